@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace pgconc {
+
+/// Owns a file descriptor.
+class Descriptor {
+ public:
+  Descriptor() = default;
+  explicit Descriptor(int descriptor) : descriptor_(descriptor) {}
+  Descriptor(Descriptor&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(descriptor_, other.descriptor_);
+    return *this;
+  }
+  ~Descriptor();
+
+  int get() const { return descriptor_; }
+  explicit operator bool() const { return descriptor_ >= 0; }
+
+ private:
+  int descriptor_ = -1;
+};
+
+/// Reads a user's UTF-8 file of at most `size_limit` bytes. Drops a byte-order mark, and turns
+/// every line ending into "\n". Throws `UsageError`, naming any other encoding.
+std::string read_text_file(const std::string& path, std::size_t size_limit);
+
+/// The trimmed content of a small system file such as those in /proc; empty if unreadable.
+std::string read_system_file(const std::string& path);
+
+/// Throws `UsageError` unless `write_atomically` could write `path`. Leaves nothing behind.
+void check_writable(const std::string& path);
+
+/// Replaces `path` so that a reader, or a crash, finds all of the old content or all of the new.
+/// Throws `RunError`.
+void write_atomically(const std::string& path, std::string_view content);
+
+/// Writes all of `content`; false, with errno set, if it could not.
+bool write_all(int descriptor, std::string_view content);
+
+}  // namespace pgconc

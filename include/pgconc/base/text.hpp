@@ -1,0 +1,58 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// Text helpers. None depends on the locale.
+namespace pgconc {
+
+using Strings = std::vector<std::string>;
+
+std::string to_lower(std::string_view text);
+std::string_view trim(std::string_view text);
+bool starts_with(std::string_view text, std::string_view prefix);
+bool ends_with(std::string_view text, std::string_view suffix);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+std::string join(const Strings& parts, std::string_view separator);
+
+/// Keeps empty parts, and trims none.
+Strings split(std::string_view text, char separator);
+
+/// Collapses white space, and cuts to `width` characters with an ellipsis.
+std::string one_line(std::string_view text, std::size_t width = std::string::npos);
+
+/// The number of characters in UTF-8 text.
+std::size_t character_count(std::string_view text);
+
+/// The length in bytes of the longest prefix that is valid UTF-8.
+std::size_t valid_utf8_prefix(std::string_view text);
+
+/// The whole of `text` as a number, or nothing.
+std::optional<std::int64_t> to_integer(std::string_view text);
+std::optional<double> to_number(std::string_view text);
+
+/// 1234567.8 with one decimal is "1,234,567.8".
+std::string with_commas(double number, int decimals = 0);
+
+/// "1 run", "1,200 runs".
+std::string counted(std::int64_t count, std::string_view noun, std::string_view plural = {});
+
+/// "unknown task 'x'; did you mean 'y'?", where y is the nearest of `valid`.
+std::string unknown_name(std::string_view kind, std::string_view name, const Strings& valid);
+
+template <typename Range, typename Item>
+bool contains(const Range& range, const Item& item) {
+  return std::find(std::begin(range), std::end(range), item) != std::end(range);
+}
+
+/// Appends `item` unless it is already there.
+template <typename Item>
+void add_once(std::vector<Item>& items, const Item& item) {
+  if (!contains(items, item)) items.push_back(item);
+}
+
+}  // namespace pgconc

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "pgconc/base/clock.hpp"
+#include "pgconc/base/text.hpp"
+
+namespace pgconc::plan {
+
+/// One value of an axis. It is null where the axis means nothing, or was left to pgconc.
+using Value = std::variant<std::monostate, std::int64_t, double, std::string>;
+
+inline bool is_null(const Value& value) {
+  return std::holds_alternative<std::monostate>(value);
+}
+std::string to_text(const Value& value);
+std::optional<double> to_number(const Value& value);
+
+/// The value of each axis for one cell, by the axis's name.
+class Conditions {
+ public:
+  using Map = std::map<std::string, Value, std::less<>>;
+
+  /// Null if `axis` was never set.
+  const Value& operator[](std::string_view axis) const;
+  void set(std::string_view axis, Value value) { values_[std::string(axis)] = std::move(value); }
+
+  std::string text(std::string_view axis) const { return to_text((*this)[axis]); }
+  std::optional<std::int64_t> integer(std::string_view axis) const;
+
+  /// A copy without the axis.
+  Conditions without(std::string_view axis) const;
+
+  /// A copy without nulls and defaults. Two cells ran under the same conditions if these are
+  /// equal, even when one comes from a release that lacked some axis.
+  Conditions essential() const;
+
+  const Map& values() const { return values_; }
+  bool operator==(const Conditions& other) const { return values_ == other.values_; }
+  bool operator<(const Conditions& other) const { return values_ < other.values_; }
+
+ private:
+  Map values_;
+};
+
+/// A condition that users may give as a list. Each is declared once, in `axes()`; options,
+/// config files, tables, charts and comparisons all follow that list.
+struct Axis {
+  std::string_view name;
+  /// The values that one item of the list stands for. Throws `UsageError`.
+  std::vector<Value> (*parse)(std::string_view item);
+  /// Parsed when the user gives nothing; empty for null.
+  std::string_view fallback;
+  /// A variable in scripts. It means nothing to a task that does not read it.
+  bool is_variable = false;
+};
+
+/// Every axis but those that users name (see `define_prefix`), `task` and `variant`.
+const std::vector<Axis>& axes();
+const Axis* find_axis(std::string_view name);
+
+inline constexpr std::string_view task_axis = "task";
+inline constexpr std::string_view isolation_axis = "isolation";
+inline constexpr std::string_view variant_axis = "variant";
+
+/// `-D n=1,2` is the axis "define.n".
+inline constexpr std::string_view define_prefix = "define.";
+
+/// The script variable that an axis sets, if any.
+std::optional<std::string> variable_of(std::string_view axis);
+
+/// An axis's name for readers: "define.n" is "n".
+std::string axis_label(std::string_view axis);
+
+/// Isolation levels, weakest first, as results spell them.
+const Strings& isolation_levels();
+
+/// "read_committed" as SQL and readers spell it.
+std::string isolation_words(std::string_view level);
+
+enum class Protocol { prepared, extended, simple };
+Protocol parse_protocol(std::string_view text);
+
+/// The wait before a retry is drawn from `low` up to a ceiling that starts at twice `low` and
+/// doubles with each try, as far as `high`. All zero means an immediate retry.
+struct Backoff {
+  Duration low{};
+  Duration high{};
+};
+Backoff parse_backoff(std::string_view text);
+
+}  // namespace pgconc::plan

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "pgconc/plan/conditions.hpp"
+
+namespace pgconc::plan {
+
+/// When a run, and a transaction within it, ends.
+struct Limits {
+  std::int64_t transactions = 1;     ///< for each client, unless there is a `duration`
+  std::optional<Duration> duration;  ///< measured time, after the warm-up
+  Duration warmup{};
+  std::int64_t max_tries = 0;        ///< 0: no limit
+  std::optional<Duration> deadline;  ///< no retry starts later than this after the due time
+};
+
+enum class Scheduler { threads, event_loop };
+std::string_view to_text(Scheduler scheduler);
+
+/// The load of one cell, with every default worked out.
+struct Load {
+  Scheduler scheduler = Scheduler::threads;
+  std::int64_t threads = 1;
+  std::int64_t clients = 1;
+  std::int64_t connections = 1;
+  Protocol protocol = Protocol::prepared;
+  Backoff backoff;
+  std::optional<double> rate;  ///< Poisson arrivals a second; none for a closed loop
+  Limits limits;
+};
+
+/// What planning needs to know of a task.
+struct TaskEntry {
+  std::string name;
+  std::size_t index = 0;            ///< into the caller's own list of tasks
+  std::set<std::string> variables;  ///< those that its SQL reads
+  bool uses_pipeline = false;
+};
+
+/// Every combination of its tasks and its axes' values.
+struct Product {
+  std::string variant;  ///< empty if the plan has only this product
+  std::vector<TaskEntry> tasks;
+  std::map<std::string, std::vector<Value>> axes;  ///< one left out takes its fallback
+  Limits limits;
+};
+
+struct Cell {
+  Conditions conditions;  ///< as requested
+  std::size_t task = 0;   ///< `TaskEntry::index`
+  Load load;
+  std::string skip_reason;  ///< set if the combination is impossible
+};
+
+struct Plan {
+  std::vector<Cell> cells;
+  Strings axes;  ///< the conditions that vary
+};
+
+inline constexpr std::size_t most_cells = 100'000;
+
+/// The union of `products`. `cores` sizes the event loop where the user did not.
+/// Throws `UsageError` beyond `most_cells`.
+Plan expand(const std::vector<Product>& products, int cores);
+
+/// The axes on which `cells` differ, in the order in which reports nest them.
+Strings varying_axes(const std::vector<const Conditions*>& cells);
+
+}  // namespace pgconc::plan

@@ -1,0 +1,47 @@
+#include "pgconc/plan/conditions.hpp"
+
+#include <fmt/core.h>
+
+namespace pgconc::plan {
+
+std::string to_text(const Value& value) {
+  if (const auto* text = std::get_if<std::string>(&value)) return *text;
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) return std::to_string(*integer);
+  if (const auto* number = std::get_if<double>(&value)) return fmt::format("{}", *number);
+  return {};
+}
+
+std::optional<double> to_number(const Value& value) {
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) return static_cast<double>(*integer);
+  if (const auto* number = std::get_if<double>(&value)) return *number;
+  return std::nullopt;
+}
+
+const Value& Conditions::operator[](std::string_view axis) const {
+  static const Value null;
+  const auto found = values_.find(axis);
+  return found == values_.end() ? null : found->second;
+}
+
+std::optional<std::int64_t> Conditions::integer(std::string_view axis) const {
+  const auto* integer = std::get_if<std::int64_t>(&(*this)[axis]);
+  return integer != nullptr ? std::optional(*integer) : std::nullopt;
+}
+
+Conditions Conditions::without(std::string_view axis) const {
+  Conditions copy = *this;
+  copy.values_.erase(std::string(axis));
+  return copy;
+}
+
+Conditions Conditions::essential() const {
+  Conditions kept;
+  for (const auto& [name, value] : values_) {
+    const Axis* axis = find_axis(name);
+    if (is_null(value) || (axis != nullptr && to_text(value) == axis->fallback)) continue;
+    kept.set(name, value);
+  }
+  return kept;
+}
+
+}  // namespace pgconc::plan

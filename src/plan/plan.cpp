@@ -1,0 +1,141 @@
+#include "pgconc/plan/plan.hpp"
+
+#include <fmt/core.h>
+
+#include "pgconc/base/error.hpp"
+
+namespace pgconc::plan {
+namespace {
+
+constexpr std::int64_t default_threads = 100;
+constexpr std::int64_t default_pool_size = 10;
+
+struct Dimension {
+  std::string axis;
+  std::vector<Value> values;
+};
+
+std::vector<Dimension> dimensions_of(const Product& product, const TaskEntry& task) {
+  std::map<std::string, std::vector<Value>> given = product.axes;
+  if (given.count("clients") == 0) {
+    given.insert({"threads", {default_threads}});
+    given.insert({"connections", {default_pool_size}});
+  }
+  std::vector<Dimension> dimensions;
+  for (const Axis& axis : axes()) {
+    auto entry = given.extract(std::string(axis.name));
+    std::vector<Value> values{Value()};
+    if (entry) {
+      values = std::move(entry.mapped());
+    } else if (!axis.fallback.empty()) {
+      values = axis.parse(axis.fallback);
+    }
+    dimensions.push_back({std::string(axis.name), std::move(values)});
+  }
+  for (auto& [name, values] : given) dimensions.push_back({name, std::move(values)});
+  for (Dimension& dimension : dimensions) {
+    const std::optional<std::string> variable = variable_of(dimension.axis);
+    if (variable && task.variables.count(*variable) == 0) dimension.values = {Value()};
+  }
+  return dimensions;
+}
+
+Load load_of(const Conditions& conditions, const Limits& limits, int cores) {
+  Load load;
+  if (const std::optional<std::int64_t> clients = conditions.integer("clients")) {
+    load.scheduler = Scheduler::event_loop;
+    load.clients = *clients;
+    load.connections = conditions.integer("connections").value_or(load.clients);
+    // Half of the cores, since the server often shares the machine.
+    load.threads = conditions.integer("threads").value_or(
+        std::clamp<std::int64_t>(cores / 2, 1, std::min(load.clients, load.connections)));
+  } else {
+    load.threads = load.clients = conditions.integer("threads").value();
+    load.connections = conditions.integer("connections").value();
+  }
+  load.protocol = parse_protocol(conditions.text("protocol"));
+  load.backoff = parse_backoff(conditions.text("backoff"));
+  load.rate = to_number(conditions["rate"]);
+  load.limits = limits;
+  return load;
+}
+
+std::string skip_reason(const Load& load, const TaskEntry& task) {
+  if (load.scheduler == Scheduler::event_loop &&
+      load.threads > std::min(load.clients, load.connections)) {
+    return fmt::format(
+        "with --clients, --threads counts event loops, and each of the {} needs a client and a "
+        "connection of its own; there are {} on {}",
+        load.threads, counted(load.clients, "client"), counted(load.connections, "connection"));
+  }
+  if (task.uses_pipeline && load.protocol == Protocol::simple) {
+    return "a pipeline needs --protocol prepared or extended";
+  }
+  return {};
+}
+
+/// Steps through every combination, the last dimension fastest; false after the last one.
+bool advance(std::vector<std::size_t>& position, const std::vector<Dimension>& dimensions) {
+  for (std::size_t i = position.size(); i-- > 0;) {
+    if (++position[i] < dimensions[i].values.size()) return true;
+    position[i] = 0;
+  }
+  return false;
+}
+
+void add_cells(Plan& plan, const Product& product, const TaskEntry& task, int cores) {
+  const std::vector<Dimension> dimensions = dimensions_of(product, task);
+  std::vector<std::size_t> position(dimensions.size());
+  do {
+    if (plan.cells.size() == most_cells) {
+      throw UsageError(fmt::format("the plan has more than {}; shorten some of its lists",
+                                   counted(most_cells, "cell")));
+    }
+    Cell& cell = plan.cells.emplace_back();
+    cell.conditions.set(task_axis, task.name);
+    if (!product.variant.empty()) cell.conditions.set(variant_axis, product.variant);
+    for (std::size_t i = 0; i < dimensions.size(); ++i) {
+      cell.conditions.set(dimensions[i].axis, dimensions[i].values[position[i]]);
+    }
+    cell.task = task.index;
+    cell.load = load_of(cell.conditions, product.limits, cores);
+    cell.skip_reason = skip_reason(cell.load, task);
+  } while (advance(position, dimensions));
+}
+
+}  // namespace
+
+std::string_view to_text(Scheduler scheduler) {
+  return scheduler == Scheduler::threads ? "threads" : "event_loop";
+}
+
+Plan expand(const std::vector<Product>& products, int cores) {
+  Plan plan;
+  for (const Product& product : products) {
+    for (const TaskEntry& task : product.tasks) add_cells(plan, product, task, cores);
+  }
+  std::vector<const Conditions*> conditions;
+  conditions.reserve(plan.cells.size());
+  for (const Cell& cell : plan.cells) conditions.push_back(&cell.conditions);
+  plan.axes = varying_axes(conditions);
+  return plan;
+}
+
+Strings varying_axes(const std::vector<const Conditions*>& cells) {
+  Strings order = {std::string(variant_axis), std::string(task_axis)};
+  for (const Axis& axis : axes()) order.emplace_back(axis.name);
+  std::map<std::string, std::set<Value>> seen;
+  for (const Conditions* cell : cells) {
+    for (const auto& [name, value] : cell->values()) {
+      if (!is_null(value)) seen[name].insert(value);
+    }
+  }
+  for (const auto& entry : seen) add_once(order, entry.first);
+  Strings varying;
+  for (const std::string& name : order) {
+    if (seen[name].size() > 1) varying.push_back(name);
+  }
+  return varying;
+}
+
+}  // namespace pgconc::plan

@@ -1,0 +1,24 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+# One program for each part, from every source file in its folder.
+function(pgconc_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "LIBRARIES")
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*_test.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${name}_tests ${sources})
+  # Optimizing tests would double the time that they take to build.
+  target_compile_options(${name}_tests PRIVATE -O0)
+  target_include_directories(${name}_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(${name}_tests PRIVATE pgconc_${name} fmt::fmt GTest::gmock_main rapidcheck
+                                              ${tests_LIBRARIES})
+  add_test(NAME ${name} COMMAND ${name}_tests)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
+endfunction()
+
+pgconc_tests(base)
+pgconc_tests(plan)
+pgconc_tests(script)
+pgconc_tests(results)

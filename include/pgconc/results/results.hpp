@@ -1,0 +1,229 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pgconc/plan/conditions.hpp"
+#include "pgconc/results/histogram.hpp"
+#include "pgconc/results/statistics.hpp"
+
+/// All that any report shows. Members are named as the keys of the results file.
+namespace pgconc::results {
+
+using Settings = std::map<std::string, std::string>;
+
+struct RetryCauses {
+  std::int64_t concurrent_update = 0;
+  std::int64_t dependency = 0;
+  std::int64_t deadlock = 0;
+};
+
+/// Every transaction that starts ends in exactly one of the first four.
+///   attempts = committed + rolled_back + failed + unknown + retries
+///   retries  = the sum of retries_by_cause
+struct Counters {
+  std::int64_t committed = 0;
+  std::int64_t rolled_back = 0;  ///< as the script intended
+  std::int64_t failed = 0;
+  std::int64_t unknown = 0;  ///< the answer to a commit was lost
+  std::int64_t retries = 0;
+  RetryCauses retries_by_cause;
+
+  std::int64_t ended() const { return committed + rolled_back + failed + unknown; }
+  std::int64_t attempts() const { return ended() + retries; }
+  Counters& operator+=(const Counters& other);
+};
+
+/// In milliseconds.
+struct Percentiles {
+  double min = 0;
+  double p50 = 0;
+  double p90 = 0;
+  double p99 = 0;
+  double p999 = 0;
+  double max = 0;
+  double mean = 0;
+};
+
+/// Nothing for an empty histogram.
+std::optional<Percentiles> percentiles_of(const Histogram& histogram);
+
+struct Histograms {
+  Histogram latency;    ///< from when a transaction was due to its end
+  Histogram service;    ///< the part of that spent holding a connection
+  Histogram pool_wait;  ///< the part spent waiting for one
+
+  void merge(const Histograms& other);
+};
+
+/// One interval of a timed run. `start_ms` counts from the end of the warm-up.
+struct SeriesPoint {
+  double start_ms = 0;
+  double length_ms = 0;
+  std::int64_t committed = 0;
+  std::int64_t failed = 0;
+  std::int64_t retries = 0;
+  std::optional<double> p50_ms;
+  std::optional<double> p99_ms;
+
+  double tps() const { return static_cast<double>(committed) * 1000 / length_ms; }
+};
+
+/// One timed repetition of a cell. Its counters are those of the measured window, so that
+/// tps = committed / elapsed. The tables also hold the commits of `warmup` and `drain`.
+struct Run : Counters {
+  double elapsed_ms = 0;
+  double tps = 0;
+  std::optional<Percentiles> latency_ms;  ///< of the window and the drain
+  double client_cpu_us = 0;
+  Counters warmup;
+  Counters drain;              ///< in flight when the window closed
+  std::int64_t cancelled = 0;  ///< those of `drain.failed` that outlasted the grace period
+  std::int64_t backlog = 0;    ///< arrivals that were due, and never started
+  std::optional<std::int64_t> anomalies;
+  std::vector<SeriesPoint> series;
+
+  /// Warm-up, window and drain together.
+  Counters overall() const;
+};
+
+/// Counters are sums over the runs, and percentiles those of all their transactions.
+struct Summary : Counters {
+  std::optional<Estimate> elapsed_ms;
+  std::optional<Estimate> tps;
+  std::optional<Percentiles> latency_ms;
+  std::optional<Percentiles> service_ms;
+  std::optional<Percentiles> pool_wait_ms;
+  std::int64_t cancelled = 0;
+  std::int64_t backlog = 0;
+  std::optional<std::int64_t> anomalies;
+};
+
+/// Transactions that failed with one SQLSTATE, in any phase of any run.
+struct ErrorCount {
+  std::string sqlstate;
+  std::int64_t count = 0;
+  std::string message;  ///< of the first
+};
+
+/// One script of a mix, or one statement.
+struct Part : Counters {
+  std::string name;
+  Histogram latency;
+};
+
+/// Failed if it failed after any run.
+struct Check {
+  std::string name;
+  bool ok = true;
+  std::string detail;  ///< what the first failure found
+};
+
+struct Finding {
+  std::string id;
+  std::string text;
+};
+
+enum class Status { pending, ok, failed, interrupted, skipped };
+std::string_view to_text(Status status);
+
+struct Cell {
+  plan::Conditions conditions;  ///< as requested; what follows is as in effect
+  std::string task;
+  std::string isolation;
+  std::string scheduler;
+  std::int64_t threads = 0;
+  std::int64_t clients = 0;
+  std::int64_t connections = 0;
+  std::string style = "interactive";
+  Settings settings;
+  std::optional<std::int64_t> transactions;  ///< for each client, in a run by count
+  std::optional<double> duration_ms;         ///< in a run by time
+  double warmup_ms = 0;
+  std::int64_t max_tries = 0;
+  std::optional<double> deadline_ms;
+
+  Status status = Status::pending;
+  std::optional<std::string> error;
+  std::vector<Run> runs;
+  Summary summary;
+  Histograms histograms;
+  std::vector<ErrorCount> errors;
+  std::vector<Part> scripts;     ///< of a mix
+  std::vector<Part> statements;  ///< on request
+  std::vector<Check> checks;
+  std::vector<Finding> findings;
+
+  bool checks_pass() const;
+  std::vector<double> tps_of_runs() const;
+};
+
+/// What one run adds to its cell.
+struct Measurement {
+  Run run;
+  Histograms histograms;
+  std::vector<ErrorCount> errors;
+  std::vector<Part> scripts;
+  std::vector<Part> statements;
+  std::vector<Check> checks;
+};
+
+/// Adds a run, and brings the cell's summary up to date.
+void add_run(Cell& cell, const Measurement& measurement);
+
+/// Adds up counts by SQLSTATE, keeping the largest first.
+void merge_errors(std::vector<ErrorCount>& into, const std::vector<ErrorCount>& from);
+
+/// Adds up parts by position.
+void merge_parts(std::vector<Part>& into, const std::vector<Part>& from);
+
+struct Environment {
+  std::string version;
+  std::string started;  ///< ISO 8601, UTC
+  std::string command;  ///< without passwords
+  std::int64_t seed = 0;
+  std::int64_t repetitions = 0;
+  std::string host;
+  std::string system;
+  std::string cpu;
+  std::int64_t cores = 0;
+  std::int64_t memory_mb = 0;
+  std::string libpq;
+};
+
+struct Target {
+  std::string name;  ///< without a password
+  bool throwaway = false;
+  std::string version;
+  bool fsync = true;
+  std::optional<double> flush_ms;  ///< measured for a throwaway cluster only
+  Settings settings;               ///< those that differ from the defaults
+};
+
+struct SourceFile {
+  std::string name;
+  std::string text;
+};
+
+/// A task as it ran.
+struct Task {
+  std::string name;
+  std::string description;
+  std::optional<std::string> damage;  ///< what its anomalies are, as in "lost updates"
+  std::vector<SourceFile> files;
+};
+
+struct Results {
+  bool complete = false;
+  Environment environment;
+  std::vector<Target> targets;
+  Strings axes;
+  std::vector<Task> tasks;
+  std::vector<Cell> cells;
+  Strings notes;  ///< what a reader must know to trust the figures
+};
+
+}  // namespace pgconc::results

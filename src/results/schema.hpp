@@ -1,0 +1,212 @@
+#pragma once
+
+#include "pgconc/results/results.hpp"
+
+/// The keys of the results file, listed once for both reading and writing. `Io` offers:
+///   io(key, member)          a key that a reader may miss, leaving the member as it is
+///   io.required(key, member) a key without which the file is damaged
+///   io.derived(key, value)   a key that is written for other programs, and never read
+/// A key is never removed or given another meaning.
+namespace pgconc::results {
+
+template <typename Io>
+void keys(Io& io, RetryCauses& causes) {
+  io("concurrent_update", causes.concurrent_update);
+  io("dependency", causes.dependency);
+  io("deadlock", causes.deadlock);
+}
+
+template <typename Io>
+void keys(Io& io, Counters& counters) {
+  io("committed", counters.committed);
+  io("rolled_back", counters.rolled_back);
+  io("failed", counters.failed);
+  io("unknown", counters.unknown);
+  io("retries", counters.retries);
+  io("retries_by_cause", counters.retries_by_cause);
+}
+
+template <typename Io>
+void keys(Io& io, Estimate& estimate) {
+  io.required("mean", estimate.mean);
+  io("stddev", estimate.stddev);
+  io("ci95", estimate.ci95);
+}
+
+template <typename Io>
+void keys(Io& io, Percentiles& percentiles) {
+  io("min", percentiles.min);
+  io("p50", percentiles.p50);
+  io("p90", percentiles.p90);
+  io("p99", percentiles.p99);
+  io("p999", percentiles.p999);
+  io("max", percentiles.max);
+  io("mean", percentiles.mean);
+}
+
+template <typename Io>
+void keys(Io& io, Histogram::Sparse& sparse) {
+  io("min_ns", sparse.min_ns);
+  io("max_ns", sparse.max_ns);
+  io("sum_ns", sparse.sum_ns);
+  io("buckets", sparse.buckets);
+}
+
+template <typename Io>
+void keys(Io& io, Histograms& histograms) {
+  io("latency", histograms.latency);
+  io("service", histograms.service);
+  io("pool_wait", histograms.pool_wait);
+}
+
+template <typename Io>
+void keys(Io& io, SeriesPoint& point) {
+  io.required("start_ms", point.start_ms);
+  io.required("length_ms", point.length_ms);
+  io("committed", point.committed);
+  io("failed", point.failed);
+  io("retries", point.retries);
+  io("p50_ms", point.p50_ms);
+  io("p99_ms", point.p99_ms);
+}
+
+template <typename Io>
+void keys(Io& io, Run& run) {
+  io.required("elapsed_ms", run.elapsed_ms);
+  keys(io, static_cast<Counters&>(run));
+  io.required("tps", run.tps);
+  io("latency_ms", run.latency_ms);
+  io("client_cpu_us", run.client_cpu_us);
+  io("warmup", run.warmup);
+  io("drain", run.drain);
+  io("cancelled", run.cancelled);
+  io("backlog", run.backlog);
+  io("anomalies", run.anomalies);
+  io("series", run.series);
+}
+
+template <typename Io>
+void keys(Io& io, Summary& summary) {
+  io("elapsed_ms", summary.elapsed_ms);
+  io("tps", summary.tps);
+  io("latency_ms", summary.latency_ms);
+  io("service_ms", summary.service_ms);
+  io("pool_wait_ms", summary.pool_wait_ms);
+  keys(io, static_cast<Counters&>(summary));
+  io("cancelled", summary.cancelled);
+  io("backlog", summary.backlog);
+  io("anomalies", summary.anomalies);
+}
+
+template <typename Io>
+void keys(Io& io, ErrorCount& error) {
+  io("sqlstate", error.sqlstate);
+  io("count", error.count);
+  io("message", error.message);
+}
+
+template <typename Io>
+void keys(Io& io, Part& part) {
+  io("name", part.name);
+  keys(io, static_cast<Counters&>(part));
+  io.derived("count", part.latency.count());
+  io.derived("latency_ms", percentiles_of(part.latency));
+  io("histogram", part.latency);
+}
+
+template <typename Io>
+void keys(Io& io, Check& check) {
+  io("name", check.name);
+  io.required("ok", check.ok);
+  io("detail", check.detail);
+}
+
+template <typename Io>
+void keys(Io& io, Finding& finding) {
+  io("id", finding.id);
+  io("text", finding.text);
+}
+
+template <typename Io>
+void keys(Io& io, Cell& cell) {
+  io.required("conditions", cell.conditions);
+  io.required("task", cell.task);
+  io("isolation", cell.isolation);
+  io("scheduler", cell.scheduler);
+  io("threads", cell.threads);
+  io("clients", cell.clients);
+  io("connections", cell.connections);
+  io("style", cell.style);
+  io("settings", cell.settings);
+  for (const auto& [axis, value] : cell.conditions.values()) {
+    if (plan::find_axis(axis) != nullptr) io.derived(axis.c_str(), value);
+  }
+  io("transactions", cell.transactions);
+  io("duration_ms", cell.duration_ms);
+  io("warmup_ms", cell.warmup_ms);
+  io("max_tries", cell.max_tries);
+  io("deadline_ms", cell.deadline_ms);
+  io.required("status", cell.status);
+  io("error", cell.error);
+  io.required("runs", cell.runs);
+  io("summary", cell.summary);
+  io("errors", cell.errors);
+  io("scripts", cell.scripts);
+  io("statements", cell.statements);
+  io("checks", cell.checks);
+  io.derived("waits", Strings());
+  io("findings", cell.findings);
+  io("histograms", cell.histograms);
+}
+
+template <typename Io>
+void keys(Io& io, Environment& environment) {
+  io("version", environment.version);
+  io("started", environment.started);
+  io("command", environment.command);
+  io("seed", environment.seed);
+  io("repetitions", environment.repetitions);
+  io("host", environment.host);
+  io("system", environment.system);
+  io("cpu", environment.cpu);
+  io("cores", environment.cores);
+  io("memory_mb", environment.memory_mb);
+  io("libpq", environment.libpq);
+}
+
+template <typename Io>
+void keys(Io& io, Target& target) {
+  io("name", target.name);
+  io("throwaway", target.throwaway);
+  io("version", target.version);
+  io("fsync", target.fsync);
+  io("flush_ms", target.flush_ms);
+  io("settings", target.settings);
+}
+
+template <typename Io>
+void keys(Io& io, SourceFile& file) {
+  io("name", file.name);
+  io("text", file.text);
+}
+
+template <typename Io>
+void keys(Io& io, Task& task) {
+  io("name", task.name);
+  io("description", task.description);
+  io("damage", task.damage);
+  io("files", task.files);
+}
+
+template <typename Io>
+void keys(Io& io, Results& results) {
+  io("complete", results.complete);
+  io("environment", results.environment);
+  io("targets", results.targets);
+  io("axes", results.axes);
+  io("notes", results.notes);
+  io("tasks", results.tasks);
+  io.required("cells", results.cells);
+}
+
+}  // namespace pgconc::results

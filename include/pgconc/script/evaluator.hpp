@@ -1,0 +1,30 @@
+#pragma once
+
+#include "pgconc/base/random.hpp"
+#include "pgconc/script/script.hpp"
+
+namespace pgconc::script {
+
+/// One client's variables and generator. It owns nothing.
+struct Scope {
+  const Symbols& symbols;
+  Variable* variables;  ///< one for each of `symbols`
+  Random& random;
+};
+
+/// All of these throw `EvaluationError`, where pgbench would abort the client.
+Value evaluate(const Expression& expression, const Scope& scope);
+
+/// As \if sees a value: NULL, false and zero are false.
+bool is_true(const Value& value);
+
+/// The length of a \sleep command.
+Duration sleep_length(const Command& command, const Scope& scope);
+
+/// The variable in `slot`, which must be set.
+const Variable& read_variable(Slot slot, const Scope& scope);
+
+/// Replaces `text` by the command with its variables pasted in, as the simple protocol needs it.
+void substitute(const Sql& sql, const Scope& scope, std::string& text);
+
+}  // namespace pgconc::script

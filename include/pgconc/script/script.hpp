@@ -1,0 +1,110 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "pgconc/base/clock.hpp"
+#include "pgconc/script/value.hpp"
+
+/// The syntax of pgbench's script language.
+namespace pgconc::script {
+
+inline constexpr std::size_t largest_file = std::size_t{16} << 20U;
+inline constexpr std::size_t most_commands = 100'000;
+inline constexpr int deepest_nesting = 500;  ///< of an expression, and of \if
+
+/// Both count from 1, the column in characters.
+struct Location {
+  int line = 1;
+  int column = 1;
+};
+
+/// A use of a variable.
+struct Reference {
+  Slot slot = 0;
+  Location location;
+};
+
+// clang-format off
+enum class Operation : std::uint8_t {
+  constant, variable, choose,
+  logical_and, logical_or, logical_not, is,
+  add, subtract, multiply, divide, modulo,
+  equal, not_equal, less, less_or_equal,
+  bit_and, bit_or, bit_xor, shift_left, shift_right,
+  abs, least, greatest, debug, pi, sqrt, ln, exp, pow, to_int, to_double,
+  random, random_exponential, random_gaussian, random_zipfian,
+  hash_murmur2, hash_fnv1a, permute,
+};
+// clang-format on
+
+/// `choose` is CASE: its arguments are conditions and results in turn, then the ELSE result.
+struct Expression {
+  Operation operation = Operation::constant;
+  Value constant;
+  Slot slot = 0;
+  std::vector<Expression> arguments;
+  int depth = 1;
+};
+
+/// An SQL command, cut at its variables: pieces[0], references[0], pieces[1], and so on.
+struct Sql {
+  enum class Capture : std::uint8_t { none, gset, aset };
+
+  std::vector<std::string> pieces;
+  std::vector<Reference> references;
+  std::string keyword;  ///< its first word, in lower case
+  std::string comment;  ///< the last "--" comment above it
+  Capture capture = Capture::none;
+  std::string prefix;  ///< for the names of captured columns
+
+  /// The command with $1, $2, ... in place of its variables.
+  std::string with_placeholders() const;
+  /// The command with :names, as it was written.
+  std::string as_written(const Symbols& symbols) const;
+};
+
+/// Conditionals are compiled to jumps, which only go forward: every script ends.
+struct Command {
+  enum class Kind : std::uint8_t {
+    sql,
+    set,          ///< `slot` = `expression`
+    sleep,        ///< for `expression` times `unit`
+    jump_unless,  ///< to `target`, unless `expression` is true
+    jump,
+    start_pipeline,
+    sync_pipeline,
+    end_pipeline,
+  };
+
+  Kind kind = Kind::sql;
+  Location location;
+  Sql sql;
+  Expression expression;
+  Slot slot = 0;
+  Duration unit{};
+  std::size_t target = 0;
+};
+
+struct Script {
+  std::string name;
+  std::vector<Command> commands;
+  std::vector<Reference> reads;  ///< every use of a variable, in order
+
+  /// "name:line:column"
+  std::string where(Location location) const;
+  bool has(Command::Kind kind) const;
+};
+
+/// Parses `text`, whose lines end in "\n", adding its variables to `symbols`.
+/// Throws `UsageError`, which begins "name:line:column: ".
+Script parse(const std::string& name, std::string_view text, Symbols& symbols);
+
+/// Throws `UsageError` at the first use of a variable that is not in `given`, and that none of
+/// `scripts` could ever set.
+void check_variables(const std::vector<const Script*>& scripts, const Symbols& symbols,
+                     const std::set<std::string>& given);
+
+}  // namespace pgconc::script

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace pgconc::script {
+
+/// The value of an expression: NULL, a boolean, an integer or a double.
+using Value = std::variant<std::monostate, bool, std::int64_t, double>;
+
+/// Appends a value as pgbench spells it.
+void append_text(std::string& text, const Value& value);
+
+/// Evaluation failed. The message does not say where; the caller knows the command.
+class EvaluationError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// One variable of one client. Text, from `-D` or `\gset`, goes back into SQL exactly as it came,
+/// and is read as a number or a boolean only when an expression uses it.
+class Variable {
+ public:
+  Variable() = default;
+  Variable(const Variable& other) { *this = other; }
+  Variable& operator=(const Variable& other);
+
+  void set(const Value& value) {
+    value_ = value;
+    holds_ = Holds::value;
+  }
+  void set_text(std::string_view text);
+
+  bool is_set() const { return holds_ != Holds::nothing; }
+  bool is_null() const { return holds_ == Holds::value && value_.index() == 0; }
+
+  /// Nothing if unset, or if the text spells no value.
+  std::optional<Value> value() const;
+  void append_to(std::string& text) const;
+
+ private:
+  enum class Holds : std::uint8_t { nothing, value, text };
+
+  Value value_;
+  std::unique_ptr<std::string> text_;  ///< kept once made, so that its memory is used again
+  Holds holds_ = Holds::nothing;
+};
+
+/// A variable's place in a client's array of them.
+using Slot = std::uint32_t;
+
+/// Numbers the variables of the scripts that one client may run.
+class Symbols {
+ public:
+  /// Adds `name` if it is new.
+  Slot slot(std::string_view name);
+  std::optional<Slot> find(std::string_view name) const;
+  const std::vector<std::string>& names() const { return names_; }
+
+ private:
+  std::vector<std::string> names_;
+  std::map<std::string, Slot, std::less<>> slots_;
+};
+
+bool is_variable_name(std::string_view name);
+
+}  // namespace pgconc::script

@@ -1,0 +1,273 @@
+#include "pgconc/script/evaluator.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <limits>
+
+#include "distributions.hpp"
+#include "expression_parser.hpp"
+#include "pgconc/base/files.hpp"
+#include "pgconc/base/text.hpp"
+
+namespace pgconc::script {
+namespace {
+
+using Op = Operation;
+using Integer = std::int64_t;
+
+bool is_null(const Value& value) {
+  return std::holds_alternative<std::monostate>(value);
+}
+bool is_double(const Value& value) {
+  return std::holds_alternative<double>(value);
+}
+std::string_view type_name(const Value& value) {
+  constexpr std::string_view names[] = {"null", "boolean", "int", "double"};
+  return names[value.index()];
+}
+
+[[noreturn]] void fail_coercion(const Value& value, std::string_view type) {
+  throw EvaluationError(fmt::format("cannot coerce {} to {}", type_name(value), type));
+}
+
+bool as_boolean(const Value& value) {
+  if (const auto* truth = std::get_if<bool>(&value)) return *truth;
+  fail_coercion(value, "boolean");
+}
+
+Integer as_integer(const Value& value) {
+  if (const auto* integer = std::get_if<Integer>(&value)) return *integer;
+  if (!is_double(value)) fail_coercion(value, "int");
+  const double rounded = std::rint(std::get<double>(value));
+  if (!(rounded >= -0x1p63 && rounded < 0x1p63)) {
+    throw EvaluationError(fmt::format("double to int overflow for {}", rounded));
+  }
+  return static_cast<Integer>(rounded);
+}
+
+double as_double(const Value& value) {
+  if (const auto* integer = std::get_if<Integer>(&value)) return static_cast<double>(*integer);
+  if (!is_double(value)) fail_coercion(value, "double");
+  return std::get<double>(value);
+}
+
+Integer integer_arithmetic(Op operation, Integer left, Integer right) {
+  const auto fail = [](std::string_view name) {
+    throw EvaluationError(fmt::format("bigint {} out of range", name));
+  };
+  Integer result = 0;
+  switch (operation) {
+    case Op::add:
+      if (__builtin_add_overflow(left, right, &result)) fail("add");
+      return result;
+    case Op::subtract:
+      if (__builtin_sub_overflow(left, right, &result)) fail("sub");
+      return result;
+    case Op::multiply:
+      if (__builtin_mul_overflow(left, right, &result)) fail("mul");
+      return result;
+    default:
+      if (right == 0) throw EvaluationError("division by zero");
+      // The lowest integer over -1 traps in hardware, even for the remainder.
+      if (operation == Op::modulo) return right == -1 ? 0 : left % right;
+      if (right == -1 && left == std::numeric_limits<Integer>::min()) fail("div");
+      return left / right;
+  }
+}
+
+double double_arithmetic(Op operation, double left, double right) {
+  if (operation == Op::add) return left + right;
+  if (operation == Op::subtract) return left - right;
+  return operation == Op::multiply ? left * right : left / right;
+}
+
+template <typename Number>
+bool compare(Op operation, Number left, Number right) {
+  if (operation == Op::equal) return left == right;
+  if (operation == Op::not_equal) return left != right;
+  return operation == Op::less ? left < right : left <= right;
+}
+
+/// Shifts count modulo 64, which is what pgbench does on x86-64 and AArch64.
+Integer bitwise(Op operation, Integer left, Integer right) {
+  if (operation == Op::bit_and) return left & right;
+  if (operation == Op::bit_or) return left | right;
+  if (operation == Op::bit_xor) return left ^ right;
+  if (operation == Op::shift_right) return left >> (right & 63);
+  return static_cast<Integer>(static_cast<std::uint64_t>(left) << (right & 63));
+}
+
+template <typename Convert>
+Value extreme(Op operation, const Value* values, std::size_t count, Convert convert) {
+  auto best = convert(values[0]);
+  for (std::size_t i = 1; i < count; ++i) {
+    const auto next = convert(values[i]);
+    if (!(operation == Op::least ? best < next : best > next)) best = next;
+  }
+  return best;
+}
+
+Value absolute(const Value& value) {
+  const auto* integer = std::get_if<Integer>(&value);
+  if (integer == nullptr) return std::abs(as_double(value));
+  // The lowest integer stays as it is, as in pgbench.
+  return *integer < 0 ? static_cast<Integer>(0 - static_cast<std::uint64_t>(*integer)) : *integer;
+}
+
+/// The script asked for this output, as it does of pgbench.
+Value debug(const Value& value) {
+  std::string line = fmt::format("debug: {} ", type_name(value));
+  append_text(line, value);
+  write_all(STDERR_FILENO, line + "\n");
+  return value;
+}
+
+Value draw(Op operation, const Value* values, Random& random) {
+  const Range range(as_integer(values[0]), as_integer(values[1]));
+  if (operation == Op::random) return draw_uniform(random, range);
+  const double parameter = as_double(values[2]);
+  if (operation == Op::random_exponential) return draw_exponential(random, range, parameter);
+  if (operation == Op::random_gaussian) return draw_gaussian(random, range, parameter);
+  return draw_zipfian(random, range, parameter);
+}
+
+/// Applies an operation that needs all of its arguments.
+[[gnu::noinline]] Value apply(Op operation, const Value* values, std::size_t count,
+                              Random& random) {
+  const Value& first = values[0];
+  const Value& second = values[1];
+  if (operation == Op::is) return first == second;
+  if (operation == Op::debug) return debug(first);
+  if (std::any_of(values, values + count, is_null)) return {};
+  const bool has_double = std::any_of(values, values + count, is_double);
+  switch (operation) {
+    case Op::add:
+    case Op::subtract:
+    case Op::multiply:
+    case Op::divide:
+      if (has_double) return double_arithmetic(operation, as_double(first), as_double(second));
+      [[fallthrough]];
+    case Op::modulo:
+      return integer_arithmetic(operation, as_integer(first), as_integer(second));
+    case Op::equal:
+    case Op::not_equal:
+    case Op::less:
+    case Op::less_or_equal:
+      return has_double ? compare(operation, as_double(first), as_double(second))
+                        : compare(operation, as_integer(first), as_integer(second));
+    case Op::bit_and:
+    case Op::bit_or:
+    case Op::bit_xor:
+    case Op::shift_left:
+    case Op::shift_right:
+      return bitwise(operation, as_integer(first), as_integer(second));
+    case Op::least:
+    case Op::greatest:
+      return has_double ? extreme(operation, values, count, as_double)
+                        : extreme(operation, values, count, as_integer);
+    case Op::logical_not:
+      return !as_boolean(first);
+    case Op::abs:
+      return absolute(first);
+    case Op::pi:
+      return M_PI;
+    case Op::sqrt:
+      return std::sqrt(as_double(first));
+    case Op::ln:
+      return std::log(as_double(first));
+    case Op::exp:
+      return std::exp(as_double(first));
+    case Op::pow:
+      return std::pow(as_double(first), as_double(second));
+    case Op::to_int:
+      return as_integer(first);
+    case Op::to_double:
+      return as_double(first);
+    case Op::hash_murmur2:
+      return hash_murmur2(as_integer(first), as_integer(second));
+    case Op::hash_fnv1a:
+      return hash_fnv1a(as_integer(first), as_integer(second));
+    case Op::permute:
+      return permute(as_integer(first), as_integer(second), as_integer(values[2]));
+    default:
+      return draw(operation, values, random);
+  }
+}
+
+[[gnu::noinline]] Value value_of(Slot slot, const Scope& scope) {
+  const Variable& variable = read_variable(slot, scope);
+  if (const std::optional<Value> value = variable.value()) return *value;
+  std::string text;
+  variable.append_to(text);
+  throw EvaluationError(fmt::format("variable :{} is '{}', which is not a number or a boolean",
+                                    scope.symbols.names()[slot], one_line(text, 40)));
+}
+
+/// Unlike in SQL, a NULL on the left gives NULL whatever is on the right.
+Value logical(const Expression& expression, const Scope& scope) {
+  const bool decisive = expression.operation == Op::logical_or;
+  for (const Expression& argument : expression.arguments) {
+    const Value value = evaluate(argument, scope);
+    if (is_null(value) || as_boolean(value) == decisive) return value;
+  }
+  return !decisive;
+}
+
+}  // namespace
+
+Value evaluate(const Expression& expression, const Scope& scope) {
+  const std::vector<Expression>& arguments = expression.arguments;
+  switch (expression.operation) {
+    case Op::constant:
+      return expression.constant;
+    case Op::variable:
+      return value_of(expression.slot, scope);
+    case Op::logical_and:
+    case Op::logical_or:
+      return logical(expression, scope);
+    case Op::choose:
+      for (std::size_t i = 0; i + 1 < arguments.size(); i += 2) {
+        if (is_true(evaluate(arguments[i], scope))) return evaluate(arguments[i + 1], scope);
+      }
+      return evaluate(arguments.back(), scope);
+    default:
+      Value values[most_arguments];
+      for (std::size_t i = 0; i < arguments.size(); ++i) values[i] = evaluate(arguments[i], scope);
+      return apply(expression.operation, values, arguments.size(), scope.random);
+  }
+}
+
+bool is_true(const Value& value) {
+  if (const auto* truth = std::get_if<bool>(&value)) return *truth;
+  return !is_null(value) && as_double(value) != 0;
+}
+
+Duration sleep_length(const Command& command, const Scope& scope) {
+  const double amount = std::trunc(as_double(evaluate(command.expression, scope)));
+  const double seconds = amount * to_seconds(command.unit);
+  if (!(seconds <= 365 * 86'400.0)) throw EvaluationError("\\sleep is longer than a year");
+  return from_seconds(std::max(seconds, 0.0));
+}
+
+const Variable& read_variable(Slot slot, const Scope& scope) {
+  const Variable& variable = scope.variables[slot];
+  if (!variable.is_set()) {
+    throw EvaluationError(fmt::format("variable :{} is not set", scope.symbols.names()[slot]));
+  }
+  return variable;
+}
+
+void substitute(const Sql& sql, const Scope& scope, std::string& text) {
+  text = sql.pieces[0];
+  for (std::size_t i = 0; i < sql.references.size(); ++i) {
+    const std::size_t start = text.size();
+    read_variable(sql.references[i].slot, scope).append_to(text);
+    // A negative number after a minus sign would otherwise start a comment.
+    if (start > 0 && text[start - 1] == '-' && text[start] == '-') text.insert(start, 1, ' ');
+    text += sql.pieces[i + 1];
+  }
+}
+
+}  // namespace pgconc::script

@@ -1,0 +1,339 @@
+#include "expression_parser.hpp"
+
+#include <fmt/core.h>
+
+#include <limits>
+#include <utility>
+
+#include "pgconc/base/text.hpp"
+
+namespace pgconc::script {
+namespace {
+
+using Op = Operation;
+
+/// pgbench's precedence, loosest first. Tests and comparisons do not chain.
+enum Level : int {
+  any,
+  logical_or,
+  logical_and,
+  negation,
+  test,
+  comparison,
+  bits,
+  sum,
+  product,
+  sign
+};
+
+struct Infix {
+  std::string_view spelling;
+  Level level;
+  Op operation;
+  bool swapped = false;  ///< a > b is b < a
+};
+
+// clang-format off
+constexpr Infix infixes[] = {
+    {"or", logical_or, Op::logical_or}, {"and", logical_and, Op::logical_and},
+    {"is", test, Op::is}, {"isnull", test, Op::is}, {"notnull", test, Op::is},
+    {"=", comparison, Op::equal}, {"<>", comparison, Op::not_equal},
+    {"!=", comparison, Op::not_equal}, {"<", comparison, Op::less},
+    {"<=", comparison, Op::less_or_equal}, {">", comparison, Op::less, true},
+    {">=", comparison, Op::less_or_equal, true},
+    {"|", bits, Op::bit_or}, {"#", bits, Op::bit_xor}, {"&", bits, Op::bit_and},
+    {"<<", bits, Op::shift_left}, {">>", bits, Op::shift_right},
+    {"+", sum, Op::add}, {"-", sum, Op::subtract},
+    {"*", product, Op::multiply}, {"/", product, Op::divide}, {"%", product, Op::modulo},
+};
+// clang-format on
+
+struct Function {
+  std::string_view name;
+  Op operation;
+  std::size_t fewest;
+  std::size_t most;
+  bool seeded = false;  ///< its last argument defaults to :default_seed
+};
+
+constexpr Function functions[] = {
+    {"abs", Op::abs, 1, 1},
+    {"debug", Op::debug, 1, 1},
+    {"double", Op::to_double, 1, 1},
+    {"exp", Op::exp, 1, 1},
+    {"greatest", Op::greatest, 1, most_arguments},
+    {"hash", Op::hash_murmur2, 1, 2, true},
+    {"hash_fnv1a", Op::hash_fnv1a, 1, 2, true},
+    {"hash_murmur2", Op::hash_murmur2, 1, 2, true},
+    {"int", Op::to_int, 1, 1},
+    {"least", Op::least, 1, most_arguments},
+    {"ln", Op::ln, 1, 1},
+    {"mod", Op::modulo, 2, 2},
+    {"permute", Op::permute, 2, 3, true},
+    {"pi", Op::pi, 0, 0},
+    {"pow", Op::pow, 2, 2},
+    {"power", Op::pow, 2, 2},
+    {"random", Op::random, 2, 2},
+    {"random_exponential", Op::random_exponential, 3, 3},
+    {"random_gaussian", Op::random_gaussian, 3, 3},
+    {"random_zipfian", Op::random_zipfian, 3, 3},
+    {"sqrt", Op::sqrt, 1, 1},
+};
+
+struct Token {
+  enum class Kind { end, number, variable, word, symbol };
+  Kind kind = Kind::end;
+  std::string text;  ///< in lower case
+  Location location;
+  Slot slot = 0;
+};
+
+std::string_view take_number(Cursor& cursor) {
+  std::size_t length = 0;
+  const auto skip_digits = [&] {
+    while (is_digit(cursor.peek(length))) ++length;
+  };
+  skip_digits();
+  if (cursor.peek(length) == '.') {
+    ++length;
+    skip_digits();
+  }
+  if (cursor.peek(length) == 'e' || cursor.peek(length) == 'E') {
+    const std::size_t mark =
+        cursor.peek(length + 1) == '+' || cursor.peek(length + 1) == '-' ? 2 : 1;
+    if (is_digit(cursor.peek(length + mark))) {
+      length += mark;
+      skip_digits();
+    }
+  }
+  return cursor.take(length);
+}
+
+Token read_token(Cursor& cursor) {
+  cursor.skip_blanks();
+  const Location start = cursor.location();
+  if (cursor.at_line_end()) return {Token::Kind::end, "", start};
+  if (cursor.sees_variable())
+    return {Token::Kind::variable, "", start, cursor.take_variable().slot};
+  if (starts_name(cursor.peek())) {
+    return {Token::Kind::word, to_lower(cursor.take_while(continues_name)), start};
+  }
+  if (is_digit(cursor.peek(cursor.peek() == '.' ? 1 : 0))) {
+    return {Token::Kind::number, std::string(take_number(cursor)), start};
+  }
+  constexpr std::string_view pairs[] = {"<>", "!=", "<=", ">=", "<<", ">>"};
+  const std::size_t length = contains(pairs, cursor.rest().substr(0, 2)) ? 2 : 1;
+  return {Token::Kind::symbol, std::string(cursor.take(length)), start};
+}
+
+Expression constant(Value value) {
+  return {Op::constant, value};
+}
+
+class Parser {
+ public:
+  explicit Parser(Cursor& cursor) : cursor_(cursor), token_(read_token(cursor)) {}
+
+  Expression parse_all() {
+    Expression expression = parse(any);
+    if (token_.kind != Token::Kind::end) fail_expecting("an operator or the end of the line");
+    return expression;
+  }
+
+ private:
+  /// Reads operands joined by operators that bind tighter than `floor`.
+  Expression parse(Level floor) {
+    if (++nesting_ > deepest_nesting) fail_too_deep();
+    Expression left = parse_operand();
+    Level previous = any;
+    for (const Infix* infix = next_infix(); infix != nullptr && infix->level > floor;
+         infix = next_infix()) {
+      if (infix->level == comparison && previous == comparison) {
+        cursor_.fail(token_.location, "comparisons do not chain; use parentheses or AND");
+      }
+      previous = infix->level;
+      advance();
+      if (infix->level == test) {
+        left = finish_test(std::move(left), infix->spelling);
+        continue;
+      }
+      Expression right = parse(infix->level);
+      if (infix->swapped) std::swap(left, right);
+      left = apply(infix->operation, std::move(left), std::move(right));
+    }
+    --nesting_;
+    return left;
+  }
+
+  Expression finish_test(Expression subject, std::string_view spelling) {
+    bool negated = spelling == "notnull";
+    Value expected;
+    if (spelling == "is") {
+      negated = accept("not");
+      const std::optional<Value> named = accept_named_constant();
+      if (!named) fail_expecting("NULL, TRUE or FALSE");
+      expected = *named;
+    }
+    Expression result = apply(Op::is, std::move(subject), constant(expected));
+    if (negated) return apply(Op::logical_not, std::move(result));
+    return result;
+  }
+
+  Expression parse_operand() {
+    if (accept("(")) {
+      Expression inner = parse(any);
+      expect(")");
+      return inner;
+    }
+    if (accept("+")) return parse(sign);
+    if (accept("-")) {
+      // The lowest integer has no positive counterpart to negate.
+      if (accept("9223372036854775808")) return constant(std::numeric_limits<std::int64_t>::min());
+      return apply(Op::subtract, constant(std::int64_t{0}), parse(sign));
+    }
+    if (accept("~")) return apply(Op::bit_xor, constant(std::int64_t{-1}), parse(bits));
+    if (accept("not")) return apply(Op::logical_not, parse(negation));
+    if (accept("case")) return parse_case();
+    if (const std::optional<Value> named = accept_named_constant()) return constant(*named);
+    switch (token_.kind) {
+      case Token::Kind::variable:
+        return {Op::variable, {}, advance().slot};
+      case Token::Kind::number:
+        return parse_number();
+      case Token::Kind::word:
+        return parse_call();
+      default:
+        fail_expecting("a value");
+    }
+  }
+
+  Expression parse_number() {
+    const Token token = advance();
+    if (std::all_of(token.text.begin(), token.text.end(), is_digit)) {
+      if (const auto integer = to_integer(token.text)) return constant(*integer);
+      cursor_.fail(token.location, "bigint constant overflow");
+    }
+    if (const auto number = to_number(token.text)) return constant(*number);
+    cursor_.fail(token.location, "double constant overflow");
+  }
+
+  Expression parse_case() {
+    std::vector<Expression> arguments;
+    expect("when");
+    do {
+      arguments.push_back(parse(any));
+      expect("then");
+      arguments.push_back(parse(any));
+    } while (accept("when"));
+    arguments.push_back(accept("else") ? parse(any) : constant({}));
+    expect("end");
+    return make(Op::choose, std::move(arguments));
+  }
+
+  Expression parse_call() {
+    const Token name = advance();
+    if (!accept("(")) {
+      cursor_.fail(name.location, fmt::format("unexpected '{0}'; a variable is written :{0}",
+                                              one_line(name.text, 80)));
+    }
+    const Function& function = find_function(name);
+    std::vector<Expression> arguments;
+    if (!accept(")")) {
+      do {
+        arguments.push_back(parse(any));
+      } while (accept(","));
+      expect(")");
+    }
+    if (arguments.size() < function.fewest || arguments.size() > function.most) {
+      const std::string from =
+          function.fewest == function.most ? "" : fmt::format("{} to ", function.fewest);
+      cursor_.fail(name.location,
+                   fmt::format("{}() takes {}{}, not {}", name.text, from,
+                               counted(static_cast<std::int64_t>(function.most), "argument"),
+                               arguments.size()));
+    }
+    if (function.seeded && arguments.size() < function.most) {
+      arguments.push_back(
+          {Op::variable, {}, cursor_.use_variable("default_seed", name.location).slot});
+    }
+    return make(function.operation, std::move(arguments));
+  }
+
+  const Function& find_function(const Token& name) const {
+    for (const Function& function : functions) {
+      if (function.name == name.text) return function;
+    }
+    Strings names;
+    for (const Function& function : functions) names.emplace_back(function.name);
+    cursor_.fail(name.location, unknown_name("function", name.text, names));
+  }
+
+  template <typename... Arguments>
+  Expression apply(Op operation, Arguments... arguments) {
+    std::vector<Expression> list;
+    (list.push_back(std::move(arguments)), ...);
+    return make(operation, std::move(list));
+  }
+
+  /// Bounding the depth here bounds the evaluator's stack, which on a fiber is small.
+  Expression make(Op operation, std::vector<Expression> arguments) {
+    Expression node{operation, {}, 0, std::move(arguments)};
+    for (const Expression& child : node.arguments)
+      node.depth = std::max(node.depth, child.depth + 1);
+    if (node.depth > deepest_nesting) fail_too_deep();
+    return node;
+  }
+
+  const Infix* next_infix() const {
+    for (const Infix& infix : infixes) {
+      if (infix.spelling == token_.text) return &infix;
+    }
+    return nullptr;
+  }
+
+  std::optional<Value> accept_named_constant() {
+    if (accept("null")) return Value();
+    if (accept("true")) return Value(true);
+    if (accept("false")) return Value(false);
+    return std::nullopt;
+  }
+
+  Token advance() { return std::exchange(token_, read_token(cursor_)); }
+
+  bool accept(std::string_view text) {
+    if (token_.text != text) return false;
+    advance();
+    return true;
+  }
+
+  void expect(std::string_view text) {
+    if (!accept(text)) fail_expecting(fmt::format("'{}'", text));
+  }
+
+  [[noreturn]] void fail_expecting(std::string_view expected) const {
+    const std::string found = token_.kind == Token::Kind::end ? "the end of the line"
+                              : token_.kind == Token::Kind::variable
+                                  ? "a variable"
+                                  : fmt::format("'{}'", one_line(token_.text, 40));
+    cursor_.fail(token_.location,
+                 fmt::format("expected {}, found {}{}", expected, found,
+                             token_.text == ";" ? "; a meta-command takes no semicolon" : ""));
+  }
+
+  [[noreturn]] void fail_too_deep() const {
+    cursor_.fail(token_.location,
+                 fmt::format("the expression nests deeper than the limit of {}", deepest_nesting));
+  }
+
+  Cursor& cursor_;
+  Token token_;
+  int nesting_ = 0;
+};
+
+}  // namespace
+
+Expression read_expression(Cursor& cursor) {
+  return Parser(cursor).parse_all();
+}
+
+}  // namespace pgconc::script

@@ -1,0 +1,204 @@
+#include <fmt/core.h>
+
+#include "checks.hpp"
+#include "expression_parser.hpp"
+#include "pgconc/base/text.hpp"
+#include "sql_lexer.hpp"
+
+namespace pgconc::script {
+namespace {
+
+using namespace std::chrono_literals;
+using Kind = Command::Kind;
+
+class Parser {
+ public:
+  Parser(std::string_view text, Script& script, Symbols& symbols)
+      : cursor_(text, script, symbols), commands_(script.commands), symbols_(symbols) {}
+
+  void parse() {
+    for (;;) {
+      std::string comment = skip_between_commands(cursor_);
+      if (cursor_.at_end()) break;
+      start_ = cursor_.location();
+      if (cursor_.peek() == '\\') {
+        parse_meta_command();
+        after_sql_ = false;
+      } else {
+        Sql sql = read_sql(cursor_);
+        sql.comment = std::move(comment);
+        add(Kind::sql).sql = std::move(sql);
+        after_sql_ = true;
+      }
+    }
+    if (!conditionals_.empty()) cursor_.fail(conditionals_.back().start, "\\if without \\endif");
+  }
+
+ private:
+  /// An \if whose \endif is still to come.
+  struct Conditional {
+    Location start;
+    std::optional<std::size_t> test;  ///< the jump to its next branch; none after \else
+    std::vector<std::size_t> exits;   ///< the jumps to its end
+  };
+
+  void parse_meta_command() {
+    using Handler = void (Parser::*)();
+    static const std::map<std::string, Handler> handlers = {
+        {"\\set", &Parser::parse_set},
+        {"\\sleep", &Parser::parse_sleep},
+        {"\\if", &Parser::parse_if},
+        {"\\elif", &Parser::parse_elif},
+        {"\\else", &Parser::parse_else},
+        {"\\endif", &Parser::parse_endif},
+        {"\\gset", &Parser::parse_capture<Sql::Capture::gset>},
+        {"\\aset", &Parser::parse_capture<Sql::Capture::aset>},
+        {"\\startpipeline", &Parser::parse_bare<Kind::start_pipeline>},
+        {"\\syncpipeline", &Parser::parse_bare<Kind::sync_pipeline>},
+        {"\\endpipeline", &Parser::parse_bare<Kind::end_pipeline>},
+    };
+    cursor_.take();
+    name_ = "\\" + to_lower(cursor_.take_while(continues_name));
+    if (name_ == "\\shell" || name_ == "\\setshell") {
+      fail(name_ +
+           " is refused: starting a process in each transaction would measure the shell and "
+           "stall other clients, and a script must not run programs on this machine. Pass "
+           "values in with -D, or read them with \\gset");
+    }
+    const auto handler = handlers.find(name_);
+    if (handler == handlers.end()) {
+      Strings names;
+      for (const auto& entry : handlers) names.push_back(entry.first);
+      fail(unknown_name("meta-command", name_, names));
+    }
+    (this->*handler->second)();
+    cursor_.skip_blanks();
+    if (!cursor_.at_line_end()) {
+      cursor_.fail(cursor_.location(), fmt::format("unexpected text after {}", name_));
+    }
+  }
+
+  void parse_set() {
+    cursor_.skip_blanks();
+    const Location location = cursor_.location();
+    const std::string_view variable = take_word();
+    if (!is_variable_name(variable)) {
+      cursor_.fail(location,
+                   "\\set needs a variable's name (letters, digits and underscores), and then an "
+                   "expression");
+    }
+    Command& command = add(Kind::set);
+    command.slot = symbols_.slot(variable);
+    command.expression = read_expression(cursor_);
+  }
+
+  void parse_sleep() {
+    Command& command = add(Kind::sleep);
+    cursor_.skip_blanks();
+    if (cursor_.sees_variable()) {
+      command.expression = {Operation::variable, {}, cursor_.take_variable().slot};
+    } else if (const auto amount = to_integer(cursor_.take_while(is_digit))) {
+      command.expression.constant = *amount;
+    } else {
+      fail("\\sleep needs a whole number or a variable, as in \\sleep 10 ms");
+    }
+    const std::string unit = to_lower(take_word());
+    if (unit.empty() || unit == "s") {
+      command.unit = 1s;
+    } else if (unit == "ms") {
+      command.unit = 1ms;
+    } else if (unit == "us") {
+      command.unit = 1us;
+    } else {
+      fail("\\sleep takes a whole number of us, ms or s");
+    }
+  }
+
+  void parse_if() {
+    if (conditionals_.size() == deepest_nesting) {
+      fail(fmt::format("\\if nests deeper than the limit of {}", deepest_nesting));
+    }
+    conditionals_.push_back({start_, add_test(), {}});
+  }
+
+  void parse_elif() {
+    parse_else();
+    conditionals_.back().test = add_test();
+  }
+
+  void parse_else() {
+    Conditional& conditional = innermost();
+    if (!conditional.test) fail(name_ + " after \\else");
+    conditional.exits.push_back(commands_.size());
+    add(Kind::jump);
+    commands_[*conditional.test].target = commands_.size();
+    conditional.test.reset();
+  }
+
+  void parse_endif() {
+    const Conditional& conditional = innermost();
+    if (conditional.test) commands_[*conditional.test].target = commands_.size();
+    for (const std::size_t exit : conditional.exits) commands_[exit].target = commands_.size();
+    conditionals_.pop_back();
+  }
+
+  template <Sql::Capture Capture>
+  void parse_capture() {
+    if (!after_sql_) fail(name_ + " must follow an SQL command");
+    Sql& sql = commands_.back().sql;
+    sql.capture = Capture;
+    sql.prefix = take_word();
+    if (!sql.prefix.empty() && !is_variable_name(sql.prefix)) {
+      fail(fmt::format("'{}' cannot begin a variable's name", one_line(sql.prefix, 40)));
+    }
+  }
+
+  template <Kind CommandKind>
+  void parse_bare() {
+    add(CommandKind);
+  }
+
+  std::size_t add_test() {
+    Command& command = add(Kind::jump_unless);
+    command.expression = read_expression(cursor_);
+    return commands_.size() - 1;
+  }
+
+  Conditional& innermost() {
+    if (conditionals_.empty()) fail(name_ + " without \\if");
+    return conditionals_.back();
+  }
+
+  std::string_view take_word() {
+    cursor_.skip_blanks();
+    return cursor_.take_while([](char c) { return !is_blank(c) && c != '\n' && c != '\\'; });
+  }
+
+  Command& add(Kind kind) {
+    if (commands_.size() == most_commands) {
+      fail(fmt::format("a script may hold at most {}", counted(most_commands, "command")));
+    }
+    return commands_.emplace_back(Command{kind, start_});
+  }
+
+  [[noreturn]] void fail(const std::string& message) const { cursor_.fail(start_, message); }
+
+  Cursor cursor_;
+  std::vector<Command>& commands_;
+  Symbols& symbols_;
+  Location start_;    ///< of the command being read
+  std::string name_;  ///< of the meta-command being read
+  bool after_sql_ = false;
+  std::vector<Conditional> conditionals_;
+};
+
+}  // namespace
+
+Script parse(const std::string& name, std::string_view text, Symbols& symbols) {
+  Script script{name, {}, {}};
+  Parser(text, script, symbols).parse();
+  check_pipelines(script);
+  return script;
+}
+
+}  // namespace pgconc::script

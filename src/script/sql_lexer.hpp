@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cursor.hpp"
+
+namespace pgconc::script {
+
+/// Skips white space, comments and empty statements. Returns the text of the last "--" comment
+/// that had a line to itself.
+std::string skip_between_commands(Cursor& cursor);
+
+/// Reads one SQL command, up to its semicolon, a meta-command or the end of the file.
+Sql read_sql(Cursor& cursor);
+
+}  // namespace pgconc::script

@@ -1,0 +1,99 @@
+#include "pgconc/script/value.hpp"
+
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+
+#include "cursor.hpp"
+#include "pgconc/base/text.hpp"
+
+namespace pgconc::script {
+namespace {
+
+/// pgbench's reading of text, which takes any beginning of true, yes, false and no.
+std::optional<Value> read_value(std::string_view text) {
+  const std::string_view bare = trim(text);
+  if (bare.empty()) return std::nullopt;
+  if (const auto integer = to_integer(bare)) return *integer;
+  // A whole number beyond bigint is an error, and never a rounded double.
+  if (bare.find_first_not_of("+-0123456789") == std::string_view::npos) return std::nullopt;
+  if (const auto number = to_number(bare)) return *number;
+  const std::string word = to_lower(bare);
+  if (word == "null") return Value();
+  if (starts_with("true", word) || starts_with("yes", word) || word == "on") return true;
+  if (starts_with("false", word) || starts_with("no", word) || word == "off" || word == "of") {
+    return false;
+  }
+  if (word == "nan") return std::nan("");
+  if (word == "infinity" || word == "inf") return HUGE_VAL;
+  if (word == "-infinity" || word == "-inf") return -HUGE_VAL;
+  return std::nullopt;
+}
+
+}  // namespace
+
+void append_text(std::string& text, const Value& value) {
+  char digits[32];
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) {
+    text.append(digits, std::to_chars(digits, std::end(digits), *integer).ptr - digits);
+  } else if (const auto* number = std::get_if<double>(&value)) {
+    if (std::isnan(*number)) {
+      text += "NaN";
+    } else if (std::isinf(*number)) {
+      text += *number < 0 ? "-Infinity" : "Infinity";
+    } else {
+      const auto end =
+          std::to_chars(digits, std::end(digits), *number, std::chars_format::general, 15);
+      text.append(digits, end.ptr - digits);
+    }
+  } else if (const auto* truth = std::get_if<bool>(&value)) {
+    text += *truth ? "true" : "false";
+  } else {
+    text += "NULL";
+  }
+}
+
+Variable& Variable::operator=(const Variable& other) {
+  if (this == &other) return *this;
+  if (other.holds_ == Holds::text) set_text(*other.text_);
+  value_ = other.value_;
+  holds_ = other.holds_;
+  return *this;
+}
+
+void Variable::set_text(std::string_view text) {
+  if (!text_) text_ = std::make_unique<std::string>();
+  text_->assign(text);
+  holds_ = Holds::text;
+}
+
+std::optional<Value> Variable::value() const {
+  if (holds_ == Holds::value) return value_;
+  return holds_ == Holds::text ? read_value(*text_) : std::nullopt;
+}
+
+void Variable::append_to(std::string& text) const {
+  if (holds_ == Holds::text) {
+    text += *text_;
+  } else {
+    append_text(text, value_);
+  }
+}
+
+Slot Symbols::slot(std::string_view name) {
+  if (const std::optional<Slot> known = find(name)) return *known;
+  names_.emplace_back(name);
+  return slots_[names_.back()] = static_cast<Slot>(names_.size() - 1);
+}
+
+std::optional<Slot> Symbols::find(std::string_view name) const {
+  const auto found = slots_.find(name);
+  return found == slots_.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool is_variable_name(std::string_view name) {
+  return !name.empty() && starts_name(name[0]) &&
+         std::all_of(name.begin(), name.end(), continues_name);
+}
+
+}  // namespace pgconc::script

@@ -1,0 +1,186 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "pgconc/base/clock.hpp"
+#include "pgconc/plan/conditions.hpp"
+
+struct pg_conn;
+struct pg_result;
+
+namespace pgconc::engine {
+
+/// A statement that a workload may send. Its position in the workload's list is its number.
+struct Statement {
+  std::string name;   ///< for readers
+  std::string where;  ///< file, line and column, for errors
+  std::string sql;    ///< with $1, $2, ...
+  /// False for one that needs an object which the script itself creates: it is parsed each time.
+  bool preparable = true;
+  bool is_begin = false;
+  bool is_commit = false;
+};
+
+/// One use of a statement. It owns nothing.
+struct Request {
+  std::size_t statement = 0;
+  const char* const* values = nullptr;  ///< as text; a null pointer is NULL
+  int value_count = 0;
+  const char* text = nullptr;  ///< for the simple protocol: the SQL with its values pasted in
+};
+
+/// One result of a statement; valid during `RowReader::read` only.
+class Rows {
+ public:
+  explicit Rows(const pg_result* result) : result_(result) {}
+  int count() const;
+  int columns() const;
+  const char* name(int column) const;
+  /// A null pointer for NULL.
+  const char* value(int row, int column) const;
+
+ private:
+  const pg_result* result_;
+};
+
+class RowReader {
+ public:
+  virtual ~RowReader() = default;
+  /// Called for each successful result, with or without rows. Must not throw.
+  virtual void read(const Rows& rows) = 0;
+};
+
+enum class Conflict : std::uint8_t { concurrent_update, dependency, deadlock };
+
+/// How a statement or a pipeline ended. A failure's details are in `Connection::error`.
+struct Reply {
+  enum class Status : std::uint8_t {
+    ok,
+    conflict,  ///< a serialization failure or a deadlock
+    error,
+    lost,      ///< the connection broke, and nothing was committed by this request
+    in_doubt,  ///< the connection broke, and this request may have committed
+  };
+  Status status = Status::ok;
+  bool rolled_back = false;  ///< a ROLLBACK ended a transaction
+
+  bool ok() const { return status == Status::ok; }
+};
+
+struct ServerError {
+  std::size_t statement = 0;
+  std::string sqlstate;
+  std::string message;
+  Conflict conflict = Conflict::concurrent_update;  ///< if it is one
+};
+
+/// How a connection waits. A thread blocks; a fiber lets others run.
+class Waiter {
+ public:
+  virtual ~Waiter() = default;
+  /// Returns when the socket may be readable or, if asked, writable.
+  virtual void await_socket(bool also_writable) = 0;
+  /// Returns early if the run is aborted.
+  virtual void sleep_until(TimePoint time) = 0;
+};
+
+class Tally;
+class Control;
+
+/// What a connection works within while a run lasts.
+struct Attachment {
+  Waiter* waiter = nullptr;
+  Tally* tally = nullptr;
+  const Control* control = nullptr;
+};
+
+/// How to open the connections of a run.
+struct Endpoint {
+  std::vector<std::pair<std::string, std::string>> keywords;  ///< for libpq
+  std::vector<std::pair<std::string, std::string>> settings;  ///< applied to each session
+};
+
+/// The timed connection: libpq, non-blocking, used by one thread or fiber at a time. On the clock
+/// it throws nothing, and reports every failure as a `Reply`.
+class Connection {
+ public:
+  /// Connects, applies the settings and prepares `statements`, which must outlive it.
+  /// Throws `RunError`.
+  Connection(const Endpoint& endpoint, const std::vector<Statement>& statements,
+             plan::Protocol protocol);
+
+  void attach(const Attachment& attachment) { run_ = attachment; }
+  int socket() const;
+  int backend_pid() const { return backend_pid_; }
+  pg_conn* native() const { return connection_.get(); }
+  plan::Protocol protocol() const { return protocol_; }
+
+  /// One round trip.
+  Reply execute(const Request& request, RowReader* reader = nullptr);
+
+  /// Requests queued between `start_pipeline` and `end_pipeline` share one round trip.
+  /// `end_pipeline` reports the first failure.
+  void start_pipeline();
+  void queue(const Request& request);
+  void sync_pipeline();
+  Reply end_pipeline();
+  bool in_pipeline() const { return in_pipeline_; }
+
+  bool in_transaction() const;
+
+  /// Ends the transaction, if one is open. False if the connection broke.
+  bool roll_back();
+
+  /// Keeps the connection, and its locks, meanwhile.
+  void sleep(Duration duration);
+
+  /// Whether the holder is waiting for the server. Any thread may ask.
+  bool awaits_answer() const { return awaits_answer_.load(std::memory_order_relaxed); }
+
+  /// The cause of the latest failed `Reply`.
+  const ServerError& error() const { return error_; }
+
+ private:
+  struct Closer {
+    void operator()(pg_conn* connection) const;
+    void operator()(pg_result* result) const;
+  };
+  using Result = std::unique_ptr<pg_result, Closer>;
+
+  void configure(const Endpoint& endpoint);
+  void prepare();
+
+  bool send(const Request& request);
+  bool await_input(bool also_writable);
+  bool flush();
+  bool receive(Result& result);
+  bool collect(std::size_t statement, Reply& reply, RowReader* reader);
+  bool finish_copy(const pg_result* result);
+  void note_failure(std::size_t statement, const pg_result* result, Reply& reply);
+  Reply broken(bool may_have_committed, const Reply& so_far);
+  Reply refused(std::size_t statement);
+
+  std::unique_ptr<pg_conn, Closer> connection_;
+  const std::vector<Statement>& statements_;
+  std::vector<std::string> prepared_names_;  ///< empty for a statement that is not prepared
+  plan::Protocol protocol_;
+  int backend_pid_ = 0;
+  Attachment run_;
+  ServerError error_;
+  std::atomic<bool> awaits_answer_{false};
+
+  /// Stands in `queued_` for a synchronization point.
+  static constexpr std::size_t sync_mark = static_cast<std::size_t>(-1);
+  std::vector<std::size_t> queued_;
+  bool in_pipeline_ = false;
+  bool pipeline_in_block_ = false;  ///< libpq does not say so until the pipeline ends
+  bool pipeline_sent_ = true;
+};
+
+}  // namespace pgconc::engine

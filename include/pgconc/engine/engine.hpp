@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "pgconc/base/stop.hpp"
+#include "pgconc/engine/workload.hpp"
+#include "pgconc/plan/plan.hpp"
+#include "pgconc/results/results.hpp"
+
+namespace pgconc::engine {
+
+/// The times of a run. A run by count has no warm-up, and its `end` never comes.
+struct Window {
+  TimePoint launch;  ///< the first transactions are due
+  TimePoint start;   ///< the warm-up is over
+  TimePoint end = TimePoint::max();
+  Duration interval{};  ///< of the time series; zero for none
+
+  bool contains(TimePoint time) const { return time >= start && time <= end; }
+};
+
+struct RunOptions {
+  std::uint64_t seed = 0;  ///< for arrivals and backoff; inputs come from the workload
+  bool per_statement = false;
+  /// How long work in flight may go on after `Window::end`.
+  Duration grace = std::chrono::seconds(1);
+  /// Called on the caller's thread once the clock runs.
+  std::function<void(const Window&)> on_launch;
+};
+
+struct RunResult {
+  results::Measurement measurement;
+  /// Why the run was cut short, unless a stop was requested. Its counts are then exact, but its
+  /// timings mean nothing.
+  std::optional<std::string> failure;
+};
+
+/// One run of one workload: everything that happens on the clock.
+class Trial {
+ public:
+  /// Opens and prepares every connection. Throws `RunError` or `Interrupted`.
+  Trial(Workload& workload, const plan::Load& load, const Endpoint& endpoint, const Stop& stop);
+
+  std::vector<int> backend_pids() const;
+
+  /// Call once. A stop cancels the statements in flight. Throws `RunError` if the threads
+  /// cannot be started.
+  RunResult run(const RunOptions& options);
+
+ private:
+  Workload& workload_;
+  plan::Load load_;
+  const Stop& stop_;
+  std::vector<std::unique_ptr<Connection>> connections_;
+};
+
+/// Raises this process's limit on open files as far as needed, and proves that the threads can
+/// start. Throws `RunError` with the limit in the way and its remedy.
+void reserve_resources(std::int64_t threads, std::int64_t connections);
+
+}  // namespace pgconc::engine

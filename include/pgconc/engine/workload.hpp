@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "pgconc/engine/connection.hpp"
+
+namespace pgconc::engine {
+
+/// What came of running a client's transaction as far as it could go.
+struct Step {
+  enum class Outcome : std::uint8_t {
+    committed,
+    rolled_back,  ///< as intended
+    conflict,     ///< the client is rewound to the same inputs, and may run again
+    failed,
+    lost,
+    in_doubt,
+    paused,  ///< outside a transaction; it goes on after `pause`, on any connection
+  };
+  Outcome outcome = Outcome::committed;
+
+  /// With any other outcome than `paused`, a sleep that follows the last statement.
+  Duration pause{};
+};
+
+/// Runs clients' transactions on one connection, as straight-line code. A client keeps its
+/// variables, generator and position in the `Workload`, so any executor can continue it.
+///
+/// An exception fails the whole run. Never wait on the connection inside a `catch` block: the
+/// fiber may be switched there, which corrupts the runtime's exception state.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  /// Starts the client's next transaction. Returns its place among `Workload::kinds`.
+  virtual std::size_t begin(std::size_t client) = 0;
+
+  /// The engine rolls back whatever a failure leaves open.
+  virtual Step run(std::size_t client) = 0;
+};
+
+/// The transactions of one run, and the state of its clients. Executors on several threads use it
+/// at once, but never for the same client.
+class Workload {
+ public:
+  virtual ~Workload() = default;
+  virtual const std::vector<Statement>& statements() const = 0;
+  /// The names of the kinds of transaction in the mix.
+  virtual const std::vector<std::string>& kinds() const = 0;
+  virtual std::unique_ptr<Executor> make_executor(Connection& connection) = 0;
+};
+
+}  // namespace pgconc::engine

@@ -1,0 +1,258 @@
+// What a connection does on the clock.
+
+#include "pgconc/engine/connection.hpp"
+
+#include <libpq-fe.h>
+
+#include "control.hpp"
+#include "tally.hpp"
+
+namespace pgconc::engine {
+namespace {
+
+using Status = Reply::Status;
+
+std::string_view or_empty(const char* text) {
+  return text == nullptr ? "" : text;
+}
+
+bool has_tag(const PGresult* result, std::string_view tag) {
+  return PQcmdStatus(const_cast<PGresult*>(result)) == tag;
+}
+
+/// Classifies by the server's source file, since the message depends on its language.
+std::optional<Conflict> conflict_in(const PGresult* result, std::string_view sqlstate) {
+  if (sqlstate == "40P01") return Conflict::deadlock;
+  if (sqlstate != "40001") return std::nullopt;
+  return ends_with(or_empty(PQresultErrorField(result, PG_DIAG_SOURCE_FILE)), "predicate.c")
+             ? Conflict::dependency
+             : Conflict::concurrent_update;
+}
+
+}  // namespace
+
+int Rows::count() const {
+  return PQntuples(result_);
+}
+int Rows::columns() const {
+  return PQnfields(result_);
+}
+const char* Rows::name(int column) const {
+  return PQfname(result_, column);
+}
+const char* Rows::value(int row, int column) const {
+  return PQgetisnull(result_, row, column) != 0 ? nullptr : PQgetvalue(result_, row, column);
+}
+
+Reply Connection::execute(const Request& request, RowReader* reader) {
+  if (run_.control->aborted()) return refused(request.statement);
+  const Statement& statement = statements_[request.statement];
+  const bool was_in_transaction = in_transaction();
+  const bool timed = run_.tally->times_statements();
+  const TimePoint sent = timed ? Clock::now() : TimePoint();
+  Reply reply;
+  if (!send(request)) return broken(false, reply);
+  if (!flush() || !collect(request.statement, reply, reader)) {
+    return broken(statement.is_commit || (!was_in_transaction && !statement.is_begin), reply);
+  }
+  // ROLLBACK TO SAVEPOINT has the same tag, and leaves the transaction open.
+  reply.rolled_back = reply.rolled_back && !in_transaction();
+  if (timed) run_.tally->count_statement(request.statement, sent, Clock::now());
+  return reply;
+}
+
+void Connection::start_pipeline() {
+  queued_.clear();
+  pipeline_in_block_ = in_transaction();
+  pipeline_sent_ = PQenterPipelineMode(native()) == 1;
+  in_pipeline_ = true;
+}
+
+void Connection::queue(const Request& request) {
+  queued_.push_back(request.statement);
+  pipeline_sent_ = pipeline_sent_ && send(request);
+}
+
+void Connection::sync_pipeline() {
+  queued_.push_back(sync_mark);
+  pipeline_sent_ = pipeline_sent_ && PQpipelineSync(native()) == 1;
+}
+
+Reply Connection::end_pipeline() {
+  const bool timed = run_.tally->times_statements();
+  TimePoint previous = timed ? Clock::now() : TimePoint();
+  sync_pipeline();
+  in_pipeline_ = false;
+  Reply reply;
+  if (!pipeline_sent_ || !flush()) return broken(true, reply);
+  bool committed_some = false;
+  bool implicit_work = false;  // outside BEGIN, which the next synchronization point commits
+  for (const std::size_t statement : queued_) {
+    if (statement == sync_mark) {
+      // A commit that fails at the synchronization point sends its error first.
+      for (Result result; !result || PQresultStatus(result.get()) != PGRES_PIPELINE_SYNC;) {
+        if (!receive(result)) return broken(true, reply);
+        if (!result || PQresultStatus(result.get()) != PGRES_FATAL_ERROR) continue;
+        note_failure(queued_.front() == sync_mark ? 0 : queued_.front(), result.get(), reply);
+        implicit_work = false;
+      }
+      committed_some = committed_some || std::exchange(implicit_work, false);
+      continue;
+    }
+    Reply own;
+    own.status = reply.status;  // so that only the first failure is noted
+    struct Success final : RowReader {
+      void read(const Rows& /*rows*/) override { seen = true; }
+      bool seen = false;
+    } success;
+    if (!collect(statement, own, &success)) return broken(true, own);
+    reply.status = own.status;
+    if (!success.seen) {
+      implicit_work = false;
+      continue;
+    }
+    const Statement& done = statements_[statement];
+    committed_some = committed_some || (done.is_commit && !own.rolled_back);
+    reply.rolled_back = reply.rolled_back || own.rolled_back;
+    if (done.is_begin || done.is_commit) pipeline_in_block_ = done.is_begin;
+    implicit_work = !pipeline_in_block_ && !done.is_commit;
+    if (timed) {
+      const TimePoint now = Clock::now();
+      run_.tally->count_statement(statement, std::exchange(previous, now), now);
+    }
+  }
+  if (PQexitPipelineMode(native()) != 1) return broken(true, reply);
+  reply.rolled_back = reply.rolled_back && !in_transaction();
+  // Sending the pipeline again would repeat the transactions in it that did commit.
+  if (reply.status == Status::conflict && committed_some) reply.status = Status::error;
+  return reply;
+}
+
+bool Connection::in_transaction() const {
+  return in_pipeline_ || PQtransactionStatus(native()) != PQTRANS_IDLE;
+}
+
+bool Connection::roll_back() {
+  if (!in_transaction()) return true;
+  // A cancel request meant for the statement before may hit this one, so try until it is through.
+  for (int attempt = 0; attempt < 3 && in_transaction(); ++attempt) {
+    Reply reply{Status::error};  // keeps `error_` as the failure that led here
+    if (PQsendQuery(native(), "ROLLBACK") != 1 || !flush() || !collect(0, reply, nullptr)) break;
+  }
+  if (!in_transaction()) return true;
+  broken(false, {});
+  return false;
+}
+
+void Connection::sleep(Duration duration) {
+  run_.waiter->sleep_until(Clock::now() + duration);
+}
+
+bool Connection::send(const Request& request) {
+  if (protocol_ == plan::Protocol::simple) return PQsendQuery(native(), request.text) == 1;
+  const std::string& name = prepared_names_[request.statement];
+  if (name.empty()) {
+    return PQsendQueryParams(native(), statements_[request.statement].sql.c_str(),
+                             request.value_count, nullptr, request.values, nullptr, nullptr,
+                             0) == 1;
+  }
+  return PQsendQueryPrepared(native(), name.c_str(), request.value_count, request.values, nullptr,
+                             nullptr, 0) == 1;
+}
+
+/// False if the link broke.
+bool Connection::await_input(bool also_writable) {
+  awaits_answer_.store(true, std::memory_order_relaxed);
+  run_.waiter->await_socket(also_writable);
+  awaits_answer_.store(false, std::memory_order_relaxed);
+  return PQconsumeInput(native()) == 1;
+}
+
+bool Connection::flush() {
+  for (;;) {
+    const int unsent = PQflush(native());
+    if (unsent <= 0) return unsent == 0;
+    // The server may be unable to read more until its own output is taken.
+    if (!await_input(true)) return false;
+  }
+}
+
+/// Waits for the next result, which is null after a statement's last. False if the link broke.
+bool Connection::receive(Result& result) {
+  while (PQisBusy(native()) == 1) {
+    if (!await_input(false)) return false;
+  }
+  result.reset(PQgetResult(native()));
+  return PQstatus(native()) == CONNECTION_OK;
+}
+
+/// Takes all the results of one statement.
+bool Connection::collect(std::size_t statement, Reply& reply, RowReader* reader) {
+  for (Result result; receive(result);) {
+    if (!result) {
+      while (PGnotify* notification = PQnotifies(native())) PQfreemem(notification);
+      return true;
+    }
+    switch (PQresultStatus(result.get())) {
+      case PGRES_COMMAND_OK:
+        reply.rolled_back = reply.rolled_back || has_tag(result.get(), "ROLLBACK");
+        [[fallthrough]];
+      case PGRES_TUPLES_OK:
+      case PGRES_EMPTY_QUERY:
+        if (reader != nullptr) reader->read(Rows(result.get()));
+        break;
+      case PGRES_COPY_IN:
+      case PGRES_COPY_OUT:
+        if (!finish_copy(result.get())) return false;
+        break;
+      case PGRES_PIPELINE_ABORTED:
+        break;
+      default:
+        note_failure(statement, result.get(), reply);
+    }
+  }
+  return false;
+}
+
+bool Connection::finish_copy(const pg_result* result) {
+  if (PQresultStatus(result) == PGRES_COPY_IN) {
+    return PQputCopyEnd(native(), "a script has no data to send") == 1 && flush();
+  }
+  for (;;) {
+    char* row = nullptr;
+    const int length = PQgetCopyData(native(), &row, 1);
+    PQfreemem(row);
+    if (length < 0) return length == -1;
+    if (length > 0) continue;
+    if (!await_input(false)) return false;
+  }
+}
+
+void Connection::note_failure(std::size_t statement, const pg_result* result, Reply& reply) {
+  if (!reply.ok()) return;
+  error_.statement = statement;
+  error_.sqlstate = or_empty(PQresultErrorField(result, PG_DIAG_SQLSTATE));
+  const char* primary = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+  error_.message = primary != nullptr ? primary : PQresultErrorMessage(result);
+  const std::optional<Conflict> conflict = conflict_in(result, error_.sqlstate);
+  if (conflict) error_.conflict = *conflict;
+  reply.status = conflict ? Status::conflict : Status::error;
+}
+
+Reply Connection::broken(bool may_have_committed, const Reply& so_far) {
+  // The server's last words, such as "terminating connection", say more than libpq's.
+  if (so_far.ok()) {
+    error_.sqlstate = "08006";
+    error_.message = one_line(PQerrorMessage(native()));
+  }
+  return {may_have_committed ? Status::in_doubt : Status::lost};
+}
+
+Reply Connection::refused(std::size_t statement) {
+  error_.statement = statement;
+  error_.sqlstate = query_canceled;
+  error_.message = "the run ended";
+  return {Status::error};
+}
+
+}  // namespace pgconc::engine

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "futex.hpp"
+#include "pgconc/engine/engine.hpp"
+
+namespace pgconc::engine {
+
+inline constexpr std::string_view query_canceled = "57014";
+
+/// What the workers of a run share with the thread that directs it.
+class Control {
+ public:
+  explicit Control(std::int64_t workers) : ready_(workers), working_(workers) {}
+
+  /// Written once, before any worker is released.
+  Window window;
+
+  /// Nothing more may start, and sleepers wake. Any thread may call these.
+  void abort() {
+    aborted_.set();
+    attention_.set();
+  }
+  void fail(const std::string& reason) {
+    {
+      const std::lock_guard lock(mutex_);
+      if (!failure_) failure_ = reason;
+    }
+    abort();
+  }
+  bool aborted() const { return aborted_.is_set(); }
+  void sleep_until(TimePoint time) const { aborted_.wait_until(time); }
+
+  /// Each worker reports once that it is ready, and once that it is done.
+  void worker_ready() { ready_.arrive(); }
+  void worker_done() {
+    working_.arrive();
+    if (working_.open().is_set()) attention_.set();
+  }
+
+  /// For the directing thread. The timed waits return false if `time` came first.
+  void await_ready() const { ready_.open().wait(); }
+  bool await_done(TimePoint time) const { return working_.open().wait_until(time); }
+  bool await_done_or_abort(TimePoint time) const { return attention_.wait_until(time); }
+
+  /// Read it after the workers are done.
+  const std::optional<std::string>& failure() const { return failure_; }
+
+ private:
+  Latch ready_;
+  Latch working_;
+  Event aborted_;
+  Event attention_;
+  std::mutex mutex_;
+  std::optional<std::string> failure_;
+};
+
+}  // namespace pgconc::engine

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "arrivals.hpp"
+#include "control.hpp"
+#include "tally.hpp"
+
+namespace pgconc::engine {
+
+/// The engine's record of one client. Its variables are in the workload.
+struct Client {
+  TimePoint due;    ///< when its current transaction was due
+  TimePoint ready;  ///< from when it wants a connection
+  Duration service{};
+  Duration pool_wait{};
+  std::int64_t ended = 0;
+  std::int64_t conflicts = 0;  ///< of the current transaction
+  std::uint32_t id = 0;
+  std::uint32_t kind = 0;
+  bool in_flight = false;
+};
+
+/// A connection, with all that its holder may use without a lock.
+struct Lane {
+  Connection* connection = nullptr;
+  std::unique_ptr<Executor> executor;
+  Tally* tally = nullptr;
+  Random jitter;
+};
+
+/// The retry loop, pacing and accounting that both schedulers share. A scheduler only decides
+/// which client gets which lane, and when.
+class Driver {
+ public:
+  Driver(const plan::Load& load, const Workload& workload, Control& control, std::uint64_t seed);
+
+  /// Sets when the client's first transaction is due. False if it has none.
+  bool admit(Client& client);
+
+  /// Runs `client`, which is ready, until it ends a transaction or must wait without the lane.
+  /// `now` is the time on entry and on return. False if the client is finished; otherwise it
+  /// wants a lane again from `client.ready` on.
+  bool serve(Client& client, Lane& lane, TimePoint& now);
+
+  /// Arrivals before the window's end that no client ever took. Call once, after the run.
+  std::int64_t untaken_arrivals();
+
+ private:
+  bool advance(Client& client, Lane& lane, TimePoint& now);
+  Step attempt(Client& client, Lane& lane);
+  std::optional<Duration> wait_before_retry(Client& client, Lane& lane, TimePoint now) const;
+  std::int64_t results::Counters::*settle(Step::Outcome outcome, Lane& lane, TimePoint now);
+  bool schedule_next(Client& client, TimePoint free);
+
+  const plan::Load& load_;
+  const Workload& workload_;
+  Control& control_;
+  std::optional<Arrivals> arrivals_;
+};
+
+}  // namespace pgconc::engine

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <ctime>
+
+#include "pgconc/base/clock.hpp"
+
+namespace pgconc::engine {
+
+timespec to_timespec(TimePoint time);
+
+/// A flag that threads sleep on. Setting it costs one system call, where a condition variable
+/// would make the woken thread fight for a mutex too.
+class Event {
+ public:
+  void set();
+  /// For a thread that is the only one to wait on it: wakes nobody.
+  void set_for_self() { word_.store(1, std::memory_order_relaxed); }
+  void reset() { word_.store(0, std::memory_order_relaxed); }
+  bool is_set() const { return word_.load(std::memory_order_acquire) != 0; }
+
+  /// False if `time` came first.
+  bool wait_until(TimePoint time) const;
+  void wait() const { wait_until(TimePoint::max()); }
+
+ private:
+  std::atomic<std::uint32_t> word_{0};
+};
+
+/// Opens once `count` threads have arrived.
+class Latch {
+ public:
+  explicit Latch(std::int64_t count) : remaining_(count) {}
+  void arrive() {
+    if (remaining_.fetch_sub(1) == 1) open_.set();
+  }
+  const Event& open() const { return open_; }
+
+ private:
+  std::atomic<std::int64_t> remaining_;
+  Event open_;
+};
+
+}  // namespace pgconc::engine

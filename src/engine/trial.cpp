@@ -1,0 +1,138 @@
+#include <fmt/core.h>
+
+#include "canceller.hpp"
+#include "pgconc/base/error.hpp"
+#include "scheduler.hpp"
+
+namespace pgconc::engine {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// How long the server gets to act on cancel requests before the connections are broken.
+constexpr Duration cancel_patience = 1s;
+
+Duration process_cpu_time() {
+  timespec time{};
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
+}
+
+Window window_from(TimePoint launch, const plan::Limits& limits) {
+  if (!limits.duration) return {launch, launch};
+  const TimePoint start = launch + limits.warmup;
+  return {launch, start, start + *limits.duration, Series::interval_for(*limits.duration)};
+}
+
+/// Returns once every worker is done, whatever the server does.
+void wind_down(Control& control, Scheduler& scheduler, Canceller& canceller) {
+  if (control.await_done(TimePoint())) return;
+  control.abort();
+  scheduler.wake();
+  // A request that overtakes its statement is ignored by the server, so it is sent again.
+  const TimePoint give_up = Clock::now() + cancel_patience;
+  while (!control.await_done(Clock::now() + 20ms)) {
+    if (Clock::now() < give_up) {
+      canceller.cancel(give_up);
+    } else {
+      canceller.sever();
+    }
+  }
+}
+
+void name_parts(results::Measurement& measurement, const Workload& workload) {
+  for (std::size_t i = 0; i < measurement.scripts.size(); ++i) {
+    measurement.scripts[i].name = workload.kinds()[i];
+  }
+  for (std::size_t i = 0; i < measurement.statements.size(); ++i) {
+    measurement.statements[i].name = workload.statements()[i].name;
+  }
+}
+
+}  // namespace
+
+Trial::Trial(Workload& workload, const plan::Load& load, const Endpoint& endpoint, const Stop& stop)
+    : workload_(workload), load_(load), stop_(stop) {
+  while (static_cast<std::int64_t>(connections_.size()) < load.connections) {
+    stop.throw_if_requested();
+    try {
+      connections_.push_back(
+          std::make_unique<Connection>(endpoint, workload.statements(), load.protocol));
+    } catch (const RunError& error) {
+      if (connections_.empty()) throw;
+      throw RunError(fmt::format("could open only {} of {}: {}", connections_.size(),
+                                 counted(load.connections, "connection"), error.what()));
+    }
+  }
+}
+
+std::vector<int> Trial::backend_pids() const {
+  std::vector<int> pids;
+  pids.reserve(connections_.size());
+  for (const auto& connection : connections_) pids.push_back(connection->backend_pid());
+  return pids;
+}
+
+RunResult Trial::run(const RunOptions& options) {
+  Control control(load_.threads);
+  Driver driver(load_, workload_, control, Random::derive(options.seed, 0));
+  Canceller canceller(connections_);
+  std::optional<Series> series;
+  if (load_.limits.duration) series.emplace(*load_.limits.duration);
+  const Tally::Setup tally_setup{&control.window, series ? &*series : nullptr,
+                                 workload_.kinds().size(),
+                                 options.per_statement ? workload_.statements().size() : 0};
+  std::deque<Tally> tallies;
+  std::vector<Lane> lanes;
+  for (const auto& connection : connections_) {
+    lanes.push_back({connection.get(), workload_.make_executor(*connection), nullptr,
+                     Random(Random::derive(options.seed, lanes.size() + 1))});
+  }
+  const Stage stage{load_, control, driver, lanes,
+                    [&] { return &tallies.emplace_back(tally_setup); }};
+  std::unique_ptr<Scheduler> scheduler = load_.scheduler == plan::Scheduler::threads
+                                             ? make_thread_scheduler(stage)
+                                             : make_event_scheduler(stage);
+  control.await_ready();
+  const Stop::Callback on_stop(stop_, [&] { control.abort(); });
+
+  Duration cpu_before = process_cpu_time();
+  control.window = window_from(Clock::now(), load_.limits);
+  const Window& window = control.window;
+  scheduler->launch();
+  if (options.on_launch) options.on_launch(window);
+  if (window.start > window.launch) {
+    control.sleep_until(window.start);
+    cpu_before = process_cpu_time();
+  }
+  if (load_.limits.duration) {
+    control.sleep_until(window.end);
+  } else {
+    control.await_done_or_abort(TimePoint::max());
+  }
+  const Duration cpu = process_cpu_time() - cpu_before;
+  if (load_.limits.duration) control.await_done_or_abort(window.end + options.grace);
+  wind_down(control, *scheduler, canceller);
+  scheduler.reset();
+
+  RunResult result{{}, control.failure()};
+  TimePoint last_activity = window.start;
+  for (Tally& tally : tallies) {
+    tally.merge_into(result.measurement);
+    last_activity = std::max(last_activity, tally.last_activity());
+  }
+  // A script's closing sleep is part of a run by count, though no worker sits through it.
+  if (!load_.limits.duration) control.sleep_until(last_activity);
+  const Duration elapsed = load_.limits.duration.value_or(last_activity - window.start);
+  results::Run& run = result.measurement.run;
+  run.elapsed_ms = to_milliseconds(elapsed);
+  run.tps = run.committed == 0 ? 0 : static_cast<double>(run.committed) / to_seconds(elapsed);
+  run.latency_ms = results::percentiles_of(result.measurement.histograms.latency);
+  run.client_cpu_us = to_milliseconds(cpu) * 1000;
+  run.backlog += driver.untaken_arrivals();
+  if (series) run.series = series->points();
+  name_parts(result.measurement, workload_);
+  return result;
+}
+
+}  // namespace pgconc::engine

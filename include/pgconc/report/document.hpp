@@ -1,0 +1,102 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "pgconc/results/statistics.hpp"
+
+/// What every format draws. A view turns `Results` into a `Document`; a format knows nothing else.
+/// All text is plain, and each format escapes it.
+namespace pgconc::report {
+
+enum class Tone { plain, good, bad, muted };
+
+/// One cell of a table.
+struct Field {
+  std::string text;              ///< as people read it: "152 ± 9"
+  std::optional<double> number;  ///< as spreadsheets and CSV store it, if it is a number
+  int decimals = 0;              ///< how a spreadsheet shows `number`
+  Tone tone = Tone::plain;
+};
+
+struct Column {
+  std::string header;  ///< with its unit
+  bool numeric = false;
+  bool optional = false;  ///< a narrow terminal may leave it out
+};
+
+struct Table {
+  std::string title;
+  std::vector<Column> columns;
+  std::vector<std::vector<Field>> rows;
+  std::size_t label_columns = 1;  ///< the leading ones, which name a row
+};
+
+struct Point {
+  double y = 0;
+  std::optional<results::Interval> ci95;
+};
+
+struct Series {
+  std::string name;
+  std::vector<std::optional<Point>> points;  ///< one for each of `Chart::labels`
+};
+
+/// A labelled line across a chart.
+struct Mark {
+  double x = 0;
+  std::string label;
+};
+
+struct Chart {
+  enum class Kind { lines, bars, stacked_areas };
+
+  Kind kind = Kind::lines;
+  std::string title;
+  std::string x_title;
+  std::string y_title;
+  std::vector<std::string> labels;  ///< one for each position along x
+  std::vector<double> x;            ///< their values; empty for evenly spaced categories
+  bool log_x = false;
+  bool log_y = false;
+  std::vector<Series> series;
+  std::vector<Mark> marks;  ///< for categories, x counts positions from 0
+};
+
+/// A paragraph, as in "[1] text  Try: command".
+struct Note {
+  std::string label;
+  std::string text;
+  Tone tone = Tone::plain;
+  std::string command;  ///< never wrapped, so that it can be copied
+};
+
+/// Source code, shown as it is.
+struct Listing {
+  std::string title;
+  std::string text;
+};
+
+using Block = std::variant<Table, Chart, Note, Listing>;
+
+/// In a workbook, a sheet.
+struct Section {
+  std::string title;
+  std::vector<Block> blocks;
+};
+
+/// A line of the header, as in "Target  throwaway PostgreSQL 15.18".
+struct Fact {
+  std::string name;
+  std::string value;
+};
+
+struct Document {
+  std::string title;
+  std::vector<Fact> facts;
+  std::vector<Section> sections;
+};
+
+}  // namespace pgconc::report

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "pgconc/report/document.hpp"
+#include "pgconc/results/results.hpp"
+
+namespace pgconc::report {
+
+enum class Format { table, json, csv, markdown, html, ods, xlsx };
+
+/// One of `--format`'s names. Throws `UsageError`, naming the nearest.
+Format parse_format(std::string_view name);
+
+/// The format that a file's extension names. Throws `UsageError`, listing the extensions.
+Format format_of_path(const std::string& path);
+
+/// For `Format::table`.
+struct Terminal {
+  bool color = false;
+  std::size_t width = 100;
+};
+
+/// The bytes of the report.
+std::string render(const results::Results& results, Format format, const Terminal& terminal = {});
+
+/// Any format but JSON, which a document does not have. CSV holds its first table.
+std::string render(const Document& document, Format format, const Terminal& terminal = {});
+
+/// The cells of a plan that has not run, for `--dry-run`.
+Document plan_document(const results::Results& results);
+
+/// "throwaway PostgreSQL 15.18, fsync on, 0.4 ms a flush"
+std::string describe_target(const results::Target& target);
+
+/// "update_random_row, serializable, 800 threads": a cell by its task and the axes that vary.
+std::string describe_cell(const results::Results& results, const results::Cell& cell);
+
+}  // namespace pgconc::report

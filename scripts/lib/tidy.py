@@ -1,0 +1,99 @@
+"""tidy.py BUILD_FOLDER JOBS FILE...: runs clang-tidy on each source that reads one of the files.
+
+A source that passed is not checked again until something that it reads changes. The stamps that
+record a pass hold no path of the checkout, so a clone in another folder uses them too.
+"""
+
+import functools
+import hashlib
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+STAMPS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pgconc-clang-tidy"
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    folder: str
+    command: list[str]  # without its output file
+
+
+def read_sources(build: Path) -> list[Source]:
+    """The project's own sources; those that the build generates are left out."""
+    sources: dict[Path, Source] = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        path = Path(entry["file"])
+        command = shlex.split(entry["command"])
+        output = command.index("-o")
+        del command[output : output + 2]
+        if build not in path.parents:
+            sources.setdefault(path, Source(path, entry["directory"], command))
+    return list(sources.values())
+
+
+def inputs_of(source: Source) -> list[Path]:
+    """The source and every header that it includes; empty if one is missing."""
+    rule = subprocess.run(
+        [*source.command, "-M"], cwd=source.folder, capture_output=True, text=True, check=False
+    ).stdout
+    words = re.findall(r"(?:\\ |[^\s\\])+", rule)[1:]
+    return [Path(os.path.normpath(Path(source.folder, word.replace("\\ ", " ")))) for word in words]
+
+
+@functools.cache
+def digest_of(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+@functools.cache
+def tidy_version() -> str:
+    text = subprocess.check_output(["clang-tidy", "--version"], text=True)
+    return next(line for line in text.splitlines() if "version" in line)
+
+
+def stamp_of(source: Source, inputs: list[Path]) -> Path:
+    rules = [folder / ".clang-tidy" for folder in source.path.parents]
+    files = inputs + [path for path in rules if path.is_relative_to(ROOT) and path.exists()]
+    key = [tidy_version(), *source.command, *(f"{path} {digest_of(path)}" for path in files)]
+    return STAMPS / hashlib.sha256("\n".join(key).replace(str(ROOT), "").encode()).hexdigest()
+
+
+def passes(source: Source, build: Path, wanted: set[Path]) -> bool:
+    inputs = inputs_of(source)
+    stamp = stamp_of(source, inputs)
+    if inputs and (wanted.isdisjoint(inputs) or stamp.exists()):
+        return True
+    result = subprocess.run(
+        ["clang-tidy", "--quiet", "-p", build, source.path],
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if result.returncode != 0:
+        print(result.stdout or result.stderr, end="", flush=True)
+        return False
+    if inputs:
+        stamp.touch()
+    return True
+
+
+def main() -> int:
+    build = Path(sys.argv[1]).resolve()
+    wanted = {Path(name).resolve() for name in sys.argv[3:]}
+    STAMPS.mkdir(parents=True, exist_ok=True)
+    with ThreadPoolExecutor(int(sys.argv[2])) as pool:
+        verdicts = list(pool.map(lambda source: passes(source, build, wanted), read_sources(build)))
+    return 0 if all(verdicts) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

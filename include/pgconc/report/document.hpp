@@ -19,6 +19,7 @@ struct Field {
   std::optional<double> number;  ///< as spreadsheets and CSV store it, if it is a number
   int decimals = 0;              ///< how a spreadsheet shows `number`
   Tone tone = Tone::plain;
+  std::optional<results::Interval> ci95;  ///< of `number`
 };
 
 struct Column {

@@ -1,0 +1,170 @@
+#include "footnotes.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "facts.hpp"
+#include "labels.hpp"
+
+namespace pgconc::report {
+namespace {
+
+using results::Cell;
+using results::Status;
+
+/// Cells by what they have to say, in the order in which it was first said.
+class Remarks {
+ public:
+  void add(const std::string& text, const Cell* cell) {
+    const auto [entry, is_new] = positions_.emplace(text, remarks_.size());
+    if (is_new) remarks_.emplace_back(text, Cells());
+    Cells& cells = remarks_[entry->second].second;
+    if (cells.empty() || cells.back() != cell) cells.push_back(cell);
+  }
+  auto begin() const { return remarks_.begin(); }
+  auto end() const { return remarks_.end(); }
+
+ private:
+  std::map<std::string, std::size_t> positions_;
+  std::vector<std::pair<std::string, Cells>> remarks_;
+};
+
+std::string count_cells(const Cells& cells) {
+  return counted(static_cast<std::int64_t>(cells.size()), "cell");
+}
+
+/// Names what the cells share, and counts them unless they are all that share it.
+std::string subject_of(const Matrix& matrix, const Cells& cells) {
+  std::string shared = describe_shared(cells, matrix.axes);
+  if (cells.size() == 1) return shared;
+  if (shared.empty()) return count_cells(cells);
+  const Cells whole_task =
+      cells_where(matrix.cells, [&](const Cell& cell) { return cell.task == cells[0]->task; });
+  return cells == whole_task ? shared : fmt::format("{} ({})", shared, count_cells(cells));
+}
+
+std::string why_unfinished(const Cell& cell) {
+  std::string text = cell.status == Status::pending  ? "not run"
+                     : cell.status == Status::failed ? "stopped by an error"
+                                                     : std::string(to_text(cell.status));
+  if (!cell.runs.empty()) {
+    text += " after " + counted(static_cast<std::int64_t>(cell.runs.size()), "run");
+  }
+  if (cell.error && *cell.error != to_text(cell.status)) text += ": " + *cell.error;
+  return text;
+}
+
+}  // namespace
+
+Footnotes::Footnotes(const Matrix& matrix) : matrix_(matrix) {
+  add_failed_checks();
+  add_unfinished();
+  add_errors();
+  add_findings();
+  add_settings();
+}
+
+std::string Footnotes::references(const Cells& cells) const {
+  std::set<std::size_t> found;
+  for (const Cell* cell : cells) {
+    const auto [first, last] = numbers_.equal_range(cell);
+    for (auto entry = first; entry != last; ++entry) found.insert(entry->second);
+  }
+  Strings numbers;
+  for (const std::size_t number : found) numbers.push_back(std::to_string(number));
+  return numbers.empty() ? "" : fmt::format("[{}]", join(numbers, ","));
+}
+
+void Footnotes::add(const Cells& cells, std::string text, Tone tone) {
+  Note& note = notes_.emplace_back();
+  note.label = fmt::format("[{}]", notes_.size());
+  note.tone = tone;
+  constexpr std::string_view advice = "Try: ";
+  if (const std::size_t at = text.rfind(fmt::format("{}pgconc ", advice)); at != text.npos) {
+    note.command = text.substr(at + advice.size());
+    text.resize(at);
+  }
+  note.text = trim(text);
+  for (const Cell* cell : cells) numbers_.emplace(cell, notes_.size());
+}
+
+void Footnotes::add_failed_checks() {
+  for (const Cell* cell : matrix_.cells) {
+    for (const results::Check& check : cell->checks) {
+      if (check.ok) continue;
+      add({cell},
+          fmt::format("CHECK FAILED in {}: {}{}{}", subject_of(matrix_, {cell}), check.name,
+                      check.detail.empty() ? "" : ": ", check.detail),
+          Tone::bad);
+    }
+  }
+}
+
+void Footnotes::add_unfinished() {
+  Remarks remarks;
+  for (const Cell* cell : matrix_.cells) {
+    if (cell->status != Status::ok) remarks.add(why_unfinished(*cell), cell);
+  }
+  for (const auto& [text, cells] : remarks) {
+    add(cells, fmt::format("{}: {}", subject_of(matrix_, cells), text),
+        cells[0]->status == Status::failed ? Tone::bad : Tone::plain);
+  }
+}
+
+void Footnotes::add_errors() {
+  for (const Cells& task : group_by(matrix_.cells, {std::string(plan::task_axis)})) {
+    std::vector<results::ErrorCount> errors;
+    for (const Cell* cell : task) results::merge_errors(errors, cell->errors);
+    for (const results::ErrorCount& error : errors) {
+      const Cells cells = cells_where(task, [&](const Cell& cell) {
+        return std::any_of(cell.errors.begin(), cell.errors.end(),
+                           [&](const auto& own) { return own.sqlstate == error.sqlstate; });
+      });
+      add(cells,
+          fmt::format("{}: {} failed with {}: {}", subject_of(matrix_, cells),
+                      counted(error.count, "transaction"),
+                      error.sqlstate.empty() ? "no SQLSTATE" : "SQLSTATE " + error.sqlstate,
+                      error.message),
+          Tone::bad);
+    }
+  }
+}
+
+// A finding tends to hold all along a sweep, with other figures. Its last instance speaks for all.
+void Footnotes::add_findings() {
+  Strings axes = matrix_.row_axes;
+  axes.emplace_back(plan::isolation_axis);
+  for (const Cells& line : group_by(matrix_.cells, axes)) {
+    Remarks by_id;
+    for (const Cell* cell : line) {
+      for (const results::Finding& finding : cell->findings) by_id.add(finding.id, cell);
+    }
+    for (const auto& [id, cells] : by_id) {
+      std::string subject = subject_of(matrix_, {cells.back()});
+      if (cells.size() > 1) subject += fmt::format(" (and {} more)", cells.size() - 1);
+      for (const results::Finding& finding : cells.back()->findings) {
+        if (finding.id == id) add(cells, fmt::format("{}: {}", subject, finding.text), Tone::plain);
+      }
+    }
+  }
+}
+
+void Footnotes::add_settings() {
+  const results::Settings in_header = shared_settings(matrix_.cells);
+  Strings in_labels;
+  for (const std::string& axis : matrix_.axes) in_labels.push_back(plan::axis_label(axis));
+  Remarks remarks;
+  for (const Cell* cell : matrix_.cells) {
+    results::Settings own;
+    for (const auto& setting : cell->settings) {
+      if (!contains(in_header, setting) && !contains(in_labels, setting.first)) own.insert(setting);
+    }
+    if (!own.empty()) remarks.add(describe_settings(own), cell);
+  }
+  for (const auto& [text, cells] : remarks) {
+    add(cells, fmt::format("{}: runs with {}", subject_of(matrix_, cells), text), Tone::plain);
+  }
+}
+
+}  // namespace pgconc::report

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+
+#include "matrix.hpp"
+#include "pgconc/report/document.hpp"
+
+namespace pgconc::report {
+
+/// The numbered notes that tables refer to, gravest first: failed checks, cells that did not
+/// finish, errors, findings and settings. Cells with the same thing to say share a note.
+class Footnotes {
+ public:
+  explicit Footnotes(const Matrix& matrix);
+
+  const std::vector<Note>& notes() const { return notes_; }
+
+  /// "[1,4]", or nothing.
+  std::string references(const Cells& cells) const;
+
+ private:
+  void add(const Cells& cells, std::string text, Tone tone);
+  void add_failed_checks();
+  void add_unfinished();
+  void add_errors();
+  void add_findings();
+  void add_settings();
+
+  const Matrix& matrix_;
+  std::vector<Note> notes_;
+  std::multimap<const results::Cell*, std::size_t> numbers_;
+};
+
+}  // namespace pgconc::report

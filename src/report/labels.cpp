@@ -1,0 +1,81 @@
+#include "labels.hpp"
+
+#include <fmt/core.h>
+
+#include "fields.hpp"
+#include "pgconc/report/report.hpp"
+
+namespace pgconc::report {
+
+std::string axis_title(std::string_view axis) {
+  return axis == "rate" ? "arrivals/s" : plan::axis_label(axis);
+}
+
+Field axis_field(std::string_view axis, const plan::Value& value) {
+  if (axis == plan::isolation_axis) return text_field(plan::isolation_words(plan::to_text(value)));
+  return value_field(value);
+}
+
+std::string axis_phrase(std::string_view axis, const plan::Value& value) {
+  std::string text = axis_field(axis, value).text;
+  if (axis == plan::task_axis || axis == plan::isolation_axis || axis == plan::variant_axis) {
+    return text;
+  }
+  if (axis == "rate") return text + " a second";
+  if (axis == "threads" || axis == "clients" || axis == "connections" || axis == "rows") {
+    return fmt::format("{} {}", text, text == "1" ? axis.substr(0, axis.size() - 1) : axis);
+  }
+  if (plan::find_axis(axis) != nullptr) return fmt::format("{} {}", axis, text);
+  return fmt::format("{}={}", plan::axis_label(axis), plan::to_text(value));
+}
+
+std::string describe_shared(const Cells& cells, const Strings& axes) {
+  Strings phrases;
+  for (const std::string& axis : axes) {
+    const plan::Value value = condition_of(*cells.front(), axis);
+    const auto agrees = [&](const auto* cell) { return condition_of(*cell, axis) == value; };
+    if (!plan::is_null(value) && std::all_of(cells.begin(), cells.end(), agrees)) {
+      phrases.push_back(axis_phrase(axis, value));
+    }
+  }
+  return join(phrases, ", ");
+}
+
+std::string describe_settings(const results::Settings& settings) {
+  Strings pairs;
+  for (const auto& [name, value] : settings) pairs.push_back(fmt::format("{}={}", name, value));
+  return join(pairs, ", ");
+}
+
+Table labelled_table(std::string title, const Strings& axes) {
+  Table table{std::move(title), {}, {}, axes.size()};
+  for (const std::string& axis : axes) table.columns.push_back({axis_title(axis)});
+  return table;
+}
+
+std::vector<Field> label_fields(const results::Cell& cell, const Strings& axes) {
+  std::vector<Field> fields;
+  for (const std::string& axis : axes) fields.push_back(axis_field(axis, condition_of(cell, axis)));
+  return fields;
+}
+
+std::string describe_cell(const results::Results& results, const results::Cell& cell) {
+  return describe_shared({&cell}, naming_axes(results));
+}
+
+std::string describe_target(const results::Target& target) {
+  const std::string server = target.version.empty() ? "PostgreSQL" : "PostgreSQL " + target.version;
+  std::string text = target.throwaway      ? "throwaway " + server
+                     : target.name.empty() ? server
+                                           : fmt::format("{}, {}", target.name, server);
+  // Nothing has been asked of a server whose version is unknown.
+  if (target.version.empty()) return text;
+  text += target.fsync ? ", fsync on" : ", fsync off";
+  if (target.flush_ms) {
+    const int decimals = std::max(0, decimals_for(*target.flush_ms) - 1);
+    text += fmt::format(", {} ms a flush", with_commas(*target.flush_ms, decimals));
+  }
+  return text;
+}
+
+}  // namespace pgconc::report

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "matrix.hpp"
+#include "pgconc/report/document.hpp"
+
+/// Conditions in words.
+namespace pgconc::report {
+
+/// What heads an axis in a table or chart, with its unit.
+std::string axis_title(std::string_view axis);
+
+/// A value under that title.
+Field axis_field(std::string_view axis, const plan::Value& value);
+
+/// A value on its own: "800 threads", "serializable", "protocol simple".
+std::string axis_phrase(std::string_view axis, const plan::Value& value);
+
+/// The phrases of those `axes` on which all `cells` agree.
+std::string describe_shared(const Cells& cells, const Strings& axes);
+
+/// "enable_seqscan=off, work_mem=1MB"
+std::string describe_settings(const results::Settings& settings);
+
+/// A table with no rows, and a label column for each of `axes`.
+Table labelled_table(std::string title, const Strings& axes);
+
+/// The start of a row of such a table.
+std::vector<Field> label_fields(const results::Cell& cell, const Strings& axes);
+
+}  // namespace pgconc::report

@@ -1,0 +1,72 @@
+#include "legend.hpp"
+
+#include <fmt/core.h>
+
+#include <functional>
+
+namespace pgconc::report {
+namespace {
+
+using results::Cell;
+using results::Status;
+
+template <typename Predicate>
+std::int64_t count_cells(const Matrix& matrix, const Predicate& holds) {
+  return static_cast<std::int64_t>(cells_where(matrix.cells, holds).size());
+}
+
+}  // namespace
+
+std::vector<Note> legend(const Matrix& matrix) {
+  Strings sentences;
+  const auto say_if = [&](const auto& holds, const char* sentence) {
+    if (count_cells(matrix, holds) > 0) sentences.emplace_back(sentence);
+  };
+  say_if([](const Cell& cell) { return cell.runs.size() > 1; },
+         "± is the 95% interval of the mean over the runs. Counts are sums over the runs.");
+  say_if([](const Cell& cell) { return cell.runs.size() == 1; }, "A single run gives no interval.");
+  say_if([](const Cell& cell) { return cell.summary.cancelled > 0; },
+         "Cancelled transactions were still running after the end and its grace period.");
+  say_if([](const Cell& cell) { return cell.summary.unknown > 0; },
+         "Unknown commits are those whose answer was lost.");
+  say_if([](const Cell& cell) { return cell.summary.backlog > 0; },
+         "The backlog is arrivals that were due and never started; latency leaves them out.");
+  if (!matrix.sweep.empty() || matrix.levels.size() > 1) {
+    say_if(std::not_fn(&Cell::checks_pass), "! marks a failed check.");
+    say_if([](const Cell& cell) { return !cell.runs.empty() && cell.status != Status::ok; },
+           "* marks a cell that lacks some of its runs.");
+  }
+  Strings damages;
+  for (const results::Task& task : matrix.results.tasks) {
+    if (task.damage) damages.push_back(fmt::format("{} in {}", *task.damage, task.name));
+  }
+  std::vector<Note> notes;
+  if (!sentences.empty()) notes.push_back({"", join(sentences, " "), Tone::muted});
+  if (!damages.empty()) {
+    notes.push_back({"", fmt::format("Anomalies are {}.", join(damages, "; ")), Tone::muted});
+  }
+  return notes;
+}
+
+std::vector<Note> conclusions(const Matrix& matrix) {
+  std::vector<Note> notes;
+  for (const std::string& text : matrix.results.notes) notes.push_back({"Note:", text});
+  const std::string all = counted(static_cast<std::int64_t>(matrix.cells.size()), "cell");
+  const std::int64_t unfinished = count_cells(matrix, [](const Cell& cell) {
+    return cell.status != Status::ok && cell.status != Status::skipped;
+  });
+  if (unfinished > 0) {
+    notes.push_back(
+        {"", fmt::format("INCOMPLETE: {} of {} did not finish.", unfinished, all), Tone::bad});
+  } else if (!matrix.results.complete) {
+    notes.push_back({"", "INCOMPLETE: pgconc stopped before it had finished.", Tone::bad});
+  }
+  if (const std::int64_t failed = count_cells(matrix, std::not_fn(&Cell::checks_pass))) {
+    notes.push_back({"", fmt::format("A CHECK FAILED in {} of {}.", failed, all), Tone::bad});
+  } else if (count_cells(matrix, [](const Cell& cell) { return !cell.checks.empty(); }) > 0) {
+    notes.push_back({"", "Every check passed.", Tone::good});
+  }
+  return notes;
+}
+
+}  // namespace pgconc::report

@@ -1,0 +1,101 @@
+#include <fmt/core.h>
+
+#include "formats.hpp"
+#include "printable.hpp"
+
+namespace pgconc::report {
+namespace {
+
+bool is_word_character(char byte) {
+  return (byte >= '0' && byte <= '9') || (byte >= 'a' && byte <= 'z') ||
+         (byte >= 'A' && byte <= 'Z');
+}
+
+std::string escaped(std::string_view raw) {
+  const std::string text = printable_line(raw);
+  std::string result;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char byte = text[at];
+    // Within a word an underscore marks nothing, and task names stay readable as source.
+    const bool within_word =
+        at > 0 && is_word_character(text[at - 1]) && is_word_character(text[at + 1]);
+    const bool opens_link = byte == '(' && at > 0 && text[at - 1] == ']';
+    const bool opens_block = at == 0 && text.size() > 1 && contains(std::string_view("#+-"), byte);
+    if (contains(std::string_view("\\`*<>|~&$"), byte) || (byte == '_' && !within_word) ||
+        opens_link || opens_block) {
+      result += '\\';
+    }
+    result += byte;
+  }
+  return result;
+}
+
+std::string toned(std::string_view raw, Tone tone) {
+  const std::string text = escaped(raw);
+  return tone == Tone::bad && !text.empty() ? fmt::format("**{}**", text) : text;
+}
+
+/// Longer than any run of backticks in `code`, which could otherwise close it.
+std::string fenced(std::string_view code) {
+  std::string fence = "```";
+  while (code.find(fence) != std::string_view::npos) fence += '`';
+  return fmt::format("{0}\n{1}\n{0}\n", fence, trim(code));
+}
+
+std::string table_line(const Strings& fields) {
+  return fmt::format("| {} |\n", join(fields, " | "));
+}
+
+std::string draw(const Table& table) {
+  std::string text = table.title.empty() ? "" : fmt::format("### {}\n\n", escaped(table.title));
+  Strings headers;
+  Strings rules;
+  for (const Column& column : table.columns) {
+    headers.push_back(escaped(column.header));
+    rules.emplace_back(column.numeric ? "--:" : "---");
+  }
+  text += table_line(headers) + table_line(rules);
+  for (const std::vector<Field>& row : table.rows) {
+    Strings fields;
+    for (const Field& field : row) fields.push_back(toned(field.text, field.tone));
+    text += table_line(fields);
+  }
+  return text;
+}
+
+std::string draw(const Note& note) {
+  const std::string text = toned(note.label + " " + note.text, note.tone);
+  if (note.command.empty()) return text + "\n";
+  return fmt::format("{} Try:\n\n{}", text, fenced(printable_line(note.command)));
+}
+
+std::string draw(const Listing& listing) {
+  const std::string code = fenced(printable(listing.text));
+  return listing.title.empty() ? code : fmt::format("### {}\n\n{}", escaped(listing.title), code);
+}
+
+std::string draw(const Chart& /*chart*/) {
+  return {};
+}
+
+}  // namespace
+
+std::string draw_markdown(const Document& document) {
+  Strings paragraphs;
+  if (!document.title.empty()) paragraphs.push_back(fmt::format("# {}\n", escaped(document.title)));
+  std::string& facts = paragraphs.emplace_back();
+  for (const Fact& fact : document.facts) {
+    facts += fmt::format("- **{}** {}\n", escaped(fact.name), escaped(fact.value));
+  }
+  for (const Section& section : document.sections) {
+    if (!section.title.empty())
+      paragraphs.push_back(fmt::format("## {}\n", escaped(section.title)));
+    for (const Block& block : section.blocks) {
+      paragraphs.push_back(std::visit([](const auto& held) { return draw(held); }, block));
+    }
+  }
+  paragraphs.erase(std::remove(paragraphs.begin(), paragraphs.end(), ""), paragraphs.end());
+  return join(paragraphs, "\n");
+}
+
+}  // namespace pgconc::report

@@ -1,0 +1,136 @@
+#include "matrix.hpp"
+
+#include <map>
+#include <set>
+
+namespace pgconc::report {
+namespace {
+
+using results::Cell;
+
+bool is_numeric(const Values& values) {
+  return std::all_of(values.begin(), values.end(),
+                     [](const plan::Value& value) { return plan::to_number(value).has_value(); });
+}
+
+/// A curve needs numbers, and says more the more points it has.
+std::string choose_sweep(const Cells& cells, const Strings& axes) {
+  std::string sweep;
+  std::pair<bool, std::size_t> best{false, 1};
+  for (const std::string& axis : axes) {
+    if (axis == plan::task_axis || axis == plan::isolation_axis || axis == plan::variant_axis) {
+      continue;
+    }
+    const Values values = values_of(cells, axis);
+    const std::pair merit{is_numeric(values), values.size()};
+    if (values.size() > 1 && merit > best) {
+      best = merit;
+      sweep = axis;
+    }
+  }
+  return sweep;
+}
+
+std::ptrdiff_t strength_of(const plan::Value& level) {
+  const Strings& levels = plan::isolation_levels();
+  return std::find(levels.begin(), levels.end(), plan::to_text(level)) - levels.begin();
+}
+
+}  // namespace
+
+plan::Value condition_of(const Cell& cell, std::string_view axis) {
+  const plan::Value& requested = cell.conditions[axis];
+  if (plan::is_null(requested) && axis == plan::task_axis) return cell.task;
+  if (plan::is_null(requested) && axis == plan::isolation_axis) return cell.isolation;
+  return requested;
+}
+
+Values values_of(const Cells& cells, std::string_view axis) {
+  Values values;
+  std::set<plan::Value> seen;
+  for (const Cell* cell : cells) {
+    plan::Value value = condition_of(*cell, axis);
+    if (!plan::is_null(value) && seen.insert(value).second) values.push_back(std::move(value));
+  }
+  if (axis == plan::isolation_axis) {
+    std::stable_sort(values.begin(), values.end(),
+                     [](const auto& a, const auto& b) { return strength_of(a) < strength_of(b); });
+  } else if (is_numeric(values)) {
+    std::stable_sort(values.begin(), values.end(), [](const auto& a, const auto& b) {
+      return plan::to_number(a) < plan::to_number(b);
+    });
+  }
+  return values;
+}
+
+Cells cells_of(const results::Results& results) {
+  Cells cells;
+  for (const Cell& cell : results.cells) cells.push_back(&cell);
+  return cells;
+}
+
+std::vector<Cells> group_by(const Cells& cells, const Strings& axes) {
+  std::vector<Cells> groups;
+  std::map<Values, std::size_t> positions;
+  for (const Cell* cell : cells) {
+    Values key;
+    for (const std::string& axis : axes) key.push_back(condition_of(*cell, axis));
+    const auto [entry, is_new] = positions.emplace(std::move(key), groups.size());
+    if (is_new) groups.emplace_back();
+    groups[entry->second].push_back(cell);
+  }
+  return groups;
+}
+
+Strings naming_axes(const results::Results& results) {
+  Strings axes = {std::string(plan::task_axis)};
+  std::vector<Cells> variants;
+  if (contains(results.axes, plan::variant_axis)) {
+    axes.emplace(axes.begin(), plan::variant_axis);
+    variants = group_by(cells_of(results), {axes.front()});
+  }
+  for (const std::string& axis : results.axes) {
+    const auto varies = [&](const Cells& variant) { return values_of(variant, axis).size() > 1; };
+    if (variants.empty() || std::any_of(variants.begin(), variants.end(), varies)) {
+      add_once(axes, axis);
+    }
+  }
+  return axes;
+}
+
+std::vector<Line> pivot(const Cells& cells, const Strings& line_axes, std::string_view axis,
+                        const Values& values) {
+  std::vector<Line> lines;
+  for (const Cells& group : group_by(cells, line_axes)) {
+    const std::size_t first_line = lines.size();
+    for (const Cell* cell : group) {
+      const auto found = std::find(values.begin(), values.end(), condition_of(*cell, axis));
+      if (found == values.end()) continue;
+      const std::size_t column = found - values.begin();
+      // A cell that the plan repeats gets a line of its own, rather than hide its twin.
+      std::size_t line = first_line;
+      while (line < lines.size() && lines[line].cells[column] != nullptr) ++line;
+      if (line == lines.size()) lines.push_back({cell, Cells(values.size())});
+      lines[line].cells[column] = cell;
+    }
+  }
+  return lines;
+}
+
+Matrix::Matrix(const results::Results& of)
+    : results(of), cells(cells_of(of)), axes(naming_axes(of)), sweep(choose_sweep(cells, axes)) {
+  for (const std::string& axis : axes) {
+    if (axis != plan::isolation_axis && axis != sweep) row_axes.push_back(axis);
+  }
+  for (const plan::Value& value : values_of(cells, plan::isolation_axis)) {
+    Level& level = levels.emplace_back();
+    level.name = plan::isolation_words(plan::to_text(value));
+    for (const Cell* cell : cells) {
+      if (condition_of(*cell, plan::isolation_axis) != value) continue;
+      level.cells.push_back(cell);
+      (plan::is_null(cell->conditions[sweep]) ? level.unswept : level.swept).push_back(cell);
+    }
+  }
+}
+
+}  // namespace pgconc::report

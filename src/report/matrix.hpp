@@ -1,0 +1,67 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pgconc/results/results.hpp"
+
+/// Decides which axis goes where: in tables of their own, in the columns, or in rows' labels.
+namespace pgconc::report {
+
+using Cells = std::vector<const results::Cell*>;
+using Values = std::vector<plan::Value>;
+
+/// As requested; the task and level in effect stand in where a file names none.
+plan::Value condition_of(const results::Cell& cell, std::string_view axis);
+
+/// Without nulls. Numbers ascend, levels go from the weakest, and other text keeps its order.
+Values values_of(const Cells& cells, std::string_view axis);
+
+Cells cells_of(const results::Results& results);
+
+template <typename Predicate>
+Cells cells_where(const Cells& cells, const Predicate& wanted) {
+  Cells kept;
+  for (const results::Cell* cell : cells) {
+    if (cell != nullptr && wanted(*cell)) kept.push_back(cell);
+  }
+  return kept;
+}
+
+/// Cells that agree on all of `axes`, in the order in which each group first appears.
+std::vector<Cells> group_by(const Cells& cells, const Strings& axes);
+
+/// The axes that tell cells apart: the task, and those that vary unless the variant fixes them.
+Strings naming_axes(const results::Results& results);
+
+/// Cells that differ in one axis alone.
+struct Line {
+  const results::Cell* first = nullptr;
+  Cells cells;  ///< one for each value of that axis; null where the plan has none
+};
+
+/// Lines named by `line_axes`, across `values` of `axis`. Leaves out cells with other values.
+std::vector<Line> pivot(const Cells& cells, const Strings& line_axes, std::string_view axis,
+                        const Values& values);
+
+/// The cells of one isolation level.
+struct Level {
+  std::string name;  ///< in words
+  Cells cells;
+  Cells swept;
+  Cells unswept;  ///< to which the sweep means nothing; all, if there is no sweep
+};
+
+/// Points into the results, which must outlive it.
+struct Matrix {
+  explicit Matrix(const results::Results& of);
+
+  const results::Results& results;
+  Cells cells;
+  Strings axes;               ///< see `naming_axes`
+  std::string sweep;          ///< the axis in the columns; empty if only tasks and levels vary
+  Strings row_axes;           ///< all but the level and the sweep
+  std::vector<Level> levels;  ///< weakest first
+};
+
+}  // namespace pgconc::report

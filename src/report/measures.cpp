@@ -1,0 +1,169 @@
+#include "measures.hpp"
+
+#include <functional>
+
+#include "fields.hpp"
+
+namespace pgconc::report {
+namespace {
+
+using results::Cell;
+using results::Percentiles;
+using results::Status;
+using results::Summary;
+using Role = Measure::Role;
+
+bool always(const Cell& /*cell*/) {
+  return true;
+}
+
+/// An arrival rate sets the time of a run as surely as a duration does.
+bool is_race(const Cell& cell) {
+  return !is_timed(cell) && !is_open_loop(cell);
+}
+
+Field elapsed(const Cell& cell) {
+  return estimate_field(cell.summary.elapsed_ms);
+}
+
+/// In a race the time has the interval, and a second one would only repeat it.
+Field throughput(const Cell& cell) {
+  Field field = estimate_field(cell.summary.tps);
+  if (is_race(cell)) field.text = number_field(field.number).text;
+  return field;
+}
+
+/// Transactions ended a second, whatever their outcome, to set against the arrival rate.
+Field achieved_rate(const Cell& cell) {
+  if (!is_open_loop(cell)) return number_field(std::nullopt);
+  double milliseconds = 0;
+  for (const results::Run& run : cell.runs) milliseconds += run.elapsed_ms;
+  return number_field(static_cast<double>(cell.summary.ended()) * 1000 / milliseconds);
+}
+
+template <double Percentiles::*Member>
+Field latency(const Cell& cell) {
+  const std::optional<Percentiles>& all = cell.summary.latency_ms;
+  return number_field(all ? std::optional((*all).*Member) : std::nullopt);
+}
+
+template <auto Member>
+bool is_counted(const Cell& cell) {
+  return cell.summary.*Member > 0;
+}
+
+template <auto Member, Tone WhenAny = Tone::plain>
+Field count(const Cell& cell) {
+  return count_field(cell.summary.*Member, is_counted<Member>(cell) ? WhenAny : Tone::plain);
+}
+
+bool has_deadlocks(const Cell& cell) {
+  return cell.summary.retries_by_cause.deadlock > 0;
+}
+
+Field deadlocks(const Cell& cell) {
+  return count_field(cell.summary.retries_by_cause.deadlock);
+}
+
+/// Zero is shown too: that a level prevents the damage is the result.
+bool counts_anomalies(const Cell& cell) {
+  return cell.summary.anomalies.has_value();
+}
+
+Field anomalies(const Cell& cell) {
+  const std::optional<std::int64_t> found = cell.summary.anomalies;
+  if (!found) return number_field(std::nullopt);
+  return count_field(*found, *found > 0 ? Tone::bad : Tone::plain);
+}
+
+template <auto Member, Tone WhenAny>
+constexpr Measure incident(std::string_view header) {
+  return {header, Role::incident, is_counted<Member>, count<Member, WhenAny>};
+}
+
+constexpr Measure time_measure{"time ms", Role::main, is_race, elapsed};
+constexpr Measure tps_measure{"tps", Role::main, always, throughput};
+constexpr Measure p99_measure{"p99 ms", Role::main, always, latency<&Percentiles::p99>};
+
+const std::vector<Measure>& all_measures() {
+  static const std::vector<Measure> all = {
+      time_measure,
+      tps_measure,
+      {"achieved/s", Role::incident, is_open_loop, achieved_rate},
+      {"p50 ms", Role::detail, always, latency<&Percentiles::p50>},
+      p99_measure,
+      {"retries", Role::main, always, count<&Summary::retries>},
+      {"deadlocks", Role::incident, has_deadlocks, deadlocks},
+      incident<&Summary::rolled_back, Tone::plain>("rolled back"),
+      incident<&Summary::failed, Tone::bad>("failed"),
+      incident<&Summary::unknown, Tone::bad>("unknown"),
+      incident<&Summary::cancelled, Tone::bad>("cancelled"),
+      incident<&Summary::backlog, Tone::bad>("backlog"),
+      {"anomalies", Role::incident, counts_anomalies, anomalies},
+  };
+  return all;
+}
+
+}  // namespace
+
+bool is_timed(const Cell& cell) {
+  return cell.duration_ms.has_value();
+}
+
+bool is_open_loop(const Cell& cell) {
+  return !plan::is_null(cell.conditions["rate"]);
+}
+
+Field Measure::field(const Cell* cell) const {
+  if (cell == nullptr) return {};
+  return cell->runs.empty() ? number_field(std::nullopt) : read(*cell);
+}
+
+bool Measure::occurs_in(const Cells& cells) const {
+  return !cells_where(cells, occurs).empty();
+}
+
+Measures measures_of(const Cells& cells) {
+  Measures found;
+  for (const Measure& measure : all_measures()) {
+    if (measure.occurs_in(cells)) found.push_back(&measure);
+  }
+  return found;
+}
+
+Measures headlines_of(const Cells& cells) {
+  if (cells_where(cells, std::not_fn(is_race)).empty()) return {&time_measure};
+  return {&tps_measure, &p99_measure};
+}
+
+Field verdict_field(const Cells& cells) {
+  const auto any = [&](const auto& holds) { return !cells_where(cells, holds).empty(); };
+  if (any(std::not_fn(&Cell::checks_pass))) return text_field("FAILED", Tone::bad);
+  const auto any_is = [&](Status status) {
+    return any([&](const Cell& cell) { return cell.status == status; });
+  };
+  if (any_is(Status::failed)) return text_field("error", Tone::bad);
+  for (const Status status : {Status::interrupted, Status::pending}) {
+    if (any_is(status)) return text_field(std::string(to_text(status)), Tone::muted);
+  }
+  if (!any_is(Status::ok)) return text_field("skipped", Tone::muted);
+  if (any([](const Cell& cell) { return !cell.checks.empty(); })) {
+    return text_field("ok", Tone::good);
+  }
+  return text_field("none", Tone::muted);
+}
+
+Field marked_field(const Measure& measure, const Cell* cell) {
+  Field field = measure.field(cell);
+  if (cell == nullptr) return field;
+  if (cell->runs.empty()) return verdict_field({cell});
+  if (!cell->checks_pass()) {
+    field.text.insert(0, "!");
+    field.tone = Tone::bad;
+  } else if (cell->status != Status::ok) {
+    field.text.insert(0, "*");
+  }
+  return field;
+}
+
+}  // namespace pgconc::report

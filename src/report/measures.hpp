@@ -1,0 +1,46 @@
+#pragma once
+
+#include "matrix.hpp"
+#include "pgconc/report/document.hpp"
+
+namespace pgconc::report {
+
+/// One thing that tables and charts say about a cell. Each is declared once, in `measures.cpp`.
+struct Measure {
+  enum class Role {
+    main,
+    detail,    ///< a narrow terminal may leave it out
+    incident,  ///< never left out, even from a table of headlines
+  };
+
+  std::string_view header;  ///< with its unit
+  Role role;
+  /// A table has the measure if this holds for any of its cells.
+  bool (*occurs)(const results::Cell&);
+  Field (*read)(const results::Cell&);
+  bool numeric = true;
+
+  /// Empty for no cell, and a dash for one without runs.
+  Field field(const results::Cell* cell) const;
+  bool occurs_in(const Cells& cells) const;
+};
+
+using Measures = std::vector<const Measure*>;
+
+bool is_timed(const results::Cell& cell);
+bool is_open_loop(const results::Cell& cell);
+
+/// Those that occur in `cells`, in the order of a table's columns.
+Measures measures_of(const Cells& cells);
+
+/// What to show where there is room for little: the time of runs by count, and the throughput
+/// and p99 of runs whose time was set in advance.
+Measures headlines_of(const Cells& cells);
+
+/// The checks' outcome, or why there is none: the worst over `cells`.
+Field verdict_field(const Cells& cells);
+
+/// `measure`, marked with "!" if a check failed, and "*" if the cell did not finish.
+Field marked_field(const Measure& measure, const results::Cell* cell);
+
+}  // namespace pgconc::report

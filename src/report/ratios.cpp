@@ -1,0 +1,173 @@
+#include "ratios.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <functional>
+
+#include "fields.hpp"
+#include "labels.hpp"
+#include "tables.hpp"
+
+namespace pgconc::report {
+namespace {
+
+using results::Cell;
+
+/// Failures are not work done, or a level that gives up sooner would seem the faster.
+double time_per_transaction(double elapsed_ms, const results::Counters& counters) {
+  return elapsed_ms / static_cast<double>(counters.committed + counters.rolled_back);
+}
+
+/// Under an arrival rate every level that keeps up has the same throughput, so latency decides.
+double cost_of(const Cell& cell) {
+  if (is_open_loop(cell)) return cell.summary.latency_ms ? cell.summary.latency_ms->p99 : NAN;
+  double elapsed_ms = 0;
+  for (const results::Run& run : cell.runs) elapsed_ms += run.elapsed_ms;
+  return time_per_transaction(elapsed_ms, cell.summary);
+}
+
+std::optional<results::Estimate> log_cost_of_runs(const Cell& cell) {
+  std::vector<double> logs;
+  for (const results::Run& run : cell.runs) {
+    const double p99 = run.latency_ms ? run.latency_ms->p99 : NAN;
+    logs.push_back(std::log(is_open_loop(cell) ? p99 : time_per_transaction(run.elapsed_ms, run)));
+    if (!std::isfinite(logs.back())) return std::nullopt;
+  }
+  return results::estimate(logs);
+}
+
+/// Welch's t at 5%. Too few runs to tell count as no clear difference.
+bool differ_clearly(const Cell& a, const Cell& b) {
+  const auto first = log_cost_of_runs(a);
+  const auto second = log_cost_of_runs(b);
+  if (!first || !second || !first->stddev || !second->stddev) return false;
+  const auto a_runs = static_cast<double>(a.runs.size());
+  const auto b_runs = static_cast<double>(b.runs.size());
+  const double a_variance = *first->stddev * *first->stddev / a_runs;
+  const double b_variance = *second->stddev * *second->stddev / b_runs;
+  const double variance = a_variance + b_variance;
+  if (variance == 0) return first->mean != second->mean;
+  const double freedom =
+      variance * variance /
+      (a_variance * a_variance / (a_runs - 1) + b_variance * b_variance / (b_runs - 1));
+  return results::t_two_sided_p(freedom, (first->mean - second->mean) / std::sqrt(variance)) < 0.05;
+}
+
+Field ratio_field(const Cell* cell, const Cell* base) {
+  if (cell == nullptr || base == nullptr) return {};
+  const double ratio = cost_of(*cell) / cost_of(*base);
+  if (!std::isfinite(ratio) || ratio <= 0) return number_field(std::nullopt);
+  const int decimals = ratio < 0.1 ? 3 : std::min(2, decimals_for(ratio));
+  Field field{with_commas(ratio, decimals) + "×", ratio, decimals};
+  if (!differ_clearly(*cell, *base)) {
+    field.text.insert(0, "~");
+    field.tone = Tone::muted;
+  }
+  if (!cell->checks_pass() || !base->checks_pass()) {
+    field.text.insert(0, "!");
+    field.tone = Tone::bad;
+  } else if (cell->status != results::Status::ok || base->status != results::Status::ok) {
+    field.text.insert(0, "*");
+  }
+  return field;
+}
+
+/// A weak level's speed must not be read without what it got wrong.
+Field anomaly_levels_field(const Cells& cells) {
+  const Cells damaged =
+      cells_where(cells, [](const Cell& cell) { return cell.summary.anomalies > 0; });
+  Strings levels;
+  for (const plan::Value& level : values_of(damaged, plan::isolation_axis)) {
+    levels.push_back(axis_phrase(plan::isolation_axis, level));
+  }
+  return text_field(join(levels, ", "), Tone::bad);
+}
+
+/// Cells of one kind of load, each with its like at every level.
+class Comparison {
+ public:
+  Comparison(const Matrix& matrix, const Cells& cells, std::string_view cost)
+      : matrix_(matrix), levels_(values_of(cells, plan::isolation_axis)), cost_(cost) {
+    Strings axes = matrix.row_axes;
+    axes.push_back(matrix.sweep);
+    for (Line& line : pivot(cells, axes, plan::isolation_axis, levels_)) {
+      const std::size_t absent = std::count(line.cells.begin(), line.cells.end(), nullptr);
+      if (line.cells[0] == nullptr || absent + 1 == levels_.size()) continue;
+      const bool swept = !plan::is_null(line.first->conditions[matrix.sweep]);
+      (swept ? swept_ : unswept_).push_back(line.cells[0]);
+      likes_[line.cells[0]] = line.cells;
+    }
+  }
+
+  void add_tables(std::vector<Block>& blocks) const {
+    for (std::size_t level = 1; level < levels_.size() && !swept_.empty(); ++level) {
+      blocks.emplace_back(across_sweep(level));
+    }
+    if (!unswept_.empty()) blocks.emplace_back(across_levels());
+  }
+
+ private:
+  std::string level_name(std::size_t level) const {
+    return axis_phrase(plan::isolation_axis, levels_[level]);
+  }
+
+  Table across_sweep(std::size_t level) const {
+    const Values values = values_of(swept_, matrix_.sweep);
+    Table table =
+        pivot_table(fmt::format("{} ÷ {}: {} by {} (above 1 is slower)", level_name(level),
+                                level_name(0), cost_, axis_title(matrix_.sweep)),
+                    matrix_.row_axes, matrix_.sweep, values);
+    for (const Line& line : pivot(swept_, matrix_.row_axes, matrix_.sweep, values)) {
+      auto& row = table.rows.emplace_back(label_fields(*line.first, matrix_.row_axes));
+      for (const Cell* base : line.cells) {
+        row.push_back(base == nullptr ? Field() : ratio_field(likes_.at(base)[level], base));
+      }
+    }
+    return table;
+  }
+
+  Table across_levels() const {
+    Table table =
+        pivot_table(fmt::format("{} as a ratio to {} (above 1 is slower)", cost_, level_name(0)),
+                    matrix_.row_axes, plan::isolation_axis, {levels_.begin() + 1, levels_.end()});
+    const bool any_damage = std::any_of(unswept_.begin(), unswept_.end(), [&](const Cell* base) {
+      return !anomaly_levels_field(likes_.at(base)).text.empty();
+    });
+    if (any_damage) table.columns.push_back({"anomalies at"});
+    for (const Cell* base : unswept_) {
+      const Cells& likes = likes_.at(base);
+      auto& row = table.rows.emplace_back(label_fields(*base, matrix_.row_axes));
+      for (std::size_t level = 1; level < likes.size(); ++level) {
+        row.push_back(ratio_field(likes[level], base));
+      }
+      if (any_damage) row.push_back(anomaly_levels_field(likes));
+    }
+    return table;
+  }
+
+  const Matrix& matrix_;
+  Values levels_;
+  std::string_view cost_;
+  Cells swept_;  ///< these two are of the weakest level
+  Cells unswept_;
+  std::map<const Cell*, Cells> likes_;
+};
+
+}  // namespace
+
+std::vector<Block> level_ratios(const Matrix& matrix) {
+  std::vector<Block> blocks;
+  const Cells closed = cells_where(matrix.cells, std::not_fn(is_open_loop));
+  Comparison(matrix, closed, "time per transaction").add_tables(blocks);
+  Comparison(matrix, cells_where(matrix.cells, is_open_loop), "p99 latency").add_tables(blocks);
+  if (!blocks.empty()) {
+    blocks.emplace_back(Note{"",
+                             "2.00× is twice as slow. ~ marks a ratio that these runs cannot tell "
+                             "from 1 (Welch's t, 5%).",
+                             Tone::muted});
+  }
+  return blocks;
+}
+
+}  // namespace pgconc::report

@@ -1,0 +1,178 @@
+#include "tables.hpp"
+
+#include <fmt/core.h>
+
+#include "fields.hpp"
+#include "labels.hpp"
+
+namespace pgconc::report {
+namespace {
+
+using results::Cell;
+using Role = Measure::Role;
+
+/// Up to this many lines of a sweep, each gets a row for every measure.
+constexpr std::size_t few_lines = 3;
+
+/// Ends each row with the verdict on `cells[row]`, and the notes that concern them.
+void add_verdicts(Table& table, const std::vector<Cells>& cells, const Footnotes& footnotes) {
+  bool all_well = true;
+  Strings references;
+  for (std::size_t row = 0; row < cells.size(); ++row) {
+    const Field verdict = cells[row].empty() ? Field() : verdict_field(cells[row]);
+    all_well = all_well && (cells[row].empty() || verdict.tone == Tone::good);
+    table.rows[row].push_back(verdict);
+    references.push_back(footnotes.references(cells[row]));
+  }
+  // The report's last line says so too when every check passed.
+  table.columns.push_back({"check", false, all_well});
+  if (join(references, "").empty()) return;
+  table.columns.push_back({"", false, true});
+  for (std::size_t row = 0; row < cells.size(); ++row) {
+    table.rows[row].push_back(text_field(references[row]));
+  }
+}
+
+std::vector<Line> lines_of(const Matrix& matrix, const Level& level) {
+  return pivot(level.swept, matrix.row_axes, matrix.sweep, values_of(level.swept, matrix.sweep));
+}
+
+Table empty_sweep_table(const Matrix& matrix, const Level& level, std::string_view subject) {
+  return pivot_table(fmt::format("{}: {} by {}", level.name, subject, axis_title(matrix.sweep)),
+                     matrix.row_axes, matrix.sweep, values_of(level.swept, matrix.sweep));
+}
+
+/// A row for each line and each of its measures that is `wanted`.
+template <typename Predicate>
+Table stacked_table(const Matrix& matrix, const Level& level, std::string_view subject,
+                    const Predicate& wanted, std::vector<Cells>& cells_of_rows) {
+  Table table = empty_sweep_table(matrix, level, subject);
+  table.columns.insert(table.columns.begin() + static_cast<std::ptrdiff_t>(table.label_columns++),
+                       {"measure"});
+  for (const Line& line : lines_of(matrix, level)) {
+    bool first = true;
+    for (const Measure* measure : measures_of(line.cells)) {
+      if (!wanted(*measure)) continue;
+      std::vector<Field>& row = table.rows.emplace_back(label_fields(*line.first, matrix.row_axes));
+      row.push_back(text_field(std::string(measure->header)));
+      for (const Cell* cell : line.cells) {
+        row.push_back(first ? marked_field(*measure, cell) : measure->field(cell));
+      }
+      cells_of_rows.push_back(first ? line.cells : Cells());
+      first = false;
+    }
+  }
+  return table;
+}
+
+std::vector<Table> sweep_tables(const Matrix& matrix, const Level& level,
+                                const Footnotes& footnotes) {
+  const std::vector<Line> lines = lines_of(matrix, level);
+  std::vector<Table> tables;
+  std::vector<Cells> cells_of_rows;
+  if (lines.size() <= few_lines) {
+    const auto every = [](const Measure& /*measure*/) { return true; };
+    tables.push_back(stacked_table(matrix, level, "measures", every, cells_of_rows));
+    add_verdicts(tables.front(), cells_of_rows, footnotes);
+    return tables;
+  }
+  for (const Measure* measure : headlines_of(level.swept)) {
+    tables.push_back(sweep_table(matrix, level, *measure));
+  }
+  for (const Line& line : lines) cells_of_rows.push_back(line.cells);
+  add_verdicts(tables.front(), cells_of_rows, footnotes);
+  const auto is_incident = [](const Measure& measure) { return measure.role == Role::incident; };
+  Table incidents = stacked_table(matrix, level, "other outcomes", is_incident, cells_of_rows);
+  if (!incidents.rows.empty()) tables.push_back(std::move(incidents));
+  return tables;
+}
+
+Table parts_table(std::string title, const char* noun, const std::vector<results::Part>& parts) {
+  Table table{std::move(title), {{noun}, {"count", true}, {"mean ms", true}}};
+  table.columns.insert(table.columns.end(), {{"p50 ms", true, true}, {"p99 ms", true}});
+  table.columns.insert(table.columns.end(), {{"retries", true}, {"failed", true}});
+  const bool any_rolled_back =
+      std::any_of(parts.begin(), parts.end(), [](const auto& part) { return part.rolled_back; });
+  if (any_rolled_back) table.columns.push_back({"rolled back", true});
+  for (const results::Part& part : parts) {
+    std::vector<Field>& row = table.rows.emplace_back();
+    row = {text_field(one_line(part.name, 200)), count_field(part.latency.count())};
+    const std::optional<results::Percentiles> latency = results::percentiles_of(part.latency);
+    using results::Percentiles;
+    for (const auto member : {&Percentiles::mean, &Percentiles::p50, &Percentiles::p99}) {
+      row.push_back(number_field(latency ? std::optional((*latency).*member) : std::nullopt));
+    }
+    row.push_back(count_field(part.retries));
+    row.push_back(count_field(part.failed, part.failed > 0 ? Tone::bad : Tone::plain));
+    if (any_rolled_back) row.push_back(count_field(part.rolled_back));
+  }
+  return table;
+}
+
+}  // namespace
+
+Table measures_table(std::string title, const Cells& cells, const Strings& axes,
+                     const Footnotes& footnotes) {
+  Table table = labelled_table(std::move(title), axes);
+  const Measures measures = measures_of(cells);
+  for (const Measure* measure : measures) {
+    table.columns.push_back(
+        {std::string(measure->header), measure->numeric, measure->role == Role::detail});
+  }
+  std::vector<Cells> cells_of_rows;
+  for (const Cell* cell : cells) {
+    std::vector<Field>& row = table.rows.emplace_back(label_fields(*cell, axes));
+    for (const Measure* measure : measures) row.push_back(measure->field(cell));
+    cells_of_rows.push_back({cell});
+  }
+  add_verdicts(table, cells_of_rows, footnotes);
+  return table;
+}
+
+Table pivot_table(std::string title, const Strings& axes, std::string_view axis,
+                  const Values& values) {
+  Table table = labelled_table(std::move(title), axes);
+  for (const plan::Value& value : values) {
+    table.columns.push_back({axis_field(axis, value).text, true});
+  }
+  return table;
+}
+
+Table sweep_table(const Matrix& matrix, const Level& level, const Measure& measure) {
+  Table table = empty_sweep_table(matrix, level, measure.header);
+  for (const Line& line : lines_of(matrix, level)) {
+    std::vector<Field>& row = table.rows.emplace_back(label_fields(*line.first, matrix.row_axes));
+    for (const Cell* cell : line.cells) row.push_back(marked_field(measure, cell));
+  }
+  return table;
+}
+
+std::vector<Table> level_tables(const Matrix& matrix, const Level& level,
+                                const Footnotes& footnotes) {
+  std::vector<Table> tables;
+  if (!level.swept.empty()) tables = sweep_tables(matrix, level, footnotes);
+  if (level.unswept.empty()) return tables;
+  std::string title = level.name;
+  if (!matrix.sweep.empty())
+    title += fmt::format(": where {} does not apply", axis_title(matrix.sweep));
+  tables.push_back(measures_table(std::move(title), level.unswept, matrix.row_axes, footnotes));
+  return tables;
+}
+
+std::vector<Table> part_tables(const Matrix& matrix) {
+  std::vector<Table> tables;
+  for (const Cell* cell : matrix.cells) {
+    const auto title = [&](std::string_view parts) {
+      return fmt::format("{} of {}", parts, describe_shared({cell}, matrix.axes));
+    };
+    if (cell->scripts.size() > 1) {
+      tables.push_back(parts_table(title("scripts"), "script", cell->scripts));
+    }
+    if (!cell->statements.empty()) {
+      tables.push_back(parts_table(title("statements"), "statement", cell->statements));
+    }
+  }
+  return tables;
+}
+
+}  // namespace pgconc::report

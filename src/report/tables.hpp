@@ -1,0 +1,27 @@
+#pragma once
+
+#include "footnotes.hpp"
+#include "measures.hpp"
+
+/// Tables of what was measured.
+namespace pgconc::report {
+
+/// A row for each cell, named by `axes`, and a column for each measure.
+Table measures_table(std::string title, const Cells& cells, const Strings& axes,
+                     const Footnotes& footnotes);
+
+/// A table with no rows: label columns for `axes`, then a column for each of `values` of `axis`.
+Table pivot_table(std::string title, const Strings& axes, std::string_view axis,
+                  const Values& values);
+
+/// One measure, with the sweep in the columns.
+Table sweep_table(const Matrix& matrix, const Level& level, const Measure& measure);
+
+/// The tables of one level, as brief as its number of rows calls for.
+std::vector<Table> level_tables(const Matrix& matrix, const Level& level,
+                                const Footnotes& footnotes);
+
+/// The scripts of each mix, and the statements of each cell that timed them.
+std::vector<Table> part_tables(const Matrix& matrix);
+
+}  // namespace pgconc::report

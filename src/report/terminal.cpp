@@ -1,0 +1,135 @@
+#include "terminal.hpp"
+
+#include <fmt/core.h>
+
+#include "formats.hpp"
+#include "printable.hpp"
+
+namespace pgconc::report {
+namespace {
+
+std::string styled(std::string_view text, std::string_view code, const Terminal& terminal) {
+  if (!terminal.color || code.empty()) return std::string(text);
+  return fmt::format("\x1b[{}m{}\x1b[0m", code, text);
+}
+
+/// Breaks at spaces. A word longer than a line, such as a path, stays whole.
+Strings wrap(std::string_view text, std::size_t width) {
+  Strings lines(1);
+  for (const std::string& word : split(printable_line(text), ' ')) {
+    if (lines.back().empty()) {
+      lines.back() = word;
+    } else if (character_count(lines.back()) + 1 + character_count(word) <= width) {
+      lines.back() += " " + word;
+    } else {
+      lines.push_back(word);
+    }
+  }
+  return lines;
+}
+
+class Screen {
+ public:
+  explicit Screen(const Terminal& terminal) : terminal_(terminal) {}
+
+  std::string finish() { return std::move(text_); }
+
+  void new_paragraph() {
+    if (!text_.empty() && !ends_with(text_, "\n\n")) text_ += '\n';
+    in_notes_ = false;
+  }
+
+  void heading(std::string_view title) {
+    if (title.empty()) return;
+    for (const std::string& line : wrap(title, terminal_.width)) {
+      text_ += emboldened(line, terminal_) + '\n';
+    }
+  }
+
+  void draw(const std::vector<Fact>& facts) {
+    std::size_t indent = 0;
+    for (const Fact& fact : facts) indent = std::max(indent, character_count(fact.name) + 2);
+    for (const Fact& fact : facts) {
+      hang(printable_line(fact.name), indent, wrap(fact.value, room(indent)), Tone::plain);
+    }
+  }
+
+  void draw(const Table& table) {
+    new_paragraph();
+    heading(table.title);
+    text_ += draw_terminal_table(table, terminal_);
+  }
+
+  void draw(const Note& note) {
+    if (!in_notes_) new_paragraph();
+    in_notes_ = true;
+    const std::string label = printable_line(note.label);
+    const std::size_t indent = label.empty() ? 0 : character_count(label) + 1;
+    Strings lines = wrap(note.text, room(indent));
+    if (!note.command.empty()) {
+      const std::string advice = "Try: " + printable_line(note.command);
+      if (character_count(lines.back() + advice) + 2 <= room(indent)) {
+        lines.back() += "  " + advice;
+      } else {
+        lines.push_back(advice);
+      }
+    }
+    hang(label, indent, lines, note.tone);
+  }
+
+  void draw(const Listing& listing) {
+    new_paragraph();
+    heading(listing.title);
+    text_ += printable(listing.text);
+    if (!ends_with(text_, "\n")) text_ += '\n';
+  }
+
+  void draw(const Chart& /*chart*/) {}
+
+ private:
+  std::size_t room(std::size_t indent) const {
+    return terminal_.width - std::min(indent, terminal_.width);
+  }
+
+  /// Indents `lines`, with `label` in the first one's margin.
+  void hang(std::string label, std::size_t indent, const Strings& lines, Tone tone) {
+    for (const std::string& line : lines) {
+      label.append(indent - character_count(label), ' ');
+      text_ += painted(label + line, tone, terminal_) + '\n';
+      label.clear();
+    }
+  }
+
+  const Terminal& terminal_;
+  std::string text_;
+  bool in_notes_ = false;
+};
+
+}  // namespace
+
+std::string painted(std::string_view text, Tone tone, const Terminal& terminal) {
+  constexpr std::string_view codes[] = {"", "32", "1;31", "2"};
+  return styled(text, codes[static_cast<std::size_t>(tone)], terminal);
+}
+
+std::string emboldened(std::string_view text, const Terminal& terminal) {
+  return styled(text, "1", terminal);
+}
+
+std::string draw_terminal(const Document& document, const Terminal& terminal) {
+  Screen screen(terminal);
+  screen.heading(document.title);
+  screen.draw(document.facts);
+  for (const Section& section : document.sections) {
+    const auto is_chart = [](const Block& block) { return std::holds_alternative<Chart>(block); };
+    if (std::all_of(section.blocks.begin(), section.blocks.end(), is_chart)) continue;
+    screen.new_paragraph();
+    screen.heading(section.title);
+    for (const Block& block : section.blocks) {
+      std::visit([&](const auto& held) { screen.draw(held); }, block);
+    }
+  }
+  return screen.finish();
+}
+
+}  // namespace pgconc::report

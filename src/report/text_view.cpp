@@ -1,0 +1,23 @@
+#include "facts.hpp"
+#include "legend.hpp"
+#include "ratios.hpp"
+#include "tables.hpp"
+#include "views.hpp"
+
+namespace pgconc::report {
+
+Document text_view(const Matrix& matrix) {
+  const Footnotes footnotes(matrix);
+  Section tables;
+  for (const Level& level : matrix.levels) append(tables, level_tables(matrix, level, footnotes));
+  append(tables, part_tables(matrix));
+  append(tables, level_ratios(matrix));
+  Section notes;
+  append(notes, footnotes.notes());
+  Section ending;
+  append(ending, legend(matrix));
+  append(ending, conclusions(matrix));
+  return {"", header_facts(matrix), {std::move(tables), std::move(notes), std::move(ending)}};
+}
+
+}  // namespace pgconc::report

@@ -1,0 +1,159 @@
+#include "tidy.hpp"
+
+#include <fmt/core.h>
+
+#include "fields.hpp"
+#include "labels.hpp"
+
+namespace pgconc::report {
+namespace {
+
+using results::Cell;
+using results::Percentiles;
+
+/// Builds rows from named values, so that a header cannot part from its column. Every row must
+/// give the same names in the same order.
+class TidyTable {
+ public:
+  void start_row() { table_.rows.emplace_back().reserve(table_.columns.size()); }
+  Table finish() { return std::move(table_); }
+
+  void add(std::string_view name, Field field, bool numeric) {
+    if (table_.rows.size() == 1) table_.columns.push_back({std::string(name), numeric});
+    table_.rows.back().push_back(std::move(field));
+  }
+  void text(std::string_view name, std::string value) {
+    add(name, text_field(std::move(value)), false);
+  }
+  void count(std::string_view name, std::optional<std::int64_t> value) {
+    add(name, value ? count_field(*value) : Field(), true);
+  }
+  void number(std::string_view name, std::optional<double> value) {
+    add(name, value ? number_field(value) : Field(), true);
+  }
+
+ private:
+  Table table_;
+};
+
+/// Every axis that has no column among the conditions in effect. The declared ones are always
+/// there, so that the columns do not change from one run to the next.
+Strings other_axes(const Matrix& matrix) {
+  const Strings in_effect = {"task", "isolation", "threads", "clients", "connections", "style"};
+  Strings axes;
+  const auto add = [&](const std::string& axis) {
+    if (!contains(in_effect, axis)) add_once(axes, axis);
+  };
+  for (const plan::Axis& axis : plan::axes()) add(std::string(axis.name));
+  for (const Cell* cell : matrix.cells) {
+    for (const auto& condition : cell->conditions.values()) add(condition.first);
+  }
+  return axes;
+}
+
+void add_conditions(TidyTable& table, const Cell& cell, const Strings& axes) {
+  table.text("task", cell.task);
+  table.text("isolation", cell.isolation);
+  table.text("scheduler", cell.scheduler);
+  table.count("threads", cell.threads);
+  table.count("clients", cell.clients);
+  table.count("connections", cell.connections);
+  table.text("style", cell.style);
+  for (const std::string& axis : axes) table.add(axis, value_field(cell.conditions[axis]), false);
+  table.text("settings", describe_settings(cell.settings));
+  table.count("transactions", cell.transactions);
+  table.number("duration_ms", cell.duration_ms);
+  table.text("status", std::string(to_text(cell.status)));
+  table.text("checks", cell.checks.empty() ? "" : cell.checks_pass() ? "ok" : "failed");
+}
+
+void add_estimate(TidyTable& table, const std::string& name,
+                  const std::optional<results::Estimate>& estimate) {
+  const std::optional<results::Interval> interval = estimate ? estimate->ci95 : std::nullopt;
+  table.number(name + "_mean", estimate ? std::optional(estimate->mean) : std::nullopt);
+  table.number(name + "_stddev", estimate ? estimate->stddev : std::nullopt);
+  table.number(name + "_ci95_low", interval ? std::optional(interval->low) : std::nullopt);
+  table.number(name + "_ci95_high", interval ? std::optional(interval->high) : std::nullopt);
+}
+
+void add_percentiles(TidyTable& table, std::string_view name,
+                     const std::optional<Percentiles>& percentiles) {
+  constexpr std::pair<std::string_view, double Percentiles::*> members[] = {
+      {"min", &Percentiles::min},  {"p50", &Percentiles::p50},   {"p90", &Percentiles::p90},
+      {"p99", &Percentiles::p99},  {"p999", &Percentiles::p999}, {"max", &Percentiles::max},
+      {"mean", &Percentiles::mean}};
+  for (const auto& [key, member] : members) {
+    table.number(fmt::format("{}_{}", name, key),
+                 percentiles ? std::optional((*percentiles).*member) : std::nullopt);
+  }
+}
+
+/// Of a run or a summary. Where nothing ran they are empty, which is not zero.
+template <typename Outcome>
+void add_counters(TidyTable& table, const Outcome& outcome, bool ran) {
+  const auto add = [&](std::string_view name, std::optional<std::int64_t> count) {
+    table.count(name, ran ? count : std::nullopt);
+  };
+  add("committed", outcome.committed);
+  add("rolled_back", outcome.rolled_back);
+  add("failed", outcome.failed);
+  add("unknown", outcome.unknown);
+  add("retries", outcome.retries);
+  add("retries_concurrent_update", outcome.retries_by_cause.concurrent_update);
+  add("retries_dependency", outcome.retries_by_cause.dependency);
+  add("retries_deadlock", outcome.retries_by_cause.deadlock);
+  add("cancelled", outcome.cancelled);
+  add("backlog", outcome.backlog);
+  add("anomalies", outcome.anomalies);
+}
+
+std::string error_counts(const Cell& cell) {
+  Strings counts;
+  for (const auto& error : cell.errors) {
+    counts.push_back(fmt::format("{}:{}", error.sqlstate, error.count));
+  }
+  return join(counts, " ");
+}
+
+}  // namespace
+
+Table tidy_cells(const Matrix& matrix) {
+  const Strings axes = other_axes(matrix);
+  TidyTable table;
+  for (const Cell* cell : matrix.cells) {
+    const results::Summary& summary = cell->summary;
+    table.start_row();
+    add_conditions(table, *cell, axes);
+    table.count("runs", static_cast<std::int64_t>(cell->runs.size()));
+    add_estimate(table, "elapsed_ms", summary.elapsed_ms);
+    add_estimate(table, "tps", summary.tps);
+    add_percentiles(table, "latency_ms", summary.latency_ms);
+    add_percentiles(table, "service_ms", summary.service_ms);
+    add_percentiles(table, "pool_wait_ms", summary.pool_wait_ms);
+    add_counters(table, summary, !cell->runs.empty());
+    table.text("errors", error_counts(*cell));
+    table.text("error", cell->error.value_or(""));
+  }
+  return table.finish();
+}
+
+Table tidy_runs(const Matrix& matrix) {
+  const Strings axes = other_axes(matrix);
+  TidyTable table;
+  for (const Cell* cell : matrix.cells) {
+    std::int64_t number = 0;
+    for (const results::Run& run : cell->runs) {
+      table.start_row();
+      add_conditions(table, *cell, axes);
+      table.count("run", ++number);
+      table.number("elapsed_ms", run.elapsed_ms);
+      table.number("tps", run.tps);
+      add_percentiles(table, "latency_ms", run.latency_ms);
+      add_counters(table, run, true);
+      table.number("client_cpu_us", run.client_cpu_us);
+    }
+  }
+  return table.finish();
+}
+
+}  // namespace pgconc::report

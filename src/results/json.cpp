@@ -70,6 +70,7 @@ class Writer {
   static Json write(const Histogram& histogram) { return write(histogram.sparse()); }
   static Json write(const plan::Conditions& conditions) { return write(conditions.values()); }
   static Json write(Status status) { return to_text(status); }
+  static Json write(Verdict verdict) { return to_text(verdict); }
   static Json write(std::monostate /*null*/) { return {}; }
   static Json write(const plan::Value& value) {
     return std::visit([](const auto& held) { return write(held); }, value);
@@ -181,6 +182,15 @@ class Reader {
       if (json == to_text(candidate)) return;
     }
     throw Damage("should be ok, failed, interrupted, pending or skipped");
+  }
+  static void read(const Json& json, Verdict& verdict) {
+    for (const Verdict candidate :
+         {Verdict::faster, Verdict::slower, Verdict::no_clear_change, Verdict::too_few_runs,
+          Verdict::broken, Verdict::not_compared}) {
+      verdict = candidate;
+      if (json == to_text(candidate)) return;
+    }
+    throw Damage("should be a verdict such as faster or slower");
   }
   static void read(const Json& json, plan::Value& value) {
     if (json.is_number_integer()) {

@@ -73,6 +73,12 @@ std::string_view to_text(Status status) {
   return names[static_cast<std::size_t>(status)];
 }
 
+std::string_view to_text(Verdict verdict) {
+  constexpr std::string_view names[] = {"faster",       "slower", "no_clear_change",
+                                        "too_few_runs", "broken", "not_compared"};
+  return names[static_cast<std::size_t>(verdict)];
+}
+
 bool Cell::checks_pass() const {
   return std::all_of(checks.begin(), checks.end(), [](const Check& check) { return check.ok; });
 }

@@ -128,6 +128,50 @@ void keys(Io& io, Finding& finding) {
 }
 
 template <typename Io>
+void keys(Io& io, Baseline& baseline) {
+  io.required("axis", baseline.axis);
+  io.required("value", baseline.value);
+}
+
+template <typename Io>
+void keys(Io& io, BaselineChange& change) {
+  io("cell", change.cell);
+  io.required("verdict", change.verdict);
+  io("ratio", change.ratio);
+  io("ci95", change.ci95);
+  io("p", change.p);
+  io("detectable", change.detectable);
+  io("remark", change.remark);
+}
+
+template <typename Io>
+void keys(Io& io, Mark& mark) {
+  io("requirement", mark.requirement);
+  io.required("ok", mark.ok);
+  io("measured", mark.measured);
+  io("unit", mark.unit);
+}
+
+template <typename Io>
+void keys(Io& io, Compliance& compliance) {
+  io.required("ok", compliance.ok);
+  io("remark", compliance.remark);
+  io("marks", compliance.marks);
+}
+
+template <typename Io>
+void keys(Io& io, PrecisionGoal& goal) {
+  io.required("margin", goal.margin);
+  io("max_repetitions", goal.max_repetitions);
+}
+
+template <typename Io>
+void keys(Io& io, Precision& precision) {
+  io.required("reached", precision.reached);
+  io("margin", precision.margin);
+}
+
+template <typename Io>
 void keys(Io& io, Cell& cell) {
   io.required("conditions", cell.conditions);
   io.required("task", cell.task);
@@ -156,6 +200,9 @@ void keys(Io& io, Cell& cell) {
   io("checks", cell.checks);
   io.derived("waits", Strings());
   io("findings", cell.findings);
+  io("against_baseline", cell.against_baseline);
+  io("compliance", cell.compliance);
+  io("precision", cell.precision);
   io("histograms", cell.histograms);
 }
 
@@ -205,6 +252,9 @@ void keys(Io& io, Results& results) {
   io("targets", results.targets);
   io("axes", results.axes);
   io("notes", results.notes);
+  io("baseline", results.baseline);
+  io("requirements", results.requirements);
+  io("precision", results.precision);
   io("tasks", results.tasks);
   io.required("cells", results.cells);
 }

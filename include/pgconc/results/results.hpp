@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "pgconc/plan/conditions.hpp"
+#include "pgconc/results/assessment.hpp"
 #include "pgconc/results/histogram.hpp"
 #include "pgconc/results/statistics.hpp"
 
@@ -156,6 +157,9 @@ struct Cell {
   std::vector<Part> statements;  ///< on request
   std::vector<Check> checks;
   std::vector<Finding> findings;
+  std::optional<BaselineChange> against_baseline;  ///< the baseline's own cells have none
+  std::optional<Compliance> compliance;
+  std::optional<Precision> precision;
 
   bool checks_pass() const;
   std::vector<double> tps_of_runs() const;
@@ -224,6 +228,9 @@ struct Results {
   std::vector<Task> tasks;
   std::vector<Cell> cells;
   Strings notes;  ///< what a reader must know to trust the figures
+  std::optional<Baseline> baseline;
+  Strings requirements;
+  std::optional<PrecisionGoal> precision;
 };
 
 }  // namespace pgconc::results

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pgconc/results/results.hpp"
+
+namespace pgconc::analysis {
+
+/// A bound on one figure of a cell, such as "p99<50ms".
+struct Requirement {
+  std::string text;
+  std::function<std::optional<double>(const results::Cell&)> measure;
+  std::function<bool(double, double)> holds;  ///< of the measured value and the limit
+  double limit = 0;
+  std::string unit;  ///< of both: "ms", "%", or empty
+};
+
+/// A comma-separated list. Throws `UsageError`.
+std::vector<Requirement> parse_requirements(std::string_view list);
+
+/// Records the requirements, and marks each cell that was not skipped. A cell does not pass if
+/// it did not finish, failed a check or completed no transaction, nor on a figure that it lacks.
+void apply_requirements(results::Results& results, const std::vector<Requirement>& requirements);
+
+/// Marked cells that differ in nothing but their number of connections; often just one.
+struct PoolSweep {
+  std::vector<const results::Cell*> cells;  ///< the smallest pool first
+  const results::Cell* smallest_passing = nullptr;
+};
+
+std::vector<PoolSweep> pool_sweeps(const results::Results& results);
+
+/// True with no requirements. Otherwise there must be a sweep, and each needs a cell that passes.
+bool meets_requirements(const results::Results& results);
+
+}  // namespace pgconc::analysis

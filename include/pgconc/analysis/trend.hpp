@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pgconc/analysis/differences.hpp"
+
+namespace pgconc::analysis {
+
+struct SavedResults {
+  std::string name;  ///< of the file
+  results::Results results;
+};
+
+/// From one file to the next in which a cell has throughput. Indexes are into `Trend::files`.
+struct Step {
+  std::size_t from = 0;
+  std::size_t to = 0;
+  results::Change change;  ///< always has a ratio
+};
+
+/// One set of conditions through the files.
+struct History {
+  const results::Cell* latest = nullptr;
+  std::vector<const results::Cell*> cells;  ///< one for each file; null where it lacks the cell
+  std::optional<Step> largest_step;
+};
+
+/// Points into the files, which must outlive it.
+struct Trend {
+  std::vector<const SavedResults*> files;  ///< the oldest first
+  std::vector<History> histories;
+  std::optional<std::size_t> largest;   ///< the history with the largest step of all
+  std::vector<Difference> differences;  ///< between the two files of that step
+};
+
+/// All steps are judged together. A clear step counts as larger than any that may be noise.
+/// Throws `UsageError` for a file without a date.
+Trend trend_of(const std::vector<SavedResults>& files);
+
+}  // namespace pgconc::analysis

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pgconc/plan/conditions.hpp"
+#include "pgconc/results/statistics.hpp"
+
+/// What the user asked of the figures, and the answers. `analysis/` works them out.
+namespace pgconc::results {
+
+enum class Verdict {
+  faster,
+  slower,
+  no_clear_change,
+  too_few_runs,  ///< there is a ratio, but one run says nothing of the noise
+  broken,        ///< the cell failed, failed a check, or stopped committing
+  not_compared,
+};
+std::string_view to_text(Verdict verdict);
+
+/// A cell's throughput against that of a reference cell.
+struct Change {
+  Verdict verdict = Verdict::not_compared;
+  std::optional<double> ratio;   ///< of the geometric means; above 1 is faster
+  std::optional<Interval> ci95;  ///< of this ratio alone, whatever else was compared
+  std::optional<double> p;       ///< two-sided, likewise
+  /// The smallest slowdown, as a fraction, that would have had the verdict `slower`.
+  std::optional<double> detectable;
+  std::string remark;  ///< why there is no verdict on speed, or what casts doubt on it
+};
+
+/// The cells that the others of a run are compared with.
+struct Baseline {
+  std::string axis;
+  plan::Value value;
+};
+
+struct BaselineChange : Change {
+  std::optional<std::int64_t> cell;  ///< the reference, as an index into `Results::cells`
+};
+
+/// One requirement, applied to one cell.
+struct Mark {
+  std::string requirement;
+  bool ok = false;
+  std::optional<double> measured;
+  std::string unit;  ///< "ms", "%", or empty
+};
+
+struct Compliance {
+  bool ok = false;
+  std::string remark;  ///< why the cell cannot pass, whatever its marks
+  std::vector<Mark> marks;
+};
+
+struct PrecisionGoal {
+  double margin = 0;  ///< half of the 95% interval of throughput, as a fraction of its mean
+  std::int64_t max_repetitions = 0;
+};
+
+struct Precision {
+  bool reached = false;
+  std::optional<double> margin;
+};
+
+}  // namespace pgconc::results

@@ -1,0 +1,168 @@
+#include "pgconc/analysis/differences.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "pgconc/base/units.hpp"
+
+namespace pgconc::analysis {
+namespace {
+
+using results::Settings;
+using Differences = std::vector<Difference>;
+
+/// The time of a flush is measured, so it is never quite the same twice.
+constexpr double notable_flush_ratio = 1.5;
+
+void note(Differences& found, const std::string& what, const std::string& before,
+          const std::string& after) {
+  if (before != after) add_once(found, {what, before, after});
+}
+
+void note(Differences& found, const std::string& what, std::int64_t before, std::int64_t after) {
+  note(found, what, with_commas(static_cast<double>(before)),
+       with_commas(static_cast<double>(after)));
+}
+
+/// Calls `visit` with each key of either map and its two values, of which one may be null.
+template <typename Visit>
+void each_entry(const Settings& before, const Settings& after, const Visit& visit) {
+  Settings all = before;
+  all.insert(after.begin(), after.end());
+  for (const auto& entry : all) {
+    const auto value_in = [&](const Settings& side) {
+      const auto found = side.find(entry.first);
+      return found == side.end() ? nullptr : &found->second;
+    };
+    visit(entry.first, value_in(before), value_in(after));
+  }
+}
+
+void note_settings(Differences& found, const std::string& prefix, const Settings& before,
+                   const Settings& after) {
+  each_entry(before, after, [&](const std::string& name, const auto* was, const auto* is) {
+    note(found, prefix + name, was ? *was : "(default)", is ? *is : "(default)");
+  });
+}
+
+void note_environment(Differences& found, const results::Environment& before,
+                      const results::Environment& after) {
+  note(found, "pgconc", before.version, after.version);
+  note(found, "libpq", before.libpq, after.libpq);
+  note(found, "host", before.host, after.host);
+  note(found, "system", before.system, after.system);
+  note(found, "cpu", before.cpu, after.cpu);
+  note(found, "cores", before.cores, after.cores);
+  note(found, "memory MB", before.memory_mb, after.memory_mb);
+  note(found, "repetitions", before.repetitions, after.repetitions);
+}
+
+void note_target(Differences& found, const std::string& prefix, const results::Target& before,
+                 const results::Target& after) {
+  // A throwaway cluster has another address each time.
+  const auto name = [](const results::Target& target) {
+    return target.throwaway ? "throwaway cluster" : target.name;
+  };
+  note(found, prefix + "server", name(before), name(after));
+  note(found, prefix + "PostgreSQL", before.version, after.version);
+  note(found, prefix + "fsync", before.fsync ? "on" : "off", after.fsync ? "on" : "off");
+  if (before.flush_ms && after.flush_ms) {
+    const auto [fast, slow] = std::minmax(*before.flush_ms, *after.flush_ms);
+    if (slow > fast * notable_flush_ratio) {
+      note(found, prefix + "flush ms", fmt::format("{:.3g}", *before.flush_ms),
+           fmt::format("{:.3g}", *after.flush_ms));
+    }
+  }
+  // fsync is known even where it is the default, and has been noted.
+  const auto others = [](Settings settings) {
+    settings.erase("fsync");
+    return settings;
+  };
+  note_settings(found, prefix, others(before.settings), others(after.settings));
+}
+
+std::string duration_text(std::optional<double> milliseconds) {
+  if (milliseconds.value_or(0) == 0) return "none";
+  return format_duration(from_seconds(milliseconds.value_or(0) / 1000));
+}
+
+std::string run_length(const results::Cell& cell) {
+  if (cell.duration_ms) return duration_text(cell.duration_ms);
+  return counted(cell.transactions.value_or(0), "transaction") + " a client";
+}
+
+/// What the conditions leave open.
+void note_load(Differences& found, const results::Cell& before, const results::Cell& after) {
+  const auto tries = [](const results::Cell& cell) {
+    return cell.max_tries == 0 ? "no limit" : std::to_string(cell.max_tries);
+  };
+  note(found, "run length", run_length(before), run_length(after));
+  note(found, "warm-up", duration_text(before.warmup_ms), duration_text(after.warmup_ms));
+  note(found, "max tries", tries(before), tries(after));
+  note(found, "deadline", duration_text(before.deadline_ms), duration_text(after.deadline_ms));
+  note(found, "threads", before.threads, after.threads);
+  note(found, "connections", before.connections, after.connections);
+  note_settings(found, "session's ", before.settings, after.settings);
+}
+
+Settings sources_of(const results::Results& results, const std::string& task_name) {
+  Settings sources;
+  for (const results::Task& task : results.tasks) {
+    if (task.name != task_name) continue;
+    for (const results::SourceFile& file : task.files) sources[file.name] += file.text;
+  }
+  return sources;
+}
+
+/// Shows the first line that differs.
+void note_source(Differences& found, const std::string& what, const std::string& before,
+                 const std::string& after) {
+  const Strings old_lines = split(before, '\n');
+  const Strings new_lines = split(after, '\n');
+  const auto [was, is] =
+      std::mismatch(old_lines.begin(), old_lines.end(), new_lines.begin(), new_lines.end());
+  const auto text = [](auto line, const Strings& lines) {
+    return line == lines.end() ? "(end of file)" : *line;
+  };
+  note(found, fmt::format("{}, line {}", what, was - old_lines.begin() + 1), text(was, old_lines),
+       text(is, new_lines));
+}
+
+void note_sources(Differences& found, const std::string& task, const Settings& before,
+                  const Settings& after) {
+  each_entry(before, after, [&](const std::string& name, const auto* was, const auto* is) {
+    const std::string what = fmt::format("SQL of {}: {}", task, name);
+    if (was && is) {
+      note_source(found, what, *was, *is);
+    } else {
+      note(found, what, was ? "present" : "absent", is ? "present" : "absent");
+    }
+  });
+}
+
+}  // namespace
+
+Differences differences(const results::Results& before, const results::Results& after,
+                        const std::vector<Pair>& pairs) {
+  Differences found;
+  note_environment(found, before.environment, after.environment);
+  note(found, "servers", static_cast<std::int64_t>(before.targets.size()),
+       static_cast<std::int64_t>(after.targets.size()));
+  const std::size_t targets = std::min(before.targets.size(), after.targets.size());
+  for (std::size_t i = 0; i < targets; ++i) {
+    note_target(found, targets > 1 ? fmt::format("target {}: ", i + 1) : "", before.targets[i],
+                after.targets[i]);
+  }
+  std::set<std::string> tasks;
+  for (const Pair& pair : pairs) {
+    note_load(found, *pair.reference, *pair.subject);
+    tasks.insert(pair.subject->task);
+  }
+  for (const std::string& task : tasks) {
+    note_sources(found, task, sources_of(before, task), sources_of(after, task));
+  }
+  return found;
+}
+
+}  // namespace pgconc::analysis

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "pgconc/results/results.hpp"
+
+namespace pgconc::analysis {
+
+/// Names a cell across files. The number tells apart cells of one file with equal conditions, as
+/// from a value that was listed twice.
+using Identity = std::pair<plan::Conditions, std::size_t>;
+
+/// One for each cell, in order.
+inline std::vector<Identity> identities(const results::Results& results) {
+  std::map<plan::Conditions, std::size_t> seen;
+  std::vector<Identity> all;
+  all.reserve(results.cells.size());
+  for (const results::Cell& cell : results.cells) {
+    const plan::Conditions conditions = cell.conditions.essential();
+    all.emplace_back(conditions, seen[conditions]++);
+  }
+  return all;
+}
+
+}  // namespace pgconc::analysis

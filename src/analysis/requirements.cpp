@@ -1,0 +1,72 @@
+#include "pgconc/analysis/requirements.hpp"
+
+#include "pgconc/analysis/change.hpp"
+
+namespace pgconc::analysis {
+namespace {
+
+using results::Cell;
+
+/// Failures can be quick, so good latencies alone prove nothing.
+std::string disqualification(const Cell& cell) {
+  if (std::string reason = unfinished(cell); !reason.empty()) return reason;
+  if (cell.summary.committed + cell.summary.rolled_back == 0) return "completed no transaction";
+  return failed_check(cell);
+}
+
+results::Compliance compliance_of(const Cell& cell, const std::vector<Requirement>& requirements) {
+  results::Compliance compliance;
+  compliance.remark = disqualification(cell);
+  compliance.ok = compliance.remark.empty();
+  for (const Requirement& requirement : requirements) {
+    const std::optional<double> measured = requirement.measure(cell);
+    const bool ok = measured && requirement.holds(*measured, requirement.limit);
+    compliance.marks.push_back({requirement.text, ok, measured, requirement.unit});
+    compliance.ok = compliance.ok && ok;
+  }
+  return compliance;
+}
+
+}  // namespace
+
+void apply_requirements(results::Results& results, const std::vector<Requirement>& requirements) {
+  results.requirements.clear();
+  for (const Requirement& requirement : requirements) {
+    results.requirements.push_back(requirement.text);
+  }
+  for (Cell& cell : results.cells) {
+    if (cell.status != results::Status::skipped)
+      cell.compliance = compliance_of(cell, requirements);
+  }
+}
+
+std::vector<PoolSweep> pool_sweeps(const results::Results& results) {
+  std::vector<PoolSweep> sweeps;
+  std::map<plan::Conditions, std::size_t> positions;
+  for (const Cell& cell : results.cells) {
+    if (!cell.compliance) continue;
+    const auto [entry, is_new] =
+        positions.emplace(cell.conditions.without("connections"), sweeps.size());
+    if (is_new) sweeps.emplace_back();
+    sweeps[entry->second].cells.push_back(&cell);
+  }
+  for (PoolSweep& sweep : sweeps) {
+    std::stable_sort(sweep.cells.begin(), sweep.cells.end(),
+                     [](const Cell* a, const Cell* b) { return a->connections < b->connections; });
+    const auto passing = std::find_if(sweep.cells.begin(), sweep.cells.end(), [](const Cell* cell) {
+      return cell->compliance && cell->compliance->ok;
+    });
+    if (passing != sweep.cells.end()) sweep.smallest_passing = *passing;
+  }
+  return sweeps;
+}
+
+bool meets_requirements(const results::Results& results) {
+  if (results.requirements.empty()) return true;
+  const std::vector<PoolSweep> sweeps = pool_sweeps(results);
+  return !sweeps.empty() && std::all_of(sweeps.begin(), sweeps.end(), [](const PoolSweep& sweep) {
+    return sweep.smallest_passing != nullptr;
+  });
+}
+
+}  // namespace pgconc::analysis

@@ -1,0 +1,95 @@
+#include "pgconc/analysis/trend.hpp"
+
+#include <cmath>
+
+#include "matching.hpp"
+#include "pgconc/base/error.hpp"
+
+namespace pgconc::analysis {
+namespace {
+
+std::vector<const SavedResults*> by_date(const std::vector<SavedResults>& files) {
+  std::vector<const SavedResults*> sorted;
+  for (const SavedResults& file : files) {
+    if (file.results.environment.started.empty()) {
+      throw UsageError(file.name + " has no place in a trend: it lacks environment.started");
+    }
+    sorted.push_back(&file);
+  }
+  // Times in ISO 8601 and one zone sort as text.
+  std::stable_sort(sorted.begin(), sorted.end(), [](const SavedResults* a, const SavedResults* b) {
+    return a->results.environment.started < b->results.environment.started;
+  });
+  return sorted;
+}
+
+std::vector<History> histories_of(const std::vector<const SavedResults*>& files) {
+  std::vector<History> histories;
+  std::map<Identity, std::size_t> positions;
+  for (std::size_t file = 0; file < files.size(); ++file) {
+    const results::Results& results = files[file]->results;
+    const std::vector<Identity> names = identities(results);
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (results.cells[i].status == results::Status::skipped) continue;
+      const auto [entry, is_new] = positions.emplace(names[i], histories.size());
+      if (is_new) histories.emplace_back().cells.resize(files.size());
+      History& history = histories[entry->second];
+      history.latest = history.cells[file] = &results.cells[i];
+    }
+  }
+  return histories;
+}
+
+/// Halving and doubling are steps of one size.
+bool outranks(const Step& step, const std::optional<Step>& other) {
+  const auto rank = [](const results::Change& change) {
+    return std::pair(is_clear(change), std::abs(std::log(change.ratio.value_or(1))));
+  };
+  return !other || rank(step.change) > rank(other->change);
+}
+
+void find_largest_steps(std::vector<History>& histories) {
+  std::vector<Pair> pairs;
+  std::vector<std::pair<History*, Step>> steps;
+  for (History& history : histories) {
+    std::optional<std::size_t> previous;
+    for (std::size_t file = 0; file < history.cells.size(); ++file) {
+      if (history.cells[file] == nullptr || !has_throughput(*history.cells[file])) continue;
+      if (previous) {
+        pairs.push_back({history.cells[*previous], history.cells[file]});
+        steps.emplace_back(&history, Step{*previous, file});
+      }
+      previous = file;
+    }
+  }
+  const std::vector<results::Change> changes = judge(pairs, "the earlier cell");
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    auto& [history, step] = steps[i];
+    step.change = changes[i];
+    if (outranks(step, history->largest_step)) history->largest_step = step;
+  }
+}
+
+}  // namespace
+
+Trend trend_of(const std::vector<SavedResults>& files) {
+  Trend trend{by_date(files)};
+  trend.histories = histories_of(trend.files);
+  find_largest_steps(trend.histories);
+  std::optional<Step> largest;
+  for (std::size_t i = 0; i < trend.histories.size(); ++i) {
+    const std::optional<Step>& step = trend.histories[i].largest_step;
+    if (!step || !outranks(*step, largest)) continue;
+    largest = step;
+    trend.largest = i;
+  }
+  if (largest && trend.largest) {
+    const History& history = trend.histories[*trend.largest];
+    trend.differences =
+        differences(trend.files[largest->from]->results, trend.files[largest->to]->results,
+                    {{history.cells[largest->from], history.cells[largest->to]}});
+  }
+  return trend;
+}
+
+}  // namespace pgconc::analysis

@@ -1,0 +1,102 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "pgconc/analysis/change.hpp"
+#include "pgconc/analysis/precision.hpp"
+#include "samples.hpp"
+
+/// Simulations, with normal noise of 5% on each run. They print the rates that the docs quote.
+namespace pgconc::analysis {
+namespace {
+
+using namespace samples;
+
+constexpr double noise = 0.05;
+constexpr int trials = 2000;
+
+/// The first `slowed` of the cells lose a fifth of their throughput.
+std::vector<results::Change> simulate(Random& random, std::size_t cells, std::size_t runs,
+                                      std::size_t slowed) {
+  std::vector<results::Cell> sides;
+  for (std::size_t i = 0; i < cells; ++i) {
+    sides.push_back(cell("a", noisy(random, 1000, noise, runs)));
+    sides.push_back(cell("a", noisy(random, i < slowed ? 800 : 1000, noise, runs)));
+  }
+  std::vector<Pair> pairs;
+  for (std::size_t i = 0; i < sides.size(); i += 2) pairs.push_back({&sides[i], &sides[i + 1]});
+  return judge(pairs, "");
+}
+
+template <typename Trial>
+double rate_of(const std::string& event, const Trial& trial) {
+  Random random(1);
+  int hits = 0;
+  for (int i = 0; i < trials; ++i) hits += trial(random) ? 1 : 0;
+  const double rate = static_cast<double>(hits) / trials;
+  fmt::print("{}: {:.1f}%\n", event, 100 * rate);
+  return rate;
+}
+
+double false_alarms(std::size_t cells, std::size_t runs) {
+  return rate_of(fmt::format("false alarms, {} cells, {} runs", cells, runs), [&](Random& random) {
+    const std::vector<results::Change> changes = simulate(random, cells, runs, 0);
+    return std::any_of(changes.begin(), changes.end(), is_clear);
+  });
+}
+
+/// How often one given cell among those that slowed is called slower.
+double found(std::size_t slowed, std::size_t cells, std::size_t runs) {
+  return rate_of(fmt::format("found, {} of {} cells slower, {} runs", slowed, cells, runs),
+                 [&](Random& random) {
+                   return simulate(random, cells, runs, slowed).front().verdict ==
+                          results::Verdict::slower;
+                 });
+}
+
+TEST(FalseAlarms, AtMostOneComparisonInTwentyRaisesOne) {
+  for (const std::size_t cells : {1, 12, 36}) {
+    EXPECT_LE(false_alarms(cells, 3), 0.055);
+    EXPECT_LE(false_alarms(cells, 5), 0.055);
+  }
+}
+
+TEST(Power, FiveRunsFindASlowdownOfAFifthNineTimesInTen) {
+  EXPECT_GE(found(1, 1, 5), 0.9);
+  EXPECT_GE(found(1, 12, 5), 0.9);
+  EXPECT_GE(found(36, 36, 5), 0.9);
+}
+
+TEST(Power, OneSlowCellAmongThreeDozenTakesASixthRun) {
+  EXPECT_GE(found(1, 36, 5), 0.85);
+  EXPECT_GE(found(1, 36, 6), 0.95);
+}
+
+TEST(Power, ThreeRunsServeForOneCellOnly) {
+  EXPECT_GE(found(1, 1, 3), 0.9);
+  EXPECT_LT(found(1, 12, 3), 0.5);
+  EXPECT_LT(found(1, 36, 3), 0.5);
+}
+
+TEST(Coverage, TheIntervalOfARatioHoldsTheTruthNineteenTimesInTwenty) {
+  const double covered = rate_of("ratio covered", [](Random& random) {
+    const results::Interval interval = simulate(random, 1, 5, 1).front().ci95.value();
+    return interval.low <= 0.8 && 0.8 <= interval.high;
+  });
+  EXPECT_NEAR(covered, 0.955, 0.015);
+}
+
+TEST(Coverage, StoppingOncePreciseCostsOnlyAFewPoints) {
+  const double covered = rate_of("mean covered at a precision of 3%", [](Random& random) {
+    results::Cell growing = cell("a", {});
+    while (wants_another_run(growing, {0.03, 30})) {
+      growing.runs.push_back(cell("a", noisy(random, 1000, noise, 1)).runs.front());
+      growing = summarized(std::move(growing));
+    }
+    const results::Interval interval = growing.summary.tps.value().ci95.value();
+    return interval.low <= 1000 && 1000 <= interval.high;
+  });
+  EXPECT_GE(covered, 0.9);
+}
+
+}  // namespace
+}  // namespace pgconc::analysis

@@ -31,16 +31,25 @@ std::optional<std::string> read_bytes(const std::string& path, std::size_t size_
   return bytes;
 }
 
+/// Where a chain of links ends, whether or not a file is there yet.
+fs::path follow_links(fs::path path) {
+  std::error_code error;
+  for (int hops = 0; hops < 64; ++hops) {
+    const fs::path target = fs::read_symlink(path, error);
+    if (error) break;
+    path = path.parent_path() / target;
+  }
+  return path;
+}
+
 /// A new file beside its destination, removed unless it is renamed into place.
 class Draft {
  public:
-  explicit Draft(const std::string& path) : shown_(path) {
-    // Writing through a link must not replace the link.
-    std::error_code error;
-    destination_ = fs::weakly_canonical(fs::absolute(path, error), error);
-    if (error) throw RunError(fmt::format("cannot write {}: {}", path, error.message()));
+  explicit Draft(const std::string& path) : shown_(path), destination_(follow_links(path)) {
+    if (path.empty()) throw RunError("cannot write a file whose name is empty");
     struct stat old {};
-    const bool replaces = stat(destination_.c_str(), &old) == 0;
+    const bool replaces = stat(path.c_str(), &old) == 0;
+    if (!replaces && errno != ENOENT) fail();
     if (replaces && !S_ISREG(old.st_mode)) {
       throw RunError(fmt::format("cannot write {}: it is not a regular file", path));
     }
@@ -54,22 +63,26 @@ class Draft {
   }
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
-  ~Draft() { unlink(path_.c_str()); }
+  ~Draft() {
+    if (!published_) unlink(path_.c_str());
+  }
 
   void publish(std::string_view content) {
     if (!write_all(file_.get(), content) || fsync(file_.get()) != 0 ||
         rename(path_.c_str(), destination_.c_str()) != 0) {
       fail();
     }
+    published_ = true;
   }
 
  private:
   [[noreturn]] void fail() const { throw_system_error("cannot write " + shown_); }
 
   std::string shown_;
-  fs::path destination_;
+  fs::path destination_;  ///< writing through a link must not replace the link
   fs::path path_;
   Descriptor file_;
+  bool published_ = false;
 };
 
 }  // namespace

@@ -71,6 +71,7 @@ bool ends_with(std::string_view text, std::string_view suffix) {
 }
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
+  if (from.empty()) return std::string(text);
   std::string result;
   for (std::size_t at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
     result.append(text.substr(0, at)).append(to);
@@ -150,6 +151,7 @@ std::optional<double> to_number(std::string_view text) {
 
 std::string with_commas(double number, int decimals) {
   std::string text = fmt::format("{:.{}f}", number, decimals);
+  if (text[0] == '-' && text.find_first_not_of("-0.") == std::string::npos) text.erase(0, 1);
   const std::size_t first_digit = text[0] == '-' ? 1 : 0;
   for (std::size_t at = std::min(text.find('.'), text.size()); at > first_digit + 3;) {
     at -= 3;

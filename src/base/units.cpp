@@ -17,9 +17,9 @@ struct Unit {
   Duration size;
 };
 
-/// Largest first; of two spellings, the one to print comes first.
-constexpr Unit units[] = {{"h", 1h},   {"min", 1min}, {"m", 1min}, {"s", 1s},
-                          {"ms", 1ms}, {"us", 1us},   {"µs", 1us}, {"ns", 1ns}};
+/// Largest first; of two spellings, the one to print comes first. Keyboards have two mus.
+constexpr Unit units[] = {{"h", 1h},   {"min", 1min},    {"m", 1min},      {"s", 1s},  {"ms", 1ms},
+                          {"us", 1us}, {"\u00B5s", 1us}, {"\u03BCs", 1us}, {"ns", 1ns}};
 
 /// Far beyond any run, and small enough that sums of durations cannot overflow.
 constexpr Duration longest = 24h * 365;
@@ -30,7 +30,8 @@ Duration parse_duration(std::string_view text) {
   const std::string lower = to_lower(trim(text));
   const std::size_t end = std::min(lower.find_first_not_of("0123456789."), lower.size());
   const std::string_view unit_name = trim(std::string_view(lower).substr(end));
-  if (const std::optional<double> number = to_number(lower.substr(0, end))) {
+  const std::string digits = lower.substr(0, end);
+  if (const std::optional<double> number = to_number(digits)) {
     if (*number == 0 && unit_name.empty()) return Duration::zero();
     for (const Unit& unit : units) {
       if (unit.name != unit_name) continue;
@@ -38,7 +39,12 @@ Duration parse_duration(std::string_view text) {
       if (nanoseconds > static_cast<double>(longest.count())) {
         throw UsageError(fmt::format("'{}' is longer than a year", text));
       }
-      return Duration(std::llround(nanoseconds));
+      if (*number > 0 && nanoseconds < 0.5) {
+        throw UsageError(fmt::format("'{}' is shorter than a nanosecond", text));
+      }
+      // A double has too few digits for a year of nanoseconds.
+      const std::optional<std::int64_t> whole = to_integer(digits);
+      return whole ? *whole * unit.size : Duration(std::llround(nanoseconds));
     }
   }
   throw UsageError(fmt::format(

@@ -32,7 +32,7 @@ Values levels(std::string_view item) {
 }
 
 Values rates(std::string_view item) {
-  const std::optional<double> rate = pgconc::to_number(item);
+  const std::optional<double> rate = pgconc::to_number(trim(item));
   if (!rate || *rate < 0.001 || *rate > 1e8) {
     throw UsageError(
         fmt::format("'{}' is not a number of transactions a second from 0.001 to 100000000", item));
@@ -43,7 +43,7 @@ Values rates(std::string_view item) {
 
 Values protocols(std::string_view item) {
   parse_protocol(item);
-  return {to_lower(item)};
+  return {to_lower(trim(item))};
 }
 
 Values backoffs(std::string_view item) {
@@ -99,7 +99,7 @@ std::string isolation_words(std::string_view level) {
 }
 
 Protocol parse_protocol(std::string_view text) {
-  const std::string name = to_lower(text);
+  const std::string name = to_lower(trim(text));
   if (name == "prepared") return Protocol::prepared;
   if (name == "extended") return Protocol::extended;
   if (name == "simple") return Protocol::simple;
@@ -107,7 +107,7 @@ Protocol parse_protocol(std::string_view text) {
 }
 
 Backoff parse_backoff(std::string_view text) {
-  const std::string name = to_lower(text);
+  const std::string name = to_lower(trim(text));
   if (name == "none") return {};
   if (name == "jitter") return default_jitter;
   constexpr std::string_view prefix = "jitter:";

@@ -15,8 +15,21 @@ struct Dimension {
   std::vector<Value> values;
 };
 
+/// The lists that hold a value, each value once: two cells with the same conditions could not be
+/// told apart in a report or a comparison.
+std::map<std::string, std::vector<Value>> distinct_values(const Product& product) {
+  std::map<std::string, std::vector<Value>> lists;
+  for (const auto& [axis, values] : product.axes) {
+    std::set<Value> seen;
+    for (const Value& value : values) {
+      if (seen.insert(value).second) lists[axis].push_back(value);
+    }
+  }
+  return lists;
+}
+
 std::vector<Dimension> dimensions_of(const Product& product, const TaskEntry& task) {
-  std::map<std::string, std::vector<Value>> given = product.axes;
+  std::map<std::string, std::vector<Value>> given = distinct_values(product);
   if (given.count("clients") == 0) {
     given.insert({"threads", {default_threads}});
     given.insert({"connections", {default_pool_size}});

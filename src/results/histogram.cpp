@@ -7,7 +7,9 @@ namespace pgconc::results {
 
 Histogram::Histogram(const Sparse& sparse) {
   for (const auto& [lowest, count] : sparse.buckets) {
-    if (lowest >= 0 && count > 0) add(index_of(lowest), count);
+    // These come from a file, which may be damaged.
+    const std::int64_t room = std::numeric_limits<std::int64_t>::max() - count_;
+    if (lowest >= 0 && count > 0 && count <= room) add(index_of(lowest), count);
   }
   if (empty()) return;
   sum_ = sparse.sum_ns;

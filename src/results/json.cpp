@@ -105,6 +105,9 @@ class Reader {
   static void read(const Json& json, T& value) {
     if constexpr (std::is_same_v<T, bool>) {
       expect(json.is_boolean(), "true or false");
+    } else if constexpr (std::is_integral_v<T>) {
+      const bool too_large = json.is_number_unsigned() && json.get<std::uint64_t>() > INT64_MAX;
+      expect(json.is_number_integer() && !too_large, "a whole number");
     } else if constexpr (std::is_arithmetic_v<T>) {
       expect(json.is_number(), "a number");
     } else if constexpr (is_plain<T>) {

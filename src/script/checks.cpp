@@ -14,11 +14,25 @@ using Kind = Command::Kind;
   throw UsageError(fmt::format("{}: {}", script.where(location), message));
 }
 
-/// Whether a command's \gset or \aset could set `name`. Only the server knows the columns' names,
-/// so this errs towards yes: "*" and expressions name columns that the text does not spell.
-bool may_capture(const Sql& sql, std::string_view name) {
-  return sql.capture != Sql::Capture::none && starts_with(name, sql.prefix);
-}
+/// The prefixes of every \gset and \aset. Only the server knows the columns' names ("*" and
+/// expressions name columns that the text does not spell), so any name with a prefix may be set.
+class Captures {
+ public:
+  explicit Captures(const std::set<std::string>& prefixes) {
+    // Without those that extend another, only a name's neighbour in order can begin it.
+    for (const std::string& prefix : prefixes) {
+      if (!may_set(prefix)) shortest_.insert(prefix);
+    }
+  }
+
+  bool may_set(const std::string& name) const {
+    const auto after = shortest_.upper_bound(name);
+    return after != shortest_.begin() && starts_with(name, *std::prev(after));
+  }
+
+ private:
+  std::set<std::string> shortest_;
+};
 
 }  // namespace
 
@@ -55,21 +69,18 @@ void check_pipelines(const Script& script) {
 void check_variables(const std::vector<const Script*>& scripts, const Symbols& symbols,
                      const std::set<std::string>& given) {
   std::set<std::string> known = given;
-  std::map<std::string, const Sql*> captures;
+  std::set<std::string> prefixes;
   for (const Script* script : scripts) {
     for (const Command& command : script->commands) {
       if (command.kind == Kind::set) known.insert(symbols.names()[command.slot]);
-      if (command.sql.capture != Sql::Capture::none) captures[command.sql.prefix] = &command.sql;
+      if (command.sql.capture != Sql::Capture::none) prefixes.insert(command.sql.prefix);
     }
   }
+  const Captures captures(prefixes);
   for (const Script* script : scripts) {
     for (const Reference& read : script->reads) {
       const std::string& name = symbols.names()[read.slot];
-      if (known.count(name) > 0) continue;
-      if (std::any_of(captures.begin(), captures.end(),
-                      [&](const auto& entry) { return may_capture(*entry.second, name); })) {
-        continue;
-      }
+      if (known.count(name) > 0 || captures.may_set(name)) continue;
       fail(*script, read.location,
            fmt::format("variable :{0} is never set; give it a value with \\set or -D {0}=VALUE",
                        one_line(name, 80)));

@@ -4,8 +4,7 @@
 
 namespace pgconc::script {
 
-/// Throws `UsageError` unless every path through the script opens and closes its pipelines
-/// properly, and reads no result inside one.
+/// Throws `UsageError` at a command that misuses a pipeline on every path that reaches it.
 void check_pipelines(const Script& script);
 
 }  // namespace pgconc::script

@@ -73,8 +73,9 @@ std::int64_t draw_gaussian(Random& random, Range range, double parameter) {
   }
   for (;;) {
     const double deviations = standard_normal(random);
-    if (std::abs(deviations) < parameter)
+    if (std::abs(deviations) < parameter) {
       return at_fraction(range, (deviations / parameter + 1) / 2);
+    }
   }
 }
 

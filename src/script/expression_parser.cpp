@@ -86,6 +86,7 @@ struct Token {
   std::string text;  ///< in lower case
   Location location;
   Slot slot = 0;
+  std::string_view typed;  ///< a word, in its own case
 };
 
 std::string_view take_number(Cursor& cursor) {
@@ -113,10 +114,12 @@ Token read_token(Cursor& cursor) {
   cursor.skip_blanks();
   const Location start = cursor.location();
   if (cursor.at_line_end()) return {Token::Kind::end, "", start};
-  if (cursor.sees_variable())
+  if (cursor.sees_variable()) {
     return {Token::Kind::variable, "", start, cursor.take_variable().slot};
+  }
   if (starts_name(cursor.peek())) {
-    return {Token::Kind::word, to_lower(cursor.take_while(continues_name)), start};
+    const std::string_view word = cursor.take_while(continues_name);
+    return {Token::Kind::word, to_lower(word), start, 0, word};
   }
   if (is_digit(cursor.peek(cursor.peek() == '.' ? 1 : 0))) {
     return {Token::Kind::number, std::string(take_number(cursor)), start};
@@ -234,7 +237,7 @@ class Parser {
     const Token name = advance();
     if (!accept("(")) {
       cursor_.fail(name.location, fmt::format("unexpected '{0}'; a variable is written :{0}",
-                                              one_line(name.text, 80)));
+                                              one_line(name.typed, 80)));
     }
     const Function& function = find_function(name);
     std::vector<Expression> arguments;
@@ -278,8 +281,9 @@ class Parser {
   /// Bounding the depth here bounds the evaluator's stack, which on a fiber is small.
   Expression make(Op operation, std::vector<Expression> arguments) {
     Expression node{operation, {}, 0, std::move(arguments)};
-    for (const Expression& child : node.arguments)
+    for (const Expression& child : node.arguments) {
       node.depth = std::max(node.depth, child.depth + 1);
+    }
     if (node.depth > deepest_nesting) fail_too_deep();
     return node;
   }

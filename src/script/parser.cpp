@@ -59,6 +59,11 @@ class Parser {
     };
     cursor_.take();
     name_ = "\\" + to_lower(cursor_.take_while(continues_name));
+    if (name_ == "\\") {
+      fail(
+          "a backslash starts a meta-command, and none follows. SQL needs no backslash to go on to "
+          "the next line");
+    }
     if (name_ == "\\shell" || name_ == "\\setshell") {
       fail(name_ +
            " is refused: starting a process in each transaction would measure the shell and "

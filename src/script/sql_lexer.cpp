@@ -66,9 +66,8 @@ class SqlReader {
   Sql read() {
     while (!cursor_.at_end() && read_token()) {
     }
-    if (!open_parentheses_.empty()) {
-      cursor_.fail(open_parentheses_.back(), "this parenthesis is never closed");
-    }
+    if (open_parentheses_ > 0) cursor_.fail(parenthesis_, "this parenthesis is never closed");
+    if (open_blocks_ > 0) cursor_.fail(block_, "this BEGIN ATOMIC has no END");
     piece().erase(piece().find_last_not_of(" \t\n\r\f\v") + 1);
     return std::move(sql_);
   }
@@ -83,7 +82,7 @@ class SqlReader {
       piece() += cursor_.take(2).back();
     } else if (c == '\\') {
       return false;
-    } else if (c == ';' && open_parentheses_.empty() && open_blocks_ == 0) {
+    } else if (c == ';' && open_parentheses_ == 0 && open_blocks_ == 0) {
       cursor_.take();
       return false;
     } else if (cursor_.sees("--")) {
@@ -122,6 +121,7 @@ class SqlReader {
   }
 
   void read_word() {
+    const Location start = cursor_.location();
     const std::string_view typed =
         cursor_.take_while([](char c) { return continues_name(c) || c == '$'; });
     piece() += typed;
@@ -131,6 +131,7 @@ class SqlReader {
     // The body of CREATE FUNCTION ... BEGIN ATOMIC ... END holds semicolons, and CASE shares END.
     const bool opens_body =
         sql_.keyword == "create" && previous_word_ == "begin" && word == "atomic";
+    if (open_blocks_ == 0) block_ = start;
     if (opens_body || (open_blocks_ > 0 && word == "case")) ++open_blocks_;
     if (open_blocks_ > 0 && word == "end") --open_blocks_;
     previous_word_ = word;
@@ -138,8 +139,8 @@ class SqlReader {
 
   void read_symbol() {
     const char c = cursor_.peek();
-    if (c == '(') open_parentheses_.push_back(cursor_.location());
-    if (c == ')' && !open_parentheses_.empty()) open_parentheses_.pop_back();
+    if (c == '(' && ++open_parentheses_ == 1) parenthesis_ = cursor_.location();
+    if (c == ')' && open_parentheses_ > 0) --open_parentheses_;
     if (c == '[') ++open_brackets_;
     if (c == ']' && open_brackets_ > 0) --open_brackets_;
     piece() += cursor_.take();
@@ -147,9 +148,11 @@ class SqlReader {
 
   Cursor& cursor_;
   Sql sql_;
-  std::vector<Location> open_parentheses_;
+  int open_parentheses_ = 0;
   int open_brackets_ = 0;
   int open_blocks_ = 0;
+  Location parenthesis_;  ///< the outermost that is open
+  Location block_;        ///< likewise
   std::string previous_word_;
 };
 

@@ -12,7 +12,7 @@ namespace pgconc {
 /// "500us", "1.5ms", "30s", "5m", "2h". Only zero may go without a unit.
 Duration parse_duration(std::string_view text);
 
-/// The shortest spelling that `parse_duration` reads back exactly.
+/// A whole number of the largest unit that allows one; `parse_duration` reads it back exactly.
 std::string format_duration(Duration duration);
 
 /// A whole number from `low` to `high`.

@@ -23,3 +23,7 @@ pgconc_tests(plan)
 pgconc_tests(script)
 pgconc_tests(results)
 pgconc_tests(analysis)
+
+# scripts/fuzz builds this, with Clang.
+add_executable(script_fuzzer EXCLUDE_FROM_ALL script/fuzz/fuzzer.cpp)
+target_link_libraries(script_fuzzer PRIVATE pgconc_script -fsanitize=fuzzer)

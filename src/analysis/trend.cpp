@@ -40,14 +40,6 @@ std::vector<History> histories_of(const std::vector<const SavedResults*>& files)
   return histories;
 }
 
-/// Halving and doubling are steps of one size.
-bool outranks(const Step& step, const std::optional<Step>& other) {
-  const auto rank = [](const results::Change& change) {
-    return std::pair(is_clear(change), std::abs(std::log(change.ratio.value_or(1))));
-  };
-  return !other || rank(step.change) > rank(other->change);
-}
-
 void find_largest_steps(std::vector<History>& histories) {
   std::vector<Pair> pairs;
   std::vector<std::pair<History*, Step>> steps;
@@ -71,6 +63,13 @@ void find_largest_steps(std::vector<History>& histories) {
 }
 
 }  // namespace
+
+bool outranks(const Step& step, const std::optional<Step>& other) {
+  const auto rank = [](const results::Change& change) {
+    return std::pair(is_clear(change), std::abs(std::log(change.ratio.value_or(1))));
+  };
+  return !other || rank(step.change) > rank(other->change);
+}
 
 Trend trend_of(const std::vector<SavedResults>& files) {
   Trend trend{by_date(files)};

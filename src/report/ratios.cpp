@@ -158,6 +158,9 @@ class Comparison {
 
 std::vector<Block> level_ratios(const Matrix& matrix) {
   std::vector<Block> blocks;
+  // A baseline among the levels has its own table, whose ratios point the other way.
+  const std::optional<results::Baseline>& baseline = matrix.results.baseline;
+  if (baseline && baseline->axis == plan::isolation_axis) return blocks;
   const Cells closed = cells_where(matrix.cells, std::not_fn(is_open_loop));
   Comparison(matrix, closed, "time per transaction").add_tables(blocks);
   Comparison(matrix, cells_where(matrix.cells, is_open_loop), "p99 latency").add_tables(blocks);

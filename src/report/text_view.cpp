@@ -1,3 +1,4 @@
+#include "assessment.hpp"
 #include "facts.hpp"
 #include "legend.hpp"
 #include "ratios.hpp"
@@ -17,7 +18,10 @@ Document text_view(const Matrix& matrix) {
   Section ending;
   append(ending, legend(matrix));
   append(ending, conclusions(matrix));
-  return {"", header_facts(matrix), {std::move(tables), std::move(notes), std::move(ending)}};
+  Document document{
+      "", header_facts(matrix), {std::move(tables), std::move(notes), std::move(ending)}};
+  add_assessment(document, matrix);
+  return document;
 }
 
 }  // namespace pgconc::report

@@ -4,37 +4,13 @@
 
 #include "fields.hpp"
 #include "labels.hpp"
+#include "tidy_table.hpp"
 
 namespace pgconc::report {
 namespace {
 
 using results::Cell;
 using results::Percentiles;
-
-/// Builds rows from named values, so that a header cannot part from its column. Every row must
-/// give the same names in the same order.
-class TidyTable {
- public:
-  void start_row() { table_.rows.emplace_back().reserve(table_.columns.size()); }
-  Table finish() { return std::move(table_); }
-
-  void add(std::string_view name, Field field, bool numeric) {
-    if (table_.rows.size() == 1) table_.columns.push_back({std::string(name), numeric});
-    table_.rows.back().push_back(std::move(field));
-  }
-  void text(std::string_view name, std::string value) {
-    add(name, text_field(std::move(value)), false);
-  }
-  void count(std::string_view name, std::optional<std::int64_t> value) {
-    add(name, value ? count_field(*value) : Field(), true);
-  }
-  void number(std::string_view name, std::optional<double> value) {
-    add(name, value ? number_field(value) : Field(), true);
-  }
-
- private:
-  Table table_;
-};
 
 /// Every axis that has no column among the conditions in effect. The declared ones are always
 /// there, so that the columns do not change from one run to the next.
@@ -115,6 +91,17 @@ std::string error_counts(const Cell& cell) {
   return join(counts, " ");
 }
 
+/// Columns for only what was asked.
+void add_assessment(TidyTable& table, const results::Results& results, const Cell& cell) {
+  if (results.baseline) add_change(table, "baseline_", cell.against_baseline);
+  if (results.precision) {
+    table.number("precision", cell.precision ? cell.precision->margin : std::nullopt);
+  }
+  if (!results.requirements.empty()) {
+    table.text("requirements", !cell.compliance ? "" : cell.compliance->ok ? "pass" : "miss");
+  }
+}
+
 }  // namespace
 
 Table tidy_cells(const Matrix& matrix) {
@@ -133,6 +120,7 @@ Table tidy_cells(const Matrix& matrix) {
     add_counters(table, summary, !cell->runs.empty());
     table.text("errors", error_counts(*cell));
     table.text("error", cell->error.value_or(""));
+    add_assessment(table, matrix.results, *cell);
   }
   return table.finish();
 }

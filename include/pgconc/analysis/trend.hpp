@@ -20,6 +20,9 @@ struct Step {
   results::Change change;  ///< always has a ratio
 };
 
+/// Halving and doubling are of one size, and a clear step outranks any that may be noise.
+bool outranks(const Step& step, const std::optional<Step>& other);
+
 /// One set of conditions through the files.
 struct History {
   const results::Cell* latest = nullptr;
@@ -35,8 +38,7 @@ struct Trend {
   std::vector<Difference> differences;  ///< between the two files of that step
 };
 
-/// All steps are judged together. A clear step counts as larger than any that may be noise.
-/// Throws `UsageError` for a file without a date.
+/// All steps are judged together. Throws `UsageError` for a file without a date.
 Trend trend_of(const std::vector<SavedResults>& files);
 
 }  // namespace pgconc::analysis

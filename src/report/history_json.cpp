@@ -1,0 +1,129 @@
+#include <nlohmann/json.hpp>
+
+#include "history_views.hpp"
+
+namespace pgconc::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using results::Cell;
+
+template <typename T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json interval_json(const std::optional<results::Interval>& interval) {
+  return interval ? Json::array({interval->low, interval->high}) : Json();
+}
+
+Json conditions_json(const Cell& cell) {
+  Json object = Json::object();
+  for (const auto& [axis, value] : cell.conditions.values()) {
+    Json& held = object[axis];
+    if (const auto* text = std::get_if<std::string>(&value)) held = *text;
+    if (const auto* integer = std::get_if<std::int64_t>(&value)) held = *integer;
+    if (const auto* number = std::get_if<double>(&value)) held = *number;
+  }
+  return object;
+}
+
+Json conditions_json(const Cells& cells) {
+  Json array = Json::array();
+  for (const Cell* cell : cells) array.push_back(conditions_json(*cell));
+  return array;
+}
+
+Json figures_json(const Cell* cell) {
+  if (cell == nullptr) return {};
+  const results::Summary& summary = cell->summary;
+  return {{"status", to_text(cell->status)},
+          {"checks_pass", cell->checks_pass()},
+          {"runs", cell->runs.size()},
+          {"tps", summary.tps ? Json(summary.tps->mean) : Json()},
+          {"tps_ci95", summary.tps ? interval_json(summary.tps->ci95) : Json()},
+          {"p99_ms", summary.latency_ms ? Json(summary.latency_ms->p99) : Json()}};
+}
+
+/// Appends the keys of `change` to `object`.
+Json with_change(Json object, const results::Change& change) {
+  object.update({{"verdict", to_text(change.verdict)},
+                 {"ratio", or_null(change.ratio)},
+                 {"ci95", interval_json(change.ci95)},
+                 {"p", or_null(change.p)},
+                 {"detectable", or_null(change.detectable)},
+                 {"remark", change.remark}});
+  return object;
+}
+
+Json file_json(const analysis::SavedResults& file) {
+  return {{"file", file.name},
+          {"started", file.results.environment.started},
+          {"complete", file.results.complete}};
+}
+
+Json differences_json(const std::vector<analysis::Difference>& differences) {
+  Json array = Json::array();
+  for (const analysis::Difference& difference : differences) {
+    array.push_back(
+        {{"what", difference.what}, {"old", difference.before}, {"new", difference.after}});
+  }
+  return array;
+}
+
+Json gate_json(const analysis::Gate& gate) {
+  constexpr const char* outcomes[] = {"passed", "failed", "undecided"};
+  return {{"threshold", gate.threshold},
+          {"outcome", outcomes[static_cast<std::size_t>(gate.outcome)]},
+          {"regressed", conditions_json(gate.regressed)},
+          {"broken", conditions_json(gate.broken)},
+          {"unjudged", conditions_json(gate.unjudged)},
+          {"noisy", conditions_json(gate.noisy)}};
+}
+
+/// A file's name need not be valid UTF-8.
+std::string dumped(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace
+
+std::string comparison_json(const ComparisonReport& report) {
+  const analysis::Comparison& comparison = report.comparison;
+  Json cells = Json::array();
+  for (const analysis::Match& match : comparison.matches) {
+    cells.push_back(with_change({{"conditions", conditions_json(*match.subject)},
+                                 {"old", figures_json(match.reference)},
+                                 {"new", figures_json(match.subject)}},
+                                match.change));
+  }
+  return dumped({{"old", file_json(report.before)},
+                 {"new", file_json(report.after)},
+                 {"cells", cells},
+                 {"only_old", conditions_json(comparison.only_before)},
+                 {"only_new", conditions_json(comparison.only_after)},
+                 {"differences", differences_json(comparison.differences)},
+                 {"gate", report.gate ? gate_json(*report.gate) : Json()}});
+}
+
+std::string trend_json(const analysis::Trend& trend) {
+  Json files = Json::array();
+  for (const analysis::SavedResults* file : trend.files) files.push_back(file_json(*file));
+  Json cells = Json::array();
+  for (const analysis::History& history : trend.histories) {
+    Json points = Json::array();
+    for (const Cell* cell : history.cells) points.push_back(figures_json(cell));
+    const std::optional<analysis::Step>& step = history.largest_step;
+    cells.push_back(
+        {{"conditions", conditions_json(*history.latest)},
+         {"points", points},
+         {"largest_step",
+          step ? with_change({{"from", step->from}, {"to", step->to}}, step->change) : Json()}});
+  }
+  return dumped({{"files", files},
+                 {"cells", cells},
+                 {"largest", or_null(trend.largest)},
+                 {"differences", differences_json(trend.differences)}});
+}
+
+}  // namespace pgconc::report

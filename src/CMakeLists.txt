@@ -14,4 +14,5 @@ pgconc_part(script USES base)
 pgconc_part(results USES plan LIBRARIES Boost::headers nlohmann_json::nlohmann_json)
 pgconc_part(analysis USES results)
 pgconc_part(engine USES results LIBRARIES Boost::context PkgConfig::libpq Threads::Threads)
-pgconc_part(report USES analysis LIBRARIES nlohmann_json::nlohmann_json)
+pgconc_part(report USES analysis LIBRARIES nlohmann_json::nlohmann_json PkgConfig::libzip
+                                           PkgConfig::pugixml PkgConfig::xlsxwriter)

@@ -40,6 +40,9 @@ struct Line {
   Cells cells;  ///< one for each value of that axis; null where the plan has none
 };
 
+/// Up to this many lines of a sweep are each shown in full.
+inline constexpr std::size_t few_lines = 3;
+
 /// Lines named by `line_axes`, across `values` of `axis`. Leaves out cells with other values.
 std::vector<Line> pivot(const Cells& cells, const Strings& line_axes, std::string_view axis,
                         const Values& values);

@@ -1,7 +1,5 @@
 #include "printable.hpp"
 
-#include "pgconc/base/text.hpp"
-
 namespace pgconc::report {
 namespace {
 
@@ -38,6 +36,20 @@ std::string printable(std::string_view text) {
 
 std::string printable_line(std::string_view text) {
   return one_line(printable(text));
+}
+
+Strings wrap(std::string_view text, std::size_t width) {
+  Strings lines(1);
+  for (const std::string& word : split(printable_line(text), ' ')) {
+    if (lines.back().empty()) {
+      lines.back() = word;
+    } else if (character_count(lines.back()) + 1 + character_count(word) <= width) {
+      lines.back() += " " + word;
+    } else {
+      lines.push_back(word);
+    }
+  }
+  return lines;
 }
 
 }  // namespace pgconc::report

@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "pgconc/base/text.hpp"
+
 namespace pgconc::report {
 
 /// Names, SQL and servers' messages may hold anything. This is `text` as valid UTF-8, without the
@@ -11,5 +13,8 @@ std::string printable(std::string_view text);
 
 /// The same on one line.
 std::string printable_line(std::string_view text);
+
+/// The same, broken at spaces. A word longer than a line, such as a path, stays whole.
+Strings wrap(std::string_view text, std::size_t width);
 
 }  // namespace pgconc::report

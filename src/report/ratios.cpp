@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <functional>
 
 #include "fields.hpp"
 #include "labels.hpp"
@@ -87,11 +86,15 @@ Field anomaly_levels_field(const Cells& cells) {
 /// Cells of one kind of load, each with its like at every level.
 class Comparison {
  public:
-  Comparison(const Matrix& matrix, const Cells& cells, std::string_view cost)
-      : matrix_(matrix), levels_(values_of(cells, plan::isolation_axis)), cost_(cost) {
-    Strings axes = matrix.row_axes;
-    axes.push_back(matrix.sweep);
-    for (Line& line : pivot(cells, axes, plan::isolation_axis, levels_)) {
+  Comparison(const Matrix& matrix, bool open_loop)
+      : matrix_(matrix),
+        axes_(matrix.row_axes),
+        cost_(open_loop ? "p99 latency" : "time per transaction") {
+    const Cells cells = cells_where(
+        matrix.cells, [&](const Cell& cell) { return is_open_loop(cell) == open_loop; });
+    levels_ = values_of(cells, plan::isolation_axis);
+    axes_.push_back(matrix.sweep);
+    for (const Line& line : pivot(cells, axes_, plan::isolation_axis, levels_)) {
       const std::size_t absent = std::count(line.cells.begin(), line.cells.end(), nullptr);
       if (line.cells[0] == nullptr || absent + 1 == levels_.size()) continue;
       const bool swept = !plan::is_null(line.first->conditions[matrix.sweep]);
@@ -107,7 +110,37 @@ class Comparison {
     if (!unswept_.empty()) blocks.emplace_back(across_levels());
   }
 
+  void add_ranges(std::vector<Note>& notes) const {
+    for (std::size_t level = 1; level < levels_.size(); ++level) {
+      if (std::string text = range_words(level); !text.empty()) notes.push_back({"", text});
+    }
+  }
+
  private:
+  /// Of the clear ratios alone: the extremes of the rest would be noise.
+  std::string range_words(std::size_t level) const {
+    std::int64_t compared = 0;
+    std::multimap<double, std::pair<std::string, const Cell*>> clear;
+    for (const auto& [base, likes] : likes_) {
+      const Field ratio = ratio_field(likes[level], base);
+      if (!ratio.number) continue;
+      ++compared;
+      if (differ_clearly(*likes[level], *base)) clear.insert({*ratio.number, {ratio.text, base}});
+    }
+    if (compared == 0) return {};
+    const std::string text =
+        fmt::format("At {}, {} differs clearly from that at {} in {} of {}", level_name(level),
+                    cost_, level_name(0), clear.size(), counted(compared, "cell"));
+    if (clear.empty()) return text + ".";
+    const auto words = [&](const auto& entry) {
+      return fmt::format("{} in {}", entry.second.first,
+                         describe_shared({entry.second.second}, axes_));
+    };
+    const std::string lowest = clear.size() > 1 ? "; the lowest is " + words(*clear.begin()) : "";
+    return fmt::format("{}. The {}ratio is {}{}. Above 1 is slower.", text,
+                       clear.size() > 1 ? "highest " : "", words(*clear.rbegin()), lowest);
+  }
+
   std::string level_name(std::size_t level) const {
     return axis_phrase(plan::isolation_axis, levels_[level]);
   }
@@ -147,6 +180,7 @@ class Comparison {
   }
 
   const Matrix& matrix_;
+  Strings axes_;  ///< all but the level
   Values levels_;
   std::string_view cost_;
   Cells swept_;  ///< these two are of the weakest level
@@ -161,9 +195,7 @@ std::vector<Block> level_ratios(const Matrix& matrix) {
   // A baseline among the levels has its own table, whose ratios point the other way.
   const std::optional<results::Baseline>& baseline = matrix.results.baseline;
   if (baseline && baseline->axis == plan::isolation_axis) return blocks;
-  const Cells closed = cells_where(matrix.cells, std::not_fn(is_open_loop));
-  Comparison(matrix, closed, "time per transaction").add_tables(blocks);
-  Comparison(matrix, cells_where(matrix.cells, is_open_loop), "p99 latency").add_tables(blocks);
+  for (const bool open_loop : {false, true}) Comparison(matrix, open_loop).add_tables(blocks);
   if (!blocks.empty()) {
     blocks.emplace_back(Note{"",
                              "2.00× is twice as slow. ~ marks a ratio that these runs cannot tell "
@@ -171,6 +203,12 @@ std::vector<Block> level_ratios(const Matrix& matrix) {
                              Tone::muted});
   }
   return blocks;
+}
+
+std::vector<Note> ratio_ranges(const Matrix& matrix) {
+  std::vector<Note> notes;
+  for (const bool open_loop : {false, true}) Comparison(matrix, open_loop).add_ranges(notes);
+  return notes;
 }
 
 }  // namespace pgconc::report

@@ -9,4 +9,7 @@ namespace pgconc::report {
 /// Empty unless some cells differ in their level alone.
 std::vector<Block> level_ratios(const Matrix& matrix);
 
+/// For each level but the weakest, how many of those ratios are clear, and the extremes.
+std::vector<Note> ratio_ranges(const Matrix& matrix);
+
 }  // namespace pgconc::report

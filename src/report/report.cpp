@@ -22,10 +22,11 @@ constexpr Spelling names[] = {{"table", Format::table},
                               {"csv", Format::csv},
                               {"markdown", Format::markdown}};
 
-constexpr Spelling extensions[] = {{".json", Format::json},
-                                   {".csv", Format::csv},
-                                   {".md", Format::markdown},
-                                   {".txt", Format::table}};
+constexpr Spelling extensions[] = {
+    {".json", Format::json}, {".csv", Format::csv},   {".md", Format::markdown},
+    {".txt", Format::table}, {".html", Format::html}, {".ods", Format::ods},
+    {".xlsx", Format::xlsx},
+};
 
 const Table& first_table(const Document& document) {
   for (const Section& section : document.sections) {
@@ -61,6 +62,8 @@ std::string render(const results::Results& results, Format format, const Termina
   if (format == Format::json) return results::to_json(results);
   const Matrix matrix(results);
   if (format == Format::csv) return draw_csv(tidy_cells(matrix));
+  if (format == Format::html) return draw_html(page_view(matrix));
+  if (format == Format::ods || format == Format::xlsx) return render(workbook_view(matrix), format);
   return render(text_view(matrix), format, terminal);
 }
 
@@ -72,7 +75,13 @@ std::string render(const Document& document, Format format, const Terminal& term
       return draw_markdown(document);
     case Format::csv:
       return draw_csv(first_table(document));
-    default:
+    case Format::html:
+      return draw_html(document);
+    case Format::ods:
+      return draw_ods(document);
+    case Format::xlsx:
+      return draw_xlsx(document);
+    case Format::json:
       break;
   }
   throw UsageError("this report has no JSON form; choose another format");

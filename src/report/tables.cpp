@@ -11,9 +11,6 @@ namespace {
 using results::Cell;
 using Role = Measure::Role;
 
-/// Up to this many lines of a sweep, each gets a row for every measure.
-constexpr std::size_t few_lines = 3;
-
 /// Ends each row with the verdict on `cells[row]`, and the notes that concern them.
 void add_verdicts(Table& table, const std::vector<Cells>& cells, const Footnotes& footnotes) {
   bool all_well = true;
@@ -40,6 +37,15 @@ std::vector<Line> lines_of(const Matrix& matrix, const Level& level) {
 Table empty_sweep_table(const Matrix& matrix, const Level& level, std::string_view subject) {
   return pivot_table(fmt::format("{}: {} by {}", level.name, subject, axis_title(matrix.sweep)),
                      matrix.row_axes, matrix.sweep, values_of(level.swept, matrix.sweep));
+}
+
+Table sweep_table(const Matrix& matrix, const Level& level, const Measure& measure) {
+  Table table = empty_sweep_table(matrix, level, measure.header);
+  for (const Line& line : lines_of(matrix, level)) {
+    std::vector<Field>& row = table.rows.emplace_back(label_fields(*line.first, matrix.row_axes));
+    for (const Cell* cell : line.cells) row.push_back(marked_field(measure, cell));
+  }
+  return table;
 }
 
 /// A row for each line and each of its measures that is `wanted`.
@@ -138,15 +144,6 @@ Table pivot_table(std::string title, const Strings& axes, std::string_view axis,
   return table;
 }
 
-Table sweep_table(const Matrix& matrix, const Level& level, const Measure& measure) {
-  Table table = empty_sweep_table(matrix, level, measure.header);
-  for (const Line& line : lines_of(matrix, level)) {
-    std::vector<Field>& row = table.rows.emplace_back(label_fields(*line.first, matrix.row_axes));
-    for (const Cell* cell : line.cells) row.push_back(marked_field(measure, cell));
-  }
-  return table;
-}
-
 std::vector<Table> level_tables(const Matrix& matrix, const Level& level,
                                 const Footnotes& footnotes) {
   std::vector<Table> tables;
@@ -154,7 +151,7 @@ std::vector<Table> level_tables(const Matrix& matrix, const Level& level,
   if (level.unswept.empty()) return tables;
   std::string title = level.name;
   if (!matrix.sweep.empty())
-    title += fmt::format(": where {} does not apply", axis_title(matrix.sweep));
+    title += fmt::format(": tasks outside the sweep of {}", axis_title(matrix.sweep));
   tables.push_back(measures_table(std::move(title), level.unswept, matrix.row_axes, footnotes));
   return tables;
 }

@@ -14,9 +14,6 @@ Table measures_table(std::string title, const Cells& cells, const Strings& axes,
 Table pivot_table(std::string title, const Strings& axes, std::string_view axis,
                   const Values& values);
 
-/// One measure, with the sweep in the columns.
-Table sweep_table(const Matrix& matrix, const Level& level, const Measure& measure);
-
 /// The tables of one level, as brief as its number of rows calls for.
 std::vector<Table> level_tables(const Matrix& matrix, const Level& level,
                                 const Footnotes& footnotes);

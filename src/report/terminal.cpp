@@ -13,21 +13,6 @@ std::string styled(std::string_view text, std::string_view code, const Terminal&
   return fmt::format("\x1b[{}m{}\x1b[0m", code, text);
 }
 
-/// Breaks at spaces. A word longer than a line, such as a path, stays whole.
-Strings wrap(std::string_view text, std::size_t width) {
-  Strings lines(1);
-  for (const std::string& word : split(printable_line(text), ' ')) {
-    if (lines.back().empty()) {
-      lines.back() = word;
-    } else if (character_count(lines.back()) + 1 + character_count(word) <= width) {
-      lines.back() += " " + word;
-    } else {
-      lines.push_back(word);
-    }
-  }
-  return lines;
-}
-
 class Screen {
  public:
   explicit Screen(const Terminal& terminal) : terminal_(terminal) {}

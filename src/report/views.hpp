@@ -11,6 +11,15 @@ namespace pgconc::report {
 /// For the terminal and Markdown: tables, then notes.
 Document text_view(const Matrix& matrix);
 
+/// For HTML: findings, charts, tables, the SQL and the environment.
+Document page_view(const Matrix& matrix);
+
+/// For spreadsheets: a section for each sheet, with charts tied to its tables.
+Document workbook_view(const Matrix& matrix);
+
+/// The machine, the command, and each target with its settings.
+Table environment_table(const results::Results& results);
+
 template <typename Item>
 void append(Section& section, std::vector<Item> blocks) {
   std::move(blocks.begin(), blocks.end(), std::back_inserter(section.blocks));

@@ -54,6 +54,15 @@ struct Mark {
 struct Chart {
   enum class Kind { lines, bars, stacked_areas };
 
+  /// Where the nearest table above holds the chart's numbers, as indexes into its rows. Series are
+  /// consecutive rows with their names in `name_column`, or else columns with their labels there.
+  struct Source {
+    bool series_in_rows = true;
+    std::size_t first_row = 0;
+    std::size_t first_column = 0;
+    std::size_t name_column = 0;
+  };
+
   Kind kind = Kind::lines;
   std::string title;
   std::string x_title;
@@ -63,7 +72,9 @@ struct Chart {
   bool log_x = false;
   bool log_y = false;
   std::vector<Series> series;
-  std::vector<Mark> marks;  ///< for categories, x counts positions from 0
+  std::vector<Mark> marks;                   ///< for categories, x counts positions from 0
+  std::optional<results::Interval> y_range;  ///< to take in, so that neighbours share a scale
+  std::optional<Source> source;  ///< without one, a workbook adds a table to tie the chart to
 };
 
 /// A paragraph, as in "[1] text  Try: command".

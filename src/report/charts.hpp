@@ -1,0 +1,21 @@
+#pragma once
+
+#include "pgconc/report/document.hpp"
+
+/// What keeps charts readable however large the results are.
+namespace pgconc::report {
+
+/// Appends at most `most` of `charts`, and a note if that leaves some out.
+void add_charts(Section& section, std::vector<Chart> charts, std::size_t most);
+
+/// Makes a line chart's y logarithmic where a linear one would flatten the small values, or,
+/// over a logarithmic x, make steady growth look explosive.
+void choose_y_scale(Chart& chart);
+
+/// Gives line charts of the same measure one scale, so that they compare at a glance.
+void share_y_scales(std::vector<Chart>& charts);
+
+/// " (2 of 3)", or nothing if `count` items fit in one piece of `size`.
+std::string piece_suffix(std::size_t first, std::size_t size, std::size_t count);
+
+}  // namespace pgconc::report

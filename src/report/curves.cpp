@@ -1,0 +1,128 @@
+#include "curves.hpp"
+
+#include <fmt/core.h>
+
+#include <functional>
+
+#include "charts.hpp"
+#include "labels.hpp"
+#include "palette.hpp"
+
+namespace pgconc::report {
+namespace {
+
+using results::Cell;
+
+/// A percentile, as the one transaction in `one_in` that is slower.
+struct Rank {
+  std::string_view label;
+  double one_in;
+};
+constexpr Rank ranks[] = {{"50", 2},     {"75", 4},     {"90", 10},     {"95", 20},     {"99", 100},
+                          {"99.5", 200}, {"99.9", 1e3}, {"99.99", 1e4}, {"99.999", 1e5}};
+
+/// A curve ends where its transactions are too few to have the percentile.
+Series percentile_series(const Cell& cell, std::string name) {
+  Series series{std::move(name)};
+  const results::Histogram& latency = cell.histograms.latency;
+  for (const Rank& rank : ranks) {
+    if (rank.one_in > static_cast<double>(latency.count())) break;
+    series.points.emplace_back(Point{to_milliseconds(latency.percentile(1 - 1 / rank.one_in))});
+  }
+  return series;
+}
+
+void add_percentile_charts(std::vector<Chart>& charts, const Matrix& matrix, const Cells& group) {
+  const Cells cells =
+      cells_where(group, [](const Cell& cell) { return cell.histograms.latency.count() > 1; });
+  if (cells.empty()) return;
+  Strings shared = matrix.axes;
+  add_once(shared, std::string(plan::isolation_axis));
+  Strings differing;
+  for (const std::string& axis : matrix.axes) {
+    if (group_by(cells, {axis}).size() > 1) differing.push_back(axis);
+  }
+  if (differing.empty()) differing = matrix.axes;
+  for (std::size_t first = 0; first < cells.size(); first += most_series) {
+    Chart& chart = charts.emplace_back();
+    chart.title = describe_shared(cells, shared) + piece_suffix(first, most_series, cells.size());
+    chart.x_title = "percentile";
+    chart.y_title = "latency ms";
+    std::size_t longest = 0;
+    for (std::size_t i = first; i < std::min(cells.size(), first + most_series); ++i) {
+      chart.series.push_back(percentile_series(*cells[i], describe_shared({cells[i]}, differing)));
+      longest = std::max(longest, chart.series.back().points.size());
+    }
+    for (Series& series : chart.series) series.points.resize(longest);
+    for (std::size_t i = 0; i < longest; ++i) {
+      chart.labels.emplace_back(ranks[i].label);
+      chart.x.push_back(ranks[i].one_in);
+    }
+    chart.log_x = true;
+    choose_y_scale(chart);
+  }
+}
+
+/// Runs are not averaged, which would hide a stall in one of them.
+template <typename Read>
+Chart time_chart(const Matrix& matrix, const Cell& cell, std::string_view measure,
+                 const Read& read) {
+  Chart chart;
+  chart.title = fmt::format("{}: {}", describe_shared({&cell}, matrix.axes), measure);
+  if (cell.runs.size() > most_series) chart.title += fmt::format(", first {} runs", most_series);
+  chart.y_title = measure;
+  const std::vector<results::SeriesPoint>& intervals = cell.runs.front().series;
+  const bool is_long = intervals.back().start_ms > 600'000;
+  chart.x_title = is_long ? "minutes" : "seconds";
+  for (const results::SeriesPoint& interval : intervals) {
+    chart.x.push_back((interval.start_ms + interval.length_ms) / (is_long ? 60'000 : 1000));
+    chart.labels.push_back(fmt::format("{:.5g}", chart.x.back()));
+  }
+  for (std::size_t run = 0; run < std::min(cell.runs.size(), most_series); ++run) {
+    Series& series = chart.series.emplace_back(Series{fmt::format("run {}", run + 1)});
+    for (const results::SeriesPoint& interval : cell.runs[run].series) {
+      const std::optional<double> value = std::invoke(read, interval);
+      series.points.push_back(value ? std::optional(Point{*value}) : std::nullopt);
+    }
+    series.points.resize(intervals.size());
+  }
+  return chart;
+}
+
+}  // namespace
+
+std::vector<Chart> percentile_charts(const Matrix& matrix) {
+  std::vector<Chart> charts;
+  if (matrix.cells.size() <= most_series / 2) {
+    add_percentile_charts(charts, matrix, matrix.cells);
+    return charts;
+  }
+  for (const Level& level : matrix.levels) {
+    const std::vector<Line> lines =
+        pivot(level.swept, matrix.row_axes, matrix.sweep, values_of(level.swept, matrix.sweep));
+    Cells together = level.unswept;
+    for (const Line& line : lines) {
+      const Cells ran =
+          cells_where(line.cells, [](const Cell& cell) { return !cell.runs.empty(); });
+      if (lines.size() <= few_lines) {
+        add_percentile_charts(charts, matrix, ran);
+      } else if (!ran.empty()) {
+        together.push_back(ran.back());
+      }
+    }
+    add_percentile_charts(charts, matrix, together);
+  }
+  return charts;
+}
+
+std::vector<Chart> time_charts(const Matrix& matrix) {
+  std::vector<Chart> charts;
+  for (const Cell* cell : matrix.cells) {
+    if (cell->runs.empty() || cell->runs.front().series.size() < 2) continue;
+    charts.push_back(time_chart(matrix, *cell, "tps", &results::SeriesPoint::tps));
+    charts.push_back(time_chart(matrix, *cell, "p99 ms", &results::SeriesPoint::p99_ms));
+  }
+  return charts;
+}
+
+}  // namespace pgconc::report

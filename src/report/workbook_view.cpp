@@ -1,0 +1,59 @@
+#include "assessment.hpp"
+#include "charts.hpp"
+#include "facts.hpp"
+#include "figures.hpp"
+#include "legend.hpp"
+#include "ratios.hpp"
+#include "tables.hpp"
+#include "tidy.hpp"
+#include "views.hpp"
+
+namespace pgconc::report {
+namespace {
+
+/// Of one table. Spreadsheet programs take a good part of a second to load each.
+constexpr std::size_t most_charts = 24;
+
+void add_figure(Section& sheet, Figure figure) {
+  if (figure.table.rows.empty()) return;
+  sheet.blocks.emplace_back(std::move(figure.table));
+  add_charts(sheet, std::move(figure.charts), most_charts);
+}
+
+Section summary_sheet(const Matrix& matrix) {
+  const Footnotes footnotes(matrix);
+  Strings axes = matrix.axes;
+  add_once(axes, std::string(plan::isolation_axis));
+  Section sheet{"Summary"};
+  append(sheet, conclusions(matrix));
+  sheet.blocks.emplace_back(with_margin_columns(measures_table("", matrix.cells, axes, footnotes)));
+  append(sheet, footnotes.notes());
+  append(sheet, legend(matrix));
+  return sheet;
+}
+
+}  // namespace
+
+Document workbook_view(const Matrix& matrix) {
+  Document workbook{"pgconc results", header_facts(matrix), {summary_sheet(matrix)}};
+  add_assessment(workbook, matrix);
+  std::vector<Section>& sheets = workbook.sections;
+  for (const Level& level : matrix.levels) {
+    sheets.push_back({level.name});
+    add_figure(sheets.back(), sweep_figure(matrix, level));
+    add_figure(sheets.back(), bar_figure(matrix, level));
+  }
+  if (matrix.levels.size() > 1) {
+    sheets.push_back({"Side by side"});
+    add_figure(sheets.back(), levels_sweep_figure(matrix));
+    add_figure(sheets.back(), levels_bar_figure(matrix));
+  }
+  sheets.push_back({"Ratios", level_ratios(matrix)});
+  sheets.push_back({"Scripts and statements"});
+  append(sheets.back(), part_tables(matrix));
+  sheets.push_back({"Runs", {tidy_runs(matrix)}});
+  sheets.push_back({"Environment", {environment_table(matrix.results)}});
+  return workbook;
+}
+
+}  // namespace pgconc::report

@@ -88,8 +88,10 @@ std::int64_t draw_zipfian(Random& random, Range range, double parameter) {
   // Rejection, from Devroye's "Non-Uniform Random Variate Generation", chapter X.6.
   const double exponent = parameter - 1;
   const double bound = 1 - std::pow(2.0, -exponent);
+  // Proposing only ranks within the range saves hundreds of tries for a parameter near 1.
+  const double within = -std::expm1(-exponent * std::log1p(static_cast<double>(range.size)));
   for (;;) {
-    const double rank = std::floor(std::pow(1 - random.fraction(), -1 / exponent));
+    const double rank = std::floor(std::exp(-std::log1p(-within * random.fraction()) / exponent));
     if (rank > static_cast<double>(range.size) || rank >= 0x1p63) continue;
     const double ratio = -rank * std::expm1(-exponent * std::log1p(1 / rank));
     if (random.fraction() * ratio <= bound) {

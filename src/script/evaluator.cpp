@@ -110,16 +110,16 @@ Value extreme(Op operation, const Value* values, std::size_t count, Convert conv
 }
 
 Value absolute(const Value& value) {
+  // Negative zero and the lowest integer stay as they are, as in pgbench.
   const auto* integer = std::get_if<Integer>(&value);
-  if (integer == nullptr) return std::abs(as_double(value));
-  // The lowest integer stays as it is, as in pgbench.
+  if (integer == nullptr) return as_double(value) < 0 ? -as_double(value) : as_double(value);
   return *integer < 0 ? static_cast<Integer>(0 - static_cast<std::uint64_t>(*integer)) : *integer;
 }
 
 /// The script asked for this output, as it does of pgbench.
 Value debug(const Value& value) {
-  std::string line = fmt::format("debug: {} ", type_name(value));
-  append_text(line, value);
+  std::string line = fmt::format("debug: {}", type_name(value));
+  if (!is_null(value)) append_text(line += ' ', value);
   write_all(STDERR_FILENO, line + "\n");
   return value;
 }

@@ -143,7 +143,7 @@ TEST(Distributions, GaussianFollowsTheManual) {
 }
 
 TEST(Distributions, ZipfianFollowsTheManual) {
-  for (const double parameter : {1.05, 2.5, 1000.0}) {
+  for (const double parameter : {1.001, 1.2, 2.5, 1000.0}) {
     expect_shape("random_zipfian(11, 20, " + std::to_string(parameter) + ")",
                  [&](int rank) { return std::pow(rank, -parameter); });
   }

@@ -24,7 +24,7 @@ class Files : public testing::Test {
     if (mkdtemp(pattern.data()) == nullptr) throw_system_error("cannot make " + pattern);
     folder_ = pattern;
   }
-  ~Files() override { fs::remove_all(folder_); }
+  void TearDown() override { fs::remove_all(folder_); }
 
   std::string path(const std::string& name) const { return folder_ / name; }
   std::ptrdiff_t entries() const { return std::distance(fs::directory_iterator(folder_), {}); }

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "pgconc/db/session.hpp"
+
+namespace pgconc::db {
+
+/// One command of a set-up, reset or check file.
+struct Command {
+  std::string sql;
+  std::string keyword;  ///< its first word, in lower case
+  std::string where;    ///< file, line and column
+  std::string comment;
+};
+
+/// Throws `SqlError` with the command's place in front.
+Rows execute(Session& session, const Command& command);
+
+/// The place where pgconc keeps its tables, and the keeper of its promise: an object is dropped
+/// only if it carries the comment that pgconc gave it in the transaction that created it, and only
+/// if nothing else depends on it. Objects belong to named groups, which are replaced separately.
+class Schema {
+ public:
+  /// Takes a lock that lasts as long as the session. Throws `RunError` if another pgconc has it.
+  Schema(Session& session, std::string name);
+
+  /// Runs `commands` with the schema first on the search path, creating the schema if need be.
+  /// What they create in it joins `group`, whose tables are then analyzed.
+  void build(const std::string& group, const std::vector<Command>& commands);
+
+  /// Throws `RunError` if `commands` would create a name that someone else's object has.
+  void check_for_clash(const std::string& group, const std::vector<Command>& commands);
+
+  /// Throws `RunError`, naming the dependents, if some of the group cannot be dropped.
+  void drop_group(const std::string& group);
+
+  struct Removal {
+    Strings dropped;
+    Strings kept;  ///< each with the reason
+  };
+  /// Drops every group, and the schema too if pgconc created it and nothing else is in it.
+  Removal drop_all();
+
+ private:
+  struct Object {
+    std::string key;   ///< its catalog and its number there
+    std::string type;  ///< as DROP spells it
+    std::string identity;
+    std::string comment;
+  };
+
+  std::vector<Object> objects();
+  std::vector<Object> owned(const std::optional<std::string>& group);
+  std::set<std::string> all_keys();
+  void enter();
+  void mark_new(const std::string& group, const std::set<std::string>& before);
+  std::size_t run_together(const std::string& group, const std::vector<Command>& commands,
+                           std::size_t first);
+  Removal drop(std::vector<Object> remaining);
+  std::optional<std::string> try_drop(const std::string& type, const Strings& identities);
+
+  Session& session_;
+  std::string name_;
+  std::string search_path_;
+};
+
+/// The session's own search path with `schema` in front.
+std::string search_path_with(Session& session, const std::string& schema);
+
+}  // namespace pgconc::db

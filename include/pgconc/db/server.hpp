@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "pgconc/db/session.hpp"
+
+/// Questions about the server as a whole. None needs a privilege.
+namespace pgconc::db {
+
+struct ServerFacts {
+  std::string version;  ///< "15.18"
+  bool fsync = true;
+  std::map<std::string, std::string> settings;  ///< those that were changed, without secrets
+};
+
+ServerFacts read_server_facts(Session& session);
+
+/// Throws `RunError`, with the limit and the remedy, unless `wanted` more connections would fit.
+void check_connection_slots(Session& session, std::int64_t wanted);
+
+/// Waits until the backends are gone, and with them their locks, slots and unreported statistics.
+/// False if some remain after `patience`.
+bool await_exit(Session& session, const std::vector<int>& pids, Duration patience);
+
+/// "'{1,2}'::int[]"
+std::string integer_array(const std::vector<int>& numbers);
+
+}  // namespace pgconc::db

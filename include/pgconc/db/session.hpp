@@ -1,0 +1,99 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pgconc/base/error.hpp"
+#include "pgconc/base/stop.hpp"
+#include "pgconc/base/text.hpp"
+#include "pgconc/db/target.hpp"
+
+namespace pgconc::db {
+
+/// The server refused a statement. The session is still usable.
+class SqlError : public RunError {
+ public:
+  SqlError(const std::string& message, std::string sqlstate)
+      : RunError(message), sqlstate_(std::move(sqlstate)) {}
+  const std::string& sqlstate() const { return sqlstate_; }
+
+ private:
+  std::string sqlstate_;
+};
+
+/// The connection could not be made, or broke. It is never silently made again.
+class ConnectionError : public RunError {
+ public:
+  using RunError::RunError;
+};
+
+/// A result, as text.
+struct Rows {
+  struct Column {
+    std::string name;
+    bool is_boolean = false;
+  };
+  using Row = std::vector<std::optional<std::string>>;
+
+  std::vector<Column> columns;
+  std::vector<Row> rows;
+
+  /// Empty, and zero, for NULL.
+  std::string text(std::size_t row = 0, std::size_t column = 0) const;
+  std::int64_t integer(std::size_t row = 0, std::size_t column = 0) const;
+  bool is_true(std::size_t row = 0, std::size_t column = 0) const {
+    return text(row, column) == "t";
+  }
+};
+
+/// A connection for work off the clock, used by one thread at a time. Statements commit by
+/// themselves unless a `Transaction` is open.
+class Session {
+ public:
+  /// A request on `stop`, if there is one, cancels the statement in progress, which then throws
+  /// `Interrupted`, as do all later ones.
+  explicit Session(const Target& target, const Stop* stop = nullptr);
+  ~Session();
+
+  /// Throws `SqlError` or `ConnectionError`.
+  Rows query(const std::string& sql);
+
+  /// For cleaning up after an interruption.
+  void ignore_stop() { stop_ = nullptr; }
+
+  /// Cancels the statement in progress. Any thread may call it.
+  void cancel();
+
+  /// As 150018 for 15.18.
+  int server_version() const;
+  /// "user@host:port/database", as connected.
+  std::string name() const;
+
+ private:
+  friend class Transaction;
+  struct State;
+  std::unique_ptr<State> state_;
+  const Stop* stop_;
+};
+
+/// Rolls back unless it is committed.
+class Transaction {
+ public:
+  explicit Transaction(Session& session, const std::string& mode = "");
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+  ~Transaction();
+  void commit();
+
+ private:
+  Session& session_;
+  bool open_ = true;
+};
+
+/// Users' text as an SQL string or name, whatever the server's settings.
+std::string quote(std::string_view text);
+std::string quote_name(std::string_view name);
+
+}  // namespace pgconc::db

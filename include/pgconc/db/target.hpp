@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace pgconc::db {
+
+/// A server, as libpq's keywords. Whatever is not among them, libpq takes from its environment
+/// variables, service file and password file. No message from here holds a password.
+class Target {
+ public:
+  using Keywords = std::vector<std::pair<std::string, std::string>>;
+
+  /// Adds the keywords of a URI or a conninfo string; anything else is a database's name.
+  /// Throws `UsageError`.
+  void add(const std::string& dsn);
+  void set(const std::string& keyword, const std::string& value);
+
+  /// With pgconc's defaults for what neither the user nor the environment gave.
+  Keywords keywords() const;
+  std::string conninfo() const;
+
+  /// "user@host:port/database", as far as it is known without connecting.
+  std::string name() const;
+  bool is_on_this_machine() const;
+
+ private:
+  /// Empty if neither given nor in libpq's defaults.
+  std::string effective(const std::string& keyword) const;
+
+  Keywords given_;
+};
+
+/// Whether one of libpq's variables names a server, a database or a user.
+bool environment_names_target();
+
+/// Unsets all of libpq's variables, so that none can steer a connection to a throwaway cluster.
+void forget_environment();
+
+/// `text` as it is, unless it is a connection string that holds a secret.
+std::string without_password(const std::string& text);
+
+std::string libpq_version();
+
+}  // namespace pgconc::db

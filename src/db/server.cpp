@@ -1,0 +1,79 @@
+#include "pgconc/db/server.hpp"
+
+#include <fmt/core.h>
+
+#include <thread>
+
+namespace pgconc::db {
+
+ServerFacts read_server_facts(Session& session) {
+  const Rows basics =
+      session.query("SELECT current_setting('server_version'), current_setting('fsync') = 'on'");
+  ServerFacts facts{split(basics.text(), ' ')[0], basics.is_true(0, 1), {}};
+  // Connection strings and shell commands may hold passwords, and so may extensions' settings.
+  const Rows settings = session.query(R"(
+      SELECT name, CASE WHEN vartype = 'string'
+                         AND name ~* 'conninfo|command|pass|secret|token|key|\.'
+                        THEN '(not shown)' ELSE current_setting(name) END
+      FROM pg_settings
+      WHERE source NOT IN ('default', 'override', 'session') AND setting IS DISTINCT FROM boot_val
+        AND name NOT IN ('application_name', 'client_encoding', 'unix_socket_directories'))");
+  for (std::size_t i = 0; i < settings.rows.size(); ++i) {
+    facts.settings[settings.text(i, 0)] = settings.text(i, 1);
+  }
+  return facts;
+}
+
+void check_connection_slots(Session& session, std::int64_t wanted) {
+  // Each row is a limit's name, its value, and how much of it is taken. Without privileges the
+  // type of another role's backend is hidden, but only a client has both a user and a database.
+  const Rows limits = session.query(R"(
+      WITH me AS (SELECT oid, rolsuper, rolconnlimit FROM pg_roles WHERE rolname = session_user),
+           clients AS (SELECT datname, usesysid FROM pg_stat_activity
+                       WHERE datid IS NOT NULL AND usesysid IS NOT NULL
+                         AND coalesce(backend_type, 'client backend') = 'client backend')
+      SELECT 'the server''s max_connections', current_setting('max_connections')::int,
+             (SELECT count(*) FROM clients) + CASE WHEN rolsuper THEN 0 ELSE
+               (SELECT coalesce(sum(setting::int), 0) FROM pg_settings
+                WHERE name IN ('superuser_reserved_connections', 'reserved_connections')) END
+      FROM me
+      UNION ALL
+      SELECT 'the role''s CONNECTION LIMIT', rolconnlimit,
+             (SELECT count(*) FROM clients WHERE usesysid = me.oid)
+      FROM me WHERE NOT rolsuper AND rolconnlimit >= 0
+      UNION ALL
+      SELECT 'the database''s CONNECTION LIMIT', datconnlimit,
+             (SELECT count(*) FROM clients WHERE datname = current_database())
+      FROM me, pg_database
+      WHERE NOT rolsuper AND datname = current_database() AND datconnlimit >= 0)");
+  for (std::size_t i = 0; i < limits.rows.size(); ++i) {
+    const std::int64_t limit = limits.integer(i, 1);
+    const std::int64_t taken = limits.integer(i, 2);
+    if (wanted <= limit - taken) continue;
+    throw RunError(fmt::format(
+        "the plan needs {}, but {} is {}, of which {} are in use or reserved. Raise it to {}, or "
+        "let the clients share a pool with --connections {}",
+        counted(wanted, "connection"), limits.text(i, 0), limit, taken, wanted + taken,
+        std::max<std::int64_t>(limit - taken, 1)));
+  }
+}
+
+bool await_exit(Session& session, const std::vector<int>& pids, Duration patience) {
+  const std::string sql = fmt::format(
+      "SELECT count(*) FROM pg_stat_activity WHERE pid = ANY({}) AND pid <> pg_backend_pid()",
+      integer_array(pids));
+  const TimePoint deadline = Clock::now() + patience;
+  while (session.query(sql).integer() > 0) {
+    if (Clock::now() >= deadline) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+  return true;
+}
+
+std::string integer_array(const std::vector<int>& numbers) {
+  Strings texts;
+  for (const int number : numbers) texts.push_back(std::to_string(number));
+  return "'{" + join(texts, ",") + "}'::int[]";
+}
+
+}  // namespace pgconc::db

@@ -1,0 +1,162 @@
+#include "pgconc/db/target.hpp"
+
+#include <fmt/core.h>
+#include <libpq-fe.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "pgconc/base/error.hpp"
+#include "pgconc/base/text.hpp"
+
+namespace pgconc::db {
+namespace {
+
+using Options = std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)>;
+
+bool is_connection_string(std::string_view text) {
+  return contains(text, '=') || text.find("://") != std::string_view::npos;
+}
+
+bool is_secret(const PQconninfoOption& option) {
+  return std::string_view(option.dispchar) == "*";
+}
+
+/// libpq quotes the part that it could not read, which may be a piece of the password.
+Options parse(const std::string& dsn, std::string& problem) {
+  char* message = nullptr;
+  Options options(PQconninfoParse(dsn.c_str(), &message), PQconninfoFree);
+  problem = one_line(message == nullptr ? "" : message);
+  PQfreemem(message);
+  const std::size_t first = problem.find('"', starts_with(problem, "missing \"=\"") ? 11 : 0);
+  const bool may_hold_secret =
+      contains(dsn, '@') || to_lower(dsn).find("pass") != std::string::npos;
+  if (may_hold_secret && first != std::string::npos) {
+    problem.replace(first, problem.rfind('"') - first + 1, "(not shown)");
+  }
+  return options;
+}
+
+std::string to_conninfo(const Target::Keywords& keywords) {
+  Strings parts;
+  for (const auto& [keyword, value] : keywords) {
+    const bool plain = !value.empty() && value.find_first_of(" \t\n\r\f\v'\\") == std::string::npos;
+    const std::string escaped = replace_all(replace_all(value, "\\", "\\\\"), "'", "\\'");
+    parts.push_back(keyword + (plain ? "=" + value : "='" + escaped + "'"));
+  }
+  return join(parts, " ");
+}
+
+bool is_set(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr && *value != '\0';
+}
+
+}  // namespace
+
+void Target::add(const std::string& dsn) {
+  if (!is_connection_string(dsn)) return set("dbname", dsn);
+  std::string problem;
+  const Options options = parse(dsn, problem);
+  if (!options) throw UsageError("not a valid connection string: " + problem);
+  for (const PQconninfoOption* option = options.get(); option->keyword != nullptr; ++option) {
+    if (option->val == nullptr) continue;
+    // libpq ends the password at the first '@', and would show the rest as the host's name.
+    const std::string_view value = option->val;
+    if (option->keyword == std::string_view("host") && value.find('@', 1) != std::string::npos &&
+        value[0] != '/') {
+      throw UsageError("the URI holds more than one '@'; write one in a name or password as %40");
+    }
+    set(option->keyword, option->val);
+  }
+}
+
+void Target::set(const std::string& keyword, const std::string& value) {
+  for (auto& entry : given_) {
+    if (entry.first != keyword) continue;
+    entry.second = value;
+    return;
+  }
+  given_.emplace_back(keyword, value);
+}
+
+Target::Keywords Target::keywords() const {
+  Target complete = *this;
+  if (effective("connect_timeout").empty()) complete.set("connect_timeout", "10");
+  complete.set("fallback_application_name", "pgconc");
+  complete.set("client_encoding", "UTF8");
+  return complete.given_;
+}
+
+std::string Target::conninfo() const {
+  return to_conninfo(keywords());
+}
+
+std::string Target::effective(const std::string& keyword) const {
+  for (const auto& [name, value] : given_) {
+    if (name == keyword) return value;
+  }
+  const Options defaults(PQconndefaults(), PQconninfoFree);
+  for (const PQconninfoOption* option = defaults.get();
+       option != nullptr && option->keyword != nullptr; ++option) {
+    if (option->keyword == keyword && option->val != nullptr) return option->val;
+  }
+  return {};
+}
+
+std::string Target::name() const {
+  for (const auto& [keyword, value] : given_) {
+    if (keyword == "service") return "service " + value;
+  }
+  const std::string user = effective("user");
+  const std::string database = effective("dbname");
+  std::string host = effective("hostaddr");
+  if (host.empty()) host = effective("host");
+  return fmt::format("{}@{}:{}/{}", user, host.empty() ? "local socket" : host, effective("port"),
+                     database.empty() ? user : database);
+}
+
+bool Target::is_on_this_machine() const {
+  const Strings hosts = split(effective("host") + "," + effective("hostaddr"), ',');
+  return std::all_of(hosts.begin(), hosts.end(), [](const std::string& host) {
+    const bool loopback =
+        starts_with(host, "127.") && host.find_first_not_of("0123456789.") == std::string::npos;
+    return host.empty() || host[0] == '/' || host[0] == '@' || host == "localhost" ||
+           host == "::1" || loopback;
+  });
+}
+
+bool environment_names_target() {
+  const auto variables = {"PGHOST", "PGHOSTADDR", "PGPORT", "PGSERVICE", "PGDATABASE", "PGUSER"};
+  return std::any_of(variables.begin(), variables.end(), is_set);
+}
+
+void forget_environment() {
+  Strings names;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (starts_with(*entry, "PG")) names.push_back(split(*entry, '=')[0]);
+  }
+  for (const std::string& name : names) unsetenv(name.c_str());
+}
+
+std::string without_password(const std::string& text) {
+  if (!is_connection_string(text)) return text;
+  std::string problem;
+  const Options options = parse(text, problem);
+  if (!options) return "(not shown)";
+  Target::Keywords shown;
+  bool has_secret = false;
+  for (const PQconninfoOption* option = options.get(); option->keyword != nullptr; ++option) {
+    if (option->val == nullptr) continue;
+    has_secret = has_secret || is_secret(*option);
+    shown.emplace_back(option->keyword, is_secret(*option) ? "***" : option->val);
+  }
+  return has_secret ? to_conninfo(shown) : text;
+}
+
+std::string libpq_version() {
+  return fmt::format("{}.{}", PQlibVersion() / 10000, PQlibVersion() % 10000);
+}
+
+}  // namespace pgconc::db

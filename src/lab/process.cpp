@@ -1,0 +1,102 @@
+#include "process.hpp"
+
+#include <fcntl.h>
+#include <grp.h>
+#include <pwd.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <thread>
+
+#include "pgconc/base/clock.hpp"
+#include "pgconc/base/error.hpp"
+#include "pgconc/base/files.hpp"
+
+namespace pgconc::lab {
+namespace {
+
+std::vector<char*> pointers_to(const Strings& texts) {
+  std::vector<char*> pointers;
+  for (const std::string& text : texts) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+/// Without the variables that would point the server at other files, ports or languages.
+Strings child_environment() {
+  Strings kept = {"LC_ALL=C"};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!starts_with(*entry, "PG") && !starts_with(*entry, "LC_ALL=")) kept.emplace_back(*entry);
+  }
+  return kept;
+}
+
+/// Runs between fork and exec, where other threads' locks may be held: it must not allocate.
+[[noreturn]] void become(const Process::Launch& launch, pid_t parent, char* const* arguments,
+                         char* const* environment) {
+  setsid();
+  dup2(launch.output, STDOUT_FILENO);
+  dup2(launch.output, STDERR_FILENO);
+  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  const bool switched =
+      !launch.account || (setgroups(0, nullptr) == 0 && setgid(launch.account->group) == 0 &&
+                          setuid(launch.account->user) == 0);
+  // Changing user clears this, so it comes afterwards; the parent may have died before it.
+  prctl(PR_SET_PDEATHSIG, launch.end_signal);
+  if (getppid() != parent) _exit(1);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  if (switched && chdir(launch.folder.c_str()) == 0) execve(arguments[0], arguments, environment);
+  const char* const cause = strerrordesc_np(errno);
+  for (const char* part : {"cannot run ", static_cast<const char*>(arguments[0]), " in ",
+                           launch.folder.c_str(), " as the server's user: ", cause}) {
+    write_all(STDERR_FILENO, part);
+  }
+  _exit(127);
+}
+
+}  // namespace
+
+std::optional<Account> server_account() {
+  if (geteuid() != 0) return std::nullopt;
+  for (const char* name : {"postgres", "nobody"}) {
+    if (const passwd* entry = getpwnam(name)) return Account{entry->pw_uid, entry->pw_gid};
+  }
+  throw RunError(
+      "PostgreSQL does not run as root, and there is no user 'postgres' or 'nobody' to run it as; "
+      "run pgconc as an ordinary user");
+}
+
+Process::Process(const Launch& launch) : pid_(-1), end_signal_(launch.end_signal) {
+  const Strings environment = child_environment();
+  const std::vector<char*> argument_pointers = pointers_to(launch.arguments);
+  const std::vector<char*> environment_pointers = pointers_to(environment);
+  const pid_t parent = getpid();
+  pid_ = fork();
+  if (pid_ < 0) throw_system_error("cannot start " + launch.arguments[0]);
+  if (pid_ == 0) become(launch, parent, argument_pointers.data(), environment_pointers.data());
+}
+
+Process::~Process() {
+  if (outcome()) return;
+  // SIGKILL cannot be passed on by the child, so its whole group gets it.
+  if (end_signal_ == SIGKILL) kill(-pid_, SIGKILL);
+  kill(pid_, end_signal_);
+  const TimePoint patience = Clock::now() + std::chrono::seconds(10);
+  while (!outcome()) {
+    if (Clock::now() > patience) kill(pid_, SIGKILL);
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+}
+
+std::optional<bool> Process::outcome() {
+  int status = -1;
+  if (!outcome_ && waitpid(pid_, &status, WNOHANG) != 0) outcome_ = status == 0;
+  return outcome_;
+}
+
+}  // namespace pgconc::lab

@@ -112,10 +112,11 @@ Reply Connection::end_pipeline() {
       continue;
     }
     const Statement& done = statements_[statement];
-    committed_some = committed_some || (done.is_commit && !own.rolled_back);
+    const bool ends_block = done.is_commit || own.rolled_back;
+    committed_some = committed_some || (ends_block && !own.rolled_back);
     reply.rolled_back = reply.rolled_back || own.rolled_back;
-    if (done.is_begin || done.is_commit) pipeline_in_block_ = done.is_begin;
-    implicit_work = !pipeline_in_block_ && !done.is_commit;
+    if (done.is_begin || ends_block) pipeline_in_block_ = done.is_begin;
+    implicit_work = !pipeline_in_block_ && !ends_block;
     if (timed) {
       const TimePoint now = Clock::now();
       run_.tally->count_statement(statement, std::exchange(previous, now), now);

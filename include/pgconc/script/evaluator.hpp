@@ -18,6 +18,11 @@ Value evaluate(const Expression& expression, const Scope& scope);
 /// As \if sees a value: NULL, false and zero are false.
 bool is_true(const Value& value);
 
+/// Whether a `jump` or `jump_unless` command goes to its target.
+inline bool takes_jump(const Command& command, const Scope& scope) {
+  return command.kind == Command::Kind::jump || !is_true(evaluate(command.expression, scope));
+}
+
 /// The length of a \sleep command.
 Duration sleep_length(const Command& command, const Scope& scope);
 

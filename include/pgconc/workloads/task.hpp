@@ -1,0 +1,108 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "pgconc/db/schema.hpp"
+#include "pgconc/engine/workload.hpp"
+#include "pgconc/plan/plan.hpp"
+#include "pgconc/results/results.hpp"
+#include "pgconc/script/script.hpp"
+
+namespace pgconc::workloads {
+
+using results::SourceFile;
+
+/// The values that a cell gives to scripts: `rows`, `scale` and those of `-D`.
+using Variables = std::map<std::string, plan::Value>;
+Variables variables_of(const plan::Conditions& conditions);
+
+struct WeightedFile {
+  SourceFile file;
+  std::int64_t weight = 1;
+};
+
+/// A task as its author wrote it, whether built in or the user's.
+struct TaskSource {
+  std::string name;
+  std::string description;
+  Strings groups;
+  bool built_in = false;
+  std::vector<WeightedFile> scripts;
+  std::optional<SourceFile> setup;
+  std::optional<SourceFile> reset;
+  std::vector<SourceFile> checks;
+  Strings expected;            ///< SQLSTATEs that are intended rollbacks
+  results::Settings settings;  ///< of the workload's connections
+  bool by_index = false;       ///< a check proves that no statement scans a table
+
+  /// What concurrency may do to the task's data.
+  struct Damage {
+    std::string name;      ///< as in "lost updates"
+    SourceFile count;      ///< one query that counts it
+    Strings permitted_at;  ///< isolation levels; at any other, damage fails a check
+  };
+  std::optional<Damage> damage;
+
+  /// For showing its SQL.
+  results::Task describe() const;
+};
+
+/// A file of SQL that runs off the clock. It may use variables, \set and \if.
+class CommandFile {
+ public:
+  /// Throws `UsageError`.
+  CommandFile(const SourceFile& file, const std::set<std::string>& given);
+
+  /// Its SQL with the variables pasted in. Throws `RunError`.
+  std::vector<db::Command> expand(const Variables& variables, std::uint64_t seed) const;
+
+  const Strings& variables() const { return symbols_.names(); }
+  const script::Script& script() const { return script_; }
+
+ private:
+  script::Symbols symbols_;
+  script::Script script_;
+};
+
+/// A task whose files have all been parsed.
+struct Task {
+  /// `defined` are the names given with -D. Throws `UsageError`, with file, line and column.
+  Task(TaskSource from, const std::set<std::string>& defined);
+
+  plan::TaskEntry entry(std::size_t index) const;
+
+  TaskSource source;
+  script::Symbols symbols;  ///< shared by `scripts`, as a client's variables are
+  std::vector<script::Script> scripts;
+  std::optional<CommandFile> setup;
+  std::optional<CommandFile> reset;
+  std::vector<CommandFile> checks;
+  std::optional<CommandFile> damage;
+};
+
+/// The clients of one run. `task` must outlive it. The same seed gives each client the same inputs.
+std::unique_ptr<engine::Workload> make_workload(const Task& task, const Variables& variables,
+                                                std::int64_t clients, std::uint64_t seed);
+
+/// What a run left in the tables is judged by these.
+struct Aftermath {
+  Variables variables;
+  results::Counters counters;  ///< warm-up and drain included
+  std::string isolation;
+  results::Settings settings;  ///< the task's own, and the search path
+};
+
+struct Verdict {
+  std::vector<results::Check> checks;
+  std::optional<std::int64_t> anomalies;
+};
+
+/// Reads the tables, and changes nothing. A check whose SQL fails is a failed check.
+Verdict run_checks(db::Session& session, const Task& task, const Aftermath& aftermath);
+
+}  // namespace pgconc::workloads

@@ -1,0 +1,3 @@
+BEGIN;
+SELECT id, value FROM select_many;
+COMMIT;

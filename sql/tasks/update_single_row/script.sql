@@ -1,0 +1,3 @@
+BEGIN;
+UPDATE update_single_row SET value = value + 1 WHERE id = 1;
+COMMIT;

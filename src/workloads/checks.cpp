@@ -1,0 +1,109 @@
+#include <fmt/core.h>
+
+#include "variables.hpp"
+
+namespace pgconc::workloads {
+namespace {
+
+using results::Check;
+
+/// Runs `body` under the settings that the workload had, and undoes whatever it does.
+template <typename Body>
+Check guarded(db::Session& session, const Aftermath& aftermath, Check check, const Body& body) {
+  try {
+    const db::Transaction never_committed(session);
+    for (const auto& [name, value] : aftermath.settings) {
+      session.query(
+          fmt::format("SELECT set_config({}, {}, true)", db::quote(name), db::quote(value)));
+    }
+    body(check);
+  } catch (const db::SqlError& error) {
+    check.ok = false;
+    check.detail = error.what();
+  }
+  return check;
+}
+
+std::string show_row(const db::Rows& result, const db::Rows::Row& row) {
+  Strings values;
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    const db::Rows::Column& column = result.columns[i];
+    if (column.is_boolean && row[i]) continue;
+    const std::string name = column.name == "?column?" ? "" : column.name + " ";
+    values.push_back(name + one_line(row[i].value_or("NULL"), 60));
+  }
+  return values.empty() ? "returned false" : join(values, ", ");
+}
+
+/// Every boolean of every row must be true. Other columns say what was found.
+std::optional<std::string> objection(const db::Rows& result) {
+  const auto is_boolean = [](const db::Rows::Column& column) { return column.is_boolean; };
+  if (std::none_of(result.columns.begin(), result.columns.end(), is_boolean)) {
+    return "returned no boolean column; a check must return true";
+  }
+  if (result.rows.empty()) return "returned no row; a check must return true";
+  for (const db::Rows::Row& row : result.rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      if (result.columns[i].is_boolean && row[i] != "t") return show_row(result, row);
+    }
+  }
+  return std::nullopt;
+}
+
+/// Explains the task's own statements, as the server would plan them for any values.
+void check_plans(db::Session& session, const Task& task, Check& check) {
+  session.query("SET LOCAL plan_cache_mode = force_generic_plan");
+  for (const script::Script& script : task.scripts) {
+    for (const script::Command& command : script.commands) {
+      constexpr std::string_view planned[] = {"select", "insert", "update", "delete", "with"};
+      if (!contains(planned, command.sql.keyword)) continue;
+      const std::string values = join(Strings(command.sql.references.size(), "NULL"), ", ");
+      const db::Rows plan = session.query(fmt::format(
+          "DEALLOCATE ALL; PREPARE pgconc AS {}\n; EXPLAIN (COSTS OFF) EXECUTE pgconc{}",
+          command.sql.with_placeholders(), values.empty() ? "" : "(" + values + ")"));
+      for (std::size_t i = 0; i < plan.rows.size(); ++i) {
+        if (plan.text(i).find("Seq Scan") == std::string::npos) continue;
+        check.ok = false;
+        check.detail = script.where(command.location) + ": " + one_line(plan.text(i));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Verdict run_checks(db::Session& session, const Task& task, const Aftermath& aftermath) {
+  Variables variables = counter_variables(aftermath.counters);
+  variables.insert(aftermath.variables.begin(), aftermath.variables.end());
+  Verdict verdict;
+  for (const CommandFile& file : task.checks) {
+    for (const db::Command& command : file.expand(variables, 0)) {
+      const std::string name = command.comment.empty() ? command.where : command.comment;
+      verdict.checks.push_back(guarded(session, aftermath, {name}, [&](Check& check) {
+        const std::optional<std::string> found = objection(db::execute(session, command));
+        check.ok = !found;
+        if (found)
+          check.detail =
+              fmt::format("{} after {}", *found, counted(aftermath.counters.committed, "commit"));
+      }));
+    }
+  }
+  if (task.source.by_index) {
+    verdict.checks.push_back(guarded(session, aftermath, {"the plan reaches rows by index"},
+                                     [&](Check& check) { check_plans(session, task, check); }));
+  }
+  if (const auto& damage = task.source.damage; damage && task.damage) {
+    const bool permitted = contains(damage->permitted_at, aftermath.isolation);
+    const Check counting = guarded(session, aftermath, {"no " + damage->name}, [&](Check& check) {
+      const std::int64_t count =
+          db::execute(session, task.damage->expand(variables, 0).back()).integer();
+      verdict.anomalies = count;
+      check.ok = permitted || count == 0;
+      if (!check.ok) check.detail = fmt::format("found {}, which this level forbids", count);
+    });
+    if (!permitted || !counting.ok) verdict.checks.push_back(counting);
+  }
+  return verdict;
+}
+
+}  // namespace pgconc::workloads

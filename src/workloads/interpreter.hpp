@@ -1,0 +1,52 @@
+#pragma once
+
+#include "pgconc/script/evaluator.hpp"
+#include "script_workload.hpp"
+
+namespace pgconc::workloads {
+
+/// Runs clients' scripts on one connection. Its buffers are used again for each statement, so
+/// that once they have grown nothing is allocated.
+///
+/// A conflict rewinds the client to where its failed transaction began, with the variables and
+/// the generator as they were then. Transactions that the script committed earlier are not redone.
+class Interpreter final : public engine::Executor, private engine::RowReader {
+ public:
+  Interpreter(ScriptWorkload& workload, engine::Connection& connection);
+
+  std::size_t begin(std::size_t client) override;
+  engine::Step run(std::size_t client) override;
+
+ private:
+  engine::Step interpret(const script::Script& script, const script::Scope& scope);
+  void mark_retry_point();
+  script::Variable& assign(script::Slot slot);
+  engine::Step fail(const engine::Reply& reply);
+
+  engine::Reply send(const script::Sql& sql, std::size_t statement, const script::Scope& scope);
+  engine::Reply steer_pipeline(script::Command::Kind kind);
+  void read(const engine::Rows& rows) override;
+
+  ScriptWorkload& workload_;
+  engine::Connection& connection_;
+
+  // The client that is running.
+  ScriptWorkload::ClientState* state_ = nullptr;
+  script::Variable* variables_ = nullptr;
+  std::size_t position_ = 0;
+
+  // Its state at the retry point. The variables are copied only once one is about to change.
+  Random saved_random_;
+  std::vector<script::Variable> saved_variables_;
+  enum class Saving { no_retry_point, due, done } saving_ = Saving::no_retry_point;
+
+  // The statement in flight.
+  const script::Sql* capturing_ = nullptr;
+  int captured_rows_ = 0;
+  std::string text_;
+  std::string name_;
+  std::vector<std::size_t> offsets_;
+  std::vector<const char*> values_;
+};
+
+}  // namespace pgconc::workloads

@@ -1,0 +1,82 @@
+#include "script_workload.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "interpreter.hpp"
+#include "variables.hpp"
+
+namespace pgconc::workloads {
+
+using Kind = script::Command::Kind;
+
+ScriptWorkload::ScriptWorkload(const Task& task, const Variables& variables, std::int64_t clients,
+                               std::uint64_t seed)
+    : task_(task) {
+  std::uint64_t weights = 0;
+  for (std::size_t i = 0; i < task.scripts.size(); ++i) {
+    annotate(task.scripts[i]);
+    const std::filesystem::path path = task.scripts[i].name;
+    kinds_.push_back(task.source.built_in ? path.filename() : path);
+    cumulative_weights_.push_back(weights += task.source.scripts[i].weight);
+  }
+  const std::vector<script::Variable> initial = initial_variables(task.symbols, variables, seed);
+  const std::optional<script::Slot> id_slot = task.symbols.find("client_id");
+  clients_.reserve(clients);
+  variables_.reserve(clients * initial.size());
+  for (std::int64_t id = 0; id < clients; ++id) {
+    clients_.push_back({Random(Random::derive(seed, id))});
+    variables_.insert(variables_.end(), initial.begin(), initial.end());
+    if (id_slot && variables.count("client_id") == 0) this->variables(id)[*id_slot].set(id);
+  }
+}
+
+void ScriptWorkload::annotate(const script::Script& script) {
+  const std::vector<script::Command>& commands = script.commands;
+  std::vector<Annotation>& annotations = annotations_.emplace_back(commands.size() + 1);
+  const std::string file = std::filesystem::path(script.name).filename();
+  bool creates_objects = false;
+  for (std::size_t i = 0; i < commands.size(); ++i) {
+    if (commands[i].kind != Kind::sql) continue;
+    const script::Sql& sql = commands[i].sql;
+    annotations[i].statement = statements_.size();
+    engine::Statement& statement = statements_.emplace_back();
+    statement.name = fmt::format("{}:{} {}", file, commands[i].location.line,
+                                 one_line(sql.as_written(task_.symbols), 200));
+    statement.where = script.where(commands[i].location);
+    statement.sql = sql.with_placeholders();
+    statement.preparable = !creates_objects;
+    // Statements joined by "\;" may hold a commit anywhere.
+    const bool compound = contains(statement.sql, ';');
+    statement.is_begin = !compound && (sql.keyword == "begin" || sql.keyword == "start");
+    statement.is_commit = sql.keyword == "commit" || sql.keyword == "end";
+    creates_objects = creates_objects || sql.keyword == "create";
+  }
+  for (std::size_t i = commands.size(); i-- > 0;) {
+    const Kind kind = commands[i].kind;
+    const bool jumps = kind == Kind::jump || kind == Kind::jump_unless;
+    annotations[i].sql_may_follow = kind == Kind::sql ||
+                                    (kind != Kind::jump && annotations[i + 1].sql_may_follow) ||
+                                    (jumps && annotations[commands[i].target].sql_may_follow);
+  }
+}
+
+std::unique_ptr<engine::Executor> ScriptWorkload::make_executor(engine::Connection& connection) {
+  return std::make_unique<Interpreter>(*this, connection);
+}
+
+std::uint32_t ScriptWorkload::choose_script(Random& random) const {
+  if (cumulative_weights_.size() == 1) return 0;
+  const std::uint64_t draw = random.up_to(cumulative_weights_.back() - 1);
+  return static_cast<std::uint32_t>(
+      std::upper_bound(cumulative_weights_.begin(), cumulative_weights_.end(), draw) -
+      cumulative_weights_.begin());
+}
+
+std::unique_ptr<engine::Workload> make_workload(const Task& task, const Variables& variables,
+                                                std::int64_t clients, std::uint64_t seed) {
+  return std::make_unique<ScriptWorkload>(task, variables, clients, seed);
+}
+
+}  // namespace pgconc::workloads

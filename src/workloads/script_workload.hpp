@@ -1,0 +1,55 @@
+#pragma once
+
+#include "pgconc/base/random.hpp"
+#include "pgconc/workloads/task.hpp"
+
+namespace pgconc::workloads {
+
+/// A task's scripts, and the state of every client that runs them.
+class ScriptWorkload final : public engine::Workload {
+ public:
+  /// What the interpreter needs to know of a command beyond its syntax.
+  struct Annotation {
+    std::size_t statement = 0;  ///< the engine's number, for SQL
+    bool sql_may_follow = false;
+  };
+
+  struct ClientState {
+    Random random;
+    std::uint32_t script = 0;
+    std::uint32_t position = 0;  ///< always outside a transaction
+    bool rolled_back = false;
+  };
+
+  ScriptWorkload(const Task& task, const Variables& variables, std::int64_t clients,
+                 std::uint64_t seed);
+
+  const std::vector<engine::Statement>& statements() const override { return statements_; }
+  const std::vector<std::string>& kinds() const override { return kinds_; }
+  std::unique_ptr<engine::Executor> make_executor(engine::Connection& connection) override;
+
+  const Task& task() const { return task_; }
+  const std::vector<Annotation>& annotations(std::size_t script) const {
+    return annotations_[script];
+  }
+  ClientState& state(std::size_t client) { return clients_[client]; }
+  script::Variable* variables(std::size_t client) {
+    return variables_.data() + client * task_.symbols.names().size();
+  }
+
+  /// By the scripts' weights.
+  std::uint32_t choose_script(Random& random) const;
+
+ private:
+  void annotate(const script::Script& script);
+
+  const Task& task_;
+  std::vector<engine::Statement> statements_;
+  std::vector<std::string> kinds_;
+  std::vector<std::vector<Annotation>> annotations_;
+  std::vector<std::uint64_t> cumulative_weights_;
+  std::vector<ClientState> clients_;
+  std::vector<script::Variable> variables_;
+};
+
+}  // namespace pgconc::workloads

@@ -1,0 +1,103 @@
+#include "pgconc/workloads/task.hpp"
+
+#include "pgconc/script/evaluator.hpp"
+#include "variables.hpp"
+
+namespace pgconc::workloads {
+namespace {
+
+using Kind = script::Command::Kind;
+
+/// A set-up runs in pgconc's own transaction, which marks what it creates.
+void refuse_rollback(const script::Script& script) {
+  for (const script::Command& command : script.commands) {
+    if (command.sql.keyword == "rollback" || command.sql.keyword == "abort") {
+      throw UsageError(script.where(command.location) + ": a set-up or reset cannot roll back");
+    }
+  }
+}
+
+}  // namespace
+
+results::Task TaskSource::describe() const {
+  results::Task task{name, description, std::nullopt, {}};
+  if (setup) task.files.push_back(*setup);
+  if (reset) task.files.push_back(*reset);
+  for (const WeightedFile& script : scripts) task.files.push_back(script.file);
+  task.files.insert(task.files.end(), checks.begin(), checks.end());
+  if (damage) {
+    task.damage = damage->name;
+    task.files.push_back(damage->count);
+  }
+  return task;
+}
+
+CommandFile::CommandFile(const SourceFile& file, const std::set<std::string>& given)
+    : script_(script::parse(file.name, file.text, symbols_)) {
+  if (!script_.has(Kind::sql)) throw UsageError(file.name + " holds no SQL");
+  for (const script::Command& command : script_.commands) {
+    constexpr Kind allowed[] = {Kind::sql, Kind::set, Kind::jump, Kind::jump_unless};
+    if (!contains(allowed, command.kind) || command.sql.capture != script::Sql::Capture::none) {
+      throw UsageError(script_.where(command.location) +
+                       ": a set-up, reset or check file may hold SQL, \\set and \\if only");
+    }
+  }
+  script::check_variables({&script_}, symbols_, given);
+}
+
+std::vector<db::Command> CommandFile::expand(const Variables& variables, std::uint64_t seed) const {
+  std::vector<script::Variable> values = initial_variables(symbols_, variables, seed);
+  Random random(seed);
+  const script::Scope scope{symbols_, values.data(), random};
+  std::vector<db::Command> expanded;
+  for (std::size_t next = 0; next < script_.commands.size();) {
+    const script::Command& command = script_.commands[next++];
+    const std::string where = script_.where(command.location);
+    try {
+      if (command.kind == Kind::sql) {
+        expanded.push_back({"", command.sql.keyword, where, command.sql.comment});
+        script::substitute(command.sql, scope, expanded.back().sql);
+      } else if (command.kind == Kind::set) {
+        values[command.slot].set(script::evaluate(command.expression, scope));
+      } else if (script::takes_jump(command, scope)) {
+        next = command.target;
+      }
+    } catch (const script::EvaluationError& error) {
+      throw RunError(where + ": " + error.what());
+    }
+  }
+  return expanded;
+}
+
+Task::Task(TaskSource from, const std::set<std::string>& defined) : source(std::move(from)) {
+  std::set<std::string> given = with_automatic_names(defined);
+  scripts.reserve(source.scripts.size());
+  std::vector<const script::Script*> all;
+  for (const auto& [file, weight] : source.scripts) {
+    all.push_back(&scripts.emplace_back(script::parse(file.name, file.text, symbols)));
+    if (scripts.back().commands.empty()) throw UsageError(file.name + " holds no commands");
+  }
+  script::check_variables(all, symbols, given);
+  if (source.setup) refuse_rollback(setup.emplace(*source.setup, given).script());
+  if (source.reset) refuse_rollback(reset.emplace(*source.reset, given).script());
+  for (const auto& entry : counter_variables({})) given.insert(entry.first);
+  for (const SourceFile& file : source.checks) checks.emplace_back(file, given);
+  if (source.damage) damage.emplace(source.damage->count, given);
+}
+
+plan::TaskEntry Task::entry(std::size_t index) const {
+  plan::TaskEntry entry{source.name, index, {symbols.names().begin(), symbols.names().end()}};
+  const auto add = [&](const CommandFile& file) {
+    entry.variables.insert(file.variables().begin(), file.variables().end());
+  };
+  for (const auto* file : {&setup, &reset, &damage}) {
+    if (*file) add(**file);
+  }
+  std::for_each(checks.begin(), checks.end(), add);
+  entry.uses_pipeline =
+      std::any_of(scripts.begin(), scripts.end(),
+                  [](const script::Script& script) { return script.has(Kind::start_pipeline); });
+  return entry;
+}
+
+}  // namespace pgconc::workloads

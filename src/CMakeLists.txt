@@ -8,6 +8,22 @@ function(pgconc_part name)
   target_link_libraries(pgconc_${name} PUBLIC ${part_USES} PRIVATE fmt::fmt ${part_LIBRARIES})
 endfunction()
 
+# Compiles the files of a folder into a part, where `function()` returns them.
+function(pgconc_embed part function folder)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
+  set(script ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake)
+  # The list is part of the command, so that removing a file also rebuilds.
+  string(MD5 listing "${files}")
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${folder} -DOUTPUT=${output} -DNAMESPACE=pgconc::${part}
+            -DFUNCTION=${function} -DLISTING=${listing} -P ${script}
+    DEPENDS ${files} ${script}
+    VERBATIM)
+  target_sources(pgconc_${part} PRIVATE ${output})
+endfunction()
+
 pgconc_part(base LIBRARIES Threads::Threads)
 pgconc_part(plan USES base)
 pgconc_part(script USES base)
@@ -16,3 +32,17 @@ pgconc_part(analysis USES results)
 pgconc_part(engine USES results LIBRARIES Boost::context PkgConfig::libpq Threads::Threads)
 pgconc_part(report USES analysis LIBRARIES nlohmann_json::nlohmann_json PkgConfig::libzip
                                            PkgConfig::pugixml PkgConfig::xlsxwriter)
+pgconc_part(db USES base LIBRARIES PkgConfig::libpqxx PkgConfig::libpq)
+pgconc_part(lab USES db)
+pgconc_part(workloads USES script engine db LIBRARIES tomlplusplus::tomlplusplus)
+pgconc_embed(workloads sql_files ${PROJECT_SOURCE_DIR}/sql)
+pgconc_part(bench USES workloads lab)
+set_source_files_properties(bench/environment.cpp PROPERTIES
+                            COMPILE_DEFINITIONS PGCONC_VERSION="${PROJECT_VERSION}")
+pgconc_part(cli USES bench analysis report LIBRARIES CLI11::CLI11 spdlog::spdlog
+                                                     tomlplusplus::tomlplusplus)
+pgconc_embed(cli study_files ${CMAKE_CURRENT_SOURCE_DIR}/cli/studies)
+
+add_executable(pgconc main.cpp)
+target_link_libraries(pgconc PRIVATE pgconc_cli)
+set_target_properties(pgconc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "pgconc/bench/site.hpp"
+#include "pgconc/plan/plan.hpp"
+#include "pgconc/workloads/task.hpp"
+
+namespace pgconc::bench {
+
+struct Options {
+  std::int64_t repetitions = 3;
+  /// Asked of each cell in each round after `repetitions`; the plan ends when none says yes.
+  std::function<bool(const results::Cell&)> wants_another_run;
+  std::int64_t seed = 0;
+  std::string schema = "pgconc";
+  bool schema_was_named = false;  ///< it is then on the search path of scripts with no set-up too
+  bool keep_schema = false;
+  bool per_statement = false;
+};
+
+/// Everything that is to be measured.
+struct Job {
+  std::vector<workloads::Task> tasks;
+  plan::Plan plan;
+  Options options;
+
+  /// Of the cells that will run.
+  std::int64_t most_connections() const;
+  std::int64_t most_threads() const;
+};
+
+/// Told of progress between runs, on the thread that called `run`.
+class Listener {
+ public:
+  virtual ~Listener() = default;
+  virtual void run_begins(const results::Results& results, std::size_t cell) = 0;
+  /// The cell has one more run, or has failed. `results` is whole and could be saved as it is.
+  virtual void run_ended(const results::Results& results, std::size_t cell) = 0;
+};
+
+/// The results of a job before any run: each cell is pending or skipped.
+results::Results outline(const Job& job);
+
+/// Fills an outline. Each round gives every cell one run, so that drift hits all alike.
+///
+/// Throws `RunError` only before anything is measured. Later failures, and a stop, are recorded
+/// in `results`, which keep every finished run.
+void run(const Job& job, Site& site, const Stop& stop, Listener& listener,
+         results::Results& results);
+
+}  // namespace pgconc::bench

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+
+#include "pgconc/db/session.hpp"
+#include "pgconc/lab/cluster.hpp"
+#include "pgconc/results/results.hpp"
+
+namespace pgconc::bench {
+
+/// Which server to use.
+struct SiteOptions {
+  std::optional<db::Target> target;  ///< none for a throwaway cluster
+  lab::ClusterOptions cluster;
+};
+
+/// The server under test, with pgconc's own connection to it. Construct it on the main thread.
+class Site {
+ public:
+  /// Throws `RunError` or `Interrupted`.
+  Site(const SiteOptions& options, const Stop& stop);
+
+  const db::Target& target() const { return target_; }
+  db::Session& session() { return session_; }
+  const results::Target& description() const { return description_; }
+
+  /// What would make a reader distrust timings from this server.
+  const Strings& warnings() const { return warnings_; }
+
+ private:
+  std::unique_ptr<lab::Cluster> cluster_;
+  db::Target target_;
+  db::Session session_;
+  results::Target description_;
+  Strings warnings_;
+};
+
+/// This machine and this moment. The caller adds the command, the seed and the repetitions.
+results::Environment describe_environment();
+
+/// The cores that this process may use.
+int available_cores();
+
+}  // namespace pgconc::bench

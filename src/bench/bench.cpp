@@ -1,0 +1,103 @@
+#include "pgconc/bench/bench.hpp"
+
+#include <fmt/core.h>
+
+#include "measure.hpp"
+#include "pgconc/db/server.hpp"
+#include "pgconc/engine/engine.hpp"
+
+namespace pgconc::bench {
+namespace {
+
+using results::Status;
+
+bool wants_run(const results::Cell& cell, const Options& options) {
+  if (cell.status == Status::failed || cell.status == Status::skipped) return false;
+  return static_cast<std::int64_t>(cell.runs.size()) < options.repetitions ||
+         (options.wants_another_run && options.wants_another_run(cell));
+}
+
+void fail(results::Cell& cell, const std::string& reason) {
+  cell.status = Status::failed;
+  cell.error = reason;
+}
+
+/// Until its last run a cell stands as interrupted, which is what it is if pgconc dies.
+void record(results::Cell& cell, const results::Measurement& measurement, const Options& options) {
+  results::add_run(cell, measurement);
+  const results::Counters all = measurement.run.overall();
+  if (all.committed + all.rolled_back == 0 && !measurement.errors.empty()) {
+    // The time that it takes to fail is no timing of the task.
+    const results::ErrorCount& error = measurement.errors.front();
+    fail(cell,
+         fmt::format("every transaction failed: {} (SQLSTATE {})", error.message, error.sqlstate));
+  } else if (const auto runs = static_cast<std::int64_t>(cell.runs.size());
+             runs < options.repetitions) {
+    cell.status = Status::interrupted;
+    cell.error = fmt::format("stopped after {} of {}", runs, counted(options.repetitions, "run"));
+  } else {
+    cell.status = Status::ok;
+    cell.error.reset();
+  }
+}
+
+/// False if it was cut short.
+bool run_rounds(const Context& context, Listener& listener, results::Results& results) {
+  const Options& options = context.job.options;
+  for (std::int64_t round = 0, runs = 1; runs > 0; ++round) {
+    runs = 0;
+    for (std::size_t i = 0; i < results.cells.size(); ++i) {
+      results::Cell& cell = results.cells[i];
+      if (!wants_run(cell, options)) continue;
+      ++runs;
+      listener.run_begins(results, i);
+      try {
+        record(cell, measure(context, context.job.plan.cells[i], round), options);
+      } catch (const Interrupted&) {
+        if (cell.runs.empty()) {
+          cell.status = Status::interrupted;
+          cell.error = "stopped during its first run";
+        }
+        return false;
+      } catch (const db::ConnectionError& error) {
+        fail(cell, error.what());
+        listener.run_ended(results, i);
+        return false;
+      } catch (const RunError& error) {
+        fail(cell, error.what());
+      }
+      listener.run_ended(results, i);
+    }
+  }
+  return true;
+}
+
+void clean_up(Site& site, Tables& tables, results::Results& results) {
+  site.session().ignore_stop();
+  try {
+    for (const std::string& kept : tables.remove())
+      results.notes.push_back("pgconc left " + kept + ".");
+  } catch (const RunError& error) {
+    results.notes.push_back(
+        fmt::format("pgconc could not remove its tables ({}). Run: pgconc drop", error.what()));
+  }
+}
+
+}  // namespace
+
+void run(const Job& job, Site& site, const Stop& stop, Listener& listener,
+         results::Results& results) {
+  results.targets = {site.description()};
+  results.notes.insert(results.notes.end(), site.warnings().begin(), site.warnings().end());
+  engine::reserve_resources(job.most_threads(), job.most_connections());
+  Tables tables(job, site, stop);
+  db::check_connection_slots(site.session(), job.most_connections());
+  const bool finished = run_rounds({job, site, tables, stop}, listener, results);
+  results.complete = finished && std::none_of(results.cells.begin(), results.cells.end(),
+                                              [](const results::Cell& cell) {
+                                                return cell.status == Status::failed;
+                                              });
+  if (!job.options.keep_schema && !site.description().throwaway) clean_up(site, tables, results);
+}
+
+}  // namespace pgconc::bench

@@ -1,0 +1,66 @@
+#include "pgconc/bench/bench.hpp"
+
+namespace pgconc::bench {
+namespace {
+
+std::int64_t largest(const plan::Plan& plan, std::int64_t plan::Load::*member) {
+  std::int64_t most = 0;
+  for (const plan::Cell& cell : plan.cells) {
+    if (cell.skip_reason.empty()) most = std::max(most, cell.load.*member);
+  }
+  return most;
+}
+
+results::Cell outline_cell(const plan::Cell& planned, const workloads::Task& task) {
+  const plan::Load& load = planned.load;
+  results::Cell cell;
+  cell.conditions = planned.conditions;
+  cell.task = task.source.name;
+  cell.isolation = planned.conditions.text(plan::isolation_axis);
+  cell.scheduler = to_text(load.scheduler);
+  cell.threads = load.threads;
+  cell.clients = load.clients;
+  cell.connections = load.connections;
+  cell.settings = task.source.settings;
+  if (load.limits.duration) {
+    cell.duration_ms = to_milliseconds(*load.limits.duration);
+  } else {
+    cell.transactions = load.limits.transactions;
+  }
+  cell.warmup_ms = to_milliseconds(load.limits.warmup);
+  cell.max_tries = load.limits.max_tries;
+  if (load.limits.deadline) cell.deadline_ms = to_milliseconds(*load.limits.deadline);
+  if (!planned.skip_reason.empty()) {
+    cell.status = results::Status::skipped;
+    cell.error = planned.skip_reason;
+  }
+  return cell;
+}
+
+}  // namespace
+
+std::int64_t Job::most_connections() const {
+  return largest(plan, &plan::Load::connections);
+}
+
+std::int64_t Job::most_threads() const {
+  return largest(plan, &plan::Load::threads);
+}
+
+results::Results outline(const Job& job) {
+  results::Results results;
+  results.environment = describe_environment();
+  results.environment.seed = job.options.seed;
+  results.environment.repetitions = job.options.repetitions;
+  results.axes = job.plan.axes;
+  std::set<std::string> described;
+  for (const workloads::Task& task : job.tasks) {
+    if (described.insert(task.source.name).second) results.tasks.push_back(task.source.describe());
+  }
+  for (const plan::Cell& cell : job.plan.cells) {
+    results.cells.push_back(outline_cell(cell, job.tasks[cell.task]));
+  }
+  return results;
+}
+
+}  // namespace pgconc::bench

@@ -1,0 +1,26 @@
+#include "pgconc/bench/site.hpp"
+
+#include "pgconc/db/server.hpp"
+
+namespace pgconc::bench {
+
+Site::Site(const SiteOptions& options, const Stop& stop)
+    : cluster_(options.target ? nullptr : std::make_unique<lab::Cluster>(options.cluster, stop)),
+      target_(options.target ? *options.target : cluster_->target()),
+      session_(target_, &stop) {
+  db::ServerFacts facts = db::read_server_facts(session_);
+  description_.name = cluster_ ? "throwaway" : session_.name();
+  description_.throwaway = cluster_ != nullptr;
+  description_.version = facts.version;
+  description_.fsync = facts.fsync;
+  description_.settings = std::move(facts.settings);
+  if (!cluster_) return;
+  description_.flush_ms = to_milliseconds(cluster_->flush_time());
+  if (cluster_->is_in_memory()) {
+    warnings_.emplace_back(
+        "The throwaway cluster is on tmpfs, in memory, where a flush costs nothing, so commits "
+        "look cheaper than on any disk. Name a folder on a disk with --data-dir.");
+  }
+}
+
+}  // namespace pgconc::bench

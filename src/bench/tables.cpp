@@ -1,0 +1,84 @@
+#include "tables.hpp"
+
+namespace pgconc::bench {
+namespace {
+
+/// Users' tasks may share names of tables, so only one set-up of theirs is in place at a time.
+const char* const users_group = "--setup";
+
+/// Tasks that share a set-up file share its tables.
+std::string group_of(const workloads::Task& task) {
+  return task.source.built_in ? task.setup.value().script().name : users_group;
+}
+
+std::string text_of(const std::optional<workloads::CommandFile>& file,
+                    const workloads::Variables& variables) {
+  std::string text;
+  if (!file) return text;
+  for (const db::Command& command : file->expand(variables, 0)) text += command.sql + ";";
+  return text;
+}
+
+}  // namespace
+
+Tables::Tables(const Job& job, Site& site, const Stop& stop)
+    : options_(job.options),
+      target_(site.target()),
+      stop_(stop),
+      search_path_(db::search_path_with(site.session(), job.options.schema)) {
+  std::set<std::size_t> seen;
+  for (const plan::Cell& cell : job.plan.cells) {
+    const workloads::Task& task = job.tasks[cell.task];
+    if (!task.setup || !seen.insert(cell.task).second) continue;
+    if (!schema_) schema_.emplace(site.session(), options_.schema);
+    if (task.source.built_in) {
+      schema_->check_for_clash(group_of(task),
+                               task.setup->expand(workloads::variables_of(cell.conditions), 0));
+    }
+  }
+}
+
+void Tables::prepare(const workloads::Task& task, const workloads::Variables& variables,
+                     std::uint64_t seed) {
+  if (task.source.built_in) return rebuild(task, variables, seed);
+  std::string wanted = text_of(task.setup, variables);
+  // It is forgotten meanwhile, since a failure would leave the tables in no known state.
+  const bool in_place = std::exchange(users_setup_, std::nullopt) == wanted;
+  if (!task.reset || !in_place) {
+    rebuild(task, variables, seed);
+  } else if (task.setup && schema_) {
+    schema_->build(users_group, task.reset->expand(variables, seed));
+  } else {
+    reset_users_own_tables(task.reset->expand(variables, seed));
+  }
+  users_setup_ = std::move(wanted);
+}
+
+void Tables::rebuild(const workloads::Task& task, const workloads::Variables& variables,
+                     std::uint64_t seed) {
+  if (!task.setup || !schema_) return;
+  schema_->drop_group(group_of(task));
+  schema_->build(group_of(task), task.setup->expand(variables, seed));
+}
+
+/// On a connection of its own, so that no setting or open transaction outlasts the file.
+void Tables::reset_users_own_tables(const std::vector<db::Command>& commands) const {
+  db::Session session(target_, &stop_);
+  if (options_.schema_was_named) {
+    session.query("SELECT set_config('search_path', " + db::quote(search_path_) + ", false)");
+  }
+  for (const db::Command& command : commands) db::execute(session, command);
+}
+
+results::Settings Tables::settings_for(const workloads::Task& task) const {
+  results::Settings settings = task.source.settings;
+  // Otherwise tables kept by an earlier run could hide the user's own.
+  if (task.setup || options_.schema_was_named) settings["search_path"] = search_path_;
+  return settings;
+}
+
+Strings Tables::remove() {
+  return schema_ ? schema_->drop_all().kept : Strings();
+}
+
+}  // namespace pgconc::bench

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "pgconc/bench/bench.hpp"
+
+namespace pgconc::bench {
+
+/// Brings a task's tables to their starting state before each run, and removes them at the end.
+/// If no task has a set-up, it creates, locks and drops nothing.
+class Tables {
+ public:
+  /// Throws `RunError` if the schema is in use, or holds a name that a built-in task needs.
+  Tables(const Job& job, Site& site, const Stop& stop);
+
+  void prepare(const workloads::Task& task, const workloads::Variables& variables,
+               std::uint64_t seed);
+
+  /// The settings under which the task's SQL runs, whatever the cell.
+  results::Settings settings_for(const workloads::Task& task) const;
+
+  /// Returns what could not be dropped.
+  Strings remove();
+
+ private:
+  void rebuild(const workloads::Task& task, const workloads::Variables& variables,
+               std::uint64_t seed);
+  void reset_users_own_tables(const std::vector<db::Command>& commands) const;
+
+  const Options& options_;
+  const db::Target& target_;
+  const Stop& stop_;
+  std::string search_path_;
+  std::optional<db::Schema> schema_;
+  /// The user's set-up that is in place, as expanded; a reset may stand in for running it again.
+  std::optional<std::string> users_setup_;
+};
+
+}  // namespace pgconc::bench

@@ -1,0 +1,106 @@
+#include <fmt/core.h>
+
+#include "checkpoint.hpp"
+#include "commands.hpp"
+#include "console.hpp"
+#include "interrupt.hpp"
+#include "job.hpp"
+#include "progress.hpp"
+#include "target_choice.hpp"
+
+namespace pgconc::cli {
+namespace {
+
+class Follower final : public bench::Listener {
+ public:
+  Follower(const bench::Job& job, Checkpoint& checkpoint)
+      : progress_(job), checkpoint_(checkpoint) {}
+
+  void run_begins(const results::Results& results, std::size_t cell) override {
+    progress_.run_begins(results, cell);
+  }
+  void run_ended(const results::Results& results, std::size_t cell) override {
+    checkpoint_.save_if_due(results);
+    progress_.run_ended(results, cell);
+  }
+
+ private:
+  Progress progress_;
+  Checkpoint& checkpoint_;
+};
+
+Exit test_connection(const bench::SiteOptions& options) {
+  const Stop& stop = stop_on_signals();
+  const ServerWork work;
+  const bench::Site site(options, stop);
+  print_result(fmt::format("Connected to {}\n", report::describe_target(site.description())));
+  return Exit::done;
+}
+
+/// Says on standard error too what went wrong, since the report may have gone to a file.
+Exit judge(const results::Results& results) {
+  constexpr int most_lines = 10;
+  int lines = 0;
+  const auto say = [&](const results::Cell& cell, const std::string& problem) {
+    if (++lines <= most_lines) print_error(report::describe_cell(results, cell) + ": " + problem);
+  };
+  bool checks_pass = true;
+  for (const results::Cell& cell : results.cells) {
+    if (cell.status == results::Status::failed) say(cell, cell.error.value_or("failed"));
+    for (const results::Check& check : cell.checks) {
+      if (check.ok) continue;
+      checks_pass = false;
+      say(cell, fmt::format("CHECK FAILED: {}: {}", check.name, check.detail));
+    }
+  }
+  if (lines > most_lines)
+    print_error(fmt::format("and {} more, which the report lists", lines - most_lines));
+  if (!results.complete) return Exit::incomplete;
+  return checks_pass ? Exit::done : Exit::check_failed;
+}
+
+}  // namespace
+
+Exit run_benchmark(const Request& request) {
+  const Settings& settings = request.settings;
+  const bench::Job job = make_job(request);
+  const Output output(settings);
+  bench::SiteOptions site_options = choose_site(settings);
+  results::Results results = bench::outline(job);
+  results.environment.command = request.command_line;
+  if (settings.flag("dry-run")) {
+    output.print([&](report::Format format, const report::Terminal& terminal) {
+      return format == report::Format::json
+                 ? report::render(results, format)
+                 : report::render(report::plan_document(results), format, terminal);
+    });
+    return Exit::done;
+  }
+  if (settings.flag("test-connection")) return test_connection(site_options);
+  confirm_site(settings, site_options, "Put load on it");
+  if (!site_options.target && job.options.keep_schema) {
+    print_warning("--keep-schema keeps nothing: the throwaway cluster is removed at the end");
+  }
+
+  site_options.cluster.connections = job.most_connections();
+  const Stop& stop = stop_on_signals();
+  Checkpoint checkpoint(output);
+  {
+    const ServerWork work;
+    bench::Site site(site_options, stop);
+    print_progress("Running on " + report::describe_target(site.description()));
+    for (const std::string& warning : site.warnings()) print_warning(warning);
+    Follower follower(job, checkpoint);
+    bench::run(job, site, stop, follower, results);
+  }
+  const bool saved = checkpoint.save_last_run(results);
+  print_progress("");
+  const bool written = output.write(results);
+  if (saved && !output.has_files())
+    print_progress("\nResults saved. For charts: pgconc report -o report.html");
+  const Exit verdict = judge(results);
+  stop.throw_if_requested();
+  return written ? verdict : Exit::incomplete;
+}
+
+}  // namespace pgconc::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "output.hpp"
+#include "pgconc/base/clock.hpp"
+
+namespace pgconc::cli {
+
+/// Keeps the last run's file, and any `-o FILE.json`, up to date while a plan runs, so that even
+/// kill -9 loses little. A failure to save is a warning, given once.
+class Checkpoint {
+ public:
+  explicit Checkpoint(const Output& output) : files_(output.paths(report::Format::json)) {}
+
+  /// Between runs. It skips its turn if saving would take more than a small share of the time.
+  void save_if_due(const results::Results& results);
+
+  /// At the end, when `Output` writes the other files. False if it could not.
+  bool save_last_run(const results::Results& results);
+
+ private:
+  bool save(const results::Results& results, const Strings& files);
+
+  Strings files_;
+  TimePoint due_;
+  bool warned_ = false;
+};
+
+/// Whether there is anything in `results` worth replacing the last run with.
+bool has_runs(const results::Results& results);
+
+}  // namespace pgconc::cli

@@ -1,0 +1,69 @@
+#include "pgconc/cli/cli.hpp"
+
+#include <csignal>
+
+#include "arguments.hpp"
+#include "config.hpp"
+#include "console.hpp"
+#include "options.hpp"
+
+namespace pgconc::cli {
+namespace {
+
+Strings operator+(Strings first, const Strings& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+Exit dispatch(const Strings& arguments) {
+  Invocation invocation = parse_arguments(arguments);
+  if (invocation.answer) {
+    print_result(*invocation.answer);
+    return Exit::done;
+  }
+  const Request request = with_config_files(std::move(invocation.request));
+  set_verbosity(request.settings.flag("quiet"), request.settings.flag("verbose"));
+  return invocation.command->run(request);
+}
+
+Exit dispatch_and_report(const Strings& arguments) {
+  try {
+    return dispatch(arguments);
+  } catch (const Interrupted&) {
+    print_progress("Interrupted.");
+    return Exit::interrupted;
+  } catch (const UsageError& error) {
+    print_error(error.what());
+    return Exit::bad_usage;
+  } catch (const std::bad_alloc&) {
+    print_error("out of memory");
+    return Exit::incomplete;
+  } catch (const std::exception& error) {
+    print_error(error.what());
+    return Exit::incomplete;
+  }
+}
+
+}  // namespace
+
+const std::vector<Command>& commands() {
+  constexpr std::size_t any = std::string::npos;
+  static const std::vector<Command> all = {
+      {"", "[DBNAME]", 1, "Measure what concurrency costs in PostgreSQL", benchmark_options(),
+       run_benchmark},
+      {"list", "[NAME]", 1, "List tasks, groups and studies, or show one", {}, run_list},
+      {"report", "[FILE...]", any, "Render saved results; by default, the last run",
+       output_options(), run_report},
+      {"drop", "", 0, "Remove what pgconc left on a server",
+       target_options() + Strings{"schema", "config", "quiet"}, run_drop},
+  };
+  return all;
+}
+
+int run(const Strings& arguments) {
+  // A closed pipe must be an error that can be handled, not a death that leaves tables behind.
+  std::signal(SIGPIPE, SIG_IGN);
+  return static_cast<int>(dispatch_and_report(arguments));
+}
+
+}  // namespace pgconc::cli

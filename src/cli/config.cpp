@@ -1,0 +1,184 @@
+#include "config.hpp"
+
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
+#include <filesystem>
+
+#include "options.hpp"
+#include "pgconc/base/files.hpp"
+
+namespace pgconc::cli {
+namespace {
+
+constexpr std::size_t largest_config = std::size_t{1} << 20U;
+
+/// Options whose values add up. For any other, a list would silently lose all but its last item.
+bool takes_several(const Option& option) {
+  constexpr std::string_view repeatable[] = {"file",  "define", "output",
+                                             "check", "expect", "require"};
+  return option.value == "LIST" || contains(repeatable, option.name);
+}
+
+/// Makes text one item of a list, whatever commas it holds.
+std::string as_item(const std::string& text) {
+  return '"' + replace_all(text, "\"", "\"\"") + '"';
+}
+
+class ConfigReader {
+ public:
+  ConfigReader(std::string name, std::string folder)
+      : name_(std::move(name)), folder_(std::move(folder)) {}
+
+  /// Its variants hold only their own settings.
+  Request read(std::string_view text) const {
+    const toml::table table = parse(text);
+    Request request;
+    for (const auto& [key, node] : table) {
+      if (key == "variant") {
+        read_variants(node, request);
+      } else {
+        read_setting(key.str(), node, request.settings, false);
+      }
+    }
+    return request;
+  }
+
+ private:
+  toml::table parse(std::string_view text) const {
+    try {
+      return toml::parse(text);
+    } catch (const toml::parse_error& error) {
+      const toml::source_position& at = error.source().begin;
+      const std::string line =
+          split(text, '\n').at(std::min<std::size_t>(at.line, split(text, '\n').size()) - 1);
+      // The parser quotes what it saw, which on such a line may be part of a password.
+      const bool secret = starts_with(trim(line), "pass") || starts_with(trim(line), "dsn");
+      const char* const hint = contains(line, '\\')
+                                   ? "; put a path with backslashes in single quotes"
+                               : contains(line, '=') && !contains(line, '"')
+                                   ? "; text needs quotes, and a list brackets: \"30s\", [1, 2]"
+                                   : "";
+      throw UsageError(fmt::format("{}:{}:{}: {}{}", name_, at.line, at.column,
+                                   secret ? "this line is not valid TOML" : error.description(),
+                                   hint));
+    }
+  }
+
+  void read_variants(const toml::node& node, Request& request) const {
+    if (!node.is_array_of_tables()) fail(node, "write each variant as a [[variant]] table");
+    for (const toml::node& entry : *node.as_array()) {
+      const toml::table& table = *entry.as_table();
+      Request::Variant variant{table["name"].value_or(std::string()), {}};
+      if (variant.name.empty()) fail(entry, "a [[variant]] needs a name = \"...\"");
+      for (const Request::Variant& other : request.variants) {
+        if (other.name == variant.name)
+          fail(entry, "there is already a variant '" + variant.name + "'");
+      }
+      for (const auto& [key, value] : table) {
+        if (key != "name") read_setting(key.str(), value, variant.settings, true);
+      }
+      request.variants.push_back(std::move(variant));
+    }
+  }
+
+  void read_setting(std::string_view key, const toml::node& node, Settings& settings,
+                    bool in_variant) const {
+    const std::string name = key == "db" ? "dbname" : replace_all(key, "_", "-");
+    if (!contains(benchmark_options(), name))
+      fail(node, unknown_name("key", key, benchmark_options()));
+    const Option& option = *find_option(name);
+    if (name == "config") fail(node, "a config file cannot name another");
+    if (in_variant && !option.in_variant) {
+      fail(node, name + " applies to the whole plan; move it above the first [[variant]]");
+    }
+    const auto add = [&](const toml::node& from, std::string text) {
+      settings.add(name, {std::move(text), fmt::format("{}: {}", where(from), name), folder_});
+    };
+    if (option.value.empty()) {
+      if (!node.is_boolean()) fail(node, name + " is true or false");
+      add(node, scalar(node));
+    } else if (name == "define" && node.is_table()) {
+      for (const auto& [variable, values] : *node.as_table()) {
+        Strings items;
+        for (const toml::node* item : items_of(values)) items.push_back(as_item(scalar(*item)));
+        add(values, fmt::format("{}={}", variable.str(), join(items, ",")));
+      }
+    } else {
+      const std::vector<const toml::node*> items = items_of(node);
+      if (items.size() > 1 && !takes_several(option))
+        fail(node, name + " takes one value, not a list");
+      for (const toml::node* item : items) add(*item, scalar(*item));
+    }
+  }
+
+  std::vector<const toml::node*> items_of(const toml::node& node) const {
+    if (!node.is_array()) return {&node};
+    std::vector<const toml::node*> items;
+    for (const toml::node& item : *node.as_array()) items.push_back(&item);
+    if (items.empty()) fail(node, "this list is empty");
+    return items;
+  }
+
+  std::string scalar(const toml::node& node) const {
+    if (const auto* text = node.as_string()) return text->get();
+    if (const auto* integer = node.as_integer()) return std::to_string(integer->get());
+    if (const auto* number = node.as_floating_point()) return fmt::format("{}", number->get());
+    if (const auto* truth = node.as_boolean()) return truth->get() ? "true" : "false";
+    fail(node, "expected text, a number, or a list of them");
+  }
+
+  std::string where(const toml::node& node) const {
+    return fmt::format("{}:{}", name_, node.source().begin.line);
+  }
+  [[noreturn]] void fail(const toml::node& node, const std::string& message) const {
+    throw UsageError(where(node) + ": " + message);
+  }
+
+  std::string name_;
+  std::string folder_;
+};
+
+Request read_study(const std::string& name) {
+  Strings names;
+  for (const Study& study : studies()) {
+    if (study.name == to_lower(name))
+      return ConfigReader("study " + study.name, "").read(study.text);
+    names.push_back(study.name);
+  }
+  throw UsageError(unknown_name("study", name, names));
+}
+
+}  // namespace
+
+Request with_config_files(Request request) {
+  std::vector<Request> layers = {request};  // the strongest first
+  if (const std::optional<std::string> path = request.settings.path("config")) {
+    layers.push_back(ConfigReader(*path, std::filesystem::path(*path).parent_path())
+                         .read(read_text_file(*path, largest_config)));
+  }
+  if (auto study = request.settings.over(layers.back().settings).parse("study", read_study)) {
+    layers.push_back(std::move(*study));
+  }
+  request.settings = {};
+  for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
+    request.settings = layer->settings.over(request.settings);
+    for (Request::Variant& variant : request.variants)
+      variant.settings = layer->settings.over(variant.settings);
+    if (layer->variants.empty()) continue;
+    request.variants = layer->variants;
+    for (Request::Variant& variant : request.variants)
+      variant.settings = variant.settings.over(request.settings);
+  }
+  return request;
+}
+
+std::vector<Study> studies() {
+  std::vector<Study> all;
+  for (const auto& [path, text] : study_files()) {
+    all.push_back({std::filesystem::path(path).stem(), split(text, '\n')[0].substr(2), text});
+  }
+  return all;
+}
+
+}  // namespace pgconc::cli

@@ -1,0 +1,118 @@
+#include "console.hpp"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <iostream>
+#include <mutex>
+
+#include "pgconc/base/error.hpp"
+#include "pgconc/base/files.hpp"
+
+namespace pgconc::cli {
+namespace {
+
+struct Console {
+  Console() { logger.set_pattern("%v"); }
+
+  std::mutex mutex;
+  spdlog::logger logger{"pgconc", std::make_shared<spdlog::sinks::stderr_sink_st>()};
+  bool status_shown = false;
+};
+
+/// Never destroyed, since the thread that awaits signals may print while the program exits.
+Console& console() {
+  static auto* const instance = new Console;
+  return *instance;
+}
+
+std::string_view variable(const char* name) {
+  const char* const value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+bool is_capable_terminal(int descriptor) {
+  return isatty(descriptor) == 1 && variable("TERM") != "dumb";
+}
+
+std::size_t columns_of(int descriptor) {
+  winsize size{};
+  return ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 100;
+}
+
+void erase_status() {
+  if (std::exchange(console().status_shown, false)) write_all(STDERR_FILENO, "\r\x1b[K");
+}
+
+/// Messages quote users' files and servers' answers, which must not steer the terminal.
+std::string printable(std::string text) {
+  const auto is_control = [](char c) { return c >= 0 && c < ' ' && c != '\n' && c != '\t'; };
+  std::replace_if(text.begin(), text.end(), is_control, '?');
+  return text;
+}
+
+void print(spdlog::level::level_enum level, const std::string& line) {
+  const std::lock_guard lock(console().mutex);
+  if (!console().logger.should_log(level)) return;
+  erase_status();
+  console().logger.log(level, spdlog::string_view_t(printable(line)));
+}
+
+}  // namespace
+
+void print_result(std::string_view text) {
+  if (!write_all(STDOUT_FILENO, text) && errno != EPIPE)
+    throw_system_error("cannot write to standard output");
+}
+
+void set_verbosity(bool quiet, bool verbose) {
+  console().logger.set_level(quiet     ? spdlog::level::warn
+                             : verbose ? spdlog::level::debug
+                                       : spdlog::level::info);
+}
+
+void print_detail(const std::string& line) {
+  print(spdlog::level::debug, line);
+}
+
+void print_progress(const std::string& line) {
+  print(spdlog::level::info, line);
+}
+
+void print_warning(const std::string& message) {
+  print(spdlog::level::warn, "pgconc: warning: " + message);
+}
+
+void print_error(const std::string& message) {
+  print(spdlog::level::err, "pgconc: " + message);
+}
+
+bool has_status_line() {
+  return is_capable_terminal(STDERR_FILENO) && console().logger.should_log(spdlog::level::info);
+}
+
+void show_status(const std::string& text) {
+  const std::lock_guard lock(console().mutex);
+  if (text.empty()) return erase_status();
+  write_all(STDERR_FILENO,
+            "\r" + printable(one_line(text, columns_of(STDERR_FILENO) - 1)) + "\x1b[K");
+  console().status_shown = true;
+}
+
+report::Terminal output_terminal() {
+  return {is_capable_terminal(STDOUT_FILENO) && variable("NO_COLOR").empty(),
+          std::max<std::size_t>(columns_of(STDOUT_FILENO), 100)};
+}
+
+std::optional<bool> confirm(const std::string& question) {
+  if (isatty(STDIN_FILENO) != 1 || isatty(STDERR_FILENO) != 1) return std::nullopt;
+  write_all(STDERR_FILENO, printable(question) + " [y/N] ");
+  std::string answer;
+  std::getline(std::cin, answer);
+  return contains(Strings{"y", "yes"}, to_lower(trim(answer)));
+}
+
+}  // namespace pgconc::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "pgconc/report/report.hpp"
+
+/// Results go to standard output, and everything else to standard error. Any thread may call these.
+namespace pgconc::cli {
+
+/// Throws `RunError` if it cannot be written. A reader that has left, as `head` does, is no error.
+void print_result(std::string_view text);
+
+void set_verbosity(bool quiet, bool verbose);
+void print_detail(const std::string& line);    ///< with --verbose only
+void print_progress(const std::string& line);  ///< unless --quiet
+void print_warning(const std::string& message);
+void print_error(const std::string& message);
+
+/// Whether a status line can be shown: on a terminal, and unless --quiet.
+bool has_status_line();
+/// Replaces the line at the bottom of the terminal; empty text removes it.
+void show_status(const std::string& text);
+
+/// How tables for standard output should look.
+report::Terminal output_terminal();
+
+/// Asks on the terminal. Nothing if there is none to ask on.
+std::optional<bool> confirm(const std::string& question);
+
+}  // namespace pgconc::cli

@@ -1,0 +1,30 @@
+#include <fmt/core.h>
+
+#include "commands.hpp"
+#include "console.hpp"
+#include "pgconc/db/schema.hpp"
+#include "target_choice.hpp"
+
+namespace pgconc::cli {
+
+Exit run_drop(const Request& request) {
+  const std::string schema = schema_name(request.settings);
+  const bench::SiteOptions site = choose_site(request.settings);
+  if (!site.target) {
+    throw UsageError(
+        "name the server with --dsn, --host or PGHOST; a throwaway cluster leaves nothing to drop");
+  }
+  confirm_site(request.settings, site, "Remove pgconc's tables from it");
+  db::Session session(*site.target);
+  const db::Schema::Removal removal = db::Schema(session, schema).drop_all();
+  for (const std::string& object : removal.dropped)
+    print_result(fmt::format("Dropped {}\n", object));
+  for (const std::string& object : removal.kept) print_error("left " + object);
+  if (removal.dropped.empty() && removal.kept.empty()) {
+    print_result(fmt::format("Schema {} on {} holds nothing of pgconc's\n", db::quote_name(schema),
+                             session.name()));
+  }
+  return removal.kept.empty() ? Exit::done : Exit::incomplete;
+}
+
+}  // namespace pgconc::cli

@@ -1,0 +1,64 @@
+#include "interrupt.hpp"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+
+#include "commands.hpp"
+#include "console.hpp"
+
+namespace pgconc::cli {
+namespace {
+
+constexpr timespec patience{1, 850'000'000};
+
+std::atomic<int> server_work{0};
+
+void await_signals(const sigset_t& signals, Stop& stop) {
+  int signal = 0;
+  sigwait(&signals, &signal);
+  // Cancelling a statement connects to the server, and may hang with it.
+  try {
+    std::thread([&stop] { stop.request(); }).detach();
+  } catch (const std::system_error&) {
+    stop.request();
+  }
+  while (sigtimedwait(&signals, nullptr, &patience) < 0) {
+    if (errno != EAGAIN || server_work == 0) continue;
+    print_error(
+        "the server is slow to answer, so pgconc stops without it. 'pgconc report' shows the runs "
+        "that were saved, and 'pgconc drop' removes any tables that are left");
+    break;
+  }
+  show_status("");
+  _exit(static_cast<int>(Exit::interrupted));
+}
+
+}  // namespace
+
+const Stop& stop_on_signals() {
+  // Never destroyed: its thread runs until the process ends.
+  static auto* const stop = new Stop;
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  // Under nohup a hang-up is meant to be ignored.
+  struct sigaction hangup {};
+  if (sigaction(SIGHUP, nullptr, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+    sigaddset(&signals, SIGHUP);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::thread([signals] { await_signals(signals, *stop); }).detach();
+  return *stop;
+}
+
+ServerWork::ServerWork() {
+  ++server_work;
+}
+
+ServerWork::~ServerWork() {
+  --server_work;
+}
+
+}  // namespace pgconc::cli

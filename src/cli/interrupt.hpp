@@ -1,0 +1,21 @@
+#pragma once
+
+#include "pgconc/base/stop.hpp"
+
+namespace pgconc::cli {
+
+/// From now on Ctrl-C, SIGTERM and SIGHUP request the returned stop, and a second one exits at
+/// once. Call it before any thread is started.
+const Stop& stop_on_signals();
+
+/// While one exists, pgconc exits shortly after a signal even if it is stuck, as it is when a
+/// server stops answering. Writing reports is not covered, so that a slow one is not lost.
+class ServerWork {
+ public:
+  ServerWork();
+  ServerWork(const ServerWork&) = delete;
+  ServerWork& operator=(const ServerWork&) = delete;
+  ~ServerWork();
+};
+
+}  // namespace pgconc::cli

@@ -1,0 +1,147 @@
+#include "job.hpp"
+
+#include <fmt/core.h>
+
+#include <random>
+
+#include "console.hpp"
+#include "pgconc/base/units.hpp"
+#include "target_choice.hpp"
+#include "task_choice.hpp"
+
+namespace pgconc::cli {
+namespace {
+
+using Axes = std::map<std::string, std::vector<plan::Value>>;
+
+/// Every JSON reader keeps a whole number exact up to here.
+constexpr std::int64_t largest_seed = (std::int64_t{1} << 53) - 1;
+
+auto count_from(std::int64_t low, std::int64_t high) {
+  return [=](const std::string& text) { return parse_count(text, low, high); };
+}
+
+Duration parse_positive_duration(const std::string& text) {
+  const Duration duration = parse_duration(text);
+  if (duration <= Duration::zero()) throw UsageError("the time must be above zero");
+  return duration;
+}
+
+plan::Limits read_limits(const Settings& settings) {
+  if (settings.has("transactions") && settings.has("duration")) {
+    throw UsageError("a run ends by --transactions or by --duration; give one of them");
+  }
+  if (settings.has("rate") && !settings.has("transactions") && !settings.has("duration")) {
+    throw UsageError("--rate needs a length: add --duration 30s, or --transactions");
+  }
+  plan::Limits limits;
+  limits.transactions =
+      settings.parse("transactions", count_from(1, 1'000'000'000'000)).value_or(1);
+  limits.duration = settings.parse("duration", [](const std::string& text) {
+    return parse_positive_duration(to_number(trim(text)) ? text + "s" : text);
+  });
+  limits.warmup = settings.parse("warmup", parse_duration).value_or(Duration::zero());
+  if (limits.warmup > Duration::zero() && !limits.duration) {
+    throw UsageError("--warmup goes with --duration");
+  }
+  limits.max_tries = settings.parse("max-tries", count_from(0, 1'000'000'000)).value_or(0);
+  limits.deadline = settings.parse("deadline", parse_positive_duration);
+  return limits;
+}
+
+/// Text stays as typed, so "007" is not 7; only a plain integer becomes a number.
+plan::Value defined_value(const std::string& text) {
+  const std::optional<std::int64_t> integer = to_integer(text);
+  return integer && std::to_string(*integer) == text ? plan::Value(*integer) : plan::Value(text);
+}
+
+void read_define(const Given& given, Axes& axes) {
+  const std::size_t equals = given.text.find('=');
+  const std::string name(trim(given.text.substr(0, equals)));
+  if (equals == std::string::npos || !script::is_variable_name(name)) {
+    given.fail(fmt::format("'{}' is not NAME=VALUE or NAME=V1,V2", given.text));
+  }
+  const plan::Axis* const axis = plan::find_axis(name);
+  const bool is_own = axis != nullptr && axis->is_variable;
+  std::vector<plan::Value>& values = axes[is_own ? name : std::string(plan::define_prefix) + name];
+  values.clear();
+  for (const std::string& item : split_list(given.text.substr(equals + 1))) {
+    add_once(values, is_own ? Given{item, given.origin, ""}.parse(axis->parse).front()
+                            : defined_value(item));
+  }
+}
+
+Axes read_axes(const Settings& settings) {
+  Axes axes;
+  for (const plan::Axis& axis : plan::axes()) {
+    const std::string name(axis.name);
+    for (const Given& item : settings.items(name)) {
+      for (const plan::Value& value : item.parse(axis.parse)) add_once(axes[name], value);
+    }
+  }
+  for (const Given& given : settings.all("define")) read_define(given, axes);
+  return axes;
+}
+
+plan::Product read_product(const Request::Variant& variant, std::vector<workloads::Task>& tasks) {
+  plan::Product product{
+      variant.name, {}, read_axes(variant.settings), read_limits(variant.settings)};
+  std::set<std::string> defined;
+  for (const auto& entry : product.axes) {
+    if (const std::optional<std::string> variable = plan::variable_of(entry.first))
+      defined.insert(*variable);
+  }
+  for (workloads::TaskSource& source : choose_tasks(variant.settings)) {
+    tasks.emplace_back(std::move(source), defined);
+    product.tasks.push_back(tasks.back().entry(tasks.size() - 1));
+  }
+  return product;
+}
+
+/// A value that no task reads is most likely a mistyped name.
+void warn_of_unused(const std::vector<plan::Product>& products) {
+  std::set<std::string> given;
+  std::set<std::string> read;
+  for (const plan::Product& product : products) {
+    for (const auto& entry : product.axes) {
+      if (const std::optional<std::string> variable = plan::variable_of(entry.first))
+        given.insert(*variable);
+    }
+    for (const plan::TaskEntry& task : product.tasks)
+      read.insert(task.variables.begin(), task.variables.end());
+  }
+  for (const std::string& variable : given) {
+    if (read.count(variable) == 0)
+      print_warning(fmt::format("no task reads :{}, so it has no effect", variable));
+  }
+}
+
+bench::Options read_options(const Settings& settings) {
+  bench::Options options;
+  options.repetitions =
+      settings.parse("repetitions", count_from(1, 100'000)).value_or(options.repetitions);
+  options.seed =
+      settings.parse("seed", count_from(0, largest_seed)).value_or(std::random_device()());
+  options.schema = schema_name(settings);
+  options.schema_was_named = settings.has("schema");
+  options.keep_schema = settings.flag("keep-schema");
+  options.per_statement = settings.flag("per-statement");
+  return options;
+}
+
+}  // namespace
+
+bench::Job make_job(const Request& request) {
+  bench::Job job;
+  job.options = read_options(request.settings);
+  std::vector<plan::Product> products;
+  if (request.variants.empty()) products.push_back(read_product({"", request.settings}, job.tasks));
+  for (const Request::Variant& variant : request.variants)
+    products.push_back(read_product(variant, job.tasks));
+  job.plan = plan::expand(products, bench::available_cores());
+  if (job.most_connections() == 0) throw UsageError(job.plan.cells.front().skip_reason);
+  warn_of_unused(products);
+  return job;
+}
+
+}  // namespace pgconc::cli

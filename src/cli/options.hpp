@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "pgconc/base/text.hpp"
+
+namespace pgconc::cli {
+
+/// An option of the command line, and so a key of config files.
+struct Option {
+  std::string_view name;
+  std::string_view aliases;  ///< as "-j" or "-d,--db"
+  std::string_view value;    ///< its name in --help; empty for a flag
+  std::string_view help;
+  bool in_variant = false;  ///< a [[variant]] may set it
+};
+
+struct OptionGroup {
+  std::string_view title;
+  std::vector<Option> options;
+};
+
+/// Every option, in the order of --help. `pgconc` with no command takes all but the last group.
+const std::vector<OptionGroup>& option_groups();
+
+/// The options of a benchmark.
+Strings benchmark_options();
+/// Those that choose a server.
+Strings target_options();
+/// Those that choose a format and files.
+Strings output_options();
+
+const Option* find_option(std::string_view name);
+
+}  // namespace pgconc::cli

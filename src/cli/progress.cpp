@@ -1,0 +1,106 @@
+#include "progress.hpp"
+
+#include <fmt/core.h>
+
+#include "console.hpp"
+
+namespace pgconc::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::string time_left(Duration left) {
+  const std::int64_t seconds =
+      std::max<std::int64_t>(std::chrono::ceil<std::chrono::seconds>(left).count(), 1);
+  if (seconds < 100) return fmt::format("{} s", seconds);
+  if (seconds < 3600) return fmt::format("{} min {:02} s", seconds / 60, seconds % 60);
+  return fmt::format("{} h {:02} min", seconds / 3600, seconds / 60 % 60);
+}
+
+std::string outcome(const results::Cell& cell) {
+  if (cell.status == results::Status::failed) return "failed";
+  const results::Run& run = cell.runs.back();
+  return fmt::format("{} ms, {} tps{}", with_commas(run.elapsed_ms), with_commas(run.tps),
+                     cell.checks_pass() ? "" : ", CHECK FAILED");
+}
+
+std::string details(const results::Run& run) {
+  return fmt::format(
+      "  {} committed, {} rolled back, {} failed, {} retries; pgconc used {} ms of CPU",
+      run.committed, run.rolled_back, run.failed, run.retries,
+      with_commas(run.client_cpu_us / 1000, 1));
+}
+
+}  // namespace
+
+Progress::Progress(const bench::Job& job) : job_(job), latest_(job.plan.cells.size()) {
+  if (!has_status_line()) return;
+  ticker_ = std::thread([this] {
+    while (finished_.sleep_for(500ms)) draw();
+  });
+}
+
+Progress::~Progress() {
+  finished_.request();
+  if (ticker_.joinable()) ticker_.join();
+  show_status("");
+}
+
+void Progress::run_begins(const results::Results& results, std::size_t cell) {
+  run_start_ = Clock::now();
+  std::int64_t left = 0;
+  for (const results::Cell& each : results.cells) left += runs_left(each);
+  total_ = done_ + std::max<std::int64_t>(left, 1);
+  if (!ticker_.joinable()) return;
+  {
+    const std::lock_guard lock(mutex_);
+    label_ = report::describe_cell(results, results.cells[cell]);
+    position_ = fmt::format("[{}/{}]", done_ + 1, total_);
+    const std::optional<Duration> remaining = left > 0 ? estimate(results) : std::nullopt;
+    expected_end_ = remaining ? std::optional(run_start_ + *remaining) : std::nullopt;
+  }
+  draw();
+}
+
+void Progress::run_ended(const results::Results& results, std::size_t cell) {
+  latest_[cell] = Clock::now() - run_start_;
+  const results::Cell& ended = results.cells[cell];
+  const std::string line = fmt::format("[{}/{}] {}: {}", ++done_, total_,
+                                       report::describe_cell(results, ended), outcome(ended));
+  ticker_.joinable() ? print_detail(line) : print_progress(line);
+  if (ended.status != results::Status::failed) print_detail(details(ended.runs.back()));
+}
+
+std::int64_t Progress::runs_left(const results::Cell& cell) const {
+  if (cell.status == results::Status::failed || cell.status == results::Status::skipped) return 0;
+  return std::max<std::int64_t>(
+      job_.options.repetitions - static_cast<std::int64_t>(cell.runs.size()), 0);
+}
+
+std::optional<Duration> Progress::estimate(const results::Results& results) const {
+  Duration sum{};
+  std::int64_t known = 0;
+  for (const std::optional<Duration>& time : latest_) {
+    sum += time.value_or(Duration::zero());
+    known += time ? 1 : 0;
+  }
+  double seconds = 0;
+  for (std::size_t i = 0; i < latest_.size(); ++i) {
+    const plan::Limits& limits = job_.plan.cells[i].load.limits;
+    if (!limits.duration && known == 0) return std::nullopt;
+    const Duration guess = limits.duration ? limits.warmup + *limits.duration : sum / known;
+    seconds +=
+        to_seconds(latest_[i].value_or(guess)) * static_cast<double>(runs_left(results.cells[i]));
+  }
+  return from_seconds(std::min(seconds, 1e9));
+}
+
+void Progress::draw() {
+  const std::lock_guard lock(mutex_);
+  if (label_.empty()) return;
+  const std::string left =
+      expected_end_ ? fmt::format("about {} left:", time_left(*expected_end_ - Clock::now())) : "";
+  show_status(fmt::format("{} {} {}", position_, left, label_));
+}
+
+}  // namespace pgconc::cli

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <mutex>
+#include <thread>
+
+#include "pgconc/bench/bench.hpp"
+
+namespace pgconc::cli {
+
+/// On a terminal, one line with the time remaining; otherwise a plain line for each run.
+class Progress {
+ public:
+  explicit Progress(const bench::Job& job);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  void run_begins(const results::Results& results, std::size_t cell);
+  void run_ended(const results::Results& results, std::size_t cell);
+
+ private:
+  /// Of the runs still to come, the current one included; nothing before there is a basis.
+  std::optional<Duration> estimate(const results::Results& results) const;
+  std::int64_t runs_left(const results::Cell& cell) const;
+  void draw();
+
+  const bench::Job& job_;
+  std::vector<std::optional<Duration>> latest_;  ///< each cell's last run, with set-up and checks
+  std::int64_t done_ = 0;
+  std::int64_t total_ = 0;
+  TimePoint run_start_;
+
+  std::mutex mutex_;  ///< guards what the ticker reads
+  std::string position_;
+  std::string label_;
+  std::optional<TimePoint> expected_end_;
+  Stop finished_;
+  std::thread ticker_;
+};
+
+}  // namespace pgconc::cli

@@ -1,0 +1,85 @@
+#include "settings.hpp"
+
+#include <filesystem>
+
+namespace pgconc::cli {
+
+std::string Given::path() const {
+  return std::filesystem::path(folder) / text;
+}
+
+Strings split_list(std::string_view text) {
+  Strings items;
+  for (bool more = true; more;) {
+    text = trim(text);
+    const bool opens = starts_with(text, "\"") || starts_with(text, "'");
+    std::size_t close = opens ? text.find(text[0], 1) : std::string_view::npos;
+    while (close < text.size() - 1 && text[close + 1] == text[0])
+      close = text.find(text[0], close + 2);
+    const std::size_t comma = text.find(',', close == std::string_view::npos ? 0 : close);
+    const std::string_view item = trim(text.substr(0, comma));
+    const bool strips =
+        close != std::string_view::npos && close + 1 == item.size() && item[0] == '"';
+    items.push_back(strips ? replace_all(item.substr(1, close - 1), "\"\"", "\"")
+                           : std::string(item));
+    more = comma != std::string_view::npos;
+    if (more) text.remove_prefix(comma + 1);
+  }
+  return items;
+}
+
+const std::vector<Given>& Settings::all(const std::string& option) const {
+  static const std::vector<Given> none;
+  const auto found = values_.find(option);
+  return found == values_.end() ? none : found->second;
+}
+
+std::vector<Given> Settings::items(const std::string& option) const {
+  std::vector<Given> items;
+  for (const Given& list : all(option)) {
+    for (std::string& item : split_list(list.text)) {
+      if (item.empty()) list.fail("'" + list.text + "' has an empty item");
+      items.push_back({std::move(item), list.origin, list.folder});
+    }
+  }
+  return items;
+}
+
+std::optional<std::string> Settings::text(const std::string& option) const {
+  return has(option) ? std::optional(all(option).back().text) : std::nullopt;
+}
+
+std::optional<std::string> Settings::path(const std::string& option) const {
+  return has(option) ? std::optional(all(option).back().path()) : std::nullopt;
+}
+
+Settings Settings::over(Settings base) const {
+  // Options that are two answers to one question.
+  static const std::multimap<std::string, std::string> rivals = {{"duration", "transactions"},
+                                                                 {"transactions", "duration"},
+                                                                 {"transactions", "warmup"},
+                                                                 {"task", "file"},
+                                                                 {"file", "task"},
+                                                                 {"local", "dsn"},
+                                                                 {"local", "host"},
+                                                                 {"local", "port"},
+                                                                 {"local", "user"},
+                                                                 {"local", "pass"},
+                                                                 {"local", "dbname"},
+                                                                 {"dsn", "local"},
+                                                                 {"host", "local"}};
+  // Without --clients, --threads counted clients; it must not turn into a count of event loops.
+  if (has("clients") && !base.has("clients")) base.values_.erase("threads");
+  for (const auto& [option, rival] : rivals) {
+    if (has(option) && (option != "local" || flag(option))) base.values_.erase(rival);
+  }
+  for (const auto& [option, values] : values_) {
+    std::vector<Given>& merged = base.values_[option];
+    // The last definition of each name counts, so definitions merge by being appended.
+    if (option != "define") merged.clear();
+    merged.insert(merged.end(), values.begin(), values.end());
+  }
+  return base;
+}
+
+}  // namespace pgconc::cli

@@ -1,0 +1,88 @@
+#include "target_choice.hpp"
+
+#include <fmt/core.h>
+
+#include "console.hpp"
+#include "pgconc/base/units.hpp"
+#include "pgconc/bench/bench.hpp"
+
+namespace pgconc::cli {
+namespace {
+
+std::optional<std::string> first_target_option(const Settings& settings) {
+  for (const char* option : {"dsn", "host", "port", "user", "pass", "dbname"}) {
+    if (settings.has(option)) return option;
+  }
+  return std::nullopt;
+}
+
+db::Target read_target(const Settings& settings) {
+  if (settings.all("dsn").size() > 1) settings.all("dsn").back().fail("give it once");
+  db::Target target;
+  for (const char* option : {"dsn", "dbname"}) {
+    for (const Given& given : settings.all(option)) {
+      // An unset shell variable must not quietly become libpq's default server.
+      if (trim(given.text).empty()) given.fail("the value is empty");
+      given.parse([&](const std::string& text) { target.add(text); });
+    }
+  }
+  for (const Given& port : settings.items("port")) {
+    port.parse([](const std::string& text) { return parse_count(text, 1, 65535); });
+  }
+  for (const auto& [option, keyword] :
+       {std::pair("host", "host"), {"port", "port"}, {"user", "user"}, {"pass", "password"}}) {
+    if (const std::optional<std::string> value = settings.text(option)) target.set(keyword, *value);
+  }
+  return target;
+}
+
+}  // namespace
+
+bench::SiteOptions choose_site(const Settings& settings) {
+  const std::optional<std::string> named = first_target_option(settings);
+  if (named && settings.flag("local")) {
+    throw UsageError(
+        fmt::format("--local starts a throwaway cluster, so it cannot go with --{}", *named));
+  }
+  bench::SiteOptions site;
+  if (settings.flag("local") || (!named && !db::environment_names_target())) {
+    db::forget_environment();
+    site.cluster.programs = settings.path("pg-bin");
+    site.cluster.parent = settings.path("data-dir");
+    return site;
+  }
+  for (const char* option : {"pg-bin", "data-dir"}) {
+    if (!settings.has(option)) continue;
+    settings.all(option).back().fail(
+        named ? fmt::format("this is for the throwaway cluster, so it cannot go with --{}", *named)
+              : "this is for the throwaway cluster, but PGHOST or the like names a server; add "
+                "--local");
+  }
+  site.target = read_target(settings);
+  return site;
+}
+
+void confirm_site(const Settings& settings, const bench::SiteOptions& site,
+                  std::string_view action) {
+  if (!site.target || first_target_option(settings) || settings.flag("yes") ||
+      site.target->is_on_this_machine()) {
+    return;
+  }
+  const std::string situation =
+      fmt::format("the environment names the remote server {}", site.target->name());
+  if (confirm(fmt::format("pgconc: {}. {}?", situation, action)).value_or(false)) return;
+  throw UsageError(situation + "; add --yes to use it, or --local for a throwaway cluster");
+}
+
+std::string schema_name(const Settings& settings) {
+  const auto checked = [](const std::string& name) {
+    // The server would cut a longer name short, and pgconc would then not find its tables.
+    if (name.empty() || name.size() > 63) throw UsageError("a schema's name has 1 to 63 bytes");
+    if (starts_with(name, "pg_") || name == "$user")
+      throw UsageError("PostgreSQL reserves this name");
+    return name;
+  };
+  return settings.parse("schema", checked).value_or(bench::Options().schema);
+}
+
+}  // namespace pgconc::cli

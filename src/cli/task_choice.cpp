@@ -1,0 +1,130 @@
+#include "task_choice.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "pgconc/base/files.hpp"
+#include "pgconc/base/units.hpp"
+#include "pgconc/workloads/catalogue.hpp"
+
+namespace pgconc::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using workloads::SourceFile;
+using workloads::TaskSource;
+
+SourceFile read_file(const Given& given) {
+  if (given.text == "-") return {"stdin", read_text_file("/dev/stdin", script::largest_file)};
+  return {given.path(), read_text_file(given.path(), script::largest_file)};
+}
+
+workloads::WeightedFile read_weighted(Given given) {
+  const std::size_t at = given.text.rfind('@');
+  std::error_code error;
+  std::int64_t weight = 1;
+  if (at != std::string::npos && !fs::exists(given.path(), error) &&
+      (to_number(given.text.substr(at + 1)) ||
+       fs::exists(fs::path(given.folder) / given.text.substr(0, at), error))) {
+    weight = given.parse([at](const std::string& text) {
+      return parse_count(text.substr(at + 1), 0, 1'000'000'000);
+    });
+    given.text.resize(at);
+  }
+  return {read_file(given), weight};
+}
+
+std::string parse_sqlstate(const std::string& text) {
+  std::string code = text;
+  for (char& c : code) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  if (code.size() != 5 ||
+      code.find_first_not_of("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") != std::string::npos) {
+    throw UsageError(
+        fmt::format("'{}' is not an SQLSTATE, which has five characters, as 23505 has", text));
+  }
+  return code;
+}
+
+/// Named after its files alone, so that runs from different folders compare.
+TaskSource users_task(std::vector<workloads::WeightedFile> scripts) {
+  Strings stems;
+  Strings paths;
+  for (const workloads::WeightedFile& script : scripts) {
+    stems.push_back(fs::path(script.file.name).stem());
+    paths.push_back(script.file.name +
+                    (scripts.size() > 1 ? fmt::format("@{}", script.weight) : ""));
+  }
+  TaskSource task;
+  task.name = join(stems, "+");
+  task.description = join(paths, " + ");
+  task.scripts = std::move(scripts);
+  return task;
+}
+
+void add_named(const Given& item, std::vector<TaskSource>& tasks) {
+  std::vector<TaskSource> found = ends_with(to_lower(item.text), ".sql")
+                                      ? std::vector{users_task({{read_file(item)}})}
+                                      : workloads::find_built_in(item.text);
+  if (found.empty()) item.fail(unknown_name("task", item.text, workloads::known_names()));
+  std::move(found.begin(), found.end(), std::back_inserter(tasks));
+}
+
+TaskSource read_mix(const std::vector<Given>& files) {
+  std::vector<workloads::WeightedFile> scripts;
+  std::int64_t total = 0;
+  for (const Given& file : files) total += scripts.emplace_back(read_weighted(file)).weight;
+  if (total == 0) files.back().fail("at least one script needs a weight above 0");
+  return users_task(std::move(scripts));
+}
+
+/// Drops repeats, and calls a user's task by its paths where its short name is taken.
+std::vector<TaskSource> distinct(const std::vector<TaskSource>& tasks) {
+  std::vector<TaskSource> kept;
+  for (TaskSource task : tasks) {
+    const auto is_namesake = [&](const TaskSource& other) {
+      return other.name == task.name && other.description != task.description;
+    };
+    if (!task.built_in && std::any_of(tasks.begin(), tasks.end(), is_namesake))
+      task.name = task.description;
+    const auto is_same = [&](const TaskSource& other) { return other.name == task.name; };
+    if (std::none_of(kept.begin(), kept.end(), is_same)) kept.push_back(std::move(task));
+  }
+  return kept;
+}
+
+void attach_files(const Settings& settings, std::vector<TaskSource>& tasks) {
+  const bool all_built_in =
+      std::all_of(tasks.begin(), tasks.end(), [](const TaskSource& task) { return task.built_in; });
+  for (const auto& [option, member] :
+       {std::pair("setup", &TaskSource::setup), {"reset", &TaskSource::reset}}) {
+    if (!settings.has(option)) continue;
+    const Given& given = settings.all(option).back();
+    if (settings.all(option).size() > 1) given.fail("give it once");
+    if (all_built_in) given.fail("this is for your own scripts; name one with -f or --task");
+    const SourceFile file = read_file(given);
+    for (TaskSource& task : tasks) {
+      if (!task.built_in) task.*member = file;
+    }
+  }
+  for (const Given& given : settings.all("check")) {
+    const SourceFile file = read_file(given);
+    for (TaskSource& task : tasks) task.checks.push_back(file);
+  }
+  for (const Given& given : settings.items("expect")) {
+    for (TaskSource& task : tasks) task.expected.push_back(given.parse(parse_sqlstate));
+  }
+}
+
+}  // namespace
+
+std::vector<TaskSource> choose_tasks(const Settings& settings) {
+  std::vector<TaskSource> tasks;
+  for (const Given& item : settings.items("task")) add_named(item, tasks);
+  if (settings.has("file")) tasks.push_back(read_mix(settings.all("file")));
+  tasks = tasks.empty() ? workloads::find_built_in(workloads::default_group) : distinct(tasks);
+  attach_files(settings, tasks);
+  return tasks;
+}
+
+}  // namespace pgconc::cli

@@ -23,6 +23,7 @@ pgconc_tests(plan)
 pgconc_tests(script)
 pgconc_tests(results)
 pgconc_tests(analysis)
+pgconc_tests(report)
 
 # scripts/fuzz builds this, with Clang.
 add_executable(script_fuzzer EXCLUDE_FROM_ALL script/fuzz/fuzzer.cpp)

@@ -14,6 +14,13 @@ inline constexpr std::string_view plus_minus = " ± ";
 /// Enough for three significant digits, and none beyond microseconds in milliseconds.
 int decimals_for(double number);
 
+/// A figure of something that may not have been measured.
+template <typename Whole>
+std::optional<double> figure_of(const std::optional<Whole>& whole, double Whole::*member) {
+  if (!whole) return std::nullopt;
+  return (*whole).*member;
+}
+
 Field text_field(std::string text, Tone tone = Tone::plain);
 Field count_field(std::int64_t count, Tone tone = Tone::plain);
 

@@ -19,7 +19,8 @@ void add_conditions(TidyTable& table, const Cell& cell, const Strings& axes) {
 }
 
 void add_figures(TidyTable& table, const std::string& prefix, const Cell* cell) {
-  const results::Summary summary = cell != nullptr ? cell->summary : results::Summary();
+  static const results::Summary none;
+  const results::Summary& summary = cell != nullptr ? cell->summary : none;
   table.text(prefix + "status", cell != nullptr ? std::string(to_text(cell->status)) : "absent");
   table.count(prefix + "runs", cell != nullptr ? static_cast<std::int64_t>(cell->runs.size()) : 0);
   table.number(prefix + "tps", summary.tps ? std::optional(summary.tps->mean) : std::nullopt);

@@ -43,8 +43,7 @@ Field achieved_rate(const Cell& cell) {
 
 template <double Percentiles::*Member>
 Field latency(const Cell& cell) {
-  const std::optional<Percentiles>& all = cell.summary.latency_ms;
-  return number_field(all ? std::optional((*all).*Member) : std::nullopt);
+  return number_field(figure_of(cell.summary.latency_ms, Member));
 }
 
 template <auto Member>

@@ -106,7 +106,7 @@ Table parts_table(std::string title, const char* noun, const std::vector<results
     const std::optional<results::Percentiles> latency = results::percentiles_of(part.latency);
     using results::Percentiles;
     for (const auto member : {&Percentiles::mean, &Percentiles::p50, &Percentiles::p99}) {
-      row.push_back(number_field(latency ? std::optional((*latency).*member) : std::nullopt));
+      row.push_back(number_field(figure_of(latency, member)));
     }
     row.push_back(count_field(part.retries));
     row.push_back(count_field(part.failed, part.failed > 0 ? Tone::bad : Tone::plain));

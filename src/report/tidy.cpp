@@ -45,11 +45,11 @@ void add_conditions(TidyTable& table, const Cell& cell, const Strings& axes) {
 
 void add_estimate(TidyTable& table, const std::string& name,
                   const std::optional<results::Estimate>& estimate) {
-  const std::optional<results::Interval> interval = estimate ? estimate->ci95 : std::nullopt;
-  table.number(name + "_mean", estimate ? std::optional(estimate->mean) : std::nullopt);
-  table.number(name + "_stddev", estimate ? estimate->stddev : std::nullopt);
-  table.number(name + "_ci95_low", interval ? std::optional(interval->low) : std::nullopt);
-  table.number(name + "_ci95_high", interval ? std::optional(interval->high) : std::nullopt);
+  const results::Estimate known = estimate.value_or(results::Estimate());
+  table.number(name + "_mean", figure_of(estimate, &results::Estimate::mean));
+  table.number(name + "_stddev", known.stddev);
+  table.number(name + "_ci95_low", figure_of(known.ci95, &results::Interval::low));
+  table.number(name + "_ci95_high", figure_of(known.ci95, &results::Interval::high));
 }
 
 void add_percentiles(TidyTable& table, std::string_view name,
@@ -59,8 +59,7 @@ void add_percentiles(TidyTable& table, std::string_view name,
       {"p99", &Percentiles::p99},  {"p999", &Percentiles::p999}, {"max", &Percentiles::max},
       {"mean", &Percentiles::mean}};
   for (const auto& [key, member] : members) {
-    table.number(fmt::format("{}_{}", name, key),
-                 percentiles ? std::optional((*percentiles).*member) : std::nullopt);
+    table.number(fmt::format("{}_{}", name, key), figure_of(percentiles, member));
   }
 }
 

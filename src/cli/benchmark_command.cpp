@@ -3,6 +3,7 @@
 #include "checkpoint.hpp"
 #include "commands.hpp"
 #include "console.hpp"
+#include "criteria.hpp"
 #include "interrupt.hpp"
 #include "job.hpp"
 #include "progress.hpp"
@@ -38,7 +39,7 @@ Exit test_connection(const bench::SiteOptions& options) {
 }
 
 /// Says on standard error too what went wrong, since the report may have gone to a file.
-Exit judge(const results::Results& results) {
+Exit judge(const results::Results& results, const Criteria& criteria) {
   constexpr int most_lines = 10;
   int lines = 0;
   const auto say = [&](const results::Cell& cell, const std::string& problem) {
@@ -56,7 +57,7 @@ Exit judge(const results::Results& results) {
   if (lines > most_lines)
     print_error(fmt::format("and {} more, which the report lists", lines - most_lines));
   if (!results.complete) return Exit::incomplete;
-  return checks_pass ? Exit::done : Exit::check_failed;
+  return checks_pass ? criteria.verdict(results) : Exit::check_failed;
 }
 
 }  // namespace
@@ -68,6 +69,7 @@ Exit run_benchmark(const Request& request) {
   bench::SiteOptions site_options = choose_site(settings);
   results::Results results = bench::outline(job);
   results.environment.command = request.command_line;
+  const Criteria criteria(settings, results);
   if (settings.flag("dry-run")) {
     output.print([&](report::Format format, const report::Terminal& terminal) {
       return format == report::Format::json
@@ -93,12 +95,13 @@ Exit run_benchmark(const Request& request) {
     Follower follower(job, checkpoint);
     bench::run(job, site, stop, follower, results);
   }
+  criteria.apply(results);
   const bool saved = checkpoint.save_last_run(results);
   print_progress("");
   const bool written = output.write(results);
   if (saved && !output.has_files())
     print_progress("\nResults saved. For charts: pgconc report -o report.html");
-  const Exit verdict = judge(results);
+  const Exit verdict = judge(results, criteria);
   stop.throw_if_requested();
   return written ? verdict : Exit::incomplete;
 }

@@ -52,8 +52,10 @@ const std::vector<Command>& commands() {
       {"", "[DBNAME]", 1, "Measure what concurrency costs in PostgreSQL", benchmark_options(),
        run_benchmark},
       {"list", "[NAME]", 1, "List tasks, groups and studies, or show one", {}, run_list},
-      {"report", "[FILE...]", any, "Render saved results; by default, the last run",
-       output_options(), run_report},
+      {"report", "[FILE...]", any, "Render saved results, or the last run; several give a trend",
+       output_options() + Strings{"baseline", "require"}, run_report},
+      {"compare", "OLD NEW", any, "Say which cells got faster or slower between two results files",
+       output_options() + Strings{"fail-on-regression"}, run_compare},
       {"drop", "", 0, "Remove what pgconc left on a server",
        target_options() + Strings{"schema", "config", "quiet"}, run_drop},
   };

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "console.hpp"
+#include "criteria.hpp"
 #include "pgconc/base/units.hpp"
 #include "target_choice.hpp"
 #include "task_choice.hpp"
@@ -126,6 +127,7 @@ bench::Options read_options(const Settings& settings) {
   options.schema_was_named = settings.has("schema");
   options.keep_schema = settings.flag("keep-schema");
   options.per_statement = settings.flag("per-statement");
+  pursue_precision(settings, options);
   return options;
 }
 

@@ -23,6 +23,8 @@ const std::vector<OptionGroup>& option_groups() {
       {"warmup", "", "TIME", "Load before --duration that is not measured", variant},
       {"rate", "-R", "LIST", "Poisson arrivals a second, all clients together", variant},
       {"repetitions", "", "N", "Runs of each cell, interleaved [3]"},
+      {"precision", "", "PERCENT", "Run until each 95% interval of tps is this tight: 2%"},
+      {"max-repetitions", "", "N", "The most runs that --precision gives a cell [30]"},
       {"seed", "--random-seed", "N", "Repeats the inputs of an earlier run"},
     }},
     {"Client", {
@@ -60,10 +62,13 @@ const std::vector<OptionGroup>& option_groups() {
     {"Output", {
       {"output", "-o", "FILE", "Also write .json, .csv, .md, .txt, .html, .ods or .xlsx"},
       {"format", "", "NAME", "Of standard output: table, json, csv, markdown [table]"},
+      {"baseline", "", "NAME", "Compare the other cells with a task, a level or AXIS=VALUE"},
+      {"require", "", "LIMITS", "Exit with 3 unless each cell meets 'p99<50ms,failed<0.1%'"},
       {"quiet", "-q", "", "No progress"},
       {"verbose", "", "", "Say what each run did"},
     }},
     {"Options of this command", {
+      {"fail-on-regression", "", "N%", "Exit with 3 if a cell broke, or is clearly slower by N%"},
     }},
   };
   // clang-format on

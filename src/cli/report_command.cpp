@@ -1,9 +1,35 @@
 #include <filesystem>
 
 #include "commands.hpp"
+#include "criteria.hpp"
 #include "output.hpp"
+#include "pgconc/report/history.hpp"
 
 namespace pgconc::cli {
+namespace {
+
+Exit report_one(const Settings& settings, const std::string& path, const Output& output) {
+  results::Results results = read_results(path);
+  const Criteria criteria(settings, results);
+  criteria.apply(results);
+  return output.write(results) ? criteria.verdict(results) : Exit::incomplete;
+}
+
+Exit report_trend(const Settings& settings, const Strings& paths, const Output& output) {
+  for (const char* option : {"baseline", "require"}) {
+    if (settings.has(option))
+      settings.all(option).back().fail("it applies to one file, not a trend");
+  }
+  std::vector<analysis::SavedResults> files;
+  for (const std::string& path : paths) files.push_back({path, read_results(path)});
+  const analysis::Trend trend = analysis::trend_of(files);
+  const bool written = output.write([&](report::Format format, const report::Terminal& terminal) {
+    return report::render(trend, format, terminal);
+  });
+  return written ? Exit::done : Exit::incomplete;
+}
+
+}  // namespace
 
 Exit run_report(const Request& request) {
   Strings paths = request.operands;
@@ -14,9 +40,9 @@ Exit run_report(const Request& request) {
       throw UsageError("there is no last run to report; run pgconc first, or name a results file");
     }
   }
-  if (paths.size() > 1) throw UsageError("name one results file");
   const Output output(request.settings, paths);
-  return output.write(read_results(paths.front())) ? Exit::done : Exit::incomplete;
+  return paths.size() == 1 ? report_one(request.settings, paths.front(), output)
+                           : report_trend(request.settings, paths, output);
 }
 
 }  // namespace pgconc::cli

@@ -115,9 +115,9 @@ Section requirements_section(const Matrix& matrix) {
   if (analysis::meets_requirements(matrix.results)) {
     section.blocks.emplace_back(Note{"", "The requirements are met.", Tone::good});
   } else {
-    const std::string where =
-        sweeps.empty() ? ": no cell ran"
-                       : " in " + share_of(missed, sweeps.size(), swept ? "sweep" : "cell");
+    std::string where = sweeps.empty() ? ": no cell ran" : "";
+    if (sweeps.size() > 1)
+      where = " in " + share_of(missed, sweeps.size(), swept ? "sweep" : "cell");
     section.blocks.emplace_back(Note{"", "REQUIREMENTS MISSED" + where + ".", Tone::bad});
   }
   return section;

@@ -18,15 +18,19 @@ using results::Cell;
 constexpr std::size_t few_cells = 3;
 constexpr std::size_t most_charts = 24;
 
-/// The day alone, if that tells the files apart.
+/// The day alone if that tells the files apart, and the time alone if they share the day.
 Strings dates_of(const analysis::Trend& trend) {
-  Strings times;
+  Strings whole;
   Strings days;
+  Strings times;
   for (const analysis::SavedResults* file : trend.files) {
-    times.push_back(date_text(file->results));
-    days.push_back(split(times.back(), ' ').front());
+    const Strings parts = split(whole.emplace_back(date_text(file->results)), ' ');
+    days.push_back(parts.front());
+    times.push_back(parts.back());
   }
-  return std::set(days.begin(), days.end()).size() == days.size() ? days : times;
+  const std::size_t different_days = std::set(days.begin(), days.end()).size();
+  if (different_days == days.size()) return days;
+  return different_days == 1 ? times : whole;
 }
 
 Field point_field(const Cell* cell) {
@@ -51,8 +55,9 @@ class TrendView {
     throughput.blocks.emplace_back(Note{
         "", "Transactions a second. ± is the 95% interval of the mean; ! marks a failed check.",
         Tone::muted});
-    const std::string span =
-        fmt::format("{}, from {} to {} UTC", trend_.files.size(), dates_.front(), dates_.back());
+    const std::string span = fmt::format("{}, from {} to {} UTC", trend_.files.size(),
+                                         date_text(trend_.files.front()->results),
+                                         date_text(trend_.files.back()->results));
     return {"Trend", {{"Files", span}}, {charts(), std::move(throughput), steps()}};
   }
 

@@ -1,0 +1,134 @@
+"""What is measured, and its targets. To add a comparison, write its function and list it below.
+
+A function takes one round. The order of its two sides alternates from round to round, so that
+neither always runs on the state that the other left.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from programs import Finished, results_of, run_pgbench, run_pgconc, tps_of
+from server import Server
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One round's value of a figure. With a `baseline`, the target is for the ratio to it."""
+
+    figure: str
+    unit: str
+    value: float
+    baseline: float | None
+    relation: str  # <, <= or >=
+    target: float
+
+
+@dataclass(frozen=True)
+class Round:
+    server: Server
+    number: int
+
+    def both(self, one: Callable[[], Result], other: Callable[[], Result]) -> tuple[Result, Result]:
+        if self.number % 2 == 0:
+            return one(), other()
+        second = other()
+        return one(), second
+
+
+def select(round_: Round) -> Iterator[Sample]:
+    """primary-key selects by 10 clients on one thread, against pgbench"""
+    server = round_.server
+    clients, each = 10, 15_000
+    if round_.number == 0:
+        server.sql(
+            "CREATE TABLE accounts (id int PRIMARY KEY, balance int);"
+            "INSERT INTO accounts SELECT generate_series(1, 100000), 0; VACUUM ANALYZE accounts;"
+        )
+    script = server.folder / "select.sql"
+    script.write_text("\\set id random(1, 100000)\nSELECT balance FROM accounts WHERE id = :id;\n")
+
+    def steady(run: Callable[[Server, str, int], Finished], options: str) -> tuple[float, float]:
+        """CPU microseconds a select, and selects a second. Taking away a run of one select a
+        client removes start-up, connecting and reporting, without trusting either's own clock."""
+        short, long = (
+            run(server, f"{options} -f {script} -c {clients} -j 1 -t {count}", clients * count)
+            for count in (1, each + 1)
+        )
+        return (
+            (long.cpu_seconds - short.cpu_seconds) * 1e6 / (clients * each),
+            clients * each / (long.seconds - short.seconds),
+        )
+
+    ours, theirs = round_.both(
+        partial(steady, run_pgconc, "--isolation read_committed"), partial(steady, run_pgbench, "")
+    )
+    yield Sample("client CPU a select / pgbench's", "µs", ours[0], theirs[0], "<=", 1)
+    yield Sample("select throughput / pgbench's", "tps", ours[1], theirs[1], ">=", 0.97)
+
+
+def threads(round_: Round) -> Iterator[Sample]:
+    """800 threads' 800 transactions, against pgbench's 800 on 10 clients"""
+    server = round_.server
+
+    # Each program's own clock starts once it has connected, and each gets new tables.
+    def pgconc_ms(task: str) -> float:
+        options = f"--task {task} --threads 800 --connections 10 --isolation read_committed"
+        cell = results_of(run_pgconc(server, options, 800))["cells"][0]
+        return float(cell["runs"][0]["elapsed_ms"])
+
+    def pgbench_ms(task: str) -> float:
+        # The SQL comes from pgconc's own record of the task, so the two cannot drift apart.
+        record = run_pgconc(server, f"--task {task} --threads 1 --isolation read_committed", 1)
+        sources = results_of(record)["tasks"][0]["files"]
+        files = {Path(source["name"]).name: source["text"] for source in sources}
+        script = server.folder / "task.sql"
+        script.write_text(files["script.sql"])
+        # A schema named after the user comes first on the search path.
+        server.sql(f"CREATE SCHEMA bench; {files['setup.sql']}; ANALYZE {task};")
+        finished = run_pgbench(server, f"-f {script} -c 10 -t 80", 800)
+        server.sql("DROP SCHEMA bench CASCADE")
+        return 800 * 1000 / tps_of(finished)
+
+    for task in ("simple_insert", "update_single_row"):
+        ours, theirs = round_.both(partial(pgconc_ms, task), partial(pgbench_ms, task))
+        yield Sample(f"{task}, 800 threads / pgbench", "ms", ours, theirs, "<=", 1.6)
+
+
+def memory(round_: Round) -> Iterator[Sample]:
+    """the peak resident memory of pgconc's process over the classic tasks at 1,600 threads"""
+    finished = run_pgconc(round_.server, "--threads 1600 --isolation read_committed", 1600)
+    yield Sample("resident memory, 1,600 threads", "MB", finished.peak_megabytes, None, "<", 50)
+
+
+def article(round_: Round) -> Iterator[Sample]:
+    """what a hot row and serializable cost at 800 threads"""
+
+    def elapsed_ms(task: str, level: str) -> float:
+        options = f"--task {task} --threads 800 --isolation {level}"
+        cell = results_of(run_pgconc(round_.server, options, 800))["cells"][0]
+        return float(cell["runs"][0]["elapsed_ms"])
+
+    hot, spread = round_.both(
+        partial(elapsed_ms, "update_single_row", "read_committed"),
+        partial(elapsed_ms, "update_random_row", "read_committed"),
+    )
+    yield Sample("hot row / random row, read committed", "ms", hot, spread, ">=", 2)
+    for task, name, relation, target in (
+        ("update_random_row", "scanning", ">=", 2.5),
+        ("update_random_row_indexed", "indexed", "<", 1.5),
+    ):
+        strict, plain = round_.both(
+            partial(elapsed_ms, task, "serializable"), partial(elapsed_ms, task, "read_committed")
+        )
+        figure = f"serializable / read committed, {name}"
+        yield Sample(figure, "ms", strict, plain, relation, target)
+
+
+COMPARISONS: dict[str, Callable[[Round], Iterator[Sample]]] = {
+    function.__name__: function for function in (select, threads, memory, article)
+}

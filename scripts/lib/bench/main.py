@@ -1,0 +1,89 @@
+"""Measures pgconc beside `pgbench -M prepared` on a server that it starts and removes.
+
+Each figure is the median over the rounds; a ratio is the median of each round's ratio. The exit
+status is 3 if a target was missed. Set PGCONC to measure another binary than this checkout's.
+"""
+
+import argparse
+import operator
+import os
+import signal
+import sys
+from statistics import median
+
+from comparisons import COMPARISONS, Round, Sample
+from server import BenchError, running_server
+
+RELATIONS = {"<": operator.lt, "<=": operator.le, ">=": operator.ge}
+ROW = "{:<41}{:>23}{:>8}{:>14}{:>9}  {}"
+
+
+def parse_arguments() -> argparse.Namespace:
+    listing = [f"  {name:<9}{function.__doc__}" for name, function in COMPARISONS.items()]
+    parser = argparse.ArgumentParser(
+        prog="scripts/bench",
+        description=__doc__,
+        epilog="\n".join(["comparisons:", *listing]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("names", nargs="*", metavar="COMPARISON", help="default: all")
+    parser.add_argument("--rounds", type=int, default=5, help="default: %(default)s")
+    arguments = parser.parse_args()
+    for name in arguments.names:
+        if name not in COMPARISONS:
+            parser.error(f"unknown comparison '{name}'; there are {', '.join(COMPARISONS)}")
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    return arguments
+
+
+def report(samples: tuple[Sample, ...]) -> bool:
+    """Prints one figure from its value in each round, and says whether it meets its target."""
+    first = samples[0]
+    sides = [median(sample.value for sample in samples)]
+    if first.baseline is None:
+        figures = [sample.value for sample in samples]
+    else:
+        pairs = [(sample.value, sample.baseline) for sample in samples if sample.baseline]
+        sides.append(median(baseline for _, baseline in pairs))
+        figures = [value / baseline for value, baseline in pairs]
+    met = bool(RELATIONS[first.relation](median(figures), first.target))
+    row = ROW.format(
+        first.figure,
+        " / ".join(f"{side:,.{0 if side >= 1000 else 1}f}" for side in sides) + f" {first.unit:<3}",
+        f"{median(figures):.3f}",
+        f"{min(figures):.2f}..{max(figures):.2f}",
+        f"{first.relation} {first.target}",
+        "met" if met else "MISSED",
+    )
+    print(row, flush=True)
+    return met
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    # Unwinding stops the server, which would otherwise outlive this process.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    verdicts: list[bool] = []
+    with running_server() as server:
+        # Keeps these runs from replacing the user's own last run.
+        os.environ["XDG_STATE_HOME"] = str(server.folder / "state")
+        print(
+            f"PostgreSQL {server.sql('SHOW server_version')}; {len(os.sched_getaffinity(0))} cores,"
+            f" load {os.getloadavg()[0]:.1f} at the start; rounds: {arguments.rounds}\n"
+        )
+        print(ROW.format("figure", "measured    ", "median", "range", "target", "").rstrip())
+        for name in dict.fromkeys(arguments.names or COMPARISONS):
+            rounds = [list(COMPARISONS[name](Round(server, n))) for n in range(arguments.rounds)]
+            verdicts += [report(samples) for samples in zip(*rounds, strict=True)]
+    return 0 if all(verdicts) else 3
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except BenchError as error:
+        sys.exit(f"bench: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

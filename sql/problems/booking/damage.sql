@@ -1,0 +1,1 @@
+SELECT count(*) - count(DISTINCT (room_id, slot)) FROM room_booking;

@@ -1,0 +1,3 @@
+BEGIN;
+UPDATE hot_counter SET value = value + 1 WHERE id = 1;
+COMMIT;

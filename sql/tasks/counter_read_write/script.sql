@@ -1,0 +1,4 @@
+BEGIN;
+SELECT value + 1 AS next FROM hot_counter WHERE id = 1 \gset
+UPDATE hot_counter SET value = :next WHERE id = 1;
+COMMIT;

@@ -1,0 +1,5 @@
+BEGIN;
+INSERT INTO hot_parent_hold SELECT id FROM hot_parent WHERE id = 1 FOR NO KEY UPDATE;
+-- The application works while it holds the lock.
+\sleep 2 ms
+COMMIT;

@@ -28,3 +28,4 @@ pgconc_tests(report)
 # scripts/fuzz builds this, with Clang.
 add_executable(script_fuzzer EXCLUDE_FROM_ALL script/fuzz/fuzzer.cpp)
 target_link_libraries(script_fuzzer PRIVATE pgconc_script -fsanitize=fuzzer)
+pgconc_tests(engine LIBRARIES pgconc_lab pgconc_workloads)

@@ -1,0 +1,74 @@
+"""Config files and studies."""
+
+import pytest
+
+
+def conditions(pgconc, *arguments, keys):
+    cells = pgconc.json(*arguments, "--dry-run")["cells"]
+    return [tuple(cell["conditions"].get(key) for key in keys.split()) for cell in cells]
+
+
+def test_the_isolation_study_is_the_whole_experiment(pgconc):
+    cells = conditions(pgconc, "--study", "isolation", keys="task isolation threads")
+    assert len(set(cells)) == 12 * 3 * 5
+    assert sorted({cell[2] for cell in cells}) == [100, 200, 400, 800, 1600]
+
+
+def test_the_command_line_overrides_a_file_and_definitions_merge(pgconc):
+    pgconc.write("in/s.sql", "SELECT :a, :b")
+    pgconc.write("in/p.toml", """
+        file = "s.sql"
+        isolation = "serializable"
+        threads = [1, 2]
+        duration = 30
+        [define]
+        a = ["x,y", 2]
+        b = 1""")
+    arguments = ["--config", "in/p.toml", "-D", "b=007", "--clients", 5, "-t", 3]
+    assert conditions(pgconc, *arguments, keys="define.a define.b threads clients") == [
+        ("x,y", "007", None, 5),
+        (2, "007", None, 5),
+    ]
+    assert pgconc.json(*arguments, "--dry-run")["cells"][0]["transactions"] == 3
+
+
+def test_variants_add_products_from_a_file_saved_on_windows(pgconc, database):
+    text = f"""dsn = "{database.dsn}"
+        task = "select_single"
+        isolation = "read committed"
+        repetitions = 1
+        [[variant]]
+        name = "few"
+        threads = [1, 2]
+        [[variant]]
+        name = "many"
+        clients = 8
+        transactions = 2
+        """
+    pgconc.write("p.toml", b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
+    cells = pgconc.json("--config", "p.toml")["cells"]
+    counts = [(cell["conditions"]["variant"], cell["summary"]["committed"]) for cell in cells]
+    assert counts == [("few", 1), ("few", 2), ("many", 16)]
+    assert conditions(pgconc, "--config", "p.toml", "--rows", 5, keys="rows") == [(5,)] * 3
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("rows = 1\nthraeds = 4", "p.toml:2: unknown key 'thraeds'; did you mean 'threads'?"),
+        ("\nthreads = [1,\n 0]", "p.toml:3: threads: '0'"),
+        ("\n\nduration = 30s", "p.toml:3:"),
+        ("rows = 1\nrows = 2", "p.toml:2:"),
+        ("threads = [", "p.toml:1:"),
+        ("threads = []", "p.toml:1: this list is empty"),
+        ("seed = [1, 2]", "takes one value"),
+        ("quiet = 1", "true or false"),
+        ('file = "C:\\my\\s.sql"', "single quotes"),
+        ("[[variant]]\nthreads = 1", "needs a name"),
+        ("[[variant]]\nname = 'a'\nseed = 1", "p.toml:3: seed applies to the whole plan"),
+        ("[[variant]]\nname = 'a'\n[[variant]]\nname = 'a'", "p.toml:3: there is already"),
+        ("threads = 1".encode("utf-16"), "UTF-16"),
+    ],
+)
+def test_errors_give_the_line(pgconc, text, message):
+    assert message in pgconc("--config", pgconc.write("p.toml", text), "--dry-run", status=2).stderr

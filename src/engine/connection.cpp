@@ -10,6 +10,7 @@
 namespace pgconc::engine {
 namespace {
 
+using Role = Statement::Role;
 using Status = Reply::Status;
 
 std::string_view or_empty(const char* text) {
@@ -46,86 +47,18 @@ const char* Rows::value(int row, int column) const {
 
 Reply Connection::execute(const Request& request, RowReader* reader) {
   if (run_.control->aborted()) return refused(request.statement);
-  const Statement& statement = statements_[request.statement];
+  const Role role = statements_[request.statement].role;
   const bool was_in_transaction = in_transaction();
   const bool timed = run_.tally->times_statements();
   const TimePoint sent = timed ? Clock::now() : TimePoint();
   Reply reply;
   if (!send(request)) return broken(false, reply);
   if (!flush() || !collect(request.statement, reply, reader)) {
-    return broken(statement.is_commit || (!was_in_transaction && !statement.is_begin), reply);
+    return broken(role == Role::commit || (role == Role::other && !was_in_transaction), reply);
   }
   // ROLLBACK TO SAVEPOINT has the same tag, and leaves the transaction open.
   reply.rolled_back = reply.rolled_back && !in_transaction();
   if (timed) run_.tally->count_statement(request.statement, sent, Clock::now());
-  return reply;
-}
-
-void Connection::start_pipeline() {
-  queued_.clear();
-  pipeline_in_block_ = in_transaction();
-  pipeline_sent_ = PQenterPipelineMode(native()) == 1;
-  in_pipeline_ = true;
-}
-
-void Connection::queue(const Request& request) {
-  queued_.push_back(request.statement);
-  pipeline_sent_ = pipeline_sent_ && send(request);
-}
-
-void Connection::sync_pipeline() {
-  queued_.push_back(sync_mark);
-  pipeline_sent_ = pipeline_sent_ && PQpipelineSync(native()) == 1;
-}
-
-Reply Connection::end_pipeline() {
-  const bool timed = run_.tally->times_statements();
-  TimePoint previous = timed ? Clock::now() : TimePoint();
-  sync_pipeline();
-  in_pipeline_ = false;
-  Reply reply;
-  if (!pipeline_sent_ || !flush()) return broken(true, reply);
-  bool committed_some = false;
-  bool implicit_work = false;  // outside BEGIN, which the next synchronization point commits
-  for (const std::size_t statement : queued_) {
-    if (statement == sync_mark) {
-      // A commit that fails at the synchronization point sends its error first.
-      for (Result result; !result || PQresultStatus(result.get()) != PGRES_PIPELINE_SYNC;) {
-        if (!receive(result)) return broken(true, reply);
-        if (!result || PQresultStatus(result.get()) != PGRES_FATAL_ERROR) continue;
-        note_failure(queued_.front() == sync_mark ? 0 : queued_.front(), result.get(), reply);
-        implicit_work = false;
-      }
-      committed_some = committed_some || std::exchange(implicit_work, false);
-      continue;
-    }
-    Reply own;
-    own.status = reply.status;  // so that only the first failure is noted
-    struct Success final : RowReader {
-      void read(const Rows& /*rows*/) override { seen = true; }
-      bool seen = false;
-    } success;
-    if (!collect(statement, own, &success)) return broken(true, own);
-    reply.status = own.status;
-    if (!success.seen) {
-      implicit_work = false;
-      continue;
-    }
-    const Statement& done = statements_[statement];
-    const bool ends_block = done.is_commit || own.rolled_back;
-    committed_some = committed_some || (ends_block && !own.rolled_back);
-    reply.rolled_back = reply.rolled_back || own.rolled_back;
-    if (done.is_begin || ends_block) pipeline_in_block_ = done.is_begin;
-    implicit_work = !pipeline_in_block_ && !ends_block;
-    if (timed) {
-      const TimePoint now = Clock::now();
-      run_.tally->count_statement(statement, std::exchange(previous, now), now);
-    }
-  }
-  if (PQexitPipelineMode(native()) != 1) return broken(true, reply);
-  reply.rolled_back = reply.rolled_back && !in_transaction();
-  // Sending the pipeline again would repeat the transactions in it that did commit.
-  if (reply.status == Status::conflict && committed_some) reply.status = Status::error;
   return reply;
 }
 

@@ -10,6 +10,18 @@
 namespace pgconc::workloads {
 
 using Kind = script::Command::Kind;
+using Role = engine::Statement::Role;
+
+Role role_of(const script::Sql& sql) {
+  const std::string text = one_line(to_lower(sql.with_placeholders())) + " ";
+  const auto has = [&](std::string_view part) { return text.find(part) != std::string::npos; };
+  if (sql.keyword == "commit" || sql.keyword == "end") return Role::commit;
+  // Statements joined by "\;" may hold a commit anywhere.
+  if (has(";")) return Role::other;
+  if (sql.keyword == "begin" || sql.keyword == "start") return Role::begin;
+  const bool rolls_back = sql.keyword == "rollback" || sql.keyword == "abort";
+  return rolls_back && !has(" to ") ? Role::rollback : Role::other;
+}
 
 ScriptWorkload::ScriptWorkload(const Task& task, const Variables& variables, std::int64_t clients,
                                std::uint64_t seed)
@@ -47,10 +59,7 @@ void ScriptWorkload::annotate(const script::Script& script) {
     statement.where = script.where(commands[i].location);
     statement.sql = sql.with_placeholders();
     statement.preparable = !creates_objects;
-    // Statements joined by "\;" may hold a commit anywhere.
-    const bool compound = contains(statement.sql, ';');
-    statement.is_begin = !compound && (sql.keyword == "begin" || sql.keyword == "start");
-    statement.is_commit = sql.keyword == "commit" || sql.keyword == "end";
+    statement.role = role_of(sql);
     creates_objects = creates_objects || sql.keyword == "create";
   }
   for (std::size_t i = commands.size(); i-- > 0;) {

@@ -5,6 +5,8 @@
 
 namespace pgconc::workloads {
 
+engine::Statement::Role role_of(const script::Sql& sql);
+
 /// A task's scripts, and the state of every client that runs them.
 class ScriptWorkload final : public engine::Workload {
  public:

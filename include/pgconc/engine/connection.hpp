@@ -23,8 +23,8 @@ struct Statement {
   std::string sql;    ///< with $1, $2, ...
   /// False for one that needs an object which the script itself creates: it is parsed each time.
   bool preparable = true;
-  bool is_begin = false;
-  bool is_commit = false;
+  /// What it does to a transaction block. ROLLBACK TO SAVEPOINT is `other`.
+  enum class Role : std::uint8_t { other, begin, commit, rollback } role = Role::other;
 };
 
 /// One use of a statement. It owns nothing.
@@ -161,6 +161,7 @@ class Connection {
   bool flush();
   bool receive(Result& result);
   bool collect(std::size_t statement, Reply& reply, RowReader* reader);
+  bool await_sync(std::size_t statement, Reply& reply, bool& failed);
   bool finish_copy(const pg_result* result);
   void note_failure(std::size_t statement, const pg_result* result, Reply& reply);
   Reply broken(bool may_have_committed, const Reply& so_far);
@@ -179,7 +180,7 @@ class Connection {
   static constexpr std::size_t sync_mark = static_cast<std::size_t>(-1);
   std::vector<std::size_t> queued_;
   bool in_pipeline_ = false;
-  bool pipeline_in_block_ = false;  ///< libpq does not say so until the pipeline ends
+  bool pipeline_began_in_block_ = false;
   bool pipeline_sent_ = true;
 };
 

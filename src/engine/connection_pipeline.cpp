@@ -1,0 +1,110 @@
+// A connection in libpq's pipeline mode.
+
+#include <libpq-fe.h>
+
+#include "pgconc/engine/connection.hpp"
+#include "tally.hpp"
+
+namespace pgconc::engine {
+namespace {
+
+using Role = Statement::Role;
+
+/// Follows the transactions within a pipeline, of which libpq says nothing until its end.
+class Ledger final : public RowReader {
+ public:
+  explicit Ledger(bool in_block) : in_block_(in_block) {}
+
+  void read(const Rows& /*rows*/) override { succeeded_ = true; }
+
+  /// After a statement's results. False if it failed or was skipped.
+  bool close_statement(Role role) {
+    implicit_work_ = false;
+    if (!std::exchange(succeeded_, false)) return false;
+    if (role == Role::other) {
+      implicit_work_ = !in_block_;
+    } else {
+      in_block_ = role == Role::begin;
+      (role == Role::commit ? committed_ : rolled_back_) |= !in_block_;
+    }
+    return true;
+  }
+
+  /// A synchronization point commits what ran outside BEGIN, unless that commit fails.
+  void close_segment(bool failed) { committed_ |= std::exchange(implicit_work_, false) && !failed; }
+
+  bool committed() const { return committed_; }
+  bool rolled_back() const { return rolled_back_; }
+
+ private:
+  bool in_block_;
+  bool succeeded_ = false;
+  bool implicit_work_ = false;
+  bool committed_ = false;
+  bool rolled_back_ = false;
+};
+
+}  // namespace
+
+void Connection::start_pipeline() {
+  queued_.clear();
+  pipeline_began_in_block_ = in_transaction();
+  pipeline_sent_ = PQenterPipelineMode(native()) == 1;
+  in_pipeline_ = true;
+}
+
+void Connection::queue(const Request& request) {
+  queued_.push_back(request.statement);
+  pipeline_sent_ = pipeline_sent_ && send(request);
+}
+
+void Connection::sync_pipeline() {
+  queued_.push_back(sync_mark);
+  pipeline_sent_ = pipeline_sent_ && PQpipelineSync(native()) == 1;
+}
+
+Reply Connection::end_pipeline() {
+  const bool timed = run_.tally->times_statements();
+  TimePoint previous = timed ? Clock::now() : TimePoint();
+  sync_pipeline();
+  in_pipeline_ = false;
+  Reply reply;
+  if (!pipeline_sent_ || !flush()) return broken(true, reply);
+  Ledger ledger(pipeline_began_in_block_);
+  std::size_t latest = 0;
+  for (const std::size_t statement : queued_) {
+    if (statement == sync_mark) {
+      bool failed = false;
+      if (!await_sync(latest, reply, failed)) return broken(true, reply);
+      ledger.close_segment(failed);
+      continue;
+    }
+    latest = statement;
+    if (!collect(statement, reply, &ledger)) return broken(true, reply);
+    const bool failed_here = !reply.ok() && error_.statement == statement;
+    if ((ledger.close_statement(statements_[statement].role) || failed_here) && timed) {
+      const TimePoint now = Clock::now();
+      run_.tally->count_statement(statement, std::exchange(previous, now), now);
+    }
+  }
+  if (PQexitPipelineMode(native()) != 1) return broken(true, reply);
+  reply.rolled_back = ledger.rolled_back();
+  // Sending the pipeline again would repeat the transactions in it that did commit.
+  if (reply.status == Reply::Status::conflict && ledger.committed())
+    reply.status = Reply::Status::error;
+  return reply;
+}
+
+/// A commit that fails at a synchronization point sends its error first; it is charged to
+/// `statement`. False if the link broke.
+bool Connection::await_sync(std::size_t statement, Reply& reply, bool& failed) {
+  for (Result result; receive(result);) {
+    if (!result) continue;
+    if (PQresultStatus(result.get()) == PGRES_PIPELINE_SYNC) return true;
+    note_failure(statement, result.get(), reply);
+    failed = true;
+  }
+  return false;
+}
+
+}  // namespace pgconc::engine

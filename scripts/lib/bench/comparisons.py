@@ -101,6 +101,9 @@ def threads(round_: Round) -> Iterator[Sample]:
 
 def memory(round_: Round) -> Iterator[Sample]:
     """the peak resident memory of pgconc's process over the classic tasks at 1,600 threads"""
+    # This is slow to take and hardly varies.
+    if round_.number > 0:
+        return
     finished = run_pgconc(round_.server, "--threads 1600 --isolation read_committed", 1600)
     yield Sample("resident memory, 1,600 threads", "MB", finished.peak_megabytes, None, "<", 50)
 

@@ -37,7 +37,7 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def report(samples: tuple[Sample, ...]) -> bool:
+def report(samples: list[Sample]) -> bool:
     """Prints one figure from its value in each round, and says whether it meets its target."""
     first = samples[0]
     sides = [median(sample.value for sample in samples)]
@@ -75,8 +75,11 @@ def main() -> int:
         )
         print(ROW.format("figure", "measured    ", "median", "range", "target", "").rstrip())
         for name in dict.fromkeys(arguments.names or COMPARISONS):
-            rounds = [list(COMPARISONS[name](Round(server, n))) for n in range(arguments.rounds)]
-            verdicts += [report(samples) for samples in zip(*rounds, strict=True)]
+            figures: dict[str, list[Sample]] = {}
+            for number in range(arguments.rounds):
+                for sample in COMPARISONS[name](Round(server, number)):
+                    figures.setdefault(sample.figure, []).append(sample)
+            verdicts += [report(samples) for samples in figures.values()]
     return 0 if all(verdicts) else 3
 
 

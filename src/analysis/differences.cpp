@@ -106,12 +106,17 @@ void note_load(Differences& found, const results::Cell& before, const results::C
   note_settings(found, "session's ", before.settings, after.settings);
 }
 
-Settings sources_of(const results::Results& results, const std::string& task_name) {
+results::Task task_named(const results::Results& results, const std::string& name) {
+  const auto found = std::find_if(results.tasks.begin(), results.tasks.end(),
+                                  [&](const results::Task& task) { return task.name == name; });
+  return found == results.tasks.end() ? results::Task() : *found;
+}
+
+/// By name without the folder, so that old/a.sql is set against new/a.sql.
+Settings sources_of(const results::Task& task) {
   Settings sources;
-  for (const results::Task& task : results.tasks) {
-    if (task.name != task_name) continue;
-    for (const results::SourceFile& file : task.files) sources[file.name] += file.text;
-  }
+  for (const results::SourceFile& file : task.files)
+    sources[split(file.name, '/').back()] += file.text;
   return sources;
 }
 
@@ -129,16 +134,19 @@ void note_source(Differences& found, const std::string& what, const std::string&
        text(is, new_lines));
 }
 
-void note_sources(Differences& found, const std::string& task, const Settings& before,
-                  const Settings& after) {
-  each_entry(before, after, [&](const std::string& name, const auto* was, const auto* is) {
-    const std::string what = fmt::format("SQL of {}: {}", task, name);
-    if (was && is) {
-      note_source(found, what, *was, *is);
-    } else {
-      note(found, what, was ? "present" : "absent", is ? "present" : "absent");
-    }
-  });
+void note_task(Differences& found, const std::string& task, const results::Task& before,
+               const results::Task& after) {
+  // The description of a mix gives its weights.
+  note(found, task, before.description, after.description);
+  each_entry(sources_of(before), sources_of(after),
+             [&](const std::string& name, const auto* was, const auto* is) {
+               const std::string what = fmt::format("SQL of {}: {}", task, name);
+               if (was && is) {
+                 note_source(found, what, *was, *is);
+               } else {
+                 note(found, what, was ? "present" : "absent", is ? "present" : "absent");
+               }
+             });
 }
 
 }  // namespace
@@ -160,7 +168,7 @@ Differences differences(const results::Results& before, const results::Results& 
     tasks.insert(pair.subject->task);
   }
   for (const std::string& task : tasks) {
-    note_sources(found, task, sources_of(before, task), sources_of(after, task));
+    note_task(found, task, task_named(before, task), task_named(after, task));
   }
   return found;
 }

@@ -125,8 +125,14 @@ TEST_F(Differences, NameARunLengthOnceForAllCells) {
   EXPECT_THAT(found(), ElementsAre(Difference{"run length", "1 transaction a client", "30s"}));
 }
 
+TEST_F(Differences, NameTheWeightsOfAMix) {
+  before_.tasks[0].description = "a.sql@1 + b.sql@1";
+  after_.tasks[0].description = "a.sql@9 + b.sql@1";
+  EXPECT_THAT(found(), ElementsAre(Difference{"a", "a.sql@1 + b.sql@1", "a.sql@9 + b.sql@1"}));
+}
+
 TEST_F(Differences, ShowTheFirstLineOfSqlThatChanged) {
-  after_.tasks[0].files = {{"a.sql", "BEGIN;\nSELECT 2;\nCOMMIT;"}, {"setup.sql", ""}};
+  after_.tasks[0].files = {{"new/a.sql", "BEGIN;\nSELECT 2;\nCOMMIT;"}, {"setup.sql", ""}};
   EXPECT_THAT(found(), ElementsAre(Difference{"SQL of a: a.sql, line 2", "SELECT 1;", "SELECT 2;"},
                                    Difference{"SQL of a: setup.sql", "absent", "present"}));
 }

@@ -216,7 +216,8 @@ Json parse(std::string_view text, const std::string& origin) {
   try {
     return Json::parse(text);
   } catch (const Json::parse_error& error) {
-    if (error.byte >= trim(text).size()) {
+    // Bytes count from 1, so only an error beyond the last one means that more was expected.
+    if (error.byte > text.find_last_not_of(" \t\r\n") + 1) {
       throw UsageError(origin + " is truncated: it ends in the middle of its JSON");
     }
     throw UsageError(fmt::format("{} is not valid JSON: {}", origin, error.what()));

@@ -98,9 +98,10 @@ std::vector<Note> ChangeTables::legend() const {
     sentences.emplace_back("'detects' is the smallest slowdown that these runs would call slower.");
   }
   if (tested > 1) {
-    sentences.push_back(fmt::format(
-        "Verdicts allow for the {} tested together, so they ask more than an interval without 1.",
-        counted(tested, "cell")));
+    sentences.push_back(
+        fmt::format("Verdicts allow for the {} tested together, so an interval that excludes 1 may "
+                    "not suffice.",
+                    counted(tested, "cell")));
   }
   if (count([](const Change& change) { return change.verdict == Verdict::too_few_runs; }) > 0) {
     sentences.emplace_back("A verdict takes two runs a side; use --repetitions 5 or more.");

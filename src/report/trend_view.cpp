@@ -137,20 +137,26 @@ class TrendView {
     const std::string subject = describe_shared({histories.front()->latest}, shared_axes);
     Chart chart{Chart::Kind::lines, subject + ": throughput by date", "date (UTC)", "tps", dates_};
     std::optional<Step> largest;
+    double highest = 0;
     for (const History* history : histories) {
       Series& series = chart.series.emplace_back();
       series.name = plan::isolation_words(history->latest->isolation);
       for (const Cell* cell : history->cells) {
         const Field field = point_field(cell);
+        highest = std::max(highest, field.number.value_or(0));
         series.points.push_back(field.number ? std::optional(Point{*field.number, field.ci95})
                                              : std::nullopt);
       }
-      if (const auto& step = history->largest_step; step && outranks(*step, largest)) {
+      if (const auto& step = history->largest_step; step && outranks(*step, largest))
         largest = step;
-        chart.marks = {
-            {static_cast<double>(step->to), "largest step " + ratio_field(step->change).text}};
-      }
     }
+    if (largest) {
+      const char* const doubt = analysis::is_clear(largest->change) ? "" : " (not clear)";
+      chart.marks = {{static_cast<double>(largest->to),
+                      "largest step " + ratio_field(largest->change).text + doubt}};
+    }
+    // The mark's label goes above the lines.
+    chart.y_range = results::Interval{0, 1.15 * highest};
     return chart;
   }
 

@@ -15,6 +15,12 @@ std::int64_t count_cells(const Matrix& matrix, const Predicate& holds) {
   return static_cast<std::int64_t>(cells_where(matrix.cells, holds).size());
 }
 
+bool has_errors_outside_window(const Cell& cell) {
+  std::int64_t errors = 0;
+  for (const results::ErrorCount& error : cell.errors) errors += error.count;
+  return errors > cell.summary.failed;
+}
+
 }  // namespace
 
 std::vector<Note> legend(const Matrix& matrix) {
@@ -25,6 +31,8 @@ std::vector<Note> legend(const Matrix& matrix) {
   say_if([](const Cell& cell) { return cell.runs.size() > 1; },
          "± is the 95% interval of the mean over the runs. Counts are sums over the runs.");
   say_if([](const Cell& cell) { return cell.runs.size() == 1; }, "A single run gives no interval.");
+  say_if(has_errors_outside_window,
+         "Errors are also counted in the warm-up and after the end, unlike the failed column.");
   say_if([](const Cell& cell) { return cell.summary.cancelled > 0; },
          "Cancelled transactions were still running after the end and its grace period.");
   say_if([](const Cell& cell) { return cell.summary.unknown > 0; },

@@ -42,7 +42,7 @@ std::vector<Section> chart_sections(const Matrix& matrix) {
     gather(side_by_side, levels_sweep_figure(matrix));
     gather(side_by_side, levels_bar_figure(matrix));
   }
-  const std::string means = "Means over the runs; whiskers are 95% intervals.";
+  const std::string means = "Whiskers are 95% intervals of the mean over the runs.";
   return {
       chart_section("Tasks", means, std::move(by_level)),
       chart_section("Levels side by side", means, std::move(side_by_side)),

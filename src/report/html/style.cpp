@@ -37,8 +37,8 @@ tbody tr:hover { background: var(--panel); }
 .number { text-align: right; }
 .long { white-space: normal; min-width: 14rem; max-width: 52rem; }
 .charts { display: grid; gap: 1.5rem 2rem; margin: 1rem 0;
-  grid-template-columns: repeat(auto-fit, minmax(min(100%, 24rem), 1fr)); }
-figure { margin: 0; max-width: 38rem; break-inside: avoid; }
+  grid-template-columns: repeat(auto-fill, minmax(min(100%, 24rem), 1fr)); }
+figure { margin: 0; max-width: 31rem; break-inside: avoid; }
 figcaption { font-weight: 600; font-size: 14px; }
 figure > svg { display: block; width: 100%; }
 figure ul { display: flex; flex-wrap: wrap; gap: 0 .9rem; margin: 0; padding: 0; list-style: none;

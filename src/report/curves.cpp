@@ -38,10 +38,7 @@ void add_percentile_charts(std::vector<Chart>& charts, const Matrix& matrix, con
   if (cells.empty()) return;
   Strings shared = matrix.axes;
   add_once(shared, std::string(plan::isolation_axis));
-  Strings differing;
-  for (const std::string& axis : matrix.axes) {
-    if (group_by(cells, {axis}).size() > 1) differing.push_back(axis);
-  }
+  Strings differing = differing_axes(cells, matrix.axes);
   if (differing.empty()) differing = matrix.axes;
   for (std::size_t first = 0; first < cells.size(); first += most_series) {
     Chart& chart = charts.emplace_back();

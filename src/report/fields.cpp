@@ -30,7 +30,8 @@ Field estimate_field(const std::optional<results::Estimate>& estimate) {
   if (!estimate) return number_field(std::nullopt);
   Field field = number_field(estimate->mean);
   if (const std::optional<double> margin = estimate->margin(); margin && field.number) {
-    field.text.append(plus_minus).append(with_commas(*margin, field.decimals));
+    field.text.append(plus_minus)
+        .append(with_commas(*margin, std::min(field.decimals, decimals_for(*margin))));
     field.ci95 = estimate->ci95;
   }
   return field;

@@ -48,7 +48,8 @@ std::string why_unfinished(const Cell& cell) {
   std::string text = cell.status == Status::pending  ? "not run"
                      : cell.status == Status::failed ? "stopped by an error"
                                                      : std::string(to_text(cell.status));
-  if (!cell.runs.empty()) {
+  // An interruption's own reason says how far the cell got.
+  if (!cell.runs.empty() && !(cell.status == Status::interrupted && cell.error)) {
     text += " after " + counted(static_cast<std::int64_t>(cell.runs.size()), "run");
   }
   if (cell.error && *cell.error != to_text(cell.status)) text += ": " + *cell.error;

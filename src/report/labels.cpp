@@ -41,6 +41,14 @@ std::string describe_shared(const Cells& cells, const Strings& axes) {
   return join(phrases, ", ");
 }
 
+Strings differing_axes(const Cells& cells, const Strings& axes) {
+  Strings differing;
+  for (const std::string& axis : axes) {
+    if (group_by(cells, {axis}).size() > 1) differing.push_back(axis);
+  }
+  return differing;
+}
+
 std::string describe_settings(const results::Settings& settings) {
   Strings pairs;
   for (const auto& [name, value] : settings) pairs.push_back(fmt::format("{}={}", name, value));

@@ -18,6 +18,9 @@ std::string axis_phrase(std::string_view axis, const plan::Value& value);
 /// The phrases of those `axes` on which all `cells` agree.
 std::string describe_shared(const Cells& cells, const Strings& axes);
 
+/// The rest of `axes`.
+Strings differing_axes(const Cells& cells, const Strings& axes);
+
 /// "enable_seqscan=off, work_mem=1MB"
 std::string describe_settings(const results::Settings& settings);
 

@@ -6,6 +6,7 @@
 #include "facts.hpp"
 #include "figures.hpp"
 #include "legend.hpp"
+#include "parts.hpp"
 #include "ratios.hpp"
 #include "tables.hpp"
 #include "views.hpp"
@@ -59,7 +60,7 @@ Section table_section(const Matrix& matrix, const Footnotes& footnotes) {
   append(section, legend(matrix));
   for (const Level& level : matrix.levels) append(section, level_tables(matrix, level, footnotes));
   append(section, level_ratios(matrix));
-  append(section, part_tables(matrix));
+  append(section, part_tables(matrix, Detail::full));
   if (!matrix.sweep.empty()) {
     section.blocks.emplace_back(measures_table("every cell", matrix.cells, matrix.axes, footnotes));
   }

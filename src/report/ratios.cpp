@@ -13,6 +13,8 @@ namespace {
 
 using results::Cell;
 
+constexpr double significance = 0.05;
+
 /// Failures are not work done, or a level that gives up sooner would seem the faster.
 double time_per_transaction(double elapsed_ms, const results::Counters& counters) {
   return elapsed_ms / static_cast<double>(counters.committed + counters.rolled_back);
@@ -36,7 +38,7 @@ std::optional<results::Estimate> log_cost_of_runs(const Cell& cell) {
   return results::estimate(logs);
 }
 
-/// Welch's t at 5%. Too few runs to tell count as no clear difference.
+/// By Welch's t. Too few runs to tell count as no clear difference.
 bool differ_clearly(const Cell& a, const Cell& b) {
   const auto first = log_cost_of_runs(a);
   const auto second = log_cost_of_runs(b);
@@ -50,7 +52,8 @@ bool differ_clearly(const Cell& a, const Cell& b) {
   const double freedom =
       variance * variance /
       (a_variance * a_variance / (a_runs - 1) + b_variance * b_variance / (b_runs - 1));
-  return results::t_two_sided_p(freedom, (first->mean - second->mean) / std::sqrt(variance)) < 0.05;
+  return results::t_two_sided_p(freedom, (first->mean - second->mean) / std::sqrt(variance)) <
+         significance;
 }
 
 Field ratio_field(const Cell* cell, const Cell* base) {
@@ -128,10 +131,12 @@ class Comparison {
       if (differ_clearly(*likes[level], *base)) clear.insert({*ratio.number, {ratio.text, base}});
     }
     if (compared == 0) return {};
-    const std::string text =
+    std::string text =
         fmt::format("At {}, {} differs clearly from that at {} in {} of {}", level_name(level),
                     cost_, level_name(0), clear.size(), counted(compared, "cell"));
     if (clear.empty()) return text + ".";
+    const auto by_chance = std::lround(significance * static_cast<double>(compared));
+    if (by_chance > 0) text += fmt::format(" (chance alone would give about {})", by_chance);
     const auto words = [&](const auto& entry) {
       return fmt::format("{} in {}", entry.second.first,
                          describe_shared({entry.second.second}, axes_));

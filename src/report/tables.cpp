@@ -21,8 +21,9 @@ void add_verdicts(Table& table, const std::vector<Cells>& cells, const Footnotes
     table.rows[row].push_back(verdict);
     references.push_back(footnotes.references(cells[row]));
   }
-  // The report's last line says so too when every check passed.
-  table.columns.push_back({"check", false, all_well});
+  // Marks in a sweep's fields say the same, as does the report's last line if every check passed.
+  const bool is_sweep = !cells.empty() && cells.front().size() > 1;
+  table.columns.push_back({"check", false, all_well || is_sweep});
   if (join(references, "").empty()) return;
   table.columns.push_back({"", false, true});
   for (std::size_t row = 0; row < cells.size(); ++row) {
@@ -93,28 +94,6 @@ std::vector<Table> sweep_tables(const Matrix& matrix, const Level& level,
   return tables;
 }
 
-Table parts_table(std::string title, const char* noun, const std::vector<results::Part>& parts) {
-  Table table{std::move(title), {{noun}, {"count", true}, {"mean ms", true}}};
-  table.columns.insert(table.columns.end(), {{"p50 ms", true, true}, {"p99 ms", true}});
-  table.columns.insert(table.columns.end(), {{"retries", true}, {"failed", true}});
-  const bool any_rolled_back =
-      std::any_of(parts.begin(), parts.end(), [](const auto& part) { return part.rolled_back; });
-  if (any_rolled_back) table.columns.push_back({"rolled back", true});
-  for (const results::Part& part : parts) {
-    std::vector<Field>& row = table.rows.emplace_back();
-    row = {text_field(one_line(part.name, 200)), count_field(part.latency.count())};
-    const std::optional<results::Percentiles> latency = results::percentiles_of(part.latency);
-    using results::Percentiles;
-    for (const auto member : {&Percentiles::mean, &Percentiles::p50, &Percentiles::p99}) {
-      row.push_back(number_field(figure_of(latency, member)));
-    }
-    row.push_back(count_field(part.retries));
-    row.push_back(count_field(part.failed, part.failed > 0 ? Tone::bad : Tone::plain));
-    if (any_rolled_back) row.push_back(count_field(part.rolled_back));
-  }
-  return table;
-}
-
 }  // namespace
 
 Table measures_table(std::string title, const Cells& cells, const Strings& axes,
@@ -153,22 +132,6 @@ std::vector<Table> level_tables(const Matrix& matrix, const Level& level,
   if (!matrix.sweep.empty())
     title += fmt::format(": tasks outside the sweep of {}", axis_title(matrix.sweep));
   tables.push_back(measures_table(std::move(title), level.unswept, matrix.row_axes, footnotes));
-  return tables;
-}
-
-std::vector<Table> part_tables(const Matrix& matrix) {
-  std::vector<Table> tables;
-  for (const Cell* cell : matrix.cells) {
-    const auto title = [&](std::string_view parts) {
-      return fmt::format("{} of {}", parts, describe_shared({cell}, matrix.axes));
-    };
-    if (cell->scripts.size() > 1) {
-      tables.push_back(parts_table(title("scripts"), "script", cell->scripts));
-    }
-    if (!cell->statements.empty()) {
-      tables.push_back(parts_table(title("statements"), "statement", cell->statements));
-    }
-  }
   return tables;
 }
 

@@ -18,7 +18,4 @@ Table pivot_table(std::string title, const Strings& axes, std::string_view axis,
 std::vector<Table> level_tables(const Matrix& matrix, const Level& level,
                                 const Footnotes& footnotes);
 
-/// The scripts of each mix, and the statements of each cell that timed them.
-std::vector<Table> part_tables(const Matrix& matrix);
-
 }  // namespace pgconc::report

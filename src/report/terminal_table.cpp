@@ -21,9 +21,10 @@ struct Strip {
 using Strips = std::vector<Strip>;
 
 /// Pads margins to one width, so that means end in one place and "±" is under "±".
-void align_margins(Strings& texts) {
-  const auto margin_width = [](const std::string& text) {
-    const std::size_t at = text.find(plus_minus);
+void align_margins(Strings& texts, std::string_view sign) {
+  for (std::string& text : texts) text = replace_all(text, plus_minus, sign);
+  const auto margin_width = [&](const std::string& text) {
+    const std::size_t at = text.find(sign);
     return at == std::string::npos ? 0 : character_count(std::string_view(text).substr(at));
   };
   std::size_t widest = 0;
@@ -31,21 +32,21 @@ void align_margins(Strings& texts) {
   for (auto text = texts.begin() + 1; text != texts.end(); ++text) {
     const std::size_t own = margin_width(*text);
     if (own > 0) {
-      text->insert(text->find(plus_minus) + plus_minus.size(), widest - own, ' ');
+      text->insert(text->find(sign) + sign.size(), widest - own, ' ');
     } else if (text->find_first_of("0123456789") != std::string::npos) {
       text->append(widest, ' ');
     }
   }
 }
 
-Strip strip_of(const Table& table, std::size_t index) {
+Strip strip_of(const Table& table, std::size_t index, std::string_view sign) {
   const Column& column = table.columns[index];
   Strip strip{&column, {printable_line(column.header)}, {Tone::muted}};
   for (const std::vector<Field>& row : table.rows) {
     strip.texts.push_back(index < row.size() ? printable_line(row[index].text) : "");
     strip.tones.push_back(index < row.size() ? row[index].tone : Tone::plain);
   }
-  if (column.numeric) align_margins(strip.texts);
+  if (column.numeric) align_margins(strip.texts, sign);
   for (const std::string& text : strip.texts) {
     strip.width = std::max(strip.width, character_count(text));
   }
@@ -123,9 +124,14 @@ std::string draw_strips(const Strips& strips, const Terminal& terminal) {
 std::string draw_terminal_table(const Table& table, const Terminal& terminal) {
   if (table.columns.empty()) return {};
   Strips strips;
-  for (std::size_t i = 0; i < table.columns.size(); ++i) strips.push_back(strip_of(table, i));
+  for (const std::string_view sign : {plus_minus, trim(plus_minus)}) {
+    strips.clear();
+    for (std::size_t i = 0; i < table.columns.size(); ++i)
+      strips.push_back(strip_of(table, i, sign));
+    drop_optional(strips, terminal.width);
+    if (width_of(strips, narrow_gap) <= terminal.width) break;
+  }
   const std::size_t labels = std::min(table.label_columns, strips.size());
-  drop_optional(strips, terminal.width);
   if (width_of(strips, narrow_gap) > terminal.width) {
     cut_to_fit(strips, labels, terminal.width);
     drop_optional(strips, terminal.width);

@@ -1,6 +1,7 @@
 #include "assessment.hpp"
 #include "facts.hpp"
 #include "legend.hpp"
+#include "parts.hpp"
 #include "ratios.hpp"
 #include "tables.hpp"
 #include "views.hpp"
@@ -11,7 +12,7 @@ Document text_view(const Matrix& matrix) {
   const Footnotes footnotes(matrix);
   Section tables;
   for (const Level& level : matrix.levels) append(tables, level_tables(matrix, level, footnotes));
-  append(tables, part_tables(matrix));
+  append(tables, part_tables(matrix, Detail::brief));
   append(tables, level_ratios(matrix));
   Section notes;
   append(notes, footnotes.notes());

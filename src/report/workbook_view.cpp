@@ -3,6 +3,7 @@
 #include "facts.hpp"
 #include "figures.hpp"
 #include "legend.hpp"
+#include "parts.hpp"
 #include "ratios.hpp"
 #include "tables.hpp"
 #include "tidy.hpp"
@@ -50,7 +51,7 @@ Document workbook_view(const Matrix& matrix) {
   }
   sheets.push_back({"Ratios", level_ratios(matrix)});
   sheets.push_back({"Scripts and statements"});
-  append(sheets.back(), part_tables(matrix));
+  append(sheets.back(), part_tables(matrix, Detail::full));
   sheets.push_back({"Runs", {tidy_runs(matrix)}});
   sheets.push_back({"Environment", {environment_table(matrix.results)}});
   return workbook;

@@ -64,7 +64,7 @@ TEST(Terminal, KeepsAWideSweepOfLongNamesWithinItsWidth) {
   const Axes axes = {{"threads", counts({100, 200, 400, 800, 1600, 3200, 64'000, 128'000})}};
   const std::string text = render(measured({product_of(tasks, axes)}), Format::table);
   for (const std::string& line : split(text, '\n')) EXPECT_LE(character_count(line), 100U) << line;
-  EXPECT_THAT(text, HasSubstr("384,000 ± 19,078"));
+  EXPECT_THAT(text, HasSubstr("384,000±19,078"));
   EXPECT_THAT(text, HasSubstr("xé.sql"));
 }
 

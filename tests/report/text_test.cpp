@@ -166,6 +166,19 @@ TEST(TextReport, CountsAStatementByItsTimings) {
   EXPECT_THAT(lines_of(results), Contains("SELECT 1 2 2.00 2.00 2.00 5 0"));
 }
 
+TEST(TextReport, GivesTheMixOfAWideSweepAtItsLastValueOnly) {
+  Results results = measured({product_of({"a", "b", "c", "mix"}, {{"threads", counts({1, 2})}})});
+  for (Cell& cell : results.cells) {
+    if (cell.task != "mix") continue;
+    cell.scripts.resize(2);
+    cell.scripts[1].name = "write.sql";
+    cell.scripts[1].retries = 10 * cell.threads;
+  }
+  EXPECT_THAT(lines_of(results),
+              IsSupersetOf({"scripts of mix, 2 threads", "serializable write.sql 0 - - - 20 0"}));
+  EXPECT_THAT(text_of(results), Not(HasSubstr("- 10 0")));
+}
+
 TEST(PlanReport, CountsOnlyTheCellsThatWillRun) {
   Results results = planned({product_of({"a", "b"}, one_level)});
   results.cells[1].status = Status::skipped;

@@ -54,10 +54,10 @@ svg .halo { stroke: var(--page); stroke-width: 3; paint-order: stroke; }
 .dashed .line { stroke-dasharray: 6 3; }
 .marker { fill: currentColor; stroke: currentColor; stroke-width: 1.5; }
 .dashed .marker { fill: var(--page); }
-.whisker { fill: none; stroke: currentColor; opacity: .6; }
+.whisker { fill: none; stroke: currentColor; stroke-width: .8; opacity: .55; }
 .bar, .area { fill: currentColor; }
 .area { stroke: var(--page); stroke-width: .5; }
-.bar + .whisker { stroke: var(--ink); }
+.bar + .whisker { stroke: var(--ink); opacity: .9; }
 figure:has(li:hover) g { opacity: .12; }
 @media print {
   body { max-width: none; padding: 0; font-size: 11px; }

@@ -57,7 +57,7 @@ class Plot {
       if (point == nullptr) continue;
       const bool follows = i > 0 && point_at(series, i - 1, y_scale_) != nullptr;
       const bool alone = !follows && point_at(series, i + 1, y_scale_) == nullptr;
-      const double x = x_of(x_[i]);
+      const double x = x_of(x_[i]) + (point->ci95 ? dodge(index) : 0);
       const double y = y_of(point->y);
       path += fmt::format("{}{:.1f} {:.1f}", follows ? 'L' : 'M', x, y);
       if (point->ci95) details += whisker(x, *point->ci95);
@@ -107,6 +107,12 @@ class Plot {
     return left_ + inset + x_scale_.fraction(value) * (right - left_ - 2 * inset);
   }
   double y_of(double value) const { return bottom - y_scale_.fraction(value) * (bottom - top); }
+
+  /// Shifts each series a little, so that their whiskers do not hide each other.
+  double dodge(std::size_t index) const {
+    const auto count = static_cast<double>(chart_.series.size());
+    return (static_cast<double>(index) - (count - 1) / 2) * std::min(3.0, 1.5 * inset / count);
+  }
 
   /// The chart's own labels, unless they are many and merely spell out numbers.
   std::vector<Tick> x_ticks() const {

@@ -1,0 +1,96 @@
+import csv
+
+import pytest
+from pytest import approx
+from saved_results import AWKWARD_NAMES, LEVELS, THREADS, invent, render
+from workbook_readers import READERS
+
+EXACT = 1e-14
+
+
+@pytest.fixture(params=READERS)
+def workbook_of(request, pgconc):
+    return lambda results: READERS[request.param](render(pgconc, results, request.param))
+
+
+def words(level):
+    return level.replace("_", " ")
+
+
+def times(results, **conditions):
+    cells = [cell for cell in results["cells"] if conditions.items() <= cell["conditions"].items()]
+    return approx([cell["summary"]["elapsed_ms"]["mean"] for cell in cells], rel=EXACT)
+
+
+def test_the_summary_and_the_runs_hold_the_numbers_of_the_json(workbook_of):
+    results = invent(tasks=3)
+    sheets = workbook_of(results)
+    for row, cell in zip(sheets["Summary"].records(), results["cells"], strict=True):
+        summary = cell["summary"]
+        low, high = summary["elapsed_ms"]["ci95"]
+        assert (row["task"], row["isolation"]) == (cell["task"], words(cell["isolation"]))
+        assert (row["threads"], row["retries"]) == (cell["threads"], summary["retries"])
+        assert row["time ms"] == approx(summary["elapsed_ms"]["mean"], rel=EXACT)
+        assert row["time ms ± (95%)"] == approx((high - low) / 2, rel=EXACT)
+        assert row["p99 ms"] == approx(summary["latency_ms"]["p99"], rel=EXACT)
+    runs = [(cell, run) for cell in results["cells"] for run in cell["runs"]]
+    for row, (cell, run) in zip(sheets["Runs"].records(), runs, strict=True):
+        for key in ["task", "isolation", "threads"]:
+            assert row[key] == cell[key]
+        for key in ["elapsed_ms", "tps", "committed", "retries"]:
+            assert row[key] == approx(run[key], rel=EXACT)
+    environment = {row["name"]: row["value"] for row in sheets["Environment"].records()}
+    assert environment["seed"] == str(results["environment"]["seed"])
+    assert environment["work_mem"] == "8MB"
+
+
+def test_a_sweep_has_a_chart_for_each_level_and_each_task_tied_to_its_cells(workbook_of):
+    results = invent(tasks=12)
+    tasks = [task["name"] for task in results["tasks"]]
+    sheets = workbook_of(results)
+    for level in LEVELS:
+        sheet = sheets[words(level)]
+        (chart,) = sheet.charts
+        assert (chart.kind, chart.title) == ("line", f"{words(level)}: time ms by threads")
+        assert chart.labels == [f"{count:,} threads" for count in THREADS]
+        assert chart.series == {task: times(results, task=task, isolation=level) for task in tasks}
+        assert [row["task"] for row in sheet.records()[:12]] == tasks
+    for chart, task in zip(sheets["Side by side"].charts, tasks, strict=True):
+        assert chart.series == {
+            words(level): times(results, task=task, isolation=level) for level in LEVELS
+        }
+
+
+def test_without_a_sweep_the_charts_are_bars(workbook_of):
+    results = invent(tasks=2, threads=[800])
+    sheets = workbook_of(results)
+    (chart,) = sheets["serializable"].charts
+    assert (chart.kind, chart.labels) == ("bar", ["task_0", "task_1"])
+    assert chart.series == {"time ms": times(results, isolation="serializable")}
+    (chart,) = sheets["Side by side"].charts
+    assert list(chart.series.values()) == [times(results, isolation=level) for level in LEVELS]
+
+
+def test_names_stay_text_in_a_workbook(workbook_of):
+    sheets = workbook_of(invent(AWKWARD_NAMES, threads=[1, 2]))
+    assert list(sheets["serializable"].charts[0].series) == AWKWARD_NAMES
+    assert sheets["Side by side"].charts[0].title == "=1+1: time ms by threads"
+    assert sum(sheet.formulas for sheet in sheets.values()) == 0
+
+
+def test_csv_has_a_row_for_each_cell_and_no_formula(pgconc):
+    results = invent(AWKWARD_NAMES, threads=[1])
+    with render(pgconc, results, "csv").open(newline="", encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    for row, cell in zip(rows, results["cells"], strict=True):
+        assert row["task"] == ("'" if cell["task"][0] in "=+-@" else "") + cell["task"]
+        assert float(row["tps_mean"]) == cell["summary"]["tps"]["mean"]
+
+
+@pytest.mark.parametrize("extension", ["csv", "html", "ods", "xlsx"])
+def test_neither_locale_nor_time_zone_changes_a_file(pgconc, extension):
+    results = invent(tasks=2)
+    plain = render(pgconc, results, extension, LC_ALL="C", TZ="UTC").read_bytes()
+    assert (
+        render(pgconc, results, extension, LC_ALL="de_DE.UTF-8", TZ="JST-9").read_bytes() == plain
+    )

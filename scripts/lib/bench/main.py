@@ -63,8 +63,8 @@ def report(samples: list[Sample]) -> bool:
 def main() -> int:
     arguments = parse_arguments()
     # Unwinding stops the server, which would otherwise outlive this process.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.default_int_handler)
     verdicts: list[bool] = []
     with running_server() as server:
         # Keeps these runs from replacing the user's own last run.

@@ -29,7 +29,7 @@ code, pre { font: 13px/1.45 ui-monospace, monospace; background: var(--panel); }
 code { padding: .1rem .3rem; user-select: all; }
 pre { margin: .25rem 0 1rem; padding: .75rem; overflow-x: auto; }
 summary { font-weight: 600; cursor: pointer; }
-.table { overflow-x: auto; }
+.table { overflow-x: auto; margin-bottom: 1rem; }
 table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums; }
 th, td { padding: .2rem .6rem; text-align: left; white-space: nowrap; vertical-align: top;
   border-bottom: 1px solid var(--rule); }
@@ -59,6 +59,12 @@ svg .halo { stroke: var(--page); stroke-width: 3; paint-order: stroke; }
 .area { stroke: var(--page); stroke-width: .5; }
 .bar + .whisker { stroke: var(--ink); opacity: .9; }
 figure:has(li:hover) g { opacity: .12; }
+@media screen and (max-width: 40rem) {
+  table { font-size: 13px; }
+  tr > :first-child { position: sticky; left: 0; min-width: 9.5rem; padding-left: 0;
+    background: var(--page); white-space: normal; overflow-wrap: anywhere; }
+  tr > :first-child .long { min-width: 0; }
+}
 @media print {
   body { max-width: none; padding: 0; font-size: 11px; }
   nav { display: none; }

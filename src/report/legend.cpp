@@ -45,8 +45,15 @@ std::vector<Note> legend(const Matrix& matrix) {
            "* marks a cell that lacks some of its runs.");
   }
   Strings damages;
+  const results::Task* previous = nullptr;
   for (const results::Task& task : matrix.results.tasks) {
-    if (task.damage) damages.push_back(fmt::format("{} in {}", *task.damage, task.name));
+    if (!task.damage) continue;
+    if (previous != nullptr && previous->damage == task.damage) {
+      damages.back() += ", " + task.name;
+    } else {
+      damages.push_back(fmt::format("{} in {}", *task.damage, task.name));
+    }
+    previous = &task;
   }
   std::vector<Note> notes;
   if (!sentences.empty()) notes.push_back({"", join(sentences, " "), Tone::muted});

@@ -72,17 +72,6 @@ bool run_rounds(const Context& context, Listener& listener, results::Results& re
   return true;
 }
 
-void clean_up(Site& site, Tables& tables, results::Results& results) {
-  site.session().ignore_stop();
-  try {
-    for (const std::string& kept : tables.remove())
-      results.notes.push_back("pgconc left " + kept + ".");
-  } catch (const RunError& error) {
-    results.notes.push_back(
-        fmt::format("pgconc could not remove its tables ({}). Run: pgconc drop", error.what()));
-  }
-}
-
 }  // namespace
 
 void run(const Job& job, Site& site, const Stop& stop, Listener& listener,
@@ -97,7 +86,8 @@ void run(const Job& job, Site& site, const Stop& stop, Listener& listener,
                                               [](const results::Cell& cell) {
                                                 return cell.status == Status::failed;
                                               });
-  if (!job.options.keep_schema && !site.description().throwaway) clean_up(site, tables, results);
+  if (!job.options.keep_schema && !site.description().throwaway)
+    tables.remove(site.session(), results.notes);
 }
 
 }  // namespace pgconc::bench

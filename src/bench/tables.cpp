@@ -1,5 +1,7 @@
 #include "tables.hpp"
 
+#include <fmt/core.h>
+
 namespace pgconc::bench {
 namespace {
 
@@ -77,8 +79,19 @@ results::Settings Tables::settings_for(const workloads::Task& task) const {
   return settings;
 }
 
-Strings Tables::remove() {
-  return schema_ ? schema_->drop_all().kept : Strings();
+void Tables::remove(db::Session& session, Strings& notes) {
+  if (schema_) remove_tables(session, *schema_, notes);
+}
+
+void remove_tables(db::Session& session, db::Schema& schema, Strings& notes) {
+  session.ignore_stop();
+  try {
+    for (const std::string& kept : schema.drop_all().kept)
+      notes.push_back("pgconc left " + kept + ".");
+  } catch (const RunError& error) {
+    notes.push_back(
+        fmt::format("pgconc could not remove its tables ({}). Run: pgconc drop", error.what()));
+  }
 }
 
 }  // namespace pgconc::bench

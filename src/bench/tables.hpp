@@ -17,8 +17,8 @@ class Tables {
   /// The settings under which the task's SQL runs, whatever the cell.
   results::Settings settings_for(const workloads::Task& task) const;
 
-  /// Returns what could not be dropped.
-  Strings remove();
+  /// As `remove_tables`.
+  void remove(db::Session& session, Strings& notes);
 
  private:
   void rebuild(const workloads::Task& task, const workloads::Variables& variables,
@@ -33,5 +33,8 @@ class Tables {
   /// The user's set-up that is in place, as expanded; a reset may stand in for running it again.
   std::optional<std::string> users_setup_;
 };
+
+/// Drops all that is pgconc's in the schema, even after a stop, and notes what it could not.
+void remove_tables(db::Session& session, db::Schema& schema, Strings& notes);
 
 }  // namespace pgconc::bench

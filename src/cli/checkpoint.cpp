@@ -9,6 +9,7 @@
 namespace pgconc::cli {
 
 bool has_runs(const results::Results& results) {
+  if (!results.anomalies.empty()) return !results.anomalies.front().probes.empty();
   return std::any_of(results.cells.begin(), results.cells.end(),
                      [](const results::Cell& cell) { return !cell.runs.empty(); });
 }

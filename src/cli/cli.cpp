@@ -56,6 +56,10 @@ const std::vector<Command>& commands() {
        output_options() + Strings{"baseline", "require"}, run_report},
       {"compare", "OLD NEW", any, "Say which cells got faster or slower between two results files",
        output_options() + Strings{"fail-on-regression"}, run_compare},
+      {"anomalies", "[NAME]", 1, "Show which anomalies each level allows, or the steps of one",
+       target_options() + output_options() +
+           Strings{"isolation", "schema", "keep-schema", "local", "pg-bin", "data-dir", "config"},
+       run_anomalies},
       {"drop", "", 0, "Remove what pgconc left on a server",
        target_options() + Strings{"schema", "config", "quiet"}, run_drop},
   };

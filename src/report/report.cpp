@@ -60,6 +60,7 @@ Format format_of_path(const std::string& path) {
 
 std::string render(const results::Results& results, Format format, const Terminal& terminal) {
   if (format == Format::json) return results::to_json(results);
+  if (!results.anomalies.empty()) return render(anomalies_view(results, format), format, terminal);
   const Matrix matrix(results);
   if (format == Format::csv) return draw_csv(tidy_cells(matrix));
   if (format == Format::html) return draw_html(page_view(matrix));

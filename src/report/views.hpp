@@ -3,7 +3,7 @@
 #include <iterator>
 
 #include "matrix.hpp"
-#include "pgconc/report/document.hpp"
+#include "pgconc/report/report.hpp"
 
 /// What a report says, and in which order, for each kind of reader.
 namespace pgconc::report {
@@ -16,6 +16,9 @@ Document page_view(const Matrix& matrix);
 
 /// For spreadsheets: a section for each sheet, with charts tied to its tables.
 Document workbook_view(const Matrix& matrix);
+
+/// For the results of `pgconc anomalies`. Text shows steps only if there is a single anomaly.
+Document anomalies_view(const results::Results& results, Format format);
 
 /// The machine, the command, and each target with its settings.
 Table environment_table(const results::Results& results);

@@ -246,6 +246,35 @@ void keys(Io& io, Task& task) {
 }
 
 template <typename Io>
+void keys(Io& io, ProbeStep& step) {
+  io("connection", step.connection);
+  io("sql", step.sql);
+  io("anomalous", step.anomalous);
+  io("returned", step.returned);
+  io("blocked_by", step.blocked_by);
+  io("resumed_after", step.resumed_after);
+  io("sqlstate", step.sqlstate);
+  io("error", step.error);
+}
+
+template <typename Io>
+void keys(Io& io, Probe& probe) {
+  io.required("isolation", probe.isolation);
+  io.derived("allowed", probe.allowed());
+  io.required("prevented_by", probe.prevented_by);
+  io("decided_at", probe.decided_at);
+  io("steps", probe.steps);
+}
+
+template <typename Io>
+void keys(Io& io, Anomaly& anomaly) {
+  io.required("name", anomaly.name);
+  io("plain_name", anomaly.plain_name);
+  io("description", anomaly.description);
+  io("probes", anomaly.probes);
+}
+
+template <typename Io>
 void keys(Io& io, Results& results) {
   io("complete", results.complete);
   io("environment", results.environment);
@@ -255,6 +284,7 @@ void keys(Io& io, Results& results) {
   io("baseline", results.baseline);
   io("requirements", results.requirements);
   io("precision", results.precision);
+  io("anomalies", results.anomalies);
   io("tasks", results.tasks);
   io.required("cells", results.cells);
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "pgconc/plan/conditions.hpp"
+#include "pgconc/results/anomalies.hpp"
 #include "pgconc/results/assessment.hpp"
 #include "pgconc/results/histogram.hpp"
 #include "pgconc/results/statistics.hpp"
@@ -231,6 +232,7 @@ struct Results {
   std::optional<Baseline> baseline;
   Strings requirements;
   std::optional<PrecisionGoal> precision;
+  std::vector<Anomaly> anomalies;  ///< from `pgconc anomalies`, which has no cells
 };
 
 }  // namespace pgconc::results

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pgconc/db/schema.hpp"
+#include "pgconc/results/anomalies.hpp"
+
+namespace pgconc::workloads {
+
+/// An interleaving of transactions that ends in an anomaly unless the server prevents it.
+struct Scenario {
+  struct Step {
+    std::string connection;  ///< one of `probe_connections`
+    std::string sql;
+    std::optional<std::string> anomalous;  ///< what it returns if the anomaly happens
+    std::optional<std::string> otherwise;  ///< what it returns if not
+  };
+
+  std::string name;
+  std::string plain_name;
+  std::string description;
+  std::vector<Step> steps;  ///< each connection's are one transaction, without its BEGIN
+};
+
+inline constexpr std::string_view probe_connections[] = {"A", "B", "C"};
+
+/// Those in sql/anomalies, in the order in which reports list them.
+const std::vector<Scenario>& scenarios();
+
+/// By either of its names. Throws `UsageError`, naming the nearest.
+const Scenario& find_scenario(std::string_view name);
+
+/// Creates the table that the scenarios share.
+std::vector<db::Command> scenario_setup();
+
+/// Plays scenarios on connections of its own, and on a table that `scenario_setup` made.
+class Prober {
+ public:
+  /// `observer` resets the table and asks who is blocked. Throws `RunError`.
+  Prober(const db::Target& target, db::Session& observer, const std::string& schema,
+         const Stop& stop);
+  /// Cancels any statement in progress.
+  ~Prober();
+
+  /// Throws `RunError` if there is no verdict, or `Interrupted`. It cannot be used after either.
+  results::Probe probe(const Scenario& scenario, const std::string& isolation);
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace pgconc::workloads

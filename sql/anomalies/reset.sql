@@ -1,0 +1,2 @@
+DELETE FROM probed;
+INSERT INTO probed VALUES (1, 100), (2, 100);

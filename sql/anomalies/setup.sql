@@ -1,0 +1,1 @@
+CREATE TABLE probed (id int PRIMARY KEY, n int NOT NULL);

@@ -1,0 +1,54 @@
+#include "pgconc/bench/anomalies.hpp"
+
+#include <fmt/core.h>
+
+#include "tables.hpp"
+
+namespace pgconc::bench {
+namespace {
+
+const char* const group = "anomalies";
+
+/// False if it was cut short.
+bool play(workloads::Prober& prober, const std::vector<workloads::Scenario>& scenarios,
+          const Strings& levels, results::Results& results) {
+  for (std::size_t i = 0; i < scenarios.size(); ++i) {
+    for (const std::string& level : levels) {
+      try {
+        results.anomalies[i].probes.push_back(prober.probe(scenarios[i], level));
+      } catch (const RunError& error) {
+        results.notes.push_back(fmt::format("Stopped at {}, {}: {}.", scenarios[i].name,
+                                            plan::isolation_words(level), error.what()));
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+void probe_anomalies(const std::vector<workloads::Scenario>& scenarios, const Strings& levels,
+                     const Options& options, Site& site, const Stop& stop,
+                     results::Results& results) {
+  results.targets = {site.description()};
+  for (const workloads::Scenario& scenario : scenarios) {
+    results.anomalies.push_back({scenario.name, scenario.plain_name, scenario.description});
+  }
+  db::Schema schema(site.session(), options.schema);
+  schema.check_for_clash(group, workloads::scenario_setup());
+  try {
+    // Connecting comes first, so that a refusal leaves no table behind.
+    workloads::Prober prober(site.target(), site.session(), options.schema, stop);
+    schema.drop_group(group);
+    schema.build(group, workloads::scenario_setup());
+    results.complete = play(prober, scenarios, levels, results);
+  } catch (const Interrupted&) {
+    results.notes.emplace_back("Interrupted before the last verdict.");
+  }
+  if (!options.keep_schema && !site.description().throwaway) {
+    remove_tables(site.session(), schema, results.notes);
+  }
+}
+
+}  // namespace pgconc::bench

@@ -22,9 +22,7 @@ def run(pgconc, database, *arguments):
 
 def test_damage_appears_where_the_level_permits_it_and_nowhere_else(pgconc, database):
     # A pause before each write makes transactions overlap however the machine schedules them.
-    add_trigger(
-        database, "room_booking", "IF NEW.slot > 0 THEN PERFORM pg_sleep(0.001); END IF"
-    )
+    add_trigger(database, "room_booking", "IF NEW.slot > 0 THEN PERFORM pg_sleep(0.001); END IF")
     cells = run(pgconc, database, "--task", "patterns", "--threads", 50)
     assert len(cells) == 13 * 3
     assert {cell["summary"]["committed"] for cell in cells} == {50}
@@ -131,6 +129,6 @@ def test_a_server_that_mangles_the_data_fails_the_check_for_it(
     arguments = ["--dsn", database.dsn, "--task", task, "--isolation", "serializable"]
     load = ["--threads", 1, "--transactions", 20, "--repetitions", 1]
     (cell,) = pgconc.json(*arguments, *load, status=3)["cells"]
-    (failed,) = [each["name"] for each in cell["checks"] if not each["ok"]]
+    (failed,) = (each["name"] for each in cell["checks"] if not each["ok"])
     assert failed.startswith(check)
     assert cell["summary"]["anomalies"] == anomalies

@@ -4,7 +4,7 @@
 #include <queue>
 
 #include "fiber.hpp"
-#include "poller.hpp"
+#include "pgconc/base/poller.hpp"
 #include "scheduler.hpp"
 
 namespace pgconc::engine {

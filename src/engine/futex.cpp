@@ -9,11 +9,6 @@
 
 namespace pgconc::engine {
 
-timespec to_timespec(TimePoint time) {
-  const std::int64_t nanoseconds = Duration(time.time_since_epoch()).count();
-  return {nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000};
-}
-
 void Event::set() {
   word_.store(1, std::memory_order_release);
   syscall(SYS_futex, &word_, FUTEX_WAKE_PRIVATE, INT_MAX);

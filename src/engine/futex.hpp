@@ -2,13 +2,10 @@
 
 #include <atomic>
 #include <cstdint>
-#include <ctime>
 
 #include "pgconc/base/clock.hpp"
 
 namespace pgconc::engine {
-
-timespec to_timespec(TimePoint time);
 
 /// A flag that threads sleep on. Setting it costs one system call, where a condition variable
 /// would make the woken thread fight for a mutex too.

@@ -7,7 +7,7 @@
 #include "pgconc/base/clock.hpp"
 #include "pgconc/base/files.hpp"
 
-namespace pgconc::engine {
+namespace pgconc {
 
 /// Readiness of sockets, one precise timer, and a wake-up from other threads. Sockets stay
 /// registered between waits, so a round trip costs no call beyond its share of one wait.
@@ -38,4 +38,4 @@ class Poller {
   std::vector<void*> ready_;
 };
 
-}  // namespace pgconc::engine
+}  // namespace pgconc

@@ -1,12 +1,11 @@
-#include "poller.hpp"
+#include "pgconc/base/poller.hpp"
 
 #include <sys/eventfd.h>
 #include <sys/timerfd.h>
 
-#include "futex.hpp"
 #include "pgconc/base/error.hpp"
 
-namespace pgconc::engine {
+namespace pgconc {
 
 Poller::Poller(std::size_t sockets)
     : epoll_(epoll_create1(EPOLL_CLOEXEC)),
@@ -58,4 +57,4 @@ const std::vector<void*>& Poller::collect(int timeout) {
   return ready_;
 }
 
-}  // namespace pgconc::engine
+}  // namespace pgconc

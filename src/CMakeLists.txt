@@ -33,7 +33,18 @@ pgconc_part(engine USES results LIBRARIES Boost::context PkgConfig::libpq Thread
 pgconc_part(report USES analysis LIBRARIES nlohmann_json::nlohmann_json PkgConfig::libzip
                                            PkgConfig::pugixml PkgConfig::xlsxwriter)
 pgconc_part(db USES base LIBRARIES PkgConfig::libpqxx PkgConfig::libpq)
-pgconc_part(lab USES db)
+pgconc_part(lab USES db LIBRARIES Threads::Threads)
+
+# The throwaway server preloads this, and has no sanitizer's runtime. pgconc carries a copy.
+add_library(slow_disk MODULE slow_disk/library.cpp)
+target_include_directories(slow_disk PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(slow_disk PRIVATE -O2 -fno-sanitize=all -fno-exceptions -fvisibility=hidden)
+target_link_options(slow_disk PRIVATE -fno-sanitize=all LINKER:--as-needed)
+set(slow_disk_library ${CMAKE_CURRENT_BINARY_DIR}/libslow_disk.so)
+add_dependencies(pgconc_lab slow_disk)
+set_source_files_properties(lab/slow_disk.cpp PROPERTIES OBJECT_DEPENDS ${slow_disk_library}
+                            COMPILE_DEFINITIONS PGCONC_SLOW_DISK_LIBRARY="${slow_disk_library}")
+
 pgconc_part(workloads USES script engine db LIBRARIES tomlplusplus::tomlplusplus)
 pgconc_embed(workloads sql_files ${PROJECT_SOURCE_DIR}/sql)
 pgconc_part(bench USES workloads lab)

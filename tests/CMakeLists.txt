@@ -24,6 +24,7 @@ pgconc_tests(script)
 pgconc_tests(results)
 pgconc_tests(analysis)
 pgconc_tests(report)
+pgconc_tests(lab)
 
 # scripts/fuzz builds this, with Clang.
 add_executable(script_fuzzer EXCLUDE_FROM_ALL script/fuzz/fuzzer.cpp)

@@ -134,9 +134,20 @@ int Session::server_version() const {
 
 std::string Session::name() const {
   pqxx::connection& connection = state_->connection;
-  return fmt::format("{}@{}:{}/{}", or_empty(connection.username()),
-                     or_empty(connection.hostname()), or_empty(connection.port()),
+  return fmt::format("{}@{}:{}/{}", or_empty(connection.username()), host(), port(),
                      or_empty(connection.dbname()));
+}
+
+std::string Session::host() const {
+  return or_empty(state_->connection.hostname());
+}
+
+std::string Session::port() const {
+  return or_empty(state_->connection.port());
+}
+
+int Session::socket() const {
+  return state_->connection.sock();
 }
 
 Transaction::Transaction(Session& session, const std::string& mode) : session_(session) {

@@ -69,8 +69,10 @@ struct Cluster::State {
     target.set("port", port);
     target.set("user", superuser);
     target.set("dbname", "postgres");
+    if (options.slow_disk) slow_disk.emplace(folder);
     initialize(stop);
     start(socket, std::max(default_max_connections, options.connections + own_connections), stop);
+    if (slow_disk) prove_slow_disk();
   }
 
   Process::Launch launch(Strings arguments, int end_signal) const {
@@ -93,10 +95,13 @@ struct Cluster::State {
   void start(const std::string& socket, std::int64_t max_connections, const Stop& stop) {
     // SIGQUIT is the immediate shutdown. SIGKILL would leave shared memory and busy backends.
     // Conflicts are errors, and logging thousands of them a second would be on the clock.
-    server.emplace(launch({"postgres", "-k", socket, "-p", port, "-c", "listen_addresses=", "-c",
-                           "log_min_messages=log", "-c", "log_min_error_statement=panic", "-c",
-                           fmt::format("max_connections={}", max_connections)},
-                          SIGQUIT));
+    Process::Launch postgres =
+        launch({"postgres", "-k", socket, "-p", port, "-c", "listen_addresses=", "-c",
+                "log_min_messages=log", "-c", "log_min_error_statement=panic", "-c",
+                fmt::format("max_connections={}", max_connections)},
+               SIGQUIT);
+    if (slow_disk) postgres.environment = SlowDisk::environment();
+    server.emplace(postgres);
     for (const TimePoint deadline = Clock::now() + 60s;;) {
       try {
         const db::Session probe(target);
@@ -106,6 +111,15 @@ struct Cluster::State {
           fail("the throwaway server did not start");
       }
       if (!stop.sleep_for(10ms)) throw Interrupted();
+    }
+  }
+
+  /// The loader only warns of a library that it cannot load, and a static server loads none.
+  void prove_slow_disk() {
+    slow_disk->set({});
+    db::Session(target).query("SELECT pg_logical_emit_message(true, 'pgconc', '')");
+    if (!slow_disk->mean_flush_time()) {
+      fail("cannot slow the disk: the server committed without calling the preloaded library");
     }
   }
 
@@ -122,6 +136,7 @@ struct Cluster::State {
   Descriptor log;
   Duration flush_time;
   db::Target target;
+  std::optional<SlowDisk> slow_disk;
   std::optional<Process> server;  ///< last, so that it ends before its folders go
 };
 
@@ -140,6 +155,10 @@ const std::string& Cluster::folder() const {
 
 Duration Cluster::flush_time() const {
   return state_->flush_time;
+}
+
+SlowDisk* Cluster::slow_disk() {
+  return state_->slow_disk ? &*state_->slow_disk : nullptr;
 }
 
 bool Cluster::is_in_memory() const {

@@ -70,7 +70,7 @@ bool can_reach(const Account& account, const std::string& folder) {
 }  // namespace
 
 PrivateFolder::PrivateFolder(const std::string& parent, const std::optional<Account>& account)
-    : outer_((fs::absolute(parent) / prefix).string() + "XXXXXX") {
+    : outer_((fs::absolute(parent) / prefix).string() + "XXXXXX"), account_(account) {
   sweep(parent);
   if (mkdtemp(outer_.data()) == nullptr) throw_system_error("cannot create a folder in " + parent);
   inner_ = outer_ + "/server";
@@ -89,7 +89,16 @@ PrivateFolder::~PrivateFolder() {
 }
 
 Descriptor PrivateFolder::create_file(const std::string& name) const {
-  return Descriptor(open(file_path(name).c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  return Descriptor(open(file_path(name).c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+}
+
+Descriptor PrivateFolder::share_file(const std::string& name, std::string_view content) const {
+  Descriptor file = create_file(name);
+  if (!file || !write_all(file.get(), content) ||
+      (account_ && fchown(file.get(), account_->user, account_->group) != 0)) {
+    throw_system_error("cannot write " + file_path(name));
+  }
+  return file;
 }
 
 bool is_in_memory(const std::string& folder) {

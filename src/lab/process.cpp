@@ -26,10 +26,15 @@ std::vector<char*> pointers_to(const Strings& texts) {
 }
 
 /// Without the variables that would point the server at other files, ports or languages.
-Strings child_environment() {
-  Strings kept = {"LC_ALL=C"};
+Strings child_environment(Strings given) {
+  given.emplace_back("LC_ALL=C");
+  Strings kept = given;
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!starts_with(*entry, "PG") && !starts_with(*entry, "LC_ALL=")) kept.emplace_back(*entry);
+    const std::string name = split(*entry, '=')[0] + "=";
+    const auto replaces = [&](const std::string& other) { return starts_with(other, name); };
+    if (!starts_with(name, "PG") && std::none_of(given.begin(), given.end(), replaces)) {
+      kept.emplace_back(*entry);
+    }
   }
   return kept;
 }
@@ -72,7 +77,7 @@ std::optional<Account> server_account() {
 }
 
 Process::Process(const Launch& launch) : pid_(-1), end_signal_(launch.end_signal) {
-  const Strings environment = child_environment();
+  const Strings environment = child_environment(launch.environment);
   const std::vector<char*> argument_pointers = pointers_to(launch.arguments);
   const std::vector<char*> environment_pointers = pointers_to(environment);
   const pid_t parent = getpid();

@@ -28,6 +28,7 @@ class Process {
     int output = -1;  ///< becomes its standard output and error
     std::optional<Account> account;
     int end_signal = 0;
+    Strings environment;  ///< "NAME=value", over what this process has
   };
 
   explicit Process(const Launch& launch);

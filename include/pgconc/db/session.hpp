@@ -70,6 +70,10 @@ class Session {
   int server_version() const;
   /// "user@host:port/database", as connected.
   std::string name() const;
+  /// Of the target's hosts and ports, those that it reached.
+  std::string host() const;
+  std::string port() const;
+  int socket() const;
 
  private:
   friend class Transaction;

@@ -7,6 +7,7 @@
 #include "pgconc/base/stop.hpp"
 #include "pgconc/base/text.hpp"
 #include "pgconc/db/target.hpp"
+#include "pgconc/lab/slow_disk.hpp"
 
 namespace pgconc::lab {
 
@@ -14,6 +15,7 @@ struct ClusterOptions {
   std::optional<std::string> programs;  ///< the folder with initdb and postgres
   std::optional<std::string> parent;    ///< where the cluster's own folder is made
   std::int64_t connections = 0;         ///< that must fit, besides pgconc's own few
+  bool slow_disk = false;
 };
 
 /// A throwaway PostgreSQL with durable settings, in a private folder, on a Unix socket only.
@@ -33,6 +35,9 @@ class Cluster {
 
   /// The median time to write and flush one page where the WAL is.
   Duration flush_time() const;
+
+  /// Null unless the options asked for it. It is proven to be in effect, and starts with no limits.
+  SlowDisk* slow_disk();
 
   /// Whether the folder is in memory, where a flush costs nothing.
   bool is_in_memory() const;

@@ -100,7 +100,8 @@ bool spells(std::string_view name, const Baseline& candidate) {
   const std::size_t equals = name.find('=');
   if (equals == std::string_view::npos) return false;
   const std::string_view axis = trim(name.substr(0, equals));
-  return (axis == candidate.axis || axis == plan::axis_label(candidate.axis)) &&
+  return (axis == candidate.axis || axis == plan::axis_label(candidate.axis) ||
+          replace_all(axis, "-", "_") == candidate.axis) &&
          spells_value(trim(name.substr(equals + 1)), candidate);
 }
 

@@ -78,7 +78,8 @@ void run(const Job& job, Site& site, const Stop& stop, Listener& listener,
          results::Results& results) {
   results.targets = {site.description()};
   results.notes.insert(results.notes.end(), site.warnings().begin(), site.warnings().end());
-  engine::reserve_resources(job.most_threads(), job.most_connections());
+  engine::reserve_resources(job.most_threads(), job.most_connections(),
+                            job.most_relayed_connections());
   Tables tables(job, site, stop);
   db::check_connection_slots(site.session(), job.most_connections());
   const bool finished = run_rounds({job, site, tables, stop}, listener, results);

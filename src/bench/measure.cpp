@@ -3,6 +3,7 @@
 #include "pgconc/base/random.hpp"
 #include "pgconc/db/server.hpp"
 #include "pgconc/engine/engine.hpp"
+#include "surroundings.hpp"
 
 namespace pgconc::bench {
 namespace {
@@ -10,7 +11,8 @@ namespace {
 /// Fresh connections for each run carry no caches or settings over from another cell.
 engine::RunResult run_trial(const Context& context, const plan::Cell& cell,
                             const workloads::Aftermath& terms, std::uint64_t seed) {
-  engine::Endpoint endpoint{context.site.target().keywords(),
+  Surroundings surroundings(context.site, cell.conditions, context.stop);
+  engine::Endpoint endpoint{surroundings.target().keywords(),
                             {terms.settings.begin(), terms.settings.end()}};
   endpoint.settings.emplace_back("default_transaction_isolation",
                                  plan::isolation_words(terms.isolation));
@@ -21,7 +23,12 @@ engine::RunResult run_trial(const Context& context, const plan::Cell& cell,
   engine::RunOptions options;
   options.seed = ~seed;
   options.per_statement = context.job.options.per_statement;
+  options.other_cpu_time = [&] { return surroundings.cpu_time(); };
+  // A transaction that is merely far away should still finish.
+  options.grace += 20 * surroundings.round_trip();
+  surroundings.slow_down(cell.load.connections);
   engine::RunResult result = trial->run(options);
+  surroundings.finish(result.measurement.run);
   trial.reset();
   context.stop.throw_if_requested();
   if (result.failure) throw RunError(*result.failure);

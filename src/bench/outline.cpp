@@ -47,6 +47,21 @@ std::int64_t Job::most_threads() const {
   return largest(plan, &plan::Load::threads);
 }
 
+std::int64_t Job::most_relayed_connections() const {
+  std::int64_t most = 0;
+  for (const plan::Cell& cell : plan.cells) {
+    if (cell.skip_reason.empty() && cell.conditions.duration(plan::rtt_axis) > Duration::zero()) {
+      most = std::max(most, cell.load.connections);
+    }
+  }
+  return most;
+}
+
+bool Job::slows_disk() const {
+  return std::any_of(plan.cells.begin(), plan.cells.end(),
+                     [](const plan::Cell& cell) { return plan::slows_disk(cell.conditions); });
+}
+
 results::Results outline(const Job& job) {
   results::Results results;
   results.environment = describe_environment();

@@ -1,5 +1,7 @@
 #include "pgconc/bench/site.hpp"
 
+#include <fmt/core.h>
+
 #include "pgconc/db/server.hpp"
 
 namespace pgconc::bench {
@@ -16,11 +18,18 @@ Site::Site(const SiteOptions& options, const Stop& stop)
   description_.settings = std::move(facts.settings);
   if (!cluster_) return;
   description_.flush_ms = to_milliseconds(cluster_->flush_time());
+  description_.simulated_disk = options.cluster.slow_disk;
   if (cluster_->is_in_memory()) {
-    warnings_.emplace_back(
+    warnings_.push_back(fmt::format(
         "The throwaway cluster is on tmpfs, in memory, where a flush costs nothing, so commits "
-        "look cheaper than on any disk. Name a folder on a disk with --data-dir.");
+        "{}look cheaper than on any disk. Name a folder on a disk with --data-dir.",
+        options.cluster.slow_disk ? "without --flush-latency " : ""));
   }
+}
+
+const db::Route& Site::route() {
+  if (!route_) route_.emplace(target_, session_);
+  return *route_;
 }
 
 }  // namespace pgconc::bench

@@ -67,6 +67,7 @@ Exit run_benchmark(const Request& request) {
   const bench::Job job = make_job(request);
   const Output output(settings);
   bench::SiteOptions site_options = choose_site(settings);
+  if (site_options.target) refuse_slow_disk(request);
   results::Results results = bench::outline(job);
   results.environment.command = request.command_line;
   const Criteria criteria(settings, results);
@@ -85,6 +86,7 @@ Exit run_benchmark(const Request& request) {
   }
 
   site_options.cluster.connections = job.most_connections();
+  site_options.cluster.slow_disk = job.slows_disk();
   const Stop& stop = stop_on_signals();
   Checkpoint checkpoint(output);
   {

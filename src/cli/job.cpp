@@ -76,7 +76,7 @@ Axes read_axes(const Settings& settings) {
   Axes axes;
   for (const plan::Axis& axis : plan::axes()) {
     const std::string name(axis.name);
-    for (const Given& item : settings.items(name)) {
+    for (const Given& item : settings.items(replace_all(name, "_", "-"))) {
       for (const plan::Value& value : item.parse(axis.parse)) add_once(axes[name], value);
     }
   }

@@ -33,6 +33,11 @@ const std::vector<OptionGroup>& option_groups() {
       {"backoff", "", "LIST", "Before a retry: none, jitter, jitter:5ms..200ms [none]", variant},
       {"protocol", "-M", "LIST", "prepared, extended, simple [prepared]", variant},
     }},
+    {"A simulated network and disk (0 is off)", {
+      {"rtt", "", "LIST", "Time that a relay adds to each round trip: 0,1ms,10ms", variant},
+      {"flush-latency", "", "LIST", "The least time of a flush in the throwaway cluster: 1.2ms", variant},
+      {"flush-iops", "", "LIST", "The most flushes a second in the throwaway cluster: 1000", variant},
+    }},
     {"Your own scripts, in pgbench's language", {
       {"file", "-f", "FILE[@WEIGHT]", "A script; several form one mix", variant},
       {"define", "-D", "NAME=LIST", "Sets the variable :NAME", variant},

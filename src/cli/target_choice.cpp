@@ -36,6 +36,14 @@ db::Target read_target(const Settings& settings) {
   return target;
 }
 
+[[noreturn]] void refuse_for_own_server(const Given& given, const Settings& settings) {
+  const std::optional<std::string> named = first_target_option(settings);
+  given.fail(
+      named ? fmt::format("this is for the throwaway cluster, so it cannot go with --{}", *named)
+            : "this is for the throwaway cluster, but PGHOST or the like names a server; add "
+              "--local");
+}
+
 }  // namespace
 
 bench::SiteOptions choose_site(const Settings& settings) {
@@ -52,14 +60,24 @@ bench::SiteOptions choose_site(const Settings& settings) {
     return site;
   }
   for (const char* option : {"pg-bin", "data-dir"}) {
-    if (!settings.has(option)) continue;
-    settings.all(option).back().fail(
-        named ? fmt::format("this is for the throwaway cluster, so it cannot go with --{}", *named)
-              : "this is for the throwaway cluster, but PGHOST or the like names a server; add "
-                "--local");
+    if (settings.has(option)) refuse_for_own_server(settings.all(option).back(), settings);
   }
   site.target = read_target(settings);
   return site;
+}
+
+void refuse_slow_disk(const Request& request) {
+  std::vector<const Settings*> all;
+  for (const Request::Variant& variant : request.variants) all.push_back(&variant.settings);
+  if (all.empty()) all.push_back(&request.settings);
+  for (const Settings* settings : all) {
+    for (const std::string_view axis : {plan::flush_latency_axis, plan::flush_iops_axis}) {
+      for (const Given& item : settings->items(replace_all(axis, "_", "-"))) {
+        const plan::Value value = item.parse(plan::find_axis(axis)->parse).front();
+        if (plan::to_number(value) > 0) refuse_for_own_server(item, request.settings);
+      }
+    }
+  }
 }
 
 void confirm_site(const Settings& settings, const bench::SiteOptions& site,

@@ -9,6 +9,10 @@ namespace pgconc::cli {
 /// before any thread is started, since it may change the environment. Throws `UsageError`.
 bench::SiteOptions choose_site(const Settings& settings);
 
+/// For a user's own server: throws `UsageError` if any option asks to slow the disk. Zero does not,
+/// so that the command line can turn off what a study or a config file sets.
+void refuse_slow_disk(const Request& request);
+
 /// Asks before going to a remote server that only the environment named, unless `--yes`.
 /// Throws `UsageError` without consent.
 void confirm_site(const Settings& settings, const bench::SiteOptions& site,

@@ -25,10 +25,13 @@ std::string limit_text(int resource, rlim_t unit = 1) {
   return limit.rlim_cur == RLIM_INFINITY ? "unlimited" : std::to_string(limit.rlim_cur / unit);
 }
 
-void reserve_files(std::int64_t threads, std::int64_t connections) {
+void reserve_files(std::int64_t threads, std::int64_t connections, std::int64_t relayed) {
   // An event loop takes three descriptors, and there are no more loops than connections.
-  const auto needed = static_cast<rlim_t>(
-      connections + 3 * std::min({threads, connections, std::int64_t{256}}) + spare_files);
+  // Up to 16 cancel requests at once go through the relay too.
+  const std::int64_t for_relay = relayed > 0 ? 2 * (relayed + 16) : 0;
+  const auto needed =
+      static_cast<rlim_t>(connections + for_relay +
+                          3 * std::min({threads, connections, std::int64_t{256}}) + spare_files);
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
   if (limit.rlim_max < needed) {
@@ -71,8 +74,8 @@ void fail_for_threads(std::int64_t wanted, std::size_t started) {
       group_limit.empty() ? "not known" : group_limit, thread_remedy));
 }
 
-void reserve_resources(std::int64_t threads, std::int64_t connections) {
-  reserve_files(threads, connections);
+void reserve_resources(std::int64_t threads, std::int64_t connections, std::int64_t relayed) {
+  reserve_files(threads, connections, relayed);
   check_kernel_limits(threads);
   // Several limits apply, and other processes count against some: only trying tells.
   Event release;

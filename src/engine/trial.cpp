@@ -12,10 +12,10 @@ using namespace std::chrono_literals;
 /// How long the server gets to act on cancel requests before the connections are broken.
 constexpr Duration cancel_patience = 1s;
 
-Duration process_cpu_time() {
-  timespec time{};
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
+Duration client_cpu_time(const RunOptions& options) {
+  // First, since reading a running thread's clock brings the process's up to date.
+  const Duration other = options.other_cpu_time ? options.other_cpu_time() : Duration::zero();
+  return read_clock(CLOCK_PROCESS_CPUTIME_ID) - other;
 }
 
 Window window_from(TimePoint launch, const plan::Limits& limits) {
@@ -96,21 +96,21 @@ RunResult Trial::run(const RunOptions& options) {
   control.await_ready();
   const Stop::Callback on_stop(stop_, [&] { control.abort(); });
 
-  Duration cpu_before = process_cpu_time();
+  Duration cpu_before = client_cpu_time(options);
   control.window = window_from(Clock::now(), load_.limits);
   const Window& window = control.window;
   scheduler->launch();
   if (options.on_launch) options.on_launch(window);
   if (window.start > window.launch) {
     control.sleep_until(window.start);
-    cpu_before = process_cpu_time();
+    cpu_before = client_cpu_time(options);
   }
   if (load_.limits.duration) {
     control.sleep_until(window.end);
   } else {
     control.await_done_or_abort(TimePoint::max());
   }
-  const Duration cpu = process_cpu_time() - cpu_before;
+  const Duration cpu = client_cpu_time(options) - cpu_before;
   if (load_.limits.duration) control.await_done_or_abort(window.end + options.grace);
   wind_down(control, *scheduler, canceller);
   scheduler.reset();

@@ -41,6 +41,20 @@ Values rates(std::string_view item) {
   return {*rate};
 }
 
+/// As milliseconds, so that they sort and plot as numbers.
+Values delays(std::string_view item) {
+  const Duration delay = parse_duration(item);
+  if (delay > 1s || (delay > 0s && delay < 1us)) {
+    throw UsageError(fmt::format("'{}' is neither 0 nor a time from 1us to 1s", item));
+  }
+  if (delay % 1ms == 0ms) return {std::int64_t{delay / 1ms}};
+  return {to_milliseconds(delay)};
+}
+
+Values caps(std::string_view item) {
+  return {parse_count(item, 0, 10'000'000)};
+}
+
 Values protocols(std::string_view item) {
   parse_protocol(item);
   return {to_lower(trim(item))};
@@ -67,6 +81,9 @@ const std::vector<Axis>& axes() {
       {"scale", counts<1'000'000'000>, "1", true},
       {"protocol", protocols, "prepared"},
       {"backoff", backoffs, "none"},
+      {rtt_axis, delays, "0"},
+      {flush_latency_axis, delays, "0"},
+      {flush_iops_axis, caps, "0"},
   };
   return all;
 }

@@ -28,6 +28,15 @@ std::optional<std::int64_t> Conditions::integer(std::string_view axis) const {
   return integer != nullptr ? std::optional(*integer) : std::nullopt;
 }
 
+Duration Conditions::duration(std::string_view axis) const {
+  return from_seconds(to_number((*this)[axis]).value_or(0) / 1000);
+}
+
+bool slows_disk(const Conditions& conditions) {
+  return conditions.duration(flush_latency_axis) > Duration::zero() ||
+         conditions.integer(flush_iops_axis).value_or(0) > 0;
+}
+
 Conditions Conditions::without(std::string_view axis) const {
   Conditions copy = *this;
   copy.values_.erase(std::string(axis));

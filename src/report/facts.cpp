@@ -10,6 +10,7 @@
 #include "measures.hpp"
 #include "pgconc/base/units.hpp"
 #include "pgconc/report/report.hpp"
+#include "simulation.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -89,9 +90,10 @@ void add_loads(std::vector<Fact>& facts, const Matrix& matrix) {
   }
 }
 
-/// What neither the tables' labels nor the load's sentence say.
+/// What neither the tables' labels nor the other facts say.
 std::string constant_words(const Matrix& matrix) {
-  const Strings said = {"isolation", "variant", "threads", "clients", "connections", "rate"};
+  const Strings said = {"isolation", "variant", "threads",       "clients",   "connections",
+                        "rate",      "rtt",     "flush_latency", "flush_iops"};
   plan::Conditions constants;
   for (const Cell* cell : matrix.cells) {
     for (const auto& [axis, value] : cell->conditions.values()) {
@@ -145,6 +147,7 @@ std::vector<Fact> header_facts(const Matrix& matrix) {
   for (const results::Target& target : matrix.results.targets) {
     facts.push_back({"Target", describe_target(target)});
   }
+  for (Fact& fact : simulation_facts(matrix.cells)) facts.push_back(std::move(fact));
   add_loads(facts, matrix);
   if (std::string words = constant_words(matrix); !words.empty()) {
     facts.push_back({"With", std::move(words)});

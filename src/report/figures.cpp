@@ -61,6 +61,7 @@ class SweepFigure {
     for (const plan::Value& value : values) {
       figure.table.columns.push_back({axis_phrase(matrix.sweep, value), true});
       empty_.labels.push_back(axis_field(matrix.sweep, value).text);
+      if (is_uncapped(matrix.sweep, value)) continue;
       if (const std::optional<double> number = plan::to_number(value)) empty_.x.push_back(*number);
     }
     if (empty_.x.size() < values.size() || values.size() < 2) {

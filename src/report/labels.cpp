@@ -8,11 +8,15 @@
 namespace pgconc::report {
 
 std::string axis_title(std::string_view axis) {
+  if (axis == plan::rtt_axis) return "rtt ms";
+  if (axis == plan::flush_latency_axis) return "simulated flush ms";
+  if (axis == plan::flush_iops_axis) return "simulated IOPS";
   return axis == "rate" ? "arrivals/s" : plan::axis_label(axis);
 }
 
 Field axis_field(std::string_view axis, const plan::Value& value) {
   if (axis == plan::isolation_axis) return text_field(plan::isolation_words(plan::to_text(value)));
+  if (is_uncapped(axis, value)) return text_field("no cap");
   return value_field(value);
 }
 
@@ -21,6 +25,10 @@ std::string axis_phrase(std::string_view axis, const plan::Value& value) {
   if (axis == plan::task_axis || axis == plan::isolation_axis || axis == plan::variant_axis) {
     return text;
   }
+  if (axis == plan::rtt_axis) return text == "0" ? "no delay" : "rtt " + text + " ms";
+  if (axis == plan::flush_latency_axis) return text == "0" ? "real flush" : text + " ms flush";
+  if (axis == plan::flush_iops_axis)
+    return is_uncapped(axis, value) ? "no IOPS cap" : text + " IOPS";
   if (axis == "rate") return text + " a second";
   if (axis == "threads" || axis == "clients" || axis == "connections" || axis == "rows") {
     return fmt::format("{} {}", text, text == "1" ? axis.substr(0, axis.size() - 1) : axis);
@@ -82,6 +90,7 @@ std::string describe_target(const results::Target& target) {
   if (target.flush_ms) {
     const int decimals = std::max(0, decimals_for(*target.flush_ms) - 1);
     text += fmt::format(", {} ms a flush", with_commas(*target.flush_ms, decimals));
+    if (target.simulated_disk) text += " on the real disk";
   }
   return text;
 }

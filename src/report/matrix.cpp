@@ -45,6 +45,10 @@ plan::Value condition_of(const Cell& cell, std::string_view axis) {
   return requested;
 }
 
+bool is_uncapped(std::string_view axis, const plan::Value& value) {
+  return axis == plan::flush_iops_axis && plan::to_number(value) == 0;
+}
+
 Values values_of(const Cells& cells, std::string_view axis) {
   Values values;
   std::set<plan::Value> seen;
@@ -56,8 +60,9 @@ Values values_of(const Cells& cells, std::string_view axis) {
     std::stable_sort(values.begin(), values.end(),
                      [](const auto& a, const auto& b) { return strength_of(a) < strength_of(b); });
   } else if (is_numeric(values)) {
-    std::stable_sort(values.begin(), values.end(), [](const auto& a, const auto& b) {
-      return plan::to_number(a) < plan::to_number(b);
+    std::stable_sort(values.begin(), values.end(), [&](const auto& a, const auto& b) {
+      return std::pair(is_uncapped(axis, a), plan::to_number(a)) <
+             std::pair(is_uncapped(axis, b), plan::to_number(b));
     });
   }
   return values;

@@ -14,6 +14,9 @@ using Values = std::vector<plan::Value>;
 /// As requested; the task and level in effect stand in where a file names none.
 plan::Value condition_of(const results::Cell& cell, std::string_view axis);
 
+/// A cap of 0 stands for none, so it is no point on a scale, and comes after every number.
+bool is_uncapped(std::string_view axis, const plan::Value& value);
+
 /// Without nulls. Numbers ascend, levels go from the weakest, and other text keeps its order.
 Values values_of(const Cells& cells, std::string_view axis);
 

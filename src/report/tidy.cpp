@@ -117,6 +117,8 @@ Table tidy_cells(const Matrix& matrix) {
     add_percentiles(table, "service_ms", summary.service_ms);
     add_percentiles(table, "pool_wait_ms", summary.pool_wait_ms);
     add_counters(table, summary, !cell->runs.empty());
+    table.number("rtt_ms", cell->rtt_ms);
+    table.number("flush_ms", cell->flush_ms);
     table.text("errors", error_counts(*cell));
     table.text("error", cell->error.value_or(""));
     add_assessment(table, matrix.results, *cell);
@@ -138,6 +140,8 @@ Table tidy_runs(const Matrix& matrix) {
       add_percentiles(table, "latency_ms", run.latency_ms);
       add_counters(table, run, true);
       table.number("client_cpu_us", run.client_cpu_us);
+      table.number("rtt_ms", run.rtt_ms);
+      table.number("flush_ms", run.flush_ms);
     }
   }
   return table.finish();

@@ -34,6 +34,17 @@ void merge_checks(std::vector<Check>& into, const std::vector<Check>& from) {
   }
 }
 
+/// Of the runs that have the figure.
+std::optional<double> mean_over(const std::vector<Run>& runs, std::optional<double> Run::*figure) {
+  double sum = 0;
+  int count = 0;
+  for (const Run& run : runs) {
+    sum += (run.*figure).value_or(0);
+    count += run.*figure ? 1 : 0;
+  }
+  return count > 0 ? std::optional(sum / count) : std::nullopt;
+}
+
 }  // namespace
 
 Counters& Counters::operator+=(const Counters& other) {
@@ -98,6 +109,9 @@ void add_run(Cell& cell, const Measurement& measurement) {
   merge_parts(cell.statements, measurement.statements);
   merge_checks(cell.checks, measurement.checks);
   cell.summary = summarize(cell);
+  cell.rtt_ms = mean_over(cell.runs, &Run::rtt_ms);
+  cell.relay_lag_ms = mean_over(cell.runs, &Run::relay_lag_ms);
+  cell.flush_ms = mean_over(cell.runs, &Run::flush_ms);
 }
 
 void merge_errors(std::vector<ErrorCount>& into, const std::vector<ErrorCount>& from) {

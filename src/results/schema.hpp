@@ -83,6 +83,9 @@ void keys(Io& io, Run& run) {
   io("backlog", run.backlog);
   io("anomalies", run.anomalies);
   io("series", run.series);
+  io("rtt_ms", run.rtt_ms);
+  io("relay_lag_ms", run.relay_lag_ms);
+  io("flush_ms", run.flush_ms);
 }
 
 template <typename Io>
@@ -190,6 +193,9 @@ void keys(Io& io, Cell& cell) {
   io("warmup_ms", cell.warmup_ms);
   io("max_tries", cell.max_tries);
   io("deadline_ms", cell.deadline_ms);
+  io("rtt_ms", cell.rtt_ms);
+  io("relay_lag_ms", cell.relay_lag_ms);
+  io("flush_ms", cell.flush_ms);
   io.required("status", cell.status);
   io("error", cell.error);
   io.required("runs", cell.runs);
@@ -228,6 +234,7 @@ void keys(Io& io, Target& target) {
   io("version", target.version);
   io("fsync", target.fsync);
   io("flush_ms", target.flush_ms);
+  io("simulated_disk", target.simulated_disk);
   io("settings", target.settings);
 }
 

@@ -53,6 +53,9 @@ TEST(Axes, EachValueHasOneSpelling) {
       {"threads", " +800", std::int64_t{800}},
       {"rate", " 1e3 ", std::int64_t{1000}},
       {"rate", "0.50", 0.5},
+      {"rtt", "10000us", std::int64_t{10}},
+      {"rtt", "0ms", std::int64_t{0}},
+      {"flush_latency", "1200us", 1.2},
       {"protocol", " Simple ", "simple"},
       {"backoff", " NONE ", "none"},
       {"backoff", "jitter:1000us..0.1s", "jitter"},
@@ -101,6 +104,7 @@ TEST(Conditions, NullsAndDefaultsAreNotEssential) {
   recent.set("rate", {});
   recent.set("protocol", "prepared");
   recent.set("rows", std::int64_t{100});
+  recent.set("rtt", std::int64_t{0});
   EXPECT_EQ(recent.essential(), old);
   recent.set("rows", std::int64_t{101});
   EXPECT_FALSE(recent.essential() == old);

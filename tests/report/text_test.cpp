@@ -45,6 +45,26 @@ TEST(TextReport, GivesEachLevelATableAndThenRatiosToTheWeakest) {
                             "insert ~1.00× 3.00×", "Every check passed."}));
 }
 
+TEST(TextReport, SaysWhatIsSimulatedAndWhatWasMeasured) {
+  const Axes axes = {{"rtt", counts({0, 10})}, {"flush_latency", {1.2}}};
+  Results results = measured({product_of({"insert"}, with(one_level, axes))});
+  results.cells[0].flush_ms = 1.21;
+  results.cells[1].flush_ms = 1.25;
+  results.cells[1].rtt_ms = 10.2;
+  EXPECT_THAT(
+      lines_of(results),
+      IsSupersetOf({"Network simulated: a relay adds 10 ms to a round trip; measured 10.2 ms",
+                    "Disk simulated: at least 1.2 ms a flush; measured 1.21 to 1.25 ms a flush"}));
+  results.cells[1].relay_lag_ms = 3;
+  EXPECT_THAT(text_of(results), HasSubstr("10.2 ms, and up to 3.00 ms more under load"));
+}
+
+TEST(TextReport, PutsNoCapAfterEveryCap) {
+  const Axes axes = {{"flush_iops", counts({0, 2000, 500})}};
+  EXPECT_THAT(text_of(measured({product_of({"insert"}, with(one_level, axes))})),
+              testing::ContainsRegex("500[^|]*2,000[^|]*no cap"));
+}
+
 TEST(TextReport, ComparesWithTheWeakestLevelWhicheverRanFirst) {
   const Axes axes = {{"isolation", {"serializable", "repeatable_read"}}};
   EXPECT_THAT(

@@ -30,6 +30,8 @@ struct Job {
   /// Of the cells that will run.
   std::int64_t most_connections() const;
   std::int64_t most_threads() const;
+  std::int64_t most_relayed_connections() const;
+  bool slows_disk() const;
 };
 
 /// Told of progress between runs, on the thread that called `run`.

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "pgconc/db/route.hpp"
 #include "pgconc/db/session.hpp"
 #include "pgconc/lab/cluster.hpp"
 #include "pgconc/results/results.hpp"
@@ -24,6 +25,11 @@ class Site {
   db::Session& session() { return session_; }
   const results::Target& description() const { return description_; }
 
+  /// To the server that `session()` reached. Throws `RunError`.
+  const db::Route& route();
+  /// Null unless the cluster's options asked for it.
+  lab::SlowDisk* slow_disk() { return cluster_ ? cluster_->slow_disk() : nullptr; }
+
   /// What would make a reader distrust timings from this server.
   const Strings& warnings() const { return warnings_; }
 
@@ -31,6 +37,7 @@ class Site {
   std::unique_ptr<lab::Cluster> cluster_;
   db::Target target_;
   db::Session session_;
+  std::optional<db::Route> route_;
   results::Target description_;
   Strings warnings_;
 };

@@ -29,6 +29,8 @@ struct RunOptions {
   Duration grace = std::chrono::seconds(1);
   /// Called on the caller's thread once the clock runs.
   std::function<void(const Window&)> on_launch;
+  /// The CPU clock of those threads in this process that are no part of the client.
+  std::function<Duration()> other_cpu_time;
 };
 
 struct RunResult {
@@ -58,7 +60,8 @@ class Trial {
 };
 
 /// Raises this process's limit on open files as far as needed, and proves that the threads can
-/// start. Throws `RunError` with the limit in the way and its remedy.
-void reserve_resources(std::int64_t threads, std::int64_t connections);
+/// start. Throws `RunError` with the limit in the way and its remedy. A relay holds two more
+/// descriptors for each of the `relayed` connections.
+void reserve_resources(std::int64_t threads, std::int64_t connections, std::int64_t relayed = 0);
 
 }  // namespace pgconc::engine

@@ -33,6 +33,8 @@ class Conditions {
 
   std::string text(std::string_view axis) const { return to_text((*this)[axis]); }
   std::optional<std::int64_t> integer(std::string_view axis) const;
+  /// Of an axis whose values are milliseconds; zero for null.
+  Duration duration(std::string_view axis) const;
 
   /// A copy without the axis.
   Conditions without(std::string_view axis) const;
@@ -68,6 +70,12 @@ const Axis* find_axis(std::string_view name);
 inline constexpr std::string_view task_axis = "task";
 inline constexpr std::string_view isolation_axis = "isolation";
 inline constexpr std::string_view variant_axis = "variant";
+
+/// The simulated network and disk. The first two are in milliseconds, and zero turns each off.
+inline constexpr std::string_view rtt_axis = "rtt";
+inline constexpr std::string_view flush_latency_axis = "flush_latency";
+inline constexpr std::string_view flush_iops_axis = "flush_iops";
+bool slows_disk(const Conditions& conditions);
 
 /// `-D n=1,2` is the axis "define.n".
 inline constexpr std::string_view define_prefix = "define.";

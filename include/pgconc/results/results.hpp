@@ -87,6 +87,9 @@ struct Run : Counters {
   std::int64_t backlog = 0;    ///< arrivals that were due, and never started
   std::optional<std::int64_t> anomalies;
   std::vector<SeriesPoint> series;
+  std::optional<double> rtt_ms;        ///< measured through the relay, just before the run
+  std::optional<double> relay_lag_ms;  ///< by which the relay overran a round trip, under load
+  std::optional<double> flush_ms;      ///< in effect; measured for a throwaway cluster only
 
   /// Warm-up, window and drain together.
   Counters overall() const;
@@ -147,6 +150,9 @@ struct Cell {
   double warmup_ms = 0;
   std::int64_t max_tries = 0;
   std::optional<double> deadline_ms;
+  std::optional<double> rtt_ms;  ///< this and the next two are the means of the runs' figures
+  std::optional<double> relay_lag_ms;
+  std::optional<double> flush_ms;
 
   Status status = Status::pending;
   std::optional<std::string> error;
@@ -205,6 +211,7 @@ struct Target {
   std::string version;
   bool fsync = true;
   std::optional<double> flush_ms;  ///< measured for a throwaway cluster only
+  bool simulated_disk = false;     ///< in some cells; `flush_ms` is of the real one
   Settings settings;               ///< those that differ from the defaults
 };
 

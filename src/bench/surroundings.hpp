@@ -1,0 +1,43 @@
+#pragma once
+
+#include "pgconc/bench/site.hpp"
+#include "pgconc/lab/relay.hpp"
+
+namespace pgconc::bench {
+
+/// The network and the disk that a cell asks for, for one run. Both are slow only from `slow_down`
+/// to `finish`, so that loading, connecting and checking take no longer than without them.
+class Surroundings {
+ public:
+  /// Measures the round trip. Throws `RunError` or `Interrupted`.
+  Surroundings(Site& site, const plan::Conditions& conditions, const Stop& stop);
+  Surroundings(const Surroundings&) = delete;
+  Surroundings& operator=(const Surroundings&) = delete;
+  ~Surroundings();
+
+  /// Where the workload connects. Its connections must close before this object is destroyed.
+  const db::Target& target() const { return target_; }
+  Duration round_trip() const { return round_trip_; }
+
+  /// Call it once the workload's `connections` are ready. Throws `RunError`.
+  void slow_down(std::int64_t connections);
+
+  /// What the relay has added to this process's CPU clock.
+  Duration cpu_time() const { return relay_ ? relay_->cpu_time() : Duration::zero(); }
+
+  /// Records in `run` what was in effect. Throws `RunError`.
+  void finish(results::Run& run);
+
+ private:
+  Duration measure_round_trip(const Stop& stop);
+  void speed_up();
+
+  Site& site_;
+  db::Target target_;
+  Duration round_trip_;
+  lab::SlowDisk::Limits disk_limits_;
+  std::optional<lab::Relay> relay_;
+  Duration measured_round_trip_{};
+};
+
+}  // namespace pgconc::bench

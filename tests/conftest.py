@@ -108,6 +108,16 @@ class Database:
     def value(self, sql):
         return self.query(sql)[0][0]
 
+    def after_set_up(self, table, statement):
+        """Runs `statement` once the set-up of `table` is over, when pgconc marks it as its own."""
+        self.query(f"""
+            CREATE FUNCTION after_set_up() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
+              IF EXISTS (SELECT FROM pg_event_trigger_ddl_commands() WHERE object_identity = '{table}')
+              THEN {statement}; END IF;
+            END $$;
+            CREATE EVENT TRIGGER after_set_up ON ddl_command_end WHEN TAG IN ('COMMENT')
+              EXECUTE FUNCTION after_set_up()""")
+
     def blocked(self):
         """The backends that wait for a lock."""
         rows = self.query("SELECT pid FROM pg_stat_activity WHERE pg_blocking_pids(pid) <> '{}'")

@@ -41,12 +41,32 @@ void record(results::Cell& cell, const results::Measurement& measurement, const 
   }
 }
 
+using Stage = std::vector<std::size_t>;
+
+/// Interleaving cells of different scales would load their large table anew for every run, so
+/// each further scale is a stage of its own.
+std::vector<Stage> stages_of(const Job& job) {
+  std::vector<Stage> stages(1);
+  std::map<plan::Value, std::size_t> by_scale;
+  for (std::size_t i = 0; i < job.plan.cells.size(); ++i) {
+    const plan::Cell& cell = job.plan.cells[i];
+    const std::size_t stage =
+        job.tasks[cell.task].source.needs_accounts
+            ? by_scale.emplace(cell.conditions["scale"], by_scale.size()).first->second
+            : 0;
+    stages.resize(std::max(stages.size(), stage + 1));
+    stages[stage].push_back(i);
+  }
+  return stages;
+}
+
 /// False if it was cut short.
-bool run_rounds(const Context& context, Listener& listener, results::Results& results) {
+bool run_rounds(const Context& context, const Stage& stage, Listener& listener,
+                results::Results& results) {
   const Options& options = context.job.options;
   for (std::int64_t round = 0, runs = 1; runs > 0; ++round) {
     runs = 0;
-    for (std::size_t i = 0; i < results.cells.size(); ++i) {
+    for (const std::size_t i : stage) {
       results::Cell& cell = results.cells[i];
       if (!wants_run(cell, options)) continue;
       ++runs;
@@ -80,9 +100,12 @@ void run(const Job& job, Site& site, const Stop& stop, Listener& listener,
   results.notes.insert(results.notes.end(), site.warnings().begin(), site.warnings().end());
   engine::reserve_resources(job.most_threads(), job.most_connections(),
                             job.most_relayed_connections());
-  Tables tables(job, site, stop);
+  Tables tables(job, site, stop, listener);
   db::check_connection_slots(site.session(), job.most_connections());
-  const bool finished = run_rounds({job, site, tables, stop}, listener, results);
+  bool finished = true;
+  for (const Stage& stage : stages_of(job)) {
+    finished = finished && run_rounds({job, site, tables, stop}, stage, listener, results);
+  }
   results.complete = finished && std::none_of(results.cells.begin(), results.cells.end(),
                                               [](const results::Cell& cell) {
                                                 return cell.status == Status::failed;

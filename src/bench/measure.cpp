@@ -16,8 +16,8 @@ engine::RunResult run_trial(const Context& context, const plan::Cell& cell,
                             {terms.settings.begin(), terms.settings.end()}};
   endpoint.settings.emplace_back("default_transaction_isolation",
                                  plan::isolation_words(terms.isolation));
-  const auto workload = workloads::make_workload(context.job.tasks[cell.task], terms.variables,
-                                                 cell.load.clients, seed);
+  const auto workload =
+      workloads::make_workload(context.job.tasks[cell.task], terms.variables, cell.load, seed);
   std::optional<engine::Trial> trial(std::in_place, *workload, cell.load, endpoint, context.stop);
   const std::vector<int> backends = trial->backend_pids();
   engine::RunOptions options;

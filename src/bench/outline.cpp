@@ -21,6 +21,7 @@ results::Cell outline_cell(const plan::Cell& planned, const workloads::Task& tas
   cell.threads = load.threads;
   cell.clients = load.clients;
   cell.connections = load.connections;
+  cell.style = planned.conditions.text("style");
   cell.settings = task.source.settings;
   if (load.limits.duration) {
     cell.duration_ms = to_milliseconds(*load.limits.duration);

@@ -23,16 +23,20 @@ std::string text_of(const std::optional<workloads::CommandFile>& file,
 
 }  // namespace
 
-Tables::Tables(const Job& job, Site& site, const Stop& stop)
+Tables::Tables(const Job& job, Site& site, const Stop& stop, Listener& listener)
     : options_(job.options),
       target_(site.target()),
       stop_(stop),
+      listener_(listener),
       search_path_(db::search_path_with(site.session(), job.options.schema)) {
   std::set<std::size_t> seen;
   for (const plan::Cell& cell : job.plan.cells) {
     const workloads::Task& task = job.tasks[cell.task];
     if (!task.setup || !seen.insert(cell.task).second) continue;
     if (!schema_) schema_.emplace(site.session(), options_.schema);
+    if (task.source.needs_accounts && !accounts_) {
+      accounts_.emplace(target_, site.session(), *schema_, stop).check_for_clash();
+    }
     if (task.source.built_in) {
       schema_->check_for_clash(group_of(task),
                                task.setup->expand(workloads::variables_of(cell.conditions), 0));
@@ -42,6 +46,11 @@ Tables::Tables(const Job& job, Site& site, const Stop& stop)
 
 void Tables::prepare(const workloads::Task& task, const workloads::Variables& variables,
                      std::uint64_t seed) {
+  if (task.source.needs_accounts && accounts_) {
+    accounts_->provide(
+        std::get<std::int64_t>(variables.at("scale")),
+        [&](const std::string& what, double done) { listener_.loading(what, done); });
+  }
   if (task.source.built_in) return rebuild(task, variables, seed);
   std::string wanted = text_of(task.setup, variables);
   // It is forgotten meanwhile, since a failure would leave the tables in no known state.

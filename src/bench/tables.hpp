@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pgconc/bench/bench.hpp"
+#include "pgconc/workloads/accounts.hpp"
 
 namespace pgconc::bench {
 
@@ -9,7 +10,7 @@ namespace pgconc::bench {
 class Tables {
  public:
   /// Throws `RunError` if the schema is in use, or holds a name that a built-in task needs.
-  Tables(const Job& job, Site& site, const Stop& stop);
+  Tables(const Job& job, Site& site, const Stop& stop, Listener& listener);
 
   void prepare(const workloads::Task& task, const workloads::Variables& variables,
                std::uint64_t seed);
@@ -28,8 +29,10 @@ class Tables {
   const Options& options_;
   const db::Target& target_;
   const Stop& stop_;
+  Listener& listener_;
   std::string search_path_;
   std::optional<db::Schema> schema_;
+  std::optional<workloads::Accounts> accounts_;
   /// The user's set-up that is in place, as expanded; a reset may stand in for running it again.
   std::optional<std::string> users_setup_;
 };

@@ -43,10 +43,10 @@ bool asks_for_help(const Strings& arguments) {
   const std::string typed =
       starts_with(argument, "--") ? split(argument, '=')[0] : argument.substr(0, 2);
   static const std::map<std::string, std::string> pgbench_only = {
-      {"-b", "save the script with pgbench --show-script NAME, and run it with -f"},
-      {"-S", "save the script with pgbench --show-script select-only, and run it with -f"},
-      {"-N", "save the script with pgbench --show-script simple-update, and run it with -f"},
-      {"-i", "make its tables with pgbench -i, or your own with --setup"},
+      {"-b", "use --task tpcb, simple_update or select_only"},
+      {"-S", "use --task select_only"},
+      {"-N", "use --task simple_update"},
+      {"-i", "--task tpcb loads its own tables, and --keep-schema keeps them"},
       {"-C", "pgconc keeps its connections for a whole run"},
       {"-L", "see --deadline and --require"},
       {"-P", "progress is always shown, and -o report.html charts a timed run second by second"},

@@ -20,6 +20,7 @@ class Follower final : public bench::Listener {
   void run_begins(const results::Results& results, std::size_t cell) override {
     progress_.run_begins(results, cell);
   }
+  void loading(const std::string& what, double done) override { progress_.loading(what, done); }
   void run_ended(const results::Results& results, std::size_t cell) override {
     checkpoint_.save_if_due(results);
     progress_.run_ended(results, cell);

@@ -10,6 +10,7 @@ const std::vector<OptionGroup>& option_groups() {
       {"task", "", "LIST", "Tasks, groups or .sql files; see pgconc list [classic]", variant},
       {"isolation", "", "LIST", "read_committed, repeatable_read, serializable [all]", variant},
       {"rows", "", "LIST", "Rows in a task's table; :rows in scripts [100]", variant},
+      {"scale", "-s", "LIST", "Branches, of 100,000 accounts each; :scale in scripts [1]", variant},
       {"study", "", "NAME", "A built-in experiment; see pgconc list"},
       {"config", "", "FILE", "A TOML file whose keys are these options"},
       {"dry-run", "", "", "List the cells, and run nothing"},
@@ -32,6 +33,8 @@ const std::vector<OptionGroup>& option_groups() {
       {"deadline", "", "TIME", "Retry no later than TIME after the transaction was due", variant},
       {"backoff", "", "LIST", "Before a retry: none, jitter, jitter:5ms..200ms [none]", variant},
       {"protocol", "-M", "LIST", "prepared, extended, simple [prepared]", variant},
+      {"style", "", "LIST", "interactive, pipeline, function, batch [interactive]", variant},
+      {"batch-size", "", "LIST", "Transactions in a batch; -t then counts batches [1000]", variant},
     }},
     {"A simulated network and disk (0 is off)", {
       {"rtt", "", "LIST", "Time that a relay adds to each round trip: 0,1ms,10ms", variant},
@@ -41,7 +44,6 @@ const std::vector<OptionGroup>& option_groups() {
     {"Your own scripts, in pgbench's language", {
       {"file", "-f", "FILE[@WEIGHT]", "A script; several form one mix", variant},
       {"define", "-D", "NAME=LIST", "Sets the variable :NAME", variant},
-      {"scale", "-s", "LIST", "Sets :scale [1]", variant},
       {"setup", "", "FILE", "Creates tables in --schema before each run", variant},
       {"reset", "", "FILE", "Runs between runs; --setup then runs once", variant},
       {"check", "", "FILE", "Queries that must return true; may use :committed", variant},

@@ -62,6 +62,24 @@ void Progress::run_begins(const results::Results& results, std::size_t cell) {
   draw();
 }
 
+void Progress::loading(const std::string& what, double done) {
+  const TimePoint now = Clock::now();
+  const std::string line = done < 1 ? fmt::format("Loading {}: {:.0f}%", what, done * 100) : "";
+  {
+    const std::lock_guard lock(mutex_);
+    loading_ = line;
+  }
+  if (done == 0) {
+    load_start_ = load_shown_ = now;
+  } else if (done == 1) {
+    print_progress(fmt::format("Loaded {} in {:.2f} s", what, to_seconds(now - load_start_)));
+    run_start_ = now;  // later runs will not take this long
+  } else if (!ticker_.joinable() && now - load_shown_ > 2s) {
+    print_progress(line);
+    load_shown_ = now;
+  }
+}
+
 void Progress::run_ended(const results::Results& results, std::size_t cell) {
   latest_[cell] = Clock::now() - run_start_;
   const results::Cell& ended = results.cells[cell];
@@ -97,6 +115,7 @@ std::optional<Duration> Progress::estimate(const results::Results& results) cons
 
 void Progress::draw() {
   const std::lock_guard lock(mutex_);
+  if (!loading_.empty()) return show_status(loading_);
   if (label_.empty()) return;
   const std::string left =
       expected_end_ ? fmt::format("about {} left:", time_left(*expected_end_ - Clock::now())) : "";

@@ -16,6 +16,7 @@ class Progress {
   ~Progress();
 
   void run_begins(const results::Results& results, std::size_t cell);
+  void loading(const std::string& what, double done);
   void run_ended(const results::Results& results, std::size_t cell);
 
  private:
@@ -29,10 +30,13 @@ class Progress {
   std::int64_t done_ = 0;
   std::int64_t total_ = 0;
   TimePoint run_start_;
+  TimePoint load_start_;
+  TimePoint load_shown_;
 
   std::mutex mutex_;  ///< guards what the ticker reads
   std::string position_;
   std::string label_;
+  std::string loading_;
   std::optional<TimePoint> expected_end_;
   Stop finished_;
   std::thread ticker_;

@@ -7,17 +7,18 @@ namespace {
 
 using results::Counters;
 
-void add_retry(Counters& counters, Conflict cause) {
+void add_retries(Counters& counters, Conflict cause, std::int64_t count) {
   results::RetryCauses& causes = counters.retries_by_cause;
-  ++counters.retries;
-  ++(cause == Conflict::deadlock     ? causes.deadlock
-     : cause == Conflict::dependency ? causes.dependency
-                                     : causes.concurrent_update);
+  counters.retries += count;
+  (cause == Conflict::deadlock     ? causes.deadlock
+   : cause == Conflict::dependency ? causes.dependency
+                                   : causes.concurrent_update) += count;
 }
 
 }  // namespace
 
-Tally::Tally(const Setup& setup) : window_(*setup.window), series_(setup.series) {
+Tally::Tally(const Setup& setup)
+    : window_(*setup.window), series_(setup.series), weight_(setup.weight) {
   if (setup.kinds > 1) counts_.scripts.resize(setup.kinds);
   counts_.statements.resize(setup.timed_statements);
 }
@@ -39,19 +40,21 @@ void Tally::count(std::size_t kind, TimePoint time, const Change& change) {
 }
 
 void Tally::count_ending(const Ending& ending) {
-  count(ending.kind, ending.time, [&](Counters& counters) { ++(counters.*ending.counter); });
+  count(ending.kind, ending.time, [&](Counters& counters) { counters.*ending.counter += weight_; });
   if (ending.time < window_.start) return;
-  counts_.histograms.latency.record(ending.latency);
-  counts_.histograms.service.record(ending.service);
-  counts_.histograms.pool_wait.record(ending.pool_wait);
-  if (!counts_.scripts.empty()) counts_.scripts[ending.kind].latency.record(ending.latency);
-  if (series_ != nullptr && ending.time <= window_.end) slice_.latency.record(ending.latency);
+  counts_.histograms.latency.record(ending.latency, weight_);
+  counts_.histograms.service.record(ending.service, weight_);
+  counts_.histograms.pool_wait.record(ending.pool_wait, weight_);
+  if (!counts_.scripts.empty())
+    counts_.scripts[ending.kind].latency.record(ending.latency, weight_);
+  if (series_ != nullptr && ending.time <= window_.end)
+    slice_.latency.record(ending.latency, weight_);
 }
 
 void Tally::count_retry(std::size_t kind, const ServerError& error, TimePoint time) {
-  count(kind, time, [&](Counters& counters) { add_retry(counters, error.conflict); });
+  count(kind, time, [&](Counters& counters) { add_retries(counters, error.conflict, weight_); });
   if (times_statements() && window_.contains(time)) {
-    add_retry(counts_.statements[error.statement], error.conflict);
+    add_retries(counts_.statements[error.statement], error.conflict, 1);
   }
 }
 
@@ -59,11 +62,11 @@ void Tally::count_error(const ServerError& error, std::string_view where, TimePo
   if (times_statements() && window_.contains(time)) ++counts_.statements[error.statement].failed;
   for (results::ErrorCount& known : counts_.errors) {
     if (known.sqlstate != error.sqlstate) continue;
-    ++known.count;
+    known.count += weight_;
     return;
   }
   counts_.errors.push_back(
-      {error.sqlstate, 1, fmt::format("{}: {}", where, one_line(error.message))});
+      {error.sqlstate, weight_, fmt::format("{}: {}", where, one_line(error.message))});
 }
 
 void Tally::count_statement(std::size_t statement, TimePoint sent, TimePoint answered) {

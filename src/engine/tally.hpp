@@ -24,13 +24,14 @@ class alignas(64) Tally {
     Series* series = nullptr;  ///< null in a run by count
     std::size_t kinds = 1;
     std::size_t timed_statements = 0;
+    std::int64_t weight = 1;  ///< business transactions in each one that is counted
   };
   explicit Tally(const Setup& setup);
 
   void count_ending(const Ending& ending);
   void count_retry(std::size_t kind, const ServerError& error, TimePoint time);
   void count_error(const ServerError& error, std::string_view where, TimePoint time);
-  void count_cancelled() { ++counts_.run.cancelled; }
+  void count_cancelled() { counts_.run.cancelled += weight_; }
   void count_backlog() { ++counts_.run.backlog; }
 
   bool times_statements() const { return !counts_.statements.empty(); }
@@ -51,6 +52,7 @@ class alignas(64) Tally {
 
   const Window& window_;
   Series* series_;
+  std::int64_t weight_;
   results::Measurement counts_;
   TimePoint last_activity_;
   Slice slice_;

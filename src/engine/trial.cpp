@@ -79,9 +79,9 @@ RunResult Trial::run(const RunOptions& options) {
   Canceller canceller(connections_);
   std::optional<Series> series;
   if (load_.limits.duration) series.emplace(*load_.limits.duration);
-  const Tally::Setup tally_setup{&control.window, series ? &*series : nullptr,
-                                 workload_.kinds().size(),
-                                 options.per_statement ? workload_.statements().size() : 0};
+  const Tally::Setup tally_setup{
+      &control.window, series ? &*series : nullptr, workload_.kinds().size(),
+      options.per_statement ? workload_.statements().size() : 0, workload_.weight()};
   std::deque<Tally> tallies;
   std::vector<Lane> lanes;
   for (const auto& connection : connections_) {

@@ -60,6 +60,11 @@ Values protocols(std::string_view item) {
   return {to_lower(trim(item))};
 }
 
+Values styles(std::string_view item) {
+  parse_style(item);
+  return {to_lower(item)};
+}
+
 Values backoffs(std::string_view item) {
   const Backoff backoff = parse_backoff(item);
   if (backoff.high == Duration::zero()) return {"none"};
@@ -79,6 +84,8 @@ const std::vector<Axis>& axes() {
       {"rate", rates, ""},
       {"rows", counts<1'000'000'000>, "100", true},
       {"scale", counts<1'000'000'000>, "1", true},
+      {"style", styles, "interactive"},
+      {"batch_size", counts<1'000'000>, "1000"},
       {"protocol", protocols, "prepared"},
       {"backoff", backoffs, "none"},
       {rtt_axis, delays, "0"},
@@ -113,6 +120,13 @@ const Strings& isolation_levels() {
 
 std::string isolation_words(std::string_view level) {
   return replace_all(level, "_", " ");
+}
+
+Style parse_style(std::string_view text) {
+  const Strings names = {"interactive", "pipeline", "function", "batch"};
+  const auto found = std::find(names.begin(), names.end(), to_lower(text));
+  if (found == names.end()) throw UsageError(unknown_name("style", text, names));
+  return static_cast<Style>(found - names.begin());
 }
 
 Protocol parse_protocol(std::string_view text) {

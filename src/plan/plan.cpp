@@ -67,6 +67,8 @@ Load load_of(const Conditions& conditions, const Limits& limits, int cores) {
     load.connections = conditions.integer("connections").value();
   }
   load.protocol = parse_protocol(conditions.text("protocol"));
+  load.style = parse_style(conditions.text("style"));
+  load.batch_size = conditions.integer("batch_size").value_or(1);
   load.backoff = parse_backoff(conditions.text("backoff"));
   load.rate = to_number(conditions["rate"]);
   load.limits = limits;
@@ -81,7 +83,11 @@ std::string skip_reason(const Load& load, const TaskEntry& task) {
         "connection of its own; there are {} on {}",
         load.threads, counted(load.clients, "client"), counted(load.connections, "connection"));
   }
-  if (task.uses_pipeline && load.protocol == Protocol::simple) {
+  if (const auto lack = task.lacks.find(load.style); lack != task.lacks.end()) return lack->second;
+  if (load.style == Style::batch && load.rate) {
+    return "--rate does not model the wait for a batch to fill, so it cannot go with batches";
+  }
+  if ((task.uses_pipeline || load.style == Style::pipeline) && load.protocol == Protocol::simple) {
     return "a pipeline needs --protocol prepared or extended";
   }
   return {};
@@ -96,6 +102,16 @@ bool advance(std::vector<std::size_t>& position, const std::vector<Dimension>& d
   return false;
 }
 
+/// A batch size means nothing to another style, which gets one cell, at the first size.
+bool settle_batch_size(Conditions& conditions, const std::vector<Dimension>& dimensions) {
+  if (conditions.text("style") == "batch") return true;
+  const auto sizes = std::find_if(dimensions.begin(), dimensions.end(),
+                                  [](const Dimension& each) { return each.axis == "batch_size"; });
+  const bool is_first = conditions["batch_size"] == sizes->values.front();
+  conditions.set("batch_size", {});
+  return is_first;
+}
+
 void add_cells(Plan& plan, const Product& product, const TaskEntry& task, int cores) {
   const std::vector<Dimension> dimensions = dimensions_of(product, task);
   std::vector<std::size_t> position(dimensions.size());
@@ -104,15 +120,17 @@ void add_cells(Plan& plan, const Product& product, const TaskEntry& task, int co
       throw UsageError(fmt::format("the plan has more than {}; shorten some of its lists",
                                    counted(most_cells, "cell")));
     }
-    Cell& cell = plan.cells.emplace_back();
+    Cell cell;
     cell.conditions.set(task_axis, task.name);
     if (!product.variant.empty()) cell.conditions.set(variant_axis, product.variant);
     for (std::size_t i = 0; i < dimensions.size(); ++i) {
       cell.conditions.set(dimensions[i].axis, dimensions[i].values[position[i]]);
     }
+    if (!settle_batch_size(cell.conditions, dimensions)) continue;
     cell.task = task.index;
     cell.load = load_of(cell.conditions, product.limits, cores);
     cell.skip_reason = skip_reason(cell.load, task);
+    plan.cells.push_back(std::move(cell));
   } while (advance(position, dimensions));
 }
 

@@ -33,9 +33,12 @@ std::string duration_words(double milliseconds) {
 }
 
 std::string length_words(const Cell& cell) {
-  std::string text = cell.duration_ms
-                         ? "for " + duration_words(*cell.duration_ms)
-                         : counted(cell.transactions.value_or(1), "transaction") + " each";
+  std::string text =
+      cell.duration_ms
+          ? "for " + duration_words(*cell.duration_ms)
+          : (cell.style == "batch" ? counted(cell.transactions.value_or(1), "batch", "batches")
+                                   : counted(cell.transactions.value_or(1), "transaction")) +
+                " each";
   if (cell.warmup_ms > 0) text += " after a warm-up of " + duration_words(cell.warmup_ms);
   if (cell.max_tries > 0) text += ", at most " + counted(cell.max_tries, "try", "tries");
   if (cell.deadline_ms) text += ", no retry after " + duration_words(*cell.deadline_ms);

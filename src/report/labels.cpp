@@ -30,6 +30,8 @@ std::string axis_phrase(std::string_view axis, const plan::Value& value) {
   if (axis == plan::flush_iops_axis)
     return is_uncapped(axis, value) ? "no IOPS cap" : text + " IOPS";
   if (axis == "rate") return text + " a second";
+  if (axis == "style") return text;
+  if (axis == "batch_size") return "batches of " + text;
   if (axis == "threads" || axis == "clients" || axis == "connections" || axis == "rows") {
     return fmt::format("{} {}", text, text == "1" ? axis.substr(0, axis.size() - 1) : axis);
   }

@@ -17,9 +17,10 @@ bool always(const Cell& /*cell*/) {
   return true;
 }
 
-/// An arrival rate sets the time of a run as surely as a duration does.
+/// An arrival rate sets the time of a run as surely as a duration does. Batches do more work than
+/// other styles for the same count, so their times do not compare either.
 bool is_race(const Cell& cell) {
-  return !is_timed(cell) && !is_open_loop(cell);
+  return !is_timed(cell) && !is_open_loop(cell) && cell.style != "batch";
 }
 
 Field elapsed(const Cell& cell) {

@@ -45,6 +45,10 @@ TaskSource read_task(const fs::path& folder, const toml::table& table) {
   } else {
     task.scripts.push_back({file(folder, "script.sql")});
   }
+  for (const std::string& style : texts(table["styles"])) {
+    task.styled[plan::parse_style(style)] = file(folder, style + ".sql");
+  }
+  task.needs_accounts = table["needs_accounts"].value_or(false);
   task.setup = file(folder, table["setup"].value_or<std::string>("setup.sql"));
   task.checks = {file(folder, table["check"].value_or<std::string>("check.sql"))};
   task.expected = texts(table["expect"]);

@@ -7,7 +7,7 @@ namespace pgconc::workloads {
 using Capture = script::Sql::Capture;
 using Kind = script::Command::Kind;
 using Outcome = engine::Step::Outcome;
-using Status = engine::Reply::Status;
+using Role = engine::Statement::Role;
 using script::EvaluationError;
 
 Interpreter::Interpreter(ScriptWorkload& workload, engine::Connection& connection)
@@ -28,7 +28,9 @@ engine::Step Interpreter::run(std::size_t client) {
   variables_ = workload_.variables(client);
   position_ = state_->position;
   saving_ = Saving::no_retry_point;
-  const script::Script& script = workload_.task().scripts[state_->script];
+  const script::Script& script = workload_.scripts()[state_->script];
+  pipelines_blocks_ =
+      workload_.style() == plan::Style::pipeline && !script.has(Kind::start_pipeline);
   try {
     return interpret(script, {workload_.task().symbols, variables_, state_->random});
   } catch (const EvaluationError& error) {
@@ -77,7 +79,7 @@ engine::Step Interpreter::interpret(const script::Script& script, const script::
     position_ = next;
   }
   if (connection_.in_transaction()) {
-    throw RunError(script.name + (connection_.in_pipeline()
+    throw RunError(script.name + (connection_.in_pipeline() && !pipelines_blocks_
                                       ? " ended inside a pipeline; add \\endpipeline"
                                       : " ended inside a transaction; add COMMIT or ROLLBACK"));
   }
@@ -100,16 +102,12 @@ script::Variable& Interpreter::assign(script::Slot slot) {
 }
 
 engine::Step Interpreter::fail(const engine::Reply& reply) {
-  if (reply.status == Status::lost) return {Outcome::lost};
-  if (reply.status == Status::in_doubt) return {Outcome::in_doubt};
-  if (contains(workload_.task().source.expected, connection_.error().sqlstate)) {
-    return {Outcome::rolled_back};
-  }
-  if (reply.status != Status::conflict) return {Outcome::failed};
+  const engine::Step step = workload_.step_after(reply, connection_.error());
+  if (step.outcome != Outcome::conflict) return step;
   state_->random = saved_random_;
   if (saving_ == Saving::done)
     std::copy(saved_variables_.begin(), saved_variables_.end(), variables_);
-  return {Outcome::conflict};
+  return step;
 }
 
 engine::Reply Interpreter::send(const script::Sql& sql, std::size_t statement,
@@ -134,10 +132,14 @@ engine::Reply Interpreter::send(const script::Sql& sql, std::size_t statement,
     request.values = values_.data();
     request.value_count = static_cast<int>(values_.size());
   }
+  const Role role = workload_.statements()[statement].role;
+  if (pipelines_blocks_ && role == Role::begin && !connection_.in_transaction())
+    connection_.start_pipeline();
   if (connection_.in_pipeline()) {
     if (sql.capture != Capture::none) throw EvaluationError("a pipeline cannot read a result");
     connection_.queue(request);
-    return {};
+    const bool ends_block = role == Role::commit || role == Role::rollback;
+    return pipelines_blocks_ && ends_block ? connection_.end_pipeline() : engine::Reply();
   }
   capturing_ = &sql;
   const engine::Reply reply =

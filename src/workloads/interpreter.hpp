@@ -34,6 +34,7 @@ class Interpreter final : public engine::Executor, private engine::RowReader {
   ScriptWorkload::ClientState* state_ = nullptr;
   script::Variable* variables_ = nullptr;
   std::size_t position_ = 0;
+  bool pipelines_blocks_ = false;  ///< each BEGIN ... COMMIT is sent as one pipeline
 
   // Its state at the retry point. The variables are copied only once one is about to change.
   Random saved_random_;

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "batch_executor.hpp"
 #include "interpreter.hpp"
 #include "variables.hpp"
 
@@ -23,13 +24,17 @@ Role role_of(const script::Sql& sql) {
   return rolls_back && !has(" to ") ? Role::rollback : Role::other;
 }
 
-ScriptWorkload::ScriptWorkload(const Task& task, const Variables& variables, std::int64_t clients,
+ScriptWorkload::ScriptWorkload(const Task& task, const Variables& variables, const plan::Load& load,
                                std::uint64_t seed)
-    : task_(task) {
+    : task_(task),
+      style_(load.style),
+      batch_size_(load.batch_size),
+      scripts_(task.styled.count(style_) > 0 ? task.styled.at(style_) : task.scripts) {
+  const std::int64_t clients = load.clients;
   std::uint64_t weights = 0;
-  for (std::size_t i = 0; i < task.scripts.size(); ++i) {
-    annotate(task.scripts[i]);
-    const std::filesystem::path path = task.scripts[i].name;
+  for (std::size_t i = 0; i < scripts_.size(); ++i) {
+    annotate(scripts_[i]);
+    const std::filesystem::path path = scripts_[i].name;
     kinds_.push_back(task.source.built_in ? path.filename() : path);
     cumulative_weights_.push_back(weights += task.source.scripts[i].weight);
   }
@@ -72,7 +77,18 @@ void ScriptWorkload::annotate(const script::Script& script) {
 }
 
 std::unique_ptr<engine::Executor> ScriptWorkload::make_executor(engine::Connection& connection) {
+  if (style_ == plan::Style::batch) return std::make_unique<BatchExecutor>(*this, connection);
   return std::make_unique<Interpreter>(*this, connection);
+}
+
+engine::Step ScriptWorkload::step_after(const engine::Reply& reply,
+                                        const engine::ServerError& error) const {
+  using Outcome = engine::Step::Outcome;
+  using Status = engine::Reply::Status;
+  if (reply.status == Status::lost) return {Outcome::lost};
+  if (reply.status == Status::in_doubt) return {Outcome::in_doubt};
+  if (contains(task_.source.expected, error.sqlstate)) return {Outcome::rolled_back};
+  return {reply.status == Status::conflict ? Outcome::conflict : Outcome::failed};
 }
 
 std::uint32_t ScriptWorkload::choose_script(Random& random) const {
@@ -84,8 +100,8 @@ std::uint32_t ScriptWorkload::choose_script(Random& random) const {
 }
 
 std::unique_ptr<engine::Workload> make_workload(const Task& task, const Variables& variables,
-                                                std::int64_t clients, std::uint64_t seed) {
-  return std::make_unique<ScriptWorkload>(task, variables, clients, seed);
+                                                const plan::Load& load, std::uint64_t seed) {
+  return std::make_unique<ScriptWorkload>(task, variables, load, seed);
 }
 
 }  // namespace pgconc::workloads

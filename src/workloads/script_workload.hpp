@@ -23,14 +23,17 @@ class ScriptWorkload final : public engine::Workload {
     bool rolled_back = false;
   };
 
-  ScriptWorkload(const Task& task, const Variables& variables, std::int64_t clients,
+  ScriptWorkload(const Task& task, const Variables& variables, const plan::Load& load,
                  std::uint64_t seed);
 
   const std::vector<engine::Statement>& statements() const override { return statements_; }
   const std::vector<std::string>& kinds() const override { return kinds_; }
+  std::int64_t weight() const override { return batch_size_; }
   std::unique_ptr<engine::Executor> make_executor(engine::Connection& connection) override;
 
   const Task& task() const { return task_; }
+  plan::Style style() const { return style_; }
+  const std::vector<script::Script>& scripts() const { return scripts_; }
   const std::vector<Annotation>& annotations(std::size_t script) const {
     return annotations_[script];
   }
@@ -39,6 +42,9 @@ class ScriptWorkload final : public engine::Workload {
     return variables_.data() + client * task_.symbols.names().size();
   }
 
+  /// What a failed reply means for the transaction.
+  engine::Step step_after(const engine::Reply& reply, const engine::ServerError& error) const;
+
   /// By the scripts' weights.
   std::uint32_t choose_script(Random& random) const;
 
@@ -46,6 +52,9 @@ class ScriptWorkload final : public engine::Workload {
   void annotate(const script::Script& script);
 
   const Task& task_;
+  plan::Style style_;
+  std::int64_t batch_size_;
+  const std::vector<script::Script>& scripts_;  ///< those of the style
   std::vector<engine::Statement> statements_;
   std::vector<std::string> kinds_;
   std::vector<std::vector<Annotation>> annotations_;

@@ -1,6 +1,7 @@
 #include "pgconc/workloads/task.hpp"
 
 #include "pgconc/script/evaluator.hpp"
+#include "script_workload.hpp"
 #include "variables.hpp"
 
 namespace pgconc::workloads {
@@ -17,6 +18,28 @@ void refuse_rollback(const script::Script& script) {
   }
 }
 
+/// Why the script's transactions cannot each be sent at once; empty if they can.
+std::string obstacle_to_pipeline(const script::Script& script) {
+  if (script.has(Kind::start_pipeline)) return {};
+  using Role = engine::Statement::Role;
+  bool in_block = false;
+  const script::Command* reading = nullptr;
+  for (const script::Command& command : script.commands) {
+    if (command.kind == Kind::sleep && in_block) {
+      return script.where(command.location) +
+             " sleeps inside a transaction, which a pipeline sends all at once";
+    }
+    if (command.kind != Kind::sql) continue;
+    if (reading != nullptr) {
+      return script.where(reading->location) +
+             " reads a result midway, which a pipeline cannot wait for";
+    }
+    if (command.sql.capture != script::Sql::Capture::none) reading = &command;
+    if (const Role role = role_of(command.sql); role != Role::other) in_block = role == Role::begin;
+  }
+  return {};
+}
+
 }  // namespace
 
 results::Task TaskSource::describe() const {
@@ -24,6 +47,7 @@ results::Task TaskSource::describe() const {
   if (setup) task.files.push_back(*setup);
   if (reset) task.files.push_back(*reset);
   for (const WeightedFile& script : scripts) task.files.push_back(script.file);
+  for (const auto& entry : styled) task.files.push_back(entry.second);
   task.files.insert(task.files.end(), checks.begin(), checks.end());
   if (damage) {
     task.damage = damage->name;
@@ -77,6 +101,9 @@ Task::Task(TaskSource from, const std::set<std::string>& defined) : source(std::
     all.push_back(&scripts.emplace_back(script::parse(file.name, file.text, symbols)));
     if (scripts.back().commands.empty()) throw UsageError(file.name + " holds no commands");
   }
+  for (const auto& [style, file] : source.styled) {
+    all.push_back(&styled[style].emplace_back(script::parse(file.name, file.text, symbols)));
+  }
   script::check_variables(all, symbols, given);
   if (source.setup) refuse_rollback(setup.emplace(*source.setup, given).script());
   if (source.reset) refuse_rollback(reset.emplace(*source.reset, given).script());
@@ -97,6 +124,16 @@ plan::TaskEntry Task::entry(std::size_t index) const {
   entry.uses_pipeline =
       std::any_of(scripts.begin(), scripts.end(),
                   [](const script::Script& script) { return script.has(Kind::start_pipeline); });
+  for (const script::Script& script : scripts) {
+    if (std::string reason = obstacle_to_pipeline(script); !reason.empty()) {
+      entry.lacks.emplace(plan::Style::pipeline, std::move(reason));
+    }
+  }
+  for (const char* name : {"function", "batch"}) {
+    if (styled.count(plan::parse_style(name)) > 0) continue;
+    entry.lacks[plan::parse_style(name)] =
+        source.name + " has no " + name + " style; the tasks of the debit_credit group have";
+  }
   return entry;
 }
 

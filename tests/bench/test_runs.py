@@ -41,13 +41,7 @@ def test_the_main_job_runs_every_classic_task_800_times(pgconc):
     ],
 )
 def test_a_check_fails_when_the_table_is_tampered_with(pgconc, database, once, task, tampering):
-    # The trigger tampers once the set-up is over, which is when pgconc marks the table as its own.
-    database.query(f"""
-        CREATE FUNCTION tamper() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
-          IF to_regclass('pgconc.{task}') IS NOT NULL THEN {tampering}; END IF;
-        END $$;
-        CREATE EVENT TRIGGER tamper ON ddl_command_end WHEN TAG IN ('COMMENT')
-          EXECUTE FUNCTION tamper()""")
+    database.after_set_up(f"pgconc.{task}", tampering)
     finished = pgconc(*once, "--task", task, "--threads", 4, status=3)
     assert "CHECK FAILED" in finished.stderr
     assert "FAILED" in finished.stdout

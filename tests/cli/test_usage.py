@@ -40,7 +40,7 @@ from conftest import wait_for
         ("--setup s.sql", "your own scripts"),
         ("-D 1x=2", "NAME=VALUE"),
         ("-f missing.sql", "missing.sql"),
-        ("-S", "--show-script select-only"),
+        ("-S", "--task select_only"),
         ("-o nowhere/r.json", "cannot write nowhere/r.json"),
         ("-o r.docx", ".xlsx"),
         ("drop", "--dsn"),

@@ -54,7 +54,7 @@ class Runs : public testing::TestWithParam<plan::Scheduler> {
     workloads::TaskSource source;
     source.scripts = {{{"test.sql", script}}};
     const workloads::Task task(source, {});
-    const auto workload = workloads::make_workload(task, {}, load.clients, 1);
+    const auto workload = workloads::make_workload(task, {}, load, 1);
     const Endpoint endpoint{
         server().keywords(),
         {{"default_transaction_isolation", isolation}, {"deadlock_timeout", "20ms"}}};
@@ -276,6 +276,15 @@ TEST_P(Runs, RetriesAnAbortedPipeline) {
     EXPECT_EQ(counted.committed, 1) << inside;
   }
   EXPECT_EQ(number("SELECT count(*) FROM log"), 2);
+}
+
+TEST_P(Runs, RetriesEachBlockAloneInThePipelineStyle) {
+  load.style = plan::Style::pipeline;
+  const results::Run counted = run(R"(BEGIN; INSERT INTO log VALUES (1); COMMIT;
+      BEGIN; INSERT INTO log VALUES (10); SELECT conflict_unless(nextval('calls') > 2); COMMIT;)");
+  EXPECT_EQ(counted.retries, 2);
+  EXPECT_EQ(counted.committed, 1);
+  EXPECT_EQ(number("SELECT sum(value) FROM log"), 11);
 }
 
 TEST_P(Runs, DoesNotResendAPipelineThatPartlyCommitted) {

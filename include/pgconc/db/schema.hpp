@@ -32,6 +32,11 @@ class Schema {
   /// What they create in it joins `group`, whose tables are then analyzed.
   void build(const std::string& group, const std::vector<Command>& commands);
 
+  /// The name of an object in this schema, as SQL.
+  std::string qualified(std::string_view name) const {
+    return quote_name(name_) + "." + quote_name(name);
+  }
+
   /// Throws `RunError` if `commands` would create a name that someone else's object has.
   void check_for_clash(const std::string& group, const std::vector<Command>& commands);
 

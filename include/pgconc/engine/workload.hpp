@@ -50,6 +50,8 @@ class Workload {
   virtual const std::vector<Statement>& statements() const = 0;
   /// The names of the kinds of transaction in the mix.
   virtual const std::vector<std::string>& kinds() const = 0;
+  /// How many business transactions each of its transactions counts as.
+  virtual std::int64_t weight() const = 0;
   virtual std::unique_ptr<Executor> make_executor(Connection& connection) = 0;
 };
 

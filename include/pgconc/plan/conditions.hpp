@@ -92,6 +92,11 @@ const Strings& isolation_levels();
 /// "read_committed" as SQL and readers spell it.
 std::string isolation_words(std::string_view level);
 
+/// How a transaction reaches the server: a round trip for each statement, one for all of them, one
+/// call to a function, or one call for many transactions.
+enum class Style { interactive, pipeline, function, batch };
+Style parse_style(std::string_view text);
+
 enum class Protocol { prepared, extended, simple };
 Protocol parse_protocol(std::string_view text);
 

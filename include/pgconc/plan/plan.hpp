@@ -28,6 +28,8 @@ struct Load {
   std::int64_t clients = 1;
   std::int64_t connections = 1;
   Protocol protocol = Protocol::prepared;
+  Style style = Style::interactive;
+  std::int64_t batch_size = 1;  ///< 1 in every style but `batch`
   Backoff backoff;
   std::optional<double> rate;  ///< Poisson arrivals a second; none for a closed loop
   Limits limits;
@@ -39,6 +41,7 @@ struct TaskEntry {
   std::size_t index = 0;            ///< into the caller's own list of tasks
   std::set<std::string> variables;  ///< those that its SQL reads
   bool uses_pipeline = false;
+  std::map<Style, std::string> lacks;  ///< the styles that it cannot run in, with the reason
 };
 
 /// Every combination of its tasks and its axes' values.

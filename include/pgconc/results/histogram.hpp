@@ -29,10 +29,10 @@ class Histogram {
   explicit Histogram(const Sparse& sparse);
   Sparse sparse() const;
 
-  void record(Duration duration) {
+  void record(Duration duration, std::int64_t times = 1) {
     const std::int64_t value = duration.count() < 0 ? 0 : duration.count();
-    add(index_of(value), 1);
-    sum_ += static_cast<double>(value);
+    add(index_of(value), times);
+    sum_ += static_cast<double>(value) * static_cast<double>(times);
     if (value < min_) min_ = value;
     if (value > max_) max_ = value;
   }

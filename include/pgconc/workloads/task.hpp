@@ -33,6 +33,8 @@ struct TaskSource {
   Strings groups;
   bool built_in = false;
   std::vector<WeightedFile> scripts;
+  std::map<plan::Style, SourceFile> styled;  ///< its script for the function and batch styles
+  bool needs_accounts = false;               ///< see `Accounts`
   std::optional<SourceFile> setup;
   std::optional<SourceFile> reset;
   std::vector<SourceFile> checks;
@@ -79,6 +81,7 @@ struct Task {
   TaskSource source;
   script::Symbols symbols;  ///< shared by `scripts`, as a client's variables are
   std::vector<script::Script> scripts;
+  std::map<plan::Style, std::vector<script::Script>> styled;  ///< one script each
   std::optional<CommandFile> setup;
   std::optional<CommandFile> reset;
   std::vector<CommandFile> checks;
@@ -87,7 +90,7 @@ struct Task {
 
 /// The clients of one run. `task` must outlive it. The same seed gives each client the same inputs.
 std::unique_ptr<engine::Workload> make_workload(const Task& task, const Variables& variables,
-                                                std::int64_t clients, std::uint64_t seed);
+                                                const plan::Load& load, std::uint64_t seed);
 
 /// What a run left in the tables is judged by these.
 struct Aftermath {

@@ -1,0 +1,2 @@
+\set aid random(1, 100000 * :scale)
+SELECT account_balance(:aid);

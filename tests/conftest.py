@@ -20,7 +20,7 @@ DEADLINE = 120
 
 
 def wait_for(condition, what):
-    """Returns the first true value of `condition`; the deadline only turns a hang into a failure."""
+    """Returns the first true value of `condition`; the deadline turns a hang into a failure."""
     end = time.monotonic() + 60
     while not (value := condition()):
         assert time.monotonic() < end, f"gave up waiting for {what}"
@@ -50,7 +50,11 @@ class Pgconc:
         self.started = []
 
     def start(self, *arguments, env=None, **options):
-        defaults = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        defaults = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+        }
         process = subprocess.Popen(
             [self.path, *map(str, arguments)],
             cwd=self.folder,
@@ -112,7 +116,7 @@ class Database:
         """Runs `statement` once the set-up of `table` is over, when pgconc marks it as its own."""
         self.query(f"""
             CREATE FUNCTION after_set_up() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
-              IF EXISTS (SELECT FROM pg_event_trigger_ddl_commands() WHERE object_identity = '{table}')
+              IF '{table}' IN (SELECT object_identity FROM pg_event_trigger_ddl_commands())
               THEN {statement}; END IF;
             END $$;
             CREATE EVENT TRIGGER after_set_up ON ddl_command_end WHEN TAG IN ('COMMENT')
@@ -161,7 +165,9 @@ def server(pg_bin):
         "local all with_password scram-sha-256\nlocal all all trust\n"
     )
     settings = ["--listen_addresses=", "--fsync=off", "--deadlock_timeout=50ms"]
-    process = subprocess.Popen([pg_bin / "postgres", "-D", "data", "-k", folder, *settings], **options)
+    process = subprocess.Popen(
+        [pg_bin / "postgres", "-D", "data", "-k", folder, *settings], **options
+    )
     try:
         wait_for(lambda: accepts_connections(folder), "the server to start")
         yield Database(folder, "postgres")

@@ -31,6 +31,11 @@ results::Cell outline_cell(const plan::Cell& planned, const workloads::Task& tas
   cell.warmup_ms = to_milliseconds(load.limits.warmup);
   cell.max_tries = load.limits.max_tries;
   if (load.limits.deadline) cell.deadline_ms = to_milliseconds(*load.limits.deadline);
+  // A batch shares one lock and one flush among its members, so no such bound holds for it.
+  if (const auto& hot = task.source.hot_rows; hot && load.style != plan::Style::batch) {
+    cell.hot_rows = {hot->count > 0 ? hot->count : planned.conditions.integer("scale").value_or(1),
+                     load.style == plan::Style::interactive ? hot->round_trips : 0};
+  }
   if (!planned.skip_reason.empty()) {
     cell.status = results::Status::skipped;
     cell.error = planned.skip_reason;

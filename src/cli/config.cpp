@@ -27,7 +27,8 @@ std::string as_item(const std::string& text) {
 
 class ConfigReader {
  public:
-  ConfigReader(std::string name, std::string folder)
+  /// A study has no folder.
+  ConfigReader(std::string name, std::optional<std::string> folder)
       : name_(std::move(name)), folder_(std::move(folder)) {}
 
   /// Its variants hold only their own settings.
@@ -70,9 +71,10 @@ class ConfigReader {
     for (const toml::node& entry : *node.as_array()) {
       const toml::table& table = *entry.as_table();
       Request::Variant variant{table["name"].value_or(std::string()), {}};
-      if (variant.name.empty()) fail(entry, "a [[variant]] needs a name = \"...\"");
+      // A study's variants may go unnamed where their own conditions tell them apart.
+      if (variant.name.empty() && folder_) fail(entry, "a [[variant]] needs a name = \"...\"");
       for (const Request::Variant& other : request.variants) {
-        if (other.name == variant.name)
+        if (other.name == variant.name && folder_)
           fail(entry, "there is already a variant '" + variant.name + "'");
       }
       for (const auto& [key, value] : table) {
@@ -93,7 +95,8 @@ class ConfigReader {
       fail(node, name + " applies to the whole plan; move it above the first [[variant]]");
     }
     const auto add = [&](const toml::node& from, std::string text) {
-      settings.add(name, {std::move(text), fmt::format("{}: {}", where(from), name), folder_});
+      settings.add(
+          name, {std::move(text), fmt::format("{}: {}", where(from), name), folder_.value_or("")});
     };
     if (option.value.empty()) {
       if (!node.is_boolean()) fail(node, name + " is true or false");
@@ -136,14 +139,14 @@ class ConfigReader {
   }
 
   std::string name_;
-  std::string folder_;
+  std::optional<std::string> folder_;
 };
 
 Request read_study(const std::string& name) {
   Strings names;
   for (const Study& study : studies()) {
     if (study.name == to_lower(name))
-      return ConfigReader("study " + study.name, "").read(study.text);
+      return ConfigReader("study " + study.name, std::nullopt).read(study.text);
     names.push_back(study.name);
   }
   throw UsageError(unknown_name("study", name, names));
@@ -154,7 +157,7 @@ Request read_study(const std::string& name) {
 Request with_config_files(Request request) {
   std::vector<Request> layers = {request};  // the strongest first
   if (const std::optional<std::string> path = request.settings.path("config")) {
-    layers.push_back(ConfigReader(*path, std::filesystem::path(*path).parent_path())
+    layers.push_back(ConfigReader(*path, std::filesystem::path(*path).parent_path().string())
                          .read(read_text_file(*path, largest_config)));
   }
   if (auto study = request.settings.over(layers.back().settings).parse("study", read_study)) {

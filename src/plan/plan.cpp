@@ -145,6 +145,11 @@ Plan expand(const std::vector<Product>& products, int cores) {
   for (const Product& product : products) {
     for (const TaskEntry& task : product.tasks) add_cells(plan, product, task, cores);
   }
+  // Unnamed products overlap when the command line overrides what set them apart.
+  std::set<Conditions> seen;
+  const auto is_repeat = [&](const Cell& cell) { return !seen.insert(cell.conditions).second; };
+  plan.cells.erase(std::remove_if(plan.cells.begin(), plan.cells.end(), is_repeat),
+                   plan.cells.end());
   std::vector<const Conditions*> conditions;
   conditions.reserve(plan.cells.size());
   for (const Cell& cell : plan.cells) conditions.push_back(&cell.conditions);

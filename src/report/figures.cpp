@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <map>
 
 #include "charts.hpp"
 #include "fields.hpp"
@@ -138,6 +139,17 @@ bool is_among(const Measures& measures, const Measure& measure) {
                      [&](const Measure* other) { return other->header == measure.header; });
 }
 
+/// Lines that differ in two ways are hard to read in one chart, so the axis with the fewest values
+/// gives each of them a panel. It must apply to every cell.
+Strings choose_panel_axes(const Cells& cells, const Strings& row_axes) {
+  std::multimap<std::size_t, std::string> by_size;
+  for (const std::string& axis : row_axes) {
+    const std::size_t size = values_of(cells, axis).size();
+    if (size > 1 && size == group_by(cells, {axis}).size()) by_size.emplace(size, axis);
+  }
+  return by_size.size() > 1 ? Strings{by_size.begin()->second} : Strings();
+}
+
 Cells cells_of_levels(const Matrix& matrix, Cells Level::*part) {
   Cells cells;
   for (const Level& level : matrix.levels) {
@@ -150,16 +162,21 @@ Cells cells_of_levels(const Matrix& matrix, Cells Level::*part) {
 
 Figure sweep_figure(const Matrix& matrix, const Level& level) {
   SweepFigure sweep(matrix, level.swept, {"task", "measure"});
-  const std::vector<Line> lines = pivot(level.swept, matrix.row_axes, matrix.sweep, sweep.values);
+  const Strings panel_axes = choose_panel_axes(level.swept, matrix.row_axes);
   for (const Measure* measure : measures_of(level.swept)) {
     if (!measure->numeric) continue;
-    for (const Line& line : lines) {
-      sweep.add_row({describe_shared({line.first}, matrix.row_axes)}, *measure, line);
+    for (const Cells& panel : group_by(level.swept, panel_axes)) {
+      const std::vector<Line> lines = pivot(panel, matrix.row_axes, matrix.sweep, sweep.values);
+      for (const Line& line : lines) {
+        sweep.add_row({describe_shared({line.first}, matrix.row_axes)}, *measure, line);
+      }
+      if (is_among(headlines_of(level.swept), *measure)) {
+        const std::string shared = describe_shared(panel, panel_axes);
+        sweep.add_charts(level.name + (shared.empty() ? "" : ", " + shared), *measure,
+                         lines.size());
+      }
+      sweep.add_margins(lines.size());
     }
-    if (is_among(headlines_of(level.swept), *measure)) {
-      sweep.add_charts(level.name, *measure, lines.size());
-    }
-    sweep.add_margins(lines.size());
   }
   return std::move(sweep.figure);
 }

@@ -175,6 +175,12 @@ void keys(Io& io, Precision& precision) {
 }
 
 template <typename Io>
+void keys(Io& io, HotRows& rows) {
+  io("count", rows.count);
+  io("round_trips", rows.round_trips);
+}
+
+template <typename Io>
 void keys(Io& io, Cell& cell) {
   io.required("conditions", cell.conditions);
   io.required("task", cell.task);
@@ -196,6 +202,7 @@ void keys(Io& io, Cell& cell) {
   io("rtt_ms", cell.rtt_ms);
   io("relay_lag_ms", cell.relay_lag_ms);
   io("flush_ms", cell.flush_ms);
+  io("hot_rows", cell.hot_rows);
   io.required("status", cell.status);
   io("error", cell.error);
   io.required("runs", cell.runs);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cursor.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/base/text.hpp"
 
@@ -14,8 +15,26 @@ using Kind = Command::Kind;
   throw UsageError(fmt::format("{}: {}", script.where(location), message));
 }
 
-/// The prefixes of every \gset and \aset. Only the server knows the columns' names ("*" and
-/// expressions name columns that the text does not spell), so any name with a prefix may be set.
+/// The names that the server could give a command's columns, or nothing if the text does not tell.
+/// It names a column after a word of the command, or after the type or function that one stands
+/// for.
+std::optional<Strings> possible_columns(const Sql& sql) {
+  constexpr std::string_view plain[] = {"select", "with", "insert", "update", "delete"};
+  const std::string text = replace_all(join(sql.pieces, " "), "(*)", "");
+  if (!contains(plain, sql.keyword) || contains(text, '*')) return std::nullopt;
+  Strings names = {"bool",     "int2",   "int4",    "int8",   "float4",   "float8",
+                   "numeric",  "bpchar", "varchar", "varbit", "timetz",   "timestamptz",
+                   "timezone", "btrim",  "ltrim",   "rtrim",  "date_part"};
+  for (auto start = text.begin();
+       (start = std::find_if(start, text.end(), starts_name)) != text.end();) {
+    const std::string word(start, std::find_if_not(start, text.end(), continues_name));
+    names.insert(names.end(), {word, to_lower(word)});
+    start += static_cast<std::ptrdiff_t>(word.size());
+  }
+  return names;
+}
+
+/// The prefixes of each \gset and \aset whose columns only the server knows.
 class Captures {
  public:
   explicit Captures(const std::set<std::string>& prefixes) {
@@ -73,7 +92,12 @@ void check_variables(const std::vector<const Script*>& scripts, const Symbols& s
   for (const Script* script : scripts) {
     for (const Command& command : script->commands) {
       if (command.kind == Kind::set) known.insert(symbols.names()[command.slot]);
-      if (command.sql.capture != Sql::Capture::none) prefixes.insert(command.sql.prefix);
+      if (command.sql.capture == Sql::Capture::none) continue;
+      const std::optional<Strings> columns = possible_columns(command.sql);
+      if (!columns) prefixes.insert(command.sql.prefix);
+      for (const std::string& column : columns.value_or(Strings())) {
+        if (symbols.find(command.sql.prefix + column)) known.insert(command.sql.prefix + column);
+      }
     }
   }
   const Captures captures(prefixes);

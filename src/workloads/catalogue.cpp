@@ -54,6 +54,10 @@ TaskSource read_task(const fs::path& folder, const toml::table& table) {
   task.expected = texts(table["expect"]);
   task.by_index = table["by_index"].value_or(false);
   if (task.by_index) task.settings["enable_seqscan"] = "off";
+  if (const auto hot = table["hot_rows"]) {
+    task.hot_rows = {hot["count"] == "scale" ? 0 : hot["count"].value<std::int64_t>().value(),
+                     hot["round_trips"].value<std::int64_t>().value()};
+  }
   if (const auto damage = table["damage"]) {
     task.damage = {damage["name"].value<std::string>().value(),
                    file(folder, damage["count"].value_or<std::string>("damage.sql")),

@@ -5,10 +5,18 @@ import re
 import pytest
 
 CLASSIC = [
-    "simple_insert", "update_single_row", "update_random_row", "update_random_row_indexed",
-    "select_single", "select_many", "select_for_update_single_row", "select_for_update_many_rows",
-    "select_for_update_skip_locked", "select_for_update_skip_locked_many",
-    "select_for_update_all_fk", "select_for_update_with_fk",
+    "simple_insert",
+    "update_single_row",
+    "update_random_row",
+    "update_random_row_indexed",
+    "select_single",
+    "select_many",
+    "select_for_update_single_row",
+    "select_for_update_many_rows",
+    "select_for_update_skip_locked",
+    "select_for_update_skip_locked_many",
+    "select_for_update_all_fk",
+    "select_for_update_with_fk",
 ]
 
 
@@ -37,7 +45,11 @@ def test_the_main_job_runs_every_classic_task_800_times(pgconc):
         ("simple_insert", "INSERT INTO pgconc.simple_insert VALUES (0, 0)"),
         ("update_single_row", "UPDATE pgconc.update_single_row SET value = value + 1 WHERE id = 2"),
         ("select_many", "DELETE FROM pgconc.select_many WHERE id = 5"),
-        ("update_random_row_indexed", "ALTER TABLE pgconc.update_random_row_indexed DROP CONSTRAINT update_random_row_indexed_pkey"),
+        (
+            "update_random_row_indexed",
+            "ALTER TABLE pgconc.update_random_row_indexed "
+            "DROP CONSTRAINT update_random_row_indexed_pkey",
+        ),
     ],
 )
 def test_a_check_fails_when_the_table_is_tampered_with(pgconc, database, once, task, tampering):
@@ -49,8 +61,15 @@ def test_a_check_fails_when_the_table_is_tampered_with(pgconc, database, once, t
 
 def test_lists_multiply_except_where_an_axis_means_nothing(pgconc):
     results = pgconc.json(
-        "--dry-run", "--task", "simple_insert,update_random_row", "--rows", "10,20",
-        "--isolation", "Read-Committed,SERIALIZABLE", "--protocol", "simple,prepared",
+        "--dry-run",
+        "--task",
+        "simple_insert,update_random_row",
+        "--rows",
+        "10,20",
+        "--isolation",
+        "Read-Committed,SERIALIZABLE",
+        "--protocol",
+        "simple,prepared",
     )
     assert results["axes"] == ["task", "isolation", "rows", "protocol"]
     rows = [cell["conditions"]["rows"] for cell in results["cells"]]

@@ -16,14 +16,17 @@ def test_the_isolation_study_is_the_whole_experiment(pgconc):
 
 def test_the_command_line_overrides_a_file_and_definitions_merge(pgconc):
     pgconc.write("in/s.sql", "SELECT :a, :b")
-    pgconc.write("in/p.toml", """
+    pgconc.write(
+        "in/p.toml",
+        """
         file = "s.sql"
         isolation = "serializable"
         threads = [1, 2]
         duration = 30
         [define]
         a = ["x,y", 2]
-        b = 1""")
+        b = 1""",
+    )
     arguments = ["--config", "in/p.toml", "-D", "b=007", "--clients", 5, "-t", 3]
     assert conditions(pgconc, *arguments, keys="define.a define.b threads clients") == [
         ("x,y", "007", None, 5),

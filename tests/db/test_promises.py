@@ -22,7 +22,10 @@ def has_schema(database, schema="pgconc"):
 @pytest.fixture
 def role(server, database):
     """An ordinary role that must give its password."""
-    server.query(f"DROP ROLE IF EXISTS with_password; CREATE ROLE with_password LOGIN PASSWORD $${PASSWORD}$$")
+    server.query(
+        "DROP ROLE IF EXISTS with_password;"
+        f"CREATE ROLE with_password LOGIN PASSWORD $${PASSWORD}$$"
+    )
     database.query(f"GRANT CREATE ON DATABASE {database.name} TO with_password")
     return ["--host", database.host, "--user", "with_password", "--db", database.name]
 
@@ -39,7 +42,7 @@ def test_tables_go_unless_kept_and_drop_removes_them(pgconc, database, once):
 
 
 def test_an_existing_schema_with_an_odd_name_is_used_and_never_dropped(pgconc, database, once):
-    name = "Mÿ \"app\"; it's"
+    name = 'Mÿ "app"; it\'s'
     database.query('CREATE SCHEMA "Mÿ ""app""; it\'s" CREATE TABLE mine (x int)')
     pgconc(*once, "--schema", name, "--task", "select_for_update_with_fk", "--threads", 4)
     assert tables(database, name) == ["mine"]
@@ -68,7 +71,9 @@ def test_what_depends_on_a_table_keeps_it(pgconc, database, once):
 
 def test_a_set_up_takes_only_what_it_creates(pgconc, database, once):
     database.query("CREATE TABLE t AS SELECT 42 AS x; CREATE TABLE moved (x int)")
-    pgconc.write("setup.sql", """
+    pgconc.write(
+        "setup.sql",
+        """
         BEGIN;
         DROP TABLE IF EXISTS t;
         CREATE TYPE mood AS ENUM ('fine');
@@ -82,7 +87,8 @@ def test_a_set_up_takes_only_what_it_creates(pgconc, database, once):
         CREATE VIEW v AS TABLE t;
         CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NEW; END $$;
         CREATE TRIGGER g BEFORE INSERT ON u FOR EACH ROW EXECUTE FUNCTION f();
-        ALTER TABLE IF EXISTS public.moved SET SCHEMA pgconc;""")
+        ALTER TABLE IF EXISTS public.moved SET SCHEMA pgconc;""",
+    )
     pgconc.write("s.sql", "INSERT INTO t (m) VALUES ('fine')")
     finished = pgconc(*once, "-f", "s.sql", "--setup", "setup.sql", "--repetitions", 2)
     assert database.query("TABLE public.t") == [(42,)]
@@ -117,9 +123,15 @@ def test_too_few_connection_slots_is_an_error_with_the_limit(pgconc, server, onc
 def test_every_way_to_name_a_target_works_and_hides_the_password(pgconc, database, role):
     uri = f"postgresql://with_password:{quote(PASSWORD, '')}@/{database.name}?host={database.host}"
     conninfo = f"{database.dsn} user=with_password password='s3cr\\'et @x'"
-    pgconc.write("services", f"[mine]\nhost={database.host}\nuser=with_password\ndbname={database.name}\n")
+    pgconc.write(
+        "services", f"[mine]\nhost={database.host}\nuser=with_password\ndbname={database.name}\n"
+    )
     secret = {"PGPASSWORD": PASSWORD}
-    variables = {"PGHOST": str(database.host), "PGUSER": "with_password", "PGDATABASE": database.name}
+    variables = {
+        "PGHOST": str(database.host),
+        "PGUSER": "with_password",
+        "PGDATABASE": database.name,
+    }
     for arguments, env in [
         ([*role, "--pass", PASSWORD], {}),
         ([*role, f"--pass={PASSWORD}"], {}),
@@ -129,7 +141,18 @@ def test_every_way_to_name_a_target_works_and_hides_the_password(pgconc, databas
         ([], variables | secret),
         ([], {"PGSERVICE": "mine", "PGSERVICEFILE": "services"} | secret),
     ]:
-        finished = pgconc(*SMALL, "--isolation", "serializable", "--repetitions", 1, "--verbose", "--format", "json", *arguments, env=env)
+        finished = pgconc(
+            *SMALL,
+            "--isolation",
+            "serializable",
+            "--repetitions",
+            1,
+            "--verbose",
+            "--format",
+            "json",
+            *arguments,
+            env=env,
+        )
         assert json.loads(finished.stdout)["targets"][0]["name"].startswith("with_password@")
         assert "s3cr" not in finished.stdout + finished.stderr
 

@@ -80,7 +80,9 @@ def test_it_works_for_an_ordinary_user_in_a_deep_folder(pgconc, scratch):
     pgconc.path = shutil.copy(pgconc.path, scratch)
     pgconc.folder = scratch
     env = {"XDG_STATE_HOME": str(scratch / "state")}
-    results = pgconc.json(*SHORT, "--data-dir", scratch / ("a, b " * 30), env=env, **as_ordinary_user())
+    results = pgconc.json(
+        *SHORT, "--data-dir", scratch / ("a, b " * 30), env=env, **as_ordinary_user()
+    )
     assert results["complete"]
 
 

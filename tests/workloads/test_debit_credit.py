@@ -21,19 +21,58 @@ def test_every_task_passes_its_checks_in_every_style_and_protocol(pgconc, once):
 
 def test_the_styles_do_the_same_business_through_their_retries(pgconc, database):
     outcomes = set()
-    for style, size, each in [("interactive", 1, 20), ("pipeline", 1, 20), ("function", 1, 20), ("batch", 10, 2)]:
+    for style, size, each in [
+        ("interactive", 1, 20),
+        ("pipeline", 1, 20),
+        ("function", 1, 20),
+        ("batch", 10, 2),
+    ]:
         (cell,) = pgconc.json(
-            "--dsn", database.dsn, "--task", "tpcb", "--isolation", "serializable", "--repetitions", 1,
-            "--style", style, "--batch-size", size, "-c", 8, "-t", each, "--seed", 1, "--keep-schema",
+            "--dsn",
+            database.dsn,
+            "--task",
+            "tpcb",
+            "--isolation",
+            "serializable",
+            "--repetitions",
+            1,
+            "--style",
+            style,
+            "--batch-size",
+            size,
+            "-c",
+            8,
+            "-t",
+            each,
+            "--seed",
+            1,
+            "--keep-schema",
         )["cells"]
         assert cell["summary"]["committed"] == 160
         assert cell["summary"]["retries"] % size == 0
-        outcomes.add(str(database.query("SELECT aid, tid, bid, delta FROM pgconc.pgbench_history ORDER BY 1, 2, 3, 4")))
+        outcomes.add(
+            str(
+                database.query(
+                    "SELECT aid, tid, bid, delta FROM pgconc.pgbench_history ORDER BY 1, 2, 3, 4"
+                )
+            )
+        )
     assert len(outcomes) == 1
 
 
 def test_batches_do_not_deadlock(pgconc, once):
-    arguments = ["--task", "tpcb", "--style", "batch", "--batch-size", "200,400", "--scale", 2, "-c", 16]
+    arguments = [
+        "--task",
+        "tpcb",
+        "--style",
+        "batch",
+        "--batch-size",
+        "200,400",
+        "--scale",
+        2,
+        "-c",
+        16,
+    ]
     summaries = [cell["summary"] for cell in pgconc.json(*once, *arguments)["cells"]]
     assert [(each["committed"], each["retries"]) for each in summaries] == [(3200, 0), (6400, 0)]
 
@@ -47,7 +86,9 @@ def test_accounts_are_loaded_once_for_each_scale_and_reused_only_when_whole(pgco
     assert loads() == 0
     database.query("DROP TABLE pgconc.pgbench_accounts_loaded")
     assert loads() == 1
-    assert database.query("SELECT count(*), max(bid), max(octet_length(filler)) FROM pgconc.pgbench_accounts") == [(100_000, 1, 84)]
+    assert database.query(
+        "SELECT count(*), max(bid), max(octet_length(filler)) FROM pgconc.pgbench_accounts"
+    ) == [(100_000, 1, 84)]
     pgconc("drop", "--dsn", database.dsn)
     assert database.value("SELECT to_regnamespace('pgconc')") is None
 
@@ -55,7 +96,9 @@ def test_accounts_are_loaded_once_for_each_scale_and_reused_only_when_whole(pgco
 def test_pgbenchs_own_tables_are_left_alone(pgconc, database, once):
     database.query("CREATE TABLE pgbench_accounts AS SELECT 1 AS aid, 5 AS abalance")
     pgconc(*once, "--task", "tpcb", "-c", 1)
-    assert "pgbench_accounts" in pgconc(*once, "--task", "tpcb", "--schema", "public", status=1).stderr
+    assert (
+        "pgbench_accounts" in pgconc(*once, "--task", "tpcb", "--schema", "public", status=1).stderr
+    )
     assert database.query("TABLE pgbench_accounts") == [(1, 5)]
 
 

@@ -15,7 +15,9 @@ def test_pgbenchs_own_scripts_run_unchanged_in_each_protocol(pgconc, pg_bin, dat
     pgbench("-i", database.dsn)
     pgconc.write("s.sql", pgbench("--show-script", name).stderr)
     protocols = "simple,extended,prepared"
-    results = pgconc.json(*once, "-n", "-f", "s.sql", "-c", 4, "-j", 2, "-t", 10, "-s", 1, "-M", protocols)
+    results = pgconc.json(
+        *once, "-n", "-f", "s.sql", "-c", 4, "-j", 2, "-t", 10, "-s", 1, "-M", protocols
+    )
     assert [cell["summary"]["committed"] for cell in results["cells"]] == [40] * 3
     history, agrees = database.query("""
         SELECT count(*), coalesce(sum(delta), 0) = (SELECT sum(abalance) FROM pgbench_accounts)
@@ -28,7 +30,14 @@ def test_files_form_a_weighted_mix_with_figures_for_each_script(pgconc, database
     database.query("CREATE TABLE t (x int)")
     pgconc.write("a.sql", "INSERT INTO t VALUES (1)")
     pgconc.write("b@home.sql", "BEGIN; INSERT INTO t VALUES (2); ROLLBACK")
-    files = ["-f", "a.sql@3", "-f", "b@home.sql", "-f", pgconc.write("never.sql", "SELECT 1") + "@0"]
+    files = [
+        "-f",
+        "a.sql@3",
+        "-f",
+        "b@home.sql",
+        "-f",
+        pgconc.write("never.sql", "SELECT 1") + "@0",
+    ]
     (cell,) = pgconc.json(*once, *files, "-c", 4, "-t", 250, "--seed", 1)["cells"]
     a, b, never = cell["scripts"]
     assert a["committed"] == database.value("SELECT count(*) FROM t") == pytest.approx(750, abs=50)
@@ -50,13 +59,16 @@ def test_files_in_task_are_separate_tasks_and_a_definition_is_an_axis(pgconc, da
 @pytest.mark.parametrize("protocol", ["simple", "extended", "prepared"])
 def test_gset_aset_and_if_carry_values(pgconc, database, once, protocol):
     database.query("CREATE TABLE t (a numeric, b int, c int)")
-    pgconc.write("s.sql", """
+    pgconc.write(
+        "s.sql",
+        """
         SELECT 1.10 AS a, NULL::int AS b, true AS yes \\gset p_
         SELECT generate_series(1, 3) AS c \\aset
         SELECT 9 AS c WHERE false \\aset
         \\if :p_yes AND :p_b IS NULL
           INSERT INTO t VALUES (:p_a, :p_b, :c);
-        \\endif""")
+        \\endif""",
+    )
     pgconc(*once, "-f", "s.sql", "-c", 1, "-M", protocol)
     assert database.query("SELECT a::text, b, c FROM t") == [("1.10", None, 3)]
 
@@ -80,13 +92,20 @@ def test_per_statement_shows_where_the_retries_are(pgconc, database, once):
 )
 def test_set_up_runs_before_each_run_or_once_with_a_reset(pgconc, database, once, files, expected):
     database.query("CREATE TABLE calls (what text)")
-    pgconc.write("setup.sql", "CREATE TABLE t AS SELECT generate_series(1, :rows) x; INSERT INTO calls VALUES ('setup')")
+    pgconc.write(
+        "setup.sql",
+        "CREATE TABLE t AS SELECT generate_series(1, :rows) x;"
+        "INSERT INTO calls VALUES ('setup')",
+    )
     pgconc.write("reset.sql", "DELETE FROM t WHERE x = 0; INSERT INTO calls VALUES ('reset')")
     pgconc.write("s.sql", "INSERT INTO t VALUES (0)")
-    pgconc.write("check.sql", """
+    pgconc.write(
+        "check.sql",
+        """
         SELECT count(*) = :rows + :committed FROM pgconc.t;
         -- analyzed
-        SELECT reltuples = :rows FROM pg_class WHERE oid = 't'::regclass;""")
+        SELECT reltuples = :rows FROM pg_class WHERE oid = 't'::regclass;""",
+    )
     arguments = ["-f", "s.sql", "--check", "check.sql", "--rows", 7, "-c", 2, "--repetitions", 3]
     checks = pgconc.json(*once, *files, *arguments)["cells"][0]["checks"]
     assert [check["name"] for check in checks] == ["check.sql:2:9", "analyzed"]
@@ -126,12 +145,24 @@ def test_an_expected_error_is_an_intended_rollback(pgconc, database, once):
 
 
 def test_a_script_may_use_a_table_that_it_creates(pgconc, once):
-    pgconc.write("s.sql", "BEGIN; CREATE TEMP TABLE t (x int) ON COMMIT DROP; INSERT INTO t VALUES (:client_id); COMMIT")
-    assert pgconc.json(*once, "-f", "s.sql", "-c", 2, "-t", 2)["cells"][0]["summary"]["committed"] == 4
+    pgconc.write(
+        "s.sql",
+        "BEGIN; CREATE TEMP TABLE t (x int) ON COMMIT DROP;"
+        "INSERT INTO t VALUES (:client_id); COMMIT",
+    )
+    assert (
+        pgconc.json(*once, "-f", "s.sql", "-c", 2, "-t", 2)["cells"][0]["summary"]["committed"] == 4
+    )
 
 
 def test_a_variable_where_no_parameter_may_stand_names_the_protocol_that_works(pgconc, once):
-    arguments = [*once, "-f", pgconc.write("s.sql", "SELECT count(*) FROM :name"), "-D", "name=pg_am"]
+    arguments = [
+        *once,
+        "-f",
+        pgconc.write("s.sql", "SELECT count(*) FROM :name"),
+        "-D",
+        "name=pg_am",
+    ]
     assert "--protocol simple" in pgconc(*arguments, status=1).stderr
     pgconc(*arguments, "--protocol", "simple")
 
@@ -141,6 +172,7 @@ def test_a_variable_where_no_parameter_may_stand_names_the_protocol_that_works(p
     [
         ("SELECT 1;\nSELECT 'é', :typo", "s.sql:2:13: variable :typo"),
         ("\\shell touch x", "s.sql:1:1: \\shell is refused"),
+        ("SELECT count(*) AS total \\gset\nSELECT :totl", "s.sql:2:8: variable :totl"),
         ("-- nothing", "no commands"),
         ("SELECT 1".encode("utf-16"), "UTF-16"),
     ],

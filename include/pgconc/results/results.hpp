@@ -135,6 +135,12 @@ struct Finding {
 enum class Status { pending, ok, failed, interrupted, skipped };
 std::string_view to_text(Status status);
 
+/// The rows that each transaction of a task locks one of until it commits, as the task declares.
+struct HotRows {
+  std::int64_t count = 0;
+  std::int64_t round_trips = 0;  ///< to the client, while the lock is held
+};
+
 struct Cell {
   plan::Conditions conditions;  ///< as requested; what follows is as in effect
   std::string task;
@@ -153,6 +159,7 @@ struct Cell {
   std::optional<double> rtt_ms;  ///< this and the next two are the means of the runs' figures
   std::optional<double> relay_lag_ms;
   std::optional<double> flush_ms;
+  std::optional<HotRows> hot_rows;
 
   Status status = Status::pending;
   std::optional<std::string> error;

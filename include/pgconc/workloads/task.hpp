@@ -42,6 +42,9 @@ struct TaskSource {
   results::Settings settings;  ///< of the workload's connections
   bool by_index = false;       ///< a check proves that no statement scans a table
 
+  /// In the interactive style. A count of 0 stands for one row to each unit of scale.
+  std::optional<results::HotRows> hot_rows;
+
   /// What concurrency may do to the task's data.
   struct Damage {
     std::string name;      ///< as in "lost updates"

@@ -11,7 +11,8 @@
 namespace pgconc::cli {
 namespace {
 
-constexpr timespec patience{1, 850'000'000};
+constexpr timespec echo{0, 100'000'000};
+constexpr timespec patience{1, 800'000'000};
 
 std::atomic<int> server_work{0};
 
@@ -23,6 +24,10 @@ void await_signals(const sigset_t& signals, Stop& stop) {
     std::thread([&stop] { stop.request(); }).detach();
   } catch (const std::system_error&) {
     stop.request();
+  }
+  // timeout(1) signals both the process and its group: that is one request, not two.
+  nanosleep(&echo, nullptr);
+  for (const timespec none{}; sigtimedwait(&signals, nullptr, &none) > 0;) {
   }
   while (sigtimedwait(&signals, nullptr, &patience) < 0) {
     if (errno != EAGAIN || server_work == 0) continue;

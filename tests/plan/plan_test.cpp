@@ -93,7 +93,8 @@ RC_GTEST_PROP(Axes, AnItemIsRefusedOrReadsBackAsItself, ()) {
   for (const Axis& axis : axes()) {
     Values values;
     error_from([&] { values = axis.parse(item); });
-    for (const Value& value : values) RC_ASSERT(axis.parse(to_text(value)).at(0) == value);
+    const std::string unit = axis.name == rtt_axis || axis.name == flush_latency_axis ? "ms" : "";
+    for (const Value& value : values) RC_ASSERT(axis.parse(to_text(value) + unit).at(0) == value);
   }
 }
 

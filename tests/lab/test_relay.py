@@ -79,7 +79,8 @@ def test_tls_is_verified_against_the_servers_own_name_and_the_password_file_appl
     pgconc, tls_server
 ):
     port, certificate = tls_server
-    dsn = f"hostaddr=127.0.0.1 port={port} user=postgres sslmode=verify-full sslrootcert={certificate}"
+    tls = f"sslmode=verify-full sslrootcert={certificate}"
+    dsn = f"hostaddr=127.0.0.1 port={port} user=postgres {tls}"
     env = password_file(pgconc, f"db.test:{port}:postgres:postgres:sesame")
     arguments = [*ONCE, *SELECTS, "--rtt", "2ms"]
     results = pgconc.json("--dsn", f"host=db.test {dsn}", *arguments, env=env)

@@ -4,13 +4,15 @@ A function takes one round. The order of its two sides alternates from round to 
 neither always runs on the state that the other left.
 """
 
+import os
+import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from programs import Finished, results_of, run_pgbench, run_pgconc, tps_of
+from programs import Finished, observe, results_of, run_pgbench, run_pgconc, tps_of
 from server import Server
 
 Result = TypeVar("Result")
@@ -132,6 +134,22 @@ def article(round_: Round) -> Iterator[Sample]:
         yield Sample(figure, "ms", strict, plain, relation, target)
 
 
+def relay(_: Round) -> Iterator[Sample]:
+    """an empty statement's time through a relay of 10 ms, at 1 and at 512 connections"""
+    # At 512 the pace is set, since a saturated server would add a queue of its own.
+    for connections, rate in ((1, 0), (512, 1000), (512, 5000)):
+        pace = f"--rate {rate}" if rate else ""
+        options = f"--local --isolation read_committed --rtt 10ms -c {connections} -T 2 {pace}"
+        with tempfile.NamedTemporaryFile("w", suffix=".sql") as script:
+            script.write("SELECT;\n")
+            script.flush()
+            fixed = ["-f", script.name, "--repetitions", "1", "--format", "json", "--quiet"]
+            finished = observe(os.environ["PGCONC"], *fixed, *options.split())
+        median = results_of(finished)["cells"][0]["summary"]["service_ms"]["p50"]
+        figure = f"round trip / 10 ms, -c {connections} {pace}"
+        yield Sample(figure, "ms", median, 10, "<=", 1.1)
+
+
 COMPARISONS: dict[str, Callable[[Round], Iterator[Sample]]] = {
-    function.__name__: function for function in (select, threads, memory, article)
+    function.__name__: function for function in (select, threads, memory, article, relay)
 }

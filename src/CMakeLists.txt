@@ -47,7 +47,8 @@ set_source_files_properties(lab/slow_disk.cpp PROPERTIES OBJECT_DEPENDS ${slow_d
 
 pgconc_part(workloads USES script engine db LIBRARIES tomlplusplus::tomlplusplus)
 pgconc_embed(workloads sql_files ${PROJECT_SOURCE_DIR}/sql)
-pgconc_part(bench USES workloads lab)
+pgconc_part(observe USES db results LIBRARIES Threads::Threads)
+pgconc_part(bench USES workloads lab observe)
 set_source_files_properties(bench/environment.cpp PROPERTIES
                             COMPILE_DEFINITIONS PGCONC_VERSION="${PROJECT_VERSION}")
 pgconc_part(cli USES bench analysis report LIBRARIES CLI11::CLI11 spdlog::spdlog

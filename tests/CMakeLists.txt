@@ -23,6 +23,7 @@ pgconc_tests(plan)
 pgconc_tests(script)
 pgconc_tests(results)
 pgconc_tests(analysis)
+pgconc_tests(observe)
 pgconc_tests(report)
 pgconc_tests(lab)
 

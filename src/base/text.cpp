@@ -160,6 +160,13 @@ std::string with_commas(double number, int decimals) {
   return text;
 }
 
+std::string shell_quoted(const std::string& text) {
+  constexpr std::string_view plain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
+  if (!text.empty() && text.find_first_not_of(plain) == std::string::npos) return text;
+  return "'" + replace_all(text, "'", "'\\''") + "'";
+}
+
 std::string counted(std::int64_t count, std::string_view noun, std::string_view plural) {
   const std::string number = with_commas(static_cast<double>(count));
   if (count == 1) return fmt::format("{} {}", number, noun);

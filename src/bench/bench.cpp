@@ -92,6 +92,18 @@ bool run_rounds(const Context& context, const Stage& stage, Listener& listener,
   return true;
 }
 
+/// A plan that leaves no slot for the sampler runs without it.
+std::optional<Duration> sample_interval(const Job& job, Site& site, Strings& notes) {
+  if (job.options.sample_interval == Duration::zero()) return Duration::zero();
+  try {
+    db::check_connection_slots(site.session(), job.most_connections() + 1);
+    return job.options.sample_interval;
+  } catch (const RunError&) {
+    notes.emplace_back("Waits are not sampled: the server has no connection left for the sampler.");
+    return Duration::zero();
+  }
+}
+
 }  // namespace
 
 void run(const Job& job, Site& site, const Stop& stop, Listener& listener,
@@ -102,9 +114,12 @@ void run(const Job& job, Site& site, const Stop& stop, Listener& listener,
                             job.most_relayed_connections());
   Tables tables(job, site, stop, listener);
   db::check_connection_slots(site.session(), job.most_connections());
+  observe::Observer observer(site.session(), site.target(),
+                             sample_interval(job, site, results.notes), stop, results.notes);
   bool finished = true;
   for (const Stage& stage : stages_of(job)) {
-    finished = finished && run_rounds({job, site, tables, stop}, stage, listener, results);
+    finished =
+        finished && run_rounds({job, site, tables, observer, stop}, stage, listener, results);
   }
   results.complete = finished && std::none_of(results.cells.begin(), results.cells.end(),
                                               [](const results::Cell& cell) {

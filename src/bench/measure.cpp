@@ -8,6 +8,18 @@
 namespace pgconc::bench {
 namespace {
 
+observe::Subject subject_of(const workloads::Task& task, const plan::Cell& cell,
+                            const std::vector<int>& backends) {
+  observe::Subject subject{
+      backends, "",
+      cell.load.limits.duration || cell.conditions.text(plan::isolation_axis) == "serializable"};
+  for (const workloads::WeightedFile& script : task.source.scripts) {
+    subject.sql += script.file.text + "\n";
+  }
+  if (task.source.setup) subject.sql += task.source.setup->text;
+  return subject;
+}
+
 /// Fresh connections for each run carry no caches or settings over from another cell.
 engine::RunResult run_trial(const Context& context, const plan::Cell& cell,
                             const workloads::Aftermath& terms, std::uint64_t seed) {
@@ -26,13 +38,20 @@ engine::RunResult run_trial(const Context& context, const plan::Cell& cell,
   options.other_cpu_time = [&] { return surroundings.cpu_time(); };
   // A transaction that is merely far away should still finish.
   options.grace += 20 * surroundings.round_trip();
+  observe::Observer& observer = context.observer;
+  observer.prepare(subject_of(context.job.tasks[cell.task], cell, backends));
+  options.on_launch = [&](const engine::Window& window) {
+    observer.launch({window.start, window.end, window.interval});
+  };
   surroundings.slow_down(cell.load.connections);
   engine::RunResult result = trial->run(options);
+  observer.halt();
   surroundings.finish(result.measurement.run);
   trial.reset();
   context.stop.throw_if_requested();
   if (result.failure) throw RunError(*result.failure);
-  db::await_exit(context.site.session(), backends, std::chrono::seconds(5));
+  const bool exited = db::await_exit(context.site.session(), backends, std::chrono::seconds(5));
+  observer.finish(result.measurement.run, exited);
   return result;
 }
 

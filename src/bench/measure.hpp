@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pgconc/observe/observe.hpp"
 #include "tables.hpp"
 
 namespace pgconc::bench {
@@ -9,6 +10,7 @@ struct Context {
   const Job& job;
   Site& site;
   Tables& tables;
+  observe::Observer& observer;
   const Stop& stop;
 };
 

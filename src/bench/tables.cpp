@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "pgconc/db/server.hpp"
+
 namespace pgconc::bench {
 namespace {
 
@@ -25,6 +27,7 @@ std::string text_of(const std::optional<workloads::CommandFile>& file,
 
 Tables::Tables(const Job& job, Site& site, const Stop& stop, Listener& listener)
     : options_(job.options),
+      session_(site.session()),
       target_(site.target()),
       stop_(stop),
       listener_(listener),
@@ -74,11 +77,15 @@ void Tables::rebuild(const workloads::Task& task, const workloads::Variables& va
 
 /// On a connection of its own, so that no setting or open transaction outlasts the file.
 void Tables::reset_users_own_tables(const std::vector<db::Command>& commands) const {
-  db::Session session(target_, &stop_);
+  std::optional<db::Session> session(std::in_place, target_, &stop_);
+  const auto backend = static_cast<int>(session->query("SELECT pg_backend_pid()").integer());
   if (options_.schema_was_named) {
-    session.query("SELECT set_config('search_path', " + db::quote(search_path_) + ", false)");
+    session->query("SELECT set_config('search_path', " + db::quote(search_path_) + ", false)");
   }
-  for (const db::Command& command : commands) db::execute(session, command);
+  for (const db::Command& command : commands) db::execute(*session, command);
+  // Its scans are reported as it exits, and must not be taken for the run's.
+  session.reset();
+  db::await_exit(session_, {backend}, std::chrono::seconds(1));
 }
 
 results::Settings Tables::settings_for(const workloads::Task& task) const {

@@ -27,6 +27,7 @@ class Tables {
   void reset_users_own_tables(const std::vector<db::Command>& commands) const;
 
   const Options& options_;
+  db::Session& session_;
   const db::Target& target_;
   const Stop& stop_;
   Listener& listener_;

@@ -103,13 +103,6 @@ Request read_options(const Strings& arguments, const Command& command) {
   return request;
 }
 
-std::string shell_quoted(const std::string& text) {
-  constexpr std::string_view plain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
-  if (!text.empty() && text.find_first_not_of(plain) == std::string::npos) return text;
-  return "'" + replace_all(text, "'", "'\\''") + "'";
-}
-
 std::string show_command(const Strings& arguments, const Settings& settings) {
   Strings shown = {"pgconc"};
   for (std::size_t i = 0; i < arguments.size(); ++i) {

@@ -102,6 +102,11 @@ std::vector<double> Cell::tps_of_runs() const {
 }
 
 void add_run(Cell& cell, const Measurement& measurement) {
+  if (cell.runs.empty()) {
+    cell.observed = measurement.run.observed;
+  } else {
+    cell.observed += measurement.run.observed;
+  }
   cell.runs.push_back(measurement.run);
   cell.histograms.merge(measurement.histograms);
   merge_errors(cell.errors, measurement.errors);

@@ -71,6 +71,65 @@ void keys(Io& io, SeriesPoint& point) {
 }
 
 template <typename Io>
+void keys(Io& io, Wait& wait) {
+  io("type", wait.type);
+  io("event", wait.event);
+  io("samples", wait.samples);
+  io("share", wait.share);
+}
+
+template <typename Io>
+void keys(Io& io, Sampling& sampling) {
+  io("polls", sampling.polls);
+  io("lock_polls", sampling.lock_polls);
+  io("idle_in_transaction", sampling.idle_in_transaction);
+  io("cpu_us", sampling.cpu_us);
+  io("machine_ticks", sampling.machine_ticks);
+  io("machine_idle_ticks", sampling.machine_idle_ticks);
+}
+
+template <typename Io>
+void keys(Io& io, ServerCounters& counters) {
+  io("deadlocks", counters.deadlocks);
+  io("wal_bytes", counters.wal_bytes);
+  io("wal_flushes", counters.wal_flushes);
+  io("checkpoints", counters.checkpoints);
+}
+
+template <typename Io>
+void keys(Io& io, TableActivity& table) {
+  io("name", table.name);
+  io("seq_scans", table.seq_scans);
+  io("index_scans", table.index_scans);
+  io("rows_written", table.rows_written);
+  io("lock_waits", table.lock_waits);
+  io("predicate_locked", table.predicate_locked);
+}
+
+template <typename Io>
+void keys(Io& io, Observation& observation) {
+  io("waits", observation.waits);
+  io("sampling", observation.sampling);
+  io("server", observation.server);
+  io("tables", observation.tables);
+  io.derived("enough_samples", observation.has_enough_samples());
+}
+
+template <typename Io>
+void keys(Io& io, WaitInterval& interval) {
+  io("start_ms", interval.start_ms);
+  io("length_ms", interval.length_ms);
+  io("polls", interval.polls);
+  io("samples", interval.samples);
+}
+
+template <typename Io>
+void keys(Io& io, Timeline& timeline) {
+  io("waits", timeline.waits);
+  io("checkpoints_ms", timeline.checkpoints_ms);
+}
+
+template <typename Io>
 void keys(Io& io, Run& run) {
   io.required("elapsed_ms", run.elapsed_ms);
   keys(io, static_cast<Counters&>(run));
@@ -86,6 +145,8 @@ void keys(Io& io, Run& run) {
   io("rtt_ms", run.rtt_ms);
   io("relay_lag_ms", run.relay_lag_ms);
   io("flush_ms", run.flush_ms);
+  keys(io, run.observed);
+  io("timeline", run.timeline);
 }
 
 template <typename Io>
@@ -128,6 +189,17 @@ template <typename Io>
 void keys(Io& io, Finding& finding) {
   io("id", finding.id);
   io("text", finding.text);
+  io("command", finding.command);
+  io("subject", finding.subject);
+  io("weight", finding.weight);
+}
+
+template <typename Io>
+void keys(Io& io, Watch& watch) {
+  io.required("elapsed_ms", watch.elapsed_ms);
+  keys(io, watch.observed);
+  io("timeline", watch.timeline);
+  io("findings", watch.findings);
 }
 
 template <typename Io>
@@ -211,7 +283,7 @@ void keys(Io& io, Cell& cell) {
   io("scripts", cell.scripts);
   io("statements", cell.statements);
   io("checks", cell.checks);
-  io.derived("waits", Strings());
+  keys(io, cell.observed);
   io("findings", cell.findings);
   io("against_baseline", cell.against_baseline);
   io("compliance", cell.compliance);
@@ -224,6 +296,7 @@ void keys(Io& io, Environment& environment) {
   io("version", environment.version);
   io("started", environment.started);
   io("command", environment.command);
+  io("target_arguments", environment.target_arguments);
   io("seed", environment.seed);
   io("repetitions", environment.repetitions);
   io("host", environment.host);
@@ -257,6 +330,8 @@ void keys(Io& io, Task& task) {
   io("description", task.description);
   io("damage", task.damage);
   io("files", task.files);
+  io("arguments", task.arguments);
+  io("indexed_task", task.indexed_task);
 }
 
 template <typename Io>
@@ -299,6 +374,7 @@ void keys(Io& io, Results& results) {
   io("requirements", results.requirements);
   io("precision", results.precision);
   io("anomalies", results.anomalies);
+  io("watch", results.watch);
   io("tasks", results.tasks);
   io.required("cells", results.cells);
 }

@@ -58,6 +58,7 @@ TaskSource read_task(const fs::path& folder, const toml::table& table) {
     task.hot_rows = {hot["count"] == "scale" ? 0 : hot["count"].value<std::int64_t>().value(),
                      hot["round_trips"].value<std::int64_t>().value()};
   }
+  task.indexed_task = table["indexed_task"].value_or<std::string>("");
   if (const auto damage = table["damage"]) {
     task.damage = {damage["name"].value<std::string>().value(),
                    file(folder, damage["count"].value_or<std::string>("damage.sql")),

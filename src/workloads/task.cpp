@@ -40,10 +40,27 @@ std::string obstacle_to_pipeline(const script::Script& script) {
   return {};
 }
 
+Strings arguments_for(const TaskSource& task) {
+  if (task.built_in) return {"--task", task.name};
+  Strings arguments;
+  const auto add = [&](const char* option, const std::string& value) {
+    arguments.insert(arguments.end(), {option, value});
+  };
+  for (const auto& [file, weight] : task.scripts) {
+    if (file.name == "stdin") return {};
+    add("--file", task.scripts.size() > 1 ? file.name + "@" + std::to_string(weight) : file.name);
+  }
+  if (task.setup) add("--setup", task.setup->name);
+  if (task.reset) add("--reset", task.reset->name);
+  for (const SourceFile& check : task.checks) add("--check", check.name);
+  for (const std::string& sqlstate : task.expected) add("--expect", sqlstate);
+  return contains(arguments, "stdin") ? Strings() : arguments;
+}
+
 }  // namespace
 
 results::Task TaskSource::describe() const {
-  results::Task task{name, description, std::nullopt, {}};
+  results::Task task{name, description, std::nullopt, {}, arguments_for(*this), indexed_task};
   if (setup) task.files.push_back(*setup);
   if (reset) task.files.push_back(*reset);
   for (const WeightedFile& script : scripts) task.files.push_back(script.file);

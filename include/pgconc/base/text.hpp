@@ -38,6 +38,9 @@ std::optional<double> to_number(std::string_view text);
 /// 1234567.8 with one decimal is "1,234,567.8".
 std::string with_commas(double number, int decimals = 0);
 
+/// As one word of a shell's command line, in quotes only if it needs them.
+std::string shell_quoted(const std::string& text);
+
 /// "1 run", "1,200 runs".
 std::string counted(std::int64_t count, std::string_view noun, std::string_view plural = {});
 

@@ -19,6 +19,7 @@ struct Options {
   bool schema_was_named = false;  ///< it is then on the search path of scripts with no set-up too
   bool keep_schema = false;
   bool per_statement = false;
+  std::optional<Duration> sample_interval;  ///< none to suit each run; zero for no sampling
 };
 
 /// Everything that is to be measured.

@@ -10,6 +10,7 @@
 #include "pgconc/results/anomalies.hpp"
 #include "pgconc/results/assessment.hpp"
 #include "pgconc/results/histogram.hpp"
+#include "pgconc/results/observation.hpp"
 #include "pgconc/results/statistics.hpp"
 
 /// All that any report shows. Members are named as the keys of the results file.
@@ -90,6 +91,8 @@ struct Run : Counters {
   std::optional<double> rtt_ms;        ///< measured through the relay, just before the run
   std::optional<double> relay_lag_ms;  ///< by which the relay overran a round trip, under load
   std::optional<double> flush_ms;      ///< in effect; measured for a throwaway cluster only
+  Observation observed;
+  Timeline timeline;  ///< of a timed run
 
   /// Warm-up, window and drain together.
   Counters overall() const;
@@ -129,7 +132,10 @@ struct Check {
 
 struct Finding {
   std::string id;
-  std::string text;
+  std::string text;     ///< the evidence and the remedy
+  std::string command;  ///< that tests the remedy, quoted for a shell; empty if there is none
+  std::string subject;  ///< findings with the same id and subject say the same thing
+  double weight = 0;    ///< the heaviest of them speaks for all
 };
 
 enum class Status { pending, ok, failed, interrupted, skipped };
@@ -170,7 +176,8 @@ struct Cell {
   std::vector<Part> scripts;     ///< of a mix
   std::vector<Part> statements;  ///< on request
   std::vector<Check> checks;
-  std::vector<Finding> findings;
+  Observation observed;                            ///< the sum over the runs
+  std::vector<Finding> findings;                   ///< the most telling first
   std::optional<BaselineChange> against_baseline;  ///< the baseline's own cells have none
   std::optional<Compliance> compliance;
   std::optional<Precision> precision;
@@ -200,8 +207,9 @@ void merge_parts(std::vector<Part>& into, const std::vector<Part>& from);
 
 struct Environment {
   std::string version;
-  std::string started;  ///< ISO 8601, UTC
-  std::string command;  ///< without passwords
+  std::string started;       ///< ISO 8601, UTC
+  std::string command;       ///< without passwords
+  Strings target_arguments;  ///< those that would choose the same server and schema again
   std::int64_t seed = 0;
   std::int64_t repetitions = 0;
   std::string host;
@@ -233,6 +241,16 @@ struct Task {
   std::string description;
   std::optional<std::string> damage;  ///< what its anomalies are, as in "lost updates"
   std::vector<SourceFile> files;
+  Strings arguments;         ///< that would run it again; none for a script from standard input
+  std::string indexed_task;  ///< a built-in task that does the same through an index, if any
+};
+
+/// What `pgconc watch` saw of some other load.
+struct Watch {
+  double elapsed_ms = 0;
+  Observation observed;
+  Timeline timeline;
+  std::vector<Finding> findings;
 };
 
 struct Results {
@@ -247,6 +265,7 @@ struct Results {
   Strings requirements;
   std::optional<PrecisionGoal> precision;
   std::vector<Anomaly> anomalies;  ///< from `pgconc anomalies`, which has no cells
+  std::optional<Watch> watch;
 };
 
 }  // namespace pgconc::results

@@ -42,6 +42,8 @@ struct TaskSource {
   results::Settings settings;  ///< of the workload's connections
   bool by_index = false;       ///< a check proves that no statement scans a table
 
+  std::string indexed_task;  ///< a built-in task that does the same through an index
+
   /// In the interactive style. A count of 0 stands for one row to each unit of scale.
   std::optional<results::HotRows> hot_rows;
 

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "pgconc/db/session.hpp"
+#include "pgconc/results/results.hpp"
+
+/// Wait events and the server's counters. Nothing here needs a privilege or creates anything.
+namespace pgconc::observe {
+
+/// When to sample.
+struct Period {
+  TimePoint start;
+  TimePoint end = TimePoint::max();
+  Duration step{};  ///< of the timeline; zero for none
+};
+
+/// One run that is about to start.
+struct Subject {
+  std::vector<int> backends;
+  std::string sql;  ///< tables that it names are the task's, as are those that the backends lock
+  /// Before PostgreSQL 15, exact statistics take a second's wait for each run.
+  bool worth_waiting_for = false;
+};
+
+class Sampler;
+struct Snapshot;
+
+/// Observes the runs of a job, one at a time. Whatever it cannot see is absent from the results,
+/// with a note; it throws only `Interrupted`, and `ConnectionError` for the loss of `session`.
+class Observer {
+ public:
+  /// `session` is the one that sets tables up and checks them, whose own work must not be counted.
+  /// With no `interval` one is chosen for each run, and zero turns sampling off.
+  Observer(db::Session& session, db::Target target, std::optional<Duration> interval,
+           const Stop& stop, Strings& notes);
+  ~Observer();
+
+  /// After the set-up, and before the clock starts.
+  void prepare(Subject subject);
+  /// Returns at once.
+  void launch(const Period& period);
+  /// As soon as the run is over, however it ended.
+  void halt();
+  /// Fills in what was seen. Unless the backends have exited, their statistics are not yet in.
+  void finish(results::Run& run, bool backends_exited);
+
+ private:
+  void start_sampler();
+
+  db::Session& session_;
+  db::Target target_;
+  std::optional<Duration> interval_;
+  const Stop& stop_;
+  Strings& notes_;
+  Subject subject_;
+  std::unique_ptr<Snapshot> before_;
+  std::optional<db::Session> connection_;  ///< the sampler's
+  std::unique_ptr<Sampler> sampler_;
+};
+
+struct WatchOptions {
+  std::optional<Duration> duration;  ///< none to go on until a stop
+  std::optional<Duration> interval;
+};
+
+/// Samples every other client backend, and fills `results.watch`. A stop or a lost connection ends
+/// it early, keeping what was seen. `session` must not be one that a stop cancels.
+void watch(db::Session& session, const WatchOptions& options, const Stop& stop,
+           results::Results& results);
+
+}  // namespace pgconc::observe

@@ -1,0 +1,131 @@
+#include "pgconc/observe/observe.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "counters.hpp"
+
+namespace pgconc::observe {
+namespace {
+
+void name_tables(db::Session& session, const Snapshot& before, const Snapshot& after,
+                 const Locks& locks, const std::string& sql, results::Observation& observation,
+                 Strings& notes) {
+  try {
+    observation.tables = table_activity(session, before, after, locks, sql);
+  } catch (const db::SqlError& error) {
+    add_once(notes, fmt::format("Tables are left out: {}.", error.what()));
+  }
+}
+
+}  // namespace
+
+Observer::Observer(db::Session& session, db::Target target, std::optional<Duration> interval,
+                   const Stop& stop, Strings& notes)
+    : session_(session),
+      target_(std::move(target)),
+      interval_(interval),
+      stop_(stop),
+      notes_(notes) {
+  target_.set("application_name", "pgconc sampler");
+}
+
+Observer::~Observer() = default;
+
+void Observer::prepare(Subject subject) {
+  sampler_.reset();
+  subject_ = std::move(subject);
+  if (interval_ != Duration::zero()) start_sampler();
+  if (has_late_statistics(session_) && !subject_.worth_waiting_for) {
+    add_once<std::string>(notes_,
+                          "Before PostgreSQL 15 statistics arrive late, so scans, deadlocks and "
+                          "checkpoints are counted only in timed runs and at serializable.");
+    before_ = std::make_unique<Snapshot>(Snapshot{read_server_counters(session_, false, notes_)});
+  } else {
+    before_ = std::make_unique<Snapshot>(take_snapshot(session_, stop_, notes_));
+  }
+}
+
+void Observer::start_sampler() {
+  if (std::set(subject_.backends.begin(), subject_.backends.end()).size() <
+      subject_.backends.size()) {
+    add_once<std::string>(notes_,
+                          "Waits are not sampled: connections share backends, as behind a pooler. "
+                          "pgconc watch on the server itself would see them.");
+    return;
+  }
+  // The second try is for a connection that broke since the last run.
+  for (int tries = connection_ ? 2 : 1; tries > 0 && !sampler_; --tries) {
+    try {
+      if (!connection_) connection_.emplace(target_, &stop_);
+      sampler_ = std::make_unique<Sampler>(*connection_, subject_.backends, interval_);
+    } catch (const Interrupted&) {
+      throw;
+    } catch (const std::exception& error) {
+      connection_.reset();
+      if (tries == 1) add_once(notes_, fmt::format("Waits are not sampled: {}.", error.what()));
+    }
+  }
+}
+
+void Observer::launch(const Period& period) {
+  if (sampler_) sampler_->launch(period);
+}
+
+void Observer::halt() {
+  if (sampler_) sampler_->halt();
+}
+
+void Observer::finish(results::Run& run, bool backends_exited) {
+  Locks locks;
+  if (sampler_ && sampler_->failure()) {
+    // The samples of a part of the run would pass for those of all of it.
+    add_once(notes_, fmt::format("A run has no waits, since the sampler failed: {}.",
+                                 sampler_->failure().value_or("")));
+  } else if (sampler_) {
+    sampler_->finish(from_seconds(run.elapsed_ms / 1000), run.observed, run.timeline, notes_);
+    locks = sampler_->locks();
+  }
+  if (!backends_exited) {
+    add_once<std::string>(notes_,
+                          "Scans, deadlocks and flushes are not counted where backends outlived "
+                          "their connections, as behind a pooler.");
+  }
+  const bool is_exact =
+      backends_exited && (subject_.worth_waiting_for || !has_late_statistics(session_));
+  Snapshot after;
+  if (is_exact) {
+    after = take_snapshot(session_, stop_, notes_);
+  } else {
+    after.server.wal_bytes = read_server_counters(session_, false, notes_).wal_bytes;
+  }
+  run.observed.server = growth(before_->server, after.server);
+  name_tables(session_, *before_, after, locks, subject_.sql, run.observed, notes_);
+}
+
+void watch(db::Session& session, const WatchOptions& options, const Stop& stop,
+           results::Results& results) {
+  Sampler sampler(session, {}, options.interval);
+  const results::ServerCounters before = read_server_counters(session, true, results.notes);
+  Period period{Clock::now(), TimePoint::max(), std::chrono::milliseconds(100)};
+  if (options.duration) period.end = period.start + *options.duration;
+  sampler.launch(period);
+  sampler.await_end(stop);
+  const TimePoint end = std::min(Clock::now(), period.end);
+
+  results::Watch& seen = results.watch.emplace();
+  seen.elapsed_ms = to_milliseconds(end - period.start);
+  sampler.finish(end - period.start, seen.observed, seen.timeline, results.notes);
+  try {
+    if (const auto& failure = sampler.failure()) throw RunError(*failure);
+    seen.observed.server = growth(before, read_server_counters(session, true, results.notes));
+    name_tables(session, {}, {}, sampler.locks(), "", seen.observed, results.notes);
+    // Without a duration, a stop is the only way to finish.
+    results.complete = !options.duration || end == period.end;
+  } catch (const RunError& error) {
+    results.notes.push_back(fmt::format("Watching ended early: {}.", error.what()));
+  }
+}
+
+}  // namespace pgconc::observe

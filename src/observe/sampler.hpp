@@ -1,0 +1,75 @@
+#pragma once
+
+#include <future>
+#include <set>
+#include <thread>
+
+#include "pgconc/observe/observe.hpp"
+#include "tally.hpp"
+
+namespace pgconc::observe {
+
+/// What the polls of locks found, by the table's number. Every locked one has an entry.
+using Locks = std::map<std::int64_t, results::TableActivity>;
+
+/// The time that this machine's cores have spent since it started.
+struct Ticks {
+  std::int64_t all = 0;
+  std::int64_t idle = 0;
+};
+
+/// Polls the server from a thread of its own. Each poll is a transaction, since the server freezes
+/// its view of the backends within one.
+class Sampler {
+ public:
+  /// No `backends` means every other client's. `session` is the sampler's until it is halted.
+  /// Polls once, to warm the server's caches. Throws as `db::Session::query` does.
+  Sampler(db::Session& session, const std::vector<int>& backends, std::optional<Duration> interval);
+  ~Sampler() { halt(); }
+
+  void launch(const Period& period);
+  /// Returns when the period is over, polling has failed, or `stop` is requested.
+  void await_end(const Stop& stop);
+  void halt();
+
+  /// These are for after `halt`. `length` is that of the period as it turned out.
+  void finish(Duration length, results::Observation& observation, results::Timeline& timeline,
+              Strings& notes);
+  const Locks& locks() const { return locks_; }
+  const std::optional<std::string>& failure() const { return failure_; }
+
+ private:
+  void run();
+  void poll_until_halted();
+  Poll poll_activity();
+  void poll_locks();
+  void meet_relations(const db::Rows& rows, std::size_t column);
+  void poll_checkpoints(Duration offset);
+
+  db::Session& session_;
+  std::optional<Duration> interval_;
+  std::string activity_sql_;
+  std::string locks_sql_;
+  std::int64_t backends_ = 0;  ///< that the last poll found, idle ones included
+
+  Period period_;
+  std::promise<void> launch_;
+  bool launched_ = false;
+  Stop halt_;
+
+  Tally tally_;
+  std::set<std::int64_t> relations_;
+  Locks locks_;
+  std::int64_t lock_polls_ = 0;
+  std::optional<std::int64_t> checkpoints_;
+  std::vector<double> checkpoints_ms_;
+  bool met_hidden_ = false;
+  bool met_untracked_ = false;
+  Duration cpu_{};
+  Ticks ticks_before_;
+  Ticks ticks_after_;
+  std::optional<std::string> failure_;
+  std::thread thread_;
+};
+
+}  // namespace pgconc::observe

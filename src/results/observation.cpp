@@ -1,0 +1,80 @@
+#include "pgconc/results/observation.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace pgconc::results {
+namespace {
+
+std::int64_t samples_in(const Waits& waits) {
+  std::int64_t total = 0;
+  for (const Wait& wait : waits) total += wait.samples;
+  return total;
+}
+
+void add(std::optional<std::int64_t>& sum, const std::optional<std::int64_t>& more) {
+  sum = sum && more ? std::optional(*sum + *more) : std::nullopt;
+}
+
+void merge_tables(std::vector<TableActivity>& into, const std::vector<TableActivity>& from) {
+  for (const TableActivity& table : from) {
+    const auto same = std::find_if(into.begin(), into.end(), [&](const TableActivity& known) {
+      return known.name == table.name;
+    });
+    if (same == into.end()) {
+      into.push_back(table);
+      continue;
+    }
+    add(same->seq_scans, table.seq_scans);
+    add(same->index_scans, table.index_scans);
+    add(same->rows_written, table.rows_written);
+    same->lock_waits += table.lock_waits;
+    same->predicate_locked += table.predicate_locked;
+  }
+}
+
+}  // namespace
+
+std::string Wait::name() const {
+  return type == no_wait ? type : type + ":" + event;
+}
+
+void merge_waits(Waits& into, const Waits& from) {
+  for (const Wait& wait : from) {
+    const auto same = std::find_if(into.begin(), into.end(), [&](const Wait& known) {
+      return known.type == wait.type && known.event == wait.event;
+    });
+    if (same == into.end()) {
+      into.push_back(wait);
+    } else {
+      same->samples += wait.samples;
+    }
+  }
+  const auto total = static_cast<double>(std::max<std::int64_t>(samples_in(into), 1));
+  for (Wait& wait : into) wait.share = static_cast<double>(wait.samples) / total;
+  std::sort(into.begin(), into.end(), [](const Wait& a, const Wait& b) {
+    return std::tie(b.samples, a.type, a.event) < std::tie(a.samples, b.type, b.event);
+  });
+}
+
+std::int64_t Observation::samples() const {
+  return samples_in(waits);
+}
+
+Observation& Observation::operator+=(const Observation& other) {
+  merge_waits(waits, other.waits);
+  sampling.polls += other.sampling.polls;
+  sampling.lock_polls += other.sampling.lock_polls;
+  sampling.idle_in_transaction += other.sampling.idle_in_transaction;
+  sampling.cpu_us += other.sampling.cpu_us;
+  sampling.machine_ticks += other.sampling.machine_ticks;
+  sampling.machine_idle_ticks += other.sampling.machine_idle_ticks;
+  add(server.deadlocks, other.server.deadlocks);
+  add(server.wal_bytes, other.server.wal_bytes);
+  add(server.wal_flushes, other.server.wal_flushes);
+  add(server.checkpoints, other.server.checkpoints);
+  merge_tables(tables, other.tables);
+  return *this;
+}
+
+}  // namespace pgconc::results

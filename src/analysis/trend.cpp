@@ -75,6 +75,10 @@ Trend trend_of(const std::vector<SavedResults>& files) {
   Trend trend{by_date(files)};
   trend.histories = histories_of(trend.files);
   find_largest_steps(trend.histories);
+  for (const SavedResults& file : files) {
+    for (const results::Cell& cell : file.results.cells) trend.observed += cell.observed;
+    if (const auto& watch = file.results.watch) trend.observed += watch->observed;
+  }
   std::optional<Step> largest;
   for (std::size_t i = 0; i < trend.histories.size(); ++i) {
     const std::optional<Step>& step = trend.histories[i].largest_step;

@@ -6,6 +6,7 @@
 #include "criteria.hpp"
 #include "interrupt.hpp"
 #include "job.hpp"
+#include "pgconc/analysis/findings.hpp"
 #include "progress.hpp"
 #include "target_choice.hpp"
 
@@ -71,6 +72,7 @@ Exit run_benchmark(const Request& request) {
   if (site_options.target) refuse_slow_disk(request);
   results::Results results = bench::outline(job);
   results.environment.command = request.command_line;
+  results.environment.target_arguments = target_arguments(settings);
   const Criteria criteria(settings, results);
   if (settings.flag("dry-run")) {
     output.print([&](report::Format format, const report::Terminal& terminal) {
@@ -99,6 +101,7 @@ Exit run_benchmark(const Request& request) {
     bench::run(job, site, stop, follower, results);
   }
   criteria.apply(results);
+  analysis::explain(results);
   const bool saved = checkpoint.save_last_run(results);
   print_progress("");
   const bool written = output.write(results);

@@ -25,7 +25,7 @@ bool Checkpoint::save_last_run(const results::Results& results) {
 }
 
 bool Checkpoint::save(const results::Results& results, const Strings& files) {
-  if (!has_runs(results)) return false;
+  if (!has_runs(results) && !results.watch) return false;
   const std::string json = results::to_json(results);
   try {
     for (const std::string& file : files) write_atomically(file, json);

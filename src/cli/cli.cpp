@@ -60,6 +60,9 @@ const std::vector<Command>& commands() {
        target_options() + output_options() +
            Strings{"isolation", "schema", "keep-schema", "local", "pg-bin", "data-dir", "config"},
        run_anomalies},
+      {"watch", "", 0, "Sample a server's wait events while some other load runs",
+       target_options() + output_options() + Strings{"duration", "sample-interval", "config"},
+       run_watch},
       {"drop", "", 0, "Remove what pgconc left on a server",
        target_options() + Strings{"schema", "config", "quiet"}, run_drop},
   };

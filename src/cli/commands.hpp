@@ -26,6 +26,7 @@ Exit run_list(const Request& request);
 Exit run_report(const Request& request);
 Exit run_compare(const Request& request);
 Exit run_anomalies(const Request& request);
+Exit run_watch(const Request& request);
 Exit run_drop(const Request& request);
 
 }  // namespace pgconc::cli

@@ -38,9 +38,7 @@ plan::Limits read_limits(const Settings& settings) {
   plan::Limits limits;
   limits.transactions =
       settings.parse("transactions", count_from(1, 1'000'000'000'000)).value_or(1);
-  limits.duration = settings.parse("duration", [](const std::string& text) {
-    return parse_positive_duration(to_number(trim(text)) ? text + "s" : text);
-  });
+  limits.duration = read_duration(settings);
   limits.warmup = settings.parse("warmup", parse_duration).value_or(Duration::zero());
   if (limits.warmup > Duration::zero() && !limits.duration) {
     throw UsageError("--warmup goes with --duration");
@@ -126,12 +124,30 @@ bench::Options read_options(const Settings& settings) {
   options.schema = schema_name(settings);
   options.schema_was_named = settings.has("schema");
   options.keep_schema = settings.flag("keep-schema");
+  options.sample_interval = read_sample_interval(settings);
   options.per_statement = settings.flag("per-statement");
   pursue_precision(settings, options);
   return options;
 }
 
 }  // namespace
+
+std::optional<Duration> read_duration(const Settings& settings) {
+  return settings.parse("duration", [](const std::string& text) {
+    return parse_positive_duration(to_number(trim(text)) ? text + "s" : text);
+  });
+}
+
+std::optional<Duration> read_sample_interval(const Settings& settings) {
+  return settings.parse("sample-interval", [](const std::string& text) {
+    const Duration interval = parse_duration(text);
+    if (interval != Duration::zero() &&
+        (interval < std::chrono::milliseconds(1) || interval > std::chrono::hours(1))) {
+      throw UsageError("give a time from 1ms to 1h, or 0 for no sampling");
+    }
+    return interval;
+  });
+}
 
 bench::Job make_job(const Request& request) {
   bench::Job job;

@@ -8,4 +8,8 @@ namespace pgconc::cli {
 /// Reads and checks everything that a benchmark needs, without a server. Throws `UsageError`.
 bench::Job make_job(const Request& request);
 
+/// `--duration` and `--sample-interval`, if given. These throw `UsageError`.
+std::optional<Duration> read_duration(const Settings& settings);
+std::optional<Duration> read_sample_interval(const Settings& settings);
+
 }  // namespace pgconc::cli

@@ -71,6 +71,7 @@ const std::vector<OptionGroup>& option_groups() {
       {"format", "", "NAME", "Of standard output: table, json, csv, markdown [table]"},
       {"baseline", "", "NAME", "Compare the other cells with a task, a level or AXIS=VALUE"},
       {"require", "", "LIMITS", "Exit with 3 unless each cell meets 'p99<50ms,failed<0.1%'"},
+      {"sample-interval", "", "TIME", "Between samples of wait events; 0 for none [to suit the run]"},
       {"quiet", "-q", "", "No progress"},
       {"verbose", "", "", "Say what each run did"},
     }},

@@ -92,6 +92,20 @@ void confirm_site(const Settings& settings, const bench::SiteOptions& site,
   throw UsageError(situation + "; add --yes to use it, or --local for a throwaway cluster");
 }
 
+Strings target_arguments(const Settings& settings) {
+  Strings arguments;
+  if (settings.flag("local")) arguments.emplace_back("--local");
+  for (const std::string option : {"dsn", "host", "port", "user", "dbname", "schema"}) {
+    if (const std::optional<std::string> text = settings.text(option))
+      arguments.insert(arguments.end(), {"--" + option, db::without_password(*text)});
+  }
+  for (const std::string option : {"pg-bin", "data-dir"}) {
+    if (const std::optional<std::string> path = settings.path(option))
+      arguments.insert(arguments.end(), {"--" + option, *path});
+  }
+  return arguments;
+}
+
 std::string schema_name(const Settings& settings) {
   const auto checked = [](const std::string& name) {
     // The server would cut a longer name short, and pgconc would then not find its tables.

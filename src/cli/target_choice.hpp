@@ -18,6 +18,9 @@ void refuse_slow_disk(const Request& request);
 void confirm_site(const Settings& settings, const bench::SiteOptions& site,
                   std::string_view action);
 
+/// The options that would choose the same server and schema again, without passwords.
+Strings target_arguments(const Settings& settings);
+
 std::string schema_name(const Settings& settings);
 
 }  // namespace pgconc::cli

@@ -7,6 +7,7 @@
 #include "charts.hpp"
 #include "labels.hpp"
 #include "palette.hpp"
+#include "waits.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -86,6 +87,17 @@ Chart time_chart(const Matrix& matrix, const Cell& cell, std::string_view measur
   return chart;
 }
 
+/// The first of those with the most checkpoints, since they come at other times in each.
+std::optional<Chart> waits_of_one_run(const Matrix& matrix, const Cell& cell, bool in_minutes) {
+  const auto run =
+      std::max_element(cell.runs.begin(), cell.runs.end(), [](const auto& a, const auto& b) {
+        return a.timeline.checkpoints_ms.size() < b.timeline.checkpoints_ms.size();
+      });
+  return wait_chart(fmt::format("{}: waits in run {}", describe_shared({&cell}, matrix.axes),
+                                run - cell.runs.begin() + 1),
+                    run->observed, run->timeline, in_minutes);
+}
+
 }  // namespace
 
 std::vector<Chart> percentile_charts(const Matrix& matrix) {
@@ -116,8 +128,12 @@ std::vector<Chart> time_charts(const Matrix& matrix) {
   std::vector<Chart> charts;
   for (const Cell* cell : matrix.cells) {
     if (cell->runs.empty() || cell->runs.front().series.size() < 2) continue;
-    charts.push_back(time_chart(matrix, *cell, "tps", &results::SeriesPoint::tps));
+    Chart throughput = time_chart(matrix, *cell, "tps", &results::SeriesPoint::tps);
+    std::optional<Chart> waits = waits_of_one_run(matrix, *cell, throughput.x_title == "minutes");
+    throughput.starts_row = waits.has_value();
+    charts.push_back(std::move(throughput));
     charts.push_back(time_chart(matrix, *cell, "p99 ms", &results::SeriesPoint::p99_ms));
+    if (waits) charts.emplace_back(std::move(*waits)).starts_row = true;
   }
   return charts;
 }

@@ -6,6 +6,8 @@
 
 #include "facts.hpp"
 #include "labels.hpp"
+#include "measures.hpp"
+#include "pgconc/analysis/findings.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -44,6 +46,22 @@ std::string subject_of(const Matrix& matrix, const Cells& cells) {
   return cells == whole_task ? shared : fmt::format("{} ({})", shared, count_cells(cells));
 }
 
+/// The first few tasks among `cells`, and a count of the rest.
+std::string name_briefly(const Matrix& matrix, const Cells& cells) {
+  constexpr std::size_t most_tasks = 5;
+  Strings names;
+  Cells rest;
+  for (const Cells& task : group_by(cells, {std::string(plan::task_axis)})) {
+    if (names.size() < most_tasks) {
+      names.push_back(subject_of(matrix, task));
+    } else {
+      rest.insert(rest.end(), task.begin(), task.end());
+    }
+  }
+  if (!rest.empty()) names.push_back(fmt::format("and {} besides", count_cells(rest)));
+  return join(names, "; ");
+}
+
 std::string why_unfinished(const Cell& cell) {
   std::string text = cell.status == Status::pending  ? "not run"
                      : cell.status == Status::failed ? "stopped by an error"
@@ -58,11 +76,13 @@ std::string why_unfinished(const Cell& cell) {
 
 }  // namespace
 
-Footnotes::Footnotes(const Matrix& matrix) : matrix_(matrix) {
+Footnotes::Footnotes(const Matrix& matrix)
+    : matrix_(matrix), has_rollbacks_(rollbacks_are_rare(matrix.cells)) {
   add_failed_checks();
   add_unfinished();
   add_errors();
   add_findings();
+  if (has_rollbacks_) add_rollbacks();
   add_settings();
 }
 
@@ -77,16 +97,12 @@ std::string Footnotes::references(const Cells& cells) const {
   return numbers.empty() ? "" : fmt::format("[{}]", join(numbers, ","));
 }
 
-void Footnotes::add(const Cells& cells, std::string text, Tone tone) {
+void Footnotes::add(const Cells& cells, std::string text, Tone tone, std::string command) {
   Note& note = notes_.emplace_back();
   note.label = fmt::format("[{}]", notes_.size());
   note.tone = tone;
-  constexpr std::string_view advice = "Try: ";
-  if (const std::size_t at = text.rfind(fmt::format("{}pgconc ", advice)); at != text.npos) {
-    note.command = text.substr(at + advice.size());
-    text.resize(at);
-  }
-  note.text = trim(text);
+  note.command = std::move(command);
+  note.text = std::move(text);
   for (const Cell* cell : cells) numbers_.emplace(cell, notes_.size());
 }
 
@@ -132,22 +148,28 @@ void Footnotes::add_errors() {
   }
 }
 
-// A finding tends to hold all along a sweep, with other figures. Its last instance speaks for all.
 void Footnotes::add_findings() {
-  Strings axes = matrix_.row_axes;
-  axes.emplace_back(plan::isolation_axis);
-  for (const Cells& line : group_by(matrix_.cells, axes)) {
-    Remarks by_id;
-    for (const Cell* cell : line) {
-      for (const results::Finding& finding : cell->findings) by_id.add(finding.id, cell);
-    }
-    for (const auto& [id, cells] : by_id) {
-      std::string subject = subject_of(matrix_, {cells.back()});
-      if (cells.size() > 1) subject += fmt::format(" (and {} more)", cells.size() - 1);
-      for (const results::Finding& finding : cells.back()->findings) {
-        if (finding.id == id) add(cells, fmt::format("{}: {}", subject, finding.text), Tone::plain);
-      }
-    }
+  for (const analysis::SharedFinding& shared : analysis::merge_findings(matrix_.cells)) {
+    const Cells others =
+        cells_where(shared.cells, [&](const Cell& cell) { return &cell != shared.speaker; });
+    std::string text =
+        fmt::format("{}: {}", subject_of(matrix_, {shared.speaker}), shared.finding->text);
+    if (!others.empty()) text += fmt::format(" Likewise {}.", name_briefly(matrix_, others));
+    add(shared.cells, std::move(text), Tone::plain, shared.finding->command);
+  }
+}
+
+void Footnotes::add_rollbacks() {
+  for (const Cells& task : group_by(matrix_.cells, {std::string(plan::task_axis)})) {
+    const Cells cells =
+        cells_where(task, [](const Cell& cell) { return cell.summary.rolled_back > 0; });
+    std::int64_t count = 0;
+    for (const Cell* cell : cells) count += cell->summary.rolled_back;
+    if (count == 0) continue;
+    add(cells,
+        fmt::format("{}: {} rolled back, as the script intends", subject_of(matrix_, cells),
+                    counted(count, "transaction")),
+        Tone::plain);
   }
 }
 

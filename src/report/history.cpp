@@ -3,6 +3,7 @@
 #include "changes.hpp"
 #include "formats.hpp"
 #include "history_views.hpp"
+#include "waits.hpp"
 
 namespace pgconc::report {
 
@@ -26,7 +27,9 @@ std::string render(const ComparisonReport& report, Format format, const Terminal
 
 std::string render(const analysis::Trend& trend, Format format, const Terminal& terminal) {
   if (format == Format::json) return trend_json(trend);
-  if (format == Format::csv) return draw_csv(tidy_trend(trend));
+  if (format == Format::csv) {
+    return draw_csv(trend.histories.empty() ? tidy_waits(trend.observed) : tidy_trend(trend));
+  }
   return render(trend_view(trend), format, terminal);
 }
 

@@ -120,8 +120,13 @@ std::string trend_json(const analysis::Trend& trend) {
          {"largest_step",
           step ? with_change({{"from", step->from}, {"to", step->to}}, step->change) : Json()}});
   }
+  Json waits = Json::array();
+  for (const auto& [type, event, samples, share] : trend.observed.waits) {
+    waits.push_back({{"type", type}, {"event", event}, {"samples", samples}, {"share", share}});
+  }
   return dumped({{"files", files},
                  {"cells", cells},
+                 {"waits", waits},
                  {"largest", or_null(trend.largest)},
                  {"differences", differences_json(trend.differences)}});
 }

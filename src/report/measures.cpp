@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "fields.hpp"
+#include "waits.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -76,6 +77,14 @@ Field anomalies(const Cell& cell) {
   return count_field(*found, *found > 0 ? Tone::bad : Tone::plain);
 }
 
+bool was_sampled(const Cell& cell) {
+  return cell.observed.sampling.cpu_us > 0 || cell.observed.sampling.polls > 0;
+}
+
+Field top_wait(const Cell& cell) {
+  return was_sampled(cell) ? top_wait_field(cell.observed) : number_field(std::nullopt);
+}
+
 template <auto Member, Tone WhenAny>
 constexpr Measure incident(std::string_view header) {
   return {header, Role::incident, is_counted<Member>, count<Member, WhenAny>};
@@ -84,6 +93,7 @@ constexpr Measure incident(std::string_view header) {
 constexpr Measure time_measure{"time ms", Role::main, is_race, elapsed};
 constexpr Measure tps_measure{"tps", Role::main, always, throughput};
 constexpr Measure p99_measure{"p99 ms", Role::main, always, latency<&Percentiles::p99>};
+constexpr Measure rolled_back_measure = incident<&Summary::rolled_back, Tone::plain>("rolled back");
 
 const std::vector<Measure>& all_measures() {
   static const std::vector<Measure> all = {
@@ -94,12 +104,13 @@ const std::vector<Measure>& all_measures() {
       p99_measure,
       {"retries", Role::main, always, count<&Summary::retries>},
       {"deadlocks", Role::incident, has_deadlocks, deadlocks},
-      incident<&Summary::rolled_back, Tone::plain>("rolled back"),
+      rolled_back_measure,
       incident<&Summary::failed, Tone::bad>("failed"),
       incident<&Summary::unknown, Tone::bad>("unknown"),
       incident<&Summary::cancelled, Tone::bad>("cancelled"),
       incident<&Summary::backlog, Tone::bad>("backlog"),
       {"anomalies", Role::incident, counts_anomalies, anomalies},
+      {"top wait", Role::main, was_sampled, top_wait, false},
   };
   return all;
 }
@@ -129,6 +140,18 @@ Measures measures_of(const Cells& cells) {
     if (measure.occurs_in(cells)) found.push_back(&measure);
   }
   return found;
+}
+
+bool rollbacks_are_rare(const Cells& cells) {
+  return 4 * cells_where(cells, rolled_back_measure.occurs).size() <= cells.size();
+}
+
+Measures measures_beside_notes(const Cells& cells, bool rollbacks_noted) {
+  Measures kept;
+  for (const Measure* measure : measures_of(cells)) {
+    if (!rollbacks_noted || measure->header != rolled_back_measure.header) kept.push_back(measure);
+  }
+  return kept;
 }
 
 Measures headlines_of(const Cells& cells) {

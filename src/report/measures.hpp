@@ -33,6 +33,12 @@ bool is_open_loop(const results::Cell& cell);
 /// Those that occur in `cells`, in the order of a table's columns.
 Measures measures_of(const Cells& cells);
 
+/// Whether so few cells roll back as intended that a note serves better than a column.
+bool rollbacks_are_rare(const Cells& cells);
+
+/// `measures_of`, for a table whose notes may give the rollbacks.
+Measures measures_beside_notes(const Cells& cells, bool rollbacks_noted);
+
 /// What to show where there is room for little: the time of runs by count, and the throughput
 /// and p99 of runs whose time was set in advance.
 Measures headlines_of(const Cells& cells);

@@ -10,6 +10,7 @@
 #include "ratios.hpp"
 #include "tables.hpp"
 #include "views.hpp"
+#include "waits.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -67,6 +68,13 @@ Section table_section(const Matrix& matrix, const Footnotes& footnotes) {
   return section;
 }
 
+Section wait_section(const Matrix& matrix) {
+  Section section{"Waits"};
+  append(section, wait_tables(matrix));
+  append(section, counter_tables(matrix));
+  return section;
+}
+
 Section sql_section(const results::Results& results) {
   Section section{"SQL"};
   for (const results::Task& task : results.tasks) {
@@ -93,6 +101,7 @@ Document page_view(const Matrix& matrix) {
   add_assessment(page, matrix);
   for (Section& section : chart_sections(matrix)) page.sections.push_back(std::move(section));
   page.sections.push_back(table_section(matrix, footnotes));
+  page.sections.push_back(wait_section(matrix));
   page.sections.push_back(sql_section(matrix.results));
   page.sections.push_back({"Environment", {environment_table(matrix.results)}});
   return page;

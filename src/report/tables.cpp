@@ -99,7 +99,7 @@ std::vector<Table> sweep_tables(const Matrix& matrix, const Level& level,
 Table measures_table(std::string title, const Cells& cells, const Strings& axes,
                      const Footnotes& footnotes) {
   Table table = labelled_table(std::move(title), axes);
-  const Measures measures = measures_of(cells);
+  const Measures measures = measures_beside_notes(cells, footnotes.has_rollbacks());
   for (const Measure* measure : measures) {
     table.columns.push_back(
         {std::string(measure->header), measure->numeric, measure->role == Role::detail});

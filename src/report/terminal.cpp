@@ -13,6 +13,31 @@ std::string styled(std::string_view text, std::string_view code, const Terminal&
   return fmt::format("\x1b[{}m{}\x1b[0m", code, text);
 }
 
+/// Breaks a command before its options, as a shell would join it again.
+Strings continued(const std::string& command, std::size_t width) {
+  if (character_count(command) <= width) return {command};
+  Strings options{""};
+  bool quoted = false;
+  for (std::size_t i = 0; i < command.size(); ++i) {
+    if (!quoted && command.compare(i, 2, " -") == 0) options.emplace_back();
+    if (!quoted && command[i] == '\\') {
+      options.back() += command.substr(i++, 2);
+      continue;
+    }
+    if (command[i] == '\'') quoted = !quoted;
+    options.back() += command[i];
+  }
+  Strings lines{options.front()};
+  for (auto option = options.begin() + 1; option != options.end(); ++option) {
+    if (character_count(lines.back() + *option) + 2 > width) {
+      lines.back() += " \\";
+      lines.emplace_back("    ");
+    }
+    lines.back() += *option;
+  }
+  return lines;
+}
+
 class Screen {
  public:
   explicit Screen(const Terminal& terminal) : terminal_(terminal) {}
@@ -56,7 +81,7 @@ class Screen {
       if (character_count(lines.back() + advice) + 2 <= room(indent)) {
         lines.back() += "  " + advice;
       } else {
-        lines.push_back(advice);
+        for (std::string& line : continued(advice, room(indent))) lines.push_back(std::move(line));
       }
     }
     hang(label, indent, lines, note.tone);

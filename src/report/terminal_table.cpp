@@ -82,6 +82,17 @@ void drop_optional(Strips& strips, std::size_t width) {
   if (width_of(kept, narrow_gap) <= width) strips = std::move(kept);
 }
 
+/// For a table that is only a little too wide, gives up what matters least: the references to
+/// notes, which name their rows anyway, the ends of long remarks, and the second space of a gap.
+std::optional<Strips> squeezed(Strips strips, std::size_t labels, std::size_t width) {
+  if (strips.back().column->optional && strips.back().column->header.empty()) strips.pop_back();
+  for (std::size_t i = labels; i < strips.size(); ++i) {
+    const std::size_t excess = width_of(strips, 1) - std::min(width, width_of(strips, 1));
+    if (excess + shortest_cut <= strips[i].width) cut(strips[i], strips[i].width - excess);
+  }
+  return width_of(strips, 1) <= width ? std::optional(std::move(strips)) : std::nullopt;
+}
+
 /// Cuts text so that the labels leave room for any one other column.
 void cut_to_fit(Strips& strips, std::size_t labels, std::size_t width) {
   for (std::size_t limit = width / 2; limit >= shortest_cut; --limit) {
@@ -100,7 +111,8 @@ void cut_to_fit(Strips& strips, std::size_t labels, std::size_t width) {
 }
 
 std::string draw_strips(const Strips& strips, const Terminal& terminal) {
-  const std::size_t gap = width_of(strips, wide_gap) <= terminal.width ? wide_gap : narrow_gap;
+  std::size_t gap = width_of(strips, wide_gap) <= terminal.width ? wide_gap : narrow_gap;
+  if (width_of(strips, gap) > terminal.width && width_of(strips, 1) <= terminal.width) gap = 1;
   std::string text;
   for (std::size_t row = 0; row < strips.front().texts.size(); ++row) {
     std::size_t owed = 0;  // spaces are written only before text, so that none ends a line
@@ -123,15 +135,21 @@ std::string draw_strips(const Strips& strips, const Terminal& terminal) {
 
 std::string draw_terminal_table(const Table& table, const Terminal& terminal) {
   if (table.columns.empty()) return {};
+  const std::size_t labels = std::min(table.label_columns, table.columns.size());
   Strips strips;
   for (const std::string_view sign : {plus_minus, trim(plus_minus)}) {
     strips.clear();
     for (std::size_t i = 0; i < table.columns.size(); ++i)
       strips.push_back(strip_of(table, i, sign));
+    // A terminal of the usual width loses no figure; a narrower one is better off with fewer.
+    if (width_of(strips, narrow_gap) > terminal.width && terminal.width >= Terminal().width) {
+      if (sign == plus_minus) continue;
+      if (const std::optional<Strips> whole = squeezed(strips, labels, terminal.width))
+        return draw_strips(*whole, terminal);
+    }
     drop_optional(strips, terminal.width);
     if (width_of(strips, narrow_gap) <= terminal.width) break;
   }
-  const std::size_t labels = std::min(table.label_columns, strips.size());
   if (width_of(strips, narrow_gap) > terminal.width) {
     cut_to_fit(strips, labels, terminal.width);
     drop_optional(strips, terminal.width);

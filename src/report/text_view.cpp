@@ -5,15 +5,17 @@
 #include "ratios.hpp"
 #include "tables.hpp"
 #include "views.hpp"
+#include "waits.hpp"
 
 namespace pgconc::report {
 
-Document text_view(const Matrix& matrix) {
+Document text_view(const Matrix& matrix, bool all_waits) {
   const Footnotes footnotes(matrix);
   Section tables;
   for (const Level& level : matrix.levels) append(tables, level_tables(matrix, level, footnotes));
   append(tables, part_tables(matrix, Detail::brief));
   append(tables, level_ratios(matrix));
+  if (all_waits || matrix.cells.size() <= few_lines) append(tables, wait_tables(matrix));
   Section notes;
   append(notes, footnotes.notes());
   Section ending;

@@ -6,6 +6,7 @@
 #include "fields.hpp"
 #include "history_views.hpp"
 #include "labels.hpp"
+#include "waits.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -58,7 +59,16 @@ class TrendView {
     const std::string span = fmt::format("{}, from {} to {} UTC", trend_.files.size(),
                                          date_text(trend_.files.front()->results),
                                          date_text(trend_.files.back()->results));
-    return {"Trend", {{"Files", span}}, {charts(), std::move(throughput), steps()}};
+    Document document{"Trend", {{"Files", span}}};
+    // Files from `pgconc watch` have waits alone.
+    const bool has_waits = !trend_.observed.waits.empty();
+    if (!trend_.histories.empty() || !has_waits) {
+      document.sections = {charts(), std::move(throughput), steps()};
+    }
+    if (has_waits) {
+      document.sections.push_back({"Waits, over all files", {waits_table("", trend_.observed)}});
+    }
+    return document;
   }
 
  private:

@@ -8,8 +8,9 @@
 /// What a report says, and in which order, for each kind of reader.
 namespace pgconc::report {
 
-/// For the terminal and Markdown: tables, then notes.
-Document text_view(const Matrix& matrix);
+/// For the terminal and Markdown: tables, then notes. Unless `all_waits`, only a plan of few cells
+/// has a table of waits for each.
+Document text_view(const Matrix& matrix, bool all_waits);
 
 /// For HTML: findings, charts, tables, the SQL and the environment.
 Document page_view(const Matrix& matrix);

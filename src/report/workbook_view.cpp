@@ -8,6 +8,7 @@
 #include "tables.hpp"
 #include "tidy.hpp"
 #include "views.hpp"
+#include "waits.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -52,6 +53,7 @@ Document workbook_view(const Matrix& matrix) {
   sheets.push_back({"Ratios", level_ratios(matrix)});
   sheets.push_back({"Scripts and statements"});
   append(sheets.back(), part_tables(matrix, Detail::full));
+  sheets.push_back(waits_sheet(matrix));
   sheets.push_back({"Runs", {tidy_runs(matrix)}});
   sheets.push_back({"Environment", {environment_table(matrix.results)}});
   return workbook;

@@ -169,11 +169,19 @@ TEST(TextReport, GivesReasonsAndNoFiguresForCellsThatDidNotRun) {
 
 TEST(TextReport, GivesAFindingOnceForAWholeSweep) {
   Results results = measured({product_of({"a"}, with(one_level, {{"threads", counts({1, 2})}}))});
-  results.cells[0].findings = {{"hot_row", "2 retries. Try: pgconc list"}};
-  results.cells[1].findings = {{"hot_row", "9 retries. Try: pgconc list"}};
+  results.cells[0].findings = {{"hot_row", "2 retries.", "pgconc list", "", 2}};
+  results.cells[1].findings = {{"hot_row", "9 retries.", "pgconc list", "", 9}};
   EXPECT_THAT(lines_of(results),
-              Contains("[1] a, 2 threads (and 1 more): 9 retries. Try: pgconc list"));
+              Contains("[1] a, 2 threads: 9 retries. Likewise a, 1 thread. Try: pgconc list"));
   EXPECT_THAT(text_of(results), Not(HasSubstr("2 retries")));
+}
+
+TEST(TextReport, BreaksALongCommandOnlyOutsideItsQuotes) {
+  Results results = measured({product_of({"a"}, one_level)});
+  const std::string file = "--file 'it'\\''s" + std::string(60, 'x') + " -y.sql'";
+  results.cells[0].findings = {{"hot_row", "Slow.", "pgconc --dbname bookshop " + file}};
+  EXPECT_THAT(render(results, Format::table),
+              HasSubstr("Try: pgconc --dbname bookshop \\\n         " + file + "\n"));
 }
 
 TEST(TextReport, CountsAStatementByItsTimings) {

@@ -36,6 +36,7 @@ struct Trend {
   std::vector<History> histories;
   std::optional<std::size_t> largest;   ///< the history with the largest step of all
   std::vector<Difference> differences;  ///< between the two files of that step
+  results::Observation observed;        ///< the waits of every cell and watch, added up
 };
 
 /// All steps are judged together. Throws `UsageError` for a file without a date.

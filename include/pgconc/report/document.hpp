@@ -75,6 +75,7 @@ struct Chart {
   std::vector<Mark> marks;                   ///< for categories, x counts positions from 0
   std::optional<results::Interval> y_range;  ///< to take in, so that neighbours share a scale
   std::optional<Source> source;  ///< without one, a workbook adds a table to tie the chart to
+  bool starts_row = false;       ///< on a page, so that one chart is under another
 };
 
 /// A paragraph, as in "[1] text  Try: command".
@@ -82,7 +83,7 @@ struct Note {
   std::string label;
   std::string text;
   Tone tone = Tone::plain;
-  std::string command;  ///< never wrapped, so that it can be copied
+  std::string command;  ///< wrapped only as a shell allows, so that it can be copied
 };
 
 /// Source code, shown as it is.

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from programs import Finished, observe, results_of, run_pgbench, run_pgconc, tps_of
+from sampling import sampling_percent
 from server import Server
 
 Result = TypeVar("Result")
@@ -150,6 +151,16 @@ def relay(_: Round) -> Iterator[Sample]:
         yield Sample(figure, "ms", median, 10, "<=", 1.1)
 
 
+def sampler(round_: Round) -> Iterator[Sample]:
+    """the share of all CPU time, pgconc's and the server's, that goes to sampling waits"""
+    for figure, load, target in (
+        ("sampler's CPU, timed run", "--clients 10 --duration 10s --repetitions 1", 2),
+        ("sampler's CPU, 800-thread bursts", "--threads 800 --repetitions 20", 10),
+    ):
+        options = f"--task update_random_row --isolation read_committed {load}"
+        yield Sample(figure, "%", sampling_percent(round_.server, options), None, "<", target)
+
+
 COMPARISONS: dict[str, Callable[[Round], Iterator[Sample]]] = {
-    function.__name__: function for function in (select, threads, memory, article, relay)
+    function.__name__: function for function in (select, threads, memory, article, relay, sampler)
 }

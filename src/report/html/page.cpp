@@ -72,7 +72,9 @@ std::string draw(const std::vector<Block>& blocks) {
   std::string html;
   bool in_grid = false;
   for (const Block& block : blocks) {
-    const bool is_chart = std::holds_alternative<Chart>(block);
+    const auto* const chart = std::get_if<Chart>(&block);
+    const bool is_chart = chart != nullptr;
+    if (in_grid && is_chart && chart->starts_row) html += "</div>\n<div class=\"charts\">\n";
     if (is_chart != in_grid) html += is_chart ? "<div class=\"charts\">\n" : "</div>\n";
     in_grid = is_chart;
     html += std::visit([](const auto& held) { return draw(held); }, block);

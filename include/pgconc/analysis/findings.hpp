@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "pgconc/results/results.hpp"
+
+/// Why a cell performed as it did. A finding rests on what was measured, never on a task's name,
+/// and where the evidence is thin or mixed there is none.
+namespace pgconc::analysis {
+
+/// Replaces the findings of every cell that has runs, and those of a watch.
+void explain(results::Results& results);
+
+/// One thing that several cells have to say. Points into them.
+struct SharedFinding {
+  const results::Finding* finding = nullptr;  ///< the heaviest
+  const results::Cell* speaker = nullptr;     ///< whose it is
+  std::vector<const results::Cell*> cells;    ///< the speaker included
+};
+
+/// The most telling first.
+std::vector<SharedFinding> merge_findings(const std::vector<const results::Cell*>& cells);
+
+}  // namespace pgconc::analysis

@@ -1,0 +1,197 @@
+// Findings on what conflicts cost, and on what they did to the data.
+
+#include <fmt/core.h>
+
+#include "evidence.hpp"
+#include "pgconc/analysis/change.hpp"
+#include "pgconc/base/error.hpp"
+#include "pgconc/base/units.hpp"
+
+namespace pgconc::analysis {
+namespace {
+
+using results::Cell;
+using results::Finding;
+using results::TableActivity;
+
+/// A lock on a table that nobody writes conflicts with nothing, and one on a table that is read by
+/// index comes from many narrow locks being merged.
+std::vector<const TableActivity*> scanned_and_locked(const Evidence& evidence) {
+  std::int64_t ended = 0;
+  for (const results::Run& run : evidence.cell.runs)
+    ended += evidence.on_server(run.overall().ended());
+  std::vector<const TableActivity*> tables;
+  for (const TableActivity& table : evidence.observed.tables) {
+    if (table.predicate_locked > 0 && fraction(table.seq_scans.value_or(0), ended) >= 0.25 &&
+        fraction(table.rows_written.value_or(0), ended) >= 0.1) {
+      tables.push_back(&table);
+    }
+  }
+  return tables;
+}
+
+std::int64_t deadlock_count(const Evidence& evidence) {
+  const Cell& cell = evidence.cell;
+  std::int64_t count = 0;
+  for (const results::Run& run : cell.runs) count += run.overall().retries_by_cause.deadlock;
+  for (const results::ErrorCount& error : cell.errors) {
+    if (error.sqlstate == "40P01") count += error.count;
+  }
+  return evidence.on_server(count);
+}
+
+/// Nothing for a value that cannot be read, or for servers that may differ.
+std::optional<Duration> deadlock_timeout(const Evidence& evidence) {
+  if (evidence.results.targets.size() > 1) return std::nullopt;
+  results::Settings settings = evidence.cell.settings;
+  for (const results::Target& target : evidence.results.targets) {
+    settings.insert(target.settings.begin(), target.settings.end());
+  }
+  const std::string text = settings.emplace("deadlock_timeout", "1s").first->second;
+  try {
+    return parse_duration(to_number(text) ? text + "ms" : replace_all(text, "min", "m"));
+  } catch (const UsageError&) {
+    return std::nullopt;
+  }
+}
+
+/// An axis that means nothing to one of two tasks does not set them apart.
+bool under_same_load(const Cell& first, const Cell& second) {
+  for (const auto& [axis, value] : first.conditions.values()) {
+    if (axis == plan::task_axis || axis == plan::isolation_axis || axis == plan::variant_axis)
+      continue;
+    const plan::Value& other = second.conditions[axis];
+    const bool unread = plan::variable_of(axis) && (plan::is_null(value) || plan::is_null(other));
+    if (value != other && !unread) return false;
+  }
+  return first.transactions == second.transactions && first.duration_ms == second.duration_ms &&
+         first.max_tries == second.max_tries && first.deadline_ms == second.deadline_ms;
+}
+
+/// The fastest cell that counted the same damage under the same load, and did none.
+const Cell* cheapest_cure(const Evidence& evidence, const std::string& damage) {
+  Strings alternatives;
+  for (const results::Task& task : evidence.results.tasks) {
+    if (task.damage == damage) alternatives.push_back(task.name);
+  }
+  const Cell* best = nullptr;
+  double best_tps = 0;
+  for (const Cell& other : evidence.results.cells) {
+    const results::Summary& summary = other.summary;
+    if (summary.anomalies != 0 || !contains(alternatives, other.task) || !other.checks_pass() ||
+        !has_throughput(other) || !under_same_load(evidence.cell, other)) {
+      continue;
+    }
+    if (!summary.tps || summary.tps->mean <= best_tps) continue;
+    best = &other;
+    best_tps = summary.tps->mean;
+  }
+  return best;
+}
+
+}  // namespace
+
+MaybeFinding predicate_lock_seq_scan(const Evidence& evidence) {
+  const results::Summary& summary = evidence.cell.summary;
+  const std::int64_t dependencies = summary.retries_by_cause.dependency;
+  // Where transactions want the same row, they fail by concurrent update whatever the plan.
+  if (!evidence.are_many(dependencies) || fraction(dependencies, summary.retries) < 0.75 ||
+      fraction(dependencies, summary.ended()) < 0.25) {
+    return std::nullopt;
+  }
+  const std::vector<const TableActivity*> tables = scanned_and_locked(evidence);
+  if (tables.empty()) return std::nullopt;
+  Strings names;
+  bool indexed = true;
+  for (const TableActivity* table : tables) {
+    names.push_back(table->name);
+    indexed = indexed && table->index_scans;
+  }
+  const results::Task* const task = evidence.task();
+  const double retries = fraction(summary.retries, std::max<std::int64_t>(summary.committed, 1));
+  return Finding{
+      "",
+      fmt::format(
+          "{:.1f} retries a commit, {} of them for read/write dependencies. Sequential scans of {} "
+          "take a predicate lock on the whole table, so even transactions on different rows "
+          "conflict. {}",
+          retries, percent(fraction(dependencies, summary.retries)), join(names, " and "),
+          indexed ? "If statements need only a few rows, make them use an index: none fits, or the "
+                    "planner prefers to scan so small a table."
+                  : "If statements need only a few rows, add an index and check that the plan uses "
+                    "it."),
+      task != nullptr && !task->indexed_task.empty()
+          ? evidence.command({{"task", task->name + "," + task->indexed_task}})
+          : "",
+      join(names, ","), retries};
+}
+
+MaybeFinding retry_storm(const Evidence& evidence) {
+  const results::Summary& summary = evidence.cell.summary;
+  const double wasted = fraction(summary.retries, summary.attempts());
+  if (!evidence.are_many(summary.retries) || wasted <= 0.5) return std::nullopt;
+  const std::string backoff = evidence.cell.conditions.text("backoff");
+  const bool at_once = backoff.empty() || backoff == "none";
+  const std::int64_t connections = evidence.cell.connections;
+  std::string command;
+  if (connections >= 4) {
+    command = evidence.command({{"connections", fmt::format("2,{}", connections)}});
+  } else if (at_once) {
+    command = evidence.command({{"backoff", "none,jitter"}});
+  }
+  return Finding{"",
+                 fmt::format("{} of {} were rolled back and tried again. Fewer transactions at a "
+                             "time waste less: use a smaller pool{}.",
+                             percent(wasted), counted(summary.attempts(), "attempt"),
+                             at_once ? ", or wait before a retry with --backoff jitter" : ""),
+                 command, "", wasted};
+}
+
+std::optional<double> time_in_deadlocks(const Evidence& evidence) {
+  const std::optional<Duration> timeout = deadlock_timeout(evidence);
+  if (!timeout) return std::nullopt;
+  return to_milliseconds(*timeout * deadlock_count(evidence));
+}
+
+MaybeFinding deadlocks(const Evidence& evidence) {
+  const std::int64_t count = deadlock_count(evidence);
+  if (count == 0) return std::nullopt;
+  std::string cost = "Each victim waited for deadlock_timeout";
+  if (const std::optional<double> lost_ms = time_in_deadlocks(evidence)) {
+    cost += fmt::format(", {} s in all", with_commas(*lost_ms / 1000, *lost_ms < 1000 ? 3 : 1));
+  }
+  return Finding{"",
+                 fmt::format("{}. {}, holding locks that others wanted. Take locks in the same "
+                             "order in every transaction, such as by key.",
+                             counted(count, "deadlock"), cost),
+                 "", "", static_cast<double>(count)};
+}
+
+MaybeFinding anomalies(const Evidence& evidence) {
+  const Cell& cell = evidence.cell;
+  const results::Task* const task = evidence.task();
+  const std::int64_t count = cell.summary.anomalies.value_or(0);
+  if (count <= 0 || task == nullptr || !task->damage) return std::nullopt;
+  std::int64_t commits = 0;
+  for (const results::Run& run : cell.runs) commits += run.overall().committed;
+  Finding finding{"",
+                  fmt::format("{}: {} in {}. ", *task->damage,
+                              with_commas(static_cast<double>(count)), counted(commits, "commit")),
+                  "", *task->damage, fraction(count, commits)};
+  const Cell* const cure = cheapest_cure(evidence, *task->damage);
+  const double own_tps = cell.summary.tps.value_or(results::Estimate()).mean;
+  if (cure == nullptr || own_tps <= 0) {
+    finding.text += "Nothing in this run avoided that under the same load.";
+    if (cell.isolation != "serializable")
+      finding.command = evidence.command({{"isolation", "all"}});
+    return finding;
+  }
+  const double cure_tps = cure->summary.tps.value_or(results::Estimate()).mean;
+  finding.text += fmt::format(
+      "The fastest with none in this run is {} at {}: {} tps against {}, or {:.2f} times as many.",
+      cure->task, plan::isolation_words(cure->isolation), with_commas(cure_tps),
+      with_commas(own_tps), cure_tps / own_tps);
+  return finding;
+}
+
+}  // namespace pgconc::analysis

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+
+#include "pgconc/results/results.hpp"
+
+/// The rules that make findings, and what they share. docs/findings.md gives their thresholds.
+namespace pgconc::analysis {
+
+/// A rule leaves the id to its caller.
+using MaybeFinding = std::optional<results::Finding>;
+
+struct Evidence {
+  const results::Results& results;
+  const results::Observation& observed;
+  const results::Cell& cell;  ///< for a watch, an empty one
+
+  /// Null if the results do not describe it.
+  const results::Task* task() const;
+
+  /// A count of the cell's as the server saw it, to which a batch is one transaction.
+  std::int64_t on_server(std::int64_t count) const;
+
+  /// Whether so many retries prove anything about a share.
+  bool are_many(std::int64_t retries) const { return on_server(retries) >= 20; }
+
+  /// The share of pgconc's threads' cores that it kept busy.
+  double client_load() const;
+
+  /// Lists for some options, by their long names; an empty one leaves the option out.
+  using Changes = std::map<std::string, std::string>;
+
+  /// Runs the cell again with `changes`. Empty if its task cannot be named on a command line.
+  std::string command(const Changes& changes) const;
+};
+
+/// "41%"
+std::string percent(double fraction);
+
+/// Zero for an empty whole.
+double fraction(std::int64_t part, std::int64_t whole);
+
+// Where the backends' time went.
+MaybeFinding hot_row(const Evidence& evidence);
+MaybeFinding wal_flush_bound(const Evidence& evidence);
+MaybeFinding round_trip_bound(const Evidence& evidence);
+MaybeFinding pool_bound(const Evidence& evidence);
+MaybeFinding lwlock_contention(const Evidence& evidence);
+
+// What conflicts cost, and what they did.
+MaybeFinding predicate_lock_seq_scan(const Evidence& evidence);
+MaybeFinding retry_storm(const Evidence& evidence);
+MaybeFinding deadlocks(const Evidence& evidence);
+MaybeFinding anomalies(const Evidence& evidence);
+
+/// In milliseconds, the least that deadlocked transactions waited before they were found.
+std::optional<double> time_in_deadlocks(const Evidence& evidence);
+
+// How the timings behaved.
+MaybeFinding checkpoint_spikes(const Evidence& evidence);
+MaybeFinding client_bound(const Evidence& evidence);
+MaybeFinding noisy(const Evidence& evidence);
+
+}  // namespace pgconc::analysis

@@ -1,0 +1,167 @@
+#include "pgconc/analysis/findings.hpp"
+
+#include <fmt/core.h>
+
+#include "evidence.hpp"
+#include "pgconc/base/units.hpp"
+
+namespace pgconc::analysis {
+namespace {
+
+using results::Cell;
+using results::Finding;
+
+struct Rule {
+  std::string_view id;
+  MaybeFinding (*apply)(const Evidence&);
+};
+
+/// Damage comes before speed, a cause before its symptom, and doubts last.
+constexpr Rule rules[] = {
+    {"anomalies", anomalies},
+    {"predicate_lock_seq_scan", predicate_lock_seq_scan},
+    {"deadlocks", deadlocks},
+    {"hot_row", hot_row},
+    {"retry_storm", retry_storm},
+    {"lwlock_contention", lwlock_contention},
+    {"wal_flush_bound", wal_flush_bound},
+    {"pool_bound", pool_bound},
+    {"round_trip_bound", round_trip_bound},
+    {"checkpoint_spikes", checkpoint_spikes},
+    {"client_bound", client_bound},
+    {"noisy", noisy},
+};
+
+std::vector<Finding> findings_from(const Evidence& evidence) {
+  std::vector<Finding> findings;
+  for (const Rule& rule : rules) {
+    if (MaybeFinding finding = rule.apply(evidence)) {
+      findings.emplace_back(std::move(*finding)).id = rule.id;
+    }
+  }
+  return findings;
+}
+
+/// One from a newer release comes last.
+std::ptrdiff_t rank_of(const Finding& finding) {
+  return std::find_if(std::begin(rules), std::end(rules),
+                      [&](const Rule& rule) { return rule.id == finding.id; }) -
+         std::begin(rules);
+}
+
+/// The finding on a scan already counts the retries, and has the better remedy.
+bool repeats_its_cause(const Finding& finding, const Cell& cell) {
+  const auto is_cause = [](const Finding& other) { return other.id == "predicate_lock_seq_scan"; };
+  return finding.id == "retry_storm" &&
+         std::any_of(cell.findings.begin(), cell.findings.end(), is_cause);
+}
+
+std::string duration_text(double milliseconds) {
+  return format_duration(from_seconds(milliseconds / 1000));
+}
+
+/// Those that differ from the defaults.
+Evidence::Changes options_of(const Cell& cell) {
+  Evidence::Changes options;
+  const plan::Conditions conditions = cell.conditions.essential();
+  for (const auto& [axis, value] : conditions.values()) {
+    if (axis == plan::task_axis || axis == plan::variant_axis) continue;
+    const bool is_time = axis == plan::rtt_axis || axis == plan::flush_latency_axis;
+    options[axis] = is_time ? format_duration(conditions.duration(axis)) : plan::to_text(value);
+  }
+  options["isolation"] = cell.isolation;
+  if (cell.scheduler == "threads" && cell.connections == 10) options.erase("connections");
+  if (cell.transactions > 1) options["transactions"] = std::to_string(*cell.transactions);
+  if (cell.duration_ms) options["duration"] = duration_text(*cell.duration_ms);
+  if (cell.warmup_ms > 0) options["warmup"] = duration_text(cell.warmup_ms);
+  if (cell.max_tries > 0) options["max-tries"] = std::to_string(cell.max_tries);
+  if (cell.deadline_ms) options["deadline"] = duration_text(*cell.deadline_ms);
+  return options;
+}
+
+}  // namespace
+
+const results::Task* Evidence::task() const {
+  for (const results::Task& task : results.tasks) {
+    if (task.name == cell.task) return &task;
+  }
+  return nullptr;
+}
+
+std::int64_t Evidence::on_server(std::int64_t count) const {
+  if (cell.style != "batch") return count;
+  return count / std::max<std::int64_t>(cell.conditions.integer("batch_size").value_or(1), 1);
+}
+
+double Evidence::client_load() const {
+  double used_ms = 0;
+  double elapsed_ms = 0;
+  for (const results::Run& run : cell.runs) {
+    used_ms += run.client_cpu_us / 1000;
+    elapsed_ms += run.elapsed_ms;
+  }
+  const auto cores = static_cast<double>(std::min(cell.threads, results.environment.cores));
+  return cores * elapsed_ms > 0 ? used_ms / (cores * elapsed_ms) : 0;
+}
+
+std::string Evidence::command(const Changes& changes) const {
+  const results::Task* const own = task();
+  if (own == nullptr || own->arguments.empty()) return {};
+  Changes options = options_of(cell);
+  for (const auto& [option, list] : changes) options[option] = list;
+  Strings words = results.environment.target_arguments;
+  const auto tasks = options.extract("task");
+  const Strings named = tasks ? Strings{"--task", tasks.mapped()} : own->arguments;
+  words.insert(words.end(), named.begin(), named.end());
+  for (const auto& [option, list] : options) {
+    if (list.empty()) continue;
+    // The axis "define.n" comes from --define n=LIST.
+    const std::size_t dot = option.find('.');
+    words.push_back(option == "threads" ? "-j"
+                                        : "--" + replace_all(option.substr(0, dot), "_", "-"));
+    words.push_back(dot == std::string::npos ? list : option.substr(dot + 1) + "=" + list);
+  }
+  std::string line = "pgconc";
+  for (const std::string& word : words) line += " " + shell_quoted(word);
+  return line;
+}
+
+std::string percent(double fraction) {
+  return fmt::format("{:.0f}%", fraction * 100);
+}
+
+double fraction(std::int64_t part, std::int64_t whole) {
+  return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
+}
+
+void explain(results::Results& results) {
+  for (Cell& cell : results.cells) {
+    // The time that it takes to fail says nothing of the task.
+    if (cell.runs.empty() || cell.status == results::Status::failed) continue;
+    cell.findings = findings_from({results, cell.observed, cell});
+  }
+  if (auto& watch = results.watch) watch->findings = findings_from({results, watch->observed, {}});
+}
+
+std::vector<SharedFinding> merge_findings(const std::vector<const Cell*>& cells) {
+  std::vector<SharedFinding> merged;
+  for (const Cell* cell : cells) {
+    for (const Finding& finding : cell->findings) {
+      if (repeats_its_cause(finding, *cell)) continue;
+      auto same = std::find_if(merged.begin(), merged.end(), [&](const SharedFinding& known) {
+        return known.finding->id == finding.id && known.finding->subject == finding.subject;
+      });
+      if (same == merged.end()) same = merged.insert(same, {&finding, cell, {}});
+      same->cells.push_back(cell);
+      if (finding.weight < same->finding->weight) continue;
+      same->finding = &finding;
+      same->speaker = cell;
+    }
+  }
+  std::stable_sort(merged.begin(), merged.end(), [](const auto& a, const auto& b) {
+    return rank_of(*a.finding) < rank_of(*b.finding);
+  });
+  return merged;
+}
+
+}  // namespace pgconc::analysis

@@ -1,0 +1,210 @@
+// Findings on where the backends' time went.
+
+#include <fmt/core.h>
+
+#include "evidence.hpp"
+
+namespace pgconc::analysis {
+namespace {
+
+using results::Finding;
+using results::Observation;
+using results::Wait;
+
+/// PostgreSQL 17 changed the letter case of some events, so names are compared in lower case.
+double share_of(const Observation& observed, const Strings& names) {
+  double share = 0;
+  for (const Wait& wait : observed.waits) {
+    if (contains(names, to_lower(wait.name())) || contains(names, to_lower(wait.type)))
+      share += wait.share;
+  }
+  return observed.has_enough_samples() ? share : 0;
+}
+
+double row_lock_share(const Observation& observed) {
+  return share_of(observed, {"lock:transactionid", "lock:tuple"});
+}
+
+/// The table that has most of the waits for locks, as " of name"; else nothing.
+std::string of_awaited_table(const Observation& observed) {
+  std::int64_t all = 0;
+  for (const results::Wait& wait : observed.waits) all += wait.type == "Lock" ? wait.samples : 0;
+  // Not every wait can be traced to a table, so those that were are no fair sample.
+  const double expected =
+      fraction(all, observed.sampling.polls) * static_cast<double>(observed.sampling.lock_polls);
+  for (const results::TableActivity& table : observed.tables) {
+    if (table.lock_waits >= 5 && static_cast<double>(table.lock_waits) >= 0.6 * expected)
+      return " of " + table.name;
+  }
+  return {};
+}
+
+/// A client that is short of CPU keeps backends waiting too, and then no remedy for waiting helps.
+/// On a full machine it may be short of CPU and yet use little.
+bool client_has_room(const Evidence& evidence) {
+  const results::Sampling& sampling = evidence.observed.sampling;
+  const bool machine_has_room =
+      fraction(sampling.machine_idle_ticks, sampling.machine_ticks) >= 0.3;
+  return evidence.client_load() < (machine_has_room ? 0.25 : 0.02);
+}
+
+/// Empty where the cell could not be pipelined, or already is.
+std::string command_to_pipeline(const Evidence& evidence) {
+  if (evidence.cell.style != "interactive" || evidence.cell.conditions.text("protocol") == "simple")
+    return {};
+  return evidence.command({{"style", "interactive,pipeline"}});
+}
+
+struct Guard {
+  std::string_view prefix;  ///< of the event, in lower case
+  std::string_view what;
+  std::string_view remedy;
+};
+
+constexpr std::string_view fewer_connections = "Fewer active connections relieve it";
+constexpr Guard guards[] = {
+    {"xact", "the cache of the commit log, which says whether each transaction committed",
+     "From PostgreSQL 17, raise transaction_buffers; before, use fewer active connections"},
+    {"subtrans", "the cache of subtransactions' parents",
+     "Use fewer savepoints and exception blocks, and end long transactions"},
+    {"multixact", "the record of rows that several transactions lock at once",
+     "Lock shared parent rows less often, by foreign keys or FOR SHARE"},
+    {"buffermapping", "the table that finds a page in shared buffers",
+     "Raise shared_buffers, or read fewer pages"},
+    {"buffercontent", "the contents of one page",
+     "Spread the busiest rows, or an ever-rising index key, over more pages"},
+    {"walinsert", "the copying of records into the WAL buffers", "Write less WAL, or in batches"},
+    {"walbufmapping", "the reuse of WAL buffers", "Raise wal_buffers"},
+    {"procarray", "the list of running transactions, which every snapshot reads",
+     fewer_connections},
+    {"xidgen", "the handing out of transaction ids", "Do more work in each transaction"},
+    {"lockmanager", "the table of heavyweight locks",
+     "Touch fewer partitions and indexes in each transaction"},
+    {"predicatelockmanager", "the table of serializable's predicate locks", fewer_connections},
+    {"serializable", "serializable's record of transactions and their conflicts",
+     fewer_connections},
+    {"notify", "the queue of notifications", "Send fewer of them"},
+};
+
+}  // namespace
+
+MaybeFinding hot_row(const Evidence& evidence) {
+  const results::Summary& summary = evidence.cell.summary;
+  const std::int64_t updates = summary.retries_by_cause.concurrent_update;
+  const double waiting = row_lock_share(evidence.observed);
+  // A deadlock holds up its two parties at least, and often everyone, however cold their rows.
+  double elapsed_ms = 0;
+  for (const results::Run& run : evidence.cell.runs) elapsed_ms += run.elapsed_ms;
+  if (time_in_deadlocks(evidence).value_or(0) > 0.2 * elapsed_ms) return std::nullopt;
+  Strings facts;
+  if (waiting >= 0.5) {
+    facts.push_back(fmt::format("{} of the backends' time is spent waiting for rows{}",
+                                percent(waiting), of_awaited_table(evidence.observed)));
+  }
+  if (evidence.are_many(updates) && updates >= summary.ended() &&
+      fraction(updates, summary.retries) >= 0.5) {
+    facts.push_back(fmt::format("{} of {} found a row already changed by another transaction",
+                                with_commas(static_cast<double>(updates)),
+                                counted(summary.attempts(), "attempt")));
+  }
+  if (facts.empty()) return std::nullopt;
+  const results::Cell& cell = evidence.cell;
+  std::string command;
+  if (cell.conditions.duration(plan::rtt_axis) > Duration::zero()) {
+    command = command_to_pipeline(evidence);
+  } else if (cell.connections >= 4) {
+    command = evidence.command({{"connections", fmt::format("2,{}", cell.connections)}});
+  }
+  return Finding{"",
+                 join(facts, ", and ") +
+                     ". Transactions that want the same row take turns, so more connections mostly "
+                     "lengthen the queue. Spread the work over more rows, or hold them for less "
+                     "time: lock late, with few round trips before the commit.",
+                 command, "", waiting};
+}
+
+MaybeFinding wal_flush_bound(const Evidence& evidence) {
+  const double share =
+      share_of(evidence.observed, {"lwlock:walwrite", "io:walsync", "io:walwrite"});
+  const auto& targets = evidence.results.targets;
+  const auto flushes = [](const results::Target& target) { return target.fsync; };
+  if (share < 0.5 || !std::all_of(targets.begin(), targets.end(), flushes)) return std::nullopt;
+  std::int64_t commits = 0;
+  for (const results::Run& run : evidence.cell.runs) commits += run.overall().committed;
+  const double grouping = fraction(commits, evidence.observed.server.wal_flushes.value_or(0));
+  return Finding{
+      "",
+      fmt::format("{} of the backends' time is spent waiting for WAL to reach the disk{}. Do more "
+                  "in each transaction, or let more commits share a flush with commit_delay. "
+                  "synchronous_commit=off ends the wait, and loses the last commits in a crash.",
+                  percent(share),
+                  grouping >= 0.5 ? fmt::format(", at {:.1f} commits a flush", grouping) : ""),
+      "", "", share};
+}
+
+MaybeFinding round_trip_bound(const Evidence& evidence) {
+  const Observation& observed = evidence.observed;
+  const double share = fraction(observed.sampling.idle_in_transaction, observed.samples());
+  if (!observed.has_enough_samples() || share < 0.7 || !client_has_room(evidence)) {
+    return std::nullopt;
+  }
+  return Finding{
+      "",
+      fmt::format(
+          "{} of the backends' time is spent idle inside transactions, waiting for the "
+          "client: on round trips, or on its own work between statements. Any locks are held "
+          "meanwhile. Send a transaction at once, as a pipeline or a function, and keep "
+          "other work outside it.",
+          percent(share)),
+      command_to_pipeline(evidence), "", share};
+}
+
+MaybeFinding pool_bound(const Evidence& evidence) {
+  const results::Cell& cell = evidence.cell;
+  const results::Summary& summary = cell.summary;
+  if (cell.clients <= cell.connections || !summary.latency_ms || !summary.pool_wait_ms) {
+    return std::nullopt;
+  }
+  const double queueing = summary.pool_wait_ms->mean / summary.latency_ms->mean;
+  // Only these waits surely get no longer with more connections.
+  const double at_leisure = share_of(evidence.observed, {"client:clientread", "timeout:pgsleep"});
+  const bool server_has_room =
+      at_leisure >= 0.85 && fraction(summary.retries, summary.ended()) < 0.1;
+  if (!(queueing >= 0.6) || !server_has_room || !client_has_room(evidence)) return std::nullopt;
+  const std::int64_t more = std::min(cell.clients, 2 * cell.connections);
+  return Finding{
+      "",
+      fmt::format("{} of the latency is the wait for one of {}, while the server has room: {} of "
+                  "the backends' time is spent asleep or waiting for the client. Enlarge the pool.",
+                  percent(queueing), counted(cell.connections, "connection"), percent(at_leisure)),
+      evidence.command({{"connections", fmt::format("{},{}", cell.connections, more)}}), "",
+      queueing};
+}
+
+MaybeFinding lwlock_contention(const Evidence& evidence) {
+  const results::Waits& waits = evidence.observed.waits;
+  // Those who wait for WALWrite are queueing behind a flush.
+  const auto largest = std::find_if(waits.begin(), waits.end(), [](const Wait& wait) {
+    return wait.type == "LWLock" && to_lower(wait.event) != "walwrite";
+  });
+  if (largest == waits.end() || largest->share < 0.3 || !evidence.observed.has_enough_samples()) {
+    return std::nullopt;
+  }
+  const auto* const guard = std::find_if(std::begin(guards), std::end(guards), [&](const Guard& g) {
+    return starts_with(to_lower(largest->event), g.prefix);
+  });
+  const std::string meaning =
+      guard == std::end(guards) ? ". PostgreSQL's manual says what it guards, under Wait Events"
+                                : fmt::format(", which guards {}. {}", guard->what, guard->remedy);
+  const std::int64_t connections = evidence.cell.connections;
+  return Finding{
+      "",
+      fmt::format("{} of the backends' time is spent waiting for the lightweight lock {}{}.",
+                  percent(largest->share), largest->event, meaning),
+      connections < 4
+          ? ""
+          : evidence.command({{"connections", fmt::format("{},{}", connections / 2, connections)}}),
+      largest->event, largest->share};
+}
+
+}  // namespace pgconc::analysis

@@ -97,7 +97,7 @@ double Evidence::client_load() const {
   double used_ms = 0;
   double elapsed_ms = 0;
   for (const results::Run& run : cell.runs) {
-    used_ms += run.client_cpu_us / 1000;
+    used_ms += (run.client_cpu_us - run.observed.sampling.cpu_us) / 1000;
     elapsed_ms += run.elapsed_ms;
   }
   const auto cores = static_cast<double>(std::min(cell.threads, results.environment.cores));

@@ -16,7 +16,7 @@ using namespace std::chrono_literals;
 
 /// Twenty polls of a 100 ms burst.
 constexpr Duration briskest = 5ms;
-constexpr Duration steady = 40ms;
+constexpr Duration steady = 50ms;
 constexpr std::int64_t polls_for_each_lock_poll = 5;
 
 /// A poll's cost grows with the number of backends, and so the interval does.

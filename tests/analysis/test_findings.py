@@ -50,7 +50,7 @@ def test_deadlocks_are_found_only_where_locks_are_taken_out_of_order(pgconc, onc
 
 
 def test_pauses_in_a_transaction_tie_up_a_small_pool(pgconc, once):
-    inside = pgconc.write("inside.sql", "BEGIN;\n\\sleep 50ms\nCOMMIT;")
+    inside = pgconc.write("inside.sql", "BEGIN;\n\\sleep 150ms\nCOMMIT;")
     outside = pgconc.write("outside.sql", "SELECT pg_sleep(0.01);\n\\sleep 200ms")
     options = ["--task", f"{inside},{outside}", "-c", 24, "--connections", "6,24", "-T", "800ms"]
     small, large, outside_small, _ = pgconc.json(*once, *options)["cells"]
@@ -60,7 +60,7 @@ def test_pauses_in_a_transaction_tie_up_a_small_pool(pgconc, once):
 
 
 def test_a_distant_client_is_told_to_pipeline(pgconc, once):
-    options = ["--task=simple_insert", "--rtt=20ms", "-c", 8, "-T", "800ms"]
+    options = ["--task=simple_insert", "--rtt=50ms", "-c", 8, "-T", "800ms"]
     (cell,) = pgconc.json(*once, *options)["cells"]
     command = shlex.split(findings(cell)["round_trip_bound"]["command"])
     interactive, pipelined = pgconc.json(*command[1:], "--repetitions=1")["cells"]

@@ -1,7 +1,7 @@
 import resource
 
 import pytest
-from saved_results import invent, render
+from invented_results import invent, render
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 
-from saved_results import AWKWARD_NAMES, invent, render
+from invented_results import AWKWARD_NAMES, invent, render
 
 # The page allows no script of its own, so another page holds it in a frame and looks inside.
 PROBE = """<!DOCTYPE html><iframe src="report.html" width="{width}" height="800"></iframe>

@@ -1,8 +1,8 @@
 import csv
 
 import pytest
+from invented_results import AWKWARD_NAMES, LEVELS, THREADS, invent, render
 from pytest import approx
-from saved_results import AWKWARD_NAMES, LEVELS, THREADS, invent, render
 from workbook_readers import READERS
 
 EXACT = 1e-14

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "evidence.hpp"
+#include "pgconc/analysis/findings.hpp"
 
 namespace pgconc::analysis {
 namespace {
@@ -50,9 +51,24 @@ bool client_has_room(const Evidence& evidence) {
 
 /// Empty where the cell could not be pipelined, or already is.
 std::string command_to_pipeline(const Evidence& evidence) {
-  if (evidence.cell.style != "interactive" || evidence.cell.conditions.text("protocol") == "simple")
+  const results::Task* const task = evidence.task();
+  if (task == nullptr || !contains(task->styles, "pipeline") ||
+      evidence.cell.style != "interactive" ||
+      evidence.cell.conditions.text("protocol") == "simple") {
     return {};
+  }
   return evidence.command({{"style", "interactive,pipeline"}});
+}
+
+/// A sentence to follow another, without its own full stop.
+std::string bound_words(const results::Cell& cell) {
+  const std::optional<double> bound = hot_row_bound(cell);
+  if (!bound || !cell.hot_rows || !cell.summary.tps) return {};
+  return fmt::format(
+      ". {} ÷ ({} × {:.1f} ms + {:.1f} ms a flush) allows at most {} tps, against {} measured",
+      counted(cell.hot_rows->count, "hot row"), counted(cell.hot_rows->round_trips, "round trip"),
+      cell.rtt_ms.value_or(0), cell.flush_ms.value_or(0), with_commas(*bound),
+      with_commas(cell.summary.tps->mean));
 }
 
 struct Guard {
@@ -88,6 +104,16 @@ constexpr Guard guards[] = {
 
 }  // namespace
 
+std::optional<double> hot_row_bound(const results::Cell& cell) {
+  const bool simulated =
+      cell.rtt_ms || !plan::is_null(cell.conditions.essential()["flush_latency"]);
+  if (!cell.hot_rows || !simulated || row_lock_share(cell.observed) < 0.5) return std::nullopt;
+  const double held_ms = static_cast<double>(cell.hot_rows->round_trips) * cell.rtt_ms.value_or(0) +
+                         cell.flush_ms.value_or(0);
+  if (held_ms <= 0) return std::nullopt;
+  return static_cast<double>(cell.hot_rows->count) * 1000 / held_ms;
+}
+
 MaybeFinding hot_row(const Evidence& evidence) {
   const results::Summary& summary = evidence.cell.summary;
   const std::int64_t updates = summary.retries_by_cause.concurrent_update;
@@ -116,7 +142,7 @@ MaybeFinding hot_row(const Evidence& evidence) {
     command = evidence.command({{"connections", fmt::format("2,{}", cell.connections)}});
   }
   return Finding{"",
-                 join(facts, ", and ") +
+                 join(facts, ", and ") + bound_words(cell) +
                      ". Transactions that want the same row take turns, so more connections mostly "
                      "lengthen the queue. Spread the work over more rows, or hold them for less "
                      "time: lock late, with few round trips before the commit.",

@@ -11,6 +11,15 @@ std::int64_t largest(const plan::Plan& plan, std::int64_t plan::Load::*member) {
   return most;
 }
 
+results::Task outline_task(const workloads::Task& task) {
+  results::Task described = task.source.describe();
+  const plan::TaskEntry entry = task.entry(0);
+  for (const std::string& style : plan::style_names()) {
+    if (entry.lacks.count(plan::parse_style(style)) == 0) described.styles.push_back(style);
+  }
+  return described;
+}
+
 results::Cell outline_cell(const plan::Cell& planned, const workloads::Task& task) {
   const plan::Load& load = planned.load;
   results::Cell cell;
@@ -76,7 +85,7 @@ results::Results outline(const Job& job) {
   results.axes = job.plan.axes;
   std::set<std::string> described;
   for (const workloads::Task& task : job.tasks) {
-    if (described.insert(task.source.name).second) results.tasks.push_back(task.source.describe());
+    if (described.insert(task.source.name).second) results.tasks.push_back(outline_task(task));
   }
   for (const plan::Cell& cell : job.plan.cells) {
     results.cells.push_back(outline_cell(cell, job.tasks[cell.task]));

@@ -93,12 +93,14 @@ Exit run_benchmark(const Request& request) {
   const Stop& stop = stop_on_signals();
   Checkpoint checkpoint(output);
   {
+    // It outlasts `work`: removing a large cluster's files may be slow, but is not stuck.
+    std::optional<bench::Site> site;
     const ServerWork work;
-    bench::Site site(site_options, stop);
-    print_progress("Running on " + report::describe_target(site.description()));
-    for (const std::string& warning : site.warnings()) print_warning(warning);
+    site.emplace(site_options, stop);
+    print_progress("Running on " + report::describe_target(site->description()));
+    for (const std::string& warning : site->warnings()) print_warning(warning);
     Follower follower(job, checkpoint);
-    bench::run(job, site, stop, follower, results);
+    bench::run(job, *site, stop, follower, results);
   }
   criteria.apply(results);
   analysis::explain(results);

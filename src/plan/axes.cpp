@@ -122,8 +122,13 @@ std::string isolation_words(std::string_view level) {
   return replace_all(level, "_", " ");
 }
 
+const Strings& style_names() {
+  static const Strings all = {"interactive", "pipeline", "function", "batch"};
+  return all;
+}
+
 Style parse_style(std::string_view text) {
-  const Strings names = {"interactive", "pipeline", "function", "batch"};
+  const Strings& names = style_names();
   const auto found = std::find(names.begin(), names.end(), to_lower(text));
   if (found == names.end()) throw UsageError(unknown_name("style", text, names));
   return static_cast<Style>(found - names.begin());

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "fields.hpp"
+#include "pgconc/analysis/findings.hpp"
 #include "waits.hpp"
 
 namespace pgconc::report {
@@ -58,6 +59,14 @@ Field count(const Cell& cell) {
   return count_field(cell.summary.*Member, is_counted<Member>(cell) ? WhenAny : Tone::plain);
 }
 
+bool is_bounded(const Cell& cell) {
+  return analysis::hot_row_bound(cell).has_value();
+}
+
+Field bound(const Cell& cell) {
+  return number_field(analysis::hot_row_bound(cell));
+}
+
 bool has_deadlocks(const Cell& cell) {
   return cell.summary.retries_by_cause.deadlock > 0;
 }
@@ -99,6 +108,7 @@ const std::vector<Measure>& all_measures() {
   static const std::vector<Measure> all = {
       time_measure,
       tps_measure,
+      {"bound tps", Role::incident, is_bounded, bound},
       {"achieved/s", Role::incident, is_open_loop, achieved_rate},
       {"p50 ms", Role::detail, always, latency<&Percentiles::p50>},
       p99_measure,

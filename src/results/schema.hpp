@@ -328,6 +328,7 @@ template <typename Io>
 void keys(Io& io, Task& task) {
   io("name", task.name);
   io("description", task.description);
+  io("styles", task.styles);
   io("damage", task.damage);
   io("files", task.files);
   io("arguments", task.arguments);

@@ -60,7 +60,7 @@ Strings arguments_for(const TaskSource& task) {
 }  // namespace
 
 results::Task TaskSource::describe() const {
-  results::Task task{name, description, std::nullopt, {}, arguments_for(*this), indexed_task};
+  results::Task task{name, description, {}, std::nullopt, {}, arguments_for(*this), indexed_task};
   if (setup) task.files.push_back(*setup);
   if (reset) task.files.push_back(*reset);
   for (const WeightedFile& script : scripts) task.files.push_back(script.file);

@@ -91,7 +91,7 @@ class Differences : public testing::Test {
  protected:
   Differences() {
     before_.targets = {{"/tmp/one", true, "15.18", true, 0.40, false, {{"work_mem", "8MB"}}}};
-    before_.tasks = {{"a", "", {}, {{"a.sql", "BEGIN;\nSELECT 1;\nCOMMIT;"}}}};
+    before_.tasks = {{"a", "", {}, {}, {{"a.sql", "BEGIN;\nSELECT 1;\nCOMMIT;"}}}};
     for (Cell& each : before_.cells) each.transactions = 1;
     after_ = before_;
   }

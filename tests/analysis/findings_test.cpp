@@ -52,7 +52,7 @@ Results around(std::vector<Cell> cells) {
   results.environment.cores = 2;
   results.targets.emplace_back();
   for (const char* name : {"a", "b", "c"}) {
-    results.tasks.push_back({name, "", "lost updates", {}, {"--task", name}});
+    results.tasks.push_back({name, "", {}, "lost updates", {}, {"--task", name}});
   }
   return results;
 }

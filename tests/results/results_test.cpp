@@ -52,7 +52,8 @@ Results sample_results() {
   Results results;
   results.environment.seed = INT64_MAX;
   results.targets = {{"local", true, "15.18", false, 0.4, {{"work_mem", "8MB"}}}};
-  results.tasks = {{"simple_insert", "Inserts", "lost updates", {{"a.sql", "SELECT 1;\n"}}}};
+  results.tasks = {
+      {"simple_insert", "Inserts", {"interactive"}, "lost updates", {{"a.sql", "SELECT 1;\n"}}}};
   results.cells = {cell};
   return results;
 }

@@ -134,3 +134,18 @@ def test_a_style_that_a_task_lacks_is_skipped_with_the_reason(pgconc, script, st
     plain, skipped = pgconc.json(*arguments, "--style", f"interactive,{style}")["cells"]
     assert (plain["status"], skipped["status"]) == ("pending", "skipped")
     assert reason in skipped["error"]
+
+
+def test_a_slow_network_shows_the_bound_and_suggests_a_pipeline(pgconc):
+    results = pgconc.json(
+        *["--task", "tpcb", "--isolation", "read_committed", "--repetitions", 1, "-T", "1s"],
+        *["--rtt", "50ms", "--clients", "1,8", "--style", "interactive,pipeline"],
+    )
+    alone, piped, crowded, _ = results["cells"]
+    # Seven round trips against one.
+    assert alone["summary"]["latency_ms"]["min"] >= 350 > piped["summary"]["latency_ms"]["min"]
+    assert "--style interactive,pipeline" in alone["findings"][0]["command"]
+    bound = 1000 / (2 * crowded["rtt_ms"] + crowded["flush_ms"])
+    assert crowded["summary"]["tps"]["mean"] <= bound
+    assert f"at most {bound:.0f} tps" in crowded["findings"][0]["text"]
+    assert "bound tps" in pgconc("report").stdout

@@ -21,4 +21,9 @@ struct SharedFinding {
 /// The most telling first.
 std::vector<SharedFinding> merge_findings(const std::vector<const results::Cell*>& cells);
 
+/// The most transactions a second that a cell's hot rows allow. Nothing unless its task declares
+/// them, its backends mostly wait for them, and its network or disk is simulated: with a real
+/// disk's few hundred microseconds it is the CPU that holds a lock, which the bound leaves out.
+std::optional<double> hot_row_bound(const results::Cell& cell);
+
 }  // namespace pgconc::analysis

@@ -96,6 +96,7 @@ std::string isolation_words(std::string_view level);
 /// call to a function, or one call for many transactions.
 enum class Style { interactive, pipeline, function, batch };
 Style parse_style(std::string_view text);
+const Strings& style_names();
 
 enum class Protocol { prepared, extended, simple };
 Protocol parse_protocol(std::string_view text);

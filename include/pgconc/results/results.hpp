@@ -239,6 +239,7 @@ struct SourceFile {
 struct Task {
   std::string name;
   std::string description;
+  Strings styles;                     ///< those that it can run in
   std::optional<std::string> damage;  ///< what its anomalies are, as in "lost updates"
   std::vector<SourceFile> files;
   Strings arguments;         ///< that would run it again; none for a script from standard input

@@ -161,6 +161,27 @@ def sampler(round_: Round) -> Iterator[Sample]:
         yield Sample(figure, "%", sampling_percent(round_.server, options), None, "<", target)
 
 
+def load(round_: Round) -> Iterator[Sample]:
+    """the loading of scale 10, against pgbench -i"""
+    server = round_.server
+
+    # The whole process, less a second one that finds the tables loaded and only runs and checks.
+    def pgconc_seconds() -> float:
+        options = "--task select_only --scale 10 -c 1 --isolation read_committed --keep-schema"
+        loading, loaded = (run_pgconc(server, options, 1).seconds for _ in range(2))
+        return loading - loaded
+
+    def pgbench_seconds() -> float:
+        return observe(server.programs / "pgbench", "-i", "-s", "10", server.dsn).seconds
+
+    ours, theirs = round_.both(pgconc_seconds, pgbench_seconds)
+    observe(os.environ["PGCONC"], "drop", "--dsn", server.dsn)
+    observe(server.programs / "pgbench", "-i", "-I", "d", server.dsn)
+    server.sql("CHECKPOINT")
+    yield Sample("loading scale 10 / pgbench -i", "ms", ours * 1000, theirs * 1000, "<=", 1)
+
+
 COMPARISONS: dict[str, Callable[[Round], Iterator[Sample]]] = {
-    function.__name__: function for function in (select, threads, memory, article, relay, sampler)
+    function.__name__: function
+    for function in (select, threads, memory, article, relay, sampler, load)
 }

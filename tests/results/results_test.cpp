@@ -51,7 +51,7 @@ Results sample_results() {
   add_run(cell, measurement_of(2, 1ms));
   Results results;
   results.environment.seed = INT64_MAX;
-  results.targets = {{"local", true, "15.18", false, 0.4, {{"work_mem", "8MB"}}}};
+  results.targets = {{"local", true, "15.18", false, 0.4, true, {{"work_mem", "8MB"}}}};
   results.tasks = {
       {"simple_insert", "Inserts", {"interactive"}, "lost updates", {{"a.sql", "SELECT 1;\n"}}}};
   results.cells = {cell};

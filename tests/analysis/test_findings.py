@@ -2,16 +2,18 @@
 
 import shlex
 
+import pytest
+
 
 def findings(cell):
     return {finding["id"]: finding for finding in cell["findings"]}
 
 
-def test_the_missing_index_is_named_and_the_suggested_command_proves_it(pgconc, database):
+def test_the_missing_index_is_named_and_the_suggested_command_proves_it(pgconc):
     tasks = ["--task", "update_random_row,update_single_row", "--isolation", "serializable"]
-    scanned, single = pgconc.json("--dsn", database.dsn, *tasks, "-j", 800, "--repetitions=1")[
-        "cells"
-    ]
+    # Waiting for a flush makes transactions overlap, even where they have to share one core.
+    options = ["--flush-latency=1ms", "-j", 400, "--repetitions=1"]
+    scanned, single = pgconc.json(*tasks, *options)["cells"]
     finding = findings(scanned)["predicate_lock_seq_scan"]
     assert "scans of update_random_row take" in finding["text"]
     assert "predicate_lock_seq_scan" not in findings(single)
@@ -94,3 +96,30 @@ def test_damage_is_set_against_the_fastest_way_to_avoid_it(pgconc, once):
     lossy, atomic = pgconc.json(*once, "--task", tasks, "-j", 400)["cells"]
     assert "counter_atomic at read committed" in findings(lossy)["anomalies"]["text"]
     assert "anomalies" not in findings(atomic)
+
+
+def test_a_script_that_keeps_pgconc_busy_is_client_bound(pgconc, once):
+    busy = pgconc.write("busy.sql", "\\set x permute(random(1, 9), 1000)\n" * 50_000 + "SELECT 1")
+    idle = pgconc.write("idle.sql", "SELECT pg_sleep(0.01)")
+    # On a noisy machine pgconc may not get a whole core, so it has several tries.
+    options = ["--task", f"{busy},{idle}", "-c", "1,2,3,4", "-j", 1, "-T", "200ms"]
+    cells = pgconc.json(*once, *options)["cells"]
+    if all(cell["runs"][0]["client_cpu_us"] < 0.85 * 200_000 for cell in cells):
+        pytest.skip("the machine is too busy to give pgconc a whole core")
+    assert {cell["task"] for cell in cells if "client_bound" in findings(cell)} == {"busy"}
+
+
+def test_stalls_are_blamed_on_checkpoints_only_when_they_coincide(pgconc, once):
+    script = """\\set n :n + 1
+        \\if :n % 20 = 0
+          SELECT pg_sleep(0.18);
+          \\if :checkpoints
+            CHECKPOINT;
+          \\endif
+        \\else
+          SELECT pg_sleep(0.04);
+        \\endif"""
+    options = ["-f", pgconc.write("s.sql", script), "-D", "n=0", "-D", "checkpoints=1,0"]
+    options += ["-c", 1, "-T", "8s", "--sample-interval", "5ms"]
+    cells = pgconc.json(*once, *options)["cells"]
+    assert ["checkpoint_spikes" in findings(cell) for cell in cells] == [True, False]

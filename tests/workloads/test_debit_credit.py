@@ -140,6 +140,7 @@ def test_a_slow_network_shows_the_bound_and_suggests_a_pipeline(pgconc):
     results = pgconc.json(
         *["--task", "tpcb", "--isolation", "read_committed", "--repetitions", 1, "-T", "1s"],
         *["--rtt", "50ms", "--clients", "1,8", "--style", "interactive,pipeline"],
+        *["--sample-interval", "5ms"],
     )
     alone, piped, crowded, _ = results["cells"]
     # Seven round trips against one.

@@ -39,4 +39,4 @@ def sampling_percent(server: Server, options: str) -> float:
         raise BenchError("the sampler's backend was never seen")
     client_seconds = sum(run["client_cpu_us"] for run in cell["runs"]) / 1e6
     spent = client_seconds + exited_backends_seconds(postmaster) - before
-    return 100 * (cell["sampling"]["cpu_us"] / 1e6 + backend_seconds) / spent
+    return float(100 * (cell["sampling"]["cpu_us"] / 1e6 + backend_seconds) / spent)

@@ -102,17 +102,8 @@ bool advance(std::vector<std::size_t>& position, const std::vector<Dimension>& d
   return false;
 }
 
-/// A batch size means nothing to another style, which gets one cell, at the first size.
-bool settle_batch_size(Conditions& conditions, const std::vector<Dimension>& dimensions) {
-  if (conditions.text("style") == "batch") return true;
-  const auto sizes = std::find_if(dimensions.begin(), dimensions.end(),
-                                  [](const Dimension& each) { return each.axis == "batch_size"; });
-  const bool is_first = conditions["batch_size"] == sizes->values.front();
-  conditions.set("batch_size", {});
-  return is_first;
-}
-
-void add_cells(Plan& plan, const Product& product, const TaskEntry& task, int cores) {
+void add_cells(Plan& plan, const Product& product, const TaskEntry& task, int cores,
+               std::set<Conditions>& seen) {
   const std::vector<Dimension> dimensions = dimensions_of(product, task);
   std::vector<std::size_t> position(dimensions.size());
   do {
@@ -126,7 +117,9 @@ void add_cells(Plan& plan, const Product& product, const TaskEntry& task, int co
     for (std::size_t i = 0; i < dimensions.size(); ++i) {
       cell.conditions.set(dimensions[i].axis, dimensions[i].values[position[i]]);
     }
-    if (!settle_batch_size(cell.conditions, dimensions)) continue;
+    if (cell.conditions.text("style") != "batch") cell.conditions.set("batch_size", {});
+    // Repeats come from the sizes just made null, and from unnamed products that overlap.
+    if (!seen.insert(cell.conditions).second) continue;
     cell.task = task.index;
     cell.load = load_of(cell.conditions, product.limits, cores);
     cell.skip_reason = skip_reason(cell.load, task);
@@ -142,14 +135,10 @@ std::string_view to_text(Scheduler scheduler) {
 
 Plan expand(const std::vector<Product>& products, int cores) {
   Plan plan;
-  for (const Product& product : products) {
-    for (const TaskEntry& task : product.tasks) add_cells(plan, product, task, cores);
-  }
-  // Unnamed products overlap when the command line overrides what set them apart.
   std::set<Conditions> seen;
-  const auto is_repeat = [&](const Cell& cell) { return !seen.insert(cell.conditions).second; };
-  plan.cells.erase(std::remove_if(plan.cells.begin(), plan.cells.end(), is_repeat),
-                   plan.cells.end());
+  for (const Product& product : products) {
+    for (const TaskEntry& task : product.tasks) add_cells(plan, product, task, cores, seen);
+  }
   std::vector<const Conditions*> conditions;
   conditions.reserve(plan.cells.size());
   for (const Cell& cell : plan.cells) conditions.push_back(&cell.conditions);

@@ -30,12 +30,6 @@ Duration default_interval(const Period& period, std::int64_t backends) {
   return interval * std::max<std::int64_t>(1, backends / 50);
 }
 
-Duration thread_cpu_time() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
-}
-
 Ticks machine_ticks() {
   // "cpu user nice system idle iowait irq softirq steal", then guests, which "user" includes.
   const Strings words = split(one_line(split(read_system_file("/proc/stat"), '\n').front()), ' ');
@@ -130,7 +124,7 @@ void Sampler::run() {
   } catch (const std::exception& error) {
     failure_ = error.what();
   }
-  cpu_ = thread_cpu_time();
+  cpu_ = read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 void Sampler::poll_until_halted() {

@@ -11,16 +11,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::optional<SourceFile> find_file(const fs::path& folder, const std::string& name) {
+SourceFile file(const fs::path& folder, const std::string& name) {
   const std::string path = (folder / name).lexically_normal();
   const auto found = sql_files().find(path);
-  if (found == sql_files().end()) return std::nullopt;
-  return SourceFile{"sql/" + path, std::string(found->second)};
-}
-
-SourceFile file(const fs::path& folder, const std::string& name) {
-  if (std::optional<SourceFile> found = find_file(folder, name)) return *found;
-  throw std::logic_error("sql/" + (folder / name).string() + " is missing");
+  if (found == sql_files().end()) throw std::logic_error("sql/" + path + " is missing");
+  return {"sql/" + path, std::string(found->second)};
 }
 
 Strings texts(toml::node_view<const toml::node> list) {

@@ -74,7 +74,8 @@ Request read_options(const Strings& arguments, const Command& command) {
     const Option& option = *find_option(name);
     const std::string spellings =
         fmt::format("--{}{}{}", name, option.aliases.empty() ? "" : ",", option.aliases);
-    parsed[name] = option.value.empty() ? parser.add_flag(spellings) : parser.add_option(spellings);
+    const bool is_flag = option.value.empty() || option.value == switch_list;
+    parsed[name] = is_flag ? parser.add_flag(spellings) : parser.add_option(spellings);
     parsed[name]->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   }
   try {

@@ -17,7 +17,7 @@ constexpr std::size_t largest_config = std::size_t{1} << 20U;
 bool takes_several(const Option& option) {
   constexpr std::string_view repeatable[] = {"file",  "define", "output",
                                              "check", "expect", "require"};
-  return option.value == "LIST" || contains(repeatable, option.name);
+  return option.value == "LIST" || option.value == switch_list || contains(repeatable, option.name);
 }
 
 /// Makes text one item of a list, whatever commas it holds.

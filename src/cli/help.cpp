@@ -27,7 +27,8 @@ std::string line(const std::string& left, std::string_view help) {
 std::string option_line(const Option& option) {
   const bool has_letter = !option.aliases.empty() && option.aliases[1] != '-';
   const std::string letter = has_letter ? fmt::format("{},", option.aliases.substr(0, 2)) : "";
-  return line(fmt::format("{:<3} --{} {}", letter, option.name, option.value), option.help);
+  const char* const gap = option.value == switch_list ? "" : " ";
+  return line(fmt::format("{:<3} --{}{}{}", letter, option.name, gap, option.value), option.help);
 }
 
 }  // namespace

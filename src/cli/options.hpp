@@ -21,6 +21,9 @@ struct OptionGroup {
   std::vector<Option> options;
 };
 
+/// The `value` of an option that is a flag, or with "=" a list of "off" and "on".
+inline constexpr std::string_view switch_list = "[=off,on]";
+
 /// Every option, in the order of --help. `pgconc` with no command takes all but the last group.
 const std::vector<OptionGroup>& option_groups();
 

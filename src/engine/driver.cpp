@@ -5,8 +5,7 @@ namespace pgconc::engine {
 using Outcome = Step::Outcome;
 using results::Counters;
 
-Driver::Driver(const plan::Load& load, const Workload& workload, Control& control,
-               std::uint64_t seed)
+Driver::Driver(const plan::Load& load, Workload& workload, Control& control, std::uint64_t seed)
     : load_(load), workload_(workload), control_(control) {
   if (load.rate) arrivals_.emplace(*load.rate, seed);
 }
@@ -106,7 +105,8 @@ std::int64_t Counters::*Driver::settle(Step::Outcome outcome, Lane& lane, TimePo
 
 bool Driver::schedule_next(Client& client, TimePoint free) {
   if (!load_.limits.duration && client.ended == load_.limits.transactions) return false;
-  client.due = arrivals_ ? control_.window.launch + arrivals_->take() : free;
+  client.due = arrivals_ ? control_.window.launch + arrivals_->take()
+                         : free + workload_.idle_time(client.id);
   // An overdue arrival has been waiting for a client, and so for a connection, since it was due.
   client.ready = client.due;
   if (client.due >= control_.window.end) return false;

@@ -31,7 +31,7 @@ struct Lane {
 /// which client gets which lane, and when.
 class Driver {
  public:
-  Driver(const plan::Load& load, const Workload& workload, Control& control, std::uint64_t seed);
+  Driver(const plan::Load& load, Workload& workload, Control& control, std::uint64_t seed);
 
   /// Sets when the client's first transaction is due. False if it has none.
   bool admit(Client& client);
@@ -52,7 +52,7 @@ class Driver {
   bool schedule_next(Client& client, TimePoint free);
 
   const plan::Load& load_;
-  const Workload& workload_;
+  Workload& workload_;
   Control& control_;
   std::optional<Arrivals> arrivals_;
 };

@@ -55,6 +55,17 @@ Values caps(std::string_view item) {
   return {parse_count(item, 0, 10'000'000)};
 }
 
+Values standbys(std::string_view item) {
+  return {parse_count(item, 0, 8)};
+}
+
+Values switches(std::string_view item) {
+  const std::string name = to_lower(trim(item));
+  if (name == "on" || name == "true") return {"on"};
+  if (name == "off" || name == "false") return {"off"};
+  throw UsageError(fmt::format("'{}' is neither on nor off", item));
+}
+
 Values protocols(std::string_view item) {
   parse_protocol(item);
   return {to_lower(trim(item))};
@@ -86,11 +97,14 @@ const std::vector<Axis>& axes() {
       {"scale", counts<1'000'000'000>, "1", true},
       {"style", styles, "interactive"},
       {"batch_size", counts<1'000'000>, "1000"},
+      {pacing_axis, switches, "off"},
       {"protocol", protocols, "prepared"},
       {"backoff", backoffs, "none"},
       {rtt_axis, delays, "0"},
       {flush_latency_axis, delays, "0"},
       {flush_iops_axis, caps, "0"},
+      {unlogged_axis, switches, "off"},
+      {replicas_axis, standbys, "0"},
   };
   return all;
 }
@@ -110,6 +124,7 @@ std::optional<std::string> variable_of(std::string_view axis) {
 }
 
 std::string axis_label(std::string_view axis) {
+  if (starts_with(axis, set_prefix)) return std::string(axis.substr(set_prefix.size()));
   return variable_of(axis).value_or(std::string(axis));
 }
 

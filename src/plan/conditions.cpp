@@ -37,6 +37,15 @@ bool slows_disk(const Conditions& conditions) {
          conditions.integer(flush_iops_axis).value_or(0) > 0;
 }
 
+std::map<std::string, std::string> settings_of(const Conditions& conditions) {
+  std::map<std::string, std::string> settings;
+  for (const auto& [axis, value] : conditions.values()) {
+    if (starts_with(axis, set_prefix) && !is_null(value))
+      settings[axis_label(axis)] = to_text(value);
+  }
+  return settings;
+}
+
 Conditions Conditions::without(std::string_view axis) const {
   Conditions copy = *this;
   copy.values_.erase(std::string(axis));

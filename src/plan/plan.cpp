@@ -49,6 +49,7 @@ std::vector<Dimension> dimensions_of(const Product& product, const TaskEntry& ta
   for (Dimension& dimension : dimensions) {
     const std::optional<std::string> variable = variable_of(dimension.axis);
     if (variable && task.variables.count(*variable) == 0) dimension.values = {Value()};
+    if (dimension.axis == pacing_axis && !task.has_pacing) dimension.values = {Value()};
   }
   return dimensions;
 }
@@ -72,6 +73,7 @@ Load load_of(const Conditions& conditions, const Limits& limits, int cores) {
   load.backoff = parse_backoff(conditions.text("backoff"));
   load.rate = to_number(conditions["rate"]);
   load.limits = limits;
+  load.paced = conditions.is_on(pacing_axis);
   return load;
 }
 

@@ -35,6 +35,15 @@ void merge_tables(std::vector<TableActivity>& into, const std::vector<TableActiv
 
 }  // namespace
 
+void Lag::raise_to(const Lag& other) {
+  for (const auto bytes : {&Lag::write_bytes, &Lag::flush_bytes, &Lag::replay_bytes}) {
+    this->*bytes = std::max(this->*bytes, other.*bytes);
+  }
+  for (const auto time : {&Lag::write_ms, &Lag::flush_ms, &Lag::replay_ms}) {
+    this->*time = std::max(this->*time, other.*time);
+  }
+}
+
 std::string Wait::name() const {
   return type == no_wait ? type : type + ":" + event;
 }
@@ -74,6 +83,8 @@ Observation& Observation::operator+=(const Observation& other) {
   add(server.wal_flushes, other.server.wal_flushes);
   add(server.checkpoints, other.server.checkpoints);
   merge_tables(tables, other.tables);
+  if (replication && other.replication) replication->peak.raise_to(other.replication->peak);
+  if (!replication) replication = other.replication;
   return *this;
 }
 

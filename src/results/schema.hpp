@@ -68,6 +68,60 @@ void keys(Io& io, SeriesPoint& point) {
   io("retries", point.retries);
   io("p50_ms", point.p50_ms);
   io("p99_ms", point.p99_ms);
+  io("unknown", point.unknown);
+}
+
+template <typename Io>
+void keys(Io& io, Outage& outage) {
+  io("start_ms", outage.start_ms);
+  io("length_ms", outage.length_ms);
+  io("connections", outage.connections);
+  io("cause", outage.cause);
+}
+
+template <typename Io>
+void keys(Io& io, Rank& rank) {
+  io("rank", rank.rank);
+  io("host", rank.host);
+  io("cores", rank.cores);
+  io("threads", rank.threads);
+  io("clients", rank.clients);
+  io("connections", rank.connections);
+  io("committed", rank.committed);
+  io("client_cpu_us", rank.client_cpu_us);
+  io("machine_ticks", rank.machine_ticks);
+  io("machine_idle_ticks", rank.machine_idle_ticks);
+}
+
+template <typename Io>
+void keys(Io& io, Lag& lag) {
+  io("write_bytes", lag.write_bytes);
+  io("flush_bytes", lag.flush_bytes);
+  io("replay_bytes", lag.replay_bytes);
+  io("write_ms", lag.write_ms);
+  io("flush_ms", lag.flush_ms);
+  io("replay_ms", lag.replay_ms);
+}
+
+template <typename Io>
+void keys(Io& io, LagPoint& point) {
+  io("at_ms", point.at_ms);
+  keys(io, static_cast<Lag&>(point));
+  io("replayed_bytes", point.replayed_bytes);
+}
+
+template <typename Io>
+void keys(Io& io, Replication& replication) {
+  io("standbys", replication.standbys);
+  io("synchronous", replication.synchronous);
+  io("peak", replication.peak);
+}
+
+template <typename Io>
+void keys(Io& io, NewOrders& orders) {
+  io("nopm", orders.nopm);
+  io("committed", orders.committed);
+  io("next_o_id_growth", orders.next_o_id_growth);
 }
 
 template <typename Io>
@@ -112,6 +166,7 @@ void keys(Io& io, Observation& observation) {
   io("sampling", observation.sampling);
   io("server", observation.server);
   io("tables", observation.tables);
+  io("replication", observation.replication);
   io.derived("enough_samples", observation.has_enough_samples());
 }
 
@@ -127,6 +182,7 @@ template <typename Io>
 void keys(Io& io, Timeline& timeline) {
   io("waits", timeline.waits);
   io("checkpoints_ms", timeline.checkpoints_ms);
+  io("lag", timeline.lag);
 }
 
 template <typename Io>
@@ -147,6 +203,9 @@ void keys(Io& io, Run& run) {
   io("flush_ms", run.flush_ms);
   keys(io, run.observed);
   io("timeline", run.timeline);
+  io("outages", run.outages);
+  io("new_orders", run.new_orders);
+  io("ranks", run.ranks);
 }
 
 template <typename Io>
@@ -209,14 +268,29 @@ void keys(Io& io, Baseline& baseline) {
 }
 
 template <typename Io>
-void keys(Io& io, BaselineChange& change) {
-  io("cell", change.cell);
+void keys(Io& io, Change& change) {
   io.required("verdict", change.verdict);
   io("ratio", change.ratio);
   io("ci95", change.ci95);
   io("p", change.p);
   io("detectable", change.detectable);
   io("remark", change.remark);
+}
+
+template <typename Io>
+void keys(Io& io, BaselineChange& change) {
+  io("cell", change.cell);
+  keys(io, static_cast<Change&>(change));
+}
+
+template <typename Io>
+void keys(Io& io, Tuning& tuning) {
+  io.required("setting", tuning.setting);
+  io("conditions", tuning.conditions);
+  io("probes", tuning.probes);
+  io("winner", tuning.winner);
+  io("reference", tuning.reference);
+  io("gain", tuning.gain);
 }
 
 template <typename Io>
@@ -244,6 +318,22 @@ template <typename Io>
 void keys(Io& io, Precision& precision) {
   io.required("reached", precision.reached);
   io("margin", precision.margin);
+}
+
+template <typename Io>
+void keys(Io& io, OrderEntry& entry) {
+  io("warehouses", entry.warehouses);
+  io("paced", entry.paced);
+  io("nopm", entry.nopm);
+  io("efficiency", entry.efficiency);
+  io("limits", entry.limits);
+  io("sustained", entry.sustained);
+}
+
+template <typename Io>
+void keys(Io& io, LargestSustained& largest) {
+  io("conditions", largest.conditions);
+  io("cell", largest.cell);
 }
 
 template <typename Io>
@@ -288,6 +378,8 @@ void keys(Io& io, Cell& cell) {
   io("against_baseline", cell.against_baseline);
   io("compliance", cell.compliance);
   io("precision", cell.precision);
+  io("could_lose", cell.could_lose);
+  io("order_entry", cell.order_entry);
   io("histograms", cell.histograms);
 }
 
@@ -316,6 +408,8 @@ void keys(Io& io, Target& target) {
   io("flush_ms", target.flush_ms);
   io("simulated_disk", target.simulated_disk);
   io("settings", target.settings);
+  io("label", target.label);
+  io("pooler", target.pooler);
 }
 
 template <typename Io>
@@ -376,6 +470,8 @@ void keys(Io& io, Results& results) {
   io("precision", results.precision);
   io("anomalies", results.anomalies);
   io("watch", results.watch);
+  io("tunings", results.tunings);
+  io("largest_sustained", results.largest_sustained);
   io("tasks", results.tasks);
   io.required("cells", results.cells);
 }

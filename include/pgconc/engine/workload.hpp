@@ -52,6 +52,9 @@ class Workload {
   virtual const std::vector<std::string>& kinds() const = 0;
   /// How many business transactions each of its transactions counts as.
   virtual std::int64_t weight() const = 0;
+  /// How long a client of a closed loop is idle before its next transaction is due, which is no
+  /// part of any latency. Asked once before each.
+  virtual Duration idle_time(std::size_t /*client*/) { return {}; }
   virtual std::unique_ptr<Executor> make_executor(Connection& connection) = 0;
 };
 

@@ -33,6 +33,7 @@ class Conditions {
 
   std::string text(std::string_view axis) const { return to_text((*this)[axis]); }
   std::optional<std::int64_t> integer(std::string_view axis) const;
+  bool is_on(std::string_view axis) const { return text(axis) == "on"; }
   /// Of an axis whose values are milliseconds; zero for null.
   Duration duration(std::string_view axis) const;
 
@@ -63,7 +64,8 @@ struct Axis {
   bool is_variable = false;
 };
 
-/// Every axis but those that users name (see `define_prefix`), `task` and `variant`.
+/// Every axis but those that users name (see `define_prefix` and `set_prefix`), and those
+/// with no option of their own: `task`, `variant`, `target` and `phase`.
 const std::vector<Axis>& axes();
 const Axis* find_axis(std::string_view name);
 
@@ -77,13 +79,29 @@ inline constexpr std::string_view flush_latency_axis = "flush_latency";
 inline constexpr std::string_view flush_iops_axis = "flush_iops";
 bool slows_disk(const Conditions& conditions);
 
+/// These two are "off" or "on".
+inline constexpr std::string_view pacing_axis = "pacing";
+inline constexpr std::string_view unlogged_axis = "unlogged";
+inline constexpr std::string_view replicas_axis = "replicas";
+
+/// The label of a server, where there are several.
+inline constexpr std::string_view target_axis = "target";
+
+/// `--set work_mem=4MB,8MB` is the axis "set.work_mem".
+inline constexpr std::string_view set_prefix = "set.";
+/// The server's settings that the conditions change, by name.
+std::map<std::string, std::string> settings_of(const Conditions& conditions);
+
+/// Tells the cells of `--tune` apart: a search's "probe" from the "fresh" runs that judge it.
+inline constexpr std::string_view phase_axis = "phase";
+
 /// `-D n=1,2` is the axis "define.n".
 inline constexpr std::string_view define_prefix = "define.";
 
 /// The script variable that an axis sets, if any.
 std::optional<std::string> variable_of(std::string_view axis);
 
-/// An axis's name for readers: "define.n" is "n".
+/// An axis's name for readers: "define.n" and "set.n" are "n".
 std::string axis_label(std::string_view axis);
 
 /// Isolation levels, weakest first, as results spell them.

@@ -33,6 +33,10 @@ struct Load {
   Backoff backoff;
   std::optional<double> rate;  ///< Poisson arrivals a second; none for a closed loop
   Limits limits;
+  bool paced = false;  ///< with keying and think times
+  /// Where several processes share a load, the counts above are this one's, and its clients have
+  /// the ids from `first_client` on.
+  std::int64_t first_client = 0;
 };
 
 /// What planning needs to know of a task.
@@ -42,6 +46,7 @@ struct TaskEntry {
   std::set<std::string> variables;  ///< those that its SQL reads
   bool uses_pipeline = false;
   std::map<Style, std::string> lacks;  ///< the styles that it cannot run in, with the reason
+  bool has_pacing = false;
 };
 
 /// Every combination of its tasks and its axes' values.

@@ -57,6 +57,17 @@ struct Compliance {
   std::vector<Mark> marks;
 };
 
+/// One search of `--tune`. Cells are given as indexes into `Results::cells`.
+struct Tuning {
+  std::string setting;
+  plan::Conditions conditions;       ///< that its cells share
+  std::vector<std::int64_t> probes;  ///< in the order in which they ran
+  /// The fresh runs of the best value and of the server's own; none if there was nothing to try.
+  std::optional<std::int64_t> winner;
+  std::optional<std::int64_t> reference;
+  Change gain;
+};
+
 struct PrecisionGoal {
   double margin = 0;  ///< half of the 95% interval of throughput, as a fraction of its mean
   std::int64_t max_repetitions = 0;

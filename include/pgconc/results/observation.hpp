@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "pgconc/results/replication.hpp"
+
 /// What the server was seen to do. A poll is one look at it, and a sample is one backend that a
 /// poll found inside a transaction or a statement.
 namespace pgconc::results {
@@ -63,6 +65,7 @@ struct Observation {
   Sampling sampling;
   ServerCounters server;
   std::vector<TableActivity> tables;
+  std::optional<Replication> replication;  ///< if the server had standbys
 
   std::int64_t samples() const;
 
@@ -84,6 +87,7 @@ struct WaitInterval {
 struct Timeline {
   std::vector<WaitInterval> waits;
   std::vector<double> checkpoints_ms;  ///< when the server's count of them was seen to rise
+  std::vector<LagPoint> lag;
 };
 
 }  // namespace pgconc::results

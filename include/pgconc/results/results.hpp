@@ -11,6 +11,7 @@
 #include "pgconc/results/assessment.hpp"
 #include "pgconc/results/histogram.hpp"
 #include "pgconc/results/observation.hpp"
+#include "pgconc/results/order_entry.hpp"
 #include "pgconc/results/statistics.hpp"
 
 /// All that any report shows. Members are named as the keys of the results file.
@@ -71,8 +72,32 @@ struct SeriesPoint {
   std::int64_t retries = 0;
   std::optional<double> p50_ms;
   std::optional<double> p99_ms;
+  std::int64_t unknown = 0;
 
   double tps() const { return static_cast<double>(committed) * 1000 / length_ms; }
+};
+
+/// A time in which some of a run's connections were down. It counts from the end of the warm-up.
+struct Outage {
+  double start_ms = 0;
+  double length_ms = 0;
+  std::int64_t connections = 0;  ///< that were lost
+  std::string cause;
+};
+
+/// One of several load processes, and its share of a run.
+struct Rank {
+  std::int64_t rank = 0;
+  std::string host;
+  std::int64_t cores = 0;
+  std::int64_t threads = 0;
+  std::int64_t clients = 0;
+  std::int64_t connections = 0;
+  std::int64_t committed = 0;
+  double client_cpu_us = 0;
+  /// Of all the cores of its machine, during the run.
+  std::int64_t machine_ticks = 0;
+  std::int64_t machine_idle_ticks = 0;
 };
 
 /// One timed repetition of a cell. Its counters are those of the measured window, so that
@@ -93,6 +118,9 @@ struct Run : Counters {
   std::optional<double> flush_ms;      ///< in effect; measured for a throwaway cluster only
   Observation observed;
   Timeline timeline;  ///< of a timed run
+  std::vector<Outage> outages;
+  std::optional<NewOrders> new_orders;
+  std::vector<Rank> ranks;  ///< none without a launcher
 
   /// Warm-up, window and drain together.
   Counters overall() const;
@@ -181,6 +209,8 @@ struct Cell {
   std::optional<BaselineChange> against_baseline;  ///< the baseline's own cells have none
   std::optional<Compliance> compliance;
   std::optional<Precision> precision;
+  std::string could_lose;  ///< in a crash; said only where the plan varies durability
+  std::optional<OrderEntry> order_entry;
 
   bool checks_pass() const;
   std::vector<double> tps_of_runs() const;
@@ -194,6 +224,7 @@ struct Measurement {
   std::vector<Part> scripts;
   std::vector<Part> statements;
   std::vector<Check> checks;
+  std::vector<Histogram> series_latency;  ///< for each point of `run.series`
 };
 
 /// Adds a run, and brings the cell's summary up to date.
@@ -228,6 +259,8 @@ struct Target {
   std::optional<double> flush_ms;  ///< measured for a throwaway cluster only
   bool simulated_disk = false;     ///< in some cells; `flush_ms` is of the real one
   Settings settings;               ///< those that differ from the defaults
+  std::string label;               ///< its value on the target axis; empty if it is the only one
+  std::string pooler;              ///< "session" or "transaction" if the load went through one
 };
 
 struct SourceFile {
@@ -267,6 +300,8 @@ struct Results {
   std::optional<PrecisionGoal> precision;
   std::vector<Anomaly> anomalies;  ///< from `pgconc anomalies`, which has no cells
   std::optional<Watch> watch;
+  std::vector<Tuning> tunings;
+  std::vector<LargestSustained> largest_sustained;
 };
 
 }  // namespace pgconc::results

@@ -7,6 +7,7 @@ import os
 import pwd
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 import time
@@ -92,9 +93,9 @@ class Pgconc:
 
 
 class Database:
-    def __init__(self, host, name):
+    def __init__(self, host, name, port=5432):
         self.host, self.name = host, name
-        self.dsn = f"host={host} port=5432 user=postgres dbname={name}"
+        self.dsn = f"host={host} port={port} user=postgres dbname={name}"
         self.connections = []
         self.connection = self.connect()
 
@@ -132,12 +133,91 @@ class Database:
             connection.close()
 
 
-def accepts_connections(host):
-    try:
-        Database(host, "postgres").close()
-    except psycopg2.OperationalError:
-        return False
-    return True
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Server:
+    """A server of a test's own: `with Server(pg_bin, max_connections=20) as server`.
+
+    Its superuser is `postgres`, and its socket and log are in `folder`. With `tcp` it also listens
+    on a free loopback port; `tls` implies that, and makes `certificate` for the name db.test.
+    `hba` replaces the rules, which trust everyone. Other keywords are settings.
+    """
+
+    def __init__(self, pg_bin, *, tcp=False, tls=False, hba=None, env=None, **settings):
+        self.pg_bin, self.tls, self.hba = pg_bin, tls, hba
+        self.environment = clean_environment() | (env or {})
+        self.port = free_port() if tcp or tls else 5432
+        listen = "127.0.0.1" if tcp or tls else ""
+        self.settings = {"listen_addresses": listen, "ssl": tls, "fsync": "off"} | settings
+        self.process = None
+
+    def __enter__(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="server-for-tests-"))
+        self.data = self.folder / "data"
+        self.certificate = self.data / "server.crt"
+        try:
+            if user := as_ordinary_user():
+                os.chown(self.folder, user["user"], user["group"])
+            self.create()
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+    def spawn(self, *command):
+        """Starts a program as the server's user, with its output in the log."""
+        with open(self.folder / "log", "a") as log:
+            options = {"cwd": self.folder, "env": self.environment, "stdout": log, "stderr": log}
+            return subprocess.Popen(list(map(str, command)), **options, **as_ordinary_user())
+
+    def run(self, *command):
+        assert self.spawn(*command).wait(DEADLINE) == 0, self.log()
+
+    def log(self):
+        return (self.folder / "log").read_text(errors="replace")
+
+    def create(self):
+        """Fills `data`."""
+        self.run(self.pg_bin / "initdb", "-N", "-U", "postgres", "-E", "UTF8", "--locale=C", "data")
+        if self.hba:
+            (self.data / "pg_hba.conf").write_text(self.hba)
+        if self.tls:
+            request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes"
+            files = "-subj /CN=db.test -keyout data/server.key -out data/server.crt"
+            self.run(*request.split(), *files.split())
+
+    def start(self):
+        """Returns once it takes connections. It may follow `stop`."""
+        settings = [f"--{name}={value}" for name, value in self.settings.items()]
+        place = ["-D", "data", "-k", self.folder, "-p", self.port]
+        self.process = self.spawn(self.pg_bin / "postgres", *place, *settings)
+        wait_for(self.is_ready, "the server to start")
+
+    def is_ready(self):
+        assert self.process.poll() is None, self.log()
+        try:
+            words = (self.data / "postmaster.pid").read_text().split()
+        except FileNotFoundError:
+            return False
+        return words[:1] == [str(self.process.pid)] and words[-1] in ("ready", "standby")
+
+    def stop(self, how=signal.SIGQUIT):
+        """SIGQUIT is as a crash, and SIGINT a clean shutdown."""
+        if self.process:
+            self.process.send_signal(how)
+            self.process.wait()
+
+    def database(self, name="postgres"):
+        """The superuser's connection, on the socket."""
+        return Database(self.folder, name, self.port)
 
 
 @pytest.fixture(scope="session")
@@ -153,28 +233,10 @@ def pg_bin():
 @pytest.fixture(scope="session")
 def server(pg_bin):
     """A server that stands for a user's own, on a Unix socket. Yields its `postgres` database."""
-    folder = Path(tempfile.mkdtemp(prefix="server-for-tests-"))
-    user = as_ordinary_user()
-    if user:
-        os.chown(folder, user["user"], user["group"])
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    options = {"cwd": folder, "env": clean_environment()} | quiet | user
-    initdb = [pg_bin / "initdb", "-N", "-U", "postgres", "-E", "UTF8", "--locale=C", "data"]
-    subprocess.run(initdb, check=True, **options)
-    (folder / "data" / "pg_hba.conf").write_text(
-        "local all with_password scram-sha-256\nlocal all all trust\n"
-    )
-    settings = ["--listen_addresses=", "--fsync=off", "--deadlock_timeout=50ms"]
-    process = subprocess.Popen(
-        [pg_bin / "postgres", "-D", "data", "-k", folder, *settings], **options
-    )
-    try:
-        wait_for(lambda: accepts_connections(folder), "the server to start")
-        yield Database(folder, "postgres")
-    finally:
-        process.send_signal(signal.SIGQUIT)
-        process.wait()
-        shutil.rmtree(folder)
+    hba = "local all with_password scram-sha-256\nlocal all all trust\n"
+    settings = {"deadlock_timeout": "50ms", "password_encryption": "scram-sha-256"}
+    with Server(pg_bin, hba=hba, **settings) as started:
+        yield started.database()
 
 
 database_numbers = itertools.count()

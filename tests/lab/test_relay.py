@@ -1,16 +1,11 @@
 """--rtt delays the workload's connections, whatever the target."""
 
-import os
 import resource
-import shutil
 import signal
-import socket
-import subprocess
-import tempfile
 from pathlib import Path
 
 import pytest
-from conftest import as_ordinary_user, clean_environment, wait_for
+from conftest import Server, wait_for
 
 ONCE = ["--repetitions", 1, "--isolation", "read_committed"]
 SELECTS = ["--task", "select_single", "--clients", 2, "--transactions", 3]
@@ -19,31 +14,10 @@ SELECTS = ["--task", "select_single", "--clients", 2, "--transactions", 3]
 @pytest.fixture(scope="module")
 def tls_server(pg_bin):
     """Takes only TLS and a password on a loopback port. Yields the port and the certificate."""
-    folder = Path(tempfile.mkdtemp(prefix="server-for-tests-"))
-    user = as_ordinary_user()
-    if user:
-        os.chown(folder, user["user"], user["group"])
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    options = {"cwd": folder, "env": clean_environment()} | quiet | user
-    (folder / "password").write_text("sesame")
-    initdb = [pg_bin / "initdb", "-N", "-U", "postgres", "-A", "scram-sha-256", "--pwfile=password"]
-    subprocess.run([*initdb, "data"], check=True, **options)
-    openssl = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes"
-    files = "-subj /CN=db.test -keyout data/server.key -out data/server.crt"
-    subprocess.run(f"{openssl} {files}".split(), check=True, **options)
-    (folder / "data" / "pg_hba.conf").write_text("hostssl all all 127.0.0.1/32 scram-sha-256\n")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    settings = ["-k", "", "-h", "127.0.0.1", "-p", str(port), "--ssl=on", "--fsync=off"]
-    process = subprocess.Popen([pg_bin / "postgres", "-D", "data", *settings], **options)
-    status = folder / "data" / "postmaster.pid"
-    try:
-        wait_for(lambda: status.exists() and "ready" in status.read_text(), "the server to start")
-        yield port, folder / "data" / "server.crt"
-    finally:
-        process.send_signal(signal.SIGQUIT)
-        process.wait()
-        shutil.rmtree(folder)
+    hba = "local all all trust\nhostssl all all 127.0.0.1/32 scram-sha-256\n"
+    with Server(pg_bin, tls=True, hba=hba, password_encryption="scram-sha-256") as server:
+        server.database().query("ALTER ROLE postgres PASSWORD 'sesame'")
+        yield server.port, server.certificate
 
 
 def password_file(pgconc, line):

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "pgconc/analysis/welch.hpp"
+
 namespace pgconc::analysis {
 namespace {
 
@@ -12,69 +14,41 @@ using results::Change;
 using results::Status;
 using results::Verdict;
 
-/// The logarithms of a cell's throughputs. On that scale a ratio is a difference.
-struct LogSample {
-  double count = 0;
-  double mean = 0;
-  double variance_of_mean = 0;
-};
-
-/// Runs that agree exactly are not free of noise. A run by time counts whole transactions, so it
-/// is uncertain by half of one; a run by count is as good as the clock.
-double least_variance(const Cell& cell) {
+/// A run by time counts whole transactions, so it is uncertain by half of one; a run by count is
+/// as good as the clock.
+LogSample log_throughputs(const Cell& cell) {
+  LogSample sample;
+  for (const results::Run& run : cell.runs) sample.logs.push_back(std::log(run.tps));
   const double committed = cell.runs.front().tps * cell.duration_ms.value_or(0) / 1000;
-  const double resolution = committed > 0 ? 0.5 / committed : 1e-9;
-  return resolution * resolution;
-}
-
-LogSample log_sample(const Cell& cell) {
-  LogSample sample{static_cast<double>(cell.runs.size())};
-  for (const results::Run& run : cell.runs) sample.mean += std::log(run.tps) / sample.count;
-  if (sample.count < 2) return sample;
-  double squares = 0;
-  for (const results::Run& run : cell.runs) squares += std::pow(std::log(run.tps) - sample.mean, 2);
-  sample.variance_of_mean =
-      std::max(squares / (sample.count - 1), least_variance(cell)) / sample.count;
+  if (committed > 0) sample.resolution = 0.5 / committed;
   return sample;
 }
 
-struct WelchTest {
+struct Test : WelchTest {
   Change* change = nullptr;
-  double standard_error = 0;
-  double degrees_of_freedom = 0;
-
-  /// How far from zero the difference must be to count at a two-sided `level`.
-  double margin(double level) const {
-    return results::t_critical(degrees_of_freedom, level / 2) * standard_error;
-  }
 };
 
 /// Fills in the ratio and, given two runs a side, its interval and p.
-std::optional<WelchTest> measure(const Pair& pair, Change& change) {
-  const LogSample before = log_sample(*pair.reference);
-  const LogSample after = log_sample(*pair.subject);
-  const double difference = after.mean - before.mean;
-  change.ratio = std::exp(difference);
-  if (before.count < 2 || after.count < 2) return std::nullopt;
-  const double variance = before.variance_of_mean + after.variance_of_mean;
-  const auto weight = [&](const LogSample& sample) {
-    return std::pow(sample.variance_of_mean / variance, 2) / (sample.count - 1);
-  };
-  const WelchTest test{&change, std::sqrt(variance), 1 / (weight(before) + weight(after))};
-  const double margin = test.margin(0.05);
-  change.ci95 = results::Interval{std::exp(difference - margin), std::exp(difference + margin)};
-  change.p = results::t_two_sided_p(test.degrees_of_freedom, difference / test.standard_error);
-  return test;
+std::optional<Test> measure(const Pair& pair, Change& change) {
+  const LogSample before = log_throughputs(*pair.reference);
+  const LogSample after = log_throughputs(*pair.subject);
+  change.ratio = std::exp(after.mean() - before.mean());
+  const std::optional<WelchTest> test = welch_test(before, after);
+  if (!test) return std::nullopt;
+  const double margin = test->margin(0.05);
+  change.ci95 =
+      results::Interval{std::exp(test->difference - margin), std::exp(test->difference + margin)};
+  change.p = test->p();
+  return Test{*test, &change};
 }
 
 /// Holm's method: the strongest evidence meets the strictest level, and each clear change eases
 /// the level for the rest.
-void give_verdicts(std::vector<WelchTest>& tests) {
-  std::stable_sort(tests.begin(), tests.end(), [](const WelchTest& a, const WelchTest& b) {
-    return a.change->p < b.change->p;
-  });
+void give_verdicts(std::vector<Test>& tests) {
+  std::stable_sort(tests.begin(), tests.end(),
+                   [](const Test& a, const Test& b) { return a.change->p < b.change->p; });
   std::size_t undecided = tests.size();
-  for (const WelchTest& test : tests) {
+  for (const Test& test : tests) {
     Change& change = *test.change;
     const double level = false_alarm_rate / static_cast<double>(undecided);
     change.detectable = 1 - std::exp(-test.margin(level));
@@ -120,12 +94,12 @@ std::string remark_on(const Pair& pair, const std::string& reference_name) {
 
 std::vector<Change> judge(const std::vector<Pair>& pairs, const std::string& reference_name) {
   std::vector<Change> changes(pairs.size());
-  std::vector<WelchTest> tests;
+  std::vector<Test> tests;
   for (std::size_t i = 0; i < pairs.size(); ++i) {
     const Pair& pair = pairs[i];
     Change& change = changes[i];
     change.remark = remark_on(pair, reference_name);
-    std::optional<WelchTest> test;
+    std::optional<Test> test;
     if (has_throughput(*pair.reference) && has_throughput(*pair.subject)) {
       test = measure(pair, change);
     }

@@ -4,6 +4,7 @@
 
 #include "evidence.hpp"
 #include "pgconc/analysis/change.hpp"
+#include "pgconc/analysis/reading.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/base/units.hpp"
 
@@ -17,9 +18,7 @@ using results::TableActivity;
 /// A lock on a table that nobody writes conflicts with nothing, and one on a table that is read by
 /// index comes from many narrow locks being merged.
 std::vector<const TableActivity*> scanned_and_locked(const Evidence& evidence) {
-  std::int64_t ended = 0;
-  for (const results::Run& run : evidence.cell.runs)
-    ended += evidence.on_server(run.overall().ended());
+  const std::int64_t ended = evidence.on_server(overall_counters(evidence.cell).ended());
   std::vector<const TableActivity*> tables;
   for (const TableActivity& table : evidence.observed.tables) {
     if (table.predicate_locked > 0 && fraction(table.seq_scans.value_or(0), ended) >= 0.25 &&
@@ -32,8 +31,7 @@ std::vector<const TableActivity*> scanned_and_locked(const Evidence& evidence) {
 
 std::int64_t deadlock_count(const Evidence& evidence) {
   const Cell& cell = evidence.cell;
-  std::int64_t count = 0;
-  for (const results::Run& run : cell.runs) count += run.overall().retries_by_cause.deadlock;
+  std::int64_t count = overall_counters(cell).retries_by_cause.deadlock;
   for (const results::ErrorCount& error : cell.errors) {
     if (error.sqlstate == "40P01") count += error.count;
   }
@@ -49,7 +47,7 @@ std::optional<Duration> deadlock_timeout(const Evidence& evidence) {
   }
   const std::string text = settings.emplace("deadlock_timeout", "1s").first->second;
   try {
-    return parse_duration(to_number(text) ? text + "ms" : replace_all(text, "min", "m"));
+    return parse_duration(to_number(text) ? text + "ms" : text);
   } catch (const UsageError&) {
     return std::nullopt;
   }
@@ -172,8 +170,7 @@ MaybeFinding anomalies(const Evidence& evidence) {
   const results::Task* const task = evidence.task();
   const std::int64_t count = cell.summary.anomalies.value_or(0);
   if (count <= 0 || task == nullptr || !task->damage) return std::nullopt;
-  std::int64_t commits = 0;
-  for (const results::Run& run : cell.runs) commits += run.overall().committed;
+  const std::int64_t commits = overall_counters(cell).committed;
   Finding finding{"",
                   fmt::format("{}: {} in {}. ", *task->damage,
                               with_commas(static_cast<double>(count)), counted(commits, "commit")),

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "pgconc/base/units.hpp"
+#include "pgconc/analysis/reading.hpp"
 
 namespace pgconc::analysis {
 namespace {
@@ -82,13 +82,12 @@ void note_target(Differences& found, const std::string& prefix, const results::T
   note_settings(found, prefix, others(before.settings), others(after.settings));
 }
 
-std::string duration_text(std::optional<double> milliseconds) {
-  if (milliseconds.value_or(0) == 0) return "none";
-  return format_duration(from_seconds(milliseconds.value_or(0) / 1000));
+std::string duration_or_none(std::optional<double> milliseconds) {
+  return milliseconds > 0 ? duration_text(*milliseconds) : "none";
 }
 
 std::string run_length(const results::Cell& cell) {
-  if (cell.duration_ms) return duration_text(cell.duration_ms);
+  if (cell.duration_ms) return duration_or_none(cell.duration_ms);
   return counted(cell.transactions.value_or(0), "transaction") + " a client";
 }
 
@@ -98,18 +97,18 @@ void note_load(Differences& found, const results::Cell& before, const results::C
     return cell.max_tries == 0 ? "no limit" : std::to_string(cell.max_tries);
   };
   note(found, "run length", run_length(before), run_length(after));
-  note(found, "warm-up", duration_text(before.warmup_ms), duration_text(after.warmup_ms));
+  note(found, "warm-up", duration_or_none(before.warmup_ms), duration_or_none(after.warmup_ms));
   note(found, "max tries", tries(before), tries(after));
-  note(found, "deadline", duration_text(before.deadline_ms), duration_text(after.deadline_ms));
+  note(found, "deadline", duration_or_none(before.deadline_ms),
+       duration_or_none(after.deadline_ms));
   note(found, "threads", before.threads, after.threads);
   note(found, "connections", before.connections, after.connections);
   note_settings(found, "session's ", before.settings, after.settings);
 }
 
-results::Task task_named(const results::Results& results, const std::string& name) {
-  const auto found = std::find_if(results.tasks.begin(), results.tasks.end(),
-                                  [&](const results::Task& task) { return task.name == name; });
-  return found == results.tasks.end() ? results::Task() : *found;
+results::Task task_or_empty(const results::Results& results, const std::string& name) {
+  const results::Task* const task = find_task(results, name);
+  return task == nullptr ? results::Task() : *task;
 }
 
 /// By name without the folder, so that old/a.sql is set against new/a.sql.
@@ -168,7 +167,7 @@ Differences differences(const results::Results& before, const results::Results& 
     tasks.insert(pair.subject->task);
   }
   for (const std::string& task : tasks) {
-    note_task(found, task, task_named(before, task), task_named(after, task));
+    note_task(found, task, task_or_empty(before, task), task_or_empty(after, task));
   }
   return found;
 }

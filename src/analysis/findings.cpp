@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "evidence.hpp"
+#include "pgconc/analysis/reading.hpp"
 #include "pgconc/base/units.hpp"
 
 namespace pgconc::analysis {
@@ -56,10 +57,6 @@ bool repeats_its_cause(const Finding& finding, const Cell& cell) {
          std::any_of(cell.findings.begin(), cell.findings.end(), is_cause);
 }
 
-std::string duration_text(double milliseconds) {
-  return format_duration(from_seconds(milliseconds / 1000));
-}
-
 /// Those that differ from the defaults.
 Evidence::Changes options_of(const Cell& cell) {
   Evidence::Changes options;
@@ -82,10 +79,7 @@ Evidence::Changes options_of(const Cell& cell) {
 }  // namespace
 
 const results::Task* Evidence::task() const {
-  for (const results::Task& task : results.tasks) {
-    if (task.name == cell.task) return &task;
-  }
-  return nullptr;
+  return find_task(results, cell.task);
 }
 
 std::int64_t Evidence::on_server(std::int64_t count) const {
@@ -95,11 +89,10 @@ std::int64_t Evidence::on_server(std::int64_t count) const {
 
 double Evidence::client_load() const {
   double used_ms = 0;
-  double elapsed_ms = 0;
   for (const results::Run& run : cell.runs) {
     used_ms += (run.client_cpu_us - run.observed.sampling.cpu_us) / 1000;
-    elapsed_ms += run.elapsed_ms;
   }
+  const double elapsed_ms = total_elapsed_ms(cell);
   const auto cores = static_cast<double>(std::min(cell.threads, results.environment.cores));
   return cores * elapsed_ms > 0 ? used_ms / (cores * elapsed_ms) : 0;
 }

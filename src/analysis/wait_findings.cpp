@@ -4,6 +4,7 @@
 
 #include "evidence.hpp"
 #include "pgconc/analysis/findings.hpp"
+#include "pgconc/analysis/reading.hpp"
 
 namespace pgconc::analysis {
 namespace {
@@ -119,8 +120,7 @@ MaybeFinding hot_row(const Evidence& evidence) {
   const std::int64_t updates = summary.retries_by_cause.concurrent_update;
   const double waiting = row_lock_share(evidence.observed);
   // A deadlock holds up its two parties at least, and often everyone, however cold their rows.
-  double elapsed_ms = 0;
-  for (const results::Run& run : evidence.cell.runs) elapsed_ms += run.elapsed_ms;
+  const double elapsed_ms = total_elapsed_ms(evidence.cell);
   if (time_in_deadlocks(evidence).value_or(0) > 0.2 * elapsed_ms) return std::nullopt;
   Strings facts;
   if (waiting >= 0.5) {
@@ -155,8 +155,7 @@ MaybeFinding wal_flush_bound(const Evidence& evidence) {
   const auto& targets = evidence.results.targets;
   const auto flushes = [](const results::Target& target) { return target.fsync; };
   if (share < 0.5 || !std::all_of(targets.begin(), targets.end(), flushes)) return std::nullopt;
-  std::int64_t commits = 0;
-  for (const results::Run& run : evidence.cell.runs) commits += run.overall().committed;
+  const std::int64_t commits = overall_counters(evidence.cell).committed;
   const double grouping = fraction(commits, evidence.observed.server.wal_flushes.value_or(0));
   return Finding{
       "",

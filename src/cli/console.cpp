@@ -11,6 +11,7 @@
 
 #include "pgconc/base/error.hpp"
 #include "pgconc/base/files.hpp"
+#include "pgconc/report/printable.hpp"
 
 namespace pgconc::cli {
 namespace {
@@ -47,12 +48,8 @@ void erase_status() {
   if (std::exchange(console().status_shown, false)) write_all(STDERR_FILENO, "\r\x1b[K");
 }
 
-/// Messages quote users' files and servers' answers, which must not steer the terminal.
-std::string printable(std::string text) {
-  const auto is_control = [](char c) { return c >= 0 && c < ' ' && c != '\n' && c != '\t'; };
-  std::replace_if(text.begin(), text.end(), is_control, '?');
-  return text;
-}
+// Messages quote users' files and servers' answers, which must not steer the terminal.
+using report::printable;
 
 void print(spdlog::level::level_enum level, const std::string& line) {
   const std::lock_guard lock(console().mutex);

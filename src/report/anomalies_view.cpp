@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "facts.hpp"
 #include "pgconc/report/report.hpp"
 #include "tidy_table.hpp"
 #include "views.hpp"
@@ -11,7 +12,7 @@ using results::Anomaly;
 using results::Probe;
 using results::ProbeStep;
 
-Field verdict_field(const Probe& probe) {
+Field probe_field(const Probe& probe) {
   return probe.prevented_by ? text_field("no: " + *probe.prevented_by, Tone::good)
                             : text_field("ALLOWED", Tone::bad);
 }
@@ -37,7 +38,7 @@ Table verdict_table(const std::vector<Anomaly>& anomalies) {
     int prevented = 0;
     for (std::size_t i = 0; i < anomalies.size(); ++i) {
       const Probe* const probe = probe_at(anomalies[i], level);
-      table.rows[i].push_back(probe != nullptr ? verdict_field(*probe)
+      table.rows[i].push_back(probe != nullptr ? probe_field(*probe)
                                                : text_field("not probed", Tone::muted));
       probed += probe != nullptr ? 1 : 0;
       prevented += probe != nullptr && !probe->allowed() ? 1 : 0;
@@ -139,10 +140,8 @@ Document anomalies_view(const results::Results& results, Format format) {
   for (const std::string& note : results.notes) {
     verdicts.blocks.emplace_back(Note{"", note, Tone::bad});
   }
-  Document document{is_text ? "" : "pgconc anomalies", {}, {std::move(verdicts)}};
-  for (const results::Target& target : results.targets) {
-    document.facts.push_back({"Target", describe_target(target)});
-  }
+  Document document{
+      is_text ? "" : "pgconc anomalies", target_facts(results), {std::move(verdicts)}};
   for (const Anomaly& anomaly : anomalies) {
     if (shows_steps) document.sections.push_back(step_section(anomaly));
   }

@@ -116,9 +116,7 @@ std::vector<Note> ChangeTables::legend() const {
 std::vector<Block> ChangeTables::blocks() const {
   std::vector<Block> blocks;
   if (cells_.empty()) return blocks;
-  Strings row_axes = axes_;
-  row_axes.erase(std::remove(row_axes.begin(), row_axes.end(), plan::isolation_axis),
-                 row_axes.end());
+  const Strings row_axes = without_axis(axes_, plan::isolation_axis);
   for (const Cells& level : group_by(cells_, {std::string(plan::isolation_axis)})) {
     blocks.emplace_back(table_of(level, row_axes));
   }
@@ -189,7 +187,7 @@ Field throughput_field(const Cell* cell) {
   if (cell->status != results::Status::ok) {
     return text_field(std::string(to_text(cell->status)), Tone::muted);
   }
-  return number_field(cell->summary.tps ? std::optional(cell->summary.tps->mean) : std::nullopt);
+  return number_field(figure_of(cell->summary.tps, &results::Estimate::mean));
 }
 
 Field ratio_field(const Change& change) {

@@ -22,7 +22,7 @@ class ChangeTables {
   /// A table for each isolation level, then the notes.
   std::vector<Block> blocks() const;
 
-  /// "2 slower, 1 faster, 33 no clear change"
+  /// "1 cell faster, 2 cells slower, 33 cells with no clear change"
   std::string tally() const;
 
  private:

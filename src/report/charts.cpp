@@ -60,4 +60,12 @@ std::string piece_suffix(std::size_t first, std::size_t size, std::size_t count)
   return fmt::format(" ({} of {})", first / size + 1, (count + size - 1) / size);
 }
 
+bool needs_legend(const Chart& chart) {
+  return chart.series.size() != 1 || chart.series[0].name != chart.y_title;
+}
+
+std::string value_title(const Chart& chart, bool log) {
+  return log ? chart.y_title + " (log scale)" : chart.y_title;
+}
+
 }  // namespace pgconc::report

@@ -18,4 +18,9 @@ void share_y_scales(std::vector<Chart>& charts);
 /// " (2 of 3)", or nothing if `count` items fit in one piece of `size`.
 std::string piece_suffix(std::size_t first, std::size_t size, std::size_t count);
 
+/// Whether a legend would say more than the axis's title does.
+bool needs_legend(const Chart& chart);
+/// `Chart::y_title`, saying so if the scale is logarithmic.
+std::string value_title(const Chart& chart, bool log);
+
 }  // namespace pgconc::report

@@ -2,16 +2,13 @@
 
 #include "changes.hpp"
 #include "history_views.hpp"
+#include "labels.hpp"
 #include "views.hpp"
 
 namespace pgconc::report {
 namespace {
 
 using analysis::Gate;
-
-std::string count_of(const Cells& cells) {
-  return counted(static_cast<std::int64_t>(cells.size()), "cell");
-}
 
 std::string describe_file(const analysis::SavedResults& file) {
   Strings parts = {file.name};
@@ -31,8 +28,9 @@ Section differences_section(const ComparisonReport& report, const Strings& axes)
   }
   const auto note_unmatched = [&](const Cells& cells, const char* side) {
     if (cells.empty()) return;
-    section.blocks.emplace_back(Note{"", fmt::format("{} only in the {} file: {}", count_of(cells),
-                                                     side, list_cells(cells, axes))});
+    section.blocks.emplace_back(
+        Note{"", fmt::format("{} only in the {} file: {}", count_cells(cells), side,
+                             list_cells(cells, axes))});
   };
   note_unmatched(comparison.only_before, "old");
   note_unmatched(comparison.only_after, "new");
@@ -45,7 +43,7 @@ std::vector<Note> gate_notes(const Gate& gate, const Strings& axes) {
   const auto note = [&](const char* label, const Cells& cells, const std::string& what, Tone tone) {
     if (cells.empty()) return;
     notes.push_back(
-        {label, fmt::format("{} {}: {}", count_of(cells), what, list_cells(cells, axes)), tone});
+        {label, fmt::format("{} {}: {}", count_cells(cells), what, list_cells(cells, axes)), tone});
   };
   note("Warning:", gate.noisy,
        fmt::format("could hide a regression of {} in noise, and would need more or longer runs",
@@ -86,7 +84,7 @@ Document comparison_view(const ComparisonReport& report) {
     document.sections.push_back({"Throughput", tables.blocks()});
     outcome.blocks.emplace_back(Note{"", tables.tally() + "."});
   }
-  const Strings axes = naming_axes(comparison);
+  const Strings axes = axes_across_files(comparison);
   if (report.gate) append(outcome, gate_notes(*report.gate, axes));
   document.sections.push_back(differences_section(report, axes));
   document.sections.push_back(std::move(outcome));

@@ -8,13 +8,14 @@
 #include "fields.hpp"
 #include "labels.hpp"
 #include "measures.hpp"
-#include "pgconc/base/units.hpp"
+#include "pgconc/analysis/reading.hpp"
 #include "pgconc/report/report.hpp"
 #include "simulation.hpp"
 
 namespace pgconc::report {
 namespace {
 
+using analysis::duration_text;
 using results::Cell;
 using results::Status;
 
@@ -28,20 +29,16 @@ std::string span_of(const Cells& cells, const Count& count, std::string_view nou
   return fmt::format("{} to {}", count_field(*low).text, counted(*high, noun));
 }
 
-std::string duration_words(double milliseconds) {
-  return format_duration(from_seconds(milliseconds / 1000));
-}
-
 std::string length_words(const Cell& cell) {
   std::string text =
       cell.duration_ms
-          ? "for " + duration_words(*cell.duration_ms)
+          ? "for " + duration_text(*cell.duration_ms)
           : (cell.style == "batch" ? counted(cell.transactions.value_or(1), "batch", "batches")
                                    : counted(cell.transactions.value_or(1), "transaction")) +
                 " each";
-  if (cell.warmup_ms > 0) text += " after a warm-up of " + duration_words(cell.warmup_ms);
+  if (cell.warmup_ms > 0) text += " after a warm-up of " + duration_text(cell.warmup_ms);
   if (cell.max_tries > 0) text += ", at most " + counted(cell.max_tries, "try", "tries");
-  if (cell.deadline_ms) text += ", no retry after " + duration_words(*cell.deadline_ms);
+  if (cell.deadline_ms) text += ", no retry after " + duration_text(*cell.deadline_ms);
   return text;
 }
 
@@ -145,11 +142,17 @@ results::Settings shared_settings(const Cells& cells) {
   return shared;
 }
 
-std::vector<Fact> header_facts(const Matrix& matrix) {
+std::vector<Fact> target_facts(const results::Results& results) {
   std::vector<Fact> facts;
-  for (const results::Target& target : matrix.results.targets) {
+  facts.reserve(results.targets.size());
+  for (const results::Target& target : results.targets) {
     facts.push_back({"Target", describe_target(target)});
   }
+  return facts;
+}
+
+std::vector<Fact> header_facts(const Matrix& matrix) {
+  std::vector<Fact> facts = target_facts(matrix.results);
   for (Fact& fact : simulation_facts(matrix.cells)) facts.push_back(std::move(fact));
   add_loads(facts, matrix);
   if (std::string words = constant_words(matrix); !words.empty()) {

@@ -5,6 +5,9 @@
 
 namespace pgconc::report {
 
+/// A line for each server.
+std::vector<Fact> target_facts(const results::Results& results);
+
 /// The header: the targets, the load in words, and what is out of the ordinary in every cell.
 std::vector<Fact> header_facts(const Matrix& matrix);
 

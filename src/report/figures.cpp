@@ -194,7 +194,7 @@ Figure bar_figure(const Matrix& matrix, const Level& level) {
     for (const Measure* measure : measures) {
       row.push_back(measure->numeric ? plottable(*measure, cell) : measure->field(cell));
     }
-    row.push_back(verdict_field({cell}));
+    row.push_back(check_field({cell}));
   }
   Figure figure{with_margin_columns(table)};
   for (const Measure* measure : headlines_of(level.unswept)) {

@@ -32,10 +32,6 @@ class Remarks {
   std::vector<std::pair<std::string, Cells>> remarks_;
 };
 
-std::string count_cells(const Cells& cells) {
-  return counted(static_cast<std::int64_t>(cells.size()), "cell");
-}
-
 /// Names what the cells share, and counts them unless they are all that share it.
 std::string subject_of(const Matrix& matrix, const Cells& cells) {
   std::string shared = describe_shared(cells, matrix.axes);

@@ -7,13 +7,13 @@
 
 namespace pgconc::report {
 
-Strings naming_axes(const analysis::Comparison& comparison) {
+Strings axes_across_files(const analysis::Comparison& comparison) {
   Cells cells = cells_of(*comparison.after);
   cells.insert(cells.end(), comparison.only_before.begin(), comparison.only_before.end());
   return distinguishing_axes(cells);
 }
 
-Strings naming_axes(const analysis::Trend& trend) {
+Strings axes_across_files(const analysis::Trend& trend) {
   Cells cells;
   for (const analysis::History& history : trend.histories) cells.push_back(history.latest);
   return distinguishing_axes(cells);

@@ -23,16 +23,15 @@ void add_figures(TidyTable& table, const std::string& prefix, const Cell* cell) 
   const results::Summary& summary = cell != nullptr ? cell->summary : none;
   table.text(prefix + "status", cell != nullptr ? std::string(to_text(cell->status)) : "absent");
   table.count(prefix + "runs", cell != nullptr ? static_cast<std::int64_t>(cell->runs.size()) : 0);
-  table.number(prefix + "tps", summary.tps ? std::optional(summary.tps->mean) : std::nullopt);
-  table.number(prefix + "p99_ms",
-               summary.latency_ms ? std::optional(summary.latency_ms->p99) : std::nullopt);
+  table.number(prefix + "tps", figure_of(summary.tps, &results::Estimate::mean));
+  table.number(prefix + "p99_ms", figure_of(summary.latency_ms, &results::Percentiles::p99));
 }
 
 }  // namespace
 
 Table tidy_comparison(const ComparisonReport& report) {
   const analysis::Comparison& comparison = report.comparison;
-  const Strings axes = tidy_axes(naming_axes(comparison));
+  const Strings axes = tidy_axes(axes_across_files(comparison));
   TidyTable table;
   const auto add_row = [&](const Cell* before, const Cell* after, const results::Change& change) {
     table.start_row();
@@ -50,7 +49,7 @@ Table tidy_comparison(const ComparisonReport& report) {
 }
 
 Table tidy_trend(const analysis::Trend& trend) {
-  const Strings axes = tidy_axes(naming_axes(trend));
+  const Strings axes = tidy_axes(axes_across_files(trend));
   TidyTable table;
   for (const analysis::History& history : trend.histories) {
     for (std::size_t file = 0; file < trend.files.size(); ++file) {

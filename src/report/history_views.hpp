@@ -16,7 +16,7 @@ Table tidy_trend(const analysis::Trend& trend);
 std::string trend_json(const analysis::Trend& trend);
 
 /// The axes that name the cells of all the files.
-Strings naming_axes(const analysis::Comparison& comparison);
-Strings naming_axes(const analysis::Trend& trend);
+Strings axes_across_files(const analysis::Comparison& comparison);
+Strings axes_across_files(const analysis::Trend& trend);
 
 }  // namespace pgconc::report

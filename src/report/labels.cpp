@@ -59,6 +59,10 @@ Strings differing_axes(const Cells& cells, const Strings& axes) {
   return differing;
 }
 
+std::string count_cells(const Cells& cells) {
+  return counted(static_cast<std::int64_t>(cells.size()), "cell");
+}
+
 std::string describe_settings(const results::Settings& settings) {
   Strings pairs;
   for (const auto& [name, value] : settings) pairs.push_back(fmt::format("{}={}", name, value));

@@ -21,6 +21,9 @@ std::string describe_shared(const Cells& cells, const Strings& axes);
 /// The rest of `axes`.
 Strings differing_axes(const Cells& cells, const Strings& axes);
 
+/// "3 cells"
+std::string count_cells(const Cells& cells);
+
 /// "enable_seqscan=off, work_mem=1MB"
 std::string describe_settings(const results::Settings& settings);
 

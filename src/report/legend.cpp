@@ -4,6 +4,8 @@
 
 #include <functional>
 
+#include "labels.hpp"
+
 namespace pgconc::report {
 namespace {
 
@@ -11,7 +13,7 @@ using results::Cell;
 using results::Status;
 
 template <typename Predicate>
-std::int64_t count_cells(const Matrix& matrix, const Predicate& holds) {
+std::int64_t count_where(const Matrix& matrix, const Predicate& holds) {
   return static_cast<std::int64_t>(cells_where(matrix.cells, holds).size());
 }
 
@@ -26,7 +28,7 @@ bool has_errors_outside_window(const Cell& cell) {
 std::vector<Note> legend(const Matrix& matrix) {
   Strings sentences;
   const auto say_if = [&](const auto& holds, const char* sentence) {
-    if (count_cells(matrix, holds) > 0) sentences.emplace_back(sentence);
+    if (count_where(matrix, holds) > 0) sentences.emplace_back(sentence);
   };
   say_if([](const Cell& cell) { return cell.runs.size() > 1; },
          "± is the 95% interval of the mean over the runs. Counts are sums over the runs.");
@@ -66,8 +68,8 @@ std::vector<Note> legend(const Matrix& matrix) {
 std::vector<Note> conclusions(const Matrix& matrix) {
   std::vector<Note> notes;
   for (const std::string& text : matrix.results.notes) notes.push_back({"Note:", text});
-  const std::string all = counted(static_cast<std::int64_t>(matrix.cells.size()), "cell");
-  const std::int64_t unfinished = count_cells(matrix, [](const Cell& cell) {
+  const std::string all = count_cells(matrix.cells);
+  const std::int64_t unfinished = count_where(matrix, [](const Cell& cell) {
     return cell.status != Status::ok && cell.status != Status::skipped;
   });
   if (unfinished > 0) {
@@ -76,9 +78,9 @@ std::vector<Note> conclusions(const Matrix& matrix) {
   } else if (!matrix.results.complete) {
     notes.push_back({"", "INCOMPLETE: pgconc stopped before it had finished.", Tone::bad});
   }
-  if (const std::int64_t failed = count_cells(matrix, std::not_fn(&Cell::checks_pass))) {
+  if (const std::int64_t failed = count_where(matrix, std::not_fn(&Cell::checks_pass))) {
     notes.push_back({"", fmt::format("A CHECK FAILED in {} of {}.", failed, all), Tone::bad});
-  } else if (count_cells(matrix, [](const Cell& cell) { return !cell.checks.empty(); }) > 0) {
+  } else if (count_where(matrix, [](const Cell& cell) { return !cell.checks.empty(); }) > 0) {
     notes.push_back({"", "Every check passed.", Tone::good});
   }
   return notes;

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "formats.hpp"
-#include "printable.hpp"
+#include "pgconc/report/printable.hpp"
 
 namespace pgconc::report {
 namespace {

@@ -103,6 +103,11 @@ Strings naming_axes(const results::Results& results) {
   return axes;
 }
 
+Strings without_axis(Strings axes, std::string_view axis) {
+  axes.erase(std::remove(axes.begin(), axes.end(), axis), axes.end());
+  return axes;
+}
+
 std::vector<Line> pivot(const Cells& cells, const Strings& line_axes, std::string_view axis,
                         const Values& values) {
   std::vector<Line> lines;

@@ -37,6 +37,8 @@ std::vector<Cells> group_by(const Cells& cells, const Strings& axes);
 /// The axes that tell cells apart: the task, and those that vary unless the variant fixes them.
 Strings naming_axes(const results::Results& results);
 
+Strings without_axis(Strings axes, std::string_view axis);
+
 /// Cells that differ in one axis alone.
 struct Line {
   const results::Cell* first = nullptr;

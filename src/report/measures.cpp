@@ -4,6 +4,7 @@
 
 #include "fields.hpp"
 #include "pgconc/analysis/findings.hpp"
+#include "pgconc/analysis/reading.hpp"
 #include "waits.hpp"
 
 namespace pgconc::report {
@@ -22,7 +23,7 @@ bool always(const Cell& /*cell*/) {
 /// An arrival rate sets the time of a run as surely as a duration does. Batches do more work than
 /// other styles for the same count, so their times do not compare either.
 bool is_race(const Cell& cell) {
-  return !is_timed(cell) && !is_open_loop(cell) && cell.style != "batch";
+  return !cell.duration_ms && !is_open_loop(cell) && cell.style != "batch";
 }
 
 Field elapsed(const Cell& cell) {
@@ -39,9 +40,8 @@ Field throughput(const Cell& cell) {
 /// Transactions ended a second, whatever their outcome, to set against the arrival rate.
 Field achieved_rate(const Cell& cell) {
   if (!is_open_loop(cell)) return number_field(std::nullopt);
-  double milliseconds = 0;
-  for (const results::Run& run : cell.runs) milliseconds += run.elapsed_ms;
-  return number_field(static_cast<double>(cell.summary.ended()) * 1000 / milliseconds);
+  return number_field(static_cast<double>(cell.summary.ended()) * 1000 /
+                      analysis::total_elapsed_ms(cell));
 }
 
 template <double Percentiles::*Member>
@@ -127,10 +127,6 @@ const std::vector<Measure>& all_measures() {
 
 }  // namespace
 
-bool is_timed(const Cell& cell) {
-  return cell.duration_ms.has_value();
-}
-
 bool is_open_loop(const Cell& cell) {
   return !plan::is_null(cell.conditions["rate"]);
 }
@@ -169,7 +165,7 @@ Measures headlines_of(const Cells& cells) {
   return {&tps_measure, &p99_measure};
 }
 
-Field verdict_field(const Cells& cells) {
+Field check_field(const Cells& cells) {
   const auto any = [&](const auto& holds) { return !cells_where(cells, holds).empty(); };
   if (any(std::not_fn(&Cell::checks_pass))) return text_field("FAILED", Tone::bad);
   const auto any_is = [&](Status status) {
@@ -186,17 +182,20 @@ Field verdict_field(const Cells& cells) {
   return text_field("none", Tone::muted);
 }
 
-Field marked_field(const Measure& measure, const Cell* cell) {
-  Field field = measure.field(cell);
-  if (cell == nullptr) return field;
-  if (cell->runs.empty()) return verdict_field({cell});
-  if (!cell->checks_pass()) {
+Field marked(Field field, const Cells& cells) {
+  const auto is_unfinished = [](const Cell& cell) { return cell.status != Status::ok; };
+  if (!cells_where(cells, std::not_fn(&Cell::checks_pass)).empty()) {
     field.text.insert(0, "!");
     field.tone = Tone::bad;
-  } else if (cell->status != Status::ok) {
+  } else if (!cells_where(cells, is_unfinished).empty()) {
     field.text.insert(0, "*");
   }
   return field;
+}
+
+Field marked_field(const Measure& measure, const Cell* cell) {
+  if (cell != nullptr && cell->runs.empty()) return check_field({cell});
+  return marked(measure.field(cell), {cell});
 }
 
 }  // namespace pgconc::report

@@ -27,7 +27,6 @@ struct Measure {
 
 using Measures = std::vector<const Measure*>;
 
-bool is_timed(const results::Cell& cell);
 bool is_open_loop(const results::Cell& cell);
 
 /// Those that occur in `cells`, in the order of a table's columns.
@@ -44,9 +43,11 @@ Measures measures_beside_notes(const Cells& cells, bool rollbacks_noted);
 Measures headlines_of(const Cells& cells);
 
 /// The checks' outcome, or why there is none: the worst over `cells`.
-Field verdict_field(const Cells& cells);
+Field check_field(const Cells& cells);
 
-/// `measure`, marked with "!" if a check failed, and "*" if the cell did not finish.
+/// With "!" if a check failed in any of `cells`, and else "*" if one did not finish.
+Field marked(Field field, const Cells& cells);
+/// `measure`, so marked.
 Field marked_field(const Measure& measure, const results::Cell* cell);
 
 }  // namespace pgconc::report

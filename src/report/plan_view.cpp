@@ -13,9 +13,7 @@ Document plan_document(const results::Results& results) {
   add_once(axes, std::string(plan::isolation_axis));
   // These are shown as they will be in effect, with their defaults worked out.
   const Strings load = {"threads", "clients", "connections"};
-  for (const std::string& axis : load) {
-    axes.erase(std::remove(axes.begin(), axes.end(), axis), axes.end());
-  }
+  for (const std::string& axis : load) axes = without_axis(axes, axis);
   Table table = labelled_table("", axes);
   for (const std::string& axis : load) table.columns.push_back({axis, true});
 

@@ -1,4 +1,4 @@
-#include "printable.hpp"
+#include "pgconc/report/printable.hpp"
 
 namespace pgconc::report {
 namespace {

@@ -6,6 +6,8 @@
 
 #include "fields.hpp"
 #include "labels.hpp"
+#include "pgconc/analysis/reading.hpp"
+#include "pgconc/analysis/welch.hpp"
 #include "tables.hpp"
 
 namespace pgconc::report {
@@ -23,40 +25,26 @@ double time_per_transaction(double elapsed_ms, const results::Counters& counters
 /// Under an arrival rate every level that keeps up has the same throughput, so latency decides.
 double cost_of(const Cell& cell) {
   if (is_open_loop(cell)) return cell.summary.latency_ms ? cell.summary.latency_ms->p99 : NAN;
-  double elapsed_ms = 0;
-  for (const results::Run& run : cell.runs) elapsed_ms += run.elapsed_ms;
-  return time_per_transaction(elapsed_ms, cell.summary);
+  return time_per_transaction(analysis::total_elapsed_ms(cell), cell.summary);
 }
 
-std::optional<results::Estimate> log_cost_of_runs(const Cell& cell) {
-  std::vector<double> logs;
+analysis::LogSample log_costs(const Cell& cell) {
+  analysis::LogSample sample;
   for (const results::Run& run : cell.runs) {
     const double p99 = run.latency_ms ? run.latency_ms->p99 : NAN;
-    logs.push_back(std::log(is_open_loop(cell) ? p99 : time_per_transaction(run.elapsed_ms, run)));
-    if (!std::isfinite(logs.back())) return std::nullopt;
+    sample.logs.push_back(
+        std::log(is_open_loop(cell) ? p99 : time_per_transaction(run.elapsed_ms, run)));
   }
-  return results::estimate(logs);
+  return sample;
 }
 
-/// By Welch's t. Too few runs to tell count as no clear difference.
+/// Too few runs to tell count as no clear difference.
 bool differ_clearly(const Cell& a, const Cell& b) {
-  const auto first = log_cost_of_runs(a);
-  const auto second = log_cost_of_runs(b);
-  if (!first || !second || !first->stddev || !second->stddev) return false;
-  const auto a_runs = static_cast<double>(a.runs.size());
-  const auto b_runs = static_cast<double>(b.runs.size());
-  const double a_variance = *first->stddev * *first->stddev / a_runs;
-  const double b_variance = *second->stddev * *second->stddev / b_runs;
-  const double variance = a_variance + b_variance;
-  if (variance == 0) return first->mean != second->mean;
-  const double freedom =
-      variance * variance /
-      (a_variance * a_variance / (a_runs - 1) + b_variance * b_variance / (b_runs - 1));
-  return results::t_two_sided_p(freedom, (first->mean - second->mean) / std::sqrt(variance)) <
-         significance;
+  const auto test = analysis::welch_test(log_costs(a), log_costs(b));
+  return test && test->p() < significance;
 }
 
-Field ratio_field(const Cell* cell, const Cell* base) {
+Field cost_ratio_field(const Cell* cell, const Cell* base) {
   if (cell == nullptr || base == nullptr) return {};
   const double ratio = cost_of(*cell) / cost_of(*base);
   if (!std::isfinite(ratio) || ratio <= 0) return number_field(std::nullopt);
@@ -66,13 +54,7 @@ Field ratio_field(const Cell* cell, const Cell* base) {
     field.text.insert(0, "~");
     field.tone = Tone::muted;
   }
-  if (!cell->checks_pass() || !base->checks_pass()) {
-    field.text.insert(0, "!");
-    field.tone = Tone::bad;
-  } else if (cell->status != results::Status::ok || base->status != results::Status::ok) {
-    field.text.insert(0, "*");
-  }
-  return field;
+  return marked(std::move(field), {cell, base});
 }
 
 /// A weak level's speed must not be read without what it got wrong.
@@ -87,9 +69,9 @@ Field anomaly_levels_field(const Cells& cells) {
 }
 
 /// Cells of one kind of load, each with its like at every level.
-class Comparison {
+class LevelRatios {
  public:
-  Comparison(const Matrix& matrix, bool open_loop)
+  LevelRatios(const Matrix& matrix, bool open_loop)
       : matrix_(matrix),
         axes_(matrix.row_axes),
         cost_(open_loop ? "p99 latency" : "time per transaction") {
@@ -125,7 +107,7 @@ class Comparison {
     std::int64_t compared = 0;
     std::multimap<double, std::pair<std::string, const Cell*>> clear;
     for (const auto& [base, likes] : likes_) {
-      const Field ratio = ratio_field(likes[level], base);
+      const Field ratio = cost_ratio_field(likes[level], base);
       if (!ratio.number) continue;
       ++compared;
       if (differ_clearly(*likes[level], *base)) clear.insert({*ratio.number, {ratio.text, base}});
@@ -159,7 +141,7 @@ class Comparison {
     for (const Line& line : pivot(swept_, matrix_.row_axes, matrix_.sweep, values)) {
       auto& row = table.rows.emplace_back(label_fields(*line.first, matrix_.row_axes));
       for (const Cell* base : line.cells) {
-        row.push_back(base == nullptr ? Field() : ratio_field(likes_.at(base)[level], base));
+        row.push_back(base == nullptr ? Field() : cost_ratio_field(likes_.at(base)[level], base));
       }
     }
     return table;
@@ -177,7 +159,7 @@ class Comparison {
       const Cells& likes = likes_.at(base);
       auto& row = table.rows.emplace_back(label_fields(*base, matrix_.row_axes));
       for (std::size_t level = 1; level < likes.size(); ++level) {
-        row.push_back(ratio_field(likes[level], base));
+        row.push_back(cost_ratio_field(likes[level], base));
       }
       if (any_damage) row.push_back(anomaly_levels_field(likes));
     }
@@ -200,7 +182,7 @@ std::vector<Block> level_ratios(const Matrix& matrix) {
   // A baseline among the levels has its own table, whose ratios point the other way.
   const std::optional<results::Baseline>& baseline = matrix.results.baseline;
   if (baseline && baseline->axis == plan::isolation_axis) return blocks;
-  for (const bool open_loop : {false, true}) Comparison(matrix, open_loop).add_tables(blocks);
+  for (const bool open_loop : {false, true}) LevelRatios(matrix, open_loop).add_tables(blocks);
   if (!blocks.empty()) {
     blocks.emplace_back(Note{"",
                              "2.00× is twice as slow. ~ marks a ratio that these runs cannot tell "
@@ -212,7 +194,7 @@ std::vector<Block> level_ratios(const Matrix& matrix) {
 
 std::vector<Note> ratio_ranges(const Matrix& matrix) {
   std::vector<Note> notes;
-  for (const bool open_loop : {false, true}) Comparison(matrix, open_loop).add_ranges(notes);
+  for (const bool open_loop : {false, true}) LevelRatios(matrix, open_loop).add_ranges(notes);
   return notes;
 }
 

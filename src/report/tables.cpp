@@ -16,7 +16,7 @@ void add_verdicts(Table& table, const std::vector<Cells>& cells, const Footnotes
   bool all_well = true;
   Strings references;
   for (std::size_t row = 0; row < cells.size(); ++row) {
-    const Field verdict = cells[row].empty() ? Field() : verdict_field(cells[row]);
+    const Field verdict = cells[row].empty() ? Field() : check_field(cells[row]);
     all_well = all_well && (cells[row].empty() || verdict.tone == Tone::good);
     table.rows[row].push_back(verdict);
     references.push_back(footnotes.references(cells[row]));

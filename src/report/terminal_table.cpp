@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "fields.hpp"
-#include "printable.hpp"
+#include "pgconc/report/printable.hpp"
 #include "terminal.hpp"
 
 namespace pgconc::report {

@@ -35,10 +35,8 @@ inline void add_change(TidyTable& table, const std::string& prefix,
                        const std::optional<results::Change>& given) {
   const results::Change change = given.value_or(results::Change());
   table.number(prefix + "ratio", change.ratio);
-  table.number(prefix + "ratio_ci95_low",
-               change.ci95 ? std::optional(change.ci95->low) : std::nullopt);
-  table.number(prefix + "ratio_ci95_high",
-               change.ci95 ? std::optional(change.ci95->high) : std::nullopt);
+  table.number(prefix + "ratio_ci95_low", figure_of(change.ci95, &results::Interval::low));
+  table.number(prefix + "ratio_ci95_high", figure_of(change.ci95, &results::Interval::high));
   table.number(prefix + "p", change.p);
   table.number(prefix + "detectable", change.detectable);
   table.text(prefix + "verdict", given ? std::string(to_text(change.verdict)) : "");

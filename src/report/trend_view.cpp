@@ -6,6 +6,7 @@
 #include "fields.hpp"
 #include "history_views.hpp"
 #include "labels.hpp"
+#include "measures.hpp"
 #include "waits.hpp"
 
 namespace pgconc::report {
@@ -36,18 +37,13 @@ Strings dates_of(const analysis::Trend& trend) {
 
 Field point_field(const Cell* cell) {
   if (cell == nullptr || cell->status != results::Status::ok) return throughput_field(cell);
-  Field field = estimate_field(cell->summary.tps);
-  if (!cell->checks_pass()) {
-    field.text.insert(0, "!");
-    field.tone = Tone::bad;
-  }
-  return field;
+  return marked(estimate_field(cell->summary.tps), {cell});
 }
 
 class TrendView {
  public:
   explicit TrendView(const analysis::Trend& trend)
-      : trend_(trend), axes_(naming_axes(trend)), dates_(dates_of(trend)) {}
+      : trend_(trend), axes_(axes_across_files(trend)), dates_(dates_of(trend)) {}
 
   Document document() const {
     Section throughput{"Throughput"};
@@ -172,9 +168,7 @@ class TrendView {
 
   /// The one with the largest step of all comes first.
   Section charts() const {
-    Strings shared_axes = axes_;
-    shared_axes.erase(std::remove(shared_axes.begin(), shared_axes.end(), plan::isolation_axis),
-                      shared_axes.end());
+    const Strings shared_axes = without_axis(axes_, plan::isolation_axis);
     Cells cells;
     std::map<const Cell*, const History*> histories;
     for (const History& history : trend_.histories) {

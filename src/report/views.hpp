@@ -21,6 +21,9 @@ Document workbook_view(const Matrix& matrix);
 /// For the results of `pgconc anomalies`. Text shows steps only if there is a single anomaly.
 Document anomalies_view(const results::Results& results, Format format);
 
+/// For the results of `pgconc watch`.
+Document watch_view(const results::Results& results, const results::Watch& watch);
+
 /// The machine, the command, and each target with its settings.
 Table environment_table(const results::Results& results);
 

@@ -4,7 +4,6 @@
 
 #include "fields.hpp"
 #include "labels.hpp"
-#include "pgconc/report/report.hpp"
 #include "tidy_table.hpp"
 #include "views.hpp"
 
@@ -61,21 +60,13 @@ double time_unit_ms(bool in_minutes) {
   return in_minutes ? 60'000 : 1000;
 }
 
-Section watched_tables(const Observation& observed) {
-  Section section{"Locks and counters"};
-  Table locks{"tables", {{"table"}}};
-  add_columns(locks, {"backends waiting, mean", "predicate-locked whole, % of polls"});
-  const auto polls = static_cast<double>(std::max<std::int64_t>(observed.sampling.lock_polls, 1));
-  for (const results::TableActivity& table : observed.tables) {
-    locks.rows.push_back(
-        {text_field(table.name), number_field(static_cast<double>(table.lock_waits) / polls),
-         share_field(observed, static_cast<double>(table.predicate_locked) / polls)});
+std::vector<Mark> checkpoint_marks(const results::Timeline& timeline, bool in_minutes) {
+  std::vector<Mark> marks;
+  for (const double time : timeline.checkpoints_ms) {
+    // One label says what all the lines are.
+    marks.push_back({time / time_unit_ms(in_minutes), marks.empty() ? "checkpoint" : ""});
   }
-  if (!locks.rows.empty()) section.blocks.emplace_back(std::move(locks));
-  Table counters{"server counters", {}, {counter_row({}, observed.server)}, 0};
-  add_columns(counters, counter_headers());
-  section.blocks.emplace_back(std::move(counters));
-  return section;
+  return marks;
 }
 
 }  // namespace
@@ -141,6 +132,23 @@ std::vector<Table> counter_tables(const Matrix& matrix) {
   return tables;
 }
 
+Section watched_tables(const Observation& observed) {
+  Section section{"Locks and counters"};
+  Table locks{"tables", {{"table"}}};
+  add_columns(locks, {"backends waiting, mean", "predicate-locked whole, % of polls"});
+  const auto polls = static_cast<double>(std::max<std::int64_t>(observed.sampling.lock_polls, 1));
+  for (const results::TableActivity& table : observed.tables) {
+    locks.rows.push_back(
+        {text_field(table.name), number_field(static_cast<double>(table.lock_waits) / polls),
+         share_field(observed, static_cast<double>(table.predicate_locked) / polls)});
+  }
+  if (!locks.rows.empty()) section.blocks.emplace_back(std::move(locks));
+  Table counters{"server counters", {}, {counter_row({}, observed.server)}, 0};
+  add_columns(counters, counter_headers());
+  section.blocks.emplace_back(std::move(counters));
+  return section;
+}
+
 Section waits_sheet(const Matrix& matrix) {
   Table table = labelled_table("", matrix.axes);
   add_wait_columns(table);
@@ -181,50 +189,6 @@ std::optional<Chart> wait_chart(const std::string& title, const Observation& obs
   }
   chart.marks = checkpoint_marks(timeline, in_minutes);
   return chart;
-}
-
-std::vector<Mark> checkpoint_marks(const results::Timeline& timeline, bool in_minutes) {
-  std::vector<Mark> marks;
-  for (const double time : timeline.checkpoints_ms) {
-    // One label says what all the lines are.
-    marks.push_back({time / time_unit_ms(in_minutes), marks.empty() ? "checkpoint" : ""});
-  }
-  return marks;
-}
-
-Document watch_view(const results::Results& results, const results::Watch& watch) {
-  const Observation& observed = watch.observed;
-  Document document{"pgconc watch"};
-  for (const results::Target& target : results.targets) {
-    document.facts.push_back({"Target", describe_target(target)});
-  }
-  document.facts.push_back(
-      {"Watched", fmt::format("{} s from {}: {} of busy backends in {}",
-                              with_commas(watch.elapsed_ms / 1000, 1), results.environment.started,
-                              counted(observed.samples(), "sample"),
-                              counted(observed.sampling.polls, "poll"))});
-  Section waits{"Waits"};
-  if (observed.waits.empty()) {
-    waits.blocks.emplace_back(Note{"", "No backend was seen inside a transaction or a statement."});
-  } else {
-    waits.blocks.emplace_back(waits_table("", observed));
-  }
-  if (std::optional<Chart> chart =
-          wait_chart("waits over time", observed, watch.timeline, watch.elapsed_ms > 600'000)) {
-    waits.blocks.emplace_back(std::move(*chart));
-  }
-  Section findings{"Findings"};
-  for (const results::Finding& finding : watch.findings) {
-    findings.blocks.emplace_back(
-        Note{fmt::format("[{}]", findings.blocks.size() + 1), finding.text});
-  }
-  for (const std::string& text : results.notes) findings.blocks.emplace_back(Note{"Note:", text});
-  if (!results.complete) {
-    findings.blocks.emplace_back(
-        Note{"", "INCOMPLETE: pgconc stopped before it had finished.", Tone::bad});
-  }
-  document.sections = {std::move(waits), watched_tables(observed), std::move(findings)};
-  return document;
 }
 
 Table tidy_waits(const Observation& observed) {

@@ -25,12 +25,8 @@ Section waits_sheet(const Matrix& matrix);
 std::optional<Chart> wait_chart(const std::string& title, const results::Observation& observed,
                                 const results::Timeline& timeline, bool in_minutes);
 
-/// The checkpoints, for a chart over time.
-std::vector<Mark> checkpoint_marks(const results::Timeline& timeline, bool in_minutes);
-
-/// What `pgconc watch` saw.
-Document watch_view(const results::Results& results, const results::Watch& watch);
-
+/// The locks on each table and the counters, where there are no cells.
+Section watched_tables(const results::Observation& observed);
 /// Every wait, with one value to a field.
 Table tidy_waits(const results::Observation& observed);
 

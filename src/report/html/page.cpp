@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "../formats.hpp"
-#include "../printable.hpp"
 #include "markup.hpp"
+#include "pgconc/report/printable.hpp"
 
 namespace pgconc::report {
 namespace {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "../charts.hpp"
 #include "../fields.hpp"
 #include "../palette.hpp"
 #include "markup.hpp"
@@ -81,16 +82,12 @@ Scale value_scale(const Chart& chart) {
   return Scale::around(low, high, kind.log);
 }
 
-std::string value_title(const Chart& chart, const Scale& scale) {
-  return scale.log ? chart.y_title + " (log scale)" : chart.y_title;
-}
-
 }  // namespace svg
 
 namespace {
 
 std::string draw_legend(const Chart& chart) {
-  if (chart.series.size() == 1 && chart.series[0].name == chart.y_title) return {};
+  if (!needs_legend(chart)) return {};
   std::string html = "<ul>";
   for (std::size_t i = 0; i < chart.series.size(); ++i) {
     const std::string sample = chart.kind == Chart::Kind::lines

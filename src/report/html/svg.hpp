@@ -41,7 +41,4 @@ const Point* point_at(const Series& series, std::size_t position, const Scale& s
 /// Takes in every point, and as much of the intervals as does not dwarf the points.
 Scale value_scale(const Chart& chart);
 
-/// `Chart::y_title`, saying so if the scale is logarithmic.
-std::string value_title(const Chart& chart, const Scale& scale);
-
 }  // namespace pgconc::report::svg

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "../charts.hpp"
 #include "../fields.hpp"
 #include "svg.hpp"
 
@@ -40,7 +41,7 @@ class Bars {
       svg += text(left, y_of(static_cast<double>(i)) + label_height - 4, "start",
                   one_line(chart_.labels[i], longest_label), "strong halo");
     }
-    return svg + text(width / 2, bottom() + 30, "middle", value_title(chart_, scale_)) + "\n";
+    return svg + text(width / 2, bottom() + 30, "middle", value_title(chart_, scale_.log)) + "\n";
   }
 
   std::string bars(std::size_t index) const {

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "../charts.hpp"
 #include "../palette.hpp"
 #include "pgconc/base/text.hpp"
 #include "svg.hpp"
@@ -28,7 +29,7 @@ class Plot {
   }
 
   std::string frame() const {
-    std::string svg = text(0, 14, "start", value_title(chart_, y_scale_));
+    std::string svg = text(0, 14, "start", value_title(chart_, y_scale_.log));
     for (const Tick& tick : y_scale_.ticks()) {
       const double y = y_of(tick.value);
       svg += line(left_, y, right, y, "grid") + text(left_ - 5, y + 4, "end", tick.label);

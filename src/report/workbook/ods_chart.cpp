@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "../palette.hpp"
-#include "../printable.hpp"
 #include "odf.hpp"
+#include "pgconc/report/printable.hpp"
 
 namespace pgconc::report::odf {
 namespace {

@@ -4,9 +4,10 @@
 
 #include <cmath>
 
+#include "../charts.hpp"
 #include "../fields.hpp"
 #include "../palette.hpp"
-#include "../printable.hpp"
+#include "pgconc/report/printable.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -213,7 +214,7 @@ std::optional<std::uint32_t> CellStyle::color() const {
 }
 
 SheetChart::Legend SheetChart::legend() const {
-  if (chart->series.size() == 1 && chart->series[0].name == chart->y_title) return Legend::none;
+  if (!needs_legend(*chart)) return Legend::none;
   return chart->series.size() > most_series / 2 ? Legend::beside : Legend::below;
 }
 
@@ -227,7 +228,7 @@ bool SheetChart::starts_at_zero() const {
 }
 
 std::string SheetChart::value_title() const {
-  return chart->log_y ? chart->y_title + " (log scale)" : chart->y_title;
+  return report::value_title(*chart, chart->log_y);
 }
 
 std::vector<Sheet> lay_out(const Document& document) {

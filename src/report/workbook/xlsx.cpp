@@ -9,9 +9,9 @@
 
 #include "../formats.hpp"
 #include "../palette.hpp"
-#include "../printable.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/base/files.hpp"
+#include "pgconc/report/printable.hpp"
 #include "sheet.hpp"
 
 namespace pgconc::report {

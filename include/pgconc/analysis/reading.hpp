@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "pgconc/results/results.hpp"
+
+/// What both findings and reports read off the results.
+namespace pgconc::analysis {
+
+/// Null if the results do not describe it.
+const results::Task* find_task(const results::Results& results, const std::string& name);
+
+/// The sum over the cell's runs.
+double total_elapsed_ms(const results::Cell& cell);
+/// The same, warm-up and drain included.
+results::Counters overall_counters(const results::Cell& cell);
+
+/// A length that the results hold in milliseconds, as an option takes it: "30s".
+std::string duration_text(double milliseconds);
+
+}  // namespace pgconc::analysis

@@ -261,7 +261,8 @@ std::optional<std::string> Schema::try_drop(const std::string& type, const Strin
   } catch (const SqlError& error) {
     // The server's hint is to cascade, which is just what pgconc must not suggest.
     const std::string message = error.what();
-    return message.substr(0, message.find(". Use DROP"));
+    const std::size_t hint = message.find("DROP ...");  // in every language
+    return hint == std::string::npos ? message : message.substr(0, message.rfind(". ", hint));
   }
   return std::nullopt;
 }

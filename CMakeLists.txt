@@ -31,7 +31,10 @@ if(PGCONC_SANITIZE)
 endif()
 
 find_program(CCACHE ccache)
-if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+if(NOT CCACHE)
+  # Finding it later would change every command, and so compile everything again.
+  set(CCACHE "" CACHE FILEPATH "" FORCE)
+elseif(NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
 endif()
 

@@ -55,6 +55,20 @@ pgconc_part(cli USES bench analysis report LIBRARIES CLI11::CLI11 spdlog::spdlog
                                                      tomlplusplus::tomlplusplus)
 pgconc_embed(cli study_files ${CMAKE_CURRENT_SOURCE_DIR}/cli/studies)
 
+# For --version. libxlsxwriter's pkg-config file gives the version of its ABI instead of its own.
+find_file(XLSXWRITER_HEADER xlsxwriter.h HINTS ${xlsxwriter_INCLUDEDIR} REQUIRED)
+file(STRINGS ${XLSXWRITER_HEADER} xlsxwriter_release REGEX "define LXW_VERSION ")
+string(REGEX MATCH "[0-9][0-9.]*" xlsxwriter_release "${xlsxwriter_release}")
+string(JOIN "," libraries
+  "${CMAKE_CXX_COMPILER_ID} C++ ${CMAKE_CXX_COMPILER_VERSION}" "libpq ${libpq_VERSION}"
+  "libpqxx ${libpqxx_VERSION}" "Boost ${Boost_VERSION}" "CLI11 ${CLI11_VERSION}"
+  "fmt ${fmt_VERSION}" "spdlog ${spdlog_VERSION}" "toml++ ${tomlplusplus_VERSION}"
+  "nlohmann/json ${nlohmann_json_VERSION}" "libxlsxwriter ${xlsxwriter_release}"
+  "libzip ${libzip_VERSION}" "pugixml ${pugixml_VERSION}")
+set_source_files_properties(cli/help.cpp PROPERTIES
+                            COMPILE_DEFINITIONS PGCONC_LIBRARIES="${libraries}")
+
 add_executable(pgconc main.cpp)
 target_link_libraries(pgconc PRIVATE pgconc_cli)
 set_target_properties(pgconc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+include(install.cmake)

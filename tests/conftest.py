@@ -253,6 +253,19 @@ def database(server):
     server.query(f"DROP DATABASE {name} WITH (FORCE)")
 
 
+def open_folder(parent=None):
+    folder = Path(tempfile.mkdtemp(dir=parent))
+    folder.chmod(0o777)
+    yield folder
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def scratch():
+    """A folder that the server's user can reach, which pytest's own are not."""
+    yield from open_folder()
+
+
 @pytest.fixture
 def pgconc(tmp_path):
     program = Pgconc(tmp_path)

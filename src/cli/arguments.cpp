@@ -72,8 +72,7 @@ Request read_options(const Strings& arguments, const Command& command) {
   std::map<std::string, CLI::Option*> parsed;
   for (const std::string& name : command.options) {
     const Option& option = *find_option(name);
-    const std::string spellings =
-        fmt::format("--{}{}{}", name, option.aliases.empty() ? "" : ",", option.aliases);
+    const std::string spellings = join(spellings_of(option), ",");
     const bool is_flag = option.value.empty() || option.value == switch_list;
     parsed[name] = is_flag ? parser.add_flag(spellings) : parser.add_option(spellings);
     parsed[name]->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);

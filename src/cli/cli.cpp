@@ -65,6 +65,12 @@ const std::vector<Command>& commands() {
        run_watch},
       {"drop", "", 0, "Remove what pgconc left on a server",
        target_options() + Strings{"schema", "config", "quiet"}, run_drop},
+      {"generate",
+       "man|bash|zsh",
+       1,
+       "Print the manual page, or a shell's completion",
+       {},
+       run_generate},
   };
   return all;
 }

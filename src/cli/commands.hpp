@@ -28,5 +28,6 @@ Exit run_compare(const Request& request);
 Exit run_anomalies(const Request& request);
 Exit run_watch(const Request& request);
 Exit run_drop(const Request& request);
+Exit run_generate(const Request& request);
 
 }  // namespace pgconc::cli

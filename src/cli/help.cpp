@@ -2,23 +2,33 @@
 
 #include <fmt/core.h>
 
-#include "options.hpp"
 #include "pgconc/bench/site.hpp"
 
 namespace pgconc::cli {
 namespace {
 
-constexpr std::string_view examples = R"(
-Examples:
-  pgconc --threads 800 --isolation serializable
-  pgconc --threads 100,400,1600 -o results.xlsx -o report.html
-  pgconc --dsn postgres://me@db/shop -f checkout.sql --clients 32 --duration 30s
-)";
+struct Example {
+  std::string_view command;
+  std::string_view arguments;
+};
 
-constexpr std::string_view exit_statuses = R"(
-Exit status: 0 done; 1 could not run, or results incomplete; 2 bad usage or input;
-3 a check or threshold failed; 130 interrupted.
-)";
+constexpr Example examples[] = {
+    {"", "--threads 800 --isolation serializable"},
+    {"", "--threads 100,400,1600 -o results.xlsx -o report.html"},
+    {"", "--dsn postgres://me@db/shop -f checkout.sql --clients 32 --duration 30s"},
+    {"list", "update_random_row"},
+    {"report", "-o report.html"},
+    {"report", "results.json --baseline read_committed"},
+    {"compare", "old.json new.json --fail-on-regression 10%"},
+    {"anomalies", "P4 --isolation read_committed,repeatable_read"},
+    {"watch", "--dsn postgres://me@db/shop --duration 60s"},
+    {"drop", "--dsn postgres://me@db/shop"},
+    {"generate", "bash > pgconc.bash"},
+};
+
+/// These head a benchmark's help, and stand again in their groups.
+constexpr std::string_view common_options[] = {
+    "task", "file", "isolation", "threads", "clients", "duration", "dsn", "output", "dry-run"};
 
 std::string line(const std::string& left, std::string_view help) {
   return fmt::format("  {:<30} {}\n", left, help);
@@ -31,21 +41,44 @@ std::string option_line(const Option& option) {
   return line(fmt::format("{:<3} --{}{}{}", letter, option.name, gap, option.value), option.help);
 }
 
+std::string overview() {
+  std::string text = "\nCommon options (defaults in brackets):\n";
+  for (const std::string_view name : common_options) text += option_line(*find_option(name));
+  text += "\nOther commands (each has --help):\n";
+  for (const Command& other : commands()) {
+    if (!other.name.empty())
+      text += line(fmt::format("pgconc {} {}", other.name, other.operands), other.help);
+  }
+  return text;
+}
+
 }  // namespace
+
+std::string usage_of(const Command& command) {
+  return one_line(fmt::format("pgconc {} {} {}", command.name,
+                              command.options.empty() ? "" : "[OPTIONS]", command.operands));
+}
+
+Strings examples_of(const Command& command) {
+  Strings lines;
+  for (const Example& example : examples) {
+    if (example.command == command.name)
+      lines.push_back(one_line(fmt::format("pgconc {} {}", example.command, example.arguments)));
+  }
+  return lines;
+}
+
+Strings spellings_of(const Option& option) {
+  return split(
+      fmt::format("--{}{}{}", option.name, option.aliases.empty() ? "" : ",", option.aliases), ',');
+}
 
 std::string help_text(const Command& command) {
   const bool is_main = command.name.empty();
-  std::string text = fmt::format(
-      "{}.\n\nUsage: {}\n", command.help,
-      one_line(fmt::format("pgconc {} {} {}", command.name,
-                           command.options.empty() ? "" : "[OPTIONS]", command.operands)));
-  if (is_main) {
-    text += fmt::format("{}\nOther commands (each has --help):\n", examples);
-    for (const Command& other : commands()) {
-      if (&other != &command)
-        text += line(fmt::format("pgconc {} {}", other.name, other.operands), other.help);
-    }
-  }
+  std::string text = fmt::format("{}.\n\nUsage: {}\n", command.help, usage_of(command));
+  if (const Strings lines = examples_of(command); !lines.empty())
+    text += fmt::format("\nExamples:\n  {}\n", join(lines, "\n  "));
+  if (is_main) text += overview();
   for (const OptionGroup& group : option_groups()) {
     std::string lines;
     for (const Option& option : group.options) {
@@ -55,12 +88,15 @@ std::string help_text(const Command& command) {
         is_main ? group.title : group.title.substr(0, group.title.find(" ("));
     if (!lines.empty()) text += fmt::format("\n{}:\n{}", title, lines);
   }
-  return text.append(exit_statuses);
+  return fmt::format("{}\nExit status: {}\n", text, exit_statuses);
 }
 
 std::string version_text() {
   const results::Environment environment = bench::describe_environment();
-  return fmt::format("pgconc {} (libpq {})\n", environment.version, environment.libpq);
+  std::string text =
+      fmt::format("pgconc {} (libpq {})\nBuilt with:\n", environment.version, environment.libpq);
+  for (const std::string& library : split(PGCONC_LIBRARIES, ',')) text += "  " + library + "\n";
+  return text;
 }
 
 }  // namespace pgconc::cli

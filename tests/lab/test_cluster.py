@@ -3,27 +3,13 @@
 import os
 import shutil
 import signal
-import tempfile
 from pathlib import Path
 
 import pytest
-from conftest import as_ordinary_user, wait_for
+from conftest import as_ordinary_user, open_folder, wait_for
 
 ENDLESS = ["--task", "select_single", "--clients", 1, "--rate", 1, "--duration", "1h"]
 SHORT = ["--task", "select_single", "--clients", 1, "--repetitions", 1]
-
-
-def open_folder(parent=None):
-    folder = Path(tempfile.mkdtemp(dir=parent))
-    folder.chmod(0o777)
-    yield folder
-    shutil.rmtree(folder)
-
-
-@pytest.fixture
-def scratch():
-    """A folder that the server's user can reach, which pytest's own are not."""
-    yield from open_folder()
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@
 #include <rapidcheck/gtest.h>
 
 #include "errors.hpp"
+#include "pgconc/report/printable.hpp"
 #include "pgconc/report/report.hpp"
-#include "report/printable.hpp"
 #include "samples.hpp"
 
 namespace pgconc::report {

@@ -1,6 +1,7 @@
 #include "pgconc/analysis/requirements.hpp"
 
 #include "pgconc/analysis/change.hpp"
+#include "pgconc/analysis/tuning.hpp"
 
 namespace pgconc::analysis {
 namespace {
@@ -14,6 +15,8 @@ std::string disqualification(const Cell& cell) {
   return failed_check(cell);
 }
 
+}  // namespace
+
 results::Compliance compliance_of(const Cell& cell, const std::vector<Requirement>& requirements) {
   results::Compliance compliance;
   compliance.remark = disqualification(cell);
@@ -26,8 +29,6 @@ results::Compliance compliance_of(const Cell& cell, const std::vector<Requiremen
   }
   return compliance;
 }
-
-}  // namespace
 
 void apply_requirements(results::Results& results, const std::vector<Requirement>& requirements) {
   results.requirements.clear();
@@ -44,7 +45,7 @@ std::vector<PoolSweep> pool_sweeps(const results::Results& results) {
   std::vector<PoolSweep> sweeps;
   std::map<plan::Conditions, std::size_t> positions;
   for (const Cell& cell : results.cells) {
-    if (!cell.compliance) continue;
+    if (!cell.compliance || is_passed_over(results, cell)) continue;
     const auto [entry, is_new] =
         positions.emplace(cell.conditions.without("connections"), sweeps.size());
     if (is_new) sweeps.emplace_back();

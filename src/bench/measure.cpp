@@ -1,8 +1,11 @@
 #include "measure.hpp"
 
+#include <fmt/core.h>
+
 #include "pgconc/base/random.hpp"
 #include "pgconc/db/server.hpp"
 #include "pgconc/engine/engine.hpp"
+#include "pgconc/observe/standby_watch.hpp"
 #include "surroundings.hpp"
 
 namespace pgconc::bench {
@@ -20,16 +23,39 @@ observe::Subject subject_of(const workloads::Task& task, const plan::Cell& cell,
   return subject;
 }
 
+/// What the run's connections get, beyond the cell's load.
+struct Terms {
+  Configurator::Applied applied;
+  workloads::Aftermath aftermath;
+  std::uint64_t seed = 0;
+};
+
+/// Checks see the tables as the workload did, but may take longer than it was allowed to.
+void add_cells_settings(Terms& terms, const std::string& schema) {
+  results::Settings& shared = terms.aftermath.settings;
+  for (auto& [name, value] : terms.applied.session) {
+    // A task must not find someone else's tables in place of its own.
+    if (name == "search_path" && shared.count(name) > 0) {
+      value = db::quote_name(schema) + (trim(value).empty() ? "" : ", " + value);
+    }
+    if (!ends_with(name, "_timeout")) shared[name] = value;
+  }
+}
+
 /// Fresh connections for each run carry no caches or settings over from another cell.
-engine::RunResult run_trial(const Context& context, const plan::Cell& cell,
-                            const workloads::Aftermath& terms, std::uint64_t seed) {
-  Surroundings surroundings(context.site, cell.conditions, context.stop);
-  engine::Endpoint endpoint{surroundings.target().keywords(),
-                            {terms.settings.begin(), terms.settings.end()}};
+engine::RunResult run_trial(const Context& context, const plan::Cell& cell, const Terms& terms,
+                            observe::StandbyWatch* standbys) {
+  Ground& ground = *context.venue.ground;
+  const std::uint64_t seed = terms.seed;
+  Surroundings surroundings(context.venue.site, cell.conditions, context.stop);
+  results::Settings settings = terms.applied.session;
+  settings.insert(terms.aftermath.settings.begin(), terms.aftermath.settings.end());
+  engine::Endpoint endpoint{terms.applied.with_options(surroundings.target()).keywords(),
+                            {settings.begin(), settings.end()}};
   endpoint.settings.emplace_back("default_transaction_isolation",
-                                 plan::isolation_words(terms.isolation));
-  const auto workload =
-      workloads::make_workload(context.job.tasks[cell.task], terms.variables, cell.load, seed);
+                                 plan::isolation_words(terms.aftermath.isolation));
+  const auto workload = workloads::make_workload(context.job.tasks[cell.task],
+                                                 terms.aftermath.variables, cell.load, seed);
   std::optional<engine::Trial> trial(std::in_place, *workload, cell.load, endpoint, context.stop);
   const std::vector<int> backends = trial->backend_pids();
   engine::RunOptions options;
@@ -38,39 +64,81 @@ engine::RunResult run_trial(const Context& context, const plan::Cell& cell,
   options.other_cpu_time = [&] { return surroundings.cpu_time(); };
   // A transaction that is merely far away should still finish.
   options.grace += 20 * surroundings.round_trip();
-  observe::Observer& observer = context.observer;
+  observe::Observer& observer = ground.observer;
   observer.prepare(subject_of(context.job.tasks[cell.task], cell, backends));
   options.on_launch = [&](const engine::Window& window) {
-    observer.launch({window.start, window.end, window.interval});
+    const observe::Period period{window.start, window.end, window.interval};
+    observer.launch(period);
+    if (standbys != nullptr) standbys->launch(period);
   };
   surroundings.slow_down(cell.load.connections);
   engine::RunResult result = trial->run(options);
   observer.halt();
+  if (standbys != nullptr) standbys->halt();
   surroundings.finish(result.measurement.run);
   trial.reset();
   context.stop.throw_if_requested();
   if (result.failure) throw RunError(*result.failure);
-  const bool exited = db::await_exit(context.site.session(), backends, std::chrono::seconds(5));
+  const bool exited = db::await_exit(ground.keeper.session(), backends, std::chrono::seconds(5));
   observer.finish(result.measurement.run, exited);
   return result;
 }
 
-}  // namespace
-
-results::Measurement measure(const Context& context, const plan::Cell& cell, std::int64_t round) {
+results::Measurement set_up_run_and_check(const Context& context, const plan::Cell& cell,
+                                          Terms& terms, observe::StandbyWatch* standbys) {
   const workloads::Task& task = context.job.tasks[cell.task];
-  const std::uint64_t seed = Random::derive(context.job.options.seed, round);
-  workloads::Aftermath aftermath{workloads::variables_of(cell.conditions),
-                                 {},
-                                 cell.conditions.text(plan::isolation_axis),
-                                 context.tables.settings_for(task)};
-  context.tables.prepare(task, aftermath.variables, seed);
-  results::Measurement measurement = run_trial(context, cell, aftermath, seed).measurement;
-  aftermath.counters = measurement.run.overall();
-  workloads::Verdict verdict = workloads::run_checks(context.site.session(), task, aftermath);
+  Ground& ground = *context.venue.ground;
+  ground.tables.prepare(task, terms.aftermath.variables, terms.seed,
+                        cell.conditions.is_on(plan::unlogged_axis));
+  context.venue.configurator.settle();
+  results::Measurement measurement = run_trial(context, cell, terms, standbys).measurement;
+  terms.aftermath.counters = measurement.run.overall();
+  workloads::Verdict verdict =
+      workloads::run_checks(ground.keeper.session(), task, terms.aftermath);
   measurement.checks = std::move(verdict.checks);
   measurement.run.anomalies = verdict.anomalies;
   return measurement;
+}
+
+/// A standby that is lost changes what a commit costs, or makes it wait for ever.
+results::Measurement beside_standbys(const Context& context, const plan::Cell& cell, Terms& terms) {
+  Ground& ground = *context.venue.ground;
+  const Strings present = observe::standby_names(ground.keeper.session());
+  for (const std::string& name : ground.standbys) {
+    if (!contains(present, name))
+      throw RunError(fmt::format("the standby '{}' is not streaming", name));
+  }
+  Stop stop;
+  const Stop::Callback pass_on(context.stop, [&] { stop.request(); });
+  observe::StandbyWatch watch(ground.keeper.target(), [&] { stop.request(); });
+  results::Measurement measurement;
+  try {
+    measurement = set_up_run_and_check({context.job, context.venue, stop, context.notes}, cell,
+                                       terms, &watch);
+  } catch (const Interrupted&) {
+    context.stop.throw_if_requested();
+  }
+  if (const std::optional<std::string> loss = watch.loss()) throw RunError(*loss);
+  watch.finish(measurement.run.observed, measurement.run.timeline, context.notes);
+  return measurement;
+}
+
+}  // namespace
+
+Measured measure(const Context& context, const plan::Cell& cell, const results::Cell& so_far) {
+  const Ground& ground = *context.venue.ground;
+  Terms terms{context.venue.configurator.apply(cell.conditions),
+              {workloads::variables_of(cell.conditions),
+               {},
+               so_far.isolation,
+               ground.tables.settings_for(context.job.tasks[cell.task])},
+              Random::derive(context.job.options.seed, so_far.runs.size())};
+  add_cells_settings(terms, context.job.options.schema);
+  const bool has_standbys =
+      !ground.standbys.empty() || cell.conditions.integer(plan::replicas_axis) > 0;
+  return {has_standbys ? beside_standbys(context, cell, terms)
+                       : set_up_run_and_check(context, cell, terms, nullptr),
+          terms.applied.in_effect};
 }
 
 }  // namespace pgconc::bench

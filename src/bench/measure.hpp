@@ -1,21 +1,24 @@
 #pragma once
 
-#include "pgconc/observe/observe.hpp"
-#include "tables.hpp"
+#include "venue.hpp"
 
 namespace pgconc::bench {
 
-/// What every run of a job shares.
+/// What a run works with.
 struct Context {
   const Job& job;
-  Site& site;
-  Tables& tables;
-  observe::Observer& observer;
+  Venue& venue;
   const Stop& stop;
+  Strings& notes;
 };
 
-/// One run of one cell: set up, run, check. Cells get the same inputs in the same `round`.
-/// Throws `RunError` if there is no measurement to trust, and `Interrupted`.
-results::Measurement measure(const Context& context, const plan::Cell& cell, std::int64_t round);
+struct Measured {
+  results::Measurement measurement;
+  results::Settings settings;  ///< those of `--set`, as the server showed them
+};
+
+/// The next run of a cell: set up, run, check. Every cell's first run has the same inputs, and so
+/// on. Throws `RunError` if there is no measurement to trust, and `Interrupted`.
+Measured measure(const Context& context, const plan::Cell& cell, const results::Cell& so_far);
 
 }  // namespace pgconc::bench

@@ -31,7 +31,8 @@ results::Cell outline_cell(const plan::Cell& planned, const workloads::Task& tas
   cell.clients = load.clients;
   cell.connections = load.connections;
   cell.style = planned.conditions.text("style");
-  cell.settings = task.source.settings;
+  cell.settings = plan::settings_of(planned.conditions);
+  cell.settings.insert(task.source.settings.begin(), task.source.settings.end());
   if (load.limits.duration) {
     cell.duration_ms = to_milliseconds(*load.limits.duration);
   } else {

@@ -12,6 +12,7 @@ Site::Site(const SiteOptions& options, const Stop& stop)
       session_(target_, &stop) {
   db::ServerFacts facts = db::read_server_facts(session_);
   description_.name = cluster_ ? "throwaway" : session_.name();
+  description_.label = options.label;
   description_.throwaway = cluster_ != nullptr;
   description_.version = facts.version;
   description_.fsync = facts.fsync;

@@ -48,14 +48,22 @@ Tables::Tables(const Job& job, Site& site, const Stop& stop, Listener& listener)
 }
 
 void Tables::prepare(const workloads::Task& task, const workloads::Variables& variables,
-                     std::uint64_t seed) {
+                     std::uint64_t seed, bool unlogged) {
   if (task.source.needs_accounts && accounts_) {
     accounts_->provide(
         std::get<std::int64_t>(variables.at("scale")),
         [&](const std::string& what, double done) { listener_.loading(what, done); });
+    schema_.value().set_unlogged(workloads::Accounts::group, unlogged);
   }
-  if (task.source.built_in) return rebuild(task, variables, seed);
-  std::string wanted = text_of(task.setup, variables);
+  task.source.built_in ? rebuild(task, variables, seed)
+                       : prepare_users(task, variables, seed, unlogged);
+  // Never the other way: these are new, and a set-up may have meant some to be unlogged.
+  if (unlogged) schema_.value().set_unlogged(group_of(task), true);
+}
+
+void Tables::prepare_users(const workloads::Task& task, const workloads::Variables& variables,
+                           std::uint64_t seed, bool unlogged) {
+  std::string wanted = text_of(task.setup, variables) + (unlogged ? "unlogged" : "");
   // It is forgotten meanwhile, since a failure would leave the tables in no known state.
   const bool in_place = std::exchange(users_setup_, std::nullopt) == wanted;
   if (!task.reset || !in_place) {
@@ -102,6 +110,8 @@ void Tables::remove(db::Session& session, Strings& notes) {
 void remove_tables(db::Session& session, db::Schema& schema, Strings& notes) {
   session.ignore_stop();
   try {
+    // A synchronous standby may have been lost meanwhile.
+    db::stop_waiting_for_standbys(session);
     for (const std::string& kept : schema.drop_all().kept)
       notes.push_back("pgconc left " + kept + ".");
   } catch (const RunError& error) {

@@ -13,7 +13,7 @@ class Tables {
   Tables(const Job& job, Site& site, const Stop& stop, Listener& listener);
 
   void prepare(const workloads::Task& task, const workloads::Variables& variables,
-               std::uint64_t seed);
+               std::uint64_t seed, bool unlogged);
 
   /// The settings under which the task's SQL runs, whatever the cell.
   results::Settings settings_for(const workloads::Task& task) const;
@@ -22,6 +22,8 @@ class Tables {
   void remove(db::Session& session, Strings& notes);
 
  private:
+  void prepare_users(const workloads::Task& task, const workloads::Variables& variables,
+                     std::uint64_t seed, bool unlogged);
   void rebuild(const workloads::Task& task, const workloads::Variables& variables,
                std::uint64_t seed);
   void reset_users_own_tables(const std::vector<db::Command>& commands) const;

@@ -18,6 +18,9 @@ class Follower final : public bench::Listener {
   Follower(const bench::Job& job, Checkpoint& checkpoint)
       : progress_(job), checkpoint_(checkpoint) {}
 
+  void runs_planned(const std::map<std::size_t, std::int64_t>& goals) override {
+    progress_.runs_planned(goals);
+  }
   void run_begins(const results::Results& results, std::size_t cell) override {
     progress_.run_begins(results, cell);
   }
@@ -32,11 +35,13 @@ class Follower final : public bench::Listener {
   Checkpoint& checkpoint_;
 };
 
-Exit test_connection(const bench::SiteOptions& options) {
+Exit test_connection(const std::vector<bench::SiteOptions>& all) {
   const Stop& stop = stop_on_signals();
   const ServerWork work;
-  const bench::Site site(options, stop);
-  print_result(fmt::format("Connected to {}\n", report::describe_target(site.description())));
+  for (const bench::SiteOptions& options : all) {
+    const bench::Site site(options, stop);
+    print_result(fmt::format("Connected to {}\n", report::describe_target(site.description())));
+  }
   return Exit::done;
 }
 
@@ -66,10 +71,11 @@ Exit judge(const results::Results& results, const Criteria& criteria) {
 
 Exit run_benchmark(const Request& request) {
   const Settings& settings = request.settings;
-  const bench::Job job = make_job(request);
+  std::vector<bench::SiteOptions> site_options = choose_sites(settings);
+  bench::Job job = make_job(request, site_options);
   const Output output(settings);
-  bench::SiteOptions site_options = choose_site(settings);
-  if (site_options.target) refuse_slow_disk(request);
+  const bool is_throwaway = !site_options.front().target;
+  if (!is_throwaway) refuse_cluster_axes(request);
   results::Results results = bench::outline(job);
   results.environment.command = request.command_line;
   results.environment.target_arguments = target_arguments(settings);
@@ -83,24 +89,26 @@ Exit run_benchmark(const Request& request) {
     return Exit::done;
   }
   if (settings.flag("test-connection")) return test_connection(site_options);
-  confirm_site(settings, site_options, "Put load on it");
-  if (!site_options.target && job.options.keep_schema) {
+  confirm_site(settings, site_options.front(), "Put load on it");
+  if (is_throwaway && job.options.keep_schema) {
     print_warning("--keep-schema keeps nothing: the throwaway cluster is removed at the end");
   }
 
-  site_options.cluster.connections = job.most_connections();
-  site_options.cluster.slow_disk = job.slows_disk();
   const Stop& stop = stop_on_signals();
   Checkpoint checkpoint(output);
   {
     // It outlasts `work`: removing a large cluster's files may be slow, but is not stuck.
-    std::optional<bench::Site> site;
+    bench::Sites sites;
     const ServerWork work;
-    site.emplace(site_options, stop);
-    print_progress("Running on " + report::describe_target(site->description()));
-    for (const std::string& warning : site->warnings()) print_warning(warning);
+    for (bench::SiteOptions& options : site_options) {
+      options.cluster.connections = job.most_connections();
+      options.cluster.slow_disk = job.slows_disk();
+      const bench::Site& site = sites.emplace_back(options, stop);
+      print_progress("Running on " + report::describe_target(site.description()));
+      for (const std::string& warning : site.warnings()) print_warning(warning);
+    }
     Follower follower(job, checkpoint);
-    bench::run(job, *site, stop, follower, results);
+    bench::run(job, sites, stop, follower, results);
   }
   criteria.apply(results);
   analysis::explain(results);

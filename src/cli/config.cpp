@@ -15,8 +15,8 @@ constexpr std::size_t largest_config = std::size_t{1} << 20U;
 
 /// Options whose values add up. For any other, a list would silently lose all but its last item.
 bool takes_several(const Option& option) {
-  constexpr std::string_view repeatable[] = {"file",  "define", "output",
-                                             "check", "expect", "require"};
+  constexpr std::string_view repeatable[] = {"file",   "define",  "output", "check",
+                                             "expect", "require", "set",    "dsn"};
   return option.value == "LIST" || option.value == switch_list || contains(repeatable, option.name);
 }
 
@@ -101,10 +101,13 @@ class ConfigReader {
     if (option.value.empty()) {
       if (!node.is_boolean()) fail(node, name + " is true or false");
       add(node, scalar(node));
-    } else if (name == "define" && node.is_table()) {
+    } else if ((name == "define" || name == "set") && node.is_table()) {
       for (const auto& [variable, values] : *node.as_table()) {
         Strings items;
-        for (const toml::node* item : items_of(values)) items.push_back(as_item(scalar(*item)));
+        for (const toml::node* item : items_of(values)) {
+          const std::string text = scalar(*item);
+          items.push_back(text.empty() && name == "set" ? "''" : as_item(text));
+        }
         add(values, fmt::format("{}={}", variable.str(), join(items, ",")));
       }
     } else {

@@ -5,6 +5,7 @@
 #include "console.hpp"
 #include "pgconc/analysis/baseline.hpp"
 #include "pgconc/analysis/precision.hpp"
+#include "pgconc/analysis/tuning.hpp"
 #include "pgconc/base/units.hpp"
 
 namespace pgconc::cli {
@@ -38,20 +39,26 @@ std::optional<results::PrecisionGoal> read_goal(const Settings& settings,
 
 }  // namespace
 
+std::vector<analysis::Requirement> read_requirements(const Settings& settings) {
+  std::vector<analysis::Requirement> all;
+  for (const Given& given : settings.all("require")) {
+    const std::vector<analysis::Requirement> more = given.parse(analysis::parse_requirements);
+    all.insert(all.end(), more.begin(), more.end());
+  }
+  return all;
+}
+
 Criteria::Criteria(const Settings& settings, const results::Results& results)
     : baseline_(settings.parse(
           "baseline",
           [&](const std::string& name) { return analysis::find_baseline(name, results); })),
-      precision_(read_goal(settings, results.environment.repetitions)) {
-  for (const Given& given : settings.all("require")) {
-    const std::vector<analysis::Requirement> more = given.parse(analysis::parse_requirements);
-    requirements_.insert(requirements_.end(), more.begin(), more.end());
-  }
-}
+      requirements_(read_requirements(settings)),
+      precision_(read_goal(settings, results.environment.repetitions)) {}
 
 void Criteria::apply(results::Results& results) const {
   if (baseline_) analysis::apply_baseline(results, *baseline_);
   if (!requirements_.empty()) analysis::apply_requirements(results, requirements_);
+  analysis::judge_tunings(results);
   if (precision_) analysis::apply_precision(results, *precision_);
 }
 

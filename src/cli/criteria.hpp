@@ -25,6 +25,9 @@ class Criteria {
   std::optional<results::PrecisionGoal> precision_;
 };
 
+/// Throws `UsageError`.
+std::vector<analysis::Requirement> read_requirements(const Settings& settings);
+
 /// Makes a job run until it is as precise as `--precision` asks. Throws `UsageError`.
 void pursue_precision(const Settings& settings, bench::Options& options);
 

@@ -7,15 +7,11 @@
 
 namespace pgconc::cli {
 
-Exit run_drop(const Request& request) {
-  const std::string schema = schema_name(request.settings);
-  const bench::SiteOptions site = choose_site(request.settings);
-  if (!site.target) {
-    throw UsageError(
-        "name the server with --dsn, --host or PGHOST; a throwaway cluster leaves nothing to drop");
-  }
-  confirm_site(request.settings, site, "Remove pgconc's tables from it");
-  db::Session session(*site.target);
+namespace {
+
+/// False if something had to be left.
+bool drop_from(const db::Target& target, const std::string& schema) {
+  db::Session session(target);
   const db::Schema::Removal removal = db::Schema(session, schema).drop_all();
   for (const std::string& object : removal.dropped)
     print_result(fmt::format("Dropped {}\n", object));
@@ -24,7 +20,23 @@ Exit run_drop(const Request& request) {
     print_result(fmt::format("Schema {} on {} holds nothing of pgconc's\n", db::quote_name(schema),
                              session.name()));
   }
-  return removal.kept.empty() ? Exit::done : Exit::incomplete;
+  return removal.kept.empty();
+}
+
+}  // namespace
+
+Exit run_drop(const Request& request) {
+  const std::string schema = schema_name(request.settings);
+  const std::vector<bench::SiteOptions> sites = choose_sites(request.settings);
+  if (!sites.front().target) {
+    throw UsageError(
+        "name the server with --dsn, --host or PGHOST; a throwaway cluster leaves nothing to drop");
+  }
+  confirm_site(request.settings, sites.front(), "Remove pgconc's tables from it");
+  bool clean = true;
+  for (const bench::SiteOptions& site : sites)
+    clean = drop_from(site.target.value(), schema) && clean;
+  return clean ? Exit::done : Exit::incomplete;
 }
 
 }  // namespace pgconc::cli

@@ -7,13 +7,12 @@
 #include "console.hpp"
 #include "criteria.hpp"
 #include "pgconc/base/units.hpp"
+#include "setting_choice.hpp"
 #include "target_choice.hpp"
 #include "task_choice.hpp"
 
 namespace pgconc::cli {
 namespace {
-
-using Axes = std::map<std::string, std::vector<plan::Value>>;
 
 /// Every JSON reader keeps a whole number exact up to here.
 constexpr std::int64_t largest_seed = (std::int64_t{1} << 53) - 1;
@@ -48,28 +47,6 @@ plan::Limits read_limits(const Settings& settings) {
   return limits;
 }
 
-/// Text stays as typed, so "007" is not 7; only a plain integer becomes a number.
-plan::Value defined_value(const std::string& text) {
-  const std::optional<std::int64_t> integer = to_integer(text);
-  return integer && std::to_string(*integer) == text ? plan::Value(*integer) : plan::Value(text);
-}
-
-void read_define(const Given& given, Axes& axes) {
-  const std::size_t equals = given.text.find('=');
-  const std::string name(trim(given.text.substr(0, equals)));
-  if (equals == std::string::npos || !script::is_variable_name(name)) {
-    given.fail(fmt::format("'{}' is not NAME=VALUE or NAME=V1,V2", given.text));
-  }
-  const plan::Axis* const axis = plan::find_axis(name);
-  const bool is_own = axis != nullptr && axis->is_variable;
-  std::vector<plan::Value>& values = axes[is_own ? name : std::string(plan::define_prefix) + name];
-  values.clear();
-  for (const std::string& item : split_list(given.text.substr(equals + 1))) {
-    add_once(values, is_own ? Given{item, given.origin, ""}.parse(axis->parse).front()
-                            : defined_value(item));
-  }
-}
-
 Axes read_axes(const Settings& settings) {
   Axes axes;
   for (const plan::Axis& axis : plan::axes()) {
@@ -78,7 +55,7 @@ Axes read_axes(const Settings& settings) {
       for (const plan::Value& value : item.parse(axis.parse)) add_once(axes[name], value);
     }
   }
-  for (const Given& given : settings.all("define")) read_define(given, axes);
+  read_named_axes(settings, axes);
   return axes;
 }
 
@@ -126,6 +103,7 @@ bench::Options read_options(const Settings& settings) {
   options.keep_schema = settings.flag("keep-schema");
   options.sample_interval = read_sample_interval(settings);
   options.per_statement = settings.flag("per-statement");
+  options.tune = read_tune(settings);
   pursue_precision(settings, options);
   return options;
 }
@@ -149,14 +127,32 @@ std::optional<Duration> read_sample_interval(const Settings& settings) {
   });
 }
 
-bench::Job make_job(const Request& request) {
+bench::Job make_job(const Request& request, const std::vector<bench::SiteOptions>& sites) {
   bench::Job job;
   job.options = read_options(request.settings);
   std::vector<plan::Product> products;
   if (request.variants.empty()) products.push_back(read_product({"", request.settings}, job.tasks));
   for (const Request::Variant& variant : request.variants)
     products.push_back(read_product(variant, job.tasks));
+  for (plan::Product& product : products) {
+    for (const bench::SiteOptions& site : sites) {
+      if (!site.label.empty())
+        product.axes[std::string(plan::target_axis)].emplace_back(site.label);
+    }
+    if (!job.options.tune) continue;
+    product.axes.erase(std::string(plan::set_prefix) + job.options.tune->setting);
+    product.axes[std::string(plan::phase_axis)] = {"fresh"};
+  }
   job.plan = plan::expand(products, bench::available_cores());
+  if (const std::optional<bench::Tune>& tune = job.options.tune) {
+    job.plan.axes.insert(job.plan.axes.end(), {std::string(plan::phase_axis),
+                                               std::string(plan::set_prefix) + tune->setting});
+  }
+  for (plan::Cell& cell : job.plan.cells) {
+    if (cell.conditions.is_on(plan::unlogged_axis) && !job.tasks[cell.task].setup) {
+      cell.skip_reason = "--unlogged changes only tables that pgconc creates; add --setup";
+    }
+  }
   if (job.most_connections() == 0) throw UsageError(job.plan.cells.front().skip_reason);
   warn_of_unused(products);
   return job;

@@ -6,7 +6,7 @@
 namespace pgconc::cli {
 
 /// Reads and checks everything that a benchmark needs, without a server. Throws `UsageError`.
-bench::Job make_job(const Request& request);
+bench::Job make_job(const Request& request, const std::vector<bench::SiteOptions>& sites);
 
 /// `--duration` and `--sample-interval`, if given. These throw `UsageError`.
 std::optional<Duration> read_duration(const Settings& settings);

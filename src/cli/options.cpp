@@ -36,6 +36,12 @@ const std::vector<OptionGroup>& option_groups() {
       {"style", "", "LIST", "interactive, pipeline, function, batch [interactive]", variant},
       {"batch-size", "", "LIST", "Transactions in a batch; -t then counts batches [1000]", variant},
     }},
+    {"Settings and durability", {
+      {"set", "", "NAME=LIST", "A server setting: commit_delay=0,500,1000", variant},
+      {"tune", "", "NAME=LOW..HIGH", "Search a setting for the best throughput, within --require"},
+      {"unlogged", "", switch_list, "Make the task's tables unlogged", variant},
+      {"replicas", "", "LIST", "Synchronous standbys of the throwaway cluster [0]", variant},
+    }},
     {"A simulated network and disk (0 is off)", {
       {"rtt", "", "LIST", "Time that a relay adds to each round trip: 0,1ms,10ms", variant},
       {"flush-latency", "", "LIST", "The least time of a flush in the throwaway cluster: 1.2ms", variant},
@@ -52,7 +58,7 @@ const std::vector<OptionGroup>& option_groups() {
       {"no-vacuum", "-n", "", "Accepted for pgbench's sake; pgconc never vacuums"},
     }},
     {"Target (with none, and no PGHOST or the like, a throwaway cluster)", {
-      {"dsn", "", "DSN", "A URI or a conninfo string"},
+      {"dsn", "", "DSN", "A URI or a conninfo string; repeat it to compare servers"},
       {"host", "-h", "HOST", "Host, or the folder of a socket"},
       {"port", "-p", "PORT", "Port"},
       {"user", "-U,--username", "NAME", "Role"},
@@ -63,7 +69,7 @@ const std::vector<OptionGroup>& option_groups() {
       {"test-connection", "", "", "Connect, say to what, and run nothing"},
       {"yes", "", "", "Use a remote target from the environment without asking"},
       {"local", "", "", "Use a throwaway cluster whatever the environment says"},
-      {"pg-bin", "", "FOLDER", "Where the throwaway cluster's initdb and postgres are"},
+      {"pg-bin", "", "LIST", "Folders with initdb and postgres: a throwaway cluster for each"},
       {"data-dir", "", "FOLDER", "Put the throwaway cluster in a new folder below this one"},
     }},
     {"Output", {

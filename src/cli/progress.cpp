@@ -33,7 +33,8 @@ std::string details(const results::Run& run) {
 
 }  // namespace
 
-Progress::Progress(const bench::Job& job) : job_(job), latest_(job.plan.cells.size()) {
+Progress::Progress(const bench::Job& job)
+    : job_(job), latest_(job.plan.cells.size()), goals_(latest_.size(), job.options.repetitions) {
   if (!has_status_line()) return;
   ticker_ = std::thread([this] {
     while (finished_.sleep_for(500ms)) draw();
@@ -46,10 +47,16 @@ Progress::~Progress() {
   show_status("");
 }
 
+void Progress::runs_planned(const std::map<std::size_t, std::int64_t>& goals) {
+  latest_.resize(job_.plan.cells.size());
+  goals_.resize(latest_.size());
+  for (const auto& [cell, goal] : goals) goals_[cell] = goal;
+}
+
 void Progress::run_begins(const results::Results& results, std::size_t cell) {
   run_start_ = Clock::now();
   std::int64_t left = 0;
-  for (const results::Cell& each : results.cells) left += runs_left(each);
+  for (std::size_t i = 0; i < goals_.size(); ++i) left += runs_left(results, i);
   total_ = done_ + std::max<std::int64_t>(left, 1);
   if (!ticker_.joinable()) return;
   {
@@ -89,10 +96,10 @@ void Progress::run_ended(const results::Results& results, std::size_t cell) {
   if (ended.status != results::Status::failed) print_detail(details(ended.runs.back()));
 }
 
-std::int64_t Progress::runs_left(const results::Cell& cell) const {
+std::int64_t Progress::runs_left(const results::Results& results, std::size_t index) const {
+  const results::Cell& cell = results.cells[index];
   if (cell.status == results::Status::failed || cell.status == results::Status::skipped) return 0;
-  return std::max<std::int64_t>(
-      job_.options.repetitions - static_cast<std::int64_t>(cell.runs.size()), 0);
+  return std::max<std::int64_t>(goals_[index] - static_cast<std::int64_t>(cell.runs.size()), 0);
 }
 
 std::optional<Duration> Progress::estimate(const results::Results& results) const {
@@ -107,8 +114,7 @@ std::optional<Duration> Progress::estimate(const results::Results& results) cons
     const plan::Limits& limits = job_.plan.cells[i].load.limits;
     if (!limits.duration && known == 0) return std::nullopt;
     const Duration guess = limits.duration ? limits.warmup + *limits.duration : sum / known;
-    seconds +=
-        to_seconds(latest_[i].value_or(guess)) * static_cast<double>(runs_left(results.cells[i]));
+    seconds += to_seconds(latest_[i].value_or(guess)) * static_cast<double>(runs_left(results, i));
   }
   return from_seconds(std::min(seconds, 1e9));
 }

@@ -15,6 +15,7 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
+  void runs_planned(const std::map<std::size_t, std::int64_t>& goals);
   void run_begins(const results::Results& results, std::size_t cell);
   void loading(const std::string& what, double done);
   void run_ended(const results::Results& results, std::size_t cell);
@@ -22,11 +23,12 @@ class Progress {
  private:
   /// Of the runs still to come, the current one included; nothing before there is a basis.
   std::optional<Duration> estimate(const results::Results& results) const;
-  std::int64_t runs_left(const results::Cell& cell) const;
+  std::int64_t runs_left(const results::Results& results, std::size_t index) const;
   void draw();
 
   const bench::Job& job_;
   std::vector<std::optional<Duration>> latest_;  ///< each cell's last run, with set-up and checks
+  std::vector<std::int64_t> goals_;
   std::int64_t done_ = 0;
   std::int64_t total_ = 0;
   TimePoint run_start_;

@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "console.hpp"
 #include "pgconc/base/units.hpp"
 #include "pgconc/bench/bench.hpp"
+#include "target_labels.hpp"
 
 namespace pgconc::cli {
 namespace {
@@ -16,15 +19,14 @@ std::optional<std::string> first_target_option(const Settings& settings) {
   return std::nullopt;
 }
 
-db::Target read_target(const Settings& settings) {
-  if (settings.all("dsn").size() > 1) settings.all("dsn").back().fail("give it once");
+db::Target read_target(const Settings& settings, const Given* dsn) {
+  std::vector<Given> names = settings.all("dbname");
+  if (dsn != nullptr) names.insert(names.begin(), *dsn);
   db::Target target;
-  for (const char* option : {"dsn", "dbname"}) {
-    for (const Given& given : settings.all(option)) {
-      // An unset shell variable must not quietly become libpq's default server.
-      if (trim(given.text).empty()) given.fail("the value is empty");
-      given.parse([&](const std::string& text) { target.add(text); });
-    }
+  for (const Given& given : names) {
+    // An unset shell variable must not quietly become libpq's default server.
+    if (trim(given.text).empty()) given.fail("the value is empty");
+    given.parse([&](const std::string& text) { target.add(text); });
   }
   for (const Given& port : settings.items("port")) {
     port.parse([](const std::string& text) { return parse_count(text, 1, 65535); });
@@ -34,6 +36,18 @@ db::Target read_target(const Settings& settings) {
     if (const std::optional<std::string> value = settings.text(option)) target.set(keyword, *value);
   }
   return target;
+}
+
+/// A folder's name may hold a comma.
+Strings installations(const Settings& settings) {
+  std::error_code error;
+  const std::optional<std::string> whole = settings.path("pg-bin");
+  if (settings.all("pg-bin").size() == 1 &&
+      std::filesystem::is_directory(whole.value_or(""), error))
+    return {*whole};
+  Strings folders;
+  for (const Given& item : settings.items("pg-bin")) folders.push_back(item.path());
+  return folders;
 }
 
 [[noreturn]] void refuse_for_own_server(const Given& given, const Settings& settings) {
@@ -46,32 +60,47 @@ db::Target read_target(const Settings& settings) {
 
 }  // namespace
 
-bench::SiteOptions choose_site(const Settings& settings) {
+std::vector<bench::SiteOptions> choose_sites(const Settings& settings) {
   const std::optional<std::string> named = first_target_option(settings);
   if (named && settings.flag("local")) {
     throw UsageError(
         fmt::format("--local starts a throwaway cluster, so it cannot go with --{}", *named));
   }
-  bench::SiteOptions site;
+  std::vector<bench::SiteOptions> sites;
   if (settings.flag("local") || (!named && !db::environment_names_target())) {
     db::forget_environment();
-    site.cluster.programs = settings.path("pg-bin");
-    site.cluster.parent = settings.path("data-dir");
-    return site;
+    for (const std::string& folder : installations(settings))
+      sites.emplace_back().cluster.programs = folder;
+    if (sites.empty()) sites.emplace_back();
+    for (bench::SiteOptions& site : sites) site.cluster.parent = settings.path("data-dir");
+  } else {
+    for (const char* option : {"pg-bin", "data-dir"}) {
+      if (settings.has(option)) refuse_for_own_server(settings.all(option).back(), settings);
+    }
+    for (const Given& dsn : settings.all("dsn")) sites.push_back({read_target(settings, &dsn)});
+    if (sites.empty()) sites.push_back({read_target(settings, nullptr)});
   }
-  for (const char* option : {"pg-bin", "data-dir"}) {
-    if (settings.has(option)) refuse_for_own_server(settings.all(option).back(), settings);
-  }
-  site.target = read_target(settings);
-  return site;
+  label_sites(sites);
+  return sites;
 }
 
-void refuse_slow_disk(const Request& request) {
+bench::SiteOptions choose_site(const Settings& settings) {
+  std::vector<bench::SiteOptions> sites = choose_sites(settings);
+  if (sites.size() > 1) {
+    settings.all(sites.front().target ? "dsn" : "pg-bin")
+        .back()
+        .fail("this command takes one server");
+  }
+  return std::move(sites.front());
+}
+
+void refuse_cluster_axes(const Request& request) {
   std::vector<const Settings*> all;
   for (const Request::Variant& variant : request.variants) all.push_back(&variant.settings);
   if (all.empty()) all.push_back(&request.settings);
   for (const Settings* settings : all) {
-    for (const std::string_view axis : {plan::flush_latency_axis, plan::flush_iops_axis}) {
+    for (const std::string_view axis :
+         {plan::flush_latency_axis, plan::flush_iops_axis, plan::replicas_axis}) {
       for (const Given& item : settings->items(replace_all(axis, "_", "-"))) {
         const plan::Value value = item.parse(plan::find_axis(axis)->parse).front();
         if (plan::to_number(value) > 0) refuse_for_own_server(item, request.settings);
@@ -95,13 +124,18 @@ void confirm_site(const Settings& settings, const bench::SiteOptions& site,
 Strings target_arguments(const Settings& settings) {
   Strings arguments;
   if (settings.flag("local")) arguments.emplace_back("--local");
-  for (const std::string option : {"dsn", "host", "port", "user", "dbname", "schema"}) {
+  for (const Given& dsn : settings.all("dsn")) {
+    arguments.insert(arguments.end(), {"--dsn", db::without_password(dsn.text)});
+  }
+  for (const std::string option : {"host", "port", "user", "dbname", "schema"}) {
     if (const std::optional<std::string> text = settings.text(option))
       arguments.insert(arguments.end(), {"--" + option, db::without_password(*text)});
   }
-  for (const std::string option : {"pg-bin", "data-dir"}) {
-    if (const std::optional<std::string> path = settings.path(option))
-      arguments.insert(arguments.end(), {"--" + option, *path});
+  for (const std::string& folder : installations(settings)) {
+    arguments.insert(arguments.end(), {"--pg-bin", folder});
+  }
+  if (const std::optional<std::string> path = settings.path("data-dir")) {
+    arguments.insert(arguments.end(), {"--data-dir", *path});
   }
   return arguments;
 }

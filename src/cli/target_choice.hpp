@@ -5,13 +5,16 @@
 
 namespace pgconc::cli {
 
-/// The server that the options or libpq's variables name; none means a throwaway cluster. Call it
+/// The servers that the options or libpq's variables name, or else throwaway clusters. Call it
 /// before any thread is started, since it may change the environment. Throws `UsageError`.
+std::vector<bench::SiteOptions> choose_sites(const Settings& settings);
+
+/// Likewise, for a command that works on one.
 bench::SiteOptions choose_site(const Settings& settings);
 
-/// For a user's own server: throws `UsageError` if any option asks to slow the disk. Zero does not,
+/// For a user's own server: throws `UsageError` for a slow disk or standbys. Zero is allowed,
 /// so that the command line can turn off what a study or a config file sets.
-void refuse_slow_disk(const Request& request);
+void refuse_cluster_axes(const Request& request);
 
 /// Asks before going to a remote server that only the environment named, unless `--yes`.
 /// Throws `UsageError` without consent.

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <deque>
 #include <map>
+#include <numeric>
 
 namespace pgconc::db {
 namespace {
@@ -195,6 +197,30 @@ void Schema::mark_new(const std::string& group, const std::set<std::string>& bef
         fmt::format("COMMENT ON {} {} IS {};", object.type, object.identity, quote(mark_of(group)));
   }
   if (!sql.empty()) session_.query(sql);
+}
+
+void Schema::set_unlogged(const std::string& group, bool unlogged) {
+  const Rows tables = session_.query(fmt::format(
+      "SELECT relname, relallvisible > 0 FROM pg_class c JOIN pg_namespace n ON n.oid = "
+      "relnamespace WHERE nspname = {} AND relkind = 'r' AND relpersistence = '{}' AND "
+      "obj_description(c.oid, 'pg_class') = {}",
+      quote(name_), unlogged ? 'p' : 'u', quote(mark_of(group))));
+  std::deque<std::size_t> left(tables.rows.size());
+  std::iota(left.begin(), left.end(), 0);
+  // A logged table may not refer to an unlogged one, so some have to wait for others.
+  for (std::size_t refusals = 0; !left.empty(); left.pop_front()) {
+    const std::string table = qualified(tables.text(left.front()));
+    try {
+      session_.query(fmt::format("ALTER TABLE {} SET {}", table, unlogged ? "UNLOGGED" : "LOGGED"));
+    } catch (const SqlError& error) {
+      if (error.sqlstate() != "42P16" || ++refusals == left.size()) throw;
+      left.push_back(left.front());
+      continue;
+    }
+    refusals = 0;
+    session_.query((tables.is_true(left.front(), 1) ? "VACUUM (FREEZE, ANALYZE) " : "ANALYZE ") +
+                   table);
+  }
 }
 
 void Schema::drop_group(const std::string& group) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <random>
 #include <thread>
 
 namespace pgconc::db {
@@ -55,6 +56,34 @@ void check_connection_slots(Session& session, std::int64_t wanted) {
         "let the clients share a pool with --connections {}",
         counted(wanted, "connection"), limits.text(i, 0), limit, taken, wanted + taken,
         std::max<std::int64_t>(limit - taken, 1)));
+  }
+}
+
+bool has_advisory_locks(Session& session) {
+  try {
+    session.query("SELECT pg_try_advisory_xact_lock_shared(0)");
+    return true;
+  } catch (const SqlError&) {
+    return false;
+  }
+}
+
+bool are_in_one_database(Session& first, Session& second) {
+  if (!has_advisory_locks(first) || !has_advisory_locks(second)) return false;
+  const std::string lock =
+      fmt::format("SELECT pg_try_advisory_xact_lock({})", std::random_device()());
+  const Transaction holder(first);
+  return first.query(lock).is_true() && !second.query(lock).is_true();
+}
+
+void stop_waiting_for_standbys(Session& session) {
+  try {
+    session.query(
+        "SELECT set_config('synchronous_commit', 'local', false) WHERE "
+        "current_setting('synchronous_standby_names') <> '' AND NOT EXISTS "
+        "(SELECT FROM pg_stat_replication WHERE sync_state IS DISTINCT FROM 'async')");
+  } catch (const SqlError&) {
+    // A server that lacks these has no such standbys.
   }
 }
 

@@ -98,6 +98,10 @@ struct Session::State {
 };
 
 Session::Session(const Target& target, const Stop* stop) : stop_(stop) {
+  reconnect(target);
+}
+
+void Session::reconnect(const Target& target) {
   try {
     state_ = std::make_unique<State>(target.conninfo());
   } catch (const pqxx::failure& error) {

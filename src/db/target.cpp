@@ -81,6 +81,15 @@ void Target::set(const std::string& keyword, const std::string& value) {
   given_.emplace_back(keyword, value);
 }
 
+void Target::add_option(const std::string& name, const std::string& value) {
+  std::string options = effective("options") + " -c " + name + "=";
+  for (const char c : value) {
+    if (c == '\\' || std::isspace(static_cast<unsigned char>(c)) != 0) options += '\\';
+    options += c;
+  }
+  set("options", options);
+}
+
 Target::Keywords Target::keywords() const {
   Target complete = *this;
   if (effective("connect_timeout").empty()) complete.set("connect_timeout", "10");

@@ -1,41 +1,30 @@
 #include "pgconc/lab/cluster.hpp"
 
 #include <fmt/core.h>
-#include <sys/un.h>
+
 #include <unistd.h>
 
 #include <csignal>
-#include <filesystem>
 
-#include "pgconc/db/session.hpp"
-#include "private_folder.hpp"
-#include "programs.hpp"
+#include "home.hpp"
+#include "standbys.hpp"
 
 namespace pgconc::lab {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr const char* superuser = "postgres";
-constexpr const char* port = "5432";
+constexpr const char* primary = "data";
 constexpr std::int64_t default_max_connections = 100;
 constexpr std::int64_t own_connections = 10;
 
-std::string choose_parent(const ClusterOptions& options, const std::optional<Account>& account) {
-  if (!options.parent) return temporary_parent(account);
-  std::error_code error;
-  std::filesystem::create_directories(*options.parent, error);
-  if (error)
-    throw UsageError(
-        fmt::format("--data-dir: cannot use {}: {}", *options.parent, error.message()));
-  return *options.parent;
-}
-
-/// Both libpq and the server read the socket's folder as a list.
-bool can_hold_socket(const std::string& folder) {
-  return folder.size() + std::string_view("/.s.PGSQL.5432").size() <
-             sizeof(sockaddr_un::sun_path) &&
-         folder.find_first_of(",\"") == std::string::npos;
+bool accepts_connections(const db::Target& target) {
+  try {
+    const db::Session probe(target);
+    return true;
+  } catch (const db::ConnectionError&) {
+    return false;
+  }
 }
 
 /// Overwrites a page that is already on disk, as a commit does with the WAL.
@@ -58,60 +47,69 @@ Duration measure_flush(const Descriptor& file) {
 
 struct Cluster::State {
   State(const ClusterOptions& options, const Stop& stop)
-      : programs(find_server_programs(options.programs)),
-        account(server_account()),
-        folder(choose_parent(options, account), account),
-        log(folder.create_file("log")),
-        flush_time(measure_flush(folder.create_file("flush"))) {
-    if (!can_hold_socket(folder.path())) socket_folder.emplace("/tmp", account);
-    const std::string& socket = (socket_folder ? *socket_folder : folder).path();
-    target.set("host", socket);
-    target.set("port", port);
-    target.set("user", superuser);
+      : home(options),
+        flush_time(measure_flush(home.folder().create_file("flush"))),
+        // Conflicts are errors, and logging thousands of them a second would be on the clock.
+        own_settings{
+            {"log_min_messages", "log"},
+            {"log_min_error_statement", "panic"},
+            {"max_connections", std::to_string(std::max(default_max_connections,
+                                                        options.connections + own_connections))}},
+        standbys(home) {
+    target.set("host", home.socket_folder());
+    target.set("port", std::to_string(Home::primary_port));
+    target.set("user", Home::superuser);
     target.set("dbname", "postgres");
-    if (options.slow_disk) slow_disk.emplace(folder);
-    initialize(stop);
-    start(socket, std::max(default_max_connections, options.connections + own_connections), stop);
+    if (options.slow_disk) slow_disk.emplace(home.folder());
+    // Trust is safe: there is no TCP port, and nobody else can enter the socket's folder.
+    home.run({"initdb", "--no-sync", "--auth=trust", "--encoding=UTF8", "--locale=C", "--username",
+              Home::superuser},
+             primary, stop);
+    start(stop);
     if (slow_disk) prove_slow_disk();
   }
 
-  Process::Launch launch(Strings arguments, int end_signal) const {
-    arguments[0] = programs + "/" + arguments[0];
-    arguments.insert(arguments.end(), {"-D", folder.path() + "/data"});
-    return {std::move(arguments), folder.path(), log.get(), account, end_signal};
+  void write_configuration() const {
+    Configuration all = settings;
+    all.merge(standbys.settings());
+    all.insert(own_settings.begin(), own_settings.end());
+    home.configure(primary, all);
   }
 
-  void initialize(const Stop& stop) const {
-    // Trust is safe: there is no TCP port, and nobody else can enter the socket's folder.
-    Process initdb(launch({"initdb", "--no-sync", "--auth=trust", "--encoding=UTF8", "--locale=C",
-                           "--username", superuser},
-                          SIGKILL));
-    while (!initdb.outcome()) {
-      if (!stop.sleep_for(5ms)) throw Interrupted();
-    }
-    if (!*initdb.outcome()) fail("initdb failed");
-  }
-
-  void start(const std::string& socket, std::int64_t max_connections, const Stop& stop) {
-    // SIGQUIT is the immediate shutdown. SIGKILL would leave shared memory and busy backends.
-    // Conflicts are errors, and logging thousands of them a second would be on the clock.
-    Process::Launch postgres =
-        launch({"postgres", "-k", socket, "-p", port, "-c", "listen_addresses=", "-c",
-                "log_min_messages=log", "-c", "log_min_error_statement=panic", "-c",
-                fmt::format("max_connections={}", max_connections)},
-               SIGQUIT);
+  void start(const Stop& stop) {
+    home.forget_log();
+    write_configuration();
+    Process::Launch postgres = home.server_launch(primary, Home::primary_port);
     if (slow_disk) postgres.environment = SlowDisk::environment();
-    server.emplace(postgres);
-    for (const TimePoint deadline = Clock::now() + 60s;;) {
-      try {
-        const db::Session probe(target);
-        return;
-      } catch (const db::ConnectionError&) {
-        if (server->outcome() || Clock::now() > deadline)
-          fail("the throwaway server did not start");
-      }
-      if (!stop.sleep_for(10ms)) throw Interrupted();
+    Process& started = server.emplace(postgres);
+    if (!await(stop, 60s, [&] { return started.outcome() || accepts_connections(target); }) ||
+        started.outcome()) {
+      home.fail("the throwaway server did not start");
     }
+  }
+
+  /// A new backend inherits the time of the last reload, so it shows when this one is through.
+  void reload(const Stop& stop) {
+    const auto loaded = [&] {
+      return db::Session(target).query("SELECT extract(epoch FROM pg_conf_load_time())").text();
+    };
+    const std::string before = loaded();
+    write_configuration();
+    db::Session session(target);
+    session.query("SELECT pg_reload_conf()");
+    standbys.reload();
+    if (!await(stop, 60s, [&] { return loaded() != before; })) {
+      home.fail("the throwaway server did not reload its settings");
+    }
+  }
+
+  /// A server that reloads only logs what it cannot apply.
+  void prove_settings() const {
+    const db::Rows refused = db::Session(target).query(
+        "SELECT name, setting FROM pg_file_settings WHERE error IS NOT NULL");
+    if (refused.rows.empty()) return;
+    home.fail(fmt::format("the throwaway server did not take {}={}", refused.text(0, 0),
+                          refused.text(0, 1)));
   }
 
   /// The loader only warns of a library that it cannot load, and a static server loads none.
@@ -119,25 +117,18 @@ struct Cluster::State {
     slow_disk->set({});
     db::Session(target).query("SELECT pg_logical_emit_message(true, 'pgconc', '')");
     if (!slow_disk->mean_flush_time()) {
-      fail("cannot slow the disk: the server committed without calling the preloaded library");
+      home.fail("cannot slow the disk: the server committed without calling the preloaded library");
     }
   }
 
-  [[noreturn]] void fail(std::string_view what) const {
-    Strings lines = split(read_system_file(folder.file_path("log")), '\n');
-    if (lines.size() > 6) lines.erase(lines.begin(), lines.end() - 6);
-    throw RunError(fmt::format("{}:\n{}", what, join(lines, "\n")));
-  }
-
-  std::string programs;
-  std::optional<Account> account;
-  PrivateFolder folder;
-  std::optional<PrivateFolder> socket_folder;
-  Descriptor log;
+  Home home;
   Duration flush_time;
+  Configuration own_settings;
+  Configuration settings;
   db::Target target;
   std::optional<SlowDisk> slow_disk;
-  std::optional<Process> server;  ///< last, so that it ends before its folders go
+  std::optional<Process> server;  ///< this and the standbys end before their folders go
+  Standbys standbys;
 };
 
 Cluster::Cluster(const ClusterOptions& options, const Stop& stop)
@@ -150,7 +141,7 @@ const db::Target& Cluster::target() const {
 }
 
 const std::string& Cluster::folder() const {
-  return state_->folder.path();
+  return state_->home.folder().path();
 }
 
 Duration Cluster::flush_time() const {
@@ -159,6 +150,46 @@ Duration Cluster::flush_time() const {
 
 SlowDisk* Cluster::slow_disk() {
   return state_->slow_disk ? &*state_->slow_disk : nullptr;
+}
+
+void Cluster::reload(const Configuration& settings, const Stop& stop) {
+  if (std::exchange(state_->settings, settings) != settings) state_->reload(stop);
+  state_->prove_settings();
+}
+
+void Cluster::restart(const Configuration& settings, const Stop& stop) {
+  state_->standbys.keep(0);
+  if (std::optional<Process>& server = state_->server) {
+    // The fast shutdown, after which unlogged tables keep their rows.
+    server->signal(SIGINT);
+    await(stop, 10min, [&] { return server->outcome().has_value(); });
+  }
+  state_->settings = settings;
+  state_->start(stop);
+  state_->prove_settings();
+}
+
+void Cluster::provide_standbys(std::int64_t count, const Stop& stop) {
+  Standbys& standbys = state_->standbys;
+  if (count == 0 && standbys.count() == 0) return;
+  db::Session session(target(), &stop);
+  if (standbys.count() == count && standbys.are_synchronous(session)) return;
+  standbys.keep(standbys.are_synchronous(session) ? count : 0);
+  try {
+    while (standbys.count() < count) standbys.add(stop);
+    state_->reload(stop);
+    standbys.await_synchronous(session, stop);
+  } catch (const RunError&) {
+    standbys.keep(0);
+    state_->reload(stop);
+    throw;
+  }
+}
+
+void Cluster::settle(const Stop& stop) {
+  db::Session session(target(), &stop);
+  session.query("CHECKPOINT");
+  state_->standbys.await_replay(session, stop);
 }
 
 bool Cluster::is_in_memory() const {

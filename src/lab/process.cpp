@@ -98,6 +98,10 @@ Process::~Process() {
   }
 }
 
+void Process::signal(int number) {
+  if (!outcome()) kill(pid_, number);
+}
+
 std::optional<bool> Process::outcome() {
   int status = -1;
   if (!outcome_ && waitpid(pid_, &status, WNOHANG) != 0) outcome_ = status == 0;

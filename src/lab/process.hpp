@@ -36,6 +36,8 @@ class Process {
   Process& operator=(const Process&) = delete;
   ~Process();
 
+  void signal(int number);
+
   /// Does not wait. Nothing while it runs; then whether it succeeded.
   std::optional<bool> outcome();
 

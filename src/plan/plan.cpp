@@ -160,7 +160,12 @@ Strings varying_axes(const std::vector<const Conditions*>& cells) {
   for (const auto& entry : seen) add_once(order, entry.first);
   Strings varying;
   for (const std::string& name : order) {
-    if (seen[name].size() > 1) varying.push_back(name);
+    // A cell that does not set a setting has the server's own value, which is one more.
+    const auto leaves_it = [&](const Conditions* cell) { return is_null((*cell)[name]); };
+    if (seen[name].size() > 1 ||
+        (starts_with(name, set_prefix) && std::any_of(cells.begin(), cells.end(), leaves_it))) {
+      varying.push_back(name);
+    }
   }
   return varying;
 }

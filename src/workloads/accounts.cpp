@@ -11,7 +11,6 @@
 namespace pgconc::workloads {
 namespace {
 
-const char* const group = "pgbench_accounts";
 constexpr std::int64_t accounts_per_branch = 100'000;
 constexpr std::int64_t rows_per_block = 5'000;
 

@@ -22,8 +22,12 @@ struct Requirement {
 /// A comma-separated list. Throws `UsageError`.
 std::vector<Requirement> parse_requirements(std::string_view list);
 
-/// Records the requirements, and marks each cell that was not skipped. A cell does not pass if
-/// it did not finish, failed a check or completed no transaction, nor on a figure that it lacks.
+/// A cell does not pass if it did not finish, failed a check or completed no transaction, nor on a
+/// figure that it lacks.
+results::Compliance compliance_of(const results::Cell& cell,
+                                  const std::vector<Requirement>& requirements);
+
+/// Records the requirements, and marks each cell that was not skipped.
 void apply_requirements(results::Results& results, const std::vector<Requirement>& requirements);
 
 /// Marked cells that differ in nothing but their number of connections; often just one.
@@ -32,6 +36,7 @@ struct PoolSweep {
   const results::Cell* smallest_passing = nullptr;
 };
 
+/// Of a search, only the cell that it recommends takes part.
 std::vector<PoolSweep> pool_sweeps(const results::Results& results);
 
 /// True with no requirements. Otherwise there must be a sweep, and each needs a cell that passes.

@@ -10,6 +10,14 @@
 
 namespace pgconc::bench {
 
+/// A search for the value of one numeric setting that gives the most throughput.
+struct Tune {
+  std::string setting;
+  std::string low;  ///< as typed
+  std::string high;
+  std::function<bool(const results::Cell&)> accepts;
+};
+
 struct Options {
   std::int64_t repetitions = 3;
   /// Asked of each cell in each round after `repetitions`; the plan ends when none says yes.
@@ -20,6 +28,7 @@ struct Options {
   bool keep_schema = false;
   bool per_statement = false;
   std::optional<Duration> sample_interval;  ///< none to suit each run; zero for no sampling
+  std::optional<Tune> tune;                 ///< one search for each cell of the plan
 };
 
 /// Everything that is to be measured.
@@ -39,6 +48,8 @@ struct Job {
 class Listener {
  public:
   virtual ~Listener() = default;
+  /// These cells are to have so many runs in all, at least. They may be new to the plan.
+  virtual void runs_planned(const std::map<std::size_t, std::int64_t>& goals) = 0;
   virtual void run_begins(const results::Results& results, std::size_t cell) = 0;
   /// A large table is being loaded for the run; `done` rises from 0 to 1.
   virtual void loading(const std::string& what, double done) = 0;
@@ -50,10 +61,10 @@ class Listener {
 results::Results outline(const Job& job);
 
 /// Fills an outline. Each round gives every cell one run, so that drift hits all alike.
+/// A search adds cells to both `job` and `results`.
 ///
-/// Throws `RunError` only before anything is measured. Later failures, and a stop, are recorded
-/// in `results`, which keep every finished run.
-void run(const Job& job, Site& site, const Stop& stop, Listener& listener,
-         results::Results& results);
+/// Throws `RunError` or `UsageError` only before anything is measured. Later failures, and a stop,
+/// are recorded in `results`, which keep every finished run.
+void run(Job& job, Sites& sites, const Stop& stop, Listener& listener, results::Results& results);
 
 }  // namespace pgconc::bench

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 
 #include "pgconc/db/route.hpp"
@@ -13,6 +14,7 @@ namespace pgconc::bench {
 struct SiteOptions {
   std::optional<db::Target> target;  ///< none for a throwaway cluster
   lab::ClusterOptions cluster;
+  std::string label;  ///< its value on the target axis; empty if it is the only one
 };
 
 /// The server under test, with pgconc's own connection to it. Construct it on the main thread.
@@ -24,6 +26,13 @@ class Site {
   const db::Target& target() const { return target_; }
   db::Session& session() { return session_; }
   const results::Target& description() const { return description_; }
+
+  /// Whether a cell with these conditions runs here.
+  bool serves(const plan::Conditions& conditions) const {
+    return conditions.text(plan::target_axis) == description_.label;
+  }
+  /// Null for a user's own server.
+  lab::Cluster* cluster() { return cluster_.get(); }
 
   /// To the server that `session()` reached. Throws `RunError`.
   const db::Route& route();
@@ -41,6 +50,8 @@ class Site {
   results::Target description_;
   Strings warnings_;
 };
+
+using Sites = std::deque<Site>;
 
 /// This machine and this moment. The caller adds the command, the seed and the repetitions.
 results::Environment describe_environment();

@@ -40,6 +40,10 @@ class Schema {
   /// Throws `RunError` if `commands` would create a name that someone else's object has.
   void check_for_clash(const std::string& group, const std::vector<Command>& commands);
 
+  /// Rewrites those of the group's tables that are otherwise, and leaves them analyzed, and
+  /// vacuumed if they were.
+  void set_unlogged(const std::string& group, bool unlogged);
+
   /// Throws `RunError`, naming the dependents, if some of the group cannot be dropped.
   void drop_group(const std::string& group);
 

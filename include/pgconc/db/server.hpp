@@ -20,6 +20,14 @@ ServerFacts read_server_facts(Session& session);
 /// Throws `RunError`, with the limit and the remedy, unless `wanted` more connections would fit.
 void check_connection_slots(Session& session, std::int64_t wanted);
 
+bool has_advisory_locks(Session& session);
+
+/// False if the server cannot tell.
+bool are_in_one_database(Session& first, Session& second);
+
+/// Makes the session's commits independent of standbys, if they would wait for one that is gone.
+void stop_waiting_for_standbys(Session& session);
+
 /// Waits until the backends are gone, and with them their locks, slots and unreported statistics.
 /// False if some remain after `patience`.
 bool await_exit(Session& session, const std::vector<int>& pids, Duration patience);

@@ -60,6 +60,9 @@ class Session {
   /// Throws `SqlError` or `ConnectionError`.
   Rows query(const std::string& sql);
 
+  /// Replaces the connection, and so loses its locks and settings. Throws `ConnectionError`.
+  void reconnect(const Target& target);
+
   /// For cleaning up after an interruption.
   void ignore_stop() { stop_ = nullptr; }
 

@@ -18,6 +18,9 @@ class Target {
   void add(const std::string& dsn);
   void set(const std::string& keyword, const std::string& value);
 
+  /// Has the server start each connection with this setting, beside any other options.
+  void add_option(const std::string& name, const std::string& value);
+
   /// With pgconc's defaults for what neither the user nor the environment gave.
   Keywords keywords() const;
   std::string conninfo() const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,6 +18,12 @@ struct ClusterOptions {
   std::int64_t connections = 0;         ///< that must fit, besides pgconc's own few
   bool slow_disk = false;
 };
+
+/// Settings by name.
+using Configuration = std::map<std::string, std::string>;
+
+/// Of the server in `programs`, as "15.18". Throws `RunError`, or `UsageError` for a wrong folder.
+std::string installed_version(const std::string& programs);
 
 /// A throwaway PostgreSQL with durable settings, in a private folder, on a Unix socket only.
 ///
@@ -41,6 +48,18 @@ class Cluster {
 
   /// Whether the folder is in memory, where a flush costs nothing.
   bool is_in_memory() const;
+
+  /// These replace all earlier `settings`, for standbys too, and prove that the server took them.
+  /// A restart ends every connection, and removes the standbys. They throw `RunError` or
+  /// `Interrupted`, as do the next two.
+  void reload(const Configuration& settings, const Stop& stop);
+  void restart(const Configuration& settings, const Stop& stop);
+
+  /// Adds or removes streaming standbys until there are `count`, all of them synchronous.
+  void provide_standbys(std::int64_t count, const Stop& stop);
+
+  /// Makes a checkpoint, and waits for the standbys to replay it, so that a run inherits no work.
+  void settle(const Stop& stop);
 
  private:
   struct State;

@@ -13,6 +13,8 @@ using LoadProgress = std::function<void(const std::string& what, double done)>;
 /// pgbench_accounts, the one table of DebitCredit that is too large to rebuild for each run.
 class Accounts {
  public:
+  static constexpr const char* group = "pgbench_accounts";
+
   /// All of these must outlive it. `session` is the one that `schema` uses.
   Accounts(const db::Target& target, db::Session& session, db::Schema& schema, const Stop& stop)
       : target_(target), session_(session), schema_(schema), stop_(stop) {}

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <mutex>
+#include <thread>
+
+#include "pgconc/observe/observe.hpp"
+
+namespace pgconc::observe {
+
+/// The standbys that stream from the server now. None if the server does not say.
+Strings standby_names(db::Session& session);
+
+/// Whether a commit would wait for a synchronous standby, and there is none.
+bool commits_would_hang(db::Session& session);
+
+/// Follows the standbys that a server has as it begins, on a thread and a connection of its own.
+class StandbyWatch {
+ public:
+  /// Once one is gone it calls `on_loss`, if there is one, and from then on cancels the waits of
+  /// pgconc's commits for it, which would never end. Throws `RunError`.
+  StandbyWatch(const db::Target& target, std::function<void()> on_loss);
+  StandbyWatch(const StandbyWatch&) = delete;
+  StandbyWatch& operator=(const StandbyWatch&) = delete;
+  ~StandbyWatch();
+
+  /// Records the lag during `period`, or until `halt`.
+  void launch(const Period& period);
+  void halt();
+
+  void finish(results::Observation& observation, results::Timeline& timeline, Strings& notes);
+
+  /// What happened to a standby, if one is gone. Looks once more.
+  std::optional<std::string> loss();
+
+ private:
+  void poll();
+  void record(const db::Rows& rows, TimePoint now);
+
+  std::mutex mutex_;  ///< guards all that follows
+  db::Session session_;
+  std::function<void()> on_loss_;
+  std::map<std::int64_t, std::string> names_;  ///< by the sender's process
+  std::optional<std::string> loss_;
+
+  std::optional<Period> period_;
+  results::Replication replication_;
+  bool is_hidden_ = false;
+  std::optional<std::int64_t> first_replayed_;
+  std::vector<results::LagPoint> points_;
+  std::int64_t polls_ = 0;
+  std::int64_t polls_in_point_ = 1;
+
+  Stop done_;
+  std::thread thread_;
+};
+
+}  // namespace pgconc::observe

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "pgconc/bench/bench.hpp"
+#include "pgconc/db/settings.hpp"
+
+namespace pgconc::bench {
+
+/// Gives one server the settings and the standbys of each cell in turn. A user's own server gets
+/// only settings of the workload's connections.
+class Configurator {
+ public:
+  /// Tries every value that the job has for this server. Throws `UsageError` for one that is wrong
+  /// or cannot be applied here.
+  Configurator(const Job& job, Site& site, const Stop& stop, Strings& notes);
+
+  /// What the workload's connections have to apply for themselves.
+  struct Applied {
+    results::Settings session;
+    results::Settings at_connection;
+    results::Settings in_effect;  ///< all of the cell's, as the server shows them
+
+    db::Target with_options(db::Target target) const;
+  };
+
+  /// Before the set-up. Throws `RunError` unless it can prove that the cell's settings hold, and
+  /// no other cell's.
+  Applied apply(const plan::Conditions& conditions);
+
+  /// After the set-up. Where cells change the cluster, leaves it in the same state for each.
+  void settle();
+
+  /// One that the job names.
+  const db::Setting& setting(const std::string& name) const { return settings_.at(name); }
+
+ private:
+  using Change = db::Setting::Change;
+
+  void learn(const std::string& name, Strings& notes);
+  void try_value(const std::string& name, const std::string& value);
+  results::Settings those_that_need(const results::Settings& settings, Change change) const;
+  void reconfigure(const results::Settings& settings, bool restart);
+  Applied read_back(const results::Settings& settings) const;
+
+  Site& site_;
+  const Stop& stop_;
+  std::map<std::string, db::Setting> settings_;
+  results::Settings own_values_;  ///< as the server shows them
+  results::Settings previous_;
+  bool restarts_ = false;
+  bool changes_cluster_ = false;
+};
+
+}  // namespace pgconc::bench

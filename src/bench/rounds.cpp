@@ -1,0 +1,90 @@
+#include "rounds.hpp"
+
+#include <fmt/core.h>
+
+#include "measure.hpp"
+
+namespace pgconc::bench {
+namespace {
+
+using results::Status;
+
+void fail(results::Cell& cell, const std::string& reason) {
+  cell.status = Status::failed;
+  cell.error = reason;
+}
+
+/// Until its last run a cell stands as interrupted, which is what it is if pgconc dies.
+void record(results::Cell& cell, const results::Measurement& measurement, std::int64_t goal) {
+  results::add_run(cell, measurement);
+  const results::Counters all = measurement.run.overall();
+  if (all.committed + all.rolled_back == 0 && !measurement.errors.empty()) {
+    // The time that it takes to fail is no timing of the task.
+    const results::ErrorCount& error = measurement.errors.front();
+    fail(cell,
+         fmt::format("every transaction failed: {} (SQLSTATE {})", error.message, error.sqlstate));
+  } else if (const auto runs = static_cast<std::int64_t>(cell.runs.size()); runs < goal) {
+    cell.status = Status::interrupted;
+    cell.error = fmt::format("stopped after {} of {}", runs, counted(goal, "run"));
+  } else {
+    cell.status = Status::ok;
+    cell.error.reset();
+  }
+}
+
+}  // namespace
+
+Venue& Rounds::venue_of(const plan::Conditions& conditions) const {
+  return *std::find_if(venues_.begin(), venues_.end(),
+                       [&](const Venue& venue) { return venue.site.serves(conditions); });
+}
+
+bool Rounds::wants_run(const results::Cell& cell, std::int64_t goal) const {
+  if (cell.status == Status::failed || cell.status == Status::skipped) return false;
+  return static_cast<std::int64_t>(cell.runs.size()) < goal ||
+         (job_.options.wants_another_run && job_.options.wants_another_run(cell));
+}
+
+/// False if no more can run.
+bool Rounds::run_once(std::size_t index, std::int64_t goal) {
+  results::Cell& cell = results_.cells[index];
+  listener_.run_begins(results_, index);
+  bool may_go_on = true;
+  try {
+    const Context context{job_, venue_of(cell.conditions), stop_, results_.notes};
+    const Measured measured = measure(context, job_.plan.cells[index], cell);
+    for (const auto& [name, value] : measured.settings) cell.settings[name] = value;
+    record(cell, measured.measurement, goal);
+  } catch (const Interrupted&) {
+    if (cell.runs.empty()) {
+      cell.status = Status::interrupted;
+      cell.error = "stopped during its first run";
+    }
+    return false;
+  } catch (const db::ConnectionError& error) {
+    fail(cell, error.what());
+    may_go_on = false;
+  } catch (const RunError& error) {
+    fail(cell, error.what());
+  }
+  listener_.run_ended(results_, index);
+  return may_go_on;
+}
+
+bool Rounds::run(const std::vector<std::size_t>& cells, std::int64_t runs) {
+  std::map<std::size_t, std::int64_t> goals;
+  for (const std::size_t index : cells) {
+    goals[index] = static_cast<std::int64_t>(results_.cells[index].runs.size()) + runs;
+  }
+  listener_.runs_planned(goals);
+  for (bool any = true; std::exchange(any, false);) {
+    for (const auto& [index, goal] : goals) {
+      if (!wants_run(results_.cells[index], goal)) continue;
+      any = true;
+      if (!run_once(index, goal)) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace pgconc::bench

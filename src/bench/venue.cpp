@@ -1,0 +1,95 @@
+#include "venue.hpp"
+
+#include <fmt/core.h>
+
+#include "pgconc/db/server.hpp"
+#include "pgconc/observe/standby_watch.hpp"
+
+namespace pgconc::bench {
+namespace {
+
+/// A plan that leaves no slot for the sampler runs without it.
+std::optional<Duration> sample_interval(const Job& job, Site& site, Strings& notes) {
+  if (job.options.sample_interval == Duration::zero()) return Duration::zero();
+  try {
+    db::check_connection_slots(site.session(), job.most_connections() + 1);
+    return job.options.sample_interval;
+  } catch (const RunError&) {
+    notes.emplace_back("Waits are not sampled: the server has no connection left for the sampler.");
+    return Duration::zero();
+  }
+}
+
+bool takes_advisory_locks(const workloads::Task& task) {
+  const std::vector<workloads::WeightedFile>& scripts = task.source.scripts;
+  return task.source.built_in &&
+         std::any_of(scripts.begin(), scripts.end(), [](const auto& script) {
+           return script.file.text.find("pg_advisory") != std::string::npos;
+         });
+}
+
+void skip(results::Cell& cell, const std::string& reason) {
+  cell.status = results::Status::skipped;
+  cell.error = reason;
+}
+
+/// A server that only speaks the protocol may lack a level, or quietly give another.
+void fit_cells(const Job& job, Site& site, results::Results& results) {
+  std::map<std::string, std::string> levels;
+  const bool has_advisory_locks = db::has_advisory_locks(site.session());
+  for (std::size_t i = 0; i < results.cells.size(); ++i) {
+    results::Cell& cell = results.cells[i];
+    if (cell.status == results::Status::skipped || !site.serves(cell.conditions)) continue;
+    const std::string asked = plan::isolation_words(cell.isolation);
+    try {
+      if (levels.count(asked) == 0)
+        levels.emplace(asked, db::level_in_effect(site.session(), asked));
+      cell.isolation = replace_all(levels[asked], " ", "_");
+    } catch (const db::SqlError& error) {
+      skip(cell, fmt::format("the server refuses {}: {}", asked, error.what()));
+    }
+    if (!has_advisory_locks && takes_advisory_locks(job.tasks[job.plan.cells[i].task])) {
+      skip(cell, "the server has no advisory locks");
+    }
+  }
+}
+
+}  // namespace
+
+Ground::Ground(const Job& job, Site& site, const Stop& stop, Listener& listener, Strings& notes)
+    : keeper(site),
+      tables(job, site, stop, listener),
+      observer(site.session(), site.target(), sample_interval(job, site, notes), stop, notes),
+      standbys(observe::standby_names(site.session())) {}
+
+std::deque<Venue> prepare_venues(const Job& job, Sites& sites, const Stop& stop, Listener& listener,
+                                 results::Results& results) {
+  std::deque<Venue> venues;
+  for (Site& site : sites) {
+    fit_cells(job, site, results);
+    // It may restart the server, so it comes before all that holds a lock or a connection.
+    Configurator configurator(job, site, stop, results.notes);
+    const auto twin = std::find_if(venues.begin(), venues.end(), [&](const Venue& other) {
+      return db::are_in_one_database(other.site.session(), site.session());
+    });
+    if (observe::commits_would_hang(site.session())) {
+      throw RunError(site.description().name +
+                     " has synchronous_standby_names set, but no such standby is streaming, so "
+                     "every commit would wait for ever");
+    }
+    std::shared_ptr<Ground> ground =
+        twin != venues.end() ? twin->ground
+                             : std::make_shared<Ground>(job, site, stop, listener, results.notes);
+    db::check_connection_slots(site.session(), job.most_connections());
+    venues.push_back({site, std::move(configurator), std::move(ground)});
+  }
+  const auto is_skipped = [](const results::Cell& cell) {
+    return cell.status == results::Status::skipped;
+  };
+  if (std::all_of(results.cells.begin(), results.cells.end(), is_skipped)) {
+    throw RunError(results.cells.front().error.value_or(""));
+  }
+  return venues;
+}
+
+}  // namespace pgconc::bench

@@ -1,0 +1,91 @@
+#include "setting_choice.hpp"
+
+#include <fmt/core.h>
+
+#include "criteria.hpp"
+
+namespace pgconc::cli {
+namespace {
+
+/// Text stays as typed, so "007" is not 7; only a plain integer becomes a number.
+plan::Value defined_value(const std::string& text) {
+  const std::optional<std::int64_t> integer = to_integer(text);
+  return integer && std::to_string(*integer) == text ? plan::Value(*integer) : plan::Value(text);
+}
+
+void read_define(const Given& given, Axes& axes) {
+  const std::size_t equals = given.text.find('=');
+  const std::string name(trim(given.text.substr(0, equals)));
+  if (equals == std::string::npos || !script::is_variable_name(name)) {
+    given.fail(fmt::format("'{}' is not NAME=VALUE or NAME=V1,V2", given.text));
+  }
+  const plan::Axis* const axis = plan::find_axis(name);
+  const bool is_own = axis != nullptr && axis->is_variable;
+  std::vector<plan::Value>& values = axes[is_own ? name : std::string(plan::define_prefix) + name];
+  values.clear();
+  for (const std::string& item : split_list(given.text.substr(equals + 1))) {
+    add_once(values, is_own ? Given{item, given.origin, ""}.parse(axis->parse).front()
+                            : defined_value(item));
+  }
+}
+
+/// The name goes into SQL and a configuration file as it is. The server ignores its letter case.
+std::pair<std::string, std::string> name_and_rest(const Given& given, std::string_view form) {
+  const std::size_t equals = given.text.find('=');
+  std::string name = to_lower(trim(given.text.substr(0, equals)));
+  if (equals == std::string::npos || name.empty() ||
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.-") != std::string::npos) {
+    given.fail(fmt::format("'{}' is not {}", given.text, form));
+  }
+  return {replace_all(name, "-", "_"), given.text.substr(equals + 1)};
+}
+
+/// A number, where it reads back as typed, so that it sorts and plots as one.
+plan::Value setting_value(const std::string& item) {
+  if (item.size() > 1 && item.front() == '\'' && item.back() == '\'') {
+    return defined_value(replace_all(item.substr(1, item.size() - 2), "''", "'"));
+  }
+  const std::optional<double> number = to_number(item);
+  if (number && contains(item, '.') && plan::to_text(*number) == item) return *number;
+  return defined_value(item);
+}
+
+void read_set(const Given& given, Axes& axes) {
+  const auto [name, list] = name_and_rest(given, "NAME=VALUE or NAME=V1,V2");
+  std::vector<plan::Value>& values = axes[std::string(plan::set_prefix) + name];
+  values.clear();
+  for (const std::string& item : split_list(list)) {
+    if (item.empty())
+      given.fail(fmt::format("'{}' has an empty item; an empty value is ''", given.text));
+    add_once(values, setting_value(item));
+  }
+}
+
+}  // namespace
+
+void read_named_axes(const Settings& settings, Axes& axes) {
+  for (const Given& given : settings.all("define")) read_define(given, axes);
+  for (const Given& given : settings.all("set")) read_set(given, axes);
+}
+
+std::optional<bench::Tune> read_tune(const Settings& settings) {
+  if (!settings.has("tune")) return std::nullopt;
+  const Given& given = settings.all("tune").back();
+  if (settings.all("tune").size() > 1) given.fail("a search is for one setting; give it once");
+  const auto [name, range] = name_and_rest(given, "NAME=LOW..HIGH");
+  const std::size_t dots = range.find("..");
+  if (dots == std::string::npos) given.fail(fmt::format("'{}' is not NAME=LOW..HIGH", given.text));
+  // It takes the place of a study's or a file's list, but must not hide a slip.
+  for (const Given& set : settings.all("set")) {
+    if (set.origin == "--set" && name_and_rest(set, "NAME=VALUE or NAME=V1,V2").first == name) {
+      set.fail(name + " is being tuned; give it to --set or to --tune");
+    }
+  }
+  const auto accepts = [requirements = read_requirements(settings)](const results::Cell& cell) {
+    return analysis::compliance_of(cell, requirements).ok;
+  };
+  return bench::Tune{name, std::string(trim(range.substr(0, dots))),
+                     std::string(trim(range.substr(dots + 2))), accepts};
+}
+
+}  // namespace pgconc::cli

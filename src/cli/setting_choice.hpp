@@ -1,0 +1,17 @@
+#pragma once
+
+#include "pgconc/bench/bench.hpp"
+#include "settings.hpp"
+
+/// The options whose axes users name. All of these throw `UsageError`.
+namespace pgconc::cli {
+
+using Axes = std::map<std::string, std::vector<plan::Value>>;
+
+/// Adds the axes of `--define` and `--set`. The last list for each name counts.
+void read_named_axes(const Settings& settings, Axes& axes);
+
+/// `--tune`, within `--require`.
+std::optional<bench::Tune> read_tune(const Settings& settings);
+
+}  // namespace pgconc::cli

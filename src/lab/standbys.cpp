@@ -1,0 +1,86 @@
+#include "standbys.hpp"
+
+#include <fmt/core.h>
+
+#include <csignal>
+#include <filesystem>
+
+namespace pgconc::lab {
+namespace {
+
+constexpr const char* synchronous = "state = 'streaming' AND sync_state = 'sync'";
+
+std::string name_of(std::int64_t number) {
+  return fmt::format("standby{}", number);
+}
+
+}  // namespace
+
+void Standbys::add(const Stop& stop) {
+  const std::int64_t number = count() + 1;
+  // It flushes the copy, which the kernel would otherwise write out during the run.
+  home_.run({"pg_basebackup", "--host", home_.socket_folder(), "--port",
+             std::to_string(Home::primary_port), "--username", Home::superuser, "--checkpoint=fast",
+             "--write-recovery-conf"},
+            name_of(number), stop);
+  Process::Launch launch =
+      home_.server_launch(name_of(number), Home::primary_port + static_cast<int>(number));
+  // The slot keeps the WAL that a lagging standby needs, and goes with it.
+  launch.arguments.insert(launch.arguments.end(), {"-c", "cluster_name=" + name_of(number), "-c",
+                                                   "wal_receiver_create_temp_slot=on"});
+  servers_.emplace_back(launch);
+}
+
+void Standbys::keep(std::int64_t count) {
+  while (this->count() > count) {
+    const std::string folder = home_.data_folder(name_of(this->count()));
+    servers_.pop_back();
+    std::error_code reported_by_the_next_copy;
+    std::filesystem::remove_all(folder, reported_by_the_next_copy);
+  }
+}
+
+void Standbys::reload() {
+  for (Process& server : servers_) server.signal(SIGHUP);
+}
+
+Configuration Standbys::settings() const {
+  if (servers_.empty()) return {};
+  Strings names;
+  for (std::int64_t number = 1; number <= count(); ++number) names.push_back(name_of(number));
+  // The timeout bounds the wait for a standby that hangs.
+  return {{"synchronous_standby_names", fmt::format("FIRST {} ({})", count(), join(names, ", "))},
+          {"wal_sender_timeout", "15s"}};
+}
+
+bool Standbys::all_meet(db::Session& primary, const std::string& condition) const {
+  return primary.query("SELECT count(*) FROM pg_stat_replication WHERE " + condition).integer() ==
+         count();
+}
+
+bool Standbys::are_synchronous(db::Session& primary) const {
+  return all_meet(primary, synchronous);
+}
+
+void Standbys::await_all(db::Session& primary, const std::string& condition, const Stop& stop) {
+  const auto any_ended = [&] {
+    return std::any_of(servers_.begin(), servers_.end(),
+                       [](Process& server) { return server.outcome().has_value(); });
+  };
+  if (!await(stop, std::chrono::minutes(10),
+             [&] { return any_ended() || all_meet(primary, condition); })) {
+    home_.fail("the standbys were not ready in 10 minutes");
+  }
+  if (any_ended()) home_.fail("a standby died");
+}
+
+void Standbys::await_synchronous(db::Session& primary, const Stop& stop) {
+  await_all(primary, synchronous, stop);
+}
+
+void Standbys::await_replay(db::Session& primary, const Stop& stop) {
+  const std::string end = primary.query("SELECT pg_current_wal_flush_lsn()").text();
+  await_all(primary, "replay_lsn >= " + db::quote(end), stop);
+}
+
+}  // namespace pgconc::lab

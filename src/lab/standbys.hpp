@@ -1,0 +1,40 @@
+#pragma once
+
+#include <deque>
+
+#include "home.hpp"
+
+namespace pgconc::lab {
+
+/// The streaming standbys of a throwaway cluster. Each begins as a fresh copy: holding WAL for one
+/// that is stopped would change how the primary writes its own. A `primary` is a session on it.
+class Standbys {
+ public:
+  explicit Standbys(const Home& home) : home_(home) {}
+
+  std::int64_t count() const { return static_cast<std::int64_t>(servers_.size()); }
+
+  /// Copies the primary, and starts the copy. Throws `RunError` or `Interrupted`.
+  void add(const Stop& stop);
+  /// Removes all but the first `count`, with their files.
+  void keep(std::int64_t count);
+  void reload();
+
+  /// Under which every commit waits for all of them.
+  Configuration settings() const;
+
+  bool are_synchronous(db::Session& primary) const;
+
+  /// These throw `RunError` if a standby ends first, or `Interrupted`.
+  void await_synchronous(db::Session& primary, const Stop& stop);
+  void await_replay(db::Session& primary, const Stop& stop);
+
+ private:
+  bool all_meet(db::Session& primary, const std::string& condition) const;
+  void await_all(db::Session& primary, const std::string& condition, const Stop& stop);
+
+  const Home& home_;
+  std::deque<Process> servers_;
+};
+
+}  // namespace pgconc::lab

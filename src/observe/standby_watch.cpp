@@ -1,0 +1,167 @@
+#include "pgconc/observe/standby_watch.hpp"
+
+#include <fmt/core.h>
+
+namespace pgconc::observe {
+namespace {
+
+constexpr Duration interval = std::chrono::milliseconds(100);
+constexpr std::size_t most_points = 240;
+
+enum Column { pid, name, is_synchronous, replayed, first_bytes, first_time = first_bytes + 3 };
+
+/// A base backup is no standby. Without privileges all but the process and the name are NULL.
+constexpr const char* senders_sql = R"(
+    SELECT pid, application_name, sync_state IN ('sync', 'quorum'), replay_lsn - '0/0',
+           here - write_lsn, here - flush_lsn, here - replay_lsn,
+           extract(epoch FROM write_lag), extract(epoch FROM flush_lag),
+           extract(epoch FROM replay_lag)
+    FROM pg_stat_replication,
+         (SELECT CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn()
+                      ELSE pg_current_wal_lsn() END AS here) AS server
+    WHERE application_name <> 'pg_basebackup' AND coalesce(state, 'streaming') = 'streaming')";
+
+constexpr const char* release_sql = R"(
+    SELECT pg_cancel_backend(pid) FROM pg_stat_activity
+    WHERE wait_event = 'SyncRep' AND application_name = 'pgconc' AND usename = session_user)";
+
+results::Lag lag_of(const db::Rows& rows, std::size_t row) {
+  const auto bytes = [&](std::size_t step) -> std::optional<std::int64_t> {
+    if (!rows.rows[row][first_bytes + step]) return std::nullopt;
+    // The standby's position is read a moment after the server's.
+    return std::max<std::int64_t>(rows.integer(row, first_bytes + step), 0);
+  };
+  const auto time = [&](std::size_t step) -> std::optional<double> {
+    // The server has no timing for a standby that has long been caught up.
+    if (bytes(step) == 0 && !rows.rows[row][first_time + step]) return 0;
+    const std::optional<double> seconds = to_number(rows.text(row, first_time + step));
+    return seconds ? std::optional(*seconds * 1000) : std::nullopt;
+  };
+  return {bytes(0), bytes(1), bytes(2), time(0), time(1), time(2)};
+}
+
+/// The later point stands for both, with the greater lags.
+void absorb(results::LagPoint& earlier, const results::LagPoint& later) {
+  earlier.raise_to(later);
+  earlier.at_ms = later.at_ms;
+  earlier.replayed_bytes = later.replayed_bytes;
+}
+
+}  // namespace
+
+Strings standby_names(db::Session& session) {
+  Strings names;
+  try {
+    const db::Rows rows = session.query(senders_sql);
+    for (std::size_t i = 0; i < rows.rows.size(); ++i) names.push_back(rows.text(i, name));
+  } catch (const db::SqlError&) {
+    // A server with no such view has no standbys that pgconc could follow.
+  }
+  return names;
+}
+
+bool commits_would_hang(db::Session& session) {
+  try {
+    return session
+        .query(
+            "SELECT current_setting('synchronous_standby_names') <> '' AND NOT pg_is_in_recovery() "
+            "AND current_setting('synchronous_commit') NOT IN ('off', 'local') AND NOT EXISTS "
+            "(SELECT FROM pg_stat_replication WHERE sync_state IS DISTINCT FROM 'async')")
+        .is_true();
+  } catch (const db::SqlError&) {
+    return false;
+  }
+}
+
+StandbyWatch::StandbyWatch(const db::Target& target, std::function<void()> on_loss)
+    : session_(target), on_loss_(std::move(on_loss)) {
+  const db::Rows rows = session_.query(senders_sql);
+  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
+    names_[rows.integer(i, pid)] = rows.text(i, name);
+    replication_.synchronous += rows.is_true(i, is_synchronous) ? 1 : 0;
+    is_hidden_ = is_hidden_ || !rows.rows[i][is_synchronous];
+  }
+  replication_.standbys = static_cast<std::int64_t>(names_.size());
+  thread_ = std::thread([this] {
+    while (done_.sleep_for(interval)) poll();
+  });
+}
+
+StandbyWatch::~StandbyWatch() {
+  done_.request();
+  thread_.join();
+}
+
+void StandbyWatch::launch(const Period& period) {
+  const std::lock_guard lock(mutex_);
+  period_ = period;
+}
+
+void StandbyWatch::halt() {
+  // A short run may have had no poll.
+  poll();
+  const std::lock_guard lock(mutex_);
+  period_.reset();
+}
+
+void StandbyWatch::poll() {
+  const std::lock_guard lock(mutex_);
+  try {
+    const db::Rows rows = session_.query(senders_sql);
+    std::map<std::int64_t, std::string> gone = names_;
+    for (std::size_t i = 0; i < rows.rows.size(); ++i) gone.erase(rows.integer(i, pid));
+    if (!gone.empty() && !loss_) {
+      loss_ = fmt::format("the standby '{}' died or stopped streaming", gone.begin()->second);
+      if (on_loss_) on_loss_();
+    }
+    if (loss_ && on_loss_) session_.query(release_sql);
+    const TimePoint now = Clock::now();
+    if (period_ && now >= period_->start && now <= period_->end) record(rows, now);
+  } catch (const RunError&) {
+    // The run's own connections will tell what became of the server.
+  }
+}
+
+void StandbyWatch::record(const db::Rows& rows, TimePoint now) {
+  results::LagPoint point;
+  std::optional<std::int64_t> least_replayed;
+  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
+    point.raise_to(lag_of(rows, i));
+    if (!rows.rows[i][replayed]) continue;
+    least_replayed = std::min(rows.integer(i, replayed), least_replayed.value_or(INT64_MAX));
+  }
+  if (!least_replayed) return;
+  if (!first_replayed_) first_replayed_ = least_replayed;
+  point.replayed_bytes = *least_replayed - *first_replayed_;
+  point.at_ms = to_milliseconds(now - period_.value().start);
+  replication_.peak.raise_to(point);
+  if (polls_++ % polls_in_point_ != 0) return absorb(points_.back(), point);
+  if (points_.size() == most_points) {
+    for (std::size_t i = 0; i < most_points / 2; ++i) {
+      absorb(points_[i] = points_[2 * i], points_[2 * i + 1]);
+    }
+    points_.resize(most_points / 2);
+    polls_in_point_ *= 2;
+  }
+  points_.push_back(point);
+}
+
+void StandbyWatch::finish(results::Observation& observation, results::Timeline& timeline,
+                          Strings& notes) {
+  const std::lock_guard lock(mutex_);
+  observation.replication = replication_;
+  timeline.lag = points_;
+  if (is_hidden_) {
+    add_once<std::string>(notes,
+                          "The standbys' lag, and whether they are synchronous, are hidden from "
+                          "this role. Membership of pg_read_all_stats would show them.");
+  }
+}
+
+std::optional<std::string> StandbyWatch::loss() {
+  poll();
+  const std::lock_guard lock(mutex_);
+  return loss_;
+}
+
+}  // namespace pgconc::observe

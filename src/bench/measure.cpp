@@ -30,6 +30,14 @@ struct Terms {
   std::uint64_t seed = 0;
 };
 
+/// Cells get the same inputs in the same round, but not on tables that outlive a run: there the
+/// second would find its rows cached, and moved to wherever the first had updated them.
+std::uint64_t seed_for(const Job& job, const plan::Cell& cell, std::size_t round) {
+  const std::uint64_t seed = Random::derive(job.options.seed, round);
+  if (Tables::are_new_for_each_run(job.tasks[cell.task])) return seed;
+  return Random::derive(seed, &cell - job.plan.cells.data());
+}
+
 /// Checks see the tables as the workload did, but may take longer than it was allowed to.
 void add_cells_settings(Terms& terms, const std::string& schema) {
   results::Settings& shared = terms.aftermath.settings;
@@ -132,7 +140,7 @@ Measured measure(const Context& context, const plan::Cell& cell, const results::
                {},
                so_far.isolation,
                ground.tables.settings_for(context.job.tasks[cell.task])},
-              Random::derive(context.job.options.seed, so_far.runs.size())};
+              seed_for(context.job, cell, so_far.runs.size())};
   add_cells_settings(terms, context.job.options.schema);
   const bool has_standbys =
       !ground.standbys.empty() || cell.conditions.integer(plan::replicas_axis) > 0;

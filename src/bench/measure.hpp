@@ -17,8 +17,8 @@ struct Measured {
   results::Settings settings;  ///< those of `--set`, as the server showed them
 };
 
-/// The next run of a cell: set up, run, check. Every cell's first run has the same inputs, and so
-/// on. Throws `RunError` if there is no measurement to trust, and `Interrupted`.
+/// The next run of one of the job's cells: set up, run, check.
+/// Throws `RunError` if there is no measurement to trust, and `Interrupted`.
 Measured measure(const Context& context, const plan::Cell& cell, const results::Cell& so_far);
 
 }  // namespace pgconc::bench

@@ -15,6 +15,10 @@ class Tables {
   void prepare(const workloads::Task& task, const workloads::Variables& variables,
                std::uint64_t seed, bool unlogged);
 
+  static bool are_new_for_each_run(const workloads::Task& task) {
+    return task.setup && !task.reset && !task.source.needs_accounts;
+  }
+
   /// The settings under which the task's SQL runs, whatever the cell.
   results::Settings settings_for(const workloads::Task& task) const;
 

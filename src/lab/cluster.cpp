@@ -97,7 +97,6 @@ struct Cluster::State {
     write_configuration();
     db::Session session(target);
     session.query("SELECT pg_reload_conf()");
-    standbys.reload();
     if (!await(stop, 60s, [&] { return loaded() != before; })) {
       home.fail("the throwaway server did not reload its settings");
     }
@@ -153,7 +152,10 @@ SlowDisk* Cluster::slow_disk() {
 }
 
 void Cluster::reload(const Configuration& settings, const Stop& stop) {
-  if (std::exchange(state_->settings, settings) != settings) state_->reload(stop);
+  if (std::exchange(state_->settings, settings) != settings) {
+    state_->reload(stop);
+    state_->standbys.reload();
+  }
   state_->prove_settings();
 }
 

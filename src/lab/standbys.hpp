@@ -18,6 +18,7 @@ class Standbys {
   void add(const Stop& stop);
   /// Removes all but the first `count`, with their files.
   void keep(std::int64_t count);
+  /// Only for those that stream: the signal would kill one that has just started.
   void reload();
 
   /// Under which every commit waits for all of them.

@@ -1,4 +1,4 @@
-"""Measures pgconc beside `pgbench -M prepared` on a server that it starts and removes.
+"""Measures pgconc beside `pgbench -M prepared` on servers that it starts and removes.
 
 Each figure is the median over the rounds; a ratio is the median of each round's ratio. The exit
 status is 3 if a target was missed. Set PGCONC to measure another binary than this checkout's.
@@ -11,28 +11,29 @@ import signal
 import sys
 from statistics import median
 
-from comparisons import COMPARISONS, Round, Sample
-from server import BenchError, running_server
+from comparisons import COMPARISONS, Comparison
+from rounds import Round, Sample
+from server import BenchError, find_programs, run, running_server
 
 RELATIONS = {"<": operator.lt, "<=": operator.le, ">=": operator.ge}
-ROW = "{:<41}{:>23}{:>8}{:>14}{:>9}  {}"
+ROW = "{:<42}{:>23}{:>8}{:>14}{:>9}  {}"
 
 
 def parse_arguments() -> argparse.Namespace:
-    listing = [f"  {name:<9}{function.__doc__}" for name, function in COMPARISONS.items()]
+    listing = [f"  {name:<18}{each.take.__doc__}" for name, each in COMPARISONS.items()]
     parser = argparse.ArgumentParser(
         prog="scripts/bench",
         description=__doc__,
         epilog="\n".join(["comparisons:", *listing]),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("names", nargs="*", metavar="COMPARISON", help="default: all")
-    parser.add_argument("--rounds", type=int, default=5, help="default: %(default)s")
+    parser.add_argument("names", nargs="*", metavar="COMPARISON", help="default: all but long_run")
+    parser.add_argument("--rounds", type=int, help="default: 5, or fewer of the slow comparisons")
     arguments = parser.parse_args()
     for name in arguments.names:
         if name not in COMPARISONS:
             parser.error(f"unknown comparison '{name}'; there are {', '.join(COMPARISONS)}")
-    if arguments.rounds < 1:
+    if arguments.rounds is not None and arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
     return arguments
 
@@ -60,26 +61,31 @@ def report(samples: list[Sample]) -> bool:
     return met
 
 
+def measure(comparison: Comparison, rounds: int) -> list[bool]:
+    """On a new server, so that no comparison inherits another's tables or checkpoints."""
+    figures: dict[str, list[Sample]] = {}
+    with running_server(comparison.max_connections) as server:
+        # Keeps these runs from replacing the user's own last run.
+        os.environ["XDG_STATE_HOME"] = str(server.folder / "state")
+        for number in range(rounds):
+            for sample in comparison.take(Round(server, number)):
+                figures.setdefault(sample.figure, []).append(sample)
+    return [report(samples) for samples in figures.values()]
+
+
 def main() -> int:
     arguments = parse_arguments()
     # Unwinding stops the server, which would otherwise outlive this process.
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
+    version = run(find_programs() / "postgres", "--version").strip()
+    cores = len(os.sched_getaffinity(0))
+    print(f"{version}; {cores} cores, load {os.getloadavg()[0]:.1f} at the start\n")
+    print(ROW.format("figure", "measured    ", "median", "range", "target", "").rstrip())
+    defaults = [name for name, comparison in COMPARISONS.items() if comparison.by_default]
     verdicts: list[bool] = []
-    with running_server() as server:
-        # Keeps these runs from replacing the user's own last run.
-        os.environ["XDG_STATE_HOME"] = str(server.folder / "state")
-        print(
-            f"PostgreSQL {server.sql('SHOW server_version')}; {len(os.sched_getaffinity(0))} cores,"
-            f" load {os.getloadavg()[0]:.1f} at the start; rounds: {arguments.rounds}\n"
-        )
-        print(ROW.format("figure", "measured    ", "median", "range", "target", "").rstrip())
-        for name in dict.fromkeys(arguments.names or COMPARISONS):
-            figures: dict[str, list[Sample]] = {}
-            for number in range(arguments.rounds):
-                for sample in COMPARISONS[name](Round(server, number)):
-                    figures.setdefault(sample.figure, []).append(sample)
-            verdicts += [report(samples) for samples in figures.values()]
+    for name in dict.fromkeys(arguments.names or defaults):
+        verdicts += measure(COMPARISONS[name], arguments.rounds or COMPARISONS[name].rounds)
     return 0 if all(verdicts) else 3
 
 

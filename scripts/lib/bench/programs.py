@@ -41,10 +41,14 @@ def observe(*command: str | Path) -> Finished:
         return Finished(output.read(), seconds, cpu_seconds, usage.ru_maxrss * 1024 / 1e6)
 
 
-def run_pgconc(server: Server, options: str, transactions: int) -> Finished:
+def pgconc_command(server: Server, options: str) -> list[str]:
     """One run of each cell. Given a server, pgconc starts no process of its own."""
     fixed = ["--dsn", server.dsn, "--repetitions", "1", "--format", "json", "--quiet"]
-    finished = observe(os.environ["PGCONC"], *fixed, *options.split())
+    return [os.environ["PGCONC"], *fixed, *options.split()]
+
+
+def run_pgconc(server: Server, options: str, transactions: int) -> Finished:
+    finished = observe(*pgconc_command(server, options))
     for cell in results_of(finished)["cells"]:
         ended = cell["summary"]["committed"] + cell["summary"]["rolled_back"]
         if ended != transactions:

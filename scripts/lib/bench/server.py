@@ -1,4 +1,4 @@
-"""The one server that both programs are measured against: durable, and on a Unix socket only."""
+"""The server that both programs are measured against: durable, and on a Unix socket only."""
 
 import os
 import shutil
@@ -54,7 +54,7 @@ class Server:
 
 
 @contextmanager
-def running_server() -> Iterator[Server]:
+def running_server(max_connections: int) -> Iterator[Server]:
     # libpq's variables could send a connection elsewhere, or change its settings.
     for name in [name for name in os.environ if name.startswith("PG") and name != "PGCONC"]:
         del os.environ[name]
@@ -81,7 +81,7 @@ def running_server() -> Iterator[Server]:
             user=user,
         )
         control = (programs / "pg_ctl", "-D", data)
-        options = f"-k {folder} -c listen_addresses= -c autovacuum=off"
+        options = f"-k {folder} -c listen_addresses= -c autovacuum=off -N {max_connections}"
         try:
             run(*control, "-l", folder / "log", "-o", options, "start", user=user)
             yield Server(programs, folder)

@@ -10,7 +10,7 @@ using results::Status;
 
 using Stage = std::vector<std::size_t>;
 
-/// Interleaving cells of different scales would load their large table anew for every run, so
+/// Interleaving cells of different scales would load their large tables anew for every run, so
 /// each further scale is a stage of its own.
 std::vector<Stage> stages_of(const Job& job) {
   std::vector<Stage> stages(1);
@@ -18,7 +18,7 @@ std::vector<Stage> stages_of(const Job& job) {
   for (std::size_t i = 0; i < job.plan.cells.size(); ++i) {
     const plan::Cell& cell = job.plan.cells[i];
     const std::size_t stage =
-        job.tasks[cell.task].source.needs_accounts
+        job.tasks[cell.task].source.large_tables != nullptr
             ? by_scale.emplace(cell.conditions["scale"], by_scale.size()).first->second
             : 0;
     stages.resize(std::max(stages.size(), stage + 1));
@@ -45,6 +45,7 @@ void run(Job& job, Sites& sites, const Stop& stop, Listener& listener, results::
     } else {
       finished = finished && rounds.run(stage, job.options.repetitions);
     }
+    finished = rounds.check_large_tables(finished);
   }
   results.complete = finished && std::none_of(results.cells.begin(), results.cells.end(),
                                               [](const results::Cell& cell) {

@@ -6,6 +6,7 @@
 #include "pgconc/db/server.hpp"
 #include "pgconc/engine/engine.hpp"
 #include "pgconc/observe/standby_watch.hpp"
+#include "pgconc/workloads/order_entry.hpp"
 #include "surroundings.hpp"
 
 namespace pgconc::bench {
@@ -105,6 +106,7 @@ results::Measurement set_up_run_and_check(const Context& context, const plan::Ce
       workloads::run_checks(ground.keeper.session(), task, terms.aftermath);
   measurement.checks = std::move(verdict.checks);
   measurement.run.anomalies = verdict.anomalies;
+  workloads::count_new_orders(ground.keeper.session(), context.job.options.schema, measurement);
   return measurement;
 }
 

@@ -55,6 +55,7 @@ bool Rounds::run_once(std::size_t index, std::int64_t goal) {
     const Measured measured = measure(context, job_.plan.cells[index], cell);
     for (const auto& [name, value] : measured.settings) cell.settings[name] = value;
     record(cell, measured.measurement, goal);
+    if (job_.tasks[job_.plan.cells[index].task].final_check) unchecked_.insert(index);
   } catch (const Interrupted&) {
     if (cell.runs.empty()) {
       cell.status = Status::interrupted;
@@ -85,6 +86,34 @@ bool Rounds::run(const std::vector<std::size_t>& cells, std::int64_t runs) {
     }
   }
   return true;
+}
+
+bool Rounds::check_large_tables(bool finished) {
+  std::map<std::pair<const Ground*, std::string>, std::vector<results::Check>> verdicts;
+  try {
+    for (; finished && !unchecked_.empty(); unchecked_.erase(unchecked_.begin())) {
+      results::Cell& cell = results_.cells[*unchecked_.begin()];
+      const workloads::Task& task = job_.tasks[job_.plan.cells[*unchecked_.begin()].task];
+      Ground& ground = *venue_of(cell.conditions).ground;
+      auto& checks = verdicts[{&ground, cell.task}];
+      if (checks.empty()) {
+        listener_.checking(cell.task);
+        checks = workloads::run_final_checks(
+            ground.keeper.session(), task,
+            {workloads::variables_of(cell.conditions), {}, "", ground.tables.settings_for(task)});
+      }
+      cell.checks.insert(cell.checks.end(), checks.begin(), checks.end());
+    }
+  } catch (const Interrupted&) {
+    finished = false;
+  } catch (const RunError& error) {
+    results_.notes.push_back(fmt::format("The final checks broke off: {}.", error.what()));
+    finished = false;
+  }
+  if (!unchecked_.empty()) {
+    add_once(results_.notes, std::string("The checks that follow the last run were not made."));
+  }
+  return finished;
 }
 
 }  // namespace pgconc::bench

@@ -16,6 +16,11 @@ class Rounds {
   /// False if it was cut short.
   bool run(const std::vector<std::size_t>& cells, std::int64_t runs);
 
+  /// Before the large tables are replaced or dropped: makes their final checks, and adds them to
+  /// each cell that has run on them. False if the rounds before were not `finished`, or this is
+  /// not.
+  bool check_large_tables(bool finished);
+
   Venue& venue_of(const plan::Conditions& conditions) const;
 
  private:
@@ -27,6 +32,7 @@ class Rounds {
   const Stop& stop_;
   Listener& listener_;
   results::Results& results_;
+  std::set<std::size_t> unchecked_;  ///< cells that have run since their task's final checks
 };
 
 }  // namespace pgconc::bench

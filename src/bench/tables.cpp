@@ -37,9 +37,7 @@ Tables::Tables(const Job& job, Site& site, const Stop& stop, Listener& listener)
     const workloads::Task& task = job.tasks[cell.task];
     if (!task.setup || !seen.insert(cell.task).second) continue;
     if (!schema_) schema_.emplace(site.session(), options_.schema);
-    if (task.source.needs_accounts && !accounts_) {
-      accounts_.emplace(target_, site.session(), *schema_, stop).check_for_clash();
-    }
+    if (const auto* large = task.source.large_tables) large->check_for_clash(*schema_);
     if (task.source.built_in) {
       schema_->check_for_clash(group_of(task),
                                task.setup->expand(workloads::variables_of(cell.conditions), 0));
@@ -49,11 +47,11 @@ Tables::Tables(const Job& job, Site& site, const Stop& stop, Listener& listener)
 
 void Tables::prepare(const workloads::Task& task, const workloads::Variables& variables,
                      std::uint64_t seed, bool unlogged) {
-  if (task.source.needs_accounts && accounts_) {
-    accounts_->provide(
-        std::get<std::int64_t>(variables.at("scale")),
-        [&](const std::string& what, double done) { listener_.loading(what, done); });
-    schema_.value().set_unlogged(workloads::Accounts::group, unlogged);
+  if (const auto* large = task.source.large_tables; large != nullptr && schema_) {
+    large->provide({target_, session_, *schema_, stop_, available_cores()},
+                   std::get<std::int64_t>(variables.at("scale")),
+                   [&](const std::string& what, double done) { listener_.loading(what, done); });
+    schema_->set_unlogged(large->group, unlogged);
   }
   task.source.built_in ? rebuild(task, variables, seed)
                        : prepare_users(task, variables, seed, unlogged);

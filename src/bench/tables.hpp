@@ -1,7 +1,6 @@
 #pragma once
 
 #include "pgconc/bench/bench.hpp"
-#include "pgconc/workloads/accounts.hpp"
 
 namespace pgconc::bench {
 
@@ -16,7 +15,7 @@ class Tables {
                std::uint64_t seed, bool unlogged);
 
   static bool are_new_for_each_run(const workloads::Task& task) {
-    return task.setup && !task.reset && !task.source.needs_accounts;
+    return task.setup && !task.reset && task.source.large_tables == nullptr;
   }
 
   /// The settings under which the task's SQL runs, whatever the cell.
@@ -39,7 +38,6 @@ class Tables {
   Listener& listener_;
   std::string search_path_;
   std::optional<db::Schema> schema_;
-  std::optional<workloads::Accounts> accounts_;
   /// The user's set-up that is in place, as expanded; a reset may stand in for running it again.
   std::optional<std::string> users_setup_;
 };

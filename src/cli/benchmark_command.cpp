@@ -7,6 +7,7 @@
 #include "interrupt.hpp"
 #include "job.hpp"
 #include "pgconc/analysis/findings.hpp"
+#include "pgconc/analysis/order_entry.hpp"
 #include "progress.hpp"
 #include "target_choice.hpp"
 
@@ -25,6 +26,7 @@ class Follower final : public bench::Listener {
     progress_.run_begins(results, cell);
   }
   void loading(const std::string& what, double done) override { progress_.loading(what, done); }
+  void checking(const std::string& task) override { progress_.checking(task); }
   void run_ended(const results::Results& results, std::size_t cell) override {
     checkpoint_.save_if_due(results);
     progress_.run_ended(results, cell);
@@ -110,6 +112,7 @@ Exit run_benchmark(const Request& request) {
     Follower follower(job, checkpoint);
     bench::run(job, sites, stop, follower, results);
   }
+  analysis::assess_order_entry(results);
   criteria.apply(results);
   analysis::explain(results);
   const bool saved = checkpoint.save_last_run(results);

@@ -87,6 +87,14 @@ void Progress::loading(const std::string& what, double done) {
   }
 }
 
+void Progress::checking(const std::string& task) {
+  const std::string line = "Checking all the tables of " + task;
+  if (!ticker_.joinable()) return print_progress(line);
+  const std::lock_guard lock(mutex_);
+  label_ = line;
+  expected_end_.reset();
+}
+
 void Progress::run_ended(const results::Results& results, std::size_t cell) {
   latest_[cell] = Clock::now() - run_start_;
   const results::Cell& ended = results.cells[cell];

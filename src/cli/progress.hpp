@@ -18,6 +18,7 @@ class Progress {
   void runs_planned(const std::map<std::size_t, std::int64_t>& goals);
   void run_begins(const results::Results& results, std::size_t cell);
   void loading(const std::string& what, double done);
+  void checking(const std::string& task);
   void run_ended(const results::Results& results, std::size_t cell);
 
  private:

@@ -3,6 +3,7 @@
 #include "commands.hpp"
 #include "criteria.hpp"
 #include "output.hpp"
+#include "pgconc/analysis/order_entry.hpp"
 #include "pgconc/report/history.hpp"
 
 namespace pgconc::cli {
@@ -10,6 +11,8 @@ namespace {
 
 Exit report_one(const Settings& settings, const std::string& path, const Output& output) {
   results::Results results = read_results(path);
+  // A file that was saved midway has only the runs' own figures.
+  analysis::assess_order_entry(results);
   const Criteria criteria(settings, results);
   criteria.apply(results);
   return output.write(results) ? criteria.verdict(results) : Exit::incomplete;

@@ -13,7 +13,7 @@
 namespace pgconc::db {
 
 void bulk_load(const Target& target, const std::string& table, const std::string& columns,
-               const RowSource& source, const Stop& stop) {
+               const RowSource& source, const Stop& stop, Filling filling) {
   const std::unique_ptr<PGconn, decltype(&PQfinish)> owner(PQconnectdb(target.conninfo().c_str()),
                                                            PQfinish);
   PGconn* const connection = owner.get();
@@ -27,9 +27,12 @@ void bulk_load(const Target& target, const std::string& table, const std::string
     require(matches);
   };
   require(PQstatus(connection) == CONNECTION_OK);
+  const std::string copy =
+      fmt::format("COPY {} {} FROM STDIN", table, columns.empty() ? "" : "(" + columns + ")");
   // FREEZE needs the table to have been emptied in the same transaction.
-  const std::string start =
-      fmt::format("BEGIN; TRUNCATE {0}; COPY {0} ({1}) FROM STDIN (FREEZE)", table, columns);
+  const std::string start = filling == Filling::whole
+                                ? fmt::format("BEGIN; TRUNCATE {}; {} (FREEZE)", table, copy)
+                                : "BEGIN; " + copy;
   expect(PQexec(connection, start.c_str()), PGRES_COPY_IN);
   for (std::string rows; source(rows); rows.clear()) {
     stop.throw_if_requested();

@@ -15,7 +15,13 @@ class Ledger final : public RowReader {
  public:
   explicit Ledger(bool in_block) : in_block_(in_block) {}
 
-  void read(const Rows& /*rows*/) override { succeeded_ = true; }
+  /// Before a statement's results, which it passes on to `reader`, if there is one.
+  void open_statement(RowReader* reader) { reader_ = reader; }
+
+  void read(const Rows& rows) override {
+    succeeded_ = true;
+    if (reader_ != nullptr) reader_->read(rows);
+  }
 
   /// After a statement's results. False if it failed or was skipped.
   bool close_statement(Role role) {
@@ -38,6 +44,7 @@ class Ledger final : public RowReader {
 
  private:
   bool in_block_;
+  RowReader* reader_ = nullptr;
   bool succeeded_ = false;
   bool implicit_work_ = false;
   bool committed_ = false;
@@ -53,13 +60,13 @@ void Connection::start_pipeline() {
   in_pipeline_ = true;
 }
 
-void Connection::queue(const Request& request) {
-  queued_.push_back(request.statement);
+void Connection::queue(const Request& request, RowReader* reader) {
+  queued_.emplace_back(request.statement, reader);
   pipeline_sent_ = pipeline_sent_ && send(request);
 }
 
 void Connection::sync_pipeline() {
-  queued_.push_back(sync_mark);
+  queued_.emplace_back(sync_mark, nullptr);
   pipeline_sent_ = pipeline_sent_ && PQpipelineSync(native()) == 1;
 }
 
@@ -72,7 +79,7 @@ Reply Connection::end_pipeline() {
   if (!pipeline_sent_ || !flush()) return broken(true, reply);
   Ledger ledger(pipeline_began_in_block_);
   std::size_t latest = 0;
-  for (const std::size_t statement : queued_) {
+  for (const auto& [statement, reader] : queued_) {
     if (statement == sync_mark) {
       bool failed = false;
       if (!await_sync(latest, reply, failed)) return broken(true, reply);
@@ -80,6 +87,7 @@ Reply Connection::end_pipeline() {
       continue;
     }
     latest = statement;
+    ledger.open_statement(reader);
     if (!collect(statement, reply, &ledger)) return broken(true, reply);
     const bool failed_here = !reply.ok() && error_.statement == statement;
     if ((ledger.close_statement(statements_[statement].role) || failed_here) && timed) {

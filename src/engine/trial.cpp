@@ -132,6 +132,7 @@ RunResult Trial::run(const RunOptions& options) {
   run.backlog += driver.untaken_arrivals();
   if (series) run.series = series->points();
   name_parts(result.measurement, workload_);
+  workload_.add_figures(run);
   return result;
 }
 

@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::int64_t default_threads = 100;
 constexpr std::int64_t default_pool_size = 10;
+constexpr std::int64_t terminals_per_warehouse = 10;
+constexpr std::int64_t most_terminals = 10'000'000;
 
 struct Dimension {
   std::string axis;
@@ -26,6 +28,25 @@ std::map<std::string, std::vector<Value>> distinct_values(const Product& product
     }
   }
   return lists;
+}
+
+bool is_given(const Product& product, const std::string& axis) {
+  const auto found = product.axes.find(axis);
+  return found != product.axes.end() && !found->second.empty();
+}
+
+/// Otherwise the figures of a flat-out run would be taken for those of a paced one.
+void refuse_pointless_pacing(const std::vector<Product>& products) {
+  bool asked = false;
+  for (const Product& product : products) {
+    const auto values = product.axes.find(std::string(pacing_axis));
+    if (values == product.axes.end() || !contains(values->second, Value("on"))) continue;
+    asked = true;
+    for (const TaskEntry& task : product.tasks) {
+      if (task.has_pacing) return;
+    }
+  }
+  if (asked) throw UsageError("--pacing is for --task tpcc; --rate sets the pace of any task");
 }
 
 std::vector<Dimension> dimensions_of(const Product& product, const TaskEntry& task) {
@@ -56,7 +77,11 @@ std::vector<Dimension> dimensions_of(const Product& product, const TaskEntry& ta
 
 Load load_of(const Conditions& conditions, const Limits& limits, int cores) {
   Load load;
-  if (const std::optional<std::int64_t> clients = conditions.integer("clients")) {
+  load.paced = conditions.is_on(pacing_axis);
+  const std::optional<std::int64_t> clients =
+      load.paced ? terminals_per_warehouse * conditions.integer("scale").value_or(1)
+                 : conditions.integer("clients");
+  if (clients) {
     load.scheduler = Scheduler::event_loop;
     load.clients = *clients;
     load.connections = conditions.integer("connections").value_or(load.clients);
@@ -73,17 +98,35 @@ Load load_of(const Conditions& conditions, const Limits& limits, int cores) {
   load.backoff = parse_backoff(conditions.text("backoff"));
   load.rate = to_number(conditions["rate"]);
   load.limits = limits;
-  load.paced = conditions.is_on(pacing_axis);
   return load;
 }
 
-std::string skip_reason(const Load& load, const TaskEntry& task) {
+std::string obstacle_to_pacing(const Cell& cell) {
+  if (!is_null(cell.conditions["clients"])) {
+    return "--pacing gives each warehouse ten terminals, so it cannot go with --clients; set the "
+           "load with --scale, and the pool with --connections";
+  }
+  if (cell.load.rate) return "--pacing and --rate both say when transactions are due; give one";
+  if (!cell.load.limits.duration) return "--pacing needs a length: add --duration 10m";
+  if (cell.load.clients > most_terminals) {
+    return fmt::format("--pacing allows at most {}",
+                       counted(most_terminals / terminals_per_warehouse, "warehouse"));
+  }
+  return {};
+}
+
+std::string skip_reason(const Cell& cell, const TaskEntry& task) {
+  const Load& load = cell.load;
+  if (std::string reason = load.paced ? obstacle_to_pacing(cell) : ""; !reason.empty()) {
+    return reason;
+  }
   if (load.scheduler == Scheduler::event_loop &&
       load.threads > std::min(load.clients, load.connections)) {
     return fmt::format(
-        "with --clients, --threads counts event loops, and each of the {} needs a client and a "
+        "with {}, --threads counts event loops, and each of the {} needs a client and a "
         "connection of its own; there are {} on {}",
-        load.threads, counted(load.clients, "client"), counted(load.connections, "connection"));
+        load.paced ? "--pacing" : "--clients", load.threads, counted(load.clients, "client"),
+        counted(load.connections, "connection"));
   }
   if (const auto lack = task.lacks.find(load.style); lack != task.lacks.end()) return lack->second;
   if (load.style == Style::batch && load.rate) {
@@ -120,11 +163,15 @@ void add_cells(Plan& plan, const Product& product, const TaskEntry& task, int co
       cell.conditions.set(dimensions[i].axis, dimensions[i].values[position[i]]);
     }
     if (cell.conditions.text("style") != "batch") cell.conditions.set("batch_size", {});
-    // Repeats come from the sizes just made null, and from unnamed products that overlap.
+    // Terminals run on the event loop, where the default number of threads makes no sense.
+    if (cell.conditions.is_on(pacing_axis) && !is_given(product, "threads")) {
+      cell.conditions.set("threads", {});
+    }
+    // Repeats come from the values just made null, and from unnamed products that overlap.
     if (!seen.insert(cell.conditions).second) continue;
     cell.task = task.index;
     cell.load = load_of(cell.conditions, product.limits, cores);
-    cell.skip_reason = skip_reason(cell.load, task);
+    cell.skip_reason = skip_reason(cell, task);
     plan.cells.push_back(std::move(cell));
   } while (advance(position, dimensions));
 }
@@ -136,6 +183,7 @@ std::string_view to_text(Scheduler scheduler) {
 }
 
 Plan expand(const std::vector<Product>& products, int cores) {
+  refuse_pointless_pacing(products);
   Plan plan;
   std::set<Conditions> seen;
   for (const Product& product : products) {

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "fields.hpp"
+#include "order_entry.hpp"
 #include "pgconc/analysis/findings.hpp"
 #include "pgconc/analysis/reading.hpp"
 #include "waits.hpp"
@@ -100,6 +101,7 @@ constexpr Measure incident(std::string_view header) {
 }
 
 constexpr Measure time_measure{"time ms", Role::main, is_race, elapsed};
+constexpr Measure nopm_measure{"NOPM", Role::main, has_orders, nopm_field};
 constexpr Measure tps_measure{"tps", Role::main, always, throughput};
 constexpr Measure p99_measure{"p99 ms", Role::main, always, latency<&Percentiles::p99>};
 constexpr Measure rolled_back_measure = incident<&Summary::rolled_back, Tone::plain>("rolled back");
@@ -107,6 +109,8 @@ constexpr Measure rolled_back_measure = incident<&Summary::rolled_back, Tone::pl
 const std::vector<Measure>& all_measures() {
   static const std::vector<Measure> all = {
       time_measure,
+      nopm_measure,
+      {"efficiency %", Role::incident, is_paced, efficiency_field},
       tps_measure,
       {"bound tps", Role::incident, is_bounded, bound},
       {"achieved/s", Role::incident, is_open_loop, achieved_rate},
@@ -162,6 +166,8 @@ Measures measures_beside_notes(const Cells& cells, bool rollbacks_noted) {
 
 Measures headlines_of(const Cells& cells) {
   if (cells_where(cells, std::not_fn(is_race)).empty()) return {&time_measure};
+  const Cells ran = cells_where(cells, [](const Cell& cell) { return !cell.runs.empty(); });
+  if (!ran.empty() && cells_where(ran, has_orders) == ran) return {&nopm_measure, &p99_measure};
   return {&tps_measure, &p99_measure};
 }
 

@@ -6,6 +6,7 @@
 #include "facts.hpp"
 #include "figures.hpp"
 #include "legend.hpp"
+#include "order_entry.hpp"
 #include "parts.hpp"
 #include "ratios.hpp"
 #include "tables.hpp"
@@ -98,6 +99,7 @@ Document page_view(const Matrix& matrix) {
   append(findings, ratio_ranges(matrix));
   append(findings, footnotes.notes());
   Document page{"pgconc report", header_facts(matrix), {std::move(findings)}};
+  add_order_entry(page, matrix, Detail::full);
   add_assessment(page, matrix);
   for (Section& section : chart_sections(matrix)) page.sections.push_back(std::move(section));
   page.sections.push_back(table_section(matrix, footnotes));

@@ -22,9 +22,13 @@ double time_per_transaction(double elapsed_ms, const results::Counters& counters
   return elapsed_ms / static_cast<double>(counters.committed + counters.rolled_back);
 }
 
-/// Under an arrival rate every level that keeps up has the same throughput, so latency decides.
+/// Every level that keeps up then has the same throughput, so latency decides.
+bool has_set_pace(const Cell& cell) {
+  return is_open_loop(cell) || cell.conditions.is_on(plan::pacing_axis);
+}
+
 double cost_of(const Cell& cell) {
-  if (is_open_loop(cell)) return cell.summary.latency_ms ? cell.summary.latency_ms->p99 : NAN;
+  if (has_set_pace(cell)) return cell.summary.latency_ms ? cell.summary.latency_ms->p99 : NAN;
   return time_per_transaction(analysis::total_elapsed_ms(cell), cell.summary);
 }
 
@@ -33,7 +37,7 @@ analysis::LogSample log_costs(const Cell& cell) {
   for (const results::Run& run : cell.runs) {
     const double p99 = run.latency_ms ? run.latency_ms->p99 : NAN;
     sample.logs.push_back(
-        std::log(is_open_loop(cell) ? p99 : time_per_transaction(run.elapsed_ms, run)));
+        std::log(has_set_pace(cell) ? p99 : time_per_transaction(run.elapsed_ms, run)));
   }
   return sample;
 }
@@ -71,12 +75,12 @@ Field anomaly_levels_field(const Cells& cells) {
 /// Cells of one kind of load, each with its like at every level.
 class LevelRatios {
  public:
-  LevelRatios(const Matrix& matrix, bool open_loop)
+  LevelRatios(const Matrix& matrix, bool set_pace)
       : matrix_(matrix),
         axes_(matrix.row_axes),
-        cost_(open_loop ? "p99 latency" : "time per transaction") {
-    const Cells cells = cells_where(
-        matrix.cells, [&](const Cell& cell) { return is_open_loop(cell) == open_loop; });
+        cost_(set_pace ? "p99 latency" : "time per transaction") {
+    const Cells cells =
+        cells_where(matrix.cells, [&](const Cell& cell) { return has_set_pace(cell) == set_pace; });
     levels_ = values_of(cells, plan::isolation_axis);
     axes_.push_back(matrix.sweep);
     for (const Line& line : pivot(cells, axes_, plan::isolation_axis, levels_)) {
@@ -182,7 +186,7 @@ std::vector<Block> level_ratios(const Matrix& matrix) {
   // A baseline among the levels has its own table, whose ratios point the other way.
   const std::optional<results::Baseline>& baseline = matrix.results.baseline;
   if (baseline && baseline->axis == plan::isolation_axis) return blocks;
-  for (const bool open_loop : {false, true}) LevelRatios(matrix, open_loop).add_tables(blocks);
+  for (const bool set_pace : {false, true}) LevelRatios(matrix, set_pace).add_tables(blocks);
   if (!blocks.empty()) {
     blocks.emplace_back(Note{"",
                              "2.00× is twice as slow. ~ marks a ratio that these runs cannot tell "
@@ -194,7 +198,7 @@ std::vector<Block> level_ratios(const Matrix& matrix) {
 
 std::vector<Note> ratio_ranges(const Matrix& matrix) {
   std::vector<Note> notes;
-  for (const bool open_loop : {false, true}) LevelRatios(matrix, open_loop).add_ranges(notes);
+  for (const bool set_pace : {false, true}) LevelRatios(matrix, set_pace).add_ranges(notes);
   return notes;
 }
 

@@ -1,6 +1,7 @@
 #include "assessment.hpp"
 #include "facts.hpp"
 #include "legend.hpp"
+#include "order_entry.hpp"
 #include "parts.hpp"
 #include "ratios.hpp"
 #include "tables.hpp"
@@ -23,6 +24,7 @@ Document text_view(const Matrix& matrix, bool all_waits) {
   append(ending, conclusions(matrix));
   Document document{
       "", header_facts(matrix), {std::move(tables), std::move(notes), std::move(ending)}};
+  add_order_entry(document, matrix, Detail::brief);
   add_assessment(document, matrix);
   return document;
 }

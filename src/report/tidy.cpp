@@ -4,6 +4,7 @@
 
 #include "fields.hpp"
 #include "labels.hpp"
+#include "order_entry.hpp"
 #include "tidy_table.hpp"
 
 namespace pgconc::report {
@@ -104,6 +105,7 @@ void add_assessment(TidyTable& table, const results::Results& results, const Cel
 }  // namespace
 
 Table tidy_cells(const Matrix& matrix) {
+  const bool any_orders = !cells_where(matrix.cells, has_orders).empty();
   const Strings axes = other_axes(matrix);
   TidyTable table;
   for (const Cell* cell : matrix.cells) {
@@ -121,12 +123,17 @@ Table tidy_cells(const Matrix& matrix) {
     table.number("flush_ms", cell->flush_ms);
     table.text("errors", error_counts(*cell));
     table.text("error", cell->error.value_or(""));
+    if (any_orders) {
+      add_estimate(table, "nopm", cell->order_entry ? cell->order_entry->nopm : std::nullopt);
+      add_order_entry(table, matrix.results, *cell);
+    }
     add_assessment(table, matrix.results, *cell);
   }
   return table.finish();
 }
 
 Table tidy_runs(const Matrix& matrix) {
+  const bool any_orders = !cells_where(matrix.cells, has_orders).empty();
   const Strings axes = other_axes(matrix);
   TidyTable table;
   for (const Cell* cell : matrix.cells) {
@@ -142,6 +149,7 @@ Table tidy_runs(const Matrix& matrix) {
       table.number("client_cpu_us", run.client_cpu_us);
       table.number("rtt_ms", run.rtt_ms);
       table.number("flush_ms", run.flush_ms);
+      if (any_orders) table.number("nopm", figure_of(run.new_orders, &results::NewOrders::nopm));
     }
   }
   return table.finish();

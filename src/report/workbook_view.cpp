@@ -3,6 +3,7 @@
 #include "facts.hpp"
 #include "figures.hpp"
 #include "legend.hpp"
+#include "order_entry.hpp"
 #include "parts.hpp"
 #include "ratios.hpp"
 #include "tables.hpp"
@@ -38,6 +39,7 @@ Section summary_sheet(const Matrix& matrix) {
 
 Document workbook_view(const Matrix& matrix) {
   Document workbook{"pgconc results", header_facts(matrix), {summary_sheet(matrix)}};
+  add_order_entry(workbook, matrix, Detail::full);
   add_assessment(workbook, matrix);
   std::vector<Section>& sheets = workbook.sections;
   for (const Level& level : matrix.levels) {

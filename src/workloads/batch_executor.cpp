@@ -24,7 +24,7 @@ engine::Step BatchExecutor::run(std::size_t client) {
   }
   const engine::Reply reply = connection_.execute(request);
   if (reply.ok()) return {};
-  const engine::Step step = workload_.step_after(reply, connection_.error());
+  const engine::Step step = step_after(workload_.task(), reply, connection_.error());
   // The retry then draws the same members.
   if (step.outcome == engine::Step::Outcome::conflict) random = before;
   return step;

@@ -43,9 +43,15 @@ TaskSource read_task(const fs::path& folder, const toml::table& table) {
   for (const std::string& style : texts(table["styles"])) {
     task.styled[plan::parse_style(style)] = file(folder, style + ".sql");
   }
-  task.needs_accounts = table["needs_accounts"].value_or(false);
+  for (const LargeTables* large : {&account_tables(), &order_entry_tables()}) {
+    if (table["large_tables"] == large->group) task.large_tables = large;
+  }
+  task.order_entry = table["order_entry"].value_or(false);
   task.setup = file(folder, table["setup"].value_or<std::string>("setup.sql"));
   task.checks = {file(folder, table["check"].value_or<std::string>("check.sql"))};
+  if (const auto name = table["final_check"].value<std::string>()) {
+    task.final_check = file(folder, *name);
+  }
   task.expected = texts(table["expect"]);
   task.by_index = table["by_index"].value_or(false);
   if (task.by_index) task.settings["enable_seqscan"] = "off";

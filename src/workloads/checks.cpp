@@ -70,23 +70,31 @@ void check_plans(db::Session& session, const Task& task, Check& check) {
   }
 }
 
+/// `when` ends the account of a failure.
+void add_checks(std::vector<Check>& checks, db::Session& session,
+                const std::vector<db::Command>& commands, Aftermath aftermath,
+                const std::string& when) {
+  // Checks read whole tables, whatever the workload may do.
+  aftermath.settings.erase("enable_seqscan");
+  for (const db::Command& command : commands) {
+    const std::string name = command.comment.empty() ? command.where : command.comment;
+    checks.push_back(guarded(session, aftermath, {name}, [&](Check& check) {
+      const std::optional<std::string> found = objection(db::execute(session, command));
+      check.ok = !found;
+      if (found) check.detail = *found + when;
+    }));
+  }
+}
+
 }  // namespace
 
 Verdict run_checks(db::Session& session, const Task& task, const Aftermath& aftermath) {
   Variables variables = counter_variables(aftermath.counters);
   variables.insert(aftermath.variables.begin(), aftermath.variables.end());
   Verdict verdict;
+  const std::string when = " after " + counted(aftermath.counters.committed, "commit");
   for (const CommandFile& file : task.checks) {
-    for (const db::Command& command : file.expand(variables, 0)) {
-      const std::string name = command.comment.empty() ? command.where : command.comment;
-      verdict.checks.push_back(guarded(session, aftermath, {name}, [&](Check& check) {
-        const std::optional<std::string> found = objection(db::execute(session, command));
-        check.ok = !found;
-        if (found)
-          check.detail =
-              fmt::format("{} after {}", *found, counted(aftermath.counters.committed, "commit"));
-      }));
-    }
+    add_checks(verdict.checks, session, file.expand(variables, 0), aftermath, when);
   }
   if (task.source.by_index) {
     verdict.checks.push_back(guarded(session, aftermath, {"the plan reaches rows by index"},
@@ -104,6 +112,15 @@ Verdict run_checks(db::Session& session, const Task& task, const Aftermath& afte
     if (!permitted || !counting.ok) verdict.checks.push_back(counting);
   }
   return verdict;
+}
+
+std::vector<Check> run_final_checks(db::Session& session, const Task& task,
+                                    const Aftermath& aftermath) {
+  std::vector<Check> checks;
+  if (!task.final_check) return checks;
+  add_checks(checks, session, task.final_check->expand(aftermath.variables, 0), aftermath,
+             " after the last run on these tables");
+  return checks;
 }
 
 }  // namespace pgconc::workloads

@@ -102,7 +102,7 @@ script::Variable& Interpreter::assign(script::Slot slot) {
 }
 
 engine::Step Interpreter::fail(const engine::Reply& reply) {
-  const engine::Step step = workload_.step_after(reply, connection_.error());
+  const engine::Step step = step_after(workload_.task(), reply, connection_.error());
   if (step.outcome != Outcome::conflict) return step;
   state_->random = saved_random_;
   if (saving_ == Saving::done)

@@ -81,13 +81,13 @@ std::unique_ptr<engine::Executor> ScriptWorkload::make_executor(engine::Connecti
   return std::make_unique<Interpreter>(*this, connection);
 }
 
-engine::Step ScriptWorkload::step_after(const engine::Reply& reply,
-                                        const engine::ServerError& error) const {
+engine::Step step_after(const Task& task, const engine::Reply& reply,
+                        const engine::ServerError& error) {
   using Outcome = engine::Step::Outcome;
   using Status = engine::Reply::Status;
   if (reply.status == Status::lost) return {Outcome::lost};
   if (reply.status == Status::in_doubt) return {Outcome::in_doubt};
-  if (contains(task_.source.expected, error.sqlstate)) return {Outcome::rolled_back};
+  if (contains(task.source.expected, error.sqlstate)) return {Outcome::rolled_back};
   return {reply.status == Status::conflict ? Outcome::conflict : Outcome::failed};
 }
 
@@ -97,11 +97,6 @@ std::uint32_t ScriptWorkload::choose_script(Random& random) const {
   return static_cast<std::uint32_t>(
       std::upper_bound(cumulative_weights_.begin(), cumulative_weights_.end(), draw) -
       cumulative_weights_.begin());
-}
-
-std::unique_ptr<engine::Workload> make_workload(const Task& task, const Variables& variables,
-                                                const plan::Load& load, std::uint64_t seed) {
-  return std::make_unique<ScriptWorkload>(task, variables, load, seed);
 }
 
 }  // namespace pgconc::workloads

@@ -7,6 +7,10 @@ namespace pgconc::workloads {
 
 engine::Statement::Role role_of(const script::Sql& sql);
 
+/// What a failed reply means for the transaction.
+engine::Step step_after(const Task& task, const engine::Reply& reply,
+                        const engine::ServerError& error);
+
 /// A task's scripts, and the state of every client that runs them.
 class ScriptWorkload final : public engine::Workload {
  public:
@@ -41,9 +45,6 @@ class ScriptWorkload final : public engine::Workload {
   script::Variable* variables(std::size_t client) {
     return variables_.data() + client * task_.symbols.names().size();
   }
-
-  /// What a failed reply means for the transaction.
-  engine::Step step_after(const engine::Reply& reply, const engine::ServerError& error) const;
 
   /// By the scripts' weights.
   std::uint32_t choose_script(Random& random) const;

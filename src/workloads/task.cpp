@@ -2,6 +2,7 @@
 
 #include "pgconc/script/evaluator.hpp"
 #include "script_workload.hpp"
+#include "tpcc/workload.hpp"
 #include "variables.hpp"
 
 namespace pgconc::workloads {
@@ -66,6 +67,7 @@ results::Task TaskSource::describe() const {
   for (const WeightedFile& script : scripts) task.files.push_back(script.file);
   for (const auto& entry : styled) task.files.push_back(entry.second);
   task.files.insert(task.files.end(), checks.begin(), checks.end());
+  if (final_check) task.files.push_back(*final_check);
   if (damage) {
     task.damage = damage->name;
     task.files.push_back(damage->count);
@@ -121,7 +123,8 @@ Task::Task(TaskSource from, const std::set<std::string>& defined) : source(std::
   for (const auto& [style, file] : source.styled) {
     all.push_back(&styled[style].emplace_back(script::parse(file.name, file.text, symbols)));
   }
-  script::check_variables(all, symbols, given);
+  if (!source.order_entry) script::check_variables(all, symbols, given);
+  if (source.final_check) final_check.emplace(*source.final_check, given);
   if (source.setup) refuse_rollback(setup.emplace(*source.setup, given).script());
   if (source.reset) refuse_rollback(reset.emplace(*source.reset, given).script());
   for (const auto& entry : counter_variables({})) given.insert(entry.first);
@@ -130,11 +133,14 @@ Task::Task(TaskSource from, const std::set<std::string>& defined) : source(std::
 }
 
 plan::TaskEntry Task::entry(std::size_t index) const {
-  plan::TaskEntry entry{source.name, index, {symbols.names().begin(), symbols.names().end()}};
+  plan::TaskEntry entry{source.name, index};
+  if (!source.order_entry) entry.variables = {symbols.names().begin(), symbols.names().end()};
+  if (source.large_tables != nullptr) entry.variables.insert("scale");
+  entry.has_pacing = source.order_entry;
   const auto add = [&](const CommandFile& file) {
     entry.variables.insert(file.variables().begin(), file.variables().end());
   };
-  for (const auto* file : {&setup, &reset, &damage}) {
+  for (const auto* file : {&setup, &reset, &final_check, &damage}) {
     if (*file) add(**file);
   }
   std::for_each(checks.begin(), checks.end(), add);
@@ -152,6 +158,14 @@ plan::TaskEntry Task::entry(std::size_t index) const {
         source.name + " has no " + name + " style; the tasks of the debit_credit group have";
   }
   return entry;
+}
+
+std::unique_ptr<engine::Workload> make_workload(const Task& task, const Variables& variables,
+                                                const plan::Load& load, std::uint64_t seed) {
+  if (!task.source.order_entry)
+    return std::make_unique<ScriptWorkload>(task, variables, load, seed);
+  const auto warehouses = static_cast<int>(std::get<std::int64_t>(variables.at("scale")));
+  return std::make_unique<tpcc::Workload>(task, warehouses, load, seed);
 }
 
 }  // namespace pgconc::workloads

@@ -53,6 +53,8 @@ class Listener {
   virtual void run_begins(const results::Results& results, std::size_t cell) = 0;
   /// A large table is being loaded for the run; `done` rises from 0 to 1.
   virtual void loading(const std::string& what, double done) = 0;
+  /// The final checks of a task's large tables begin.
+  virtual void checking(const std::string& task) = 0;
   /// The cell has one more run, or has failed. `results` is whole and could be saved as it is.
   virtual void run_ended(const results::Results& results, std::size_t cell) = 0;
 };

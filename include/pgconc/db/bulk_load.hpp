@@ -11,10 +11,14 @@ namespace pgconc::db {
 /// Appends some rows in COPY's text format. False once there are no more.
 using RowSource = std::function<bool(std::string& rows)>;
 
-/// Replaces the rows of `table` in one transaction, on a connection of its own. They are written
-/// frozen, so that no later run pays for hinting or vacuuming them. `table` and `columns` are SQL.
-/// Throws `RunError` or `Interrupted`.
+enum class Filling {
+  whole,  ///< replaces the rows, frozen, so that no later run pays for hinting or vacuuming them
+  part,   ///< adds rows, perhaps beside other connections; a vacuum should follow
+};
+
+/// Fills `table` in one transaction, on a connection of its own. `table` and `columns` are SQL, and
+/// no columns means all. Throws `RunError` or `Interrupted`.
 void bulk_load(const Target& target, const std::string& table, const std::string& columns,
-               const RowSource& source, const Stop& stop);
+               const RowSource& source, const Stop& stop, Filling filling = Filling::whole);
 
 }  // namespace pgconc::db

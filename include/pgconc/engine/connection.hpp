@@ -125,9 +125,9 @@ class Connection {
   Reply execute(const Request& request, RowReader* reader = nullptr);
 
   /// Requests queued between `start_pipeline` and `end_pipeline` share one round trip.
-  /// `end_pipeline` reports the first failure.
+  /// `end_pipeline` gives each reader its rows, and reports the first failure.
   void start_pipeline();
-  void queue(const Request& request);
+  void queue(const Request& request, RowReader* reader = nullptr);
   void sync_pipeline();
   Reply end_pipeline();
   bool in_pipeline() const { return in_pipeline_; }
@@ -178,7 +178,7 @@ class Connection {
 
   /// Stands in `queued_` for a synchronization point.
   static constexpr std::size_t sync_mark = static_cast<std::size_t>(-1);
-  std::vector<std::size_t> queued_;
+  std::vector<std::pair<std::size_t, RowReader*>> queued_;
   bool in_pipeline_ = false;
   bool pipeline_began_in_block_ = false;
   bool pipeline_sent_ = true;

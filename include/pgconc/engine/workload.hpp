@@ -7,6 +7,10 @@
 
 #include "pgconc/engine/connection.hpp"
 
+namespace pgconc::results {
+struct Run;
+}
+
 namespace pgconc::engine {
 
 /// What came of running a client's transaction as far as it could go.
@@ -56,6 +60,8 @@ class Workload {
   /// part of any latency. Asked once before each.
   virtual Duration idle_time(std::size_t /*client*/) { return {}; }
   virtual std::unique_ptr<Executor> make_executor(Connection& connection) = 0;
+  /// After the run: adds what it counted itself.
+  virtual void add_figures(results::Run& /*run*/) const {}
 };
 
 }  // namespace pgconc::engine

@@ -12,6 +12,7 @@
 #include "pgconc/plan/plan.hpp"
 #include "pgconc/results/results.hpp"
 #include "pgconc/script/script.hpp"
+#include "pgconc/workloads/large_tables.hpp"
 
 namespace pgconc::workloads {
 
@@ -34,13 +35,15 @@ struct TaskSource {
   bool built_in = false;
   std::vector<WeightedFile> scripts;
   std::map<plan::Style, SourceFile> styled;  ///< its script for the function and batch styles
-  bool needs_accounts = false;               ///< see `Accounts`
+  const LargeTables* large_tables = nullptr;
+  bool order_entry = false;  ///< C++ sends its scripts' statements, and gives their variables
   std::optional<SourceFile> setup;
   std::optional<SourceFile> reset;
   std::vector<SourceFile> checks;
-  Strings expected;            ///< SQLSTATEs that are intended rollbacks
-  results::Settings settings;  ///< of the workload's connections
-  bool by_index = false;       ///< a check proves that no statement scans a table
+  std::optional<SourceFile> final_check;  ///< of the large tables, after the last run on them
+  Strings expected;                       ///< SQLSTATEs that are intended rollbacks
+  results::Settings settings;             ///< of the workload's connections
+  bool by_index = false;                  ///< a check proves that no statement scans a table
 
   std::string indexed_task;  ///< a built-in task that does the same through an index
 
@@ -90,6 +93,7 @@ struct Task {
   std::optional<CommandFile> setup;
   std::optional<CommandFile> reset;
   std::vector<CommandFile> checks;
+  std::optional<CommandFile> final_check;
   std::optional<CommandFile> damage;
 };
 
@@ -112,5 +116,9 @@ struct Verdict {
 
 /// Reads the tables, and changes nothing. A check whose SQL fails is a failed check.
 Verdict run_checks(db::Session& session, const Task& task, const Aftermath& aftermath);
+
+/// Those of the task's `final_check`, likewise. They have no use for the counters.
+std::vector<results::Check> run_final_checks(db::Session& session, const Task& task,
+                                             const Aftermath& aftermath);
 
 }  // namespace pgconc::workloads

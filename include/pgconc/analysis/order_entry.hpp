@@ -1,0 +1,18 @@
+#pragma once
+
+#include "pgconc/results/results.hpp"
+
+namespace pgconc::analysis {
+
+/// New orders a minute for each warehouse, with keying and think times: what a server that answers
+/// at once would reach, and the least that the specification accepts.
+inline constexpr double ideal_nopm = 12.86;
+inline constexpr double least_nopm = 9;
+
+/// Works out each cell's `order_entry`, and the largest size that each paced sweep sustained.
+void assess_order_entry(results::Results& results);
+
+/// The paced cells that have runs or failed, in groups that differ in scale alone, smallest first.
+std::vector<std::vector<const results::Cell*>> paced_sweeps(const results::Results& results);
+
+}  // namespace pgconc::analysis

@@ -1,0 +1,92 @@
+#include "pgconc/analysis/order_entry.hpp"
+
+#include <fmt/core.h>
+
+#include "evidence.hpp"
+
+namespace pgconc::analysis {
+namespace {
+
+using results::Cell;
+
+std::int64_t scale_of(const Cell& cell) {
+  return cell.conditions.integer("scale").value_or(1);
+}
+
+/// Nine in ten must be answered in time. One that failed never was, however soon it gave up.
+results::Mark mark_of(const results::Part& kind) {
+  const std::chrono::seconds limit(kind.name == "stock_level" ? 20 : 5);
+  results::Mark mark{fmt::format("{} p90<={}s", kind.name, limit.count()), false, {}, "ms"};
+  if (kind.latency.empty()) return mark;
+  mark.measured = to_milliseconds(kind.latency.percentile(0.9));
+  const double needed = 0.9 + fraction(kind.failed + kind.unknown, kind.latency.count());
+  mark.ok = needed <= 1 && kind.latency.percentile(needed) <= limit;
+  return mark;
+}
+
+/// Nothing if the cell was cut short, or so brief that some kind of transaction never came up.
+std::optional<bool> verdict_on(const Cell& cell, const results::OrderEntry& entry) {
+  const auto any = [&](const auto& holds) {
+    return std::any_of(entry.limits.begin(), entry.limits.end(), holds);
+  };
+  if (cell.status == results::Status::failed || !cell.checks_pass() ||
+      any([](const results::Mark& mark) { return mark.measured && !mark.ok; })) {
+    return false;
+  }
+  if (cell.status != results::Status::ok ||
+      any([](const results::Mark& mark) { return !mark.measured; })) {
+    return std::nullopt;
+  }
+  return entry.efficiency >= least_nopm / ideal_nopm;
+}
+
+std::optional<results::OrderEntry> entry_of(const Cell& cell) {
+  std::vector<double> rates;
+  for (const results::Run& run : cell.runs) {
+    if (run.new_orders) rates.push_back(run.new_orders->nopm);
+  }
+  const std::optional<results::Estimate> nopm = results::estimate(rates);
+  if (!nopm) return std::nullopt;
+  results::OrderEntry entry{scale_of(cell), cell.conditions.is_on(plan::pacing_axis), nopm};
+  if (!entry.paced) return entry;
+  entry.efficiency = nopm->mean / (ideal_nopm * static_cast<double>(entry.warehouses));
+  for (const results::Part& kind : cell.scripts) entry.limits.push_back(mark_of(kind));
+  entry.sustained = verdict_on(cell, entry);
+  return entry;
+}
+
+}  // namespace
+
+std::vector<std::vector<const Cell*>> paced_sweeps(const results::Results& results) {
+  std::vector<std::vector<const Cell*>> sweeps;
+  std::map<plan::Conditions, std::size_t> positions;
+  for (const Cell& cell : results.cells) {
+    if (!cell.conditions.is_on(plan::pacing_axis)) continue;
+    if (cell.runs.empty() && cell.status != results::Status::failed) continue;
+    const auto [entry, is_new] = positions.emplace(cell.conditions.without("scale"), sweeps.size());
+    if (is_new) sweeps.emplace_back();
+    sweeps[entry->second].push_back(&cell);
+  }
+  for (std::vector<const Cell*>& sweep : sweeps) {
+    std::stable_sort(sweep.begin(), sweep.end(),
+                     [](const Cell* a, const Cell* b) { return scale_of(*a) < scale_of(*b); });
+  }
+  return sweeps;
+}
+
+void assess_order_entry(results::Results& results) {
+  for (Cell& cell : results.cells) cell.order_entry = entry_of(cell);
+  results.largest_sustained.clear();
+  for (const std::vector<const Cell*>& sweep : paced_sweeps(results)) {
+    if (sweep.size() < 2) continue;
+    results::LargestSustained& largest = results.largest_sustained.emplace_back();
+    largest.conditions = sweep.front()->conditions.without("scale");
+    for (const Cell* cell : sweep) {
+      if (cell->order_entry && cell->order_entry->sustained.value_or(false)) {
+        largest.cell = cell - results.cells.data();
+      }
+    }
+  }
+}
+
+}  // namespace pgconc::analysis

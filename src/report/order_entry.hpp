@@ -1,0 +1,23 @@
+#pragma once
+
+#include "parts.hpp"
+#include "tidy_table.hpp"
+
+/// What reports say of the order-entry task alone.
+namespace pgconc::report {
+
+bool has_orders(const results::Cell& cell);
+bool is_paced(const results::Cell& cell);
+
+Field nopm_field(const results::Cell& cell);
+
+/// As a percentage.
+Field efficiency_field(const results::Cell& cell);
+
+/// Appends a section with the mix, the limits of paced cells and the disclaimer, if the task ran.
+void add_order_entry(Document& document, const Matrix& matrix, Detail detail);
+
+/// The columns of a cell, but for its NOPM. They are empty for a cell of another task.
+void add_order_entry(TidyTable& table, const results::Results& results, const results::Cell& cell);
+
+}  // namespace pgconc::report

@@ -1,0 +1,52 @@
+#include "pgconc/workloads/large_tables.hpp"
+
+#include <fmt/core.h>
+
+#include "sql_files.hpp"
+
+namespace pgconc::workloads {
+namespace {
+
+/// The mark alone would not do: a crash empties unlogged tables.
+bool is_loaded(const LargeTables& large, const Destination& destination, std::int64_t scale) {
+  const std::string mark = destination.schema.qualified(large.group + "_loaded");
+  Strings exist = {fmt::format("to_regclass({}) IS NOT NULL", db::quote(mark))};
+  Strings hold = {fmt::format("(SELECT max(scale) FROM {}) = {}", mark, scale)};
+  for (const std::string& table : large.tables) {
+    const std::string name = destination.schema.qualified(table);
+    exist.push_back(fmt::format("to_regclass({}) IS NOT NULL", db::quote(name)));
+    hold.push_back(fmt::format("EXISTS (SELECT FROM {})", name));
+  }
+  return destination.session.query("SELECT " + join(exist, " AND ")).is_true() &&
+         destination.session.query("SELECT " + join(hold, " AND ")).is_true();
+}
+
+}  // namespace
+
+std::vector<db::Command> commands_of(const std::string& path, const Variables& variables) {
+  std::set<std::string> names;
+  for (const auto& entry : variables) names.insert(entry.first);
+  return CommandFile({"sql/" + path, std::string(sql_files().at(path))}, names)
+      .expand(variables, 0);
+}
+
+void LargeTables::check_for_clash(db::Schema& schema) const {
+  schema.check_for_clash(group, commands_of(before, {}));
+}
+
+void LargeTables::provide(const Destination& destination, std::int64_t scale,
+                          const LoadProgress& progress) const {
+  if (scale > largest_scale) {
+    throw RunError(fmt::format("with {}s, --scale is at most {}", unit, largest_scale));
+  }
+  if (is_loaded(*this, destination, scale)) return;
+  const std::string what = counted(scale * units_per_scale, unit);
+  progress(what, 0);
+  destination.schema.drop_group(group);
+  destination.schema.build(group, commands_of(before, {}));
+  fill(destination, scale, [&](double done) { progress(what, done); });
+  destination.schema.build(group, commands_of(after, {{"scale", scale}}));
+  progress(what, 1);
+}
+
+}  // namespace pgconc::workloads

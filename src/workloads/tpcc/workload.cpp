@@ -1,0 +1,100 @@
+#include "workload.hpp"
+
+#include "../script_workload.hpp"
+#include "transactions.hpp"
+
+namespace pgconc::workloads::tpcc {
+
+/// Carries out terminals' transactions on one connection.
+class Workload::Clerk final : public engine::Executor {
+ public:
+  Clerk(Workload& workload, engine::Connection& connection)
+      : workload_(workload),
+        dialogue_(workload.task_, connection, workload.style_ == plan::Style::pipeline) {}
+
+  std::size_t begin(std::size_t client) override {
+    return static_cast<std::size_t>(workload_.terminals_[client].begin());
+  }
+
+  engine::Step run(std::size_t client) override {
+    const Terminal& terminal = workload_.terminals_[client];
+    dialogue_.start(workload_.phrases_[static_cast<std::size_t>(terminal.kind())]);
+    draw_and_send(terminal);
+    const engine::Step step = dialogue_.end();
+    if (terminal.kind() == Kind::new_order && step.outcome == engine::Step::Outcome::committed) {
+      workload_.committed_orders_.fetch_add(1, std::memory_order_relaxed);
+    }
+    return step;
+  }
+
+ private:
+  void draw_and_send(const Terminal& terminal) {
+    const Company& company = workload_.company_;
+    const Home home = terminal.home();
+    Random random = terminal.inputs();
+    switch (terminal.kind()) {
+      case Kind::new_order:
+        return send(draw_new_order(company, home, random));
+      case Kind::payment:
+        return send(draw_payment(company, home, random));
+      case Kind::order_status:
+        return send(draw_order_status(company, home, random));
+      case Kind::delivery:
+        return send(draw_delivery(home, random));
+      case Kind::stock_level:
+        return send(draw_stock_level(home, random));
+    }
+  }
+
+  template <typename Inputs>
+  void send(const Inputs& inputs) {
+    workload_.style_ == plan::Style::function ? call(dialogue_, inputs)
+                                              : converse(dialogue_, inputs);
+  }
+
+  Workload& workload_;
+  Dialogue dialogue_;
+};
+
+Workload::Workload(const Task& task, int warehouses, const plan::Load& load, std::uint64_t seed)
+    : task_(task), style_(load.style), paced_(load.paced), company_(warehouses, seed) {
+  const bool calls = style_ == plan::Style::function;
+  if (calls) phrases_.fill(list_statements(task.styled.at(style_).front()));
+  for (std::size_t kind = 0; kind < kind_count; ++kind) {
+    for (std::size_t i = 0; i < task.scripts.size(); ++i) {
+      if (!ends_with(task.scripts[i].name, "/" + kinds_[kind] + ".sql")) continue;
+      deck_[kind] = static_cast<std::uint8_t>(task.source.scripts[i].weight);
+      if (!calls) phrases_[kind] = list_statements(task.scripts[i]);
+    }
+  }
+  terminals_.reserve(load.clients);
+  for (std::int64_t id = load.first_client; id < load.first_client + load.clients; ++id) {
+    terminals_.emplace_back(deck_, home_of(id, warehouses), Random::derive(seed, id));
+    if (paced_) terminals_.back().stagger();
+  }
+}
+
+Phrases Workload::list_statements(const script::Script& script) {
+  const std::string file = split(script.name, '/').back();
+  Phrases phrases;
+  for (const script::Command& command : script.commands) {
+    phrases.push_back({&command.sql, statements_.size()});
+    statements_.push_back({file + ": " + command.sql.comment, script.where(command.location),
+                           command.sql.with_placeholders(), true, role_of(command.sql)});
+  }
+  return phrases;
+}
+
+Duration Workload::idle_time(std::size_t client) {
+  return paced_ ? terminals_[client].idle_time() : Duration::zero();
+}
+
+std::unique_ptr<engine::Executor> Workload::make_executor(engine::Connection& connection) {
+  return std::make_unique<Clerk>(*this, connection);
+}
+
+void Workload::add_figures(results::Run& run) const {
+  run.new_orders.emplace().committed = committed_orders_;
+}
+
+}  // namespace pgconc::workloads::tpcc

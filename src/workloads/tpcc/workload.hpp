@@ -1,0 +1,41 @@
+#pragma once
+
+#include <atomic>
+
+#include "dialogue.hpp"
+#include "terminal.hpp"
+
+namespace pgconc::workloads::tpcc {
+
+/// The terminals of one run.
+class Workload final : public engine::Workload {
+ public:
+  /// `task` must outlive it.
+  Workload(const Task& task, int warehouses, const plan::Load& load, std::uint64_t seed);
+
+  const std::vector<engine::Statement>& statements() const override { return statements_; }
+  const std::vector<std::string>& kinds() const override { return kinds_; }
+  std::int64_t weight() const override { return 1; }
+  Duration idle_time(std::size_t client) override;
+  std::unique_ptr<engine::Executor> make_executor(engine::Connection& connection) override;
+  void add_figures(results::Run& run) const override;
+
+ private:
+  class Clerk;
+
+  Phrases list_statements(const script::Script& script);
+
+  const Task& task_;
+  plan::Style style_;
+  bool paced_;
+  Company company_;
+  Strings kinds_ = {"new_order", "payment", "order_status", "delivery", "stock_level"};
+  Deck deck_{};
+  std::vector<engine::Statement> statements_;
+  std::array<Phrases, kind_count> phrases_;
+  std::vector<Terminal> terminals_;
+  /// The engine counts by kind only inside the window, and the tables hold those outside it too.
+  std::atomic<std::int64_t> committed_orders_{0};
+};
+
+}  // namespace pgconc::workloads::tpcc

@@ -38,14 +38,9 @@ std::int64_t deadlock_count(const Evidence& evidence) {
   return evidence.on_server(count);
 }
 
-/// Nothing for a value that cannot be read, or for servers that may differ.
+/// Nothing for a value that cannot be read.
 std::optional<Duration> deadlock_timeout(const Evidence& evidence) {
-  if (evidence.results.targets.size() > 1) return std::nullopt;
-  results::Settings settings = evidence.cell.settings;
-  for (const results::Target& target : evidence.results.targets) {
-    settings.insert(target.settings.begin(), target.settings.end());
-  }
-  const std::string text = settings.emplace("deadlock_timeout", "1s").first->second;
+  const std::string text = setting_in(evidence.results, evidence.cell, "deadlock_timeout", "1s");
   try {
     return parse_duration(to_number(text) ? text + "ms" : text);
   } catch (const UsageError&) {

@@ -43,6 +43,7 @@ double fraction(std::int64_t part, std::int64_t whole);
 // Where the backends' time went.
 MaybeFinding hot_row(const Evidence& evidence);
 MaybeFinding wal_flush_bound(const Evidence& evidence);
+MaybeFinding sync_rep_bound(const Evidence& evidence);
 MaybeFinding round_trip_bound(const Evidence& evidence);
 MaybeFinding pool_bound(const Evidence& evidence);
 MaybeFinding lwlock_contention(const Evidence& evidence);
@@ -58,6 +59,7 @@ std::optional<double> time_in_deadlocks(const Evidence& evidence);
 
 // How the timings behaved.
 MaybeFinding checkpoint_spikes(const Evidence& evidence);
+MaybeFinding replay_lag_growing(const Evidence& evidence);
 MaybeFinding client_bound(const Evidence& evidence);
 MaybeFinding noisy(const Evidence& evidence);
 

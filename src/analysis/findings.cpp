@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "evidence.hpp"
+#include "pgconc/analysis/durability.hpp"
 #include "pgconc/analysis/reading.hpp"
 #include "pgconc/base/units.hpp"
 
@@ -26,6 +27,8 @@ constexpr Rule rules[] = {
     {"retry_storm", retry_storm},
     {"lwlock_contention", lwlock_contention},
     {"wal_flush_bound", wal_flush_bound},
+    {"sync_rep_bound", sync_rep_bound},
+    {"replay_lag_growing", replay_lag_growing},
     {"pool_bound", pool_bound},
     {"round_trip_bound", round_trip_bound},
     {"checkpoint_spikes", checkpoint_spikes},
@@ -57,16 +60,25 @@ bool repeats_its_cause(const Finding& finding, const Cell& cell) {
          std::any_of(cell.findings.begin(), cell.findings.end(), is_cause);
 }
 
+/// So that an option's list takes it for one item, and the same text.
+std::string as_item(const std::string& text) {
+  if (text.empty()) return "''";
+  return contains(text, ',') ? '"' + replace_all(text, "\"", "\"\"") + '"' : text;
+}
+
 /// Those that differ from the defaults.
 Evidence::Changes options_of(const Cell& cell) {
   Evidence::Changes options;
   const plan::Conditions conditions = cell.conditions.essential();
   for (const auto& [axis, value] : conditions.values()) {
-    if (axis == plan::task_axis || axis == plan::variant_axis) continue;
+    constexpr std::string_view without_option[] = {plan::task_axis, plan::variant_axis,
+                                                   plan::target_axis, plan::phase_axis};
+    if (contains(without_option, axis)) continue;
     const bool is_time = axis == plan::rtt_axis || axis == plan::flush_latency_axis;
-    options[axis] = is_time ? format_duration(conditions.duration(axis)) : plan::to_text(value);
+    options[axis] =
+        is_time ? format_duration(conditions.duration(axis)) : as_item(plan::to_text(value));
   }
-  options["isolation"] = cell.isolation;
+  options.emplace("isolation", cell.isolation);
   if (cell.scheduler == "threads" && cell.connections == 10) options.erase("connections");
   if (cell.transactions > 1) options["transactions"] = std::to_string(*cell.transactions);
   if (cell.duration_ms) options["duration"] = duration_text(*cell.duration_ms);
@@ -108,6 +120,10 @@ std::string Evidence::command(const Changes& changes) const {
   words.insert(words.end(), named.begin(), named.end());
   for (const auto& [option, list] : options) {
     if (list.empty()) continue;
+    if (option == plan::unlogged_axis || option == plan::pacing_axis) {
+      words.push_back(fmt::format("--{}={}", option, list));
+      continue;
+    }
     // The axis "define.n" comes from --define n=LIST.
     const std::size_t dot = option.find('.');
     words.push_back(option == "threads" ? "-j"
@@ -128,6 +144,7 @@ double fraction(std::int64_t part, std::int64_t whole) {
 }
 
 void explain(results::Results& results) {
+  assess_durability(results);
   for (Cell& cell : results.cells) {
     // The time that it takes to fail says nothing of the task.
     if (cell.runs.empty() || cell.status == results::Status::failed) continue;

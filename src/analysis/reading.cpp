@@ -11,6 +11,17 @@ const results::Task* find_task(const results::Results& results, const std::strin
   return nullptr;
 }
 
+std::string setting_in(const results::Results& results, const results::Cell& cell,
+                       const std::string& name, const std::string& fallback) {
+  results::Settings settings = cell.settings;
+  for (const results::Target& target : results.targets) {
+    if (target.label != cell.conditions.text(plan::target_axis)) continue;
+    if (!target.fsync) settings.emplace("fsync", "off");
+    settings.insert(target.settings.begin(), target.settings.end());
+  }
+  return settings.emplace(name, fallback).first->second;
+}
+
 double total_elapsed_ms(const results::Cell& cell) {
   double total = 0;
   for (const results::Run& run : cell.runs) total += run.elapsed_ms;
@@ -21,6 +32,20 @@ results::Counters overall_counters(const results::Cell& cell) {
   results::Counters all;
   for (const results::Run& run : cell.runs) all += run.overall();
   return all;
+}
+
+std::optional<double> flushes_a_second(const results::Cell& cell) {
+  const std::optional<std::int64_t>& flushes = cell.observed.server.wal_flushes;
+  const double milliseconds =
+      total_elapsed_ms(cell) + cell.warmup_ms * static_cast<double>(cell.runs.size());
+  if (!flushes || milliseconds <= 0) return std::nullopt;
+  return static_cast<double>(*flushes) * 1000 / milliseconds;
+}
+
+std::optional<double> commits_a_flush(const results::Cell& cell) {
+  const std::int64_t flushes = cell.observed.server.wal_flushes.value_or(0);
+  if (flushes == 0) return std::nullopt;
+  return static_cast<double>(overall_counters(cell).committed) / static_cast<double>(flushes);
 }
 
 std::string duration_text(double milliseconds) {

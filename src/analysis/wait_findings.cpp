@@ -61,6 +61,14 @@ std::string command_to_pipeline(const Evidence& evidence) {
   return evidence.command({{"style", "interactive,pipeline"}});
 }
 
+/// Empty where the plan already explores it. A search needs runs long enough to compare.
+std::string command_to_tune_delay(const Evidence& evidence) {
+  if (contains(evidence.results.axes, "set.commit_delay")) return {};
+  Evidence::Changes changes = {{"tune", "commit_delay=0..5000"}, {"set.commit_delay", ""}};
+  if (!evidence.cell.duration_ms) changes.insert({{"duration", "2s"}, {"transactions", ""}});
+  return evidence.command(changes);
+}
+
 /// A sentence to follow another, without its own full stop.
 std::string bound_words(const results::Cell& cell) {
   const std::optional<double> bound = hot_row_bound(cell);
@@ -152,11 +160,9 @@ MaybeFinding hot_row(const Evidence& evidence) {
 MaybeFinding wal_flush_bound(const Evidence& evidence) {
   const double share =
       share_of(evidence.observed, {"lwlock:walwrite", "io:walsync", "io:walwrite"});
-  const auto& targets = evidence.results.targets;
-  const auto flushes = [](const results::Target& target) { return target.fsync; };
-  if (share < 0.5 || !std::all_of(targets.begin(), targets.end(), flushes)) return std::nullopt;
-  const std::int64_t commits = overall_counters(evidence.cell).committed;
-  const double grouping = fraction(commits, evidence.observed.server.wal_flushes.value_or(0));
+  if (share < 0.5 || setting_in(evidence.results, evidence.cell, "fsync", "on") == "off")
+    return std::nullopt;
+  const double grouping = commits_a_flush(evidence.cell).value_or(0);
   return Finding{
       "",
       fmt::format("{} of the backends' time is spent waiting for WAL to reach the disk{}. Do more "
@@ -164,7 +170,25 @@ MaybeFinding wal_flush_bound(const Evidence& evidence) {
                   "synchronous_commit=off ends the wait, and loses the last commits in a crash.",
                   percent(share),
                   grouping >= 0.5 ? fmt::format(", at {:.1f} commits a flush", grouping) : ""),
-      "", "", share};
+      command_to_tune_delay(evidence), "", share};
+}
+
+MaybeFinding sync_rep_bound(const Evidence& evidence) {
+  const double share = share_of(evidence.observed, {"ipc:syncrep"});
+  if (share < 0.4) return std::nullopt;
+  const std::string guarantee =
+      setting_in(evidence.results, evidence.cell, "synchronous_commit", "on");
+  const std::string awaited = guarantee == "remote_write"   ? "write"
+                              : guarantee == "remote_apply" ? "replay"
+                                                            : "flush";
+  return Finding{
+      "",
+      fmt::format("{} of the backends' time is spent waiting for standbys to {} their commits, "
+                  "with all locks still held. Bring the standbys closer or give them faster "
+                  "disks, or lower synchronous_commit for the transactions that can bear it.",
+                  percent(share), awaited),
+      evidence.command({{"set.synchronous_commit", "local,remote_write,on,remote_apply"}}), "",
+      share};
 }
 
 MaybeFinding round_trip_bound(const Evidence& evidence) {

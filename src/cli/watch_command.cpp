@@ -38,7 +38,7 @@ Exit run_watch(const Request& request) {
     print_progress(fmt::format(
         "Watching {} {}", report::describe_target(site.description()),
         options.duration ? "for " + format_duration(*options.duration) : "until Ctrl-C"));
-    observe::watch(site.session(), options, stop, results);
+    observe::watch(site.session(), site.target(), options, stop, results);
   }
   analysis::explain(results);
   const bool saved = Checkpoint(output).save_last_run(results);

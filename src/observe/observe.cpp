@@ -5,6 +5,7 @@
 #include <set>
 
 #include "counters.hpp"
+#include "pgconc/observe/standby_watch.hpp"
 
 namespace pgconc::observe {
 namespace {
@@ -104,19 +105,26 @@ void Observer::finish(results::Run& run, bool backends_exited) {
   name_tables(session_, *before_, after, locks, subject_.sql, run.observed, notes_);
 }
 
-void watch(db::Session& session, const WatchOptions& options, const Stop& stop,
-           results::Results& results) {
+void watch(db::Session& session, const db::Target& target, const WatchOptions& options,
+           const Stop& stop, results::Results& results) {
   Sampler sampler(session, {}, options.interval);
   const results::ServerCounters before = read_server_counters(session, true, results.notes);
+  std::optional<StandbyWatch> standbys;
+  if (!standby_names(session).empty()) standbys.emplace(target, nullptr);
   Period period{Clock::now(), TimePoint::max(), std::chrono::milliseconds(100)};
   if (options.duration) period.end = period.start + *options.duration;
   sampler.launch(period);
+  if (standbys) standbys->launch(period);
   sampler.await_end(stop);
   const TimePoint end = std::min(Clock::now(), period.end);
 
   results::Watch& seen = results.watch.emplace();
   seen.elapsed_ms = to_milliseconds(end - period.start);
   sampler.finish(end - period.start, seen.observed, seen.timeline, results.notes);
+  if (standbys) {
+    standbys->finish(seen.observed, seen.timeline, results.notes);
+    if (const auto loss = standbys->loss()) results.notes.push_back("Meanwhile " + *loss + ".");
+  }
   try {
     if (const auto& failure = sampler.failure()) throw RunError(*failure);
     seen.observed.server = growth(before, read_server_counters(session, true, results.notes));

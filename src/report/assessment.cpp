@@ -8,6 +8,8 @@
 #include "fields.hpp"
 #include "labels.hpp"
 #include "pgconc/analysis/requirements.hpp"
+#include "pgconc/analysis/tuning.hpp"
+#include "tuning.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -22,9 +24,7 @@ Section baseline_section(const Matrix& matrix, const results::Baseline& baseline
   ChangeTables tables(matrix.axes, "baseline", "");
   for (const Cell* cell : matrix.cells) {
     if (!cell->against_baseline) continue;
-    // The index comes from a file.
-    const auto index = static_cast<std::size_t>(cell->against_baseline->cell.value_or(-1));
-    tables.add(index < matrix.cells.size() ? matrix.cells[index] : nullptr, *cell,
+    tables.add(analysis::cell_at(matrix.results, cell->against_baseline->cell), *cell,
                *cell->against_baseline);
   }
   Section section{"Against " + axis_phrase(baseline.axis, baseline.value), tables.blocks()};
@@ -128,6 +128,7 @@ Section requirements_section(const Matrix& matrix) {
 void add_assessment(Document& document, const Matrix& matrix) {
   const results::Results& results = matrix.results;
   std::vector<Section>& sections = document.sections;
+  if (!results.tunings.empty()) sections.push_back(tuning_section(matrix));
   if (results.baseline) sections.push_back(baseline_section(matrix, *results.baseline));
   if (results.precision) sections.push_back(precision_section(matrix, *results.precision));
   if (!results.requirements.empty()) sections.push_back(requirements_section(matrix));

@@ -5,7 +5,8 @@
 
 namespace pgconc::report {
 
-/// Appends a section each for the baseline, the precision and the requirements, if asked for.
+/// Appends a section each for the tuning, the baseline, the precision and the requirements, if
+/// asked for.
 void add_assessment(Document& document, const Matrix& matrix);
 
 }  // namespace pgconc::report

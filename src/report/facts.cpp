@@ -103,11 +103,18 @@ std::string constant_words(const Matrix& matrix) {
   }
   constants = constants.essential();
   Strings phrases;
-  for (const auto& [axis, value] : constants.values()) phrases.push_back(axis_phrase(axis, value));
+  for (const auto& [axis, value] : constants.values()) {
+    if (!starts_with(axis, plan::set_prefix)) phrases.push_back(axis_phrase(axis, value));
+  }
   for (const auto& setting : shared_settings(matrix.cells)) {
     add_once(phrases, describe_settings({setting}));
   }
   return join(phrases, ", ");
+}
+
+bool is_default(const std::string& axis, const plan::Value& value) {
+  return (axis == plan::unlogged_axis || axis == plan::replicas_axis) &&
+         plan::to_text(value) == plan::find_axis(axis)->fallback;
 }
 
 /// What each variant stands for, since labels give only its name.
@@ -121,7 +128,7 @@ void add_variants(std::vector<Fact>& facts, const Matrix& matrix) {
     Strings phrases;
     for (const std::string& axis : fixed) {
       for (const auto& value : values_of(variant, axis))
-        phrases.push_back(axis_phrase(axis, value));
+        if (!is_default(axis, value)) phrases.push_back(axis_phrase(axis, value));
     }
     if (phrases.empty()) continue;
     facts.push_back(

@@ -171,18 +171,24 @@ void Footnotes::add_rollbacks() {
 
 void Footnotes::add_settings() {
   const results::Settings in_header = shared_settings(matrix_.cells);
-  Strings in_labels;
-  for (const std::string& axis : matrix_.axes) in_labels.push_back(plan::axis_label(axis));
   Remarks remarks;
   for (const Cell* cell : matrix_.cells) {
     results::Settings own;
+    const results::Settings asked_for = plan::settings_of(cell->conditions);
     for (const auto& setting : cell->settings) {
-      if (!contains(in_header, setting) && !contains(in_labels, setting.first)) own.insert(setting);
+      // Labels and the header give those of --set.
+      if (!contains(in_header, setting) && asked_for.count(setting.first) == 0) own.insert(setting);
     }
-    if (!own.empty()) remarks.add(describe_settings(own), cell);
+    if (!own.empty()) remarks.add("runs with " + describe_settings(own), cell);
+    const std::string asked = plan::to_text(condition_of(*cell, plan::isolation_axis));
+    if (asked != cell->isolation) {
+      remarks.add(fmt::format("really ran at {}, which the server gives for {}",
+                              plan::isolation_words(cell->isolation), plan::isolation_words(asked)),
+                  cell);
+    }
   }
   for (const auto& [text, cells] : remarks) {
-    add(cells, fmt::format("{}: runs with {}", subject_of(matrix_, cells), text), Tone::plain);
+    add(cells, fmt::format("{}: {}", subject_of(matrix_, cells), text), Tone::plain);
   }
 }
 

@@ -30,9 +30,11 @@ std::string axis_phrase(std::string_view axis, const plan::Value& value) {
   if (axis == plan::flush_iops_axis)
     return is_uncapped(axis, value) ? "no IOPS cap" : text + " IOPS";
   if (axis == "rate") return text + " a second";
-  if (axis == "style") return text;
+  if (axis == "style" || axis == plan::target_axis || axis == plan::phase_axis) return text;
+  if (axis == plan::unlogged_axis) return text == "on" ? "unlogged" : "logged";
   if (axis == "batch_size") return "batches of " + text;
-  if (axis == "threads" || axis == "clients" || axis == "connections" || axis == "rows") {
+  if (axis == "threads" || axis == "clients" || axis == "connections" || axis == "rows" ||
+      axis == plan::replicas_axis) {
     return fmt::format("{} {}", text, text == "1" ? axis.substr(0, axis.size() - 1) : axis);
   }
   if (plan::find_axis(axis) != nullptr) return fmt::format("{} {}", axis, text);
@@ -90,6 +92,7 @@ std::string describe_target(const results::Target& target) {
   std::string text = target.throwaway      ? "throwaway " + server
                      : target.name.empty() ? server
                                            : fmt::format("{}, {}", target.name, server);
+  if (!target.label.empty()) text.insert(0, target.label + ": ");
   // Nothing has been asked of a server whose version is unknown.
   if (target.version.empty()) return text;
   text += target.fsync ? ", fsync on" : ", fsync off";

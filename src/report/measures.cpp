@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "durability.hpp"
 #include "fields.hpp"
 #include "order_entry.hpp"
 #include "pgconc/analysis/findings.hpp"
@@ -87,6 +88,24 @@ Field anomalies(const Cell& cell) {
   return count_field(*found, *found > 0 ? Tone::bad : Tone::plain);
 }
 
+/// Settings and a slow disk act on throughput by way of flushes.
+bool shows_flushes(const Cell& cell) {
+  return cell.observed.server.wal_flushes > 0 &&
+         (!plan::settings_of(cell.conditions).empty() || plan::slows_disk(cell.conditions));
+}
+
+Field flush_rate(const Cell& cell) {
+  return number_field(analysis::flushes_a_second(cell));
+}
+
+Field grouping(const Cell& cell) {
+  return number_field(analysis::commits_a_flush(cell));
+}
+
+bool has_standbys(const Cell& cell) {
+  return cell.observed.replication.has_value();
+}
+
 bool was_sampled(const Cell& cell) {
   return cell.observed.sampling.cpu_us > 0 || cell.observed.sampling.polls > 0;
 }
@@ -104,6 +123,8 @@ constexpr Measure time_measure{"time ms", Role::main, is_race, elapsed};
 constexpr Measure nopm_measure{"NOPM", Role::main, has_orders, nopm_field};
 constexpr Measure tps_measure{"tps", Role::main, always, throughput};
 constexpr Measure p99_measure{"p99 ms", Role::main, always, latency<&Percentiles::p99>};
+constexpr Measure flushes_measure{"flushes/s", Role::main, shows_flushes, flush_rate};
+constexpr Measure grouping_measure{"commits/flush", Role::main, shows_flushes, grouping};
 constexpr Measure rolled_back_measure = incident<&Summary::rolled_back, Tone::plain>("rolled back");
 
 const std::vector<Measure>& all_measures() {
@@ -112,10 +133,13 @@ const std::vector<Measure>& all_measures() {
       nopm_measure,
       {"efficiency %", Role::incident, is_paced, efficiency_field},
       tps_measure,
+      flushes_measure,
+      grouping_measure,
       {"bound tps", Role::incident, is_bounded, bound},
       {"achieved/s", Role::incident, is_open_loop, achieved_rate},
       {"p50 ms", Role::detail, always, latency<&Percentiles::p50>},
       p99_measure,
+      {"lag ms", Role::detail, has_standbys, replay_lag_field},
       {"retries", Role::main, always, count<&Summary::retries>},
       {"deadlocks", Role::incident, has_deadlocks, deadlocks},
       rolled_back_measure,
@@ -165,10 +189,17 @@ Measures measures_beside_notes(const Cells& cells, bool rollbacks_noted) {
 }
 
 Measures headlines_of(const Cells& cells) {
-  if (cells_where(cells, std::not_fn(is_race)).empty()) return {&time_measure};
   const Cells ran = cells_where(cells, [](const Cell& cell) { return !cell.runs.empty(); });
-  if (!ran.empty() && cells_where(ran, has_orders) == ran) return {&nopm_measure, &p99_measure};
-  return {&tps_measure, &p99_measure};
+  const bool all_orders = !ran.empty() && cells_where(ran, has_orders) == ran;
+  Measures headlines = {all_orders ? &nopm_measure : &tps_measure, &p99_measure};
+  if (cells_where(cells, std::not_fn(is_race)).empty()) headlines = {&time_measure};
+  const auto sets_any = [](const Cell& cell) {
+    return !plan::settings_of(cell.conditions).empty();
+  };
+  if (flushes_measure.occurs_in(cells_where(cells, sets_any))) {
+    headlines.insert(headlines.begin() + 1, {&flushes_measure, &grouping_measure});
+  }
+  return headlines;
 }
 
 Field check_field(const Cells& cells) {

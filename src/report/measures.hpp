@@ -39,7 +39,7 @@ bool rollbacks_are_rare(const Cells& cells);
 Measures measures_beside_notes(const Cells& cells, bool rollbacks_noted);
 
 /// What to show where there is room for little: the time of runs by count, and the throughput
-/// and p99 of runs whose time was set in advance.
+/// and p99 of runs whose time was set in advance. Beside settings, the flushes too.
 Measures headlines_of(const Cells& cells);
 
 /// The checks' outcome, or why there is none: the worst over `cells`.

@@ -3,6 +3,7 @@
 #include "assessment.hpp"
 #include "charts.hpp"
 #include "curves.hpp"
+#include "durability.hpp"
 #include "facts.hpp"
 #include "figures.hpp"
 #include "legend.hpp"
@@ -54,7 +55,9 @@ std::vector<Section> chart_sections(const Matrix& matrix) {
                     "stretches the slowest few.",
                     std::move(percentiles)),
       chart_section("Over time", "Each point is the interval that ends there, after the warm-up.",
-                    time_charts(matrix))};
+                    time_charts(matrix)),
+      chart_section("Standbys", "How far the standby that was furthest behind trailed the server.",
+                    lag_charts(matrix))};
 }
 
 Section table_section(const Matrix& matrix, const Footnotes& footnotes) {
@@ -73,6 +76,7 @@ Section wait_section(const Matrix& matrix) {
   Section section{"Waits"};
   append(section, wait_tables(matrix));
   append(section, counter_tables(matrix));
+  append(section, lag_tables(matrix));
   return section;
 }
 
@@ -97,6 +101,7 @@ Document page_view(const Matrix& matrix) {
   Section findings{"Findings"};
   append(findings, conclusions(matrix));
   append(findings, ratio_ranges(matrix));
+  append(findings, durability_tables(matrix));
   append(findings, footnotes.notes());
   Document page{"pgconc report", header_facts(matrix), {std::move(findings)}};
   add_order_entry(page, matrix, Detail::full);

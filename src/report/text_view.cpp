@@ -1,4 +1,5 @@
 #include "assessment.hpp"
+#include "durability.hpp"
 #include "facts.hpp"
 #include "legend.hpp"
 #include "order_entry.hpp"
@@ -16,6 +17,8 @@ Document text_view(const Matrix& matrix, bool all_waits) {
   for (const Level& level : matrix.levels) append(tables, level_tables(matrix, level, footnotes));
   append(tables, part_tables(matrix, Detail::brief));
   append(tables, level_ratios(matrix));
+  append(tables, durability_tables(matrix));
+  if (all_waits) append(tables, lag_tables(matrix));
   if (all_waits || matrix.cells.size() <= few_lines) append(tables, wait_tables(matrix));
   Section notes;
   append(notes, footnotes.notes());

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "durability.hpp"
 #include "fields.hpp"
 #include "labels.hpp"
 #include "order_entry.hpp"
+#include "pgconc/analysis/reading.hpp"
 #include "tidy_table.hpp"
 
 namespace pgconc::report {
@@ -123,6 +125,10 @@ Table tidy_cells(const Matrix& matrix) {
     table.number("flush_ms", cell->flush_ms);
     table.text("errors", error_counts(*cell));
     table.text("error", cell->error.value_or(""));
+    table.number("flushes_per_s", analysis::flushes_a_second(*cell));
+    table.number("commits_per_flush", analysis::commits_a_flush(*cell));
+    table.number("replay_lag_ms", replay_lag_field(*cell).number);
+    table.text("could_lose", cell->could_lose);
     if (any_orders) {
       add_estimate(table, "nopm", cell->order_entry ? cell->order_entry->nopm : std::nullopt);
       add_order_entry(table, matrix.results, *cell);

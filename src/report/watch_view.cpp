@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "durability.hpp"
 #include "facts.hpp"
 #include "views.hpp"
 #include "waits.hpp"
@@ -24,6 +25,8 @@ Document watch_view(const results::Results& results, const results::Watch& watch
           wait_chart("waits over time", observed, watch.timeline, watch.elapsed_ms > 600'000)) {
     waits.blocks.emplace_back(std::move(*chart));
   }
+  append(waits, lag_tables(observed));
+  append(waits, lag_charts("standbys", watch.timeline));
   Section findings{"Findings"};
   for (const results::Finding& finding : watch.findings) {
     findings.blocks.emplace_back(

@@ -1,5 +1,6 @@
 #include "assessment.hpp"
 #include "charts.hpp"
+#include "durability.hpp"
 #include "facts.hpp"
 #include "figures.hpp"
 #include "legend.hpp"
@@ -56,6 +57,11 @@ Document workbook_view(const Matrix& matrix) {
   sheets.push_back({"Scripts and statements"});
   append(sheets.back(), part_tables(matrix, Detail::full));
   sheets.push_back(waits_sheet(matrix));
+  sheets.push_back({"Durability"});
+  for (const Table& table : durability_tables(matrix))
+    sheets.back().blocks.emplace_back(with_margin_columns(table));
+  append(sheets.back(), lag_tables(matrix));
+  add_charts(sheets.back(), lag_charts(matrix), most_charts);
   sheets.push_back({"Runs", {tidy_runs(matrix)}});
   sheets.push_back({"Environment", {environment_table(matrix.results)}});
   return workbook;

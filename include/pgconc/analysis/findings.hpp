@@ -8,7 +8,8 @@
 /// and where the evidence is thin or mixed there is none.
 namespace pgconc::analysis {
 
-/// Replaces the findings of every cell that has runs, and those of a watch.
+/// Replaces the findings of every cell that has runs, and those of a watch. Also says what a
+/// crash could lose.
 void explain(results::Results& results);
 
 /// One thing that several cells have to say. Points into them.

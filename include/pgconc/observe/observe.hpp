@@ -66,9 +66,10 @@ struct WatchOptions {
   std::optional<Duration> interval;
 };
 
-/// Samples every other client backend, and fills `results.watch`. A stop or a lost connection ends
-/// it early, keeping what was seen. `session` must not be one that a stop cancels.
-void watch(db::Session& session, const WatchOptions& options, const Stop& stop,
-           results::Results& results);
+/// Samples every other client backend and any standbys' lag, and fills `results.watch`. A stop or a
+/// lost connection ends it early, keeping what was seen. `session` must not be one that a stop
+/// cancels.
+void watch(db::Session& session, const db::Target& target, const WatchOptions& options,
+           const Stop& stop, results::Results& results);
 
 }  // namespace pgconc::observe

@@ -81,6 +81,9 @@ struct Session::State {
       throw SqlError(tidy(error.what()), "40001");
     } catch (const pqxx::deadlock_detected& error) {
       throw SqlError(tidy(error.what()), "40P01");
+    } catch (const pqxx::insufficient_privilege& error) {
+      // Nor does this.
+      throw SqlError(tidy(error.what()), "42501");
     } catch (const pqxx::sql_error& error) {
       if (!connection.is_open()) throw_lost(error);
       throw SqlError(tidy(error.what()), error.sqlstate());

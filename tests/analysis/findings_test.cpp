@@ -70,6 +70,54 @@ std::string said(const std::string& id, const Cell& cell) {
   return found(id, around({cell})).text;
 }
 
+/// Ten seconds in which a standby replays 4 MB a second, and is `behind(second)` MB behind.
+template <typename Behind>
+Cell lagging(const Behind& behind) {
+  constexpr double megabyte = 1 << 20;
+  Cell cell = quiet_cell();
+  for (results::Run& run : cell.runs) {
+    for (int tenth = 0; tenth <= 100; ++tenth) {
+      results::LagPoint& point = run.timeline.lag.emplace_back();
+      point.at_ms = 100.0 * tenth;
+      point.replayed_bytes = std::llround(0.4 * tenth * megabyte);
+      point.replay_bytes = std::llround(behind(tenth / 10.0) * megabyte);
+    }
+  }
+  return cell;
+}
+
+TEST(Findings, GiveTheTimeOfAFailoverWhereReplayLagGrows) {
+  EXPECT_THAT(said("replay_lag_growing", lagging([](double second) { return 2 * second; })),
+              testing::AllOf(HasSubstr("to 20.0 MB after 10.0 s"),
+                             HasSubstr("a failover would need 5.0 s, and 30 min more")));
+}
+
+TEST(Findings, PassOverALagThatIsSteadyOrRecoversOrBarelyGrows) {
+  const auto say = [](const auto& behind) { return said("replay_lag_growing", lagging(behind)); };
+  EXPECT_EQ(say([](double /*second*/) { return 50.0; }), "");
+  EXPECT_EQ(say([](double second) { return second * std::fmod(second + 0.1, 2); }), "");
+  EXPECT_EQ(say([](double second) { return 0.1 * second; }), "");
+}
+
+TEST(Findings, NameTheStepThatStandbysAreAwaitedFor) {
+  Cell cell = waiting("IPC", "SyncRep", 400);
+  EXPECT_THAT(said("sync_rep_bound", cell), HasSubstr("standbys to flush"));
+  cell.settings["synchronous_commit"] = "remote_write";
+  EXPECT_THAT(said("sync_rep_bound", cell), HasSubstr("standbys to write"));
+  EXPECT_EQ(said("sync_rep_bound", waiting("IPC", "SyncRep", 390)), "");
+}
+
+TEST(Findings, SuggestASearchOfCommitDelayUnderTheCellsOwnSettings) {
+  Cell cell = waiting("IO", "WALSync", 600);
+  cell.conditions.set("set.datestyle", "SQL, DMY");
+  cell.conditions.set("unlogged", "on");
+  EXPECT_EQ(found("wal_flush_bound", around({cell})).command,
+            R"(pgconc --task a --duration 2s --isolation serializable --set 'datestyle="SQL, DMY"')"
+            " -j 800 --tune commit_delay=0..5000 --unlogged=on");
+  cell.settings["fsync"] = "off";
+  EXPECT_EQ(said("wal_flush_bound", cell), "");
+}
+
 TEST(Findings, AreNoneWhereNothingStandsOut) {
   Results results = around({waiting("IO", "DataFileRead", 100)});
   explain(results);

@@ -1,0 +1,89 @@
+"""Several servers in one plan, and servers that lack parts of PostgreSQL."""
+
+import contextlib
+import select
+import socket
+import threading
+
+from conftest import Database
+
+INSERTS = ["--task", "simple_insert", "-j", "2", "--connections", "2"]
+QUICK = ["--repetitions", "1", "--isolation", "read_committed", *INSERTS]
+
+
+def test_repeated_dsns_are_interleaved_and_labelled_by_what_differs(pgconc, server, database):
+    other = Database(server.host, "template1")
+    other.close()
+    both = ["--dsn", database.dsn + " password=hush", "--dsn", other.dsn]
+    done = pgconc(*both, *QUICK, "--repetitions", 2, "--baseline", "template1", "--keep-schema")
+    runs = [line.split(", ")[1].split(":")[0] for line in done.stderr.splitlines() if "/4]" in line]
+    assert runs == [database.name, "template1"] * 2
+    assert "Against template1" in done.stdout
+    results = pgconc.json("report")
+    assert [target["label"] for target in results["targets"]] == [database.name, "template1"]
+    assert "hush" not in str(results)
+    assert database.value("SELECT count(*) FROM pgconc.simple_insert") == 2
+    assert pgconc("drop", *both).stdout.count('Dropped schema "pgconc"') == 2
+    assert "takes one server" in pgconc("anomalies", *both, status=2).stderr
+
+
+def test_two_ways_to_one_database_share_its_tables(pgconc, database):
+    results = pgconc.json("--dsn", database.dsn, "--dsn", database.dsn, *QUICK)
+    assert [cell["conditions"]["target"] for cell in results["cells"]] == ["server #1", "server #2"]
+    assert [cell["summary"]["committed"] for cell in results["cells"]] == [2, 2]
+    assert database.value("SELECT to_regnamespace('pgconc')") is None
+
+
+def test_each_installation_gets_a_cluster_of_its_own(pgconc, pg_bin, scratch, server):
+    # A second installation, whose server can be told from the first's.
+    (scratch / "initdb").symlink_to(pg_bin / "initdb")
+    (scratch / "postgres").write_text(
+        '#!/bin/sh\n[ "$1" = --version ] && exec echo "postgres (PostgreSQL) 99.1"\n'
+        f'exec {pg_bin}/postgres "$@" -c work_mem=99MB\n'
+    )
+    (scratch / "postgres").chmod(0o755)
+    script = pgconc.write("s.sql", "SELECT 1 / (current_setting('work_mem') = '99MB')::int;")
+    given = [*QUICK[:4], "-f", script, "-j", 1, "--pg-bin", f"{pg_bin},{scratch}"]
+    cells = pgconc.json(*given, status=1)["cells"]
+    assert [(cell["conditions"]["target"], cell["status"]) for cell in cells] == [
+        (f"pg{server.connection.server_version // 10000}", "failed"),
+        ("pg99", "ok"),
+    ]
+
+
+@contextlib.contextmanager
+def rewriting(database, folder, replacements):
+    """A socket in `folder` that leads to the server, and replaces text of the same length."""
+
+    def pass_on(client):
+        with client, socket.socket(socket.AF_UNIX) as upstream, contextlib.suppress(OSError):
+            upstream.connect(f"{database.host}/.s.PGSQL.5432")
+            while True:
+                source = select.select([client, upstream], [], [])[0][0]
+                if not (data := source.recv(1 << 20)):
+                    return
+                for old, new in replacements.items() if source is client else ():
+                    data = data.replace(old.encode(), new.ljust(len(old)).encode())
+                (upstream if source is client else client).sendall(data)
+
+    def accept():
+        with contextlib.suppress(OSError):
+            while True:
+                threading.Thread(target=pass_on, args=(listener.accept()[0],), daemon=True).start()
+
+    with socket.create_server(f"{folder}/.s.PGSQL.5432", family=socket.AF_UNIX) as listener:
+        threading.Thread(target=accept, daemon=True).start()
+        yield f"host={folder} user=postgres dbname={database.name}"
+        listener.shutdown(socket.SHUT_RDWR)
+
+
+def test_a_level_that_the_server_replaces_or_refuses_is_reported_so(pgconc, database, scratch):
+    levels = {"LEVEL read committed": "LEVEL serializable", "LEVEL repeatable": "LEVEL unheard_of"}
+    script = "SELECT 1 / (current_setting('transaction_isolation') = 'serializable')::int;"
+    with rewriting(database, scratch, levels) as dsn:
+        done = pgconc("--dsn", dsn, "-f", pgconc.write("s.sql", script), "-j", 1)
+    replaced, refused, plain = pgconc.json("report")["cells"]
+    assert replaced["conditions"]["isolation"] == "read_committed"
+    assert replaced["isolation"] == plain["isolation"] == "serializable"
+    assert refused["status"] == "skipped" and "refuses repeatable read" in refused["error"]
+    assert "read committed: really ran at serializable" in done.stdout

@@ -220,14 +220,16 @@ class Server:
         return Database(self.folder, name, self.port)
 
 
-@pytest.fixture(scope="session")
-def pg_bin():
-    """The folder with initdb, postgres and pgbench; PG_BIN chooses another than the newest."""
-    if chosen := os.environ.get("PG_BIN"):
-        return Path(chosen)
+def newest_programs():
     installed = glob.glob("/usr/lib/postgresql/*/bin/initdb")
     newest = max(installed, key=lambda path: float(Path(path).parts[4]), default=None)
     return Path(newest or shutil.which("initdb")).parent
+
+
+@pytest.fixture(scope="session")
+def pg_bin():
+    """The folder with initdb, postgres and pgbench; PG_BIN chooses another than the newest."""
+    return Path(os.environ.get("PG_BIN") or newest_programs())
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@ import re
 import subprocess
 
 import pytest
+from conftest import newest_programs
 
 LOWEST = "-9223372036854775808"
 HIGHEST = "9223372036854775807"
@@ -214,7 +215,9 @@ def ours(pgconc, server):
 @pytest.fixture
 def theirs(pgconc, server, pg_bin):
     path = pgconc.folder / "theirs.sql"
-    return Program(pg_bin / "pgbench", ["-n", server.dsn], path, pgconc.environment)
+    # Before 15, pgbench had no `permute`, or another one.
+    programs = pg_bin if server.connection.server_version >= 150000 else newest_programs()
+    return Program(programs / "pgbench", ["-n", server.dsn], path, pgconc.environment)
 
 
 def listed(expressions):

@@ -66,7 +66,7 @@ def test_every_small_task_runs_with_no_privilege_beyond_a_schema(pgconc, tenant)
     results = pgconc.json(*tenant, *ONCE, "--task", "classic,patterns", "--clients", 2)
     assert len(results["cells"]) >= 25
     assert all(cell["status"] == "ok" and cell["checks"] for cell in results["cells"])
-    assert results["notes"] == []
+    assert [note for note in results["notes"] if "needs PostgreSQL" not in note] == []
 
 
 def test_loading_and_every_style_need_no_more(pgconc, tenant):

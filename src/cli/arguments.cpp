@@ -65,6 +65,20 @@ bool asks_for_help(const Strings& arguments) {
   throw UsageError(unknown_name("option", typed, valid));
 }
 
+/// In "--pacing off", the option would be on, and "off" the name of the database.
+void reject_loose_switches(const Strings& arguments) {
+  constexpr std::string_view states[] = {"on", "off", "true", "false"};
+  for (std::size_t i = 1; i < arguments.size(); ++i) {
+    const std::string& before = arguments[i - 1];
+    const Option* const option =
+        starts_with(before, "--") ? find_option(before.substr(2)) : nullptr;
+    if (option != nullptr && option->value == switch_list &&
+        contains(states, to_lower(split(arguments[i], ',').front()))) {
+      throw UsageError(fmt::format("write {}={}, with an equals sign", before, arguments[i]));
+    }
+  }
+}
+
 Request read_options(const Strings& arguments, const Command& command) {
   CLI::App parser;
   parser.set_help_flag();
@@ -128,6 +142,7 @@ Invocation parse_arguments(const Strings& arguments) {
   const Command& command = choose_command(rest);
   if (asks_for_help(rest)) return {&command, {}, help_text(command)};
   if (contains(rest, "--version") || contains(rest, "-V")) return {&command, {}, version_text()};
+  reject_loose_switches(rest);
   Request request = read_options(rest, command);
   if (request.operands.size() > command.most_operands) {
     throw UsageError(fmt::format("unexpected argument '{}'; a list takes commas and no spaces",

@@ -43,10 +43,20 @@ std::string show_task(const workloads::TaskSource& task) {
   return text;
 }
 
+/// A study that has the task's name, as comments, so that the whole is still SQL.
+std::string show_namesake(const workloads::TaskSource& task) {
+  for (const Study& study : studies()) {
+    if (study.name != task.name) continue;
+    return fmt::format("\n-- The study {}:\n-- {}\n", study.name,
+                       replace_all(trim(study.text), "\n", "\n-- "));
+  }
+  return {};
+}
+
 std::string show(const std::string& name) {
   if (contains(workloads::group_names(), to_lower(name))) return list_group(to_lower(name));
   if (const auto tasks = workloads::find_built_in(name); !tasks.empty())
-    return show_task(tasks.front());
+    return show_task(tasks.front()) + show_namesake(tasks.front());
   Strings names = workloads::known_names();
   for (const Study& study : studies()) {
     if (study.name == to_lower(name)) return std::string(study.text);

@@ -9,10 +9,15 @@
 namespace pgconc::cli {
 namespace {
 
-Exit report_one(const Settings& settings, const std::string& path, const Output& output) {
+/// A file that was saved midway has its runs' new orders, and nothing that follows from them.
+results::Results read_assessed(const std::string& path) {
   results::Results results = read_results(path);
-  // A file that was saved midway has only the runs' own figures.
   analysis::assess_order_entry(results);
+  return results;
+}
+
+Exit report_one(const Settings& settings, const std::string& path, const Output& output) {
+  results::Results results = read_assessed(path);
   const Criteria criteria(settings, results);
   criteria.apply(results);
   return output.write(results) ? criteria.verdict(results) : Exit::incomplete;
@@ -24,7 +29,7 @@ Exit report_trend(const Settings& settings, const Strings& paths, const Output& 
       settings.all(option).back().fail("it applies to one file, not a trend");
   }
   std::vector<analysis::SavedResults> files;
-  for (const std::string& path : paths) files.push_back({path, read_results(path)});
+  for (const std::string& path : paths) files.push_back({path, read_assessed(path)});
   const analysis::Trend trend = analysis::trend_of(files);
   const bool written = output.write([&](report::Format format, const report::Terminal& terminal) {
     return report::render(trend, format, terminal);

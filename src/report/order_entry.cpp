@@ -157,6 +157,14 @@ Field efficiency_field(const Cell& cell) {
   return percent_field(entry_of(cell).efficiency);
 }
 
+Note disclaimer() {
+  return {"",
+          "NOPM is new orders per minute, with the 1% that roll back by design. This workload is "
+          "derived from TPC-C. It does not meet the whole specification, and its results are not "
+          "comparable to published TPC-C results.",
+          Tone::muted};
+}
+
 void add_order_entry(Document& document, const Matrix& matrix, Detail detail) {
   Cells cells = cells_where(matrix.cells, has_orders);
   if (cells.empty()) return;
@@ -167,12 +175,7 @@ void add_order_entry(Document& document, const Matrix& matrix, Detail detail) {
   }
   Section section{"Order entry", {mix_table(cells, matrix.axes)}};
   add_pace(section, matrix);
-  section.blocks.emplace_back(
-      Note{"",
-           "NOPM is new orders per minute, with the 1% that roll back by design. This workload is "
-           "derived from TPC-C. It does not meet the whole specification, and its results are not "
-           "comparable to published TPC-C results.",
-           Tone::muted});
+  section.blocks.emplace_back(disclaimer());
   document.sections.push_back(std::move(section));
 }
 

@@ -14,6 +14,9 @@ Field nopm_field(const results::Cell& cell);
 /// As a percentage.
 Field efficiency_field(const results::Cell& cell);
 
+/// The TPC's fair-use policy asks for it wherever the figures are shown.
+Note disclaimer();
+
 /// Appends a section with the mix, the limits of paced cells and the disclaimer, if the task ran.
 void add_order_entry(Document& document, const Matrix& matrix, Detail detail);
 

@@ -7,6 +7,7 @@
 #include "history_views.hpp"
 #include "labels.hpp"
 #include "measures.hpp"
+#include "order_entry.hpp"
 #include "waits.hpp"
 
 namespace pgconc::report {
@@ -35,23 +36,35 @@ Strings dates_of(const analysis::Trend& trend) {
   return different_days == 1 ? times : whole;
 }
 
-Field point_field(const Cell* cell) {
-  if (cell == nullptr || cell->status != results::Status::ok) return throughput_field(cell);
-  return marked(estimate_field(cell->summary.tps), {cell});
+/// Whether every figure is of the order-entry task, whose unit is new orders.
+bool counts_orders(const analysis::Trend& trend) {
+  Cells finished;
+  for (const History& history : trend.histories) {
+    for (const Cell* cell : history.cells) {
+      if (cell != nullptr && cell->status == results::Status::ok) finished.push_back(cell);
+    }
+  }
+  return !finished.empty() && cells_where(finished, has_orders) == finished;
 }
 
 class TrendView {
  public:
   explicit TrendView(const analysis::Trend& trend)
-      : trend_(trend), axes_(axes_across_files(trend)), dates_(dates_of(trend)) {}
+      : trend_(trend),
+        axes_(axes_across_files(trend)),
+        dates_(dates_of(trend)),
+        in_orders_(counts_orders(trend)) {}
 
   Document document() const {
     Section throughput{"Throughput"};
     throughput.blocks.emplace_back(files_table());
     if (trend_.histories.size() > few_cells) throughput.blocks.emplace_back(cells_table());
-    throughput.blocks.emplace_back(Note{
-        "", "Transactions a second. ± is the 95% interval of the mean; ! marks a failed check.",
-        Tone::muted});
+    throughput.blocks.emplace_back(
+        Note{"",
+             fmt::format("{}. ± is the 95% interval of the mean; ! marks a failed check.",
+                         in_orders_ ? "New orders per minute" : "Transactions a second"),
+             Tone::muted});
+    if (in_orders_) throughput.blocks.emplace_back(disclaimer());
     const std::string span = fmt::format("{}, from {} to {} UTC", trend_.files.size(),
                                          date_text(trend_.files.front()->results),
                                          date_text(trend_.files.back()->results));
@@ -68,6 +81,11 @@ class TrendView {
   }
 
  private:
+  Field point_field(const Cell* cell) const {
+    if (cell == nullptr || cell->status != results::Status::ok) return throughput_field(cell);
+    return marked(in_orders_ ? nopm_field(*cell) : estimate_field(cell->summary.tps), {cell});
+  }
+
   std::string name_of(const History& history) const {
     return describe_shared({history.latest}, axes_);
   }
@@ -141,7 +159,8 @@ class TrendView {
   /// A line for each of `histories`, which differ in their level alone.
   Chart chart_of(const std::vector<const History*>& histories, const Strings& shared_axes) const {
     const std::string subject = describe_shared({histories.front()->latest}, shared_axes);
-    Chart chart{Chart::Kind::lines, subject + ": throughput by date", "date (UTC)", "tps", dates_};
+    Chart chart{Chart::Kind::lines, subject + ": throughput by date", "date (UTC)",
+                in_orders_ ? "NOPM" : "tps", dates_};
     std::optional<Step> largest;
     double highest = 0;
     for (const History* history : histories) {
@@ -195,6 +214,7 @@ class TrendView {
   const analysis::Trend& trend_;
   Strings axes_;
   Strings dates_;
+  bool in_orders_;
 };
 
 }  // namespace

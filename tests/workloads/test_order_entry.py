@@ -352,8 +352,21 @@ def test_pacing_is_a_flag_a_list_and_a_key(pgconc):
         ("--task tpcc --pacing -T 1 --scale 1000001", "at most 1,000,000 warehouses"),
         ("--task tpcb --pacing -T 1", "--pacing is for --task tpcc"),
         ("--task tpcc --pacing=sometimes -T 1", "neither on nor off"),
+        ("--task tpcc --pacing off -T 1", "write --pacing=off,"),
         ("--task tpcc --style pipeline -M simple", "a pipeline needs --protocol"),
     ],
 )
 def test_what_cannot_run_says_why(pgconc, arguments, message):
     assert message in pgconc(*arguments.split(), "--dry-run", status=2).stderr
+
+
+def test_the_studies(pgconc):
+    def conditions(study, *axes):
+        cells = pgconc.json("--study", study, "--dry-run")["cells"]
+        assert {cell["status"] for cell in cells} == {"pending"}
+        return [[cell["conditions"].get(axis) for axis in axes] for cell in cells]
+
+    assert len(conditions("tpcc")) == 6 * 3
+    assert "-- clients = [1, 2," in pgconc("list", "tpcc").stdout
+    step = ["variant", "unlogged", "replicas", "set.synchronous_commit", "set.checkpoint_timeout"]
+    assert conditions("tpcc-durability", *step) == conditions("durability", *step)

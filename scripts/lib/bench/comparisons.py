@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import features
 import lightness
+import order_entry
 import scale
 from rounds import Round, Sample
 
@@ -38,5 +39,6 @@ COMPARISONS = {
         Comparison(features.relay, rounds=3),
         Comparison(features.sampler, rounds=3),
         Comparison(features.load),
+        Comparison(order_entry.tpcc, rounds=3),
     )
 }

@@ -306,8 +306,12 @@ def test_only_a_whole_load_of_the_same_scale_is_used_again(pgconc, shop):
 
 
 def test_the_users_own_tables_are_left_alone(pgconc, database, once):
-    database.query("CREATE TABLE customer AS SELECT 'mine' AS name")
-    assert "customer" in pgconc(*once, "--task", "tpcc", "--schema", "public", status=1).stderr
+    # This scale is refused only once the names have passed, which spares the test a load.
+    arguments = [*once, "--task", "tpcc", "--schema", "public", "--scale", 1_000_001]
+    database.query("CREATE TABLE buyer AS SELECT 'mine' AS name")
+    assert "--scale is at most 1000000" in pgconc(*arguments, status=1).stderr
+    database.query("ALTER TABLE buyer RENAME TO customer")
+    assert '"customer" already exists' in pgconc(*arguments, status=1).stderr
     assert database.query("TABLE customer") == [("mine",)]
 
 

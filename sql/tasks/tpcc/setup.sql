@@ -1,5 +1,6 @@
 -- The nine tables outlast a run, so its new orders are counted from this total before it.
-CREATE TABLE tpcc_opening AS SELECT sum(d_next_o_id) AS next_order_ids FROM district;
+CREATE TABLE tpcc_opening (next_order_ids bigint);
+INSERT INTO tpcc_opening SELECT sum(d_next_o_id) FROM district;
 
 -- The function style. Nested loops take rows in the order of their outer side, which keeps the
 -- locks in order. Without the generic plan, the arrays would have each call planned anew.
@@ -96,8 +97,9 @@ BEGIN
   SET c_balance = c_balance - amount,
       c_ytd_payment = c_ytd_payment + amount,
       c_payment_cnt = c_payment_cnt + 1,
-      c_data = CASE c_credit WHEN 'BC' THEN left(concat_ws(' ', c, c_d, c_w, d, w, amount, c_data), 500)
-                             ELSE c_data END
+      c_data = CASE c_credit
+                 WHEN 'BC' THEN left(concat_ws(' ', c, c_d, c_w, d, w, amount, c_data), 500)
+                 ELSE c_data END
   WHERE c_w_id = c_w AND c_d_id = c_d AND c_id = c
   RETURNING concat_ws(' ', c_first, c_middle, c_last, c_street_1, c_street_2, c_city, c_state,
                       c_zip, c_phone, c_since, c_credit, c_credit_lim, c_discount, c_balance,

@@ -109,16 +109,21 @@ bool is_largest_sustained(const Cell& cell, const results::Results& results) {
 }
 
 Note sweep_note(const Cells& sweep, const Matrix& matrix) {
-  const std::string subject = describe_shared(sweep, matrix.axes);
-  const Cells best = cells_where(
-      sweep, [&](const Cell& cell) { return is_largest_sustained(cell, matrix.results); });
-  if (best.empty()) return {"Largest size sustained:", "none, for " + subject + ".", Tone::bad};
-  const Cell& cell = *best.front();
-  return {"Largest size sustained:",
-          fmt::format("{}, at {} NOPM and {}% efficiency, for {}.{}",
-                      counted(entry_of(cell).warehouses, "warehouse"), nopm_field(cell).text,
-                      efficiency_field(cell).text, subject,
-                      &cell == sweep.back() ? " No larger size was tried." : "")};
+  Note note{"Largest size sustained:", "none", Tone::bad};
+  std::string doubt;
+  for (const Cell* cell : sweep) {
+    if (is_largest_sustained(*cell, matrix.results)) {
+      note.text = fmt::format(
+          "{}, at {} NOPM and {}% efficiency", counted(entry_of(*cell).warehouses, "warehouse"),
+          number_field(nopm_field(*cell).number).text, efficiency_field(*cell).text);
+      note.tone = Tone::plain;
+      doubt = cell == sweep.back() ? " No larger size was tried." : "";
+    } else if (!entry_of(*cell).sustained) {
+      doubt = " It may be larger: not every size has a verdict.";
+    }
+  }
+  note.text += fmt::format(", for {}.{}", describe_shared(sweep, matrix.axes), doubt);
+  return note;
 }
 
 void add_pace(Section& section, const Matrix& matrix) {

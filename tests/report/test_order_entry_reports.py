@@ -25,7 +25,7 @@ def paced_sweep():
             time = 6 * 10**9 if (scale, name) == (1000, "payment") else 7 * 10**6
             latency = {"min_ns": time, "max_ns": time, "buckets": [[time, 10 * share]]}
             counts = {"committed": 10 * share, "retries": 700 + share}
-            cell["scripts"].append({"name": name, "latency": latency} | counts)
+            cell["scripts"].append({"name": name, "histogram": latency} | counts)
     return results
 
 

@@ -1,3 +1,6 @@
+-- Lines are added up by order before they are joined. The planner takes the columns of a key for
+-- independent, and would otherwise look up each order's lines through the index.
+
 -- condition 5: an order lacks a carrier exactly when it waits for delivery
 SELECT count(*) = 0, count(*) AS wrong
 FROM orders
@@ -13,8 +16,10 @@ WHERE o_ol_cnt IS DISTINCT FROM lines;
 
 -- condition 7: a line lacks a delivery date exactly when its order lacks a carrier
 SELECT count(*) = 0, count(*) AS wrong
-FROM order_line JOIN orders ON (ol_w_id, ol_d_id, ol_o_id) = (o_w_id, o_d_id, o_id)
-WHERE (ol_delivery_d IS NULL) <> (o_carrier_id IS NULL);
+FROM orders
+JOIN (SELECT ol_w_id, ol_d_id, ol_o_id, count(*) AS lines, count(ol_delivery_d) AS dated
+      FROM order_line GROUP BY 1, 2, 3) l ON (ol_w_id, ol_d_id, ol_o_id) = (o_w_id, o_d_id, o_id)
+WHERE dated <> CASE WHEN o_carrier_id IS NULL THEN 0 ELSE lines END;
 
 -- condition 8: a warehouse's year-to-date total is that of its history
 SELECT count(*) = 0, count(*) AS wrong
@@ -34,10 +39,11 @@ SELECT count(*) = 0, count(*) AS wrong
 FROM customer
 FULL JOIN (SELECT h_c_w_id AS c_w_id, h_c_d_id AS c_d_id, h_c_id AS c_id, sum(h_amount) AS paid
            FROM history GROUP BY 1, 2, 3) h USING (c_w_id, c_d_id, c_id)
-FULL JOIN (SELECT o_w_id AS c_w_id, o_d_id AS c_d_id, o_c_id AS c_id, sum(ol_amount) AS delivered
-           FROM order_line JOIN orders ON (ol_w_id, ol_d_id, ol_o_id) = (o_w_id, o_d_id, o_id)
-           WHERE ol_delivery_d IS NOT NULL AND ol_amount <> 0 GROUP BY 1, 2, 3) l
-  USING (c_w_id, c_d_id, c_id)
+FULL JOIN (SELECT o_w_id AS c_w_id, o_d_id AS c_d_id, o_c_id AS c_id, sum(amount) AS delivered
+           FROM (SELECT ol_w_id, ol_d_id, ol_o_id, sum(ol_amount) AS amount FROM order_line
+                 WHERE ol_delivery_d IS NOT NULL AND ol_amount <> 0 GROUP BY 1, 2, 3) l
+           JOIN orders ON (ol_w_id, ol_d_id, ol_o_id) = (o_w_id, o_d_id, o_id)
+           GROUP BY 1, 2, 3) o USING (c_w_id, c_d_id, c_id)
 WHERE c_balance IS DISTINCT FROM coalesce(delivered, 0) - coalesce(paid, 0);
 
 -- The specification's form, without the deliveries, holds only until the first of them.
@@ -53,10 +59,11 @@ WHERE coalesce(placed, 0) - coalesce(waiting, 0) IS DISTINCT FROM 2100 + deliver
 -- condition 12: a customer's balance and payments add up to what was delivered
 SELECT count(*) = 0, count(*) AS wrong
 FROM customer
-FULL JOIN (SELECT o_w_id AS c_w_id, o_d_id AS c_d_id, o_c_id AS c_id, sum(ol_amount) AS delivered
-           FROM order_line JOIN orders ON (ol_w_id, ol_d_id, ol_o_id) = (o_w_id, o_d_id, o_id)
-           WHERE ol_delivery_d IS NOT NULL AND ol_amount <> 0 GROUP BY 1, 2, 3) l
-  USING (c_w_id, c_d_id, c_id)
+FULL JOIN (SELECT o_w_id AS c_w_id, o_d_id AS c_d_id, o_c_id AS c_id, sum(amount) AS delivered
+           FROM (SELECT ol_w_id, ol_d_id, ol_o_id, sum(ol_amount) AS amount FROM order_line
+                 WHERE ol_delivery_d IS NOT NULL AND ol_amount <> 0 GROUP BY 1, 2, 3) l
+           JOIN orders ON (ol_w_id, ol_d_id, ol_o_id) = (o_w_id, o_d_id, o_id)
+           GROUP BY 1, 2, 3) o USING (c_w_id, c_d_id, c_id)
 WHERE c_balance + c_ytd_payment IS DISTINCT FROM coalesce(delivered, 0);
 
 -- stock: each row counts the lines ordered since the load, and holds 10 to 100

@@ -178,6 +178,10 @@ void Cluster::provide_standbys(std::int64_t count, const Stop& stop) {
   if (standbys.count() == count && standbys.are_synchronous(session)) return;
   standbys.keep(standbys.are_synchronous(session) ? count : 0);
   try {
+    // The checkpoint of one copy would remove WAL that the one before has yet to fetch. This slot
+    // holds it until the session ends, when each has a slot of its own.
+    session.query(
+        "SELECT pg_create_physical_replication_slot('copying_' || pg_backend_pid(), true, true)");
     while (standbys.count() < count) standbys.add(stop);
     state_->reload(stop);
     standbys.await_synchronous(session, stop);

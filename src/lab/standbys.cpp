@@ -67,9 +67,9 @@ void Standbys::await_all(db::Session& primary, const std::string& condition, con
     return std::any_of(servers_.begin(), servers_.end(),
                        [](Process& server) { return server.outcome().has_value(); });
   };
-  if (!await(stop, std::chrono::minutes(10),
+  if (!await(stop, std::chrono::minutes(2),
              [&] { return any_ended() || all_meet(primary, condition); })) {
-    home_.fail("the standbys were not ready in 10 minutes");
+    home_.fail("the standbys were not ready in 2 minutes");
   }
   if (any_ended()) home_.fail("a standby died");
 }

@@ -11,6 +11,9 @@ namespace {
 using results::Cell;
 using Role = Measure::Role;
 
+/// Of a sweep that is shown with every measure.
+constexpr std::size_t most_columns = 6;
+
 /// Ends each row with the verdict on `cells[row]`, and the notes that concern them.
 void add_verdicts(Table& table, const std::vector<Cells>& cells, const Footnotes& footnotes) {
   bool all_well = true;
@@ -72,11 +75,27 @@ Table stacked_table(const Matrix& matrix, const Level& level, std::string_view s
   return table;
 }
 
+/// A row for each value, under a title that names what the lines share.
+Table upright_table(const Matrix& matrix, const Level& level, const Footnotes& footnotes) {
+  Cells cells;
+  for (const Line& line : lines_of(matrix, level)) {
+    std::copy_if(line.cells.begin(), line.cells.end(), std::back_inserter(cells),
+                 [](const Cell* cell) { return cell != nullptr; });
+  }
+  Strings axes = differing_axes(cells, matrix.row_axes);
+  axes.push_back(matrix.sweep);
+  const std::string shared = describe_shared(cells, matrix.row_axes);
+  return measures_table(level.name + (shared.empty() ? "" : ": " + shared), cells, axes, footnotes);
+}
+
 std::vector<Table> sweep_tables(const Matrix& matrix, const Level& level,
                                 const Footnotes& footnotes) {
   const std::vector<Line> lines = lines_of(matrix, level);
   std::vector<Table> tables;
   std::vector<Cells> cells_of_rows;
+  if (lines.size() <= few_lines && lines.front().cells.size() > most_columns) {
+    return {upright_table(matrix, level, footnotes)};
+  }
   if (lines.size() <= few_lines) {
     const auto every = [](const Measure& /*measure*/) { return true; };
     tables.push_back(stacked_table(matrix, level, "measures", every, cells_of_rows));

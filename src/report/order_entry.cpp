@@ -170,15 +170,20 @@ Note disclaimer() {
           Tone::muted};
 }
 
-void add_order_entry(Document& document, const Matrix& matrix, Detail detail) {
+std::vector<Table> mix_tables(const Matrix& matrix, Detail detail) {
   Cells cells = cells_where(matrix.cells, has_orders);
-  if (cells.empty()) return;
+  if (cells.empty()) return {};
   const Values values = values_of(cells, matrix.sweep);
   if (detail == Detail::brief && cells.size() > most_mixes && !values.empty()) {
     cells = cells_where(
         cells, [&](const Cell& cell) { return cell.conditions[matrix.sweep] == values.back(); });
   }
-  Section section{"Order entry", {mix_table(cells, matrix.axes)}};
+  return {mix_table(cells, matrix.axes)};
+}
+
+void add_order_entry(Document& document, const Matrix& matrix, const std::vector<Table>& first) {
+  if (cells_where(matrix.cells, has_orders).empty()) return;
+  Section section{"Order entry", {first.begin(), first.end()}};
   add_pace(section, matrix);
   section.blocks.emplace_back(disclaimer());
   document.sections.push_back(std::move(section));

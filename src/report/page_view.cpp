@@ -65,6 +65,7 @@ Section table_section(const Matrix& matrix, const Footnotes& footnotes) {
   append(section, legend(matrix));
   for (const Level& level : matrix.levels) append(section, level_tables(matrix, level, footnotes));
   append(section, level_ratios(matrix));
+  append(section, mix_tables(matrix, Detail::full));
   append(section, part_tables(matrix, Detail::full));
   if (!matrix.sweep.empty()) {
     section.blocks.emplace_back(measures_table("every cell", matrix.cells, matrix.axes, footnotes));
@@ -104,7 +105,7 @@ Document page_view(const Matrix& matrix) {
   append(findings, durability_tables(matrix));
   append(findings, footnotes.notes());
   Document page{"pgconc report", header_facts(matrix), {std::move(findings)}};
-  add_order_entry(page, matrix, Detail::full);
+  add_order_entry(page, matrix, {});
   add_assessment(page, matrix);
   for (Section& section : chart_sections(matrix)) page.sections.push_back(std::move(section));
   page.sections.push_back(table_section(matrix, footnotes));

@@ -56,7 +56,7 @@ std::vector<Table> part_tables(const Matrix& matrix, Detail detail) {
       detail == Detail::brief && group_by(matrix.cells, matrix.row_axes).size() > few_lines;
   std::vector<Table> tables;
   for (const Cells& task : group_by(matrix.cells, {std::string(plan::task_axis)})) {
-    // The order-entry task has a section of its own.
+    // The order-entry task has a table of its own.
     Cells mixes = cells_where(
         task, [](const Cell& cell) { return cell.scripts.size() > 1 && !cell.order_entry; });
     if (const Values values = values_of(mixes, matrix.sweep); abridged && !values.empty()) {

@@ -27,7 +27,7 @@ Document text_view(const Matrix& matrix, bool all_waits) {
   append(ending, conclusions(matrix));
   Document document{
       "", header_facts(matrix), {std::move(tables), std::move(notes), std::move(ending)}};
-  add_order_entry(document, matrix, Detail::brief);
+  add_order_entry(document, matrix, mix_tables(matrix, Detail::brief));
   add_assessment(document, matrix);
   return document;
 }

@@ -40,7 +40,7 @@ Section summary_sheet(const Matrix& matrix) {
 
 Document workbook_view(const Matrix& matrix) {
   Document workbook{"pgconc results", header_facts(matrix), {summary_sheet(matrix)}};
-  add_order_entry(workbook, matrix, Detail::full);
+  add_order_entry(workbook, matrix, mix_tables(matrix, Detail::full));
   add_assessment(workbook, matrix);
   std::vector<Section>& sheets = workbook.sections;
   for (const Level& level : matrix.levels) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "pgconc/db/pooler.hpp"
 #include "tables.hpp"
 
 namespace pgconc::bench {
@@ -35,7 +36,11 @@ void probe_anomalies(const std::vector<workloads::Scenario>& scenarios, const St
   for (const workloads::Scenario& scenario : scenarios) {
     results.anomalies.push_back({scenario.name, scenario.plain_name, scenario.description});
   }
+  if (site.target().pooling() == link::Pooling::transaction) {
+    db::demand_admin_target("seeing which connection blocks which");
+  }
   db::Schema schema(site.session(), options.schema);
+  schema.check_writable();
   schema.check_for_clash(group, workloads::scenario_setup());
   try {
     // Connecting comes first, so that a refusal leaves no table behind.

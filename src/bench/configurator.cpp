@@ -154,7 +154,7 @@ Configurator::Applied Configurator::read_back(const results::Settings& settings)
     if (known.is_declared || settings.count(name) > 0) names.push_back(name);
   }
   if (names.empty()) return applied;
-  db::Session probe(applied.with_options(site_.target()), &stop_);
+  db::Session probe(applied.with_options(site_.load_target()), &stop_);
   for (const auto& entry : applied.at_connection) {
     if (db::came_with_connection(probe, entry.first)) continue;
     throw RunError(entry.first + " did not take effect: the connection's options were dropped");

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <random>
+
+#include "aftercare.hpp"
 #include "pgconc/base/random.hpp"
 #include "pgconc/db/server.hpp"
 #include "pgconc/engine/engine.hpp"
@@ -22,6 +25,18 @@ observe::Subject subject_of(const workloads::Task& task, const plan::Cell& cell,
   }
   if (task.source.setup) subject.sql += task.source.setup->text;
   return subject;
+}
+
+/// Behind a pooler in transaction mode the load has no backends of its own, so each of its
+/// transactions takes a name by which the sampler knows it. Empty if there is no need.
+std::string name_for_sampling(const Context& context, results::Settings& settings) {
+  if (context.venue.site.load_target().pooling() != link::Pooling::transaction ||
+      context.venue.ground->keeper.target().pooling() == link::Pooling::transaction ||
+      context.job.options.sample_interval == Duration::zero()) {
+    return {};
+  }
+  const std::string name = fmt::format("pgconc {:08x}", std::random_device()());
+  return settings.emplace("application_name", name).first->second;
 }
 
 /// What the run's connections get, beyond the cell's load.
@@ -53,14 +68,19 @@ void add_cells_settings(Terms& terms, const std::string& schema) {
 
 /// Fresh connections for each run carry no caches or settings over from another cell.
 engine::RunResult run_trial(const Context& context, const plan::Cell& cell, const Terms& terms,
-                            observe::StandbyWatch* standbys) {
+                            observe::StandbyWatch* standbys, Aftercare& aftercare) {
   Ground& ground = *context.venue.ground;
   const std::uint64_t seed = terms.seed;
   Surroundings surroundings(context.venue.site, cell.conditions, context.stop);
   results::Settings settings = terms.applied.session;
   settings.insert(terms.aftermath.settings.begin(), terms.aftermath.settings.end());
-  engine::Endpoint endpoint{terms.applied.with_options(surroundings.target()).keywords(),
-                            {settings.begin(), settings.end()}};
+  const db::Target target = terms.applied.with_options(surroundings.target());
+  const std::string application = name_for_sampling(context, settings);
+  // The relay delays only the connections that are open when the run starts.
+  engine::Endpoint endpoint{target.keywords(),
+                            {settings.begin(), settings.end()},
+                            target.pooling(),
+                            surroundings.round_trip() == Duration::zero()};
   endpoint.settings.emplace_back("default_transaction_isolation",
                                  plan::isolation_words(terms.aftermath.isolation));
   const auto workload = workloads::make_workload(context.job.tasks[cell.task],
@@ -74,7 +94,9 @@ engine::RunResult run_trial(const Context& context, const plan::Cell& cell, cons
   // A transaction that is merely far away should still finish.
   options.grace += 20 * surroundings.round_trip();
   observe::Observer& observer = ground.observer;
-  observer.prepare(subject_of(context.job.tasks[cell.task], cell, backends));
+  observe::Subject subject = subject_of(context.job.tasks[cell.task], cell, backends);
+  subject.application = application;
+  observer.prepare(std::move(subject));
   options.on_launch = [&](const engine::Window& window) {
     const observe::Period period{window.start, window.end, window.interval};
     observer.launch(period);
@@ -87,8 +109,10 @@ engine::RunResult run_trial(const Context& context, const plan::Cell& cell, cons
   surroundings.finish(result.measurement.run);
   trial.reset();
   context.stop.throw_if_requested();
-  if (result.failure) throw RunError(*result.failure);
-  const bool exited = db::await_exit(ground.keeper.session(), backends, std::chrono::seconds(5));
+  aftercare.after_run(result);
+  if (!aftercare.counters_hold()) return result;
+  const bool exited = target.pooling() == link::Pooling::none &&
+                      db::await_exit(ground.keeper.session(), backends, std::chrono::seconds(5));
   observer.finish(result.measurement.run, exited);
   return result;
 }
@@ -100,13 +124,16 @@ results::Measurement set_up_run_and_check(const Context& context, const plan::Ce
   ground.tables.prepare(task, terms.aftermath.variables, terms.seed,
                         cell.conditions.is_on(plan::unlogged_axis));
   context.venue.configurator.settle();
-  results::Measurement measurement = run_trial(context, cell, terms, standbys).measurement;
+  Aftercare aftercare(ground.keeper.session(), context.notes);
+  results::Measurement measurement =
+      run_trial(context, cell, terms, standbys, aftercare).measurement;
   terms.aftermath.counters = measurement.run.overall();
   workloads::Verdict verdict =
       workloads::run_checks(ground.keeper.session(), task, terms.aftermath);
   measurement.checks = std::move(verdict.checks);
   measurement.run.anomalies = verdict.anomalies;
   workloads::count_new_orders(ground.keeper.session(), context.job.options.schema, measurement);
+  aftercare.after_checks(measurement);
   return measurement;
 }
 
@@ -137,6 +164,8 @@ results::Measurement beside_standbys(const Context& context, const plan::Cell& c
 
 Measured measure(const Context& context, const plan::Cell& cell, const results::Cell& so_far) {
   const Ground& ground = *context.venue.ground;
+  context.venue.site.session().recover();
+  ground.keeper.session().recover();
   Terms terms{context.venue.configurator.apply(cell.conditions),
               {workloads::variables_of(cell.conditions),
                {},

@@ -14,6 +14,11 @@ void fail(results::Cell& cell, const std::string& reason) {
   cell.error = reason;
 }
 
+/// It did not come back in time, and each of its other cells would wait as long.
+bool is_gone(const Venue& venue) {
+  return venue.site.session().is_given_up() || venue.ground->keeper.session().is_given_up();
+}
+
 /// Until its last run a cell stands as interrupted, which is what it is if pgconc dies.
 void record(results::Cell& cell, const results::Measurement& measurement, std::int64_t goal) {
   results::add_run(cell, measurement);
@@ -41,6 +46,7 @@ Venue& Rounds::venue_of(const plan::Conditions& conditions) const {
 
 bool Rounds::wants_run(const results::Cell& cell, std::int64_t goal) const {
   if (cell.status == Status::failed || cell.status == Status::skipped) return false;
+  if (is_gone(venue_of(cell.conditions))) return false;
   return static_cast<std::int64_t>(cell.runs.size()) < goal ||
          (job_.options.wants_another_run && job_.options.wants_another_run(cell));
 }
@@ -49,7 +55,6 @@ bool Rounds::wants_run(const results::Cell& cell, std::int64_t goal) const {
 bool Rounds::run_once(std::size_t index, std::int64_t goal) {
   results::Cell& cell = results_.cells[index];
   listener_.run_begins(results_, index);
-  bool may_go_on = true;
   try {
     const Context context{job_, venue_of(cell.conditions), stop_, results_.notes};
     const Measured measured = measure(context, job_.plan.cells[index], cell);
@@ -62,14 +67,13 @@ bool Rounds::run_once(std::size_t index, std::int64_t goal) {
       cell.error = "stopped during its first run";
     }
     return false;
-  } catch (const db::ConnectionError& error) {
-    fail(cell, error.what());
-    may_go_on = false;
   } catch (const RunError& error) {
     fail(cell, error.what());
   }
   listener_.run_ended(results_, index);
-  return may_go_on;
+  // A search cannot go on without the figures that it asked for.
+  return job_.options.tune ? !is_gone(venue_of(cell.conditions))
+                           : !std::all_of(venues_.begin(), venues_.end(), is_gone);
 }
 
 bool Rounds::run(const std::vector<std::size_t>& cells, std::int64_t runs) {
@@ -98,6 +102,7 @@ bool Rounds::check_large_tables(bool finished) {
       auto& checks = verdicts[{&ground, cell.task}];
       if (checks.empty()) {
         listener_.checking(cell.task);
+        ground.keeper.session().recover();
         checks = workloads::run_final_checks(
             ground.keeper.session(), task,
             {workloads::variables_of(cell.conditions), {}, "", ground.tables.settings_for(task)});

@@ -2,16 +2,23 @@
 
 #include <fmt/core.h>
 
+#include "pgconc/db/pooler.hpp"
 #include "pgconc/db/server.hpp"
 
 namespace pgconc::bench {
 
 Site::Site(const SiteOptions& options, const Stop& stop)
-    : cluster_(options.target ? nullptr : std::make_unique<lab::Cluster>(options.cluster, stop)),
-      target_(options.target ? *options.target : cluster_->target()),
+    : stop_(stop),
+      cluster_(options.target ? nullptr : std::make_unique<lab::Cluster>(options.cluster, stop)),
+      target_(options.target ? options.admin.value_or(*options.target) : cluster_->target()),
       session_(target_, &stop) {
-  db::ServerFacts facts = db::read_server_facts(session_);
+  target_.set_pooling(session_.pooling());
+  load_target_ = target_;
   description_.name = cluster_ ? "throwaway" : session_.name();
+  if (options.target && options.admin) meet_load_target(*options.target);
+  description_.pooler = db::to_text(load_target_.pooling());
+  db::ServerFacts facts = db::read_server_facts(session_);
+  session_.lift_timeouts();
   description_.label = options.label;
   description_.throwaway = cluster_ != nullptr;
   description_.version = facts.version;
@@ -28,9 +35,39 @@ Site::Site(const SiteOptions& options, const Stop& stop)
   }
 }
 
+void Site::meet_load_target(const db::Target& target) {
+  db::Session load(target, &stop_);
+  load_target_ = target;
+  load_target_.set_pooling(load.pooling());
+  description_.name = load.name();
+  has_admin_ = true;
+  if (!db::are_in_one_database(session_, load)) {
+    throw RunError(fmt::format("--admin-dsn leads to {}, which is not the same database as {}",
+                               session_.name(), load.name()));
+  }
+  // Tables that the load's role may not use would drop out of its search path, and a script would
+  // find others of the same name.
+  const char* const sql = "SELECT current_user, current_setting('search_path')";
+  const db::Rows wanted = load.query(sql);
+  if (session_.query(sql).rows == wanted.rows) return;
+  target_.add_option("role", wanted.text(0, 0));
+  target_.add_option("search_path", wanted.text(0, 1));
+  std::string problem = "the connection's options were dropped";
+  try {
+    session_.reconnect(target_);
+    if (session_.query(sql).rows == wanted.rows) return;
+  } catch (const db::ConnectionError& error) {
+    problem = error.what();
+  }
+  throw RunError(fmt::format(
+      "--admin-dsn must lead straight to the server, as the load's role {} or a member of it: {}",
+      wanted.text(), problem));
+}
+
 const db::Route& Site::route() {
-  if (!route_) route_.emplace(target_, session_);
-  return *route_;
+  if (route_) return *route_;
+  if (has_admin_) return route_.emplace(load_target_, db::Session(load_target_, &stop_));
+  return route_.emplace(load_target_, session_);
 }
 
 }  // namespace pgconc::bench

@@ -14,7 +14,7 @@ constexpr Duration closing_patience = 250ms;
 
 Surroundings::Surroundings(Site& site, const plan::Conditions& conditions, const Stop& stop)
     : site_(site),
-      target_(site.target()),
+      target_(site.load_target()),
       round_trip_(conditions.duration(plan::rtt_axis)),
       disk_limits_{conditions.duration(plan::flush_latency_axis),
                    conditions.integer(plan::flush_iops_axis).value_or(0)} {

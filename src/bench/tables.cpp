@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "pgconc/db/pooler.hpp"
 #include "pgconc/db/server.hpp"
 
 namespace pgconc::bench {
@@ -36,7 +37,9 @@ Tables::Tables(const Job& job, Site& site, const Stop& stop, Listener& listener)
   for (const plan::Cell& cell : job.plan.cells) {
     const workloads::Task& task = job.tasks[cell.task];
     if (!task.setup || !seen.insert(cell.task).second) continue;
-    if (!schema_) schema_.emplace(site.session(), options_.schema);
+    if (!schema_) schema_.emplace(site.session(), options_.schema).check_writable();
+    if (target_.pooling() == link::Pooling::transaction)
+      db::check_poolable(task.setup->expand(workloads::variables_of(cell.conditions), 0));
     if (const auto* large = task.source.large_tables) large->check_for_clash(*schema_);
     if (task.source.built_in) {
       schema_->check_for_clash(group_of(task),
@@ -61,7 +64,9 @@ void Tables::prepare(const workloads::Task& task, const workloads::Variables& va
 
 void Tables::prepare_users(const workloads::Task& task, const workloads::Variables& variables,
                            std::uint64_t seed, bool unlogged) {
-  std::string wanted = text_of(task.setup, variables) + (unlogged ? "unlogged" : "");
+  std::string wanted = text_of(task.setup, variables);
+  // A crash would have emptied them.
+  if (unlogged) wanted += "unlogged since " + db::crash_mark(session_);
   // It is forgotten meanwhile, since a failure would leave the tables in no known state.
   const bool in_place = std::exchange(users_setup_, std::nullopt) == wanted;
   if (!task.reset || !in_place) {
@@ -83,7 +88,9 @@ void Tables::rebuild(const workloads::Task& task, const workloads::Variables& va
 
 /// On a connection of its own, so that no setting or open transaction outlasts the file.
 void Tables::reset_users_own_tables(const std::vector<db::Command>& commands) const {
+  if (target_.pooling() == link::Pooling::transaction) db::demand_admin_target("--reset alone");
   std::optional<db::Session> session(std::in_place, target_, &stop_);
+  session->lift_timeouts();
   const auto backend = static_cast<int>(session->query("SELECT pg_backend_pid()").integer());
   if (options_.schema_was_named) {
     session->query("SELECT set_config('search_path', " + db::quote(search_path_) + ", false)");
@@ -91,7 +98,8 @@ void Tables::reset_users_own_tables(const std::vector<db::Command>& commands) co
   for (const db::Command& command : commands) db::execute(*session, command);
   // Its scans are reported as it exits, and must not be taken for the run's.
   session.reset();
-  db::await_exit(session_, {backend}, std::chrono::seconds(1));
+  if (target_.pooling() == link::Pooling::none)
+    db::await_exit(session_, {backend}, std::chrono::seconds(1));
 }
 
 results::Settings Tables::settings_for(const workloads::Task& task) const {
@@ -108,6 +116,7 @@ void Tables::remove(db::Session& session, Strings& notes) {
 void remove_tables(db::Session& session, db::Schema& schema, Strings& notes) {
   session.ignore_stop();
   try {
+    session.recover();
     // A synchronous standby may have been lost meanwhile.
     db::stop_waiting_for_standbys(session);
     for (const std::string& kept : schema.drop_all().kept)

@@ -2,17 +2,23 @@
 
 #include <fmt/core.h>
 
+#include "pgconc/db/pooler.hpp"
 #include "pgconc/db/server.hpp"
 #include "pgconc/observe/standby_watch.hpp"
 
 namespace pgconc::bench {
 namespace {
 
+/// A pooler keeps its own count.
+std::int64_t slots_for_load(const Job& job, const Site& site) {
+  return site.load_target().pooling() == link::Pooling::none ? job.most_connections() : 0;
+}
+
 /// A plan that leaves no slot for the sampler runs without it.
 std::optional<Duration> sample_interval(const Job& job, Site& site, Strings& notes) {
   if (job.options.sample_interval == Duration::zero()) return Duration::zero();
   try {
-    db::check_connection_slots(site.session(), job.most_connections() + 1);
+    db::check_connection_slots(site.session(), slots_for_load(job, site) + 1);
     return job.options.sample_interval;
   } catch (const RunError&) {
     notes.emplace_back("Waits are not sampled: the server has no connection left for the sampler.");
@@ -54,6 +60,24 @@ void fit_cells(const Job& job, Site& site, results::Results& results) {
   }
 }
 
+void fit_cells_to_pooler(const Job& job, Site& site, const Stop& stop, results::Results& results) {
+  if (site.load_target().pooling() != link::Pooling::transaction) return;
+  add_once<std::string>(results.notes,
+                        "Behind a pooler in transaction mode each transaction sets its own level "
+                        "and settings, which costs the server a little, but no round trip.");
+  if (db::carries_prepared_statements(site.load_target(), stop)) return;
+  for (std::size_t i = 0; i < results.cells.size(); ++i) {
+    results::Cell& cell = results.cells[i];
+    if (cell.status == results::Status::skipped || !site.serves(cell.conditions) ||
+        job.plan.cells[i].load.protocol != plan::Protocol::prepared) {
+      continue;
+    }
+    skip(cell,
+         "this pooler in transaction mode does not carry named prepared statements; use "
+         "--protocol extended or --protocol simple");
+  }
+}
+
 }  // namespace
 
 Ground::Ground(const Job& job, Site& site, const Stop& stop, Listener& listener, Strings& notes)
@@ -67,6 +91,7 @@ std::deque<Venue> prepare_venues(const Job& job, Sites& sites, const Stop& stop,
   std::deque<Venue> venues;
   for (Site& site : sites) {
     fit_cells(job, site, results);
+    fit_cells_to_pooler(job, site, stop, results);
     // It may restart the server, so it comes before all that holds a lock or a connection.
     Configurator configurator(job, site, stop, results.notes);
     const auto twin = std::find_if(venues.begin(), venues.end(), [&](const Venue& other) {
@@ -80,7 +105,8 @@ std::deque<Venue> prepare_venues(const Job& job, Sites& sites, const Stop& stop,
     std::shared_ptr<Ground> ground =
         twin != venues.end() ? twin->ground
                              : std::make_shared<Ground>(job, site, stop, listener, results.notes);
-    db::check_connection_slots(site.session(), job.most_connections());
+    if (const std::int64_t slots = slots_for_load(job, site); slots > 0)
+      db::check_connection_slots(site.session(), slots);
     venues.push_back({site, std::move(configurator), std::move(ground)});
   }
   const auto is_skipped = [](const results::Cell& cell) {

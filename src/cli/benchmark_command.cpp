@@ -57,6 +57,8 @@ Exit judge(const results::Results& results, const Criteria& criteria) {
   bool checks_pass = true;
   for (const results::Cell& cell : results.cells) {
     if (cell.status == results::Status::failed) say(cell, cell.error.value_or("failed"));
+    if (const std::string outages = report::describe_outages(cell); !outages.empty())
+      say(cell, outages);
     for (const results::Check& check : cell.checks) {
       if (check.ok) continue;
       checks_pass = false;

@@ -78,6 +78,7 @@ const std::vector<Command>& commands() {
 int run(const Strings& arguments) {
   // A closed pipe must be an error that can be handled, not a death that leaves tables behind.
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
   return static_cast<int>(dispatch_and_report(arguments));
 }
 

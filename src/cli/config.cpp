@@ -15,8 +15,8 @@ constexpr std::size_t largest_config = std::size_t{1} << 20U;
 
 /// Options whose values add up. For any other, a list would silently lose all but its last item.
 bool takes_several(const Option& option) {
-  constexpr std::string_view repeatable[] = {"file",   "define",  "output", "check",
-                                             "expect", "require", "set",    "dsn"};
+  constexpr std::string_view repeatable[] = {"file",    "define", "output", "check",    "expect",
+                                             "require", "set",    "dsn",    "admin-dsn"};
   return option.value == "LIST" || option.value == switch_list || contains(repeatable, option.name);
 }
 
@@ -54,7 +54,8 @@ class ConfigReader {
       const std::string line =
           split(text, '\n').at(std::min<std::size_t>(at.line, split(text, '\n').size()) - 1);
       // The parser quotes what it saw, which on such a line may be part of a password.
-      const bool secret = starts_with(trim(line), "pass") || starts_with(trim(line), "dsn");
+      const bool secret =
+          line.find("pass") != std::string::npos || line.find("dsn") != std::string::npos;
       const char* const hint = contains(line, '\\')
                                    ? "; put a path with backslashes in single quotes"
                                : contains(line, '=') && !contains(line, '"')

@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "interrupt.hpp"
 #include "pgconc/db/schema.hpp"
 #include "target_choice.hpp"
 
@@ -10,8 +11,9 @@ namespace pgconc::cli {
 namespace {
 
 /// False if something had to be left.
-bool drop_from(const db::Target& target, const std::string& schema) {
-  db::Session session(target);
+bool drop_from(const bench::SiteOptions& options, const std::string& schema, const Stop& stop) {
+  bench::Site site(options, stop);
+  db::Session& session = site.session();
   const db::Schema::Removal removal = db::Schema(session, schema).drop_all();
   for (const std::string& object : removal.dropped)
     print_result(fmt::format("Dropped {}\n", object));
@@ -33,9 +35,10 @@ Exit run_drop(const Request& request) {
         "name the server with --dsn, --host or PGHOST; a throwaway cluster leaves nothing to drop");
   }
   confirm_site(request.settings, sites.front(), "Remove pgconc's tables from it");
+  const Stop& stop = stop_on_signals();
+  const ServerWork work;
   bool clean = true;
-  for (const bench::SiteOptions& site : sites)
-    clean = drop_from(site.target.value(), schema) && clean;
+  for (const bench::SiteOptions& site : sites) clean = drop_from(site, schema, stop) && clean;
   return clean ? Exit::done : Exit::incomplete;
 }
 

@@ -7,34 +7,43 @@
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "pgconc/link/connect.hpp"
 
 namespace pgconc::cli {
 namespace {
 
 constexpr timespec echo{0, 100'000'000};
-constexpr timespec patience{1, 800'000'000};
+constexpr timespec patience{1, 600'000'000};
+constexpr timespec last_resort{10, 0};
 
 std::atomic<int> server_work{0};
+
+/// False if `time` passed first.
+bool await_another(const sigset_t& signals, const timespec& time) {
+  while (sigtimedwait(&signals, nullptr, &time) < 0) {
+    if (errno == EAGAIN) return false;
+  }
+  return true;
+}
 
 void await_signals(const sigset_t& signals, Stop& stop) {
   int signal = 0;
   sigwait(&signals, &signal);
-  // Cancelling a statement connects to the server, and may hang with it.
-  try {
-    std::thread([&stop] { stop.request(); }).detach();
-  } catch (const std::system_error&) {
-    stop.request();
-  }
+  stop.request();
   // timeout(1) signals both the process and its group: that is one request, not two.
   nanosleep(&echo, nullptr);
   for (const timespec none{}; sigtimedwait(&signals, nullptr, &none) > 0;) {
   }
-  while (sigtimedwait(&signals, nullptr, &patience) < 0) {
-    if (errno != EAGAIN || server_work == 0) continue;
-    print_error(
-        "the server is slow to answer, so pgconc stops without it. 'pgconc report' shows the runs "
-        "that were saved, and 'pgconc drop' removes any tables that are left");
-    break;
+  // Giving up on the servers lets the main thread go on to write the reports.
+  if (!await_another(signals, patience)) {
+    link::final_stop().request();
+    while (!await_another(signals, last_resort)) {
+      if (server_work == 0) continue;
+      print_error(
+          "pgconc is stuck, and stops. 'pgconc report' shows the runs that were saved, and "
+          "'pgconc drop' removes any tables that are left");
+      break;
+    }
   }
   show_status("");
   _exit(static_cast<int>(Exit::interrupted));

@@ -5,11 +5,12 @@
 namespace pgconc::cli {
 
 /// From now on Ctrl-C, SIGTERM and SIGHUP request the returned stop, and a second one exits at
-/// once. Call it before any thread is started.
+/// once. Two seconds after the first, `link::final_stop` ends every wait for a server. Call it
+/// before any thread is started.
 const Stop& stop_on_signals();
 
-/// While one exists, pgconc exits shortly after a signal even if it is stuck, as it is when a
-/// server stops answering. Writing reports is not covered, so that a slow one is not lost.
+/// While one exists, pgconc exits some time after a signal even if it is stuck. Writing reports is
+/// not covered, so that a slow one is not lost.
 class ServerWork {
  public:
   ServerWork();

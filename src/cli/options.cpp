@@ -60,6 +60,7 @@ const std::vector<OptionGroup>& option_groups() {
     }},
     {"Target (with none, and no PGHOST or the like, a throwaway cluster)", {
       {"dsn", "", "DSN", "A URI or a conninfo string; repeat it to compare servers"},
+      {"admin-dsn", "", "DSN", "For set-up, checks and sampling, past a pooler; one for each --dsn"},
       {"host", "-h", "HOST", "Host, or the folder of a socket"},
       {"port", "-p", "PORT", "Port"},
       {"user", "-U,--username", "NAME", "Role"},
@@ -100,7 +101,7 @@ Strings benchmark_options() {
 }
 
 Strings target_options() {
-  return {"dsn", "host", "port", "user", "pass", "dbname", "yes"};
+  return {"dsn", "admin-dsn", "host", "port", "user", "pass", "dbname", "yes"};
 }
 
 Strings output_options() {

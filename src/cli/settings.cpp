@@ -66,6 +66,8 @@ Settings Settings::over(Settings base) const {
                                                                  {"local", "user"},
                                                                  {"local", "pass"},
                                                                  {"local", "dbname"},
+                                                                 {"local", "admin-dsn"},
+                                                                 {"dsn", "admin-dsn"},
                                                                  {"dsn", "local"},
                                                                  {"host", "local"}};
   // Without --clients, --threads counted clients; it must not turn into a count of event loops.

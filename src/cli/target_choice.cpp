@@ -19,15 +19,20 @@ std::optional<std::string> first_target_option(const Settings& settings) {
   return std::nullopt;
 }
 
-db::Target read_target(const Settings& settings, const Given* dsn) {
-  std::vector<Given> names = settings.all("dbname");
-  if (dsn != nullptr) names.insert(names.begin(), *dsn);
+db::Target target_named(const std::vector<Given>& names) {
   db::Target target;
   for (const Given& given : names) {
     // An unset shell variable must not quietly become libpq's default server.
     if (trim(given.text).empty()) given.fail("the value is empty");
     given.parse([&](const std::string& text) { target.add(text); });
   }
+  return target;
+}
+
+db::Target read_target(const Settings& settings, const Given* dsn) {
+  std::vector<Given> names = settings.all("dbname");
+  if (dsn != nullptr) names.insert(names.begin(), *dsn);
+  db::Target target = target_named(names);
   for (const Given& port : settings.items("port")) {
     port.parse([](const std::string& text) { return parse_count(text, 1, 65535); });
   }
@@ -36,6 +41,14 @@ db::Target read_target(const Settings& settings, const Given* dsn) {
     if (const std::optional<std::string> value = settings.text(option)) target.set(keyword, *value);
   }
   return target;
+}
+
+void add_admin_targets(const Settings& settings, std::vector<bench::SiteOptions>& sites) {
+  const std::vector<Given>& given = settings.all("admin-dsn");
+  if (given.empty()) return;
+  if (!sites.front().target) given.back().fail("name the load's own way in too, with --dsn");
+  if (given.size() != sites.size()) given.back().fail("give one for each --dsn, in the same order");
+  for (std::size_t i = 0; i < sites.size(); ++i) sites[i].admin = target_named({given[i]});
 }
 
 /// A folder's name may hold a comma.
@@ -80,6 +93,7 @@ std::vector<bench::SiteOptions> choose_sites(const Settings& settings) {
     for (const Given& dsn : settings.all("dsn")) sites.push_back({read_target(settings, &dsn)});
     if (sites.empty()) sites.push_back({read_target(settings, nullptr)});
   }
+  add_admin_targets(settings, sites);
   label_sites(sites);
   return sites;
 }
@@ -124,8 +138,10 @@ void confirm_site(const Settings& settings, const bench::SiteOptions& site,
 Strings target_arguments(const Settings& settings) {
   Strings arguments;
   if (settings.flag("local")) arguments.emplace_back("--local");
-  for (const Given& dsn : settings.all("dsn")) {
-    arguments.insert(arguments.end(), {"--dsn", db::without_password(dsn.text)});
+  for (const std::string option : {"dsn", "admin-dsn"}) {
+    for (const Given& dsn : settings.all(option)) {
+      arguments.insert(arguments.end(), {"--" + option, db::without_password(dsn.text)});
+    }
   }
   for (const std::string option : {"host", "port", "user", "dbname", "schema"}) {
     if (const std::optional<std::string> text = settings.text(option))

@@ -6,6 +6,8 @@
 #include <map>
 #include <numeric>
 
+#include "pgconc/db/pooler.hpp"
+
 namespace pgconc::db {
 namespace {
 
@@ -53,24 +55,57 @@ std::string search_path_with(Session& session, const std::string& schema) {
 
 Schema::Schema(Session& session, std::string name)
     : session_(session), name_(std::move(name)), search_path_(search_path_with(session, name_)) {
+  if (session.pooling() == link::Pooling::transaction) {
+    holder_ = std::make_unique<Session>(session.target());
+  }
+  hold_lock();
+  try {
+    if (holder_) const Session beside_it(session.target());
+  } catch (const ConnectionError&) {
+    demand_admin_target("with just one server connection in the pool, the schema's lock");
+  }
+}
+
+void Schema::hold_lock() {
+  if (holder_) holder_->recover();
+  Session& owner = holder_ ? *holder_ : session_;
+  if (locked_in_ == owner.generation()) return;
+  if (holder_) {
+    // At this level an idle transaction has no snapshot, and so holds no vacuum back.
+    owner.query(
+        "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = 0");
+  }
   const std::string lock =
-      fmt::format("SELECT pg_try_advisory_lock(('x' || left(md5({}), 16))::bit(64)::bigint)",
-                  quote("pgconc " + name_));
-  if (!session_.query(lock).is_true()) {
+      fmt::format("SELECT pg_try_advisory{}_lock(('x' || left(md5({}), 16))::bit(64)::bigint)",
+                  holder_ ? "_xact" : "", quote("pgconc " + name_));
+  if (!owner.query(lock).is_true()) {
     throw RunError(fmt::format(
         "another pgconc is already using schema {} on this database; wait for it to finish, or "
         "choose another with --schema",
         quote_name(name_)));
   }
+  locked_in_ = owner.generation();
+}
+
+Schema::~Schema() {
+  try {
+    // Otherwise the pooler closes the backend, and the next pgconc may find the lock still held.
+    if (holder_) holder_->query("ROLLBACK");
+  } catch (const RunError&) {
+    // The lock went with the connection.
+  }
 }
 
 void Schema::build(const std::string& group, const std::vector<Command>& commands) {
+  hold_lock();
+  if (holder_) check_poolable(commands);
   for (std::size_t next = 0; (next = run_together(group, commands, next)) < commands.size();) {
+    if (holder_) demand_admin_target(commands[next].where + ": this");
     session_.query(fmt::format("SELECT set_config('search_path', {}, false)", quote(search_path_)));
     execute(session_, commands[next++]);
   }
   // A file's own SET commands must not outlast it.
-  session_.query("RESET ROLE; RESET ALL");
+  session_.reset_settings();
   Strings tables;
   for (const Object& object : owned(group)) {
     if (object.type == "table" || object.type == "materialized view")
@@ -107,6 +142,17 @@ std::size_t Schema::run_together(const std::string& group, const std::vector<Com
   mark_new(group, before);
   transaction.commit();
   return next;
+}
+
+void Schema::check_writable() {
+  const Rows state = session_.query(
+      "SELECT current_setting('transaction_read_only') = 'on', pg_catalog.pg_is_in_recovery()");
+  if (!state.is_true()) return;
+  throw RunError(fmt::format(
+      "{} is {}, so pgconc cannot create its tables there. Scripts that only read can run, with "
+      "--file and no --setup",
+      session_.name(),
+      state.is_true(0, 1) ? "a read-only standby" : "read-only (default_transaction_read_only)"));
 }
 
 void Schema::check_for_clash(const std::string& group, const std::vector<Command>& commands) {
@@ -224,11 +270,13 @@ void Schema::set_unlogged(const std::string& group, bool unlogged) {
 }
 
 void Schema::drop_group(const std::string& group) {
+  hold_lock();
   const Removal removal = drop(owned(group));
   if (!removal.kept.empty()) throw RunError("pgconc left " + join(removal.kept, "; "));
 }
 
 Schema::Removal Schema::drop_all() {
+  hold_lock();
   Removal removal = drop(owned(std::nullopt));
   const Rows schema = session_.query(fmt::format(
       "SELECT FROM pg_namespace WHERE nspname = {} AND obj_description(oid, 'pg_namespace') = {}",

@@ -77,6 +77,7 @@ bool are_in_one_database(Session& first, Session& second) {
 }
 
 void stop_waiting_for_standbys(Session& session) {
+  if (session.pooling() == link::Pooling::transaction) return;
   try {
     session.query(
         "SELECT set_config('synchronous_commit', 'local', false) WHERE "
@@ -97,6 +98,27 @@ bool await_exit(Session& session, const std::vector<int>& pids, Duration patienc
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
   return true;
+}
+
+void end_backends(Session& session, const std::vector<link::Backend>& backends) {
+  if (backends.empty()) return;
+  const TimePoint deadline = Clock::now() + std::chrono::seconds(2);
+  try {
+    while (!session.query(link::termination_sql(backends)).rows.empty() &&
+           Clock::now() < deadline) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+  } catch (const SqlError&) {
+    // Where the role may not end them, the server does once it finds their connections dead.
+  }
+}
+
+std::string crash_mark(Session& session) {
+  try {
+    return session.query("SELECT extract(epoch FROM stats_reset) FROM pg_stat_bgwriter").text();
+  } catch (const SqlError&) {
+    return {};
+  }
 }
 
 std::string integer_array(const std::vector<int>& numbers) {

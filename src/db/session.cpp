@@ -10,6 +10,11 @@
 #include <pqxx/result>
 #include <pqxx/version>
 
+#include "pgconc/base/units.hpp"
+#include "pgconc/db/pooler.hpp"
+#include "pgconc/db/server.hpp"
+#include "pgconc/link/line.hpp"
+
 namespace pgconc::db {
 namespace {
 
@@ -43,6 +48,12 @@ Rows to_rows(const pqxx::result& result) {
   return rows;
 }
 
+/// Those that the server has: some came with later versions.
+constexpr const char* no_timeouts_sql =
+    "SELECT pg_catalog.set_config(name, '0', false) FROM unnest(ARRAY['statement_timeout', "
+    "'idle_in_transaction_session_timeout', 'idle_session_timeout', 'transaction_timeout']) name "
+    "WHERE current_setting(name, true) <> '0'";
+
 const char* or_empty(const char* text) {
   return text == nullptr ? "" : text;
 }
@@ -61,21 +72,41 @@ std::int64_t Rows::integer(std::size_t row, std::size_t column) const {
 }
 
 struct Session::State {
-  explicit State(const std::string& conninfo) : connection(conninfo) {
+  State(const Target& target, const Stop& stop) : watchdog(target.keywords(), {&line}) {
+    try {
+      owner = link::unless_stopped(stop, [conninfo = target.conninfo()] {
+        return std::make_shared<pqxx::connection>(conninfo);
+      });
+    } catch (const pqxx::failure& error) {
+      throw ConnectionError(one_line(error.what()));
+    }
 #if PQXX_VERSION_MAJOR < 7
     // A silent reconnection would lose the schema's lock and the search path.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-    connection.inhibit_reactivation(true);
+    owner->inhibit_reactivation(true);
 #pragma GCC diagnostic pop
 #endif
+    line.open(owner->sock(), [connection = owner] { connection->cancel_query(); });
+    line.identify(link::Backend::of(owner->backendpid(), [&](const std::string& sql) {
+      Strings values;
+      try {
+        const Rows rows = execute(sql, stop, true);
+        for (const auto& value : rows.rows.at(0)) values.push_back(value.value_or(""));
+      } catch (const SqlError&) {
+        stop.throw_if_requested();
+      }
+      return values;
+    }));
   }
 
-  Rows execute(const std::string& sql) {
+  Rows execute(const std::string& sql, const Stop& stop, bool prompt = false) {
+    if (loss) throw ConnectionError(*loss);
     try {
-      return to_rows(pqxx::nontransaction(connection).exec(sql));
+      const link::Line::Wait wait(line, stop, prompt);
+      return to_rows(pqxx::nontransaction(*owner).exec(sql));
     } catch (const pqxx::broken_connection& error) {
-      throw_lost(error);
+      throw_lost(error, prompt);
     } catch (const pqxx::serialization_failure& error) {
       // In 6.4 this and the next are no `sql_error`, and carry no SQLSTATE.
       throw SqlError(tidy(error.what()), "40001");
@@ -85,85 +116,159 @@ struct Session::State {
       // Nor does this.
       throw SqlError(tidy(error.what()), "42501");
     } catch (const pqxx::sql_error& error) {
-      if (!connection.is_open()) throw_lost(error);
+      if (!owner->is_open()) throw_lost(error, prompt);
       throw SqlError(tidy(error.what()), error.sqlstate());
     } catch (const pqxx::failure& error) {
-      if (!connection.is_open()) throw_lost(error);
+      if (!owner->is_open()) throw_lost(error, prompt);
       throw SqlError(tidy(error.what()), "");
     }
   }
 
-  [[noreturn]] static void throw_lost(const std::exception& error) {
-    throw ConnectionError("lost the connection to the server: " + tidy(error.what()));
+  [[noreturn]] void throw_lost(const std::exception& error, bool prompt) {
+    const std::optional<link::Line::Silence> silence = line.silence();
+    loss = silence && prompt ? silence->cause + "; a pooler may have no server connection to spare"
+                             : "lost the connection to the server: " +
+                                   (silence ? silence->cause : tidy(error.what()));
+    throw ConnectionError(*loss);
   }
 
-  pqxx::connection connection;
+  link::Line line;
+  link::Watchdog watchdog;
+  std::shared_ptr<pqxx::connection> owner;  ///< shared with any cancel request that is stuck
+  std::optional<std::string> loss;
 };
 
 Session::Session(const Target& target, const Stop* stop) : stop_(stop) {
   reconnect(target);
 }
 
-void Session::reconnect(const Target& target) {
+Session::~Session() {
+  if (target_.pooling() != link::Pooling::session) return;
   try {
-    state_ = std::make_unique<State>(target.conninfo());
-  } catch (const pqxx::failure& error) {
-    throw ConnectionError(
-        fmt::format("cannot connect to {}: {}", target.name(), one_line(error.what())));
+    // PgBouncer does this by default, but it may have been told not to.
+    state_->execute("DISCARD ALL", link::final_stop(), true);
+  } catch (const std::exception&) {
+    // A pooler does not lend a backend again whose connection broke.
   }
 }
 
-Session::~Session() = default;
+/// Calls `action` with the stop that applies, and blames that stop for a failure that it caused.
+template <typename Action>
+auto Session::with_stop(const Stop* stop, const Action& action) {
+  try {
+    return action(stop != nullptr ? *stop : link::final_stop());
+  } catch (const std::runtime_error&) {
+    if (stop != nullptr) stop->throw_if_requested();
+    if (!link::final_stop().requested()) throw;
+  }
+  throw ConnectionError("the server was slow to answer after the interruption");
+}
+
+void Session::reconnect(const Target& target) {
+  try {
+    state_ =
+        with_stop(stop_, [&](const Stop& stop) { return std::make_unique<State>(target, stop); });
+  } catch (const ConnectionError& error) {
+    throw ConnectionError(fmt::format("cannot connect to {}: {}", target.name(), error.what()));
+  }
+  target_ = target;
+  ++generation_;
+  apply_timeouts();
+}
 
 Rows Session::query(const std::string& sql) {
-  if (stop_ == nullptr) return state_->execute(sql);
-  stop_->throw_if_requested();
-  const Stop::Callback on_stop(*stop_, [this] { cancel(); });
+  return with_stop(stop_, [&](const Stop& stop) { return state_->execute(sql, stop); });
+}
+
+void Session::recover() {
   try {
-    return state_->execute(sql);
-  } catch (const SqlError&) {
-    stop_->throw_if_requested();
-    throw;
+    query("SELECT 1");
+    return;
+  } catch (const ConnectionError&) {
+    // It is replaced below.
   }
+  const link::Backend old = state_->line.backend();
+  const Duration bound = link::reconnection_bound(target_.keywords());
+  const TimePoint deadline = Clock::now() + (given_up_ ? Duration::zero() : bound);
+  for (;; std::this_thread::sleep_for(link::reconnection_interval)) {
+    try {
+      reconnect(target_);
+      end_backends(*this, {old});
+      given_up_ = false;
+      return;
+    } catch (const ConnectionError& error) {
+      if (link::final_stop().requested()) throw;
+      if (Clock::now() < deadline) continue;
+      given_up_ = true;
+      throw ConnectionError(fmt::format("the server was not back within {}: {}",
+                                        format_duration(bound), error.what()));
+    }
+  }
+}
+
+void Session::lift_timeouts() {
+  lifts_timeouts_ = true;
+  apply_timeouts();
+}
+
+/// Behind a pooler in transaction mode each `Transaction` does that for itself.
+void Session::apply_timeouts() {
+  try {
+    if (lifts_timeouts_ && pooling() != link::Pooling::transaction) query(no_timeouts_sql);
+  } catch (const SqlError&) {
+    // A server that only speaks the protocol may have no such settings.
+  }
+}
+
+void Session::reset_settings() {
+  if (pooling() == link::Pooling::transaction) return;
+  query("RESET ROLE; RESET ALL");
+  apply_timeouts();
+}
+
+link::Pooling Session::pooling() {
+  if (state_->line.backend().pooled && target_.pooling() == link::Pooling::none) {
+    Session second(target_, stop_);
+    target_.set_pooling(find_pooling(*this, second));
+  }
+  return target_.pooling();
 }
 
 void Session::cancel() {
-  try {
-    state_->connection.cancel_query();
-  } catch (const std::exception&) {
-    // The statement then runs to its end, or fails with the connection.
-  }
+  state_->line.cancel(Clock::now() + std::chrono::seconds(1));
 }
 
 int Session::server_version() const {
-  return state_->connection.server_version();
+  return state_->owner->server_version();
 }
 
 std::string Session::name() const {
-  pqxx::connection& connection = state_->connection;
+  pqxx::connection& connection = *state_->owner;
   return fmt::format("{}@{}:{}/{}", or_empty(connection.username()), host(), port(),
                      or_empty(connection.dbname()));
 }
 
 std::string Session::host() const {
-  return or_empty(state_->connection.hostname());
+  return or_empty(state_->owner->hostname());
 }
 
 std::string Session::port() const {
-  return or_empty(state_->connection.port());
+  return or_empty(state_->owner->port());
 }
 
 int Session::socket() const {
-  return state_->connection.sock();
+  return state_->owner->sock();
 }
 
 Transaction::Transaction(Session& session, const std::string& mode) : session_(session) {
-  session.query("BEGIN " + mode);
+  const bool lifts =
+      session.lifts_timeouts_ && session.target_.pooling() == link::Pooling::transaction;
+  session.query("BEGIN " + mode + (lifts ? "; SET LOCAL statement_timeout = 0" : ""));
 }
 
 Transaction::~Transaction() {
   try {
-    if (open_) session_.state_->execute("ROLLBACK");
+    if (open_) session_.state_->execute("ROLLBACK", link::final_stop());
   } catch (const std::exception&) {
     // A broken connection rolls back by itself.
   }

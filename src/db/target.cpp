@@ -92,7 +92,8 @@ void Target::add_option(const std::string& name, const std::string& value) {
 
 Target::Keywords Target::keywords() const {
   Target complete = *this;
-  if (effective("connect_timeout").empty()) complete.set("connect_timeout", "10");
+  const std::string patience = effective("connect_timeout");
+  complete.set("connect_timeout", patience.empty() ? "10" : patience);
   complete.set("fallback_application_name", "pgconc");
   complete.set("client_encoding", "UTF8");
   return complete.given_;

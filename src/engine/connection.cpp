@@ -3,6 +3,7 @@
 #include "pgconc/engine/connection.hpp"
 
 #include <libpq-fe.h>
+#include <poll.h>
 
 #include "control.hpp"
 #include "tally.hpp"
@@ -12,6 +13,8 @@ namespace {
 
 using Role = Statement::Role;
 using Status = Reply::Status;
+
+constexpr std::size_t large_result_bytes = std::size_t{4} << 20U;
 
 std::string_view or_empty(const char* text) {
   return text == nullptr ? "" : text;
@@ -49,12 +52,18 @@ Reply Connection::execute(const Request& request, RowReader* reader) {
   if (run_.control->aborted()) return refused(request.statement);
   const Role role = statements_[request.statement].role;
   const bool was_in_transaction = in_transaction();
+  const bool sets = !local_settings_.empty() && !was_in_transaction;
+  if (sets && role == Role::other && protocol_ != plan::Protocol::simple)
+    return execute_wrapped(request, reader);
   const bool timed = run_.tally->times_statements();
   const TimePoint sent = timed ? Clock::now() : TimePoint();
   Reply reply;
-  if (!send(request)) return broken(false, reply);
-  if (!flush() || !collect(request.statement, reply, reader)) {
-    return broken(role == Role::commit || (role == Role::other && !was_in_transaction), reply);
+  if (!(sets ? send_with_settings(request) : send(request))) return broken(false, reply);
+  if (!flush() || !collect(request.statement, reply, reader, sets ? local_settings_.size() : 0)) {
+    // Statements that are joined into one may hold a commit anywhere.
+    const bool joined = contains(statements_[request.statement].sql, ';');
+    return broken(role == Role::commit || (role == Role::other && (!was_in_transaction || joined)),
+                  reply);
   }
   // ROLLBACK TO SAVEPOINT has the same tag, and leaves the transaction open.
   reply.rolled_back = reply.rolled_back && !in_transaction();
@@ -67,15 +76,25 @@ bool Connection::in_transaction() const {
 }
 
 bool Connection::roll_back() {
+  if (!is_open()) return false;
   if (!in_transaction()) return true;
   // A cancel request meant for the statement before may hit this one, so try until it is through.
   for (int attempt = 0; attempt < 3 && in_transaction(); ++attempt) {
     Reply reply{Status::error};  // keeps `error_` as the failure that led here
-    if (PQsendQuery(native(), "ROLLBACK") != 1 || !flush() || !collect(0, reply, nullptr)) break;
+    if (PQsendQuery(native(), "ROLLBACK") != 1 || !flush() || !collect_own(0, reply)) break;
   }
   if (!in_transaction()) return true;
   broken(false, {});
   return false;
+}
+
+bool Connection::is_alive() {
+  for (pollfd watch{socket(), POLLIN, 0}; poll(&watch, 1, 0) > 0;) {
+    if (PQconsumeInput(native()) == 1) continue;
+    broken(false, {});
+    return false;
+  }
+  return true;
 }
 
 void Connection::sleep(Duration duration) {
@@ -96,9 +115,9 @@ bool Connection::send(const Request& request) {
 
 /// False if the link broke.
 bool Connection::await_input(bool also_writable) {
-  awaits_answer_.store(true, std::memory_order_relaxed);
+  line_.begin_wait();
   run_.waiter->await_socket(also_writable);
-  awaits_answer_.store(false, std::memory_order_relaxed);
+  line_.end_wait();
   return PQconsumeInput(native()) == 1;
 }
 
@@ -120,9 +139,18 @@ bool Connection::receive(Result& result) {
   return PQstatus(native()) == CONNECTION_OK;
 }
 
-/// Takes all the results of one statement.
-bool Connection::collect(std::size_t statement, Reply& reply, RowReader* reader) {
+/// Takes all the results of one statement. The reader does not get the first `ignored`.
+bool Connection::collect(std::size_t statement, Reply& reply, RowReader* reader,
+                         std::size_t ignored) {
+  if (sizes_[statement] == Size::maybe_large) {
+    if (reader == nullptr || !reader->needs_every_row()) PQsetSingleRowMode(native());
+    sizes_[statement] = Size::small;
+  }
   for (Result result; receive(result);) {
+    if (result && PQresultStatus(result.get()) == PGRES_SINGLE_TUPLE) {
+      if (!skip_rows(statement, result, reader)) return false;
+      if (PQresultStatus(result.get()) == PGRES_TUPLES_OK) continue;
+    }
     if (!result) {
       while (PGnotify* notification = PQnotifies(native())) PQfreemem(notification);
       return true;
@@ -130,9 +158,15 @@ bool Connection::collect(std::size_t statement, Reply& reply, RowReader* reader)
     switch (PQresultStatus(result.get())) {
       case PGRES_COMMAND_OK:
         reply.rolled_back = reply.rolled_back || has_tag(result.get(), "ROLLBACK");
+        if (ignored > 0) {
+          --ignored;
+          break;
+        }
         [[fallthrough]];
       case PGRES_TUPLES_OK:
       case PGRES_EMPTY_QUERY:
+        if (PQresultMemorySize(result.get()) > large_result_bytes)
+          sizes_[statement] = Size::maybe_large;
         if (reader != nullptr) reader->read(Rows(result.get()));
         break;
       case PGRES_COPY_IN:
@@ -146,6 +180,37 @@ bool Connection::collect(std::size_t statement, Reply& reply, RowReader* reader)
     }
   }
   return false;
+}
+
+/// The same for a statement of pgconc's own, whose failure is charged to `statement`.
+bool Connection::collect_own(std::size_t statement, Reply& reply) {
+  const Size size = std::exchange(sizes_[statement], Size::small);
+  const bool intact = collect(statement, reply, nullptr);
+  sizes_[statement] = size;
+  return intact;
+}
+
+/// From the first of the rows that come singly to the result that ends them, keeping only the last.
+bool Connection::skip_rows(std::size_t statement, Result& result, RowReader* reader) {
+  Result last;
+  std::int64_t count = 0;
+  std::size_t bytes = 0;
+  bool intact = true;
+  for (; intact && PQresultStatus(result.get()) == PGRES_SINGLE_TUPLE; intact = receive(result)) {
+    // Rows may come without a pause, and the statement must still be found to be cancelled.
+    line_.begin_wait();
+    last = std::move(result);
+    ++count;
+    for (int column = 0; column < PQnfields(last.get()); ++column) {
+      bytes += 3 * sizeof(void*) + PQgetlength(last.get(), 0, column);
+    }
+  }
+  line_.end_wait();
+  if (bytes > large_result_bytes) sizes_[statement] = Size::maybe_large;
+  if (intact && reader != nullptr && PQresultStatus(result.get()) == PGRES_TUPLES_OK) {
+    reader->read(Rows(last.get(), count - 1));
+  }
+  return intact;
 }
 
 bool Connection::finish_copy(const pg_result* result) {
@@ -175,10 +240,14 @@ void Connection::note_failure(std::size_t statement, const pg_result* result, Re
 
 Reply Connection::broken(bool may_have_committed, const Reply& so_far) {
   // The server's last words, such as "terminating connection", say more than libpq's.
-  if (so_far.ok()) {
+  if (so_far.ok() && is_open()) {
+    const std::optional<link::Line::Silence> silence = line_.silence();
     error_.sqlstate = "08006";
-    error_.message = one_line(PQerrorMessage(native()));
+    error_.message = silence ? silence->cause : split(PQerrorMessage(native()), '\n').front();
   }
+  connection_.reset();
+  in_pipeline_ = false;
+  run_.waiter->replace_socket(-1);
   return {may_have_committed ? Status::in_doubt : Status::lost};
 }
 

@@ -22,6 +22,7 @@ class Ledger final : public RowReader {
     succeeded_ = true;
     if (reader_ != nullptr) reader_->read(rows);
   }
+  bool needs_every_row() const override { return reader_ != nullptr && reader_->needs_every_row(); }
 
   /// After a statement's results. False if it failed or was skipped.
   bool close_statement(Role role) {
@@ -56,16 +57,25 @@ class Ledger final : public RowReader {
 void Connection::start_pipeline() {
   queued_.clear();
   pipeline_began_in_block_ = in_transaction();
+  queued_block_ = pipeline_began_in_block_ ? Block::scripts : Block::none;
   pipeline_sent_ = PQenterPipelineMode(native()) == 1;
   in_pipeline_ = true;
 }
 
 void Connection::queue(const Request& request, RowReader* reader) {
+  local_settings_.empty() ? queue_as_it_is(request, reader) : queue_with_settings(request, reader);
+}
+
+void Connection::queue_as_it_is(const Request& request, RowReader* reader) {
   queued_.emplace_back(request.statement, reader);
   pipeline_sent_ = pipeline_sent_ && send(request);
 }
 
 void Connection::sync_pipeline() {
+  if (queued_block_ == Block::own) {
+    queue_own("COMMIT");
+    queued_block_ = Block::none;
+  }
   queued_.emplace_back(sync_mark, nullptr);
   pipeline_sent_ = pipeline_sent_ && PQpipelineSync(native()) == 1;
 }
@@ -76,31 +86,54 @@ Reply Connection::end_pipeline() {
   sync_pipeline();
   in_pipeline_ = false;
   Reply reply;
-  if (!pipeline_sent_ || !flush()) return broken(true, reply);
+  if (!pipeline_sent_ || !flush()) return broken(pipeline_may_commit(), reply);
   Ledger ledger(pipeline_began_in_block_);
   std::size_t latest = 0;
+  bool failed = false;  // at the end of the segment, where its implicit transaction commits
   for (const auto& [statement, reader] : queued_) {
+    if (statement == own_mark) {
+      const bool was_ok = reply.ok();
+      if (!collect_own(latest, reply)) return broken(pipeline_may_commit(), reply);
+      failed = failed || (was_ok && !reply.ok());
+      continue;
+    }
     if (statement == sync_mark) {
-      bool failed = false;
-      if (!await_sync(latest, reply, failed)) return broken(true, reply);
-      ledger.close_segment(failed);
+      if (!await_sync(latest, reply, failed)) return broken(pipeline_may_commit(), reply);
+      ledger.close_segment(std::exchange(failed, false));
       continue;
     }
     latest = statement;
     ledger.open_statement(reader);
-    if (!collect(statement, reply, &ledger)) return broken(true, reply);
+    if (!collect(statement, reply, &ledger)) return broken(pipeline_may_commit(), reply);
     const bool failed_here = !reply.ok() && error_.statement == statement;
     if ((ledger.close_statement(statements_[statement].role) || failed_here) && timed) {
       const TimePoint now = Clock::now();
       run_.tally->count_statement(statement, std::exchange(previous, now), now);
     }
   }
-  if (PQexitPipelineMode(native()) != 1) return broken(true, reply);
+  if (PQexitPipelineMode(native()) != 1) return broken(pipeline_may_commit(), reply);
   reply.rolled_back = ledger.rolled_back();
   // Sending the pipeline again would repeat the transactions in it that did commit.
   if (reply.status == Reply::Status::conflict && ledger.committed())
     reply.status = Reply::Status::error;
   return reply;
+}
+
+bool Connection::pipeline_may_commit() const {
+  bool in_block = pipeline_began_in_block_;
+  bool implicit_work = false;
+  for (const auto& [statement, reader] : queued_) {
+    if (statement == own_mark) continue;
+    if (statement == sync_mark) {
+      if (implicit_work) return true;
+      continue;
+    }
+    const Role role = statements_[statement].role;
+    if (role == Role::commit) return true;
+    if (role != Role::other) in_block = role == Role::begin;
+    implicit_work = role == Role::other && !in_block;
+  }
+  return false;
 }
 
 /// A commit that fails at a synchronization point sends its error first; it is charged to

@@ -1,8 +1,9 @@
-// What a connection does before the clock starts. Blocking and throwing are fine here.
+// What a connection does off the clock. Blocking and throwing are fine here.
 
 #include <fmt/core.h>
 #include <libpq-fe.h>
 
+#include "local_settings.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/engine/connection.hpp"
 
@@ -29,61 +30,105 @@ bool simple_protocol_may_help(const Statement& statement, std::string_view sqlst
 
 }  // namespace
 
-void Connection::Closer::operator()(pg_conn* connection) const {
-  PQfinish(connection);
-}
-
 void Connection::Closer::operator()(pg_result* result) const {
   PQclear(result);
 }
 
 Connection::Connection(const Endpoint& endpoint, const std::vector<Statement>& statements,
                        plan::Protocol protocol)
-    : statements_(statements), prepared_names_(statements.size()), protocol_(protocol) {
-  std::vector<const char*> keywords;
-  std::vector<const char*> values;
-  for (const auto& [keyword, value] : endpoint.keywords) {
-    keywords.push_back(keyword.c_str());
-    values.push_back(value.c_str());
+    : endpoint_(endpoint),
+      statements_(statements),
+      prepared_names_(statements.size()),
+      protocol_(protocol),
+      sizes_(std::max<std::size_t>(statements.size(), 1), Size::maybe_large) {}
+
+/// Makes a blocking call that gives a result. Throws if the connection broke.
+template <typename Call>
+Connection::Result Connection::block(const Stop& stop, bool prompt, const Call& call) {
+  const link::Line::Wait wait(line_, stop, prompt);
+  Result result(call());
+  stop.throw_if_requested();
+  if (PQstatus(native()) == CONNECTION_OK) return result;
+  const std::optional<link::Line::Silence> silence = line_.silence();
+  if (silence && prompt && endpoint_.pooling != link::Pooling::none) {
+    throw RunError(fmt::format(
+        "the pooler has no server connection to spare ({}). Raise its pool_size, or ask for fewer "
+        "--connections; pgconc's own take up to two more unless --admin-dsn leads past it",
+        silence->cause));
   }
-  keywords.push_back(nullptr);
-  values.push_back(nullptr);
-  connection_.reset(PQconnectdbParams(keywords.data(), values.data(), 0));
-  if (PQstatus(native()) != CONNECTION_OK) throw RunError(one_line(PQerrorMessage(native())));
-  PQsetNoticeReceiver(
-      native(), [](void* /*unused*/, const PGresult* /*notice*/) {}, nullptr);
-  configure(endpoint);
-  if (protocol == plan::Protocol::prepared) prepare();
+  throw RunError(silence ? silence->cause : failure_message(native(), result.get()));
+}
+
+void Connection::open(const Stop& stop) {
+  connection_ = link::connect(endpoint_.keywords, stop);
+  try {
+    if (PQstatus(native()) != CONNECTION_OK) throw RunError(one_line(PQerrorMessage(native())));
+    line_.open(native());
+    identify(stop);
+    configure(stop);
+    if (protocol_ == plan::Protocol::prepared) prepare(stop);
+    if (in_transaction()) block(stop, false, [&] { return PQexec(native(), "ROLLBACK"); });
+  } catch (const std::exception&) {
+    connection_.reset();
+    throw;
+  }
   PQsetnonblocking(native(), 1);
+}
+
+void Connection::tidy_up() {
+  // PgBouncer does this by default, but it may have been told not to.
+  if (endpoint_.pooling != link::Pooling::session || !is_open() || in_transaction()) return;
+  try {
+    block(link::final_stop(), true, [&] { return PQexec(native(), "DISCARD ALL"); });
+  } catch (const std::exception&) {
+    connection_.reset();
+  }
 }
 
 int Connection::socket() const {
   return PQsocket(native());
 }
 
-void Connection::configure(const Endpoint& endpoint) {
-  std::string sql = "SELECT pg_catalog.pg_backend_pid()";
-  std::vector<const char*> values;
-  for (const auto& [name, value] : endpoint.settings) {
-    sql += fmt::format(", pg_catalog.set_config(${}, ${}, false)", values.size() + 1,
-                       values.size() + 2);
-    values.insert(values.end(), {name.c_str(), value.c_str()});
+void Connection::identify(const Stop& stop) {
+  link::Backend found;
+  block(stop, true, [&]() -> PGresult* {
+    found = link::Backend::of(native());
+    return nullptr;
+  });
+  if (found.pooled && endpoint_.pooling == link::Pooling::none) {
+    throw RunError("a connection unexpectedly leads to a pooler, where its settings may not hold");
   }
-  const Result result(PQexecParams(native(), sql.c_str(), static_cast<int>(values.size()), nullptr,
-                                   values.data(), nullptr, nullptr, 0));
-  if (PQresultStatus(result.get()) != PGRES_TUPLES_OK) {
-    throw RunError("cannot apply the cell's settings: " + failure_message(native(), result.get()));
+  line_.identify(found);
+  if (backend_.is_own()) {
+    block(stop, false, [&] { return PQexec(native(), link::termination_sql({backend_}).c_str()); });
   }
-  backend_pid_ = static_cast<int>(to_integer(PQgetvalue(result.get(), 0, 0)).value_or(0));
+  backend_ = found;
 }
 
-void Connection::prepare() {
+/// Behind a pooler in transaction mode it only tries the settings, in a transaction left open.
+void Connection::configure(const Stop& stop) {
+  std::string sql;
+  if (endpoint_.pooling == link::Pooling::transaction) {
+    for (const Statement& statement : statements_) check_poolable(statement);
+    local_settings_ = local_settings(native(), endpoint_.settings);
+    sql = "BEGIN; " + join(local_settings_, "; ");
+  } else {
+    sql = session_settings(native(), endpoint_.settings);
+  }
+  const Result result = block(stop, false, [&] { return PQexec(native(), sql.c_str()); });
+  if (PQresultStatus(result.get()) == PGRES_FATAL_ERROR) {
+    throw RunError("cannot apply the cell's settings: " + failure_message(native(), result.get()));
+  }
+}
+
+void Connection::prepare(const Stop& stop) {
   for (std::size_t i = 0; i < statements_.size(); ++i) {
     const Statement& statement = statements_[i];
     if (!statement.preparable) continue;
     prepared_names_[i] = fmt::format("p{}", i);
-    const Result result(
-        PQprepare(native(), prepared_names_[i].c_str(), statement.sql.c_str(), 0, nullptr));
+    const Result result = block(stop, false, [&] {
+      return PQprepare(native(), prepared_names_[i].c_str(), statement.sql.c_str(), 0, nullptr);
+    });
     if (PQresultStatus(result.get()) == PGRES_COMMAND_OK) continue;
     throw RunError(
         fmt::format("{}: {}{}", statement.where, failure_message(native(), result.get()),

@@ -5,8 +5,9 @@ namespace pgconc::engine {
 using Outcome = Step::Outcome;
 using results::Counters;
 
-Driver::Driver(const plan::Load& load, Workload& workload, Control& control, std::uint64_t seed)
-    : load_(load), workload_(workload), control_(control) {
+Driver::Driver(const plan::Load& load, Workload& workload, Control& control, Mender& mender,
+               std::uint64_t seed)
+    : load_(load), workload_(workload), control_(control), mender_(mender) {
   if (load.rate) arrivals_.emplace(*load.rate, seed);
 }
 
@@ -21,11 +22,16 @@ bool Driver::serve(Client& client, Lane& lane, TimePoint& now) {
     control_.fail(error.what());
   }
   // Other clients may be waiting for this one's locks. An open pipeline is left to the cancel.
-  if (!lane.connection->in_pipeline()) lane.connection->roll_back();
+  if (!lane.down && !lane.connection->in_pipeline() && !lane.connection->roll_back()) {
+    lane.down = true;
+    mender_.take(*lane.connection, now);
+  }
   return false;
 }
 
 bool Driver::advance(Client& client, Lane& lane, TimePoint& now) {
+  const bool connected =
+      lane.losses_seen == mender_.losses() || await_connection(client, lane, now);
   if (!client.in_flight) {
     if (now >= control_.window.end || control_.aborted()) {
       if (arrivals_) lane.tally->count_backlog();
@@ -41,7 +47,7 @@ bool Driver::advance(Client& client, Lane& lane, TimePoint& now) {
   Step step;
   std::optional<Duration> wait;  // set while the transaction is to go on
   do {
-    step = attempt(client, lane);
+    step = connected ? attempt(client, lane) : Step{Outcome::lost};
     now = Clock::now();
     wait = step.outcome == Outcome::conflict ? wait_before_retry(client, lane, now)
            : step.outcome == Outcome::paused ? std::optional(step.pause)
@@ -59,6 +65,24 @@ bool Driver::advance(Client& client, Lane& lane, TimePoint& now) {
   client.in_flight = false;
   ++client.ended;
   return schedule_next(client, free);
+}
+
+/// After any lane's loss. Whatever broke that one may have broken this one too, and finding that
+/// out by a statement would cost a transaction. False if the client's time is over first.
+bool Driver::await_connection(const Client& client, Lane& lane, TimePoint& now) {
+  const std::uint64_t losses = mender_.losses();
+  if (!lane.down && !lane.connection->is_alive()) {
+    lane.down = true;
+    mender_.take_idle(*lane.connection);
+  }
+  while (lane.down && mender_.has(*lane.connection)) {
+    if (control_.aborted() || (!client.in_flight && now >= control_.window.end)) return false;
+    lane.connection->sleep(link::reconnection_interval / 5);
+    now = Clock::now();
+  }
+  if (std::exchange(lane.down, false)) lane.connection->resume();
+  lane.losses_seen = losses;
+  return true;
 }
 
 Step Driver::attempt(Client& client, Lane& lane) {
@@ -93,14 +117,16 @@ std::int64_t Counters::*Driver::settle(Step::Outcome outcome, Lane& lane, TimePo
   if (outcome == Outcome::rolled_back) return &Counters::rolled_back;
   const ServerError& error = lane.connection->error();
   const bool broken = outcome == Outcome::lost || outcome == Outcome::in_doubt;
+  if (broken && !std::exchange(lane.down, true)) mender_.take(*lane.connection, now);
+  // The outage is the account of a commit in doubt, which is no failure.
+  if (outcome == Outcome::in_doubt) return &Counters::unknown;
   if (control_.aborted() && (broken || error.sqlstate == query_canceled)) {
-    if (outcome != Outcome::in_doubt) lane.tally->count_cancelled();
-  } else if (broken) {
-    control_.fail("a connection was lost: " + one_line(error.message));
+    lane.tally->count_cancelled();
   } else {
-    lane.tally->count_error(error, workload_.statements()[error.statement].where, now);
+    lane.tally->count_error(
+        error, broken ? "connection lost" : workload_.statements()[error.statement].where, now);
   }
-  return outcome == Outcome::in_doubt ? &Counters::unknown : &Counters::failed;
+  return &Counters::failed;
 }
 
 bool Driver::schedule_next(Client& client, TimePoint free) {

@@ -2,6 +2,7 @@
 
 #include "arrivals.hpp"
 #include "control.hpp"
+#include "mender.hpp"
 #include "tally.hpp"
 
 namespace pgconc::engine {
@@ -25,13 +26,16 @@ struct Lane {
   std::unique_ptr<Executor> executor;
   Tally* tally = nullptr;
   Random jitter;
+  std::uint64_t losses_seen = 0;  ///< of any lane, when this one was last known to be up
+  bool down = false;              ///< the mender has the connection
 };
 
 /// The retry loop, pacing and accounting that both schedulers share. A scheduler only decides
 /// which client gets which lane, and when.
 class Driver {
  public:
-  Driver(const plan::Load& load, Workload& workload, Control& control, std::uint64_t seed);
+  Driver(const plan::Load& load, Workload& workload, Control& control, Mender& mender,
+         std::uint64_t seed);
 
   /// Sets when the client's first transaction is due. False if it has none.
   bool admit(Client& client);
@@ -46,6 +50,7 @@ class Driver {
 
  private:
   bool advance(Client& client, Lane& lane, TimePoint& now);
+  bool await_connection(const Client& client, Lane& lane, TimePoint& now);
   Step attempt(Client& client, Lane& lane);
   std::optional<Duration> wait_before_retry(Client& client, Lane& lane, TimePoint now) const;
   std::int64_t results::Counters::*settle(Step::Outcome outcome, Lane& lane, TimePoint now);
@@ -54,6 +59,7 @@ class Driver {
   const plan::Load& load_;
   Workload& workload_;
   Control& control_;
+  Mender& mender_;
   std::optional<Arrivals> arrivals_;
 };
 

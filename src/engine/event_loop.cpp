@@ -22,6 +22,11 @@ void EventLoop::Worker::sleep_until(TimePoint time) {
   fiber_.suspend();
 }
 
+void EventLoop::Worker::replace_socket(int socket) {
+  socket_ = socket;
+  watched_ = 0;  // closing removed it, and its number may already be another's
+}
+
 void EventLoop::Worker::assign(Client* client) {
   client_ = client;
   fiber_.resume();

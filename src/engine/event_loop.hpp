@@ -29,6 +29,7 @@ class EventLoop {
     Worker(EventLoop& loop, Lane& lane);
     void await_socket(bool also_writable) override;
     void sleep_until(TimePoint time) override;
+    void replace_socket(int socket) override;
 
     /// From the loop. A null client ends the fiber.
     void assign(Client* client);

@@ -35,6 +35,7 @@ std::vector<results::SeriesPoint> Series::points() const {
     point.length_ms = to_milliseconds(&slice == &slices_.back() ? duration_ - start : interval_);
     point.committed = slice.counters.committed;
     point.failed = slice.counters.failed;
+    point.unknown = slice.counters.unknown;
     point.retries = slice.counters.retries;
     if (const auto latency = results::percentiles_of(slice.latency)) {
       point.p50_ms = latency->p50;

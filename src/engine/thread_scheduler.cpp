@@ -18,6 +18,7 @@ class BlockingWaiter final : public Waiter {
     poll(&watch, 1, -1);
   }
   void sleep_until(TimePoint time) override { control_.sleep_until(time); }
+  void replace_socket(int socket) override { socket_ = socket; }
 
  private:
   int socket_;

@@ -25,7 +25,7 @@ Window window_from(TimePoint launch, const plan::Limits& limits) {
 }
 
 /// Returns once every worker is done, whatever the server does.
-void wind_down(Control& control, Scheduler& scheduler, Canceller& canceller) {
+void wind_down(Control& control, Scheduler& scheduler, const std::vector<link::Line*>& lines) {
   if (control.await_done(TimePoint())) return;
   control.abort();
   scheduler.wake();
@@ -33,9 +33,9 @@ void wind_down(Control& control, Scheduler& scheduler, Canceller& canceller) {
   const TimePoint give_up = Clock::now() + cancel_patience;
   while (!control.await_done(Clock::now() + 20ms)) {
     if (Clock::now() < give_up) {
-      canceller.cancel(give_up);
+      cancel_statements(lines, give_up);
     } else {
-      canceller.sever();
+      for (link::Line* line : lines) line->sever({"the run ended", give_up});
     }
   }
 }
@@ -51,32 +51,58 @@ void name_parts(results::Measurement& measurement, const Workload& workload) {
 
 }  // namespace
 
-Trial::Trial(Workload& workload, const plan::Load& load, const Endpoint& endpoint, const Stop& stop)
-    : workload_(workload), load_(load), stop_(stop) {
+Trial::Trial(Workload& workload, const plan::Load& load, Endpoint endpoint, const Stop& stop)
+    : workload_(workload), load_(load), endpoint_(std::move(endpoint)), stop_(stop) {
   while (static_cast<std::int64_t>(connections_.size()) < load.connections) {
-    stop.throw_if_requested();
+    connections_.push_back(
+        std::make_unique<Connection>(endpoint_, workload.statements(), load.protocol));
+    lines_.push_back(&connections_.back()->line());
+  }
+  watchdog_.emplace(endpoint_.keywords, lines_);
+  try {
+    open_connections();
+  } catch (const std::exception&) {
+    tidy_up();
+    throw;
+  }
+}
+
+Trial::~Trial() {
+  tidy_up();
+}
+
+void Trial::open_connections() {
+  for (std::size_t opened = 0; opened < connections_.size(); ++opened) {
     try {
-      connections_.push_back(
-          std::make_unique<Connection>(endpoint, workload.statements(), load.protocol));
+      connections_[opened]->open(stop_);
     } catch (const RunError& error) {
-      if (connections_.empty()) throw;
-      throw RunError(fmt::format("could open only {} of {}: {}", connections_.size(),
-                                 counted(load.connections, "connection"), error.what()));
+      if (opened == 0) throw;
+      throw RunError(fmt::format("could open only {} of {}: {}", opened,
+                                 counted(load_.connections, "connection"), error.what()));
     }
+  }
+}
+
+void Trial::tidy_up() {
+  for (const auto& connection : connections_) {
+    const bool was_open = connection->is_open();
+    connection->tidy_up();
+    // A pooler that has stopped answering would make each connection wait in turn.
+    if (was_open && !connection->is_open()) return;
   }
 }
 
 std::vector<int> Trial::backend_pids() const {
   std::vector<int> pids;
   pids.reserve(connections_.size());
-  for (const auto& connection : connections_) pids.push_back(connection->backend_pid());
+  for (const auto& connection : connections_) pids.push_back(connection->backend().pid);
   return pids;
 }
 
 RunResult Trial::run(const RunOptions& options) {
   Control control(load_.threads);
-  Driver driver(load_, workload_, control, Random::derive(options.seed, 0));
-  Canceller canceller(connections_);
+  Mender mender(endpoint_, control);
+  Driver driver(load_, workload_, control, mender, Random::derive(options.seed, 0));
   std::optional<Series> series;
   if (load_.limits.duration) series.emplace(*load_.limits.duration);
   const Tally::Setup tally_setup{
@@ -112,10 +138,11 @@ RunResult Trial::run(const RunOptions& options) {
   }
   const Duration cpu = client_cpu_time(options) - cpu_before;
   if (load_.limits.duration) control.await_done_or_abort(window.end + options.grace);
-  wind_down(control, *scheduler, canceller);
+  wind_down(control, *scheduler, lines_);
   scheduler.reset();
+  mender.halt();
 
-  RunResult result{{}, control.failure()};
+  RunResult result{{}, control.failure(), mender.lost()};
   TimePoint last_activity = window.start;
   for (Tally& tally : tallies) {
     tally.merge_into(result.measurement);
@@ -130,6 +157,7 @@ RunResult Trial::run(const RunOptions& options) {
   run.latency_ms = results::percentiles_of(result.measurement.histograms.latency);
   run.client_cpu_us = to_milliseconds(cpu) * 1000;
   run.backlog += driver.untaken_arrivals();
+  run.outages = mender.outages();
   if (series) run.series = series->points();
   name_parts(result.measurement, workload_);
   workload_.add_figures(run);

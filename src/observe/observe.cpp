@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <set>
-
 #include "counters.hpp"
 #include "pgconc/observe/standby_watch.hpp"
 
@@ -49,18 +47,18 @@ void Observer::prepare(Subject subject) {
 }
 
 void Observer::start_sampler() {
-  if (std::set(subject_.backends.begin(), subject_.backends.end()).size() <
-      subject_.backends.size()) {
-    add_once<std::string>(notes_,
-                          "Waits are not sampled: connections share backends, as behind a pooler. "
-                          "pgconc watch on the server itself would see them.");
+  if (target_.pooling() == link::Pooling::transaction) {
+    add_once<std::string>(
+        notes_,
+        "Waits are not sampled through a pooler in transaction mode, where a poll "
+        "would queue behind the load. Add --admin-dsn to sample them.");
     return;
   }
   // The second try is for a connection that broke since the last run.
   for (int tries = connection_ ? 2 : 1; tries > 0 && !sampler_; --tries) {
     try {
       if (!connection_) connection_.emplace(target_, &stop_);
-      sampler_ = std::make_unique<Sampler>(*connection_, subject_.backends, interval_);
+      sampler_ = std::make_unique<Sampler>(*connection_, subject_, interval_);
     } catch (const Interrupted&) {
       throw;
     } catch (const std::exception& error) {
@@ -68,6 +66,8 @@ void Observer::start_sampler() {
       if (tries == 1) add_once(notes_, fmt::format("Waits are not sampled: {}.", error.what()));
     }
   }
+  // A full pool would make every run wait for the same refusal.
+  if (!sampler_ && target_.pooling() != link::Pooling::none) interval_ = Duration::zero();
 }
 
 void Observer::launch(const Period& period) {
@@ -107,6 +107,11 @@ void Observer::finish(results::Run& run, bool backends_exited) {
 
 void watch(db::Session& session, const db::Target& target, const WatchOptions& options,
            const Stop& stop, results::Results& results) {
+  if (session.pooling() == link::Pooling::transaction) {
+    results.notes.emplace_back(
+        "Polls went through a pooler in transaction mode, so they miss the times when its pool was "
+        "full. --admin-dsn leads past it.");
+  }
   Sampler sampler(session, {}, options.interval);
   const results::ServerCounters before = read_server_counters(session, true, results.notes);
   std::optional<StandbyWatch> standbys;

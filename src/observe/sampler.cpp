@@ -44,12 +44,15 @@ Ticks machine_ticks() {
 
 }  // namespace
 
-Sampler::Sampler(db::Session& session, const std::vector<int>& backends,
-                 std::optional<Duration> interval)
+Sampler::Sampler(db::Session& session, const Subject& subject, std::optional<Duration> interval)
     : session_(session), interval_(interval) {
-  const std::string chosen = backends.empty()
-                                 ? "pid <> pg_backend_pid()"
-                                 : fmt::format("pid = ANY({})", db::integer_array(backends));
+  const std::vector<int>& backends = subject.backends;
+  const std::string chosen =
+      !subject.application.empty()
+          ? "pid IN (SELECT pid FROM pg_stat_get_activity(NULL) WHERE application_name = " +
+                db::quote(subject.application) + ")"
+      : backends.empty() ? "pid <> pg_backend_pid()"
+                         : fmt::format("pid = ANY({})", db::integer_array(backends));
   // The function behind pg_stat_activity, whose joins would cost more to plan than this to run.
   // The type of another role's backend may be hidden, but only a client has a user and a database.
   activity_sql_ = fmt::format(

@@ -22,9 +22,9 @@ struct Ticks {
 /// its view of the backends within one.
 class Sampler {
  public:
-  /// No `backends` means every other client's. `session` is the sampler's until it is halted.
+  /// An empty `subject` means every other client. `session` is the sampler's until it is halted.
   /// Polls once, to warm the server's caches. Throws as `db::Session::query` does.
-  Sampler(db::Session& session, const std::vector<int>& backends, std::optional<Duration> interval);
+  Sampler(db::Session& session, const Subject& subject, std::optional<Duration> interval);
   ~Sampler() { halt(); }
 
   void launch(const Period& period);

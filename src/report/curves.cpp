@@ -61,6 +61,21 @@ void add_percentile_charts(std::vector<Chart>& charts, const Matrix& matrix, con
   }
 }
 
+/// A line where each begins, and another where it ends if that can be told from the first.
+void mark_outages(Chart& chart, const results::Run& run, double unit_ms) {
+  for (const results::Outage& outage : run.outages) {
+    const double end_ms = outage.start_ms + outage.length_ms;
+    if (end_ms < 0 || outage.start_ms > run.elapsed_ms) continue;
+    const auto mark = [&](double time_ms) {
+      // One label says what all the lines are.
+      chart.marks.push_back({std::clamp(time_ms / unit_ms, chart.x.front(), chart.x.back()),
+                             chart.marks.empty() ? "outage" : ""});
+    };
+    mark(outage.start_ms);
+    if (outage.length_ms > run.series.front().length_ms) mark(end_ms);
+  }
+}
+
 /// Runs are not averaged, which would hide a stall in one of them.
 template <typename Read>
 Chart time_chart(const Matrix& matrix, const Cell& cell, std::string_view measure,
@@ -83,6 +98,7 @@ Chart time_chart(const Matrix& matrix, const Cell& cell, std::string_view measur
       series.points.push_back(value ? std::optional(Point{*value}) : std::nullopt);
     }
     series.points.resize(intervals.size());
+    mark_outages(chart, cell.runs[run], is_long ? 60'000 : 1000);
   }
   return chart;
 }

@@ -8,6 +8,7 @@
 #include "labels.hpp"
 #include "measures.hpp"
 #include "pgconc/analysis/findings.hpp"
+#include "pgconc/report/report.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -76,6 +77,7 @@ Footnotes::Footnotes(const Matrix& matrix)
     : matrix_(matrix), has_rollbacks_(rollbacks_are_rare(matrix.cells)) {
   add_failed_checks();
   add_unfinished();
+  add_outages();
   add_errors();
   add_findings();
   if (has_rollbacks_) add_rollbacks();
@@ -122,6 +124,13 @@ void Footnotes::add_unfinished() {
   for (const auto& [text, cells] : remarks) {
     add(cells, fmt::format("{}: {}", subject_of(matrix_, cells), text),
         cells[0]->status == Status::failed ? Tone::bad : Tone::plain);
+  }
+}
+
+void Footnotes::add_outages() {
+  for (const Cell* cell : matrix_.cells) {
+    if (const std::string text = describe_outages(*cell); !text.empty())
+      add({cell}, fmt::format("{}: {}", subject_of(matrix_, {cell}), text), Tone::bad);
   }
 }
 

@@ -25,6 +25,7 @@ class Footnotes {
   void add(const Cells& cells, std::string text, Tone tone, std::string command = {});
   void add_failed_checks();
   void add_unfinished();
+  void add_outages();
   void add_errors();
   void add_findings();
   void add_rollbacks();

@@ -87,6 +87,27 @@ std::string describe_cell(const results::Results& results, const results::Cell& 
   return describe_shared({&cell}, naming_axes(results));
 }
 
+std::string describe_outages(const results::Cell& cell) {
+  std::int64_t outages = 0;
+  std::int64_t unknown = 0;
+  results::Outage sum;
+  for (const results::Run& run : cell.runs) {
+    unknown += run.overall().unknown;
+    for (const results::Outage& outage : run.outages) {
+      if (++outages == 1) sum.cause = outage.cause;
+      sum.length_ms += outage.length_ms;
+      sum.connections += outage.connections;
+    }
+  }
+  if (outages == 0) return {};
+  std::string text =
+      fmt::format("the figures include {} of {} ms{}, with {} lost", counted(outages, "outage"),
+                  with_commas(sum.length_ms), outages > 1 ? " in all" : "",
+                  counted(sum.connections, "connection"));
+  if (unknown > 0) text += fmt::format(" and {} of unknown outcome", counted(unknown, "commit"));
+  return text + ": " + sum.cause;
+}
+
 std::string describe_target(const results::Target& target) {
   const std::string server = target.version.empty() ? "PostgreSQL" : "PostgreSQL " + target.version;
   std::string text = target.throwaway      ? "throwaway " + server
@@ -101,6 +122,7 @@ std::string describe_target(const results::Target& target) {
     text += fmt::format(", {} ms a flush", with_commas(*target.flush_ms, decimals));
     if (target.simulated_disk) text += " on the real disk";
   }
+  if (!target.pooler.empty()) text += fmt::format(", through a pooler in {} mode", target.pooler);
   return text;
 }
 

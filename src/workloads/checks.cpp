@@ -50,6 +50,19 @@ std::optional<std::string> objection(const db::Rows& result) {
   return std::nullopt;
 }
 
+/// A prepared statement outlasts its transaction, and the backend may be a pooler's.
+db::Rows explain(db::Session& session, const std::string& sql, const std::string& arguments) {
+  session.query(fmt::format("PREPARE pgconc AS {}\n; SAVEPOINT pgconc", sql));
+  try {
+    db::Rows plan = session.query("EXPLAIN (COSTS OFF) EXECUTE pgconc" + arguments);
+    session.query("DEALLOCATE pgconc");
+    return plan;
+  } catch (const db::SqlError&) {
+    session.query("ROLLBACK TO pgconc; DEALLOCATE pgconc");
+    throw;
+  }
+}
+
 /// Explains the task's own statements, as the server would plan them for any values.
 void check_plans(db::Session& session, const Task& task, Check& check) {
   session.query("SET LOCAL plan_cache_mode = force_generic_plan");
@@ -58,9 +71,8 @@ void check_plans(db::Session& session, const Task& task, Check& check) {
       constexpr std::string_view planned[] = {"select", "insert", "update", "delete", "with"};
       if (!contains(planned, command.sql.keyword)) continue;
       const std::string values = join(Strings(command.sql.references.size(), "NULL"), ", ");
-      const db::Rows plan = session.query(fmt::format(
-          "DEALLOCATE ALL; PREPARE pgconc AS {}\n; EXPLAIN (COSTS OFF) EXECUTE pgconc{}",
-          command.sql.with_placeholders(), values.empty() ? "" : "(" + values + ")"));
+      const db::Rows plan = explain(session, command.sql.with_placeholders(),
+                                    values.empty() ? "" : "(" + values + ")");
       for (std::size_t i = 0; i < plan.rows.size(); ++i) {
         if (plan.text(i).find("Seq Scan") == std::string::npos) continue;
         check.ok = false;

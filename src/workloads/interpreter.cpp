@@ -167,13 +167,13 @@ engine::Reply Interpreter::steer_pipeline(Kind kind) {
 
 /// Keeps the last row of each result. For \gset, `send` then insists that there was just one.
 void Interpreter::read(const engine::Rows& rows) {
-  captured_rows_ = rows.count();
+  captured_rows_ = rows.total();
   if (captured_rows_ == 0) return;
   for (int column = 0; column < rows.columns(); ++column) {
     name_.assign(capturing_->prefix).append(rows.name(column));
     const std::optional<script::Slot> slot = workload_.task().symbols.find(name_);
     if (!slot) continue;
-    if (const char* value = rows.value(captured_rows_ - 1, column)) {
+    if (const char* value = rows.value(rows.count() - 1, column)) {
       assign(*slot).set_text(value);
     } else {
       assign(*slot).set({});

@@ -26,6 +26,7 @@ class Interpreter final : public engine::Executor, private engine::RowReader {
   engine::Reply send(const script::Sql& sql, std::size_t statement, const script::Scope& scope);
   engine::Reply steer_pipeline(script::Command::Kind kind);
   void read(const engine::Rows& rows) override;
+  bool needs_every_row() const override { return false; }
 
   ScriptWorkload& workload_;
   engine::Connection& connection_;
@@ -43,7 +44,7 @@ class Interpreter final : public engine::Executor, private engine::RowReader {
 
   // The statement in flight.
   const script::Sql* capturing_ = nullptr;
-  int captured_rows_ = 0;
+  std::int64_t captured_rows_ = 0;
   std::string text_;
   std::string name_;
   std::vector<std::size_t> offsets_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <csignal>
 #include <future>
 #include <thread>
 
@@ -34,6 +35,11 @@ constexpr const char* tables = R"(
 
 constexpr const char* increment = "BEGIN; UPDATE pair SET n = n + 1 WHERE id = 1; COMMIT;";
 
+void await(const std::function<bool()>& condition) {
+  const TimePoint deadline = Clock::now() + 30s;
+  while (!condition() && Clock::now() < deadline) std::this_thread::sleep_for(1ms);
+}
+
 class Runs : public testing::TestWithParam<plan::Scheduler> {
  protected:
   Runs() : admin(server()), rival(server()) {
@@ -55,10 +61,12 @@ class Runs : public testing::TestWithParam<plan::Scheduler> {
     source.scripts = {{{"test.sql", script}}};
     const workloads::Task task(source, {});
     const auto workload = workloads::make_workload(task, {}, load, 1);
-    const Endpoint endpoint{
-        server().keywords(),
-        {{"default_transaction_isolation", isolation}, {"deadlock_timeout", "20ms"}}};
-    return Trial(*workload, load, endpoint, stop).run(options);
+    Endpoint endpoint{target.keywords(),
+                      {{"default_transaction_isolation", isolation}, {"deadlock_timeout", "20ms"}}};
+    endpoint.reconnects = reconnects;
+    Trial trial(*workload, load, endpoint, stop);
+    if (before_run) before_run(trial);
+    return trial.run(options);
   }
 
   results::Measurement measure(const std::string& script) {
@@ -72,8 +80,7 @@ class Runs : public testing::TestWithParam<plan::Scheduler> {
   results::Run run_blocked(const std::string& script, int count,
                            const std::function<void()>& then) {
     auto running = std::async(std::launch::async, [&] { return run(script); });
-    const TimePoint deadline = Clock::now() + 30s;
-    while (blocked() < count && Clock::now() < deadline) std::this_thread::sleep_for(1ms);
+    await([&] { return blocked() >= count; });
     EXPECT_EQ(blocked(), count);
     then();
     return running.get();
@@ -97,6 +104,9 @@ class Runs : public testing::TestWithParam<plan::Scheduler> {
   plan::Load load;
   RunOptions options;
   std::string isolation = "read committed";
+  db::Target target = server();
+  bool reconnects = true;
+  std::function<void(const Trial&)> before_run;
   Stop stop;
 };
 
@@ -344,10 +354,78 @@ TEST_P(Runs, StopsSleepingClients) {
 
 TEST_P(Runs, NeverRetriesACommitWhoseAnswerWasLost) {
   at_commit("PERFORM nextval('calls'), pg_terminate_backend(pg_backend_pid()), pg_sleep(60)");
-  const RunResult result = attempt("BEGIN; INSERT INTO log VALUES (1); COMMIT;");
-  EXPECT_THAT(result.failure.value_or(""), HasSubstr("terminating connection"));
-  EXPECT_EQ(result.measurement.run.unknown, 1);
+  const results::Run counted = run("BEGIN; INSERT INTO log VALUES (1); COMMIT;");
+  EXPECT_THAT(counted.outages.at(0).cause, HasSubstr("terminating connection"));
+  EXPECT_EQ(counted.unknown, 1);
   EXPECT_EQ(number("SELECT last_value FROM calls"), 1);
+}
+
+TEST_P(Runs, DoubtsOnlyWhatMayHaveCommitted) {
+  const std::string die = "SELECT pg_terminate_backend(pg_backend_pid()), pg_sleep(60)";
+  const std::string start = "\\startpipeline\n";
+  const std::string end = "\n\\endpipeline\n";
+  EXPECT_EQ(run(die).unknown, 1);
+  EXPECT_EQ(run("BEGIN;" + die + "; COMMIT;").failed, 1);
+  EXPECT_EQ(run(start + die + ";" + end).unknown, 1);
+  EXPECT_EQ(run(start + "BEGIN;" + die + "; COMMIT;" + end).unknown, 1);
+  EXPECT_EQ(run(start + "BEGIN;" + die + ";" + end + "COMMIT;").failed, 1);
+  load.protocol = plan::Protocol::simple;
+  EXPECT_EQ(run("BEGIN; SELECT 1 \\; COMMIT \\; " + die).unknown, 1);
+}
+
+TEST_P(Runs, ReconnectsWithItsSettingsAndStatements) {
+  isolation = "serializable";
+  shape(12, 4, 10);
+  const results::Measurement measured = measure(R"(BEGIN;
+      INSERT INTO log SELECT 1 WHERE current_setting('transaction_isolation') = 'serializable';
+      SELECT pg_terminate_backend(pg_backend_pid()), pg_sleep(60) WHERE nextval('calls') % 12 = 0;
+      COMMIT;)");
+  EXPECT_EQ(measured.run.failed, 10);
+  EXPECT_EQ(measured.run.committed, 110);
+  EXPECT_EQ(number("SELECT count(*) FROM log"), 110);
+  EXPECT_EQ(measured.errors.at(0).sqlstate, "57P01");
+  std::int64_t lost = 0;
+  for (const results::Outage& outage : measured.run.outages) lost += outage.connections;
+  EXPECT_EQ(lost, 10);
+}
+
+TEST_P(Runs, FailsOnALossIfItMayNotReconnect) {
+  reconnects = false;
+  shape(6, 2, 5);
+  EXPECT_THAT(attempt("SELECT pg_terminate_backend(pg_backend_pid())").failure.value_or(""),
+              HasSubstr("a connection was lost"));
+}
+
+TEST_P(Runs, TellsASilentBackendFromABlockedOne) {
+  target.set("connect_timeout", "1");
+  shape(2, 2, 2);
+  // Client 0 waits for a lock until client 1 has committed, which it can only on a new backend.
+  rival.query("BEGIN; SELECT pg_advisory_xact_lock(1)");
+  int frozen = 0;
+  before_run = [&](const Trial& trial) { kill(frozen = trial.backend_pids().at(1), SIGSTOP); };
+  const results::Run counted =
+      run_blocked(R"(BEGIN;
+      SELECT pg_advisory_xact_lock(1) WHERE :client_id = 0;
+      INSERT INTO log VALUES (1);
+      COMMIT;)",
+                  1, [&] {
+                    await([&] { return number("SELECT count(*) FROM log") > 0; });
+                    rival.query("COMMIT");
+                  });
+  kill(frozen, SIGCONT);
+  EXPECT_EQ(counted.committed, 3);
+  EXPECT_EQ(counted.failed, 1);
+  ASSERT_EQ(counted.outages.size(), 1U);
+  EXPECT_THAT(counted.outages[0].cause, HasSubstr("stopped answering"));
+}
+
+TEST_P(Runs, ReadsTheLastOfManyRowsHoweverItTakesThem) {
+  // The first result comes row by row, the second whole, and the third row by row again.
+  shape(1, 1, 3);
+  run(R"(SELECT n AS last FROM generate_series(1, CASE nextval('calls') WHEN 2 THEN 200000
+      ELSE 10 END) n \aset
+      INSERT INTO log VALUES (:last))");
+  EXPECT_EQ(number("SELECT sum(value) FROM log"), 200'020);
 }
 
 TEST_P(Runs, FailsForAScriptsOwnMistakeWithItsPlace) {

@@ -14,7 +14,8 @@ namespace pgconc::bench {
 struct SiteOptions {
   std::optional<db::Target> target;  ///< none for a throwaway cluster
   lab::ClusterOptions cluster;
-  std::string label;  ///< its value on the target axis; empty if it is the only one
+  std::string label;                ///< its value on the target axis; empty if it is the only one
+  std::optional<db::Target> admin;  ///< the same database, for all but the load
 };
 
 /// The server under test, with pgconc's own connection to it. Construct it on the main thread.
@@ -23,7 +24,10 @@ class Site {
   /// Throws `RunError` or `Interrupted`.
   Site(const SiteOptions& options, const Stop& stop);
 
+  /// For set-up, checks and sampling.
   const db::Target& target() const { return target_; }
+  /// The same database, perhaps through a pooler that `target()` leads past.
+  const db::Target& load_target() const { return load_target_; }
   db::Session& session() { return session_; }
   const results::Target& description() const { return description_; }
 
@@ -34,7 +38,7 @@ class Site {
   /// Null for a user's own server.
   lab::Cluster* cluster() { return cluster_.get(); }
 
-  /// To the server that `session()` reached. Throws `RunError`.
+  /// To the server, or the pooler, that the load reaches. Throws `RunError`.
   const db::Route& route();
   /// Null unless the cluster's options asked for it.
   lab::SlowDisk* slow_disk() { return cluster_ ? cluster_->slow_disk() : nullptr; }
@@ -43,12 +47,17 @@ class Site {
   const Strings& warnings() const { return warnings_; }
 
  private:
+  void meet_load_target(const db::Target& target);
+
+  const Stop& stop_;
   std::unique_ptr<lab::Cluster> cluster_;
   db::Target target_;
+  db::Target load_target_;
   db::Session session_;
   std::optional<db::Route> route_;
   results::Target description_;
   Strings warnings_;
+  bool has_admin_ = false;
 };
 
 using Sites = std::deque<Site>;

@@ -25,8 +25,10 @@ Rows execute(Session& session, const Command& command);
 /// if nothing else depends on it. Objects belong to named groups, which are replaced separately.
 class Schema {
  public:
-  /// Takes a lock that lasts as long as the session. Throws `RunError` if another pgconc has it.
+  /// Takes a lock that lasts as long as the session, and takes it again on a new connection.
+  /// Throws `RunError` if another pgconc has it.
   Schema(Session& session, std::string name);
+  ~Schema();
 
   /// Runs `commands` with the schema first on the search path, creating the schema if need be.
   /// What they create in it joins `group`, whose tables are then analyzed.
@@ -36,6 +38,9 @@ class Schema {
   std::string qualified(std::string_view name) const {
     return quote_name(name_) + "." + quote_name(name);
   }
+
+  /// Throws `RunError` if the server is a standby, or the role's transactions are read-only.
+  void check_writable();
 
   /// Throws `RunError` if `commands` would create a name that someone else's object has.
   void check_for_clash(const std::string& group, const std::vector<Command>& commands);
@@ -62,6 +67,7 @@ class Schema {
     std::string comment;
   };
 
+  void hold_lock();
   std::vector<Object> objects();
   std::vector<Object> owned(const std::optional<std::string>& group);
   std::set<std::string> all_keys();
@@ -75,6 +81,9 @@ class Schema {
   Session& session_;
   std::string name_;
   std::string search_path_;
+  std::int64_t locked_in_ = 0;  ///< the generation of the connection that has the lock
+  /// Behind a pooler in transaction mode only an open transaction keeps a backend, and so a lock.
+  std::unique_ptr<Session> holder_;
 };
 
 /// The session's own search path with `schema` in front.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "pgconc/db/session.hpp"
+#include "pgconc/link/backend.hpp"
 
 /// Questions about the server as a whole. None needs a privilege.
 namespace pgconc::db {
@@ -31,6 +32,12 @@ void stop_waiting_for_standbys(Session& session);
 /// Waits until the backends are gone, and with them their locks, slots and unreported statistics.
 /// False if some remain after `patience`.
 bool await_exit(Session& session, const std::vector<int>& pids, Duration patience);
+
+/// Ends those that outlived their connections, and waits a little for them to go.
+void end_backends(Session& session, const std::vector<link::Backend>& backends);
+
+/// Changes when the server recovers from a crash. Empty if the server does not say.
+std::string crash_mark(Session& session);
 
 /// "'{1,2}'::int[]"
 std::string integer_array(const std::vector<int>& numbers);

@@ -23,7 +23,7 @@ class SqlError : public RunError {
   std::string sqlstate_;
 };
 
-/// The connection could not be made, or broke. It is never silently made again.
+/// The connection could not be made, broke, or fell silent. Only `recover` makes it again.
 class ConnectionError : public RunError {
  public:
   using RunError::RunError;
@@ -63,10 +63,27 @@ class Session {
   /// Replaces the connection, and so loses its locks and settings. Throws `ConnectionError`.
   void reconnect(const Target& target);
 
-  /// For cleaning up after an interruption.
+  /// Makes sure of the connection. One that is lost is replaced within
+  /// `link::reconnection_bound`, and its backend ended. Throws `ConnectionError`.
+  void recover();
+  /// Whether the latest `recover` failed. The next one then tries only once.
+  bool is_given_up() const { return given_up_; }
+  /// Rises with each new connection.
+  std::int64_t generation() const { return generation_; }
+
+  /// From now on the role's own time limits, which are meant for its workload, do not apply.
+  void lift_timeouts();
+  /// Undoes what SET commands did.
+  void reset_settings();
+
+  /// The first call behind a pooler may open a second connection. Throws `RunError`.
+  link::Pooling pooling();
+  const Target& target() const { return target_; }
+
+  /// For cleaning up after an interruption. Only `link::final_stop` then ends a wait.
   void ignore_stop() { stop_ = nullptr; }
 
-  /// Cancels the statement in progress. Any thread may call it.
+  /// Cancels the statement in progress. Any thread may call it; it returns within a second.
   void cancel();
 
   /// As 150018 for 15.18.
@@ -81,8 +98,17 @@ class Session {
  private:
   friend class Transaction;
   struct State;
+
+  template <typename Action>
+  auto with_stop(const Stop* stop, const Action& action);
+  void apply_timeouts();
+
   std::unique_ptr<State> state_;
+  Target target_;
   const Stop* stop_;
+  std::int64_t generation_ = 0;
+  bool given_up_ = false;
+  bool lifts_timeouts_ = false;
 };
 
 /// Rolls back unless it is committed.

@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "pgconc/link/pooling.hpp"
+
 namespace pgconc::db {
 
 /// A server, as libpq's keywords. Whatever is not among them, libpq takes from its environment
@@ -29,11 +31,16 @@ class Target {
   std::string name() const;
   bool is_on_this_machine() const;
 
+  /// None until a session has found a pooler there.
+  link::Pooling pooling() const { return pooling_; }
+  void set_pooling(link::Pooling pooling) { pooling_ = pooling; }
+
  private:
   /// Empty if neither given nor in libpq's defaults.
   std::string effective(const std::string& keyword) const;
 
   Keywords given_;
+  link::Pooling pooling_ = link::Pooling::none;
 };
 
 /// Whether one of libpq's variables names a server, a database or a user.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -9,6 +8,8 @@
 #include <vector>
 
 #include "pgconc/base/clock.hpp"
+#include "pgconc/link/line.hpp"
+#include "pgconc/link/pooling.hpp"
 #include "pgconc/plan/conditions.hpp"
 
 struct pg_conn;
@@ -38,8 +39,11 @@ struct Request {
 /// One result of a statement; valid during `RowReader::read` only.
 class Rows {
  public:
-  explicit Rows(const pg_result* result) : result_(result) {}
+  explicit Rows(const pg_result* result, std::int64_t dropped = 0)
+      : result_(result), dropped_(dropped) {}
   int count() const;
+  /// With those that were dropped, for a reader that needs only the last.
+  std::int64_t total() const { return dropped_ + count(); }
   int columns() const;
   const char* name(int column) const;
   /// A null pointer for NULL.
@@ -47,6 +51,7 @@ class Rows {
 
  private:
   const pg_result* result_;
+  std::int64_t dropped_;
 };
 
 class RowReader {
@@ -54,6 +59,8 @@ class RowReader {
   virtual ~RowReader() = default;
   /// Called for each successful result, with or without rows. Must not throw.
   virtual void read(const Rows& rows) = 0;
+  /// If not, it may be given only the last, and a huge result takes no memory.
+  virtual bool needs_every_row() const { return true; }
 };
 
 enum class Conflict : std::uint8_t { concurrent_update, dependency, deadlock };
@@ -88,6 +95,8 @@ class Waiter {
   virtual void await_socket(bool also_writable) = 0;
   /// Returns early if the run is aborted.
   virtual void sleep_until(TimePoint time) = 0;
+  /// The socket so far has been closed. `socket` takes its place, or is -1.
+  virtual void replace_socket(int socket) = 0;
 };
 
 class Tally;
@@ -102,22 +111,33 @@ struct Attachment {
 
 /// How to open the connections of a run.
 struct Endpoint {
-  std::vector<std::pair<std::string, std::string>> keywords;  ///< for libpq
-  std::vector<std::pair<std::string, std::string>> settings;  ///< applied to each session
+  link::Keywords keywords;
+  /// Applied to each session or, behind a pooler in transaction mode, to each transaction.
+  std::vector<std::pair<std::string, std::string>> settings;
+  /// A connection that finds a pooler where none is declared refuses to go on.
+  link::Pooling pooling = link::Pooling::none;
+  /// Otherwise the loss of a connection fails the run.
+  bool reconnects = true;
 };
 
 /// The timed connection: libpq, non-blocking, used by one thread or fiber at a time. On the clock
 /// it throws nothing, and reports every failure as a `Reply`.
 class Connection {
  public:
-  /// Connects, applies the settings and prepares `statements`, which must outlive it.
-  /// Throws `RunError`.
+  /// `endpoint` and `statements` must outlive it.
   Connection(const Endpoint& endpoint, const std::vector<Statement>& statements,
              plan::Protocol protocol);
 
+  /// Connects, applies the settings and prepares the statements. Blocks, and throws `RunError` or
+  /// `Interrupted`. A backend that outlived the connection before is ended.
+  void open(const Stop& stop);
+  /// Leaves a pooler's backend as it was found, as far as it can. Blocks.
+  void tidy_up();
+
   void attach(const Attachment& attachment) { run_ = attachment; }
   int socket() const;
-  int backend_pid() const { return backend_pid_; }
+  const link::Backend& backend() const { return backend_; }
+  link::Line& line() { return line_; }
   pg_conn* native() const { return connection_.get(); }
   plan::Protocol protocol() const { return protocol_; }
 
@@ -140,44 +160,72 @@ class Connection {
   /// Keeps the connection, and its locks, meanwhile.
   void sleep(Duration duration);
 
-  /// Whether the holder is waiting for the server. Any thread may ask.
-  bool awaits_answer() const { return awaits_answer_.load(std::memory_order_relaxed); }
+  /// A connection that broke is closed at once.
+  bool is_open() const { return connection_ != nullptr; }
+  /// Between transactions: false if the server has closed it meanwhile.
+  bool is_alive();
+  /// On the holder's side, after another thread has opened it again.
+  void resume() { run_.waiter->replace_socket(socket()); }
 
   /// The cause of the latest failed `Reply`.
   const ServerError& error() const { return error_; }
 
  private:
   struct Closer {
-    void operator()(pg_conn* connection) const;
     void operator()(pg_result* result) const;
   };
   using Result = std::unique_ptr<pg_result, Closer>;
 
-  void configure(const Endpoint& endpoint);
-  void prepare();
+  template <typename Call>
+  Result block(const Stop& stop, bool prompt, const Call& call);
+  void identify(const Stop& stop);
+  void configure(const Stop& stop);
+  void prepare(const Stop& stop);
+
+  // Behind a pooler in transaction mode.
+  Reply execute_wrapped(const Request& request, RowReader* reader);
+  bool send_with_settings(const Request& request);
+  void queue_with_settings(const Request& request, RowReader* reader);
+  void queue_own(const char* sql);
+
+  void queue_as_it_is(const Request& request, RowReader* reader);
+  bool pipeline_may_commit() const;
 
   bool send(const Request& request);
   bool await_input(bool also_writable);
   bool flush();
   bool receive(Result& result);
-  bool collect(std::size_t statement, Reply& reply, RowReader* reader);
+  bool collect(std::size_t statement, Reply& reply, RowReader* reader, std::size_t ignored = 0);
+  bool collect_own(std::size_t statement, Reply& reply);
+  bool skip_rows(std::size_t statement, Result& result, RowReader* reader);
   bool await_sync(std::size_t statement, Reply& reply, bool& failed);
   bool finish_copy(const pg_result* result);
   void note_failure(std::size_t statement, const pg_result* result, Reply& reply);
   Reply broken(bool may_have_committed, const Reply& so_far);
   Reply refused(std::size_t statement);
 
-  std::unique_ptr<pg_conn, Closer> connection_;
+  link::Line line_;
+  link::Native connection_;
+  const Endpoint& endpoint_;
   const std::vector<Statement>& statements_;
   std::vector<std::string> prepared_names_;  ///< empty for a statement that is not prepared
   plan::Protocol protocol_;
-  int backend_pid_ = 0;
+  link::Backend backend_;
   Attachment run_;
   ServerError error_;
-  std::atomic<bool> awaits_answer_{false};
 
-  /// Stands in `queued_` for a synchronization point.
+  /// Taking rows one at a time costs CPU, and taking them together memory. So a statement's are
+  /// taken singly the first time, and after any result that was large.
+  enum class Size : std::uint8_t { small, maybe_large };
+  std::vector<Size> sizes_;
+
+  std::vector<std::string> local_settings_;  ///< SET LOCAL statements; none unless they are needed
+  std::string text_;
+  enum class Block : std::uint8_t { none, scripts, own } queued_block_ = Block::none;
+
+  /// These stand in `queued_` for a synchronization point, and for a statement of pgconc's own.
   static constexpr std::size_t sync_mark = static_cast<std::size_t>(-1);
+  static constexpr std::size_t own_mark = static_cast<std::size_t>(-2);
   std::vector<std::pair<std::size_t, RowReader*>> queued_;
   bool in_pipeline_ = false;
   bool pipeline_began_in_block_ = false;

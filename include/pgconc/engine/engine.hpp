@@ -38,25 +38,35 @@ struct RunResult {
   /// Why the run was cut short, unless a stop was requested. Its counts are then exact, but its
   /// timings mean nothing.
   std::optional<std::string> failure;
+  /// Of the connections that broke. Until one has ended it may hold locks, or be committing.
+  std::vector<link::Backend> lost;
 };
 
 /// One run of one workload: everything that happens on the clock.
 class Trial {
  public:
   /// Opens and prepares every connection. Throws `RunError` or `Interrupted`.
-  Trial(Workload& workload, const plan::Load& load, const Endpoint& endpoint, const Stop& stop);
+  Trial(Workload& workload, const plan::Load& load, Endpoint endpoint, const Stop& stop);
+  ~Trial();
 
   std::vector<int> backend_pids() const;
 
-  /// Call once. A stop cancels the statements in flight. Throws `RunError` if the threads
-  /// cannot be started.
+  /// Call once. A stop cancels the statements in flight. A connection that breaks is opened again
+  /// within `link::reconnection_bound`, or the run fails. Throws `RunError` if the threads cannot
+  /// be started.
   RunResult run(const RunOptions& options);
 
  private:
+  void open_connections();
+  void tidy_up();
+
   Workload& workload_;
   plan::Load load_;
+  Endpoint endpoint_;
   const Stop& stop_;
   std::vector<std::unique_ptr<Connection>> connections_;
+  std::vector<link::Line*> lines_;
+  std::optional<link::Watchdog> watchdog_;
 };
 
 /// Raises this process's limit on open files as far as needed, and proves that the threads can

@@ -23,6 +23,7 @@ struct Subject {
   std::string sql;  ///< tables that it names are the task's, as are those that the backends lock
   /// Before PostgreSQL 15, exact statistics take a second's wait for each run.
   bool worth_waiting_for = false;
+  std::string application;  ///< if set, the backends are those that have this name at the time
 };
 
 class Sampler;

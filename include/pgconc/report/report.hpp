@@ -34,6 +34,9 @@ Document plan_document(const results::Results& results);
 /// "throwaway PostgreSQL 15.18, fsync on, 0.4 ms a flush"
 std::string describe_target(const results::Target& target);
 
+/// "the figures include 1 outage of 320 ms, with ..."; empty if no run had one.
+std::string describe_outages(const results::Cell& cell);
+
 /// "update_random_row, serializable, 800 threads": a cell by its task and the axes that vary.
 std::string describe_cell(const results::Results& results, const results::Cell& cell);
 

@@ -133,6 +133,7 @@ class Loader {
   Chore finish(const db::Command& command) {
     return [this, command](const Stop& stop) {
       db::Session session(destination_.target, &stop);
+      session.lift_timeouts();
       db::execute(session, command);
       ++finished_;
     };

@@ -1,0 +1,72 @@
+#include "pgconc/db/pooler.hpp"
+
+#include <fmt/core.h>
+#include <libpq-fe.h>
+
+#include "pgconc/db/plain_connection.hpp"
+
+namespace pgconc::db {
+
+std::string to_text(link::Pooling pooling) {
+  if (pooling == link::Pooling::none) return "";
+  return pooling == link::Pooling::session ? "session" : "transaction";
+}
+
+link::Pooling find_pooling(Session& first, Session& second) {
+  // In session mode each keeps a backend to itself. Otherwise an idle pool lends both the same
+  // one, and a busy or rotating pool soon lends one of them another.
+  constexpr int rounds = 20;
+  const auto backend = [](Session& session) {
+    return session.query("SELECT pg_catalog.pg_backend_pid()").integer();
+  };
+  const std::int64_t firsts = backend(first);
+  const std::int64_t seconds = backend(second);
+  bool kept = firsts != seconds;
+  for (int round = 0; kept && round < rounds; ++round) {
+    kept = backend(first) == firsts && backend(second) == seconds;
+  }
+  if (kept) return link::Pooling::session;
+  try {
+    const Transaction allowed(second);
+  } catch (const RunError& error) {
+    throw RunError(fmt::format(
+        "the pooler allows no transactions ({}); use a pool in transaction or session mode",
+        error.what()));
+  }
+  return link::Pooling::transaction;
+}
+
+bool carries_prepared_statements(const Target& target, const Stop& stop) {
+  PlainConnection connection(target, stop);
+  const auto rows_of = [&](const auto& call) {
+    const std::unique_ptr<PGresult, decltype(&PQclear)> result(connection.use(call), PQclear);
+    if (PQresultStatus(result.get()) == PGRES_FATAL_ERROR)
+      throw RunError("cannot try the pooler: " + connection.failure());
+    return PQntuples(result.get());
+  };
+  const auto execute = [&](const char* sql) {
+    return rows_of([&](PGconn* native) { return PQexec(native, sql); });
+  };
+  // A pooler that carries them has to rename them, since its clients choose the same names.
+  execute("BEGIN");
+  rows_of([](PGconn* native) { return PQprepare(native, "pgconc_probe", "SELECT", 0, nullptr); });
+  const bool renamed =
+      execute("SELECT FROM pg_catalog.pg_prepared_statements WHERE name = 'pgconc_probe'") == 0;
+  execute(renamed ? "ROLLBACK" : "DEALLOCATE pgconc_probe; ROLLBACK");
+  return renamed;
+}
+
+void demand_admin_target(const std::string& what) {
+  throw RunError(what +
+                 " needs a session of its own, which a pooler in transaction mode does not give. "
+                 "Add --admin-dsn with a DSN that leads past the pooler");
+}
+
+void check_poolable(const std::vector<Command>& commands) {
+  for (const Command& command : commands) {
+    if (command.keyword == "vacuum" || link::may_outlast_transaction(command.sql))
+      demand_admin_target(command.where + ": this");
+  }
+}
+
+}  // namespace pgconc::db

@@ -1,0 +1,93 @@
+#include "pgconc/link/line.hpp"
+
+#include <libpq-fe.h>
+#include <sys/socket.h>
+
+namespace pgconc::link {
+
+using namespace std::chrono_literals;
+
+Line::Wait::Wait(Line& line, const Stop& stop, bool prompt) : line_(line) {
+  stop.throw_if_requested();
+  line.prompt_ = prompt;
+  line.begin_wait();
+  const Duration patience = &stop == &final_stop() ? 300ms : 1s;
+  // On a thread of its own, since the stop's other callbacks must not wait for this server.
+  on_stop_.emplace(stop, [this, patience] {
+    try {
+      canceller_ = std::thread([this, patience] { line_.interrupt(patience); });
+    } catch (const std::system_error&) {
+      line_.sever({"interrupted", Clock::now()});
+    }
+  });
+}
+
+Line::Wait::~Wait() {
+  line_.end_wait();
+  line_.prompt_ = false;
+  on_stop_.reset();
+  if (canceller_.joinable()) canceller_.join();
+}
+
+void Line::open(int socket, std::function<void()> cancel) {
+  const std::lock_guard lock(mutex_);
+  socket_ = socket;
+  cancel_ = std::move(cancel);
+  backend_ = {};
+  silence_.reset();
+}
+
+void Line::open(pg_conn* connection) {
+  const std::shared_ptr<PGcancel> request(PQgetCancel(connection), PQfreeCancel);
+  open(PQsocket(connection), [request] {
+    char message[256];
+    PQcancel(request.get(), message, sizeof message);
+  });
+}
+
+void Line::identify(const Backend& backend) {
+  const std::lock_guard lock(mutex_);
+  backend_ = backend;
+}
+
+Backend Line::backend() const {
+  const std::lock_guard lock(mutex_);
+  return backend_;
+}
+
+std::optional<Line::Silence> Line::silence() const {
+  const std::lock_guard lock(mutex_);
+  return silence_;
+}
+
+std::function<void()> Line::cancel_request() const {
+  const std::lock_guard lock(mutex_);
+  return cancel_;
+}
+
+void Line::cancel(TimePoint deadline) const {
+  // If it fails, the statement runs to its end, or fails with the connection.
+  abandonable(cancel_request(), [deadline] { return Clock::now() < deadline; });
+}
+
+void Line::sever(Silence silence) {
+  const std::lock_guard lock(mutex_);
+  if (wait() == 0 || silence_) return;
+  silence_ = std::move(silence);
+  shutdown(socket_, SHUT_RDWR);
+}
+
+void Line::interrupt(Duration patience) {
+  const TimePoint start = Clock::now();
+  // A request that overtakes its statement is ignored by the server, so it is sent again.
+  for (TimePoint next = start; wait() != 0; std::this_thread::sleep_for(1ms)) {
+    if (Clock::now() >= start + patience) {
+      return sever({"the server did not act on a cancel request", start});
+    }
+    if (Clock::now() < next) continue;
+    cancel(start + patience);
+    next = Clock::now() + 50ms;
+  }
+}
+
+}  // namespace pgconc::link

@@ -2,6 +2,7 @@
 function(pgconc_part name)
   cmake_parse_arguments(PARSE_ARGV 1 part "" "" "USES;LIBRARIES")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/module/[^/]*$")
   add_library(pgconc_${name} STATIC ${sources})
   list(TRANSFORM part_USES PREPEND pgconc_)
   target_include_directories(pgconc_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
@@ -72,4 +73,5 @@ set_source_files_properties(cli/help.cpp PROPERTIES
 add_executable(pgconc main.cpp)
 target_link_libraries(pgconc PRIVATE pgconc_cli)
 set_target_properties(pgconc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_subdirectory(bench/ranks/module)
 include(install.cmake)

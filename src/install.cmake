@@ -13,6 +13,9 @@ add_custom_command(
   VERBATIM)
 
 install(TARGETS pgconc)
+if(TARGET pgconc-mpi)
+  install(TARGETS pgconc-mpi DESTINATION ${CMAKE_INSTALL_LIBDIR}/pgconc COMPONENT mpi)
+endif()
 install(FILES ${generated}/pgconc.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${generated}/pgconc DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 # Debian's zsh looks in the first below /usr, and every other zsh in the second.
@@ -38,5 +41,10 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Only the throwaway cluster needs a server on this machine.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS postgresql)
+set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_RECOMMENDS postgresql)
+# The MPI module is a package of its own, so that the plain one does not depend on MPI.
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_NAME pgconc)
+set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "pgconc (= ${PROJECT_VERSION})")
+set(CPACK_DEBIAN_MPI_DESCRIPTION "This module lets mpirun or srun start pgconc on several machines.")
 include(CPack)

@@ -101,6 +101,12 @@ void note_load(Differences& found, const results::Cell& before, const results::C
   note(found, "max tries", tries(before), tries(after));
   note(found, "deadline", duration_or_none(before.deadline_ms),
        duration_or_none(after.deadline_ms));
+  const auto processes = [](const results::Cell& cell) {
+    return std::to_string(std::max<std::size_t>(cell.runs.front().ranks.size(), 1));
+  };
+  if (!before.runs.empty() && !after.runs.empty()) {
+    note(found, "load processes", processes(before), processes(after));
+  }
   note(found, "threads", before.threads, after.threads);
   note(found, "connections", before.connections, after.connections);
   note_settings(found, "session's ", before.settings, after.settings);

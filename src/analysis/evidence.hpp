@@ -24,7 +24,7 @@ struct Evidence {
   /// Whether so many retries prove anything about a share.
   bool are_many(std::int64_t retries) const { return on_server(retries) >= 20; }
 
-  /// The share of pgconc's threads' cores that it kept busy.
+  /// The share of pgconc's threads' cores that it kept busy; of several ranks, the greatest.
   double client_load() const;
 
   /// Lists for some options, by their long names; an empty one leaves the option out.

@@ -4,6 +4,7 @@
 
 #include "evidence.hpp"
 #include "pgconc/analysis/durability.hpp"
+#include "pgconc/analysis/rank_loads.hpp"
 #include "pgconc/analysis/reading.hpp"
 #include "pgconc/base/units.hpp"
 
@@ -100,6 +101,7 @@ std::int64_t Evidence::on_server(std::int64_t count) const {
 }
 
 double Evidence::client_load() const {
+  if (const std::optional<RankLoad> rank = busiest_rank(cell)) return rank->heaviest();
   double used_ms = 0;
   for (const results::Run& run : cell.runs) {
     used_ms += (run.client_cpu_us - run.observed.sampling.cpu_us) / 1000;
@@ -130,7 +132,8 @@ std::string Evidence::command(const Changes& changes) const {
                                         : "--" + replace_all(option.substr(0, dot), "_", "-"));
     words.push_back(dot == std::string::npos ? list : option.substr(dot + 1) + "=" + list);
   }
-  std::string line = "pgconc";
+  const std::size_t ranks = cell.runs.empty() ? 0 : cell.runs.front().ranks.size();
+  std::string line = ranks > 0 ? fmt::format("mpirun -n {} pgconc", ranks) : "pgconc";
   for (const std::string& word : words) line += " " + shell_quoted(word);
   return line;
 }

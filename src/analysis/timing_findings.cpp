@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "evidence.hpp"
+#include "pgconc/analysis/rank_loads.hpp"
 
 namespace pgconc::analysis {
 namespace {
@@ -79,6 +80,22 @@ double chance_of(const Spikes& spikes) {
   return chance;
 }
 
+Finding bound_rank(const results::Cell& cell, const RankLoad& busiest) {
+  const results::Rank& rank = busiest.total;
+  const bool alone = busiest.load >= busiest.host_load;
+  const std::string who = alone ? fmt::format("rank {} on {} kept {}", rank.rank, rank.host,
+                                              counted(std::min(rank.threads, rank.cores), "core"))
+                                : fmt::format("the ranks on {} kept its cores", rank.host);
+  const bool has_room = alone && cell.scheduler == "event_loop" && rank.threads < rank.cores;
+  return {
+      "",
+      fmt::format("{} {} busy, so the figures may be pgconc's own limit and not the server's. {}",
+                  who, percent(busiest.heaviest()),
+                  has_room ? "Give it more event loops with --threads, which counts all ranks'."
+                           : "Give the ranks more cores, or add machines."),
+      "", "", busiest.heaviest()};
+}
+
 }  // namespace
 
 MaybeFinding checkpoint_spikes(const Evidence& evidence) {
@@ -102,6 +119,7 @@ MaybeFinding client_bound(const Evidence& evidence) {
   const results::Cell& cell = evidence.cell;
   const double load = evidence.client_load();
   if (load < 0.85) return std::nullopt;
+  if (const std::optional<RankLoad> rank = busiest_rank(cell)) return bound_rank(cell, *rank);
   const std::int64_t cores = evidence.results.environment.cores;
   const std::int64_t more = std::min({2 * cell.threads, cores, cell.clients, cell.connections});
   Finding finding{"",

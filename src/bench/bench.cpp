@@ -1,5 +1,6 @@
 #include "pgconc/bench/bench.hpp"
 
+#include "pgconc/bench/ranks.hpp"
 #include "pgconc/engine/engine.hpp"
 #include "tuner.hpp"
 
@@ -34,8 +35,13 @@ void run(Job& job, Sites& sites, const Stop& stop, Listener& listener, results::
     results.targets.push_back(site.description());
     for (const std::string& warning : site.warnings()) add_once(results.notes, warning);
   }
-  engine::reserve_resources(job.most_threads(), job.most_connections(),
-                            job.most_relayed_connections());
+  if (Ranks* const ranks = job.options.ranks) {
+    for (const std::string& warning : ranks->warnings(job)) results.notes.push_back(warning);
+    for (const Site& site : sites) ranks->check_reach(site.load_target(), stop);
+  } else {
+    engine::reserve_resources(job.most_threads(), job.most_connections(),
+                              job.most_relayed_connections());
+  }
   std::deque<Venue> venues = prepare_venues(job, sites, stop, listener, results);
   Rounds rounds(job, venues, stop, listener, results);
   bool finished = true;

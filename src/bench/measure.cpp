@@ -6,10 +6,12 @@
 
 #include "aftercare.hpp"
 #include "pgconc/base/random.hpp"
+#include "pgconc/bench/ranks.hpp"
 #include "pgconc/db/server.hpp"
 #include "pgconc/engine/engine.hpp"
 #include "pgconc/observe/standby_watch.hpp"
 #include "pgconc/workloads/order_entry.hpp"
+#include "ranks/joint_run.hpp"
 #include "surroundings.hpp"
 
 namespace pgconc::bench {
@@ -83,18 +85,28 @@ engine::RunResult run_trial(const Context& context, const plan::Cell& cell, cons
                             surroundings.round_trip() == Duration::zero()};
   endpoint.settings.emplace_back("default_transaction_isolation",
                                  plan::isolation_words(terms.aftermath.isolation));
-  const auto workload = workloads::make_workload(context.job.tasks[cell.task],
-                                                 terms.aftermath.variables, cell.load, seed);
-  std::optional<engine::Trial> trial(std::in_place, *workload, cell.load, endpoint, context.stop);
-  const std::vector<int> backends = trial->backend_pids();
+  const workloads::Task& task = context.job.tasks[cell.task];
   engine::RunOptions options;
   options.seed = ~seed;
   options.per_statement = context.job.options.per_statement;
   options.other_cpu_time = [&] { return surroundings.cpu_time(); };
   // A transaction that is merely far away should still finish.
   options.grace += 20 * surroundings.round_trip();
+  std::optional<ranks::JointRun> joint;
+  if (Ranks* const ranks = context.job.options.ranks) {
+    ranks::Order order{task.source, terms.aftermath.variables, cell.load,
+                       endpoint,    surroundings.round_trip(), seed};
+    order.endpoint.keywords =
+        terms.applied.with_options(context.venue.site.load_target()).keywords();
+    joint.emplace(ranks->crew(), std::move(order), options, context.stop);
+  }
+  const plan::Load& load = joint ? joint->own_share() : cell.load;
+  const auto workload = workloads::make_workload(task, terms.aftermath.variables, load, seed);
+  std::optional<engine::Trial> trial(std::in_place, *workload, load, endpoint, context.stop);
+  std::vector<int> backends = trial->backend_pids();
+  if (joint) joint->connect(backends);
   observe::Observer& observer = ground.observer;
-  observe::Subject subject = subject_of(context.job.tasks[cell.task], cell, backends);
+  observe::Subject subject = subject_of(task, cell, backends);
   subject.application = application;
   observer.prepare(std::move(subject));
   options.on_launch = [&](const engine::Window& window) {
@@ -102,11 +114,15 @@ engine::RunResult run_trial(const Context& context, const plan::Cell& cell, cons
     observer.launch(period);
     if (standbys != nullptr) standbys->launch(period);
   };
-  surroundings.slow_down(cell.load.connections);
+  surroundings.slow_down(load.connections);
   engine::RunResult result = trial->run(options);
+  // What a failed run left locked could hold the other ranks up for ever.
+  if (result.failure) trial.reset();
+  if (joint) joint->await_end(result);
   observer.halt();
   if (standbys != nullptr) standbys->halt();
   surroundings.finish(result.measurement.run);
+  if (joint) joint->finish(result);
   trial.reset();
   context.stop.throw_if_requested();
   aftercare.after_run(result);

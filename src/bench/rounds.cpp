@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "measure.hpp"
+#include "pgconc/bench/ranks.hpp"
 
 namespace pgconc::bench {
 namespace {
@@ -71,6 +72,7 @@ bool Rounds::run_once(std::size_t index, std::int64_t goal) {
     fail(cell, error.what());
   }
   listener_.run_ended(results_, index);
+  if (job_.options.ranks != nullptr && !job_.options.ranks->can_go_on()) return false;
   // A search cannot go on without the figures that it asked for.
   return job_.options.tune ? !is_gone(venue_of(cell.conditions))
                            : !std::all_of(venues_.begin(), venues_.end(), is_gone);

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "network.hpp"
 #include "pgconc/bench/site.hpp"
-#include "pgconc/lab/relay.hpp"
 
 namespace pgconc::bench {
 
@@ -16,28 +16,25 @@ class Surroundings {
   ~Surroundings();
 
   /// Where the workload connects. Its connections must close before this object is destroyed.
-  const db::Target& target() const { return target_; }
+  const db::Target& target() const { return network_ ? network_->target() : site_.load_target(); }
   Duration round_trip() const { return round_trip_; }
 
   /// Call it once the workload's `connections` are ready. Throws `RunError`.
   void slow_down(std::int64_t connections);
 
   /// What the relay has added to this process's CPU clock.
-  Duration cpu_time() const { return relay_ ? relay_->cpu_time() : Duration::zero(); }
+  Duration cpu_time() const { return network_ ? network_->cpu_time() : Duration::zero(); }
 
   /// Records in `run` what was in effect. Throws `RunError`.
   void finish(results::Run& run);
 
  private:
-  Duration measure_round_trip(const Stop& stop);
   void speed_up();
 
   Site& site_;
-  db::Target target_;
   Duration round_trip_;
   lab::SlowDisk::Limits disk_limits_;
-  std::optional<lab::Relay> relay_;
-  Duration measured_round_trip_{};
+  std::optional<Network> network_;
 };
 
 }  // namespace pgconc::bench

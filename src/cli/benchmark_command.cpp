@@ -6,8 +6,10 @@
 #include "criteria.hpp"
 #include "interrupt.hpp"
 #include "job.hpp"
+#include "last_words.hpp"
 #include "pgconc/analysis/findings.hpp"
 #include "pgconc/analysis/order_entry.hpp"
+#include "pgconc/bench/ranks.hpp"
 #include "progress.hpp"
 #include "target_choice.hpp"
 
@@ -37,11 +39,12 @@ class Follower final : public bench::Listener {
   Checkpoint& checkpoint_;
 };
 
-Exit test_connection(const std::vector<bench::SiteOptions>& all) {
+Exit test_connection(const std::vector<bench::SiteOptions>& all, bench::Ranks* ranks) {
   const Stop& stop = stop_on_signals();
   const ServerWork work;
   for (const bench::SiteOptions& options : all) {
     const bench::Site site(options, stop);
+    if (ranks != nullptr) ranks->check_reach(site.load_target(), stop);
     print_result(fmt::format("Connected to {}\n", report::describe_target(site.description())));
   }
   return Exit::done;
@@ -77,6 +80,7 @@ Exit run_benchmark(const Request& request) {
   const Settings& settings = request.settings;
   std::vector<bench::SiteOptions> site_options = choose_sites(settings);
   bench::Job job = make_job(request, site_options);
+  if (request.ranks != nullptr) request.ranks->take_on(job, site_options);
   const Output output(settings);
   const bool is_throwaway = !site_options.front().target;
   if (!is_throwaway) refuse_cluster_axes(request);
@@ -92,14 +96,19 @@ Exit run_benchmark(const Request& request) {
     });
     return Exit::done;
   }
-  if (settings.flag("test-connection")) return test_connection(site_options);
+  if (settings.flag("test-connection")) return test_connection(site_options, request.ranks);
   confirm_site(settings, site_options.front(), "Put load on it");
   if (is_throwaway && job.options.keep_schema) {
     print_warning("--keep-schema keeps nothing: the throwaway cluster is removed at the end");
   }
 
   const Stop& stop = stop_on_signals();
-  Checkpoint checkpoint(output);
+  Checkpoint checkpoint(output, request.ranks != nullptr);
+  std::optional<LastWords> last_words;
+  if (request.ranks != nullptr) {
+    for (const std::string& warning : request.ranks->warnings(job)) print_warning(warning);
+    last_words.emplace(stop, results.environment.host);
+  }
   {
     // It outlasts `work`: removing a large cluster's files may be slow, but is not stuck.
     bench::Sites sites;

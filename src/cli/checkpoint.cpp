@@ -17,7 +17,7 @@ bool has_runs(const results::Results& results) {
 void Checkpoint::save_if_due(const results::Results& results) {
   const TimePoint start = Clock::now();
   if (start < due_ || !save(results, files_)) return;
-  due_ = start + 30 * (Clock::now() - start);
+  if (!every_run_) due_ = start + 30 * (Clock::now() - start);
 }
 
 bool Checkpoint::save_last_run(const results::Results& results) {

@@ -9,7 +9,9 @@ namespace pgconc::cli {
 /// kill -9 loses little. A failure to save is a warning, given once.
 class Checkpoint {
  public:
-  explicit Checkpoint(const Output& output) : files_(output.paths(report::Format::json)) {}
+  /// Under a launcher, which kills all ranks when one dies, `every_run` must be saved.
+  explicit Checkpoint(const Output& output, bool every_run = false)
+      : files_(output.paths(report::Format::json)), every_run_(every_run) {}
 
   /// Between runs. It skips its turn if saving would take more than a small share of the time.
   void save_if_due(const results::Results& results);
@@ -21,6 +23,7 @@ class Checkpoint {
   bool save(const results::Results& results, const Strings& files);
 
   Strings files_;
+  bool every_run_;
   TimePoint due_;
   bool warned_ = false;
 };

@@ -5,7 +5,9 @@
 #include "arguments.hpp"
 #include "config.hpp"
 #include "console.hpp"
+#include "interrupt.hpp"
 #include "options.hpp"
+#include "pgconc/bench/ranks.hpp"
 
 namespace pgconc::cli {
 namespace {
@@ -15,20 +17,27 @@ Strings operator+(Strings first, const Strings& second) {
   return first;
 }
 
-Exit dispatch(const Strings& arguments) {
+Exit dispatch(const Strings& arguments, bench::Ranks* ranks) {
   Invocation invocation = parse_arguments(arguments);
   if (invocation.answer) {
     print_result(*invocation.answer);
     return Exit::done;
   }
-  const Request request = with_config_files(std::move(invocation.request));
+  Request request = with_config_files(std::move(invocation.request));
+  request.ranks = ranks;
   set_verbosity(request.settings.flag("quiet"), request.settings.flag("verbose"));
   return invocation.command->run(request);
 }
 
-Exit dispatch_and_report(const Strings& arguments) {
+/// Under a launcher, rank 0 alone reads the arguments, whatever the command.
+Exit dispatch_and_report(const Strings& arguments, std::unique_ptr<bench::Ranks>& ranks) {
   try {
-    return dispatch(arguments);
+    ranks = bench::Ranks::join(print_error);
+    // Open MPI gives a rank a terminal even where the job's output goes to a file.
+    if (ranks) setenv("NO_COLOR", "1", 0);
+    if (!ranks || ranks->leads()) return dispatch(arguments, ranks.get());
+    ranks->follow(stop_on_signals());
+    return Exit::done;
   } catch (const Interrupted&) {
     print_progress("Interrupted.");
     return Exit::interrupted;
@@ -79,7 +88,10 @@ int run(const Strings& arguments) {
   // A closed pipe must be an error that can be handled, not a death that leaves tables behind.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  return static_cast<int>(dispatch_and_report(arguments));
+  std::unique_ptr<bench::Ranks> ranks;
+  const auto status = static_cast<int>(dispatch_and_report(arguments, ranks));
+  if (ranks) ranks->leave(status);
+  return status;
 }
 
 }  // namespace pgconc::cli

@@ -9,6 +9,10 @@
 #include "pgconc/base/error.hpp"
 #include "pgconc/base/text.hpp"
 
+namespace pgconc::bench {
+class Ranks;
+}
+
 namespace pgconc::cli {
 
 /// One value of an option, as typed.
@@ -77,7 +81,8 @@ struct Request {
   Settings settings;
   std::vector<Variant> variants;
   Strings operands;
-  std::string command_line;  ///< without passwords
+  std::string command_line;       ///< without passwords
+  bench::Ranks* ranks = nullptr;  ///< under an MPI launcher
 };
 
 }  // namespace pgconc::cli

@@ -46,4 +46,11 @@ std::vector<results::SeriesPoint> Series::points() const {
   return points;
 }
 
+std::vector<results::Histogram> Series::latencies() const {
+  std::vector<results::Histogram> latencies;
+  latencies.reserve(slices_.size());
+  for (const Slice& slice : slices_) latencies.push_back(slice.latency);
+  return latencies;
+}
+
 }  // namespace pgconc::engine

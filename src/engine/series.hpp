@@ -28,6 +28,7 @@ class Series {
   std::size_t index_at(Duration offset) const;
   void add(std::size_t index, const Slice& slice);
   std::vector<results::SeriesPoint> points() const;
+  std::vector<results::Histogram> latencies() const;
 
  private:
   Duration duration_;

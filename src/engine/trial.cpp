@@ -24,6 +24,19 @@ Window window_from(TimePoint launch, const plan::Limits& limits) {
   return {launch, start, start + *limits.duration, Series::interval_for(*limits.duration)};
 }
 
+void hold_at_start(Control& control, Scheduler& scheduler, const RunOptions& options) {
+  control.await_ready();
+  try {
+    if (options.on_ready) options.on_ready();
+  } catch (...) {
+    // Workers can be joined only once they are released.
+    control.abort();
+    scheduler.launch();
+    scheduler.wake();
+    throw;
+  }
+}
+
 /// Returns once every worker is done, whatever the server does.
 void wind_down(Control& control, Scheduler& scheduler, const std::vector<link::Line*>& lines) {
   if (control.await_done(TimePoint())) return;
@@ -119,7 +132,7 @@ RunResult Trial::run(const RunOptions& options) {
   std::unique_ptr<Scheduler> scheduler = load_.scheduler == plan::Scheduler::threads
                                              ? make_thread_scheduler(stage)
                                              : make_event_scheduler(stage);
-  control.await_ready();
+  hold_at_start(control, *scheduler, options);
   const Stop::Callback on_stop(stop_, [&] { control.abort(); });
 
   Duration cpu_before = client_cpu_time(options);
@@ -158,7 +171,10 @@ RunResult Trial::run(const RunOptions& options) {
   run.client_cpu_us = to_milliseconds(cpu) * 1000;
   run.backlog += driver.untaken_arrivals();
   run.outages = mender.outages();
-  if (series) run.series = series->points();
+  if (series) {
+    run.series = series->points();
+    result.measurement.series_latency = series->latencies();
+  }
   name_parts(result.measurement, workload_);
   workload_.add_figures(run);
   return result;

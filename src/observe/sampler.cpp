@@ -5,7 +5,6 @@
 #include <ctime>
 
 #include "counters.hpp"
-#include "pgconc/base/files.hpp"
 #include "pgconc/base/random.hpp"
 #include "pgconc/db/server.hpp"
 
@@ -28,18 +27,6 @@ Duration default_interval(const Period& period, std::int64_t backends) {
                         std::min<Duration>(length / 1000, 1s));
   }
   return interval * std::max<std::int64_t>(1, backends / 50);
-}
-
-Ticks machine_ticks() {
-  // "cpu user nice system idle iowait irq softirq steal", then guests, which "user" includes.
-  const Strings words = split(one_line(split(read_system_file("/proc/stat"), '\n').front()), ' ');
-  Ticks ticks;
-  for (std::size_t i = 1; i <= 8 && i < words.size(); ++i) {
-    const std::int64_t count = to_integer(words[i]).value_or(0);
-    ticks.all += count;
-    if (i == 4 || i == 5) ticks.idle += count;
-  }
-  return ticks;
 }
 
 }  // namespace

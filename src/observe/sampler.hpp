@@ -4,6 +4,7 @@
 #include <set>
 #include <thread>
 
+#include "pgconc/observe/machine.hpp"
 #include "pgconc/observe/observe.hpp"
 #include "tally.hpp"
 
@@ -11,12 +12,6 @@ namespace pgconc::observe {
 
 /// What the polls of locks found, by the table's number. Every locked one has an entry.
 using Locks = std::map<std::int64_t, results::TableActivity>;
-
-/// The time that this machine's cores have spent since it started.
-struct Ticks {
-  std::int64_t all = 0;
-  std::int64_t idle = 0;
-};
 
 /// Polls the server from a thread of its own. Each poll is a transaction, since the server freezes
 /// its view of the backends within one.

@@ -10,6 +10,7 @@
 #include "measures.hpp"
 #include "pgconc/analysis/reading.hpp"
 #include "pgconc/report/report.hpp"
+#include "ranks.hpp"
 #include "simulation.hpp"
 
 namespace pgconc::report {
@@ -162,6 +163,7 @@ std::vector<Fact> header_facts(const Matrix& matrix) {
   std::vector<Fact> facts = target_facts(matrix.results);
   for (Fact& fact : simulation_facts(matrix.cells)) facts.push_back(std::move(fact));
   add_loads(facts, matrix);
+  for (Fact& fact : rank_facts(matrix.cells)) facts.push_back(std::move(fact));
   if (std::string words = constant_words(matrix); !words.empty()) {
     facts.push_back({"With", std::move(words)});
   }

@@ -9,6 +9,7 @@
 #include "legend.hpp"
 #include "order_entry.hpp"
 #include "parts.hpp"
+#include "ranks.hpp"
 #include "ratios.hpp"
 #include "tables.hpp"
 #include "views.hpp"
@@ -110,6 +111,7 @@ Document page_view(const Matrix& matrix) {
   for (Section& section : chart_sections(matrix)) page.sections.push_back(std::move(section));
   page.sections.push_back(table_section(matrix, footnotes));
   page.sections.push_back(wait_section(matrix));
+  append(page.sections.emplace_back(Section{"Ranks"}), rank_tables(matrix));
   page.sections.push_back(sql_section(matrix.results));
   page.sections.push_back({"Environment", {environment_table(matrix.results)}});
   return page;

@@ -4,6 +4,7 @@
 #include "legend.hpp"
 #include "order_entry.hpp"
 #include "parts.hpp"
+#include "ranks.hpp"
 #include "ratios.hpp"
 #include "tables.hpp"
 #include "views.hpp"
@@ -20,6 +21,7 @@ Document text_view(const Matrix& matrix, bool all_waits) {
   append(tables, durability_tables(matrix));
   if (all_waits) append(tables, lag_tables(matrix));
   if (all_waits || matrix.cells.size() <= few_lines) append(tables, wait_tables(matrix));
+  if (matrix.cells.size() <= few_lines) append(tables, rank_tables(matrix));
   Section notes;
   append(notes, footnotes.notes());
   Section ending;

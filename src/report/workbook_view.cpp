@@ -6,6 +6,7 @@
 #include "legend.hpp"
 #include "order_entry.hpp"
 #include "parts.hpp"
+#include "ranks.hpp"
 #include "ratios.hpp"
 #include "tables.hpp"
 #include "tidy.hpp"
@@ -62,6 +63,7 @@ Document workbook_view(const Matrix& matrix) {
     sheets.back().blocks.emplace_back(with_margin_columns(table));
   append(sheets.back(), lag_tables(matrix));
   add_charts(sheets.back(), lag_charts(matrix), most_charts);
+  append(sheets.emplace_back(Section{"Ranks"}), rank_tables(matrix));
   sheets.push_back({"Runs", {tidy_runs(matrix)}});
   sheets.push_back({"Environment", {environment_table(matrix.results)}});
   return workbook;

@@ -42,10 +42,11 @@ ScriptWorkload::ScriptWorkload(const Task& task, const Variables& variables, con
   const std::optional<script::Slot> id_slot = task.symbols.find("client_id");
   clients_.reserve(clients);
   variables_.reserve(clients * initial.size());
-  for (std::int64_t id = 0; id < clients; ++id) {
+  for (std::int64_t own = 0; own < clients; ++own) {
+    const std::int64_t id = load.first_client + own;
     clients_.push_back({Random(Random::derive(seed, id))});
     variables_.insert(variables_.end(), initial.begin(), initial.end());
-    if (id_slot && variables.count("client_id") == 0) this->variables(id)[*id_slot].set(id);
+    if (id_slot && variables.count("client_id") == 0) this->variables(own)[*id_slot].set(id);
   }
 }
 

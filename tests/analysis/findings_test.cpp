@@ -281,6 +281,28 @@ TEST(Findings, DoubtAClientThatUsedAllTheCoresItCould) {
   EXPECT_THAT(found("client_bound", around({one_loop})).command, HasSubstr("-j 1,2"));
 }
 
+/// Three ranks of one event loop each, in runs of a second on machines of two cores.
+Cell on_ranks(const std::vector<std::pair<std::string, double>>& cores_used) {
+  Cell cell = quiet_cell();
+  cell.scheduler = "event_loop";
+  for (results::Run& run : cell.runs) {
+    for (const auto& [host, cores] : cores_used) {
+      const auto rank = static_cast<std::int64_t>(run.ranks.size());
+      run.ranks.push_back({rank, host, 2, 1, 4, 4, 100, cores * 1e6, 200, 0});
+      run.client_cpu_us += cores * 1e6;
+    }
+  }
+  return cell;
+}
+
+TEST(Findings, LookAtEachRankAndEachMachine) {
+  EXPECT_THAT(said("client_bound", on_ranks({{"a", 0.1}, {"b", 0.9}, {"c", 0.1}})),
+              HasSubstr("rank 1 on b kept 1 core 90% busy"));
+  EXPECT_EQ(said("client_bound", on_ranks({{"a", 0.6}, {"b", 0.6}, {"c", 0.6}})), "");
+  EXPECT_THAT(said("client_bound", on_ranks({{"a", 0.6}, {"a", 0.6}, {"a", 0.6}})),
+              HasSubstr("the ranks on a kept its cores 90% busy"));
+}
+
 TEST(Findings, DoubtRunsThatDisagree) {
   const auto of = [](const samples::Throughputs& runs) {
     return said("noisy", samples::summarized(samples::cell("a", runs)));

@@ -52,6 +52,12 @@ def test_the_package_depends_on_every_library_that_the_program_loads(pgconc, bui
     assert run("dpkg-deb", "-f", package, "Recommends") == "postgresql\n"
     files = run("dpkg-deb", "-c", package)
     assert "./usr/bin/pgconc\n" in files and "/zsh/vendor-completions/_pgconc\n" in files
+    assert "pgconc-mpi.so" not in files and not any("mpi" in name for name in depends)
+    if (build / "pgconc-mpi.so").exists():
+        (module,) = tmp_path.glob("pgconc-mpi_*.deb")
+        assert "/pgconc/pgconc-mpi.so\n" in run("dpkg-deb", "-c", module)
+        needs = run("dpkg-deb", "-f", module, "Depends")
+        assert "pgconc (= " in needs and re.search("libmpich|libopenmpi", needs)
 
 
 def test_version_names_each_library_with_its_release(pgconc):

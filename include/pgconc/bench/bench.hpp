@@ -10,6 +10,8 @@
 
 namespace pgconc::bench {
 
+class Ranks;
+
 /// A search for the value of one numeric setting that gives the most throughput.
 struct Tune {
   std::string setting;
@@ -29,6 +31,7 @@ struct Options {
   bool per_statement = false;
   std::optional<Duration> sample_interval;  ///< none to suit each run; zero for no sampling
   std::optional<Tune> tune;                 ///< one search for each cell of the plan
+  Ranks* ranks = nullptr;                   ///< that share the load; null for a process alone
 };
 
 /// Everything that is to be measured.

@@ -27,6 +27,9 @@ struct RunOptions {
   bool per_statement = false;
   /// How long work in flight may go on after `Window::end`.
   Duration grace = std::chrono::seconds(1);
+  /// Called on the caller's thread when the workers are ready; the clock starts as it returns.
+  /// What it throws calls the run off.
+  std::function<void()> on_ready;
   /// Called on the caller's thread once the clock runs.
   std::function<void(const Window&)> on_launch;
   /// The CPU clock of those threads in this process that are no part of the client.

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import features
 import lightness
+import machines
 import order_entry
 import scale
 from rounds import Round, Sample
@@ -40,5 +41,7 @@ COMPARISONS = {
         Comparison(features.sampler, rounds=3),
         Comparison(features.load),
         Comparison(order_entry.tpcc, rounds=3),
+        Comparison(machines.ranks, rounds=3),
+        Comparison(machines.terminal, rounds=3),
     )
 }

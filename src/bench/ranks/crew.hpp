@@ -1,0 +1,58 @@
+#pragma once
+
+#include "channel.hpp"
+#include "messages.hpp"
+#include "pgconc/observe/machine.hpp"
+
+namespace pgconc::bench::ranks {
+
+/// One rank's standing in the job, from its greeting to its end.
+class Crew {
+ public:
+  /// The others tell rank 0 who they are. Throws `RunError`.
+  explicit Crew(std::unique_ptr<Transport> transport);
+
+  Channel& channel() { return channel_; }
+  int rank() const { return channel_.rank(); }
+  int size() const { return channel_.size(); }
+
+  /// Rank 0 knows all of them, in order; another knows only itself.
+  const std::vector<Member>& members() const { return members_; }
+  /// "rank 2 on load-3"
+  std::string name_of(int rank) const;
+
+  /// Rank 0's side of an exchange. A rank is lost if it is silent beyond `deadline`, or for long
+  /// after a stop. These then end the job or throw `Interrupted`, as do all later calls.
+  void tell(int rank, const Command& command, const Stop& stop);
+  Answer hear(int rank, TimePoint deadline, const Stop& stop);
+  void meet(const Stop& stop);
+
+  /// Throws `RunError`, after which no run is to be tried.
+  [[noreturn]] void end_job(const std::string& reason);
+  bool can_go_on() const { return !ended_ && loss_.empty(); }
+
+  /// Throws `RunError` unless this process can have the threads and files for `share`.
+  void reserve(const plan::Load& share, bool relayed);
+
+  /// Adds to `run` this rank's account of its share, which began at `ticks`.
+  void sign(results::Run& run, const plan::Load& share, const observe::Ticks& ticks) const;
+
+  /// Only the first call counts.
+  void leave(int status);
+
+ private:
+  template <typename Exchange>
+  auto with(const std::string& who, TimePoint deadline, const Stop& stop, const Exchange& exchange);
+
+  Channel channel_;
+  std::vector<Member> members_;
+  std::string loss_;
+  std::int64_t proven_threads_ = 0;
+  bool ended_ = false;
+  bool left_ = false;
+};
+
+/// How long a rank may take over a step that involves no work.
+inline constexpr Duration answer_patience = std::chrono::seconds(60);
+
+}  // namespace pgconc::bench::ranks

@@ -1,0 +1,121 @@
+#include "joint_run.hpp"
+
+#include <fmt/core.h>
+
+#include "merge.hpp"
+#include "pgconc/base/random.hpp"
+#include "shares.hpp"
+
+namespace pgconc::bench::ranks {
+namespace {
+
+using namespace std::chrono_literals;
+
+void throw_if_stopped(Crew& crew, int rank, const Answer& answer, const Stop& stop) {
+  if (answer.trouble != Answer::Trouble::stopped) return;
+  // A launcher signals every rank, though not at the same instant.
+  if (!stop.sleep_for(200ms)) throw Interrupted();
+  crew.end_job(crew.name_of(rank) + " was stopped by a signal");
+}
+
+}  // namespace
+
+void expect_connected(Crew& crew, int rank, const Answer& answer, const Stop& stop) {
+  throw_if_stopped(crew, rank, answer, stop);
+  if (answer.trouble == Answer::Trouble::failed) {
+    crew.end_job(fmt::format("{} cannot take part: {}", crew.name_of(rank), answer.problem));
+  }
+}
+
+JointRun::JointRun(Crew& crew, Order order, engine::RunOptions& options, const Stop& stop)
+    : crew_(crew),
+      order_(std::move(order)),
+      stop_(stop),
+      shares_(divide(order_.load, crew.size())) {
+  crew_.reserve(own_share(), order_.round_trip > Duration::zero());
+  order_.engine_seed = options.seed;
+  order_.per_statement = options.per_statement;
+  order_.grace = options.grace;
+  options.seed = engine_seed(0);
+  options.on_ready = [this] { start(); };
+}
+
+JointRun::~JointRun() {
+  try {
+    if (running_) hear_all(end_deadline_);
+    release();
+  } catch (const std::exception&) {
+    // The crew remembers a loss, and reports it at the next order.
+  }
+}
+
+std::uint64_t JointRun::engine_seed(int rank) const {
+  return Random::derive(order_.engine_seed, rank);
+}
+
+std::vector<Answer> JointRun::hear_all(TimePoint deadline) {
+  std::vector<Answer> answers(workers());
+  for (int rank = 1; rank < workers(); ++rank) answers[rank] = crew_.hear(rank, deadline, stop_);
+  return answers;
+}
+
+void JointRun::release() {
+  if (!std::exchange(engaged_, false)) return;
+  for (int rank = 1; rank < workers(); ++rank) crew_.tell(rank, Release(), stop_);
+}
+
+void JointRun::connect(std::vector<int>& backends) {
+  Order order = order_;
+  for (int rank = 1; rank < workers(); ++rank) {
+    order.load = shares_[rank];
+    order.engine_seed = engine_seed(rank);
+    crew_.tell(rank, order, stop_);
+  }
+  engaged_ = true;
+  const std::vector<Answer> answers = hear_all(
+      Clock::now() + answer_patience + 1s * own_share().connections + 5 * order_.round_trip);
+  for (int rank = 1; rank < workers(); ++rank) {
+    expect_connected(crew_, rank, answers[rank], stop_);
+    backends.insert(backends.end(), answers[rank].backends.begin(), answers[rank].backends.end());
+  }
+}
+
+void JointRun::start() {
+  // Nothing says how long a run by count may take.
+  if (const plan::Limits& limits = order_.load.limits; limits.duration) {
+    end_deadline_ =
+        Clock::now() + limits.warmup + *limits.duration + order_.grace + answer_patience;
+  }
+  for (int rank = 1; rank < crew_.size(); ++rank) crew_.tell(rank, Start(), stop_);
+  running_ = true;
+  ticks_ = observe::machine_ticks();
+  crew_.meet(stop_);
+}
+
+void JointRun::await_end(engine::RunResult& own) {
+  crew_.sign(own.measurement.run, own_share(), ticks_);
+  running_ = false;
+  std::vector<Answer> answers = hear_all(end_deadline_);
+  for (int rank = 1; rank < workers(); ++rank) {
+    Answer& answer = answers[rank];
+    throw_if_stopped(crew_, rank, answer, stop_);
+    own.lost.insert(own.lost.end(), answer.lost.begin(), answer.lost.end());
+    if (answer.trouble == Answer::Trouble::none) {
+      others_.push_back(std::move(answer.measurement));
+    } else if (!own.failure) {
+      own.failure = fmt::format("{}: {}", crew_.name_of(rank), answer.problem);
+    }
+  }
+}
+
+void JointRun::finish(engine::RunResult& own) {
+  release();
+  others_.insert(others_.begin(), std::move(own.measurement));
+  own.measurement = merge(others_);
+  for (int idle = workers(); idle < crew_.size(); ++idle) {
+    const Member& member = crew_.members()[idle];
+    own.measurement.run.ranks.push_back({idle, member.host, member.cores});
+  }
+}
+
+}  // namespace pgconc::bench::ranks

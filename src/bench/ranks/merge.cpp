@@ -1,0 +1,93 @@
+#include "merge.hpp"
+
+#include <algorithm>
+
+#include "pgconc/base/error.hpp"
+
+namespace pgconc::bench::ranks {
+namespace {
+
+using results::Measurement;
+
+void add_series(Measurement& total, const Measurement& share) {
+  const std::size_t points = total.run.series.size();
+  if (share.run.series.size() != points || share.series_latency.size() != points ||
+      total.series_latency.size() != points) {
+    throw RunError("the ranks' time series do not have the same intervals");
+  }
+  for (std::size_t i = 0; i < points; ++i) {
+    results::SeriesPoint& point = total.run.series[i];
+    point.committed += share.run.series[i].committed;
+    point.failed += share.run.series[i].failed;
+    point.retries += share.run.series[i].retries;
+    point.unknown += share.run.series[i].unknown;
+    total.series_latency[i].merge(share.series_latency[i]);
+    if (const auto latency = results::percentiles_of(total.series_latency[i])) {
+      point.p50_ms = latency->p50;
+      point.p99_ms = latency->p99;
+    }
+  }
+}
+
+void add(Measurement& total, const Measurement& share) {
+  results::Run& run = total.run;
+  run += share.run;
+  run.warmup += share.run.warmup;
+  run.drain += share.run.drain;
+  run.cancelled += share.run.cancelled;
+  run.backlog += share.run.backlog;
+  run.client_cpu_us += share.run.client_cpu_us;
+  // A run by count lasts until its last rank is done.
+  run.elapsed_ms = std::max(run.elapsed_ms, share.run.elapsed_ms);
+  run.relay_lag_ms = std::max(run.relay_lag_ms, share.run.relay_lag_ms);
+  if (run.rtt_ms) *run.rtt_ms += share.run.rtt_ms.value_or(0);
+  if (run.new_orders && share.run.new_orders) {
+    run.new_orders->committed += share.run.new_orders->committed;
+  }
+  run.ranks.insert(run.ranks.end(), share.run.ranks.begin(), share.run.ranks.end());
+  total.histograms.merge(share.histograms);
+  results::merge_errors(total.errors, share.errors);
+  results::merge_parts(total.scripts, share.scripts);
+  results::merge_parts(total.statements, share.statements);
+  add_series(total, share);
+}
+
+/// Outages that overlap are one. A rank that has several within it counts with its largest, since
+/// they may be of the same connections.
+std::vector<results::Outage> joint_outages(const std::vector<Measurement>& shares) {
+  std::vector<std::pair<results::Outage, std::size_t>> all;
+  for (std::size_t rank = 0; rank < shares.size(); ++rank) {
+    for (const results::Outage& outage : shares[rank].run.outages) all.emplace_back(outage, rank);
+  }
+  std::stable_sort(all.begin(), all.end(), [](const auto& a, const auto& b) {
+    return a.first.start_ms < b.first.start_ms;
+  });
+  std::vector<results::Outage> joint;
+  std::vector<std::int64_t> lost;
+  for (const auto& [outage, rank] : all) {
+    if (joint.empty() || outage.start_ms > joint.back().start_ms + joint.back().length_ms) {
+      joint.push_back({outage.start_ms, 0, 0, outage.cause});
+      lost.assign(shares.size(), 0);
+    }
+    results::Outage& last = joint.back();
+    last.length_ms = std::max(last.length_ms, outage.start_ms - last.start_ms + outage.length_ms);
+    last.connections += std::max<std::int64_t>(0, outage.connections - lost[rank]);
+    lost[rank] = std::max(lost[rank], outage.connections);
+  }
+  return joint;
+}
+
+}  // namespace
+
+Measurement merge(const std::vector<Measurement>& shares) {
+  Measurement total = shares.front();
+  for (std::size_t i = 1; i < shares.size(); ++i) add(total, shares[i]);
+  results::Run& run = total.run;
+  run.tps = run.committed == 0 ? 0 : static_cast<double>(run.committed) * 1000 / run.elapsed_ms;
+  run.latency_ms = results::percentiles_of(total.histograms.latency);
+  if (run.rtt_ms) *run.rtt_ms /= static_cast<double>(shares.size());
+  run.outages = joint_outages(shares);
+  return total;
+}
+
+}  // namespace pgconc::bench::ranks

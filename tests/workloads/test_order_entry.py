@@ -192,6 +192,17 @@ def test_styles_and_protocols_do_the_same_business_and_retries_repeat_it(pgconc,
     assert outcomes[0] == outcomes[1] == outcomes[2]
 
 
+def test_the_checks_hold_when_connections_are_cut_during_commits(pgconc, shop):
+    cut = "% 30 = 0 THEN PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(60)"
+    shop.query(
+        EVERY_OTHER_COMMIT_CONFLICTS.replace("% 2 = 1 THEN RAISE serialization_failure", cut)
+    )
+    how = ["--style", "interactive,pipeline,function", "-c", 1, "-t", 100]
+    for cell in pgconc.json("--dsn", shop.dsn, *TASK, *ONE_LEVEL, *how)["cells"]:
+        assert cell["summary"]["unknown"] in (2, 3)
+        assert failed_checks(cell) == []
+
+
 def test_an_item_on_two_lines_leaves_the_stock_of_two_orders(undone):
     undone.query("UPDATE stock SET s_quantity = 15 WHERE s_w_id = 1 AND s_i_id IN (1, 2, 3)")
     undone.query("SELECT tpcc_new_order(1, 1, 1, '{1,2,3,3}', '{1,1,1,1}', '{5,6,6,10}')")

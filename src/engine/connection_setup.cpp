@@ -59,12 +59,14 @@ Connection::Result Connection::block(const Stop& stop, bool prompt, const Call& 
   throw RunError(silence ? silence->cause : failure_message(native(), result.get()));
 }
 
-void Connection::open(const Stop& stop) {
+void Connection::open(const Stop& stop, const std::vector<link::Backend>& lost) {
   connection_ = link::connect(endpoint_.keywords, stop);
   try {
     if (PQstatus(native()) != CONNECTION_OK) throw RunError(one_line(PQerrorMessage(native())));
     line_.open(native());
     identify(stop);
+    if (!lost.empty())
+      block(stop, false, [&] { return PQexec(native(), link::termination_sql(lost).c_str()); });
     configure(stop);
     if (protocol_ == plan::Protocol::prepared) prepare(stop);
     if (in_transaction()) block(stop, false, [&] { return PQexec(native(), "ROLLBACK"); });
@@ -99,9 +101,6 @@ void Connection::identify(const Stop& stop) {
     throw RunError("a connection unexpectedly leads to a pooler, where its settings may not hold");
   }
   line_.identify(found);
-  if (backend_.is_own()) {
-    block(stop, false, [&] { return PQexec(native(), link::termination_sql({backend_}).c_str()); });
-  }
   backend_ = found;
 }
 

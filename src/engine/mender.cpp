@@ -68,8 +68,11 @@ void Mender::work() {
       changed_.wait(lock, [this] { return !queue_.empty() || halt_.requested(); });
       halt_.throw_if_requested();
       Connection& connection = *queue_.front();
+      const std::vector<link::Backend> lost(lost_.begin() + static_cast<std::ptrdiff_t>(ended_),
+                                            lost_.end());
+      ended_ = lost_.size();
       lock.unlock();
-      reopen(connection);
+      reopen(connection, lost);
       lock.lock();
       queue_.pop_front();
       held_.erase(&connection);
@@ -86,11 +89,11 @@ void Mender::work() {
   }
 }
 
-void Mender::reopen(Connection& connection) {
+void Mender::reopen(Connection& connection, const std::vector<link::Backend>& lost) {
   const TimePoint deadline = Clock::now() + link::reconnection_bound(endpoint_.keywords);
   for (;; halt_.sleep_for(link::reconnection_interval)) {
     try {
-      return connection.open(halt_);
+      return connection.open(halt_, lost);
     } catch (const RunError&) {
       if (Clock::now() >= deadline) throw;
     }

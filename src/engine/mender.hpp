@@ -41,7 +41,7 @@ class Mender {
   bool accept(Connection& connection);
   void begin_outage(TimePoint start);
   void work();
-  void reopen(Connection& connection);
+  void reopen(Connection& connection, const std::vector<link::Backend>& lost);
 
   const Endpoint& endpoint_;
   Control& control_;
@@ -54,7 +54,8 @@ class Mender {
   std::deque<Connection*> queue_;
   std::vector<Outage> outages_;
   std::vector<link::Backend> lost_;
-  std::thread thread_;  ///< started by the first loss
+  std::size_t ended_ = 0;  ///< how many of `lost_` the server has been told to end
+  std::thread thread_;     ///< started by the first loss
 };
 
 }  // namespace pgconc::engine

@@ -136,7 +136,7 @@ def test_prepared_statements_work_or_name_the_protocol_that_does(pgconc, pooler)
     task = ["--dsn", dsn, *ONCE, "--task", "select_single", "--isolation", "serializable"]
     finished = pgconc.start(*task)
     _, said = finished.communicate()
-    # PgBouncer carries them by default from 1.24 on.
+    # A later PgBouncer may carry them.
     if finished.returncode != 0:
         assert "--protocol extended" in said
         cells = pgconc.json(*task, "-M", "prepared,simple")["cells"]

@@ -129,8 +129,8 @@ class Connection {
              plan::Protocol protocol);
 
   /// Connects, applies the settings and prepares the statements. Blocks, and throws `RunError` or
-  /// `Interrupted`. A backend that outlived the connection before is ended.
-  void open(const Stop& stop);
+  /// `Interrupted`. It first ends those of `lost` that live on, whose locks could block it.
+  void open(const Stop& stop, const std::vector<link::Backend>& lost = {});
   /// Leaves a pooler's backend as it was found, as far as it can. Blocks.
   void tidy_up();
 

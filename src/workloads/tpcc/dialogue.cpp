@@ -7,8 +7,6 @@
 namespace pgconc::workloads::tpcc {
 namespace {
 
-using Status = engine::Reply::Status;
-
 const Argument& named(std::initializer_list<Argument> arguments, std::string_view name) {
   for (const Argument& argument : arguments) {
     if (argument.name == name) return argument;
@@ -51,7 +49,6 @@ int Answer::integer() const {
 void Dialogue::start(const Phrases& phrases) {
   phrases_ = &phrases;
   reply_ = {};
-  commit_queued_ = false;
 }
 
 void Dialogue::send(std::string_view name, std::initializer_list<Argument> arguments,
@@ -67,15 +64,10 @@ void Dialogue::send(std::string_view name, std::initializer_list<Argument> argum
   }
   if (!connection_.in_pipeline()) connection_.start_pipeline();
   connection_.queue(request, answer);
-  commit_queued_ = name == "commit";
 }
 
 bool Dialogue::wait() {
-  if (connection_.in_pipeline()) {
-    reply_ = connection_.end_pipeline();
-    // A pipeline that stops short of COMMIT cannot have committed.
-    if (reply_.status == Status::in_doubt && !commit_queued_) reply_.status = Status::lost;
-  }
+  if (connection_.in_pipeline()) reply_ = connection_.end_pipeline();
   return reply_.ok();
 }
 

@@ -67,7 +67,6 @@ class Dialogue {
   bool pipelined_;
   const Phrases* phrases_ = nullptr;
   engine::Reply reply_;
-  bool commit_queued_ = false;
   std::string text_;
   std::vector<const char*> values_;
 };

@@ -109,7 +109,9 @@ def test_a_script_that_keeps_pgconc_busy_is_client_bound(pgconc, once):
     assert {cell["task"] for cell in cells if "client_bound" in findings(cell)} == {"busy"}
 
 
-def test_stalls_are_blamed_on_checkpoints_only_when_they_coincide(pgconc, once):
+def test_stalls_are_blamed_on_checkpoints_only_when_they_coincide(pgconc, database, once):
+    if database.connection.server_version < 150000:
+        pytest.skip("the statistics collector reports checkpoints too late for stalls this short")
     script = """\\set n :n + 1
         \\if :n % 20 = 0
           SELECT pg_sleep(0.18);

@@ -66,7 +66,10 @@ void note_target(Differences& found, const std::string& prefix, const results::T
   };
   note(found, prefix + "server", name(before), name(after));
   note(found, prefix + "PostgreSQL", before.version, after.version);
-  note(found, prefix + "fsync", before.fsync ? "on" : "off", after.fsync ? "on" : "off");
+  const auto fsync = [](const results::Target& target) {
+    return !target.fsync ? "unknown" : *target.fsync ? "on" : "off";
+  };
+  note(found, prefix + "fsync", fsync(before), fsync(after));
   if (before.flush_ms && after.flush_ms) {
     const auto [fast, slow] = std::minmax(*before.flush_ms, *after.flush_ms);
     if (slow > fast * notable_flush_ratio) {

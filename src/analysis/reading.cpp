@@ -16,7 +16,7 @@ std::string setting_in(const results::Results& results, const results::Cell& cel
   results::Settings settings = cell.settings;
   for (const results::Target& target : results.targets) {
     if (target.label != cell.conditions.text(plan::target_axis)) continue;
-    if (!target.fsync) settings.emplace("fsync", "off");
+    if (target.fsync == false) settings.emplace("fsync", "off");
     settings.insert(target.settings.begin(), target.settings.end());
   }
   return settings.emplace(name, fallback).first->second;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "pgconc/db/abilities.hpp"
 #include "pgconc/db/pooler.hpp"
 #include "pgconc/db/server.hpp"
 
@@ -24,7 +25,15 @@ Site::Site(const SiteOptions& options, const Stop& stop)
   description_.version = facts.version;
   description_.fsync = facts.fsync;
   description_.settings = std::move(facts.settings);
-  if (!cluster_) return;
+  if (!cluster_) {
+    warnings_ = db::missing_abilities(session_);
+    if (!facts.lists_settings)
+      warnings_.emplace_back("The server does not list its settings, so none is recorded.");
+    for (std::string& warning : warnings_) {
+      if (!options.label.empty()) warning.insert(0, options.label + ": ");
+    }
+    return;
+  }
   description_.flush_ms = to_milliseconds(cluster_->flush_time());
   description_.simulated_disk = options.cluster.slow_disk;
   if (cluster_->is_in_memory()) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "pgconc/db/abilities.hpp"
 #include "pgconc/db/pooler.hpp"
 #include "pgconc/db/server.hpp"
 #include "pgconc/observe/standby_watch.hpp"

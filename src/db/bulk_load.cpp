@@ -26,9 +26,17 @@ void bulk_load(const Target& target, const std::string& table, const std::string
   const std::string copy =
       fmt::format("COPY {} {} FROM STDIN", table, columns.empty() ? "" : "(" + columns + ")");
   // FREEZE needs the table to have been emptied in the same transaction.
-  const std::string start =
-      filling == Filling::whole ? fmt::format("TRUNCATE {}; {} (FREEZE)", table, copy) : copy;
-  expect(execute("BEGIN; SET LOCAL statement_timeout = 0; " + start), PGRES_COPY_IN);
+  const std::string begin = "BEGIN; SET LOCAL statement_timeout = 0; " +
+                            (filling == Filling::whole ? fmt::format("TRUNCATE {}; ", table) : "");
+  PGresult* started = execute(begin + copy + (filling == Filling::whole ? " (FREEZE)" : ""));
+  // A server that only speaks the protocol may not know FREEZE.
+  if (filling == Filling::whole && PQresultStatus(started) == PGRES_FATAL_ERROR &&
+      PQresultErrorField(started, PG_DIAG_SQLSTATE) != nullptr) {
+    PQclear(started);
+    PQclear(execute("ROLLBACK"));
+    started = execute(begin + copy);
+  }
+  expect(started, PGRES_COPY_IN);
   for (std::string rows; source(rows); rows.clear()) {
     require(connection.use([&](PGconn* native) {
       return PQputCopyData(native, rows.data(), static_cast<int>(rows.size())) == 1;

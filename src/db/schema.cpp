@@ -6,6 +6,8 @@
 #include <map>
 #include <numeric>
 
+#include "ledger.hpp"
+#include "pgconc/db/abilities.hpp"
 #include "pgconc/db/pooler.hpp"
 
 namespace pgconc::db {
@@ -48,13 +50,22 @@ Rows execute(Session& session, const Command& command) {
 }
 
 std::string search_path_with(Session& session, const std::string& schema) {
+  const std::optional<Rows> listed =
+      query_if_supported(session, "SELECT reset_val FROM pg_settings WHERE name = 'search_path'");
   const std::string rest =
-      session.query("SELECT reset_val FROM pg_settings WHERE name = 'search_path'").text();
+      (listed && !listed->rows.empty() ? *listed : session.query("SHOW search_path")).text();
   return quote_name(schema) + (trim(rest).empty() ? "" : ", " + rest);
 }
 
 Schema::Schema(Session& session, std::string name)
-    : session_(session), name_(std::move(name)), search_path_(search_path_with(session, name_)) {
+    : session_(session),
+      name_(std::move(name)),
+      search_path_(search_path_with(session, name_)),
+      has_locks_(has_advisory_locks(session)) {
+  if (!has_object_catalogs(session)) {
+    if (session.pooling() == link::Pooling::transaction) demand_admin_target("the set-up");
+    ledger_ = std::make_unique<Ledger>(session, name_);
+  }
   if (session.pooling() == link::Pooling::transaction) {
     holder_ = std::make_unique<Session>(session.target());
   }
@@ -67,6 +78,7 @@ Schema::Schema(Session& session, std::string name)
 }
 
 void Schema::hold_lock() {
+  if (!has_locks_) return;
   if (holder_) holder_->recover();
   Session& owner = holder_ ? *holder_ : session_;
   if (locked_in_ == owner.generation()) return;
@@ -98,6 +110,7 @@ Schema::~Schema() {
 
 void Schema::build(const std::string& group, const std::vector<Command>& commands) {
   hold_lock();
+  if (ledger_) return ledger_->build(group, commands);
   if (holder_) check_poolable(commands);
   for (std::size_t next = 0; (next = run_together(group, commands, next)) < commands.size();) {
     if (holder_) demand_admin_target(commands[next].where + ": this");
@@ -145,18 +158,19 @@ std::size_t Schema::run_together(const std::string& group, const std::vector<Com
 }
 
 void Schema::check_writable() {
-  const Rows state = session_.query(
+  const std::optional<Rows> state = query_if_supported(
+      session_,
       "SELECT current_setting('transaction_read_only') = 'on', pg_catalog.pg_is_in_recovery()");
-  if (!state.is_true()) return;
+  if (!state || !state->is_true()) return;
   throw RunError(fmt::format(
       "{} is {}, so pgconc cannot create its tables there. Scripts that only read can run, with "
       "--file and no --setup",
       session_.name(),
-      state.is_true(0, 1) ? "a read-only standby" : "read-only (default_transaction_read_only)"));
+      state->is_true(0, 1) ? "a read-only standby" : "read-only (default_transaction_read_only)"));
 }
 
 void Schema::check_for_clash(const std::string& group, const std::vector<Command>& commands) {
-  if (objects().size() == owned(std::nullopt).size() || !owned(group).empty()) return;
+  if (ledger_ || objects().size() == owned(std::nullopt).size() || !owned(group).empty()) return;
   const Transaction never_committed(session_);
   enter();
   try {
@@ -246,6 +260,8 @@ void Schema::mark_new(const std::string& group, const std::set<std::string>& bef
 }
 
 void Schema::set_unlogged(const std::string& group, bool unlogged) {
+  if (ledger_ && unlogged) throw RunError("--unlogged needs PostgreSQL's own catalogs");
+  if (ledger_) return;
   const Rows tables = session_.query(fmt::format(
       "SELECT relname, relallvisible > 0 FROM pg_class c JOIN pg_namespace n ON n.oid = "
       "relnamespace WHERE nspname = {} AND relkind = 'r' AND relpersistence = '{}' AND "
@@ -271,12 +287,13 @@ void Schema::set_unlogged(const std::string& group, bool unlogged) {
 
 void Schema::drop_group(const std::string& group) {
   hold_lock();
-  const Removal removal = drop(owned(group));
+  const Removal removal = ledger_ ? ledger_->drop(group) : drop(owned(group));
   if (!removal.kept.empty()) throw RunError("pgconc left " + join(removal.kept, "; "));
 }
 
 Schema::Removal Schema::drop_all() {
   hold_lock();
+  if (ledger_) return ledger_->drop(std::nullopt);
   Removal removal = drop(owned(std::nullopt));
   const Rows schema = session_.query(fmt::format(
       "SELECT FROM pg_namespace WHERE nspname = {} AND obj_description(oid, 'pg_namespace') = {}",
@@ -333,10 +350,7 @@ std::optional<std::string> Schema::try_drop(const std::string& type, const Strin
     session_.query(fmt::format("SET LOCAL lock_timeout = '5s'; DROP {} IF EXISTS {} RESTRICT", type,
                                join(identities, ", ")));
   } catch (const SqlError& error) {
-    // The server's hint is to cascade, which is just what pgconc must not suggest.
-    const std::string message = error.what();
-    const std::size_t hint = message.find("DROP ...");  // in every language
-    return hint == std::string::npos ? message : message.substr(0, message.rfind(". ", hint));
+    return reason_without_hint(error);
   }
   return std::nullopt;
 }

@@ -5,20 +5,30 @@
 #include <random>
 #include <thread>
 
+#include "pgconc/db/abilities.hpp"
+
 namespace pgconc::db {
 
 ServerFacts read_server_facts(Session& session) {
-  const Rows basics =
-      session.query("SELECT current_setting('server_version'), current_setting('fsync') = 'on'");
-  ServerFacts facts{split(basics.text(), ' ')[0], basics.is_true(0, 1), {}};
+  ServerFacts facts;
+  // Other products give the version of PostgreSQL that they resemble as their server_version.
+  const std::string product = session.query("SELECT version()").text();
+  facts.version = starts_with(product, "PostgreSQL ")
+                      ? split(session.query("SHOW server_version").text(), ' ')[0]
+                      : one_line(split(product, '(')[0], 60);
+  if (const auto fsync = query_if_supported(session, "SELECT current_setting('fsync')")) {
+    facts.fsync = fsync->text() == "on";
+  }
   // Connection strings and shell commands may hold passwords, and so may extensions' settings.
-  const Rows settings = session.query(R"(
+  const std::optional<Rows> listed = query_if_supported(session, R"(
       SELECT name, CASE WHEN vartype = 'string'
                          AND name ~* 'conninfo|command|pass|secret|token|key|\.'
                         THEN '(not shown)' ELSE current_setting(name) END
       FROM pg_settings
       WHERE source NOT IN ('default', 'override', 'session') AND setting IS DISTINCT FROM boot_val
         AND name NOT IN ('application_name', 'client_encoding', 'unix_socket_directories'))");
+  facts.lists_settings = listed.has_value();
+  const Rows settings = listed.value_or(Rows());
   for (std::size_t i = 0; i < settings.rows.size(); ++i) {
     facts.settings[settings.text(i, 0)] = settings.text(i, 1);
   }
@@ -28,7 +38,7 @@ ServerFacts read_server_facts(Session& session) {
 void check_connection_slots(Session& session, std::int64_t wanted) {
   // Each row is a limit's name, its value, and how much of it is taken. Without privileges the
   // type of another role's backend is hidden, but only a client has both a user and a database.
-  const Rows limits = session.query(R"(
+  const Rows limits = query_if_supported(session, R"(
       WITH me AS (SELECT oid, rolsuper, rolconnlimit FROM pg_roles WHERE rolname = session_user),
            clients AS (SELECT datname, usesysid FROM pg_stat_activity
                        WHERE datid IS NOT NULL AND usesysid IS NOT NULL
@@ -46,7 +56,8 @@ void check_connection_slots(Session& session, std::int64_t wanted) {
       SELECT 'the database''s CONNECTION LIMIT', datconnlimit,
              (SELECT count(*) FROM clients WHERE datname = current_database())
       FROM me, pg_database
-      WHERE NOT rolsuper AND datname = current_database() AND datconnlimit >= 0)");
+      WHERE NOT rolsuper AND datname = current_database() AND datconnlimit >= 0)")
+                          .value_or(Rows());
   for (std::size_t i = 0; i < limits.rows.size(); ++i) {
     const std::int64_t limit = limits.integer(i, 1);
     const std::int64_t taken = limits.integer(i, 2);
@@ -56,15 +67,6 @@ void check_connection_slots(Session& session, std::int64_t wanted) {
         "let the clients share a pool with --connections {}",
         counted(wanted, "connection"), limits.text(i, 0), limit, taken, wanted + taken,
         std::max<std::int64_t>(limit - taken, 1)));
-  }
-}
-
-bool has_advisory_locks(Session& session) {
-  try {
-    session.query("SELECT pg_try_advisory_xact_lock_shared(0)");
-    return true;
-  } catch (const SqlError&) {
-    return false;
   }
 }
 
@@ -93,11 +95,11 @@ bool await_exit(Session& session, const std::vector<int>& pids, Duration patienc
       "SELECT count(*) FROM pg_stat_activity WHERE pid = ANY({}) AND pid <> pg_backend_pid()",
       integer_array(pids));
   const TimePoint deadline = Clock::now() + patience;
-  while (session.query(sql).integer() > 0) {
-    if (Clock::now() >= deadline) return false;
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  for (;; std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
+    const std::optional<Rows> left = query_if_supported(session, sql);
+    if (left && left->integer() == 0) return true;
+    if (!left || Clock::now() >= deadline) return false;
   }
-  return true;
 }
 
 void end_backends(Session& session, const std::vector<link::Backend>& backends) {

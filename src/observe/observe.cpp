@@ -89,9 +89,10 @@ void Observer::finish(results::Run& run, bool backends_exited) {
     locks = sampler_->locks();
   }
   if (!backends_exited) {
-    add_once<std::string>(notes_,
-                          "Scans, deadlocks and flushes are not counted where backends outlived "
-                          "their connections, as behind a pooler.");
+    add_once<std::string>(
+        notes_,
+        "Scans, deadlocks and flushes are not counted where backends outlived "
+        "their connections, as behind a pooler, or the server does not list them.");
   }
   const bool is_exact =
       backends_exited && (subject_.worth_waiting_for || !has_late_statistics(session_));

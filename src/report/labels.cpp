@@ -109,14 +109,16 @@ std::string describe_outages(const results::Cell& cell) {
 }
 
 std::string describe_target(const results::Target& target) {
-  const std::string server = target.version.empty() ? "PostgreSQL" : "PostgreSQL " + target.version;
+  const bool is_other =
+      !target.version.empty() && std::isdigit(static_cast<unsigned char>(target.version[0])) == 0;
+  const std::string server = is_other ? target.version : one_line("PostgreSQL " + target.version);
   std::string text = target.throwaway      ? "throwaway " + server
                      : target.name.empty() ? server
                                            : fmt::format("{}, {}", target.name, server);
   if (!target.label.empty()) text.insert(0, target.label + ": ");
   // Nothing has been asked of a server whose version is unknown.
   if (target.version.empty()) return text;
-  text += target.fsync ? ", fsync on" : ", fsync off";
+  if (target.fsync) text += *target.fsync ? ", fsync on" : ", fsync off";
   if (target.flush_ms) {
     const int decimals = std::max(0, decimals_for(*target.flush_ms) - 1);
     text += fmt::format(", {} ms a flush", with_commas(*target.flush_ms, decimals));

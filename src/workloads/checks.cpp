@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "pgconc/db/abilities.hpp"
 #include "variables.hpp"
 
 namespace pgconc::workloads {
@@ -108,7 +109,7 @@ Verdict run_checks(db::Session& session, const Task& task, const Aftermath& afte
   for (const CommandFile& file : task.checks) {
     add_checks(verdict.checks, session, file.expand(variables, 0), aftermath, when);
   }
-  if (task.source.by_index) {
+  if (task.source.by_index && db::has_generic_plans(session)) {
     verdict.checks.push_back(guarded(session, aftermath, {"the plan reaches rows by index"},
                                      [&](Check& check) { check_plans(session, task, check); }));
   }

@@ -87,3 +87,28 @@ def test_a_level_that_the_server_replaces_or_refuses_is_reported_so(pgconc, data
     assert replaced["isolation"] == plain["isolation"] == "serializable"
     assert refused["status"] == "skipped" and "refuses repeatable read" in refused["error"]
     assert "read committed: really ran at serializable" in done.stdout
+
+
+def test_a_server_without_the_catalogs_still_runs_and_is_left_clean(pgconc, database, scratch):
+    missing = "pg_stat pg_settings pg_locks pg_depend pg_roles advisory pg_identify pg_current_wal"
+    missing += " pg_partition 'fsync' plan_cache_mode FREEZE"
+    gone = {name: name[:2] + "X" + name[3:] for name in missing.split()}
+    gone["SELECT version()"] = "SELECT 'Othr v1'"
+    database.query("CREATE TABLE public.simple_insert (mine int)")
+    with rewriting(database, scratch, gone) as dsn:
+        tasks = ["--task", "update_random_row_indexed,counter_advisory_lock,tpcb"]
+        done = pgconc("--dsn", dsn, *QUICK, *tasks, "--repetitions", 2)
+    results = pgconc.json("report")
+    assert [(cell["status"], cell["summary"]["committed"]) for cell in results["cells"]] == [
+        ("ok", 4),
+        ("ok", 4),
+        ("skipped", 0),
+        ("ok", 4),
+    ]
+    assert "Othr v1" in done.stdout and "PostgreSQL 1" not in done.stdout
+    assert "fsync on" not in done.stdout
+    notes = " ".join(results["notes"])
+    for subject in ("advisory locks", "Waits are not sampled", "pgconc drop", "settings"):
+        assert subject in notes
+    assert database.value("SELECT to_regnamespace('pgconc')") is None
+    assert database.value("SELECT count(*) FROM simple_insert") == 0

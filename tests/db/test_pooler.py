@@ -131,6 +131,12 @@ def test_built_in_tasks_need_no_way_past_it(pgconc, database, pooler, mode):
     assert leftovers(dsn) == []
 
 
+def test_a_pool_that_rotates_two_backends_is_not_taken_for_one_in_session_mode(pgconc, pooler):
+    dsn = pooler("transaction", size=2, server_round_robin=1)
+    leftovers(dsn, 2)  # which opens both
+    assert "pooler in transaction mode" in pgconc("--dsn", dsn, "--test-connection").stdout
+
+
 def test_prepared_statements_work_or_name_the_protocol_that_does(pgconc, pooler):
     dsn = pooler("transaction")
     task = ["--dsn", dsn, *ONCE, "--task", "select_single", "--isolation", "serializable"]

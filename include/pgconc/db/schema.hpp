@@ -20,6 +20,8 @@ struct Command {
 /// Throws `SqlError` with the command's place in front.
 Rows execute(Session& session, const Command& command);
 
+class Ledger;
+
 /// The place where pgconc keeps its tables, and the keeper of its promise: an object is dropped
 /// only if it carries the comment that pgconc gave it in the transaction that created it, and only
 /// if nothing else depends on it. Objects belong to named groups, which are replaced separately.
@@ -84,6 +86,8 @@ class Schema {
   std::int64_t locked_in_ = 0;  ///< the generation of the connection that has the lock
   /// Behind a pooler in transaction mode only an open transaction keeps a backend, and so a lock.
   std::unique_ptr<Session> holder_;
+  bool has_locks_;
+  std::unique_ptr<Ledger> ledger_;  ///< on a server that cannot keep the marks
 };
 
 /// The session's own search path with `schema` in front.

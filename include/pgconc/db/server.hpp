@@ -11,17 +11,17 @@
 namespace pgconc::db {
 
 struct ServerFacts {
-  std::string version;  ///< "15.18"
-  bool fsync = true;
+  std::string version;  ///< "15.18", or another product's own name and version
+  std::optional<bool> fsync;
   std::map<std::string, std::string> settings;  ///< those that were changed, without secrets
+  bool lists_settings = true;
 };
 
 ServerFacts read_server_facts(Session& session);
 
 /// Throws `RunError`, with the limit and the remedy, unless `wanted` more connections would fit.
+/// A server that does not tell its limits passes.
 void check_connection_slots(Session& session, std::int64_t wanted);
-
-bool has_advisory_locks(Session& session);
 
 /// False if the server cannot tell.
 bool are_in_one_database(Session& first, Session& second);
@@ -30,7 +30,7 @@ bool are_in_one_database(Session& first, Session& second);
 void stop_waiting_for_standbys(Session& session);
 
 /// Waits until the backends are gone, and with them their locks, slots and unreported statistics.
-/// False if some remain after `patience`.
+/// False if some remain after `patience`, or the server does not tell.
 bool await_exit(Session& session, const std::vector<int>& pids, Duration patience);
 
 /// Ends those that outlived their connections, and waits a little for them to go.

@@ -254,8 +254,8 @@ struct Environment {
 struct Target {
   std::string name;  ///< without a password
   bool throwaway = false;
-  std::string version;
-  bool fsync = true;
+  std::string version;  ///< begins with a digit for PostgreSQL, and otherwise with the product
+  std::optional<bool> fsync = true;
   std::optional<double> flush_ms;  ///< measured for a throwaway cluster only
   bool simulated_disk = false;     ///< in some cells; `flush_ms` is of the real one
   Settings settings;               ///< those that differ from the defaults

@@ -1,0 +1,49 @@
+#include "pgconc/db/abilities.hpp"
+
+namespace pgconc::db {
+
+std::optional<Rows> query_if_supported(Session& session, const std::string& sql) {
+  try {
+    return session.query(sql);
+  } catch (const SqlError& error) {
+    // A timeout or a shortage says nothing of what the server can do.
+    constexpr std::string_view passing[] = {"40", "53", "55", "57"};
+    if (contains(passing, error.sqlstate().substr(0, 2))) throw;
+    return std::nullopt;
+  }
+}
+
+bool has_advisory_locks(Session& session) {
+  return query_if_supported(session, "SELECT pg_try_advisory_xact_lock_shared(0)").has_value();
+}
+
+bool has_object_catalogs(Session& session) {
+  return query_if_supported(session,
+                            "SELECT 1 FROM pg_depend d, pg_description, "
+                            "pg_identify_object(d.classid, d.objid, 0) LIMIT 0")
+      .has_value();
+}
+
+bool has_generic_plans(Session& session) {
+  return query_if_supported(session, "SHOW plan_cache_mode").has_value();
+}
+
+Strings missing_abilities(Session& session) {
+  Strings sentences;
+  if (!has_advisory_locks(session)) {
+    sentences.emplace_back(
+        "The server has no advisory locks, so nothing keeps a second pgconc off the schema.");
+  }
+  if (!has_object_catalogs(session)) {
+    sentences.emplace_back(
+        "The server cannot list objects and their comments, so pgconc removes what it remembers "
+        "creating. Neither a later run nor pgconc drop can remove what is kept or left.");
+  }
+  if (!has_generic_plans(session)) {
+    sentences.emplace_back(
+        "The server has no plan_cache_mode, so pgconc does not check that plans use an index.");
+  }
+  return sentences;
+}
+
+}  // namespace pgconc::db

@@ -23,7 +23,9 @@ link::Pooling find_pooling(Session& first, Session& second) {
   const std::int64_t seconds = backend(second);
   bool kept = firsts != seconds;
   for (int round = 0; kept && round < rounds; ++round) {
-    kept = backend(first) == firsts && backend(second) == seconds;
+    // Asked in strict turns, each would always get the same of two backends that rotate.
+    for (int turn = 0; turn <= round % 2; ++turn) kept = kept && backend(first) == firsts;
+    kept = kept && backend(second) == seconds;
   }
   if (kept) return link::Pooling::session;
   try {

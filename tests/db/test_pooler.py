@@ -133,7 +133,9 @@ def test_built_in_tasks_need_no_way_past_it(pgconc, database, pooler, mode):
 
 def test_a_pool_that_rotates_two_backends_is_not_taken_for_one_in_session_mode(pgconc, pooler):
     dsn = pooler("transaction", size=2, server_round_robin=1)
-    leftovers(dsn, 2)  # which opens both
+    with psycopg2.connect(dsn) as first, psycopg2.connect(dsn) as second:
+        for connection in (first, second):
+            connection.cursor().execute("SELECT")
     assert "pooler in transaction mode" in pgconc("--dsn", dsn, "--test-connection").stdout
 
 

@@ -118,7 +118,7 @@ std::vector<Chart> lag_charts(const std::string& subject, const results::Timelin
 
 std::vector<Chart> lag_charts(const Matrix& matrix) {
   const auto peak = [](const results::Run& run) {
-    return run.observed.replication.value_or(results::Replication()).peak.replay_bytes;
+    return run.observed.replication ? run.observed.replication->peak.replay_bytes.value_or(0) : 0;
   };
   std::vector<Chart> charts;
   for (const Cell* cell : matrix.cells) {

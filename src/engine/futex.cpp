@@ -1,6 +1,7 @@
 #include "futex.hpp"
 
 #include <linux/futex.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -26,6 +27,15 @@ bool Event::wait_until(TimePoint time) const {
     }
   }
   return true;
+}
+
+void reserve_futex_slots(std::int64_t threads) {
+  // PR_FUTEX_HASH and PR_FUTEX_HASH_SET_SLOTS, which an older kernel refuses, and does not need.
+  constexpr int futex_hash = 78;
+  constexpr unsigned long set_slots = 1;
+  unsigned long slots = 1024;
+  while (slots < 4 * static_cast<unsigned long>(threads)) slots *= 2;
+  prctl(futex_hash, set_slots, slots, 0UL, 0UL);
 }
 
 }  // namespace pgconc::engine

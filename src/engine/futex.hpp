@@ -39,4 +39,8 @@ class Latch {
   Event open_;
 };
 
+/// Newer kernels size a process's table of sleepers by the cores, so that each wake-up would search
+/// a list that grows with the threads. Call it once, before they start.
+void reserve_futex_slots(std::int64_t threads);
+
 }  // namespace pgconc::engine

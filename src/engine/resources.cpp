@@ -77,6 +77,7 @@ void fail_for_threads(std::int64_t wanted, std::size_t started) {
 void reserve_resources(std::int64_t threads, std::int64_t connections, std::int64_t relayed) {
   reserve_files(threads, connections, relayed);
   check_kernel_limits(threads);
+  reserve_futex_slots(threads);
   // Several limits apply, and other processes count against some: only trying tells.
   Event release;
   std::deque<Thread> started;

@@ -1,5 +1,6 @@
 #include "event_loop.hpp"
 
+#include "prefetch.hpp"
 #include "thread.hpp"
 
 namespace pgconc::engine {
@@ -34,6 +35,10 @@ void EventLoop::Worker::assign(Client* client) {
 
 void EventLoop::Worker::on_socket_ready() {
   if (awaits_socket_) {
+    prefetch(lane_.connection, sizeof(Connection) / cache_line);
+    prefetch(lane_.executor.get(), 4);
+    prefetch(client_, 1);
+    prefetch(lane_.connection->native(), 16);
     fiber_.resume();
   } else {
     watch(0);  // an idle connection got a notice or was closed; it must not make the loop spin

@@ -4,9 +4,11 @@
 
 #include "fiber.hpp"
 
+#include <atomic>
 #include <boost/context/detail/fcontext.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
 
+#include "prefetch.hpp"
 #include "thread.hpp"
 
 #ifdef PGCONC_ASAN
@@ -66,7 +68,11 @@ struct Fiber::State {
 Fiber::Fiber(std::function<void()> body) : state_(new State{std::move(body)}) {
   const context::stack_context& stack = state_->stack;
   State::Side& inside = state_->inside;
-  inside.registers = context::detail::make_fcontext(stack.sp, stack.size, State::enter);
+  // Stacks that all began at the top of a page would compete for the same few sets of the cache.
+  static std::atomic<std::size_t> made{0};
+  const std::size_t offset = made++ % 32 * cache_line;
+  inside.registers = context::detail::make_fcontext(static_cast<char*>(stack.sp) - offset,
+                                                    stack.size - offset, State::enter);
   inside.stack_bottom = static_cast<char*>(stack.sp) - stack.size;
   inside.stack_length = stack.size;
 #ifdef PGCONC_TSAN
@@ -86,6 +92,7 @@ Fiber::~Fiber() {
 }
 
 void Fiber::resume() {
+  prefetch(state_->inside.registers, 16);
   state_->jump(state_->outside, state_->inside);
 }
 

@@ -41,7 +41,7 @@ std::pair<std::string, std::string> name_and_rest(const Given& given, std::strin
 }
 
 /// A number, where it reads back as typed, so that it sorts and plots as one.
-plan::Value setting_value(const std::string& item) {
+plan::Value set_value(const std::string& item) {
   if (item.size() > 1 && item.front() == '\'' && item.back() == '\'') {
     return defined_value(replace_all(item.substr(1, item.size() - 2), "''", "'"));
   }
@@ -57,7 +57,7 @@ void read_set(const Given& given, Axes& axes) {
   for (const std::string& item : split_list(list)) {
     if (item.empty())
       given.fail(fmt::format("'{}' has an empty item; an empty value is ''", given.text));
-    add_once(values, setting_value(item));
+    add_once(values, set_value(item));
   }
 }
 

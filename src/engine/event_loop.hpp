@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <queue>
 
 #include "fiber.hpp"
 #include "pgconc/base/poller.hpp"

@@ -1,5 +1,6 @@
 """--set and --tune: each value really applies, to its own cell alone, or is refused up front."""
 
+import csv
 import shlex
 
 import pytest
@@ -33,7 +34,7 @@ def test_each_cell_runs_with_its_own_value(pgconc, database, once):
 def test_no_kind_of_setting_leaks_into_the_next_cell_of_the_throwaway_cluster(pgconc):
     own = {"work_mem": "4MB", "ignore_system_indexes": "off", "bgwriter_delay": "200ms"}
     own["max_prepared_transactions"] = "0"
-    other = dict(zip(own, ["8MB", "on", "1s", "3"]))
+    other = dict(zip(own, ["8MB", "on", "1s", "3"], strict=True))
 
     def variant(name, changes):
         lines = [f"set.{key} = '{value}'" for key, value in changes.items()]
@@ -111,8 +112,8 @@ def test_a_sweep_shows_flushes_beside_throughput(pgconc, server):
     table = pgconc(*QUICK[:4], *given, "-o", "r.json", "-o", "r.html").stdout
     assert "flushes/s" in table and "commits/flush" in table
     assert "commits/flush by commit_delay" in (pgconc.folder / "r.html").read_text()
-    header, *rows = [line.split(",") for line in pgconc("report", "--format", "csv").stdout.split()]
-    grouping = [float(row[header.index("commits_per_flush")]) for row in rows]
+    rows = csv.DictReader(pgconc("report", "--format", "csv").stdout.splitlines())
+    grouping = [float(row["commits_per_flush"]) for row in rows]
     # One client shares no flush; the server may add one or two of its own.
     assert len(grouping) == 2 and all(0.7 < figure <= 1 for figure in grouping)
 

@@ -45,7 +45,8 @@ def commands(page):
 class Reader:
     """Follows one page in one folder, with the tests' server in place of any that it names."""
 
-    def __init__(self, pgconc, database, sample):
+    def __init__(self, pgconc, database, sample, pg_bin):
+        self.pg_bin = pg_bin
         self.pgconc, self.database, self.sample = pgconc, database, sample
         self.env = {"PGHOST": str(database.host), "PGUSER": "postgres", "PGDATABASE": database.name}
         self.tools = pgconc.folder / "tools"
@@ -84,6 +85,8 @@ class Reader:
                     next(words)
                 if option in URLS:
                     result += [option, f"{self.database.dsn} application_name=e{len(result)}"]
+            elif word == "--pg-bin":
+                result += [word, ",".join(str(self.pg_bin) for _ in next(words).split(","))]
             elif "*." in word:
                 result += [word.replace("*", name) for name in "ab"]
             else:
@@ -128,8 +131,8 @@ def sample(server, tmp_path_factory):
 
 
 @pytest.fixture
-def reader(pgconc, database, sample):
-    return Reader(pgconc, database, sample)
+def reader(pgconc, database, sample, pg_bin):
+    return Reader(pgconc, database, sample, pg_bin)
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,8 @@ def test_users_tables_are_unlogged_only_in_the_cells_that_ask(pgconc, database, 
 
 
 def test_each_cell_has_its_own_number_of_synchronous_standbys(pgconc, scratch):
-    script = """SELECT count(*) AS standbys FROM pg_stat_replication WHERE sync_state = 'sync' \\gset
+    script = """SELECT count(*) AS standbys FROM pg_stat_replication
+                WHERE sync_state = 'sync' \\gset
                 SELECT pg_logical_emit_message(true, '', repeat('x', 100));
                 \\if :standbys = 2
                 BEGIN;
@@ -102,7 +103,7 @@ def test_a_standby_that_dies_fails_its_cell_and_the_next_gets_a_new_one(pgconc, 
     given = [*load(pgconc), "--config", config, "--replicas", 1, "--data-dir", scratch]
     process = pgconc.start(*QUICK, *given, "--format", "json")
     wait_for(lambda: is_loaded(scratch), "the load")
-    (standby,) = [pid for title, pid in processes_in(scratch).items() if "=standby1" in title]
+    (standby,) = (pid for title, pid in processes_in(scratch).items() if "=standby1" in title)
     os.kill(standby, signal.SIGQUIT)
     endless, short = json.loads(pgconc.finish(process, status=1).stdout)["cells"]
     assert endless["error"] == "the standby 'standby1' died or stopped streaming"

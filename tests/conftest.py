@@ -20,6 +20,10 @@ ROOT = Path(__file__).resolve().parent.parent
 DEADLINE = 120
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "alone: needs a core that no other test is using")
+
+
 def wait_for(condition, what):
     """Returns the first true value of `condition`; the deadline turns a hang into a failure."""
     end = time.monotonic() + 60

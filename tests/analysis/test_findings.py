@@ -98,6 +98,7 @@ def test_damage_is_set_against_the_fastest_way_to_avoid_it(pgconc, once):
     assert "anomalies" not in findings(atomic)
 
 
+@pytest.mark.alone
 def test_a_script_that_keeps_pgconc_busy_is_client_bound(pgconc, once):
     busy = pgconc.write("busy.sql", "\\set x permute(random(1, 9), 1000)\n" * 50_000 + "SELECT 1")
     idle = pgconc.write("idle.sql", "SELECT pg_sleep(0.01)")

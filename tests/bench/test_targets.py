@@ -105,8 +105,8 @@ def test_a_server_without_the_catalogs_still_runs_and_is_left_clean(pgconc, data
         ("skipped", 0),
         ("ok", 4),
     ]
-    assert "Othr v1" in done.stdout and "PostgreSQL 1" not in done.stdout
-    assert "fsync on" not in done.stdout
+    assert done.stdout.splitlines()[0].endswith(f"/{database.name}, Othr v1")
+    assert results["targets"][0]["fsync"] is None
     notes = " ".join(results["notes"])
     for subject in ("advisory locks", "Waits are not sampled", "pgconc drop", "settings"):
         assert subject in notes

@@ -1,6 +1,6 @@
 // Clause 2.5.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "transactions.hpp"
 

@@ -145,6 +145,7 @@ class Reader {
   template <typename T>
   static void read(const Json& json, std::optional<T>& value) {
     const bool absent = json.is_null() || (json.is_object() && json.empty());
+    value.reset();
     if (!absent) read(json, value.emplace());
   }
   template <typename T>

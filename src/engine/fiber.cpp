@@ -4,6 +4,7 @@
 
 #include "fiber.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <boost/context/detail/fcontext.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
@@ -92,7 +93,9 @@ Fiber::~Fiber() {
 }
 
 void Fiber::resume() {
-  prefetch(state_->inside.registers, 16);
+  const auto* const frames = static_cast<const char*>(state_->inside.registers);
+  const std::size_t lines = (static_cast<const char*>(state_->stack.sp) - frames) / cache_line;
+  prefetch(frames, std::min<std::size_t>(lines, 16));
   state_->jump(state_->outside, state_->inside);
 }
 

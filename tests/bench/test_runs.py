@@ -113,3 +113,14 @@ def test_a_cell_that_fails_does_not_stop_the_others(pgconc, once):
     assert (broken["status"], failing["status"], sound["status"]) == ("failed", "failed", "ok")
     assert "broken.sql:2:1" in broken["error"]
     assert failing["errors"][0]["sqlstate"] == "22012"
+
+
+def test_cells_share_inputs_only_where_each_gets_new_tables(pgconc, database, once):
+    database.query("CREATE TABLE public.drawn (value bigint)")
+    script = "\\set n random(1, 1000000000000)\nINSERT INTO drawn VALUES (:n);"
+    given = [*once, "-f", pgconc.write("s.sql", script), "-c", 1, "-M", "prepared,simple"]
+    distinct = "WITH gone AS (DELETE FROM drawn RETURNING *) SELECT count(DISTINCT value) FROM gone"
+    pgconc(*given)
+    assert database.value(distinct) == 2
+    pgconc(*given, "--setup", pgconc.write("setup.sql", "CREATE TABLE t (n int);"))
+    assert database.value(distinct) == 1

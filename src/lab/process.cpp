@@ -80,6 +80,8 @@ Process::Process(const Launch& launch) : pid_(-1), end_signal_(launch.end_signal
   const Strings environment = child_environment(launch.environment);
   const std::vector<char*> argument_pointers = pointers_to(launch.arguments);
   const std::vector<char*> environment_pointers = pointers_to(environment);
+  // If whoever started pgconc ignores it, no exit status can be had, here or in the child.
+  std::signal(SIGCHLD, SIG_DFL);
   const pid_t parent = getpid();
   pid_ = fork();
   if (pid_ < 0) throw_system_error("cannot start " + launch.arguments[0]);

@@ -81,3 +81,8 @@ def test_a_folder_in_memory_is_warned_of(pgconc, in_memory):
     finished = pgconc(*SHORT, "--data-dir", in_memory)
     assert "tmpfs" in finished.stderr
     assert "tmpfs" in finished.stdout
+
+
+def test_it_starts_under_a_parent_that_ignores_its_children(pgconc):
+    results = pgconc.json(*SHORT, preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+    assert results["complete"]

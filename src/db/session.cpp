@@ -20,6 +20,13 @@ namespace {
 
 constexpr pqxx::oid boolean_type = 16;
 
+/// A message becomes part of other sentences, which bring their own.
+std::string without_full_stop(std::string_view text) {
+  std::string line = one_line(text);
+  if (ends_with(line, ".") && !ends_with(line, "..")) line.pop_back();
+  return line;
+}
+
 /// "ERROR:  message\nLINE 1: ...\n   ^\nDETAIL:  more" as "message. more". The labels depend on the
 /// server's language, but each ends in a colon and two spaces.
 std::string tidy(std::string_view message) {
@@ -27,10 +34,10 @@ std::string tidy(std::string_view message) {
   for (const std::string& line : split(message, '\n')) {
     const std::size_t label = line.find(":  ");
     if (label < 24 && line.rfind(' ', label) == std::string::npos) {
-      parts.push_back(line.substr(label + 3));
+      parts.push_back(without_full_stop(line.substr(label + 3)));
     }
   }
-  return one_line(parts.empty() ? message : join(parts, ". "));
+  return parts.empty() ? without_full_stop(message) : join(parts, ". ");
 }
 
 Rows to_rows(const pqxx::result& result) {
@@ -78,7 +85,7 @@ struct Session::State {
         return std::make_shared<pqxx::connection>(conninfo);
       });
     } catch (const pqxx::failure& error) {
-      throw ConnectionError(one_line(error.what()));
+      throw ConnectionError(without_full_stop(error.what()));
     }
 #if PQXX_VERSION_MAJOR < 7
     // A silent reconnection would lose the schema's lock and the search path.

@@ -197,3 +197,10 @@ def test_watch_says_when_backends_are_hidden_from_its_role(pgconc, database, loc
 )
 def test_bad_usage_is_refused(pgconc, arguments, message):
     assert message in pgconc(*arguments, status=2).stderr
+
+
+def test_a_note_that_quotes_the_servers_hint_ends_in_one_full_stop(pgconc, database, once):
+    database.query("ALTER FUNCTION pg_current_wal_insert_lsn RENAME TO renamed")
+    notes = pgconc.json(*once, "-f", pgconc.write("s.sql", "SELECT"), "-c", 1)["notes"]
+    (note,) = (note for note in notes if note.startswith("WAL bytes are not counted"))
+    assert note.endswith("explicit type casts.")

@@ -22,7 +22,8 @@ std::optional<Duration> sample_interval(const Job& job, Site& site, Strings& not
     db::check_connection_slots(site.session(), slots_for_load(job, site) + 1);
     return job.options.sample_interval;
   } catch (const RunError&) {
-    notes.emplace_back("Waits are not sampled: the server has no connection left for the sampler.");
+    add_once<std::string>(
+        notes, "Waits are not sampled: the server has no connection left for the sampler.");
     return Duration::zero();
   }
 }
@@ -79,6 +80,28 @@ void fit_cells_to_pooler(const Job& job, Site& site, const Stop& stop, results::
   }
 }
 
+/// The set-up commits as the server does by default, and the load as its cell says.
+void check_standbys(const Job& job, Site& site) {
+  if (!observe::lacks_synchronous_standbys(site.session())) return;
+  const std::string name = "synchronous_commit";
+  std::set<results::Settings> choices = {results::Settings()};
+  for (const plan::Cell& cell : job.plan.cells) {
+    if (!cell.skip_reason.empty() || !site.serves(cell.conditions)) continue;
+    const results::Settings settings = plan::settings_of(cell.conditions);
+    if (const auto chosen = settings.find(name); chosen != settings.end()) {
+      choices.insert(results::Settings{*chosen});
+    }
+  }
+  for (const results::Settings& choice : choices) {
+    const std::string level = db::read_back(site.session(), choice, {name}).at(name);
+    if (level == "off" || level == "local") continue;
+    throw RunError(
+        fmt::format("{} has fewer standbys streaming than its synchronous_standby_names asks for, "
+                    "so every commit with synchronous_commit={} would wait for ever",
+                    site.description().name, level));
+  }
+}
+
 }  // namespace
 
 Ground::Ground(const Job& job, Site& site, const Stop& stop, Listener& listener, Strings& notes)
@@ -98,11 +121,7 @@ std::deque<Venue> prepare_venues(const Job& job, Sites& sites, const Stop& stop,
     const auto twin = std::find_if(venues.begin(), venues.end(), [&](const Venue& other) {
       return db::are_in_one_database(other.site.session(), site.session());
     });
-    if (observe::commits_would_hang(site.session())) {
-      throw RunError(site.description().name +
-                     " has synchronous_standby_names set, but no such standby is streaming, so "
-                     "every commit would wait for ever");
-    }
+    check_standbys(job, site);
     std::shared_ptr<Ground> ground =
         twin != venues.end() ? twin->ground
                              : std::make_shared<Ground>(job, site, stop, listener, results.notes);

@@ -80,14 +80,7 @@ bool are_in_one_database(Session& first, Session& second) {
 
 void stop_waiting_for_standbys(Session& session) {
   if (session.pooling() == link::Pooling::transaction) return;
-  try {
-    session.query(
-        "SELECT set_config('synchronous_commit', 'local', false) WHERE "
-        "current_setting('synchronous_standby_names') <> '' AND NOT EXISTS "
-        "(SELECT FROM pg_stat_replication WHERE sync_state IS DISTINCT FROM 'async')");
-  } catch (const SqlError&) {
-    // A server that lacks these has no such standbys.
-  }
+  query_if_supported(session, "SET synchronous_commit = local");
 }
 
 bool await_exit(Session& session, const std::vector<int>& pids, Duration patience) {
@@ -116,11 +109,9 @@ void end_backends(Session& session, const std::vector<link::Backend>& backends) 
 }
 
 std::string crash_mark(Session& session) {
-  try {
-    return session.query("SELECT extract(epoch FROM stats_reset) FROM pg_stat_bgwriter").text();
-  } catch (const SqlError&) {
-    return {};
-  }
+  const std::optional<Rows> rows =
+      query_if_supported(session, "SELECT extract(epoch FROM stats_reset) FROM pg_stat_bgwriter");
+  return rows ? rows->text() : "";
 }
 
 std::string integer_array(const std::vector<int>& numbers) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "pgconc/db/abilities.hpp"
+
 namespace pgconc::db {
 namespace {
 
@@ -21,11 +23,8 @@ Change change_of(const std::string& name, const std::string& context) {
 
 /// A server that only speaks the protocol may have no such view.
 Rows listed_settings(Session& session) {
-  try {
-    return session.query("SELECT lower(name), context, vartype, unit, setting FROM pg_settings");
-  } catch (const SqlError&) {
-    return {};
-  }
+  const char* const sql = "SELECT lower(name), context, vartype, unit, setting FROM pg_settings";
+  return query_if_supported(session, sql).value_or(Rows());
 }
 
 struct Quantity {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "pgconc/db/abilities.hpp"
+
 namespace pgconc::observe {
 namespace {
 
@@ -20,6 +22,14 @@ constexpr const char* senders_sql = R"(
          (SELECT CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn()
                       ELSE pg_current_wal_lsn() END AS here) AS server
     WHERE application_name <> 'pg_basebackup' AND coalesce(state, 'streaming') = 'streaming')";
+
+/// The names may begin with how many of them a commit waits for, as in "FIRST 2 (a, b, c)". A
+/// sender whose state is hidden may be one of those.
+constexpr const char* shortage_sql = R"sql(
+    SELECT names <> '' AND NOT pg_is_in_recovery()
+           AND (SELECT count(*) FROM pg_stat_replication WHERE sync_state IS DISTINCT FROM 'async')
+               < coalesce(substring(names FROM '^[[:alpha:][:space:]]*([0-9]+)[[:space:]]*[(]')::int, 1)
+    FROM current_setting('synchronous_standby_names') AS names)sql";
 
 constexpr const char* release_sql = R"(
     SELECT pg_cancel_backend(pid) FROM pg_stat_activity
@@ -50,27 +60,15 @@ void absorb(results::LagPoint& earlier, const results::LagPoint& later) {
 }  // namespace
 
 Strings standby_names(db::Session& session) {
+  const db::Rows rows = db::query_if_supported(session, senders_sql).value_or(db::Rows());
   Strings names;
-  try {
-    const db::Rows rows = session.query(senders_sql);
-    for (std::size_t i = 0; i < rows.rows.size(); ++i) names.push_back(rows.text(i, name));
-  } catch (const db::SqlError&) {
-    // A server with no such view has no standbys that pgconc could follow.
-  }
+  for (std::size_t i = 0; i < rows.rows.size(); ++i) names.push_back(rows.text(i, name));
   return names;
 }
 
-bool commits_would_hang(db::Session& session) {
-  try {
-    return session
-        .query(
-            "SELECT current_setting('synchronous_standby_names') <> '' AND NOT pg_is_in_recovery() "
-            "AND current_setting('synchronous_commit') NOT IN ('off', 'local') AND NOT EXISTS "
-            "(SELECT FROM pg_stat_replication WHERE sync_state IS DISTINCT FROM 'async')")
-        .is_true();
-  } catch (const db::SqlError&) {
-    return false;
-  }
+bool lacks_synchronous_standbys(db::Session& session) {
+  const std::optional<db::Rows> rows = db::query_if_supported(session, shortage_sql);
+  return rows && rows->is_true();
 }
 
 StandbyWatch::StandbyWatch(const db::Target& target, std::function<void()> on_loss)

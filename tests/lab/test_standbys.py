@@ -150,3 +150,29 @@ def test_a_users_standby_is_sampled_and_its_death_hangs_nothing(pgconc, pg_bin):
             errors = pgconc.finish(process, status=1).stderr
         assert "the standby 'spare' died" in errors and "'spare' is not streaming" in errors
         assert database.value("SELECT to_regnamespace('pgconc')") is None
+
+
+def test_one_standby_of_the_two_that_commits_wait_for_hangs_nothing(pgconc, pg_bin):
+    # Both are called "spare", and so both count.
+    with Server(
+        pg_bin, synchronous_standby_names="FIRST 2 (spare)", wal_keep_size="1GB"
+    ) as primary:
+        database = primary.database()
+        given = [*QUICK, "--dsn", database.dsn, *load(pgconc)]
+        streaming = "SELECT count(*) FROM pg_stat_replication WHERE sync_state = 'sync'"
+        with Standby(primary):
+            wait_for(lambda: database.value(streaming) == 1, "the first standby")
+            assert "would wait for ever" in pgconc(*given, status=1).stderr
+
+            local = {"PGOPTIONS": "-c synchronous_commit=local"}
+            pgconc(*given, "--set", "synchronous_commit=false", env=local)
+            refused = pgconc(*given, "--set", "synchronous_commit=off,true", env=local, status=1)
+            assert "synchronous_commit=on would wait for ever" in refused.stderr
+
+            with Standby(primary) as second:
+                wait_for(lambda: database.value(streaming) == 2, "the second standby")
+                process = pgconc.start(*given, *ENDLESS)
+                wait_for(lambda: is_loaded(primary.folder), "the load")
+                second.stop()
+                assert "the standby 'spare' died" in pgconc.finish(process, status=1).stderr
+            assert database.value("SELECT to_regnamespace('pgconc')") is None

@@ -26,7 +26,7 @@ void check_connection_slots(Session& session, std::int64_t wanted);
 /// False if the server cannot tell.
 bool are_in_one_database(Session& first, Session& second);
 
-/// Makes the session's commits independent of standbys, if they would wait for one that is gone.
+/// Makes the session's commits independent of standbys, any of which may be gone.
 void stop_waiting_for_standbys(Session& session);
 
 /// Waits until the backends are gone, and with them their locks, slots and unreported statistics.

@@ -10,8 +10,8 @@ namespace pgconc::observe {
 /// The standbys that stream from the server now. None if the server does not say.
 Strings standby_names(db::Session& session);
 
-/// Whether a commit would wait for a synchronous standby, and there is none.
-bool commits_would_hang(db::Session& session);
+/// Whether fewer of them stream than a synchronous commit waits for.
+bool lacks_synchronous_standbys(db::Session& session);
 
 /// Follows the standbys that a server has as it begins, on a thread and a connection of its own.
 class StandbyWatch {

@@ -61,7 +61,7 @@ void run(Job& job, Sites& sites, const Stop& stop, Listener& listener, results::
     Site& site = venue.site;
     if (job.options.keep_schema || site.cluster() != nullptr || &site != &venue.ground->keeper)
       continue;
-    venue.ground->tables.remove(site.session(), results.notes);
+    venue.ground->tables.remove(results.notes);
   }
 }
 

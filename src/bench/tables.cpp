@@ -109,8 +109,8 @@ results::Settings Tables::settings_for(const workloads::Task& task) const {
   return settings;
 }
 
-void Tables::remove(db::Session& session, Strings& notes) {
-  if (schema_) remove_tables(session, *schema_, notes);
+void Tables::remove(Strings& notes) {
+  if (schema_) remove_tables(session_, *schema_, notes);
 }
 
 void remove_tables(db::Session& session, db::Schema& schema, Strings& notes) {

@@ -22,7 +22,7 @@ class Tables {
   results::Settings settings_for(const workloads::Task& task) const;
 
   /// As `remove_tables`.
-  void remove(db::Session& session, Strings& notes);
+  void remove(Strings& notes);
 
  private:
   void prepare_users(const workloads::Task& task, const workloads::Variables& variables,

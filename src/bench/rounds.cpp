@@ -72,7 +72,12 @@ bool Rounds::run_once(std::size_t index, std::int64_t goal) {
     fail(cell, error.what());
   }
   listener_.run_ended(results_, index);
-  if (job_.options.ranks != nullptr && !job_.options.ranks->can_go_on()) return false;
+  if (const Ranks* ranks = job_.options.ranks; ranks != nullptr && !ranks->ending().empty()) {
+    if (cell.error != ranks->ending()) {
+      results_.notes.push_back(fmt::format("The job ended early, since {}.", ranks->ending()));
+    }
+    return false;
+  }
   // A search cannot go on without the figures that it asked for.
   return job_.options.tune ? !is_gone(venue_of(cell.conditions))
                            : !std::all_of(venues_.begin(), venues_.end(), is_gone);

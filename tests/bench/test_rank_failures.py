@@ -1,5 +1,6 @@
 """What becomes of a job when a launcher does not suit, or a rank cannot go on."""
 
+import contextlib
 import json
 import os
 import re
@@ -8,7 +9,7 @@ import signal
 import subprocess
 
 import pytest
-from conftest import DEADLINE, wait_for
+from conftest import DEADLINE, Database, wait_for
 from launching import OPEN_MPI, Launcher
 
 TABLES = "SELECT count(*) FROM pg_tables WHERE schemaname = 'pgconc'"
@@ -142,3 +143,24 @@ def test_an_outage_on_another_rank_is_in_the_results(mpirun, pgconc, database, g
     (run,) = json.loads((pgconc.folder / "r.json").read_text())["cells"][1]["runs"]
     assert (run["committed"], run["unknown"]) == (5, 1)
     assert [outage["connections"] for outage in run["outages"]] == [1]
+
+
+def test_a_standby_lost_during_a_run_ends_the_job_and_says_why(mpirun, pgconc, scratch):
+    setup = pgconc.write("setup.sql", "CREATE TABLE marks (n int);")
+    script = pgconc.write("s.sql", "INSERT INTO marks VALUES (:n);")
+    load = ["--setup", setup, "-f", script, "-D", "n=1,2", "-c", 3, "-t", 10**9, "--replicas", 1]
+    rest = ["--isolation", "read_committed", "--data-dir", scratch, "-o", "r.json"]
+    job = mpirun.start(*load, *rest)
+    assert any("throwaway" in line for line in job.stderr)
+    (socket,) = scratch.glob("*/server/.s.PGSQL.5432")
+    with contextlib.closing(Database(socket.parent, "postgres")) as primary:
+        wait_for(lambda: primary.value(TABLES), "the set-up")
+        wait_for(lambda: primary.value("SELECT count(*) FROM pgconc.marks"), "the load")
+    standby = (socket.parent / "standby1" / "postmaster.pid").read_text().split()[0]
+    os.kill(int(standby), signal.SIGQUIT)
+    pgconc.finish(job, status=1)
+    assert statuses(pgconc) == ["failed", "pending"]
+    results = json.loads((pgconc.folder / "r.json").read_text())
+    assert results["cells"][0]["error"] == "the standby 'standby1' died or stopped streaming"
+    assert re.search("ended early, since rank 1 on .* its run went on", str(results["notes"]))
+    assert not os.listdir(scratch)

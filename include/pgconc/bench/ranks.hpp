@@ -38,8 +38,8 @@ class Ranks {
   /// Has every other rank connect once. Throws `RunError`, which names the rank.
   void check_reach(const db::Target& target, const Stop& stop);
 
-  /// False once a rank could not connect, was stopped or is lost.
-  bool can_go_on() const;
+  /// Empty until a rank could not connect, was stopped or is lost; then it says so.
+  const std::string& ending() const;
 
   /// Ends the job on all ranks. If one is lost, the process exits here with `status`.
   void leave(int status);

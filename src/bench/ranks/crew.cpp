@@ -55,7 +55,7 @@ auto Crew::with(const std::string& who, TimePoint deadline, const Stop& stop,
 }
 
 void Crew::end_job(const std::string& reason) {
-  ended_ = true;
+  ending_ = reason;
   throw RunError(reason);
 }
 

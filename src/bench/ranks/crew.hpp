@@ -29,7 +29,8 @@ class Crew {
 
   /// Throws `RunError`, after which no run is to be tried.
   [[noreturn]] void end_job(const std::string& reason);
-  bool can_go_on() const { return !ended_ && loss_.empty(); }
+  /// Why no run is to be tried; empty while one may be.
+  const std::string& ending() const { return loss_.empty() ? ending_ : loss_; }
 
   /// Throws `RunError` unless this process can have the threads and files for `share`.
   void reserve(const plan::Load& share, bool relayed);
@@ -47,8 +48,8 @@ class Crew {
   Channel channel_;
   std::vector<Member> members_;
   std::string loss_;
+  std::string ending_;
   std::int64_t proven_threads_ = 0;
-  bool ended_ = false;
   bool left_ = false;
 };
 

@@ -134,8 +134,8 @@ void Ranks::check_reach(const db::Target& target, const Stop& stop) {
   }
 }
 
-bool Ranks::can_go_on() const {
-  return crew_->can_go_on();
+const std::string& Ranks::ending() const {
+  return crew_->ending();
 }
 
 void Ranks::leave(int status) {

@@ -7,7 +7,7 @@ namespace pgconc::db {
 /// Why a DROP failed. The server's hint is to cascade, which is just what pgconc must not suggest.
 std::string reason_without_hint(const SqlError& error);
 
-/// Stands in for a `Schema`'s marks on a server that cannot list its objects. An object is pgconc's
+/// Stands in for `Marks` on a server that cannot list its objects. An object is pgconc's
 /// only if this process ran a plain CREATE of it, which would have failed had the name been taken.
 /// Each command commits by itself, since such servers seldom take definitions in a transaction.
 class Ledger {

@@ -21,6 +21,7 @@ struct Command {
 Rows execute(Session& session, const Command& command);
 
 class Ledger;
+class Marks;
 
 /// The place where pgconc keeps its tables, and the keeper of its promise: an object is dropped
 /// only if it carries the comment that pgconc gave it in the transaction that created it, and only
@@ -62,23 +63,10 @@ class Schema {
   Removal drop_all();
 
  private:
-  struct Object {
-    std::string key;   ///< its catalog and its number there
-    std::string type;  ///< as DROP spells it
-    std::string identity;
-    std::string comment;
-  };
-
   void hold_lock();
-  std::vector<Object> objects();
-  std::vector<Object> owned(const std::optional<std::string>& group);
-  std::set<std::string> all_keys();
   void enter();
-  void mark_new(const std::string& group, const std::set<std::string>& before);
   std::size_t run_together(const std::string& group, const std::vector<Command>& commands,
                            std::size_t first);
-  Removal drop(std::vector<Object> remaining);
-  std::optional<std::string> try_drop(const std::string& type, const Strings& identities);
 
   Session& session_;
   std::string name_;
@@ -87,6 +75,7 @@ class Schema {
   /// Behind a pooler in transaction mode only an open transaction keeps a backend, and so a lock.
   std::unique_ptr<Session> holder_;
   bool has_locks_;
+  std::unique_ptr<Marks> marks_;
   std::unique_ptr<Ledger> ledger_;  ///< on a server that cannot keep the marks
 };
 

@@ -19,6 +19,12 @@ std::string set_search_path(const std::string& path) {
   return fmt::format("SELECT set_config('search_path', {}, true)", quote(path));
 }
 
+/// These see the schema alone: "DROP TABLE IF EXISTS t" must not find the user's own t further
+/// along the path.
+bool is_drop(const Command& command) {
+  return command.keyword == "drop";
+}
+
 /// A set-up file's own BEGIN and COMMIT add nothing to the transaction that it runs in.
 bool only_delimits(const Command& command) {
   constexpr std::string_view keywords[] = {"begin", "start", "commit", "end"};
@@ -101,8 +107,10 @@ void Schema::build(const std::string& group, const std::vector<Command>& command
   if (holder_) check_poolable(commands);
   for (std::size_t next = 0; (next = run_together(group, commands, next)) < commands.size();) {
     if (holder_) demand_admin_target(commands[next].where + ": this");
-    session_.query(fmt::format("SELECT set_config('search_path', {}, false)", quote(search_path_)));
-    execute(session_, commands[next++]);
+    const Command& command = commands[next++];
+    const std::string path = is_drop(command) ? quote_name(name_) : search_path_;
+    session_.query(fmt::format("SELECT set_config('search_path', {}, false)", quote(path)));
+    execute(session_, command);
   }
   // A file's own SET commands must not outlast it.
   session_.reset_settings();
@@ -121,8 +129,7 @@ std::size_t Schema::run_together(const std::string& group, const std::vector<Com
   for (; next < commands.size(); ++next) {
     const Command& command = commands[next];
     if (only_delimits(command)) continue;
-    // "DROP TABLE IF EXISTS t" must not find the user's own t further along the path.
-    const bool drops = command.keyword == "drop";
+    const bool drops = is_drop(command);
     if (drops) session_.query(set_search_path(quote_name(name_)));
     session_.query("SAVEPOINT pgconc");
     try {

@@ -97,6 +97,18 @@ def test_a_set_up_takes_only_what_it_creates(pgconc, database, once):
     database.query("DROP TABLE pgconc.moved; DROP SCHEMA pgconc RESTRICT")
 
 
+def test_a_drop_outside_a_transaction_cannot_reach_the_users_index(pgconc, database, once):
+    database.query("CREATE TABLE t (x int); CREATE INDEX by_x ON t (x)")
+    setup = """
+        CREATE TABLE t (x int);
+        DROP INDEX CONCURRENTLY IF EXISTS by_x;
+        CREATE INDEX CONCURRENTLY by_x ON t (x);"""
+    pgconc.write("setup.sql", setup)
+    pgconc(*once, "-f", pgconc.write("s.sql", "TABLE t"), "--setup", "setup.sql", "--keep-schema")
+    indexes = database.query("SELECT schemaname FROM pg_indexes WHERE indexname = 'by_x'")
+    assert sorted(indexes) == [("pgconc",), ("public",)]
+
+
 def test_a_users_partition_keeps_its_parent(pgconc, database, once):
     pgconc.write("setup.sql", "CREATE TABLE t (x int) PARTITION BY LIST (x)")
     pgconc(*once, "-f", pgconc.write("s.sql", "TABLE t"), "--setup", "setup.sql", "--keep-schema")

@@ -36,6 +36,10 @@ db::Target read_target(const Settings& settings, const Given* dsn) {
   for (const Given& port : settings.items("port")) {
     port.parse([](const std::string& text) { return parse_count(text, 1, 65535); });
   }
+  for (const Given& host : settings.all("host")) {
+    // Messages show a host's name, and this one may hold a password.
+    if (host.text.find("://") != std::string::npos) host.fail("this is a URI; give it to --dsn");
+  }
   for (const auto& [option, keyword] :
        {std::pair("host", "host"), {"port", "port"}, {"user", "user"}, {"pass", "password"}}) {
     if (const std::optional<std::string> value = settings.text(option)) target.set(keyword, *value);

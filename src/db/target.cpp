@@ -15,16 +15,30 @@ namespace {
 
 using Options = std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)>;
 
-bool is_connection_string(std::string_view text) {
-  return contains(text, '=') || text.find("://") != std::string_view::npos;
-}
-
 bool is_secret(const PQconninfoOption& option) {
   return std::string_view(option.dispchar) == "*";
 }
 
+/// libpq ends a URI's password at the first '@' or '/', and would show the rest as the name of a
+/// host or a database. Empty if that cannot have happened.
+std::string ambiguity_of(std::string_view dsn) {
+  if (!starts_with(dsn, "postgres://") && !starts_with(dsn, "postgresql://")) return {};
+  dsn.remove_prefix(dsn.find("//") + 2);
+  const std::size_t end = std::min(dsn.find_first_of("@/"), dsn.size());
+  const std::string_view rest = dsn.substr(end, dsn.find('?', end) - end);
+  const std::size_t at = rest.find('@', 1);
+  if (at == std::string_view::npos) return {};
+  if (at < rest.find('/')) {
+    return "the URI holds more than one '@'; write one in a name or password as %40";
+  }
+  if (!contains(dsn.substr(0, dsn.find('/')), ':')) return {};
+  return "the URI holds an '@' after a '/'; in a name or password write '/' as %2F and '@' as %40";
+}
+
 /// libpq quotes the part that it could not read, which may be a piece of the password.
 Options parse(const std::string& dsn, std::string& problem) {
+  problem = ambiguity_of(dsn);
+  if (!problem.empty()) return {nullptr, PQconninfoFree};
   char* message = nullptr;
   Options options(PQconninfoParse(dsn.c_str(), &message), PQconninfoFree);
   problem = one_line(message == nullptr ? "" : message);
@@ -61,14 +75,7 @@ void Target::add(const std::string& dsn) {
   const Options options = parse(dsn, problem);
   if (!options) throw UsageError("not a valid connection string: " + problem);
   for (const PQconninfoOption* option = options.get(); option->keyword != nullptr; ++option) {
-    if (option->val == nullptr) continue;
-    // libpq ends the password at the first '@', and would show the rest as the host's name.
-    const std::string_view value = option->val;
-    if (option->keyword == std::string_view("host") && value.find('@', 1) != std::string::npos &&
-        value[0] != '/') {
-      throw UsageError("the URI holds more than one '@'; write one in a name or password as %40");
-    }
-    set(option->keyword, option->val);
+    if (option->val != nullptr) set(option->keyword, option->val);
   }
 }
 
@@ -135,6 +142,10 @@ bool Target::is_on_this_machine() const {
     return host.empty() || host[0] == '/' || host[0] == '@' || host == "localhost" ||
            host == "::1" || loopback;
   });
+}
+
+bool is_connection_string(std::string_view text) {
+  return contains(text, '=') || text.find("://") != std::string_view::npos;
 }
 
 bool environment_names_target() {

@@ -174,6 +174,10 @@ def test_every_way_to_name_a_target_works_and_hides_the_password(pgconc, databas
     [
         ["--dsn", "postgres://me:s3cret%zz@/db"],
         ["--dsn", "postgres://me:a@s3cret@/db"],
+        ["--dsn", "postgres://me:s3cret/s3cret@/db"],
+        ["--dsn", "postgres://me:a@b/s3cret@/db"],
+        ["-n", "db", "postgres://me:a@s3cret@/db"],
+        ["--host", "postgres://me:s3cret@/db"],
         ["--dsn", "password=a s3cret"],
         ["--password=s3cret"],
         ["--password", "s3cret"],
@@ -182,6 +186,13 @@ def test_every_way_to_name_a_target_works_and_hides_the_password(pgconc, databas
 )
 def test_a_usage_error_hides_the_password(pgconc, arguments):
     assert "s3cret" not in pgconc(*arguments, "--dry-run", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "uri", ["postgres://me@/a@b", "postgres://me@:1/a%40b", "postgres://:1/db?user=me@there"]
+)
+def test_a_uri_may_hold_an_at_sign_that_cannot_end_a_password(pgconc, uri):
+    assert pgconc.json("--dsn", uri, "--dry-run")["environment"]["target_arguments"][1] == uri
 
 
 def test_test_connection_says_what_it_found_and_creates_nothing(pgconc, database, role):

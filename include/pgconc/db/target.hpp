@@ -43,6 +43,9 @@ class Target {
   link::Pooling pooling_ = link::Pooling::none;
 };
 
+/// Whether it is a URI or a conninfo string, and not just a database's name.
+bool is_connection_string(std::string_view text);
+
 /// Whether one of libpq's variables names a server, a database or a user.
 bool environment_names_target();
 

@@ -6,6 +6,7 @@
 #include "pgconc/analysis/durability.hpp"
 #include "pgconc/analysis/rank_loads.hpp"
 #include "pgconc/analysis/reading.hpp"
+#include "pgconc/base/list.hpp"
 #include "pgconc/base/units.hpp"
 
 namespace pgconc::analysis {
@@ -61,12 +62,6 @@ bool repeats_its_cause(const Finding& finding, const Cell& cell) {
          std::any_of(cell.findings.begin(), cell.findings.end(), is_cause);
 }
 
-/// So that an option's list takes it for one item, and the same text.
-std::string as_item(const std::string& text) {
-  if (text.empty()) return "''";
-  return contains(text, ',') ? '"' + replace_all(text, "\"", "\"\"") + '"' : text;
-}
-
 /// Those that differ from the defaults.
 Evidence::Changes options_of(const Cell& cell) {
   Evidence::Changes options;
@@ -78,6 +73,7 @@ Evidence::Changes options_of(const Cell& cell) {
     const bool is_time = axis == plan::rtt_axis || axis == plan::flush_latency_axis;
     options[axis] =
         is_time ? format_duration(conditions.duration(axis)) : as_item(plan::to_text(value));
+    if (options[axis].empty() && starts_with(axis, plan::set_prefix)) options[axis] = "''";
   }
   options.emplace("isolation", cell.isolation);
   if (cell.scheduler == "threads" && cell.connections == 10) options.erase("connections");

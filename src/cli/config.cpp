@@ -7,6 +7,7 @@
 
 #include "options.hpp"
 #include "pgconc/base/files.hpp"
+#include "pgconc/base/list.hpp"
 
 namespace pgconc::cli {
 namespace {
@@ -18,11 +19,6 @@ bool takes_several(const Option& option) {
   constexpr std::string_view repeatable[] = {"file",    "define", "output", "check",    "expect",
                                              "require", "set",    "dsn",    "admin-dsn"};
   return option.value == "LIST" || option.value == switch_list || contains(repeatable, option.name);
-}
-
-/// Makes text one item of a list, whatever commas it holds.
-std::string as_item(const std::string& text) {
-  return '"' + replace_all(text, "\"", "\"\"") + '"';
 }
 
 class ConfigReader {

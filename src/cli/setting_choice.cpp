@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "criteria.hpp"
+#include "pgconc/base/list.hpp"
 
 namespace pgconc::cli {
 namespace {

@@ -37,10 +37,6 @@ struct Given {
   }
 };
 
-/// Splits at commas that are outside quotes. Double quotes around an item are dropped; single
-/// ones stay, since they make an SQL string.
-Strings split_list(std::string_view text);
-
 /// The options of a command line or a config file, by their long names. A flag is "true" or
 /// "false".
 class Settings {

@@ -1,5 +1,7 @@
 """Config files and studies."""
 
+import json
+
 import pytest
 
 
@@ -75,3 +77,12 @@ def test_variants_add_products_from_a_file_saved_on_windows(pgconc, database):
 )
 def test_errors_give_the_line(pgconc, text, message):
     assert message in pgconc("--config", pgconc.write("p.toml", text), "--dry-run", status=2).stderr
+
+
+def test_text_in_a_list_stays_as_it_is(pgconc):
+    texts = ["'open", "b'", " padded ", '"quoted"', "'a,b'", "", "a,b"]
+    pgconc.write("s.sql", "SELECT :a")
+    pgconc.write(
+        "p.toml", f'file = "s.sql"\nisolation = "serializable"\ndefine.a = {json.dumps(texts)}'
+    )
+    assert conditions(pgconc, "--config", "p.toml", keys="define.a") == [(t,) for t in texts]

@@ -21,6 +21,20 @@ bool takes_several(const Option& option) {
   return option.value == "LIST" || option.value == switch_list || contains(repeatable, option.name);
 }
 
+/// TOML takes a name with a dot, as auto_explain.sample_rate, for a table within a table.
+std::map<std::string, const toml::node*> entries_of(const toml::table& table) {
+  std::map<std::string, const toml::node*> entries;
+  for (const auto& [key, node] : table) {
+    if (const toml::table* const inner = node.as_table()) {
+      for (const auto& [last, value] : *inner)
+        entries[fmt::format("{}.{}", key.str(), last.str())] = &value;
+    } else {
+      entries[std::string(key.str())] = &node;
+    }
+  }
+  return entries;
+}
+
 class ConfigReader {
  public:
   /// A study has no folder.
@@ -99,20 +113,26 @@ class ConfigReader {
       if (!node.is_boolean()) fail(node, name + " is true or false");
       add(node, scalar(node));
     } else if ((name == "define" || name == "set") && node.is_table()) {
-      for (const auto& [variable, values] : *node.as_table()) {
-        Strings items;
-        for (const toml::node* item : items_of(values)) {
-          const std::string text = scalar(*item);
-          items.push_back(text.empty() && name == "set" ? "''" : as_item(text));
-        }
-        add(values, fmt::format("{}={}", variable.str(), join(items, ",")));
-      }
+      for (const auto& [named, values] : entries_of(*node.as_table()))
+        add(*values, named + "=" + list_of(*values, name == "set"));
     } else {
       const std::vector<const toml::node*> items = items_of(node);
       if (items.size() > 1 && !takes_several(option))
         fail(node, name + " takes one value, not a list");
       for (const toml::node* item : items) add(*item, scalar(*item));
     }
+  }
+
+  /// Of [define] or [set].
+  std::string list_of(const toml::node& values, bool is_setting) const {
+    Strings items;
+    for (const toml::node* item : items_of(values)) {
+      std::string text = scalar(*item);
+      // A script divides by 2.0 otherwise than by 2.
+      if (!is_setting && item->is_floating_point() && to_integer(text)) text += ".0";
+      items.push_back(text.empty() && is_setting ? "''" : as_item(text));
+    }
+    return join(items, ",");
   }
 
   std::vector<const toml::node*> items_of(const toml::node& node) const {

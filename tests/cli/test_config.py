@@ -86,3 +86,18 @@ def test_text_in_a_list_stays_as_it_is(pgconc):
         "p.toml", f'file = "s.sql"\nisolation = "serializable"\ndefine.a = {json.dumps(texts)}'
     )
     assert conditions(pgconc, "--config", "p.toml", keys="define.a") == [(t,) for t in texts]
+
+
+def test_a_setting_may_have_a_dot_in_its_name(pgconc):
+    text = 'task = "simple_insert"\nisolation = "serializable"\n[set]\napp.tenant = [1, 2]'
+    pgconc.write("p.toml", text + '\n"app.zone" = "x"')
+    cells = conditions(pgconc, "--config", "p.toml", keys="set.app.tenant set.app.zone")
+    assert cells == [(1, "x"), (2, "x")]
+
+
+def test_a_whole_number_with_a_point_is_not_an_integer_in_scripts(pgconc, once):
+    pgconc.write("s.sql", "SELECT 1")
+    pgconc.write("c.sql", "\\set half 5 / :two\nSELECT :half = 2.5")
+    pgconc.write("p.toml", 'file = "s.sql"\ncheck = "c.sql"\nthreads = 1\ndefine.two = 2.0')
+    (check,) = pgconc.json(*once, "--config", "p.toml")["cells"][0]["checks"]
+    assert check["ok"]

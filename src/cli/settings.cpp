@@ -3,6 +3,8 @@
 #include <filesystem>
 
 #include "pgconc/base/list.hpp"
+#include "pgconc/db/target.hpp"
+#include "pgconc/plan/conditions.hpp"
 
 namespace pgconc::cli {
 
@@ -54,6 +56,20 @@ Settings Settings::over(Settings base) const {
                                                                  {"host", "local"}};
   // Without --clients, --threads counted clients; it must not turn into a count of event loops.
   if (has("clients") && !base.has("clients")) base.values_.erase("threads");
+  // These win over the parts of a connection string, and would send the load to the file's server.
+  if (has("dsn") || db::is_connection_string(text("dbname").value_or(""))) {
+    for (const char* part : {"host", "port", "user", "dbname"}) base.values_.erase(part);
+  }
+  // Likewise a definition of :rows or :scale wins over the option.
+  if (const auto found = base.values_.find("define"); found != base.values_.end()) {
+    const auto is_replaced = [&](const Given& given) {
+      const std::string name(trim(split(given.text, '=')[0]));
+      const plan::Axis* const axis = plan::find_axis(name);
+      return axis != nullptr && axis->is_variable && has(name);
+    };
+    std::vector<Given>& defined = found->second;
+    defined.erase(std::remove_if(defined.begin(), defined.end(), is_replaced), defined.end());
+  }
   for (const auto& [option, rival] : rivals) {
     if (has(option) && (option != "local" || flag(option))) base.values_.erase(rival);
   }

@@ -101,3 +101,16 @@ def test_a_whole_number_with_a_point_is_not_an_integer_in_scripts(pgconc, once):
     pgconc.write("p.toml", 'file = "s.sql"\ncheck = "c.sql"\nthreads = 1\ndefine.two = 2.0')
     (check,) = pgconc.json(*once, "--config", "p.toml")["cells"][0]["checks"]
     assert check["ok"]
+
+
+def test_a_connection_string_replaces_the_files_server(pgconc, database):
+    text = f'host = "{pgconc.folder}"\nport = 1\nuser = "nobody"\ndbname = "none"'
+    arguments = ["--config", pgconc.write("p.toml", text), "--test-connection"]
+    for named in [["--dsn", database.dsn], [database.dsn]]:
+        assert f"postgres@{database.host}:5432/{database.name}" in pgconc(*arguments, *named).stdout
+
+
+def test_an_option_replaces_the_files_definition_of_its_variable(pgconc):
+    pgconc.write("p.toml", 'task = "tpcb"\nisolation = "serializable"\ndefine.scale = 9')
+    assert conditions(pgconc, "--config", "p.toml", keys="scale") == [(9,)]
+    assert conditions(pgconc, "--config", "p.toml", "--scale", 2, keys="scale") == [(2,)]

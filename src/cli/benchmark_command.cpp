@@ -16,26 +16,18 @@
 namespace pgconc::cli {
 namespace {
 
-class Follower final : public bench::Listener {
+/// Shows the progress, and saves the results as they come.
+class Follower final : public Progress {
  public:
   Follower(const bench::Job& job, Checkpoint& checkpoint)
-      : progress_(job), checkpoint_(checkpoint) {}
+      : Progress(job), checkpoint_(checkpoint) {}
 
-  void runs_planned(const std::map<std::size_t, std::int64_t>& goals) override {
-    progress_.runs_planned(goals);
-  }
-  void run_begins(const results::Results& results, std::size_t cell) override {
-    progress_.run_begins(results, cell);
-  }
-  void loading(const std::string& what, double done) override { progress_.loading(what, done); }
-  void checking(const std::string& task) override { progress_.checking(task); }
   void run_ended(const results::Results& results, std::size_t cell) override {
     checkpoint_.save_if_due(results);
-    progress_.run_ended(results, cell);
+    Progress::run_ended(results, cell);
   }
 
  private:
-  Progress progress_;
   Checkpoint& checkpoint_;
 };
 

@@ -7,12 +7,16 @@
 #include "pgconc/results/json.hpp"
 
 namespace pgconc::cli {
+namespace {
 
+/// Whether there is anything in `results` worth replacing the last run with.
 bool has_runs(const results::Results& results) {
   if (!results.anomalies.empty()) return !results.anomalies.front().probes.empty();
   return std::any_of(results.cells.begin(), results.cells.end(),
                      [](const results::Cell& cell) { return !cell.runs.empty(); });
 }
+
+}  // namespace
 
 void Checkpoint::save_if_due(const results::Results& results) {
   const TimePoint start = Clock::now();

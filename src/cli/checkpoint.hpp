@@ -28,7 +28,4 @@ class Checkpoint {
   bool warned_ = false;
 };
 
-/// Whether there is anything in `results` worth replacing the last run with.
-bool has_runs(const results::Results& results);
-
 }  // namespace pgconc::cli

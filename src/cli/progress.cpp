@@ -61,6 +61,7 @@ void Progress::run_begins(const results::Results& results, std::size_t cell) {
   if (!ticker_.joinable()) return;
   {
     const std::lock_guard lock(mutex_);
+    loading_.clear();  // a load that failed never reached its end
     label_ = report::describe_cell(results, results.cells[cell]);
     position_ = fmt::format("[{}/{}]", done_ + 1, total_);
     const std::optional<Duration> remaining = left > 0 ? estimate(results) : std::nullopt;

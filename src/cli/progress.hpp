@@ -8,18 +8,18 @@
 namespace pgconc::cli {
 
 /// On a terminal, one line with the time remaining; otherwise a plain line for each run.
-class Progress {
+class Progress : public bench::Listener {
  public:
   explicit Progress(const bench::Job& job);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
-  ~Progress();
+  ~Progress() override;
 
-  void runs_planned(const std::map<std::size_t, std::int64_t>& goals);
-  void run_begins(const results::Results& results, std::size_t cell);
-  void loading(const std::string& what, double done);
-  void checking(const std::string& task);
-  void run_ended(const results::Results& results, std::size_t cell);
+  void runs_planned(const std::map<std::size_t, std::int64_t>& goals) override;
+  void run_begins(const results::Results& results, std::size_t cell) override;
+  void loading(const std::string& what, double done) override;
+  void checking(const std::string& task) override;
+  void run_ended(const results::Results& results, std::size_t cell) override;
 
  private:
   /// Of the runs still to come, the current one included; nothing before there is a basis.

@@ -56,7 +56,7 @@ const std::vector<OptionGroup>& option_groups() {
       {"check", "", "FILE", "Queries that must return true; may use :committed", variant},
       {"expect", "", "SQLSTATE", "Counts this error as an intended rollback", variant},
       {"per-statement", "-r,--report-per-command", "", "Latency and retries of each statement"},
-      {"no-vacuum", "-n", "", "Accepted for pgbench's sake; pgconc never vacuums"},
+      {"no-vacuum", "-n", "", "Accepted for pgbench's sake, and changes nothing"},
     }},
     {"Target (with none, and no PGHOST or the like, a throwaway cluster)", {
       {"dsn", "", "DSN", "A URI or a conninfo string; repeat it to compare servers"},

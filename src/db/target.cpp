@@ -62,6 +62,21 @@ std::string to_conninfo(const Target::Keywords& keywords) {
   return join(parts, " ");
 }
 
+/// What libpq would use for the keywords that are not given.
+Options defaults_beside(const Target::Keywords& given) {
+  for (const auto& [keyword, service] : given) {
+    if (keyword != "service") continue;
+    // libpq reads a named service only on its way to connect. It gives up at this sslmode before
+    // it looks for a host, and with a password it leaves the password file alone.
+    const char* const keywords[] = {"service", "sslmode", "password", nullptr};
+    const char* const values[] = {service.c_str(), "invalid", "unused", nullptr};
+    const std::unique_ptr<PGconn, decltype(&PQfinish)> unopened(
+        PQconnectStartParams(keywords, values, 0), PQfinish);
+    return {PQconninfo(unopened.get()), PQconninfoFree};
+  }
+  return {PQconndefaults(), PQconninfoFree};
+}
+
 bool is_set(const char* variable) {
   const char* value = std::getenv(variable);
   return value != nullptr && *value != '\0';
@@ -114,7 +129,7 @@ std::string Target::effective(const std::string& keyword) const {
   for (const auto& [name, value] : given_) {
     if (name == keyword) return value;
   }
-  const Options defaults(PQconndefaults(), PQconninfoFree);
+  const Options defaults = defaults_beside(given_);
   for (const PQconninfoOption* option = defaults.get();
        option != nullptr && option->keyword != nullptr; ++option) {
     if (option->keyword == keyword && option->val != nullptr) return option->val;

@@ -195,6 +195,16 @@ def test_a_uri_may_hold_an_at_sign_that_cannot_end_a_password(pgconc, uri):
     assert pgconc.json("--dsn", uri, "--dry-run")["environment"]["target_arguments"][1] == uri
 
 
+def test_a_services_options_last_beside_a_setting_sent_on_connecting(pgconc, database):
+    service = f"[mine]\nhost={database.host}\nuser=postgres\ndbname={database.name}\n"
+    env = {"PGSERVICEFILE": pgconc.write("services", service + "options=-c work_mem=77kB\n")}
+    pgconc.write("s.sql", "SELECT 1 / (current_setting('work_mem') = '77kB')::int")
+    arguments = ["--dsn", "service=mine", "-f", "s.sql", "--set", "ignore_system_indexes=off"]
+    arguments += ["--threads", 1, "--repetitions", 1, "--isolation", "serializable"]
+    (cell,) = pgconc.json(*arguments, env=env)["cells"]
+    assert cell["summary"]["committed"] == 1
+
+
 def test_test_connection_says_what_it_found_and_creates_nothing(pgconc, database, role):
     assert "PostgreSQL" in pgconc("--dsn", database.dsn, "--test-connection").stdout
     assert not has_schema(database)

@@ -18,6 +18,9 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 DEADLINE = 120
+# pg_locks shows one moment, which a call of pg_blocking_pids for each backend does not. Any two
+# inserts may meet on the lock that extends a table.
+BLOCKED = "SELECT pid FROM pg_locks WHERE NOT granted AND locktype <> 'extend'"
 
 
 def pytest_configure(config):
@@ -31,6 +34,20 @@ def wait_for(condition, what):
         assert time.monotonic() < end, f"gave up waiting for {what}"
         time.sleep(0.005)
     return value
+
+
+def await_polls(database, count):
+    """Returns once pgconc's sampler has been seen to begin `count` more polls."""
+    polls = set()
+
+    def enough():
+        sql = (
+            "SELECT query_start FROM pg_stat_activity WHERE query LIKE 'SELECT state, wait_event%'"
+        )
+        polls.update(database.query(sql))
+        return len(polls) > count
+
+    wait_for(enough, "polls")
 
 
 def as_ordinary_user():
@@ -119,27 +136,54 @@ class Database:
 
     def after_set_up(self, table, statement):
         """Runs `statement` once the set-up of `table` is over, when pgconc marks it as its own."""
+        name = "after_" + table.replace(".", "_")
         self.query(f"""
-            CREATE FUNCTION after_set_up() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
+            CREATE FUNCTION {name}() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
               IF '{table}' IN (SELECT object_identity FROM pg_event_trigger_ddl_commands())
               THEN {statement}; END IF;
             END $$;
-            CREATE EVENT TRIGGER after_set_up ON ddl_command_end WHEN TAG IN ('COMMENT')
-              EXECUTE FUNCTION after_set_up()""")
+            CREATE EVENT TRIGGER {name} ON ddl_command_end WHEN TAG IN ('COMMENT')
+              EXECUTE FUNCTION {name}()""")
+
+    def make_overlap(self, table, connections=10):
+        """Makes the first transactions of each run overlap, however the machine schedules them.
+
+        None writes to pgconc's `table` until all have come that far, or wait for a lock.
+        """
+        self.query(f"""
+            CREATE SEQUENCE IF NOT EXISTS writers;
+            CREATE OR REPLACE FUNCTION gather() RETURNS trigger LANGUAGE plpgsql
+            SET jit = off  -- a task's enable_seqscan=off would have these queries compiled
+            AS $$ BEGIN
+              IF nextval('public.writers') > {connections} THEN RETURN NEW; END IF;
+              WHILE (SELECT last_value FROM public.writers)
+                  + (SELECT count(*) FROM ({BLOCKED}) AS blocked) < {connections}
+              LOOP PERFORM pg_sleep(0.001); END LOOP;
+              PERFORM setval('public.writers', {connections});
+              RETURN NEW;
+            END $$""")
+        self.after_set_up(
+            f"pgconc.{table}",
+            f"""PERFORM setval('public.writers', 1, false);
+            CREATE TRIGGER gather BEFORE INSERT OR UPDATE ON pgconc.{table}
+              FOR EACH ROW EXECUTE FUNCTION public.gather()""",
+        )
 
     def blocked(self):
         """The backends that wait for a lock."""
-        rows = self.query("SELECT pid FROM pg_stat_activity WHERE pg_blocking_pids(pid) <> '{}'")
-        return [pid for (pid,) in rows]
+        return [pid for (pid,) in self.query(BLOCKED)]
 
     def close(self):
         for connection in self.connections:
             connection.close()
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+def reserve_port():
+    """While this socket is open its port is given to nobody else, yet a server can listen on it."""
+    reservation = socket.socket()
+    reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    reservation.bind(("127.0.0.1", 0))
+    return reservation
 
 
 class Server:
@@ -153,9 +197,12 @@ class Server:
     def __init__(self, pg_bin, *, tcp=False, tls=False, hba=None, env=None, **settings):
         self.pg_bin, self.tls, self.hba = pg_bin, tls, hba
         self.environment = clean_environment() | (env or {})
-        self.port = free_port() if tcp or tls else 5432
+        self.reservation = reserve_port() if tcp or tls else None
+        self.port = self.reservation.getsockname()[1] if self.reservation else 5432
         listen = "127.0.0.1" if tcp or tls else ""
-        self.settings = {"listen_addresses": listen, "ssl": tls, "fsync": "off"} | settings
+        # Work that the server starts by the clock would get into the counters that tests read.
+        quiet = {"autovacuum": "off", "checkpoint_timeout": "1d"}
+        self.settings = {"listen_addresses": listen, "ssl": tls, "fsync": "off"} | quiet | settings
         self.process = None
 
     def __enter__(self):
@@ -175,6 +222,8 @@ class Server:
     def __exit__(self, *_):
         self.stop()
         shutil.rmtree(self.folder)
+        if self.reservation:
+            self.reservation.close()
 
     def spawn(self, *command):
         """Starts a program as the server's user, with its output in the log."""

@@ -19,6 +19,7 @@ OPEN_MPI = {
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_mpi_yield_when_idle": "1",
 }
+SESSION_FOLDERS = ["OMPI_MCA_orte_tmpdir_base", "PRTE_MCA_prte_tmpdir_base"]
 
 
 class Launcher:
@@ -33,7 +34,9 @@ class Launcher:
         version = subprocess.check_output([self.path, "--version"], text=True)
         self.is_mpich = "HYDRA" in version
         self.command = [self.path, "--bind-to", "none"]
-        self.environment = pgconc.environment | OPEN_MPI
+        # Jobs that share a folder for their sessions race to create and remove it.
+        sessions = dict.fromkeys(SESSION_FOLDERS, str(pgconc.folder))
+        self.environment = pgconc.environment | OPEN_MPI | sessions
 
     def start(self, *arguments, ranks=3):
         """Only rank 0 gets the arguments and the test's folder. The others start in `elsewhere`."""

@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 from conftest import DEADLINE, Database, wait_for
-from launching import OPEN_MPI, Launcher
+from launching import Launcher
 
 TABLES = "SELECT count(*) FROM pg_tables WHERE schemaname = 'pgconc'"
 
@@ -52,7 +52,7 @@ def test_a_build_without_mpi_refuses_to_run_under_a_launcher(pgconc, database, o
 
 def test_a_launcher_that_mpi_does_not_know_is_refused(mpirun, pgconc, once):
     # As from srun with no MPI plug-in, or another implementation's launcher: MPI starts alone.
-    foreign = OPEN_MPI | {"SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "4"}
+    foreign = mpirun.environment | {"SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "4"}
     refused = pgconc(*once, env=foreign, status=1)
     assert re.search("rank 0 of 4, but pgconc was built with .* sees 1 process", refused.stderr)
     assert refused.stdout == ""
@@ -127,7 +127,8 @@ def test_waiting_ranks_sleep_and_a_signal_to_all_ends_the_job_in_order(
     assert naps(ranks[2]) < before[2] + 10
 
     for rank in ranks:
-        os.kill(int(rank.name), signal.SIGINT)
+        with contextlib.suppress(ProcessLookupError):  # rank 0 may have ended it already
+            os.kill(int(rank.name), signal.SIGINT)
     assert "Ranks   3" in pgconc.finish(job, status=130).stdout
     assert statuses(pgconc) == ["ok", "interrupted", "pending"]
     assert database.value(TABLES) == 0 and not database.blocked()

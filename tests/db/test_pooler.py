@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 from pathlib import Path
@@ -16,6 +17,12 @@ from conftest import as_ordinary_user, wait_for
 ONCE = ["--repetitions", 1]
 LEVELS = ["read committed", "repeatable read", "serializable"]
 POOL = 6
+
+
+def is_listening(path):
+    """A socket's file is there a moment before it takes connections."""
+    with socket.socket(socket.AF_UNIX) as client:
+        return client.connect_ex(str(path)) == 0
 
 
 @pytest.fixture
@@ -35,7 +42,7 @@ def pooler(server, database, own_folder):
         program = os.environ.get("PGBOUNCER") or shutil.which("pgbouncer") or "/usr/sbin/pgbouncer"
         quiet = {"stderr": subprocess.DEVNULL, "cwd": own_folder}
         started.append(subprocess.Popen([program, "ini"], **quiet, **as_ordinary_user()))
-        wait_for((own_folder / ".s.PGSQL.6432").exists, "PgBouncer to start")
+        wait_for(lambda: is_listening(own_folder / ".s.PGSQL.6432"), "PgBouncer to start")
         return f"host={own_folder} port=6432 user=postgres dbname=pool"
 
     yield start

@@ -55,6 +55,7 @@ def test_after_kill_9_the_server_ends_and_the_next_start_sweeps_only_its_files(p
     killed = start_and_await_load(pgconc, scratch)
     (orphan,) = set(scratch.iterdir()) - living
     killed.kill()
+    killed.wait()
     wait_for(lambda: not processes_in(orphan), "the server to end")
     pgconc("--test-connection", env={"TMPDIR": str(scratch)})
     assert set(scratch.iterdir()) == living

@@ -23,7 +23,8 @@ class Proxy:
         self.folder = Path(tempfile.mkdtemp(prefix="proxy-"))
         self.dsn = f"{database.dsn} host={self.folder} connect_timeout=2"
         self.listener = socket.create_server(f"{self.folder}/.s.PGSQL.5432", family=socket.AF_UNIX)
-        self.peers, self.clients, self.sockets = {}, set(), [self.listener]
+        self.peers, self.sockets = {}, [self.listener]
+        self.tails = {}  # of what each client has sent, since a read may end inside the trigger
         self.struck, self.closing = threading.Event(), threading.Event()
         self.thread = threading.Thread(target=self.serve)
 
@@ -49,7 +50,7 @@ class Proxy:
     def accept(self):
         client, server = self.listener.accept()[0], socket.socket(socket.AF_UNIX)
         self.sockets += [client, server]
-        self.clients.add(client)
+        self.tails[client] = b""
         if not (self.struck.is_set() and self.fault == "swallow all"):
             server.connect(self.upstream)
             self.peers |= {client: server, server: client}
@@ -59,7 +60,10 @@ class Proxy:
         with contextlib.suppress(ConnectionError):
             if data := source.recv(1 << 16):
                 # The server says "COMMIT" too, and shows the sampler what others have sent.
-                self.skip -= source in self.clients and self.trigger in data
+                if source in self.tails:
+                    sent = self.tails[source] + data
+                    self.skip -= self.trigger in sent
+                    self.tails[source] = sent[1 - len(self.trigger) :]
                 if self.skip < 0 and not self.struck.is_set():
                     return self.strike(source, sink, data)
                 return sink.sendall(data)

@@ -17,13 +17,14 @@ LOADS_COMMIT = b"COMMIT /* load */"
 def counted(pgconc):
     """Arguments for 4 clients that add 1 to a row 10 times, and a check of exactly that.
 
-    From its 11th transaction on, the load waits for whoever holds advisory lock 1.
+    From its 10th transaction on, the load waits for whoever holds advisory lock 1. No client can
+    be done by then, however far it runs ahead.
     """
     pgconc.write("setup.sql", "CREATE TABLE t AS SELECT 0 AS n; CREATE SEQUENCE calls")
     pgconc.write(
         "count.sql",
         """BEGIN;
-        SELECT pg_advisory_xact_lock_shared(1) WHERE nextval('calls') > 10;
+        SELECT pg_advisory_xact_lock_shared(1) WHERE nextval('calls') > 9;
         UPDATE t SET n = n + 1;
         COMMIT /* load */ WORK;""",
     )
@@ -41,7 +42,7 @@ def own_server(pg_bin):
 def start_blocked(pgconc, database, *arguments):
     """Returns once all four clients wait for the test's lock."""
     database.query("SELECT pg_advisory_lock(1)")
-    process = pgconc.start("--dsn", database.dsn + " connect_timeout=2", *arguments)
+    process = pgconc.start("--dsn", database.dsn, *arguments)
     wait_for(lambda: len(database.blocked()) == 4, "the clients to block")
     return process
 

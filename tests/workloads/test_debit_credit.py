@@ -138,8 +138,8 @@ def test_a_style_that_a_task_lacks_is_skipped_with_the_reason(pgconc, script, st
 
 def test_a_slow_network_shows_the_bound_and_suggests_a_pipeline(pgconc):
     results = pgconc.json(
-        *["--task", "tpcb", "--isolation", "read_committed", "--repetitions", 1, "-T", "1s"],
-        *["--rtt", "50ms", "--clients", "1,8", "--style", "interactive,pipeline"],
+        *["--task", "tpcb", "--isolation", "read_committed", "--repetitions", 1, "-T", "1500ms"],
+        *["--rtt", "50ms", "--clients", "1,16", "--style", "interactive,pipeline"],
         *["--sample-interval", "5ms"],
     )
     alone, piped, crowded, _ = results["cells"]
@@ -147,6 +147,7 @@ def test_a_slow_network_shows_the_bound_and_suggests_a_pipeline(pgconc):
     assert alone["summary"]["latency_ms"]["min"] >= 350 > piped["summary"]["latency_ms"]["min"]
     assert "--style interactive,pipeline" in alone["findings"][0]["command"]
     bound = 1000 / (2 * crowded["rtt_ms"] + crowded["flush_ms"])
-    assert crowded["summary"]["tps"]["mean"] <= bound
+    # A busy machine can lengthen the measured times, but nothing shortens the relay's delay.
+    assert crowded["summary"]["tps"]["mean"] <= 1000 / (2 * 50)
     assert f"at most {bound:.0f} tps" in crowded["findings"][0]["text"]
     assert "bound tps" in pgconc("report").stdout

@@ -21,9 +21,10 @@ def run(pgconc, database, *arguments):
 
 
 def test_damage_appears_where_the_level_permits_it_and_nowhere_else(pgconc, database):
-    # A pause before each write makes transactions overlap however the machine schedules them.
-    add_trigger(database, "room_booking", "IF NEW.slot > 0 THEN PERFORM pg_sleep(0.001); END IF")
-    cells = run(pgconc, database, "--task", "patterns", "--threads", 50)
+    database.make_overlap("hot_counter")
+    database.make_overlap("room_booking")
+    # With this seed, some of the first ten clients want the same room.
+    cells = run(pgconc, database, "--task", "patterns", "--threads", 50, "--seed", 1)
     assert len(cells) == 13 * 3
     assert {cell["summary"]["committed"] for cell in cells} == {50}
     damaged = {(c["task"], c["isolation"]) for c in cells if c["summary"]["anomalies"]}
@@ -45,22 +46,25 @@ def test_every_pattern_passes_its_checks_in_a_timed_run_on_the_event_loop(
 
 
 def test_the_lost_updates_are_the_commits_that_the_counter_lacks(pgconc, database, once):
+    database.make_overlap("hot_counter")
     (cell,) = pgconc.json(*once, "--task", "counter_read_write", "--keep-schema")["cells"]
     value = database.value("SELECT value FROM pgconc.hot_counter")
-    assert cell["summary"]["anomalies"] == 100 - value
+    assert cell["summary"]["anomalies"] == 100 - value >= 9
 
 
-def test_a_stale_version_is_retried_even_at_read_committed(pgconc, once):
+def test_a_stale_version_is_retried_even_at_read_committed(pgconc, database, once):
+    database.make_overlap("hot_counter")
     (cell,) = pgconc.json(*once, "--task", "counter_optimistic")["cells"]
     summary = cell["summary"]
-    assert summary["retries"] == summary["retries_by_cause"]["concurrent_update"] > 0
+    assert summary["retries"] == summary["retries_by_cause"]["concurrent_update"] >= 9
     assert (summary["committed"], summary["anomalies"]) == (100, 0)
 
 
 def test_only_unordered_transfers_deadlock(pgconc, database, once):
     add_trigger(database, "transfer_account", "PERFORM pg_sleep(0.001)", "AFTER UPDATE")
     tasks = ["--task", "transfer_unordered,transfer_ordered"]
-    load = ["--clients", 16, "--transactions", 25]
+    # About one transfer in 25 deadlocks, so some of these 640 all but surely do.
+    load = ["--clients", 16, "--transactions", 40, "--seed", 1]
     unordered, ordered = pgconc.json(*once, *tasks, *load)["cells"]
     assert unordered["summary"]["retries_by_cause"]["deadlock"] > 0
     assert ordered["summary"]["retries"] == 0
@@ -127,7 +131,7 @@ def test_a_server_that_mangles_the_data_fails_the_check_for_it(
     task, table = victim
     add_trigger(database, table, sabotage)
     arguments = ["--dsn", database.dsn, "--task", task, "--isolation", "serializable"]
-    load = ["--threads", 1, "--transactions", 20, "--repetitions", 1]
+    load = ["--threads", 1, "--transactions", 20, "--repetitions", 1, "--seed", 1]
     (cell,) = pgconc.json(*arguments, *load, status=3)["cells"]
     (failed,) = (each["name"] for each in cell["checks"] if not each["ok"])
     assert failed.startswith(check)

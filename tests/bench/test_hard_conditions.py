@@ -5,11 +5,16 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 from conftest import Server
 
 ONCE = ["--repetitions", 1, "--isolation", "read_committed"]
+# A process's peak includes that of its parent, which for pytest depends on the tests before.
+PEAK_KB = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 @contextlib.contextmanager
@@ -115,14 +120,12 @@ def test_a_result_of_200_mb_takes_no_memory(pgconc, once, form, rows):
         f"SELECT repeat('x', {200_000_000 // rows}) AS x, generate_series(1, {rows})"
     )
     arguments = ["-f", pgconc.write("s.sql", script), "-c", 1, "-o", "r.json", "--quiet"]
-    process = pgconc.start(*once, *arguments)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    assert usage.ru_maxrss < 150 * 1024
+    program, pgconc.path = pgconc.path, sys.executable
+    assert int(pgconc("-c", PEAK_KB, program, *once, *arguments).stdout) < 150 * 1024
     assert json.loads((pgconc.folder / "r.json").read_text())["cells"][0]["summary"]["committed"]
 
 
 def test_endless_rows_are_cancelled_when_the_time_is_over(pgconc, once):
     script = pgconc.write("s.sql", "SELECT generate_series(1, 1000000000000)")
-    (cell,) = pgconc.json(*once, "-f", script, "--threads", 1, "-T", "100ms")["cells"]
+    (cell,) = pgconc.json(*once, "-f", script, "--threads", 1, "-T", "1s")["cells"]
     assert (cell["summary"]["committed"], cell["summary"]["cancelled"]) == (0, 1)

@@ -119,12 +119,13 @@ def test_a_sweep_shows_flushes_beside_throughput(pgconc, server):
 
 
 def test_a_search_keeps_within_the_requirements_and_confirms_its_winner(pgconc, once):
-    # Throughput rises with the setting, until from 700 on some transactions fail.
+    # Throughput rises with the setting, until from 700 on some transactions fail. Fast ones
+    # sleep too, or a little noise would multiply their time and hide the gain.
     script = pgconc.write(
         "s.sql",
         "SELECT 1 / (value < 700 OR :client_id > 0)::int "
         "FROM (SELECT current_setting('commit_siblings')::int AS value) AS s;\n"
-        "SELECT pg_sleep(0.2 * (current_setting('commit_siblings')::int < 300)::int);",
+        "SELECT pg_sleep(0.03 + 0.4 * (current_setting('commit_siblings')::int < 300)::int);",
     )
     given = ["-f", script, "-c", 2, "--tune", "commit_siblings=0..1000", "--require", "failed<1%"]
     results = pgconc.json(*once, *given, "--sample-interval", 0)

@@ -42,6 +42,14 @@ def commands(page):
             yield " ".join(command.split())
 
 
+def by_count(words):
+    """With one transaction for each client in place of a duration."""
+    for place, word in enumerate(words):
+        if word in ("--duration", "-T"):
+            return [*words[:place], "--transactions", 1, *words[place + 2 :]]
+    return words
+
+
 class Reader:
     """Follows one page in one folder, with the tests' server in place of any that it names."""
 
@@ -113,6 +121,9 @@ class Reader:
                 short += ["--isolation", "serializable"]
             # A verdict on saved results takes two runs.
             short += ["--repetitions", 2 if saves else 1]
+            # It takes a commit in each too, which only a count makes sure of.
+            if saves and "--warmup" not in given:
+                short = by_count(short)
             cells = self.pgconc.json(*short, "--dry-run")["cells"]
             if len(cells) > MOST_CELLS or any(cell["conditions"].get("scale") for cell in cells):
                 return None

@@ -314,6 +314,7 @@ TEST_P(Runs, SendsMoreThanASocketHolds) {
 TEST_P(Runs, AccountsForWarmUpWindowAndDrain) {
   load.limits.duration = 300ms;
   load.limits.warmup = 200ms;
+  options.grace = 60s;  // a commit that the disk holds up must not be cut off
   shape(12, 4);
   const results::Run counted = run("INSERT INTO log VALUES (1)");
   EXPECT_EQ(counted.overall().committed, number("SELECT count(*) FROM log"));
@@ -325,14 +326,14 @@ TEST_P(Runs, AccountsForWarmUpWindowAndDrain) {
 }
 
 TEST_P(Runs, CancelsWhatOutlastsTheGracePeriod) {
-  load.limits.duration = 300ms;
+  load.limits.duration = 1s;
   options.grace = 50ms;
   shape(8, 3);
   rival.query("BEGIN; UPDATE pair SET n = 0");
   const results::Run counted = run(increment);
   EXPECT_EQ(counted.cancelled, 3);
   EXPECT_EQ(counted.overall().committed, 0);
-  EXPECT_GE(counted.latency_ms.value().min, 350);
+  EXPECT_GE(counted.latency_ms.value().min, 1050);
   EXPECT_EQ(blocked(), 0);
 }
 

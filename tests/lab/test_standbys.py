@@ -66,7 +66,7 @@ def test_each_cell_has_its_own_number_of_synchronous_standbys(pgconc, scratch):
                 BEGIN;
                 ROLLBACK;
                 \\endif"""
-    given = ["-f", pgconc.write("s.sql", script), "-c", 2, "-T", "500ms", "--data-dir", scratch]
+    given = ["-f", pgconc.write("s.sql", script), "-c", 2, "-T", "1s", "--data-dir", scratch]
     two, one, none = pgconc.json(*QUICK, *given, "--replicas", "2,1,0", "-o", "r.html")["cells"]
     assert (two["summary"]["committed"], one["summary"]["rolled_back"]) == (0, 0)
     assert [cell["replication"]["synchronous"] for cell in (two, one)] == [2, 1]
@@ -83,7 +83,8 @@ def test_a_delayed_standby_holds_up_commits_or_falls_behind(pgconc):
 
     def findings(guarantee, delay):
         given = ["-f", script, "-c", 4, "-T", "3s", "-R", 40, "--replicas", 1]
-        given += ["--set", f"synchronous_commit={guarantee}"]
+        # A stalling disk would hold up the commits itself, and keep the lag from growing.
+        given += ["--set", "fsync=off", "--set", f"synchronous_commit={guarantee}"]
         given += ["--set", f"recovery_min_apply_delay={delay}"]
         (cell,) = pgconc.json(*QUICK, *given)["cells"]
         return {finding["id"]: finding for finding in cell["findings"]}

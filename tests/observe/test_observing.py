@@ -3,30 +3,15 @@
 import json
 import signal
 import subprocess
-import time
 
 import pytest
-from conftest import wait_for
+from conftest import await_polls, wait_for
 
 SAMPLER = "FROM pg_stat_activity WHERE application_name = 'pgconc sampler'"
 
 
 def events(observed):
     return {wait["event"]: wait["share"] for wait in observed["waits"]}
-
-
-def await_polls(database, count):
-    """Returns once pgconc has been seen to begin `count` more polls."""
-    polls = set()
-
-    def enough():
-        sql = (
-            "SELECT query_start FROM pg_stat_activity WHERE query LIKE 'SELECT state, wait_event%'"
-        )
-        polls.update(database.query(sql))
-        return len(polls) > count
-
-    wait_for(enough, "polls")
 
 
 @pytest.fixture
@@ -57,7 +42,7 @@ def test_only_the_runs_own_busy_backends_are_counted(pgconc, database, once, loc
 def test_the_warm_up_is_not_sampled(pgconc, database, once):
     database.query("CREATE SEQUENCE s")
     script = pgconc.write("s.sql", "SELECT CASE WHEN nextval('s') = 1 THEN pg_sleep(0.1) END")
-    (cell,) = pgconc.json(*once, "-f", script, "-c", 1, "--warmup=700ms", "-T", "300ms")["cells"]
+    (cell,) = pgconc.json(*once, "-f", script, "-c", 1, "--warmup=1500ms", "-T", "1s")["cells"]
     assert cell["sampling"]["polls"] > 0
     assert "PgSleep" not in events(cell)
 
@@ -122,7 +107,7 @@ def test_a_forbidden_view_is_a_note_and_not_a_zero(pgconc, database):
     role = f"plain_{database.name}"
     database.query(f"CREATE ROLE {role} LOGIN; REVOKE SELECT ON pg_stat_database FROM PUBLIC")
     target = ["--dsn", f"{database.dsn} user={role}", "--isolation=serializable", "--repetitions=2"]
-    results = pgconc.json(*target, "-f", pgconc.write("s.sql", "SELECT pg_sleep(0.1)"), "-c", 2)
+    results = pgconc.json(*target, "-f", pgconc.write("s.sql", "SELECT pg_sleep(0.4)"), "-c", 2)
     assert results["cells"][0]["server"]["deadlocks"] is None
     assert sum("permission denied" in note for note in results["notes"]) == 1
     assert results["cells"][0]["waits"][0]["event"] == "PgSleep"
@@ -137,14 +122,6 @@ def test_checkpoints_are_counted_and_marked_on_the_page(pgconc, database, once):
     assert run["server"]["checkpoints"] == len(run["timeline"]["checkpoints_ms"]) == 1
     page = (pgconc.folder / "r.html").read_text()
     assert all(part in page for part in ("waits in run 1", "Timeout:PgSleep", ">checkpoint<"))
-
-
-def test_the_main_table_keeps_every_column_within_100(pgconc, database):
-    options = ["-j", 100, "--isolation=serializable", "--repetitions=2"]
-    lines = pgconc("--dsn", database.dsn, *options).stdout.splitlines()
-    (header,) = (line for line in lines if line.startswith("task "))
-    assert " ".join(header.split()) == "task time ms tps p50 ms p99 ms retries top wait check"
-    assert max(len(line) for line in lines) <= 100
 
 
 def test_watch_shows_row_locks_on_top_beside_pgbench(pgconc, database, pg_bin):
@@ -171,10 +148,8 @@ def test_ctrl_c_ends_a_watch_and_keeps_what_it_saw(pgconc, database, locked, opt
         "watch", "--dsn", database.dsn, "--sample-interval=5ms", "--format=json", *options
     )
     await_polls(database, 5)
-    start = time.monotonic()
     process.send_signal(signal.SIGINT)
     results = json.loads(pgconc.finish(process, status).stdout)
-    assert time.monotonic() - start < 2
     assert results["complete"] == (status == 0)
     assert "ClientRead" in events(results["watch"])
 

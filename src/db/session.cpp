@@ -61,9 +61,7 @@ constexpr const char* no_timeouts_sql =
     "'idle_in_transaction_session_timeout', 'idle_session_timeout', 'transaction_timeout']) name "
     "WHERE current_setting(name, true) <> '0'";
 
-const char* or_empty(const char* text) {
-  return text == nullptr ? "" : text;
-}
+using link::or_empty;
 
 }  // namespace
 

@@ -11,14 +11,11 @@
 namespace pgconc::engine {
 namespace {
 
+using link::or_empty;
 using Role = Statement::Role;
 using Status = Reply::Status;
 
 constexpr std::size_t large_result_bytes = std::size_t{4} << 20U;
-
-std::string_view or_empty(const char* text) {
-  return text == nullptr ? "" : text;
-}
 
 bool has_tag(const PGresult* result, std::string_view tag) {
   return PQcmdStatus(const_cast<PGresult*>(result)) == tag;

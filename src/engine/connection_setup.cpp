@@ -11,8 +11,7 @@ namespace pgconc::engine {
 namespace {
 
 std::string_view field(const PGresult* result, int code) {
-  const char* text = PQresultErrorField(result, code);
-  return text == nullptr ? "" : text;
+  return link::or_empty(PQresultErrorField(result, code));
 }
 
 std::string failure_message(const PGconn* connection, const PGresult* result) {
@@ -121,12 +120,18 @@ void Connection::configure(const Stop& stop) {
 }
 
 void Connection::prepare(const Stop& stop) {
+  // A pooler keeps statements by their text, and with them the plans that other settings gave.
+  const std::string mark =
+      local_settings_.empty()
+          ? ""
+          : fmt::format("\n-- {:x}", std::hash<std::string>()(join(local_settings_, ";")));
   for (std::size_t i = 0; i < statements_.size(); ++i) {
     const Statement& statement = statements_[i];
     if (!statement.preparable) continue;
     prepared_names_[i] = fmt::format("p{}", i);
     const Result result = block(stop, false, [&] {
-      return PQprepare(native(), prepared_names_[i].c_str(), statement.sql.c_str(), 0, nullptr);
+      return PQprepare(native(), prepared_names_[i].c_str(), (statement.sql + mark).c_str(), 0,
+                       nullptr);
     });
     if (PQresultStatus(result.get()) == PGRES_COMMAND_OK) continue;
     throw RunError(

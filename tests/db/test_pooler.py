@@ -17,6 +17,12 @@ from conftest import as_ordinary_user, wait_for
 ONCE = ["--repetitions", 1]
 LEVELS = ["read committed", "repeatable read", "serializable"]
 POOL = 6
+PROGRAM = os.environ.get("PGBOUNCER") or shutil.which("pgbouncer") or "/usr/sbin/pgbouncer"
+
+
+def carries_prepared_statements():
+    version = subprocess.check_output([PROGRAM, "--version"], text=True).split()[1]
+    return [int(part) for part in version.split(".")[:2]] >= [1, 21]
 
 
 def is_listening(path):
@@ -33,15 +39,16 @@ def pooler(server, database, own_folder):
     def start(mode, size=POOL, **settings):
         # With no reset between clients, whatever pgconc leaves behind stays to be found.
         settings = {"server_reset_query": "", "auth_type": "any", "listen_port": 6432} | settings
+        if carries_prepared_statements():
+            settings.setdefault("max_prepared_statements", 100)
         place = f"host={server.host} dbname={database.name} user=postgres"
         (own_folder / "ini").write_text(
             f"[databases]\npool = {place} pool_mode={mode} pool_size={size}\n[pgbouncer]\n"
             f"unix_socket_dir = {own_folder}\n"
             + "".join(f"{name} = {value}\n" for name, value in settings.items())
         )
-        program = os.environ.get("PGBOUNCER") or shutil.which("pgbouncer") or "/usr/sbin/pgbouncer"
         quiet = {"stderr": subprocess.DEVNULL, "cwd": own_folder}
-        started.append(subprocess.Popen([program, "ini"], **quiet, **as_ordinary_user()))
+        started.append(subprocess.Popen([PROGRAM, "ini"], **quiet, **as_ordinary_user()))
         wait_for(lambda: is_listening(own_folder / ".s.PGSQL.6432"), "PgBouncer to start")
         return f"host={own_folder} port=6432 user=postgres dbname=pool"
 
@@ -61,7 +68,8 @@ def own_folder():
 def leftovers(dsn, size=POOL):
     """What differs from a new session, on each of the pool's backends.
 
-    PgBouncer itself passes each client's application name on to the next that has none.
+    PgBouncer itself passes each client's application name on to the next that has none, and keeps
+    the statements that it has prepared.
     """
     found = []
     with contextlib.ExitStack() as stack:
@@ -71,7 +79,7 @@ def leftovers(dsn, size=POOL):
             cursor.execute("""
                 SELECT name FROM pg_settings WHERE source = 'session'
                   AND setting NOT IN (reset_val, 'pgconc')
-                UNION ALL SELECT name FROM pg_prepared_statements
+                UNION ALL SELECT name FROM pg_prepared_statements WHERE name !~ '^PGBOUNCER_'
                 UNION ALL SELECT 'a lock' FROM pg_locks WHERE locktype = 'advisory'""")
             found += cursor.fetchall()
     return found
@@ -102,11 +110,15 @@ def script_of(pipelined):
         ("transaction", "simple", False),
         ("transaction", "extended", False),
         ("transaction", "extended", True),
+        ("transaction", "prepared", False),
+        ("transaction", "prepared", True),
     ],
 )
 def test_the_level_and_settings_apply_and_nothing_leaks(
     pgconc, database, pooler, mode, protocol, pipelined
 ):
+    if (mode, protocol) == ("transaction", "prepared") and not carries_prepared_statements():
+        pytest.skip("needs PgBouncer 1.21")
     dsn = pooler(mode)
     database.query("""CREATE SCHEMA "A, b" CREATE TABLE seen (
         form text, level text, memory text, path text)""")
@@ -146,17 +158,27 @@ def test_a_pool_that_rotates_two_backends_is_not_taken_for_one_in_session_mode(p
     assert "pooler in transaction mode" in pgconc("--dsn", dsn, "--test-connection").stdout
 
 
-def test_prepared_statements_work_or_name_the_protocol_that_does(pgconc, pooler):
-    dsn = pooler("transaction")
+def test_where_prepared_statements_fail_it_names_the_protocol_that_works(pgconc, pooler):
+    disabled = {"max_prepared_statements": 0} if carries_prepared_statements() else {}
+    dsn = pooler("transaction", **disabled)
     task = ["--dsn", dsn, *ONCE, "--task", "select_single", "--isolation", "serializable"]
-    finished = pgconc.start(*task)
-    _, said = finished.communicate()
-    # A later PgBouncer may carry them.
-    if finished.returncode != 0:
-        assert "--protocol extended" in said
-        cells = pgconc.json(*task, "-M", "prepared,simple")["cells"]
-        assert [cell["status"] for cell in cells] == ["skipped", "ok"]
+    assert "--protocol extended" in pgconc(*task, status=1).stderr
+    cells = pgconc.json(*task, "-M", "prepared,simple")["cells"]
+    assert [cell["status"] for cell in cells] == ["skipped", "ok"]
     assert leftovers(dsn) == []
+
+
+def test_no_cell_inherits_a_plan_that_the_pooler_kept(pgconc, database, pooler):
+    if not carries_prepared_statements():
+        pytest.skip("needs PgBouncer 1.21")
+    # The planner calls an immutable function, and the plan holds its answer.
+    database.query("""CREATE TABLE seen (planned text, run text);
+        CREATE FUNCTION planned() RETURNS text IMMUTABLE LANGUAGE plpgsql
+        AS $$ BEGIN RETURN current_setting('work_mem'); END $$""")
+    script = pgconc.write("s.sql", "INSERT INTO seen SELECT planned(), current_setting('work_mem')")
+    load = ["-f", script, "-c", 4, "-t", 20, "--isolation", "read_committed"]
+    pgconc("--dsn", pooler("transaction", size=3), *ONCE, *load, "--set", "work_mem=77kB,88kB")
+    assert set(database.query("SELECT * FROM seen")) == {("77kB", "77kB"), ("88kB", "88kB")}
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,11 @@ namespace pgconc::link {
 
 using Keywords = std::vector<std::pair<std::string, std::string>>;
 
+/// libpq gives a null pointer for a text that is absent.
+inline const char* or_empty(const char* text) {
+  return text == nullptr ? "" : text;
+}
+
 /// How long a server may take to show a sign of life: libpq's `connect_timeout`.
 Duration patience_of(const Keywords& keywords);
 

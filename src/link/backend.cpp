@@ -60,8 +60,9 @@ Backend Backend::of(pg_conn* connection) {
 std::string not_working_sql(const std::vector<Backend>& backends) {
   // Another server, older than the connection, may be another of the target's hosts.
   return fmt::format(
-      "SELECT b.pid FROM {0} WHERE b.pid <> 0 AND (b.seen < {1} OR b.server_start = {1} AND "
-      "(a.pid IS NULL OR a.wait_event = 'ClientRead' OR a.state LIKE 'idle%'))",
+      "SELECT b.pid, a.wait_event = 'ClientWrite' FROM {0} "
+      "WHERE b.pid <> 0 AND (b.seen < {1} OR b.server_start = {1} AND "
+      "(a.pid IS NULL OR a.wait_event IN ('ClientRead', 'ClientWrite') OR a.state LIKE 'idle%'))",
       with_activity(backends), server_start_sql());
 }
 

@@ -9,7 +9,7 @@ using namespace std::chrono_literals;
 
 Line::Wait::Wait(Line& line, const Stop& stop, bool prompt) : line_(line) {
   stop.throw_if_requested();
-  line.prompt_ = prompt;
+  line.kind_ = prompt ? Kind::prompt : Kind::answer;
   line.begin_wait();
   const Duration patience = &stop == &final_stop() ? 300ms : 1s;
   // On a thread of its own, since the stop's other callbacks must not wait for this server.
@@ -24,7 +24,7 @@ Line::Wait::Wait(Line& line, const Stop& stop, bool prompt) : line_(line) {
 
 Line::Wait::~Wait() {
   line_.end_wait();
-  line_.prompt_ = false;
+  line_.kind_ = Kind::bytes;
   on_stop_.reset();
   if (canceller_.joinable()) canceller_.join();
 }

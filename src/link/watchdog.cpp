@@ -2,7 +2,7 @@
 #include <libpq-fe.h>
 #include <poll.h>
 
-#include <set>
+#include <map>
 
 #include "pgconc/base/error.hpp"
 #include "pgconc/base/text.hpp"
@@ -14,7 +14,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-using Pids = std::set<std::int64_t>;
+/// For each backend, whether it is held up in sending.
+using Pids = std::map<std::int64_t, bool>;
 
 /// Those of `backends` that owe an answer and are not working on one. Nothing if the server itself
 /// is silent; one that refuses the connection or the question is alive, and says nothing of them.
@@ -39,7 +40,8 @@ std::optional<Pids> ask(const Keywords& keywords, const std::vector<Backend>& ba
   const std::unique_ptr<PGresult, decltype(&PQclear)> result(PQgetResult(connection), PQclear);
   Pids pids;
   for (int row = 0; row < PQntuples(result.get()); ++row) {
-    pids.insert(to_integer(PQgetvalue(result.get(), row, 0)).value_or(0));
+    pids.emplace(to_integer(PQgetvalue(result.get(), row, 0)).value_or(0),
+                 *PQgetvalue(result.get(), row, 1) == 't');
   }
   return pids;
 }
@@ -75,7 +77,7 @@ void Watchdog::look() {
       each = {each.line, wait, now, now + patience_};
     }
     if (each.wait == 0 || now < each.doubted_from) continue;
-    if (each.line->is_prompt()) {
+    if (each.line->kind() == Line::Kind::prompt) {
       each.line->sever(
           {fmt::format("no answer within {}", format_duration(patience_)), each.since});
     } else {
@@ -96,7 +98,11 @@ void Watchdog::inquire(const std::vector<Watched*>& overdue) {
   if (not_working && !not_working->empty()) halt_.sleep_for(patience_ / 10);
   for (Watched* each : overdue) {
     each->doubted_from = Clock::now() + patience_;
-    if (not_working && not_working->count(each->line->backend().pid) > 0) sever(*each);
+    if (!not_working) continue;
+    const auto found = not_working->find(each->line->backend().pid);
+    if (found == not_working->end()) continue;
+    // A long answer may be flowing all through one wait, unless that is a wait for any bytes.
+    if (!found->second || each->line->kind() == Line::Kind::bytes) sever(*each);
   }
   if (not_working) return;
   for (const Watched& each : watched_) sever(each);

@@ -13,7 +13,7 @@ class Proxy:
     """The first time that a client sends `trigger` after `skip` others, `fault` befalls its link.
 
     "cut before" and "cut after" close the client's side, without or with passing the message on.
-    "swallow" passes nothing on any more. In each the server's side stays open, as on a network
+    "swallow" passes nothing on any more, and "swallow after" only that message. In each the server's side stays open, as on a network
     that has failed. "swallow all" does that to every link, and to new ones too.
     """
 
@@ -74,7 +74,7 @@ class Proxy:
 
     def strike(self, client, server, data):
         del self.peers[client], self.peers[server]
-        if self.fault == "cut after":
+        if self.fault.endswith("after"):
             server.sendall(data)
             server.recv(1 << 16)
         if self.fault.startswith("cut"):

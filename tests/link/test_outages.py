@@ -155,6 +155,15 @@ def test_a_silent_link_is_replaced_while_those_it_blocks_are_not(pgconc, databas
     assert "stopped answering" in outage["cause"]
 
 
+def test_a_link_that_falls_silent_within_a_large_result_is_replaced(pgconc, database):
+    script = pgconc.write("s.sql", "BEGIN; SELECT repeat('large', 2000000); COMMIT")
+    with Proxy(database, b"'large'", "swallow after") as proxy:
+        load = ["-f", script, "-c", 1, "-t", 2, "-M", "simple"]
+        (cell,) = pgconc.json("--dsn", proxy.dsn, *ONCE, *load)["cells"]
+    assert outcomes(cell) == (1, 1, 0)
+    assert "stopped answering" in cell["runs"][0]["outages"][0]["cause"]
+
+
 # What pgconc sends while it does each.
 PHASES = {
     "connecting": b"pgconc\0",

@@ -29,7 +29,7 @@ struct Backend {
 };
 
 /// Lists the `pid` of those that cannot be working on an answer: they are gone, or wait for their
-/// client. All must be `is_own`.
+/// client. A second column says if that wait is for it to read. All must be `is_own`.
 std::string not_working_sql(const std::vector<Backend>& backends);
 
 /// Ends those that outlived their connections, and so frees their locks. A pooler's are left alone.

@@ -14,6 +14,9 @@ namespace pgconc::link {
 /// end that wait. It is aligned so that two never share a cache line.
 class alignas(64) Line {
  public:
+  /// What a wait is for: any bytes at all, a call's whole answer, or one that should come at once.
+  enum class Kind : std::uint8_t { bytes, answer, prompt };
+
   /// Covers a blocking call. A request on `stop` cancels the statement, and breaks the connection
   /// if the server does not act on that.
   class Wait {
@@ -46,7 +49,7 @@ class alignas(64) Line {
 
   /// The number of the wait in progress, or 0. Any thread may call this and what follows.
   std::uint64_t wait() const { return wait_.load(std::memory_order_relaxed); }
-  bool is_prompt() const { return prompt_; }
+  Kind kind() const { return kind_; }
   Backend backend() const;
   std::optional<Silence> silence() const;
 
@@ -63,7 +66,7 @@ class alignas(64) Line {
 
   std::atomic<std::uint64_t> wait_{0};
   std::uint64_t waits_ = 0;
-  std::atomic<bool> prompt_{false};
+  std::atomic<Kind> kind_{Kind::bytes};
 
   mutable std::mutex mutex_;
   int socket_ = -1;

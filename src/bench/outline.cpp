@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "pgconc/bench/bench.hpp"
 
 namespace pgconc::bench {
@@ -18,6 +20,24 @@ results::Task outline_task(const workloads::Task& task) {
     if (entry.lacks.count(plan::parse_style(style)) == 0) described.styles.push_back(style);
   }
   return described;
+}
+
+/// The cell's level is only the default, though it heads the table.
+void note_own_levels(const workloads::Task& task, Strings& notes) {
+  constexpr std::string_view setting[] = {"begin", "start", "set"};
+  for (const script::Script& script : task.scripts) {
+    for (const script::Command& command : script.commands) {
+      if (!contains(setting, command.sql.keyword)) continue;
+      const std::string sql = one_line(to_lower(command.sql.with_placeholders()));
+      const bool names_level = sql.find("isolation level") != std::string::npos ||
+                               sql.find("transaction_isolation") != std::string::npos;
+      if (!names_level) continue;
+      add_once(notes, fmt::format("{} names an isolation level of its own. Its transactions run at "
+                                  "that level, whichever the report gives for the cell.",
+                                  script.where(command.location)));
+      break;
+    }
+  }
 }
 
 results::Cell outline_cell(const plan::Cell& planned, const workloads::Task& task) {
@@ -87,6 +107,7 @@ results::Results outline(const Job& job) {
   std::set<std::string> described;
   for (const workloads::Task& task : job.tasks) {
     if (described.insert(task.source.name).second) results.tasks.push_back(outline_task(task));
+    note_own_levels(task, results.notes);
   }
   for (const plan::Cell& cell : job.plan.cells) {
     results.cells.push_back(outline_cell(cell, job.tasks[cell.task]));

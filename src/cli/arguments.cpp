@@ -42,17 +42,27 @@ bool asks_for_help(const Strings& arguments) {
 [[noreturn]] void reject_option(const std::string& argument, const Command& command) {
   const std::string typed =
       starts_with(argument, "--") ? split(argument, '=')[0] : argument.substr(0, 2);
-  static const std::map<std::string, std::string> pgbench_only = {
-      {"-b", "use --task tpcb, simple_update or select_only"},
-      {"-S", "use --task select_only"},
-      {"-N", "use --task simple_update"},
-      {"-i", "--task tpcb loads its own tables, and --keep-schema keeps them"},
-      {"-C", "pgconc keeps its connections for a whole run"},
-      {"-L", "see --deadline and --require"},
-      {"-P", "progress is always shown, and -o report.html charts a timed run second by second"},
-      {"-l", "-o FILE.json holds the histograms and the time series"}};
-  if (const auto known = pgbench_only.find(typed); known != pgbench_only.end()) {
-    throw UsageError(fmt::format("pgconc does not have pgbench's {}: {}", typed, known->second));
+  static const std::map<Strings, std::string> pgbench_only = {
+      {{"-b", "--builtin"}, "use --task tpcb, simple_update or select_only"},
+      {{"-S", "--select-only"}, "use --task select_only"},
+      {{"-N", "--skip-some-updates"}, "use --task simple_update"},
+      {{"-i", "--initialize", "-I", "--init-steps"},
+       "--task tpcb loads its own tables, and --keep-schema keeps them"},
+      {{"-F", "--fillfactor", "--partitions", "--partition-method", "--foreign-keys",
+        "--tablespace", "--index-tablespace"},
+       "make such tables in a --setup of your own"},
+      {{"--unlogged-tables"}, "use --unlogged"},
+      {{"-C", "--connect"}, "pgconc keeps its connections for a whole run"},
+      {{"-L", "--latency-limit"}, "see --deadline and --require"},
+      {{"--failures-detailed", "--verbose-errors"}, "failures are always listed by their cause"},
+      {{"--show-script"}, "use pgconc list TASK"},
+      {{"-P", "--progress", "--progress-timestamp", "--aggregate-interval"},
+       "progress is always shown, and -o report.html charts a timed run second by second"},
+      {{"-l", "--log", "--log-prefix", "--sampling-rate"},
+       "-o FILE.json holds the histograms and the time series"}};
+  for (const auto& [spellings, advice] : pgbench_only) {
+    if (contains(spellings, typed))
+      throw UsageError(fmt::format("pgconc does not have pgbench's {}: {}", typed, advice));
   }
   if (typed.size() == 2) throw UsageError(fmt::format("unknown option '{}'; see --help", typed));
   if (find_option(typed.substr(2)) != nullptr) {
@@ -145,8 +155,11 @@ Invocation parse_arguments(const Strings& arguments) {
   reject_loose_switches(rest);
   Request request = read_options(rest, command);
   if (request.operands.size() > command.most_operands) {
-    throw UsageError(fmt::format("unexpected argument '{}'; a list takes commas and no spaces",
-                                 db::without_password(request.operands[command.most_operands])));
+    const bool lacks_database = command.most_operands == 0 && contains(command.options, "dbname");
+    throw UsageError(fmt::format(
+        "unexpected argument '{}'; {}",
+        db::without_password(request.operands[command.most_operands]),
+        lacks_database ? "name a database with --dbname" : "a list takes commas and no spaces"));
   }
   // As for pgbench, a benchmark's operand is the database. A stray item of a list is not.
   if (command.name.empty() && !request.operands.empty()) {

@@ -90,6 +90,7 @@ Exit run_benchmark(const Request& request) {
   }
   if (settings.flag("test-connection")) return test_connection(site_options, request.ranks);
   confirm_site(settings, site_options.front(), "Put load on it");
+  for (const std::string& note : results.notes) print_warning(note);
   if (is_throwaway && job.options.keep_schema) {
     print_warning("--keep-schema keeps nothing: the throwaway cluster is removed at the end");
   }

@@ -124,7 +124,7 @@ std::string skip_reason(const Cell& cell, const TaskEntry& task) {
       load.threads > std::min(load.clients, load.connections)) {
     return fmt::format(
         "with {}, --threads counts event loops, and each of the {} needs a client and a "
-        "connection of its own; there are {} on {}",
+        "connection of its own; this cell has {} on {}",
         load.paced ? "--pacing" : "--clients", load.threads, counted(load.clients, "client"),
         counted(load.connections, "connection"));
   }

@@ -19,6 +19,7 @@ Document plan_document(const results::Results& results) {
 
   Strings reasons;
   std::int64_t to_run = 0;
+  double timed_ms = 0;
   for (const results::Cell* cell : matrix.cells) {
     std::vector<Field>& row = table.rows.emplace_back(label_fields(*cell, axes));
     for (const std::int64_t count : {cell->threads, cell->clients, cell->connections}) {
@@ -26,6 +27,7 @@ Document plan_document(const results::Results& results) {
     }
     if (cell->status != results::Status::skipped) {
       ++to_run;
+      timed_ms += cell->warmup_ms + cell->duration_ms.value_or(0);
       continue;
     }
     const std::string reason = cell->error.value_or("skipped");
@@ -40,10 +42,14 @@ Document plan_document(const results::Results& results) {
   for (std::size_t i = 0; i < reasons.size(); ++i) {
     section.blocks.emplace_back(Note{fmt::format("[{}]", i + 1), reasons[i]});
   }
+  const std::int64_t repetitions = results.environment.repetitions;
+  const auto minutes =
+      static_cast<std::int64_t>(timed_ms * static_cast<double>(repetitions) / 60'000);
   Document document{"", header_facts(matrix), {std::move(section)}};
   document.facts.push_back(
-      {"Plan", fmt::format("{} to run, {} in all", counted(to_run, "cell"),
-                           counted(to_run * results.environment.repetitions, "run"))});
+      {"Plan", fmt::format("{} to run, {} in all{}", counted(to_run, "cell"),
+                           counted(to_run * repetitions, "run"),
+                           minutes >= 1 ? ", at least " + counted(minutes, "minute") : "")});
   return document;
 }
 

@@ -41,6 +41,10 @@ from conftest import wait_for
         ("-D 1x=2", "NAME=VALUE"),
         ("-f missing.sql", "missing.sql"),
         ("-S", "--task select_only"),
+        ("--select-only", "--task select_only"),
+        ("--latency-limit=5", "--deadline"),
+        ("--client=2 --jobs=4 --time=1", "each of the 4 needs a client"),
+        ("drop shop", "--dbname"),
         ("-o nowhere/r.json", "cannot write nowhere/r.json"),
         ("-o r.docx", ".xlsx"),
         ("drop", "--dsn"),
@@ -51,6 +55,24 @@ def test_bad_usage_exits_2_and_names_the_cause(pgconc, arguments, message):
     finished = pgconc(*arguments.split(), status=2)
     assert message in finished.stderr
     assert finished.stdout == ""
+
+
+def test_a_dry_run_says_how_long_timed_runs_take(pgconc):
+    assert "108 runs in all, at least 108 minutes" in pgconc("-c", 2, "-T", 60, "--dry-run").stdout
+
+
+@pytest.mark.parametrize(
+    ("sql", "noted"),
+    [
+        ("SELECT 1;\nbegin isolation\n level serializable; commit", True),
+        ("BEGIN;\nSET LOCAL transaction_isolation = 'serializable'; COMMIT", True),
+        ("BEGIN;\nSELECT current_setting('transaction_isolation'); COMMIT", False),
+    ],
+)
+def test_a_level_that_the_script_names_is_noted(pgconc, once, sql, noted):
+    finished = pgconc(*once, "-f", pgconc.write("s.sql", sql), "-c", 1)
+    for said in (finished.stdout, finished.stderr):
+        assert ("s.sql:2:1 names an isolation level" in " ".join(said.split())) == noted
 
 
 def test_help_and_list_fit_the_terminal(pgconc):

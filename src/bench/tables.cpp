@@ -26,7 +26,7 @@ std::string text_of(const std::optional<workloads::CommandFile>& file,
 
 }  // namespace
 
-Tables::Tables(const Job& job, Site& site, const Stop& stop, Listener& listener)
+Tables::Tables(const Job& job, Site& site, const Stop& stop, Listener& listener, Strings& notes)
     : options_(job.options),
       session_(site.session()),
       target_(site.target()),
@@ -45,6 +45,31 @@ Tables::Tables(const Job& job, Site& site, const Stop& stop, Listener& listener)
       schema_->check_for_clash(group_of(task),
                                task.setup->expand(workloads::variables_of(cell.conditions), 0));
     }
+  }
+  if (schema_) note_kept_loads(job, notes);
+}
+
+/// A load may have taken hours, so none goes without a word.
+void Tables::note_kept_loads(const Job& job, Strings& notes) {
+  for (const auto* large : {&workloads::account_tables(), &workloads::order_entry_tables()}) {
+    std::optional<std::int64_t> kept;
+    try {
+      kept = large->loaded_scale(session_, schema_.value());
+    } catch (const db::SqlError&) {
+      // Tables that this role cannot read are no load of its own.
+    }
+    if (!kept) continue;
+    bool used = false;
+    bool replaced = false;
+    for (const plan::Cell& cell : job.plan.cells) {
+      if (job.tasks[cell.task].source.large_tables != large || !cell.skip_reason.empty()) continue;
+      used = true;
+      replaced = replaced || cell.conditions.integer("scale") != kept;
+    }
+    if (!replaced && (used || options_.keep_schema)) continue;
+    add_once(notes, fmt::format("This run {} the kept load of {} (--scale {}), since it has {}.",
+                                replaced ? "replaces" : "removes", large->contents(*kept), *kept,
+                                replaced ? "another --scale" : "no --keep-schema"));
   }
 }
 

@@ -9,7 +9,7 @@ namespace pgconc::bench {
 class Tables {
  public:
   /// Throws `RunError` if the schema is in use, or holds a name that a built-in task needs.
-  Tables(const Job& job, Site& site, const Stop& stop, Listener& listener);
+  Tables(const Job& job, Site& site, const Stop& stop, Listener& listener, Strings& notes);
 
   void prepare(const workloads::Task& task, const workloads::Variables& variables,
                std::uint64_t seed, bool unlogged);
@@ -25,6 +25,7 @@ class Tables {
   void remove(Strings& notes);
 
  private:
+  void note_kept_loads(const Job& job, Strings& notes);
   void prepare_users(const workloads::Task& task, const workloads::Variables& variables,
                      std::uint64_t seed, bool unlogged);
   void rebuild(const workloads::Task& task, const workloads::Variables& variables,

@@ -106,7 +106,7 @@ void check_standbys(const Job& job, Site& site) {
 
 Ground::Ground(const Job& job, Site& site, const Stop& stop, Listener& listener, Strings& notes)
     : keeper(site),
-      tables(job, site, stop, listener),
+      tables(job, site, stop, listener, notes),
       observer(site.session(), site.target(), sample_interval(job, site, notes), stop, notes),
       standbys(observe::standby_names(site.session())) {}
 

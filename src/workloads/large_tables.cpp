@@ -5,23 +5,6 @@
 #include "sql_files.hpp"
 
 namespace pgconc::workloads {
-namespace {
-
-/// The mark alone would not do: a crash empties unlogged tables.
-bool is_loaded(const LargeTables& large, const Destination& destination, std::int64_t scale) {
-  const std::string mark = destination.schema.qualified(large.group + "_loaded");
-  Strings exist = {fmt::format("to_regclass({}) IS NOT NULL", db::quote(mark))};
-  Strings hold = {fmt::format("(SELECT max(scale) FROM {}) = {}", mark, scale)};
-  for (const std::string& table : large.tables) {
-    const std::string name = destination.schema.qualified(table);
-    exist.push_back(fmt::format("to_regclass({}) IS NOT NULL", db::quote(name)));
-    hold.push_back(fmt::format("EXISTS (SELECT FROM {})", name));
-  }
-  return destination.session.query("SELECT " + join(exist, " AND ")).is_true() &&
-         destination.session.query("SELECT " + join(hold, " AND ")).is_true();
-}
-
-}  // namespace
 
 std::vector<db::Command> commands_of(const std::string& path, const Variables& variables) {
   std::set<std::string> names;
@@ -34,13 +17,30 @@ void LargeTables::check_for_clash(db::Schema& schema) const {
   schema.check_for_clash(group, commands_of(before, {}));
 }
 
+/// The mark alone would not do: a crash empties unlogged tables.
+std::optional<std::int64_t> LargeTables::loaded_scale(db::Session& session,
+                                                      const db::Schema& schema) const {
+  const std::string mark = schema.qualified(group + "_loaded");
+  Strings exist = {fmt::format("to_regclass({}) IS NOT NULL", db::quote(mark))};
+  Strings hold;
+  for (const std::string& table : tables) {
+    const std::string name = schema.qualified(table);
+    exist.push_back(fmt::format("to_regclass({}) IS NOT NULL", db::quote(name)));
+    hold.push_back(fmt::format("EXISTS (SELECT FROM {})", name));
+  }
+  if (!session.query("SELECT " + join(exist, " AND ")).is_true()) return std::nullopt;
+  return to_integer(
+      session.query(fmt::format("SELECT max(scale) FROM {} WHERE {}", mark, join(hold, " AND ")))
+          .text());
+}
+
 void LargeTables::provide(const Destination& destination, std::int64_t scale,
                           const LoadProgress& progress) const {
   if (scale > largest_scale) {
     throw RunError(fmt::format("with {}s, --scale is at most {}", unit, largest_scale));
   }
-  if (is_loaded(*this, destination, scale)) return;
-  const std::string what = counted(scale * units_per_scale, unit);
+  if (loaded_scale(destination.session, destination.schema) == scale) return;
+  const std::string what = contents(scale);
   progress(what, 0);
   destination.schema.drop_group(group);
   destination.schema.build(group, commands_of(before, {}));

@@ -151,3 +151,13 @@ def test_a_slow_network_shows_the_bound_and_suggests_a_pipeline(pgconc):
     assert crowded["summary"]["tps"]["mean"] <= 1000 / (2 * 50)
     assert f"at most {bound:.0f} tps" in crowded["findings"][0]["text"]
     assert "bound tps" in pgconc("report").stdout
+
+
+def test_no_kept_load_goes_without_a_word(pgconc, once):
+    def notes(*arguments):
+        return " ".join(pgconc.json(*once, "-c", 1, *arguments)["notes"])
+
+    assert "kept load" not in notes("--task", "select_only", "-s", 2, "--keep-schema")
+    assert "kept load" not in notes("--task", "select_single", "--keep-schema")
+    assert "replaces the kept load of 200,000" in notes("--task", "select_only", "--keep-schema")
+    assert "removes the kept load of 100,000" in notes("--task", "select_single")

@@ -35,6 +35,12 @@ struct LargeTables {
   /// Throws `RunError` if one of their names is someone else's.
   void check_for_clash(db::Schema& schema) const;
 
+  /// That of the complete load which is there, if one is.
+  std::optional<std::int64_t> loaded_scale(db::Session& session, const db::Schema& schema) const;
+
+  /// As in "200,000 accounts".
+  std::string contents(std::int64_t scale) const { return counted(scale * units_per_scale, unit); }
+
   /// Loads them, unless a complete load of this scale is there already.
   void provide(const Destination& destination, std::int64_t scale,
                const LoadProgress& progress) const;

@@ -6,11 +6,11 @@ namespace pgconc::analysis {
 
 std::string could_lose(const results::Results& results, const results::Cell& cell) {
   if (cell.runs.empty()) return {};
-  if (cell.conditions.is_on(plan::unlogged_axis)) return "every row of the tables";
   const auto setting = [&](const char* name) { return setting_in(results, cell, name, "on"); };
   if (setting("fsync") == "off" || setting("full_page_writes") == "off") {
     return "everything, if the machine fails";
   }
+  if (cell.conditions.is_on(plan::unlogged_axis)) return "every row of the tables";
   const std::string guarantee = setting("synchronous_commit");
   if (guarantee == "off") return "the latest commits";
   const std::optional<results::Replication>& standbys = cell.observed.replication;

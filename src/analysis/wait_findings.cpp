@@ -61,9 +61,17 @@ std::string command_to_pipeline(const Evidence& evidence) {
   return evidence.command({{"style", "interactive,pipeline"}});
 }
 
+/// The server waits only while `commit_siblings` other transactions are open. For a watched load
+/// the number of connections is not known.
+bool delay_could_act(const Evidence& evidence) {
+  const std::int64_t connections = evidence.cell.connections;
+  return connections == 0 || connections > to_integer(setting_in(evidence.results, evidence.cell,
+                                                                 "commit_siblings", "5"));
+}
+
 /// Empty where the plan already explores it. A search needs runs long enough to compare.
 std::string command_to_tune_delay(const Evidence& evidence) {
-  if (contains(evidence.results.axes, "set.commit_delay")) return {};
+  if (contains(evidence.results.axes, "set.commit_delay") || !delay_could_act(evidence)) return {};
   Evidence::Changes changes = {{"tune", "commit_delay=0..5000"}, {"set.commit_delay", ""}};
   if (!evidence.cell.duration_ms) changes.insert({{"duration", "2s"}, {"transactions", ""}});
   return evidence.command(changes);
@@ -166,10 +174,11 @@ MaybeFinding wal_flush_bound(const Evidence& evidence) {
   return Finding{
       "",
       fmt::format("{} of the backends' time is spent waiting for WAL to reach the disk{}. Do more "
-                  "in each transaction, or let more commits share a flush with commit_delay. "
+                  "in each transaction, or let more commits share a flush with {}. "
                   "synchronous_commit=off ends the wait, and loses the last commits in a crash.",
                   percent(share),
-                  grouping >= 0.5 ? fmt::format(", at {:.1f} commits a flush", grouping) : ""),
+                  grouping >= 0.5 ? fmt::format(", at {:.1f} commits a flush", grouping) : "",
+                  delay_could_act(evidence) ? "commit_delay" : "more connections"),
       command_to_tune_delay(evidence), "", share};
 }
 

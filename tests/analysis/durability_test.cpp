@@ -32,6 +32,14 @@ TEST(Durability, RestsOnTheWeakestLink) {
   EXPECT_EQ(at_risk({{"fsync", "off"}}, std::nullopt), "everything, if the machine fails");
 }
 
+TEST(Durability, WithoutFsyncMoreThanTheUnloggedTablesIsAtRisk) {
+  results::Cell cell = samples::cell("a", {1000});
+  cell.conditions.set("unlogged", "on");
+  EXPECT_EQ(could_lose({}, cell), "every row of the tables");
+  cell.settings["fsync"] = "off";
+  EXPECT_EQ(could_lose({}, cell), "everything, if the machine fails");
+}
+
 TEST(Durability, TakesTheServersSettingWhereTheCellHasNone) {
   EXPECT_EQ(at_risk({}, 2, commit("off")), "the latest commits");
   EXPECT_EQ(at_risk(commit("on"), 2, commit("off")), "nothing, even if the disk is lost");

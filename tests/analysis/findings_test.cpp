@@ -107,6 +107,15 @@ TEST(Findings, NameTheStepThatStandbysAreAwaitedFor) {
   EXPECT_EQ(said("sync_rep_bound", waiting("IPC", "SyncRep", 390)), "");
 }
 
+TEST(Findings, SuggestNoCommitDelayWhereTooFewTransactionsAreOpenForIt) {
+  Cell cell = waiting("IO", "WALSync", 600);
+  cell.connections = 5;
+  EXPECT_THAT(said("wal_flush_bound", cell), HasSubstr("share a flush with more connections"));
+  EXPECT_EQ(found("wal_flush_bound", around({cell})).command, "");
+  cell.settings["commit_siblings"] = "4";
+  EXPECT_THAT(said("wal_flush_bound", cell), HasSubstr("share a flush with commit_delay"));
+}
+
 TEST(Findings, SuggestASearchOfCommitDelayUnderTheCellsOwnSettings) {
   Cell cell = waiting("IO", "WALSync", 600);
   cell.conditions.set("set.datestyle", "SQL, DMY");

@@ -16,7 +16,11 @@ using workloads::SourceFile;
 using workloads::TaskSource;
 
 SourceFile read_file(const Given& given) {
-  if (given.text == "-") return {"stdin", read_text_file("/dev/stdin", script::largest_file)};
+  if (given.text == "-") {
+    // Each variant asks for it, and it can be read only once.
+    static const std::string input = read_text_file("/dev/stdin", script::largest_file);
+    return {"stdin", input};
+  }
   return {given.path(), read_text_file(given.path(), script::largest_file)};
 }
 

@@ -1,6 +1,7 @@
 """Config files and studies."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -114,3 +115,10 @@ def test_an_option_replaces_the_files_definition_of_its_variable(pgconc):
     pgconc.write("p.toml", 'task = "tpcb"\nisolation = "serializable"\ndefine.scale = 9')
     assert conditions(pgconc, "--config", "p.toml", keys="scale") == [(9,)]
     assert conditions(pgconc, "--config", "p.toml", "--scale", 2, keys="scale") == [(2,)]
+
+
+def test_every_variant_gets_the_script_from_standard_input(pgconc):
+    pgconc.write("p.toml", '[[variant]]\nname = "a"\n[[variant]]\nname = "b"\nthreads = 2')
+    arguments = ["--config", "p.toml", "-f", "-", "--isolation", "serializable", "--dry-run"]
+    process = pgconc.start(*arguments, stdin=subprocess.PIPE)
+    assert "2 cells to run" in process.communicate("SELECT 1", timeout=60)[0]

@@ -30,10 +30,8 @@ link::Pooling find_pooling(Session& first, Session& second) {
   if (kept) return link::Pooling::session;
   try {
     const Transaction allowed(second);
-  } catch (const RunError& error) {
-    throw RunError(fmt::format(
-        "the pooler allows no transactions ({}); use a pool in transaction or session mode",
-        error.what()));
+  } catch (const RunError&) {
+    throw RunError("the pooler allows no transactions; use a pool in transaction or session mode");
   }
   return link::Pooling::transaction;
 }

@@ -25,13 +25,12 @@ bool is_drop(const Command& command) {
   return command.keyword == "drop";
 }
 
-/// A set-up file's own BEGIN and COMMIT add nothing to the transaction that it runs in.
-bool only_delimits(const Command& command) {
-  constexpr std::string_view keywords[] = {"begin", "start", "commit", "end"};
-  return contains(keywords, command.keyword);
-}
-
 }  // namespace
+
+bool only_delimits(std::string_view keyword) {
+  constexpr std::string_view keywords[] = {"begin", "start", "commit", "end"};
+  return contains(keywords, keyword);
+}
 
 Rows execute(Session& session, const Command& command) {
   try {
@@ -128,7 +127,7 @@ std::size_t Schema::run_together(const std::string& group, const std::vector<Com
   std::size_t next = first;
   for (; next < commands.size(); ++next) {
     const Command& command = commands[next];
-    if (only_delimits(command)) continue;
+    if (only_delimits(command.keyword)) continue;
     const bool drops = is_drop(command);
     if (drops) session_.query(set_search_path(quote_name(name_)));
     session_.query("SAVEPOINT pgconc");

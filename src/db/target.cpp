@@ -31,7 +31,14 @@ std::string ambiguity_of(std::string_view dsn) {
   if (at < rest.find('/')) {
     return "the URI holds more than one '@'; write one in a name or password as %40";
   }
-  if (!contains(dsn.substr(0, dsn.find('/')), ':')) return {};
+  // A database's name may hold one, unless another '/' follows, or the "port" is no number.
+  const std::string_view authority = dsn.substr(0, dsn.find('/'));
+  const std::size_t colon = authority.rfind(':');
+  if (colon == std::string_view::npos) return {};
+  const std::string_view port = authority.substr(colon + 1);
+  const bool has_sound_port =
+      to_integer(port) || port.find_first_of("@]") != std::string_view::npos;
+  if (has_sound_port && !contains(rest.substr(at), '/')) return {};
   return "the URI holds an '@' after a '/'; in a name or password write '/' as %2F and '@' as %40";
 }
 

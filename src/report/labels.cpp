@@ -119,6 +119,10 @@ std::string describe_target(const results::Target& target) {
   // Nothing has been asked of a server whose version is unknown.
   if (target.version.empty()) return text;
   if (target.fsync) text += *target.fsync ? ", fsync on" : ", fsync off";
+  if (const auto found = target.settings.find("synchronous_commit");
+      found != target.settings.end() && found->second == "off") {
+    text += ", synchronous_commit off";
+  }
   if (target.flush_ms) {
     const int decimals = std::max(0, decimals_for(*target.flush_ms) - 1);
     text += fmt::format(", {} ms a flush", with_commas(*target.flush_ms, decimals));

@@ -11,10 +11,14 @@ namespace {
 using Kind = script::Command::Kind;
 
 /// A set-up runs in pgconc's own transaction, which marks what it creates.
-void refuse_rollback(const script::Script& script) {
+void refuse_own_transactions(const script::Script& script) {
   for (const script::Command& command : script.commands) {
     if (command.sql.keyword == "rollback" || command.sql.keyword == "abort") {
       throw UsageError(script.where(command.location) + ": a set-up or reset cannot roll back");
+    }
+    if (db::only_delimits(command.sql.keyword) && contains(command.sql.with_placeholders(), ';')) {
+      throw UsageError(script.where(command.location) +
+                       ": in a set-up or reset, BEGIN and COMMIT must stand alone, without \\;");
     }
   }
 }
@@ -125,8 +129,8 @@ Task::Task(TaskSource from, const std::set<std::string>& defined) : source(std::
   }
   if (!source.order_entry) script::check_variables(all, symbols, given);
   if (source.final_check) final_check.emplace(*source.final_check, given);
-  if (source.setup) refuse_rollback(setup.emplace(*source.setup, given).script());
-  if (source.reset) refuse_rollback(reset.emplace(*source.reset, given).script());
+  if (source.setup) refuse_own_transactions(setup.emplace(*source.setup, given).script());
+  if (source.reset) refuse_own_transactions(reset.emplace(*source.reset, given).script());
   for (const auto& entry : counter_variables({})) given.insert(entry.first);
   for (const SourceFile& file : source.checks) checks.emplace_back(file, given);
   if (source.damage) damage.emplace(source.damage->count, given);

@@ -109,6 +109,12 @@ def test_a_drop_outside_a_transaction_cannot_reach_the_users_index(pgconc, datab
     assert sorted(indexes) == [("pgconc",), ("public",)]
 
 
+def test_what_is_joined_to_a_set_ups_begin_is_refused_and_not_left_out(pgconc, once):
+    pgconc.write("setup.sql", "BEGIN \\; CREATE TABLE t (); COMMIT")
+    files = ["-f", pgconc.write("s.sql", "SELECT 1"), "--setup", "setup.sql"]
+    assert "must stand alone" in pgconc(*once, *files, status=2).stderr
+
+
 def test_a_users_partition_keeps_its_parent(pgconc, database, once):
     pgconc.write("setup.sql", "CREATE TABLE t (x int) PARTITION BY LIST (x)")
     pgconc(*once, "-f", pgconc.write("s.sql", "TABLE t"), "--setup", "setup.sql", "--keep-schema")
@@ -176,6 +182,8 @@ def test_every_way_to_name_a_target_works_and_hides_the_password(pgconc, databas
         ["--dsn", "postgres://me:a@s3cret@/db"],
         ["--dsn", "postgres://me:s3cret/s3cret@/db"],
         ["--dsn", "postgres://me:a@b/s3cret@/db"],
+        ["--dsn", "postgres://me:s3cret/s3cret@db"],
+        ["--dsn", "postgres://me:1/s3cret@/db"],
         ["-n", "db", "postgres://me:a@s3cret@/db"],
         ["--host", "postgres://me:s3cret@/db"],
         ["--dsn", "password=a s3cret"],
@@ -189,7 +197,13 @@ def test_a_usage_error_hides_the_password(pgconc, arguments):
 
 
 @pytest.mark.parametrize(
-    "uri", ["postgres://me@/a@b", "postgres://me@:1/a%40b", "postgres://:1/db?user=me@there"]
+    "uri",
+    [
+        "postgres://me@/a@b",
+        "postgres://me@:1/a@b",
+        "postgres://:1/a@b",
+        "postgres://:1/db?user=me@there",
+    ],
 )
 def test_a_uri_may_hold_an_at_sign_that_cannot_end_a_password(pgconc, uri):
     assert pgconc.json("--dsn", uri, "--dry-run")["environment"]["target_arguments"][1] == uri
@@ -203,6 +217,13 @@ def test_a_services_options_last_beside_a_setting_sent_on_connecting(pgconc, dat
     arguments += ["--threads", 1, "--repetitions", 1, "--isolation", "serializable"]
     (cell,) = pgconc.json(*arguments, env=env)["cells"]
     assert cell["summary"]["committed"] == 1
+
+
+def test_a_target_whose_commits_are_not_awaited_is_named_so(pgconc, database):
+    for value in ("on", "off"):
+        env = {"PGOPTIONS": f"-c synchronous_commit={value}"}
+        said = pgconc("--dsn", database.dsn, "--test-connection", env=env).stdout
+        assert ("synchronous_commit off" in said) == (value == "off")
 
 
 def test_test_connection_says_what_it_found_and_creates_nothing(pgconc, database, role):

@@ -17,6 +17,10 @@ struct Command {
   std::string comment;
 };
 
+/// A set-up file's own BEGIN and COMMIT add nothing to the transaction that it runs in, and are
+/// left out.
+bool only_delimits(std::string_view keyword);
+
 /// Throws `SqlError` with the command's place in front.
 Rows execute(Session& session, const Command& command);
 

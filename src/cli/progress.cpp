@@ -20,7 +20,8 @@ std::string time_left(Duration left) {
 std::string outcome(const results::Cell& cell) {
   if (cell.status == results::Status::failed) return "failed";
   const results::Run& run = cell.runs.back();
-  return fmt::format("{} ms, {} tps{}", with_commas(run.elapsed_ms), with_commas(run.tps),
+  return fmt::format("{} ms, {} tps{}", with_commas(run.elapsed_ms),
+                     with_commas(run.tps, run.tps < 10 ? 2 : 0),
                      cell.checks_pass() ? "" : ", CHECK FAILED");
 }
 

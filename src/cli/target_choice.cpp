@@ -136,7 +136,8 @@ void confirm_site(const Settings& settings, const bench::SiteOptions& site,
   const std::string situation =
       fmt::format("the environment names the remote server {}", site.target->name());
   if (confirm(fmt::format("pgconc: {}. {}?", situation, action)).value_or(false)) return;
-  throw UsageError(situation + "; add --yes to use it, or --local for a throwaway cluster");
+  throw UsageError(situation +
+                   "; add --yes to use it, or --local for a benchmark on a throwaway cluster");
 }
 
 Strings target_arguments(const Settings& settings) {

@@ -13,8 +13,9 @@ class Proxy:
     """The first time that a client sends `trigger` after `skip` others, `fault` befalls its link.
 
     "cut before" and "cut after" close the client's side, without or with passing the message on.
-    "swallow" passes nothing on any more, and "swallow after" only that message. In each the server's side stays open, as on a network
-    that has failed. "swallow all" does that to every link, and to new ones too.
+    "swallow" passes nothing on any more, and "swallow after" only that message. In each the
+    server's side stays open, as on a network that has failed. "swallow all" does that to every
+    link, and to new ones too.
     """
 
     def __init__(self, database, trigger, fault, skip=0):

@@ -40,8 +40,9 @@ what it counted, and names the bottleneck.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# Only the throwaway cluster needs a server on this machine.
-set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_RECOMMENDS postgresql)
+# Only the throwaway cluster needs a server on this machine. This is set for every package, since a
+# build without MPI has no components, and CPack then ignores what is set for one.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS postgresql)
 # The MPI module is a package of its own, so that the plain one does not depend on MPI.
 set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_NAME pgconc)

@@ -21,7 +21,9 @@ bool has_runs(const results::Results& results) {
 void Checkpoint::save_if_due(const results::Results& results) {
   const TimePoint start = Clock::now();
   if (start < due_ || !save(results, files_)) return;
-  if (!every_run_) due_ = start + 30 * (Clock::now() - start);
+  // One save that stalled must not put the next off for long.
+  if (!every_run_)
+    due_ = start + std::min<Duration>(30 * (Clock::now() - start), std::chrono::seconds(10));
 }
 
 bool Checkpoint::save_last_run(const results::Results& results) {

@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <numeric>
+#include <thread>
 
 #include "ledger.hpp"
 #include "marks.hpp"
@@ -12,6 +13,8 @@
 
 namespace pgconc::db {
 namespace {
+
+using namespace std::chrono_literals;
 
 constexpr std::string_view cannot_run_in_transaction = "25001";
 
@@ -82,7 +85,10 @@ void Schema::hold_lock() {
   const std::string lock =
       fmt::format("SELECT pg_try_advisory{}_lock(('x' || left(md5({}), 16))::bit(64)::bigint)",
                   holder_ ? "_xact" : "", quote("pgconc " + name_));
-  if (!owner.query(lock).is_true()) {
+  // The backend of a pgconc that has just ended may take a moment to follow it.
+  for (const TimePoint deadline = Clock::now() + 1s; !owner.query(lock).is_true();
+       std::this_thread::sleep_for(20ms)) {
+    if (Clock::now() < deadline) continue;
     throw RunError(fmt::format(
         "another pgconc is already using schema {} on this database; wait for it to finish, or "
         "choose another with --schema",

@@ -2,6 +2,7 @@
 
 #include "pgconc/engine/connection.hpp"
 
+#include <fmt/format.h>
 #include <libpq-fe.h>
 #include <poll.h>
 
@@ -100,14 +101,13 @@ void Connection::sleep(Duration duration) {
 
 bool Connection::send(const Request& request) {
   if (protocol_ == plan::Protocol::simple) return PQsendQuery(native(), request.text) == 1;
-  const std::string& name = prepared_names_[request.statement];
-  if (name.empty()) {
-    return PQsendQueryParams(native(), statements_[request.statement].sql.c_str(),
-                             request.value_count, nullptr, request.values, nullptr, nullptr,
-                             0) == 1;
+  const Statement& statement = statements_[request.statement];
+  if (protocol_ != plan::Protocol::prepared || !statement.preparable) {
+    return PQsendQueryParams(native(), statement.sql.c_str(), request.value_count, nullptr,
+                             request.values, nullptr, nullptr, 0) == 1;
   }
-  return PQsendQueryPrepared(native(), name.c_str(), request.value_count, request.values, nullptr,
-                             nullptr, 0) == 1;
+  return PQsendQueryPrepared(native(), fmt::format_int(request.statement).c_str(),
+                             request.value_count, request.values, nullptr, nullptr, 0) == 1;
 }
 
 /// False if the link broke.
@@ -139,9 +139,9 @@ bool Connection::receive(Result& result) {
 /// Takes all the results of one statement. The reader does not get the first `ignored`.
 bool Connection::collect(std::size_t statement, Reply& reply, RowReader* reader,
                          std::size_t ignored) {
-  if (sizes_[statement] == Size::maybe_large) {
-    if (reader == nullptr || !reader->needs_every_row()) PQsetSingleRowMode(native());
-    sizes_[statement] = Size::small;
+  if (!maybe_large_.empty() && maybe_large_.erase(statement) > 0 &&
+      (reader == nullptr || !reader->needs_every_row())) {
+    PQsetSingleRowMode(native());
   }
   for (Result result; receive(result);) {
     if (result && PQresultStatus(result.get()) == PGRES_SINGLE_TUPLE) {
@@ -162,8 +162,7 @@ bool Connection::collect(std::size_t statement, Reply& reply, RowReader* reader,
         [[fallthrough]];
       case PGRES_TUPLES_OK:
       case PGRES_EMPTY_QUERY:
-        if (PQresultMemorySize(result.get()) > large_result_bytes)
-          sizes_[statement] = Size::maybe_large;
+        if (PQresultMemorySize(result.get()) > large_result_bytes) maybe_large_.insert(statement);
         if (reader != nullptr) reader->read(Rows(result.get()));
         break;
       case PGRES_COPY_IN:
@@ -181,9 +180,9 @@ bool Connection::collect(std::size_t statement, Reply& reply, RowReader* reader,
 
 /// The same for a statement of pgconc's own, whose failure is charged to `statement`.
 bool Connection::collect_own(std::size_t statement, Reply& reply) {
-  const Size size = std::exchange(sizes_[statement], Size::small);
+  auto set_aside = maybe_large_.extract(statement);
   const bool intact = collect(statement, reply, nullptr);
-  sizes_[statement] = size;
+  maybe_large_.insert(std::move(set_aside));
   return intact;
 }
 
@@ -203,7 +202,7 @@ bool Connection::skip_rows(std::size_t statement, Result& result, RowReader* rea
     }
   }
   line_.end_wait();
-  if (bytes > large_result_bytes) sizes_[statement] = Size::maybe_large;
+  if (bytes > large_result_bytes) maybe_large_.insert(statement);
   if (intact && reader != nullptr && PQresultStatus(result.get()) == PGRES_TUPLES_OK) {
     reader->read(Rows(last.get(), count - 1));
   }

@@ -35,11 +35,9 @@ void Connection::Closer::operator()(pg_result* result) const {
 
 Connection::Connection(const Endpoint& endpoint, const std::vector<Statement>& statements,
                        plan::Protocol protocol)
-    : endpoint_(endpoint),
-      statements_(statements),
-      prepared_names_(statements.size()),
-      protocol_(protocol),
-      sizes_(std::max<std::size_t>(statements.size(), 1), Size::maybe_large) {}
+    : endpoint_(endpoint), statements_(statements), protocol_(protocol) {
+  for (std::size_t i = 0; i < statements.size(); ++i) maybe_large_.insert(i);
+}
 
 /// Makes a blocking call that gives a result. Throws if the connection broke.
 template <typename Call>
@@ -128,9 +126,8 @@ void Connection::prepare(const Stop& stop) {
   for (std::size_t i = 0; i < statements_.size(); ++i) {
     const Statement& statement = statements_[i];
     if (!statement.preparable) continue;
-    prepared_names_[i] = fmt::format("p{}", i);
     const Result result = block(stop, false, [&] {
-      return PQprepare(native(), prepared_names_[i].c_str(), (statement.sql + mark).c_str(), 0,
+      return PQprepare(native(), std::to_string(i).c_str(), (statement.sql + mark).c_str(), 0,
                        nullptr);
     });
     if (PQresultStatus(result.get()) == PGRES_COMMAND_OK) continue;

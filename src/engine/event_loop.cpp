@@ -6,7 +6,13 @@
 namespace pgconc::engine {
 
 EventLoop::Worker::Worker(EventLoop& loop, Lane& lane)
-    : loop_(loop), lane_(lane), socket_(lane.connection->socket()), fiber_([this] { work(); }) {
+    : loop_(loop),
+      lane_(lane),
+      connection_(lane.connection),
+      executor_(lane.executor.get()),
+      native_(connection_->native()),
+      socket_(lane.connection->socket()),
+      fiber_([this] { work(); }) {
   lane.connection->attach({this, lane.tally, &loop.stage_.control});
   watch(EPOLLIN);
 }
@@ -25,6 +31,7 @@ void EventLoop::Worker::sleep_until(TimePoint time) {
 
 void EventLoop::Worker::replace_socket(int socket) {
   socket_ = socket;
+  native_ = connection_->native();
   watched_ = 0;  // closing removed it, and its number may already be another's
 }
 
@@ -33,12 +40,17 @@ void EventLoop::Worker::assign(Client* client) {
   fiber_.resume();
 }
 
+void EventLoop::Worker::prefetch() const {
+  fiber_.prefetch();
+  engine::prefetch(connection_, sizeof(Connection) / cache_line);
+  engine::prefetch(native_, 16);
+  engine::prefetch(executor_, 4);
+  engine::prefetch(&lane_, 1);
+  engine::prefetch(client_, 1);
+}
+
 void EventLoop::Worker::on_socket_ready() {
   if (awaits_socket_) {
-    prefetch(lane_.connection, sizeof(Connection) / cache_line);
-    prefetch(lane_.executor.get(), 4);
-    prefetch(client_, 1);
-    prefetch(lane_.connection->native(), 16);
     fiber_.resume();
   } else {
     watch(0);  // an idle connection got a notice or was closed; it must not make the loop spin
@@ -125,8 +137,13 @@ void EventLoop::wait() {
       std::min(sleeping_.next_time(), has_free_worker() ? waiting_.next_time() : TimePoint::max());
   const bool is_due =
       next != TimePoint::max() && (stage_.control.aborted() || next <= Clock::now());
-  for (void* const owner : is_due ? poller_.poll() : poller_.wait_until(next)) {
-    static_cast<Worker*>(owner)->on_socket_ready();
+  const std::vector<void*>& ready = is_due ? poller_.poll() : poller_.wait_until(next);
+  // A few connections stay in the cache.
+  const std::size_t cold = ready.size() > 16 ? ready.size() : 0;
+  for (std::size_t i = 0; i < ready.size(); ++i) {
+    if (i + 2 < cold) prefetch(ready[i + 2], sizeof(Worker) / cache_line + 1);
+    if (i + 1 < cold) static_cast<Worker*>(ready[i + 1])->prefetch();
+    static_cast<Worker*>(ready[i])->on_socket_ready();
     // A freed connection goes to the next client at once, not after every other reply is read.
     if (pooled_ && !idle_.empty() && !waiting_.empty()) dispatch(Clock::now());
   }

@@ -32,6 +32,8 @@ class EventLoop {
 
     /// From the loop. A null client ends the fiber.
     void assign(Client* client);
+    /// Starts to load what `on_socket_ready` will need, and itself reads only this object.
+    void prefetch() const;
     void on_socket_ready();
     void on_time() { fiber_.resume(); }
 
@@ -42,6 +44,10 @@ class EventLoop {
 
     EventLoop& loop_;
     Lane& lane_;
+    // Copies, so that `prefetch` follows no pointer.
+    const Connection* connection_;
+    const Executor* executor_;
+    const void* native_;
     int socket_;
     Fiber fiber_;
     Client* client_ = nullptr;

@@ -93,10 +93,15 @@ Fiber::~Fiber() {
 }
 
 void Fiber::resume() {
-  const auto* const frames = static_cast<const char*>(state_->inside.registers);
-  const std::size_t lines = (static_cast<const char*>(state_->stack.sp) - frames) / cache_line;
-  prefetch(frames, std::min<std::size_t>(lines, 16));
   state_->jump(state_->outside, state_->inside);
+  frames_ = state_->inside.registers;
+  const auto depth = static_cast<const char*>(state_->stack.sp) - static_cast<const char*>(frames_);
+  frame_lines_ = std::min<std::size_t>(depth / cache_line, 16);
+}
+
+void Fiber::prefetch() const {
+  engine::prefetch(state_.get(), sizeof(State) / cache_line + 1);
+  engine::prefetch(frames_, frame_lines_);
 }
 
 void Fiber::suspend() {

@@ -20,9 +20,14 @@ class Fiber {
   /// From inside the body: returns to `resume`'s caller.
   void suspend();
 
+  /// Starts to load what `resume` will need, and itself reads only this object.
+  void prefetch() const;
+
  private:
   struct State;
   std::unique_ptr<State> state_;
+  const void* frames_ = nullptr;  ///< the innermost, while it is suspended
+  std::size_t frame_lines_ = 0;
 };
 
 }  // namespace pgconc::engine

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -208,7 +209,6 @@ class Connection {
   link::Native connection_;
   const Endpoint& endpoint_;
   const std::vector<Statement>& statements_;
-  std::vector<std::string> prepared_names_;  ///< empty for a statement that is not prepared
   plan::Protocol protocol_;
   link::Backend backend_;
   Attachment run_;
@@ -216,8 +216,7 @@ class Connection {
 
   /// Taking rows one at a time costs CPU, and taking them together memory. So a statement's are
   /// taken singly the first time, and after any result that was large.
-  enum class Size : std::uint8_t { small, maybe_large };
-  std::vector<Size> sizes_;
+  std::set<std::size_t> maybe_large_;  ///< soon empty, and then asking it reads no other memory
 
   std::vector<std::string> local_settings_;  ///< SET LOCAL statements; none unless they are needed
   std::string text_;

@@ -18,7 +18,7 @@ from rounds import Round, Sample
 @dataclass(frozen=True)
 class Comparison:
     take: Callable[[Round], Iterator[Sample]]
-    rounds: int = 5  # fewer where a round is slow, or its figure hardly varies
+    rounds: int = 5  # more where the margin is narrow; fewer where a round is slow
     max_connections: int = 100
     by_default: bool = True
 
@@ -26,10 +26,10 @@ class Comparison:
 COMPARISONS = {
     comparison.take.__name__: comparison
     for comparison in (
-        Comparison(lightness.select),
-        Comparison(lightness.two_threads),
-        Comparison(lightness.crowd, max_connections=320),
-        Comparison(lightness.tpcb),
+        Comparison(lightness.select, rounds=11),
+        Comparison(lightness.two_threads, rounds=11),
+        Comparison(lightness.crowd, rounds=11, max_connections=320),
+        Comparison(lightness.tpcb, rounds=11),
         Comparison(scale.idle_clients, rounds=3),
         Comparison(scale.many_threads, rounds=3),
         Comparison(scale.many_connections, rounds=3, max_connections=2020),

@@ -28,7 +28,7 @@ def parse_arguments() -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("names", nargs="*", metavar="COMPARISON", help="default: all but long_run")
-    parser.add_argument("--rounds", type=int, help="default: 5, or fewer of the slow comparisons")
+    parser.add_argument("--rounds", type=int, help="default: from 1 to 11, to suit each")
     arguments = parser.parse_args()
     for name in arguments.names:
         if name not in COMPARISONS:

@@ -11,6 +11,7 @@ import features
 import lightness
 import machines
 import order_entry
+import reporting
 import scale
 from rounds import Round, Sample
 
@@ -40,6 +41,7 @@ COMPARISONS = {
         Comparison(features.relay, rounds=3),
         Comparison(features.sampler, rounds=3),
         Comparison(features.load),
+        Comparison(reporting.reports, rounds=3),
         Comparison(order_entry.tpcc, rounds=3),
         Comparison(machines.ranks, rounds=3),
         Comparison(machines.terminal, rounds=3),

@@ -42,8 +42,7 @@ Home::Home(const ClusterOptions& options)
     : programs_(find_server_programs(options.programs)),
       account_(server_account()),
       folder_(choose_parent(options, account_), account_),
-      log_(folder_.create_file("log")),
-      configuration_(folder_.share_file(configuration_file, "")) {
+      log_(folder_.create_file("log")) {
   if (!can_hold_socket(folder_.path())) socket_folder_.emplace("/tmp", account_);
 }
 
@@ -75,10 +74,7 @@ Process::Launch Home::server_launch(const std::string& server, int port) const {
 void Home::configure(const std::string& server, const Configuration& settings) const {
   std::string text = "include " + file_quoted(data_folder(server) + "/postgresql.conf") + "\n";
   for (const auto& [name, value] : settings) text += name + " = " + file_quoted(value) + "\n";
-  const int file = configuration_.get();
-  if (ftruncate(file, 0) != 0 || lseek(file, 0, SEEK_SET) != 0 || !write_all(file, text)) {
-    throw_system_error("cannot write the throwaway cluster's configuration");
-  }
+  folder_.share_file(configuration_file, text);
 }
 
 void Home::forget_log() const {

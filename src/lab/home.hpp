@@ -43,7 +43,6 @@ class Home {
   PrivateFolder folder_;
   std::optional<PrivateFolder> socket_folder_;
   Descriptor log_;
-  Descriptor configuration_;
 };
 
 /// Polls `holds` until it is true. False if `patience` ran out first. Throws `Interrupted`.

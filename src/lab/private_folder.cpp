@@ -7,6 +7,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <thread>
@@ -93,9 +94,12 @@ Descriptor PrivateFolder::create_file(const std::string& name) const {
 }
 
 Descriptor PrivateFolder::share_file(const std::string& name, std::string_view content) const {
-  Descriptor file = create_file(name);
+  const std::string draft = name + ".new";
+  unlink(file_path(draft).c_str());
+  Descriptor file = create_file(draft);
   if (!file || !write_all(file.get(), content) ||
-      (account_ && fchown(file.get(), account_->user, account_->group) != 0)) {
+      (account_ && fchown(file.get(), account_->user, account_->group) != 0) ||
+      rename(file_path(draft).c_str(), file_path(name).c_str()) != 0) {
     throw_system_error("cannot write " + file_path(name));
   }
   return file;

@@ -23,7 +23,8 @@ class PrivateFolder {
 
   /// Creates a file of pgconc's own, where the server's user cannot put a link in its place.
   Descriptor create_file(const std::string& name) const;
-  /// Likewise, but with `content`, and for the server's user to read and write. Throws `RunError`.
+  /// Likewise, but with `content`, and for the server's user to read and write. It replaces
+  /// an earlier one whole, since a server may be reading that. Throws `RunError`.
   Descriptor share_file(const std::string& name, std::string_view content) const;
   std::string file_path(const std::string& name) const { return outer_ + "/" + name; }
 

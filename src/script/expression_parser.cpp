@@ -133,9 +133,9 @@ Expression constant(Value value) {
   return {Op::constant, value};
 }
 
-class Parser {
+class ExpressionParser {
  public:
-  explicit Parser(Cursor& cursor) : cursor_(cursor), token_(read_token(cursor)) {}
+  explicit ExpressionParser(Cursor& cursor) : cursor_(cursor), token_(read_token(cursor)) {}
 
   Expression parse_all() {
     Expression expression = parse(any);
@@ -337,7 +337,7 @@ class Parser {
 }  // namespace
 
 Expression read_expression(Cursor& cursor) {
-  return Parser(cursor).parse_all();
+  return ExpressionParser(cursor).parse_all();
 }
 
 }  // namespace pgconc::script

@@ -149,8 +149,8 @@ class Loader {
   std::atomic<int> finished_{0};
 };
 
-void fill(const Destination& destination, std::int64_t scale,
-          const std::function<void(double)>& done) {
+void fill_tables(const Destination& destination, std::int64_t scale,
+                 const std::function<void(double)>& done) {
   Loader(destination, scale).load(done);
 }
 
@@ -170,7 +170,7 @@ const LargeTables& order_entry_tables() {
                                   most_warehouses,
                                   "order_entry/tables.sql",
                                   "order_entry/loaded.sql",
-                                  fill};
+                                  fill_tables};
   return tables;
 }
 

@@ -73,7 +73,7 @@ require_for_unit_tests() { require_for_running "${unit_test_packages[@]}" "$@"; 
 require_for_all_tests() {
   require_for_unit_tests python3-pytest python3-pytest-xdist python3-psycopg2 python3-openpyxl \
     python3-odf chromium chromium-sandbox openssl jq zsh groff-base dpkg-dev file pgbouncer \
-    iproute2 libopenmpi-dev openmpi-bin
+    iproute2 libopenmpi-dev openmpi-bin time
 }
 
 # is_configured FOLDER NAME=VALUE...

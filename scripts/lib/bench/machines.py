@@ -57,7 +57,6 @@ def terminal_costs(server: Server) -> tuple[float, float]:
     load = "--task tpcc --scale 2 --connections 8 --threads 1 --rate 100 --sample-interval 0"
     # The first run loads the tables, which takes memory of its own.
     run_ranks(server, f"{load} --clients {few} --duration 1s")
-    # No process appears smaller than this script, so both sides of the difference are large.
     small, run = run_ranks(server, f"{load} --clients {terminals} --duration 10s")
     large, _ = run_ranks(server, f"{load} --clients {2 * terminals} --duration 1s")
     cpu = run["client_cpu_us"] / (run["committed"] + run["rolled_back"])

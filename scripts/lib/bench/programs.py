@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import tempfile
 import time
@@ -20,17 +21,24 @@ class Finished:
     output: str
     seconds: float
     cpu_seconds: float
-    peak_megabytes: float  # never below that of this script, which Linux hands on to a child
+    peak_megabytes: float
 
 
 def observe(*command: str | Path) -> Finished:
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+    with (
+        tempfile.TemporaryFile("w+") as output,
+        tempfile.TemporaryFile("w+") as errors,
+        tempfile.NamedTemporaryFile("w+") as peak,
+    ):
+        # Linux hands this script's own peak memory on to a child. `time` is smaller than any
+        # program measured, so the peak of its child is the child's own.
+        watched = ("time", "--format=%M", "--output", peak.name, *command)
         start = time.perf_counter()
-        with subprocess.Popen(command, stdout=output, stderr=errors) as process:
+        with subprocess.Popen(watched, stdout=output, stderr=errors, preexec_fn=os.setpgrp) as job:
             try:
-                _, status, usage = os.wait4(process.pid, 0)
+                _, status, usage = os.wait4(job.pid, 0)
             except BaseException:
-                process.kill()
+                os.killpg(job.pid, signal.SIGKILL)
                 raise
         seconds = time.perf_counter() - start
         if status != 0:
@@ -38,7 +46,7 @@ def observe(*command: str | Path) -> Finished:
             raise BenchError(f"{' '.join(map(str, command))} failed:\n{errors.read()}")
         output.seek(0)
         cpu_seconds = usage.ru_utime + usage.ru_stime
-        return Finished(output.read(), seconds, cpu_seconds, usage.ru_maxrss * 1024 / 1e6)
+        return Finished(output.read(), seconds, cpu_seconds, int(peak.read()) * 1024 / 1e6)
 
 
 def pgconc_command(server: Server, options: str) -> list[str]:

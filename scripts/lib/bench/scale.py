@@ -55,12 +55,9 @@ def long_run(round_: Round) -> Iterator[Sample]:
     """the peak memory of a 20-minute run, against a 2-minute one; only if named"""
     options = f"{work(round_)} --clients 10 --rate 1000"
 
-    # Linux hands this script's own peak on to a child, and `time` is smaller than pgconc.
     def peak_megabytes(duration: str) -> float:
-        record = round_.server.folder / f"peak-{duration}"
         command = pgconc_command(round_.server, f"{options} --duration {duration}")
-        observe("time", "--format=%M", "--output", record, *command)
-        return int(record.read_text()) * 1024 / 1e6
+        return observe(*command).peak_megabytes
 
     long, short = round_.both(partial(peak_megabytes, "20min"), partial(peak_megabytes, "2min"))
     yield Sample("resident memory, 20 / 2 minutes", "MB", long, short, "<=", 1.1)

@@ -18,6 +18,10 @@ set(PGCONC_SANITIZE "" CACHE STRING "Sanitizers: address, undefined, address,und
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers)
+if(CMAKE_UNITY_BUILD)
+  # In one piece, a file sees the others' private names, and GCC takes every file for a header.
+  add_compile_options(-Wno-shadow $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endif()
 if(PGCONC_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -82,10 +82,15 @@ void drop_optional(Strips& strips, std::size_t width) {
   if (width_of(kept, narrow_gap) <= width) strips = std::move(kept);
 }
 
+/// References to notes can be left out, since the notes name their rows.
+bool holds_references(const Strip& strip) {
+  return strip.column->optional && strip.column->header.empty();
+}
+
 /// For a table that is only a little too wide, gives up what matters least: the references to
-/// notes, which name their rows anyway, the ends of long remarks, and the second space of a gap.
+/// notes, the ends of long remarks, and the second space of a gap.
 std::optional<Strips> squeezed(Strips strips, std::size_t labels, std::size_t width) {
-  if (strips.back().column->optional && strips.back().column->header.empty()) strips.pop_back();
+  if (holds_references(strips.back())) strips.pop_back();
   for (std::size_t i = labels; i < strips.size(); ++i) {
     const std::size_t excess = width_of(strips, 1) - std::min(width, width_of(strips, 1));
     if (excess + shortest_cut <= strips[i].width) cut(strips[i], strips[i].width - excess);
@@ -159,6 +164,7 @@ std::string draw_terminal_table(const Table& table, const Terminal& terminal) {
   Strips piece;
   for (Strip& strip : strips) {
     const bool overflows = width_of(piece, narrow_gap) + narrow_gap + strip.width > terminal.width;
+    if (overflows && holds_references(strip)) continue;
     if (overflows && piece.size() > labels) {
       pieces.push_back(draw_strips(piece, terminal));
       piece.resize(labels);

@@ -52,6 +52,18 @@ TEST(Terminal, NarrowsGapsThenDropsOptionalColumnsThenSplits) {
       "name       a\nfirst   1111\n\nname       b\nfirst   2222\n\nname       c\nfirst   3333\n");
 }
 
+TEST(Terminal, GivesReferencesToNotesNoPieceOfTheirOwn) {
+  const Document document =
+      document_of(Table{"",
+                        {{"name"}, {"a", true}, {"b", true}, {"", false, true}},
+                        {{{"first"}, {"111111"}, {"222222"}, {"[1]"}}}});
+  const auto at = [&](std::size_t width) {
+    return render(document, Format::table, {false, width});
+  };
+  EXPECT_EQ(at(18), "name         a\nfirst   111111\n\nname        b\nfirst  222222  [1]\n");
+  EXPECT_EQ(at(17), "name         a\nfirst   111111\n\nname         b\nfirst   222222\n");
+}
+
 TEST(Terminal, AlignsMeansAndMargins) {
   const Table table{"", {{"t", true}}, {{{"152 ± 9"}}, {{"1,790 ± 61"}}, {{"33"}}}, 0};
   EXPECT_EQ(render(document_of(table), Format::table),

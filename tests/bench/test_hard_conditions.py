@@ -5,16 +5,11 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 
 import pytest
 from conftest import Server
 
 ONCE = ["--repetitions", 1, "--isolation", "read_committed"]
-# A process's peak includes that of its parent, which for pytest depends on the tests before.
-PEAK_KB = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 @contextlib.contextmanager
@@ -120,8 +115,10 @@ def test_a_result_of_200_mb_takes_no_memory(pgconc, once, form, rows):
         f"SELECT repeat('x', {200_000_000 // rows}) AS x, generate_series(1, {rows})"
     )
     arguments = ["-f", pgconc.write("s.sql", script), "-c", 1, "-o", "r.json", "--quiet"]
-    program, pgconc.path = pgconc.path, sys.executable
-    assert int(pgconc("-c", PEAK_KB, program, *once, *arguments).stdout) < 150 * 1024
+    # A process's peak includes that of its parent, which for pytest depends on the tests before.
+    program, pgconc.path = pgconc.path, "time"
+    pgconc("--format=%M", "--output=peak_kb", program, *once, *arguments)
+    assert int((pgconc.folder / "peak_kb").read_text()) < 150 * 1024
     assert json.loads((pgconc.folder / "r.json").read_text())["cells"][0]["summary"]["committed"]
 
 

@@ -31,10 +31,11 @@ pgconc_part(script USES base)
 pgconc_part(results USES plan LIBRARIES Boost::headers nlohmann_json::nlohmann_json)
 pgconc_part(analysis USES results)
 pgconc_part(link USES base LIBRARIES PkgConfig::libpq Threads::Threads)
-pgconc_part(engine USES link results LIBRARIES Boost::context PkgConfig::libpq Threads::Threads)
+pgconc_part(engine USES link results script
+            LIBRARIES Boost::context PkgConfig::libpq Threads::Threads)
 pgconc_part(report USES analysis LIBRARIES nlohmann_json::nlohmann_json PkgConfig::libzip
                                            PkgConfig::pugixml PkgConfig::xlsxwriter)
-pgconc_part(db USES link LIBRARIES PkgConfig::libpqxx PkgConfig::libpq)
+pgconc_part(db USES link script LIBRARIES PkgConfig::libpqxx PkgConfig::libpq)
 pgconc_part(lab USES db LIBRARIES Threads::Threads)
 
 # The throwaway server preloads this, and has no sanitizer's runtime. pgconc carries a copy.

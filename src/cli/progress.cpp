@@ -97,6 +97,10 @@ void Progress::checking(const std::string& task) {
   expected_end_.reset();
 }
 
+void Progress::warn(const std::string& text) {
+  if (warnings_.insert(text).second) print_warning(text);
+}
+
 void Progress::run_ended(const results::Results& results, std::size_t cell) {
   latest_[cell] = Clock::now() - run_start_;
   const results::Cell& ended = results.cells[cell];

@@ -19,6 +19,7 @@ class Progress : public bench::Listener {
   void run_begins(const results::Results& results, std::size_t cell) override;
   void loading(const std::string& what, double done) override;
   void checking(const std::string& task) override;
+  void warn(const std::string& text) override;
   void run_ended(const results::Results& results, std::size_t cell) override;
 
  private:
@@ -30,6 +31,7 @@ class Progress : public bench::Listener {
   const bench::Job& job_;
   std::vector<std::optional<Duration>> latest_;  ///< each cell's last run, with set-up and checks
   std::vector<std::int64_t> goals_;
+  std::set<std::string> warnings_;
   std::int64_t done_ = 0;
   std::int64_t total_ = 0;
   TimePoint run_start_;

@@ -4,6 +4,7 @@
 #include <libpq-fe.h>
 
 #include "pgconc/db/plain_connection.hpp"
+#include "pgconc/script/statement.hpp"
 
 namespace pgconc::db {
 
@@ -64,8 +65,10 @@ void demand_admin_target(const std::string& what) {
 
 void check_poolable(const std::vector<Command>& commands) {
   for (const Command& command : commands) {
-    if (command.keyword == "vacuum" || link::may_outlast_transaction(command.sql))
-      demand_admin_target(command.where + ": this");
+    for (const script::Statement& statement : script::classify(command.sql)) {
+      if (statement.starts_with({"vacuum"}) || statement.outlasts_transaction)
+        demand_admin_target(command.where + ": this");
+    }
   }
 }
 

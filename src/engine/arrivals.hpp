@@ -1,50 +1,40 @@
 #pragma once
 
-#include <atomic>
-#include <cmath>
+#include <functional>
+#include <mutex>
+#include <optional>
 
-#include "pgconc/base/clock.hpp"
 #include "pgconc/base/random.hpp"
+#include "pgconc/plan/plan.hpp"
 
 namespace pgconc::engine {
 
 /// One Poisson stream of arrivals for all clients. A client that becomes free takes the next
 /// arrival, even one long overdue, so a backlog needs no memory, and no arrival waits for a busy
-/// client while another is idle. Any thread may call `take`.
+/// client while another is idle. Ranks draw the same stream, and take its arrivals in turn.
 class Arrivals {
  public:
-  Arrivals(double rate, std::uint64_t seed) : rate_(rate), seed_(seed) {}
+  /// `load` has a rate.
+  Arrivals(const plan::Load& load, std::uint64_t seed);
 
-  /// When the next arrival is due, counted from the launch.
-  Duration take() {
-    Random random(Random::derive(seed_, taken_.fetch_add(1, std::memory_order_relaxed)));
-    const std::int64_t gap = from_seconds(-std::log1p(-random.fraction()) / rate_).count();
-    std::int64_t before = latest_.load(std::memory_order_relaxed);
-    std::int64_t after = 0;
-    do {
-      after = std::min(before + gap, never);
-    } while (!latest_.compare_exchange_weak(before, after, std::memory_order_relaxed));
-    return Duration(after);
-  }
+  /// When the next arrival is due, counted from the launch. Nothing once the run's count or its
+  /// time is used up. Any thread may call it.
+  std::optional<Duration> take();
 
-  /// Takes and counts the arrivals due before `end`. Beyond a million it gives their expected
-  /// number, which is then right to about 0.1%.
-  std::int64_t take_all_before(Duration end) {
-    const double expected = rate_ * to_seconds(end - Duration(latest_.load()));
-    if (expected > 1e6) return std::llround(expected);
-    std::int64_t count = 0;
-    while (take() < end) ++count;
-    return count;
-  }
+  /// Takes the rest of a timed run's, and tells `visit` when how many were due. Beyond a million it
+  /// gives their expected number, evenly spread, which is then right to about 0.1%.
+  void take_rest(const std::function<void(Duration due, std::int64_t count)>& visit);
 
  private:
-  /// Ten years, so that many clients at a tiny rate cannot overflow the sum.
-  static constexpr std::int64_t never = 315'360'000'000'000'000;
-
   double rate_;
-  std::uint64_t seed_;
-  std::atomic<std::uint64_t> taken_{0};
-  std::atomic<std::int64_t> latest_{0};
+  plan::Share share_;
+  std::int64_t most_;
+  Duration end_;
+
+  std::mutex mutex_;
+  Random random_;
+  std::int64_t drawn_ = 0;
+  Duration latest_{};
 };
 
 }  // namespace pgconc::engine

@@ -7,28 +7,24 @@
 #include <poll.h>
 
 #include "control.hpp"
+#include "local_settings.hpp"
 #include "tally.hpp"
 
 namespace pgconc::engine {
 namespace {
 
-using link::or_empty;
-using Role = Statement::Role;
+using script::Role;
 using Status = Reply::Status;
 
 constexpr std::size_t large_result_bytes = std::size_t{4} << 20U;
 
-bool has_tag(const PGresult* result, std::string_view tag) {
-  return PQcmdStatus(const_cast<PGresult*>(result)) == tag;
-}
-
-/// Classifies by the server's source file, since the message depends on its language.
-std::optional<Conflict> conflict_in(const PGresult* result, std::string_view sqlstate) {
-  if (sqlstate == "40P01") return Conflict::deadlock;
-  if (sqlstate != "40001") return std::nullopt;
-  return ends_with(or_empty(PQresultErrorField(result, PG_DIAG_SOURCE_FILE)), "predicate.c")
-             ? Conflict::dependency
-             : Conflict::concurrent_update;
+/// Whether a variable that is pasted into it could change what it does to the transaction.
+bool depends_on_values(const script::Statement& part) {
+  const auto is_variable = [](const script::Token& token) {
+    return token.kind == script::Token::Kind::parameter;
+  };
+  if (part.role == Role::other || part.role == Role::call) return is_variable(part.tokens.front());
+  return std::any_of(part.tokens.begin(), part.tokens.end(), is_variable);
 }
 
 }  // namespace
@@ -48,42 +44,79 @@ const char* Rows::value(int row, int column) const {
 
 Reply Connection::execute(const Request& request, RowReader* reader) {
   if (run_.control->aborted()) return refused(request.statement);
-  const Role role = statements_[request.statement].role;
+  const Statement& statement = statements_[request.statement];
   const bool was_in_transaction = in_transaction();
   const bool sets = !local_settings_.empty() && !was_in_transaction;
-  if (sets && role == Role::other && protocol_ != plan::Protocol::simple)
+  if (sets && protocol_ != plan::Protocol::simple && !delimits(statement.role()))
     return execute_wrapped(request, reader);
   const bool timed = run_.tally->times_statements();
   const TimePoint sent = timed ? Clock::now() : TimePoint();
+  const std::vector<script::Statement>& parts = parts_of(request);
+  const auto leading = static_cast<std::ptrdiff_t>(sets ? local_settings_.size() : 0);
+  tracker_.start_request(was_in_transaction);
   Reply reply;
   if (!(sets ? send_with_settings(request) : send(request))) return broken(false, reply);
-  if (!flush() || !collect(request.statement, reply, reader, sets ? local_settings_.size() : 0)) {
-    // Statements that are joined into one may hold a commit anywhere.
-    const bool joined = contains(statements_[request.statement].sql, ';');
-    return broken(role == Role::commit || (role == Role::other && (!was_in_transaction || joined)),
-                  reply);
+  if (!flush() || !collect({request.statement, &parts, reader, -leading}, reply)) {
+    CommitInDoubt doubt(was_in_transaction);
+    for (const script::Statement& part : parts) doubt.add(part);
+    doubt.synchronize();
+    doubt_prepared(parts);
+    return broken(doubt.holds(), reply);
   }
-  // ROLLBACK TO SAVEPOINT has the same tag, and leaves the transaction open.
-  reply.rolled_back = reply.rolled_back && !in_transaction();
+  tracker_.synchronize();
+  if (!restoring_sql_.empty() && reply.ok() && resets_settings(statement) &&
+      !run_own(restoring_sql_, reply)) {
+    return broken(false, reply);
+  }
   if (timed) run_.tally->count_statement(request.statement, sent, Clock::now());
-  return reply;
+  return conclude(reply);
+}
+
+const std::vector<script::Statement>& Connection::parts_of(const Request& request) {
+  const std::vector<script::Statement>& parts = statements_[request.statement].parts;
+  if (request.text == nullptr || std::none_of(parts.begin(), parts.end(), depends_on_values))
+    return parts;
+  return pasted_parts_ = script::classify(request.text);
 }
 
 bool Connection::in_transaction() const {
   return in_pipeline_ || PQtransactionStatus(native()) != PQTRANS_IDLE;
 }
 
+Reply Connection::begin(const script::Modes& modes) {
+  tracker_.start_request(false);
+  Reply reply;
+  if (!run_own("BEGIN" + modes.sql(), reply)) return broken(false, reply);
+  tracker_.name_modes(modes);
+  return reply;
+}
+
 bool Connection::roll_back() {
   if (!is_open()) return false;
-  if (!in_transaction()) return true;
   // A cancel request meant for the statement before may hit this one, so try until it is through.
   for (int attempt = 0; attempt < 3 && in_transaction(); ++attempt) {
     Reply reply{Status::error};  // keeps `error_` as the failure that led here
-    if (PQsendQuery(native(), "ROLLBACK") != 1 || !flush() || !collect_own(0, reply)) break;
+    if (!run_own("ROLLBACK", reply)) break;
   }
   if (!in_transaction()) return true;
   broken(false, {});
   return false;
+}
+
+bool Connection::roll_back_prepared(const std::string& name) {
+  if (!is_open()) return false;
+  const ServerError cause = error_;
+  Reply reply;
+  if (!run_own("ROLLBACK PREPARED " + literal(native(), name), reply)) {
+    broken(false, reply);
+    return false;
+  }
+  return std::exchange(error_, cause).sqlstate == undefined_object || reply.ok();
+}
+
+/// One round trip for a statement of pgconc's own. False if the link broke.
+bool Connection::run_own(const std::string& sql, Reply& reply) {
+  return PQsendQuery(native(), sql.c_str()) == 1 && flush() && collect({}, reply);
 }
 
 bool Connection::is_alive() {
@@ -136,17 +169,18 @@ bool Connection::receive(Result& result) {
   return PQstatus(native()) == CONNECTION_OK;
 }
 
-/// Takes all the results of one statement. The reader does not get the first `ignored`.
-bool Connection::collect(std::size_t statement, Reply& reply, RowReader* reader,
-                         std::size_t ignored) {
-  if (!maybe_large_.empty() && maybe_large_.erase(statement) > 0 &&
-      (reader == nullptr || !reader->needs_every_row())) {
+/// Takes all the results of one request.
+bool Connection::collect(Answer answer, Reply& reply) {
+  if (!maybe_large_.empty() && answer.parts != nullptr &&
+      maybe_large_.erase(answer.statement) > 0 &&
+      (answer.reader == nullptr || !answer.reader->needs_every_row())) {
     PQsetSingleRowMode(native());
   }
   for (Result result; receive(result);) {
+    bool is_read = answer.reader == nullptr || answer.position < 0;
     if (result && PQresultStatus(result.get()) == PGRES_SINGLE_TUPLE) {
-      if (!skip_rows(statement, result, reader)) return false;
-      if (PQresultStatus(result.get()) == PGRES_TUPLES_OK) continue;
+      if (!skip_rows(answer, result)) return false;
+      is_read = true;
     }
     if (!result) {
       while (PGnotify* notification = PQnotifies(native())) PQfreemem(notification);
@@ -154,16 +188,13 @@ bool Connection::collect(std::size_t statement, Reply& reply, RowReader* reader,
     }
     switch (PQresultStatus(result.get())) {
       case PGRES_COMMAND_OK:
-        reply.rolled_back = reply.rolled_back || has_tag(result.get(), "ROLLBACK");
-        if (ignored > 0) {
-          --ignored;
-          break;
-        }
-        [[fallthrough]];
       case PGRES_TUPLES_OK:
       case PGRES_EMPTY_QUERY:
-        if (PQresultMemorySize(result.get()) > large_result_bytes) maybe_large_.insert(statement);
-        if (reader != nullptr) reader->read(Rows(result.get()));
+        if (PQresultMemorySize(result.get()) > large_result_bytes)
+          maybe_large_.insert(answer.statement);
+        if (!is_read) answer.reader->read(Rows(result.get()));
+        note_success(answer, result.get());
+        ++answer.position;
         break;
       case PGRES_COPY_IN:
       case PGRES_COPY_OUT:
@@ -172,22 +203,15 @@ bool Connection::collect(std::size_t statement, Reply& reply, RowReader* reader,
       case PGRES_PIPELINE_ABORTED:
         break;
       default:
-        note_failure(statement, result.get(), reply);
+        note_failure(answer, result.get(), reply);
     }
   }
   return false;
 }
 
-/// The same for a statement of pgconc's own, whose failure is charged to `statement`.
-bool Connection::collect_own(std::size_t statement, Reply& reply) {
-  auto set_aside = maybe_large_.extract(statement);
-  const bool intact = collect(statement, reply, nullptr);
-  maybe_large_.insert(std::move(set_aside));
-  return intact;
-}
-
 /// From the first of the rows that come singly to the result that ends them, keeping only the last.
-bool Connection::skip_rows(std::size_t statement, Result& result, RowReader* reader) {
+bool Connection::skip_rows(const Answer& answer, Result& result) {
+  RowReader* const reader = answer.reader;
   Result last;
   std::int64_t count = 0;
   std::size_t bytes = 0;
@@ -202,7 +226,7 @@ bool Connection::skip_rows(std::size_t statement, Result& result, RowReader* rea
     }
   }
   line_.end_wait();
-  if (bytes > large_result_bytes) maybe_large_.insert(statement);
+  if (bytes > large_result_bytes) maybe_large_.insert(answer.statement);
   if (intact && reader != nullptr && PQresultStatus(result.get()) == PGRES_TUPLES_OK) {
     reader->read(Rows(last.get(), count - 1));
   }
@@ -221,37 +245,6 @@ bool Connection::finish_copy(const pg_result* result) {
     if (length > 0) continue;
     if (!await_input(false)) return false;
   }
-}
-
-void Connection::note_failure(std::size_t statement, const pg_result* result, Reply& reply) {
-  if (!reply.ok()) return;
-  error_.statement = statement;
-  error_.sqlstate = or_empty(PQresultErrorField(result, PG_DIAG_SQLSTATE));
-  const char* primary = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
-  error_.message = primary != nullptr ? primary : PQresultErrorMessage(result);
-  const std::optional<Conflict> conflict = conflict_in(result, error_.sqlstate);
-  if (conflict) error_.conflict = *conflict;
-  reply.status = conflict ? Status::conflict : Status::error;
-}
-
-Reply Connection::broken(bool may_have_committed, const Reply& so_far) {
-  // The server's last words, such as "terminating connection", say more than libpq's.
-  if (so_far.ok() && is_open()) {
-    const std::optional<link::Line::Silence> silence = line_.silence();
-    error_.sqlstate = "08006";
-    error_.message = silence ? silence->cause : split(PQerrorMessage(native()), '\n').front();
-  }
-  connection_.reset();
-  in_pipeline_ = false;
-  run_.waiter->replace_socket(-1);
-  return {may_have_committed ? Status::in_doubt : Status::lost};
-}
-
-Reply Connection::refused(std::size_t statement) {
-  error_.statement = statement;
-  error_.sqlstate = query_canceled;
-  error_.message = "the run ended";
-  return {Status::error};
 }
 
 }  // namespace pgconc::engine

@@ -2,73 +2,62 @@
 
 #include <libpq-fe.h>
 
+#include "local_settings.hpp"
 #include "pgconc/engine/connection.hpp"
 #include "tally.hpp"
 
 namespace pgconc::engine {
 namespace {
 
-using Role = Statement::Role;
-
-/// Follows the transactions within a pipeline, of which libpq says nothing until its end.
-class Ledger final : public RowReader {
+/// A statement of a pipeline takes from the answer before it to its own, and any commit that
+/// follows at a synchronization point.
+class StatementTimer {
  public:
-  explicit Ledger(bool in_block) : in_block_(in_block) {}
+  explicit StatementTimer(Tally& tally) : tally_(tally) { extend(); }
 
-  /// Before a statement's results, which it passes on to `reader`, if there is one.
-  void open_statement(RowReader* reader) { reader_ = reader; }
-
-  void read(const Rows& rows) override {
-    succeeded_ = true;
-    if (reader_ != nullptr) reader_->read(rows);
+  void answered(std::size_t statement) {
+    if (!tally_.times_statements()) return;
+    finish();
+    statement_ = statement;
+    start_ = std::exchange(end_, Clock::now());
   }
-  bool needs_every_row() const override { return reader_ != nullptr && reader_->needs_every_row(); }
-
-  /// After a statement's results. False if it failed or was skipped.
-  bool close_statement(Role role) {
-    implicit_work_ = false;
-    if (!std::exchange(succeeded_, false)) return false;
-    if (role == Role::other) {
-      implicit_work_ = !in_block_;
-    } else {
-      in_block_ = role == Role::begin;
-      (role == Role::commit ? committed_ : rolled_back_) |= !in_block_;
-    }
-    return true;
+  void extend() {
+    if (tally_.times_statements()) end_ = Clock::now();
   }
-
-  /// A synchronization point commits what ran outside BEGIN, unless that commit fails.
-  void close_segment(bool failed) { committed_ |= std::exchange(implicit_work_, false) && !failed; }
-
-  bool committed() const { return committed_; }
-  bool rolled_back() const { return rolled_back_; }
+  void finish() {
+    if (statement_) tally_.count_statement(*statement_, start_, end_);
+  }
 
  private:
-  bool in_block_;
-  RowReader* reader_ = nullptr;
-  bool succeeded_ = false;
-  bool implicit_work_ = false;
-  bool committed_ = false;
-  bool rolled_back_ = false;
+  Tally& tally_;
+  std::optional<std::size_t> statement_;
+  TimePoint start_;
+  TimePoint end_;
 };
 
 }  // namespace
 
 void Connection::start_pipeline() {
   queued_.clear();
-  pipeline_began_in_block_ = in_transaction();
-  queued_block_ = pipeline_began_in_block_ ? Block::scripts : Block::none;
+  tracker_.start_request(in_transaction());
+  queued_block_ = tracker_.began_in_block() ? Block::scripts : Block::none;
   pipeline_sent_ = PQenterPipelineMode(native()) == 1;
   in_pipeline_ = true;
 }
 
 void Connection::queue(const Request& request, RowReader* reader) {
   local_settings_.empty() ? queue_as_it_is(request, reader) : queue_with_settings(request, reader);
+  if (!restoring_sql_.empty() && resets_settings(statements_[request.statement]))
+    queue_own(restoring_sql_.c_str());
 }
 
 void Connection::queue_as_it_is(const Request& request, RowReader* reader) {
   queued_.emplace_back(request.statement, reader);
   pipeline_sent_ = pipeline_sent_ && send(request);
+  // The server would otherwise hold all answers back, and the first would seem to take all the
+  // time.
+  if (run_.tally->times_statements())
+    pipeline_sent_ = pipeline_sent_ && PQsendFlushRequest(native()) == 1;
 }
 
 void Connection::sync_pipeline() {
@@ -81,69 +70,53 @@ void Connection::sync_pipeline() {
 }
 
 Reply Connection::end_pipeline() {
-  const bool timed = run_.tally->times_statements();
-  TimePoint previous = timed ? Clock::now() : TimePoint();
+  StatementTimer timer(*run_.tally);
   sync_pipeline();
   in_pipeline_ = false;
   Reply reply;
-  if (!pipeline_sent_ || !flush()) return broken(pipeline_may_commit(), reply);
-  Ledger ledger(pipeline_began_in_block_);
+  bool intact = pipeline_sent_ && flush();
   std::size_t latest = 0;
-  bool failed = false;  // at the end of the segment, where its implicit transaction commits
   for (const auto& [statement, reader] : queued_) {
+    if (!intact) break;
     if (statement == own_mark) {
-      const bool was_ok = reply.ok();
-      if (!collect_own(latest, reply)) return broken(pipeline_may_commit(), reply);
-      failed = failed || (was_ok && !reply.ok());
-      continue;
-    }
-    if (statement == sync_mark) {
-      if (!await_sync(latest, reply, failed)) return broken(pipeline_may_commit(), reply);
-      ledger.close_segment(std::exchange(failed, false));
-      continue;
-    }
-    latest = statement;
-    ledger.open_statement(reader);
-    if (!collect(statement, reply, &ledger)) return broken(pipeline_may_commit(), reply);
-    const bool failed_here = !reply.ok() && error_.statement == statement;
-    if ((ledger.close_statement(statements_[statement].role) || failed_here) && timed) {
-      const TimePoint now = Clock::now();
-      run_.tally->count_statement(statement, std::exchange(previous, now), now);
+      intact = collect({latest}, reply);
+    } else if (statement == sync_mark) {
+      intact = await_sync(latest, reply);
+      timer.extend();
+    } else {
+      latest = statement;
+      // After a failure the server skips statements, which then have no time.
+      const bool runs = reply.ok();
+      intact = collect({statement, &statements_[statement].parts, reader}, reply);
+      if (runs && intact) timer.answered(statement);
     }
   }
-  if (PQexitPipelineMode(native()) != 1) return broken(pipeline_may_commit(), reply);
-  reply.rolled_back = ledger.rolled_back();
-  // Sending the pipeline again would repeat the transactions in it that did commit.
-  if (reply.status == Reply::Status::conflict && ledger.committed())
-    reply.status = Reply::Status::error;
-  return reply;
+  timer.finish();
+  if (intact && PQexitPipelineMode(native()) == 1) return conclude(reply);
+  return broken(pipeline_may_commit(), reply);
 }
 
 bool Connection::pipeline_may_commit() const {
-  bool in_block = pipeline_began_in_block_;
-  bool implicit_work = false;
+  CommitInDoubt doubt(tracker_.began_in_block());
   for (const auto& [statement, reader] : queued_) {
-    if (statement == own_mark) continue;
-    if (statement == sync_mark) {
-      if (implicit_work) return true;
-      continue;
-    }
-    const Role role = statements_[statement].role;
-    if (role == Role::commit) return true;
-    if (role != Role::other) in_block = role == Role::begin;
-    implicit_work = role == Role::other && !in_block;
+    if (statement == sync_mark) doubt.synchronize();
+    if (statement == sync_mark || statement == own_mark) continue;
+    for (const script::Statement& part : statements_[statement].parts) doubt.add(part);
+    doubt_prepared(statements_[statement].parts);
   }
-  return false;
+  return doubt.holds();
 }
 
 /// A commit that fails at a synchronization point sends its error first; it is charged to
 /// `statement`. False if the link broke.
-bool Connection::await_sync(std::size_t statement, Reply& reply, bool& failed) {
+bool Connection::await_sync(std::size_t statement, Reply& reply) {
   for (Result result; receive(result);) {
     if (!result) continue;
-    if (PQresultStatus(result.get()) == PGRES_PIPELINE_SYNC) return true;
-    note_failure(statement, result.get(), reply);
-    failed = true;
+    if (PQresultStatus(result.get()) == PGRES_PIPELINE_SYNC) {
+      tracker_.synchronize();
+      return true;
+    }
+    note_failure({statement}, result.get(), reply);
   }
   return false;
 }

@@ -3,22 +3,11 @@
 
 #include <libpq-fe.h>
 
-#include "pgconc/base/text.hpp"
 #include "pgconc/engine/connection.hpp"
 
 namespace pgconc::engine {
-namespace {
 
-using Role = Statement::Role;
-
-/// Whether a BEGIN may name a level or a mode, which must then come after the cell's.
-bool may_name_mode(std::string_view sql) {
-  return trim(sql).size() > std::string_view("START TRANSACTION").size() ||
-         to_lower(sql).find("read") != std::string::npos ||
-         to_lower(sql).find("defer") != std::string::npos;
-}
-
-}  // namespace
+using script::Role;
 
 /// The statements of one simple query are one transaction, which a BEGIN among them takes over.
 bool Connection::send_with_settings(const Request& request) {
@@ -38,10 +27,11 @@ Reply Connection::execute_wrapped(const Request& request, RowReader* reader) {
 
 void Connection::queue_with_settings(const Request& request, RowReader* reader) {
   const Statement& statement = statements_[request.statement];
-  const bool begins = queued_block_ == Block::none &&
-                      (statement.role == Role::begin || statement.role == Role::other);
+  const Role role = statement.role();
+  const bool begins = queued_block_ == Block::none && !ends_block(role);
   // Outside a block SET LOCAL draws a warning, as does a second BEGIN, and the server logs those.
-  const bool goes_first = begins && statement.role == Role::begin && !may_name_mode(statement.sql);
+  // But the modes that a BEGIN names must come after the cell's.
+  const bool goes_first = begins && role == Role::begin && statement.parts[0].modes.is_empty();
   if (goes_first) queue_as_it_is(request, reader);
   if (begins) {
     if (!goes_first) queue_own("BEGIN");
@@ -49,8 +39,7 @@ void Connection::queue_with_settings(const Request& request, RowReader* reader) 
     queued_block_ = Block::own;
   }
   if (!goes_first) queue_as_it_is(request, reader);
-  if (statement.role != Role::other)
-    queued_block_ = statement.role == Role::begin ? Block::scripts : Block::none;
+  if (delimits(role)) queued_block_ = role == Role::begin ? Block::scripts : Block::none;
 }
 
 void Connection::queue_own(const char* sql) {

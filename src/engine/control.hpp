@@ -10,6 +10,7 @@
 namespace pgconc::engine {
 
 inline constexpr std::string_view query_canceled = "57014";
+inline constexpr std::string_view undefined_object = "42704";
 
 /// What the workers of a run share with the thread that directs it.
 class Control {

@@ -1,18 +1,29 @@
 #include "driver.hpp"
 
+#include <fmt/core.h>
+
 namespace pgconc::engine {
 
 using Outcome = Step::Outcome;
 using results::Counters;
 
 Driver::Driver(const plan::Load& load, Workload& workload, Control& control, Mender& mender,
-               std::uint64_t seed)
-    : load_(load), workload_(workload), control_(control), mender_(mender) {
-  if (load.rate) arrivals_.emplace(*load.rate, seed);
+               PreparedTransactions& prepared, std::uint64_t seed)
+    : load_(load), workload_(workload), control_(control), mender_(mender), prepared_(prepared) {
+  if (load.rate) arrivals_.emplace(load, seed);
 }
 
 bool Driver::admit(Client& client) {
   return schedule_next(client, control_.window.launch);
+}
+
+bool Driver::take_arrival(Client& client) {
+  const std::optional<Duration> offset = arrivals_->take();
+  if (!offset) return false;
+  client.awaits_arrival = false;
+  client.due = control_.window.launch + *offset;
+  client.ready = std::max(client.ready, client.due);
+  return true;
 }
 
 bool Driver::serve(Client& client, Lane& lane, TimePoint& now) {
@@ -22,9 +33,9 @@ bool Driver::serve(Client& client, Lane& lane, TimePoint& now) {
     control_.fail(error.what());
   }
   // Other clients may be waiting for this one's locks. An open pipeline is left to the cancel.
-  if (!lane.down && !lane.connection->in_pipeline() && !lane.connection->roll_back()) {
-    lane.down = true;
-    mender_.take(*lane.connection, now);
+  if (!lane.down && !lane.connection->in_pipeline()) {
+    lane.connection->roll_back();
+    give_up_if_broken(lane, now);
   }
   return false;
 }
@@ -34,14 +45,17 @@ bool Driver::advance(Client& client, Lane& lane, TimePoint& now) {
       lane.losses_seen == mender_.losses() || await_connection(client, lane, now);
   if (!client.in_flight) {
     if (now >= control_.window.end || control_.aborted()) {
-      if (arrivals_) lane.tally->count_backlog();
+      count_unstarted(client, *lane.tally, now);
       return false;
     }
     client.kind = static_cast<std::uint32_t>(lane.executor->begin(client.id));
     client.in_flight = true;
     client.conflicts = 0;
     client.service = client.pool_wait = {};
+    // An overdue arrival has been waiting for a client, and so for a connection, since it was due.
+    client.ready = client.due;
   }
+  lane.connection->serve(client.id);
   client.pool_wait += std::max(now - client.ready, Duration::zero());
   const TimePoint acquired = now;
   Step step;
@@ -58,13 +72,24 @@ bool Driver::advance(Client& client, Lane& lane, TimePoint& now) {
     client.ready = now + *wait;
     return true;
   }
+  if (prepared_.is_used()) step.outcome = leave_prepared(client, lane, step.outcome);
+  if (step.kept_writes && step.outcome != Outcome::committed)
+    lane.tally->incidents().partly_committed += lane.tally->weight();
+  // No worker sits through a closing sleep, but the transaction ends only with it.
   const TimePoint free = now + step.pause;
-  lane.tally->count_ending({settle(step.outcome, lane, now), client.kind, now, free - client.due,
+  lane.tally->count_ending({settle(step.outcome, lane, now), client.kind, free, free - client.due,
                             client.service, client.pool_wait});
-  lane.tally->extend_to(free);
+  give_up_if_broken(lane, now);
   client.in_flight = false;
   ++client.ended;
   return schedule_next(client, free);
+}
+
+void Driver::count_unstarted(const Client& client, Tally& tally, TimePoint now) const {
+  results::Incidents& incidents = tally.incidents();
+  ++(arrivals_ ? incidents.backlog : incidents.waiting);
+  if (!arrivals_ && client.ended == 0) ++incidents.never_ran;
+  tally.count_unstarted(std::min(now, control_.window.end) - client.due);
 }
 
 /// After any lane's loss. Whatever broke that one may have broken this one too, and finding that
@@ -82,17 +107,33 @@ bool Driver::await_connection(const Client& client, Lane& lane, TimePoint& now) 
   }
   if (std::exchange(lane.down, false)) lane.connection->resume();
   lane.losses_seen = losses;
-  return true;
+  if (prepared_.is_used()) prepared_.roll_back_abandoned(*lane.connection);
+  return lane.connection->is_open();
 }
 
 Step Driver::attempt(Client& client, Lane& lane) {
   Step step = lane.executor->run(client.id);
-  const bool may_be_open = step.outcome == Outcome::conflict || step.outcome == Outcome::failed ||
-                           step.outcome == Outcome::rolled_back;
-  if (may_be_open && !lane.connection->roll_back()) return {Outcome::lost};
+  const bool may_be_open = step.outcome != Outcome::committed && step.outcome != Outcome::paused;
+  if (may_be_open && !lane.connection->roll_back() && step.outcome != Outcome::in_doubt)
+    step.outcome = Outcome::lost;
   // Once the run is aborted nobody sleeps: the client goes on to a statement, which is refused.
   if (step.outcome == Outcome::paused && control_.aborted()) step.pause = {};
   return step;
+}
+
+/// A transaction that is left prepared has neither committed nor rolled back.
+Outcome Driver::leave_prepared(const Client& client, Lane& lane, Outcome outcome) {
+  const bool failed = outcome != Outcome::committed;
+  if (!prepared_.release(client.id, failed)) return outcome;
+  if (!failed) return Outcome::prepared;
+  if (!lane.down) prepared_.roll_back_abandoned(*lane.connection);
+  return outcome;
+}
+
+void Driver::give_up_if_broken(Lane& lane, TimePoint now) {
+  if (lane.down || lane.connection->is_open()) return;
+  lane.down = true;
+  mender_.take(*lane.connection, now);
 }
 
 /// Counts the retry, or returns nothing if the transaction has to give up.
@@ -115,13 +156,25 @@ std::optional<Duration> Driver::wait_before_retry(Client& client, Lane& lane, Ti
 std::int64_t Counters::*Driver::settle(Step::Outcome outcome, Lane& lane, TimePoint now) {
   if (outcome == Outcome::committed) return &Counters::committed;
   if (outcome == Outcome::rolled_back) return &Counters::rolled_back;
+  if (outcome == Outcome::prepared) {
+    lane.tally->note("Transactions that the script leaves prepared count as unknown.");
+    return &Counters::unknown;
+  }
+  // A lane is down here only once the run is aborted, and its connection is then not read.
   const ServerError& error = lane.connection->error();
-  const bool broken = outcome == Outcome::lost || outcome == Outcome::in_doubt;
-  if (broken && !std::exchange(lane.down, true)) mender_.take(*lane.connection, now);
-  // The outage is the account of a commit in doubt, which is no failure.
-  if (outcome == Outcome::in_doubt) return &Counters::unknown;
+  const bool broken = lane.down || !lane.connection->is_open();
+  if (outcome == Outcome::in_doubt) {
+    // An outage is its own account of a commit in doubt.
+    if (!broken) {
+      lane.tally->note(fmt::format(
+          "The server could not tell whether some commits took effect (SQLSTATE {}). They count "
+          "as unknown, and were not retried.",
+          error.sqlstate));
+    }
+    return &Counters::unknown;
+  }
   if (control_.aborted() && (broken || error.sqlstate == query_canceled)) {
-    lane.tally->count_cancelled();
+    lane.tally->incidents().cancelled += lane.tally->weight();
   } else {
     lane.tally->count_error(
         error, broken ? "connection lost" : workload_.statements()[error.statement].where, now);
@@ -130,19 +183,22 @@ std::int64_t Counters::*Driver::settle(Step::Outcome outcome, Lane& lane, TimePo
 }
 
 bool Driver::schedule_next(Client& client, TimePoint free) {
-  if (!load_.limits.duration && client.ended == load_.limits.transactions) return false;
-  client.due = arrivals_ ? control_.window.launch + arrivals_->take()
-                         : free + workload_.idle_time(client.id);
-  // An overdue arrival has been waiting for a client, and so for a connection, since it was due.
-  client.ready = client.due;
-  if (client.due >= control_.window.end) return false;
-  if (free > client.due && free > Clock::now()) client.ready = free;
-  return true;
+  if (arrivals_) {
+    client.awaits_arrival = true;
+    client.ready = free;
+  } else {
+    if (!load_.limits.duration && client.ended == load_.limits.transactions) return false;
+    client.ready = client.due = free + workload_.idle_time(client.id);
+  }
+  return client.ready < control_.window.end;
 }
 
-std::int64_t Driver::untaken_arrivals() {
-  if (!arrivals_ || !load_.limits.duration) return 0;
-  return arrivals_->take_all_before(control_.window.end - control_.window.launch);
+void Driver::count_untaken_arrivals(Tally& tally) {
+  if (!arrivals_) return;
+  arrivals_->take_rest([&](Duration due, std::int64_t count) {
+    tally.incidents().backlog += count;
+    tally.count_unstarted(control_.window.end - (control_.window.launch + due), count);
+  });
 }
 
 }  // namespace pgconc::engine

@@ -3,6 +3,7 @@
 #include "arrivals.hpp"
 #include "control.hpp"
 #include "mender.hpp"
+#include "prepared_transactions.hpp"
 #include "tally.hpp"
 
 namespace pgconc::engine {
@@ -10,7 +11,7 @@ namespace pgconc::engine {
 /// The engine's record of one client. Its variables are in the workload.
 struct Client {
   TimePoint due;    ///< when its current transaction was due
-  TimePoint ready;  ///< from when it wants a connection
+  TimePoint ready;  ///< from when it wants a connection, or can take an arrival
   Duration service{};
   Duration pool_wait{};
   std::int64_t ended = 0;
@@ -18,6 +19,7 @@ struct Client {
   std::uint32_t id = 0;
   std::uint32_t kind = 0;
   bool in_flight = false;
+  bool awaits_arrival = false;  ///< in an open loop, between transactions
 };
 
 /// A connection, with all that its holder may use without a lock.
@@ -35,23 +37,31 @@ struct Lane {
 class Driver {
  public:
   Driver(const plan::Load& load, Workload& workload, Control& control, Mender& mender,
-         std::uint64_t seed);
+         PreparedTransactions& prepared, std::uint64_t seed);
 
-  /// Sets when the client's first transaction is due. False if it has none.
+  /// Sets when the client's first transaction is due. False if it has none. Only a closed loop
+  /// needs the window for that.
   bool admit(Client& client);
+
+  /// For a client that `awaits_arrival`, once it is `ready`. False if none is left.
+  bool take_arrival(Client& client);
 
   /// Runs `client`, which is ready, until it ends a transaction or must wait without the lane.
   /// `now` is the time on entry and on return. False if the client is finished; otherwise it
-  /// wants a lane again from `client.ready` on.
+  /// wants a lane, or an arrival, from `client.ready` on.
   bool serve(Client& client, Lane& lane, TimePoint& now);
 
-  /// Arrivals before the window's end that no client ever took. Call once, after the run.
-  std::int64_t untaken_arrivals();
+  /// Counts the arrivals before the window's end that no client ever took. Call once, after the
+  /// run.
+  void count_untaken_arrivals(Tally& tally);
 
  private:
   bool advance(Client& client, Lane& lane, TimePoint& now);
+  void count_unstarted(const Client& client, Tally& tally, TimePoint now) const;
   bool await_connection(const Client& client, Lane& lane, TimePoint& now);
   Step attempt(Client& client, Lane& lane);
+  Step::Outcome leave_prepared(const Client& client, Lane& lane, Step::Outcome outcome);
+  void give_up_if_broken(Lane& lane, TimePoint now);
   std::optional<Duration> wait_before_retry(Client& client, Lane& lane, TimePoint now) const;
   std::int64_t results::Counters::*settle(Step::Outcome outcome, Lane& lane, TimePoint now);
   bool schedule_next(Client& client, TimePoint free);
@@ -60,6 +70,7 @@ class Driver {
   Workload& workload_;
   Control& control_;
   Mender& mender_;
+  PreparedTransactions& prepared_;
   std::optional<Arrivals> arrivals_;
 };
 

@@ -13,7 +13,7 @@ EventLoop::Worker::Worker(EventLoop& loop, Lane& lane)
       native_(connection_->native()),
       socket_(lane.connection->socket()),
       fiber_([this] { work(); }) {
-  lane.connection->attach({this, lane.tally, &loop.stage_.control});
+  lane.connection->attach({this, lane.tally, &loop.stage_.control, &loop.stage_.prepared});
   watch(EPOLLIN);
 }
 
@@ -64,21 +64,21 @@ void EventLoop::Worker::work() {
     do {
       has_waited_ = false;
       wants_more = loop_.stage_.driver.serve(*client_, lane_, now);
-    } while (wants_more && may_continue(now));
-    if (wants_more) {
-      loop_.waiting_.push(client_->ready, client_);
-    } else {
-      --loop_.unfinished_;
-    }
+    } while (serve_next(wants_more, now));
     if (loop_.pooled_) loop_.idle_.push_back(this);
     fiber_.suspend();
   }
 }
 
-/// A client goes straight on unless it would jump the queue, or never let the others run.
-bool EventLoop::Worker::may_continue(TimePoint now) const {
-  return has_waited_ && client_->ready <= now &&
-         (!loop_.pooled_ || client_->ready < loop_.waiting_.next_time());
+/// The lane goes straight on to a client that is ready, unless that would never let others run.
+bool EventLoop::Worker::serve_next(bool wants_more, TimePoint now) {
+  const bool own_is_ready = wants_more && !client_->awaits_arrival && client_->ready <= now;
+  if (!loop_.pooled_ && has_waited_ && own_is_ready) return true;
+  loop_.queue_.give_back(*loop_.seat_, *client_, wants_more);
+  Client* const next =
+      loop_.pooled_ && has_waited_ ? loop_.queue_.take(*loop_.seat_, now) : nullptr;
+  if (next != nullptr) client_ = next;
+  return next != nullptr;
 }
 
 void EventLoop::Worker::watch(std::uint32_t events) {
@@ -87,54 +87,43 @@ void EventLoop::Worker::watch(std::uint32_t events) {
   watched_ = events;
 }
 
-EventLoop::EventLoop(const Stage& stage, std::size_t index)
+EventLoop::EventLoop(const Stage& stage, std::size_t index, ClientQueue& queue)
     : stage_(stage),
       pooled_(stage.load.clients > stage.load.connections),
-      poller_(stage.lanes.size() / stage.load.threads + 1) {
+      poller_(stage.lanes.size() / stage.load.threads + 1),
+      queue_(queue) {
   const auto loops = static_cast<std::size_t>(stage.load.threads);
-  Tally* const tally = stage.new_tally();
+  Tally* const tally = &stage.tallies.add();
   for (std::size_t lane = index; lane < stage.lanes.size(); lane += loops) {
     stage.lanes[lane].tally = tally;
     idle_.push_back(&workers_.emplace_back(*this, stage.lanes[lane]));
   }
-  // Clients follow lanes, so that each loop has the same number of clients to a lane.
-  clients_.reserve(stage.load.clients * workers_.size() / stage.lanes.size() + workers_.size());
-  for (std::uint32_t id = 0; id < stage.load.clients; ++id) {
-    if (id % stage.lanes.size() % loops == index) clients_.emplace_back().id = id;
-  }
-  waiting_.reserve(clients_.size());
+  seat_ = &queue.add_seat(workers_.size(), [this] { wake(); });
   sleeping_.reserve(workers_.size());
 }
 
 void EventLoop::run() {
-  for (Client& client : clients_) {
-    if (!stage_.driver.admit(client)) continue;
-    waiting_.push(client.ready, &client);
-    ++unfinished_;
-  }
   for (;;) {
-    if (!waiting_.empty() || !sleeping_.empty()) {
+    if (seat_->free_lanes > 0 || !sleeping_.empty()) {
       dispatch(stage_.control.aborted() ? TimePoint::max() : Clock::now());
     }
-    if (unfinished_ == 0) break;
+    if (queue_.is_done()) break;
     wait();
   }
   for (Worker& worker : workers_) worker.assign(nullptr);
 }
 
 void EventLoop::dispatch(TimePoint now) {
-  while (!sleeping_.empty() && sleeping_.next_time() <= now) sleeping_.pop()->on_time();
-  while (!waiting_.empty() && waiting_.next_time() <= now && has_free_worker()) {
-    Client* const client = waiting_.pop();
-    Worker* const worker = pooled_ ? idle_.back() : &workers_[client - clients_.data()];
+  while (sleeping_.has_due(now)) sleeping_.pop()->on_time();
+  while (Client* const client = queue_.take(*seat_, now)) {
+    Worker* const worker = pooled_ ? idle_.back() : &workers_[client->id / stage_.load.threads];
     if (pooled_) idle_.pop_back();
     worker->assign(client);
   }
 }
 
 void EventLoop::wait() {
-  const TimePoint next =
-      std::min(sleeping_.next_time(), has_free_worker() ? waiting_.next_time() : TimePoint::max());
+  const TimePoint next = std::min(sleeping_.next_time(), queue_.set_alarm(*seat_));
   const bool is_due =
       next != TimePoint::max() && (stage_.control.aborted() || next <= Clock::now());
   const std::vector<void*>& ready = is_due ? poller_.poll() : poller_.wait_until(next);
@@ -144,8 +133,6 @@ void EventLoop::wait() {
     if (i + 2 < cold) prefetch(ready[i + 2], sizeof(Worker) / cache_line + 1);
     if (i + 1 < cold) static_cast<Worker*>(ready[i + 1])->prefetch();
     static_cast<Worker*>(ready[i])->on_socket_ready();
-    // A freed connection goes to the next client at once, not after every other reply is read.
-    if (pooled_ && !idle_.empty() && !waiting_.empty()) dispatch(Clock::now());
   }
 }
 
@@ -153,8 +140,16 @@ namespace {
 
 class EventScheduler final : public Scheduler {
  public:
-  explicit EventScheduler(const Stage& stage) {
-    for (std::int64_t i = 0; i < stage.load.threads; ++i) loops_.emplace_back(stage, i);
+  explicit EventScheduler(const Stage& stage)
+      : clients_(stage.load.clients), is_open_loop_(stage.load.rate.has_value()) {
+    const bool pooled = stage.load.clients > stage.load.connections;
+    for (std::int64_t i = 0; i < stage.load.threads; ++i) {
+      if (!pooled || i == 0)
+        queues_.emplace_back(stage.driver, clients_.size() / (pooled ? 1 : stage.load.threads) + 1);
+      loops_.emplace_back(stage, i, queues_.back());
+    }
+    // Off the clock where possible: 200,000 clients take milliseconds, which arrivals would wait.
+    if (is_open_loop_) admit_clients();
     try {
       for (EventLoop& loop : loops_) {
         threads_.emplace_back([this, &loop, &control = stage.control] {
@@ -171,13 +166,26 @@ class EventScheduler final : public Scheduler {
     }
   }
 
-  void launch() override { launched_.set(); }
+  void launch() override {
+    if (!is_open_loop_) admit_clients();
+    launched_.set();
+  }
 
   void wake() override {
     for (EventLoop& loop : loops_) loop.wake();
   }
 
  private:
+  void admit_clients() {
+    for (std::uint32_t id = 0; id < clients_.size(); ++id) {
+      clients_[id].id = id;
+      queues_[id % queues_.size()].admit(clients_[id]);
+    }
+  }
+
+  std::vector<Client> clients_;
+  bool is_open_loop_;
+  std::deque<ClientQueue> queues_;  ///< one for all loops if they pool, and otherwise one each
   std::deque<EventLoop> loops_;
   Event launched_;
   std::deque<Thread> threads_;

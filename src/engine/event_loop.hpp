@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "client_queue.hpp"
 #include "fiber.hpp"
 #include "pgconc/base/poller.hpp"
 #include "scheduler.hpp"
@@ -12,8 +13,8 @@ namespace pgconc::engine {
 /// ordered by when it is ready, so idle clients cost neither stacks nor CPU.
 class EventLoop {
  public:
-  /// Takes the lanes whose number is `index` modulo the number of loops, and their clients.
-  EventLoop(const Stage& stage, std::size_t index);
+  /// Takes the lanes whose number is `index` modulo the number of loops.
+  EventLoop(const Stage& stage, std::size_t index, ClientQueue& queue);
 
   /// Returns when every client is finished.
   void run();
@@ -39,7 +40,7 @@ class EventLoop {
 
    private:
     void work();
-    bool may_continue(TimePoint now) const;
+    bool serve_next(bool wants_more, TimePoint now);
     void watch(std::uint32_t events);
 
     EventLoop& loop_;
@@ -56,50 +57,17 @@ class EventLoop {
     bool has_waited_ = false;
   };
 
-  /// Earliest first, and among equals in order of arrival.
-  template <typename Item>
-  class Agenda {
-   public:
-    void reserve(std::size_t size) { heap_.reserve(size); }
-    bool empty() const { return heap_.empty(); }
-    TimePoint next_time() const { return empty() ? TimePoint::max() : heap_.front().time; }
-    void push(TimePoint time, Item* item) {
-      heap_.push_back({time, arrivals_++, item});
-      std::push_heap(heap_.begin(), heap_.end(), later);
-    }
-    Item* pop() {
-      std::pop_heap(heap_.begin(), heap_.end(), later);
-      Item* const item = heap_.back().item;
-      heap_.pop_back();
-      return item;
-    }
-
-   private:
-    struct Entry {
-      TimePoint time;
-      std::uint64_t order;
-      Item* item;
-    };
-    static bool later(const Entry& a, const Entry& b) {
-      return a.time != b.time ? a.time > b.time : a.order > b.order;
-    }
-    std::vector<Entry> heap_;
-    std::uint64_t arrivals_ = 0;
-  };
-
   void dispatch(TimePoint now);
-  bool has_free_worker() const { return !pooled_ || !idle_.empty(); }
   void wait();
 
   Stage stage_;
   bool pooled_;  ///< otherwise each client keeps a connection, and so its session state
   Poller poller_;
-  std::vector<Client> clients_;
+  ClientQueue& queue_;
+  ClientQueue::Seat* seat_ = nullptr;
   std::deque<Worker> workers_;
   std::vector<Worker*> idle_;  ///< if pooled
-  Agenda<Client> waiting_;
   Agenda<Worker> sleeping_;
-  std::size_t unfinished_ = 0;
 };
 
 }  // namespace pgconc::engine

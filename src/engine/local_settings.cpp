@@ -41,9 +41,16 @@ Strings names_in(std::string_view list) {
 std::string session_settings(pg_conn* connection, const Settings& settings) {
   Strings calls;
   for (const auto& [name, value] : settings) {
-    calls.push_back(fmt::format("pg_catalog.set_config({}, {}, false)",
-                                escaped(PQescapeLiteral, connection, name),
-                                escaped(PQescapeLiteral, connection, value)));
+    calls.push_back(fmt::format("pg_catalog.set_config({}, {}, false)", literal(connection, name),
+                                literal(connection, value)));
+  }
+  return "SELECT " + join(calls, ", ");
+}
+
+std::string settings_query(pg_conn* connection, const Settings& settings) {
+  Strings calls;
+  for (const auto& entry : settings) {
+    calls.push_back("pg_catalog.current_setting(" + literal(connection, entry.first) + ")");
   }
   return "SELECT " + join(calls, ", ");
 }
@@ -56,22 +63,37 @@ Strings local_settings(pg_conn* connection, const Settings& settings) {
     // A default comes too late for a transaction that has begun.
     const std::string name = replace_all(to_lower(given), "default_transaction_", "transaction_");
     Strings values = contains(lists, name) ? names_in(value) : Strings{value};
-    for (std::string& each : values) each = escaped(PQescapeLiteral, connection, each);
+    for (std::string& each : values) each = literal(connection, each);
     statements.push_back(fmt::format(
         "SET LOCAL {} = {}", escaped(PQescapeIdentifier, connection, name), join(values, ", ")));
   }
   return statements;
 }
 
-void check_poolable(const Statement& statement) {
+void check_poolable(const Statement& statement, link::Pooling pooling) {
   const auto refuse = [&](std::string_view reason) {
-    throw RunError(
-        fmt::format("{}: behind a pooler in transaction mode {}", statement.where, reason));
+    throw RunError(fmt::format("{}: behind a pooler in {} mode {}", statement.where,
+                               pooling == link::Pooling::session ? "session" : "transaction",
+                               reason));
   };
-  if (link::may_span_transactions(statement.sql))
-    refuse("a transaction that begins inside this statement would lack the cell's settings");
-  if (link::may_outlast_transaction(statement.sql))
-    refuse("this would outlast its transaction, and pass to the pooler's other clients");
+  for (const script::Statement& part : statement.parts) {
+    const bool is_last = &part == &statement.parts.back();
+    if (pooling == link::Pooling::session && part.resets_settings && !is_last)
+      refuse("what is joined to this RESET would lack the cell's settings");
+    if (pooling != link::Pooling::transaction) continue;
+    if (part.chains || (ends_block(part.role) && !is_last))
+      refuse("a transaction that begins inside this statement would lack the cell's settings");
+    if (part.role == script::Role::prepare || part.role == script::Role::commit_prepared ||
+        part.role == script::Role::rollback_prepared) {
+      refuse("the second phase of a two-phase commit cannot be given the cell's settings");
+    }
+    if (part.outlasts_transaction)
+      refuse("this would outlast its transaction, and pass to the pooler's other clients");
+  }
+}
+
+std::string literal(pg_conn* connection, std::string_view text) {
+  return escaped(PQescapeLiteral, connection, text);
 }
 
 }  // namespace pgconc::engine

@@ -3,7 +3,7 @@
 #include "pgconc/base/text.hpp"
 #include "pgconc/engine/connection.hpp"
 
-/// The SQL that applies a cell's settings.
+/// The SQL that applies a cell's settings, and the statements that would defeat it.
 namespace pgconc::engine {
 
 using Settings = decltype(Endpoint::settings);
@@ -11,12 +11,22 @@ using Settings = decltype(Endpoint::settings);
 /// One statement that applies them to the session.
 std::string session_settings(pg_conn* connection, const Settings& settings);
 
+/// One statement that shows them.
+std::string settings_query(pg_conn* connection, const Settings& settings);
+
 /// A statement for each, to the same effect in the current transaction alone. None takes a
 /// snapshot, so a script may still choose a level of its own, or lock a table first.
 Strings local_settings(pg_conn* connection, const Settings& settings);
 
-/// Throws `RunError` if, behind a pooler in transaction mode, `statement` would begin a transaction
-/// that lacks the settings, or leave something to the pooler's other clients.
-void check_poolable(const Statement& statement);
+inline bool resets_settings(const Statement& statement) {
+  return !statement.parts.empty() && statement.parts.back().resets_settings;
+}
+
+/// Throws `RunError` if, behind such a pooler, some of `statement` would lack the settings, or it
+/// would leave something to the pooler's other clients.
+void check_poolable(const Statement& statement, link::Pooling pooling);
+
+/// A user's text as an SQL string. Throws `RunError`.
+std::string literal(pg_conn* connection, std::string_view text);
 
 }  // namespace pgconc::engine

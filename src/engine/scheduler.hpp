@@ -12,8 +12,9 @@ struct Stage {
   const plan::Load& load;
   Control& control;
   Driver& driver;
+  PreparedTransactions& prepared;
   std::vector<Lane>& lanes;  ///< without tallies and waiters, which the scheduler provides
-  std::function<Tally*()> new_tally;
+  Tallies& tallies;
 };
 
 /// Gives clients their turns on lanes, on `load.threads` workers that report to the `Control`.

@@ -1,40 +1,49 @@
 #pragma once
 
 #include <mutex>
-#include <vector>
 
 #include "pgconc/results/results.hpp"
 
 namespace pgconc::engine {
 
-/// What happened in one interval of a timed run.
-struct Slice {
-  results::Counters counters;
-  results::Histogram latency;
+/// The time series that all tallies of a run fill.
+struct SharedSeries {
+  explicit SharedSeries(Duration length) : series(length) {}
+
+  std::mutex mutex;
+  results::Series series;
 };
 
-/// The time series of a run. Its size does not grow with the run's length. Each tally hands in a
-/// slice once for each interval, so the lock is not taken for each transaction.
-class Series {
+/// One tally's part of the current slice. It is handed in when another slice is asked for, so the
+/// lock is not taken for each transaction.
+class SliceBuffer {
  public:
-  static constexpr std::int64_t most_points = 120;
+  explicit SliceBuffer(SharedSeries& shared) : shared_(shared) {}
 
-  /// A round length that cuts `duration` into at most `most_points` intervals.
-  static Duration interval_for(Duration duration);
+  /// `offset` counts from the start of the window.
+  results::Slice& at(Duration offset) {
+    if (offset < from_ || offset >= to_) move_to(offset);
+    return slice_;
+  }
 
-  explicit Series(Duration duration);
-
-  /// The interval that holds `offset`, counted from the start of the window.
-  std::size_t index_at(Duration offset) const;
-  void add(std::size_t index, const Slice& slice);
-  std::vector<results::SeriesPoint> points() const;
-  std::vector<results::Histogram> latencies() const;
+  void hand_in() { move_to(from_); }
 
  private:
-  Duration duration_;
-  Duration interval_;
-  std::mutex mutex_;
-  std::vector<Slice> slices_;
+  void move_to(Duration offset) {
+    const std::lock_guard lock(shared_.mutex);
+    results::Slice& total = shared_.series.at(from_);
+    total.counters += std::exchange(slice_.counters, {});
+    total.latency.merge(slice_.latency);
+    slice_.latency.clear();
+    // Steps only grow, to multiples of themselves, so this stays within one slice.
+    from_ = offset - offset % shared_.series.step;
+    to_ = from_ + shared_.series.step;
+  }
+
+  SharedSeries& shared_;
+  results::Slice slice_;
+  Duration from_{};
+  Duration to_{};
 };
 
 }  // namespace pgconc::engine

@@ -17,9 +17,13 @@ void add_retries(Counters& counters, Conflict cause, std::int64_t count) {
 
 }  // namespace
 
-Tally::Tally(const Setup& setup)
-    : window_(*setup.window), series_(setup.series), weight_(setup.weight) {
+Tally::Tally(const Setup& setup, SharedSeries& series, SharedSeries& series_of_bounds)
+    : window_(*setup.window),
+      weight_(setup.weight),
+      slice_(series),
+      slice_of_bounds_(series_of_bounds) {
   if (setup.kinds > 1) counts_.scripts.resize(setup.kinds);
+  bounds_.scripts = counts_.scripts;
   counts_.statements.resize(setup.timed_statements);
 }
 
@@ -31,24 +35,28 @@ void Tally::count(std::size_t kind, TimePoint time, const Change& change) {
   }
   change(counts_.run);
   if (!counts_.scripts.empty()) change(counts_.scripts[kind]);
-  if (series_ == nullptr) return;
-  if (const std::size_t index = series_->index_at(time - window_.start); index != slice_index_) {
-    hand_in_slice();
-    slice_index_ = index;
-  }
-  change(slice_.counters);
+  change(slice_.at(time - window_.start).counters);
 }
 
 void Tally::count_ending(const Ending& ending) {
   count(ending.kind, ending.time, [&](Counters& counters) { counters.*ending.counter += weight_; });
+  last_ending_ = std::max(last_ending_, ending.time);
   if (ending.time < window_.start) return;
-  counts_.histograms.latency.record(ending.latency, weight_);
-  counts_.histograms.service.record(ending.service, weight_);
-  counts_.histograms.pool_wait.record(ending.pool_wait, weight_);
-  if (!counts_.scripts.empty())
-    counts_.scripts[ending.kind].latency.record(ending.latency, weight_);
-  if (series_ != nullptr && ending.time <= window_.end)
-    slice_.latency.record(ending.latency, weight_);
+  const bool got_done =
+      ending.counter == &Counters::committed || ending.counter == &Counters::rolled_back;
+  results::Measurement& times = got_done ? counts_ : bounds_;
+  times.histograms.latency.record(ending.latency, weight_);
+  times.histograms.service.record(ending.service, weight_);
+  times.histograms.pool_wait.record(ending.pool_wait, weight_);
+  if (!times.scripts.empty()) times.scripts[ending.kind].latency.record(ending.latency, weight_);
+  if (ending.time > window_.end) return;
+  SliceBuffer& slice = got_done ? slice_ : slice_of_bounds_;
+  slice.at(ending.time - window_.start).latency.record(ending.latency, weight_);
+}
+
+void Tally::count_unstarted(Duration waited, std::int64_t count) {
+  bounds_.histograms.latency.record(waited, count * weight_);
+  bounds_.histograms.pool_wait.record(waited, count * weight_);
 }
 
 void Tally::count_retry(std::size_t kind, const ServerError& error, TimePoint time) {
@@ -73,23 +81,34 @@ void Tally::count_statement(std::size_t statement, TimePoint sent, TimePoint ans
   if (answered >= window_.start) counts_.statements[statement].latency.record(answered - sent);
 }
 
-void Tally::hand_in_slice() {
-  series_->add(slice_index_, slice_);
-  slice_.counters = {};
-  slice_.latency.clear();
+TimePoint Tallies::last_ending() const {
+  TimePoint last = setup_.window->start;
+  for (const Tally& tally : tallies_) last = std::max(last, tally.last_ending_);
+  return last;
 }
 
-void Tally::merge_into(results::Measurement& total) {
-  if (series_ != nullptr) hand_in_slice();
-  total.run += counts_.run;
-  total.run.warmup += counts_.run.warmup;
-  total.run.drain += counts_.run.drain;
-  total.run.cancelled += counts_.run.cancelled;
-  total.run.backlog += counts_.run.backlog;
-  total.histograms.merge(counts_.histograms);
-  results::merge_errors(total.errors, counts_.errors);
-  results::merge_parts(total.scripts, counts_.scripts);
-  results::merge_parts(total.statements, counts_.statements);
+results::Measurement Tallies::merge() {
+  results::Measurement total;
+  results::Measurement bounds;
+  for (Tally& tally : tallies_) {
+    tally.slice_.hand_in();
+    tally.slice_of_bounds_.hand_in();
+    total.merge(tally.counts_);
+    bounds.merge(tally.bounds_);
+  }
+  total.histograms.latency.merge_lower_bounds(bounds.histograms.latency);
+  total.histograms.service.merge_lower_bounds(bounds.histograms.service);
+  total.histograms.pool_wait.merge_lower_bounds(bounds.histograms.pool_wait);
+  for (std::size_t i = 0; i < total.scripts.size(); ++i) {
+    total.scripts[i].latency.merge_lower_bounds(bounds.scripts[i].latency);
+  }
+  total.series = std::move(series_.series);
+  Duration offset{};
+  for (const results::Slice& slice : series_of_bounds_.series.slices) {
+    total.series.at(offset).latency.merge_lower_bounds(slice.latency);
+    offset += series_of_bounds_.series.step;
+  }
+  return total;
 }
 
 }  // namespace pgconc::engine

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "pgconc/engine/engine.hpp"
 #include "series.hpp"
 
@@ -21,42 +23,62 @@ class alignas(64) Tally {
  public:
   struct Setup {
     const Window* window = nullptr;
-    Series* series = nullptr;  ///< null in a run by count
+    Duration length{};  ///< of the window; zero in a run by count
     std::size_t kinds = 1;
     std::size_t timed_statements = 0;
     std::int64_t weight = 1;  ///< business transactions in each one that is counted
   };
-  explicit Tally(const Setup& setup);
+  Tally(const Setup& setup, SharedSeries& series, SharedSeries& series_of_bounds);
 
   void count_ending(const Ending& ending);
+  /// Transactions that were due, and had waited so long for a client or a connection when the
+  /// window closed.
+  void count_unstarted(Duration waited, std::int64_t count = 1);
   void count_retry(std::size_t kind, const ServerError& error, TimePoint time);
   void count_error(const ServerError& error, std::string_view where, TimePoint time);
-  void count_cancelled() { counts_.run.cancelled += weight_; }
-  void count_backlog() { ++counts_.run.backlog; }
+  results::Incidents& incidents() { return counts_.run; }
+  std::int64_t weight() const { return weight_; }
+  void note(const std::string& text) { add_once(counts_.notes, text); }
 
   bool times_statements() const { return !counts_.statements.empty(); }
   void count_statement(std::size_t statement, TimePoint sent, TimePoint answered);
 
-  /// Notes that some client was busy until `time`.
-  void extend_to(TimePoint time) { last_activity_ = std::max(last_activity_, time); }
-  TimePoint last_activity() const { return last_activity_; }
-
-  /// Adds these accounts to the run's, once the workers are done.
-  void merge_into(results::Measurement& total);
-
  private:
+  friend class Tallies;
+
   /// Applies `change` to each set of counters that covers `time`.
   template <typename Change>
   void count(std::size_t kind, TimePoint time, const Change& change);
-  void hand_in_slice();
 
   const Window& window_;
-  Series* series_;
   std::int64_t weight_;
   results::Measurement counts_;
-  TimePoint last_activity_;
-  Slice slice_;
-  std::size_t slice_index_ = 0;
+  SliceBuffer slice_;
+  TimePoint last_ending_;
+
+  // A transaction that failed, or never started, would have taken at least as long to get done.
+  // Its times are kept apart as lower bounds, which can raise a percentile but never lower one.
+  results::Measurement bounds_;
+  SliceBuffer slice_of_bounds_;
+};
+
+/// All the tallies of a run.
+class Tallies {
+ public:
+  explicit Tallies(const Tally::Setup& setup)
+      : setup_(setup), series_(setup.length), series_of_bounds_(setup.length) {}
+
+  Tally& add() { return tallies_.emplace_back(setup_, series_, series_of_bounds_); }
+
+  /// These two are for when the workers are done.
+  TimePoint last_ending() const;
+  results::Measurement merge();
+
+ private:
+  Tally::Setup setup_;
+  SharedSeries series_;
+  SharedSeries series_of_bounds_;
+  std::deque<Tally> tallies_;
 };
 
 }  // namespace pgconc::engine

@@ -1,4 +1,5 @@
 #include <poll.h>
+#include <sys/prctl.h>
 
 #include <system_error>
 
@@ -35,9 +36,9 @@ class ThreadScheduler final : public Scheduler {
         pool_(stage.lanes.size()),
         tickets_(stage.load.clients) {
     for (Lane& lane : stage_.lanes) {
-      lane.tally = stage_.new_tally();
+      lane.tally = &stage_.tallies.add();
       waiters_.emplace_back(lane.connection->socket(), stage_.control);
-      lane.connection->attach({&waiters_.back(), lane.tally, &stage_.control});
+      lane.connection->attach({&waiters_.back(), lane.tally, &stage_.control, &stage_.prepared});
     }
     try {
       for (std::uint32_t id = 0; id < tickets_.size(); ++id) {
@@ -73,48 +74,51 @@ class ThreadScheduler final : public Scheduler {
   void work(std::uint32_t id) {
     Client client;
     client.id = id;
+    // The kernel would otherwise let each sleep run 50 microseconds over, and arrivals start late.
+    prctl(PR_SET_TIMERSLACK, 1UL, 0UL, 0UL, 0UL);
     stage_.control.worker_ready();
+    std::optional<std::size_t> lane;
     if (starts_in_queue_) {
-      const std::size_t lane = tickets_[id].wait();
-      if (stage_.driver.admit(client)) {
-        share_lanes(client, lane);
-      } else {
-        pool_.release(lane);
-      }
+      lane = tickets_[id].wait();
     } else {
       launched_.wait();
-      if (stage_.driver.admit(client))
-        pooled_ ? share_lanes(client, acquire(client)) : keep_lane(client);
     }
+    bool wants_more = stage_.driver.admit(client);
+    TimePoint now = Clock::now();
+    if (lane) {
+      if (wants_more && client.ready <= now)
+        wants_more = stage_.driver.serve(client, stage_.lanes[*lane], now);
+      pool_.release(*lane);
+    }
+    while (wants_more && await_turn(client, now)) wants_more = take_turn(client, now);
     stage_.control.worker_done();
     // Ending a thread unmaps memory, which would slow the threads that are still on the clock.
     dismissed_.wait();
   }
 
-  void keep_lane(Client& client) {
-    Lane& lane = stage_.lanes[client.id];
-    TimePoint now = Clock::now();
-    do {
-      if (client.ready > now) {
-        stage_.control.sleep_until(client.ready);
-        now = Clock::now();
-      }
-    } while (stage_.driver.serve(client, lane, now));
-  }
-
-  void share_lanes(Client& client, std::size_t lane) {
-    for (;; lane = acquire(client)) {
-      TimePoint now = Clock::now();
-      const bool wants_more = stage_.driver.serve(client, stage_.lanes[lane], now);
-      pool_.release(lane);
-      if (!wants_more) return;
+  /// False if the client is finished.
+  bool await_turn(Client& client, TimePoint& now) {
+    const auto await_ready = [&] {
+      if (client.ready <= now) return;
+      stage_.control.sleep_until(client.ready);
+      now = Clock::now();
+    };
+    if (client.awaits_arrival) {
+      await_ready();
+      if (!stage_.driver.take_arrival(client)) return false;
     }
+    await_ready();
+    return true;
   }
 
-  std::size_t acquire(const Client& client) {
-    if (client.ready > Clock::now()) stage_.control.sleep_until(client.ready);
+  bool take_turn(Client& client, TimePoint& now) {
+    if (!pooled_) return stage_.driver.serve(client, stage_.lanes[client.id], now);
     pool_.request(tickets_[client.id]);
-    return tickets_[client.id].wait();
+    const std::size_t lane = tickets_[client.id].wait();
+    now = Clock::now();
+    const bool wants_more = stage_.driver.serve(client, stage_.lanes[lane], now);
+    pool_.release(lane);
+    return wants_more;
   }
 
   Stage stage_;

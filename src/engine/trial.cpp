@@ -21,7 +21,7 @@ Duration client_cpu_time(const RunOptions& options) {
 Window window_from(TimePoint launch, const plan::Limits& limits) {
   if (!limits.duration) return {launch, launch};
   const TimePoint start = launch + limits.warmup;
-  return {launch, start, start + *limits.duration, Series::interval_for(*limits.duration)};
+  return {launch, start, start + *limits.duration, results::Series::interval_for(*limits.duration)};
 }
 
 void hold_at_start(Control& control, Scheduler& scheduler, const RunOptions& options) {
@@ -51,6 +51,19 @@ void wind_down(Control& control, Scheduler& scheduler, const std::vector<link::L
       for (link::Line* line : lines) line->sever({"the run ended", give_up});
     }
   }
+}
+
+void clear_prepared(PreparedTransactions& prepared,
+                    const std::vector<std::unique_ptr<Connection>>& connections,
+                    RunResult& result) {
+  const auto usable = std::find_if(connections.begin(), connections.end(), [](const auto& each) {
+    return each->is_open() && !each->in_transaction();
+  });
+  prepared.roll_back_rest(usable == connections.end() ? nullptr : usable->get());
+  for (const std::string& note : {prepared.rolled_back(), prepared.left()}) {
+    if (!note.empty()) result.measurement.notes.push_back(note);
+  }
+  if (result.failure && !prepared.left().empty()) *result.failure += ". " + prepared.left();
 }
 
 void name_parts(results::Measurement& measurement, const Workload& workload) {
@@ -112,23 +125,36 @@ std::vector<int> Trial::backend_pids() const {
   return pids;
 }
 
+Strings Trial::changed_settings() {
+  Strings changes;
+  try {
+    for (const auto& connection : connections_) {
+      for (const std::string& change : connection->changed_settings(stop_))
+        add_once(changes, change);
+      if (!changes.empty()) break;
+    }
+  } catch (const RunError&) {
+    // A server that went away after the run is for the checks to report.
+  }
+  return changes;
+}
+
 RunResult Trial::run(const RunOptions& options) {
   Control control(load_.threads);
   Mender mender(endpoint_, control);
-  Driver driver(load_, workload_, control, mender, Random::derive(options.seed, 0));
-  std::optional<Series> series;
-  if (load_.limits.duration) series.emplace(*load_.limits.duration);
-  const Tally::Setup tally_setup{
-      &control.window, series ? &*series : nullptr, workload_.kinds().size(),
-      options.per_statement ? workload_.statements().size() : 0, workload_.weight()};
-  std::deque<Tally> tallies;
+  PreparedTransactions prepared;
+  Driver driver(load_, workload_, control, mender, prepared, Random::derive(options.seed, 0));
+  Tallies tallies({&control.window, load_.limits.duration.value_or(Duration::zero()),
+                   workload_.kinds().size(),
+                   options.per_statement ? workload_.statements().size() : 0, workload_.weight()});
   std::vector<Lane> lanes;
+  // Ranks share the seed, and so the arrivals, but not their backoffs.
+  const std::uint64_t jitter_seed = Random::derive(options.seed, 1 + load_.share.rank);
   for (const auto& connection : connections_) {
     lanes.push_back({connection.get(), workload_.make_executor(*connection), nullptr,
-                     Random(Random::derive(options.seed, lanes.size() + 1))});
+                     Random(Random::derive(jitter_seed, lanes.size()))});
   }
-  const Stage stage{load_, control, driver, lanes,
-                    [&] { return &tallies.emplace_back(tally_setup); }};
+  const Stage stage{load_, control, driver, prepared, lanes, tallies};
   std::unique_ptr<Scheduler> scheduler = load_.scheduler == plan::Scheduler::threads
                                              ? make_thread_scheduler(stage)
                                              : make_event_scheduler(stage);
@@ -155,26 +181,15 @@ RunResult Trial::run(const RunOptions& options) {
   scheduler.reset();
   mender.halt();
 
-  RunResult result{{}, control.failure(), mender.lost()};
-  TimePoint last_activity = window.start;
-  for (Tally& tally : tallies) {
-    tally.merge_into(result.measurement);
-    last_activity = std::max(last_activity, tally.last_activity());
-  }
+  driver.count_untaken_arrivals(tallies.add());
+  RunResult result{tallies.merge(), control.failure(), mender.lost()};
   // A script's closing sleep is part of a run by count, though no worker sits through it.
-  if (!load_.limits.duration) control.sleep_until(last_activity);
-  const Duration elapsed = load_.limits.duration.value_or(last_activity - window.start);
+  if (!load_.limits.duration) control.sleep_until(tallies.last_ending());
+  result.measurement.conclude(load_.limits.duration.value_or(tallies.last_ending() - window.start));
   results::Run& run = result.measurement.run;
-  run.elapsed_ms = to_milliseconds(elapsed);
-  run.tps = run.committed == 0 ? 0 : static_cast<double>(run.committed) / to_seconds(elapsed);
-  run.latency_ms = results::percentiles_of(result.measurement.histograms.latency);
   run.client_cpu_us = to_milliseconds(cpu) * 1000;
-  run.backlog += driver.untaken_arrivals();
   run.outages = mender.outages();
-  if (series) {
-    run.series = series->points();
-    result.measurement.series_latency = series->latencies();
-  }
+  clear_prepared(prepared, connections_, result);
   name_parts(result.measurement, workload_);
   workload_.add_figures(run);
   return result;

@@ -79,6 +79,7 @@ Footnotes::Footnotes(const Matrix& matrix)
   add_unfinished();
   add_outages();
   add_errors();
+  add_cell_notes();
   add_findings();
   if (has_rollbacks_) add_rollbacks();
   add_settings();
@@ -150,6 +151,16 @@ void Footnotes::add_errors() {
                       error.message),
           Tone::bad);
     }
+  }
+}
+
+void Footnotes::add_cell_notes() {
+  Remarks remarks;
+  for (const Cell* cell : matrix_.cells) {
+    for (const std::string& note : cell->notes) remarks.add(note, cell);
+  }
+  for (const auto& [text, cells] : remarks) {
+    add(cells, fmt::format("{}: {}", subject_of(matrix_, cells), text), Tone::plain);
   }
 }
 

@@ -27,6 +27,7 @@ class Footnotes {
   void add_unfinished();
   void add_outages();
   void add_errors();
+  void add_cell_notes();
   void add_findings();
   void add_rollbacks();
   void add_settings();

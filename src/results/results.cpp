@@ -10,8 +10,7 @@ Summary summarize(const Cell& cell) {
   std::vector<double> elapsed;
   for (const Run& run : cell.runs) {
     summary += run;
-    summary.cancelled += run.cancelled;
-    summary.backlog += run.backlog;
+    summary.add(run);
     if (run.anomalies) summary.anomalies = summary.anomalies.value_or(0) + *run.anomalies;
     elapsed.push_back(run.elapsed_ms);
   }
@@ -26,11 +25,10 @@ Summary summarize(const Cell& cell) {
 /// Every run makes the same checks in the same order, and names need not be unique.
 void merge_checks(std::vector<Check>& into, const std::vector<Check>& from) {
   for (std::size_t i = 0; i < from.size(); ++i) {
-    if (i == into.size()) {
-      into.push_back(from[i]);
-    } else if (into[i].ok && !from[i].ok) {
-      into[i] = from[i];
-    }
+    if (i == into.size()) into.push_back({from[i].name});
+    const std::int64_t failed_runs = into[i].failed_runs + (from[i].ok ? 0 : 1);
+    if (into[i].ok) into[i] = from[i];
+    into[i].failed_runs = failed_runs;
   }
 }
 
@@ -57,6 +55,15 @@ Counters& Counters::operator+=(const Counters& other) {
   retries_by_cause.dependency += other.retries_by_cause.dependency;
   retries_by_cause.deadlock += other.retries_by_cause.deadlock;
   return *this;
+}
+
+void Incidents::add(const Incidents& other) {
+  cancelled += other.cancelled;
+  backlog += other.backlog;
+  waiting += other.waiting;
+  never_ran += other.never_ran;
+  partly_committed += other.partly_committed;
+  unreplicated += other.unreplicated;
 }
 
 std::optional<Percentiles> percentiles_of(const Histogram& histogram) {
@@ -101,6 +108,26 @@ std::vector<double> Cell::tps_of_runs() const {
   return values;
 }
 
+void Measurement::merge(const Measurement& share) {
+  run += share.run;
+  run.add(share.run);
+  run.warmup += share.run.warmup;
+  run.drain += share.run.drain;
+  histograms.merge(share.histograms);
+  merge_errors(errors, share.errors);
+  merge_parts(scripts, share.scripts);
+  merge_parts(statements, share.statements);
+  series.merge(share.series);
+  for (const std::string& note : share.notes) add_once(notes, note);
+}
+
+void Measurement::conclude(Duration elapsed) {
+  run.elapsed_ms = to_milliseconds(elapsed);
+  run.tps = run.committed == 0 ? 0 : static_cast<double>(run.committed) / to_seconds(elapsed);
+  run.latency_ms = percentiles_of(histograms.latency);
+  run.series = series.points(elapsed);
+}
+
 void add_run(Cell& cell, const Measurement& measurement) {
   if (cell.runs.empty()) {
     cell.observed = measurement.run.observed;
@@ -113,6 +140,7 @@ void add_run(Cell& cell, const Measurement& measurement) {
   merge_parts(cell.scripts, measurement.scripts);
   merge_parts(cell.statements, measurement.statements);
   merge_checks(cell.checks, measurement.checks);
+  for (const std::string& note : measurement.notes) add_once(cell.notes, note);
   cell.summary = summarize(cell);
   cell.rtt_ms = mean_over(cell.runs, &Run::rtt_ms);
   cell.relay_lag_ms = mean_over(cell.runs, &Run::relay_lag_ms);

@@ -27,6 +27,16 @@ void keys(Io& io, Counters& counters) {
 }
 
 template <typename Io>
+void keys(Io& io, Incidents& incidents) {
+  io("cancelled", incidents.cancelled);
+  io("backlog", incidents.backlog);
+  io("waiting", incidents.waiting);
+  io("never_ran", incidents.never_ran);
+  io("partly_committed", incidents.partly_committed);
+  io("unreplicated", incidents.unreplicated);
+}
+
+template <typename Io>
 void keys(Io& io, Estimate& estimate) {
   io.required("mean", estimate.mean);
   io("stddev", estimate.stddev);
@@ -194,8 +204,7 @@ void keys(Io& io, Run& run) {
   io("client_cpu_us", run.client_cpu_us);
   io("warmup", run.warmup);
   io("drain", run.drain);
-  io("cancelled", run.cancelled);
-  io("backlog", run.backlog);
+  keys(io, static_cast<Incidents&>(run));
   io("anomalies", run.anomalies);
   io("series", run.series);
   io("rtt_ms", run.rtt_ms);
@@ -206,6 +215,8 @@ void keys(Io& io, Run& run) {
   io("outages", run.outages);
   io("new_orders", run.new_orders);
   io("ranks", run.ranks);
+  io("round", run.round);
+  io("server", run.server);
 }
 
 template <typename Io>
@@ -216,8 +227,7 @@ void keys(Io& io, Summary& summary) {
   io("service_ms", summary.service_ms);
   io("pool_wait_ms", summary.pool_wait_ms);
   keys(io, static_cast<Counters&>(summary));
-  io("cancelled", summary.cancelled);
-  io("backlog", summary.backlog);
+  keys(io, static_cast<Incidents&>(summary));
   io("anomalies", summary.anomalies);
 }
 
@@ -242,6 +252,7 @@ void keys(Io& io, Check& check) {
   io("name", check.name);
   io.required("ok", check.ok);
   io("detail", check.detail);
+  io("failed_runs", check.failed_runs);
 }
 
 template <typename Io>
@@ -380,6 +391,7 @@ void keys(Io& io, Cell& cell) {
   io("precision", cell.precision);
   io("could_lose", cell.could_lose);
   io("order_entry", cell.order_entry);
+  io("notes", cell.notes);
   io("histograms", cell.histograms);
 }
 
@@ -410,6 +422,7 @@ void keys(Io& io, Target& target) {
   io("settings", target.settings);
   io("label", target.label);
   io("pooler", target.pooler);
+  io("data", target.data);
 }
 
 template <typename Io>

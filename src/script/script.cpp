@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "cursor.hpp"
+
 namespace pgconc::script {
 
 std::string Sql::with_placeholders() const {
@@ -18,6 +20,19 @@ std::string Sql::as_written(const Symbols& symbols) const {
     text += fmt::format(":{}{}", symbols.names()[references[i].slot], pieces[i + 1]);
   }
   return text;
+}
+
+std::vector<Statement> Sql::statements() const {
+  // The spaces keep a variable from becoming a part of a name.
+  std::string text = pieces[0];
+  for (std::size_t i = 1; i < pieces.size(); ++i) text += fmt::format(" ${} {}", i, pieces[i]);
+  return classify(text);
+}
+
+bool Sql::has_variable_in_name() const {
+  return std::any_of(pieces.begin(), pieces.end() - 1, [](const std::string& before) {
+    return !before.empty() && continues_name(before.back());
+  });
 }
 
 std::string Script::where(Location location) const {

@@ -59,6 +59,95 @@ std::string_view take_dollar(Cursor& cursor) {
   return cursor.take(close + tag.size());
 }
 
+/// A token as it was typed, or else white space or a comment.
+struct Lexeme {
+  std::optional<Token::Kind> kind;
+  std::string_view text;
+};
+
+Lexeme take_lexeme(Cursor& cursor) {
+  using Kind = Token::Kind;
+  const std::string_view rest = cursor.rest();
+  const auto so_far = [&] { return rest.substr(0, rest.size() - cursor.rest().size()); };
+  const char c = cursor.peek();
+  if (is_blank(c) || c == '\n') return {std::nullopt, cursor.take()};
+  if (cursor.sees("--")) return {std::nullopt, take_line(cursor)};
+  if (cursor.sees("/*")) return {std::nullopt, take_block_comment(cursor)};
+  if (c == '\'') return {Kind::string, take_quoted(cursor, false)};
+  if (c == '"') return {Kind::quoted_name, take_quoted(cursor, false)};
+  if (is_digit(c)) return {Kind::number, cursor.take_while(is_digit)};
+  if (c == '$' && is_digit(cursor.peek(1))) {
+    cursor.take();
+    cursor.take_while(is_digit);
+    return {Kind::parameter, so_far()};
+  }
+  if (c == '$') {
+    const std::string_view text = take_dollar(cursor);
+    return {text.size() > 1 ? Kind::string : Kind::symbol, text};
+  }
+  if (!starts_name(c)) return {Kind::symbol, cursor.take(cursor.sees("::") ? 2 : 1)};
+  const std::string_view word =
+      cursor.take_while([](char each) { return continues_name(each) || each == '$'; });
+  if ((word != "e" && word != "E") || cursor.peek() != '\'') return {Kind::word, word};
+  take_quoted(cursor, true);
+  return {Kind::string, so_far()};
+}
+
+/// What stands between the quotes. Of an escape, only the backslash is taken away.
+std::string unquoted(std::string_view text) {
+  if (text[0] == '$') {
+    const std::size_t tag = text.find('$', 1) + 1;
+    return std::string(text.substr(tag, text.size() - 2 * tag));
+  }
+  const bool escapes = starts_name(text[0]);
+  std::string content;
+  for (std::size_t at = escapes ? 2 : 1; at + 1 < text.size(); ++at) {
+    if (text[at] == text.back() || (escapes && text[at] == '\\')) ++at;
+    content += text[at];
+  }
+  return content;
+}
+
+/// Knows where a semicolon ends no statement.
+class Nesting {
+ public:
+  void follow(const Lexeme& lexeme, Location start) {
+    if (lexeme.kind == Token::Kind::word) return follow_word(to_lower(lexeme.text), start);
+    if (lexeme.text == "(" && ++parentheses_ == 1) parenthesis_ = start;
+    if (lexeme.text == ")" && parentheses_ > 0) --parentheses_;
+    if (lexeme.text == "[") ++brackets_;
+    if (lexeme.text == "]" && brackets_ > 0) --brackets_;
+    if (lexeme.text == ";" && is_outermost()) creates_.reset();
+  }
+
+  bool is_outermost() const { return parentheses_ == 0 && blocks_ == 0; }
+  bool in_brackets() const { return brackets_ > 0; }
+
+  void check_closed(const Cursor& cursor) const {
+    if (parentheses_ > 0) cursor.fail(parenthesis_, "this parenthesis is never closed");
+    if (blocks_ > 0) cursor.fail(block_, "this BEGIN ATOMIC has no END");
+  }
+
+ private:
+  /// The body of CREATE FUNCTION ... BEGIN ATOMIC ... END holds semicolons, and CASE shares END.
+  void follow_word(std::string word, Location start) {
+    if (!creates_) creates_ = word == "create";
+    const bool opens_body = *creates_ && previous_word_ == "begin" && word == "atomic";
+    if (blocks_ == 0) block_ = start;
+    if (opens_body || (blocks_ > 0 && word == "case")) ++blocks_;
+    if (blocks_ > 0 && word == "end") --blocks_;
+    previous_word_ = std::move(word);
+  }
+
+  int parentheses_ = 0;
+  int brackets_ = 0;
+  int blocks_ = 0;
+  Location parenthesis_;         ///< the outermost that is open
+  Location block_;               ///< likewise
+  std::optional<bool> creates_;  ///< known from a statement's first word on
+  std::string previous_word_;
+};
+
 class SqlReader {
  public:
   explicit SqlReader(Cursor& cursor) : cursor_(cursor) { sql_.pieces.emplace_back(); }
@@ -66,8 +155,7 @@ class SqlReader {
   Sql read() {
     while (!cursor_.at_end() && read_token()) {
     }
-    if (open_parentheses_ > 0) cursor_.fail(parenthesis_, "this parenthesis is never closed");
-    if (open_blocks_ > 0) cursor_.fail(block_, "this BEGIN ATOMIC has no END");
+    nesting_.check_closed(cursor_);
     piece().erase(piece().find_last_not_of(" \t\n\r\f\v") + 1);
     return std::move(sql_);
   }
@@ -77,37 +165,26 @@ class SqlReader {
 
   /// False at the end of the command.
   bool read_token() {
-    const char c = cursor_.peek();
-    if (cursor_.sees("\\;") || cursor_.sees("\\:")) {
-      piece() += cursor_.take(2).back();
-    } else if (c == '\\') {
-      return false;
-    } else if (c == ';' && open_parentheses_ == 0 && open_blocks_ == 0) {
-      cursor_.take();
-      return false;
-    } else if (cursor_.sees("--")) {
-      piece() += take_line(cursor_);
-    } else if (cursor_.sees("/*")) {
-      piece() += take_block_comment(cursor_);
-    } else if (c == '\'' || c == '"') {
-      piece() += take_quoted(cursor_, false);
-    } else if (c == '$') {
-      piece() += take_dollar(cursor_);
-    } else if (cursor_.sees("::")) {
-      piece() += cursor_.take(2);
-    } else if (cursor_.sees_variable() && !is_slice_colon()) {
+    const Location start = cursor_.location();
+    if (cursor_.sees_variable() && !is_slice_colon()) {
       read_variable();
-    } else if (starts_name(c)) {
-      read_word();
-    } else {
-      read_symbol();
+      return true;
     }
+    const bool escaped = cursor_.sees("\\;") || cursor_.sees("\\:");
+    if (!escaped && cursor_.peek() == '\\') return false;
+    const Lexeme lexeme =
+        escaped ? Lexeme{Token::Kind::symbol, cursor_.take(2).substr(1)} : take_lexeme(cursor_);
+    if (!escaped && lexeme.text == ";" && nesting_.is_outermost()) return false;
+    nesting_.follow(lexeme, start);
+    piece() += lexeme.text;
+    if (lexeme.kind == Token::Kind::word && sql_.keyword.empty())
+      sql_.keyword = to_lower(lexeme.text);
     return true;
   }
 
   /// In a[1:n] the colon follows a lower bound, where no variable could stand.
   bool is_slice_colon() {
-    if (open_brackets_ == 0) return false;
+    if (!nesting_.in_brackets()) return false;
     if (piece().empty()) return true;
     return continues_name(piece().back()) || piece().back() == ')' || piece().back() == ']';
   }
@@ -120,40 +197,9 @@ class SqlReader {
     sql_.pieces.emplace_back();
   }
 
-  void read_word() {
-    const Location start = cursor_.location();
-    const std::string_view typed =
-        cursor_.take_while([](char c) { return continues_name(c) || c == '$'; });
-    piece() += typed;
-    const std::string word = to_lower(typed);
-    if (word == "e" && cursor_.peek() == '\'') piece() += take_quoted(cursor_, true);
-    if (sql_.keyword.empty()) sql_.keyword = word;
-    // The body of CREATE FUNCTION ... BEGIN ATOMIC ... END holds semicolons, and CASE shares END.
-    const bool opens_body =
-        sql_.keyword == "create" && previous_word_ == "begin" && word == "atomic";
-    if (open_blocks_ == 0) block_ = start;
-    if (opens_body || (open_blocks_ > 0 && word == "case")) ++open_blocks_;
-    if (open_blocks_ > 0 && word == "end") --open_blocks_;
-    previous_word_ = word;
-  }
-
-  void read_symbol() {
-    const char c = cursor_.peek();
-    if (c == '(' && ++open_parentheses_ == 1) parenthesis_ = cursor_.location();
-    if (c == ')' && open_parentheses_ > 0) --open_parentheses_;
-    if (c == '[') ++open_brackets_;
-    if (c == ']' && open_brackets_ > 0) --open_brackets_;
-    piece() += cursor_.take();
-  }
-
   Cursor& cursor_;
   Sql sql_;
-  int open_parentheses_ = 0;
-  int open_brackets_ = 0;
-  int open_blocks_ = 0;
-  Location parenthesis_;  ///< the outermost that is open
-  Location block_;        ///< likewise
-  std::string previous_word_;
+  Nesting nesting_;
 };
 
 }  // namespace
@@ -167,7 +213,7 @@ std::string skip_between_commands(Cursor& cursor) {
       if (on_own_line) comment = text;
     } else if (cursor.sees("/*")) {
       take_block_comment(cursor);
-    } else if (is_blank(cursor.peek()) || cursor.peek() == '\n' || cursor.peek() == ';') {
+    } else if (is_blank(cursor.peek()) || cursor.peek() == '\n') {
       if (cursor.take() == "\n") on_own_line = true;
     } else {
       return comment;
@@ -177,6 +223,34 @@ std::string skip_between_commands(Cursor& cursor) {
 
 Sql read_sql(Cursor& cursor) {
   return SqlReader(cursor).read();
+}
+
+std::vector<std::vector<Token>> tokenize(std::string_view sql) {
+  Script unnamed;
+  Symbols none;
+  Cursor cursor(sql, unnamed, none);
+  Nesting nesting;
+  std::vector<std::vector<Token>> statements(1);
+  try {
+    while (!cursor.at_end()) {
+      const Location start = cursor.location();
+      const Lexeme lexeme = take_lexeme(cursor);
+      if (!lexeme.kind) continue;
+      nesting.follow(lexeme, start);
+      if (lexeme.text == ";" && nesting.is_outermost()) {
+        if (!statements.back().empty()) statements.emplace_back();
+        continue;
+      }
+      const bool quoted =
+          lexeme.kind == Token::Kind::string || lexeme.kind == Token::Kind::quoted_name;
+      statements.back().push_back(
+          {*lexeme.kind, start.line, quoted ? unquoted(lexeme.text) : to_lower(lexeme.text)});
+    }
+  } catch (const UsageError&) {
+    // The server refuses such a text whole, and says why.
+  }
+  if (statements.back().empty()) statements.pop_back();
+  return statements;
 }
 
 }  // namespace pgconc::script

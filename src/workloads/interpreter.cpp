@@ -7,7 +7,6 @@ namespace pgconc::workloads {
 using Capture = script::Sql::Capture;
 using Kind = script::Command::Kind;
 using Outcome = engine::Step::Outcome;
-using Role = engine::Statement::Role;
 using script::EvaluationError;
 
 Interpreter::Interpreter(ScriptWorkload& workload, engine::Connection& connection)
@@ -19,7 +18,8 @@ std::size_t Interpreter::begin(std::size_t client) {
   ScriptWorkload::ClientState& state = workload_.state(client);
   state.script = workload_.choose_script(state.random);
   state.position = 0;
-  state.rolled_back = false;
+  state.block.reset();
+  state.effects = {};
   return state.script;
 }
 
@@ -31,6 +31,11 @@ engine::Step Interpreter::run(std::size_t client) {
   const script::Script& script = workload_.scripts()[state_->script];
   pipelines_blocks_ =
       workload_.style() == plan::Style::pipeline && !script.has(Kind::start_pipeline);
+  if (state_->block) {
+    save_client();
+    if (const engine::Reply reply = connection_.begin(*state_->block); !reply.ok())
+      return fail(reply);
+  }
   try {
     return interpret(script, {workload_.task().symbols, variables_, state_->random});
   } catch (const EvaluationError& error) {
@@ -62,6 +67,7 @@ engine::Step Interpreter::interpret(const script::Script& script, const script::
           connection_.sleep(length);
         } else if (annotations[next].sql_may_follow) {
           state_->position = static_cast<std::uint32_t>(next);
+          state_->block.reset();
           return {Outcome::paused, length};
         } else {
           closing_sleep += length;
@@ -75,7 +81,7 @@ engine::Step Interpreter::interpret(const script::Script& script, const script::
         reply = steer_pipeline(command.kind);
     }
     if (!reply.ok()) return fail(reply);
-    state_->rolled_back = state_->rolled_back || reply.rolled_back;
+    note(reply.effects);
     position_ = next;
   }
   if (connection_.in_transaction()) {
@@ -83,14 +89,27 @@ engine::Step Interpreter::interpret(const script::Script& script, const script::
                                       ? " ended inside a pipeline; add \\endpipeline"
                                       : " ended inside a transaction; add COMMIT or ROLLBACK"));
   }
-  return {state_->rolled_back ? Outcome::rolled_back : Outcome::committed, closing_sleep};
+  const bool rolled_back = state_->effects.last == engine::Effects::End::rollback;
+  return {rolled_back ? Outcome::rolled_back : Outcome::committed, closing_sleep,
+          state_->effects.kept_writes};
 }
 
 void Interpreter::mark_retry_point() {
-  if (connection_.in_transaction()) return;
+  const std::optional<script::Modes> block = connection_.fresh_block();
+  if (connection_.in_transaction() && !block) return;
   state_->position = static_cast<std::uint32_t>(position_);
+  state_->block = block;
+  save_client();
+}
+
+void Interpreter::save_client() {
   saved_random_ = state_->random;
   saving_ = Saving::due;
+}
+
+void Interpreter::note(const engine::Effects& effects) {
+  if (effects.last != engine::Effects::End::none) state_->effects.last = effects.last;
+  state_->effects.kept_writes = state_->effects.kept_writes || effects.kept_writes;
 }
 
 script::Variable& Interpreter::assign(script::Slot slot) {
@@ -102,7 +121,8 @@ script::Variable& Interpreter::assign(script::Slot slot) {
 }
 
 engine::Step Interpreter::fail(const engine::Reply& reply) {
-  const engine::Step step = step_after(workload_.task(), reply, connection_.error());
+  engine::Step step = step_after(workload_.task(), reply, connection_.error());
+  step.kept_writes = step.kept_writes || state_->effects.kept_writes;
   if (step.outcome != Outcome::conflict) return step;
   state_->random = saved_random_;
   if (saving_ == Saving::done)
@@ -132,21 +152,26 @@ engine::Reply Interpreter::send(const script::Sql& sql, std::size_t statement,
     request.values = values_.data();
     request.value_count = static_cast<int>(values_.size());
   }
-  const Role role = workload_.statements()[statement].role;
-  if (pipelines_blocks_ && role == Role::begin && !connection_.in_transaction())
+  const script::Role role = workload_.statements()[statement].role();
+  // Any block that is open here, outside a pipeline, was chained to the one before.
+  if (pipelines_blocks_ && !connection_.in_pipeline() &&
+      (role == script::Role::begin || connection_.in_transaction())) {
     connection_.start_pipeline();
+  }
   if (connection_.in_pipeline()) {
     if (sql.capture != Capture::none) throw EvaluationError("a pipeline cannot read a result");
     connection_.queue(request);
-    const bool ends_block = role == Role::commit || role == Role::rollback;
-    return pipelines_blocks_ && ends_block ? connection_.end_pipeline() : engine::Reply();
+    return pipelines_blocks_ && ends_block(role) ? connection_.end_pipeline() : engine::Reply();
   }
+  if (sql.capture == Capture::none) return connection_.execute(request);
   capturing_ = &sql;
-  const engine::Reply reply =
-      connection_.execute(request, sql.capture == Capture::none ? nullptr : this);
-  if (reply.ok() && sql.capture == Capture::gset && captured_rows_ != 1) {
+  captured_count_ = 0;
+  const engine::Reply reply = connection_.execute(request, this);
+  if (!reply.ok()) return reply;
+  if (sql.capture == Capture::gset && captured_rows_ != 1) {
     throw EvaluationError(fmt::format("\\gset expected one row, got {}", captured_rows_));
   }
+  store_captured();
   return reply;
 }
 
@@ -165,19 +190,29 @@ engine::Reply Interpreter::steer_pipeline(Kind kind) {
   return {};
 }
 
-/// Keeps the last row of each result. For \gset, `send` then insists that there was just one.
+/// Keeps the last row of each result, or for \gset of the last result alone.
 void Interpreter::read(const engine::Rows& rows) {
+  if (capturing_->capture == Capture::gset) captured_count_ = 0;
   captured_rows_ = rows.total();
   if (captured_rows_ == 0) return;
   for (int column = 0; column < rows.columns(); ++column) {
     name_.assign(capturing_->prefix).append(rows.name(column));
     const std::optional<script::Slot> slot = workload_.task().symbols.find(name_);
     if (!slot) continue;
-    if (const char* value = rows.value(rows.count() - 1, column)) {
-      assign(*slot).set_text(value);
-    } else {
-      assign(*slot).set({});
-    }
+    if (captured_count_ == captured_.size()) captured_.emplace_back();
+    Captured& captured = captured_[captured_count_++];
+    const char* const value = rows.value(rows.count() - 1, column);
+    captured.slot = *slot;
+    captured.is_null = value == nullptr;
+    captured.text = link::or_empty(value);
+  }
+}
+
+void Interpreter::store_captured() {
+  for (std::size_t i = 0; i < captured_count_; ++i) {
+    const Captured& captured = captured_[i];
+    script::Variable& variable = assign(captured.slot);
+    captured.is_null ? variable.set({}) : variable.set_text(captured.text);
   }
 }
 

@@ -20,11 +20,14 @@ class Interpreter final : public engine::Executor, private engine::RowReader {
  private:
   engine::Step interpret(const script::Script& script, const script::Scope& scope);
   void mark_retry_point();
+  void save_client();
+  void note(const engine::Effects& effects);
   script::Variable& assign(script::Slot slot);
   engine::Step fail(const engine::Reply& reply);
 
   engine::Reply send(const script::Sql& sql, std::size_t statement, const script::Scope& scope);
   engine::Reply steer_pipeline(script::Command::Kind kind);
+  void store_captured();
   void read(const engine::Rows& rows) override;
   bool needs_every_row() const override { return false; }
 
@@ -45,6 +48,13 @@ class Interpreter final : public engine::Executor, private engine::RowReader {
   // The statement in flight.
   const script::Sql* capturing_ = nullptr;
   std::int64_t captured_rows_ = 0;
+  struct Captured {
+    script::Slot slot = 0;
+    bool is_null = false;
+    std::string text;
+  };
+  std::vector<Captured> captured_;  ///< the first `captured_count_` are in use
+  std::size_t captured_count_ = 0;
   std::string text_;
   std::string name_;
   std::vector<std::size_t> offsets_;

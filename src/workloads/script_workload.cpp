@@ -11,18 +11,6 @@
 namespace pgconc::workloads {
 
 using Kind = script::Command::Kind;
-using Role = engine::Statement::Role;
-
-Role role_of(const script::Sql& sql) {
-  const std::string text = one_line(to_lower(sql.with_placeholders())) + " ";
-  const auto has = [&](std::string_view part) { return text.find(part) != std::string::npos; };
-  if (sql.keyword == "commit" || sql.keyword == "end") return Role::commit;
-  // Statements joined by "\;" may hold a commit anywhere.
-  if (has(";")) return Role::other;
-  if (sql.keyword == "begin" || sql.keyword == "start") return Role::begin;
-  const bool rolls_back = sql.keyword == "rollback" || sql.keyword == "abort";
-  return rolls_back && !has(" to ") ? Role::rollback : Role::other;
-}
 
 ScriptWorkload::ScriptWorkload(const Task& task, const Variables& variables, const plan::Load& load,
                                std::uint64_t seed)
@@ -65,8 +53,11 @@ void ScriptWorkload::annotate(const script::Script& script) {
     statement.where = script.where(commands[i].location);
     statement.sql = sql.with_placeholders();
     statement.preparable = !creates_objects;
-    statement.role = role_of(sql);
-    creates_objects = creates_objects || sql.keyword == "create";
+    statement.parts = sql.statements();
+    statement.needs_pasting = sql.has_variable_in_name();
+    for (const script::Statement& part : statement.parts) {
+      creates_objects = creates_objects || part.starts_with({"create"});
+    }
   }
   for (std::size_t i = commands.size(); i-- > 0;) {
     const Kind kind = commands[i].kind;
@@ -86,10 +77,12 @@ engine::Step step_after(const Task& task, const engine::Reply& reply,
                         const engine::ServerError& error) {
   using Outcome = engine::Step::Outcome;
   using Status = engine::Reply::Status;
-  if (reply.status == Status::lost) return {Outcome::lost};
-  if (reply.status == Status::in_doubt) return {Outcome::in_doubt};
-  if (contains(task.source.expected, error.sqlstate)) return {Outcome::rolled_back};
-  return {reply.status == Status::conflict ? Outcome::conflict : Outcome::failed};
+  const Outcome outcome = reply.status == Status::lost                     ? Outcome::lost
+                          : reply.status == Status::in_doubt               ? Outcome::in_doubt
+                          : contains(task.source.expected, error.sqlstate) ? Outcome::rolled_back
+                          : reply.status == Status::conflict               ? Outcome::conflict
+                                                                           : Outcome::failed;
+  return {outcome, {}, reply.effects.kept_writes};
 }
 
 std::uint32_t ScriptWorkload::choose_script(Random& random) const {

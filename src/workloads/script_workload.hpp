@@ -5,8 +5,6 @@
 
 namespace pgconc::workloads {
 
-engine::Statement::Role role_of(const script::Sql& sql);
-
 /// What a failed reply means for the transaction.
 engine::Step step_after(const Task& task, const engine::Reply& reply,
                         const engine::ServerError& error);
@@ -23,8 +21,9 @@ class ScriptWorkload final : public engine::Workload {
   struct ClientState {
     Random random;
     std::uint32_t script = 0;
-    std::uint32_t position = 0;  ///< always outside a transaction
-    bool rolled_back = false;
+    std::uint32_t position = 0;          ///< outside a transaction, or at the start of `block`
+    std::optional<script::Modes> block;  ///< that a retry has to open first
+    engine::Effects effects;             ///< of the pass so far
   };
 
   ScriptWorkload(const Task& task, const Variables& variables, const plan::Load& load,

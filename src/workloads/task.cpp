@@ -26,7 +26,6 @@ void refuse_own_transactions(const script::Script& script) {
 /// Why the script's transactions cannot each be sent at once; empty if they can.
 std::string obstacle_to_pipeline(const script::Script& script) {
   if (script.has(Kind::start_pipeline)) return {};
-  using Role = engine::Statement::Role;
   bool in_block = false;
   const script::Command* reading = nullptr;
   for (const script::Command& command : script.commands) {
@@ -40,7 +39,9 @@ std::string obstacle_to_pipeline(const script::Script& script) {
              " reads a result midway, which a pipeline cannot wait for";
     }
     if (command.sql.capture != script::Sql::Capture::none) reading = &command;
-    if (const Role role = role_of(command.sql); role != Role::other) in_block = role == Role::begin;
+    for (const script::Statement& part : command.sql.statements()) {
+      if (delimits(part.role)) in_block = part.role == script::Role::begin || part.chains;
+    }
   }
   return {};
 }
@@ -81,7 +82,9 @@ results::Task TaskSource::describe() const {
 
 CommandFile::CommandFile(const SourceFile& file, const std::set<std::string>& given)
     : script_(script::parse(file.name, file.text, symbols_)) {
-  if (!script_.has(Kind::sql)) throw UsageError(file.name + " holds no SQL");
+  const auto has_sql = [](const script::Command& command) { return !command.sql.is_empty(); };
+  if (std::none_of(script_.commands.begin(), script_.commands.end(), has_sql))
+    throw UsageError(file.name + " holds no SQL");
   for (const script::Command& command : script_.commands) {
     constexpr Kind allowed[] = {Kind::sql, Kind::set, Kind::jump, Kind::jump_unless};
     if (!contains(allowed, command.kind) || command.sql.capture != script::Sql::Capture::none) {
@@ -102,6 +105,7 @@ std::vector<db::Command> CommandFile::expand(const Variables& variables, std::ui
     const std::string where = script_.where(command.location);
     try {
       if (command.kind == Kind::sql) {
+        if (command.sql.is_empty()) continue;
         expanded.push_back({"", command.sql.keyword, where, command.sql.comment});
         script::substitute(command.sql, scope, expanded.back().sql);
       } else if (command.kind == Kind::set) {

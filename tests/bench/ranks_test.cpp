@@ -6,6 +6,7 @@
 #include "bench/ranks/merge.hpp"
 #include "bench/ranks/messages.hpp"
 #include "bench/ranks/shares.hpp"
+#include "engine/arrivals.hpp"
 #include "pgconc/base/random.hpp"
 #include "pgconc/workloads/catalogue.hpp"
 
@@ -69,7 +70,6 @@ RC_GTEST_PROP(Shares, AddUpToTheLoadAndCanEachRun, (bool loops)) {
   std::int64_t threads = 0;
   std::int64_t clients = 0;
   std::int64_t connections = 0;
-  double rate = 0;
   for (const plan::Load& share : shares) {
     RC_ASSERT(share.first_client == clients);
     RC_ASSERT(std::min({share.threads, share.clients, share.connections}) >= 1);
@@ -81,23 +81,28 @@ RC_GTEST_PROP(Shares, AddUpToTheLoadAndCanEachRun, (bool loops)) {
     threads += share.threads;
     clients += share.clients;
     connections += share.connections;
-    rate += share.rate.value();
+    // The slots that go round to it are as many as the transactions that it can have in flight.
+    const plan::Share& of = share.share;
+    RC_ASSERT((of.slots - of.rank + of.ranks - 1) / of.ranks ==
+              std::min(share.clients, share.connections));
   }
   RC_ASSERT(threads == total.threads);
   RC_ASSERT(clients == total.clients);
   RC_ASSERT(connections == total.connections);
-  RC_ASSERT(std::abs(rate - 1000) < 1e-6);
 }
 
-TEST(Shares, GiveClientsAndRateToWhereTheConnectionsAre) {
+TEST(Shares, GiveClientsAndArrivalsToWhereTheConnectionsAre) {
   plan::Load total{plan::Scheduler::threads, 800, 800, 10};
   total.rate = 1000;
-  std::vector<std::tuple<std::int64_t, std::int64_t, double>> seen;
+  std::vector<std::tuple<std::int64_t, std::int64_t, int>> seen;
   for (const plan::Load& share : divide(total, 3)) {
-    seen.emplace_back(share.clients, share.connections, share.rate.value());
+    engine::Arrivals stream(share, 1);
+    int arrivals = 0;
+    while (stream.take()) ++arrivals;
+    seen.emplace_back(share.clients, share.connections, arrivals);
   }
   EXPECT_THAT(seen,
-              ElementsAre(FieldsAre(320, 4, 400), FieldsAre(240, 3, 300), FieldsAre(240, 3, 300)));
+              ElementsAre(FieldsAre(320, 4, 320), FieldsAre(240, 3, 240), FieldsAre(240, 3, 240)));
 }
 
 constexpr std::size_t intervals = 3;
@@ -105,19 +110,18 @@ constexpr std::size_t intervals = 3;
 Measurement empty_run() {
   Measurement measurement;
   measurement.run.elapsed_ms = 300;
-  measurement.run.series.resize(intervals);
-  measurement.series_latency.resize(intervals);
+  measurement.series.slices.resize(intervals);
   measurement.scripts.resize(2);
   return measurement;
 }
 
 void commit(Measurement& measurement, Duration latency, std::size_t interval, std::size_t script) {
   ++measurement.run.committed;
-  ++measurement.run.series[interval].committed;
+  ++measurement.series.slices[interval].counters.committed;
   ++measurement.scripts[script].committed;
   measurement.histograms.latency.record(latency);
   measurement.histograms.service.record(latency / 2);
-  measurement.series_latency[interval].record(latency);
+  measurement.series.slices[interval].latency.record(latency);
   measurement.scripts[script].latency.record(latency);
 }
 
@@ -157,8 +161,8 @@ RC_GTEST_PROP(Merging, GivesThePercentilesOfThePooledSamples, (std::uint64_t see
   RC_ASSERT(of(whole.histograms.service) == of(pooled.histograms.service));
   RC_ASSERT(of(whole.scripts[1].latency) == of(pooled.scripts[1].latency));
   for (std::size_t i = 0; i < intervals; ++i) {
-    const auto expected = results::percentiles_of(pooled.series_latency[i]);
-    RC_ASSERT(whole.run.series[i].committed == pooled.run.series[i].committed);
+    const auto expected = results::percentiles_of(pooled.series.slices[i].latency);
+    RC_ASSERT(whole.run.series[i].committed == pooled.series.slices[i].counters.committed);
     RC_ASSERT(whole.run.series[i].p50_ms.value_or(0) == (expected ? expected->p50 : 0));
     RC_ASSERT(whole.run.series[i].p99_ms.value_or(0) == (expected ? expected->p99 : 0));
   }

@@ -8,7 +8,6 @@
 #include "engine/arrivals.hpp"
 #include "engine/fiber.hpp"
 #include "engine/pool.hpp"
-#include "engine/series.hpp"
 
 namespace pgconc::engine {
 namespace {
@@ -69,13 +68,20 @@ TEST(Fiber, RunsOnlyWhileResumed) {
   EXPECT_THAT(order, ElementsAre(1, 2, 3, 4));
 }
 
+plan::Load open_loop(double rate, Duration duration) {
+  plan::Load load;
+  load.rate = rate;
+  load.limits.duration = duration;
+  return load;
+}
+
 TEST(Arrivals, HaveExponentialGapsAtTheRate) {
-  Arrivals arrivals(1000, 1);
+  Arrivals arrivals(open_loop(1000, 1h), 1);
   constexpr int count = 100'000;
   int long_gaps = 0;
   Duration previous{};
   for (int i = 0; i < count; ++i) {
-    const Duration due = arrivals.take();
+    const Duration due = arrivals.take().value();
     if (due - std::exchange(previous, due) > 2ms) ++long_gaps;
   }
   EXPECT_NEAR(to_seconds(previous), 100, 1);
@@ -83,18 +89,18 @@ TEST(Arrivals, HaveExponentialGapsAtTheRate) {
 }
 
 TEST(Arrivals, CountsAnyBacklogQuickly) {
-  EXPECT_NEAR(static_cast<double>(Arrivals(1000, 1).take_all_before(10s)), 10'000, 400);
-  EXPECT_EQ(Arrivals(1e8, 1).take_all_before(1h), 360'000'000'000);
-}
-
-TEST(Series, StaysBoundedAndCoversTheWholeRun) {
-  for (const Duration duration : std::vector<Duration>{1ms, 250ms, 12s, 12001ms, 10min, 12h}) {
-    const Series series(duration);
-    const std::vector<results::SeriesPoint> points = series.points();
-    EXPECT_LE(points.size(), 120U);
-    EXPECT_DOUBLE_EQ(points.back().start_ms + points.back().length_ms, to_milliseconds(duration));
-    EXPECT_EQ(series.index_at(duration), points.size() - 1);
-  }
+  const auto backlog = [](double rate, Duration duration) {
+    double count = 0;
+    double seconds = 0;
+    Arrivals(open_loop(rate, duration), 1).take_rest([&](Duration due, std::int64_t more) {
+      count += static_cast<double>(more);
+      seconds += static_cast<double>(more) * to_seconds(due);
+    });
+    EXPECT_NEAR(seconds / count, to_seconds(duration) / 2, to_seconds(duration) / 100);
+    return count;
+  };
+  EXPECT_NEAR(backlog(1000, 10s), 10'000, 400);
+  EXPECT_EQ(backlog(1e8, 1h), 360'000'000'000);
 }
 
 }  // namespace

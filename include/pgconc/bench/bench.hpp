@@ -28,6 +28,7 @@ struct Options {
   std::string schema = "pgconc";
   bool schema_was_named = false;  ///< it is then on the search path of scripts with no set-up too
   bool keep_schema = false;
+  bool private_copy = false;  ///< each run has a database of its own, where nothing is the user's
   bool per_statement = false;
   std::optional<Duration> sample_interval;  ///< none to suit each run; zero for no sampling
   std::optional<Tune> tune;                 ///< one search for each cell of the plan
@@ -58,6 +59,8 @@ class Listener {
   virtual void loading(const std::string& what, double done) = 0;
   /// The final checks of a task's large tables begin.
   virtual void checking(const std::string& task) = 0;
+  /// What the user should know at once. The same text is shown only once.
+  virtual void warn(const std::string& text) = 0;
   /// The cell has one more run, or has failed. `results` is whole and could be saved as it is.
   virtual void run_ended(const results::Results& results, std::size_t cell) = 0;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <set>
 #include <string>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "pgconc/base/clock.hpp"
+#include "pgconc/engine/transaction_tracker.hpp"
 #include "pgconc/link/line.hpp"
 #include "pgconc/link/pooling.hpp"
 #include "pgconc/plan/conditions.hpp"
@@ -25,8 +27,12 @@ struct Statement {
   std::string sql;    ///< with $1, $2, ...
   /// False for one that needs an object which the script itself creates: it is parsed each time.
   bool preparable = true;
-  /// What it does to a transaction block. ROLLBACK TO SAVEPOINT is `other`.
-  enum class Role : std::uint8_t { other, begin, commit, rollback } role = Role::other;
+  std::vector<script::Statement> parts;  ///< more than one where they are joined; none if empty
+  /// A variable stands where the server takes no parameter, as within a name.
+  bool needs_pasting = false;
+
+  /// That of its only part, and otherwise `other`.
+  script::Role role() const { return parts.size() == 1 ? parts[0].role : script::Role::other; }
 };
 
 /// One use of a statement. It owns nothing.
@@ -70,13 +76,13 @@ enum class Conflict : std::uint8_t { concurrent_update, dependency, deadlock };
 struct Reply {
   enum class Status : std::uint8_t {
     ok,
-    conflict,  ///< a serialization failure or a deadlock
+    conflict,  ///< a serialization failure or a deadlock, and a retry repeats no committed work
     error,
     lost,      ///< the connection broke, and nothing was committed by this request
-    in_doubt,  ///< the connection broke, and this request may have committed
+    in_doubt,  ///< it may have committed: the connection broke, or the server itself cannot tell
   };
   Status status = Status::ok;
-  bool rolled_back = false;  ///< a ROLLBACK ended a transaction
+  Effects effects;
 
   bool ok() const { return status == Status::ok; }
 };
@@ -102,12 +108,14 @@ class Waiter {
 
 class Tally;
 class Control;
+class PreparedTransactions;
 
 /// What a connection works within while a run lasts.
 struct Attachment {
   Waiter* waiter = nullptr;
   Tally* tally = nullptr;
-  const Control* control = nullptr;
+  Control* control = nullptr;
+  PreparedTransactions* prepared = nullptr;
 };
 
 /// How to open the connections of a run.
@@ -135,7 +143,14 @@ class Connection {
   /// Leaves a pooler's backend as it was found, as far as it can. Blocks.
   void tidy_up();
 
+  /// As `Trial::changed_settings`. Blocks, and throws `RunError` or `Interrupted`.
+  Strings changed_settings(const Stop& stop);
+  /// As `roll_back_prepared`, but blocks.
+  bool clear_prepared(const std::string& name);
+
   void attach(const Attachment& attachment) { run_ = attachment; }
+  /// Whose transactions follow.
+  void serve(std::uint32_t client) { client_ = client; }
   int socket() const;
   const link::Backend& backend() const { return backend_; }
   link::Line& line() { return line_; }
@@ -155,8 +170,14 @@ class Connection {
 
   bool in_transaction() const;
 
+  /// See `TransactionTracker::fresh_block`. `begin` opens such a block for a retry.
+  std::optional<script::Modes> fresh_block() const { return tracker_.fresh_block(); }
+  Reply begin(const script::Modes& modes);
+
   /// Ends the transaction, if one is open. False if the connection broke.
   bool roll_back();
+  /// False if the prepared transaction may still be there.
+  bool roll_back_prepared(const std::string& name);
 
   /// Keeps the connection, and its locks, meanwhile.
   void sleep(Duration duration);
@@ -182,6 +203,7 @@ class Connection {
   void identify(const Stop& stop);
   void configure(const Stop& stop);
   void prepare(const Stop& stop);
+  void read_procedures(const Stop& stop);
 
   // Behind a pooler in transaction mode.
   Reply execute_wrapped(const Request& request, RowReader* reader);
@@ -196,12 +218,28 @@ class Connection {
   bool await_input(bool also_writable);
   bool flush();
   bool receive(Result& result);
-  bool collect(std::size_t statement, Reply& reply, RowReader* reader, std::size_t ignored = 0);
-  bool collect_own(std::size_t statement, Reply& reply);
-  bool skip_rows(std::size_t statement, Result& result, RowReader* reader);
-  bool await_sync(std::size_t statement, Reply& reply, bool& failed);
+  /// A request whose results are being taken.
+  struct Answer {
+    std::size_t statement = 0;  ///< to which a failure is charged
+    /// Null for a statement of pgconc's own.
+    const std::vector<script::Statement>* parts = nullptr;
+    RowReader* reader = nullptr;
+    /// Of the part that the next result is for; below zero during the settings that lead it.
+    std::ptrdiff_t position = 0;
+
+    const script::Statement& part() const;
+  };
+  const std::vector<script::Statement>& parts_of(const Request& request);
+  bool run_own(const std::string& sql, Reply& reply);
+  bool collect(Answer answer, Reply& reply);
+  bool skip_rows(const Answer& answer, Result& result);
+  bool await_sync(std::size_t statement, Reply& reply);
   bool finish_copy(const pg_result* result);
-  void note_failure(std::size_t statement, const pg_result* result, Reply& reply);
+  const script::Commits& commits_of(const Answer& answer) const;
+  void note_success(const Answer& answer, pg_result* result);
+  void note_failure(const Answer& answer, const pg_result* result, Reply& reply);
+  void doubt_prepared(const std::vector<script::Statement>& parts) const;
+  Reply conclude(Reply reply);
   Reply broken(bool may_have_committed, const Reply& so_far);
   Reply refused(std::size_t statement);
 
@@ -213,12 +251,20 @@ class Connection {
   link::Backend backend_;
   Attachment run_;
   ServerError error_;
+  std::uint32_t client_ = 0;
+  TransactionTracker tracker_;
+  std::map<std::size_t, script::Commits> commits_;  ///< of the statements that are a CALL or a DO
+  std::vector<script::Statement> pasted_parts_;
+  std::int64_t unreplicated_ = 0;  ///< warnings of that, since the last request
 
   /// Taking rows one at a time costs CPU, and taking them together memory. So a statement's are
   /// taken singly the first time, and after any result that was large.
   std::set<std::size_t> maybe_large_;  ///< soon empty, and then asking it reads no other memory
 
   std::vector<std::string> local_settings_;  ///< SET LOCAL statements; none unless they are needed
+  /// Gives the session its settings again after a RESET; empty where that returns to them anyway.
+  std::string restoring_sql_;
+  Strings shown_settings_;  ///< the endpoint's, as the server showed them at first
   std::string text_;
   enum class Block : std::uint8_t { none, scripts, own } queued_block_ = Block::none;
 
@@ -227,7 +273,6 @@ class Connection {
   static constexpr std::size_t own_mark = static_cast<std::size_t>(-2);
   std::vector<std::pair<std::size_t, RowReader*>> queued_;
   bool in_pipeline_ = false;
-  bool pipeline_began_in_block_ = false;
   bool pipeline_sent_ = true;
 };
 

@@ -17,7 +17,7 @@ struct Window {
   TimePoint launch;  ///< the first transactions are due
   TimePoint start;   ///< the warm-up is over
   TimePoint end = TimePoint::max();
-  Duration interval{};  ///< of the time series; zero for none
+  Duration interval{};  ///< of the time series; zero in a run by count
 
   bool contains(TimePoint time) const { return time >= start && time <= end; }
 };
@@ -58,6 +58,10 @@ class Trial {
   /// within `link::reconnection_bound`, or the run fails. Throws `RunError` if the threads cannot
   /// be started.
   RunResult run(const RunOptions& options);
+
+  /// After the run: the endpoint's settings that a connection no longer has, each as "name =
+  /// value".
+  Strings changed_settings();
 
  private:
   void open_connections();

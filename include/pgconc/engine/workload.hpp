@@ -22,12 +22,15 @@ struct Step {
     failed,
     lost,
     in_doubt,
-    paused,  ///< outside a transaction; it goes on after `pause`, on any connection
+    prepared,  ///< the engine's own word for one that is left between the two phases of a commit
+    paused,    ///< outside a transaction; it goes on after `pause`, on any connection
   };
   Outcome outcome = Outcome::committed;
 
   /// With any other outcome than `paused`, a sleep that follows the last statement.
   Duration pause{};
+  /// Some part of it has committed, or may have, something that writes.
+  bool kept_writes = false;
 };
 
 /// Runs clients' transactions on one connection, as straight-line code. A client keeps its

@@ -21,6 +21,15 @@ struct Limits {
 enum class Scheduler { threads, event_loop };
 std::string_view to_text(Scheduler scheduler);
 
+/// One process's part in a load that several share. Arrivals go round the slots in turn, and the
+/// slots are dealt out to the ranks in turn.
+struct Share {
+  std::int64_t rank = 0;
+  std::int64_t ranks = 1;
+  std::int64_t slots = 1;    ///< how many transactions all of them can have in flight
+  std::int64_t clients = 0;  ///< of all of them; 0 for a process alone
+};
+
 /// The load of one cell, with every default worked out.
 struct Load {
   Scheduler scheduler = Scheduler::threads;
@@ -35,8 +44,9 @@ struct Load {
   Limits limits;
   bool paced = false;  ///< with keying and think times
   /// Where several processes share a load, the counts above are this one's, and its clients have
-  /// the ids from `first_client` on.
+  /// the ids from `first_client` on. The rate is that of all of them.
   std::int64_t first_client = 0;
+  Share share;
 };
 
 /// What planning needs to know of a task.

@@ -39,6 +39,10 @@ class Histogram {
 
   void merge(const Histogram& other);
 
+  /// Adds values that are known only to be at least `bounds`. Each percentile becomes the higher of
+  /// its values with and without them, so that no bound can lower one.
+  void merge_lower_bounds(const Histogram& bounds);
+
   /// Forgets the values, and keeps the memory.
   void clear();
 

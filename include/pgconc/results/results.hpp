@@ -41,6 +41,20 @@ struct Counters {
   Counters& operator+=(const Counters& other);
 };
 
+/// What became of some transactions, beyond their outcome. These are counts of any phase of a run.
+struct Incidents {
+  std::int64_t cancelled = 0;  ///< those of `drain.failed` that outlasted the grace period
+  std::int64_t backlog = 0;    ///< arrivals that were due, and never started
+  std::int64_t waiting = 0;    ///< the same in a closed loop: clients that still had no connection
+  std::int64_t never_ran = 0;  ///< those of `waiting` that had not had one in the whole run
+  /// They did not end in a commit, but an earlier part of them had committed what it wrote.
+  std::int64_t partly_committed = 0;
+  /// Commits whose wait for a synchronous standby was cancelled.
+  std::int64_t unreplicated = 0;
+
+  void add(const Incidents& other);
+};
+
 /// In milliseconds.
 struct Percentiles {
   double min = 0;
@@ -102,15 +116,13 @@ struct Rank {
 
 /// One timed repetition of a cell. Its counters are those of the measured window, so that
 /// tps = committed / elapsed. The tables also hold the commits of `warmup` and `drain`.
-struct Run : Counters {
+struct Run : Counters, Incidents {
   double elapsed_ms = 0;
   double tps = 0;
   std::optional<Percentiles> latency_ms;  ///< of the window and the drain
   double client_cpu_us = 0;
   Counters warmup;
-  Counters drain;              ///< in flight when the window closed
-  std::int64_t cancelled = 0;  ///< those of `drain.failed` that outlasted the grace period
-  std::int64_t backlog = 0;    ///< arrivals that were due, and never started
+  Counters drain;  ///< in flight when the window closed
   std::optional<std::int64_t> anomalies;
   std::vector<SeriesPoint> series;
   std::optional<double> rtt_ms;        ///< measured through the relay, just before the run
@@ -121,20 +133,21 @@ struct Run : Counters {
   std::vector<Outage> outages;
   std::optional<NewOrders> new_orders;
   std::vector<Rank> ranks;  ///< none without a launcher
+  /// Counted over the whole job. Runs of one round were interleaved, and share the machine's drift.
+  std::optional<std::int64_t> round;
+  std::string server;  ///< that it ran on, of those that the target may lead to
 
   /// Warm-up, window and drain together.
   Counters overall() const;
 };
 
 /// Counters are sums over the runs, and percentiles those of all their transactions.
-struct Summary : Counters {
+struct Summary : Counters, Incidents {
   std::optional<Estimate> elapsed_ms;
   std::optional<Estimate> tps;
   std::optional<Percentiles> latency_ms;
   std::optional<Percentiles> service_ms;
   std::optional<Percentiles> pool_wait_ms;
-  std::int64_t cancelled = 0;
-  std::int64_t backlog = 0;
   std::optional<std::int64_t> anomalies;
 };
 
@@ -156,6 +169,7 @@ struct Check {
   std::string name;
   bool ok = true;
   std::string detail;  ///< what the first failure found
+  std::int64_t failed_runs = 0;
 };
 
 struct Finding {
@@ -211,9 +225,38 @@ struct Cell {
   std::optional<Precision> precision;
   std::string could_lose;  ///< in a crash; said only where the plan varies durability
   std::optional<OrderEntry> order_entry;
+  Strings notes;  ///< what a reader must know to trust this cell's figures
 
   bool checks_pass() const;
   std::vector<double> tps_of_runs() const;
+};
+
+/// What happened in one step of a `Series`.
+struct Slice {
+  Counters counters;
+  Histogram latency;
+};
+
+/// A run's course over time, in a size that does not grow with the run's length.
+class Series {
+ public:
+  static constexpr std::int64_t most_points = 120;
+
+  /// A round length that cuts `length` into at most `most_points` intervals.
+  static Duration interval_for(Duration length);
+
+  /// For a run of a length that is still open, and for one of a known length.
+  Series() : Series(Duration::zero()) {}
+  explicit Series(Duration length) : step(interval_for(length)) {}
+
+  /// The slice that holds `offset`. It may lengthen the step to a multiple of itself.
+  Slice& at(Duration offset);
+  void merge(const Series& other);
+  /// For a run of this length.
+  std::vector<SeriesPoint> points(Duration length) const;
+
+  Duration step;
+  std::vector<Slice> slices;
 };
 
 /// What one run adds to its cell.
@@ -224,7 +267,13 @@ struct Measurement {
   std::vector<Part> scripts;
   std::vector<Part> statements;
   std::vector<Check> checks;
-  std::vector<Histogram> series_latency;  ///< for each point of `run.series`
+  Series series;
+  Strings notes;
+
+  /// Adds another's share of the same run.
+  void merge(const Measurement& share);
+  /// Works out the run's figures that follow from its counts, its histograms and its length.
+  void conclude(Duration elapsed);
 };
 
 /// Adds a run, and brings the cell's summary up to date.
@@ -261,6 +310,7 @@ struct Target {
   Settings settings;               ///< those that differ from the defaults
   std::string label;               ///< its value on the target axis; empty if it is the only one
   std::string pooler;              ///< "session" or "transaction" if the load went through one
+  std::string data;                ///< the file or database of which each run got a private copy
 };
 
 struct SourceFile {

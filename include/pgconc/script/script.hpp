@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pgconc/base/clock.hpp"
+#include "pgconc/script/statement.hpp"
 #include "pgconc/script/value.hpp"
 
 /// The syntax of pgbench's script language.
@@ -60,10 +61,16 @@ struct Sql {
   Capture capture = Capture::none;
   std::string prefix;  ///< for the names of captured columns
 
+  /// A lone semicolon, which is a round trip all the same.
+  bool is_empty() const { return references.empty() && (pieces.empty() || pieces[0].empty()); }
   /// The command with $1, $2, ... in place of its variables.
   std::string with_placeholders() const;
   /// The command with :names, as it was written.
   std::string as_written(const Symbols& symbols) const;
+  /// More than one where "\;" joins them. Each variable is a parameter there.
+  std::vector<Statement> statements() const;
+  /// As in scratch_:client_id, which works only if the value is pasted in.
+  bool has_variable_in_name() const;
 };
 
 /// Conditionals are compiled to jumps, which only go forward: every script ends.

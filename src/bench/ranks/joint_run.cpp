@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "merge.hpp"
-#include "pgconc/base/random.hpp"
 #include "shares.hpp"
 
 namespace pgconc::bench::ranks {
@@ -36,7 +35,6 @@ JointRun::JointRun(Crew& crew, Order order, engine::RunOptions& options, const S
   order_.engine_seed = options.seed;
   order_.per_statement = options.per_statement;
   order_.grace = options.grace;
-  options.seed = engine_seed(0);
   options.on_ready = [this] { start(); };
 }
 
@@ -47,10 +45,6 @@ JointRun::~JointRun() {
   } catch (const std::exception&) {
     // The crew remembers a loss, and reports it at the next order.
   }
-}
-
-std::uint64_t JointRun::engine_seed(int rank) const {
-  return Random::derive(order_.engine_seed, rank);
 }
 
 std::vector<Answer> JointRun::hear_all(TimePoint deadline) {
@@ -68,7 +62,6 @@ void JointRun::connect(std::vector<int>& backends) {
   Order order = order_;
   for (int rank = 1; rank < workers(); ++rank) {
     order.load = shares_[rank];
-    order.engine_seed = engine_seed(rank);
     crew_.tell(rank, order, stop_);
   }
   engaged_ = true;
@@ -112,6 +105,12 @@ void JointRun::finish(engine::RunResult& own) {
   release();
   others_.insert(others_.begin(), std::move(own.measurement));
   own.measurement = merge(others_);
+  if (const plan::Load& load = order_.load;
+      workers() > 1 && (load.rate || load.clients > load.connections)) {
+    own.measurement.notes.emplace_back(
+        "Each rank has its own share of the connections, as application servers do. A transaction "
+        "can wait on one rank while another has a connection free.");
+  }
   for (int idle = workers(); idle < crew_.size(); ++idle) {
     const Member& member = crew_.members()[idle];
     own.measurement.run.ranks.push_back({idle, member.host, member.cores});

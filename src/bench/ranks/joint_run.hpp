@@ -30,7 +30,6 @@ class JointRun {
 
  private:
   int workers() const { return static_cast<int>(shares_.size()); }
-  std::uint64_t engine_seed(int rank) const;
   std::vector<Answer> hear_all(TimePoint deadline);
   void start();
   void release();

@@ -2,40 +2,14 @@
 
 #include <algorithm>
 
-#include "pgconc/base/error.hpp"
-
 namespace pgconc::bench::ranks {
 namespace {
 
 using results::Measurement;
 
-void add_series(Measurement& total, const Measurement& share) {
-  const std::size_t points = total.run.series.size();
-  if (share.run.series.size() != points || share.series_latency.size() != points ||
-      total.series_latency.size() != points) {
-    throw RunError("the ranks' time series do not have the same intervals");
-  }
-  for (std::size_t i = 0; i < points; ++i) {
-    results::SeriesPoint& point = total.run.series[i];
-    point.committed += share.run.series[i].committed;
-    point.failed += share.run.series[i].failed;
-    point.retries += share.run.series[i].retries;
-    point.unknown += share.run.series[i].unknown;
-    total.series_latency[i].merge(share.series_latency[i]);
-    if (const auto latency = results::percentiles_of(total.series_latency[i])) {
-      point.p50_ms = latency->p50;
-      point.p99_ms = latency->p99;
-    }
-  }
-}
-
 void add(Measurement& total, const Measurement& share) {
   results::Run& run = total.run;
-  run += share.run;
-  run.warmup += share.run.warmup;
-  run.drain += share.run.drain;
-  run.cancelled += share.run.cancelled;
-  run.backlog += share.run.backlog;
+  total.merge(share);
   run.client_cpu_us += share.run.client_cpu_us;
   // A run by count lasts until its last rank is done.
   run.elapsed_ms = std::max(run.elapsed_ms, share.run.elapsed_ms);
@@ -45,11 +19,6 @@ void add(Measurement& total, const Measurement& share) {
     run.new_orders->committed += share.run.new_orders->committed;
   }
   run.ranks.insert(run.ranks.end(), share.run.ranks.begin(), share.run.ranks.end());
-  total.histograms.merge(share.histograms);
-  results::merge_errors(total.errors, share.errors);
-  results::merge_parts(total.scripts, share.scripts);
-  results::merge_parts(total.statements, share.statements);
-  add_series(total, share);
 }
 
 /// Outages that overlap are one. A rank that has several within it counts with its largest, since
@@ -83,8 +52,7 @@ Measurement merge(const std::vector<Measurement>& shares) {
   Measurement total = shares.front();
   for (std::size_t i = 1; i < shares.size(); ++i) add(total, shares[i]);
   results::Run& run = total.run;
-  run.tps = run.committed == 0 ? 0 : static_cast<double>(run.committed) * 1000 / run.elapsed_ms;
-  run.latency_ms = results::percentiles_of(total.histograms.latency);
+  total.conclude(from_seconds(run.elapsed_ms / 1000));
   if (run.rtt_ms) *run.rtt_ms /= static_cast<double>(shares.size());
   run.outages = joint_outages(shares);
   return total;

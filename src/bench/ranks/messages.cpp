@@ -15,8 +15,9 @@ namespace pgconc::bench::ranks {
 // NOLINTBEGIN(misc-use-anonymous-namespace): `Wire` finds these by its own namespace.
 PGCONC_FIELDS(plan::Backoff, low, high)
 PGCONC_FIELDS(plan::Limits, transactions, duration, warmup, max_tries, deadline)
+PGCONC_FIELDS(plan::Share, rank, ranks, slots, clients)
 PGCONC_FIELDS(plan::Load, scheduler, threads, clients, connections, protocol, style, batch_size,
-              backoff, rate, limits, paced, first_client)
+              backoff, rate, limits, paced, first_client, share)
 PGCONC_FIELDS(engine::Endpoint, keywords, settings, pooling, reconnects)
 PGCONC_FIELDS(link::Backend, pid, pooled, server_start, seen)
 
@@ -34,14 +35,16 @@ PGCONC_FIELDS(workloads::TaskSource, name, description, groups, built_in, script
 PGCONC_FIELDS(results::RetryCauses, concurrent_update, dependency, deadlock)
 PGCONC_FIELDS(results::Counters, committed, rolled_back, failed, unknown, retries, retries_by_cause)
 PGCONC_FIELDS(results::Histograms, latency, service, pool_wait)
-PGCONC_FIELDS(results::SeriesPoint, start_ms, length_ms, committed, failed, retries, p50_ms, p99_ms,
-              unknown)
 PGCONC_FIELDS(results::Outage, start_ms, length_ms, connections, cause)
 PGCONC_FIELDS(results::Rank, rank, host, cores, threads, clients, connections, committed,
               client_cpu_us, machine_ticks, machine_idle_ticks)
 PGCONC_FIELDS(results::NewOrders, nopm, committed, next_o_id_growth)
 PGCONC_FIELDS(results::ErrorCount, sqlstate, count, message)
-PGCONC_FIELDS(results::Check, name, ok, detail)
+PGCONC_FIELDS(results::Check, name, ok, detail, failed_runs)
+PGCONC_FIELDS(results::Incidents, cancelled, backlog, waiting, never_ran, partly_committed,
+              unreplicated)
+PGCONC_FIELDS(results::Slice, counters, latency)
+PGCONC_FIELDS(results::Series, step, slices)
 
 static void fields(Wire& wire, results::Part& part) {
   wire(static_cast<results::Counters&>(part), part.name, part.latency);
@@ -50,12 +53,12 @@ static void fields(Wire& wire, results::Part& part) {
 /// What a rank measures, and `merge` reads. The rest is derived, or is rank 0's to see.
 static void fields(Wire& wire, results::Run& run) {
   wire(static_cast<results::Counters&>(run), run.elapsed_ms, run.client_cpu_us, run.warmup,
-       run.drain, run.cancelled, run.backlog, run.series, run.rtt_ms, run.relay_lag_ms, run.outages,
+       run.drain, static_cast<results::Incidents&>(run), run.rtt_ms, run.relay_lag_ms, run.outages,
        run.new_orders, run.ranks);
 }
 
-PGCONC_FIELDS(results::Measurement, run, histograms, errors, scripts, statements, checks,
-              series_latency)
+PGCONC_FIELDS(results::Measurement, run, histograms, errors, scripts, statements, checks, series,
+              notes)
 
 PGCONC_FIELDS(Member, version, host, cores, machine_cores)
 PGCONC_FIELDS(Visit, keywords, environment)

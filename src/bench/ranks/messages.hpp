@@ -38,7 +38,7 @@ struct Order {
   engine::Endpoint endpoint;  ///< of the server itself: each rank has a relay of its own
   Duration round_trip{};
   std::uint64_t seed = 0;         ///< of the workload; the same for all, as client ids differ
-  std::uint64_t engine_seed = 0;  ///< of arrivals and backoff
+  std::uint64_t engine_seed = 0;  ///< of arrivals and backoff; the same for all
   bool per_statement = false;
   Duration grace{};
 };

@@ -21,10 +21,7 @@ std::vector<plan::Load> divide(const plan::Load& total, std::int64_t ranks) {
     share.threads = total.scheduler == plan::Scheduler::threads
                         ? share.clients
                         : before(total.threads, rank + 1) - before(total.threads, rank);
-    if (total.rate) {
-      share.rate =
-          *total.rate * (static_cast<double>(share.clients) / static_cast<double>(total.clients));
-    }
+    share.share = {rank, count, units, total.clients};
   }
   return shares;
 }

@@ -74,7 +74,8 @@ bool Dialogue::wait() {
 engine::Step Dialogue::end() {
   using Outcome = engine::Step::Outcome;
   if (!wait()) return step_after(task_, reply_, connection_.error());
-  return {reply_.rolled_back ? Outcome::rolled_back : Outcome::committed};
+  const bool rolled_back = reply_.effects.last == engine::Effects::End::rollback;
+  return {rolled_back ? Outcome::rolled_back : Outcome::committed};
 }
 
 engine::Request Dialogue::request_for(const Phrase& phrase,

@@ -80,7 +80,7 @@ Phrases Workload::list_statements(const script::Script& script) {
   for (const script::Command& command : script.commands) {
     phrases.push_back({&command.sql, statements_.size()});
     statements_.push_back({file + ": " + command.sql.comment, script.where(command.location),
-                           command.sql.with_placeholders(), true, role_of(command.sql)});
+                           command.sql.with_placeholders(), true, command.sql.statements()});
   }
   return phrases;
 }

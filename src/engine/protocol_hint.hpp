@@ -1,0 +1,30 @@
+#pragma once
+
+#include "pgconc/engine/connection.hpp"
+
+namespace pgconc::engine {
+
+/// What to add to an error that a statement with parameters raised; empty for nothing. A variable
+/// may stand where SQL allows no parameter, or leave a type open. pgbench hides that by defaulting
+/// to the simple protocol.
+inline std::string_view protocol_hint(const Statement& statement, std::string_view sqlstate) {
+  constexpr std::string_view causes[] = {"42601", "42725", "42P18", "42P02",
+                                         "42883", "42804", "08P01"};
+  const bool is_refused = starts_with(sqlstate, "42") || sqlstate == "08P01";
+  if (is_refused && statement.needs_pasting) {
+    return ". A variable can be a part of a name only with -M simple (--protocol simple), which "
+           "pastes its value in";
+  }
+  const auto has_variable = [](const script::Statement& part) {
+    return std::any_of(part.tokens.begin(), part.tokens.end(), [](const script::Token& token) {
+      return token.kind == script::Token::Kind::parameter;
+    });
+  };
+  const bool may_help = statement.parts.size() > 1 ||
+                        std::any_of(statement.parts.begin(), statement.parts.end(), has_variable);
+  return may_help && contains(causes, sqlstate)
+             ? ". If pgbench runs this script, try its default, --protocol simple (-M simple)"
+             : "";
+}
+
+}  // namespace pgconc::engine

@@ -1,0 +1,76 @@
+#include "pgconc/results/results.hpp"
+
+namespace pgconc::results {
+namespace {
+
+/// While a run's length is open, the step is a power of ten. With this many slices it divides the
+/// interval that the final length calls for.
+constexpr std::int64_t most_slices = 5 * Series::most_points;
+
+void add(Slice& into, const Slice& from) {
+  into.counters += from.counters;
+  into.latency.merge(from.latency);
+}
+
+/// In intervals of `length`, a multiple of the step. All that comes later joins the last.
+std::vector<Slice> regroup(const Series& series, Duration length, std::int64_t count) {
+  std::vector<Slice> groups(count);
+  Duration start{};
+  for (const Slice& slice : series.slices) {
+    add(groups[std::min(start / length, count - 1)], slice);
+    start += series.step;
+  }
+  return groups;
+}
+
+}  // namespace
+
+Duration Series::interval_for(Duration length) {
+  for (Duration decade = std::chrono::milliseconds(100);; decade *= 10) {
+    for (const int multiple : {1, 2, 5}) {
+      if (decade * multiple * most_points >= length) return decade * multiple;
+    }
+  }
+}
+
+Slice& Series::at(Duration offset) {
+  for (; offset / step > most_slices; step *= 10) {
+    slices = regroup(*this, 10 * step, static_cast<std::int64_t>(slices.size()) / 10 + 1);
+  }
+  const auto index = static_cast<std::size_t>(offset / step);
+  if (index >= slices.size()) slices.resize(index + 1);
+  return slices[index];
+}
+
+void Series::merge(const Series& other) {
+  if (slices.empty() && !other.slices.empty()) step = other.step;
+  // From the last, which lengthens the step as far as the other's.
+  for (auto i = static_cast<std::int64_t>(other.slices.size()); i-- > 0;) {
+    add(at((i + 1) * other.step - Duration(1)), other.slices[i]);
+  }
+}
+
+std::vector<SeriesPoint> Series::points(Duration length) const {
+  std::vector<SeriesPoint> points;
+  if (length <= Duration::zero()) return points;
+  const Duration interval = std::max(step, interval_for(length));
+  // A remainder joins the last interval, since a sliver of its own would give a wild rate.
+  const std::int64_t count = std::max<std::int64_t>(1, length / interval);
+  for (const Slice& slice : regroup(*this, interval, count)) {
+    const Duration start = static_cast<std::int64_t>(points.size()) * interval;
+    SeriesPoint& point = points.emplace_back();
+    point.start_ms = to_milliseconds(start);
+    point.length_ms = to_milliseconds(start / interval + 1 == count ? length - start : interval);
+    point.committed = slice.counters.committed;
+    point.failed = slice.counters.failed;
+    point.unknown = slice.counters.unknown;
+    point.retries = slice.counters.retries;
+    if (const auto latency = percentiles_of(slice.latency)) {
+      point.p50_ms = latency->p50;
+      point.p99_ms = latency->p99;
+    }
+  }
+  return points;
+}
+
+}  // namespace pgconc::results

@@ -4,6 +4,7 @@
 
 #include "measure.hpp"
 #include "pgconc/bench/ranks.hpp"
+#include "run_order.hpp"
 
 namespace pgconc::bench {
 namespace {
@@ -20,15 +21,35 @@ bool is_gone(const Venue& venue) {
   return venue.site.session().is_given_up() || venue.ground->keeper.session().is_given_up();
 }
 
+/// Empty if a transaction completed after the warm-up, or none was due.
+std::string why_nothing_completed(const results::Measurement& measurement) {
+  const results::Run& run = measurement.run;
+  results::Counters measured = run.drain;
+  measured += run;
+  if (measured.committed + measured.rolled_back > 0) return {};
+  const bool warmed_up = run.warmup.committed + run.warmup.rolled_back > 0;
+  const char* const when = warmed_up ? " after the warm-up" : "";
+  if (run.cancelled > 0 && run.cancelled == measured.ended()) {
+    return fmt::format(
+        "every transaction{} was cancelled: {} had not finished when --duration and its grace "
+        "period were over",
+        when, with_commas(static_cast<double>(run.cancelled)));
+  }
+  if (!measurement.errors.empty() && (measured.ended() > 0 || !warmed_up)) {
+    const results::ErrorCount& error = measurement.errors.front();
+    return fmt::format("every transaction{} failed: {} (SQLSTATE {})", when, error.message,
+                       error.sqlstate);
+  }
+  if (measured.ended() + run.backlog == 0) return {};
+  return fmt::format("no transaction{} is known to have committed", when);
+}
+
 /// Until its last run a cell stands as interrupted, which is what it is if pgconc dies.
 void record(results::Cell& cell, const results::Measurement& measurement, std::int64_t goal) {
   results::add_run(cell, measurement);
-  const results::Counters all = measurement.run.overall();
-  if (all.committed + all.rolled_back == 0 && !measurement.errors.empty()) {
+  if (const std::string reason = why_nothing_completed(measurement); !reason.empty()) {
     // The time that it takes to fail is no timing of the task.
-    const results::ErrorCount& error = measurement.errors.front();
-    fail(cell,
-         fmt::format("every transaction failed: {} (SQLSTATE {})", error.message, error.sqlstate));
+    fail(cell, reason);
   } else if (const auto runs = static_cast<std::int64_t>(cell.runs.size()); runs < goal) {
     cell.status = Status::interrupted;
     cell.error = fmt::format("stopped after {} of {}", runs, counted(goal, "run"));
@@ -58,7 +79,8 @@ bool Rounds::run_once(std::size_t index, std::int64_t goal) {
   listener_.run_begins(results_, index);
   try {
     const Context context{job_, venue_of(cell.conditions), stop_, results_.notes};
-    const Measured measured = measure(context, job_.plan.cells[index], cell);
+    Measured measured = measure(context, job_.plan.cells[index], cell);
+    measured.measurement.run.round = round_;
     for (const auto& [name, value] : measured.settings) cell.settings[name] = value;
     record(cell, measured.measurement, goal);
     if (job_.tasks[job_.plan.cells[index].task].final_check) unchecked_.insert(index);
@@ -90,11 +112,12 @@ bool Rounds::run(const std::vector<std::size_t>& cells, std::int64_t runs) {
   }
   listener_.runs_planned(goals);
   for (bool any = true; std::exchange(any, false);) {
-    for (const auto& [index, goal] : goals) {
-      if (!wants_run(results_.cells[index], goal)) continue;
+    for (const std::size_t index : run_order(job_, cells, round_)) {
+      if (!wants_run(results_.cells[index], goals[index])) continue;
       any = true;
-      if (!run_once(index, goal)) return false;
+      if (!run_once(index, goals[index])) return false;
     }
+    if (any) ++round_;
   }
   return true;
 }

@@ -13,7 +13,7 @@ class Rounds {
       : job_(job), venues_(venues), stop_(stop), listener_(listener), results_(results) {}
 
   /// Gives each of `cells` at least `runs` more, one in each round, so that drift hits all alike.
-  /// False if it was cut short.
+  /// Each round has an order of its own. False if it was cut short.
   bool run(const std::vector<std::size_t>& cells, std::int64_t runs);
 
   /// Before the large tables are replaced or dropped: makes their final checks, and adds them to
@@ -32,6 +32,7 @@ class Rounds {
   const Stop& stop_;
   Listener& listener_;
   results::Results& results_;
+  std::int64_t round_ = 0;           ///< counts through the job, so that no two calls share one
   std::set<std::size_t> unchecked_;  ///< cells that have run since their task's final checks
 };
 

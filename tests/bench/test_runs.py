@@ -79,7 +79,8 @@ def test_lists_multiply_except_where_an_axis_means_nothing(pgconc):
 def test_repetitions_are_interleaved_and_summarized(pgconc, database):
     arguments = ["--dsn", database.dsn, "--task", "select_single", "--clients", "1,2"]
     finished = pgconc(*arguments, "--isolation", "serializable", "-o", "r.json")
-    assert re.findall(r"\[\d/6\].* (\d) client", finished.stderr) == list("121212")
+    order = re.findall(r"\[\d/6\].* (\d) client", finished.stderr)
+    assert [sorted(order[i : i + 2]) for i in (0, 2, 4)] == [["1", "2"]] * 3
     assert "\x1b" not in finished.stdout + finished.stderr
     summary = pgconc.json("report", "r.json")["cells"][1]["summary"]
     assert summary["committed"] == 6

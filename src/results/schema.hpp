@@ -216,7 +216,7 @@ void keys(Io& io, Run& run) {
   io("new_orders", run.new_orders);
   io("ranks", run.ranks);
   io("round", run.round);
-  io("server", run.server);
+  io("server_name", run.server);
 }
 
 template <typename Io>

@@ -40,7 +40,7 @@ std::string why_nothing_completed(const results::Measurement& measurement) {
     return fmt::format("every transaction{} failed: {} (SQLSTATE {})", when, error.message,
                        error.sqlstate);
   }
-  if (measured.ended() + run.backlog == 0) return {};
+  if (measured.ended() + run.backlog + run.waiting == 0) return {};
   return fmt::format("no transaction{} is known to have committed", when);
 }
 

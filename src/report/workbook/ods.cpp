@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 #include <numeric>
 #include <set>
@@ -25,6 +26,19 @@ std::string chart_folder(std::size_t index) {
   return fmt::format("Object {}", index + 1);
 }
 
+/// The percentage at which a sheet prints one page wide. ODF 1.2 has no way to ask for just that.
+int print_scale(const Sheet& sheet) {
+  constexpr int page_width = 1000;  // within the margins
+  int charts = 0;
+  for (const SheetChart& placed : sheet.charts) charts = std::max(charts, placed.width);
+  const int width = std::accumulate(sheet.column_widths.begin(), sheet.column_widths.end(), charts);
+  return std::max(100 * page_width / std::max(width, page_width), 10);
+}
+
+std::string page_name(int scale) {
+  return fmt::format("page{}", scale);
+}
+
 /// Writes content.xml, and the charts that it embeds.
 class Content {
  public:
@@ -34,14 +48,14 @@ class Content {
     spreadsheet_ = add(add(root, "office:body"), "office:spreadsheet");
     add(add_style(styles_, "frame", "graphic"), "style:graphic-properties",
         {{"draw:stroke", "none"}, {"draw:fill", "none"}});
-    odf::set(add_style(styles_, "sheet", "table"), {{"style:master-page-name", "Default"}});
     add(add_style(styles_, "row", "table-row"), "style:table-row-properties",
         {{"style:row-height", length(row_height)}, {"style:use-optimal-row-height", "false"}});
   }
 
   void add_sheet(const Sheet& sheet) {
-    const Node table = add(spreadsheet_, "table:table",
-                           {{"table:name", sheet.name}, {"table:style-name", "sheet"}});
+    const Node table =
+        add(spreadsheet_, "table:table",
+            {{"table:name", sheet.name}, {"table:style-name", sheet_style(print_scale(sheet))}});
     if (!sheet.charts.empty()) {
       const Node shapes = add(table, "table:shapes");
       for (const SheetChart& placed : sheet.charts) add_chart(shapes, sheet, placed);
@@ -90,6 +104,14 @@ class Content {
     charts_.push_back(odf::chart_content(sheet, placed));
   }
 
+  std::string sheet_style(int scale) {
+    std::string name = fmt::format("sheet{}", scale);
+    if (scales_.insert(scale).second) {
+      odf::set(add_style(styles_, name, "table"), {{"style:master-page-name", page_name(scale)}});
+    }
+    return name;
+  }
+
   std::string column_style(int width) {
     std::string name = fmt::format("column{}", width);
     if (widths_.insert(width).second) {
@@ -132,24 +154,30 @@ class Content {
   pugi::xml_document document_;
   Node styles_;
   Node spreadsheet_;
+  std::set<int> scales_;
   std::set<int> widths_;
   std::map<CellStyle, std::string> cell_styles_;
   Strings charts_;
 };
 
-/// Prints each sheet one page wide.
-std::string page_styles() {
+std::string page_styles(const std::vector<Sheet>& sheets) {
   pugi::xml_document document;
   const Node root = add_root(document, "office:document-styles");
-  add(add(add(root, "office:automatic-styles"), "style:page-layout", {{"style:name", "page"}}),
-      "style:page-layout-properties",
-      {{"fo:page-width", "297mm"},
-       {"fo:page-height", "210mm"},
-       {"style:print-orientation", "landscape"},
-       {"style:scale-to-X", "1"},
-       {"style:scale-to-Y", "0"}});
-  add(add(root, "office:master-styles"), "style:master-page",
-      {{"style:name", "Default"}, {"style:page-layout-name", "page"}});
+  const Node layouts = add(root, "office:automatic-styles");
+  const Node masters = add(root, "office:master-styles");
+  std::set<int> scales;
+  for (const Sheet& sheet : sheets) scales.insert(print_scale(sheet));
+  for (const int scale : scales) {
+    add(add(layouts, "style:page-layout", {{"style:name", page_name(scale)}}),
+        "style:page-layout-properties",
+        {{"fo:page-width", "297mm"},
+         {"fo:page-height", "210mm"},
+         {"fo:margin", "15mm"},
+         {"style:print-orientation", "landscape"},
+         {"style:scale-to", fmt::format("{}%", scale)}});
+    add(masters, "style:master-page",
+        {{"style:name", page_name(scale)}, {"style:page-layout-name", page_name(scale)}});
+  }
   return odf::serialize(document);
 }
 
@@ -189,7 +217,9 @@ std::string manifest(const std::vector<ZipEntry>& files, std::size_t charts) {
                         {{"xmlns:manifest", "urn:oasis:names:tc:opendocument:xmlns:manifest:1.0"},
                          {"manifest:version", odf::version}});
   const auto list = [&](const std::string& path, const char* type) {
-    add(root, "manifest:file-entry", {{"manifest:full-path", path}, {"manifest:media-type", type}});
+    const Node entry = add(root, "manifest:file-entry",
+                           {{"manifest:full-path", path}, {"manifest:media-type", type}});
+    if (ends_with(path, "/")) odf::set(entry, {{"manifest:version", odf::version}});
   };
   list("/", spreadsheet_type);
   for (std::size_t i = 0; i < charts; ++i) list(chart_folder(i) + "/", chart_type);
@@ -208,7 +238,7 @@ std::string draw_ods(const Document& document) {
   // Programs know the format by this entry, which must be the first, and uncompressed.
   std::vector<ZipEntry> files = {{"mimetype", spreadsheet_type, false}};
   files.push_back({"content.xml", content.text()});
-  files.push_back({"styles.xml", page_styles()});
+  files.push_back({"styles.xml", page_styles(sheets)});
   files.push_back({"settings.xml", view_settings(sheets)});
   for (std::size_t i = 0; i < content.charts().size(); ++i) {
     files.push_back({chart_folder(i) + "/content.xml", content.charts()[i]});

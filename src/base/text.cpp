@@ -10,6 +10,7 @@ namespace pgconc {
 namespace {
 
 constexpr std::string_view white_space = " \t\n\r\f\v";
+constexpr std::size_t most_choices_listed = 8;
 
 bool is_continuation(char byte) {
   return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
@@ -34,6 +35,14 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
     previous.swap(current);
   }
   return previous.back();
+}
+
+/// At most one letter in three is wrong. What all names begin with, such as "--", does not count.
+bool is_near(std::size_t edits, std::string_view typed, std::string_view candidate) {
+  const auto letters = [](std::string_view name) {
+    return name.size() - std::min(name.find_first_not_of("-\\"), name.size());
+  };
+  return 3 * edits <= std::max(letters(typed), letters(candidate));
 }
 
 template <typename Number>
@@ -180,7 +189,8 @@ std::string unknown_name(std::string_view kind, std::string_view name, const Str
   const std::string* nearest = nullptr;
   std::size_t best = std::string::npos;
   for (const std::string& candidate : valid) {
-    std::size_t distance = 2 * edit_distance(typed, to_lower(candidate));
+    const std::size_t edits = edit_distance(typed, to_lower(candidate));
+    std::size_t distance = is_near(edits, typed, candidate) ? 2 * edits : std::string::npos;
     // An abbreviation is nearer than its missing letters suggest.
     if (typed.size() > 3 && starts_with(candidate, typed)) distance = std::min(distance, 3UL);
     if (distance < best) {
@@ -188,8 +198,11 @@ std::string unknown_name(std::string_view kind, std::string_view name, const Str
       nearest = &candidate;
     }
   }
-  if (nearest == nullptr) return fmt::format("unknown {} '{}'", kind, shown);
-  return fmt::format("unknown {} '{}'; did you mean '{}'?", kind, shown, *nearest);
+  std::string unknown = fmt::format("unknown {} '{}'", kind, shown);
+  if (nearest != nullptr) return fmt::format("{}; did you mean '{}'?", unknown, *nearest);
+  if (valid.empty()) return unknown;
+  if (valid.size() > most_choices_listed) return unknown + ".";
+  return fmt::format("{}; the choices are {}.", unknown, join(valid, ", "));
 }
 
 }  // namespace pgconc

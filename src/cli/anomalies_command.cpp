@@ -35,7 +35,7 @@ Exit run_anomalies(const Request& request) {
   bench::Options options;
   options.schema = schema_name(settings);
   options.keep_schema = settings.flag("keep-schema");
-  const Output output(settings);
+  const Output output(request);
   bench::SiteOptions site_options = choose_site(settings);
   confirm_site(settings, site_options, "Create a table on it, and probe it");
 

@@ -7,8 +7,6 @@
 #include "interrupt.hpp"
 #include "job.hpp"
 #include "last_words.hpp"
-#include "pgconc/analysis/findings.hpp"
-#include "pgconc/analysis/order_entry.hpp"
 #include "pgconc/bench/ranks.hpp"
 #include "progress.hpp"
 #include "target_choice.hpp"
@@ -73,7 +71,7 @@ Exit run_benchmark(const Request& request) {
   std::vector<bench::SiteOptions> site_options = choose_sites(settings);
   bench::Job job = make_job(request, site_options);
   if (request.ranks != nullptr) request.ranks->take_on(job, site_options);
-  const Output output(settings);
+  const Output output(request);
   const bool is_throwaway = !site_options.front().target;
   if (!is_throwaway) refuse_cluster_axes(request);
   results::Results results = bench::outline(job);
@@ -96,6 +94,7 @@ Exit run_benchmark(const Request& request) {
   }
 
   const Stop& stop = stop_on_signals();
+  criteria.record(results);
   Checkpoint checkpoint(output, request.ranks != nullptr);
   std::optional<LastWords> last_words;
   if (request.ranks != nullptr) {
@@ -116,9 +115,7 @@ Exit run_benchmark(const Request& request) {
     Follower follower(job, checkpoint);
     bench::run(job, sites, stop, follower, results);
   }
-  analysis::assess_order_entry(results);
-  criteria.apply(results);
-  analysis::explain(results);
+  assess(results, criteria);
   const bool saved = checkpoint.save_last_run(results);
   print_progress("");
   const bool written = output.write(results);

@@ -34,7 +34,7 @@ Exit run_compare(const Request& request) {
   if (paths.size() != 2) throw UsageError("name two results files: pgconc compare OLD NEW");
   const std::optional<double> threshold =
       request.settings.parse("fail-on-regression", parse_threshold);
-  const Output output(request.settings, paths);
+  const Output output(request, paths);
   const analysis::SavedResults before{paths[0], read_results(paths[0])};
   const analysis::SavedResults after{paths[1], read_results(paths[1])};
 

@@ -8,6 +8,7 @@
 #include "options.hpp"
 #include "pgconc/base/files.hpp"
 #include "pgconc/base/list.hpp"
+#include "toml_depth.hpp"
 
 namespace pgconc::cli {
 namespace {
@@ -57,6 +58,7 @@ class ConfigReader {
 
  private:
   toml::table parse(std::string_view text) const {
+    refuse_deep_keys(text, name_);
     try {
       return toml::parse(text);
     } catch (const toml::parse_error& error) {

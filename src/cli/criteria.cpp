@@ -4,6 +4,8 @@
 
 #include "console.hpp"
 #include "pgconc/analysis/baseline.hpp"
+#include "pgconc/analysis/findings.hpp"
+#include "pgconc/analysis/order_entry.hpp"
 #include "pgconc/analysis/precision.hpp"
 #include "pgconc/analysis/tuning.hpp"
 #include "pgconc/base/units.hpp"
@@ -55,6 +57,21 @@ Criteria::Criteria(const Settings& settings, const results::Results& results)
       requirements_(read_requirements(settings)),
       precision_(read_goal(settings, results.environment.repetitions)) {}
 
+Criteria::Criteria(const results::Results& results)
+    : baseline_(results.baseline), precision_(results.precision) {
+  if (results.requirements.empty()) return;
+  const Given stored{join(results.requirements, ","), "the file's requirements", ""};
+  requirements_ = stored.parse(analysis::parse_requirements);
+}
+
+void Criteria::record(results::Results& results) const {
+  results.baseline = baseline_;
+  results.precision = precision_;
+  for (const analysis::Requirement& requirement : requirements_) {
+    results.requirements.push_back(requirement.text);
+  }
+}
+
 void Criteria::apply(results::Results& results) const {
   if (baseline_) analysis::apply_baseline(results, *baseline_);
   if (!requirements_.empty()) analysis::apply_requirements(results, requirements_);
@@ -66,6 +83,12 @@ Exit Criteria::verdict(const results::Results& results) const {
   if (requirements_.empty() || analysis::meets_requirements(results)) return Exit::done;
   print_error("REQUIREMENTS MISSED: " + join(results.requirements, ", "));
   return Exit::check_failed;
+}
+
+void assess(results::Results& results, const Criteria& criteria) {
+  analysis::assess_order_entry(results);
+  criteria.apply(results);
+  analysis::explain(results);
 }
 
 void pursue_precision(const Settings& settings, bench::Options& options) {

@@ -12,6 +12,12 @@ class Criteria {
   /// `results` need not have run, so a mistake costs no time. Throws `UsageError`.
   Criteria(const Settings& settings, const results::Results& results);
 
+  /// Those that `record` left in `results`. Throws `UsageError`.
+  explicit Criteria(const results::Results& results);
+
+  /// Writes the questions alone into `results`, so that a file that is saved midway has them.
+  void record(results::Results& results) const;
+
   /// Writes the answers into `results`. Answers to what is not asked now stay as they are.
   void apply(results::Results& results) const;
 
@@ -24,6 +30,9 @@ class Criteria {
   std::vector<analysis::Requirement> requirements_;
   std::optional<results::PrecisionGoal> precision_;
 };
+
+/// Works out all that follows from the runs: the answers to `criteria`, and the findings.
+void assess(results::Results& results, const Criteria& criteria);
 
 /// Throws `UsageError`.
 std::vector<analysis::Requirement> read_requirements(const Settings& settings);

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "console.hpp"
+#include "inputs.hpp"
 #include "pgconc/base/files.hpp"
 #include "pgconc/results/json.hpp"
 
@@ -11,9 +12,11 @@ namespace pgconc::cli {
 
 namespace fs = std::filesystem;
 
-Output::Output(const Settings& settings, const Strings& inputs)
-    : format_(settings.parse("format", report::parse_format).value_or(report::Format::table)) {
-  for (const Given& given : settings.all("output")) {
+Output::Output(const Request& request, Strings inputs)
+    : format_(
+          request.settings.parse("format", report::parse_format).value_or(report::Format::table)) {
+  for (const std::string& path : input_files(request)) inputs.push_back(path);
+  for (const Given& given : request.settings.all("output")) {
     const std::string path = given.path();
     add_once(files_, {path, given.parse(report::format_of_path)});
     check_writable(path);

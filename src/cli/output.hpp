@@ -12,9 +12,9 @@ class Output {
  public:
   using Render = std::function<std::string(report::Format, const report::Terminal&)>;
 
-  /// Proves that every file could be written, and that none is among `inputs`.
-  /// Throws `UsageError`.
-  explicit Output(const Settings& settings, const Strings& inputs = {});
+  /// Proves that every file could be written, and that none is among `inputs` or those that the
+  /// options name. Throws `UsageError`.
+  explicit Output(const Request& request, Strings inputs = {});
 
   /// Tries every destination whatever happens to the others, and prints why one failed.
   /// False if any did.

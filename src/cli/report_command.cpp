@@ -3,16 +3,15 @@
 #include "commands.hpp"
 #include "criteria.hpp"
 #include "output.hpp"
-#include "pgconc/analysis/order_entry.hpp"
 #include "pgconc/report/history.hpp"
 
 namespace pgconc::cli {
 namespace {
 
-/// A file that was saved midway has its runs' new orders, and nothing that follows from them.
+/// A file that was saved midway has its runs and criteria, and nothing that follows from them.
 results::Results read_assessed(const std::string& path) {
   results::Results results = read_results(path);
-  analysis::assess_order_entry(results);
+  if (!results.complete) assess(results, Criteria(results));
   return results;
 }
 
@@ -48,7 +47,7 @@ Exit run_report(const Request& request) {
       throw UsageError("there is no last run to report; run pgconc first, or name a results file");
     }
   }
-  const Output output(request.settings, paths);
+  const Output output(request, paths);
   return paths.size() == 1 ? report_one(request.settings, paths.front(), output)
                            : report_trend(request.settings, paths, output);
 }

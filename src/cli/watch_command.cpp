@@ -18,7 +18,7 @@ Exit run_watch(const Request& request) {
   if (options.interval == Duration::zero()) {
     settings.all("sample-interval").back().fail("0 would leave nothing to watch");
   }
-  const Output output(settings);
+  const Output output(request);
   const bench::SiteOptions site_options = choose_site(settings);
   if (!site_options.target) {
     throw UsageError("name the server to watch with --dsn, --host or PGHOST");

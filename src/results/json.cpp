@@ -209,11 +209,32 @@ class Reader {
   const Json& object_;
 };
 
+/// The library copies and prints nested values by recursion.
+void refuse_deep_nesting(std::string_view text, const std::string& origin) {
+  constexpr int most_levels = 100;
+  int levels = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char next = text[at];
+    if (next == '\\') ++at;
+    if (next == '"') in_string = !in_string;
+    if (in_string) continue;
+    if (next == ']' || next == '}') --levels;
+    if ((next == '[' || next == '{') && ++levels > most_levels) {
+      throw UsageError(
+          fmt::format("{} is not a pgconc results file: its JSON is nested more than "
+                      "{} levels deep",
+                      origin, most_levels));
+    }
+  }
+}
+
 Json parse(std::string_view text, const std::string& origin) {
   if (trim(text).empty()) throw UsageError(origin + " is empty");
   if (trim(text).front() != '{') {
     throw UsageError(origin + " is not a pgconc results file, which is JSON as -o FILE.json saves");
   }
+  refuse_deep_nesting(text, origin);
   try {
     return Json::parse(text);
   } catch (const Json::parse_error& error) {

@@ -4,7 +4,6 @@
 
 #include <set>
 
-#include "pgconc/analysis/change.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/plan/plan.hpp"
 
@@ -141,34 +140,34 @@ Baseline find_baseline(std::string_view name, const results::Results& results) {
         fmt::format("the baseline '{}' is ambiguous; write {}", name, join(names, " or ")));
   }
   const Baseline& baseline = found.front();
-  const Counterparts counterparts(results.cells, baseline);
-  for (const Cell& cell : results.cells) {
-    if (cell.conditions[baseline.axis] != baseline.value && counterparts.of(cell) != nullptr) {
-      return baseline;
-    }
-  }
+  if (!baseline_pairs(results, baseline).empty()) return baseline;
   throw UsageError(fmt::format("no cell differs from one of the baseline {} in its {} alone",
                                names.front(), plan::axis_label(baseline.axis)));
 }
 
-void apply_baseline(results::Results& results, const Baseline& baseline) {
-  results.baseline = baseline;
+std::vector<Pair> baseline_pairs(const results::Results& results, const Baseline& baseline) {
   const Counterparts counterparts(results.cells, baseline);
   std::vector<Pair> pairs;
-  std::vector<Cell*> subjects;
+  for (const Cell& cell : results.cells) {
+    if (cell.conditions[baseline.axis] == baseline.value) continue;
+    if (const Cell* reference = counterparts.of(cell)) pairs.push_back({reference, &cell});
+  }
+  return pairs;
+}
+
+void apply_baseline(results::Results& results, const Baseline& baseline) {
+  results.baseline = baseline;
   for (Cell& cell : results.cells) {
     cell.against_baseline.reset();
     if (cell.conditions[baseline.axis] == baseline.value) continue;
-    if (const Cell* reference = counterparts.of(cell)) {
-      pairs.push_back({reference, &cell});
-      subjects.push_back(&cell);
-    } else {
-      cell.against_baseline.emplace().remark = "has no single counterpart in the baseline";
-    }
+    cell.against_baseline.emplace().remark = "has no single counterpart in the baseline";
   }
-  const std::vector<results::Change> changes = judge(pairs, "the baseline");
+  const std::vector<Pair> pairs = baseline_pairs(results, baseline);
+  const std::vector<results::Change> changes = judge(pairs, "the baseline", Pairing::by_round);
+  const Cell* const first = results.cells.data();
   for (std::size_t i = 0; i < pairs.size(); ++i) {
-    subjects[i]->against_baseline = {changes[i], pairs[i].reference - results.cells.data()};
+    results.cells[pairs[i].subject - first].against_baseline = {changes[i],
+                                                                pairs[i].reference - first};
   }
 }
 

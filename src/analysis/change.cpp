@@ -3,8 +3,9 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <map>
 
-#include "pgconc/analysis/welch.hpp"
+#include "speed.hpp"
 
 namespace pgconc::analysis {
 namespace {
@@ -14,32 +15,43 @@ using results::Change;
 using results::Status;
 using results::Verdict;
 
-/// A run by time counts whole transactions, so it is uncertain by half of one; a run by count is
-/// as good as the clock.
-LogSample log_throughputs(const Cell& cell) {
-  LogSample sample;
-  for (const results::Run& run : cell.runs) sample.logs.push_back(std::log(run.tps));
-  const double committed = cell.runs.front().tps * cell.duration_ms.value_or(0) / 1000;
-  if (committed > 0) sample.resolution = 0.5 / committed;
-  return sample;
-}
-
-struct Test : WelchTest {
+struct Test : TTest {
   Change* change = nullptr;
 };
 
-/// Fills in the ratio and, given two runs a side, its interval and p.
-std::optional<Test> measure(const Pair& pair, Change& change) {
-  const LogSample before = log_throughputs(*pair.reference);
-  const LogSample after = log_throughputs(*pair.subject);
-  change.ratio = std::exp(after.mean() - before.mean());
-  const std::optional<WelchTest> test = welch_test(before, after);
-  if (!test) return std::nullopt;
-  const double margin = test->margin(0.05);
+/// One sample for each cell, however many pairs it is in, or its drift would count several times.
+class Samples {
+ public:
+  explicit Samples(Pairing pairing) : pairing_(pairing) {}
+
+  /// Nothing if either cell lacks that speed.
+  std::optional<SamplePair> add(const Pair& pair, Speed speed) {
+    std::optional<LogSample> reference = log_speeds(*pair.reference, speed, pairing_);
+    std::optional<LogSample> subject = log_speeds(*pair.subject, speed, pairing_);
+    if (!reference || !subject) return std::nullopt;
+    return SamplePair{place(pair.reference, std::move(*reference)),
+                      place(pair.subject, std::move(*subject))};
+  }
+
+  const std::vector<LogSample>& all() const { return all_; }
+
+ private:
+  std::size_t place(const Cell* cell, LogSample sample) {
+    const auto [entry, is_new] = positions_.emplace(cell, all_.size());
+    if (is_new) all_.push_back(std::move(sample));
+    return entry->second;
+  }
+
+  Pairing pairing_;
+  std::map<const Cell*, std::size_t> positions_;
+  std::vector<LogSample> all_;
+};
+
+void record_test(const TTest& test, Change& change) {
+  const double margin = test.margin(0.05);
   change.ci95 =
-      results::Interval{std::exp(test->difference - margin), std::exp(test->difference + margin)};
-  change.p = test->p();
-  return Test{*test, &change};
+      results::Interval{std::exp(test.difference - margin), std::exp(test.difference + margin)};
+  change.p = test.p();
 }
 
 /// Holm's method: the strongest evidence meets the strictest level, and each clear change eases
@@ -77,42 +89,62 @@ bool is_broken(const Pair& pair) {
   return unfinished(cell).empty() && !has_throughput(cell) && has_throughput(*pair.reference);
 }
 
-std::string remark_on(const Pair& pair, const std::string& reference_name) {
-  const auto trouble = [](const Cell& cell) {
-    const std::string check = failed_check(cell);
-    return check.empty() ? lack_of_throughput(cell) : check;
+std::string remark_on(const Pair& pair, Speed speed, const std::string& reference_name) {
+  const auto trouble = [&](const Cell& cell) {
+    if (std::string check = failed_check(cell); !check.empty()) return check;
+    return speed == Speed::commits ? lack_of_throughput(cell) : unfinished(cell);
   };
   Strings remarks;
   if (const std::string text = trouble(*pair.subject); !text.empty()) remarks.push_back(text);
   if (const std::string text = trouble(*pair.reference); !text.empty()) {
     remarks.push_back(reference_name + " " + text);
   }
+  if (speed == Speed::rollbacks)
+    remarks.emplace_back("neither side commits, so the ratio is of intended rollbacks a second");
   return join(remarks, "; ");
 }
 
 }  // namespace
 
-std::vector<Change> judge(const std::vector<Pair>& pairs, const std::string& reference_name) {
+std::vector<Change> judge(const std::vector<Pair>& pairs, const std::string& reference_name,
+                          Pairing pairing, Figure figure) {
   std::vector<Change> changes(pairs.size());
-  std::vector<Test> tests;
+  Samples samples(pairing);
+  std::vector<SamplePair> testable;
+  std::vector<Change*> tested;
   for (std::size_t i = 0; i < pairs.size(); ++i) {
     const Pair& pair = pairs[i];
     Change& change = changes[i];
-    change.remark = remark_on(pair, reference_name);
-    std::optional<Test> test;
-    if (has_throughput(*pair.reference) && has_throughput(*pair.subject)) {
-      test = measure(pair, change);
-    }
-    if (is_broken(pair)) {
-      change.verdict = Verdict::broken;
-    } else if (test) {
-      tests.push_back(*test);
-    } else if (change.ratio) {
+    const Speed speed = speed_for(pair, figure);
+    change.remark = remark_on(pair, speed, reference_name);
+    if (is_broken(pair)) change.verdict = Verdict::broken;
+    const std::optional<SamplePair> sides = samples.add(pair, speed);
+    if (!sides) continue;
+    change.ratio =
+        std::exp(samples.all()[sides->second].mean() - samples.all()[sides->first].mean());
+    if (!unfinished(*pair.reference).empty() || !unfinished(*pair.subject).empty()) continue;
+    if (pair.reference->runs.size() > 1 && pair.subject->runs.size() > 1) {
+      testable.push_back(*sides);
+      tested.push_back(&change);
+    } else if (change.verdict != Verdict::broken) {
       change.verdict = Verdict::too_few_runs;
     }
   }
+  const std::vector<TTest> all = t_tests(samples.all(), testable);
+  std::vector<Test> tests;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    record_test(all[i], *tested[i]);
+    if (tested[i]->verdict != Verdict::broken) tests.push_back({all[i], tested[i]});
+  }
   give_verdicts(tests);
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    allow_for_failures(pairs[i], figure, reference_name, changes[i]);
+  }
   return changes;
+}
+
+bool has_set_pace(const Cell& cell) {
+  return !plan::is_null(cell.conditions["rate"]) || cell.conditions.is_on(plan::pacing_axis);
 }
 
 bool has_throughput(const Cell& cell) {

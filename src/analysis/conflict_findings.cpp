@@ -7,6 +7,7 @@
 #include "pgconc/analysis/reading.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/base/units.hpp"
+#include "pgconc/results/failures.hpp"
 
 namespace pgconc::analysis {
 namespace {
@@ -29,13 +30,40 @@ std::vector<const TableActivity*> scanned_and_locked(const Evidence& evidence) {
   return tables;
 }
 
+std::int64_t deadlocks_not_retried(const Cell& cell) {
+  for (const results::ErrorCount& error : cell.errors) {
+    if (error.sqlstate == "40P01") return error.count;
+  }
+  return 0;
+}
+
 std::int64_t deadlock_count(const Evidence& evidence) {
   const Cell& cell = evidence.cell;
-  std::int64_t count = overall_counters(cell).retries_by_cause.deadlock;
-  for (const results::ErrorCount& error : cell.errors) {
-    if (error.sqlstate == "40P01") count += error.count;
+  return evidence.on_server(overall_counters(cell).retries_by_cause.deadlock +
+                            deadlocks_not_retried(cell));
+}
+
+/// Why that count is not the table's, which is of the retries in the measured time. Empty if it is.
+std::string deadlocks_beside_table(const Evidence& evidence) {
+  const Cell& cell = evidence.cell;
+  std::int64_t warmup = 0;
+  std::int64_t drain = 0;
+  for (const results::Run& run : cell.runs) {
+    warmup += run.warmup.retries_by_cause.deadlock;
+    drain += run.drain.retries_by_cause.deadlock;
   }
-  return evidence.on_server(count);
+  Strings parts;
+  for (const auto& [count, words] : {std::pair(warmup, "in the warm-up"),
+                                     {drain, "after the end"},
+                                     {deadlocks_not_retried(cell), "with no retry"}}) {
+    if (count == 0) continue;
+    parts.push_back(with_commas(static_cast<double>(evidence.on_server(count))) + " " + words);
+  }
+  std::string text = parts.empty() ? "" : " The table leaves out " + join(parts, " and ") + ".";
+  const std::int64_t in_table = cell.summary.retries_by_cause.deadlock;
+  if (evidence.on_server(in_table) != in_table)
+    text += " The table counts each once for every transaction of its batch.";
+  return text;
 }
 
 /// Nothing for a value that cannot be read.
@@ -61,7 +89,8 @@ bool under_same_load(const Cell& first, const Cell& second) {
          first.max_tries == second.max_tries && first.deadline_ms == second.deadline_ms;
 }
 
-/// The fastest cell that counted the same damage under the same load, and did none.
+/// The fastest cell that counted the same damage under the same load, and did none. One that
+/// gives up on its conflicts is no cure.
 const Cell* cheapest_cure(const Evidence& evidence, const std::string& damage) {
   Strings alternatives;
   for (const results::Task& task : evidence.results.tasks) {
@@ -72,7 +101,8 @@ const Cell* cheapest_cure(const Evidence& evidence, const std::string& damage) {
   for (const Cell& other : evidence.results.cells) {
     const results::Summary& summary = other.summary;
     if (summary.anomalies != 0 || !contains(alternatives, other.task) || !other.checks_pass() ||
-        !has_throughput(other) || !under_same_load(evidence.cell, other)) {
+        !has_throughput(other) || !under_same_load(evidence.cell, other) ||
+        fails_more(other, evidence.cell)) {
       continue;
     }
     if (!summary.tps || summary.tps->mean <= best_tps) continue;
@@ -154,9 +184,9 @@ MaybeFinding deadlocks(const Evidence& evidence) {
     cost += fmt::format(", {} s in all", with_commas(*lost_ms / 1000, *lost_ms < 1000 ? 3 : 1));
   }
   return Finding{"",
-                 fmt::format("{}. {}, holding locks that others wanted. Take locks in the same "
+                 fmt::format("{}. {}, holding locks that others wanted.{} Take locks in the same "
                              "order in every transaction, such as by key.",
-                             counted(count, "deadlock"), cost),
+                             counted(count, "deadlock"), cost, deadlocks_beside_table(evidence)),
                  "", "", static_cast<double>(count)};
 }
 
@@ -166,10 +196,11 @@ MaybeFinding anomalies(const Evidence& evidence) {
   const std::int64_t count = cell.summary.anomalies.value_or(0);
   if (count <= 0 || task == nullptr || !task->damage) return std::nullopt;
   const std::int64_t commits = overall_counters(cell).committed;
-  Finding finding{"",
-                  fmt::format("{}: {} in {}. ", *task->damage,
-                              with_commas(static_cast<double>(count)), counted(commits, "commit")),
-                  "", *task->damage, fraction(count, commits)};
+  Finding finding{
+      "",
+      fmt::format("{}: {} in {}{}. ", *task->damage, with_commas(static_cast<double>(count)),
+                  counted(commits, "commit"), cell.warmup_ms > 0 ? ", warm-up included" : ""),
+      "", *task->damage, fraction(count, commits)};
   const Cell* const cure = cheapest_cure(evidence, *task->damage);
   const double own_tps = cell.summary.tps.value_or(results::Estimate()).mean;
   if (cure == nullptr || own_tps <= 0) {

@@ -58,7 +58,7 @@ void find_largest_steps(std::vector<History>& histories) {
   for (std::size_t i = 0; i < steps.size(); ++i) {
     auto& [history, step] = steps[i];
     step.change = changes[i];
-    if (outranks(step, history->largest_step)) history->largest_step = step;
+    if (step.change.ratio && outranks(step, history->largest_step)) history->largest_step = step;
   }
 }
 

@@ -28,7 +28,8 @@ void judge_tunings(results::Results& results) {
     pairs.push_back(pair);
     judged.push_back(&tuning);
   }
-  const std::vector<results::Change> changes = judge(pairs, "the server's own value");
+  const std::vector<results::Change> changes =
+      judge(pairs, "the server's own value", Pairing::by_round);
   for (std::size_t i = 0; i < changes.size(); ++i) judged[i]->gain = changes[i];
 }
 

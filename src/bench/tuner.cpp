@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "pgconc/plan/search.hpp"
+#include "pgconc/results/failures.hpp"
 
 namespace pgconc::bench {
 namespace {
@@ -26,6 +27,11 @@ std::vector<double> throughputs(const results::Cell& cell, std::size_t first, co
   }
   values.erase(values.begin(), values.begin() + static_cast<std::ptrdiff_t>(first));
   return values;
+}
+
+bool any_fails(const results::Results& results, const std::vector<std::size_t>& cells) {
+  return std::any_of(cells.begin(), cells.end(),
+                     [&](std::size_t cell) { return failed_share(results.cells[cell]) > 0; });
 }
 
 }  // namespace
@@ -72,21 +78,31 @@ bool tune(Job& job, std::size_t reference, Rounds& rounds, results::Results& res
   const auto [low, high] = range_of(tune, setting);
   plan::Search search(low, high, setting.type == db::Setting::Type::integer);
   std::map<double, std::size_t> probes;
+  const auto probe_of = [&](double value) {
+    if (probes.count(value) == 0) {
+      probes[value] = add_cell("probe", value);
+      tuning.probes.push_back(static_cast<std::int64_t>(probes[value]));
+    }
+    return probes[value];
+  };
   while (!search.heat().empty()) {
     std::vector<std::size_t> heat;
     std::map<double, std::size_t> runs_before;
     for (const double value : search.heat()) {
-      if (probes.count(value) == 0) {
-        probes[value] = add_cell("probe", value);
-        tuning.probes.push_back(static_cast<std::int64_t>(probes[value]));
-      }
-      heat.push_back(probes[value]);
+      heat.push_back(probe_of(value));
       runs_before[value] = results.cells[heat.back()].runs.size();
     }
     if (!rounds.run(heat, job.options.repetitions)) return false;
+    // A value may not win by failing more transactions than the server's own value does.
+    if (probes.count(own) == 0 && any_fails(results, heat) &&
+        !rounds.run({probe_of(own)}, job.options.repetitions)) {
+      return false;
+    }
     std::map<double, std::vector<double>> seen;
     for (const auto& [value, first] : runs_before) {
-      seen[value] = throughputs(results.cells[probes[value]], first, tune);
+      const results::Cell& probe = results.cells[probes[value]];
+      const bool gives_up = probes.count(own) > 0 && fails_more(probe, results.cells[probes[own]]);
+      seen[value] = gives_up ? std::vector<double>() : throughputs(probe, first, tune);
     }
     search.report(seen);
   }

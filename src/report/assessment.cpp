@@ -21,7 +21,7 @@ std::string share_of(std::size_t some, std::size_t all, std::string_view noun = 
 }
 
 Section baseline_section(const Matrix& matrix, const results::Baseline& baseline) {
-  ChangeTables tables(matrix.axes, "baseline", "");
+  ChangeTables tables(matrix.axes, "baseline", "", analysis::Pairing::by_round);
   for (const Cell* cell : matrix.cells) {
     if (!cell->against_baseline) continue;
     tables.add(analysis::cell_at(matrix.results, cell->against_baseline->cell), *cell,

@@ -37,17 +37,49 @@ Field detectable_field(const Change& change) {
 
 }  // namespace
 
-ChangeTables::ChangeTables(Strings axes, std::string reference_name, std::string subject_name)
+Changes changes_of(std::vector<analysis::Pair> pairs, const std::string& reference_name,
+                   analysis::Pairing pairing, analysis::Figure figure) {
+  const auto is_left_out = [&](const analysis::Pair& pair) {
+    return figure == analysis::Figure::p99 &&
+           !(analysis::has_set_pace(*pair.reference) && analysis::has_set_pace(*pair.subject));
+  };
+  pairs.erase(std::remove_if(pairs.begin(), pairs.end(), is_left_out), pairs.end());
+  const std::vector<Change> judged = analysis::judge(pairs, reference_name, pairing, figure);
+  Changes changes;
+  for (std::size_t i = 0; i < pairs.size(); ++i) changes[pairs[i].subject] = judged[i];
+  return changes;
+}
+
+std::vector<Note> remark_notes(const Cells& cells, const Changes& changes, const Strings& axes) {
+  std::map<std::pair<Tone, std::string>, Cells> alike;
+  for (const Cell* cell : cells) {
+    const Change& change = changes.at(cell);
+    const Tone tone = change.verdict == Verdict::broken ? Tone::bad : Tone::plain;
+    if (!change.remark.empty()) alike[{tone, change.remark}].push_back(cell);
+  }
+  std::vector<Note> notes;
+  notes.reserve(alike.size());
+  for (const auto& [remark, some] : alike) {
+    notes.push_back(
+        {"", fmt::format("{}: {}", list_cells(some, axes), remark.second), remark.first});
+  }
+  return notes;
+}
+
+ChangeTables::ChangeTables(Strings axes, std::string reference_name, std::string subject_name,
+                           analysis::Pairing pairing)
     : axes_(std::move(axes)),
       reference_name_(std::move(reference_name)),
-      subject_name_(std::move(subject_name)) {}
+      subject_name_(std::move(subject_name)),
+      pairing_(pairing) {}
 
 void ChangeTables::add(const Cell* reference, const Cell& subject, const Change& change) {
   cells_.push_back(&subject);
   rows_[&subject] = {reference, &change};
 }
 
-Table ChangeTables::table_of(const Cells& cells, const Strings& axes) const {
+Table ChangeTables::table_of(const Cells& cells, const Strings& axes,
+                             const Changes& latencies) const {
   Table table = labelled_table(describe_shared(cells, {std::string(plan::isolation_axis)}), axes);
   const auto add_sides = [&](std::string_view measure, bool optional) {
     for (const std::string& side : {reference_name_, subject_name_}) {
@@ -58,33 +90,24 @@ Table ChangeTables::table_of(const Cells& cells, const Strings& axes) const {
   add_sides("tps", true);
   table.columns.insert(table.columns.end(),
                        {{"ratio", true}, {"95% interval", true}, {"detects", true}, {"verdict"}});
-  const bool any_open_loop = !cells_where(cells, is_open_loop).empty();
-  if (any_open_loop) add_sides("p99 ms", false);
+  const bool any_set_pace = !cells_where(cells, analysis::has_set_pace).empty();
+  if (any_set_pace) {
+    add_sides("p99 ms", false);
+    table.columns.push_back({"by p99", true});
+  }
   for (const Cell* cell : cells) {
     const auto& [reference, change] = rows_.at(cell);
     std::vector<Field>& row = table.rows.emplace_back(label_fields(*cell, axes));
     row.insert(row.end(),
                {throughput_field(reference), throughput_field(cell), ratio_field(*change),
                 interval_field(*change), detectable_field(*change), verdict_field(*change)});
-    if (any_open_loop) row.insert(row.end(), {p99_field(reference), p99_field(cell)});
+    if (!any_set_pace) continue;
+    const auto latency = latencies.find(cell);
+    row.insert(row.end(),
+               {p99_field(reference), p99_field(cell),
+                latency == latencies.end() ? Field() : worded_ratio_field(latency->second)});
   }
   return table;
-}
-
-std::vector<Note> ChangeTables::remarks() const {
-  std::map<std::pair<Tone, std::string>, Cells> alike;
-  for (const Cell* cell : cells_) {
-    const Change& change = *rows_.at(cell).change;
-    const Tone tone = change.verdict == Verdict::broken ? Tone::bad : Tone::plain;
-    if (!change.remark.empty()) alike[{tone, change.remark}].push_back(cell);
-  }
-  std::vector<Note> notes;
-  notes.reserve(alike.size());
-  for (const auto& [remark, cells] : alike) {
-    notes.push_back(
-        {"", fmt::format("{}: {}", list_cells(cells, axes_), remark.second), remark.first});
-  }
-  return notes;
 }
 
 std::vector<Note> ChangeTables::legend() const {
@@ -106,9 +129,10 @@ std::vector<Note> ChangeTables::legend() const {
   if (count([](const Change& change) { return change.verdict == Verdict::too_few_runs; }) > 0) {
     sentences.emplace_back("A verdict takes two runs a side; use --repetitions 5 or more.");
   }
-  if (!cells_where(cells_, is_open_loop).empty()) {
+  if (!cells_where(cells_, analysis::has_set_pace).empty()) {
     sentences.emplace_back(
-        "Under --rate, throughput is the rate until the server falls behind: read the latencies.");
+        "Under --rate or --pacing, throughput is the rate until the server falls behind: read the "
+        "latencies. ~ marks a change of p99 that is not clear.");
   }
   return {{"", join(sentences, " "), Tone::muted}};
 }
@@ -116,11 +140,23 @@ std::vector<Note> ChangeTables::legend() const {
 std::vector<Block> ChangeTables::blocks() const {
   std::vector<Block> blocks;
   if (cells_.empty()) return blocks;
+  std::vector<analysis::Pair> pairs;
+  Changes remarked;
+  for (const Cell* cell : cells_) {
+    const Row& row = rows_.at(cell);
+    remarked[cell] = *row.change;
+    if (row.reference != nullptr) pairs.push_back({row.reference, cell});
+  }
+  const Changes latencies = changes_of(pairs, reference_name_, pairing_, analysis::Figure::p99);
+  for (const auto& [cell, latency] : latencies) {
+    std::string& remark = remarked[cell].remark;
+    if (remark.empty()) remark = latency.remark;
+  }
   const Strings row_axes = without_axis(axes_, plan::isolation_axis);
   for (const Cells& level : group_by(cells_, {std::string(plan::isolation_axis)})) {
-    blocks.emplace_back(table_of(level, row_axes));
+    blocks.emplace_back(table_of(level, row_axes, latencies));
   }
-  for (const std::vector<Note>& notes : {remarks(), legend()}) {
+  for (const std::vector<Note>& notes : {remark_notes(cells_, remarked, axes_), legend()}) {
     blocks.insert(blocks.end(), notes.begin(), notes.end());
   }
   return blocks;
@@ -195,6 +231,19 @@ Field ratio_field(const Change& change) {
   const int decimals = ratio_decimals(change);
   return {with_commas(*change.ratio, decimals) + "×", change.ratio, decimals, Tone::plain,
           change.ci95};
+}
+
+Field worded_ratio_field(const Change& change) {
+  if (!change.ratio) {
+    if (analysis::is_clear(change)) return text_field(verdict_words(change.verdict) + ": failures");
+    return text_field(verdict_words(change.verdict), Tone::muted);
+  }
+  const double times = std::max(*change.ratio, 1 / *change.ratio);
+  const bool is_clear = analysis::is_clear(change);
+  std::string text = with_commas(times, std::min(2, decimals_for(times))) + "×";
+  if (is_clear && text == "1.00×") text = with_commas(times, 3) + "×";
+  if (text != "1.00×") text += *change.ratio > 1 ? " faster" : " slower";
+  return is_clear ? text_field(text) : text_field("~" + text, Tone::muted);
 }
 
 Field interval_field(const Change& change) {

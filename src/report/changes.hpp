@@ -1,19 +1,32 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "matrix.hpp"
+#include "pgconc/analysis/change.hpp"
 #include "pgconc/analysis/differences.hpp"
 #include "pgconc/report/document.hpp"
 
 /// What baselines, comparisons and trends show alike.
 namespace pgconc::report {
 
+/// By the subject of each pair.
+using Changes = std::map<const results::Cell*, results::Change>;
+
+/// Of those of `pairs` that the figure bears on: p99 is judged only where the pace is set.
+Changes changes_of(std::vector<analysis::Pair> pairs, const std::string& reference_name,
+                   analysis::Pairing pairing, analysis::Figure figure);
+
+/// One note for each thing that the changes of `cells` remark on.
+std::vector<Note> remark_notes(const Cells& cells, const Changes& changes, const Strings& axes);
+
 /// Rows of "reference tps, subject tps, ratio, interval, verdict", and the notes that explain them.
 class ChangeTables {
  public:
   /// Cells are named by `axes`; the two sides, as in "old" and "new", head their columns.
-  ChangeTables(Strings axes, std::string reference_name, std::string subject_name);
+  ChangeTables(Strings axes, std::string reference_name, std::string subject_name,
+               analysis::Pairing pairing = analysis::Pairing::none);
 
   /// The arguments must outlive this object. `reference` may be null.
   void add(const results::Cell* reference, const results::Cell& subject,
@@ -31,13 +44,13 @@ class ChangeTables {
     const results::Change* change;
   };
 
-  Table table_of(const Cells& cells, const Strings& axes) const;
-  std::vector<Note> remarks() const;
+  Table table_of(const Cells& cells, const Strings& axes, const Changes& latencies) const;
   std::vector<Note> legend() const;
 
   Strings axes_;
   std::string reference_name_;
   std::string subject_name_;
+  analysis::Pairing pairing_;
   Cells cells_;
   std::map<const results::Cell*, Row> rows_;
 };
@@ -58,6 +71,8 @@ std::string date_text(const results::Results& results);
 Field throughput_field(const results::Cell* cell);
 
 Field ratio_field(const results::Change& change);
+/// "3.00× slower", with a "~" in front unless that is clear.
+Field worded_ratio_field(const results::Change& change);
 Field interval_field(const results::Change& change);
 Field verdict_field(const results::Change& change);
 

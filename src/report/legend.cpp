@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "labels.hpp"
+#include "measures.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -33,6 +34,8 @@ std::vector<Note> legend(const Matrix& matrix) {
   say_if([](const Cell& cell) { return cell.runs.size() > 1; },
          "± is the 95% interval of the mean over the runs. Counts are sums over the runs.");
   say_if([](const Cell& cell) { return cell.runs.size() == 1; }, "A single run gives no interval.");
+  say_if(has_lower_bound,
+         "> marks a figure that is too low, since failed transactions ended early.");
   say_if(has_errors_outside_window,
          "Errors are also counted in the warm-up and after the end, unlike the failed column.");
   say_if([](const Cell& cell) { return cell.summary.cancelled > 0; },

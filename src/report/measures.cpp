@@ -7,6 +7,7 @@
 #include "order_entry.hpp"
 #include "pgconc/analysis/findings.hpp"
 #include "pgconc/analysis/reading.hpp"
+#include "pgconc/results/failures.hpp"
 #include "waits.hpp"
 
 namespace pgconc::report {
@@ -28,8 +29,19 @@ bool is_race(const Cell& cell) {
   return !cell.duration_ms && !is_open_loop(cell) && cell.style != "batch";
 }
 
+/// For a figure that is too low if more than `harmless` of the transactions failed.
+Field lower_bound_if_failing(Field field, const Cell& cell, double harmless) {
+  if (field.number && failed_share(cell) > harmless) field.text.insert(0, ">");
+  return field;
+}
+
+/// A failure takes less time than the work would have.
+bool has_whole_time(const Cell& cell) {
+  return is_race(cell) && failed_share(cell) == 0;
+}
+
 Field elapsed(const Cell& cell) {
-  return estimate_field(cell.summary.elapsed_ms);
+  return lower_bound_if_failing(estimate_field(cell.summary.elapsed_ms), cell, 0);
 }
 
 /// In a race the time has the interval, and a second one would only repeat it.
@@ -46,9 +58,10 @@ Field achieved_rate(const Cell& cell) {
                       analysis::total_elapsed_ms(cell));
 }
 
-template <double Percentiles::*Member>
+template <double Percentiles::*Member, int Percent>
 Field latency(const Cell& cell) {
-  return number_field(figure_of(cell.summary.latency_ms, Member));
+  return lower_bound_if_failing(number_field(figure_of(cell.summary.latency_ms, Member)), cell,
+                                (100 - Percent) / 100.0);
 }
 
 template <auto Member>
@@ -122,7 +135,7 @@ constexpr Measure incident(std::string_view header) {
 constexpr Measure time_measure{"time ms", Role::main, is_race, elapsed};
 constexpr Measure nopm_measure{"NOPM", Role::main, has_orders, nopm_field};
 constexpr Measure tps_measure{"tps", Role::main, always, throughput};
-constexpr Measure p99_measure{"p99 ms", Role::main, always, latency<&Percentiles::p99>};
+constexpr Measure p99_measure{"p99 ms", Role::main, always, latency<&Percentiles::p99, 99>};
 constexpr Measure flushes_measure{"flushes/s", Role::main, shows_flushes, flush_rate};
 constexpr Measure grouping_measure{"commits/flush", Role::main, shows_flushes, grouping};
 constexpr Measure rolled_back_measure = incident<&Summary::rolled_back, Tone::plain>("rolled back");
@@ -137,7 +150,7 @@ const std::vector<Measure>& all_measures() {
       grouping_measure,
       {"bound tps", Role::incident, is_bounded, bound},
       {"achieved/s", Role::incident, is_open_loop, achieved_rate},
-      {"p50 ms", Role::detail, always, latency<&Percentiles::p50>},
+      {"p50 ms", Role::detail, always, latency<&Percentiles::p50, 50>},
       p99_measure,
       {"lag ms", Role::detail, has_standbys, replay_lag_field},
       {"retries", Role::main, always, count<&Summary::retries>},
@@ -192,7 +205,7 @@ Measures headlines_of(const Cells& cells) {
   const Cells ran = cells_where(cells, [](const Cell& cell) { return !cell.runs.empty(); });
   const bool all_orders = !ran.empty() && cells_where(ran, has_orders) == ran;
   Measures headlines = {all_orders ? &nopm_measure : &tps_measure, &p99_measure};
-  if (cells_where(cells, std::not_fn(is_race)).empty()) headlines = {&time_measure};
+  if (cells_where(cells, std::not_fn(has_whole_time)).empty()) headlines = {&time_measure};
   const auto sets_any = [](const Cell& cell) {
     return !plan::settings_of(cell.conditions).empty();
   };
@@ -200,6 +213,11 @@ Measures headlines_of(const Cells& cells) {
     headlines.insert(headlines.begin() + 1, {&flushes_measure, &grouping_measure});
   }
   return headlines;
+}
+
+bool has_lower_bound(const Cell& cell) {
+  return (is_race(cell) && starts_with(elapsed(cell).text, ">")) ||
+         starts_with(p99_measure.read(cell).text, ">");
 }
 
 Field check_field(const Cells& cells) {

@@ -42,6 +42,9 @@ Measures measures_beside_notes(const Cells& cells, bool rollbacks_noted);
 /// and p99 of runs whose time was set in advance. Beside settings, the flushes too.
 Measures headlines_of(const Cells& cells);
 
+/// Whether failures have put a ">" before any of the cell's figures.
+bool has_lower_bound(const results::Cell& cell);
+
 /// The checks' outcome, or why there is none: the worst over `cells`.
 Field check_field(const Cells& cells);
 

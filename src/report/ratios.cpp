@@ -3,62 +3,25 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <map>
 
+#include "changes.hpp"
 #include "fields.hpp"
 #include "labels.hpp"
-#include "pgconc/analysis/reading.hpp"
-#include "pgconc/analysis/welch.hpp"
+#include "pgconc/analysis/baseline.hpp"
+#include "pgconc/results/failures.hpp"
 #include "tables.hpp"
 
 namespace pgconc::report {
 namespace {
 
+using analysis::has_set_pace;
 using results::Cell;
 
-constexpr double significance = 0.05;
-
-/// Failures are not work done, or a level that gives up sooner would seem the faster.
-double time_per_transaction(double elapsed_ms, const results::Counters& counters) {
-  return elapsed_ms / static_cast<double>(counters.committed + counters.rolled_back);
-}
-
-/// Every level that keeps up then has the same throughput, so latency decides.
-bool has_set_pace(const Cell& cell) {
-  return is_open_loop(cell) || cell.conditions.is_on(plan::pacing_axis);
-}
-
-double cost_of(const Cell& cell) {
-  if (has_set_pace(cell)) return cell.summary.latency_ms ? cell.summary.latency_ms->p99 : NAN;
-  return time_per_transaction(analysis::total_elapsed_ms(cell), cell.summary);
-}
-
-analysis::LogSample log_costs(const Cell& cell) {
-  analysis::LogSample sample;
-  for (const results::Run& run : cell.runs) {
-    const double p99 = run.latency_ms ? run.latency_ms->p99 : NAN;
-    sample.logs.push_back(
-        std::log(has_set_pace(cell) ? p99 : time_per_transaction(run.elapsed_ms, run)));
-  }
-  return sample;
-}
-
-/// Too few runs to tell count as no clear difference.
-bool differ_clearly(const Cell& a, const Cell& b) {
-  const auto test = analysis::welch_test(log_costs(a), log_costs(b));
-  return test && test->p() < significance;
-}
-
-Field cost_ratio_field(const Cell* cell, const Cell* base) {
-  if (cell == nullptr || base == nullptr) return {};
-  const double ratio = cost_of(*cell) / cost_of(*base);
-  if (!std::isfinite(ratio) || ratio <= 0) return number_field(std::nullopt);
-  const int decimals = ratio < 0.1 ? 3 : std::min(2, decimals_for(ratio));
-  Field field{with_commas(ratio, decimals) + "×", ratio, decimals};
-  if (!differ_clearly(*cell, *base)) {
-    field.text.insert(0, "~");
-    field.tone = Tone::muted;
-  }
-  return marked(std::move(field), {cell, base});
+/// A baseline among the levels has a table of its own.
+bool has_baseline_level(const Matrix& matrix) {
+  const std::optional<results::Baseline>& baseline = matrix.results.baseline;
+  return baseline && baseline->axis == plan::isolation_axis;
 }
 
 /// A weak level's speed must not be read without what it got wrong.
@@ -75,10 +38,11 @@ Field anomaly_levels_field(const Cells& cells) {
 /// Cells of one kind of load, each with its like at every level.
 class LevelRatios {
  public:
-  LevelRatios(const Matrix& matrix, bool set_pace)
+  LevelRatios(const Matrix& matrix, bool set_pace, Notation notation)
       : matrix_(matrix),
+        notation_(notation),
         axes_(matrix.row_axes),
-        cost_(set_pace ? "p99 latency" : "time per transaction") {
+        figure_(set_pace ? "p99 latency" : "throughput") {
     const Cells cells =
         cells_where(matrix.cells, [&](const Cell& cell) { return has_set_pace(cell) == set_pace; });
     levels_ = values_of(cells, plan::isolation_axis);
@@ -90,6 +54,11 @@ class LevelRatios {
       (swept ? swept_ : unswept_).push_back(line.cells[0]);
       likes_[line.cells[0]] = line.cells;
     }
+    if (likes_.empty()) return;
+    const results::Baseline weakest{std::string(plan::isolation_axis), levels_[0]};
+    changes_ = changes_of(analysis::baseline_pairs(matrix.results, weakest), level_name(0),
+                          analysis::Pairing::by_round,
+                          set_pace ? analysis::Figure::p99 : analysis::Figure::throughput);
   }
 
   void add_tables(std::vector<Block>& blocks) const {
@@ -97,6 +66,8 @@ class LevelRatios {
       blocks.emplace_back(across_sweep(level));
     }
     if (!unswept_.empty()) blocks.emplace_back(across_levels());
+    for (Note& note : remark_notes(in_doubt(), changes_, matrix_.axes))
+      blocks.emplace_back(std::move(note));
   }
 
   void add_ranges(std::vector<Note>& notes) const {
@@ -106,30 +77,73 @@ class LevelRatios {
   }
 
  private:
+  /// Marks and footnotes cover the other remarks.
+  Cells in_doubt() const {
+    const auto needs_remark = [](const Cell* cell) {
+      return results::failed_share(*cell) > 0 || cell->summary.backlog > 0 ||
+             (cell->summary.committed == 0 && cell->summary.rolled_back > 0);
+    };
+    Cells cells;
+    for (const auto& [base, likes] : likes_) {
+      for (const Cell* cell : likes) {
+        if (changes_.count(cell) > 0 && (needs_remark(cell) || needs_remark(base)))
+          cells.push_back(cell);
+      }
+    }
+    return cells;
+  }
+
+  Field field_of(const Cell* cell, const Cell* base) const {
+    const auto found = changes_.find(cell);
+    if (found == changes_.end()) return {};
+    const results::Change& change = found->second;
+    if (cell->runs.empty() || base->runs.empty()) return number_field(std::nullopt);
+    Field field = worded_ratio_field(change);
+    if (notation_ == Notation::numbers && change.ratio) {
+      field = ratio_field(change);
+      if (!analysis::is_clear(change)) {
+        field.text.insert(0, "~");
+        field.tone = Tone::muted;
+      }
+    }
+    return marked(std::move(field), {cell, base});
+  }
+
   /// Of the clear ratios alone: the extremes of the rest would be noise.
   std::string range_words(std::size_t level) const {
-    std::int64_t compared = 0;
-    std::multimap<double, std::pair<std::string, const Cell*>> clear;
+    std::int64_t judged = 0;
+    std::multimap<double, const Cell*> clear;
     for (const auto& [base, likes] : likes_) {
-      const Field ratio = cost_ratio_field(likes[level], base);
-      if (!ratio.number) continue;
-      ++compared;
-      if (differ_clearly(*likes[level], *base)) clear.insert({*ratio.number, {ratio.text, base}});
+      const auto found = changes_.find(likes[level]);
+      if (found == changes_.end()) continue;
+      const results::Change& change = found->second;
+      if (analysis::is_clear(change)) {
+        const double endless = change.verdict == results::Verdict::faster ? HUGE_VAL : 0;
+        clear.emplace(change.ratio.value_or(endless), base);
+      }
+      if (analysis::is_clear(change) || change.detectable) ++judged;
     }
-    if (compared == 0) return {};
-    std::string text =
-        fmt::format("At {}, {} differs clearly from that at {} in {} of {}", level_name(level),
-                    cost_, level_name(0), clear.size(), counted(compared, "cell"));
-    if (clear.empty()) return text + ".";
-    const auto by_chance = std::lround(significance * static_cast<double>(compared));
-    if (by_chance > 0) text += fmt::format(" (chance alone would give about {})", by_chance);
-    const auto words = [&](const auto& entry) {
-      return fmt::format("{} in {}", entry.second.first,
-                         describe_shared({entry.second.second}, axes_));
+    if (judged == 0) return {};
+    const std::string start = fmt::format("Against {}, {} made", level_name(0), level_name(level));
+    if (clear.empty()) {
+      return fmt::format("{} no clear difference to {} in {}.", start, figure_,
+                         counted(judged, "cell"));
+    }
+    const auto words = [&](const Cell* base) {
+      return fmt::format("{} in {}", field_of(likes_.at(base)[level], base).text,
+                         describe_shared({base}, axes_));
     };
-    const std::string lowest = clear.size() > 1 ? "; the lowest is " + words(*clear.begin()) : "";
-    return fmt::format("{}. The {}ratio is {}{}. Above 1 is slower.", text,
-                       clear.size() > 1 ? "highest " : "", words(*clear.rbegin()), lowest);
+    std::string range = words(clear.begin()->second);
+    if (clear.size() > 1)
+      range = fmt::format("from {}, to {}", range, words(clear.rbegin()->second));
+    return fmt::format("{} a clear difference to {} in {} of {}: {}.", start, figure_, clear.size(),
+                       counted(judged, "cell"), range);
+  }
+
+  /// A number cannot say its direction.
+  std::string title_of(const std::string& subject) const {
+    return fmt::format("{} against {}{}", subject, level_name(0),
+                       notation_ == Notation::numbers ? ", as a speed (above 1 is faster)" : "");
   }
 
   std::string level_name(std::size_t level) const {
@@ -138,23 +152,21 @@ class LevelRatios {
 
   Table across_sweep(std::size_t level) const {
     const Values values = values_of(swept_, matrix_.sweep);
-    Table table =
-        pivot_table(fmt::format("{} ÷ {}: {} by {} (above 1 is slower)", level_name(level),
-                                level_name(0), cost_, axis_title(matrix_.sweep)),
-                    matrix_.row_axes, matrix_.sweep, values);
+    const std::string subject =
+        fmt::format("{}: {} by {},", level_name(level), figure_, axis_title(matrix_.sweep));
+    Table table = pivot_table(title_of(subject), matrix_.row_axes, matrix_.sweep, values);
     for (const Line& line : pivot(swept_, matrix_.row_axes, matrix_.sweep, values)) {
       auto& row = table.rows.emplace_back(label_fields(*line.first, matrix_.row_axes));
       for (const Cell* base : line.cells) {
-        row.push_back(base == nullptr ? Field() : cost_ratio_field(likes_.at(base)[level], base));
+        row.push_back(base == nullptr ? Field() : field_of(likes_.at(base)[level], base));
       }
     }
     return table;
   }
 
   Table across_levels() const {
-    Table table =
-        pivot_table(fmt::format("{} as a ratio to {} (above 1 is slower)", cost_, level_name(0)),
-                    matrix_.row_axes, plan::isolation_axis, {levels_.begin() + 1, levels_.end()});
+    Table table = pivot_table(title_of(figure_), matrix_.row_axes, plan::isolation_axis,
+                              {levels_.begin() + 1, levels_.end()});
     const bool any_damage = std::any_of(unswept_.begin(), unswept_.end(), [&](const Cell* base) {
       return !anomaly_levels_field(likes_.at(base)).text.empty();
     });
@@ -163,7 +175,7 @@ class LevelRatios {
       const Cells& likes = likes_.at(base);
       auto& row = table.rows.emplace_back(label_fields(*base, matrix_.row_axes));
       for (std::size_t level = 1; level < likes.size(); ++level) {
-        row.push_back(cost_ratio_field(likes[level], base));
+        row.push_back(field_of(likes[level], base));
       }
       if (any_damage) row.push_back(anomaly_levels_field(likes));
     }
@@ -171,34 +183,36 @@ class LevelRatios {
   }
 
   const Matrix& matrix_;
+  Notation notation_;
   Strings axes_;  ///< all but the level
   Values levels_;
-  std::string_view cost_;
+  std::string figure_;
   Cells swept_;  ///< these two are of the weakest level
   Cells unswept_;
   std::map<const Cell*, Cells> likes_;
+  Changes changes_;
 };
 
 }  // namespace
 
-std::vector<Block> level_ratios(const Matrix& matrix) {
+std::vector<Block> level_ratios(const Matrix& matrix, Notation notation) {
   std::vector<Block> blocks;
-  // A baseline among the levels has its own table, whose ratios point the other way.
-  const std::optional<results::Baseline>& baseline = matrix.results.baseline;
-  if (baseline && baseline->axis == plan::isolation_axis) return blocks;
-  for (const bool set_pace : {false, true}) LevelRatios(matrix, set_pace).add_tables(blocks);
+  if (has_baseline_level(matrix)) return blocks;
+  for (const bool set_pace : {false, true})
+    LevelRatios(matrix, set_pace, notation).add_tables(blocks);
   if (!blocks.empty()) {
-    blocks.emplace_back(Note{"",
-                             "2.00× is twice as slow. ~ marks a ratio that these runs cannot tell "
-                             "from 1 (Welch's t, 5%).",
-                             Tone::muted});
+    blocks.emplace_back(Note{
+        "", "~ marks a difference that may be noise, allowing for the number of cells compared.",
+        Tone::muted});
   }
   return blocks;
 }
 
 std::vector<Note> ratio_ranges(const Matrix& matrix) {
   std::vector<Note> notes;
-  for (const bool set_pace : {false, true}) LevelRatios(matrix, set_pace).add_ranges(notes);
+  if (has_baseline_level(matrix)) return notes;
+  for (const bool set_pace : {false, true})
+    LevelRatios(matrix, set_pace, Notation::words).add_ranges(notes);
   return notes;
 }
 

@@ -19,7 +19,9 @@ Note outcome(const results::Results& results, const results::Tuning& tuning) {
   if (reference == nullptr) return {"", "the search was cut short.", Tone::bad};
   if (winner == nullptr) {
     return {"",
-            fmt::format("none of {} finished, passed its checks and met the requirements.", probes),
+            fmt::format("none of {} finished, passed its checks and met the requirements without "
+                        "failing more transactions than the server's own value.",
+                        probes),
             Tone::bad};
   }
   const std::string axis = std::string(plan::set_prefix) + tuning.setting;

@@ -54,7 +54,7 @@ Document workbook_view(const Matrix& matrix) {
     add_figure(sheets.back(), levels_sweep_figure(matrix));
     add_figure(sheets.back(), levels_bar_figure(matrix));
   }
-  sheets.push_back({"Ratios", level_ratios(matrix)});
+  sheets.push_back({"Ratios", level_ratios(matrix, Notation::numbers)});
   sheets.push_back({"Scripts and statements"});
   append(sheets.back(), part_tables(matrix, Detail::full));
   sheets.push_back(waits_sheet(matrix));

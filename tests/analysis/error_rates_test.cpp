@@ -5,7 +5,7 @@
 #include "pgconc/analysis/precision.hpp"
 #include "samples.hpp"
 
-/// Simulations, with normal noise of 5% on each run. They print the rates that the docs quote.
+/// Simulations, with normal noise on each run. They print the rates that the docs quote.
 namespace pgconc::analysis {
 namespace {
 
@@ -14,17 +14,40 @@ using namespace samples;
 constexpr double noise = 0.05;
 constexpr int trials = 2000;
 
+/// What sets a simulation apart from a comparison of two files with 5% of noise.
+struct World {
+  std::string name = "two files";
+  Pairing pairing = Pairing::none;
+  double drift = 0;      ///< that each round adds to all its runs
+  bool unequal = false;  ///< the noise goes from 2% in the first cell to 20% in the last
+};
+
+const World rounds{"rounds", Pairing::by_round};
+const World drifting{"rounds that drift by 10%", Pairing::by_round, 0.1};
+
+World with_unequal_noise(World world) {
+  world.name += ", unequal noise";
+  world.unequal = true;
+  return world;
+}
+
 /// The first `slowed` of the cells lose a fifth of their throughput.
 std::vector<results::Change> simulate(Random& random, std::size_t cells, std::size_t runs,
-                                      std::size_t slowed) {
+                                      std::size_t slowed, const World& world = {}) {
+  const Throughputs drift = noisy(random, 1, world.drift, runs);
   std::vector<results::Cell> sides;
   for (std::size_t i = 0; i < cells; ++i) {
-    sides.push_back(cell("a", noisy(random, 1000, noise, runs)));
-    sides.push_back(cell("a", noisy(random, i < slowed ? 800 : 1000, noise, runs)));
+    const double place = static_cast<double>(i) / static_cast<double>(cells - 1);
+    for (const double tps : {1000, i < slowed ? 800 : 1000}) {
+      Throughputs values =
+          noisy(random, tps, world.unequal ? 0.02 * std::pow(10, place) : noise, runs);
+      for (std::size_t run = 0; run < runs; ++run) values[run] *= drift[run];
+      sides.push_back(in_rounds(cell("a", values)));
+    }
   }
   std::vector<Pair> pairs;
   for (std::size_t i = 0; i < sides.size(); i += 2) pairs.push_back({&sides[i], &sides[i + 1]});
-  return judge(pairs, "");
+  return judge(pairs, "", world.pairing);
 }
 
 template <typename Trial>
@@ -37,20 +60,23 @@ double rate_of(const std::string& event, const Trial& trial) {
   return rate;
 }
 
-double false_alarms(std::size_t cells, std::size_t runs) {
-  return rate_of(fmt::format("false alarms, {} cells, {} runs", cells, runs), [&](Random& random) {
-    const std::vector<results::Change> changes = simulate(random, cells, runs, 0);
-    return std::any_of(changes.begin(), changes.end(), is_clear);
-  });
+double false_alarms(std::size_t cells, std::size_t runs, const World& world = {}) {
+  return rate_of(fmt::format("false alarms, {} cells, {} runs, {}", cells, runs, world.name),
+                 [&](Random& random) {
+                   const std::vector<results::Change> changes =
+                       simulate(random, cells, runs, 0, world);
+                   return std::any_of(changes.begin(), changes.end(), is_clear);
+                 });
 }
 
 /// How often one given cell among those that slowed is called slower.
-double found(std::size_t slowed, std::size_t cells, std::size_t runs) {
-  return rate_of(fmt::format("found, {} of {} cells slower, {} runs", slowed, cells, runs),
-                 [&](Random& random) {
-                   return simulate(random, cells, runs, slowed).front().verdict ==
-                          results::Verdict::slower;
-                 });
+double found(std::size_t slowed, std::size_t cells, std::size_t runs, const World& world = {}) {
+  return rate_of(
+      fmt::format("found, {} of {} cells slower, {} runs, {}", slowed, cells, runs, world.name),
+      [&](Random& random) {
+        return simulate(random, cells, runs, slowed, world).front().verdict ==
+               results::Verdict::slower;
+      });
 }
 
 TEST(FalseAlarms, AtMostOneComparisonInTwentyRaisesOne) {
@@ -66,15 +92,35 @@ TEST(Power, FiveRunsFindASlowdownOfAFifthNineTimesInTen) {
   EXPECT_GE(found(36, 36, 5), 0.9);
 }
 
-TEST(Power, OneSlowCellAmongThreeDozenTakesASixthRun) {
-  EXPECT_GE(found(1, 36, 5), 0.85);
-  EXPECT_GE(found(1, 36, 6), 0.95);
+TEST(FalseAlarms, PairingAndUnequalNoiseRaiseNoMore) {
+  for (const World& world : {rounds, drifting}) {
+    EXPECT_LE(false_alarms(1, 3, world), 0.05);
+    EXPECT_LE(false_alarms(12, 3, world), 0.05);
+  }
+  for (const World& world : {World(), rounds, drifting}) {
+    EXPECT_LE(false_alarms(2, 3, with_unequal_noise(world)), 0.05);
+    EXPECT_LE(false_alarms(12, 3, with_unequal_noise(world)), 0.05);
+  }
 }
 
-TEST(Power, ThreeRunsServeForOneCellOnly) {
+TEST(Power, FiveRunsFindOneSlowCellAmongThreeDozen) {
+  EXPECT_GE(found(1, 36, 5), 0.95);
+}
+
+TEST(Power, ThreeRunsFindOneSlowCellAmongADozenThreeTimesInFour) {
+  for (const World& world : {World(), rounds, drifting}) EXPECT_GE(found(1, 12, 3, world), 0.75);
+  EXPECT_GE(found(1, 36, 3), 0.5);
+}
+
+TEST(Power, OneCellLosesNothingByPairing) {
   EXPECT_GE(found(1, 1, 3), 0.9);
-  EXPECT_LT(found(1, 12, 3), 0.5);
-  EXPECT_LT(found(1, 36, 3), 0.5);
+  EXPECT_GE(found(1, 1, 3, rounds), 0.9);
+}
+
+TEST(Power, DriftHidesASlowdownFromRunsThatAreNotPaired) {
+  EXPECT_LT(found(1, 12, 3, {"unpaired runs that drift by 10%", Pairing::none, 0.1}), 0.25);
+  EXPECT_GT(found(1, 1, 3, drifting),
+            found(1, 1, 3, {"unpaired runs that drift by 10%", Pairing::none, 0.1}));
 }
 
 TEST(Coverage, TheIntervalOfARatioHoldsTheTruthNineteenTimesInTwenty) {

@@ -187,11 +187,24 @@ TEST(Findings, PriceDeadlocksAtTheServersTimeout) {
   EXPECT_EQ(said("deadlocks", retried({100, 100, 0})), "");
 }
 
+TEST(Findings, SayWhichDeadlocksTheTableLeavesOut) {
+  Cell cell = retried({0, 0, 2});
+  EXPECT_THAT(said("deadlocks", cell), testing::Not(HasSubstr("table")));
+  cell.runs[0].warmup.retries_by_cause.deadlock = 4;
+  cell.runs[1].drain.retries_by_cause.deadlock = 1;
+  cell.errors = {{"40P01", 3, ""}};
+  EXPECT_THAT(said("deadlocks", cell),
+              testing::AllOf(testing::StartsWith("10 deadlocks."),
+                             HasSubstr("The table leaves out 4 in the warm-up and 1 after the end "
+                                       "and 3 with no retry.")));
+}
+
 TEST(Findings, CountABatchsDeadlockOnce) {
   Cell cell = retried({0, 0, 4000});
   cell.style = "batch";
   cell.conditions.set("batch_size", 1000);
   EXPECT_THAT(said("deadlocks", cell), testing::StartsWith("4 deadlocks."));
+  EXPECT_THAT(said("deadlocks", cell), HasSubstr("once for every transaction of its batch"));
   EXPECT_EQ(said("retry_storm", cell), "");
 }
 

@@ -55,6 +55,21 @@ inline results::Cell summarized(results::Cell made) {
   return made;
 }
 
+/// Its runs were in the rounds from `first` on.
+inline results::Cell in_rounds(results::Cell made, std::int64_t first = 0) {
+  for (results::Run& run : made.runs) run.round = first++;
+  return made;
+}
+
+/// Each run fails so many transactions besides those that it commits.
+inline results::Cell failing(results::Cell made, std::int64_t count) {
+  for (results::Run& run : made.runs) {
+    run.failed += count;
+    made.summary.failed += count;
+  }
+  return made;
+}
+
 inline results::Cell ended(results::Cell made, results::Status status) {
   made.status = status;
   return made;

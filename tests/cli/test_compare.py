@@ -24,7 +24,7 @@ def files(pgconc):
 
 def test_each_cell_gets_a_ratio_an_interval_and_a_verdict(pgconc, files):
     text = words(pgconc("compare", *files).stdout)
-    assert "slow 1,000 800 0.800× 0.791 to 0.809 1.4% slower" in text
+    assert "slow 1,000 800 0.800× 0.791 to 0.809 1.3% slower" in text
     assert "same 1,000 1,000 1.00× 0.99 to 1.01 1.1% no clear change" in text
     assert "1 cell faster, 1 cell slower, 1 cell with no clear change" in text
 

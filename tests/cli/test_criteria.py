@@ -57,7 +57,8 @@ def test_an_unreachable_precision_stops_at_the_cap_and_says_so(pgconc, database)
     run = pgconc("--dsn", database.dsn, *SMALL, *goal)
     assert "was not reached in 3 of 3 cells, with a cap of 7 runs" in words(run.stdout)
     levels = re.findall(r"^\[\d+/\d+\] simple_insert, (.*?):", run.stderr, re.MULTILINE)
-    assert levels == ["read committed", "repeatable read", "serializable"] * 7
+    rounds = [sorted(levels[first : first + 3]) for first in range(0, len(levels), 3)]
+    assert rounds == [["read committed", "repeatable read", "serializable"]] * 7
 
 
 def test_a_loose_precision_still_takes_five_runs(pgconc, once):

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "pgconc/analysis/baseline.hpp"
 #include "pgconc/report/report.hpp"
 #include "samples.hpp"
 
@@ -36,13 +37,13 @@ std::string text_of(const Results& results) {
 }
 
 TEST(TextReport, GivesEachLevelATableAndThenRatiosToTheWeakest) {
-  EXPECT_THAT(lines_of(measured({product_of({"insert"}, {{"threads", counts({800})}})})),
-              IsSupersetOf({"Target throwaway PostgreSQL 15.18, fsync on, 0.40 ms a flush",
-                            "read committed", "task time ms tps p50 ms p99 ms retries check",
-                            "insert 800 ± 40 1,000 801 816 0 ok", "serializable",
-                            "insert 2,400 ± 119 333 2,399 2,448 0 ok",
-                            "time per transaction as a ratio to read committed (above 1 is slower)",
-                            "insert ~1.00× 3.00×", "Every check passed."}));
+  EXPECT_THAT(
+      lines_of(measured({product_of({"insert"}, {{"threads", counts({800})}})})),
+      IsSupersetOf({"Target throwaway PostgreSQL 15.18, fsync on, 0.40 ms a flush",
+                    "read committed", "task time ms tps p50 ms p99 ms retries check",
+                    "insert 800 ± 40 1,000 801 816 0 ok", "serializable",
+                    "insert 2,400 ± 119 333 2,399 2,448 0 ok", "throughput against read committed",
+                    "insert ~1.00× 3.00× slower", "Every check passed."}));
 }
 
 TEST(TextReport, SaysWhatIsSimulatedAndWhatWasMeasured) {
@@ -67,9 +68,8 @@ TEST(TextReport, PutsNoCapAfterEveryCap) {
 
 TEST(TextReport, ComparesWithTheWeakestLevelWhicheverRanFirst) {
   const Axes axes = {{"isolation", {"serializable", "repeatable_read"}}};
-  EXPECT_THAT(
-      text_of(measured({product_of({"a"}, axes)})),
-      HasSubstr("ratio to repeatable read (above 1 is slower)\ntask serializable\na 3.00×"));
+  EXPECT_THAT(text_of(measured({product_of({"a"}, axes)})),
+              HasSubstr("against repeatable read\ntask serializable\na 3.00× slower"));
 }
 
 TEST(TextReport, DoesNotCallALevelFasterForFailingItsTransactions) {
@@ -82,9 +82,36 @@ TEST(TextReport, DoesNotCallALevelFasterForFailingItsTransactions) {
     results::Measurement measurement = measurement_of(failing, time);
     measurement.run.committed = 10;
     measurement.run.failed = 90;
+    measurement.run.tps = 10'000 / time;
     add_run(failing, measurement);
   }
-  EXPECT_THAT(lines_of(results), Contains("a 5.00×"));
+  EXPECT_THAT(lines_of(results), Contains("a 5.00× slower"));
+  EXPECT_THAT(text_of(results), HasSubstr("a >50.0 ± 2.5 200 >51.1 >102 0 270"));
+}
+
+TEST(TextReport, LevelsSideBySideHaveTheRatiosAndVerdictsOfABaseline) {
+  // From no difference to a clear one, by way of some that would be clear alone.
+  const Strings tasks = {"0", "2", "4", "5", "6", "7", "8", "10", "12", "20"};
+  Results results =
+      measured({product_of(tasks, {{"isolation", {"read_committed", "serializable"}}})},
+               [](const Cell& cell) {
+                 return cell.isolation == "serializable" ? 100 + std::stod(cell.task) : 100;
+               });
+  const Strings lines = lines_of(results);
+  analysis::apply_baseline(results, {"isolation", "read_committed"});
+  int clear = 0;
+  int clear_only_alone = 0;
+  for (const Cell& cell : results.cells) {
+    if (!cell.against_baseline || cell.task == "0") continue;
+    const results::Change& change = *cell.against_baseline;
+    const bool is_clear = analysis::is_clear(change);
+    clear += is_clear ? 1 : 0;
+    clear_only_alone += !is_clear && change.p < 0.05 ? 1 : 0;
+    EXPECT_THAT(lines, Contains(cell.task + (is_clear ? " " : " ~") +
+                                with_commas(1 / change.ratio.value(), 2) + "× slower"));
+  }
+  EXPECT_GT(clear, 0);
+  EXPECT_GT(clear_only_alone, 0);
 }
 
 TEST(TextReport, SaysWhichLoadModelRan) {

@@ -16,11 +16,23 @@ struct Pair {
   const results::Cell* subject = nullptr;
 };
 
-/// One change for each pair, by Welch's t on log throughput. The pairs are judged together, by
-/// Holm's method, so that more of them do not mean more false alarms. Remarks speak of a
-/// reference as `reference_name`, as in "the old cell".
+/// Rounds are numbered within a job, so only cells of one file can be paired by them.
+enum class Pairing { none, by_round };
+
+/// Either way, a ratio above 1 is faster.
+enum class Figure { throughput, p99 };
+
+/// One change for each pair: every comparison that pgconc makes comes from here. The pairs share
+/// what their runs say of noise and drift, and are judged together, by Holm's method, so that more
+/// of them do not mean more false alarms. Remarks speak of a reference as `reference_name`, as in
+/// "the old cell".
 std::vector<results::Change> judge(const std::vector<Pair>& pairs,
-                                   const std::string& reference_name);
+                                   const std::string& reference_name,
+                                   Pairing pairing = Pairing::none,
+                                   Figure figure = Figure::throughput);
+
+/// Whether --rate or --pacing sets the throughput of a cell that keeps up, so that latency decides.
+bool has_set_pace(const results::Cell& cell);
 
 /// Whether the cell finished, and committed something in each of its runs.
 bool has_throughput(const results::Cell& cell);

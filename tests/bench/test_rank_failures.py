@@ -11,6 +11,7 @@ import subprocess
 import pytest
 from conftest import DEADLINE, Database, wait_for
 from launching import Launcher
+from run_order import IN_PLAN_ORDER
 
 TABLES = "SELECT count(*) FROM pg_tables WHERE schemaname = 'pgconc'"
 
@@ -28,7 +29,7 @@ def gated(pgconc, database):
     gate = "SELECT pg_advisory_xact_lock_shared(:n) WHERE :client_id = 2;\n"
     script = pgconc.write("gate.sql", "INSERT INTO marks VALUES (:n);\n" + gate)
     load = ["-c", 3, "--isolation", "read_committed", "--repetitions", 1, "-o", "r.json"]
-    return ["--setup", setup, "-f", script, "-D", "n=1,2,3", *load]
+    return ["--setup", setup, "-f", script, "-D", "n=1,2,3", *load, *IN_PLAN_ORDER]
 
 
 def statuses(pgconc):
@@ -151,7 +152,7 @@ def test_a_standby_lost_during_a_run_ends_the_job_and_says_why(mpirun, pgconc, s
     script = pgconc.write("s.sql", "INSERT INTO marks VALUES (:n);")
     load = ["--setup", setup, "-f", script, "-D", "n=1,2", "-c", 3, "-t", 10**9, "--replicas", 1]
     rest = ["--isolation", "read_committed", "--data-dir", scratch, "-o", "r.json"]
-    job = mpirun.start(*load, *rest)
+    job = mpirun.start(*load, *rest, *IN_PLAN_ORDER)
     assert any("throwaway" in line for line in job.stderr)
     (socket,) = scratch.glob("*/server/.s.PGSQL.5432")
     with contextlib.closing(Database(socket.parent, "postgres")) as primary:

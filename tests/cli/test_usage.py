@@ -8,6 +8,7 @@ import signal
 
 import pytest
 from conftest import wait_for
+from run_order import IN_PLAN_ORDER
 
 
 @pytest.mark.parametrize(
@@ -100,7 +101,7 @@ def test_ctrl_c_cancels_cleans_up_and_keeps_finished_cells(pgconc, database, onc
     database.query("SELECT pg_advisory_lock(1)")
     pgconc.write("stuck.sql", "SELECT pg_advisory_xact_lock(1)")
     tasks = "simple_insert,stuck.sql,select_many"
-    process = pgconc.start(*once, "--task", tasks, scheduler, 10, "-o", "r.json")
+    process = pgconc.start(*once, *IN_PLAN_ORDER, "--task", tasks, scheduler, 10, "-o", "r.json")
     wait_for(lambda: len(database.blocked()) == 10, "every connection to block")
     process.send_signal(signal.SIGINT)
     finished = pgconc.finish(process, status=130)

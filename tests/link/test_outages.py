@@ -8,6 +8,7 @@ import signal
 import pytest
 from conftest import Server, wait_for
 from proxy import Proxy
+from run_order import IN_PLAN_ORDER
 
 ONCE = ["--repetitions", 1, "--isolation", "read_committed"]
 LOADS_COMMIT = b"COMMIT /* load */"
@@ -84,7 +85,9 @@ def test_an_outage_is_in_the_time_series_and_its_chart(pgconc, database, once):
 @pytest.mark.parametrize("how", ["restart", "crash"])
 def test_the_run_and_the_plan_go_on_when_the_server_is_back(pgconc, own_server, counted, how):
     database = own_server.database()
-    process = start_blocked(pgconc, database, *counted, "--protocol", "prepared,simple")
+    process = start_blocked(
+        pgconc, database, *counted, "--protocol", "prepared,simple", *IN_PLAN_ORDER
+    )
     if how == "crash":
         os.kill(database.blocked()[0], signal.SIGKILL)
     else:
@@ -112,7 +115,7 @@ def test_a_server_that_stays_away_fails_the_cell_and_keeps_the_finished(pgconc, 
     pgconc.write("first.sql", "SELECT 1")
     with Server(pg_bin) as server:
         database = server.database()
-        tasks = ["--task", "first.sql,count.sql,select_single,select_many"]
+        tasks = ["--task", "first.sql,count.sql,select_single,select_many", *IN_PLAN_ORDER]
         arguments = [each for each in counted if each not in ("--task", "count.sql")]
         database.dsn += " connect_timeout=1"
         database.query("SELECT pg_advisory_lock(1)")

@@ -204,7 +204,7 @@ MaybeFinding anomalies(const Evidence& evidence) {
   const Cell* const cure = cheapest_cure(evidence, *task->damage);
   const double own_tps = cell.summary.tps.value_or(results::Estimate()).mean;
   if (cure == nullptr || own_tps <= 0) {
-    finding.text += "Nothing in this run avoided that under the same load.";
+    finding.text += "Nothing in this run avoided that under the same load, without failing more.";
     if (cell.isolation != "serializable")
       finding.command = evidence.command({{"isolation", "all"}});
     return finding;

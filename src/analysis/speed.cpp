@@ -1,5 +1,6 @@
 #include "speed.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "evidence.hpp"
@@ -26,7 +27,7 @@ double speed_of(const results::Run& run, Speed speed) {
 double resolution_of(const Cell& cell, Speed speed) {
   if (speed == Speed::inverse_p99) return 0.008;
   const double count = speed_of(cell.runs.front(), speed) * cell.duration_ms.value_or(0) / 1000;
-  return count > 0 ? 0.5 / count : LogSample().resolution;
+  return std::max(count > 0 ? 0.5 / count : 0, LogSample().resolution);
 }
 
 /// Leaves no figure that a reader could take for a comparison. A broken cell stays so.

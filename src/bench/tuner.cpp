@@ -29,9 +29,13 @@ std::vector<double> throughputs(const results::Cell& cell, std::size_t first, co
   return values;
 }
 
-bool any_fails(const results::Results& results, const std::vector<std::size_t>& cells) {
-  return std::any_of(cells.begin(), cells.end(),
-                     [&](std::size_t cell) { return failed_share(results.cells[cell]) > 0; });
+/// Whether any of the acceptable cells failed a transaction.
+bool any_fails(const results::Results& results, const std::vector<std::size_t>& cells,
+               const Tune& tune) {
+  return std::any_of(cells.begin(), cells.end(), [&](std::size_t index) {
+    const results::Cell& cell = results.cells[index];
+    return failed_share(cell) > 0 && !throughputs(cell, 0, tune).empty();
+  });
 }
 
 }  // namespace
@@ -93,15 +97,18 @@ bool tune(Job& job, std::size_t reference, Rounds& rounds, results::Results& res
       runs_before[value] = results.cells[heat.back()].runs.size();
     }
     if (!rounds.run(heat, job.options.repetitions)) return false;
-    // A value may not win by failing more transactions than the server's own value does.
-    if (probes.count(own) == 0 && any_fails(results, heat) &&
+    // A value may not win by failing more transactions than the server's own value does,
+    // unless that is unacceptable.
+    if (probes.count(own) == 0 && any_fails(results, heat, tune) &&
         !rounds.run({probe_of(own)}, job.options.repetitions)) {
       return false;
     }
+    const bool has_limit =
+        probes.count(own) > 0 && !throughputs(results.cells[probes[own]], 0, tune).empty();
     std::map<double, std::vector<double>> seen;
     for (const auto& [value, first] : runs_before) {
       const results::Cell& probe = results.cells[probes[value]];
-      const bool gives_up = probes.count(own) > 0 && fails_more(probe, results.cells[probes[own]]);
+      const bool gives_up = has_limit && fails_more(probe, results.cells[probes[own]]);
       seen[value] = gives_up ? std::vector<double>() : throughputs(probe, first, tune);
     }
     search.report(seen);

@@ -31,6 +31,11 @@ Note outcome(const results::Results& results, const results::Tuning& tuning) {
   }
   const results::Change& gain = tuning.gain;
   const std::string best = axis_phrase(axis, winner->conditions[axis]);
+  if (!gain.ci95 && analysis::recommended(results, tuning) == winner) {
+    return {"", fmt::format("{} was the best of {}, and meets the requirements, which the server's "
+                            "own {} does not. No gain was measured: {}.",
+                            best, probes, own, gain.remark)};
+  }
   if (!gain.ci95) {
     return {
         "",

@@ -187,6 +187,17 @@ TEST(Findings, PriceDeadlocksAtTheServersTimeout) {
   EXPECT_EQ(said("deadlocks", retried({100, 100, 0})), "");
 }
 
+TEST(Findings, NameNoCureThatGivesUpOnItsConflicts) {
+  Cell damaged = quiet_cell();
+  damaged.summary.anomalies = 5;
+  Cell cure = damaged;
+  cure.task = "b";
+  cure.summary.anomalies = 0;
+  EXPECT_THAT(found("anomalies", around({damaged, cure})).text, HasSubstr("The fastest with none"));
+  EXPECT_THAT(found("anomalies", around({damaged, samples::failing(cure, 500)})).text,
+              HasSubstr("Nothing in this run avoided that"));
+}
+
 TEST(Findings, SayWhichDeadlocksTheTableLeavesOut) {
   Cell cell = retried({0, 0, 2});
   EXPECT_THAT(said("deadlocks", cell), testing::Not(HasSubstr("table")));

@@ -46,6 +46,12 @@ def test_a_search_does_not_choose_a_value_that_wins_by_failing(pgconc, once):
     assert failed == {"5": 0, "6": 0, "7": 20, "8": 20}
     assert results["cells"][tuning["winner"]]["settings"]["geqo_effort"] == "6"
 
+    # Where only failing meets the requirements, the user has asked for it.
+    report = pgconc(*once, *load, "--tune", "geqo_effort=6..8", "--require", "failed>0").stdout
+    assert re.search(
+        "geqo_effort=[78] was the best of .* No gain was measured", " ".join(report.split())
+    )
+
 
 def test_a_level_that_gives_up_under_a_rate_is_not_the_faster(pgconc, database):
     script = """SELECT CASE WHEN current_setting('transaction_isolation') <> 'serializable'

@@ -3,6 +3,7 @@
 #include "commands.hpp"
 #include "criteria.hpp"
 #include "output.hpp"
+#include "pgconc/analysis/order_entry.hpp"
 #include "pgconc/report/history.hpp"
 
 namespace pgconc::cli {
@@ -11,7 +12,11 @@ namespace {
 /// A file that was saved midway has its runs and criteria, and nothing that follows from them.
 results::Results read_assessed(const std::string& path) {
   results::Results results = read_results(path);
-  if (!results.complete) assess(results, Criteria(results));
+  if (results.complete) {
+    analysis::assess_order_entry(results);
+  } else {
+    assess(results, Criteria(results));
+  }
   return results;
 }
 

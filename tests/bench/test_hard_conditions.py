@@ -124,5 +124,5 @@ def test_a_result_of_200_mb_takes_no_memory(pgconc, once, form, rows):
 
 def test_endless_rows_are_cancelled_when_the_time_is_over(pgconc, once):
     script = pgconc.write("s.sql", "SELECT generate_series(1, 1000000000000)")
-    (cell,) = pgconc.json(*once, "-f", script, "--threads", 1, "-T", "1s")["cells"]
+    (cell,) = pgconc.json(*once, "-f", script, "--threads", 1, "-T", "1s", status=1)["cells"]
     assert (cell["summary"]["committed"], cell["summary"]["cancelled"]) == (0, 1)

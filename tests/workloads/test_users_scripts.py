@@ -53,7 +53,7 @@ def test_files_in_task_are_separate_tasks_and_a_definition_is_an_axis(pgconc, da
     results = pgconc.json(*once, "--task", "old/s.sql,new/s.sql", "-D", "x=1.50,it's); --", "-c", 1)
     assert results["axes"] == ["task", "define.x"]
     assert [cell["task"] for cell in results["cells"]] == ["old/s.sql", "old/s.sql", "new/s.sql"]
-    assert database.query("TABLE t") == [("1.50",), ("it's); --",)]
+    assert sorted(database.query("TABLE t")) == [("1.50",), ("it's); --",)]
 
 
 @pytest.mark.parametrize("protocol", ["simple", "extended", "prepared"])

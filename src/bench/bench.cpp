@@ -43,6 +43,7 @@ void run(Job& job, Sites& sites, const Stop& stop, Listener& listener, results::
                               job.most_relayed_connections());
   }
   std::deque<Venue> venues = prepare_venues(job, sites, stop, listener, results);
+  for (const Venue& venue : venues) venue.ground->tables.safeguard().before_job(venue.site);
   Rounds rounds(job, venues, stop, listener, results);
   bool finished = true;
   for (const Stage& stage : stages_of(job)) {

@@ -8,12 +8,9 @@
 namespace pgconc::bench {
 namespace {
 
-/// Users' tasks may share names of tables, so only one set-up of theirs is in place at a time.
-const char* const users_group = "--setup";
-
 /// Tasks that share a set-up file share its tables.
 std::string group_of(const workloads::Task& task) {
-  return task.source.built_in ? task.setup.value().script().name : users_group;
+  return task.source.built_in ? task.setup.value().script().name : db::users_group;
 }
 
 std::string text_of(const std::optional<workloads::CommandFile>& file,
@@ -32,6 +29,7 @@ Tables::Tables(const Job& job, Site& site, const Stop& stop, Listener& listener,
       target_(site.target()),
       stop_(stop),
       listener_(listener),
+      safeguard_(job, site, listener, notes),
       search_path_(db::search_path_with(site.session(), job.options.schema)) {
   std::set<std::size_t> seen;
   for (const plan::Cell& cell : job.plan.cells) {
@@ -97,7 +95,7 @@ void Tables::prepare_users(const workloads::Task& task, const workloads::Variabl
   if (!task.reset || !in_place) {
     rebuild(task, variables, seed);
   } else if (task.setup && schema_) {
-    schema_->build(users_group, task.reset->expand(variables, seed));
+    schema_->build_users(task.reset->expand(variables, seed), safeguard_.protection());
   } else {
     reset_users_own_tables(task.reset->expand(variables, seed));
   }
@@ -108,7 +106,9 @@ void Tables::rebuild(const workloads::Task& task, const workloads::Variables& va
                      std::uint64_t seed) {
   if (!task.setup || !schema_) return;
   schema_->drop_group(group_of(task));
-  schema_->build(group_of(task), task.setup->expand(variables, seed));
+  const std::vector<db::Command> commands = task.setup->expand(variables, seed);
+  task.source.built_in ? schema_->build(group_of(task), commands)
+                       : schema_->build_users(commands, safeguard_.protection());
 }
 
 /// On a connection of its own, so that no setting or open transaction outlasts the file.
@@ -120,7 +120,7 @@ void Tables::reset_users_own_tables(const std::vector<db::Command>& commands) co
   if (options_.schema_was_named) {
     session->query("SELECT set_config('search_path', " + db::quote(search_path_) + ", false)");
   }
-  for (const db::Command& command : commands) db::execute(*session, command);
+  db::run_reset(*session, commands, safeguard_.protection());
   // Its scans are reported as it exits, and must not be taken for the run's.
   session.reset();
   if (target_.pooling() == link::Pooling::none)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pgconc/bench/bench.hpp"
+#include "safeguard.hpp"
 
 namespace pgconc::bench {
 
@@ -21,6 +22,8 @@ class Tables {
   /// The settings under which the task's SQL runs, whatever the cell.
   results::Settings settings_for(const workloads::Task& task) const;
 
+  Safeguard& safeguard() { return safeguard_; }
+
   /// As `remove_tables`.
   void remove(Strings& notes);
 
@@ -37,6 +40,7 @@ class Tables {
   const db::Target& target_;
   const Stop& stop_;
   Listener& listener_;
+  Safeguard safeguard_;
   std::string search_path_;
   std::optional<db::Schema> schema_;
   /// The user's set-up that is in place, as expanded; a reset may stand in for running it again.

@@ -1,5 +1,6 @@
 #include "console.hpp"
 
+#include <poll.h>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <sys/ioctl.h>
@@ -104,9 +105,14 @@ report::Terminal output_terminal() {
           std::max<std::size_t>(columns_of(STDOUT_FILENO), 100)};
 }
 
-std::optional<bool> confirm(const std::string& question) {
+std::optional<bool> confirm(const std::string& question, const Stop* stop) {
   if (isatty(STDIN_FILENO) != 1 || isatty(STDERR_FILENO) != 1) return std::nullopt;
+  // The status line must not be drawn over the question.
+  const std::lock_guard lock(console().mutex);
+  erase_status();
   write_all(STDERR_FILENO, printable(question) + " [y/N] ");
+  for (pollfd input{STDIN_FILENO, POLLIN, 0}; stop != nullptr && poll(&input, 1, 100) == 0;)
+    stop->throw_if_requested();
   std::string answer;
   std::getline(std::cin, answer);
   return contains(Strings{"y", "yes"}, to_lower(trim(answer)));

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "pgconc/base/stop.hpp"
 #include "pgconc/report/report.hpp"
 
 /// Results go to standard output, and everything else to standard error. Any thread may call these.
@@ -25,7 +26,8 @@ void show_status(const std::string& text);
 /// How tables for standard output should look.
 report::Terminal output_terminal();
 
-/// Asks on the terminal. Nothing if there is none to ask on.
-std::optional<bool> confirm(const std::string& question);
+/// Asks on the terminal. Nothing if there is none to ask on. A request on `stop` ends the wait,
+/// with `Interrupted`.
+std::optional<bool> confirm(const std::string& question, const Stop* stop = nullptr);
 
 }  // namespace pgconc::cli

@@ -6,7 +6,9 @@
 
 #include "console.hpp"
 #include "criteria.hpp"
+#include "interrupt.hpp"
 #include "pgconc/base/units.hpp"
+#include "pgconc/workloads/setup_file.hpp"
 #include "setting_choice.hpp"
 #include "target_choice.hpp"
 #include "task_choice.hpp"
@@ -92,6 +94,11 @@ void warn_of_unused(const std::vector<plan::Product>& products) {
   }
 }
 
+/// With no terminal to ask on, the warning has to do.
+bool confirm_writes() {
+  return confirm("Change your own tables?", &stop_on_signals()).value_or(true);
+}
+
 bench::Options read_options(const Settings& settings) {
   bench::Options options;
   options.repetitions =
@@ -104,8 +111,20 @@ bench::Options read_options(const Settings& settings) {
   options.sample_interval = read_sample_interval(settings);
   options.per_statement = settings.flag("per-statement");
   options.tune = read_tune(settings);
+  if (!settings.flag("yes")) options.confirm_writes = confirm_writes;
   pursue_precision(settings, options);
   return options;
+}
+
+/// One with no rows, and none of psql's commands, does work as a set-up.
+void warn_of_dumps(const bench::Job& job) {
+  std::set<std::string> dumps;
+  for (const workloads::Task& task : job.tasks) {
+    for (const auto& file : {task.source.setup, task.source.reset}) {
+      if (file && workloads::is_plain_dump(file->text)) dumps.insert(file->name);
+    }
+  }
+  for (const std::string& name : dumps) print_warning(workloads::say_dump_needs_load(name));
 }
 
 }  // namespace
@@ -155,6 +174,7 @@ bench::Job make_job(const Request& request, const std::vector<bench::SiteOptions
   }
   if (job.most_connections() == 0) throw UsageError(job.plan.cells.front().skip_reason);
   warn_of_unused(products);
+  warn_of_dumps(job);
   return job;
 }
 

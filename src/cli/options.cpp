@@ -69,7 +69,7 @@ const std::vector<OptionGroup>& option_groups() {
       {"schema", "", "NAME", "Where pgconc's tables go [pgconc]"},
       {"keep-schema", "", "", "Leave the tables; pgconc drop removes them"},
       {"test-connection", "", "", "Connect, say to what, and run nothing"},
-      {"yes", "", "", "Use a remote target from the environment without asking"},
+      {"yes", "", "", "Do not ask before writing to your tables, or using a remote PGHOST"},
       {"local", "", "", "Use a throwaway cluster whatever the environment says"},
       {"pg-bin", "", "LIST", "Folders with initdb and postgres: a throwaway cluster for each"},
       {"data-dir", "", "FOLDER", "Put the throwaway cluster in a new folder below this one"},

@@ -17,12 +17,19 @@ std::string time_left(Duration left) {
   return fmt::format("{} h {:02} min", seconds / 3600, seconds / 60 % 60);
 }
 
-std::string outcome(const results::Cell& cell) {
+std::int64_t count_check_failures(const results::Cell& cell) {
+  std::int64_t failures = 0;
+  for (const results::Check& check : cell.checks) failures += check.failed_runs;
+  return failures;
+}
+
+/// Of the cell's latest run alone.
+std::string outcome(const results::Cell& cell, std::int64_t earlier_check_failures) {
   if (cell.status == results::Status::failed) return "failed";
   const results::Run& run = cell.runs.back();
   return fmt::format("{} ms, {} tps{}", with_commas(run.elapsed_ms),
                      with_commas(run.tps, run.tps < 10 ? 2 : 0),
-                     cell.checks_pass() ? "" : ", CHECK FAILED");
+                     count_check_failures(cell) > earlier_check_failures ? ", CHECK FAILED" : "");
 }
 
 std::string details(const results::Run& run) {
@@ -104,8 +111,10 @@ void Progress::warn(const std::string& text) {
 void Progress::run_ended(const results::Results& results, std::size_t cell) {
   latest_[cell] = Clock::now() - run_start_;
   const results::Cell& ended = results.cells[cell];
-  const std::string line = fmt::format("[{}/{}] {}: {}", ++done_, total_,
-                                       report::describe_cell(results, ended), outcome(ended));
+  const std::string line =
+      fmt::format("[{}/{}] {}: {}", ++done_, total_, report::describe_cell(results, ended),
+                  outcome(ended, check_failures_[cell]));
+  check_failures_[cell] = count_check_failures(ended);
   ticker_.joinable() ? print_detail(line) : print_progress(line);
   if (ended.status != results::Status::failed) print_detail(details(ended.runs.back()));
 }

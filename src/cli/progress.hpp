@@ -32,6 +32,7 @@ class Progress : public bench::Listener {
   std::vector<std::optional<Duration>> latest_;  ///< each cell's last run, with set-up and checks
   std::vector<std::int64_t> goals_;
   std::set<std::string> warnings_;
+  std::map<std::size_t, std::int64_t> check_failures_;  ///< of each cell, before its latest run
   std::int64_t done_ = 0;
   std::int64_t total_ = 0;
   TimePoint run_start_;

@@ -7,6 +7,7 @@
 #include "pgconc/base/files.hpp"
 #include "pgconc/base/units.hpp"
 #include "pgconc/workloads/catalogue.hpp"
+#include "pgconc/workloads/setup_file.hpp"
 
 namespace pgconc::cli {
 namespace {
@@ -22,6 +23,11 @@ SourceFile read_file(const Given& given) {
     return {"stdin", input};
   }
   return {given.path(), read_text_file(given.path(), script::largest_file)};
+}
+
+SourceFile read_setup(const Given& given) {
+  if (given.text != "-") workloads::refuse_archive(given.path());
+  return read_file(given);
 }
 
 workloads::WeightedFile read_weighted(Given given) {
@@ -106,7 +112,7 @@ void attach_files(const Settings& settings, std::vector<TaskSource>& tasks) {
     const Given& given = settings.all(option).back();
     if (settings.all(option).size() > 1) given.fail("give it once");
     if (all_built_in) given.fail("this is for your own scripts; name one with -f or --task");
-    const SourceFile file = read_file(given);
+    const SourceFile file = read_setup(given);
     for (TaskSource& task : tasks) {
       if (!task.built_in) task.*member = file;
     }

@@ -3,21 +3,22 @@
 #include <fmt/core.h>
 
 #include "pgconc/db/abilities.hpp"
+#include "pgconc/db/protection.hpp"
+#include "sql_names.hpp"
 
 namespace pgconc::db {
 namespace {
 
-/// The type and the name in "CREATE TYPE name", if the name is plain and surely new.
-std::optional<std::pair<std::string, std::string>> created_by(const Command& command) {
-  Strings words = split(one_line(replace_all(to_lower(command.sql), "(", " (")), ' ');
-  if (words.size() > 1 && words[1] == "unlogged") words.erase(words.begin() + 1);
-  constexpr std::string_view types[] = {"table", "view",     "sequence",
-                                        "type",  "function", "procedure"};
-  if (words.size() < 3 || words[0] != "create" || !contains(types, words[1]) || words[2] == "if" ||
-      words[2].find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos) {
-    return std::nullopt;
+/// The type and the name in "CREATE TYPE name", if the name is unqualified and surely new.
+std::optional<std::pair<std::string, SqlName>> created_by(const script::Statement& statement) {
+  NameReader reader(statement);
+  if (!reader.skip({"create"})) return std::nullopt;
+  reader.skip({"unlogged"});
+  for (const char* type : {"table", "view", "sequence", "type", "function", "procedure"}) {
+    if (!reader.skip({type}) || reader.skip({"if", "not"})) continue;
+    if (const SqlName name = reader.name(); name.parts.size() == 1) return std::pair(type, name);
   }
-  return std::pair(words[1], words[2]);
+  return std::nullopt;
 }
 
 }  // namespace
@@ -40,13 +41,44 @@ void Ledger::build(const std::string& group, const std::vector<Command>& command
   Strings tables;
   for (const Command& command : commands) {
     execute(session_, command);
-    const auto created = created_by(command);
-    if (!created) continue;
-    const std::string name = quote_name(schema_) + "." + created->second;
-    entries_.push_back({group, created->first + " " + name});
-    if (created->first == "table") tables.push_back(name);
+    for (const script::Statement& statement : script::classify(command.sql)) {
+      const auto created = created_by(statement);
+      if (!created) continue;
+      const std::string name = quote_name(schema_) + "." + created->second.sql();
+      entries_.push_back({group, created->first + " " + name});
+      if (created->first == "table") tables.push_back(name);
+    }
   }
   for (const std::string& table : tables) query_if_supported(session_, "ANALYZE " + table);
+}
+
+void Ledger::build_users(const std::vector<Command>& commands, const Protection& protection) {
+  if (protection.covers_tables()) {
+    protection.announce(
+        "The server cannot list its objects, so pgconc cannot see or undo what a set-up does to "
+        "yours. It removes only what a plain CREATE makes in its schema.");
+    for (const Command& command : commands) refuse_drop_of_users_table(command);
+  }
+  build(users_group, commands);
+}
+
+/// Nothing can be rolled back, so this goes by the look of the command.
+void Ledger::refuse_drop_of_users_table(const Command& command) {
+  for (const script::Statement& statement : script::classify(command.sql)) {
+    for (const Written& target : targets_of(statement)) {
+      if (target.action != Written::Action::drop || target.name.has_schema()) continue;
+      const std::string name = quote_name(schema_) + "." + target.name.sql();
+      const auto is_it = [&](const Entry& entry) { return entry.object == "table " + name; };
+      if (std::any_of(entries_.begin(), entries_.end(), is_it) ||
+          !query_if_supported(session_, "SELECT 1 FROM " + name + " LIMIT 0")) {
+        continue;
+      }
+      throw RunError(fmt::format(
+          "{} would drop your table {}, so pgconc did not run the file. An object of yours is "
+          "dropped only if a DROP statement names it with its schema",
+          command.where, name));
+    }
+  }
 }
 
 Schema::Removal Ledger::drop(const std::optional<std::string>& group) {

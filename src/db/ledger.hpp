@@ -15,6 +15,7 @@ class Ledger {
   Ledger(Session& session, std::string schema) : session_(session), schema_(std::move(schema)) {}
 
   void build(const std::string& group, const std::vector<Command>& commands);
+  void build_users(const std::vector<Command>& commands, const Protection& protection);
 
   /// The newest first. With no group, all of them, and the schema if pgconc created it.
   Schema::Removal drop(const std::optional<std::string>& group);
@@ -26,6 +27,7 @@ class Ledger {
   };
 
   void enter();
+  void refuse_drop_of_users_table(const Command& command);
 
   Session& session_;
   std::string schema_;

@@ -2,27 +2,37 @@
 
 #include <fmt/core.h>
 
-#include <map>
-
-#include "ledger.hpp"
+#include "removal.hpp"
+#include "sql_names.hpp"
 
 namespace pgconc::db {
 namespace {
 
-/// Later releases must go on recognizing this, or they could not remove a kept schema.
-constexpr std::string_view mark = "Created by pgconc, which may drop it. Group: ";
+/// Later releases must go on recognizing these, or they could not remove a kept schema.
+constexpr std::string_view group_mark = "Created by pgconc, which may drop it. Group: ";
+constexpr std::string_view elsewhere_mark = "Created by a set-up of pgconc, which may drop it. ";
 constexpr std::string_view schema_group = "schema";
+
+std::string mark_of(std::string_view group) {
+  return fmt::format("{}{}", group_mark, group);
+}
 
 /// pg_identify_object's word for a kind of object, as DROP and COMMENT spell it.
 std::string type_keyword(const std::string& type) {
   if (type == "statistics object") return "statistics";
-  return type == "composite type" ? "type" : type;
+  if (ends_with(type, " column")) return "column";
+  if (ends_with(type, " constraint")) return "constraint";
+  return type == "composite type" ? "type" : replace_all(type, "-", " ");
+}
+
+std::string comment_on(const Marks::Object& object, const std::string& comment) {
+  return fmt::format("COMMENT ON {} {} IS {};", object.type, object.identity, quote(comment));
 }
 
 }  // namespace
 
-std::string mark_of(std::string_view group) {
-  return fmt::format("{}{}", mark, group);
+bool is_mark(std::string_view comment) {
+  return starts_with(comment, group_mark);
 }
 
 void Marks::provide_schema() {
@@ -39,20 +49,13 @@ void Marks::provide_schema() {
   }
 }
 
-/// Those that stand on their own: not a column's sequence, or a member of an extension.
-std::vector<Marks::Object> Marks::objects() {
+/// `query` selects catalogs, numbers, columns and comments. The newest come first.
+std::vector<Marks::Object> Marks::objects(const std::string& query) const {
   const Rows rows = session_.query(fmt::format(R"(
-      SELECT d.classid || '/' || d.objid, i.type, i.identity, c.description
-      FROM pg_depend d
-      JOIN pg_namespace n ON n.oid = d.refobjid AND d.refclassid = 'pg_namespace'::regclass
-      CROSS JOIN pg_identify_object(d.classid, d.objid, 0) i
-      LEFT JOIN pg_description c ON (c.classoid, c.objoid, c.objsubid) = (d.classid, d.objid, 0)
-      WHERE n.nspname = {} AND d.deptype = 'n' AND NOT EXISTS (
-        SELECT FROM pg_depend o
-        WHERE (o.classid, o.objid, o.objsubid) = (d.classid, d.objid, 0)
-          AND (o.deptype IN ('i', 'e') OR o.deptype = 'a' AND i.type = 'sequence'))
-      ORDER BY d.objid DESC)",
-                                               quote(schema_)));
+      SELECT concat_ws('/', catalog, number, part), type, identity, comment
+      FROM ({}) AS found (catalog, number, part, comment), pg_identify_object(catalog, number, part)
+      WHERE identity IS NOT NULL ORDER BY number DESC, part DESC)",
+                                               query));
   std::vector<Object> found;
   for (std::size_t i = 0; i < rows.rows.size(); ++i) {
     found.push_back(
@@ -61,17 +64,108 @@ std::vector<Marks::Object> Marks::objects() {
   return found;
 }
 
-std::vector<Marks::Object> Marks::owned(const std::optional<std::string>& group) {
+/// Those that stand on their own: not a column's sequence, or a member of an extension.
+std::vector<Marks::Object> Marks::in_schema() const {
+  return objects(fmt::format(R"(
+      SELECT d.classid, d.objid, 0, c.description
+      FROM pg_depend d
+      JOIN pg_namespace n ON n.oid = d.refobjid AND d.refclassid = 'pg_namespace'::regclass
+      LEFT JOIN pg_description c ON (c.classoid, c.objoid, c.objsubid) = (d.classid, d.objid, 0)
+      WHERE n.nspname = {} AND d.deptype = 'n' AND NOT EXISTS (
+        SELECT FROM pg_depend o
+        WHERE (o.classid, o.objid, o.objsubid) = (d.classid, d.objid, 0)
+          AND (o.deptype IN ('i', 'e') OR o.deptype = 'a' AND o.classid = 'pg_class'::regclass
+               AND o.refobjsubid > 0)))",
+                             quote(schema_)));
+}
+
+std::string Marks::mark_for_elsewhere(const Object& object) const {
+  // A pgconc in another database may use a schema of the same name.
+  const std::string database =
+      is_shared(object.key)
+          ? " in database " + quote_name(session_.query("SELECT current_database()").text())
+          : "";
+  return fmt::format("{}Schema: {}{}. Object: {} {}", elsewhere_mark, quote_name(schema_), database,
+                     object.type, object.identity);
+}
+
+std::string Marks::name_of_unfinished_index() const {
+  return session_.query("SELECT 'pgconc_unfinished_' || md5(" + quote(schema_) + ")").text();
+}
+
+std::vector<Marks::Object> Marks::owned_elsewhere() const {
+  std::vector<Object> found =
+      objects(fmt::format(R"(
+      SELECT classoid, objoid, objsubid, description FROM pg_description
+      WHERE starts_with(description, {0})
+      UNION ALL SELECT classoid, objoid, 0, description FROM pg_shdescription
+      WHERE starts_with(description, {0})
+      UNION ALL SELECT tableoid, oid, 0, NULL FROM pg_class WHERE relname = {1} AND relkind = 'i')",
+                          quote(elsewhere_mark), quote(name_of_unfinished_index())));
+  const auto is_anothers = [&](const Object& object) {
+    return !object.comment.empty() && object.comment != mark_for_elsewhere(object);
+  };
+  found.erase(std::remove_if(found.begin(), found.end(), is_anothers), found.end());
+  return found;
+}
+
+std::vector<Marks::Object> Marks::owned(const std::optional<std::string>& group) const {
   std::vector<Object> found;
-  for (Object& object : objects()) {
-    if (group ? object.comment == mark_of(*group) : starts_with(object.comment, mark)) {
+  if (!group || *group == users_group) found = owned_elsewhere();
+  for (Object& object : in_schema()) {
+    if (group ? object.comment == mark_of(*group) : is_mark(object.comment))
       found.push_back(std::move(object));
-    }
   }
   return found;
 }
 
-Strings Marks::tables_of(const std::string& group) {
+std::optional<Marks::Object> Marks::owned_schema() const {
+  const std::vector<Object> found =
+      objects(fmt::format("SELECT tableoid, oid, 0, obj_description(oid, 'pg_namespace') "
+                          "FROM pg_namespace WHERE nspname = {}",
+                          quote(schema_)));
+  if (found.empty() || found.front().comment != mark_of(schema_group)) return std::nullopt;
+  return Object{found.front().key, "schema", quote_name(schema_), found.front().comment};
+}
+
+Marked Marks::marked() const {
+  Marked marked;
+  for (const Object& object : owned(std::nullopt)) {
+    marked.all.insert(object.key);
+    if (!is_mark(object.comment) || object.comment == mark_of(users_group))
+      marked.by_setup.insert(object.key);
+  }
+  if (const std::optional<Object> schema = owned_schema()) {
+    marked.all.insert(schema->key);
+    marked.by_setup.insert(schema->key);
+  }
+  return marked;
+}
+
+Strings Marks::users_relations(const std::string& query, std::string_view kinds) const {
+  // An index, and a column's sequence, are their table's owner's.
+  const Rows rows = session_.query(fmt::format(R"(
+      SELECT i.type || ' ' || i.identity, concat_ws('/', c.tableoid, c.oid, 0), (
+        SELECT string_agg(concat_ws('/', refclassid, refobjid, 0) || ',' ||
+                          concat_ws('/', refclassid, refobjid, refobjsubid), ',')
+        FROM pg_depend WHERE (classid, objid, objsubid) = (c.tableoid, c.oid, 0)
+          AND (deptype = 'e' OR deptype IN ('a', 'i') AND relkind IN ('S', 'i', 'I')))
+      FROM pg_class c, pg_identify_object(c.tableoid, c.oid, 0) i
+      WHERE c.oid = ANY (ARRAY({})::oid[]) AND c.oid >= 16384 AND relpersistence <> 't'
+        AND strpos('{}', relkind::text) > 0
+      ORDER BY 1)",
+                                               query, kinds));
+  Strings relations;
+  const ObjectKeys own = rows.rows.empty() ? ObjectKeys() : marked().all;
+  const auto is_own = [&](const ObjectKey& key) { return own.count(key) > 0; };
+  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
+    const Strings keys = split(rows.text(i, 1) + "," + rows.text(i, 2), ',');
+    if (std::none_of(keys.begin(), keys.end(), is_own)) relations.push_back(rows.text(i, 0));
+  }
+  return relations;
+}
+
+Strings Marks::tables_of(const std::string& group) const {
   Strings tables;
   for (const Object& object : owned(group)) {
     if (object.type == "table" || object.type == "materialized view")
@@ -80,96 +174,78 @@ Strings Marks::tables_of(const std::string& group) {
   return tables;
 }
 
-bool Marks::may_clash(const std::string& group) {
+bool Marks::may_clash(const std::string& group) const {
   bool has_strangers = false;
-  for (const Object& object : objects()) {
+  for (const Object& object : in_schema()) {
     if (object.comment == mark_of(group)) return false;
-    has_strangers = has_strangers || !starts_with(object.comment, mark);
+    has_strangers = has_strangers || !is_mark(object.comment);
   }
   return has_strangers;
 }
 
-std::set<std::string> Marks::all_keys() {
-  const Strings keys = split(session_
-                                 .query(R"(
-      SELECT string_agg(classid || '/' || objid, ',') FROM pg_depend
-      WHERE refclassid = 'pg_namespace'::regclass)")
-                                 .text(),
-                             ',');
-  return {keys.begin(), keys.end()};
+ObjectKeys Marks::keys_in_schema() const {
+  ObjectKeys keys;
+  for (const Object& object : in_schema()) keys.insert(object.key);
+  return keys;
 }
 
-void Marks::mark_new(const std::string& group, const std::set<std::string>& before) {
+void Marks::mark_new(const std::string& group, const ObjectKeys& before) {
   std::string sql;
-  for (const Object& object : objects()) {
-    if (before.count(object.key) > 0) continue;
-    sql +=
-        fmt::format("COMMENT ON {} {} IS {};", object.type, object.identity, quote(mark_of(group)));
+  for (const Object& object : in_schema()) {
+    if (before.count(object.key) == 0) sql += comment_on(object, mark_of(group));
   }
   if (!sql.empty()) session_.query(sql);
 }
 
+Strings Marks::mark(const ObjectKeys& keys) {
+  const ObjectKeys inside = keys_in_schema();
+  std::map<ObjectKey, std::string> comments;
+  for (const Object& object : owned(users_group)) comments[object.key] = object.comment;
+  if (const std::optional<Object> schema = owned_schema()) comments[schema->key] = schema->comment;
+  std::map<std::string, std::string> statements;
+  for (const auto& [key, identity] : identify(session_, keys)) {
+    Object object{key, type_keyword(identity.type), identity.name, ""};
+    const bool is_the_schema =
+        object.type == "schema" && parts_of_identity(object.identity) == Strings{schema_};
+    const std::string wanted = inside.count(key) > 0 ? mark_of(users_group)
+                               : is_the_schema       ? mark_of(schema_group)
+                                                     : mark_for_elsewhere(object);
+    if (comments[key] == wanted) continue;
+    if (identity.type == "domain constraint") {
+      const Strings parts = parts_of_identity(object.identity);
+      object.identity =
+          quote_name(parts.at(2)) + " ON DOMAIN " + SqlName{{parts[0], parts[1]}}.sql();
+    }
+    statements[identity.shown()] = comment_on(object, wanted);
+  }
+  const auto succeeds = [&](const std::string& sql) {
+    session_.query("SAVEPOINT pgconc_mark");
+    try {
+      session_.query(sql + "RELEASE pgconc_mark");
+      return true;
+    } catch (const SqlError&) {
+      session_.query("ROLLBACK TO pgconc_mark; RELEASE pgconc_mark");
+      return false;
+    }
+  };
+  std::string all;
+  for (const auto& entry : statements) all += entry.second;
+  Strings unmarked;
+  if (all.empty() || succeeds(all)) return unmarked;
+  for (const auto& [shown, sql] : statements) {
+    if (!succeeds(sql)) unmarked.push_back(shown);
+  }
+  return unmarked;
+}
+
 Schema::Removal Marks::drop(const std::optional<std::string>& group) {
-  Schema::Removal removal = drop_objects(owned(group));
-  if (group) return removal;
-  const Rows schema = session_.query(fmt::format(
-      "SELECT FROM pg_namespace WHERE nspname = {} AND obj_description(oid, 'pg_namespace') = {}",
-      quote(schema_), quote(mark_of(schema_group))));
-  if (schema.rows.empty() || !removal.kept.empty()) return removal;
-  const std::string shown = "schema " + quote_name(schema_);
-  if (const std::optional<std::string> reason = try_drop("schema", {quote_name(schema_)})) {
-    removal.kept.push_back(fmt::format("{} ({})", shown, *reason));
-  } else {
-    removal.dropped.push_back(shown);
-  }
+  Schema::Removal removal = drop_objects(session_, owned(group));
+  const std::optional<Object> schema = group ? std::nullopt : owned_schema();
+  if (!schema || !removal.kept.empty()) return removal;
+  Schema::Removal last = drop_objects(session_, {*schema});
+  removal.dropped.insert(removal.dropped.end(), last.dropped.begin(), last.dropped.end());
+  removal.kept = std::move(last.kept);
   return removal;
-}
-
-/// Never cascades. Objects of a type go together first, since tables may refer to each other in a
-/// circle; what remains is tried singly, until a round drops nothing.
-Schema::Removal Marks::drop_objects(std::vector<Object> remaining) {
-  Schema::Removal removal;
-  for (bool progress = true; progress && !remaining.empty();) {
-    std::map<std::string, Strings> by_type;
-    for (const Object& object : remaining) by_type[object.type].push_back(object.identity);
-    std::set<std::string> done;
-    for (const auto& [type, identities] : by_type) {
-      if (identities.size() > 1 && !try_drop(type, identities)) done.insert(type);
-    }
-    removal.kept.clear();
-    std::vector<Object> blocked;
-    for (const Object& object : remaining) {
-      const std::string shown = object.type + " " + object.identity;
-      const auto reason =
-          done.count(object.type) > 0 ? std::nullopt : try_drop(object.type, {object.identity});
-      if (reason) blocked.push_back(object);
-      (reason ? removal.kept : removal.dropped)
-          .push_back(reason ? fmt::format("{} ({})", shown, *reason) : shown);
-    }
-    progress = blocked.size() < remaining.size();
-    remaining = std::move(blocked);
-  }
-  return removal;
-}
-
-/// Returns the reason if it could not.
-std::optional<std::string> Marks::try_drop(const std::string& type, const Strings& identities) {
-  try {
-    // RESTRICT does not protect partitions: they go with their parent.
-    for (const std::string& table : type == "table" ? identities : Strings()) {
-      const Rows strangers = session_.query(
-          fmt::format("SELECT relid FROM pg_partition_tree(to_regclass({})) "
-                      "WHERE NOT starts_with(coalesce(obj_description(relid, 'pg_class'), ''), {})",
-                      quote(table), quote(mark)));
-      if (!strangers.rows.empty())
-        return fmt::format("its partition {} is not pgconc's", strangers.text());
-    }
-    session_.query(fmt::format("SET LOCAL lock_timeout = '5s'; DROP {} IF EXISTS {} RESTRICT", type,
-                               join(identities, ", ")));
-  } catch (const SqlError& error) {
-    return reason_without_hint(error);
-  }
-  return std::nullopt;
 }
 
 }  // namespace pgconc::db

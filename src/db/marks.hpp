@@ -1,48 +1,62 @@
 #pragma once
 
-#include <set>
-
+#include "changes.hpp"
 #include "pgconc/db/schema.hpp"
 
 namespace pgconc::db {
 
-/// The comment that makes an object pgconc's.
-std::string mark_of(std::string_view group);
+/// Whether it is the comment that makes an object in pgconc's schema its own.
+bool is_mark(std::string_view comment);
 
-/// Knows which of a schema's objects are pgconc's, by their comments, and drops those alone.
+/// Knows which objects are pgconc's, by their comments, and drops those alone. The mark of an
+/// object in the schema names its group. Only a user's set-up creates objects elsewhere; their
+/// marks name the schema, and the object itself, since CREATE TABLE ... LIKE copies comments.
 class Marks {
  public:
-  Marks(Session& session, std::string schema) : session_(session), schema_(std::move(schema)) {}
-
-  /// Creates and marks the schema, unless it exists. Throws `RunError`.
-  void provide_schema();
-
-  /// Of every schema's objects, so that a table moved in from another is not taken for a new one.
-  std::set<std::string> all_keys();
-  /// Marks those that `before`, from `all_keys` in the same snapshot, does not hold.
-  void mark_new(const std::string& group, const std::set<std::string>& before);
-
-  /// As SQL.
-  Strings tables_of(const std::string& group);
-
-  /// Whether the group has yet to be built, and someone else has objects in the schema.
-  bool may_clash(const std::string& group);
-
-  /// With no group, all of them, and the schema if pgconc created it.
-  Schema::Removal drop(const std::optional<std::string>& group);
-
- private:
   struct Object {
-    std::string key;   ///< its catalog and its number there
+    ObjectKey key;
     std::string type;  ///< as DROP spells it
     std::string identity;
     std::string comment;
   };
 
-  std::vector<Object> objects();
-  std::vector<Object> owned(const std::optional<std::string>& group);
-  Schema::Removal drop_objects(std::vector<Object> remaining);
-  std::optional<std::string> try_drop(const std::string& type, const Strings& identities);
+  Marks(Session& session, std::string schema) : session_(session), schema_(std::move(schema)) {}
+
+  /// Creates and marks the schema, unless it exists. Throws `RunError`.
+  void provide_schema();
+
+  /// Marks those in the schema that this transaction created, for a set-up that is trusted to do
+  /// nothing else. `before` is from `keys_in_schema`, in the same snapshot.
+  void mark_new(const std::string& group, const ObjectKeys& before);
+  ObjectKeys keys_in_schema() const;
+
+  /// Marks objects of any kind for the user's set-up, in a transaction. Returns those that take no
+  /// comment.
+  Strings mark(const ObjectKeys& keys);
+  Marked marked() const;
+  /// An index of this name is pgconc's too.
+  std::string name_of_unfinished_index() const;
+
+  /// Of the relations whose numbers `query` selects, the user's that have one of these relkinds,
+  /// each as "table public.t".
+  Strings users_relations(const std::string& query, std::string_view kinds) const;
+
+  /// As SQL.
+  Strings tables_of(const std::string& group) const;
+
+  /// Whether the group has yet to be built, and someone else has objects in the schema.
+  bool may_clash(const std::string& group) const;
+
+  /// With no group, all of them, and the schema if pgconc created it.
+  Schema::Removal drop(const std::optional<std::string>& group);
+
+ private:
+  std::vector<Object> objects(const std::string& query) const;
+  std::vector<Object> in_schema() const;
+  std::vector<Object> owned_elsewhere() const;
+  std::vector<Object> owned(const std::optional<std::string>& group) const;
+  std::optional<Object> owned_schema() const;
+  std::string mark_for_elsewhere(const Object& object) const;
 
   Session& session_;
   std::string schema_;

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <thread>
 
+#include "audit.hpp"
 #include "ledger.hpp"
 #include "marks.hpp"
 #include "pgconc/db/abilities.hpp"
@@ -16,24 +17,25 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view cannot_run_in_transaction = "25001";
+/// pgconc's own set-ups create objects in the schema, and touch nothing else.
+class OwnSetup final : public FileWatcher {
+ public:
+  OwnSetup(Session& session, Marks& marks, const std::string& group)
+      : session_(session), marks_(marks), group_(group) {}
 
-std::string set_search_path(const std::string& path) {
-  return fmt::format("SELECT set_config('search_path', {}, true)", quote(path));
-}
+  void transaction_began() override { before_ = marks_.keys_in_schema(); }
+  void before_commit() override { marks_.mark_new(group_, before_); }
+  void command_failed() override {}
+  void run_alone(const Command& command) override { execute(session_, command); }
 
-/// These see the schema alone: "DROP TABLE IF EXISTS t" must not find the user's own t further
-/// along the path.
-bool is_drop(const Command& command) {
-  return command.keyword == "drop";
-}
+ private:
+  Session& session_;
+  Marks& marks_;
+  const std::string& group_;
+  ObjectKeys before_;
+};
 
 }  // namespace
-
-bool only_delimits(std::string_view keyword) {
-  constexpr std::string_view keywords[] = {"begin", "start", "commit", "end"};
-  return contains(keywords, keyword);
-}
 
 Rows execute(Session& session, const Command& command) {
   try {
@@ -109,47 +111,32 @@ Schema::~Schema() {
 void Schema::build(const std::string& group, const std::vector<Command>& commands) {
   hold_lock();
   if (ledger_) return ledger_->build(group, commands);
+  OwnSetup watcher(session_, *marks_, group);
+  run(group, commands, watcher, false);
+}
+
+void Schema::build_users(const std::vector<Command>& commands, const Protection& protection) {
+  hold_lock();
+  if (ledger_) return ledger_->build_users(commands, protection);
+  Audit audit(session_, *marks_, protection, commands, true);
+  run(users_group, commands, audit, protection.covers_tables());
+}
+
+void Schema::run(const std::string& group, const std::vector<Command>& commands,
+                 FileWatcher& watcher, bool narrows_drops) {
   if (holder_) check_poolable(commands);
-  for (std::size_t next = 0; (next = run_together(group, commands, next)) < commands.size();) {
-    if (holder_) demand_admin_target(commands[next].where + ": this");
-    const Command& command = commands[next++];
-    const std::string path = is_drop(command) ? quote_name(name_) : search_path_;
-    session_.query(fmt::format("SELECT set_config('search_path', {}, false)", quote(path)));
-    execute(session_, command);
+  // A file's own SET commands hold to its end, and no further.
+  try {
+    run_file(session_, commands, {[&] { enter(!holder_); }, narrows_drops ? name_ : ""}, watcher);
+  } catch (const ConnectionError&) {
+    throw;
+  } catch (const RunError&) {
+    session_.reset_settings();
+    throw;
   }
-  // A file's own SET commands must not outlast it.
   session_.reset_settings();
   const Strings tables = marks_->tables_of(group);
   if (!tables.empty()) session_.query("ANALYZE " + join(tables, ", "));
-}
-
-/// Runs commands in one transaction, up to one that allows none (VACUUM, say), whose position it
-/// returns. The snapshot keeps what other sessions create meanwhile from being taken for ours.
-std::size_t Schema::run_together(const std::string& group, const std::vector<Command>& commands,
-                                 std::size_t first) {
-  Transaction transaction(session_, "ISOLATION LEVEL REPEATABLE READ");
-  enter();
-  const std::set<std::string> before = marks_->all_keys();
-  std::size_t next = first;
-  for (; next < commands.size(); ++next) {
-    const Command& command = commands[next];
-    if (only_delimits(command.keyword)) continue;
-    const bool drops = is_drop(command);
-    if (drops) session_.query(set_search_path(quote_name(name_)));
-    session_.query("SAVEPOINT pgconc");
-    try {
-      execute(session_, command);
-    } catch (const SqlError& error) {
-      if (error.sqlstate() != cannot_run_in_transaction) throw;
-      session_.query("ROLLBACK TO pgconc");
-      break;
-    }
-    session_.query("RELEASE pgconc");
-    if (drops) session_.query(set_search_path(search_path_));
-  }
-  marks_->mark_new(group, before);
-  transaction.commit();
-  return next;
 }
 
 void Schema::check_writable() {
@@ -167,7 +154,7 @@ void Schema::check_writable() {
 void Schema::check_for_clash(const std::string& group, const std::vector<Command>& commands) {
   if (ledger_ || !marks_->may_clash(group)) return;
   const Transaction never_committed(session_);
-  enter();
+  enter(false);
   try {
     for (const Command& command : commands) {
       if (command.keyword == "create") session_.query(command.sql);
@@ -181,9 +168,10 @@ void Schema::check_for_clash(const std::string& group, const std::vector<Command
   }
 }
 
-void Schema::enter() {
+void Schema::enter(bool for_session) {
   marks_->provide_schema();
-  session_.query(set_search_path(search_path_));
+  session_.query(
+      fmt::format("SELECT set_config('search_path', {}, {})", quote(search_path_), !for_session));
   // The path skips a schema that the role may not use, and tables would land in the next one.
   if (session_.query("SELECT current_schema()").text() != name_) {
     throw RunError(fmt::format("this role may not use schema {}; choose another with --schema",
@@ -194,16 +182,17 @@ void Schema::enter() {
 void Schema::set_unlogged(const std::string& group, bool unlogged) {
   if (ledger_ && unlogged) throw RunError("--unlogged needs PostgreSQL's own catalogs");
   if (ledger_) return;
-  const Rows tables = session_.query(fmt::format(
-      "SELECT relname, relallvisible > 0 FROM pg_class c JOIN pg_namespace n ON n.oid = "
-      "relnamespace WHERE nspname = {} AND relkind = 'r' AND relpersistence = '{}' AND "
-      "obj_description(c.oid, 'pg_class') = {}",
-      quote(name_), unlogged ? 'p' : 'u', quote(mark_of(group))));
+  Strings names;
+  for (const std::string& table : marks_->tables_of(group)) names.push_back(quote(table));
+  const Rows tables = session_.query(
+      fmt::format("SELECT oid::regclass, relallvisible > 0 FROM pg_class WHERE oid = ANY "
+                  "(ARRAY[{}]::regclass[]) AND relkind = 'r' AND relpersistence = '{}'",
+                  join(names, ", "), unlogged ? 'p' : 'u'));
   std::deque<std::size_t> left(tables.rows.size());
   std::iota(left.begin(), left.end(), 0);
   // A logged table may not refer to an unlogged one, so some have to wait for others.
   for (std::size_t refusals = 0; !left.empty(); left.pop_front()) {
-    const std::string table = qualified(tables.text(left.front()));
+    const std::string table = tables.text(left.front());
     try {
       session_.query(fmt::format("ALTER TABLE {} SET {}", table, unlogged ? "UNLOGGED" : "LOGGED"));
     } catch (const SqlError& error) {
@@ -219,12 +208,16 @@ void Schema::set_unlogged(const std::string& group, bool unlogged) {
 
 void Schema::drop_group(const std::string& group) {
   hold_lock();
+  if (group == users_group) discard_session_objects(session_);
   const Removal removal = ledger_ ? ledger_->drop(group) : marks_->drop(group);
   if (!removal.kept.empty()) throw RunError("pgconc left " + join(removal.kept, "; "));
 }
 
 Schema::Removal Schema::drop_all() {
   hold_lock();
+  // An interrupted set-up may have left another role in force.
+  if (!ledger_) session_.reset_settings();
+  discard_session_objects(session_);
   return ledger_ ? ledger_->drop(std::nullopt) : marks_->drop(std::nullopt);
 }
 

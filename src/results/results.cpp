@@ -27,7 +27,8 @@ void merge_checks(std::vector<Check>& into, const std::vector<Check>& from) {
   for (std::size_t i = 0; i < from.size(); ++i) {
     if (i == into.size()) into.push_back({from[i].name});
     const std::int64_t failed_runs = into[i].failed_runs + (from[i].ok ? 0 : 1);
-    if (into[i].ok) into[i] = from[i];
+    // A run that passed does not settle what an earlier one left undecided.
+    if (into[i].ok && (into[i].detail.empty() || !from[i].ok)) into[i] = from[i];
     into[i].failed_runs = failed_runs;
   }
 }

@@ -1,3 +1,5 @@
+#include "pgconc/workloads/checks.hpp"
+
 #include <fmt/core.h>
 
 #include "pgconc/db/abilities.hpp"
@@ -83,31 +85,89 @@ void check_plans(db::Session& session, const Task& task, Check& check) {
   }
 }
 
-/// `when` ends the account of a failure.
-void add_checks(std::vector<Check>& checks, db::Session& session,
-                const std::vector<db::Command>& commands, Aftermath aftermath,
-                const std::string& when) {
-  // Checks read whole tables, whatever the workload may do.
+/// Checks read whole tables, whatever the workload may do.
+Aftermath with_scans(Aftermath aftermath) {
   aftermath.settings.erase("enable_seqscan");
-  for (const db::Command& command : commands) {
-    const std::string name = command.comment.empty() ? command.where : command.comment;
-    checks.push_back(guarded(session, aftermath, {name}, [&](Check& check) {
-      const std::optional<std::string> found = objection(db::execute(session, command));
-      check.ok = !found;
-      if (found) check.detail = *found + when;
-    }));
+  return aftermath;
+}
+
+/// NULL and no rows are what a sum over an empty table gives, and tell nothing before the load.
+bool has_false(const db::Rows& result) {
+  for (const db::Rows::Row& row : result.rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      if (result.columns[i].is_boolean && row[i] == "f") return true;
+    }
   }
+  return false;
+}
+
+/// A built-in task's own checks come first. They only read, and its tables start out right.
+bool is_users(const Task& task, const CommandFile& file) {
+  return !task.source.built_in || &file != &task.checks.front();
+}
+
+Variables with_counters(const Variables& given, const results::Counters& counters) {
+  Variables variables = counter_variables(counters);
+  variables.insert(given.begin(), given.end());
+  return variables;
+}
+
+/// `when` ends the account of a failure.
+Check run_one(db::Session& session, const db::Command& command, const Aftermath& aftermath,
+              const CheckTerms& terms, const std::string& when) {
+  const std::string name = command.comment.empty() ? command.where : command.comment;
+  return guarded(session, with_scans(aftermath), {name}, [&](Check& check) {
+    const std::optional<std::string> found =
+        objection(db::run_check(session, command, terms.protection));
+    if (!found) return;
+    check.ok = false;
+    check.detail = *found + when;
+    const auto before = terms.false_before.find(command.where);
+    if (before == terms.false_before.end()) return;
+    check.detail += fmt::format(", and {} before the load", before->second);
+    // On tables made for this run, a check may well ask for work that has yet to be done.
+    check.ok = !terms.tables_are_new || before->second == *found;
+  });
 }
 
 }  // namespace
 
+std::map<std::string, std::string> check_before_load(db::Session& session, const Task& task,
+                                                     const Aftermath& aftermath) {
+  std::map<std::string, std::string> found;
+  for (const CommandFile& file : task.checks) {
+    if (!is_users(task, file)) continue;
+    std::vector<db::Command> commands;
+    try {
+      commands = file.expand(with_counters(aftermath.variables, {}), 0);
+    } catch (const RunError&) {
+      // A \set may divide by :committed.
+    }
+    for (const db::Command& command : commands) {
+      guarded(session, with_scans(aftermath), {}, [&](Check&) {
+        const db::Rows rows = db::run_read_only(session, command);
+        if (has_false(rows)) found[command.where] = objection(rows).value_or("");
+      });
+    }
+  }
+  return found;
+}
+
 Verdict run_checks(db::Session& session, const Task& task, const Aftermath& aftermath) {
-  Variables variables = counter_variables(aftermath.counters);
-  variables.insert(aftermath.variables.begin(), aftermath.variables.end());
+  return run_checks(session, task, aftermath, {});
+}
+
+Verdict run_checks(db::Session& session, const Task& task, const Aftermath& aftermath,
+                   const CheckTerms& terms) {
+  const Variables variables = with_counters(aftermath.variables, aftermath.counters);
   Verdict verdict;
   const std::string when = " after " + counted(aftermath.counters.committed, "commit");
+  const CheckTerms trusting;
   for (const CommandFile& file : task.checks) {
-    add_checks(verdict.checks, session, file.expand(variables, 0), aftermath, when);
+    for (const db::Command& command : file.expand(variables, 0)) {
+      verdict.checks.push_back(
+          run_one(session, command, aftermath, is_users(task, file) ? terms : trusting, when));
+    }
   }
   if (task.source.by_index && db::has_generic_plans(session)) {
     verdict.checks.push_back(guarded(session, aftermath, {"the plan reaches rows by index"},
@@ -131,8 +191,9 @@ std::vector<Check> run_final_checks(db::Session& session, const Task& task,
                                     const Aftermath& aftermath) {
   std::vector<Check> checks;
   if (!task.final_check) return checks;
-  add_checks(checks, session, task.final_check->expand(aftermath.variables, 0), aftermath,
-             " after the last run on these tables");
+  for (const db::Command& command : task.final_check->expand(aftermath.variables, 0))
+    checks.push_back(
+        run_one(session, command, aftermath, {}, " after the last run on these tables"));
   return checks;
 }
 

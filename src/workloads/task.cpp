@@ -1,6 +1,7 @@
 #include "pgconc/workloads/task.hpp"
 
 #include "pgconc/script/evaluator.hpp"
+#include "pgconc/workloads/setup_file.hpp"
 #include "script_workload.hpp"
 #include "tpcc/workload.hpp"
 #include "variables.hpp"
@@ -9,19 +10,6 @@ namespace pgconc::workloads {
 namespace {
 
 using Kind = script::Command::Kind;
-
-/// A set-up runs in pgconc's own transaction, which marks what it creates.
-void refuse_own_transactions(const script::Script& script) {
-  for (const script::Command& command : script.commands) {
-    if (command.sql.keyword == "rollback" || command.sql.keyword == "abort") {
-      throw UsageError(script.where(command.location) + ": a set-up or reset cannot roll back");
-    }
-    if (db::only_delimits(command.sql.keyword) && contains(command.sql.with_placeholders(), ';')) {
-      throw UsageError(script.where(command.location) +
-                       ": in a set-up or reset, BEGIN and COMMIT must stand alone, without \\;");
-    }
-  }
-}
 
 /// Why the script's transactions cannot each be sent at once; empty if they can.
 std::string obstacle_to_pipeline(const script::Script& script) {
@@ -133,10 +121,10 @@ Task::Task(TaskSource from, const std::set<std::string>& defined) : source(std::
   }
   if (!source.order_entry) script::check_variables(all, symbols, given);
   if (source.final_check) final_check.emplace(*source.final_check, given);
-  if (source.setup) refuse_own_transactions(setup.emplace(*source.setup, given).script());
-  if (source.reset) refuse_own_transactions(reset.emplace(*source.reset, given).script());
+  if (source.setup) setup = parse_setup(*source.setup, given);
+  if (source.reset) reset = parse_setup(*source.reset, given);
   for (const auto& entry : counter_variables({})) given.insert(entry.first);
-  for (const SourceFile& file : source.checks) checks.emplace_back(file, given);
+  for (const SourceFile& file : source.checks) checks.push_back(parse_check(file, given));
   if (source.damage) damage.emplace(source.damage->count, given);
 }
 

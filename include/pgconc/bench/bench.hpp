@@ -24,6 +24,8 @@ struct Options {
   std::int64_t repetitions = 3;
   /// Asked of each cell in each round after `repetitions`; the plan ends when none says yes.
   std::function<bool(const results::Cell&)> wants_another_run;
+  /// Asked once, after the warning that the job will change the user's own tables. None is a yes.
+  std::function<bool()> confirm_writes;
   std::int64_t seed = 0;
   std::string schema = "pgconc";
   bool schema_was_named = false;  ///< it is then on the search path of scripts with no set-up too

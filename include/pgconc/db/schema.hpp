@@ -17,15 +17,16 @@ struct Command {
   std::string comment;
 };
 
-/// A set-up file's own BEGIN and COMMIT add nothing to the transaction that it runs in, and are
-/// left out.
-bool only_delimits(std::string_view keyword);
-
 /// Throws `SqlError` with the command's place in front.
 Rows execute(Session& session, const Command& command);
 
 class Ledger;
 class Marks;
+class FileWatcher;
+struct Protection;
+
+/// Users' tasks may share names of tables, so only one set-up of theirs is in place at a time.
+inline constexpr const char* users_group = "--setup";
 
 /// The place where pgconc keeps its tables, and the keeper of its promise: an object is dropped
 /// only if it carries the comment that pgconc gave it in the transaction that created it, and only
@@ -37,9 +38,13 @@ class Schema {
   Schema(Session& session, std::string name);
   ~Schema();
 
-  /// Runs `commands` with the schema first on the search path, creating the schema if need be.
-  /// What they create in it joins `group`, whose tables are then analyzed.
+  /// Runs pgconc's own `commands` with the schema first on the search path, creating the schema if
+  /// need be. What they create in it joins `group`, whose tables are then analyzed.
   void build(const std::string& group, const std::vector<Command>& commands);
+
+  /// The same for a user's commands, which may do anything. What they create joins `users_group`,
+  /// wherever it is. Throws `RunError` if `protection` refuses what they did.
+  void build_users(const std::vector<Command>& commands, const Protection& protection);
 
   /// The name of an object in this schema, as SQL.
   std::string qualified(std::string_view name) const {
@@ -68,9 +73,9 @@ class Schema {
 
  private:
   void hold_lock();
-  void enter();
-  std::size_t run_together(const std::string& group, const std::vector<Command>& commands,
-                           std::size_t first);
+  void enter(bool for_session);
+  void run(const std::string& group, const std::vector<Command>& commands, FileWatcher& watcher,
+           bool narrows_drops);
 
   Session& session_;
   std::string name_;

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "pgconc/bench/bench.hpp"
+#include "pgconc/db/forecast.hpp"
+
+namespace pgconc::bench {
+
+/// Of all the cells of a job on one target, before any set-up has run.
+struct JobForecast {
+  db::Forecast load;
+  std::int64_t writing_runs = 0;
+  std::map<std::string, db::Forecast> files;  ///< set-ups and resets, by name
+};
+
+/// With no session it goes by the names in the files alone.
+JobForecast forecast_job(const Job& job, const std::string& label, db::Session* session);
+
+/// Of a cell's scripts. `path` is their search path; empty for the session's own.
+db::Forecast forecast_load(db::Forecaster& forecaster, const workloads::Task& task,
+                           const plan::Cell& cell, const std::string& path);
+
+/// Adds what `more` foresees.
+void merge_forecast(db::Forecast& into, const db::Forecast& more);
+
+/// The runs that the plan gives a task on a target, at least.
+std::int64_t planned_runs(const Job& job, std::size_t task, const std::string& label);
+
+/// None if nothing of the user's is at stake.
+Strings warnings_of(const JobForecast& forecast, const Job& job, const std::string& target);
+
+}  // namespace pgconc::bench

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "job_forecast.hpp"
+#include "pgconc/workloads/checks.hpp"
+
+namespace pgconc::bench {
+
+/// Looks after what is the user's in one database: says what a job will do to it, asks for consent,
+/// and keeps a run from being blamed for the state that it found.
+class Safeguard {
+ public:
+  /// All of these must outlive it.
+  Safeguard(const Job& job, Site& site, Listener& listener, Strings& notes);
+
+  const db::Protection& protection() const { return protection_; }
+
+  /// For each target that leads to the database, before anything is created there.
+  /// Throws `UsageError` if the user says no.
+  void before_job(const Site& target);
+
+  /// Once the cell's tables are in place. Throws `RunError` if the user says no.
+  void before_load(const plan::Cell& cell, const workloads::Aftermath& aftermath,
+                   bool tables_are_new);
+
+  /// Runs the checks, and adds to `notes` what a reader of the cell's figures must know.
+  workloads::Verdict after_load(const plan::Cell& cell, const workloads::Aftermath& aftermath,
+                                Strings& notes);
+
+ private:
+  /// Shows them, and asks unless the user has answered already.
+  bool allows(const Strings& warnings);
+  void announce_more(const plan::Cell& cell);
+  void note_unforeseen_writes(Strings& notes);
+  void note_shared_data(const workloads::Task& task, Strings& notes) const;
+
+  const Job& job_;
+  db::Session& session_;
+  Listener& listener_;
+  db::Protection protection_;
+  JobForecast announced_;
+  std::optional<bool> consent_;
+
+  // Of the run in progress.
+  db::Forecast load_;
+  std::map<std::string, std::int64_t> writes_before_;
+  workloads::CheckTerms check_terms_;
+};
+
+}  // namespace pgconc::bench

@@ -1,0 +1,89 @@
+#include <fmt/core.h>
+
+#include "marks.hpp"
+#include "pgconc/db/protection.hpp"
+#include "sql_names.hpp"
+
+namespace pgconc::db {
+namespace {
+
+constexpr std::string_view writes_in_read_only = "25006";
+
+void refuse_check(const Command& command, const std::string& objection) {
+  if (!objection.empty()) throw SqlError(command.where + ": " + objection, "");
+}
+
+/// The user's sequences that the check would advance, by a call or by the default of a column.
+/// `error` is what a read-only transaction said of it.
+Strings sequences_at_risk(const Marks& marks, const Command& command, const std::string& error) {
+  Strings called;
+  Strings filled = {SqlName().lookup()};
+  for (const script::Statement& statement : script::classify(command.sql)) {
+    for (std::size_t i = 0; i + 3 < statement.tokens.size(); ++i) {
+      if (!statement.has_at(i, {"nextval", "("}) && !statement.has_at(i, {"setval", "("})) continue;
+      if (statement.tokens[i + 2].kind != script::Token::Kind::string) return {"sequences"};
+      called.push_back(fmt::format("to_regclass({})::oid", quote(statement.tokens[i + 2].text)));
+    }
+    for (const Written& target : targets_of(statement)) {
+      if (target.action == Written::Action::insert) filled.push_back(target.name.lookup());
+    }
+  }
+  // The server names the function in every language. A call that does not show is in another.
+  if (called.empty() &&
+      (error.find("nextval()") != std::string::npos || error.find("setval()") != std::string::npos))
+    return {"sequences"};
+  return marks.users_relations(fmt::format(R"(
+      SELECT unnest(ARRAY[{0}]::oid[])
+      UNION SELECT refobjid FROM pg_attrdef a
+            JOIN pg_depend ON (classid, objid) = (a.tableoid, a.oid) WHERE adrelid IN ({1})
+      UNION SELECT objid FROM pg_depend WHERE deptype = 'i' AND refobjid IN ({1}))",
+                                           join(called, ", "), join(filled, ", ")),
+                               "S");
+}
+
+}  // namespace
+
+Rows run_read_only(Session& session, const Command& command) {
+  refuse_check(command, objection_to_check(command.sql));
+  // Nothing inside a subtransaction can turn this off.
+  session.query("SAVEPOINT pgconc_check; SET TRANSACTION READ ONLY; SAVEPOINT pgconc");
+  return execute(session, command);
+}
+
+Rows run_check(Session& session, const Command& command, const Protection& protection) {
+  refuse_check(command, objection_to_check(command.sql));
+  if (!protection.covers_tables()) return execute(session, command);
+  std::string refusal;
+  try {
+    return run_read_only(session, command);
+  } catch (const SqlError& error) {
+    if (error.sqlstate() != writes_in_read_only) throw;
+    refusal = error.what();
+  }
+  session.query("ROLLBACK TO pgconc_check");
+  const Marks marks(session, protection.schema);
+  if (const Strings risked = sequences_at_risk(marks, command, refusal); !risked.empty()) {
+    refuse_check(command, fmt::format("a check must change nothing, and this one could advance "
+                                      "your {}, which no rollback undoes",
+                                      join(risked, ", ")));
+  }
+  // A trigger or a function may advance one all the same.
+  const auto announce_advanced = [&] {
+    session.query("ROLLBACK TO pgconc_check");
+    const Strings advanced = marks.users_relations(locked_for_writing_sql, "S");
+    if (advanced.empty()) return;
+    protection.announce(fmt::format("{}: this check advanced your {}, which no rollback undoes.",
+                                    command.where, join(advanced, ", ")));
+  };
+  Rows rows;
+  try {
+    rows = execute(session, command);
+  } catch (const SqlError&) {
+    announce_advanced();
+    throw;
+  }
+  announce_advanced();
+  return rows;
+}
+
+}  // namespace pgconc::db

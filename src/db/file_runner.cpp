@@ -1,0 +1,174 @@
+#include "file_runner.hpp"
+
+#include <fmt/core.h>
+
+#include "pgconc/db/abilities.hpp"
+#include "pgconc/db/pooler.hpp"
+#include "pgconc/db/protection.hpp"
+#include "pgconc/script/statement.hpp"
+
+namespace pgconc::db {
+namespace {
+
+using script::Role;
+
+constexpr std::string_view cannot_run_in_transaction = "25001";
+constexpr std::string_view cannot_commit_here = "2D000";
+
+/// Any other statement that raises 25001 is a function that does so, and could do anything.
+bool may_refuse_transaction(const script::Statement& statement) {
+  return statement.role == Role::maintenance || statement.starts_with({"alter", "system"}) ||
+         statement.has_at(1, {"subscription"}) || statement.starts_with({"discard", "all"});
+}
+
+class FileRunner {
+ public:
+  FileRunner(Session& session, const FileRules& rules, FileWatcher& watcher)
+      : session_(session), rules_(rules), watcher_(watcher) {}
+
+  void run(const std::vector<Command>& commands) {
+    for (auto next = commands.begin(); next != commands.end() || !entered_;) {
+      Transaction transaction(session_, rules_.may_commit ? "ISOLATION LEVEL READ COMMITTED"
+                                                          : "ISOLATION LEVEL REPEATABLE READ");
+      if (!std::exchange(entered_, true)) rules_.enter();
+      watcher_.transaction_began();
+      Step step = Step::done;
+      while (next != commands.end() && (step = try_inside(*next++)) == Step::done) {
+      }
+      watcher_.before_commit();
+      transaction.commit();
+      if (step == Step::needs_no_transaction) run_alone(*std::prev(next));
+    }
+  }
+
+ private:
+  enum class Step : std::uint8_t { done, commits, needs_no_transaction };
+
+  Step try_inside(const Command& command) {
+    const std::vector<script::Statement> statements = script::classify(command.sql);
+    const Role role = statements.size() == 1 ? statements.front().role : Role::other;
+    if (role == Role::commit && rules_.may_commit) return Step::commits;
+    if (role == Role::begin || role == Role::commit || role == Role::set_transaction)
+      return Step::done;
+    const bool may_commit = role == Role::call && rules_.may_commit;
+    const bool may_go_alone =
+        may_commit || (statements.size() == 1 && may_refuse_transaction(statements.front()));
+    if (may_go_alone) session_.query("SAVEPOINT pgconc");
+    try {
+      with_path_for(command, true, [&] { execute(session_, command); });
+    } catch (const SqlError& error) {
+      if (may_go_alone &&
+          error.sqlstate() == (may_commit ? cannot_commit_here : cannot_run_in_transaction)) {
+        session_.query("ROLLBACK TO pgconc");
+        return Step::needs_no_transaction;
+      }
+      watcher_.command_failed();
+      if (error.sqlstate() != cannot_commit_here) throw;
+      throw RunError(fmt::format(
+          "{}. pgconc looks at what the file did before it commits, so a DO block or a procedure "
+          "cannot commit there. --load takes such a file",
+          error.what()));
+    }
+    if (may_go_alone) session_.query("RELEASE pgconc");
+    return Step::done;
+  }
+
+  void run_alone(const Command& command) {
+    if (session_.pooling() == link::Pooling::transaction)
+      demand_admin_target(command.where + ": this");
+    if (command.keyword != "discard")
+      return with_path_for(command, false, [&] { watcher_.run_alone(command); });
+    // DISCARD ALL itself would give up the schema's lock.
+    session_.reset_settings();
+    discard_session_objects(session_);
+    rules_.enter();
+  }
+
+  template <typename Action>
+  void with_path_for(const Command& command, bool in_transaction, const Action& action) {
+    if (command.keyword != "drop" || rules_.schema_for_drops.empty()) return action();
+    const Rows own =
+        session_.query("SELECT current_setting('search_path') WHERE current_schema() = " +
+                       quote(rules_.schema_for_drops));
+    if (own.rows.empty()) return action();
+    // A command that sets the path after a "\;" keeps it.
+    const auto change = [&](const std::string& from, const std::string& to) {
+      session_.query(fmt::format(
+          "SELECT set_config('search_path', {}, {}) WHERE current_setting('search_path') = {}",
+          quote(to), in_transaction, quote(from)));
+    };
+    const std::string narrow = quote_name(rules_.schema_for_drops);
+    change(own.text(), narrow);
+    action();
+    change(narrow, own.text());
+  }
+
+  Session& session_;
+  const FileRules& rules_;
+  FileWatcher& watcher_;
+  bool entered_ = false;
+};
+
+bool copies(const script::Statement& statement, std::string_view direction) {
+  return statement.starts_with({"copy"}) &&
+         (statement.has({direction, "stdin"}) || statement.has({direction, "stdout"}));
+}
+
+std::string objection_to_copy(const script::Statement& statement) {
+  if (copies(statement, "from"))
+    return "COPY FROM stdin takes its rows from the file, which only psql does";
+  return copies(statement, "to") ? "COPY TO stdout has nowhere to write to" : "";
+}
+
+bool ends_transaction(const script::Statement& statement) {
+  return script::ends_block(statement.role) || statement.role == Role::commit_prepared ||
+         statement.role == Role::rollback_prepared;
+}
+
+}  // namespace
+
+bool copies_from_stdin(std::string_view sql) {
+  const std::vector<script::Statement> statements = script::classify(sql);
+  return std::any_of(statements.begin(), statements.end(),
+                     [](const script::Statement& statement) { return copies(statement, "from"); });
+}
+
+std::string objection_to_setup(std::string_view sql) {
+  const std::vector<script::Statement> statements = script::classify(sql);
+  for (const script::Statement& statement : statements) {
+    if (statement.role == Role::rollback) return "a set-up or reset cannot roll back";
+    if (statement.role == Role::begin || statement.role == Role::commit) {
+      if (statements.size() == 1) continue;
+      return "in a set-up or reset, BEGIN and COMMIT must stand alone, without \\;";
+    }
+    if (ends_transaction(statement)) return "a set-up or reset cannot use two-phase commit";
+    if (std::string objection = objection_to_copy(statement); !objection.empty()) return objection;
+  }
+  return {};
+}
+
+std::string objection_to_check(std::string_view sql) {
+  for (const script::Statement& statement : script::classify(sql)) {
+    if (ends_transaction(statement))
+      return "a check must change nothing, so it cannot commit or end its transaction";
+    if (std::string objection = objection_to_copy(statement); !objection.empty()) return objection;
+  }
+  return {};
+}
+
+void run_file(Session& session, const std::vector<Command>& commands, const FileRules& rules,
+              FileWatcher& watcher) {
+  // A variable's text may have brought statements that the file does not show.
+  for (const Command& command : commands) {
+    if (const std::string objection = objection_to_setup(command.sql); !objection.empty())
+      throw RunError(command.where + ": " + objection);
+  }
+  FileRunner(session, rules, watcher).run(commands);
+}
+
+void discard_session_objects(Session& session) {
+  if (session.pooling() != link::Pooling::transaction)
+    query_if_supported(session, "CLOSE ALL; DEALLOCATE ALL; DISCARD TEMP");
+}
+
+}  // namespace pgconc::db

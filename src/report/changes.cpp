@@ -5,6 +5,7 @@
 #include "fields.hpp"
 #include "labels.hpp"
 #include "measures.hpp"
+#include "pgconc/results/failures.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -27,7 +28,9 @@ int ratio_decimals(const Change& change) {
 
 Field p99_field(const Cell* cell) {
   if (cell == nullptr || !cell->summary.latency_ms) return number_field(std::nullopt);
-  return number_field(cell->summary.latency_ms->p99);
+  Field field = number_field(cell->summary.latency_ms->p99);
+  if (failed_share(*cell) > 0.01) field.text.insert(0, ">");
+  return field;
 }
 
 Field detectable_field(const Change& change) {
@@ -132,7 +135,8 @@ std::vector<Note> ChangeTables::legend() const {
   if (!cells_where(cells_, analysis::has_set_pace).empty()) {
     sentences.emplace_back(
         "Under --rate or --pacing, throughput is the rate until the server falls behind: read the "
-        "latencies. ~ marks a change of p99 that is not clear.");
+        "latencies. ~ marks a change of p99 that is not clear, and > a p99 that failures made too "
+        "low.");
   }
   return {{"", join(sentences, " "), Tone::muted}};
 }

@@ -61,4 +61,5 @@ def test_a_level_that_gives_up_under_a_rate_is_not_the_faster(pgconc, database):
     report = pgconc("--dsn", database.dsn, *load, *levels).stdout
     assert re.search(r"p99 latency against read committed\n.*\n *s +slower: failures", report)
     assert re.search(r"serializable: failed \d\d% of its transactions", report)
-    assert "slower: failures" in pgconc("report", "--baseline", "read_committed").stdout
+    against = pgconc("report", "--baseline", "read_committed").stdout
+    assert re.search(r">[\d.]+ +slower: failures", against)

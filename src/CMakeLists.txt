@@ -30,7 +30,7 @@ pgconc_part(plan USES base)
 pgconc_part(script USES base)
 pgconc_part(results USES plan LIBRARIES Boost::headers nlohmann_json::nlohmann_json)
 pgconc_part(analysis USES results)
-pgconc_part(link USES base LIBRARIES PkgConfig::libpq Threads::Threads)
+pgconc_part(link USES base LIBRARIES PkgConfig::libpq PkgConfig::libssl Threads::Threads)
 pgconc_part(engine USES link results script
             LIBRARIES Boost::context PkgConfig::libpq Threads::Threads)
 pgconc_part(report USES analysis LIBRARIES nlohmann_json::nlohmann_json PkgConfig::libzip

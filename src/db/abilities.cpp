@@ -7,7 +7,7 @@ std::optional<Rows> query_if_supported(Session& session, const std::string& sql)
     return session.query(sql);
   } catch (const SqlError& error) {
     // A timeout or a shortage says nothing of what the server can do.
-    constexpr std::string_view passing[] = {"40", "53", "55", "57"};
+    constexpr std::string_view passing[] = {"08", "40", "53", "55", "57"};
     if (contains(passing, error.sqlstate().substr(0, 2))) throw;
     return std::nullopt;
   }

@@ -92,11 +92,16 @@ struct Session::State {
     owner->inhibit_reactivation(true);
 #pragma GCC diagnostic pop
 #endif
-    line.open(owner->sock(), [connection = owner] { connection->cancel_query(); });
+    line.open(owner->sock(), or_empty(owner->hostname()), or_empty(owner->port()),
+              [connection = owner] { connection->cancel_query(); });
+    identify(stop, true);
+  }
+
+  void identify(const Stop& stop, bool prompt) {
     line.identify(link::Backend::of(owner->backendpid(), [&](const std::string& sql) {
       Strings values;
       try {
-        const Rows rows = execute(sql, stop, true);
+        const Rows rows = execute(sql, stop, prompt);
         for (const auto& value : rows.rows.at(0)) values.push_back(value.value_or(""));
       } catch (const SqlError&) {
         stop.throw_if_requested();
@@ -111,7 +116,10 @@ struct Session::State {
       const link::Line::Wait wait(line, stop, prompt);
       return to_rows(pqxx::nontransaction(*owner).exec(sql));
     } catch (const pqxx::broken_connection& error) {
-      throw_lost(error, prompt);
+      if (!owner->is_open()) throw_lost(error, prompt);
+      // An error about a connection of the server's own, as from postgres_fdw. libpqxx takes all of
+      // class 08 for a loss, and drops the SQLSTATE.
+      throw SqlError(tidy(error.what()), "08000");
     } catch (const pqxx::serialization_failure& error) {
       // In 6.4 this and the next are no `sql_error`, and carry no SQLSTATE.
       throw SqlError(tidy(error.what()), "40001");
@@ -177,6 +185,7 @@ void Session::reconnect(const Target& target) {
     throw ConnectionError(fmt::format("cannot connect to {}: {}", target.name(), error.what()));
   }
   target_ = target;
+  target_.stay_with(state_->line.server());
   ++generation_;
   apply_timeouts();
 }
@@ -203,12 +212,27 @@ void Session::recover() {
       return;
     } catch (const ConnectionError& error) {
       if (link::final_stop().requested()) throw;
-      if (Clock::now() < deadline) continue;
+      const std::optional<std::string> cause =
+          cause_to_give_up_ ? cause_to_give_up_() : std::nullopt;
+      if (!cause && Clock::now() < deadline) continue;
       given_up_ = true;
-      throw ConnectionError(fmt::format("the server was not back within {}: {}",
-                                        format_duration(bound), error.what()));
+      throw ConnectionError(cause.value_or(fmt::format("the server was not back within {}: {}",
+                                                       format_duration(bound), error.what())));
     }
   }
+}
+
+void Session::give_up_when(std::function<std::optional<std::string>()> cause) {
+  cause_to_give_up_ = std::move(cause);
+}
+
+link::Server Session::server() {
+  with_stop(stop_, [&](const Stop& stop) { state_->identify(stop, false); });
+  return state_->line.server();
+}
+
+link::Backend Session::backend() const {
+  return state_->line.backend();
 }
 
 void Session::lift_timeouts() {

@@ -119,6 +119,39 @@ void Target::add_option(const std::string& name, const std::string& value) {
   set("options", options);
 }
 
+void Target::prefer(const link::Server& server) {
+  Strings hosts = split(effective("host"), ',');
+  Strings addresses = split(effective("hostaddr"), ',');
+  Strings ports = split(effective("port"), ',');
+  // A list of one stands for every host.
+  const auto item = [](const Strings& list, std::size_t i) {
+    return list.at(std::min(i, list.size() - 1));
+  };
+  const auto is_it = [&](std::size_t i) {
+    // With neither a host nor an address, libpq takes its default socket.
+    const bool by_address = !item(addresses, i).empty();
+    const bool by_host = item(hosts, i).empty() ? by_address || server.address.empty()
+                                                : item(hosts, i) == server.host;
+    return by_host && (!by_address || item(addresses, i) == server.address) &&
+           (item(ports, i).empty() ? link::default_port : item(ports, i)) == server.port;
+  };
+  const std::size_t count = std::max(hosts.size(), addresses.size());
+  std::size_t found = 0;
+  while (found < count && !is_it(found)) ++found;
+  if (found == 0 || found == count) return;
+  for (const auto& [keyword, list] :
+       {std::pair("host", &hosts), {"hostaddr", &addresses}, {"port", &ports}}) {
+    if (list->size() != count) continue;
+    std::rotate(list->begin(), list->begin() + static_cast<std::ptrdiff_t>(found), list->end());
+    set(keyword, join(*list, ","));
+  }
+}
+
+void Target::stay_with(const link::Server& server) {
+  prefer(server);
+  if (effective("load_balance_hosts") == "random") set("load_balance_hosts", "disable");
+}
+
 Target::Keywords Target::keywords() const {
   Target complete = *this;
   const std::string patience = effective("connect_timeout");
@@ -175,12 +208,17 @@ bool environment_names_target() {
   return std::any_of(variables.begin(), variables.end(), is_set);
 }
 
-void forget_environment() {
+Strings forget_environment() {
+  Strings settings;
+  for (const char* variable : {"PGOPTIONS", "PGDATESTYLE", "PGTZ", "PGGEQO"}) {
+    if (is_set(variable)) settings.emplace_back(variable);
+  }
   Strings names;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     if (starts_with(*entry, "PG")) names.push_back(split(*entry, '=')[0]);
   }
   for (const std::string& name : names) unsetenv(name.c_str());
+  return settings;
 }
 
 std::string without_password(const std::string& text) {

@@ -3,9 +3,23 @@
 #include <libpq-fe.h>
 #include <sys/socket.h>
 
+#include <algorithm>
+
+#include "pgconc/base/address.hpp"
+
 namespace pgconc::link {
+namespace {
 
 using namespace std::chrono_literals;
+
+void add_server(std::vector<Server>& servers, const Server& server) {
+  const auto is_it = [&](const Server& known) {
+    return known.started == server.started && known.is_same_as(server);
+  };
+  if (std::none_of(servers.begin(), servers.end(), is_it)) servers.push_back(server);
+}
+
+}  // namespace
 
 Line::Wait::Wait(Line& line, const Stop& stop, bool prompt) : line_(line) {
   stop.throw_if_requested();
@@ -29,8 +43,11 @@ Line::Wait::~Wait() {
   if (canceller_.joinable()) canceller_.join();
 }
 
-void Line::open(int socket, std::function<void()> cancel) {
+void Line::open(int socket, const std::string& host, const std::string& port,
+                std::function<void()> cancel) {
+  const Address peer = Address::far_end(socket);
   const std::lock_guard lock(mutex_);
+  server_ = {host, peer.is_unix() ? "" : peer.host(), port.empty() ? default_port : port};
   socket_ = socket;
   cancel_ = std::move(cancel);
   backend_ = {};
@@ -39,7 +56,7 @@ void Line::open(int socket, std::function<void()> cancel) {
 
 void Line::open(pg_conn* connection) {
   const std::shared_ptr<PGcancel> request(PQgetCancel(connection), PQfreeCancel);
-  open(PQsocket(connection), [request] {
+  open(PQsocket(connection), or_empty(PQhost(connection)), or_empty(PQport(connection)), [request] {
     char message[256];
     PQcancel(request.get(), message, sizeof message);
   });
@@ -48,11 +65,24 @@ void Line::open(pg_conn* connection) {
 void Line::identify(const Backend& backend) {
   const std::lock_guard lock(mutex_);
   backend_ = backend;
+  server_.started = backend.server_start;
+  server_.seen = backend.seen;
+  add_server(servers_, server_);
 }
 
 Backend Line::backend() const {
   const std::lock_guard lock(mutex_);
   return backend_;
+}
+
+Server Line::server() const {
+  const std::lock_guard lock(mutex_);
+  return server_;
+}
+
+std::vector<Server> Line::servers() const {
+  const std::lock_guard lock(mutex_);
+  return servers_;
 }
 
 std::optional<Line::Silence> Line::silence() const {
@@ -88,6 +118,14 @@ void Line::interrupt(Duration patience) {
     cancel(start + patience);
     next = Clock::now() + 50ms;
   }
+}
+
+std::vector<Server> servers_of(const std::vector<Line*>& lines) {
+  std::vector<Server> all;
+  for (const Line* line : lines) {
+    for (const Server& server : line->servers()) add_server(all, server);
+  }
+  return all;
 }
 
 }  // namespace pgconc::link

@@ -7,6 +7,7 @@
 #include "pgconc/base/error.hpp"
 #include "pgconc/base/text.hpp"
 #include "pgconc/base/units.hpp"
+#include "pgconc/link/input.hpp"
 #include "pgconc/link/line.hpp"
 
 namespace pgconc::link {
@@ -35,7 +36,7 @@ std::optional<Pids> ask(const Keywords& keywords, const std::vector<Backend>& ba
     halt.throw_if_requested();
     if (Clock::now() >= deadline) return std::nullopt;
     pollfd watch{PQsocket(connection), POLLIN, 0};
-    if (poll(&watch, 1, 10) > 0 && PQconsumeInput(connection) != 1) return Pids();
+    if (poll(&watch, 1, 10) > 0 && !consume_input(connection)) return Pids();
   }
   const std::unique_ptr<PGresult, decltype(&PQclear)> result(PQgetResult(connection), PQclear);
   Pids pids;
@@ -71,7 +72,8 @@ Watchdog::~Watchdog() {
 
 void Watchdog::look() {
   const TimePoint now = Clock::now();
-  std::vector<Watched*> overdue;
+  // Each server is asked alone: another of the target's hosts may be silent, or answer for it.
+  std::map<Keywords, std::vector<Watched*>> overdue;
   for (Watched& each : watched_) {
     if (const std::uint64_t wait = each.line->wait(); wait != each.wait) {
       each = {each.line, wait, now, now + patience_};
@@ -81,19 +83,19 @@ void Watchdog::look() {
       each.line->sever(
           {fmt::format("no answer within {}", format_duration(patience_)), each.since});
     } else {
-      overdue.push_back(&each);
+      overdue[each.line->server().alone_in(keywords_)].push_back(&each);
     }
   }
-  if (!overdue.empty()) inquire(overdue);
+  for (const auto& [server, lines] : overdue) inquire(server, lines);
 }
 
-void Watchdog::inquire(const std::vector<Watched*>& overdue) {
+void Watchdog::inquire(const Keywords& server, const std::vector<Watched*>& overdue) {
   std::vector<Backend> backends;
   for (const Watched* each : overdue) {
     if (const Backend backend = each->line->backend(); backend.is_own())
       backends.push_back(backend);
   }
-  const std::optional<Pids> not_working = ask(keywords_, backends, halt_);
+  const std::optional<Pids> not_working = ask(server, backends, halt_);
   // An answer that was sent just before the server was asked may still be on its way.
   if (not_working && !not_working->empty()) halt_.sleep_for(patience_ / 10);
   for (Watched* each : overdue) {
@@ -105,7 +107,9 @@ void Watchdog::inquire(const std::vector<Watched*>& overdue) {
     if (!found->second || each->line->kind() == Line::Kind::bytes) sever(*each);
   }
   if (not_working) return;
-  for (const Watched& each : watched_) sever(each);
+  for (const Watched& each : watched_) {
+    if (each.line->server().alone_in(keywords_) == server) sever(each);
+  }
 }
 
 void Watchdog::sever(const Watched& watched) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 #include "pgconc/base/stop.hpp"
 #include "pgconc/base/text.hpp"
 #include "pgconc/db/target.hpp"
+#include "pgconc/link/backend.hpp"
 
 namespace pgconc::db {
 
@@ -66,6 +68,9 @@ class Session {
   /// Makes sure of the connection. One that is lost is replaced within
   /// `link::reconnection_bound`, and its backend ended. Throws `ConnectionError`.
   void recover();
+  /// `recover` calls `cause` between its tries, and gives up once that says why the server will not
+  /// come back.
+  void give_up_when(std::function<std::optional<std::string>()> cause);
   /// Whether the latest `recover` failed. The next one then tries only once.
   bool is_given_up() const { return given_up_; }
   /// Rises with each new connection.
@@ -78,7 +83,11 @@ class Session {
 
   /// The first call behind a pooler may open a second connection. Throws `RunError`.
   link::Pooling pooling();
+  /// Of several hosts, it lists first the one that the session is on.
   const Target& target() const { return target_; }
+  /// Asks anew, since a pooler may have gone over to another. Throws `ConnectionError`.
+  link::Server server();
+  link::Backend backend() const;
 
   /// For cleaning up after an interruption. Only `link::final_stop` then ends a wait.
   void ignore_stop() { stop_ = nullptr; }
@@ -106,6 +115,7 @@ class Session {
   std::unique_ptr<State> state_;
   Target target_;
   const Stop* stop_;
+  std::function<std::optional<std::string>()> cause_to_give_up_;
   std::int64_t generation_ = 0;
   bool given_up_ = false;
   bool lifts_timeouts_ = false;

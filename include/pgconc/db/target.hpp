@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pgconc/link/pooling.hpp"
+#include "pgconc/link/server.hpp"
 
 namespace pgconc::db {
 
@@ -22,6 +23,11 @@ class Target {
 
   /// Has the server start each connection with this setting, beside any other options.
   void add_option(const std::string& name, const std::string& value);
+
+  /// Of several hosts, has libpq try this one first, unless `load_balance_hosts` shuffles them.
+  void prefer(const link::Server& server);
+  /// The same, and turns `load_balance_hosts` off.
+  void stay_with(const link::Server& server);
 
   /// With pgconc's defaults for what neither the user nor the environment gave.
   Keywords keywords() const;
@@ -50,7 +56,8 @@ bool is_connection_string(std::string_view text);
 bool environment_names_target();
 
 /// Unsets all of libpq's variables, so that none can steer a connection to a throwaway cluster.
-void forget_environment();
+/// Returns the names of those that would have changed a connection's settings.
+std::vector<std::string> forget_environment();
 
 /// `text` as it is, unless it is a connection string that holds a secret.
 std::string without_password(const std::string& text);

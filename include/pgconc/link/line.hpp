@@ -7,6 +7,7 @@
 
 #include "pgconc/link/backend.hpp"
 #include "pgconc/link/connect.hpp"
+#include "pgconc/link/server.hpp"
 
 namespace pgconc::link {
 
@@ -41,7 +42,8 @@ class alignas(64) Line {
   };
 
   /// For the holder. `cancel` may block, and may be called after the connection is closed.
-  void open(int socket, std::function<void()> cancel);
+  void open(int socket, const std::string& host, const std::string& port,
+            std::function<void()> cancel);
   void open(pg_conn* connection);
   void identify(const Backend& backend);
   void begin_wait() { wait_.store(++waits_, std::memory_order_relaxed); }
@@ -51,6 +53,9 @@ class alignas(64) Line {
   std::uint64_t wait() const { return wait_.load(std::memory_order_relaxed); }
   Kind kind() const { return kind_; }
   Backend backend() const;
+  Server server() const;
+  /// Each that it has been identified on, the earliest first.
+  std::vector<Server> servers() const;
   std::optional<Silence> silence() const;
 
   /// Sends a cancel request when called, which takes as long as the server does.
@@ -72,11 +77,16 @@ class alignas(64) Line {
   int socket_ = -1;
   std::function<void()> cancel_;
   Backend backend_;
+  Server server_;
+  std::vector<Server> servers_;
   std::optional<Silence> silence_;
 };
 
+/// Those that any of `lines` has been on: each once, and again after a restart.
+std::vector<Server> servers_of(const std::vector<Line*>& lines);
+
 /// Severs the lines on which the server has stopped answering. A long wait alone proves nothing,
-/// as it may be for a lock, so after `patience_of` it asks the server on a new connection.
+/// as it may be for a lock, so after `patience_of` it asks that server on a new connection.
 class Watchdog {
  public:
   /// The lines must outlive it. Throws `RunError` if its thread cannot start.
@@ -94,7 +104,7 @@ class Watchdog {
   };
 
   void look();
-  void inquire(const std::vector<Watched*>& overdue);
+  void inquire(const Keywords& server, const std::vector<Watched*>& overdue);
   void sever(const Watched& watched) const;
 
   Keywords keywords_;

@@ -12,16 +12,25 @@ constexpr std::size_t most_points = 240;
 
 enum Column { pid, name, is_synchronous, replayed, first_bytes, first_time = first_bytes + 3 };
 
-/// A base backup is no standby. Without privileges all but the process and the name are NULL.
-constexpr const char* senders_sql = R"(
+/// A standby replays the WAL, which backups and archivers do not, and is connected to no database,
+/// which logical consumers are. Any of those counts too while commits wait for it. Without
+/// privileges all but the process and the name are NULL, and the name has to decide.
+constexpr const char* senders_sql = R"sql(
     SELECT pid, application_name, sync_state IN ('sync', 'quorum'), replay_lsn - '0/0',
            here - write_lsn, here - flush_lsn, here - replay_lsn,
            extract(epoch FROM write_lag), extract(epoch FROM flush_lag),
            extract(epoch FROM replay_lag)
     FROM pg_stat_replication,
          (SELECT CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn()
-                      ELSE pg_current_wal_lsn() END AS here) AS server
-    WHERE application_name <> 'pg_basebackup' AND coalesce(state, 'streaming') = 'streaming')";
+                      ELSE pg_current_wal_lsn() END AS here) AS server,
+         lower(current_setting('synchronous_standby_names')) AS names
+    WHERE application_name <> 'pg_basebackup' AND coalesce(state, 'streaming') = 'streaming'
+      AND (coalesce(sync_state IN ('sync', 'quorum'),
+                    ARRAY['*', lower(application_name)]
+                      && array_remove(regexp_split_to_array(names, '[[:space:],()"]+'), ''))
+           OR pid IN (SELECT pid FROM pg_stat_activity WHERE datid IS NULL)
+              AND CASE WHEN state IS NULL THEN application_name <> 'pg_receivewal'
+                       ELSE replay_lsn IS NOT NULL END))sql";
 
 /// The names may begin with how many of them a commit waits for, as in "FIRST 2 (a, b, c)". A
 /// sender whose state is hidden may be one of those.
@@ -31,8 +40,7 @@ constexpr const char* shortage_sql = R"sql(
                < coalesce(substring(names FROM '^[[:alpha:][:space:]]*([0-9]+)[[:space:]]*[(]')::int, 1)
     FROM current_setting('synchronous_standby_names') AS names)sql";
 
-constexpr const char* release_sql = R"(
-    SELECT pg_cancel_backend(pid) FROM pg_stat_activity
+constexpr const char* waiting_commits = R"( FROM pg_stat_activity
     WHERE wait_event = 'SyncRep' AND application_name = 'pgconc' AND usename = session_user)";
 
 results::Lag lag_of(const db::Rows& rows, std::size_t row) {
@@ -81,7 +89,10 @@ StandbyWatch::StandbyWatch(const db::Target& target, std::function<void()> on_lo
   }
   replication_.standbys = static_cast<std::int64_t>(names_.size());
   thread_ = std::thread([this] {
-    while (done_.sleep_for(interval)) poll();
+    while (done_.sleep_for(interval)) {
+      reconnect();
+      poll();
+    }
   });
 }
 
@@ -106,18 +117,50 @@ void StandbyWatch::poll() {
   const std::lock_guard lock(mutex_);
   try {
     const db::Rows rows = session_.query(senders_sql);
-    std::map<std::int64_t, std::string> gone = names_;
-    for (std::size_t i = 0; i < rows.rows.size(); ++i) gone.erase(rows.integer(i, pid));
-    if (!gone.empty() && !loss_) {
-      loss_ = fmt::format("the standby '{}' died or stopped streaming", gone.begin()->second);
-      if (on_loss_) on_loss_();
+    if (!loss_) {
+      loss_ = shortage_deadline_ ? lasting_shortage() : missing_standby(rows);
+      if (loss_ && on_loss_) on_loss_();
     }
-    if (loss_ && on_loss_) session_.query(release_sql);
+    if (loss_ && on_loss_)
+      session_.query(std::string("SELECT pg_cancel_backend(pid)") + waiting_commits);
     const TimePoint now = Clock::now();
     if (period_ && now >= period_->start && now <= period_->end) record(rows, now);
+  } catch (const db::ConnectionError&) {
+    is_disconnected_ = true;
   } catch (const RunError&) {
     // The run's own connections will tell what became of the server.
   }
+}
+
+void StandbyWatch::reconnect() {
+  const std::lock_guard lock(mutex_);
+  if (!is_disconnected_ || !on_loss_) return;
+  try {
+    session_.reconnect(session_.target());
+    is_disconnected_ = false;
+    shortage_deadline_ = Clock::now() + link::reconnection_bound(session_.target().keywords());
+  } catch (const RunError&) {
+    // It is tried again before the next poll.
+  }
+}
+
+std::optional<std::string> StandbyWatch::missing_standby(const db::Rows& senders) const {
+  std::map<std::int64_t, std::string> gone = names_;
+  for (std::size_t i = 0; i < senders.rows.size(); ++i) gone.erase(senders.integer(i, pid));
+  if (gone.empty()) return std::nullopt;
+  return fmt::format("the standby '{}' died or stopped streaming", gone.begin()->second);
+}
+
+/// Standbys need a while to find a primary that is new, or has restarted.
+std::optional<std::string> StandbyWatch::lasting_shortage() {
+  if (Clock::now() < shortage_deadline_ || !lacks_synchronous_standbys(session_) ||
+      session_.query(std::string("SELECT pid") + waiting_commits).rows.empty()) {
+    return std::nullopt;
+  }
+  return fmt::format(
+      "{} has fewer standbys streaming than its synchronous_standby_names asks for, so commits "
+      "would wait for ever",
+      session_.name());
 }
 
 void StandbyWatch::record(const db::Rows& rows, TimePoint now) {

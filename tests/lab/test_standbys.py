@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from conftest import Server, wait_for
+from standby import Standby
 
 QUICK = ["--repetitions", "1", "--isolation", "read_committed"]
 ENDLESS = ["-t", "1000000000"]
@@ -122,16 +123,6 @@ def test_ctrl_c_leaves_no_standby(pgconc, scratch, moment):
     process.send_signal(signal.SIGINT)
     pgconc.finish(process, status=130)
     assert not os.listdir(scratch) and not processes_in(scratch)
-
-
-class Standby(Server):
-    def __init__(self, primary):
-        super().__init__(primary.pg_bin, cluster_name="spare")
-        self.primary = primary
-
-    def create(self):
-        source = ["-h", self.primary.folder, "-U", "postgres"]
-        self.run(self.pg_bin / "pg_basebackup", *source, "-N", "-R", "-c", "fast", "-D", "data")
 
 
 def test_a_users_standby_is_sampled_and_its_death_hangs_nothing(pgconc, pg_bin):

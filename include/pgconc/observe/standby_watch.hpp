@@ -17,7 +17,8 @@ bool lacks_synchronous_standbys(db::Session& session);
 class StandbyWatch {
  public:
   /// Once one is gone it calls `on_loss`, if there is one, and from then on cancels the waits of
-  /// pgconc's commits for it, which would never end. Throws `RunError`.
+  /// pgconc's commits for it, which would never end. After a restart or a failover it does the same
+  /// if commits wait too long for standbys to come. Throws `RunError`.
   StandbyWatch(const db::Target& target, std::function<void()> on_loss);
   StandbyWatch(const StandbyWatch&) = delete;
   StandbyWatch& operator=(const StandbyWatch&) = delete;
@@ -34,6 +35,9 @@ class StandbyWatch {
 
  private:
   void poll();
+  void reconnect();
+  std::optional<std::string> missing_standby(const db::Rows& senders) const;
+  std::optional<std::string> lasting_shortage();
   void record(const db::Rows& rows, TimePoint now);
 
   std::mutex mutex_;  ///< guards all that follows
@@ -41,6 +45,8 @@ class StandbyWatch {
   std::function<void()> on_loss_;
   std::map<std::int64_t, std::string> names_;  ///< by the sender's process
   std::optional<std::string> loss_;
+  bool is_disconnected_ = false;
+  std::optional<TimePoint> shortage_deadline_;  ///< set by connecting again
 
   std::optional<Period> period_;
   results::Replication replication_;

@@ -73,7 +73,11 @@ Configurator::Configurator(const Job& job, Site& site, const Stop& stop, Strings
 
 void Configurator::learn(const std::string& name, Strings& notes) {
   if (settings_.count(name) > 0) return;
-  const db::Setting& setting = settings_[name] = db::find_setting(site_.session(), name);
+  db::Setting& setting = settings_[name];
+  site_.as_load([&](db::Session& load) {
+    setting = db::find_setting(load, name);
+    if (setting.is_declared) own_values_.merge(db::read_back(load, {}, {name}));
+  });
   const auto refuse = [&](const std::string& reason) {
     throw UsageError(fmt::format("cannot set {}: {}", name, reason));
   };
@@ -89,9 +93,7 @@ void Configurator::learn(const std::string& name, Strings& notes) {
     changes_cluster_ = true;
     restarts_ = restarts_ || setting.change == Change::restart;
   }
-  if (setting.is_declared) {
-    own_values_.merge(db::read_back(site_.session(), {}, {name}));
-  } else {
+  if (!setting.is_declared) {
     add_once(notes, fmt::format("The server declares no setting {}, so it has an effect only if "
                                 "your SQL, or a library that is loaded later, reads it.",
                                 name));

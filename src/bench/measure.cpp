@@ -5,6 +5,7 @@
 #include <random>
 
 #include "aftercare.hpp"
+#include "cluster_watch.hpp"
 #include "pgconc/base/random.hpp"
 #include "pgconc/bench/ranks.hpp"
 #include "pgconc/db/server.hpp"
@@ -12,6 +13,7 @@
 #include "pgconc/observe/standby_watch.hpp"
 #include "pgconc/workloads/order_entry.hpp"
 #include "ranks/joint_run.hpp"
+#include "setting_differences.hpp"
 #include "surroundings.hpp"
 
 namespace pgconc::bench {
@@ -73,7 +75,8 @@ engine::RunResult run_trial(const Context& context, const plan::Cell& cell, cons
                             observe::StandbyWatch* standbys, Aftercare& aftercare) {
   Ground& ground = *context.venue.ground;
   const std::uint64_t seed = terms.seed;
-  Surroundings surroundings(context.venue.site, cell.conditions, context.stop);
+  Surroundings surroundings(context.venue.site, cell.conditions, terms.applied.in_effect,
+                            context.stop);
   results::Settings settings = terms.applied.session;
   settings.insert(terms.aftermath.settings.begin(), terms.aftermath.settings.end());
   const db::Target target = terms.applied.with_options(surroundings.target());
@@ -121,11 +124,12 @@ engine::RunResult run_trial(const Context& context, const plan::Cell& cell, cons
   if (joint) joint->await_end(result);
   observer.halt();
   if (standbys != nullptr) standbys->halt();
-  surroundings.finish(result.measurement.run);
+  surroundings.finish(result.measurement);
   if (joint) joint->finish(result);
   trial.reset();
   context.stop.throw_if_requested();
-  aftercare.after_run(result);
+  aftercare.after_run(result, surroundings.behind_relay({ground.failovers.server()}));
+  result.measurement.run.server = context.venue.servers.name(aftercare.servers());
   if (!aftercare.counters_hold()) return result;
   const bool exited = target.pooling() == link::Pooling::none &&
                       db::await_exit(ground.keeper.session(), backends, std::chrono::seconds(5));
@@ -140,7 +144,7 @@ results::Measurement set_up_run_and_check(const Context& context, const plan::Ce
   ground.tables.prepare(task, terms.aftermath.variables, terms.seed,
                         cell.conditions.is_on(plan::unlogged_axis));
   context.venue.configurator.settle();
-  Aftercare aftercare(ground.keeper.session(), context.notes);
+  Aftercare aftercare(ground.keeper.session(), ground.failovers, context.notes);
   results::Measurement measurement =
       run_trial(context, cell, terms, standbys, aftercare).measurement;
   terms.aftermath.counters = measurement.run.overall();
@@ -157,7 +161,7 @@ results::Measurement set_up_run_and_check(const Context& context, const plan::Ce
 results::Measurement beside_standbys(const Context& context, const plan::Cell& cell, Terms& terms) {
   Ground& ground = *context.venue.ground;
   const Strings present = observe::standby_names(ground.keeper.session());
-  for (const std::string& name : ground.standbys) {
+  for (const std::string& name : ground.failovers.standbys()) {
     if (!contains(present, name))
       throw RunError(fmt::format("the standby '{}' is not streaming", name));
   }
@@ -179,9 +183,12 @@ results::Measurement beside_standbys(const Context& context, const plan::Cell& c
 }  // namespace
 
 Measured measure(const Context& context, const plan::Cell& cell, const results::Cell& so_far) {
-  const Ground& ground = *context.venue.ground;
-  context.venue.site.session().recover();
-  ground.keeper.session().recover();
+  Ground& ground = *context.venue.ground;
+  Site& site = context.venue.site;
+  site.recover();
+  ground.keeper.recover();
+  ground.failovers.look();
+  if (ground.failovers.any()) check_standbys(context.job, site);
   Terms terms{context.venue.configurator.apply(cell.conditions),
               {workloads::variables_of(cell.conditions),
                {},
@@ -190,10 +197,18 @@ Measured measure(const Context& context, const plan::Cell& cell, const results::
               seed_for(context.job, cell, so_far.runs.size())};
   add_cells_settings(terms, context.job.options.schema);
   const bool has_standbys =
-      !ground.standbys.empty() || cell.conditions.integer(plan::replicas_axis) > 0;
-  return {has_standbys ? beside_standbys(context, cell, terms)
-                       : set_up_run_and_check(context, cell, terms, nullptr),
-          terms.applied.in_effect};
+      !ground.failovers.standbys().empty() || cell.conditions.integer(plan::replicas_axis) > 0;
+  Measured measured{{}, terms.applied.in_effect};
+  watch_cluster(site, context.stop, context.notes, [&](const Stop& stop) {
+    const Context watched{context.job, context.venue, stop, context.notes};
+    measured.measurement = has_standbys ? beside_standbys(watched, cell, terms)
+                                        : set_up_run_and_check(watched, cell, terms, nullptr);
+  });
+  if (site.cluster() != nullptr) return measured;
+  results::Settings changed = changed_settings(site, measured.settings, measured.measurement.notes);
+  // A change that came later holds for only some of the cell's runs.
+  if (so_far.runs.empty()) measured.settings.merge(changed);
+  return measured;
 }
 
 }  // namespace pgconc::bench

@@ -11,28 +11,32 @@ namespace pgconc::bench {
 Site::Site(const SiteOptions& options, const Stop& stop)
     : stop_(stop),
       cluster_(options.target ? nullptr : std::make_unique<lab::Cluster>(options.cluster, stop)),
-      target_(options.target ? options.admin.value_or(*options.target) : cluster_->target()),
-      session_(target_, &stop) {
-  target_.set_pooling(session_.pooling());
-  load_target_ = target_;
-  description_.name = cluster_ ? "throwaway" : session_.name();
-  if (options.target && options.admin) meet_load_target(*options.target);
-  description_.pooler = db::to_text(load_target_.pooling());
-  db::ServerFacts facts = db::read_server_facts(session_);
+      session_(options.target ? options.admin.value_or(*options.target) : cluster_->target(),
+               &stop) {
+  const link::Pooling pooling = session_.pooling();
+  if (options.target && options.admin) {
+    meet_load_target(*options.target);
+  } else {
+    load_target_ = options.target.value_or(target());
+    load_target_.set_pooling(pooling);
+    describe(session_);
+  }
   session_.lift_timeouts();
+  generation_ = session_.generation();
   description_.label = options.label;
   description_.throwaway = cluster_ != nullptr;
-  description_.version = facts.version;
-  description_.fsync = facts.fsync;
-  description_.settings = std::move(facts.settings);
   if (!cluster_) {
-    warnings_ = db::missing_abilities(session_);
-    if (!facts.lists_settings)
-      warnings_.emplace_back("The server does not list its settings, so none is recorded.");
+    const Strings missing = db::missing_abilities(session_);
+    warnings_.insert(warnings_.begin(), missing.begin(), missing.end());
     for (std::string& warning : warnings_) {
       if (!options.label.empty()) warning.insert(0, options.label + ": ");
     }
     return;
+  }
+  session_.give_up_when([this] { return cluster_->cause_of_exit(); });
+  for (const std::string& variable : options.ignored_variables) {
+    warnings_.push_back(variable +
+                        " does not apply to the throwaway cluster. Give settings with --set.");
   }
   description_.flush_ms = to_milliseconds(cluster_->flush_time());
   description_.simulated_disk = options.cluster.slow_disk;
@@ -44,12 +48,26 @@ Site::Site(const SiteOptions& options, const Stop& stop)
   }
 }
 
+void Site::describe(db::Session& load) {
+  first_server_ = load.server();
+  load_target_.prefer(first_server_);
+  db::ServerFacts facts = db::read_server_facts(load);
+  description_.name = cluster_ ? "throwaway" : load.name();
+  description_.pooler = db::to_text(load_target_.pooling());
+  description_.version = facts.version;
+  description_.fsync = facts.fsync;
+  description_.settings = std::move(facts.settings);
+  if (!facts.lists_settings)
+    warnings_.emplace_back("The server does not list its settings, so none is recorded.");
+}
+
 void Site::meet_load_target(const db::Target& target) {
   db::Session load(target, &stop_);
   load_target_ = target;
   load_target_.set_pooling(load.pooling());
-  description_.name = load.name();
+  describe(load);
   has_admin_ = true;
+  load_role_ = load.query("SELECT session_user").text();
   if (!db::are_in_one_database(session_, load)) {
     throw RunError(fmt::format("--admin-dsn leads to {}, which is not the same database as {}",
                                session_.name(), load.name()));
@@ -59,11 +77,12 @@ void Site::meet_load_target(const db::Target& target) {
   const char* const sql = "SELECT current_user, current_setting('search_path')";
   const db::Rows wanted = load.query(sql);
   if (session_.query(sql).rows == wanted.rows) return;
-  target_.add_option("role", wanted.text(0, 0));
-  target_.add_option("search_path", wanted.text(0, 1));
+  db::Target admin = session_.target();
+  admin.add_option("role", wanted.text(0, 0));
+  admin.add_option("search_path", wanted.text(0, 1));
   std::string problem = "the connection's options were dropped";
   try {
-    session_.reconnect(target_);
+    session_.reconnect(admin);
     if (session_.query(sql).rows == wanted.rows) return;
   } catch (const db::ConnectionError& error) {
     problem = error.what();
@@ -73,10 +92,32 @@ void Site::meet_load_target(const db::Target& target) {
       wanted.text(), problem));
 }
 
+void Site::recover() {
+  session_.recover();
+  if (generation_ == session_.generation()) return;
+  generation_ = session_.generation();
+  route_.reset();
+  load_target_.prefer(session_.server());
+}
+
+void Site::as_load(const std::function<void(db::Session&)>& use) {
+  has_admin_ ? connect_as_load(use) : use(session_);
+}
+
+void Site::connect_as_load(const std::function<void(db::Session&)>& use) {
+  std::optional<db::Session> load(std::in_place, load_target_, &stop_);
+  use(*load);
+  if (has_admin_) load_target_.prefer(load->server());
+  db::close_and_await(load, session_);
+}
+
 const db::Route& Site::route() {
   if (route_) return *route_;
-  if (has_admin_) return route_.emplace(load_target_, db::Session(load_target_, &stop_));
-  return route_.emplace(load_target_, session_);
+  as_load([&](db::Session& load) {
+    routed_server_ = load.server();
+    route_.emplace(load_target_, load);
+  });
+  return route_.value();
 }
 
 }  // namespace pgconc::bench

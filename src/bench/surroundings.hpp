@@ -9,8 +9,10 @@ namespace pgconc::bench {
 /// to `finish`, so that loading, connecting and checking take no longer than without them.
 class Surroundings {
  public:
-  /// Measures the round trip. Throws `RunError` or `Interrupted`.
-  Surroundings(Site& site, const plan::Conditions& conditions, const Stop& stop);
+  /// `settings` are the cell's, as the server shows them. Measures the round trip.
+  /// Throws `RunError` or `Interrupted`.
+  Surroundings(Site& site, const plan::Conditions& conditions, const results::Settings& settings,
+               const Stop& stop);
   Surroundings(const Surroundings&) = delete;
   Surroundings& operator=(const Surroundings&) = delete;
   ~Surroundings();
@@ -25,8 +27,11 @@ class Surroundings {
   /// What the relay has added to this process's CPU clock.
   Duration cpu_time() const { return network_ ? network_->cpu_time() : Duration::zero(); }
 
-  /// Records in `run` what was in effect. Throws `RunError`.
-  void finish(results::Run& run);
+  /// The servers that connections reached, with the one behind the relay in place of the relay.
+  std::vector<link::Server> behind_relay(std::vector<link::Server> servers) const;
+
+  /// Records what was in effect. Throws `RunError`.
+  void finish(results::Measurement& measurement);
 
  private:
   void speed_up();
@@ -34,6 +39,7 @@ class Surroundings {
   Site& site_;
   Duration round_trip_;
   lab::SlowDisk::Limits disk_limits_;
+  bool flushes_;
   std::optional<Network> network_;
 };
 

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include "pgconc/db/abilities.hpp"
+#include "pgconc/db/level_probe.hpp"
 #include "pgconc/db/pooler.hpp"
 #include "pgconc/db/server.hpp"
 #include "pgconc/observe/standby_watch.hpp"
+#include "setting_differences.hpp"
 
 namespace pgconc::bench {
 namespace {
@@ -42,7 +44,7 @@ void skip(results::Cell& cell, const std::string& reason) {
 }
 
 /// A server that only speaks the protocol may lack a level, or quietly give another.
-void fit_cells(const Job& job, Site& site, results::Results& results) {
+void fit_cells(const Job& job, Site& site, db::LevelProbe& probe, results::Results& results) {
   std::map<std::string, std::string> levels;
   const bool has_advisory_locks = db::has_advisory_locks(site.session());
   for (std::size_t i = 0; i < results.cells.size(); ++i) {
@@ -50,8 +52,7 @@ void fit_cells(const Job& job, Site& site, results::Results& results) {
     if (cell.status == results::Status::skipped || !site.serves(cell.conditions)) continue;
     const std::string asked = plan::isolation_words(cell.isolation);
     try {
-      if (levels.count(asked) == 0)
-        levels.emplace(asked, db::level_in_effect(site.session(), asked));
+      if (levels.count(asked) == 0) levels.emplace(asked, probe.in_effect(asked));
       cell.isolation = replace_all(levels[asked], " ", "_");
     } catch (const db::SqlError& error) {
       skip(cell, fmt::format("the server refuses {}: {}", asked, error.what()));
@@ -80,41 +81,49 @@ void fit_cells_to_pooler(const Job& job, Site& site, const Stop& stop, results::
   }
 }
 
-/// The set-up commits as the server does by default, and the load as its cell says.
+}  // namespace
+
 void check_standbys(const Job& job, Site& site) {
   if (!observe::lacks_synchronous_standbys(site.session())) return;
   const std::string name = "synchronous_commit";
-  std::set<results::Settings> choices = {results::Settings()};
-  for (const plan::Cell& cell : job.plan.cells) {
-    if (!cell.skip_reason.empty() || !site.serves(cell.conditions)) continue;
-    const results::Settings settings = plan::settings_of(cell.conditions);
-    if (const auto chosen = settings.find(name); chosen != settings.end()) {
-      choices.insert(results::Settings{*chosen});
-    }
-  }
-  for (const results::Settings& choice : choices) {
-    const std::string level = db::read_back(site.session(), choice, {name}).at(name);
-    if (level == "off" || level == "local") continue;
+  const auto check = [&](db::Session& session, const results::Settings& choice) {
+    const std::string level = db::read_back(session, choice, {name}).at(name);
+    if (level == "off" || level == "local") return;
     throw RunError(
         fmt::format("{} has fewer standbys streaming than its synchronous_standby_names asks for, "
                     "so every commit with synchronous_commit={} would wait for ever",
-                    site.description().name, level));
+                    site.session().name(), level));
+  };
+  // The set-up commits as its own role does by default, and the load as its cell says.
+  check(site.session(), {});
+  std::set<results::Settings> choices;
+  for (const plan::Cell& cell : job.plan.cells) {
+    if (!cell.skip_reason.empty() || !site.serves(cell.conditions)) continue;
+    const results::Settings settings = plan::settings_of(cell.conditions);
+    const auto chosen = settings.find(name);
+    choices.insert(chosen == settings.end() ? results::Settings() : results::Settings{*chosen});
   }
+  site.as_load([&](db::Session& load) {
+    for (const results::Settings& choice : choices) check(load, choice);
+  });
 }
-
-}  // namespace
 
 Ground::Ground(const Job& job, Site& site, const Stop& stop, Listener& listener, Strings& notes)
     : keeper(site),
       tables(job, site, stop, listener, notes),
       observer(site.session(), site.target(), sample_interval(job, site, notes), stop, notes),
-      standbys(observe::standby_names(site.session())) {}
+      failovers(site.session(), notes) {}
 
 std::deque<Venue> prepare_venues(const Job& job, Sites& sites, const Stop& stop, Listener& listener,
                                  results::Results& results) {
   std::deque<Venue> venues;
+  note_differences_between(sites, results.notes);
   for (Site& site : sites) {
-    fit_cells(job, site, results);
+    site.as_load([&](db::Session& load) {
+      db::LevelProbe probe(load, site.target(), stop);
+      fit_cells(job, site, probe, results);
+      probe.finish();
+    });
     fit_cells_to_pooler(job, site, stop, results);
     // It may restart the server, so it comes before all that holds a lock or a connection.
     Configurator configurator(job, site, stop, results.notes);
@@ -126,8 +135,8 @@ std::deque<Venue> prepare_venues(const Job& job, Sites& sites, const Stop& stop,
         twin != venues.end() ? twin->ground
                              : std::make_shared<Ground>(job, site, stop, listener, results.notes);
     if (const std::int64_t slots = slots_for_load(job, site); slots > 0)
-      db::check_connection_slots(site.session(), slots);
-    venues.push_back({site, std::move(configurator), std::move(ground)});
+      db::check_connection_slots(site.session(), slots, site.load_role());
+    venues.push_back({site, std::move(configurator), std::move(ground), ServerNames(site)});
   }
   const auto is_skipped = [](const results::Cell& cell) {
     return cell.status == results::Status::skipped;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "configurator.hpp"
+#include "failovers.hpp"
 #include "pgconc/observe/observe.hpp"
+#include "server_names.hpp"
 #include "tables.hpp"
 
 namespace pgconc::bench {
@@ -14,7 +16,7 @@ struct Ground {
   Site& keeper;  ///< whose session sets up and checks
   Tables tables;
   observe::Observer observer;
-  Strings standbys;  ///< that the server had at first
+  Failovers failovers;
 };
 
 /// One target, ready for its cells.
@@ -22,7 +24,11 @@ struct Venue {
   Site& site;
   Configurator configurator;
   std::shared_ptr<Ground> ground;
+  ServerNames servers;
 };
+
+/// Throws `RunError` if the job's commits would wait for standbys that the server lacks.
+void check_standbys(const Job& job, Site& site);
 
 /// Checks all that can be known before the first run. Cells that a server cannot run are skipped,
 /// and those whose level it replaces say so. Throws `UsageError` or `RunError`.

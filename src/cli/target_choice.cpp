@@ -85,11 +85,14 @@ std::vector<bench::SiteOptions> choose_sites(const Settings& settings) {
   }
   std::vector<bench::SiteOptions> sites;
   if (settings.flag("local") || (!named && !db::environment_names_target())) {
-    db::forget_environment();
+    const Strings ignored = db::forget_environment();
     for (const std::string& folder : installations(settings))
       sites.emplace_back().cluster.programs = folder;
     if (sites.empty()) sites.emplace_back();
-    for (bench::SiteOptions& site : sites) site.cluster.parent = settings.path("data-dir");
+    for (bench::SiteOptions& site : sites) {
+      site.cluster.parent = settings.path("data-dir");
+      site.ignored_variables = ignored;
+    }
   } else {
     for (const char* option : {"pg-bin", "data-dir"}) {
       if (settings.has(option)) refuse_for_own_server(settings.all(option).back(), settings);

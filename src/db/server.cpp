@@ -19,14 +19,17 @@ ServerFacts read_server_facts(Session& session) {
   if (const auto fsync = query_if_supported(session, "SELECT current_setting('fsync')")) {
     facts.fsync = fsync->text() == "on";
   }
+  // The last three are in no configuration file: they follow from initdb, or from being a standby.
   // Connection strings and shell commands may hold passwords, and so may extensions' settings.
   const std::optional<Rows> listed = query_if_supported(session, R"(
       SELECT name, CASE WHEN vartype = 'string'
                          AND name ~* 'conninfo|command|pass|secret|token|key|\.'
                         THEN '(not shown)' ELSE current_setting(name) END
       FROM pg_settings
-      WHERE source NOT IN ('default', 'override', 'session') AND setting IS DISTINCT FROM boot_val
-        AND name NOT IN ('application_name', 'client_encoding', 'unix_socket_directories'))");
+      WHERE setting IS DISTINCT FROM boot_val
+        AND name NOT IN ('application_name', 'client_encoding', 'unix_socket_directories')
+        AND (source NOT IN ('default', 'override', 'session')
+             OR name IN ('data_checksums', 'wal_segment_size', 'in_hot_standby')))");
   facts.lists_settings = listed.has_value();
   const Rows settings = listed.value_or(Rows());
   for (std::size_t i = 0; i < settings.rows.size(); ++i) {
@@ -35,11 +38,12 @@ ServerFacts read_server_facts(Session& session) {
   return facts;
 }
 
-void check_connection_slots(Session& session, std::int64_t wanted) {
+void check_connection_slots(Session& session, std::int64_t wanted,
+                            const std::optional<std::string>& role) {
   // Each row is a limit's name, its value, and how much of it is taken. Without privileges the
   // type of another role's backend is hidden, but only a client has both a user and a database.
-  const Rows limits = query_if_supported(session, R"(
-      WITH me AS (SELECT oid, rolsuper, rolconnlimit FROM pg_roles WHERE rolname = session_user),
+  constexpr const char* sql = R"(
+      WITH me AS (SELECT oid, rolsuper, rolconnlimit FROM pg_roles WHERE rolname = {}),
            clients AS (SELECT datname, usesysid FROM pg_stat_activity
                        WHERE datid IS NOT NULL AND usesysid IS NOT NULL
                          AND coalesce(backend_type, 'client backend') = 'client backend')
@@ -56,8 +60,10 @@ void check_connection_slots(Session& session, std::int64_t wanted) {
       SELECT 'the database''s CONNECTION LIMIT', datconnlimit,
              (SELECT count(*) FROM clients WHERE datname = current_database())
       FROM me, pg_database
-      WHERE NOT rolsuper AND datname = current_database() AND datconnlimit >= 0)")
-                          .value_or(Rows());
+      WHERE NOT rolsuper AND datname = current_database() AND datconnlimit >= 0)";
+  const Rows limits =
+      query_if_supported(session, fmt::format(sql, role ? quote(*role) : "session_user"))
+          .value_or(Rows());
   for (std::size_t i = 0; i < limits.rows.size(); ++i) {
     const std::int64_t limit = limits.integer(i, 1);
     const std::int64_t taken = limits.integer(i, 2);
@@ -93,6 +99,14 @@ bool await_exit(Session& session, const std::vector<int>& pids, Duration patienc
     if (left && left->integer() == 0) return true;
     if (!left || Clock::now() >= deadline) return false;
   }
+}
+
+void close_and_await(std::optional<Session>& session, Session& witness) {
+  if (!session) return;
+  const link::Backend backend = session->backend();
+  session.reset();
+  if (backend.is_own() && backend.server_start == witness.backend().server_start)
+    await_exit(witness, {backend.pid}, std::chrono::seconds(1));
 }
 
 void end_backends(Session& session, const std::vector<link::Backend>& backends) {

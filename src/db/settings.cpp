@@ -107,9 +107,4 @@ bool came_with_connection(Session& session, const std::string& name) {
              .text() == "client";
 }
 
-std::string level_in_effect(Session& session, const std::string& level) {
-  const Transaction never_committed(session, "ISOLATION LEVEL " + level);
-  return to_lower(session.query("SHOW transaction_isolation").text());
-}
-
 }  // namespace pgconc::db

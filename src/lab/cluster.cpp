@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <mutex>
 
 #include "home.hpp"
 #include "standbys.hpp"
@@ -128,6 +129,7 @@ struct Cluster::State {
   std::optional<SlowDisk> slow_disk;
   std::optional<Process> server;  ///< this and the standbys end before their folders go
   Standbys standbys;
+  std::mutex exit_mutex;  ///< for asking whether `server` has exited
 };
 
 Cluster::Cluster(const ClusterOptions& options, const Stop& stop)
@@ -196,6 +198,17 @@ void Cluster::settle(const Stop& stop) {
   db::Session session(target(), &stop);
   session.query("CHECKPOINT");
   state_->standbys.await_replay(session, stop);
+}
+
+std::optional<std::string> Cluster::cause_of_exit() {
+  const std::lock_guard lock(state_->exit_mutex);
+  if (!state_->server.value().outcome()) return std::nullopt;
+  const std::string failures = logged_failures();
+  return "the throwaway server exited" + (failures.empty() ? "" : ": " + failures);
+}
+
+std::string Cluster::logged_failures() const {
+  return state_->home.logged_failures();
 }
 
 bool Cluster::is_in_memory() const {

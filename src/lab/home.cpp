@@ -1,5 +1,6 @@
 #include "home.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -13,6 +14,7 @@ namespace pgconc::lab {
 namespace {
 
 constexpr const char* configuration_file = "postgresql.conf";
+constexpr off_t reserved_log_bytes = off_t{1} << 20U;
 
 std::string choose_parent(const ClusterOptions& options, const std::optional<Account>& account) {
   if (!options.parent) return temporary_parent(account);
@@ -81,6 +83,25 @@ void Home::forget_log() const {
   if (ftruncate(log_.get(), 0) != 0 || lseek(log_.get(), 0, SEEK_SET) != 0) {
     throw_system_error("cannot empty the throwaway cluster's log");
   }
+  // A server that fills the disk must still be able to say so. Not every file system can reserve.
+  fallocate(log_.get(), FALLOC_FL_KEEP_SIZE, 0, reserved_log_bytes);
+}
+
+std::string Home::logged_failures() const {
+  Strings causes;
+  std::string fatal;
+  for (const std::string& line : split(read_system_file(folder_.file_path("log")), '\n')) {
+    const auto says = [&](const char* words) { return line.find(words) != std::string::npos; };
+    if (!says(":  ")) continue;
+    const std::string message = line.substr(line.find(":  ") + 3);
+    if (says("PANIC:  ") || says("was terminated by signal")) {
+      if (causes.empty()) causes.push_back(message);
+    } else if (says("FATAL:  could not") && says(" file ")) {
+      fatal = message;
+    }
+  }
+  if (!fatal.empty()) add_once(causes, fatal);
+  return join(causes, "; ");
 }
 
 void Home::fail(std::string_view what) const {

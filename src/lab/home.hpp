@@ -32,6 +32,9 @@ class Home {
   /// Before a step whose failure would otherwise be told with earlier steps' lines.
   void forget_log() const;
 
+  /// The first crash in the log, and what then kept the server from recovering. May be empty.
+  std::string logged_failures() const;
+
   /// Throws a `RunError` that ends with the log's last lines.
   [[noreturn]] void fail(std::string_view what) const;
 

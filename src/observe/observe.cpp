@@ -54,10 +54,14 @@ void Observer::start_sampler() {
         "would queue behind the load. Add --admin-dsn to sample them.");
     return;
   }
-  // The second try is for a connection that broke since the last run.
+  const link::Server server = session_.server();
+  target_.stay_with(server);
+  // The second try is for a connection that broke since the last run, or that the session has left.
   for (int tries = connection_ ? 2 : 1; tries > 0 && !sampler_; --tries) {
     try {
       if (!connection_) connection_.emplace(target_, &stop_);
+      if (!connection_->server().is_same_as(server))
+        throw RunError("the sampler's connection reached another server");
       sampler_ = std::make_unique<Sampler>(*connection_, subject_, interval_);
     } catch (const Interrupted&) {
       throw;

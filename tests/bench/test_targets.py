@@ -5,6 +5,7 @@ import select
 import socket
 import threading
 
+import pytest
 from conftest import Database
 
 INSERTS = ["--task", "simple_insert", "-j", "2", "--connections", "2"]
@@ -87,6 +88,37 @@ def test_a_level_that_the_server_replaces_or_refuses_is_reported_so(pgconc, data
     assert replaced["isolation"] == plain["isolation"] == "serializable"
     assert refused["status"] == "skipped" and "refuses repeatable read" in refused["error"]
     assert "read committed: really ran at serializable" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("asked", "given", "labelled"),
+    [
+        ("read committed", "serializable", "repeatable_read"),
+        ("repeatable read", "read committed", "read_committed"),
+    ],
+)
+def test_a_level_is_judged_by_its_snapshots_and_not_by_its_name(
+    pgconc, database, scratch, asked, given, labelled
+):
+    lies = {f"LEVEL {asked}": f"LEVEL {given}", "SHOW transaction_isolation": f"SELECT '{asked}'"}
+    script = ["-f", pgconc.write("s.sql", "SELECT 1"), "-j", 1, "--repetitions", 1]
+    objects = database.value("SELECT count(*) FROM pg_depend")
+    with rewriting(database, scratch, lies) as dsn:
+        # The load's way in decides, whatever the other shows.
+        for admin in ([], ["--admin-dsn", database.dsn]):
+            level = ["--isolation", asked.replace(" ", "_")]
+            assert (
+                pgconc.json("--dsn", dsn, *admin, *script, *level)["cells"][0]["isolation"]
+                == labelled
+            )
+    assert database.value("SELECT count(*) FROM pg_depend") == objects
+
+
+def test_a_server_that_tells_its_effective_level_is_believed(pgconc, database, once):
+    database.query("""CREATE FUNCTION pg_catalog.yb_get_effective_transaction_isolation_level()
+                      RETURNS text LANGUAGE sql AS $$ SELECT 'repeatable read' $$""")
+    done = pgconc(*once, "-f", pgconc.write("s.sql", "SELECT 1"), "-j", 1)
+    assert "really ran at repeatable read" in done.stdout
 
 
 def test_a_server_without_the_catalogs_still_runs_and_is_left_clean(pgconc, database, scratch):

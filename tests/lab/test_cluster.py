@@ -1,8 +1,10 @@
 """The throwaway cluster leaves nothing behind."""
 
+import itertools
 import os
 import shutil
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -87,3 +89,24 @@ def test_a_folder_in_memory_is_warned_of(pgconc, in_memory):
 def test_it_starts_under_a_parent_that_ignores_its_children(pgconc):
     results = pgconc.json(*SHORT, preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
     assert results["complete"]
+
+
+@pytest.mark.parametrize("phase", ["--task", "--setup"])
+def test_a_full_wal_disk_is_named_at_once(pgconc, pg_bin, scratch, phase):
+    # Every write to the second segment fails as on a full disk, in recovery too.
+    (scratch / "postgres").symlink_to(pg_bin / "postgres")
+    (scratch / "initdb").write_text(
+        f'#!/bin/sh\n{pg_bin}/initdb "$@" || exit\nfor data; do :; done\n'
+        'ln -s /dev/full "$data/pg_wal/000000010000000000000002"\n'
+    )
+    (scratch / "initdb").chmod(0o755)
+    filling = "SELECT pg_switch_wal();\nSELECT pg_logical_emit_message(true, '', '');"
+    files = {"--task": pgconc.write("s.sql", "SELECT 1"), phase: pgconc.write("fill.sql", filling)}
+    given = [*itertools.chain(*files.items()), "-c", 1, "--pg-bin", scratch]
+    start = time.monotonic()
+    first, *later = pgconc.json(*given, status=1)["cells"]
+    # Waiting for the server to come back would take 30 s.
+    assert time.monotonic() - start < 25
+    assert first["error"].startswith("the throwaway server exited")
+    assert "No space left on device" in first["error"]
+    assert [cell["status"] for cell in later] == ["pending", "pending"]

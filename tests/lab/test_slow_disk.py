@@ -70,3 +70,21 @@ def test_a_variant_cannot_slow_another_target_unless_overridden(pgconc, once):
     assert "plan.toml:3" in pgconc(*once, "--config", plan, status=2).stderr
     results = pgconc.json(*once, "--config", plan, "--flush-iops", 0, "--dry-run")
     assert results["cells"][0]["conditions"]["flush_iops"] == 0
+
+
+def test_every_way_to_flush_the_wal_is_slowed_and_measured(pgconc):
+    methods = ["--set", "wal_sync_method=fdatasync,fsync,open_datasync,open_sync"]
+    cells = pgconc.json(*INSERTS, "-t", 3, "--flush-latency", "50ms", *methods)["cells"]
+    assert len(cells) == 4
+    for cell in cells:
+        assert cell["summary"]["latency_ms"]["min"] >= 50
+        assert cell["flush_ms"] >= 50
+        assert cell["notes"] == []
+
+
+def test_a_cell_that_never_flushes_says_that_the_slow_disk_had_no_effect(pgconc):
+    given = ["--set", "fsync=false", "--set", "wal_sync_method=fdatasync,open_datasync"]
+    for cell in pgconc.json(*INSERTS, "--flush-latency", "1s", *given)["cells"]:
+        assert cell["flush_ms"] is None
+        (note,) = cell["notes"]
+        assert "the slow disk had no effect" in note and "fsync=off" in note

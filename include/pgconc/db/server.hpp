@@ -20,8 +20,10 @@ struct ServerFacts {
 ServerFacts read_server_facts(Session& session);
 
 /// Throws `RunError`, with the limit and the remedy, unless `wanted` more connections would fit.
-/// A server that does not tell its limits passes.
-void check_connection_slots(Session& session, std::int64_t wanted);
+/// They log in as `role`, or else as the session did. A server that does not tell its limits
+/// passes.
+void check_connection_slots(Session& session, std::int64_t wanted,
+                            const std::optional<std::string>& role = std::nullopt);
 
 /// False if the server cannot tell.
 bool are_in_one_database(Session& first, Session& second);
@@ -32,6 +34,9 @@ void stop_waiting_for_standbys(Session& session);
 /// Waits until the backends are gone, and with them their locks, slots and unreported statistics.
 /// False if some remain after `patience`, or the server does not tell.
 bool await_exit(Session& session, const std::vector<int>& pids, Duration patience);
+
+/// Closes `session`, if it is open, and has `witness` wait a little for its backend to be gone.
+void close_and_await(std::optional<Session>& session, Session& witness);
 
 /// Ends those that outlived their connections, and waits a little for them to go.
 void end_backends(Session& session, const std::vector<link::Backend>& backends);

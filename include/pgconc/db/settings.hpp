@@ -39,8 +39,4 @@ std::map<std::string, std::string> read_back(Session& session,
 /// Whether the session got the setting from its connection's options.
 bool came_with_connection(Session& session, const std::string& name);
 
-/// The level that a transaction gets when it asks for `level`, both as SQL spells them.
-/// Throws `SqlError` if the server refuses.
-std::string level_in_effect(Session& session, const std::string& level);
-
 }  // namespace pgconc::db

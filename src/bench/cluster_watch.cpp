@@ -1,0 +1,58 @@
+#include "cluster_watch.hpp"
+
+#include <thread>
+
+namespace pgconc::bench {
+namespace {
+
+/// Passes a stop on, and adds its own when the server exits.
+class ExitWatch {
+ public:
+  ExitWatch(lab::Cluster& cluster, const Stop& outer)
+      : pass_on_(outer, [this] { stop_.request(); }), thread_([this, &cluster] {
+          while (stop_.sleep_for(std::chrono::milliseconds(100))) {
+            if (cluster.cause_of_exit()) stop_.request();
+          }
+        }) {}
+  ExitWatch(const ExitWatch&) = delete;
+  ExitWatch& operator=(const ExitWatch&) = delete;
+  ~ExitWatch() {
+    stop_.request();
+    thread_.join();
+  }
+
+  const Stop& stop() const { return stop_; }
+
+ private:
+  Stop stop_;
+  Stop::Callback pass_on_;
+  std::thread thread_;
+};
+
+}  // namespace
+
+void watch_cluster(Site& site, const Stop& stop, Strings& notes,
+                   const std::function<void(const Stop&)>& work) {
+  if (site.cluster() == nullptr) return work(stop);
+  const std::int64_t generation = site.session().generation();
+  std::exception_ptr failure;
+  try {
+    work(ExitWatch(*site.cluster(), stop).stop());
+  } catch (const std::runtime_error&) {
+    stop.throw_if_requested();
+    failure = std::current_exception();
+  }
+  try {
+    // It throws the cause if the server has exited, or does so instead of recovering.
+    if (failure) site.session().recover();
+  } catch (const db::SqlError&) {
+    // The server is there.
+  }
+  if (site.session().generation() != generation) {
+    if (const std::string cause = site.cluster()->logged_failures(); !cause.empty())
+      add_once(notes, "The throwaway server's log says: " + cause + ".");
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace pgconc::bench

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "pgconc/bench/site.hpp"
+
+namespace pgconc::bench {
+
+/// Calls `work` with a stop that also comes when the site's throwaway server exits, since nothing
+/// would start that again. It then throws `RunError` with the cause from the server's log. The
+/// cause of a crash that the server survives goes into `notes`.
+void watch_cluster(Site& site, const Stop& stop, Strings& notes,
+                   const std::function<void(const Stop&)>& work);
+
+}  // namespace pgconc::bench

@@ -1,0 +1,40 @@
+#include "server_names.hpp"
+
+#include <fmt/core.h>
+
+namespace pgconc::bench {
+namespace {
+
+/// As in the middle of "user@host:port/database".
+std::string place_of(const link::Server& server) {
+  return fmt::format("@{}:{}/", server.host, server.port);
+}
+
+}  // namespace
+
+ServerNames::ServerNames(const Site& site)
+    : known_{{site.first_server(), site.description().name}} {}
+
+std::string ServerNames::name(const std::vector<link::Server>& servers) {
+  Strings names;
+  for (const link::Server& server : servers) add_once(names, name_one(server));
+  return join(names, " and ");
+}
+
+std::string ServerNames::name_one(const link::Server& server) {
+  int at_address = 1;
+  for (Known& known : known_) {
+    if (known.server.is_same_as(server)) {
+      known.server.started = server.started;
+      known.server.seen = server.seen;
+      return known.name;
+    }
+    if (place_of(known.server) == place_of(server)) ++at_address;
+  }
+  std::string name = replace_all(known_[0].name, place_of(known_[0].server), place_of(server));
+  if (at_address > 1) name += fmt::format(" (server {} at that address)", at_address);
+  known_.push_back({server, name});
+  return name;
+}
+
+}  // namespace pgconc::bench

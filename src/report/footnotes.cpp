@@ -9,6 +9,7 @@
 #include "measures.hpp"
 #include "pgconc/analysis/findings.hpp"
 #include "pgconc/report/report.hpp"
+#include "servers.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -157,6 +158,8 @@ void Footnotes::add_errors() {
 void Footnotes::add_cell_notes() {
   Remarks remarks;
   for (const Cell* cell : matrix_.cells) {
+    if (const std::string text = describe_servers(matrix_.results, *cell); !text.empty())
+      remarks.add(text, cell);
     for (const std::string& note : cell->notes) remarks.add(note, cell);
   }
   for (const auto& [text, cells] : remarks) {

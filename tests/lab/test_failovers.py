@@ -38,7 +38,7 @@ def finish(pgconc, process, status=0):
     """The report on one line, the results, and the server of each run."""
     report = " ".join(pgconc.finish(process, status).stdout.split())
     results = json.loads((pgconc.folder / "r.json").read_text())
-    return report, results, [run["server"] for run in results["cells"][0]["runs"]]
+    return report, results, [run["server_name"] for run in results["cells"][0]["runs"]]
 
 
 def name_of(folder):

@@ -5,18 +5,18 @@
 namespace pgconc::bench {
 namespace {
 
-/// Passes a stop on, and adds its own when the server exits.
-class ExitWatch {
+/// Passes a stop on, and adds its own when the server is down for good.
+class FailureWatch {
  public:
-  ExitWatch(lab::Cluster& cluster, const Stop& outer)
+  FailureWatch(lab::Cluster& cluster, const Stop& outer)
       : pass_on_(outer, [this] { stop_.request(); }), thread_([this, &cluster] {
           while (stop_.sleep_for(std::chrono::milliseconds(100))) {
-            if (cluster.cause_of_exit()) stop_.request();
+            if (cluster.lasting_failure()) stop_.request();
           }
         }) {}
-  ExitWatch(const ExitWatch&) = delete;
-  ExitWatch& operator=(const ExitWatch&) = delete;
-  ~ExitWatch() {
+  FailureWatch(const FailureWatch&) = delete;
+  FailureWatch& operator=(const FailureWatch&) = delete;
+  ~FailureWatch() {
     stop_.request();
     thread_.join();
   }
@@ -37,13 +37,13 @@ void watch_cluster(Site& site, const Stop& stop, Strings& notes,
   const std::int64_t generation = site.session().generation();
   std::exception_ptr failure;
   try {
-    work(ExitWatch(*site.cluster(), stop).stop());
+    work(FailureWatch(*site.cluster(), stop).stop());
   } catch (const std::runtime_error&) {
     stop.throw_if_requested();
     failure = std::current_exception();
   }
   try {
-    // It throws the cause if the server has exited, or does so instead of recovering.
+    // It throws the cause if the server does not come back.
     if (failure) site.session().recover();
   } catch (const db::SqlError&) {
     // The server is there.

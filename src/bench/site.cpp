@@ -33,7 +33,7 @@ Site::Site(const SiteOptions& options, const Stop& stop)
     }
     return;
   }
-  session_.give_up_when([this] { return cluster_->cause_of_exit(); });
+  session_.give_up_when([this] { return cluster_->lasting_failure(); });
   for (const std::string& variable : options.ignored_variables) {
     warnings_.push_back(variable +
                         " does not apply to the throwaway cluster. Give settings with --set.");

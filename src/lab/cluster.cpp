@@ -200,11 +200,12 @@ void Cluster::settle(const Stop& stop) {
   state_->standbys.await_replay(session, stop);
 }
 
-std::optional<std::string> Cluster::cause_of_exit() {
+std::optional<std::string> Cluster::lasting_failure() {
   const std::lock_guard lock(state_->exit_mutex);
-  if (!state_->server.value().outcome()) return std::nullopt;
+  if (!state_->server.value().outcome() && !state_->home.crashed_in_recovery()) return std::nullopt;
   const std::string failures = logged_failures();
-  return "the throwaway server exited" + (failures.empty() ? "" : ": " + failures);
+  return "the throwaway server is down and cannot recover" +
+         (failures.empty() ? "" : ": " + failures);
 }
 
 std::string Cluster::logged_failures() const {

@@ -7,6 +7,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 
 #include "programs.hpp"
 
@@ -85,6 +86,19 @@ void Home::forget_log() const {
   }
   // A server that fills the disk must still be able to say so. Not every file system can reserve.
   fallocate(log_.get(), FALLOC_FL_KEEP_SIZE, 0, reserved_log_bytes);
+}
+
+bool Home::crashed_in_recovery() const {
+  // This is asked while the clock runs, and settings can make the log large.
+  constexpr std::streamoff most_bytes = 64 << 10U;
+  std::ifstream log(folder_.file_path("log"), std::ios::ate);
+  log.seekg(std::max<std::streamoff>(log.tellg() - most_bytes, 0));
+  int crashes = 0;
+  for (std::string line; std::getline(log, line);) {
+    if (ends_with(line, "database system is ready to accept connections")) crashes = 0;
+    if (ends_with(line, "all server processes terminated; reinitializing")) ++crashes;
+  }
+  return crashes > 1;
 }
 
 std::string Home::logged_failures() const {

@@ -35,6 +35,9 @@ class Home {
   /// The first crash in the log, and what then kept the server from recovering. May be empty.
   std::string logged_failures() const;
 
+  /// Whether the log ends with a second crash, before the server was ready again after the first.
+  bool crashed_in_recovery() const;
+
   /// Throws a `RunError` that ends with the log's last lines.
   [[noreturn]] void fail(std::string_view what) const;
 

@@ -3,9 +3,17 @@
 import json
 
 import pytest
-from conftest import wait_for
+from conftest import Server, wait_for
+from installation import wrap_installation
 
 ONCE = ["--repetitions", 1, "--isolation", "read_committed"]
+
+
+@pytest.fixture(scope="module")
+def server(pg_bin):
+    """One that a crash could not damage."""
+    with Server(pg_bin, fsync="on") as started:
+        yield started.database()
 
 
 @pytest.fixture
@@ -64,14 +72,9 @@ def test_pgoptions_is_said_not_to_reach_the_throwaway_cluster(pgconc):
 
 def test_data_checksums_are_a_difference_between_targets_and_between_files(pgconc, pg_bin, scratch):
     for state, switch in (("off", "--disable"), ("on", "--enable")):
-        (scratch / state).mkdir(mode=0o755)
-        (scratch / state / "postgres").symlink_to(pg_bin / "postgres")
-        # The data folder is the last argument. pg_checksums fails if there is nothing to change.
-        (scratch / state / "initdb").write_text(
-            f'#!/bin/sh\n{pg_bin}/initdb "$@" || exit\nfor data; do :; done\n'
-            f'{pg_bin}/pg_checksums --no-sync {switch} "$data"; exit 0\n'
-        )
-        (scratch / state / "initdb").chmod(0o755)
+        # It fails if there is nothing to change.
+        change = f'{pg_bin}/pg_checksums --no-sync {switch} "$data" || true'
+        wrap_installation(scratch / state, pg_bin, change)
     load = [*ONCE, "-f", pgconc.write("s.sql", "SELECT 1"), "-c", 1]
     results = pgconc.json(*load, "--pg-bin", f"{scratch}/off,{scratch}/on")
     off, on = (target["label"] for target in results["targets"])

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 from conftest import as_ordinary_user, open_folder, wait_for
+from installation import wrap_installation
+from run_order import IN_PLAN_ORDER
 
 ENDLESS = ["--task", "select_single", "--clients", 1, "--rate", 1, "--duration", "1h"]
 SHORT = ["--task", "select_single", "--clients", 1, "--repetitions", 1]
@@ -94,19 +96,15 @@ def test_it_starts_under_a_parent_that_ignores_its_children(pgconc):
 @pytest.mark.parametrize("phase", ["--task", "--setup"])
 def test_a_full_wal_disk_is_named_at_once(pgconc, pg_bin, scratch, phase):
     # Every write to the second segment fails as on a full disk, in recovery too.
-    (scratch / "postgres").symlink_to(pg_bin / "postgres")
-    (scratch / "initdb").write_text(
-        f'#!/bin/sh\n{pg_bin}/initdb "$@" || exit\nfor data; do :; done\n'
-        'ln -s /dev/full "$data/pg_wal/000000010000000000000002"\n'
-    )
-    (scratch / "initdb").chmod(0o755)
+    full = 'ln -s /dev/full "$data/pg_wal/000000010000000000000002"'
+    programs = wrap_installation(scratch / "bin", pg_bin, full)
     filling = "SELECT pg_switch_wal();\nSELECT pg_logical_emit_message(true, '', '');"
     files = {"--task": pgconc.write("s.sql", "SELECT 1"), phase: pgconc.write("fill.sql", filling)}
-    given = [*itertools.chain(*files.items()), "-c", 1, "--pg-bin", scratch]
+    given = [*itertools.chain(*files.items()), "-c", 1, "--pg-bin", programs, *IN_PLAN_ORDER]
     start = time.monotonic()
     first, *later = pgconc.json(*given, status=1)["cells"]
     # Waiting for the server to come back would take 30 s.
     assert time.monotonic() - start < 25
-    assert first["error"].startswith("the throwaway server exited")
+    assert first["error"].startswith("the throwaway server is down and cannot recover")
     assert "No space left on device" in first["error"]
     assert [cell["status"] for cell in later] == ["pending", "pending"]

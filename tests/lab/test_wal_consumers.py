@@ -82,7 +82,8 @@ def test_a_logical_subscriber_is_no_standby(pgconc, source, pg_bin):
         subscriber.database().query(subscribe)
         # It reports a replay position, as a standby does.
         wait_for(
-            lambda: database.query("SELECT FROM pg_stat_replication WHERE replay_lsn > '0/0'"), "it"
+            lambda: database.query("SELECT 1 FROM pg_stat_replication WHERE replay_lsn > '0/0'"),
+            "it",
         )
         script = ["-f", pgconc.write("s.sql", "SELECT 1"), "-c", 1]
         (cell,) = pgconc.json("--dsn", database.dsn, *ONCE, *script)["cells"]

@@ -1,4 +1,8 @@
-"""A proxy that ends TLS, and fills its records to their 16 kB as PostgreSQL never does."""
+"""A proxy that ends TLS, and fills its records to their 16 kB as PostgreSQL never does.
+
+Recent releases of libpq, such as 15.20, read a whole record themselves. To see the stall that
+pgconc prevents, put an older one on LD_LIBRARY_PATH.
+"""
 
 import contextlib
 import select

@@ -61,8 +61,9 @@ class Cluster {
   /// Makes a checkpoint, and waits for the standbys to replay it, so that a run inherits no work.
   void settle(const Stop& stop);
 
-  /// Why the server has exited; nothing while it runs. Any thread may ask, except during a restart.
-  std::optional<std::string> cause_of_exit();
+  /// Why the server has exited, or crashes in each recovery; nothing if it may still serve. Any
+  /// thread may ask, except during a restart.
+  std::optional<std::string> lasting_failure();
 
   /// What the log says went wrong since the server was started; empty if nothing did.
   std::string logged_failures() const;

@@ -9,7 +9,7 @@ endif()
 # One program for each part, from every source file in its folder.
 function(pgconc_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "LIBRARIES")
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*_test.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
   if(NOT sources)
     return()
   endif()
@@ -39,3 +39,8 @@ pgconc_tests(bench)
 add_executable(script_fuzzer EXCLUDE_FROM_ALL script/fuzz/fuzzer.cpp)
 target_link_libraries(script_fuzzer PRIVATE pgconc_script -fsanitize=fuzzer)
 pgconc_tests(engine LIBRARIES pgconc_lab pgconc_workloads)
+# For engine/virtual_clock.cpp. The first is std::chrono::steady_clock::now.
+foreach(function _ZNSt6chrono3_V212steady_clock3nowEv syscall pthread_create epoll_ctl epoll_wait
+                 timerfd_settime eventfd_write)
+  target_link_options(engine_tests PRIVATE LINKER:--wrap=${function})
+endforeach()

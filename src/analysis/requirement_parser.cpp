@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "pgconc/analysis/requirements.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/base/units.hpp"
@@ -41,7 +43,14 @@ constexpr Count counts[] = {
     {"rolled_back", [](const Cell& cell) -> Total { return counters_of(cell).rolled_back; }},
     {"retries", [](const Cell& cell) -> Total { return counters_of(cell).retries; }},
     {"deadlocks",
-     [](const Cell& cell) -> Total { return counters_of(cell).retries_by_cause.deadlock; }},
+     [](const Cell& cell) -> Total {
+       // One that is not retried is a failure.
+       std::int64_t count = counters_of(cell).retries_by_cause.deadlock;
+       for (const results::ErrorCount& error : cell.errors) {
+         if (error.sqlstate == "40P01") count += error.count;
+       }
+       return count;
+     }},
     {"backlog", [](const Cell& cell) -> Total { return cell.summary.backlog; }},
     {"anomalies", [](const Cell& cell) { return cell.summary.anomalies; }},
 };
@@ -59,11 +68,20 @@ std::optional<double> percentile_named(std::string_view name) {
   return *percent / 100;
 }
 
-/// Empty unless `name` is that of a time.
-Measure time_named(std::string_view name) {
+/// Of the transactions that ended.
+double failed_share(const Cell& cell) {
+  const Counters all = counters_of(cell);
+  return static_cast<double>(all.failed + all.unknown) /
+         static_cast<double>(std::max<std::int64_t>(all.ended(), 1));
+}
+
+/// Empty unless `name` is that of a time. With `failures_never_end`, they take the highest ranks.
+Measure time_named(std::string_view name, bool failures_never_end) {
   if (name == "time") {
-    return [](const Cell& cell) {
-      return cell.summary.elapsed_ms ? Figure(cell.summary.elapsed_ms->mean) : std::nullopt;
+    return [failures_never_end](const Cell& cell) -> Figure {
+      if (!cell.summary.elapsed_ms) return std::nullopt;
+      const bool is_endless = failures_never_end && !cell.duration_ms && failed_share(cell) > 0;
+      return is_endless ? HUGE_VAL : cell.summary.elapsed_ms->mean;
     };
   }
   Histogram Histograms::*source = &Histograms::latency;
@@ -76,10 +94,12 @@ Measure time_named(std::string_view name) {
   }
   const std::optional<double> fraction = percentile_named(name);
   if (!fraction && name != "mean") return {};
-  return [source, fraction](const Cell& cell) -> Figure {
+  return [source, fraction, failures_never_end](const Cell& cell) -> Figure {
     const Histogram& histogram = cell.histograms.*source;
     if (histogram.empty()) return std::nullopt;
-    return to_milliseconds(fraction ? histogram.percentile(*fraction) : histogram.mean());
+    const double done = 1 - (failures_never_end ? failed_share(cell) : 0);
+    if (done == 0 || fraction.value_or(1) > done) return HUGE_VAL;
+    return to_milliseconds(fraction ? histogram.percentile(*fraction / done) : histogram.mean());
   };
 }
 
@@ -91,6 +111,7 @@ double parse_amount(std::string_view text, std::string_view expected) {
 
 void bound_count(Requirement& requirement, const Count& count, std::string_view limit) {
   const bool as_share = ends_with(limit, "%");
+  requirement.bounds_failures = count.name == "failed";
   requirement.unit = as_share ? "%" : "";
   requirement.limit = parse_amount(trim(limit.substr(0, limit.size() - requirement.unit.size())),
                                    "a count or a percentage");
@@ -115,10 +136,11 @@ void bound_figure(Requirement& requirement, const std::string& name, std::string
     };
     return;
   }
-  if (Measure time = time_named(name)) {
+  if (Measure time = time_named(name, false)) {
     requirement.limit = to_milliseconds(parse_duration(limit));
     requirement.unit = "ms";
     requirement.measure = std::move(time);
+    requirement.measure_with_failures = time_named(name, true);
     return;
   }
   Strings names = {"tps",  "time", "p50",         "p99",          "p99.9",

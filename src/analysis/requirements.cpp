@@ -21,11 +21,18 @@ results::Compliance compliance_of(const Cell& cell, const std::vector<Requiremen
   results::Compliance compliance;
   compliance.remark = disqualification(cell);
   compliance.ok = compliance.remark.empty();
+  const bool allows_failures =
+      std::any_of(requirements.begin(), requirements.end(),
+                  [](const Requirement& requirement) { return requirement.bounds_failures; });
   for (const Requirement& requirement : requirements) {
     const std::optional<double> measured = requirement.measure(cell);
     const bool ok = measured && requirement.holds(*measured, requirement.limit);
     compliance.marks.push_back({requirement.text, ok, measured, requirement.unit});
-    compliance.ok = compliance.ok && ok;
+    if (ok && compliance.remark.empty() && !allows_failures && requirement.measure_with_failures &&
+        !requirement.holds(requirement.measure_with_failures(cell).value(), requirement.limit)) {
+      compliance.remark = "failed too often for " + requirement.text;
+    }
+    compliance.ok = compliance.ok && ok && compliance.remark.empty();
   }
   return compliance;
 }

@@ -12,6 +12,7 @@
 #include "pgconc/engine/engine.hpp"
 #include "pgconc/observe/standby_watch.hpp"
 #include "pgconc/workloads/order_entry.hpp"
+#include "pgconc/workloads/warnings.hpp"
 #include "ranks/joint_run.hpp"
 #include "setting_differences.hpp"
 #include "surroundings.hpp"
@@ -48,6 +49,7 @@ struct Terms {
   Configurator::Applied applied;
   workloads::Aftermath aftermath;
   std::uint64_t seed = 0;
+  bool is_first_run = false;  ///< of its cell
 };
 
 /// Cells get the same inputs in the same round, but not on tables that outlive a run: there the
@@ -70,6 +72,27 @@ void add_cells_settings(Terms& terms, const std::string& schema) {
   }
 }
 
+/// RESET returns to the values that came with the connection, so all of the cell's do. A pooler
+/// takes none, and the engine sees to them there.
+db::Target with_settings(const db::Target& plain, const Terms& terms,
+                         const results::Settings& settings) {
+  db::Target target = terms.applied.with_options(plain);
+  if (target.pooling() != link::Pooling::none) return target;
+  for (const auto& [name, value] : settings) target.add_option(name, value);
+  return target;
+}
+
+/// The tables must be there for it, and the load must not have begun.
+void warn_of_types(const Context& context, const plan::Cell& cell, const Terms& terms) {
+  if (cell.load.protocol == plan::Protocol::simple) return;
+  for (const std::string& warning : workloads::warnings_of_types(
+           context.venue.ground->keeper.session(), context.job.tasks[cell.task],
+           terms.aftermath.variables, terms.aftermath.settings)) {
+    context.listener.warn(warning);
+    add_once(context.notes, warning);
+  }
+}
+
 /// Fresh connections for each run carry no caches or settings over from another cell.
 engine::RunResult run_trial(const Context& context, const plan::Cell& cell, const Terms& terms,
                             observe::StandbyWatch* standbys, Aftercare& aftercare) {
@@ -79,15 +102,14 @@ engine::RunResult run_trial(const Context& context, const plan::Cell& cell, cons
                             context.stop);
   results::Settings settings = terms.applied.session;
   settings.insert(terms.aftermath.settings.begin(), terms.aftermath.settings.end());
-  const db::Target target = terms.applied.with_options(surroundings.target());
   const std::string application = name_for_sampling(context, settings);
+  settings["default_transaction_isolation"] = plan::isolation_words(terms.aftermath.isolation);
+  const db::Target target = with_settings(surroundings.target(), terms, settings);
   // The relay delays only the connections that are open when the run starts.
-  engine::Endpoint endpoint{target.keywords(),
-                            {settings.begin(), settings.end()},
-                            target.pooling(),
-                            surroundings.round_trip() == Duration::zero()};
-  endpoint.settings.emplace_back("default_transaction_isolation",
-                                 plan::isolation_words(terms.aftermath.isolation));
+  const engine::Endpoint endpoint{target.keywords(),
+                                  {settings.begin(), settings.end()},
+                                  target.pooling(),
+                                  surroundings.round_trip() == Duration::zero()};
   const workloads::Task& task = context.job.tasks[cell.task];
   engine::RunOptions options;
   options.seed = ~seed;
@@ -100,7 +122,7 @@ engine::RunResult run_trial(const Context& context, const plan::Cell& cell, cons
     ranks::Order order{task.source, terms.aftermath.variables, cell.load,
                        endpoint,    surroundings.round_trip(), seed};
     order.endpoint.keywords =
-        terms.applied.with_options(context.venue.site.load_target()).keywords();
+        with_settings(context.venue.site.load_target(), terms, settings).keywords();
     joint.emplace(ranks->crew(), std::move(order), options, context.stop);
   }
   const plan::Load& load = joint ? joint->own_share() : cell.load;
@@ -126,9 +148,17 @@ engine::RunResult run_trial(const Context& context, const plan::Cell& cell, cons
   if (standbys != nullptr) standbys->halt();
   surroundings.finish(result.measurement);
   if (joint) joint->finish(result);
+  if (const Strings changed =
+          trial && !task.source.built_in ? trial->changed_settings() : Strings();
+      !changed.empty()) {
+    result.measurement.notes.push_back(
+        fmt::format("The script, or a function that it calls, changed the cell's settings: a "
+                    "connection ended the run with {}.",
+                    join(changed, ", ")));
+  }
   trial.reset();
   context.stop.throw_if_requested();
-  aftercare.after_run(result, surroundings.behind_relay({ground.failovers.server()}));
+  aftercare.after_run(result, surroundings.behind_relay(result.servers));
   result.measurement.run.server = context.venue.servers.name(aftercare.servers());
   if (!aftercare.counters_hold()) return result;
   const bool exited = target.pooling() == link::Pooling::none &&
@@ -143,6 +173,7 @@ results::Measurement set_up_run_and_check(const Context& context, const plan::Ce
   Ground& ground = *context.venue.ground;
   ground.tables.prepare(task, terms.aftermath.variables, terms.seed,
                         cell.conditions.is_on(plan::unlogged_axis));
+  if (terms.is_first_run) warn_of_types(context, cell, terms);
   context.venue.configurator.settle();
   Aftercare aftercare(ground.keeper.session(), ground.failovers, context.notes);
   results::Measurement measurement =
@@ -194,13 +225,14 @@ Measured measure(const Context& context, const plan::Cell& cell, const results::
                {},
                so_far.isolation,
                ground.tables.settings_for(context.job.tasks[cell.task])},
-              seed_for(context.job, cell, so_far.runs.size())};
+              seed_for(context.job, cell, so_far.runs.size()),
+              so_far.runs.empty()};
   add_cells_settings(terms, context.job.options.schema);
   const bool has_standbys =
       !ground.failovers.standbys().empty() || cell.conditions.integer(plan::replicas_axis) > 0;
   Measured measured{{}, terms.applied.in_effect};
   watch_cluster(site, context.stop, context.notes, [&](const Stop& stop) {
-    const Context watched{context.job, context.venue, stop, context.notes};
+    const Context watched{context.job, context.venue, stop, context.listener, context.notes};
     measured.measurement = has_standbys ? beside_standbys(watched, cell, terms)
                                         : set_up_run_and_check(watched, cell, terms, nullptr);
   });

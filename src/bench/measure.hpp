@@ -9,6 +9,7 @@ struct Context {
   const Job& job;
   Venue& venue;
   const Stop& stop;
+  Listener& listener;
   Strings& notes;
 };
 

@@ -1,6 +1,5 @@
-#include <fmt/core.h>
-
 #include "pgconc/bench/bench.hpp"
+#include "pgconc/workloads/warnings.hpp"
 
 namespace pgconc::bench {
 namespace {
@@ -22,22 +21,16 @@ results::Task outline_task(const workloads::Task& task) {
   return described;
 }
 
-/// The cell's level is only the default, though it heads the table.
-void note_own_levels(const workloads::Task& task, Strings& notes) {
-  constexpr std::string_view setting[] = {"begin", "start", "set"};
-  for (const script::Script& script : task.scripts) {
-    for (const script::Command& command : script.commands) {
-      if (!contains(setting, command.sql.keyword)) continue;
-      const std::string sql = one_line(to_lower(command.sql.with_placeholders()));
-      const bool names_level = sql.find("isolation level") != std::string::npos ||
-                               sql.find("transaction_isolation") != std::string::npos;
-      if (!names_level) continue;
-      add_once(notes, fmt::format("{} names an isolation level of its own. Its transactions run at "
-                                  "that level, whichever the report gives for the cell.",
-                                  script.where(command.location)));
-      break;
+/// Those of -D, whether or not a task reads them.
+std::set<std::string> defined_variables(const plan::Plan& plan) {
+  std::set<std::string> names;
+  for (const plan::Cell& cell : plan.cells) {
+    for (const auto& entry : cell.conditions.values()) {
+      if (const std::optional<std::string> name = plan::variable_of(entry.first))
+        names.insert(*name);
     }
   }
+  return names;
 }
 
 results::Cell outline_cell(const plan::Cell& planned, const workloads::Task& task) {
@@ -104,10 +97,13 @@ results::Results outline(const Job& job) {
   results.environment.seed = job.options.seed;
   results.environment.repetitions = job.options.repetitions;
   results.axes = job.plan.axes;
+  const std::set<std::string> defined = defined_variables(job.plan);
   std::set<std::string> described;
   for (const workloads::Task& task : job.tasks) {
     if (described.insert(task.source.name).second) results.tasks.push_back(outline_task(task));
-    note_own_levels(task, results.notes);
+    for (const std::string& warning : workloads::warnings_of_text(task, defined)) {
+      add_once(results.notes, warning);
+    }
   }
   for (const plan::Cell& cell : job.plan.cells) {
     results.cells.push_back(outline_cell(cell, job.tasks[cell.task]));

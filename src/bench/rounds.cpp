@@ -78,7 +78,7 @@ bool Rounds::run_once(std::size_t index, std::int64_t goal) {
   results::Cell& cell = results_.cells[index];
   listener_.run_begins(results_, index);
   try {
-    const Context context{job_, venue_of(cell.conditions), stop_, results_.notes};
+    const Context context{job_, venue_of(cell.conditions), stop_, listener_, results_.notes};
     Measured measured = measure(context, job_.plan.cells[index], cell);
     measured.measurement.run.round = round_;
     for (const auto& [name, value] : measured.settings) cell.settings[name] = value;

@@ -8,6 +8,7 @@
 
 #include "control.hpp"
 #include "local_settings.hpp"
+#include "pgconc/link/input.hpp"
 #include "tally.hpp"
 
 namespace pgconc::engine {
@@ -121,7 +122,7 @@ bool Connection::run_own(const std::string& sql, Reply& reply) {
 
 bool Connection::is_alive() {
   for (pollfd watch{socket(), POLLIN, 0}; poll(&watch, 1, 0) > 0;) {
-    if (PQconsumeInput(native()) == 1) continue;
+    if (link::consume_input(native())) continue;
     broken(false, {});
     return false;
   }
@@ -148,7 +149,7 @@ bool Connection::await_input(bool also_writable) {
   line_.begin_wait();
   run_.waiter->await_socket(also_writable);
   line_.end_wait();
-  return PQconsumeInput(native()) == 1;
+  return link::consume_input(native());
 }
 
 bool Connection::flush() {

@@ -58,9 +58,13 @@ void PreparedTransactions::roll_back_abandoned(Connection& connection) {
   roll_back(false, [&](const std::string& name) { return connection.roll_back_prepared(name); });
 }
 
-void PreparedTransactions::roll_back_rest(Connection* connection) {
-  if (connection == nullptr) return;
-  roll_back(true, [&](const std::string& name) { return connection->clear_prepared(name); });
+void PreparedTransactions::roll_back_rest(Connection& connection) {
+  roll_back(true, [&](const std::string& name) { return connection.clear_prepared(name); });
+}
+
+bool PreparedTransactions::has_entries() const {
+  const std::lock_guard lock(mutex_);
+  return !entries_.empty();
 }
 
 std::string PreparedTransactions::rolled_back() const {

@@ -28,8 +28,9 @@ class PreparedTransactions {
 
   /// Those whose clients failed; on the clock, by the holder of `connection`.
   void roll_back_abandoned(Connection& connection);
-  /// All that are left; off the clock. With no connection, none.
-  void roll_back_rest(Connection* connection);
+  /// All that are left; off the clock.
+  void roll_back_rest(Connection& connection);
+  bool has_entries() const;
 
   /// Sentences on those that were rolled back, and on those that may be left; empty for none.
   std::string rolled_back() const;

@@ -9,15 +9,18 @@ namespace {
 
 using script::Role;
 
-/// The line of the outermost PL/pgSQL body in which an error came. A context in another language,
-/// or none, gives the latest line there can be.
-int failing_line(std::string_view context) {
-  constexpr std::string_view label = " line ";
-  const std::string_view outermost = trim(context).substr(trim(context).rfind('\n') + 1);
-  const std::size_t at = outermost.rfind(label);
+/// The line of the body of `call` in which an error came. A context in another language, or that
+/// of a trigger at the last commit, gives the latest line there can be.
+int failing_line(const script::Statement& call, std::string_view context) {
+  const Strings words = split(split(trim(context), '\n').back(), ' ');
+  const auto label = std::find(words.rbegin(), words.rend(), "line");
   std::optional<std::int64_t> line;
-  if (starts_with(outermost, "PL/pgSQL function ") && at != std::string_view::npos)
-    line = to_integer(split(outermost.substr(at + label.size()), ' ').front());
+  if (words.size() > 2 && words[0] == "PL/pgSQL" && label != words.rend() &&
+      label != words.rbegin()) {
+    const std::string name = split(replace_all(split(words[2], '(').front(), "\"", ""), '.').back();
+    if (name == (call.starts_with({"do"}) ? "inline_code_block" : script::procedure_of(call)))
+      line = to_integer(*std::prev(label));
+  }
   return static_cast<int>(line.value_or(script::Commits::never - 1));
 }
 
@@ -64,7 +67,8 @@ void TransactionTracker::succeed(std::string_view tag, bool has_rows,
 
 void TransactionTracker::fail(const script::Statement& statement, const script::Commits& commits,
                               std::string_view context) {
-  if (commits.ever && failing_line(context) >= commits.from_line) commit_inside(statement);
+  if (commits.ever && failing_line(statement, context) >= commits.from_line)
+    commit_inside(statement);
   is_fresh_ = has_written_ = false;
   if (!in_block_ || script::ends_block(statement.role)) end(false);
 }

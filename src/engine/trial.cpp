@@ -53,13 +53,19 @@ void wind_down(Control& control, Scheduler& scheduler, const std::vector<link::L
   }
 }
 
-void clear_prepared(PreparedTransactions& prepared,
-                    const std::vector<std::unique_ptr<Connection>>& connections,
-                    RunResult& result) {
-  const auto usable = std::find_if(connections.begin(), connections.end(), [](const auto& each) {
-    return each->is_open() && !each->in_transaction();
-  });
-  prepared.roll_back_rest(usable == connections.end() ? nullptr : usable->get());
+/// On a new connection, since the run's own may all be lost.
+void clear_prepared(PreparedTransactions& prepared, const Endpoint& endpoint, RunResult& result) {
+  if (prepared.has_entries()) {
+    const std::vector<Statement> none;
+    Connection connection(endpoint, none, plan::Protocol::simple);
+    try {
+      const link::Watchdog watchdog(endpoint.keywords, {&connection.line()});
+      connection.open(link::final_stop(), result.lost);
+      prepared.roll_back_rest(connection);
+    } catch (const std::runtime_error&) {
+      // They are named below.
+    }
+  }
   for (const std::string& note : {prepared.rolled_back(), prepared.left()}) {
     if (!note.empty()) result.measurement.notes.push_back(note);
   }
@@ -182,14 +188,14 @@ RunResult Trial::run(const RunOptions& options) {
   mender.halt();
 
   driver.count_untaken_arrivals(tallies.add());
-  RunResult result{tallies.merge(), control.failure(), mender.lost()};
+  RunResult result{tallies.merge(), control.failure(), mender.lost(), link::servers_of(lines_)};
   // A script's closing sleep is part of a run by count, though no worker sits through it.
   if (!load_.limits.duration) control.sleep_until(tallies.last_ending());
   result.measurement.conclude(load_.limits.duration.value_or(tallies.last_ending() - window.start));
   results::Run& run = result.measurement.run;
   run.client_cpu_us = to_milliseconds(cpu) * 1000;
   run.outages = mender.outages();
-  clear_prepared(prepared, connections_, result);
+  clear_prepared(prepared, endpoint_, result);
   name_parts(result.measurement, workload_);
   workload_.add_figures(run);
   return result;

@@ -84,20 +84,29 @@ Chart time_chart(const Matrix& matrix, const Cell& cell, std::string_view measur
   chart.title = fmt::format("{}: {}", describe_shared({&cell}, matrix.axes), measure);
   if (cell.runs.size() > most_series) chart.title += fmt::format(", first {} runs", most_series);
   chart.y_title = measure;
-  const std::vector<results::SeriesPoint>& intervals = cell.runs.front().series;
+  // Runs by count differ in length, and so perhaps in the length of their intervals.
+  const std::size_t shown = std::min(cell.runs.size(), most_series);
+  const std::vector<results::SeriesPoint>& intervals =
+      std::max_element(cell.runs.data(), cell.runs.data() + shown,
+                       [](const auto& a, const auto& b) { return a.elapsed_ms < b.elapsed_ms; })
+          ->series;
   const bool is_long = intervals.back().start_ms > 600'000;
   chart.x_title = is_long ? "minutes" : "seconds";
   for (const results::SeriesPoint& interval : intervals) {
     chart.x.push_back((interval.start_ms + interval.length_ms) / (is_long ? 60'000 : 1000));
     chart.labels.push_back(fmt::format("{:.5g}", chart.x.back()));
   }
-  for (std::size_t run = 0; run < std::min(cell.runs.size(), most_series); ++run) {
+  for (std::size_t run = 0; run < shown; ++run) {
     Series& series = chart.series.emplace_back(Series{fmt::format("run {}", run + 1)});
-    for (const results::SeriesPoint& interval : cell.runs[run].series) {
-      const std::optional<double> value = std::invoke(read, interval);
+    const std::vector<results::SeriesPoint>& own = cell.runs[run].series;
+    for (const results::SeriesPoint& interval : intervals) {
+      const auto covering = std::find_if(own.begin(), own.end(), [&](const auto& point) {
+        return point.start_ms + point.length_ms > interval.start_ms;
+      });
+      const std::optional<double> value =
+          covering == own.end() ? std::optional<double>() : std::invoke(read, *covering);
       series.points.push_back(value ? std::optional(Point{*value}) : std::nullopt);
     }
-    series.points.resize(intervals.size());
     mark_outages(chart, cell.runs[run], is_long ? 60'000 : 1000);
   }
   return chart;
@@ -143,7 +152,12 @@ std::vector<Chart> percentile_charts(const Matrix& matrix) {
 std::vector<Chart> time_charts(const Matrix& matrix) {
   std::vector<Chart> charts;
   for (const Cell* cell : matrix.cells) {
-    if (cell->runs.empty() || cell->runs.front().series.size() < 2) continue;
+    // A burst is over before it has a course to show.
+    const std::size_t fewest_points = cell->duration_ms ? 2 : 20;
+    const auto is_short = [&](const results::Run& run) {
+      return run.series.size() < fewest_points;
+    };
+    if (cell->runs.empty() || std::any_of(cell->runs.begin(), cell->runs.end(), is_short)) continue;
     Chart throughput = time_chart(matrix, *cell, "tps", &results::SeriesPoint::tps);
     std::optional<Chart> waits = waits_of_one_run(matrix, *cell, throughput.x_title == "minutes");
     throughput.starts_row = waits.has_value();

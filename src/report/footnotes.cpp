@@ -5,6 +5,7 @@
 #include <set>
 
 #include "facts.hpp"
+#include "incidents.hpp"
 #include "labels.hpp"
 #include "measures.hpp"
 #include "pgconc/analysis/findings.hpp"
@@ -161,6 +162,7 @@ void Footnotes::add_cell_notes() {
     if (const std::string text = describe_servers(matrix_.results, *cell); !text.empty())
       remarks.add(text, cell);
     for (const std::string& note : cell->notes) remarks.add(note, cell);
+    for (const std::string& sentence : describe_incidents(*cell)) remarks.add(sentence, cell);
   }
   for (const auto& [text, cells] : remarks) {
     add(cells, fmt::format("{}: {}", subject_of(matrix_, cells), text), Tone::plain);

@@ -41,9 +41,10 @@ std::vector<Note> legend(const Matrix& matrix) {
   say_if([](const Cell& cell) { return cell.summary.cancelled > 0; },
          "Cancelled transactions were still running after the end and its grace period.");
   say_if([](const Cell& cell) { return cell.summary.unknown > 0; },
-         "Unknown commits are those whose answer was lost.");
+         "Unknown transactions may or may not have committed.");
   say_if([](const Cell& cell) { return cell.summary.backlog > 0; },
-         "The backlog is arrivals that were due and never started; latency leaves them out.");
+         "The backlog is arrivals that were due and never started. Their wait counts in the "
+         "latency, which is therefore a lower bound.");
   if (!matrix.sweep.empty() || matrix.levels.size() > 1) {
     say_if(std::not_fn(&Cell::checks_pass), "! marks a failed check.");
     say_if([](const Cell& cell) { return !cell.runs.empty() && cell.status != Status::ok; },

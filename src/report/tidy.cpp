@@ -85,6 +85,17 @@ void add_counters(TidyTable& table, const Outcome& outcome, bool ran) {
   add("anomalies", outcome.anomalies);
 }
 
+/// At the end of a row, so that the columns before them keep their places.
+void add_incidents(TidyTable& table, const results::Incidents& incidents, bool ran) {
+  const auto add = [&](std::string_view name, std::optional<std::int64_t> count) {
+    table.count(name, ran ? count : std::nullopt);
+  };
+  add("waiting", incidents.waiting);
+  add("never_ran", incidents.never_ran);
+  add("partly_committed", incidents.partly_committed);
+  add("unreplicated", incidents.unreplicated);
+}
+
 std::string error_counts(const Cell& cell) {
   Strings counts;
   for (const auto& error : cell.errors) {
@@ -134,6 +145,7 @@ Table tidy_cells(const Matrix& matrix) {
       add_order_entry(table, matrix.results, *cell);
     }
     add_assessment(table, matrix.results, *cell);
+    add_incidents(table, summary, !cell->runs.empty());
   }
   return table.finish();
 }
@@ -156,6 +168,7 @@ Table tidy_runs(const Matrix& matrix) {
       table.number("rtt_ms", run.rtt_ms);
       table.number("flush_ms", run.flush_ms);
       if (any_orders) table.number("nopm", figure_of(run.new_orders, &results::NewOrders::nopm));
+      add_incidents(table, run, true);
     }
   }
   return table.finish();

@@ -41,7 +41,6 @@ void Histogram::merge_lower_bounds(const Histogram& bounds) {
   const Histogram known = *this;
   merge(bounds);
   // Up to each bucket, no larger a share of all values may lie than of the known ones.
-  const auto scale = static_cast<long double>(count_) / known.count_;
   std::int64_t all = 0;
   std::int64_t of_known = 0;
   std::int64_t placed = 0;
@@ -51,15 +50,16 @@ void Histogram::merge_lower_bounds(const Histogram& bounds) {
     all += counts_[i];
     if (index - known.first_ < known.counts_.size())
       of_known += known.counts_[index - known.first_];
-    const std::int64_t allowed =
-        of_known == known.count_ ? all : std::min(all, static_cast<std::int64_t>(of_known * scale));
+    const long double share = static_cast<long double>(of_known) * count_ / known.count_;
+    const std::int64_t allowed = share < all ? static_cast<std::int64_t>(share) : all;
     raised += static_cast<double>(allowed - placed - counts_[i]) *
               static_cast<double>(std::clamp<std::int64_t>(lowest_in(index), min_, max_));
     counts_[i] = allowed - std::exchange(placed, allowed);
   }
   min_ = known.min_;
-  sum_ = std::clamp(std::max(sum_ + raised, known.sum_ * static_cast<double>(scale)), 0.0,
-                    static_cast<double>(max_) * static_cast<double>(count_));
+  const auto count = static_cast<double>(count_);
+  sum_ = std::min(std::max(sum_ + raised, known.sum_ / static_cast<double>(known.count_) * count),
+                  static_cast<double>(max_) * count);
 }
 
 void Histogram::clear() {

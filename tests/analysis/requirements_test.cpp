@@ -74,12 +74,35 @@ TEST(Requirements, EachFigureIsTheOneItNames) {
 
 TEST(Requirements, TheSignDecidesAtTheLimit) {
   const Cell each = measured_cell();
-  for (const char* text : {"max<=1s", "max≤1000ms", "failed<=0.4%", "tps>=495", "failed=4"}) {
+  for (const char* text :
+       {"max<=1s,failed<5", "max≤1000ms,failed<5", "failed<=0.4%", "tps>=495", "failed=4"}) {
     EXPECT_TRUE(passes(each, text)) << text;
   }
-  for (const char* text : {"max<1s", "failed<0.4%", "tps>495", "failed==0", "tps>1,max<1s"}) {
+  for (const char* text :
+       {"max<1s,failed<5", "failed<0.4%", "tps>495", "failed==0", "tps>1,max<1s"}) {
     EXPECT_FALSE(passes(each, text)) << text;
   }
+}
+
+TEST(Requirements, AFailureCountsAsTooSlowUnlessALimitAllowsIt) {
+  // Four in a thousand failed, which moves the rank of p99 from 990 to 994.
+  const Cell each = measured_cell();
+  for (const char* text : {"p99<1s", "p50<510ms", "min<2ms"})
+    EXPECT_TRUE(passes(each, text)) << text;
+  for (const std::string text : {"p99.9<1h", "max<1h", "mean<1h", "time<1h", "service_max<1h"}) {
+    EXPECT_FALSE(passes(each, text)) << text;
+    EXPECT_TRUE(passes(each, text + ",failed<1%")) << text;
+  }
+  Cell gives_up = each;
+  gives_up.runs[0].failed = 660;
+  EXPECT_FALSE(passes(gives_up, "p50<800ms"));
+  EXPECT_TRUE(passes(gives_up, "p50<850ms"));
+}
+
+TEST(Requirements, ADeadlockThatIsNotRetriedIsOneToo) {
+  Cell each = measured_cell();
+  each.errors = {{"40P01", 2, "deadlock detected"}};
+  EXPECT_TRUE(passes(each, "deadlocks=5"));
 }
 
 TEST(Requirements, MistakesNameTheirCause) {

@@ -89,13 +89,15 @@ def test_ranks_share_a_rate_and_each_is_as_far_away_as_asked(mpirun, database, o
     assert cell["summary"]["service_ms"]["min"] >= 20 and run["rtt_ms"] >= 20
 
 
-def test_ranks_draw_arrivals_of_their_own(mpirun, pgconc, once):
+def test_ranks_share_the_arrivals_that_one_process_would_get(mpirun, pgconc, once):
     script = pgconc.write("empty.sql", "SELECT;")
     load = ["-c", 3, "--rate", 3000, "-T", "500ms", "--seed", 1]
-    (run,) = mpirun.json(*once, "-f", script, *load)["cells"][0]["runs"]
-    # Three copies of one stream would give a multiple of three; with this seed these do not.
-    arrivals = run["committed"] + run["drain"]["committed"] + run["drain"]["failed"]
-    assert (arrivals + run["backlog"]) % 3 != 0
+    arrivals = []
+    for program in (mpirun, pgconc):
+        (run,) = program.json(*once, "-f", script, *load)["cells"][0]["runs"]
+        drain = run["drain"]
+        arrivals.append(run["committed"] + drain["committed"] + drain["failed"] + run["backlog"])
+    assert arrivals[0] == arrivals[1] > 1000
 
 
 def test_ranks_beyond_the_connections_sit_out_on_a_throwaway_cluster(mpirun):

@@ -2,67 +2,22 @@
 
 import contextlib
 import json
-import os
-import shutil
 import signal
-import socket
-import subprocess
-import tempfile
-from pathlib import Path
 
 import psycopg2
 import pytest
-from conftest import as_ordinary_user, wait_for
+from conftest import wait_for
+from pgbouncer import POOL, carries_prepared_statements, pool_before
 
 ONCE = ["--repetitions", 1]
 LEVELS = ["read committed", "repeatable read", "serializable"]
-POOL = 6
-PROGRAM = os.environ.get("PGBOUNCER") or shutil.which("pgbouncer") or "/usr/sbin/pgbouncer"
-
-
-def carries_prepared_statements():
-    version = subprocess.check_output([PROGRAM, "--version"], text=True).split()[1]
-    return [int(part) for part in version.split(".")[:2]] >= [1, 21]
-
-
-def is_listening(path):
-    """A socket's file is there a moment before it takes connections."""
-    with socket.socket(socket.AF_UNIX) as client:
-        return client.connect_ex(str(path)) == 0
 
 
 @pytest.fixture
-def pooler(server, database, own_folder):
+def pooler(database):
     """Starts PgBouncer in front of `database`, and returns the DSN of a pool."""
-    started = []
-
-    def start(mode, size=POOL, **settings):
-        # With no reset between clients, whatever pgconc leaves behind stays to be found.
-        settings = {"server_reset_query": "", "auth_type": "any", "listen_port": 6432} | settings
-        if carries_prepared_statements():
-            settings.setdefault("max_prepared_statements", 100)
-        place = f"host={server.host} dbname={database.name} user=postgres"
-        (own_folder / "ini").write_text(
-            f"[databases]\npool = {place} pool_mode={mode} pool_size={size}\n[pgbouncer]\n"
-            f"unix_socket_dir = {own_folder}\n"
-            + "".join(f"{name} = {value}\n" for name, value in settings.items())
-        )
-        quiet = {"stderr": subprocess.DEVNULL, "cwd": own_folder}
-        started.append(subprocess.Popen([PROGRAM, "ini"], **quiet, **as_ordinary_user()))
-        wait_for(lambda: is_listening(own_folder / ".s.PGSQL.6432"), "PgBouncer to start")
-        return f"host={own_folder} port=6432 user=postgres dbname=pool"
-
-    yield start
-    for process in started:
-        process.kill()
-        process.wait()
-
-
-@pytest.fixture
-def own_folder():
-    with tempfile.TemporaryDirectory(prefix="pooler-") as folder:
-        os.chmod(folder, 0o777)
-        yield Path(folder)
+    with contextlib.ExitStack() as stack:
+        yield lambda *how, **settings: stack.enter_context(pool_before(database, *how, **settings))
 
 
 def leftovers(dsn, size=POOL):

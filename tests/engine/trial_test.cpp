@@ -8,20 +8,14 @@
 #include <thread>
 
 #include "pgconc/engine/engine.hpp"
-#include "pgconc/lab/cluster.hpp"
 #include "pgconc/workloads/task.hpp"
+#include "server.hpp"
 
 namespace pgconc::engine {
 namespace {
 
 using namespace std::chrono_literals;
 using testing::HasSubstr;
-
-const db::Target& server() {
-  static const Stop never;
-  static const lab::Cluster cluster({}, never);
-  return cluster.target();
-}
 
 /// Sequences outlive a rollback, so `conflict_unless` can fail on chosen calls.
 constexpr const char* tables = R"(
@@ -158,6 +152,95 @@ TEST_P(Runs, DoesNotRepeatAScriptsEarlierCommit) {
       run("INSERT INTO log VALUES (1); SELECT conflict_unless(nextval('calls') > 3);");
   EXPECT_EQ(counted.retries, 3);
   EXPECT_EQ(number("SELECT count(*) FROM log"), 1);
+}
+
+TEST_P(Runs, OpensAChainedBlockAnewOnWhicheverConnectionTheRetryGets) {
+  load.backoff = {1ms, 2ms};
+  shape(6, 2, 3);
+  const results::Run counted = run(R"(\set n 0
+      BEGIN ISOLATION LEVEL REPEATABLE READ; INSERT INTO log VALUES (1000); COMMIT AND CHAIN;
+      \set n :n + 1
+      INSERT INTO log SELECT :n WHERE current_setting('transaction_isolation') = 'repeatable read';
+      \set n :n + 1
+      SELECT conflict_unless(nextval('calls') % 3 = 0); COMMIT;)");
+  EXPECT_EQ(counted.committed, 18);
+  EXPECT_EQ(counted.retries, 36);
+  EXPECT_EQ(number("SELECT sum(value) FROM log"), 18'018);
+}
+
+TEST_P(Runs, RetriesADoBlockOnlyIfItCannotHaveCommitted) {
+  const std::string insert = "INSERT INTO log VALUES (1);";
+  const std::string conflict = "PERFORM conflict_unless(nextval('calls') % 2 = 0);";
+  EXPECT_EQ(run("DO $$ BEGIN " + insert + conflict + "END $$").retries, 1);
+  EXPECT_EQ(run("DO $$ BEGIN " + insert + conflict + "COMMIT; END $$").retries, 1);
+  const results::Measurement torn =
+      measure("DO $$ BEGIN " + insert + "COMMIT;" + conflict + "END $$");
+  EXPECT_EQ(torn.run.partly_committed, 1);
+  EXPECT_THAT(torn.errors.at(0).message, HasSubstr("not retried"));
+  EXPECT_EQ(number("SELECT count(*) FROM log"), 3);
+}
+
+TEST_P(Runs, FollowsACommitThatAVariablePastesIn) {
+  load.protocol = plan::Protocol::simple;
+  const results::Run counted = run(R"(SELECT 'COMMIT AND CHAIN' AS ending \gset
+      BEGIN; INSERT INTO log VALUES (1); :ending;
+      SELECT conflict_unless(nextval('calls') > 2); COMMIT;)");
+  EXPECT_EQ(counted.retries, 2);
+  EXPECT_EQ(number("SELECT count(*) FROM log"), 1);
+}
+
+TEST_P(Runs, CountsAPassByHowItsLastTransactionEnds) {
+  const std::string undone = "BEGIN; INSERT INTO log VALUES (1); ROLLBACK;";
+  EXPECT_EQ(run(undone + "INSERT INTO log VALUES (1);").committed, 1);
+  EXPECT_EQ(run("INSERT INTO log VALUES (1); ROLLBACK;").committed, 1);
+  EXPECT_EQ(run(undone + "RESET work_mem;").rolled_back, 1);
+  EXPECT_EQ(run("SELECT 1;" + undone).partly_committed, 0);
+  EXPECT_EQ(run("INSERT INTO log VALUES (1);" + undone).partly_committed, 1);
+  EXPECT_EQ(number("SELECT count(*) FROM log"), 3);
+}
+
+TEST_P(Runs, CountsACommitThatTheServerDoubtsAsUnknown) {
+  at_commit("PERFORM nextval('calls'); RAISE statement_completion_unknown");
+  shape(1, 1, 2);
+  const results::Measurement measured = measure("BEGIN; INSERT INTO log VALUES (1); COMMIT;");
+  EXPECT_EQ(measured.run.unknown, 2);
+  EXPECT_THAT(measured.run.outages, testing::IsEmpty());
+  EXPECT_THAT(measured.notes, testing::ElementsAre(HasSubstr("40003")));
+  EXPECT_EQ(number("SELECT last_value FROM calls"), 2);
+}
+
+TEST_P(Runs, StoresOnlyTheLastResultWithGsetAndEachWithAset) {
+  load.protocol = plan::Protocol::simple;
+  const std::string joined = "\\set x 1\nSELECT 5 AS x \\; SELECT 2 AS y ";
+  run(joined + "\\gset\nINSERT INTO log VALUES (:x * 10 + :y)");
+  run(joined + "\\aset\nINSERT INTO log VALUES (:x * 10 + :y)");
+  EXPECT_EQ(admin.query("SELECT array_agg(value ORDER BY value) FROM log").text(), "{12,52}");
+}
+
+TEST_P(Runs, SendsALoneSemicolon) {
+  reconnects = false;
+  before_run = [&](const Trial& trial) {
+    const int pid = trial.backend_pids().at(0);
+    admin.query(fmt::format("SELECT pg_terminate_backend({})", pid));
+    await([&] { return kill(pid, 0) != 0; });
+  };
+  for (const auto protocol :
+       {plan::Protocol::prepared, plan::Protocol::extended, plan::Protocol::simple}) {
+    load.protocol = protocol;
+    EXPECT_THAT(attempt("\\set x 1\n;").failure.value_or(""), HasSubstr("connection was lost"));
+  }
+  before_run = {};
+  EXPECT_EQ(run("\\set x 1\n;").committed, 1);
+}
+
+TEST_P(Runs, TimesEachStatementOfAPipelineAlone) {
+  load.style = plan::Style::pipeline;
+  options.per_statement = true;
+  // The quickest of several, since a busy machine may read two answers at once.
+  shape(1, 1, 5);
+  const results::Measurement measured = measure("BEGIN; SELECT pg_sleep(0.1); COMMIT;");
+  EXPECT_LT(measured.statements.at(0).latency.min(), 50ms);
+  EXPECT_GT(measured.statements.at(1).latency.max(), 50ms);
 }
 
 TEST_P(Runs, TellsAConcurrentUpdate) {
@@ -333,7 +416,10 @@ TEST_P(Runs, CancelsWhatOutlastsTheGracePeriod) {
   const results::Run counted = run(increment);
   EXPECT_EQ(counted.cancelled, 3);
   EXPECT_EQ(counted.overall().committed, 0);
-  EXPECT_GE(counted.latency_ms.value().min, 1050);
+  EXPECT_EQ(counted.never_ran, 5);
+  // Those five waited for the whole second, and the three for the grace period too.
+  EXPECT_EQ(counted.latency_ms.value().min, 1000);
+  EXPECT_GE(counted.latency_ms.value().p90, 1050);
   EXPECT_EQ(blocked(), 0);
 }
 

@@ -101,5 +101,23 @@ TEST(Histogram, ImpossibleBucketsAreIgnored) {
   EXPECT_EQ(content_of(histogram), content_of(histogram_of({5, 5, 7})));
 }
 
+RC_GTEST_PROP(Histogram, LowerBoundsRaiseEachFigureOrLeaveIt, ()) {
+  const Nanoseconds known = any_values();
+  const Nanoseconds bounds = any_values();
+  RC_PRE(!known.empty());
+  const Histogram without = histogram_of(known);
+  Histogram with = without;
+  with.merge(histogram_of(bounds));
+  Histogram raised = without;
+  raised.merge_lower_bounds(histogram_of(bounds));
+  RC_ASSERT(raised.count() == with.count());
+  RC_ASSERT(raised.min() == without.min() && raised.max() == with.max());
+  RC_ASSERT(raised.mean() >= without.mean() && raised.mean() <= raised.max());
+  for (const double fraction : {0.1, 0.5, 0.9, 0.99}) {
+    const Duration higher = std::max(without.percentile(fraction), with.percentile(fraction));
+    RC_ASSERT(to_seconds(raised.percentile(fraction)) >= 0.992 * to_seconds(higher));
+  }
+}
+
 }  // namespace
 }  // namespace pgconc::results

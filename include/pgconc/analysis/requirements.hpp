@@ -17,13 +17,16 @@ struct Requirement {
   std::function<bool(double, double)> holds;  ///< of the measured value and the limit
   double limit = 0;
   std::string unit;  ///< of both: "ms", "%", or empty
+  /// Of a time: what it comes to if a transaction that failed counts as one that never ended.
+  std::function<std::optional<double>(const results::Cell&)> measure_with_failures;
+  bool bounds_failures = false;
 };
 
 /// A comma-separated list. Throws `UsageError`.
 std::vector<Requirement> parse_requirements(std::string_view list);
 
 /// A cell does not pass if it did not finish, failed a check or completed no transaction, nor on a
-/// figure that it lacks.
+/// figure that it lacks. Unless a requirement says how many may fail, failures count as too slow.
 results::Compliance compliance_of(const results::Cell& cell,
                                   const std::vector<Requirement>& requirements);
 

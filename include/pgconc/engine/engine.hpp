@@ -43,6 +43,7 @@ struct RunResult {
   std::optional<std::string> failure;
   /// Of the connections that broke. Until one has ended it may hold locks, or be committing.
   std::vector<link::Backend> lost;
+  std::vector<link::Server> servers;  ///< that its connections were on
 };
 
 /// One run of one workload: everything that happens on the clock.

@@ -118,7 +118,12 @@ class Follower {
     talk([&] {
       if (result.failure)
         return answer({Answer::Trouble::failed, *result.failure, {}, {}, result.lost});
-      answer({Answer::Trouble::none, "", {}, std::move(result.measurement), result.lost});
+      answer({Answer::Trouble::none,
+              "",
+              {},
+              std::move(result.measurement),
+              result.lost,
+              result.servers});
       next();  // the release
     });
   }

@@ -93,6 +93,7 @@ void JointRun::await_end(engine::RunResult& own) {
     Answer& answer = answers[rank];
     throw_if_stopped(crew_, rank, answer, stop_);
     own.lost.insert(own.lost.end(), answer.lost.begin(), answer.lost.end());
+    own.servers.insert(own.servers.end(), answer.servers.begin(), answer.servers.end());
     if (answer.trouble == Answer::Trouble::none) {
       others_.push_back(std::move(answer.measurement));
     } else if (!own.failure) {

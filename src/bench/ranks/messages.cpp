@@ -19,6 +19,7 @@ PGCONC_FIELDS(plan::Share, rank, ranks, slots, clients)
 PGCONC_FIELDS(plan::Load, scheduler, threads, clients, connections, protocol, style, batch_size,
               backoff, rate, limits, paced, first_client, share)
 PGCONC_FIELDS(engine::Endpoint, keywords, settings, pooling, reconnects)
+PGCONC_FIELDS(link::Server, host, address, port, started, seen)
 PGCONC_FIELDS(link::Backend, pid, pooled, server_start, seen)
 
 /// Only rank 0 loads tables.
@@ -64,7 +65,7 @@ PGCONC_FIELDS(Member, version, host, cores, machine_cores)
 PGCONC_FIELDS(Visit, keywords, environment)
 PGCONC_FIELDS(Order, task, variables, load, endpoint, round_trip, seed, engine_seed, per_statement,
               grace)
-PGCONC_FIELDS(Answer, trouble, problem, backends, measurement, lost)
+PGCONC_FIELDS(Answer, trouble, problem, backends, measurement, lost, servers)
 // NOLINTEND(misc-use-anonymous-namespace)
 
 template <typename Message>

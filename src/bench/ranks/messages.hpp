@@ -56,7 +56,8 @@ struct Answer {
   std::string problem;
   std::vector<int> backends;
   results::Measurement measurement;
-  std::vector<link::Backend> lost;  ///< see `engine::RunResult`
+  std::vector<link::Backend> lost;  ///< for these two, see `engine::RunResult`
+  std::vector<link::Server> servers;
 };
 
 /// For `Member`, `Command` and `Answer`. Decoding throws `RunError` on damage.

@@ -1,0 +1,150 @@
+#include <fmt/core.h>
+
+#include "pgconc/workloads/warnings.hpp"
+#include "variables.hpp"
+
+namespace pgconc::workloads {
+namespace {
+
+using Tokens = std::vector<script::Token>;
+
+bool is_among(const script::Token& token, std::initializer_list<std::string_view> spellings) {
+  return std::any_of(spellings.begin(), spellings.end(),
+                     [&](std::string_view spelling) { return token.is(spelling); });
+}
+
+bool is_argument(const Tokens& tokens, std::size_t at) {
+  if (at + 1 == tokens.size() || !is_among(tokens[at - 1], {"(", ",", "from", "for"}) ||
+      !is_among(tokens[at + 1], {")", ",", "from", "for"})) {
+    return false;
+  }
+  int depth = 0;
+  for (std::size_t i = at - 1; i > 0; --i) {
+    if (tokens[i].is(")")) ++depth;
+    if (!tokens[i].is("(") || --depth >= 0) continue;
+    // These pass a value on as it is.
+    return tokens[i - 1].is_name() &&
+           !is_among(tokens[i - 1], {"values", "in", "row", "as", "from", "join", "using", "select",
+                                     "exists", "coalesce", "nullif"});
+  }
+  return false;
+}
+
+/// The token beyond the <, <=, > or >= that is beside `at`, going by `step`; null for no such sign.
+const script::Token* compared_with(const Tokens& tokens, std::size_t at, std::ptrdiff_t step) {
+  std::string sign;
+  for (at += step; at < tokens.size() && is_among(tokens[at], {"<", ">", "="}); at += step) {
+    sign += tokens[at].text;
+  }
+  const bool orders = contains(sign, '<') != contains(sign, '>');
+  return orders && at < tokens.size() ? &tokens[at] : nullptr;
+}
+
+/// Whether the parameter stands where text would act otherwise than a number, and not fail. A
+/// value that is only stored, returned or joined to text comes to the same either way.
+bool type_matters(const Tokens& tokens, std::size_t at, bool is_number) {
+  if (at == 0 || (at + 1 < tokens.size() && tokens[at + 1].is("::"))) return false;
+  for (const std::ptrdiff_t step : {-1, 1}) {
+    const script::Token* const other = compared_with(tokens, at, step);
+    if (other != nullptr && (is_number || other->kind == script::Token::Kind::parameter))
+      return true;
+  }
+  return is_number && (tokens[at - 1].is("by") || is_argument(tokens, at) ||
+                       (at + 1 < tokens.size() && tokens[at + 1].is("between")));
+}
+
+/// Those that \set gives a value, and those of the cell that spell a number.
+std::set<std::string> numbers_of(const Task& task, const Variables& variables) {
+  std::set<std::string> names = with_automatic_names({});
+  for (const auto& [name, value] : variables) {
+    if (to_number(plan::to_text(value))) names.insert(name);
+  }
+  for (const script::Script& script : task.scripts) {
+    for (const script::Command& command : script.commands) {
+      if (command.kind == script::Command::Kind::set)
+        names.insert(task.symbols.names()[command.slot]);
+    }
+  }
+  return names;
+}
+
+/// As the server infers those that are "unknown". Empty if it refuses the statement.
+Strings parameter_types(db::Session& session, const script::Sql& sql, const Strings& given) {
+  try {
+    // A prepared statement outlasts its transaction, and the backend may be a pooler's.
+    session.query(fmt::format("SAVEPOINT pgconc; PREPARE pgconc ({}) AS {}", join(given, ", "),
+                              sql.with_placeholders()));
+  } catch (const db::SqlError&) {
+    session.query("ROLLBACK TO pgconc");
+    return {};
+  }
+  const db::Rows types = session.query(
+      "SELECT array_to_string(parameter_types, ',') FROM pg_catalog.pg_prepared_statements "
+      "WHERE name = 'pgconc'");
+  session.query("DEALLOCATE pgconc; ROLLBACK TO pgconc");
+  return types.rows.empty() ? Strings() : split(types.text(), ',');
+}
+
+/// The first use of a variable whose type changes what the statement does; null for none.
+const script::Reference* mistyped_in(db::Session& session, const Task& task, const script::Sql& sql,
+                                     const std::set<std::string>& numbers) {
+  const std::vector<script::Statement> statements = sql.statements();
+  if (statements.size() != 1) return nullptr;
+  const Tokens& tokens = statements.front().tokens;
+  std::vector<std::size_t> suspects;
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    if (tokens[at].kind != script::Token::Kind::parameter) continue;
+    const auto index =
+        static_cast<std::size_t>(to_integer(tokens[at].text.substr(1)).value_or(0) - 1);
+    if (index >= sql.references.size()) continue;
+    const bool is_number = numbers.count(task.symbols.names()[sql.references[index].slot]) > 0;
+    if (type_matters(tokens, at, is_number)) suspects.push_back(index);
+  }
+  if (suspects.empty()) return nullptr;
+  const Strings inferred = parameter_types(session, sql, Strings(sql.references.size(), "unknown"));
+  if (inferred.size() != sql.references.size()) return nullptr;
+  suspects.erase(std::remove_if(suspects.begin(), suspects.end(),
+                                [&](std::size_t index) { return inferred[index] != "text"; }),
+                 suspects.end());
+  // Where the server takes nothing but text, text is what the author meant. Each is tried alone
+  // too, since another may be one of those.
+  std::vector<std::vector<std::size_t>> trials = {suspects};
+  for (const std::size_t index : suspects) add_once(trials, {index});
+  for (const std::vector<std::size_t>& trial : trials) {
+    Strings pasted(inferred.size(), "unknown");
+    for (const std::size_t index : trial) pasted[index] = "int";
+    if (!trial.empty() && !parameter_types(session, sql, pasted).empty())
+      return &sql.references[trial.front()];
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+Strings warnings_of_types(db::Session& session, const Task& task, const Variables& variables,
+                          const results::Settings& settings) {
+  Strings warnings;
+  if (task.source.built_in) return warnings;
+  const std::set<std::string> numbers = numbers_of(task, variables);
+  try {
+    const db::Transaction never_committed(session);
+    if (const auto path = settings.find("search_path"); path != settings.end())
+      session.query("SELECT set_config('search_path', " + db::quote(path->second) + ", true)");
+    for (const script::Script& script : task.scripts) {
+      for (const script::Command& command : script.commands) {
+        if (command.sql.references.empty()) continue;
+        const script::Reference* const use = mistyped_in(session, task, command.sql, numbers);
+        if (use == nullptr) continue;
+        warnings.push_back(fmt::format(
+            "{0}: the server takes :{1} for text here, where pgbench's default pastes it in as a "
+            "number. Give each such variable its type, as in :{1}::int, or use -M simple.",
+            script.where(use->location), task.symbols.names()[use->slot]));
+      }
+    }
+  } catch (const db::SqlError&) {
+    // A server that only speaks the protocol may not list its prepared statements.
+  }
+  return warnings;
+}
+
+}  // namespace pgconc::workloads

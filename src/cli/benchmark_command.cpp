@@ -7,7 +7,9 @@
 #include "interrupt.hpp"
 #include "job.hpp"
 #include "last_words.hpp"
+#include "pgconc/bench/outlook.hpp"
 #include "pgconc/bench/ranks.hpp"
+#include "pgconc/results/checks.hpp"
 #include "progress.hpp"
 #include "target_choice.hpp"
 
@@ -40,6 +42,19 @@ Exit test_connection(const std::vector<bench::SiteOptions>& all, bench::Ranks* r
   return Exit::done;
 }
 
+/// For a dry run: names the user's servers, and gives the warnings that a run would begin with.
+void look_at_targets(const bench::Job& job, const std::vector<bench::SiteOptions>& sites,
+                     results::Results& results) {
+  for (const bench::SiteOptions& site : sites) {
+    results::Target& target = results.targets.emplace_back();
+    target.throwaway = !site.target;
+    target.name = site.target ? site.target->name() : "throwaway";
+    target.label = site.label;
+    for (const std::string& warning : bench::warnings_for_dry_run(job, site))
+      print_warning(warning);
+  }
+}
+
 /// Says on standard error too what went wrong, since the report may have gone to a file.
 Exit judge(const results::Results& results, const Criteria& criteria) {
   constexpr int most_lines = 10;
@@ -53,9 +68,10 @@ Exit judge(const results::Results& results, const Criteria& criteria) {
     if (const std::string outages = report::describe_outages(cell); !outages.empty())
       say(cell, outages);
     for (const results::Check& check : cell.checks) {
-      if (check.ok) continue;
+      if (check.ok && !results::is_undecided(check)) continue;
       checks_pass = false;
-      say(cell, fmt::format("CHECK FAILED: {}: {}", check.name, check.detail));
+      say(cell, fmt::format("{}: {}: {}", check.ok ? "check undecided" : "CHECK FAILED", check.name,
+                            check.detail));
     }
   }
   if (lines > most_lines)
@@ -79,6 +95,7 @@ Exit run_benchmark(const Request& request) {
   results.environment.target_arguments = target_arguments(settings);
   const Criteria criteria(settings, results);
   if (settings.flag("dry-run")) {
+    look_at_targets(job, site_options, results);
     output.print([&](report::Format format, const report::Terminal& terminal) {
       return format == report::Format::json
                  ? report::render(results, format)

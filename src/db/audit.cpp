@@ -84,7 +84,7 @@ void Audit::before_commit() {
   refuse_losses(changes, held);
   announce(changes);
   if (!takes_new_objects_) return;
-  const Strings unmarked = marks_.mark(changes.to_mark);
+  const Strings unmarked = marks_.mark(changes.to_mark, !protection_.covers_tables());
   if (!unmarked.empty() && protection_.covers_tables()) {
     protection_.announce(fmt::format("{} creates {}, which pgconc cannot mark and leaves behind.",
                                      file_, join(unmarked, ", ")));

@@ -106,13 +106,19 @@ class Comparison {
     const bool is_part =
         any_parent(entry, [&](const ObjectKey& parent) { return !is_users(parent); });
     if (!entry.internal && (!is_part || stands_alone(entry))) changes_.to_mark.insert(key);
-    if (before_.count(key) > 0 || (entry.internal && is_part)) return;
+    if (before_.count(key) > 0) return;
+    if (entry.internal && is_part) {
+      // A foreign key puts triggers on the table that it refers to.
+      if (!entry.table.empty() && is_users(entry.table))
+        changes_.added.emplace(entry.parents.front(), entry.table);
+      return;
+    }
     for (const ObjectKey& parent : entry.parents) {
       if (!is_users(parent)) continue;
       if (entry.internal) {
         changes_.altered.insert(whole_of(after_, parent));
       } else {
-        changes_.added[key] = whole_of(after_, parent);
+        changes_.added.emplace(key, whole_of(after_, parent));
       }
     }
   }

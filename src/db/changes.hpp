@@ -20,7 +20,7 @@ struct Changes {
   ObjectKeys rewritten;
   ObjectKeys altered;
   ObjectKeys written;                    ///< any relation that it locked for writing
-  std::map<ObjectKey, ObjectKey> added;  ///< new objects, and what each is a part of
+  std::set<std::pair<ObjectKey, ObjectKey>> added;  ///< new objects, and what each is a part of
 };
 
 /// `named` are the objects that a DROP statement names with their schema.

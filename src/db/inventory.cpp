@@ -16,7 +16,7 @@ constexpr std::string_view plain_catalogs[] = {
     "pg_event_trigger", "pg_extension", "pg_foreign_data_wrapper", "pg_foreign_server",
     "pg_language", "pg_opclass", "pg_operator", "pg_opfamily", "pg_policy", "pg_proc",
     "pg_publication", "pg_publication_namespace", "pg_publication_rel", "pg_rewrite",
-    "pg_statistic_ext", "pg_subscription", "pg_tablespace", "pg_transform", "pg_trigger",
+    "pg_statistic_ext", "pg_subscription", "pg_tablespace", "pg_transform",
     "pg_ts_config", "pg_ts_dict", "pg_ts_parser", "pg_ts_template", "pg_type"};
 // clang-format on
 
@@ -29,7 +29,7 @@ struct CatalogSource {
   std::string kind = "NULL";  ///< NULL for rows that only describe
   std::string condition = "true";
   std::string version = "xmin::text::bigint";
-  std::string file_and_name = "NULL, NULL";
+  std::string details = "NULL, NULL, NULL";  ///< file, name and table
 };
 
 std::string number_of(std::string_view catalog) {
@@ -44,14 +44,18 @@ std::vector<CatalogSource> catalog_sources() {
   };
   std::vector<CatalogSource> sources = {
       {"pg_class", relations, "oid", "0", "relkind", is_normal("oid") + " AND relkind <> 't'",
-       "xmin::text::bigint",
-       "relfilenode::text, relnamespace::regnamespace || '.' || quote_ident(relname)"},
+       // Without its counts of columns and the like, which are objects of their own.
+       "hashtext(ROW(relname, relnamespace, relowner, relacl, reloptions, relpersistence, relam, "
+       "reltablespace, reloftype, relrowsecurity, relforcerowsecurity, relreplident)::text)",
+       "relfilenode::text, relnamespace::regnamespace || '.' || quote_ident(relname), NULL"},
+      {"pg_trigger", number_of("pg_trigger"), "oid", "0", "' '", "true", "xmin::text::bigint",
+       "NULL, NULL, concat_ws('/', " + relations + ", tgrelid, 0)"},
       {"pg_attribute", relations, "attrelid", "attnum", "'C'",
        is_normal("attrelid") + " AND attnum > 0 AND NOT attisdropped AND attrelid IN "
                                "(SELECT oid FROM pg_class WHERE relkind IN "
                                "('r', 'p', 'f', 'v', 'm', 'c'))"},
       {"pg_namespace", number_of("pg_namespace"), "oid", "0", "' '", "nspname !~ '^pg_'",
-       "xmin::text::bigint", "NULL, quote_ident(nspname)"},
+       "xmin::text::bigint", "NULL, quote_ident(nspname), NULL"},
       {"pg_database", number_of("pg_database"), "oid", "0", "' '"},
       {"pg_largeobject_metadata", number_of("pg_largeobject"), "oid", "0", "' '"},
       // Any role may read these views, but not the catalogs behind them.
@@ -62,9 +66,9 @@ std::vector<CatalogSource> catalog_sources() {
       {"pg_foreign_table", relations, "ftrelid"},
       {"pg_index", relations, "indexrelid"},
       {"pg_inherits", relations, "inhrelid"},
-      {"pg_inherits", relations, "inhparent"},
+      {"pg_inherits", relations, "inhparent", "0", "NULL",
+       "inhrelid NOT IN (SELECT oid FROM pg_class WHERE relispartition)"},
       {"pg_sequence", relations, "seqrelid"},
-      {"pg_trigger", relations, "tgrelid"},
       {"pg_enum", number_of("pg_type"), "enumtypid"},
       {"pg_ts_config_map", number_of("pg_ts_config"), "mapcfg"},
       {"pg_authid", roles, "oid"},
@@ -135,13 +139,14 @@ Catalogs::Catalogs(Session& session)
     if (!contains(readable, source.table)) continue;
     selects.push_back(fmt::format("SELECT {}, {}, {}, {}::text, {}, {} FROM {} WHERE {}",
                                   source.catalog, source.number, source.column, source.kind,
-                                  source.version, source.file_and_name, source.table,
+                                  source.version, source.details, source.table,
                                   source.condition));
   }
   objects_sql_ = fmt::format(
       "SELECT concat_ws('/', catalog, number, part), max(kind), sum(version), max(file), "
-      "max(name COLLATE \"C\") FROM ({}) AS found (catalog, number, part, kind, version, file, "
-      "name) GROUP BY catalog, number, part HAVING count(kind) > 0",
+      "max(name COLLATE \"C\"), max(host) "
+      "FROM ({}) AS found (catalog, number, part, kind, version, file, name, host) "
+      "GROUP BY catalog, number, part HAVING count(kind) > 0",
       join(selects, " UNION ALL "));
 }
 
@@ -150,7 +155,7 @@ Inventory Catalogs::inventory() const {
   const Rows objects = session_.query(objects_sql_);
   for (std::size_t i = 0; i < objects.rows.size(); ++i) {
     inventory[objects.text(i, 0)] = {objects.text(i, 1).front(), objects.text(i, 2),
-                                     objects.text(i, 3), objects.text(i, 4)};
+                                     objects.text(i, 3), objects.text(i, 4), objects.text(i, 5)};
   }
   const Rows links = session_.query(parents_sql);
   for (std::size_t i = 0; i < links.rows.size(); ++i) {

@@ -21,6 +21,7 @@ struct CatalogEntry {
   std::string version;  ///< changes with any row that describes it
   std::string file;     ///< of a relation; changes when it is emptied or rewritten
   std::string name;     ///< of a relation or a schema
+  ObjectKey table;      ///< that a trigger is on
   /// Dropping any of these drops it, without CASCADE.
   std::vector<ObjectKey> parents;
   bool internal = false;  ///< it cannot be dropped by itself

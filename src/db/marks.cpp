@@ -79,12 +79,14 @@ std::vector<Marks::Object> Marks::in_schema() const {
                              quote(schema_)));
 }
 
-std::string Marks::mark_for_elsewhere(const Object& object) const {
-  // A pgconc in another database may use a schema of the same name.
-  const std::string database =
-      is_shared(object.key)
-          ? " in database " + quote_name(session_.query("SELECT current_database()").text())
-          : "";
+std::string Marks::mark_for_elsewhere(const Object& object, bool in_private_copy) const {
+  // A pgconc in another database may use a schema of the same name. A copy's name does not last.
+  std::string database;
+  if (is_shared(object.key)) {
+    database = in_private_copy
+                   ? " in a private copy"
+                   : " in database " + quote_name(session_.query("SELECT current_database()").text());
+  }
   return fmt::format("{}Schema: {}{}. Object: {} {}", elsewhere_mark, quote_name(schema_), database,
                      object.type, object.identity);
 }
@@ -103,7 +105,8 @@ std::vector<Marks::Object> Marks::owned_elsewhere() const {
       UNION ALL SELECT tableoid, oid, 0, NULL FROM pg_class WHERE relname = {1} AND relkind = 'i')",
                           quote(elsewhere_mark), quote(name_of_unfinished_index())));
   const auto is_anothers = [&](const Object& object) {
-    return !object.comment.empty() && object.comment != mark_for_elsewhere(object);
+    return !object.comment.empty() && object.comment != mark_for_elsewhere(object, false) &&
+ object.comment != mark_for_elsewhere(object, true);
   };
   found.erase(std::remove_if(found.begin(), found.end(), is_anothers), found.end());
   return found;
@@ -197,7 +200,7 @@ void Marks::mark_new(const std::string& group, const ObjectKeys& before) {
   if (!sql.empty()) session_.query(sql);
 }
 
-Strings Marks::mark(const ObjectKeys& keys) {
+Strings Marks::mark(const ObjectKeys& keys, bool in_private_copy) {
   const ObjectKeys inside = keys_in_schema();
   std::map<ObjectKey, std::string> comments;
   for (const Object& object : owned(users_group)) comments[object.key] = object.comment;
@@ -209,7 +212,7 @@ Strings Marks::mark(const ObjectKeys& keys) {
         object.type == "schema" && parts_of_identity(object.identity) == Strings{schema_};
     const std::string wanted = inside.count(key) > 0 ? mark_of(users_group)
                                : is_the_schema       ? mark_of(schema_group)
-                                                     : mark_for_elsewhere(object);
+                                                     : mark_for_elsewhere(object, in_private_copy);
     if (comments[key] == wanted) continue;
     if (identity.type == "domain constraint") {
       const Strings parts = parts_of_identity(object.identity);

@@ -32,7 +32,7 @@ class Marks {
 
   /// Marks objects of any kind for the user's set-up, in a transaction. Returns those that take no
   /// comment.
-  Strings mark(const ObjectKeys& keys);
+  Strings mark(const ObjectKeys& keys, bool in_private_copy = false);
   Marked marked() const;
   /// An index of this name is pgconc's too.
   std::string name_of_unfinished_index() const;
@@ -56,7 +56,7 @@ class Marks {
   std::vector<Object> owned_elsewhere() const;
   std::vector<Object> owned(const std::optional<std::string>& group) const;
   std::optional<Object> owned_schema() const;
-  std::string mark_for_elsewhere(const Object& object) const;
+  std::string mark_for_elsewhere(const Object& object, bool in_private_copy) const;
 
   Session& session_;
   std::string schema_;

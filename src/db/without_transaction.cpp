@@ -97,7 +97,7 @@ class LoneStatement {
     if (const Strings found = users(list); !found.empty()) {
       announce(fmt::format("{} your {}", verb, join(found, ", ")));
     } else if (session_.query("SELECT coalesce(" + list + ") IS NULL").is_true()) {
-      announce("names no table, and so may lock and rewrite yours");
+      announce("this names no table, and so may lock and rewrite yours");
     }
   }
 

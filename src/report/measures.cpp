@@ -9,6 +9,7 @@
 #include "pgconc/analysis/reading.hpp"
 #include "pgconc/results/failures.hpp"
 #include "waits.hpp"
+#include "pgconc/results/checks.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -231,6 +232,7 @@ Field check_field(const Cells& cells) {
     if (any_is(status)) return text_field(std::string(to_text(status)), Tone::muted);
   }
   if (!any_is(Status::ok)) return text_field("skipped", Tone::muted);
+  if (any(results::has_undecided_check)) return text_field("undecided", Tone::bad);
   if (any([](const Cell& cell) { return !cell.checks.empty(); })) {
     return text_field("ok", Tone::good);
   }

@@ -66,13 +66,15 @@ def generate_set_up(chance):
 
 
 def generate_check(chance):
-    statement = chance.choice(DISGUISES).format(fill(chance, chance.choice(WRITES + STATEMENTS)))
+    forms = chance.choices([WRITES, STATEMENTS], [3, 1])[0]
+    statement = chance.choice(DISGUISES).format(fill(chance, chance.choice(forms)))
     return statement + chance.choices([" \\; ", " \\; COMMIT \\; "], [9, 1])[0] + "SELECT true"
 
 
 def state_of(lines):
     """pg_dump's entries by table: the definition, rows, indexes, comments, grants and sequence."""
-    entries = "\n".join(lines).split("\n--\n-- ")
+    # A foreign key follows a table that is renamed.
+    entries = re.sub(r"REFERENCES \S+", "", "\n".join(lines)).split("\n--\n-- ")
     state = {}
     for table in TABLES:
         mentions = re.compile(

@@ -18,7 +18,7 @@ def test_repeated_dsns_are_interleaved_and_labelled_by_what_differs(pgconc, serv
     both = ["--dsn", database.dsn + " password=hush", "--dsn", other.dsn]
     done = pgconc(*both, *QUICK, "--repetitions", 2, "--baseline", "template1", "--keep-schema")
     runs = [line.split(", ")[1].split(":")[0] for line in done.stderr.splitlines() if "/4]" in line]
-    assert runs == [database.name, "template1"] * 2
+    assert [set(runs[:2]), set(runs[2:])] == [{database.name, "template1"}] * 2
     assert "Against template1" in done.stdout
     results = pgconc.json("report")
     assert [target["label"] for target in results["targets"]] == [database.name, "template1"]

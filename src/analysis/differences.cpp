@@ -65,6 +65,10 @@ void note_target(Differences& found, const std::string& prefix, const results::T
     return target.throwaway ? "throwaway cluster" : target.name;
   };
   note(found, prefix + "server", name(before), name(after));
+  const auto data = [](const results::Target& target) {
+    return target.data.empty() ? "no private copy" : target.data;
+  };
+  note(found, prefix + "data", data(before), data(after));
   note(found, prefix + "PostgreSQL", before.version, after.version);
   const auto fsync = [](const results::Target& target) {
     return !target.fsync ? "unknown" : *target.fsync ? "on" : "off";

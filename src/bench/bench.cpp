@@ -60,7 +60,8 @@ void run(Job& job, Sites& sites, const Stop& stop, Listener& listener, results::
                                               });
   for (const Venue& venue : venues) {
     Site& site = venue.site;
-    if (job.options.keep_schema || site.cluster() != nullptr || &site != &venue.ground->keeper)
+    if (job.options.keep_schema || job.options.private_copy || site.cluster() != nullptr ||
+        &site != &venue.ground->keeper)
       continue;
     venue.ground->tables.remove(results.notes);
   }

@@ -56,7 +56,7 @@ struct Terms {
 /// second would find its rows cached, and moved to wherever the first had updated them.
 std::uint64_t seed_for(const Job& job, const plan::Cell& cell, std::size_t round) {
   const std::uint64_t seed = Random::derive(job.options.seed, round);
-  if (Tables::are_new_for_each_run(job.tasks[cell.task])) return seed;
+  if (job.options.private_copy || Tables::are_new_for_each_run(job.tasks[cell.task])) return seed;
   return Random::derive(seed, &cell - job.plan.cells.data());
 }
 
@@ -171,8 +171,10 @@ results::Measurement set_up_run_and_check(const Context& context, const plan::Ce
                                           Terms& terms, observe::StandbyWatch* standbys) {
   const workloads::Task& task = context.job.tasks[cell.task];
   Ground& ground = *context.venue.ground;
-  ground.tables.prepare(task, terms.aftermath.variables, terms.seed,
-                        cell.conditions.is_on(plan::unlogged_axis));
+  const bool unlogged = cell.conditions.is_on(plan::unlogged_axis);
+  const bool is_copy = context.job.options.private_copy;
+  ground.tables.prepare(task, terms.aftermath.variables, terms.seed, unlogged && !is_copy);
+  if (unlogged && is_copy) lab::make_all_unlogged(ground.keeper.session());
   if (terms.is_first_run) warn_of_types(context, cell, terms);
   context.venue.configurator.settle();
   Aftercare aftercare(ground.keeper.session(), ground.failovers, context.notes);
@@ -201,8 +203,8 @@ results::Measurement beside_standbys(const Context& context, const plan::Cell& c
   observe::StandbyWatch watch(ground.keeper.target(), [&] { stop.request(); });
   results::Measurement measurement;
   try {
-    measurement = set_up_run_and_check({context.job, context.venue, stop, context.notes}, cell,
-                                       terms, &watch);
+    measurement = set_up_run_and_check(
+        {context.job, context.venue, stop, context.listener, context.notes}, cell, terms, &watch);
   } catch (const Interrupted&) {
     context.stop.throw_if_requested();
   }
@@ -228,6 +230,7 @@ Measured measure(const Context& context, const plan::Cell& cell, const results::
               seed_for(context.job, cell, so_far.runs.size()),
               so_far.runs.empty()};
   add_cells_settings(terms, context.job.options.schema);
+  site.renew_copy();
   const bool has_standbys =
       !ground.failovers.standbys().empty() || cell.conditions.integer(plan::replicas_axis) > 0;
   Measured measured{{}, terms.applied.in_effect};

@@ -7,17 +7,30 @@
 #include "pgconc/db/server.hpp"
 
 namespace pgconc::bench {
+namespace {
+
+std::unique_ptr<lab::PrivateCopy> make_copy(const SiteOptions& options, lab::Cluster* cluster,
+                                            const Stop& stop) {
+  if (!options.copy.source) return nullptr;
+  if (cluster != nullptr) return std::make_unique<lab::PrivateCopy>(*cluster, options.copy, stop);
+  return std::make_unique<lab::PrivateCopy>(options.target.value(), options.copy, stop);
+}
+
+}  // namespace
 
 Site::Site(const SiteOptions& options, const Stop& stop)
     : stop_(stop),
       cluster_(options.target ? nullptr : std::make_unique<lab::Cluster>(options.cluster, stop)),
-      session_(options.target ? options.admin.value_or(*options.target) : cluster_->target(),
+      copy_(make_copy(options, cluster_.get(), stop)),
+      session_(copy_            ? copy_->target()
+               : options.target ? options.admin.value_or(*options.target)
+                                : cluster_->target(),
                &stop) {
   const link::Pooling pooling = session_.pooling();
   if (options.target && options.admin) {
     meet_load_target(*options.target);
   } else {
-    load_target_ = options.target.value_or(target());
+    load_target_ = copy_ ? copy_->target() : options.target.value_or(target());
     load_target_.set_pooling(pooling);
     describe(session_);
   }
@@ -25,6 +38,11 @@ Site::Site(const SiteOptions& options, const Stop& stop)
   generation_ = session_.generation();
   description_.label = options.label;
   description_.throwaway = cluster_ != nullptr;
+  if (copy_) {
+    description_.data = copy_->description();
+    // The clone has another name each time.
+    if (options.target) description_.name = copy_->server_name();
+  }
   if (!cluster_) {
     const Strings missing = db::missing_abilities(session_);
     warnings_.insert(warnings_.begin(), missing.begin(), missing.end());
@@ -92,7 +110,16 @@ void Site::meet_load_target(const db::Target& target) {
       wanted.text(), problem));
 }
 
+void Site::renew_copy() {
+  if (!copy_) return;
+  lacks_clone_ = true;
+  copy_->renew();
+  session_.reconnect(session_.target());
+  lacks_clone_ = false;
+}
+
 void Site::recover() {
+  if (lacks_clone_) renew_copy();
   session_.recover();
   if (generation_ == session_.generation()) return;
   generation_ = session_.generation();

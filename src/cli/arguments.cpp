@@ -133,7 +133,7 @@ std::string show_command(const Strings& arguments, const Settings& settings) {
     std::string argument = arguments[i];
     if (i > 0 && arguments[i - 1] == "--pass") argument = "***";
     if (starts_with(argument, "--pass=")) argument = "--pass=***";
-    for (const char* option : {"dsn", "admin-dsn", "dbname"}) {
+    for (const char* option : {"dsn", "admin-dsn", "dbname", "copy-from"}) {
       for (const Given& given : settings.all(option)) {
         if (!ends_with(argument, given.text)) continue;
         argument.replace(argument.size() - given.text.size(), given.text.size(),

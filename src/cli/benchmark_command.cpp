@@ -4,6 +4,7 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "criteria.hpp"
+#include "data_choice.hpp"
 #include "interrupt.hpp"
 #include "job.hpp"
 #include "last_words.hpp"
@@ -34,7 +35,8 @@ class Follower final : public Progress {
 Exit test_connection(const std::vector<bench::SiteOptions>& all, bench::Ranks* ranks) {
   const Stop& stop = stop_on_signals();
   const ServerWork work;
-  for (const bench::SiteOptions& options : all) {
+  for (bench::SiteOptions options : all) {
+    options.copy = {};
     const bench::Site site(options, stop);
     if (ranks != nullptr) ranks->check_reach(site.load_target(), stop);
     print_result(fmt::format("Connected to {}\n", report::describe_target(site.description())));
@@ -84,7 +86,7 @@ Exit judge(const results::Results& results, const Criteria& criteria) {
 
 Exit run_benchmark(const Request& request) {
   const Settings& settings = request.settings;
-  std::vector<bench::SiteOptions> site_options = choose_sites(settings);
+  std::vector<bench::SiteOptions> site_options = choose_sites_with_data(request);
   bench::Job job = make_job(request, site_options);
   if (request.ranks != nullptr) request.ranks->take_on(job, site_options);
   const Output output(request);
@@ -93,6 +95,8 @@ Exit run_benchmark(const Request& request) {
   results::Results results = bench::outline(job);
   results.environment.command = request.command_line;
   results.environment.target_arguments = target_arguments(settings);
+  for (const std::string& word : data_arguments(request))
+    results.environment.target_arguments.push_back(word);
   const Criteria criteria(settings, results);
   if (settings.flag("dry-run")) {
     look_at_targets(job, site_options, results);
@@ -122,14 +126,15 @@ Exit run_benchmark(const Request& request) {
     // It outlasts `work`: removing a large cluster's files may be slow, but is not stuck.
     bench::Sites sites;
     const ServerWork work;
+    Follower follower(job, checkpoint);
     for (bench::SiteOptions& options : site_options) {
+      follow_load(options, follower, results.notes);
       options.cluster.connections = job.most_connections();
       options.cluster.slow_disk = job.slows_disk();
       const bench::Site& site = sites.emplace_back(options, stop);
       print_progress("Running on " + report::describe_target(site.description()));
       for (const std::string& warning : site.warnings()) print_warning(warning);
     }
-    Follower follower(job, checkpoint);
     bench::run(job, sites, stop, follower, results);
   }
   assess(results, criteria);

@@ -6,6 +6,7 @@
 
 #include "console.hpp"
 #include "criteria.hpp"
+#include "data_choice.hpp"
 #include "interrupt.hpp"
 #include "pgconc/base/units.hpp"
 #include "pgconc/workloads/setup_file.hpp"
@@ -70,6 +71,7 @@ plan::Product read_product(const Request::Variant& variant, std::vector<workload
       defined.insert(*variable);
   }
   for (workloads::TaskSource& source : choose_tasks(variant.settings)) {
+    if (wants_private_copy(variant.settings)) fit_to_private_copy(source);
     tasks.emplace_back(std::move(source), defined);
     product.tasks.push_back(tasks.back().entry(tasks.size() - 1));
   }
@@ -108,6 +110,7 @@ bench::Options read_options(const Settings& settings) {
   options.schema = schema_name(settings);
   options.schema_was_named = settings.has("schema");
   options.keep_schema = settings.flag("keep-schema");
+  options.private_copy = wants_private_copy(settings);
   options.sample_interval = read_sample_interval(settings);
   options.per_statement = settings.flag("per-statement");
   options.tune = read_tune(settings);
@@ -168,12 +171,14 @@ bench::Job make_job(const Request& request, const std::vector<bench::SiteOptions
                                                std::string(plan::set_prefix) + tune->setting});
   }
   for (plan::Cell& cell : job.plan.cells) {
-    if (cell.conditions.is_on(plan::unlogged_axis) && !job.tasks[cell.task].setup) {
+    if (cell.conditions.is_on(plan::unlogged_axis) && !job.tasks[cell.task].setup &&
+        !job.options.private_copy) {
       cell.skip_reason = "--unlogged changes only tables that pgconc creates; add --setup";
     }
   }
   if (job.most_connections() == 0) throw UsageError(job.plan.cells.front().skip_reason);
-  warn_of_unused(products);
+  // The file of --load may read any variable.
+  if (!request.settings.has("load")) warn_of_unused(products);
   warn_of_dumps(job);
   return job;
 }

@@ -26,6 +26,7 @@ constexpr std::string_view ending = R"(.SH ENVIRONMENT
 .TP
 .BR PGHOST ", " PGHOSTADDR ", " PGPORT ", " PGSERVICE ", " PGDATABASE ", " PGUSER
 Any of these names a target, as for psql, whose other variables and files also apply.
+With \-\-copy\-from they describe the source instead.
 .TP
 .B TMPDIR
 Where the throwaway cluster goes.

@@ -58,6 +58,10 @@ const std::vector<OptionGroup>& option_groups() {
       {"per-statement", "-r,--report-per-command", "", "Latency and retries of each statement"},
       {"no-vacuum", "-n", "", "Accepted for pgbench's sake, and changes nothing"},
     }},
+    {"Your own data, in a private copy that is fresh for each run", {
+      {"load", "", "FILE", "A pg_dump file or a psql script"},
+      {"copy-from", "", "DSN", "A live database, which is only read"},
+    }},
     {"Target (with none, and no PGHOST or the like, a throwaway cluster)", {
       {"dsn", "", "DSN", "A URI or a conninfo string; repeat it to compare servers"},
       {"admin-dsn", "", "DSN", "For set-up, checks and sampling, past a pooler; one for each --dsn"},

@@ -51,6 +51,8 @@ Settings Settings::over(Settings base) const {
                                                                  {"local", "pass"},
                                                                  {"local", "dbname"},
                                                                  {"local", "admin-dsn"},
+                                                                 {"load", "copy-from"},
+                                                                 {"copy-from", "load"},
                                                                  {"dsn", "admin-dsn"},
                                                                  {"dsn", "local"},
                                                                  {"host", "local"}};

@@ -12,13 +12,6 @@
 namespace pgconc::cli {
 namespace {
 
-std::optional<std::string> first_target_option(const Settings& settings) {
-  for (const char* option : {"dsn", "host", "port", "user", "pass", "dbname"}) {
-    if (settings.has(option)) return option;
-  }
-  return std::nullopt;
-}
-
 db::Target target_named(const std::vector<Given>& names) {
   db::Target target;
   for (const Given& given : names) {
@@ -76,6 +69,13 @@ Strings installations(const Settings& settings) {
 }
 
 }  // namespace
+
+std::optional<std::string> first_target_option(const Settings& settings) {
+  for (const char* option : {"dsn", "host", "port", "user", "pass", "dbname"}) {
+    if (settings.has(option)) return option;
+  }
+  return std::nullopt;
+}
 
 std::vector<bench::SiteOptions> choose_sites(const Settings& settings) {
   const std::optional<std::string> named = first_target_option(settings);

@@ -5,6 +5,9 @@
 
 namespace pgconc::cli {
 
+/// One of the options that name a server, if any is given.
+std::optional<std::string> first_target_option(const Settings& settings);
+
 /// The servers that the options or libpq's variables name, or else throwaway clusters. Call it
 /// before any thread is started, since it may change the environment. Throws `UsageError`.
 std::vector<bench::SiteOptions> choose_sites(const Settings& settings);

@@ -49,6 +49,7 @@ Duration measure_flush(const Descriptor& file) {
 struct Cluster::State {
   State(const ClusterOptions& options, const Stop& stop)
       : home(options),
+        isolated(options.isolated),
         flush_time(measure_flush(home.folder().create_file("flush"))),
         // Conflicts are errors, and logging thousands of them a second would be on the clock.
         own_settings{
@@ -82,6 +83,11 @@ struct Cluster::State {
     write_configuration();
     Process::Launch postgres = home.server_launch(primary, Home::primary_port);
     if (slow_disk) postgres.environment = SlowDisk::environment();
+    if (isolated) {
+      // libpq opens no connection while either is invalid, and quotes the value in its error.
+      for (const std::string name : {"PGTARGETSESSIONATTRS", "PGGSSENCMODE"})
+        postgres.environment.push_back(name + "=a private copy may not reach other servers");
+    }
     Process& started = server.emplace(postgres);
     if (!await(stop, 60s, [&] { return started.outcome() || accepts_connections(target); }) ||
         started.outcome()) {
@@ -122,6 +128,7 @@ struct Cluster::State {
   }
 
   Home home;
+  bool isolated;
   Duration flush_time;
   Configuration own_settings;
   Configuration settings;
@@ -143,6 +150,10 @@ const db::Target& Cluster::target() const {
 
 const std::string& Cluster::folder() const {
   return state_->home.folder().path();
+}
+
+const std::string& Cluster::programs() const {
+  return state_->home.programs();
 }
 
 Duration Cluster::flush_time() const {

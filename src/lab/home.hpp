@@ -16,6 +16,7 @@ class Home {
 
   explicit Home(const ClusterOptions& options);
 
+  const std::string& programs() const { return programs_; }
   const PrivateFolder& folder() const { return folder_; }
   const std::string& socket_folder() const;
   std::string data_folder(const std::string& server) const { return folder_.path() + "/" + server; }

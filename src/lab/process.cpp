@@ -44,8 +44,8 @@ Strings child_environment(Strings given) {
                          char* const* environment) {
   setsid();
   dup2(launch.output, STDOUT_FILENO);
-  dup2(launch.output, STDERR_FILENO);
-  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  dup2(launch.errors >= 0 ? launch.errors : launch.output, STDERR_FILENO);
+  dup2(launch.input >= 0 ? launch.input : open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   const bool switched =
       !launch.account || (setgroups(0, nullptr) == 0 && setgid(launch.account->group) == 0 &&
                           setuid(launch.account->user) == 0);
@@ -57,8 +57,9 @@ Strings child_environment(Strings given) {
   sigprocmask(SIG_SETMASK, &none, nullptr);
   if (switched && chdir(launch.folder.c_str()) == 0) execve(arguments[0], arguments, environment);
   const char* const cause = strerrordesc_np(errno);
-  for (const char* part : {"cannot run ", static_cast<const char*>(arguments[0]), " in ",
-                           launch.folder.c_str(), " as the server's user: ", cause}) {
+  for (const char* part :
+       {"cannot run ", static_cast<const char*>(arguments[0]), " in ", launch.folder.c_str(),
+        launch.account ? " as the server's user: " : ": ", cause}) {
     write_all(STDERR_FILENO, part);
   }
   _exit(127);
@@ -90,8 +91,8 @@ Process::Process(const Launch& launch) : pid_(-1), end_signal_(launch.end_signal
 
 Process::~Process() {
   if (outcome()) return;
-  // SIGKILL cannot be passed on by the child, so its whole group gets it.
-  if (end_signal_ == SIGKILL) kill(-pid_, SIGKILL);
+  // Only a server passes its signal on. Another program's children get it with the whole group.
+  if (end_signal_ != SIGQUIT) kill(-pid_, end_signal_);
   kill(pid_, end_signal_);
   const TimePoint patience = Clock::now() + std::chrono::seconds(10);
   while (!outcome()) {

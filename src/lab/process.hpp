@@ -29,6 +29,8 @@ class Process {
     std::optional<Account> account;
     int end_signal = 0;
     Strings environment;  ///< "NAME=value", over what this process has
+    int input = -1;       ///< its standard input, in place of /dev/null
+    int errors = -1;      ///< its standard error, in place of `output`
   };
 
   explicit Process(const Launch& launch);
@@ -36,6 +38,7 @@ class Process {
   Process& operator=(const Process&) = delete;
   ~Process();
 
+  pid_t id() const { return pid_; }
   void signal(int number);
 
   /// Does not wait. Nothing while it runs; then whether it succeeded.

@@ -31,21 +31,83 @@ Strings newest_first(const char* pattern) {
   return folders;
 }
 
-}  // namespace
+Strings usual_folders() {
+  const char* const path = std::getenv("PATH");
+  Strings folders = split(path == nullptr ? "" : path, ':');
+  for (const char* pattern :
+       {"/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/usr/local/pgsql/bin"}) {
+    for (const std::string& folder : newest_first(pattern)) folders.push_back(folder);
+  }
+  return folders;
+}
 
-std::string find_server_programs(const std::optional<std::string>& chosen) {
-  Strings folders;
-  if (chosen) {
-    folders = {*chosen, *chosen + "/bin"};
-  } else {
-    const char* const path = std::getenv("PATH");
-    folders = split(path == nullptr ? "" : path, ':');
-    for (const char* pattern :
-         {"/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/usr/local/pgsql/bin"}) {
-      for (const std::string& folder : newest_first(pattern)) folders.push_back(folder);
+std::string version_of(const std::string& path, const std::optional<Account>& account) {
+  const Descriptor output(memfd_create("version", MFD_CLOEXEC));
+  Process program({{path, "--version"}, "/", output.get(), account, SIGKILL});
+  await(Stop(), std::chrono::minutes(1), [&] { return program.outcome().has_value(); });
+  // "postgres (PostgreSQL) 15.18 (Debian 15.18-0+deb12u1)"
+  const std::string said =
+      one_line(read_system_file(fmt::format("/proc/self/fd/{}", output.get())));
+  const Strings words = split(said, ' ');
+  if (program.outcome() == true && words.size() > 2) return words[2];
+  throw RunError(fmt::format("{} --version failed: {}", path, said));
+}
+
+/// Those that work, each once.
+std::vector<Program> installed(const std::string& name, const Strings& folders) {
+  std::vector<Program> programs;
+  Strings seen;
+  for (const std::string& folder : folders) {
+    std::error_code error;
+    const std::filesystem::path real = std::filesystem::canonical(folder + "/" + name, error);
+    // Debian's link leads to a wrapper, which picks a version by rules of its own.
+    if (error || real.filename() == "pg_wrapper" || contains(seen, real.string())) continue;
+    seen.push_back(real);
+    try {
+      programs.push_back({real, major_of(version_of(real, std::nullopt))});
+    } catch (const RunError&) {
+      // Another installation may work.
     }
   }
-  for (const std::string& folder : folders) {
+  return programs;
+}
+
+}  // namespace
+
+int major_of(std::string_view version) {
+  return static_cast<int>(
+      to_integer(version.substr(0, version.find_first_not_of("0123456789"))).value_or(0));
+}
+
+std::optional<std::string> find_server_programs_of(int major) {
+  for (const Program& server : installed("postgres", usual_folders())) {
+    const std::string folder = std::filesystem::path(server.path).parent_path();
+    if (server.major == major && has_server(folder)) return folder;
+  }
+  return std::nullopt;
+}
+
+std::vector<Program> find_client_programs(const std::string& name, int major,
+                                          const std::string& folder) {
+  Strings folders = usual_folders();
+  if (!folder.empty()) folders.push_back(folder);
+  std::vector<Program> programs = installed(name, folders);
+  if (programs.empty()) {
+    throw RunError(fmt::format(
+        "cannot find {}. Install PostgreSQL's client programs (on Debian and Ubuntu: apt install "
+        "postgresql-client), or put their folder on PATH",
+        name));
+  }
+  const auto distance = [&](const Program& program) {
+    return std::pair(program.major < major, std::abs(program.major - major));
+  };
+  std::stable_sort(programs.begin(), programs.end(),
+                   [&](const Program& a, const Program& b) { return distance(a) < distance(b); });
+  return programs;
+}
+
+std::string find_server_programs(const std::optional<std::string>& chosen) {
+  for (const std::string& folder : chosen ? Strings{*chosen, *chosen + "/bin"} : usual_folders()) {
     if (folder.empty() || !has_server(folder)) continue;
     // A folder of links may lack the other programs, or have those of another version.
     const std::string real = std::filesystem::canonical(folder + "/postgres").parent_path();
@@ -58,16 +120,7 @@ std::string find_server_programs(const std::optional<std::string>& chosen) {
 }
 
 std::string installed_version(const std::string& programs) {
-  const std::string postgres = find_server_programs(programs) + "/postgres";
-  const Descriptor output(memfd_create("version", MFD_CLOEXEC));
-  Process program({{postgres, "--version"}, "/", output.get(), server_account(), SIGKILL});
-  await(Stop(), std::chrono::minutes(1), [&] { return program.outcome().has_value(); });
-  // "postgres (PostgreSQL) 15.18 (Debian 15.18-0+deb12u1)"
-  const std::string said =
-      one_line(read_system_file(fmt::format("/proc/self/fd/{}", output.get())));
-  const Strings words = split(said, ' ');
-  if (program.outcome() == true && words.size() > 2) return words[2];
-  throw RunError(fmt::format("{} --version failed: {}", postgres, said));
+  return version_of(find_server_programs(programs) + "/postgres", server_account());
 }
 
 }  // namespace pgconc::lab

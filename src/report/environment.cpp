@@ -24,6 +24,7 @@ Table environment_table(const results::Results& results) {
   add("libpq", text_field(environment.libpq));
   for (const results::Target& target : results.targets) {
     add("target", text_field(describe_target(target)));
+    add("data", text_field(target.data));
     for (const auto& [name, value] : target.settings) {
       add(name, text_field(value.empty() ? "''" : value));
     }

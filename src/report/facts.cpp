@@ -156,6 +156,12 @@ std::vector<Fact> target_facts(const results::Results& results) {
   for (const results::Target& target : results.targets) {
     facts.push_back({"Target", describe_target(target)});
   }
+  Strings data;
+  for (const results::Target& target : results.targets) {
+    if (!target.data.empty()) add_once(data, target.data);
+  }
+  for (const std::string& source : data)
+    facts.push_back({"Data", source + ", copied anew for each run"});
   return facts;
 }
 

@@ -7,6 +7,7 @@
 #include "pgconc/db/route.hpp"
 #include "pgconc/db/session.hpp"
 #include "pgconc/lab/cluster.hpp"
+#include "pgconc/lab/private_copy.hpp"
 #include "pgconc/results/results.hpp"
 
 namespace pgconc::bench {
@@ -18,6 +19,7 @@ struct SiteOptions {
   std::string label;                ///< its value on the target axis; empty if it is the only one
   std::optional<db::Target> admin;  ///< the same database, for all but the load
   Strings ignored_variables;  ///< of the environment, which would have changed the load's settings
+  lab::CopyOptions copy;      ///< with a source, all work is done on a private copy of that
 };
 
 /// The server under test, with pgconc's own connection to it. Construct it on the main thread.
@@ -41,6 +43,10 @@ class Site {
   /// Before each run. Makes sure of the session, and sends the load to the server that it is on.
   /// Throws `ConnectionError`.
   void recover();
+
+  /// Gives a private copy its first rows again, and connects the session to them. Does nothing
+  /// without one. Throws `RunError` or `Interrupted`.
+  void renew_copy();
 
   /// Calls `use` with a session that has the load's role and settings, which `session()` lacks
   /// under --admin-dsn. The second always makes a new connection. They throw `RunError`.
@@ -70,6 +76,8 @@ class Site {
 
   const Stop& stop_;
   std::unique_ptr<lab::Cluster> cluster_;
+  std::unique_ptr<lab::PrivateCopy> copy_;
+  bool lacks_clone_ = false;  ///< since `renew_copy` failed
   db::Target load_target_;
   db::Session session_;
   std::optional<db::Route> route_;

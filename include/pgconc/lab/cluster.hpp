@@ -17,6 +17,7 @@ struct ClusterOptions {
   std::optional<std::string> parent;    ///< where the cluster's own folder is made
   std::int64_t connections = 0;         ///< that must fit, besides pgconc's own few
   bool slow_disk = false;
+  bool isolated = false;  ///< its subscriptions, foreign tables and dblink can reach no server
 };
 
 /// Settings by name.
@@ -39,6 +40,8 @@ class Cluster {
 
   const db::Target& target() const;
   const std::string& folder() const;
+  /// The folder with its initdb and postgres.
+  const std::string& programs() const;
 
   /// The median time to write and flush one page where the WAL is.
   Duration flush_time() const;

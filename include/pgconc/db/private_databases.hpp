@@ -1,0 +1,43 @@
+#pragma once
+
+#include "pgconc/db/schema.hpp"
+
+namespace pgconc::db {
+
+/// The databases that one pgconc makes on a server. Each has a name of a fixed form and is marked
+/// by the statement that creates it, and only a database with both is ever dropped. While this
+/// object lives it holds a lock, by which `drop_abandoned_databases` knows to leave them.
+class PrivateDatabases {
+ public:
+  enum class Kind { original, clone };
+
+  /// Only the lock is taken in the database of `home`. Throws `RunError`, as for a pooler or a role
+  /// without CREATEDB, or `Interrupted`.
+  PrivateDatabases(const Target& home, const Stop& stop);
+
+  std::string name(Kind kind) const;
+  /// To `home`, with the lock, even if the server has restarted.
+  Session& session();
+
+  /// `options` are those of CREATE DATABASE. Other roles may not connect. Throws `SqlError`.
+  void create(Kind kind, const std::string& options);
+  /// Ends the connections to it, if it exists.
+  void drop(Kind kind);
+
+  /// Drops `kinds` even after a stop, and ends this object's use. Throws `RunError`.
+  void finish(const std::vector<Kind>& kinds);
+
+ private:
+  std::uint64_t id_;
+  std::unique_ptr<Session> session_;
+  std::int64_t locked_in_ = 0;  ///< the generation of the connection that has the lock
+};
+
+struct AbandonedDatabases : Schema::Removal {
+  Strings in_use;  ///< by a pgconc that is still running
+};
+
+/// Drops the private databases that the session's role owns, and no running pgconc does.
+AbandonedDatabases drop_abandoned_databases(Session& session);
+
+}  // namespace pgconc::db

@@ -1,0 +1,249 @@
+#include "pgconc/lab/private_copy.hpp"
+
+#include <fmt/core.h>
+
+#include <deque>
+
+#include "../programs.hpp"
+#include "archive.hpp"
+#include "creation.hpp"
+#include "pgconc/db/explicit_target.hpp"
+#include "pgconc/db/private_databases.hpp"
+#include "script_load.hpp"
+
+namespace pgconc::lab {
+namespace {
+
+using Kind = db::PrivateDatabases::Kind;
+
+constexpr const char* users_tables_sql =
+    "FROM pg_catalog.pg_class WHERE oid >= 16384 AND relkind = 'r' AND relpersistence <> 't'";
+
+/// Runs a script where it can do no harm, and dumps what it made.
+LoadFile stage(const LoadFile& script, int server_major, const Loading& loading) {
+  ClusterOptions options;
+  options.isolated = true;
+  options.programs = find_server_programs_of(server_major);
+  const auto explain = [&](const RunError& error) {
+    return RunError(fmt::format(
+        "{}\nA psql script is first run in a throwaway cluster on this machine, so that it cannot "
+        "harm your server. An archive of pg_dump -Fc is restored on your server directly",
+        error.what()));
+  };
+  std::optional<Cluster> cluster;
+  LoadedScript loaded;
+  try {
+    loaded = load_script(script, cluster.emplace(options, loading.stop), loading.part(0, 0.8));
+  } catch (const RunError& error) {
+    throw explain(error);
+  }
+  db::Target database = cluster->target();
+  database.set("dbname", loaded.database);
+  LoadFile archive = dump_database(database, loading.part(0.8, 1));
+  archive.database_options = loaded.database_options;
+  archive.more_settings.clear();
+  return archive;
+}
+
+}  // namespace
+
+struct PrivateCopy::State {
+  State(db::Target home, Cluster* throwaway, CopyOptions chosen, const Stop& stop_request)
+      : server(std::move(home)),
+        cluster(throwaway),
+        options(std::move(chosen)),
+        stop(stop_request) {}
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+
+  ~State() {
+    if (!databases || cluster != nullptr) return;
+    const bool keeps = options.keep && is_loaded;
+    try {
+      databases->finish(keeps ? std::vector{Kind::original}
+                              : std::vector{Kind::clone, Kind::original});
+      if (keeps) {
+        options.warn(fmt::format("The last run's database is kept as {}. pgconc drop removes it.",
+                                 databases->name(Kind::clone)));
+      }
+    } catch (const std::exception& error) {
+      options.warn(fmt::format("pgconc could not remove its databases ({}). Run: pgconc drop",
+                               error.what()));
+    }
+  }
+
+  void load() {
+    DataSource& source = *options.source;
+    const Loading loading{options, stop, cluster != nullptr ? cluster->programs() : ""};
+    // A user's server may refuse, which should be known before the source is read. A script may
+    // drop any database of a cluster, so there nothing connects before it has run.
+    if (cluster == nullptr) databases.emplace(server, stop);
+    options.progress(source.name(), 0);
+    const LoadFile& file = source.file(loading.part(0, 0.2));
+    const Loading filling = loading.part(file.unnamed ? 0.2 : 0, 0.8);
+    if (file.is_archive) {
+      restore(file, filling);
+    } else if (cluster != nullptr) {
+      LoadedScript loaded = load_script(file, *cluster, filling);
+      original = std::move(loaded.database);
+      settings = std::move(loaded.settings);
+      databases.emplace(server, stop);
+    } else {
+      if (!source.staged) source.staged = stage(file, server_major(), filling.part(0, 0.5));
+      restore(*source.staged, filling.part(0.5, 1));
+    }
+    settle(loading.part(0.8, 1));
+    clone = db::with_database(server, databases->name(Kind::clone), stop);
+    options.progress(source.name(), 1);
+    renew();
+    is_loaded = true;
+  }
+
+  int server_major() { return databases->session().server_version() / 10000; }
+
+  void restore(const LoadFile& file, const Loading& loading) {
+    if (!databases) databases.emplace(server, stop);
+    const Archive archive(file, server_major(), loading);
+    DatabaseProperties properties = archive.properties();
+    create_empty_database(properties.options, options,
+                          [&](const std::string& all) { databases->create(Kind::original, all); });
+    original = databases->name(Kind::original);
+    settings = std::move(properties.settings);
+    if (cluster != nullptr) provide_roles(databases->session(), archive.outline().roles);
+    db::Target target = db::with_database(server, original, stop);
+    check_arrival(target, original);
+    target.add_option("synchronous_commit", "off");
+    archive.restore(target, cluster != nullptr);
+  }
+
+  /// A proxy that pgconc did not recognize could lead every name to the user's own database.
+  void check_arrival(const db::Target& target, const std::string& database) const {
+    const std::string reached =
+        db::Session(target, &stop).query("SELECT pg_catalog.current_database()").text();
+    if (reached == database) return;
+    throw RunError(fmt::format(
+        "a connection to database {} arrived in {}. A private copy needs a direct connection",
+        database, reached));
+  }
+
+  /// Leaves the template with statistics, and with no page that a first reader would have to write.
+  void settle(const Loading& loading) {
+    db::Session session(db::with_database(server, original, stop), &stop);
+    session.lift_timeouts();
+    session.query("SET client_min_messages = error; SET vacuum_cost_delay = 0");
+    loading.report(0);
+    session.query("ANALYZE");
+    loading.report(0.5);
+    // It comes last, since it counts the rows that ANALYZE only estimates.
+    session.query("VACUUM (FREEZE, DISABLE_PAGE_SKIPPING)");
+    const db::Rows tables = session.query(
+        fmt::format("SELECT count(*), sum(greatest(reltuples, 0)::int8), "
+                    "count(*) FILTER (WHERE relrowsecurity AND NOT row_security_active(oid)), "
+                    "EXISTS (SELECT FROM pg_catalog.pg_extension WHERE extname = 'dblink') {}",
+                    users_tables_sql));
+    const std::string& name = options.source->name();
+    description =
+        fmt::format("{}, {} in {}", options.source->title(), counted(tables.integer(0, 1), "row"),
+                    counted(tables.integer(0, 0), "table"));
+    if (tables.integer(0, 0) == 0) options.warn(name + " gave the copy no tables.");
+    if (tables.integer(0, 2) > 0) {
+      options.warn(fmt::format(
+          "Row-level security on {} of the copy does not apply to pgconc's role, so its cost is "
+          "measured only if the scripts use SET ROLE.",
+          counted(tables.integer(0, 2), "table")));
+    }
+    if (tables.is_true(0, 3) && cluster == nullptr) {
+      options.warn(
+          "The copy has the extension dblink. On your own server, a function that calls it can "
+          "still change live data. On the throwaway cluster it cannot.");
+    }
+    // CREATE DATABASE fails while anyone is connected to its template, as a monitor might be.
+    if (cluster == nullptr) {
+      databases->session().query("ALTER DATABASE " + db::quote_name(original) +
+                                 " ALLOW_CONNECTIONS false");
+    }
+  }
+
+  void renew() {
+    databases->drop(Kind::clone);
+    // From 15 the default goes through the WAL and the buffers, and leaves the writes to the run.
+    databases->create(Kind::clone,
+                      fmt::format("TEMPLATE = {}{}", db::quote_name(original),
+                                  server_major() >= 15 ? " STRATEGY = FILE_COPY" : ""));
+    db::Session& session = databases->session();
+    const std::string alter = "ALTER DATABASE " + db::quote_name(databases->name(Kind::clone));
+    for (auto setting = settings.begin(); setting != settings.end();) {
+      try {
+        session.query(alter + " SET " + *setting);
+        ++setting;
+      } catch (const db::SqlError& error) {
+        if (is_loaded) throw;
+        options.warn(fmt::format("The copy lacks its source's setting of {}: {}.",
+                                 split(*setting, ' ')[0], error.what()));
+        setting = settings.erase(setting);
+      }
+    }
+  }
+
+  db::Target server;
+  Cluster* cluster;  ///< null on a user's server
+  CopyOptions options;
+  const Stop& stop;
+  std::optional<db::PrivateDatabases> databases;
+  std::string original;  ///< the template
+  Strings settings;      ///< that each clone gets, since a template does not pass them on
+  db::Target clone;
+  std::string description;
+  bool is_loaded = false;
+};
+
+PrivateCopy::PrivateCopy(const db::Target& server, CopyOptions options, const Stop& stop)
+    : state_(std::make_unique<State>(server, nullptr, std::move(options), stop)) {
+  state_->load();
+}
+
+PrivateCopy::PrivateCopy(Cluster& cluster, CopyOptions options, const Stop& stop)
+    : state_(std::make_unique<State>(cluster.target(), &cluster, std::move(options), stop)) {
+  state_->load();
+}
+
+PrivateCopy::~PrivateCopy() = default;
+
+const db::Target& PrivateCopy::target() const {
+  return state_->clone;
+}
+
+void PrivateCopy::renew() {
+  state_->renew();
+}
+
+std::string PrivateCopy::server_name() const {
+  return state_->databases->session().name();
+}
+
+const std::string& PrivateCopy::description() const {
+  return state_->description;
+}
+
+void make_all_unlogged(db::Session& clone) {
+  std::deque<std::string> left;
+  for (const db::Rows::Row& row :
+       clone
+           .query(fmt::format("SELECT oid::regclass {} AND relpersistence = 'p'", users_tables_sql))
+           .rows) {
+    left.push_back(row[0].value_or(""));
+  }
+  // A logged table may not refer to an unlogged one, so some have to wait for others.
+  for (std::size_t refusals = 0; !left.empty(); left.pop_front()) {
+    try {
+      clone.query("ALTER TABLE " + left.front() + " SET UNLOGGED");
+      clone.query("VACUUM (FREEZE, ANALYZE) " + left.front());
+      refusals = 0;
+    } catch (const db::SqlError& error) {
+      if (error.sqlstate() != "42P16" || ++refusals == left.size()) throw;
+      left.push_back(left.front());
+    }
+  }
+}
+
+}  // namespace pgconc::lab

@@ -1,0 +1,254 @@
+#include "script_load.hpp"
+
+#include <fmt/core.h>
+
+#include <fstream>
+
+#include "../programs.hpp"
+#include "creation.hpp"
+#include "load_errors.hpp"
+
+namespace pgconc::lab {
+namespace {
+
+constexpr const char* first_database = "pgconc_loaded";
+
+/// Every connection that psql makes asks for this role, and then gives it up again. Only this
+/// cluster has it, so any other server ends the connection before its first statement, however
+/// the \connect is spelled.
+constexpr const char* gate_role = "pgconc_loads_only_its_own_cluster";
+
+/// The script lacked something that the next try will have.
+struct StartAgain : std::exception {};
+
+/// By its look. A file that it includes may read any.
+bool may_read_variable(const std::string& path, const std::string& name) {
+  const Strings signs = {":" + name, ":'" + name, ":\"" + name, ":{?" + name,
+                         "\\i ",     "\\ir ",     "\\include"};
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    for (const std::string& sign : signs) {
+      if (line.find(sign) != std::string::npos) return true;
+    }
+  }
+  return false;
+}
+
+class ScriptLoad {
+ public:
+  ScriptLoad(const LoadFile& script, Cluster& cluster, const Loading& loading)
+      : script_(script),
+        cluster_(cluster),
+        loading_(loading),
+        source_(*loading.options.source),
+        outline_(outline_dump(script.path, loading.stop)),
+        session_(cluster.target(), &loading.stop),
+        major_(session_.server_version() / 10000) {}
+
+  LoadedScript run() {
+    // This class drops databases and roles by the dozen, so it must be sure where it is.
+    if (!starts_with(session_.query("SHOW data_directory").text(), cluster_.folder()))
+      throw RunError("the connection for the load did not reach the throwaway cluster");
+    if (outline_.is_dump && !outline_.is_complete) {
+      throw RunError(source_.name() +
+                     " is cut short: it lacks the comment with which pg_dump ends a dump");
+    }
+    for (const auto& [name, value] : source_.variables()) {
+      if (value || outline_.is_dump || !may_read_variable(script_.path, name)) continue;
+      loading_.options.warn(fmt::format(
+          "{} is loaded once for all cells, so it does not get :{}, which has several values. "
+          "--setup gets each of them.",
+          source_.name(), name));
+    }
+    outline_.roles.insert(gate_role);
+    for (bool done = false; !done;) {
+      prepare();
+      try {
+        run_psql();
+        done = true;
+      } catch (const StartAgain&) {
+        clear();
+      }
+    }
+    undo_server_settings();
+    LoadedScript loaded{filled_database(), std::nullopt, {}};
+    if (loaded.database == first_database) loaded.database_options = encoding_option();
+    if (const auto found = stand_ins_.find(loaded.database); found != stand_ins_.end())
+      loaded.database_options = found->second;
+    loaded.settings = settings_of(loaded.database);
+    return loaded;
+  }
+
+ private:
+  db::Target target_of(const std::string& database) const {
+    db::Target target = cluster_.target();
+    target.set("dbname", database);
+    return target;
+  }
+
+  /// pg_dump writes in its database's encoding. Any other can be converted, but not this one.
+  std::string encoding_option() const {
+    return outline_.encoding == "SQL_ASCII" ? "ENCODING = 'SQL_ASCII'" : "";
+  }
+
+  void prepare() {
+    provide_roles(session_, outline_.roles);
+    session_.query(fmt::format("CREATE DATABASE {} TEMPLATE = template0 {}", first_database,
+                               encoding_option()));
+    for (const auto& [database, options] : stand_ins_) {
+      // The DROP DATABASE of a dump with --clean cannot drop a template.
+      const std::string create =
+          "CREATE DATABASE " + db::quote_name(database) + " IS_TEMPLATE true ";
+      create_empty_database(options, loading_.options,
+                            [&](const std::string& rest) { session_.query(create + rest); });
+    }
+  }
+
+  /// Removes all that the script made.
+  void clear() {
+    session_.reconnect(target_of("template1"));
+    session_.query(
+        "SET client_min_messages = error; DELETE FROM pg_subscription; "
+        "UPDATE pg_database SET datistemplate = false WHERE datname !~ '^template[01]$'; "
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+        "WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()");
+    for (const std::string& name : names("SELECT datname FROM pg_database WHERE NOT datistemplate"))
+      session_.query("DROP DATABASE " + db::quote_name(name));
+    for (const std::string& name : names("SELECT rolname FROM pg_roles WHERE oid >= 16384"))
+      session_.query(fmt::format("DROP OWNED BY {0}; DROP ROLE {0}", db::quote_name(name)));
+    session_.query("CREATE DATABASE postgres TEMPLATE = template0");
+    session_.reconnect(cluster_.target());
+  }
+
+  Strings names(const std::string& sql) {
+    Strings found;
+    for (const db::Rows::Row& row : session_.query(sql).rows) found.push_back(row[0].value_or(""));
+    return found;
+  }
+
+  ClientProgram psql() const {
+    Strings arguments = {find_client_programs("psql", major_, cluster_.programs()).front().path,
+                         "--no-psqlrc", "--no-password", "--quiet"};
+    for (const auto& [name, value] : source_.variables()) {
+      if (value) arguments.push_back(fmt::format("--set={}={}", name, *value));
+    }
+    // By its own path where it has one, from which \ir starts.
+    arguments.insert(arguments.end(),
+                     {"--set=ECHO=errors", "--file=" + (script_.unnamed ? "-" : script_.path)});
+    ClientProgram program(arguments);
+    if (script_.unnamed) program.read_from(script_.path);
+    // As variables, they also hold for the programs that the script starts with \!.
+    for (const auto& [keyword, value] : target_of(first_database).keywords()) {
+      const std::map<std::string, std::string> variables = {
+          {"host", "PGHOST"}, {"port", "PGPORT"}, {"user", "PGUSER"}, {"dbname", "PGDATABASE"}};
+      if (variables.count(keyword) > 0) program.set_variable(variables.at(keyword), value);
+    }
+    program
+        .set_variable("PGOPTIONS",
+                      fmt::format("-c role={} -c role=none -c synchronous_commit=off", gate_role))
+        .set_variable("PGPASSFILE", "/dev/null/none")
+        .set_variable("PGSERVICEFILE", "/dev/null")
+        .set_variable("PGCONNECT_TIMEOUT", "10");
+    return program;
+  }
+
+  void run_psql() {
+    ErrorReader reader;
+    ErrorPolicy policy(source_.name(), outline_, major_);
+    std::optional<LoadError> latest;
+    const auto judge = [&](const std::vector<LoadError>& errors) {
+      for (const LoadError& error : errors) {
+        latest = error;
+        if (policy.forgives(error)) continue;
+        if (can_provide_for(error)) throw StartAgain();
+        policy.fail(error);
+      }
+    };
+    ClientProgram program = psql();
+    const bool reached_end = program.run(loading_.stop, [&](const ClientProgram::News& news) {
+      judge(reader.read(news.lines));
+      loading_.report(news.bytes_read, script_.size);
+    });
+    judge(reader.finish());
+    // The script's own ON_ERROR_STOP forgives nothing.
+    if (!reached_end && latest) policy.fail(*latest);
+    if (!reached_end)
+      throw RunError(fmt::format("{}: psql failed: {}", source_.name(), program.last_words()));
+    for (const std::string& warning : policy.warnings()) loading_.options.warn(warning);
+  }
+
+  /// Notes a role or a database that the next try must find. False if that would be nothing new.
+  bool can_provide_for(const LoadError& error) {
+    if (const std::optional<std::string> role = error.missing("role"))
+      return outline_.roles.insert(*role).second;
+    // Most likely for a locale or a tablespace that is not here.
+    if (!outline_.is_dump || !starts_with(error.statement, "CREATE DATABASE ")) return false;
+    return stand_ins_
+        .emplace(created_database(error.statement), read_properties(error.statement).options)
+        .second;
+  }
+
+  /// The results must be those of the settings that they record.
+  void undo_server_settings() {
+    session_.recover();
+    const Strings changed =
+        names("SELECT name FROM pg_file_settings WHERE sourcefile LIKE '%/postgresql.auto.conf'");
+    if (changed.empty()) return;
+    session_.query("ALTER SYSTEM RESET ALL");
+    cluster_.restart({}, loading_.stop);
+    session_.reconnect(cluster_.target());
+    loading_.options.warn(
+        fmt::format("{} changes {} with ALTER SYSTEM, which was undone. Use --set.", source_.name(),
+                    join(changed, ", ")));
+  }
+
+  std::string filled_database() {
+    Strings with_tables;
+    std::string with_functions = first_database;
+    for (const std::string& name : names("SELECT datname FROM pg_database WHERE datallowconn")) {
+      const db::Rows has = db::Session(target_of(name), &loading_.stop)
+                               .query(
+                                   "SELECT EXISTS (SELECT FROM pg_catalog.pg_class WHERE oid >= "
+                                   "16384 AND relkind IN ('r', 'p')), EXISTS (SELECT FROM "
+                                   "pg_catalog.pg_proc WHERE oid >= 16384)");
+      if (has.is_true(0, 0)) with_tables.push_back(name);
+      if (has.is_true(0, 1)) with_functions = name;
+    }
+    if (with_tables.size() <= 1) return with_tables.empty() ? with_functions : with_tables.front();
+    std::sort(with_tables.begin(), with_tables.end());
+    throw RunError(fmt::format(
+        "{} creates tables in {} databases ({}), and a run uses one. Dump that one with pg_dump, "
+        "or "
+        "remove the \\connect lines",
+        source_.name(), with_tables.size(),
+        replace_all(join(with_tables, ", "), first_database, "the one that it starts in")));
+  }
+
+  Strings settings_of(const std::string& database) {
+    if (names("SELECT 1 FROM pg_db_role_setting WHERE setrole = 0").empty()) return {};
+    const Descriptor sql = unnamed_file();
+    ClientProgram dump({find_client_programs("pg_dump", major_, cluster_.programs()).front().path,
+                        "--create", "--schema-only", "--exclude-schema=*"});
+    if (!dump.connect_to(target_of(database)).write_to(sql).run(loading_.stop))
+      throw RunError("cannot read the loaded database's settings: " + dump.last_words());
+    return read_properties(content_of(sql)).settings;
+  }
+
+  const LoadFile& script_;
+  Cluster& cluster_;
+  const Loading& loading_;
+  const DataSource& source_;
+  DumpOutline outline_;
+  db::Session session_;
+  int major_;
+  /// Databases that the script cannot create here, each with its encoding and locale.
+  std::map<std::string, std::string> stand_ins_;
+};
+
+}  // namespace
+
+LoadedScript load_script(const LoadFile& script, Cluster& cluster, const Loading& loading) {
+  return ScriptLoad(script, cluster, loading).run();
+}
+
+}  // namespace pgconc::lab

@@ -176,13 +176,14 @@ results::Measurement set_up_run_and_check(const Context& context, const plan::Ce
   ground.tables.prepare(task, terms.aftermath.variables, terms.seed, unlogged && !is_copy);
   if (unlogged && is_copy) lab::make_all_unlogged(ground.keeper.session());
   if (terms.is_first_run) warn_of_types(context, cell, terms);
+  Safeguard& safeguard = ground.tables.safeguard();
+  safeguard.before_load(cell, terms.aftermath, Tables::are_new_for_each_run(task));
   context.venue.configurator.settle();
   Aftercare aftercare(ground.keeper.session(), ground.failovers, context.notes);
   results::Measurement measurement =
       run_trial(context, cell, terms, standbys, aftercare).measurement;
   terms.aftermath.counters = measurement.run.overall();
-  workloads::Verdict verdict =
-      workloads::run_checks(ground.keeper.session(), task, terms.aftermath);
+  workloads::Verdict verdict = safeguard.after_load(cell, terms.aftermath, measurement.notes);
   measurement.checks = std::move(verdict.checks);
   measurement.run.anomalies = verdict.anomalies;
   workloads::count_new_orders(ground.keeper.session(), context.job.options.schema, measurement);

@@ -142,8 +142,6 @@ void remove_tables(db::Session& session, db::Schema& schema, Strings& notes) {
   session.ignore_stop();
   try {
     session.recover();
-    // A synchronous standby may have been lost meanwhile.
-    db::stop_waiting_for_standbys(session);
     for (const std::string& kept : schema.drop_all().kept)
       notes.push_back("pgconc left " + kept + ".");
   } catch (const RunError& error) {

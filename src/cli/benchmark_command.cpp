@@ -98,6 +98,7 @@ Exit run_benchmark(const Request& request) {
   for (const std::string& word : data_arguments(request))
     results.environment.target_arguments.push_back(word);
   const Criteria criteria(settings, results);
+  for (const std::string& note : results.notes) print_warning(note);
   if (settings.flag("dry-run")) {
     look_at_targets(job, site_options, results);
     output.print([&](report::Format format, const report::Terminal& terminal) {
@@ -109,7 +110,6 @@ Exit run_benchmark(const Request& request) {
   }
   if (settings.flag("test-connection")) return test_connection(site_options, request.ranks);
   confirm_site(settings, site_options.front(), "Put load on it");
-  for (const std::string& note : results.notes) print_warning(note);
   if (is_throwaway && job.options.keep_schema) {
     print_warning("--keep-schema keeps nothing: the throwaway cluster is removed at the end");
   }

@@ -11,6 +11,7 @@
 #include "marks.hpp"
 #include "pgconc/db/abilities.hpp"
 #include "pgconc/db/pooler.hpp"
+#include "pgconc/db/server.hpp"
 
 namespace pgconc::db {
 namespace {
@@ -218,6 +219,8 @@ Schema::Removal Schema::drop_all() {
   // An interrupted set-up may have left another role in force.
   if (!ledger_) session_.reset_settings();
   discard_session_objects(session_);
+  // A synchronous standby may have been lost meanwhile.
+  stop_waiting_for_standbys(session_);
   return ledger_ ? ledger_->drop(std::nullopt) : marks_->drop(std::nullopt);
 }
 

@@ -111,8 +111,12 @@ void Footnotes::add_failed_checks() {
   for (const Cell* cell : matrix_.cells) {
     for (const results::Check& check : cell->checks) {
       if (check.ok) continue;
+      // Final checks, and those of older files, have no count.
+      const bool is_counted = check.failed_runs > 0 && cell->runs.size() > 1;
+      const std::string runs =
+          is_counted ? fmt::format(", in {} of {} runs", check.failed_runs, cell->runs.size()) : "";
       add({cell},
-          fmt::format("CHECK FAILED in {}: {}{}{}", subject_of(matrix_, {cell}), check.name,
+          fmt::format("CHECK FAILED in {}{}: {}{}{}", subject_of(matrix_, {cell}), runs, check.name,
                       check.detail.empty() ? "" : ": ", check.detail),
           Tone::bad);
     }

@@ -20,7 +20,7 @@ CALL = re.compile(
 )
 TEXT_TOOLS = ["cat", "echo", "grep", "head", "jq", "printf", "tail"]
 
-URLS = {"--dsn", "--admin-dsn"}
+URLS = {"--dsn", "--admin-dsn", "--copy-from"}
 OTHER_TARGETS = {"--host", "-h", "--port", "-p", "--user", "-U", "--pass", "--dbname", "--db", "-d"}
 OWN_CLUSTER = {"--local", "--data-dir", "--flush-latency", "--flush-iops"}
 TOO_LONG = {"--study", "--config", "--tune", "--replicas", "--pg-bin"}
@@ -79,10 +79,10 @@ class Reader:
 
     def provide(self, words):
         """Makes stand-ins for the files that the page takes for granted."""
-        for name in re.findall(r"[\w/.-]+\.(?:json|sql|toml)", " ".join(words)):
+        for name in re.findall(r"[\w/.-]+\.(?:json|sql|toml|dump)", " ".join(words)):
             if not (self.pgconc.folder / name).exists():
-                content = {"json": self.sample, "sql": "SELECT true;", "toml": ""}
-                self.pgconc.write(name, content[name.rpartition(".")[2]])
+                content = {"json": self.sample, "toml": ""}
+                self.pgconc.write(name, content.get(name.rpartition(".")[2], "SELECT true;"))
 
     def localized(self, words):
         words, result = iter(words), []

@@ -17,9 +17,9 @@ def two_phase(pg_bin):
         yield database
 
 
-def cell_of(pgconc, database, script, *options, status=0):
-    given = ["--dsn", database.dsn, *ONCE, "-f", pgconc.write("s.sql", script), "-c", 1]
-    return pgconc.json(*given, *options, status=status)["cells"][0]
+def cell_of(pgconc, database, script, *options, clients=1, status=0):
+    given = ["--dsn", database.dsn, *ONCE, "-f", pgconc.write("s.sql", script)]
+    return pgconc.json(*given, "-c", clients, *options, status=status)["cells"][0]
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_a_transaction_that_stops_between_its_phases_is_rolled_back(
 
 def test_one_that_the_script_leaves_prepared_is_no_commit(pgconc, two_phase):
     script = "\\if :client_id = 0\n" + PREPARE + "\\else\nSELECT 1;\n\\endif"
-    cell = cell_of(pgconc, two_phase, script, "-c", 2, "-t", 1, "--connections", 1)
+    cell = cell_of(pgconc, two_phase, script, "-t", 1, "--connections", 1, clients=2)
     assert (cell["summary"]["committed"], cell["summary"]["unknown"]) == (1, 1)
     assert two_phase.query("TABLE pg_prepared_xacts") == []
 

@@ -45,6 +45,12 @@ def test_connect_reaches_no_database_of_the_users(pgconc, live, line):
     assert f"inner.sql:{connect.count(chr(10)) + 1}: \\connect can reach only" in result.stderr
 
 
+def test_a_psql_that_the_script_starts_reaches_no_other_server(pgconc, live):
+    script = pgconc.write("in.sql", f"\\! psql -X '{live.dsn}' -c 'TRUNCATE orders'\n")
+    result = pgconc("--dsn", live.dsn, "--load", script, *asking(pgconc, NOTHING), status=1)
+    assert "pgconc_loads_only_its_own_cluster" in result.stderr
+
+
 def test_statements_for_a_whole_server_do_not_reach_the_users(pgconc, live):
     script = f"""
         CREATE TABLE t AS SELECT 1 AS n;
@@ -55,7 +61,6 @@ def test_statements_for_a_whole_server_do_not_reach_the_users(pgconc, live):
         CREATE ROLE left_behind;
         ALTER TABLE t OWNER TO left_behind;
         CREATE SUBSCRIPTION s CONNECTION '{live.dsn} password=secret' PUBLICATION p;
-        \\! psql -X '{live.dsn}' -c 'TRUNCATE orders'
         """
     check = "SELECT n = 1, current_setting('work_mem') = '4MB' FROM t;"
     result = pgconc(

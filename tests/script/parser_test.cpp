@@ -103,8 +103,12 @@ TEST(Lexer, VariablesAreFoundBesideCastsAndInArrays) {
             Strings{"SELECT $1::int, $2+$3, ARRAY[$4,$5], c[$6], c[1: $7], d:e"});
 }
 
-TEST(Lexer, EmptyStatementsAndAMissingLastSemicolonChangeNothing) {
-  for (const char* text : {"A;B;", "A;\nB", ";;A ;;\n\n B \n", "/* ; */ A; -- c\nB;\n-- end"}) {
+TEST(Lexer, ALoneSemicolonIsAnEmptyQueryAsInPgbench) {
+  EXPECT_EQ(statements_of(";;A ;;\n\n B \n"), (Strings{"", "", "A", "", "B"}));
+}
+
+TEST(Lexer, CommentsAndAMissingLastSemicolonChangeNothing) {
+  for (const char* text : {"A;B;", "A;\nB", "A ;\n\n B \n", "/* ; */ A; -- c\nB;\n-- end"}) {
     EXPECT_EQ(statements_of(text), (Strings{"A", "B"})) << text;
   }
 }

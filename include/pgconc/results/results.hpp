@@ -32,7 +32,7 @@ struct Counters {
   std::int64_t committed = 0;
   std::int64_t rolled_back = 0;  ///< as the script intended
   std::int64_t failed = 0;
-  std::int64_t unknown = 0;  ///< the answer to a commit was lost
+  std::int64_t unknown = 0;  ///< it may or may not have committed
   std::int64_t retries = 0;
   RetryCauses retries_by_cause;
 
@@ -77,7 +77,7 @@ struct Histograms {
   void merge(const Histograms& other);
 };
 
-/// One interval of a timed run. `start_ms` counts from the end of the warm-up.
+/// One interval of a run. `start_ms` counts from the end of the warm-up.
 struct SeriesPoint {
   double start_ms = 0;
   double length_ms = 0;

@@ -167,8 +167,7 @@ void ErrorPolicy::fail(const LoadError& error) const {
   } else if (outline_.server_major > server_major_) {
     text += fmt::format(
         ". The data comes from PostgreSQL {}, and this server is {}, so it may need a newer "
-        "server: "
-        "see --pg-bin and --dsn",
+        "server: see --pg-bin and --dsn",
         outline_.server_major, server_major_);
   } else if (error.missing("database")) {
     text += ". The file is loaded into a private database, whose name psql has in :DBNAME";

@@ -159,7 +159,7 @@ class ScriptLoad {
     const auto judge = [&](const std::vector<LoadError>& errors) {
       for (const LoadError& error : errors) {
         latest = error;
-        if (policy.forgives(error)) continue;
+        if (policy.forgives(error) || has_stand_in(error)) continue;
         if (can_provide_for(error)) throw StartAgain();
         policy.fail(error);
       }
@@ -175,6 +175,11 @@ class ScriptLoad {
     if (!reached_end)
       throw RunError(fmt::format("{}: psql failed: {}", source_.name(), program.last_words()));
     for (const std::string& warning : policy.warnings()) loading_.options.warn(warning);
+  }
+
+  bool has_stand_in(const LoadError& error) const {
+    return starts_with(error.statement, "CREATE DATABASE ") &&
+           stand_ins_.count(created_database(error.statement)) > 0;
   }
 
   /// Notes a role or a database that the next try must find. False if that would be nothing new.
@@ -218,8 +223,7 @@ class ScriptLoad {
     std::sort(with_tables.begin(), with_tables.end());
     throw RunError(fmt::format(
         "{} creates tables in {} databases ({}), and a run uses one. Dump that one with pg_dump, "
-        "or "
-        "remove the \\connect lines",
+        "or remove the \\connect lines",
         source_.name(), with_tables.size(),
         replace_all(join(with_tables, ", "), first_database, "the one that it starts in")));
   }

@@ -19,7 +19,7 @@ struct Changes {
   ObjectKeys adopted;  ///< these would now be dropped with an object of pgconc's
   ObjectKeys rewritten;
   ObjectKeys altered;
-  ObjectKeys written;                    ///< any relation that it locked for writing
+  ObjectKeys written;                               ///< any relation that it locked for writing
   std::set<std::pair<ObjectKey, ObjectKey>> added;  ///< new objects, and what each is a part of
 };
 

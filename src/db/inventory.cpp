@@ -139,8 +139,7 @@ Catalogs::Catalogs(Session& session)
     if (!contains(readable, source.table)) continue;
     selects.push_back(fmt::format("SELECT {}, {}, {}, {}::text, {}, {} FROM {} WHERE {}",
                                   source.catalog, source.number, source.column, source.kind,
-                                  source.version, source.details, source.table,
-                                  source.condition));
+                                  source.version, source.details, source.table, source.condition));
   }
   objects_sql_ = fmt::format(
       "SELECT concat_ws('/', catalog, number, part), max(kind), sum(version), max(file), "

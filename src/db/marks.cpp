@@ -83,9 +83,9 @@ std::string Marks::mark_for_elsewhere(const Object& object, bool in_private_copy
   // A pgconc in another database may use a schema of the same name. A copy's name does not last.
   std::string database;
   if (is_shared(object.key)) {
-    database = in_private_copy
-                   ? " in a private copy"
-                   : " in database " + quote_name(session_.query("SELECT current_database()").text());
+    database = in_private_copy ? " in a private copy"
+                               : " in database " +
+                                     quote_name(session_.query("SELECT current_database()").text());
   }
   return fmt::format("{}Schema: {}{}. Object: {} {}", elsewhere_mark, quote_name(schema_), database,
                      object.type, object.identity);
@@ -106,7 +106,7 @@ std::vector<Marks::Object> Marks::owned_elsewhere() const {
                           quote(elsewhere_mark), quote(name_of_unfinished_index())));
   const auto is_anothers = [&](const Object& object) {
     return !object.comment.empty() && object.comment != mark_for_elsewhere(object, false) &&
- object.comment != mark_for_elsewhere(object, true);
+           object.comment != mark_for_elsewhere(object, true);
   };
   found.erase(std::remove_if(found.begin(), found.end(), is_anothers), found.end());
   return found;

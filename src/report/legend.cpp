@@ -86,7 +86,8 @@ std::vector<Note> conclusions(const Matrix& matrix) {
   if (const std::int64_t failed = count_where(matrix, std::not_fn(&Cell::checks_pass))) {
     notes.push_back({"", fmt::format("A CHECK FAILED in {} of {}.", failed, all), Tone::bad});
   } else if (const std::int64_t undecided = count_where(matrix, results::has_undecided_check)) {
-    notes.push_back({"", fmt::format("A check was undecided in {} of {}.", undecided, all), Tone::bad});
+    notes.push_back(
+        {"", fmt::format("A check was undecided in {} of {}.", undecided, all), Tone::bad});
   } else if (count_where(matrix, [](const Cell& cell) { return !cell.checks.empty(); }) > 0) {
     notes.push_back({"", "Every check passed.", Tone::good});
   }

@@ -7,9 +7,9 @@
 #include "order_entry.hpp"
 #include "pgconc/analysis/findings.hpp"
 #include "pgconc/analysis/reading.hpp"
+#include "pgconc/results/checks.hpp"
 #include "pgconc/results/failures.hpp"
 #include "waits.hpp"
-#include "pgconc/results/checks.hpp"
 
 namespace pgconc::report {
 namespace {

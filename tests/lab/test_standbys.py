@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 from conftest import Server, wait_for
-from standby import Standby
 from run_order import IN_PLAN_ORDER
+from standby import Standby
 
 QUICK = ["--repetitions", "1", "--isolation", "read_committed"]
 ENDLESS = ["-t", "1000000000"]

@@ -30,12 +30,12 @@ pgconc_part(plan USES base)
 pgconc_part(script USES base)
 pgconc_part(results USES plan LIBRARIES Boost::headers nlohmann_json::nlohmann_json)
 pgconc_part(analysis USES results)
-pgconc_part(link USES base LIBRARIES PkgConfig::libpq PkgConfig::libssl Threads::Threads)
-pgconc_part(engine USES link results script
+pgconc_part(pq USES base LIBRARIES PkgConfig::libpq PkgConfig::libssl Threads::Threads)
+pgconc_part(engine USES pq results script
             LIBRARIES Boost::context PkgConfig::libpq Threads::Threads)
 pgconc_part(report USES analysis LIBRARIES nlohmann_json::nlohmann_json PkgConfig::libzip
                                            PkgConfig::pugixml PkgConfig::xlsxwriter)
-pgconc_part(db USES link script LIBRARIES PkgConfig::libpqxx PkgConfig::libpq)
+pgconc_part(db USES pq script LIBRARIES PkgConfig::libpqxx PkgConfig::libpq)
 pgconc_part(lab USES db LIBRARIES Threads::Threads)
 
 # The throwaway server preloads this, and has no sanitizer's runtime. pgconc carries a copy.
@@ -68,7 +68,7 @@ string(JOIN "," libraries
   "fmt ${fmt_VERSION}" "spdlog ${spdlog_VERSION}" "toml++ ${tomlplusplus_VERSION}"
   "nlohmann/json ${nlohmann_json_VERSION}" "libxlsxwriter ${xlsxwriter_release}"
   "libzip ${libzip_VERSION}" "pugixml ${pugixml_VERSION}")
-set_source_files_properties(cli/help.cpp PROPERTIES
+set_source_files_properties(cli/commands/help.cpp PROPERTIES
                             COMPILE_DEFINITIONS PGCONC_LIBRARIES="${libraries}")
 
 add_executable(pgconc main.cpp)

@@ -24,7 +24,6 @@ function(pgconc_tests name)
 endfunction()
 
 pgconc_tests(base)
-pgconc_tests(link)
 pgconc_tests(plan)
 pgconc_tests(script)
 pgconc_tests(results)

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "evidence.hpp"
+#include "findings/evidence.hpp"
 
 namespace pgconc::analysis {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "evidence.hpp"
+#include "findings/evidence.hpp"
 #include "pgconc/results/failures.hpp"
 
 namespace pgconc::analysis {

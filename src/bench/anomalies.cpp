@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "pgconc/db/pooler.hpp"
-#include "tables.hpp"
+#include "server/tables.hpp"
 
 namespace pgconc::bench {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "pgconc/bench/ranks.hpp"
 #include "pgconc/engine/engine.hpp"
-#include "tuner.hpp"
+#include "schedule/setting_search.hpp"
 
 namespace pgconc::bench {
 namespace {

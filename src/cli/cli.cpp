@@ -2,11 +2,11 @@
 
 #include <csignal>
 
-#include "arguments.hpp"
-#include "config.hpp"
-#include "console.hpp"
-#include "interrupt.hpp"
-#include "options.hpp"
+#include "options/arguments.hpp"
+#include "options/config.hpp"
+#include "terminal/console.hpp"
+#include "terminal/interrupt.hpp"
+#include "options/options.hpp"
 #include "pgconc/bench/ranks.hpp"
 
 namespace pgconc::cli {

@@ -13,7 +13,7 @@
 #include "pgconc/base/units.hpp"
 #include "pgconc/db/pooler.hpp"
 #include "pgconc/db/server.hpp"
-#include "pgconc/link/line.hpp"
+#include "pgconc/pq/watched_socket.hpp"
 
 namespace pgconc::db {
 namespace {

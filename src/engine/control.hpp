@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "futex.hpp"
+#include "schedulers/futex.hpp"
 #include "pgconc/engine/engine.hpp"
 
 namespace pgconc::engine {

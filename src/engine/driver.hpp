@@ -1,10 +1,10 @@
 #pragma once
 
-#include "arrivals.hpp"
+#include "schedulers/arrivals.hpp"
 #include "control.hpp"
-#include "mender.hpp"
-#include "prepared_transactions.hpp"
-#include "tally.hpp"
+#include "connection/reconnector.hpp"
+#include "connection/prepared_transactions.hpp"
+#include "recorder.hpp"
 
 namespace pgconc::engine {
 

@@ -4,11 +4,11 @@
 #include <deque>
 #include <system_error>
 
-#include "futex.hpp"
+#include "schedulers/futex.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/base/files.hpp"
 #include "pgconc/engine/engine.hpp"
-#include "thread.hpp"
+#include "schedulers/thread.hpp"
 
 namespace pgconc::engine {
 namespace {

@@ -7,7 +7,7 @@
 #include <csignal>
 #include <mutex>
 
-#include "home.hpp"
+#include "cluster_folder.hpp"
 #include "standbys.hpp"
 
 namespace pgconc::lab {

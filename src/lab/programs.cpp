@@ -10,7 +10,7 @@
 #include <cstring>
 #include <filesystem>
 
-#include "home.hpp"
+#include "cluster_folder.hpp"
 
 namespace pgconc::lab {
 namespace {

@@ -13,7 +13,7 @@
 #include "pgconc/base/error.hpp"
 #include "pgconc/base/poller.hpp"
 #include "sockets.hpp"
-#include "wire.hpp"
+#include "delayed_stream.hpp"
 
 namespace pgconc::lab {
 namespace {

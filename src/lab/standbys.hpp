@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "home.hpp"
+#include "cluster_folder.hpp"
 
 namespace pgconc::lab {
 

@@ -6,7 +6,7 @@
 
 #include "pgconc/observe/machine.hpp"
 #include "pgconc/observe/observe.hpp"
-#include "tally.hpp"
+#include "poll_totals.hpp"
 
 namespace pgconc::observe {
 

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "formats.hpp"
+#include "formats/formats.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/results/json.hpp"
-#include "tidy.hpp"
-#include "views.hpp"
-#include "waits.hpp"
+#include "views/tidy.hpp"
+#include "views/views.hpp"
+#include "sections/waits.hpp"
 
 namespace pgconc::report {
 namespace {

@@ -6,7 +6,7 @@
 #include "bench/ranks/merge.hpp"
 #include "bench/ranks/messages.hpp"
 #include "bench/ranks/shares.hpp"
-#include "engine/arrivals.hpp"
+#include "engine/schedulers/arrivals.hpp"
 #include "pgconc/base/random.hpp"
 #include "pgconc/workloads/catalogue.hpp"
 

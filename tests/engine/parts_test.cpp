@@ -5,9 +5,9 @@
 #include <deque>
 #include <thread>
 
-#include "engine/arrivals.hpp"
-#include "engine/fiber.hpp"
-#include "engine/pool.hpp"
+#include "engine/schedulers/arrivals.hpp"
+#include "engine/schedulers/fiber.hpp"
+#include "engine/schedulers/pool.hpp"
 
 namespace pgconc::engine {
 namespace {

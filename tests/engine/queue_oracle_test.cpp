@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <mutex>
 
-#include "engine/arrivals.hpp"
+#include "engine/schedulers/arrivals.hpp"
 #include "pgconc/engine/engine.hpp"
 #include "queue_model.hpp"
 #include "server.hpp"

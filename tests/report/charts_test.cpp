@@ -5,12 +5,12 @@
 #include <set>
 
 #include "pgconc/report/report.hpp"
-#include "report/curves.hpp"
-#include "report/figures.hpp"
-#include "report/html/svg.hpp"
-#include "report/palette.hpp"
-#include "report/views.hpp"
-#include "report/workbook/sheet.hpp"
+#include "report/sections/charts/run_charts.hpp"
+#include "report/sections/charts/cell_charts.hpp"
+#include "report/formats/html/svg.hpp"
+#include "report/formats/palette.hpp"
+#include "report/views/views.hpp"
+#include "report/formats/workbook/sheet.hpp"
 #include "samples.hpp"
 
 namespace pgconc::report {

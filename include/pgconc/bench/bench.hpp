@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "pgconc/bench/site.hpp"
+#include "pgconc/bench/server_under_test.hpp"
 #include "pgconc/plan/plan.hpp"
 #include "pgconc/workloads/task.hpp"
 

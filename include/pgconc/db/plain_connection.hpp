@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pgconc/db/session.hpp"
-#include "pgconc/link/line.hpp"
+#include "pgconc/pq/watched_socket.hpp"
 
 namespace pgconc::db {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "pgconc/db/session.hpp"
-#include "pgconc/link/backend.hpp"
+#include "pgconc/pq/backend.hpp"
 
 /// Questions about the server as a whole. None needs a privilege.
 namespace pgconc::db {

@@ -10,7 +10,7 @@
 #include "pgconc/base/stop.hpp"
 #include "pgconc/base/text.hpp"
 #include "pgconc/db/target.hpp"
-#include "pgconc/link/backend.hpp"
+#include "pgconc/pq/backend.hpp"
 
 namespace pgconc::db {
 

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "pgconc/link/pooling.hpp"
-#include "pgconc/link/server.hpp"
+#include "pgconc/pq/pooling.hpp"
+#include "pgconc/pq/server.hpp"
 
 namespace pgconc::db {
 

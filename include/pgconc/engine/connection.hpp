@@ -11,8 +11,8 @@
 
 #include "pgconc/base/clock.hpp"
 #include "pgconc/engine/transaction_tracker.hpp"
-#include "pgconc/link/line.hpp"
-#include "pgconc/link/pooling.hpp"
+#include "pgconc/pq/watched_socket.hpp"
+#include "pgconc/pq/pooling.hpp"
 #include "pgconc/plan/conditions.hpp"
 
 struct pg_conn;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "crew.hpp"
+#include "rank_group.hpp"
 
 namespace pgconc::bench::ranks {
 

@@ -1,6 +1,6 @@
 #include "messages.hpp"
 
-#include "wire.hpp"
+#include "serializer.hpp"
 
 /// Members are taken by structured bindings, so that a struct that gains one stops compiling here
 /// instead of losing it on the way.

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "follower.hpp"
+#include "worker_rank.hpp"
 #include "joint_run.hpp"
 #include "loader.hpp"
 #include "shares.hpp"

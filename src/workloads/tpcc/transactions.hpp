@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dialogue.hpp"
+#include "statement_sender.hpp"
 #include "inputs.hpp"
 
 /// Each transaction in two forms: `converse` sends the statements of its own script, and `call`

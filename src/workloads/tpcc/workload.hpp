@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "dialogue.hpp"
+#include "statement_sender.hpp"
 #include "terminal.hpp"
 
 namespace pgconc::workloads::tpcc {

@@ -1,0 +1,60 @@
+#include "delayed_network.hpp"
+
+#include <fmt/core.h>
+
+namespace pgconc::bench {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// For closing connections to say goodbye, and for the server to free their slots.
+constexpr Duration closing_patience = 250ms;
+
+}  // namespace
+
+Network::Network(const db::Route& route, Duration round_trip, const Stop& stop)
+    : relay_(route.address()),
+      target_(route.through(relay_.address())),
+      round_trip_(round_trip),
+      measured_round_trip_(measure_round_trip(stop)) {
+  relay_.await_idle(closing_patience);
+}
+
+Network::~Network() {
+  relay_.delay_open_connections(Duration::zero());
+  relay_.await_idle(closing_patience);
+}
+
+/// The median for a statement that does nothing, so the target's own distance is part of it.
+Duration Network::measure_round_trip(const Stop& stop) {
+  db::Session probe(target_, &stop);
+  probe.query("SELECT");
+  relay_.delay_open_connections(round_trip_);
+  std::vector<Duration> times;
+  const TimePoint end = Clock::now() + 100ms;
+  while (times.size() < 3 || (times.size() < 21 && Clock::now() < end)) {
+    const TimePoint start = Clock::now();
+    probe.query("SELECT");
+    times.push_back(Clock::now() - start);
+  }
+  relay_.delay_open_connections(Duration::zero());
+  std::sort(times.begin(), times.end());
+  return times[times.size() / 2];
+}
+
+void Network::slow_down(std::int64_t connections) {
+  if (relay_.open_connections() < connections) {
+    throw RunError(fmt::format("only {} of {} go through the relay, so --rtt would not hold",
+                               relay_.open_connections(), counted(connections, "connection")));
+  }
+  relay_.delay_open_connections(round_trip_);
+}
+
+void Network::finish(results::Run& run) {
+  relay_.throw_if_failed();
+  run.rtt_ms = to_milliseconds(measured_round_trip_);
+  run.relay_lag_ms = to_milliseconds(relay_.lag());
+  relay_.delay_open_connections(Duration::zero());
+}
+
+}  // namespace pgconc::bench

@@ -1,0 +1,154 @@
+#include "rounds.hpp"
+
+#include <fmt/core.h>
+
+#include "../run/measure.hpp"
+#include "pgconc/bench/ranks.hpp"
+#include "run_order.hpp"
+
+namespace pgconc::bench {
+namespace {
+
+using results::Status;
+
+void fail(results::Cell& cell, const std::string& reason) {
+  cell.status = Status::failed;
+  cell.error = reason;
+}
+
+/// It did not come back in time, and each of its other cells would wait as long.
+bool is_gone(const Venue& venue) {
+  return venue.site.session().is_given_up() || venue.ground->keeper.session().is_given_up();
+}
+
+/// Empty if a transaction completed after the warm-up, or none was due.
+std::string why_nothing_completed(const results::Measurement& measurement) {
+  const results::Run& run = measurement.run;
+  results::Counters measured = run.drain;
+  measured += run;
+  if (measured.committed + measured.rolled_back > 0) return {};
+  const bool warmed_up = run.warmup.committed + run.warmup.rolled_back > 0;
+  const char* const when = warmed_up ? " after the warm-up" : "";
+  if (run.cancelled > 0 && run.cancelled == measured.ended()) {
+    return fmt::format(
+        "every transaction{} was cancelled: {} had not finished when --duration and its grace "
+        "period were over",
+        when, with_commas(static_cast<double>(run.cancelled)));
+  }
+  if (!measurement.errors.empty() && (measured.ended() > 0 || !warmed_up)) {
+    const results::ErrorCount& error = measurement.errors.front();
+    return fmt::format("every transaction{} failed: {} (SQLSTATE {})", when, error.message,
+                       error.sqlstate);
+  }
+  if (measured.ended() + run.backlog + run.waiting == 0) return {};
+  return fmt::format("no transaction{} is known to have committed", when);
+}
+
+/// Until its last run a cell stands as interrupted, which is what it is if pgconc dies.
+void record(results::Cell& cell, const results::Measurement& measurement, std::int64_t goal) {
+  results::add_run(cell, measurement);
+  if (const std::string reason = why_nothing_completed(measurement); !reason.empty()) {
+    // The time that it takes to fail is no timing of the task.
+    fail(cell, reason);
+  } else if (const auto runs = static_cast<std::int64_t>(cell.runs.size()); runs < goal) {
+    cell.status = Status::interrupted;
+    cell.error = fmt::format("stopped after {} of {}", runs, counted(goal, "run"));
+  } else {
+    cell.status = Status::ok;
+    cell.error.reset();
+  }
+}
+
+}  // namespace
+
+Venue& Rounds::venue_of(const plan::Conditions& conditions) const {
+  return *std::find_if(venues_.begin(), venues_.end(),
+                       [&](const Venue& venue) { return venue.site.serves(conditions); });
+}
+
+bool Rounds::wants_run(const results::Cell& cell, std::int64_t goal) const {
+  if (cell.status == Status::failed || cell.status == Status::skipped) return false;
+  if (is_gone(venue_of(cell.conditions))) return false;
+  return static_cast<std::int64_t>(cell.runs.size()) < goal ||
+         (job_.options.wants_another_run && job_.options.wants_another_run(cell));
+}
+
+/// False if no more can run.
+bool Rounds::run_once(std::size_t index, std::int64_t goal) {
+  results::Cell& cell = results_.cells[index];
+  listener_.run_begins(results_, index);
+  try {
+    const Context context{job_, venue_of(cell.conditions), stop_, listener_, results_.notes};
+    Measured measured = measure(context, job_.plan.cells[index], cell);
+    measured.measurement.run.round = round_;
+    for (const auto& [name, value] : measured.settings) cell.settings[name] = value;
+    record(cell, measured.measurement, goal);
+    if (job_.tasks[job_.plan.cells[index].task].final_check) unchecked_.insert(index);
+  } catch (const Interrupted&) {
+    if (cell.runs.empty()) {
+      cell.status = Status::interrupted;
+      cell.error = "stopped during its first run";
+    }
+    return false;
+  } catch (const RunError& error) {
+    fail(cell, error.what());
+  }
+  listener_.run_ended(results_, index);
+  if (const Ranks* ranks = job_.options.ranks; ranks != nullptr && !ranks->ending().empty()) {
+    if (cell.error != ranks->ending()) {
+      results_.notes.push_back(fmt::format("The job ended early, since {}.", ranks->ending()));
+    }
+    return false;
+  }
+  // A search cannot go on without the figures that it asked for.
+  return job_.options.tune ? !is_gone(venue_of(cell.conditions))
+                           : !std::all_of(venues_.begin(), venues_.end(), is_gone);
+}
+
+bool Rounds::run(const std::vector<std::size_t>& cells, std::int64_t runs) {
+  std::map<std::size_t, std::int64_t> goals;
+  for (const std::size_t index : cells) {
+    goals[index] = static_cast<std::int64_t>(results_.cells[index].runs.size()) + runs;
+  }
+  listener_.runs_planned(goals);
+  for (bool any = true; std::exchange(any, false);) {
+    for (const std::size_t index : run_order(job_, cells, round_)) {
+      if (!wants_run(results_.cells[index], goals[index])) continue;
+      any = true;
+      if (!run_once(index, goals[index])) return false;
+    }
+    if (any) ++round_;
+  }
+  return true;
+}
+
+bool Rounds::check_large_tables(bool finished) {
+  std::map<std::pair<const Ground*, std::string>, std::vector<results::Check>> verdicts;
+  try {
+    for (; finished && !unchecked_.empty(); unchecked_.erase(unchecked_.begin())) {
+      results::Cell& cell = results_.cells[*unchecked_.begin()];
+      const workloads::Task& task = job_.tasks[job_.plan.cells[*unchecked_.begin()].task];
+      Ground& ground = *venue_of(cell.conditions).ground;
+      auto& checks = verdicts[{&ground, cell.task}];
+      if (checks.empty()) {
+        listener_.checking(cell.task);
+        ground.keeper.session().recover();
+        checks = workloads::run_final_checks(
+            ground.keeper.session(), task,
+            {workloads::variables_of(cell.conditions), {}, "", ground.tables.settings_for(task)});
+      }
+      cell.checks.insert(cell.checks.end(), checks.begin(), checks.end());
+    }
+  } catch (const Interrupted&) {
+    finished = false;
+  } catch (const RunError& error) {
+    results_.notes.push_back(fmt::format("The final checks broke off: {}.", error.what()));
+    finished = false;
+  }
+  if (!unchecked_.empty()) {
+    add_once(results_.notes, std::string("The checks that follow the last run were not made."));
+  }
+  return finished;
+}
+
+}  // namespace pgconc::bench

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "../server/prepared_server.hpp"
+
+namespace pgconc::bench {
+
+/// Gives cells their runs, and records what comes of them.
+class Rounds {
+ public:
+  /// All of these must outlive it. Cells may be added to `job` and `results` between calls.
+  Rounds(const Job& job, std::deque<Venue>& venues, const Stop& stop, Listener& listener,
+         results::Results& results)
+      : job_(job), venues_(venues), stop_(stop), listener_(listener), results_(results) {}
+
+  /// Gives each of `cells` at least `runs` more, one in each round, so that drift hits all alike.
+  /// Each round has an order of its own. False if it was cut short.
+  bool run(const std::vector<std::size_t>& cells, std::int64_t runs);
+
+  /// Before the large tables are replaced or dropped: makes their final checks, and adds them to
+  /// each cell that has run on them. False if the rounds before were not `finished`, or this is
+  /// not.
+  bool check_large_tables(bool finished);
+
+  Venue& venue_of(const plan::Conditions& conditions) const;
+
+ private:
+  bool wants_run(const results::Cell& cell, std::int64_t goal) const;
+  bool run_once(std::size_t index, std::int64_t goal);
+
+  const Job& job_;
+  std::deque<Venue>& venues_;
+  const Stop& stop_;
+  Listener& listener_;
+  results::Results& results_;
+  std::int64_t round_ = 0;           ///< counts through the job, so that no two calls share one
+  std::set<std::size_t> unchecked_;  ///< cells that have run since their task's final checks
+};
+
+}  // namespace pgconc::bench

@@ -1,0 +1,202 @@
+#include "job_forecast.hpp"
+
+#include <fmt/core.h>
+
+#include "pgconc/bench/write_warnings.hpp"
+
+namespace pgconc::bench {
+namespace {
+
+using Statements = std::vector<script::Statement>;
+
+void append_statements(Statements& statements, const std::string& sql) {
+  for (script::Statement& statement : script::classify(sql))
+    statements.push_back(std::move(statement));
+}
+
+Statements statements_of(const workloads::CommandFile& file, const plan::Cell& cell) {
+  Statements statements;
+  try {
+    for (const db::Command& command : file.expand(workloads::variables_of(cell.conditions), 0))
+      append_statements(statements, command.sql);
+  } catch (const RunError&) {
+    // The file will not run either, and its cell will say why.
+  }
+  return statements;
+}
+
+/// The simple protocol pastes a variable's text, which may be the name of a table.
+Statements statements_of(const script::Script& script, const workloads::Task& task,
+                         const plan::Cell& cell) {
+  const workloads::Variables pasted = cell.load.protocol == plan::Protocol::simple
+                                          ? workloads::variables_of(cell.conditions)
+                                          : workloads::Variables();
+  Statements statements;
+  for (const script::Command& command : script.commands) {
+    if (command.kind != script::Command::Kind::sql) continue;
+    std::string sql = command.sql.pieces.front();
+    for (std::size_t i = 0; i < command.sql.references.size(); ++i) {
+      const auto value = pasted.find(task.symbols.names()[command.sql.references[i].slot]);
+      sql +=
+          (value == pasted.end() ? "$1" : plan::to_text(value->second)) + command.sql.pieces[i + 1];
+    }
+    append_statements(statements, sql);
+  }
+  return statements;
+}
+
+bool runs_on(const plan::Cell& cell, const std::string& label) {
+  return cell.skip_reason.empty() && cell.conditions.text(plan::target_axis) == label;
+}
+
+/// `path` is the one that the task's files get.
+std::string path_of_load(const Job& job, const plan::Cell& cell, const std::string& path) {
+  const results::Settings settings = plan::settings_of(cell.conditions);
+  const auto chosen = settings.find("search_path");
+  if (chosen == settings.end()) return path;
+  if (path.empty()) return chosen->second;
+  return db::quote_name(job.options.schema) +
+         (trim(chosen->second).empty() ? "" : ", " + chosen->second);
+}
+
+bool touches_users_own(const db::Forecast& forecast) {
+  return !forecast.written.empty() || !forecast.routines.empty();
+}
+
+/// "writes to your table public.t on TARGET", or as much of that as applies.
+std::string describe_writes(const db::Forecast& forecast, std::string_view verb) {
+  Strings deeds;
+  if (!forecast.written.empty()) {
+    deeds.push_back(fmt::format("{} your {}", verb,
+                                join({forecast.written.begin(), forecast.written.end()}, ", ")));
+  }
+  if (!forecast.routines.empty()) {
+    deeds.push_back(fmt::format("calls {}, which may write to your tables",
+                                join({forecast.routines.begin(), forecast.routines.end()}, ", ")));
+  }
+  return join(deeds, ", and ");
+}
+
+}  // namespace
+
+db::Protection::Scope users_scope(const Options& options, bool is_throwaway) {
+  using Scope = db::Protection::Scope;
+  return is_throwaway           ? Scope::nothing
+         : options.private_copy ? Scope::shared_objects
+                                : Scope::everything;
+}
+
+void merge_forecast(db::Forecast& into, const db::Forecast& more) {
+  into.written.insert(more.written.begin(), more.written.end());
+  into.restored.insert(more.restored.begin(), more.restored.end());
+  into.routines.insert(more.routines.begin(), more.routines.end());
+  into.runs_code = into.runs_code || more.runs_code;
+  into.may_write_more = into.may_write_more || more.may_write_more;
+}
+
+db::Forecast forecast_load(db::Forecaster& forecaster, const workloads::Task& task,
+                           const plan::Cell& cell, const std::string& path) {
+  db::Forecast forecast;
+  for (std::size_t i = 0; i < task.scripts.size(); ++i) {
+    if (task.source.scripts[i].weight == 0) continue;
+    merge_forecast(forecast, forecaster.of(statements_of(task.scripts[i], task, cell), path));
+  }
+  return forecast;
+}
+
+std::int64_t planned_runs(const Job& job, std::size_t task, const std::string& label) {
+  const auto is_its = [&](const plan::Cell& cell) {
+    return cell.task == task && runs_on(cell, label);
+  };
+  return job.options.repetitions *
+         std::count_if(job.plan.cells.begin(), job.plan.cells.end(), is_its);
+}
+
+JobForecast forecast_job(const Job& job, const std::string& label, db::Session* session) {
+  JobForecast forecast;
+  // Cells that differ in nothing else run the same statements on the same tables.
+  using Variant = std::tuple<std::size_t, workloads::Variables, plan::Protocol, std::string>;
+  std::map<Variant, bool> writes;
+  std::string with_schema;
+  for (const plan::Cell& cell : job.plan.cells) {
+    const workloads::Task& task = job.tasks[cell.task];
+    if (task.source.built_in || !runs_on(cell, label)) continue;
+    if (with_schema.empty() && session != nullptr)
+      with_schema = db::search_path_with(*session, job.options.schema);
+    const std::string path = task.setup || job.options.schema_was_named ? with_schema : "";
+    const std::string load_path = path_of_load(job, cell, path);
+    const auto [entry, is_new] = writes.emplace(
+        Variant{cell.task, workloads::variables_of(cell.conditions), cell.load.protocol, load_path},
+        false);
+    if (is_new) {
+      db::Forecaster forecaster(session, job.options.schema);
+      if (task.setup) {
+        merge_forecast(forecast.files[task.source.setup->name],
+                       forecaster.of_setup(statements_of(*task.setup, cell), path));
+      }
+      if (task.reset) {
+        merge_forecast(forecast.files[task.source.reset->name],
+                       forecaster.of(statements_of(*task.reset, cell), path));
+      }
+      const db::Forecast load = forecast_load(forecaster, task, cell, load_path);
+      merge_forecast(forecast.load, load);
+      entry->second = touches_users_own(load);
+    }
+    if (entry->second) forecast.writing_runs += job.options.repetitions;
+  }
+  return forecast;
+}
+
+Strings warnings_of(const JobForecast& forecast, const Job& job, const std::string& target) {
+  Strings warnings;
+  for (const auto& [name, file] : forecast.files) {
+    // What its routines do is seen before it commits.
+    if (file.written.empty()) continue;
+    warnings.push_back(
+        fmt::format("On {}, {} {}.", target, name, describe_writes({file.written}, "will change")));
+  }
+  if (touches_users_own(forecast.load)) {
+    const bool open_ended = job.options.tune || job.options.wants_another_run;
+    const bool hides_more = forecast.load.may_write_more;
+    warnings.push_back(fmt::format(
+        "On {}, the load {}, in {}{}. pgconc does not undo that{}.", target,
+        describe_writes(forecast.load, "writes to"), open_ended ? "at least " : "",
+        counted(forecast.writing_runs, "run"),
+        hides_more ? ", and cannot see beforehand what functions, triggers and foreign keys write"
+                   : ""));
+  }
+  if (!warnings.empty())
+    warnings.back() += " To work on a copy that is fresh for each run, use --copy-from.";
+  return warnings;
+}
+
+Strings warnings_for_dry_run(const Job& job, const SiteOptions& site) {
+  const auto is_users = [](const workloads::Task& task) { return !task.source.built_in; };
+  if (users_scope(job.options, !site.target) != db::Protection::Scope::everything ||
+      std::none_of(job.tasks.begin(), job.tasks.end(), is_users)) {
+    return {};
+  }
+  Strings warnings;
+  JobForecast forecast;
+  std::string name = site.target->name();
+  try {
+    db::Session session(*site.target);
+    name = session.name();
+    forecast = forecast_job(job, site.label, &session);
+  } catch (const RunError& error) {
+    warnings.push_back(fmt::format(
+        "pgconc could not ask the server which tables are yours, and goes by the files alone: {}",
+        error.what()));
+    forecast = forecast_job(job, site.label, nullptr);
+  }
+  for (const auto& [file_name, file] : forecast.files) {
+    if (!file.runs_code) continue;
+    warnings.push_back(fmt::format(
+        "{} runs a DO block or a function. What that changes shows only when it runs.", file_name));
+  }
+  for (std::string& warning : warnings_of(forecast, job, name))
+    warnings.push_back(std::move(warning));
+  return warnings;
+}
+
+}  // namespace pgconc::bench

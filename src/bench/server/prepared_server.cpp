@@ -1,0 +1,150 @@
+#include "prepared_server.hpp"
+
+#include <fmt/core.h>
+
+#include "pgconc/db/abilities.hpp"
+#include "pgconc/db/level_probe.hpp"
+#include "pgconc/db/pooler.hpp"
+#include "pgconc/db/server.hpp"
+#include "pgconc/observe/standby_watch.hpp"
+#include "setting_differences.hpp"
+
+namespace pgconc::bench {
+namespace {
+
+/// A pooler keeps its own count.
+std::int64_t slots_for_load(const Job& job, const Site& site) {
+  return site.load_target().pooling() == link::Pooling::none ? job.most_connections() : 0;
+}
+
+/// A plan that leaves no slot for the sampler runs without it.
+std::optional<Duration> sample_interval(const Job& job, Site& site, Strings& notes) {
+  if (job.options.sample_interval == Duration::zero()) return Duration::zero();
+  try {
+    db::check_connection_slots(site.session(), slots_for_load(job, site) + 1);
+    return job.options.sample_interval;
+  } catch (const RunError&) {
+    add_once<std::string>(
+        notes, "Waits are not sampled: the server has no connection left for the sampler.");
+    return Duration::zero();
+  }
+}
+
+bool takes_advisory_locks(const workloads::Task& task) {
+  const std::vector<workloads::WeightedFile>& scripts = task.source.scripts;
+  return task.source.built_in &&
+         std::any_of(scripts.begin(), scripts.end(), [](const auto& script) {
+           return script.file.text.find("pg_advisory") != std::string::npos;
+         });
+}
+
+void skip(results::Cell& cell, const std::string& reason) {
+  cell.status = results::Status::skipped;
+  cell.error = reason;
+}
+
+/// A server that only speaks the protocol may lack a level, or quietly give another.
+void fit_cells(const Job& job, Site& site, db::LevelProbe& probe, results::Results& results) {
+  std::map<std::string, std::string> levels;
+  const bool has_advisory_locks = db::has_advisory_locks(site.session());
+  for (std::size_t i = 0; i < results.cells.size(); ++i) {
+    results::Cell& cell = results.cells[i];
+    if (cell.status == results::Status::skipped || !site.serves(cell.conditions)) continue;
+    const std::string asked = plan::isolation_words(cell.isolation);
+    try {
+      if (levels.count(asked) == 0) levels.emplace(asked, probe.in_effect(asked));
+      cell.isolation = replace_all(levels[asked], " ", "_");
+    } catch (const db::SqlError& error) {
+      skip(cell, fmt::format("the server refuses {}: {}", asked, error.what()));
+    }
+    if (!has_advisory_locks && takes_advisory_locks(job.tasks[job.plan.cells[i].task])) {
+      skip(cell, "the server has no advisory locks");
+    }
+  }
+}
+
+void fit_cells_to_pooler(const Job& job, Site& site, const Stop& stop, results::Results& results) {
+  if (site.load_target().pooling() != link::Pooling::transaction) return;
+  add_once<std::string>(results.notes,
+                        "Behind a pooler in transaction mode each transaction sets its own level "
+                        "and settings, which costs the server a little, but no round trip.");
+  if (db::carries_prepared_statements(site.load_target(), stop)) return;
+  for (std::size_t i = 0; i < results.cells.size(); ++i) {
+    results::Cell& cell = results.cells[i];
+    if (cell.status == results::Status::skipped || !site.serves(cell.conditions) ||
+        job.plan.cells[i].load.protocol != plan::Protocol::prepared) {
+      continue;
+    }
+    skip(cell,
+         "this pooler in transaction mode does not carry named prepared statements; use "
+         "--protocol extended or --protocol simple");
+  }
+}
+
+}  // namespace
+
+void check_standbys(const Job& job, Site& site) {
+  if (!observe::lacks_synchronous_standbys(site.session())) return;
+  const std::string name = "synchronous_commit";
+  const auto check = [&](db::Session& session, const results::Settings& choice) {
+    const std::string level = db::read_back(session, choice, {name}).at(name);
+    if (level == "off" || level == "local") return;
+    throw RunError(
+        fmt::format("{} has fewer standbys streaming than its synchronous_standby_names asks for, "
+                    "so every commit with synchronous_commit={} would wait for ever",
+                    site.session().name(), level));
+  };
+  // The set-up commits as its own role does by default, and the load as its cell says.
+  check(site.session(), {});
+  std::set<results::Settings> choices;
+  for (const plan::Cell& cell : job.plan.cells) {
+    if (!cell.skip_reason.empty() || !site.serves(cell.conditions)) continue;
+    const results::Settings settings = plan::settings_of(cell.conditions);
+    const auto chosen = settings.find(name);
+    choices.insert(chosen == settings.end() ? results::Settings() : results::Settings{*chosen});
+  }
+  site.as_load([&](db::Session& load) {
+    for (const results::Settings& choice : choices) check(load, choice);
+  });
+}
+
+Ground::Ground(const Job& job, Site& site, const Stop& stop, Listener& listener, Strings& notes)
+    : keeper(site),
+      tables(job, site, stop, listener, notes),
+      observer(site.session(), site.target(), sample_interval(job, site, notes), stop, notes),
+      failovers(site.session(), notes) {}
+
+std::deque<Venue> prepare_venues(const Job& job, Sites& sites, const Stop& stop, Listener& listener,
+                                 results::Results& results) {
+  std::deque<Venue> venues;
+  note_differences_between(sites, results.notes);
+  for (Site& site : sites) {
+    site.as_load([&](db::Session& load) {
+      db::LevelProbe probe(load, site.target(), stop);
+      fit_cells(job, site, probe, results);
+      probe.finish();
+    });
+    fit_cells_to_pooler(job, site, stop, results);
+    // It may restart the server, so it comes before all that holds a lock or a connection.
+    Configurator configurator(job, site, stop, results.notes);
+    const auto twin = std::find_if(venues.begin(), venues.end(), [&](const Venue& other) {
+      return db::are_in_one_database(other.site.session(), site.session());
+    });
+    check_standbys(job, site);
+    std::shared_ptr<Ground> ground =
+        twin != venues.end() ? twin->ground
+                             : std::make_shared<Ground>(job, site, stop, listener, results.notes);
+    if (const std::int64_t slots = slots_for_load(job, site); slots > 0)
+      db::check_connection_slots(site.session(), slots, site.load_role());
+    venues.push_back({site, std::move(configurator), std::move(ground), ServerNames(site)});
+  }
+  const auto is_skipped = [](const results::Cell& cell) {
+    return cell.status == results::Status::skipped;
+  };
+  if (std::all_of(results.cells.begin(), results.cells.end(), is_skipped)) {
+    throw RunError(results.cells.front().error.value_or(""));
+  }
+  return venues;
+}
+
+}  // namespace pgconc::bench

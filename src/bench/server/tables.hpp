@@ -1,0 +1,53 @@
+#pragma once
+
+#include "pgconc/bench/bench.hpp"
+#include "user_data_guard.hpp"
+
+namespace pgconc::bench {
+
+/// Brings a task's tables to their starting state before each run, and removes them at the end.
+/// If no task has a set-up, it creates, locks and drops nothing.
+class Tables {
+ public:
+  /// Throws `RunError` if the schema is in use, or holds a name that a built-in task needs.
+  Tables(const Job& job, Site& site, const Stop& stop, Listener& listener, Strings& notes);
+
+  void prepare(const workloads::Task& task, const workloads::Variables& variables,
+               std::uint64_t seed, bool unlogged);
+
+  static bool are_new_for_each_run(const workloads::Task& task) {
+    return task.setup && !task.reset && task.source.large_tables == nullptr;
+  }
+
+  /// The settings under which the task's SQL runs, whatever the cell.
+  results::Settings settings_for(const workloads::Task& task) const;
+
+  Safeguard& safeguard() { return safeguard_; }
+
+  /// As `remove_tables`.
+  void remove(Strings& notes);
+
+ private:
+  void note_kept_loads(const Job& job, Strings& notes);
+  void prepare_users(const workloads::Task& task, const workloads::Variables& variables,
+                     std::uint64_t seed, bool unlogged);
+  void rebuild(const workloads::Task& task, const workloads::Variables& variables,
+               std::uint64_t seed);
+  void reset_users_own_tables(const std::vector<db::Command>& commands) const;
+
+  const Options& options_;
+  db::Session& session_;
+  const db::Target& target_;
+  const Stop& stop_;
+  Listener& listener_;
+  Safeguard safeguard_;
+  std::string search_path_;
+  std::optional<db::Schema> schema_;
+  /// The user's set-up that is in place, as expanded; a reset may stand in for running it again.
+  std::optional<std::string> users_setup_;
+};
+
+/// Drops all that is pgconc's in the schema, even after a stop, and notes what it could not.
+void remove_tables(db::Session& session, db::Schema& schema, Strings& notes);
+
+}  // namespace pgconc::bench

@@ -1,0 +1,63 @@
+#include "checkpoint.hpp"
+#include "commands.hpp"
+#include "../terminal/console.hpp"
+#include "../terminal/interrupt.hpp"
+#include "pgconc/bench/anomalies.hpp"
+#include "../options/target_choice.hpp"
+
+namespace pgconc::cli {
+namespace {
+
+/// Weakest first, in whatever order they were given.
+Strings read_levels(const Settings& settings) {
+  if (!settings.has("isolation")) return plan::isolation_levels();
+  Strings given;
+  for (const Given& item : settings.items("isolation")) {
+    for (const plan::Value& level : item.parse(plan::find_axis(plan::isolation_axis)->parse)) {
+      given.push_back(plan::to_text(level));
+    }
+  }
+  Strings levels;
+  for (const std::string& level : plan::isolation_levels()) {
+    if (contains(given, level)) levels.push_back(level);
+  }
+  return levels;
+}
+
+}  // namespace
+
+Exit run_anomalies(const Request& request) {
+  const Settings& settings = request.settings;
+  const std::vector<workloads::Scenario> scenarios =
+      request.operands.empty() ? workloads::scenarios()
+                               : std::vector{workloads::find_scenario(request.operands.front())};
+  const Strings levels = read_levels(settings);
+  bench::Options options;
+  options.schema = schema_name(settings);
+  options.keep_schema = settings.flag("keep-schema");
+  const Output output(request);
+  bench::SiteOptions site_options = choose_site(settings);
+  confirm_site(settings, site_options, "Create a table on it, and probe it");
+
+  site_options.cluster.connections = std::size(workloads::probe_connections);
+  results::Results results;
+  results.environment = bench::describe_environment();
+  results.environment.command = request.command_line;
+  results.environment.repetitions = 1;
+  const Stop& stop = stop_on_signals();
+  {
+    const ServerWork work;
+    bench::Site site(site_options, stop);
+    print_progress("Probing " + report::describe_target(site.description()));
+    bench::probe_anomalies(scenarios, levels, options, site, stop, results);
+  }
+  Checkpoint(output).save_last_run(results);
+  print_progress("");
+  const bool written = output.write(results);
+  stop.throw_if_requested();
+  // The report says so too, but it may have gone to a file.
+  if (!results.complete) print_error(join(results.notes, " "));
+  return written && results.complete ? Exit::done : Exit::incomplete;
+}
+
+}  // namespace pgconc::cli

@@ -1,0 +1,151 @@
+#include <fmt/core.h>
+
+#include "checkpoint.hpp"
+#include "commands.hpp"
+#include "../terminal/console.hpp"
+#include "../options/criteria.hpp"
+#include "../options/data_choice.hpp"
+#include "../terminal/interrupt.hpp"
+#include "../options/job.hpp"
+#include "../terminal/last_words.hpp"
+#include "pgconc/bench/write_warnings.hpp"
+#include "pgconc/bench/ranks.hpp"
+#include "pgconc/results/checks.hpp"
+#include "../terminal/progress.hpp"
+#include "../options/target_choice.hpp"
+
+namespace pgconc::cli {
+namespace {
+
+/// Shows the progress, and saves the results as they come.
+class Follower final : public Progress {
+ public:
+  Follower(const bench::Job& job, Checkpoint& checkpoint)
+      : Progress(job), checkpoint_(checkpoint) {}
+
+  void run_ended(const results::Results& results, std::size_t cell) override {
+    checkpoint_.save_if_due(results);
+    Progress::run_ended(results, cell);
+  }
+
+ private:
+  Checkpoint& checkpoint_;
+};
+
+Exit test_connection(const std::vector<bench::SiteOptions>& all, bench::Ranks* ranks) {
+  const Stop& stop = stop_on_signals();
+  const ServerWork work;
+  for (bench::SiteOptions options : all) {
+    options.copy = {};
+    const bench::Site site(options, stop);
+    if (ranks != nullptr) ranks->check_reach(site.load_target(), stop);
+    print_result(fmt::format("Connected to {}\n", report::describe_target(site.description())));
+  }
+  return Exit::done;
+}
+
+/// For a dry run: names the user's servers, and gives the warnings that a run would begin with.
+void look_at_targets(const bench::Job& job, const std::vector<bench::SiteOptions>& sites,
+                     results::Results& results) {
+  for (const bench::SiteOptions& site : sites) {
+    results::Target& target = results.targets.emplace_back();
+    target.throwaway = !site.target;
+    target.name = site.target ? site.target->name() : "throwaway";
+    target.label = site.label;
+    for (const std::string& warning : bench::warnings_for_dry_run(job, site))
+      print_warning(warning);
+  }
+}
+
+/// Says on standard error too what went wrong, since the report may have gone to a file.
+Exit judge(const results::Results& results, const Criteria& criteria) {
+  constexpr int most_lines = 10;
+  int lines = 0;
+  const auto say = [&](const results::Cell& cell, const std::string& problem) {
+    if (++lines <= most_lines) print_error(report::describe_cell(results, cell) + ": " + problem);
+  };
+  bool checks_pass = true;
+  for (const results::Cell& cell : results.cells) {
+    if (cell.status == results::Status::failed) say(cell, cell.error.value_or("failed"));
+    if (const std::string outages = report::describe_outages(cell); !outages.empty())
+      say(cell, outages);
+    for (const results::Check& check : cell.checks) {
+      if (check.ok && !results::is_undecided(check)) continue;
+      checks_pass = false;
+      say(cell, fmt::format("{}: {}: {}", check.ok ? "check undecided" : "CHECK FAILED", check.name,
+                            check.detail));
+    }
+  }
+  if (lines > most_lines)
+    print_error(fmt::format("and {} more, which the report lists", lines - most_lines));
+  if (!results.complete) return Exit::incomplete;
+  return checks_pass ? criteria.verdict(results) : Exit::check_failed;
+}
+
+}  // namespace
+
+Exit run_benchmark(const Request& request) {
+  const Settings& settings = request.settings;
+  std::vector<bench::SiteOptions> site_options = choose_sites_with_data(request);
+  bench::Job job = make_job(request, site_options);
+  if (request.ranks != nullptr) request.ranks->take_on(job, site_options);
+  const Output output(request);
+  const bool is_throwaway = !site_options.front().target;
+  if (!is_throwaway) refuse_cluster_axes(request);
+  results::Results results = bench::outline(job);
+  results.environment.command = request.command_line;
+  results.environment.target_arguments = target_arguments(settings);
+  for (const std::string& word : data_arguments(request))
+    results.environment.target_arguments.push_back(word);
+  const Criteria criteria(settings, results);
+  for (const std::string& note : results.notes) print_warning(note);
+  if (settings.flag("dry-run")) {
+    look_at_targets(job, site_options, results);
+    output.print([&](report::Format format, const report::Terminal& terminal) {
+      return format == report::Format::json
+                 ? report::render(results, format)
+                 : report::render(report::plan_document(results), format, terminal);
+    });
+    return Exit::done;
+  }
+  if (settings.flag("test-connection")) return test_connection(site_options, request.ranks);
+  confirm_site(settings, site_options.front(), "Put load on it");
+  if (is_throwaway && job.options.keep_schema) {
+    print_warning("--keep-schema keeps nothing: the throwaway cluster is removed at the end");
+  }
+
+  const Stop& stop = stop_on_signals();
+  criteria.record(results);
+  Checkpoint checkpoint(output, request.ranks != nullptr);
+  std::optional<LastWords> last_words;
+  if (request.ranks != nullptr) {
+    for (const std::string& warning : request.ranks->warnings(job)) print_warning(warning);
+    last_words.emplace(stop, results.environment.host);
+  }
+  {
+    // It outlasts `work`: removing a large cluster's files may be slow, but is not stuck.
+    bench::Sites sites;
+    const ServerWork work;
+    Follower follower(job, checkpoint);
+    for (bench::SiteOptions& options : site_options) {
+      follow_load(options, follower, results.notes);
+      options.cluster.connections = job.most_connections();
+      options.cluster.slow_disk = job.slows_disk();
+      const bench::Site& site = sites.emplace_back(options, stop);
+      print_progress("Running on " + report::describe_target(site.description()));
+      for (const std::string& warning : site.warnings()) print_warning(warning);
+    }
+    bench::run(job, sites, stop, follower, results);
+  }
+  assess(results, criteria);
+  const bool saved = checkpoint.save_last_run(results);
+  print_progress("");
+  const bool written = output.write(results);
+  if (saved && !output.has_files())
+    print_progress("\nResults saved. For charts: pgconc report -o report.html");
+  const Exit verdict = judge(results, criteria);
+  stop.throw_if_requested();
+  return written ? verdict : Exit::incomplete;
+}
+
+}  // namespace pgconc::cli

@@ -1,0 +1,50 @@
+#include "checkpoint.hpp"
+
+#include <filesystem>
+
+#include "../terminal/console.hpp"
+#include "pgconc/base/files.hpp"
+#include "pgconc/results/json.hpp"
+
+namespace pgconc::cli {
+namespace {
+
+/// Whether there is anything in `results` worth replacing the last run with.
+bool has_runs(const results::Results& results) {
+  if (!results.anomalies.empty()) return !results.anomalies.front().probes.empty();
+  return std::any_of(results.cells.begin(), results.cells.end(),
+                     [](const results::Cell& cell) { return !cell.runs.empty(); });
+}
+
+}  // namespace
+
+void Checkpoint::save_if_due(const results::Results& results) {
+  const TimePoint start = Clock::now();
+  if (start < due_ || !save(results, files_)) return;
+  // One save that stalled must not put the next off for long.
+  if (!every_run_)
+    due_ = start + std::min<Duration>(30 * (Clock::now() - start), std::chrono::seconds(10));
+}
+
+bool Checkpoint::save_last_run(const results::Results& results) {
+  return save(results, {});
+}
+
+bool Checkpoint::save(const results::Results& results, const Strings& files) {
+  if (!has_runs(results) && !results.watch) return false;
+  const std::string json = results::to_json(results);
+  try {
+    for (const std::string& file : files) write_atomically(file, json);
+    const std::filesystem::path last = last_run_path();
+    std::error_code reported_by_the_write;
+    std::filesystem::create_directories(last.parent_path(), reported_by_the_write);
+    write_atomically(last, json);
+    return true;
+  } catch (const RunError& error) {
+    if (!std::exchange(warned_, true))
+      print_warning(std::string("cannot save the run: ") + error.what());
+    return false;
+  }
+}
+
+}  // namespace pgconc::cli

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "../options/settings.hpp"
+
+namespace pgconc::cli {
+
+enum class Exit { done = 0, incomplete = 1, bad_usage = 2, check_failed = 3, interrupted = 130 };
+
+struct Command {
+  std::string_view name;      ///< empty for the benchmark
+  std::string_view operands;  ///< as --help shows them
+  std::size_t most_operands;
+  std::string_view help;
+  Strings options;
+  Exit (*run)(const Request& request);
+};
+
+/// The benchmark comes first.
+const std::vector<Command>& commands();
+
+Exit run_benchmark(const Request& request);
+Exit run_list(const Request& request);
+Exit run_report(const Request& request);
+Exit run_compare(const Request& request);
+Exit run_anomalies(const Request& request);
+Exit run_watch(const Request& request);
+Exit run_drop(const Request& request);
+Exit run_generate(const Request& request);
+
+}  // namespace pgconc::cli

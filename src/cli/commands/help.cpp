@@ -1,0 +1,103 @@
+#include "help.hpp"
+
+#include <fmt/core.h>
+
+#include "pgconc/bench/server_under_test.hpp"
+
+namespace pgconc::cli {
+namespace {
+
+struct Example {
+  std::string_view command;
+  std::string_view arguments;
+};
+
+constexpr Example examples[] = {
+    {"", "--threads 800 --isolation serializable"},
+    {"", "--threads 100,400,1600 -o results.xlsx -o report.html"},
+    {"", "--dsn postgres://me@db/shop -f checkout.sql --clients 32 --duration 30s"},
+    {"", "--load shop.dump -f checkout.sql --clients 16 --duration 5s"},
+    {"list", "update_random_row"},
+    {"report", "-o report.html"},
+    {"report", "results.json --baseline read_committed"},
+    {"compare", "old.json new.json --fail-on-regression 10%"},
+    {"anomalies", "P4 --isolation read_committed,repeatable_read"},
+    {"watch", "--dsn postgres://me@db/shop --duration 60s"},
+    {"drop", "--dsn postgres://me@db/shop"},
+    {"generate", "bash > pgconc.bash"},
+};
+
+/// These head a benchmark's help, and stand again in their groups.
+constexpr std::string_view common_options[] = {
+    "task", "file", "isolation", "threads", "clients", "duration", "dsn", "output", "dry-run"};
+
+std::string line(const std::string& left, std::string_view help) {
+  return fmt::format("  {:<30} {}\n", left, help);
+}
+
+std::string option_line(const Option& option) {
+  const bool has_letter = !option.aliases.empty() && option.aliases[1] != '-';
+  const std::string letter = has_letter ? fmt::format("{},", option.aliases.substr(0, 2)) : "";
+  const char* const gap = option.value == switch_list ? "" : " ";
+  return line(fmt::format("{:<3} --{}{}{}", letter, option.name, gap, option.value), option.help);
+}
+
+std::string overview() {
+  std::string text = "\nCommon options (defaults in brackets):\n";
+  for (const std::string_view name : common_options) text += option_line(*find_option(name));
+  text += "\nOther commands (each has --help):\n";
+  for (const Command& other : commands()) {
+    if (!other.name.empty())
+      text += line(fmt::format("pgconc {} {}", other.name, other.operands), other.help);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string usage_of(const Command& command) {
+  return one_line(fmt::format("pgconc {} {} {}", command.name,
+                              command.options.empty() ? "" : "[OPTIONS]", command.operands));
+}
+
+Strings examples_of(const Command& command) {
+  Strings lines;
+  for (const Example& example : examples) {
+    if (example.command == command.name)
+      lines.push_back(one_line(fmt::format("pgconc {} {}", example.command, example.arguments)));
+  }
+  return lines;
+}
+
+Strings spellings_of(const Option& option) {
+  return split(
+      fmt::format("--{}{}{}", option.name, option.aliases.empty() ? "" : ",", option.aliases), ',');
+}
+
+std::string help_text(const Command& command) {
+  const bool is_main = command.name.empty();
+  std::string text = fmt::format("{}.\n\nUsage: {}\n", command.help, usage_of(command));
+  if (const Strings lines = examples_of(command); !lines.empty())
+    text += fmt::format("\nExamples:\n  {}\n", join(lines, "\n  "));
+  if (is_main) text += overview();
+  for (const OptionGroup& group : option_groups()) {
+    std::string lines;
+    for (const Option& option : group.options) {
+      if (contains(command.options, option.name)) lines += option_line(option);
+    }
+    const std::string_view title =
+        is_main ? group.title : group.title.substr(0, group.title.find(" ("));
+    if (!lines.empty()) text += fmt::format("\n{}:\n{}", title, lines);
+  }
+  return fmt::format("{}\nExit status: {}\n", text, exit_statuses);
+}
+
+std::string version_text() {
+  const results::Environment environment = bench::describe_environment();
+  std::string text =
+      fmt::format("pgconc {} (libpq {})\nBuilt with:\n", environment.version, environment.libpq);
+  for (const std::string& library : split(PGCONC_LIBRARIES, ',')) text += "  " + library + "\n";
+  return text;
+}
+
+}  // namespace pgconc::cli

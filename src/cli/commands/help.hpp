@@ -1,0 +1,27 @@
+#pragma once
+
+#include "commands.hpp"
+#include "../options/options.hpp"
+
+/// What pgconc says of itself. All of it comes from the tables of commands and options.
+namespace pgconc::cli {
+
+std::string help_text(const Command& command);
+std::string version_text();
+/// In roff, for man.
+std::string manual_page();
+std::string bash_completion();
+std::string zsh_completion();
+
+/// "pgconc report [OPTIONS] [FILE...]"
+std::string usage_of(const Command& command);
+/// Whole command lines.
+Strings examples_of(const Command& command);
+/// The long name with its dashes, then the aliases.
+Strings spellings_of(const Option& option);
+
+inline constexpr std::string_view exit_statuses =
+    "0 done; 1 could not run, or results incomplete; 2 bad usage or input;\n"
+    "3 a check or threshold failed; 130 interrupted.";
+
+}  // namespace pgconc::cli

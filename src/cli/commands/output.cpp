@@ -1,0 +1,89 @@
+#include "output.hpp"
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "../terminal/console.hpp"
+#include "input_files.hpp"
+#include "pgconc/base/files.hpp"
+#include "pgconc/results/json.hpp"
+
+namespace pgconc::cli {
+
+namespace fs = std::filesystem;
+
+Output::Output(const Request& request, Strings inputs)
+    : format_(
+          request.settings.parse("format", report::parse_format).value_or(report::Format::table)) {
+  for (const std::string& path : input_files(request)) inputs.push_back(path);
+  for (const Given& given : request.settings.all("output")) {
+    const std::string path = given.path();
+    add_once(files_, {path, given.parse(report::format_of_path)});
+    check_writable(path);
+    for (const std::string& input : inputs) {
+      std::error_code error;
+      if (fs::equivalent(input, path, error))
+        given.fail(path + " is also being read; choose another name");
+    }
+  }
+}
+
+bool Output::write(const Render& render) const {
+  bool all_written = true;
+  const auto attempt = [&](const auto& action) {
+    try {
+      action();
+    } catch (const RunError& error) {
+      print_error(error.what());
+      all_written = false;
+    }
+  };
+  // Files first: a reader of standard output may be slow, or gone.
+  Strings written;
+  for (const auto& file : files_) {
+    attempt([&] {
+      write_atomically(file.first, render(file.second, {}));
+      written.push_back(file.first);
+    });
+  }
+  attempt([&] { print(render); });
+  if (!written.empty()) print_progress("\nWrote " + join(written, ", "));
+  return all_written;
+}
+
+bool Output::write(const results::Results& results) const {
+  return write([&](report::Format format, const report::Terminal& terminal) {
+    return report::render(results, format, terminal);
+  });
+}
+
+void Output::print(const Render& render) const {
+  print_result(render(format_, output_terminal()));
+}
+
+Strings Output::paths(report::Format format) const {
+  Strings paths;
+  for (const auto& file : files_) {
+    if (file.second == format) paths.push_back(file.first);
+  }
+  return paths;
+}
+
+std::string last_run_path() {
+  // The XDG specification says to ignore a relative path.
+  const char* const state = std::getenv("XDG_STATE_HOME");
+  if (state != nullptr && state[0] == '/') return fs::path(state) / "pgconc/last.json";
+  const char* const home = std::getenv("HOME");
+  if (home != nullptr && home[0] != '\0') return fs::path(home) / ".local/state/pgconc/last.json";
+  throw RunError("neither XDG_STATE_HOME nor HOME is set");
+}
+
+results::Results read_results(const std::string& path) {
+  // A workbook would otherwise be reported as text in a wrong encoding.
+  if (ends_with(to_lower(path), ".ods") || ends_with(to_lower(path), ".xlsx")) {
+    throw UsageError(path + " is a workbook; pgconc reads the JSON that -o FILE.json saves");
+  }
+  return results::from_json(read_text_file(path, std::size_t{1} << 30U), path);
+}
+
+}  // namespace pgconc::cli

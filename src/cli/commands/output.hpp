@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+
+#include "pgconc/report/report.hpp"
+#include "../options/settings.hpp"
+
+namespace pgconc::cli {
+
+/// Where `--format` and `-o` send a report.
+class Output {
+ public:
+  using Render = std::function<std::string(report::Format, const report::Terminal&)>;
+
+  /// Proves that every file could be written, and that none is among `inputs` or those that the
+  /// options name. Throws `UsageError`.
+  explicit Output(const Request& request, Strings inputs = {});
+
+  /// Tries every destination whatever happens to the others, and prints why one failed.
+  /// False if any did.
+  bool write(const Render& render) const;
+  bool write(const results::Results& results) const;
+
+  /// Standard output alone.
+  void print(const Render& render) const;
+
+  Strings paths(report::Format format) const;
+  bool has_files() const { return !files_.empty(); }
+
+ private:
+  report::Format format_;
+  std::vector<std::pair<std::string, report::Format>> files_;
+};
+
+/// The file that holds the last run, in the user's state directory. Throws `RunError` if there is
+/// no such directory to name.
+std::string last_run_path();
+
+/// Throws `UsageError`.
+results::Results read_results(const std::string& path);
+
+}  // namespace pgconc::cli

@@ -1,0 +1,60 @@
+#include <filesystem>
+
+#include "commands.hpp"
+#include "../options/criteria.hpp"
+#include "output.hpp"
+#include "pgconc/analysis/order_entry.hpp"
+#include "pgconc/report/history.hpp"
+
+namespace pgconc::cli {
+namespace {
+
+/// A file that was saved midway has its runs and criteria, and nothing that follows from them.
+results::Results read_assessed(const std::string& path) {
+  results::Results results = read_results(path);
+  if (results.complete) {
+    analysis::assess_order_entry(results);
+  } else {
+    assess(results, Criteria(results));
+  }
+  return results;
+}
+
+Exit report_one(const Settings& settings, const std::string& path, const Output& output) {
+  results::Results results = read_assessed(path);
+  const Criteria criteria(settings, results);
+  criteria.apply(results);
+  return output.write(results) ? criteria.verdict(results) : Exit::incomplete;
+}
+
+Exit report_trend(const Settings& settings, const Strings& paths, const Output& output) {
+  for (const char* option : {"baseline", "require"}) {
+    if (settings.has(option))
+      settings.all(option).back().fail("it applies to one file, not a trend");
+  }
+  std::vector<analysis::SavedResults> files;
+  for (const std::string& path : paths) files.push_back({path, read_assessed(path)});
+  const analysis::Trend trend = analysis::trend_of(files);
+  const bool written = output.write([&](report::Format format, const report::Terminal& terminal) {
+    return report::render(trend, format, terminal);
+  });
+  return written ? Exit::done : Exit::incomplete;
+}
+
+}  // namespace
+
+Exit run_report(const Request& request) {
+  Strings paths = request.operands;
+  if (paths.empty()) {
+    paths = {last_run_path()};
+    std::error_code error;
+    if (!std::filesystem::exists(paths.front(), error)) {
+      throw UsageError("there is no last run to report; run pgconc first, or name a results file");
+    }
+  }
+  const Output output(request, paths);
+  return paths.size() == 1 ? report_one(request.settings, paths.front(), output)
+                           : report_trend(request.settings, paths, output);
+}
+
+}  // namespace pgconc::cli

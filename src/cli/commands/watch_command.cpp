@@ -1,0 +1,54 @@
+#include <fmt/core.h>
+
+#include "checkpoint.hpp"
+#include "commands.hpp"
+#include "../terminal/console.hpp"
+#include "../terminal/interrupt.hpp"
+#include "../options/job.hpp"
+#include "pgconc/analysis/findings.hpp"
+#include "pgconc/base/units.hpp"
+#include "pgconc/observe/observe.hpp"
+#include "../options/target_choice.hpp"
+
+namespace pgconc::cli {
+
+Exit run_watch(const Request& request) {
+  const Settings& settings = request.settings;
+  const observe::WatchOptions options{read_duration(settings), read_sample_interval(settings)};
+  if (options.interval == Duration::zero()) {
+    settings.all("sample-interval").back().fail("0 would leave nothing to watch");
+  }
+  const Output output(request);
+  const bench::SiteOptions site_options = choose_site(settings);
+  if (!site_options.target) {
+    throw UsageError("name the server to watch with --dsn, --host or PGHOST");
+  }
+  confirm_site(settings, site_options, "Watch it");
+
+  results::Results results;
+  results.environment = bench::describe_environment();
+  results.environment.command = request.command_line;
+  const Stop& stop = stop_on_signals();
+  {
+    const ServerWork work;
+    bench::Site site(site_options, stop);
+    results.targets = {site.description()};
+    // Ctrl-C is an ordinary end here, after which there are still counters to read.
+    site.session().ignore_stop();
+    print_progress(fmt::format(
+        "Watching {} {}", report::describe_target(site.description()),
+        options.duration ? "for " + format_duration(*options.duration) : "until Ctrl-C"));
+    observe::watch(site.session(), site.target(), options, stop, results);
+  }
+  analysis::explain(results);
+  const bool saved = Checkpoint(output).save_last_run(results);
+  print_progress("");
+  const bool written = output.write(results);
+  if (saved && !output.has_files())
+    print_progress("\nResults saved. For charts: pgconc report -o report.html");
+  if (results.complete) return written ? Exit::done : Exit::incomplete;
+  stop.throw_if_requested();
+  throw RunError(results.notes.back());
+}
+
+}  // namespace pgconc::cli

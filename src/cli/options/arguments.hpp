@@ -1,0 +1,16 @@
+#pragma once
+
+#include "../commands/commands.hpp"
+
+namespace pgconc::cli {
+
+struct Invocation {
+  const Command* command = nullptr;
+  Request request;
+  std::optional<std::string> answer;  ///< to --help or --version; nothing else is then done
+};
+
+/// Throws `UsageError`, which never repeats a password.
+Invocation parse_arguments(const Strings& arguments);
+
+}  // namespace pgconc::cli

@@ -1,0 +1,186 @@
+#include "job.hpp"
+
+#include <fmt/core.h>
+
+#include <random>
+
+#include "../terminal/console.hpp"
+#include "criteria.hpp"
+#include "data_choice.hpp"
+#include "../terminal/interrupt.hpp"
+#include "pgconc/base/units.hpp"
+#include "pgconc/workloads/setup_file.hpp"
+#include "setting_choice.hpp"
+#include "target_choice.hpp"
+#include "task_choice.hpp"
+
+namespace pgconc::cli {
+namespace {
+
+/// Every JSON reader keeps a whole number exact up to here.
+constexpr std::int64_t largest_seed = (std::int64_t{1} << 53) - 1;
+
+auto count_from(std::int64_t low, std::int64_t high) {
+  return [=](const std::string& text) { return parse_count(text, low, high); };
+}
+
+Duration parse_positive_duration(const std::string& text) {
+  const Duration duration = parse_duration(text);
+  if (duration <= Duration::zero()) throw UsageError("the time must be above zero");
+  return duration;
+}
+
+plan::Limits read_limits(const Settings& settings) {
+  if (settings.has("transactions") && settings.has("duration")) {
+    throw UsageError("a run ends by --transactions or by --duration; give one of them");
+  }
+  if (settings.has("rate") && !settings.has("transactions") && !settings.has("duration")) {
+    throw UsageError("--rate needs a length: add --duration 30s, or --transactions");
+  }
+  plan::Limits limits;
+  limits.transactions =
+      settings.parse("transactions", count_from(1, 1'000'000'000'000)).value_or(1);
+  limits.duration = read_duration(settings);
+  limits.warmup = settings.parse("warmup", parse_duration).value_or(Duration::zero());
+  if (limits.warmup > Duration::zero() && !limits.duration) {
+    throw UsageError("--warmup goes with --duration");
+  }
+  limits.max_tries = settings.parse("max-tries", count_from(0, 1'000'000'000)).value_or(0);
+  limits.deadline = settings.parse("deadline", parse_positive_duration);
+  return limits;
+}
+
+Axes read_axes(const Settings& settings) {
+  Axes axes;
+  for (const plan::Axis& axis : plan::axes()) {
+    const std::string name(axis.name);
+    for (const Given& item : settings.items(replace_all(name, "_", "-"))) {
+      for (const plan::Value& value : item.parse(axis.parse)) add_once(axes[name], value);
+    }
+  }
+  read_named_axes(settings, axes);
+  return axes;
+}
+
+plan::Product read_product(const Request::Variant& variant, std::vector<workloads::Task>& tasks) {
+  plan::Product product{
+      variant.name, {}, read_axes(variant.settings), read_limits(variant.settings)};
+  std::set<std::string> defined;
+  for (const auto& entry : product.axes) {
+    if (const std::optional<std::string> variable = plan::variable_of(entry.first))
+      defined.insert(*variable);
+  }
+  for (workloads::TaskSource& source : choose_tasks(variant.settings)) {
+    if (wants_private_copy(variant.settings)) fit_to_private_copy(source);
+    tasks.emplace_back(std::move(source), defined);
+    product.tasks.push_back(tasks.back().entry(tasks.size() - 1));
+  }
+  return product;
+}
+
+/// A value that no task reads is most likely a mistyped name.
+void warn_of_unused(const std::vector<plan::Product>& products) {
+  std::set<std::string> given;
+  std::set<std::string> read;
+  for (const plan::Product& product : products) {
+    for (const auto& entry : product.axes) {
+      if (const std::optional<std::string> variable = plan::variable_of(entry.first))
+        given.insert(*variable);
+    }
+    for (const plan::TaskEntry& task : product.tasks)
+      read.insert(task.variables.begin(), task.variables.end());
+  }
+  for (const std::string& variable : given) {
+    if (read.count(variable) == 0)
+      print_warning(fmt::format("no task reads :{}, so it has no effect", variable));
+  }
+}
+
+/// With no terminal to ask on, the warning has to do.
+bool confirm_writes() {
+  return confirm("Change your own tables?", &stop_on_signals()).value_or(true);
+}
+
+bench::Options read_options(const Settings& settings) {
+  bench::Options options;
+  options.repetitions =
+      settings.parse("repetitions", count_from(1, 100'000)).value_or(options.repetitions);
+  options.seed =
+      settings.parse("seed", count_from(0, largest_seed)).value_or(std::random_device()());
+  options.schema = schema_name(settings);
+  options.schema_was_named = settings.has("schema");
+  options.keep_schema = settings.flag("keep-schema");
+  options.private_copy = wants_private_copy(settings);
+  options.sample_interval = read_sample_interval(settings);
+  options.per_statement = settings.flag("per-statement");
+  options.tune = read_tune(settings);
+  if (!settings.flag("yes")) options.confirm_writes = confirm_writes;
+  pursue_precision(settings, options);
+  return options;
+}
+
+/// One with no rows, and none of psql's commands, does work as a set-up.
+void warn_of_dumps(const bench::Job& job) {
+  std::set<std::string> dumps;
+  for (const workloads::Task& task : job.tasks) {
+    for (const auto& file : {task.source.setup, task.source.reset}) {
+      if (file && workloads::is_plain_dump(file->text)) dumps.insert(file->name);
+    }
+  }
+  for (const std::string& name : dumps) print_warning(workloads::say_dump_needs_load(name));
+}
+
+}  // namespace
+
+std::optional<Duration> read_duration(const Settings& settings) {
+  return settings.parse("duration", [](const std::string& text) {
+    return parse_positive_duration(to_number(trim(text)) ? text + "s" : text);
+  });
+}
+
+std::optional<Duration> read_sample_interval(const Settings& settings) {
+  return settings.parse("sample-interval", [](const std::string& text) {
+    const Duration interval = parse_duration(text);
+    if (interval != Duration::zero() &&
+        (interval < std::chrono::milliseconds(1) || interval > std::chrono::hours(1))) {
+      throw UsageError("give a time from 1ms to 1h, or 0 for no sampling");
+    }
+    return interval;
+  });
+}
+
+bench::Job make_job(const Request& request, const std::vector<bench::SiteOptions>& sites) {
+  bench::Job job;
+  job.options = read_options(request.settings);
+  std::vector<plan::Product> products;
+  if (request.variants.empty()) products.push_back(read_product({"", request.settings}, job.tasks));
+  for (const Request::Variant& variant : request.variants)
+    products.push_back(read_product(variant, job.tasks));
+  for (plan::Product& product : products) {
+    for (const bench::SiteOptions& site : sites) {
+      if (!site.label.empty())
+        product.axes[std::string(plan::target_axis)].emplace_back(site.label);
+    }
+    if (!job.options.tune) continue;
+    product.axes.erase(std::string(plan::set_prefix) + job.options.tune->setting);
+    product.axes[std::string(plan::phase_axis)] = {"fresh"};
+  }
+  job.plan = plan::expand(products, bench::available_cores());
+  if (const std::optional<bench::Tune>& tune = job.options.tune) {
+    job.plan.axes.insert(job.plan.axes.end(), {std::string(plan::phase_axis),
+                                               std::string(plan::set_prefix) + tune->setting});
+  }
+  for (plan::Cell& cell : job.plan.cells) {
+    if (cell.conditions.is_on(plan::unlogged_axis) && !job.tasks[cell.task].setup &&
+        !job.options.private_copy) {
+      cell.skip_reason = "--unlogged changes only tables that pgconc creates; add --setup";
+    }
+  }
+  if (job.most_connections() == 0) throw UsageError(job.plan.cells.front().skip_reason);
+  // The file of --load may read any variable.
+  if (!request.settings.has("load")) warn_of_unused(products);
+  warn_of_dumps(job);
+  return job;
+}
+
+}  // namespace pgconc::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "pgconc/bench/server_under_test.hpp"
+#include "settings.hpp"
+
+namespace pgconc::cli {
+
+/// One of the options that name a server, if any is given.
+std::optional<std::string> first_target_option(const Settings& settings);
+
+/// The servers that the options or libpq's variables name, or else throwaway clusters. Call it
+/// before any thread is started, since it may change the environment. Throws `UsageError`.
+std::vector<bench::SiteOptions> choose_sites(const Settings& settings);
+
+/// Likewise, for a command that works on one.
+bench::SiteOptions choose_site(const Settings& settings);
+
+/// For a user's own server: throws `UsageError` for a slow disk or standbys. Zero is allowed,
+/// so that the command line can turn off what a study or a config file sets.
+void refuse_cluster_axes(const Request& request);
+
+/// Asks before going to a remote server that only the environment named, unless `--yes`.
+/// Throws `UsageError` without consent.
+void confirm_site(const Settings& settings, const bench::SiteOptions& site,
+                  std::string_view action);
+
+/// The options that would choose the same server and schema again, without passwords.
+Strings target_arguments(const Settings& settings);
+
+std::string schema_name(const Settings& settings);
+
+}  // namespace pgconc::cli

@@ -1,0 +1,106 @@
+#include "created_objects.hpp"
+
+#include <fmt/core.h>
+
+#include "pgconc/db/abilities.hpp"
+#include "pgconc/db/protection.hpp"
+#include "sql_names.hpp"
+
+namespace pgconc::db {
+namespace {
+
+/// The type and the name in "CREATE TYPE name", if the name is unqualified and surely new.
+std::optional<std::pair<std::string, SqlName>> created_by(const script::Statement& statement) {
+  NameReader reader(statement);
+  if (!reader.skip({"create"})) return std::nullopt;
+  reader.skip({"unlogged"});
+  for (const char* type : {"table", "view", "sequence", "type", "function", "procedure"}) {
+    if (!reader.skip({type}) || reader.skip({"if", "not"})) continue;
+    if (const SqlName name = reader.name(); name.parts.size() == 1) return std::pair(type, name);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void Ledger::enter() {
+  const auto is_inside = [&] {
+    // With nothing else on the path, no command can find a table of the same name elsewhere.
+    session_.query("SET search_path = " + quote_name(schema_));
+    return session_.query("SELECT current_schema()").text() == schema_;
+  };
+  if (is_inside()) return;
+  session_.query("CREATE SCHEMA " + quote_name(schema_));
+  entries_.push_back({"", "schema " + quote_name(schema_)});
+  if (!is_inside())
+    throw RunError("the server does not put tables in schema " + quote_name(schema_));
+}
+
+void Ledger::build(const std::string& group, const std::vector<Command>& commands) {
+  enter();
+  Strings tables;
+  for (const Command& command : commands) {
+    execute(session_, command);
+    for (const script::Statement& statement : script::classify(command.sql)) {
+      const auto created = created_by(statement);
+      if (!created) continue;
+      const std::string name = quote_name(schema_) + "." + created->second.sql();
+      entries_.push_back({group, created->first + " " + name});
+      if (created->first == "table") tables.push_back(name);
+    }
+  }
+  for (const std::string& table : tables) query_if_supported(session_, "ANALYZE " + table);
+}
+
+void Ledger::build_users(const std::vector<Command>& commands, const Protection& protection) {
+  if (protection.covers_tables()) {
+    protection.announce(
+        "The server cannot list its objects, so pgconc cannot see or undo what a set-up does to "
+        "yours. It removes only what a plain CREATE makes in its schema.");
+    for (const Command& command : commands) refuse_drop_of_users_table(command);
+  }
+  build(users_group, commands);
+}
+
+/// Nothing can be rolled back, so this goes by the look of the command.
+void Ledger::refuse_drop_of_users_table(const Command& command) {
+  for (const script::Statement& statement : script::classify(command.sql)) {
+    for (const Written& target : targets_of(statement)) {
+      if (target.action != Written::Action::drop || target.name.has_schema()) continue;
+      const std::string name = quote_name(schema_) + "." + target.name.sql();
+      const auto is_it = [&](const Entry& entry) { return entry.object == "table " + name; };
+      if (std::any_of(entries_.begin(), entries_.end(), is_it) ||
+          !query_if_supported(session_, "SELECT 1 FROM " + name + " LIMIT 0")) {
+        continue;
+      }
+      throw RunError(fmt::format(
+          "{} would drop your table {}, so pgconc did not run the file. An object of yours is "
+          "dropped only if a DROP statement names it with its schema",
+          command.where, name));
+    }
+  }
+}
+
+Schema::Removal Ledger::drop(const std::optional<std::string>& group) {
+  Schema::Removal removal;
+  for (auto entry = entries_.end(); entry != entries_.begin();) {
+    --entry;
+    if (group && entry->group != *group) continue;
+    try {
+      session_.query("DROP " + entry->object);
+      removal.dropped.push_back(entry->object);
+      entry = entries_.erase(entry);
+    } catch (const SqlError& error) {
+      removal.kept.push_back(fmt::format("{} ({})", entry->object, reason_without_hint(error)));
+    }
+  }
+  return removal;
+}
+
+std::string reason_without_hint(const SqlError& error) {
+  const std::string message = error.what();
+  const std::size_t hint = message.find("DROP ...");  // in every language
+  return hint == std::string::npos ? message : message.substr(0, message.rfind(". ", hint));
+}
+
+}  // namespace pgconc::db

@@ -1,0 +1,227 @@
+#include "pgconc/db/schema.hpp"
+
+#include <fmt/core.h>
+
+#include <deque>
+#include <numeric>
+#include <thread>
+
+#include "audit.hpp"
+#include "created_objects.hpp"
+#include "marks.hpp"
+#include "pgconc/db/abilities.hpp"
+#include "pgconc/db/pooler.hpp"
+#include "pgconc/db/server.hpp"
+
+namespace pgconc::db {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// pgconc's own set-ups create objects in the schema, and touch nothing else.
+class OwnSetup final : public FileWatcher {
+ public:
+  OwnSetup(Session& session, Marks& marks, const std::string& group)
+      : session_(session), marks_(marks), group_(group) {}
+
+  void transaction_began() override { before_ = marks_.keys_in_schema(); }
+  void before_commit() override { marks_.mark_new(group_, before_); }
+  void command_failed() override {}
+  void run_alone(const Command& command) override { execute(session_, command); }
+
+ private:
+  Session& session_;
+  Marks& marks_;
+  const std::string& group_;
+  ObjectKeys before_;
+};
+
+}  // namespace
+
+Rows execute(Session& session, const Command& command) {
+  try {
+    return session.query(command.sql);
+  } catch (const SqlError& error) {
+    throw SqlError(fmt::format("{}: {}", command.where, error.what()), error.sqlstate());
+  }
+}
+
+std::string search_path_with(Session& session, const std::string& schema) {
+  const std::optional<Rows> listed =
+      query_if_supported(session, "SELECT reset_val FROM pg_settings WHERE name = 'search_path'");
+  const std::string rest =
+      (listed && !listed->rows.empty() ? *listed : session.query("SHOW search_path")).text();
+  return quote_name(schema) + (trim(rest).empty() ? "" : ", " + rest);
+}
+
+Schema::Schema(Session& session, std::string name)
+    : session_(session),
+      name_(std::move(name)),
+      search_path_(search_path_with(session, name_)),
+      has_locks_(has_advisory_locks(session)),
+      marks_(std::make_unique<Marks>(session, name_)) {
+  if (!has_object_catalogs(session)) {
+    if (session.pooling() == link::Pooling::transaction) demand_admin_target("the set-up");
+    ledger_ = std::make_unique<Ledger>(session, name_);
+  }
+  if (session.pooling() == link::Pooling::transaction) {
+    holder_ = std::make_unique<Session>(session.target());
+  }
+  hold_lock();
+  try {
+    if (holder_) const Session beside_it(session.target());
+  } catch (const ConnectionError&) {
+    demand_admin_target("with just one server connection in the pool, the schema's lock");
+  }
+}
+
+void Schema::hold_lock() {
+  if (!has_locks_) return;
+  if (holder_) holder_->recover();
+  Session& owner = holder_ ? *holder_ : session_;
+  if (locked_in_ == owner.generation()) return;
+  if (holder_) {
+    // At this level an idle transaction has no snapshot, and so holds no vacuum back.
+    owner.query(
+        "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = 0");
+  }
+  const std::string lock =
+      fmt::format("SELECT pg_try_advisory{}_lock(('x' || left(md5({}), 16))::bit(64)::bigint)",
+                  holder_ ? "_xact" : "", quote("pgconc " + name_));
+  // The backend of a pgconc that has just ended may take a moment to follow it.
+  for (const TimePoint deadline = Clock::now() + 1s; !owner.query(lock).is_true();
+       std::this_thread::sleep_for(20ms)) {
+    if (Clock::now() < deadline) continue;
+    throw RunError(fmt::format(
+        "another pgconc is already using schema {} on this database; wait for it to finish, or "
+        "choose another with --schema",
+        quote_name(name_)));
+  }
+  locked_in_ = owner.generation();
+}
+
+Schema::~Schema() {
+  try {
+    // Otherwise the pooler closes the backend, and the next pgconc may find the lock still held.
+    if (holder_) holder_->query("ROLLBACK");
+  } catch (const RunError&) {
+    // The lock went with the connection.
+  }
+}
+
+void Schema::build(const std::string& group, const std::vector<Command>& commands) {
+  hold_lock();
+  if (ledger_) return ledger_->build(group, commands);
+  OwnSetup watcher(session_, *marks_, group);
+  run(group, commands, watcher, false);
+}
+
+void Schema::build_users(const std::vector<Command>& commands, const Protection& protection) {
+  hold_lock();
+  if (ledger_) return ledger_->build_users(commands, protection);
+  Audit audit(session_, *marks_, protection, commands, true);
+  run(users_group, commands, audit, protection.covers_tables());
+}
+
+void Schema::run(const std::string& group, const std::vector<Command>& commands,
+                 FileWatcher& watcher, bool narrows_drops) {
+  if (holder_) check_poolable(commands);
+  // A file's own SET commands hold to its end, and no further.
+  try {
+    run_file(session_, commands, {[&] { enter(!holder_); }, narrows_drops ? name_ : ""}, watcher);
+  } catch (const ConnectionError&) {
+    throw;
+  } catch (const RunError&) {
+    session_.reset_settings();
+    throw;
+  }
+  session_.reset_settings();
+  const Strings tables = marks_->tables_of(group);
+  if (!tables.empty()) session_.query("ANALYZE " + join(tables, ", "));
+}
+
+void Schema::check_writable() {
+  const std::optional<Rows> state = query_if_supported(
+      session_,
+      "SELECT current_setting('transaction_read_only') = 'on', pg_catalog.pg_is_in_recovery()");
+  if (!state || !state->is_true()) return;
+  throw RunError(fmt::format(
+      "{} is {}, so pgconc cannot create its tables there. Scripts that only read can run, with "
+      "--file and no --setup",
+      session_.name(),
+      state->is_true(0, 1) ? "a read-only standby" : "read-only (default_transaction_read_only)"));
+}
+
+void Schema::check_for_clash(const std::string& group, const std::vector<Command>& commands) {
+  if (ledger_ || !marks_->may_clash(group)) return;
+  const Transaction never_committed(session_);
+  enter(false);
+  try {
+    for (const Command& command : commands) {
+      if (command.keyword == "create") session_.query(command.sql);
+    }
+  } catch (const SqlError& error) {
+    constexpr std::string_view duplicates[] = {"42P07", "42710", "42723"};
+    if (!contains(duplicates, error.sqlstate())) throw;
+    throw RunError(
+        fmt::format("in schema {}, {}, and pgconc did not create it; choose another --schema",
+                    quote_name(name_), error.what()));
+  }
+}
+
+void Schema::enter(bool for_session) {
+  marks_->provide_schema();
+  session_.query(
+      fmt::format("SELECT set_config('search_path', {}, {})", quote(search_path_), !for_session));
+  // The path skips a schema that the role may not use, and tables would land in the next one.
+  if (session_.query("SELECT current_schema()").text() != name_) {
+    throw RunError(fmt::format("this role may not use schema {}; choose another with --schema",
+                               quote_name(name_)));
+  }
+}
+
+void Schema::set_unlogged(const std::string& group, bool unlogged) {
+  if (ledger_ && unlogged) throw RunError("--unlogged needs PostgreSQL's own catalogs");
+  if (ledger_) return;
+  Strings names;
+  for (const std::string& table : marks_->tables_of(group)) names.push_back(quote(table));
+  const Rows tables = session_.query(
+      fmt::format("SELECT oid::regclass, relallvisible > 0 FROM pg_class WHERE oid = ANY "
+                  "(ARRAY[{}]::regclass[]) AND relkind = 'r' AND relpersistence = '{}'",
+                  join(names, ", "), unlogged ? 'p' : 'u'));
+  std::deque<std::size_t> left(tables.rows.size());
+  std::iota(left.begin(), left.end(), 0);
+  // A logged table may not refer to an unlogged one, so some have to wait for others.
+  for (std::size_t refusals = 0; !left.empty(); left.pop_front()) {
+    const std::string table = tables.text(left.front());
+    try {
+      session_.query(fmt::format("ALTER TABLE {} SET {}", table, unlogged ? "UNLOGGED" : "LOGGED"));
+    } catch (const SqlError& error) {
+      if (error.sqlstate() != "42P16" || ++refusals == left.size()) throw;
+      left.push_back(left.front());
+      continue;
+    }
+    refusals = 0;
+    session_.query((tables.is_true(left.front(), 1) ? "VACUUM (FREEZE, ANALYZE) " : "ANALYZE ") +
+                   table);
+  }
+}
+
+void Schema::drop_group(const std::string& group) {
+  hold_lock();
+  if (group == users_group) discard_session_objects(session_);
+  const Removal removal = ledger_ ? ledger_->drop(group) : marks_->drop(group);
+  if (!removal.kept.empty()) throw RunError("pgconc left " + join(removal.kept, "; "));
+}
+
+Schema::Removal Schema::drop_all() {
+  hold_lock();
+  // An interrupted set-up may have left another role in force.
+  if (!ledger_) session_.reset_settings();
+  discard_session_objects(session_);
+  // A synchronous standby may have been lost meanwhile.
+  stop_waiting_for_standbys(session_);
+  return ledger_ ? ledger_->drop(std::nullopt) : marks_->drop(std::nullopt);
+}
+
+}  // namespace pgconc::db

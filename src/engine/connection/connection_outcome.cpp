@@ -1,0 +1,126 @@
+// What a request's results mean: what committed, what failed, and what is in doubt.
+
+#include <fmt/core.h>
+#include <libpq-fe.h>
+
+#include "../control.hpp"
+#include "pgconc/engine/connection.hpp"
+#include "prepared_transactions.hpp"
+#include "protocol_hint.hpp"
+#include "../recorder.hpp"
+
+namespace pgconc::engine {
+namespace {
+
+using link::or_empty;
+using script::Role;
+using Status = Reply::Status;
+
+/// statement_completion_unknown and transaction_resolution_unknown.
+constexpr std::string_view doubts[] = {"40003", "08007"};
+/// invalid_transaction_termination and active_sql_transaction.
+constexpr std::string_view refusals_in_block[] = {"2D000", "25001"};
+
+/// Classifies by the server's source file, since the message depends on its language.
+std::optional<Conflict> conflict_in(const PGresult* result, std::string_view sqlstate) {
+  if (sqlstate == "40P01") return Conflict::deadlock;
+  if (sqlstate != "40001") return std::nullopt;
+  return ends_with(or_empty(PQresultErrorField(result, PG_DIAG_SOURCE_FILE)), "predicate.c")
+             ? Conflict::dependency
+             : Conflict::concurrent_update;
+}
+
+}  // namespace
+
+const script::Statement& Connection::Answer::part() const {
+  static const script::Statement plain;
+  const bool is_known = parts != nullptr && static_cast<std::size_t>(position) < parts->size();
+  return is_known ? (*parts)[position] : plain;
+}
+
+const script::Commits& Connection::commits_of(const Answer& answer) const {
+  static constexpr script::Commits none{false, script::Commits::never};
+  static constexpr script::Commits anywhere;
+  // Statements that are joined run in one block, where nothing can commit by itself.
+  const Role role = answer.part().role;
+  if ((role != Role::call && role != Role::maintenance) || answer.parts->size() > 1) return none;
+  const auto known = commits_.find(answer.statement);
+  return known == commits_.end() ? anywhere : known->second;
+}
+
+void Connection::note_success(const Answer& answer, pg_result* result) {
+  const script::Statement& part = answer.part();
+  const bool has_rows = PQresultStatus(result) == PGRES_TUPLES_OK;
+  const std::string_view tag = has_rows ? "" : PQcmdStatus(result);
+  tracker_.succeed(tag, has_rows, part, commits_of(answer));
+  if (part.role == Role::prepare && tag != "ROLLBACK")
+    run_.prepared->add(part.tokens.back().text, client_);
+  if (part.role == Role::commit_prepared || part.role == Role::rollback_prepared)
+    run_.prepared->remove(part.tokens.back().text);
+}
+
+void Connection::note_failure(const Answer& answer, const pg_result* result, Reply& reply) {
+  tracker_.fail(answer.part(), commits_of(answer),
+                or_empty(PQresultErrorField(result, PG_DIAG_CONTEXT)));
+  const std::string_view sqlstate = or_empty(PQresultErrorField(result, PG_DIAG_SQLSTATE));
+  const bool is_doubt = contains(doubts, sqlstate);
+  if (!reply.ok() && !is_doubt) return;
+  error_.statement = answer.statement;
+  error_.sqlstate = sqlstate;
+  const char* primary = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+  error_.message = primary != nullptr ? primary : PQresultErrorMessage(result);
+  const std::optional<Conflict> conflict = conflict_in(result, sqlstate);
+  if (conflict) error_.conflict = *conflict;
+  reply.status = conflict ? Status::conflict : is_doubt ? Status::in_doubt : Status::error;
+  if (conflict || answer.parts == nullptr) return;
+  const Statement& statement = statements_[answer.statement];
+  if (protocol_ != plan::Protocol::simple) error_.message += protocol_hint(statement, sqlstate);
+  if (!local_settings_.empty() && !tracker_.began_in_block() && commits_of(answer).ever &&
+      contains(refusals_in_block, sqlstate)) {
+    run_.control->fail(fmt::format(
+        "{}: this commits by itself, which it cannot do behind a pooler in transaction mode, where "
+        "it runs inside the transaction that carries the cell's settings. Connect past the pooler, "
+        "or use session mode",
+        statement.where));
+  }
+}
+
+void Connection::doubt_prepared(const std::vector<script::Statement>& parts) const {
+  for (const script::Statement& part : parts) {
+    if (part.role == Role::prepare) run_.prepared->doubt(part.tokens.back().text);
+  }
+}
+
+Reply Connection::conclude(Reply reply) {
+  reply.effects = tracker_.effects();
+  if (unreplicated_ > 0)
+    run_.tally->incidents().unreplicated += std::exchange(unreplicated_, 0) * run_.tally->weight();
+  if (reply.status == Status::conflict && tracker_.obstacle_to_retry() != nullptr) {
+    reply.status = Status::error;
+    error_.message.append("; not retried, since ").append(tracker_.obstacle_to_retry());
+  }
+  return reply;
+}
+
+Reply Connection::broken(bool may_have_committed, const Reply& so_far) {
+  // The server's last words, such as "terminating connection", say more than libpq's.
+  if (so_far.ok() && is_open()) {
+    const std::optional<link::Line::Silence> silence = line_.silence();
+    error_.sqlstate = "08006";
+    error_.message = silence ? silence->cause : split(PQerrorMessage(native()), '\n').front();
+  }
+  connection_.reset();
+  in_pipeline_ = false;
+  unreplicated_ = 0;
+  run_.waiter->replace_socket(-1);
+  return {may_have_committed ? Status::in_doubt : Status::lost, tracker_.effects()};
+}
+
+Reply Connection::refused(std::size_t statement) {
+  error_.statement = statement;
+  error_.sqlstate = query_canceled;
+  error_.message = "the run ended";
+  return {Status::error};
+}
+
+}  // namespace pgconc::engine

@@ -1,0 +1,201 @@
+// What a connection does off the clock. Blocking and throwing are fine here.
+
+#include <fmt/core.h>
+#include <libpq-fe.h>
+
+#include "../control.hpp"
+#include "local_settings.hpp"
+#include "pgconc/base/error.hpp"
+#include "pgconc/engine/connection.hpp"
+#include "procedures.hpp"
+#include "protocol_hint.hpp"
+
+namespace pgconc::engine {
+namespace {
+
+std::string_view field(const PGresult* result, int code) {
+  return link::or_empty(PQresultErrorField(result, code));
+}
+
+std::string failure_message(const PGconn* connection, const PGresult* result) {
+  const std::string_view primary = field(result, PG_DIAG_MESSAGE_PRIMARY);
+  if (primary.empty()) return one_line(PQerrorMessage(connection));
+  return fmt::format("{} (SQLSTATE {})", primary, field(result, PG_DIAG_SQLSTATE));
+}
+
+Strings first_row(const PGresult* result) {
+  Strings values;
+  for (int column = 0; PQntuples(result) > 0 && column < PQnfields(result); ++column) {
+    values.emplace_back(PQgetvalue(result, 0, column));
+  }
+  return values;
+}
+
+/// The server then says that the commit is done, and only warns that a standby may lack it. Its
+/// source file tells that warning in any language.
+void count_unreplicated(void* count, const PGresult* notice) {
+  if (field(notice, PG_DIAG_SEVERITY_NONLOCALIZED) == "WARNING" &&
+      ends_with(field(notice, PG_DIAG_SOURCE_FILE), "syncrep.c")) {
+    ++*static_cast<std::int64_t*>(count);
+  }
+}
+
+}  // namespace
+
+void Connection::Closer::operator()(pg_result* result) const {
+  PQclear(result);
+}
+
+Connection::Connection(const Endpoint& endpoint, const std::vector<Statement>& statements,
+                       plan::Protocol protocol)
+    : endpoint_(endpoint), statements_(statements), protocol_(protocol) {
+  for (std::size_t i = 0; i < statements.size(); ++i) maybe_large_.insert(i);
+}
+
+/// Makes a blocking call that gives a result. Throws if the connection broke.
+template <typename Call>
+Connection::Result Connection::block(const Stop& stop, bool prompt, const Call& call) {
+  const link::Line::Wait wait(line_, stop, prompt);
+  Result result(call());
+  stop.throw_if_requested();
+  if (PQstatus(native()) == CONNECTION_OK) return result;
+  const std::optional<link::Line::Silence> silence = line_.silence();
+  if (silence && prompt && endpoint_.pooling != link::Pooling::none) {
+    throw RunError(fmt::format(
+        "the pooler has no server connection to spare ({}). Raise its pool_size, or ask for fewer "
+        "--connections; pgconc's own take up to two more unless --admin-dsn leads past it",
+        silence->cause));
+  }
+  throw RunError(silence ? silence->cause : failure_message(native(), result.get()));
+}
+
+void Connection::open(const Stop& stop, const std::vector<link::Backend>& lost) {
+  connection_ = link::connect(endpoint_.keywords, stop);
+  try {
+    if (PQstatus(native()) != CONNECTION_OK) throw RunError(one_line(PQerrorMessage(native())));
+    line_.open(native());
+    PQsetNoticeReceiver(native(), count_unreplicated, &unreplicated_);
+    identify(stop);
+    if (!lost.empty())
+      block(stop, false, [&] { return PQexec(native(), link::termination_sql(lost).c_str()); });
+    configure(stop);
+    if (protocol_ == plan::Protocol::prepared) prepare(stop);
+    if (in_transaction()) block(stop, false, [&] { return PQexec(native(), "ROLLBACK"); });
+    read_procedures(stop);
+  } catch (const std::exception&) {
+    connection_.reset();
+    throw;
+  }
+  PQsetnonblocking(native(), 1);
+}
+
+void Connection::tidy_up() {
+  // PgBouncer does this by default, but it may have been told not to.
+  if (endpoint_.pooling != link::Pooling::session || !is_open() || in_transaction()) return;
+  try {
+    block(link::final_stop(), true, [&] { return PQexec(native(), "DISCARD ALL"); });
+  } catch (const std::exception&) {
+    connection_.reset();
+  }
+}
+
+Strings Connection::changed_settings(const Stop& stop) {
+  if (!is_open() || in_transaction() || shown_settings_.empty()) return {};
+  const std::string sql = settings_query(native(), endpoint_.settings);
+  const Strings shown =
+      first_row(block(stop, false, [&] { return PQexec(native(), sql.c_str()); }).get());
+  Strings changes;
+  for (std::size_t i = 0; i < std::min(shown.size(), shown_settings_.size()); ++i) {
+    if (shown[i] != shown_settings_[i])
+      changes.push_back(endpoint_.settings[i].first + " = " + shown[i]);
+  }
+  return changes;
+}
+
+bool Connection::clear_prepared(const std::string& name) {
+  try {
+    const std::string sql = "ROLLBACK PREPARED " + literal(native(), name);
+    const Result result =
+        block(link::final_stop(), true, [&] { return PQexec(native(), sql.c_str()); });
+    return PQresultStatus(result.get()) == PGRES_COMMAND_OK ||
+           field(result.get(), PG_DIAG_SQLSTATE) == undefined_object;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+int Connection::socket() const {
+  return PQsocket(native());
+}
+
+void Connection::identify(const Stop& stop) {
+  link::Backend found;
+  block(stop, true, [&]() -> PGresult* {
+    found = link::Backend::of(native());
+    return nullptr;
+  });
+  if (found.pooled && endpoint_.pooling == link::Pooling::none) {
+    throw RunError("a connection unexpectedly leads to a pooler, where its settings may not hold");
+  }
+  line_.identify(found);
+  backend_ = found;
+}
+
+/// Behind a pooler in transaction mode it only tries the settings, in a transaction left open.
+void Connection::configure(const Stop& stop) {
+  std::string sql;
+  for (const Statement& statement : statements_) check_poolable(statement, endpoint_.pooling);
+  if (endpoint_.pooling == link::Pooling::transaction) {
+    local_settings_ = local_settings(native(), endpoint_.settings);
+    sql = "BEGIN; " + join(local_settings_, "; ");
+  } else {
+    sql = session_settings(native(), endpoint_.settings);
+    // A pooler takes no settings with the connection, to which a RESET would return.
+    if (endpoint_.pooling == link::Pooling::session) restoring_sql_ = sql;
+  }
+  const Result result = block(stop, false, [&] { return PQexec(native(), sql.c_str()); });
+  if (PQresultStatus(result.get()) == PGRES_FATAL_ERROR) {
+    throw RunError("cannot apply the cell's settings: " + failure_message(native(), result.get()));
+  }
+  shown_settings_ = first_row(result.get());
+}
+
+void Connection::read_procedures(const Stop& stop) {
+  const ProcedureLookup lookup = [&](const std::string& name) {
+    const std::string sql =
+        "SELECT lanname, prosrc FROM pg_catalog.pg_proc JOIN pg_catalog.pg_language l ON l.oid = "
+        "prolang WHERE prokind = 'p' AND proname = " +
+        literal(native(), name);
+    const Result result = block(stop, false, [&] { return PQexec(native(), sql.c_str()); });
+    std::vector<std::pair<std::string, std::string>> found(PQntuples(result.get()));
+    for (int row = 0; row < PQntuples(result.get()); ++row) {
+      found[row] = {PQgetvalue(result.get(), row, 0), PQgetvalue(result.get(), row, 1)};
+    }
+    return found;
+  };
+  for (std::size_t i = 0; i < statements_.size(); ++i) {
+    if (statements_[i].role() == script::Role::call)
+      commits_[i] = engine::commits_of(statements_[i].parts.front(), lookup);
+  }
+}
+
+void Connection::prepare(const Stop& stop) {
+  // A pooler keeps statements by their text, and with them the plans that other settings gave.
+  const std::string mark =
+      local_settings_.empty()
+          ? ""
+          : fmt::format("\n-- {:x}", std::hash<std::string>()(join(local_settings_, ";")));
+  for (std::size_t i = 0; i < statements_.size(); ++i) {
+    const Statement& statement = statements_[i];
+    if (!statement.preparable) continue;
+    const Result result = block(stop, false, [&] {
+      return PQprepare(native(), std::to_string(i).c_str(), (statement.sql + mark).c_str(), 0,
+                       nullptr);
+    });
+    if (PQresultStatus(result.get()) == PGRES_COMMAND_OK) continue;
+    throw RunError(fmt::format("{}: {}{}", statement.where, failure_message(native(), result.get()),
+                               protocol_hint(statement, field(result.get(), PG_DIAG_SQLSTATE))));
+  }
+}
+
+}  // namespace pgconc::engine

@@ -1,0 +1,114 @@
+#include "recorder.hpp"
+
+#include <fmt/core.h>
+
+namespace pgconc::engine {
+namespace {
+
+using results::Counters;
+
+void add_retries(Counters& counters, Conflict cause, std::int64_t count) {
+  results::RetryCauses& causes = counters.retries_by_cause;
+  counters.retries += count;
+  (cause == Conflict::deadlock     ? causes.deadlock
+   : cause == Conflict::dependency ? causes.dependency
+                                   : causes.concurrent_update) += count;
+}
+
+}  // namespace
+
+Tally::Tally(const Setup& setup, SharedSeries& series, SharedSeries& series_of_bounds)
+    : window_(*setup.window),
+      weight_(setup.weight),
+      slice_(series),
+      slice_of_bounds_(series_of_bounds) {
+  if (setup.kinds > 1) counts_.scripts.resize(setup.kinds);
+  bounds_.scripts = counts_.scripts;
+  counts_.statements.resize(setup.timed_statements);
+}
+
+template <typename Change>
+void Tally::count(std::size_t kind, TimePoint time, const Change& change) {
+  if (!window_.contains(time)) {
+    change(time < window_.start ? counts_.run.warmup : counts_.run.drain);
+    return;
+  }
+  change(counts_.run);
+  if (!counts_.scripts.empty()) change(counts_.scripts[kind]);
+  change(slice_.at(time - window_.start).counters);
+}
+
+void Tally::count_ending(const Ending& ending) {
+  count(ending.kind, ending.time, [&](Counters& counters) { counters.*ending.counter += weight_; });
+  last_ending_ = std::max(last_ending_, ending.time);
+  if (ending.time < window_.start) return;
+  const bool got_done =
+      ending.counter == &Counters::committed || ending.counter == &Counters::rolled_back;
+  results::Measurement& times = got_done ? counts_ : bounds_;
+  times.histograms.latency.record(ending.latency, weight_);
+  times.histograms.service.record(ending.service, weight_);
+  times.histograms.pool_wait.record(ending.pool_wait, weight_);
+  if (!times.scripts.empty()) times.scripts[ending.kind].latency.record(ending.latency, weight_);
+  if (ending.time > window_.end) return;
+  SliceBuffer& slice = got_done ? slice_ : slice_of_bounds_;
+  slice.at(ending.time - window_.start).latency.record(ending.latency, weight_);
+}
+
+void Tally::count_unstarted(Duration waited, std::int64_t count) {
+  bounds_.histograms.latency.record(waited, count * weight_);
+  bounds_.histograms.pool_wait.record(waited, count * weight_);
+}
+
+void Tally::count_retry(std::size_t kind, const ServerError& error, TimePoint time) {
+  count(kind, time, [&](Counters& counters) { add_retries(counters, error.conflict, weight_); });
+  if (times_statements() && window_.contains(time)) {
+    add_retries(counts_.statements[error.statement], error.conflict, 1);
+  }
+}
+
+void Tally::count_error(const ServerError& error, std::string_view where, TimePoint time) {
+  if (times_statements() && window_.contains(time)) ++counts_.statements[error.statement].failed;
+  for (results::ErrorCount& known : counts_.errors) {
+    if (known.sqlstate != error.sqlstate) continue;
+    known.count += weight_;
+    return;
+  }
+  counts_.errors.push_back(
+      {error.sqlstate, weight_, fmt::format("{}: {}", where, one_line(error.message))});
+}
+
+void Tally::count_statement(std::size_t statement, TimePoint sent, TimePoint answered) {
+  if (answered >= window_.start) counts_.statements[statement].latency.record(answered - sent);
+}
+
+TimePoint Tallies::last_ending() const {
+  TimePoint last = setup_.window->start;
+  for (const Tally& tally : tallies_) last = std::max(last, tally.last_ending_);
+  return last;
+}
+
+results::Measurement Tallies::merge() {
+  results::Measurement total;
+  results::Measurement bounds;
+  for (Tally& tally : tallies_) {
+    tally.slice_.hand_in();
+    tally.slice_of_bounds_.hand_in();
+    total.merge(tally.counts_);
+    bounds.merge(tally.bounds_);
+  }
+  total.histograms.latency.merge_lower_bounds(bounds.histograms.latency);
+  total.histograms.service.merge_lower_bounds(bounds.histograms.service);
+  total.histograms.pool_wait.merge_lower_bounds(bounds.histograms.pool_wait);
+  for (std::size_t i = 0; i < total.scripts.size(); ++i) {
+    total.scripts[i].latency.merge_lower_bounds(bounds.scripts[i].latency);
+  }
+  total.series = std::move(series_.series);
+  Duration offset{};
+  for (const results::Slice& slice : series_of_bounds_.series.slices) {
+    total.series.at(offset).latency.merge_lower_bounds(slice.latency);
+    offset += series_of_bounds_.series.step;
+  }
+  return total;
+}
+
+}  // namespace pgconc::engine

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "../driver.hpp"
+
+namespace pgconc::engine {
+
+/// What a scheduler is given. All of it outlives the scheduler.
+struct Stage {
+  const plan::Load& load;
+  Control& control;
+  Driver& driver;
+  PreparedTransactions& prepared;
+  std::vector<Lane>& lanes;  ///< without tallies and waiters, which the scheduler provides
+  Tallies& tallies;
+};
+
+/// Gives clients their turns on lanes, on `load.threads` workers that report to the `Control`.
+/// Constructing one starts the workers and holds them; destroying it joins them.
+class Scheduler {
+ public:
+  virtual ~Scheduler() = default;
+  /// Releases the workers. The window is set by then.
+  virtual void launch() = 0;
+  /// Makes the workers notice an abort.
+  virtual void wake() {}
+};
+
+/// Both throw `RunError` if the workers cannot be started.
+std::unique_ptr<Scheduler> make_thread_scheduler(const Stage& stage);
+std::unique_ptr<Scheduler> make_event_scheduler(const Stage& stage);
+
+}  // namespace pgconc::engine

@@ -1,0 +1,204 @@
+#include <fmt/core.h>
+
+#include "connection/canceller.hpp"
+#include "pgconc/base/error.hpp"
+#include "schedulers/scheduler.hpp"
+
+namespace pgconc::engine {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// How long the server gets to act on cancel requests before the connections are broken.
+constexpr Duration cancel_patience = 1s;
+
+Duration client_cpu_time(const RunOptions& options) {
+  // First, since reading a running thread's clock brings the process's up to date.
+  const Duration other = options.other_cpu_time ? options.other_cpu_time() : Duration::zero();
+  return read_clock(CLOCK_PROCESS_CPUTIME_ID) - other;
+}
+
+Window window_from(TimePoint launch, const plan::Limits& limits) {
+  if (!limits.duration) return {launch, launch};
+  const TimePoint start = launch + limits.warmup;
+  return {launch, start, start + *limits.duration, results::Series::interval_for(*limits.duration)};
+}
+
+void hold_at_start(Control& control, Scheduler& scheduler, const RunOptions& options) {
+  control.await_ready();
+  try {
+    if (options.on_ready) options.on_ready();
+  } catch (...) {
+    // Workers can be joined only once they are released.
+    control.abort();
+    scheduler.launch();
+    scheduler.wake();
+    throw;
+  }
+}
+
+/// Returns once every worker is done, whatever the server does.
+void wind_down(Control& control, Scheduler& scheduler, const std::vector<link::Line*>& lines) {
+  if (control.await_done(TimePoint())) return;
+  control.abort();
+  scheduler.wake();
+  // A request that overtakes its statement is ignored by the server, so it is sent again.
+  const TimePoint give_up = Clock::now() + cancel_patience;
+  while (!control.await_done(Clock::now() + 20ms)) {
+    if (Clock::now() < give_up) {
+      cancel_statements(lines, give_up);
+    } else {
+      for (link::Line* line : lines) line->sever({"the run ended", give_up});
+    }
+  }
+}
+
+/// On a new connection, since the run's own may all be lost.
+void clear_prepared(PreparedTransactions& prepared, const Endpoint& endpoint, RunResult& result) {
+  if (prepared.has_entries()) {
+    const std::vector<Statement> none;
+    Connection connection(endpoint, none, plan::Protocol::simple);
+    try {
+      const link::Watchdog watchdog(endpoint.keywords, {&connection.line()});
+      connection.open(link::final_stop(), result.lost);
+      prepared.roll_back_rest(connection);
+    } catch (const std::runtime_error&) {
+      // They are named below.
+    }
+  }
+  for (const std::string& note : {prepared.rolled_back(), prepared.left()}) {
+    if (!note.empty()) result.measurement.notes.push_back(note);
+  }
+  if (result.failure && !prepared.left().empty()) *result.failure += ". " + prepared.left();
+}
+
+void name_parts(results::Measurement& measurement, const Workload& workload) {
+  for (std::size_t i = 0; i < measurement.scripts.size(); ++i) {
+    measurement.scripts[i].name = workload.kinds()[i];
+  }
+  for (std::size_t i = 0; i < measurement.statements.size(); ++i) {
+    measurement.statements[i].name = workload.statements()[i].name;
+  }
+}
+
+}  // namespace
+
+Trial::Trial(Workload& workload, const plan::Load& load, Endpoint endpoint, const Stop& stop)
+    : workload_(workload), load_(load), endpoint_(std::move(endpoint)), stop_(stop) {
+  while (static_cast<std::int64_t>(connections_.size()) < load.connections) {
+    connections_.push_back(
+        std::make_unique<Connection>(endpoint_, workload.statements(), load.protocol));
+    lines_.push_back(&connections_.back()->line());
+  }
+  watchdog_.emplace(endpoint_.keywords, lines_);
+  try {
+    open_connections();
+  } catch (const std::exception&) {
+    tidy_up();
+    throw;
+  }
+}
+
+Trial::~Trial() {
+  tidy_up();
+}
+
+void Trial::open_connections() {
+  for (std::size_t opened = 0; opened < connections_.size(); ++opened) {
+    try {
+      connections_[opened]->open(stop_);
+    } catch (const RunError& error) {
+      if (opened == 0) throw;
+      throw RunError(fmt::format("could open only {} of {}: {}", opened,
+                                 counted(load_.connections, "connection"), error.what()));
+    }
+  }
+}
+
+void Trial::tidy_up() {
+  for (const auto& connection : connections_) {
+    const bool was_open = connection->is_open();
+    connection->tidy_up();
+    // A pooler that has stopped answering would make each connection wait in turn.
+    if (was_open && !connection->is_open()) return;
+  }
+}
+
+std::vector<int> Trial::backend_pids() const {
+  std::vector<int> pids;
+  pids.reserve(connections_.size());
+  for (const auto& connection : connections_) pids.push_back(connection->backend().pid);
+  return pids;
+}
+
+Strings Trial::changed_settings() {
+  Strings changes;
+  try {
+    for (const auto& connection : connections_) {
+      for (const std::string& change : connection->changed_settings(stop_))
+        add_once(changes, change);
+      if (!changes.empty()) break;
+    }
+  } catch (const RunError&) {
+    // A server that went away after the run is for the checks to report.
+  }
+  return changes;
+}
+
+RunResult Trial::run(const RunOptions& options) {
+  Control control(load_.threads);
+  Mender mender(endpoint_, control);
+  PreparedTransactions prepared;
+  Driver driver(load_, workload_, control, mender, prepared, Random::derive(options.seed, 0));
+  Tallies tallies({&control.window, load_.limits.duration.value_or(Duration::zero()),
+                   workload_.kinds().size(),
+                   options.per_statement ? workload_.statements().size() : 0, workload_.weight()});
+  std::vector<Lane> lanes;
+  // Ranks share the seed, and so the arrivals, but not their backoffs.
+  const std::uint64_t jitter_seed = Random::derive(options.seed, 1 + load_.share.rank);
+  for (const auto& connection : connections_) {
+    lanes.push_back({connection.get(), workload_.make_executor(*connection), nullptr,
+                     Random(Random::derive(jitter_seed, lanes.size()))});
+  }
+  const Stage stage{load_, control, driver, prepared, lanes, tallies};
+  std::unique_ptr<Scheduler> scheduler = load_.scheduler == plan::Scheduler::threads
+                                             ? make_thread_scheduler(stage)
+                                             : make_event_scheduler(stage);
+  hold_at_start(control, *scheduler, options);
+  const Stop::Callback on_stop(stop_, [&] { control.abort(); });
+
+  Duration cpu_before = client_cpu_time(options);
+  control.window = window_from(Clock::now(), load_.limits);
+  const Window& window = control.window;
+  scheduler->launch();
+  if (options.on_launch) options.on_launch(window);
+  if (window.start > window.launch) {
+    control.sleep_until(window.start);
+    cpu_before = client_cpu_time(options);
+  }
+  if (load_.limits.duration) {
+    control.sleep_until(window.end);
+  } else {
+    control.await_done_or_abort(TimePoint::max());
+  }
+  const Duration cpu = client_cpu_time(options) - cpu_before;
+  if (load_.limits.duration) control.await_done_or_abort(window.end + options.grace);
+  wind_down(control, *scheduler, lines_);
+  scheduler.reset();
+  mender.halt();
+
+  driver.count_untaken_arrivals(tallies.add());
+  RunResult result{tallies.merge(), control.failure(), mender.lost(), link::servers_of(lines_)};
+  // A script's closing sleep is part of a run by count, though no worker sits through it.
+  if (!load_.limits.duration) control.sleep_until(tallies.last_ending());
+  result.measurement.conclude(load_.limits.duration.value_or(tallies.last_ending() - window.start));
+  results::Run& run = result.measurement.run;
+  run.client_cpu_us = to_milliseconds(cpu) * 1000;
+  run.outages = mender.outages();
+  clear_prepared(prepared, endpoint_, result);
+  name_parts(result.measurement, workload_);
+  workload_.add_figures(run);
+  return result;
+}
+
+}  // namespace pgconc::engine

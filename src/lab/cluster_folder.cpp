@@ -1,0 +1,135 @@
+#include "cluster_folder.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+
+#include "programs.hpp"
+
+namespace pgconc::lab {
+namespace {
+
+constexpr const char* configuration_file = "postgresql.conf";
+constexpr off_t reserved_log_bytes = off_t{1} << 20U;
+
+std::string choose_parent(const ClusterOptions& options, const std::optional<Account>& account) {
+  if (!options.parent) return temporary_parent(account);
+  std::error_code error;
+  std::filesystem::create_directories(*options.parent, error);
+  if (error)
+    throw UsageError(
+        fmt::format("--data-dir: cannot use {}: {}", *options.parent, error.message()));
+  return *options.parent;
+}
+
+/// Both libpq and the server read the socket's folder as a list.
+bool can_hold_socket(const std::string& folder) {
+  return folder.size() + std::string_view("/.s.PGSQL.5432").size() <
+             sizeof(sockaddr_un::sun_path) &&
+         folder.find_first_of(",\"") == std::string::npos;
+}
+
+std::string file_quoted(const std::string& text) {
+  return "'" + replace_all(replace_all(replace_all(text, "\\", "\\\\"), "'", "''"), "\n", "\\n") +
+         "'";
+}
+
+}  // namespace
+
+Home::Home(const ClusterOptions& options)
+    : programs_(find_server_programs(options.programs)),
+      account_(server_account()),
+      folder_(choose_parent(options, account_), account_),
+      log_(folder_.create_file("log")) {
+  if (!can_hold_socket(folder_.path())) socket_folder_.emplace("/tmp", account_);
+}
+
+const std::string& Home::socket_folder() const {
+  return (socket_folder_ ? *socket_folder_ : folder_).path();
+}
+
+Process::Launch Home::launch(Strings arguments, const std::string& server, int end_signal) const {
+  arguments[0] = programs_ + "/" + arguments[0];
+  arguments.insert(arguments.end(), {"-D", data_folder(server)});
+  return {std::move(arguments), folder_.path(), log_.get(), account_, end_signal};
+}
+
+void Home::run(Strings arguments, const std::string& server, const Stop& stop) const {
+  const std::string name = arguments[0];
+  forget_log();
+  Process program(launch(std::move(arguments), server, SIGKILL));
+  await(stop, std::chrono::hours(24), [&] { return program.outcome().has_value(); });
+  if (program.outcome() != true) fail(name + " failed");
+}
+
+Process::Launch Home::server_launch(const std::string& server, int port) const {
+  // SIGQUIT is the immediate shutdown. SIGKILL would leave shared memory and busy backends.
+  return launch({"postgres", "-k", socket_folder(), "-p", std::to_string(port), "-c",
+                 "listen_addresses=", "-c", "config_file=" + folder_.file_path(configuration_file)},
+                server, SIGQUIT);
+}
+
+void Home::configure(const std::string& server, const Configuration& settings) const {
+  std::string text = "include " + file_quoted(data_folder(server) + "/postgresql.conf") + "\n";
+  for (const auto& [name, value] : settings) text += name + " = " + file_quoted(value) + "\n";
+  folder_.share_file(configuration_file, text);
+}
+
+void Home::forget_log() const {
+  if (ftruncate(log_.get(), 0) != 0 || lseek(log_.get(), 0, SEEK_SET) != 0) {
+    throw_system_error("cannot empty the throwaway cluster's log");
+  }
+  // A server that fills the disk must still be able to say so. Not every file system can reserve.
+  fallocate(log_.get(), FALLOC_FL_KEEP_SIZE, 0, reserved_log_bytes);
+}
+
+bool Home::crashed_in_recovery() const {
+  // This is asked while the clock runs, and settings can make the log large.
+  constexpr std::streamoff most_bytes = 64 << 10U;
+  std::ifstream log(folder_.file_path("log"), std::ios::ate);
+  log.seekg(std::max<std::streamoff>(log.tellg() - most_bytes, 0));
+  int crashes = 0;
+  for (std::string line; std::getline(log, line);) {
+    if (ends_with(line, "database system is ready to accept connections")) crashes = 0;
+    if (ends_with(line, "all server processes terminated; reinitializing")) ++crashes;
+  }
+  return crashes > 1;
+}
+
+std::string Home::logged_failures() const {
+  Strings causes;
+  std::string fatal;
+  for (const std::string& line : split(read_system_file(folder_.file_path("log")), '\n')) {
+    const auto says = [&](const char* words) { return line.find(words) != std::string::npos; };
+    if (!says(":  ")) continue;
+    const std::string message = line.substr(line.find(":  ") + 3);
+    if (says("PANIC:  ") || says("was terminated by signal")) {
+      if (causes.empty()) causes.push_back(message);
+    } else if (says("FATAL:  could not") && says(" file ")) {
+      fatal = message;
+    }
+  }
+  if (!fatal.empty()) add_once(causes, fatal);
+  return join(causes, "; ");
+}
+
+void Home::fail(std::string_view what) const {
+  Strings lines = split(read_system_file(folder_.file_path("log")), '\n');
+  // What went well, and pgconc's own knocking, would crowd out the cause.
+  const auto is_routine = [](const std::string& line) {
+    return line.find("database system") != std::string::npos ||
+           line.find("LOG:  checkpoint") != std::string::npos ||
+           line.find("LOG:  starting") != std::string::npos ||
+           line.find("LOG:  listening") != std::string::npos;
+  };
+  lines.erase(std::remove_if(lines.begin(), lines.end(), is_routine), lines.end());
+  if (lines.size() > 6) lines.erase(lines.begin(), lines.end() - 6);
+  throw RunError(fmt::format("{}:\n{}", what, join(lines, "\n")));
+}
+
+}  // namespace pgconc::lab

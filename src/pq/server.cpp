@@ -1,0 +1,25 @@
+#include "pgconc/pq/server.hpp"
+
+#include <algorithm>
+
+namespace pgconc::link {
+
+bool Server::is_same_as(const Server& other) const {
+  if (started_with(other)) return true;
+  const bool overlapped = started < other.seen && other.started < seen;
+  return host == other.host && port == other.port && !overlapped;
+}
+
+Keywords Server::alone_in(Keywords keywords) const {
+  // It may have become a standby, or a primary, since it was chosen.
+  const Keywords own = {
+      {"host", host}, {"hostaddr", address}, {"port", port}, {"target_session_attrs", "any"}};
+  for (const auto& entry : own) {
+    const auto is_replaced = [&](const auto& given) { return given.first == entry.first; };
+    keywords.erase(std::remove_if(keywords.begin(), keywords.end(), is_replaced), keywords.end());
+    keywords.push_back(entry);
+  }
+  return keywords;
+}
+
+}  // namespace pgconc::link

@@ -1,0 +1,131 @@
+#include "pgconc/pq/watched_socket.hpp"
+
+#include <libpq-fe.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+
+#include "pgconc/base/address.hpp"
+
+namespace pgconc::link {
+namespace {
+
+using namespace std::chrono_literals;
+
+void add_server(std::vector<Server>& servers, const Server& server) {
+  const auto is_it = [&](const Server& known) {
+    return known.started == server.started && known.is_same_as(server);
+  };
+  if (std::none_of(servers.begin(), servers.end(), is_it)) servers.push_back(server);
+}
+
+}  // namespace
+
+Line::Wait::Wait(Line& line, const Stop& stop, bool prompt) : line_(line) {
+  stop.throw_if_requested();
+  line.kind_ = prompt ? Kind::prompt : Kind::answer;
+  line.begin_wait();
+  const Duration patience = &stop == &final_stop() ? 300ms : 1s;
+  // On a thread of its own, since the stop's other callbacks must not wait for this server.
+  on_stop_.emplace(stop, [this, patience] {
+    try {
+      canceller_ = std::thread([this, patience] { line_.interrupt(patience); });
+    } catch (const std::system_error&) {
+      line_.sever({"interrupted", Clock::now()});
+    }
+  });
+}
+
+Line::Wait::~Wait() {
+  line_.end_wait();
+  line_.kind_ = Kind::bytes;
+  on_stop_.reset();
+  if (canceller_.joinable()) canceller_.join();
+}
+
+void Line::open(int socket, const std::string& host, const std::string& port,
+                std::function<void()> cancel) {
+  const Address peer = Address::far_end(socket);
+  const std::lock_guard lock(mutex_);
+  server_ = {host, peer.is_unix() ? "" : peer.host(), port.empty() ? default_port : port};
+  socket_ = socket;
+  cancel_ = std::move(cancel);
+  backend_ = {};
+  silence_.reset();
+}
+
+void Line::open(pg_conn* connection) {
+  const std::shared_ptr<PGcancel> request(PQgetCancel(connection), PQfreeCancel);
+  open(PQsocket(connection), or_empty(PQhost(connection)), or_empty(PQport(connection)), [request] {
+    char message[256];
+    PQcancel(request.get(), message, sizeof message);
+  });
+}
+
+void Line::identify(const Backend& backend) {
+  const std::lock_guard lock(mutex_);
+  backend_ = backend;
+  server_.started = backend.server_start;
+  server_.seen = backend.seen;
+  add_server(servers_, server_);
+}
+
+Backend Line::backend() const {
+  const std::lock_guard lock(mutex_);
+  return backend_;
+}
+
+Server Line::server() const {
+  const std::lock_guard lock(mutex_);
+  return server_;
+}
+
+std::vector<Server> Line::servers() const {
+  const std::lock_guard lock(mutex_);
+  return servers_;
+}
+
+std::optional<Line::Silence> Line::silence() const {
+  const std::lock_guard lock(mutex_);
+  return silence_;
+}
+
+std::function<void()> Line::cancel_request() const {
+  const std::lock_guard lock(mutex_);
+  return cancel_;
+}
+
+void Line::cancel(TimePoint deadline) const {
+  // If it fails, the statement runs to its end, or fails with the connection.
+  abandonable(cancel_request(), [deadline] { return Clock::now() < deadline; });
+}
+
+void Line::sever(Silence silence) {
+  const std::lock_guard lock(mutex_);
+  if (wait() == 0 || silence_) return;
+  silence_ = std::move(silence);
+  shutdown(socket_, SHUT_RDWR);
+}
+
+void Line::interrupt(Duration patience) {
+  const TimePoint start = Clock::now();
+  // A request that overtakes its statement is ignored by the server, so it is sent again.
+  for (TimePoint next = start; wait() != 0; std::this_thread::sleep_for(1ms)) {
+    if (Clock::now() >= start + patience) {
+      return sever({"the server did not act on a cancel request", start});
+    }
+    if (Clock::now() < next) continue;
+    cancel(start + patience);
+    next = Clock::now() + 50ms;
+  }
+}
+
+std::vector<Server> servers_of(const std::vector<Line*>& lines) {
+  std::vector<Server> all;
+  for (const Line* line : lines) {
+    for (const Server& server : line->servers()) add_server(all, server);
+  }
+  return all;
+}
+
+}  // namespace pgconc::link

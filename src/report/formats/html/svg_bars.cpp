@@ -1,0 +1,100 @@
+#include <fmt/core.h>
+
+#include "../../model/chart_scales.hpp"
+#include "../../model/value_formats.hpp"
+#include "svg.hpp"
+
+namespace pgconc::report::svg {
+namespace {
+
+constexpr double top = 6;
+constexpr double left = 6;
+constexpr double right = width - 56;  ///< the rest is for the longest bar's figure
+constexpr double label_height = 17;
+constexpr double bar_height = 12;
+constexpr double group_gap = 4;
+constexpr std::size_t longest_label = 56;
+
+class Bars {
+ public:
+  explicit Bars(const Chart& chart) : chart_(chart), scale_(value_scale(chart)) {}
+
+  /// The top of a group's label.
+  double y_of(double position) const {
+    const auto bars = static_cast<double>(chart_.series.size());
+    return top + position * (label_height + bars * bar_height + group_gap);
+  }
+  double bottom() const { return y_of(static_cast<double>(chart_.labels.size())); }
+
+  std::string frame() const {
+    std::string svg;
+    double taken = -width;
+    for (const Tick& tick : scale_.ticks()) {
+      const double x = x_of(tick.value);
+      const double half = text_width(tick.label) / 2;
+      svg += line(x, top, x, bottom(), "grid");
+      if (x - half < taken + 5) continue;
+      taken = std::max(x, half) + half;
+      svg += text(std::max(x, half), bottom() + 14, "middle", tick.label);
+    }
+    for (std::size_t i = 0; i < chart_.labels.size(); ++i) {
+      svg += text(left, y_of(static_cast<double>(i)) + label_height - 4, "start",
+                  one_line(chart_.labels[i], longest_label), "strong halo");
+    }
+    return svg + text(width / 2, bottom() + 30, "middle", value_title(chart_, scale_.log)) + "\n";
+  }
+
+  std::string bars(std::size_t index) const {
+    const Series& series = chart_.series[index];
+    std::string svg;
+    for (std::size_t i = 0; i < chart_.labels.size(); ++i) {
+      const Point* point = point_at(series, i, scale_);
+      if (point == nullptr) continue;
+      const double y =
+          y_of(static_cast<double>(i)) + label_height + static_cast<double>(index) * bar_height;
+      const double start = x_of(std::min(point->y, 0.0));
+      double end = x_of(std::max(point->y, 0.0));
+      svg += fmt::format(
+          R"(<rect class="bar" x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{}">{}</rect>)", start,
+          y, end - start, bar_height - 2, tooltip(chart_, series, i));
+      if (point->ci95) {
+        const double middle = y + bar_height / 2 - 1;
+        svg += line(x_of(point->ci95->low), middle, x_of(point->ci95->high), middle, "whisker");
+        end = std::max(end, x_of(point->ci95->high));
+      }
+      svg += text(end + 4, y + bar_height - 3, "start", number_field(point->y).text, "halo");
+    }
+    return series_group(index, svg);
+  }
+
+  std::string marks() const {
+    std::string svg;
+    for (const Mark& mark : chart_.marks) {
+      // Groups are evenly spaced even where they have values.
+      const auto next = std::lower_bound(chart_.x.begin(), chart_.x.end(), mark.x);
+      const double y =
+          y_of(chart_.x.empty() ? mark.x : static_cast<double>(next - chart_.x.begin()));
+      svg += line(left, y, width, y, "mark");
+      svg += text(width, y + label_height - 4, "end", one_line(mark.label, longest_label / 2),
+                  "strong halo");
+    }
+    return svg;
+  }
+
+ private:
+  double x_of(double value) const { return left + scale_.fraction(value) * (right - left); }
+
+  const Chart& chart_;
+  Scale scale_;
+};
+
+}  // namespace
+
+Picture draw_bars(const Chart& chart) {
+  const Bars bars(chart);
+  std::string svg = bars.frame();
+  for (std::size_t i = 0; i < chart.series.size(); ++i) svg += bars.bars(i);
+  return {svg + bars.marks(), bars.bottom() + 36};
+}
+
+}  // namespace pgconc::report::svg

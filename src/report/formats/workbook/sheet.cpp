@@ -1,0 +1,250 @@
+#include "sheet.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "../../model/chart_scales.hpp"
+#include "../../model/value_formats.hpp"
+#include "../palette.hpp"
+#include "pgconc/report/printable.hpp"
+
+namespace pgconc::report {
+namespace {
+
+using Role = CellStyle::Role;
+
+constexpr std::size_t longest_text = 16'000;  ///< Excel takes 32,767 UTF-16 units in a cell
+constexpr std::size_t longest_name = 31;      ///< of a sheet, in Excel
+constexpr std::size_t note_width = 110;
+constexpr std::size_t widest_column = 70;
+constexpr std::size_t most_frozen_rows = 10;
+constexpr int margin_width = 24;
+
+SheetCell text_cell(std::string_view text, CellStyle style = {}) {
+  return {one_line(printable(text), longest_text), std::nullopt, std::move(style)};
+}
+
+SheetCell cell_of(const Field& field, bool right) {
+  CellStyle style{Role::body, field.tone, right};
+  if (!field.number || !std::isfinite(*field.number)) return text_cell(field.text, style);
+  style.decimals = field.decimals;
+  // Marks and units around the number go into its format. A margin has a column of its own.
+  const std::string digits = with_commas(*field.number, field.decimals);
+  const std::string text = printable(field.text.substr(0, field.text.find(plus_minus)));
+  if (const std::size_t at = text.find(digits); at != text.npos && !contains(text, '"')) {
+    style.prefix = text.substr(0, at);
+    style.suffix = text.substr(at + digits.size());
+  }
+  return {style.prefix + digits + style.suffix, field.number, style};
+}
+
+/// The numbers of a chart that has no table, with a column for each series.
+Table table_of(const Chart& chart) {
+  Table table{fmt::format("{} ({})", chart.title, chart.y_title), {{chart.x_title}}};
+  for (const Series& series : chart.series) table.columns.push_back({series.name, true});
+  for (std::size_t i = 0; i < chart.labels.size(); ++i) {
+    std::vector<Field>& row = table.rows.emplace_back(1, text_field(chart.labels[i]));
+    for (const Series& series : chart.series) {
+      const bool present = i < series.points.size() && series.points[i];
+      row.push_back(present ? number_field(series.points[i]->y) : Field());
+    }
+  }
+  return table;
+}
+
+/// A workbook's chart has no place for a mark, so it is put in words.
+std::string describe_mark(const Chart& chart, const Mark& mark) {
+  const auto next = std::lower_bound(chart.x.begin(), chart.x.end(), mark.x);
+  const double position =
+      chart.x.empty() ? std::ceil(mark.x) : static_cast<double>(next - chart.x.begin());
+  const auto last = static_cast<double>(chart.labels.size() - 1);
+  return fmt::format("{}: {}",
+                     chart.labels[static_cast<std::size_t>(std::clamp(position, 0.0, last))],
+                     mark.label);
+}
+
+int height_of(const Chart& chart) {
+  if (chart.kind != Chart::Kind::bars) return 21 * row_height;
+  const std::size_t bars = chart.labels.size() * (chart.series.size() + 1);
+  return static_cast<int>(std::clamp<std::size_t>(7 + bars * 2 / 3, 14, 50)) * row_height;
+}
+
+/// Stacks tables and notes on the left, and charts on their right.
+class Layout {
+ public:
+  void add_header(const Document& document) {
+    if (!document.title.empty()) sheet_.rows.push_back({text_cell(document.title, {Role::title})});
+    for (const Fact& fact : document.facts) {
+      sheet_.rows.push_back(
+          {text_cell(fact.name, {Role::body, Tone::muted}), text_cell(fact.value)});
+    }
+  }
+
+  void add(const Table& table) {
+    start_block(table.title);
+    tables_.push_back({sheet_.rows.size(), table.rows.size()});
+    std::vector<SheetCell> header;
+    for (const Column& column : table.columns) {
+      header.push_back(text_cell(column.header, {Role::header, Tone::plain, column.numeric}));
+    }
+    add_table_row(std::move(header));
+    for (const std::vector<Field>& fields : table.rows) {
+      std::vector<SheetCell> row;
+      row.reserve(fields.size());
+      for (std::size_t i = 0; i < std::min(fields.size(), table.columns.size()); ++i) {
+        row.push_back(cell_of(fields[i], table.columns[i].numeric));
+      }
+      add_table_row(std::move(row));
+    }
+    after_table_ = true;
+  }
+
+  void add(const Chart& chart) {
+    if (chart.labels.empty() || chart.series.empty()) return;
+    const bool has_table = chart.source && !tables_.empty();
+    if (!has_table) add(table_of(chart));
+    const Chart::Source source = has_table ? *chart.source : Chart::Source{false, 0, 1, 0};
+    const std::size_t header = tables_.back().header_row;
+    const std::size_t row = header + 1 + source.first_row;
+    const std::size_t column = source.first_column;
+    const std::size_t last = chart.labels.size() - 1;
+    SheetChart& placed = sheet_.charts.emplace_back(SheetChart{&chart});
+    placed.labels = source.series_in_rows
+                        ? Range{{header, column}, {header, column + last}}
+                        : Range{{row, source.name_column}, {row + last, source.name_column}};
+    for (std::size_t i = 0; i < chart.series.size(); ++i) {
+      if (source.series_in_rows) {
+        placed.names.push_back({row + i, source.name_column});
+        placed.values.push_back({{row + i, column}, {row + i, column + last}});
+      } else {
+        placed.names.push_back({header, column + i});
+        placed.values.push_back({{row, column + i}, {row + last, column + i}});
+      }
+    }
+    for (const Mark& mark : chart.marks) add(Note{"", describe_mark(chart, mark)});
+  }
+
+  void add(const Note& note) {
+    if (after_table_) start_block("");
+    for (const std::string& line : wrap(note.label + " " + note.text, note_width)) {
+      sheet_.rows.push_back({text_cell(line, {Role::body, note.tone})});
+    }
+    if (!note.command.empty()) sheet_.rows.push_back({text_cell("Try: " + note.command)});
+  }
+
+  void add(const Listing& listing) {
+    start_block(listing.title);
+    for (const std::string& line : split(listing.text, '\n'))
+      sheet_.rows.push_back({text_cell(line)});
+  }
+
+  Sheet finish(std::string name) {
+    sheet_.name = std::move(name);
+    freeze_header();
+    sheet_.column_widths.push_back(margin_width);
+    Position corner{sheet_.frozen.row, sheet_.column_widths.size()};
+    for (SheetChart& placed : sheet_.charts) {
+      placed.corner = corner;
+      placed.width = placed.legend() == SheetChart::Legend::beside ? 920 : 760;
+      placed.height = height_of(*placed.chart);
+      corner.row += placed.height / row_height + 1;
+    }
+    return std::move(sheet_);
+  }
+
+ private:
+  struct PlacedTable {
+    std::size_t header_row;
+    std::size_t rows;
+  };
+
+  void start_block(std::string_view title) {
+    if (!sheet_.rows.empty()) sheet_.rows.emplace_back();
+    if (!title.empty()) sheet_.rows.push_back({text_cell(title, {Role::title})});
+    after_table_ = false;
+  }
+
+  /// Only tables set widths; other text runs on over the empty cells beside it.
+  void add_table_row(std::vector<SheetCell> row) {
+    std::vector<int>& widths = sheet_.column_widths;
+    widths.resize(std::max(widths.size(), row.size()), 64);
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const auto characters =
+          static_cast<int>(std::min(character_count(row[i].text), widest_column));
+      widths[i] = std::max(widths[i], characters * (row[i].style.bold() ? 8 : 7) + 20);
+    }
+    sheet_.rows.push_back(std::move(row));
+  }
+
+  /// A header that stayed in view over other tables would mislabel them, so the first table must
+  /// be most of the sheet.
+  void freeze_header() {
+    std::size_t rows = 0;
+    for (const PlacedTable& table : tables_) rows += table.rows;
+    if (rows == 0 || 2 * tables_[0].rows <= rows) return;
+    if (tables_[0].header_row < most_frozen_rows) sheet_.frozen = {tables_[0].header_row + 1, 1};
+  }
+
+  Sheet sheet_;
+  std::vector<PlacedTable> tables_;
+  bool after_table_ = false;
+};
+
+std::string sheet_name(std::string_view title, const std::vector<Sheet>& others) {
+  std::string base = printable(title);
+  std::replace_if(
+      base.begin(), base.end(),
+      [](char byte) { return contains(std::string_view("[]:*?/\\'"), byte); }, ' ');
+  base = trim(base).empty() ? "Sheet" : base;
+  std::string name = one_line(base, longest_name);
+  const auto is_taken = [&](const Sheet& other) { return to_lower(other.name) == to_lower(name); };
+  for (int number = 2; std::any_of(others.begin(), others.end(), is_taken); ++number) {
+    name = fmt::format("{} {}", one_line(base, longest_name - 6), number);
+  }
+  return name;
+}
+
+}  // namespace
+
+std::optional<std::uint32_t> CellStyle::color() const {
+  constexpr std::uint32_t colors[] = {0, 0x00704F, 0xB42318, 0x6B7480};
+  if (tone == Tone::plain) return std::nullopt;
+  return colors[static_cast<std::size_t>(tone)];
+}
+
+SheetChart::Legend SheetChart::legend() const {
+  if (!needs_legend(*chart)) return Legend::none;
+  return chart->series.size() > most_series / 2 ? Legend::beside : Legend::below;
+}
+
+bool SheetChart::starts_at_zero() const {
+  for (const Series& series : chart->series) {
+    for (const std::optional<Point>& point : series.points) {
+      if (point && point->y < 0) return false;
+    }
+  }
+  return !chart->log_y;
+}
+
+std::string SheetChart::value_title() const {
+  return report::value_title(*chart, chart->log_y);
+}
+
+std::vector<Sheet> lay_out(const Document& document) {
+  std::vector<Sheet> sheets;
+  Layout layout;
+  layout.add_header(document);
+  for (const Section& section : document.sections) {
+    if (section.blocks.empty()) continue;
+    for (const Block& block : section.blocks) {
+      std::visit([&](const auto& held) { layout.add(held); }, block);
+    }
+    sheets.push_back(layout.finish(sheet_name(section.title, sheets)));
+    layout = Layout();
+  }
+  if (sheets.empty()) sheets.push_back(layout.finish(sheet_name(document.title, sheets)));
+  return sheets;
+}
+
+}  // namespace pgconc::report

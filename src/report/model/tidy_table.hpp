@@ -1,0 +1,46 @@
+#pragma once
+
+#include "value_formats.hpp"
+#include "pgconc/results/assessment.hpp"
+
+namespace pgconc::report {
+
+/// Builds rows from named values, so that a header cannot part from its column. Every row must
+/// give the same names in the same order.
+class TidyTable {
+ public:
+  void start_row() { table_.rows.emplace_back().reserve(table_.columns.size()); }
+  Table finish() { return std::move(table_); }
+
+  void add(std::string_view name, Field field, bool numeric) {
+    if (table_.rows.size() == 1) table_.columns.push_back({std::string(name), numeric});
+    table_.rows.back().push_back(std::move(field));
+  }
+  void text(std::string_view name, std::string value) {
+    add(name, text_field(std::move(value)), false);
+  }
+  void count(std::string_view name, std::optional<std::int64_t> value) {
+    add(name, value ? count_field(*value) : Field(), true);
+  }
+  void number(std::string_view name, std::optional<double> value) {
+    add(name, value ? number_field(value) : Field(), true);
+  }
+
+ private:
+  Table table_;
+};
+
+/// A column for each of its figures, each name starting with `prefix`.
+inline void add_change(TidyTable& table, const std::string& prefix,
+                       const std::optional<results::Change>& given) {
+  const results::Change change = given.value_or(results::Change());
+  table.number(prefix + "ratio", change.ratio);
+  table.number(prefix + "ratio_ci95_low", figure_of(change.ci95, &results::Interval::low));
+  table.number(prefix + "ratio_ci95_high", figure_of(change.ci95, &results::Interval::high));
+  table.number(prefix + "p", change.p);
+  table.number(prefix + "detectable", change.detectable);
+  table.text(prefix + "verdict", given ? std::string(to_text(change.verdict)) : "");
+  table.text(prefix + "remark", change.remark);
+}
+
+}  // namespace pgconc::report

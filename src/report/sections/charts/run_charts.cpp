@@ -1,0 +1,171 @@
+#include "run_charts.hpp"
+
+#include <fmt/core.h>
+
+#include <functional>
+
+#include "../../model/chart_scales.hpp"
+#include "../../model/labels.hpp"
+#include "../../formats/palette.hpp"
+#include "../waits.hpp"
+
+namespace pgconc::report {
+namespace {
+
+using results::Cell;
+
+/// A percentile, as the one transaction in `one_in` that is slower.
+struct Rank {
+  std::string_view label;
+  double one_in;
+};
+constexpr Rank ranks[] = {{"50", 2},     {"75", 4},     {"90", 10},     {"95", 20},     {"99", 100},
+                          {"99.5", 200}, {"99.9", 1e3}, {"99.99", 1e4}, {"99.999", 1e5}};
+
+/// A curve ends where its transactions are too few to have the percentile.
+Series percentile_series(const Cell& cell, std::string name) {
+  Series series{std::move(name)};
+  const results::Histogram& latency = cell.histograms.latency;
+  for (const Rank& rank : ranks) {
+    if (rank.one_in > static_cast<double>(latency.count())) break;
+    series.points.emplace_back(Point{to_milliseconds(latency.percentile(1 - 1 / rank.one_in))});
+  }
+  return series;
+}
+
+void add_percentile_charts(std::vector<Chart>& charts, const Matrix& matrix, const Cells& group) {
+  const Cells cells =
+      cells_where(group, [](const Cell& cell) { return cell.histograms.latency.count() > 1; });
+  if (cells.empty()) return;
+  Strings shared = matrix.axes;
+  add_once(shared, std::string(plan::isolation_axis));
+  Strings differing = differing_axes(cells, matrix.axes);
+  if (differing.empty()) differing = matrix.axes;
+  for (std::size_t first = 0; first < cells.size(); first += most_series) {
+    Chart& chart = charts.emplace_back();
+    chart.title = describe_shared(cells, shared) + piece_suffix(first, most_series, cells.size());
+    chart.x_title = "percentile";
+    chart.y_title = "latency ms";
+    std::size_t longest = 0;
+    for (std::size_t i = first; i < std::min(cells.size(), first + most_series); ++i) {
+      chart.series.push_back(percentile_series(*cells[i], describe_shared({cells[i]}, differing)));
+      longest = std::max(longest, chart.series.back().points.size());
+    }
+    for (Series& series : chart.series) series.points.resize(longest);
+    for (std::size_t i = 0; i < longest; ++i) {
+      chart.labels.emplace_back(ranks[i].label);
+      chart.x.push_back(ranks[i].one_in);
+    }
+    chart.log_x = true;
+    choose_y_scale(chart);
+  }
+}
+
+/// A line where each begins, and another where it ends if that can be told from the first.
+void mark_outages(Chart& chart, const results::Run& run, double unit_ms) {
+  for (const results::Outage& outage : run.outages) {
+    const double end_ms = outage.start_ms + outage.length_ms;
+    if (end_ms < 0 || outage.start_ms > run.elapsed_ms) continue;
+    const auto mark = [&](double time_ms) {
+      // One label says what all the lines are.
+      chart.marks.push_back({std::clamp(time_ms / unit_ms, chart.x.front(), chart.x.back()),
+                             chart.marks.empty() ? "outage" : ""});
+    };
+    mark(outage.start_ms);
+    if (outage.length_ms > run.series.front().length_ms) mark(end_ms);
+  }
+}
+
+/// Runs are not averaged, which would hide a stall in one of them.
+template <typename Read>
+Chart time_chart(const Matrix& matrix, const Cell& cell, std::string_view measure,
+                 const Read& read) {
+  Chart chart;
+  chart.title = fmt::format("{}: {}", describe_shared({&cell}, matrix.axes), measure);
+  if (cell.runs.size() > most_series) chart.title += fmt::format(", first {} runs", most_series);
+  chart.y_title = measure;
+  // Runs by count differ in length, and so perhaps in the length of their intervals.
+  const std::size_t shown = std::min(cell.runs.size(), most_series);
+  const std::vector<results::SeriesPoint>& intervals =
+      std::max_element(cell.runs.data(), cell.runs.data() + shown,
+                       [](const auto& a, const auto& b) { return a.elapsed_ms < b.elapsed_ms; })
+          ->series;
+  const bool is_long = intervals.back().start_ms > 600'000;
+  chart.x_title = is_long ? "minutes" : "seconds";
+  for (const results::SeriesPoint& interval : intervals) {
+    chart.x.push_back((interval.start_ms + interval.length_ms) / (is_long ? 60'000 : 1000));
+    chart.labels.push_back(fmt::format("{:.5g}", chart.x.back()));
+  }
+  for (std::size_t run = 0; run < shown; ++run) {
+    Series& series = chart.series.emplace_back(Series{fmt::format("run {}", run + 1)});
+    const std::vector<results::SeriesPoint>& own = cell.runs[run].series;
+    for (const results::SeriesPoint& interval : intervals) {
+      const auto covering = std::find_if(own.begin(), own.end(), [&](const auto& point) {
+        return point.start_ms + point.length_ms > interval.start_ms;
+      });
+      const std::optional<double> value =
+          covering == own.end() ? std::optional<double>() : std::invoke(read, *covering);
+      series.points.push_back(value ? std::optional(Point{*value}) : std::nullopt);
+    }
+    mark_outages(chart, cell.runs[run], is_long ? 60'000 : 1000);
+  }
+  return chart;
+}
+
+/// The first of those with the most checkpoints, since they come at other times in each.
+std::optional<Chart> waits_of_one_run(const Matrix& matrix, const Cell& cell, bool in_minutes) {
+  const auto run =
+      std::max_element(cell.runs.begin(), cell.runs.end(), [](const auto& a, const auto& b) {
+        return a.timeline.checkpoints_ms.size() < b.timeline.checkpoints_ms.size();
+      });
+  return wait_chart(fmt::format("{}: waits in run {}", describe_shared({&cell}, matrix.axes),
+                                run - cell.runs.begin() + 1),
+                    run->observed, run->timeline, in_minutes);
+}
+
+}  // namespace
+
+std::vector<Chart> percentile_charts(const Matrix& matrix) {
+  std::vector<Chart> charts;
+  if (matrix.cells.size() <= most_series / 2) {
+    add_percentile_charts(charts, matrix, matrix.cells);
+    return charts;
+  }
+  for (const Level& level : matrix.levels) {
+    const std::vector<Line> lines =
+        pivot(level.swept, matrix.row_axes, matrix.sweep, values_of(level.swept, matrix.sweep));
+    Cells together = level.unswept;
+    for (const Line& line : lines) {
+      const Cells ran =
+          cells_where(line.cells, [](const Cell& cell) { return !cell.runs.empty(); });
+      if (lines.size() <= few_lines) {
+        add_percentile_charts(charts, matrix, ran);
+      } else if (!ran.empty()) {
+        together.push_back(ran.back());
+      }
+    }
+    add_percentile_charts(charts, matrix, together);
+  }
+  return charts;
+}
+
+std::vector<Chart> time_charts(const Matrix& matrix) {
+  std::vector<Chart> charts;
+  for (const Cell* cell : matrix.cells) {
+    // A burst is over before it has a course to show.
+    const std::size_t fewest_points = cell->duration_ms ? 2 : 20;
+    const auto is_short = [&](const results::Run& run) {
+      return run.series.size() < fewest_points;
+    };
+    if (cell->runs.empty() || std::any_of(cell->runs.begin(), cell->runs.end(), is_short)) continue;
+    Chart throughput = time_chart(matrix, *cell, "tps", &results::SeriesPoint::tps);
+    std::optional<Chart> waits = waits_of_one_run(matrix, *cell, throughput.x_title == "minutes");
+    throughput.starts_row = waits.has_value();
+    charts.push_back(std::move(throughput));
+    charts.push_back(time_chart(matrix, *cell, "p99 ms", &results::SeriesPoint::p99_ms));
+    if (waits) charts.emplace_back(std::move(*waits)).starts_row = true;
+  }
+  return charts;
+}
+
+}  // namespace pgconc::report

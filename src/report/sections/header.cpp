@@ -1,0 +1,180 @@
+#include "header.hpp"
+
+#include <fmt/core.h>
+
+#include <functional>
+#include <map>
+
+#include "../model/value_formats.hpp"
+#include "../model/labels.hpp"
+#include "../model/measures.hpp"
+#include "pgconc/analysis/reading.hpp"
+#include "pgconc/report/report.hpp"
+#include "ranks.hpp"
+#include "notes/simulation.hpp"
+
+namespace pgconc::report {
+namespace {
+
+using analysis::duration_text;
+using results::Cell;
+using results::Status;
+
+/// "1 thread", "100 to 1,600 threads"
+template <typename Count>
+std::string span_of(const Cells& cells, const Count& count, std::string_view noun) {
+  std::vector<std::int64_t> counts;
+  for (const Cell* cell : cells) counts.push_back(std::invoke(count, *cell));
+  const auto [low, high] = std::minmax_element(counts.begin(), counts.end());
+  if (*low == *high) return counted(*low, noun);
+  return fmt::format("{} to {}", count_field(*low).text, counted(*high, noun));
+}
+
+std::string length_words(const Cell& cell) {
+  std::string text =
+      cell.duration_ms
+          ? "for " + duration_text(*cell.duration_ms)
+          : (cell.style == "batch" ? counted(cell.transactions.value_or(1), "batch", "batches")
+                                   : counted(cell.transactions.value_or(1), "transaction")) +
+                " each";
+  if (cell.warmup_ms > 0) text += " after a warm-up of " + duration_text(cell.warmup_ms);
+  if (cell.max_tries > 0) text += ", at most " + counted(cell.max_tries, "try", "tries");
+  if (cell.deadline_ms) text += ", no retry after " + duration_text(*cell.deadline_ms);
+  return text;
+}
+
+std::string arrival_words(const Cells& cells) {
+  const Values rates = values_of(cells, "rate");
+  if (rates.empty()) return "closed loop:";
+  const std::string lowest = rates.size() > 1 ? value_field(rates.front()).text + " to " : "";
+  return fmt::format("open loop: Poisson arrivals at {}{};", lowest,
+                     axis_phrase("rate", rates.back()));
+}
+
+std::string client_words(const Cells& cells) {
+  const std::string threads = span_of(cells, &Cell::threads, "thread");
+  const std::string connections = span_of(cells, &Cell::connections, "connection");
+  if (cells.front()->scheduler != "event_loop") {
+    return fmt::format("{} {} {}", threads, threads == "1 thread" ? "has" : "share", connections);
+  }
+  return fmt::format("{} on an event loop ({}, {})", span_of(cells, &Cell::clients, "client"),
+                     threads, connections);
+}
+
+/// Cells may have more runs than were first asked for, so those that finished are counted.
+std::string run_words(const Cells& cells, std::int64_t planned) {
+  const Cells done = cells_where(cells, [](const Cell& cell) { return cell.status == Status::ok; });
+  if (done.empty()) return counted(planned, "run");
+  return span_of(
+      done, [](const Cell& cell) { return static_cast<std::int64_t>(cell.runs.size()); }, "run");
+}
+
+/// One sentence for each model and length of load; only variants give more than one.
+void add_loads(std::vector<Fact>& facts, const Matrix& matrix) {
+  Cells cells =
+      cells_where(matrix.cells, [](const Cell& cell) { return cell.status != Status::skipped; });
+  if (cells.empty()) cells = matrix.cells;
+  std::map<std::tuple<bool, std::string, std::string>, Cells> shapes;
+  for (const Cell* cell : cells) {
+    shapes[{is_open_loop(*cell), cell->scheduler, length_words(*cell)}].push_back(cell);
+  }
+  for (const auto& [shape, alike] : shapes) {
+    std::string text =
+        fmt::format("{} {}, {}, {}", arrival_words(alike), client_words(alike), std::get<2>(shape),
+                    run_words(alike, matrix.results.environment.repetitions));
+    Strings variants;
+    for (const auto& name : values_of(alike, plan::variant_axis)) {
+      variants.push_back(plan::to_text(name));
+    }
+    if (shapes.size() > 1 && !variants.empty()) text += fmt::format(" ({})", join(variants, ", "));
+    facts.push_back({"Load", std::move(text)});
+  }
+}
+
+/// What neither the tables' labels nor the other facts say.
+std::string constant_words(const Matrix& matrix) {
+  const Strings said = {"isolation", "variant", "threads",       "clients",   "connections",
+                        "rate",      "rtt",     "flush_latency", "flush_iops"};
+  plan::Conditions constants;
+  for (const Cell* cell : matrix.cells) {
+    for (const auto& [axis, value] : cell->conditions.values()) {
+      if (axis == plan::task_axis || contains(said, axis) || plan::is_null(value)) continue;
+      if (!contains(matrix.results.axes, axis)) constants.set(axis, value);
+    }
+  }
+  constants = constants.essential();
+  Strings phrases;
+  for (const auto& [axis, value] : constants.values()) {
+    if (!starts_with(axis, plan::set_prefix)) phrases.push_back(axis_phrase(axis, value));
+  }
+  for (const auto& setting : shared_settings(matrix.cells)) {
+    add_once(phrases, describe_settings({setting}));
+  }
+  return join(phrases, ", ");
+}
+
+bool is_default(const std::string& axis, const plan::Value& value) {
+  return (axis == plan::unlogged_axis || axis == plan::replicas_axis) &&
+         plan::to_text(value) == plan::find_axis(axis)->fallback;
+}
+
+/// What each variant stands for, since labels give only its name.
+void add_variants(std::vector<Fact>& facts, const Matrix& matrix) {
+  Strings fixed;
+  for (const std::string& axis : matrix.results.axes) {
+    if (!contains(matrix.axes, axis)) fixed.push_back(axis);
+  }
+  if (fixed.empty()) return;
+  for (const Cells& variant : group_by(matrix.cells, {std::string(plan::variant_axis)})) {
+    Strings phrases;
+    for (const std::string& axis : fixed) {
+      for (const auto& value : values_of(variant, axis))
+        if (!is_default(axis, value)) phrases.push_back(axis_phrase(axis, value));
+    }
+    if (phrases.empty()) continue;
+    facts.push_back(
+        {"Variant", fmt::format("{}: {}", variant[0]->conditions.text(plan::variant_axis),
+                                join(phrases, ", "))});
+  }
+}
+
+}  // namespace
+
+results::Settings shared_settings(const Cells& cells) {
+  results::Settings shared;
+  if (cells.empty()) return shared;
+  for (const auto& setting : cells.front()->settings) {
+    const auto has_it = [&](const Cell* cell) { return contains(cell->settings, setting); };
+    if (std::all_of(cells.begin(), cells.end(), has_it)) shared.insert(setting);
+  }
+  return shared;
+}
+
+std::vector<Fact> target_facts(const results::Results& results) {
+  std::vector<Fact> facts;
+  facts.reserve(results.targets.size());
+  for (const results::Target& target : results.targets) {
+    facts.push_back({"Target", describe_target(target)});
+  }
+  Strings data;
+  for (const results::Target& target : results.targets) {
+    if (!target.data.empty()) add_once(data, target.data);
+  }
+  for (const std::string& source : data)
+    facts.push_back({"Data", source + ", copied anew for each run"});
+  return facts;
+}
+
+std::vector<Fact> header_facts(const Matrix& matrix) {
+  std::vector<Fact> facts = target_facts(matrix.results);
+  for (Fact& fact : simulation_facts(matrix.cells)) facts.push_back(std::move(fact));
+  add_loads(facts, matrix);
+  for (Fact& fact : rank_facts(matrix.cells)) facts.push_back(std::move(fact));
+  if (std::string words = constant_words(matrix); !words.empty()) {
+    facts.push_back({"With", std::move(words)});
+  }
+  add_variants(facts, matrix);
+  return facts;
+}
+
+}  // namespace pgconc::report

@@ -1,0 +1,224 @@
+#include "footnotes.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "../header.hpp"
+#include "incidents.hpp"
+#include "../../model/labels.hpp"
+#include "../../model/measures.hpp"
+#include "pgconc/analysis/findings.hpp"
+#include "pgconc/report/report.hpp"
+#include "servers.hpp"
+
+namespace pgconc::report {
+namespace {
+
+using results::Cell;
+using results::Status;
+
+/// Cells by what they have to say, in the order in which it was first said.
+class Remarks {
+ public:
+  void add(const std::string& text, const Cell* cell) {
+    const auto [entry, is_new] = positions_.emplace(text, remarks_.size());
+    if (is_new) remarks_.emplace_back(text, Cells());
+    Cells& cells = remarks_[entry->second].second;
+    if (cells.empty() || cells.back() != cell) cells.push_back(cell);
+  }
+  auto begin() const { return remarks_.begin(); }
+  auto end() const { return remarks_.end(); }
+
+ private:
+  std::map<std::string, std::size_t> positions_;
+  std::vector<std::pair<std::string, Cells>> remarks_;
+};
+
+/// Names what the cells share, and counts them unless they are all that share it.
+std::string subject_of(const Matrix& matrix, const Cells& cells) {
+  std::string shared = describe_shared(cells, matrix.axes);
+  if (cells.size() == 1) return shared;
+  if (shared.empty()) return count_cells(cells);
+  const Cells whole_task =
+      cells_where(matrix.cells, [&](const Cell& cell) { return cell.task == cells[0]->task; });
+  return cells == whole_task ? shared : fmt::format("{} ({})", shared, count_cells(cells));
+}
+
+/// The first few tasks among `cells`, and a count of the rest.
+std::string name_briefly(const Matrix& matrix, const Cells& cells) {
+  constexpr std::size_t most_tasks = 5;
+  Strings names;
+  Cells rest;
+  for (const Cells& task : group_by(cells, {std::string(plan::task_axis)})) {
+    if (names.size() < most_tasks) {
+      names.push_back(subject_of(matrix, task));
+    } else {
+      rest.insert(rest.end(), task.begin(), task.end());
+    }
+  }
+  if (!rest.empty()) names.push_back(fmt::format("and {} besides", count_cells(rest)));
+  return join(names, "; ");
+}
+
+std::string why_unfinished(const Cell& cell) {
+  std::string text = cell.status == Status::pending  ? "not run"
+                     : cell.status == Status::failed ? "stopped by an error"
+                                                     : std::string(to_text(cell.status));
+  // An interruption's own reason says how far the cell got.
+  if (!cell.runs.empty() && !(cell.status == Status::interrupted && cell.error)) {
+    text += " after " + counted(static_cast<std::int64_t>(cell.runs.size()), "run");
+  }
+  if (cell.error && *cell.error != to_text(cell.status)) text += ": " + *cell.error;
+  return text;
+}
+
+}  // namespace
+
+Footnotes::Footnotes(const Matrix& matrix)
+    : matrix_(matrix), has_rollbacks_(rollbacks_are_rare(matrix.cells)) {
+  add_failed_checks();
+  add_unfinished();
+  add_outages();
+  add_errors();
+  add_cell_notes();
+  add_findings();
+  if (has_rollbacks_) add_rollbacks();
+  add_settings();
+}
+
+std::string Footnotes::references(const Cells& cells) const {
+  std::set<std::size_t> found;
+  for (const Cell* cell : cells) {
+    const auto [first, last] = numbers_.equal_range(cell);
+    for (auto entry = first; entry != last; ++entry) found.insert(entry->second);
+  }
+  Strings numbers;
+  for (const std::size_t number : found) numbers.push_back(std::to_string(number));
+  return numbers.empty() ? "" : fmt::format("[{}]", join(numbers, ","));
+}
+
+void Footnotes::add(const Cells& cells, std::string text, Tone tone, std::string command) {
+  Note& note = notes_.emplace_back();
+  note.label = fmt::format("[{}]", notes_.size());
+  note.tone = tone;
+  note.command = std::move(command);
+  note.text = std::move(text);
+  for (const Cell* cell : cells) numbers_.emplace(cell, notes_.size());
+}
+
+void Footnotes::add_failed_checks() {
+  for (const Cell* cell : matrix_.cells) {
+    for (const results::Check& check : cell->checks) {
+      if (check.ok) continue;
+      // Final checks, and those of older files, have no count.
+      const bool is_counted = check.failed_runs > 0 && cell->runs.size() > 1;
+      const std::string runs =
+          is_counted ? fmt::format(", in {} of {} runs", check.failed_runs, cell->runs.size()) : "";
+      add({cell},
+          fmt::format("CHECK FAILED in {}{}: {}{}{}", subject_of(matrix_, {cell}), runs, check.name,
+                      check.detail.empty() ? "" : ": ", check.detail),
+          Tone::bad);
+    }
+  }
+}
+
+void Footnotes::add_unfinished() {
+  Remarks remarks;
+  for (const Cell* cell : matrix_.cells) {
+    if (cell->status != Status::ok) remarks.add(why_unfinished(*cell), cell);
+  }
+  for (const auto& [text, cells] : remarks) {
+    add(cells, fmt::format("{}: {}", subject_of(matrix_, cells), text),
+        cells[0]->status == Status::failed ? Tone::bad : Tone::plain);
+  }
+}
+
+void Footnotes::add_outages() {
+  for (const Cell* cell : matrix_.cells) {
+    if (const std::string text = describe_outages(*cell); !text.empty())
+      add({cell}, fmt::format("{}: {}", subject_of(matrix_, {cell}), text), Tone::bad);
+  }
+}
+
+void Footnotes::add_errors() {
+  for (const Cells& task : group_by(matrix_.cells, {std::string(plan::task_axis)})) {
+    std::vector<results::ErrorCount> errors;
+    for (const Cell* cell : task) results::merge_errors(errors, cell->errors);
+    for (const results::ErrorCount& error : errors) {
+      const Cells cells = cells_where(task, [&](const Cell& cell) {
+        return std::any_of(cell.errors.begin(), cell.errors.end(),
+                           [&](const auto& own) { return own.sqlstate == error.sqlstate; });
+      });
+      add(cells,
+          fmt::format("{}: {} failed with {}: {}", subject_of(matrix_, cells),
+                      counted(error.count, "transaction"),
+                      error.sqlstate.empty() ? "no SQLSTATE" : "SQLSTATE " + error.sqlstate,
+                      error.message),
+          Tone::bad);
+    }
+  }
+}
+
+void Footnotes::add_cell_notes() {
+  Remarks remarks;
+  for (const Cell* cell : matrix_.cells) {
+    if (const std::string text = describe_servers(matrix_.results, *cell); !text.empty())
+      remarks.add(text, cell);
+    for (const std::string& note : cell->notes) remarks.add(note, cell);
+    for (const std::string& sentence : describe_incidents(*cell)) remarks.add(sentence, cell);
+  }
+  for (const auto& [text, cells] : remarks) {
+    add(cells, fmt::format("{}: {}", subject_of(matrix_, cells), text), Tone::plain);
+  }
+}
+
+void Footnotes::add_findings() {
+  for (const analysis::SharedFinding& shared : analysis::merge_findings(matrix_.cells)) {
+    const Cells others =
+        cells_where(shared.cells, [&](const Cell& cell) { return &cell != shared.speaker; });
+    std::string text =
+        fmt::format("{}: {}", subject_of(matrix_, {shared.speaker}), shared.finding->text);
+    if (!others.empty()) text += fmt::format(" Likewise {}.", name_briefly(matrix_, others));
+    add(shared.cells, std::move(text), Tone::plain, shared.finding->command);
+  }
+}
+
+void Footnotes::add_rollbacks() {
+  for (const Cells& task : group_by(matrix_.cells, {std::string(plan::task_axis)})) {
+    const Cells cells =
+        cells_where(task, [](const Cell& cell) { return cell.summary.rolled_back > 0; });
+    std::int64_t count = 0;
+    for (const Cell* cell : cells) count += cell->summary.rolled_back;
+    if (count == 0) continue;
+    add(cells,
+        fmt::format("{}: {} rolled back, as the script intends", subject_of(matrix_, cells),
+                    counted(count, "transaction")),
+        Tone::plain);
+  }
+}
+
+void Footnotes::add_settings() {
+  const results::Settings in_header = shared_settings(matrix_.cells);
+  Remarks remarks;
+  for (const Cell* cell : matrix_.cells) {
+    results::Settings own;
+    const results::Settings asked_for = plan::settings_of(cell->conditions);
+    for (const auto& setting : cell->settings) {
+      // Labels and the header give those of --set.
+      if (!contains(in_header, setting) && asked_for.count(setting.first) == 0) own.insert(setting);
+    }
+    if (!own.empty()) remarks.add("runs with " + describe_settings(own), cell);
+    const std::string asked = plan::to_text(condition_of(*cell, plan::isolation_axis));
+    if (asked != cell->isolation) {
+      remarks.add(fmt::format("really ran at {}, which the server gives for {}",
+                              plan::isolation_words(cell->isolation), plan::isolation_words(asked)),
+                  cell);
+    }
+  }
+  for (const auto& [text, cells] : remarks) {
+    add(cells, fmt::format("{}: {}", subject_of(matrix_, cells), text), Tone::plain);
+  }
+}
+
+}  // namespace pgconc::report

@@ -1,0 +1,97 @@
+#include "legend.hpp"
+
+#include <fmt/core.h>
+
+#include <functional>
+
+#include "../../model/labels.hpp"
+#include "../../model/measures.hpp"
+#include "pgconc/results/checks.hpp"
+
+namespace pgconc::report {
+namespace {
+
+using results::Cell;
+using results::Status;
+
+template <typename Predicate>
+std::int64_t count_where(const Matrix& matrix, const Predicate& holds) {
+  return static_cast<std::int64_t>(cells_where(matrix.cells, holds).size());
+}
+
+bool has_errors_outside_window(const Cell& cell) {
+  std::int64_t errors = 0;
+  for (const results::ErrorCount& error : cell.errors) errors += error.count;
+  return errors > cell.summary.failed;
+}
+
+}  // namespace
+
+std::vector<Note> legend(const Matrix& matrix) {
+  Strings sentences;
+  const auto say_if = [&](const auto& holds, const char* sentence) {
+    if (count_where(matrix, holds) > 0) sentences.emplace_back(sentence);
+  };
+  say_if([](const Cell& cell) { return cell.runs.size() > 1; },
+         "± is the 95% interval of the mean over the runs. Counts are sums over the runs.");
+  say_if([](const Cell& cell) { return cell.runs.size() == 1; }, "A single run gives no interval.");
+  say_if(has_lower_bound,
+         "> marks a figure that is too low, since failed transactions ended early.");
+  say_if(has_errors_outside_window,
+         "Errors are also counted in the warm-up and after the end, unlike the failed column.");
+  say_if([](const Cell& cell) { return cell.summary.cancelled > 0; },
+         "Cancelled transactions were still running after the end and its grace period.");
+  say_if([](const Cell& cell) { return cell.summary.unknown > 0; },
+         "Unknown transactions may or may not have committed.");
+  say_if([](const Cell& cell) { return cell.summary.backlog > 0; },
+         "The backlog is arrivals that were due and never started. Their wait counts in the "
+         "latency, which is therefore a lower bound.");
+  if (!matrix.sweep.empty() || matrix.levels.size() > 1) {
+    say_if(std::not_fn(&Cell::checks_pass), "! marks a failed check.");
+    say_if([](const Cell& cell) { return !cell.runs.empty() && cell.status != Status::ok; },
+           "* marks a cell that lacks some of its runs.");
+  }
+  Strings damages;
+  const results::Task* previous = nullptr;
+  for (const results::Task& task : matrix.results.tasks) {
+    if (!task.damage) continue;
+    if (previous != nullptr && previous->damage == task.damage) {
+      damages.back() += ", " + task.name;
+    } else {
+      damages.push_back(fmt::format("{} in {}", *task.damage, task.name));
+    }
+    previous = &task;
+  }
+  std::vector<Note> notes;
+  if (!sentences.empty()) notes.push_back({"", join(sentences, " "), Tone::muted});
+  if (!damages.empty()) {
+    notes.push_back({"", fmt::format("Anomalies are {}.", join(damages, "; ")), Tone::muted});
+  }
+  return notes;
+}
+
+std::vector<Note> conclusions(const Matrix& matrix) {
+  std::vector<Note> notes;
+  for (const std::string& text : matrix.results.notes) notes.push_back({"Note:", text});
+  const std::string all = count_cells(matrix.cells);
+  const std::int64_t unfinished = count_where(matrix, [](const Cell& cell) {
+    return cell.status != Status::ok && cell.status != Status::skipped;
+  });
+  if (unfinished > 0) {
+    notes.push_back(
+        {"", fmt::format("INCOMPLETE: {} of {} did not finish.", unfinished, all), Tone::bad});
+  } else if (!matrix.results.complete) {
+    notes.push_back({"", "INCOMPLETE: pgconc stopped before it had finished.", Tone::bad});
+  }
+  if (const std::int64_t failed = count_where(matrix, std::not_fn(&Cell::checks_pass))) {
+    notes.push_back({"", fmt::format("A CHECK FAILED in {} of {}.", failed, all), Tone::bad});
+  } else if (const std::int64_t undecided = count_where(matrix, results::has_undecided_check)) {
+    notes.push_back(
+        {"", fmt::format("A check was undecided in {} of {}.", undecided, all), Tone::bad});
+  } else if (count_where(matrix, [](const Cell& cell) { return !cell.checks.empty(); }) > 0) {
+    notes.push_back({"", "Every check passed.", Tone::good});
+  }
+  return notes;
+}
+
+}  // namespace pgconc::report

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "../../model/matrix.hpp"
+#include "pgconc/report/document.hpp"
+
+namespace pgconc::report {
+
+/// A line for each simulated network and disk: what was asked for, and what was measured.
+std::vector<Fact> simulation_facts(const Cells& cells);
+
+}  // namespace pgconc::report

@@ -1,0 +1,67 @@
+#include "ranks.hpp"
+
+#include <fmt/core.h>
+
+#include "../model/value_formats.hpp"
+#include "../model/labels.hpp"
+#include "pgconc/analysis/rank_loads.hpp"
+
+namespace pgconc::report {
+namespace {
+
+Cells with_ranks(const Cells& cells) {
+  return cells_where(cells, [](const results::Cell& cell) {
+    return !cell.runs.empty() && !cell.runs.front().ranks.empty();
+  });
+}
+
+std::optional<double> machine_busy_percent(const results::Rank& rank) {
+  if (rank.machine_ticks <= 0) return std::nullopt;
+  return 100 - 100 * static_cast<double>(rank.machine_idle_ticks) /
+                   static_cast<double>(rank.machine_ticks);
+}
+
+}  // namespace
+
+std::vector<Fact> rank_facts(const Cells& cells) {
+  const Cells shared = with_ranks(cells);
+  if (shared.empty()) return {};
+  const std::vector<results::Rank>& ranks = shared.front()->runs.front().ranks;
+  Strings hosts;
+  for (const results::Rank& rank : ranks) add_once(hosts, rank.host);
+  return {{"Ranks",
+           fmt::format("{} share the load, on {}",
+                       counted(static_cast<std::int64_t>(ranks.size()), "process", "processes"),
+                       join(hosts, ", "))}};
+}
+
+std::vector<Table> rank_tables(const Matrix& matrix) {
+  const Cells cells = with_ranks(matrix.cells);
+  if (cells.empty()) return {};
+  const Strings axes = differing_axes(cells, matrix.axes);
+  Table table = labelled_table("ranks", axes);
+  ++table.label_columns;
+  table.columns.insert(table.columns.end(), {{"rank", true},
+                                             {"host"},
+                                             {"cores", true, true},
+                                             {"threads", true, true},
+                                             {"clients", true},
+                                             {"connections", true},
+                                             {"committed", true},
+                                             {"load %", true},
+                                             {"machine busy %", true, true}});
+  for (const results::Cell* cell : cells) {
+    for (const analysis::RankLoad& one : analysis::rank_loads(*cell)) {
+      const results::Rank& rank = one.total;
+      std::vector<Field>& row = table.rows.emplace_back(label_fields(*cell, axes));
+      row.insert(row.end(),
+                 {count_field(rank.rank), text_field(rank.host), count_field(rank.cores),
+                  count_field(rank.threads), count_field(rank.clients),
+                  count_field(rank.connections), count_field(rank.committed),
+                  number_field(100 * one.load), number_field(machine_busy_percent(rank))});
+    }
+  }
+  return {std::move(table)};
+}
+
+}  // namespace pgconc::report

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "../model/matrix.hpp"
+#include "pgconc/report/document.hpp"
+
+/// The processes of a job under an MPI launcher. Without one, these give nothing.
+namespace pgconc::report {
+
+/// "4 load processes: 2 on load-1, 2 on load-2"
+std::vector<Fact> rank_facts(const Cells& cells);
+
+/// Each rank's share and CPU use, in each cell.
+std::vector<Table> rank_tables(const Matrix& matrix);
+
+}  // namespace pgconc::report

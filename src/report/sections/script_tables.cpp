@@ -1,0 +1,75 @@
+#include "script_tables.hpp"
+
+#include <fmt/core.h>
+
+#include "../model/value_formats.hpp"
+#include "../model/labels.hpp"
+
+namespace pgconc::report {
+namespace {
+
+using results::Cell;
+using results::Part;
+using results::Percentiles;
+
+void add_figures(std::vector<Field>& row, const Part& part) {
+  row.push_back(text_field(one_line(part.name, 200)));
+  row.push_back(count_field(part.latency.count()));
+  const std::optional<Percentiles> latency = results::percentiles_of(part.latency);
+  for (const auto member : {&Percentiles::mean, &Percentiles::p50, &Percentiles::p99}) {
+    row.push_back(number_field(figure_of(latency, member)));
+  }
+  row.push_back(count_field(part.retries));
+  row.push_back(count_field(part.failed, part.failed > 0 ? Tone::bad : Tone::plain));
+  row.push_back(count_field(part.rolled_back));
+}
+
+Table table_of(const Cells& cells, const Strings& all_axes, const char* noun,
+               std::vector<Part> Cell::*parts) {
+  const Strings axes = differing_axes(cells, all_axes);
+  Table table =
+      labelled_table(fmt::format("{}s of {}", noun, describe_shared(cells, all_axes)), axes);
+  ++table.label_columns;
+  table.columns.insert(table.columns.end(), {{noun},
+                                             {"count", true},
+                                             {"mean ms", true, true},
+                                             {"p50 ms", true, true},
+                                             {"p99 ms", true},
+                                             {"retries", true},
+                                             {"failed", true}});
+  const auto rolls_back = [](const Cell& cell) { return cell.summary.rolled_back > 0; };
+  if (!cells_where(cells, rolls_back).empty()) table.columns.push_back({"rolled back", true});
+  for (const Cell* cell : cells) {
+    for (const Part& part : cell->*parts) {
+      std::vector<Field>& row = table.rows.emplace_back(label_fields(*cell, axes));
+      add_figures(row, part);
+      row.resize(table.columns.size());
+    }
+  }
+  return table;
+}
+
+}  // namespace
+
+std::vector<Table> part_tables(const Matrix& matrix, Detail detail) {
+  const bool abridged =
+      detail == Detail::brief && group_by(matrix.cells, matrix.row_axes).size() > few_lines;
+  std::vector<Table> tables;
+  for (const Cells& task : group_by(matrix.cells, {std::string(plan::task_axis)})) {
+    // The order-entry task has a table of its own.
+    Cells mixes = cells_where(
+        task, [](const Cell& cell) { return cell.scripts.size() > 1 && !cell.order_entry; });
+    if (const Values values = values_of(mixes, matrix.sweep); abridged && !values.empty()) {
+      mixes = cells_where(
+          mixes, [&](const Cell& cell) { return cell.conditions[matrix.sweep] == values.back(); });
+    }
+    if (!mixes.empty()) tables.push_back(table_of(mixes, matrix.axes, "script", &Cell::scripts));
+    const Cells timed =
+        cells_where(task, [](const Cell& cell) { return !cell.statements.empty(); });
+    if (!timed.empty())
+      tables.push_back(table_of(timed, matrix.axes, "statement", &Cell::statements));
+  }
+  return tables;
+}
+
+}  // namespace pgconc::report

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "notes/footnotes.hpp"
+#include "../model/measures.hpp"
+
+/// Tables of what was measured.
+namespace pgconc::report {
+
+/// A row for each cell, named by `axes`, and a column for each measure.
+Table measures_table(std::string title, const Cells& cells, const Strings& axes,
+                     const Footnotes& footnotes);
+
+/// A table with no rows: label columns for `axes`, then a column for each of `values` of `axis`.
+Table pivot_table(std::string title, const Strings& axes, std::string_view axis,
+                  const Values& values);
+
+/// The tables of one level, as brief as its number of rows calls for.
+std::vector<Table> level_tables(const Matrix& matrix, const Level& level,
+                                const Footnotes& footnotes);
+
+}  // namespace pgconc::report

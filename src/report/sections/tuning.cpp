@@ -1,0 +1,73 @@
+#include "tuning.hpp"
+
+#include <fmt/core.h>
+
+#include "../model/changes.hpp"
+#include "../model/labels.hpp"
+#include "pgconc/analysis/tuning.hpp"
+
+namespace pgconc::report {
+namespace {
+
+using results::Cell;
+using results::Verdict;
+
+Note outcome(const results::Results& results, const results::Tuning& tuning) {
+  const Cell* const reference = analysis::cell_at(results, tuning.reference);
+  const Cell* const winner = analysis::cell_at(results, tuning.winner);
+  const std::string probes = counted(static_cast<std::int64_t>(tuning.probes.size()), "probe");
+  if (reference == nullptr) return {"", "the search was cut short.", Tone::bad};
+  if (winner == nullptr) {
+    return {"",
+            fmt::format("none of {} finished, passed its checks and met the requirements without "
+                        "failing more transactions than the server's own value.",
+                        probes),
+            Tone::bad};
+  }
+  const std::string axis = std::string(plan::set_prefix) + tuning.setting;
+  const std::string own = axis_phrase(axis, reference->conditions[axis]);
+  if (winner == reference) {
+    return {"", fmt::format("no gain. The server's own {} was the best of {}.", own, probes)};
+  }
+  const results::Change& gain = tuning.gain;
+  const std::string best = axis_phrase(axis, winner->conditions[axis]);
+  if (!gain.ci95 && analysis::recommended(results, tuning) == winner) {
+    return {"", fmt::format("{} was the best of {}, and meets the requirements, which the server's "
+                            "own {} does not. No gain was measured: {}.",
+                            best, probes, own, gain.remark)};
+  }
+  if (!gain.ci95) {
+    return {
+        "",
+        fmt::format("{} was the best of {}, but is not confirmed: {}.", best, probes, gain.remark),
+        Tone::bad};
+  }
+  const std::string figures = fmt::format(
+      "{} was the best of {}, and in fresh runs gave {} the throughput of the server's own {} (95% "
+      "interval {}; {} against {} tps).",
+      best, probes, ratio_field(gain).text, own, interval_field(gain).text,
+      throughput_field(winner).text, throughput_field(reference).text);
+  if (analysis::recommended(results, tuning) == winner) {
+    if (gain.verdict == Verdict::faster) return {"", "a gain. " + figures, Tone::good};
+    return {"", "no clear gain, but only the winner meets the requirements. " + figures};
+  }
+  if (gain.verdict != Verdict::faster) return {"", "no gain. " + figures};
+  return {"",
+          "no gain within the requirements, which the winner missed in its fresh runs. " + figures};
+}
+
+}  // namespace
+
+Section tuning_section(const Matrix& matrix) {
+  Section section{"Tuning"};
+  for (const results::Tuning& tuning : matrix.results.tunings) {
+    Cell shared;
+    shared.conditions = tuning.conditions;
+    Note note = outcome(matrix.results, tuning);
+    note.text.insert(0, describe_shared({&shared}, matrix.axes) + ": ");
+    section.blocks.emplace_back(std::move(note));
+  }
+  return section;
+}
+
+}  // namespace pgconc::report

@@ -1,0 +1,207 @@
+#include "waits.hpp"
+
+#include <fmt/core.h>
+
+#include "../model/value_formats.hpp"
+#include "../model/labels.hpp"
+#include "../model/tidy_table.hpp"
+#include "../views/views.hpp"
+
+namespace pgconc::report {
+namespace {
+
+using results::Cell;
+using results::Observation;
+using results::Wait;
+using Row = std::vector<Field>;
+
+/// More bands than this cannot be told apart.
+constexpr std::size_t most_bands = 7;
+
+Field share_field(const Observation& observed, double share) {
+  if (!observed.has_enough_samples()) return text_field("too few", Tone::muted);
+  return {with_commas(share * 100, 1), share * 100, 1};
+}
+
+Field counter_field(const std::optional<std::int64_t>& count) {
+  return count ? count_field(*count) : number_field(std::nullopt);
+}
+
+void add_columns(Table& table, const Strings& numeric_headers) {
+  for (const std::string& header : numeric_headers) table.columns.push_back({header, true});
+}
+
+void add_wait_columns(Table& table) {
+  table.columns.insert(table.columns.end(), {{"type"}, {"event"}});
+  table.label_columns = table.columns.size();
+  add_columns(table, {"samples", "share %"});
+}
+
+Row wait_row(Row row, const Observation& observed, const Wait& wait) {
+  row.insert(row.end(), {text_field(wait.type), text_field(wait.event), count_field(wait.samples),
+                         share_field(observed, wait.share)});
+  return row;
+}
+
+const Strings& counter_headers() {
+  static const Strings headers = {"WAL bytes", "WAL flushes", "checkpoints", "deadlocks"};
+  return headers;
+}
+
+Row counter_row(Row row, const results::ServerCounters& server) {
+  for (const auto& count :
+       {server.wal_bytes, server.wal_flushes, server.checkpoints, server.deadlocks}) {
+    row.push_back(counter_field(count));
+  }
+  return row;
+}
+
+double time_unit_ms(bool in_minutes) {
+  return in_minutes ? 60'000 : 1000;
+}
+
+std::vector<Mark> checkpoint_marks(const results::Timeline& timeline, bool in_minutes) {
+  std::vector<Mark> marks;
+  for (const double time : timeline.checkpoints_ms) {
+    // One label says what all the lines are.
+    marks.push_back({time / time_unit_ms(in_minutes), marks.empty() ? "checkpoint" : ""});
+  }
+  return marks;
+}
+
+}  // namespace
+
+Field top_wait_field(const Observation& observed) {
+  if (!observed.has_enough_samples()) return text_field("too few samples", Tone::muted);
+  const Wait& top = observed.waits.front();
+  return text_field(fmt::format("{} {:.0f}%", top.event, top.share * 100));
+}
+
+Table waits_table(std::string title, const Observation& observed) {
+  Table table{std::move(title)};
+  add_wait_columns(table);
+  Wait others{"others", "each below 1%"};
+  for (const Wait& wait : observed.waits) {
+    if (wait.share >= 0.01) {
+      table.rows.push_back(wait_row({}, observed, wait));
+      continue;
+    }
+    others.samples += wait.samples;
+    others.share += wait.share;
+  }
+  if (others.samples > 0) table.rows.push_back(wait_row({}, observed, others));
+  return table;
+}
+
+std::vector<Table> wait_tables(const Matrix& matrix) {
+  std::vector<Table> tables;
+  for (const Cell* cell : matrix.cells) {
+    if (!cell->observed.has_enough_samples()) continue;
+    tables.push_back(
+        waits_table("waits of " + describe_shared({cell}, matrix.axes), cell->observed));
+  }
+  return tables;
+}
+
+std::vector<Table> counter_tables(const Matrix& matrix) {
+  Table server = labelled_table("server counters, over all runs", matrix.axes);
+  add_columns(server, counter_headers());
+  Table scans = labelled_table("tables, over all runs", matrix.axes);
+  scans.columns.push_back({"table"});
+  ++scans.label_columns;
+  add_columns(scans, {"sequential scans", "index scans", "rows written", "lock waits seen"});
+  scans.columns.push_back({"predicate-locked whole"});
+  for (const Cell* cell : matrix.cells) {
+    const Observation& observed = cell->observed;
+    const Row labels = label_fields(*cell, matrix.axes);
+    if (observed.server.wal_bytes || observed.server.checkpoints) {
+      server.rows.push_back(counter_row(labels, observed.server));
+    }
+    const bool looked = observed.sampling.lock_polls > 0;
+    for (const results::TableActivity& table : observed.tables) {
+      Row& row = scans.rows.emplace_back(labels);
+      row.insert(row.end(), {text_field(table.name), counter_field(table.seq_scans),
+                             counter_field(table.index_scans), counter_field(table.rows_written),
+                             looked ? count_field(table.lock_waits) : counter_field(std::nullopt),
+                             text_field(table.predicate_locked > 0 ? "yes" : "")});
+    }
+  }
+  std::vector<Table> tables;
+  if (!server.rows.empty()) tables.push_back(std::move(server));
+  if (!scans.rows.empty()) tables.push_back(std::move(scans));
+  return tables;
+}
+
+Section watched_tables(const Observation& observed) {
+  Section section{"Locks and counters"};
+  Table locks{"tables", {{"table"}}};
+  add_columns(locks, {"backends waiting, mean", "predicate-locked whole, % of polls"});
+  const auto polls = static_cast<double>(std::max<std::int64_t>(observed.sampling.lock_polls, 1));
+  for (const results::TableActivity& table : observed.tables) {
+    locks.rows.push_back(
+        {text_field(table.name), number_field(static_cast<double>(table.lock_waits) / polls),
+         share_field(observed, static_cast<double>(table.predicate_locked) / polls)});
+  }
+  if (!locks.rows.empty()) section.blocks.emplace_back(std::move(locks));
+  Table counters{"server counters", {}, {counter_row({}, observed.server)}, 0};
+  add_columns(counters, counter_headers());
+  section.blocks.emplace_back(std::move(counters));
+  return section;
+}
+
+Section waits_sheet(const Matrix& matrix) {
+  Table table = labelled_table("", matrix.axes);
+  add_wait_columns(table);
+  for (const Cell* cell : matrix.cells) {
+    for (const Wait& wait : cell->observed.waits) {
+      table.rows.push_back(wait_row(label_fields(*cell, matrix.axes), cell->observed, wait));
+    }
+  }
+  Section sheet{"Waits"};
+  if (!table.rows.empty()) sheet.blocks.emplace_back(std::move(table));
+  append(sheet, counter_tables(matrix));
+  return sheet;
+}
+
+std::optional<Chart> wait_chart(const std::string& title, const Observation& observed,
+                                const results::Timeline& timeline, bool in_minutes) {
+  if (timeline.waits.size() < 2 || !observed.has_enough_samples()) return std::nullopt;
+  Chart chart{Chart::Kind::stacked_areas, title, in_minutes ? "minutes" : "seconds", "backends"};
+  Strings names;
+  for (const Wait& wait : observed.waits) {
+    if (names.size() < most_bands && wait.share >= 0.01) names.push_back(wait.name());
+  }
+  const std::size_t named = names.size();
+  if (named < observed.waits.size()) names.emplace_back("others");
+  for (const std::string& name : names) chart.series.push_back({name});
+  for (const results::WaitInterval& interval : timeline.waits) {
+    chart.x.push_back((interval.start_ms + interval.length_ms) / time_unit_ms(in_minutes));
+    chart.labels.push_back(fmt::format("{:.5g}", chart.x.back()));
+    std::vector<std::int64_t> samples(named + 1);
+    for (const auto& [name, count] : interval.samples) {
+      const std::size_t band = std::find(names.begin(), names.end(), name) - names.begin();
+      samples[std::min(band, named)] += count;
+    }
+    const auto polls = static_cast<double>(std::max<std::int64_t>(interval.polls, 1));
+    for (std::size_t band = 0; band < names.size(); ++band) {
+      chart.series[band].points.emplace_back(Point{static_cast<double>(samples[band]) / polls});
+    }
+  }
+  chart.marks = checkpoint_marks(timeline, in_minutes);
+  return chart;
+}
+
+Table tidy_waits(const Observation& observed) {
+  if (observed.waits.empty()) return {"", {{"type"}, {"event"}, {"samples"}, {"share"}}};
+  TidyTable table;
+  for (const Wait& wait : observed.waits) {
+    table.start_row();
+    table.text("type", wait.type);
+    table.text("event", wait.event);
+    table.count("samples", wait.samples);
+    table.number("share", observed.has_enough_samples() ? std::optional(wait.share) : std::nullopt);
+  }
+  return table.finish();
+}
+
+}  // namespace pgconc::report

@@ -1,0 +1,44 @@
+#include <fmt/core.h>
+
+#include "durability.hpp"
+#include "header.hpp"
+#include "../views/views.hpp"
+#include "waits.hpp"
+
+namespace pgconc::report {
+
+Document watch_view(const results::Results& results, const results::Watch& watch) {
+  const results::Observation& observed = watch.observed;
+  Document document{"pgconc watch", target_facts(results)};
+  document.facts.push_back(
+      {"Watched", fmt::format("{} s from {}: {} of busy backends in {}",
+                              with_commas(watch.elapsed_ms / 1000, 1), results.environment.started,
+                              counted(observed.samples(), "sample"),
+                              counted(observed.sampling.polls, "poll"))});
+  Section waits{"Waits"};
+  if (observed.waits.empty()) {
+    waits.blocks.emplace_back(Note{"", "No backend was seen inside a transaction or a statement."});
+  } else {
+    waits.blocks.emplace_back(waits_table("", observed));
+  }
+  if (std::optional<Chart> chart =
+          wait_chart("waits over time", observed, watch.timeline, watch.elapsed_ms > 600'000)) {
+    waits.blocks.emplace_back(std::move(*chart));
+  }
+  append(waits, lag_tables(observed));
+  append(waits, lag_charts("standbys", watch.timeline));
+  Section findings{"Findings"};
+  for (const results::Finding& finding : watch.findings) {
+    findings.blocks.emplace_back(
+        Note{fmt::format("[{}]", findings.blocks.size() + 1), finding.text});
+  }
+  for (const std::string& text : results.notes) findings.blocks.emplace_back(Note{"Note:", text});
+  if (!results.complete) {
+    findings.blocks.emplace_back(
+        Note{"", "INCOMPLETE: pgconc stopped before it had finished.", Tone::bad});
+  }
+  document.sections = {std::move(waits), watched_tables(observed), std::move(findings)};
+  return document;
+}
+
+}  // namespace pgconc::report

@@ -1,0 +1,36 @@
+#include "pgconc/report/history.hpp"
+
+#include "../model/changes.hpp"
+#include "../formats/formats.hpp"
+#include "history_views.hpp"
+#include "../sections/waits.hpp"
+
+namespace pgconc::report {
+
+Strings axes_across_files(const analysis::Comparison& comparison) {
+  Cells cells = cells_of(*comparison.after);
+  cells.insert(cells.end(), comparison.only_before.begin(), comparison.only_before.end());
+  return distinguishing_axes(cells);
+}
+
+Strings axes_across_files(const analysis::Trend& trend) {
+  Cells cells;
+  for (const analysis::History& history : trend.histories) cells.push_back(history.latest);
+  return distinguishing_axes(cells);
+}
+
+std::string render(const ComparisonReport& report, Format format, const Terminal& terminal) {
+  if (format == Format::json) return comparison_json(report);
+  if (format == Format::csv) return draw_csv(tidy_comparison(report));
+  return render(comparison_view(report), format, terminal);
+}
+
+std::string render(const analysis::Trend& trend, Format format, const Terminal& terminal) {
+  if (format == Format::json) return trend_json(trend);
+  if (format == Format::csv) {
+    return draw_csv(trend.histories.empty() ? tidy_waits(trend.observed) : tidy_trend(trend));
+  }
+  return render(trend_view(trend), format, terminal);
+}
+
+}  // namespace pgconc::report

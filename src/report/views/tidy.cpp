@@ -1,0 +1,177 @@
+#include "tidy.hpp"
+
+#include <fmt/core.h>
+
+#include "../sections/durability.hpp"
+#include "../model/value_formats.hpp"
+#include "../model/labels.hpp"
+#include "../sections/order_entry.hpp"
+#include "pgconc/analysis/reading.hpp"
+#include "../model/tidy_table.hpp"
+
+namespace pgconc::report {
+namespace {
+
+using results::Cell;
+using results::Percentiles;
+
+/// Every axis that has no column among the conditions in effect. The declared ones are always
+/// there, so that the columns do not change from one run to the next.
+Strings other_axes(const Matrix& matrix) {
+  const Strings in_effect = {"task", "isolation", "threads", "clients", "connections", "style"};
+  Strings axes;
+  const auto add = [&](const std::string& axis) {
+    if (!contains(in_effect, axis)) add_once(axes, axis);
+  };
+  for (const plan::Axis& axis : plan::axes()) add(std::string(axis.name));
+  for (const Cell* cell : matrix.cells) {
+    for (const auto& condition : cell->conditions.values()) add(condition.first);
+  }
+  return axes;
+}
+
+void add_conditions(TidyTable& table, const Cell& cell, const Strings& axes) {
+  table.text("task", cell.task);
+  table.text("isolation", cell.isolation);
+  table.text("scheduler", cell.scheduler);
+  table.count("threads", cell.threads);
+  table.count("clients", cell.clients);
+  table.count("connections", cell.connections);
+  table.text("style", cell.style);
+  for (const std::string& axis : axes) table.add(axis, value_field(cell.conditions[axis]), false);
+  table.text("settings", describe_settings(cell.settings));
+  table.count("transactions", cell.transactions);
+  table.number("duration_ms", cell.duration_ms);
+  table.text("status", std::string(to_text(cell.status)));
+  table.text("checks", cell.checks.empty() ? "" : cell.checks_pass() ? "ok" : "failed");
+}
+
+void add_estimate(TidyTable& table, const std::string& name,
+                  const std::optional<results::Estimate>& estimate) {
+  const results::Estimate known = estimate.value_or(results::Estimate());
+  table.number(name + "_mean", figure_of(estimate, &results::Estimate::mean));
+  table.number(name + "_stddev", known.stddev);
+  table.number(name + "_ci95_low", figure_of(known.ci95, &results::Interval::low));
+  table.number(name + "_ci95_high", figure_of(known.ci95, &results::Interval::high));
+}
+
+void add_percentiles(TidyTable& table, std::string_view name,
+                     const std::optional<Percentiles>& percentiles) {
+  constexpr std::pair<std::string_view, double Percentiles::*> members[] = {
+      {"min", &Percentiles::min},  {"p50", &Percentiles::p50},   {"p90", &Percentiles::p90},
+      {"p99", &Percentiles::p99},  {"p999", &Percentiles::p999}, {"max", &Percentiles::max},
+      {"mean", &Percentiles::mean}};
+  for (const auto& [key, member] : members) {
+    table.number(fmt::format("{}_{}", name, key), figure_of(percentiles, member));
+  }
+}
+
+/// Of a run or a summary. Where nothing ran they are empty, which is not zero.
+template <typename Outcome>
+void add_counters(TidyTable& table, const Outcome& outcome, bool ran) {
+  const auto add = [&](std::string_view name, std::optional<std::int64_t> count) {
+    table.count(name, ran ? count : std::nullopt);
+  };
+  add("committed", outcome.committed);
+  add("rolled_back", outcome.rolled_back);
+  add("failed", outcome.failed);
+  add("unknown", outcome.unknown);
+  add("retries", outcome.retries);
+  add("retries_concurrent_update", outcome.retries_by_cause.concurrent_update);
+  add("retries_dependency", outcome.retries_by_cause.dependency);
+  add("retries_deadlock", outcome.retries_by_cause.deadlock);
+  add("cancelled", outcome.cancelled);
+  add("backlog", outcome.backlog);
+  add("anomalies", outcome.anomalies);
+}
+
+/// At the end of a row, so that the columns before them keep their places.
+void add_incidents(TidyTable& table, const results::Incidents& incidents, bool ran) {
+  const auto add = [&](std::string_view name, std::optional<std::int64_t> count) {
+    table.count(name, ran ? count : std::nullopt);
+  };
+  add("waiting", incidents.waiting);
+  add("never_ran", incidents.never_ran);
+  add("partly_committed", incidents.partly_committed);
+  add("unreplicated", incidents.unreplicated);
+}
+
+std::string error_counts(const Cell& cell) {
+  Strings counts;
+  for (const auto& error : cell.errors) {
+    counts.push_back(fmt::format("{}:{}", error.sqlstate, error.count));
+  }
+  return join(counts, " ");
+}
+
+/// Columns for only what was asked.
+void add_assessment(TidyTable& table, const results::Results& results, const Cell& cell) {
+  if (results.baseline) add_change(table, "baseline_", cell.against_baseline);
+  if (results.precision) {
+    table.number("precision", cell.precision ? cell.precision->margin : std::nullopt);
+  }
+  if (!results.requirements.empty()) {
+    table.text("requirements", !cell.compliance ? "" : cell.compliance->ok ? "pass" : "miss");
+  }
+}
+
+}  // namespace
+
+Table tidy_cells(const Matrix& matrix) {
+  const bool any_orders = !cells_where(matrix.cells, has_orders).empty();
+  const Strings axes = other_axes(matrix);
+  TidyTable table;
+  for (const Cell* cell : matrix.cells) {
+    const results::Summary& summary = cell->summary;
+    table.start_row();
+    add_conditions(table, *cell, axes);
+    table.count("runs", static_cast<std::int64_t>(cell->runs.size()));
+    add_estimate(table, "elapsed_ms", summary.elapsed_ms);
+    add_estimate(table, "tps", summary.tps);
+    add_percentiles(table, "latency_ms", summary.latency_ms);
+    add_percentiles(table, "service_ms", summary.service_ms);
+    add_percentiles(table, "pool_wait_ms", summary.pool_wait_ms);
+    add_counters(table, summary, !cell->runs.empty());
+    table.number("rtt_ms", cell->rtt_ms);
+    table.number("flush_ms", cell->flush_ms);
+    table.text("errors", error_counts(*cell));
+    table.text("error", cell->error.value_or(""));
+    table.number("flushes_per_s", analysis::flushes_a_second(*cell));
+    table.number("commits_per_flush", analysis::commits_a_flush(*cell));
+    table.number("replay_lag_ms", replay_lag_field(*cell).number);
+    table.text("could_lose", cell->could_lose);
+    if (any_orders) {
+      add_estimate(table, "nopm", cell->order_entry ? cell->order_entry->nopm : std::nullopt);
+      add_order_entry(table, matrix.results, *cell);
+    }
+    add_assessment(table, matrix.results, *cell);
+    add_incidents(table, summary, !cell->runs.empty());
+  }
+  return table.finish();
+}
+
+Table tidy_runs(const Matrix& matrix) {
+  const bool any_orders = !cells_where(matrix.cells, has_orders).empty();
+  const Strings axes = other_axes(matrix);
+  TidyTable table;
+  for (const Cell* cell : matrix.cells) {
+    std::int64_t number = 0;
+    for (const results::Run& run : cell->runs) {
+      table.start_row();
+      add_conditions(table, *cell, axes);
+      table.count("run", ++number);
+      table.number("elapsed_ms", run.elapsed_ms);
+      table.number("tps", run.tps);
+      add_percentiles(table, "latency_ms", run.latency_ms);
+      add_counters(table, run, true);
+      table.number("client_cpu_us", run.client_cpu_us);
+      table.number("rtt_ms", run.rtt_ms);
+      table.number("flush_ms", run.flush_ms);
+      if (any_orders) table.number("nopm", figure_of(run.new_orders, &results::NewOrders::nopm));
+      add_incidents(table, run, true);
+    }
+  }
+  return table.finish();
+}
+
+}  // namespace pgconc::report

@@ -4,6 +4,13 @@ function(pgconc_part name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/module/[^/]*$")
   add_library(pgconc_${name} STATIC ${sources})
+  # By folder, so that a new file cannot make two old ones clash.
+  set_target_properties(pgconc_${name} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
   list(TRANSFORM part_USES PREPEND pgconc_)
   target_include_directories(pgconc_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(pgconc_${name} PUBLIC ${part_USES} PRIVATE fmt::fmt ${part_LIBRARIES})
@@ -70,6 +77,11 @@ string(JOIN "," libraries
   "libzip ${libzip_VERSION}" "pugixml ${pugixml_VERSION}")
 set_source_files_properties(cli/commands/help.cpp PROPERTIES
                             COMPILE_DEFINITIONS PGCONC_LIBRARIES="${libraries}")
+
+# Each of these includes a large library, which an edit of its neighbours should not compile again.
+set_source_files_properties(cli/options/arguments.cpp cli/options/config.cpp cli/terminal/console.cpp
+                            results/json.cpp results/statistics.cpp report/views/history_json.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(pgconc main.cpp)
 target_link_libraries(pgconc PRIVATE pgconc_cli)

@@ -1,11 +1,6 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-# Reading GoogleTest's headers takes longer than compiling most files of tests.
-if(NOT DEFINED CMAKE_UNITY_BUILD)
-  set(CMAKE_UNITY_BUILD ON)
-endif()
-
 # One program for each part, from every source file in its folder.
 function(pgconc_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "LIBRARIES")

@@ -108,7 +108,7 @@ std::string remark_on(const Pair& pair, Speed speed, const std::string& referenc
 }  // namespace
 
 std::vector<Change> judge(const std::vector<Pair>& pairs, const std::string& reference_name,
-                          Pairing pairing, Figure figure) {
+                          Pairing pairing, Judged figure) {
   std::vector<Change> changes(pairs.size());
   Samples samples(pairing);
   std::vector<SamplePair> testable;

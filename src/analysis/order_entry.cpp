@@ -14,9 +14,10 @@ std::int64_t scale_of(const Cell& cell) {
 }
 
 /// Nine in ten must be answered in time. One that failed never was, however soon it gave up.
-results::Mark mark_of(const results::Part& kind) {
+results::RequirementResult mark_of(const results::Part& kind) {
   const std::chrono::seconds limit(kind.name == "stock_level" ? 20 : 5);
-  results::Mark mark{fmt::format("{} p90<={}s", kind.name, limit.count()), false, {}, "ms"};
+  results::RequirementResult mark{
+      fmt::format("{} p90<={}s", kind.name, limit.count()), false, {}, "ms"};
   if (kind.latency.empty()) return mark;
   mark.measured = to_milliseconds(kind.latency.percentile(0.9));
   const double needed = 0.9 + fraction(kind.failed + kind.unknown, kind.latency.count());
@@ -30,11 +31,11 @@ std::optional<bool> verdict_on(const Cell& cell, const results::OrderEntry& entr
     return std::any_of(entry.limits.begin(), entry.limits.end(), holds);
   };
   if (cell.status == results::Status::failed || !cell.checks_pass() ||
-      any([](const results::Mark& mark) { return mark.measured && !mark.ok; })) {
+      any([](const results::RequirementResult& mark) { return mark.measured && !mark.ok; })) {
     return false;
   }
   if (cell.status != results::Status::ok ||
-      any([](const results::Mark& mark) { return !mark.measured; })) {
+      any([](const results::RequirementResult& mark) { return !mark.measured; })) {
     return std::nullopt;
   }
   return entry.efficiency >= least_nopm / ideal_nopm;

@@ -69,7 +69,7 @@ std::optional<double> percentile_named(std::string_view name) {
 }
 
 /// Of the transactions that ended.
-double failed_share(const Cell& cell) {
+double failed_or_unknown_share(const Cell& cell) {
   const Counters all = counters_of(cell);
   return static_cast<double>(all.failed + all.unknown) /
          static_cast<double>(std::max<std::int64_t>(all.ended(), 1));
@@ -80,7 +80,8 @@ Measure time_named(std::string_view name, bool failures_never_end) {
   if (name == "time") {
     return [failures_never_end](const Cell& cell) -> Figure {
       if (!cell.summary.elapsed_ms) return std::nullopt;
-      const bool is_endless = failures_never_end && !cell.duration_ms && failed_share(cell) > 0;
+      const bool is_endless =
+          failures_never_end && !cell.duration_ms && failed_or_unknown_share(cell) > 0;
       return is_endless ? HUGE_VAL : cell.summary.elapsed_ms->mean;
     };
   }
@@ -97,7 +98,7 @@ Measure time_named(std::string_view name, bool failures_never_end) {
   return [source, fraction, failures_never_end](const Cell& cell) -> Figure {
     const Histogram& histogram = cell.histograms.*source;
     if (histogram.empty()) return std::nullopt;
-    const double done = 1 - (failures_never_end ? failed_share(cell) : 0);
+    const double done = 1 - (failures_never_end ? failed_or_unknown_share(cell) : 0);
     if (done == 0 || fraction.value_or(1) > done) return HUGE_VAL;
     return to_milliseconds(fraction ? histogram.percentile(*fraction / done) : histogram.mean());
   };

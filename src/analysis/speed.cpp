@@ -71,8 +71,8 @@ bool falls_behind(const Cell& cell) {
 
 }  // namespace
 
-Speed speed_for(const Pair& pair, Figure figure) {
-  if (figure == Figure::p99) return Speed::inverse_p99;
+Speed speed_for(const Pair& pair, Judged figure) {
+  if (figure == Judged::p99) return Speed::inverse_p99;
   const auto only_rolls_back = [](const Cell* cell) {
     return cell->summary.committed == 0 && cell->summary.rolled_back > 0;
   };
@@ -93,16 +93,16 @@ std::optional<LogSample> log_speeds(const Cell& cell, Speed speed, Pairing pairi
   return sample;
 }
 
-void allow_for_failures(const Pair& pair, Figure figure, const std::string& reference_name,
+void allow_for_failures(const Pair& pair, Judged figure, const std::string& reference_name,
                         Change& change) {
   if (!change.ratio) return;
-  if (figure == Figure::p99 && judge_by_failures(pair, reference_name, change)) return;
+  if (figure == Judged::p99 && judge_by_failures(pair, reference_name, change)) return;
   for (const bool of_subject : {true, false}) {
     const Cell& cell = of_subject ? *pair.subject : *pair.reference;
     const Cell& other = of_subject ? *pair.reference : *pair.subject;
-    if (!(figure == Figure::p99 ? falls_behind(cell) : fails_more(cell, other))) continue;
+    if (!(figure == Judged::p99 ? falls_behind(cell) : fails_more(cell, other))) continue;
     add_remark(change, (of_subject ? "" : reference_name + " ") +
-                           (figure == Figure::p99
+                           (figure == Judged::p99
                                 ? "fell behind its arrivals, so its p99 is a lower bound"
                                 : failure_words(cell) + ", which can flatter its throughput"));
     discount(change, of_subject);

@@ -10,13 +10,13 @@ namespace pgconc::analysis {
 enum class Speed { commits, rollbacks, inverse_p99 };
 
 /// Throughput counts commits, unless neither cell has any and both roll back as intended.
-Speed speed_for(const Pair& pair, Figure figure);
+Speed speed_for(const Pair& pair, Judged figure);
 
 /// Nothing for a cell that failed or has no runs, or if a run has no such speed.
 std::optional<LogSample> log_speeds(const results::Cell& cell, Speed speed, Pairing pairing);
 
 /// Takes back what failures, or arrivals that never started, could have caused, and says why.
-void allow_for_failures(const Pair& pair, Figure figure, const std::string& reference_name,
+void allow_for_failures(const Pair& pair, Judged figure, const std::string& reference_name,
                         results::Change& change);
 
 }  // namespace pgconc::analysis

@@ -123,7 +123,7 @@ std::string read_system_file(const std::string& path) {
 
 void check_writable(const std::string& path) {
   try {
-    const Draft trial(path);
+    const Draft timed(path);
   } catch (const RunError& error) {
     throw UsageError(error.what());
   }

@@ -30,29 +30,29 @@ bool play(workloads::Prober& prober, const std::vector<workloads::Scenario>& sce
 }  // namespace
 
 void probe_anomalies(const std::vector<workloads::Scenario>& scenarios, const Strings& levels,
-                     const Options& options, Site& site, const Stop& stop,
+                     const Options& options, ServerUnderTest& server, const Stop& stop,
                      results::Results& results) {
-  results.targets = {site.description()};
+  results.targets = {server.description()};
   for (const workloads::Scenario& scenario : scenarios) {
     results.anomalies.push_back({scenario.name, scenario.plain_name, scenario.description});
   }
-  if (site.target().pooling() == link::Pooling::transaction) {
+  if (server.target().pooling() == pq::Pooling::transaction) {
     db::demand_admin_target("seeing which connection blocks which");
   }
-  db::Schema schema(site.session(), options.schema);
+  db::Schema schema(server.session(), options.schema);
   schema.check_writable();
   schema.check_for_clash(group, workloads::scenario_setup());
   try {
     // Connecting comes first, so that a refusal leaves no table behind.
-    workloads::Prober prober(site.target(), site.session(), options.schema, stop);
+    workloads::Prober prober(server.target(), server.session(), options.schema, stop);
     schema.drop_group(group);
     schema.build(group, workloads::scenario_setup());
     results.complete = play(prober, scenarios, levels, results);
   } catch (const Interrupted&) {
     results.notes.emplace_back("Interrupted before the last verdict.");
   }
-  if (!options.keep_schema && !site.description().throwaway) {
-    remove_tables(site.session(), schema, results.notes);
+  if (!options.keep_schema && !server.description().throwaway) {
+    remove_tables(server.session(), schema, results.notes);
   }
 }
 

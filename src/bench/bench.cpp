@@ -30,21 +30,24 @@ std::vector<Stage> stages_of(const Job& job) {
 
 }  // namespace
 
-void run(Job& job, Sites& sites, const Stop& stop, Listener& listener, results::Results& results) {
-  for (const Site& site : sites) {
-    results.targets.push_back(site.description());
-    for (const std::string& warning : site.warnings()) add_once(results.notes, warning);
+void run(Job& job, ServersUnderTest& servers, const Stop& stop, Listener& listener,
+         results::Results& results) {
+  for (const ServerUnderTest& server : servers) {
+    results.targets.push_back(server.description());
+    for (const std::string& warning : server.warnings()) add_once(results.notes, warning);
   }
   if (Ranks* const ranks = job.options.ranks) {
     for (const std::string& warning : ranks->warnings(job)) results.notes.push_back(warning);
-    for (const Site& site : sites) ranks->check_reach(site.load_target(), stop);
+    for (const ServerUnderTest& server : servers) ranks->check_reach(server.load_target(), stop);
   } else {
     engine::reserve_resources(job.most_threads(), job.most_connections(),
                               job.most_relayed_connections());
   }
-  std::deque<Venue> venues = prepare_venues(job, sites, stop, listener, results);
-  for (const Venue& venue : venues) venue.ground->tables.safeguard().before_job(venue.site);
-  Rounds rounds(job, venues, stop, listener, results);
+  std::deque<PreparedServer> prepared_servers =
+      prepare_servers(job, servers, stop, listener, results);
+  for (const PreparedServer& prepared : prepared_servers)
+    prepared.database->tables.guard().before_job(prepared.server);
+  Rounds rounds(job, prepared_servers, stop, listener, results);
   bool finished = true;
   for (const Stage& stage : stages_of(job)) {
     if (job.options.tune) {
@@ -58,12 +61,12 @@ void run(Job& job, Sites& sites, const Stop& stop, Listener& listener, results::
                                               [](const results::Cell& cell) {
                                                 return cell.status == Status::failed;
                                               });
-  for (const Venue& venue : venues) {
-    Site& site = venue.site;
-    if (job.options.keep_schema || job.options.private_copy || site.cluster() != nullptr ||
-        &site != &venue.ground->keeper)
+  for (const PreparedServer& prepared : prepared_servers) {
+    ServerUnderTest& server = prepared.server;
+    if (job.options.keep_schema || job.options.private_copy || server.cluster() != nullptr ||
+        &server != &prepared.database->admin)
       continue;
-    venue.ground->tables.remove(results.notes);
+    prepared.database->tables.remove(results.notes);
   }
 }
 

@@ -4,10 +4,10 @@
 
 #include "options/arguments.hpp"
 #include "options/config.hpp"
-#include "terminal/console.hpp"
-#include "terminal/interrupt.hpp"
 #include "options/options.hpp"
 #include "pgconc/bench/ranks.hpp"
+#include "terminal/console.hpp"
+#include "terminal/interrupt.hpp"
 
 namespace pgconc::cli {
 namespace {

@@ -21,7 +21,7 @@ std::map<std::string, std::string> keywords_up_to(Target target, const std::stri
   std::map<std::string, std::string> found;
   for (const PQconninfoOption* option = options.get();
        option != nullptr && option->keyword != nullptr; ++option) {
-    if (option->val != nullptr && link::or_empty(option->compiled) != std::string(option->val))
+    if (option->val != nullptr && pq::or_empty(option->compiled) != std::string(option->val))
       found[option->keyword] = option->val;
   }
   if (found.erase(obstacle) == 0) throw UsageError(one_line(PQerrorMessage(unopened.get())));

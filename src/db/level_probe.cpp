@@ -43,7 +43,7 @@ std::string LevelProbe::reported(const std::string& level) {
 std::optional<bool> LevelProbe::keeps_snapshot(const std::string& level) {
   if (!can_observe_) return std::nullopt;
   try {
-    const link::Server server = session_.server();
+    const pq::Server server = session_.server();
     std::string first;
     {
       const Transaction never_committed(session_, "ISOLATION LEVEL " + level);

@@ -10,12 +10,12 @@ namespace pgconc::db {
 PlainConnection::PlainConnection(const Target& target, const Stop& stop)
     : target_(target),
       stop_(stop),
-      connection_(link::connect(target.keywords(), stop)),
+      connection_(pq::connect(target.keywords(), stop)),
       watchdog_(target.keywords(), {&line_}) {
   if (PQstatus(connection_.get()) == CONNECTION_OK) {
     line_.open(connection_.get());
-    const link::Line::Wait wait(line_, stop, true);
-    line_.identify(link::Backend::of(connection_.get()));
+    const pq::WatchedSocket::Wait wait(line_, stop, true);
+    line_.identify(pq::Backend::of(connection_.get()));
   }
   if (PQstatus(connection_.get()) != CONNECTION_OK) {
     throw ConnectionError(fmt::format("cannot connect to {}: {}", target.name(), failure()));
@@ -37,7 +37,7 @@ PlainConnection::~PlainConnection() {
 
 std::string PlainConnection::failure() const {
   stop_.throw_if_requested();
-  const std::optional<link::Line::Silence> silence = line_.silence();
+  const std::optional<pq::WatchedSocket::Silence> silence = line_.silence();
   return silence ? silence->cause : one_line(PQerrorMessage(connection_.get()));
 }
 

@@ -8,12 +8,12 @@
 
 namespace pgconc::db {
 
-std::string to_text(link::Pooling pooling) {
-  if (pooling == link::Pooling::none) return "";
-  return pooling == link::Pooling::session ? "session" : "transaction";
+std::string to_text(pq::Pooling pooling) {
+  if (pooling == pq::Pooling::none) return "";
+  return pooling == pq::Pooling::session ? "session" : "transaction";
 }
 
-link::Pooling find_pooling(Session& first, Session& second) {
+pq::Pooling find_pooling(Session& first, Session& second) {
   // In session mode each keeps a backend to itself. Otherwise an idle pool lends both the same
   // one, and a busy or rotating pool soon lends one of them another.
   constexpr int rounds = 20;
@@ -28,13 +28,13 @@ link::Pooling find_pooling(Session& first, Session& second) {
     for (int turn = 0; turn <= round % 2; ++turn) kept = kept && backend(first) == firsts;
     kept = kept && backend(second) == seconds;
   }
-  if (kept) return link::Pooling::session;
+  if (kept) return pq::Pooling::session;
   try {
     const Transaction allowed(second);
   } catch (const RunError&) {
     throw RunError("the pooler allows no transactions; use a pool in transaction or session mode");
   }
-  return link::Pooling::transaction;
+  return pq::Pooling::transaction;
 }
 
 bool carries_prepared_statements(const Target& target, const Stop& stop) {

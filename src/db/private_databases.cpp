@@ -98,7 +98,7 @@ bool is_in_use(Session& session, const std::string& name) {
 
 PrivateDatabases::PrivateDatabases(const Target& home, const Stop& stop)
     : id_(new_databases_id()), session_(std::make_unique<Session>(home, &stop)) {
-  if (session_->pooling() != link::Pooling::none) {
+  if (session_->pooling() != pq::Pooling::none) {
     throw RunError(fmt::format(
         "{} is a pooler, which decides for itself where a database's name leads. A private copy "
         "needs a direct connection to the server",

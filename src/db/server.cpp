@@ -85,7 +85,7 @@ bool are_in_one_database(Session& first, Session& second) {
 }
 
 void stop_waiting_for_standbys(Session& session) {
-  if (session.pooling() == link::Pooling::transaction) return;
+  if (session.pooling() == pq::Pooling::transaction) return;
   query_if_supported(session, "SET synchronous_commit = local");
 }
 
@@ -103,18 +103,17 @@ bool await_exit(Session& session, const std::vector<int>& pids, Duration patienc
 
 void close_and_await(std::optional<Session>& session, Session& witness) {
   if (!session) return;
-  const link::Backend backend = session->backend();
+  const pq::Backend backend = session->backend();
   session.reset();
   if (backend.is_own() && backend.server_start == witness.backend().server_start)
     await_exit(witness, {backend.pid}, std::chrono::seconds(1));
 }
 
-void end_backends(Session& session, const std::vector<link::Backend>& backends) {
+void end_backends(Session& session, const std::vector<pq::Backend>& backends) {
   if (backends.empty()) return;
   const TimePoint deadline = Clock::now() + std::chrono::seconds(2);
   try {
-    while (!session.query(link::termination_sql(backends)).rows.empty() &&
-           Clock::now() < deadline) {
+    while (!session.query(pq::termination_sql(backends)).rows.empty() && Clock::now() < deadline) {
       std::this_thread::sleep_for(std::chrono::milliseconds(2));
     }
   } catch (const SqlError&) {

@@ -61,7 +61,7 @@ constexpr const char* no_timeouts_sql =
     "'idle_in_transaction_session_timeout', 'idle_session_timeout', 'transaction_timeout']) name "
     "WHERE current_setting(name, true) <> '0'";
 
-using link::or_empty;
+using pq::or_empty;
 
 }  // namespace
 
@@ -79,7 +79,7 @@ std::int64_t Rows::integer(std::size_t row, std::size_t column) const {
 struct Session::State {
   State(const Target& target, const Stop& stop) : watchdog(target.keywords(), {&line}) {
     try {
-      owner = link::unless_stopped(stop, [conninfo = target.conninfo()] {
+      owner = pq::unless_stopped(stop, [conninfo = target.conninfo()] {
         return std::make_shared<pqxx::connection>(conninfo);
       });
     } catch (const pqxx::failure& error) {
@@ -98,7 +98,7 @@ struct Session::State {
   }
 
   void identify(const Stop& stop, bool prompt) {
-    line.identify(link::Backend::of(owner->backendpid(), [&](const std::string& sql) {
+    line.identify(pq::Backend::of(owner->backendpid(), [&](const std::string& sql) {
       Strings values;
       try {
         const Rows rows = execute(sql, stop, prompt);
@@ -113,7 +113,7 @@ struct Session::State {
   Rows execute(const std::string& sql, const Stop& stop, bool prompt = false) {
     if (loss) throw ConnectionError(*loss);
     try {
-      const link::Line::Wait wait(line, stop, prompt);
+      const pq::WatchedSocket::Wait wait(line, stop, prompt);
       return to_rows(pqxx::nontransaction(*owner).exec(sql));
     } catch (const pqxx::broken_connection& error) {
       if (!owner->is_open()) throw_lost(error, prompt);
@@ -138,15 +138,15 @@ struct Session::State {
   }
 
   [[noreturn]] void throw_lost(const std::exception& error, bool prompt) {
-    const std::optional<link::Line::Silence> silence = line.silence();
+    const std::optional<pq::WatchedSocket::Silence> silence = line.silence();
     loss = silence && prompt ? silence->cause + "; a pooler may have no server connection to spare"
                              : "lost the connection to the server: " +
                                    (silence ? silence->cause : tidy(error.what()));
     throw ConnectionError(*loss);
   }
 
-  link::Line line;
-  link::Watchdog watchdog;
+  pq::WatchedSocket line;
+  pq::Watchdog watchdog;
   std::shared_ptr<pqxx::connection> owner;  ///< shared with any cancel request that is stuck
   std::optional<std::string> loss;
 };
@@ -156,10 +156,10 @@ Session::Session(const Target& target, const Stop* stop) : stop_(stop) {
 }
 
 Session::~Session() {
-  if (target_.pooling() != link::Pooling::session) return;
+  if (target_.pooling() != pq::Pooling::session) return;
   try {
     // PgBouncer does this by default, but it may have been told not to.
-    state_->execute("DISCARD ALL", link::final_stop(), true);
+    state_->execute("DISCARD ALL", pq::final_stop(), true);
   } catch (const std::exception&) {
     // A pooler does not lend a backend again whose connection broke.
   }
@@ -169,10 +169,10 @@ Session::~Session() {
 template <typename Action>
 auto Session::with_stop(const Stop* stop, const Action& action) {
   try {
-    return action(stop != nullptr ? *stop : link::final_stop());
+    return action(stop != nullptr ? *stop : pq::final_stop());
   } catch (const std::runtime_error&) {
     if (stop != nullptr) stop->throw_if_requested();
-    if (!link::final_stop().requested()) throw;
+    if (!pq::final_stop().requested()) throw;
   }
   throw ConnectionError("the server was slow to answer after the interruption");
 }
@@ -201,17 +201,17 @@ void Session::recover() {
   } catch (const ConnectionError&) {
     // It is replaced below.
   }
-  const link::Backend old = state_->line.backend();
-  const Duration bound = link::reconnection_bound(target_.keywords());
+  const pq::Backend old = state_->line.backend();
+  const Duration bound = pq::reconnection_bound(target_.keywords());
   const TimePoint deadline = Clock::now() + (given_up_ ? Duration::zero() : bound);
-  for (;; std::this_thread::sleep_for(link::reconnection_interval)) {
+  for (;; std::this_thread::sleep_for(pq::reconnection_interval)) {
     try {
       reconnect(target_);
       end_backends(*this, {old});
       given_up_ = false;
       return;
     } catch (const ConnectionError& error) {
-      if (link::final_stop().requested()) throw;
+      if (pq::final_stop().requested()) throw;
       const std::optional<std::string> cause =
           cause_to_give_up_ ? cause_to_give_up_() : std::nullopt;
       if (!cause && Clock::now() < deadline) continue;
@@ -226,12 +226,12 @@ void Session::give_up_when(std::function<std::optional<std::string>()> cause) {
   cause_to_give_up_ = std::move(cause);
 }
 
-link::Server Session::server() {
+pq::Server Session::server() {
   with_stop(stop_, [&](const Stop& stop) { state_->identify(stop, false); });
   return state_->line.server();
 }
 
-link::Backend Session::backend() const {
+pq::Backend Session::backend() const {
   return state_->line.backend();
 }
 
@@ -243,20 +243,20 @@ void Session::lift_timeouts() {
 /// Behind a pooler in transaction mode each `Transaction` does that for itself.
 void Session::apply_timeouts() {
   try {
-    if (lifts_timeouts_ && pooling() != link::Pooling::transaction) query(no_timeouts_sql);
+    if (lifts_timeouts_ && pooling() != pq::Pooling::transaction) query(no_timeouts_sql);
   } catch (const SqlError&) {
     // A server that only speaks the protocol may have no such settings.
   }
 }
 
 void Session::reset_settings() {
-  if (pooling() == link::Pooling::transaction) return;
+  if (pooling() == pq::Pooling::transaction) return;
   query("RESET ROLE; RESET ALL");
   apply_timeouts();
 }
 
-link::Pooling Session::pooling() {
-  if (state_->line.backend().pooled && target_.pooling() == link::Pooling::none) {
+pq::Pooling Session::pooling() {
+  if (state_->line.backend().pooled && target_.pooling() == pq::Pooling::none) {
     Session second(target_, stop_);
     target_.set_pooling(find_pooling(*this, second));
   }
@@ -291,13 +291,13 @@ int Session::socket() const {
 
 Transaction::Transaction(Session& session, const std::string& mode) : session_(session) {
   const bool lifts =
-      session.lifts_timeouts_ && session.target_.pooling() == link::Pooling::transaction;
+      session.lifts_timeouts_ && session.target_.pooling() == pq::Pooling::transaction;
   session.query("BEGIN " + mode + (lifts ? "; SET LOCAL statement_timeout = 0" : ""));
 }
 
 Transaction::~Transaction() {
   try {
-    if (open_) session_.state_->execute("ROLLBACK", link::final_stop());
+    if (open_) session_.state_->execute("ROLLBACK", pq::final_stop());
   } catch (const std::exception&) {
     // A broken connection rolls back by itself.
   }

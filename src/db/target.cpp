@@ -119,7 +119,7 @@ void Target::add_option(const std::string& name, const std::string& value) {
   set("options", options);
 }
 
-void Target::prefer(const link::Server& server) {
+void Target::prefer(const pq::Server& server) {
   Strings hosts = split(effective("host"), ',');
   Strings addresses = split(effective("hostaddr"), ',');
   Strings ports = split(effective("port"), ',');
@@ -133,7 +133,7 @@ void Target::prefer(const link::Server& server) {
     const bool by_host = item(hosts, i).empty() ? by_address || server.address.empty()
                                                 : item(hosts, i) == server.host;
     return by_host && (!by_address || item(addresses, i) == server.address) &&
-           (item(ports, i).empty() ? link::default_port : item(ports, i)) == server.port;
+           (item(ports, i).empty() ? pq::default_port : item(ports, i)) == server.port;
   };
   const std::size_t count = std::max(hosts.size(), addresses.size());
   std::size_t found = 0;
@@ -147,7 +147,7 @@ void Target::prefer(const link::Server& server) {
   }
 }
 
-void Target::stay_with(const link::Server& server) {
+void Target::stay_with(const pq::Server& server) {
   prefer(server);
   if (effective("load_balance_hosts") == "random") set("load_balance_hosts", "disable");
 }

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "schedulers/futex.hpp"
 #include "pgconc/engine/engine.hpp"
+#include "schedulers/futex.hpp"
 
 namespace pgconc::engine {
 

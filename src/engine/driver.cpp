@@ -7,9 +7,13 @@ namespace pgconc::engine {
 using Outcome = Step::Outcome;
 using results::Counters;
 
-Driver::Driver(const plan::Load& load, Workload& workload, Control& control, Mender& mender,
-               PreparedTransactions& prepared, std::uint64_t seed)
-    : load_(load), workload_(workload), control_(control), mender_(mender), prepared_(prepared) {
+Driver::Driver(const plan::Load& load, Workload& workload, Control& control,
+               Reconnector& reconnector, PreparedTransactions& prepared, std::uint64_t seed)
+    : load_(load),
+      workload_(workload),
+      control_(control),
+      reconnector_(reconnector),
+      prepared_(prepared) {
   if (load.rate) arrivals_.emplace(load, seed);
 }
 
@@ -42,10 +46,10 @@ bool Driver::serve(Client& client, Lane& lane, TimePoint& now) {
 
 bool Driver::advance(Client& client, Lane& lane, TimePoint& now) {
   const bool connected =
-      lane.losses_seen == mender_.losses() || await_connection(client, lane, now);
+      lane.losses_seen == reconnector_.losses() || await_connection(client, lane, now);
   if (!client.in_flight) {
     if (now >= control_.window.end || control_.aborted()) {
-      count_unstarted(client, *lane.tally, now);
+      count_unstarted(client, *lane.recorder, now);
       return false;
     }
     client.kind = static_cast<std::uint32_t>(lane.executor->begin(client.id));
@@ -74,35 +78,35 @@ bool Driver::advance(Client& client, Lane& lane, TimePoint& now) {
   }
   if (prepared_.is_used()) step.outcome = leave_prepared(client, lane, step.outcome);
   if (step.kept_writes && step.outcome != Outcome::committed)
-    lane.tally->incidents().partly_committed += lane.tally->weight();
+    lane.recorder->incidents().partly_committed += lane.recorder->weight();
   // No worker sits through a closing sleep, but the transaction ends only with it.
   const TimePoint free = now + step.pause;
-  lane.tally->count_ending({settle(step.outcome, lane, now), client.kind, free, free - client.due,
-                            client.service, client.pool_wait});
+  lane.recorder->count_ending({settle(step.outcome, lane, now), client.kind, free,
+                               free - client.due, client.service, client.pool_wait});
   give_up_if_broken(lane, now);
   client.in_flight = false;
   ++client.ended;
   return schedule_next(client, free);
 }
 
-void Driver::count_unstarted(const Client& client, Tally& tally, TimePoint now) const {
-  results::Incidents& incidents = tally.incidents();
+void Driver::count_unstarted(const Client& client, Recorder& recorder, TimePoint now) const {
+  results::Incidents& incidents = recorder.incidents();
   ++(arrivals_ ? incidents.backlog : incidents.waiting);
   if (!arrivals_ && client.ended == 0) ++incidents.never_ran;
-  tally.count_unstarted(std::min(now, control_.window.end) - client.due);
+  recorder.count_unstarted(std::min(now, control_.window.end) - client.due);
 }
 
 /// After any lane's loss. Whatever broke that one may have broken this one too, and finding that
 /// out by a statement would cost a transaction. False if the client's time is over first.
 bool Driver::await_connection(const Client& client, Lane& lane, TimePoint& now) {
-  const std::uint64_t losses = mender_.losses();
+  const std::uint64_t losses = reconnector_.losses();
   if (!lane.down && !lane.connection->is_alive()) {
     lane.down = true;
-    mender_.take_idle(*lane.connection);
+    reconnector_.take_idle(*lane.connection);
   }
-  while (lane.down && mender_.has(*lane.connection)) {
+  while (lane.down && reconnector_.has(*lane.connection)) {
     if (control_.aborted() || (!client.in_flight && now >= control_.window.end)) return false;
-    lane.connection->sleep(link::reconnection_interval / 5);
+    lane.connection->sleep(pq::reconnection_interval / 5);
     now = Clock::now();
   }
   if (std::exchange(lane.down, false)) lane.connection->resume();
@@ -133,7 +137,7 @@ Outcome Driver::leave_prepared(const Client& client, Lane& lane, Outcome outcome
 void Driver::give_up_if_broken(Lane& lane, TimePoint now) {
   if (lane.down || lane.connection->is_open()) return;
   lane.down = true;
-  mender_.take(*lane.connection, now);
+  reconnector_.take(*lane.connection, now);
 }
 
 /// Counts the retry, or returns nothing if the transaction has to give up.
@@ -148,7 +152,7 @@ std::optional<Duration> Driver::wait_before_retry(Client& client, Lane& lane, Ti
     wait = backoff.low + Duration(lane.jitter.up_to(spread.count()));
   }
   if (limits.deadline && now + wait > client.due + *limits.deadline) return std::nullopt;
-  lane.tally->count_retry(client.kind, lane.connection->error(), now);
+  lane.recorder->count_retry(client.kind, lane.connection->error(), now);
   return control_.aborted() ? Duration::zero() : wait;
 }
 
@@ -157,7 +161,7 @@ std::int64_t Counters::*Driver::settle(Step::Outcome outcome, Lane& lane, TimePo
   if (outcome == Outcome::committed) return &Counters::committed;
   if (outcome == Outcome::rolled_back) return &Counters::rolled_back;
   if (outcome == Outcome::prepared) {
-    lane.tally->note("Transactions that the script leaves prepared count as unknown.");
+    lane.recorder->note("Transactions that the script leaves prepared count as unknown.");
     return &Counters::unknown;
   }
   // A lane is down here only once the run is aborted, and its connection is then not read.
@@ -166,7 +170,7 @@ std::int64_t Counters::*Driver::settle(Step::Outcome outcome, Lane& lane, TimePo
   if (outcome == Outcome::in_doubt) {
     // An outage is its own account of a commit in doubt.
     if (!broken) {
-      lane.tally->note(fmt::format(
+      lane.recorder->note(fmt::format(
           "The server could not tell whether some commits took effect (SQLSTATE {}). They count "
           "as unknown, and were not retried.",
           error.sqlstate));
@@ -174,9 +178,9 @@ std::int64_t Counters::*Driver::settle(Step::Outcome outcome, Lane& lane, TimePo
     return &Counters::unknown;
   }
   if (control_.aborted() && (broken || error.sqlstate == query_canceled)) {
-    lane.tally->incidents().cancelled += lane.tally->weight();
+    lane.recorder->incidents().cancelled += lane.recorder->weight();
   } else {
-    lane.tally->count_error(
+    lane.recorder->count_error(
         error, broken ? "connection lost" : workload_.statements()[error.statement].where, now);
   }
   return &Counters::failed;
@@ -193,11 +197,11 @@ bool Driver::schedule_next(Client& client, TimePoint free) {
   return client.ready < control_.window.end;
 }
 
-void Driver::count_untaken_arrivals(Tally& tally) {
+void Driver::count_untaken_arrivals(Recorder& recorder) {
   if (!arrivals_) return;
   arrivals_->take_rest([&](Duration due, std::int64_t count) {
-    tally.incidents().backlog += count;
-    tally.count_unstarted(control_.window.end - (control_.window.launch + due), count);
+    recorder.incidents().backlog += count;
+    recorder.count_unstarted(control_.window.end - (control_.window.launch + due), count);
   });
 }
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "schedulers/arrivals.hpp"
-#include "control.hpp"
-#include "connection/reconnector.hpp"
 #include "connection/prepared_transactions.hpp"
+#include "connection/reconnector.hpp"
+#include "control.hpp"
 #include "recorder.hpp"
+#include "schedulers/arrivals.hpp"
 
 namespace pgconc::engine {
 
@@ -26,17 +26,17 @@ struct Client {
 struct Lane {
   Connection* connection = nullptr;
   std::unique_ptr<Executor> executor;
-  Tally* tally = nullptr;
+  Recorder* recorder = nullptr;
   Random jitter;
   std::uint64_t losses_seen = 0;  ///< of any lane, when this one was last known to be up
-  bool down = false;              ///< the mender has the connection
+  bool down = false;              ///< the reconnector has the connection
 };
 
 /// The retry loop, pacing and accounting that both schedulers share. A scheduler only decides
 /// which client gets which lane, and when.
 class Driver {
  public:
-  Driver(const plan::Load& load, Workload& workload, Control& control, Mender& mender,
+  Driver(const plan::Load& load, Workload& workload, Control& control, Reconnector& reconnector,
          PreparedTransactions& prepared, std::uint64_t seed);
 
   /// Sets when the client's first transaction is due. False if it has none. Only a closed loop
@@ -53,11 +53,11 @@ class Driver {
 
   /// Counts the arrivals before the window's end that no client ever took. Call once, after the
   /// run.
-  void count_untaken_arrivals(Tally& tally);
+  void count_untaken_arrivals(Recorder& recorder);
 
  private:
   bool advance(Client& client, Lane& lane, TimePoint& now);
-  void count_unstarted(const Client& client, Tally& tally, TimePoint now) const;
+  void count_unstarted(const Client& client, Recorder& recorder, TimePoint now) const;
   bool await_connection(const Client& client, Lane& lane, TimePoint& now);
   Step attempt(Client& client, Lane& lane);
   Step::Outcome leave_prepared(const Client& client, Lane& lane, Step::Outcome outcome);
@@ -69,7 +69,7 @@ class Driver {
   const plan::Load& load_;
   Workload& workload_;
   Control& control_;
-  Mender& mender_;
+  Reconnector& reconnector_;
   PreparedTransactions& prepared_;
   std::optional<Arrivals> arrivals_;
 };

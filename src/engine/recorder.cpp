@@ -17,7 +17,7 @@ void add_retries(Counters& counters, Conflict cause, std::int64_t count) {
 
 }  // namespace
 
-Tally::Tally(const Setup& setup, SharedSeries& series, SharedSeries& series_of_bounds)
+Recorder::Recorder(const Setup& setup, SharedSeries& series, SharedSeries& series_of_bounds)
     : window_(*setup.window),
       weight_(setup.weight),
       slice_(series),
@@ -28,7 +28,7 @@ Tally::Tally(const Setup& setup, SharedSeries& series, SharedSeries& series_of_b
 }
 
 template <typename Change>
-void Tally::count(std::size_t kind, TimePoint time, const Change& change) {
+void Recorder::count(std::size_t kind, TimePoint time, const Change& change) {
   if (!window_.contains(time)) {
     change(time < window_.start ? counts_.run.warmup : counts_.run.drain);
     return;
@@ -38,7 +38,7 @@ void Tally::count(std::size_t kind, TimePoint time, const Change& change) {
   change(slice_.at(time - window_.start).counters);
 }
 
-void Tally::count_ending(const Ending& ending) {
+void Recorder::count_ending(const Ending& ending) {
   count(ending.kind, ending.time, [&](Counters& counters) { counters.*ending.counter += weight_; });
   last_ending_ = std::max(last_ending_, ending.time);
   if (ending.time < window_.start) return;
@@ -54,19 +54,19 @@ void Tally::count_ending(const Ending& ending) {
   slice.at(ending.time - window_.start).latency.record(ending.latency, weight_);
 }
 
-void Tally::count_unstarted(Duration waited, std::int64_t count) {
+void Recorder::count_unstarted(Duration waited, std::int64_t count) {
   bounds_.histograms.latency.record(waited, count * weight_);
   bounds_.histograms.pool_wait.record(waited, count * weight_);
 }
 
-void Tally::count_retry(std::size_t kind, const ServerError& error, TimePoint time) {
+void Recorder::count_retry(std::size_t kind, const ServerError& error, TimePoint time) {
   count(kind, time, [&](Counters& counters) { add_retries(counters, error.conflict, weight_); });
   if (times_statements() && window_.contains(time)) {
     add_retries(counts_.statements[error.statement], error.conflict, 1);
   }
 }
 
-void Tally::count_error(const ServerError& error, std::string_view where, TimePoint time) {
+void Recorder::count_error(const ServerError& error, std::string_view where, TimePoint time) {
   if (times_statements() && window_.contains(time)) ++counts_.statements[error.statement].failed;
   for (results::ErrorCount& known : counts_.errors) {
     if (known.sqlstate != error.sqlstate) continue;
@@ -77,24 +77,24 @@ void Tally::count_error(const ServerError& error, std::string_view where, TimePo
       {error.sqlstate, weight_, fmt::format("{}: {}", where, one_line(error.message))});
 }
 
-void Tally::count_statement(std::size_t statement, TimePoint sent, TimePoint answered) {
+void Recorder::count_statement(std::size_t statement, TimePoint sent, TimePoint answered) {
   if (answered >= window_.start) counts_.statements[statement].latency.record(answered - sent);
 }
 
-TimePoint Tallies::last_ending() const {
+TimePoint Recorders::last_ending() const {
   TimePoint last = setup_.window->start;
-  for (const Tally& tally : tallies_) last = std::max(last, tally.last_ending_);
+  for (const Recorder& recorder : recorders_) last = std::max(last, recorder.last_ending_);
   return last;
 }
 
-results::Measurement Tallies::merge() {
+results::Measurement Recorders::merge() {
   results::Measurement total;
   results::Measurement bounds;
-  for (Tally& tally : tallies_) {
-    tally.slice_.hand_in();
-    tally.slice_of_bounds_.hand_in();
-    total.merge(tally.counts_);
-    bounds.merge(tally.bounds_);
+  for (Recorder& recorder : recorders_) {
+    recorder.slice_.hand_in();
+    recorder.slice_of_bounds_.hand_in();
+    total.merge(recorder.counts_);
+    bounds.merge(recorder.bounds_);
   }
   total.histograms.latency.merge_lower_bounds(bounds.histograms.latency);
   total.histograms.service.merge_lower_bounds(bounds.histograms.service);

@@ -19,7 +19,7 @@ struct Ending {
 
 /// The accounts of one connection (threads) or one loop (event loop). Only one thread uses it at
 /// a time; it is aligned so that two never share a cache line.
-class alignas(64) Tally {
+class alignas(64) Recorder {
  public:
   struct Setup {
     const Window* window = nullptr;
@@ -28,7 +28,7 @@ class alignas(64) Tally {
     std::size_t timed_statements = 0;
     std::int64_t weight = 1;  ///< business transactions in each one that is counted
   };
-  Tally(const Setup& setup, SharedSeries& series, SharedSeries& series_of_bounds);
+  Recorder(const Setup& setup, SharedSeries& series, SharedSeries& series_of_bounds);
 
   void count_ending(const Ending& ending);
   /// Transactions that were due, and had waited so long for a client or a connection when the
@@ -44,7 +44,7 @@ class alignas(64) Tally {
   void count_statement(std::size_t statement, TimePoint sent, TimePoint answered);
 
  private:
-  friend class Tallies;
+  friend class Recorders;
 
   /// Applies `change` to each set of counters that covers `time`.
   template <typename Change>
@@ -62,23 +62,23 @@ class alignas(64) Tally {
   SliceBuffer slice_of_bounds_;
 };
 
-/// All the tallies of a run.
-class Tallies {
+/// All the recorders of a run.
+class Recorders {
  public:
-  explicit Tallies(const Tally::Setup& setup)
+  explicit Recorders(const Recorder::Setup& setup)
       : setup_(setup), series_(setup.length), series_of_bounds_(setup.length) {}
 
-  Tally& add() { return tallies_.emplace_back(setup_, series_, series_of_bounds_); }
+  Recorder& add() { return recorders_.emplace_back(setup_, series_, series_of_bounds_); }
 
   /// These two are for when the workers are done.
   TimePoint last_ending() const;
   results::Measurement merge();
 
  private:
-  Tally::Setup setup_;
+  Recorder::Setup setup_;
   SharedSeries series_;
   SharedSeries series_of_bounds_;
-  std::deque<Tally> tallies_;
+  std::deque<Recorder> recorders_;
 };
 
 }  // namespace pgconc::engine

@@ -4,10 +4,10 @@
 #include <deque>
 #include <system_error>
 
-#include "schedulers/futex.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/base/files.hpp"
 #include "pgconc/engine/engine.hpp"
+#include "schedulers/futex.hpp"
 #include "schedulers/thread.hpp"
 
 namespace pgconc::engine {

@@ -6,16 +6,16 @@
 
 namespace pgconc::engine {
 
-/// The time series that all tallies of a run fill.
+/// The time series that all recorders of a run fill.
 struct SharedSeries {
   explicit SharedSeries(Duration length) : series(length) {}
 
   std::mutex mutex;
-  results::Series series;
+  results::TimeSeries series;
 };
 
-/// One tally's part of the current slice. It is handed in when another slice is asked for, so the
-/// lock is not taken for each transaction.
+/// One recorder's part of the current slice. It is handed in when another slice is asked for, so
+/// the lock is not taken for each transaction.
 class SliceBuffer {
  public:
   explicit SliceBuffer(SharedSeries& shared) : shared_(shared) {}

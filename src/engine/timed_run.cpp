@@ -21,7 +21,8 @@ Duration client_cpu_time(const RunOptions& options) {
 Window window_from(TimePoint launch, const plan::Limits& limits) {
   if (!limits.duration) return {launch, launch};
   const TimePoint start = launch + limits.warmup;
-  return {launch, start, start + *limits.duration, results::Series::interval_for(*limits.duration)};
+  return {launch, start, start + *limits.duration,
+          results::TimeSeries::interval_for(*limits.duration)};
 }
 
 void hold_at_start(Control& control, Scheduler& scheduler, const RunOptions& options) {
@@ -38,7 +39,8 @@ void hold_at_start(Control& control, Scheduler& scheduler, const RunOptions& opt
 }
 
 /// Returns once every worker is done, whatever the server does.
-void wind_down(Control& control, Scheduler& scheduler, const std::vector<link::Line*>& lines) {
+void wind_down(Control& control, Scheduler& scheduler,
+               const std::vector<pq::WatchedSocket*>& lines) {
   if (control.await_done(TimePoint())) return;
   control.abort();
   scheduler.wake();
@@ -48,7 +50,7 @@ void wind_down(Control& control, Scheduler& scheduler, const std::vector<link::L
     if (Clock::now() < give_up) {
       cancel_statements(lines, give_up);
     } else {
-      for (link::Line* line : lines) line->sever({"the run ended", give_up});
+      for (pq::WatchedSocket* line : lines) line->sever({"the run ended", give_up});
     }
   }
 }
@@ -59,8 +61,8 @@ void clear_prepared(PreparedTransactions& prepared, const Endpoint& endpoint, Ru
     const std::vector<Statement> none;
     Connection connection(endpoint, none, plan::Protocol::simple);
     try {
-      const link::Watchdog watchdog(endpoint.keywords, {&connection.line()});
-      connection.open(link::final_stop(), result.lost);
+      const pq::Watchdog watchdog(endpoint.keywords, {&connection.line()});
+      connection.open(pq::final_stop(), result.lost);
       prepared.roll_back_rest(connection);
     } catch (const std::runtime_error&) {
       // They are named below.
@@ -83,7 +85,7 @@ void name_parts(results::Measurement& measurement, const Workload& workload) {
 
 }  // namespace
 
-Trial::Trial(Workload& workload, const plan::Load& load, Endpoint endpoint, const Stop& stop)
+TimedRun::TimedRun(Workload& workload, const plan::Load& load, Endpoint endpoint, const Stop& stop)
     : workload_(workload), load_(load), endpoint_(std::move(endpoint)), stop_(stop) {
   while (static_cast<std::int64_t>(connections_.size()) < load.connections) {
     connections_.push_back(
@@ -99,11 +101,11 @@ Trial::Trial(Workload& workload, const plan::Load& load, Endpoint endpoint, cons
   }
 }
 
-Trial::~Trial() {
+TimedRun::~TimedRun() {
   tidy_up();
 }
 
-void Trial::open_connections() {
+void TimedRun::open_connections() {
   for (std::size_t opened = 0; opened < connections_.size(); ++opened) {
     try {
       connections_[opened]->open(stop_);
@@ -115,7 +117,7 @@ void Trial::open_connections() {
   }
 }
 
-void Trial::tidy_up() {
+void TimedRun::tidy_up() {
   for (const auto& connection : connections_) {
     const bool was_open = connection->is_open();
     connection->tidy_up();
@@ -124,14 +126,14 @@ void Trial::tidy_up() {
   }
 }
 
-std::vector<int> Trial::backend_pids() const {
+std::vector<int> TimedRun::backend_pids() const {
   std::vector<int> pids;
   pids.reserve(connections_.size());
   for (const auto& connection : connections_) pids.push_back(connection->backend().pid);
   return pids;
 }
 
-Strings Trial::changed_settings() {
+Strings TimedRun::changed_settings() {
   Strings changes;
   try {
     for (const auto& connection : connections_) {
@@ -145,14 +147,14 @@ Strings Trial::changed_settings() {
   return changes;
 }
 
-RunResult Trial::run(const RunOptions& options) {
+RunResult TimedRun::run(const RunOptions& options) {
   Control control(load_.threads);
-  Mender mender(endpoint_, control);
+  Reconnector reconnector(endpoint_, control);
   PreparedTransactions prepared;
-  Driver driver(load_, workload_, control, mender, prepared, Random::derive(options.seed, 0));
-  Tallies tallies({&control.window, load_.limits.duration.value_or(Duration::zero()),
-                   workload_.kinds().size(),
-                   options.per_statement ? workload_.statements().size() : 0, workload_.weight()});
+  Driver driver(load_, workload_, control, reconnector, prepared, Random::derive(options.seed, 0));
+  Recorders recorders(
+      {&control.window, load_.limits.duration.value_or(Duration::zero()), workload_.kinds().size(),
+       options.per_statement ? workload_.statements().size() : 0, workload_.weight()});
   std::vector<Lane> lanes;
   // Ranks share the seed, and so the arrivals, but not their backoffs.
   const std::uint64_t jitter_seed = Random::derive(options.seed, 1 + load_.share.rank);
@@ -160,10 +162,10 @@ RunResult Trial::run(const RunOptions& options) {
     lanes.push_back({connection.get(), workload_.make_executor(*connection), nullptr,
                      Random(Random::derive(jitter_seed, lanes.size()))});
   }
-  const Stage stage{load_, control, driver, prepared, lanes, tallies};
+  const SchedulerContext context{load_, control, driver, prepared, lanes, recorders};
   std::unique_ptr<Scheduler> scheduler = load_.scheduler == plan::Scheduler::threads
-                                             ? make_thread_scheduler(stage)
-                                             : make_event_scheduler(stage);
+                                             ? make_thread_scheduler(context)
+                                             : make_event_scheduler(context);
   hold_at_start(control, *scheduler, options);
   const Stop::Callback on_stop(stop_, [&] { control.abort(); });
 
@@ -185,16 +187,18 @@ RunResult Trial::run(const RunOptions& options) {
   if (load_.limits.duration) control.await_done_or_abort(window.end + options.grace);
   wind_down(control, *scheduler, lines_);
   scheduler.reset();
-  mender.halt();
+  reconnector.halt();
 
-  driver.count_untaken_arrivals(tallies.add());
-  RunResult result{tallies.merge(), control.failure(), mender.lost(), link::servers_of(lines_)};
+  driver.count_untaken_arrivals(recorders.add());
+  RunResult result{recorders.merge(), control.failure(), reconnector.lost(),
+                   pq::servers_of(lines_)};
   // A script's closing sleep is part of a run by count, though no worker sits through it.
-  if (!load_.limits.duration) control.sleep_until(tallies.last_ending());
-  result.measurement.conclude(load_.limits.duration.value_or(tallies.last_ending() - window.start));
+  if (!load_.limits.duration) control.sleep_until(recorders.last_ending());
+  result.measurement.conclude(
+      load_.limits.duration.value_or(recorders.last_ending() - window.start));
   results::Run& run = result.measurement.run;
   run.client_cpu_us = to_milliseconds(cpu) * 1000;
-  run.outages = mender.outages();
+  run.outages = reconnector.outages();
   clear_prepared(prepared, endpoint_, result);
   name_parts(result.measurement, workload_);
   workload_.add_figures(run);

@@ -59,13 +59,13 @@ struct Cluster::State {
                                                         options.connections + own_connections))}},
         standbys(home) {
     target.set("host", home.socket_folder());
-    target.set("port", std::to_string(Home::primary_port));
-    target.set("user", Home::superuser);
+    target.set("port", std::to_string(ClusterFolder::primary_port));
+    target.set("user", ClusterFolder::superuser);
     target.set("dbname", "postgres");
     if (options.slow_disk) slow_disk.emplace(home.folder());
     // Trust is safe: there is no TCP port, and nobody else can enter the socket's folder.
     home.run({"initdb", "--no-sync", "--auth=trust", "--encoding=UTF8", "--locale=C", "--username",
-              Home::superuser},
+              ClusterFolder::superuser},
              primary, stop);
     start(stop);
     if (slow_disk) prove_slow_disk();
@@ -81,7 +81,7 @@ struct Cluster::State {
   void start(const Stop& stop) {
     home.forget_log();
     write_configuration();
-    Process::Launch postgres = home.server_launch(primary, Home::primary_port);
+    Process::Launch postgres = home.server_launch(primary, ClusterFolder::primary_port);
     if (slow_disk) postgres.environment = SlowDisk::environment();
     if (isolated) {
       // libpq opens no connection while either is invalid, and quotes the value in its error.
@@ -127,7 +127,7 @@ struct Cluster::State {
     }
   }
 
-  Home home;
+  ClusterFolder home;
   bool isolated;
   Duration flush_time;
   Configuration own_settings;

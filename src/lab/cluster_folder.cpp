@@ -41,7 +41,7 @@ std::string file_quoted(const std::string& text) {
 
 }  // namespace
 
-Home::Home(const ClusterOptions& options)
+ClusterFolder::ClusterFolder(const ClusterOptions& options)
     : programs_(find_server_programs(options.programs)),
       account_(server_account()),
       folder_(choose_parent(options, account_), account_),
@@ -49,17 +49,18 @@ Home::Home(const ClusterOptions& options)
   if (!can_hold_socket(folder_.path())) socket_folder_.emplace("/tmp", account_);
 }
 
-const std::string& Home::socket_folder() const {
+const std::string& ClusterFolder::socket_folder() const {
   return (socket_folder_ ? *socket_folder_ : folder_).path();
 }
 
-Process::Launch Home::launch(Strings arguments, const std::string& server, int end_signal) const {
+Process::Launch ClusterFolder::launch(Strings arguments, const std::string& server,
+                                      int end_signal) const {
   arguments[0] = programs_ + "/" + arguments[0];
   arguments.insert(arguments.end(), {"-D", data_folder(server)});
   return {std::move(arguments), folder_.path(), log_.get(), account_, end_signal};
 }
 
-void Home::run(Strings arguments, const std::string& server, const Stop& stop) const {
+void ClusterFolder::run(Strings arguments, const std::string& server, const Stop& stop) const {
   const std::string name = arguments[0];
   forget_log();
   Process program(launch(std::move(arguments), server, SIGKILL));
@@ -67,20 +68,20 @@ void Home::run(Strings arguments, const std::string& server, const Stop& stop) c
   if (program.outcome() != true) fail(name + " failed");
 }
 
-Process::Launch Home::server_launch(const std::string& server, int port) const {
+Process::Launch ClusterFolder::server_launch(const std::string& server, int port) const {
   // SIGQUIT is the immediate shutdown. SIGKILL would leave shared memory and busy backends.
   return launch({"postgres", "-k", socket_folder(), "-p", std::to_string(port), "-c",
                  "listen_addresses=", "-c", "config_file=" + folder_.file_path(configuration_file)},
                 server, SIGQUIT);
 }
 
-void Home::configure(const std::string& server, const Configuration& settings) const {
+void ClusterFolder::configure(const std::string& server, const Configuration& settings) const {
   std::string text = "include " + file_quoted(data_folder(server) + "/postgresql.conf") + "\n";
   for (const auto& [name, value] : settings) text += name + " = " + file_quoted(value) + "\n";
   folder_.share_file(configuration_file, text);
 }
 
-void Home::forget_log() const {
+void ClusterFolder::forget_log() const {
   if (ftruncate(log_.get(), 0) != 0 || lseek(log_.get(), 0, SEEK_SET) != 0) {
     throw_system_error("cannot empty the throwaway cluster's log");
   }
@@ -88,7 +89,7 @@ void Home::forget_log() const {
   fallocate(log_.get(), FALLOC_FL_KEEP_SIZE, 0, reserved_log_bytes);
 }
 
-bool Home::crashed_in_recovery() const {
+bool ClusterFolder::crashed_in_recovery() const {
   // This is asked while the clock runs, and settings can make the log large.
   constexpr std::streamoff most_bytes = 64 << 10U;
   std::ifstream log(folder_.file_path("log"), std::ios::ate);
@@ -101,7 +102,7 @@ bool Home::crashed_in_recovery() const {
   return crashes > 1;
 }
 
-std::string Home::logged_failures() const {
+std::string ClusterFolder::logged_failures() const {
   Strings causes;
   std::string fatal;
   for (const std::string& line : split(read_system_file(folder_.file_path("log")), '\n')) {
@@ -118,7 +119,7 @@ std::string Home::logged_failures() const {
   return join(causes, "; ");
 }
 
-void Home::fail(std::string_view what) const {
+void ClusterFolder::fail(std::string_view what) const {
   Strings lines = split(read_system_file(folder_.file_path("log")), '\n');
   // What went well, and pgconc's own knocking, would crowd out the cause.
   const auto is_routine = [](const std::string& line) {

@@ -9,12 +9,12 @@
 namespace pgconc::lab {
 
 /// What the servers of one cluster share: programs, a folder, a log and a configuration file.
-class Home {
+class ClusterFolder {
  public:
   static constexpr const char* superuser = "postgres";
   static constexpr int primary_port = 5432;
 
-  explicit Home(const ClusterOptions& options);
+  explicit ClusterFolder(const ClusterOptions& options);
 
   const std::string& programs() const { return programs_; }
   const PrivateFolder& folder() const { return folder_; }

@@ -12,7 +12,7 @@ namespace pgconc::lab {
 
 /// One direction of a relayed connection: the bytes in flight, oldest first. It knows no time. The
 /// relay releases each read when that is due; a read of no bytes stands for the end of the stream.
-class Wire {
+class DelayedStream {
  public:
   bool wants_to_read() const { return !source_ended_ && in_flight() < Relay::window; }
   bool wants_to_write() const { return released_ > 0; }

@@ -10,10 +10,10 @@
 #include <thread>
 #include <unordered_map>
 
+#include "delayed_stream.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/base/poller.hpp"
 #include "sockets.hpp"
-#include "delayed_stream.hpp"
 
 namespace pgconc::lab {
 namespace {
@@ -27,7 +27,7 @@ struct End {
   Descriptor socket;
   std::int64_t link = 0;
   End* other = nullptr;
-  Wire outgoing;  ///< what came from this socket
+  DelayedStream outgoing;  ///< what came from this socket
   std::uint32_t watched = 0;
 };
 

@@ -20,11 +20,11 @@ void Standbys::add(const Stop& stop) {
   const std::int64_t number = count() + 1;
   // It flushes the copy, which the kernel would otherwise write out during the run.
   home_.run({"pg_basebackup", "--host", home_.socket_folder(), "--port",
-             std::to_string(Home::primary_port), "--username", Home::superuser, "--checkpoint=fast",
-             "--write-recovery-conf"},
+             std::to_string(ClusterFolder::primary_port), "--username", ClusterFolder::superuser,
+             "--checkpoint=fast", "--write-recovery-conf"},
             name_of(number), stop);
   Process::Launch launch =
-      home_.server_launch(name_of(number), Home::primary_port + static_cast<int>(number));
+      home_.server_launch(name_of(number), ClusterFolder::primary_port + static_cast<int>(number));
   // The slot keeps the WAL that a lagging standby needs, and goes with it.
   launch.arguments.insert(launch.arguments.end(), {"-c", "cluster_name=" + name_of(number), "-c",
                                                    "wal_receiver_create_temp_slot=on"});

@@ -10,7 +10,7 @@ namespace pgconc::lab {
 /// that is stopped would change how the primary writes its own. A `primary` is a session on it.
 class Standbys {
  public:
-  explicit Standbys(const Home& home) : home_(home) {}
+  explicit Standbys(const ClusterFolder& home) : home_(home) {}
 
   std::int64_t count() const { return static_cast<std::int64_t>(servers_.size()); }
 
@@ -34,7 +34,7 @@ class Standbys {
   bool all_meet(db::Session& primary, const std::string& condition) const;
   void await_all(db::Session& primary, const std::string& condition, const Stop& stop);
 
-  const Home& home_;
+  const ClusterFolder& home_;
   std::deque<Process> servers_;
 };
 

@@ -47,14 +47,14 @@ void Observer::prepare(Subject subject) {
 }
 
 void Observer::start_sampler() {
-  if (target_.pooling() == link::Pooling::transaction) {
+  if (target_.pooling() == pq::Pooling::transaction) {
     add_once<std::string>(
         notes_,
         "Waits are not sampled through a pooler in transaction mode, where a poll "
         "would queue behind the load. Add --admin-dsn to sample them.");
     return;
   }
-  const link::Server server = session_.server();
+  const pq::Server server = session_.server();
   target_.stay_with(server);
   // The second try is for a connection that broke since the last run, or that the session has left.
   for (int tries = connection_ ? 2 : 1; tries > 0 && !sampler_; --tries) {
@@ -71,7 +71,7 @@ void Observer::start_sampler() {
     }
   }
   // A full pool would make every run wait for the same refusal.
-  if (!sampler_ && target_.pooling() != link::Pooling::none) interval_ = Duration::zero();
+  if (!sampler_ && target_.pooling() != pq::Pooling::none) interval_ = Duration::zero();
 }
 
 void Observer::launch(const Period& period) {
@@ -112,7 +112,7 @@ void Observer::finish(results::Run& run, bool backends_exited) {
 
 void watch(db::Session& session, const db::Target& target, const WatchOptions& options,
            const Stop& stop, results::Results& results) {
-  if (session.pooling() == link::Pooling::transaction) {
+  if (session.pooling() == pq::Pooling::transaction) {
     results.notes.emplace_back(
         "Polls went through a pooler in transaction mode, so they miss the times when its pool was "
         "full. --admin-dsn leads past it.");

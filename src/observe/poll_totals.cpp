@@ -7,21 +7,21 @@ constexpr std::int64_t most_intervals = 240;
 
 }  // namespace
 
-void Tally::add(Poll poll) {
+void PollTotals::add(Poll poll) {
   recent_.push_back(std::move(poll));
   if (recent_.size() <= most_recent) return;
   count(recent_.front());
   recent_.pop_front();
 }
 
-void Tally::thin() {
+void PollTotals::thin() {
   std::deque<Poll> kept;
   for (std::size_t i = 1; i < recent_.size(); i += 2) kept.push_back(std::move(recent_[i]));
   recent_ = std::move(kept);
 }
 
-void Tally::finish(Duration length, results::Observation& observation,
-                   results::Timeline& timeline) {
+void PollTotals::finish(Duration length, results::Observation& observation,
+                        results::Timeline& timeline) {
   for (const Poll& poll : recent_) {
     if (poll.offset <= length) count(poll);
   }
@@ -36,7 +36,7 @@ void Tally::finish(Duration length, results::Observation& observation,
   }
 }
 
-void Tally::count(const Poll& poll) {
+void PollTotals::count(const Poll& poll) {
   results::merge_waits(total_.waits, poll.waits);
   ++total_.sampling.polls;
   total_.sampling.idle_in_transaction += poll.idle_in_transaction;
@@ -47,7 +47,7 @@ void Tally::count(const Poll& poll) {
   for (const results::Wait& wait : poll.waits) interval.samples[wait.name()] += wait.samples;
 }
 
-void Tally::widen_steps() {
+void PollTotals::widen_steps() {
   std::map<std::int64_t, results::WaitInterval> wider;
   for (const auto& [number, interval] : intervals_) {
     results::WaitInterval& into = wider[number / 2];

@@ -15,10 +15,10 @@ struct Poll {
 };
 
 /// Adds polls up in bounded memory, however long they go on.
-class Tally {
+class PollTotals {
  public:
   /// `step` is the timeline's, or zero for none. It doubles whenever the timeline gets too long.
-  explicit Tally(Duration step = {}) : step_(step) {}
+  explicit PollTotals(Duration step = {}) : step_(step) {}
 
   void add(Poll poll);
 

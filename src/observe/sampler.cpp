@@ -84,7 +84,7 @@ void Sampler::halt() {
 
 void Sampler::finish(Duration length, results::Observation& observation,
                      results::Timeline& timeline, Strings& notes) {
-  tally_.finish(length, observation, timeline);
+  totals_.finish(length, observation, timeline);
   observation.sampling.lock_polls = lock_polls_;
   observation.sampling.cpu_us = to_milliseconds(cpu_) * 1000;
   observation.sampling.machine_ticks = ticks_after_.all - ticks_before_.all;
@@ -124,7 +124,7 @@ void Sampler::poll_until_halted() {
   const Duration slowest = interval_ || has_timeline ? interval : 16 * interval;
   if (has_timeline) {
     // Whole steps of the throughput's series, with a few polls in each.
-    tally_ = Tally(period_.step * ((4 * interval + period_.step - 1ns) / period_.step));
+    totals_ = PollTotals(period_.step * ((4 * interval + period_.step - 1ns) / period_.step));
     poll_checkpoints({});
   }
   Random random(period_.start.time_since_epoch().count());
@@ -138,14 +138,14 @@ void Sampler::poll_until_halted() {
     const TimePoint now = Clock::now();
     if (now >= period_.end) return;
     poll.offset = now - period_.start;
-    tally_.add(std::move(poll));
+    totals_.add(std::move(poll));
     if (polls % polls_for_each_lock_poll == 1) {
       poll_locks();
       if (has_timeline) poll_checkpoints(now - period_.start);
     }
     slot = std::max(slot + interval, Clock::now());
-    if (interval < slowest && tally_.recent() == Tally::most_recent) {
-      tally_.thin();
+    if (interval < slowest && totals_.recent() == PollTotals::most_recent) {
+      totals_.thin();
       interval *= 2;
     }
   }

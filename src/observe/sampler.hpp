@@ -52,7 +52,7 @@ class Sampler {
   bool launched_ = false;
   Stop halt_;
 
-  Tally tally_;
+  PollTotals totals_;
   std::set<std::int64_t> relations_;
   Locks locks_;
   std::int64_t lock_polls_ = 0;

@@ -138,7 +138,7 @@ void StandbyWatch::reconnect() {
   try {
     session_.reconnect(session_.target());
     is_disconnected_ = false;
-    shortage_deadline_ = Clock::now() + link::reconnection_bound(session_.target().keywords());
+    shortage_deadline_ = Clock::now() + pq::reconnection_bound(session_.target().keywords());
   } catch (const RunError&) {
     // It is tried again before the next poll.
   }

@@ -5,7 +5,7 @@
 
 #include <memory>
 
-namespace pgconc::link {
+namespace pgconc::pq {
 namespace {
 
 std::string microseconds(std::string_view time) {
@@ -72,4 +72,4 @@ std::string termination_sql(const std::vector<Backend>& backends) {
       with_activity(backends));
 }
 
-}  // namespace pgconc::link
+}  // namespace pgconc::pq

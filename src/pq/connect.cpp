@@ -4,7 +4,7 @@
 
 #include "pgconc/base/text.hpp"
 
-namespace pgconc::link {
+namespace pgconc::pq {
 namespace {
 
 using namespace std::chrono_literals;
@@ -60,4 +60,4 @@ bool responds(const Keywords& keywords, const Stop& stop) {
          PQPING_NO_RESPONSE;
 }
 
-}  // namespace pgconc::link
+}  // namespace pgconc::pq

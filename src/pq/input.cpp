@@ -3,7 +3,7 @@
 #include <libpq-fe.h>
 #include <openssl/ssl.h>
 
-namespace pgconc::link {
+namespace pgconc::pq {
 
 bool consume_input(pg_conn* connection) {
   // A record holds up to 16 kB, and all but recent releases of libpq may read only 8. PostgreSQL
@@ -15,4 +15,4 @@ bool consume_input(pg_conn* connection) {
   return false;
 }
 
-}  // namespace pgconc::link
+}  // namespace pgconc::pq

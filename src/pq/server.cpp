@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace pgconc::link {
+namespace pgconc::pq {
 
 bool Server::is_same_as(const Server& other) const {
   if (started_with(other)) return true;
@@ -22,4 +22,4 @@ Keywords Server::alone_in(Keywords keywords) const {
   return keywords;
 }
 
-}  // namespace pgconc::link
+}  // namespace pgconc::pq

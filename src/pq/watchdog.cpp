@@ -10,7 +10,7 @@
 #include "pgconc/pq/input.hpp"
 #include "pgconc/pq/watched_socket.hpp"
 
-namespace pgconc::link {
+namespace pgconc::pq {
 namespace {
 
 using namespace std::chrono_literals;
@@ -49,9 +49,9 @@ std::optional<Pids> ask(const Keywords& keywords, const std::vector<Backend>& ba
 
 }  // namespace
 
-Watchdog::Watchdog(Keywords keywords, const std::vector<Line*>& lines)
+Watchdog::Watchdog(Keywords keywords, const std::vector<WatchedSocket*>& lines)
     : keywords_(std::move(keywords)), patience_(patience_of(keywords_)) {
-  for (Line* line : lines) watched_.push_back({line, 0, {}, {}});
+  for (WatchedSocket* line : lines) watched_.push_back({line, 0, {}, {}});
   try {
     thread_ = std::thread([this] {
       try {
@@ -79,7 +79,7 @@ void Watchdog::look() {
       each = {each.line, wait, now, now + patience_};
     }
     if (each.wait == 0 || now < each.doubted_from) continue;
-    if (each.line->kind() == Line::Kind::prompt) {
+    if (each.line->kind() == WatchedSocket::Kind::prompt) {
       each.line->sever(
           {fmt::format("no answer within {}", format_duration(patience_)), each.since});
     } else {
@@ -104,7 +104,7 @@ void Watchdog::inquire(const Keywords& server, const std::vector<Watched*>& over
     const auto found = not_working->find(each->line->backend().pid);
     if (found == not_working->end()) continue;
     // A long answer may be flowing all through one wait, unless that is a wait for any bytes.
-    if (!found->second || each->line->kind() == Line::Kind::bytes) sever(*each);
+    if (!found->second || each->line->kind() == WatchedSocket::Kind::bytes) sever(*each);
   }
   if (not_working) return;
   for (const Watched& each : watched_) {
@@ -119,4 +119,4 @@ void Watchdog::sever(const Watched& watched) const {
                        watched.since});
 }
 
-}  // namespace pgconc::link
+}  // namespace pgconc::pq

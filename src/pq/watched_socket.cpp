@@ -7,7 +7,7 @@
 
 #include "pgconc/base/address.hpp"
 
-namespace pgconc::link {
+namespace pgconc::pq {
 namespace {
 
 using namespace std::chrono_literals;
@@ -21,7 +21,7 @@ void add_server(std::vector<Server>& servers, const Server& server) {
 
 }  // namespace
 
-Line::Wait::Wait(Line& line, const Stop& stop, bool prompt) : line_(line) {
+WatchedSocket::Wait::Wait(WatchedSocket& line, const Stop& stop, bool prompt) : line_(line) {
   stop.throw_if_requested();
   line.kind_ = prompt ? Kind::prompt : Kind::answer;
   line.begin_wait();
@@ -36,15 +36,15 @@ Line::Wait::Wait(Line& line, const Stop& stop, bool prompt) : line_(line) {
   });
 }
 
-Line::Wait::~Wait() {
+WatchedSocket::Wait::~Wait() {
   line_.end_wait();
   line_.kind_ = Kind::bytes;
   on_stop_.reset();
   if (canceller_.joinable()) canceller_.join();
 }
 
-void Line::open(int socket, const std::string& host, const std::string& port,
-                std::function<void()> cancel) {
+void WatchedSocket::open(int socket, const std::string& host, const std::string& port,
+                         std::function<void()> cancel) {
   const Address peer = Address::far_end(socket);
   const std::lock_guard lock(mutex_);
   server_ = {host, peer.is_unix() ? "" : peer.host(), port.empty() ? default_port : port};
@@ -54,7 +54,7 @@ void Line::open(int socket, const std::string& host, const std::string& port,
   silence_.reset();
 }
 
-void Line::open(pg_conn* connection) {
+void WatchedSocket::open(pg_conn* connection) {
   const std::shared_ptr<PGcancel> request(PQgetCancel(connection), PQfreeCancel);
   open(PQsocket(connection), or_empty(PQhost(connection)), or_empty(PQport(connection)), [request] {
     char message[256];
@@ -62,7 +62,7 @@ void Line::open(pg_conn* connection) {
   });
 }
 
-void Line::identify(const Backend& backend) {
+void WatchedSocket::identify(const Backend& backend) {
   const std::lock_guard lock(mutex_);
   backend_ = backend;
   server_.started = backend.server_start;
@@ -70,44 +70,44 @@ void Line::identify(const Backend& backend) {
   add_server(servers_, server_);
 }
 
-Backend Line::backend() const {
+Backend WatchedSocket::backend() const {
   const std::lock_guard lock(mutex_);
   return backend_;
 }
 
-Server Line::server() const {
+Server WatchedSocket::server() const {
   const std::lock_guard lock(mutex_);
   return server_;
 }
 
-std::vector<Server> Line::servers() const {
+std::vector<Server> WatchedSocket::servers() const {
   const std::lock_guard lock(mutex_);
   return servers_;
 }
 
-std::optional<Line::Silence> Line::silence() const {
+std::optional<WatchedSocket::Silence> WatchedSocket::silence() const {
   const std::lock_guard lock(mutex_);
   return silence_;
 }
 
-std::function<void()> Line::cancel_request() const {
+std::function<void()> WatchedSocket::cancel_request() const {
   const std::lock_guard lock(mutex_);
   return cancel_;
 }
 
-void Line::cancel(TimePoint deadline) const {
+void WatchedSocket::cancel(TimePoint deadline) const {
   // If it fails, the statement runs to its end, or fails with the connection.
   abandonable(cancel_request(), [deadline] { return Clock::now() < deadline; });
 }
 
-void Line::sever(Silence silence) {
+void WatchedSocket::sever(Silence silence) {
   const std::lock_guard lock(mutex_);
   if (wait() == 0 || silence_) return;
   silence_ = std::move(silence);
   shutdown(socket_, SHUT_RDWR);
 }
 
-void Line::interrupt(Duration patience) {
+void WatchedSocket::interrupt(Duration patience) {
   const TimePoint start = Clock::now();
   // A request that overtakes its statement is ignored by the server, so it is sent again.
   for (TimePoint next = start; wait() != 0; std::this_thread::sleep_for(1ms)) {
@@ -120,12 +120,12 @@ void Line::interrupt(Duration patience) {
   }
 }
 
-std::vector<Server> servers_of(const std::vector<Line*>& lines) {
+std::vector<Server> servers_of(const std::vector<WatchedSocket*>& lines) {
   std::vector<Server> all;
-  for (const Line* line : lines) {
+  for (const WatchedSocket* line : lines) {
     for (const Server& server : line->servers()) add_server(all, server);
   }
   return all;
 }
 
-}  // namespace pgconc::link
+}  // namespace pgconc::pq

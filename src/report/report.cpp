@@ -5,9 +5,9 @@
 #include "formats/formats.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/results/json.hpp"
+#include "sections/waits.hpp"
 #include "views/tidy.hpp"
 #include "views/views.hpp"
-#include "sections/waits.hpp"
 
 namespace pgconc::report {
 namespace {

@@ -305,7 +305,7 @@ void keys(Io& io, Tuning& tuning) {
 }
 
 template <typename Io>
-void keys(Io& io, Mark& mark) {
+void keys(Io& io, RequirementResult& mark) {
   io("requirement", mark.requirement);
   io.required("ok", mark.ok);
   io("measured", mark.measured);

@@ -5,7 +5,7 @@ namespace {
 
 /// While a run's length is open, the step is a power of ten. With this many slices it divides the
 /// interval that the final length calls for.
-constexpr std::int64_t most_slices = 5 * Series::most_points;
+constexpr std::int64_t most_slices = 5 * TimeSeries::most_points;
 
 void add(Slice& into, const Slice& from) {
   into.counters += from.counters;
@@ -13,7 +13,7 @@ void add(Slice& into, const Slice& from) {
 }
 
 /// In intervals of `length`, a multiple of the step. All that comes later joins the last.
-std::vector<Slice> regroup(const Series& series, Duration length, std::int64_t count) {
+std::vector<Slice> regroup(const TimeSeries& series, Duration length, std::int64_t count) {
   std::vector<Slice> groups(count);
   Duration start{};
   for (const Slice& slice : series.slices) {
@@ -25,7 +25,7 @@ std::vector<Slice> regroup(const Series& series, Duration length, std::int64_t c
 
 }  // namespace
 
-Duration Series::interval_for(Duration length) {
+Duration TimeSeries::interval_for(Duration length) {
   for (Duration decade = std::chrono::milliseconds(100);; decade *= 10) {
     for (const int multiple : {1, 2, 5}) {
       if (decade * multiple * most_points >= length) return decade * multiple;
@@ -33,7 +33,7 @@ Duration Series::interval_for(Duration length) {
   }
 }
 
-Slice& Series::at(Duration offset) {
+Slice& TimeSeries::at(Duration offset) {
   for (; offset / step > most_slices; step *= 10) {
     slices = regroup(*this, 10 * step, static_cast<std::int64_t>(slices.size()) / 10 + 1);
   }
@@ -42,7 +42,7 @@ Slice& Series::at(Duration offset) {
   return slices[index];
 }
 
-void Series::merge(const Series& other) {
+void TimeSeries::merge(const TimeSeries& other) {
   if (slices.empty() && !other.slices.empty()) step = other.step;
   // From the last, which lengthens the step as far as the other's.
   for (auto i = static_cast<std::int64_t>(other.slices.size()); i-- > 0;) {
@@ -50,7 +50,7 @@ void Series::merge(const Series& other) {
   }
 }
 
-std::vector<SeriesPoint> Series::points(Duration length) const {
+std::vector<SeriesPoint> TimeSeries::points(Duration length) const {
   std::vector<SeriesPoint> points;
   if (length <= Duration::zero()) return points;
   const Duration interval = std::max(step, interval_for(length));

@@ -80,7 +80,7 @@ constexpr Function functions[] = {
     {"sqrt", Op::sqrt, 1, 1},
 };
 
-struct Token {
+struct ExpressionToken {
   enum class Kind { end, number, variable, word, symbol };
   Kind kind = Kind::end;
   std::string text;  ///< in lower case
@@ -110,23 +110,23 @@ std::string_view take_number(Cursor& cursor) {
   return cursor.take(length);
 }
 
-Token read_token(Cursor& cursor) {
+ExpressionToken read_token(Cursor& cursor) {
   cursor.skip_blanks();
   const Location start = cursor.location();
-  if (cursor.at_line_end()) return {Token::Kind::end, "", start};
+  if (cursor.at_line_end()) return {ExpressionToken::Kind::end, "", start};
   if (cursor.sees_variable()) {
-    return {Token::Kind::variable, "", start, cursor.take_variable().slot};
+    return {ExpressionToken::Kind::variable, "", start, cursor.take_variable().slot};
   }
   if (starts_name(cursor.peek())) {
     const std::string_view word = cursor.take_while(continues_name);
-    return {Token::Kind::word, to_lower(word), start, 0, word};
+    return {ExpressionToken::Kind::word, to_lower(word), start, 0, word};
   }
   if (is_digit(cursor.peek(cursor.peek() == '.' ? 1 : 0))) {
-    return {Token::Kind::number, std::string(take_number(cursor)), start};
+    return {ExpressionToken::Kind::number, std::string(take_number(cursor)), start};
   }
   constexpr std::string_view pairs[] = {"<>", "!=", "<=", ">=", "<<", ">>"};
   const std::size_t length = contains(pairs, cursor.rest().substr(0, 2)) ? 2 : 1;
-  return {Token::Kind::symbol, std::string(cursor.take(length)), start};
+  return {ExpressionToken::Kind::symbol, std::string(cursor.take(length)), start};
 }
 
 Expression constant(Value value) {
@@ -139,7 +139,8 @@ class ExpressionParser {
 
   Expression parse_all() {
     Expression expression = parse(any);
-    if (token_.kind != Token::Kind::end) fail_expecting("an operator or the end of the line");
+    if (token_.kind != ExpressionToken::Kind::end)
+      fail_expecting("an operator or the end of the line");
     return expression;
   }
 
@@ -199,11 +200,11 @@ class ExpressionParser {
     if (accept("case")) return parse_case();
     if (const std::optional<Value> named = accept_named_constant()) return constant(*named);
     switch (token_.kind) {
-      case Token::Kind::variable:
+      case ExpressionToken::Kind::variable:
         return {Op::variable, {}, advance().slot};
-      case Token::Kind::number:
+      case ExpressionToken::Kind::number:
         return parse_number();
-      case Token::Kind::word:
+      case ExpressionToken::Kind::word:
         return parse_call();
       default:
         fail_expecting("a value");
@@ -211,7 +212,7 @@ class ExpressionParser {
   }
 
   Expression parse_number() {
-    const Token token = advance();
+    const ExpressionToken token = advance();
     if (std::all_of(token.text.begin(), token.text.end(), is_digit)) {
       if (const auto integer = to_integer(token.text)) return constant(*integer);
       cursor_.fail(token.location, "bigint constant overflow");
@@ -234,7 +235,7 @@ class ExpressionParser {
   }
 
   Expression parse_call() {
-    const Token name = advance();
+    const ExpressionToken name = advance();
     if (!accept("(")) {
       cursor_.fail(name.location, fmt::format("unexpected '{0}'; a variable is written :{0}",
                                               one_line(name.typed, 80)));
@@ -262,7 +263,7 @@ class ExpressionParser {
     return make(function.operation, std::move(arguments));
   }
 
-  const Function& find_function(const Token& name) const {
+  const Function& find_function(const ExpressionToken& name) const {
     for (const Function& function : functions) {
       if (function.name == name.text) return function;
     }
@@ -302,7 +303,7 @@ class ExpressionParser {
     return std::nullopt;
   }
 
-  Token advance() { return std::exchange(token_, read_token(cursor_)); }
+  ExpressionToken advance() { return std::exchange(token_, read_token(cursor_)); }
 
   bool accept(std::string_view text) {
     if (token_.text != text) return false;
@@ -315,8 +316,8 @@ class ExpressionParser {
   }
 
   [[noreturn]] void fail_expecting(std::string_view expected) const {
-    const std::string found = token_.kind == Token::Kind::end ? "the end of the line"
-                              : token_.kind == Token::Kind::variable
+    const std::string found = token_.kind == ExpressionToken::Kind::end ? "the end of the line"
+                              : token_.kind == ExpressionToken::Kind::variable
                                   ? "a variable"
                                   : fmt::format("'{}'", one_line(token_.text, 40));
     cursor_.fail(token_.location,
@@ -330,7 +331,7 @@ class ExpressionParser {
   }
 
   Cursor& cursor_;
-  Token token_;
+  ExpressionToken token_;
   int nesting_ = 0;
 };
 

@@ -12,10 +12,10 @@ using results::Check;
 
 /// Runs `body` under the settings that the workload had, and undoes whatever it does.
 template <typename Body>
-Check guarded(db::Session& session, const Aftermath& aftermath, Check check, const Body& body) {
+Check guarded(db::Session& session, const CheckInputs& inputs, Check check, const Body& body) {
   try {
     const db::Transaction never_committed(session);
-    for (const auto& [name, value] : aftermath.settings) {
+    for (const auto& [name, value] : inputs.settings) {
       session.query(
           fmt::format("SELECT set_config({}, {}, true)", db::quote(name), db::quote(value)));
     }
@@ -86,9 +86,9 @@ void check_plans(db::Session& session, const Task& task, Check& check) {
 }
 
 /// Checks read whole tables, whatever the workload may do.
-Aftermath with_scans(Aftermath aftermath) {
-  aftermath.settings.erase("enable_seqscan");
-  return aftermath;
+CheckInputs with_scans(CheckInputs inputs) {
+  inputs.settings.erase("enable_seqscan");
+  return inputs;
 }
 
 /// NULL and no rows are what a sum over an empty table gives, and tell nothing before the load.
@@ -113,38 +113,38 @@ Variables with_counters(const Variables& given, const results::Counters& counter
 }
 
 /// `when` ends the account of a failure.
-Check run_one(db::Session& session, const db::Command& command, const Aftermath& aftermath,
-              const CheckTerms& terms, const std::string& when) {
+Check run_one(db::Session& session, const db::Command& command, const CheckInputs& inputs,
+              const CheckRules& rules, const std::string& when) {
   const std::string name = command.comment.empty() ? command.where : command.comment;
-  return guarded(session, with_scans(aftermath), {name}, [&](Check& check) {
+  return guarded(session, with_scans(inputs), {name}, [&](Check& check) {
     const std::optional<std::string> found =
-        objection(db::run_check(session, command, terms.protection));
+        objection(db::run_check(session, command, rules.protection));
     if (!found) return;
     check.ok = false;
     check.detail = *found + when;
-    const auto before = terms.false_before.find(command.where);
-    if (before == terms.false_before.end()) return;
+    const auto before = rules.false_before.find(command.where);
+    if (before == rules.false_before.end()) return;
     check.detail += fmt::format(", and {} before the load", before->second);
     // On tables made for this run, a check may well ask for work that has yet to be done.
-    check.ok = !terms.tables_are_new || before->second == *found;
+    check.ok = !rules.tables_are_new || before->second == *found;
   });
 }
 
 }  // namespace
 
 std::map<std::string, std::string> check_before_load(db::Session& session, const Task& task,
-                                                     const Aftermath& aftermath) {
+                                                     const CheckInputs& inputs) {
   std::map<std::string, std::string> found;
   for (const CommandFile& file : task.checks) {
     if (!is_users(task, file)) continue;
     std::vector<db::Command> commands;
     try {
-      commands = file.expand(with_counters(aftermath.variables, {}), 0);
+      commands = file.expand(with_counters(inputs.variables, {}), 0);
     } catch (const RunError&) {
       // A \set may divide by :committed.
     }
     for (const db::Command& command : commands) {
-      guarded(session, with_scans(aftermath), {}, [&](Check&) {
+      guarded(session, with_scans(inputs), {}, [&](Check&) {
         const db::Rows rows = db::run_read_only(session, command);
         if (has_false(rows)) found[command.where] = objection(rows).value_or("");
       });
@@ -153,29 +153,29 @@ std::map<std::string, std::string> check_before_load(db::Session& session, const
   return found;
 }
 
-Verdict run_checks(db::Session& session, const Task& task, const Aftermath& aftermath) {
-  return run_checks(session, task, aftermath, {});
+CheckResults run_checks(db::Session& session, const Task& task, const CheckInputs& inputs) {
+  return run_checks(session, task, inputs, {});
 }
 
-Verdict run_checks(db::Session& session, const Task& task, const Aftermath& aftermath,
-                   const CheckTerms& terms) {
-  const Variables variables = with_counters(aftermath.variables, aftermath.counters);
-  Verdict verdict;
-  const std::string when = " after " + counted(aftermath.counters.committed, "commit");
-  const CheckTerms trusting;
+CheckResults run_checks(db::Session& session, const Task& task, const CheckInputs& inputs,
+                        const CheckRules& rules) {
+  const Variables variables = with_counters(inputs.variables, inputs.counters);
+  CheckResults verdict;
+  const std::string when = " after " + counted(inputs.counters.committed, "commit");
+  const CheckRules trusting;
   for (const CommandFile& file : task.checks) {
     for (const db::Command& command : file.expand(variables, 0)) {
       verdict.checks.push_back(
-          run_one(session, command, aftermath, is_users(task, file) ? terms : trusting, when));
+          run_one(session, command, inputs, is_users(task, file) ? rules : trusting, when));
     }
   }
   if (task.source.by_index && db::has_generic_plans(session)) {
-    verdict.checks.push_back(guarded(session, aftermath, {"the plan reaches rows by index"},
+    verdict.checks.push_back(guarded(session, inputs, {"the plan reaches rows by index"},
                                      [&](Check& check) { check_plans(session, task, check); }));
   }
   if (const auto& damage = task.source.damage; damage && task.damage) {
-    const bool permitted = contains(damage->permitted_at, aftermath.isolation);
-    const Check counting = guarded(session, aftermath, {"no " + damage->name}, [&](Check& check) {
+    const bool permitted = contains(damage->permitted_at, inputs.isolation);
+    const Check counting = guarded(session, inputs, {"no " + damage->name}, [&](Check& check) {
       const std::int64_t count =
           db::execute(session, task.damage->expand(variables, 0).back()).integer();
       verdict.anomalies = count;
@@ -188,12 +188,11 @@ Verdict run_checks(db::Session& session, const Task& task, const Aftermath& afte
 }
 
 std::vector<Check> run_final_checks(db::Session& session, const Task& task,
-                                    const Aftermath& aftermath) {
+                                    const CheckInputs& inputs) {
   std::vector<Check> checks;
   if (!task.final_check) return checks;
-  for (const db::Command& command : task.final_check->expand(aftermath.variables, 0))
-    checks.push_back(
-        run_one(session, command, aftermath, {}, " after the last run on these tables"));
+  for (const db::Command& command : task.final_check->expand(inputs.variables, 0))
+    checks.push_back(run_one(session, command, inputs, {}, " after the last run on these tables"));
   return checks;
 }
 

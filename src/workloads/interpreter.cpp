@@ -204,7 +204,7 @@ void Interpreter::read(const engine::Rows& rows) {
     const char* const value = rows.value(rows.count() - 1, column);
     captured.slot = *slot;
     captured.is_null = value == nullptr;
-    captured.text = link::or_empty(value);
+    captured.text = pq::or_empty(value);
   }
 }
 

@@ -110,11 +110,11 @@ const script::Reference* mistyped_in(db::Session& session, const Task& task, con
   // too, since another may be one of those.
   std::vector<std::vector<std::size_t>> trials = {suspects};
   for (const std::size_t index : suspects) add_once(trials, {index});
-  for (const std::vector<std::size_t>& trial : trials) {
+  for (const std::vector<std::size_t>& timed : trials) {
     Strings pasted(inferred.size(), "unknown");
-    for (const std::size_t index : trial) pasted[index] = "int";
-    if (!trial.empty() && !parameter_types(session, sql, pasted).empty())
-      return &sql.references[trial.front()];
+    for (const std::size_t index : timed) pasted[index] = "int";
+    if (!timed.empty() && !parameter_types(session, sql, pasted).empty())
+      return &sql.references[timed.front()];
   }
   return nullptr;
 }

@@ -50,8 +50,8 @@ std::vector<results::Change> simulate(Random& random, std::size_t cells, std::si
   return judge(pairs, "", world.pairing);
 }
 
-template <typename Trial>
-double rate_of(const std::string& event, const Trial& trial) {
+template <typename TimedRun>
+double rate_of(const std::string& event, const TimedRun& trial) {
   Random random(1);
   int hits = 0;
   for (int i = 0; i < trials; ++i) hits += trial(random) ? 1 : 0;

@@ -18,7 +18,7 @@ Change by_throughput(const Cell& reference, const Cell& subject) {
 }
 
 Change by_p99(const Cell& reference, const Cell& subject) {
-  return judge({{&reference, &subject}}, "the other", Pairing::none, Figure::p99).front();
+  return judge({{&reference, &subject}}, "the other", Pairing::none, Judged::p99).front();
 }
 
 Cell with_p99(double milliseconds) {

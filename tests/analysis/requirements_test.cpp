@@ -162,7 +162,7 @@ TEST(Requirements, MarksSurviveTheResultsFile) {
   const Results read =
       results::from_json(results::to_json(marked({measured_cell()}, "tps > 1, failed<0.1%")), "f");
   EXPECT_THAT(read.requirements, ElementsAre("tps>1", "failed<0.1%"));
-  const results::Mark mark = read.cells[0].compliance.value().marks.at(1);
+  const results::RequirementResult mark = read.cells[0].compliance.value().marks.at(1);
   EXPECT_FALSE(mark.ok);
   EXPECT_EQ(mark.measured, 0.4);
   EXPECT_EQ(mark.unit, "%");

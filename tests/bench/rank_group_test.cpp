@@ -30,38 +30,38 @@ class SilentPeer final : public Transport {
 
  private:
   std::string& outcome_;
-  std::string greeting_ = encode(Member{"", "far"});
+  std::string greeting_ = encode(RankInfo{"", "far"});
 };
 
 class SilentRank : public testing::Test {
  protected:
   std::string outcome;
-  Crew crew{std::make_unique<SilentPeer>(outcome)};
+  RankGroup group{std::make_unique<SilentPeer>(outcome)};
   Stop stop;
 };
 
 TEST_F(SilentRank, IsDismissedIfItOwesNothing) {
-  EXPECT_EQ(crew.ending(), "");
-  crew.leave(0);
+  EXPECT_EQ(group.ending(), "");
+  group.leave(0);
   EXPECT_EQ(outcome, "send finish");
 }
 
 TEST_F(SilentRank, IsLostAtItsDeadlineAndNeverWaitedForAgain) {
   const std::string loss = "rank 1 on far is lost: it does not answer";
   const auto says_so = ThrowsMessage<RunError>(StrEq(loss));
-  EXPECT_THAT([&] { crew.hear(1, Clock::now(), stop); }, says_so);
-  EXPECT_EQ(crew.ending(), loss);
-  EXPECT_THAT([&] { crew.hear(1, TimePoint::max(), stop); }, says_so);
-  EXPECT_THAT([&] { crew.tell(1, Release(), stop); }, says_so);
-  EXPECT_THAT([&] { crew.meet(stop); }, says_so);
-  crew.leave(0);
+  EXPECT_THAT([&] { group.hear(1, Clock::now(), stop); }, says_so);
+  EXPECT_EQ(group.ending(), loss);
+  EXPECT_THAT([&] { group.hear(1, TimePoint::max(), stop); }, says_so);
+  EXPECT_THAT([&] { group.tell(1, Release(), stop); }, says_so);
+  EXPECT_THAT([&] { group.meet(stop); }, says_so);
+  group.leave(0);
   EXPECT_EQ(outcome, "abort 1");
 }
 
 TEST_F(SilentRank, IsLostAfterAStopEvenWithNoDeadline) {
   stop.request();
-  EXPECT_THROW(crew.hear(1, TimePoint::max(), stop), Interrupted);
-  crew.leave(130);
+  EXPECT_THROW(group.hear(1, TimePoint::max(), stop), Interrupted);
+  group.leave(130);
   EXPECT_EQ(outcome, "abort 130");
 }
 

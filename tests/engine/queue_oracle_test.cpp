@@ -259,7 +259,7 @@ TEST(QueueOracle, EveryTransactionStartsAndEndsWhenTheModelSays) {
                              load.clients, load.connections, load.threads, to_text(load.scheduler),
                              load.rate.value_or(0)));
     TimedWorkload workload(drawn.scenario);
-    Trial trial(workload, load, {server().keywords()}, never);
+    TimedRun trial(workload, load, {server().keywords()}, never);
     const VirtualClock clock;
     workload.launch = Clock::now();
     const RunResult result = trial.run(drawn.options);

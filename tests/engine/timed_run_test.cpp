@@ -58,7 +58,7 @@ class Runs : public testing::TestWithParam<plan::Scheduler> {
     Endpoint endpoint{target.keywords(),
                       {{"default_transaction_isolation", isolation}, {"deadlock_timeout", "20ms"}}};
     endpoint.reconnects = reconnects;
-    Trial trial(*workload, load, endpoint, stop);
+    TimedRun trial(*workload, load, endpoint, stop);
     if (before_run) before_run(trial);
     return trial.run(options);
   }
@@ -100,7 +100,7 @@ class Runs : public testing::TestWithParam<plan::Scheduler> {
   std::string isolation = "read committed";
   db::Target target = server();
   bool reconnects = true;
-  std::function<void(const Trial&)> before_run;
+  std::function<void(const TimedRun&)> before_run;
   Stop stop;
 };
 
@@ -219,7 +219,7 @@ TEST_P(Runs, StoresOnlyTheLastResultWithGsetAndEachWithAset) {
 
 TEST_P(Runs, SendsALoneSemicolon) {
   reconnects = false;
-  before_run = [&](const Trial& trial) {
+  before_run = [&](const TimedRun& trial) {
     const int pid = trial.backend_pids().at(0);
     admin.query(fmt::format("SELECT pg_terminate_backend({})", pid));
     await([&] { return kill(pid, 0) != 0; });
@@ -489,7 +489,7 @@ TEST_P(Runs, TellsASilentBackendFromABlockedOne) {
   // Client 0 waits for a lock until client 1 has committed, which it can only on a new backend.
   rival.query("BEGIN; SELECT pg_advisory_xact_lock(1)");
   int frozen = 0;
-  before_run = [&](const Trial& trial) { kill(frozen = trial.backend_pids().at(1), SIGSTOP); };
+  before_run = [&](const TimedRun& trial) { kill(frozen = trial.backend_pids().at(1), SIGSTOP); };
   const results::Run counted =
       run_blocked(R"(BEGIN;
       SELECT pg_advisory_xact_lock(1) WHERE :client_id = 0;

@@ -5,12 +5,12 @@
 #include <set>
 
 #include "pgconc/report/report.hpp"
-#include "report/sections/charts/run_charts.hpp"
-#include "report/sections/charts/cell_charts.hpp"
 #include "report/formats/html/svg.hpp"
 #include "report/formats/palette.hpp"
-#include "report/views/views.hpp"
 #include "report/formats/workbook/sheet.hpp"
+#include "report/sections/charts/cell_charts.hpp"
+#include "report/sections/charts/run_charts.hpp"
+#include "report/views/views.hpp"
 #include "samples.hpp"
 
 namespace pgconc::report {

@@ -30,9 +30,9 @@ TEST(Loader, SharesTablesAmongManyConnectionsAndFreezesThem) {
   EXPECT_TRUE(session.query("SELECT relallvisible > 0 FROM pg_class WHERE relname = 'order_line'")
                   .is_true());
   const Task task(find_built_in("tpcc").front(), {});
-  const Aftermath aftermath{{}, {}, "", {{"search_path", "many"}, {"enable_seqscan", "off"}}};
-  std::vector<results::Check> checks = run_final_checks(session, task, aftermath);
-  for (const auto& check : run_checks(session, task, aftermath).checks) checks.push_back(check);
+  const CheckInputs inputs{{}, {}, "", {{"search_path", "many"}, {"enable_seqscan", "off"}}};
+  std::vector<results::Check> checks = run_final_checks(session, task, inputs);
+  for (const auto& check : run_checks(session, task, inputs).checks) checks.push_back(check);
   EXPECT_EQ(checks.size(), 14);
   for (const results::Check& check : checks) EXPECT_TRUE(check.ok) << check.name << check.detail;
 }

@@ -20,7 +20,7 @@ struct Pair {
 enum class Pairing { none, by_round };
 
 /// Either way, a ratio above 1 is faster.
-enum class Figure { throughput, p99 };
+enum class Judged { throughput, p99 };
 
 /// One change for each pair: every comparison that pgconc makes comes from here. The pairs share
 /// what their runs say of noise and drift, and are judged together, by Holm's method, so that more
@@ -29,7 +29,7 @@ enum class Figure { throughput, p99 };
 std::vector<results::Change> judge(const std::vector<Pair>& pairs,
                                    const std::string& reference_name,
                                    Pairing pairing = Pairing::none,
-                                   Figure figure = Figure::throughput);
+                                   Judged figure = Judged::throughput);
 
 /// Whether --rate or --pacing sets the throughput of a cell that keeps up, so that latency decides.
 bool has_set_pace(const results::Cell& cell);

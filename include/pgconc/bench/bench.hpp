@@ -68,13 +68,14 @@ class Listener {
 };
 
 /// The results of a job before any run: each cell is pending or skipped.
-results::Results outline(const Job& job);
+results::Results pending_results(const Job& job);
 
-/// Fills an outline. Each round gives every cell one run, so that drift hits all alike.
+/// Fills pending results. Each round gives every cell one run, so that drift hits all alike.
 /// A search adds cells to both `job` and `results`.
 ///
 /// Throws `RunError` or `UsageError` only before anything is measured. Later failures, and a stop,
 /// are recorded in `results`, which keep every finished run.
-void run(Job& job, Sites& sites, const Stop& stop, Listener& listener, results::Results& results);
+void run(Job& job, ServersUnderTest& servers, const Stop& stop, Listener& listener,
+         results::Results& results);
 
 }  // namespace pgconc::bench

@@ -7,7 +7,7 @@
 namespace pgconc::bench {
 
 namespace ranks {
-class Crew;
+class RankGroup;
 }
 
 /// The processes that an MPI launcher started together. Rank 0 does all that a lone pgconc does,
@@ -19,7 +19,7 @@ class Ranks {
   /// as it starts, `print_error` is called on another thread, and the process exits.
   static std::unique_ptr<Ranks> join(const std::function<void(const std::string&)>& print_error);
 
-  explicit Ranks(std::unique_ptr<ranks::Crew> crew);
+  explicit Ranks(std::unique_ptr<ranks::RankGroup> group);
   ~Ranks();
 
   bool leads() const;
@@ -27,10 +27,10 @@ class Ranks {
   /// For the others: carries out orders until rank 0 leaves. Throws only if MPI fails.
   void follow(const Stop& stop);
 
-  /// For rank 0, before the outline: gives each rank its event loops where the user named no
+  /// For rank 0, before the first results: gives each rank its event loops where the user named no
   /// number, and has `job` run on all ranks. Throws `UsageError` if ranks on other hosts would
   /// reach another server, or none.
-  void take_on(Job& job, const std::vector<SiteOptions>& sites);
+  void take_on(Job& job, const std::vector<ServerOptions>& servers);
 
   /// What would make a reader distrust the load of `job`.
   Strings warnings(const Job& job) const;
@@ -44,10 +44,10 @@ class Ranks {
   /// Ends the job on all ranks. If one is lost, the process exits here with `status`.
   void leave(int status);
 
-  ranks::Crew& crew() { return *crew_; }
+  ranks::RankGroup& group() { return *group_; }
 
  private:
-  std::unique_ptr<ranks::Crew> crew_;
+  std::unique_ptr<ranks::RankGroup> group_;
 };
 
 }  // namespace pgconc::bench

@@ -13,7 +13,7 @@
 namespace pgconc::bench {
 
 /// Which server to use.
-struct SiteOptions {
+struct ServerOptions {
   std::optional<db::Target> target;  ///< none for a throwaway cluster
   lab::ClusterOptions cluster;
   std::string label;                ///< its value on the target axis; empty if it is the only one
@@ -23,10 +23,10 @@ struct SiteOptions {
 };
 
 /// The server under test, with pgconc's own connection to it. Construct it on the main thread.
-class Site {
+class ServerUnderTest {
  public:
   /// Throws `RunError` or `Interrupted`.
-  Site(const SiteOptions& options, const Stop& stop);
+  ServerUnderTest(const ServerOptions& options, const Stop& stop);
 
   /// For set-up, checks and sampling.
   const db::Target& target() const { return session_.target(); }
@@ -38,7 +38,7 @@ class Site {
   /// As which the load logs in, if `session()` may not have.
   const std::optional<std::string>& load_role() const { return load_role_; }
   /// The one that `description` is of.
-  const link::Server& first_server() const { return first_server_; }
+  const pq::Server& first_server() const { return first_server_; }
 
   /// Before each run. Makes sure of the session, and sends the load to the server that it is on.
   /// Throws `ConnectionError`.
@@ -63,7 +63,7 @@ class Site {
   /// To the server, or the pooler, that the load reaches. Throws `RunError`.
   const db::Route& route();
   /// Where the latest `route` leads.
-  const link::Server& routed_server() const { return routed_server_; }
+  const pq::Server& routed_server() const { return routed_server_; }
   /// Null unless the cluster's options asked for it.
   lab::SlowDisk* slow_disk() { return cluster_ ? cluster_->slow_disk() : nullptr; }
 
@@ -81,8 +81,8 @@ class Site {
   db::Target load_target_;
   db::Session session_;
   std::optional<db::Route> route_;
-  link::Server routed_server_;
-  link::Server first_server_;
+  pq::Server routed_server_;
+  pq::Server first_server_;
   std::int64_t generation_ = 0;  ///< of the session, when the load was last sent after it
   results::Target description_;
   Strings warnings_;
@@ -90,7 +90,7 @@ class Site {
   bool has_admin_ = false;
 };
 
-using Sites = std::deque<Site>;
+using ServersUnderTest = std::deque<ServerUnderTest>;
 
 /// This machine and this moment. The caller adds the command, the seed and the repetitions.
 results::Environment describe_environment();

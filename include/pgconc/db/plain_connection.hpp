@@ -17,7 +17,7 @@ class PlainConnection {
   /// Returns `call(connection)`, which may block. Throws `Interrupted`.
   template <typename Call>
   auto use(const Call& call) {
-    const link::Line::Wait wait(line_, stop_);
+    const pq::WatchedSocket::Wait wait(line_, stop_);
     return call(connection_.get());
   }
 
@@ -25,11 +25,11 @@ class PlainConnection {
   std::string failure() const;
 
  private:
-  link::Line line_;
+  pq::WatchedSocket line_;
   Target target_;
   const Stop& stop_;
-  link::Native connection_;
-  link::Watchdog watchdog_;
+  pq::Native connection_;
+  pq::Watchdog watchdog_;
 };
 
 }  // namespace pgconc::db

@@ -6,11 +6,11 @@
 namespace pgconc::db {
 
 /// "session" or "transaction"; empty for none.
-std::string to_text(link::Pooling pooling);
+std::string to_text(pq::Pooling pooling);
 
 /// Of the pooler between two connections to the same target. Throws `RunError` if it allows no
 /// transactions.
-link::Pooling find_pooling(Session& first, Session& second);
+pq::Pooling find_pooling(Session& first, Session& second);
 
 /// Whether a pooler in transaction mode carries named statements from one backend to the next.
 /// Throws `RunError` or `Interrupted`.

@@ -20,7 +20,7 @@ struct Command {
 /// Throws `SqlError` with the command's place in front.
 Rows execute(Session& session, const Command& command);
 
-class Ledger;
+class CreatedObjects;
 class Marks;
 class FileWatcher;
 struct Protection;
@@ -85,7 +85,7 @@ class Schema {
   std::unique_ptr<Session> holder_;
   bool has_locks_;
   std::unique_ptr<Marks> marks_;
-  std::unique_ptr<Ledger> ledger_;  ///< on a server that cannot keep the marks
+  std::unique_ptr<CreatedObjects> created_;  ///< on a server that cannot keep the marks
 };
 
 /// The session's own search path with `schema` in front.

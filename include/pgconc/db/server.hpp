@@ -39,7 +39,7 @@ bool await_exit(Session& session, const std::vector<int>& pids, Duration patienc
 void close_and_await(std::optional<Session>& session, Session& witness);
 
 /// Ends those that outlived their connections, and waits a little for them to go.
-void end_backends(Session& session, const std::vector<link::Backend>& backends);
+void end_backends(Session& session, const std::vector<pq::Backend>& backends);
 
 /// Changes when the server recovers from a crash. Empty if the server does not say.
 std::string crash_mark(Session& session);

@@ -66,7 +66,7 @@ class Session {
   void reconnect(const Target& target);
 
   /// Makes sure of the connection. One that is lost is replaced within
-  /// `link::reconnection_bound`, and its backend ended. Throws `ConnectionError`.
+  /// `pq::reconnection_bound`, and its backend ended. Throws `ConnectionError`.
   void recover();
   /// `recover` calls `cause` between its tries, and gives up once that says why the server will not
   /// come back.
@@ -82,14 +82,14 @@ class Session {
   void reset_settings();
 
   /// The first call behind a pooler may open a second connection. Throws `RunError`.
-  link::Pooling pooling();
+  pq::Pooling pooling();
   /// Of several hosts, it lists first the one that the session is on.
   const Target& target() const { return target_; }
   /// Asks anew, since a pooler may have gone over to another. Throws `ConnectionError`.
-  link::Server server();
-  link::Backend backend() const;
+  pq::Server server();
+  pq::Backend backend() const;
 
-  /// For cleaning up after an interruption. Only `link::final_stop` then ends a wait.
+  /// For cleaning up after an interruption. Only `pq::final_stop` then ends a wait.
   void ignore_stop() { stop_ = nullptr; }
 
   /// Cancels the statement in progress. Any thread may call it; it returns within a second.

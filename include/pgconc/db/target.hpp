@@ -25,9 +25,9 @@ class Target {
   void add_option(const std::string& name, const std::string& value);
 
   /// Of several hosts, has libpq try this one first, unless `load_balance_hosts` shuffles them.
-  void prefer(const link::Server& server);
+  void prefer(const pq::Server& server);
   /// The same, and turns `load_balance_hosts` off.
-  void stay_with(const link::Server& server);
+  void stay_with(const pq::Server& server);
 
   /// With pgconc's defaults for what neither the user nor the environment gave.
   Keywords keywords() const;
@@ -38,15 +38,15 @@ class Target {
   bool is_on_this_machine() const;
 
   /// None until a session has found a pooler there.
-  link::Pooling pooling() const { return pooling_; }
-  void set_pooling(link::Pooling pooling) { pooling_ = pooling; }
+  pq::Pooling pooling() const { return pooling_; }
+  void set_pooling(pq::Pooling pooling) { pooling_ = pooling; }
 
  private:
   /// Empty if neither given nor in libpq's defaults.
   std::string effective(const std::string& keyword) const;
 
   Keywords given_;
-  link::Pooling pooling_ = link::Pooling::none;
+  pq::Pooling pooling_ = pq::Pooling::none;
 };
 
 /// Whether it is a URI or a conninfo string, and not just a database's name.

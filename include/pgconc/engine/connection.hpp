@@ -11,9 +11,9 @@
 
 #include "pgconc/base/clock.hpp"
 #include "pgconc/engine/transaction_tracker.hpp"
-#include "pgconc/pq/watched_socket.hpp"
-#include "pgconc/pq/pooling.hpp"
 #include "pgconc/plan/conditions.hpp"
+#include "pgconc/pq/pooling.hpp"
+#include "pgconc/pq/watched_socket.hpp"
 
 struct pg_conn;
 struct pg_result;
@@ -106,25 +106,25 @@ class Waiter {
   virtual void replace_socket(int socket) = 0;
 };
 
-class Tally;
+class Recorder;
 class Control;
 class PreparedTransactions;
 
 /// What a connection works within while a run lasts.
 struct Attachment {
   Waiter* waiter = nullptr;
-  Tally* tally = nullptr;
+  Recorder* recorder = nullptr;
   Control* control = nullptr;
   PreparedTransactions* prepared = nullptr;
 };
 
 /// How to open the connections of a run.
 struct Endpoint {
-  link::Keywords keywords;
+  pq::Keywords keywords;
   /// Applied to each session or, behind a pooler in transaction mode, to each transaction.
   std::vector<std::pair<std::string, std::string>> settings;
   /// A connection that finds a pooler where none is declared refuses to go on.
-  link::Pooling pooling = link::Pooling::none;
+  pq::Pooling pooling = pq::Pooling::none;
   /// Otherwise the loss of a connection fails the run.
   bool reconnects = true;
 };
@@ -139,11 +139,11 @@ class Connection {
 
   /// Connects, applies the settings and prepares the statements. Blocks, and throws `RunError` or
   /// `Interrupted`. It first ends those of `lost` that live on, whose locks could block it.
-  void open(const Stop& stop, const std::vector<link::Backend>& lost = {});
+  void open(const Stop& stop, const std::vector<pq::Backend>& lost = {});
   /// Leaves a pooler's backend as it was found, as far as it can. Blocks.
   void tidy_up();
 
-  /// As `Trial::changed_settings`. Blocks, and throws `RunError` or `Interrupted`.
+  /// As `TimedRun::changed_settings`. Blocks, and throws `RunError` or `Interrupted`.
   Strings changed_settings(const Stop& stop);
   /// As `roll_back_prepared`, but blocks.
   bool clear_prepared(const std::string& name);
@@ -152,8 +152,8 @@ class Connection {
   /// Whose transactions follow.
   void serve(std::uint32_t client) { client_ = client; }
   int socket() const;
-  const link::Backend& backend() const { return backend_; }
-  link::Line& line() { return line_; }
+  const pq::Backend& backend() const { return backend_; }
+  pq::WatchedSocket& line() { return line_; }
   pg_conn* native() const { return connection_.get(); }
   plan::Protocol protocol() const { return protocol_; }
 
@@ -243,12 +243,12 @@ class Connection {
   Reply broken(bool may_have_committed, const Reply& so_far);
   Reply refused(std::size_t statement);
 
-  link::Line line_;
-  link::Native connection_;
+  pq::WatchedSocket line_;
+  pq::Native connection_;
   const Endpoint& endpoint_;
   const std::vector<Statement>& statements_;
   plan::Protocol protocol_;
-  link::Backend backend_;
+  pq::Backend backend_;
   Attachment run_;
   ServerError error_;
   std::uint32_t client_ = 0;

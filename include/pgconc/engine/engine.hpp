@@ -42,21 +42,21 @@ struct RunResult {
   /// timings mean nothing.
   std::optional<std::string> failure;
   /// Of the connections that broke. Until one has ended it may hold locks, or be committing.
-  std::vector<link::Backend> lost;
-  std::vector<link::Server> servers;  ///< that its connections were on
+  std::vector<pq::Backend> lost;
+  std::vector<pq::Server> servers;  ///< that its connections were on
 };
 
 /// One run of one workload: everything that happens on the clock.
-class Trial {
+class TimedRun {
  public:
   /// Opens and prepares every connection. Throws `RunError` or `Interrupted`.
-  Trial(Workload& workload, const plan::Load& load, Endpoint endpoint, const Stop& stop);
-  ~Trial();
+  TimedRun(Workload& workload, const plan::Load& load, Endpoint endpoint, const Stop& stop);
+  ~TimedRun();
 
   std::vector<int> backend_pids() const;
 
   /// Call once. A stop cancels the statements in flight. A connection that breaks is opened again
-  /// within `link::reconnection_bound`, or the run fails. Throws `RunError` if the threads cannot
+  /// within `pq::reconnection_bound`, or the run fails. Throws `RunError` if the threads cannot
   /// be started.
   RunResult run(const RunOptions& options);
 
@@ -73,8 +73,8 @@ class Trial {
   Endpoint endpoint_;
   const Stop& stop_;
   std::vector<std::unique_ptr<Connection>> connections_;
-  std::vector<link::Line*> lines_;
-  std::optional<link::Watchdog> watchdog_;
+  std::vector<pq::WatchedSocket*> lines_;
+  std::optional<pq::Watchdog> watchdog_;
 };
 
 /// Raises this process's limit on open files as far as needed, and proves that the threads can

@@ -9,7 +9,7 @@
 
 struct pg_conn;
 
-namespace pgconc::link {
+namespace pgconc::pq {
 
 /// The server's process behind a connection. Its number alone would not do, since another process
 /// may have that later, or on another server.
@@ -35,4 +35,4 @@ std::string not_working_sql(const std::vector<Backend>& backends);
 /// Ends those that outlived their connections, and so frees their locks. A pooler's are left alone.
 std::string termination_sql(const std::vector<Backend>& backends);
 
-}  // namespace pgconc::link
+}  // namespace pgconc::pq

@@ -14,7 +14,7 @@
 struct pg_conn;
 
 /// What all connections share, timed or not: no wait for a server lasts for ever.
-namespace pgconc::link {
+namespace pgconc::pq {
 
 using Keywords = std::vector<std::pair<std::string, std::string>>;
 
@@ -80,4 +80,4 @@ Native connect(const Keywords& keywords, const Stop& stop);
 /// Whether anything answers a request to connect, if only with a refusal. Throws `Interrupted`.
 bool responds(const Keywords& keywords, const Stop& stop);
 
-}  // namespace pgconc::link
+}  // namespace pgconc::pq

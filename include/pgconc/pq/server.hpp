@@ -5,7 +5,7 @@
 
 #include "pgconc/pq/connect.hpp"
 
-namespace pgconc::link {
+namespace pgconc::pq {
 
 /// What an empty entry in a list of ports stands for.
 inline constexpr const char* default_port = "5432";
@@ -31,4 +31,4 @@ struct Server {
   Keywords alone_in(Keywords keywords) const;
 };
 
-}  // namespace pgconc::link
+}  // namespace pgconc::pq

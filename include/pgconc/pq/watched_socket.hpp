@@ -9,11 +9,11 @@
 #include "pgconc/pq/connect.hpp"
 #include "pgconc/pq/server.hpp"
 
-namespace pgconc::link {
+namespace pgconc::pq {
 
 /// A connection as other threads see it: they may ask whether its holder waits for the server, and
 /// end that wait. It is aligned so that two never share a cache line.
-class alignas(64) Line {
+class alignas(64) WatchedSocket {
  public:
   /// What a wait is for: any bytes at all, a call's whole answer, or one that should come at once.
   enum class Kind : std::uint8_t { bytes, answer, prompt };
@@ -24,13 +24,13 @@ class alignas(64) Line {
    public:
     /// A `prompt` statement has no reason to take long, so the `Watchdog` asks no questions.
     /// Throws `Interrupted`.
-    Wait(Line& line, const Stop& stop, bool prompt = false);
+    Wait(WatchedSocket& line, const Stop& stop, bool prompt = false);
     Wait(const Wait&) = delete;
     Wait& operator=(const Wait&) = delete;
     ~Wait();
 
    private:
-    Line& line_;
+    WatchedSocket& line_;
     std::thread canceller_;
     std::optional<Stop::Callback> on_stop_;
   };
@@ -83,21 +83,21 @@ class alignas(64) Line {
 };
 
 /// Those that any of `lines` has been on: each once, and again after a restart.
-std::vector<Server> servers_of(const std::vector<Line*>& lines);
+std::vector<Server> servers_of(const std::vector<WatchedSocket*>& lines);
 
 /// Severs the lines on which the server has stopped answering. A long wait alone proves nothing,
 /// as it may be for a lock, so after `patience_of` it asks that server on a new connection.
 class Watchdog {
  public:
   /// The lines must outlive it. Throws `RunError` if its thread cannot start.
-  Watchdog(Keywords keywords, const std::vector<Line*>& lines);
+  Watchdog(Keywords keywords, const std::vector<WatchedSocket*>& lines);
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;
   ~Watchdog();
 
  private:
   struct Watched {
-    Line* line = nullptr;
+    WatchedSocket* line = nullptr;
     std::uint64_t wait = 0;
     TimePoint since;
     TimePoint doubted_from;
@@ -114,4 +114,4 @@ class Watchdog {
   std::thread thread_;
 };
 
-}  // namespace pgconc::link
+}  // namespace pgconc::pq

@@ -46,7 +46,7 @@ struct Series {
 };
 
 /// A labelled line across a chart.
-struct Mark {
+struct ChartMark {
   double x = 0;
   std::string label;
 };
@@ -72,7 +72,7 @@ struct Chart {
   bool log_x = false;
   bool log_y = false;
   std::vector<Series> series;
-  std::vector<Mark> marks;                   ///< for categories, x counts positions from 0
+  std::vector<ChartMark> marks;              ///< for categories, x counts positions from 0
   std::optional<results::Interval> y_range;  ///< to take in, so that neighbours share a scale
   std::optional<Source> source;  ///< without one, a workbook adds a table to tie the chart to
   bool starts_row = false;       ///< on a page, so that one chart is under another
@@ -101,14 +101,14 @@ struct Section {
 };
 
 /// A line of the header, as in "Target  throwaway PostgreSQL 15.18".
-struct Fact {
+struct HeaderLine {
   std::string name;
   std::string value;
 };
 
 struct Document {
   std::string title;
-  std::vector<Fact> facts;
+  std::vector<HeaderLine> header;
   std::vector<Section> sections;
 };
 

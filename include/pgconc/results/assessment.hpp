@@ -44,7 +44,7 @@ struct BaselineChange : Change {
 };
 
 /// One requirement, applied to one cell.
-struct Mark {
+struct RequirementResult {
   std::string requirement;
   bool ok = false;
   std::optional<double> measured;
@@ -54,7 +54,7 @@ struct Mark {
 struct Compliance {
   bool ok = false;
   std::string remark;  ///< why the cell cannot pass, whatever its marks
-  std::vector<Mark> marks;
+  std::vector<RequirementResult> marks;
 };
 
 /// One search of `--tune`. Cells are given as indexes into `Results::cells`.

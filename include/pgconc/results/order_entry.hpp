@@ -17,8 +17,8 @@ struct OrderEntry {
   bool paced = false;
   std::optional<Estimate> nopm;
   /// The rest are for paced cells.
-  std::optional<double> efficiency;  ///< as a fraction of 12.86 NOPM for each warehouse
-  std::vector<Mark> limits;          ///< on each kind of transaction's 90th percentile
+  std::optional<double> efficiency;       ///< as a fraction of 12.86 NOPM for each warehouse
+  std::vector<RequirementResult> limits;  ///< on each kind of transaction's 90th percentile
   std::optional<bool> sustained;
 };
 

@@ -231,14 +231,14 @@ struct Cell {
   std::vector<double> tps_of_runs() const;
 };
 
-/// What happened in one step of a `Series`.
+/// What happened in one step of a `TimeSeries`.
 struct Slice {
   Counters counters;
   Histogram latency;
 };
 
 /// A run's course over time, in a size that does not grow with the run's length.
-class Series {
+class TimeSeries {
  public:
   static constexpr std::int64_t most_points = 120;
 
@@ -246,12 +246,12 @@ class Series {
   static Duration interval_for(Duration length);
 
   /// For a run of a length that is still open, and for one of a known length.
-  Series() : Series(Duration::zero()) {}
-  explicit Series(Duration length) : step(interval_for(length)) {}
+  TimeSeries() : TimeSeries(Duration::zero()) {}
+  explicit TimeSeries(Duration length) : step(interval_for(length)) {}
 
   /// The slice that holds `offset`. It may lengthen the step to a multiple of itself.
   Slice& at(Duration offset);
-  void merge(const Series& other);
+  void merge(const TimeSeries& other);
   /// For a run of this length.
   std::vector<SeriesPoint> points(Duration length) const;
 
@@ -267,7 +267,7 @@ struct Measurement {
   std::vector<Part> scripts;
   std::vector<Part> statements;
   std::vector<Check> checks;
-  Series series;
+  TimeSeries series;
   Strings notes;
 
   /// Adds another's share of the same run.

@@ -102,23 +102,23 @@ std::unique_ptr<engine::Workload> make_workload(const Task& task, const Variable
                                                 const plan::Load& load, std::uint64_t seed);
 
 /// What a run left in the tables is judged by these.
-struct Aftermath {
+struct CheckInputs {
   Variables variables;
   results::Counters counters;  ///< warm-up and drain included
   std::string isolation;
   results::Settings settings;  ///< the task's own, and the search path
 };
 
-struct Verdict {
+struct CheckResults {
   std::vector<results::Check> checks;
   std::optional<std::int64_t> anomalies;
 };
 
 /// Reads the tables, and changes nothing. A check whose SQL fails is a failed check.
-Verdict run_checks(db::Session& session, const Task& task, const Aftermath& aftermath);
+CheckResults run_checks(db::Session& session, const Task& task, const CheckInputs& inputs);
 
 /// Those of the task's `final_check`, likewise. They have no use for the counters.
 std::vector<results::Check> run_final_checks(db::Session& session, const Task& task,
-                                             const Aftermath& aftermath);
+                                             const CheckInputs& inputs);
 
 }  // namespace pgconc::workloads

@@ -10,28 +10,28 @@ namespace {
 
 using namespace std::chrono_literals;
 
-void throw_if_stopped(Crew& crew, int rank, const Answer& answer, const Stop& stop) {
+void throw_if_stopped(RankGroup& group, int rank, const Answer& answer, const Stop& stop) {
   if (answer.trouble != Answer::Trouble::stopped) return;
   // A launcher signals every rank, though not at the same instant.
   if (!stop.sleep_for(200ms)) throw Interrupted();
-  crew.end_job(crew.name_of(rank) + " was stopped by a signal");
+  group.end_job(group.name_of(rank) + " was stopped by a signal");
 }
 
 }  // namespace
 
-void expect_connected(Crew& crew, int rank, const Answer& answer, const Stop& stop) {
-  throw_if_stopped(crew, rank, answer, stop);
+void expect_connected(RankGroup& group, int rank, const Answer& answer, const Stop& stop) {
+  throw_if_stopped(group, rank, answer, stop);
   if (answer.trouble == Answer::Trouble::failed) {
-    crew.end_job(fmt::format("{} cannot take part: {}", crew.name_of(rank), answer.problem));
+    group.end_job(fmt::format("{} cannot take part: {}", group.name_of(rank), answer.problem));
   }
 }
 
-JointRun::JointRun(Crew& crew, Order order, engine::RunOptions& options, const Stop& stop)
-    : crew_(crew),
+JointRun::JointRun(RankGroup& group, Order order, engine::RunOptions& options, const Stop& stop)
+    : group_(group),
       order_(std::move(order)),
       stop_(stop),
-      shares_(divide(order_.load, crew.size())) {
-  crew_.reserve(own_share(), order_.round_trip > Duration::zero());
+      shares_(divide(order_.load, group.size())) {
+  group_.reserve(own_share(), order_.round_trip > Duration::zero());
   order_.engine_seed = options.seed;
   order_.per_statement = options.per_statement;
   order_.grace = options.grace;
@@ -43,32 +43,32 @@ JointRun::~JointRun() {
     if (running_) hear_all(end_deadline_);
     release();
   } catch (const std::exception&) {
-    // The crew remembers a loss, and reports it at the next order.
+    // The group remembers a loss, and reports it at the next order.
   }
 }
 
 std::vector<Answer> JointRun::hear_all(TimePoint deadline) {
   std::vector<Answer> answers(workers());
-  for (int rank = 1; rank < workers(); ++rank) answers[rank] = crew_.hear(rank, deadline, stop_);
+  for (int rank = 1; rank < workers(); ++rank) answers[rank] = group_.hear(rank, deadline, stop_);
   return answers;
 }
 
 void JointRun::release() {
   if (!std::exchange(engaged_, false)) return;
-  for (int rank = 1; rank < workers(); ++rank) crew_.tell(rank, Release(), stop_);
+  for (int rank = 1; rank < workers(); ++rank) group_.tell(rank, Release(), stop_);
 }
 
 void JointRun::connect(std::vector<int>& backends) {
   Order order = order_;
   for (int rank = 1; rank < workers(); ++rank) {
     order.load = shares_[rank];
-    crew_.tell(rank, order, stop_);
+    group_.tell(rank, order, stop_);
   }
   engaged_ = true;
   const std::vector<Answer> answers = hear_all(
       Clock::now() + answer_patience + 1s * own_share().connections + 5 * order_.round_trip);
   for (int rank = 1; rank < workers(); ++rank) {
-    expect_connected(crew_, rank, answers[rank], stop_);
+    expect_connected(group_, rank, answers[rank], stop_);
     backends.insert(backends.end(), answers[rank].backends.begin(), answers[rank].backends.end());
   }
 }
@@ -79,25 +79,25 @@ void JointRun::start() {
     end_deadline_ =
         Clock::now() + limits.warmup + *limits.duration + order_.grace + answer_patience;
   }
-  for (int rank = 1; rank < crew_.size(); ++rank) crew_.tell(rank, Start(), stop_);
+  for (int rank = 1; rank < group_.size(); ++rank) group_.tell(rank, Start(), stop_);
   running_ = true;
   ticks_ = observe::machine_ticks();
-  crew_.meet(stop_);
+  group_.meet(stop_);
 }
 
 void JointRun::await_end(engine::RunResult& own) {
-  crew_.sign(own.measurement.run, own_share(), ticks_);
+  group_.sign(own.measurement.run, own_share(), ticks_);
   running_ = false;
   std::vector<Answer> answers = hear_all(end_deadline_);
   for (int rank = 1; rank < workers(); ++rank) {
     Answer& answer = answers[rank];
-    throw_if_stopped(crew_, rank, answer, stop_);
+    throw_if_stopped(group_, rank, answer, stop_);
     own.lost.insert(own.lost.end(), answer.lost.begin(), answer.lost.end());
     own.servers.insert(own.servers.end(), answer.servers.begin(), answer.servers.end());
     if (answer.trouble == Answer::Trouble::none) {
       others_.push_back(std::move(answer.measurement));
     } else if (!own.failure) {
-      own.failure = fmt::format("{}: {}", crew_.name_of(rank), answer.problem);
+      own.failure = fmt::format("{}: {}", group_.name_of(rank), answer.problem);
     }
   }
 }
@@ -112,8 +112,8 @@ void JointRun::finish(engine::RunResult& own) {
         "Each rank has its own share of the connections, as application servers do. A transaction "
         "can wait on one rank while another has a connection free.");
   }
-  for (int idle = workers(); idle < crew_.size(); ++idle) {
-    const Member& member = crew_.members()[idle];
+  for (int idle = workers(); idle < group_.size(); ++idle) {
+    const RankInfo& member = group_.members()[idle];
     own.measurement.run.ranks.push_back({idle, member.host, member.cores});
   }
 }

@@ -7,12 +7,12 @@ namespace pgconc::bench::ranks {
 /// Rank 0's side of one run on all ranks. Its steps come in the order below, and none of them
 /// while its own clock runs. However it ends, the others are left ready for the next order.
 ///
-/// A rank that cannot connect, is stopped or is lost ends the job: see `Crew::end_job`.
+/// A rank that cannot connect, is stopped or is lost ends the job: see `RankGroup::end_job`.
 class JointRun {
  public:
   /// `order` holds the whole load, and is completed from `options`, which in turn get this rank's
   /// seed and the barrier. Throws `RunError` if this process cannot carry its share.
-  JointRun(Crew& crew, Order order, engine::RunOptions& options, const Stop& stop);
+  JointRun(RankGroup& group, Order order, engine::RunOptions& options, const Stop& stop);
   JointRun(const JointRun&) = delete;
   JointRun& operator=(const JointRun&) = delete;
   ~JointRun();
@@ -34,7 +34,7 @@ class JointRun {
   void start();
   void release();
 
-  Crew& crew_;
+  RankGroup& group_;
   Order order_;
   const Stop& stop_;
   std::vector<plan::Load> shares_;
@@ -46,6 +46,6 @@ class JointRun {
 };
 
 /// Throws for a rank that was stopped or could not connect.
-void expect_connected(Crew& crew, int rank, const Answer& answer, const Stop& stop);
+void expect_connected(RankGroup& group, int rank, const Answer& answer, const Stop& stop);
 
 }  // namespace pgconc::bench::ranks

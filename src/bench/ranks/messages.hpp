@@ -16,7 +16,7 @@
 /// that answered with trouble ignores it.
 namespace pgconc::bench::ranks {
 
-struct Member {
+struct RankInfo {
   std::string version;
   std::string host;
   std::int64_t cores = 0;  ///< that it may use
@@ -56,11 +56,11 @@ struct Answer {
   std::string problem;
   std::vector<int> backends;
   results::Measurement measurement;
-  std::vector<link::Backend> lost;  ///< for these two, see `engine::RunResult`
-  std::vector<link::Server> servers;
+  std::vector<pq::Backend> lost;  ///< for these two, see `engine::RunResult`
+  std::vector<pq::Server> servers;
 };
 
-/// For `Member`, `Command` and `Answer`. Decoding throws `RunError` on damage.
+/// For `RankInfo`, `Command` and `Answer`. Decoding throws `RunError` on damage.
 template <typename Message>
 std::string encode(Message message);
 template <typename Message>

@@ -12,31 +12,31 @@ namespace {
 /// signals, and the reports are still to be written.
 constexpr Duration stop_patience = std::chrono::milliseconds(600);
 
-Member describe_self() {
+RankInfo describe_self() {
   const results::Environment environment = describe_environment();
   return {environment.version, environment.host, environment.cores, sysconf(_SC_NPROCESSORS_ONLN)};
 }
 
 }  // namespace
 
-Crew::Crew(std::unique_ptr<Transport> transport)
+RankGroup::RankGroup(std::unique_ptr<Transport> transport)
     : channel_(std::move(transport)), members_{describe_self()} {
   if (rank() != 0) {
     channel_.send(0, encode(members_.front()));
     return;
   }
   for (int other = 1; other < size(); ++other) {
-    members_.push_back(decode<Member>(channel_.receive(other)));
+    members_.push_back(decode<RankInfo>(channel_.receive(other)));
   }
 }
 
-std::string Crew::name_of(int rank) const {
+std::string RankGroup::name_of(int rank) const {
   return fmt::format("rank {} on {}", rank, members_[rank].host);
 }
 
 template <typename Exchange>
-auto Crew::with(const std::string& who, TimePoint deadline, const Stop& stop,
-                const Exchange& exchange) {
+auto RankGroup::with(const std::string& who, TimePoint deadline, const Stop& stop,
+                     const Exchange& exchange) {
   if (loss_.empty()) {
     try {
       return exchange([&] {
@@ -54,28 +54,28 @@ auto Crew::with(const std::string& who, TimePoint deadline, const Stop& stop,
   end_job(loss_);
 }
 
-void Crew::end_job(const std::string& reason) {
+void RankGroup::end_job(const std::string& reason) {
   ending_ = reason;
   throw RunError(reason);
 }
 
-void Crew::tell(int rank, const Command& command, const Stop& stop) {
+void RankGroup::tell(int rank, const Command& command, const Stop& stop) {
   with(name_of(rank), Clock::now() + answer_patience, stop,
        [&](const Channel::Watch& watch) { channel_.send(rank, encode(command), watch); });
 }
 
-Answer Crew::hear(int rank, TimePoint deadline, const Stop& stop) {
+Answer RankGroup::hear(int rank, TimePoint deadline, const Stop& stop) {
   return with(name_of(rank), deadline, stop, [&](const Channel::Watch& watch) {
     return decode<Answer>(channel_.receive(rank, watch));
   });
 }
 
-void Crew::meet(const Stop& stop) {
+void RankGroup::meet(const Stop& stop) {
   with("a rank", Clock::now() + answer_patience, stop,
        [&](const Channel::Watch& watch) { channel_.barrier(watch); });
 }
 
-void Crew::reserve(const plan::Load& share, bool relayed) {
+void RankGroup::reserve(const plan::Load& share, bool relayed) {
   // Proving threads means starting them, which once is enough.
   const bool proven =
       share.threads <= proven_threads_ && share.scheduler == plan::Scheduler::threads;
@@ -84,14 +84,15 @@ void Crew::reserve(const plan::Load& share, bool relayed) {
   proven_threads_ = std::max(proven_threads_, share.threads);
 }
 
-void Crew::sign(results::Run& run, const plan::Load& share, const observe::Ticks& ticks) const {
+void RankGroup::sign(results::Run& run, const plan::Load& share,
+                     const observe::Ticks& ticks) const {
   const observe::Ticks now = observe::machine_ticks();
-  const Member& self = members_.front();
+  const RankInfo& self = members_.front();
   run.ranks = {{rank(), self.host, self.cores, share.threads, share.clients, share.connections,
                 run.committed, run.client_cpu_us, now.all - ticks.all, now.idle - ticks.idle}};
 }
 
-void Crew::leave(int status) {
+void RankGroup::leave(int status) {
   if (std::exchange(left_, true)) return;
   const Stop never;
   try {

@@ -7,17 +7,17 @@
 namespace pgconc::bench::ranks {
 
 /// One rank's standing in the job, from its greeting to its end.
-class Crew {
+class RankGroup {
  public:
   /// The others tell rank 0 who they are. Throws `RunError`.
-  explicit Crew(std::unique_ptr<Transport> transport);
+  explicit RankGroup(std::unique_ptr<Transport> transport);
 
   Channel& channel() { return channel_; }
   int rank() const { return channel_.rank(); }
   int size() const { return channel_.size(); }
 
   /// Rank 0 knows all of them, in order; another knows only itself.
-  const std::vector<Member>& members() const { return members_; }
+  const std::vector<RankInfo>& members() const { return members_; }
   /// "rank 2 on load-3"
   std::string name_of(int rank) const;
 
@@ -46,7 +46,7 @@ class Crew {
   auto with(const std::string& who, TimePoint deadline, const Stop& stop, const Exchange& exchange);
 
   Channel channel_;
-  std::vector<Member> members_;
+  std::vector<RankInfo> members_;
   std::string loss_;
   std::string ending_;
   std::int64_t proven_threads_ = 0;

@@ -3,15 +3,15 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "worker_rank.hpp"
 #include "joint_run.hpp"
 #include "loader.hpp"
 #include "shares.hpp"
+#include "worker_rank.hpp"
 
 namespace pgconc::bench {
 namespace {
 
-using ranks::Member;
+using ranks::RankInfo;
 
 results::Settings libpq_environment() {
   results::Settings variables;
@@ -27,22 +27,22 @@ results::Settings libpq_environment() {
 
 /// The first rank of which `holds` is true.
 template <typename Predicate>
-std::optional<int> find_rank(const ranks::Crew& crew, const Predicate& holds) {
-  for (int rank = 0; rank < crew.size(); ++rank) {
-    if (holds(crew.members()[rank])) return rank;
+std::optional<int> find_rank(const ranks::RankGroup& group, const Predicate& holds) {
+  for (int rank = 0; rank < group.size(); ++rank) {
+    if (holds(group.members()[rank])) return rank;
   }
   return std::nullopt;
 }
 
-void check_address(const ranks::Crew& crew, const SiteOptions& site) {
-  if (site.target && !site.target->is_on_this_machine()) return;
-  const std::string& host = crew.members().front().host;
-  const auto far = find_rank(crew, [&](const Member& one) { return one.host != host; });
+void check_address(const ranks::RankGroup& group, const ServerOptions& server) {
+  if (server.target && !server.target->is_on_this_machine()) return;
+  const std::string& host = group.members().front().host;
+  const auto far = find_rank(group, [&](const RankInfo& one) { return one.host != host; });
   if (!far) return;
   throw UsageError(fmt::format(
       "{} can be reached only from rank 0's host, {}, and not by {}. Give --dsn an address that "
       "means the same server to every rank",
-      site.target ? site.target->name() : "the throwaway cluster", host, crew.name_of(*far)));
+      server.target ? server.target->name() : "the throwaway cluster", host, group.name_of(*far)));
 }
 
 }  // namespace
@@ -51,46 +51,47 @@ std::unique_ptr<Ranks> Ranks::join(const ranks::Complaint& print_error) {
   const std::optional<ranks::Launcher> launcher = ranks::detect_launcher(getenv);
   if (!launcher) return nullptr;
   auto joined = std::make_unique<Ranks>(
-      std::make_unique<ranks::Crew>(ranks::load_transport(*launcher, print_error)));
-  const ranks::Crew& crew = joined->crew();
-  if (crew.size() == 1) {
+      std::make_unique<ranks::RankGroup>(ranks::load_transport(*launcher, print_error)));
+  const ranks::RankGroup& group = joined->group();
+  if (group.size() == 1) {
     joined->leave(0);
     return nullptr;
   }
   if (!joined->leads()) return joined;
-  const std::string& version = crew.members().front().version;
-  if (const auto odd = find_rank(crew, [&](const Member& one) { return one.version != version; })) {
-    throw RunError(fmt::format("{} runs pgconc {}, and rank 0 runs {}", crew.name_of(*odd),
-                               crew.members()[*odd].version, version));
+  const std::string& version = group.members().front().version;
+  if (const auto odd =
+          find_rank(group, [&](const RankInfo& one) { return one.version != version; })) {
+    throw RunError(fmt::format("{} runs pgconc {}, and rank 0 runs {}", group.name_of(*odd),
+                               group.members()[*odd].version, version));
   }
   return joined;
 }
 
-Ranks::Ranks(std::unique_ptr<ranks::Crew> crew) : crew_(std::move(crew)) {}
+Ranks::Ranks(std::unique_ptr<ranks::RankGroup> group) : group_(std::move(group)) {}
 
 Ranks::~Ranks() {
   leave(1);
 }
 
 bool Ranks::leads() const {
-  return crew_->rank() == 0;
+  return group_->rank() == 0;
 }
 
 void Ranks::follow(const Stop& stop) {
-  ranks::follow(*crew_, stop);
+  ranks::follow(*group_, stop);
 }
 
-void Ranks::take_on(Job& job, const std::vector<SiteOptions>& sites) {
-  for (const SiteOptions& site : sites) check_address(*crew_, site);
+void Ranks::take_on(Job& job, const std::vector<ServerOptions>& servers) {
+  for (const ServerOptions& server : servers) check_address(*group_, server);
   job.options.ranks = this;
-  std::int64_t cores = crew_->members().front().cores;
+  std::int64_t cores = group_->members().front().cores;
   std::map<std::string, std::int64_t> ranks_on;
-  for (const Member& member : crew_->members()) ++ranks_on[member.host];
-  for (const Member& member : crew_->members()) {
+  for (const RankInfo& member : group_->members()) ++ranks_on[member.host];
+  for (const RankInfo& member : group_->members()) {
     cores = std::min({cores, member.cores, member.machine_cores / ranks_on[member.host]});
   }
   // As for a lone process, half of the cores.
-  const std::int64_t loops = std::max<std::int64_t>(cores / 2, 1) * crew_->size();
+  const std::int64_t loops = std::max<std::int64_t>(cores / 2, 1) * group_->size();
   for (plan::Cell& cell : job.plan.cells) {
     plan::Load& load = cell.load;
     if (load.scheduler == plan::Scheduler::event_loop && !cell.conditions.integer("threads")) {
@@ -103,19 +104,21 @@ Strings Ranks::warnings(const Job& job) const {
   Strings warnings;
   const auto leaves_some_idle = [&](const plan::Cell& cell) {
     return cell.skip_reason.empty() &&
-           static_cast<int>(ranks::divide(cell.load, crew_->size()).size()) < crew_->size();
+           static_cast<int>(ranks::divide(cell.load, group_->size()).size()) < group_->size();
   };
   if (std::any_of(job.plan.cells.begin(), job.plan.cells.end(), leaves_some_idle)) {
     warnings.push_back(fmt::format(
         "Where a cell has fewer than {} threads, clients or connections, some ranks sit it out.",
-        crew_->size()));
+        group_->size()));
   }
   // Ranks that have a machine's cores between them are bound well enough.
   std::map<std::string, std::int64_t> cores_on;
-  for (const Member& member : crew_->members()) cores_on[member.host] += member.cores;
-  const auto is_pinned = [&](const Member& one) { return cores_on[one.host] < one.machine_cores; };
-  if (const std::optional<int> rank = find_rank(*crew_, is_pinned)) {
-    const Member& member = crew_->members()[*rank];
+  for (const RankInfo& member : group_->members()) cores_on[member.host] += member.cores;
+  const auto is_pinned = [&](const RankInfo& one) {
+    return cores_on[one.host] < one.machine_cores;
+  };
+  if (const std::optional<int> rank = find_rank(*group_, is_pinned)) {
+    const RankInfo& member = group_->members()[*rank];
     warnings.push_back(fmt::format(
         "Rank {} may use only {} of the {} cores of {}. If the launcher pins ranks, give it "
         "--bind-to none.",
@@ -127,19 +130,19 @@ Strings Ranks::warnings(const Job& job) const {
 void Ranks::check_reach(const db::Target& target, const Stop& stop) {
   const ranks::Visit visit{target.keywords(), libpq_environment()};
   // One at a time, which takes one of the server's slots however many ranks there are.
-  for (int rank = 1; rank < crew_->size(); ++rank) {
-    crew_->tell(rank, visit, stop);
-    const ranks::Answer answer = crew_->hear(rank, Clock::now() + ranks::answer_patience, stop);
-    ranks::expect_connected(*crew_, rank, answer, stop);
+  for (int rank = 1; rank < group_->size(); ++rank) {
+    group_->tell(rank, visit, stop);
+    const ranks::Answer answer = group_->hear(rank, Clock::now() + ranks::answer_patience, stop);
+    ranks::expect_connected(*group_, rank, answer, stop);
   }
 }
 
 const std::string& Ranks::ending() const {
-  return crew_->ending();
+  return group_->ending();
 }
 
 void Ranks::leave(int status) {
-  crew_->leave(status);
+  group_->leave(status);
 }
 
 }  // namespace pgconc::bench

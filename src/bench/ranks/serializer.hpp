@@ -12,15 +12,15 @@
 #include "pgconc/results/histogram.hpp"
 
 /// Values as bytes, exactly: JSON would alter text that is not UTF-8. A number takes eight bytes,
-/// lowest first. A struct is whatever `fields(wire, value)` lists, for both directions.
+/// lowest first. A struct is whatever `fields(serializer, value)` lists, for both directions.
 namespace pgconc::bench::ranks {
 
-class Wire {
+class Serializer {
  public:
   /// For writing.
-  Wire() = default;
+  Serializer() = default;
   /// For reading. It throws `RunError` on bytes that no writer made.
-  explicit Wire(std::string bytes) : bytes_(std::move(bytes)), reading_(true) {}
+  explicit Serializer(std::string bytes) : bytes_(std::move(bytes)), reading_(true) {}
 
   template <typename... Values>
   void operator()(Values&... values) {

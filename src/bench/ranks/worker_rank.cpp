@@ -25,14 +25,14 @@ std::set<std::string> names_of(const workloads::Variables& variables) {
   return names;
 }
 
-class Follower {
+class WorkerRank {
  public:
-  Follower(Crew& crew, const Stop& stop) : crew_(crew), stop_(stop) {}
+  WorkerRank(RankGroup& group, const Stop& stop) : group_(group), stop_(stop) {}
 
   void serve() {
     for (Command command = next(); !std::holds_alternative<Dismissal>(command); command = next()) {
       if (std::holds_alternative<Start>(command)) {
-        crew_.channel().barrier();
+        group_.channel().barrier();
       } else if (!std::holds_alternative<Release>(command)) {
         attempt(command);
       }
@@ -40,8 +40,8 @@ class Follower {
   }
 
  private:
-  Command next() { return decode<Command>(crew_.channel().receive(0)); }
-  void answer(Answer answer) { crew_.channel().send(0, encode(std::move(answer))); }
+  Command next() { return decode<Command>(group_.channel().receive(0)); }
+  void answer(Answer answer) { group_.channel().send(0, encode(std::move(answer))); }
 
   template <typename Exchange>
   static void talk(const Exchange& exchange) {
@@ -84,16 +84,16 @@ class Follower {
 
   void run_share(const Order& order) {
     const bool relayed = order.round_trip > Duration::zero();
-    crew_.reserve(order.load, relayed);
+    group_.reserve(order.load, relayed);
     const workloads::Task task(order.task, names_of(order.variables));
     engine::Endpoint endpoint = order.endpoint;
-    std::optional<Network> network;
+    std::optional<DelayedNetwork> network;
     if (relayed) {
       network.emplace(route_to(endpoint.keywords), order.round_trip, stop_);
       endpoint.keywords = network->target().keywords();
     }
     const auto workload = workloads::make_workload(task, order.variables, order.load, order.seed);
-    engine::Trial trial(*workload, order.load, endpoint, stop_);
+    engine::TimedRun timed(*workload, order.load, endpoint, stop_);
     engine::RunOptions options;
     options.seed = order.engine_seed;
     options.per_statement = order.per_statement;
@@ -103,16 +103,16 @@ class Follower {
       network->slow_down(order.load.connections);
     }
     observe::Ticks ticks;
-    options.on_ready = [&, backends = trial.backend_pids()] {
+    options.on_ready = [&, backends = timed.backend_pids()] {
       talk([&] {
         answer({Answer::Trouble::none, "", backends});
         if (!std::holds_alternative<Start>(next())) throw CalledOff();
         ticks = observe::machine_ticks();
-        crew_.channel().barrier();
+        group_.channel().barrier();
       });
     };
-    engine::RunResult result = trial.run(options);
-    crew_.sign(result.measurement.run, order.load, ticks);
+    engine::RunResult result = timed.run(options);
+    group_.sign(result.measurement.run, order.load, ticks);
     if (network) network->finish(result.measurement.run);
     stop_.throw_if_requested();
     talk([&] {
@@ -128,15 +128,15 @@ class Follower {
     });
   }
 
-  Crew& crew_;
+  RankGroup& group_;
   const Stop& stop_;
   std::map<db::Target::Keywords, db::Route> routes_;
 };
 
 }  // namespace
 
-void follow(Crew& crew, const Stop& stop) {
-  Follower(crew, stop).serve();
+void follow(RankGroup& group, const Stop& stop) {
+  WorkerRank(group, stop).serve();
 }
 
 }  // namespace pgconc::bench::ranks

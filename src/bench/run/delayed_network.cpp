@@ -12,7 +12,7 @@ constexpr Duration closing_patience = 250ms;
 
 }  // namespace
 
-Network::Network(const db::Route& route, Duration round_trip, const Stop& stop)
+DelayedNetwork::DelayedNetwork(const db::Route& route, Duration round_trip, const Stop& stop)
     : relay_(route.address()),
       target_(route.through(relay_.address())),
       round_trip_(round_trip),
@@ -20,13 +20,13 @@ Network::Network(const db::Route& route, Duration round_trip, const Stop& stop)
   relay_.await_idle(closing_patience);
 }
 
-Network::~Network() {
+DelayedNetwork::~DelayedNetwork() {
   relay_.delay_open_connections(Duration::zero());
   relay_.await_idle(closing_patience);
 }
 
 /// The median for a statement that does nothing, so the target's own distance is part of it.
-Duration Network::measure_round_trip(const Stop& stop) {
+Duration DelayedNetwork::measure_round_trip(const Stop& stop) {
   db::Session probe(target_, &stop);
   probe.query("SELECT");
   relay_.delay_open_connections(round_trip_);
@@ -42,7 +42,7 @@ Duration Network::measure_round_trip(const Stop& stop) {
   return times[times.size() / 2];
 }
 
-void Network::slow_down(std::int64_t connections) {
+void DelayedNetwork::slow_down(std::int64_t connections) {
   if (relay_.open_connections() < connections) {
     throw RunError(fmt::format("only {} of {} go through the relay, so --rtt would not hold",
                                relay_.open_connections(), counted(connections, "connection")));
@@ -50,7 +50,7 @@ void Network::slow_down(std::int64_t connections) {
   relay_.delay_open_connections(round_trip_);
 }
 
-void Network::finish(results::Run& run) {
+void DelayedNetwork::finish(results::Run& run) {
   relay_.throw_if_failed();
   run.rtt_ms = to_milliseconds(measured_round_trip_);
   run.relay_lag_ms = to_milliseconds(relay_.lag());

@@ -10,13 +10,13 @@ namespace pgconc::bench {
 
 /// The distance that `--rtt` puts between this process and the server, for one run. It is there
 /// only from `slow_down` to `finish`.
-class Network {
+class DelayedNetwork {
  public:
   /// Measures the round trip. Throws `RunError` or `Interrupted`.
-  Network(const db::Route& route, Duration round_trip, const Stop& stop);
-  Network(const Network&) = delete;
-  Network& operator=(const Network&) = delete;
-  ~Network();
+  DelayedNetwork(const db::Route& route, Duration round_trip, const Stop& stop);
+  DelayedNetwork(const DelayedNetwork&) = delete;
+  DelayedNetwork& operator=(const DelayedNetwork&) = delete;
+  ~DelayedNetwork();
 
   /// Where the workload connects. Its connections must close before this object is destroyed.
   const db::Target& target() const { return target_; }

@@ -4,8 +4,9 @@
 
 #include <random>
 
-#include "run_recovery.hpp"
+#include "../ranks/joint_run.hpp"
 #include "../server/cluster_watch.hpp"
+#include "../server/setting_differences.hpp"
 #include "pgconc/base/random.hpp"
 #include "pgconc/bench/ranks.hpp"
 #include "pgconc/db/server.hpp"
@@ -13,8 +14,7 @@
 #include "pgconc/observe/standby_watch.hpp"
 #include "pgconc/workloads/order_entry.hpp"
 #include "pgconc/workloads/warnings.hpp"
-#include "../ranks/joint_run.hpp"
-#include "../server/setting_differences.hpp"
+#include "run_recovery.hpp"
 #include "simulated_hardware.hpp"
 
 namespace pgconc::bench {
@@ -35,8 +35,8 @@ observe::Subject subject_of(const workloads::Task& task, const plan::Cell& cell,
 /// Behind a pooler in transaction mode the load has no backends of its own, so each of its
 /// transactions takes a name by which the sampler knows it. Empty if there is no need.
 std::string name_for_sampling(const Context& context, results::Settings& settings) {
-  if (context.venue.site.load_target().pooling() != link::Pooling::transaction ||
-      context.venue.ground->keeper.target().pooling() == link::Pooling::transaction ||
+  if (context.prepared.server.load_target().pooling() != pq::Pooling::transaction ||
+      context.prepared.database->admin.target().pooling() == pq::Pooling::transaction ||
       context.job.options.sample_interval == Duration::zero()) {
     return {};
   }
@@ -45,9 +45,9 @@ std::string name_for_sampling(const Context& context, results::Settings& setting
 }
 
 /// What the run's connections get, beyond the cell's load.
-struct Terms {
+struct RunSettings {
   Configurator::Applied applied;
-  workloads::Aftermath aftermath;
+  workloads::CheckInputs inputs;
   std::uint64_t seed = 0;
   bool is_first_run = false;  ///< of its cell
 };
@@ -61,9 +61,9 @@ std::uint64_t seed_for(const Job& job, const plan::Cell& cell, std::size_t round
 }
 
 /// Checks see the tables as the workload did, but may take longer than it was allowed to.
-void add_cells_settings(Terms& terms, const std::string& schema) {
-  results::Settings& shared = terms.aftermath.settings;
-  for (auto& [name, value] : terms.applied.session) {
+void add_cells_settings(RunSettings& setup, const std::string& schema) {
+  results::Settings& shared = setup.inputs.settings;
+  for (auto& [name, value] : setup.applied.session) {
     // A task must not find someone else's tables in place of its own.
     if (name == "search_path" && shared.count(name) > 0) {
       value = db::quote_name(schema) + (trim(value).empty() ? "" : ", " + value);
@@ -74,63 +74,64 @@ void add_cells_settings(Terms& terms, const std::string& schema) {
 
 /// RESET returns to the values that came with the connection, so all of the cell's do. A pooler
 /// takes none, and the engine sees to them there.
-db::Target with_settings(const db::Target& plain, const Terms& terms,
+db::Target with_settings(const db::Target& plain, const RunSettings& setup,
                          const results::Settings& settings) {
-  db::Target target = terms.applied.with_options(plain);
-  if (target.pooling() != link::Pooling::none) return target;
+  db::Target target = setup.applied.with_options(plain);
+  if (target.pooling() != pq::Pooling::none) return target;
   for (const auto& [name, value] : settings) target.add_option(name, value);
   return target;
 }
 
 /// The tables must be there for it, and the load must not have begun.
-void warn_of_types(const Context& context, const plan::Cell& cell, const Terms& terms) {
+void warn_of_types(const Context& context, const plan::Cell& cell, const RunSettings& setup) {
   if (cell.load.protocol == plan::Protocol::simple) return;
   for (const std::string& warning : workloads::warnings_of_types(
-           context.venue.ground->keeper.session(), context.job.tasks[cell.task],
-           terms.aftermath.variables, terms.aftermath.settings)) {
+           context.prepared.database->admin.session(), context.job.tasks[cell.task],
+           setup.inputs.variables, setup.inputs.settings)) {
     context.listener.warn(warning);
     add_once(context.notes, warning);
   }
 }
 
 /// Fresh connections for each run carry no caches or settings over from another cell.
-engine::RunResult run_trial(const Context& context, const plan::Cell& cell, const Terms& terms,
-                            observe::StandbyWatch* standbys, Aftercare& aftercare) {
-  Ground& ground = *context.venue.ground;
-  const std::uint64_t seed = terms.seed;
-  Surroundings surroundings(context.venue.site, cell.conditions, terms.applied.in_effect,
-                            context.stop);
-  results::Settings settings = terms.applied.session;
-  settings.insert(terms.aftermath.settings.begin(), terms.aftermath.settings.end());
+engine::RunResult run_trial(const Context& context, const plan::Cell& cell,
+                            const RunSettings& setup, observe::StandbyWatch* standbys,
+                            RunRecovery& recovery) {
+  SharedDatabase& database = *context.prepared.database;
+  const std::uint64_t seed = setup.seed;
+  SimulatedHardware hardware(context.prepared.server, cell.conditions, setup.applied.in_effect,
+                             context.stop);
+  results::Settings settings = setup.applied.session;
+  settings.insert(setup.inputs.settings.begin(), setup.inputs.settings.end());
   const std::string application = name_for_sampling(context, settings);
-  settings["default_transaction_isolation"] = plan::isolation_words(terms.aftermath.isolation);
-  const db::Target target = with_settings(surroundings.target(), terms, settings);
+  settings["default_transaction_isolation"] = plan::isolation_words(setup.inputs.isolation);
+  const db::Target target = with_settings(hardware.target(), setup, settings);
   // The relay delays only the connections that are open when the run starts.
   const engine::Endpoint endpoint{target.keywords(),
                                   {settings.begin(), settings.end()},
                                   target.pooling(),
-                                  surroundings.round_trip() == Duration::zero()};
+                                  hardware.round_trip() == Duration::zero()};
   const workloads::Task& task = context.job.tasks[cell.task];
   engine::RunOptions options;
   options.seed = ~seed;
   options.per_statement = context.job.options.per_statement;
-  options.other_cpu_time = [&] { return surroundings.cpu_time(); };
+  options.other_cpu_time = [&] { return hardware.cpu_time(); };
   // A transaction that is merely far away should still finish.
-  options.grace += 20 * surroundings.round_trip();
+  options.grace += 20 * hardware.round_trip();
   std::optional<ranks::JointRun> joint;
   if (Ranks* const ranks = context.job.options.ranks) {
-    ranks::Order order{task.source, terms.aftermath.variables, cell.load,
-                       endpoint,    surroundings.round_trip(), seed};
+    ranks::Order order{task.source, setup.inputs.variables, cell.load,
+                       endpoint,    hardware.round_trip(),  seed};
     order.endpoint.keywords =
-        with_settings(context.venue.site.load_target(), terms, settings).keywords();
-    joint.emplace(ranks->crew(), std::move(order), options, context.stop);
+        with_settings(context.prepared.server.load_target(), setup, settings).keywords();
+    joint.emplace(ranks->group(), std::move(order), options, context.stop);
   }
   const plan::Load& load = joint ? joint->own_share() : cell.load;
-  const auto workload = workloads::make_workload(task, terms.aftermath.variables, load, seed);
-  std::optional<engine::Trial> trial(std::in_place, *workload, load, endpoint, context.stop);
-  std::vector<int> backends = trial->backend_pids();
+  const auto workload = workloads::make_workload(task, setup.inputs.variables, load, seed);
+  std::optional<engine::TimedRun> timed(std::in_place, *workload, load, endpoint, context.stop);
+  std::vector<int> backends = timed->backend_pids();
   if (joint) joint->connect(backends);
-  observe::Observer& observer = ground.observer;
+  observe::Observer& observer = database.observer;
   observe::Subject subject = subject_of(task, cell, backends);
   subject.application = application;
   observer.prepare(std::move(subject));
@@ -139,73 +140,75 @@ engine::RunResult run_trial(const Context& context, const plan::Cell& cell, cons
     observer.launch(period);
     if (standbys != nullptr) standbys->launch(period);
   };
-  surroundings.slow_down(load.connections);
-  engine::RunResult result = trial->run(options);
+  hardware.slow_down(load.connections);
+  engine::RunResult result = timed->run(options);
   // What a failed run left locked could hold the other ranks up for ever.
-  if (result.failure) trial.reset();
+  if (result.failure) timed.reset();
   if (joint) joint->await_end(result);
   observer.halt();
   if (standbys != nullptr) standbys->halt();
-  surroundings.finish(result.measurement);
+  hardware.finish(result.measurement);
   if (joint) joint->finish(result);
   if (const Strings changed =
-          trial && !task.source.built_in ? trial->changed_settings() : Strings();
+          timed && !task.source.built_in ? timed->changed_settings() : Strings();
       !changed.empty()) {
     result.measurement.notes.push_back(
         fmt::format("The script, or a function that it calls, changed the cell's settings: a "
                     "connection ended the run with {}.",
                     join(changed, ", ")));
   }
-  trial.reset();
+  timed.reset();
   context.stop.throw_if_requested();
-  aftercare.after_run(result, surroundings.behind_relay(result.servers));
-  result.measurement.run.server = context.venue.servers.name(aftercare.servers());
-  if (!aftercare.counters_hold()) return result;
-  const bool exited = target.pooling() == link::Pooling::none &&
-                      db::await_exit(ground.keeper.session(), backends, std::chrono::seconds(5));
+  recovery.after_run(result, hardware.behind_relay(result.servers));
+  result.measurement.run.server = context.prepared.servers.name(recovery.servers());
+  if (!recovery.counters_hold()) return result;
+  const bool exited = target.pooling() == pq::Pooling::none &&
+                      db::await_exit(database.admin.session(), backends, std::chrono::seconds(5));
   observer.finish(result.measurement.run, exited);
   return result;
 }
 
 results::Measurement set_up_run_and_check(const Context& context, const plan::Cell& cell,
-                                          Terms& terms, observe::StandbyWatch* standbys) {
+                                          RunSettings& setup, observe::StandbyWatch* standbys) {
   const workloads::Task& task = context.job.tasks[cell.task];
-  Ground& ground = *context.venue.ground;
+  SharedDatabase& database = *context.prepared.database;
   const bool unlogged = cell.conditions.is_on(plan::unlogged_axis);
   const bool is_copy = context.job.options.private_copy;
-  ground.tables.prepare(task, terms.aftermath.variables, terms.seed, unlogged && !is_copy);
-  if (unlogged && is_copy) lab::make_all_unlogged(ground.keeper.session());
-  if (terms.is_first_run) warn_of_types(context, cell, terms);
-  Safeguard& safeguard = ground.tables.safeguard();
-  safeguard.before_load(cell, terms.aftermath, Tables::are_new_for_each_run(task));
-  context.venue.configurator.settle();
-  Aftercare aftercare(ground.keeper.session(), ground.failovers, context.notes);
+  database.tables.prepare(task, setup.inputs.variables, setup.seed, unlogged && !is_copy);
+  if (unlogged && is_copy) lab::make_all_unlogged(database.admin.session());
+  if (setup.is_first_run) warn_of_types(context, cell, setup);
+  UserDataGuard& guard = database.tables.guard();
+  guard.before_load(cell, setup.inputs, Tables::are_new_for_each_run(task));
+  context.prepared.configurator.settle();
+  RunRecovery recovery(database.admin.session(), database.failovers, context.notes);
   results::Measurement measurement =
-      run_trial(context, cell, terms, standbys, aftercare).measurement;
-  terms.aftermath.counters = measurement.run.overall();
-  workloads::Verdict verdict = safeguard.after_load(cell, terms.aftermath, measurement.notes);
+      run_trial(context, cell, setup, standbys, recovery).measurement;
+  setup.inputs.counters = measurement.run.overall();
+  workloads::CheckResults verdict = guard.after_load(cell, setup.inputs, measurement.notes);
   measurement.checks = std::move(verdict.checks);
   measurement.run.anomalies = verdict.anomalies;
-  workloads::count_new_orders(ground.keeper.session(), context.job.options.schema, measurement);
-  aftercare.after_checks(measurement);
+  workloads::count_new_orders(database.admin.session(), context.job.options.schema, measurement);
+  recovery.after_checks(measurement);
   return measurement;
 }
 
 /// A standby that is lost changes what a commit costs, or makes it wait for ever.
-results::Measurement beside_standbys(const Context& context, const plan::Cell& cell, Terms& terms) {
-  Ground& ground = *context.venue.ground;
-  const Strings present = observe::standby_names(ground.keeper.session());
-  for (const std::string& name : ground.failovers.standbys()) {
+results::Measurement beside_standbys(const Context& context, const plan::Cell& cell,
+                                     RunSettings& setup) {
+  SharedDatabase& database = *context.prepared.database;
+  const Strings present = observe::standby_names(database.admin.session());
+  for (const std::string& name : database.failovers.standbys()) {
     if (!contains(present, name))
       throw RunError(fmt::format("the standby '{}' is not streaming", name));
   }
   Stop stop;
   const Stop::Callback pass_on(context.stop, [&] { stop.request(); });
-  observe::StandbyWatch watch(ground.keeper.target(), [&] { stop.request(); });
+  observe::StandbyWatch watch(database.admin.target(), [&] { stop.request(); });
   results::Measurement measurement;
   try {
-    measurement = set_up_run_and_check(
-        {context.job, context.venue, stop, context.listener, context.notes}, cell, terms, &watch);
+    measurement =
+        set_up_run_and_check({context.job, context.prepared, stop, context.listener, context.notes},
+                             cell, setup, &watch);
   } catch (const Interrupted&) {
     context.stop.throw_if_requested();
   }
@@ -217,31 +220,32 @@ results::Measurement beside_standbys(const Context& context, const plan::Cell& c
 }  // namespace
 
 Measured measure(const Context& context, const plan::Cell& cell, const results::Cell& so_far) {
-  Ground& ground = *context.venue.ground;
-  Site& site = context.venue.site;
-  site.recover();
-  ground.keeper.recover();
-  ground.failovers.look();
-  if (ground.failovers.any()) check_standbys(context.job, site);
-  Terms terms{context.venue.configurator.apply(cell.conditions),
-              {workloads::variables_of(cell.conditions),
-               {},
-               so_far.isolation,
-               ground.tables.settings_for(context.job.tasks[cell.task])},
-              seed_for(context.job, cell, so_far.runs.size()),
-              so_far.runs.empty()};
-  add_cells_settings(terms, context.job.options.schema);
-  site.renew_copy();
+  SharedDatabase& database = *context.prepared.database;
+  ServerUnderTest& server = context.prepared.server;
+  server.recover();
+  database.admin.recover();
+  database.failovers.look();
+  if (database.failovers.any()) check_standbys(context.job, server);
+  RunSettings setup{context.prepared.configurator.apply(cell.conditions),
+                    {workloads::variables_of(cell.conditions),
+                     {},
+                     so_far.isolation,
+                     database.tables.settings_for(context.job.tasks[cell.task])},
+                    seed_for(context.job, cell, so_far.runs.size()),
+                    so_far.runs.empty()};
+  add_cells_settings(setup, context.job.options.schema);
+  server.renew_copy();
   const bool has_standbys =
-      !ground.failovers.standbys().empty() || cell.conditions.integer(plan::replicas_axis) > 0;
-  Measured measured{{}, terms.applied.in_effect};
-  watch_cluster(site, context.stop, context.notes, [&](const Stop& stop) {
-    const Context watched{context.job, context.venue, stop, context.listener, context.notes};
-    measured.measurement = has_standbys ? beside_standbys(watched, cell, terms)
-                                        : set_up_run_and_check(watched, cell, terms, nullptr);
+      !database.failovers.standbys().empty() || cell.conditions.integer(plan::replicas_axis) > 0;
+  Measured measured{{}, setup.applied.in_effect};
+  watch_cluster(server, context.stop, context.notes, [&](const Stop& stop) {
+    const Context watched{context.job, context.prepared, stop, context.listener, context.notes};
+    measured.measurement = has_standbys ? beside_standbys(watched, cell, setup)
+                                        : set_up_run_and_check(watched, cell, setup, nullptr);
   });
-  if (site.cluster() != nullptr) return measured;
-  results::Settings changed = changed_settings(site, measured.settings, measured.measurement.notes);
+  if (server.cluster() != nullptr) return measured;
+  results::Settings changed =
+      changed_settings(server, measured.settings, measured.measurement.notes);
   // A change that came later holds for only some of the cell's runs.
   if (so_far.runs.empty()) measured.settings.merge(changed);
   return measured;

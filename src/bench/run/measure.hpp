@@ -7,7 +7,7 @@ namespace pgconc::bench {
 /// What a run works with.
 struct Context {
   const Job& job;
-  Venue& venue;
+  PreparedServer& prepared;
   const Stop& stop;
   Listener& listener;
   Strings& notes;

@@ -9,25 +9,25 @@ namespace {
 
 /// The session was on `before` and then on `after`, which are one server, perhaps restarted. The
 /// load may reach it by another address, so its start decides.
-bool any_elsewhere(const std::vector<link::Server>& load, const link::Server& before,
-                   const link::Server& after) {
-  const auto is_there = [&](const link::Server& server) {
+bool any_elsewhere(const std::vector<pq::Server>& load, const pq::Server& before,
+                   const pq::Server& after) {
+  const auto is_there = [&](const pq::Server& server) {
     return server.started == before.started || server.started == after.started;
   };
-  const auto is_apart = [&](const link::Server& server) { return !server.is_same_as(load[0]); };
+  const auto is_apart = [&](const pq::Server& server) { return !server.is_same_as(load[0]); };
   return !load.empty() && (std::none_of(load.begin(), load.end(), is_there) ||
                            std::any_of(load.begin(), load.end(), is_apart));
 }
 
 }  // namespace
 
-Aftercare::Aftercare(db::Session& session, Failovers& failovers, Strings& notes)
+RunRecovery::RunRecovery(db::Session& session, Failovers& failovers, Strings& notes)
     : session_(session),
       failovers_(failovers),
       notes_(notes),
       crash_mark_(db::crash_mark(session)) {}
 
-void Aftercare::after_run(const engine::RunResult& result, std::vector<link::Server> servers) {
+void RunRecovery::after_run(const engine::RunResult& result, std::vector<pq::Server> servers) {
   if (result.failure) {
     try {
       db::end_backends(session_, result.lost);
@@ -40,7 +40,7 @@ void Aftercare::after_run(const engine::RunResult& result, std::vector<link::Ser
   session_.recover();
   db::end_backends(session_, result.lost);
   had_outage_ = !result.measurement.run.outages.empty();
-  const link::Server before = failovers_.server();
+  const pq::Server before = failovers_.server();
   const bool moved = failovers_.look();
   servers_ = std::move(servers);
   // A pooler may go over to another server and keep its clients' connections.
@@ -62,7 +62,7 @@ void Aftercare::after_run(const engine::RunResult& result, std::vector<link::Ser
   }
 }
 
-void Aftercare::after_checks(results::Measurement& measurement) const {
+void RunRecovery::after_checks(results::Measurement& measurement) const {
   if (used_other_server_) {
     measurement.notes.emplace_back(
         "a run used another server than the one that pgconc sampled and checked, so it has no "

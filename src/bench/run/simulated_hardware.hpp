@@ -7,18 +7,18 @@ namespace pgconc::bench {
 
 /// The network and the disk that a cell asks for, for one run. Both are slow only from `slow_down`
 /// to `finish`, so that loading, connecting and checking take no longer than without them.
-class Surroundings {
+class SimulatedHardware {
  public:
   /// `settings` are the cell's, as the server shows them. Measures the round trip.
   /// Throws `RunError` or `Interrupted`.
-  Surroundings(Site& site, const plan::Conditions& conditions, const results::Settings& settings,
-               const Stop& stop);
-  Surroundings(const Surroundings&) = delete;
-  Surroundings& operator=(const Surroundings&) = delete;
-  ~Surroundings();
+  SimulatedHardware(ServerUnderTest& server, const plan::Conditions& conditions,
+                    const results::Settings& settings, const Stop& stop);
+  SimulatedHardware(const SimulatedHardware&) = delete;
+  SimulatedHardware& operator=(const SimulatedHardware&) = delete;
+  ~SimulatedHardware();
 
   /// Where the workload connects. Its connections must close before this object is destroyed.
-  const db::Target& target() const { return network_ ? network_->target() : site_.load_target(); }
+  const db::Target& target() const { return network_ ? network_->target() : server_.load_target(); }
   Duration round_trip() const { return round_trip_; }
 
   /// Call it once the workload's `connections` are ready. Throws `RunError`.
@@ -28,7 +28,7 @@ class Surroundings {
   Duration cpu_time() const { return network_ ? network_->cpu_time() : Duration::zero(); }
 
   /// The servers that connections reached, with the one behind the relay in place of the relay.
-  std::vector<link::Server> behind_relay(std::vector<link::Server> servers) const;
+  std::vector<pq::Server> behind_relay(std::vector<pq::Server> servers) const;
 
   /// Records what was in effect. Throws `RunError`.
   void finish(results::Measurement& measurement);
@@ -36,11 +36,11 @@ class Surroundings {
  private:
   void speed_up();
 
-  Site& site_;
+  ServerUnderTest& server_;
   Duration round_trip_;
   lab::SlowDisk::Limits disk_limits_;
   bool flushes_;
-  std::optional<Network> network_;
+  std::optional<DelayedNetwork> network_;
 };
 
 }  // namespace pgconc::bench

@@ -12,7 +12,7 @@ std::int64_t largest(const plan::Plan& plan, std::int64_t plan::Load::*member) {
   return most;
 }
 
-results::Task outline_task(const workloads::Task& task) {
+results::Task describe_task(const workloads::Task& task) {
   results::Task described = task.source.describe();
   const plan::TaskEntry entry = task.entry(0);
   for (const std::string& style : plan::style_names()) {
@@ -33,7 +33,7 @@ std::set<std::string> defined_variables(const plan::Plan& plan) {
   return names;
 }
 
-results::Cell outline_cell(const plan::Cell& planned, const workloads::Task& task) {
+results::Cell pending_cell(const plan::Cell& planned, const workloads::Task& task) {
   const plan::Load& load = planned.load;
   results::Cell cell;
   cell.conditions = planned.conditions;
@@ -91,7 +91,7 @@ bool Job::slows_disk() const {
                      [](const plan::Cell& cell) { return plan::slows_disk(cell.conditions); });
 }
 
-results::Results outline(const Job& job) {
+results::Results pending_results(const Job& job) {
   results::Results results;
   results.environment = describe_environment();
   results.environment.seed = job.options.seed;
@@ -100,13 +100,13 @@ results::Results outline(const Job& job) {
   const std::set<std::string> defined = defined_variables(job.plan);
   std::set<std::string> described;
   for (const workloads::Task& task : job.tasks) {
-    if (described.insert(task.source.name).second) results.tasks.push_back(outline_task(task));
+    if (described.insert(task.source.name).second) results.tasks.push_back(describe_task(task));
     for (const std::string& warning : workloads::warnings_of_text(task, defined)) {
       add_once(results.notes, warning);
     }
   }
   for (const plan::Cell& cell : job.plan.cells) {
-    results.cells.push_back(outline_cell(cell, job.tasks[cell.task]));
+    results.cells.push_back(pending_cell(cell, job.tasks[cell.task]));
   }
   return results;
 }

@@ -17,8 +17,9 @@ void fail(results::Cell& cell, const std::string& reason) {
 }
 
 /// It did not come back in time, and each of its other cells would wait as long.
-bool is_gone(const Venue& venue) {
-  return venue.site.session().is_given_up() || venue.ground->keeper.session().is_given_up();
+bool is_gone(const PreparedServer& prepared) {
+  return prepared.server.session().is_given_up() ||
+         prepared.database->admin.session().is_given_up();
 }
 
 /// Empty if a transaction completed after the warm-up, or none was due.
@@ -61,14 +62,15 @@ void record(results::Cell& cell, const results::Measurement& measurement, std::i
 
 }  // namespace
 
-Venue& Rounds::venue_of(const plan::Conditions& conditions) const {
-  return *std::find_if(venues_.begin(), venues_.end(),
-                       [&](const Venue& venue) { return venue.site.serves(conditions); });
+PreparedServer& Rounds::server_of(const plan::Conditions& conditions) const {
+  return *std::find_if(servers_.begin(), servers_.end(), [&](const PreparedServer& prepared) {
+    return prepared.server.serves(conditions);
+  });
 }
 
 bool Rounds::wants_run(const results::Cell& cell, std::int64_t goal) const {
   if (cell.status == Status::failed || cell.status == Status::skipped) return false;
-  if (is_gone(venue_of(cell.conditions))) return false;
+  if (is_gone(server_of(cell.conditions))) return false;
   return static_cast<std::int64_t>(cell.runs.size()) < goal ||
          (job_.options.wants_another_run && job_.options.wants_another_run(cell));
 }
@@ -78,7 +80,7 @@ bool Rounds::run_once(std::size_t index, std::int64_t goal) {
   results::Cell& cell = results_.cells[index];
   listener_.run_begins(results_, index);
   try {
-    const Context context{job_, venue_of(cell.conditions), stop_, listener_, results_.notes};
+    const Context context{job_, server_of(cell.conditions), stop_, listener_, results_.notes};
     Measured measured = measure(context, job_.plan.cells[index], cell);
     measured.measurement.run.round = round_;
     for (const auto& [name, value] : measured.settings) cell.settings[name] = value;
@@ -101,8 +103,8 @@ bool Rounds::run_once(std::size_t index, std::int64_t goal) {
     return false;
   }
   // A search cannot go on without the figures that it asked for.
-  return job_.options.tune ? !is_gone(venue_of(cell.conditions))
-                           : !std::all_of(venues_.begin(), venues_.end(), is_gone);
+  return job_.options.tune ? !is_gone(server_of(cell.conditions))
+                           : !std::all_of(servers_.begin(), servers_.end(), is_gone);
 }
 
 bool Rounds::run(const std::vector<std::size_t>& cells, std::int64_t runs) {
@@ -123,19 +125,19 @@ bool Rounds::run(const std::vector<std::size_t>& cells, std::int64_t runs) {
 }
 
 bool Rounds::check_large_tables(bool finished) {
-  std::map<std::pair<const Ground*, std::string>, std::vector<results::Check>> verdicts;
+  std::map<std::pair<const SharedDatabase*, std::string>, std::vector<results::Check>> verdicts;
   try {
     for (; finished && !unchecked_.empty(); unchecked_.erase(unchecked_.begin())) {
       results::Cell& cell = results_.cells[*unchecked_.begin()];
       const workloads::Task& task = job_.tasks[job_.plan.cells[*unchecked_.begin()].task];
-      Ground& ground = *venue_of(cell.conditions).ground;
-      auto& checks = verdicts[{&ground, cell.task}];
+      SharedDatabase& database = *server_of(cell.conditions).database;
+      auto& checks = verdicts[{&database, cell.task}];
       if (checks.empty()) {
         listener_.checking(cell.task);
-        ground.keeper.session().recover();
+        database.admin.session().recover();
         checks = workloads::run_final_checks(
-            ground.keeper.session(), task,
-            {workloads::variables_of(cell.conditions), {}, "", ground.tables.settings_for(task)});
+            database.admin.session(), task,
+            {workloads::variables_of(cell.conditions), {}, "", database.tables.settings_for(task)});
       }
       cell.checks.insert(cell.checks.end(), checks.begin(), checks.end());
     }

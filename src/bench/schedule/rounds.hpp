@@ -8,9 +8,13 @@ namespace pgconc::bench {
 class Rounds {
  public:
   /// All of these must outlive it. Cells may be added to `job` and `results` between calls.
-  Rounds(const Job& job, std::deque<Venue>& venues, const Stop& stop, Listener& listener,
-         results::Results& results)
-      : job_(job), venues_(venues), stop_(stop), listener_(listener), results_(results) {}
+  Rounds(const Job& job, std::deque<PreparedServer>& prepared_servers, const Stop& stop,
+         Listener& listener, results::Results& results)
+      : job_(job),
+        servers_(prepared_servers),
+        stop_(stop),
+        listener_(listener),
+        results_(results) {}
 
   /// Gives each of `cells` at least `runs` more, one in each round, so that drift hits all alike.
   /// Each round has an order of its own. False if it was cut short.
@@ -21,14 +25,14 @@ class Rounds {
   /// not.
   bool check_large_tables(bool finished);
 
-  Venue& venue_of(const plan::Conditions& conditions) const;
+  PreparedServer& server_of(const plan::Conditions& conditions) const;
 
  private:
   bool wants_run(const results::Cell& cell, std::int64_t goal) const;
   bool run_once(std::size_t index, std::int64_t goal);
 
   const Job& job_;
-  std::deque<Venue>& venues_;
+  std::deque<PreparedServer>& servers_;
   const Stop& stop_;
   Listener& listener_;
   results::Results& results_;

@@ -65,7 +65,7 @@ bool tune(Job& job, std::size_t reference, Rounds& rounds, results::Results& res
   if (results.cells[reference].status == results::Status::skipped) return true;
   const Tune& tune = job.options.tune.value();
   const plan::Conditions shared = job.plan.cells[reference].conditions.without(plan::phase_axis);
-  const db::Setting& setting = rounds.venue_of(shared).configurator.setting(tune.setting);
+  const db::Setting& setting = rounds.server_of(shared).configurator.setting(tune.setting);
   const double own = db::to_own_unit(setting, setting.value);
   assign(job.plan.cells[reference], results.cells[reference], tune.setting, own);
   const auto add_cell = [&](const char* phase, double value) {

@@ -31,25 +31,25 @@ class FailureWatch {
 
 }  // namespace
 
-void watch_cluster(Site& site, const Stop& stop, Strings& notes,
+void watch_cluster(ServerUnderTest& server, const Stop& stop, Strings& notes,
                    const std::function<void(const Stop&)>& work) {
-  if (site.cluster() == nullptr) return work(stop);
-  const std::int64_t generation = site.session().generation();
+  if (server.cluster() == nullptr) return work(stop);
+  const std::int64_t generation = server.session().generation();
   std::exception_ptr failure;
   try {
-    work(FailureWatch(*site.cluster(), stop).stop());
+    work(FailureWatch(*server.cluster(), stop).stop());
   } catch (const std::runtime_error&) {
     stop.throw_if_requested();
     failure = std::current_exception();
   }
   try {
     // It throws the cause if the server does not come back.
-    if (failure) site.session().recover();
+    if (failure) server.session().recover();
   } catch (const db::SqlError&) {
     // The server is there.
   }
-  if (site.session().generation() != generation) {
-    if (const std::string cause = site.cluster()->logged_failures(); !cause.empty())
+  if (server.session().generation() != generation) {
+    if (const std::string cause = server.cluster()->logged_failures(); !cause.empty())
       add_once(notes, "The throwaway server's log says: " + cause + ".");
   }
   if (failure) std::rethrow_exception(failure);

@@ -4,10 +4,10 @@
 
 namespace pgconc::bench {
 
-/// Calls `work` with a stop that also comes when the site's throwaway server is down for good.
+/// Calls `work` with a stop that also comes when the server's throwaway server is down for good.
 /// It then throws `RunError` with the cause from the server's log. The
 /// cause of a crash that the server survives goes into `notes`.
-void watch_cluster(Site& site, const Stop& stop, Strings& notes,
+void watch_cluster(ServerUnderTest& server, const Stop& stop, Strings& notes,
                    const std::function<void(const Stop&)>& work);
 
 }  // namespace pgconc::bench

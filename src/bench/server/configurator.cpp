@@ -35,11 +35,12 @@ db::Target Configurator::Applied::with_options(db::Target target) const {
   return target;
 }
 
-Configurator::Configurator(const Job& job, Site& site, const Stop& stop, Strings& notes)
-    : site_(site), stop_(stop) {
+Configurator::Configurator(const Job& job, ServerUnderTest& server, const Stop& stop,
+                           Strings& notes)
+    : server_(server), stop_(stop) {
   std::set<results::Settings> combinations;
   for (const plan::Cell& cell : job.plan.cells) {
-    if (!cell.skip_reason.empty() || !site.serves(cell.conditions)) continue;
+    if (!cell.skip_reason.empty() || !server.serves(cell.conditions)) continue;
     results::Settings settings = plan::settings_of(cell.conditions);
     changes_cluster_ = changes_cluster_ || cell.conditions.is_on(plan::unlogged_axis) ||
                        cell.conditions.integer(plan::replicas_axis) > 0;
@@ -74,7 +75,7 @@ Configurator::Configurator(const Job& job, Site& site, const Stop& stop, Strings
 void Configurator::learn(const std::string& name, Strings& notes) {
   if (settings_.count(name) > 0) return;
   db::Setting& setting = settings_[name];
-  site_.as_load([&](db::Session& load) {
+  server_.as_load([&](db::Session& load) {
     setting = db::find_setting(load, name);
     if (setting.is_declared) own_values_.merge(db::read_back(load, {}, {name}));
   });
@@ -84,11 +85,11 @@ void Configurator::learn(const std::string& name, Strings& notes) {
   if (const std::string reason = objection_to(name); !reason.empty()) refuse(reason);
   if (setting.change == Change::never) refuse("it is fixed when a server is built or initialized");
   if (setting.change == Change::reload || setting.change == Change::restart) {
-    if (site_.cluster() == nullptr) {
+    if (server_.cluster() == nullptr) {
       refuse(fmt::format(
           "it needs a {} of {}, and pgconc never changes a server's configuration. It does that "
           "for a throwaway cluster: use --local",
-          setting.change == Change::reload ? "reload" : "restart", site_.description().name));
+          setting.change == Change::reload ? "reload" : "restart", server_.description().name));
     }
     changes_cluster_ = true;
     restarts_ = restarts_ || setting.change == Change::restart;
@@ -101,7 +102,7 @@ void Configurator::learn(const std::string& name, Strings& notes) {
 }
 
 void Configurator::try_value(const std::string& name, const std::string& value) {
-  db::Session& session = site_.session();
+  db::Session& session = server_.session();
   std::string problem;
   try {
     const Change change = setting(name).change;
@@ -135,16 +136,16 @@ results::Settings Configurator::those_that_need(const results::Settings& setting
 void Configurator::reconfigure(const results::Settings& settings, bool restart) {
   lab::Configuration configuration = those_that_need(settings, Change::restart);
   configuration.merge(those_that_need(settings, Change::reload));
-  lab::Cluster& cluster = *site_.cluster();
+  lab::Cluster& cluster = *server_.cluster();
   if (!restart) return cluster.reload(configuration, stop_);
   try {
     cluster.restart(configuration, stop_);
   } catch (const RunError&) {
     cluster.restart({}, stop_);
-    site_.session().reconnect(site_.target());
+    server_.session().reconnect(server_.target());
     throw;
   }
-  site_.session().reconnect(site_.target());
+  server_.session().reconnect(server_.target());
 }
 
 /// On a new connection, made as the workload's are.
@@ -156,7 +157,7 @@ Configurator::Applied Configurator::read_back(const results::Settings& settings)
     if (known.is_declared || settings.count(name) > 0) names.push_back(name);
   }
   if (names.empty()) return applied;
-  db::Session probe(applied.with_options(site_.load_target()), &stop_);
+  db::Session probe(applied.with_options(server_.load_target()), &stop_);
   for (const auto& entry : applied.at_connection) {
     if (db::came_with_connection(probe, entry.first)) continue;
     throw RunError(entry.first + " did not take effect: the connection's options were dropped");
@@ -174,10 +175,10 @@ Configurator::Applied Configurator::read_back(const results::Settings& settings)
 
 Configurator::Applied Configurator::apply(const plan::Conditions& conditions) {
   const results::Settings settings = plan::settings_of(conditions);
-  if (changes_cluster_ && site_.cluster() != nullptr) {
+  if (changes_cluster_ && server_.cluster() != nullptr) {
     // If any cell needs a restart, all get one, or the others would have the warmer caches.
     reconfigure(settings, restarts_);
-    site_.cluster()->provide_standbys(conditions.integer(plan::replicas_axis).value_or(0), stop_);
+    server_.cluster()->provide_standbys(conditions.integer(plan::replicas_axis).value_or(0), stop_);
   }
   Applied applied = read_back(settings);
   previous_ = applied.in_effect;
@@ -185,7 +186,7 @@ Configurator::Applied Configurator::apply(const plan::Conditions& conditions) {
 }
 
 void Configurator::settle() {
-  if (changes_cluster_ && site_.cluster() != nullptr) site_.cluster()->settle(stop_);
+  if (changes_cluster_ && server_.cluster() != nullptr) server_.cluster()->settle(stop_);
 }
 
 }  // namespace pgconc::bench

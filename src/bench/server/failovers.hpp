@@ -16,13 +16,13 @@ class Failovers {
 
   /// Whether there has been either.
   bool any() const { return any_; }
-  const link::Server& server() const { return last_.server; }
+  const pq::Server& server() const { return last_.server; }
   /// Those that the server had when it was first seen, or was promoted.
   const Strings& standbys() const { return standbys_; }
 
  private:
   struct Sighting {
-    link::Server server;
+    pq::Server server;
     std::string name;
     std::string system;  ///< the identifier that a primary shares with its standbys; may be empty
     bool is_standby = false;

@@ -170,24 +170,24 @@ Strings warnings_of(const JobForecast& forecast, const Job& job, const std::stri
   return warnings;
 }
 
-Strings warnings_for_dry_run(const Job& job, const SiteOptions& site) {
+Strings warnings_for_dry_run(const Job& job, const ServerOptions& server) {
   const auto is_users = [](const workloads::Task& task) { return !task.source.built_in; };
-  if (users_scope(job.options, !site.target) != db::Protection::Scope::everything ||
+  if (users_scope(job.options, !server.target) != db::Protection::Scope::everything ||
       std::none_of(job.tasks.begin(), job.tasks.end(), is_users)) {
     return {};
   }
   Strings warnings;
   JobForecast forecast;
-  std::string name = site.target->name();
+  std::string name = server.target->name();
   try {
-    db::Session session(*site.target);
+    db::Session session(*server.target);
     name = session.name();
-    forecast = forecast_job(job, site.label, &session);
+    forecast = forecast_job(job, server.label, &session);
   } catch (const RunError& error) {
     warnings.push_back(fmt::format(
         "pgconc could not ask the server which tables are yours, and goes by the files alone: {}",
         error.what()));
-    forecast = forecast_job(job, site.label, nullptr);
+    forecast = forecast_job(job, server.label, nullptr);
   }
   for (const auto& [file_name, file] : forecast.files) {
     if (!file.runs_code) continue;

@@ -13,15 +13,15 @@ namespace pgconc::bench {
 namespace {
 
 /// A pooler keeps its own count.
-std::int64_t slots_for_load(const Job& job, const Site& site) {
-  return site.load_target().pooling() == link::Pooling::none ? job.most_connections() : 0;
+std::int64_t slots_for_load(const Job& job, const ServerUnderTest& server) {
+  return server.load_target().pooling() == pq::Pooling::none ? job.most_connections() : 0;
 }
 
 /// A plan that leaves no slot for the sampler runs without it.
-std::optional<Duration> sample_interval(const Job& job, Site& site, Strings& notes) {
+std::optional<Duration> sample_interval(const Job& job, ServerUnderTest& server, Strings& notes) {
   if (job.options.sample_interval == Duration::zero()) return Duration::zero();
   try {
-    db::check_connection_slots(site.session(), slots_for_load(job, site) + 1);
+    db::check_connection_slots(server.session(), slots_for_load(job, server) + 1);
     return job.options.sample_interval;
   } catch (const RunError&) {
     add_once<std::string>(
@@ -44,12 +44,13 @@ void skip(results::Cell& cell, const std::string& reason) {
 }
 
 /// A server that only speaks the protocol may lack a level, or quietly give another.
-void fit_cells(const Job& job, Site& site, db::LevelProbe& probe, results::Results& results) {
+void fit_cells(const Job& job, ServerUnderTest& server, db::LevelProbe& probe,
+               results::Results& results) {
   std::map<std::string, std::string> levels;
-  const bool has_advisory_locks = db::has_advisory_locks(site.session());
+  const bool has_advisory_locks = db::has_advisory_locks(server.session());
   for (std::size_t i = 0; i < results.cells.size(); ++i) {
     results::Cell& cell = results.cells[i];
-    if (cell.status == results::Status::skipped || !site.serves(cell.conditions)) continue;
+    if (cell.status == results::Status::skipped || !server.serves(cell.conditions)) continue;
     const std::string asked = plan::isolation_words(cell.isolation);
     try {
       if (levels.count(asked) == 0) levels.emplace(asked, probe.in_effect(asked));
@@ -63,15 +64,16 @@ void fit_cells(const Job& job, Site& site, db::LevelProbe& probe, results::Resul
   }
 }
 
-void fit_cells_to_pooler(const Job& job, Site& site, const Stop& stop, results::Results& results) {
-  if (site.load_target().pooling() != link::Pooling::transaction) return;
+void fit_cells_to_pooler(const Job& job, ServerUnderTest& server, const Stop& stop,
+                         results::Results& results) {
+  if (server.load_target().pooling() != pq::Pooling::transaction) return;
   add_once<std::string>(results.notes,
                         "Behind a pooler in transaction mode each transaction sets its own level "
                         "and settings, which costs the server a little, but no round trip.");
-  if (db::carries_prepared_statements(site.load_target(), stop)) return;
+  if (db::carries_prepared_statements(server.load_target(), stop)) return;
   for (std::size_t i = 0; i < results.cells.size(); ++i) {
     results::Cell& cell = results.cells[i];
-    if (cell.status == results::Status::skipped || !site.serves(cell.conditions) ||
+    if (cell.status == results::Status::skipped || !server.serves(cell.conditions) ||
         job.plan.cells[i].load.protocol != plan::Protocol::prepared) {
       continue;
     }
@@ -83,8 +85,8 @@ void fit_cells_to_pooler(const Job& job, Site& site, const Stop& stop, results::
 
 }  // namespace
 
-void check_standbys(const Job& job, Site& site) {
-  if (!observe::lacks_synchronous_standbys(site.session())) return;
+void check_standbys(const Job& job, ServerUnderTest& server) {
+  if (!observe::lacks_synchronous_standbys(server.session())) return;
   const std::string name = "synchronous_commit";
   const auto check = [&](db::Session& session, const results::Settings& choice) {
     const std::string level = db::read_back(session, choice, {name}).at(name);
@@ -92,51 +94,56 @@ void check_standbys(const Job& job, Site& site) {
     throw RunError(
         fmt::format("{} has fewer standbys streaming than its synchronous_standby_names asks for, "
                     "so every commit with synchronous_commit={} would wait for ever",
-                    site.session().name(), level));
+                    server.session().name(), level));
   };
   // The set-up commits as its own role does by default, and the load as its cell says.
-  check(site.session(), {});
+  check(server.session(), {});
   std::set<results::Settings> choices;
   for (const plan::Cell& cell : job.plan.cells) {
-    if (!cell.skip_reason.empty() || !site.serves(cell.conditions)) continue;
+    if (!cell.skip_reason.empty() || !server.serves(cell.conditions)) continue;
     const results::Settings settings = plan::settings_of(cell.conditions);
     const auto chosen = settings.find(name);
     choices.insert(chosen == settings.end() ? results::Settings() : results::Settings{*chosen});
   }
-  site.as_load([&](db::Session& load) {
+  server.as_load([&](db::Session& load) {
     for (const results::Settings& choice : choices) check(load, choice);
   });
 }
 
-Ground::Ground(const Job& job, Site& site, const Stop& stop, Listener& listener, Strings& notes)
-    : keeper(site),
-      tables(job, site, stop, listener, notes),
-      observer(site.session(), site.target(), sample_interval(job, site, notes), stop, notes),
-      failovers(site.session(), notes) {}
+SharedDatabase::SharedDatabase(const Job& job, ServerUnderTest& server, const Stop& stop,
+                               Listener& listener, Strings& notes)
+    : admin(server),
+      tables(job, server, stop, listener, notes),
+      observer(server.session(), server.target(), sample_interval(job, server, notes), stop, notes),
+      failovers(server.session(), notes) {}
 
-std::deque<Venue> prepare_venues(const Job& job, Sites& sites, const Stop& stop, Listener& listener,
-                                 results::Results& results) {
-  std::deque<Venue> venues;
-  note_differences_between(sites, results.notes);
-  for (Site& site : sites) {
-    site.as_load([&](db::Session& load) {
-      db::LevelProbe probe(load, site.target(), stop);
-      fit_cells(job, site, probe, results);
+std::deque<PreparedServer> prepare_servers(const Job& job, ServersUnderTest& servers,
+                                           const Stop& stop, Listener& listener,
+                                           results::Results& results) {
+  std::deque<PreparedServer> prepared_servers;
+  note_differences_between(servers, results.notes);
+  for (ServerUnderTest& server : servers) {
+    server.as_load([&](db::Session& load) {
+      db::LevelProbe probe(load, server.target(), stop);
+      fit_cells(job, server, probe, results);
       probe.finish();
     });
-    fit_cells_to_pooler(job, site, stop, results);
+    fit_cells_to_pooler(job, server, stop, results);
     // It may restart the server, so it comes before all that holds a lock or a connection.
-    Configurator configurator(job, site, stop, results.notes);
-    const auto twin = std::find_if(venues.begin(), venues.end(), [&](const Venue& other) {
-      return db::are_in_one_database(other.site.session(), site.session());
-    });
-    check_standbys(job, site);
-    std::shared_ptr<Ground> ground =
-        twin != venues.end() ? twin->ground
-                             : std::make_shared<Ground>(job, site, stop, listener, results.notes);
-    if (const std::int64_t slots = slots_for_load(job, site); slots > 0)
-      db::check_connection_slots(site.session(), slots, site.load_role());
-    venues.push_back({site, std::move(configurator), std::move(ground), ServerNames(site)});
+    Configurator configurator(job, server, stop, results.notes);
+    const auto twin = std::find_if(
+        prepared_servers.begin(), prepared_servers.end(), [&](const PreparedServer& other) {
+          return db::are_in_one_database(other.server.session(), server.session());
+        });
+    check_standbys(job, server);
+    std::shared_ptr<SharedDatabase> database =
+        twin != prepared_servers.end()
+            ? twin->database
+            : std::make_shared<SharedDatabase>(job, server, stop, listener, results.notes);
+    if (const std::int64_t slots = slots_for_load(job, server); slots > 0)
+      db::check_connection_slots(server.session(), slots, server.load_role());
+    prepared_servers.push_back(
+        {server, std::move(configurator), std::move(database), ServerNames(server)});
   }
   const auto is_skipped = [](const results::Cell& cell) {
     return cell.status == results::Status::skipped;
@@ -144,7 +151,7 @@ std::deque<Venue> prepare_venues(const Job& job, Sites& sites, const Stop& stop,
   if (std::all_of(results.cells.begin(), results.cells.end(), is_skipped)) {
     throw RunError(results.cells.front().error.value_or(""));
   }
-  return venues;
+  return prepared_servers;
 }
 
 }  // namespace pgconc::bench

@@ -6,22 +6,22 @@ namespace pgconc::bench {
 namespace {
 
 /// As in the middle of "user@host:port/database".
-std::string place_of(const link::Server& server) {
+std::string place_of(const pq::Server& server) {
   return fmt::format("@{}:{}/", server.host, server.port);
 }
 
 }  // namespace
 
-ServerNames::ServerNames(const Site& site)
-    : known_{{site.first_server(), site.description().name}} {}
+ServerNames::ServerNames(const ServerUnderTest& server)
+    : known_{{server.first_server(), server.description().name}} {}
 
-std::string ServerNames::name(const std::vector<link::Server>& servers) {
+std::string ServerNames::name(const std::vector<pq::Server>& servers) {
   Strings names;
-  for (const link::Server& server : servers) add_once(names, name_one(server));
+  for (const pq::Server& server : servers) add_once(names, name_one(server));
   return join(names, " and ");
 }
 
-std::string ServerNames::name_one(const link::Server& server) {
+std::string ServerNames::name_one(const pq::Server& server) {
   int at_address = 1;
   for (Known& known : known_) {
     if (known.server.is_same_as(server)) {

@@ -7,18 +7,18 @@ namespace pgconc::bench {
 /// Names the servers that one target's load reaches. The first has the target's own name.
 class ServerNames {
  public:
-  explicit ServerNames(const Site& site);
+  explicit ServerNames(const ServerUnderTest& server);
 
   /// For `Run::server`.
-  std::string name(const std::vector<link::Server>& servers);
+  std::string name(const std::vector<pq::Server>& servers);
 
  private:
   struct Known {
-    link::Server server;  ///< as it was last seen
+    pq::Server server;  ///< as it was last seen
     std::string name;
   };
 
-  std::string name_one(const link::Server& server);
+  std::string name_one(const pq::Server& server);
 
   std::vector<Known> known_;
 };

@@ -9,7 +9,7 @@
 namespace pgconc::bench {
 namespace {
 
-std::unique_ptr<lab::PrivateCopy> make_copy(const SiteOptions& options, lab::Cluster* cluster,
+std::unique_ptr<lab::PrivateCopy> make_copy(const ServerOptions& options, lab::Cluster* cluster,
                                             const Stop& stop) {
   if (!options.copy.source) return nullptr;
   if (cluster != nullptr) return std::make_unique<lab::PrivateCopy>(*cluster, options.copy, stop);
@@ -18,7 +18,7 @@ std::unique_ptr<lab::PrivateCopy> make_copy(const SiteOptions& options, lab::Clu
 
 }  // namespace
 
-Site::Site(const SiteOptions& options, const Stop& stop)
+ServerUnderTest::ServerUnderTest(const ServerOptions& options, const Stop& stop)
     : stop_(stop),
       cluster_(options.target ? nullptr : std::make_unique<lab::Cluster>(options.cluster, stop)),
       copy_(make_copy(options, cluster_.get(), stop)),
@@ -26,7 +26,7 @@ Site::Site(const SiteOptions& options, const Stop& stop)
                : options.target ? options.admin.value_or(*options.target)
                                 : cluster_->target(),
                &stop) {
-  const link::Pooling pooling = session_.pooling();
+  const pq::Pooling pooling = session_.pooling();
   if (options.target && options.admin) {
     meet_load_target(*options.target);
   } else {
@@ -66,7 +66,7 @@ Site::Site(const SiteOptions& options, const Stop& stop)
   }
 }
 
-void Site::describe(db::Session& load) {
+void ServerUnderTest::describe(db::Session& load) {
   first_server_ = load.server();
   load_target_.prefer(first_server_);
   db::ServerFacts facts = db::read_server_facts(load);
@@ -79,7 +79,7 @@ void Site::describe(db::Session& load) {
     warnings_.emplace_back("The server does not list its settings, so none is recorded.");
 }
 
-void Site::meet_load_target(const db::Target& target) {
+void ServerUnderTest::meet_load_target(const db::Target& target) {
   db::Session load(target, &stop_);
   load_target_ = target;
   load_target_.set_pooling(load.pooling());
@@ -110,7 +110,7 @@ void Site::meet_load_target(const db::Target& target) {
       wanted.text(), problem));
 }
 
-void Site::renew_copy() {
+void ServerUnderTest::renew_copy() {
   if (!copy_) return;
   lacks_clone_ = true;
   copy_->renew();
@@ -118,7 +118,7 @@ void Site::renew_copy() {
   lacks_clone_ = false;
 }
 
-void Site::recover() {
+void ServerUnderTest::recover() {
   if (lacks_clone_) renew_copy();
   session_.recover();
   if (generation_ == session_.generation()) return;
@@ -127,18 +127,18 @@ void Site::recover() {
   load_target_.prefer(session_.server());
 }
 
-void Site::as_load(const std::function<void(db::Session&)>& use) {
+void ServerUnderTest::as_load(const std::function<void(db::Session&)>& use) {
   has_admin_ ? connect_as_load(use) : use(session_);
 }
 
-void Site::connect_as_load(const std::function<void(db::Session&)>& use) {
+void ServerUnderTest::connect_as_load(const std::function<void(db::Session&)>& use) {
   std::optional<db::Session> load(std::in_place, load_target_, &stop_);
   use(*load);
   if (has_admin_) load_target_.prefer(load->server());
   db::close_and_await(load, session_);
 }
 
-const db::Route& Site::route() {
+const db::Route& ServerUnderTest::route() {
   if (route_) return *route_;
   as_load([&](db::Session& load) {
     routed_server_ = load.server();

@@ -47,38 +47,39 @@ std::string assignment(const std::string& name, const std::string& value) {
 
 }  // namespace
 
-void note_differences_between(Sites& sites, Strings& notes) {
+void note_differences_between(ServersUnderTest& servers, Strings& notes) {
   std::set<std::string> names;
-  for (const Site& site : sites) {
-    add_unequal(names, sites.front().description().settings, site.description().settings);
+  for (const ServerUnderTest& server : servers) {
+    add_unequal(names, servers.front().description().settings, server.description().settings);
   }
   if (names.empty()) return;
   Strings sides;
-  for (Site& site : sites) {
+  for (ServerUnderTest& server : servers) {
     Strings values;
-    site.as_load([&](db::Session& load) {
+    server.as_load([&](db::Session& load) {
       for (const std::string& name : names) {
-        const std::optional<std::string> value = value_on(load, site.description().settings, name);
+        const std::optional<std::string> value =
+            value_on(load, server.description().settings, name);
         values.push_back(value ? assignment(name, *value) : name + " unknown");
       }
     });
-    sides.push_back(fmt::format("{} has {}", site.description().label, join(values, ", ")));
+    sides.push_back(fmt::format("{} has {}", server.description().label, join(values, ", ")));
   }
   notes.push_back(fmt::format("The targets' settings differ: {}.", join(sides, "; ")));
 }
 
-results::Settings changed_settings(Site& site, const results::Settings& sets,
+results::Settings changed_settings(ServerUnderTest& server, const results::Settings& sets,
                                    Strings& cells_notes) {
   results::Settings changed;
   Strings values;
   try {
-    site.connect_as_load([&](db::Session& load) {
+    server.connect_as_load([&](db::Session& load) {
       const db::ServerFacts facts = db::read_server_facts(load);
       const results::Settings& now = facts.settings;
-      if (facts.version != site.description().version)
+      if (facts.version != server.description().version)
         values.push_back(assignment("server_version", facts.version));
       std::set<std::string> names;
-      add_unequal(names, site.description().settings, now);
+      add_unequal(names, server.description().settings, now);
       for (const std::string& name : names) {
         const std::optional<std::string> value = value_on(load, now, name);
         if (!value || sets.count(name) > 0) continue;

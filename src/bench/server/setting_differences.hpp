@@ -6,11 +6,12 @@
 namespace pgconc::bench {
 
 /// Lists those in which the job's targets differ. Throws `RunError`.
-void note_differences_between(Sites& sites, Strings& notes);
+void note_differences_between(ServersUnderTest& servers, Strings& notes);
 
 /// Those that the load's connections get now, and that are not as the target's record has them: a
 /// reload, an ALTER ROLE or a failover may have come since. Those that the cell `sets` are left
 /// out. Adds a note for the cell if there are any, or if it cannot find out.
-results::Settings changed_settings(Site& site, const results::Settings& sets, Strings& cells_notes);
+results::Settings changed_settings(ServerUnderTest& server, const results::Settings& sets,
+                                   Strings& cells_notes);
 
 }  // namespace pgconc::bench

@@ -23,20 +23,21 @@ std::string text_of(const std::optional<workloads::CommandFile>& file,
 
 }  // namespace
 
-Tables::Tables(const Job& job, Site& site, const Stop& stop, Listener& listener, Strings& notes)
+Tables::Tables(const Job& job, ServerUnderTest& server, const Stop& stop, Listener& listener,
+               Strings& notes)
     : options_(job.options),
-      session_(site.session()),
-      target_(site.target()),
+      session_(server.session()),
+      target_(server.target()),
       stop_(stop),
       listener_(listener),
-      safeguard_(job, site, listener, notes),
-      search_path_(db::search_path_with(site.session(), job.options.schema)) {
+      guard_(job, server, listener, notes),
+      search_path_(db::search_path_with(server.session(), job.options.schema)) {
   std::set<std::size_t> seen;
   for (const plan::Cell& cell : job.plan.cells) {
     const workloads::Task& task = job.tasks[cell.task];
     if (!task.setup || !seen.insert(cell.task).second) continue;
-    if (!schema_) schema_.emplace(site.session(), options_.schema).check_writable();
-    if (target_.pooling() == link::Pooling::transaction)
+    if (!schema_) schema_.emplace(server.session(), options_.schema).check_writable();
+    if (target_.pooling() == pq::Pooling::transaction)
       db::check_poolable(task.setup->expand(workloads::variables_of(cell.conditions), 0));
     if (const auto* large = task.source.large_tables) large->check_for_clash(*schema_);
     if (task.source.built_in) {
@@ -95,7 +96,7 @@ void Tables::prepare_users(const workloads::Task& task, const workloads::Variabl
   if (!task.reset || !in_place) {
     rebuild(task, variables, seed);
   } else if (task.setup && schema_) {
-    schema_->build_users(task.reset->expand(variables, seed), safeguard_.protection());
+    schema_->build_users(task.reset->expand(variables, seed), guard_.protection());
   } else {
     reset_users_own_tables(task.reset->expand(variables, seed));
   }
@@ -108,22 +109,22 @@ void Tables::rebuild(const workloads::Task& task, const workloads::Variables& va
   schema_->drop_group(group_of(task));
   const std::vector<db::Command> commands = task.setup->expand(variables, seed);
   task.source.built_in ? schema_->build(group_of(task), commands)
-                       : schema_->build_users(commands, safeguard_.protection());
+                       : schema_->build_users(commands, guard_.protection());
 }
 
 /// On a connection of its own, so that no setting or open transaction outlasts the file.
 void Tables::reset_users_own_tables(const std::vector<db::Command>& commands) const {
-  if (target_.pooling() == link::Pooling::transaction) db::demand_admin_target("--reset alone");
+  if (target_.pooling() == pq::Pooling::transaction) db::demand_admin_target("--reset alone");
   std::optional<db::Session> session(std::in_place, target_, &stop_);
   session->lift_timeouts();
   const auto backend = static_cast<int>(session->query("SELECT pg_backend_pid()").integer());
   if (options_.schema_was_named) {
     session->query("SELECT set_config('search_path', " + db::quote(search_path_) + ", false)");
   }
-  db::run_reset(*session, commands, safeguard_.protection());
+  db::run_reset(*session, commands, guard_.protection());
   // Its scans are reported as it exits, and must not be taken for the run's.
   session.reset();
-  if (target_.pooling() == link::Pooling::none)
+  if (target_.pooling() == pq::Pooling::none)
     db::await_exit(session_, {backend}, std::chrono::seconds(1));
 }
 

@@ -10,7 +10,8 @@ namespace pgconc::bench {
 class Tables {
  public:
   /// Throws `RunError` if the schema is in use, or holds a name that a built-in task needs.
-  Tables(const Job& job, Site& site, const Stop& stop, Listener& listener, Strings& notes);
+  Tables(const Job& job, ServerUnderTest& server, const Stop& stop, Listener& listener,
+         Strings& notes);
 
   void prepare(const workloads::Task& task, const workloads::Variables& variables,
                std::uint64_t seed, bool unlogged);
@@ -22,7 +23,7 @@ class Tables {
   /// The settings under which the task's SQL runs, whatever the cell.
   results::Settings settings_for(const workloads::Task& task) const;
 
-  Safeguard& safeguard() { return safeguard_; }
+  UserDataGuard& guard() { return guard_; }
 
   /// As `remove_tables`.
   void remove(Strings& notes);
@@ -40,7 +41,7 @@ class Tables {
   const db::Target& target_;
   const Stop& stop_;
   Listener& listener_;
-  Safeguard safeguard_;
+  UserDataGuard guard_;
   std::string search_path_;
   std::optional<db::Schema> schema_;
   /// The user's set-up that is in place, as expanded; a reset may stand in for running it again.

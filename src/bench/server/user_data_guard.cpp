@@ -17,24 +17,25 @@ void keep_unknown(std::set<std::string>& names, const std::set<std::string>& kno
 
 }  // namespace
 
-Safeguard::Safeguard(const Job& job, Site& site, Listener& listener, Strings& notes)
+UserDataGuard::UserDataGuard(const Job& job, ServerUnderTest& server, Listener& listener,
+                             Strings& notes)
     : job_(job),
-      session_(site.session()),
+      session_(server.session()),
       listener_(listener),
-      protection_{users_scope(job.options, site.cluster() != nullptr), job.options.schema,
+      protection_{users_scope(job.options, server.cluster() != nullptr), job.options.schema,
                   [&listener, &notes](const std::string& text) {
                     listener.warn(text);
                     add_once(notes, text);
                   }} {}
 
-bool Safeguard::allows(const Strings& warnings) {
+bool UserDataGuard::allows(const Strings& warnings) {
   if (warnings.empty()) return true;
   for (const std::string& warning : warnings) listener_.warn(warning);
   if (!consent_) consent_ = !job_.options.confirm_writes || job_.options.confirm_writes();
   return *consent_;
 }
 
-void Safeguard::before_job(const Site& target) {
+void UserDataGuard::before_job(const ServerUnderTest& target) {
   if (!protection_.covers_tables()) return;
   const JobForecast forecast = forecast_job(job_, target.description().label, &session_);
   if (!allows(warnings_of(forecast, job_, target.description().name))) throw UsageError(declined);
@@ -42,40 +43,41 @@ void Safeguard::before_job(const Site& target) {
   for (const auto& [name, file] : forecast.files) merge_forecast(announced_.files[name], file);
 }
 
-void Safeguard::before_load(const plan::Cell& cell, const workloads::Aftermath& aftermath,
-                            bool tables_are_new) {
+void UserDataGuard::before_load(const plan::Cell& cell, const workloads::CheckInputs& inputs,
+                                bool tables_are_new) {
   const workloads::Task& task = job_.tasks[cell.task];
   load_ = {};
   if (protection_.covers_tables() && !task.source.built_in) {
     // Only now is it certain which of the names are the set-up's.
     db::Forecaster forecaster(&session_, protection_.schema);
     if (!task.setup || forecaster.asks_server()) {
-      const auto path = aftermath.settings.find("search_path");
-      load_ = forecast_load(forecaster, task, cell,
-                            path == aftermath.settings.end() ? "" : path->second);
+      const auto path = inputs.settings.find("search_path");
+      load_ =
+          forecast_load(forecaster, task, cell, path == inputs.settings.end() ? "" : path->second);
     }
     announce_more(cell);
   }
-  check_terms_ = {protection_, workloads::check_before_load(session_, task, aftermath),
+  check_rules_ = {protection_, workloads::check_before_load(session_, task, inputs),
                   tables_are_new || job_.options.private_copy};
   if (load_.may_write_more) writes_before_ = db::count_writes(session_, protection_.schema);
 }
 
-void Safeguard::announce_more(const plan::Cell& cell) {
+void UserDataGuard::announce_more(const plan::Cell& cell) {
   JobForecast more{load_, planned_runs(job_, cell.task, cell.conditions.text(plan::target_axis))};
   keep_unknown(more.load.written, announced_.load.written);
   keep_unknown(more.load.routines, announced_.load.routines);
   if (!allows(warnings_of(more, job_, session_.name()))) throw RunError(declined);
 }
 
-workloads::Verdict Safeguard::after_load(const plan::Cell& cell,
-                                         const workloads::Aftermath& aftermath, Strings& notes) {
+workloads::CheckResults UserDataGuard::after_load(const plan::Cell& cell,
+                                                  const workloads::CheckInputs& inputs,
+                                                  Strings& notes) {
   const workloads::Task& task = job_.tasks[cell.task];
   if (load_.may_write_more) note_unforeseen_writes(notes);
   note_shared_data(task, notes);
   // The user's own tables carry whatever earlier runs did to them.
-  if (!load_.written.empty()) check_terms_.tables_are_new = false;
-  workloads::Verdict verdict = workloads::run_checks(session_, task, aftermath, check_terms_);
+  if (!load_.written.empty()) check_rules_.tables_are_new = false;
+  workloads::CheckResults verdict = workloads::run_checks(session_, task, inputs, check_rules_);
   for (const results::Check& check : verdict.checks) {
     if (!results::is_undecided(check)) continue;
     notes.push_back(fmt::format(
@@ -86,7 +88,7 @@ workloads::Verdict Safeguard::after_load(const plan::Cell& cell,
   return verdict;
 }
 
-void Safeguard::note_unforeseen_writes(Strings& notes) {
+void UserDataGuard::note_unforeseen_writes(Strings& notes) {
   for (const auto& [table, count] : db::count_writes(session_, protection_.schema)) {
     const auto before = writes_before_.find(table);
     if (before == writes_before_.end() || count <= before->second) continue;
@@ -100,7 +102,7 @@ void Safeguard::note_unforeseen_writes(Strings& notes) {
   }
 }
 
-void Safeguard::note_shared_data(const workloads::Task& task, Strings& notes) const {
+void UserDataGuard::note_shared_data(const workloads::Task& task, Strings& notes) const {
   const auto will_run = [](const plan::Cell& cell) { return cell.skip_reason.empty(); };
   const std::int64_t cells =
       std::count_if(job_.plan.cells.begin(), job_.plan.cells.end(), will_run);

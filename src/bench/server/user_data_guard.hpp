@@ -7,24 +7,24 @@ namespace pgconc::bench {
 
 /// Looks after what is the user's in one database: says what a job will do to it, asks for consent,
 /// and keeps a run from being blamed for the state that it found.
-class Safeguard {
+class UserDataGuard {
  public:
   /// All of these must outlive it.
-  Safeguard(const Job& job, Site& site, Listener& listener, Strings& notes);
+  UserDataGuard(const Job& job, ServerUnderTest& server, Listener& listener, Strings& notes);
 
   const db::Protection& protection() const { return protection_; }
 
   /// For each target that leads to the database, before anything is created there.
   /// Throws `UsageError` if the user says no.
-  void before_job(const Site& target);
+  void before_job(const ServerUnderTest& target);
 
   /// Once the cell's tables are in place. Throws `RunError` if the user says no.
-  void before_load(const plan::Cell& cell, const workloads::Aftermath& aftermath,
+  void before_load(const plan::Cell& cell, const workloads::CheckInputs& inputs,
                    bool tables_are_new);
 
   /// Runs the checks, and adds to `notes` what a reader of the cell's figures must know.
-  workloads::Verdict after_load(const plan::Cell& cell, const workloads::Aftermath& aftermath,
-                                Strings& notes);
+  workloads::CheckResults after_load(const plan::Cell& cell, const workloads::CheckInputs& inputs,
+                                     Strings& notes);
 
  private:
   /// Shows them, and asks unless the user has answered already.
@@ -43,7 +43,7 @@ class Safeguard {
   // Of the run in progress.
   db::Forecast load_;
   std::map<std::string, std::int64_t> writes_before_;
-  workloads::CheckTerms check_terms_;
+  workloads::CheckRules check_rules_;
 };
 
 }  // namespace pgconc::bench

@@ -1,9 +1,9 @@
-#include "checkpoint.hpp"
-#include "commands.hpp"
+#include "../options/target_choice.hpp"
 #include "../terminal/console.hpp"
 #include "../terminal/interrupt.hpp"
+#include "checkpoint.hpp"
+#include "commands.hpp"
 #include "pgconc/bench/anomalies.hpp"
-#include "../options/target_choice.hpp"
 
 namespace pgconc::cli {
 namespace {
@@ -36,10 +36,10 @@ Exit run_anomalies(const Request& request) {
   options.schema = schema_name(settings);
   options.keep_schema = settings.flag("keep-schema");
   const Output output(request);
-  bench::SiteOptions site_options = choose_site(settings);
-  confirm_site(settings, site_options, "Create a table on it, and probe it");
+  bench::ServerOptions server_options = choose_server(settings);
+  confirm_server(settings, server_options, "Create a table on it, and probe it");
 
-  site_options.cluster.connections = std::size(workloads::probe_connections);
+  server_options.cluster.connections = std::size(workloads::probe_connections);
   results::Results results;
   results.environment = bench::describe_environment();
   results.environment.command = request.command_line;
@@ -47,9 +47,9 @@ Exit run_anomalies(const Request& request) {
   const Stop& stop = stop_on_signals();
   {
     const ServerWork work;
-    bench::Site site(site_options, stop);
-    print_progress("Probing " + report::describe_target(site.description()));
-    bench::probe_anomalies(scenarios, levels, options, site, stop, results);
+    bench::ServerUnderTest server(server_options, stop);
+    print_progress("Probing " + report::describe_target(server.description()));
+    bench::probe_anomalies(scenarios, levels, options, server, stop, results);
   }
   Checkpoint(output).save_last_run(results);
   print_progress("");

@@ -1,26 +1,26 @@
 #include <fmt/core.h>
 
-#include "checkpoint.hpp"
-#include "commands.hpp"
-#include "../terminal/console.hpp"
 #include "../options/criteria.hpp"
 #include "../options/data_choice.hpp"
-#include "../terminal/interrupt.hpp"
 #include "../options/job.hpp"
-#include "../terminal/last_words.hpp"
-#include "pgconc/bench/write_warnings.hpp"
-#include "pgconc/bench/ranks.hpp"
-#include "pgconc/results/checks.hpp"
-#include "../terminal/progress.hpp"
 #include "../options/target_choice.hpp"
+#include "../terminal/console.hpp"
+#include "../terminal/interrupt.hpp"
+#include "../terminal/last_words.hpp"
+#include "../terminal/progress.hpp"
+#include "checkpoint.hpp"
+#include "commands.hpp"
+#include "pgconc/bench/ranks.hpp"
+#include "pgconc/bench/write_warnings.hpp"
+#include "pgconc/results/checks.hpp"
 
 namespace pgconc::cli {
 namespace {
 
 /// Shows the progress, and saves the results as they come.
-class Follower final : public Progress {
+class SavingProgress final : public Progress {
  public:
-  Follower(const bench::Job& job, Checkpoint& checkpoint)
+  SavingProgress(const bench::Job& job, Checkpoint& checkpoint)
       : Progress(job), checkpoint_(checkpoint) {}
 
   void run_ended(const results::Results& results, std::size_t cell) override {
@@ -32,27 +32,27 @@ class Follower final : public Progress {
   Checkpoint& checkpoint_;
 };
 
-Exit test_connection(const std::vector<bench::SiteOptions>& all, bench::Ranks* ranks) {
+Exit test_connection(const std::vector<bench::ServerOptions>& all, bench::Ranks* ranks) {
   const Stop& stop = stop_on_signals();
   const ServerWork work;
-  for (bench::SiteOptions options : all) {
+  for (bench::ServerOptions options : all) {
     options.copy = {};
-    const bench::Site site(options, stop);
-    if (ranks != nullptr) ranks->check_reach(site.load_target(), stop);
-    print_result(fmt::format("Connected to {}\n", report::describe_target(site.description())));
+    const bench::ServerUnderTest server(options, stop);
+    if (ranks != nullptr) ranks->check_reach(server.load_target(), stop);
+    print_result(fmt::format("Connected to {}\n", report::describe_target(server.description())));
   }
   return Exit::done;
 }
 
 /// For a dry run: names the user's servers, and gives the warnings that a run would begin with.
-void look_at_targets(const bench::Job& job, const std::vector<bench::SiteOptions>& sites,
+void look_at_targets(const bench::Job& job, const std::vector<bench::ServerOptions>& servers,
                      results::Results& results) {
-  for (const bench::SiteOptions& site : sites) {
+  for (const bench::ServerOptions& server : servers) {
     results::Target& target = results.targets.emplace_back();
-    target.throwaway = !site.target;
-    target.name = site.target ? site.target->name() : "throwaway";
-    target.label = site.label;
-    for (const std::string& warning : bench::warnings_for_dry_run(job, site))
+    target.throwaway = !server.target;
+    target.name = server.target ? server.target->name() : "throwaway";
+    target.label = server.label;
+    for (const std::string& warning : bench::warnings_for_dry_run(job, server))
       print_warning(warning);
   }
 }
@@ -86,13 +86,13 @@ Exit judge(const results::Results& results, const Criteria& criteria) {
 
 Exit run_benchmark(const Request& request) {
   const Settings& settings = request.settings;
-  std::vector<bench::SiteOptions> site_options = choose_sites_with_data(request);
-  bench::Job job = make_job(request, site_options);
-  if (request.ranks != nullptr) request.ranks->take_on(job, site_options);
+  std::vector<bench::ServerOptions> server_options = choose_servers_with_data(request);
+  bench::Job job = make_job(request, server_options);
+  if (request.ranks != nullptr) request.ranks->take_on(job, server_options);
   const Output output(request);
-  const bool is_throwaway = !site_options.front().target;
+  const bool is_throwaway = !server_options.front().target;
   if (!is_throwaway) refuse_cluster_axes(request);
-  results::Results results = bench::outline(job);
+  results::Results results = bench::pending_results(job);
   results.environment.command = request.command_line;
   results.environment.target_arguments = target_arguments(settings);
   for (const std::string& word : data_arguments(request))
@@ -100,7 +100,7 @@ Exit run_benchmark(const Request& request) {
   const Criteria criteria(settings, results);
   for (const std::string& note : results.notes) print_warning(note);
   if (settings.flag("dry-run")) {
-    look_at_targets(job, site_options, results);
+    look_at_targets(job, server_options, results);
     output.print([&](report::Format format, const report::Terminal& terminal) {
       return format == report::Format::json
                  ? report::render(results, format)
@@ -108,8 +108,8 @@ Exit run_benchmark(const Request& request) {
     });
     return Exit::done;
   }
-  if (settings.flag("test-connection")) return test_connection(site_options, request.ranks);
-  confirm_site(settings, site_options.front(), "Put load on it");
+  if (settings.flag("test-connection")) return test_connection(server_options, request.ranks);
+  confirm_server(settings, server_options.front(), "Put load on it");
   if (is_throwaway && job.options.keep_schema) {
     print_warning("--keep-schema keeps nothing: the throwaway cluster is removed at the end");
   }
@@ -117,25 +117,25 @@ Exit run_benchmark(const Request& request) {
   const Stop& stop = stop_on_signals();
   criteria.record(results);
   Checkpoint checkpoint(output, request.ranks != nullptr);
-  std::optional<LastWords> last_words;
+  std::optional<LastWords> last_errors;
   if (request.ranks != nullptr) {
     for (const std::string& warning : request.ranks->warnings(job)) print_warning(warning);
-    last_words.emplace(stop, results.environment.host);
+    last_errors.emplace(stop, results.environment.host);
   }
   {
     // It outlasts `work`: removing a large cluster's files may be slow, but is not stuck.
-    bench::Sites sites;
+    bench::ServersUnderTest servers;
     const ServerWork work;
-    Follower follower(job, checkpoint);
-    for (bench::SiteOptions& options : site_options) {
-      follow_load(options, follower, results.notes);
+    SavingProgress progress(job, checkpoint);
+    for (bench::ServerOptions& options : server_options) {
+      follow_load(options, progress, results.notes);
       options.cluster.connections = job.most_connections();
       options.cluster.slow_disk = job.slows_disk();
-      const bench::Site& site = sites.emplace_back(options, stop);
-      print_progress("Running on " + report::describe_target(site.description()));
-      for (const std::string& warning : site.warnings()) print_warning(warning);
+      const bench::ServerUnderTest& server = servers.emplace_back(options, stop);
+      print_progress("Running on " + report::describe_target(server.description()));
+      for (const std::string& warning : server.warnings()) print_warning(warning);
     }
-    bench::run(job, sites, stop, follower, results);
+    bench::run(job, servers, stop, progress, results);
   }
   assess(results, criteria);
   const bool saved = checkpoint.save_last_run(results);

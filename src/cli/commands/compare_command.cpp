@@ -1,5 +1,5 @@
-#include "commands.hpp"
 #include "../terminal/console.hpp"
+#include "commands.hpp"
 #include "output.hpp"
 #include "pgconc/base/units.hpp"
 #include "pgconc/report/history.hpp"

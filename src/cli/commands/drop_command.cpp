@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
-#include "commands.hpp"
+#include "../options/target_choice.hpp"
 #include "../terminal/console.hpp"
 #include "../terminal/interrupt.hpp"
+#include "commands.hpp"
 #include "pgconc/db/private_databases.hpp"
 #include "pgconc/db/schema.hpp"
-#include "../options/target_choice.hpp"
 
 namespace pgconc::cli {
 
@@ -20,9 +20,9 @@ bool tell_of(const db::Schema::Removal& removal) {
 }
 
 /// Likewise.
-bool drop_from(const bench::SiteOptions& options, const std::string& schema, const Stop& stop) {
-  bench::Site site(options, stop);
-  db::Session& session = site.session();
+bool drop_from(const bench::ServerOptions& options, const std::string& schema, const Stop& stop) {
+  bench::ServerUnderTest server(options, stop);
+  db::Session& session = server.session();
   const db::AbandonedDatabases databases = db::drop_abandoned_databases(session);
   const bool databases_went = tell_of(databases);
   for (const std::string& database : databases.in_use)
@@ -39,16 +39,17 @@ bool drop_from(const bench::SiteOptions& options, const std::string& schema, con
 
 Exit run_drop(const Request& request) {
   const std::string schema = schema_name(request.settings);
-  const std::vector<bench::SiteOptions> sites = choose_sites(request.settings);
-  if (!sites.front().target) {
+  const std::vector<bench::ServerOptions> servers = choose_servers(request.settings);
+  if (!servers.front().target) {
     throw UsageError(
         "name the server with --dsn, --host or PGHOST; a throwaway cluster leaves nothing to drop");
   }
-  confirm_site(request.settings, sites.front(), "Remove pgconc's tables and databases from it");
+  confirm_server(request.settings, servers.front(), "Remove pgconc's tables and databases from it");
   const Stop& stop = stop_on_signals();
   const ServerWork work;
   bool clean = true;
-  for (const bench::SiteOptions& site : sites) clean = drop_from(site, schema, stop) && clean;
+  for (const bench::ServerOptions& server : servers)
+    clean = drop_from(server, schema, stop) && clean;
   return clean ? Exit::done : Exit::incomplete;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "commands.hpp"
 #include "../options/options.hpp"
+#include "commands.hpp"
 
 /// What pgconc says of itself. All of it comes from the tables of commands and options.
 namespace pgconc::cli {

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "commands.hpp"
 #include "../options/config.hpp"
 #include "../terminal/console.hpp"
+#include "commands.hpp"
 #include "pgconc/workloads/catalogue.hpp"
 
 namespace pgconc::cli {

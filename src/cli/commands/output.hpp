@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "pgconc/report/report.hpp"
 #include "../options/settings.hpp"
+#include "pgconc/report/report.hpp"
 
 namespace pgconc::cli {
 

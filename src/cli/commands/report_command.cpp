@@ -1,7 +1,7 @@
 #include <filesystem>
 
-#include "commands.hpp"
 #include "../options/criteria.hpp"
+#include "commands.hpp"
 #include "output.hpp"
 #include "pgconc/analysis/order_entry.hpp"
 #include "pgconc/report/history.hpp"

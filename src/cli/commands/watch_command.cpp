@@ -1,14 +1,14 @@
 #include <fmt/core.h>
 
-#include "checkpoint.hpp"
-#include "commands.hpp"
+#include "../options/job.hpp"
+#include "../options/target_choice.hpp"
 #include "../terminal/console.hpp"
 #include "../terminal/interrupt.hpp"
-#include "../options/job.hpp"
+#include "checkpoint.hpp"
+#include "commands.hpp"
 #include "pgconc/analysis/findings.hpp"
 #include "pgconc/base/units.hpp"
 #include "pgconc/observe/observe.hpp"
-#include "../options/target_choice.hpp"
 
 namespace pgconc::cli {
 
@@ -19,11 +19,11 @@ Exit run_watch(const Request& request) {
     settings.all("sample-interval").back().fail("0 would leave nothing to watch");
   }
   const Output output(request);
-  const bench::SiteOptions site_options = choose_site(settings);
-  if (!site_options.target) {
+  const bench::ServerOptions server_options = choose_server(settings);
+  if (!server_options.target) {
     throw UsageError("name the server to watch with --dsn, --host or PGHOST");
   }
-  confirm_site(settings, site_options, "Watch it");
+  confirm_server(settings, server_options, "Watch it");
 
   results::Results results;
   results.environment = bench::describe_environment();
@@ -31,14 +31,14 @@ Exit run_watch(const Request& request) {
   const Stop& stop = stop_on_signals();
   {
     const ServerWork work;
-    bench::Site site(site_options, stop);
-    results.targets = {site.description()};
+    bench::ServerUnderTest server(server_options, stop);
+    results.targets = {server.description()};
     // Ctrl-C is an ordinary end here, after which there are still counters to read.
-    site.session().ignore_stop();
+    server.session().ignore_stop();
     print_progress(fmt::format(
-        "Watching {} {}", report::describe_target(site.description()),
+        "Watching {} {}", report::describe_target(server.description()),
         options.duration ? "for " + format_duration(*options.duration) : "until Ctrl-C"));
-    observe::watch(site.session(), site.target(), options, stop, results);
+    observe::watch(server.session(), server.target(), options, stop, results);
   }
   analysis::explain(results);
   const bool saved = Checkpoint(output).save_last_run(results);

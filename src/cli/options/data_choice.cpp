@@ -74,9 +74,9 @@ bool wants_private_copy(const Settings& settings) {
   return settings.has("load") || settings.has("copy-from");
 }
 
-std::vector<bench::SiteOptions> choose_sites_with_data(const Request& request) {
+std::vector<bench::ServerOptions> choose_servers_with_data(const Request& request) {
   Settings settings = request.settings;
-  if (!wants_private_copy(settings)) return choose_sites(settings);
+  if (!wants_private_copy(settings)) return choose_servers(settings);
   if (settings.has("admin-dsn")) {
     settings.all("admin-dsn")
         .back()
@@ -89,16 +89,16 @@ std::vector<bench::SiteOptions> choose_sites_with_data(const Request& request) {
   // PGHOST and the like then describe the source, whose server must get no load unasked.
   if (settings.has("copy-from") && !first_target_option(settings))
     settings.add("local", {"true", "--copy-from", ""});
-  std::vector<bench::SiteOptions> sites = choose_sites(settings);
-  for (bench::SiteOptions& site : sites) {
-    if (site.target) site.target = db::made_explicit(*site.target);
-    site.cluster.isolated = true;
-    site.copy.source = source;
-    site.copy.keep = settings.flag("keep-schema");
+  std::vector<bench::ServerOptions> servers = choose_servers(settings);
+  for (bench::ServerOptions& server : servers) {
+    if (server.target) server.target = db::made_explicit(*server.target);
+    server.cluster.isolated = true;
+    server.copy.source = source;
+    server.copy.keep = settings.flag("keep-schema");
   }
   // Even for a user's server a throwaway cluster may be started, to run a script in.
   db::forget_environment();
-  return sites;
+  return servers;
 }
 
 void fit_to_private_copy(workloads::TaskSource& task) {
@@ -106,11 +106,11 @@ void fit_to_private_copy(workloads::TaskSource& task) {
   if (task.final_check) task.checks.push_back(*std::exchange(task.final_check, std::nullopt));
 }
 
-void follow_load(bench::SiteOptions& site, bench::Listener& listener, Strings& notes) {
-  site.copy.progress = [&listener](const std::string& what, double done) {
+void follow_load(bench::ServerOptions& server, bench::Listener& listener, Strings& notes) {
+  server.copy.progress = [&listener](const std::string& what, double done) {
     listener.loading(what, done);
   };
-  site.copy.warn = [&notes](const std::string& text) {
+  server.copy.warn = [&notes](const std::string& text) {
     if (!contains(notes, text)) print_warning(text);
     add_once(notes, text);
   };

@@ -5,9 +5,9 @@
 #include <random>
 
 #include "../terminal/console.hpp"
+#include "../terminal/interrupt.hpp"
 #include "criteria.hpp"
 #include "data_choice.hpp"
-#include "../terminal/interrupt.hpp"
 #include "pgconc/base/units.hpp"
 #include "pgconc/workloads/setup_file.hpp"
 #include "setting_choice.hpp"
@@ -149,7 +149,7 @@ std::optional<Duration> read_sample_interval(const Settings& settings) {
   });
 }
 
-bench::Job make_job(const Request& request, const std::vector<bench::SiteOptions>& sites) {
+bench::Job make_job(const Request& request, const std::vector<bench::ServerOptions>& servers) {
   bench::Job job;
   job.options = read_options(request.settings);
   std::vector<plan::Product> products;
@@ -157,9 +157,9 @@ bench::Job make_job(const Request& request, const std::vector<bench::SiteOptions
   for (const Request::Variant& variant : request.variants)
     products.push_back(read_product(variant, job.tasks));
   for (plan::Product& product : products) {
-    for (const bench::SiteOptions& site : sites) {
-      if (!site.label.empty())
-        product.axes[std::string(plan::target_axis)].emplace_back(site.label);
+    for (const bench::ServerOptions& server : servers) {
+      if (!server.label.empty())
+        product.axes[std::string(plan::target_axis)].emplace_back(server.label);
     }
     if (!job.options.tune) continue;
     product.axes.erase(std::string(plan::set_prefix) + job.options.tune->setting);

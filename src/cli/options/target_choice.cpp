@@ -40,12 +40,13 @@ db::Target read_target(const Settings& settings, const Given* dsn) {
   return target;
 }
 
-void add_admin_targets(const Settings& settings, std::vector<bench::SiteOptions>& sites) {
+void add_admin_targets(const Settings& settings, std::vector<bench::ServerOptions>& servers) {
   const std::vector<Given>& given = settings.all("admin-dsn");
   if (given.empty()) return;
-  if (!sites.front().target) given.back().fail("name the load's own way in too, with --dsn");
-  if (given.size() != sites.size()) given.back().fail("give one for each --dsn, in the same order");
-  for (std::size_t i = 0; i < sites.size(); ++i) sites[i].admin = target_named({given[i]});
+  if (!servers.front().target) given.back().fail("name the load's own way in too, with --dsn");
+  if (given.size() != servers.size())
+    given.back().fail("give one for each --dsn, in the same order");
+  for (std::size_t i = 0; i < servers.size(); ++i) servers[i].admin = target_named({given[i]});
 }
 
 /// A folder's name may hold a comma.
@@ -77,42 +78,42 @@ std::optional<std::string> first_target_option(const Settings& settings) {
   return std::nullopt;
 }
 
-std::vector<bench::SiteOptions> choose_sites(const Settings& settings) {
+std::vector<bench::ServerOptions> choose_servers(const Settings& settings) {
   const std::optional<std::string> named = first_target_option(settings);
   if (named && settings.flag("local")) {
     throw UsageError(
         fmt::format("--local starts a throwaway cluster, so it cannot go with --{}", *named));
   }
-  std::vector<bench::SiteOptions> sites;
+  std::vector<bench::ServerOptions> servers;
   if (settings.flag("local") || (!named && !db::environment_names_target())) {
     const Strings ignored = db::forget_environment();
     for (const std::string& folder : installations(settings))
-      sites.emplace_back().cluster.programs = folder;
-    if (sites.empty()) sites.emplace_back();
-    for (bench::SiteOptions& site : sites) {
-      site.cluster.parent = settings.path("data-dir");
-      site.ignored_variables = ignored;
+      servers.emplace_back().cluster.programs = folder;
+    if (servers.empty()) servers.emplace_back();
+    for (bench::ServerOptions& server : servers) {
+      server.cluster.parent = settings.path("data-dir");
+      server.ignored_variables = ignored;
     }
   } else {
     for (const char* option : {"pg-bin", "data-dir"}) {
       if (settings.has(option)) refuse_for_own_server(settings.all(option).back(), settings);
     }
-    for (const Given& dsn : settings.all("dsn")) sites.push_back({read_target(settings, &dsn)});
-    if (sites.empty()) sites.push_back({read_target(settings, nullptr)});
+    for (const Given& dsn : settings.all("dsn")) servers.push_back({read_target(settings, &dsn)});
+    if (servers.empty()) servers.push_back({read_target(settings, nullptr)});
   }
-  add_admin_targets(settings, sites);
-  label_sites(sites);
-  return sites;
+  add_admin_targets(settings, servers);
+  label_servers(servers);
+  return servers;
 }
 
-bench::SiteOptions choose_site(const Settings& settings) {
-  std::vector<bench::SiteOptions> sites = choose_sites(settings);
-  if (sites.size() > 1) {
-    settings.all(sites.front().target ? "dsn" : "pg-bin")
+bench::ServerOptions choose_server(const Settings& settings) {
+  std::vector<bench::ServerOptions> servers = choose_servers(settings);
+  if (servers.size() > 1) {
+    settings.all(servers.front().target ? "dsn" : "pg-bin")
         .back()
         .fail("this command takes one server");
   }
-  return std::move(sites.front());
+  return std::move(servers.front());
 }
 
 void refuse_cluster_axes(const Request& request) {
@@ -130,14 +131,14 @@ void refuse_cluster_axes(const Request& request) {
   }
 }
 
-void confirm_site(const Settings& settings, const bench::SiteOptions& site,
-                  std::string_view action) {
-  if (!site.target || first_target_option(settings) || settings.flag("yes") ||
-      site.target->is_on_this_machine()) {
+void confirm_server(const Settings& settings, const bench::ServerOptions& server,
+                    std::string_view action) {
+  if (!server.target || first_target_option(settings) || settings.flag("yes") ||
+      server.target->is_on_this_machine()) {
     return;
   }
   const std::string situation =
-      fmt::format("the environment names the remote server {}", site.target->name());
+      fmt::format("the environment names the remote server {}", server.target->name());
   if (confirm(fmt::format("pgconc: {}. {}?", situation, action)).value_or(false)) return;
   throw UsageError(situation +
                    "; add --yes to use it, or --local for a benchmark on a throwaway cluster");

@@ -10,10 +10,10 @@ std::optional<std::string> first_target_option(const Settings& settings);
 
 /// The servers that the options or libpq's variables name, or else throwaway clusters. Call it
 /// before any thread is started, since it may change the environment. Throws `UsageError`.
-std::vector<bench::SiteOptions> choose_sites(const Settings& settings);
+std::vector<bench::ServerOptions> choose_servers(const Settings& settings);
 
 /// Likewise, for a command that works on one.
-bench::SiteOptions choose_site(const Settings& settings);
+bench::ServerOptions choose_server(const Settings& settings);
 
 /// For a user's own server: throws `UsageError` for a slow disk or standbys. Zero is allowed,
 /// so that the command line can turn off what a study or a config file sets.
@@ -21,8 +21,8 @@ void refuse_cluster_axes(const Request& request);
 
 /// Asks before going to a remote server that only the environment named, unless `--yes`.
 /// Throws `UsageError` without consent.
-void confirm_site(const Settings& settings, const bench::SiteOptions& site,
-                  std::string_view action);
+void confirm_server(const Settings& settings, const bench::ServerOptions& server,
+                    std::string_view action);
 
 /// The options that would choose the same server and schema again, without passwords.
 Strings target_arguments(const Settings& settings);

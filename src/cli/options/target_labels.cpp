@@ -7,18 +7,18 @@
 namespace pgconc::cli {
 namespace {
 
-using Sites = std::vector<bench::SiteOptions>;
+using ServersUnderTest = std::vector<bench::ServerOptions>;
 
 std::size_t count_distinct(const Strings& texts) {
   return std::set(texts.begin(), texts.end()).size();
 }
 
-Strings version_labels(const Sites& sites) {
+Strings version_labels(const ServersUnderTest& servers) {
   Strings majors;
   Strings versions;
   Strings folders;
-  for (const bench::SiteOptions& site : sites) {
-    folders.push_back(site.cluster.programs.value());
+  for (const bench::ServerOptions& server : servers) {
+    folders.push_back(server.cluster.programs.value());
     versions.push_back("pg" + lab::installed_version(folders.back()));
     majors.push_back(split(versions.back(), '.').front());
   }
@@ -26,13 +26,13 @@ Strings version_labels(const Sites& sites) {
   return count_distinct(versions) == count_distinct(folders) ? versions : folders;
 }
 
-Strings address_labels(const Sites& sites) {
-  Strings labels(sites.size());
+Strings address_labels(const ServersUnderTest& servers) {
+  Strings labels(servers.size());
   for (const std::string keyword :
        {"service", "host", "hostaddr", "port", "dbname", "user", "sslmode", "options"}) {
     Strings longer = labels;
-    for (std::size_t i = 0; i < sites.size(); ++i) {
-      for (const auto& [name, value] : sites[i].target.value().keywords()) {
+    for (std::size_t i = 0; i < servers.size(); ++i) {
+      for (const auto& [name, value] : servers[i].target.value().keywords()) {
         if (name != keyword) continue;
         const bool speaks_for_itself = keyword != "port" && keyword != "sslmode";
         longer[i] =
@@ -47,12 +47,12 @@ Strings address_labels(const Sites& sites) {
 
 }  // namespace
 
-void label_sites(Sites& sites) {
-  if (sites.size() < 2) return;
-  const Strings labels = sites.front().target ? address_labels(sites) : version_labels(sites);
-  for (std::size_t i = 0; i < sites.size(); ++i) {
+void label_servers(ServersUnderTest& servers) {
+  if (servers.size() < 2) return;
+  const Strings labels = servers.front().target ? address_labels(servers) : version_labels(servers);
+  for (std::size_t i = 0; i < servers.size(); ++i) {
     const bool is_shared = std::count(labels.begin(), labels.end(), labels[i]) > 1;
-    sites[i].label = is_shared ? fmt::format("{} #{}", labels[i], i + 1) : labels[i];
+    servers[i].label = is_shared ? fmt::format("{} #{}", labels[i], i + 1) : labels[i];
   }
 }
 

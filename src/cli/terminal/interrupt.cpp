@@ -36,7 +36,7 @@ void await_signals(const sigset_t& signals, Stop& stop) {
   }
   // Giving up on the servers lets the main thread go on to write the reports.
   if (!await_another(signals, patience)) {
-    link::final_stop().request();
+    pq::final_stop().request();
     while (!await_another(signals, last_resort)) {
       if (server_work == 0) continue;
       print_error(

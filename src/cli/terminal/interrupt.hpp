@@ -5,7 +5,7 @@
 namespace pgconc::cli {
 
 /// From now on Ctrl-C, SIGTERM and SIGHUP request the returned stop, and a second one exits at
-/// once. Two seconds after the first, `link::final_stop` ends every wait for a server. Call it
+/// once. Two seconds after the first, `pq::final_stop` ends every wait for a server. Call it
 /// before any thread is started.
 const Stop& stop_on_signals();
 

@@ -110,7 +110,7 @@ void Audit::refuse_losses(const Changes& changes, const HeldLocks& locks) {
   }
   // Either the file created these, or another session did since the snapshot.
   Strings lost;
-  if (!unseen.empty() && protection_.covers_tables() && session_.pooling() == link::Pooling::none)
+  if (!unseen.empty() && protection_.covers_tables() && session_.pooling() == pq::Pooling::none)
     lost = relations_seen_by_others(session_, unseen);
   const ObjectKeys dropped = protected_among(changes.dropped);
   const ObjectKeys adopted = takes_new_objects_ ? protected_among(changes.adopted) : ObjectKeys();

@@ -23,7 +23,7 @@ std::optional<std::pair<std::string, SqlName>> created_by(const script::Statemen
 
 }  // namespace
 
-void Ledger::enter() {
+void CreatedObjects::enter() {
   const auto is_inside = [&] {
     // With nothing else on the path, no command can find a table of the same name elsewhere.
     session_.query("SET search_path = " + quote_name(schema_));
@@ -36,7 +36,7 @@ void Ledger::enter() {
     throw RunError("the server does not put tables in schema " + quote_name(schema_));
 }
 
-void Ledger::build(const std::string& group, const std::vector<Command>& commands) {
+void CreatedObjects::build(const std::string& group, const std::vector<Command>& commands) {
   enter();
   Strings tables;
   for (const Command& command : commands) {
@@ -52,7 +52,8 @@ void Ledger::build(const std::string& group, const std::vector<Command>& command
   for (const std::string& table : tables) query_if_supported(session_, "ANALYZE " + table);
 }
 
-void Ledger::build_users(const std::vector<Command>& commands, const Protection& protection) {
+void CreatedObjects::build_users(const std::vector<Command>& commands,
+                                 const Protection& protection) {
   if (protection.covers_tables()) {
     protection.announce(
         "The server cannot list its objects, so pgconc cannot see or undo what a set-up does to "
@@ -63,7 +64,7 @@ void Ledger::build_users(const std::vector<Command>& commands, const Protection&
 }
 
 /// Nothing can be rolled back, so this goes by the look of the command.
-void Ledger::refuse_drop_of_users_table(const Command& command) {
+void CreatedObjects::refuse_drop_of_users_table(const Command& command) {
   for (const script::Statement& statement : script::classify(command.sql)) {
     for (const Written& target : targets_of(statement)) {
       if (target.action != Written::Action::drop || target.name.has_schema()) continue;
@@ -81,7 +82,7 @@ void Ledger::refuse_drop_of_users_table(const Command& command) {
   }
 }
 
-Schema::Removal Ledger::drop(const std::optional<std::string>& group) {
+Schema::Removal CreatedObjects::drop(const std::optional<std::string>& group) {
   Schema::Removal removal;
   for (auto entry = entries_.end(); entry != entries_.begin();) {
     --entry;

@@ -10,9 +10,10 @@ std::string reason_without_hint(const SqlError& error);
 /// Stands in for `Marks` on a server that cannot list its objects. An object is pgconc's
 /// only if this process ran a plain CREATE of it, which would have failed had the name been taken.
 /// Each command commits by itself, since such servers seldom take definitions in a transaction.
-class Ledger {
+class CreatedObjects {
  public:
-  Ledger(Session& session, std::string schema) : session_(session), schema_(std::move(schema)) {}
+  CreatedObjects(Session& session, std::string schema)
+      : session_(session), schema_(std::move(schema)) {}
 
   void build(const std::string& group, const std::vector<Command>& commands);
   void build_users(const std::vector<Command>& commands, const Protection& protection);

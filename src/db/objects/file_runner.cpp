@@ -74,7 +74,7 @@ class FileRunner {
   }
 
   void run_alone(const Command& command) {
-    if (session_.pooling() == link::Pooling::transaction)
+    if (session_.pooling() == pq::Pooling::transaction)
       demand_admin_target(command.where + ": this");
     if (command.keyword != "discard")
       return with_path_for(command, false, [&] { watcher_.run_alone(command); });
@@ -167,7 +167,7 @@ void run_file(Session& session, const std::vector<Command>& commands, const File
 }
 
 void discard_session_objects(Session& session) {
-  if (session.pooling() != link::Pooling::transaction)
+  if (session.pooling() != pq::Pooling::transaction)
     query_if_supported(session, "CLOSE ALL; DEALLOCATE ALL; DISCARD TEMP");
 }
 

@@ -61,10 +61,10 @@ Schema::Schema(Session& session, std::string name)
       has_locks_(has_advisory_locks(session)),
       marks_(std::make_unique<Marks>(session, name_)) {
   if (!has_object_catalogs(session)) {
-    if (session.pooling() == link::Pooling::transaction) demand_admin_target("the set-up");
-    ledger_ = std::make_unique<Ledger>(session, name_);
+    if (session.pooling() == pq::Pooling::transaction) demand_admin_target("the set-up");
+    created_ = std::make_unique<CreatedObjects>(session, name_);
   }
-  if (session.pooling() == link::Pooling::transaction) {
+  if (session.pooling() == pq::Pooling::transaction) {
     holder_ = std::make_unique<Session>(session.target());
   }
   hold_lock();
@@ -111,14 +111,14 @@ Schema::~Schema() {
 
 void Schema::build(const std::string& group, const std::vector<Command>& commands) {
   hold_lock();
-  if (ledger_) return ledger_->build(group, commands);
+  if (created_) return created_->build(group, commands);
   OwnSetup watcher(session_, *marks_, group);
   run(group, commands, watcher, false);
 }
 
 void Schema::build_users(const std::vector<Command>& commands, const Protection& protection) {
   hold_lock();
-  if (ledger_) return ledger_->build_users(commands, protection);
+  if (created_) return created_->build_users(commands, protection);
   Audit audit(session_, *marks_, protection, commands, true);
   run(users_group, commands, audit, protection.covers_tables());
 }
@@ -153,7 +153,7 @@ void Schema::check_writable() {
 }
 
 void Schema::check_for_clash(const std::string& group, const std::vector<Command>& commands) {
-  if (ledger_ || !marks_->may_clash(group)) return;
+  if (created_ || !marks_->may_clash(group)) return;
   const Transaction never_committed(session_);
   enter(false);
   try {
@@ -181,8 +181,8 @@ void Schema::enter(bool for_session) {
 }
 
 void Schema::set_unlogged(const std::string& group, bool unlogged) {
-  if (ledger_ && unlogged) throw RunError("--unlogged needs PostgreSQL's own catalogs");
-  if (ledger_) return;
+  if (created_ && unlogged) throw RunError("--unlogged needs PostgreSQL's own catalogs");
+  if (created_) return;
   Strings names;
   for (const std::string& table : marks_->tables_of(group)) names.push_back(quote(table));
   const Rows tables = session_.query(
@@ -210,18 +210,18 @@ void Schema::set_unlogged(const std::string& group, bool unlogged) {
 void Schema::drop_group(const std::string& group) {
   hold_lock();
   if (group == users_group) discard_session_objects(session_);
-  const Removal removal = ledger_ ? ledger_->drop(group) : marks_->drop(group);
+  const Removal removal = created_ ? created_->drop(group) : marks_->drop(group);
   if (!removal.kept.empty()) throw RunError("pgconc left " + join(removal.kept, "; "));
 }
 
 Schema::Removal Schema::drop_all() {
   hold_lock();
   // An interrupted set-up may have left another role in force.
-  if (!ledger_) session_.reset_settings();
+  if (!created_) session_.reset_settings();
   discard_session_objects(session_);
   // A synchronous standby may have been lost meanwhile.
   stop_waiting_for_standbys(session_);
-  return ledger_ ? ledger_->drop(std::nullopt) : marks_->drop(std::nullopt);
+  return created_ ? created_->drop(std::nullopt) : marks_->drop(std::nullopt);
 }
 
 }  // namespace pgconc::db

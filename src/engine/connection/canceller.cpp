@@ -30,9 +30,9 @@ struct Batch {
 
 }  // namespace
 
-void cancel_statements(const std::vector<link::Line*>& lines, TimePoint deadline) {
+void cancel_statements(const std::vector<pq::WatchedSocket*>& lines, TimePoint deadline) {
   std::vector<std::function<void()>> requests;
-  for (const link::Line* line : lines) {
+  for (const pq::WatchedSocket* line : lines) {
     if (line->wait() != 0) requests.push_back(line->cancel_request());
   }
   if (requests.empty()) return;

@@ -7,9 +7,9 @@
 #include <poll.h>
 
 #include "../control.hpp"
+#include "../recorder.hpp"
 #include "local_settings.hpp"
 #include "pgconc/pq/input.hpp"
-#include "../recorder.hpp"
 
 namespace pgconc::engine {
 namespace {
@@ -50,7 +50,7 @@ Reply Connection::execute(const Request& request, RowReader* reader) {
   const bool sets = !local_settings_.empty() && !was_in_transaction;
   if (sets && protocol_ != plan::Protocol::simple && !delimits(statement.role()))
     return execute_wrapped(request, reader);
-  const bool timed = run_.tally->times_statements();
+  const bool timed = run_.recorder->times_statements();
   const TimePoint sent = timed ? Clock::now() : TimePoint();
   const std::vector<script::Statement>& parts = parts_of(request);
   const auto leading = static_cast<std::ptrdiff_t>(sets ? local_settings_.size() : 0);
@@ -69,7 +69,7 @@ Reply Connection::execute(const Request& request, RowReader* reader) {
       !run_own(restoring_sql_, reply)) {
     return broken(false, reply);
   }
-  if (timed) run_.tally->count_statement(request.statement, sent, Clock::now());
+  if (timed) run_.recorder->count_statement(request.statement, sent, Clock::now());
   return conclude(reply);
 }
 
@@ -122,7 +122,7 @@ bool Connection::run_own(const std::string& sql, Reply& reply) {
 
 bool Connection::is_alive() {
   for (pollfd watch{socket(), POLLIN, 0}; poll(&watch, 1, 0) > 0;) {
-    if (link::consume_input(native())) continue;
+    if (pq::consume_input(native())) continue;
     broken(false, {});
     return false;
   }
@@ -149,7 +149,7 @@ bool Connection::await_input(bool also_writable) {
   line_.begin_wait();
   run_.waiter->await_socket(also_writable);
   line_.end_wait();
-  return link::consume_input(native());
+  return pq::consume_input(native());
 }
 
 bool Connection::flush() {

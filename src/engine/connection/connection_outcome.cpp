@@ -4,15 +4,15 @@
 #include <libpq-fe.h>
 
 #include "../control.hpp"
+#include "../recorder.hpp"
 #include "pgconc/engine/connection.hpp"
 #include "prepared_transactions.hpp"
 #include "protocol_hint.hpp"
-#include "../recorder.hpp"
 
 namespace pgconc::engine {
 namespace {
 
-using link::or_empty;
+using pq::or_empty;
 using script::Role;
 using Status = Reply::Status;
 
@@ -94,7 +94,8 @@ void Connection::doubt_prepared(const std::vector<script::Statement>& parts) con
 Reply Connection::conclude(Reply reply) {
   reply.effects = tracker_.effects();
   if (unreplicated_ > 0)
-    run_.tally->incidents().unreplicated += std::exchange(unreplicated_, 0) * run_.tally->weight();
+    run_.recorder->incidents().unreplicated +=
+        std::exchange(unreplicated_, 0) * run_.recorder->weight();
   if (reply.status == Status::conflict && tracker_.obstacle_to_retry() != nullptr) {
     reply.status = Status::error;
     error_.message.append("; not retried, since ").append(tracker_.obstacle_to_retry());
@@ -105,7 +106,7 @@ Reply Connection::conclude(Reply reply) {
 Reply Connection::broken(bool may_have_committed, const Reply& so_far) {
   // The server's last words, such as "terminating connection", say more than libpq's.
   if (so_far.ok() && is_open()) {
-    const std::optional<link::Line::Silence> silence = line_.silence();
+    const std::optional<pq::WatchedSocket::Silence> silence = line_.silence();
     error_.sqlstate = "08006";
     error_.message = silence ? silence->cause : split(PQerrorMessage(native()), '\n').front();
   }

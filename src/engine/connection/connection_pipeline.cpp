@@ -2,9 +2,9 @@
 
 #include <libpq-fe.h>
 
+#include "../recorder.hpp"
 #include "local_settings.hpp"
 #include "pgconc/engine/connection.hpp"
-#include "../recorder.hpp"
 
 namespace pgconc::engine {
 namespace {
@@ -13,23 +13,23 @@ namespace {
 /// follows at a synchronization point.
 class StatementTimer {
  public:
-  explicit StatementTimer(Tally& tally) : tally_(tally) { extend(); }
+  explicit StatementTimer(Recorder& recorder) : recorder_(recorder) { extend(); }
 
   void answered(std::size_t statement) {
-    if (!tally_.times_statements()) return;
+    if (!recorder_.times_statements()) return;
     finish();
     statement_ = statement;
     start_ = std::exchange(end_, Clock::now());
   }
   void extend() {
-    if (tally_.times_statements()) end_ = Clock::now();
+    if (recorder_.times_statements()) end_ = Clock::now();
   }
   void finish() {
-    if (statement_) tally_.count_statement(*statement_, start_, end_);
+    if (statement_) recorder_.count_statement(*statement_, start_, end_);
   }
 
  private:
-  Tally& tally_;
+  Recorder& recorder_;
   std::optional<std::size_t> statement_;
   TimePoint start_;
   TimePoint end_;
@@ -56,7 +56,7 @@ void Connection::queue_as_it_is(const Request& request, RowReader* reader) {
   pipeline_sent_ = pipeline_sent_ && send(request);
   // The server would otherwise hold all answers back, and the first would seem to take all the
   // time.
-  if (run_.tally->times_statements())
+  if (run_.recorder->times_statements())
     pipeline_sent_ = pipeline_sent_ && PQsendFlushRequest(native()) == 1;
 }
 
@@ -70,7 +70,7 @@ void Connection::sync_pipeline() {
 }
 
 Reply Connection::end_pipeline() {
-  StatementTimer timer(*run_.tally);
+  StatementTimer timer(*run_.recorder);
   sync_pipeline();
   in_pipeline_ = false;
   Reply reply;

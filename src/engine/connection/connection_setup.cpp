@@ -14,7 +14,7 @@ namespace pgconc::engine {
 namespace {
 
 std::string_view field(const PGresult* result, int code) {
-  return link::or_empty(PQresultErrorField(result, code));
+  return pq::or_empty(PQresultErrorField(result, code));
 }
 
 std::string failure_message(const PGconn* connection, const PGresult* result) {
@@ -55,12 +55,12 @@ Connection::Connection(const Endpoint& endpoint, const std::vector<Statement>& s
 /// Makes a blocking call that gives a result. Throws if the connection broke.
 template <typename Call>
 Connection::Result Connection::block(const Stop& stop, bool prompt, const Call& call) {
-  const link::Line::Wait wait(line_, stop, prompt);
+  const pq::WatchedSocket::Wait wait(line_, stop, prompt);
   Result result(call());
   stop.throw_if_requested();
   if (PQstatus(native()) == CONNECTION_OK) return result;
-  const std::optional<link::Line::Silence> silence = line_.silence();
-  if (silence && prompt && endpoint_.pooling != link::Pooling::none) {
+  const std::optional<pq::WatchedSocket::Silence> silence = line_.silence();
+  if (silence && prompt && endpoint_.pooling != pq::Pooling::none) {
     throw RunError(fmt::format(
         "the pooler has no server connection to spare ({}). Raise its pool_size, or ask for fewer "
         "--connections; pgconc's own take up to two more unless --admin-dsn leads past it",
@@ -69,15 +69,15 @@ Connection::Result Connection::block(const Stop& stop, bool prompt, const Call& 
   throw RunError(silence ? silence->cause : failure_message(native(), result.get()));
 }
 
-void Connection::open(const Stop& stop, const std::vector<link::Backend>& lost) {
-  connection_ = link::connect(endpoint_.keywords, stop);
+void Connection::open(const Stop& stop, const std::vector<pq::Backend>& lost) {
+  connection_ = pq::connect(endpoint_.keywords, stop);
   try {
     if (PQstatus(native()) != CONNECTION_OK) throw RunError(one_line(PQerrorMessage(native())));
     line_.open(native());
     PQsetNoticeReceiver(native(), count_unreplicated, &unreplicated_);
     identify(stop);
     if (!lost.empty())
-      block(stop, false, [&] { return PQexec(native(), link::termination_sql(lost).c_str()); });
+      block(stop, false, [&] { return PQexec(native(), pq::termination_sql(lost).c_str()); });
     configure(stop);
     if (protocol_ == plan::Protocol::prepared) prepare(stop);
     if (in_transaction()) block(stop, false, [&] { return PQexec(native(), "ROLLBACK"); });
@@ -91,9 +91,9 @@ void Connection::open(const Stop& stop, const std::vector<link::Backend>& lost) 
 
 void Connection::tidy_up() {
   // PgBouncer does this by default, but it may have been told not to.
-  if (endpoint_.pooling != link::Pooling::session || !is_open() || in_transaction()) return;
+  if (endpoint_.pooling != pq::Pooling::session || !is_open() || in_transaction()) return;
   try {
-    block(link::final_stop(), true, [&] { return PQexec(native(), "DISCARD ALL"); });
+    block(pq::final_stop(), true, [&] { return PQexec(native(), "DISCARD ALL"); });
   } catch (const std::exception&) {
     connection_.reset();
   }
@@ -116,7 +116,7 @@ bool Connection::clear_prepared(const std::string& name) {
   try {
     const std::string sql = "ROLLBACK PREPARED " + literal(native(), name);
     const Result result =
-        block(link::final_stop(), true, [&] { return PQexec(native(), sql.c_str()); });
+        block(pq::final_stop(), true, [&] { return PQexec(native(), sql.c_str()); });
     return PQresultStatus(result.get()) == PGRES_COMMAND_OK ||
            field(result.get(), PG_DIAG_SQLSTATE) == undefined_object;
   } catch (const std::exception&) {
@@ -129,12 +129,12 @@ int Connection::socket() const {
 }
 
 void Connection::identify(const Stop& stop) {
-  link::Backend found;
+  pq::Backend found;
   block(stop, true, [&]() -> PGresult* {
-    found = link::Backend::of(native());
+    found = pq::Backend::of(native());
     return nullptr;
   });
-  if (found.pooled && endpoint_.pooling == link::Pooling::none) {
+  if (found.pooled && endpoint_.pooling == pq::Pooling::none) {
     throw RunError("a connection unexpectedly leads to a pooler, where its settings may not hold");
   }
   line_.identify(found);
@@ -145,13 +145,13 @@ void Connection::identify(const Stop& stop) {
 void Connection::configure(const Stop& stop) {
   std::string sql;
   for (const Statement& statement : statements_) check_poolable(statement, endpoint_.pooling);
-  if (endpoint_.pooling == link::Pooling::transaction) {
+  if (endpoint_.pooling == pq::Pooling::transaction) {
     local_settings_ = local_settings(native(), endpoint_.settings);
     sql = "BEGIN; " + join(local_settings_, "; ");
   } else {
     sql = session_settings(native(), endpoint_.settings);
     // A pooler takes no settings with the connection, to which a RESET would return.
-    if (endpoint_.pooling == link::Pooling::session) restoring_sql_ = sql;
+    if (endpoint_.pooling == pq::Pooling::session) restoring_sql_ = sql;
   }
   const Result result = block(stop, false, [&] { return PQexec(native(), sql.c_str()); });
   if (PQresultStatus(result.get()) == PGRES_FATAL_ERROR) {

@@ -70,17 +70,17 @@ Strings local_settings(pg_conn* connection, const Settings& settings) {
   return statements;
 }
 
-void check_poolable(const Statement& statement, link::Pooling pooling) {
+void check_poolable(const Statement& statement, pq::Pooling pooling) {
   const auto refuse = [&](std::string_view reason) {
     throw RunError(fmt::format("{}: behind a pooler in {} mode {}", statement.where,
-                               pooling == link::Pooling::session ? "session" : "transaction",
+                               pooling == pq::Pooling::session ? "session" : "transaction",
                                reason));
   };
   for (const script::Statement& part : statement.parts) {
     const bool is_last = &part == &statement.parts.back();
-    if (pooling == link::Pooling::session && part.resets_settings && !is_last)
+    if (pooling == pq::Pooling::session && part.resets_settings && !is_last)
       refuse("what is joined to this RESET would lack the cell's settings");
-    if (pooling != link::Pooling::transaction) continue;
+    if (pooling != pq::Pooling::transaction) continue;
     if (part.chains || (ends_block(part.role) && !is_last))
       refuse("a transaction that begins inside this statement would lack the cell's settings");
     if (part.role == script::Role::prepare || part.role == script::Role::commit_prepared ||

@@ -24,7 +24,7 @@ inline bool resets_settings(const Statement& statement) {
 
 /// Throws `RunError` if, behind such a pooler, some of `statement` would lack the settings, or it
 /// would leave something to the pooler's other clients.
-void check_poolable(const Statement& statement, link::Pooling pooling);
+void check_poolable(const Statement& statement, pq::Pooling pooling);
 
 /// A user's text as an SQL string. Throws `RunError`.
 std::string literal(pg_conn* connection, std::string_view text);

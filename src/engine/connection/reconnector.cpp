@@ -17,8 +17,8 @@ constexpr Duration least_gap = std::chrono::milliseconds(250);
 
 }  // namespace
 
-void Mender::take(Connection& connection, TimePoint now) {
-  const std::optional<link::Line::Silence> silence = connection.line().silence();
+void Reconnector::take(Connection& connection, TimePoint now) {
+  const std::optional<pq::WatchedSocket::Silence> silence = connection.line().silence();
   const std::string cause = one_line(connection.error().message);
   const std::lock_guard lock(mutex_);
   if (!accept(connection)) return;
@@ -28,13 +28,13 @@ void Mender::take(Connection& connection, TimePoint now) {
   if (outage.causes.size() < most_causes) add_once(outage.causes, cause);
 }
 
-void Mender::take_idle(Connection& connection) {
+void Reconnector::take_idle(Connection& connection) {
   const std::lock_guard lock(mutex_);
   if (accept(connection)) ++outages_.back().connections;
 }
 
 /// False if it will not be opened again.
-bool Mender::accept(Connection& connection) {
+bool Reconnector::accept(Connection& connection) {
   ++losses_;
   held_.insert(&connection);
   lost_.push_back(connection.backend());
@@ -48,7 +48,7 @@ bool Mender::accept(Connection& connection) {
   return true;
 }
 
-void Mender::begin_outage(TimePoint start) {
+void Reconnector::begin_outage(TimePoint start) {
   if (outages_.empty() ||
       (outages_.size() < most_outages && start > outages_.back().end.value_or(start) + least_gap)) {
     outages_.push_back({start, std::nullopt, 0, {}});
@@ -57,19 +57,19 @@ void Mender::begin_outage(TimePoint start) {
   outages_.back().end.reset();
 }
 
-bool Mender::has(const Connection& connection) {
+bool Reconnector::has(const Connection& connection) {
   const std::lock_guard lock(mutex_);
   return held_.count(&connection) > 0;
 }
 
-void Mender::work() {
+void Reconnector::work() {
   try {
     for (std::unique_lock lock(mutex_);;) {
       changed_.wait(lock, [this] { return !queue_.empty() || halt_.requested(); });
       halt_.throw_if_requested();
       Connection& connection = *queue_.front();
-      const std::vector<link::Backend> lost(lost_.begin() + static_cast<std::ptrdiff_t>(ended_),
-                                            lost_.end());
+      const std::vector<pq::Backend> lost(lost_.begin() + static_cast<std::ptrdiff_t>(ended_),
+                                          lost_.end());
       ended_ = lost_.size();
       lock.unlock();
       reopen(connection, lost);
@@ -85,13 +85,13 @@ void Mender::work() {
     control_.fail(
         fmt::format("a connection was lost ({}), and could not be made again within {}: {}",
                     join(outages_.back().causes, "; "),
-                    format_duration(link::reconnection_bound(endpoint_.keywords)), error.what()));
+                    format_duration(pq::reconnection_bound(endpoint_.keywords)), error.what()));
   }
 }
 
-void Mender::reopen(Connection& connection, const std::vector<link::Backend>& lost) {
-  const TimePoint deadline = Clock::now() + link::reconnection_bound(endpoint_.keywords);
-  for (;; halt_.sleep_for(link::reconnection_interval)) {
+void Reconnector::reopen(Connection& connection, const std::vector<pq::Backend>& lost) {
+  const TimePoint deadline = Clock::now() + pq::reconnection_bound(endpoint_.keywords);
+  for (;; halt_.sleep_for(pq::reconnection_interval)) {
     try {
       return connection.open(halt_, lost);
     } catch (const RunError&) {
@@ -100,7 +100,7 @@ void Mender::reopen(Connection& connection, const std::vector<link::Backend>& lo
   }
 }
 
-void Mender::halt() {
+void Reconnector::halt() {
   {
     const std::lock_guard lock(mutex_);
     halt_.request();
@@ -110,7 +110,7 @@ void Mender::halt() {
   if (thread_.joinable()) thread_.join();
 }
 
-std::vector<results::Outage> Mender::outages() const {
+std::vector<results::Outage> Reconnector::outages() const {
   std::vector<results::Outage> all;
   all.reserve(outages_.size());
   for (const Outage& outage : outages_) {

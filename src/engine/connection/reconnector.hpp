@@ -10,16 +10,17 @@ namespace pgconc::engine {
 
 /// Opens broken connections again, and keeps the account of outages. It has a thread of its own,
 /// since connecting blocks, and opens one at a time, which spares a server that is recovering.
-/// It fails the run once it has opened none for `link::reconnection_bound`.
-class Mender {
+/// It fails the run once it has opened none for `pq::reconnection_bound`.
+class Reconnector {
  public:
-  Mender(const Endpoint& endpoint, Control& control) : endpoint_(endpoint), control_(control) {}
-  ~Mender() { halt(); }
+  Reconnector(const Endpoint& endpoint, Control& control)
+      : endpoint_(endpoint), control_(control) {}
+  ~Reconnector() { halt(); }
 
   /// Rises with each loss. Reading it is all that a healthy run pays.
   std::uint64_t losses() const { return losses_.load(std::memory_order_relaxed); }
 
-  /// The holder must leave a connection alone from here on, while the mender `has` it.
+  /// The holder must leave a connection alone from here on, while the reconnector `has` it.
   void take(Connection& connection, TimePoint now);
   /// For one that was found closed after another's loss, and so belongs to the same outage.
   void take_idle(Connection& connection);
@@ -28,7 +29,7 @@ class Mender {
   /// Once the workers are done; then call the other two.
   void halt();
   std::vector<results::Outage> outages() const;
-  const std::vector<link::Backend>& lost() const { return lost_; }
+  const std::vector<pq::Backend>& lost() const { return lost_; }
 
  private:
   struct Outage {
@@ -41,7 +42,7 @@ class Mender {
   bool accept(Connection& connection);
   void begin_outage(TimePoint start);
   void work();
-  void reopen(Connection& connection, const std::vector<link::Backend>& lost);
+  void reopen(Connection& connection, const std::vector<pq::Backend>& lost);
 
   const Endpoint& endpoint_;
   Control& control_;
@@ -53,7 +54,7 @@ class Mender {
   std::set<const Connection*> held_;
   std::deque<Connection*> queue_;
   std::vector<Outage> outages_;
-  std::vector<link::Backend> lost_;
+  std::vector<pq::Backend> lost_;
   std::size_t ended_ = 0;  ///< how many of `lost_` the server has been told to end
   std::thread thread_;     ///< started by the first loss
 };

@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "time_queue.hpp"
 #include "../driver.hpp"
+#include "time_queue.hpp"
 
 namespace pgconc::engine {
 
@@ -48,8 +48,8 @@ class ClientQueue {
   Driver& driver_;
   std::mutex mutex_;
   std::deque<Seat> seats_;
-  Agenda<Client> waiting_;  ///< with a transaction, by when they want a lane
-  Agenda<Client> idle_;     ///< of an open loop, by when they can take an arrival
+  TimeQueue<Client> waiting_;  ///< with a transaction, by when they want a lane
+  TimeQueue<Client> idle_;     ///< of an open loop, by when they can take an arrival
   /// Of the arrival that was taken last. The next is taken only then, so that a loop never holds
   /// arrivals that another could start sooner.
   TimePoint latest_due_;

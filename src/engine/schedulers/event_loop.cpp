@@ -13,7 +13,7 @@ EventLoop::Worker::Worker(EventLoop& loop, Lane& lane)
       native_(connection_->native()),
       socket_(lane.connection->socket()),
       fiber_([this] { work(); }) {
-  lane.connection->attach({this, lane.tally, &loop.stage_.control, &loop.stage_.prepared});
+  lane.connection->attach({this, lane.recorder, &loop.context_.control, &loop.context_.prepared});
   watch(EPOLLIN);
 }
 
@@ -63,7 +63,7 @@ void EventLoop::Worker::work() {
     bool wants_more = false;
     do {
       has_waited_ = false;
-      wants_more = loop_.stage_.driver.serve(*client_, lane_, now);
+      wants_more = loop_.context_.driver.serve(*client_, lane_, now);
     } while (serve_next(wants_more, now));
     if (loop_.pooled_) loop_.idle_.push_back(this);
     fiber_.suspend();
@@ -87,16 +87,16 @@ void EventLoop::Worker::watch(std::uint32_t events) {
   watched_ = events;
 }
 
-EventLoop::EventLoop(const Stage& stage, std::size_t index, ClientQueue& queue)
-    : stage_(stage),
-      pooled_(stage.load.clients > stage.load.connections),
-      poller_(stage.lanes.size() / stage.load.threads + 1),
+EventLoop::EventLoop(const SchedulerContext& context, std::size_t index, ClientQueue& queue)
+    : context_(context),
+      pooled_(context.load.clients > context.load.connections),
+      poller_(context.lanes.size() / context.load.threads + 1),
       queue_(queue) {
-  const auto loops = static_cast<std::size_t>(stage.load.threads);
-  Tally* const tally = &stage.tallies.add();
-  for (std::size_t lane = index; lane < stage.lanes.size(); lane += loops) {
-    stage.lanes[lane].tally = tally;
-    idle_.push_back(&workers_.emplace_back(*this, stage.lanes[lane]));
+  const auto loops = static_cast<std::size_t>(context.load.threads);
+  Recorder* const recorder = &context.recorders.add();
+  for (std::size_t lane = index; lane < context.lanes.size(); lane += loops) {
+    context.lanes[lane].recorder = recorder;
+    idle_.push_back(&workers_.emplace_back(*this, context.lanes[lane]));
   }
   seat_ = &queue.add_seat(workers_.size(), [this] { wake(); });
   sleeping_.reserve(workers_.size());
@@ -105,7 +105,7 @@ EventLoop::EventLoop(const Stage& stage, std::size_t index, ClientQueue& queue)
 void EventLoop::run() {
   for (;;) {
     if (seat_->free_lanes > 0 || !sleeping_.empty()) {
-      dispatch(stage_.control.aborted() ? TimePoint::max() : Clock::now());
+      dispatch(context_.control.aborted() ? TimePoint::max() : Clock::now());
     }
     if (queue_.is_done()) break;
     wait();
@@ -116,7 +116,7 @@ void EventLoop::run() {
 void EventLoop::dispatch(TimePoint now) {
   while (sleeping_.has_due(now)) sleeping_.pop()->on_time();
   while (Client* const client = queue_.take(*seat_, now)) {
-    Worker* const worker = pooled_ ? idle_.back() : &workers_[client->id / stage_.load.threads];
+    Worker* const worker = pooled_ ? idle_.back() : &workers_[client->id / context_.load.threads];
     if (pooled_) idle_.pop_back();
     worker->assign(client);
   }
@@ -125,7 +125,7 @@ void EventLoop::dispatch(TimePoint now) {
 void EventLoop::wait() {
   const TimePoint next = std::min(sleeping_.next_time(), queue_.set_alarm(*seat_));
   const bool is_due =
-      next != TimePoint::max() && (stage_.control.aborted() || next <= Clock::now());
+      next != TimePoint::max() && (context_.control.aborted() || next <= Clock::now());
   const std::vector<void*>& ready = is_due ? poller_.poll() : poller_.wait_until(next);
   // A few connections stay in the cache.
   const std::size_t cold = ready.size() > 16 ? ready.size() : 0;
@@ -140,19 +140,20 @@ namespace {
 
 class EventScheduler final : public Scheduler {
  public:
-  explicit EventScheduler(const Stage& stage)
-      : clients_(stage.load.clients), is_open_loop_(stage.load.rate.has_value()) {
-    const bool pooled = stage.load.clients > stage.load.connections;
-    for (std::int64_t i = 0; i < stage.load.threads; ++i) {
+  explicit EventScheduler(const SchedulerContext& context)
+      : clients_(context.load.clients), is_open_loop_(context.load.rate.has_value()) {
+    const bool pooled = context.load.clients > context.load.connections;
+    for (std::int64_t i = 0; i < context.load.threads; ++i) {
       if (!pooled || i == 0)
-        queues_.emplace_back(stage.driver, clients_.size() / (pooled ? 1 : stage.load.threads) + 1);
-      loops_.emplace_back(stage, i, queues_.back());
+        queues_.emplace_back(context.driver,
+                             clients_.size() / (pooled ? 1 : context.load.threads) + 1);
+      loops_.emplace_back(context, i, queues_.back());
     }
     // Off the clock where possible: 200,000 clients take milliseconds, which arrivals would wait.
     if (is_open_loop_) admit_clients();
     try {
       for (EventLoop& loop : loops_) {
-        threads_.emplace_back([this, &loop, &control = stage.control] {
+        threads_.emplace_back([this, &loop, &control = context.control] {
           control.worker_ready();
           launched_.wait();
           loop.run();
@@ -160,9 +161,9 @@ class EventScheduler final : public Scheduler {
         });
       }
     } catch (const std::exception&) {
-      stage.control.abort();
+      context.control.abort();
       launched_.set();
-      fail_for_threads(stage.load.threads, threads_.size());
+      fail_for_threads(context.load.threads, threads_.size());
     }
   }
 
@@ -193,8 +194,8 @@ class EventScheduler final : public Scheduler {
 
 }  // namespace
 
-std::unique_ptr<Scheduler> make_event_scheduler(const Stage& stage) {
-  return std::make_unique<EventScheduler>(stage);
+std::unique_ptr<Scheduler> make_event_scheduler(const SchedulerContext& context) {
+  return std::make_unique<EventScheduler>(context);
 }
 
 }  // namespace pgconc::engine

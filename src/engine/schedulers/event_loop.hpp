@@ -14,7 +14,7 @@ namespace pgconc::engine {
 class EventLoop {
  public:
   /// Takes the lanes whose number is `index` modulo the number of loops.
-  EventLoop(const Stage& stage, std::size_t index, ClientQueue& queue);
+  EventLoop(const SchedulerContext& context, std::size_t index, ClientQueue& queue);
 
   /// Returns when every client is finished.
   void run();
@@ -60,14 +60,14 @@ class EventLoop {
   void dispatch(TimePoint now);
   void wait();
 
-  Stage stage_;
+  SchedulerContext context_;
   bool pooled_;  ///< otherwise each client keeps a connection, and so its session state
   Poller poller_;
   ClientQueue& queue_;
   ClientQueue::Seat* seat_ = nullptr;
   std::deque<Worker> workers_;
   std::vector<Worker*> idle_;  ///< if pooled
-  Agenda<Worker> sleeping_;
+  TimeQueue<Worker> sleeping_;
 };
 
 }  // namespace pgconc::engine

@@ -8,13 +8,13 @@
 namespace pgconc::engine {
 
 /// What a scheduler is given. All of it outlives the scheduler.
-struct Stage {
+struct SchedulerContext {
   const plan::Load& load;
   Control& control;
   Driver& driver;
   PreparedTransactions& prepared;
-  std::vector<Lane>& lanes;  ///< without tallies and waiters, which the scheduler provides
-  Tallies& tallies;
+  std::vector<Lane>& lanes;  ///< without recorders and waiters, which the scheduler provides
+  Recorders& recorders;
 };
 
 /// Gives clients their turns on lanes, on `load.threads` workers that report to the `Control`.
@@ -29,7 +29,7 @@ class Scheduler {
 };
 
 /// Both throw `RunError` if the workers cannot be started.
-std::unique_ptr<Scheduler> make_thread_scheduler(const Stage& stage);
-std::unique_ptr<Scheduler> make_event_scheduler(const Stage& stage);
+std::unique_ptr<Scheduler> make_thread_scheduler(const SchedulerContext& context);
+std::unique_ptr<Scheduler> make_event_scheduler(const SchedulerContext& context);
 
 }  // namespace pgconc::engine

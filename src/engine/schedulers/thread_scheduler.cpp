@@ -29,16 +29,17 @@ class BlockingWaiter final : public Waiter {
 /// One OS thread for each client, as in a threaded application.
 class ThreadScheduler final : public Scheduler {
  public:
-  explicit ThreadScheduler(const Stage& stage)
-      : stage_(stage),
-        pooled_(stage.load.clients > stage.load.connections),
-        starts_in_queue_(pooled_ && !stage.load.rate),
-        pool_(stage.lanes.size()),
-        tickets_(stage.load.clients) {
-    for (Lane& lane : stage_.lanes) {
-      lane.tally = &stage_.tallies.add();
-      waiters_.emplace_back(lane.connection->socket(), stage_.control);
-      lane.connection->attach({&waiters_.back(), lane.tally, &stage_.control, &stage_.prepared});
+  explicit ThreadScheduler(const SchedulerContext& context)
+      : context_(context),
+        pooled_(context.load.clients > context.load.connections),
+        starts_in_queue_(pooled_ && !context.load.rate),
+        pool_(context.lanes.size()),
+        tickets_(context.load.clients) {
+    for (Lane& lane : context_.lanes) {
+      lane.recorder = &context_.recorders.add();
+      waiters_.emplace_back(lane.connection->socket(), context_.control);
+      lane.connection->attach(
+          {&waiters_.back(), lane.recorder, &context_.control, &context_.prepared});
     }
     try {
       for (std::uint32_t id = 0; id < tickets_.size(); ++id) {
@@ -49,10 +50,10 @@ class ThreadScheduler final : public Scheduler {
       }
     } catch (const std::exception&) {
       const std::size_t started = threads_.size();
-      stage_.control.abort();
+      context_.control.abort();
       release_workers();
       dismiss();
-      fail_for_threads(stage_.load.threads, started);
+      fail_for_threads(context_.load.threads, started);
     }
   }
 
@@ -63,7 +64,7 @@ class ThreadScheduler final : public Scheduler {
  private:
   void release_workers() {
     launched_.set();
-    for (std::size_t lane = 0; pooled_ && lane < stage_.lanes.size(); ++lane) pool_.release(lane);
+    for (std::size_t lane = 0; pooled_ && lane < context_.lanes.size(); ++lane) pool_.release(lane);
   }
 
   void dismiss() {
@@ -76,22 +77,22 @@ class ThreadScheduler final : public Scheduler {
     client.id = id;
     // The kernel would otherwise let each sleep run 50 microseconds over, and arrivals start late.
     prctl(PR_SET_TIMERSLACK, 1UL, 0UL, 0UL, 0UL);
-    stage_.control.worker_ready();
+    context_.control.worker_ready();
     std::optional<std::size_t> lane;
     if (starts_in_queue_) {
       lane = tickets_[id].wait();
     } else {
       launched_.wait();
     }
-    bool wants_more = stage_.driver.admit(client);
+    bool wants_more = context_.driver.admit(client);
     TimePoint now = Clock::now();
     if (lane) {
       if (wants_more && client.ready <= now)
-        wants_more = stage_.driver.serve(client, stage_.lanes[*lane], now);
+        wants_more = context_.driver.serve(client, context_.lanes[*lane], now);
       pool_.release(*lane);
     }
     while (wants_more && await_turn(client, now)) wants_more = take_turn(client, now);
-    stage_.control.worker_done();
+    context_.control.worker_done();
     // Ending a thread unmaps memory, which would slow the threads that are still on the clock.
     dismissed_.wait();
   }
@@ -100,28 +101,28 @@ class ThreadScheduler final : public Scheduler {
   bool await_turn(Client& client, TimePoint& now) {
     const auto await_ready = [&] {
       if (client.ready <= now) return;
-      stage_.control.sleep_until(client.ready);
+      context_.control.sleep_until(client.ready);
       now = Clock::now();
     };
     if (client.awaits_arrival) {
       await_ready();
-      if (!stage_.driver.take_arrival(client)) return false;
+      if (!context_.driver.take_arrival(client)) return false;
     }
     await_ready();
     return true;
   }
 
   bool take_turn(Client& client, TimePoint& now) {
-    if (!pooled_) return stage_.driver.serve(client, stage_.lanes[client.id], now);
+    if (!pooled_) return context_.driver.serve(client, context_.lanes[client.id], now);
     pool_.request(tickets_[client.id]);
     const std::size_t lane = tickets_[client.id].wait();
     now = Clock::now();
-    const bool wants_more = stage_.driver.serve(client, stage_.lanes[lane], now);
+    const bool wants_more = context_.driver.serve(client, context_.lanes[lane], now);
     pool_.release(lane);
     return wants_more;
   }
 
-  Stage stage_;
+  SchedulerContext context_;
   bool pooled_;  ///< otherwise each client keeps a connection, and so its session state
   bool starts_in_queue_;
   Pool pool_;
@@ -134,8 +135,8 @@ class ThreadScheduler final : public Scheduler {
 
 }  // namespace
 
-std::unique_ptr<Scheduler> make_thread_scheduler(const Stage& stage) {
-  return std::make_unique<ThreadScheduler>(stage);
+std::unique_ptr<Scheduler> make_thread_scheduler(const SchedulerContext& context) {
+  return std::make_unique<ThreadScheduler>(context);
 }
 
 }  // namespace pgconc::engine

@@ -10,7 +10,7 @@ namespace pgconc::engine {
 
 /// Items by time: the earliest first, and among equals in order of arrival.
 template <typename Item>
-class Agenda {
+class TimeQueue {
  public:
   void reserve(std::size_t size) { heap_.reserve(size); }
   void clear() { heap_.clear(); }

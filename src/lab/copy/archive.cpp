@@ -48,7 +48,7 @@ Archive::Archive(const LoadFile& file, int server_major, const Loading& loading)
       throw_system_error("cannot write a temporary file");
     }
   }
-  outline_ = outline_dump(path_of(output_of({"--schema-only", "--file=-"})), loading.stop);
+  summary_ = summarize_dump(path_of(output_of({"--schema-only", "--file=-"})), loading.stop);
 }
 
 ClientProgram Archive::program(Strings options) const {
@@ -61,7 +61,7 @@ Descriptor Archive::output_of(Strings options) const {
   Descriptor output = unnamed_file();
   ClientProgram reader = program(std::move(options));
   if (!reader.write_to(output).run(loading_.stop))
-    throw RunError(fmt::format("{}: {}", name_, reader.last_words()));
+    throw RunError(fmt::format("{}: {}", name_, reader.last_errors()));
   return output;
 }
 
@@ -81,7 +81,7 @@ void Archive::restore(const db::Target& database, bool roles) const {
   if (!roles) options.insert(options.end(), {"--no-owner", "--no-privileges"});
   ClientProgram restore = program(std::move(options));
   ErrorReader reader;
-  ErrorPolicy policy(name_, outline_, server_major_);
+  ErrorPolicy policy(name_, summary_, server_major_);
   const auto judge = [&](const std::vector<LoadError>& errors) {
     for (const LoadError& error : errors) {
       if (!policy.forgives(error)) policy.fail(error);

@@ -11,7 +11,7 @@ class Archive {
   /// For a server of `server_major`. Throws `RunError` or `Interrupted`, as do all the others.
   Archive(const LoadFile& file, int server_major, const Loading& loading);
 
-  const DumpOutline& outline() const { return outline_; }
+  const DumpSummary& summary() const { return summary_; }
   DatabaseProperties properties() const;
 
   /// Without `roles`, everything belongs to the target's role, and nothing is granted.
@@ -28,7 +28,7 @@ class Archive {
   std::string pg_restore_;
   Descriptor wanted_;  ///< the entries to restore, for --use-list
   bool has_user_mappings_ = false;
-  DumpOutline outline_;
+  DumpSummary summary_;
 };
 
 }  // namespace pgconc::lab

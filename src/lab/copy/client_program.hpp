@@ -39,7 +39,7 @@ class ClientProgram {
   bool run(const Stop& stop, const std::function<void(const News&)>& watch = {});
 
   /// The last lines of its standard error, as one.
-  std::string last_words() const { return one_line(join(last_lines_, " "), 600); }
+  std::string last_errors() const { return one_line(join(last_lines_, " "), 600); }
   std::string last_line() const { return last_lines_.empty() ? "" : last_lines_.back(); }
 
  private:

@@ -56,7 +56,7 @@ LoadFile unzip(const LoadFile& zipped, const std::string& name, const Stop& stop
   Descriptor file = unnamed_file();
   ClientProgram gzip({"/usr/bin/env", "gzip", "--decompress", "--stdout"});
   if (!gzip.read_from(zipped.path).write_to(file).run(stop))
-    throw RunError(fmt::format("cannot unpack {}: {}", name, gzip.last_words()));
+    throw RunError(fmt::format("cannot unpack {}: {}", name, gzip.last_errors()));
   return written_file(std::move(file));
 }
 
@@ -139,7 +139,7 @@ LoadFile DataSource::open_file(const Stop& stop) const {
 
 LoadFile dump_database(const db::Target& database, const Loading& loading) {
   db::Session source(database, &loading.stop);
-  if (source.pooling() == link::Pooling::transaction) {
+  if (source.pooling() == pq::Pooling::transaction) {
     throw RunError(fmt::format(
         "{} is a pooler in transaction mode, where pg_dump's settings would stay behind for other "
         "clients. Give --copy-from a direct connection to the server",
@@ -166,7 +166,7 @@ LoadFile dump_database(const db::Target& database, const Loading& loading) {
                       "--no-subscriptions", "--no-publications"});
   const bool dumped = dump.connect_to(database).write_to(archive).run(
       loading.stop, [&](const auto&) { loading.report(size_of(archive), expected); });
-  if (!dumped) throw RunError(fmt::format("cannot copy {}: {}", source.name(), dump.last_words()));
+  if (!dumped) throw RunError(fmt::format("cannot copy {}: {}", source.name(), dump.last_errors()));
   LoadFile file = written_file(std::move(archive));
   file.is_archive = true;
   file.more_settings = {search_path};

@@ -88,11 +88,11 @@ Strings statements_of(const std::string& sql) {
 
 }  // namespace
 
-DumpOutline outline_dump(const std::string& path, const Stop& stop) {
+DumpSummary summarize_dump(const std::string& path, const Stop& stop) {
   constexpr std::string_view version_label = "-- Dumped from database version ";
-  DumpOutline outline;
-  outline.is_dump = has_dump_header(path);
-  if (!outline.is_dump) return outline;
+  DumpSummary summary;
+  summary.is_dump = has_dump_header(path);
+  if (!summary.is_dump) return summary;
   std::ifstream file(path, std::ios::binary);
   Strings created;
   std::string ending;
@@ -105,19 +105,19 @@ DumpOutline outline_dump(const std::string& path, const Stop& stop) {
     } else if (ending.empty() && starts_with(line, "-- PostgreSQL database ")) {
       ending = std::string(line) + " complete";
     } else if (!ending.empty() && line == ending) {
-      outline.is_complete = true;
+      summary.is_complete = true;
     } else if (starts_with(line, version_label)) {
-      outline.server_major = major_of(line.substr(version_label.size()));
+      summary.server_major = major_of(line.substr(version_label.size()));
     } else if (starts_with(line, "SET client_encoding = ")) {
-      outline.encoding = unquoted(words_of(line).back());
+      summary.encoding = unquoted(words_of(line).back());
     } else if (starts_with(line, "CREATE ROLE ")) {
       created.push_back(unquoted(words_of(line).back()));
     } else {
-      add_named_roles(line, outline.roles);
+      add_named_roles(line, summary.roles);
     }
   }
-  for (const std::string& role : created) outline.roles.erase(role);
-  return outline;
+  for (const std::string& role : created) summary.roles.erase(role);
+  return summary;
 }
 
 DatabaseProperties read_properties(const std::string& sql) {

@@ -11,7 +11,7 @@
 /// a load to succeed: no guard depends on it.
 namespace pgconc::lab {
 
-struct DumpOutline {
+struct DumpSummary {
   bool is_dump = false;  ///< if not, nothing else is filled in
   bool is_complete = false;
   int server_major = 0;         ///< of the server that was dumped; zero if unknown
@@ -20,7 +20,7 @@ struct DumpOutline {
 };
 
 /// Throws `Interrupted`.
-DumpOutline outline_dump(const std::string& path, const Stop& stop);
+DumpSummary summarize_dump(const std::string& path, const Stop& stop);
 
 /// What CREATE DATABASE ... TEMPLATE does not take from a dump, or does not pass on.
 struct DatabaseProperties {

@@ -39,10 +39,10 @@ std::optional<Remark> remark_in(std::string_view line) {
   return remark;
 }
 
-enum class Verdict { fatal, silent, noted };
+enum class Severity { fatal, silent, noted };
 
 /// The server's messages are matched only for errors in a throwaway cluster, which speaks English.
-Verdict verdict_on(const LoadError& error, bool is_dump) {
+Severity severity_of(const LoadError& error, bool is_dump) {
   const std::string sql = to_lower(one_line(error.statement));
   const auto is = [&](std::initializer_list<std::string_view> prefixes) {
     return std::any_of(prefixes.begin(), prefixes.end(),
@@ -51,12 +51,12 @@ Verdict verdict_on(const LoadError& error, bool is_dump) {
   // A psql from before August 2025 does not know these, which only restrain psql itself.
   if (starts_with(error.message, "invalid command \\restrict") ||
       starts_with(error.message, "invalid command \\unrestrict")) {
-    return Verdict::silent;
+    return Severity::silent;
   }
   if (is({"create subscription ", "alter subscription ", "refresh materialized view "}))
-    return Verdict::noted;
+    return Severity::noted;
   // In a script these could abort a transaction, which a dump does not open.
-  const Verdict harmless = is_dump ? Verdict::silent : Verdict::noted;
+  const Severity harmless = is_dump ? Severity::silent : Severity::noted;
   const bool drops = is({"drop "}) || (is({"alter "}) && mentions(sql, " drop "));
   if (drops && mentions(error.message, "does not exist")) return harmless;
   if (is({"drop database ", "drop role ", "drop tablespace ", "create tablespace ",
@@ -67,16 +67,16 @@ Verdict verdict_on(const LoadError& error, bool is_dump) {
       mentions(error.message, "already exists")) {
     return harmless;
   }
-  if (!is_dump || error.missing("role")) return Verdict::fatal;
+  if (!is_dump || error.missing("role")) return Severity::fatal;
   if (is({"comment on ", "security label "}) || (is({"alter "}) && mentions(sql, " owner to ")) ||
       (is({"grant ", "revoke "}) && mentions(sql, " on tablespace "))) {
-    return Verdict::silent;
+    return Severity::silent;
   }
   // pg_dump 17 and later write this whatever the server. pg_restore's own has no place.
   if (is({"set transaction_timeout "}))
-    return error.where.empty() ? Verdict::silent : Verdict::noted;
-  return is({"alter database ", "alter role "}) && mentions(sql, " set ") ? Verdict::noted
-                                                                          : Verdict::fatal;
+    return error.where.empty() ? Severity::silent : Severity::noted;
+  return is({"alter database ", "alter role "}) && mentions(sql, " set ") ? Severity::noted
+                                                                          : Severity::fatal;
 }
 
 }  // namespace
@@ -127,11 +127,11 @@ std::string ErrorPolicy::located(const LoadError& error) const {
 }
 
 bool ErrorPolicy::forgives(const LoadError& error) {
-  Verdict verdict = verdict_on(error, outline_.is_dump);
+  Severity severity = severity_of(error, summary_.is_dump);
   // On a user's server no role is created, so a policy for a missing one applies to nobody.
   if (error.where.empty() && starts_with(error.statement, "CREATE POLICY "))
-    verdict = Verdict::noted;
-  if (verdict == Verdict::noted) {
+    severity = Severity::noted;
+  if (severity == Severity::noted) {
     const Strings words = split(one_line(error.statement) + " ", ' ');
     const bool is_subscription = to_lower(words[1]) == "subscription";
     skipped_.push_back(
@@ -139,7 +139,7 @@ bool ErrorPolicy::forgives(const LoadError& error) {
             ? located({error.where, "a private copy takes no subscription, so it is left out", ""})
             : located(error) + ". The load went on without this statement");
   }
-  return verdict != Verdict::fatal;
+  return severity != Severity::fatal;
 }
 
 Strings ErrorPolicy::warnings() const {
@@ -164,11 +164,11 @@ void ErrorPolicy::fail(const LoadError& error) const {
   } else if (starts_with(to_lower(one_line(error.statement)), "create extension ") &&
              !mentions(error.message, "permission denied")) {
     text += fmt::format(". Install the extension for PostgreSQL {}", server_major_);
-  } else if (outline_.server_major > server_major_) {
+  } else if (summary_.server_major > server_major_) {
     text += fmt::format(
         ". The data comes from PostgreSQL {}, and this server is {}, so it may need a newer "
         "server: see --pg-bin and --dsn",
-        outline_.server_major, server_major_);
+        summary_.server_major, server_major_);
   } else if (error.missing("database")) {
     text += ". The file is loaded into a private database, whose name psql has in :DBNAME";
   }

@@ -36,8 +36,8 @@ class ErrorReader {
 class ErrorPolicy {
  public:
   /// `file` is the source's name.
-  ErrorPolicy(std::string file, DumpOutline outline, int server_major)
-      : file_(std::move(file)), outline_(std::move(outline)), server_major_(server_major) {}
+  ErrorPolicy(std::string file, DumpSummary summary, int server_major)
+      : file_(std::move(file)), summary_(std::move(summary)), server_major_(server_major) {}
 
   /// Whether the load may go on. If the user should know of the error, it joins `warnings`.
   bool forgives(const LoadError& error);
@@ -50,7 +50,7 @@ class ErrorPolicy {
   std::string located(const LoadError& error) const;
 
   std::string file_;
-  DumpOutline outline_;
+  DumpSummary summary_;
   int server_major_;
   Strings skipped_;
 };

@@ -109,7 +109,7 @@ struct PrivateCopy::State {
                           [&](const std::string& all) { databases->create(Kind::original, all); });
     original = databases->name(Kind::original);
     settings = std::move(properties.settings);
-    if (cluster != nullptr) provide_roles(databases->session(), archive.outline().roles);
+    if (cluster != nullptr) provide_roles(databases->session(), archive.summary().roles);
     db::Target target = db::with_database(server, original, stop);
     check_arrival(target, original);
     target.add_option("synchronous_commit", "off");

@@ -41,7 +41,7 @@ class ScriptLoad {
         cluster_(cluster),
         loading_(loading),
         source_(*loading.options.source),
-        outline_(outline_dump(script.path, loading.stop)),
+        summary_(summarize_dump(script.path, loading.stop)),
         session_(cluster.target(), &loading.stop),
         major_(session_.server_version() / 10000) {}
 
@@ -49,18 +49,18 @@ class ScriptLoad {
     // This class drops databases and roles by the dozen, so it must be sure where it is.
     if (!starts_with(session_.query("SHOW data_directory").text(), cluster_.folder()))
       throw RunError("the connection for the load did not reach the throwaway cluster");
-    if (outline_.is_dump && !outline_.is_complete) {
+    if (summary_.is_dump && !summary_.is_complete) {
       throw RunError(source_.name() +
                      " is cut short: it lacks the comment with which pg_dump ends a dump");
     }
     for (const auto& [name, value] : source_.variables()) {
-      if (value || outline_.is_dump || !may_read_variable(script_.path, name)) continue;
+      if (value || summary_.is_dump || !may_read_variable(script_.path, name)) continue;
       loading_.options.warn(fmt::format(
           "{} is loaded once for all cells, so it does not get :{}, which has several values. "
           "--setup gets each of them.",
           source_.name(), name));
     }
-    outline_.roles.insert(gate_role);
+    summary_.roles.insert(gate_role);
     for (bool done = false; !done;) {
       prepare();
       try {
@@ -88,11 +88,11 @@ class ScriptLoad {
 
   /// pg_dump writes in its database's encoding. Any other can be converted, but not this one.
   std::string encoding_option() const {
-    return outline_.encoding == "SQL_ASCII" ? "ENCODING = 'SQL_ASCII'" : "";
+    return summary_.encoding == "SQL_ASCII" ? "ENCODING = 'SQL_ASCII'" : "";
   }
 
   void prepare() {
-    provide_roles(session_, outline_.roles);
+    provide_roles(session_, summary_.roles);
     session_.query(fmt::format("CREATE DATABASE {} TEMPLATE = template0 {}", first_database,
                                encoding_option()));
     for (const auto& [database, options] : stand_ins_) {
@@ -154,7 +154,7 @@ class ScriptLoad {
 
   void run_psql() {
     ErrorReader reader;
-    ErrorPolicy policy(source_.name(), outline_, major_);
+    ErrorPolicy policy(source_.name(), summary_, major_);
     std::optional<LoadError> latest;
     const auto judge = [&](const std::vector<LoadError>& errors) {
       for (const LoadError& error : errors) {
@@ -173,7 +173,7 @@ class ScriptLoad {
     // The script's own ON_ERROR_STOP forgives nothing.
     if (!reached_end && latest) policy.fail(*latest);
     if (!reached_end)
-      throw RunError(fmt::format("{}: psql failed: {}", source_.name(), program.last_words()));
+      throw RunError(fmt::format("{}: psql failed: {}", source_.name(), program.last_errors()));
     for (const std::string& warning : policy.warnings()) loading_.options.warn(warning);
   }
 
@@ -185,9 +185,9 @@ class ScriptLoad {
   /// Notes a role or a database that the next try must find. False if that would be nothing new.
   bool can_provide_for(const LoadError& error) {
     if (const std::optional<std::string> role = error.missing("role"))
-      return outline_.roles.insert(*role).second;
+      return summary_.roles.insert(*role).second;
     // Most likely for a locale or a tablespace that is not here.
-    if (!outline_.is_dump || !starts_with(error.statement, "CREATE DATABASE ")) return false;
+    if (!summary_.is_dump || !starts_with(error.statement, "CREATE DATABASE ")) return false;
     return stand_ins_
         .emplace(created_database(error.statement), read_properties(error.statement).options)
         .second;
@@ -234,7 +234,7 @@ class ScriptLoad {
     ClientProgram dump({find_client_programs("pg_dump", major_, cluster_.programs()).front().path,
                         "--create", "--schema-only", "--exclude-schema=*"});
     if (!dump.connect_to(target_of(database)).write_to(sql).run(loading_.stop))
-      throw RunError("cannot read the loaded database's settings: " + dump.last_words());
+      throw RunError("cannot read the loaded database's settings: " + dump.last_errors());
     return read_properties(content_of(sql)).settings;
   }
 
@@ -242,7 +242,7 @@ class ScriptLoad {
   Cluster& cluster_;
   const Loading& loading_;
   const DataSource& source_;
-  DumpOutline outline_;
+  DumpSummary summary_;
   db::Session session_;
   int major_;
   /// Databases that the script cannot create here, each with its encoding and locale.

@@ -83,9 +83,9 @@ std::string draw(const Chart& /*chart*/) {
 std::string draw_markdown(const Document& document) {
   Strings paragraphs;
   if (!document.title.empty()) paragraphs.push_back(fmt::format("# {}\n", escaped(document.title)));
-  std::string& facts = paragraphs.emplace_back();
-  for (const Fact& fact : document.facts) {
-    facts += fmt::format("- **{}** {}\n", escaped(fact.name), escaped(fact.value));
+  std::string& header = paragraphs.emplace_back();
+  for (const HeaderLine& entry : document.header) {
+    header += fmt::format("- **{}** {}\n", escaped(entry.name), escaped(entry.value));
   }
   for (const Section& section : document.sections) {
     if (!section.title.empty())

@@ -56,11 +56,12 @@ class Screen {
     }
   }
 
-  void draw(const std::vector<Fact>& facts) {
+  void draw(const std::vector<HeaderLine>& header) {
     std::size_t indent = 0;
-    for (const Fact& fact : facts) indent = std::max(indent, character_count(fact.name) + 2);
-    for (const Fact& fact : facts) {
-      hang(printable_line(fact.name), indent, wrap(fact.value, room(indent)), Tone::plain);
+    for (const HeaderLine& entry : header)
+      indent = std::max(indent, character_count(entry.name) + 2);
+    for (const HeaderLine& entry : header) {
+      hang(printable_line(entry.name), indent, wrap(entry.value, room(indent)), Tone::plain);
     }
   }
 
@@ -129,7 +130,7 @@ std::string emboldened(std::string_view text, const Terminal& terminal) {
 std::string draw_terminal(const Document& document, const Terminal& terminal) {
   Screen screen(terminal);
   screen.heading(document.title);
-  screen.draw(document.facts);
+  screen.draw(document.header);
   for (const Section& section : document.sections) {
     const auto is_chart = [](const Block& block) { return std::holds_alternative<Chart>(block); };
     if (std::all_of(section.blocks.begin(), section.blocks.end(), is_chart)) continue;

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "value_formats.hpp"
 #include "labels.hpp"
 #include "measures.hpp"
 #include "pgconc/results/failures.hpp"
+#include "value_formats.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -41,9 +41,9 @@ Field detectable_field(const Change& change) {
 }  // namespace
 
 Changes changes_of(std::vector<analysis::Pair> pairs, const std::string& reference_name,
-                   analysis::Pairing pairing, analysis::Figure figure) {
+                   analysis::Pairing pairing, analysis::Judged figure) {
   const auto is_left_out = [&](const analysis::Pair& pair) {
-    return figure == analysis::Figure::p99 &&
+    return figure == analysis::Judged::p99 &&
            !(analysis::has_set_pace(*pair.reference) && analysis::has_set_pace(*pair.subject));
   };
   pairs.erase(std::remove_if(pairs.begin(), pairs.end(), is_left_out), pairs.end());
@@ -151,7 +151,7 @@ std::vector<Block> ChangeTables::blocks() const {
     remarked[cell] = *row.change;
     if (row.reference != nullptr) pairs.push_back({row.reference, cell});
   }
-  const Changes latencies = changes_of(pairs, reference_name_, pairing_, analysis::Figure::p99);
+  const Changes latencies = changes_of(pairs, reference_name_, pairing_, analysis::Judged::p99);
   for (const auto& [cell, latency] : latencies) {
     std::string& remark = remarked[cell].remark;
     if (remark.empty()) remark = latency.remark;
@@ -166,7 +166,7 @@ std::vector<Block> ChangeTables::blocks() const {
   return blocks;
 }
 
-std::string ChangeTables::tally() const {
+std::string ChangeTables::count_verdicts() const {
   std::map<Verdict, std::int64_t> counts;
   for (const auto& row : rows_) ++counts[row.second.change->verdict];
   Strings parts;

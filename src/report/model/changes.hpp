@@ -16,7 +16,7 @@ using Changes = std::map<const results::Cell*, results::Change>;
 
 /// Of those of `pairs` that the figure bears on: p99 is judged only where the pace is set.
 Changes changes_of(std::vector<analysis::Pair> pairs, const std::string& reference_name,
-                   analysis::Pairing pairing, analysis::Figure figure);
+                   analysis::Pairing pairing, analysis::Judged figure);
 
 /// One note for each thing that the changes of `cells` remark on.
 std::vector<Note> remark_notes(const Cells& cells, const Changes& changes, const Strings& axes);
@@ -36,7 +36,7 @@ class ChangeTables {
   std::vector<Block> blocks() const;
 
   /// "1 cell faster, 2 cells slower, 33 cells with no clear change"
-  std::string tally() const;
+  std::string count_verdicts() const;
 
  private:
   struct Row {

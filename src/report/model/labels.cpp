@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "value_formats.hpp"
 #include "pgconc/report/report.hpp"
+#include "value_formats.hpp"
 
 namespace pgconc::report {
 

@@ -3,13 +3,13 @@
 #include <functional>
 
 #include "../sections/durability.hpp"
-#include "value_formats.hpp"
 #include "../sections/order_entry.hpp"
+#include "../sections/waits.hpp"
 #include "pgconc/analysis/findings.hpp"
 #include "pgconc/analysis/reading.hpp"
 #include "pgconc/results/checks.hpp"
 #include "pgconc/results/failures.hpp"
-#include "../sections/waits.hpp"
+#include "value_formats.hpp"
 
 namespace pgconc::report {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "value_formats.hpp"
 #include "pgconc/results/assessment.hpp"
+#include "value_formats.hpp"
 
 namespace pgconc::report {
 

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "header.hpp"
-#include "pgconc/report/report.hpp"
 #include "../model/tidy_table.hpp"
 #include "../views/views.hpp"
+#include "header.hpp"
+#include "pgconc/report/report.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -141,7 +141,7 @@ Document anomalies_view(const results::Results& results, Format format) {
     verdicts.blocks.emplace_back(Note{"", note, Tone::bad});
   }
   Document document{
-      is_text ? "" : "pgconc anomalies", target_facts(results), {std::move(verdicts)}};
+      is_text ? "" : "pgconc anomalies", target_lines(results), {std::move(verdicts)}};
   for (const Anomaly& anomaly : anomalies) {
     if (shows_steps) document.sections.push_back(step_section(anomaly));
   }

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "../model/changes.hpp"
-#include "../model/value_formats.hpp"
 #include "../model/labels.hpp"
+#include "../model/value_formats.hpp"
 #include "pgconc/analysis/requirements.hpp"
 #include "pgconc/analysis/tuning.hpp"
 #include "tuning.hpp"
@@ -28,7 +28,7 @@ Section baseline_section(const Matrix& matrix, const results::Baseline& baseline
                *cell->against_baseline);
   }
   Section section{"Against " + axis_phrase(baseline.axis, baseline.value), tables.blocks()};
-  section.blocks.emplace_back(Note{"", tables.tally() + "."});
+  section.blocks.emplace_back(Note{"", tables.count_verdicts() + "."});
   return section;
 }
 
@@ -59,7 +59,7 @@ Section precision_section(const Matrix& matrix, const results::PrecisionGoal& go
   return {"Precision", {std::move(table), note}};
 }
 
-Field mark_field(const results::Mark& mark) {
+Field mark_field(const results::RequirementResult& mark) {
   if (!mark.measured) return text_field("not measured", Tone::bad);
   const bool is_count = mark.unit.empty() && *mark.measured == std::floor(*mark.measured);
   Field field = number_field(mark.measured);
@@ -85,7 +85,7 @@ Table marks_table(const Matrix& matrix) {
     if (!cell->compliance) continue;
     const results::Compliance& compliance = *cell->compliance;
     std::vector<Field>& row = table.rows.emplace_back(label_fields(*cell, matrix.axes));
-    for (const results::Mark& mark : compliance.marks) row.push_back(mark_field(mark));
+    for (const results::RequirementResult& mark : compliance.marks) row.push_back(mark_field(mark));
     row.resize(table.columns.size() - 1);
     const std::string miss =
         compliance.remark.empty() ? "MISS" : "MISS: " + one_line(compliance.remark, 40);

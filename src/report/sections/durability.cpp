@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "../model/value_formats.hpp"
 #include "../model/labels.hpp"
+#include "../model/value_formats.hpp"
 
 namespace pgconc::report {
 namespace {

@@ -1,6 +1,6 @@
 #include "../model/value_formats.hpp"
-#include "pgconc/report/report.hpp"
 #include "../views/views.hpp"
+#include "pgconc/report/report.hpp"
 
 namespace pgconc::report {
 

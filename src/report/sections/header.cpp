@@ -5,13 +5,13 @@
 #include <functional>
 #include <map>
 
-#include "../model/value_formats.hpp"
 #include "../model/labels.hpp"
 #include "../model/measures.hpp"
+#include "../model/value_formats.hpp"
+#include "notes/simulation.hpp"
 #include "pgconc/analysis/reading.hpp"
 #include "pgconc/report/report.hpp"
 #include "ranks.hpp"
-#include "notes/simulation.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -70,7 +70,7 @@ std::string run_words(const Cells& cells, std::int64_t planned) {
 }
 
 /// One sentence for each model and length of load; only variants give more than one.
-void add_loads(std::vector<Fact>& facts, const Matrix& matrix) {
+void add_loads(std::vector<HeaderLine>& header, const Matrix& matrix) {
   Cells cells =
       cells_where(matrix.cells, [](const Cell& cell) { return cell.status != Status::skipped; });
   if (cells.empty()) cells = matrix.cells;
@@ -87,7 +87,7 @@ void add_loads(std::vector<Fact>& facts, const Matrix& matrix) {
       variants.push_back(plan::to_text(name));
     }
     if (shapes.size() > 1 && !variants.empty()) text += fmt::format(" ({})", join(variants, ", "));
-    facts.push_back({"Load", std::move(text)});
+    header.push_back({"Load", std::move(text)});
   }
 }
 
@@ -119,7 +119,7 @@ bool is_default(const std::string& axis, const plan::Value& value) {
 }
 
 /// What each variant stands for, since labels give only its name.
-void add_variants(std::vector<Fact>& facts, const Matrix& matrix) {
+void add_variants(std::vector<HeaderLine>& header, const Matrix& matrix) {
   Strings fixed;
   for (const std::string& axis : matrix.results.axes) {
     if (!contains(matrix.axes, axis)) fixed.push_back(axis);
@@ -132,7 +132,7 @@ void add_variants(std::vector<Fact>& facts, const Matrix& matrix) {
         if (!is_default(axis, value)) phrases.push_back(axis_phrase(axis, value));
     }
     if (phrases.empty()) continue;
-    facts.push_back(
+    header.push_back(
         {"Variant", fmt::format("{}: {}", variant[0]->conditions.text(plan::variant_axis),
                                 join(phrases, ", "))});
   }
@@ -150,31 +150,31 @@ results::Settings shared_settings(const Cells& cells) {
   return shared;
 }
 
-std::vector<Fact> target_facts(const results::Results& results) {
-  std::vector<Fact> facts;
-  facts.reserve(results.targets.size());
+std::vector<HeaderLine> target_lines(const results::Results& results) {
+  std::vector<HeaderLine> header;
+  header.reserve(results.targets.size());
   for (const results::Target& target : results.targets) {
-    facts.push_back({"Target", describe_target(target)});
+    header.push_back({"Target", describe_target(target)});
   }
   Strings data;
   for (const results::Target& target : results.targets) {
     if (!target.data.empty()) add_once(data, target.data);
   }
   for (const std::string& source : data)
-    facts.push_back({"Data", source + ", copied anew for each run"});
-  return facts;
+    header.push_back({"Data", source + ", copied anew for each run"});
+  return header;
 }
 
-std::vector<Fact> header_facts(const Matrix& matrix) {
-  std::vector<Fact> facts = target_facts(matrix.results);
-  for (Fact& fact : simulation_facts(matrix.cells)) facts.push_back(std::move(fact));
-  add_loads(facts, matrix);
-  for (Fact& fact : rank_facts(matrix.cells)) facts.push_back(std::move(fact));
+std::vector<HeaderLine> header_lines(const Matrix& matrix) {
+  std::vector<HeaderLine> header = target_lines(matrix.results);
+  for (HeaderLine& entry : simulation_lines(matrix.cells)) header.push_back(std::move(entry));
+  add_loads(header, matrix);
+  for (HeaderLine& entry : rank_lines(matrix.cells)) header.push_back(std::move(entry));
   if (std::string words = constant_words(matrix); !words.empty()) {
-    facts.push_back({"With", std::move(words)});
+    header.push_back({"With", std::move(words)});
   }
-  add_variants(facts, matrix);
-  return facts;
+  add_variants(header, matrix);
+  return header;
 }
 
 }  // namespace pgconc::report

@@ -6,10 +6,10 @@
 namespace pgconc::report {
 
 /// A line for each server.
-std::vector<Fact> target_facts(const results::Results& results);
+std::vector<HeaderLine> target_lines(const results::Results& results);
 
 /// The header: the targets, the load in words, and what is out of the ordinary in every cell.
-std::vector<Fact> header_facts(const Matrix& matrix);
+std::vector<HeaderLine> header_lines(const Matrix& matrix);
 
 /// The settings that every cell has, which the header shows.
 results::Settings shared_settings(const Cells& cells);

@@ -6,8 +6,8 @@
 #include <map>
 
 #include "../model/changes.hpp"
-#include "../model/value_formats.hpp"
 #include "../model/labels.hpp"
+#include "../model/value_formats.hpp"
 #include "pgconc/analysis/baseline.hpp"
 #include "pgconc/results/failures.hpp"
 #include "timing_tables.hpp"
@@ -58,7 +58,7 @@ class LevelRatios {
     const results::Baseline weakest{std::string(plan::isolation_axis), levels_[0]};
     changes_ = changes_of(analysis::baseline_pairs(matrix.results, weakest), level_name(0),
                           analysis::Pairing::by_round,
-                          set_pace ? analysis::Figure::p99 : analysis::Figure::throughput);
+                          set_pace ? analysis::Judged::p99 : analysis::Judged::throughput);
   }
 
   void add_tables(std::vector<Block>& blocks) const {

@@ -70,7 +70,7 @@ Field result_field(const Cell& cell) {
   }
   if (*entry.sustained) return text_field("pass", Tone::good);
   if (!cell.checks_pass()) return text_field("FAIL: a check", Tone::bad);
-  for (const results::Mark& mark : entry.limits) {
+  for (const results::RequirementResult& mark : entry.limits) {
     if (mark.measured && !mark.ok) return text_field("FAIL: " + mark.requirement, Tone::bad);
   }
   return text_field("FAIL: efficiency", Tone::bad);
@@ -87,7 +87,7 @@ Table pace_table(const Cells& cells, const Strings& all_axes) {
                                              {"limits"}});
   for (const Cell* cell : cells) {
     std::optional<double> slowest;
-    for (const results::Mark& mark : entry_of(*cell).limits) {
+    for (const results::RequirementResult& mark : entry_of(*cell).limits) {
       slowest = std::max(slowest, mark.measured);
     }
     std::vector<Field>& row = table.rows.emplace_back(label_fields(*cell, axes));

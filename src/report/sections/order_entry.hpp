@@ -1,7 +1,7 @@
 #pragma once
 
-#include "script_tables.hpp"
 #include "../model/tidy_table.hpp"
+#include "script_tables.hpp"
 
 /// What reports say of the order-entry task alone.
 namespace pgconc::report {

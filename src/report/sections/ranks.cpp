@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "../model/value_formats.hpp"
 #include "../model/labels.hpp"
+#include "../model/value_formats.hpp"
 #include "pgconc/analysis/rank_loads.hpp"
 
 namespace pgconc::report {
@@ -23,7 +23,7 @@ std::optional<double> machine_busy_percent(const results::Rank& rank) {
 
 }  // namespace
 
-std::vector<Fact> rank_facts(const Cells& cells) {
+std::vector<HeaderLine> rank_lines(const Cells& cells) {
   const Cells shared = with_ranks(cells);
   if (shared.empty()) return {};
   const std::vector<results::Rank>& ranks = shared.front()->runs.front().ranks;

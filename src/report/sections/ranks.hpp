@@ -7,7 +7,7 @@
 namespace pgconc::report {
 
 /// "4 load processes: 2 on load-1, 2 on load-2"
-std::vector<Fact> rank_facts(const Cells& cells);
+std::vector<HeaderLine> rank_lines(const Cells& cells);
 
 /// Each rank's share and CPU use, in each cell.
 std::vector<Table> rank_tables(const Matrix& matrix);

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "../model/value_formats.hpp"
 #include "../model/labels.hpp"
+#include "../model/value_formats.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -51,7 +51,7 @@ Table table_of(const Cells& cells, const Strings& all_axes, const char* noun,
 
 }  // namespace
 
-std::vector<Table> part_tables(const Matrix& matrix, Detail detail) {
+std::vector<Table> script_tables(const Matrix& matrix, Detail detail) {
   const bool abridged =
       detail == Detail::brief && group_by(matrix.cells, matrix.row_axes).size() > few_lines;
   std::vector<Table> tables;

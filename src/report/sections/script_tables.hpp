@@ -11,6 +11,6 @@ enum class Detail {
 };
 
 /// For each task, the scripts of its mix and the statements that were timed.
-std::vector<Table> part_tables(const Matrix& matrix, Detail detail);
+std::vector<Table> script_tables(const Matrix& matrix, Detail detail);
 
 }  // namespace pgconc::report

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "notes/footnotes.hpp"
 #include "../model/measures.hpp"
+#include "notes/footnotes.hpp"
 
 /// Tables of what was measured.
 namespace pgconc::report {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "../model/value_formats.hpp"
 #include "../model/labels.hpp"
 #include "../model/tidy_table.hpp"
+#include "../model/value_formats.hpp"
 #include "../views/views.hpp"
 
 namespace pgconc::report {
@@ -60,8 +60,8 @@ double time_unit_ms(bool in_minutes) {
   return in_minutes ? 60'000 : 1000;
 }
 
-std::vector<Mark> checkpoint_marks(const results::Timeline& timeline, bool in_minutes) {
-  std::vector<Mark> marks;
+std::vector<ChartMark> checkpoint_marks(const results::Timeline& timeline, bool in_minutes) {
+  std::vector<ChartMark> marks;
   for (const double time : timeline.checkpoints_ms) {
     // One label says what all the lines are.
     marks.push_back({time / time_unit_ms(in_minutes), marks.empty() ? "checkpoint" : ""});

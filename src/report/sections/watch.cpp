@@ -1,16 +1,16 @@
 #include <fmt/core.h>
 
+#include "../views/views.hpp"
 #include "durability.hpp"
 #include "header.hpp"
-#include "../views/views.hpp"
 #include "waits.hpp"
 
 namespace pgconc::report {
 
 Document watch_view(const results::Results& results, const results::Watch& watch) {
   const results::Observation& observed = watch.observed;
-  Document document{"pgconc watch", target_facts(results)};
-  document.facts.push_back(
+  Document document{"pgconc watch", target_lines(results)};
+  document.header.push_back(
       {"Watched", fmt::format("{} s from {}: {} of busy backends in {}",
                               with_commas(watch.elapsed_ms / 1000, 1), results.environment.started,
                               counted(observed.samples(), "sample"),

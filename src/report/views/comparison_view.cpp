@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "../model/changes.hpp"
-#include "history_views.hpp"
 #include "../model/labels.hpp"
+#include "history_views.hpp"
 #include "views.hpp"
 
 namespace pgconc::report {
@@ -82,7 +82,7 @@ Document comparison_view(const ComparisonReport& report) {
              Tone::bad});
   } else {
     document.sections.push_back({"Throughput", tables.blocks()});
-    outcome.blocks.emplace_back(Note{"", tables.tally() + "."});
+    outcome.blocks.emplace_back(Note{"", tables.count_verdicts() + "."});
   }
   const Strings axes = axes_across_files(comparison);
   if (report.gate) append(outcome, gate_notes(*report.gate, axes));

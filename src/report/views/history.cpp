@@ -1,9 +1,9 @@
 #include "pgconc/report/history.hpp"
 
-#include "../model/changes.hpp"
 #include "../formats/formats.hpp"
-#include "history_views.hpp"
+#include "../model/changes.hpp"
 #include "../sections/waits.hpp"
+#include "history_views.hpp"
 
 namespace pgconc::report {
 

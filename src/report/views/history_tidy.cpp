@@ -1,5 +1,5 @@
-#include "history_views.hpp"
 #include "../model/tidy_table.hpp"
+#include "history_views.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -14,7 +14,7 @@ Strings tidy_axes(const Strings& naming) {
   return axes;
 }
 
-void add_conditions(TidyTable& table, const Cell& cell, const Strings& axes) {
+void add_requested(TidyTable& table, const Cell& cell, const Strings& axes) {
   for (const std::string& axis : axes) table.add(axis, value_field(cell.conditions[axis]), false);
 }
 
@@ -35,7 +35,7 @@ Table tidy_comparison(const ComparisonReport& report) {
   TidyTable table;
   const auto add_row = [&](const Cell* before, const Cell* after, const results::Change& change) {
     table.start_row();
-    add_conditions(table, after != nullptr ? *after : *before, axes);
+    add_requested(table, after != nullptr ? *after : *before, axes);
     add_figures(table, "old_", before);
     add_figures(table, "new_", after);
     add_change(table, "", change);
@@ -57,7 +57,7 @@ Table tidy_trend(const analysis::Trend& trend) {
       table.start_row();
       table.text("started", trend.files[file]->results.environment.started);
       table.text("file", trend.files[file]->name);
-      add_conditions(table, *history.cells[file], axes);
+      add_requested(table, *history.cells[file], axes);
       add_figures(table, "", history.cells[file]);
       const std::optional<analysis::Step>& step = history.largest_step;
       add_change(table, "largest_step_",

@@ -1,19 +1,19 @@
 #include <fmt/core.h>
 
-#include "../sections/criteria.hpp"
 #include "../model/chart_scales.hpp"
+#include "../sections/charts/cell_charts.hpp"
 #include "../sections/charts/run_charts.hpp"
+#include "../sections/criteria.hpp"
 #include "../sections/durability.hpp"
 #include "../sections/header.hpp"
-#include "../sections/charts/cell_charts.hpp"
+#include "../sections/level_ratios.hpp"
 #include "../sections/notes/legend.hpp"
 #include "../sections/order_entry.hpp"
-#include "../sections/script_tables.hpp"
 #include "../sections/ranks.hpp"
-#include "../sections/level_ratios.hpp"
+#include "../sections/script_tables.hpp"
 #include "../sections/timing_tables.hpp"
-#include "views.hpp"
 #include "../sections/waits.hpp"
+#include "views.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -21,7 +21,7 @@ namespace {
 /// In one section. More would be slow to load, and nobody would read them.
 constexpr std::size_t most_charts = 36;
 
-void gather(std::vector<Chart>& charts, Figure figure) {
+void gather(std::vector<Chart>& charts, ChartedTable figure) {
   std::move(figure.charts.begin(), figure.charts.end(), std::back_inserter(charts));
 }
 
@@ -67,7 +67,7 @@ Section table_section(const Matrix& matrix, const Footnotes& footnotes) {
   for (const Level& level : matrix.levels) append(section, level_tables(matrix, level, footnotes));
   append(section, level_ratios(matrix));
   append(section, mix_tables(matrix, Detail::full));
-  append(section, part_tables(matrix, Detail::full));
+  append(section, script_tables(matrix, Detail::full));
   if (!matrix.sweep.empty()) {
     section.blocks.emplace_back(measures_table("every cell", matrix.cells, matrix.axes, footnotes));
   }
@@ -105,7 +105,7 @@ Document page_view(const Matrix& matrix) {
   append(findings, ratio_ranges(matrix));
   append(findings, durability_tables(matrix));
   append(findings, footnotes.notes());
-  Document page{"pgconc report", header_facts(matrix), {std::move(findings)}};
+  Document page{"pgconc report", header_lines(matrix), {std::move(findings)}};
   add_order_entry(page, matrix, {});
   add_assessment(page, matrix);
   for (Section& section : chart_sections(matrix)) page.sections.push_back(std::move(section));

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "../sections/header.hpp"
-#include "../model/value_formats.hpp"
 #include "../model/labels.hpp"
+#include "../model/value_formats.hpp"
+#include "../sections/header.hpp"
 #include "pgconc/report/report.hpp"
 
 namespace pgconc::report {
@@ -45,8 +45,8 @@ Document plan_document(const results::Results& results) {
   const std::int64_t repetitions = results.environment.repetitions;
   const auto minutes =
       static_cast<std::int64_t>(timed_ms * static_cast<double>(repetitions) / 60'000);
-  Document document{"", header_facts(matrix), {std::move(section)}};
-  document.facts.push_back(
+  Document document{"", header_lines(matrix), {std::move(section)}};
+  document.header.push_back(
       {"Plan", fmt::format("{} to run, {} in all{}", counted(to_run, "cell"),
                            counted(to_run * repetitions, "run"),
                            minutes >= 1 ? ", at least " + counted(minutes, "minute") : "")});

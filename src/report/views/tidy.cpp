@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "../sections/durability.hpp"
-#include "../model/value_formats.hpp"
 #include "../model/labels.hpp"
+#include "../model/tidy_table.hpp"
+#include "../model/value_formats.hpp"
+#include "../sections/durability.hpp"
 #include "../sections/order_entry.hpp"
 #include "pgconc/analysis/reading.hpp"
-#include "../model/tidy_table.hpp"
 
 namespace pgconc::report {
 namespace {

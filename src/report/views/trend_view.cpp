@@ -3,12 +3,12 @@
 #include <set>
 
 #include "../model/changes.hpp"
-#include "../model/value_formats.hpp"
-#include "history_views.hpp"
 #include "../model/labels.hpp"
 #include "../model/measures.hpp"
+#include "../model/value_formats.hpp"
 #include "../sections/order_entry.hpp"
 #include "../sections/waits.hpp"
+#include "history_views.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -19,7 +19,7 @@ using results::Cell;
 
 /// Up to this many cells fit side by side, with a row for each file.
 constexpr std::size_t few_cells = 3;
-constexpr std::size_t most_charts = 24;
+constexpr std::size_t most_trend_charts = 24;
 
 /// The day alone if that tells the files apart, and the time alone if they share the day.
 Strings dates_of(const analysis::Trend& trend) {
@@ -199,9 +199,9 @@ class TrendView {
     std::stable_partition(groups.begin(), groups.end(),
                           [&](const Cells& group) { return contains(group, first); });
     Section section{"Charts"};
-    if (groups.size() > most_charts) {
-      section.title = fmt::format("Charts, {} of {}", most_charts, groups.size());
-      groups.resize(most_charts);
+    if (groups.size() > most_trend_charts) {
+      section.title = fmt::format("Charts, {} of {}", most_trend_charts, groups.size());
+      groups.resize(most_trend_charts);
     }
     for (const Cells& group : groups) {
       std::vector<const History*> lines;

@@ -1,28 +1,28 @@
-#include "../sections/criteria.hpp"
 #include "../model/chart_scales.hpp"
+#include "../sections/charts/cell_charts.hpp"
+#include "../sections/criteria.hpp"
 #include "../sections/durability.hpp"
 #include "../sections/header.hpp"
-#include "../sections/charts/cell_charts.hpp"
+#include "../sections/level_ratios.hpp"
 #include "../sections/notes/legend.hpp"
 #include "../sections/order_entry.hpp"
-#include "../sections/script_tables.hpp"
 #include "../sections/ranks.hpp"
-#include "../sections/level_ratios.hpp"
+#include "../sections/script_tables.hpp"
 #include "../sections/timing_tables.hpp"
+#include "../sections/waits.hpp"
 #include "tidy.hpp"
 #include "views.hpp"
-#include "../sections/waits.hpp"
 
 namespace pgconc::report {
 namespace {
 
 /// Of one table. Spreadsheet programs take a good part of a second to load each.
-constexpr std::size_t most_charts = 24;
+constexpr std::size_t most_sheet_charts = 24;
 
-void add_figure(Section& sheet, Figure figure) {
+void add_figure(Section& sheet, ChartedTable figure) {
   if (figure.table.rows.empty()) return;
   sheet.blocks.emplace_back(std::move(figure.table));
-  add_charts(sheet, std::move(figure.charts), most_charts);
+  add_charts(sheet, std::move(figure.charts), most_sheet_charts);
 }
 
 Section summary_sheet(const Matrix& matrix) {
@@ -40,7 +40,7 @@ Section summary_sheet(const Matrix& matrix) {
 }  // namespace
 
 Document workbook_view(const Matrix& matrix) {
-  Document workbook{"pgconc results", header_facts(matrix), {summary_sheet(matrix)}};
+  Document workbook{"pgconc results", header_lines(matrix), {summary_sheet(matrix)}};
   add_order_entry(workbook, matrix, mix_tables(matrix, Detail::full));
   add_assessment(workbook, matrix);
   std::vector<Section>& sheets = workbook.sections;
@@ -56,13 +56,13 @@ Document workbook_view(const Matrix& matrix) {
   }
   sheets.push_back({"Ratios", level_ratios(matrix, Notation::numbers)});
   sheets.push_back({"Scripts and statements"});
-  append(sheets.back(), part_tables(matrix, Detail::full));
+  append(sheets.back(), script_tables(matrix, Detail::full));
   sheets.push_back(waits_sheet(matrix));
   sheets.push_back({"Durability"});
   for (const Table& table : durability_tables(matrix))
     sheets.back().blocks.emplace_back(with_margin_columns(table));
   append(sheets.back(), lag_tables(matrix));
-  add_charts(sheets.back(), lag_charts(matrix), most_charts);
+  add_charts(sheets.back(), lag_charts(matrix), most_sheet_charts);
   append(sheets.emplace_back(Section{"Ranks"}), rank_tables(matrix));
   sheets.push_back({"Runs", {tidy_runs(matrix)}});
   sheets.push_back({"Environment", {environment_table(matrix.results)}});

@@ -6,7 +6,7 @@ namespace pgconc::workloads::tpcc {
 
 /// Districts do not depend on each other, so each step is taken for all ten before the next. They
 /// go in ascending order, so that two Deliveries cannot deadlock.
-void converse(Dialogue& dialogue, const Delivery& delivery) {
+void send_statements(StatementSender& sender, const Delivery& delivery) {
   struct Parcel {
     Answer order;  ///< not found if the district has none waiting
     Answer customer;
@@ -14,36 +14,36 @@ void converse(Dialogue& dialogue, const Delivery& delivery) {
   };
   std::array<Parcel, district_count> parcels;
   const Argument warehouse{"warehouse", delivery.warehouse};
-  dialogue.send("begin");
+  sender.send("begin");
   for (int i = 0; i < district_count; ++i) {
-    dialogue.send("take oldest order", {warehouse, {"district", i + 1}}, &parcels[i].order);
+    sender.send("take oldest order", {warehouse, {"district", i + 1}}, &parcels[i].order);
   }
-  if (!dialogue.wait()) return;
+  if (!sender.wait()) return;
 
   for (int i = 0; i < district_count; ++i) {
     Parcel& parcel = parcels[i];
     if (!parcel.order.found()) continue;
     const Argument district{"district", i + 1};
     const Argument order{"order", parcel.order.text()};
-    dialogue.send("set carrier", {warehouse, district, order, {"carrier", delivery.carrier}},
-                  &parcel.customer);
-    dialogue.send("stamp lines", {warehouse, district, order}, &parcel.amount);
+    sender.send("set carrier", {warehouse, district, order, {"carrier", delivery.carrier}},
+                &parcel.customer);
+    sender.send("stamp lines", {warehouse, district, order}, &parcel.amount);
   }
-  if (!dialogue.wait()) return;
+  if (!sender.wait()) return;
 
   for (int i = 0; i < district_count; ++i) {
     const Parcel& parcel = parcels[i];
     if (!parcel.order.found()) continue;
-    dialogue.send("credit customer", {warehouse,
-                                      {"district", i + 1},
-                                      {"customer", parcel.customer.text()},
-                                      {"amount", parcel.amount.text()}});
+    sender.send("credit customer", {warehouse,
+                                    {"district", i + 1},
+                                    {"customer", parcel.customer.text()},
+                                    {"amount", parcel.amount.text()}});
   }
-  dialogue.send("commit");
+  sender.send("commit");
 }
 
-void call(Dialogue& dialogue, const Delivery& delivery) {
-  dialogue.send("delivery", {{"warehouse", delivery.warehouse}, {"carrier", delivery.carrier}});
+void call(StatementSender& sender, const Delivery& delivery) {
+  sender.send("delivery", {{"warehouse", delivery.warehouse}, {"carrier", delivery.carrier}});
 }
 
 }  // namespace pgconc::workloads::tpcc

@@ -30,7 +30,7 @@ class LineArray {
 
 }  // namespace
 
-void converse(Dialogue& dialogue, const NewOrder& order) {
+void send_statements(StatementSender& sender, const NewOrder& order) {
   const Argument warehouse{"warehouse", order.customer.warehouse};
   const Argument district{"district", order.customer.district};
   const Argument customer{"customer", order.customer.id};
@@ -38,56 +38,56 @@ void converse(Dialogue& dialogue, const NewOrder& order) {
   std::array<Answer, most_lines> prices;
   std::array<Answer, most_lines> dist_infos;
   bool all_local = true;
-  dialogue.send("begin");
-  dialogue.send("read customer", {warehouse, district, customer});
-  dialogue.send("take order id", {warehouse, district}, &taken_id);
+  sender.send("begin");
+  sender.send("read customer", {warehouse, district, customer});
+  sender.send("take order id", {warehouse, district}, &taken_id);
   for (int i = 0; i < order.line_count; ++i) {
     const NewOrder::Line& line = order.lines[i];
     const bool remote = line.supplier != order.customer.warehouse;
     all_local = all_local && !remote;
-    dialogue.send("read item", {{"item", line.item}}, &prices[i]);
-    dialogue.send("take stock",
-                  {district,
-                   {"supplier", line.supplier},
-                   {"item", line.item},
-                   {"quantity", line.quantity},
-                   {"remote", remote ? 1 : 0}},
-                  &dist_infos[i]);
+    sender.send("read item", {{"item", line.item}}, &prices[i]);
+    sender.send("take stock",
+                {district,
+                 {"supplier", line.supplier},
+                 {"item", line.item},
+                 {"quantity", line.quantity},
+                 {"remote", remote ? 1 : 0}},
+                &dist_infos[i]);
   }
-  if (!dialogue.wait()) return;
+  if (!sender.wait()) return;
 
   const Argument id{"order", taken_id.integer()};
-  dialogue.send("insert order", {warehouse,
-                                 district,
-                                 id,
-                                 customer,
-                                 {"lines", order.line_count},
-                                 {"all_local", all_local ? 1 : 0}});
-  dialogue.send("queue order", {warehouse, district, id});
+  sender.send("insert order", {warehouse,
+                               district,
+                               id,
+                               customer,
+                               {"lines", order.line_count},
+                               {"all_local", all_local ? 1 : 0}});
+  sender.send("queue order", {warehouse, district, id});
   for (int i = 0; i < order.line_count; ++i) {
     // It is the database that says so, and only once the lines before it have been worked.
-    if (!prices[i].found()) return dialogue.send("roll back");
+    if (!prices[i].found()) return sender.send("roll back");
     const NewOrder::Line& line = order.lines[i];
-    dialogue.send("insert line", {warehouse,
-                                  district,
-                                  id,
-                                  {"number", i + 1},
-                                  {"item", line.item},
-                                  {"supplier", line.supplier},
-                                  {"quantity", line.quantity},
-                                  {"price", prices[i].text()},
-                                  {"dist_info", dist_infos[i].text()}});
+    sender.send("insert line", {warehouse,
+                                district,
+                                id,
+                                {"number", i + 1},
+                                {"item", line.item},
+                                {"supplier", line.supplier},
+                                {"quantity", line.quantity},
+                                {"price", prices[i].text()},
+                                {"dist_info", dist_infos[i].text()}});
   }
-  dialogue.send("commit");
+  sender.send("commit");
 }
 
-void call(Dialogue& dialogue, const NewOrder& order) {
-  dialogue.send("new_order", {{"warehouse", order.customer.warehouse},
-                              {"district", order.customer.district},
-                              {"customer", order.customer.id},
-                              {"items", LineArray(order, &NewOrder::Line::item).text()},
-                              {"suppliers", LineArray(order, &NewOrder::Line::supplier).text()},
-                              {"quantities", LineArray(order, &NewOrder::Line::quantity).text()}});
+void call(StatementSender& sender, const NewOrder& order) {
+  sender.send("new_order", {{"warehouse", order.customer.warehouse},
+                            {"district", order.customer.district},
+                            {"customer", order.customer.id},
+                            {"items", LineArray(order, &NewOrder::Line::item).text()},
+                            {"suppliers", LineArray(order, &NewOrder::Line::supplier).text()},
+                            {"quantities", LineArray(order, &NewOrder::Line::quantity).text()}});
 }
 
 }  // namespace pgconc::workloads::tpcc

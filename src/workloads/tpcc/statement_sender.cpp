@@ -46,18 +46,19 @@ int Answer::integer() const {
   return static_cast<int>(to_integer(text()).value_or(0));
 }
 
-void Dialogue::start(const Phrases& phrases) {
-  phrases_ = &phrases;
+void StatementSender::start(const ListedStatements& listed) {
+  listed_ = &listed;
   reply_ = {};
 }
 
-void Dialogue::send(std::string_view name, std::initializer_list<Argument> arguments,
-                    Answer* answer) {
+void StatementSender::send(std::string_view name, std::initializer_list<Argument> arguments,
+                           Answer* answer) {
   if (!reply_.ok()) return;
-  const auto phrase = std::find_if(phrases_->begin(), phrases_->end(),
-                                   [&](const Phrase& each) { return each.sql->comment == name; });
-  if (phrase == phrases_->end()) throw std::logic_error("no statement " + std::string(name));
-  const engine::Request request = request_for(*phrase, arguments);
+  const auto statement =
+      std::find_if(listed_->begin(), listed_->end(),
+                   [&](const ListedStatement& each) { return each.sql->comment == name; });
+  if (statement == listed_->end()) throw std::logic_error("no statement " + std::string(name));
+  const engine::Request request = request_for(*statement, arguments);
   if (!pipelined_) {
     reply_ = connection_.execute(request, answer);
     return;
@@ -66,33 +67,33 @@ void Dialogue::send(std::string_view name, std::initializer_list<Argument> argum
   connection_.queue(request, answer);
 }
 
-bool Dialogue::wait() {
+bool StatementSender::wait() {
   if (connection_.in_pipeline()) reply_ = connection_.end_pipeline();
   return reply_.ok();
 }
 
-engine::Step Dialogue::end() {
+engine::Step StatementSender::end() {
   using Outcome = engine::Step::Outcome;
   if (!wait()) return step_after(task_, reply_, connection_.error());
   const bool rolled_back = reply_.effects.last == engine::Effects::End::rollback;
   return {rolled_back ? Outcome::rolled_back : Outcome::committed};
 }
 
-engine::Request Dialogue::request_for(const Phrase& phrase,
-                                      std::initializer_list<Argument> arguments) {
-  const script::Sql& sql = *phrase.sql;
+engine::Request StatementSender::request_for(const ListedStatement& statement,
+                                             std::initializer_list<Argument> arguments) {
+  const script::Sql& sql = *statement.sql;
   const bool pasted = connection_.protocol() == plan::Protocol::simple;
   text_.assign(pasted ? std::string_view(sql.pieces.front()) : "");
   for (std::size_t i = 0; i < sql.references.size(); ++i) {
     append(text_, named(arguments, task_.symbols.names()[sql.references[i].slot]), pasted);
     text_ += pasted ? std::string_view(sql.pieces[i + 1]) : std::string_view("\0", 1);
   }
-  if (pasted) return {phrase.statement, nullptr, 0, text_.c_str()};
+  if (pasted) return {statement.statement, nullptr, 0, text_.c_str()};
   values_.clear();
   for (std::size_t at = 0; at < text_.size(); at += std::strlen(&text_[at]) + 1) {
     values_.push_back(&text_[at]);
   }
-  return {phrase.statement, values_.data(), static_cast<int>(values_.size())};
+  return {statement.statement, values_.data(), static_cast<int>(values_.size())};
 }
 
 }  // namespace pgconc::workloads::tpcc

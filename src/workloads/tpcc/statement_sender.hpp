@@ -9,11 +9,11 @@
 namespace pgconc::workloads::tpcc {
 
 /// A statement of a script, which is sent by the name in the comment above it.
-struct Phrase {
+struct ListedStatement {
   const script::Sql* sql = nullptr;
   std::size_t statement = 0;  ///< the engine's number
 };
-using Phrases = std::vector<Phrase>;
+using ListedStatements = std::vector<ListedStatement>;
 
 /// The value of one of a statement's variables.
 struct Argument {
@@ -41,13 +41,13 @@ class Answer final : public engine::RowReader {
 /// One try of a transaction, on one connection. The same code serves the interactive and pipeline
 /// styles: it sends statements, and waits only where it needs their answers. After a failure
 /// nothing more is sent.
-class Dialogue {
+class StatementSender {
  public:
-  Dialogue(const Task& task, engine::Connection& connection, bool pipelined)
+  StatementSender(const Task& task, engine::Connection& connection, bool pipelined)
       : task_(task), connection_(connection), pipelined_(pipelined) {}
 
-  /// `phrases` must last until `end`.
-  void start(const Phrases& phrases);
+  /// `listed` must last until `end`.
+  void start(const ListedStatements& listed);
 
   /// `answer` must last until the next `wait`, and is valid if that returns true.
   void send(std::string_view name, std::initializer_list<Argument> arguments = {},
@@ -60,12 +60,13 @@ class Dialogue {
   engine::Step end();
 
  private:
-  engine::Request request_for(const Phrase& phrase, std::initializer_list<Argument> arguments);
+  engine::Request request_for(const ListedStatement& statement,
+                              std::initializer_list<Argument> arguments);
 
   const Task& task_;
   engine::Connection& connection_;
   bool pipelined_;
-  const Phrases* phrases_ = nullptr;
+  const ListedStatements* listed_ = nullptr;
   engine::Reply reply_;
   std::string text_;
   std::vector<const char*> values_;

@@ -6,11 +6,11 @@
 namespace pgconc::workloads::tpcc {
 
 /// Carries out terminals' transactions on one connection.
-class Workload::Clerk final : public engine::Executor {
+class Workload::TerminalExecutor final : public engine::Executor {
  public:
-  Clerk(Workload& workload, engine::Connection& connection)
+  TerminalExecutor(Workload& workload, engine::Connection& connection)
       : workload_(workload),
-        dialogue_(workload.task_, connection, workload.style_ == plan::Style::pipeline) {}
+        sender_(workload.task_, connection, workload.style_ == plan::Style::pipeline) {}
 
   std::size_t begin(std::size_t client) override {
     return static_cast<std::size_t>(workload_.terminals_[client].begin());
@@ -18,9 +18,9 @@ class Workload::Clerk final : public engine::Executor {
 
   engine::Step run(std::size_t client) override {
     const Terminal& terminal = workload_.terminals_[client];
-    dialogue_.start(workload_.phrases_[static_cast<std::size_t>(terminal.kind())]);
+    sender_.start(workload_.listed_[static_cast<std::size_t>(terminal.kind())]);
     draw_and_send(terminal);
-    const engine::Step step = dialogue_.end();
+    const engine::Step step = sender_.end();
     if (terminal.kind() == Kind::new_order && step.outcome == engine::Step::Outcome::committed) {
       workload_.committed_orders_.fetch_add(1, std::memory_order_relaxed);
     }
@@ -48,23 +48,23 @@ class Workload::Clerk final : public engine::Executor {
 
   template <typename Inputs>
   void send(const Inputs& inputs) {
-    workload_.style_ == plan::Style::function ? call(dialogue_, inputs)
-                                              : converse(dialogue_, inputs);
+    workload_.style_ == plan::Style::function ? call(sender_, inputs)
+                                              : send_statements(sender_, inputs);
   }
 
   Workload& workload_;
-  Dialogue dialogue_;
+  StatementSender sender_;
 };
 
 Workload::Workload(const Task& task, int warehouses, const plan::Load& load, std::uint64_t seed)
     : task_(task), style_(load.style), paced_(load.paced), company_(warehouses, seed) {
   const bool calls = style_ == plan::Style::function;
-  if (calls) phrases_.fill(list_statements(task.styled.at(style_).front()));
+  if (calls) listed_.fill(list_statements(task.styled.at(style_).front()));
   for (std::size_t kind = 0; kind < kind_count; ++kind) {
     for (std::size_t i = 0; i < task.scripts.size(); ++i) {
       if (!ends_with(task.scripts[i].name, "/" + kinds_[kind] + ".sql")) continue;
       deck_[kind] = static_cast<std::uint8_t>(task.source.scripts[i].weight);
-      if (!calls) phrases_[kind] = list_statements(task.scripts[i]);
+      if (!calls) listed_[kind] = list_statements(task.scripts[i]);
     }
   }
   terminals_.reserve(load.clients);
@@ -74,15 +74,15 @@ Workload::Workload(const Task& task, int warehouses, const plan::Load& load, std
   }
 }
 
-Phrases Workload::list_statements(const script::Script& script) {
+ListedStatements Workload::list_statements(const script::Script& script) {
   const std::string file = split(script.name, '/').back();
-  Phrases phrases;
+  ListedStatements listed;
   for (const script::Command& command : script.commands) {
-    phrases.push_back({&command.sql, statements_.size()});
+    listed.push_back({&command.sql, statements_.size()});
     statements_.push_back({file + ": " + command.sql.comment, script.where(command.location),
                            command.sql.with_placeholders(), true, command.sql.statements()});
   }
-  return phrases;
+  return listed;
 }
 
 Duration Workload::idle_time(std::size_t client) {
@@ -90,7 +90,7 @@ Duration Workload::idle_time(std::size_t client) {
 }
 
 std::unique_ptr<engine::Executor> Workload::make_executor(engine::Connection& connection) {
-  return std::make_unique<Clerk>(*this, connection);
+  return std::make_unique<TerminalExecutor>(*this, connection);
 }
 
 void Workload::add_figures(results::Run& run) const {

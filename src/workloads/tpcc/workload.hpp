@@ -21,9 +21,9 @@ class Workload final : public engine::Workload {
   void add_figures(results::Run& run) const override;
 
  private:
-  class Clerk;
+  class TerminalExecutor;
 
-  Phrases list_statements(const script::Script& script);
+  ListedStatements list_statements(const script::Script& script);
 
   const Task& task_;
   plan::Style style_;
@@ -32,7 +32,7 @@ class Workload final : public engine::Workload {
   Strings kinds_ = {"new_order", "payment", "order_status", "delivery", "stock_level"};
   Deck deck_{};
   std::vector<engine::Statement> statements_;
-  std::array<Phrases, kind_count> phrases_;
+  std::array<ListedStatements, kind_count> listed_;
   std::vector<Terminal> terminals_;
   /// The engine counts by kind only inside the window, and the tables hold those outside it too.
   std::atomic<std::int64_t> committed_orders_{0};

@@ -98,10 +98,10 @@ std::string escape_markup(std::string_view text) {
 
 std::string draw_html(const Document& document) {
   const std::string title = escape_markup(document.title.empty() ? "pgconc" : document.title);
-  std::string facts;
-  for (const Fact& fact : document.facts) {
-    facts += fmt::format("<dt>{}</dt><dd>{}</dd>\n", escape_markup(fact.name),
-                         escape_markup(fact.value));
+  std::string header;
+  for (const HeaderLine& entry : document.header) {
+    header += fmt::format("<dt>{}</dt><dd>{}</dd>\n", escape_markup(entry.name),
+                          escape_markup(entry.value));
   }
   std::string links;
   std::string sections;
@@ -119,7 +119,7 @@ std::string draw_html(const Document& document) {
   return fmt::format(
       "{0}<title>{1}</title>\n<style>{2}</style>\n</head>\n<body>\n<header>\n<h1>{1}</h1>\n"
       "<dl>\n{3}</dl>\n<nav>\n{4}</nav>\n</header>\n<main>\n{5}</main>\n</body>\n</html>\n",
-      head, title, style_sheet(), facts, links, sections);
+      head, title, style_sheet(), header, links, sections);
 }
 
 }  // namespace pgconc::report

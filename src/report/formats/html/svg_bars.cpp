@@ -7,9 +7,9 @@
 namespace pgconc::report::svg {
 namespace {
 
-constexpr double top = 6;
-constexpr double left = 6;
-constexpr double right = width - 56;  ///< the rest is for the longest bar's figure
+constexpr double bars_top = 6;
+constexpr double bars_left = 6;
+constexpr double bars_right = width - 56;  ///< the rest is for the longest bar's figure
 constexpr double label_height = 17;
 constexpr double bar_height = 12;
 constexpr double group_gap = 4;
@@ -22,7 +22,7 @@ class Bars {
   /// The top of a group's label.
   double y_of(double position) const {
     const auto bars = static_cast<double>(chart_.series.size());
-    return top + position * (label_height + bars * bar_height + group_gap);
+    return bars_top + position * (label_height + bars * bar_height + group_gap);
   }
   double bottom() const { return y_of(static_cast<double>(chart_.labels.size())); }
 
@@ -32,13 +32,13 @@ class Bars {
     for (const Tick& tick : scale_.ticks()) {
       const double x = x_of(tick.value);
       const double half = text_width(tick.label) / 2;
-      svg += line(x, top, x, bottom(), "grid");
+      svg += line(x, bars_top, x, bottom(), "grid");
       if (x - half < taken + 5) continue;
       taken = std::max(x, half) + half;
       svg += text(std::max(x, half), bottom() + 14, "middle", tick.label);
     }
     for (std::size_t i = 0; i < chart_.labels.size(); ++i) {
-      svg += text(left, y_of(static_cast<double>(i)) + label_height - 4, "start",
+      svg += text(bars_left, y_of(static_cast<double>(i)) + label_height - 4, "start",
                   one_line(chart_.labels[i], longest_label), "strong halo");
     }
     return svg + text(width / 2, bottom() + 30, "middle", value_title(chart_, scale_.log)) + "\n";
@@ -69,12 +69,12 @@ class Bars {
 
   std::string marks() const {
     std::string svg;
-    for (const Mark& mark : chart_.marks) {
+    for (const ChartMark& mark : chart_.marks) {
       // Groups are evenly spaced even where they have values.
       const auto next = std::lower_bound(chart_.x.begin(), chart_.x.end(), mark.x);
       const double y =
           y_of(chart_.x.empty() ? mark.x : static_cast<double>(next - chart_.x.begin()));
-      svg += line(left, y, width, y, "mark");
+      svg += line(bars_left, y, width, y, "mark");
       svg += text(width, y + label_height - 4, "end", one_line(mark.label, longest_label / 2),
                   "strong halo");
     }
@@ -82,7 +82,9 @@ class Bars {
   }
 
  private:
-  double x_of(double value) const { return left + scale_.fraction(value) * (right - left); }
+  double x_of(double value) const {
+    return bars_left + scale_.fraction(value) * (bars_right - bars_left);
+  }
 
   const Chart& chart_;
   Scale scale_;

@@ -54,7 +54,7 @@ Table table_of(const Chart& chart) {
 }
 
 /// A workbook's chart has no place for a mark, so it is put in words.
-std::string describe_mark(const Chart& chart, const Mark& mark) {
+std::string describe_mark(const Chart& chart, const ChartMark& mark) {
   const auto next = std::lower_bound(chart.x.begin(), chart.x.end(), mark.x);
   const double position =
       chart.x.empty() ? std::ceil(mark.x) : static_cast<double>(next - chart.x.begin());
@@ -75,9 +75,9 @@ class Layout {
  public:
   void add_header(const Document& document) {
     if (!document.title.empty()) sheet_.rows.push_back({text_cell(document.title, {Role::title})});
-    for (const Fact& fact : document.facts) {
+    for (const HeaderLine& entry : document.header) {
       sheet_.rows.push_back(
-          {text_cell(fact.name, {Role::body, Tone::muted}), text_cell(fact.value)});
+          {text_cell(entry.name, {Role::body, Tone::muted}), text_cell(entry.value)});
     }
   }
 
@@ -122,7 +122,7 @@ class Layout {
         placed.values.push_back({{row, column + i}, {row + last, column + i}});
       }
     }
-    for (const Mark& mark : chart.marks) add(Note{"", describe_mark(chart, mark)});
+    for (const ChartMark& mark : chart.marks) add(Note{"", describe_mark(chart, mark)});
   }
 
   void add(const Note& note) {

@@ -5,11 +5,11 @@
 #include <cmath>
 #include <map>
 
+#include "../../formats/palette.hpp"
 #include "../../model/chart_scales.hpp"
-#include "../../model/value_formats.hpp"
 #include "../../model/labels.hpp"
 #include "../../model/measures.hpp"
-#include "../../formats/palette.hpp"
+#include "../../model/value_formats.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -32,7 +32,7 @@ bool has_interval(const Field& field) {
 }
 
 /// Fills a chart that has its labels and source with `count` series. Drops one with no points.
-void plot(Figure& figure, Chart chart, std::size_t count) {
+void plot(ChartedTable& figure, Chart chart, std::size_t count) {
   const Chart::Source source = chart.source.value();
   const Table& table = figure.table;
   bool any_point = false;
@@ -110,14 +110,14 @@ class SweepFigure {
   }
 
   const Values values;
-  Figure figure;
+  ChartedTable figure;
 
  private:
   Chart empty_;
 };
 
 /// Charts `count` columns from `first_column` as bars, with a group for each row.
-void add_bars(Figure& figure, const std::string& subject, const Measure& measure,
+void add_bars(ChartedTable& figure, const std::string& subject, const Measure& measure,
               std::size_t first_column, std::size_t count) {
   const std::size_t rows = figure.table.rows.size();
   for (std::size_t first = 0; first < rows; first += most_bar_groups) {
@@ -160,7 +160,7 @@ Cells cells_of_levels(const Matrix& matrix, Cells Level::*part) {
 
 }  // namespace
 
-Figure sweep_figure(const Matrix& matrix, const Level& level) {
+ChartedTable sweep_figure(const Matrix& matrix, const Level& level) {
   SweepFigure sweep(matrix, level.swept, {"task", "measure"});
   const Strings panel_axes = choose_panel_axes(level.swept, matrix.row_axes);
   for (const Measure* measure : measures_of(level.swept)) {
@@ -181,7 +181,7 @@ Figure sweep_figure(const Matrix& matrix, const Level& level) {
   return std::move(sweep.figure);
 }
 
-Figure bar_figure(const Matrix& matrix, const Level& level) {
+ChartedTable bar_figure(const Matrix& matrix, const Level& level) {
   Table table = labelled_table("", {"task"});
   const Measures measures = measures_of(level.unswept);
   for (const Measure* measure : measures) {
@@ -196,7 +196,7 @@ Figure bar_figure(const Matrix& matrix, const Level& level) {
     }
     row.push_back(check_field({cell}));
   }
-  Figure figure{with_margin_columns(table)};
+  ChartedTable figure{with_margin_columns(table)};
   for (const Measure* measure : headlines_of(level.unswept)) {
     for (std::size_t column = 0; column < figure.table.columns.size(); ++column) {
       if (figure.table.columns[column].header != measure->header) continue;
@@ -206,7 +206,7 @@ Figure bar_figure(const Matrix& matrix, const Level& level) {
   return figure;
 }
 
-Figure levels_sweep_figure(const Matrix& matrix) {
+ChartedTable levels_sweep_figure(const Matrix& matrix) {
   const Cells cells = cells_of_levels(matrix, &Level::swept);
   const std::string isolation(plan::isolation_axis);
   SweepFigure sweep(matrix, cells, {"task", isolation, "measure"});
@@ -223,11 +223,11 @@ Figure levels_sweep_figure(const Matrix& matrix) {
   return std::move(sweep.figure);
 }
 
-Figure levels_bar_figure(const Matrix& matrix) {
+ChartedTable levels_bar_figure(const Matrix& matrix) {
   const Cells cells = cells_of_levels(matrix, &Level::unswept);
   const Values levels = values_of(cells, plan::isolation_axis);
   const std::vector<Line> lines = pivot(cells, matrix.row_axes, plan::isolation_axis, levels);
-  Figure figure{labelled_table("", {"task"})};
+  ChartedTable figure{labelled_table("", {"task"})};
   for (const Line& line : lines) {
     figure.table.rows.push_back({text_field(describe_shared({line.first}, matrix.row_axes))});
   }

@@ -4,9 +4,9 @@
 
 #include <functional>
 
+#include "../../formats/palette.hpp"
 #include "../../model/chart_scales.hpp"
 #include "../../model/labels.hpp"
-#include "../../formats/palette.hpp"
 #include "../waits.hpp"
 
 namespace pgconc::report {

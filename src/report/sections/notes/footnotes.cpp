@@ -4,10 +4,10 @@
 
 #include <set>
 
-#include "../header.hpp"
-#include "incidents.hpp"
 #include "../../model/labels.hpp"
 #include "../../model/measures.hpp"
+#include "../header.hpp"
+#include "incidents.hpp"
 #include "pgconc/analysis/findings.hpp"
 #include "pgconc/report/report.hpp"
 #include "servers.hpp"

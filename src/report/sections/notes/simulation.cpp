@@ -58,20 +58,20 @@ std::string disk_words(const Cells& alike) {
 
 }  // namespace
 
-std::vector<Fact> simulation_facts(const Cells& cells) {
-  std::vector<Fact> facts;
+std::vector<HeaderLine> simulation_lines(const Cells& cells) {
+  std::vector<HeaderLine> header;
   const Cells delayed =
       cells_where(cells, [](const Cell& cell) { return is_on(cell, plan::rtt_axis); });
   for (const Cells& alike : group_by(delayed, {std::string(plan::rtt_axis)})) {
-    facts.push_back({"Network", network_words(alike)});
+    header.push_back({"Network", network_words(alike)});
   }
   const Cells slowed =
       cells_where(cells, [](const Cell& cell) { return plan::slows_disk(cell.conditions); });
   for (const Cells& alike : group_by(
            slowed, {std::string(plan::flush_latency_axis), std::string(plan::flush_iops_axis)})) {
-    facts.push_back({"Disk", disk_words(alike)});
+    header.push_back({"Disk", disk_words(alike)});
   }
-  return facts;
+  return header;
 }
 
 }  // namespace pgconc::report

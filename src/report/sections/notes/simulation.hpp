@@ -6,6 +6,6 @@
 namespace pgconc::report {
 
 /// A line for each simulated network and disk: what was asked for, and what was measured.
-std::vector<Fact> simulation_facts(const Cells& cells);
+std::vector<HeaderLine> simulation_lines(const Cells& cells);
 
 }  // namespace pgconc::report

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "pgconc/base/error.hpp"
+#include "pgconc/plan/axis.hpp"
 #include "pgconc/plan/plan.hpp"
 
 namespace pgconc::analysis {

@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 
+#include "pgconc/plan/axis.hpp"
 #include "speed.hpp"
 
 namespace pgconc::analysis {
@@ -145,7 +146,7 @@ std::vector<Change> judge(const std::vector<Pair>& pairs, const std::string& ref
 }
 
 bool has_set_pace(const Cell& cell) {
-  return !plan::is_null(cell.conditions["rate"]) || cell.conditions.is_on(plan::pacing_axis);
+  return plan::any_is_set(cell.conditions, plan::Axis::sets_pace);
 }
 
 bool has_throughput(const Cell& cell) {

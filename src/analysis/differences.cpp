@@ -120,7 +120,7 @@ void note_load(Differences& found, const results::Cell& before, const results::C
 }
 
 results::Task task_or_empty(const results::Results& results, const std::string& name) {
-  const results::Task* const task = find_task(results, name);
+  const results::Task* const task = results.find_task(name);
   return task == nullptr ? results::Task() : *task;
 }
 

@@ -1,6 +1,7 @@
 #include "pgconc/analysis/durability.hpp"
 
 #include "pgconc/analysis/reading.hpp"
+#include "pgconc/plan/axis.hpp"
 
 namespace pgconc::analysis {
 
@@ -24,11 +25,12 @@ std::string could_lose(const results::Results& results, const results::Cell& cel
 }
 
 void assess_durability(results::Results& results) {
-  constexpr std::string_view deciding[] = {plan::unlogged_axis, plan::replicas_axis,
-                                           "set.synchronous_commit", "set.fsync",
-                                           "set.full_page_writes"};
-  const auto varies = [&](std::string_view axis) { return contains(results.axes, axis); };
-  if (std::none_of(std::begin(deciding), std::end(deciding), varies)) return;
+  const auto decides = [](const std::string& axis) {
+    constexpr std::string_view settings[] = {"synchronous_commit", "fsync", "full_page_writes"};
+    return plan::axis_named(axis).is(plan::Axis::sets_durability) ||
+           (!plan::variable_of(axis) && contains(settings, plan::axis_label(axis)));
+  };
+  if (std::none_of(results.axes.begin(), results.axes.end(), decides)) return;
   for (results::Cell& cell : results.cells) cell.could_lose = could_lose(results, cell);
 }
 

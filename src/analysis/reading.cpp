@@ -4,13 +4,6 @@
 
 namespace pgconc::analysis {
 
-const results::Task* find_task(const results::Results& results, const std::string& name) {
-  for (const results::Task& task : results.tasks) {
-    if (task.name == name) return &task;
-  }
-  return nullptr;
-}
-
 std::string setting_in(const results::Results& results, const results::Cell& cell,
                        const std::string& name, const std::string& fallback) {
   results::Settings settings = cell.settings;

@@ -4,7 +4,7 @@
 
 #include "pgconc/base/error.hpp"
 #include "pgconc/base/units.hpp"
-#include "pgconc/plan/conditions.hpp"
+#include "pgconc/plan/axis.hpp"
 
 namespace pgconc::plan {
 namespace {
@@ -86,27 +86,74 @@ Values backoffs(std::string_view item) {
 
 }  // namespace
 
+// clang-format off
 const std::vector<Axis>& axes() {
+  using Group = OptionGroup;
   static const std::vector<Axis> all = {
-      {isolation_axis, levels, "all"},
-      {"threads", counts<10'000'000>, ""},
-      {"clients", counts<10'000'000>, ""},
-      {"connections", counts<262'143>, ""},
-      {"rate", rates, ""},
-      {"rows", counts<1'000'000'000>, "100", true},
-      {"scale", counts<1'000'000'000>, "1", true},
-      {"style", styles, "interactive"},
-      {"batch_size", counts<1'000'000>, "1000"},
-      {pacing_axis, switches, "off"},
-      {"protocol", protocols, "prepared"},
-      {"backoff", backoffs, "none"},
-      {rtt_axis, delays, "0"},
-      {flush_latency_axis, delays, "0"},
-      {flush_iops_axis, caps, "0"},
-      {unlogged_axis, switches, "off"},
-      {replicas_axis, standbys, "0"},
+    {isolation_axis, levels, "all", {Group::work, "read_committed, repeatable_read, serializable [all]"},
+     {"{}"}, Axis::level | Axis::names_work | Axis::in_header},
+    {"threads", counts<10'000'000>, "", {Group::load, "OS threads, a client each [100]; with --clients, event loops", "-j,--jobs"},
+     {"{} threads", "1", "1 thread"}, Axis::in_header | Axis::by_letter},
+    {"clients", counts<10'000'000>, "", {Group::load, "Clients on the event loop, which is the lighter scheduler", "-c,--client"},
+     {"{} clients", "1", "1 client"}, Axis::in_header},
+    {"connections", counts<262'143>, "", {Group::load, "Size of the shared pool [10; with --clients, one each]"},
+     {"{} connections", "1", "1 connection"}, Axis::in_header},
+    {"rate", rates, "", {Group::load, "Poisson arrivals a second, all clients together", "-R"},
+     {"{} a second", "", "", "arrivals/s"}, Axis::sets_pace | Axis::in_header},
+    {"rows", counts<1'000'000'000>, "100", {Group::work, "Rows in a task's table; :rows in scripts [100]"},
+     {"{} rows", "1", "1 row"}, Axis::variable},
+    {"scale", counts<1'000'000'000>, "1", {Group::work, "Branches of 100,000 accounts, or warehouses; :scale [1]", "-s"},
+     {"scale {}"}, Axis::variable},
+    {"style", styles, "interactive", {Group::client, "interactive, pipeline, function, batch [interactive]"},
+     {"{}"}},
+    {"batch_size", counts<1'000'000>, "1000", {Group::client, "Transactions in a batch; -t then counts batches [1000]"},
+     {"batches of {}"}},
+    {pacing_axis, switches, "off", {Group::load, "For tpcc: ten terminals a warehouse, which key and think"},
+     {"pacing {}"}, Axis::on_or_off | Axis::sets_pace},
+    {"protocol", protocols, "prepared", {Group::client, "prepared, extended, simple [prepared]", "-M"},
+     {"protocol {}"}},
+    {"backoff", backoffs, "none", {Group::client, "Before a retry: none, jitter, jitter:5ms..200ms [none]"},
+     {"backoff {}"}},
+    {rtt_axis, delays, "0", {Group::simulation, "Time that a relay adds to each round trip: 0,1ms,10ms"},
+     {"rtt {} ms", "0", "no delay", "rtt ms"}, Axis::in_milliseconds | Axis::in_header},
+    {flush_latency_axis, delays, "0", {Group::simulation, "The least time of a flush in the throwaway cluster: 1.2ms"},
+     {"{} ms flush", "0", "real flush", "simulated flush ms"}, Axis::in_milliseconds | Axis::needs_throwaway | Axis::in_header},
+    {flush_iops_axis, caps, "0", {Group::simulation, "The most flushes a second in the throwaway cluster: 1000"},
+     {"{} IOPS", "0", "no IOPS cap", "simulated IOPS"}, Axis::zero_is_no_cap | Axis::needs_throwaway | Axis::in_header},
+    {unlogged_axis, switches, "off", {Group::settings, "Make the task's tables unlogged"},
+     {"unlogged", "off", "logged"}, Axis::on_or_off | Axis::sets_durability},
+    {replicas_axis, standbys, "0", {Group::settings, "Synchronous standbys of the throwaway cluster [0]"},
+     {"{} replicas", "1", "1 replica"}, Axis::needs_throwaway | Axis::sets_durability},
   };
   return all;
+}
+// clang-format on
+
+const Axis& axis_named(std::string_view name) {
+  constexpr unsigned work = Axis::has_no_option | Axis::names_work | Axis::in_header;
+  static const Axis others[] = {{task_axis, nullptr, "", {}, {"{}"}, work},
+                                {variant_axis, nullptr, "", {}, {"{}"}, work},
+                                {target_axis, nullptr, "", {}, {"{}"}, Axis::has_no_option},
+                                {phase_axis, nullptr, "", {}, {"{}"}, Axis::has_no_option},
+                                {set_prefix, nullptr, "", {}, {}, Axis::in_header}};
+  static const Axis plain;
+  if (const Axis* declared = find_axis(name)) return *declared;
+  for (const Axis& axis : others) {
+    if (axis.name == (starts_with(name, set_prefix) ? set_prefix : name)) return axis;
+  }
+  return plain;
+}
+
+bool any_is_set(const Conditions& conditions, Axis::Trait trait) {
+  return std::any_of(axes().begin(), axes().end(), [&](const Axis& axis) {
+    return axis.is(trait) && !axis.is_default(conditions[axis.name]);
+  });
+}
+
+Strings nesting_order() {
+  Strings order = {std::string(variant_axis), std::string(task_axis)};
+  for (const Axis& axis : axes()) order.emplace_back(axis.name);
+  return order;
 }
 
 const Axis* find_axis(std::string_view name) {
@@ -118,8 +165,7 @@ const Axis* find_axis(std::string_view name) {
 
 std::optional<std::string> variable_of(std::string_view axis) {
   if (starts_with(axis, define_prefix)) return std::string(axis.substr(define_prefix.size()));
-  const Axis* declared = find_axis(axis);
-  if (declared != nullptr && declared->is_variable) return std::string(axis);
+  if (axis_named(axis).is(Axis::variable)) return std::string(axis);
   return std::nullopt;
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "pgconc/plan/axis.hpp"
+
 namespace pgconc::plan {
 
 std::string to_text(const Value& value) {
@@ -56,7 +58,7 @@ Conditions Conditions::essential() const {
   Conditions kept;
   for (const auto& [name, value] : values_) {
     const Axis* axis = find_axis(name);
-    if (is_null(value) || (axis != nullptr && to_text(value) == axis->fallback)) continue;
+    if (is_null(value) || (axis != nullptr && axis->is_default(value))) continue;
     kept.set(name, value);
   }
   return kept;

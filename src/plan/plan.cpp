@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include "pgconc/base/error.hpp"
+#include "pgconc/plan/axis.hpp"
 
 namespace pgconc::plan {
 namespace {
 
 constexpr std::int64_t default_threads = 100;
-constexpr std::int64_t default_pool_size = 10;
 constexpr std::int64_t terminals_per_warehouse = 10;
 constexpr std::int64_t most_terminals = 10'000'000;
 
@@ -197,8 +197,7 @@ Plan expand(const std::vector<Product>& products, int cores) {
 }
 
 Strings varying_axes(const std::vector<const Conditions*>& cells) {
-  Strings order = {std::string(variant_axis), std::string(task_axis)};
-  for (const Axis& axis : axes()) order.emplace_back(axis.name);
+  Strings order = nesting_order();
   std::map<std::string, std::set<Value>> seen;
   for (const Conditions* cell : cells) {
     for (const auto& [name, value] : cell->values()) {

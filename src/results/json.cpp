@@ -275,6 +275,7 @@ Results from_json(std::string_view text, const std::string& origin) {
                                  damage.path.empty() ? "it" : damage.path.substr(1),
                                  damage.what()));
   }
+  results.is_assessed = results.complete;
   return results;
 }
 

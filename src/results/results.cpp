@@ -98,6 +98,20 @@ std::string_view to_text(Verdict verdict) {
   return names[static_cast<std::size_t>(verdict)];
 }
 
+plan::Value Cell::condition(std::string_view axis) const {
+  const plan::Value& requested = conditions[axis];
+  if (plan::is_null(requested) && axis == plan::task_axis) return task;
+  if (plan::is_null(requested) && axis == plan::isolation_axis) return isolation;
+  return requested;
+}
+
+const Task* Results::find_task(const std::string& name) const {
+  for (const Task& task : tasks) {
+    if (task.name == name) return &task;
+  }
+  return nullptr;
+}
+
 bool Cell::checks_pass() const {
   return std::all_of(checks.begin(), checks.end(), [](const Check& check) { return check.ok; });
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pgconc/plan/axis.hpp"
 #include "pgconc/results/results.hpp"
 
 /// The keys of the results file, listed once for both reading and writing. `Io` offers:

@@ -1,6 +1,7 @@
 #include "variables.hpp"
 
 #include "pgconc/base/random.hpp"
+#include "pgconc/plan/axis.hpp"
 
 namespace pgconc::workloads {
 namespace {
@@ -42,7 +43,7 @@ std::vector<script::Variable> initial_variables(const script::Symbols& symbols,
 std::set<std::string> with_automatic_names(std::set<std::string> defined) {
   for (const auto& entry : automatic_variables(0)) defined.insert(entry.first);
   for (const plan::Axis& axis : plan::axes()) {
-    if (axis.is_variable) defined.emplace(axis.name);
+    if (axis.is(plan::Axis::variable)) defined.emplace(axis.name);
   }
   return defined;
 }

@@ -4,6 +4,7 @@
 #include <rapidcheck/gtest.h>
 
 #include "errors.hpp"
+#include "pgconc/plan/axis.hpp"
 
 namespace pgconc::plan {
 namespace {

@@ -7,9 +7,6 @@
 /// What both findings and reports read off the results.
 namespace pgconc::analysis {
 
-/// Null if the results do not describe it.
-const results::Task* find_task(const results::Results& results, const std::string& name);
-
 /// A setting of the server as it was for the cell, or else `fallback`, PostgreSQL's default.
 std::string setting_in(const results::Results& results, const results::Cell& cell,
                        const std::string& name, const std::string& fallback);

@@ -52,23 +52,6 @@ class Conditions {
   Map values_;
 };
 
-/// A condition that users may give as a list. Each is declared once, in `axes()`; options,
-/// config files, tables, charts and comparisons all follow that list.
-struct Axis {
-  std::string_view name;
-  /// The values that one item of the list stands for. Throws `UsageError`.
-  std::vector<Value> (*parse)(std::string_view item);
-  /// Parsed when the user gives nothing; empty for null.
-  std::string_view fallback;
-  /// A variable in scripts. It means nothing to a task that does not read it.
-  bool is_variable = false;
-};
-
-/// Every axis but those that users name (see `define_prefix` and `set_prefix`), and those
-/// with no option of their own: `task`, `variant`, `target` and `phase`.
-const std::vector<Axis>& axes();
-const Axis* find_axis(std::string_view name);
-
 inline constexpr std::string_view task_axis = "task";
 inline constexpr std::string_view isolation_axis = "isolation";
 inline constexpr std::string_view variant_axis = "variant";

@@ -79,6 +79,7 @@ struct Plan {
   Strings axes;  ///< the conditions that vary
 };
 
+inline constexpr std::int64_t default_pool_size = 10;
 inline constexpr std::size_t most_cells = 100'000;
 
 /// The union of `products`. `cores` sizes the event loop where the user did not.

@@ -227,6 +227,8 @@ struct Cell {
   std::optional<OrderEntry> order_entry;
   Strings notes;  ///< what a reader must know to trust this cell's figures
 
+  /// As requested; the task and level in effect stand in where a file names none.
+  plan::Value condition(std::string_view axis) const;
   bool checks_pass() const;
   std::vector<double> tps_of_runs() const;
 };
@@ -352,6 +354,10 @@ struct Results {
   std::optional<Watch> watch;
   std::vector<Tuning> tunings;
   std::vector<LargestSustained> largest_sustained;
+  bool is_assessed = false;  ///< it has its findings and answers, as every complete file does
+
+  /// Null if the results do not describe it.
+  const Task* find_task(const std::string& name) const;
 };
 
 }  // namespace pgconc::results

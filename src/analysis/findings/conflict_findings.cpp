@@ -7,13 +7,13 @@
 #include "pgconc/analysis/reading.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/base/units.hpp"
+#include "pgconc/plan/axis.hpp"
 #include "pgconc/results/failures.hpp"
 
 namespace pgconc::analysis {
 namespace {
 
 using results::Cell;
-using results::Finding;
 using results::TableActivity;
 
 /// A lock on a table that nobody writes conflicts with nothing, and one on a table that is read by
@@ -79,8 +79,7 @@ std::optional<Duration> deadlock_timeout(const Evidence& evidence) {
 /// An axis that means nothing to one of two tasks does not set them apart.
 bool under_same_load(const Cell& first, const Cell& second) {
   for (const auto& [axis, value] : first.conditions.values()) {
-    if (axis == plan::task_axis || axis == plan::isolation_axis || axis == plan::variant_axis)
-      continue;
+    if (plan::axis_named(axis).is(plan::Axis::names_work)) continue;
     const plan::Value& other = second.conditions[axis];
     const bool unread = plan::variable_of(axis) && (plan::is_null(value) || plan::is_null(other));
     if (value != other && !unread) return false;
@@ -132,8 +131,7 @@ MaybeFinding predicate_lock_seq_scan(const Evidence& evidence) {
   }
   const results::Task* const task = evidence.task();
   const double retries = fraction(summary.retries, std::max<std::int64_t>(summary.committed, 1));
-  return Finding{
-      "",
+  return Diagnosis{
       fmt::format(
           "{:.1f} retries a commit, {} of them for read/write dependencies. Sequential scans of {} "
           "take a predicate lock on the whole table, so even transactions on different rows "
@@ -144,8 +142,8 @@ MaybeFinding predicate_lock_seq_scan(const Evidence& evidence) {
                   : "If statements need only a few rows, add an index and check that the plan uses "
                     "it."),
       task != nullptr && !task->indexed_task.empty()
-          ? evidence.command({{"task", task->name + "," + task->indexed_task}})
-          : "",
+          ? vary(plan::task_axis, {task->name, task->indexed_task})
+          : Suggestion(),
       join(names, ","), retries};
 }
 
@@ -156,18 +154,17 @@ MaybeFinding retry_storm(const Evidence& evidence) {
   const std::string backoff = evidence.cell.conditions.text("backoff");
   const bool at_once = backoff.empty() || backoff == "none";
   const std::int64_t connections = evidence.cell.connections;
-  std::string command;
+  Suggestion test;
   if (connections >= 4) {
-    command = evidence.command({{"connections", fmt::format("2,{}", connections)}});
+    test = vary("connections", {std::int64_t{2}, connections});
   } else if (at_once) {
-    command = evidence.command({{"backoff", "none,jitter"}});
+    test = vary("backoff", {"none", "jitter"});
   }
-  return Finding{"",
-                 fmt::format("{} of {} were rolled back and tried again. Fewer transactions at a "
-                             "time waste less: use a smaller pool{}.",
-                             percent(wasted), counted(summary.attempts(), "attempt"),
-                             at_once ? ", or wait before a retry with --backoff jitter" : ""),
-                 command, "", wasted};
+  return Diagnosis{fmt::format("{} of {} were rolled back and tried again. Fewer transactions at a "
+                               "time waste less: use a smaller pool{}.",
+                               percent(wasted), counted(summary.attempts(), "attempt"),
+                               at_once ? ", or wait before a retry with --backoff jitter" : ""),
+                   test, "", wasted};
 }
 
 std::optional<double> time_in_deadlocks(const Evidence& evidence) {
@@ -183,11 +180,12 @@ MaybeFinding deadlocks(const Evidence& evidence) {
   if (const std::optional<double> lost_ms = time_in_deadlocks(evidence)) {
     cost += fmt::format(", {} s in all", with_commas(*lost_ms / 1000, *lost_ms < 1000 ? 3 : 1));
   }
-  return Finding{"",
-                 fmt::format("{}. {}, holding locks that others wanted.{} Take locks in the same "
-                             "order in every transaction, such as by key.",
-                             counted(count, "deadlock"), cost, deadlocks_beside_table(evidence)),
-                 "", "", static_cast<double>(count)};
+  return Diagnosis{fmt::format("{}. {}, holding locks that others wanted.{} Take locks in the same "
+                               "order in every transaction, such as by key.",
+                               counted(count, "deadlock"), cost, deadlocks_beside_table(evidence)),
+                   {},
+                   "",
+                   static_cast<double>(count)};
 }
 
 MaybeFinding anomalies(const Evidence& evidence) {
@@ -196,17 +194,19 @@ MaybeFinding anomalies(const Evidence& evidence) {
   const std::int64_t count = cell.summary.anomalies.value_or(0);
   if (count <= 0 || task == nullptr || !task->damage) return std::nullopt;
   const std::int64_t commits = overall_counters(cell).committed;
-  Finding finding{
-      "",
+  Diagnosis finding{
       fmt::format("{}: {} in {}{}. ", *task->damage, with_commas(static_cast<double>(count)),
                   counted(commits, "commit"), cell.warmup_ms > 0 ? ", warm-up included" : ""),
-      "", *task->damage, fraction(count, commits)};
+      {},
+      *task->damage,
+      fraction(count, commits)};
   const Cell* const cure = cheapest_cure(evidence, *task->damage);
   const double own_tps = cell.summary.tps.value_or(results::Estimate()).mean;
   if (cure == nullptr || own_tps <= 0) {
     finding.text += "Nothing in this run avoided that under the same load, without failing more.";
     if (cell.isolation != "serializable")
-      finding.command = evidence.command({{"isolation", "all"}});
+      finding.test = vary(plan::isolation_axis,
+                          {plan::isolation_levels().begin(), plan::isolation_levels().end()});
     return finding;
   }
   const double cure_tps = cure->summary.tps.value_or(results::Estimate()).mean;

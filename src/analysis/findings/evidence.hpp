@@ -2,13 +2,25 @@
 
 #include <optional>
 
-#include "pgconc/results/results.hpp"
+#include "pgconc/results/suggestion.hpp"
 
 /// The rules that make findings, and what they share. docs/findings.md gives their thresholds.
 namespace pgconc::analysis {
 
-/// A rule leaves the id to its caller.
-using MaybeFinding = std::optional<results::Finding>;
+using results::Suggestion;
+
+/// What a rule has to say. See `results::Finding`.
+struct Diagnosis {
+  std::string text;
+  Suggestion test;  ///< of its remedy
+  std::string subject;
+  double weight = 0;
+};
+using MaybeFinding = std::optional<Diagnosis>;
+
+inline Suggestion vary(std::string_view axis, std::vector<plan::Value> values) {
+  return {{{std::string(axis), std::move(values)}}};
+}
 
 struct Evidence {
   const results::Results& results;
@@ -26,12 +38,6 @@ struct Evidence {
 
   /// The share of pgconc's threads' cores that it kept busy; of several ranks, the greatest.
   double client_load() const;
-
-  /// Lists for some options, by their long names; an empty one leaves the option out.
-  using Changes = std::map<std::string, std::string>;
-
-  /// Runs the cell again with `changes`. Empty if its task cannot be named on a command line.
-  std::string command(const Changes& changes) const;
 };
 
 /// "41%"

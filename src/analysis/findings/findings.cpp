@@ -6,8 +6,6 @@
 #include "pgconc/analysis/durability.hpp"
 #include "pgconc/analysis/rank_loads.hpp"
 #include "pgconc/analysis/reading.hpp"
-#include "pgconc/base/list.hpp"
-#include "pgconc/base/units.hpp"
 
 namespace pgconc::analysis {
 namespace {
@@ -41,9 +39,11 @@ constexpr Rule rules[] = {
 std::vector<Finding> findings_from(const Evidence& evidence) {
   std::vector<Finding> findings;
   for (const Rule& rule : rules) {
-    if (MaybeFinding finding = rule.apply(evidence)) {
-      findings.emplace_back(std::move(*finding)).id = rule.id;
-    }
+    const MaybeFinding found = rule.apply(evidence);
+    if (!found) continue;
+    findings.push_back({std::string(rule.id), found->text,
+                        results::command_line(evidence.results, evidence.cell, found->test),
+                        found->subject, found->weight});
   }
   return findings;
 }
@@ -62,33 +62,10 @@ bool repeats_its_cause(const Finding& finding, const Cell& cell) {
          std::any_of(cell.findings.begin(), cell.findings.end(), is_cause);
 }
 
-/// Those that differ from the defaults.
-Evidence::Changes options_of(const Cell& cell) {
-  Evidence::Changes options;
-  const plan::Conditions conditions = cell.conditions.essential();
-  for (const auto& [axis, value] : conditions.values()) {
-    constexpr std::string_view without_option[] = {plan::task_axis, plan::variant_axis,
-                                                   plan::target_axis, plan::phase_axis};
-    if (contains(without_option, axis)) continue;
-    const bool is_time = axis == plan::rtt_axis || axis == plan::flush_latency_axis;
-    options[axis] =
-        is_time ? format_duration(conditions.duration(axis)) : as_item(plan::to_text(value));
-    if (options[axis].empty() && starts_with(axis, plan::set_prefix)) options[axis] = "''";
-  }
-  options.emplace("isolation", cell.isolation);
-  if (cell.scheduler == "threads" && cell.connections == 10) options.erase("connections");
-  if (cell.transactions > 1) options["transactions"] = std::to_string(*cell.transactions);
-  if (cell.duration_ms) options["duration"] = duration_text(*cell.duration_ms);
-  if (cell.warmup_ms > 0) options["warmup"] = duration_text(cell.warmup_ms);
-  if (cell.max_tries > 0) options["max-tries"] = std::to_string(cell.max_tries);
-  if (cell.deadline_ms) options["deadline"] = duration_text(*cell.deadline_ms);
-  return options;
-}
-
 }  // namespace
 
 const results::Task* Evidence::task() const {
-  return find_task(results, cell.task);
+  return results.find_task(cell.task);
 }
 
 std::int64_t Evidence::on_server(std::int64_t count) const {
@@ -105,33 +82,6 @@ double Evidence::client_load() const {
   const double elapsed_ms = total_elapsed_ms(cell);
   const auto cores = static_cast<double>(std::min(cell.threads, results.environment.cores));
   return cores * elapsed_ms > 0 ? used_ms / (cores * elapsed_ms) : 0;
-}
-
-std::string Evidence::command(const Changes& changes) const {
-  const results::Task* const own = task();
-  if (own == nullptr || own->arguments.empty()) return {};
-  Changes options = options_of(cell);
-  for (const auto& [option, list] : changes) options[option] = list;
-  Strings words = results.environment.target_arguments;
-  const auto tasks = options.extract("task");
-  const Strings named = tasks ? Strings{"--task", tasks.mapped()} : own->arguments;
-  words.insert(words.end(), named.begin(), named.end());
-  for (const auto& [option, list] : options) {
-    if (list.empty()) continue;
-    if (option == plan::unlogged_axis || option == plan::pacing_axis) {
-      words.push_back(fmt::format("--{}={}", option, list));
-      continue;
-    }
-    // The axis "define.n" comes from --define n=LIST.
-    const std::size_t dot = option.find('.');
-    words.push_back(option == "threads" ? "-j"
-                                        : "--" + replace_all(option.substr(0, dot), "_", "-"));
-    words.push_back(dot == std::string::npos ? list : option.substr(dot + 1) + "=" + list);
-  }
-  const std::size_t ranks = cell.runs.empty() ? 0 : cell.runs.front().ranks.size();
-  std::string line = ranks > 0 ? fmt::format("mpirun -n {} pgconc", ranks) : "pgconc";
-  for (const std::string& word : words) line += " " + shell_quoted(word);
-  return line;
 }
 
 std::string percent(double fraction) {

@@ -45,14 +45,15 @@ MaybeFinding growth_in(const Points& points) {
                 "for each hour of this load",
                 with_commas(replayed / megabyte / seconds, 1),
                 with_commas(behind / replayed * seconds, 1), with_commas(60 * growth / replayed));
-  return results::Finding{
-      "",
+  return Diagnosis{
       fmt::format("A standby's replay fell steadily behind, to {} MB after {} s. {}. "
                   "synchronous_commit=remote_apply holds the load to what a synchronous standby "
                   "can replay.",
                   with_commas(behind / megabyte, 1), with_commas(points.back().at_ms / 1000, 1),
                   failover),
-      "", "", behind};
+      {},
+      "",
+      behind};
 }
 
 }  // namespace
@@ -68,7 +69,7 @@ MaybeFinding replay_lag_growing(const Evidence& evidence) {
     if (!worst || found->weight > worst->weight) worst = std::move(found);
   }
   if (!worst || 2 * runs < evidence.cell.runs.size()) return std::nullopt;
-  worst->command = evidence.command({{"set.synchronous_commit", "on,remote_apply"}});
+  worst->test = vary("set.synchronous_commit", {"on", "remote_apply"});
   return worst;
 }
 

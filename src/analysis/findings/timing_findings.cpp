@@ -10,7 +10,6 @@
 namespace pgconc::analysis {
 namespace {
 
-using results::Finding;
 using results::Run;
 using results::SeriesPoint;
 
@@ -80,7 +79,7 @@ double chance_of(const Spikes& spikes) {
   return chance;
 }
 
-Finding bound_rank(const results::Cell& cell, const RankLoad& busiest) {
+Diagnosis bound_rank(const results::Cell& cell, const RankLoad& busiest) {
   const results::Rank& rank = busiest.total;
   const bool alone = busiest.load >= busiest.host_load;
   const std::string who = alone ? fmt::format("rank {} on {} kept {}", rank.rank, rank.host,
@@ -88,12 +87,13 @@ Finding bound_rank(const results::Cell& cell, const RankLoad& busiest) {
                                 : fmt::format("the ranks on {} kept its cores", rank.host);
   const bool has_room = alone && cell.scheduler == "event_loop" && rank.threads < rank.cores;
   return {
-      "",
       fmt::format("{} {} busy, so the figures may be pgconc's own limit and not the server's. {}",
                   who, percent(busiest.heaviest()),
                   has_room ? "Give it more event loops with --threads, which counts all ranks'."
                            : "Give the ranks more cores, or add machines."),
-      "", "", busiest.heaviest()};
+      {},
+      "",
+      busiest.heaviest()};
 }
 
 }  // namespace
@@ -105,14 +105,15 @@ MaybeFinding checkpoint_spikes(const Evidence& evidence) {
       chance_of(spikes) > 0.01) {
     return std::nullopt;
   }
-  return Finding{
-      "",
+  return Diagnosis{
       fmt::format("{} of {} began at a checkpoint, with a p99 of up to {} ms against the usual {}. "
                   "Raise max_wal_size and checkpoint_timeout, so that checkpoints are rarer and "
                   "their writes more spread out.",
                   spikes.at_checkpoints, counted(spikes.all, "latency spike"),
                   with_commas(spikes.highest_ms, 1), with_commas(spikes.usual_ms, 1)),
-      "", "", spikes.highest_ms};
+      {},
+      "",
+      spikes.highest_ms};
 }
 
 MaybeFinding client_bound(const Evidence& evidence) {
@@ -122,19 +123,20 @@ MaybeFinding client_bound(const Evidence& evidence) {
   if (const std::optional<RankLoad> rank = busiest_rank(cell)) return bound_rank(cell, *rank);
   const std::int64_t cores = evidence.results.environment.cores;
   const std::int64_t more = std::min({2 * cell.threads, cores, cell.clients, cell.connections});
-  Finding finding{"",
-                  fmt::format("pgconc kept {} {} busy, so the figures may be its own limit and not "
-                              "the server's. ",
-                              counted(std::min(cell.threads, cores), "core"), percent(load)),
-                  "", "", load};
+  Diagnosis finding{
+      fmt::format("pgconc kept {} {} busy, so the figures may be its own limit and not "
+                  "the server's. ",
+                  counted(std::min(cell.threads, cores), "core"), percent(load)),
+      {},
+      "",
+      load};
   if (cell.scheduler == "event_loop" && more > cell.threads) {
     finding.text += "Give it more event loops.";
-    finding.command = evidence.command({{"threads", fmt::format("{},{}", cell.threads, more)}});
+    finding.test = vary("threads", {cell.threads, more});
   } else if (cell.scheduler == "threads" && cell.threads > 1) {
     finding.text += "The event loop needs less CPU than threads do.";
-    finding.command = evidence.command({{"threads", ""},
-                                        {"clients", std::to_string(cell.clients)},
-                                        {"connections", std::to_string(cell.connections)}});
+    finding.test = {
+        {{"threads", {}}, {"clients", {cell.clients}}, {"connections", {cell.connections}}}};
   } else {
     finding.text += "Give it more cores, and clients enough to use them.";
   }
@@ -150,14 +152,12 @@ MaybeFinding noisy(const Evidence& evidence) {
   const std::vector<double> runs = cell.tps_of_runs();
   const auto [slowest, fastest] = std::minmax_element(runs.begin(), runs.end());
   const bool is_burst = !cell.duration_ms && cell.runs.front().elapsed_ms < 1000;
-  return Finding{
-      "",
+  return Diagnosis{
       fmt::format("the runs disagree, from {} to {} tps, so small differences mean nothing. Make "
                   "them longer or more, on a machine that does nothing else.",
                   with_commas(*slowest), with_commas(*fastest)),
-      is_burst ? evidence.command({{"transactions", ""}, {"duration", "5s"}})
-               : evidence.command({{"repetitions", std::to_string(3 * runs.size())}}),
-      "", spread};
+      is_burst ? Suggestion{{}, std::chrono::seconds(5)} : Suggestion{{}, {}, 3 * runs.size()}, "",
+      spread};
 }
 
 }  // namespace pgconc::analysis

@@ -9,7 +9,6 @@
 namespace pgconc::analysis {
 namespace {
 
-using results::Finding;
 using results::Observation;
 using results::Wait;
 
@@ -51,14 +50,14 @@ bool client_has_room(const Evidence& evidence) {
 }
 
 /// Empty where the cell could not be pipelined, or already is.
-std::string command_to_pipeline(const Evidence& evidence) {
+Suggestion suggest_pipeline(const Evidence& evidence) {
   const results::Task* const task = evidence.task();
   if (task == nullptr || !contains(task->styles, "pipeline") ||
       evidence.cell.style != "interactive" ||
       evidence.cell.conditions.text("protocol") == "simple") {
     return {};
   }
-  return evidence.command({{"style", "interactive,pipeline"}});
+  return vary("style", {"interactive", "pipeline"});
 }
 
 /// The server waits only while `commit_siblings` other transactions are open. For a watched load
@@ -70,11 +69,12 @@ bool delay_could_act(const Evidence& evidence) {
 }
 
 /// Empty where the plan already explores it. A search needs runs long enough to compare.
-std::string command_to_tune_delay(const Evidence& evidence) {
+Suggestion suggest_tuning_delay(const Evidence& evidence) {
   if (contains(evidence.results.axes, "set.commit_delay") || !delay_could_act(evidence)) return {};
-  Evidence::Changes changes = {{"tune", "commit_delay=0..5000"}, {"set.commit_delay", ""}};
-  if (!evidence.cell.duration_ms) changes.insert({{"duration", "2s"}, {"transactions", ""}});
-  return evidence.command(changes);
+  Suggestion test;
+  test.search = {"commit_delay", 0, 5000};
+  if (!evidence.cell.duration_ms) test.duration = std::chrono::seconds(2);
+  return test;
 }
 
 /// A sentence to follow another, without its own full stop.
@@ -151,18 +151,18 @@ MaybeFinding hot_row(const Evidence& evidence) {
   }
   if (facts.empty()) return std::nullopt;
   const results::Cell& cell = evidence.cell;
-  std::string command;
+  Suggestion test;
   if (cell.conditions.duration(plan::rtt_axis) > Duration::zero()) {
-    command = command_to_pipeline(evidence);
+    test = suggest_pipeline(evidence);
   } else if (cell.connections >= 4) {
-    command = evidence.command({{"connections", fmt::format("2,{}", cell.connections)}});
+    test = vary("connections", {std::int64_t{2}, cell.connections});
   }
-  return Finding{"",
-                 join(facts, ", and ") + bound_words(cell) +
-                     ". Transactions that want the same row take turns, so more connections mostly "
-                     "lengthen the queue. Spread the work over more rows, or hold them for less "
-                     "time: lock late, with few round trips before the commit.",
-                 command, "", waiting};
+  return Diagnosis{
+      join(facts, ", and ") + bound_words(cell) +
+          ". Transactions that want the same row take turns, so more connections mostly "
+          "lengthen the queue. Spread the work over more rows, or hold them for less "
+          "time: lock late, with few round trips before the commit.",
+      test, "", waiting};
 }
 
 MaybeFinding wal_flush_bound(const Evidence& evidence) {
@@ -171,15 +171,14 @@ MaybeFinding wal_flush_bound(const Evidence& evidence) {
   if (share < 0.5 || setting_in(evidence.results, evidence.cell, "fsync", "on") == "off")
     return std::nullopt;
   const double grouping = commits_a_flush(evidence.cell).value_or(0);
-  return Finding{
-      "",
+  return Diagnosis{
       fmt::format("{} of the backends' time is spent waiting for WAL to reach the disk{}. Do more "
                   "in each transaction, or let more commits share a flush with {}. "
                   "synchronous_commit=off ends the wait, and loses the last commits in a crash.",
                   percent(share),
                   grouping >= 0.5 ? fmt::format(", at {:.1f} commits a flush", grouping) : "",
                   delay_could_act(evidence) ? "commit_delay" : "more connections"),
-      command_to_tune_delay(evidence), "", share};
+      suggest_tuning_delay(evidence), "", share};
 }
 
 MaybeFinding sync_rep_bound(const Evidence& evidence) {
@@ -190,14 +189,12 @@ MaybeFinding sync_rep_bound(const Evidence& evidence) {
   const std::string awaited = guarantee == "remote_write"   ? "write"
                               : guarantee == "remote_apply" ? "replay"
                                                             : "flush";
-  return Finding{
-      "",
+  return Diagnosis{
       fmt::format("{} of the backends' time is spent waiting for standbys to {} their commits, "
                   "with all locks still held. Bring the standbys closer or give them faster "
                   "disks, or lower synchronous_commit for the transactions that can bear it.",
                   percent(share), awaited),
-      evidence.command({{"set.synchronous_commit", "local,remote_write,on,remote_apply"}}), "",
-      share};
+      vary("set.synchronous_commit", {"local", "remote_write", "on", "remote_apply"}), "", share};
 }
 
 MaybeFinding round_trip_bound(const Evidence& evidence) {
@@ -206,15 +203,14 @@ MaybeFinding round_trip_bound(const Evidence& evidence) {
   if (!observed.has_enough_samples() || share < 0.7 || !client_has_room(evidence)) {
     return std::nullopt;
   }
-  return Finding{
-      "",
+  return Diagnosis{
       fmt::format(
           "{} of the backends' time is spent idle inside transactions, waiting for the "
           "client: on round trips, or on its own work between statements. Any locks are held "
           "meanwhile. Send a transaction at once, as a pipeline or a function, and keep "
           "other work outside it.",
           percent(share)),
-      command_to_pipeline(evidence), "", share};
+      suggest_pipeline(evidence), "", share};
 }
 
 MaybeFinding pool_bound(const Evidence& evidence) {
@@ -230,13 +226,11 @@ MaybeFinding pool_bound(const Evidence& evidence) {
       at_leisure >= 0.85 && fraction(summary.retries, summary.ended()) < 0.1;
   if (!(queueing >= 0.6) || !server_has_room || !client_has_room(evidence)) return std::nullopt;
   const std::int64_t more = std::min(cell.clients, 2 * cell.connections);
-  return Finding{
-      "",
+  return Diagnosis{
       fmt::format("{} of the latency is the wait for one of {}, while the server has room: {} of "
                   "the backends' time is spent asleep or waiting for the client. Enlarge the pool.",
                   percent(queueing), counted(cell.connections, "connection"), percent(at_leisure)),
-      evidence.command({{"connections", fmt::format("{},{}", cell.connections, more)}}), "",
-      queueing};
+      vary("connections", {cell.connections, more}), "", queueing};
 }
 
 MaybeFinding lwlock_contention(const Evidence& evidence) {
@@ -255,13 +249,10 @@ MaybeFinding lwlock_contention(const Evidence& evidence) {
       guard == std::end(guards) ? ". PostgreSQL's manual says what it guards, under Wait Events"
                                 : fmt::format(", which guards {}. {}", guard->what, guard->remedy);
   const std::int64_t connections = evidence.cell.connections;
-  return Finding{
-      "",
+  return Diagnosis{
       fmt::format("{} of the backends' time is spent waiting for the lightweight lock {}{}.",
                   percent(largest->share), largest->event, meaning),
-      connections < 4
-          ? ""
-          : evidence.command({{"connections", fmt::format("{},{}", connections / 2, connections)}}),
+      connections < 4 ? Suggestion() : vary("connections", {connections / 2, connections}),
       largest->event, largest->share};
 }
 

@@ -4,6 +4,7 @@
 #include "checkpoint.hpp"
 #include "commands.hpp"
 #include "pgconc/bench/anomalies.hpp"
+#include "pgconc/plan/axis.hpp"
 
 namespace pgconc::cli {
 namespace {
@@ -51,9 +52,7 @@ Exit run_anomalies(const Request& request) {
     print_progress("Probing " + report::describe_target(server.description()));
     bench::probe_anomalies(scenarios, levels, options, server, stop, results);
   }
-  Checkpoint(output).save_last_run(results);
-  print_progress("");
-  const bool written = output.write(results);
+  const bool written = Checkpoint(output).finish(results);
   stop.throw_if_requested();
   // The report says so too, but it may have gone to a file.
   if (!results.complete) print_error(join(results.notes, " "));

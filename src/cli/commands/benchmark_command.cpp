@@ -58,7 +58,7 @@ void look_at_targets(const bench::Job& job, const std::vector<bench::ServerOptio
 }
 
 /// Says on standard error too what went wrong, since the report may have gone to a file.
-Exit judge(const results::Results& results, const Criteria& criteria) {
+Exit judge(const results::Results& results, const analysis::Criteria& criteria) {
   constexpr int most_lines = 10;
   int lines = 0;
   const auto say = [&](const results::Cell& cell, const std::string& problem) {
@@ -79,7 +79,7 @@ Exit judge(const results::Results& results, const Criteria& criteria) {
   if (lines > most_lines)
     print_error(fmt::format("and {} more, which the report lists", lines - most_lines));
   if (!results.complete) return Exit::incomplete;
-  return checks_pass ? criteria.verdict(results) : Exit::check_failed;
+  return checks_pass ? exit_for(criteria, results) : Exit::check_failed;
 }
 
 }  // namespace
@@ -97,7 +97,7 @@ Exit run_benchmark(const Request& request) {
   results.environment.target_arguments = target_arguments(settings);
   for (const std::string& word : data_arguments(request))
     results.environment.target_arguments.push_back(word);
-  const Criteria criteria(settings, results);
+  const analysis::Criteria criteria = read_criteria(settings, results);
   for (const std::string& note : results.notes) print_warning(note);
   if (settings.flag("dry-run")) {
     look_at_targets(job, server_options, results);
@@ -115,7 +115,7 @@ Exit run_benchmark(const Request& request) {
   }
 
   const Stop& stop = stop_on_signals();
-  criteria.record(results);
+  analysis::record(results, criteria);
   Checkpoint checkpoint(output, request.ranks != nullptr);
   std::optional<LastWords> last_errors;
   if (request.ranks != nullptr) {
@@ -137,12 +137,7 @@ Exit run_benchmark(const Request& request) {
     }
     bench::run(job, servers, stop, progress, results);
   }
-  assess(results, criteria);
-  const bool saved = checkpoint.save_last_run(results);
-  print_progress("");
-  const bool written = output.write(results);
-  if (saved && !output.has_files())
-    print_progress("\nResults saved. For charts: pgconc report -o report.html");
+  const bool written = checkpoint.finish(results);
   const Exit verdict = judge(results, criteria);
   stop.throw_if_requested();
   return written ? verdict : Exit::incomplete;

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "../terminal/console.hpp"
+#include "pgconc/analysis/assess.hpp"
 #include "pgconc/base/files.hpp"
 #include "pgconc/results/json.hpp"
 
@@ -20,14 +21,20 @@ bool has_runs(const results::Results& results) {
 
 void Checkpoint::save_if_due(const results::Results& results) {
   const TimePoint start = Clock::now();
-  if (start < due_ || !save(results, files_)) return;
+  if (start < due_ || !save(results, output_.paths(report::Format::json))) return;
   // One save that stalled must not put the next off for long.
   if (!every_run_)
     due_ = start + std::min<Duration>(30 * (Clock::now() - start), std::chrono::seconds(10));
 }
 
-bool Checkpoint::save_last_run(const results::Results& results) {
-  return save(results, {});
+bool Checkpoint::finish(results::Results& results) {
+  analysis::assess(results);
+  const bool saved = save(results, {});
+  print_progress("");
+  const bool written = output_.write(results);
+  if (saved && !output_.has_files() && results.anomalies.empty())
+    print_progress("\nResults saved. For charts: pgconc report -o report.html");
+  return written;
 }
 
 bool Checkpoint::save(const results::Results& results, const Strings& files) {

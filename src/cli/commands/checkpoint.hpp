@@ -11,18 +11,19 @@ class Checkpoint {
  public:
   /// Under a launcher, which kills all ranks when one dies, `every_run` must be saved.
   explicit Checkpoint(const Output& output, bool every_run = false)
-      : files_(output.paths(report::Format::json)), every_run_(every_run) {}
+      : output_(output), every_run_(every_run) {}
 
   /// Between runs. It skips its turn if saving would take more than a small share of the time.
   void save_if_due(const results::Results& results);
 
-  /// At the end, when `Output` writes the other files. False if it could not.
-  bool save_last_run(const results::Results& results);
+  /// At the end: assesses the results, saves them as the last run, and writes the reports. False if
+  /// a report could not be written.
+  bool finish(results::Results& results);
 
  private:
   bool save(const results::Results& results, const Strings& files);
 
-  Strings files_;
+  const Output& output_;
   bool every_run_;
   TimePoint due_;
   bool warned_ = false;

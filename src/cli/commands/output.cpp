@@ -5,6 +5,7 @@
 
 #include "../terminal/console.hpp"
 #include "input_files.hpp"
+#include "pgconc/analysis/assess.hpp"
 #include "pgconc/base/files.hpp"
 #include "pgconc/results/json.hpp"
 
@@ -83,7 +84,9 @@ results::Results read_results(const std::string& path) {
   if (ends_with(to_lower(path), ".ods") || ends_with(to_lower(path), ".xlsx")) {
     throw UsageError(path + " is a workbook; pgconc reads the JSON that -o FILE.json saves");
   }
-  return results::from_json(read_text_file(path, std::size_t{1} << 30U), path);
+  results::Results results = results::from_json(read_text_file(path, std::size_t{1} << 30U), path);
+  analysis::assess(results);
+  return results;
 }
 
 }  // namespace pgconc::cli

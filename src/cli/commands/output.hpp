@@ -36,7 +36,7 @@ class Output {
 /// no such directory to name.
 std::string last_run_path();
 
-/// Throws `UsageError`.
+/// Assessed, also if the file was saved midway. Throws `UsageError`.
 results::Results read_results(const std::string& path);
 
 }  // namespace pgconc::cli

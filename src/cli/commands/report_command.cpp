@@ -3,28 +3,16 @@
 #include "../options/criteria.hpp"
 #include "commands.hpp"
 #include "output.hpp"
-#include "pgconc/analysis/order_entry.hpp"
 #include "pgconc/report/history.hpp"
 
 namespace pgconc::cli {
 namespace {
 
-/// A file that was saved midway has its runs and criteria, and nothing that follows from them.
-results::Results read_assessed(const std::string& path) {
-  results::Results results = read_results(path);
-  if (results.complete) {
-    analysis::assess_order_entry(results);
-  } else {
-    assess(results, Criteria(results));
-  }
-  return results;
-}
-
 Exit report_one(const Settings& settings, const std::string& path, const Output& output) {
-  results::Results results = read_assessed(path);
-  const Criteria criteria(settings, results);
-  criteria.apply(results);
-  return output.write(results) ? criteria.verdict(results) : Exit::incomplete;
+  results::Results results = read_results(path);
+  const analysis::Criteria criteria = read_criteria(settings, results);
+  analysis::assess(results, criteria);
+  return output.write(results) ? exit_for(criteria, results) : Exit::incomplete;
 }
 
 Exit report_trend(const Settings& settings, const Strings& paths, const Output& output) {
@@ -33,7 +21,7 @@ Exit report_trend(const Settings& settings, const Strings& paths, const Output& 
       settings.all(option).back().fail("it applies to one file, not a trend");
   }
   std::vector<analysis::SavedResults> files;
-  for (const std::string& path : paths) files.push_back({path, read_assessed(path)});
+  for (const std::string& path : paths) files.push_back({path, read_results(path)});
   const analysis::Trend trend = analysis::trend_of(files);
   const bool written = output.write([&](report::Format format, const report::Terminal& terminal) {
     return report::render(trend, format, terminal);

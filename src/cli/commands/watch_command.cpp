@@ -6,7 +6,6 @@
 #include "../terminal/interrupt.hpp"
 #include "checkpoint.hpp"
 #include "commands.hpp"
-#include "pgconc/analysis/findings.hpp"
 #include "pgconc/base/units.hpp"
 #include "pgconc/observe/observe.hpp"
 
@@ -40,12 +39,7 @@ Exit run_watch(const Request& request) {
         options.duration ? "for " + format_duration(*options.duration) : "until Ctrl-C"));
     observe::watch(server.session(), server.target(), options, stop, results);
   }
-  analysis::explain(results);
-  const bool saved = Checkpoint(output).save_last_run(results);
-  print_progress("");
-  const bool written = output.write(results);
-  if (saved && !output.has_files())
-    print_progress("\nResults saved. For charts: pgconc report -o report.html");
+  const bool written = Checkpoint(output).finish(results);
   if (results.complete) return written ? Exit::done : Exit::incomplete;
   stop.throw_if_requested();
   throw RunError(results.notes.back());

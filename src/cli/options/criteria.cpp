@@ -4,10 +4,7 @@
 
 #include "../terminal/console.hpp"
 #include "pgconc/analysis/baseline.hpp"
-#include "pgconc/analysis/findings.hpp"
-#include "pgconc/analysis/order_entry.hpp"
 #include "pgconc/analysis/precision.hpp"
-#include "pgconc/analysis/tuning.hpp"
 #include "pgconc/base/units.hpp"
 
 namespace pgconc::cli {
@@ -50,45 +47,16 @@ std::vector<analysis::Requirement> read_requirements(const Settings& settings) {
   return all;
 }
 
-Criteria::Criteria(const Settings& settings, const results::Results& results)
-    : baseline_(settings.parse(
-          "baseline",
-          [&](const std::string& name) { return analysis::find_baseline(name, results); })),
-      requirements_(read_requirements(settings)),
-      precision_(read_goal(settings, results.environment.repetitions)) {}
-
-Criteria::Criteria(const results::Results& results)
-    : baseline_(results.baseline), precision_(results.precision) {
-  if (results.requirements.empty()) return;
-  const Given stored{join(results.requirements, ","), "the file's requirements", ""};
-  requirements_ = stored.parse(analysis::parse_requirements);
+analysis::Criteria read_criteria(const Settings& settings, const results::Results& results) {
+  const auto find = [&](const std::string& name) { return analysis::find_baseline(name, results); };
+  return {settings.parse("baseline", find), read_requirements(settings),
+          read_goal(settings, results.environment.repetitions)};
 }
 
-void Criteria::record(results::Results& results) const {
-  results.baseline = baseline_;
-  results.precision = precision_;
-  for (const analysis::Requirement& requirement : requirements_) {
-    results.requirements.push_back(requirement.text);
-  }
-}
-
-void Criteria::apply(results::Results& results) const {
-  if (baseline_) analysis::apply_baseline(results, *baseline_);
-  if (!requirements_.empty()) analysis::apply_requirements(results, requirements_);
-  analysis::judge_tunings(results);
-  if (precision_) analysis::apply_precision(results, *precision_);
-}
-
-Exit Criteria::verdict(const results::Results& results) const {
-  if (requirements_.empty() || analysis::meets_requirements(results)) return Exit::done;
+Exit exit_for(const analysis::Criteria& criteria, const results::Results& results) {
+  if (criteria.requirements.empty() || analysis::meets_requirements(results)) return Exit::done;
   print_error("REQUIREMENTS MISSED: " + join(results.requirements, ", "));
   return Exit::check_failed;
-}
-
-void assess(results::Results& results, const Criteria& criteria) {
-  analysis::assess_order_entry(results);
-  criteria.apply(results);
-  analysis::explain(results);
 }
 
 void pursue_precision(const Settings& settings, bench::Options& options) {

@@ -9,6 +9,7 @@
 #include "criteria.hpp"
 #include "data_choice.hpp"
 #include "pgconc/base/units.hpp"
+#include "pgconc/plan/axis.hpp"
 #include "pgconc/workloads/setup_file.hpp"
 #include "setting_choice.hpp"
 #include "target_choice.hpp"
@@ -54,7 +55,7 @@ Axes read_axes(const Settings& settings) {
   Axes axes;
   for (const plan::Axis& axis : plan::axes()) {
     const std::string name(axis.name);
-    for (const Given& item : settings.items(replace_all(name, "_", "-"))) {
+    for (const Given& item : settings.items(axis.option_name())) {
       for (const plan::Value& value : item.parse(axis.parse)) add_once(axes[name], value);
     }
   }

@@ -1,52 +1,67 @@
 #include "options.hpp"
 
+#include <utility>
+
 namespace pgconc::cli {
+namespace {
+
+using Group = plan::OptionGroup;
+constexpr bool variant = true;
+
+/// Stands for the options of these axes, until `with_axes` puts them in its place.
+Option axes_of(Group group) {
+  return {"", "", "", "", false, group};
+}
+
+std::vector<OptionGroup> with_axes(std::vector<OptionGroup> groups) {
+  for (OptionGroup& group : groups) {
+    for (const Option& option : std::exchange(group.options, {})) {
+      if (option.axes == Group::none) group.options.push_back(option);
+      for (const plan::Axis& axis : plan::axes()) {
+        if (axis.option.group != option.axes) continue;
+        group.options.push_back({axis.option_name(), axis.option.aliases,
+                                 axis.is(plan::Axis::on_or_off) ? switch_list : "LIST",
+                                 axis.option.help, variant});
+      }
+    }
+  }
+  return groups;
+}
+
+}  // namespace
 
 const std::vector<OptionGroup>& option_groups() {
-  constexpr bool variant = true;
   // clang-format off
-  static const std::vector<OptionGroup> groups = {
+  static const std::vector<OptionGroup> groups = with_axes({
     {"What to run (a LIST is comma-separated, and every combination runs)", {
       {"task", "", "LIST", "Tasks, groups or .sql files; see pgconc list [classic]", variant},
-      {"isolation", "", "LIST", "read_committed, repeatable_read, serializable [all]", variant},
-      {"rows", "", "LIST", "Rows in a task's table; :rows in scripts [100]", variant},
-      {"scale", "-s", "LIST", "Branches of 100,000 accounts, or warehouses; :scale [1]", variant},
+      axes_of(Group::work),
       {"study", "", "NAME", "A built-in experiment; see pgconc list"},
       {"config", "", "FILE", "A TOML file whose keys are these options"},
       {"dry-run", "", "", "List the cells, and run nothing"},
     }},
     {"Load", {
-      {"threads", "-j,--jobs", "LIST", "OS threads, a client each [100]; with --clients, event loops", variant},
-      {"clients", "-c,--client", "LIST", "Clients on the event loop, which is the lighter scheduler", variant},
-      {"connections", "", "LIST", "Size of the shared pool [10; with --clients, one each]", variant},
+      axes_of(Group::load),
       {"transactions", "-t", "N", "Transactions for each client [1]", variant},
       {"duration", "-T,--time", "TIME", "Run for a time instead: 500ms, 30s, 2h", variant},
       {"warmup", "", "TIME", "Load before --duration that is not measured", variant},
-      {"rate", "-R", "LIST", "Poisson arrivals a second, all clients together", variant},
-      {"pacing", "", switch_list, "For tpcc: ten terminals a warehouse, which key and think", variant},
       {"repetitions", "", "N", "Runs of each cell, interleaved [3]"},
       {"precision", "", "PERCENT", "Run until each 95% interval of tps is this tight: 2%"},
       {"max-repetitions", "", "N", "The most runs that --precision gives a cell [30]"},
       {"seed", "--random-seed", "N", "Repeats the inputs of an earlier run"},
     }},
     {"Client", {
+      axes_of(Group::client),
       {"max-tries", "", "N", "Give up after N tries of a transaction [0: no limit]", variant},
       {"deadline", "", "TIME", "Retry no later than TIME after the transaction was due", variant},
-      {"backoff", "", "LIST", "Before a retry: none, jitter, jitter:5ms..200ms [none]", variant},
-      {"protocol", "-M", "LIST", "prepared, extended, simple [prepared]", variant},
-      {"style", "", "LIST", "interactive, pipeline, function, batch [interactive]", variant},
-      {"batch-size", "", "LIST", "Transactions in a batch; -t then counts batches [1000]", variant},
     }},
     {"Settings and durability", {
       {"set", "", "NAME=LIST", "A server setting: commit_delay=0,500,1000", variant},
       {"tune", "", "NAME=LOW..HIGH", "Search a setting for the best throughput, within --require"},
-      {"unlogged", "", switch_list, "Make the task's tables unlogged", variant},
-      {"replicas", "", "LIST", "Synchronous standbys of the throwaway cluster [0]", variant},
+      axes_of(Group::settings),
     }},
     {"A simulated network and disk (0 is off)", {
-      {"rtt", "", "LIST", "Time that a relay adds to each round trip: 0,1ms,10ms", variant},
-      {"flush-latency", "", "LIST", "The least time of a flush in the throwaway cluster: 1.2ms", variant},
-      {"flush-iops", "", "LIST", "The most flushes a second in the throwaway cluster: 1000", variant},
+      axes_of(Group::simulation),
     }},
     {"Your own scripts, in pgbench's language", {
       {"file", "-f", "FILE[@WEIGHT]", "A script; several form one mix", variant},
@@ -90,7 +105,7 @@ const std::vector<OptionGroup>& option_groups() {
     {"Options of this command", {
       {"fail-on-regression", "", "N%", "Exit with 3 if a cell broke, or is clearly slower by N%"},
     }},
-  };
+  });
   // clang-format on
   return groups;
 }

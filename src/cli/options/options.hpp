@@ -3,17 +3,18 @@
 #include <string_view>
 #include <vector>
 
-#include "pgconc/base/text.hpp"
+#include "pgconc/plan/axis.hpp"
 
 namespace pgconc::cli {
 
 /// An option of the command line, and so a key of config files.
 struct Option {
-  std::string_view name;
+  std::string name;
   std::string_view aliases;  ///< as "-j" or "-d,--db"
   std::string_view value;    ///< its name in --help; empty for a flag
   std::string_view help;
   bool in_variant = false;  ///< a [[variant]] may set it
+  plan::OptionGroup axes = plan::OptionGroup::none;
 };
 
 struct OptionGroup {

@@ -4,6 +4,7 @@
 
 #include "criteria.hpp"
 #include "pgconc/base/list.hpp"
+#include "pgconc/plan/axis.hpp"
 
 namespace pgconc::cli {
 namespace {
@@ -20,12 +21,12 @@ void read_define(const Given& given, Axes& axes) {
   if (equals == std::string::npos || !script::is_variable_name(name)) {
     given.fail(fmt::format("'{}' is not NAME=VALUE or NAME=V1,V2", given.text));
   }
-  const plan::Axis* const axis = plan::find_axis(name);
-  const bool is_own = axis != nullptr && axis->is_variable;
+  const plan::Axis& axis = plan::axis_named(name);
+  const bool is_own = axis.is(plan::Axis::variable);
   std::vector<plan::Value>& values = axes[is_own ? name : std::string(plan::define_prefix) + name];
   values.clear();
   for (const std::string& item : split_list(given.text.substr(equals + 1))) {
-    add_once(values, is_own ? Given{item, given.origin, ""}.parse(axis->parse).front()
+    add_once(values, is_own ? Given{item, given.origin, ""}.parse(axis.parse).front()
                             : defined_value(item));
   }
 }

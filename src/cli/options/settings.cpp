@@ -4,7 +4,7 @@
 
 #include "pgconc/base/list.hpp"
 #include "pgconc/db/target.hpp"
-#include "pgconc/plan/conditions.hpp"
+#include "pgconc/plan/axis.hpp"
 
 namespace pgconc::cli {
 
@@ -66,8 +66,7 @@ Settings Settings::over(Settings base) const {
   if (const auto found = base.values_.find("define"); found != base.values_.end()) {
     const auto is_replaced = [&](const Given& given) {
       const std::string name(trim(split(given.text, '=')[0]));
-      const plan::Axis* const axis = plan::find_axis(name);
-      return axis != nullptr && axis->is_variable && has(name);
+      return plan::axis_named(name).is(plan::Axis::variable) && has(name);
     };
     std::vector<Given>& defined = found->second;
     defined.erase(std::remove_if(defined.begin(), defined.end(), is_replaced), defined.end());

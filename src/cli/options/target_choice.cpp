@@ -7,6 +7,7 @@
 #include "../terminal/console.hpp"
 #include "pgconc/base/units.hpp"
 #include "pgconc/bench/bench.hpp"
+#include "pgconc/plan/axis.hpp"
 #include "target_labels.hpp"
 
 namespace pgconc::cli {
@@ -121,11 +122,11 @@ void refuse_cluster_axes(const Request& request) {
   for (const Request::Variant& variant : request.variants) all.push_back(&variant.settings);
   if (all.empty()) all.push_back(&request.settings);
   for (const Settings* settings : all) {
-    for (const std::string_view axis :
-         {plan::flush_latency_axis, plan::flush_iops_axis, plan::replicas_axis}) {
-      for (const Given& item : settings->items(replace_all(axis, "_", "-"))) {
-        const plan::Value value = item.parse(plan::find_axis(axis)->parse).front();
-        if (plan::to_number(value) > 0) refuse_for_own_server(item, request.settings);
+    for (const plan::Axis& axis : plan::axes()) {
+      for (const Given& item : settings->items(axis.option_name())) {
+        if (axis.is(plan::Axis::needs_throwaway) &&
+            !axis.is_default(item.parse(axis.parse).front()))
+          refuse_for_own_server(item, request.settings);
       }
     }
   }

@@ -186,8 +186,7 @@ Strings distinguishing_axes(const Cells& cells) {
       add_once(present, entry.first);
     }
   }
-  Strings order = {std::string(plan::variant_axis), std::string(plan::task_axis)};
-  for (const plan::Axis& axis : plan::axes()) order.emplace_back(axis.name);
+  Strings order = plan::nesting_order();
   for (const std::string& axis : present) add_once(order, axis);
   Strings axes;
   for (const std::string& axis : order) {

@@ -8,44 +8,29 @@
 namespace pgconc::report {
 
 std::string axis_title(std::string_view axis) {
-  if (axis == plan::rtt_axis) return "rtt ms";
-  if (axis == plan::flush_latency_axis) return "simulated flush ms";
-  if (axis == plan::flush_iops_axis) return "simulated IOPS";
-  return axis == "rate" ? "arrivals/s" : plan::axis_label(axis);
+  const std::string_view title = plan::axis_named(axis).words.title;
+  return title.empty() ? plan::axis_label(axis) : std::string(title);
 }
 
 Field axis_field(std::string_view axis, const plan::Value& value) {
-  if (axis == plan::isolation_axis) return text_field(plan::isolation_words(plan::to_text(value)));
-  if (is_uncapped(axis, value)) return text_field("no cap");
-  return value_field(value);
+  if (plan::axis_named(axis).is(plan::Axis::level))
+    return text_field(plan::isolation_words(plan::to_text(value)));
+  return is_uncapped(axis, value) ? text_field("no cap") : value_field(value);
 }
 
 std::string axis_phrase(std::string_view axis, const plan::Value& value) {
-  std::string text = axis_field(axis, value).text;
-  if (axis == plan::task_axis || axis == plan::isolation_axis || axis == plan::variant_axis) {
-    return text;
-  }
-  if (axis == plan::rtt_axis) return text == "0" ? "no delay" : "rtt " + text + " ms";
-  if (axis == plan::flush_latency_axis) return text == "0" ? "real flush" : text + " ms flush";
-  if (axis == plan::flush_iops_axis)
-    return is_uncapped(axis, value) ? "no IOPS cap" : text + " IOPS";
-  if (axis == "rate") return text + " a second";
-  if (axis == "style" || axis == plan::target_axis || axis == plan::phase_axis) return text;
-  if (axis == plan::unlogged_axis) return text == "on" ? "unlogged" : "logged";
-  if (axis == "batch_size") return "batches of " + text;
-  if (axis == "threads" || axis == "clients" || axis == "connections" || axis == "rows" ||
-      axis == plan::replicas_axis) {
-    return fmt::format("{} {}", text, text == "1" ? axis.substr(0, axis.size() - 1) : axis);
-  }
-  if (plan::find_axis(axis) != nullptr) return fmt::format("{} {}", axis, text);
-  return fmt::format("{}={}", plan::axis_label(axis), plan::to_text(value));
+  const plan::Axis::Words& words = plan::axis_named(axis).words;
+  const std::string text = plan::to_text(value);
+  if (words.phrase.empty()) return plan::axis_label(axis) + "=" + text;
+  if (text == words.odd_value) return std::string(words.odd_phrase);
+  return replace_all(words.phrase, "{}", axis_field(axis, value).text);
 }
 
 std::string describe_shared(const Cells& cells, const Strings& axes) {
   Strings phrases;
   for (const std::string& axis : axes) {
-    const plan::Value value = condition_of(*cells.front(), axis);
-    const auto agrees = [&](const auto* cell) { return condition_of(*cell, axis) == value; };
+    const plan::Value value = cells.front()->condition(axis);
+    const auto agrees = [&](const auto* cell) { return cell->condition(axis) == value; };
     if (!plan::is_null(value) && std::all_of(cells.begin(), cells.end(), agrees)) {
       phrases.push_back(axis_phrase(axis, value));
     }
@@ -79,7 +64,7 @@ Table labelled_table(std::string title, const Strings& axes) {
 
 std::vector<Field> label_fields(const results::Cell& cell, const Strings& axes) {
   std::vector<Field> fields;
-  for (const std::string& axis : axes) fields.push_back(axis_field(axis, condition_of(cell, axis)));
+  for (const std::string& axis : axes) fields.push_back(axis_field(axis, cell.condition(axis)));
   return fields;
 }
 

@@ -18,9 +18,7 @@ std::string choose_sweep(const Cells& cells, const Strings& axes) {
   std::string sweep;
   std::pair<bool, std::size_t> best{false, 1};
   for (const std::string& axis : axes) {
-    if (axis == plan::task_axis || axis == plan::isolation_axis || axis == plan::variant_axis) {
-      continue;
-    }
+    if (plan::axis_named(axis).is(plan::Axis::names_work)) continue;
     const Values values = values_of(cells, axis);
     const std::pair merit{is_numeric(values), values.size()};
     if (values.size() > 1 && merit > best) {
@@ -38,25 +36,18 @@ std::ptrdiff_t strength_of(const plan::Value& level) {
 
 }  // namespace
 
-plan::Value condition_of(const Cell& cell, std::string_view axis) {
-  const plan::Value& requested = cell.conditions[axis];
-  if (plan::is_null(requested) && axis == plan::task_axis) return cell.task;
-  if (plan::is_null(requested) && axis == plan::isolation_axis) return cell.isolation;
-  return requested;
-}
-
 bool is_uncapped(std::string_view axis, const plan::Value& value) {
-  return axis == plan::flush_iops_axis && plan::to_number(value) == 0;
+  return plan::axis_named(axis).is(plan::Axis::zero_is_no_cap) && plan::to_number(value) == 0;
 }
 
 Values values_of(const Cells& cells, std::string_view axis) {
   Values values;
   std::set<plan::Value> seen;
   for (const Cell* cell : cells) {
-    plan::Value value = condition_of(*cell, axis);
+    plan::Value value = cell->condition(axis);
     if (!plan::is_null(value) && seen.insert(value).second) values.push_back(std::move(value));
   }
-  if (axis == plan::isolation_axis) {
+  if (plan::axis_named(axis).is(plan::Axis::level)) {
     std::stable_sort(values.begin(), values.end(),
                      [](const auto& a, const auto& b) { return strength_of(a) < strength_of(b); });
   } else if (is_numeric(values)) {
@@ -79,7 +70,7 @@ std::vector<Cells> group_by(const Cells& cells, const Strings& axes) {
   std::map<Values, std::size_t> positions;
   for (const Cell* cell : cells) {
     Values key;
-    for (const std::string& axis : axes) key.push_back(condition_of(*cell, axis));
+    for (const std::string& axis : axes) key.push_back(cell->condition(axis));
     const auto [entry, is_new] = positions.emplace(std::move(key), groups.size());
     if (is_new) groups.emplace_back();
     groups[entry->second].push_back(cell);
@@ -114,7 +105,7 @@ std::vector<Line> pivot(const Cells& cells, const Strings& line_axes, std::strin
   for (const Cells& group : group_by(cells, line_axes)) {
     const std::size_t first_line = lines.size();
     for (const Cell* cell : group) {
-      const auto found = std::find(values.begin(), values.end(), condition_of(*cell, axis));
+      const auto found = std::find(values.begin(), values.end(), cell->condition(axis));
       if (found == values.end()) continue;
       const std::size_t column = found - values.begin();
       // A cell that the plan repeats gets a line of its own, rather than hide its twin.
@@ -129,14 +120,12 @@ std::vector<Line> pivot(const Cells& cells, const Strings& line_axes, std::strin
 
 Matrix::Matrix(const results::Results& of)
     : results(of), cells(cells_of(of)), axes(naming_axes(of)), sweep(choose_sweep(cells, axes)) {
-  for (const std::string& axis : axes) {
-    if (axis != plan::isolation_axis && axis != sweep) row_axes.push_back(axis);
-  }
+  row_axes = without_axis(without_axis(axes, plan::isolation_axis), sweep);
   for (const plan::Value& value : values_of(cells, plan::isolation_axis)) {
     Level& level = levels.emplace_back();
     level.name = plan::isolation_words(plan::to_text(value));
     for (const Cell* cell : cells) {
-      if (condition_of(*cell, plan::isolation_axis) != value) continue;
+      if (cell->condition(plan::isolation_axis) != value) continue;
       level.cells.push_back(cell);
       (plan::is_null(cell->conditions[sweep]) ? level.unswept : level.swept).push_back(cell);
     }

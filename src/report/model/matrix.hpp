@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "pgconc/plan/axis.hpp"
 #include "pgconc/results/results.hpp"
 
 /// Decides which axis goes where: in tables of their own, in the columns, or in rows' labels.
@@ -10,9 +11,6 @@ namespace pgconc::report {
 
 using Cells = std::vector<const results::Cell*>;
 using Values = std::vector<plan::Value>;
-
-/// As requested; the task and level in effect stand in where a file names none.
-plan::Value condition_of(const results::Cell& cell, std::string_view axis);
 
 /// A cap of 0 stands for none, so it is no point on a scale, and comes after every number.
 bool is_uncapped(std::string_view axis, const plan::Value& value);

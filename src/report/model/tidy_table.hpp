@@ -6,15 +6,20 @@
 namespace pgconc::report {
 
 /// Builds rows from named values, so that a header cannot part from its column. Every row must
-/// give the same names in the same order.
+/// give the same names in the same order. Of a name that is given twice, the first counts.
 class TidyTable {
  public:
   void start_row() { table_.rows.emplace_back().reserve(table_.columns.size()); }
   Table finish() { return std::move(table_); }
 
   void add(std::string_view name, Field field, bool numeric) {
-    if (table_.rows.size() == 1) table_.columns.push_back({std::string(name), numeric});
-    table_.rows.back().push_back(std::move(field));
+    std::vector<Column>& columns = table_.columns;
+    const auto has_name = [&](const Column& column) { return column.header == name; };
+    if (table_.rows.size() == 1 && std::none_of(columns.begin(), columns.end(), has_name))
+      columns.push_back({std::string(name), numeric});
+    std::vector<Field>& row = table_.rows.back();
+    if (row.size() < columns.size() && has_name(columns[row.size()]))
+      row.push_back(std::move(field));
   }
   void text(std::string_view name, std::string value) {
     add(name, text_field(std::move(value)), false);

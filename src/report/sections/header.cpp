@@ -93,29 +93,20 @@ void add_loads(std::vector<HeaderLine>& header, const Matrix& matrix) {
 
 /// What neither the tables' labels nor the other facts say.
 std::string constant_words(const Matrix& matrix) {
-  const Strings said = {"isolation", "variant", "threads",       "clients",   "connections",
-                        "rate",      "rtt",     "flush_latency", "flush_iops"};
   plan::Conditions constants;
   for (const Cell* cell : matrix.cells) {
     for (const auto& [axis, value] : cell->conditions.values()) {
-      if (axis == plan::task_axis || contains(said, axis) || plan::is_null(value)) continue;
+      if (plan::axis_named(axis).is(plan::Axis::in_header) || plan::is_null(value)) continue;
       if (!contains(matrix.results.axes, axis)) constants.set(axis, value);
     }
   }
   constants = constants.essential();
   Strings phrases;
-  for (const auto& [axis, value] : constants.values()) {
-    if (!starts_with(axis, plan::set_prefix)) phrases.push_back(axis_phrase(axis, value));
-  }
+  for (const auto& [axis, value] : constants.values()) phrases.push_back(axis_phrase(axis, value));
   for (const auto& setting : shared_settings(matrix.cells)) {
     add_once(phrases, describe_settings({setting}));
   }
   return join(phrases, ", ");
-}
-
-bool is_default(const std::string& axis, const plan::Value& value) {
-  return (axis == plan::unlogged_axis || axis == plan::replicas_axis) &&
-         plan::to_text(value) == plan::find_axis(axis)->fallback;
 }
 
 /// What each variant stands for, since labels give only its name.
@@ -128,8 +119,12 @@ void add_variants(std::vector<HeaderLine>& header, const Matrix& matrix) {
   for (const Cells& variant : group_by(matrix.cells, {std::string(plan::variant_axis)})) {
     Strings phrases;
     for (const std::string& axis : fixed) {
-      for (const auto& value : values_of(variant, axis))
-        if (!is_default(axis, value)) phrases.push_back(axis_phrase(axis, value));
+      const plan::Axis& declared = plan::axis_named(axis);
+      for (const auto& value : values_of(variant, axis)) {
+        // Ordinary durability goes without saying.
+        if (declared.is(plan::Axis::sets_durability) && declared.is_default(value)) continue;
+        phrases.push_back(axis_phrase(axis, value));
+      }
     }
     if (phrases.empty()) continue;
     header.push_back(

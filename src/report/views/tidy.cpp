@@ -15,21 +15,17 @@ namespace {
 using results::Cell;
 using results::Percentiles;
 
-/// Every axis that has no column among the conditions in effect. The declared ones are always
-/// there, so that the columns do not change from one run to the next.
-Strings other_axes(const Matrix& matrix) {
-  const Strings in_effect = {"task", "isolation", "threads", "clients", "connections", "style"};
+/// The declared ones are always there, so that the columns do not change from one run to the next.
+Strings all_axes(const Matrix& matrix) {
   Strings axes;
-  const auto add = [&](const std::string& axis) {
-    if (!contains(in_effect, axis)) add_once(axes, axis);
-  };
-  for (const plan::Axis& axis : plan::axes()) add(std::string(axis.name));
+  for (const plan::Axis& axis : plan::axes()) axes.emplace_back(axis.name);
   for (const Cell* cell : matrix.cells) {
-    for (const auto& condition : cell->conditions.values()) add(condition.first);
+    for (const auto& condition : cell->conditions.values()) add_once(axes, condition.first);
   }
   return axes;
 }
 
+/// As in effect where the cell says so, and otherwise as requested.
 void add_conditions(TidyTable& table, const Cell& cell, const Strings& axes) {
   table.text("task", cell.task);
   table.text("isolation", cell.isolation);
@@ -119,7 +115,7 @@ void add_assessment(TidyTable& table, const results::Results& results, const Cel
 
 Table tidy_cells(const Matrix& matrix) {
   const bool any_orders = !cells_where(matrix.cells, has_orders).empty();
-  const Strings axes = other_axes(matrix);
+  const Strings axes = all_axes(matrix);
   TidyTable table;
   for (const Cell* cell : matrix.cells) {
     const results::Summary& summary = cell->summary;
@@ -152,7 +148,7 @@ Table tidy_cells(const Matrix& matrix) {
 
 Table tidy_runs(const Matrix& matrix) {
   const bool any_orders = !cells_where(matrix.cells, has_orders).empty();
-  const Strings axes = other_axes(matrix);
+  const Strings axes = all_axes(matrix);
   TidyTable table;
   for (const Cell* cell : matrix.cells) {
     std::int64_t number = 0;

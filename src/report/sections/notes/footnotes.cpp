@@ -209,7 +209,7 @@ void Footnotes::add_settings() {
       if (!contains(in_header, setting) && asked_for.count(setting.first) == 0) own.insert(setting);
     }
     if (!own.empty()) remarks.add("runs with " + describe_settings(own), cell);
-    const std::string asked = plan::to_text(condition_of(*cell, plan::isolation_axis));
+    const std::string asked = plan::to_text(cell->condition(plan::isolation_axis));
     if (asked != cell->isolation) {
       remarks.add(fmt::format("really ran at {}, which the server gives for {}",
                               plan::isolation_words(cell->isolation), plan::isolation_words(asked)),

@@ -1,0 +1,49 @@
+#include "pgconc/analysis/assess.hpp"
+
+#include "pgconc/analysis/baseline.hpp"
+#include "pgconc/analysis/findings.hpp"
+#include "pgconc/analysis/order_entry.hpp"
+#include "pgconc/analysis/precision.hpp"
+#include "pgconc/analysis/tuning.hpp"
+#include "pgconc/base/error.hpp"
+
+namespace pgconc::analysis {
+namespace {
+
+Criteria recorded_in(const results::Results& results) {
+  try {
+    const std::string listed = join(results.requirements, ",");
+    return {results.baseline,
+            listed.empty() ? std::vector<Requirement>() : parse_requirements(listed),
+            results.precision};
+  } catch (const UsageError& error) {
+    throw UsageError(std::string("the file's requirements: ") + error.what());
+  }
+}
+
+void answer(results::Results& results, const Criteria& criteria) {
+  if (criteria.baseline) apply_baseline(results, *criteria.baseline);
+  if (!criteria.requirements.empty()) apply_requirements(results, criteria.requirements);
+  if (criteria.precision) apply_precision(results, *criteria.precision);
+}
+
+}  // namespace
+
+void record(results::Results& results, const Criteria& criteria) {
+  results.baseline = criteria.baseline;
+  results.precision = criteria.precision;
+  for (const Requirement& one : criteria.requirements) results.requirements.push_back(one.text);
+}
+
+void assess(results::Results& results, const Criteria& criteria) {
+  assess_order_entry(results);
+  judge_tunings(results);
+  if (!results.is_assessed) {
+    answer(results, recorded_in(results));
+    explain(results);
+    results.is_assessed = true;
+  }
+  answer(results, criteria);
+}
+
+}  // namespace pgconc::analysis

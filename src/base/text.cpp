@@ -1,6 +1,7 @@
 #include "pgconc/base/text.hpp"
 
 #include <fmt/core.h>
+#include <utf8.h>
 
 #include <charconv>
 #include <cmath>
@@ -128,25 +129,7 @@ std::size_t character_count(std::string_view text) {
 }
 
 std::size_t valid_utf8_prefix(std::string_view text) {
-  constexpr std::uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-  std::size_t at = 0;
-  while (at < text.size()) {
-    const auto lead = static_cast<unsigned char>(text[at]);
-    if (lead < 0x80) {
-      ++at;
-      continue;
-    }
-    const std::size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-    if (lead < 0xC0 || lead > 0xF4 || at + length > text.size()) break;
-    std::uint32_t code = lead & (0x7FU >> length);
-    for (const char byte : text.substr(at + 1, length - 1)) {
-      if (!is_continuation(byte)) return at;
-      code = (code << 6U) | (static_cast<unsigned char>(byte) & 0x3FU);
-    }
-    if (code < smallest[length] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) break;
-    at += length;
-  }
-  return at;
+  return utf8::find_invalid(text.begin(), text.end()) - text.begin();
 }
 
 std::optional<std::int64_t> to_integer(std::string_view text) {

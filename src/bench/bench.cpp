@@ -1,8 +1,6 @@
 #include "pgconc/bench/bench.hpp"
 
-#include "pgconc/bench/ranks.hpp"
-#include "pgconc/engine/engine.hpp"
-#include "schedule/setting_search.hpp"
+#include "schedule/rounds.hpp"
 
 namespace pgconc::bench {
 namespace {
@@ -36,13 +34,10 @@ void run(Job& job, ServersUnderTest& servers, const Stop& stop, Listener& listen
     results.targets.push_back(server.description());
     for (const std::string& warning : server.warnings()) add_once(results.notes, warning);
   }
-  if (Ranks* const ranks = job.options.ranks) {
-    for (const std::string& warning : ranks->warnings(job)) results.notes.push_back(warning);
-    for (const ServerUnderTest& server : servers) ranks->check_reach(server.load_target(), stop);
-  } else {
-    engine::reserve_resources(job.most_threads(), job.most_connections(),
-                              job.most_relayed_connections());
-  }
+  results::add(results.notes, job.processes->warnings(job));
+  for (const ServerUnderTest& server : servers)
+    job.processes->check_reach(server.load_target(), stop);
+  job.processes->reserve(job);
   std::deque<PreparedServer> prepared_servers =
       prepare_servers(job, servers, stop, listener, results);
   for (const PreparedServer& prepared : prepared_servers)
@@ -50,11 +45,7 @@ void run(Job& job, ServersUnderTest& servers, const Stop& stop, Listener& listen
   Rounds rounds(job, prepared_servers, stop, listener, results);
   bool finished = true;
   for (const Stage& stage : stages_of(job)) {
-    if (job.options.tune) {
-      for (const std::size_t cell : stage) finished = finished && tune(job, cell, rounds, results);
-    } else {
-      finished = finished && rounds.run(stage, job.options.repetitions);
-    }
+    finished = finished && job.strategy->run(job, stage, rounds, results);
     finished = rounds.check_large_tables(finished);
   }
   results.complete = finished && std::none_of(results.cells.begin(), results.cells.end(),

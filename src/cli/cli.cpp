@@ -17,14 +17,14 @@ Strings operator+(Strings first, const Strings& second) {
   return first;
 }
 
-Exit dispatch(const Strings& arguments, bench::Ranks* ranks) {
+Exit dispatch(const Strings& arguments, bench::LoadProcesses& processes) {
   Invocation invocation = parse_arguments(arguments);
   if (invocation.answer) {
     print_result(*invocation.answer);
     return Exit::done;
   }
   Request request = with_config_files(std::move(invocation.request));
-  request.ranks = ranks;
+  request.processes = &processes;
   set_verbosity(request.settings.flag("quiet"), request.settings.flag("verbose"));
   return invocation.command->run(request);
 }
@@ -33,9 +33,10 @@ Exit dispatch(const Strings& arguments, bench::Ranks* ranks) {
 Exit dispatch_and_report(const Strings& arguments, std::unique_ptr<bench::Ranks>& ranks) {
   try {
     ranks = bench::Ranks::join(print_error);
+    if (bench::LoadProcesses alone; !ranks) return dispatch(arguments, alone);
     // Open MPI gives a rank a terminal even where the job's output goes to a file.
-    if (ranks) setenv("NO_COLOR", "1", 0);
-    if (!ranks || ranks->leads()) return dispatch(arguments, ranks.get());
+    setenv("NO_COLOR", "1", 0);
+    if (ranks->leads()) return dispatch(arguments, *ranks);
     ranks->follow(stop_on_signals());
     return Exit::done;
   } catch (const Interrupted&) {

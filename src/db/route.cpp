@@ -37,8 +37,11 @@ Route::Route(Target target, const Session& session)
   target_.set("password", password_for(target_));
 }
 
-Target Route::through(const Address& relay) const {
-  Target target = target_;
+Target Route::through(const Address& relay, Target target) const {
+  for (const auto& [keyword, value] : target_.keywords()) {
+    if (contains(Strings{"host", "hostaddr", "port", "password"}, keyword))
+      target.set(keyword, value);
+  }
   const std::string host = relay.host();
   if (!relay.is_unix()) {
     target.set("hostaddr", host);

@@ -93,8 +93,8 @@ results::Measurement Recorders::merge() {
   for (Recorder& recorder : recorders_) {
     recorder.slice_.hand_in();
     recorder.slice_of_bounds_.hand_in();
-    total.merge(recorder.counts_);
-    bounds.merge(recorder.bounds_);
+    results::merge(total, recorder.counts_);
+    results::merge(bounds, recorder.bounds_);
   }
   total.histograms.latency.merge_lower_bounds(bounds.histograms.latency);
   total.histograms.service.merge_lower_bounds(bounds.histograms.service);

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "pgconc/results/results.hpp"
+#include "pgconc/results/run.hpp"
 
 namespace pgconc::engine {
 
@@ -31,9 +31,8 @@ class SliceBuffer {
  private:
   void move_to(Duration offset) {
     const std::lock_guard lock(shared_.mutex);
-    results::Slice& total = shared_.series.at(from_);
-    total.counters += std::exchange(slice_.counters, {});
-    total.latency.merge(slice_.latency);
+    merge(shared_.series.at(from_), slice_);
+    slice_.counters = {};
     slice_.latency.clear();
     // Steps only grow, to multiples of themselves, so this stays within one slice.
     from_ = offset - offset % shared_.series.step;

@@ -5,9 +5,7 @@
 #include "formats/formats.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/results/json.hpp"
-#include "sections/waits.hpp"
-#include "views/tidy.hpp"
-#include "views/views.hpp"
+#include "sections/sections.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -61,16 +59,7 @@ Format format_of_path(const std::string& path) {
 
 std::string render(const results::Results& results, Format format, const Terminal& terminal) {
   if (format == Format::json) return results::to_json(results);
-  if (!results.anomalies.empty()) return render(anomalies_view(results, format), format, terminal);
-  if (const auto& watch = results.watch) {
-    if (format == Format::csv) return draw_csv(tidy_waits(watch->observed));
-    return render(watch_view(results, *watch), format, terminal);
-  }
-  const Matrix matrix(results);
-  if (format == Format::csv) return draw_csv(tidy_cells(matrix));
-  if (format == Format::html) return draw_html(page_view(matrix));
-  if (format == Format::ods || format == Format::xlsx) return render(workbook_view(matrix), format);
-  return render(text_view(matrix, format == Format::markdown), format, terminal);
+  return render(build_document(results, format), format, terminal);
 }
 
 std::string render(const Document& document, Format format, const Terminal& terminal) {

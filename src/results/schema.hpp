@@ -10,31 +10,18 @@
 /// A key is never removed or given another meaning.
 namespace pgconc::results {
 
-template <typename Io>
-void keys(Io& io, RetryCauses& causes) {
-  io("concurrent_update", causes.concurrent_update);
-  io("dependency", causes.dependency);
-  io("deadlock", causes.deadlock);
-}
-
-template <typename Io>
-void keys(Io& io, Counters& counters) {
-  io("committed", counters.committed);
-  io("rolled_back", counters.rolled_back);
-  io("failed", counters.failed);
-  io("unknown", counters.unknown);
-  io("retries", counters.retries);
-  io("retries_by_cause", counters.retries_by_cause);
-}
-
-template <typename Io>
-void keys(Io& io, Incidents& incidents) {
-  io("cancelled", incidents.cancelled);
-  io("backlog", incidents.backlog);
-  io("waiting", incidents.waiting);
-  io("never_ran", incidents.never_ran);
-  io("partly_committed", incidents.partly_committed);
-  io("unreplicated", incidents.unreplicated);
+/// For the structs that list their own members.
+template <typename Io, typename T, typename = std::enable_if_t<has_fields<T>>>
+void keys(Io& io, T& value) {
+  T::fields([&](auto key, auto member, auto... /*rule*/) {
+    if constexpr (std::is_same_v<decltype(key), Inline>) {
+      keys(io, value.*member);
+    } else if constexpr (std::is_same_v<decltype(key), Required>) {
+      io.required(key.key, value.*member);
+    } else {
+      io(key, value.*member);
+    }
+  });
 }
 
 template <typename Io>
@@ -45,29 +32,11 @@ void keys(Io& io, Estimate& estimate) {
 }
 
 template <typename Io>
-void keys(Io& io, Percentiles& percentiles) {
-  io("min", percentiles.min);
-  io("p50", percentiles.p50);
-  io("p90", percentiles.p90);
-  io("p99", percentiles.p99);
-  io("p999", percentiles.p999);
-  io("max", percentiles.max);
-  io("mean", percentiles.mean);
-}
-
-template <typename Io>
 void keys(Io& io, Histogram::Sparse& sparse) {
   io("min_ns", sparse.min_ns);
   io("max_ns", sparse.max_ns);
   io("sum_ns", sparse.sum_ns);
   io("buckets", sparse.buckets);
-}
-
-template <typename Io>
-void keys(Io& io, Histograms& histograms) {
-  io("latency", histograms.latency);
-  io("service", histograms.service);
-  io("pool_wait", histograms.pool_wait);
 }
 
 template <typename Io>
@@ -80,28 +49,6 @@ void keys(Io& io, SeriesPoint& point) {
   io("p50_ms", point.p50_ms);
   io("p99_ms", point.p99_ms);
   io("unknown", point.unknown);
-}
-
-template <typename Io>
-void keys(Io& io, Outage& outage) {
-  io("start_ms", outage.start_ms);
-  io("length_ms", outage.length_ms);
-  io("connections", outage.connections);
-  io("cause", outage.cause);
-}
-
-template <typename Io>
-void keys(Io& io, Rank& rank) {
-  io("rank", rank.rank);
-  io("host", rank.host);
-  io("cores", rank.cores);
-  io("threads", rank.threads);
-  io("clients", rank.clients);
-  io("connections", rank.connections);
-  io("committed", rank.committed);
-  io("client_cpu_us", rank.client_cpu_us);
-  io("machine_ticks", rank.machine_ticks);
-  io("machine_idle_ticks", rank.machine_idle_ticks);
 }
 
 template <typename Io>
@@ -126,13 +73,6 @@ void keys(Io& io, Replication& replication) {
   io("standbys", replication.standbys);
   io("synchronous", replication.synchronous);
   io("peak", replication.peak);
-}
-
-template <typename Io>
-void keys(Io& io, NewOrders& orders) {
-  io("nopm", orders.nopm);
-  io("committed", orders.committed);
-  io("next_o_id_growth", orders.next_o_id_growth);
 }
 
 template <typename Io>
@@ -197,30 +137,6 @@ void keys(Io& io, Timeline& timeline) {
 }
 
 template <typename Io>
-void keys(Io& io, Run& run) {
-  io.required("elapsed_ms", run.elapsed_ms);
-  keys(io, static_cast<Counters&>(run));
-  io.required("tps", run.tps);
-  io("latency_ms", run.latency_ms);
-  io("client_cpu_us", run.client_cpu_us);
-  io("warmup", run.warmup);
-  io("drain", run.drain);
-  keys(io, static_cast<Incidents&>(run));
-  io("anomalies", run.anomalies);
-  io("series", run.series);
-  io("rtt_ms", run.rtt_ms);
-  io("relay_lag_ms", run.relay_lag_ms);
-  io("flush_ms", run.flush_ms);
-  keys(io, run.observed);
-  io("timeline", run.timeline);
-  io("outages", run.outages);
-  io("new_orders", run.new_orders);
-  io("ranks", run.ranks);
-  io("round", run.round);
-  io("server_name", run.server);
-}
-
-template <typename Io>
 void keys(Io& io, Summary& summary) {
   io("elapsed_ms", summary.elapsed_ms);
   io("tps", summary.tps);
@@ -230,13 +146,6 @@ void keys(Io& io, Summary& summary) {
   keys(io, static_cast<Counters&>(summary));
   keys(io, static_cast<Incidents&>(summary));
   io("anomalies", summary.anomalies);
-}
-
-template <typename Io>
-void keys(Io& io, ErrorCount& error) {
-  io("sqlstate", error.sqlstate);
-  io("count", error.count);
-  io("message", error.message);
 }
 
 template <typename Io>

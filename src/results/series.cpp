@@ -1,4 +1,4 @@
-#include "pgconc/results/results.hpp"
+#include "pgconc/results/run.hpp"
 
 namespace pgconc::results {
 namespace {
@@ -7,17 +7,12 @@ namespace {
 /// interval that the final length calls for.
 constexpr std::int64_t most_slices = 5 * TimeSeries::most_points;
 
-void add(Slice& into, const Slice& from) {
-  into.counters += from.counters;
-  into.latency.merge(from.latency);
-}
-
 /// In intervals of `length`, a multiple of the step. All that comes later joins the last.
 std::vector<Slice> regroup(const TimeSeries& series, Duration length, std::int64_t count) {
   std::vector<Slice> groups(count);
   Duration start{};
   for (const Slice& slice : series.slices) {
-    add(groups[std::min(start / length, count - 1)], slice);
+    merge(groups[std::min(start / length, count - 1)], slice);
     start += series.step;
   }
   return groups;
@@ -46,7 +41,7 @@ void TimeSeries::merge(const TimeSeries& other) {
   if (slices.empty() && !other.slices.empty()) step = other.step;
   // From the last, which lengthens the step as far as the other's.
   for (auto i = static_cast<std::int64_t>(other.slices.size()); i-- > 0;) {
-    add(at((i + 1) * other.step - Duration(1)), other.slices[i]);
+    results::merge(at((i + 1) * other.step - Duration(1)), other.slices[i]);
   }
 }
 

@@ -43,10 +43,10 @@ TaskSource read_task(const fs::path& folder, const toml::table& table) {
   for (const std::string& style : texts(table["styles"])) {
     task.styled[plan::parse_style(style)] = file(folder, style + ".sql");
   }
-  for (const LargeTables* large : {&account_tables(), &order_entry_tables()}) {
+  for (const LargeTables* large : all_large_tables()) {
     if (table["large_tables"] == large->group) task.large_tables = large;
   }
-  task.order_entry = table["order_entry"].value_or(false);
+  task.driver = table["driver"].value_or("");
   task.setup = file(folder, table["setup"].value_or<std::string>("setup.sql"));
   task.checks = {file(folder, table["check"].value_or<std::string>("check.sql"))};
   if (const auto name = table["final_check"].value<std::string>()) {

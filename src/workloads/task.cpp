@@ -3,7 +3,6 @@
 #include "pgconc/script/evaluator.hpp"
 #include "pgconc/workloads/setup_file.hpp"
 #include "script_workload.hpp"
-#include "tpcc/workload.hpp"
 #include "variables.hpp"
 
 namespace pgconc::workloads {
@@ -49,6 +48,13 @@ Strings arguments_for(const TaskSource& task) {
   for (const SourceFile& check : task.checks) add("--check", check.name);
   for (const std::string& sqlstate : task.expected) add("--expect", sqlstate);
   return contains(arguments, "stdin") ? Strings() : arguments;
+}
+
+const TaskDriver& driver_named(const std::string& name) {
+  static const TaskDriver interpreter;
+  static const std::map<std::string, const TaskDriver*> drivers = {
+      {"", &interpreter}, {"order_entry", &order_entry_driver()}};
+  return *drivers.at(name);
 }
 
 }  // namespace
@@ -108,18 +114,17 @@ std::vector<db::Command> CommandFile::expand(const Variables& variables, std::ui
   return expanded;
 }
 
-Task::Task(TaskSource from, const std::set<std::string>& defined) : source(std::move(from)) {
+Task::Task(TaskSource from, const std::set<std::string>& defined)
+    : source(std::move(from)), driver(driver_named(source.driver)) {
   std::set<std::string> given = with_automatic_names(defined);
-  scripts.reserve(source.scripts.size());
-  std::vector<const script::Script*> all;
   for (const auto& [file, weight] : source.scripts) {
-    all.push_back(&scripts.emplace_back(script::parse(file.name, file.text, symbols)));
+    scripts.push_back(script::parse(file.name, file.text, symbols));
     if (scripts.back().commands.empty()) throw UsageError(file.name + " holds no commands");
   }
   for (const auto& [style, file] : source.styled) {
-    all.push_back(&styled[style].emplace_back(script::parse(file.name, file.text, symbols)));
+    styled[style].push_back(script::parse(file.name, file.text, symbols));
   }
-  if (!source.order_entry) script::check_variables(all, symbols, given);
+  driver.check_variables(*this, given);
   if (source.final_check) final_check.emplace(*source.final_check, given);
   if (source.setup) setup = parse_setup(*source.setup, given);
   if (source.reset) reset = parse_setup(*source.reset, given);
@@ -130,9 +135,8 @@ Task::Task(TaskSource from, const std::set<std::string>& defined) : source(std::
 
 plan::TaskEntry Task::entry(std::size_t index) const {
   plan::TaskEntry entry{source.name, index};
-  if (!source.order_entry) entry.variables = {symbols.names().begin(), symbols.names().end()};
+  driver.describe(*this, entry);
   if (source.large_tables != nullptr) entry.variables.insert("scale");
-  entry.has_pacing = source.order_entry;
   const auto add = [&](const CommandFile& file) {
     entry.variables.insert(file.variables().begin(), file.variables().end());
   };
@@ -156,12 +160,22 @@ plan::TaskEntry Task::entry(std::size_t index) const {
   return entry;
 }
 
-std::unique_ptr<engine::Workload> make_workload(const Task& task, const Variables& variables,
-                                                const plan::Load& load, std::uint64_t seed) {
-  if (!task.source.order_entry)
-    return std::make_unique<ScriptWorkload>(task, variables, load, seed);
-  const auto warehouses = static_cast<int>(std::get<std::int64_t>(variables.at("scale")));
-  return std::make_unique<tpcc::Workload>(task, warehouses, load, seed);
+void TaskDriver::check_variables(const Task& task, const std::set<std::string>& given) const {
+  std::vector<const script::Script*> all;
+  for (const script::Script& script : task.scripts) all.push_back(&script);
+  for (const auto& entry : task.styled) all.push_back(&entry.second.front());
+  script::check_variables(all, task.symbols, given);
+}
+
+void TaskDriver::describe(const Task& task, plan::TaskEntry& entry) const {
+  entry.variables.insert(task.symbols.names().begin(), task.symbols.names().end());
+}
+
+std::unique_ptr<engine::Workload> TaskDriver::make_workload(const Task& task,
+                                                            const Variables& variables,
+                                                            const plan::Load& load,
+                                                            std::uint64_t seed) const {
+  return std::make_unique<ScriptWorkload>(task, variables, load, seed);
 }
 
 }  // namespace pgconc::workloads

@@ -210,8 +210,8 @@ TEST(Merging, JoinsOutagesThatOverlap) {
               ElementsAre(FieldsAre(100, 120, 6, "first"), FieldsAre(900, 10, 1, "late")));
 }
 
-Order sample_order() {
-  Order order;
+RunOrder sample_order() {
+  RunOrder order;
   order.task = workloads::find_built_in("tpcb").at(0);
   order.variables = {
       {"scale", std::int64_t{-3}}, {"share", 0.1}, {"name", std::string("\xff\0", 2)}};
@@ -224,8 +224,8 @@ Order sample_order() {
 }
 
 TEST(Messages, CarryAnOrderExactly) {
-  const Order order = sample_order();
-  const Order received = std::get<Order>(decode<Command>(encode(Command(order))));
+  const RunOrder order = sample_order();
+  const RunOrder received = std::get<RunOrder>(decode<Command>(encode(Command(order))));
   EXPECT_EQ(received.task.scripts.at(0).file.text, order.task.scripts.at(0).file.text);
   EXPECT_EQ(received.task.styled.size(), order.task.styled.size());
   EXPECT_EQ(received.variables, order.variables);

@@ -54,7 +54,7 @@ class Runs : public testing::TestWithParam<plan::Scheduler> {
     workloads::TaskSource source;
     source.scripts = {{{"test.sql", script}}};
     const workloads::Task task(source, {});
-    const auto workload = workloads::make_workload(task, {}, load, 1);
+    const auto workload = task.driver.make_workload(task, {}, load, 1);
     Endpoint endpoint{target.keywords(),
                       {{"default_transaction_isolation", isolation}, {"deadlock_timeout", "20ms"}}};
     endpoint.reconnects = reconnects;

@@ -10,7 +10,7 @@
 #include "report/formats/workbook/sheet.hpp"
 #include "report/sections/charts/cell_charts.hpp"
 #include "report/sections/charts/run_charts.hpp"
-#include "report/views/views.hpp"
+#include "report/sections/sections.hpp"
 #include "samples.hpp"
 
 namespace pgconc::report {
@@ -155,7 +155,8 @@ TEST(Sheets, TieEveryChartToTheCellsWithItsNumbers) {
   results.cells[4].runs.clear();
   results.cells[4].status = results::Status::skipped;
   // Of tps and p99: lines and bars for each level; then two swept tasks, and bars for the other.
-  EXPECT_EQ(expect_tied_to_their_numbers(workbook_view(Matrix(results))), 2U * (3 * 2 + 2 + 1));
+  EXPECT_EQ(expect_tied_to_their_numbers(build_document(results, Format::xlsx)),
+            2U * (3 * 2 + 2 + 1));
 }
 
 TEST(Sheets, AddATableForAChartThatHasNone) {

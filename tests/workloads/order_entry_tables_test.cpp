@@ -5,7 +5,6 @@
 
 #include "pgconc/lab/cluster.hpp"
 #include "pgconc/workloads/catalogue.hpp"
-#include "pgconc/workloads/order_entry.hpp"
 
 namespace pgconc::workloads {
 namespace {
@@ -61,7 +60,7 @@ TEST(NewOrders, MayExceedTheCountByTheirOwnUnknownCommitsAlone) {
     measurement.scripts.resize(2);
     measurement.scripts[0].unknown = orders;
     measurement.scripts[1].unknown = payments;
-    count_new_orders(session, "public", measurement);
+    order_entry_driver().after_run(session, "public", measurement);
     return measurement.checks.at(0).ok;
   };
   EXPECT_TRUE(passes(10, 0, 0));

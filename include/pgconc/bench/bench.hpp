@@ -4,26 +4,15 @@
 #include <string>
 #include <vector>
 
-#include "pgconc/bench/server_under_test.hpp"
+#include "pgconc/bench/load_processes.hpp"
+#include "pgconc/bench/strategy.hpp"
 #include "pgconc/plan/plan.hpp"
 #include "pgconc/workloads/task.hpp"
 
 namespace pgconc::bench {
 
-class Ranks;
-
-/// A search for the value of one numeric setting that gives the most throughput.
-struct Tune {
-  std::string setting;
-  std::string low;  ///< as typed
-  std::string high;
-  std::function<bool(const results::Cell&)> accepts;
-};
-
 struct Options {
   std::int64_t repetitions = 3;
-  /// Asked of each cell in each round after `repetitions`; the plan ends when none says yes.
-  std::function<bool(const results::Cell&)> wants_another_run;
   /// Asked once, after the warning that the job will change the user's own tables. None is a yes.
   std::function<bool()> confirm_writes;
   std::int64_t seed = 0;
@@ -33,8 +22,6 @@ struct Options {
   bool private_copy = false;  ///< each run has a database of its own, where nothing is the user's
   bool per_statement = false;
   std::optional<Duration> sample_interval;  ///< none to suit each run; zero for no sampling
-  std::optional<Tune> tune;                 ///< one search for each cell of the plan
-  Ranks* ranks = nullptr;                   ///< that share the load; null for a process alone
 };
 
 /// Everything that is to be measured.
@@ -42,6 +29,8 @@ struct Job {
   std::vector<workloads::Task> tasks;
   plan::Plan plan;
   Options options;
+  std::unique_ptr<Strategy> strategy = std::make_unique<Strategy>();
+  LoadProcesses* processes = nullptr;  ///< outlives the job
 
   /// Of the cells that will run.
   std::int64_t most_connections() const;

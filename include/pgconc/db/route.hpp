@@ -12,10 +12,11 @@ class Route {
   Route(Target target, const Session& session);
 
   const Address& address() const { return address_; }
+  const Target& target() const { return target_; }
 
-  /// The same server, role and database, by way of a relay in this process that listens at
-  /// `relay`. The server's certificate is still checked against its own name.
-  Target through(const Address& relay) const;
+  /// `target`, led to this server by way of a relay in this process that listens at `relay`. The
+  /// server's certificate is still checked against its own name.
+  Target through(const Address& relay, Target target) const;
 
  private:
   Address address_;

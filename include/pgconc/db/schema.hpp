@@ -57,8 +57,7 @@ class Schema {
   /// Throws `RunError` if `commands` would create a name that someone else's object has.
   void check_for_clash(const std::string& group, const std::vector<Command>& commands);
 
-  /// Rewrites those of the group's tables that are otherwise, and leaves them analyzed, and
-  /// vacuumed if they were.
+  /// See `db::set_unlogged`.
   void set_unlogged(const std::string& group, bool unlogged);
 
   /// Throws `RunError`, naming the dependents, if some of the group cannot be dropped.
@@ -87,6 +86,10 @@ class Schema {
   std::unique_ptr<Marks> marks_;
   std::unique_ptr<CreatedObjects> created_;  ///< on a server that cannot keep the marks
 };
+
+/// Rewrites those tables of the query `oids` that are otherwise. It leaves them analyzed, and
+/// vacuumed if they were.
+void set_unlogged(Session& session, const std::string& oids, bool unlogged);
 
 /// The session's own search path with `schema` in front.
 std::string search_path_with(Session& session, const std::string& schema);

@@ -8,7 +8,7 @@
 #include "pgconc/base/stop.hpp"
 #include "pgconc/engine/workload.hpp"
 #include "pgconc/plan/plan.hpp"
-#include "pgconc/results/results.hpp"
+#include "pgconc/results/run.hpp"
 
 namespace pgconc::engine {
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pgconc/results/assessment.hpp"
+#include "pgconc/results/fields.hpp"
 
 /// The figures of the order-entry task, which is derived from TPC-C.
 namespace pgconc::results {
@@ -10,6 +11,13 @@ struct NewOrders {
   double nopm = 0;             ///< completed in the window, a minute
   std::int64_t committed = 0;  ///< warm-up and drain included
   std::int64_t next_o_id_growth = 0;
+
+  template <typename Field>
+  static void fields(const Field& field) {
+    field("nopm", &NewOrders::nopm, OfWhole());
+    field("committed", &NewOrders::committed, Sum());
+    field("next_o_id_growth", &NewOrders::next_o_id_growth, OfWhole());
+  }
 };
 
 struct OrderEntry {

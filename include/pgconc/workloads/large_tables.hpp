@@ -52,4 +52,8 @@ const LargeTables& account_tables();
 /// The nine of the order-entry task.
 const LargeTables& order_entry_tables();
 
+inline std::vector<const LargeTables*> all_large_tables() {
+  return {&account_tables(), &order_entry_tables()};
+}
+
 }  // namespace pgconc::workloads

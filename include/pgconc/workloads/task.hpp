@@ -8,18 +8,15 @@
 #include <vector>
 
 #include "pgconc/db/schema.hpp"
-#include "pgconc/engine/workload.hpp"
-#include "pgconc/plan/plan.hpp"
 #include "pgconc/results/results.hpp"
 #include "pgconc/script/script.hpp"
 #include "pgconc/workloads/large_tables.hpp"
+#include "pgconc/workloads/task_driver.hpp"
 
 namespace pgconc::workloads {
 
 using results::SourceFile;
 
-/// The values that a cell gives to scripts: `rows`, `scale` and those of `-D`.
-using Variables = std::map<std::string, plan::Value>;
 Variables variables_of(const plan::Conditions& conditions);
 
 struct WeightedFile {
@@ -36,7 +33,7 @@ struct TaskSource {
   std::vector<WeightedFile> scripts;
   std::map<plan::Style, SourceFile> styled;  ///< its script for the function and batch styles
   const LargeTables* large_tables = nullptr;
-  bool order_entry = false;  ///< C++ sends its scripts' statements, and gives their variables
+  std::string driver;  ///< the name of its `TaskDriver`; empty for the interpreter
   std::optional<SourceFile> setup;
   std::optional<SourceFile> reset;
   std::vector<SourceFile> checks;
@@ -87,6 +84,7 @@ struct Task {
   plan::TaskEntry entry(std::size_t index) const;
 
   TaskSource source;
+  const TaskDriver& driver;
   script::Symbols symbols;  ///< shared by `scripts`, as a client's variables are
   std::vector<script::Script> scripts;
   std::map<plan::Style, std::vector<script::Script>> styled;  ///< one script each
@@ -96,10 +94,6 @@ struct Task {
   std::optional<CommandFile> final_check;
   std::optional<CommandFile> damage;
 };
-
-/// The clients of one run. `task` must outlive it. The same seed gives each client the same inputs.
-std::unique_ptr<engine::Workload> make_workload(const Task& task, const Variables& variables,
-                                                const plan::Load& load, std::uint64_t seed);
 
 /// What a run left in the tables is judged by these.
 struct CheckInputs {

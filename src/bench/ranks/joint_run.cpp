@@ -26,16 +26,10 @@ void expect_connected(RankGroup& group, int rank, const Answer& answer, const St
   }
 }
 
-JointRun::JointRun(RankGroup& group, Order order, engine::RunOptions& options, const Stop& stop)
-    : group_(group),
-      order_(std::move(order)),
-      stop_(stop),
-      shares_(divide(order_.load, group.size())) {
-  group_.reserve(own_share(), order_.round_trip > Duration::zero());
-  order_.engine_seed = options.seed;
-  order_.per_statement = options.per_statement;
-  order_.grace = options.grace;
-  options.on_ready = [this] { start(); };
+JointRun::JointRun(RankGroup& group, RunOrder& order, const Stop& stop)
+    : group_(group), order_(order), stop_(stop), shares_(divide(order.load, group.size())) {
+  order.load = own_share();
+  group_.reserve(order);
 }
 
 JointRun::~JointRun() {
@@ -59,7 +53,7 @@ void JointRun::release() {
 }
 
 void JointRun::connect(std::vector<int>& backends) {
-  Order order = order_;
+  RunOrder order = order_;
   for (int rank = 1; rank < workers(); ++rank) {
     order.load = shares_[rank];
     group_.tell(rank, order, stop_);
@@ -77,7 +71,7 @@ void JointRun::start() {
   // Nothing says how long a run by count may take.
   if (const plan::Limits& limits = order_.load.limits; limits.duration) {
     end_deadline_ =
-        Clock::now() + limits.warmup + *limits.duration + order_.grace + answer_patience;
+        Clock::now() + limits.warmup + *limits.duration + order_.grace() + answer_patience;
   }
   for (int rank = 1; rank < group_.size(); ++rank) group_.tell(rank, Start(), stop_);
   running_ = true;

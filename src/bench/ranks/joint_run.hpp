@@ -4,38 +4,30 @@
 
 namespace pgconc::bench::ranks {
 
-/// Rank 0's side of one run on all ranks. Its steps come in the order below, and none of them
-/// while its own clock runs. However it ends, the others are left ready for the next order.
-///
-/// A rank that cannot connect, is stopped or is lost ends the job: see `RankGroup::end_job`.
-class JointRun {
+/// Rank 0's side of one run on all ranks. However it ends, the others are left ready for the next
+/// order. A rank that cannot connect, is stopped or is lost ends the job: see `RankGroup::end_job`.
+class JointRun final : public OtherShares {
  public:
-  /// `order` holds the whole load, and is completed from `options`, which in turn get this rank's
-  /// seed and the barrier. Throws `RunError` if this process cannot carry its share.
-  JointRun(RankGroup& group, Order order, engine::RunOptions& options, const Stop& stop);
+  /// Leaves in `order` this rank's share of its load. Throws `RunError` if this process cannot
+  /// carry that.
+  JointRun(RankGroup& group, RunOrder& order, const Stop& stop);
   JointRun(const JointRun&) = delete;
   JointRun& operator=(const JointRun&) = delete;
-  ~JointRun();
+  ~JointRun() override;
 
-  const plan::Load& own_share() const { return shares_.front(); }
-
-  /// Has the others connect, and adds their backends.
-  void connect(std::vector<int>& backends);
-
-  /// Waits for the others' runs. A failure of theirs becomes that of `own`.
-  void await_end(engine::RunResult& own);
-
-  /// Lets the others disconnect, and makes `own` the whole run.
-  void finish(engine::RunResult& own);
+  void connect(std::vector<int>& backends) override;
+  void start() override;
+  void await_end(engine::RunResult& own) override;
+  void finish(engine::RunResult& own) override;
 
  private:
+  const plan::Load& own_share() const { return shares_.front(); }
   int workers() const { return static_cast<int>(shares_.size()); }
   std::vector<Answer> hear_all(TimePoint deadline);
-  void start();
   void release();
 
   RankGroup& group_;
-  Order order_;
+  RunOrder order_;
   const Stop& stop_;
   std::vector<plan::Load> shares_;
   observe::Ticks ticks_;

@@ -7,20 +7,6 @@ namespace {
 
 using results::Measurement;
 
-void add(Measurement& total, const Measurement& share) {
-  results::Run& run = total.run;
-  total.merge(share);
-  run.client_cpu_us += share.run.client_cpu_us;
-  // A run by count lasts until its last rank is done.
-  run.elapsed_ms = std::max(run.elapsed_ms, share.run.elapsed_ms);
-  run.relay_lag_ms = std::max(run.relay_lag_ms, share.run.relay_lag_ms);
-  if (run.rtt_ms) *run.rtt_ms += share.run.rtt_ms.value_or(0);
-  if (run.new_orders && share.run.new_orders) {
-    run.new_orders->committed += share.run.new_orders->committed;
-  }
-  run.ranks.insert(run.ranks.end(), share.run.ranks.begin(), share.run.ranks.end());
-}
-
 /// Outages that overlap are one. A rank that has several within it counts with its largest, since
 /// they may be of the same connections.
 std::vector<results::Outage> joint_outages(const std::vector<Measurement>& shares) {
@@ -50,11 +36,11 @@ std::vector<results::Outage> joint_outages(const std::vector<Measurement>& share
 
 Measurement merge(const std::vector<Measurement>& shares) {
   Measurement total = shares.front();
-  for (std::size_t i = 1; i < shares.size(); ++i) add(total, shares[i]);
-  results::Run& run = total.run;
-  total.conclude(from_seconds(run.elapsed_ms / 1000));
-  if (run.rtt_ms) *run.rtt_ms /= static_cast<double>(shares.size());
-  run.outages = joint_outages(shares);
+  int nth = 1;
+  for (auto share = shares.begin() + 1; share != shares.end(); ++share)
+    results::merge(total, *share, ++nth);
+  total.conclude(from_seconds(total.run.elapsed_ms / 1000));
+  total.run.outages = joint_outages(shares);
   return total;
 }
 

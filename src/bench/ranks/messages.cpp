@@ -30,41 +30,14 @@ PGCONC_FIELDS(results::HotRows, count, round_trips)
 PGCONC_FIELDS(workloads::WeightedFile, file, weight)
 PGCONC_FIELDS(workloads::TaskSource::Damage, name, count, permitted_at)
 PGCONC_FIELDS(workloads::TaskSource, name, description, groups, built_in, scripts, styled,
-              large_tables, order_entry, setup, reset, checks, final_check, expected, settings,
-              by_index, indexed_task, hot_rows, damage)
+              large_tables, driver, setup, reset, checks, final_check, expected, settings, by_index,
+              indexed_task, hot_rows, damage)
 
-PGCONC_FIELDS(results::RetryCauses, concurrent_update, dependency, deadlock)
-PGCONC_FIELDS(results::Counters, committed, rolled_back, failed, unknown, retries, retries_by_cause)
-PGCONC_FIELDS(results::Histograms, latency, service, pool_wait)
-PGCONC_FIELDS(results::Outage, start_ms, length_ms, connections, cause)
-PGCONC_FIELDS(results::Rank, rank, host, cores, threads, clients, connections, committed,
-              client_cpu_us, machine_ticks, machine_idle_ticks)
-PGCONC_FIELDS(results::NewOrders, nopm, committed, next_o_id_growth)
-PGCONC_FIELDS(results::ErrorCount, sqlstate, count, message)
-PGCONC_FIELDS(results::Check, name, ok, detail, failed_runs)
-PGCONC_FIELDS(results::Incidents, cancelled, backlog, waiting, never_ran, partly_committed,
-              unreplicated)
-PGCONC_FIELDS(results::Slice, counters, latency)
 PGCONC_FIELDS(results::TimeSeries, step, slices)
-
-static void fields(Serializer& serializer, results::Part& part) {
-  serializer(static_cast<results::Counters&>(part), part.name, part.latency);
-}
-
-/// What a rank measures, and `merge` reads. The rest is derived, or is rank 0's to see.
-static void fields(Serializer& serializer, results::Run& run) {
-  serializer(static_cast<results::Counters&>(run), run.elapsed_ms, run.client_cpu_us, run.warmup,
-             run.drain, static_cast<results::Incidents&>(run), run.rtt_ms, run.relay_lag_ms,
-             run.outages, run.new_orders, run.ranks);
-}
-
-PGCONC_FIELDS(results::Measurement, run, histograms, errors, scripts, statements, checks, series,
-              notes)
 
 PGCONC_FIELDS(RankInfo, version, host, cores, machine_cores)
 PGCONC_FIELDS(Visit, keywords, environment)
-PGCONC_FIELDS(Order, task, variables, load, endpoint, round_trip, seed, engine_seed, per_statement,
-              grace)
+PGCONC_FIELDS(RunOrder, task, variables, load, endpoint, round_trip, seed, per_statement)
 PGCONC_FIELDS(Answer, trouble, problem, backends, measurement, lost, servers)
 // NOLINTEND(misc-use-anonymous-namespace)
 

@@ -2,14 +2,13 @@
 
 #include <variant>
 
-#include "pgconc/engine/engine.hpp"
-#include "pgconc/workloads/task.hpp"
+#include "../run/load_share.hpp"
 
 /// What ranks say to each other. Every exchange is between rank 0 and one other:
 ///
-///   Member   once, unasked
+///   RankInfo, once and unasked
 ///   Visit -> Answer
-///   Order -> Answer (connected), Start, the barrier, the run, Answer (measured), Release
+///   RunOrder -> Answer (connected), Start, the barrier, the run, Answer (measured), Release
 ///   Dismissal
 ///
 /// A rank with no share gets only the Start. A Release may come in place of the Start, and a rank
@@ -30,25 +29,12 @@ struct Visit {
   results::Settings environment;
 };
 
-/// All that a share of a run needs, since another machine has neither the files nor the plan.
-struct Order {
-  workloads::TaskSource task;
-  workloads::Variables variables;
-  plan::Load load;
-  engine::Endpoint endpoint;  ///< of the server itself: each rank has a relay of its own
-  Duration round_trip{};
-  std::uint64_t seed = 0;         ///< of the workload; the same for all, as client ids differ
-  std::uint64_t engine_seed = 0;  ///< of arrivals and backoff; the same for all
-  bool per_statement = false;
-  Duration grace{};
-};
-
 struct Start {};
 /// Connections stay open until this, so that no backend exits while another rank is on the clock.
 struct Release {};
 struct Dismissal {};
 
-using Command = std::variant<Dismissal, Visit, Order, Start, Release>;
+using Command = std::variant<Dismissal, Visit, RunOrder, Start, Release>;
 
 struct Answer {
   enum class Trouble { none, failed, stopped };

@@ -75,12 +75,13 @@ void RankGroup::meet(const Stop& stop) {
        [&](const Channel::Watch& watch) { channel_.barrier(watch); });
 }
 
-void RankGroup::reserve(const plan::Load& share, bool relayed) {
+void RankGroup::reserve(const RunOrder& order) {
+  const plan::Load& share = order.load;
   // Proving threads means starting them, which once is enough.
   const bool proven =
       share.threads <= proven_threads_ && share.scheduler == plan::Scheduler::threads;
   engine::reserve_resources(proven ? 0 : share.threads, share.connections,
-                            relayed ? share.connections : 0);
+                            order.round_trip > Duration::zero() ? share.connections : 0);
   proven_threads_ = std::max(proven_threads_, share.threads);
 }
 

@@ -32,8 +32,8 @@ class RankGroup {
   /// Why no run is to be tried; empty while one may be.
   const std::string& ending() const { return loss_.empty() ? ending_ : loss_; }
 
-  /// Throws `RunError` unless this process can have the threads and files for `share`.
-  void reserve(const plan::Load& share, bool relayed);
+  /// Throws `RunError` unless this process can have the threads and files for its share.
+  void reserve(const RunOrder& order);
 
   /// Adds to `run` this rank's account of its share, which began at `ticks`.
   void sign(results::Run& run, const plan::Load& share, const observe::Ticks& ticks) const;

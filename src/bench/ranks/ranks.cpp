@@ -52,7 +52,7 @@ std::unique_ptr<Ranks> Ranks::join(const ranks::Complaint& print_error) {
   if (!launcher) return nullptr;
   auto joined = std::make_unique<Ranks>(
       std::make_unique<ranks::RankGroup>(ranks::load_transport(*launcher, print_error)));
-  const ranks::RankGroup& group = joined->group();
+  const ranks::RankGroup& group = *joined->group_;
   if (group.size() == 1) {
     joined->leave(0);
     return nullptr;
@@ -83,7 +83,6 @@ void Ranks::follow(const Stop& stop) {
 
 void Ranks::take_on(Job& job, const std::vector<ServerOptions>& servers) {
   for (const ServerOptions& server : servers) check_address(*group_, server);
-  job.options.ranks = this;
   std::int64_t cores = group_->members().front().cores;
   std::map<std::string, std::int64_t> ranks_on;
   for (const RankInfo& member : group_->members()) ++ranks_on[member.host];
@@ -137,7 +136,11 @@ void Ranks::check_reach(const db::Target& target, const Stop& stop) {
   }
 }
 
-const std::string& Ranks::ending() const {
+std::unique_ptr<OtherShares> Ranks::divide(RunOrder& order, const Stop& stop) {
+  return std::make_unique<ranks::JointRun>(*group_, order, stop);
+}
+
+std::string Ranks::ending() const {
   return group_->ending();
 }
 

@@ -9,10 +9,11 @@
 #include <vector>
 
 #include "pgconc/base/error.hpp"
+#include "pgconc/results/fields.hpp"
 #include "pgconc/results/histogram.hpp"
 
 /// Values as bytes, exactly: JSON would alter text that is not UTF-8. A number takes eight bytes,
-/// lowest first. A struct is whatever `fields(serializer, value)` lists, for both directions.
+/// lowest first. A struct is what its own `fields` lists, or else `fields(serializer, value)`.
 namespace pgconc::bench::ranks {
 
 class Serializer {
@@ -62,6 +63,11 @@ class Serializer {
       auto bits = static_cast<std::uint64_t>(value);
       word(bits);
       value = static_cast<T>(bits);
+    } else if constexpr (results::has_fields<T>) {
+      T::fields([&](auto /*key*/, auto member, auto... rule) {
+        if constexpr (!(std::is_same_v<decltype(rule), results::OfWhole> || ...))
+          this->pass(value.*member);
+      });
     } else if constexpr (!std::is_empty_v<T>) {
       fields(*this, value);
     }

@@ -2,8 +2,6 @@
 
 #include <cstdlib>
 
-#include "../run/delayed_network.hpp"
-
 namespace pgconc::bench::ranks {
 namespace {
 
@@ -12,12 +10,6 @@ struct CalledOff {};
 struct ChannelFailure {
   std::string message;
 };
-
-db::Target target_of(const db::Target::Keywords& keywords) {
-  db::Target target;
-  for (const auto& [keyword, value] : keywords) target.set(keyword, value);
-  return target;
-}
 
 std::set<std::string> names_of(const workloads::Variables& variables) {
   std::set<std::string> names;
@@ -56,7 +48,7 @@ class WorkerRank {
   void attempt(const Command& command) {
     try {
       std::holds_alternative<Visit>(command) ? visit(std::get<Visit>(command))
-                                             : run_share(std::get<Order>(command));
+                                             : run_share(std::get<RunOrder>(command));
     } catch (const CalledOff&) {
       return;
     } catch (const ChannelFailure& failure) {
@@ -82,28 +74,15 @@ class WorkerRank {
     return routes_.at(keywords);
   }
 
-  void run_share(const Order& order) {
-    const bool relayed = order.round_trip > Duration::zero();
-    group_.reserve(order.load, relayed);
+  void run_share(const RunOrder& order) {
+    group_.reserve(order);
     const workloads::Task task(order.task, names_of(order.variables));
-    engine::Endpoint endpoint = order.endpoint;
-    std::optional<DelayedNetwork> network;
-    if (relayed) {
-      network.emplace(route_to(endpoint.keywords), order.round_trip, stop_);
-      endpoint.keywords = network->target().keywords();
-    }
-    const auto workload = workloads::make_workload(task, order.variables, order.load, order.seed);
-    engine::TimedRun timed(*workload, order.load, endpoint, stop_);
-    engine::RunOptions options;
-    options.seed = order.engine_seed;
-    options.per_statement = order.per_statement;
-    options.grace = order.grace;
-    if (network) {
-      options.other_cpu_time = [&] { return network->cpu_time(); };
-      network->slow_down(order.load.connections);
-    }
+    LoadShare share(
+        task, order, [&]() -> const db::Route& { return route_to(order.endpoint.keywords); },
+        stop_);
+    engine::RunOptions hooks;
     observe::Ticks ticks;
-    options.on_ready = [&, backends = timed.backend_pids()] {
+    hooks.on_ready = [&, backends = share.backends()] {
       talk([&] {
         answer({Answer::Trouble::none, "", backends});
         if (!std::holds_alternative<Start>(next())) throw CalledOff();
@@ -111,9 +90,8 @@ class WorkerRank {
         group_.channel().barrier();
       });
     };
-    engine::RunResult result = timed.run(options);
+    engine::RunResult result = share.run(hooks);
     group_.sign(result.measurement.run, order.load, ticks);
-    if (network) network->finish(result.measurement.run);
     stop_.throw_if_requested();
     talk([&] {
       if (result.failure)

@@ -13,8 +13,8 @@ constexpr Duration closing_patience = 250ms;
 }  // namespace
 
 DelayedNetwork::DelayedNetwork(const db::Route& route, Duration round_trip, const Stop& stop)
-    : relay_(route.address()),
-      target_(route.through(relay_.address())),
+    : route_(route),
+      relay_(route.address()),
       round_trip_(round_trip),
       measured_round_trip_(measure_round_trip(stop)) {
   relay_.await_idle(closing_patience);
@@ -27,7 +27,7 @@ DelayedNetwork::~DelayedNetwork() {
 
 /// The median for a statement that does nothing, so the target's own distance is part of it.
 Duration DelayedNetwork::measure_round_trip(const Stop& stop) {
-  db::Session probe(target_, &stop);
+  db::Session probe(relayed(route_.target()), &stop);
   probe.query("SELECT");
   relay_.delay_open_connections(round_trip_);
   std::vector<Duration> times;

@@ -4,7 +4,7 @@
 
 #include "pgconc/db/route.hpp"
 #include "pgconc/lab/relay.hpp"
-#include "pgconc/results/results.hpp"
+#include "pgconc/results/run.hpp"
 
 namespace pgconc::bench {
 
@@ -18,8 +18,10 @@ class DelayedNetwork {
   DelayedNetwork& operator=(const DelayedNetwork&) = delete;
   ~DelayedNetwork();
 
-  /// Where the workload connects. Its connections must close before this object is destroyed.
-  const db::Target& target() const { return target_; }
+  /// `target` by way of the relay. Its connections must close before this object is destroyed.
+  db::Target relayed(db::Target target) const {
+    return route_.through(relay_.address(), std::move(target));
+  }
 
   /// Call it once the workload's `connections` are ready. Throws `RunError`.
   void slow_down(std::int64_t connections);
@@ -33,8 +35,8 @@ class DelayedNetwork {
  private:
   Duration measure_round_trip(const Stop& stop);
 
+  db::Route route_;
   lab::Relay relay_;
-  db::Target target_;
   Duration round_trip_;
   Duration measured_round_trip_;
 };

@@ -4,18 +4,15 @@
 
 #include <random>
 
-#include "../ranks/joint_run.hpp"
 #include "../server/cluster_watch.hpp"
 #include "../server/setting_differences.hpp"
+#include "load_share.hpp"
 #include "pgconc/base/random.hpp"
-#include "pgconc/bench/ranks.hpp"
 #include "pgconc/db/server.hpp"
-#include "pgconc/engine/engine.hpp"
 #include "pgconc/observe/standby_watch.hpp"
-#include "pgconc/workloads/order_entry.hpp"
 #include "pgconc/workloads/warnings.hpp"
 #include "run_recovery.hpp"
-#include "simulated_hardware.hpp"
+#include "simulated_disk.hpp"
 
 namespace pgconc::bench {
 namespace {
@@ -93,73 +90,67 @@ void warn_of_types(const Context& context, const plan::Cell& cell, const RunSett
   }
 }
 
+/// The servers that connections reached, with the one behind the relay in place of the relay.
+std::vector<pq::Server> behind_relay(std::vector<pq::Server> servers, const pq::Server& routed) {
+  const auto is_routed = [&](const pq::Server& server) { return server.started == routed.started; };
+  std::replace_if(servers.begin(), servers.end(), is_routed, routed);
+  return servers;
+}
+
 /// Fresh connections for each run carry no caches or settings over from another cell.
-engine::RunResult run_trial(const Context& context, const plan::Cell& cell,
-                            const RunSettings& setup, observe::StandbyWatch* standbys,
-                            RunRecovery& recovery) {
+engine::RunResult run_load(const Context& context, const plan::Cell& cell, const RunSettings& setup,
+                           observe::StandbyWatch* standbys, RunRecovery& recovery) {
   SharedDatabase& database = *context.prepared.database;
-  const std::uint64_t seed = setup.seed;
-  SimulatedHardware hardware(context.prepared.server, cell.conditions, setup.applied.in_effect,
-                             context.stop);
+  ServerUnderTest& server = context.prepared.server;
+  const workloads::Task& task = context.job.tasks[cell.task];
   results::Settings settings = setup.applied.session;
   settings.insert(setup.inputs.settings.begin(), setup.inputs.settings.end());
   const std::string application = name_for_sampling(context, settings);
   settings["default_transaction_isolation"] = plan::isolation_words(setup.inputs.isolation);
-  const db::Target target = with_settings(hardware.target(), setup, settings);
-  // The relay delays only the connections that are open when the run starts.
-  const engine::Endpoint endpoint{target.keywords(),
-                                  {settings.begin(), settings.end()},
-                                  target.pooling(),
-                                  hardware.round_trip() == Duration::zero()};
-  const workloads::Task& task = context.job.tasks[cell.task];
-  engine::RunOptions options;
-  options.seed = ~seed;
-  options.per_statement = context.job.options.per_statement;
-  options.other_cpu_time = [&] { return hardware.cpu_time(); };
-  // A transaction that is merely far away should still finish.
-  options.grace += 20 * hardware.round_trip();
-  std::optional<ranks::JointRun> joint;
-  if (Ranks* const ranks = context.job.options.ranks) {
-    ranks::Order order{task.source, setup.inputs.variables, cell.load,
-                       endpoint,    hardware.round_trip(),  seed};
-    order.endpoint.keywords =
-        with_settings(context.prepared.server.load_target(), setup, settings).keywords();
-    joint.emplace(ranks->group(), std::move(order), options, context.stop);
-  }
-  const plan::Load& load = joint ? joint->own_share() : cell.load;
-  const auto workload = workloads::make_workload(task, setup.inputs.variables, load, seed);
-  std::optional<engine::TimedRun> timed(std::in_place, *workload, load, endpoint, context.stop);
-  std::vector<int> backends = timed->backend_pids();
-  if (joint) joint->connect(backends);
+  const db::Target target = with_settings(server.load_target(), setup, settings);
+  RunOrder order{task.source,
+                 setup.inputs.variables,
+                 cell.load,
+                 {target.keywords(), {settings.begin(), settings.end()}, target.pooling()},
+                 cell.conditions.duration(plan::rtt_axis),
+                 setup.seed,
+                 context.job.options.per_statement};
+  const std::unique_ptr<OtherShares> others = context.job.processes->divide(order, context.stop);
+  std::optional<LoadShare> own;
+  own.emplace(
+      task, order, [&]() -> const db::Route& { return server.route(); }, context.stop);
+  std::vector<int> backends = own->backends();
+  others->connect(backends);
   observe::Observer& observer = database.observer;
   observe::Subject subject = subject_of(task, cell, backends);
   subject.application = application;
   observer.prepare(std::move(subject));
-  options.on_launch = [&](const engine::Window& window) {
+  engine::RunOptions hooks;
+  hooks.on_ready = [&] { others->start(); };
+  hooks.on_launch = [&](const engine::Window& window) {
     const observe::Period period{window.start, window.end, window.interval};
     observer.launch(period);
     if (standbys != nullptr) standbys->launch(period);
   };
-  hardware.slow_down(load.connections);
-  engine::RunResult result = timed->run(options);
-  // What a failed run left locked could hold the other ranks up for ever.
-  if (result.failure) timed.reset();
-  if (joint) joint->await_end(result);
+  SimulatedDisk disk(server, cell.conditions, setup.applied.in_effect);
+  engine::RunResult result = own->run(hooks);
+  others->await_end(result);
   observer.halt();
   if (standbys != nullptr) standbys->halt();
-  hardware.finish(result.measurement);
-  if (joint) joint->finish(result);
-  if (const Strings changed =
-          timed && !task.source.built_in ? timed->changed_settings() : Strings();
+  disk.finish(result.measurement);
+  others->finish(result);
+  if (const Strings changed = task.source.built_in ? Strings() : own->changed_settings();
       !changed.empty()) {
     result.measurement.notes.push_back(
         fmt::format("The script, or a function that it calls, changed the cell's settings: a "
                     "connection ended the run with {}.",
                     join(changed, ", ")));
   }
-  timed.reset();
+  own.reset();
   context.stop.throw_if_requested();
-  recovery.after_run(result, hardware.behind_relay(result.servers));
+  recovery.after_run(result, order.round_trip > Duration::zero()
+                                 ? behind_relay(result.servers, server.routed_server())
+                                 : result.servers);
   result.measurement.run.server = context.prepared.servers.name(recovery.servers());
   if (!recovery.counters_hold()) return result;
   const bool exited = target.pooling() == pq::Pooling::none &&
@@ -181,13 +172,12 @@ results::Measurement set_up_run_and_check(const Context& context, const plan::Ce
   guard.before_load(cell, setup.inputs, Tables::are_new_for_each_run(task));
   context.prepared.configurator.settle();
   RunRecovery recovery(database.admin.session(), database.failovers, context.notes);
-  results::Measurement measurement =
-      run_trial(context, cell, setup, standbys, recovery).measurement;
+  results::Measurement measurement = run_load(context, cell, setup, standbys, recovery).measurement;
   setup.inputs.counters = measurement.run.overall();
-  workloads::CheckResults verdict = guard.after_load(cell, setup.inputs, measurement.notes);
-  measurement.checks = std::move(verdict.checks);
-  measurement.run.anomalies = verdict.anomalies;
-  workloads::count_new_orders(database.admin.session(), context.job.options.schema, measurement);
+  workloads::CheckResults checked = guard.after_load(cell, setup.inputs, measurement.notes);
+  measurement.checks = std::move(checked.checks);
+  measurement.run.anomalies = checked.anomalies;
+  task.driver.after_run(database.admin.session(), context.job.options.schema, measurement);
   recovery.after_checks(measurement);
   return measurement;
 }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "../run/measure.hpp"
-#include "pgconc/bench/ranks.hpp"
 #include "run_order.hpp"
 
 namespace pgconc::bench {
@@ -71,8 +70,7 @@ PreparedServer& Rounds::server_of(const plan::Conditions& conditions) const {
 bool Rounds::wants_run(const results::Cell& cell, std::int64_t goal) const {
   if (cell.status == Status::failed || cell.status == Status::skipped) return false;
   if (is_gone(server_of(cell.conditions))) return false;
-  return static_cast<std::int64_t>(cell.runs.size()) < goal ||
-         (job_.options.wants_another_run && job_.options.wants_another_run(cell));
+  return static_cast<std::int64_t>(cell.runs.size()) < goal || job_.strategy->wants_extra_run(cell);
 }
 
 /// False if no more can run.
@@ -96,15 +94,16 @@ bool Rounds::run_once(std::size_t index, std::int64_t goal) {
     fail(cell, error.what());
   }
   listener_.run_ended(results_, index);
-  if (const Ranks* ranks = job_.options.ranks; ranks != nullptr && !ranks->ending().empty()) {
-    if (cell.error != ranks->ending()) {
-      results_.notes.push_back(fmt::format("The job ended early, since {}.", ranks->ending()));
-    }
-    return false;
+  const std::string ending = job_.processes->ending();
+  if (!ending.empty() && cell.error != ending) {
+    results_.notes.push_back(fmt::format("The job ended early, since {}.", ending));
   }
-  // A search cannot go on without the figures that it asked for.
-  return job_.options.tune ? !is_gone(server_of(cell.conditions))
-                           : !std::all_of(servers_.begin(), servers_.end(), is_gone);
+  return ending.empty();
+}
+
+bool Strategy::run(Job& job, const std::vector<std::size_t>& cells, Rounds& rounds,
+                   results::Results& /*results*/) const {
+  return rounds.run(cells, job.options.repetitions);
 }
 
 bool Rounds::run(const std::vector<std::size_t>& cells, std::int64_t runs) {
@@ -121,17 +120,19 @@ bool Rounds::run(const std::vector<std::size_t>& cells, std::int64_t runs) {
     }
     if (any) ++round_;
   }
-  return true;
+  return cells.empty() || !std::all_of(cells.begin(), cells.end(), [&](std::size_t index) {
+           return is_gone(server_of(results_.cells[index].conditions));
+         });
 }
 
 bool Rounds::check_large_tables(bool finished) {
-  std::map<std::pair<const SharedDatabase*, std::string>, std::vector<results::Check>> verdicts;
+  std::map<std::pair<const SharedDatabase*, std::string>, std::vector<results::Check>> made;
   try {
     for (; finished && !unchecked_.empty(); unchecked_.erase(unchecked_.begin())) {
       results::Cell& cell = results_.cells[*unchecked_.begin()];
       const workloads::Task& task = job_.tasks[job_.plan.cells[*unchecked_.begin()].task];
       SharedDatabase& database = *server_of(cell.conditions).database;
-      auto& checks = verdicts[{&database, cell.task}];
+      auto& checks = made[{&database, cell.task}];
       if (checks.empty()) {
         listener_.checking(cell.task);
         database.admin.session().recover();

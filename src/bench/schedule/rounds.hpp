@@ -17,7 +17,7 @@ class Rounds {
         results_(results) {}
 
   /// Gives each of `cells` at least `runs` more, one in each round, so that drift hits all alike.
-  /// Each round has an order of its own. False if it was cut short.
+  /// Each round has an order of its own. False if it was cut short, or no server of theirs is left.
   bool run(const std::vector<std::size_t>& cells, std::int64_t runs);
 
   /// Before the large tables are replaced or dropped: makes their final checks, and adds them to

@@ -1,15 +1,22 @@
-#include "setting_search.hpp"
-
+#include <array>
 #include <cmath>
 
 #include "pgconc/plan/search.hpp"
 #include "pgconc/results/failures.hpp"
+#include "rounds.hpp"
 
 namespace pgconc::bench {
 namespace {
 
 /// With fewer, the interval of the gain is too wide to show any but a large one.
 constexpr std::int64_t fewest_fresh_runs = 5;
+
+/// As a value of an axis: an integer if it is whole.
+plan::Value setting_value(double number) {
+  if (number == std::floor(number) && std::abs(number) < 1e15)
+    return static_cast<std::int64_t>(number);
+  return number;
+}
 
 void assign(plan::Cell& planned, results::Cell& cell, const std::string& setting, double number) {
   const plan::Value value = setting_value(number);
@@ -38,8 +45,7 @@ bool any_fails(const results::Results& results, const std::vector<std::size_t>& 
   });
 }
 
-}  // namespace
-
+/// The ends of the range, in the setting's own unit. Throws `UsageError`.
 std::array<double, 2> range_of(const Tune& tune, const db::Setting& setting) {
   try {
     if (setting.type == db::Setting::Type::other) {
@@ -55,15 +61,11 @@ std::array<double, 2> range_of(const Tune& tune, const db::Setting& setting) {
   }
 }
 
-plan::Value setting_value(double number) {
-  if (number == std::floor(number) && std::abs(number) < 1e15)
-    return static_cast<std::int64_t>(number);
-  return number;
-}
-
-bool tune(Job& job, std::size_t reference, Rounds& rounds, results::Results& results) {
+/// Searches under the conditions of the cell `reference`, which has no value of the setting yet and
+/// gets the server's own. Probes and the winner join `job` and `results` as cells of their own.
+bool search_from(std::size_t reference, const Tune& tune, Job& job, Rounds& rounds,
+                 results::Results& results) {
   if (results.cells[reference].status == results::Status::skipped) return true;
-  const Tune& tune = job.options.tune.value();
   const plan::Conditions shared = job.plan.cells[reference].conditions.without(plan::phase_axis);
   const db::Setting& setting = rounds.server_of(shared).configurator.setting(tune.setting);
   const double own = db::to_own_unit(setting, setting.value);
@@ -122,6 +124,54 @@ bool tune(Job& job, std::size_t reference, Rounds& rounds, results::Results& res
   }
   tuning.reference = reference;
   return rounds.run(fresh, std::max(job.options.repetitions, fewest_fresh_runs));
+}
+
+class SettingSearch final : public Strategy {
+ public:
+  SettingSearch(Tune tune, std::unique_ptr<Strategy> each_cell)
+      : tune_(std::move(tune)), each_cell_(std::move(each_cell)) {}
+
+  plan::Plan make_plan(std::vector<plan::Product> products, int cores) const override {
+    const std::string phase(plan::phase_axis);
+    const std::string searched = std::string(plan::set_prefix) + tune_.setting;
+    for (plan::Product& product : products) {
+      product.axes.erase(searched);
+      product.axes[phase] = {"fresh"};
+    }
+    plan::Plan plan = plan::expand(products, cores);
+    plan.axes.insert(plan.axes.end(), {phase, searched});
+    return plan;
+  }
+
+  std::vector<results::Settings> settings_to_try(const LookUp& look_up) const override {
+    std::vector<results::Settings> ends;
+    for (const double end : range_of(tune_, look_up(tune_.setting)))
+      ends.push_back({{tune_.setting, plan::to_text(setting_value(end))}});
+    return ends;
+  }
+
+  bool is_open_ended() const override { return true; }
+
+  bool wants_extra_run(const results::Cell& cell) const override {
+    return each_cell_->wants_extra_run(cell);
+  }
+
+  bool run(Job& job, const std::vector<std::size_t>& cells, Rounds& rounds,
+           results::Results& results) const override {
+    return std::all_of(cells.begin(), cells.end(), [&](std::size_t cell) {
+      return search_from(cell, tune_, job, rounds, results);
+    });
+  }
+
+ private:
+  Tune tune_;
+  std::unique_ptr<Strategy> each_cell_;
+};
+
+}  // namespace
+
+std::unique_ptr<Strategy> make_setting_search(Tune tune, std::unique_ptr<Strategy> each_cell) {
+  return std::make_unique<SettingSearch>(std::move(tune), std::move(each_cell));
 }
 
 }  // namespace pgconc::bench

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "../schedule/setting_search.hpp"
-
 namespace pgconc::bench {
 namespace {
 
@@ -38,6 +36,10 @@ db::Target Configurator::Applied::with_options(db::Target target) const {
 Configurator::Configurator(const Job& job, ServerUnderTest& server, const Stop& stop,
                            Strings& notes)
     : server_(server), stop_(stop) {
+  const auto look_up = [&](const std::string& name) -> const db::Setting& {
+    learn(name, notes);
+    return setting(name);
+  };
   std::set<results::Settings> combinations;
   for (const plan::Cell& cell : job.plan.cells) {
     if (!cell.skip_reason.empty() || !server.serves(cell.conditions)) continue;
@@ -45,12 +47,9 @@ Configurator::Configurator(const Job& job, ServerUnderTest& server, const Stop& 
     changes_cluster_ = changes_cluster_ || cell.conditions.is_on(plan::unlogged_axis) ||
                        cell.conditions.integer(plan::replicas_axis) > 0;
     for (const auto& entry : settings) learn(entry.first, notes);
-    if (const std::optional<Tune>& tune = job.options.tune) {
-      learn(tune->setting, notes);
-      for (const double end : range_of(*tune, setting(tune->setting))) {
-        settings[tune->setting] = plan::to_text(setting_value(end));
-        combinations.insert(settings);
-      }
+    for (results::Settings chosen : job.strategy->settings_to_try(look_up)) {
+      chosen.insert(settings.begin(), settings.end());
+      combinations.insert(std::move(chosen));
     }
     combinations.insert(std::move(settings));
   }

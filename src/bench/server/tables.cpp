@@ -50,7 +50,7 @@ Tables::Tables(const Job& job, ServerUnderTest& server, const Stop& stop, Listen
 
 /// A load may have taken hours, so none goes without a word.
 void Tables::note_kept_loads(const Job& job, Strings& notes) {
-  for (const auto* large : {&workloads::account_tables(), &workloads::order_entry_tables()}) {
+  for (const auto* large : workloads::all_large_tables()) {
     std::optional<std::int64_t> kept;
     try {
       kept = large->loaded_scale(session_, schema_.value());

@@ -6,11 +6,9 @@
 #include "../options/target_choice.hpp"
 #include "../terminal/console.hpp"
 #include "../terminal/interrupt.hpp"
-#include "../terminal/last_words.hpp"
 #include "../terminal/progress.hpp"
 #include "checkpoint.hpp"
 #include "commands.hpp"
-#include "pgconc/bench/ranks.hpp"
 #include "pgconc/bench/write_warnings.hpp"
 #include "pgconc/results/checks.hpp"
 
@@ -32,13 +30,14 @@ class SavingProgress final : public Progress {
   Checkpoint& checkpoint_;
 };
 
-Exit test_connection(const std::vector<bench::ServerOptions>& all, bench::Ranks* ranks) {
+Exit test_connection(const std::vector<bench::ServerOptions>& all,
+                     bench::LoadProcesses& processes) {
   const Stop& stop = stop_on_signals();
   const ServerWork work;
   for (bench::ServerOptions options : all) {
     options.copy = {};
     const bench::ServerUnderTest server(options, stop);
-    if (ranks != nullptr) ranks->check_reach(server.load_target(), stop);
+    processes.check_reach(server.load_target(), stop);
     print_result(fmt::format("Connected to {}\n", report::describe_target(server.description())));
   }
   return Exit::done;
@@ -88,7 +87,6 @@ Exit run_benchmark(const Request& request) {
   const Settings& settings = request.settings;
   std::vector<bench::ServerOptions> server_options = choose_servers_with_data(request);
   bench::Job job = make_job(request, server_options);
-  if (request.ranks != nullptr) request.ranks->take_on(job, server_options);
   const Output output(request);
   const bool is_throwaway = !server_options.front().target;
   if (!is_throwaway) refuse_cluster_axes(request);
@@ -108,7 +106,7 @@ Exit run_benchmark(const Request& request) {
     });
     return Exit::done;
   }
-  if (settings.flag("test-connection")) return test_connection(server_options, request.ranks);
+  if (settings.flag("test-connection")) return test_connection(server_options, *job.processes);
   confirm_server(settings, server_options.front(), "Put load on it");
   if (is_throwaway && job.options.keep_schema) {
     print_warning("--keep-schema keeps nothing: the throwaway cluster is removed at the end");
@@ -116,11 +114,13 @@ Exit run_benchmark(const Request& request) {
 
   const Stop& stop = stop_on_signals();
   analysis::record(results, criteria);
-  Checkpoint checkpoint(output, request.ranks != nullptr);
-  std::optional<LastWords> last_errors;
-  if (request.ranks != nullptr) {
-    for (const std::string& warning : request.ranks->warnings(job)) print_warning(warning);
-    last_errors.emplace(stop, results.environment.host);
+  Checkpoint checkpoint(output, job.processes->has_launcher());
+  for (const std::string& warning : job.processes->warnings(job)) print_warning(warning);
+  if (job.processes->has_launcher()) {
+    print_progress(fmt::format(
+        "The launcher ends the whole job when a rank dies. Then 'pgconc report' on {} shows the "
+        "finished runs, and 'pgconc drop' removes any tables that are left.",
+        results.environment.host));
   }
   {
     // It outlasts `work`: removing a large cluster's files may be slow, but is not stuck.

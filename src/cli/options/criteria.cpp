@@ -6,6 +6,7 @@
 #include "pgconc/analysis/baseline.hpp"
 #include "pgconc/analysis/precision.hpp"
 #include "pgconc/base/units.hpp"
+#include "setting_choice.hpp"
 
 namespace pgconc::cli {
 namespace {
@@ -59,13 +60,17 @@ Exit exit_for(const analysis::Criteria& criteria, const results::Results& result
   return Exit::check_failed;
 }
 
-void pursue_precision(const Settings& settings, bench::Options& options) {
-  const std::optional<results::PrecisionGoal> goal = read_goal(settings, options.repetitions);
-  if (!goal) return;
-  options.repetitions = std::max(options.repetitions, analysis::fewest_precise_runs);
-  options.wants_another_run = [goal = *goal](const results::Cell& cell) {
-    return analysis::wants_another_run(cell, goal);
-  };
+std::unique_ptr<bench::Strategy> choose_strategy(const Settings& settings,
+                                                 bench::Options& options) {
+  std::optional<bench::Tune> tune = read_tune(settings);
+  auto strategy = std::make_unique<bench::Strategy>();
+  if (const std::optional<results::PrecisionGoal> goal = read_goal(settings, options.repetitions)) {
+    options.repetitions = std::max(options.repetitions, analysis::fewest_precise_runs);
+    strategy = std::make_unique<bench::UntilPrecise>(
+        [goal](const results::Cell& cell) { return analysis::wants_another_run(cell, *goal); });
+  }
+  if (tune) return bench::make_setting_search(std::move(*tune), std::move(strategy));
+  return strategy;
 }
 
 }  // namespace pgconc::cli

@@ -16,7 +16,7 @@ Exit exit_for(const analysis::Criteria& criteria, const results::Results& result
 /// Throws `UsageError`.
 std::vector<analysis::Requirement> read_requirements(const Settings& settings);
 
-/// Makes a job run until it is as precise as `--precision` asks. Throws `UsageError`.
-void pursue_precision(const Settings& settings, bench::Options& options);
+/// As `--precision` and `--tune` ask. It may raise the repetitions. Throws `UsageError`.
+std::unique_ptr<bench::Strategy> choose_strategy(const Settings& settings, bench::Options& options);
 
 }  // namespace pgconc::cli

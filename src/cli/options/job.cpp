@@ -114,9 +114,7 @@ bench::Options read_options(const Settings& settings) {
   options.private_copy = wants_private_copy(settings);
   options.sample_interval = read_sample_interval(settings);
   options.per_statement = settings.flag("per-statement");
-  options.tune = read_tune(settings);
   if (!settings.flag("yes")) options.confirm_writes = confirm_writes;
-  pursue_precision(settings, options);
   return options;
 }
 
@@ -153,6 +151,8 @@ std::optional<Duration> read_sample_interval(const Settings& settings) {
 bench::Job make_job(const Request& request, const std::vector<bench::ServerOptions>& servers) {
   bench::Job job;
   job.options = read_options(request.settings);
+  job.strategy = choose_strategy(request.settings, job.options);
+  job.processes = request.processes;
   std::vector<plan::Product> products;
   if (request.variants.empty()) products.push_back(read_product({"", request.settings}, job.tasks));
   for (const Request::Variant& variant : request.variants)
@@ -162,15 +162,8 @@ bench::Job make_job(const Request& request, const std::vector<bench::ServerOptio
       if (!server.label.empty())
         product.axes[std::string(plan::target_axis)].emplace_back(server.label);
     }
-    if (!job.options.tune) continue;
-    product.axes.erase(std::string(plan::set_prefix) + job.options.tune->setting);
-    product.axes[std::string(plan::phase_axis)] = {"fresh"};
   }
-  job.plan = plan::expand(products, bench::available_cores());
-  if (const std::optional<bench::Tune>& tune = job.options.tune) {
-    job.plan.axes.insert(job.plan.axes.end(), {std::string(plan::phase_axis),
-                                               std::string(plan::set_prefix) + tune->setting});
-  }
+  job.plan = job.strategy->make_plan(products, bench::available_cores());
   for (plan::Cell& cell : job.plan.cells) {
     if (cell.conditions.is_on(plan::unlogged_axis) && !job.tasks[cell.task].setup &&
         !job.options.private_copy) {
@@ -181,6 +174,7 @@ bench::Job make_job(const Request& request, const std::vector<bench::ServerOptio
   // The file of --load may read any variable.
   if (!request.settings.has("load")) warn_of_unused(products);
   warn_of_dumps(job);
+  job.processes->take_on(job, servers);
   return job;
 }
 

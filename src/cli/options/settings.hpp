@@ -10,7 +10,7 @@
 #include "pgconc/base/text.hpp"
 
 namespace pgconc::bench {
-class Ranks;
+class LoadProcesses;
 }
 
 namespace pgconc::cli {
@@ -77,8 +77,8 @@ struct Request {
   Settings settings;
   std::vector<Variant> variants;
   Strings operands;
-  std::string command_line;       ///< without passwords
-  bench::Ranks* ranks = nullptr;  ///< under an MPI launcher
+  std::string command_line;  ///< without passwords
+  bench::LoadProcesses* processes = nullptr;
 };
 
 }  // namespace pgconc::cli

@@ -185,25 +185,30 @@ void Schema::set_unlogged(const std::string& group, bool unlogged) {
   if (created_) return;
   Strings names;
   for (const std::string& table : marks_->tables_of(group)) names.push_back(quote(table));
-  const Rows tables = session_.query(
-      fmt::format("SELECT oid::regclass, relallvisible > 0 FROM pg_class WHERE oid = ANY "
-                  "(ARRAY[{}]::regclass[]) AND relkind = 'r' AND relpersistence = '{}'",
-                  join(names, ", "), unlogged ? 'p' : 'u'));
+  db::set_unlogged(session_, fmt::format("SELECT unnest(ARRAY[{}]::regclass[])", join(names, ", ")),
+                   unlogged);
+}
+
+void set_unlogged(Session& session, const std::string& oids, bool unlogged) {
+  const Rows tables = session.query(
+      fmt::format("SELECT oid::regclass, relallvisible > 0 FROM pg_class WHERE oid IN ({}) "
+                  "AND relkind = 'r' AND relpersistence = '{}'",
+                  oids, unlogged ? 'p' : 'u'));
   std::deque<std::size_t> left(tables.rows.size());
   std::iota(left.begin(), left.end(), 0);
   // A logged table may not refer to an unlogged one, so some have to wait for others.
   for (std::size_t refusals = 0; !left.empty(); left.pop_front()) {
     const std::string table = tables.text(left.front());
     try {
-      session_.query(fmt::format("ALTER TABLE {} SET {}", table, unlogged ? "UNLOGGED" : "LOGGED"));
+      session.query(fmt::format("ALTER TABLE {} SET {}", table, unlogged ? "UNLOGGED" : "LOGGED"));
     } catch (const SqlError& error) {
       if (error.sqlstate() != "42P16" || ++refusals == left.size()) throw;
       left.push_back(left.front());
       continue;
     }
     refusals = 0;
-    session_.query((tables.is_true(left.front(), 1) ? "VACUUM (FREEZE, ANALYZE) " : "ANALYZE ") +
-                   table);
+    session.query((tables.is_true(left.front(), 1) ? "VACUUM (FREEZE, ANALYZE) " : "ANALYZE ") +
+                  table);
   }
 }
 

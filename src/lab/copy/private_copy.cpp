@@ -2,13 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <deque>
-
 #include "../programs.hpp"
 #include "archive.hpp"
 #include "creation.hpp"
 #include "pgconc/db/explicit_target.hpp"
 #include "pgconc/db/private_databases.hpp"
+#include "pgconc/db/schema.hpp"
 #include "script_load.hpp"
 
 namespace pgconc::lab {
@@ -226,24 +225,7 @@ const std::string& PrivateCopy::description() const {
 }
 
 void make_all_unlogged(db::Session& clone) {
-  std::deque<std::string> left;
-  for (const db::Rows::Row& row :
-       clone
-           .query(fmt::format("SELECT oid::regclass {} AND relpersistence = 'p'", users_tables_sql))
-           .rows) {
-    left.push_back(row[0].value_or(""));
-  }
-  // A logged table may not refer to an unlogged one, so some have to wait for others.
-  for (std::size_t refusals = 0; !left.empty(); left.pop_front()) {
-    try {
-      clone.query("ALTER TABLE " + left.front() + " SET UNLOGGED");
-      clone.query("VACUUM (FREEZE, ANALYZE) " + left.front());
-      refusals = 0;
-    } catch (const db::SqlError& error) {
-      if (error.sqlstate() != "42P16" || ++refusals == left.size()) throw;
-      left.push_back(left.front());
-    }
-  }
+  db::set_unlogged(clone, fmt::format("SELECT oid {}", users_tables_sql), true);
 }
 
 }  // namespace pgconc::lab

@@ -5,6 +5,11 @@
 /// What keeps charts readable however large the results are.
 namespace pgconc::report {
 
+/// In one section. More would be slow to load, and nobody would read them.
+inline constexpr std::size_t most_page_charts = 36;
+/// Of one table. Spreadsheet programs take a good part of a second to load each.
+inline constexpr std::size_t most_sheet_charts = 24;
+
 /// Appends at most `most` of `charts`, and a note if that leaves some out.
 void add_charts(Section& section, std::vector<Chart> charts, std::size_t most);
 

@@ -30,6 +30,13 @@ class TidyTable {
   void number(std::string_view name, std::optional<double> value) {
     add(name, value ? number_field(value) : Field(), true);
   }
+  void estimate(const std::string& name, const std::optional<results::Estimate>& given) {
+    const results::Estimate known = given.value_or(results::Estimate());
+    number(name + "_mean", figure_of(given, &results::Estimate::mean));
+    number(name + "_stddev", known.stddev);
+    number(name + "_ci95_low", figure_of(known.ci95, &results::Interval::low));
+    number(name + "_ci95_high", figure_of(known.ci95, &results::Interval::high));
+  }
 
  private:
   Table table_;

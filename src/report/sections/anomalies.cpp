@@ -1,9 +1,7 @@
 #include <fmt/core.h>
 
-#include "../model/tidy_table.hpp"
-#include "../views/views.hpp"
 #include "header.hpp"
-#include "pgconc/report/report.hpp"
+#include "sections.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -120,14 +118,14 @@ Table tidy_probes(const std::vector<Anomaly>& anomalies) {
   return table.finish();
 }
 
-}  // namespace
-
-Document anomalies_view(const results::Results& results, Format format) {
+/// Text shows steps only if there is a single anomaly.
+void add_anomalies(Report& report) {
+  const results::Results& results = report.results;
   const std::vector<Anomaly>& anomalies = results.anomalies;
-  if (format == Format::csv) return {"", {}, {{"", {tidy_probes(anomalies)}}}};
-  const bool is_text = format == Format::table || format == Format::markdown;
+  const bool is_text = report.format == Format::table || report.format == Format::markdown;
+  report.introduce(is_text ? "" : "pgconc anomalies", target_lines(results));
   const bool shows_steps = !is_text || anomalies.size() == 1;
-  Section verdicts{is_text ? "" : "Verdicts", {verdict_table(anomalies)}};
+  Section& verdicts = report.add({is_text ? "" : "Verdicts", {verdict_table(anomalies)}});
   verdicts.blocks.emplace_back(
       Note{"",
            "What prevented it: blocking made one transaction wait for the other; an abort rolled "
@@ -140,13 +138,18 @@ Document anomalies_view(const results::Results& results, Format format) {
   for (const std::string& note : results.notes) {
     verdicts.blocks.emplace_back(Note{"", note, Tone::bad});
   }
-  Document document{
-      is_text ? "" : "pgconc anomalies", target_lines(results), {std::move(verdicts)}};
   for (const Anomaly& anomaly : anomalies) {
-    if (shows_steps) document.sections.push_back(step_section(anomaly));
+    if (shows_steps) report.add(step_section(anomaly));
   }
-  if (!is_text) document.sections.push_back({"Environment", {environment_table(results)}});
-  return document;
 }
+
+}  // namespace
+
+const SectionKind anomalies_section{
+    [](const Matrix& matrix) { return !matrix.results.anomalies.empty(); }, add_anomalies,
+    add_anomalies, add_anomalies,
+    [](Report& report) {
+      report.add({"", {tidy_probes(report.results.anomalies)}});
+    }};
 
 }  // namespace pgconc::report

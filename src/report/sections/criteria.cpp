@@ -1,5 +1,3 @@
-#include "criteria.hpp"
-
 #include <fmt/core.h>
 
 #include <cmath>
@@ -9,7 +7,7 @@
 #include "../model/value_formats.hpp"
 #include "pgconc/analysis/requirements.hpp"
 #include "pgconc/analysis/tuning.hpp"
-#include "tuning.hpp"
+#include "sections.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -20,7 +18,8 @@ std::string share_of(std::size_t some, std::size_t all, std::string_view noun = 
   return fmt::format("{} of {}", some, counted(static_cast<std::int64_t>(all), noun));
 }
 
-Section baseline_section(const Matrix& matrix, const results::Baseline& baseline) {
+Section against_baseline(const Matrix& matrix) {
+  const results::Baseline& baseline = matrix.results.baseline.value();
   ChangeTables tables(matrix.axes, "baseline", "", analysis::Pairing::by_round);
   for (const Cell* cell : matrix.cells) {
     if (!cell->against_baseline) continue;
@@ -32,7 +31,8 @@ Section baseline_section(const Matrix& matrix, const results::Baseline& baseline
   return section;
 }
 
-Section precision_section(const Matrix& matrix, const results::PrecisionGoal& goal) {
+Section precision_reached(const Matrix& matrix) {
+  const results::PrecisionGoal& goal = matrix.results.precision.value();
   Table table = labelled_table("", matrix.axes);
   table.columns.insert(table.columns.end(), {{"runs", true}, {"tps", true}, {"precision", true}});
   std::size_t asked = 0;
@@ -101,7 +101,7 @@ Note pool_note(const analysis::PoolSweep& sweep, const Strings& axes) {
                           counted(sweep.smallest_passing->connections, "connection"))};
 }
 
-Section requirements_section(const Matrix& matrix) {
+Section requirements_met(const Matrix& matrix) {
   Section section{"Requirements", {marks_table(matrix)}};
   const std::vector<analysis::PoolSweep> sweeps = analysis::pool_sweeps(matrix.results);
   std::size_t missed = 0;
@@ -125,13 +125,22 @@ Section requirements_section(const Matrix& matrix) {
 
 }  // namespace
 
-void add_assessment(Document& document, const Matrix& matrix) {
-  const results::Results& results = matrix.results;
-  std::vector<Section>& sections = document.sections;
-  if (!results.tunings.empty()) sections.push_back(tuning_section(matrix));
-  if (results.baseline) sections.push_back(baseline_section(matrix, *results.baseline));
-  if (results.precision) sections.push_back(precision_section(matrix, *results.precision));
-  if (!results.requirements.empty()) sections.push_back(requirements_section(matrix));
-}
+const SectionKind baseline_section = alike_in_all_views<against_baseline>(
+    [](const Matrix& matrix) { return matrix.results.baseline.has_value(); },
+    [](TidyTable& table, const results::Results& /*results*/, const Cell& cell) {
+      add_change(table, "baseline_", cell.against_baseline);
+    });
+
+const SectionKind precision_section = alike_in_all_views<precision_reached>(
+    [](const Matrix& matrix) { return matrix.results.precision.has_value(); },
+    [](TidyTable& table, const results::Results& /*results*/, const Cell& cell) {
+      table.number("precision", cell.precision ? cell.precision->margin : std::nullopt);
+    });
+
+const SectionKind requirements_section = alike_in_all_views<requirements_met>(
+    [](const Matrix& matrix) { return !matrix.results.requirements.empty(); },
+    [](TidyTable& table, const results::Results& /*results*/, const Cell& cell) {
+      table.text("requirements", !cell.compliance ? "" : cell.compliance->ok ? "pass" : "miss");
+    });
 
 }  // namespace pgconc::report

@@ -1,9 +1,12 @@
+#include <fmt/core.h>
+
 #include "../model/value_formats.hpp"
-#include "../views/views.hpp"
-#include "pgconc/report/report.hpp"
+#include "sections.hpp"
 
 namespace pgconc::report {
+namespace {
 
+/// The machine, the command, and each target with its settings.
 Table environment_table(const results::Results& results) {
   Table table{"", {{"name"}, {"value"}}};
   const auto add = [&](std::string name, Field value) {
@@ -31,5 +34,30 @@ Table environment_table(const results::Results& results) {
   }
   return table;
 }
+
+void add_environment(Report& report) {
+  report.add({"Environment", {environment_table(report.results)}});
+}
+
+void add_sql(Report& report) {
+  Section& section = report.add("SQL");
+  for (const results::Task& task : report.results.tasks) {
+    Strings files;
+    for (const results::SourceFile& file : task.files) {
+      files.push_back(fmt::format("-- {}\n{}", file.name, trim(file.text)));
+    }
+    const std::string title =
+        task.description.empty() ? task.name : fmt::format("{}: {}", task.name, task.description);
+    section.blocks.emplace_back(Listing{title, join(files, "\n\n")});
+  }
+}
+
+}  // namespace
+
+const SectionKind sql_section{has_cells, nullptr, add_sql};
+
+const SectionKind environment_section{
+    [](const Matrix& matrix) { return has_cells(matrix) || !matrix.results.anomalies.empty(); },
+    nullptr, add_environment, add_environment};
 
 }  // namespace pgconc::report

@@ -4,6 +4,7 @@
 
 #include "../model/labels.hpp"
 #include "pgconc/analysis/order_entry.hpp"
+#include "sections.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -144,6 +145,34 @@ void add_pace(Section& section, const Matrix& matrix) {
       Tone::muted});
 }
 
+void add_order_entry(Report& report, std::vector<Table> first) {
+  Section& section = report.add("Order entry");
+  append(section, std::move(first));
+  add_pace(section, report.matrix);
+  section.blocks.emplace_back(disclaimer());
+}
+
+/// They are empty for a cell of another task.
+void add_order_columns(TidyTable& table, const results::Results& results, const Cell& cell) {
+  const OrderEntry entry = entry_of(cell);
+  table.estimate("nopm", entry.nopm);
+  table.number("efficiency", entry.efficiency);
+  table.text("sustained", !entry.sustained ? "" : *entry.sustained ? "pass" : "fail");
+  table.text("largest_sustained", is_largest_sustained(cell, results) ? "yes" : "");
+  for (const char* name : {"new_order", "payment", "order_status", "delivery", "stock_level"}) {
+    const auto kind = std::find_if(cell.scripts.begin(), cell.scripts.end(),
+                                   [&](const Part& part) { return part.name == name; });
+    const bool ran = has_orders(cell) && kind != cell.scripts.end();
+    const auto latency = ran ? results::percentiles_of(kind->latency) : std::nullopt;
+    const std::string prefix = std::string(name) + "_";
+    table.number(prefix + "share", ran ? share_of(*kind, cell) : std::nullopt);
+    table.count(prefix + "retries", ran ? std::optional(kind->retries) : std::nullopt);
+    table.number(prefix + "latency_ms_p50", figure_of(latency, &Percentiles::p50));
+    table.number(prefix + "latency_ms_p90", figure_of(latency, &Percentiles::p90));
+    table.number(prefix + "latency_ms_p99", figure_of(latency, &Percentiles::p99));
+  }
+}
+
 }  // namespace
 
 bool has_orders(const Cell& cell) {
@@ -181,31 +210,15 @@ std::vector<Table> mix_tables(const Matrix& matrix, Detail detail) {
   return {mix_table(cells, matrix.axes)};
 }
 
-void add_order_entry(Document& document, const Matrix& matrix, const std::vector<Table>& first) {
-  if (cells_where(matrix.cells, has_orders).empty()) return;
-  Section section{"Order entry", {first.begin(), first.end()}};
-  add_pace(section, matrix);
-  section.blocks.emplace_back(disclaimer());
-  document.sections.push_back(std::move(section));
-}
-
-void add_order_entry(TidyTable& table, const results::Results& results, const Cell& cell) {
-  const OrderEntry entry = entry_of(cell);
-  table.number("efficiency", entry.efficiency);
-  table.text("sustained", !entry.sustained ? "" : *entry.sustained ? "pass" : "fail");
-  table.text("largest_sustained", is_largest_sustained(cell, results) ? "yes" : "");
-  for (const char* name : {"new_order", "payment", "order_status", "delivery", "stock_level"}) {
-    const auto kind = std::find_if(cell.scripts.begin(), cell.scripts.end(),
-                                   [&](const Part& part) { return part.name == name; });
-    const bool ran = has_orders(cell) && kind != cell.scripts.end();
-    const auto latency = ran ? results::percentiles_of(kind->latency) : std::nullopt;
-    const std::string prefix = std::string(name) + "_";
-    table.number(prefix + "share", ran ? share_of(*kind, cell) : std::nullopt);
-    table.count(prefix + "retries", ran ? std::optional(kind->retries) : std::nullopt);
-    table.number(prefix + "latency_ms_p50", figure_of(latency, &Percentiles::p50));
-    table.number(prefix + "latency_ms_p90", figure_of(latency, &Percentiles::p90));
-    table.number(prefix + "latency_ms_p99", figure_of(latency, &Percentiles::p99));
-  }
-}
+const SectionKind order_entry_section{
+    [](const Matrix& matrix) { return !cells_where(matrix.cells, has_orders).empty(); },
+    [](Report& report) { add_order_entry(report, mix_tables(report.matrix, Detail::brief)); },
+    [](Report& report) { add_order_entry(report, {}); },
+    [](Report& report) { add_order_entry(report, mix_tables(report.matrix, Detail::full)); },
+    nullptr,
+    add_order_columns,
+    [](TidyTable& table, const results::Run& run) {
+      table.number("nopm", figure_of(run.new_orders, &results::NewOrders::nopm));
+    }};
 
 }  // namespace pgconc::report

@@ -5,6 +5,7 @@
 #include "../model/labels.hpp"
 #include "../model/value_formats.hpp"
 #include "pgconc/analysis/rank_loads.hpp"
+#include "sections.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -21,23 +22,9 @@ std::optional<double> machine_busy_percent(const results::Rank& rank) {
                    static_cast<double>(rank.machine_ticks);
 }
 
-}  // namespace
-
-std::vector<HeaderLine> rank_lines(const Cells& cells) {
-  const Cells shared = with_ranks(cells);
-  if (shared.empty()) return {};
-  const std::vector<results::Rank>& ranks = shared.front()->runs.front().ranks;
-  Strings hosts;
-  for (const results::Rank& rank : ranks) add_once(hosts, rank.host);
-  return {{"Ranks",
-           fmt::format("{} share the load, on {}",
-                       counted(static_cast<std::int64_t>(ranks.size()), "process", "processes"),
-                       join(hosts, ", "))}};
-}
-
-std::vector<Table> rank_tables(const Matrix& matrix) {
+/// Each rank's share and CPU use, in each cell.
+Table rank_table(const Matrix& matrix) {
   const Cells cells = with_ranks(matrix.cells);
-  if (cells.empty()) return {};
   const Strings axes = differing_axes(cells, matrix.axes);
   Table table = labelled_table("ranks", axes);
   ++table.label_columns;
@@ -61,7 +48,33 @@ std::vector<Table> rank_tables(const Matrix& matrix) {
                   number_field(100 * one.load), number_field(machine_busy_percent(rank))});
     }
   }
-  return {std::move(table)};
+  return table;
 }
+
+void add_ranks(Report& report) {
+  report.add({"Ranks", {rank_table(report.matrix)}});
+}
+
+}  // namespace
+
+std::vector<HeaderLine> rank_lines(const Cells& cells) {
+  const Cells shared = with_ranks(cells);
+  if (shared.empty()) return {};
+  const std::vector<results::Rank>& ranks = shared.front()->runs.front().ranks;
+  Strings hosts;
+  for (const results::Rank& rank : ranks) add_once(hosts, rank.host);
+  return {{"Ranks",
+           fmt::format("{} share the load, on {}",
+                       counted(static_cast<std::int64_t>(ranks.size()), "process", "processes"),
+                       join(hosts, ", "))}};
+}
+
+const SectionKind ranks_section{
+    [](const Matrix& matrix) { return !with_ranks(matrix.cells).empty(); },
+    [](Report& report) {
+      if (report.matrix.cells.size() <= few_lines)
+        report.tables().blocks.emplace_back(rank_table(report.matrix));
+    },
+    add_ranks, add_ranks};
 
 }  // namespace pgconc::report

@@ -9,7 +9,4 @@ namespace pgconc::report {
 /// "4 load processes: 2 on load-1, 2 on load-2"
 std::vector<HeaderLine> rank_lines(const Cells& cells);
 
-/// Each rank's share and CPU use, in each cell.
-std::vector<Table> rank_tables(const Matrix& matrix);
-
 }  // namespace pgconc::report

@@ -1,10 +1,9 @@
-#include "tuning.hpp"
-
 #include <fmt/core.h>
 
 #include "../model/changes.hpp"
 #include "../model/labels.hpp"
 #include "pgconc/analysis/tuning.hpp"
+#include "sections.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -56,9 +55,7 @@ Note outcome(const results::Results& results, const results::Tuning& tuning) {
           "no gain within the requirements, which the winner missed in its fresh runs. " + figures};
 }
 
-}  // namespace
-
-Section tuning_section(const Matrix& matrix) {
+Section searches(const Matrix& matrix) {
   Section section{"Tuning"};
   for (const results::Tuning& tuning : matrix.results.tunings) {
     Cell shared;
@@ -69,5 +66,10 @@ Section tuning_section(const Matrix& matrix) {
   }
   return section;
 }
+
+}  // namespace
+
+const SectionKind tuning_section = alike_in_all_views<searches>(
+    [](const Matrix& matrix) { return !matrix.results.tunings.empty(); });
 
 }  // namespace pgconc::report

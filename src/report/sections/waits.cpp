@@ -5,7 +5,8 @@
 #include "../model/labels.hpp"
 #include "../model/tidy_table.hpp"
 #include "../model/value_formats.hpp"
-#include "../views/views.hpp"
+#include "durability.hpp"
+#include "sections.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -93,7 +94,7 @@ Table waits_table(std::string title, const Observation& observed) {
   return table;
 }
 
-std::vector<Table> wait_tables(const Matrix& matrix) {
+static std::vector<Table> wait_tables(const Matrix& matrix) {
   std::vector<Table> tables;
   for (const Cell* cell : matrix.cells) {
     if (!cell->observed.has_enough_samples()) continue;
@@ -103,7 +104,7 @@ std::vector<Table> wait_tables(const Matrix& matrix) {
   return tables;
 }
 
-std::vector<Table> counter_tables(const Matrix& matrix) {
+static std::vector<Table> counter_tables(const Matrix& matrix) {
   Table server = labelled_table("server counters, over all runs", matrix.axes);
   add_columns(server, counter_headers());
   Table scans = labelled_table("tables, over all runs", matrix.axes);
@@ -149,7 +150,7 @@ Section watched_tables(const Observation& observed) {
   return section;
 }
 
-Section waits_sheet(const Matrix& matrix) {
+static Section waits_sheet(const Matrix& matrix) {
   Table table = labelled_table("", matrix.axes);
   add_wait_columns(table);
   for (const Cell* cell : matrix.cells) {
@@ -203,5 +204,19 @@ Table tidy_waits(const Observation& observed) {
   }
   return table.finish();
 }
+
+const SectionKind waits_section{
+    has_cells,
+    [](Report& report) {
+      if (report.format == Format::markdown || report.matrix.cells.size() <= few_lines)
+        append(report.tables(), wait_tables(report.matrix));
+    },
+    [](Report& report) {
+      Section& section = report.add("Waits");
+      append(section, wait_tables(report.matrix));
+      append(section, counter_tables(report.matrix));
+      append(section, lag_tables(report.matrix));
+    },
+    [](Report& report) { report.add(waits_sheet(report.matrix)); }};
 
 }  // namespace pgconc::report

@@ -12,15 +12,6 @@ Field top_wait_field(const results::Observation& observed);
 /// Type, event, samples and share. Those below 1% share a row.
 Table waits_table(std::string title, const results::Observation& observed);
 
-/// One for each cell that has samples.
-std::vector<Table> wait_tables(const Matrix& matrix);
-
-/// The server's counters and the tables' activity, for the cells that have any.
-std::vector<Table> counter_tables(const Matrix& matrix);
-
-/// Every wait of every cell, then the counters.
-Section waits_sheet(const Matrix& matrix);
-
 /// Backends by what they wait for, over time. Nothing without two intervals to join.
 std::optional<Chart> wait_chart(const std::string& title, const results::Observation& observed,
                                 const results::Timeline& timeline, bool in_minutes);

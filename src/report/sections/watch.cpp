@@ -1,21 +1,24 @@
 #include <fmt/core.h>
 
-#include "../views/views.hpp"
 #include "durability.hpp"
 #include "header.hpp"
+#include "sections.hpp"
 #include "waits.hpp"
 
 namespace pgconc::report {
+namespace {
 
-Document watch_view(const results::Results& results, const results::Watch& watch) {
+void add_watch(Report& report) {
+  const results::Results& results = report.results;
+  const results::Watch& watch = results.watch.value();
   const results::Observation& observed = watch.observed;
-  Document document{"pgconc watch", target_lines(results)};
-  document.header.push_back(
+  report.introduce("pgconc watch", target_lines(results));
+  report.document.header.push_back(
       {"Watched", fmt::format("{} s from {}: {} of busy backends in {}",
                               with_commas(watch.elapsed_ms / 1000, 1), results.environment.started,
                               counted(observed.samples(), "sample"),
                               counted(observed.sampling.polls, "poll"))});
-  Section waits{"Waits"};
+  Section& waits = report.add("Waits");
   if (observed.waits.empty()) {
     waits.blocks.emplace_back(Note{"", "No backend was seen inside a transaction or a statement."});
   } else {
@@ -27,7 +30,8 @@ Document watch_view(const results::Results& results, const results::Watch& watch
   }
   append(waits, lag_tables(observed));
   append(waits, lag_charts("standbys", watch.timeline));
-  Section findings{"Findings"};
+  report.add(watched_tables(observed));
+  Section& findings = report.add("Findings");
   for (const results::Finding& finding : watch.findings) {
     findings.blocks.emplace_back(
         Note{fmt::format("[{}]", findings.blocks.size() + 1), finding.text});
@@ -37,8 +41,15 @@ Document watch_view(const results::Results& results, const results::Watch& watch
     findings.blocks.emplace_back(
         Note{"", "INCOMPLETE: pgconc stopped before it had finished.", Tone::bad});
   }
-  document.sections = {std::move(waits), watched_tables(observed), std::move(findings)};
-  return document;
 }
+
+}  // namespace
+
+const SectionKind watch_section{
+    [](const Matrix& matrix) { return matrix.results.watch.has_value(); }, add_watch, add_watch,
+    add_watch,
+    [](Report& report) {
+      report.add({"", {tidy_waits(report.results.watch->observed)}});
+    }};
 
 }  // namespace pgconc::report

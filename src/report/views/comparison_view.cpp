@@ -2,8 +2,8 @@
 
 #include "../model/changes.hpp"
 #include "../model/labels.hpp"
+#include "../sections/sections.hpp"
 #include "history_views.hpp"
-#include "views.hpp"
 
 namespace pgconc::report {
 namespace {

@@ -6,7 +6,7 @@
 #include "../model/tidy_table.hpp"
 #include "../model/value_formats.hpp"
 #include "../sections/durability.hpp"
-#include "../sections/order_entry.hpp"
+#include "../sections/sections.hpp"
 #include "pgconc/analysis/reading.hpp"
 
 namespace pgconc::report {
@@ -42,24 +42,11 @@ void add_conditions(TidyTable& table, const Cell& cell, const Strings& axes) {
   table.text("checks", cell.checks.empty() ? "" : cell.checks_pass() ? "ok" : "failed");
 }
 
-void add_estimate(TidyTable& table, const std::string& name,
-                  const std::optional<results::Estimate>& estimate) {
-  const results::Estimate known = estimate.value_or(results::Estimate());
-  table.number(name + "_mean", figure_of(estimate, &results::Estimate::mean));
-  table.number(name + "_stddev", known.stddev);
-  table.number(name + "_ci95_low", figure_of(known.ci95, &results::Interval::low));
-  table.number(name + "_ci95_high", figure_of(known.ci95, &results::Interval::high));
-}
-
 void add_percentiles(TidyTable& table, std::string_view name,
                      const std::optional<Percentiles>& percentiles) {
-  constexpr std::pair<std::string_view, double Percentiles::*> members[] = {
-      {"min", &Percentiles::min},  {"p50", &Percentiles::p50},   {"p90", &Percentiles::p90},
-      {"p99", &Percentiles::p99},  {"p999", &Percentiles::p999}, {"max", &Percentiles::max},
-      {"mean", &Percentiles::mean}};
-  for (const auto& [key, member] : members) {
+  Percentiles::fields([&](const char* key, auto member) {
     table.number(fmt::format("{}_{}", name, key), figure_of(percentiles, member));
-  }
+  });
 }
 
 /// Of a run or a summary. Where nothing ran they are empty, which is not zero.
@@ -83,13 +70,9 @@ void add_counters(TidyTable& table, const Outcome& outcome, bool ran) {
 
 /// At the end of a row, so that the columns before them keep their places.
 void add_incidents(TidyTable& table, const results::Incidents& incidents, bool ran) {
-  const auto add = [&](std::string_view name, std::optional<std::int64_t> count) {
-    table.count(name, ran ? count : std::nullopt);
-  };
-  add("waiting", incidents.waiting);
-  add("never_ran", incidents.never_ran);
-  add("partly_committed", incidents.partly_committed);
-  add("unreplicated", incidents.unreplicated);
+  results::Incidents::fields([&](const char* key, auto member, auto /*rule*/) {
+    table.count(key, ran ? std::optional(incidents.*member) : std::nullopt);
+  });
 }
 
 std::string error_counts(const Cell& cell) {
@@ -100,21 +83,10 @@ std::string error_counts(const Cell& cell) {
   return join(counts, " ");
 }
 
-/// Columns for only what was asked.
-void add_assessment(TidyTable& table, const results::Results& results, const Cell& cell) {
-  if (results.baseline) add_change(table, "baseline_", cell.against_baseline);
-  if (results.precision) {
-    table.number("precision", cell.precision ? cell.precision->margin : std::nullopt);
-  }
-  if (!results.requirements.empty()) {
-    table.text("requirements", !cell.compliance ? "" : cell.compliance->ok ? "pass" : "miss");
-  }
-}
-
 }  // namespace
 
 Table tidy_cells(const Matrix& matrix) {
-  const bool any_orders = !cells_where(matrix.cells, has_orders).empty();
+  const std::vector<const SectionKind*> kinds = sections_of(matrix);
   const Strings axes = all_axes(matrix);
   TidyTable table;
   for (const Cell* cell : matrix.cells) {
@@ -122,8 +94,8 @@ Table tidy_cells(const Matrix& matrix) {
     table.start_row();
     add_conditions(table, *cell, axes);
     table.count("runs", static_cast<std::int64_t>(cell->runs.size()));
-    add_estimate(table, "elapsed_ms", summary.elapsed_ms);
-    add_estimate(table, "tps", summary.tps);
+    table.estimate("elapsed_ms", summary.elapsed_ms);
+    table.estimate("tps", summary.tps);
     add_percentiles(table, "latency_ms", summary.latency_ms);
     add_percentiles(table, "service_ms", summary.service_ms);
     add_percentiles(table, "pool_wait_ms", summary.pool_wait_ms);
@@ -136,18 +108,16 @@ Table tidy_cells(const Matrix& matrix) {
     table.number("commits_per_flush", analysis::commits_a_flush(*cell));
     table.number("replay_lag_ms", replay_lag_field(*cell).number);
     table.text("could_lose", cell->could_lose);
-    if (any_orders) {
-      add_estimate(table, "nopm", cell->order_entry ? cell->order_entry->nopm : std::nullopt);
-      add_order_entry(table, matrix.results, *cell);
+    for (const SectionKind* kind : kinds) {
+      if (kind->cell_columns != nullptr) kind->cell_columns(table, matrix.results, *cell);
     }
-    add_assessment(table, matrix.results, *cell);
     add_incidents(table, summary, !cell->runs.empty());
   }
   return table.finish();
 }
 
 Table tidy_runs(const Matrix& matrix) {
-  const bool any_orders = !cells_where(matrix.cells, has_orders).empty();
+  const std::vector<const SectionKind*> kinds = sections_of(matrix);
   const Strings axes = all_axes(matrix);
   TidyTable table;
   for (const Cell* cell : matrix.cells) {
@@ -163,7 +133,9 @@ Table tidy_runs(const Matrix& matrix) {
       table.number("client_cpu_us", run.client_cpu_us);
       table.number("rtt_ms", run.rtt_ms);
       table.number("flush_ms", run.flush_ms);
-      if (any_orders) table.number("nopm", figure_of(run.new_orders, &results::NewOrders::nopm));
+      for (const SectionKind* kind : kinds) {
+        if (kind->run_columns != nullptr) kind->run_columns(table, run);
+      }
       add_incidents(table, run, true);
     }
   }

@@ -144,7 +144,7 @@ void Footnotes::add_outages() {
 void Footnotes::add_errors() {
   for (const Cells& task : group_by(matrix_.cells, {std::string(plan::task_axis)})) {
     std::vector<results::ErrorCount> errors;
-    for (const Cell* cell : task) results::merge_errors(errors, cell->errors);
+    for (const Cell* cell : task) results::add(errors, cell->errors);
     for (const results::ErrorCount& error : errors) {
       const Cells cells = cells_where(task, [&](const Cell& cell) {
         return std::any_of(cell.errors.begin(), cell.errors.end(),

@@ -1,15 +1,15 @@
 #include <fmt/core.h>
 
-#include "pgconc/workloads/order_entry.hpp"
-#include "terminal.hpp"
+#include "workload.hpp"
 
 namespace pgconc::workloads {
+namespace {
 
+/// Completes the run's `new_orders`, and checks the clients' count against the tables'.
 void count_new_orders(db::Session& session, const std::string& schema,
                       results::Measurement& measurement) {
   results::Run& run = measurement.run;
-  if (!run.new_orders) return;
-  results::NewOrders& orders = *run.new_orders;
+  results::NewOrders& orders = run.new_orders.value();
   const results::Part& part =
       measurement.scripts.at(static_cast<std::size_t>(tpcc::Kind::new_order));
   if (const std::int64_t completed = part.committed + part.rolled_back; completed > 0) {
@@ -33,6 +33,35 @@ void count_new_orders(db::Session& session, const std::string& schema,
                                unknown > 0 ? fmt::format(" and {} unknown", unknown) : "");
   }
   measurement.checks.push_back(std::move(check));
+}
+
+class OrderEntryDriver final : public TaskDriver {
+ public:
+  void check_variables(const Task& /*task*/,
+                       const std::set<std::string>& /*given*/) const override {}
+
+  void describe(const Task& /*task*/, plan::TaskEntry& entry) const override {
+    entry.has_pacing = true;
+  }
+
+  std::unique_ptr<engine::Workload> make_workload(const Task& task, const Variables& variables,
+                                                  const plan::Load& load,
+                                                  std::uint64_t seed) const override {
+    const auto warehouses = static_cast<int>(std::get<std::int64_t>(variables.at("scale")));
+    return std::make_unique<tpcc::Workload>(task, warehouses, load, seed);
+  }
+
+  void after_run(db::Session& session, const std::string& schema,
+                 results::Measurement& measurement) const override {
+    count_new_orders(session, schema, measurement);
+  }
+};
+
+}  // namespace
+
+const TaskDriver& order_entry_driver() {
+  static const OrderEntryDriver driver;
+  return driver;
 }
 
 }  // namespace pgconc::workloads

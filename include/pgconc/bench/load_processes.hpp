@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+
+#include "pgconc/bench/server_under_test.hpp"
+
+namespace pgconc::bench {
+
+struct Job;
+struct RunOrder;
+class OtherShares;
+
+/// The processes that make a job's load. By itself, it is this process alone.
+class LoadProcesses {
+ public:
+  virtual ~LoadProcesses() = default;
+
+  /// Before the first results: fits `job` to these processes. Throws `UsageError` if one of them
+  /// would reach another server, or none.
+  virtual void take_on(Job& /*job*/, const std::vector<ServerOptions>& /*servers*/) {}
+
+  /// What would make a reader distrust the load of `job`.
+  virtual Strings warnings(const Job& /*job*/) const { return {}; }
+
+  /// Whether a launcher may kill this process because another one died.
+  virtual bool has_launcher() const { return false; }
+
+  /// Has every other process connect once. Throws `RunError`, which names the process.
+  virtual void check_reach(const db::Target& /*target*/, const Stop& /*stop*/) {}
+
+  /// Before the first run. Throws `RunError` unless there are threads and files enough.
+  virtual void reserve(const Job& job);
+
+  /// Hands out a run, and leaves in `order` the share of this process. Throws `RunError`.
+  virtual std::unique_ptr<OtherShares> divide(RunOrder& order, const Stop& stop);
+
+  /// Why no more runs can be made; empty while they can.
+  virtual std::string ending() const { return {}; }
+};
+
+}  // namespace pgconc::bench

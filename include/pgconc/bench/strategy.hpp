@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "pgconc/db/settings.hpp"
+#include "pgconc/plan/plan.hpp"
+#include "pgconc/results/results.hpp"
+
+namespace pgconc::bench {
+
+struct Job;
+class Rounds;
+
+using CellTest = std::function<bool(const results::Cell&)>;
+
+/// Chooses the next run. By itself, it gives every cell `Options::repetitions` runs.
+class Strategy {
+ public:
+  virtual ~Strategy() = default;
+
+  /// The cells to start from. Throws `UsageError`.
+  virtual plan::Plan make_plan(std::vector<plan::Product> products, int cores) const {
+    return plan::expand(products, cores);
+  }
+
+  /// Settings that it will choose itself, so that each is tried before anything runs. `look_up`
+  /// gives the server's description of one. Throws `UsageError`.
+  using LookUp = std::function<const db::Setting&(const std::string& name)>;
+  virtual std::vector<results::Settings> settings_to_try(const LookUp& /*look_up*/) const {
+    return {};
+  }
+
+  /// Whether there may be more runs than `Options::repetitions` for each cell of the plan.
+  virtual bool is_open_ended() const { return false; }
+
+  /// Asked in each round of a cell that has the runs which were planned for it.
+  virtual bool wants_extra_run(const results::Cell& /*cell*/) const { return false; }
+
+  /// Runs these cells of the plan, and any that it adds to `job` and `results`. False if it was cut
+  /// short.
+  virtual bool run(Job& job, const std::vector<std::size_t>& cells, Rounds& rounds,
+                   results::Results& results) const;
+};
+
+/// Goes on with a cell for as long as it is not precise enough.
+class UntilPrecise final : public Strategy {
+ public:
+  explicit UntilPrecise(CellTest is_imprecise) : is_imprecise_(std::move(is_imprecise)) {}
+
+  bool is_open_ended() const override { return true; }
+  bool wants_extra_run(const results::Cell& cell) const override { return is_imprecise_(cell); }
+
+ private:
+  CellTest is_imprecise_;
+};
+
+/// The range of one numeric setting, and the cells whose value may win.
+struct Tune {
+  std::string setting;
+  std::string low;  ///< as typed
+  std::string high;
+  CellTest accepts;
+};
+
+/// Searches, for each cell of the plan, for the value that gives the most throughput. `each_cell`
+/// decides on the extra runs of the values that it tries.
+std::unique_ptr<Strategy> make_setting_search(Tune tune, std::unique_ptr<Strategy> each_cell);
+
+}  // namespace pgconc::bench

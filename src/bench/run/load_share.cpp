@@ -1,0 +1,39 @@
+#include "load_share.hpp"
+
+namespace pgconc::bench {
+
+db::Target target_of(const db::Target::Keywords& keywords) {
+  db::Target target;
+  for (const auto& [keyword, value] : keywords) target.set(keyword, value);
+  return target;
+}
+
+LoadShare::LoadShare(const workloads::Task& task, const RunOrder& order,
+                     const std::function<const db::Route&()>& route, const Stop& stop)
+    : order_(order) {
+  engine::Endpoint endpoint = order.endpoint;
+  if (order.round_trip > Duration::zero()) {
+    network_.emplace(route(), order.round_trip, stop);
+    endpoint.keywords = network_->relayed(target_of(endpoint.keywords)).keywords();
+    // The relay delays only the connections that are open when the run starts.
+    endpoint.reconnects = false;
+  }
+  workload_ = task.driver.make_workload(task, order.variables, order.load, order.seed);
+  timed_.emplace(*workload_, order.load, std::move(endpoint), stop);
+}
+
+engine::RunResult LoadShare::run(engine::RunOptions hooks) {
+  hooks.seed = ~order_.seed;
+  hooks.per_statement = order_.per_statement;
+  hooks.grace = order_.grace();
+  if (network_) {
+    hooks.other_cpu_time = [&] { return network_->cpu_time(); };
+    network_->slow_down(order_.load.connections);
+  }
+  engine::RunResult result = timed_->run(hooks);
+  if (network_) network_->finish(result.measurement.run);
+  if (result.failure) timed_.reset();
+  return result;
+}
+
+}  // namespace pgconc::bench

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <iterator>
+
+#include "../model/tidy_table.hpp"
+#include "notes/footnotes.hpp"
+#include "pgconc/report/report.hpp"
+
+/// What a report says, and in which order. Every view is built from the one table below.
+namespace pgconc::report {
+
+/// A document in the making.
+struct Report {
+  const results::Results& results;
+  const Matrix& matrix;
+  const Footnotes& footnotes;
+  Format format;
+  Document document;
+
+  Section& add(std::string title) { return add(Section{std::move(title)}); }
+  Section& add(Section section) { return document.sections.emplace_back(std::move(section)); }
+  /// In text, where the cells' tables go: above the notes that they refer to.
+  Section& tables() { return document.sections.front(); }
+  /// The first kind of section that applies gives the report its name and its header.
+  void introduce(std::string title, std::vector<HeaderLine> header);
+};
+
+/// One kind of content. It has no function for a view that it stays out of.
+struct SectionKind {
+  using Build = void (*)(Report&);
+
+  bool (*applies)(const Matrix&);
+  Build text = nullptr;  ///< the terminal and Markdown
+  Build page = nullptr;
+  Build workbook = nullptr;
+  Build csv = nullptr;  ///< the first table counts
+  /// What it adds to the rows that programs read, for each cell and for each run.
+  void (*cell_columns)(TidyTable&, const results::Results&, const results::Cell&) = nullptr;
+  void (*run_columns)(TidyTable&, const results::Run&) = nullptr;
+};
+
+template <Section (*Make)(const Matrix&)>
+constexpr SectionKind alike_in_all_views(decltype(SectionKind::applies) applies,
+                                         decltype(SectionKind::cell_columns) columns = nullptr) {
+  const SectionKind::Build build = [](Report& report) { report.add(Make(report.matrix)); };
+  return {applies, build, build, build, nullptr, columns};
+}
+
+extern const SectionKind overview_section, order_entry_section, tuning_section, baseline_section,
+    precision_section, requirements_section, charts_section, timing_section, durability_section,
+    waits_section, ranks_section, sql_section, runs_section, anomalies_section, watch_section,
+    environment_section;
+
+inline constexpr const SectionKind* section_kinds[] = {
+    &overview_section,   &order_entry_section,  &tuning_section, &baseline_section,
+    &precision_section,  &requirements_section, &charts_section, &timing_section,
+    &durability_section, &waits_section,        &ranks_section,  &sql_section,
+    &runs_section,       &anomalies_section,    &watch_section,  &environment_section};
+
+/// Those of `section_kinds` that apply.
+std::vector<const SectionKind*> sections_of(const Matrix& matrix);
+
+/// For any format but JSON.
+Document build_document(const results::Results& results, Format format);
+
+/// Whether the results are a benchmark's.
+bool has_cells(const Matrix& matrix);
+
+template <typename Item>
+void append(Section& section, std::vector<Item> blocks) {
+  std::move(blocks.begin(), blocks.end(), std::back_inserter(section.blocks));
+}
+
+}  // namespace pgconc::report

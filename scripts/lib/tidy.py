@@ -28,14 +28,14 @@ class Source:
 
 
 def read_sources(build: Path) -> list[Source]:
-    """The project's own sources; those that the build generates are left out."""
+    """Of those that the build generates, only the ones that gather a folder's files."""
     sources: dict[Path, Source] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         path = Path(entry["file"])
         command = shlex.split(entry["command"])
         output = command.index("-o")
         del command[output : output + 2]
-        if build not in path.parents:
+        if build not in path.parents or path.parent.name == "Unity":
             sources.setdefault(path, Source(path, entry["directory"], command))
     return list(sources.values())
 
@@ -51,7 +51,7 @@ def inputs_of(source: Source) -> list[Path]:
 
 @functools.cache
 def digest_of(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+    return hashlib.sha256(path.read_bytes().replace(bytes(ROOT), b"")).hexdigest()
 
 
 @functools.cache

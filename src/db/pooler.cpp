@@ -1,6 +1,5 @@
 #include "pgconc/db/pooler.hpp"
 
-#include <fmt/core.h>
 #include <libpq-fe.h>
 
 #include "pgconc/db/plain_connection.hpp"

@@ -76,6 +76,7 @@ TEST(Curves, StopAtThePercentileThatTheTransactionsSupport) {
 TEST(Curves, ShowAStallAsNoThroughputAndNoLatency) {
   Results results = measured({product_of({"a"}, {{"isolation", {"serializable"}}})});
   results.cells[0].duration_ms = 1000;
+  results.cells[0].runs.resize(1);
   results.cells[0].runs[0].series = {{0, 500, 20, 0, 0, 1, 3}, {500, 500, 0}};
   const std::vector<Chart> charts = time_charts(Matrix(results));
   ASSERT_EQ(charts.size(), 2U);

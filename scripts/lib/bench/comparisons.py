@@ -7,6 +7,7 @@ neither always runs on the state that the other left.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+import copies
 import features
 import lightness
 import machines
@@ -41,6 +42,7 @@ COMPARISONS = {
         Comparison(features.relay, rounds=3),
         Comparison(features.sampler, rounds=3),
         Comparison(features.load),
+        Comparison(copies.clone, rounds=3),
         Comparison(reporting.reports, rounds=3),
         Comparison(order_entry.tpcc, rounds=3),
         Comparison(machines.ranks, rounds=3),

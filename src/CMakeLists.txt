@@ -40,8 +40,9 @@ pgconc_part(analysis USES results)
 pgconc_part(pq USES base LIBRARIES PkgConfig::libpq PkgConfig::libssl Threads::Threads)
 pgconc_part(engine USES pq results script
             LIBRARIES Boost::context PkgConfig::libpq Threads::Threads)
-pgconc_part(report USES analysis LIBRARIES nlohmann_json::nlohmann_json PkgConfig::libzip
-                                           PkgConfig::pugixml PkgConfig::xlsxwriter)
+pgconc_part(report USES analysis script
+            LIBRARIES nlohmann_json::nlohmann_json PkgConfig::libzip PkgConfig::pugixml
+                      PkgConfig::xlsxwriter)
 pgconc_part(db USES pq script LIBRARIES PkgConfig::libpqxx PkgConfig::libpq)
 pgconc_part(lab USES db LIBRARIES Threads::Threads)
 

@@ -59,7 +59,11 @@ def as_ordinary_user():
 
 
 def clean_environment():
-    return {k: v for k, v in os.environ.items() if not k.startswith("PG") and k != "NO_COLOR"}
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("PG") and name not in ("NO_COLOR", "COLUMNS")
+    }
 
 
 class Pgconc:

@@ -2,6 +2,7 @@
 
 #include "pgconc/analysis/baseline.hpp"
 #include "pgconc/analysis/findings.hpp"
+#include "pgconc/analysis/gate.hpp"
 #include "pgconc/analysis/order_entry.hpp"
 #include "pgconc/analysis/precision.hpp"
 #include "pgconc/analysis/tuning.hpp"
@@ -25,6 +26,9 @@ void answer(results::Results& results, const Criteria& criteria) {
   if (criteria.baseline) apply_baseline(results, *criteria.baseline);
   if (!criteria.requirements.empty()) apply_requirements(results, criteria.requirements);
   if (criteria.precision) apply_precision(results, *criteria.precision);
+  if (criteria.gate) results.gate = {*criteria.gate};
+  if (const std::optional<Gate> gate = baseline_gate(results))
+    results.gate->outcome = to_text(gate->outcome);
 }
 
 }  // namespace
@@ -32,6 +36,7 @@ void answer(results::Results& results, const Criteria& criteria) {
 void record(results::Results& results, const Criteria& criteria) {
   results.baseline = criteria.baseline;
   results.precision = criteria.precision;
+  if (criteria.gate) results.gate = {*criteria.gate};
   for (const Requirement& one : criteria.requirements) results.requirements.push_back(one.text);
 }
 

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "pgconc/analysis/comparison.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/plan/axis.hpp"
 #include "pgconc/plan/plan.hpp"
@@ -163,12 +164,10 @@ void apply_baseline(results::Results& results, const Baseline& baseline) {
     if (cell.conditions[baseline.axis] == baseline.value) continue;
     cell.against_baseline.emplace().remark = "has no single counterpart in the baseline";
   }
-  const std::vector<Pair> pairs = baseline_pairs(results, baseline);
-  const std::vector<results::Change> changes = judge(pairs, "the baseline", Pairing::by_round);
   const Cell* const first = results.cells.data();
-  for (std::size_t i = 0; i < pairs.size(); ++i) {
-    results.cells[pairs[i].subject - first].against_baseline = {changes[i],
-                                                                pairs[i].reference - first};
+  for (const Match& match : compare_with_baseline(results, baseline).matches) {
+    results.cells[match.subject - first].against_baseline = {match.change, match.reference - first,
+                                                             match.latency};
   }
 }
 

@@ -1,34 +1,27 @@
 #include "pgconc/analysis/comparison.hpp"
 
+#include <set>
+
 #include "matching.hpp"
+#include "pgconc/analysis/baseline.hpp"
 
 namespace pgconc::analysis {
 namespace {
 
 using results::Cell;
-using results::Verdict;
 
 bool is_skipped(const Cell& cell) {
   return cell.status == results::Status::skipped;
 }
 
-/// Keeps "10%" from missing a ratio of 0.9 by a rounding error.
-constexpr double tolerance = 1e-9;
-
-void sort_into(Gate& gate, const Match& match) {
-  const results::Change& change = match.change;
-  if (change.verdict == Verdict::broken) {
-    gate.broken.push_back(match.subject);
-  } else if (change.detectable && change.ratio) {
-    ++gate.judged;
-    if (change.verdict == Verdict::slower && 1 - *change.ratio >= gate.threshold - tolerance) {
-      gate.regressed.push_back(match.subject);
-    } else if (!is_clear(change) && *change.detectable > gate.threshold) {
-      gate.noisy.push_back(match.subject);
-    }
-  } else if (has_throughput(*match.reference) || !unfinished(*match.subject).empty()) {
-    gate.unjudged.push_back(match.subject);
-  }
+std::vector<Match> matches_of(const std::vector<Pair>& pairs, const std::string& reference_name,
+                              Pairing pairing) {
+  const std::vector<results::Change> changes = judge(pairs, reference_name, pairing);
+  const std::vector<results::Change> latencies = judge(pairs, reference_name, pairing, Judged::p99);
+  std::vector<Match> matches;
+  for (std::size_t i = 0; i < pairs.size(); ++i)
+    matches.push_back({pairs[i], changes[i], latencies[i]});
+  return matches;
 }
 
 }  // namespace
@@ -56,27 +49,28 @@ Comparison compare(const results::Results& before, const results::Results& after
     if (unmatched.count(old_identities[i]) > 0) comparison.only_before.push_back(&before.cells[i]);
   }
 
-  const std::vector<results::Change> changes = judge(pairs, "the old cell");
-  for (std::size_t i = 0; i < pairs.size(); ++i) {
-    comparison.matches.push_back({pairs[i], changes[i]});
-  }
+  comparison.matches = matches_of(pairs, "the old cell", Pairing::none);
   comparison.differences = differences(before, after, pairs);
   return comparison;
 }
 
-Gate check_regressions(const Comparison& comparison, double threshold) {
-  Gate gate{threshold};
-  for (const Match& match : comparison.matches) sort_into(gate, match);
-  for (const Cell* cell : comparison.only_after) {
-    if (cell->status == results::Status::failed || !cell->checks_pass())
-      gate.broken.push_back(cell);
+Comparison compare_with_baseline(const results::Results& results,
+                                 const results::Baseline& baseline) {
+  Comparison comparison{&results, &results};
+  const std::vector<Pair> pairs = baseline_pairs(results, baseline);
+  comparison.matches = matches_of(pairs, "the baseline", Pairing::by_round);
+  std::set<const Cell*> paired;
+  for (const Pair& pair : pairs) paired.insert({pair.reference, pair.subject});
+  for (const Cell& cell : results.cells) {
+    if (paired.count(&cell) > 0) continue;
+    const bool is_old = cell.conditions[baseline.axis] == baseline.value;
+    (is_old ? comparison.only_before : comparison.only_after).push_back(&cell);
   }
-  if (!gate.regressed.empty() || !gate.broken.empty()) {
-    gate.outcome = Gate::Outcome::failed;
-  } else if (gate.judged > 0 && gate.unjudged.empty()) {
-    gate.outcome = Gate::Outcome::passed;
-  }
-  return gate;
+  return comparison;
+}
+
+bool Match::has_set_pace() const {
+  return analysis::has_set_pace(*reference) && analysis::has_set_pace(*subject);
 }
 
 }  // namespace pgconc::analysis

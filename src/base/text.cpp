@@ -124,6 +124,34 @@ std::string one_line(std::string_view text, std::size_t width) {
   return line.substr(0, end) + "…";
 }
 
+std::string shortened(const std::string& line, std::size_t width, std::string_view essential) {
+  if (character_count(line) <= width) return line;
+  const auto splits_number = [&](std::size_t at) {
+    const auto is_figure = [](char byte) {
+      return contains(std::string_view("0123456789.,"), byte);
+    };
+    return at > 0 && at < line.size() && is_figure(line[at - 1]) && is_figure(line[at]);
+  };
+  const auto start_within = [&](std::size_t characters) {
+    std::size_t end = 0;
+    for (std::size_t kept = 0; is_continuation(line[end]) || ++kept < characters;) ++end;
+    while (splits_number(end)) --end;
+    return line.substr(0, end) + "…";
+  };
+  const std::size_t at = essential.empty() ? std::string::npos : line.find(essential);
+  if (at == std::string::npos) {
+    std::size_t tail = line.size();
+    for (std::size_t kept = 0; kept < width / 3;) kept += is_continuation(line[--tail]) ? 0 : 1;
+    while (splits_number(tail)) ++tail;
+    return start_within(width - width / 3) + line.substr(tail);
+  }
+  const std::size_t end = at + essential.size();
+  if (character_count(line.substr(0, end)) < width) return start_within(width);
+  const std::string rest = " " + std::string(essential) + (end < line.size() ? "…" : "");
+  if (character_count(rest) + 2 > width) return shortened(std::string(essential), width);
+  return start_within(width - character_count(rest)) + rest;
+}
+
 std::size_t character_count(std::string_view text) {
   return text.size() - std::count_if(text.begin(), text.end(), is_continuation);
 }

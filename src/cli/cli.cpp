@@ -63,9 +63,9 @@ const std::vector<Command>& commands() {
        run_benchmark},
       {"list", "[NAME]", 1, "List tasks, groups and studies, or show one", {}, run_list},
       {"report", "[FILE...]", any, "Render saved results, or the last run; several give a trend",
-       output_options() + Strings{"baseline", "require"}, run_report},
+       output_options() + gate_options() + Strings{"baseline", "require"}, run_report},
       {"compare", "OLD NEW", any, "Say which cells got faster or slower between two results files",
-       output_options() + Strings{"fail-on-regression"}, run_compare},
+       output_options() + gate_options(), run_compare},
       {"anomalies", "[NAME]", 1, "Show which anomalies each level allows, or the steps of one",
        target_options() + output_options() +
            Strings{"isolation", "schema", "keep-schema", "local", "pg-bin", "data-dir", "config"},

@@ -33,7 +33,8 @@ class Control {
     abort();
   }
   bool aborted() const { return aborted_.is_set(); }
-  void sleep_until(TimePoint time) const { aborted_.wait_until(time); }
+  /// True if an abort came first.
+  bool sleep_until(TimePoint time) const { return aborted_.wait_until(time); }
 
   /// Each worker reports once that it is ready, and once that it is done.
   void worker_ready() { ready_.arrive(); }

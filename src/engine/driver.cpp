@@ -54,6 +54,7 @@ bool Driver::advance(Client& client, Lane& lane, TimePoint& now) {
     }
     client.kind = static_cast<std::uint32_t>(lane.executor->begin(client.id));
     client.in_flight = true;
+    lane.recorder->count_start();
     client.conflicts = 0;
     client.service = client.pool_wait = {};
     // An overdue arrival has been waiting for a client, and so for a connection, since it was due.

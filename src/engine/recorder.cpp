@@ -39,6 +39,7 @@ void Recorder::count(std::size_t kind, TimePoint time, const Change& change) {
 }
 
 void Recorder::count_ending(const Ending& ending) {
+  const std::lock_guard lock(slices_mutex_);
   count(ending.kind, ending.time, [&](Counters& counters) { counters.*ending.counter += weight_; });
   last_ending_ = std::max(last_ending_, ending.time);
   if (ending.time < window_.start) return;
@@ -60,6 +61,7 @@ void Recorder::count_unstarted(Duration waited, std::int64_t count) {
 }
 
 void Recorder::count_retry(std::size_t kind, const ServerError& error, TimePoint time) {
+  const std::lock_guard lock(slices_mutex_);
   count(kind, time, [&](Counters& counters) { add_retries(counters, error.conflict, weight_); });
   if (times_statements() && window_.contains(time)) {
     add_retries(counts_.statements[error.statement], error.conflict, 1);
@@ -81,6 +83,24 @@ void Recorder::count_statement(std::size_t statement, TimePoint sent, TimePoint 
   if (answered >= window_.start) counts_.statements[statement].latency.record(answered - sent);
 }
 
+results::Slice Recorders::take_recent() {
+  for (Recorder& recorder : recorders_) {
+    const std::lock_guard lock(recorder.slices_mutex_);
+    recorder.slice_.hand_in();
+    recorder.slice_of_bounds_.hand_in();
+  }
+  results::Slice recent = series_.take_recent();
+  recent.latency.merge_lower_bounds(series_of_bounds_.take_recent().latency);
+  return recent;
+}
+
+std::int64_t Recorders::started() const {
+  std::int64_t started = 0;
+  for (const Recorder& recorder : recorders_)
+    started += recorder.started_.load(std::memory_order_relaxed);
+  return started;
+}
+
 TimePoint Recorders::last_ending() const {
   TimePoint last = setup_.window->start;
   for (const Recorder& recorder : recorders_) last = std::max(last, recorder.last_ending_);
@@ -90,9 +110,8 @@ TimePoint Recorders::last_ending() const {
 results::Measurement Recorders::merge() {
   results::Measurement total;
   results::Measurement bounds;
+  take_recent();  // hands in the last slices
   for (Recorder& recorder : recorders_) {
-    recorder.slice_.hand_in();
-    recorder.slice_of_bounds_.hand_in();
     results::merge(total, recorder.counts_);
     results::merge(bounds, recorder.bounds_);
   }

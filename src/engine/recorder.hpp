@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 
 #include "pgconc/engine/engine.hpp"
@@ -30,6 +31,9 @@ class alignas(64) Recorder {
   };
   Recorder(const Setup& setup, SharedSeries& series, SharedSeries& series_of_bounds);
 
+  void count_start() {
+    started_.store(started_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  }
   void count_ending(const Ending& ending);
   /// Transactions that were due, and had waited so long for a client or a connection when the
   /// window closed.
@@ -53,6 +57,8 @@ class alignas(64) Recorder {
   const Window& window_;
   std::int64_t weight_;
   results::Measurement counts_;
+  std::atomic<std::int64_t> started_{0};
+  std::mutex slices_mutex_;  ///< contended only while the live figures are taken
   SliceBuffer slice_;
   TimePoint last_ending_;
 
@@ -69,6 +75,10 @@ class Recorders {
       : setup_(setup), series_(setup.length), series_of_bounds_(setup.length) {}
 
   Recorder& add() { return recorders_.emplace_back(setup_, series_, series_of_bounds_); }
+
+  /// These two are for any time. The first gives all that ended since its last call.
+  results::Slice take_recent();
+  std::int64_t started() const;
 
   /// These two are for when the workers are done.
   TimePoint last_ending() const;

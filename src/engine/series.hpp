@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include <utility>
 #include "pgconc/results/run.hpp"
 
 namespace pgconc::engine {
@@ -10,8 +11,14 @@ namespace pgconc::engine {
 struct SharedSeries {
   explicit SharedSeries(Duration length) : series(length) {}
 
+  results::Slice take_recent() {
+    const std::lock_guard lock(mutex);
+    return std::exchange(recent, {});
+  }
+
   std::mutex mutex;
   results::TimeSeries series;
+  results::Slice recent;  ///< all that was handed in since `take_recent`
 };
 
 /// One recorder's part of the current slice. It is handed in when another slice is asked for, so
@@ -32,6 +39,7 @@ class SliceBuffer {
   void move_to(Duration offset) {
     const std::lock_guard lock(shared_.mutex);
     merge(shared_.series.at(from_), slice_);
+    merge(shared_.recent, slice_);
     slice_.counters = {};
     slice_.latency.clear();
     // Steps only grow, to multiples of themselves, so this stays within one slice.

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "connection/canceller.hpp"
+#include "live_view.hpp"
 #include "pgconc/base/error.hpp"
 #include "schedulers/scheduler.hpp"
 
@@ -151,7 +152,8 @@ RunResult TimedRun::run(const RunOptions& options) {
   Control control(load_.threads);
   Reconnector reconnector(endpoint_, control);
   PreparedTransactions prepared;
-  Driver driver(load_, workload_, control, reconnector, prepared, Random::derive(options.seed, 0));
+  const std::uint64_t arrival_seed = Random::derive(options.seed, 0);
+  Driver driver(load_, workload_, control, reconnector, prepared, arrival_seed);
   Recorders recorders(
       {&control.window, load_.limits.duration.value_or(Duration::zero()), workload_.kinds().size(),
        options.per_statement ? workload_.statements().size() : 0, workload_.weight()});
@@ -174,14 +176,16 @@ RunResult TimedRun::run(const RunOptions& options) {
   const Window& window = control.window;
   scheduler->launch();
   if (options.on_launch) options.on_launch(window);
+  LiveView live(options, load_, arrival_seed, window, recorders);
+  const auto sleep = [&](TimePoint time) { return control.sleep_until(time); };
   if (window.start > window.launch) {
-    control.sleep_until(window.start);
+    live.wait_until(window.start, sleep);
     cpu_before = client_cpu_time(options);
   }
   if (load_.limits.duration) {
-    control.sleep_until(window.end);
+    live.wait_until(window.end, sleep);
   } else {
-    control.await_done_or_abort(TimePoint::max());
+    live.wait_until(window.end, [&](TimePoint time) { return control.await_done_or_abort(time); });
   }
   const Duration cpu = client_cpu_time(options) - cpu_before;
   if (load_.limits.duration) control.await_done_or_abort(window.end + options.grace);

@@ -49,7 +49,8 @@ PGCONC_PLAIN(TableActivity, name, seq_scans, index_scans, rows_written, lock_wai
              predicate_locked)
 PGCONC_PLAIN(WaitInterval, start_ms, length_ms, polls, samples)
 PGCONC_PLAIN(Timeline, waits, checkpoints_ms, lag)
-PGCONC_PLAIN(Finding, id, text, command, subject, weight)
+PGCONC_PLAIN(Finding, id, text, command, subject, weight, summary)
+PGCONC_PLAIN(BaselineGate, threshold, latency_threshold, needs_partners, outcome)
 PGCONC_PLAIN(OrderEntry, warehouses, paced, nopm, efficiency, limits, sustained)
 PGCONC_PLAIN(LargestSustained, conditions, cell)
 PGCONC_PLAIN(HotRows, count, round_trips)
@@ -135,6 +136,7 @@ template <typename Io>
 void keys(Io& io, BaselineChange& object) {
   PGCONC_KEYS(cell);
   keys(io, static_cast<Change&>(object));
+  PGCONC_KEYS(latency);
 }
 
 template <typename Io>
@@ -203,7 +205,7 @@ void keys(Io& io, Anomaly& object) {
 
 template <typename Io>
 void keys(Io& io, Results& object) {
-  PGCONC_KEYS(complete, environment, targets, axes, notes, baseline, requirements, precision,
+  PGCONC_KEYS(complete, environment, targets, axes, notes, baseline, gate, requirements, precision,
               anomalies, watch, tunings, largest_sustained, tasks);
   io.required("cells", object.cells);
 }

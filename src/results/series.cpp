@@ -20,6 +20,17 @@ std::vector<Slice> regroup(const TimeSeries& series, Duration length, std::int64
 
 }  // namespace
 
+SeriesPoint Slice::as_point(Duration start, Duration length) const {
+  SeriesPoint point{to_milliseconds(start), to_milliseconds(length), counters.committed,
+                    counters.failed, counters.retries};
+  point.unknown = counters.unknown;
+  if (const auto percentiles = percentiles_of(latency)) {
+    point.p50_ms = percentiles->p50;
+    point.p99_ms = percentiles->p99;
+  }
+  return point;
+}
+
 Duration TimeSeries::interval_for(Duration length) {
   for (Duration decade = std::chrono::milliseconds(100);; decade *= 10) {
     for (const int multiple : {1, 2, 5}) {
@@ -53,17 +64,8 @@ std::vector<SeriesPoint> TimeSeries::points(Duration length) const {
   const std::int64_t count = std::max<std::int64_t>(1, length / interval);
   for (const Slice& slice : regroup(*this, interval, count)) {
     const Duration start = static_cast<std::int64_t>(points.size()) * interval;
-    SeriesPoint& point = points.emplace_back();
-    point.start_ms = to_milliseconds(start);
-    point.length_ms = to_milliseconds(start / interval + 1 == count ? length - start : interval);
-    point.committed = slice.counters.committed;
-    point.failed = slice.counters.failed;
-    point.unknown = slice.counters.unknown;
-    point.retries = slice.counters.retries;
-    if (const auto latency = percentiles_of(slice.latency)) {
-      point.p50_ms = latency->p50;
-      point.p99_ms = latency->p99;
-    }
+    points.push_back(
+        slice.as_point(start, start / interval + 1 == count ? length - start : interval));
   }
   return points;
 }

@@ -52,10 +52,12 @@ OptionTexts options_of(const Cell& cell) {
 
 OptionTexts options_of(const Suggestion& suggestion) {
   OptionTexts options;
-  for (const auto& [axis, values] : suggestion.conditions) options[axis] = list_text(axis, values);
+  if (const std::optional<Baseline>& baseline = suggestion.baseline)
+    options[baseline->axis] = list_text(baseline->axis, suggestion.values);
   if (suggestion.duration)
     options.insert({{"duration", format_duration(*suggestion.duration)}, {"transactions", ""}});
-  if (suggestion.repetitions) options["repetitions"] = std::to_string(*suggestion.repetitions);
+  if (suggestion.precision_percent)
+    options["precision"] = fmt::format("{}%", *suggestion.precision_percent);
   if (const std::optional<Suggestion::Search>& search = suggestion.search) {
     options["tune"] = fmt::format("{}={}..{}", search->setting, search->low, search->high);
     options[std::string(plan::set_prefix) + search->setting] = "";
@@ -89,6 +91,11 @@ std::string command_line(const Results& results, const Cell& cell, const Suggest
   add(tasks ? option_words(tasks.key(), tasks.mapped()) : task->arguments);
   for (const auto& [name, text] : options) {
     if (!text.empty()) add(option_words(name, text));
+  }
+  if (const std::optional<Baseline>& baseline = suggestion.baseline) {
+    const bool is_word = plan::axis_named(baseline->axis).is(Axis::names_work);
+    add({"--baseline",
+         (is_word ? "" : plan::axis_label(baseline->axis) + "=") + plan::to_text(baseline->value)});
   }
   const std::size_t ranks = cell.runs.empty() ? 0 : cell.runs.front().ranks.size();
   std::string line = ranks > 0 ? fmt::format("mpirun -n {} pgconc", ranks) : "pgconc";

@@ -48,8 +48,9 @@ void ScriptWorkload::annotate(const script::Script& script) {
     const script::Sql& sql = commands[i].sql;
     annotations[i].statement = statements_.size();
     engine::Statement& statement = statements_.emplace_back();
+    const std::string written = one_line(sql.as_written(task_.symbols));
     statement.name = fmt::format("{}:{} {}", file, commands[i].location.line,
-                                 one_line(sql.as_written(task_.symbols), 200));
+                                 shortened(written, 200, script::table_clause(written)));
     statement.where = script.where(commands[i].location);
     statement.sql = sql.with_placeholders();
     statement.preparable = !creates_objects;

@@ -43,6 +43,7 @@ Strings arguments_for(const TaskSource& task) {
     if (file.name == "stdin") return {};
     add("--file", task.scripts.size() > 1 ? file.name + "@" + std::to_string(weight) : file.name);
   }
+  if (task.is_named) add("--name", task.name);
   if (task.setup) add("--setup", task.setup->name);
   if (task.reset) add("--reset", task.reset->name);
   for (const SourceFile& check : task.checks) add("--check", check.name);

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "pgconc/analysis/gate.hpp"
 #include "samples.hpp"
 
 namespace pgconc::analysis {
@@ -75,14 +76,14 @@ TEST(Gate, PassesOnlyOnEvidence) {
   for (const auto& each : cases) {
     const Results before = results_of(each.before);
     const Results after = results_of(each.after);
-    EXPECT_EQ(check_regressions(compare(before, after), 0.1).outcome, each.outcome) << each.name;
+    EXPECT_EQ(check_regressions(compare(before, after), {0.1}).outcome, each.outcome) << each.name;
   }
 }
 
 TEST(Gate, NamesCellsTooNoisyToShowARegression) {
   const Results before = results_of({cell("a", steady(1000)), cell("b", {500, 1000, 2000})});
   const Results after = results_of({cell("a", steady(1000)), cell("b", {400, 700, 1500})});
-  const Gate gate = check_regressions(compare(before, after), 0.1);
+  const Gate gate = check_regressions(compare(before, after), {0.1});
   EXPECT_EQ(gate.outcome, Outcome::passed);
   EXPECT_THAT(gate.noisy, ElementsAre(&after.cells[1]));
 }

@@ -111,7 +111,9 @@ TEST(Findings, SuggestNoCommitDelayWhereTooFewTransactionsAreOpenForIt) {
   Cell cell = waiting("IO", "WALSync", 600);
   cell.connections = 5;
   EXPECT_THAT(said("wal_flush_bound", cell), HasSubstr("share a flush with more connections"));
-  EXPECT_EQ(found("wal_flush_bound", around({cell})).command, "");
+  EXPECT_EQ(found("wal_flush_bound", around({cell})).command,
+            "pgconc --task a --connections 5,10 --isolation serializable -j 800 --baseline "
+            "connections=5");
   cell.settings["commit_siblings"] = "4";
   EXPECT_THAT(said("wal_flush_bound", cell), HasSubstr("share a flush with commit_delay"));
 }
@@ -249,7 +251,8 @@ TEST(Findings, BlameThePoolOnlyIfTheServerHasRoom) {
   };
   const Cell idle = waiting("Client", "ClientRead", 950);
   EXPECT_EQ(queued(idle, 90).command,
-            "pgconc --task a --connections 10,20 --isolation serializable -j 800");
+            "pgconc --task a --connections 10,20 --isolation serializable -j 800 --baseline "
+            "connections=10");
   EXPECT_EQ(queued(idle, 40).text, "");
   EXPECT_EQ(queued(waiting("Client", "ClientRead", 500), 90).text, "");
   EXPECT_EQ(queued(waiting("Lock", "tuple", 950), 90).text, "");
@@ -354,7 +357,37 @@ TEST(Findings, QuoteTheirCommandsForAShell) {
   results.cells[0].duration_ms = 1500;
   EXPECT_EQ(found("retry_storm", results).command,
             R"(pgconc --dsn 'host=db user=me' --file 'it'\''s.sql' --connections 2,10 )"
-            "--define 'n=$x' --duration 1500ms --isolation serializable --rtt 500us -j 800");
+            "--define 'n=$x' --duration 1500ms --isolation serializable --rtt 500us -j 800 "
+            "--baseline connections=10");
+}
+
+TEST(Findings, SuggestNothingThatTheResultsHoldAlready) {
+  Cell large = retried({0, 9000, 0});
+  large.conditions.set("connections", std::int64_t{10});
+  Cell small = large;
+  small.connections = 2;
+  small.conditions.set("connections", std::int64_t{2});
+  EXPECT_THAT(found("retry_storm", around({large})).command, HasSubstr("--connections 2,10"));
+  EXPECT_EQ(found("retry_storm", around({large, small})).command, "");
+
+  Results noisy = around({samples::summarized(samples::cell("a", {600, 1000, 1400}))});
+  EXPECT_THAT(found("noisy", noisy).command, HasSubstr("--precision 10%"));
+  noisy.precision = {0.1, 30};
+  EXPECT_EQ(found("noisy", noisy).command, "");
+}
+
+TEST(Findings, TestTheRemedyThatTheirSummaryAdvises) {
+  Results results = around({waiting("Lock", "tuple", 800)});
+  results.tasks[0].styles = {"interactive", "pipeline"};
+  EXPECT_THAT(found("hot_row", results).summary, HasSubstr("as a pipeline does"));
+  EXPECT_THAT(found("hot_row", results).command,
+              HasSubstr("--style interactive,pipeline -j 800 --baseline style=interactive"));
+  results.tasks[0].styles = {"interactive"};
+  EXPECT_THAT(found("hot_row", results).summary, HasSubstr("A smaller pool"));
+  EXPECT_THAT(found("hot_row", results).command, HasSubstr("--connections 2,10"));
+  // Its remedy is a setting that needs a restart, and not a smaller pool.
+  EXPECT_EQ(found("lwlock_contention", around({waiting("LWLock", "BufferMapping", 800)})).command,
+            "");
 }
 
 TEST(Findings, MergeAcrossCellsWithTheGravestFirst) {

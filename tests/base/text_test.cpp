@@ -149,5 +149,24 @@ TEST(Units, APercentageNeedsItsSign) {
   }
 }
 
+TEST(Shortened, KeepsTheEssentialPartOrElseBothEndsAndCutsNoNumber) {
+  EXPECT_EQ(shortened("select_for_update_many", 12), "select_…many");
+  EXPECT_EQ(shortened("SELECT a, b, c FROM t WHERE x", 18, "FROM t"), "SELECT a,… FROM t…");
+  EXPECT_EQ(shortened("UPDATE t SET a = 1", 12, "UPDATE t"), "UPDATE t SE…");
+  EXPECT_EQ(shortened("from 123,456 to 654,321", 12), "from …");
+}
+
+RC_GTEST_PROP(Shortened, FitsItsWidthAsValidText, ()) {
+  using Pieces = std::vector<std::string>;
+  const auto pieces =
+      rc::gen::container<Pieces>(rc::gen::element<std::string>("a", "é", "表", "1", " "));
+  const std::string essential = join(*pieces, "");
+  const std::string line = join(*pieces, "") + essential + join(*pieces, "");
+  const auto width = *rc::gen::inRange<std::size_t>(1, 60);
+  const std::string text = shortened(line, width, essential);
+  RC_ASSERT(character_count(text) <= width);
+  RC_ASSERT(valid_utf8_prefix(text) == text.size());
+}
+
 }  // namespace
 }  // namespace pgconc

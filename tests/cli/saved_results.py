@@ -9,13 +9,16 @@ def steady(tps):
     return [tps * factor for factor in (0.99, 1, 1.01, 0.995, 1.005)]
 
 
-def cell(task, throughputs, status="ok", check=True, **conditions):
+def cell(task, throughputs, status="ok", check=True, p99s=(), **conditions):
     conditions = {"task": task, "isolation": "serializable", "threads": 8} | conditions
     runs = [{"elapsed_ms": 1000, "committed": round(tps), "tps": tps} for tps in throughputs]
     summary = {
         "committed": sum(run["committed"] for run in runs),
         "tps": {"mean": statistics.mean(throughputs)} if runs else None,
     }
+    for run, p99 in zip(runs, p99s, strict=False):
+        run["latency_ms"] = {"p99": p99}
+        summary["latency_ms"] = {"p99": statistics.median(p99s)}
     return conditions | {
         "conditions": conditions,
         "status": status,

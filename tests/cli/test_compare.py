@@ -23,7 +23,10 @@ def files(pgconc):
 
 
 def test_each_cell_gets_a_ratio_an_interval_and_a_verdict(pgconc, files):
-    text = words(pgconc("compare", *files).stdout)
+    summary = words(pgconc("compare", *files).stdout)
+    assert "slower than the old one in 1 of 3 tasks: slow (1.25×)" in summary
+    assert "same 1,000 1,000 ~" in summary and "slow 1,000 800 1.25× slower" in summary
+    text = words(pgconc("compare", *files, "--details").stdout)
     assert "slow 1,000 800 0.800× 0.791 to 0.809 1.3% slower" in text
     assert "same 1,000 1,000 1.00× 0.99 to 1.01 1.1% no clear change" in text
     assert "1 cell faster, 1 cell slower, 1 cell with no clear change" in text

@@ -8,6 +8,7 @@
 #include "report/formats/html/svg.hpp"
 #include "report/formats/palette.hpp"
 #include "report/formats/workbook/sheet.hpp"
+#include "report/model/chart_scales.hpp"
 #include "report/sections/charts/cell_charts.hpp"
 #include "report/sections/charts/run_charts.hpp"
 #include "report/sections/sections.hpp"
@@ -46,16 +47,48 @@ TEST(Palette, KeepsTwelveSeriesApartWithOrWithoutColour) {
   EXPECT_EQ(shapes.size(), 12U);
 }
 
-TEST(Figures, SplitMoreSeriesThanThePaletteHas) {
+TEST(Figures, ShareMoreLinesThanCanBeFollowedEvenlyAmongCharts) {
   const Results results = measured({product_of(numbered_tasks(13), {{"threads", counts({1, 2})}})});
   const Matrix matrix(results);
-  const std::vector<Chart> charts = sweep_figure(matrix, matrix.levels[2]).charts;
-  ASSERT_EQ(charts.size(), 2U);
-  EXPECT_EQ(charts[1].title, "serializable: time ms by threads (2 of 2)");
-  ASSERT_EQ(charts[1].series.size(), 1U);
-  EXPECT_EQ(charts[1].series[0].name, "task12");
-  EXPECT_DOUBLE_EQ(charts[1].series[0].points[1]->y, 6);
-  EXPECT_NEAR(charts[1].series[0].points[1]->ci95->high, 6.298, 0.001);
+  const std::vector<Chart> charts = sweep_figures(matrix, matrix.levels[2]).at(0).charts;
+  ASSERT_EQ(charts.size(), 3U);
+  EXPECT_EQ(charts[0].series.size(), 5U);
+  EXPECT_EQ(charts[2].title, "serializable: time ms by threads (3 of 3)");
+  ASSERT_EQ(charts[2].series.size(), 3U);
+  EXPECT_EQ(charts[2].series[2].name, "task12");
+  EXPECT_DOUBLE_EQ(charts[2].series[2].points[1]->y, 6);
+  EXPECT_NEAR(charts[2].series[2].points[1]->ci95->high, 6.298, 0.001);
+}
+
+TEST(Figures, InARowHaveOneScaleAndTheSameSeries) {
+  Chart low = chart_of(Chart::Kind::lines, {{Point{100}, Point{480}}});
+  Chart high = chart_of(Chart::Kind::lines, {{Point{100}, Point{480, {{400, 590}}}}});
+  Chart other = low;
+  high.series[0].name = "second";
+  other.y_title = "another measure";
+  const std::vector<Chart> charts = in_rows({low, other, high});
+  EXPECT_EQ(svg::value_scale(charts[0]).high, 600);
+  EXPECT_EQ(svg::value_scale(charts[1]).high, 600);
+  EXPECT_EQ(svg::value_scale(charts[2]).high, 500);
+  EXPECT_EQ(charts[1].series.at(0).name, "series");
+  EXPECT_EQ(charts[0].series.at(1).name, "second");
+  const std::string html = render(Document{"", {}, {{"", {charts[0], charts[1]}}}}, Format::html);
+  EXPECT_EQ(html.find("<ul>"), html.rfind("<ul>"));
+}
+
+TEST(Figures, NeverAreASingleBar) {
+  for (const Axes& axes : {Axes{{"isolation", {"serializable"}}}, Axes{}}) {
+    for (const Format format : {Format::html, Format::xlsx}) {
+      for (const Section& section :
+           build_document(measured({product_of({"a"}, axes)}), format).sections) {
+        for (const Block& block : section.blocks) {
+          const auto* const chart = std::get_if<Chart>(&block);
+          if (chart == nullptr || chart->kind != Chart::Kind::bars) continue;
+          EXPECT_EQ(chart->labels.size() * chart->series.size(), 3U) << chart->title;
+        }
+      }
+    }
+  }
 }
 
 TEST(Figures, AreBoundedInNumberAndSaySo) {
@@ -155,9 +188,34 @@ TEST(Sheets, TieEveryChartToTheCellsWithItsNumbers) {
   Results results = measured({product}, [&](const results::Cell&) { return ++time; });
   results.cells[4].runs.clear();
   results.cells[4].status = results::Status::skipped;
-  // Of tps and p99: lines and bars for each level; then two swept tasks, and bars for the other.
+  // The summary's. Then of tps and p99: lines for each level, two swept tasks, and bars for the
+  // other.
   EXPECT_EQ(expect_tied_to_their_numbers(build_document(results, Format::xlsx)),
-            2U * (3 * 2 + 2 + 1));
+            1 + 2U * (3 + 2 + 1));
+}
+
+RC_GTEST_PROP(Sheets, BreakNoPageWithinAChartOrOverfillOne, ()) {
+  Section section{"sheet"};
+  for (int blocks = *rc::gen::inRange(1, 12); blocks > 0; --blocks) {
+    const auto labels = *rc::gen::inRange<std::size_t>(1, 70);
+    const auto kind = *rc::gen::element(Chart::Kind::lines, Chart::Kind::bars);
+    section.blocks.emplace_back(
+        chart_of(kind, {std::vector<std::optional<Point>>(labels, Point{1})}));
+    if (*rc::gen::arbitrary<bool>()) section.blocks.emplace_back(Note{"", "text"});
+  }
+  const Document document{"", {}, {section}};
+  const Sheet sheet = lay_out(document).at(0);
+  std::vector<std::size_t> ends = sheet.page_breaks;
+  ends.push_back(sheet.rows.size());
+  std::size_t start = 0;
+  for (const std::size_t end : ends) {
+    // Landscape A4 has 680 pixels between its margins.
+    RC_ASSERT((end - start + 1) * row_height * sheet.print_scale <= 680U * 100);
+    for (const SheetChart& placed : sheet.charts) {
+      RC_ASSERT(end <= placed.corner.row || end >= placed.corner.row + placed.height / row_height);
+    }
+    start = end;
+  }
 }
 
 TEST(Sheets, AddATableForAChartThatHasNone) {

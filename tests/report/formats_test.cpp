@@ -65,19 +65,41 @@ TEST(Terminal, GivesReferencesToNotesNoPieceOfTheirOwn) {
 }
 
 TEST(Terminal, AlignsMeansAndMargins) {
-  const Table table{"", {{"t", true}}, {{{"152 ± 9"}}, {{"1,790 ± 61"}}, {{"33"}}}, 0};
+  const Table table{"", {{"t", true}}, {{{"152 ±9%"}}, {{"1,790 ±61%"}}, {{"33"}}}, 0};
   EXPECT_EQ(render(document_of(table), Format::table),
-            "         t\n  152 ±  9\n1,790 ± 61\n   33\n");
+            "         t\n  152 ±9%\n1,790 ±61%\n   33\n");
 }
 
 TEST(Terminal, KeepsAWideSweepOfLongNamesWithinItsWidth) {
   const Strings tasks = {"select_for_update_skip_locked_many", "b", "c",
                          std::string(150, 'x') + "é.sql"};
   const Axes axes = {{"threads", counts({100, 200, 400, 800, 1600, 3200, 64'000, 128'000})}};
-  const std::string text = render(measured({product_of(tasks, axes)}), Format::table);
+  const std::string text =
+      render(measured({product_of(tasks, axes)}), Format::table, {false, 100, true});
   for (const std::string& line : split(text, '\n')) EXPECT_LE(character_count(line), 100U) << line;
-  EXPECT_THAT(text, HasSubstr("384,000±19,078"));
+  EXPECT_THAT(text, HasSubstr("384,000±5%"));
   EXPECT_THAT(text, HasSubstr("xé.sql"));
+}
+
+TEST(Terminal, BreaksALineBetweenNoNumberAndItsUnitNorOptionAndItsValue) {
+  EXPECT_THAT(wrap("it took 13.8 ms, so use --backoff jitter now", 12),
+              testing::ElementsAre("it took", "13.8 ms, so", "use", "--backoff jitter", "now"));
+  EXPECT_THAT(wrap("it is 4.4× slower", 10), testing::ElementsAre("it is", "4.4× slower"));
+}
+
+RC_GTEST_PROP(Terminal, KeepsEveryFigureWholeAndEveryLineWithinItsWidth, ()) {
+  const auto width = *rc::gen::inRange<std::size_t>(80, 140);
+  Table table{"", {{"name"}}, {{{std::string(*rc::gen::inRange(1, 200), 'n')}}}};
+  Strings figures;
+  for (int column = *rc::gen::inRange(1, 30); column > 0; --column) {
+    table.columns.push_back({*rc::gen::element<std::string>("tps", "repeatable read"), true});
+    figures.push_back(with_commas(*rc::gen::inRange(0, 2'000'000'000)));
+    table.rows[0].push_back({figures.back() + " ±12%"});
+  }
+  const std::string text = render(document_of(table), Format::table, {false, width});
+  for (const std::string& line : split(text, '\n')) RC_ASSERT(character_count(line) <= width);
+  for (const std::string& figure : figures)
+    RC_ASSERT(replace_all(text, " ±", "±").find(" " + figure + "±12%") != std::string::npos);
 }
 
 TEST(Terminal, WritesEscapeCodesOnlyForColour) {

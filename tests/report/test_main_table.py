@@ -3,7 +3,7 @@
 from invented_results import invent, render
 
 
-def test_the_main_table_keeps_every_column_within_100(pgconc):
+def test_the_main_table_keeps_its_figures_within_80_columns(pgconc):
     results = invent(["simple_insert", "select_for_update_skip_locked_many"], threads=[100])
     results["axes"] = ["task"]
     results["cells"] = [cell for cell in results["cells"] if cell["isolation"] == "serializable"]
@@ -12,5 +12,5 @@ def test_the_main_table_keeps_every_column_within_100(pgconc):
         cell["sampling"] = {"polls": 30}
     lines = render(pgconc, results, "txt").read_text().splitlines()
     (header,) = (line for line in lines if line.startswith("task "))
-    assert " ".join(header.split()) == "task time ms tps p50 ms p99 ms retries top wait check"
-    assert max(map(len, lines)) <= 100
+    assert " ".join(header.split()) == "task time ms tps p50 ms p99 ms retries"
+    assert max(map(len, lines)) <= 80

@@ -33,7 +33,8 @@ def paced_sweep():
 def test_a_reader_finds_the_mix_the_verdicts_and_the_largest_size(pgconc, extension):
     path = render(pgconc, paced_sweep(), extension)
     if extension in READERS:
-        rows = READERS[extension](path)["Order entry"].rows
+        sheets = READERS[extension](path)
+        rows = sheets["Summary"].rows + sheets["Order entry"].rows
         text = " ".join(str(value) for row in rows for value in row)
     else:
         text = " ".join(path.read_text().replace("\\", "").split())

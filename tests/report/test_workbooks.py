@@ -22,10 +22,25 @@ def times(results, **conditions):
     return approx([cell["summary"]["elapsed_ms"]["mean"] for cell in cells], rel=EXACT)
 
 
-def test_the_summary_and_the_runs_hold_the_numbers_of_the_json(workbook_of):
+def test_the_first_sheet_has_the_conclusion_tasks_by_levels_and_their_chart(workbook_of):
+    results = invent(tasks=4, threads=[800])
+    name, sheet = next(iter(workbook_of(results).items()))
+    assert name == "Summary" and len(sheet.rows) < 30
+    assert any(str(row[0]).startswith("Serializable is ") for row in sheet.rows[:6])
+    rows = sheet.records("time ms (less is better)")
+    (chart,) = sheet.charts
+    assert chart.labels == [row["task"] for row in rows] and len(rows) == 4
+    for level in LEVELS:
+        assert chart.series[words(level)] == [row[words(level)] for row in rows]
+        for row in rows:
+            assert [row[words(level)]] == times(results, task=row["task"], isolation=level)
+
+
+def test_the_cells_and_the_runs_hold_the_numbers_of_the_json(workbook_of):
     results = invent(tasks=3)
     sheets = workbook_of(results)
-    for row, cell in zip(sheets["Summary"].records(), results["cells"], strict=True):
+    assert sheets["Cells"].repeats_header and sheets["Runs"].repeats_header
+    for row, cell in zip(sheets["Cells"].records(), results["cells"], strict=True):
         summary = cell["summary"]
         low, high = summary["elapsed_ms"]["ci95"]
         assert (row["task"], row["isolation"]) == (cell["task"], words(cell["isolation"]))
@@ -50,11 +65,13 @@ def test_a_sweep_has_a_chart_for_each_level_and_each_task_tied_to_its_cells(work
     sheets = workbook_of(results)
     for level in LEVELS:
         sheet = sheets[words(level)]
-        (chart,) = sheet.charts
-        assert (chart.kind, chart.title) == ("line", f"{words(level)}: time ms by threads")
-        assert chart.labels == [f"{count:,} threads" for count in THREADS]
-        assert chart.series == {task: times(results, task=task, isolation=level) for task in tasks}
-        assert [row["task"] for row in sheet.records()[:12]] == tasks
+        first, second = sheet.charts
+        assert (first.kind, first.title) == ("line", f"{words(level)}: time ms by threads (1 of 2)")
+        assert first.labels == [f"{count:,} threads" for count in THREADS]
+        expected = {task: times(results, task=task, isolation=level) for task in tasks}
+        assert first.series | second.series == expected
+        for measure in ["time ms", "time ms ± (95%)", "tps", "p99 ms", "retries"]:
+            assert [row["task"] for row in sheet.records(measure)] == tasks
     for chart, task in zip(sheets["Side by side"].charts, tasks, strict=True):
         assert chart.series == {
             words(level): times(results, task=task, isolation=level) for level in LEVELS
@@ -73,7 +90,9 @@ def test_without_a_sweep_the_charts_are_bars(workbook_of):
 
 def test_names_stay_text_in_a_workbook(workbook_of):
     sheets = workbook_of(invent(AWKWARD_NAMES, threads=[1, 2]))
-    assert list(sheets["serializable"].charts[0].series) == AWKWARD_NAMES
+    assert [
+        name for chart in sheets["serializable"].charts for name in chart.series
+    ] == AWKWARD_NAMES
     assert sheets["Side by side"].charts[0].title == "=1+1: time ms by threads"
     assert sum(sheet.formulas for sheet in sheets.values()) == 0
 

@@ -26,7 +26,7 @@ Axes with(Axes axes, const Axes& more) {
 /// The report's lines with single spaces, from a terminal too wide to wrap them.
 Strings lines_of(const Results& results) {
   Strings lines;
-  for (const std::string& line : split(render(results, Format::table, {false, 500}), '\n')) {
+  for (const std::string& line : split(render(results, Format::table, {false, 500, true}), '\n')) {
     lines.push_back(one_line(line));
   }
   return lines;
@@ -37,13 +37,12 @@ std::string text_of(const Results& results) {
 }
 
 TEST(TextReport, GivesEachLevelATableAndThenRatiosToTheWeakest) {
-  EXPECT_THAT(
-      lines_of(measured({product_of({"insert"}, {{"threads", counts({800})}})})),
-      IsSupersetOf({"Target throwaway PostgreSQL 15.18, fsync on, 0.40 ms a flush",
-                    "read committed", "task time ms tps p50 ms p99 ms retries check",
-                    "insert 800 ± 40 1,000 801 816 0 ok", "serializable",
-                    "insert 2,400 ± 119 333 2,399 2,448 0 ok", "throughput against read committed",
-                    "insert ~1.00× 3.00× slower", "Every check passed."}));
+  EXPECT_THAT(lines_of(measured({product_of({"insert"}, {{"threads", counts({800})}})})),
+              IsSupersetOf({"Target throwaway PostgreSQL 15.18, fsync on, 0.40 ms a flush",
+                            "read committed", "task time ms tps p50 ms p99 ms retries check",
+                            "insert 800 ±5% 1,000 801 816 0 ok", "serializable",
+                            "insert 2,400 ±5% 333 2,399 2,448 0 ok",
+                            "throughput against read committed", "insert ~ 3.0× slower"}));
 }
 
 TEST(TextReport, SaysWhatIsSimulatedAndWhatWasMeasured) {
@@ -69,7 +68,7 @@ TEST(TextReport, PutsNoCapAfterEveryCap) {
 TEST(TextReport, ComparesWithTheWeakestLevelWhicheverRanFirst) {
   const Axes axes = {{"isolation", {"serializable", "repeatable_read"}}};
   EXPECT_THAT(text_of(measured({product_of({"a"}, axes)})),
-              HasSubstr("against repeatable read\ntask serializable\na 3.00× slower"));
+              HasSubstr("against repeatable read\ntask serializable\na 3.0× slower"));
 }
 
 TEST(TextReport, DoesNotCallALevelFasterForFailingItsTransactions) {
@@ -85,8 +84,8 @@ TEST(TextReport, DoesNotCallALevelFasterForFailingItsTransactions) {
     measurement.run.tps = 10'000 / time;
     add_run(failing, measurement);
   }
-  EXPECT_THAT(lines_of(results), Contains("a 5.00× slower"));
-  EXPECT_THAT(text_of(results), HasSubstr("a >50.0 ± 2.5 200 >51.1 >102 0 270"));
+  EXPECT_THAT(lines_of(results), Contains("a 5.0× slower"));
+  EXPECT_THAT(text_of(results), HasSubstr("a >50.0 ±5% 200 >51.1 >102 0 270"));
 }
 
 TEST(TextReport, LevelsSideBySideHaveTheRatiosAndVerdictsOfABaseline) {
@@ -107,8 +106,9 @@ TEST(TextReport, LevelsSideBySideHaveTheRatiosAndVerdictsOfABaseline) {
     const bool is_clear = analysis::is_clear(change);
     clear += is_clear ? 1 : 0;
     clear_only_alone += !is_clear && change.p < 0.05 ? 1 : 0;
-    EXPECT_THAT(lines, Contains(cell.task + (is_clear ? " " : " ~") +
-                                with_commas(1 / change.ratio.value(), 2) + "× slower"));
+    EXPECT_THAT(lines,
+                Contains(cell.task + " " +
+                         (is_clear ? with_commas(1 / change.ratio.value(), 2) + "× slower" : "~")));
   }
   EXPECT_GT(clear, 0);
   EXPECT_GT(clear_only_alone, 0);
@@ -134,14 +134,14 @@ TEST(TextReport, PutsASweepInTheColumnsAndOtherAxesInTheLabels) {
   const Axes axes = {{"threads", counts({400, 100, 200})}, {"protocol", {"simple", "extended"}}};
   EXPECT_THAT(lines_of(measured({product_of({"a", "b"}, with(one_level, axes))})),
               IsSupersetOf({"serializable: time ms by threads", "task protocol 100 200 400 check",
-                            "b extended 300 ± 15 600 ± 30 1,200 ± 60 ok"}));
+                            "b extended 300 ±5% 600 ±5% 1,200 ±5% ok"}));
 }
 
 TEST(TextReport, KeepsATaskThatIgnoresTheSweep) {
   const Axes axes = with(one_level, {{"define.n", counts({1, 2})}});
   EXPECT_THAT(lines_of(measured({product_of({"insert", "b"}, axes)})),
               IsSupersetOf({"serializable: measures by n", "b tps 333 333",
-                            "insert 300 ± 15 333 300 306 0 ok"}));
+                            "insert 300 ±5% 333 300 306 0 ok"}));
 }
 
 TEST(TextReport, NamesAVariantWithoutTheAxesThatItFixes) {
@@ -157,7 +157,7 @@ TEST(TextReport, ShowsSettingsAndConditionsThatAreNotTheDefault) {
   for (Cell& cell : results.cells) cell.settings["work_mem"] = "1MB";
   results.cells[1].settings["enable_seqscan"] = "off";
   EXPECT_THAT(lines_of(results),
-              IsSupersetOf({"With 5 rows, work_mem=1MB", "b 300 ± 15 333 300 306 0 ok [1]",
+              IsSupersetOf({"With 5 rows, work_mem=1MB", "b 300 ±5% 333 300 306 0 ok [1]",
                             "[1] b: runs with enable_seqscan=off"}));
 }
 
@@ -172,10 +172,11 @@ TEST(TextReport, ShowsTroubleOnlyWhereItOccursEvenInAWideSweep) {
   cell.checks = {{"sum", false, "5, not 6"}};
   EXPECT_THAT(
       lines_of(results),
-      IsSupersetOf({"b 3.00 ± 0.15 !6.00 ± 0.30 FAILED [1,2]", "b anomalies - 4", "b failed 0 !7",
+      IsSupersetOf({"b 3.00 ±5% !6.00 ±5% FAILED [1,2]", "b anomalies - 4", "b failed 0 !7",
                     "[1] CHECK FAILED in b, 2 threads: sum: 5, not 6",
                     "[2] b, 2 threads: 7 transactions failed with SQLSTATE 23505: duplicate key",
-                    "A CHECK FAILED in 1 of 8 cells."}));
+                    "A CHECK FAILED in 1 of 8 cells.",
+                    "Anomalies damaged the data in 1 of 8 cells."}));
 }
 
 TEST(TextReport, GivesReasonsAndNoFiguresForCellsThatDidNotRun) {

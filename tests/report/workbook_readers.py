@@ -22,12 +22,14 @@ class Chart:
 class Sheet:
     rows: list
     frozen_rows: int = 0
+    repeats_header: bool = False  # on each printed page
     formulas: int = 0
     charts: list = field(default_factory=list)
 
-    def records(self):
-        """The rows under the frozen header, as far as the first empty one."""
-        header, *rest = self.rows[self.frozen_rows - 1 :]
+    def records(self, title=None):
+        """The rows under the frozen header or under a title, as far as the first empty one."""
+        firsts = [row[0] for row in self.rows]
+        header, *rest = self.rows[firsts.index(title) + 1 if title else self.frozen_rows - 1 :]
         records = []
         for row in rest:
             if all(value is None for value in row):
@@ -46,6 +48,7 @@ def read_xlsx(path):
     for page in openpyxl.load_workbook(path):
         sheet = sheets[page.title] = Sheet([list(row) for row in page.values])
         sheet.frozen_rows = page[page.freeze_panes].row - 1 if page.freeze_panes else 0
+        sheet.repeats_header = (page.print_title_rows or "").endswith(f"${sheet.frozen_rows}")
         sheet.formulas = sum(cell.data_type == "f" for row in page for cell in row)
         for chart in page._charts:
             assert all(page.title in one.val.numRef.f for one in chart.series)
@@ -88,6 +91,7 @@ def read_ods(path):
         rows = [row.childNodes for row in page.getElementsByType(table.TableRow)]
         sheet = Sheet([[ods_value(cell) for cell in row] for row in rows])
         sheet.formulas = sum(bool(cell.getAttribute("formula")) for row in rows for cell in row)
+        sheet.repeats_header = bool(page.getElementsByType(table.TableHeaderRows))
         sheets[page.getAttribute("name")] = sheet
     with zipfile.ZipFile(path) as archive:
 

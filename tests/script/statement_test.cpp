@@ -102,5 +102,17 @@ RC_GTEST_PROP(Classifying, TakesNoTextInQuotesOrCommentsForSql, ()) {
   }
 }
 
+TEST(TableClause, NamesTheTableThatAStatementWorksOn) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"a.sql:1 UPDATE ONLY Stock SET n = (SELECT 1 FROM other)", "UPDATE ONLY Stock"},
+      {"insert into shop.\"A \"\"b\" VALUES (:x)", "into shop.\"A \"\"b\""},
+      {"SELECT ' FROM a', x IS DISTINCT FROM y FROM b FOR UPDATE SKIP LOCKED", "FROM b"},
+      {"WITH gone AS (DELETE FROM jobs RETURNING id) SELECT count(*) FROM gone", "FROM gone"},
+      {"SELECT (SELECT max(id) FROM jobs)", "FROM jobs"},
+      {"SELECT 1", ""},
+      {"SELECT 'never closed FROM a", ""}};
+  for (const auto& [sql, clause] : cases) EXPECT_EQ(table_clause(sql), clause) << sql;
+}
+
 }  // namespace
 }  // namespace pgconc::script

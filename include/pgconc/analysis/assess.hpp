@@ -4,11 +4,12 @@
 
 namespace pgconc::analysis {
 
-/// What `--baseline`, `--require` and `--precision` ask of results.
+/// What `--baseline`, `--require`, `--precision` and the gate's options ask of results.
 struct Criteria {
   std::optional<results::Baseline> baseline;
   std::vector<Requirement> requirements;
   std::optional<results::PrecisionGoal> precision;
+  std::optional<results::GateRules> gate;  ///< on the baseline
 };
 
 /// Writes the questions alone into `results`, so that a file that is saved midway has them.

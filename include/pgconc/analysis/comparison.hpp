@@ -8,10 +8,14 @@
 namespace pgconc::analysis {
 
 struct Match : Pair {
-  results::Change change;
+  results::Change change;   ///< by throughput
+  results::Change latency;  ///< by p99
+
+  /// With a set pace, throughput cannot move until the server falls behind.
+  bool has_set_pace() const;
 };
 
-/// Points into the two `Results`, which must outlive it.
+/// Points into the `Results` of both sides, which must outlive it.
 struct Comparison {
   const results::Results* before = nullptr;
   const results::Results* after = nullptr;
@@ -24,21 +28,8 @@ struct Comparison {
 /// Matches the cells that ran under the same conditions. A cell skipped on both sides is left out.
 Comparison compare(const results::Results& before, const results::Results& after);
 
-/// The answer to "did anything get slower by `threshold` or more?". Lists hold the new cells.
-struct Gate {
-  enum class Outcome { passed, failed, undecided };
-
-  double threshold = 0;
-  Outcome outcome = Outcome::undecided;
-  std::vector<const results::Cell*> regressed;  ///< clearly slower, and by the threshold or more
-  std::vector<const results::Cell*> broken;
-  std::vector<const results::Cell*> unjudged;  ///< any of these leaves the gate undecided
-  std::vector<const results::Cell*> noisy;     ///< could hide a regression of the threshold's size
-  std::size_t judged = 0;                      ///< cells with a verdict on speed
-};
-
-/// Passes only if something was judged, nothing regressed or broke, and no cell is unjudged.
-/// A cell whose old side has no throughput cannot have regressed, and holds nothing up.
-Gate check_regressions(const Comparison& comparison, double threshold);
+/// The baseline's cells are the old side, and all others the new one.
+Comparison compare_with_baseline(const results::Results& results,
+                                 const results::Baseline& baseline);
 
 }  // namespace pgconc::analysis

@@ -25,6 +25,11 @@ Strings split(std::string_view text, char separator);
 /// Collapses white space, and cuts to `width` characters with an ellipsis.
 std::string one_line(std::string_view text, std::size_t width = std::string::npos);
 
+/// Cuts one line to `width` characters, with an ellipsis for each gap, and never within a number.
+/// It keeps the start, and `essential` where that is part of the text; otherwise the end, where
+/// like names tend to differ.
+std::string shortened(const std::string& line, std::size_t width, std::string_view essential = {});
+
 /// The number of characters in UTF-8 text.
 std::size_t character_count(std::string_view text);
 

@@ -37,15 +37,23 @@ struct Job {
   std::int64_t most_threads() const;
   std::int64_t most_relayed_connections() const;
   bool slows_disk() const;
+  /// Whether a cell may get more runs than `Options::repetitions`.
+  bool is_open_ended() const {
+    return strategy->most_runs(options.repetitions) > options.repetitions;
+  }
 };
 
-/// Told of progress between runs, on the thread that called `run`.
+/// Told of progress, on the thread that called `run`.
 class Listener {
  public:
   virtual ~Listener() = default;
   /// These cells are to have so many runs in all, at least. They may be new to the plan.
   virtual void runs_planned(const std::map<std::size_t, std::int64_t>& goals) = 0;
   virtual void run_begins(const results::Results& results, std::size_t cell) = 0;
+  /// How often it wants `run_goes_on`; nothing for never.
+  virtual std::optional<Duration> progress_interval() const = 0;
+  /// While the clock runs, so it must be quick. The figures are those of this process alone.
+  virtual void run_goes_on(const results::LiveFigures& figures) = 0;
   /// A large table is being loaded for the run; `done` rises from 0 to 1.
   virtual void loading(const std::string& what, double done) = 0;
   /// The final checks of a task's large tables begin.

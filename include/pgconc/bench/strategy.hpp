@@ -31,8 +31,8 @@ class Strategy {
     return {};
   }
 
-  /// Whether there may be more runs than `Options::repetitions` for each cell of the plan.
-  virtual bool is_open_ended() const { return false; }
+  /// The most runs that one cell of the plan may lead to.
+  virtual std::int64_t most_runs(std::int64_t repetitions) const { return repetitions; }
 
   /// Asked in each round of a cell that has the runs which were planned for it.
   virtual bool wants_extra_run(const results::Cell& /*cell*/) const { return false; }
@@ -46,13 +46,16 @@ class Strategy {
 /// Goes on with a cell for as long as it is not precise enough.
 class UntilPrecise final : public Strategy {
  public:
-  explicit UntilPrecise(CellTest is_imprecise) : is_imprecise_(std::move(is_imprecise)) {}
+  /// `is_imprecise` is false from `cap` runs on.
+  UntilPrecise(CellTest is_imprecise, std::int64_t cap)
+      : is_imprecise_(std::move(is_imprecise)), cap_(cap) {}
 
-  bool is_open_ended() const override { return true; }
+  std::int64_t most_runs(std::int64_t /*repetitions*/) const override { return cap_; }
   bool wants_extra_run(const results::Cell& cell) const override { return is_imprecise_(cell); }
 
  private:
   CellTest is_imprecise_;
+  std::int64_t cap_;
 };
 
 /// The range of one numeric setting, and the cells whose value may win.

@@ -32,6 +32,9 @@ struct RunOptions {
   std::function<void()> on_ready;
   /// Called on the caller's thread once the clock runs.
   std::function<void(const Window&)> on_launch;
+  /// Called on the caller's thread after each `progress_interval`, which must be above zero.
+  std::function<void(const results::LiveFigures&)> on_progress;
+  Duration progress_interval = std::chrono::seconds(1);
   /// The CPU clock of those threads in this process that are no part of the client.
   std::function<Duration()> other_cpu_time;
 };

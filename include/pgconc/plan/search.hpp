@@ -14,6 +14,8 @@ namespace pgconc::plan {
 class Search {
  public:
   static constexpr std::size_t most_probes = 12;
+  /// In all heats together, since the two leaders run again in the second and the third.
+  static constexpr int most_entries = most_probes + 4;
 
   Search(double low, double high, bool whole_numbers);
 

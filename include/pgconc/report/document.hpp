@@ -15,11 +15,12 @@ enum class Tone { plain, good, bad, muted };
 
 /// One cell of a table.
 struct Field {
-  std::string text;              ///< as people read it: "152 ± 9"
+  std::string text;              ///< as people read it: "152 ±6%"
   std::optional<double> number;  ///< as spreadsheets and CSV store it, if it is a number
   int decimals = 0;              ///< how a spreadsheet shows `number`
   Tone tone = Tone::plain;
   std::optional<results::Interval> ci95;  ///< of `number`
+  std::string essential;                  ///< the part of `text` to keep if it has to be shortened
 };
 
 struct Column {
@@ -38,6 +39,7 @@ struct Table {
 struct Point {
   double y = 0;
   std::optional<results::Interval> ci95;
+  std::string remark;  ///< follows a bar's figure on a page
 };
 
 struct Series {
@@ -75,15 +77,18 @@ struct Chart {
   std::vector<ChartMark> marks;              ///< for categories, x counts positions from 0
   std::optional<results::Interval> y_range;  ///< to take in, so that neighbours share a scale
   std::optional<Source> source;  ///< without one, a workbook adds a table to tie the chart to
-  bool starts_row = false;       ///< on a page, so that one chart is under another
+  bool starts_row = false;       ///< on a page, where the charts of a row share one legend
 };
 
 /// A paragraph, as in "[1] text  Try: command".
 struct Note {
+  enum class Style { paragraph, conclusion, card };
+
   std::string label;
   std::string text;
   Tone tone = Tone::plain;
   std::string command;  ///< wrapped only as a shell allows, so that it can be copied
+  Style style = Style::paragraph;
 };
 
 /// Source code, shown as it is.
@@ -96,8 +101,15 @@ using Block = std::variant<Table, Chart, Note, Listing>;
 
 /// In a workbook, a sheet.
 struct Section {
+  enum class Place {
+    ordinary,
+    lead,    ///< the answer; on a page it comes even before the header
+    folded,  ///< on a page and in Markdown, until the reader opens it
+  };
+
   std::string title;
   std::vector<Block> blocks;
+  Place place = Place::ordinary;
 };
 
 /// A line of the header, as in "Target  throwaway PostgreSQL 15.18".

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "pgconc/analysis/comparison.hpp"
+#include "pgconc/analysis/gate.hpp"
 #include "pgconc/analysis/trend.hpp"
 #include "pgconc/report/report.hpp"
 

@@ -14,7 +14,8 @@ std::string printable(std::string_view text);
 /// The same on one line.
 std::string printable_line(std::string_view text);
 
-/// The same, broken at spaces. A word longer than a line, such as a path, stays whole.
+/// The same, broken at spaces. An option stays with its value, and a number with its unit. A word
+/// longer than a line, such as a path, stays whole.
 Strings wrap(std::string_view text, std::size_t width);
 
 }  // namespace pgconc::report

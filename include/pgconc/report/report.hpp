@@ -16,10 +16,12 @@ Format parse_format(std::string_view name);
 /// The format that a file's extension names. Throws `UsageError`, listing the extensions.
 Format format_of_path(const std::string& path);
 
-/// For `Format::table`.
+/// How text should look.
 struct Terminal {
   bool color = false;
   std::size_t width = 100;
+  bool details = false;        ///< every table and note in place of the summary; for Markdown too
+  std::string report_command;  ///< if there is one, a summary ends by saying how to see more
 };
 
 /// The bytes of the report.

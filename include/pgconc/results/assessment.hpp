@@ -41,6 +41,19 @@ struct Baseline {
 
 struct BaselineChange : Change {
   std::optional<std::int64_t> cell;  ///< the reference, as an index into `Results::cells`
+  std::optional<Change> latency;     ///< by p99; above 1 is faster here too
+};
+
+/// What makes a comparison fail. A cell that broke always does.
+struct GateRules {
+  std::optional<double> threshold;          ///< the fall in throughput, as a fraction
+  std::optional<double> latency_threshold;  ///< the rise of p99, as a fraction
+  bool needs_partners = false;              ///< every cell must have one on the other side
+};
+
+/// The gate on a baseline, and its answer.
+struct BaselineGate : GateRules {
+  std::string outcome;  ///< "passed", "failed" or "undecided"
 };
 
 /// One requirement, applied to one cell.

@@ -33,6 +33,7 @@ struct Finding {
   std::string command;  ///< that tests the remedy, quoted for a shell; empty if there is none
   std::string subject;  ///< findings with the same id and subject say the same thing
   double weight = 0;    ///< the heaviest of them speaks for all
+  std::string summary;  ///< `text` in about two lines; older files have none
 };
 
 enum class Status { pending, ok, failed, interrupted, skipped };
@@ -152,6 +153,7 @@ struct Results {
   std::vector<Cell> cells;
   Strings notes;  ///< what a reader must know to trust the figures
   std::optional<Baseline> baseline;
+  std::optional<BaselineGate> gate;
   Strings requirements;
   std::optional<PrecisionGoal> precision;
   std::vector<Anomaly> anomalies;  ///< from `pgconc anomalies`, which has no cells

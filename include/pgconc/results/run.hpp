@@ -127,6 +127,12 @@ struct SeriesPoint {
   double tps() const { return static_cast<double>(committed) * 1000 / length_ms; }
 };
 
+/// How a run is going: what ended since it was last looked at.
+struct LiveFigures {
+  std::optional<SeriesPoint> recent;    ///< none during the warm-up, which is not measured
+  std::optional<std::int64_t> backlog;  ///< of an open loop: arrivals that are due, and not started
+};
+
 /// A time in which some of a run's connections were down. It counts from the end of the warm-up.
 struct Outage {
   double start_ms = 0;
@@ -262,6 +268,8 @@ struct Check {
 struct Slice {
   Counters counters;
   Histogram latency;
+
+  SeriesPoint as_point(Duration start, Duration length) const;
 
   template <typename Field>
   static void fields(const Field& field) {

@@ -4,7 +4,8 @@
 
 namespace pgconc::results {
 
-/// How to run a cell again, so as to test a remedy.
+/// How to run a cell again, so as to test a remedy. It has a baseline, a precision or a search,
+/// since each of those ends in a verdict.
 struct Suggestion {
   struct Search {
     std::string setting;
@@ -12,10 +13,10 @@ struct Suggestion {
     std::int64_t high = 0;
   };
 
-  /// Lists by axis. An empty one leaves the axis to its default.
-  std::map<std::string, std::vector<plan::Value>> conditions;
+  std::optional<Baseline> baseline;  ///< the cell as it ran
+  std::vector<plan::Value> values;   ///< of the baseline's axis, its own among them
   std::optional<Duration> duration;
-  std::optional<std::size_t> repetitions;
+  std::optional<int> precision_percent;
   std::optional<Search> search;
 };
 

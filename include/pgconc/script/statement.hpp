@@ -97,6 +97,10 @@ struct Statement {
 /// quote or a comment on that is never closed.
 std::vector<Statement> classify(std::string_view sql);
 
+/// The words of `sql` that name the table it works on, as they are written: "FROM shop.orders".
+/// Empty if it has none. Text before the statement, such as its file and line, does no harm.
+std::string table_clause(std::string_view sql);
+
 /// Where a procedure or a DO block may commit.
 struct Commits {
   static constexpr int never = std::numeric_limits<int>::max();

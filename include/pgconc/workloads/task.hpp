@@ -30,6 +30,7 @@ struct TaskSource {
   std::string description;
   Strings groups;
   bool built_in = false;
+  bool is_named = false;  ///< by --name, and not after its files
   std::vector<WeightedFile> scripts;
   std::map<plan::Style, SourceFile> styled;  ///< its script for the function and batch styles
   const LargeTables* large_tables = nullptr;

@@ -131,9 +131,17 @@ MaybeFinding predicate_lock_seq_scan(const Evidence& evidence) {
   }
   const results::Task* const task = evidence.task();
   const double retries = fraction(summary.retries, std::max<std::int64_t>(summary.committed, 1));
+  Suggestion test;
+  if (task != nullptr && !task->indexed_task.empty()) {
+    test = vary(plan::task_axis, {task->name, task->indexed_task}, task->name);
+  } else if (indexed &&
+             setting_in(evidence.results, evidence.cell, "enable_seqscan", "on") == "on") {
+    test = vary("set.enable_seqscan", {"on", "off"}, "on");
+  }
   return Diagnosis{
       fmt::format(
-          "{:.1f} retries a commit, {} of them for read/write dependencies. Sequential scans of {} "
+          "{:.1f} retries per commit, {} of them for read/write dependencies. Sequential scans of "
+          "{} "
           "take a predicate lock on the whole table, so even transactions on different rows "
           "conflict. {}",
           retries, percent(fraction(dependencies, summary.retries)), join(names, " and "),
@@ -141,10 +149,11 @@ MaybeFinding predicate_lock_seq_scan(const Evidence& evidence) {
                     "planner prefers to scan so small a table."
                   : "If statements need only a few rows, add an index and check that the plan uses "
                     "it."),
-      task != nullptr && !task->indexed_task.empty()
-          ? vary(plan::task_axis, {task->name, task->indexed_task})
-          : Suggestion(),
-      join(names, ","), retries};
+      test, join(names, ","), retries,
+      fmt::format(
+          "A sequential scan{} makes different rows conflict ({:.1f} retries per commit). {}",
+          names == Strings{evidence.cell.task} ? "" : " of " + join(names, " and "), retries,
+          indexed ? "Make the queries use an index." : "Add an index.")};
 }
 
 MaybeFinding retry_storm(const Evidence& evidence) {
@@ -156,15 +165,18 @@ MaybeFinding retry_storm(const Evidence& evidence) {
   const std::int64_t connections = evidence.cell.connections;
   Suggestion test;
   if (connections >= 4) {
-    test = vary("connections", {std::int64_t{2}, connections});
+    test = vary("connections", {std::int64_t{2}, connections}, connections);
   } else if (at_once) {
-    test = vary("backoff", {"none", "jitter"});
+    test = vary("backoff", {"none", "jitter"}, "none");
   }
   return Diagnosis{fmt::format("{} of {} were rolled back and tried again. Fewer transactions at a "
                                "time waste less: use a smaller pool{}.",
                                percent(wasted), counted(summary.attempts(), "attempt"),
                                at_once ? ", or wait before a retry with --backoff jitter" : ""),
-                   test, "", wasted};
+                   test, "", wasted,
+                   fmt::format("{} of all attempts were retried. {}", percent(wasted),
+                               connections < 4 && at_once ? "Wait before a retry."
+                                                          : "A smaller pool wastes less.")};
 }
 
 std::optional<double> time_in_deadlocks(const Evidence& evidence) {
@@ -180,12 +192,14 @@ MaybeFinding deadlocks(const Evidence& evidence) {
   if (const std::optional<double> lost_ms = time_in_deadlocks(evidence)) {
     cost += fmt::format(", {} s in all", with_commas(*lost_ms / 1000, *lost_ms < 1000 ? 3 : 1));
   }
-  return Diagnosis{fmt::format("{}. {}, holding locks that others wanted.{} Take locks in the same "
-                               "order in every transaction, such as by key.",
-                               counted(count, "deadlock"), cost, deadlocks_beside_table(evidence)),
-                   {},
-                   "",
-                   static_cast<double>(count)};
+  return Diagnosis{
+      fmt::format("{}. {}, holding locks that others wanted.{} Take locks in the same "
+                  "order in every transaction, such as by key.",
+                  counted(count, "deadlock"), cost, deadlocks_beside_table(evidence)),
+      {},
+      "",
+      static_cast<double>(count),
+      counted(count, "deadlock") + ". Take locks in the same order in every transaction."};
 }
 
 MaybeFinding anomalies(const Evidence& evidence) {
@@ -203,13 +217,17 @@ MaybeFinding anomalies(const Evidence& evidence) {
   const Cell* const cure = cheapest_cure(evidence, *task->damage);
   const double own_tps = cell.summary.tps.value_or(results::Estimate()).mean;
   if (cure == nullptr || own_tps <= 0) {
+    finding.summary = finding.text + "Try a stronger level, or lock the rows.";
     finding.text += "Nothing in this run avoided that under the same load, without failing more.";
     if (cell.isolation != "serializable")
-      finding.test = vary(plan::isolation_axis,
-                          {plan::isolation_levels().begin(), plan::isolation_levels().end()});
+      finding.test =
+          vary(plan::isolation_axis,
+               {plan::isolation_levels().begin(), plan::isolation_levels().end()}, cell.isolation);
     return finding;
   }
   const double cure_tps = cure->summary.tps.value_or(results::Estimate()).mean;
+  finding.summary = fmt::format("{}The fastest with none is {} at {}.", finding.text, cure->task,
+                                plan::isolation_words(cure->isolation));
   finding.text += fmt::format(
       "The fastest with none in this run is {} at {}: {} tps against {}, or {:.2f} times as many.",
       cure->task, plan::isolation_words(cure->isolation), with_commas(cure_tps),

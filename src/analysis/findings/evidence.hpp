@@ -15,11 +15,13 @@ struct Diagnosis {
   Suggestion test;  ///< of its remedy
   std::string subject;
   double weight = 0;
+  std::string summary;  ///< about 110 characters: the evidence, then the remedy that `test` tests
 };
 using MaybeFinding = std::optional<Diagnosis>;
 
-inline Suggestion vary(std::string_view axis, std::vector<plan::Value> values) {
-  return {{{std::string(axis), std::move(values)}}};
+/// `own` is the one of `values` that the cell ran with.
+inline Suggestion vary(std::string_view axis, std::vector<plan::Value> values, plan::Value own) {
+  return {results::Baseline{std::string(axis), std::move(own)}, std::move(values)};
 }
 
 struct Evidence {

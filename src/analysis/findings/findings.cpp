@@ -36,14 +36,29 @@ constexpr Rule rules[] = {
     {"noisy", noisy},
 };
 
+/// Whether the results hold all that it would vary. Two tasks among many others are still worth a
+/// run of their own.
+bool was_just_run(const Suggestion& test, const results::Results& results) {
+  if (test.precision_percent) return results.precision.has_value();
+  if (!test.baseline) return false;
+  const std::string& axis = test.baseline->axis;
+  if (axis == plan::task_axis && results.tasks.size() > test.values.size()) return false;
+  return std::all_of(test.values.begin(), test.values.end(), [&](const plan::Value& value) {
+    return std::any_of(results.cells.begin(), results.cells.end(),
+                       [&](const Cell& cell) { return cell.conditions[axis] == value; });
+  });
+}
+
 std::vector<Finding> findings_from(const Evidence& evidence) {
   std::vector<Finding> findings;
   for (const Rule& rule : rules) {
     const MaybeFinding found = rule.apply(evidence);
     if (!found) continue;
+    const Suggestion test =
+        was_just_run(found->test, evidence.results) ? Suggestion() : found->test;
     findings.push_back({std::string(rule.id), found->text,
-                        results::command_line(evidence.results, evidence.cell, found->test),
-                        found->subject, found->weight});
+                        results::command_line(evidence.results, evidence.cell, test),
+                        found->subject, found->weight, found->summary});
   }
   return findings;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "evidence.hpp"
+#include "pgconc/analysis/reading.hpp"
 
 namespace pgconc::analysis {
 namespace {
@@ -53,7 +54,10 @@ MaybeFinding growth_in(const Points& points) {
                   failover),
       {},
       "",
-      behind};
+      behind,
+      fmt::format("A standby's replay fell {} MB behind, and kept falling. remote_apply holds the "
+                  "load to what it can replay.",
+                  with_commas(behind / megabyte, 1))};
 }
 
 }  // namespace
@@ -69,7 +73,9 @@ MaybeFinding replay_lag_growing(const Evidence& evidence) {
     if (!worst || found->weight > worst->weight) worst = std::move(found);
   }
   if (!worst || 2 * runs < evidence.cell.runs.size()) return std::nullopt;
-  worst->test = vary("set.synchronous_commit", {"on", "remote_apply"});
+  const std::string own = setting_in(evidence.results, evidence.cell, "synchronous_commit", "on");
+  if (own != "remote_apply")
+    worst->test = vary("set.synchronous_commit", {own, "remote_apply"}, own);
   return worst;
 }
 

@@ -93,7 +93,9 @@ Diagnosis bound_rank(const results::Cell& cell, const RankLoad& busiest) {
                            : "Give the ranks more cores, or add machines."),
       {},
       "",
-      busiest.heaviest()};
+      busiest.heaviest(),
+      fmt::format("{} {} busy, so this may be pgconc's limit and not the server's.", who,
+                  percent(busiest.heaviest()))};
 }
 
 }  // namespace
@@ -113,7 +115,10 @@ MaybeFinding checkpoint_spikes(const Evidence& evidence) {
                   with_commas(spikes.highest_ms, 1), with_commas(spikes.usual_ms, 1)),
       {},
       "",
-      spikes.highest_ms};
+      spikes.highest_ms,
+      fmt::format(
+          "Checkpoints raise p99 from {} to {} ms. Raise max_wal_size and checkpoint_timeout.",
+          with_commas(spikes.usual_ms, 1), with_commas(spikes.highest_ms, 1))};
 }
 
 MaybeFinding client_bound(const Evidence& evidence) {
@@ -132,14 +137,14 @@ MaybeFinding client_bound(const Evidence& evidence) {
       load};
   if (cell.scheduler == "event_loop" && more > cell.threads) {
     finding.text += "Give it more event loops.";
-    finding.test = vary("threads", {cell.threads, more});
+    finding.test = vary("threads", {cell.threads, more}, cell.threads);
   } else if (cell.scheduler == "threads" && cell.threads > 1) {
-    finding.text += "The event loop needs less CPU than threads do.";
-    finding.test = {
-        {{"threads", {}}, {"clients", {cell.clients}}, {"connections", {cell.connections}}}};
+    finding.text += fmt::format(
+        "The event loop needs less CPU: use --clients {} in place of --threads.", cell.clients);
   } else {
     finding.text += "Give it more cores, and clients enough to use them.";
   }
+  finding.summary = finding.text;
   return finding;
 }
 
@@ -152,12 +157,15 @@ MaybeFinding noisy(const Evidence& evidence) {
   const std::vector<double> runs = cell.tps_of_runs();
   const auto [slowest, fastest] = std::minmax_element(runs.begin(), runs.end());
   const bool is_burst = !cell.duration_ms && cell.runs.front().elapsed_ms < 1000;
-  return Diagnosis{
-      fmt::format("the runs disagree, from {} to {} tps, so small differences mean nothing. Make "
-                  "them longer or more, on a machine that does nothing else.",
-                  with_commas(*slowest), with_commas(*fastest)),
-      is_burst ? Suggestion{{}, std::chrono::seconds(5)} : Suggestion{{}, {}, 3 * runs.size()}, "",
-      spread};
+  Suggestion test;
+  test.precision_percent = 10;
+  if (is_burst) test.duration = std::chrono::seconds(2);
+  const std::string range =
+      fmt::format("runs disagree, from {} to {} tps", with_commas(*slowest), with_commas(*fastest));
+  return Diagnosis{"The " + range +
+                       ", so small differences mean nothing. Make them longer or more, on a "
+                       "machine that does nothing else.",
+                   test, "", spread, "The " + range + ". Make more or longer runs."};
 }
 
 }  // namespace pgconc::analysis

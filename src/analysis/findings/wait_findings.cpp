@@ -57,7 +57,7 @@ Suggestion suggest_pipeline(const Evidence& evidence) {
       evidence.cell.conditions.text("protocol") == "simple") {
     return {};
   }
-  return vary("style", {"interactive", "pipeline"});
+  return vary("style", {"interactive", "pipeline"}, "interactive");
 }
 
 /// The server waits only while `commit_siblings` other transactions are open. For a watched load
@@ -70,11 +70,18 @@ bool delay_could_act(const Evidence& evidence) {
 
 /// Empty where the plan already explores it. A search needs runs long enough to compare.
 Suggestion suggest_tuning_delay(const Evidence& evidence) {
-  if (contains(evidence.results.axes, "set.commit_delay") || !delay_could_act(evidence)) return {};
+  if (contains(evidence.results.axes, "set.commit_delay")) return {};
   Suggestion test;
   test.search = {"commit_delay", 0, 5000};
   if (!evidence.cell.duration_ms) test.duration = std::chrono::seconds(2);
   return test;
+}
+
+/// Empty if every client has a connection.
+Suggestion suggest_larger_pool(const results::Cell& cell) {
+  const std::int64_t more = std::min(cell.clients, 2 * cell.connections);
+  if (more <= cell.connections) return {};
+  return vary("connections", {cell.connections, more}, cell.connections);
 }
 
 /// A sentence to follow another, without its own full stop.
@@ -151,18 +158,23 @@ MaybeFinding hot_row(const Evidence& evidence) {
   }
   if (facts.empty()) return std::nullopt;
   const results::Cell& cell = evidence.cell;
-  Suggestion test;
-  if (cell.conditions.duration(plan::rtt_axis) > Duration::zero()) {
-    test = suggest_pipeline(evidence);
-  } else if (cell.connections >= 4) {
-    test = vary("connections", {std::int64_t{2}, cell.connections});
+  Suggestion test = suggest_pipeline(evidence);
+  std::string remedy = test.baseline ? "Hold the locks for less time, as a pipeline does."
+                                     : "Spread the work over more rows.";
+  if (!test.baseline && cell.connections >= 4) {
+    test = vary("connections", {std::int64_t{2}, cell.connections}, cell.connections);
+    remedy = "A smaller pool shortens the queue.";
   }
   return Diagnosis{
       join(facts, ", and ") + bound_words(cell) +
           ". Transactions that want the same row take turns, so more connections mostly "
           "lengthen the queue. Spread the work over more rows, or hold them for less "
           "time: lock late, with few round trips before the commit.",
-      test, "", waiting};
+      test, "", waiting,
+      (waiting >= 0.5
+           ? fmt::format("{} of the time goes to waiting for the same rows. ", percent(waiting))
+           : "Most transactions find a row already changed, and retry. ") +
+          remedy};
 }
 
 MaybeFinding wal_flush_bound(const Evidence& evidence) {
@@ -171,14 +183,19 @@ MaybeFinding wal_flush_bound(const Evidence& evidence) {
   if (share < 0.5 || setting_in(evidence.results, evidence.cell, "fsync", "on") == "off")
     return std::nullopt;
   const double grouping = commits_a_flush(evidence.cell).value_or(0);
+  const char* const remedy = delay_could_act(evidence) ? "commit_delay" : "more connections";
   return Diagnosis{
       fmt::format("{} of the backends' time is spent waiting for WAL to reach the disk{}. Do more "
                   "in each transaction, or let more commits share a flush with {}. "
                   "synchronous_commit=off ends the wait, and loses the last commits in a crash.",
                   percent(share),
                   grouping >= 0.5 ? fmt::format(", at {:.1f} commits a flush", grouping) : "",
-                  delay_could_act(evidence) ? "commit_delay" : "more connections"),
-      suggest_tuning_delay(evidence), "", share};
+                  remedy),
+      delay_could_act(evidence) ? suggest_tuning_delay(evidence)
+                                : suggest_larger_pool(evidence.cell),
+      "", share,
+      fmt::format("{} of the time goes to disk flushes. Let more commits share one, with {}.",
+                  percent(share), remedy)};
 }
 
 MaybeFinding sync_rep_bound(const Evidence& evidence) {
@@ -194,7 +211,10 @@ MaybeFinding sync_rep_bound(const Evidence& evidence) {
                   "with all locks still held. Bring the standbys closer or give them faster "
                   "disks, or lower synchronous_commit for the transactions that can bear it.",
                   percent(share), awaited),
-      vary("set.synchronous_commit", {"local", "remote_write", "on", "remote_apply"}), "", share};
+      vary("set.synchronous_commit", {"local", guarantee}, guarantee), "", share,
+      fmt::format("{} of the time goes to waiting for standbys. Lower synchronous_commit where you "
+                  "can bear the risk.",
+                  percent(share))};
 }
 
 MaybeFinding round_trip_bound(const Evidence& evidence) {
@@ -210,7 +230,10 @@ MaybeFinding round_trip_bound(const Evidence& evidence) {
           "meanwhile. Send a transaction at once, as a pipeline or a function, and keep "
           "other work outside it.",
           percent(share)),
-      suggest_pipeline(evidence), "", share};
+      suggest_pipeline(evidence), "", share,
+      fmt::format("{} of the time goes to round trips inside transactions. Send each transaction "
+                  "at once, as a pipeline.",
+                  percent(share))};
 }
 
 MaybeFinding pool_bound(const Evidence& evidence) {
@@ -225,12 +248,14 @@ MaybeFinding pool_bound(const Evidence& evidence) {
   const bool server_has_room =
       at_leisure >= 0.85 && fraction(summary.retries, summary.ended()) < 0.1;
   if (!(queueing >= 0.6) || !server_has_room || !client_has_room(evidence)) return std::nullopt;
-  const std::int64_t more = std::min(cell.clients, 2 * cell.connections);
   return Diagnosis{
       fmt::format("{} of the latency is the wait for one of {}, while the server has room: {} of "
                   "the backends' time is spent asleep or waiting for the client. Enlarge the pool.",
                   percent(queueing), counted(cell.connections, "connection"), percent(at_leisure)),
-      vary("connections", {cell.connections, more}), "", queueing};
+      suggest_larger_pool(cell), "", queueing,
+      fmt::format("{} of the latency is the wait for a connection, and the server has room. "
+                  "Enlarge the pool.",
+                  percent(queueing))};
 }
 
 MaybeFinding lwlock_contention(const Evidence& evidence) {
@@ -249,11 +274,16 @@ MaybeFinding lwlock_contention(const Evidence& evidence) {
       guard == std::end(guards) ? ". PostgreSQL's manual says what it guards, under Wait Events"
                                 : fmt::format(", which guards {}. {}", guard->what, guard->remedy);
   const std::int64_t connections = evidence.cell.connections;
+  const bool wants_fewer =
+      connections >= 4 && meaning.find("active connections") != std::string::npos;
   return Diagnosis{
       fmt::format("{} of the backends' time is spent waiting for the lightweight lock {}{}.",
                   percent(largest->share), largest->event, meaning),
-      connections < 4 ? Suggestion() : vary("connections", {connections / 2, connections}),
-      largest->event, largest->share};
+      wants_fewer ? vary("connections", {connections / 2, connections}, connections) : Suggestion(),
+      largest->event, largest->share,
+      fmt::format("{} of the time goes to the server's internal lock {}.{}",
+                  percent(largest->share), largest->event,
+                  guard == std::end(guards) ? "" : fmt::format(" {}.", guard->remedy))};
 }
 
 }  // namespace pgconc::analysis

@@ -29,7 +29,7 @@ PGCONC_FIELDS(results::SourceFile, name, text)
 PGCONC_FIELDS(results::HotRows, count, round_trips)
 PGCONC_FIELDS(workloads::WeightedFile, file, weight)
 PGCONC_FIELDS(workloads::TaskSource::Damage, name, count, permitted_at)
-PGCONC_FIELDS(workloads::TaskSource, name, description, groups, built_in, scripts, styled,
+PGCONC_FIELDS(workloads::TaskSource, name, description, groups, built_in, is_named, scripts, styled,
               large_tables, driver, setup, reset, checks, final_check, expected, settings, by_index,
               indexed_task, hot_rows, damage)
 

@@ -31,7 +31,7 @@ class LoadShare {
 
   std::vector<int> backends() const { return timed_->backend_pids(); }
 
-  /// `hooks` has `on_ready` and `on_launch`; the rest comes from the order. If the run fails, its
+  /// `hooks` has the callbacks; the rest comes from the order. If the run fails, its
   /// connections are closed, since their locks could hold up other processes for ever.
   engine::RunResult run(engine::RunOptions hooks);
 

@@ -132,6 +132,10 @@ engine::RunResult run_load(const Context& context, const plan::Cell& cell, const
     observer.launch(period);
     if (standbys != nullptr) standbys->launch(period);
   };
+  if (const std::optional<Duration> interval = context.listener.progress_interval()) {
+    hooks.progress_interval = *interval;
+    hooks.on_progress = [&](const auto& figures) { context.listener.run_goes_on(figures); };
+  }
   SimulatedDisk disk(server, cell.conditions, setup.applied.in_effect);
   engine::RunResult result = own->run(hooks);
   others->await_end(result);

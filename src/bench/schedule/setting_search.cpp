@@ -150,7 +150,10 @@ class SettingSearch final : public Strategy {
     return ends;
   }
 
-  bool is_open_ended() const override { return true; }
+  std::int64_t most_runs(std::int64_t repetitions) const override {
+    return plan::Search::most_entries * each_cell_->most_runs(repetitions) +
+           2 * each_cell_->most_runs(std::max(repetitions, fewest_fresh_runs));
+  }
 
   bool wants_extra_run(const results::Cell& cell) const override {
     return each_cell_->wants_extra_run(cell);

@@ -156,7 +156,7 @@ Strings warnings_of(const JobForecast& forecast, const Job& job, const std::stri
         fmt::format("On {}, {} {}.", target, name, describe_writes({file.written}, "will change")));
   }
   if (touches_users_own(forecast.load)) {
-    const bool open_ended = job.strategy->is_open_ended();
+    const bool open_ended = job.is_open_ended();
     const bool hides_more = forecast.load.may_write_more;
     warnings.push_back(fmt::format(
         "On {}, the load {}, in {}{}. pgconc does not undo that{}.", target,

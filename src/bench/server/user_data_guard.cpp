@@ -106,7 +106,7 @@ void UserDataGuard::note_shared_data(const workloads::Task& task, Strings& notes
   const auto will_run = [](const plan::Cell& cell) { return cell.skip_reason.empty(); };
   const std::int64_t cells =
       std::count_if(job_.plan.cells.begin(), job_.plan.cells.end(), will_run);
-  if (cells * job_.options.repetitions == 1 && !job_.strategy->is_open_ended()) return;
+  if (cells * job_.options.repetitions == 1 && !job_.is_open_ended()) return;
   std::set<std::string> shared = load_.written;
   // With a reset, the set-up runs only once.
   if (const auto& between_runs = task.source.reset ? task.source.reset : task.source.setup) {

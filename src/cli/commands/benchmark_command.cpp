@@ -18,8 +18,9 @@ namespace {
 /// Shows the progress, and saves the results as they come.
 class SavingProgress final : public Progress {
  public:
-  SavingProgress(const bench::Job& job, Checkpoint& checkpoint)
-      : Progress(job), checkpoint_(checkpoint) {}
+  SavingProgress(const bench::Job& job, std::optional<Duration> line_interval,
+                 Checkpoint& checkpoint)
+      : Progress(job, line_interval), checkpoint_(checkpoint) {}
 
   void run_ended(const results::Results& results, std::size_t cell) override {
     checkpoint_.save_if_due(results);
@@ -88,6 +89,7 @@ Exit run_benchmark(const Request& request) {
   std::vector<bench::ServerOptions> server_options = choose_servers_with_data(request);
   bench::Job job = make_job(request, server_options);
   const Output output(request);
+  const std::optional<Duration> line_interval = read_progress_interval(settings);
   const bool is_throwaway = !server_options.front().target;
   if (!is_throwaway) refuse_cluster_axes(request);
   results::Results results = bench::pending_results(job);
@@ -104,6 +106,7 @@ Exit run_benchmark(const Request& request) {
                  ? report::render(results, format)
                  : report::render(report::plan_document(results), format, terminal);
     });
+    print_progress(describe_length(job));
     return Exit::done;
   }
   if (settings.flag("test-connection")) return test_connection(server_options, *job.processes);
@@ -112,6 +115,7 @@ Exit run_benchmark(const Request& request) {
     print_warning("--keep-schema keeps nothing: the throwaway cluster is removed at the end");
   }
 
+  print_progress(describe_length(job));
   const Stop& stop = stop_on_signals();
   analysis::record(results, criteria);
   Checkpoint checkpoint(output, job.processes->has_launcher());
@@ -126,7 +130,7 @@ Exit run_benchmark(const Request& request) {
     // It outlasts `work`: removing a large cluster's files may be slow, but is not stuck.
     bench::ServersUnderTest servers;
     const ServerWork work;
-    SavingProgress progress(job, checkpoint);
+    SavingProgress progress(job, line_interval, checkpoint);
     for (bench::ServerOptions& options : server_options) {
       follow_load(options, progress, results.notes);
       options.cluster.connections = job.most_connections();

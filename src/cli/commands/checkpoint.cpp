@@ -32,7 +32,7 @@ bool Checkpoint::finish(results::Results& results) {
   const bool saved = save(results, {});
   print_progress("");
   const bool written = output_.write(results);
-  if (saved && !output_.has_files() && results.anomalies.empty())
+  if (saved && results.watch)
     print_progress("\nResults saved. For charts: pgconc report -o report.html");
   return written;
 }

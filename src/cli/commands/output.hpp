@@ -25,10 +25,14 @@ class Output {
   void print(const Render& render) const;
 
   Strings paths(report::Format format) const;
-  bool has_files() const { return !files_.empty(); }
 
  private:
+  /// For a file. Details have more columns than a summary.
+  report::Terminal plain() const { return {false, details_ ? 100U : 80U, details_}; }
+
   report::Format format_;
+  bool details_;
+  std::string report_command_ = "pgconc report";  ///< that would show the same results again
   std::vector<std::pair<std::string, report::Format>> files_;
 };
 

@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "../options/criteria.hpp"
+#include "../options/options.hpp"
 #include "commands.hpp"
 #include "output.hpp"
 #include "pgconc/report/history.hpp"
@@ -16,7 +17,9 @@ Exit report_one(const Settings& settings, const std::string& path, const Output&
 }
 
 Exit report_trend(const Settings& settings, const Strings& paths, const Output& output) {
-  for (const char* option : {"baseline", "require"}) {
+  Strings for_one_file = gate_options();
+  for_one_file.insert(for_one_file.end(), {"baseline", "require"});
+  for (const std::string& option : for_one_file) {
     if (settings.has(option))
       settings.all(option).back().fail("it applies to one file, not a trend");
   }

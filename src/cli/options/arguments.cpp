@@ -56,8 +56,8 @@ bool asks_for_help(const Strings& arguments) {
       {{"-L", "--latency-limit"}, "see --deadline and --require"},
       {{"--failures-detailed", "--verbose-errors"}, "failures are always listed by their cause"},
       {{"--show-script"}, "use pgconc list TASK"},
-      {{"-P", "--progress", "--progress-timestamp", "--aggregate-interval"},
-       "progress is always shown, and -o report.html charts a timed run second by second"},
+      {{"--progress-timestamp", "--aggregate-interval"},
+       "use -P SECONDS. Also, -o report.html charts a timed run second by second"},
       {{"-l", "--log", "--log-prefix", "--sampling-rate"},
        "-o FILE.json holds the histograms and the time series"}};
   for (const auto& [spellings, advice] : pgbench_only) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "../terminal/console.hpp"
+#include "gate_choice.hpp"
 #include "pgconc/analysis/baseline.hpp"
 #include "pgconc/analysis/precision.hpp"
 #include "pgconc/base/units.hpp"
@@ -50,12 +51,20 @@ std::vector<analysis::Requirement> read_requirements(const Settings& settings) {
 
 analysis::Criteria read_criteria(const Settings& settings, const results::Results& results) {
   const auto find = [&](const std::string& name) { return analysis::find_baseline(name, results); };
-  return {settings.parse("baseline", find), read_requirements(settings),
-          read_goal(settings, results.environment.repetitions)};
+  analysis::Criteria criteria{settings.parse("baseline", find), read_requirements(settings),
+                              read_goal(settings, results.environment.repetitions),
+                              read_gate(settings)};
+  if (criteria.gate && !criteria.baseline && !results.baseline) {
+    throw UsageError(
+        "the --fail-on options need an old side. Name it with --baseline, or use pgconc compare "
+        "OLD NEW");
+  }
+  return criteria;
 }
 
 Exit exit_for(const analysis::Criteria& criteria, const results::Results& results) {
-  if (criteria.requirements.empty() || analysis::meets_requirements(results)) return Exit::done;
+  const Exit gate = criteria.gate ? exit_for(analysis::baseline_gate(results).value()) : Exit::done;
+  if (criteria.requirements.empty() || analysis::meets_requirements(results)) return gate;
   print_error("REQUIREMENTS MISSED: " + join(results.requirements, ", "));
   return Exit::check_failed;
 }
@@ -67,7 +76,8 @@ std::unique_ptr<bench::Strategy> choose_strategy(const Settings& settings,
   if (const std::optional<results::PrecisionGoal> goal = read_goal(settings, options.repetitions)) {
     options.repetitions = std::max(options.repetitions, analysis::fewest_precise_runs);
     strategy = std::make_unique<bench::UntilPrecise>(
-        [goal](const results::Cell& cell) { return analysis::wants_another_run(cell, *goal); });
+        [goal](const results::Cell& cell) { return analysis::wants_another_run(cell, *goal); },
+        goal->max_repetitions);
   }
   if (tune) return bench::make_setting_search(std::move(*tune), std::move(strategy));
   return strategy;

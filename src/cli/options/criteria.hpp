@@ -9,8 +9,8 @@ namespace pgconc::cli {
 /// `results` need not have run, so a mistake costs no time. Throws `UsageError`.
 analysis::Criteria read_criteria(const Settings& settings, const results::Results& results);
 
-/// Of assessed results. Says so on standard error if requirements were missed, since the report may
-/// have gone to a file.
+/// Of assessed results. Says so on standard error if the gate or a requirement failed, since the
+/// report may have gone to a file.
 Exit exit_for(const analysis::Criteria& criteria, const results::Results& results);
 
 /// Throws `UsageError`.

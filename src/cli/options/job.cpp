@@ -31,6 +31,11 @@ Duration parse_positive_duration(const std::string& text) {
   return duration;
 }
 
+/// As in pgbench, a bare number is in seconds.
+Duration parse_seconds(const std::string& text) {
+  return parse_positive_duration(to_number(trim(text)) ? text + "s" : text);
+}
+
 plan::Limits read_limits(const Settings& settings) {
   if (settings.has("transactions") && settings.has("duration")) {
     throw UsageError("a run ends by --transactions or by --duration; give one of them");
@@ -132,8 +137,14 @@ void warn_of_dumps(const bench::Job& job) {
 }  // namespace
 
 std::optional<Duration> read_duration(const Settings& settings) {
-  return settings.parse("duration", [](const std::string& text) {
-    return parse_positive_duration(to_number(trim(text)) ? text + "s" : text);
+  return settings.parse("duration", parse_seconds);
+}
+
+std::optional<Duration> read_progress_interval(const Settings& settings) {
+  return settings.parse("progress", [](const std::string& text) {
+    const Duration interval = parse_seconds(text);
+    if (interval < std::chrono::milliseconds(100)) throw UsageError("give at least 0.1 seconds");
+    return interval;
   });
 }
 

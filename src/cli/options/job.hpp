@@ -8,7 +8,8 @@ namespace pgconc::cli {
 /// Reads and checks everything that a benchmark needs, without a server. Throws `UsageError`.
 bench::Job make_job(const Request& request, const std::vector<bench::ServerOptions>& servers);
 
-/// `--duration` and `--sample-interval`, if given. These throw `UsageError`.
+/// `--duration`, `--progress` and `--sample-interval`, if given. These throw `UsageError`.
+std::optional<Duration> read_progress_interval(const Settings& settings);
 std::optional<Duration> read_duration(const Settings& settings);
 std::optional<Duration> read_sample_interval(const Settings& settings);
 

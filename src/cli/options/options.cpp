@@ -65,6 +65,7 @@ const std::vector<OptionGroup>& option_groups() {
     }},
     {"Your own scripts, in pgbench's language", {
       {"file", "-f", "FILE[@WEIGHT]", "A script; several form one mix", variant},
+      {"name", "", "NAME", "The name of the mix in reports [its files' names]"},
       {"define", "-D", "NAME=LIST", "Sets the variable :NAME", variant},
       {"setup", "", "FILE", "Creates tables in --schema before each run", variant},
       {"reset", "", "FILE", "Runs between runs; --setup then runs once", variant},
@@ -96,14 +97,18 @@ const std::vector<OptionGroup>& option_groups() {
     {"Output", {
       {"output", "-o", "FILE", "Also write .json, .csv, .md, .txt, .html, .ods or .xlsx"},
       {"format", "", "NAME", "Of standard output: table, json, csv, markdown [table]"},
+      {"details", "", "", "Print every table and note, not only the summary"},
       {"baseline", "", "NAME", "Compare the other cells with a task, a level or AXIS=VALUE"},
       {"require", "", "LIMITS", "Exit with 3 unless each cell meets 'p99<50ms,failed<0.1%'"},
       {"sample-interval", "", "TIME", "Between samples of wait events; 0 for none [to suit the run]"},
+      {"progress", "-P", "SECONDS", "Print tps, p99, retries and failures this often during a run"},
       {"quiet", "-q", "", "No progress"},
       {"verbose", "", "", "Say what each run did"},
     }},
-    {"Options of this command", {
-      {"fail-on-regression", "", "N%", "Exit with 3 if a cell broke, or is clearly slower by N%"},
+    {"A gate for CI, on --baseline or on compare (the exit status is 3 if it fails)", {
+      {"fail-on-regression", "", "N%", "Fail if a cell broke, or is clearly slower by N%"},
+      {"fail-on-latency", "", "N%", "Fail if a cell broke, or its p99 clearly rose by N%"},
+      {"fail-on-unmatched", "", "", "Fail if a cell has no partner, as after a rename"},
     }},
   });
   // clang-format on
@@ -113,7 +118,6 @@ const std::vector<OptionGroup>& option_groups() {
 Strings benchmark_options() {
   Strings names;
   for (const OptionGroup& group : option_groups()) {
-    if (&group == &option_groups().back()) break;
     for (const Option& option : group.options) names.emplace_back(option.name);
   }
   return names;
@@ -124,7 +128,11 @@ Strings target_options() {
 }
 
 Strings output_options() {
-  return {"output", "format", "quiet", "verbose"};
+  return {"output", "format", "details", "quiet", "verbose"};
+}
+
+Strings gate_options() {
+  return {"fail-on-regression", "fail-on-latency", "fail-on-unmatched"};
 }
 
 const Option* find_option(std::string_view name) {

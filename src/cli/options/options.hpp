@@ -34,6 +34,7 @@ Strings benchmark_options();
 Strings target_options();
 /// Those that choose a format and files.
 Strings output_options();
+Strings gate_options();
 
 const Option* find_option(std::string_view name);
 

@@ -103,6 +103,23 @@ std::vector<TaskSource> distinct(const std::vector<TaskSource>& tasks) {
   return kept;
 }
 
+/// The mix of -f comes last. Without one, the name goes to the only script of --task.
+void name_users_task(const Settings& settings, std::vector<TaskSource>& tasks) {
+  const Given& given = settings.all("name").back();
+  const auto is_users = [](const TaskSource& task) { return !task.built_in; };
+  if (!settings.has("file") && std::count_if(tasks.begin(), tasks.end(), is_users) != 1)
+    given.fail("this names one mix of your own scripts; give them with -f");
+  const std::string name = one_line(given.text);
+  if (name.empty()) given.fail("the name is empty");
+  TaskSource& named = *std::find_if(tasks.rbegin(), tasks.rend(), is_users);
+  for (const TaskSource& task : tasks) {
+    if (&task != &named && task.name == name)
+      given.fail(fmt::format("another task is called '{}'", name));
+  }
+  named.name = name;
+  named.is_named = true;
+}
+
 void attach_files(const Settings& settings, std::vector<TaskSource>& tasks) {
   const bool all_built_in =
       std::all_of(tasks.begin(), tasks.end(), [](const TaskSource& task) { return task.built_in; });
@@ -133,6 +150,7 @@ std::vector<TaskSource> choose_tasks(const Settings& settings) {
   for (const Given& item : settings.items("task")) add_named(item, tasks);
   if (settings.has("file")) tasks.push_back(read_mix(settings.all("file")));
   tasks = tasks.empty() ? workloads::find_built_in(workloads::default_group) : distinct(tasks);
+  if (settings.has("name")) name_users_task(settings, tasks);
   attach_files(settings, tasks);
   return tasks;
 }

@@ -40,9 +40,11 @@ bool is_capable_terminal(int descriptor) {
   return isatty(descriptor) == 1 && variable("TERM") != "dumb";
 }
 
-std::size_t columns_of(int descriptor) {
+/// Nothing unless it is a terminal that knows its width.
+std::optional<std::size_t> columns_of(int descriptor) {
   winsize size{};
-  return ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 100;
+  if (ioctl(descriptor, TIOCGWINSZ, &size) != 0 || size.ws_col == 0) return std::nullopt;
+  return size.ws_col;
 }
 
 void erase_status() {
@@ -52,11 +54,23 @@ void erase_status() {
 // Messages quote users' files and servers' answers, which must not steer the terminal.
 using report::printable;
 
+/// The terminal itself would break a line within a number or an option.
+std::string fitted(const std::string& text) {
+  const std::size_t width = columns_of(STDERR_FILENO).value_or(std::string::npos);
+  Strings lines = split(printable(text), '\n');
+  for (std::string& line : lines) {
+    // An indented line quotes a script, and has a mark under it.
+    if (character_count(line) > width && !starts_with(line, " "))
+      line = join(report::wrap(line, width), "\n");
+  }
+  return join(lines, "\n");
+}
+
 void print(spdlog::level::level_enum level, const std::string& line) {
   const std::lock_guard lock(console().mutex);
   if (!console().logger.should_log(level)) return;
   erase_status();
-  console().logger.log(level, spdlog::string_view_t(printable(line)));
+  console().logger.log(level, spdlog::string_view_t(fitted(line)));
 }
 
 }  // namespace
@@ -80,6 +94,10 @@ void print_progress(const std::string& line) {
   print(spdlog::level::info, line);
 }
 
+void print_requested(const std::string& line) {
+  print(spdlog::level::warn, line);
+}
+
 void print_warning(const std::string& message) {
   print(spdlog::level::warn, "pgconc: warning: " + message);
 }
@@ -95,14 +113,17 @@ bool has_status_line() {
 void show_status(const std::string& text) {
   const std::lock_guard lock(console().mutex);
   if (text.empty()) return erase_status();
-  write_all(STDERR_FILENO,
-            "\r" + printable(one_line(text, columns_of(STDERR_FILENO) - 1)) + "\x1b[K");
+  const std::size_t width = columns_of(STDERR_FILENO).value_or(80) - 1;
+  write_all(STDERR_FILENO, "\r" + one_line(report::wrap(text, width).front(), width) + "\x1b[K");
   console().status_shown = true;
 }
 
-report::Terminal output_terminal() {
-  return {is_capable_terminal(STDOUT_FILENO) && variable("NO_COLOR").empty(),
-          std::max<std::size_t>(columns_of(STDOUT_FILENO), 100)};
+report::Terminal output_terminal(std::size_t usual_width) {
+  constexpr std::int64_t narrowest = 40;
+  const auto own = static_cast<std::int64_t>(columns_of(STDOUT_FILENO).value_or(usual_width));
+  return {
+      is_capable_terminal(STDOUT_FILENO) && variable("NO_COLOR").empty(),
+      static_cast<std::size_t>(std::max(to_integer(variable("COLUMNS")).value_or(own), narrowest))};
 }
 
 std::optional<bool> confirm(const std::string& question, const Stop* stop) {

@@ -13,8 +13,9 @@ namespace pgconc::cli {
 void print_result(std::string_view text);
 
 void set_verbosity(bool quiet, bool verbose);
-void print_detail(const std::string& line);    ///< with --verbose only
-void print_progress(const std::string& line);  ///< unless --quiet
+void print_detail(const std::string& line);     ///< with --verbose only
+void print_progress(const std::string& line);   ///< unless --quiet
+void print_requested(const std::string& line);  ///< even with --quiet
 void print_warning(const std::string& message);
 void print_error(const std::string& message);
 
@@ -23,8 +24,8 @@ bool has_status_line();
 /// Replaces the line at the bottom of the terminal; empty text removes it.
 void show_status(const std::string& text);
 
-/// How tables for standard output should look.
-report::Terminal output_terminal();
+/// How text for standard output should look. Without a terminal or COLUMNS, it has `usual_width`.
+report::Terminal output_terminal(std::size_t usual_width);
 
 /// Asks on the terminal. Nothing if there is none to ask on. A request on `stop` ends the wait,
 /// with `Interrupted`.

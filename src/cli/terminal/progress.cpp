@@ -39,10 +39,55 @@ std::string details(const results::Run& run) {
       with_commas(run.client_cpu_us / 1000, 1));
 }
 
+std::string live_words(const results::LiveFigures& figures) {
+  Strings parts = {"warming up"};
+  if (const std::optional<results::SeriesPoint>& recent = figures.recent) {
+    const auto digits = [](double number) {
+      return with_commas(number, number > 0 && number < 100 ? (number < 1 ? 2 : 1) : 0);
+    };
+    parts = {digits(recent->tps()) + " tps",
+             recent->p99_ms ? "p99 " + digits(*recent->p99_ms) + " ms" : "no p99",
+             counted(recent->retries, "retry", "retries"),
+             counted(recent->failed + recent->unknown, "failed", "failed")};
+  }
+  if (figures.backlog)
+    parts.push_back("backlog " + with_commas(static_cast<double>(*figures.backlog)));
+  return join(parts, ", ");
+}
+
 }  // namespace
 
-Progress::Progress(const bench::Job& job)
-    : job_(job), latest_(job.plan.cells.size()), goals_(latest_.size(), job.options.repetitions) {
+std::string describe_length(const bench::Job& job) {
+  // Nothing has been measured yet, so the message names this assumption.
+  constexpr double assumed_tps = 2000;
+  const std::int64_t each = job.strategy->most_runs(job.options.repetitions);
+  std::int64_t runs = 0;
+  double seconds = 0;
+  bool is_assumed = false;
+  for (const plan::Cell& cell : job.plan.cells) {
+    if (!cell.skip_reason.empty()) continue;
+    const plan::Load& load = cell.load;
+    const plan::Limits& limits = load.limits;
+    const double count =
+        static_cast<double>(load.clients) * static_cast<double>(limits.transactions);
+    runs += each;
+    seconds +=
+        static_cast<double>(each) * (limits.duration ? to_seconds(limits.warmup + *limits.duration)
+                                                     : count / load.rate.value_or(assumed_tps));
+    is_assumed = is_assumed || (!limits.duration && !load.rate);
+  }
+  const bool is_bound = job.is_open_ended();
+  return fmt::format("{}{} will take {} {}{}, plus set-up.", is_bound ? "Up to " : "",
+                     counted(runs, "run"), is_bound ? "at most" : "about",
+                     time_left(from_seconds(std::min(seconds, 1e9))),
+                     is_assumed ? fmt::format(" at {} tps", with_commas(assumed_tps)) : "");
+}
+
+Progress::Progress(const bench::Job& job, std::optional<Duration> line_interval)
+    : job_(job),
+      line_interval_(line_interval),
+      latest_(job.plan.cells.size()),
+      goals_(latest_.size(), job.options.repetitions) {
   if (!has_status_line()) return;
   ticker_ = std::thread([this] {
     while (finished_.sleep_for(500ms)) draw();
@@ -66,16 +111,34 @@ void Progress::run_begins(const results::Results& results, std::size_t cell) {
   std::int64_t left = 0;
   for (std::size_t i = 0; i < goals_.size(); ++i) left += runs_left(results, i);
   total_ = done_ + std::max<std::int64_t>(left, 1);
-  if (!ticker_.joinable()) return;
   {
     const std::lock_guard lock(mutex_);
     loading_.clear();  // a load that failed never reached its end
+    figures_.clear();
     label_ = report::describe_cell(results, results.cells[cell]);
     position_ = fmt::format("[{}/{}]", done_ + 1, total_);
     const std::optional<Duration> remaining = left > 0 ? estimate(results) : std::nullopt;
     expected_end_ = remaining ? std::optional(run_start_ + *remaining) : std::nullopt;
   }
-  draw();
+  if (ticker_.joinable()) draw();
+}
+
+std::optional<Duration> Progress::progress_interval() const {
+  return line_interval_ || !ticker_.joinable() ? line_interval_ : std::optional<Duration>(1s);
+}
+
+void Progress::run_goes_on(const results::LiveFigures& figures) {
+  const std::string words =
+      (job_.processes->has_launcher() ? "on rank 0, " : "") + live_words(figures);
+  {
+    const std::lock_guard lock(mutex_);
+    figures_ = words;
+  }
+  if (!line_interval_) return;
+  const std::optional<results::SeriesPoint>& recent = figures.recent;
+  const std::string time =
+      recent ? with_commas((recent->start_ms + recent->length_ms) / 1000, 1) + " s, " : "";
+  print_requested(fmt::format("progress: {}{}  {} {}", time, words, position_, label_));
 }
 
 void Progress::loading(const std::string& what, double done) {
@@ -101,6 +164,7 @@ void Progress::checking(const std::string& task) {
   if (!ticker_.joinable()) return print_progress(line);
   const std::lock_guard lock(mutex_);
   label_ = line;
+  figures_.clear();
   expected_end_.reset();
 }
 
@@ -146,9 +210,11 @@ void Progress::draw() {
   const std::lock_guard lock(mutex_);
   if (!loading_.empty()) return show_status(loading_);
   if (label_.empty()) return;
-  const std::string left =
-      expected_end_ ? fmt::format("about {} left:", time_left(*expected_end_ - Clock::now())) : "";
-  show_status(fmt::format("{} {} {}", position_, left, label_));
+  const std::string left = expected_end_ ? time_left(*expected_end_ - Clock::now()) + " left" : "";
+  // The label comes last, since the end of a long line is cut.
+  Strings parts = {one_line(position_ + " " + left), figures_, label_};
+  if (figures_.empty()) parts.erase(parts.begin() + 1);
+  show_status(join(parts, " | "));
 }
 
 }  // namespace pgconc::cli

@@ -7,16 +7,23 @@
 
 namespace pgconc::cli {
 
-/// On a terminal, one line with the time remaining; otherwise a plain line for each run.
+/// "36 runs will take about 3 min 00 s, plus set-up."
+std::string describe_length(const bench::Job& job);
+
+/// On a terminal, one line with the time remaining and the run's live figures; otherwise a plain
+/// line for each run.
 class Progress : public bench::Listener {
  public:
-  explicit Progress(const bench::Job& job);
+  /// With `line_interval`, it also prints the live figures that often, wherever they go.
+  Progress(const bench::Job& job, std::optional<Duration> line_interval);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress() override;
 
   void runs_planned(const std::map<std::size_t, std::int64_t>& goals) override;
   void run_begins(const results::Results& results, std::size_t cell) override;
+  std::optional<Duration> progress_interval() const override;
+  void run_goes_on(const results::LiveFigures& figures) override;
   void loading(const std::string& what, double done) override;
   void checking(const std::string& task) override;
   void warn(const std::string& text) override;
@@ -29,6 +36,7 @@ class Progress : public bench::Listener {
   void draw();
 
   const bench::Job& job_;
+  std::optional<Duration> line_interval_;
   std::vector<std::optional<Duration>> latest_;  ///< each cell's last run, with set-up and checks
   std::vector<std::int64_t> goals_;
   std::set<std::string> warnings_;
@@ -42,6 +50,7 @@ class Progress : public bench::Listener {
   std::mutex mutex_;  ///< guards what the ticker reads
   std::string position_;
   std::string label_;
+  std::string figures_;
   std::string loading_;
   std::optional<TimePoint> expected_end_;
   Stop finished_;

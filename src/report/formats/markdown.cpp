@@ -83,16 +83,30 @@ std::string draw(const Chart& /*chart*/) {
 std::string draw_markdown(const Document& document) {
   Strings paragraphs;
   if (!document.title.empty()) paragraphs.push_back(fmt::format("# {}\n", escaped(document.title)));
-  std::string& header = paragraphs.emplace_back();
-  for (const HeaderLine& entry : document.header) {
-    header += fmt::format("- **{}** {}\n", escaped(entry.name), escaped(entry.value));
-  }
-  for (const Section& section : document.sections) {
-    if (!section.title.empty())
+  const auto add = [&](const Section& section) {
+    if (section.blocks.empty()) return;
+    if (!section.title.empty() && section.place != Section::Place::lead)
       paragraphs.push_back(fmt::format("## {}\n", escaped(section.title)));
     for (const Block& block : section.blocks) {
       paragraphs.push_back(std::visit([](const auto& held) { return draw(held); }, block));
     }
+  };
+  const auto add_all = [&](Section::Place place) {
+    for (const Section& section : document.sections) {
+      if (section.place == place) add(section);
+    }
+  };
+  add_all(Section::Place::lead);
+  std::string& header = paragraphs.emplace_back();
+  for (const HeaderLine& entry : document.header) {
+    header += fmt::format("- **{}** {}\n", escaped(entry.name), escaped(entry.value));
+  }
+  add_all(Section::Place::ordinary);
+  const std::size_t fold = paragraphs.size();
+  add_all(Section::Place::folded);
+  if (paragraphs.size() > fold) {
+    paragraphs[fold].insert(0, "<details><summary>Details</summary>\n\n");
+    paragraphs.emplace_back("</details>\n");
   }
   paragraphs.erase(std::remove(paragraphs.begin(), paragraphs.end(), ""), paragraphs.end());
   return join(paragraphs, "\n");

@@ -7,7 +7,6 @@
 /// marker and dash, so they stay apart in grey print and for the colour-blind.
 namespace pgconc::report {
 
-/// Views split a chart that would have more.
 inline constexpr std::size_t most_series = 12;
 
 /// Lines with more points than this go without markers, which would hide them.

@@ -12,6 +12,16 @@ bool is_unwanted(std::uint32_t code) {
   return controls || steers || code == 0xFFFE || code == 0xFFFF;
 }
 
+/// Whether a line may not break between them: an option and its value, or a number and its unit.
+bool belong_together(std::string_view word, std::string_view next) {
+  const auto last = static_cast<unsigned char>(word.back());
+  if (word.size() > 1 && word[0] == '-') return std::isalpha(last) != 0 && next[0] != '-';
+  constexpr std::string_view units[] = {"ms", "s", "min", "h", "kB", "MB", "GB", "tps", "NOPM"};
+  const std::string_view unit = next.substr(0, next.find_first_of(".,:;)"));
+  return ends_with(word, "×") ||
+         (std::isdigit(last) != 0 && (contains(units, unit) || starts_with(next, "±")));
+}
+
 }  // namespace
 
 std::string printable(std::string_view text) {
@@ -30,8 +40,18 @@ std::string printable_line(std::string_view text) {
 }
 
 Strings wrap(std::string_view text, std::size_t width) {
-  Strings lines(1);
+  Strings words;
+  std::string before;
   for (const std::string& word : split(printable_line(text), ' ')) {
+    if (!before.empty() && belong_together(before, word)) {
+      words.back() += " " + word;
+    } else {
+      words.push_back(word);
+    }
+    before = word;
+  }
+  Strings lines(1);
+  for (const std::string& word : words) {
     if (lines.back().empty()) {
       lines.back() = word;
     } else if (character_count(lines.back()) + 1 + character_count(word) <= width) {

@@ -8,6 +8,8 @@
 namespace pgconc::report {
 namespace {
 
+constexpr std::size_t longest_hanging_label = 10;
+
 std::string styled(std::string_view text, std::string_view code, const Terminal& terminal) {
   if (!terminal.color || code.empty()) return std::string(text);
   return fmt::format("\x1b[{}m{}\x1b[0m", code, text);
@@ -74,6 +76,9 @@ class Screen {
   void draw(const Note& note) {
     if (!in_notes_) new_paragraph();
     in_notes_ = true;
+    // A long label would leave the text little room beside it.
+    if (character_count(note.label) > longest_hanging_label)
+      return draw(Note{"", note.label + " " + note.text, note.tone, note.command, note.style});
     const std::string label = printable_line(note.label);
     const std::size_t indent = label.empty() ? 0 : character_count(label) + 1;
     Strings lines = wrap(note.text, room(indent));
@@ -85,6 +90,8 @@ class Screen {
         for (std::string& line : continued(advice, room(indent))) lines.push_back(std::move(line));
       }
     }
+    const bool stands_out = note.style == Note::Style::conclusion && note.tone == Tone::plain;
+    for (std::string& line : lines) line = stands_out ? emboldened(line, terminal_) : line;
     hang(label, indent, lines, note.tone);
   }
 
@@ -135,7 +142,7 @@ std::string draw_terminal(const Document& document, const Terminal& terminal) {
     const auto is_chart = [](const Block& block) { return std::holds_alternative<Chart>(block); };
     if (std::all_of(section.blocks.begin(), section.blocks.end(), is_chart)) continue;
     screen.new_paragraph();
-    screen.heading(section.title);
+    if (section.place != Section::Place::lead) screen.heading(section.title);
     for (const Block& block : section.blocks) {
       std::visit([&](const auto& held) { screen.draw(held); }, block);
     }

@@ -9,170 +9,198 @@ namespace {
 
 constexpr std::size_t wide_gap = 3;
 constexpr std::size_t narrow_gap = 2;
-constexpr std::size_t shortest_cut = 12;
+constexpr std::size_t shortest_cut = 18;
+constexpr std::size_t longest_whole_header = 9;
 
-/// A column as text, its header first.
+/// A column as text.
 struct Strip {
   const Column* column;
-  Strings texts;
-  std::vector<Tone> tones;
-  std::size_t width = 0;
+  Strings header;  ///< one line or two
+  std::vector<Field> fields;
+
+  std::size_t width() const {
+    std::size_t widest = 0;
+    for (const std::string& line : header) widest = std::max(widest, character_count(line));
+    for (const Field& field : fields) widest = std::max(widest, character_count(field.text));
+    return widest;
+  }
+  /// References to notes can be left out, since the notes name their rows.
+  bool holds_references() const { return column->optional && column->header.empty(); }
 };
 using Strips = std::vector<Strip>;
 
 /// Pads margins to one width, so that means end in one place and "±" is under "±".
-void align_margins(Strings& texts, std::string_view sign) {
-  for (std::string& text : texts) text = replace_all(text, plus_minus, sign);
-  const auto margin_width = [&](const std::string& text) {
-    const std::size_t at = text.find(sign);
+void align_margins(Strip& strip) {
+  const auto margin_width = [](const std::string& text) {
+    const std::size_t at = text.find(plus_minus);
     return at == std::string::npos ? 0 : character_count(std::string_view(text).substr(at));
   };
   std::size_t widest = 0;
-  for (const std::string& text : texts) widest = std::max(widest, margin_width(text));
-  for (auto text = texts.begin() + 1; text != texts.end(); ++text) {
-    const std::size_t own = margin_width(*text);
-    if (own > 0) {
-      text->insert(text->find(sign) + sign.size(), widest - own, ' ');
-    } else if (text->find_first_of("0123456789") != std::string::npos) {
-      text->append(widest, ' ');
-    }
+  for (const Field& field : strip.fields) widest = std::max(widest, margin_width(field.text));
+  for (Field& field : strip.fields) {
+    if (field.text.find_first_of("0123456789") != std::string::npos)
+      field.text.append(widest - margin_width(field.text), ' ');
   }
 }
 
-Strip strip_of(const Table& table, std::size_t index, std::string_view sign) {
-  const Column& column = table.columns[index];
-  Strip strip{&column, {printable_line(column.header)}, {Tone::muted}};
-  for (const std::vector<Field>& row : table.rows) {
-    strip.texts.push_back(index < row.size() ? printable_line(row[index].text) : "");
-    strip.tones.push_back(index < row.size() ? row[index].tone : Tone::plain);
+Strips strips_of(const Table& table) {
+  Strips strips;
+  for (const Column& column : table.columns) {
+    Strip strip{&column, {printable_line(column.header)}};
+    for (const std::vector<Field>& row : table.rows) {
+      Field& field =
+          strip.fields.emplace_back(strips.size() < row.size() ? row[strips.size()] : Field());
+      field.text = printable_line(field.text);
+    }
+    if (column.numeric) align_margins(strip);
+    strips.push_back(std::move(strip));
   }
-  if (column.numeric) align_margins(strip.texts, sign);
-  for (const std::string& text : strip.texts) {
-    strip.width = std::max(strip.width, character_count(text));
-  }
-  return strip;
+  return strips;
 }
 
 std::size_t width_of(const Strips& strips, std::size_t gap) {
   std::size_t width = 0;
-  for (const Strip& strip : strips) width += strip.width + gap;
+  for (const Strip& strip : strips) width += strip.width() + gap;
   return width - std::min(width, gap);
 }
 
-/// Cuts out the middle, since names that are alike tend to differ at their ends.
-void cut(Strip& strip, std::size_t width) {
-  if (strip.column->numeric || strip.width <= width) return;
-  strip.width = width;
-  for (std::string& text : strip.texts) {
-    if (character_count(text) <= width) continue;
-    const std::size_t tail = width / 3;
-    std::size_t start = text.size() - tail;
-    // A tail that is not valid UTF-8 starts within a character.
-    while (valid_utf8_prefix(text.substr(start)) == 0 && start < text.size()) ++start;
-    text = one_line(text, width - tail) + text.substr(start);
-  }
-}
-
-/// Drops optional columns from the left, but only if that is enough to save a split.
-void drop_optional(Strips& strips, std::size_t width) {
-  Strips kept = strips;
-  for (auto strip = kept.begin(); strip != kept.end() && width_of(kept, narrow_gap) > width;) {
-    strip = strip->column->optional ? kept.erase(strip) : strip + 1;
-  }
-  if (width_of(kept, narrow_gap) <= width) strips = std::move(kept);
-}
-
-/// References to notes can be left out, since the notes name their rows.
-bool holds_references(const Strip& strip) {
-  return strip.column->optional && strip.column->header.empty();
-}
-
-/// For a table that is only a little too wide, gives up what matters least: the references to
-/// notes, the ends of long remarks, and the second space of a gap.
-std::optional<Strips> squeezed(Strips strips, std::size_t labels, std::size_t width) {
-  if (holds_references(strips.back())) strips.pop_back();
-  for (std::size_t i = labels; i < strips.size(); ++i) {
-    const std::size_t excess = width_of(strips, 1) - std::min(width, width_of(strips, 1));
-    if (excess + shortest_cut <= strips[i].width) cut(strips[i], strips[i].width - excess);
-  }
-  return width_of(strips, 1) <= width ? std::optional(std::move(strips)) : std::nullopt;
-}
-
-/// Cuts text so that the labels leave room for any one other column.
-void cut_to_fit(Strips& strips, std::size_t labels, std::size_t width) {
-  for (std::size_t limit = width / 2; limit >= shortest_cut; --limit) {
-    std::size_t label_width = 0;
-    std::size_t widest_other = 0;
-    for (std::size_t i = 0; i < strips.size(); ++i) {
-      const std::size_t own = strips[i].width;
-      const std::size_t after = strips[i].column->numeric ? own : std::min(own, limit);
-      if (i < labels) label_width += after + narrow_gap;
-      if (i >= labels) widest_other = std::max(widest_other, after);
+/// Each breaks at the space nearest to its middle, if that narrows its column.
+void break_headers(Strips& strips) {
+  for (Strip& strip : strips) {
+    const std::string whole = strip.header.front();
+    if (character_count(whole) <= longest_whole_header) continue;
+    for (std::size_t at = whole.find(' '); at != std::string::npos; at = whole.find(' ', at + 1)) {
+      Strip broken{strip.column, {whole.substr(0, at), whole.substr(at + 1)}, strip.fields};
+      if (broken.width() < strip.width()) strip = std::move(broken);
     }
-    if (label_width + widest_other > width && limit > shortest_cut) continue;
-    for (Strip& strip : strips) cut(strip, limit);
-    return;
   }
+}
+
+/// "152±6%". Without `aligned`, each such field ends at the column's edge.
+void close_up_margins(Strips& strips, bool aligned) {
+  for (Strip& strip : strips) {
+    if (!strip.column->numeric) continue;
+    const auto has_margin = [](const Field& field) {
+      return field.text.find(plus_minus) != std::string::npos;
+    };
+    if (aligned && std::none_of(strip.fields.begin(), strip.fields.end(), has_margin)) continue;
+    for (Field& field : strip.fields) {
+      if (aligned && !has_margin(field) && ends_with(field.text, " ")) field.text.pop_back();
+      field.text =
+          replace_all(aligned ? field.text : trim(field.text), plus_minus, trim(plus_minus));
+    }
+  }
+}
+
+/// From the left, until the table fits.
+template <typename Predicate>
+void drop_optional(Strips& strips, std::size_t gap, std::size_t width, const Predicate& is_meant) {
+  for (auto strip = strips.begin(); strip != strips.end() && width_of(strips, gap) > width;) {
+    strip = strip->column->optional && is_meant(*strip) ? strips.erase(strip) : strip + 1;
+  }
+}
+
+/// Shortens the widest text until the table is `excess` narrower, or no text is long any more.
+void cut_text(Strips& strips, std::size_t excess) {
+  std::vector<std::size_t> widths;
+  for (const Strip& strip : strips) widths.push_back(strip.column->numeric ? 0 : strip.width());
+  for (; excess > 0; --excess) {
+    std::size_t& widest = *std::max_element(widths.begin(), widths.end());
+    if (widest <= shortest_cut) break;
+    --widest;
+  }
+  for (std::size_t i = 0; i < strips.size(); ++i) {
+    if (strips[i].column->numeric) continue;
+    for (std::string& line : strips[i].header) line = shortened(line, widths[i]);
+    for (Field& field : strips[i].fields)
+      field.text = shortened(field.text, widths[i], field.essential);
+  }
+}
+
+/// False if that is not enough.
+bool narrow(Strips& strips, std::size_t width) {
+  const auto fits = [&](std::size_t gap) { return width_of(strips, gap) <= width; };
+  if (fits(narrow_gap)) return true;
+  break_headers(strips);
+  drop_optional(strips, narrow_gap, width, [](const Strip& strip) {
+    return !strip.column->numeric && !strip.holds_references();
+  });
+  if (fits(1)) return true;
+  close_up_margins(strips, true);
+  drop_optional(strips, 1, width, [](const Strip& strip) { return strip.holds_references(); });
+  if (fits(1)) return true;
+  close_up_margins(strips, false);
+  // These come in pairs, such as an old and a new figure.
+  if (!fits(1)) drop_optional(strips, 1, 0, [](const Strip& /*strip*/) { return true; });
+  if (!fits(1)) cut_text(strips, width_of(strips, 1) - width);
+  return fits(1);
 }
 
 std::string draw_strips(const Strips& strips, const Terminal& terminal) {
-  std::size_t gap = width_of(strips, wide_gap) <= terminal.width ? wide_gap : narrow_gap;
-  if (width_of(strips, gap) > terminal.width && width_of(strips, 1) <= terminal.width) gap = 1;
+  std::size_t gap = wide_gap;
+  while (gap > 1 && width_of(strips, gap) > terminal.width) --gap;
+  std::size_t header_lines = 1;
+  std::vector<std::size_t> widths;
+  for (const Strip& strip : strips) {
+    header_lines = std::max(header_lines, strip.header.size());
+    widths.push_back(strip.width());
+  }
   std::string text;
-  for (std::size_t row = 0; row < strips.front().texts.size(); ++row) {
+  for (std::size_t row = 0; row < header_lines + strips.front().fields.size(); ++row) {
     std::size_t owed = 0;  // spaces are written only before text, so that none ends a line
-    for (const Strip& strip : strips) {
-      const std::string& field = strip.texts[row];
-      const std::string_view shown = trim(field);
-      const std::size_t before = strip.column->numeric ? strip.width - character_count(field) : 0;
+    for (std::size_t i = 0; i < strips.size(); ++i) {
+      const Strip& strip = strips[i];
+      const std::size_t blank = header_lines - strip.header.size();
+      const Field field =
+          row >= header_lines
+              ? strip.fields[row - header_lines]
+              : text_field(row < blank ? "" : strip.header[row - blank], Tone::muted);
+      const std::string_view shown = trim(field.text);
+      const std::size_t before =
+          strip.column->numeric ? widths[i] - character_count(field.text) : 0;
       owed += before;
-      if (!shown.empty()) {
-        text.append(std::exchange(owed, 0), ' ') += painted(shown, strip.tones[row], terminal);
-      }
-      owed += strip.width - before - character_count(shown) + gap;
+      if (!shown.empty())
+        text.append(std::exchange(owed, 0), ' ') += painted(shown, field.tone, terminal);
+      owed += widths[i] - before - character_count(shown) + gap;
     }
     text += '\n';
   }
   return text;
 }
 
+/// In pieces that each start with the labels, which are cut to leave room for any other column.
+std::string draw_split(Strips strips, std::size_t labels, const Terminal& terminal) {
+  break_headers(strips);
+  close_up_margins(strips, true);
+  Strips piece(strips.begin(), strips.begin() + static_cast<std::ptrdiff_t>(labels));
+  const std::size_t most_for_labels = terminal.width / 2;
+  if (width_of(piece, narrow_gap) > most_for_labels)
+    cut_text(piece, width_of(piece, narrow_gap) - most_for_labels);
+  Strings pieces;
+  for (std::size_t i = labels; i < strips.size(); ++i) {
+    const auto overflows = [&] {
+      return width_of(piece, narrow_gap) + narrow_gap + strips[i].width() > terminal.width;
+    };
+    if (overflows() && strips[i].holds_references()) continue;
+    if (overflows() && piece.size() > labels) {
+      pieces.push_back(draw_strips(piece, terminal));
+      piece.resize(labels);
+    }
+    piece.push_back(strips[i]);
+    if (width_of(piece, 1) > terminal.width) cut_text(piece, width_of(piece, 1) - terminal.width);
+  }
+  pieces.push_back(draw_strips(piece, terminal));
+  return join(pieces, "\n");
+}
+
 }  // namespace
 
 std::string draw_terminal_table(const Table& table, const Terminal& terminal) {
   if (table.columns.empty()) return {};
-  const std::size_t labels = std::min(table.label_columns, table.columns.size());
-  Strips strips;
-  for (const std::string_view sign : {plus_minus, trim(plus_minus)}) {
-    strips.clear();
-    for (std::size_t i = 0; i < table.columns.size(); ++i)
-      strips.push_back(strip_of(table, i, sign));
-    // A terminal of the usual width loses no figure; a narrower one is better off with fewer.
-    if (width_of(strips, narrow_gap) > terminal.width && terminal.width >= Terminal().width) {
-      if (sign == plus_minus) continue;
-      if (const std::optional<Strips> whole = squeezed(strips, labels, terminal.width))
-        return draw_strips(*whole, terminal);
-    }
-    drop_optional(strips, terminal.width);
-    if (width_of(strips, narrow_gap) <= terminal.width) break;
-  }
-  if (width_of(strips, narrow_gap) > terminal.width) {
-    cut_to_fit(strips, labels, terminal.width);
-    drop_optional(strips, terminal.width);
-  }
-
-  Strings pieces;
-  Strips piece;
-  for (Strip& strip : strips) {
-    const bool overflows = width_of(piece, narrow_gap) + narrow_gap + strip.width > terminal.width;
-    if (overflows && holds_references(strip)) continue;
-    if (overflows && piece.size() > labels) {
-      pieces.push_back(draw_strips(piece, terminal));
-      piece.resize(labels);
-    }
-    piece.push_back(std::move(strip));
-  }
-  pieces.push_back(draw_strips(piece, terminal));
-  return join(pieces, "\n");
+  if (Strips strips = strips_of(table); narrow(strips, terminal.width))
+    return draw_strips(strips, terminal);
+  return draw_split(strips_of(table), std::min(table.label_columns, table.columns.size()),
+                    terminal);
 }
 
 }  // namespace pgconc::report

@@ -2,9 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+#include <map>
+
 #include "labels.hpp"
-#include "measures.hpp"
-#include "pgconc/results/failures.hpp"
 #include "value_formats.hpp"
 
 namespace pgconc::report {
@@ -16,49 +17,56 @@ using results::Verdict;
 
 constexpr std::size_t most_listed = 6;
 
-std::string verdict_words(Verdict verdict) {
-  return replace_all(to_text(verdict), "_", " ");
-}
-
 /// Three where two would show a ratio as 0, or a narrow interval as a point.
 int ratio_decimals(const Change& change) {
   const bool narrow = change.ci95 && change.ci95->high - change.ci95->low < 0.02;
   return narrow || change.ratio < 0.1 ? 3 : 2;
 }
 
-Field p99_field(const Cell* cell) {
-  if (cell == nullptr || !cell->summary.latency_ms) return number_field(std::nullopt);
-  Field field = number_field(cell->summary.latency_ms->p99);
-  if (failed_share(*cell) > 0.01) field.text.insert(0, ">");
-  return field;
-}
-
-Field detectable_field(const Change& change) {
-  return change.detectable ? text_field(percent_text(*change.detectable))
-                           : number_field(std::nullopt);
-}
-
 }  // namespace
 
-Changes changes_of(std::vector<analysis::Pair> pairs, const std::string& reference_name,
-                   analysis::Pairing pairing, analysis::Judged figure) {
-  const auto is_left_out = [&](const analysis::Pair& pair) {
-    return figure == analysis::Judged::p99 &&
-           !(analysis::has_set_pace(*pair.reference) && analysis::has_set_pace(*pair.subject));
-  };
-  pairs.erase(std::remove_if(pairs.begin(), pairs.end(), is_left_out), pairs.end());
-  const std::vector<Change> judged = analysis::judge(pairs, reference_name, pairing, figure);
-  Changes changes;
-  for (std::size_t i = 0; i < pairs.size(); ++i) changes[pairs[i].subject] = judged[i];
-  return changes;
+std::string verdict_words(Verdict verdict) {
+  return replace_all(to_text(verdict), "_", " ");
 }
 
-std::vector<Note> remark_notes(const Cells& cells, const Changes& changes, const Strings& axes) {
+const Change& deciding_change(const analysis::Match& match) {
+  return match.has_set_pace() ? match.latency : match.change;
+}
+
+Cells subjects_of(const Matches& matches) {
+  Cells subjects;
+  for (const analysis::Match& match : matches) subjects.push_back(match.subject);
+  return subjects;
+}
+
+Strings naming_axes_of(const Matches& matches, const Strings& axes) {
+  const Strings differing = differing_axes(subjects_of(matches), axes);
+  if (!differing.empty() || matches.empty()) return differing;
+  for (const std::string& axis : axes) {
+    if (matches[0].subject->condition(axis) != matches[0].reference->condition(axis)) return {axis};
+  }
+  return {std::string(plan::task_axis)};
+}
+
+double cost_of(const analysis::Match& match) {
+  const Change& change = deciding_change(match);
+  if (!analysis::is_clear(change)) return 1;
+  // Failures can make one side's p99 endless.
+  if (!change.ratio) return change.verdict == Verdict::slower ? HUGE_VAL : 0;
+  return 1 / *change.ratio;
+}
+
+std::string clear_words(const analysis::Match& match) {
+  const Change& change = deciding_change(match);
+  return analysis::is_clear(change) ? worded_ratio_field(change).text : "";
+}
+
+std::vector<Note> remark_notes(const Matches& matches, const Strings& axes) {
   std::map<std::pair<Tone, std::string>, Cells> alike;
-  for (const Cell* cell : cells) {
-    const Change& change = changes.at(cell);
+  for (const analysis::Match& match : matches) {
+    const Change& change = match.change.remark.empty() ? deciding_change(match) : match.change;
     const Tone tone = change.verdict == Verdict::broken ? Tone::bad : Tone::plain;
-    if (!change.remark.empty()) alike[{tone, change.remark}].push_back(cell);
+    if (!change.remark.empty()) alike[{tone, change.remark}].push_back(match.subject);
   }
   std::vector<Note> notes;
   notes.reserve(alike.size());
@@ -67,115 +75,6 @@ std::vector<Note> remark_notes(const Cells& cells, const Changes& changes, const
         {"", fmt::format("{}: {}", list_cells(some, axes), remark.second), remark.first});
   }
   return notes;
-}
-
-ChangeTables::ChangeTables(Strings axes, std::string reference_name, std::string subject_name,
-                           analysis::Pairing pairing)
-    : axes_(std::move(axes)),
-      reference_name_(std::move(reference_name)),
-      subject_name_(std::move(subject_name)),
-      pairing_(pairing) {}
-
-void ChangeTables::add(const Cell* reference, const Cell& subject, const Change& change) {
-  cells_.push_back(&subject);
-  rows_[&subject] = {reference, &change};
-}
-
-Table ChangeTables::table_of(const Cells& cells, const Strings& axes,
-                             const Changes& latencies) const {
-  Table table = labelled_table(describe_shared(cells, {std::string(plan::isolation_axis)}), axes);
-  const auto add_sides = [&](std::string_view measure, bool optional) {
-    for (const std::string& side : {reference_name_, subject_name_}) {
-      table.columns.push_back(
-          {std::string(trim(side + " " + std::string(measure))), true, optional});
-    }
-  };
-  add_sides("tps", true);
-  table.columns.insert(table.columns.end(),
-                       {{"ratio", true}, {"95% interval", true}, {"detects", true}, {"verdict"}});
-  const bool any_set_pace = !cells_where(cells, analysis::has_set_pace).empty();
-  if (any_set_pace) {
-    add_sides("p99 ms", false);
-    table.columns.push_back({"by p99", true});
-  }
-  for (const Cell* cell : cells) {
-    const auto& [reference, change] = rows_.at(cell);
-    std::vector<Field>& row = table.rows.emplace_back(label_fields(*cell, axes));
-    row.insert(row.end(),
-               {throughput_field(reference), throughput_field(cell), ratio_field(*change),
-                interval_field(*change), detectable_field(*change), verdict_field(*change)});
-    if (!any_set_pace) continue;
-    const auto latency = latencies.find(cell);
-    row.insert(row.end(),
-               {p99_field(reference), p99_field(cell),
-                latency == latencies.end() ? Field() : worded_ratio_field(latency->second)});
-  }
-  return table;
-}
-
-std::vector<Note> ChangeTables::legend() const {
-  const auto count = [&](const auto& holds) {
-    return std::count_if(rows_.begin(), rows_.end(),
-                         [&](const auto& row) { return holds(*row.second.change); });
-  };
-  Strings sentences = {"A ratio is of throughput, so above 1 is faster."};
-  const auto tested = count([](const Change& change) { return change.detectable.has_value(); });
-  if (tested > 0) {
-    sentences.emplace_back("'detects' is the smallest slowdown that these runs would call slower.");
-  }
-  if (tested > 1) {
-    sentences.push_back(
-        fmt::format("Verdicts allow for the {} tested together, so an interval that excludes 1 may "
-                    "not suffice.",
-                    counted(tested, "cell")));
-  }
-  if (count([](const Change& change) { return change.verdict == Verdict::too_few_runs; }) > 0) {
-    sentences.emplace_back("A verdict takes two runs a side; use --repetitions 5 or more.");
-  }
-  if (!cells_where(cells_, analysis::has_set_pace).empty()) {
-    sentences.emplace_back(
-        "Under --rate or --pacing, throughput is the rate until the server falls behind: read the "
-        "latencies. ~ marks a change of p99 that is not clear, and > a p99 that failures made too "
-        "low.");
-  }
-  return {{"", join(sentences, " "), Tone::muted}};
-}
-
-std::vector<Block> ChangeTables::blocks() const {
-  std::vector<Block> blocks;
-  if (cells_.empty()) return blocks;
-  std::vector<analysis::Pair> pairs;
-  Changes remarked;
-  for (const Cell* cell : cells_) {
-    const Row& row = rows_.at(cell);
-    remarked[cell] = *row.change;
-    if (row.reference != nullptr) pairs.push_back({row.reference, cell});
-  }
-  const Changes latencies = changes_of(pairs, reference_name_, pairing_, analysis::Judged::p99);
-  for (const auto& [cell, latency] : latencies) {
-    std::string& remark = remarked[cell].remark;
-    if (remark.empty()) remark = latency.remark;
-  }
-  const Strings row_axes = without_axis(axes_, plan::isolation_axis);
-  for (const Cells& level : group_by(cells_, {std::string(plan::isolation_axis)})) {
-    blocks.emplace_back(table_of(level, row_axes, latencies));
-  }
-  for (const std::vector<Note>& notes : {remark_notes(cells_, remarked, axes_), legend()}) {
-    blocks.insert(blocks.end(), notes.begin(), notes.end());
-  }
-  return blocks;
-}
-
-std::string ChangeTables::count_verdicts() const {
-  std::map<Verdict, std::int64_t> counts;
-  for (const auto& row : rows_) ++counts[row.second.change->verdict];
-  Strings parts;
-  for (const auto& [verdict, count] : counts) {
-    const bool is_noun = verdict == Verdict::no_clear_change || verdict == Verdict::too_few_runs;
-    parts.push_back(fmt::format("{} {}{}", counted(count, "cell"), is_noun ? "with " : "",
-                                verdict_words(verdict)));
-  }
-  return join(parts, ", ");
 }
 
 Strings distinguishing_axes(const Cells& cells) {
@@ -212,11 +111,6 @@ std::string list_cells(const Cells& cells, const Strings& axes) {
   return join(names, "; ");
 }
 
-std::string percent_text(double fraction) {
-  const double percent = 100 * fraction;
-  return with_commas(percent, std::max(0, decimals_for(percent) - 1)) + "%";
-}
-
 std::string date_text(const results::Results& results) {
   return replace_all(replace_all(results.environment.started, "T", " "), "Z", "");
 }
@@ -236,17 +130,18 @@ Field ratio_field(const Change& change) {
           change.ci95};
 }
 
+std::string times_text(double ratio) {
+  const double times = std::max(ratio, 1 / ratio);
+  return with_commas(times, times >= 9.95 ? 0 : times >= 1.5 ? 1 : times >= 1.005 ? 2 : 3) + "×";
+}
+
 Field worded_ratio_field(const Change& change) {
-  if (!change.ratio) {
-    if (analysis::is_clear(change)) return text_field(verdict_words(change.verdict) + ": failures");
-    return text_field(verdict_words(change.verdict), Tone::muted);
-  }
-  const double times = std::max(*change.ratio, 1 / *change.ratio);
-  const bool is_clear = analysis::is_clear(change);
-  std::string text = with_commas(times, std::min(2, decimals_for(times))) + "×";
-  if (is_clear && text == "1.00×") text = with_commas(times, 3) + "×";
-  if (text != "1.00×") text += *change.ratio > 1 ? " faster" : " slower";
-  return is_clear ? text_field(text) : text_field("~" + text, Tone::muted);
+  if (change.verdict == Verdict::no_clear_change)
+    return text_field(std::string(unclear_mark), Tone::muted);
+  const std::string verdict = verdict_words(change.verdict);
+  if (!analysis::is_clear(change)) return verdict_field(change);
+  return text_field(change.ratio ? times_text(*change.ratio) + " " + verdict
+                                 : verdict + ": failures");
 }
 
 Field interval_field(const Change& change) {

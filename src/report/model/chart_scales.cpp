@@ -3,22 +3,56 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <map>
 
+#include "../formats/palette.hpp"
 #include "pgconc/base/text.hpp"
 
 namespace pgconc::report {
 namespace {
 
-results::Interval range_of(const Chart& chart) {
-  results::Interval range{INFINITY, -INFINITY};
-  for (const Series& series : chart.series) {
-    for (const std::optional<Point>& point : series.points) {
-      if (point) range = {std::min(range.low, point->y), std::max(range.high, point->y)};
-    }
+/// Charts that will share a scale and a legend.
+struct Row {
+  std::vector<Chart> charts;
+  Strings names;  ///< of all their series
+
+  bool take(Chart& chart) {
+    const Chart& first = charts.empty() ? chart : charts.front();
+    Strings all = names;
+    for (const Series& series : chart.series) add_once(all, series.name);
+    // A bar that is missing would leave a gap.
+    const std::size_t most = chart.kind == Chart::Kind::bars
+                                 ? std::min(names.size(), chart.series.size())
+                             : chart.kind == Chart::Kind::lines ? most_lines
+                                                                : most_series;
+    const bool is_alike = chart.kind == first.kind && chart.y_title == first.y_title;
+    if (!charts.empty() && (!is_alike || all.size() > most)) return false;
+    names = std::move(all);
+    charts.push_back(std::move(chart));
+    return true;
   }
-  return range;
-}
+
+  void align() {
+    results::Interval range{INFINITY, -INFINITY};
+    for (Chart& chart : charts) {
+      const results::Interval own = value_range(chart);
+      range = {std::min(range.low, own.low), std::max(range.high, own.high)};
+      const auto place = [&](const Series& series) {
+        return std::find(names.begin(), names.end(), series.name) - names.begin();
+      };
+      for (const std::string& name : names) {
+        const auto has_name = [&](const Series& series) { return series.name == name; };
+        if (std::none_of(chart.series.begin(), chart.series.end(), has_name))
+          chart.series.push_back({name});
+      }
+      std::stable_sort(chart.series.begin(), chart.series.end(),
+                       [&](const Series& a, const Series& b) { return place(a) < place(b); });
+    }
+    for (Chart& chart : charts) chart.y_range = range;
+    choose_y_scale(charts.front());
+    for (Chart& chart : charts) chart.log_y = charts.front().log_y;
+    charts.front().starts_row = true;
+  }
+};
 
 }  // namespace
 
@@ -26,6 +60,10 @@ void add_charts(Section& section, std::vector<Chart> charts, std::size_t most) {
   const std::size_t all = charts.size();
   charts.resize(std::min(all, most));
   for (Chart& chart : charts) section.blocks.emplace_back(std::move(chart));
+  note_omitted_charts(section, most, all);
+}
+
+void note_omitted_charts(Section& section, std::size_t most, std::size_t all) {
   if (all <= most) return;
   section.blocks.emplace_back(
       Note{"",
@@ -34,25 +72,57 @@ void add_charts(Section& section, std::vector<Chart> charts, std::size_t most) {
            Tone::muted});
 }
 
+std::size_t lines_in_each_chart(std::size_t count) {
+  const std::size_t charts = std::max<std::size_t>((count + most_lines - 1) / most_lines, 1);
+  return (count + charts - 1) / charts;
+}
+
+bool is_worth_drawing(const Chart& chart) {
+  std::size_t points = 0;
+  for (const Series& series : chart.series)
+    points +=
+        series.points.size() - std::count(series.points.begin(), series.points.end(), std::nullopt);
+  return points > (chart.kind == Chart::Kind::bars ? 1 : 0);
+}
+
+results::Interval value_range(const Chart& chart) {
+  const bool stacked = chart.kind == Chart::Kind::stacked_areas;
+  results::Interval range = chart.y_range.value_or(results::Interval{INFINITY, -INFINITY});
+  double highest_interval = -INFINITY;
+  for (std::size_t position = 0; position < chart.labels.size(); ++position) {
+    double sum = 0;
+    for (const Series& series : chart.series) {
+      if (position >= series.points.size() || !series.points[position]) continue;
+      const Point& point = *series.points[position];
+      if (!std::isfinite(point.y) || (chart.log_y && point.y <= 0)) continue;
+      sum += point.y;
+      range = {std::min(range.low, point.y), std::max(range.high, stacked ? sum : point.y)};
+      if (point.ci95 && !chart.y_range)
+        highest_interval = std::max(highest_interval, point.ci95->high);
+    }
+  }
+  return {range.low, std::max(range.high, std::min(highest_interval, 1.25 * range.high))};
+}
+
 void choose_y_scale(Chart& chart) {
-  const results::Interval range = chart.y_range.value_or(range_of(chart));
+  chart.log_y = false;
+  const results::Interval range = value_range(chart);
   chart.log_y = chart.kind == Chart::Kind::lines && range.low > 0 &&
                 range.high > (chart.log_x ? 6 : 50) * range.low;
 }
 
-void share_y_scales(std::vector<Chart>& charts) {
-  std::map<std::string, results::Interval> ranges;
-  for (const Chart& chart : charts) {
-    if (chart.kind != Chart::Kind::lines) continue;
-    const results::Interval own = range_of(chart);
-    results::Interval& shared = ranges.emplace(chart.y_title, own).first->second;
-    shared = {std::min(shared.low, own.low), std::max(shared.high, own.high)};
-  }
+std::vector<Chart> in_rows(std::vector<Chart> charts) {
+  std::vector<Row> rows;
   for (Chart& chart : charts) {
-    if (chart.kind != Chart::Kind::lines) continue;
-    chart.y_range = ranges.at(chart.y_title);
-    choose_y_scale(chart);
+    if (std::none_of(rows.begin(), rows.end(), [&](Row& row) { return row.take(chart); }))
+      rows.emplace_back().take(chart);
   }
+  charts.clear();
+  for (Row& row : rows) {
+    row.align();
+    std::move(row.charts.begin(), row.charts.end(), std::back_inserter(charts));
+  }
+  return charts;
 }
 
 std::string piece_suffix(std::size_t first, std::size_t size, std::size_t count) {

@@ -5,20 +5,35 @@
 /// What keeps charts readable however large the results are.
 namespace pgconc::report {
 
+/// In one chart. More lines cannot be followed, or told apart by a legend.
+inline constexpr std::size_t most_lines = 6;
+inline constexpr std::size_t most_bar_groups = 24;
 /// In one section. More would be slow to load, and nobody would read them.
 inline constexpr std::size_t most_page_charts = 36;
-/// Of one table. Spreadsheet programs take a good part of a second to load each.
+/// In one sheet. Spreadsheet programs take a good part of a second to load each.
 inline constexpr std::size_t most_sheet_charts = 24;
 
 /// Appends at most `most` of `charts`, and a note if that leaves some out.
 void add_charts(Section& section, std::vector<Chart> charts, std::size_t most);
+void note_omitted_charts(Section& section, std::size_t most, std::size_t all);
+
+/// Shares `count` lines evenly among as few charts as can hold them.
+std::size_t lines_in_each_chart(std::size_t count);
+
+/// Not if it has no point, or is a single bar.
+bool is_worth_drawing(const Chart& chart);
+
+/// Of the points that a scale can show, or of the stacks that they make. Upwards it takes in as
+/// much of their intervals as does not dwarf them, unless the chart has a `y_range` to take in.
+results::Interval value_range(const Chart& chart);
 
 /// Makes a line chart's y logarithmic where a linear one would flatten the small values, or,
 /// over a logarithmic x, make steady growth look explosive.
 void choose_y_scale(Chart& chart);
 
-/// Gives line charts of the same measure one scale, so that they compare at a glance.
-void share_y_scales(std::vector<Chart>& charts);
+/// Sorts charts into rows of one measure. The charts of a row get one scale, and the same series in
+/// the same order, so that they compare at a glance and one legend serves them all.
+std::vector<Chart> in_rows(std::vector<Chart> charts);
 
 /// " (2 of 3)", or nothing if `count` items fit in one piece of `size`.
 std::string piece_suffix(std::size_t first, std::size_t size, std::size_t count);

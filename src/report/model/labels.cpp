@@ -46,6 +46,11 @@ Strings differing_axes(const Cells& cells, const Strings& axes) {
   return differing;
 }
 
+std::string capitalized(std::string text) {
+  if (!text.empty()) text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
+  return text;
+}
+
 std::string count_cells(const Cells& cells) {
   return counted(static_cast<std::int64_t>(cells.size()), "cell");
 }

@@ -21,6 +21,9 @@ std::string describe_shared(const Cells& cells, const Strings& axes);
 /// The rest of `axes`.
 Strings differing_axes(const Cells& cells, const Strings& axes);
 
+/// For pgconc's own words at the start of a sentence. A user's names keep their case.
+std::string capitalized(std::string text);
+
 /// "3 cells"
 std::string count_cells(const Cells& cells);
 

@@ -5,6 +5,7 @@
 #include "../sections/durability.hpp"
 #include "../sections/order_entry.hpp"
 #include "../sections/waits.hpp"
+#include "pgconc/analysis/change.hpp"
 #include "pgconc/analysis/findings.hpp"
 #include "pgconc/analysis/reading.hpp"
 #include "pgconc/results/checks.hpp"
@@ -50,13 +51,6 @@ Field throughput(const Cell& cell) {
   Field field = estimate_field(cell.summary.tps);
   if (is_race(cell)) field.text = number_field(field.number).text;
   return field;
-}
-
-/// Transactions ended a second, whatever their outcome, to set against the arrival rate.
-Field achieved_rate(const Cell& cell) {
-  if (!is_open_loop(cell)) return number_field(std::nullopt);
-  return number_field(static_cast<double>(cell.summary.ended()) * 1000 /
-                      analysis::total_elapsed_ms(cell));
 }
 
 template <double Percentiles::*Member, int Percent>
@@ -150,7 +144,6 @@ const std::vector<Measure>& all_measures() {
       flushes_measure,
       grouping_measure,
       {"bound tps", Role::incident, is_bounded, bound},
-      {"achieved/s", Role::incident, is_open_loop, achieved_rate},
       {"p50 ms", Role::detail, always, latency<&Percentiles::p50, 50>},
       p99_measure,
       {"lag ms", Role::detail, has_standbys, replay_lag_field},
@@ -214,6 +207,16 @@ Measures headlines_of(const Cells& cells) {
     headlines.insert(headlines.begin() + 1, {&flushes_measure, &grouping_measure});
   }
   return headlines;
+}
+
+const Measure& deciding_measure(const Cells& cells) {
+  const bool all_paced = cells_where(cells, std::not_fn(analysis::has_set_pace)).empty();
+  return all_paced ? p99_measure : *headlines_of(cells).front();
+}
+
+std::string title_with_direction(const Measure& measure) {
+  return std::string(measure.header) +
+         (is_a_time(measure) ? " (less is better)" : " (more is better)");
 }
 
 bool has_lower_bound(const Cell& cell) {

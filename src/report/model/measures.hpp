@@ -42,6 +42,17 @@ Measures measures_beside_notes(const Cells& cells, bool rollbacks_noted);
 /// and p99 of runs whose time was set in advance. Beside settings, the flushes too.
 Measures headlines_of(const Cells& cells);
 
+/// The one that says how fast `cells` are. With a set pace, that is their p99.
+const Measure& deciding_measure(const Cells& cells);
+
+/// So that less of it is better.
+inline bool is_a_time(const Measure& measure) {
+  return ends_with(measure.header, " ms");
+}
+
+/// For a chart: "time ms (less is better)".
+std::string title_with_direction(const Measure& measure);
+
 /// Whether failures have put a ">" before any of the cell's figures.
 bool has_lower_bound(const results::Cell& cell);
 

@@ -11,6 +11,11 @@ int decimals_for(double number) {
   return size >= 0.9995 ? 2 : 3;
 }
 
+std::string percent_text(double fraction) {
+  const double percent = 100 * fraction;
+  return with_commas(percent, std::max(0, decimals_for(percent) - 1)) + "%";
+}
+
 Field text_field(std::string text, Tone tone) {
   return {std::move(text), std::nullopt, 0, tone};
 }
@@ -30,8 +35,12 @@ Field estimate_field(const std::optional<results::Estimate>& estimate) {
   if (!estimate) return number_field(std::nullopt);
   Field field = number_field(estimate->mean);
   if (const std::optional<double> margin = estimate->margin(); margin && field.number) {
+    const double percent = estimate->mean == 0 ? 0 : 100 * *margin / std::abs(estimate->mean);
+    // Such an interval reaches below zero, and says only that the runs were too few.
     field.text.append(plus_minus)
-        .append(with_commas(*margin, std::min(field.decimals, decimals_for(*margin))));
+        .append(percent >= 99.5
+                    ? "99%+"
+                    : with_commas(percent, percent > 0 && percent < 0.95 ? 1 : 0) + "%");
     field.ci95 = estimate->ci95;
   }
   return field;

@@ -9,7 +9,7 @@
 namespace pgconc::report {
 
 /// Parts a mean from its margin in `Field::text`.
-inline constexpr std::string_view plus_minus = " ± ";
+inline constexpr std::string_view plus_minus = " ±";
 
 /// Enough for three significant digits, and none beyond microseconds in milliseconds.
 int decimals_for(double number);
@@ -20,6 +20,9 @@ std::optional<double> figure_of(const std::optional<Whole>& whole, double Whole:
   if (!whole) return std::nullopt;
   return (*whole).*member;
 }
+
+/// 0.025 is "2.5%".
+std::string percent_text(double fraction);
 
 Field text_field(std::string text, Tone tone = Tone::plain);
 Field count_field(std::int64_t count, Tone tone = Tone::plain);

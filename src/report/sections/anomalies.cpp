@@ -118,13 +118,13 @@ Table tidy_probes(const std::vector<Anomaly>& anomalies) {
   return table.finish();
 }
 
-/// Text shows steps only if there is a single anomaly.
+/// A summary shows steps only if there is a single anomaly.
 void add_anomalies(Report& report) {
   const results::Results& results = report.results;
   const std::vector<Anomaly>& anomalies = results.anomalies;
   const bool is_text = report.format == Format::table || report.format == Format::markdown;
   report.introduce(is_text ? "" : "pgconc anomalies", target_lines(results));
-  const bool shows_steps = !is_text || anomalies.size() == 1;
+  const bool shows_steps = !report.is_summary || anomalies.size() == 1;
   Section& verdicts = report.add({is_text ? "" : "Verdicts", {verdict_table(anomalies)}});
   verdicts.blocks.emplace_back(
       Note{"",
@@ -146,8 +146,11 @@ void add_anomalies(Report& report) {
 }  // namespace
 
 const SectionKind anomalies_section{
-    [](const Matrix& matrix) { return !matrix.results.anomalies.empty(); }, add_anomalies,
-    add_anomalies, add_anomalies,
+    [](const Matrix& matrix) { return !matrix.results.anomalies.empty(); },
+    add_anomalies,
+    add_anomalies,
+    add_anomalies,
+    add_anomalies,
     [](Report& report) {
       report.add({"", {tidy_probes(report.results.anomalies)}});
     }};

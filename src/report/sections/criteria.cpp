@@ -5,6 +5,8 @@
 #include "../model/changes.hpp"
 #include "../model/labels.hpp"
 #include "../model/value_formats.hpp"
+#include "changes/change_tables.hpp"
+#include "changes/contrast.hpp"
 #include "pgconc/analysis/requirements.hpp"
 #include "pgconc/analysis/tuning.hpp"
 #include "sections.hpp"
@@ -18,45 +20,97 @@ std::string share_of(std::size_t some, std::size_t all, std::string_view noun = 
   return fmt::format("{} of {}", some, counted(static_cast<std::int64_t>(all), noun));
 }
 
-Section against_baseline(const Matrix& matrix) {
-  const results::Baseline& baseline = matrix.results.baseline.value();
-  ChangeTables tables(matrix.axes, "baseline", "", analysis::Pairing::by_round);
-  for (const Cell* cell : matrix.cells) {
-    if (!cell->against_baseline) continue;
-    tables.add(analysis::cell_at(matrix.results, cell->against_baseline->cell), *cell,
-               *cell->against_baseline);
+/// With the verdicts that the results hold, which an older release may have reached.
+Matches baseline_matches(const results::Results& results) {
+  Matches matches = analysis::compare_with_baseline(results, results.baseline.value()).matches;
+  for (analysis::Match& match : matches) {
+    if (const auto& saved = match.subject->against_baseline) match.change = *saved;
   }
-  Section section{"Against " + axis_phrase(baseline.axis, baseline.value), tables.blocks()};
-  section.blocks.emplace_back(Note{"", tables.count_verdicts() + "."});
-  return section;
+  return matches;
 }
 
-Section precision_reached(const Matrix& matrix) {
-  const results::PrecisionGoal& goal = matrix.results.precision.value();
+std::string baseline_name(const results::Results& results) {
+  return axis_phrase(results.baseline.value().axis, results.baseline.value().value);
+}
+
+void add_baseline(Report& report) {
+  const Matrix& matrix = report.matrix;
+  const Matches matches = baseline_matches(report.results);
+  const bool with_statistics = !report.is_summary;
+  Section& section =
+      report.add({"Against " + baseline_name(report.results),
+                  change_blocks(matches, matrix.axes, {"baseline", ""}, with_statistics)});
+  const Cells alone = cells_where(matrix.cells, [](const Cell& cell) {
+    return cell.against_baseline && !cell.against_baseline->cell;
+  });
+  if (!alone.empty()) {
+    section.blocks.emplace_back(Note{"", fmt::format("{}: {}", list_cells(alone, matrix.axes),
+                                                     alone[0]->against_baseline->remark)});
+  }
+  if (with_statistics) section.blocks.emplace_back(Note{"", count_verdicts(matches) + "."});
+}
+
+std::vector<Note> baseline_conclusion(const Matrix& matrix) {
+  const Matches matches = baseline_matches(matrix.results);
+  const std::string& axis = matrix.results.baseline.value().axis;
+  const Strings names = differing_axes(matrix.cells, matrix.axes);
+  const std::optional<analysis::Gate> gate = analysis::baseline_gate(matrix.results);
+  std::vector<Note> notes = gate ? gate_notes(*gate, matches, names) : std::vector<Note>();
+  const Values values = values_of(subjects_of(matches), axis);
+  if (values.size() > 2) {
+    notes.push_back({"", fmt::format("Against {}: {}.", baseline_name(matrix.results),
+                                     count_verdicts(matches))});
+    return notes;
+  }
+  for (auto value = values.rbegin(); value != values.rend(); ++value) {
+    Matches own;
+    std::copy_if(
+        matches.begin(), matches.end(), std::back_inserter(own),
+        [&](const analysis::Match& match) { return match.subject->condition(axis) == *value; });
+    const std::string phrase = axis_phrase(axis, *value);
+    const bool is_users =
+        plan::axis_named(axis).is(plan::Axis::has_no_option) || contains(phrase, '=');
+    notes.push_back(
+        {"", describe_contrast(
+                 own, {is_users ? phrase : capitalized(phrase), baseline_name(matrix.results),
+                       without_axis(names, axis), "", value != values.rbegin()})});
+  }
+  if (!gate || gate->latency_regressed.empty()) results::add(notes, latency_notes(matches, names));
+  return notes;
+}
+
+Cells imprecise_cells(const Matrix& matrix) {
+  return cells_where(matrix.cells,
+                     [](const Cell& cell) { return cell.precision && !cell.precision->reached; });
+}
+
+void add_precision(Report& report) {
+  const Matrix& matrix = report.matrix;
   Table table = labelled_table("", matrix.axes);
   table.columns.insert(table.columns.end(), {{"runs", true}, {"tps", true}, {"precision", true}});
-  std::size_t asked = 0;
-  for (const Cell* cell : matrix.cells) {
-    if (!cell->precision) continue;
-    ++asked;
-    if (cell->precision->reached) continue;
+  for (const Cell* cell : imprecise_cells(matrix)) {
     const std::optional<double> margin = cell->precision->margin;
     std::vector<Field>& row = table.rows.emplace_back(label_fields(*cell, matrix.axes));
     row.insert(row.end(),
                {count_field(static_cast<std::int64_t>(cell->runs.size())), throughput_field(cell),
                 margin ? text_field("±" + percent_text(*margin)) : number_field(std::nullopt)});
   }
+  if (!table.rows.empty()) report.add({"Precision", {std::move(table)}});
+}
+
+std::vector<Note> precision_conclusion(const Matrix& matrix) {
+  const results::PrecisionGoal& goal = matrix.results.precision.value();
   const std::string target = fmt::format("A precision of ±{:g}%", 100 * goal.margin);
-  if (table.rows.empty()) {
-    return {"Precision", {Note{"", target + " was reached in every cell.", Tone::good}}};
-  }
-  const Note note{
-      "",
-      fmt::format("{} was not reached in {}, with a cap of {}. Longer runs vary less; "
-                  "--max-repetitions raises the cap.",
-                  target, share_of(table.rows.size(), asked), counted(goal.max_repetitions, "run")),
-      Tone::bad};
-  return {"Precision", {std::move(table), note}};
+  const std::size_t missed = imprecise_cells(matrix).size();
+  if (missed == 0) return {{"", target + " was reached in every cell.", Tone::good}};
+  const Cells asked =
+      cells_where(matrix.cells, [](const Cell& cell) { return cell.precision.has_value(); });
+  return {
+      {"",
+       fmt::format("{} was not reached in {}, with a cap of {}. Longer runs vary less; "
+                   "--max-repetitions raises the cap.",
+                   target, share_of(missed, asked.size()), counted(goal.max_repetitions, "run")),
+       Tone::bad}};
 }
 
 Field mark_field(const results::RequirementResult& mark) {
@@ -101,44 +155,58 @@ Note pool_note(const analysis::PoolSweep& sweep, const Strings& axes) {
                           counted(sweep.smallest_passing->connections, "connection"))};
 }
 
-Section requirements_met(const Matrix& matrix) {
-  Section section{"Requirements", {marks_table(matrix)}};
+/// A conclusion names the smallest pool of at most this many sweeps.
+constexpr std::size_t most_pools_told = 3;
+
+std::vector<Note> pool_notes(const Matrix& matrix) {
+  std::vector<Note> notes;
+  for (const analysis::PoolSweep& sweep : analysis::pool_sweeps(matrix.results)) {
+    if (sweep.cells.size() > 1) notes.push_back(pool_note(sweep, matrix.axes));
+  }
+  return notes;
+}
+
+void add_requirements(Report& report) {
+  Section& section = report.add({"Requirements", {marks_table(report.matrix)}});
+  if (std::vector<Note> pools = pool_notes(report.matrix); pools.size() > most_pools_told)
+    append(section, std::move(pools));
+}
+
+std::vector<Note> requirements_conclusion(const Matrix& matrix) {
   const std::vector<analysis::PoolSweep> sweeps = analysis::pool_sweeps(matrix.results);
-  std::size_t missed = 0;
-  bool swept = false;
-  for (const analysis::PoolSweep& sweep : sweeps) {
-    if (sweep.smallest_passing == nullptr) ++missed;
-    if (sweep.cells.size() == 1) continue;
-    swept = true;
-    section.blocks.emplace_back(pool_note(sweep, matrix.axes));
-  }
-  if (analysis::meets_requirements(matrix.results)) {
-    section.blocks.emplace_back(Note{"", "The requirements are met.", Tone::good});
-  } else {
-    std::string where = sweeps.empty() ? ": no cell ran" : "";
-    if (sweeps.size() > 1)
-      where = " in " + share_of(missed, sweeps.size(), swept ? "sweep" : "cell");
-    section.blocks.emplace_back(Note{"", "REQUIREMENTS MISSED" + where + ".", Tone::bad});
-  }
-  return section;
+  std::vector<Note> notes = pool_notes(matrix);
+  const auto missed = std::count_if(sweeps.begin(), sweeps.end(), [](const auto& sweep) {
+    return sweep.smallest_passing == nullptr;
+  });
+  std::string where = sweeps.empty() ? ": no cell ran" : "";
+  if (sweeps.size() > 1)
+    where = " in " + share_of(missed, sweeps.size(), notes.empty() ? "cell" : "sweep");
+  if (notes.size() > most_pools_told) notes.clear();
+  notes.insert(notes.begin(), analysis::meets_requirements(matrix.results)
+                                  ? Note{"", "The requirements are met.", Tone::good}
+                                  : Note{"", "REQUIREMENTS MISSED" + where + ".", Tone::bad});
+  return notes;
 }
 
 }  // namespace
 
-const SectionKind baseline_section = alike_in_all_views<against_baseline>(
-    [](const Matrix& matrix) { return matrix.results.baseline.has_value(); },
-    [](TidyTable& table, const results::Results& /*results*/, const Cell& cell) {
-      add_change(table, "baseline_", cell.against_baseline);
-    });
+const SectionKind baseline_section =
+    alike_in_all_views([](const Matrix& matrix) { return matrix.results.baseline.has_value(); },
+                       add_baseline, baseline_conclusion,
+                       [](TidyTable& table, const results::Results& /*results*/, const Cell& cell) {
+                         add_change(table, "baseline_", cell.against_baseline);
+                       });
 
-const SectionKind precision_section = alike_in_all_views<precision_reached>(
-    [](const Matrix& matrix) { return matrix.results.precision.has_value(); },
+const SectionKind precision_section = alike_in_all_views(
+    [](const Matrix& matrix) { return matrix.results.precision.has_value(); }, add_precision,
+    precision_conclusion,
     [](TidyTable& table, const results::Results& /*results*/, const Cell& cell) {
       table.number("precision", cell.precision ? cell.precision->margin : std::nullopt);
     });
 
-const SectionKind requirements_section = alike_in_all_views<requirements_met>(
-    [](const Matrix& matrix) { return !matrix.results.requirements.empty(); },
+const SectionKind requirements_section = alike_in_all_views(
+    [](const Matrix& matrix) { return !matrix.results.requirements.empty(); }, add_requirements,
+    requirements_conclusion,
     [](TidyTable& table, const results::Results& /*results*/, const Cell& cell) {
       table.text("requirements", !cell.compliance ? "" : cell.compliance->ok ? "pass" : "miss");
     });

@@ -5,7 +5,7 @@
 #include "../model/chart_scales.hpp"
 #include "../model/labels.hpp"
 #include "../model/value_formats.hpp"
-#include "charts/cell_charts.hpp"
+#include "charts/charted_table.hpp"
 #include "sections.hpp"
 
 namespace pgconc::report {
@@ -136,20 +136,19 @@ std::vector<Chart> lag_charts(const Matrix& matrix) {
   return charts;
 }
 
-const SectionKind durability_section{has_cells,
-                                     [](Report& report) {
-                                       append(report.tables(), durability_tables(report.matrix));
-                                       if (report.format == Format::markdown)
-                                         append(report.tables(), lag_tables(report.matrix));
-                                     },
-                                     nullptr,
-                                     [](Report& report) {
-                                       Section& sheet = report.add("Durability");
-                                       for (const Table& table : durability_tables(report.matrix))
-                                         sheet.blocks.emplace_back(with_margin_columns(table));
-                                       append(sheet, lag_tables(report.matrix));
-                                       add_charts(sheet, lag_charts(report.matrix),
-                                                  most_sheet_charts);
-                                     }};
+const SectionKind durability_section{
+    has_cells, [](Report& report) { append(report.tables(), durability_tables(report.matrix)); },
+    [](Report& report) {
+      append(report.tables(), durability_tables(report.matrix));
+      append(report.tables(), lag_tables(report.matrix));
+    },
+    [](Report& report) { append(report.add("Durability"), durability_tables(report.matrix)); },
+    [](Report& report) {
+      Section& sheet = report.add("Durability");
+      for (const Table& table : durability_tables(report.matrix))
+        sheet.blocks.emplace_back(with_margin_columns(table));
+      append(sheet, lag_tables(report.matrix));
+      add_charts(sheet, lag_charts(report.matrix), most_sheet_charts);
+    }};
 
 }  // namespace pgconc::report

@@ -36,11 +36,11 @@ Table environment_table(const results::Results& results) {
 }
 
 void add_environment(Report& report) {
-  report.add({"Environment", {environment_table(report.results)}});
+  report.add_folded("Environment").blocks = {environment_table(report.results)};
 }
 
 void add_sql(Report& report) {
-  Section& section = report.add("SQL");
+  Section& section = report.add_folded("SQL");
   for (const results::Task& task : report.results.tasks) {
     Strings files;
     for (const results::SourceFile& file : task.files) {
@@ -54,10 +54,10 @@ void add_sql(Report& report) {
 
 }  // namespace
 
-const SectionKind sql_section{has_cells, nullptr, add_sql};
+const SectionKind sql_section{has_cells, /*summary=*/nullptr, /*text=*/nullptr, add_sql};
 
 const SectionKind environment_section{
     [](const Matrix& matrix) { return has_cells(matrix) || !matrix.results.anomalies.empty(); },
-    nullptr, add_environment, add_environment};
+    /*summary=*/nullptr, /*text=*/nullptr, add_environment, add_environment};
 
 }  // namespace pgconc::report

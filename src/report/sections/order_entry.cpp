@@ -133,9 +133,6 @@ void add_pace(Section& section, const Matrix& matrix) {
   Cells paced;
   for (const Cells& sweep : sweeps) paced.insert(paced.end(), sweep.begin(), sweep.end());
   section.blocks.emplace_back(pace_table(paced, matrix.axes));
-  for (const Cells& sweep : sweeps) {
-    if (sweep.size() > 1) section.blocks.emplace_back(sweep_note(sweep, matrix));
-  }
   section.blocks.emplace_back(Note{
       "",
       fmt::format("Efficiency is NOPM against {} for each warehouse; by chance a brief run may be "
@@ -143,6 +140,14 @@ void add_pace(Section& section, const Matrix& matrix) {
                   "ten of each transaction answered within 5 s (stock_level: 20 s).",
                   analysis::ideal_nopm, analysis::least_nopm),
       Tone::muted});
+}
+
+std::vector<Note> largest_sizes(const Matrix& matrix) {
+  std::vector<Note> notes;
+  for (const Cells& sweep : analysis::paced_sweeps(matrix.results)) {
+    if (sweep.size() > 1) notes.push_back(sweep_note(sweep, matrix));
+  }
+  return notes;
 }
 
 void add_order_entry(Report& report, std::vector<Table> first) {
@@ -212,6 +217,11 @@ std::vector<Table> mix_tables(const Matrix& matrix, Detail detail) {
 
 const SectionKind order_entry_section{
     [](const Matrix& matrix) { return !cells_where(matrix.cells, has_orders).empty(); },
+    [](Report& report) {
+      const bool is_small = cells_where(report.matrix.cells, has_orders).size() <= few_lines;
+      add_order_entry(report,
+                      is_small ? mix_tables(report.matrix, Detail::brief) : std::vector<Table>());
+    },
     [](Report& report) { add_order_entry(report, mix_tables(report.matrix, Detail::brief)); },
     [](Report& report) { add_order_entry(report, {}); },
     [](Report& report) { add_order_entry(report, mix_tables(report.matrix, Detail::full)); },
@@ -219,6 +229,7 @@ const SectionKind order_entry_section{
     add_order_columns,
     [](TidyTable& table, const results::Run& run) {
       table.number("nopm", figure_of(run.new_orders, &results::NewOrders::nopm));
-    }};
+    },
+    largest_sizes};
 
 }  // namespace pgconc::report

@@ -52,7 +52,7 @@ Table rank_table(const Matrix& matrix) {
 }
 
 void add_ranks(Report& report) {
-  report.add({"Ranks", {rank_table(report.matrix)}});
+  report.add_folded("Ranks").blocks = {rank_table(report.matrix)};
 }
 
 }  // namespace
@@ -71,6 +71,7 @@ std::vector<HeaderLine> rank_lines(const Cells& cells) {
 
 const SectionKind ranks_section{
     [](const Matrix& matrix) { return !with_ranks(matrix.cells).empty(); },
+    /*summary=*/nullptr,
     [](Report& report) {
       if (report.matrix.cells.size() <= few_lines)
         report.tables().blocks.emplace_back(rank_table(report.matrix));

@@ -4,6 +4,7 @@
 
 #include "../model/labels.hpp"
 #include "../model/value_formats.hpp"
+#include "pgconc/script/statement.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -13,7 +14,8 @@ using results::Part;
 using results::Percentiles;
 
 void add_figures(std::vector<Field>& row, const Part& part) {
-  row.push_back(text_field(one_line(part.name, 200)));
+  row.emplace_back(text_field(one_line(part.name))).essential =
+      script::table_clause(one_line(part.name));
   row.push_back(count_field(part.latency.count()));
   const std::optional<Percentiles> latency = results::percentiles_of(part.latency);
   for (const auto member : {&Percentiles::mean, &Percentiles::p50, &Percentiles::p99}) {

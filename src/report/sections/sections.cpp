@@ -1,13 +1,28 @@
 #include "sections.hpp"
 
+#include <utility>
+
 namespace pgconc::report {
 namespace {
 
-SectionKind::Build SectionKind::*view_for(Format format) {
-  if (format == Format::csv) return &SectionKind::csv;
-  if (format == Format::html) return &SectionKind::page;
-  if (format == Format::ods || format == Format::xlsx) return &SectionKind::workbook;
-  return &SectionKind::text;
+SectionKind::Build SectionKind::*view_of(const Report& report) {
+  if (report.format == Format::csv) return &SectionKind::csv;
+  if (report.format == Format::html) return &SectionKind::page;
+  if (report.format == Format::ods || report.format == Format::xlsx) return &SectionKind::workbook;
+  return report.is_summary ? &SectionKind::summary : &SectionKind::text;
+}
+
+/// Markdown can hold all that its summary leaves out, folded.
+void fold_in_details(Report& summary) {
+  Report details{summary.results, summary.matrix, summary.footnotes,
+                 summary.ratios,  summary.format, false};
+  for (const SectionKind* kind : sections_of(summary.matrix)) {
+    if (kind->text != nullptr && kind->text != kind->summary) kind->text(details);
+  }
+  for (Section& section : details.document.sections) {
+    if (std::exchange(section.place, Section::Place::folded) != Section::Place::lead)
+      summary.add(std::move(section));
+  }
 }
 
 }  // namespace
@@ -26,13 +41,16 @@ std::vector<const SectionKind*> sections_of(const Matrix& matrix) {
   return kinds;
 }
 
-Document build_document(const results::Results& results, Format format) {
+Document build_document(const results::Results& results, Format format, bool details) {
   const Matrix matrix(results);
   const Footnotes footnotes(matrix);
-  Report report{results, matrix, footnotes, format};
+  const LevelRatios ratios(matrix);
+  const bool is_text = format == Format::table || format == Format::markdown;
+  Report report{results, matrix, footnotes, ratios, format, is_text && !details};
   for (const SectionKind* kind : sections_of(matrix)) {
-    if (const SectionKind::Build build = kind->*view_for(format)) build(report);
+    if (const SectionKind::Build build = kind->*view_of(report)) build(report);
   }
+  if (report.is_summary && format == Format::markdown) fold_in_details(report);
   return std::move(report.document);
 }
 

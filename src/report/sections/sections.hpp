@@ -3,6 +3,7 @@
 #include <iterator>
 
 #include "../model/tidy_table.hpp"
+#include "changes/level_ratios.hpp"
 #include "notes/footnotes.hpp"
 #include "pgconc/report/report.hpp"
 
@@ -14,13 +15,18 @@ struct Report {
   const results::Results& results;
   const Matrix& matrix;
   const Footnotes& footnotes;
+  const LevelRatios& ratios;
   Format format;
+  bool is_summary;  ///< of text; a page or a workbook has a summary and all else
   Document document;
 
   Section& add(std::string title) { return add(Section{std::move(title)}); }
   Section& add(Section section) { return document.sections.emplace_back(std::move(section)); }
-  /// In text, where the cells' tables go: above the notes that they refer to.
-  Section& tables() { return document.sections.front(); }
+  Section& add_folded(std::string title) {
+    return add({std::move(title), {}, Section::Place::folded});
+  }
+  /// In text, where the cells' tables go: between the conclusion and the notes.
+  Section& tables() { return document.sections.at(1); }
   /// The first kind of section that applies gives the report its name and its header.
   void introduce(std::string title, std::vector<HeaderLine> header);
 };
@@ -30,20 +36,23 @@ struct SectionKind {
   using Build = void (*)(Report&);
 
   bool (*applies)(const Matrix&);
-  Build text = nullptr;  ///< the terminal and Markdown
+  Build summary = nullptr;  ///< the terminal and Markdown
+  Build text = nullptr;     ///< the same with --details
   Build page = nullptr;
   Build workbook = nullptr;
   Build csv = nullptr;  ///< the first table counts
   /// What it adds to the rows that programs read, for each cell and for each run.
   void (*cell_columns)(TidyTable&, const results::Results&, const results::Cell&) = nullptr;
   void (*run_columns)(TidyTable&, const results::Run&) = nullptr;
+  /// Its answer to what the user asked, which every view starts with.
+  std::vector<Note> (*conclusion)(const Matrix&) = nullptr;
 };
 
-template <Section (*Make)(const Matrix&)>
 constexpr SectionKind alike_in_all_views(decltype(SectionKind::applies) applies,
+                                         SectionKind::Build build,
+                                         decltype(SectionKind::conclusion) conclusion,
                                          decltype(SectionKind::cell_columns) columns = nullptr) {
-  const SectionKind::Build build = [](Report& report) { report.add(Make(report.matrix)); };
-  return {applies, build, build, build, nullptr, columns};
+  return {applies, build, build, build, build, nullptr, columns, nullptr, conclusion};
 }
 
 extern const SectionKind overview_section, order_entry_section, tuning_section, baseline_section,
@@ -61,7 +70,7 @@ inline constexpr const SectionKind* section_kinds[] = {
 std::vector<const SectionKind*> sections_of(const Matrix& matrix);
 
 /// For any format but JSON.
-Document build_document(const results::Results& results, Format format);
+Document build_document(const results::Results& results, Format format, bool details = false);
 
 /// Whether the results are a benchmark's.
 bool has_cells(const Matrix& matrix);

@@ -1,4 +1,3 @@
-#include "level_ratios.hpp"
 #include "notes/legend.hpp"
 #include "order_entry.hpp"
 #include "script_tables.hpp"
@@ -13,20 +12,31 @@ void add_level_tables(Section& section, const Report& report) {
     append(section, level_tables(report.matrix, level, report.footnotes));
 }
 
+/// Statements are timed only on request. A mix's scripts are shown if it is the only task.
+void timing_summary(Report& report) {
+  constexpr std::size_t most_script_rows = 15;
+  for (Table& table : script_tables(report.matrix, Detail::brief)) {
+    if (starts_with(table.title, "statements") ||
+        (report.results.tasks.size() == 1 && table.rows.size() <= most_script_rows))
+      report.tables().blocks.emplace_back(std::move(table));
+  }
+}
+
 void timing_text(Report& report) {
   add_level_tables(report.tables(), report);
   append(report.tables(), script_tables(report.matrix, Detail::brief));
-  append(report.tables(), level_ratios(report.matrix));
+  append(report.tables(), report.ratios.blocks());
 }
 
 void timing_page(Report& report) {
   const Matrix& matrix = report.matrix;
-  Section& section = report.add("Tables");
+  append(report.add_folded("Scripts and statements"), script_tables(matrix, Detail::full));
+  append(report.add_folded("All findings and notes"), report.footnotes.notes());
+  Section& section = report.add_folded("All tables");
   append(section, legend(matrix));
   add_level_tables(section, report);
-  append(section, level_ratios(matrix));
+  append(section, report.ratios.blocks());
   append(section, mix_tables(matrix, Detail::full));
-  append(section, script_tables(matrix, Detail::full));
   if (!matrix.sweep.empty()) {
     section.blocks.emplace_back(
         measures_table("every cell", matrix.cells, matrix.axes, report.footnotes));
@@ -34,12 +44,13 @@ void timing_page(Report& report) {
 }
 
 void timing_sheets(Report& report) {
-  report.add({"Ratios", level_ratios(report.matrix, Notation::numbers)});
+  report.add({"Ratios", report.ratios.blocks()});
   append(report.add("Scripts and statements"), script_tables(report.matrix, Detail::full));
 }
 
 }  // namespace
 
-const SectionKind timing_section{has_cells, timing_text, timing_page, timing_sheets};
+const SectionKind timing_section{has_cells, timing_summary, timing_text, timing_page,
+                                 timing_sheets};
 
 }  // namespace pgconc::report

@@ -27,11 +27,7 @@ void add_verdicts(Table& table, const std::vector<Cells>& cells, const Footnotes
   // Marks in a sweep's fields say the same, as does the report's last line if every check passed.
   const bool is_sweep = !cells.empty() && cells.front().size() > 1;
   table.columns.push_back({"check", false, all_well || is_sweep});
-  if (join(references, "").empty()) return;
-  table.columns.push_back({"", false, true});
-  for (std::size_t row = 0; row < cells.size(); ++row) {
-    table.rows[row].push_back(text_field(references[row]));
-  }
+  add_reference_column(table, references);
 }
 
 std::vector<Line> lines_of(const Matrix& matrix, const Level& level) {
@@ -114,6 +110,13 @@ std::vector<Table> sweep_tables(const Matrix& matrix, const Level& level,
 }
 
 }  // namespace
+
+void add_reference_column(Table& table, const Strings& references) {
+  if (join(references, "").empty()) return;
+  table.columns.push_back({"", false, true});
+  for (std::size_t row = 0; row < references.size(); ++row)
+    table.rows[row].push_back(text_field(references[row]));
+}
 
 Table measures_table(std::string title, const Cells& cells, const Strings& axes,
                      const Footnotes& footnotes) {

@@ -6,6 +6,9 @@
 /// Tables of what was measured.
 namespace pgconc::report {
 
+/// Ends each row with its references to notes, unless no row has any.
+void add_reference_column(Table& table, const Strings& references);
+
 /// A row for each cell, named by `axes`, and a column for each measure.
 Table measures_table(std::string title, const Cells& cells, const Strings& axes,
                      const Footnotes& footnotes);

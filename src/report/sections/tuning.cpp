@@ -41,11 +41,15 @@ Note outcome(const results::Results& results, const results::Tuning& tuning) {
         fmt::format("{} was the best of {}, but is not confirmed: {}.", best, probes, gain.remark),
         Tone::bad};
   }
+  const std::string change =
+      analysis::is_clear(gain)
+          ? fmt::format("{} (throughput ratio {}, with 95% confidence)",
+                        worded_ratio_field(gain).text, interval_field(gain).text)
+          : "not clearly faster";
   const std::string figures = fmt::format(
-      "{} was the best of {}, and in fresh runs gave {} the throughput of the server's own {} (95% "
-      "interval {}; {} against {} tps).",
-      best, probes, ratio_field(gain).text, own, interval_field(gain).text,
-      throughput_field(winner).text, throughput_field(reference).text);
+      "{} was the best of {}. In fresh runs it gave {} tps, against {} with the server's own {}: "
+      "{}.",
+      best, probes, throughput_field(winner).text, throughput_field(reference).text, own, change);
   if (analysis::recommended(results, tuning) == winner) {
     if (gain.verdict == Verdict::faster) return {"", "a gain. " + figures, Tone::good};
     return {"", "no clear gain, but only the winner meets the requirements. " + figures};
@@ -55,21 +59,23 @@ Note outcome(const results::Results& results, const results::Tuning& tuning) {
           "no gain within the requirements, which the winner missed in its fresh runs. " + figures};
 }
 
-Section searches(const Matrix& matrix) {
-  Section section{"Tuning"};
+std::vector<Note> searches(const Matrix& matrix) {
+  std::vector<Note> notes;
   for (const results::Tuning& tuning : matrix.results.tunings) {
     Cell shared;
     shared.conditions = tuning.conditions;
     Note note = outcome(matrix.results, tuning);
     note.text.insert(0, describe_shared({&shared}, matrix.axes) + ": ");
-    section.blocks.emplace_back(std::move(note));
+    note.label = "Tuning:";
+    notes.push_back(std::move(note));
   }
-  return section;
+  return notes;
 }
 
 }  // namespace
 
-const SectionKind tuning_section = alike_in_all_views<searches>(
-    [](const Matrix& matrix) { return !matrix.results.tunings.empty(); });
+const SectionKind tuning_section =
+    alike_in_all_views([](const Matrix& matrix) { return !matrix.results.tunings.empty(); },
+                       /*build=*/nullptr, searches);
 
 }  // namespace pgconc::report

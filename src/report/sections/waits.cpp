@@ -5,6 +5,7 @@
 #include "../model/labels.hpp"
 #include "../model/tidy_table.hpp"
 #include "../model/value_formats.hpp"
+#include "../model/wait_meanings.hpp"
 #include "durability.hpp"
 #include "sections.hpp"
 
@@ -36,11 +37,13 @@ void add_wait_columns(Table& table) {
   table.columns.insert(table.columns.end(), {{"type"}, {"event"}});
   table.label_columns = table.columns.size();
   add_columns(table, {"samples", "share %"});
+  table.columns.push_back({"waiting for"});
 }
 
 Row wait_row(Row row, const Observation& observed, const Wait& wait) {
   row.insert(row.end(), {text_field(wait.type), text_field(wait.event), count_field(wait.samples),
-                         share_field(observed, wait.share)});
+                         share_field(observed, wait.share),
+                         text_field(meaning_of(wait) == wait.event ? "" : meaning_of(wait))});
   return row;
 }
 
@@ -74,8 +77,8 @@ std::vector<ChartMark> checkpoint_marks(const results::Timeline& timeline, bool 
 
 Field top_wait_field(const Observation& observed) {
   if (!observed.has_enough_samples()) return text_field("too few samples", Tone::muted);
-  const Wait& top = observed.waits.front();
-  return text_field(fmt::format("{} {:.0f}%", top.event, top.share * 100));
+  const auto [meaning, share] = top_meaning(observed);
+  return text_field(fmt::format("{} {:.0f}%", meaning, share * 100));
 }
 
 Table waits_table(std::string title, const Observation& observed) {
@@ -174,7 +177,12 @@ std::optional<Chart> wait_chart(const std::string& title, const Observation& obs
   }
   const std::size_t named = names.size();
   if (named < observed.waits.size()) names.emplace_back("others");
-  for (const std::string& name : names) chart.series.push_back({name});
+  for (std::size_t band = 0; band < names.size(); ++band) {
+    const Wait& wait = observed.waits[band];
+    const bool has_meaning = band < named && meaning_of(wait) != wait.event;
+    chart.series.push_back(
+        {has_meaning ? fmt::format("{} ({})", meaning_of(wait), wait.event) : names[band]});
+  }
   for (const results::WaitInterval& interval : timeline.waits) {
     chart.x.push_back((interval.start_ms + interval.length_ms) / time_unit_ms(in_minutes));
     chart.labels.push_back(fmt::format("{:.5g}", chart.x.back()));
@@ -207,12 +215,13 @@ Table tidy_waits(const Observation& observed) {
 
 const SectionKind waits_section{
     has_cells,
+    /*summary=*/nullptr,
     [](Report& report) {
       if (report.format == Format::markdown || report.matrix.cells.size() <= few_lines)
         append(report.tables(), wait_tables(report.matrix));
     },
     [](Report& report) {
-      Section& section = report.add("Waits");
+      Section& section = report.add_folded("Waits");
       append(section, wait_tables(report.matrix));
       append(section, counter_tables(report.matrix));
       append(section, lag_tables(report.matrix));

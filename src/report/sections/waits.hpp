@@ -6,7 +6,7 @@
 /// What the server was seen to do, in tables and charts.
 namespace pgconc::report {
 
-/// "transactionid 41%", or why there is no share to give.
+/// "row lock 41%", or why there is no share to give.
 Field top_wait_field(const results::Observation& observed);
 
 /// Type, event, samples and share. Those below 1% share a row.

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "../model/wait_meanings.hpp"
 #include "durability.hpp"
 #include "header.hpp"
 #include "sections.hpp"
@@ -18,6 +19,14 @@ void add_watch(Report& report) {
                               with_commas(watch.elapsed_ms / 1000, 1), results.environment.started,
                               counted(observed.samples(), "sample"),
                               counted(observed.sampling.polls, "poll"))});
+  if (observed.has_enough_samples()) {
+    const auto [meaning, share] = top_meaning(observed);
+    const std::string text = fmt::format(
+        "The top wait is {}, with {:.0f}% of the busy backends' time.", meaning, 100 * share);
+    report.add({"Summary",
+                {Note{"", text, Tone::plain, "", Note::Style::conclusion}},
+                Section::Place::lead});
+  }
   Section& waits = report.add("Waits");
   if (observed.waits.empty()) {
     waits.blocks.emplace_back(Note{"", "No backend was seen inside a transaction or a statement."});
@@ -46,7 +55,10 @@ void add_watch(Report& report) {
 }  // namespace
 
 const SectionKind watch_section{
-    [](const Matrix& matrix) { return matrix.results.watch.has_value(); }, add_watch, add_watch,
+    [](const Matrix& matrix) { return matrix.results.watch.has_value(); },
+    add_watch,
+    add_watch,
+    add_watch,
     add_watch,
     [](Report& report) {
       report.add({"", {tidy_waits(report.results.watch->observed)}});

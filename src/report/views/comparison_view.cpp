@@ -1,14 +1,13 @@
 #include <fmt/core.h>
 
-#include "../model/changes.hpp"
 #include "../model/labels.hpp"
+#include "../sections/changes/change_tables.hpp"
+#include "../sections/changes/contrast.hpp"
 #include "../sections/sections.hpp"
 #include "history_views.hpp"
 
 namespace pgconc::report {
 namespace {
-
-using analysis::Gate;
 
 std::string describe_file(const analysis::SavedResults& file) {
   Strings parts = {file.name};
@@ -37,58 +36,46 @@ Section differences_section(const ComparisonReport& report, const Strings& axes)
   return section;
 }
 
-std::vector<Note> gate_notes(const Gate& gate, const Strings& axes) {
-  const std::string threshold = fmt::format("{:g}%", 100 * gate.threshold);
+std::vector<Note> conclusion_of(const ComparisonReport& report, const Strings& axes) {
+  const Matches& matches = report.comparison.matches;
   std::vector<Note> notes;
-  const auto note = [&](const char* label, const Cells& cells, const std::string& what, Tone tone) {
-    if (cells.empty()) return;
-    notes.push_back(
-        {label, fmt::format("{} {}: {}", count_cells(cells), what, list_cells(cells, axes)), tone});
-  };
-  note("Warning:", gate.noisy,
-       fmt::format("could hide a regression of {} in noise, and would need more or longer runs",
-                   threshold),
-       Tone::plain);
-  note("UNDECIDED:", gate.unjudged, "could not be judged", Tone::bad);
-  note("FAILED:", gate.broken, "broke", Tone::bad);
-  note("FAILED:", gate.regressed, fmt::format("slowed by {} or more", threshold), Tone::bad);
-  if (gate.outcome == Gate::Outcome::passed) {
-    notes.push_back({"PASSED:",
-                     fmt::format("no clear slowdown of {} or more in {}.", threshold,
-                                 counted(static_cast<std::int64_t>(gate.judged), "cell")),
-                     Tone::good});
-  } else if (notes.empty()) {
-    notes.push_back({"UNDECIDED:", "no cell could be judged.", Tone::bad});
+  if (report.gate) notes = gate_notes(*report.gate, matches, axes_across_files(report.comparison));
+  if (matches.empty()) {
+    notes.push_back({"",
+                     "Nothing was compared: no cell ran under the same conditions in both files.",
+                     Tone::bad});
   }
-  return notes;
+  const bool any_slower = std::any_of(matches.begin(), matches.end(),
+                                      [](const auto& match) { return cost_of(match) > 1; });
+  const std::string contrast = describe_contrast(matches, {"The new file", "the old one", axes});
+  notes.push_back({"", contrast, any_slower && !report.gate ? Tone::bad : Tone::plain});
+  const bool any_broken = std::any_of(matches.begin(), matches.end(), [](const auto& match) {
+    return match.change.verdict == results::Verdict::broken;
+  });
+  if (!matches.empty() && (any_broken || contrast.empty()))
+    notes.push_back({"", count_verdicts(matches) + ".", Tone::bad});
+  if (!report.gate || report.gate->latency_regressed.empty())
+    results::add(notes, latency_notes(matches, axes));
+  return as_conclusion(notes);
 }
 
 }  // namespace
 
-Document comparison_view(const ComparisonReport& report) {
-  const analysis::Comparison& comparison = report.comparison;
-  Cells matched;
-  for (const analysis::Match& match : comparison.matches) matched.push_back(match.subject);
-  ChangeTables tables(distinguishing_axes(matched), "old", "new");
-  for (const analysis::Match& match : comparison.matches) {
-    tables.add(match.reference, *match.subject, match.change);
-  }
-  Document document{"Comparison",
-                    {{"Old", describe_file(report.before)}, {"New", describe_file(report.after)}}};
-  Section outcome{"Outcome"};
-  if (matched.empty()) {
-    outcome.blocks.emplace_back(
-        Note{"", "Nothing was compared: no cell ran under the same conditions in both files.",
-             Tone::bad});
-  } else {
-    document.sections.push_back({"Throughput", tables.blocks()});
-    outcome.blocks.emplace_back(Note{"", tables.count_verdicts() + "."});
-  }
-  const Strings axes = axes_across_files(comparison);
-  if (report.gate) append(outcome, gate_notes(*report.gate, axes));
-  document.sections.push_back(differences_section(report, axes));
-  document.sections.push_back(std::move(outcome));
-  return document;
+Document comparison_view(const ComparisonReport& report, bool details) {
+  const Matches& matches = report.comparison.matches;
+  const Strings axes = distinguishing_axes(subjects_of(matches));
+  const Strings names = naming_axes_of(matches, axes);
+  const Sides sides{"old", "new"};
+  Section lead{"Summary", {}, Section::Place::lead};
+  append(lead, conclusion_of(report, names));
+  append(lead, change_charts(matches, names, sides));
+  Section changes{"Changes", change_blocks(matches, axes, sides, details)};
+  if (details && !matches.empty())
+    changes.blocks.emplace_back(Note{"", count_verdicts(matches) + "."});
+  return {"Comparison",
+          {{"Old", describe_file(report.before)}, {"New", describe_file(report.after)}},
+          {std::move(lead), std::move(changes),
+           differences_section(report, axes_across_files(report.comparison))}};
 }
 
 }  // namespace pgconc::report

@@ -6,6 +6,14 @@
 #include "history_views.hpp"
 
 namespace pgconc::report {
+namespace {
+
+/// Pages and workbooks have room for all.
+bool wants_details(Format format, const Terminal& terminal) {
+  return terminal.details || (format != Format::table && format != Format::markdown);
+}
+
+}  // namespace
 
 Strings axes_across_files(const analysis::Comparison& comparison) {
   Cells cells = cells_of(*comparison.after);
@@ -22,7 +30,7 @@ Strings axes_across_files(const analysis::Trend& trend) {
 std::string render(const ComparisonReport& report, Format format, const Terminal& terminal) {
   if (format == Format::json) return comparison_json(report);
   if (format == Format::csv) return draw_csv(tidy_comparison(report));
-  return render(comparison_view(report), format, terminal);
+  return render(comparison_view(report, wants_details(format, terminal)), format, terminal);
 }
 
 std::string render(const analysis::Trend& trend, Format format, const Terminal& terminal) {
@@ -30,7 +38,7 @@ std::string render(const analysis::Trend& trend, Format format, const Terminal& 
   if (format == Format::csv) {
     return draw_csv(trend.histories.empty() ? tidy_waits(trend.observed) : tidy_trend(trend));
   }
-  return render(trend_view(trend), format, terminal);
+  return render(trend_view(trend, wants_details(format, terminal)), format, terminal);
 }
 
 }  // namespace pgconc::report

@@ -72,13 +72,15 @@ Json differences_json(const std::vector<analysis::Difference>& differences) {
 }
 
 Json gate_json(const analysis::Gate& gate) {
-  constexpr const char* outcomes[] = {"passed", "failed", "undecided"};
-  return {{"threshold", gate.threshold},
-          {"outcome", outcomes[static_cast<std::size_t>(gate.outcome)]},
+  return {{"threshold", or_null(gate.rules.threshold)},
+          {"outcome", to_text(gate.outcome)},
           {"regressed", conditions_json(gate.regressed)},
           {"broken", conditions_json(gate.broken)},
           {"unjudged", conditions_json(gate.unjudged)},
-          {"noisy", conditions_json(gate.noisy)}};
+          {"noisy", conditions_json(gate.noisy)},
+          {"latency_threshold", or_null(gate.rules.latency_threshold)},
+          {"latency_regressed", conditions_json(gate.latency_regressed)},
+          {"unmatched", conditions_json(gate.unmatched)}};
 }
 
 /// A file's name need not be valid UTF-8.
@@ -96,6 +98,7 @@ std::string comparison_json(const ComparisonReport& report) {
                                  {"old", figures_json(match.reference)},
                                  {"new", figures_json(match.subject)}},
                                 match.change));
+    cells.back()["latency"] = with_change(Json::object(), match.latency);
   }
   return dumped({{"old", file_json(report.before)},
                  {"new", file_json(report.after)},

@@ -33,15 +33,16 @@ Table tidy_comparison(const ComparisonReport& report) {
   const analysis::Comparison& comparison = report.comparison;
   const Strings axes = tidy_axes(axes_across_files(comparison));
   TidyTable table;
-  const auto add_row = [&](const Cell* before, const Cell* after, const results::Change& change) {
+  const auto add_row = [&](const Cell* before, const Cell* after, const analysis::Match& match) {
     table.start_row();
     add_requested(table, after != nullptr ? *after : *before, axes);
     add_figures(table, "old_", before);
     add_figures(table, "new_", after);
-    add_change(table, "", change);
+    add_change(table, "", match.change);
+    add_change(table, "latency_", match.latency);
   };
   for (const analysis::Match& match : comparison.matches) {
-    add_row(match.reference, match.subject, match.change);
+    add_row(match.reference, match.subject, match);
   }
   for (const Cell* cell : comparison.only_before) add_row(cell, nullptr, {});
   for (const Cell* cell : comparison.only_after) add_row(nullptr, cell, {});

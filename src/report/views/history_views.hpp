@@ -7,11 +7,12 @@
 /// with one value to a field, and JSON.
 namespace pgconc::report {
 
-Document comparison_view(const ComparisonReport& report);
+/// `details` adds the statistics behind each verdict.
+Document comparison_view(const ComparisonReport& report, bool details);
 Table tidy_comparison(const ComparisonReport& report);
 std::string comparison_json(const ComparisonReport& report);
 
-Document trend_view(const analysis::Trend& trend);
+Document trend_view(const analysis::Trend& trend, bool details);
 Table tidy_trend(const analysis::Trend& trend);
 std::string trend_json(const analysis::Trend& trend);
 

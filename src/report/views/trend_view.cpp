@@ -3,6 +3,7 @@
 #include <set>
 
 #include "../model/changes.hpp"
+#include "../model/chart_scales.hpp"
 #include "../model/labels.hpp"
 #include "../model/measures.hpp"
 #include "../model/value_formats.hpp"
@@ -19,7 +20,6 @@ using results::Cell;
 
 /// Up to this many cells fit side by side, with a row for each file.
 constexpr std::size_t few_cells = 3;
-constexpr std::size_t most_trend_charts = 24;
 
 /// The day alone if that tells the files apart, and the time alone if they share the day.
 Strings dates_of(const analysis::Trend& trend) {
@@ -49,8 +49,9 @@ bool counts_orders(const analysis::Trend& trend) {
 
 class TrendView {
  public:
-  explicit TrendView(const analysis::Trend& trend)
+  TrendView(const analysis::Trend& trend, bool details)
       : trend_(trend),
+        details_(details),
         axes_(axes_across_files(trend)),
         dates_(dates_of(trend)),
         in_orders_(counts_orders(trend)) {}
@@ -72,7 +73,12 @@ class TrendView {
     // Files from `pgconc watch` have waits alone.
     const bool has_waits = !trend_.observed.waits.empty();
     if (!trend_.histories.empty() || !has_waits) {
-      document.sections = {charts(), std::move(throughput), steps()};
+      std::vector<Chart> all = charts();
+      Section lead{"Summary", {conclusion()}, Section::Place::lead};
+      if (!all.empty()) lead.blocks.emplace_back(all.front());
+      Section rest{"Charts"};
+      if (!all.empty()) add_charts(rest, in_rows({all.begin() + 1, all.end()}), most_sheet_charts);
+      document.sections = {std::move(lead), std::move(throughput), steps(), std::move(rest)};
     }
     if (has_waits) {
       document.sections.push_back({"Waits, over all files", {waits_table("", trend_.observed)}});
@@ -93,9 +99,11 @@ class TrendView {
   Table files_table() const {
     const std::size_t shown = trend_.histories.size() > few_cells ? 0 : trend_.histories.size();
     Table table{"", {{"date"}, {"file", false, shown > 0}}};
-    for (std::size_t i = 0; i < shown; ++i) {
-      table.columns.push_back({name_of(trend_.histories[i]), true});
-    }
+    Cells cells;
+    for (std::size_t i = 0; i < shown; ++i) cells.push_back(trend_.histories[i].latest);
+    if (shown > 1) table.title = describe_shared(cells, axes_);
+    const Strings axes = shown > 1 ? differing_axes(cells, axes_) : axes_;
+    for (const Cell* cell : cells) table.columns.push_back({describe_shared({cell}, axes), true});
     for (std::size_t file = 0; file < trend_.files.size(); ++file) {
       std::vector<Field>& row = table.rows.emplace_back();
       row = {text_field(dates_[file]), text_field(trend_.files[file]->name)};
@@ -118,38 +126,57 @@ class TrendView {
 
   Table steps_table() const {
     Table table = labelled_table("", axes_);
-    table.columns.insert(table.columns.end(),
-                         {{"at"}, {"ratio", true}, {"95% interval", true, true}, {"verdict"}});
+    table.columns.insert(table.columns.end(), {{"at"}, {"change"}});
+    if (details_)
+      table.columns.insert(table.columns.end(), {{"ratio", true}, {"95% interval", true, true}});
     for (const History& history : trend_.histories) {
       if (!history.largest_step) continue;
       const Step& step = *history.largest_step;
+      if (!details_ && step.change.verdict == results::Verdict::no_clear_change) continue;
       std::vector<Field>& row = table.rows.emplace_back(label_fields(*history.latest, axes_));
-      row.insert(row.end(), {text_field(dates_[step.to]), ratio_field(step.change),
-                             interval_field(step.change), verdict_field(step.change)});
+      row.insert(row.end(), {text_field(dates_[step.to]), step_field(step.change),
+                             ratio_field(step.change), interval_field(step.change)});
+      row.resize(table.columns.size());
     }
     return table;
   }
 
+  static Field step_field(const results::Change& change) {
+    Field field = verdict_field(change);
+    if (analysis::is_clear(change)) field.text = worded_ratio_field(change).text;
+    return field;
+  }
+
+  Note conclusion() const {
+    Note note{"", "No cell has throughput in two of the files.", Tone::plain, "",
+              Note::Style::conclusion};
+    const History* history = trend_.largest ? &trend_.histories[*trend_.largest] : nullptr;
+    if (history == nullptr || !history->largest_step) return note;
+    const Step& step = *history->largest_step;
+    const std::string where =
+        fmt::format("from {} to {}", trend_.files[step.from]->name, trend_.files[step.to]->name);
+    if (step.change.verdict == results::Verdict::no_clear_change) {
+      note.text = "No cell's throughput changed clearly from one file to the next.";
+    } else {
+      const Field field = step_field(step.change);
+      note.text = fmt::format("Largest step: {}: {} {}.", name_of(*history), field.text, where);
+      note.tone = field.tone == Tone::muted ? Tone::plain : field.tone;
+    }
+    return note;
+  }
+
   Section steps() const {
     Section section{"Largest steps"};
-    const History* history = trend_.largest ? &trend_.histories[*trend_.largest] : nullptr;
-    if (history == nullptr || !history->largest_step) {
-      section.blocks.emplace_back(Note{"", "None: no cell has throughput in two of the files."});
-      return section;
+    Table table = steps_table();
+    if (table.rows.empty()) return section;
+    section.blocks.emplace_back(std::move(table));
+    if (details_) {
+      section.blocks.emplace_back(Note{
+          "",
+          "A ratio is of throughput to that in the file before, so above 1 is faster. Verdicts "
+          "allow for the number of steps, and a clear step outranks any that may be noise.",
+          Tone::muted});
     }
-    const Step& step = *history->largest_step;
-    const Field verdict = verdict_field(step.change);
-    section.blocks = {
-        steps_table(),
-        Note{"",
-             "A ratio is of throughput to that in the file before, so above 1 is faster. Verdicts "
-             "allow for the number of steps, and a clear step outranks any that may be noise.",
-             Tone::muted},
-        Note{"Largest step:",
-             fmt::format("{}: {} ({}) from {} to {}.", name_of(*history),
-                         ratio_field(step.change).text, verdict.text, trend_.files[step.from]->name,
-                         trend_.files[step.to]->name),
-             verdict.tone == Tone::muted ? Tone::plain : verdict.tone}};
     if (!trend_.differences.empty()) {
       section.blocks.emplace_back(differences_table("what else changed there", trend_.differences));
     }
@@ -175,18 +202,15 @@ class TrendView {
       if (const auto& step = history->largest_step; step && outranks(*step, largest))
         largest = step;
     }
-    if (largest) {
-      const char* const doubt = analysis::is_clear(largest->change) ? "" : " (not clear)";
-      chart.marks = {{static_cast<double>(largest->to),
-                      "largest step " + ratio_field(largest->change).text + doubt}};
-    }
+    if (largest && analysis::is_clear(largest->change))
+      chart.marks = {{static_cast<double>(largest->to), worded_ratio_field(largest->change).text}};
     // The mark's label goes above the lines.
     chart.y_range = results::Interval{0, 1.15 * highest};
     return chart;
   }
 
   /// The one with the largest step of all comes first.
-  Section charts() const {
+  std::vector<Chart> charts() const {
     const Strings shared_axes = without_axis(axes_, plan::isolation_axis);
     Cells cells;
     std::map<const Cell*, const History*> histories;
@@ -198,20 +222,17 @@ class TrendView {
     const Cell* first = trend_.largest ? cells[*trend_.largest] : nullptr;
     std::stable_partition(groups.begin(), groups.end(),
                           [&](const Cells& group) { return contains(group, first); });
-    Section section{"Charts"};
-    if (groups.size() > most_trend_charts) {
-      section.title = fmt::format("Charts, {} of {}", most_trend_charts, groups.size());
-      groups.resize(most_trend_charts);
-    }
+    std::vector<Chart> all;
     for (const Cells& group : groups) {
       std::vector<const History*> lines;
       for (const Cell* cell : group) lines.push_back(histories.at(cell));
-      section.blocks.emplace_back(chart_of(lines, shared_axes));
+      all.push_back(chart_of(lines, shared_axes));
     }
-    return section;
+    return all;
   }
 
   const analysis::Trend& trend_;
+  bool details_;
   Strings axes_;
   Strings dates_;
   bool in_orders_;
@@ -219,8 +240,8 @@ class TrendView {
 
 }  // namespace
 
-Document trend_view(const analysis::Trend& trend) {
-  return TrendView(trend).document();
+Document trend_view(const analysis::Trend& trend, bool details) {
+  return TrendView(trend, details).document();
 }
 
 }  // namespace pgconc::report

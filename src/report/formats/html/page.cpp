@@ -49,37 +49,69 @@ std::string draw(const Table& table) {
   return html + "</tbody></table></div>\n";
 }
 
+/// A browser would break a line after the dashes of an option.
+std::string draw_command(const std::string& command) {
+  Strings words = split(command, ' ');
+  for (std::string& word : words) word = fmt::format("<span>{}</span>", escape_markup(word));
+  return fmt::format("<code>{}</code>", join(words, " "));
+}
+
 std::string draw(const Note& note) {
-  std::string html = fmt::format("<p{}>", class_of(note.tone));
+  const char* const tag = note.style == Note::Style::conclusion ? "strong" : "span";
+  std::string html = fmt::format("<p{}><{}>", class_of(note.tone), tag);
   if (!note.label.empty()) html += fmt::format("<b>{}</b> ", escape_markup(note.label));
-  html += escape_markup(note.text);
+  html += fmt::format("{}</{}>", escape_markup(note.text), tag);
   if (!note.command.empty())
-    html += fmt::format(" Try: <code>{}</code>", escape_markup(note.command));
+    html += fmt::format(" <small>Try: {}</small>", draw_command(note.command));
   return html + "</p>\n";
 }
 
 std::string draw(const Listing& listing) {
-  return fmt::format("<details open><summary>{}</summary><pre>{}</pre></details>\n",
+  return fmt::format("<details><summary>{}</summary><pre>{}</pre></details>\n",
                      escape_markup(listing.title), escape_markup(listing.text));
 }
 
 std::string draw(const Chart& chart) {
-  return draw_figure(chart);
+  return draw_figure(chart, "");
 }
 
-/// Charts that follow each other share a grid.
+Strings series_names(const Chart& chart) {
+  Strings names;
+  for (const Series& series : chart.series) names.push_back(series.name);
+  return names;
+}
+
+bool is_card(const Block& block) {
+  const auto* const note = std::get_if<Note>(&block);
+  return note != nullptr && note->style == Note::Style::card;
+}
+
+/// Cards stand together, as do charts that one legend serves.
+bool joins(const Block& block, const Block& before) {
+  const auto* const chart = std::get_if<Chart>(&block);
+  const auto* const other = std::get_if<Chart>(&before);
+  if (chart == nullptr || other == nullptr) return is_card(block) && is_card(before);
+  return !chart->starts_row && series_names(*chart) == series_names(*other);
+}
+
 std::string draw(const std::vector<Block>& blocks) {
   std::string html;
-  bool in_grid = false;
-  for (const Block& block : blocks) {
-    const auto* const chart = std::get_if<Chart>(&block);
-    const bool is_chart = chart != nullptr;
-    if (in_grid && is_chart && chart->starts_row) html += "</div>\n<div class=\"charts\">\n";
-    if (is_chart != in_grid) html += is_chart ? "<div class=\"charts\">\n" : "</div>\n";
-    in_grid = is_chart;
-    html += std::visit([](const auto& held) { return draw(held); }, block);
+  for (auto block = blocks.begin(); block != blocks.end();) {
+    const auto start = block;
+    const Block& first = *start;
+    std::string group;
+    do {
+      group += std::visit([](const auto& held) { return draw(held); }, *block);
+    } while (++block != blocks.end() && joins(*block, first));
+    if (const auto* const chart = std::get_if<Chart>(&first)) {
+      const std::string legend = draw_legend(*chart);
+      html += fmt::format("<div class=\"charts\">\n{}</div>\n",
+                          block == start + 1 ? draw_figure(*chart, legend) : legend + group);
+    } else {
+      html += is_card(first) ? fmt::format("<div class=\"cards\">\n{}</div>\n", group) : group;
+    }
   }
-  return in_grid ? html + "</div>\n" : html;
+  return html;
 }
 
 }  // namespace
@@ -103,23 +135,29 @@ std::string draw_html(const Document& document) {
     header += fmt::format("<dt>{}</dt><dd>{}</dd>\n", escape_markup(entry.name),
                           escape_markup(entry.value));
   }
+  std::string lead;
   std::string links;
   std::string sections;
   int number = 0;
   for (const Section& section : document.sections) {
     if (section.blocks.empty()) continue;
-    sections += fmt::format("<section id=\"section-{}\">\n", ++number);
-    if (!section.title.empty()) {
-      const std::string name = escape_markup(section.title);
-      links += fmt::format("<a href=\"#section-{}\">{}</a>\n", number, name);
-      sections += fmt::format("<h2>{}</h2>\n", name);
+    if (section.place == Section::Place::lead) {
+      lead += fmt::format("<section class=\"lead\">\n{}</section>\n", draw(section.blocks));
+      continue;
     }
-    sections += draw(section.blocks) + "</section>\n";
+    const std::string name = escape_markup(section.title);
+    std::string content = name.empty() ? "" : fmt::format("<h2>{}</h2>\n", name);
+    content = section.place == Section::Place::folded
+                  ? fmt::format("<details><summary>{}</summary>\n{}</details>\n", content,
+                                draw(section.blocks))
+                  : content + draw(section.blocks);
+    sections += fmt::format("<section id=\"section-{}\">\n{}</section>\n", ++number, content);
+    if (!name.empty()) links += fmt::format("<a href=\"#section-{}\">{}</a>\n", number, name);
   }
   return fmt::format(
-      "{0}<title>{1}</title>\n<style>{2}</style>\n</head>\n<body>\n<header>\n<h1>{1}</h1>\n"
-      "<dl>\n{3}</dl>\n<nav>\n{4}</nav>\n</header>\n<main>\n{5}</main>\n</body>\n</html>\n",
-      head, title, style_sheet(), header, links, sections);
+      "{0}<title>{1}</title>\n<style>{2}</style>\n</head>\n<body>\n<main>\n<h1>{1}</h1>\n{3}"
+      "<dl>\n{4}</dl>\n<nav>\n{5}</nav>\n{6}</main>\n</body>\n</html>\n",
+      head, title, style_sheet(), lead, header, links, sections);
 }
 
 }  // namespace pgconc::report

@@ -12,7 +12,7 @@ constexpr std::string_view common_rules = R"(
 * { box-sizing: border-box; }
 body { margin: 0 auto; padding: 1rem; max-width: 84rem; background: var(--page); color: var(--ink);
   font: 15px/1.5 system-ui, sans-serif; -webkit-text-size-adjust: 100%; }
-h1 { font-size: 1.6rem; margin: .5rem 0; }
+h1 { font-size: .95rem; margin: 0; color: var(--muted); font-weight: 600; }
 h2 { font-size: 1.25rem; margin: 2rem 0 .5rem; border-bottom: 1px solid var(--rule); }
 h3 { font-size: 1rem; margin: 1.5rem 0 .25rem; }
 h3, p, dd, summary, figcaption, li, .long { overflow-wrap: anywhere; }
@@ -27,8 +27,24 @@ a { color: var(--link); }
 p.bad { border-left: 4px solid; padding-left: .6rem; }
 code, pre { font: 13px/1.45 ui-monospace, monospace; background: var(--panel); }
 code { padding: .1rem .3rem; user-select: all; }
+code span { display: inline-block; }
 pre { margin: .25rem 0 1rem; padding: .75rem; overflow-x: auto; }
 summary { font-weight: 600; cursor: pointer; }
+section > details { border-top: 1px solid var(--rule); padding: .6rem 0; }
+summary h2 { display: inline; font-size: 1.05rem; border: 0; }
+small { font-size: inherit; }
+.lead { display: grid; column-gap: 2.5rem; grid-template-columns: minmax(0, 32rem) minmax(0, 1fr);
+  align-items: start; }
+.lead > p { grid-column: 1 / -1; margin: .25rem 0; }
+.lead strong { font-size: 1.3rem; line-height: 1.35; font-weight: 600; }
+.lead > p + p strong { font-size: 1rem; font-weight: inherit; }
+.lead .charts { display: block; }
+.lead figure { max-width: none; }
+.cards { margin: 1rem 0; max-width: 44rem; }
+.cards p { margin: 0 0 .75rem; padding: .7rem .9rem; border: 1px solid var(--rule);
+  border-radius: .5rem; break-inside: avoid; }
+.cards p.bad { border-color: currentColor; }
+.cards small { display: block; margin-top: .4rem; color: var(--muted); }
 .table { overflow-x: auto; margin-bottom: 1rem; }
 table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums; }
 th, td { padding: .2rem .6rem; text-align: left; white-space: nowrap; vertical-align: top;
@@ -36,16 +52,17 @@ th, td { padding: .2rem .6rem; text-align: left; white-space: nowrap; vertical-a
 tbody tr:hover { background: var(--panel); }
 .number { text-align: right; }
 .long { white-space: normal; min-width: 14rem; max-width: 52rem; }
-.charts { display: grid; gap: 1.5rem 2rem; margin: 1rem 0;
+.charts { display: grid; gap: .75rem 2rem; margin: 1rem 0;
   grid-template-columns: repeat(auto-fill, minmax(min(100%, 24rem), 1fr)); }
 figure { margin: 0; max-width: 31rem; break-inside: avoid; }
 figcaption { font-weight: 600; font-size: 14px; }
 figure > svg { display: block; width: 100%; }
-figure ul { display: flex; flex-wrap: wrap; gap: 0 .9rem; margin: 0; padding: 0; list-style: none;
-  font-size: 13px; }
+.charts ul { grid-column: 1 / -1; display: flex; flex-wrap: wrap; gap: 0 .9rem; margin: 0;
+  padding: 0; list-style: none; font-size: 13px; }
 li svg { margin-right: .3rem; vertical-align: middle; }
 svg text { font-size: 12px; fill: var(--muted); }
 svg .strong { fill: var(--ink); }
+svg .remark { fill: var(--ink); font-weight: 700; }
 svg .halo { stroke: var(--page); stroke-width: 3; paint-order: stroke; }
 .grid { stroke: var(--rule); }
 .axis { stroke: var(--muted); }
@@ -58,8 +75,10 @@ svg .halo { stroke: var(--page); stroke-width: 3; paint-order: stroke; }
 .bar, .area { fill: currentColor; }
 .area { stroke: var(--page); stroke-width: .5; }
 .bar + .whisker { stroke: var(--ink); opacity: .9; }
-figure:has(li:hover) g { opacity: .12; }
+.charts:has(li:hover) figure > svg g { opacity: .12; }
+@media screen and (max-width: 56rem) { .lead { grid-template-columns: minmax(0, 32rem); } }
 @media screen and (max-width: 40rem) {
+  .lead strong { font-size: 1.1rem; }
   table { font-size: 13px; }
   tr > :first-child { position: sticky; left: 0; min-width: 9.5rem; padding-left: 0;
     background: var(--page); white-space: normal; overflow-wrap: anywhere; }
@@ -68,9 +87,10 @@ figure:has(li:hover) g { opacity: .12; }
 @media print {
   body { max-width: none; padding: 0; font-size: 11px; }
   nav { display: none; }
+  .lead { grid-template-columns: 1fr 1fr; }
   h2, h3, summary, h2 + p { break-after: avoid; }
   tr { break-inside: avoid; }
-  table, pre, code, figure ul { font-size: 9px; }
+  table, pre, code, .charts ul { font-size: 9px; }
   figcaption { font-size: 11px; }
   th, td { padding: .1rem .3rem; white-space: normal; }
   td.number { white-space: nowrap; }
@@ -95,8 +115,9 @@ std::string style_sheet() {
     const SeriesStyle style = series_style(i);
     light += fmt::format(".series-{} {{ color: #{:06x}; }}\n", i, style.color);
     // Pointing at an entry of the legend picks its series out.
-    light +=
-        fmt::format("figure:has(li:nth-child({}):hover) g.series-{} {{ opacity: 1; }}\n", i + 1, i);
+    light += fmt::format(
+        ".charts:has(li:nth-child({}):hover) figure > svg g.series-{} {{ opacity: 1; }}\n", i + 1,
+        i);
     dark += fmt::format(".series-{} {{ color: #{:06x}; }}\n", i, style.color_on_dark);
   }
   return light + dark + "}\n";

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-
 #include "../../model/chart_scales.hpp"
 #include "../../model/value_formats.hpp"
 #include "../palette.hpp"
@@ -58,33 +56,12 @@ const Point* point_at(const Series& series, std::size_t position, const Scale& s
 }
 
 Scale value_scale(const Chart& chart) {
-  const bool stacked = chart.kind == Chart::Kind::stacked_areas;
-  const Scale kind{0, 1, chart.log_y && !stacked};
-  double low = INFINITY;
-  double high = -INFINITY;
-  double highest_interval = -INFINITY;
-  for (std::size_t position = 0; position < chart.labels.size(); ++position) {
-    double sum = 0;
-    for (const Series& series : chart.series) {
-      const Point* point = point_at(series, position, kind);
-      if (point == nullptr) continue;
-      sum += point->y;
-      low = std::min(low, point->y);
-      high = std::max(high, stacked ? sum : point->y);
-      if (point->ci95) highest_interval = std::max(highest_interval, point->ci95->high);
-    }
-  }
-  high = std::max(high, std::min(highest_interval, 1.5 * high));
-  if (chart.y_range) {
-    low = std::min(low, chart.y_range->low);
-    high = std::max(high, chart.y_range->high);
-  }
-  return Scale::around(low, high, kind.log);
+  const results::Interval range = value_range(chart);
+  return Scale::around(range.low, range.high,
+                       chart.log_y && chart.kind != Chart::Kind::stacked_areas);
 }
 
 }  // namespace svg
-
-namespace {
 
 std::string draw_legend(const Chart& chart) {
   if (!needs_legend(chart)) return {};
@@ -96,21 +73,17 @@ std::string draw_legend(const Chart& chart) {
     html += fmt::format(R"(<li><svg width="28" height="12" aria-hidden="true">{}</svg>{}</li>)",
                         svg::series_group(i, sample), escape_markup(chart.series[i].name));
   }
-  return html + "</ul>";
+  return html + "</ul>\n";
 }
 
-}  // namespace
-
-std::string draw_figure(const Chart& chart) {
+std::string draw_figure(const Chart& chart, const std::string& legend) {
   const bool is_bars = chart.kind == Chart::Kind::bars;
   const svg::Picture picture = is_bars ? svg::draw_bars(chart) : svg::draw_plot(chart);
   const std::string title = escape_markup(chart.title);
   const std::string image =
       fmt::format("<svg viewBox=\"0 0 {} {:.0f}\" role=\"img\" aria-label=\"{}\">\n{}</svg>",
                   svg::width, picture.height, title, picture.elements);
-  // Bars may run on for more than a screen, so their legend comes first.
-  return fmt::format("<figure><figcaption>{}</figcaption>\n{}</figure>\n", title,
-                     is_bars ? draw_legend(chart) + image : image + draw_legend(chart));
+  return fmt::format("<figure><figcaption>{}</figcaption>\n{}</figure>\n", title, legend + image);
 }
 
 }  // namespace pgconc::report

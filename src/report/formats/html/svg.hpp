@@ -38,7 +38,7 @@ std::string tooltip(const Chart& chart, const Series& series, std::size_t positi
 /// The point, if it is there and the scale has a place for it.
 const Point* point_at(const Series& series, std::size_t position, const Scale& scale);
 
-/// Takes in every point, and as much of the intervals as does not dwarf the points.
+/// Of `value_range`, with round ends.
 Scale value_scale(const Chart& chart);
 
 }  // namespace pgconc::report::svg

@@ -9,15 +9,25 @@ namespace {
 
 constexpr double bars_top = 6;
 constexpr double bars_left = 6;
-constexpr double bars_right = width - 56;  ///< the rest is for the longest bar's figure
-constexpr double label_height = 17;
+constexpr double label_height = 16;
 constexpr double bar_height = 12;
-constexpr double group_gap = 4;
+constexpr double group_gap = 2;
 constexpr std::size_t longest_label = 56;
 
 class Bars {
  public:
-  explicit Bars(const Chart& chart) : chart_(chart), scale_(value_scale(chart)) {}
+  /// The longest bar leaves room for its figure, and every bar for its remark.
+  explicit Bars(const Chart& chart) : chart_(chart), scale_(value_scale(chart)) {
+    for (const Series& series : chart.series) {
+      for (const std::optional<Point>& point : series.points) {
+        if (!point || point->remark.empty()) continue;
+        const double room =
+            width - bars_left - 14 - text_width(number_field(point->y).text + point->remark);
+        const double end = scale_.fraction(std::max(point->y, point->ci95 ? point->ci95->high : 0));
+        if (end > 0) length_ = std::min(length_, room / end);
+      }
+    }
+  }
 
   /// The top of a group's label.
   double y_of(double position) const {
@@ -62,7 +72,11 @@ class Bars {
         svg += line(x_of(point->ci95->low), middle, x_of(point->ci95->high), middle, "whisker");
         end = std::max(end, x_of(point->ci95->high));
       }
-      svg += text(end + 4, y + bar_height - 3, "start", number_field(point->y).text, "halo");
+      const std::string figure = number_field(point->y).text;
+      svg += text(end + 4, y + bar_height - 3, "start", figure, "halo");
+      if (point->remark.empty()) continue;
+      svg += text(end + 10 + text_width(figure), y + bar_height - 3, "start", point->remark,
+                  "remark halo");
     }
     return series_group(index, svg);
   }
@@ -82,12 +96,11 @@ class Bars {
   }
 
  private:
-  double x_of(double value) const {
-    return bars_left + scale_.fraction(value) * (bars_right - bars_left);
-  }
+  double x_of(double value) const { return bars_left + scale_.fraction(value) * length_; }
 
   const Chart& chart_;
   Scale scale_;
+  double length_ = width - bars_left - 56;  ///< of the scale
 };
 
 }  // namespace

@@ -26,15 +26,6 @@ std::string chart_folder(std::size_t index) {
   return fmt::format("Object {}", index + 1);
 }
 
-/// The percentage at which a sheet prints one page wide. ODF 1.2 has no way to ask for just that.
-int print_scale(const Sheet& sheet) {
-  constexpr int page_width = 1000;  // within the margins
-  int charts = 0;
-  for (const SheetChart& placed : sheet.charts) charts = std::max(charts, placed.width);
-  const int width = std::accumulate(sheet.column_widths.begin(), sheet.column_widths.end(), charts);
-  return std::max(100 * page_width / std::max(width, page_width), 10);
-}
-
 std::string page_name(int scale) {
   return fmt::format("page{}", scale);
 }
@@ -48,14 +39,19 @@ class Content {
     spreadsheet_ = add(add(root, "office:body"), "office:spreadsheet");
     add(add_style(styles_, "frame", "graphic"), "style:graphic-properties",
         {{"draw:stroke", "none"}, {"draw:fill", "none"}});
-    add(add_style(styles_, "row", "table-row"), "style:table-row-properties",
-        {{"style:row-height", length(row_height)}, {"style:use-optimal-row-height", "false"}});
+    for (const char* before : {"auto", "page"}) {
+      add(add_style(styles_, std::string("row-") + before, "table-row"),
+          "style:table-row-properties",
+          {{"style:row-height", length(row_height)},
+           {"style:use-optimal-row-height", "false"},
+           {"fo:break-before", before}});
+    }
   }
 
   void add_sheet(const Sheet& sheet) {
     const Node table =
         add(spreadsheet_, "table:table",
-            {{"table:name", sheet.name}, {"table:style-name", sheet_style(print_scale(sheet))}});
+            {{"table:name", sheet.name}, {"table:style-name", sheet_style(sheet.print_scale)}});
     if (!sheet.charts.empty()) {
       const Node shapes = add(table, "table:shapes");
       for (const SheetChart& placed : sheet.charts) add_chart(shapes, sheet, placed);
@@ -63,8 +59,14 @@ class Content {
     for (const int width : sheet.column_widths) {
       add(table, "table:table-column", {{"table:style-name", column_style(width)}});
     }
-    for (const std::vector<SheetCell>& cells : sheet.rows) {
-      const Node row = add(table, "table:table-row", {{"table:style-name", "row"}});
+    for (std::size_t at = 0; at < sheet.rows.size(); ++at) {
+      const std::vector<SheetCell>& cells = sheet.rows[at];
+      const Node parent =
+          at + 1 == sheet.frozen.row ? add(table, "table:table-header-rows") : table;
+      const bool starts_page =
+          std::binary_search(sheet.page_breaks.begin(), sheet.page_breaks.end(), at);
+      const Node row = add(parent, "table:table-row",
+                           {{"table:style-name", starts_page ? "row-page" : "row-auto"}});
       for (const SheetCell& cell : cells) add_cell(row, cell);
       if (cells.empty()) add(row, "table:table-cell");
     }
@@ -83,7 +85,7 @@ class Content {
   }
 
   void add_chart(Node shapes, const Sheet& sheet, const SheetChart& placed) {
-    const int left = std::accumulate(sheet.column_widths.begin(), sheet.column_widths.end(), 0);
+    const int left = std::accumulate(sheet.column_widths.begin(), sheet.column_widths.end() - 1, 0);
     const Node frame = add(shapes, "draw:frame",
                            {{"draw:style-name", "frame"},
                             {"svg:x", length(left)},
@@ -166,7 +168,7 @@ std::string page_styles(const std::vector<Sheet>& sheets) {
   const Node layouts = add(root, "office:automatic-styles");
   const Node masters = add(root, "office:master-styles");
   std::set<int> scales;
-  for (const Sheet& sheet : sheets) scales.insert(print_scale(sheet));
+  for (const Sheet& sheet : sheets) scales.insert(sheet.print_scale);
   for (const int scale : scales) {
     add(add(layouts, "style:page-layout", {{"style:name", page_name(scale)}}),
         "style:page-layout-properties",

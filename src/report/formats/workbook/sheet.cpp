@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <utility>
 
 #include "../../model/chart_scales.hpp"
 #include "../../model/value_formats.hpp"
@@ -19,6 +20,7 @@ constexpr std::size_t longest_name = 31;      ///< of a sheet, in Excel
 constexpr std::size_t note_width = 110;
 constexpr std::size_t widest_column = 70;
 constexpr std::size_t most_frozen_rows = 10;
+constexpr std::size_t most_rows_in_view = 25;
 constexpr int margin_width = 24;
 
 SheetCell text_cell(std::string_view text, CellStyle style = {}) {
@@ -41,7 +43,9 @@ SheetCell cell_of(const Field& field, bool right) {
 
 /// The numbers of a chart that has no table, with a column for each series.
 Table table_of(const Chart& chart) {
-  Table table{fmt::format("{} ({})", chart.title, chart.y_title), {{chart.x_title}}};
+  const bool has_unit = chart.title.find(chart.y_title) != std::string::npos;
+  Table table{has_unit ? chart.title : fmt::format("{} ({})", chart.title, chart.y_title),
+              {{chart.x_title}}};
   for (const Series& series : chart.series) table.columns.push_back({series.name, true});
   for (std::size_t i = 0; i < chart.labels.size(); ++i) {
     std::vector<Field>& row = table.rows.emplace_back(1, text_field(chart.labels[i]));
@@ -64,26 +68,31 @@ std::string describe_mark(const Chart& chart, const ChartMark& mark) {
                      mark.label);
 }
 
+/// It fits a printed page at full size.
 int height_of(const Chart& chart) {
-  if (chart.kind != Chart::Kind::bars) return 21 * row_height;
+  if (chart.kind != Chart::Kind::bars) return 17 * row_height;
   const std::size_t bars = chart.labels.size() * (chart.series.size() + 1);
-  return static_cast<int>(std::clamp<std::size_t>(7 + bars * 2 / 3, 14, 50)) * row_height;
+  return static_cast<int>(std::clamp<std::size_t>(6 + bars / 2, 12, 28)) * row_height;
 }
 
-/// Stacks tables and notes on the left, and charts on their right.
+/// Stacks tables and notes on the left, and each chart on the right of its table.
 class Layout {
  public:
   void add_header(const Document& document) {
     if (!document.title.empty()) sheet_.rows.push_back({text_cell(document.title, {Role::title})});
     for (const HeaderLine& entry : document.header) {
-      sheet_.rows.push_back(
-          {text_cell(entry.name, {Role::body, Tone::muted}), text_cell(entry.value)});
+      std::string name = entry.name;
+      for (const std::string& line : wrap(entry.value, note_width - 30)) {
+        sheet_.rows.push_back(
+            {text_cell(std::exchange(name, ""), {Role::body, Tone::muted}), text_cell(line)});
+      }
     }
   }
 
   void add(const Table& table) {
     start_block(table.title);
-    tables_.push_back({sheet_.rows.size(), table.rows.size()});
+    tables_.push_back({sheet_.rows.size(), table.rows.size(),
+                       sheet_.rows.size() - (table.title.empty() ? 0 : 1)});
     std::vector<SheetCell> header;
     for (const Column& column : table.columns) {
       header.push_back(text_cell(column.header, {Role::header, Tone::plain, column.numeric}));
@@ -110,6 +119,12 @@ class Layout {
     const std::size_t column = source.first_column;
     const std::size_t last = chart.labels.size() - 1;
     SheetChart& placed = sheet_.charts.emplace_back(SheetChart{&chart});
+    // Below a header that may be frozen.
+    placed.corner.row =
+        std::max(header + (tables_.back().rows > most_rows_in_view ? 1 : 0), end_of_charts_);
+    placed.width = placed.legend() == SheetChart::Legend::beside ? 860 : 640;
+    placed.height = height_of(chart);
+    end_of_charts_ = placed.corner.row + placed.height / row_height + 1;
     placed.labels = source.series_in_rows
                         ? Range{{header, column}, {header, column + last}}
                         : Range{{row, source.name_column}, {row + last, source.name_column}};
@@ -126,9 +141,10 @@ class Layout {
   }
 
   void add(const Note& note) {
-    if (after_table_) start_block("");
+    const bool concludes = note.style == Note::Style::conclusion;
+    if (concludes != std::exchange(in_conclusion_, concludes) || after_table_) start_block("");
     for (const std::string& line : wrap(note.label + " " + note.text, note_width)) {
-      sheet_.rows.push_back({text_cell(line, {Role::body, note.tone})});
+      sheet_.rows.push_back({text_cell(line, {concludes ? Role::title : Role::body, note.tone})});
     }
     if (!note.command.empty()) sheet_.rows.push_back({text_cell("Try: " + note.command)});
   }
@@ -141,15 +157,20 @@ class Layout {
 
   Sheet finish(std::string name) {
     sheet_.name = std::move(name);
+    sheet_.rows.resize(std::max(sheet_.rows.size(), end_of_charts_));
     freeze_header();
     sheet_.column_widths.push_back(margin_width);
-    Position corner{sheet_.frozen.row, sheet_.column_widths.size()};
+    // Pages end between columns, so the charts stand in a single one.
+    int widest = 0;
     for (SheetChart& placed : sheet_.charts) {
-      placed.corner = corner;
-      placed.width = placed.legend() == SheetChart::Legend::beside ? 920 : 760;
-      placed.height = height_of(*placed.chart);
-      corner.row += placed.height / row_height + 1;
+      placed.corner.column = sheet_.column_widths.size();
+      widest = std::max(widest, placed.width + margin_width);
     }
+    if (widest > 0) sheet_.column_widths.push_back(widest);
+    std::vector<RowSpan> spans;
+    for (const PlacedTable& table : tables_)
+      spans.push_back({table.first_row, table.header_row + table.rows + 1});
+    paginate(sheet_, spans);
     return std::move(sheet_);
   }
 
@@ -157,10 +178,11 @@ class Layout {
   struct PlacedTable {
     std::size_t header_row;
     std::size_t rows;
+    std::size_t first_row;  ///< of its title, if it has one
   };
 
   void start_block(std::string_view title) {
-    if (!sheet_.rows.empty()) sheet_.rows.emplace_back();
+    if (!sheet_.rows.empty()) sheet_.rows.resize(std::max(sheet_.rows.size() + 1, end_of_charts_));
     if (!title.empty()) sheet_.rows.push_back({text_cell(title, {Role::title})});
     after_table_ = false;
   }
@@ -183,12 +205,15 @@ class Layout {
     std::size_t rows = 0;
     for (const PlacedTable& table : tables_) rows += table.rows;
     if (rows == 0 || 2 * tables_[0].rows <= rows) return;
+    if (!sheet_.charts.empty() && tables_[0].rows <= most_rows_in_view) return;
     if (tables_[0].header_row < most_frozen_rows) sheet_.frozen = {tables_[0].header_row + 1, 1};
   }
 
   Sheet sheet_;
   std::vector<PlacedTable> tables_;
+  std::size_t end_of_charts_ = 0;  ///< the first row below them
   bool after_table_ = false;
+  bool in_conclusion_ = false;
 };
 
 std::string sheet_name(std::string_view title, const std::vector<Sheet>& others) {

@@ -65,10 +65,22 @@ struct SheetChart {
 struct Sheet {
   std::string name;  ///< valid, and unique in its workbook
   std::vector<std::vector<SheetCell>> rows;
-  std::vector<int> column_widths;  ///< as far as the charts' corners
+  std::vector<int> column_widths;  ///< the last is that of the charts, if there are any
   Position frozen;                 ///< the first cell that scrolls
   std::vector<SheetChart> charts;
+  int print_scale = 100;                 ///< in percent
+  std::vector<std::size_t> page_breaks;  ///< the rows that start a page; else pages just fill up
 };
+
+/// The rows from `first` to before `end`.
+struct RowSpan {
+  std::size_t first = 0;
+  std::size_t end = 0;
+};
+
+/// For landscape A4 with margins of 15 mm: chooses a scale and page breaks that cut no chart, and
+/// none of `tables` that fits on a page. The row above `Sheet::frozen` is printed on every page.
+void paginate(Sheet& sheet, const std::vector<RowSpan>& tables);
 
 /// A sheet for each section that has blocks, with the title and facts on the first. Points into
 /// `document`.

@@ -101,6 +101,27 @@ void style_axes(lxw_chart* drawn, const SheetChart& placed) {
   }
 }
 
+void set_up_printing(lxw_worksheet* page, const Sheet& sheet) {
+  constexpr std::uint8_t a4 = 9;
+  constexpr double margin_inches = 0.59;
+  worksheet_set_paper(page, a4);
+  worksheet_set_landscape(page);
+  worksheet_set_margins(page, margin_inches, margin_inches, margin_inches, margin_inches);
+  // A column's width depends on the reader's fonts, so only the reader can fit a chart beside it.
+  if (sheet.charts.empty()) {
+    worksheet_set_print_scale(page, static_cast<std::uint16_t>(sheet.print_scale));
+  } else {
+    worksheet_fit_to_pages(page, 1, 0);
+  }
+  if (const lxw_row_t below = row_of(sheet.frozen); below > 0)
+    check(worksheet_repeat_rows(page, below - 1, below - 1));
+  if (sheet.page_breaks.empty()) return;
+  std::vector<lxw_row_t> breaks;
+  for (const std::size_t row : sheet.page_breaks) breaks.push_back(row_of({row}));
+  breaks.push_back(0);
+  check(worksheet_set_h_pagebreaks(page, breaks.data()));
+}
+
 class Workbook {
  public:
   explicit Workbook(const std::string& path)
@@ -130,8 +151,7 @@ class Workbook {
     if (sheet.frozen.row > 0) {
       worksheet_freeze_panes(page, row_of(sheet.frozen), column_of(sheet.frozen));
     }
-    worksheet_set_landscape(page);
-    worksheet_fit_to_pages(page, 1, 0);
+    set_up_printing(page, sheet);
     for (const SheetChart& placed : sheet.charts) {
       // The library's charts are 480 by 288 pixels.
       lxw_chart_options options{};

@@ -1,42 +1,71 @@
+#include <set>
+
 #include "../../model/chart_scales.hpp"
 #include "../durability.hpp"
-#include "../sections.hpp"
+#include "../summary/summary.hpp"
 #include "cell_charts.hpp"
 #include "run_charts.hpp"
 
 namespace pgconc::report {
 namespace {
 
-void gather(std::vector<Chart>& charts, ChartedTable figure) {
-  std::move(figure.charts.begin(), figure.charts.end(), std::back_inserter(charts));
+using Figures = std::vector<ChartedTable>;
+
+Figures figures_of_level(const Matrix& matrix, const Level& level) {
+  Figures figures = sweep_figures(matrix, level);
+  figures.push_back(bar_figure(matrix, level));
+  return figures;
+}
+
+Figures figures_across_levels(const Matrix& matrix) {
+  if (matrix.levels.size() < 2) return {};
+  Figures figures = levels_sweep_figures(matrix);
+  figures.push_back(levels_bar_figure(matrix));
+  return figures;
+}
+
+/// Without those that repeat the page's first chart.
+std::vector<Chart> charts_of(const Figures& figures, const std::vector<Chart>& shown) {
+  const auto numbers = [](const Chart& chart) {
+    std::multiset<double> all;
+    for (const Series& series : chart.series) {
+      for (const std::optional<Point>& point : series.points) all.insert(point.value_or(Point()).y);
+    }
+    return all;
+  };
+  std::vector<Chart> charts;
+  for (const ChartedTable& figure : figures) {
+    for (const Chart& chart : figure.charts) {
+      if (shown.empty() || numbers(chart) != numbers(shown.front())) charts.push_back(chart);
+    }
+  }
+  return charts;
 }
 
 Section chart_section(std::string title, std::string caption, std::vector<Chart> charts) {
   Section section{std::move(title)};
   if (charts.empty()) return section;
   section.blocks.emplace_back(Note{"", std::move(caption), Tone::muted});
-  add_charts(section, std::move(charts), most_page_charts);
+  add_charts(section, in_rows(std::move(charts)), most_page_charts);
   return section;
 }
 
 void charts_page(Report& report) {
   const Matrix& matrix = report.matrix;
-  std::vector<Chart> by_level;
+  const std::vector<Chart> lead = lead_figure(report).charts;
+  Figures by_level;
   for (const Level& level : matrix.levels) {
-    gather(by_level, sweep_figure(matrix, level));
-    if (matrix.levels.size() == 1) gather(by_level, bar_figure(matrix, level));
+    // With several levels, the bars stand side by side.
+    results::add(by_level, matrix.levels.size() == 1 ? figures_of_level(matrix, level)
+                                                     : sweep_figures(matrix, level));
   }
-  share_y_scales(by_level);
   std::vector<Chart> percentiles = percentile_charts(matrix);
-  share_y_scales(percentiles);
-  std::vector<Chart> side_by_side;
-  if (matrix.levels.size() > 1) {
-    gather(side_by_side, levels_sweep_figure(matrix));
-    gather(side_by_side, levels_bar_figure(matrix));
-  }
+  // With no other chart, the first of these leads the page.
+  if (lead.empty() && !percentiles.empty()) percentiles.erase(percentiles.begin());
   const std::string means = "Whiskers are 95% intervals of the mean over the runs.";
-  report.add(chart_section("Tasks", means, std::move(by_level)));
-  report.add(chart_section("Levels side by side", means, std::move(side_by_side)));
+  report.add(
+      chart_section("Levels side by side", means, charts_of(figures_across_levels(matrix), lead)));
+  report.add(chart_section("Tasks", means, charts_of(by_level, lead)));
   report.add(chart_section("Latency",
                            "From when a transaction was due to its end, over all runs. The scale "
                            "stretches the slowest few.",
@@ -49,27 +78,28 @@ void charts_page(Report& report) {
                            lag_charts(matrix)));
 }
 
-void add_figure(Section& sheet, ChartedTable figure) {
-  if (figure.table.rows.empty()) return;
-  sheet.blocks.emplace_back(std::move(figure.table));
-  add_charts(sheet, std::move(figure.charts), most_sheet_charts);
+void add_sheet(Report& report, const std::string& name, Figures figures) {
+  Section& sheet = report.add(name);
+  std::size_t all = 0;
+  for (ChartedTable& figure : figures) {
+    if (figure.table.rows.empty()) continue;
+    sheet.blocks.emplace_back(std::move(figure.table));
+    for (Chart& chart : figure.charts) {
+      if (++all <= most_sheet_charts) sheet.blocks.emplace_back(std::move(chart));
+    }
+  }
+  note_omitted_charts(sheet, most_sheet_charts, all);
 }
 
 void chart_sheets(Report& report) {
-  const Matrix& matrix = report.matrix;
-  for (const Level& level : matrix.levels) {
-    Section& sheet = report.add(level.name);
-    add_figure(sheet, sweep_figure(matrix, level));
-    add_figure(sheet, bar_figure(matrix, level));
-  }
-  if (matrix.levels.size() < 2) return;
-  Section& sheet = report.add("Side by side");
-  add_figure(sheet, levels_sweep_figure(matrix));
-  add_figure(sheet, levels_bar_figure(matrix));
+  for (const Level& level : report.matrix.levels)
+    add_sheet(report, level.name, figures_of_level(report.matrix, level));
+  add_sheet(report, "Side by side", figures_across_levels(report.matrix));
 }
 
 }  // namespace
 
-const SectionKind charts_section{has_cells, nullptr, charts_page, chart_sheets};
+const SectionKind charts_section{has_cells, /*summary=*/nullptr, /*text=*/nullptr, charts_page,
+                                 chart_sheets};
 
 }  // namespace pgconc::report

@@ -4,7 +4,6 @@
 
 #include <functional>
 
-#include "../../formats/palette.hpp"
 #include "../../model/chart_scales.hpp"
 #include "../../model/labels.hpp"
 #include "../waits.hpp"
@@ -41,13 +40,14 @@ void add_percentile_charts(std::vector<Chart>& charts, const Matrix& matrix, con
   add_once(shared, std::string(plan::isolation_axis));
   Strings differing = differing_axes(cells, matrix.axes);
   if (differing.empty()) differing = matrix.axes;
-  for (std::size_t first = 0; first < cells.size(); first += most_series) {
+  const std::size_t each = lines_in_each_chart(cells.size());
+  for (std::size_t first = 0; first < cells.size(); first += each) {
     Chart& chart = charts.emplace_back();
-    chart.title = describe_shared(cells, shared) + piece_suffix(first, most_series, cells.size());
+    chart.title = describe_shared(cells, shared) + piece_suffix(first, each, cells.size());
     chart.x_title = "percentile";
     chart.y_title = "latency ms";
     std::size_t longest = 0;
-    for (std::size_t i = first; i < std::min(cells.size(), first + most_series); ++i) {
+    for (std::size_t i = first; i < std::min(cells.size(), first + each); ++i) {
       chart.series.push_back(percentile_series(*cells[i], describe_shared({cells[i]}, differing)));
       longest = std::max(longest, chart.series.back().points.size());
     }
@@ -82,10 +82,10 @@ Chart time_chart(const Matrix& matrix, const Cell& cell, std::string_view measur
                  const Read& read) {
   Chart chart;
   chart.title = fmt::format("{}: {}", describe_shared({&cell}, matrix.axes), measure);
-  if (cell.runs.size() > most_series) chart.title += fmt::format(", first {} runs", most_series);
+  if (cell.runs.size() > most_lines) chart.title += fmt::format(", first {} runs", most_lines);
   chart.y_title = measure;
   // Runs by count differ in length, and so perhaps in the length of their intervals.
-  const std::size_t shown = std::min(cell.runs.size(), most_series);
+  const std::size_t shown = std::min(cell.runs.size(), most_lines);
   const std::vector<results::SeriesPoint>& intervals =
       std::max_element(cell.runs.data(), cell.runs.data() + shown,
                        [](const auto& a, const auto& b) { return a.elapsed_ms < b.elapsed_ms; })
@@ -127,7 +127,7 @@ std::optional<Chart> waits_of_one_run(const Matrix& matrix, const Cell& cell, bo
 
 std::vector<Chart> percentile_charts(const Matrix& matrix) {
   std::vector<Chart> charts;
-  if (matrix.cells.size() <= most_series / 2) {
+  if (matrix.cells.size() <= most_lines) {
     add_percentile_charts(charts, matrix, matrix.cells);
     return charts;
   }
@@ -160,10 +160,9 @@ std::vector<Chart> time_charts(const Matrix& matrix) {
     if (cell->runs.empty() || std::any_of(cell->runs.begin(), cell->runs.end(), is_short)) continue;
     Chart throughput = time_chart(matrix, *cell, "tps", &results::SeriesPoint::tps);
     std::optional<Chart> waits = waits_of_one_run(matrix, *cell, throughput.x_title == "minutes");
-    throughput.starts_row = waits.has_value();
     charts.push_back(std::move(throughput));
     charts.push_back(time_chart(matrix, *cell, "p99 ms", &results::SeriesPoint::p99_ms));
-    if (waits) charts.emplace_back(std::move(*waits)).starts_row = true;
+    if (waits) charts.push_back(std::move(*waits));
   }
   return charts;
 }

@@ -61,6 +61,24 @@ std::string name_briefly(const Matrix& matrix, const Cells& cells) {
   return join(names, "; ");
 }
 
+constexpr std::size_t most_summarized = 3;
+
+/// Puts last each finding whose cells all have a more telling one, so that a summary's few findings
+/// cover as many cells as they can.
+std::vector<analysis::SharedFinding> causes_first(
+    const std::vector<analysis::SharedFinding>& findings) {
+  std::set<const Cell*> explained;
+  std::vector<analysis::SharedFinding> first;
+  std::vector<analysis::SharedFinding> last;
+  for (const analysis::SharedFinding& shared : findings) {
+    const std::size_t before = explained.size();
+    explained.insert(shared.cells.begin(), shared.cells.end());
+    (explained.size() > before ? first : last).push_back(shared);
+  }
+  results::add(first, last);
+  return first;
+}
+
 std::string why_unfinished(const Cell& cell) {
   std::string text = cell.status == Status::pending  ? "not run"
                      : cell.status == Status::failed ? "stopped by an error"
@@ -82,16 +100,29 @@ Footnotes::Footnotes(const Matrix& matrix)
   add_outages();
   add_errors();
   add_cell_notes();
+  summaries_ = notes_;
   add_findings();
   if (has_rollbacks_) add_rollbacks();
   add_settings();
 }
 
-std::string Footnotes::references(const Cells& cells) const {
+std::vector<Note> Footnotes::summaries(bool every_command) const {
+  std::vector<Note> notes = summaries_;
+  bool has_command = false;
+  for (Note& note : notes) {
+    if (has_command && !every_command) note.command.clear();
+    has_command = has_command || !note.command.empty();
+  }
+  return notes;
+}
+
+std::string Footnotes::references_up_to(std::size_t last_number, const Cells& cells) const {
   std::set<std::size_t> found;
   for (const Cell* cell : cells) {
     const auto [first, last] = numbers_.equal_range(cell);
-    for (auto entry = first; entry != last; ++entry) found.insert(entry->second);
+    for (auto entry = first; entry != last; ++entry) {
+      if (entry->second <= last_number) found.insert(entry->second);
+    }
   }
   Strings numbers;
   for (const std::size_t number : found) numbers.push_back(std::to_string(number));
@@ -167,6 +198,12 @@ void Footnotes::add_cell_notes() {
       remarks.add(text, cell);
     for (const std::string& note : cell->notes) remarks.add(note, cell);
     for (const std::string& sentence : describe_incidents(*cell)) remarks.add(sentence, cell);
+    const std::string asked = plan::to_text(cell->condition(plan::isolation_axis));
+    if (asked != cell->isolation) {
+      remarks.add(fmt::format("really ran at {}, which the server gives for {}",
+                              plan::isolation_words(cell->isolation), plan::isolation_words(asked)),
+                  cell);
+    }
   }
   for (const auto& [text, cells] : remarks) {
     add(cells, fmt::format("{}: {}", subject_of(matrix_, cells), text), Tone::plain);
@@ -174,13 +211,22 @@ void Footnotes::add_cell_notes() {
 }
 
 void Footnotes::add_findings() {
-  for (const analysis::SharedFinding& shared : analysis::merge_findings(matrix_.cells)) {
+  const std::size_t last_summary = notes_.size() + most_summarized;
+  for (const analysis::SharedFinding& shared :
+       causes_first(analysis::merge_findings(matrix_.cells))) {
     const Cells others =
         cells_where(shared.cells, [&](const Cell& cell) { return &cell != shared.speaker; });
     std::string text =
         fmt::format("{}: {}", subject_of(matrix_, {shared.speaker}), shared.finding->text);
     if (!others.empty()) text += fmt::format(" Likewise {}.", name_briefly(matrix_, others));
     add(shared.cells, std::move(text), Tone::plain, shared.finding->command);
+    if (notes_.size() > last_summary) continue;
+    const std::string& summary =
+        shared.finding->summary.empty() ? shared.finding->text : shared.finding->summary;
+    const std::string subject =
+        describe_shared({shared.speaker}, differing_axes(matrix_.cells, matrix_.axes));
+    summaries_.emplace_back(notes_.back()).text =
+        subject.empty() ? summary : subject + ": " + summary;
   }
 }
 
@@ -209,12 +255,6 @@ void Footnotes::add_settings() {
       if (!contains(in_header, setting) && asked_for.count(setting.first) == 0) own.insert(setting);
     }
     if (!own.empty()) remarks.add("runs with " + describe_settings(own), cell);
-    const std::string asked = plan::to_text(cell->condition(plan::isolation_axis));
-    if (asked != cell->isolation) {
-      remarks.add(fmt::format("really ran at {}, which the server gives for {}",
-                              plan::isolation_words(cell->isolation), plan::isolation_words(asked)),
-                  cell);
-    }
   }
   for (const auto& [text, cells] : remarks) {
     add(cells, fmt::format("{}: {}", subject_of(matrix_, cells), text), Tone::plain);

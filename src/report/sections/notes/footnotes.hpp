@@ -16,12 +16,22 @@ class Footnotes {
 
   const std::vector<Note>& notes() const { return notes_; }
 
+  /// The first of `notes`: all that bear on trust in the figures, and three findings in short.
+  /// Unless `every_command`, only the first finding that has a command shows it.
+  std::vector<Note> summaries(bool every_command) const;
+
   bool has_rollbacks() const { return has_rollbacks_; }
 
   /// "[1,4]", or nothing.
-  std::string references(const Cells& cells) const;
+  std::string references(const Cells& cells) const {
+    return references_up_to(notes_.size(), cells);
+  }
+  std::string summary_references(const Cells& cells) const {
+    return references_up_to(summaries_.size(), cells);
+  }
 
  private:
+  std::string references_up_to(std::size_t last_number, const Cells& cells) const;
   void add(const Cells& cells, std::string text, Tone tone, std::string command = {});
   void add_failed_checks();
   void add_unfinished();
@@ -35,6 +45,7 @@ class Footnotes {
   const Matrix& matrix_;
   bool has_rollbacks_;
   std::vector<Note> notes_;
+  std::vector<Note> summaries_;
   std::multimap<const results::Cell*, std::size_t> numbers_;
 };
 

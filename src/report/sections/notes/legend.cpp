@@ -4,9 +4,7 @@
 
 #include <functional>
 
-#include "../../model/labels.hpp"
 #include "../../model/measures.hpp"
-#include "pgconc/results/checks.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -66,30 +64,6 @@ std::vector<Note> legend(const Matrix& matrix) {
   if (!sentences.empty()) notes.push_back({"", join(sentences, " "), Tone::muted});
   if (!damages.empty()) {
     notes.push_back({"", fmt::format("Anomalies are {}.", join(damages, "; ")), Tone::muted});
-  }
-  return notes;
-}
-
-std::vector<Note> conclusions(const Matrix& matrix) {
-  std::vector<Note> notes;
-  for (const std::string& text : matrix.results.notes) notes.push_back({"Note:", text});
-  const std::string all = count_cells(matrix.cells);
-  const std::int64_t unfinished = count_where(matrix, [](const Cell& cell) {
-    return cell.status != Status::ok && cell.status != Status::skipped;
-  });
-  if (unfinished > 0) {
-    notes.push_back(
-        {"", fmt::format("INCOMPLETE: {} of {} did not finish.", unfinished, all), Tone::bad});
-  } else if (!matrix.results.complete) {
-    notes.push_back({"", "INCOMPLETE: pgconc stopped before it had finished.", Tone::bad});
-  }
-  if (const std::int64_t failed = count_where(matrix, std::not_fn(&Cell::checks_pass))) {
-    notes.push_back({"", fmt::format("A CHECK FAILED in {} of {}.", failed, all), Tone::bad});
-  } else if (const std::int64_t undecided = count_where(matrix, results::has_undecided_check)) {
-    notes.push_back(
-        {"", fmt::format("A check was undecided in {} of {}.", undecided, all), Tone::bad});
-  } else if (count_where(matrix, [](const Cell& cell) { return !cell.checks.empty(); }) > 0) {
-    notes.push_back({"", "Every check passed.", Tone::good});
   }
   return notes;
 }

@@ -1,0 +1,74 @@
+#include "pgconc/analysis/gate.hpp"
+
+namespace pgconc::analysis {
+namespace {
+
+/// What one figure of one cell shows, from the best to the worst.
+enum class Standing { held, noisy, unjudged, regressed };
+
+/// `threshold` is the share of the speed that may be lost.
+Standing standing_of(const results::Change& change, double threshold) {
+  // Keeps "10%" from missing a ratio of 0.9 by a rounding error.
+  constexpr double tolerance = 1e-9;
+  // Failures can make a p99 endless, which leaves a verdict and no ratio.
+  const bool lost_enough = 1 - change.ratio.value_or(0) >= threshold - tolerance;
+  if (change.verdict == results::Verdict::slower && lost_enough) return Standing::regressed;
+  if (is_clear(change)) return Standing::held;
+  if (!change.detectable) return Standing::unjudged;
+  return *change.detectable > threshold ? Standing::noisy : Standing::held;
+}
+
+void sort_into(Gate& gate, const Match& match) {
+  if (match.change.verdict == results::Verdict::broken) return gate.broken.push_back(match.subject);
+  const results::GateRules& rules = gate.rules;
+  Standing worst = rules.threshold ? standing_of(match.change, *rules.threshold) : Standing::held;
+  if (worst == Standing::regressed) gate.regressed.push_back(match.subject);
+  if (rules.latency_threshold || (rules.threshold && match.has_set_pace())) {
+    const Standing latency = standing_of(match.latency, 1 - 1 / (1 + gate.latency_threshold()));
+    if (latency == Standing::regressed) gate.latency_regressed.push_back(match.subject);
+    if (gate.latency_fails) worst = std::max(worst, latency);
+  }
+  if (worst == Standing::noisy) gate.noisy.push_back(match.subject);
+  if (worst != Standing::unjudged) {
+    ++gate.judged;
+  } else if (has_throughput(*match.reference) || !unfinished(*match.subject).empty()) {
+    gate.unjudged.push_back(match.subject);
+  }
+}
+
+}  // namespace
+
+std::string_view to_text(Gate::Outcome outcome) {
+  constexpr std::string_view names[] = {"passed", "failed", "undecided"};
+  return names[static_cast<std::size_t>(outcome)];
+}
+
+Gate check_regressions(const Comparison& comparison, const results::GateRules& rules) {
+  Gate gate{rules};
+  gate.latency_fails = rules.latency_threshold || comparison.before == comparison.after;
+  for (const Match& match : comparison.matches) sort_into(gate, match);
+  for (const results::Cell* cell : comparison.only_after) {
+    if (cell->status == results::Status::failed || !cell->checks_pass())
+      gate.broken.push_back(cell);
+  }
+  for (const Gate::Cells* side : {&comparison.only_before, &comparison.only_after}) {
+    std::copy_if(
+        side->begin(), side->end(), std::back_inserter(gate.unmatched),
+        [](const results::Cell* cell) { return cell->status != results::Status::skipped; });
+  }
+  if (!gate.regressed.empty() || !gate.broken.empty() ||
+      (gate.latency_fails && !gate.latency_regressed.empty()) ||
+      (rules.needs_partners && !gate.unmatched.empty())) {
+    gate.outcome = Gate::Outcome::failed;
+  } else if (gate.judged > 0 && gate.unjudged.empty()) {
+    gate.outcome = Gate::Outcome::passed;
+  }
+  return gate;
+}
+
+std::optional<Gate> baseline_gate(const results::Results& results) {
+  if (!results.baseline || !results.gate) return std::nullopt;
+  return check_regressions(compare_with_baseline(results, *results.baseline), *results.gate);
+}
+
+}  // namespace pgconc::analysis

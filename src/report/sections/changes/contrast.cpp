@@ -1,0 +1,246 @@
+#include "contrast.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "../../model/labels.hpp"
+#include "../../model/value_formats.hpp"
+
+namespace pgconc::report {
+namespace {
+
+using analysis::Gate;
+using analysis::Match;
+using results::Cell;
+using results::Verdict;
+
+constexpr std::size_t most_named = 3;
+
+/// The largest clear change of one thing, in one direction.
+struct Extreme {
+  const Match* match = nullptr;
+  bool is_one_of_many = false;
+
+  std::string size() const {
+    const std::optional<double> ratio = deciding_change(*match).ratio;
+    return ratio ? (is_one_of_many ? "up to " : "") + times_text(*ratio) : "";
+  }
+  double weight() const { return std::max(cost_of(*match), 1 / cost_of(*match)); }
+};
+
+std::optional<Extreme> extreme_of(const Matches& matches, Verdict direction) {
+  std::optional<Extreme> extreme;
+  for (const Match& match : matches) {
+    const Extreme own{&match, matches.size() > 1};
+    if (deciding_change(match).verdict != direction) continue;
+    if (!extreme || own.weight() > extreme->weight()) extreme = own;
+  }
+  return extreme;
+}
+
+/// The matches that have a verdict on speed, by the thing that they are of.
+std::vector<Matches> judged_groups(const Matches& matches, const Strings& axes) {
+  std::map<const Cell*, const Match*> judged;
+  Cells cells;
+  for (const Match& match : matches) {
+    const results::Change& change = deciding_change(match);
+    if (!analysis::is_clear(change) && change.verdict != Verdict::no_clear_change) continue;
+    judged[match.subject] = &match;
+    cells.push_back(match.subject);
+  }
+  std::vector<Matches> groups;
+  for (const Cells& group : group_by(cells, axes)) {
+    groups.emplace_back();
+    for (const Cell* cell : group) groups.back().push_back(*judged[cell]);
+  }
+  return groups;
+}
+
+/// "a (4.4×), b (1.6×)", the largest first.
+std::string list_extremes(std::vector<Extreme> extremes, const Strings& axes, std::size_t most) {
+  std::stable_sort(extremes.begin(), extremes.end(),
+                   [](const Extreme& a, const Extreme& b) { return a.weight() > b.weight(); });
+  Strings names;
+  for (std::size_t i = 0; i < std::min(extremes.size(), most); ++i) {
+    const std::string size = extremes[i].size();
+    names.push_back(fmt::format("{} ({})", describe_shared({extremes[i].match->subject}, axes),
+                                size.empty() ? "by its failures" : size));
+  }
+  if (extremes.size() > most) names.push_back(fmt::format("and {} more", extremes.size() - most));
+  return join(names, axes.size() > 1 ? "; " : ", ");
+}
+
+/// Finding nothing means little unless the runs could have found something.
+std::string describe_reach(const std::vector<Matches>& groups) {
+  std::vector<double> detectable;
+  for (const Matches& group : groups) {
+    for (const Match& match : group)
+      detectable.push_back(deciding_change(match).detectable.value_or(0));
+  }
+  std::sort(detectable.begin(), detectable.end());
+  return fmt::format(", though these runs could miss a slowdown of {}",
+                     percent_text(detectable[detectable.size() / 2]));
+}
+
+std::string with_p99s(const Cells& cells, const Matches& matches, const Strings& axes) {
+  Strings names;
+  for (const Match& match : matches) {
+    if (!contains(cells, match.subject) || names.size() == most_named) continue;
+    const auto p99 = [](const Cell* cell) {
+      return number_field(figure_of(cell->summary.latency_ms, &results::Percentiles::p99)).text;
+    };
+    names.push_back(
+        fmt::format("{} ({})", describe_shared({match.subject}, axes),
+                    match.latency.ratio
+                        ? fmt::format("from {} to {} ms", p99(match.reference), p99(match.subject))
+                        : "by its failures"));
+  }
+  if (cells.size() > most_named)
+    names.push_back(fmt::format("and {} more", cells.size() - most_named));
+  return join(names, "; ");
+}
+
+std::string passed_words(const Gate& gate) {
+  Strings held;
+  if (gate.rules.threshold)
+    held.push_back(fmt::format("no clear slowdown of {:g}% or more", 100 * *gate.rules.threshold));
+  if (const auto& rise = gate.rules.latency_threshold)
+    held.push_back(fmt::format("no clear rise of p99 by {:g}% or more", 100 * *rise));
+  if (held.empty()) held.emplace_back("no missing partner");
+  return fmt::format("{} in {}.", join(held, " and "),
+                     counted(static_cast<std::int64_t>(gate.judged), "cell"));
+}
+
+}  // namespace
+
+std::string describe_contrast(const Matches& matches, const Contrast& contrast) {
+  const auto all = [&](const auto& holds) {
+    return !matches.empty() && std::all_of(matches.begin(), matches.end(), holds);
+  };
+  const std::vector<Matches> groups = judged_groups(matches, contrast.axes);
+  if (groups.empty()) {
+    const bool lacks_runs =
+        all([](const Match& match) { return match.change.verdict == Verdict::too_few_runs; });
+    return lacks_runs && !contrast.is_aside
+               ? "One run cannot show which is faster: use --repetitions 3 or more."
+               : "";
+  }
+  const char* const by =
+      all([](const Match& match) { return match.has_set_pace(); }) ? " by p99 latency" : "";
+  const auto count = [&](std::size_t things) {
+    return counted(static_cast<std::int64_t>(things),
+                   contrast.axes == Strings{std::string(plan::task_axis)} ? "task" : "case");
+  };
+  const bool is_alone = all([&](const Match& match) {
+    return group_by({match.subject, matches.front().subject}, contrast.axes).size() == 1;
+  });
+  Strings sentences;
+  for (const Verdict direction : {Verdict::slower, Verdict::faster}) {
+    std::vector<Extreme> extremes;
+    for (const Matches& group : groups) {
+      if (const std::optional<Extreme> extreme = extreme_of(group, direction))
+        extremes.push_back(*extreme);
+    }
+    if (extremes.empty()) continue;
+    const bool is_first = sentences.empty() && !contrast.is_aside;
+    const std::string start = (sentences.empty() ? contrast.subject : "It") + " is ";
+    const std::string word =
+        verdict_words(direction) + (is_first ? " than " + contrast.reference + by : "");
+    if (is_alone) {
+      const std::string where =
+          extremes[0].is_one_of_many
+              ? describe_shared({extremes[0].match->subject}, {contrast.sweep})
+              : "";
+      sentences.push_back(one_line(start + extremes[0].size() + " " + word) +
+                          (where.empty() ? "." : ", at " + where + "."));
+    } else {
+      sentences.push_back(
+          fmt::format("{}{} in {}: {}.", start, word,
+                      is_first ? fmt::format("{} of {}", extremes.size(), count(groups.size()))
+                               : count(extremes.size()),
+                      list_extremes(extremes, contrast.axes, is_first ? most_named : 1)));
+    }
+  }
+  if (!sentences.empty()) return join(sentences, " ");
+  if (contrast.is_aside) return contrast.subject + " makes no clear difference.";
+  return fmt::format("{} is not clearly slower or faster than {}{}{}{}.", contrast.subject,
+                     contrast.reference, by, is_alone ? "" : " in " + count(groups.size()),
+                     describe_reach(groups));
+}
+
+std::string describe_extreme(const Matches& matches) {
+  for (const Verdict direction : {Verdict::slower, Verdict::faster}) {
+    if (const std::optional<Extreme> extreme = extreme_of(matches, direction))
+      return one_line(extreme->size() + " " + verdict_words(direction));
+  }
+  return {};
+}
+
+std::vector<Note> latency_notes(const Matches& matches, const Strings& axes) {
+  Cells cells;
+  for (const Match& match : matches) {
+    if (match.latency.verdict == Verdict::slower &&
+        deciding_change(match).verdict != Verdict::slower)
+      cells.push_back(match.subject);
+  }
+  if (cells.empty()) return {};
+  return {{"", fmt::format("p99 latency rose in {}: {}.", count_cells(cells),
+                           with_p99s(cells, matches, axes))}};
+}
+
+std::vector<Note> gate_notes(const Gate& gate, const Matches& matches, const Strings& axes) {
+  const std::string threshold =
+      fmt::format("{:g}%", 100 * gate.rules.threshold.value_or(gate.latency_threshold()));
+  std::vector<Note> notes;
+  const auto note = [&](const char* label, const Cells& cells, const std::string& what, Tone tone) {
+    if (cells.empty()) return;
+    notes.push_back(
+        {label, fmt::format("{} {}: {}", count_cells(cells), what, list_cells(cells, axes)), tone});
+  };
+  note("FAILED:", gate.broken, "broke", Tone::bad);
+  note("FAILED:", gate.regressed, fmt::format("slowed by {} or more", threshold), Tone::bad);
+  if (gate.rules.needs_partners) note("FAILED:", gate.unmatched, "had no partner", Tone::bad);
+  if (const Cells& cells = gate.latency_regressed; !cells.empty()) {
+    notes.push_back(
+        {gate.latency_fails ? "FAILED:" : "LATENCY REGRESSION:",
+         fmt::format("p99 rose by {:g}% or more in {}: {}.{}", 100 * gate.latency_threshold(),
+                     count_cells(cells), with_p99s(cells, matches, axes),
+                     gate.latency_fails
+                         ? ""
+                         : " The exit status ignores that, unless you add --fail-on-latency N%."),
+         Tone::bad});
+  }
+  note("UNDECIDED:", gate.unjudged, "could not be judged", Tone::bad);
+  if (notes.empty()) {
+    notes.push_back(gate.outcome == Gate::Outcome::passed
+                        ? Note{"PASSED:", passed_words(gate), Tone::good}
+                        : Note{"UNDECIDED:", "no cell could be judged.", Tone::bad});
+  }
+  if (!gate.rules.needs_partners)
+    note("Warning:", gate.unmatched, "had no partner, and went unjudged", Tone::bad);
+  note("Warning:", gate.noisy,
+       fmt::format("could hide a regression of {} in noise, and would need more or longer runs",
+                   threshold),
+       Tone::plain);
+  return notes;
+}
+
+std::vector<Note> as_conclusion(const std::vector<Note>& notes) {
+  const auto runs_on = [](const Note& note) {
+    return note.label.empty() && note.tone != Tone::bad;
+  };
+  std::vector<Note> joined;
+  for (const Note& note : notes) {
+    if (note.text.empty()) continue;
+    if (!joined.empty() && runs_on(joined.back()) && runs_on(note)) {
+      joined.back().text += " " + note.text;
+      joined.back().tone = Tone::plain;
+    } else {
+      joined.emplace_back(note).style = Note::Style::conclusion;
+    }
+  }
+  return joined;
+}
+
+}  // namespace pgconc::report

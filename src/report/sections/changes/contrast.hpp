@@ -1,0 +1,34 @@
+#pragma once
+
+#include "../../model/changes.hpp"
+#include "pgconc/analysis/gate.hpp"
+
+/// Comparisons as sentences, for a report's conclusion.
+namespace pgconc::report {
+
+struct Contrast {
+  std::string subject;    ///< it starts a sentence: "Serializable"
+  std::string reference;  ///< "read committed"
+  Strings axes;           ///< that name the things which are counted, such as tasks
+  std::string sweep;      ///< an axis along which one such thing has several cells, or empty
+  bool is_aside = false;  ///< it follows another sentence on the same reference, so it says less
+};
+
+/// "Serializable is slower than read committed in 2 of 12 tasks: a (4.4×), b (1.6×)." It gives
+/// only clear ratios. Empty if nothing could be judged, for a reason that other notes give.
+std::string describe_contrast(const Matches& matches, const Contrast& contrast);
+
+/// "up to 5.2× slower": the largest clear cost, or else gain. Empty if none is clear.
+std::string describe_extreme(const Matches& matches);
+
+/// For those of a closed loop whose p99 clearly rose though their throughput held.
+std::vector<Note> latency_notes(const Matches& matches, const Strings& axes);
+
+/// The gate's verdict, then its warnings. It never says "PASSED" beside a latency regression.
+std::vector<Note> gate_notes(const analysis::Gate& gate, const Matches& matches,
+                             const Strings& axes);
+
+/// As a conclusion: each grave or labelled note stands alone, and the others run together.
+std::vector<Note> as_conclusion(const std::vector<Note>& notes);
+
+}  // namespace pgconc::report

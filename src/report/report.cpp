@@ -59,14 +59,7 @@ Format format_of_path(const std::string& path) {
 
 std::string render(const results::Results& results, Format format, const Terminal& terminal) {
   if (format == Format::json) return results::to_json(results);
-  Document document = build_document(results, format, terminal.details);
-  if (format == Format::table && !terminal.details && !terminal.report_command.empty() &&
-      !results.cells.empty()) {
-    document.sections.back().blocks.emplace_back(Note{
-        "More:", fmt::format("{} --details, or -o report.html for charts", terminal.report_command),
-        Tone::muted});
-  }
-  return render(document, format, terminal);
+  return render(build_document(results, format, terminal.details), format, terminal);
 }
 
 std::string render(const Document& document, Format format, const Terminal& terminal) {

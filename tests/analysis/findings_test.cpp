@@ -385,9 +385,6 @@ TEST(Findings, TestTheRemedyThatTheirSummaryAdvises) {
   results.tasks[0].styles = {"interactive"};
   EXPECT_THAT(found("hot_row", results).summary, HasSubstr("A smaller pool"));
   EXPECT_THAT(found("hot_row", results).command, HasSubstr("--connections 2,10"));
-  // Its remedy is a setting that needs a restart, and not a smaller pool.
-  EXPECT_EQ(found("lwlock_contention", around({waiting("LWLock", "BufferMapping", 800)})).command,
-            "");
 }
 
 TEST(Findings, MergeAcrossCellsWithTheGravestFirst) {

@@ -22,7 +22,7 @@ def test_a_baseline_is_saved_with_the_run(pgconc, database):
 def test_report_takes_a_baseline_afterwards(pgconc):
     file = save(pgconc, "r.json", cell("a", steady(1000)), cell("b", steady(250)))
     assert "b 1,000 250 0.250× 0.247 to 0.253" in words(
-        pgconc("report", file, "--baseline", "a").stdout
+        pgconc("report", file, "--baseline", "a", "--details").stdout
     )
     output = pgconc("report", file, "--baseline", "task=b", "--format", "csv").stdout
     assert [row["baseline_verdict"] for row in csv.DictReader(io.StringIO(output))] == [

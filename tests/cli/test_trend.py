@@ -24,14 +24,14 @@ def files(pgconc):
 def test_the_largest_step_is_named_with_what_else_changed(pgconc, files):
     text = words(pgconc("report", *files).stdout)
     assert "2025-03-01 1.json 1,010 2025-03-02 2.json 1,000 2025-03-03 3.json 600" in text
-    assert "Largest step: a: 0.600× (slower) from 2.json to 3.json." in text
+    assert "Largest step: a: 1.7× slower from 2.json to 3.json." in text
     assert "system old new" in text
 
 
 def test_the_chart_marks_the_largest_step(pgconc, files):
     pgconc("report", *files, "-o", "trend.html")
     page = (pgconc.folder / "trend.html").read_text()
-    assert "largest step 0.600×" in page[page.index("<svg") : page.rindex("</svg>")]
+    assert ">1.7× slower<" in page[page.index("<svg") : page.rindex("</svg>")]
 
 
 def test_json_and_csv_are_in_order_of_date(pgconc, files):
@@ -51,7 +51,7 @@ def test_many_cells_get_a_row_each_and_a_failure_is_not_a_figure(pgconc):
 
 def test_files_with_no_cell_in_common_have_no_step(pgconc):
     files = [save(pgconc, f"{task}.json", cell(task, steady(100))) for task in "ab"]
-    assert "no cell has throughput in two of the files" in pgconc("report", *files).stdout
+    assert "No cell has throughput in two of the files" in pgconc("report", *files).stdout
 
 
 def test_requirements_are_refused_rather_than_ignored(pgconc, files):

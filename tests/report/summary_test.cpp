@@ -34,7 +34,7 @@ double classic_time(const Cell& cell) {
 }
 
 std::string summary_of(const Results& results) {
-  return render(results, Format::table, {false, 80, false, "pgconc report"});
+  return render(results, Format::table, {false, 80});
 }
 
 /// With single spaces.
@@ -59,9 +59,9 @@ TEST(Summary, StartsWithWhatTheStrongestLevelCostsAndWhere) {
               HasSubstr("Serializable is slower than read committed in 2 of 12 tasks: "
                         "update_random_row (4.4×), update_single_row (1.6×)."));
   const Strings lines = summary_lines(results);
-  EXPECT_THAT(lines, Contains("update_random_row 800±5% 800±5% 3,520±5% 4.4× slower"));
-  EXPECT_THAT(lines, Contains("select_for_update_skip_locked_many 800±5% 800±5% 800±5%"));
-  EXPECT_THAT(lines, Contains("More: pgconc report --details, or -o report.html for charts"));
+  EXPECT_THAT(lines, Contains("update_random_row 800 ±5% 800 ±5% 3,520 ±5% 4.4× slower"));
+  EXPECT_THAT(lines, Contains("select_for_update_skip_locked_many 800 ±5% 800 ±5% 800 ±5%"));
+  EXPECT_THAT(lines, Contains("More: pgconc report --details, or pgconc report -o report.html"));
 }
 
 TEST(Summary, GivesALargeSweepOneTableWithARowForEachLevelThatDiffers) {

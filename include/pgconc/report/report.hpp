@@ -20,8 +20,7 @@ Format format_of_path(const std::string& path);
 struct Terminal {
   bool color = false;
   std::size_t width = 100;
-  bool details = false;        ///< every table and note in place of the summary; for Markdown too
-  std::string report_command;  ///< if there is one, a summary ends by saying how to see more
+  bool details = false;  ///< every table and note in place of the summary; for Markdown too
 };
 
 /// The bytes of the report.

@@ -36,13 +36,12 @@ constexpr Rule rules[] = {
     {"noisy", noisy},
 };
 
-/// Whether the results hold all that it would vary. Two tasks among many others are still worth a
-/// run of their own.
+/// Whether it would run the very cells of `results` again.
 bool was_just_run(const Suggestion& test, const results::Results& results) {
   if (test.precision_percent) return results.precision.has_value();
   if (!test.baseline) return false;
   const std::string& axis = test.baseline->axis;
-  if (axis == plan::task_axis && results.tasks.size() > test.values.size()) return false;
+  if (results.cells.size() > test.values.size()) return false;
   return std::all_of(test.values.begin(), test.values.end(), [&](const plan::Value& value) {
     return std::any_of(results.cells.begin(), results.cells.end(),
                        [&](const Cell& cell) { return cell.conditions[axis] == value; });

@@ -274,16 +274,14 @@ MaybeFinding lwlock_contention(const Evidence& evidence) {
       guard == std::end(guards) ? ". PostgreSQL's manual says what it guards, under Wait Events"
                                 : fmt::format(", which guards {}. {}", guard->what, guard->remedy);
   const std::int64_t connections = evidence.cell.connections;
-  const bool wants_fewer =
-      connections >= 4 && meaning.find("active connections") != std::string::npos;
   return Diagnosis{
       fmt::format("{} of the backends' time is spent waiting for the lightweight lock {}{}.",
                   percent(largest->share), largest->event, meaning),
-      wants_fewer ? vary("connections", {connections / 2, connections}, connections) : Suggestion(),
+      connections < 4 ? Suggestion()
+                      : vary("connections", {connections / 2, connections}, connections),
       largest->event, largest->share,
-      fmt::format("{} of the time goes to the server's internal lock {}.{}",
-                  percent(largest->share), largest->event,
-                  guard == std::end(guards) ? "" : fmt::format(" {}.", guard->remedy))};
+      fmt::format("{} of the time goes to the server's internal lock {}. {}.",
+                  percent(largest->share), largest->event, fewer_connections)};
 }
 
 }  // namespace pgconc::analysis

@@ -115,7 +115,6 @@ Exit run_benchmark(const Request& request) {
     print_warning("--keep-schema keeps nothing: the throwaway cluster is removed at the end");
   }
 
-  print_progress(describe_length(job));
   const Stop& stop = stop_on_signals();
   analysis::record(results, criteria);
   Checkpoint checkpoint(output, job.processes->has_launcher());
@@ -139,6 +138,7 @@ Exit run_benchmark(const Request& request) {
       print_progress("Running on " + report::describe_target(server.description()));
       for (const std::string& warning : server.warnings()) print_warning(warning);
     }
+    print_progress(describe_length(job));
     bench::run(job, servers, stop, progress, results);
   }
   const bool written = checkpoint.finish(results);

@@ -17,8 +17,6 @@ Output::Output(const Request& request, Strings inputs)
     : format_(
           request.settings.parse("format", report::parse_format).value_or(report::Format::table)),
       details_(request.settings.flag("details")) {
-  if (inputs.size() == 1 && !request.operands.empty())
-    report_command_ += " " + shell_quoted(inputs[0]);
   for (const std::string& path : input_files(request)) inputs.push_back(path);
   for (const Given& given : request.settings.all("output")) {
     const std::string path = given.path();
@@ -64,7 +62,6 @@ bool Output::write(const results::Results& results) const {
 void Output::print(const Render& render) const {
   report::Terminal terminal = output_terminal(plain().width);
   terminal.details = details_;
-  terminal.report_command = report_command_;
   print_result(render(format_, terminal));
 }
 

@@ -32,7 +32,6 @@ class Output {
 
   report::Format format_;
   bool details_;
-  std::string report_command_ = "pgconc report";  ///< that would show the same results again
   std::vector<std::pair<std::string, report::Format>> files_;
 };
 

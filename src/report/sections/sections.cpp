@@ -51,6 +51,10 @@ Document build_document(const results::Results& results, Format format, bool det
     if (const SectionKind::Build build = kind->*view_of(report)) build(report);
   }
   if (report.is_summary && format == Format::markdown) fold_in_details(report);
+  if (report.is_summary && format == Format::table && !matrix.cells.empty()) {
+    report.document.sections.back().blocks.emplace_back(
+        Note{"More:", "pgconc report --details, or pgconc report -o report.html", Tone::muted});
+  }
   return std::move(report.document);
 }
 

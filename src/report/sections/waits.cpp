@@ -181,7 +181,7 @@ std::optional<Chart> wait_chart(const std::string& title, const Observation& obs
     const Wait& wait = observed.waits[band];
     const bool has_meaning = band < named && meaning_of(wait) != wait.event;
     chart.series.push_back(
-        {has_meaning ? fmt::format("{} ({})", meaning_of(wait), wait.event) : names[band]});
+        {has_meaning ? fmt::format("{} ({})", meaning_of(wait), wait.name()) : names[band]});
   }
   for (const results::WaitInterval& interval : timeline.waits) {
     chart.x.push_back((interval.start_ms + interval.length_ms) / time_unit_ms(in_minutes));

@@ -12,6 +12,7 @@ constexpr double bars_left = 6;
 constexpr double label_height = 16;
 constexpr double bar_height = 12;
 constexpr double group_gap = 2;
+constexpr double bold_widening = 1.15;
 constexpr std::size_t longest_label = 56;
 
 class Bars {
@@ -21,8 +22,8 @@ class Bars {
     for (const Series& series : chart.series) {
       for (const std::optional<Point>& point : series.points) {
         if (!point || point->remark.empty()) continue;
-        const double room =
-            width - bars_left - 14 - text_width(number_field(point->y).text + point->remark);
+        const double room = width - bars_left - 14 - text_width(number_field(point->y).text) -
+                            bold_widening * text_width(point->remark);
         const double end = scale_.fraction(std::max(point->y, point->ci95 ? point->ci95->high : 0));
         if (end > 0) length_ = std::min(length_, room / end);
       }

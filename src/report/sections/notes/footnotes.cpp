@@ -258,6 +258,7 @@ void Footnotes::add_settings() {
   }
   for (const auto& [text, cells] : remarks) {
     add(cells, fmt::format("{}: {}", subject_of(matrix_, cells), text), Tone::plain);
+    own_settings_.push_back(fmt::format("{} {}.", subject_of(matrix_, cells), text));
   }
 }
 

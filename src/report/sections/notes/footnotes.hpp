@@ -20,6 +20,9 @@ class Footnotes {
   /// Unless `every_command`, only the first finding that has a command shows it.
   std::vector<Note> summaries(bool every_command) const;
 
+  /// "a runs with enable_seqscan=off.", for settings that neither the header nor a label gives.
+  const Strings& own_settings() const { return own_settings_; }
+
   bool has_rollbacks() const { return has_rollbacks_; }
 
   /// "[1,4]", or nothing.
@@ -46,6 +49,7 @@ class Footnotes {
   bool has_rollbacks_;
   std::vector<Note> notes_;
   std::vector<Note> summaries_;
+  Strings own_settings_;
   std::multimap<const results::Cell*, std::size_t> numbers_;
 };
 

@@ -36,7 +36,7 @@ void overview_summary(Report& report) {
   add_notes(notes, report,
             report.footnotes.summaries(is_short || report.format == Format::markdown));
   append(notes, report.ratios.doubts());
-  append(report.add(""), summary_legend(tables));
+  append(report.add(""), summary_legend(report, tables));
 }
 
 void overview_text(Report& report) {
@@ -61,7 +61,7 @@ void overview_page(Report& report) {
   const std::vector<Table> tables = summary_tables(report);
   append(timings, tables);
   add_notes(timings, report, report.ratios.doubts());
-  append(timings, summary_legend(tables));
+  append(timings, summary_legend(report, tables));
 }
 
 void overview_sheet(Report& report) {

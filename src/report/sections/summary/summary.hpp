@@ -13,8 +13,8 @@ std::vector<Note> conclusion_of(const Report& report);
 /// second only for tasks outside a long sweep.
 std::vector<Table> summary_tables(const Report& report);
 
-/// Explains the marks that those tables have; nothing if they have none.
-std::vector<Note> summary_legend(const std::vector<Table>& tables);
+/// Explains the marks that those tables have, and names settings that only some rows have.
+std::vector<Note> summary_legend(const Report& report, const std::vector<Table>& tables);
 
 /// What each level costs for each task, or else the course of a sweep. It has at most one chart.
 ChartedTable lead_figure(const Report& report);

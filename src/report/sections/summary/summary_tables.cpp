@@ -231,9 +231,9 @@ std::vector<Table> summary_tables(const Report& report) {
   return tables;
 }
 
-std::vector<Note> summary_legend(const std::vector<Table>& tables) {
+std::vector<Note> summary_legend(const Report& report, const std::vector<Table>& tables) {
   constexpr std::pair<std::string_view, std::string_view> marks[] = {
-      {"±", "± is the 95% interval of the mean."},
+      {"±", "± is the 95% interval."},
       {">", "> marks a figure that failures made too low."},
       {"!", "! marks a failed check."},
       {"*", "* marks missing runs."},
@@ -249,6 +249,7 @@ std::vector<Note> summary_legend(const std::vector<Table>& tables) {
   for (const auto& [mark, sentence] : marks) {
     if (figures.find(mark) != std::string::npos) sentences.emplace_back(sentence);
   }
+  results::add(sentences, report.footnotes.own_settings());
   if (sentences.empty()) return {};
   return {{"", join(sentences, " "), Tone::muted}};
 }

@@ -143,8 +143,9 @@ Baseline find_baseline(std::string_view name, const results::Results& results) {
   }
   const Baseline& baseline = found.front();
   if (!baseline_pairs(results, baseline).empty()) return baseline;
-  throw UsageError(fmt::format("no cell differs from one of the baseline {} in its {} alone",
-                               names.front(), plan::axis_label(baseline.axis)));
+  throw UsageError(fmt::format(
+      "nothing can be compared with the baseline {}: no other cell differs from it only in {}",
+      names.front(), plan::axis_label(baseline.axis)));
 }
 
 std::vector<Pair> baseline_pairs(const results::Results& results, const Baseline& baseline) {

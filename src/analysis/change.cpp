@@ -102,7 +102,7 @@ std::string remark_on(const Pair& pair, Speed speed, const std::string& referenc
     remarks.push_back(reference_name + " " + text);
   }
   if (speed == Speed::rollbacks)
-    remarks.emplace_back("neither side commits, so the ratio is of intended rollbacks a second");
+    remarks.emplace_back("neither side commits, so the ratio compares their rollbacks per second");
   return join(remarks, "; ");
 }
 

@@ -169,8 +169,8 @@ Requirement parse_requirement(std::string_view item) {
   const std::size_t sign_end = item.find_first_not_of(signs, sign_start);
   if (sign_start == 0 || sign_end == std::string_view::npos) {
     throw UsageError(to_number(item) ? "commas separate requirements, so write 1000, not 1,000"
-                                     : "it needs a figure, a sign and a limit, in quotes for the "
-                                       "shell's sake, as in 'p99<50ms'");
+                                     : "it needs a figure, a sign and a limit, as in 'p99<50ms'. "
+                                       "Put it in quotes, or the shell reads < as a redirection");
   }
   const std::string name = replace_all(to_lower(trim(item.substr(0, sign_start))), "-", "_");
   const std::string_view sign = item.substr(sign_start, sign_end - sign_start);

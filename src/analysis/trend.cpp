@@ -12,7 +12,7 @@ std::vector<const SavedResults*> by_date(const std::vector<SavedResults>& files)
   std::vector<const SavedResults*> sorted;
   for (const SavedResults& file : files) {
     if (file.results.environment.started.empty()) {
-      throw UsageError(file.name + " has no place in a trend: it lacks environment.started");
+      throw UsageError(file.name + " cannot be part of a trend: it lacks environment.started");
     }
     sorted.push_back(&file);
   }

@@ -62,7 +62,7 @@ const std::vector<Command>& commands() {
       {"", "[DBNAME]", 1, "Measure what concurrency costs in PostgreSQL", benchmark_options(),
        run_benchmark},
       {"list", "[NAME]", 1, "List tasks, groups and studies, or show one", {}, run_list},
-      {"report", "[FILE...]", any, "Render saved results, or the last run; several give a trend",
+      {"report", "[FILE...]", any, "Show saved results or the last run. Several files give a trend",
        output_options() + gate_options() + Strings{"baseline", "require"}, run_report},
       {"compare", "OLD NEW", any, "Say which cells got faster or slower between two results files",
        output_options() + gate_options(), run_compare},
@@ -78,7 +78,7 @@ const std::vector<Command>& commands() {
       {"generate",
        "man|bash|zsh",
        1,
-       "Print the manual page, or a shell's completion",
+       "Print the man page, or a shell completion script",
        {},
        run_generate},
   };

@@ -32,12 +32,13 @@ Strings missing_abilities(Session& session) {
   Strings sentences;
   if (!has_advisory_locks(session)) {
     sentences.emplace_back(
-        "The server has no advisory locks, so nothing keeps a second pgconc off the schema.");
+        "The server has no advisory locks, so pgconc cannot stop a second pgconc from using the "
+        "same schema.");
   }
   if (!has_object_catalogs(session)) {
     sentences.emplace_back(
         "The server cannot list objects and their comments, so pgconc removes what it remembers "
-        "creating. Neither a later run nor pgconc drop can remove what is kept or left.");
+        "creating. If any objects remain after this job, you must drop them yourself.");
   }
   if (!has_generic_plans(session)) {
     sentences.emplace_back(

@@ -99,10 +99,10 @@ bool is_in_use(Session& session, const std::string& name) {
 PrivateDatabases::PrivateDatabases(const Target& home, const Stop& stop)
     : id_(new_databases_id()), session_(std::make_unique<Session>(home, &stop)) {
   if (session_->pooling() != pq::Pooling::none) {
-    throw RunError(fmt::format(
-        "{} is a pooler, which decides for itself where a database's name leads. A private copy "
-        "needs a direct connection to the server",
-        session_->name()));
+    throw RunError(
+        fmt::format("{} is a pooler, which may map a database name to another database. A private "
+                    "copy needs a direct connection to the server",
+                    session_->name()));
   }
   check_may_create_databases(*session_);
   session_->lift_timeouts();

@@ -95,8 +95,8 @@ void Observer::finish(results::Run& run, bool backends_exited) {
   if (!backends_exited) {
     add_once<std::string>(
         notes_,
-        "Scans, deadlocks and flushes are not counted where backends outlived "
-        "their connections, as behind a pooler, or the server does not list them.");
+        "Scans, deadlocks and flushes are not counted where backends outlived their connections. "
+        "That happens behind a pooler, or if the server does not list its backends.");
   }
   const bool is_exact =
       backends_exited && (subject_.worth_waiting_for || !has_late_statistics(session_));
@@ -115,7 +115,7 @@ void watch(db::Session& session, const db::Target& target, const WatchOptions& o
   if (session.pooling() == pq::Pooling::transaction) {
     results.notes.emplace_back(
         "Polls went through a pooler in transaction mode, so they miss the times when its pool was "
-        "full. --admin-dsn leads past it.");
+        "full. Add --admin-dsn with a direct connection.");
   }
   Sampler sampler(session, {}, options.interval);
   const results::ServerCounters before = read_server_counters(session, true, results.notes);

@@ -45,11 +45,10 @@ void warn_of_quoted(const script::Script& script, const script::Command& command
     if (token.kind != Token::Kind::string && token.kind != Token::Kind::quoted_name) continue;
     const std::string name = variable_in(token.text, names);
     if (name.empty()) continue;
-    add_once(warnings,
-             fmt::format("{0}:{1}: :{2} is inside quotes, so pgconc sends it as it stands, where "
-                         "pgbench's default pastes its value in. Write :{2} outside the quotes, "
-                         "and join any text to it with ||.",
-                         script.name, command.location.line + token.line - 1, name));
+    add_once(warnings, fmt::format("{0}:{1}: :{2} is inside quotes, so pgconc sends it as plain "
+                                   "text. By default, pgbench would paste in its value. Write :{2} "
+                                   "outside the quotes, and join any text to it with ||.",
+                                   script.name, command.location.line + token.line - 1, name));
   }
 }
 
@@ -69,7 +68,7 @@ Strings warnings_of_text(const Task& task, const std::set<std::string>& defined)
         if (!statement.names_level || std::exchange(names_level, true)) continue;
         warnings.push_back(
             fmt::format("{} names an isolation level of its own. Its transactions run at that "
-                        "level, whichever the report gives for the cell.",
+                        "level, even where the report shows another.",
                         script.where(command.location)));
       }
     }

@@ -136,7 +136,7 @@ Strings warnings_of_types(db::Session& session, const Task& task, const Variable
         const script::Reference* const use = mistyped_in(session, task, command.sql, numbers);
         if (use == nullptr) continue;
         warnings.push_back(fmt::format(
-            "{0}: the server takes :{1} for text here, where pgbench's default pastes it in as a "
+            "{0}: the server takes :{1} for text here. By default, pgbench would paste it in as a "
             "number. Give each such variable its type, as in :{1}::int, or use -M simple.",
             script.where(use->location), task.symbols.names()[use->slot]));
       }

@@ -73,7 +73,7 @@ TEST(Baseline, AVariableThatOneTaskDoesNotReadAgreesWithAnyValue) {
                                       cell("update", {1}, {{"rows", 5000}})});
   EXPECT_THAT(references(results, "insert"), ElementsAre(none, 0, 0));
   EXPECT_THAT(references(results, "rows=100"), ElementsAre(none, none, 1));
-  expect_refusal(results, "update", "no cell differs");
+  expect_refusal(results, "update", "no other cell differs");
 }
 
 TEST(Baseline, AVariantMayDifferInAllThatItFixes) {

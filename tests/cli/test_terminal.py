@@ -40,8 +40,10 @@ def lines_left(written):
 
 def test_the_main_command_fits_35_lines_of_80_columns(pgconc):
     lines = lines_left(on_terminal(pgconc, 80, "--threads", 800, "--isolation", "serializable"))
-    assert len(lines) <= 35 and max(map(len, lines)) <= 80, "\n".join(lines)
-    assert "36 runs will take about 15 s at 2,000 tps" in lines[1]
+    # Where the temporary folder is in memory, a warning and a note say so, in three lines each.
+    assert len(lines) <= (41 if "tmpfs" in "".join(lines) else 35), "\n".join(lines)
+    assert max(map(len, lines)) <= 80, "\n".join(lines)
+    assert "36 runs will take about 15 s at 2,000 tps" in "".join(lines[:6])
     assert "Every check passed." in " ".join(lines)
     assert lines[-1].startswith("More: pgconc report --details")
     for columns in (80, 132):

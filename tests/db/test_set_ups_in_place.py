@@ -94,7 +94,7 @@ def test_a_set_up_cannot_commit_before_it_has_been_looked_at(pgconc, once, uncha
         (f"SELECT 1 \\; ROLLBACK \\; {drop}", 2, "cannot roll back"),
         (f"{drop}; PREPARE TRANSACTION 'g'", 2, "two-phase"),
         (f"SELECT :text; {drop}", 1, "must stand alone"),
-        (f"DO $$ BEGIN {drop}; COMMIT; END $$", 1, "cannot commit there"),
+        (f"DO $$ BEGIN {drop}; COMMIT; END $$", 1, "in it cannot commit"),
         (f"SET TRANSACTION ISOLATION LEVEL SERIALIZABLE \\; {drop}", 1, "setup.sql:1:1"),
     ]:
         pasted = ["-D", "text=1; COMMIT"] if ":text" in setup else []

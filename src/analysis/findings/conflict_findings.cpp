@@ -150,10 +150,10 @@ MaybeFinding predicate_lock_seq_scan(const Evidence& evidence) {
                   : "If statements need only a few rows, add an index and check that the plan uses "
                     "it."),
       test, join(names, ","), retries,
-      fmt::format(
-          "A sequential scan{} makes different rows conflict ({:.1f} retries per commit). {}",
-          names == Strings{evidence.cell.task} ? "" : " of " + join(names, " and "), retries,
-          indexed ? "Make the queries use an index." : "Add an index.")};
+      fmt::format("A sequential scan{} makes different rows conflict ({:.1f} retries per commit). "
+                  "If a query needs only a few rows, {}.",
+                  names == Strings{evidence.cell.task} ? "" : " of " + join(names, " and "),
+                  retries, indexed ? "make it use an index" : "add an index")};
 }
 
 MaybeFinding retry_storm(const Evidence& evidence) {

@@ -99,8 +99,8 @@ std::unique_ptr<Transport> load_transport(const Launcher& launcher, const Compla
                                     : transport->size() > 1 || launcher.rank == 0;
   if (agrees) return transport;
   const std::string problem = fmt::format(
-      "pgconc was built with {}, which sees {}. Use that implementation's own launcher (with "
-      "srun, the --mpi that suits it), or build pgconc with the launcher's",
+      "pgconc was built with {}, which sees {}. Use the launcher of that MPI implementation (with "
+      "srun, choose the matching --mpi), or rebuild pgconc with the launcher's MPI",
       one_line(replace_all(transport->library(), "Version:", "")),
       counted(transport->size(), "process", "processes"));
   transport->finish();

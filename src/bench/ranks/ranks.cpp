@@ -106,9 +106,10 @@ Strings Ranks::warnings(const Job& job) const {
            static_cast<int>(ranks::divide(cell.load, group_->size()).size()) < group_->size();
   };
   if (std::any_of(job.plan.cells.begin(), job.plan.cells.end(), leaves_some_idle)) {
-    warnings.push_back(fmt::format(
-        "Where a cell has fewer than {} threads, clients or connections, some ranks sit it out.",
-        group_->size()));
+    warnings.push_back(
+        fmt::format("If a cell has fewer than {} threads, clients or connections, some ranks sit "
+                    "it out and send no load.",
+                    group_->size()));
   }
   // Ranks that have a machine's cores between them are bound well enough.
   std::map<std::string, std::int64_t> cores_on;

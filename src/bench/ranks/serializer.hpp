@@ -33,7 +33,9 @@ class Serializer {
 
  private:
   static void expect(bool condition) {
-    if (!condition) throw RunError("a message between ranks is damaged; do all run one pgconc?");
+    if (!condition)
+      throw RunError(
+          "a message between ranks is damaged. Check that all ranks run the same build of pgconc");
   }
 
   void word(std::uint64_t& value) {

@@ -44,8 +44,9 @@ Duration DelayedNetwork::measure_round_trip(const Stop& stop) {
 
 void DelayedNetwork::slow_down(std::int64_t connections) {
   if (relay_.open_connections() < connections) {
-    throw RunError(fmt::format("only {} of {} go through the relay, so --rtt would not hold",
-                               relay_.open_connections(), counted(connections, "connection")));
+    throw RunError(
+        fmt::format("only {} of {} go through the relay, so --rtt would not apply to all of them",
+                    relay_.open_connections(), counted(connections, "connection")));
   }
   relay_.delay_open_connections(round_trip_);
 }

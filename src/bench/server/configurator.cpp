@@ -86,8 +86,8 @@ void Configurator::learn(const std::string& name, Strings& notes) {
   if (setting.change == Change::reload || setting.change == Change::restart) {
     if (server_.cluster() == nullptr) {
       refuse(fmt::format(
-          "it needs a {} of {}, and pgconc never changes a server's configuration. It does that "
-          "for a throwaway cluster: use --local",
+          "it needs a {} of {}, and pgconc never changes a server's configuration. To try it on a "
+          "throwaway cluster, use --local",
           setting.change == Change::reload ? "reload" : "restart", server_.description().name));
     }
     changes_cluster_ = true;

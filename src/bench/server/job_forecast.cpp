@@ -184,15 +184,17 @@ Strings warnings_for_dry_run(const Job& job, const ServerOptions& server) {
     name = session.name();
     forecast = forecast_job(job, server.label, &session);
   } catch (const RunError& error) {
-    warnings.push_back(fmt::format(
-        "pgconc could not ask the server which tables are yours, and goes by the files alone: {}",
-        error.what()));
+    warnings.push_back(
+        fmt::format("pgconc could not ask the server which tables are yours, so this warning is "
+                    "based only on your files: {}",
+                    error.what()));
     forecast = forecast_job(job, server.label, nullptr);
   }
   for (const auto& [file_name, file] : forecast.files) {
     if (!file.runs_code) continue;
     warnings.push_back(fmt::format(
-        "{} runs a DO block or a function. What that changes shows only when it runs.", file_name));
+        "{} runs a DO block or a function. pgconc cannot tell in advance what that changes.",
+        file_name));
   }
   for (std::string& warning : warnings_of(forecast, job, name))
     warnings.push_back(std::move(warning));

@@ -80,10 +80,10 @@ workloads::CheckResults UserDataGuard::after_load(const plan::Cell& cell,
   workloads::CheckResults verdict = workloads::run_checks(session_, task, inputs, check_rules_);
   for (const results::Check& check : verdict.checks) {
     if (!results::is_undecided(check)) continue;
-    notes.push_back(fmt::format(
-        "the check '{}' was already false before a run's load, and stayed so. Such a run is not "
-        "counted as failed, and the check says nothing of it",
-        check.name));
+    notes.push_back(
+        fmt::format("the check '{}' was already false before a run's load, and still false after "
+                    "it. The check cannot judge such a run, so the run does not count as failed",
+                    check.name));
   }
   return verdict;
 }
@@ -94,8 +94,8 @@ void UserDataGuard::note_unforeseen_writes(Strings& notes) {
     if (before == writes_before_.end() || count <= before->second) continue;
     if (!load_.written.insert(table).second) continue;
     const std::string text = fmt::format(
-        "the server counted writes to your {} during the load. A function or a trigger may have "
-        "made them, or another session",
+        "the server counted writes to your {} during the load. They may come from a function, a "
+        "trigger or another session",
         table);
     listener_.warn(text);
     notes.push_back(text);

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "../terminal/console.hpp"
 #include "pgconc/bench/server_under_test.hpp"
+#include "pgconc/report/printable.hpp"
 
 namespace pgconc::cli {
 namespace {
@@ -32,7 +34,10 @@ constexpr std::string_view common_options[] = {
     "task", "file", "isolation", "threads", "clients", "duration", "dsn", "output", "dry-run"};
 
 std::string line(const std::string& left, std::string_view help) {
-  return fmt::format("  {:<30} {}\n", left, help);
+  constexpr std::size_t indent = 33;
+  const std::size_t width = std::max<std::size_t>(output_terminal(100).width, 80);
+  return fmt::format("  {:<30} {}\n", left,
+                     join(report::wrap(help, width - indent), "\n" + std::string(indent, ' ')));
 }
 
 std::string option_line(const Option& option) {

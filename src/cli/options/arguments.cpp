@@ -167,8 +167,8 @@ Invocation parse_arguments(const Strings& arguments) {
     if (to_number(operand) || ends_with(operand, ".sql") || ends_with(operand, ".toml") ||
         request.settings.has("dbname")) {
       throw UsageError(
-          fmt::format("unexpected argument '{}'; a list takes commas and no spaces, a script -f, a "
-                      "config file --config",
+          fmt::format("unexpected argument '{}'; a list takes commas and no spaces. Give a script "
+                      "with -f, and a config file with --config",
                       db::without_password(operand)));
     }
     request.settings.add("dbname", {operand, "the database's name", ""});

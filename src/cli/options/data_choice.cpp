@@ -82,7 +82,7 @@ std::vector<bench::ServerOptions> choose_servers_with_data(const Request& reques
         .back()
         .fail(
             "a private copy cannot be reached through a pooler. Give --dsn a direct connection to "
-            "the server, and leave this out");
+            "the server, and remove this option");
   }
   const std::shared_ptr<lab::DataSource> source = read_data_source(request);
   if (settings.has("reset")) print_warning("--reset is not run, since every run gets a fresh copy");

@@ -38,7 +38,7 @@ Duration parse_seconds(const std::string& text) {
 
 plan::Limits read_limits(const Settings& settings) {
   if (settings.has("transactions") && settings.has("duration")) {
-    throw UsageError("a run ends by --transactions or by --duration; give one of them");
+    throw UsageError("a run ends after --transactions or after --duration; give one of them");
   }
   if (settings.has("rate") && !settings.has("transactions") && !settings.has("duration")) {
     throw UsageError("--rate needs a length: add --duration 30s, or --transactions");

@@ -33,8 +33,8 @@ std::vector<OptionGroup> with_axes(std::vector<OptionGroup> groups) {
 const std::vector<OptionGroup>& option_groups() {
   // clang-format off
   static const std::vector<OptionGroup> groups = with_axes({
-    {"What to run (a LIST is comma-separated, and every combination runs)", {
-      {"task", "", "LIST", "Tasks, groups or .sql files; see pgconc list [classic]", variant},
+    {"What to run (a LIST has commas; each combination of values is one cell)", {
+      {"task", "", "LIST", "Built-in tasks (see pgconc list) or .sql files [classic]", variant},
       axes_of(Group::work),
       {"study", "", "NAME", "A built-in experiment; see pgconc list"},
       {"config", "", "FILE", "A TOML file whose keys are these options"},
@@ -43,12 +43,12 @@ const std::vector<OptionGroup>& option_groups() {
     {"Load", {
       axes_of(Group::load),
       {"transactions", "-t", "N", "Transactions for each client [1]", variant},
-      {"duration", "-T,--time", "TIME", "Run for a time instead: 500ms, 30s, 2h", variant},
-      {"warmup", "", "TIME", "Load before --duration that is not measured", variant},
-      {"repetitions", "", "N", "Runs of each cell, interleaved [3]"},
-      {"precision", "", "PERCENT", "Run until each 95% interval of tps is this tight: 2%"},
+      {"duration", "-T,--time", "TIME", "The length of each run, in place of -t: 500ms, 30s, 2h", variant},
+      {"warmup", "", "TIME", "Run this long before --duration starts, without measuring", variant},
+      {"repetitions", "", "N", "Runs of each cell; the cells take turns [3]"},
+      {"precision", "", "PERCENT", "Add runs until each cell's tps is this precise: 2%"},
       {"max-repetitions", "", "N", "The most runs that --precision gives a cell [30]"},
-      {"seed", "--random-seed", "N", "Repeats the inputs of an earlier run"},
+      {"seed", "--random-seed", "N", "Seed for random inputs, to repeat an earlier benchmark"},
     }},
     {"Client", {
       axes_of(Group::client),
@@ -57,14 +57,14 @@ const std::vector<OptionGroup>& option_groups() {
     }},
     {"Settings and durability", {
       {"set", "", "NAME=LIST", "A server setting: commit_delay=0,500,1000", variant},
-      {"tune", "", "NAME=LOW..HIGH", "Search a setting for the best throughput, within --require"},
+      {"tune", "", "NAME=LOW..HIGH", "Find the setting's fastest value that meets --require"},
       axes_of(Group::settings),
     }},
     {"A simulated network and disk (0 is off)", {
       axes_of(Group::simulation),
     }},
     {"Your own scripts, in pgbench's language", {
-      {"file", "-f", "FILE[@WEIGHT]", "A script; several form one mix", variant},
+      {"file", "-f", "FILE[@WEIGHT]", "Your script. Repeat the option to run a mix of scripts", variant},
       {"name", "", "NAME", "The name of the mix in reports [its files' names]"},
       {"define", "-D", "NAME=LIST", "Sets the variable :NAME", variant},
       {"setup", "", "FILE", "Creates tables in --schema before each run", variant},
@@ -72,15 +72,15 @@ const std::vector<OptionGroup>& option_groups() {
       {"check", "", "FILE", "Queries that must return true; may use :committed", variant},
       {"expect", "", "SQLSTATE", "Counts this error as an intended rollback", variant},
       {"per-statement", "-r,--report-per-command", "", "Latency and retries of each statement"},
-      {"no-vacuum", "-n", "", "Accepted for pgbench's sake, and changes nothing"},
+      {"no-vacuum", "-n", "", "Does nothing; accepted because pgbench has it"},
     }},
     {"Your own data, in a private copy that is fresh for each run", {
       {"load", "", "FILE", "A pg_dump file or a psql script"},
       {"copy-from", "", "DSN", "A live database, which is only read"},
     }},
-    {"Target (with none, and no PGHOST or the like, a throwaway cluster)", {
+    {"Target (by default a throwaway cluster, unless PGHOST or similar is set)", {
       {"dsn", "", "DSN", "A URI or a conninfo string; repeat it to compare servers"},
-      {"admin-dsn", "", "DSN", "For set-up, checks and sampling, past a pooler; one for each --dsn"},
+      {"admin-dsn", "", "DSN", "If --dsn is a pooler: a direct connection for set-up and checks"},
       {"host", "-h", "HOST", "Host, or the folder of a socket"},
       {"port", "-p", "PORT", "Port"},
       {"user", "-U,--username", "NAME", "Role"},
@@ -88,21 +88,21 @@ const std::vector<OptionGroup>& option_groups() {
       {"dbname", "-d,--db", "NAME", "Database"},
       {"schema", "", "NAME", "Where pgconc's tables go [pgconc]"},
       {"keep-schema", "", "", "Leave the tables; pgconc drop removes them"},
-      {"test-connection", "", "", "Connect, say to what, and run nothing"},
+      {"test-connection", "", "", "Connect, print which server answered, and exit"},
       {"yes", "", "", "Do not ask before writing to your tables, or using a remote PGHOST"},
-      {"local", "", "", "Use a throwaway cluster whatever the environment says"},
-      {"pg-bin", "", "LIST", "Folders with initdb and postgres: a throwaway cluster for each"},
+      {"local", "", "", "Use a throwaway cluster even if PGHOST or similar is set"},
+      {"pg-bin", "", "LIST", "PostgreSQL's bin folder. List several to compare versions"},
       {"data-dir", "", "FOLDER", "Put the throwaway cluster in a new folder below this one"},
     }},
     {"Output", {
       {"output", "-o", "FILE", "Also write .json, .csv, .md, .txt, .html, .ods or .xlsx"},
-      {"format", "", "NAME", "Of standard output: table, json, csv, markdown [table]"},
+      {"format", "", "NAME", "Format of standard output: table, json, csv, markdown [table]"},
       {"details", "", "", "Print every table and note, not only the summary"},
       {"baseline", "", "NAME", "Compare the other cells with a task, a level or AXIS=VALUE"},
       {"require", "", "LIMITS", "Exit with 3 unless each cell meets 'p99<50ms,failed<0.1%'"},
-      {"sample-interval", "", "TIME", "Between samples of wait events; 0 for none [to suit the run]"},
+      {"sample-interval", "", "TIME", "Time between samples of wait events; 0 for none [automatic]"},
       {"progress", "-P", "SECONDS", "Print tps, p99, retries and failures this often during a run"},
-      {"quiet", "-q", "", "No progress"},
+      {"quiet", "-q", "", "Do not show progress"},
       {"verbose", "", "", "Say what each run did"},
     }},
     {"A gate for CI, on --baseline or on compare (the exit status is 3 if it fails)", {

@@ -50,8 +50,8 @@ std::string parse_sqlstate(const std::string& text) {
   for (char& c : code) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
   if (code.size() != 5 ||
       code.find_first_not_of("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") != std::string::npos) {
-    throw UsageError(
-        fmt::format("'{}' is not an SQLSTATE, which has five characters, as 23505 has", text));
+    throw UsageError(fmt::format(
+        "'{}' is not an SQLSTATE. An SQLSTATE has five characters, such as 23505", text));
   }
   return code;
 }

@@ -114,7 +114,9 @@ void show_status(const std::string& text) {
   const std::lock_guard lock(console().mutex);
   if (text.empty()) return erase_status();
   const std::size_t width = columns_of(STDERR_FILENO).value_or(80) - 1;
-  write_all(STDERR_FILENO, "\r" + one_line(report::wrap(text, width).front(), width) + "\x1b[K");
+  std::string line = one_line(report::wrap(text, width).front(), width);
+  line.erase(line.find_last_not_of(" |,") + 1);
+  write_all(STDERR_FILENO, "\r" + line + "\x1b[K");
   console().status_shown = true;
 }
 

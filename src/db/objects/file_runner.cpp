@@ -64,10 +64,10 @@ class FileRunner {
       }
       watcher_.command_failed();
       if (error.sqlstate() != cannot_commit_here) throw;
-      throw RunError(fmt::format(
-          "{}. pgconc looks at what the file did before it commits, so a DO block or a procedure "
-          "cannot commit there. --load takes such a file",
-          error.what()));
+      throw RunError(
+          fmt::format("{}. pgconc checks the file's changes before it commits them, so a DO block "
+                      "or a procedure in it cannot commit. Use --load for such a file",
+                      error.what()));
     }
     if (may_go_alone) session_.query("RELEASE pgconc");
     return Step::done;

@@ -77,11 +77,11 @@ void Connection::note_failure(const Answer& answer, const pg_result* result, Rep
   if (protocol_ != plan::Protocol::simple) error_.message += protocol_hint(statement, sqlstate);
   if (!local_settings_.empty() && !tracker_.began_in_block() && commits_of(answer).ever &&
       contains(refusals_in_block, sqlstate)) {
-    run_.control->fail(fmt::format(
-        "{}: this commits by itself, which it cannot do behind a pooler in transaction mode, where "
-        "it runs inside the transaction that carries the cell's settings. Connect past the pooler, "
-        "or use session mode",
-        statement.where));
+    run_.control->fail(
+        fmt::format("{}: this commits by itself, which it cannot do behind a pooler in transaction "
+                    "mode. There pgconc runs it inside a transaction, to apply the cell's "
+                    "settings. Connect past the pooler, or use session mode",
+                    statement.where));
   }
 }
 

@@ -61,10 +61,11 @@ Connection::Result Connection::block(const Stop& stop, bool prompt, const Call& 
   if (PQstatus(native()) == CONNECTION_OK) return result;
   const std::optional<pq::WatchedSocket::Silence> silence = line_.silence();
   if (silence && prompt && endpoint_.pooling != pq::Pooling::none) {
-    throw RunError(fmt::format(
-        "the pooler has no server connection to spare ({}). Raise its pool_size, or ask for fewer "
-        "--connections; pgconc's own take up to two more unless --admin-dsn leads past it",
-        silence->cause));
+    throw RunError(
+        fmt::format("the pooler has no server connection to spare ({}). Raise its pool_size, or "
+                    "ask for fewer --connections. pgconc needs up to two more for itself, unless "
+                    "--admin-dsn connects directly",
+                    silence->cause));
   }
   throw RunError(silence ? silence->cause : failure_message(native(), result.get()));
 }

@@ -79,7 +79,7 @@ void check_poolable(const Statement& statement, pq::Pooling pooling) {
   for (const script::Statement& part : statement.parts) {
     const bool is_last = &part == &statement.parts.back();
     if (pooling == pq::Pooling::session && part.resets_settings && !is_last)
-      refuse("what is joined to this RESET would lack the cell's settings");
+      refuse("the statements joined to this RESET would lack the cell's settings");
     if (pooling != pq::Pooling::transaction) continue;
     if (part.chains || (ends_block(part.role) && !is_last))
       refuse("a transaction that begins inside this statement would lack the cell's settings");

@@ -140,10 +140,10 @@ LoadFile DataSource::open_file(const Stop& stop) const {
 LoadFile dump_database(const db::Target& database, const Loading& loading) {
   db::Session source(database, &loading.stop);
   if (source.pooling() == pq::Pooling::transaction) {
-    throw RunError(fmt::format(
-        "{} is a pooler in transaction mode, where pg_dump's settings would stay behind for other "
-        "clients. Give --copy-from a direct connection to the server",
-        source.name()));
+    throw RunError(
+        fmt::format("{} is a pooler in transaction mode, so pg_dump's settings would leak to its "
+                    "other clients. Give --copy-from a direct connection to the server",
+                    source.name()));
   }
   const int major = source.server_version() / 10000;
   const std::vector<Program> programs = find_client_programs("pg_dump", major, loading.programs);

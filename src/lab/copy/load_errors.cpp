@@ -136,7 +136,7 @@ bool ErrorPolicy::forgives(const LoadError& error) {
     const bool is_subscription = to_lower(words[1]) == "subscription";
     skipped_.push_back(
         is_subscription
-            ? located({error.where, "a private copy takes no subscription, so it is left out", ""})
+            ? located({error.where, "pgconc leaves subscriptions out of a private copy", ""})
             : located(error) + ". The load went on without this statement");
   }
   return severity != Severity::fatal;

@@ -50,8 +50,7 @@ class ScriptLoad {
     if (!starts_with(session_.query("SHOW data_directory").text(), cluster_.folder()))
       throw RunError("the connection for the load did not reach the throwaway cluster");
     if (summary_.is_dump && !summary_.is_complete) {
-      throw RunError(source_.name() +
-                     " is cut short: it lacks the comment with which pg_dump ends a dump");
+      throw RunError(source_.name() + " is cut short: pg_dump's closing comment is missing");
     }
     for (const auto& [name, value] : source_.variables()) {
       if (value || summary_.is_dump || !may_read_variable(script_.path, name)) continue;

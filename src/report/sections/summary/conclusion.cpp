@@ -132,7 +132,7 @@ std::string describe_speed(const Report& report, bool levels_are_told) {
     return !cell.runs.empty() && cell.status != Status::failed && cell.checks_pass();
   });
   if (sound.empty()) return {};
-  if (sound.size() == 1) return describe_only_cell(*sound.front());
+  if (sound.size() == 1) return levels_are_told ? "" : describe_only_cell(*sound.front());
   if (!levels_are_told) {
     const std::string retries = describe_retries(sound, matrix);
     return retries.empty() ? describe_range(sound, matrix, false) : retries;

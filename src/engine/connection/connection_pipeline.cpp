@@ -25,12 +25,15 @@ class StatementTimer {
     if (recorder_.times_statements()) end_ = Clock::now();
   }
   void finish() {
-    if (statement_) recorder_.count_statement(*statement_, start_, end_);
+    if (statement_ != none) recorder_.count_statement(statement_, start_, end_);
   }
 
  private:
+  // GCC 12 takes an optional here for uninitialized.
+  static constexpr std::size_t none = SIZE_MAX;
+
   Recorder& recorder_;
-  std::optional<std::size_t> statement_;
+  std::size_t statement_ = none;
   TimePoint start_;
   TimePoint end_;
 };

@@ -38,7 +38,8 @@ Strings missing_abilities(Session& session) {
   if (!has_object_catalogs(session)) {
     sentences.emplace_back(
         "The server cannot list objects and their comments, so pgconc removes what it remembers "
-        "creating. If any objects remain after this job, you must drop them yourself.");
+        "creating. If any objects remain after this job, pgconc drop cannot find them. Drop them "
+        "yourself.");
   }
   if (!has_generic_plans(session)) {
     sentences.emplace_back(

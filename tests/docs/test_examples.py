@@ -114,12 +114,12 @@ class Reader:
             self.pgconc(*words, "--dry-run")
             if launched or given & TOO_LONG:
                 return None
-            saves = any(word.endswith(".json") for word in words)
+            saves = any(word.endswith(".json") or "--fail-on" in word for word in words)
             if not given & {"--task", "--file", "-f"}:
                 short += ["--task", "simple_insert"]
             if not given & {"--isolation", "--baseline"} and not saves:
                 short += ["--isolation", "serializable"]
-            # A verdict on saved results takes two runs.
+            # A verdict, now or on saved results, takes two runs.
             short += ["--repetitions", 2 if saves else 1]
             # It takes a commit in each too, which only a count makes sure of.
             if saves and "--warmup" not in given:

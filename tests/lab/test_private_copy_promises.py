@@ -66,7 +66,7 @@ def test_statements_for_a_whole_server_do_not_reach_the_users(pgconc, live):
     result = pgconc(
         "--dsn", live.dsn, "--load", pgconc.write("in.sql", script), *asking(pgconc, check)
     )
-    assert "in.sql:9: a private copy takes no subscription" in result.stderr
+    assert "in.sql:9: pgconc leaves subscriptions out" in result.stderr
     assert "changes work_mem with ALTER SYSTEM, which was undone" in result.stderr
     assert "secret" not in result.stderr + result.stdout
 

@@ -20,7 +20,7 @@ class Strategy {
   virtual ~Strategy() = default;
 
   /// The cells to start from. Throws `UsageError`.
-  virtual plan::Plan make_plan(std::vector<plan::Product> products, int cores) const {
+  virtual plan::Plan make_plan(const std::vector<plan::Product>& products, int cores) const {
     return plan::expand(products, cores);
   }
 

@@ -131,7 +131,8 @@ class SettingSearch final : public Strategy {
   SettingSearch(Tune tune, std::unique_ptr<Strategy> each_cell)
       : tune_(std::move(tune)), each_cell_(std::move(each_cell)) {}
 
-  plan::Plan make_plan(std::vector<plan::Product> products, int cores) const override {
+  plan::Plan make_plan(const std::vector<plan::Product>& given, int cores) const override {
+    std::vector<plan::Product> products = given;
     const std::string phase(plan::phase_axis);
     const std::string searched = std::string(plan::set_prefix) + tune_.setting;
     for (plan::Product& product : products) {

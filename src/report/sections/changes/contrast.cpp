@@ -232,7 +232,8 @@ std::vector<Note> as_conclusion(const std::vector<Note>& notes) {
   };
   std::vector<Note> joined;
   for (const Note& note : notes) {
-    if (note.text.empty()) continue;
+    if (note.text.empty() || (!joined.empty() && ends_with(joined.back().text, note.text)))
+      continue;
     if (!joined.empty() && runs_on(joined.back()) && runs_on(note)) {
       joined.back().text += " " + note.text;
       joined.back().tone = Tone::plain;

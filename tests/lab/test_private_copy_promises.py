@@ -97,6 +97,7 @@ def test_a_foreign_table_does_not_lead_back_to_live_data(pgconc, live, form):
 
 @pytest.fixture
 def with_password(server, live):
+    server.query("DROP ROLE IF EXISTS with_password")
     server.query("CREATE ROLE with_password LOGIN PASSWORD 'top''secret'")
     live.query("GRANT SELECT ON orders TO with_password")
     yield f"host={live.host} user=with_password dbname={live.name}"

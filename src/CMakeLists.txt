@@ -66,6 +66,11 @@ pgconc_part(cli USES bench analysis report LIBRARIES CLI11::CLI11 spdlog::spdlog
                                                      tomlplusplus::tomlplusplus)
 pgconc_embed(cli study_files ${CMAKE_CURRENT_SOURCE_DIR}/cli/studies)
 
+# Nothing in these is timed, and optimizing them fully would make the first build much longer.
+foreach(part analysis bench cli db report)
+  target_compile_options(pgconc_${part} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+
 # For --version. libxlsxwriter's pkg-config file gives the version of its ABI instead of its own.
 find_file(XLSXWRITER_HEADER xlsxwriter.h HINTS ${xlsxwriter_INCLUDEDIR} REQUIRED)
 file(STRINGS ${XLSXWRITER_HEADER} xlsxwriter_release REGEX "define LXW_VERSION ")

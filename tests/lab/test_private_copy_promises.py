@@ -14,6 +14,7 @@ NOTHING = "SELECT true;"
 def live(database, server):
     """A user's database. The test fails unless it and its server end as they began."""
     database.query("CREATE TABLE orders AS SELECT generate_series(1, 100) AS id")
+    server.query("DROP ROLE IF EXISTS with_password")  # another file's tests may have left it
     before = everything_shared(server)
     yield database
     assert database.value("SELECT count(*) FROM orders") == 100
@@ -97,7 +98,6 @@ def test_a_foreign_table_does_not_lead_back_to_live_data(pgconc, live, form):
 
 @pytest.fixture
 def with_password(server, live):
-    server.query("DROP ROLE IF EXISTS with_password")
     server.query("CREATE ROLE with_password LOGIN PASSWORD 'top''secret'")
     live.query("GRANT SELECT ON orders TO with_password")
     yield f"host={live.host} user=with_password dbname={live.name}"

@@ -220,7 +220,9 @@ def test_drop_finds_all_of_it_after_a_kill(pgconc, shop, once, unchanged):
     shop.query("SELECT pg_advisory_lock(1)")
     files = ["-f", pgconc.write("s.sql", "SELECT pg_advisory_xact_lock(1)"), "-c", 1]
     process = pgconc.start(*once, *files, "--setup", pgconc.write("setup.sql", CREATIONS))
-    wait_for(shop.blocked, "the load to block")
+    # The set-up's CREATE INDEX CONCURRENTLY may wait for a lock too, but not for an advisory one.
+    waiting = "SELECT pid FROM pg_locks WHERE NOT granted AND locktype = 'advisory'"
+    wait_for(lambda: shop.query(waiting), "the load to block")
     process.kill()
     process.wait()
     shop.query("SELECT pg_advisory_unlock(1)")

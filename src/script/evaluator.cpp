@@ -124,8 +124,10 @@ Value debug(const Value& value) {
   return value;
 }
 
-Value draw(Op operation, const Value* values, Random& random) {
+Value draw(Op operation, const Value* values, const Scope& scope) {
   const Range range(as_integer(values[0]), as_integer(values[1]));
+  if (scope.draws != nullptr) return scope.draws->integer(range.low, as_integer(values[1]));
+  Random& random = scope.random;
   if (operation == Op::random) return draw_uniform(random, range);
   const double parameter = as_double(values[2]);
   if (operation == Op::random_exponential) return draw_exponential(random, range, parameter);
@@ -135,7 +137,7 @@ Value draw(Op operation, const Value* values, Random& random) {
 
 /// Applies an operation that needs all of its arguments.
 [[gnu::noinline]] Value apply(Op operation, const Value* values, std::size_t count,
-                              Random& random) {
+                              const Scope& scope) {
   const Value& first = values[0];
   const Value& second = values[1];
   if (operation == Op::is) return first == second;
@@ -192,7 +194,7 @@ Value draw(Op operation, const Value* values, Random& random) {
     case Op::permute:
       return permute(as_integer(first), as_integer(second), as_integer(values[2]));
     default:
-      return draw(operation, values, random);
+      return draw(operation, values, scope);
   }
 }
 
@@ -235,7 +237,7 @@ Value evaluate(const Expression& expression, const Scope& scope) {
     default:
       Value values[most_arguments];
       for (std::size_t i = 0; i < arguments.size(); ++i) values[i] = evaluate(arguments[i], scope);
-      return apply(expression.operation, values, arguments.size(), scope.random);
+      return apply(expression.operation, values, arguments.size(), scope);
   }
 }
 

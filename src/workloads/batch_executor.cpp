@@ -22,7 +22,7 @@ engine::Step BatchExecutor::run(std::size_t client) {
     request.values = values_.data();
     request.value_count = static_cast<int>(values_.size());
   }
-  const engine::Reply reply = connection_.execute(request);
+  const engine::Reply reply = connection_.execute(request, nullptr);
   if (reply.ok()) return {};
   const engine::Step step = step_after(workload_.task(), reply, connection_.error());
   // The retry then draws the same members.

@@ -8,7 +8,7 @@ namespace pgconc::workloads {
 /// each member, and the statement once, with each of its variables as an array of their values.
 class BatchExecutor final : public engine::Executor {
  public:
-  BatchExecutor(ScriptWorkload& workload, engine::Connection& connection)
+  BatchExecutor(ScriptWorkload& workload, engine::Sender& connection)
       : workload_(workload), connection_(connection) {}
 
   std::size_t begin(std::size_t /*client*/) override { return 0; }
@@ -18,7 +18,7 @@ class BatchExecutor final : public engine::Executor {
   void draw_members(std::size_t client);
 
   ScriptWorkload& workload_;
-  engine::Connection& connection_;
+  engine::Sender& connection_;
   Strings arrays_;
   std::vector<const char*> values_;
   std::string text_;

@@ -9,7 +9,7 @@ using Kind = script::Command::Kind;
 using Outcome = engine::Step::Outcome;
 using script::EvaluationError;
 
-Interpreter::Interpreter(ScriptWorkload& workload, engine::Connection& connection)
+Interpreter::Interpreter(ScriptWorkload& workload, engine::Sender& connection)
     : workload_(workload),
       connection_(connection),
       saved_variables_(workload.task().symbols.names().size()) {}
@@ -21,6 +21,12 @@ std::size_t Interpreter::begin(std::size_t client) {
   state.block.reset();
   state.effects = {};
   return state.script;
+}
+
+void Interpreter::begin_afresh(std::size_t client, std::size_t kind, script::Draws& draws) {
+  workload_.reset(client);
+  workload_.state(client).script = static_cast<std::uint32_t>(kind);
+  draws_ = &draws;
 }
 
 engine::Step Interpreter::run(std::size_t client) {
@@ -37,7 +43,7 @@ engine::Step Interpreter::run(std::size_t client) {
       return fail(reply);
   }
   try {
-    return interpret(script, {workload_.task().symbols, variables_, state_->random});
+    return interpret(script, {workload_.task().symbols, variables_, state_->random, draws_});
   } catch (const EvaluationError& error) {
     throw RunError(
         fmt::format("{}: {}", script.where(script.commands[position_].location), error.what()));
@@ -160,10 +166,10 @@ engine::Reply Interpreter::send(const script::Sql& sql, std::size_t statement,
   }
   if (connection_.in_pipeline()) {
     if (sql.capture != Capture::none) throw EvaluationError("a pipeline cannot read a result");
-    connection_.queue(request);
+    connection_.queue(request, nullptr);
     return pipelines_blocks_ && ends_block(role) ? connection_.end_pipeline() : engine::Reply();
   }
-  if (sql.capture == Capture::none) return connection_.execute(request);
+  if (sql.capture == Capture::none) return connection_.execute(request, nullptr);
   capturing_ = &sql;
   captured_count_ = 0;
   const engine::Reply reply = connection_.execute(request, this);

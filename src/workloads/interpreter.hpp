@@ -12,9 +12,10 @@ namespace pgconc::workloads {
 /// the generator as they were then. Transactions that the script committed earlier are not redone.
 class Interpreter final : public engine::Executor, private engine::RowReader {
  public:
-  Interpreter(ScriptWorkload& workload, engine::Connection& connection);
+  Interpreter(ScriptWorkload& workload, engine::Sender& connection);
 
   std::size_t begin(std::size_t client) override;
+  void begin_afresh(std::size_t client, std::size_t kind, script::Draws& draws) override;
   engine::Step run(std::size_t client) override;
 
  private:
@@ -32,7 +33,8 @@ class Interpreter final : public engine::Executor, private engine::RowReader {
   bool needs_every_row() const override { return false; }
 
   ScriptWorkload& workload_;
-  engine::Connection& connection_;
+  engine::Sender& connection_;
+  script::Draws* draws_ = nullptr;
 
   // The client that is running.
   ScriptWorkload::ClientState* state_ = nullptr;

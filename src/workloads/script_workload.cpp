@@ -17,8 +17,13 @@ ScriptWorkload::ScriptWorkload(const Task& task, const Variables& variables, con
     : task_(task),
       style_(load.style),
       batch_size_(load.batch_size),
-      scripts_(task.styled.count(style_) > 0 ? task.styled.at(style_) : task.scripts) {
-  const std::int64_t clients = load.clients;
+      scripts_(task.styled.count(style_) > 0 ? task.styled.at(style_) : task.scripts),
+      seed_(seed),
+      first_client_(load.first_client),
+      initial_(initial_variables(task.symbols, variables, seed)),
+      id_slot_(variables.count("client_id") == 0 ? task.symbols.find("client_id") : std::nullopt),
+      clients_(load.clients),
+      variables_(clients_.size() * initial_.size()) {
   std::uint64_t weights = 0;
   for (std::size_t i = 0; i < scripts_.size(); ++i) {
     annotate(scripts_[i]);
@@ -26,16 +31,14 @@ ScriptWorkload::ScriptWorkload(const Task& task, const Variables& variables, con
     kinds_.push_back(task.source.built_in ? path.filename() : path);
     cumulative_weights_.push_back(weights += task.source.scripts[i].weight);
   }
-  const std::vector<script::Variable> initial = initial_variables(task.symbols, variables, seed);
-  const std::optional<script::Slot> id_slot = task.symbols.find("client_id");
-  clients_.reserve(clients);
-  variables_.reserve(clients * initial.size());
-  for (std::int64_t own = 0; own < clients; ++own) {
-    const std::int64_t id = load.first_client + own;
-    clients_.push_back({Random(Random::derive(seed, id))});
-    variables_.insert(variables_.end(), initial.begin(), initial.end());
-    if (id_slot && variables.count("client_id") == 0) this->variables(own)[*id_slot].set(id);
-  }
+  for (std::size_t client = 0; client < clients_.size(); ++client) reset(client);
+}
+
+void ScriptWorkload::reset(std::size_t client) {
+  const std::int64_t id = first_client_ + static_cast<std::int64_t>(client);
+  clients_[client] = {Random(Random::derive(seed_, id))};
+  std::copy(initial_.begin(), initial_.end(), variables(client));
+  if (id_slot_) variables(client)[*id_slot_].set(id);
 }
 
 void ScriptWorkload::annotate(const script::Script& script) {
@@ -69,7 +72,7 @@ void ScriptWorkload::annotate(const script::Script& script) {
   }
 }
 
-std::unique_ptr<engine::Executor> ScriptWorkload::make_executor(engine::Connection& connection) {
+std::unique_ptr<engine::Executor> ScriptWorkload::make_executor(engine::Sender& connection) {
   if (style_ == plan::Style::batch) return std::make_unique<BatchExecutor>(*this, connection);
   return std::make_unique<Interpreter>(*this, connection);
 }

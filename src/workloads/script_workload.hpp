@@ -32,7 +32,7 @@ class ScriptWorkload final : public engine::Workload {
   const std::vector<engine::Statement>& statements() const override { return statements_; }
   const std::vector<std::string>& kinds() const override { return kinds_; }
   std::int64_t weight() const override { return batch_size_; }
-  std::unique_ptr<engine::Executor> make_executor(engine::Connection& connection) override;
+  std::unique_ptr<engine::Executor> make_executor(engine::Sender& connection) override;
 
   const Task& task() const { return task_; }
   plan::Style style() const { return style_; }
@@ -44,6 +44,9 @@ class ScriptWorkload final : public engine::Workload {
   script::Variable* variables(std::size_t client) {
     return variables_.data() + client * task_.symbols.names().size();
   }
+
+  /// Gives the client the variables and the generator that it began with.
+  void reset(std::size_t client);
 
   /// By the scripts' weights.
   std::uint32_t choose_script(Random& random) const;
@@ -59,6 +62,10 @@ class ScriptWorkload final : public engine::Workload {
   std::vector<std::string> kinds_;
   std::vector<std::vector<Annotation>> annotations_;
   std::vector<std::uint64_t> cumulative_weights_;
+  std::uint64_t seed_;
+  std::int64_t first_client_;
+  std::vector<script::Variable> initial_;
+  std::optional<script::Slot> id_slot_;
   std::vector<ClientState> clients_;
   std::vector<script::Variable> variables_;
 };

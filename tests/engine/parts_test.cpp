@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "engine/schedulers/arrivals.hpp"
-#include "engine/schedulers/fiber.hpp"
 #include "engine/schedulers/pool.hpp"
+#include "pgconc/engine/fiber.hpp"
 
 namespace pgconc::engine {
 namespace {

@@ -117,7 +117,7 @@ class TimedWorkload final : public Workload {
   Duration idle_time(std::size_t client) override {
     return scenario_.script_of({client, clients_[client].begun}).idle;
   }
-  std::unique_ptr<Executor> make_executor(Connection& connection) override {
+  std::unique_ptr<Executor> make_executor(Sender& connection) override {
     return std::make_unique<Holder>(*this, connection);
   }
 
@@ -134,7 +134,7 @@ class TimedWorkload final : public Workload {
 
   class Holder final : public Executor {
    public:
-    Holder(TimedWorkload& workload, Connection& connection)
+    Holder(TimedWorkload& workload, Sender& connection)
         : workload_(workload), connection_(connection) {}
 
     std::size_t begin(std::size_t client) override {
@@ -157,7 +157,7 @@ class TimedWorkload final : public Workload {
       const Duration done = scenario.served_at(start, script.services.at(state.served++));
       connection_.sleep(done - start);
       if (Clock::now() < workload_.launch + done) {
-        EXPECT_FALSE(connection_.execute({}).ok());
+        EXPECT_FALSE(connection_.execute({}, nullptr).ok());
         return {Step::Outcome::failed};
       }
       if (state.served < script.services.size()) return {Step::Outcome::paused, script.pause};
@@ -167,7 +167,7 @@ class TimedWorkload final : public Workload {
 
    private:
     TimedWorkload& workload_;
-    Connection& connection_;
+    Sender& connection_;
   };
 
   const model::Scenario& scenario_;

@@ -9,90 +9,13 @@
 #include <utility>
 #include <vector>
 
-#include "pgconc/base/clock.hpp"
-#include "pgconc/engine/transaction_tracker.hpp"
-#include "pgconc/plan/conditions.hpp"
+#include "pgconc/engine/sender.hpp"
 #include "pgconc/pq/pooling.hpp"
 #include "pgconc/pq/watched_socket.hpp"
 
 struct pg_conn;
-struct pg_result;
 
 namespace pgconc::engine {
-
-/// A statement that a workload may send. Its position in the workload's list is its number.
-struct Statement {
-  std::string name;   ///< for readers
-  std::string where;  ///< file, line and column, for errors
-  std::string sql;    ///< with $1, $2, ...
-  /// False for one that needs an object which the script itself creates: it is parsed each time.
-  bool preparable = true;
-  std::vector<script::Statement> parts;  ///< more than one where they are joined; none if empty
-  /// A variable stands where the server takes no parameter, as within a name.
-  bool needs_pasting = false;
-
-  /// That of its only part, and otherwise `other`.
-  script::Role role() const { return parts.size() == 1 ? parts[0].role : script::Role::other; }
-};
-
-/// One use of a statement. It owns nothing.
-struct Request {
-  std::size_t statement = 0;
-  const char* const* values = nullptr;  ///< as text; a null pointer is NULL
-  int value_count = 0;
-  const char* text = nullptr;  ///< for the simple protocol: the SQL with its values pasted in
-};
-
-/// One result of a statement; valid during `RowReader::read` only.
-class Rows {
- public:
-  explicit Rows(const pg_result* result, std::int64_t dropped = 0)
-      : result_(result), dropped_(dropped) {}
-  int count() const;
-  /// With those that were dropped, for a reader that needs only the last.
-  std::int64_t total() const { return dropped_ + count(); }
-  int columns() const;
-  const char* name(int column) const;
-  /// A null pointer for NULL.
-  const char* value(int row, int column) const;
-
- private:
-  const pg_result* result_;
-  std::int64_t dropped_;
-};
-
-class RowReader {
- public:
-  virtual ~RowReader() = default;
-  /// Called for each successful result, with or without rows. Must not throw.
-  virtual void read(const Rows& rows) = 0;
-  /// If not, it may be given only the last, and a huge result takes no memory.
-  virtual bool needs_every_row() const { return true; }
-};
-
-enum class Conflict : std::uint8_t { concurrent_update, dependency, deadlock };
-
-/// How a statement or a pipeline ended. A failure's details are in `Connection::error`.
-struct Reply {
-  enum class Status : std::uint8_t {
-    ok,
-    conflict,  ///< a serialization failure or a deadlock, and a retry repeats no committed work
-    error,
-    lost,      ///< the connection broke, and nothing was committed by this request
-    in_doubt,  ///< it may have committed: the connection broke, or the server itself cannot tell
-  };
-  Status status = Status::ok;
-  Effects effects;
-
-  bool ok() const { return status == Status::ok; }
-};
-
-struct ServerError {
-  std::size_t statement = 0;
-  std::string sqlstate;
-  std::string message;
-  Conflict conflict = Conflict::concurrent_update;  ///< if it is one
-};
 
 /// How a connection waits. A thread blocks; a fiber lets others run.
 class Waiter {
@@ -131,7 +54,7 @@ struct Endpoint {
 
 /// The timed connection: libpq, non-blocking, used by one thread or fiber at a time. On the clock
 /// it throws nothing, and reports every failure as a `Reply`.
-class Connection {
+class Connection final : public Sender {
  public:
   /// `endpoint` and `statements` must outlive it.
   Connection(const Endpoint& endpoint, const std::vector<Statement>& statements,
@@ -155,32 +78,24 @@ class Connection {
   const pq::Backend& backend() const { return backend_; }
   pq::WatchedSocket& line() { return line_; }
   pg_conn* native() const { return connection_.get(); }
-  plan::Protocol protocol() const { return protocol_; }
 
-  /// One round trip.
-  Reply execute(const Request& request, RowReader* reader = nullptr);
-
-  /// Requests queued between `start_pipeline` and `end_pipeline` share one round trip.
-  /// `end_pipeline` gives each reader its rows, and reports the first failure.
-  void start_pipeline();
-  void queue(const Request& request, RowReader* reader = nullptr);
-  void sync_pipeline();
-  Reply end_pipeline();
-  bool in_pipeline() const { return in_pipeline_; }
-
-  bool in_transaction() const;
-
-  /// See `TransactionTracker::fresh_block`. `begin` opens such a block for a retry.
-  std::optional<script::Modes> fresh_block() const { return tracker_.fresh_block(); }
-  Reply begin(const script::Modes& modes);
+  plan::Protocol protocol() const override { return protocol_; }
+  Reply execute(const Request& request, RowReader* reader) override;
+  void start_pipeline() override;
+  void queue(const Request& request, RowReader* reader) override;
+  void sync_pipeline() override;
+  Reply end_pipeline() override;
+  bool in_pipeline() const override { return in_pipeline_; }
+  bool in_transaction() const override;
+  std::optional<script::Modes> fresh_block() const override { return tracker_.fresh_block(); }
+  Reply begin(const script::Modes& modes) override;
+  void sleep(Duration duration) override;
+  const ServerError& error() const override { return error_; }
 
   /// Ends the transaction, if one is open. False if the connection broke.
   bool roll_back();
   /// False if the prepared transaction may still be there.
   bool roll_back_prepared(const std::string& name);
-
-  /// Keeps the connection, and its locks, meanwhile.
-  void sleep(Duration duration);
 
   /// A connection that broke is closed at once.
   bool is_open() const { return connection_ != nullptr; }
@@ -188,9 +103,6 @@ class Connection {
   bool is_alive();
   /// On the holder's side, after another thread has opened it again.
   void resume() { run_.waiter->replace_socket(socket()); }
-
-  /// The cause of the latest failed `Reply`.
-  const ServerError& error() const { return error_; }
 
  private:
   struct Closer {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pgconc/base/stop.hpp"
+#include "pgconc/engine/connection.hpp"
 #include "pgconc/engine/workload.hpp"
 #include "pgconc/plan/plan.hpp"
 #include "pgconc/results/run.hpp"

@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <memory>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "pgconc/engine/connection.hpp"
+#include "pgconc/engine/sender.hpp"
+#include "pgconc/script/evaluator.hpp"
 
 namespace pgconc::results {
 struct Run;
@@ -45,6 +47,13 @@ class Executor {
   /// Starts the client's next transaction. Returns its place among `Workload::kinds`.
   virtual std::size_t begin(std::size_t client) = 0;
 
+  /// For playing one transaction many times: makes the client as it was at first, and starts a
+  /// transaction of that kind. Its inputs come from `draws`, which must last until it has run.
+  virtual void begin_afresh(std::size_t /*client*/, std::size_t /*kind*/,
+                            script::Draws& /*draws*/) {
+    throw std::logic_error("this style cannot be played step by step");
+  }
+
   /// The engine rolls back whatever a failure leaves open.
   virtual Step run(std::size_t client) = 0;
 };
@@ -62,7 +71,7 @@ class Workload {
   /// How long a client of a closed loop is idle before its next transaction is due, which is no
   /// part of any latency. Asked once before each.
   virtual Duration idle_time(std::size_t /*client*/) { return {}; }
-  virtual std::unique_ptr<Executor> make_executor(Connection& connection) = 0;
+  virtual std::unique_ptr<Executor> make_executor(Sender& connection) = 0;
   /// After the run: adds what it counted itself.
   virtual void add_figures(results::Run& /*run*/) const {}
 };

@@ -5,11 +5,20 @@
 
 namespace pgconc::script {
 
+/// Chooses a script's inputs in place of the generator, whatever their distribution.
+class Draws {
+ public:
+  virtual ~Draws() = default;
+  /// From `low` to `high`, both included.
+  virtual std::int64_t integer(std::int64_t low, std::int64_t high) = 0;
+};
+
 /// One client's variables and generator. It owns nothing.
 struct Scope {
   const Symbols& symbols;
   Variable* variables;  ///< one for each of `symbols`
   Random& random;
+  Draws* draws = nullptr;
 };
 
 /// All of these throw `EvaluationError`, where pgbench would abort the client.

@@ -90,8 +90,7 @@ std::string manual_page() {
   }
   std::string options;
   for (const OptionGroup& group : option_groups()) {
-    const bool is_last = &group == &option_groups().back();
-    options += ".SS\n" + paragraph(is_last ? "For the other commands alone" : group.title);
+    options += ".SS\n" + paragraph(group.title);
     for (const Option& option : group.options) options += option_entry(option);
   }
   return fmt::format(

@@ -101,8 +101,7 @@ class ConfigReader {
   void read_setting(std::string_view key, const toml::node& node, Settings& settings,
                     bool in_variant) const {
     const std::string name = key == "db" ? "dbname" : replace_all(key, "_", "-");
-    if (!contains(benchmark_options(), name))
-      fail(node, unknown_name("key", key, benchmark_options()));
+    if (!contains(all_options(), name)) fail(node, unknown_name("key", key, all_options()));
     const Option& option = *find_option(name);
     if (name == "config") fail(node, "a config file cannot name another");
     if (in_variant && !option.in_variant) {

@@ -115,9 +115,18 @@ const std::vector<OptionGroup>& option_groups() {
   return groups;
 }
 
+Strings all_options() {
+  Strings names;
+  for (const OptionGroup& group : option_groups()) {
+    for (const Option& option : group.options) names.emplace_back(option.name);
+  }
+  return names;
+}
+
 Strings benchmark_options() {
   Strings names;
   for (const OptionGroup& group : option_groups()) {
+    if (!group.for_benchmark) continue;
     for (const Option& option : group.options) names.emplace_back(option.name);
   }
   return names;

@@ -20,14 +20,17 @@ struct Option {
 struct OptionGroup {
   std::string_view title;
   std::vector<Option> options;
+  bool for_benchmark = true;  ///< `pgconc` with no command takes them
 };
 
 /// The `value` of an option that is a flag, or with "=" a list of "off" and "on".
 inline constexpr std::string_view switch_list = "[=off,on]";
 
-/// Every option, in the order of --help. `pgconc` with no command takes all but the last group.
+/// Every option, in the order of --help.
 const std::vector<OptionGroup>& option_groups();
 
+/// Every option. A command ignores those keys of a config file that it does not take.
+Strings all_options();
 /// The options of a benchmark.
 Strings benchmark_options();
 /// Those that choose a server.

@@ -3,8 +3,8 @@
 #include <deque>
 
 #include "client_queue.hpp"
-#include "fiber.hpp"
 #include "pgconc/base/poller.hpp"
+#include "pgconc/engine/fiber.hpp"
 #include "scheduler.hpp"
 
 namespace pgconc::engine {

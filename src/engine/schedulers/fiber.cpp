@@ -2,7 +2,7 @@
 // take one stack's frames for another's. boost::context::fiber makes switches of its own on
 // creation and exit that cannot be announced, so this uses the two primitives beneath it.
 
-#include "fiber.hpp"
+#include "pgconc/engine/fiber.hpp"
 
 #include <algorithm>
 #include <atomic>

@@ -43,7 +43,7 @@ class Answer final : public engine::RowReader {
 /// nothing more is sent.
 class StatementSender {
  public:
-  StatementSender(const Task& task, engine::Connection& connection, bool pipelined)
+  StatementSender(const Task& task, engine::Sender& connection, bool pipelined)
       : task_(task), connection_(connection), pipelined_(pipelined) {}
 
   /// `listed` must last until `end`.
@@ -64,7 +64,7 @@ class StatementSender {
                               std::initializer_list<Argument> arguments);
 
   const Task& task_;
-  engine::Connection& connection_;
+  engine::Sender& connection_;
   bool pipelined_;
   const ListedStatements* listed_ = nullptr;
   engine::Reply reply_;

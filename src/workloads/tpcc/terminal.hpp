@@ -26,6 +26,11 @@ class Terminal {
 
   /// Moves on to the next transaction.
   Kind begin();
+  /// Or to this one, outside the deck.
+  void begin(Kind kind, std::uint64_t inputs_seed) {
+    kind_ = kind;
+    inputs_seed_ = inputs_seed;
+  }
 
   Kind kind() const { return kind_; }
   Home home() const { return home_; }

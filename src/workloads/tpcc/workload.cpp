@@ -8,12 +8,17 @@ namespace pgconc::workloads::tpcc {
 /// Carries out terminals' transactions on one connection.
 class Workload::TerminalExecutor final : public engine::Executor {
  public:
-  TerminalExecutor(Workload& workload, engine::Connection& connection)
+  TerminalExecutor(Workload& workload, engine::Sender& connection)
       : workload_(workload),
         sender_(workload.task_, connection, workload.style_ == plan::Style::pipeline) {}
 
   std::size_t begin(std::size_t client) override {
     return static_cast<std::size_t>(workload_.terminals_[client].begin());
+  }
+
+  /// Transactions with the same seed choose the same rows.
+  void begin_afresh(std::size_t client, std::size_t kind, script::Draws& draws) override {
+    workload_.terminals_[client].begin(static_cast<Kind>(kind), draws.integer(0, 1 << 30));
   }
 
   engine::Step run(std::size_t client) override {
@@ -89,7 +94,7 @@ Duration Workload::idle_time(std::size_t client) {
   return paced_ ? terminals_[client].idle_time() : Duration::zero();
 }
 
-std::unique_ptr<engine::Executor> Workload::make_executor(engine::Connection& connection) {
+std::unique_ptr<engine::Executor> Workload::make_executor(engine::Sender& connection) {
   return std::make_unique<TerminalExecutor>(*this, connection);
 }
 

@@ -17,7 +17,7 @@ class Workload final : public engine::Workload {
   const std::vector<std::string>& kinds() const override { return kinds_; }
   std::int64_t weight() const override { return 1; }
   Duration idle_time(std::size_t client) override;
-  std::unique_ptr<engine::Executor> make_executor(engine::Connection& connection) override;
+  std::unique_ptr<engine::Executor> make_executor(engine::Sender& connection) override;
   void add_figures(results::Run& run) const override;
 
  private:

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pgconc/base/clock.hpp"
+#include "pgconc/engine/transaction_tracker.hpp"
+#include "pgconc/plan/conditions.hpp"
+
+struct pg_result;
+
+namespace pgconc::engine {
+
+/// A statement that a workload may send. Its position in the workload's list is its number.
+struct Statement {
+  std::string name;   ///< for readers
+  std::string where;  ///< file, line and column, for errors
+  std::string sql;    ///< with $1, $2, ...
+  /// False for one that needs an object which the script itself creates: it is parsed each time.
+  bool preparable = true;
+  std::vector<script::Statement> parts;  ///< more than one where they are joined; none if empty
+  /// A variable stands where the server takes no parameter, as within a name.
+  bool needs_pasting = false;
+
+  /// That of its only part, and otherwise `other`.
+  script::Role role() const { return parts.size() == 1 ? parts[0].role : script::Role::other; }
+};
+
+/// One use of a statement. It owns nothing.
+struct Request {
+  std::size_t statement = 0;
+  const char* const* values = nullptr;  ///< as text; a null pointer is NULL
+  int value_count = 0;
+  const char* text = nullptr;  ///< for the simple protocol: the SQL with its values pasted in
+};
+
+/// One result of a statement; valid during `RowReader::read` only.
+class Rows {
+ public:
+  explicit Rows(const pg_result* result, std::int64_t dropped = 0)
+      : result_(result), dropped_(dropped) {}
+  int count() const;
+  /// With those that were dropped, for a reader that needs only the last.
+  std::int64_t total() const { return dropped_ + count(); }
+  int columns() const;
+  const char* name(int column) const;
+  /// A null pointer for NULL.
+  const char* value(int row, int column) const;
+
+ private:
+  const pg_result* result_;
+  std::int64_t dropped_;
+};
+
+class RowReader {
+ public:
+  virtual ~RowReader() = default;
+  /// Called for each successful result, with or without rows. Must not throw.
+  virtual void read(const Rows& rows) = 0;
+  /// If not, it may be given only the last, and a huge result takes no memory.
+  virtual bool needs_every_row() const { return true; }
+};
+
+enum class Conflict : std::uint8_t { concurrent_update, dependency, deadlock };
+
+/// How a statement or a pipeline ended. A failure's details are in `Connection::error`.
+struct Reply {
+  enum class Status : std::uint8_t {
+    ok,
+    conflict,  ///< a serialization failure or a deadlock, and a retry repeats no committed work
+    error,
+    lost,      ///< the connection broke, and nothing was committed by this request
+    in_doubt,  ///< it may have committed: the connection broke, or the server itself cannot tell
+  };
+  Status status = Status::ok;
+  Effects effects;
+
+  bool ok() const { return status == Status::ok; }
+};
+
+struct ServerError {
+  std::size_t statement = 0;
+  std::string sqlstate;
+  std::string message;
+  Conflict conflict = Conflict::concurrent_update;  ///< if it is one
+};
+
+/// What a workload sends its statements through: a timed `Connection`, or one that is stepped.
+class Sender {
+ public:
+  virtual ~Sender() = default;
+
+  virtual plan::Protocol protocol() const = 0;
+
+  /// One round trip. `reader` may be null.
+  virtual Reply execute(const Request& request, RowReader* reader) = 0;
+
+  /// Requests queued between `start_pipeline` and `end_pipeline` share one round trip.
+  /// `end_pipeline` gives each reader its rows, and reports the first failure.
+  virtual void start_pipeline() = 0;
+  virtual void queue(const Request& request, RowReader* reader) = 0;
+  virtual void sync_pipeline() = 0;
+  virtual Reply end_pipeline() = 0;
+  virtual bool in_pipeline() const = 0;
+
+  virtual bool in_transaction() const = 0;
+
+  /// See `TransactionTracker::fresh_block`. `begin` opens such a block for a retry.
+  virtual std::optional<script::Modes> fresh_block() const = 0;
+  virtual Reply begin(const script::Modes& modes) = 0;
+
+  /// Keeps the connection, and its locks, meanwhile.
+  virtual void sleep(Duration duration) = 0;
+
+  /// The cause of the latest failed `Reply`.
+  virtual const ServerError& error() const = 0;
+};
+
+}  // namespace pgconc::engine

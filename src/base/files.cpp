@@ -31,6 +31,12 @@ std::optional<std::string> read_bytes(const std::string& path, std::size_t size_
   return bytes;
 }
 
+std::string with_line_feeds(std::string_view content) {
+  std::string text = replace_all(content, "\r\n", "\n");
+  std::replace(text.begin(), text.end(), '\r', '\n');
+  return text;
+}
+
 /// Where a chain of links ends, whether or not a file is there yet.
 fs::path follow_links(fs::path path) {
   std::error_code error;
@@ -93,7 +99,7 @@ Descriptor::~Descriptor() {
   errno = saved;
 }
 
-std::string read_text_file(const std::string& path, std::size_t size_limit) {
+std::string read_utf8_file(const std::string& path, std::size_t size_limit) {
   const std::optional<std::string> bytes = read_bytes(path, size_limit);
   if (!bytes) throw UsageError(fmt::format("cannot read {}: {}", path, system_message(errno)));
   if (bytes->size() > size_limit) {
@@ -107,14 +113,16 @@ std::string read_text_file(const std::string& path, std::size_t size_limit) {
     throw UsageError(path + " holds NUL bytes, so it is binary or UTF-16; pgconc reads UTF-8 text");
   }
   if (starts_with(content, "\xEF\xBB\xBF")) content.remove_prefix(3);
-  std::string text = replace_all(content, "\r\n", "\n");
-  std::replace(text.begin(), text.end(), '\r', '\n');
-  if (const std::size_t valid = valid_utf8_prefix(text); valid < text.size()) {
-    const std::string_view good = std::string_view(text).substr(0, valid);
+  if (const std::size_t valid = valid_utf8_prefix(content); valid < content.size()) {
+    const std::string good = with_line_feeds(content.substr(0, valid));
     throw UsageError(fmt::format("{}:{}: this line is not valid UTF-8; save the file as UTF-8",
                                  path, std::count(good.begin(), good.end(), '\n') + 1));
   }
-  return text;
+  return std::string(content);
+}
+
+std::string read_text_file(const std::string& path, std::size_t size_limit) {
+  return with_line_feeds(read_utf8_file(path, size_limit));
 }
 
 std::string read_system_file(const std::string& path) {

@@ -66,10 +66,22 @@ class Cursor {
 
   bool sees_variable() const { return peek() == ':' && starts_name(peek(1)); }
 
+  /// As :'name'.
+  bool sees_quoted_variable() const {
+    if (peek() != ':' || peek(1) != '\'' || !starts_name(peek(2))) return false;
+    std::size_t end = 3;
+    while (continues_name(peek(end))) ++end;
+    return peek(end) == '\'' && peek(end + 1) != '\'';
+  }
+
   Reference take_variable() {
     const Location start = location_;
-    take();
-    return use_variable(take_while(continues_name), start);
+    const bool is_quoted = sees_quoted_variable();
+    take(is_quoted ? 2 : 1);
+    Reference reference = use_variable(take_while(continues_name), start);
+    reference.is_quoted = is_quoted;
+    if (is_quoted) take();
+    return reference;
   }
 
   Reference use_variable(std::string_view name, Location location) {

@@ -246,6 +246,15 @@ bool is_true(const Value& value) {
   return !is_null(value) && as_double(value) != 0;
 }
 
+void draw_sample(const Command& command, const Scope& scope) {
+  const Samples& samples = *command.samples;
+  const std::size_t row =
+      scope.draws != nullptr ? scope.draws->row(samples) : scope.random.up_to(samples.rows() - 1);
+  for (std::size_t column = 0; column < command.columns.size(); ++column) {
+    scope.variables[command.columns[column]].set_sampled(samples.cell(row, column));
+  }
+}
+
 Duration sleep_length(const Command& command, const Scope& scope) {
   const double amount = std::trunc(as_double(evaluate(command.expression, scope)));
   const double seconds = amount * to_seconds(command.unit);
@@ -265,7 +274,12 @@ void substitute(const Sql& sql, const Scope& scope, std::string& text) {
   text = sql.pieces[0];
   for (std::size_t i = 0; i < sql.references.size(); ++i) {
     const std::size_t start = text.size();
-    read_variable(sql.references[i].slot, scope).append_to(text);
+    const Variable& variable = read_variable(sql.references[i].slot, scope);
+    if (variable.is_literal() || sql.references[i].is_quoted) {
+      variable.append_quoted_to(text);
+    } else {
+      variable.append_to(text);
+    }
     // A negative number after a minus sign would otherwise start a comment.
     if (start > 0 && text[start - 1] == '-' && text[start] == '-') text.insert(start, 1, ' ');
     text += sql.pieces[i + 1];

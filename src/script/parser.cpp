@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "checks.hpp"
 #include "expression_parser.hpp"
 #include "pgconc/base/text.hpp"
@@ -13,8 +15,12 @@ using Kind = Command::Kind;
 
 class Parser {
  public:
-  Parser(std::string_view text, Script& script, Symbols& symbols)
-      : cursor_(text, script, symbols), commands_(script.commands), symbols_(symbols) {}
+  Parser(std::string_view text, Script& script, Symbols& symbols, const SampleLoader& loader)
+      : cursor_(text, script, symbols),
+        commands_(script.commands),
+        symbols_(symbols),
+        folder_(std::filesystem::path(script.name).parent_path()),
+        loader_(loader) {}
 
   void parse() {
     for (;;) {
@@ -46,6 +52,8 @@ class Parser {
     using Handler = void (Parser::*)();
     static const std::map<std::string, Handler> handlers = {
         {"\\set", &Parser::parse_set},
+        {"\\sample", &Parser::parse_sample},
+        {"\\fresh", &Parser::parse_fresh},
         {"\\sleep", &Parser::parse_sleep},
         {"\\if", &Parser::parse_if},
         {"\\elif", &Parser::parse_elif},
@@ -95,6 +103,45 @@ class Parser {
     Command& command = add(Kind::set);
     command.slot = symbols_.slot(variable);
     command.expression = read_expression(cursor_);
+  }
+
+  void parse_sample() {
+    std::string_view file = trim(cursor_.take_while([](char c) { return c != '\n'; }));
+    if (file.size() > 1 && (file[0] == '\'' || file[0] == '"') && file.back() == file[0])
+      file = file.substr(1, file.size() - 2);
+    if (file.empty()) fail("\\sample needs a CSV file, as in \\sample customers.csv");
+    if (!loader_) fail("\\sample works in a script, but not in a set-up, reset or check file");
+    Command& command = add(Kind::sample);
+    try {
+      command.samples = loader_(folder_ / file);
+    } catch (const UsageError& error) {
+      fail(error.what());
+    }
+    for (const std::string& column : command.samples->columns())
+      command.columns.push_back(symbols_.slot(column));
+  }
+
+  void parse_fresh() {
+    using Type = FreshKey::Type;
+    static const std::map<std::string, Type> types = {{"int", Type::integer},
+                                                      {"bigint", Type::bigint},
+                                                      {"uuid", Type::uuid},
+                                                      {"text", Type::text}};
+    const std::string_view variable = take_word();
+    const auto type = types.find(to_lower(take_word()));
+    if (!is_variable_name(variable) || type == types.end())
+      fail("\\fresh needs a variable's name, and then int, bigint, uuid or text");
+    Command& command = add(Kind::fresh);
+    command.slot = symbols_.slot(variable);
+    command.fresh = {type->second, SIZE_MAX, symbols_.slot("client_id"),
+                     symbols_.slot("random_seed"), symbols_.slot("count of fresh keys")};
+    if (command.slot == command.fresh.client || command.slot == command.fresh.seed)
+      fail(fmt::format("\\fresh makes its keys from :{}; choose another name", variable));
+    if (type->second != Type::text) return;
+    if (const std::string_view limit = take_word(); !limit.empty()) {
+      if (to_integer(limit).value_or(0) < 1) fail("the length of fresh text must be 1 or more");
+      command.fresh.limit = *to_integer(limit);
+    }
   }
 
   void parse_sleep() {
@@ -191,6 +238,8 @@ class Parser {
   Cursor cursor_;
   std::vector<Command>& commands_;
   Symbols& symbols_;
+  std::filesystem::path folder_;
+  const SampleLoader& loader_;
   Location start_;    ///< of the command being read
   std::string name_;  ///< of the meta-command being read
   bool after_sql_ = false;
@@ -199,9 +248,10 @@ class Parser {
 
 }  // namespace
 
-Script parse(const std::string& name, std::string_view text, Symbols& symbols) {
+Script parse(const std::string& name, std::string_view text, Symbols& symbols,
+             const SampleLoader& loader) {
   Script script{name, {}, {}};
-  Parser(text, script, symbols).parse();
+  Parser(text, script, symbols, loader).parse();
   check_pipelines(script);
   return script;
 }

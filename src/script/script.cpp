@@ -17,7 +17,8 @@ std::string Sql::with_placeholders() const {
 std::string Sql::as_written(const Symbols& symbols) const {
   std::string text = pieces[0];
   for (std::size_t i = 0; i < references.size(); ++i) {
-    text += fmt::format(":{}{}", symbols.names()[references[i].slot], pieces[i + 1]);
+    text += fmt::format(":{0}{1}{0}{2}", references[i].is_quoted ? "'" : "",
+                        symbols.names()[references[i].slot], pieces[i + 1]);
   }
   return text;
 }

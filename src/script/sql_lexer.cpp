@@ -59,20 +59,14 @@ std::string_view take_dollar(Cursor& cursor) {
   return cursor.take(close + tag.size());
 }
 
-/// A token as it was typed, or else white space or a comment.
-struct Lexeme {
-  std::optional<Token::Kind> kind;
-  std::string_view text;
-};
-
 Lexeme take_lexeme(Cursor& cursor) {
   using Kind = Token::Kind;
   const std::string_view rest = cursor.rest();
   const auto so_far = [&] { return rest.substr(0, rest.size() - cursor.rest().size()); };
   const char c = cursor.peek();
   if (is_blank(c) || c == '\n') return {std::nullopt, cursor.take()};
-  if (cursor.sees("--")) return {std::nullopt, take_line(cursor)};
-  if (cursor.sees("/*")) return {std::nullopt, take_block_comment(cursor)};
+  if (c == '-' && cursor.peek(1) == '-') return {std::nullopt, take_line(cursor)};
+  if (c == '/' && cursor.peek(1) == '*') return {std::nullopt, take_block_comment(cursor)};
   if (c == '\'') return {Kind::string, take_quoted(cursor, false)};
   if (c == '"') return {Kind::quoted_name, take_quoted(cursor, false)};
   if (is_digit(c)) return {Kind::number, cursor.take_while(is_digit)};
@@ -85,7 +79,8 @@ Lexeme take_lexeme(Cursor& cursor) {
     const std::string_view text = take_dollar(cursor);
     return {text.size() > 1 ? Kind::string : Kind::symbol, text};
   }
-  if (!starts_name(c)) return {Kind::symbol, cursor.take(cursor.sees("::") ? 2 : 1)};
+  if (!starts_name(c))
+    return {Kind::symbol, cursor.take(c == ':' && cursor.peek(1) == ':' ? 2 : 1)};
   const std::string_view word =
       cursor.take_while([](char each) { return continues_name(each) || each == '$'; });
   if ((word != "e" && word != "E") || cursor.peek() != '\'') return {Kind::word, word};
@@ -166,7 +161,8 @@ class SqlReader {
   /// False at the end of the command.
   bool read_token() {
     const Location start = cursor_.location();
-    if (cursor_.sees_variable() && !is_slice_colon()) {
+    if ((cursor_.sees_variable() && !is_slice_colon()) ||
+        (cursor_.sees_quoted_variable() && !is_key_colon())) {
       read_variable();
       return true;
     }
@@ -187,6 +183,14 @@ class SqlReader {
     if (!nesting_.in_brackets()) return false;
     if (piece().empty()) return true;
     return continues_name(piece().back()) || piece().back() == ')' || piece().back() == ']';
+  }
+
+  /// In JSON_OBJECT('key':'value') the colon follows a key.
+  bool is_key_colon() {
+    const std::string_view before = trim(piece());
+    if (before.empty()) return !sql_.references.empty();
+    return before.back() == '\'' || before.back() == '"' || continues_name(piece().back()) ||
+           piece().back() == ')';
   }
 
   void read_variable() {
@@ -223,6 +227,21 @@ std::string skip_between_commands(Cursor& cursor) {
 
 Sql read_sql(Cursor& cursor) {
   return SqlReader(cursor).read();
+}
+
+bool lex(std::string_view sql, std::vector<Lexeme>& lexemes) {
+  Script unnamed;
+  Symbols none;
+  Cursor cursor(sql, unnamed, none);
+  lexemes.clear();
+  try {
+    while (!cursor.at_end()) {
+      if (const Lexeme lexeme = take_lexeme(cursor); lexeme.kind) lexemes.push_back(lexeme);
+    }
+  } catch (const UsageError&) {
+    return false;
+  }
+  return true;
 }
 
 std::vector<std::vector<Token>> tokenize(std::string_view sql) {

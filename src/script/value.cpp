@@ -53,9 +53,19 @@ void append_text(std::string& text, const Value& value) {
   }
 }
 
+void append_quoted(std::string& text, std::string_view value) {
+  // What comes before must not become a prefix of the string, or a part of it.
+  if (!text.empty() && (continues_name(text.back()) || text.back() == '\'' || text.back() == '&'))
+    text += ' ';
+  text += contains(value, '\\') ? "E'" : "'";
+  for (const char c : value) text.append(c == '\'' || c == '\\' ? 2 : 1, c);
+  text += '\'';
+}
+
 Variable& Variable::operator=(const Variable& other) {
   if (this == &other) return *this;
-  if (other.holds_ == Holds::text) set_text(*other.text_);
+  if (other.holds_ == Holds::text || other.holds_ == Holds::literal) set_text(*other.text_);
+  cell_ = other.cell_;
   value_ = other.value_;
   holds_ = other.holds_;
   return *this;
@@ -67,17 +77,34 @@ void Variable::set_text(std::string_view text) {
   holds_ = Holds::text;
 }
 
+std::string& Variable::set_literal() {
+  set_text("");
+  holds_ = Holds::literal;
+  return *text_;
+}
+
 std::optional<Value> Variable::value() const {
   if (holds_ == Holds::value) return value_;
-  return holds_ == Holds::text ? read_value(*text_) : std::nullopt;
+  return holds_text() ? read_value(text()) : std::nullopt;
 }
 
 void Variable::append_to(std::string& text) const {
-  if (holds_ == Holds::text) {
-    text += *text_;
+  if (holds_text()) {
+    text += this->text();
   } else {
     append_text(text, value_);
   }
+}
+
+void Variable::append_quoted_to(std::string& text) const {
+  if (holds_text()) return append_quoted(text, this->text());
+  if (is_null()) {
+    text += " NULL ";
+    return;
+  }
+  std::string spelled;
+  append_text(spelled, value_);
+  append_quoted(text, spelled);
 }
 
 Slot Symbols::slot(std::string_view name) {

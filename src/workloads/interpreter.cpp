@@ -67,6 +67,14 @@ engine::Step Interpreter::interpret(const script::Script& script, const script::
         assign(command.slot).set(value);
         break;
       }
+      case Kind::sample:
+        save_variables();
+        script::draw_sample(command, scope);
+        break;
+      case Kind::fresh:
+        save_variables();
+        script::make_fresh(command, scope);
+        break;
       case Kind::sleep:
         if (const Duration length = script::sleep_length(command, scope);
             connection_.in_transaction()) {
@@ -118,11 +126,14 @@ void Interpreter::note(const engine::Effects& effects) {
   state_->effects.kept_writes = state_->effects.kept_writes || effects.kept_writes;
 }
 
+void Interpreter::save_variables() {
+  if (saving_ != Saving::due) return;
+  std::copy_n(variables_, saved_variables_.size(), saved_variables_.begin());
+  saving_ = Saving::done;
+}
+
 script::Variable& Interpreter::assign(script::Slot slot) {
-  if (saving_ == Saving::due) {
-    std::copy_n(variables_, saved_variables_.size(), saved_variables_.begin());
-    saving_ = Saving::done;
-  }
+  save_variables();
   return variables_[slot];
 }
 

@@ -23,6 +23,7 @@ class Interpreter final : public engine::Executor, private engine::RowReader {
   void mark_retry_point();
   void save_client();
   void note(const engine::Effects& effects);
+  void save_variables();
   script::Variable& assign(script::Slot slot);
   engine::Step fail(const engine::Reply& reply);
 

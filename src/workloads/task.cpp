@@ -118,8 +118,15 @@ std::vector<db::Command> CommandFile::expand(const Variables& variables, std::ui
 Task::Task(TaskSource from, const std::set<std::string>& defined)
     : source(std::move(from)), driver(driver_named(source.driver)) {
   std::set<std::string> given = with_automatic_names(defined);
+  std::map<std::string, std::shared_ptr<const script::Samples>> tables;
+  for (const auto& [path, csv] : source.samples)
+    tables[path] = std::make_shared<script::Samples>(path, csv);
+  const auto table_at = [&](const std::string& path) {
+    if (tables.count(path) == 0) throw UsageError(path + " is not among the task's files");
+    return tables[path];
+  };
   for (const auto& [file, weight] : source.scripts) {
-    scripts.push_back(script::parse(file.name, file.text, symbols));
+    scripts.push_back(script::parse(file.name, file.text, symbols, table_at));
     if (scripts.back().commands.empty()) throw UsageError(file.name + " holds no commands");
   }
   for (const auto& [style, file] : source.styled) {

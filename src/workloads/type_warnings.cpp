@@ -53,9 +53,26 @@ bool type_matters(const Tokens& tokens, std::size_t at, bool is_number) {
                        (at + 1 < tokens.size() && tokens[at + 1].is("between")));
 }
 
-/// Those that \set gives a value, and those of the cell that spell a number.
+/// The columns of \sample, and whether the first row has a number there.
+std::map<std::string, bool> sampled_columns(const Task& task) {
+  std::map<std::string, bool> columns;
+  for (const script::Script& script : task.scripts) {
+    for (const script::Command& command : script.commands) {
+      for (std::size_t i = 0; i < command.columns.size(); ++i) {
+        const char* const cell = command.samples->cell(0, i);
+        columns[command.samples->columns()[i]] |= cell != nullptr && to_number(cell);
+      }
+    }
+  }
+  return columns;
+}
+
+/// Those that \set gives a value, and those of the cell or of \sample that spell a number.
 std::set<std::string> numbers_of(const Task& task, const Variables& variables) {
   std::set<std::string> names = with_automatic_names({});
+  for (const auto& [name, is_number] : sampled_columns(task)) {
+    if (is_number) names.insert(name);
+  }
   for (const auto& [name, value] : variables) {
     if (to_number(plan::to_text(value))) names.insert(name);
   }
@@ -135,6 +152,14 @@ Strings warnings_of_types(db::Session& session, const Task& task, const Variable
         if (command.sql.references.empty()) continue;
         const script::Reference* const use = mistyped_in(session, task, command.sql, numbers);
         if (use == nullptr) continue;
+        if (const std::string& name = task.symbols.names()[use->slot];
+            sampled_columns(task).count(name) > 0) {
+          warnings.push_back(fmt::format(
+              "{0}: the server takes :{1} for text here. If it is a number, give its type, as in "
+              ":{1}::int.",
+              script.where(use->location), name));
+          continue;
+        }
         warnings.push_back(fmt::format(
             "{0}: the server takes :{1} for text here. By default, pgbench would paste it in as a "
             "number. Give each such variable its type, as in :{1}::int, or use -M simple.",

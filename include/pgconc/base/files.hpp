@@ -30,6 +30,9 @@ class Descriptor {
 /// every line ending into "\n". Throws `UsageError`, naming any other encoding.
 std::string read_text_file(const std::string& path, std::size_t size_limit);
 
+/// The same, with the line endings as they are.
+std::string read_utf8_file(const std::string& path, std::size_t size_limit);
+
 /// The trimmed content of a small system file such as those in /proc; empty if unreadable.
 std::string read_system_file(const std::string& path);
 

@@ -11,6 +11,8 @@ class Draws {
   virtual ~Draws() = default;
   /// From `low` to `high`, both included.
   virtual std::int64_t integer(std::int64_t low, std::int64_t high) = 0;
+  /// Below `samples.rows()`.
+  virtual std::size_t row(const Samples& samples) = 0;
 };
 
 /// One client's variables and generator. It owns nothing.
@@ -31,6 +33,12 @@ bool is_true(const Value& value);
 inline bool takes_jump(const Command& command, const Scope& scope) {
   return command.kind == Command::Kind::jump || !is_true(evaluate(command.expression, scope));
 }
+
+/// Runs a \sample command. It allocates nothing.
+void draw_sample(const Command& command, const Scope& scope);
+
+/// Runs a \fresh command. The key depends on the client's variables alone, and not on `draws`.
+void make_fresh(const Command& command, const Scope& scope);
 
 /// The length of a \sleep command.
 Duration sleep_length(const Command& command, const Scope& scope);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pgconc/base/clock.hpp"
+#include "pgconc/script/samples.hpp"
 #include "pgconc/script/statement.hpp"
 #include "pgconc/script/value.hpp"
 
@@ -26,6 +27,7 @@ struct Location {
 struct Reference {
   Slot slot = 0;
   Location location;
+  bool is_quoted = false;  ///< written :'name', so it is pasted as an SQL string
 };
 
 // clang-format off
@@ -73,11 +75,24 @@ struct Sql {
   bool has_variable_in_name() const;
 };
 
+/// What \fresh makes, and the variables that it makes it from.
+struct FreshKey {
+  enum class Type : std::uint8_t { integer, bigint, uuid, text };
+
+  Type type = Type::bigint;
+  std::size_t limit = SIZE_MAX;  ///< of text, in characters
+  Slot client = 0;
+  Slot seed = 0;
+  Slot counter = 0;  ///< of the client's keys so far; no script can name it
+};
+
 /// Conditionals are compiled to jumps, which only go forward: every script ends.
 struct Command {
   enum class Kind : std::uint8_t {
     sql,
     set,          ///< `slot` = `expression`
+    sample,       ///< `columns` = a row of `samples`
+    fresh,        ///< `slot` = a new key
     sleep,        ///< for `expression` times `unit`
     jump_unless,  ///< to `target`, unless `expression` is true
     jump,
@@ -93,6 +108,9 @@ struct Command {
   Slot slot = 0;
   Duration unit{};
   std::size_t target = 0;
+  std::shared_ptr<const Samples> samples;
+  std::vector<Slot> columns;
+  FreshKey fresh;
 };
 
 struct Script {
@@ -106,8 +124,9 @@ struct Script {
 };
 
 /// Parses `text`, whose lines end in "\n", adding its variables to `symbols`.
-/// Throws `UsageError`, which begins "name:line:column: ".
-Script parse(const std::string& name, std::string_view text, Symbols& symbols);
+/// Throws `UsageError`, which begins "name:line:column: ". Without a `loader`, \sample is refused.
+Script parse(const std::string& name, std::string_view text, Symbols& symbols,
+             const SampleLoader& loader = {});
 
 /// Throws `UsageError` at the first use of a variable that is not in `given`, and that none of
 /// `scripts` could ever set.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,16 @@ struct Token {
   }
   bool is_name() const { return kind == Kind::word || kind == Kind::quoted_name; }
 };
+
+/// A token as it was typed. White space and comments have no kind.
+struct Lexeme {
+  std::optional<Token::Kind> kind;
+  std::string_view text;
+};
+
+/// Replaces `lexemes` by the tokens of `sql`, which they point into. A number is digits alone, so
+/// 1.5 is three tokens. False if a quote or a comment is never closed.
+bool lex(std::string_view sql, std::vector<Lexeme>& lexemes);
 
 /// What a statement does to its transaction.
 enum class Role : std::uint8_t {

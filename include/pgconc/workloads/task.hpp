@@ -56,6 +56,9 @@ struct TaskSource {
   };
   std::optional<Damage> damage;
 
+  /// The CSV files of \sample, by their paths. They are a user's data, so `describe` omits them.
+  std::map<std::string, std::string> samples;
+
   /// For showing its SQL.
   results::Task describe() const;
 };

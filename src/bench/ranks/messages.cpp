@@ -31,7 +31,7 @@ PGCONC_FIELDS(workloads::WeightedFile, file, weight)
 PGCONC_FIELDS(workloads::TaskSource::Damage, name, count, permitted_at)
 PGCONC_FIELDS(workloads::TaskSource, name, description, groups, built_in, is_named, scripts, styled,
               large_tables, driver, setup, reset, checks, final_check, expected, settings, by_index,
-              indexed_task, hot_rows, damage)
+              indexed_task, hot_rows, damage, samples)
 
 PGCONC_FIELDS(results::TimeSeries, step, slices)
 

@@ -120,6 +120,21 @@ void name_users_task(const Settings& settings, std::vector<TaskSource>& tasks) {
   named.is_named = true;
 }
 
+void attach_samples(const Settings& settings, TaskSource& task) {
+  const auto load = [&](const std::string& path) {
+    for (const Given& output : settings.all("output")) {
+      if (std::error_code error; fs::equivalent(output.path(), path, error))
+        output.fail(fmt::format("this would overwrite {}, which \\sample reads", path));
+    }
+    if (task.samples.count(path) == 0)
+      task.samples.emplace(path, read_utf8_file(path, script::largest_samples));
+    return std::make_shared<script::Samples>(path, task.samples[path]);
+  };
+  script::Symbols symbols;
+  for (const workloads::WeightedFile& each : task.scripts)
+    script::parse(each.file.name, each.file.text, symbols, load);
+}
+
 void attach_files(const Settings& settings, std::vector<TaskSource>& tasks) {
   const bool all_built_in =
       std::all_of(tasks.begin(), tasks.end(), [](const TaskSource& task) { return task.built_in; });
@@ -152,6 +167,9 @@ std::vector<TaskSource> choose_tasks(const Settings& settings) {
   tasks = tasks.empty() ? workloads::find_built_in(workloads::default_group) : distinct(tasks);
   if (settings.has("name")) name_users_task(settings, tasks);
   attach_files(settings, tasks);
+  for (TaskSource& task : tasks) {
+    if (!task.built_in) attach_samples(settings, task);
+  }
   return tasks;
 }
 

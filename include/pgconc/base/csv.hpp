@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+struct csv_parser;
+
+namespace pgconc {
+
+/// Reads CSV records, strictly as RFC 4180 has them, from text that is given line by line.
+class CsvParser {
+ public:
+  enum class Progress {
+    record,     ///< the fields are ready, until the next call of `feed`
+    blank,      ///< an empty line
+    in_quotes,  ///< the record goes on in the next line
+    malformed,  ///< a misplaced quote; the record is forgotten
+  };
+
+  explicit CsvParser(char delimiter);
+  CsvParser(const CsvParser&) = delete;
+  CsvParser& operator=(const CsvParser&) = delete;
+  ~CsvParser();
+
+  /// `line` lacks its `ending`, which belongs to the value if a quote is open.
+  Progress feed(std::string_view line, std::string_view ending = "\n");
+  /// Forgets an unfinished record.
+  void reset();
+
+  std::size_t size() const { return fields_.size(); }
+  /// Nothing for an empty field without quotes.
+  std::optional<std::string_view> operator[](std::size_t index) const;
+
+ private:
+  struct Field {
+    std::size_t start;
+    std::size_t length;
+    bool is_null;
+  };
+
+  void start();
+
+  std::unique_ptr<csv_parser> parser_;
+  char delimiter_;
+  std::string text_;
+  std::vector<Field> fields_;
+  bool ended_ = false;
+  bool in_quotes_ = false;
+};
+
+/// Appends `text` as one field, in quotes.
+void append_csv_quoted(std::string& csv, std::string_view text);
+
+}  // namespace pgconc

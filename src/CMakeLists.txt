@@ -32,7 +32,8 @@ function(pgconc_embed part function folder)
   target_sources(pgconc_${part} PRIVATE ${output})
 endfunction()
 
-pgconc_part(base LIBRARIES Threads::Threads)
+find_library(CSV_LIBRARY csv REQUIRED)
+pgconc_part(base LIBRARIES Threads::Threads ${CSV_LIBRARY})
 pgconc_part(plan USES base)
 pgconc_part(script USES base)
 pgconc_part(results USES plan LIBRARIES Boost::headers nlohmann_json::nlohmann_json)
@@ -59,7 +60,8 @@ set_source_files_properties(lab/slow_disk.cpp PROPERTIES OBJECT_DEPENDS ${slow_d
 pgconc_part(workloads USES script engine db LIBRARIES tomlplusplus::tomlplusplus)
 pgconc_embed(workloads sql_files ${PROJECT_SOURCE_DIR}/sql)
 pgconc_part(observe USES db results LIBRARIES Threads::Threads)
-pgconc_part(bench USES workloads lab observe)
+pgconc_part(explore USES workloads LIBRARIES PkgConfig::libpq)
+pgconc_part(bench USES explore lab observe)
 set_source_files_properties(bench/environment.cpp PROPERTIES
                             COMPILE_DEFINITIONS PGCONC_VERSION="${PROJECT_VERSION}")
 pgconc_part(cli USES bench analysis report LIBRARIES CLI11::CLI11 spdlog::spdlog

@@ -20,6 +20,7 @@ endfunction()
 
 pgconc_tests(base)
 pgconc_tests(plan)
+pgconc_tests(explore)
 pgconc_tests(script)
 pgconc_tests(results)
 pgconc_tests(analysis)

@@ -15,7 +15,23 @@ std::string disqualification(const Cell& cell) {
   return failed_check(cell);
 }
 
+bool exploration_meets(const results::Exploration& exploration, const Requirement& requirement) {
+  const auto level_meets = [&](const results::ExploredLevel& level) {
+    const auto& found =
+        starts_with(requirement.text, "anomalies") ? level.counter_examples : level.deadlocks;
+    return requirement.holds(static_cast<double>(found.size()), requirement.limit);
+  };
+  return applies_to_exploration(requirement) && exploration.covered > 0 &&
+         exploration.never_committed.empty() &&
+         std::all_of(exploration.levels.begin(), exploration.levels.end(), level_meets);
+}
+
 }  // namespace
+
+bool applies_to_exploration(const Requirement& requirement) {
+  return requirement.unit.empty() &&
+         (starts_with(requirement.text, "anomalies") || starts_with(requirement.text, "deadlocks"));
+}
 
 results::Compliance compliance_of(const Cell& cell, const std::vector<Requirement>& requirements) {
   results::Compliance compliance;
@@ -71,6 +87,12 @@ std::vector<PoolSweep> pool_sweeps(const results::Results& results) {
 
 bool meets_requirements(const results::Results& results) {
   if (results.requirements.empty()) return true;
+  for (const results::Exploration* exploration : results.explorations()) {
+    for (const Requirement& requirement : parse_requirements(join(results.requirements, ","))) {
+      if (!exploration_meets(*exploration, requirement)) return false;
+    }
+  }
+  if (results.exploration) return true;
   const std::vector<PoolSweep> sweeps = pool_sweeps(results);
   return !sweeps.empty() && std::all_of(sweeps.begin(), sweeps.end(), [](const PoolSweep& sweep) {
     return sweep.smallest_passing != nullptr;

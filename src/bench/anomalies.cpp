@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "pgconc/db/pooler.hpp"
+#include "pgconc/explore/prober.hpp"
 #include "server/tables.hpp"
 
 namespace pgconc::bench {
@@ -11,7 +12,7 @@ namespace {
 const char* const group = "anomalies";
 
 /// False if it was cut short.
-bool play(workloads::Prober& prober, const std::vector<workloads::Scenario>& scenarios,
+bool play(explore::Prober& prober, const std::vector<workloads::Scenario>& scenarios,
           const Strings& levels, results::Results& results) {
   for (std::size_t i = 0; i < scenarios.size(); ++i) {
     for (const std::string& level : levels) {
@@ -44,7 +45,7 @@ void probe_anomalies(const std::vector<workloads::Scenario>& scenarios, const St
   schema.check_for_clash(group, workloads::scenario_setup());
   try {
     // Connecting comes first, so that a refusal leaves no table behind.
-    workloads::Prober prober(server.target(), server.session(), options.schema, stop);
+    explore::Prober prober(server.target(), server.session(), options.schema, stop);
     schema.drop_group(group);
     schema.build(group, workloads::scenario_setup());
     results.complete = play(prober, scenarios, levels, results);

@@ -66,6 +66,8 @@ const std::vector<Command>& commands() {
        output_options() + gate_options() + Strings{"baseline", "require"}, run_report},
       {"compare", "OLD NEW", any, "Say which cells got faster or slower between two results files",
        output_options() + gate_options(), run_compare},
+      {"explore", "", 0, "Find the lowest isolation level that your transactions need",
+       target_options() + output_options() + explore_options(), run_explore},
       {"anomalies", "[NAME]", 1, "Show which anomalies each level allows, or the steps of one",
        target_options() + output_options() +
            Strings{"isolation", "schema", "keep-schema", "local", "pg-bin", "data-dir", "config"},

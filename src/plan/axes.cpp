@@ -135,11 +135,12 @@ const Axis& axis_named(std::string_view name) {
                                 {variant_axis, nullptr, "", {}, {"{}"}, work},
                                 {target_axis, nullptr, "", {}, {"{}"}, Axis::has_no_option},
                                 {phase_axis, nullptr, "", {}, {"{}"}, Axis::has_no_option},
-                                {set_prefix, nullptr, "", {}, {}, Axis::in_header}};
+                                {set_prefix, nullptr, "", {}, {}, Axis::in_header},
+                                {level_prefix, levels, "", {}, {}, Axis::level}};
   static const Axis plain;
   if (const Axis* declared = find_axis(name)) return *declared;
   for (const Axis& axis : others) {
-    if (axis.name == (starts_with(name, set_prefix) ? set_prefix : name)) return axis;
+    if (ends_with(axis.name, ".") ? starts_with(name, axis.name) : name == axis.name) return axis;
   }
   return plain;
 }
@@ -170,7 +171,9 @@ std::optional<std::string> variable_of(std::string_view axis) {
 }
 
 std::string axis_label(std::string_view axis) {
-  if (starts_with(axis, set_prefix)) return std::string(axis.substr(set_prefix.size()));
+  for (const std::string_view prefix : {set_prefix, level_prefix}) {
+    if (starts_with(axis, prefix)) return std::string(axis.substr(prefix.size()));
+  }
   return variable_of(axis).value_or(std::string(axis));
 }
 

@@ -39,13 +39,25 @@ bool slows_disk(const Conditions& conditions) {
          conditions.integer(flush_iops_axis).value_or(0) > 0;
 }
 
-std::map<std::string, std::string> settings_of(const Conditions& conditions) {
-  std::map<std::string, std::string> settings;
+namespace {
+
+std::map<std::string, std::string> values_under(std::string_view prefix,
+                                                const Conditions& conditions) {
+  std::map<std::string, std::string> values;
   for (const auto& [axis, value] : conditions.values()) {
-    if (starts_with(axis, set_prefix) && !is_null(value))
-      settings[axis_label(axis)] = to_text(value);
+    if (starts_with(axis, prefix) && !is_null(value)) values[axis_label(axis)] = to_text(value);
   }
-  return settings;
+  return values;
+}
+
+}  // namespace
+
+std::map<std::string, std::string> settings_of(const Conditions& conditions) {
+  return values_under(set_prefix, conditions);
+}
+
+ScriptLevels script_levels_of(const Conditions& conditions) {
+  return values_under(level_prefix, conditions);
 }
 
 Conditions Conditions::without(std::string_view axis) const {

@@ -71,6 +71,10 @@ std::vector<Dimension> dimensions_of(const Product& product, const TaskEntry& ta
     const std::optional<std::string> variable = variable_of(dimension.axis);
     if (variable && task.variables.count(*variable) == 0) dimension.values = {Value()};
     if (dimension.axis == pacing_axis && !task.has_pacing) dimension.values = {Value()};
+    if (starts_with(dimension.axis, level_prefix) &&
+        task.scripts.count(axis_label(dimension.axis)) == 0) {
+      dimension.values = {Value()};
+    }
   }
   return dimensions;
 }
@@ -98,6 +102,7 @@ Load load_of(const Conditions& conditions, const Limits& limits, int cores) {
   load.backoff = parse_backoff(conditions.text("backoff"));
   load.rate = to_number(conditions["rate"]);
   load.limits = limits;
+  load.levels = script_levels_of(conditions);
   return load;
 }
 
@@ -129,6 +134,10 @@ std::string skip_reason(const Cell& cell, const TaskEntry& task) {
         counted(load.connections, "connection"));
   }
   if (const auto lack = task.lacks.find(load.style); lack != task.lacks.end()) return lack->second;
+  for (const auto& entry : load.levels) {
+    if (!task.scripts.at(entry.first).empty()) return task.scripts.at(entry.first);
+    if (load.style == Style::function) return "--level needs --style interactive or pipeline";
+  }
   if (load.style == Style::batch && load.rate) {
     return "--rate does not model the wait for a batch to fill, so it cannot go with batches";
   }
@@ -207,10 +216,12 @@ Strings varying_axes(const std::vector<const Conditions*>& cells) {
   for (const auto& entry : seen) add_once(order, entry.first);
   Strings varying;
   for (const std::string& name : order) {
-    // A cell that does not set a setting has the server's own value, which is one more.
+    // A cell that does not set a setting or a script's level has the usual value, which is one
+    // more.
     const auto leaves_it = [&](const Conditions* cell) { return is_null((*cell)[name]); };
+    const bool may_be_left = starts_with(name, set_prefix) || starts_with(name, level_prefix);
     if (seen[name].size() > 1 ||
-        (starts_with(name, set_prefix) && std::any_of(cells.begin(), cells.end(), leaves_it))) {
+        (may_be_left && std::any_of(cells.begin(), cells.end(), leaves_it))) {
       varying.push_back(name);
     }
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "formats/formats.hpp"
+#include "formats/spec.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/results/json.hpp"
 #include "sections/sections.hpp"
@@ -24,7 +25,7 @@ constexpr Spelling names[] = {{"table", Format::table},
 constexpr Spelling extensions[] = {
     {".json", Format::json}, {".csv", Format::csv},   {".md", Format::markdown},
     {".txt", Format::table}, {".html", Format::html}, {".ods", Format::ods},
-    {".xlsx", Format::xlsx},
+    {".xlsx", Format::xlsx}, {".spec", Format::spec},
 };
 
 const Table& first_table(const Document& document) {
@@ -59,6 +60,7 @@ Format format_of_path(const std::string& path) {
 
 std::string render(const results::Results& results, Format format, const Terminal& terminal) {
   if (format == Format::json) return results::to_json(results);
+  if (format == Format::spec && results.exploration) return write_spec(results);
   return render(build_document(results, format, terminal.details), format, terminal);
 }
 
@@ -76,6 +78,9 @@ std::string render(const Document& document, Format format, const Terminal& term
       return draw_ods(document);
     case Format::xlsx:
       return draw_xlsx(document);
+    case Format::spec:
+      throw UsageError(
+          "a .spec file holds the counter-examples of pgconc explore; choose another format");
     case Format::json:
       break;
   }

@@ -64,6 +64,13 @@ plan::Value Cell::condition(std::string_view axis) const {
   return requested;
 }
 
+std::vector<const Exploration*> Results::explorations() const {
+  std::vector<const Exploration*> all;
+  if (exploration) all.push_back(&*exploration);
+  for (const Exploration& each : further_explorations) all.push_back(&each);
+  return all;
+}
+
 const Task* Results::find_task(const std::string& name) const {
   for (const Task& task : tasks) {
     if (task.name == name) return &task;

@@ -62,6 +62,23 @@ PGCONC_PLAIN(SourceFile, name, text)
 PGCONC_PLAIN(Task, name, description, styles, damage, files, arguments, indexed_task)
 PGCONC_PLAIN(ProbeStep, connection, sql, anomalous, returned, blocked_by, resumed_after, sqlstate,
              error)
+PGCONC_PLAIN(ExploredStep, connection, file, line, sql, shown, values, returned, blocked_by,
+             resumed_after, sqlstate, error)
+PGCONC_PLAIN(Departure, order, step, table, found, expected)
+PGCONC_PLAIN(CounterExample, name, scripts, preambles, steps, departures, failed_check, at_fault)
+PGCONC_PLAIN(Fix, script, file, diff, text)
+PGCONC_PLAIN(Choice, name, isolation, levels, fixes, schedules, transactions, deadlock, error)
+PGCONC_PLAIN(Exploration, task, levels, lowest, lacks_transaction, choices, command, covered, ended,
+             plays, elapsed_ms, dismissed, ignored_columns, never_committed, notes, setup,
+             has_whole_setup)
+
+template <typename Io>
+void keys(Io& io, ExploredLevel& object) {
+  io.required("isolation", object.isolation);
+  io.derived("verdict", std::string(object.counter_examples.empty() ? "none_found" : "anomaly"));
+  io.derived("deadlock", !object.deadlocks.empty());
+  PGCONC_KEYS(schedules, transactions, aborts, counter_examples, deadlocks, errors);
+}
 
 template <typename Io>
 void keys(Io& io, Estimate& object) {
@@ -206,7 +223,8 @@ void keys(Io& io, Anomaly& object) {
 template <typename Io>
 void keys(Io& io, Results& object) {
   PGCONC_KEYS(complete, environment, targets, axes, notes, baseline, gate, requirements, precision,
-              anomalies, watch, tunings, largest_sustained, tasks);
+              anomalies, watch, exploration, further_explorations, tunings, largest_sustained,
+              tasks);
   io.required("cells", object.cells);
 }
 

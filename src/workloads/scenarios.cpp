@@ -58,4 +58,8 @@ std::vector<db::Command> scenario_setup() {
       {std::string(sql_files().at("anomalies/setup.sql")), "create", "sql/anomalies/setup.sql"}};
 }
 
+std::string scenario_reset() {
+  return std::string(sql_files().at("anomalies/reset.sql"));
+}
+
 }  // namespace pgconc::workloads

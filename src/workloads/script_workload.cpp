@@ -6,6 +6,7 @@
 
 #include "batch_executor.hpp"
 #include "interpreter.hpp"
+#include "pgconc/workloads/script_levels.hpp"
 #include "variables.hpp"
 
 namespace pgconc::workloads {
@@ -26,7 +27,10 @@ ScriptWorkload::ScriptWorkload(const Task& task, const Variables& variables, con
       variables_(clients_.size() * initial_.size()) {
   std::uint64_t weights = 0;
   for (std::size_t i = 0; i < scripts_.size(); ++i) {
-    annotate(scripts_[i]);
+    ScriptAtLevel own = load.levels.empty() ? ScriptAtLevel{scripts_[i], ""}
+                                            : script_at_level(task, i, load.levels);
+    scripts_[i] = std::move(own.script);
+    annotate(scripts_[i], own.own_setting);
     const std::filesystem::path path = scripts_[i].name;
     kinds_.push_back(task.source.built_in ? path.filename() : path);
     cumulative_weights_.push_back(weights += task.source.scripts[i].weight);
@@ -41,7 +45,7 @@ void ScriptWorkload::reset(std::size_t client) {
   if (id_slot_) variables(client)[*id_slot_].set(id);
 }
 
-void ScriptWorkload::annotate(const script::Script& script) {
+void ScriptWorkload::annotate(const script::Script& script, const std::string& own_setting) {
   const std::vector<script::Command>& commands = script.commands;
   std::vector<Annotation>& annotations = annotations_.emplace_back(commands.size() + 1);
   const std::string file = std::filesystem::path(script.name).filename();
@@ -58,6 +62,7 @@ void ScriptWorkload::annotate(const script::Script& script) {
     statement.sql = sql.with_placeholders();
     statement.preparable = !creates_objects;
     statement.parts = sql.statements();
+    if (statement.role() != script::Role::maintenance) statement.own_setting = own_setting;
     statement.needs_pasting = sql.has_variable_in_name();
     for (const script::Statement& part : statement.parts) {
       creates_objects = creates_objects || part.starts_with({"create"});

@@ -52,12 +52,12 @@ class ScriptWorkload final : public engine::Workload {
   std::uint32_t choose_script(Random& random) const;
 
  private:
-  void annotate(const script::Script& script);
+  void annotate(const script::Script& script, const std::string& own_setting);
 
   const Task& task_;
   plan::Style style_;
   std::int64_t batch_size_;
-  const std::vector<script::Script>& scripts_;  ///< those of the style
+  std::vector<script::Script> scripts_;  ///< those of the style
   std::vector<engine::Statement> statements_;
   std::vector<std::string> kinds_;
   std::vector<std::vector<Annotation>> annotations_;

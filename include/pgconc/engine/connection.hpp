@@ -117,7 +117,7 @@ class Connection final : public Sender {
   void prepare(const Stop& stop);
   void read_procedures(const Stop& stop);
 
-  // Behind a pooler in transaction mode.
+  // For transactions that carry their settings.
   Reply execute_wrapped(const Request& request, RowReader* reader);
   bool send_with_settings(const Request& request);
   void queue_with_settings(const Request& request, RowReader* reader);

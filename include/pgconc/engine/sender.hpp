@@ -23,6 +23,9 @@ struct Statement {
   std::vector<script::Statement> parts;  ///< more than one where they are joined; none if empty
   /// A variable stands where the server takes no parameter, as within a name.
   bool needs_pasting = false;
+  /// A SET LOCAL for the transaction that it makes by itself, outside a block. It travels in the
+  /// same round trip.
+  std::string own_setting;
 
   /// That of its only part, and otherwise `other`.
   script::Role role() const { return parts.size() == 1 ? parts[0].role : script::Role::other; }

@@ -75,6 +75,12 @@ inline constexpr std::string_view set_prefix = "set.";
 /// The server's settings that the conditions change, by name.
 std::map<std::string, std::string> settings_of(const Conditions& conditions);
 
+/// `--level checkout=serializable` is the axis "level.checkout".
+inline constexpr std::string_view level_prefix = "level.";
+/// The isolation levels of single scripts, by the script's name.
+using ScriptLevels = std::map<std::string, std::string>;
+ScriptLevels script_levels_of(const Conditions& conditions);
+
 /// Tells the cells of `--tune` apart: a search's "probe" from the "fresh" runs that judge it.
 inline constexpr std::string_view phase_axis = "phase";
 
@@ -84,7 +90,7 @@ inline constexpr std::string_view define_prefix = "define.";
 /// The script variable that an axis sets, if any.
 std::optional<std::string> variable_of(std::string_view axis);
 
-/// An axis's name for readers: "define.n" and "set.n" are "n".
+/// An axis's name for readers: "define.n", "set.n" and "level.n" are "n".
 std::string axis_label(std::string_view axis);
 
 /// Isolation levels, weakest first, as results spell them.

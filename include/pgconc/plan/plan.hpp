@@ -47,6 +47,7 @@ struct Load {
   /// the ids from `first_client` on. The rate is that of all of them.
   std::int64_t first_client = 0;
   Share share;
+  ScriptLevels levels;
 };
 
 /// What planning needs to know of a task.
@@ -57,6 +58,8 @@ struct TaskEntry {
   bool uses_pipeline = false;
   std::map<Style, std::string> lacks;  ///< the styles that it cannot run in, with the reason
   bool has_pacing = false;
+  /// By their names, each with the reason why it cannot have a level of its own, if there is one.
+  std::map<std::string, std::string> scripts;
 };
 
 /// Every combination of its tasks and its axes' values.

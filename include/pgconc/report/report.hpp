@@ -8,7 +8,7 @@
 
 namespace pgconc::report {
 
-enum class Format { table, json, csv, markdown, html, ods, xlsx };
+enum class Format { table, json, csv, markdown, html, ods, xlsx, spec };
 
 /// One of `--format`'s names. Throws `UsageError`, naming the nearest.
 Format parse_format(std::string_view name);
@@ -26,7 +26,7 @@ struct Terminal {
 /// The bytes of the report.
 std::string render(const results::Results& results, Format format, const Terminal& terminal = {});
 
-/// Any format but JSON, which a document does not have. CSV holds its first table.
+/// Any format but JSON and spec, which a document does not have. CSV holds its first table.
 std::string render(const Document& document, Format format, const Terminal& terminal = {});
 
 /// The cells of a plan that has not run, for `--dry-run`.

@@ -9,6 +9,7 @@
 #include "pgconc/plan/conditions.hpp"
 #include "pgconc/results/anomalies.hpp"
 #include "pgconc/results/assessment.hpp"
+#include "pgconc/results/exploration.hpp"
 #include "pgconc/results/run.hpp"
 #include "pgconc/results/statistics.hpp"
 
@@ -158,9 +159,13 @@ struct Results {
   std::optional<PrecisionGoal> precision;
   std::vector<Anomaly> anomalies;  ///< from `pgconc anomalies`, which has no cells
   std::optional<Watch> watch;
+  std::optional<Exploration> exploration;  ///< of the first task
+  std::vector<Exploration> further_explorations;
   std::vector<Tuning> tunings;
   std::vector<LargestSustained> largest_sustained;
   bool is_assessed = false;  ///< it has its findings and answers, as every complete file does
+
+  std::vector<const Exploration*> explorations() const;
 
   /// Null if the results do not describe it.
   const Task* find_task(const std::string& name) const;

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "pgconc/db/schema.hpp"
-#include "pgconc/results/anomalies.hpp"
 
 namespace pgconc::workloads {
 
@@ -35,21 +34,7 @@ const Scenario& find_scenario(std::string_view name);
 /// Creates the table that the scenarios share.
 std::vector<db::Command> scenario_setup();
 
-/// Plays scenarios on connections of its own, and on a table that `scenario_setup` made.
-class Prober {
- public:
-  /// `observer` resets the table and asks who is blocked. Throws `RunError`.
-  Prober(const db::Target& target, db::Session& observer, const std::string& schema,
-         const Stop& stop);
-  /// Cancels any statement in progress.
-  ~Prober();
-
-  /// Throws `RunError` if there is no verdict, or `Interrupted`. It cannot be used after either.
-  results::Probe probe(const Scenario& scenario, const std::string& isolation);
-
- private:
-  class State;
-  std::unique_ptr<State> state_;
-};
+/// Gives it its first rows again.
+std::string scenario_reset();
 
 }  // namespace pgconc::workloads

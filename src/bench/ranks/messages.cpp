@@ -17,7 +17,7 @@ PGCONC_FIELDS(plan::Backoff, low, high)
 PGCONC_FIELDS(plan::Limits, transactions, duration, warmup, max_tries, deadline)
 PGCONC_FIELDS(plan::Share, rank, ranks, slots, clients)
 PGCONC_FIELDS(plan::Load, scheduler, threads, clients, connections, protocol, style, batch_size,
-              backoff, rate, limits, paced, first_client, share)
+              backoff, rate, limits, paced, first_client, share, levels)
 PGCONC_FIELDS(engine::Endpoint, keywords, settings, pooling, reconnects)
 PGCONC_FIELDS(pq::Server, host, address, port, started, seen)
 PGCONC_FIELDS(pq::Backend, pid, pooled, server_start, seen)

@@ -37,6 +37,7 @@ Exit run_anomalies(const Request& request) {
   options.schema = schema_name(settings);
   options.keep_schema = settings.flag("keep-schema");
   const Output output(request);
+  output.refuse_spec();
   bench::ServerOptions server_options = choose_server(settings);
   confirm_server(settings, server_options, "Create a table on it, and probe it");
 

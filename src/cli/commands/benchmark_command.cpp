@@ -89,6 +89,7 @@ Exit run_benchmark(const Request& request) {
   std::vector<bench::ServerOptions> server_options = choose_servers_with_data(request);
   bench::Job job = make_job(request, server_options);
   const Output output(request);
+  output.refuse_spec();
   const std::optional<Duration> line_interval = read_progress_interval(settings);
   const bool is_throwaway = !server_options.front().target;
   if (!is_throwaway) refuse_cluster_axes(request);

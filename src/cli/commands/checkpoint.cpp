@@ -12,6 +12,7 @@ namespace {
 
 /// Whether there is anything in `results` worth replacing the last run with.
 bool has_runs(const results::Results& results) {
+  if (results.exploration) return true;
   if (!results.anomalies.empty()) return !results.anomalies.front().probes.empty();
   return std::any_of(results.cells.begin(), results.cells.end(),
                      [](const results::Cell& cell) { return !cell.runs.empty(); });

@@ -25,6 +25,7 @@ Exit run_benchmark(const Request& request);
 Exit run_list(const Request& request);
 Exit run_report(const Request& request);
 Exit run_compare(const Request& request);
+Exit run_explore(const Request& request);
 Exit run_anomalies(const Request& request);
 Exit run_watch(const Request& request);
 Exit run_drop(const Request& request);

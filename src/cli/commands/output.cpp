@@ -30,6 +30,12 @@ Output::Output(const Request& request, Strings inputs)
   }
 }
 
+void Output::refuse_spec() const {
+  for (const std::string& path : paths(report::Format::spec))
+    throw UsageError(path +
+                     ": a .spec file holds the counter-examples of one task of pgconc explore");
+}
+
 bool Output::write(const Render& render) const {
   bool all_written = true;
   const auto attempt = [&](const auto& action) {

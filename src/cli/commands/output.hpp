@@ -15,6 +15,8 @@ class Output {
   /// Proves that every file could be written, and that none is among `inputs` or those that the
   /// options name. Throws `UsageError`.
   explicit Output(const Request& request, Strings inputs = {});
+  /// For a command that has no counter-examples. Throws `UsageError`.
+  void refuse_spec() const;
 
   /// Tries every destination whatever happens to the others, and prints why one failed.
   /// False if any did.

@@ -18,6 +18,7 @@ Exit run_watch(const Request& request) {
     settings.all("sample-interval").back().fail("0 would leave nothing to watch");
   }
   const Output output(request);
+  output.refuse_spec();
   const bench::ServerOptions server_options = choose_server(settings);
   if (!server_options.target) {
     throw UsageError("name the server to watch with --dsn, --host or PGHOST");

@@ -4,6 +4,7 @@
 #include <toml++/toml.h>
 
 #include <filesystem>
+#include <sstream>
 
 #include "options.hpp"
 #include "pgconc/base/files.hpp"
@@ -17,8 +18,8 @@ constexpr std::size_t largest_config = std::size_t{1} << 20U;
 
 /// Options whose values add up. For any other, a list would silently lose all but its last item.
 bool takes_several(const Option& option) {
-  constexpr std::string_view repeatable[] = {"file",    "define", "output", "check",    "expect",
-                                             "require", "set",    "dsn",    "admin-dsn"};
+  constexpr std::string_view repeatable[] = {"file",    "define", "output", "check",     "expect",
+                                             "require", "set",    "dsn",    "admin-dsn", "level"};
   return option.value == "LIST" || option.value == switch_list || contains(repeatable, option.name);
 }
 
@@ -114,7 +115,7 @@ class ConfigReader {
     if (option.value.empty()) {
       if (!node.is_boolean()) fail(node, name + " is true or false");
       add(node, scalar(node));
-    } else if ((name == "define" || name == "set") && node.is_table()) {
+    } else if ((name == "define" || name == "set" || name == "level") && node.is_table()) {
       for (const auto& [named, values] : entries_of(*node.as_table()))
         add(*values, named + "=" + list_of(*values, name == "set"));
     } else {
@@ -174,7 +175,39 @@ Request read_study(const std::string& name) {
   throw UsageError(unknown_name("study", name, names));
 }
 
+toml::table table_of(const Settings& settings) {
+  toml::table table;
+  for (const std::string& name : all_options()) {
+    if (!settings.has(name)) continue;
+    const Option& option = *find_option(name);
+    toml::array texts;
+    for (const Given& given : settings.all(name)) texts.push_back(given.text);
+    if (option.value.empty()) {
+      table.insert(name, settings.flag(name));
+    } else if (takes_several(option) && texts.size() > 1) {
+      table.insert(name, std::move(texts));
+    } else {
+      table.insert(name, settings.all(name).back().text);
+    }
+  }
+  return table;
+}
+
 }  // namespace
+
+std::string config_text(const Request& request) {
+  toml::table table = table_of(request.settings);
+  toml::array variants;
+  for (const Request::Variant& variant : request.variants) {
+    toml::table own = table_of(variant.settings);
+    own.insert("name", variant.name);
+    variants.push_back(std::move(own));
+  }
+  if (!variants.empty()) table.insert("variant", std::move(variants));
+  std::ostringstream text;
+  text << table << '\n';
+  return text.str();
+}
 
 Request with_config_files(Request request) {
   std::vector<Request> layers = {request};  // the strongest first

@@ -9,6 +9,9 @@ namespace pgconc::cli {
 /// Throws `UsageError`, with the file and line.
 Request with_config_files(Request request);
 
+/// A config file with the request's settings and variants. Paths stay as they were given.
+std::string config_text(const Request& request);
+
 /// A study is a built-in config file whose first line is a comment that describes it.
 struct Study {
   std::string name;

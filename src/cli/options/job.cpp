@@ -10,6 +10,7 @@
 #include "data_choice.hpp"
 #include "pgconc/base/units.hpp"
 #include "pgconc/plan/axis.hpp"
+#include "pgconc/workloads/script_levels.hpp"
 #include "pgconc/workloads/setup_file.hpp"
 #include "setting_choice.hpp"
 #include "target_choice.hpp"
@@ -29,11 +30,6 @@ Duration parse_positive_duration(const std::string& text) {
   const Duration duration = parse_duration(text);
   if (duration <= Duration::zero()) throw UsageError("the time must be above zero");
   return duration;
-}
-
-/// As in pgbench, a bare number is in seconds.
-Duration parse_seconds(const std::string& text) {
-  return parse_positive_duration(to_number(trim(text)) ? text + "s" : text);
 }
 
 plan::Limits read_limits(const Settings& settings) {
@@ -80,6 +76,7 @@ plan::Product read_product(const Request::Variant& variant, std::vector<workload
     if (wants_private_copy(variant.settings)) fit_to_private_copy(source);
     tasks.emplace_back(std::move(source), defined);
     product.tasks.push_back(tasks.back().entry(tasks.size() - 1));
+    product.tasks.back().scripts = workloads::obstacles_to_levels(tasks.back());
   }
   return product;
 }
@@ -99,6 +96,22 @@ void warn_of_unused(const std::vector<plan::Product>& products) {
   for (const std::string& variable : given) {
     if (read.count(variable) == 0)
       print_warning(fmt::format("no task reads :{}, so it has no effect", variable));
+  }
+}
+
+void refuse_unknown_scripts(const std::vector<plan::Product>& products) {
+  Strings names;
+  for (const plan::Product& product : products) {
+    for (const plan::TaskEntry& task : product.tasks) {
+      for (const auto& entry : task.scripts) add_once(names, entry.first);
+    }
+  }
+  for (const plan::Product& product : products) {
+    for (const auto& entry : product.axes) {
+      const std::string name = plan::axis_label(entry.first);
+      if (starts_with(entry.first, plan::level_prefix) && !contains(names, name))
+        throw UsageError("--level: " + unknown_name("script", name, names));
+    }
   }
 }
 
@@ -135,6 +148,10 @@ void warn_of_dumps(const bench::Job& job) {
 }
 
 }  // namespace
+
+Duration parse_seconds(const std::string& text) {
+  return parse_positive_duration(to_number(trim(text)) ? text + "s" : text);
+}
 
 std::optional<Duration> read_duration(const Settings& settings) {
   return settings.parse("duration", parse_seconds);
@@ -174,6 +191,7 @@ bench::Job make_job(const Request& request, const std::vector<bench::ServerOptio
         product.axes[std::string(plan::target_axis)].emplace_back(server.label);
     }
   }
+  refuse_unknown_scripts(products);
   job.plan = job.strategy->make_plan(products, bench::available_cores());
   for (plan::Cell& cell : job.plan.cells) {
     if (cell.conditions.is_on(plan::unlogged_axis) && !job.tasks[cell.task].setup &&

@@ -10,6 +10,8 @@ bench::Job make_job(const Request& request, const std::vector<bench::ServerOptio
 
 /// `--duration`, `--progress` and `--sample-interval`, if given. These throw `UsageError`.
 std::optional<Duration> read_progress_interval(const Settings& settings);
+/// As in pgbench, a bare number is in seconds.
+Duration parse_seconds(const std::string& text);
 std::optional<Duration> read_duration(const Settings& settings);
 std::optional<Duration> read_sample_interval(const Settings& settings);
 

@@ -36,6 +36,7 @@ const std::vector<OptionGroup>& option_groups() {
     {"What to run (a LIST has commas; each combination of values is one cell)", {
       {"task", "", "LIST", "Built-in tasks (see pgconc list) or .sql files [classic]", variant},
       axes_of(Group::work),
+      {"level", "", "SCRIPT=LIST", "One script's level in a mix: checkout=serializable", variant},
       {"study", "", "NAME", "A built-in experiment; see pgconc list"},
       {"config", "", "FILE", "A TOML file whose keys are these options"},
       {"dry-run", "", "", "List the cells, and run nothing"},
@@ -105,6 +106,9 @@ const std::vector<OptionGroup>& option_groups() {
       {"quiet", "-q", "", "Do not show progress"},
       {"verbose", "", "", "Say what each run did"},
     }},
+    {"The search (pgconc explore)", {
+      {"budget", "", "TIME", "The longest time to search for, without set-up [30s]"},
+    }, false},
     {"A gate for CI, on --baseline or on compare (the exit status is 3 if it fails)", {
       {"fail-on-regression", "", "N%", "Fail if a cell broke, or is clearly slower by N%"},
       {"fail-on-latency", "", "N%", "Fail if a cell broke, or its p99 clearly rose by N%"},
@@ -130,6 +134,13 @@ Strings benchmark_options() {
     for (const Option& option : group.options) names.emplace_back(option.name);
   }
   return names;
+}
+
+Strings explore_options() {
+  return {"task",        "isolation", "level",  "rows",     "scale",     "config",
+          "seed",        "protocol",  "set",    "file",     "name",      "define",
+          "setup",       "check",     "expect", "load",     "copy-from", "schema",
+          "keep-schema", "local",     "pg-bin", "data-dir", "require",   "budget"};
 }
 
 Strings target_options() {

@@ -33,6 +33,8 @@ const std::vector<OptionGroup>& option_groups();
 Strings all_options();
 /// The options of a benchmark.
 Strings benchmark_options();
+/// What explore takes besides a target and output.
+Strings explore_options();
 /// Those that choose a server.
 Strings target_options();
 /// Those that choose a format and files.

@@ -63,11 +63,27 @@ void read_set(const Given& given, Axes& axes) {
   }
 }
 
+void read_level(const Given& given, Axes& axes) {
+  const std::size_t equals = given.text.rfind('=');
+  std::string name(trim(given.text.substr(0, equals)));
+  if (equals == std::string::npos || name.empty())
+    given.fail(fmt::format("'{}' is not SCRIPT=LEVEL, as in checkout=serializable", given.text));
+  if (ends_with(to_lower(name), ".sql")) name.resize(name.size() - 4);
+  const std::string axis = std::string(plan::level_prefix) + name;
+  axes[axis].clear();
+  for (const std::string& item : split_list(given.text.substr(equals + 1))) {
+    for (const plan::Value& level :
+         Given{item, given.origin, ""}.parse(plan::axis_named(axis).parse))
+      add_once(axes[axis], level);
+  }
+}
+
 }  // namespace
 
 void read_named_axes(const Settings& settings, Axes& axes) {
   for (const Given& given : settings.all("define")) read_define(given, axes);
   for (const Given& given : settings.all("set")) read_set(given, axes);
+  for (const Given& given : settings.all("level")) read_level(given, axes);
 }
 
 std::optional<bench::Tune> read_tune(const Settings& settings) {

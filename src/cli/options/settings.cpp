@@ -77,7 +77,7 @@ Settings Settings::over(Settings base) const {
   for (const auto& [option, values] : values_) {
     std::vector<Given>& merged = base.values_[option];
     // The last definition of each name counts, so definitions merge by being appended.
-    if (option != "define" && option != "set") merged.clear();
+    if (option != "define" && option != "set" && option != "level") merged.clear();
     merged.insert(merged.end(), values.begin(), values.end());
   }
   return base;

@@ -43,6 +43,8 @@ class Settings {
  public:
   void add(const std::string& option, Given given) { values_[option].push_back(std::move(given)); }
 
+  void remove(const std::string& option) { values_.erase(option); }
+
   bool has(const std::string& option) const { return values_.count(option) > 0; }
   bool flag(const std::string& option) const { return text(option) == "true"; }
 

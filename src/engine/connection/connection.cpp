@@ -47,13 +47,15 @@ Reply Connection::execute(const Request& request, RowReader* reader) {
   if (run_.control->aborted()) return refused(request.statement);
   const Statement& statement = statements_[request.statement];
   const bool was_in_transaction = in_transaction();
-  const bool sets = !local_settings_.empty() && !was_in_transaction;
+  const std::size_t settings =
+      was_in_transaction ? 0 : local_settings_.size() + (has_own_setting(statement) ? 1 : 0);
+  const bool sets = settings > 0;
   if (sets && protocol_ != plan::Protocol::simple && !delimits(statement.role()))
     return execute_wrapped(request, reader);
   const bool timed = run_.recorder->times_statements();
   const TimePoint sent = timed ? Clock::now() : TimePoint();
   const std::vector<script::Statement>& parts = parts_of(request);
-  const auto leading = static_cast<std::ptrdiff_t>(sets ? local_settings_.size() : 0);
+  const auto leading = static_cast<std::ptrdiff_t>(settings);
   tracker_.start_request(was_in_transaction);
   Reply reply;
   if (!(sets ? send_with_settings(request) : send(request))) return broken(false, reply);

@@ -49,7 +49,9 @@ void Connection::start_pipeline() {
 }
 
 void Connection::queue(const Request& request, RowReader* reader) {
-  local_settings_.empty() ? queue_as_it_is(request, reader) : queue_with_settings(request, reader);
+  local_settings_.empty() && statements_[request.statement].own_setting.empty()
+      ? queue_as_it_is(request, reader)
+      : queue_with_settings(request, reader);
   if (!restoring_sql_.empty() && resets_settings(statements_[request.statement]))
     queue_own(restoring_sql_.c_str());
 }

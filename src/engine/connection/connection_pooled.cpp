@@ -1,8 +1,9 @@
-// A connection behind a pooler in transaction mode. Each transaction may get another backend, so
-// each carries the cell's settings, in the round trip that begins it.
+// Transactions that carry settings, in the round trip that begins them. Behind a pooler in
+// transaction mode all do, since each may get another backend.
 
 #include <libpq-fe.h>
 
+#include "local_settings.hpp"
 #include "pgconc/engine/connection.hpp"
 
 namespace pgconc::engine {
@@ -13,8 +14,9 @@ using script::Role;
 bool Connection::send_with_settings(const Request& request) {
   text_.clear();
   for (const std::string& setting : local_settings_) text_.append(setting).append("; ");
-  text_ += protocol_ == plan::Protocol::simple ? request.text
-                                               : statements_[request.statement].sql.c_str();
+  const Statement& statement = statements_[request.statement];
+  if (has_own_setting(statement)) text_.append(statement.own_setting).append("; ");
+  text_ += protocol_ == plan::Protocol::simple ? request.text : statement.sql.c_str();
   return PQsendQuery(native(), text_.c_str()) == 1;
 }
 
@@ -31,11 +33,13 @@ void Connection::queue_with_settings(const Request& request, RowReader* reader) 
   const bool begins = queued_block_ == Block::none && !ends_block(role);
   // Outside a block SET LOCAL draws a warning, as does a second BEGIN, and the server logs those.
   // But the modes that a BEGIN names must come after the cell's.
-  const bool goes_first = begins && role == Role::begin && statement.parts[0].modes.is_empty();
+  const bool goes_first = begins && role == Role::begin &&
+                          (statement.parts[0].modes.is_empty() || local_settings_.empty());
   if (goes_first) queue_as_it_is(request, reader);
   if (begins) {
     if (!goes_first) queue_own("BEGIN");
     for (const std::string& setting : local_settings_) queue_own(setting.c_str());
+    if (has_own_setting(statement)) queue_own(statement.own_setting.c_str());
     queued_block_ = Block::own;
   }
   if (!goes_first) queue_as_it_is(request, reader);

@@ -29,4 +29,9 @@ void check_poolable(const Statement& statement, pq::Pooling pooling);
 /// A user's text as an SQL string. Throws `RunError`.
 std::string literal(pg_conn* connection, std::string_view text);
 
+/// A BEGIN names its level itself.
+inline bool has_own_setting(const Statement& statement) {
+  return !statement.own_setting.empty() && !delimits(statement.role());
+}
+
 }  // namespace pgconc::engine

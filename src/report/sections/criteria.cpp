@@ -205,8 +205,8 @@ const SectionKind precision_section = alike_in_all_views(
     });
 
 const SectionKind requirements_section = alike_in_all_views(
-    [](const Matrix& matrix) { return !matrix.results.requirements.empty(); }, add_requirements,
-    requirements_conclusion,
+    [](const Matrix& matrix) { return has_cells(matrix) && !matrix.results.requirements.empty(); },
+    add_requirements, requirements_conclusion,
     [](TidyTable& table, const results::Results& /*results*/, const Cell& cell) {
       table.text("requirements", !cell.compliance ? "" : cell.compliance->ok ? "pass" : "miss");
     });

@@ -59,7 +59,8 @@ Document build_document(const results::Results& results, Format format, bool det
 }
 
 bool has_cells(const Matrix& matrix) {
-  return !matrix.cells.empty() || (matrix.results.anomalies.empty() && !matrix.results.watch);
+  return !matrix.cells.empty() ||
+         (matrix.results.anomalies.empty() && !matrix.results.watch && !matrix.results.exploration);
 }
 
 }  // namespace pgconc::report

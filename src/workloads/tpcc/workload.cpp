@@ -1,6 +1,7 @@
 #include "workload.hpp"
 
 #include "../script_workload.hpp"
+#include "pgconc/workloads/script_levels.hpp"
 #include "transactions.hpp"
 
 namespace pgconc::workloads::tpcc {
@@ -69,7 +70,8 @@ Workload::Workload(const Task& task, int warehouses, const plan::Load& load, std
     for (std::size_t i = 0; i < task.scripts.size(); ++i) {
       if (!ends_with(task.scripts[i].name, "/" + kinds_[kind] + ".sql")) continue;
       deck_[kind] = static_cast<std::uint8_t>(task.source.scripts[i].weight);
-      if (!calls) listed_[kind] = list_statements(task.scripts[i]);
+      scripts_[kind] = script_at_level(task, i, load.levels).script;
+      if (!calls) listed_[kind] = list_statements(scripts_[kind]);
     }
   }
   terminals_.reserve(load.clients);

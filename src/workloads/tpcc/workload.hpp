@@ -32,6 +32,7 @@ class Workload final : public engine::Workload {
   Strings kinds_ = {"new_order", "payment", "order_status", "delivery", "stock_level"};
   Deck deck_{};
   std::vector<engine::Statement> statements_;
+  std::array<script::Script, kind_count> scripts_;
   std::array<ListedStatements, kind_count> listed_;
   std::vector<Terminal> terminals_;
   /// The engine counts by kind only inside the window, and the tables hold those outside it too.

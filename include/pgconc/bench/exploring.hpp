@@ -1,0 +1,23 @@
+#pragma once
+
+#include "pgconc/bench/bench.hpp"
+
+namespace pgconc::bench {
+
+struct Exploring {
+  Duration budget{};  ///< for all the tasks together
+  /// Told now and then of the task, and how many schedules of it have been played.
+  std::function<void(const std::string&, std::int64_t)> progress;
+};
+
+/// Throws `UsageError` unless each task brings its own tables, and its cells differ in nothing but
+/// their levels.
+void check_explorable(const Job& job);
+
+/// Explores each task of the job at the levels of its cells, and fills the explorations of pending
+/// `results`, in place of their cells. A stop keeps what has been found. Throws `UsageError` or
+/// `RunError`.
+void explore_tasks(const Job& job, ServersUnderTest& servers, const Exploring& exploring,
+                   const Stop& stop, Listener& listener, results::Results& results);
+
+}  // namespace pgconc::bench

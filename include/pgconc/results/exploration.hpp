@@ -1,0 +1,94 @@
+#pragma once
+
+#include <map>
+
+#include "pgconc/base/text.hpp"
+
+/// What `pgconc explore` found.
+namespace pgconc::results {
+
+/// One statement that was sent. Steps are numbered from 1, in the order of sending.
+struct ExploredStep {
+  std::string connection;  ///< "A" to "D"
+  std::string file;        ///< empty for a statement that pgconc sent for the script
+  std::int64_t line = 0;
+  std::string sql;    ///< with its values, so that it can be run
+  std::string shown;  ///< the same on one line, with numbers out of their quotes
+  std::vector<std::optional<std::string>> values;  ///< its parameters
+  std::optional<std::string> returned;             ///< its rows in short, or its command tag
+  std::optional<std::string> blocked_by;
+  std::optional<std::int64_t> resumed_after;  ///< the last step sent before that wait ended
+  std::optional<std::string> sqlstate;
+  std::optional<std::string> error;
+};
+
+/// The first thing in which a schedule differs from one serial order: a step's rows, or a table's.
+struct Departure {
+  Strings order;  ///< of the connections
+  std::optional<std::int64_t> step;
+  std::optional<std::string> table;
+  std::string found;
+  std::optional<std::string> expected;  ///< none if the step does not commit in that order
+};
+
+struct CounterExample {
+  std::optional<std::string> name;  ///< as in "lost update"
+  Strings scripts;                  ///< of connections A, B and so on
+  Strings preambles;                ///< the SQL that readied each connection
+  std::vector<ExploredStep> steps;
+  std::vector<Departure> departures;
+  std::optional<std::string> failed_check;
+  /// Of a deadlock, the steps of which each waits for the next; of an error, its step.
+  std::vector<std::int64_t> at_fault;
+};
+
+struct ExploredLevel {
+  std::string isolation;
+  std::int64_t schedules = 0;
+  std::int64_t transactions = 0;  ///< the most in one schedule
+  std::int64_t aborts = 0;        ///< schedules in which the server aborted a transaction
+  std::vector<CounterExample> counter_examples;  ///< the anomalies
+  std::vector<CounterExample> deadlocks;
+  std::vector<CounterExample> errors;  ///< that no serial order has
+};
+
+struct Fix {
+  std::string script;
+  std::string file;
+  std::string diff;
+  std::string text;  ///< of the whole script with the fix
+};
+
+/// A way to run the scripts that showed no anomaly.
+struct Choice {
+  std::string name;
+  std::string isolation;
+  std::map<std::string, std::string> levels;  ///< of the scripts that need --level
+  std::vector<Fix> fixes;
+  std::int64_t schedules = 0;
+  std::int64_t transactions = 0;
+  bool deadlock = false;
+  bool error = false;
+};
+
+struct Exploration {
+  std::string task;
+  std::vector<ExploredLevel> levels;
+  std::optional<std::map<std::string, std::string>> lowest;  ///< by script
+  Strings lacks_transaction;  ///< the scripts for which no level helps
+  std::vector<Choice> choices;
+  std::string command;  ///< that benchmarks the choices
+  /// The split schedules of up to so many transactions were all played; 0 if not even those of two.
+  std::int64_t covered = 0;
+  bool ended = false;      ///< the search did, before its budget
+  std::int64_t plays = 0;  ///< schedules, serial orders and repeats
+  double elapsed_ms = 0;
+  std::int64_t dismissed = 0;  ///< differences that isolation does not explain
+  Strings ignored_columns;
+  Strings never_committed;  ///< scripts of which nothing can be said
+  Strings notes;
+  Strings setup;  ///< the SQL that makes the tables, as far as it is known
+  bool has_whole_setup = false;
+};
+
+}  // namespace pgconc::results

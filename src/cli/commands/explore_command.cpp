@@ -1,0 +1,105 @@
+#include <fmt/core.h>
+
+#include "../options/criteria.hpp"
+#include "../options/data_choice.hpp"
+#include "../options/job.hpp"
+#include "../options/options.hpp"
+#include "../options/target_choice.hpp"
+#include "../terminal/console.hpp"
+#include "../terminal/interrupt.hpp"
+#include "../terminal/progress.hpp"
+#include "checkpoint.hpp"
+#include "commands.hpp"
+#include "pgconc/base/units.hpp"
+#include "pgconc/bench/exploring.hpp"
+#include "pgconc/explore/explore.hpp"
+#include "pricing.hpp"
+
+namespace pgconc::cli {
+namespace {
+
+constexpr Duration default_budget = std::chrono::seconds(30);
+
+/// A config file may describe a load too, which has no part in the search.
+Settings without_load(Settings settings) {
+  for (const std::string& name : all_options()) {
+    if (!contains(explore_options(), name) && !contains(target_options(), name) &&
+        !contains(output_options(), name))
+      settings.remove(name);
+  }
+  for (const char* option : {"threads", "connections"})
+    settings.add(option, {std::to_string(explore::connections_needed), option, ""});
+  settings.add("sample-interval", {"0", "sample-interval", ""});
+  return settings;
+}
+
+analysis::Criteria read_limits_on_findings(const Settings& settings) {
+  analysis::Criteria criteria;
+  for (const Given& given : settings.all("require")) {
+    for (const analysis::Requirement& requirement : given.parse(analysis::parse_requirements)) {
+      if (analysis::applies_to_exploration(requirement)) {
+        criteria.requirements.push_back(requirement);
+      } else if (given.origin == "--require") {
+        given.fail(fmt::format("explore measures no '{}'; it takes anomalies=0 and deadlocks=0",
+                               requirement.text));
+      }
+    }
+  }
+  return criteria;
+}
+
+}  // namespace
+
+Exit run_explore(const Request& whole) {
+  Request request = whole;
+  request.settings = without_load(whole.settings);
+  const Settings& settings = request.settings;
+  if (!request.variants.empty())
+    throw UsageError(
+        "explore takes one set of scripts, so its config file can have no [[variant]]");
+  if (!settings.has("task") && !settings.has("file"))
+    throw UsageError("name the scripts to explore with -f, or a built-in task with --task");
+  std::vector<bench::ServerOptions> server_options = choose_servers_with_data(request);
+  if (server_options.size() > 1) throw UsageError("explore works on one server");
+  const bench::Job job = make_job(request, server_options);
+  bench::check_explorable(job);
+  const Output output(request);
+  if (job.tasks.size() > 1) output.refuse_spec();
+  const analysis::Criteria criteria = read_limits_on_findings(settings);
+  const bench::Exploring exploring{
+      settings.parse("budget", parse_seconds).value_or(default_budget),
+      [](const std::string& task, std::int64_t plays) {
+        if (has_status_line())
+          show_status(fmt::format("{} played | {}", counted(plays, "schedule"), task));
+      }};
+  results::Results results = bench::pending_results(job);
+  results.environment.command = request.command_line;
+  results.environment.repetitions = 1;
+  for (const std::string& note : std::exchange(results.notes, {})) print_warning(note);
+  confirm_server(settings, server_options.front(), "Create tables on it, and explore them");
+
+  const Stop& stop = stop_on_signals();
+  analysis::record(results, criteria);
+  {
+    bench::ServersUnderTest servers;
+    const ServerWork work;
+    Progress progress(job, std::nullopt);
+    follow_load(server_options.front(), progress, results.notes);
+    server_options.front().cluster.connections = job.most_connections();
+    const bench::ServerUnderTest& server = servers.emplace_back(server_options.front(), stop);
+    print_progress(fmt::format("Exploring for up to {} on {}", format_duration(exploring.budget),
+                               report::describe_target(server.description())));
+    bench::explore_tasks(job, servers, exploring, stop, progress, results);
+  }
+  if (!results.exploration) throw Interrupted();
+  add_pricing_commands(whole, job, results);
+  const bool written = Checkpoint(output).finish(results);
+  stop.throw_if_requested();
+  if (!results.complete)
+    print_error("the budget ended before every pair of scripts was played; raise --budget");
+  const Exit verdict = exit_for(criteria, results);
+  if (!written || (!results.complete && criteria.requirements.empty())) return Exit::incomplete;
+  return verdict;
+}
+
+}  // namespace pgconc::cli

@@ -1,0 +1,281 @@
+#include "pgconc/explore/explore.hpp"
+
+#include <fmt/core.h>
+
+#include "answer/counter_examples.hpp"
+#include "answer/fixer.hpp"
+
+namespace pgconc::explore {
+namespace {
+
+/// The rest is kept for verifying an answer that a late finding has changed.
+constexpr double share_for_deepening = 0.9;
+
+std::size_t level_number(const std::string& level) {
+  const Strings& all = plan::isolation_levels();
+  return std::find(all.begin(), all.end(), level) - all.begin();
+}
+
+/// Scripts as the user wrote them or with some edits, and their lowest levels so far.
+struct Candidate {
+  Edits edits;
+  std::optional<Assignment> lowest;
+};
+
+class Explorer {
+ public:
+  Explorer(const Question& question, const Place& place, const Stop& stop)
+      : question_(question), player_(question, place, stop) {
+    const std::vector<workloads::WeightedFile>& scripts = question.task.source.scripts;
+    std::multimap<std::int64_t, std::size_t, std::greater<>> by_weight;
+    for (std::size_t i = 0; i < scripts.size(); ++i) by_weight.emplace(scripts[i].weight, i);
+    // The most frequent script gets the first choice of a low level.
+    for (const auto& [weight, script] : by_weight) {
+      if (weight > 0) programs_.push_back(player_.add_program(question.task, script));
+    }
+    for (const std::string& level : question.levels) {
+      Assignment& uniform = levels_.emplace_back();
+      for (const std::size_t program : programs_) uniform.push_back(in_cell_at(program, level));
+    }
+  }
+
+  results::Exploration run() {
+    const TimePoint start = Clock::now();
+    std::size_t passes = 0;
+    try {
+      collisions_.meet(programs_);
+      player_.end_at(start +
+                     std::chrono::duration_cast<Duration>(question_.budget * share_for_deepening));
+      try {
+        for (; passes < Search::pass_count(); ++passes) {
+          search_.examine(levels_, passes);
+          answer(passes + 1);
+        }
+      } catch (const OutOfTime&) {
+        player_.end_at(start + question_.budget);
+        if (search_.coverage_of(levels_.front()).passes == 0) search_.examine(levels_, 0);
+        for (std::size_t depth = 1; depth <= std::max<std::size_t>(passes, 1); ++depth)
+          answer(depth);
+      }
+    } catch (const OutOfTime&) {
+      // What has been verified stands.
+    } catch (const Interrupted&) {
+      // Likewise.
+    }
+    results::Exploration exploration = describe();
+    exploration.ended = passes == Search::pass_count();
+    exploration.elapsed_ms = to_milliseconds(Clock::now() - start);
+    return exploration;
+  }
+
+ private:
+  /// As in a benchmark: a level that the script names, or that --level gives it, wins.
+  Member in_cell_at(std::size_t number, const std::string& level) const {
+    const Program& program = player_.program(number);
+    const auto fixed = question_.fixed.find(program.name);
+    if (fixed == question_.fixed.end()) return {number, level_number(level)};
+    return {number, level_number(fixed->second), !program.named_level.empty()};
+  }
+
+  Options options_with(const Edits& edits) {
+    Options options;
+    for (const std::size_t number : programs_) {
+      const Program& program = player_.program(number);
+      Members members;
+      for (const std::string& level : question_.levels) {
+        Member member = in_cell_at(number, program.takes_level ? level : program.named_level);
+        member.overrides = program.takes_level && !program.named_level.empty();
+        add_once(members, member);
+      }
+      if (!program.named_level.empty() && question_.fixed.count(program.name) == 0)
+        add_once(members, {number, level_number(program.named_level), program.takes_level});
+      std::sort(members.begin(), members.end());
+      options.push_back(fixer_.edited(members, edits));
+    }
+    return options;
+  }
+
+  /// An earlier answer stays until a new one has been verified.
+  void answer(std::size_t passes) {
+    settle(candidates_[0], {}, passes);
+    const std::vector<const Finding*> anomalies =
+        search_.findings_of(levels_.front(), Finding::Kind::anomaly);
+    if (anomalies.empty()) return;
+    const Edits transactions = fixer_.transactions_for(anomalies);
+    if (!transactions.empty()) settle(candidates_[1], transactions, passes);
+    const Edits locks = fixer_.with_locks(transactions, levels_.front());
+    if (locks != transactions) settle(candidates_[2], locks, passes);
+  }
+
+  void settle(Candidate& candidate, const Edits& edits, std::size_t passes) {
+    const std::optional<Assignment> lowest = lowest_verified(options_with(edits), search_, passes);
+    candidate = {edits, lowest};
+  }
+
+  bool passes(const std::optional<Assignment>& assignment) const {
+    return assignment && search_.coverage_of(*assignment).passes > 0 &&
+           !search_.has_anomaly(*assignment);
+  }
+
+  std::string level_of(const Member& member) const {
+    const std::string& named = player_.program(member.program).named_level;
+    return named.empty() || member.overrides ? plan::isolation_levels()[member.level] : named;
+  }
+
+  Strings levels_in(const Assignment& assignment) const {
+    Strings levels;
+    for (const Member& member : assignment) levels.push_back(level_of(member));
+    return levels;
+  }
+
+  /// Whether no script has a higher level in `some`.
+  bool is_no_higher(const Assignment& some, const Assignment& others) const {
+    return std::equal(some.begin(), some.end(), others.begin(),
+                      [&](const Member& a, const Member& b) {
+                        return level_number(level_of(a)) <= level_number(level_of(b));
+                      });
+  }
+
+  results::Choice choice_of(const Assignment& assignment, const Edits& edits) const {
+    results::Choice choice;
+    const Strings levels = levels_in(assignment);
+    choice.isolation = *std::min_element(
+        levels.begin(), levels.end(),
+        [](const auto& a, const auto& b) { return level_number(a) < level_number(b); });
+    for (std::size_t i = 0; i < assignment.size(); ++i) {
+      const Program& program = player_.program(assignment[i].program);
+      if (levels[i] != (program.named_level.empty() ? choice.isolation : program.named_level))
+        choice.levels[program.name] = levels[i];
+    }
+    choice.name = choice.levels.empty() ? choice.isolation : "mixed";
+    if (!edits.empty()) {
+      const bool locks = std::any_of(edits.begin(), edits.end(),
+                                     [](const auto& edit) { return !edit.second.locked.empty(); });
+      choice.name = locks ? "for_update" : "begin";
+    }
+    choice.fixes = fixer_.fixes_of(edits);
+    const Coverage coverage = search_.coverage_of(assignment);
+    choice.schedules = coverage.schedules;
+    choice.transactions = coverage.transactions;
+    choice.deadlock = !search_.findings_of(assignment, Finding::Kind::deadlock).empty();
+    choice.error = !search_.findings_of(assignment, Finding::Kind::error).empty();
+    return choice;
+  }
+
+  /// The cheapest first. A fix is offered only if it lowers some script's level.
+  void add_choices(results::Exploration& exploration) const {
+    std::optional<Assignment> lowest = candidates_[0].lowest;
+    std::vector<Assignment> plain;
+    std::copy_if(levels_.begin(), levels_.end(), std::back_inserter(plain),
+                 [&](const Assignment& uniform) { return passes(uniform); });
+    if (!passes(lowest)) lowest = plain.empty() ? std::nullopt : std::optional(plain.front());
+    std::vector<results::Choice>& choices = exploration.choices;
+    std::set<Strings> seen;
+    for (const Assignment& uniform : plain) {
+      if (seen.insert(levels_in(uniform)).second) choices.push_back(choice_of(uniform, {}));
+    }
+    if (lowest) {
+      if (seen.count(levels_in(*lowest)) == 0)
+        choices.insert(choices.begin(), choice_of(*lowest, {}));
+      auto& by_script = exploration.lowest.emplace();
+      for (const Member& member : *lowest)
+        by_script[player_.program(member.program).name] = level_of(member);
+    }
+    for (const Candidate* fixed : {&candidates_[1], &candidates_[2]}) {
+      if (!fixed->lowest || !passes(fixed->lowest) ||
+          (lowest && is_no_higher(*lowest, *fixed->lowest)))
+        continue;
+      choices.insert(choices.begin(), choice_of(*fixed->lowest, fixed->edits));
+      lowest = fixed->lowest;
+    }
+    // Choices become variants, each of which needs a name of its own.
+    std::map<std::string, int> uses;
+    for (results::Choice& choice : choices) {
+      if (const int use = ++uses[choice.name]; use > 1) choice.name += fmt::format("_{}", use);
+    }
+  }
+
+  void add_caveats(results::Exploration& exploration) const {
+    for (const std::size_t number : programs_) {
+      const Program& program = player_.program(number);
+      if (!program.named_level.empty() && question_.fixed.count(program.name) == 0) {
+        exploration.notes.push_back(
+            fmt::format("{} names its own level, {}, and keeps it in each row.", program.name,
+                        plan::isolation_words(program.named_level)));
+      }
+      if (player_.has_committed(number)) continue;
+      const std::string error = player_.an_error_of(number);
+      if (!error.empty()) exploration.never_committed.push_back(program.name);
+      exploration.notes.push_back(fmt::format("{} never committed, so nothing can be said of it{}.",
+                                              program.name,
+                                              error.empty() ? "" : ". It failed with: " + error));
+    }
+    for (const std::string& name : player_.false_checks())
+      exploration.notes.push_back(
+          fmt::format("The check '{}' fails before any script has run, so it was not used.", name));
+    if (const std::optional<std::string>& failure = judge_.serial_failure())
+      exploration.notes.push_back(
+          fmt::format("A check fails with no concurrency at all: {}.", *failure));
+  }
+
+  results::Exploration describe() {
+    results::Exploration exploration{question_.task.source.name};
+    for (std::size_t i = 0; i < levels_.size(); ++i) {
+      const auto examples = [&](Finding::Kind kind) {
+        return counter_examples_of(search_.findings_of(levels_[i], kind), player_);
+      };
+      const Coverage coverage = search_.coverage_of(levels_[i]);
+      exploration.levels.push_back({question_.levels[i], coverage.schedules, coverage.transactions,
+                                    coverage.aborts, examples(Finding::Kind::anomaly),
+                                    examples(Finding::Kind::deadlock),
+                                    examples(Finding::Kind::error)});
+    }
+    exploration.covered = Search::transactions_covered(search_.coverage_of(levels_.front()).passes);
+    add_choices(exploration);
+    const bool no_level_helps =
+        !exploration.lowest && question_.levels.back() == plan::isolation_levels().back();
+    for (const Finding* anomaly : search_.findings_of(levels_.back(), Finding::Kind::anomaly)) {
+      for (std::size_t i = 0; i < anomaly->trial.size() && no_level_helps; ++i) {
+        if (anomaly->play.endings[i].transactions > 1)
+          add_once(exploration.lacks_transaction,
+                   player_.program(anomaly->trial.members[i].program).name);
+      }
+    }
+    add_caveats(exploration);
+    exploration.plays = player_.plays();
+    exploration.dismissed = judge_.dismissed();
+    exploration.ignored_columns = judge_.ignored_columns();
+    exploration.setup = player_.sequences().enlarging();
+    return exploration;
+  }
+
+  const Question& question_;
+  Player player_;
+  Judge judge_{player_};
+  Collisions collisions_{player_, judge_, question_.seed};
+  Search search_{player_, judge_, collisions_, question_.seed};
+  Fixer fixer_{player_, search_, collisions_};
+  std::vector<std::size_t> programs_;
+  std::vector<Assignment> levels_;  ///< for each of the question's
+  /// With no edits, with transactions, and with row locks too.
+  std::array<Candidate, 3> candidates_;
+};
+
+}  // namespace
+
+std::string log_definition(const std::string& log_table) {
+  return ChangeLog::definition(log_table);
+}
+
+results::Exploration explore(const Question& question, const Place& place, const Stop& stop) {
+  return Explorer(question, place, stop).run();
+}
+
+std::string refusal_of_users_table(const std::string& table) {
+  return fmt::format(
+      "explore works only on tables that pgconc made or copied{}. Give it a dump with --load, a "
+      "database to copy with --copy-from, or a file that creates the tables with --setup",
+      table.empty() ? "" : fmt::format(", and {} is yours. Nothing in it was changed", table));
+}
+
+}  // namespace pgconc::explore

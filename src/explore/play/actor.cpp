@@ -1,0 +1,254 @@
+#include "actor.hpp"
+
+#include "pgconc/explore/explore.hpp"
+
+namespace pgconc::explore {
+namespace {
+
+using Outcome = engine::Step::Outcome;
+using script::Role;
+using Status = engine::Reply::Status;
+
+constexpr int most_tries = 3;
+
+/// Such a statement takes no snapshot and no lock, so it does not matter who runs after it.
+bool only_prepares(const engine::Statement& statement) {
+  return std::all_of(statement.parts.begin(), statement.parts.end(), [](const auto& part) {
+    return part.role == Role::begin || part.starts_with({"set"}) ||
+           part.starts_with({"savepoint"}) || part.starts_with({"release"});
+  });
+}
+
+bool has_role(const engine::Statement& statement, Role role) {
+  return std::any_of(statement.parts.begin(), statement.parts.end(),
+                     [role](const script::Statement& part) { return part.role == role; });
+}
+
+}  // namespace
+
+Actor::Actor(Stepper& stepper, std::size_t connection, plan::Protocol protocol, std::string guard)
+    : stepper_(stepper), connection_(connection), protocol_(protocol), guard_(std::move(guard)) {}
+
+Actor::~Actor() {
+  abandon();
+  executor_ = nullptr;
+  fiber_.resume();
+}
+
+void Actor::start(engine::Workload& workload, std::size_t kind, FocusedDraws& draws, Play& play) {
+  std::unique_ptr<engine::Executor>& executor = executors_[&workload];
+  if (!executor) executor = workload.make_executor(*this);
+  executor->begin_afresh(connection_, kind, draws);
+  workload_ = &workload;
+  executor_ = executor.get();
+  draws_ = &draws;
+  play_ = &play;
+  step_ = SIZE_MAX;
+  has_move_ = has_worked_ = false;
+  resume();
+}
+
+void Actor::resume() {
+  fiber_.resume();
+  if (fatal_) std::rethrow_exception(std::exchange(fatal_, nullptr));
+}
+
+void Actor::abandon() {
+  is_abandoned_ = true;
+  while (!has_ended()) fiber_.resume();
+}
+
+void Actor::serve() {
+  while (executor_ != nullptr) {
+    try {
+      run_script();
+    } catch (...) {
+      fatal_ = std::current_exception();
+    }
+    state_ = State::idle;
+    fiber_.suspend();
+  }
+}
+
+void Actor::run_script() {
+  for (int tries = 1;;) {
+    Outcome outcome = Outcome::failed;
+    try {
+      outcome = executor_->run(connection_).outcome;
+    } catch (const db::ConnectionError&) {
+      throw;
+    } catch (const RunError& error) {
+      // As when a \gset finds no row, which may be the very effect of the schedule.
+      if (step_ == SIZE_MAX) throw;
+      play_->steps[step_].sqlstate = script_error;
+      play_->steps[step_].error = error.what();
+    }
+    if (is_abandoned_) return;
+    if (outcome == Outcome::paused) continue;
+    Ending& ending = play_->endings[connection_];
+    ending.step = step_;
+    ending.draws = draws_->count();
+    ending.kind = outcome == Outcome::committed     ? Ending::Kind::committed
+                  : outcome == Outcome::rolled_back ? Ending::Kind::rolled_back
+                  : outcome == Outcome::conflict    ? Ending::Kind::aborted
+                                                    : Ending::Kind::failed;
+    pipeline_.reset();
+    owns_block_ = has_move_ = false;
+    open_steps_.clear();
+    if (in_block()) {
+      add_step({connection_, nullptr, 0, "ROLLBACK"});
+      exchange("ROLLBACK");
+    }
+    // What it has committed already cannot be left out, so it goes on as in a benchmark.
+    if (outcome != Outcome::conflict || ending.transactions == 0 || !can_retry_) return;
+    if (++tries > most_tries) return;
+    draws_->rewind(draws_at_retry_point_);
+  }
+}
+
+/// False if the script is abandoned.
+bool Actor::await(State state) {
+  if (is_abandoned_) return false;
+  state_ = state;
+  fiber_.suspend();
+  return !is_abandoned_;
+}
+
+void Actor::add_step(Step step) {
+  step_ = play_->steps.size();
+  play_->steps.push_back(std::move(step));
+}
+
+/// Nothing if it failed. That is charged to the latest step.
+std::optional<Answer> Actor::exchange(const std::string& sql, const Values* values) {
+  if (is_abandoned_) return std::nullopt;
+  stepper_.send(connection_, sql, values);
+  if (!await(State::awaits_answer)) return std::nullopt;
+  Answer answer = stepper_.take(connection_);
+  if (!answer.failed()) return answer;
+  Step& step = play_->steps[step_];
+  error_ = {step.number, answer.sqlstate, answer.message};
+  step.sqlstate = answer.sqlstate;
+  step.error = answer.message;
+  return std::nullopt;
+}
+
+engine::Reply Actor::failure() const {
+  if (is_abandoned_) return {Status::lost};
+  const bool is_conflict =
+      error_.sqlstate == serialization_failure || error_.sqlstate == deadlock_detected;
+  return {is_conflict ? Status::conflict : Status::error};
+}
+
+engine::Reply Actor::execute(const engine::Request& request, engine::RowReader* reader) {
+  if (!has_move_ && !await(State::awaits_move)) return {Status::lost};
+  const engine::Statement& statement = workload_->statements()[request.statement];
+  has_move_ = only_prepares(statement);
+  has_worked_ = has_worked_ || !has_move_;
+  if (!in_transaction()) {
+    draws_at_retry_point_ = draws_->count();
+    can_retry_ = true;
+  }
+  const engine::Reply reply = perform(request, reader);
+  return reply.ok() && owns_block_ && !in_pipeline() ? end_own_block() : reply;
+}
+
+engine::Reply Actor::perform(const engine::Request& request, engine::RowReader* reader) {
+  const engine::Statement& statement = workload_->statements()[request.statement];
+  const bool commits = has_role(statement, Role::commit);
+  if (!guard_.empty() && commits && statement.parts.size() > 1) {
+    throw UsageError(statement.where +
+                     ": on your own server, explore needs COMMIT as a statement of its own");
+  }
+  const bool wraps =
+      (in_pipeline() || !guard_.empty()) && !in_block() && !delimits(statement.role());
+  if (wraps && in_pipeline()) add_step({connection_, nullptr, 0, "BEGIN"});
+  Step step{connection_, &statement, request.statement,
+            request.text != nullptr ? request.text : statement.sql};
+  if (request.text == nullptr) {
+    step.values.emplace(request.value_count);
+    for (int i = 0; i < request.value_count; ++i) {
+      if (request.values[i] != nullptr) (*step.values)[i] = request.values[i];
+    }
+  }
+  add_step(step);
+  open_steps_.push_back(step_);
+  if (wraps && !exchange("BEGIN")) return failure();
+  owns_block_ = (owns_block_ || wraps) && !has_role(statement, Role::begin);
+  if (commits && in_block() && !passes_guard()) return failure();
+  // These may commit a part of their work, and then fail.
+  can_retry_ = can_retry_ && (in_block() || !has_role(statement, Role::call)) &&
+               (!commits || statement.parts.size() == 1);
+  const std::optional<Answer> answer = exchange(step.sql, step.values ? &*step.values : nullptr);
+  if (!answer) return failure();
+  play_->steps[step_].rows = answer->rows();
+  play_->steps[step_].tag = answer->tag();
+  for (const std::shared_ptr<pg_result>& result : answer->results) {
+    if (reader != nullptr) reader->read(engine::Rows(result.get()));
+  }
+  const bool rolls_back = has_role(statement, Role::rollback);
+  if (in_block() && !commits && !rolls_back) return {};
+  close_transaction(!rolls_back);
+  return {Status::ok, {rolls_back ? engine::Effects::End::rollback : engine::Effects::End::commit}};
+}
+
+/// Deferred triggers run first, since they too could write.
+bool Actor::passes_guard() {
+  if (guard_.empty()) return true;
+  const std::optional<Answer> answer = exchange("SET CONSTRAINTS ALL IMMEDIATE; " + guard_);
+  if (!answer) return false;
+  const db::Rows strangers = answer->rows();
+  if (strangers.rows.empty()) return true;
+  throw UsageError(refusal_of_users_table(strangers.text()));
+}
+
+engine::Reply Actor::end_own_block() {
+  owns_block_ = false;
+  if (in_pipeline()) {
+    if (!await(State::awaits_move)) return {Status::lost};
+    add_step({connection_, nullptr, 0, "COMMIT"});
+  }
+  if (!passes_guard() || !exchange("COMMIT")) return failure();
+  close_transaction(true);
+  return {Status::ok, {engine::Effects::End::commit}};
+}
+
+void Actor::close_transaction(bool commits) {
+  bool did_work = false;
+  for (const std::size_t index : std::exchange(open_steps_, {})) {
+    Step& step = play_->steps[index];
+    step.is_kept = commits;
+    did_work = did_work || (!only_prepares(*step.statement) && !delimits(step.statement->role()));
+  }
+  if (commits && did_work) ++play_->endings[connection_].transactions;
+  owns_block_ = false;
+  // After AND CHAIN, a retry would start before the commit.
+  can_retry_ = can_retry_ && !in_block();
+}
+
+void Actor::start_pipeline() {
+  if (!in_block()) draws_at_retry_point_ = draws_->count();
+  can_retry_ = can_retry_ || !in_block();
+  pipeline_.emplace();
+}
+
+void Actor::queue(const engine::Request& request, engine::RowReader* reader) {
+  if (!pipeline_ || !pipeline_->ok()) return;
+  const int committed = play_->endings[connection_].transactions;
+  const engine::Reply reply = execute(request, reader);
+  can_retry_ = can_retry_ && committed == play_->endings[connection_].transactions;
+  if (!reply.ok() || reply.effects.last != engine::Effects::End::none) pipeline_ = reply;
+}
+
+void Actor::sync_pipeline() {
+  if (!pipeline_ || !pipeline_->ok() || !owns_block_) return;
+  pipeline_ = end_own_block();
+  can_retry_ = can_retry_ && !pipeline_->ok();
+}
+
+engine::Reply Actor::end_pipeline() {
+  sync_pipeline();
+  return std::exchange(pipeline_, std::nullopt).value_or(engine::Reply());
+}
+
+}  // namespace pgconc::explore

@@ -1,0 +1,92 @@
+#pragma once
+
+#include "pgconc/engine/fiber.hpp"
+#include "pgconc/engine/workload.hpp"
+#include "play.hpp"
+
+namespace pgconc::explore {
+
+/// Runs one script at a time on one of a stepper's connections, through the executor that a
+/// benchmark uses. The script runs on a fiber, which stops before each move and during each
+/// statement.
+class Actor final : private engine::Sender {
+ public:
+  /// `guard` is a query for the relations that the open transaction should not have touched. Unless
+  /// it is empty, nothing commits while it finds any.
+  Actor(Stepper& stepper, std::size_t connection, plan::Protocol protocol, std::string guard);
+  ~Actor() override;
+
+  /// Runs up to the first move. All that is given must last until it has ended.
+  void start(engine::Workload& workload, std::size_t kind, FocusedDraws& draws, Play& play);
+
+  bool can_move() const { return state_ == State::awaits_move; }
+  bool awaits_answer() const { return state_ == State::awaits_answer; }
+  bool has_ended() const { return state_ == State::idle; }
+  /// Makes a move, or takes the answer that has come. Throws `UsageError` if the guard objects.
+  void resume();
+  /// Unwinds the script, and sends nothing more.
+  void abandon();
+
+  /// The latest of `Play::steps` that is its own.
+  std::size_t step() const { return step_; }
+  /// Since `start`, it has sent more than BEGIN and the like.
+  bool has_worked() const { return has_worked_; }
+
+ private:
+  enum class State : std::uint8_t { idle, awaits_move, awaits_answer };
+
+  void serve();
+  void run_script();
+  bool await(State state);
+  void add_step(Step step);
+  std::optional<Answer> exchange(const std::string& sql, const Values* values = nullptr);
+  engine::Reply perform(const engine::Request& request, engine::RowReader* reader);
+  bool passes_guard();
+  engine::Reply end_own_block();
+  void close_transaction(bool commits);
+  engine::Reply failure() const;
+
+  plan::Protocol protocol() const override { return protocol_; }
+  engine::Reply execute(const engine::Request& request, engine::RowReader* reader) override;
+  // A pipeline's statements are sent one by one, in the transaction that they would have shared.
+  void start_pipeline() override;
+  void queue(const engine::Request& request, engine::RowReader* reader) override;
+  void sync_pipeline() override;
+  engine::Reply end_pipeline() override;
+  bool in_pipeline() const override { return pipeline_.has_value(); }
+  bool in_transaction() const override { return in_pipeline() || in_block(); }
+  std::optional<script::Modes> fresh_block() const override { return std::nullopt; }
+  engine::Reply begin(const script::Modes& /*modes*/) override { return {}; }
+  void sleep(Duration /*duration*/) override {}
+  const engine::ServerError& error() const override { return error_; }
+
+  bool in_block() const { return stepper_.in_transaction(connection_); }
+
+  Stepper& stepper_;
+  std::size_t connection_;
+  plan::Protocol protocol_;
+  std::string guard_;
+  std::map<const engine::Workload*, std::unique_ptr<engine::Executor>> executors_;
+  State state_ = State::idle;
+  bool is_abandoned_ = false;
+  std::exception_ptr fatal_;
+
+  // Of the script that is running.
+  engine::Workload* workload_ = nullptr;
+  engine::Executor* executor_ = nullptr;
+  FocusedDraws* draws_ = nullptr;
+  Play* play_ = nullptr;
+  std::size_t step_ = 0;
+  std::vector<std::size_t> open_steps_;  ///< of the open transaction
+  int draws_at_retry_point_ = 0;
+  bool can_retry_ = true;
+  bool has_move_ = false;
+  bool has_worked_ = false;
+  bool owns_block_ = false;                ///< pgconc began the open transaction
+  std::optional<engine::Reply> pipeline_;  ///< so far
+  engine::ServerError error_;
+
+  engine::Fiber fiber_{[this] { serve(); }};
+};
+
+}  // namespace pgconc::explore

@@ -1,0 +1,95 @@
+#pragma once
+
+#include "../tables/change_log.hpp"
+#include "inputs.hpp"
+#include "pgconc/engine/sender.hpp"
+
+/// What is played, and what came of it. A transaction is one pass of a script, and is known by its
+/// connection's number.
+namespace pgconc::explore {
+
+inline constexpr std::size_t most_transactions = 4;
+
+/// A script at an isolation level.
+struct Member {
+  std::size_t program = 0;
+  std::size_t level = 0;   ///< in `plan::isolation_levels`
+  bool overrides = false;  ///< a level that the script names
+
+  auto key() const { return std::tie(program, level, overrides); }
+  bool operator<(const Member& other) const { return key() < other.key(); }
+  bool operator==(const Member& other) const { return key() == other.key(); }
+};
+using Members = std::vector<Member>;
+
+/// Transactions with their inputs.
+struct Trial {
+  Members members;
+  Focus focus;
+  std::vector<Picks> picks;  ///< for each member
+
+  std::size_t size() const { return members.size(); }
+};
+
+using Order = std::vector<std::size_t>;
+
+/// Who moves when. A move is one statement, with any before it that only begin its transaction.
+struct Schedule {
+  Order moves;  ///< those of a transaction that is blocked, or has ended, are passed over
+  /// After `moves`, the first of these that can move does. The others never start.
+  Order priority;
+};
+
+/// Stands for the SQLSTATE of an error that the script itself raised.
+inline constexpr std::string_view script_error = "script";
+
+struct Step {
+  std::size_t connection = 0;
+  /// Null for the BEGIN, COMMIT or ROLLBACK that pgconc sends for a script.
+  const engine::Statement* statement = nullptr;
+  std::size_t number = 0;  ///< of `statement`
+  std::string sql;
+  std::optional<Values> values;  ///< none in the simple protocol
+  db::Rows rows;
+  std::string tag;
+  std::string sqlstate;  ///< empty unless it failed
+  std::string error;
+  std::optional<std::size_t> blocked_by;
+  std::size_t resumed_after = 0;  ///< the number of steps that had been sent when its wait ended
+  bool is_kept = false;           ///< its transaction committed
+};
+
+struct Ending {
+  enum class Kind : std::uint8_t {
+    absent,
+    committed,
+    rolled_back,  ///< as the script intended
+    aborted,      ///< by a serialization failure or a deadlock
+    failed,
+  };
+
+  Kind kind = Kind::absent;
+  std::size_t step = 0;  ///< at which it failed
+  std::size_t moves = 0;
+  int transactions = 0;  ///< that it committed; a script without BEGIN may have many
+  bool wrote = false;    ///< in those
+  int draws = 0;
+};
+
+struct Play {
+  std::vector<Step> steps;
+  std::vector<Ending> endings;  ///< for each member
+  Order moves;
+  std::vector<Order> choices;  ///< for each move, those that could have made it
+  /// The moves up to the last statement that may have passed over another's locks.
+  std::size_t moves_until_skip = 0;
+  std::vector<std::size_t> deadlock;  ///< the steps that waited for one another, the victim's first
+  Changes changes;
+  std::optional<std::string> failed_check;
+  std::set<std::int64_t> lows;  ///< of the ranges that were drawn from
+
+  /// Those that committed, or whose writes did, in the order in which they ended.
+  Order survivors() const;
+};
+
+}  // namespace pgconc::explore

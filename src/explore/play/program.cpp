@@ -1,0 +1,115 @@
+#include "program.hpp"
+
+#include <fmt/core.h>
+
+#include "pgconc/workloads/script_levels.hpp"
+
+namespace pgconc::explore {
+namespace {
+
+using script::Role;
+using script::Token;
+
+template <typename Test>
+bool names(const script::Statement& statement, const Test& test) {
+  return std::any_of(statement.tokens.begin(), statement.tokens.end(),
+                     [&](const Token& token) { return token.is_name() && test(token.text); });
+}
+
+bool shares(const std::set<std::string>& some, const std::set<std::string>& others) {
+  return std::any_of(some.begin(), some.end(),
+                     [&](const std::string& name) { return others.count(name) > 0; });
+}
+
+void add_footprint(const script::Statement& statement, const Catalog& catalog, Footprint& into) {
+  const bool writes = statement.writes || statement.starts_with({"lock"}) ||
+                      statement.has({"for", "update"}) || statement.has({"key", "update"}) ||
+                      statement.has({"for", "share"}) || statement.has({"key", "share"});
+  for (const Token& token : statement.tokens) {
+    const auto table = catalog.neighbours.find(token.text);
+    if (!token.is_name() || table == catalog.neighbours.end()) continue;
+    (writes ? into.writes : into.reads).insert(token.text);
+    if (!writes) continue;
+    into.reads.insert(table->second.begin(), table->second.end());
+    // It may cascade.
+    into.is_opaque = into.is_opaque || (statement.has({"delete"}) && !table->second.empty());
+  }
+  into.is_opaque = into.is_opaque || statement.role == Role::call ||
+                   names(statement, [&](const std::string& name) {
+                     return catalog.opaque.count(name) > 0 || name.find("advisory") != name.npos;
+                   });
+}
+
+/// Only rows are put back after a schedule.
+void refuse_lasting(const script::Statement& statement, const std::string& where) {
+  constexpr std::string_view definitions[] = {"create", "alter",  "drop",
+                                              "grant",  "revoke", "refresh"};
+  const bool is_temporary = statement.has_at(1, {"temp"}) || statement.has_at(1, {"temporary"});
+  if (statement.role == Role::prepare || statement.role == Role::maintenance ||
+      statement.starts_with({"discard"}) ||
+      (contains(definitions, statement.tokens.front().text) && !is_temporary)) {
+    throw UsageError(
+        fmt::format("{}: explore cannot undo this statement. It puts rows back after each "
+                    "schedule, and nothing else",
+                    where));
+  }
+}
+
+/// The variables after a WHERE.
+void add_keys(const script::Sql& sql, const script::Symbols& symbols, std::set<std::string>& keys) {
+  bool is_condition = false;
+  for (const script::Statement& statement : sql.statements()) {
+    for (const Token& token : statement.tokens) {
+      is_condition = is_condition || token.is("where");
+      if (token.kind != Token::Kind::parameter || !is_condition) continue;
+      const auto number = static_cast<std::size_t>(to_integer(token.text.substr(1)).value_or(0));
+      if (number - 1 < sql.references.size())
+        keys.insert(symbols.names()[sql.references[number - 1].slot]);
+    }
+  }
+}
+
+}  // namespace
+
+bool Footprint::conflicts_with(const Footprint& other) const {
+  return is_opaque || other.is_opaque || shares(writes, other.writes) ||
+         shares(writes, other.reads) || shares(reads, other.writes);
+}
+
+Program::Program(const workloads::Task& of, std::size_t index, const Catalog& catalog)
+    : task(&of),
+      position(index),
+      name(workloads::script_name(of, index)),
+      named_level(workloads::level_named_in(script())),
+      takes_level(named_level.empty() || workloads::obstacle_to_level(script()).empty()) {
+  for (const script::Command& command : script().commands) {
+    if (command.samples) add_once(samples, command.samples.get());
+    if (command.kind != script::Command::Kind::sql) continue;
+    add_keys(command.sql, of.symbols, keys);
+    footprint.is_opaque = footprint.is_opaque || command.sql.has_variable_in_name();
+    for (const script::Statement& statement : command.sql.statements()) {
+      refuse_lasting(statement, script().where(command.location));
+      add_footprint(statement, catalog, footprint);
+      draws_in_sql = draws_in_sql || statement.has({"random", "("});
+      keeps_session_state =
+          keeps_session_state || statement.outlasts_transaction || statement.resets_settings;
+    }
+  }
+}
+
+const script::Command* Program::command_at(const std::string& where) const {
+  for (const script::Command& command : script().commands) {
+    if (command.kind == script::Command::Kind::sql && script().where(command.location) == where)
+      return &command;
+  }
+  return nullptr;
+}
+
+bool skips_locks(const script::Statement& statement, const Catalog& catalog) {
+  return statement.has({"skip", "locked"}) || names(statement, [&](const std::string& name) {
+           return starts_with(name, "pg_try_advisory") ||
+                  catalog.skipping_functions.count(name) > 0;
+         });
+}
+
+}  // namespace pgconc::explore

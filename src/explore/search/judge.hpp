@@ -1,0 +1,79 @@
+#pragma once
+
+#include "../play/player.hpp"
+#include "outcome.hpp"
+
+namespace pgconc::explore {
+
+/// Something that a schedule shows, and no serial order does.
+struct Finding {
+  enum class Kind : std::uint8_t { anomaly, error, deadlock };
+
+  /// How the play differs from one serial order.
+  struct Departure {
+    Order order;
+    std::shared_ptr<const Play> reference;
+    Difference difference;
+  };
+
+  Kind kind = Kind::anomaly;
+  Trial trial;
+  Play play;
+  std::vector<Departure> departures;  ///< of an anomaly; none if only a check shows it
+  std::size_t step = 0;               ///< of an error
+};
+
+/// Compares plays with the serial orders of their transactions.
+class Judge {
+ public:
+  explicit Judge(Player& player) : player_(player) {}
+
+  /// Plays the program alone a few times, and learns what varies.
+  void meet(const Trial& alone);
+
+  /// The transactions one after the other. It is played once, and serves every level.
+  std::shared_ptr<const Play> serial(const Trial& trial, const Order& order);
+
+  /// What the play seems to show.
+  std::vector<Finding> suspect(const Trial& trial, const Play& play);
+
+  /// Plays it again, and the serial orders too. Nothing unless it shows the same every time.
+  std::optional<Finding> confirm(const Finding& finding);
+
+  /// The differences that came again and again, but that isolation does not explain.
+  std::int64_t dismissed() const { return dismissed_; }
+  /// The columns of tables that were left out of comparisons, as "table.column".
+  Strings ignored_columns() const;
+  /// A check that failed with no concurrency.
+  const std::optional<std::string>& serial_failure() const { return serial_failure_; }
+
+ private:
+  using SerialKey = std::tuple<std::vector<std::size_t>, Focus, std::vector<Picks>, Order>;
+
+  Noise& noise_of(const Trial& trial);
+  Play play_serially(const Trial& trial, const Order& order);
+  bool repeats(const Trial& trial, const Order& order);
+  bool happens_serially(const Trial& trial, const Play& play, std::size_t connection);
+  std::optional<std::vector<Finding::Departure>> departures_of(const Trial& trial,
+                                                               const Play& play);
+  bool skipping_explains(const Trial& trial, const Play& play);
+  bool only_concurrency_fails_check(const Trial& trial, const Play& play);
+  bool confirm_departures(const Finding& finding);
+  bool happens_at_serializable(const Finding& finding);
+  void follow_sequences();
+
+  Player& player_;
+  std::map<SerialKey, std::shared_ptr<const Play>> serial_;
+  std::size_t remembered_bytes_ = 0;
+  Noise common_noise_;
+  /// What is learnt from some programs is not held against others, where it may mean something.
+  std::map<std::vector<std::size_t>, Noise> noise_;
+  std::set<std::tuple<std::size_t, std::size_t, std::string>> serial_errors_;
+  std::optional<std::string> serial_failure_;
+  std::int64_t dismissed_ = 0;
+};
+
+/// The schedule that makes the same moves again.
+Schedule schedule_of(const Play& play);
+
+}  // namespace pgconc::explore

@@ -1,0 +1,167 @@
+#include "outcome.hpp"
+
+namespace pgconc::explore {
+namespace {
+
+using RowSet = std::vector<Values>;
+
+/// A list that was put together in any order has the same characters.
+void forget_order(std::optional<std::string>& value, const Noise& noise) {
+  if (noise.has_lists && value && !to_number(*value)) std::sort(value->begin(), value->end());
+}
+
+template <typename IsNoise>
+Values comparable(Values row, const Noise& noise, const IsNoise& is_noise) {
+  for (std::size_t column = 0; column < row.size(); ++column) {
+    if (is_noise(column)) row[column].reset();
+    forget_order(row[column], noise);
+  }
+  return row;
+}
+
+RowSet comparable_rows(std::size_t program, const Step& step, const Noise& noise) {
+  RowSet rows;
+  for (const Values& row : step.rows.rows) {
+    rows.push_back(comparable(row, noise, [&](std::size_t column) {
+      return noise.results.count({program, step.number, column}) > 0;
+    }));
+  }
+  std::sort(rows.begin(), rows.end());
+  return rows;
+}
+
+std::vector<std::size_t> kept_steps(const Play& play, std::size_t connection) {
+  std::vector<std::size_t> steps;
+  for (std::size_t i = 0; i < play.steps.size(); ++i) {
+    if (play.steps[i].connection == connection && play.steps[i].is_kept) steps.push_back(i);
+  }
+  return steps;
+}
+
+std::optional<Difference> difference_in_results(std::size_t program, std::size_t connection,
+                                                const Play& play, const Play& reference,
+                                                const Noise& noise) {
+  const std::vector<std::size_t> own = kept_steps(play, connection);
+  const std::vector<std::size_t> expected = kept_steps(reference, connection);
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    const Step& step = play.steps[own[i]];
+    if (i == expected.size() || reference.steps[expected[i]].number != step.number)
+      return Difference{own[i]};
+    const Step& other = reference.steps[expected[i]];
+    if (step.rows.rows != other.rows.rows &&
+        comparable_rows(program, step, noise) != comparable_rows(program, other, noise)) {
+      return Difference{own[i], expected[i]};
+    }
+  }
+  if (expected.size() > own.size()) return Difference{play.endings[connection].step};
+  return std::nullopt;
+}
+
+const TableChanges& changes_to(std::int64_t table, const Play& play) {
+  static const TableChanges none;
+  const auto found = play.changes.find(table);
+  return found == play.changes.end() ? none : found->second;
+}
+
+std::set<std::int64_t> tables_of(const Play& first, const Play& second) {
+  std::set<std::int64_t> tables;
+  for (const Play* play : {&first, &second}) {
+    for (const auto& entry : play->changes) tables.insert(entry.first);
+  }
+  return tables;
+}
+
+std::optional<Difference> difference_in_table(std::int64_t table, const Play& play,
+                                              const Play& reference, const Noise& noise) {
+  // How many more of each row the play leaves than the reference, with one of them as it is.
+  std::map<Values, std::pair<int, const Values*>> balances;
+  const auto count = [&](const std::vector<TableChanges::Version>& versions, int sign) {
+    for (const TableChanges::Version& version : versions) {
+      auto& balance = balances[comparable(version.values, noise, [&](std::size_t column) {
+        return noise.tables.count({table, column}) > 0;
+      })];
+      balance = {balance.first + sign, &version.values};
+    }
+  };
+  count(changes_to(table, play).removed, -1);
+  count(changes_to(table, reference).removed, 1);
+  count(changes_to(table, play).added, 1);
+  count(changes_to(table, reference).added, -1);
+  Difference found{std::nullopt, std::nullopt, table};
+  for (const auto& entry : balances) {
+    const auto& [balance, row] = entry.second;
+    if (balance != 0) (balance > 0 ? found.rows : found.expected_rows).push_back(*row);
+  }
+  if (found.rows.empty() && found.expected_rows.empty()) return std::nullopt;
+  return found;
+}
+
+/// Calls `add` for each column whose values differ.
+template <typename Add>
+void find_varying(const RowSet& first, const RowSet& second, const Noise& noise, const Add& add) {
+  if (first.size() != second.size()) return;
+  const auto column_of = [&](const RowSet& rows, std::size_t column) {
+    Values values;
+    for (const Values& row : rows) {
+      forget_order(values.emplace_back(column < row.size() ? row[column] : std::nullopt), noise);
+    }
+    std::sort(values.begin(), values.end());
+    return values;
+  };
+  std::size_t width = 0;
+  for (const Values& row : first) width = std::max(width, row.size());
+  for (std::size_t column = 0; column < width; ++column) {
+    if (column_of(first, column) != column_of(second, column)) add(column);
+  }
+}
+
+RowSet rows_of(const std::vector<TableChanges::Version>& versions) {
+  RowSet rows;
+  for (const TableChanges::Version& version : versions) rows.push_back(version.values);
+  return rows;
+}
+
+}  // namespace
+
+std::optional<Difference> difference(const Trial& trial, const Order& survivors, const Play& play,
+                                     const Play& reference, const Noise& noise) {
+  std::optional<Difference> first;
+  for (const std::size_t connection : survivors) {
+    const std::optional<Difference> found = difference_in_results(
+        trial.members[connection].program, connection, play, reference, noise);
+    if (found && (!first || found->step < first->step)) first = found;
+  }
+  for (const std::int64_t table : tables_of(play, reference)) {
+    if (!first) first = difference_in_table(table, play, reference, noise);
+  }
+  return first;
+}
+
+bool learn_noise(const Trial& trial, const Play& first, const Play& second, Noise& noise) {
+  for (std::size_t connection = 0; connection < trial.size(); ++connection) {
+    const std::vector<std::size_t> some = kept_steps(first, connection);
+    const std::vector<std::size_t> others = kept_steps(second, connection);
+    for (std::size_t i = 0; i < std::min(some.size(), others.size()); ++i) {
+      const Step& step = first.steps[some[i]];
+      if (step.number != second.steps[others[i]].number) break;
+      find_varying(step.rows.rows, second.steps[others[i]].rows.rows, noise,
+                   [&](std::size_t column) {
+                     noise.results.insert({trial.members[connection].program, step.number, column});
+                   });
+    }
+  }
+  for (const std::int64_t table : tables_of(first, second)) {
+    for (const auto versions : {&TableChanges::removed, &TableChanges::added}) {
+      find_varying(rows_of(changes_to(table, first).*versions),
+                   rows_of(changes_to(table, second).*versions), noise, [&](std::size_t column) {
+                     noise.tables.insert({table, column});
+                   });
+    }
+  }
+  const Order survivors = first.survivors();
+  const Order others = second.survivors();
+  return std::is_permutation(survivors.begin(), survivors.end(), others.begin(), others.end()) &&
+         !difference(trial, survivors, first, second, noise);
+}
+
+}  // namespace pgconc::explore

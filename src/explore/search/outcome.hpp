@@ -1,0 +1,34 @@
+#pragma once
+
+#include "../play/play.hpp"
+
+/// The outcome of a play: the rows that each surviving transaction got, and the final tables.
+namespace pgconc::explore {
+
+/// The columns that differ between correct runs, such as clocks and UUIDs. They are not compared.
+struct Noise {
+  /// By the program, its statement and the column.
+  std::set<std::tuple<std::size_t, std::size_t, std::size_t>> results;
+  std::set<std::pair<std::int64_t, std::size_t>> tables;
+  /// Values may be lists, whose order means nothing.
+  bool has_lists = false;
+};
+
+/// The first thing in which one outcome differs from another.
+struct Difference {
+  std::optional<std::size_t> step;           ///< of the play
+  std::optional<std::size_t> expected_step;  ///< of the reference, if it has the same statement
+  std::optional<std::int64_t> table;
+  std::vector<Values> rows;           ///< of that table, which only the play leaves
+  std::vector<Values> expected_rows;  ///< and which only the reference leaves
+};
+
+/// Nothing if the transactions in `survivors` got the same in both, and left the same rows.
+std::optional<Difference> difference(const Trial& trial, const Order& survivors, const Play& play,
+                                     const Play& reference, const Noise& noise);
+
+/// Adds the columns in which two plays of one schedule differ. False if they differ in more than
+/// their values, so that no comparison can be trusted.
+bool learn_noise(const Trial& trial, const Play& first, const Play& second, Noise& noise);
+
+}  // namespace pgconc::explore

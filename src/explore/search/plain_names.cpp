@@ -1,0 +1,135 @@
+#include "plain_names.hpp"
+
+namespace pgconc::explore {
+namespace {
+
+using script::Token;
+using Tokens = std::vector<Token>;
+
+bool mentions(Tokens::const_iterator first, Tokens::const_iterator last, const std::string& name) {
+  return std::any_of(first, last,
+                     [&](const Token& token) { return token.is_name() && token.text == name; });
+}
+
+/// Null unless the step is one statement about that table, and committed.
+const script::Statement* statement_on(const Step& step, const std::string& table) {
+  if (!step.is_kept || step.statement->parts.size() != 1) return nullptr;
+  const script::Statement& statement = step.statement->parts.front();
+  return mentions(statement.tokens.begin(), statement.tokens.end(), table) ? &statement : nullptr;
+}
+
+/// The columns that an UPDATE sets without regard to what they hold.
+Strings overwritten_by(const script::Statement& update) {
+  const Tokens& tokens = update.tokens;
+  Strings columns;
+  auto start = std::find_if(tokens.begin(), tokens.end(),
+                            [](const Token& token) { return token.is("set"); });
+  for (bool has_more = start != tokens.end(); has_more;) {
+    auto end = ++start;
+    for (int depth = 0; end != tokens.end(); ++end) {
+      depth += end->is("(") ? 1 : end->is(")") ? -1 : 0;
+      if (depth <= 0 &&
+          (end->is(",") || end->is("where") || end->is("from") || end->is("returning")))
+        break;
+    }
+    if (start != end && !mentions(start + 1, end, start->text)) columns.push_back(start->text);
+    has_more = end != tokens.end() && end->is(",");
+    start = end;
+  }
+  return columns;
+}
+
+bool selects(const Step& step, const script::Statement& query, const std::string& column) {
+  const auto from = std::find_if(query.tokens.begin(), query.tokens.end(),
+                                 [](const Token& token) { return token.is("from"); });
+  return mentions(query.tokens.begin(), from, column) ||
+         std::any_of(step.rows.columns.begin(), step.rows.columns.end(),
+                     [&](const db::Rows::Column& each) { return each.name == column; });
+}
+
+/// Whether the transaction read a column before `until`, and later overwrote it.
+bool overwrites_old_read(const Play& play, std::size_t connection, const std::string& table,
+                         std::size_t until) {
+  for (std::size_t read = 0; read < until; ++read) {
+    const script::Statement* const query = statement_on(play.steps[read], table);
+    if (play.steps[read].connection != connection || query == nullptr || query->writes) continue;
+    for (std::size_t write = read + 1; write < play.steps.size(); ++write) {
+      const script::Statement* const update = statement_on(play.steps[write], table);
+      if (play.steps[write].connection != connection || update == nullptr) continue;
+      for (const std::string& column : overwritten_by(*update)) {
+        if (selects(play.steps[read], *query, column)) return true;
+      }
+    }
+  }
+  return false;
+}
+
+/// Each table in which one transaction wrote over another's row, with the later and the earlier.
+std::set<std::tuple<std::int64_t, std::size_t, std::size_t>> overwrites_in(const Play& play) {
+  std::set<std::tuple<std::int64_t, std::size_t, std::size_t>> found;
+  for (const auto& [table, changes] : play.changes) {
+    std::map<std::string, std::size_t> writers;
+    for (const TableChanges::Write& write : changes.writes) {
+      if (!write.to.empty()) writers[write.to] = write.connection;
+    }
+    for (const TableChanges::Write& write : changes.writes) {
+      const auto earlier = writers.find(write.from);
+      if (earlier != writers.end() && earlier->second != write.connection)
+        found.emplace(table, write.connection, earlier->second);
+    }
+  }
+  return found;
+}
+
+std::size_t queries_of(const Play& play, std::size_t connection) {
+  return std::count_if(play.steps.begin(), play.steps.end(), [&](const Step& step) {
+    return step.connection == connection && step.is_kept && !step.rows.columns.empty();
+  });
+}
+
+}  // namespace
+
+std::string plain_name_of(const Finding& anomaly, const Catalog& catalog) {
+  const Play& play = anomaly.play;
+  if (anomaly.departures.empty()) return "failed check";
+  const std::set<std::string> at_fault = tables_at_fault(anomaly, catalog);
+  bool shares_row = false;
+  for (const auto& [number, later, earlier] : overwrites_in(play)) {
+    const std::string& table = catalog.tables.at(number).bare_name;
+    if (overwrites_old_read(play, later, table, play.endings[earlier].step)) return "lost update";
+    shares_row = shares_row || at_fault.count(table) > 0;
+  }
+  const Order survivors = play.survivors();
+  Order readers;
+  std::copy_if(survivors.begin(), survivors.end(), std::back_inserter(readers),
+               [&](std::size_t connection) { return !play.endings[connection].wrote; });
+  if (survivors.size() > 2) return readers.size() == 1 && !shares_row ? "read-only anomaly" : "";
+  if (readers.size() == 1) return queries_of(play, readers.front()) > 1 ? "read skew" : "";
+  // In each order, the second would have read what the first wrote.
+  const auto second_misses_first = [&](const Finding::Departure& departure) {
+    return departure.difference.table ||
+           play.steps[departure.difference.step.value_or(0)].connection == departure.order.back();
+  };
+  const bool is_skew =
+      survivors.size() == 2 && readers.empty() && !shares_row &&
+      std::all_of(anomaly.departures.begin(), anomaly.departures.end(), second_misses_first);
+  return is_skew ? "write skew" : "";
+}
+
+std::set<std::string> tables_at_fault(const Finding& anomaly, const Catalog& catalog) {
+  std::set<std::string> tables;
+  for (const Finding::Departure& departure : anomaly.departures) {
+    const Difference& difference = departure.difference;
+    if (difference.table) tables.insert(catalog.tables.at(*difference.table).bare_name);
+    const engine::Statement* const statement =
+        difference.step ? anomaly.play.steps[*difference.step].statement : nullptr;
+    for (std::size_t i = 0; statement != nullptr && i < statement->parts.size(); ++i) {
+      for (const Token& token : statement->parts[i].tokens) {
+        if (token.is_name() && catalog.neighbours.count(token.text) > 0) tables.insert(token.text);
+      }
+    }
+  }
+  return tables;
+}
+
+}  // namespace pgconc::explore

@@ -1,0 +1,106 @@
+#include "sampled_rows.hpp"
+
+namespace pgconc::explore {
+namespace {
+
+/// Of a large file, so many rows are looked at.
+constexpr std::size_t most_candidates = 2000;
+constexpr int attempts = 4;
+
+struct File {
+  const script::Samples* samples;
+  std::vector<std::size_t> keys;  ///< the columns by which rows are found
+};
+
+/// A key's column and value.
+using Key = std::pair<std::string_view, std::string_view>;
+using Keys = std::vector<Key>;
+
+std::vector<File> files_of(const std::vector<const Program*>& programs) {
+  std::vector<File> files;
+  std::set<std::string> names;
+  for (const Program* program : programs) {
+    for (const script::Samples* samples : program->samples) {
+      if (!names.insert(samples->name()).second) continue;
+      File& file = files.emplace_back(File{samples});
+      const Strings& columns = samples->columns();
+      const bool has_keys = std::any_of(columns.begin(), columns.end(), [&](const auto& name) {
+        return program->keys.count(name) > 0;
+      });
+      for (std::size_t i = 0; i < columns.size(); ++i) {
+        if (!has_keys || program->keys.count(columns[i]) > 0 || ends_with(columns[i], "_id"))
+          file.keys.push_back(i);
+      }
+    }
+  }
+  return files;
+}
+
+Keys keys_of(const File& file, std::size_t row) {
+  Keys keys;
+  for (const std::size_t column : file.keys) {
+    if (const char* const value = file.samples->cell(row, column))
+      keys.emplace_back(file.samples->columns()[column], value);
+  }
+  return keys;
+}
+
+/// The same value in a column of another name may be the same key, or a coincidence. Where it is
+/// `crossing`, it is what makes two transactions take the same rows in opposite orders.
+int likeness(const Keys& some, const Keys& others, bool crossing) {
+  int score = 0;
+  for (const Key& key : some) {
+    int best = 0;
+    for (const Key& other : others) {
+      if (key.second == other.second)
+        best = std::max(best, (key.first == other.first) != crossing ? 3 : 2);
+    }
+    score += best;
+  }
+  return score;
+}
+
+/// The row with the best score, and that score.
+template <typename Score>
+std::pair<std::size_t, int> best_row(const File& file, Random& random, const Score& score) {
+  const std::size_t rows = file.samples->rows();
+  const std::size_t start = random.up_to(rows - 1);
+  std::pair<std::size_t, int> best{start, -1};
+  for (std::size_t i = 0; i < std::min(rows, most_candidates); ++i) {
+    const std::size_t row = (start + i) % rows;
+    if (const int own = score(keys_of(file, row)); own > best.second) best = {row, own};
+  }
+  return best;
+}
+
+}  // namespace
+
+decltype(Focus::rows) rows_that_share_values(const std::vector<const Program*>& programs,
+                                             std::uint64_t seed) {
+  const std::vector<File> files = files_of(programs);
+  Random random(seed);
+  const bool crossing = random.up_to(1) == 1;
+  decltype(Focus::rows) best;
+  for (int attempt = 0, best_total = -1; attempt < attempts && !files.empty(); ++attempt) {
+    decltype(Focus::rows) chosen;
+    int total = 0;
+    Keys shared;
+    for (const File& file : files) {
+      const auto first =
+          best_row(file, random, [&](const Keys& keys) { return likeness(keys, shared, false); });
+      const Keys own = keys_of(file, first.first);
+      const auto second = best_row(file, random, [&](const Keys& keys) {
+        return keys == own ? -1 : likeness(keys, own, crossing);
+      });
+      chosen[file.samples->name()] = {first.first, second.first};
+      total += 2 * first.second + std::max(second.second, 0);
+      shared.insert(shared.end(), own.begin(), own.end());
+    }
+    if (total <= best_total) continue;
+    best_total = total;
+    best = std::move(chosen);
+  }
+  return best;
+}
+
+}  // namespace pgconc::explore

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "pgconc/db/pooler.hpp"
-#include "pgconc/explore/explore.hpp"
 #include "pgconc/plan/axis.hpp"
 #include "pgconc/workloads/script_levels.hpp"
 #include "server/prepared_server.hpp"
@@ -65,7 +64,7 @@ results::Exploration explore_one(const Job& job, const Subject& subject, Prepare
   const db::Protection& protection = tables.guard().protection();
   results::Exploration exploration = explore::explore(
       {task, variables, subject.levels, cell.load.levels, cell.load.protocol,
-       static_cast<std::uint64_t>(job.options.seed), exploring.budget,
+       static_cast<std::uint64_t>(job.options.seed), exploring.limits,
        [&](std::int64_t plays) { exploring.progress(task.source.name, plays); }},
       {target, server.session(), settings,
        protection.covers_tables() ? std::optional(schema.own_relations()) : std::nullopt,
@@ -85,12 +84,12 @@ results::Exploration explore_one(const Job& job, const Subject& subject, Prepare
 void explore_all(const Job& job, PreparedServer& prepared, Exploring exploring, const Stop& stop,
                  results::Results& results) {
   const std::vector<Subject> subjects = subjects_of(job);
-  Duration left = exploring.budget;
+  Duration left = exploring.limits.budget;
   bool is_complete = true;
   for (std::size_t i = 0; i < subjects.size() && !stop.requested(); ++i) {
-    exploring.budget = left / static_cast<std::int64_t>(subjects.size() - i);
+    exploring.limits.budget = left / static_cast<std::int64_t>(subjects.size() - i);
     results::Exploration found = explore_one(job, subjects[i], prepared, exploring, stop);
-    left -= std::min(exploring.budget, from_seconds(found.elapsed_ms / 1000));
+    left -= std::min(exploring.limits.budget, from_seconds(found.elapsed_ms / 1000));
     is_complete = is_complete && found.covered > 0;
     (i == 0 ? results.exploration.emplace() : results.further_explorations.emplace_back()) =
         std::move(found);

@@ -8,8 +8,8 @@
 namespace pgconc::explore {
 namespace {
 
-/// The rest is kept for verifying an answer that a late finding has changed.
-constexpr double share_for_deepening = 0.9;
+/// One part in so many of the budget is kept for verifying an answer that a late finding changed.
+constexpr int reserved_part = 10;
 
 std::size_t level_number(const std::string& level) {
   const Strings& all = plan::isolation_levels();
@@ -41,21 +41,21 @@ class Explorer {
 
   results::Exploration run() {
     const TimePoint start = Clock::now();
+    const Limits& limits = question_.limits;
     std::size_t passes = 0;
     try {
       collisions_.meet(programs_);
-      player_.end_at(start +
-                     std::chrono::duration_cast<Duration>(question_.budget * share_for_deepening));
+      player_.end_at(start + limits.budget - limits.budget / reserved_part,
+                     limits.plays - limits.plays / reserved_part);
       try {
         for (; passes < Search::pass_count(); ++passes) {
           search_.examine(levels_, passes);
           answer(passes + 1);
         }
       } catch (const OutOfTime&) {
-        player_.end_at(start + question_.budget);
+        player_.end_at(start + limits.budget, limits.plays);
         if (search_.coverage_of(levels_.front()).passes == 0) search_.examine(levels_, 0);
-        for (std::size_t depth = 1; depth <= std::max<std::size_t>(passes, 1); ++depth)
-          answer(depth);
+        answer(std::max<std::size_t>(search_.coverage_of(levels_.front()).passes, 1));
       }
     } catch (const OutOfTime&) {
       // What has been verified stands.
@@ -112,9 +112,14 @@ class Explorer {
     candidate = {edits, lowest};
   }
 
+  std::int64_t covered(const Assignment& assignment) const {
+    return search_.transactions_covered(search_.coverage_of(assignment).passes);
+  }
+
+  /// An answer that has had fewer transactions than the levels did may be too good to be true.
   bool passes(const std::optional<Assignment>& assignment) const {
-    return assignment && search_.coverage_of(*assignment).passes > 0 &&
-           !search_.has_anomaly(*assignment);
+    return assignment && !search_.has_anomaly(*assignment) &&
+           covered(*assignment) >= std::clamp<std::int64_t>(covered(levels_.front()), 2, 3);
   }
 
   std::string level_of(const Member& member) const {
@@ -230,8 +235,10 @@ class Explorer {
                                     examples(Finding::Kind::deadlock),
                                     examples(Finding::Kind::error)});
     }
-    exploration.covered = Search::transactions_covered(search_.coverage_of(levels_.front()).passes);
+    exploration.covered = covered(levels_.front());
     add_choices(exploration);
+    if (const auto& lowest = candidates_[0].lowest; lowest && passes(lowest))
+      exploration.covered = std::min(exploration.covered, covered(*lowest));
     const bool no_level_helps =
         !exploration.lowest && question_.levels.back() == plan::isolation_levels().back();
     for (const Finding* anomaly : search_.findings_of(levels_.back(), Finding::Kind::anomaly)) {
@@ -253,7 +260,7 @@ class Explorer {
   Player player_;
   Judge judge_{player_};
   Collisions collisions_{player_, judge_, question_.seed};
-  Search search_{player_, judge_, collisions_, question_.seed};
+  Search search_{player_, judge_, collisions_, question_.seed, question_.limits.transactions};
   Fixer fixer_{player_, search_, collisions_};
   std::vector<std::size_t> programs_;
   std::vector<Assignment> levels_;  ///< for each of the question's

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "pgconc/bench/bench.hpp"
+#include "pgconc/explore/explore.hpp"
 
 namespace pgconc::bench {
 
 struct Exploring {
-  Duration budget{};  ///< for all the tasks together
+  explore::Limits limits;  ///< the budget is for all the tasks together
   /// Told now and then of the task, and how many schedules of it have been played.
   std::function<void(const std::string&, std::int64_t)> progress;
 };

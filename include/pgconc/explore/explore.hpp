@@ -25,6 +25,13 @@ struct Place {
 
 std::string log_definition(const std::string& log_table);
 
+/// The search ends at whichever comes first.
+struct Limits {
+  Duration budget = std::chrono::seconds(30);
+  std::int64_t plays = INT64_MAX;  ///< schedules, with serial orders and repeats
+  std::int64_t transactions = 4;   ///< in one schedule
+};
+
 struct Question {
   const workloads::Task& task;
   workloads::Variables variables;
@@ -32,7 +39,7 @@ struct Question {
   plan::ScriptLevels fixed;  ///< these scripts have the same level throughout
   plan::Protocol protocol = plan::Protocol::prepared;
   std::uint64_t seed = 0;
-  Duration budget{};
+  Limits limits;
   /// Told now and then how many schedules have been played.
   std::function<void(std::int64_t)> progress;
 };

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import copies
+import exploring
 import features
 import lightness
 import machines
@@ -43,6 +44,7 @@ COMPARISONS = {
         Comparison(features.sampler, rounds=3),
         Comparison(features.load),
         Comparison(copies.clone, rounds=3),
+        Comparison(exploring.explore, rounds=3),
         Comparison(reporting.reports, rounds=3),
         Comparison(order_entry.tpcc, rounds=3),
         Comparison(machines.ranks, rounds=3),

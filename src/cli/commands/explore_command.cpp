@@ -12,13 +12,22 @@
 #include "commands.hpp"
 #include "pgconc/base/units.hpp"
 #include "pgconc/bench/exploring.hpp"
-#include "pgconc/explore/explore.hpp"
 #include "pricing.hpp"
 
 namespace pgconc::cli {
 namespace {
 
-constexpr Duration default_budget = std::chrono::seconds(30);
+explore::Limits read_search_limits(const Settings& settings) {
+  explore::Limits limits;
+  const auto count = [&](const char* option, std::int64_t low, std::int64_t high) {
+    return settings
+        .parse(option, [&](const std::string& text) { return parse_count(text, low, high); })
+        .value_or(high);
+  };
+  return {settings.parse("budget", parse_seconds).value_or(limits.budget),
+          count("max-schedules", 1, 1'000'000'000),
+          count("max-transactions", 2, limits.transactions)};
+}
 
 /// A config file may describe a load too, which has no part in the search.
 Settings without_load(Settings settings) {
@@ -67,8 +76,7 @@ Exit run_explore(const Request& whole) {
   if (job.tasks.size() > 1) output.refuse_spec();
   const analysis::Criteria criteria = read_limits_on_findings(settings);
   const bench::Exploring exploring{
-      settings.parse("budget", parse_seconds).value_or(default_budget),
-      [](const std::string& task, std::int64_t plays) {
+      read_search_limits(settings), [](const std::string& task, std::int64_t plays) {
         if (has_status_line())
           show_status(fmt::format("{} played | {}", counted(plays, "schedule"), task));
       }};
@@ -87,7 +95,8 @@ Exit run_explore(const Request& whole) {
     follow_load(server_options.front(), progress, results.notes);
     server_options.front().cluster.connections = job.most_connections();
     const bench::ServerUnderTest& server = servers.emplace_back(server_options.front(), stop);
-    print_progress(fmt::format("Exploring for up to {} on {}", format_duration(exploring.budget),
+    print_progress(fmt::format("Exploring for up to {} on {}",
+                               format_duration(exploring.limits.budget),
                                report::describe_target(server.description())));
     bench::explore_tasks(job, servers, exploring, stop, progress, results);
   }

@@ -109,7 +109,7 @@ class PlanFiles {
     for (std::size_t i = needs_files ? 0 : 1; i < source.checks.size(); ++i)
       set(plan.settings, "check", path_of(source.checks[i]));
     for (const std::string& sqlstate : source.expected) set(plan.settings, "expect", sqlstate);
-    if (choices.size() > 1) set(plan.settings, "baseline", choices.back().name);
+    if (choices.size() > 1) set(plan.settings, "baseline", "variant=" + choices.back().name);
     for (const Choice& choice : choices) {
       Settings& own = plan.variants.emplace_back(Request::Variant{choice.name}).settings;
       set(own, "isolation", choice.isolation);

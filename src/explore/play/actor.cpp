@@ -53,6 +53,13 @@ void Actor::resume() {
   if (fatal_) std::rethrow_exception(std::exchange(fatal_, nullptr));
 }
 
+bool Actor::begins_early() {
+  is_early_ = can_move() && next_->role() == Role::begin;
+  if (!is_early_) return false;
+  resume();
+  return true;
+}
+
 void Actor::abandon() {
   is_abandoned_ = true;
   while (!has_ended()) fiber_.resume();
@@ -141,10 +148,11 @@ engine::Reply Actor::failure() const {
 }
 
 engine::Reply Actor::execute(const engine::Request& request, engine::RowReader* reader) {
-  if (!has_move_ && !await(State::awaits_move)) return {Status::lost};
   const engine::Statement& statement = workload_->statements()[request.statement];
-  has_move_ = only_prepares(statement);
-  has_worked_ = has_worked_ || !has_move_;
+  next_ = &statement;
+  if (!has_move_ && !await(State::awaits_move)) return {Status::lost};
+  has_move_ = only_prepares(statement) && !std::exchange(is_early_, false);
+  has_worked_ = has_worked_ || !only_prepares(statement);
   if (!in_transaction()) {
     draws_at_retry_point_ = draws_->count();
     can_retry_ = true;

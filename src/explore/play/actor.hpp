@@ -24,6 +24,8 @@ class Actor final : private engine::Sender {
   bool has_ended() const { return state_ == State::idle; }
   /// Makes a move, or takes the answer that has come. Throws `UsageError` if the guard objects.
   void resume();
+  /// Before the first move: sends the script's BEGIN, if that comes next, and no more.
+  bool begins_early();
   /// Unwinds the script, and sends nothing more.
   void abandon();
 
@@ -81,6 +83,8 @@ class Actor final : private engine::Sender {
   int draws_at_retry_point_ = 0;
   bool can_retry_ = true;
   bool has_move_ = false;
+  const engine::Statement* next_ = nullptr;
+  bool is_early_ = false;
   bool has_worked_ = false;
   bool owns_block_ = false;                ///< pgconc began the open transaction
   std::optional<engine::Reply> pipeline_;  ///< so far

@@ -38,6 +38,8 @@ struct Schedule {
   Order moves;  ///< those of a transaction that is blocked, or has ended, are passed over
   /// After `moves`, the first of these that can move does. The others never start.
   Order priority;
+  /// Those that send their BEGIN before any move, which fixes their now().
+  Order early;
 };
 
 /// Stands for the SQLSTATE of an error that the script itself raised.

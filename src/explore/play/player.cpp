@@ -85,8 +85,8 @@ Player::Player(const Question& question, const Place& place, const Stop& stop)
       catalog_(open_catalog(session_, place)),
       log_(session_, catalog_, place.log_table),
       sequences_(session_, catalog_, most_transactions),
-      stepper_(place.target, session_, most_transactions, std::max(least_patience, question.budget),
-               stop),
+      stepper_(place.target, session_, most_transactions,
+               std::max(least_patience, question.limits.budget), stop),
       preambles_(most_transactions) {
   for (std::size_t i = 0; i < most_transactions; ++i) {
     actors_.emplace_back(stepper_, i, question.protocol, guard_for(place, catalog_));
@@ -111,7 +111,7 @@ std::size_t Player::add_program(const workloads::Task& task, std::size_t script)
 }
 
 void Player::check_time() const {
-  if (Clock::now() > deadline_) throw OutOfTime();
+  if (Clock::now() > deadline_ || plays_ >= most_plays_) throw OutOfTime();
 }
 
 engine::Workload& Player::workload_of(const Member& member) {
@@ -180,6 +180,9 @@ Play Player::play(const Trial& trial, const Schedule& schedule, Stepper::Deadloc
     if (program.draws_in_sql) draws.back().seed();
     engine::Workload& workload = workload_of(member);
     actors_[connection].start(workload, kind_of(program, workload), draws.back(), play);
+  }
+  for (const std::size_t connection : schedule.early) {
+    if (actors_[connection].begins_early()) run_until_blocked(connection, deadlocks, play);
   }
   make_moves(schedule, deadlocks, play);
   for (const std::size_t connection : schedule.priority) {

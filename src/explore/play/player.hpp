@@ -26,8 +26,11 @@ class Player {
   plan::Protocol protocol() const { return question_.protocol; }
   Sequences& sequences() { return sequences_; }
 
-  /// Throws `OutOfTime` from then on.
-  void end_at(TimePoint time) { deadline_ = time; }
+  /// Throws `OutOfTime` from that time on, or after so many plays in all.
+  void end_at(TimePoint time, std::int64_t plays) {
+    deadline_ = time;
+    most_plays_ = plays;
+  }
   void check_time() const;
 
   Play play(const Trial& trial, const Schedule& schedule,
@@ -75,6 +78,7 @@ class Player {
   std::map<std::size_t, std::string> errors_;
   TimePoint deadline_ = TimePoint::max();
   std::int64_t plays_ = 0;
+  std::int64_t most_plays_ = INT64_MAX;
 };
 
 }  // namespace pgconc::explore

@@ -100,38 +100,40 @@ void Stepper::send(std::size_t connection, const std::string& sql, const Values*
   line.is_busy = line.is_running = true;
   line.is_cancelled = false;
   latest_ = connection;
+  graph_[connection].clear();
+  is_settled_ = false;
 }
 
 void Stepper::settle(Deadlocks deadlocks) {
   const TimePoint deadline = Clock::now() + patience_;
   const auto is_running = [](const Line& line) { return line.is_running; };
-  std::optional<Graph> before;
-  for (Duration wait = shortest_wait;; wait = std::min(2 * wait, longest_wait)) {
+  for (Duration wait = shortest_wait; !is_settled_; wait = std::min(2 * wait, longest_wait)) {
     stop_.throw_if_requested();
-    const auto running = std::count_if(lines_.begin(), lines_.end(), is_running);
-    if (running == 0) return;
+    const auto running = std::find_if(lines_.begin(), lines_.end(), is_running);
+    if (running == lines_.end()) return;
     if (Clock::now() > deadline) {
-      throw RunError(
-          fmt::format("'{}' did not end within {}",
-                      one_line(std::find_if(lines_.begin(), lines_.end(), is_running)->sql, 200),
-                      format_duration(patience_)));
+      throw RunError(fmt::format("'{}' did not end within {}", one_line(running->sql, 200),
+                                 format_duration(patience_)));
     }
-    if (await_input(wait)) {
-      before.reset();
+    // Those that were blocked most likely still are, so waiting for them would waste time.
+    if (await_input(are_all_blocked() && wait <= 2 * shortest_wait ? Duration::zero() : wait)) {
       wait = shortest_wait / 2;
       continue;
     }
-    graph_ = ask_who_blocks();
-    const auto blocked = std::count_if(graph_.begin(), graph_.end(),
-                                       [](const auto& holders) { return !holders.empty(); });
     // The server answers for one connection after the other, and one may move on in between.
-    const bool is_steady = running == 1 || before == graph_;
-    before = graph_;
-    if (blocked < running) continue;
-    if (is_steady && !handle_deadlock(deadlocks)) return;
-    if (!is_steady) wait = Duration::zero();
-    wait = std::max(wait, shortest_wait / 8);
+    const Graph before = std::exchange(graph_, ask_who_blocks());
+    const bool is_steady =
+        before == graph_ || std::count_if(lines_.begin(), lines_.end(), is_running) == 1;
+    is_settled_ = are_all_blocked() && is_steady && !handle_deadlock(deadlocks);
   }
+}
+
+/// As far as is known, of those that are running.
+bool Stepper::are_all_blocked() const {
+  for (std::size_t i = 0; i < lines_.size(); ++i) {
+    if (lines_[i].is_running && graph_[i].empty()) return false;
+  }
+  return true;
 }
 
 /// False if nothing came.
@@ -143,6 +145,7 @@ bool Stepper::await_input(Duration longest) {
   if (ppoll(sockets.data(), sockets.size(), &timeout, nullptr) <= 0) return false;
   for (std::size_t i = 0; i < sockets.size(); ++i) {
     if (sockets[i].revents != 0) read(lines_[i]);
+    if (!lines_[i].is_running) graph_[i].clear();
   }
   return true;
 }

@@ -83,6 +83,7 @@ class Stepper {
   using Graph = std::vector<std::vector<std::size_t>>;
 
   bool waits(std::size_t connection) const { return lines_[connection].is_running; }
+  bool are_all_blocked() const;
   bool await_input(Duration longest);
   void read(Line& line);
   Graph ask_who_blocks();
@@ -95,6 +96,7 @@ class Stepper {
   std::deque<Line> lines_;
   std::size_t latest_ = 0;  ///< sent on
   Graph graph_;
+  bool is_settled_ = false;
 };
 
 }  // namespace pgconc::explore

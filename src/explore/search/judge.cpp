@@ -12,6 +12,8 @@ constexpr int confirmations = 10;
 /// Where a play takes longer than this, there are fewer.
 constexpr Duration slow_play = std::chrono::milliseconds(100);
 constexpr int slow_confirmations = 3;
+/// The same programs have had the full number, which showed what varies among them.
+constexpr int later_confirmations = 1;
 
 std::vector<std::size_t> programs_of(const Trial& trial) {
   std::vector<std::size_t> programs;
@@ -87,6 +89,7 @@ void Judge::follow_sequences() {
   if (!player_.find_used_sequences()) return;
   serial_.clear();
   noise_.clear();
+  confirmed_.clear();
 }
 
 Noise& Judge::noise_of(const Trial& trial) {
@@ -227,10 +230,12 @@ bool Judge::confirm_departures(const Finding& finding) {
   for (const Finding::Departure& departure : finding.departures) {
     if (!repeats(trial, departure.order) || !still_departs()) return false;
   }
-  for (int round = 0, rounds = confirmations; round < rounds; ++round) {
+  int rounds = confirmed_.count(programs_of(trial)) > 0 ? later_confirmations : confirmations;
+  for (int round = 0; round < rounds; ++round) {
     const TimePoint start = Clock::now();
     const Play again = player_.play(trial, schedule_of(finding.play));
-    if (round == 0 && Clock::now() - start > slow_play) rounds = slow_confirmations;
+    if (round == 0 && Clock::now() - start > slow_play)
+      rounds = std::min(rounds, slow_confirmations);
     if (!learn_noise(trial, finding.play, again, noise_of(trial)) ||
         !repeats(trial,
                  finding.departures[round % 2 == 0 ? 0 : finding.departures.size() - 1].order) ||
@@ -238,13 +243,29 @@ bool Judge::confirm_departures(const Finding& finding) {
       return false;
     }
   }
-  if (!happens_at_serializable(finding)) return true;
+  confirmed_.insert(programs_of(trial));
+  if (!start_times_explain(finding) && !happens_at_serializable(finding)) return true;
   ++dismissed_;
   return false;
 }
 
+/// A transaction's now() is the time of its BEGIN, which need not follow the serial order.
+bool Judge::start_times_explain(const Finding& finding) {
+  Trial plain = finding.trial;
+  for (Member& member : plain.members) member = {member.program};
+  return std::any_of(finding.departures.begin(), finding.departures.end(), [&](const auto& each) {
+    Schedule schedule{{}, each.order};
+    for (const std::size_t mover : finding.play.moves) {
+      if (contains(each.order, mover)) add_once(schedule.early, mover);
+    }
+    return schedule.early != each.order &&
+           !difference(plain, each.order, finding.play, player_.play(plain, schedule),
+                       noise_of(plain));
+  });
+}
+
 /// The server guarantees a serial order among serializable transactions. If they give the same
-/// outcome, its cause is something else, such as a sort by the time of day.
+/// outcome, its cause is something else, such as the order of rows on disk.
 bool Judge::happens_at_serializable(const Finding& finding) {
   Trial strict = finding.trial;
   for (std::size_t i = 0; i < strict.size(); ++i) {

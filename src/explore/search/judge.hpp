@@ -59,6 +59,7 @@ class Judge {
   bool skipping_explains(const Trial& trial, const Play& play);
   bool only_concurrency_fails_check(const Trial& trial, const Play& play);
   bool confirm_departures(const Finding& finding);
+  bool start_times_explain(const Finding& finding);
   bool happens_at_serializable(const Finding& finding);
   void follow_sequences();
 
@@ -68,6 +69,7 @@ class Judge {
   Noise common_noise_;
   /// What is learnt from some programs is not held against others, where it may mean something.
   std::map<std::vector<std::size_t>, Noise> noise_;
+  std::set<std::vector<std::size_t>> confirmed_;
   std::set<std::tuple<std::size_t, std::size_t, std::string>> serial_errors_;
   std::optional<std::string> serial_failure_;
   std::int64_t dismissed_ = 0;

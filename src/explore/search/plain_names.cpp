@@ -81,6 +81,13 @@ std::set<std::tuple<std::int64_t, std::size_t, std::size_t>> overwrites_in(const
   return found;
 }
 
+bool runs_whole(const Play& play, std::size_t connection) {
+  const auto first = std::find(play.moves.begin(), play.moves.end(), connection);
+  const auto others =
+      std::find_if(first, play.moves.end(), [&](std::size_t mover) { return mover != connection; });
+  return std::find(others, play.moves.end(), connection) == play.moves.end();
+}
+
 std::size_t queries_of(const Play& play, std::size_t connection) {
   return std::count_if(play.steps.begin(), play.steps.end(), [&](const Step& step) {
     return step.connection == connection && step.is_kept && !step.rows.columns.empty();
@@ -103,7 +110,9 @@ std::string plain_name_of(const Finding& anomaly, const Catalog& catalog) {
   Order readers;
   std::copy_if(survivors.begin(), survivors.end(), std::back_inserter(readers),
                [&](std::size_t connection) { return !play.endings[connection].wrote; });
-  if (survivors.size() > 2) return readers.size() == 1 && !shares_row ? "read-only anomaly" : "";
+  // A reader that nobody interrupts sees one state, but one that never should have been.
+  if (survivors.size() > 2 && readers.size() == 1 && runs_whole(play, readers.front()))
+    return shares_row ? "" : "read-only anomaly";
   if (readers.size() == 1) return queries_of(play, readers.front()) > 1 ? "read skew" : "";
   // In each order, the second would have read what the first wrote.
   const auto second_misses_first = [&](const Finding::Departure& departure) {

@@ -78,6 +78,13 @@ std::pair<std::size_t, int> best_row(const File& file, Random& random, const Sco
 decltype(Focus::rows) rows_that_share_values(const std::vector<const Program*>& programs,
                                              std::uint64_t seed) {
   const std::vector<File> files = files_of(programs);
+  // The first file's row decides the others', so it must have a key that they have too.
+  std::set<std::string_view> elsewhere;
+  for (std::size_t i = 1; i < files.size(); ++i) {
+    for (std::size_t row = 0; row < std::min(files[i].samples->rows(), most_candidates); ++row) {
+      for (const Key& key : keys_of(files[i], row)) elsewhere.insert(key.second);
+    }
+  }
   Random random(seed);
   const bool crossing = random.up_to(1) == 1;
   decltype(Focus::rows) best;
@@ -86,8 +93,13 @@ decltype(Focus::rows) rows_that_share_values(const std::vector<const Program*>& 
     int total = 0;
     Keys shared;
     for (const File& file : files) {
-      const auto first =
-          best_row(file, random, [&](const Keys& keys) { return likeness(keys, shared, false); });
+      const auto first = best_row(file, random, [&](const Keys& keys) {
+        if (!shared.empty()) return likeness(keys, shared, false);
+        return std::any_of(keys.begin(), keys.end(),
+                           [&](const Key& key) { return elsewhere.count(key.second) > 0; })
+                   ? 1
+                   : 0;
+      });
       const Keys own = keys_of(file, first.first);
       const auto second = best_row(file, random, [&](const Keys& keys) {
         return keys == own ? -1 : likeness(keys, own, crossing);

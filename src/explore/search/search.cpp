@@ -22,6 +22,8 @@ constexpr Pass passes[] = {
     {2, 4, 16, 80}, {3, 0, 3, 40}, {4, 3, 6},  {4, 0, 2, 40}, {2, 0, 8, 1000, 80},
 };
 
+constexpr std::size_t last_pass_after_anomaly = 4;
+
 Members sorted(Members members) {
   std::sort(members.begin(), members.end());
   return members;
@@ -49,16 +51,16 @@ std::size_t Search::pass_count() {
   return std::size(passes);
 }
 
-std::int64_t Search::transactions_covered(std::size_t count) {
+std::int64_t Search::transactions_covered(std::size_t count) const {
   std::size_t most = 0;
   for (std::size_t i = 0; i < count; ++i) most = std::max(most, passes[i].transactions);
-  return static_cast<std::int64_t>(most);
+  return static_cast<std::int64_t>(std::min(most, most_transactions_));
 }
 
 /// Visits the positions of each group that could conflict, with repeats, until that gives false.
 template <typename Visit>
 void Search::for_each_group(const Assignment& assignment, std::size_t size, const Visit& visit) {
-  for (Order positions(size);;) {
+  for (Order positions(size); size <= most_transactions_;) {
     player_.check_time();
     Members group;
     for (const std::size_t position : positions) group.push_back(assignment[position]);
@@ -83,7 +85,27 @@ void Search::examine(const std::vector<Assignment>& assignments, std::size_t pas
     passes_[assignment] = std::max(passes_[assignment], pass + 1);
 }
 
+/// What went wrong at other levels, or before an edit, is the likeliest to go wrong here.
+void Search::replay_known(const Assignment& assignment) {
+  for (std::size_t& next = replayed_[assignment];
+       next < findings_.size() && !has_anomaly(assignment); ++next) {
+    if (findings_[next].kind != Finding::Kind::anomaly) continue;
+    Trial trial = findings_[next].trial;
+    const auto takes_part = [&](Member& member) {
+      const auto own = std::find_if(assignment.begin(), assignment.end(), [&](const Member& each) {
+        return player_.program(each.program).position == player_.program(member.program).position;
+      });
+      if (own != assignment.end()) member = *own;
+      return own != assignment.end();
+    };
+    if (!std::all_of(trial.members.begin(), trial.members.end(), takes_part)) continue;
+    const Play play = player_.play(trial, schedule_of(findings_[next].play));
+    for (const Finding& suspect : judge_.suspect(trial, play)) follow_up(suspect);
+  }
+}
+
 bool Search::verify(const Assignment& assignment, std::size_t count) {
+  replay_known(assignment);
   for (std::size_t& pass = passes_[assignment]; pass < count && !has_anomaly(assignment);) {
     for_each_group(assignment, passes[pass].transactions, [&](const Order& positions) {
       Members group;
@@ -107,6 +129,8 @@ void Search::examine_group(const Members& group, std::size_t number, bool until_
   // A part of it shows an anomaly already, and would do so again and again.
   if (done_.count({group, number}) > 0 || holds_anomaly(group, group.size())) return;
   const Pass& pass = passes[number];
+  // With one anomaly known, only the cheap search for other trouble is worth its time.
+  if (number > last_pass_after_anomaly && holds_anomaly(group, group.size() + 1)) return;
   const std::vector<Trial> trials = collisions_.trials(group, pass.trials);
   bool is_cut_short = false;
   for (std::size_t i = pass.first_trial; i < trials.size() && !is_cut_short; ++i) {

@@ -19,12 +19,17 @@ struct Coverage {
 /// an assignment costs only the groups that no other has had. Throws what `Player` does.
 class Search {
  public:
-  Search(Player& player, Judge& judge, Collisions& collisions, std::uint64_t seed)
-      : player_(player), judge_(judge), collisions_(collisions), seed_(seed) {}
+  Search(Player& player, Judge& judge, Collisions& collisions, std::uint64_t seed,
+         std::int64_t transactions)
+      : player_(player),
+        judge_(judge),
+        collisions_(collisions),
+        seed_(seed),
+        most_transactions_(transactions) {}
 
   static std::size_t pass_count();
   /// The most transactions of which so many passes have played split schedules; 0 for none.
-  static std::int64_t transactions_covered(std::size_t passes);
+  std::int64_t transactions_covered(std::size_t passes) const;
 
   /// Takes them through one pass side by side, so that all have got as far when time runs out.
   void examine(const std::vector<Assignment>& assignments, std::size_t pass);
@@ -47,6 +52,7 @@ class Search {
 
   template <typename Visit>
   void for_each_group(const Assignment& assignment, std::size_t size, const Visit& visit);
+  void replay_known(const Assignment& assignment);
   void examine_group(const Members& group, std::size_t pass, bool until_anomaly);
   bool holds_anomaly(const Members& group, std::size_t below_size) const;
   Known known_of(const Finding& finding) const;
@@ -57,9 +63,11 @@ class Search {
   Judge& judge_;
   Collisions& collisions_;
   std::uint64_t seed_;
+  std::size_t most_transactions_;
   std::map<Members, Coverage> groups_;
   std::set<std::pair<Members, std::size_t>> done_;  ///< groups, with a pass
   std::map<Assignment, std::size_t> passes_;
+  std::map<Assignment, std::size_t> replayed_;  ///< how many of the findings
   std::deque<Finding> findings_;
   std::vector<Known> known_;
 };

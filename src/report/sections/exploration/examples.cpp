@@ -52,14 +52,17 @@ Strings lines_of(const std::string& text, std::size_t width) {
   return lines;
 }
 
-std::string difference_in(const Departure& departure) {
-  const std::int64_t step = departure.step.value_or(0);
+std::string difference_in(const CounterExample& example, const Departure& departure) {
   if (departure.table) {
-    return fmt::format("{} ends with {}, not {}", *departure.table, departure.expected.value_or(""),
-                       departure.found);
+    return fmt::format("{} would end with {}, and not with {}", *departure.table,
+                       departure.expected.value_or(""), departure.found);
   }
-  if (!departure.expected) return fmt::format("step {} is not committed", step);
-  return fmt::format("step {} returns {}, not {}", step, *departure.expected, departure.found);
+  const std::int64_t number = departure.step.value_or(0);
+  if (!departure.expected) return fmt::format("step {} would not be committed", number);
+  const ExploredStep* const step = step_numbered(example, number);
+  const bool is_shown = step != nullptr && step->returned == departure.found;
+  return fmt::format("step {} would return {}{}", number, *departure.expected,
+                     is_shown ? "" : ", and not " + departure.found);
 }
 
 }  // namespace
@@ -150,7 +153,7 @@ Strings explanation_of(const CounterExample& example) {
   // Orders that differ in the same way are told together.
   std::vector<std::pair<std::string, Strings>> differences;
   for (const Departure& departure : example.departures) {
-    const std::string text = difference_in(departure);
+    const std::string text = difference_in(example, departure);
     auto same = std::find_if(differences.begin(), differences.end(),
                              [&](const auto& entry) { return entry.first == text; });
     if (same == differences.end()) same = differences.insert(same, {text, {}});

@@ -49,6 +49,28 @@ std::string levels_text(const std::map<std::string, std::string>& by_script) {
   return join(parts, "; ");
 }
 
+/// Levels that allow the same share a sentence.
+std::string what_levels_allow(const Exploration& exploration) {
+  std::vector<std::pair<Strings, std::string>> sentences;
+  for (const ExploredLevel& level : exploration.levels) {
+    Strings names = names_in(level.counter_examples);
+    if (names.empty()) continue;
+    const auto unnamed = std::remove(names.begin(), names.end(), "anomaly");
+    const bool has_unnamed = unnamed != names.end();
+    names.erase(unnamed, names.end());
+    std::transform(names.begin(), names.end(), names.begin(), with_article);
+    if (has_unnamed) names.emplace_back(names.empty() ? "an anomaly" : "another anomaly");
+    if (sentences.empty() || sentences.back().second != in_a_list(names))
+      sentences.push_back({{}, in_a_list(names)});
+    sentences.back().first.push_back(isolation_words(level.isolation));
+  }
+  std::string text;
+  for (const auto& [levels, allowed] : sentences)
+    text += fmt::format(" {} {} {}.", capitalized(in_a_list(levels)),
+                        levels.size() > 1 ? "allow" : "allows", allowed);
+  return text;
+}
+
 Note conclusion_of(const Exploration& exploration) {
   std::string text;
   if (exploration.lowest) {
@@ -62,13 +84,7 @@ Note conclusion_of(const Exploration& exploration) {
     text = exploration.covered == 0 ? "The search ended too early for an answer."
                                     : "Every level that was tried shows an anomaly.";
   }
-  for (const ExploredLevel& level : exploration.levels) {
-    Strings names = names_in(level.counter_examples);
-    if (names.empty() || !exploration.lacks_transaction.empty()) continue;
-    std::transform(names.begin(), names.end(), names.begin(), with_article);
-    text += fmt::format(" {} allows {}.", capitalized(isolation_words(level.isolation)),
-                        in_a_list(names));
-  }
+  if (exploration.lacks_transaction.empty()) text += what_levels_allow(exploration);
   const auto any_has = [&](auto list) {
     return std::any_of(exploration.levels.begin(), exploration.levels.end(),
                        [&](const ExploredLevel& level) { return !(level.*list).empty(); });
@@ -133,7 +149,7 @@ Note choice_note(const Choice& choice) {
 
 std::vector<Note> caveats_of(const Exploration& exploration, bool is_summary) {
   Strings texts = exploration.notes;
-  if (exploration.covered < 4) {
+  if (exploration.covered < 4 && !exploration.ended) {
     texts.push_back(
         fmt::format("The search ended before it had played the split schedules of {} transactions. "
                     "Raise --budget.",
@@ -146,8 +162,7 @@ std::vector<Note> caveats_of(const Exploration& exploration, bool is_summary) {
   }
   if (exploration.dismissed > 0) {
     texts.push_back(
-        fmt::format("{} no serial order, but did the same at serializable. The cause is not "
-                    "isolation; it may be a sort by time.",
+        fmt::format("{} no serial order, for a cause other than isolation, such as a sort by time.",
                     counted(exploration.dismissed, "schedule matched", "schedules matched")));
   }
   texts.emplace_back(

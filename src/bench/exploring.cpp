@@ -68,7 +68,7 @@ results::Exploration explore_one(const Job& job, const Subject& subject, Prepare
        [&](std::int64_t plays) { exploring.progress(task.source.name, plays); }},
       {target, server.session(), settings,
        protection.covers_tables() ? std::optional(schema.own_relations()) : std::nullopt,
-       schema.qualified(log_name), protection},
+       schema.qualified(log_name), protection, server.cluster() != nullptr},
       stop);
   if (!stop.requested()) schema.drop_group(log_group);
   exploration.has_whole_setup =

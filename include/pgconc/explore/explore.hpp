@@ -21,6 +21,7 @@ struct Place {
   std::optional<Strings> own_relations;
   std::string log_table;  ///< as SQL, with its schema. `log_definition` made it
   db::Protection protection;
+  bool is_throwaway = false;
 };
 
 std::string log_definition(const std::string& log_table);

@@ -88,10 +88,13 @@ Player::Player(const Question& question, const Place& place, const Stop& stop)
       stepper_(place.target, session_, most_transactions,
                std::max(least_patience, question.limits.budget), stop),
       preambles_(most_transactions) {
+  std::vector<int> pids = {session_.backend().pid};
   for (std::size_t i = 0; i < most_transactions; ++i) {
+    pids.push_back(stepper_.pid(i));
     actors_.emplace_back(stepper_, i, question.protocol, guard_for(place, catalog_));
     stepper_.run(i, session_settings(place));
   }
+  if (place.is_throwaway) core_.emplace(pids);
   sequences_.hand_out(stepper_);
   if (const auto source = with_users_checks(question.task.source); !source.checks.empty())
     checker_ = &add_task(source);

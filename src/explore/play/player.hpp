@@ -4,6 +4,7 @@
 #include "actor.hpp"
 #include "pgconc/explore/explore.hpp"
 #include "program.hpp"
+#include "shared_core.hpp"
 
 namespace pgconc::explore {
 
@@ -70,6 +71,7 @@ class Player {
       workloads_;
   Stepper stepper_;
   std::deque<Actor> actors_;
+  std::optional<SharedCore> core_;
   Strings preambles_;  ///< the latest of each connection
   bool can_hasten_deadlocks_ = true;
   const workloads::Task* checker_ = nullptr;

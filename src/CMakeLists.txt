@@ -63,7 +63,8 @@ pgconc_part(explore USES workloads LIBRARIES PkgConfig::libpq)
 pgconc_part(bench USES explore lab observe)
 set_source_files_properties(bench/environment.cpp PROPERTIES
                             COMPILE_DEFINITIONS PGCONC_VERSION="${PROJECT_VERSION}")
-pgconc_part(cli USES bench analysis report LIBRARIES CLI11::CLI11 spdlog::spdlog
+pgconc_part(import USES db)
+pgconc_part(cli USES bench import analysis report LIBRARIES CLI11::CLI11 spdlog::spdlog
                                                      tomlplusplus::tomlplusplus)
 pgconc_embed(cli study_files ${CMAKE_CURRENT_SOURCE_DIR}/cli/studies)
 

@@ -29,6 +29,7 @@ pgconc_tests(report)
 pgconc_tests(lab)
 pgconc_tests(workloads LIBRARIES pgconc_lab)
 pgconc_tests(bench)
+pgconc_tests(import)
 
 # scripts/fuzz builds this, with Clang.
 add_executable(script_fuzzer EXCLUDE_FROM_ALL script/fuzz/fuzzer.cpp)

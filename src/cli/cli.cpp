@@ -72,6 +72,8 @@ const std::vector<Command>& commands() {
        target_options() + output_options() +
            Strings{"isolation", "schema", "keep-schema", "local", "pg-bin", "data-dir", "config"},
        run_anomalies},
+      {"import", "LOG...", any, "Turn a server's log into scripts and a config file",
+       import_options(), run_import},
       {"watch", "", 0, "Sample a server's wait events while some other load runs",
        target_options() + output_options() + Strings{"duration", "sample-interval", "config"},
        run_watch},

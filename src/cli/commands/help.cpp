@@ -27,6 +27,7 @@ constexpr Example examples[] = {
     {"explore", "--task smallbank -o found.spec"},
     {"explore", "--setup tables.sql -f book.sql --isolation read_committed --require anomalies=0"},
     {"anomalies", "P4 --isolation read_committed,repeatable_read"},
+    {"import", "postgresql.log -o shop/ --load shop.dump"},
     {"watch", "--dsn postgres://me@db/shop --duration 60s"},
     {"drop", "--dsn postgres://me@db/shop"},
     {"generate", "bash > pgconc.bash"},

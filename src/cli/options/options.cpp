@@ -116,6 +116,14 @@ const std::vector<OptionGroup>& option_groups() {
       {"fail-on-latency", "", "N%", "Fail if a cell broke, or its p99 clearly rose by N%"},
       {"fail-on-unmatched", "", "", "Fail if a cell has no partner, as after a rename"},
     }},
+    {"Reading a log (pgconc import)", {
+      {"log-line-prefix", "", "TEXT", "The server's log_line_prefix, if it is not a usual one"},
+      {"only-database", "", "LIST", "Only the sessions in these databases"},
+      {"only-user", "", "LIST", "Only the sessions of these roles"},
+      {"only-application", "", "LIST", "Only the sessions with one of these application names"},
+      {"since", "", "TIME", "Only transactions from this time on: '2025-03-01 14:00'"},
+      {"until", "", "TIME", "Only transactions before this time"},
+    }, false},
   });
   // clang-format on
   return groups;
@@ -156,6 +164,14 @@ Strings output_options() {
 
 Strings gate_options() {
   return {"fail-on-regression", "fail-on-latency", "fail-on-unmatched"};
+}
+
+Strings import_options() {
+  Strings names = target_options();
+  names.insert(names.end(), {"output", "load", "pg-bin", "data-dir", "log-line-prefix",
+                             "only-database", "only-user", "only-application", "since", "until",
+                             "quiet", "verbose"});
+  return names;
 }
 
 const Option* find_option(std::string_view name) {

@@ -40,6 +40,7 @@ Strings target_options();
 /// Those that choose a format and files.
 Strings output_options();
 Strings gate_options();
+Strings import_options();
 
 const Option* find_option(std::string_view name);
 

@@ -32,7 +32,7 @@ function(pgconc_embed part function folder)
   target_sources(pgconc_${part} PRIVATE ${output})
 endfunction()
 
-pgconc_part(base LIBRARIES Threads::Threads)
+pgconc_part(base LIBRARIES Threads::Threads ${CSV_LIBRARY})
 pgconc_part(plan USES base)
 pgconc_part(script USES base)
 pgconc_part(results USES plan LIBRARIES Boost::headers nlohmann_json::nlohmann_json)
@@ -63,7 +63,7 @@ pgconc_part(explore USES workloads LIBRARIES PkgConfig::libpq)
 pgconc_part(bench USES explore lab observe)
 set_source_files_properties(bench/environment.cpp PROPERTIES
                             COMPILE_DEFINITIONS PGCONC_VERSION="${PROJECT_VERSION}")
-pgconc_part(import USES db)
+pgconc_part(import USES db LIBRARIES ZLIB::ZLIB tomlplusplus::tomlplusplus)
 pgconc_part(cli USES bench import analysis report LIBRARIES CLI11::CLI11 spdlog::spdlog
                                                      tomlplusplus::tomlplusplus)
 pgconc_embed(cli study_files ${CMAKE_CURRENT_SOURCE_DIR}/cli/studies)
@@ -82,13 +82,14 @@ string(JOIN "," libraries
   "libpqxx ${libpqxx_VERSION}" "Boost ${Boost_VERSION}" "CLI11 ${CLI11_VERSION}"
   "fmt ${fmt_VERSION}" "spdlog ${spdlog_VERSION}" "toml++ ${tomlplusplus_VERSION}"
   "nlohmann/json ${nlohmann_json_VERSION}" "libxlsxwriter ${xlsxwriter_release}"
-  "libzip ${libzip_VERSION}" "pugixml ${pugixml_VERSION}")
+  "libzip ${libzip_VERSION}" "pugixml ${pugixml_VERSION}" "zlib ${ZLIB_VERSION_STRING}")
 set_source_files_properties(cli/commands/help.cpp PROPERTIES
                             COMPILE_DEFINITIONS PGCONC_LIBRARIES="${libraries}")
 
 # Each of these includes a large library, which an edit of its neighbours should not compile again.
 set_source_files_properties(cli/options/arguments.cpp cli/options/config.cpp cli/terminal/console.cpp
                             results/json.cpp results/statistics.cpp report/views/history_json.cpp
+                            import/scripts/config_file.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(pgconc main.cpp)

@@ -7,7 +7,7 @@ root=$(dirname "$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")")
 build_packages=(
   g++ cmake ninja-build pkg-config libpq-dev libpqxx-dev libcli11-dev libfmt-dev libspdlog-dev
   libtomlplusplus-dev nlohmann-json3-dev libboost-dev libboost-context-dev libxlsxwriter-dev
-  libzip-dev libpugixml-dev libssl-dev libutfcpp-dev
+  libzip-dev libpugixml-dev libssl-dev libutfcpp-dev libcsv-dev zlib1g-dev rapidjson-dev
 )
 unit_test_packages=(ccache libgtest-dev libgmock-dev librapidcheck-dev)
 unchecked_packages=()
@@ -73,7 +73,20 @@ require_for_unit_tests() { require_for_running "${unit_test_packages[@]}" "$@"; 
 require_for_all_tests() {
   require_for_unit_tests python3-pytest python3-pytest-xdist python3-psycopg2 python3-openpyxl \
     python3-odf chromium chromium-sandbox openssl jq zsh groff-base dpkg-dev file pgbouncer \
-    iproute2 libopenmpi-dev openmpi-bin time
+    iproute2 libopenmpi-dev openmpi-bin time python3-psycopg python3-pip \
+    libpostgresql-jdbc-java default-jdk-headless
+  require_sqlalchemy
+}
+
+# The tests of import run an application on psycopg 3, which Debian 12's SQLAlchemy is too old for.
+require_sqlalchemy() {
+  local folder=$root/build-python packages=(SQLAlchemy==2.0.36 typing_extensions==4.12.2)
+  [[ -f $folder/packages && $(<"$folder/packages") == "${packages[*]}" ]] && return
+  say "Installing ${packages[*]} in $folder"
+  PIP_ROOT_USER_ACTION=ignore /usr/bin/python3 -m pip install --quiet --disable-pip-version-check \
+    --no-deps --upgrade --target "$folder" "${packages[@]}" >&2 </dev/null ||
+    fail "could not install ${packages[*]}"
+  echo "${packages[*]}" >"$folder/packages"
 }
 
 # is_configured FOLDER NAME=VALUE...

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pgconc/db/session.hpp"
+
+/// From a server's statement log to scripts that make the same load:
+///
+///   lines -> entries -> transactions -> a `Mix` of shapes -> a `Benchmark` -> a folder
+namespace pgconc::import {
+
+/// Milliseconds since 1970 by the log's own clock, whatever its time zone.
+using LogTime = std::int64_t;
+
+/// "2025-03-01", with or without "14:00" or "14:00:05.250". Throws `UsageError`.
+LogTime parse_time(const std::string& text);
+
+/// Throws `UsageError` unless pgconc can read lines with this log_line_prefix.
+void check_line_prefix(const std::string& prefix);
+
+/// An empty list lets everything pass.
+struct Filter {
+  Strings databases;
+  Strings users;
+  Strings applications;
+  std::optional<LogTime> since;
+  std::optional<LogTime> until;
+
+  bool has_time(std::optional<LogTime> time) const {
+    return time ? *time >= since.value_or(*time) && (!until || *time < *until) : !since && !until;
+  }
+};
+
+struct LogOptions {
+  Strings paths;  ///< "-" is standard input
+  std::optional<std::string> line_prefix;
+  Filter filter;
+  /// Told now and then how many bytes of log have been read.
+  std::function<void(std::int64_t bytes)> progress = [](std::int64_t) {};
+};
+
+struct Mix;
+
+/// Its memory does not grow with the logs. Throws `UsageError`, which names the setting or the
+/// option to change, if they hold nothing to import.
+std::shared_ptr<const Mix> read_logs(const LogOptions& options);
+
+struct File {
+  std::string name;
+  std::string text;
+};
+
+struct Benchmark {
+  /// A script and its weight, or a reason and the transactions that it leaves out.
+  struct Share {
+    std::string name;
+    std::int64_t transactions = 0;
+  };
+
+  std::vector<File> files;
+  std::vector<Share> scripts;   ///< the most frequent first
+  std::vector<Share> left_out;  ///< likewise
+  std::int64_t bytes = 0;
+  std::int64_t statements = 0;
+  std::int64_t retries = 0;  ///< failed tries, which are in no share
+  std::int64_t chatter = 0;  ///< statements of drivers and pools, which are in no share
+  double seconds = 0;
+  std::optional<double> rate;  ///< of the scripts' transactions, if the log has times
+  std::int64_t clients = 1;
+  Strings keys;      ///< what was done about unique keys and ids, in sentences
+  Strings warnings;  ///< likewise, what the user may have to act on
+};
+
+inline constexpr const char* config_name = "pgconc.toml";
+
+/// `database` may be null, and is only read. Throws `RunError`, `UsageError` or `Interrupted`.
+Benchmark make_benchmark(const Mix& mix, const std::string& name, db::Session* database);
+
+/// Throws `UsageError` unless the folder is new, empty, or an earlier import's with no edits.
+void check_folder(const std::string& folder);
+
+/// For the owner's eyes alone. Returns whether it replaced an earlier import's files. Throws
+/// `UsageError` or `RunError`.
+bool write_folder(const std::string& folder, const std::vector<File>& files);
+
+}  // namespace pgconc::import

@@ -1,0 +1,107 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "../options/data_choice.hpp"
+#include "../options/target_choice.hpp"
+#include "../terminal/console.hpp"
+#include "../terminal/interrupt.hpp"
+#include "commands.hpp"
+#include "import_summary.hpp"
+
+namespace pgconc::cli {
+namespace {
+
+import::LogOptions read_log_options(const Request& request){
+    const Settings& settings = request.settings;
+import::LogOptions options{request.operands, settings.text("log-line-prefix")};
+if (options.paths.empty())
+  throw UsageError("name a log, or - for standard input: pgconc import postgresql.log -o shop/");
+if (contains(options.paths, "-") && settings.text("load") == "-")
+  throw UsageError("standard input cannot be both the log and the file of --load");
+if (options.line_prefix) settings.all("log-line-prefix").back().parse(import::check_line_prefix);
+import::Filter& filter = options.filter;
+for (const auto& [option, names] : {std::pair("only-database", &filter.databases),
+                                    {"only-user", &filter.users},
+                                    {"only-application", &filter.applications}}) {
+  for (const Given& item : settings.items(option)) names->push_back(item.text);
+}
+filter.since = settings.parse("since", import::parse_time);
+filter.until = settings.parse("until", import::parse_time);
+if (filter.since && filter.until && *filter.since >= *filter.until)
+  throw UsageError("--until must be later than --since");
+options.progress = [](std::int64_t bytes) {
+  if (has_status_line()) show_status(fmt::format("Reading the log: {} MB", bytes / 1'000'000));
+};
+return options;
+}  // namespace
+
+std::string read_output_folder(const Settings& settings) {
+  if (!settings.has("output")) throw UsageError("name a folder for the scripts, as in -o shop/");
+  const Given& given = settings.all("output").back();
+  if (settings.all("output").size() > 1) given.fail("give one folder");
+  given.parse(import::check_folder);
+  return given.text;
+}
+
+/// Where the schema is to be read, if anywhere. PGHOST and the like do not ask for that.
+std::optional<bench::ServerOptions> choose_schema_source(Request request) {
+  Settings& settings = request.settings;
+  const std::optional<std::string> target = first_target_option(settings);
+  if (target && settings.has("load"))
+    throw UsageError(fmt::format("the schema comes from --load or from --{}; give one", *target));
+  if (target) return choose_server(settings);
+  if (!settings.has("load")) {
+    for (const char* option : {"admin-dsn", "pg-bin", "data-dir"}) {
+      if (settings.has(option)) settings.all(option).back().fail("this needs --load or --dsn");
+    }
+    return std::nullopt;
+  }
+  settings.add("local", {"true", "--load", ""});
+  bench::ServerOptions server = choose_servers_with_data(request).front();
+  server.copy.warn = print_warning;
+  return server;
+}
+
+import::Benchmark make_with_schema(const import::Mix& mix, const std::string& name,
+                                   const bench::ServerOptions& source){
+    const Stop& stop = stop_on_signals();
+const ServerWork work;
+if (source.target) {
+  db::Session session(source.admin.value_or(*source.target), &stop);
+  print_progress("Reading the schema of " + session.name());
+  return import::make_benchmark(mix, name, &session);
+}
+print_progress("Loading the data into a throwaway cluster, to read its schema");
+bench::ServerUnderTest server(source, stop);
+return import::make_benchmark(mix, name, &server.session());
+}  // namespace pgconc::cli
+
+/// They never name the target itself, whose tables a run would change.
+std::string data_options(const Settings& settings) {
+  if (settings.has("load")) return "--load " + shell_quoted(*settings.text("load"));
+  const std::optional<std::string> dsn = settings.text("dsn");
+  return dsn ? "--copy-from " + shell_quoted(db::without_password(*dsn)) : "--load DUMP";
+}
+
+}  // namespace
+
+Exit run_import(const Request& request) {
+  const import::LogOptions options = read_log_options(request);
+  const std::string folder = read_output_folder(request.settings);
+  const std::optional<bench::ServerOptions> source = choose_schema_source(request);
+  // Until a server is involved there is nothing to clean up, so a signal simply ends the process.
+  const std::shared_ptr<const import::Mix> mix = import::read_logs(options);
+  show_status("");
+  const std::string name =
+      (std::filesystem::absolute(folder) / "").lexically_normal().parent_path().filename();
+  const import::Benchmark benchmark =
+      source ? make_with_schema(*mix, name, *source) : import::make_benchmark(*mix, name, nullptr);
+  if (import::write_folder(folder, benchmark.files))
+    print_requested(fmt::format("Replaced the files of the last import in {}", folder));
+  print_result(
+      import_summary(benchmark, folder, data_options(request.settings), output_terminal(80).width));
+  return Exit::done;
+}
+
+}  // namespace pgconc::cli

@@ -1,0 +1,101 @@
+#include "import_summary.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "pgconc/report/printable.hpp"
+
+namespace pgconc::cli {
+namespace {
+
+using Shares = std::vector<import::Benchmark::Share>;
+
+/// The rest of the lines are indented as far as `head` is long.
+std::string hanging(std::string head, const std::string& text, std::size_t width) {
+  std::string lines;
+  for (const std::string& line :
+       report::wrap(text, std::max(width, head.size() + 30) - head.size())) {
+    lines += head + line + "\n";
+    head.assign(head.size(), ' ');
+  }
+  return lines;
+}
+
+std::int64_t total_of(const Shares& shares) {
+  std::int64_t total = 0;
+  for (const import::Benchmark::Share& share : shares) total += share.transactions;
+  return total;
+}
+
+/// Only none is 0%, and only all is 100%.
+std::string share_text(std::int64_t part, std::int64_t whole) {
+  const double percent = 100.0 * static_cast<double>(part) / static_cast<double>(whole);
+  if (part == whole) return "100%";
+  return percent < 0.1 ? "<0.1%" : fmt::format("{:.1f}%", std::min(percent, 99.9));
+}
+
+std::string share_table(const char* title, const Shares& shares, std::int64_t whole,
+                        std::size_t width) {
+  if (shares.empty()) return {};
+  std::string table = fmt::format("\n{:>6}  {:>12}  {}\n", "share", "transactions", title);
+  for (const auto& [name, count] : shares) {
+    table += hanging(fmt::format("{:>6}  {:>12}  ", share_text(count, whole),
+                                 with_commas(static_cast<double>(count))),
+                     name, width);
+  }
+  return table;
+}
+
+std::string bullet_list(const char* title, const Strings& sentences, std::size_t width) {
+  std::string list = sentences.empty() ? "" : fmt::format("\n{}\n", title);
+  for (const std::string& sentence : sentences) list += hanging("- ", sentence, width);
+  return list;
+}
+
+}  // namespace
+
+std::string import_summary(const import::Benchmark& benchmark, const std::string& folder,
+                           const std::string& data, std::size_t width) {
+  const std::int64_t covered = total_of(benchmark.scripts);
+  const std::int64_t all = covered + total_of(benchmark.left_out);
+  std::string text = hanging(
+      "Log      ",
+      fmt::format("{} in {} MB{}", counted(benchmark.statements, "statement"),
+                  with_commas(static_cast<double>(benchmark.bytes) / 1e6, 1),
+                  benchmark.rate ? ", over " + with_commas(benchmark.seconds, 1) + " s" : ""),
+      width);
+  text +=
+      hanging("Load     ",
+              fmt::format("{}, from up to {} at once",
+                          benchmark.rate ? fmt::format("{} transactions a second", *benchmark.rate)
+                                         : "no rate, since the log's times do not give one",
+                          counted(benchmark.clients, "session")),
+              width);
+  text +=
+      hanging("Covered  ",
+              fmt::format("{} of {}, by {}", share_text(covered, all), counted(all, "transaction"),
+                          counted(static_cast<std::int64_t>(benchmark.scripts.size()), "script")),
+              width);
+  Strings aside;
+  if (benchmark.retries > 0)
+    aside.push_back(counted(benchmark.retries, "try", "tries") +
+                    " that met a conflict or were repeated");
+  if (benchmark.chatter > 0)
+    aside.push_back(counted(benchmark.chatter, "statement") + " of drivers and pools");
+  if (!aside.empty()) text += hanging("Aside    ", join(aside, ", and "), width);
+  text += share_table("script", benchmark.scripts, all, width);
+  text += share_table("not covered, because they", benchmark.left_out, all, width);
+  text += bullet_list("Keys", benchmark.keys, width);
+  Strings warnings = {
+      "The files hold real data from the log. Only you can read them; take care when you share "
+      "them.",
+      "A value that the application computed from a read is replayed as a constant. Locks and "
+      "conflicts are real, but balances and counts will not add up."};
+  warnings.insert(warnings.end(), benchmark.warnings.begin(), benchmark.warnings.end());
+  text += bullet_list("Warnings", warnings, width);
+  const std::string config = shell_quoted(std::filesystem::path(folder) / import::config_name);
+  return text + report::printable(fmt::format("\nNext: pgconc --config {} {}\n", config, data));
+}
+
+}  // namespace pgconc::cli

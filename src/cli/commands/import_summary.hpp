@@ -1,0 +1,11 @@
+#pragma once
+
+#include "pgconc/import/import.hpp"
+
+namespace pgconc::cli {
+
+/// What an import found and wrote. `data` are the options that give a run its tables.
+std::string import_summary(const import::Benchmark& benchmark, const std::string& folder,
+                           const std::string& data, std::size_t width);
+
+}  // namespace pgconc::cli

@@ -1,0 +1,65 @@
+#include "csv_log.hpp"
+
+namespace pgconc::import {
+namespace {
+
+/// Later versions only add columns at the end.
+enum CsvColumn : std::size_t {
+  time_column = 0,
+  user_column = 1,
+  database_column = 2,
+  session_column = 5,
+  severity_column = 11,
+  sqlstate_column = 12,
+  message_column = 13,
+  detail_column = 14,
+  statement_column = 19,
+  application_column = 22,
+};
+
+bool begins_record(std::string_view line) {
+  return take_time(line) && take_zone(line) && take(line, ",");
+}
+
+}  // namespace
+
+bool CsvLog::read(std::string_view line) {
+  using Progress = CsvParser::Progress;
+  const bool goes_on = open_bytes_ > 0;
+  if (!goes_on && !begins_record(line)) return false;
+  const Progress progress = record_.feed(line);
+  open_bytes_ = progress == Progress::in_quotes ? open_bytes_ + line.size() + 1 : 0;
+  // A record that was cut short shows as a misplaced quote in the next one.
+  if (progress == Progress::malformed) return goes_on && read(line);
+  if (progress == Progress::record) return send();
+  if (open_bytes_ > 3 * longest_message) {
+    // The columns so far say whose transaction has lost a statement.
+    if (record_.feed("\"") != Progress::record || !send()) record_.reset();
+    open_bytes_ = 0;
+  }
+  return true;
+}
+
+bool CsvLog::send() {
+  if (record_.size() <= message_column) return false;
+  const auto column = [&](std::size_t index) {
+    return index < record_.size() ? record_[index].value_or("") : "";
+  };
+  entry_.clear();
+  std::string_view time = column(time_column);
+  entry_.time = take_time(time);
+  entry_.session = hash_of(column(session_column));
+  entry_.severity = severity_named(column(severity_column));
+  entry_.user = column(user_column);
+  entry_.database = column(database_column);
+  entry_.application = column(application_column);
+  entry_.sqlstate = column(sqlstate_column);
+  entry_.append(entry_.message, column(message_column));
+  entry_.append(entry_.detail, column(detail_column));
+  entry_.append(entry_.statement, column(statement_column));
+  if (record_.size() <= application_column && !entry_.is_too_long) return false;
+  sink_(entry_);
+  return true;
+}
+
+}  // namespace pgconc::import

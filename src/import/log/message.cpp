@@ -1,0 +1,66 @@
+#include "message.hpp"
+
+namespace pgconc::import {
+
+Message read_message(std::string_view text) {
+  using Kind = Message::Kind;
+  Message message;
+  if (take(text, "duration: ")) {
+    message.kind = Kind::step;
+    message.duration = to_integer(take_while(text, is_digit));
+    take_while(text, [](char c) { return c != ' '; });
+    if (!take(text, " ms  ")) return message;
+  }
+  if (take(text, "statement: ")) return {Kind::execution, text, message.duration};
+  if (!take(text, "execute ")) return message;
+  const std::size_t colon = text.find(": ");
+  if (colon == std::string_view::npos || starts_with(text, "fetch from ")) return {Kind::step};
+  return {Kind::execution, text.substr(colon + 2), message.duration};
+}
+
+bool looks_translated(std::string_view text) {
+  for (const char* english : {"process ", "temporary file", "automatic ", "AUDIT", "parse "}) {
+    if (starts_with(text, english)) return false;
+  }
+  const std::string start = to_lower(text.substr(0, 120));
+  for (const char* keyword : {": begin", ": commit", ": select ", ": insert ", ": update "}) {
+    if (start.find(keyword) != std::string::npos) return true;
+  }
+  return false;
+}
+
+void Parameters::read(std::string_view detail) {
+  text_.clear();
+  spans_.clear();
+  if (!take(detail, "parameters: ") && !take(detail, "Parameters: ")) return;
+  while (take(detail, "$") && !take_while(detail, is_digit).empty() && take(detail, " = ") &&
+         take_value(detail) && take(detail, ", ")) {
+  }
+}
+
+bool Parameters::take_value(std::string_view& detail) {
+  if (take(detail, "NULL")) {
+    spans_.emplace_back(std::string::npos, 0);
+    return true;
+  }
+  if (!take(detail, "'")) return false;
+  const std::size_t start = text_.size();
+  for (;;) {
+    const std::size_t quote = detail.find('\'');
+    if (quote == std::string_view::npos) return false;
+    text_ += detail.substr(0, quote);
+    detail.remove_prefix(quote + 1);
+    if (!take(detail, "'")) break;
+    text_ += '\'';
+  }
+  spans_.emplace_back(start, text_.size() - start);
+  return true;
+}
+
+std::optional<std::string_view> Parameters::operator[](std::size_t index) const {
+  const auto [start, length] = spans_[index];
+  if (start == std::string::npos) return std::nullopt;
+  return std::string_view(text_).substr(start, length);
+}
+
+}  // namespace pgconc::import

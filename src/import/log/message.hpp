@@ -1,0 +1,43 @@
+#pragma once
+
+#include "entry.hpp"
+
+namespace pgconc::import {
+
+/// What a message of log_statement or log_min_duration_statement says.
+struct Message {
+  enum class Kind : std::uint8_t {
+    execution,  ///< of `sql`
+    step,       ///< a parse, a bind, a further fetch, or a duration alone
+    other,
+  };
+
+  Kind kind = Kind::other;
+  std::string_view sql;
+  /// Its whole milliseconds. A statement with a duration was logged after it had succeeded.
+  std::optional<std::int64_t> duration;
+};
+
+Message read_message(std::string_view text);
+
+/// Whether a message that `read_message` does not know seems to be a statement in another language.
+bool looks_translated(std::string_view text);
+
+/// The values of $1, $2 and so on.
+class Parameters {
+ public:
+  /// From a DETAIL. Any other text gives no values.
+  void read(std::string_view detail);
+
+  std::size_t size() const { return spans_.size(); }
+  /// Nothing for NULL.
+  std::optional<std::string_view> operator[](std::size_t index) const;
+
+ private:
+  bool take_value(std::string_view& detail);
+
+  std::string text_;
+  std::vector<std::pair<std::size_t, std::size_t>> spans_;  ///< the start is npos for NULL
+};
+
+}  // namespace pgconc::import

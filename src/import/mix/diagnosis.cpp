@@ -1,0 +1,132 @@
+#include <fmt/core.h>
+
+#include "mix_reader.hpp"
+
+namespace pgconc::import {
+namespace {
+
+constexpr const char* how_to_log =
+    "Set log_statement = 'all', or log_transaction_sample_rate to log only some transactions";
+constexpr const char* how_to_log_whole =
+    "Set log_min_duration_statement to 0 or -1, and log_statement_sample_rate to 1. To log less, "
+    "use log_transaction_sample_rate, which keeps transactions whole";
+
+std::string listed(const std::set<std::string>& names) {
+  return join({names.begin(), names.end()}, ", ");
+}
+
+[[noreturn]] void explain_no_statements(const Evidence& evidence, const LogOptions& options) {
+  if (evidence.translated > 0) {
+    throw UsageError(
+        "the log's messages are not in English. Set lc_messages = 'C', and take a new log");
+  }
+  if (!evidence.unknown_prefix.empty()) {
+    throw UsageError(fmt::format(
+        "the log's lines begin like '{}', which is not {}. Give the server's log_line_prefix, with "
+        "any space at its end, to --log-line-prefix",
+        one_line(evidence.unknown_prefix, 160),
+        options.line_prefix ? "the prefix that was given" : "a prefix that pgconc knows"));
+  }
+  throw UsageError(fmt::format(
+      "{}. {}",
+      evidence.entries > 0 ? "the log holds no statements"
+                           : "found no statements, and no line of a PostgreSQL log with a known "
+                             "log_line_prefix (stderr, csvlog or jsonlog)",
+      how_to_log));
+}
+
+void check_filter(const char* option, const char* escape, const Strings& wanted,
+                  const std::set<std::string>& seen) {
+  if (wanted.empty()) return;
+  if (seen.empty()) {
+    throw UsageError(fmt::format(
+        "--only-{0}: the log names no {0}. Add {1} to log_line_prefix, or use csvlog or jsonlog",
+        option, escape));
+  }
+  const auto is_seen = [&](const std::string& name) { return seen.count(name) > 0; };
+  if (std::none_of(wanted.begin(), wanted.end(), is_seen)) {
+    throw UsageError(
+        fmt::format("--only-{}: no statement matches. The log has: {}", option, listed(seen)));
+  }
+}
+
+[[noreturn]] void explain_empty_mix(const Evidence& evidence, const Filter& filter,
+                                    const Mix& mix) {
+  if (mix.statements == 0) {
+    check_filter("database", "%d", filter.databases, evidence.databases);
+    check_filter("user", "%u", filter.users, evidence.users);
+    check_filter("application", "%a", filter.applications, evidence.applications);
+    if ((filter.since || filter.until) && !evidence.has_times)
+      throw UsageError("--since and --until need times in the log. Add %m to log_line_prefix");
+    throw UsageError(
+        "no statement passes the filters. --since and --until go by the log's own time zone");
+  }
+  if (mix.left_out.empty()) {
+    throw UsageError(
+        fmt::format("the log holds no statements but those of drivers and pools. {}, while the "
+                    "application runs",
+                    how_to_log));
+  }
+  refuse_all(mix.left_out);
+}
+
+}  // namespace
+
+void refuse_all(const std::map<Reason, std::int64_t>& left_out) {
+  Strings reasons;
+  for (const auto& [reason, count] : left_out)
+    reasons.push_back(
+        fmt::format("{} {}.", with_commas(static_cast<double>(count)), describe(reason)));
+  throw UsageError("no transaction in the log can become a script. " + join(reasons, " "));
+}
+
+void diagnose(const Evidence& evidence, const LogOptions& options, Mix& mix) {
+  if (evidence.executions == 0) explain_no_statements(evidence, options);
+  std::int64_t whole = 0;
+  for (const Shapes::Group* group : mix.shapes.ranked()) whole += group->count;
+  // What lay between a lost BEGIN and its COMMIT was taken for lone statements, so a log with many
+  // such would give the wrong scripts.
+  const auto torn = mix.left_out.find(Reason::torn);
+  const std::int64_t lost = torn == mix.left_out.end() ? 0 : torn->second - evidence.misplaced;
+  if (lost > 1 && lost * 20 > evidence.blocks / 2) {
+    throw UsageError(
+        fmt::format("the log's transactions are torn: {} lack their BEGIN or COMMIT. {}",
+                    with_commas(static_cast<double>(lost)), how_to_log_whole));
+  }
+  if (whole == 0) explain_empty_mix(evidence, options.filter, mix);
+  Strings& warnings = mix.warnings;
+  if (evidence.untimed == 0 && evidence.quick == 0) {
+    warnings.push_back(fmt::format(
+        "No statement in the log took less than 1 ms, so quick ones may be missing, and "
+        "transactions torn. {}.",
+        how_to_log_whole));
+  } else if (evidence.blocks == 0 && evidence.reads == 0) {
+    warnings.emplace_back(
+        "The log has no BEGIN, COMMIT or SELECT. With log_statement = 'mod' the server leaves them "
+        "out, which tears transactions apart; set it to 'all'.");
+  }
+  if (mix.parameters.may_be_cut() && !mix.parameters.are_cut()) {
+    warnings.emplace_back(
+        "The longest parameter ends in \"...\", so the server may have cut it. If so, set "
+        "log_parameter_max_length = -1.");
+  }
+  if (evidence.translated * 20 > evidence.executions)
+    warnings.emplace_back(
+        "Some messages are not in English, and were skipped. Set lc_messages = 'C'.");
+  if (!evidence.unknown_prefix.empty()) {
+    warnings.push_back(fmt::format(
+        "Statements with another prefix, as in '{}', were skipped. See --log-line-prefix.",
+        one_line(evidence.unknown_prefix, 160)));
+  }
+  if (evidence.chosen_databases.size() > 1 && options.filter.databases.empty()) {
+    warnings.push_back(fmt::format(
+        "The log has several databases ({}), but a benchmark runs in one. Choose it with "
+        "--only-database.",
+        listed(evidence.chosen_databases)));
+  }
+  if (mix.search_paths.size() > 1)
+    warnings.emplace_back(
+        "Sessions set different search paths. Give one with --set search_path=...");
+}
+
+}  // namespace pgconc::import

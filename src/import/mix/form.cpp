@@ -1,0 +1,228 @@
+#include "form.hpp"
+
+namespace pgconc::import {
+namespace {
+
+using script::Role;
+using Words = std::initializer_list<std::string_view>;
+
+std::string text_of(const Parts& parts, std::size_t from = 0) {
+  std::string text;
+  for (std::size_t i = from; i < parts.size(); ++i) {
+    if (parts[i].is_spaced && i > from) text += ' ';
+    text += parts[i].holds_value() ? " $1 " : parts[i].text;
+  }
+  return text;
+}
+
+script::Statement classify_one(const std::string& sql) {
+  std::vector<script::Statement> statements = script::classify(sql);
+  return statements.empty() ? script::Statement() : std::move(statements.front());
+}
+
+bool is_call(const Parts& parts, std::size_t at) {
+  return parts[at].is_name() && at + 1 < parts.size() && parts[at + 1].is("(");
+}
+
+/// A ping, or a question about the server or its catalogs.
+bool is_probe(const Parts& parts) {
+  bool reads_catalog = false;
+  bool reads_table = false;
+  bool calls_function = false;
+  for (std::size_t i = 1; i < parts.size(); ++i) {
+    if (!parts[i].is_name()) continue;
+    const std::string name = name_of(parts[i]);
+    if (starts_with(name, "pg_") && name.find("advisory") != std::string::npos) return false;
+    const bool is_source = parts[i - 1].is_any({"from", "join"});
+    const bool is_catalog = starts_with(name, "pg_") || name == "information_schema";
+    reads_catalog = reads_catalog || (is_source && is_catalog);
+    reads_table = reads_table || (is_source && !is_catalog);
+    const Words harmless = {"version",           "current_schema",
+                            "current_schemas",   "current_database",
+                            "current_setting",   "pg_backend_pid",
+                            "pg_is_in_recovery", "cast",
+                            "varchar",           "now",
+                            "to_regtype"};
+    calls_function = calls_function || (is_call(parts, i) && !contains(harmless, name));
+  }
+  return reads_catalog || (!reads_table && !calls_function);
+}
+
+bool reads_tables_alone(const Parts& parts) {
+  bool has_source = false;
+  for (std::size_t i = 1; i < parts.size(); ++i) {
+    if (!parts[i - 1].is_any({"from", "join"})) continue;
+    const bool has_schema = i + 2 < parts.size() && parts[i + 1].is(".");
+    if (is_call(parts, has_schema ? i + 2 : i)) return false;
+    has_source = true;
+  }
+  return has_source;
+}
+
+/// These commands take no parameters, but a function does the same.
+Parts as_call(const char* function, const std::string& name, const char* last_argument) {
+  using Kind = Part::Kind;
+  return {{Kind::word, false, "SELECT"},
+          {Kind::word, true, function},
+          {Kind::symbol, false, "("},
+          {Kind::constant, false, "'" + replace_all(name, "'", "''") + "'"},
+          {Kind::symbol, false, ","},
+          {Kind::value, true, ""},
+          {Kind::constant, false, last_argument},
+          {Kind::symbol, false, ")"}};
+}
+
+std::string search_path_in(const script::Statement& statement, std::size_t from) {
+  Strings schemas;
+  for (std::size_t i = from; i < statement.tokens.size(); i += 2) {
+    const script::Token& token = statement.tokens[i];
+    const bool is_word = token.kind == script::Token::Kind::word;
+    schemas.push_back(is_word ? token.text : '"' + replace_all(token.text, "\"", "\"\"") + '"');
+  }
+  return join(schemas, ", ");
+}
+
+void read_set(Form& form, const script::Statement& statement) {
+  using Kind = Form::Kind;
+  const Parts& parts = form.parts;
+  const bool has_scope = parts.size() > 2 && parts[1].is_any({"local", "session"});
+  const std::size_t name = has_scope ? 2 : 1;
+  form.kind = statement.outlasts_transaction ? Kind::chatter : Kind::local_setting;
+  if (parts.size() < name + 3) return;
+  if (parts.back().holds_value()) {
+    form.kind = Kind::local_setting;
+    const Parts setting(parts.begin() + static_cast<std::ptrdiff_t>(name), parts.end() - 2);
+    form.parts = as_call("set_config", replace_all(text_of(setting), "\"", ""), ", true");
+  } else if (form.kind == Kind::local_setting) {
+    return;
+  } else if (parts[name].is("search_path") && !parts.back().is("default")) {
+    form.search_path = search_path_in(statement, name + 2);
+  } else if (parts[name].is("characteristics")) {
+    form.kind = Kind::set_session;
+    form.modes = classify_one("SET " + text_of(parts, name + 2)).modes;
+  } else if (starts_with(name_of(parts[name]), "default_transaction_")) {
+    form.kind = parts.back().is("default") ? Kind::reset_session : Kind::set_session;
+    form.modes = classify_one("SET " + text_of(parts, name).substr(sizeof "default")).modes;
+  }
+}
+
+std::optional<Reason> obstacle_in(const Parts& parts, const script::Statement& statement) {
+  const Part& first = parts.front();
+  if (first.is("copy")) return Reason::copy;
+  const auto unlocks = [](const Part& part) { return part.is("pg_advisory_unlock"); };
+  if (statement.outlasts_transaction || first.is("execute") ||
+      std::any_of(parts.begin(), parts.end(), unlocks)) {
+    return Reason::session_state;
+  }
+  if (statement.role == Role::maintenance ||
+      first.is_any({"create", "alter", "drop", "truncate", "analyze", "analyse", "grant", "revoke",
+                    "comment", "checkpoint", "refresh", "reassign", "security", "import"})) {
+    return Reason::changes_schema;
+  }
+  const bool is_known = first.is_any({"select", "with", "insert", "update", "delete", "merge",
+                                      "values", "table", "(", "call", "do", "lock", "notify",
+                                      "declare", "fetch", "move", "close", "explain"});
+  return is_known ? std::nullopt : std::optional(Reason::unreadable);
+}
+
+void read_other(Form& form, const script::Statement& statement) {
+  using Kind = Form::Kind;
+  const Parts& parts = form.parts;
+  const Part& first = parts.front();
+  if (first.is("set")) return read_set(form, statement);
+  if (first.is_any({"savepoint", "release"})) {
+    form.kind = first.is("release") ? Kind::release : Kind::savepoint;
+  } else if (first.is_any({"reset", "discard"}) &&
+             parts.back().is_any({"all", "default_transaction_isolation"})) {
+    form.kind = Kind::reset_session;
+  } else if (statement.has({"set_config", "("}) && !statement.has({"from"})) {
+    form.kind = Kind::local_setting;
+  } else if (first.is_any({"show", "reset", "discard", "deallocate", "listen", "unlisten"}) ||
+             statement.starts_with({"close", "all"}) || statement.has({"pg_advisory_unlock_all"}) ||
+             (first.is_any({"select", "with"}) && !statement.writes && is_probe(parts))) {
+    form.kind = Kind::chatter;
+  } else if ((form.reason = obstacle_in(parts, statement))) {
+    form.kind = Kind::unsupported;
+  } else if (first.is("notify") && parts.back().holds_value()) {
+    form.parts = as_call("pg_notify", name_of(parts[1]), "");
+  } else {
+    form.only_reads_tables = !statement.writes && reads_tables_alone(parts);
+  }
+}
+
+}  // namespace
+
+std::string name_of(const Part& part) {
+  if (part.kind != Part::Kind::quoted_name) return to_lower(part.text);
+  return replace_all(std::string_view(part.text).substr(1, part.text.size() - 2), "\"\"", "\"");
+}
+
+Form::Form(Parts from, std::uint64_t identity) : parts(std::move(from)), hash(identity) {
+  bytes = sizeof(Form) + parts.size() * sizeof(Part);
+  for (const Part& part : parts) bytes += part.text.size();
+  const script::Statement statement = classify_one(text_of(parts));
+  modes = statement.modes;
+  chains = statement.chains;
+  switch (statement.role) {
+    case Role::begin:
+      kind = Kind::begin;
+      break;
+    case Role::set_transaction:
+      kind = Kind::set_transaction;
+      break;
+    case Role::commit:
+      kind = Kind::commit;
+      break;
+    case Role::rollback:
+      kind = Kind::rollback;
+      break;
+    case Role::rollback_to_savepoint:
+      kind = Kind::rollback_to;
+      break;
+    case Role::prepare:
+      kind = Kind::commit;
+      reason = Reason::two_phase;
+      break;
+    case Role::commit_prepared:
+    case Role::rollback_prepared:
+      kind = Kind::chatter;
+      break;
+    default:
+      read_other(*this, statement);
+  }
+}
+
+std::string_view describe(Reason reason) {
+  switch (reason) {
+    case Reason::at_edge:
+      return "began before the log, or had not ended when it or their session did";
+    case Reason::torn:
+      return "lack their BEGIN or COMMIT; see log_min_duration_statement";
+    case Reason::failed:
+      return "ended in an error other than a conflict";
+    case Reason::no_parameters:
+      return "lack their parameters; set log_parameter_max_length = -1 and log_error_verbosity = "
+             "default";
+    case Reason::cut_parameters:
+      return "have a parameter that the server cut short; set log_parameter_max_length = -1";
+    case Reason::copy:
+      return "use COPY, whose data is not logged";
+    case Reason::changes_schema:
+      return "change the schema, or do maintenance";
+    case Reason::session_state:
+      return "need their session's state: a session lock, a temporary table, PREPARE or EXECUTE";
+    case Reason::two_phase:
+      return "end in PREPARE TRANSACTION";
+    case Reason::too_long:
+      return "are too long: over 1,000 statements, or over 1 MB";
+    case Reason::not_utf8:
+      return "hold text that is not UTF-8";
+    case Reason::unreadable:
+      return "hold SQL that pgconc cannot put in a script";
+    case Reason::rare:
+      return "have rare shapes, beyond the 200 most frequent";
+  }
+  return {};
+}
+
+}  // namespace pgconc::import

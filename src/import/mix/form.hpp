@@ -1,0 +1,104 @@
+#pragma once
+
+#include <memory>
+
+#include "pgconc/base/text.hpp"
+#include "pgconc/script/statement.hpp"
+
+namespace pgconc::import {
+
+/// Why a transaction is in no script.
+enum class Reason : std::uint8_t {
+  at_edge,
+  torn,
+  failed,
+  no_parameters,
+  cut_parameters,
+  copy,
+  changes_schema,
+  session_state,
+  two_phase,
+  too_long,
+  not_utf8,
+  unreadable,
+  rare,
+};
+
+/// Completes "These transactions ...".
+std::string_view describe(Reason reason);
+
+/// A token, or a place for a value. `Text` is a view while a statement is read.
+template <typename Text>
+struct BasicPart {
+  enum class Kind : std::uint8_t {
+    word,
+    quoted_name,
+    symbol,
+    constant,  ///< a literal that no variable could replace, as in ORDER BY 1
+    value,     ///< `text` is the type of a literal such as DATE '2025-03-01'
+    in_list,   ///< IN (...); `text` is the cast that each element has
+    array,     ///< ARRAY[...], likewise
+  };
+
+  Kind kind = Kind::symbol;
+  bool is_spaced = false;  ///< from the part before it
+  Text text;               ///< as it was typed
+
+  bool holds_value() const { return kind >= Kind::value; }
+  bool is_name() const { return kind == Kind::word || kind == Kind::quoted_name; }
+
+  /// Whether it is this symbol, or this keyword in any case.
+  bool is(std::string_view lower) const {
+    if (kind == Kind::symbol) return text == lower;
+    return kind == Kind::word && text.size() == lower.size() &&
+           std::equal(lower.begin(), lower.end(), text.begin(), [](char wanted, char typed) {
+             return wanted == (typed >= 'A' && typed <= 'Z' ? typed - 'A' + 'a' : typed);
+           });
+  }
+  bool is_any(std::initializer_list<std::string_view> spellings) const {
+    return std::any_of(spellings.begin(), spellings.end(),
+                       [this](std::string_view each) { return is(each); });
+  }
+};
+
+using Part = BasicPart<std::string>;
+using Parts = std::vector<Part>;
+
+/// A name as the server reads it: a word in lower case, or what stands between quotes.
+std::string name_of(const Part& part);
+
+/// A statement without its values.
+struct Form {
+  enum class Kind : std::uint8_t {
+    work,
+    chatter,
+    unsupported,  ///< for `reason`
+    begin,
+    commit,
+    rollback,
+    set_transaction,
+    set_session,    ///< `modes` are the session's defaults from now on
+    reset_session,  ///< they are the server's again
+    local_setting,  ///< work inside a transaction, and chatter outside one
+    savepoint,      ///< the one value of these three is the savepoint's name
+    release,
+    rollback_to,
+  };
+
+  /// Works out the rest.
+  Form(Parts from, std::uint64_t identity);
+
+  Parts parts;
+  std::uint64_t hash;
+  Kind kind = Kind::work;
+  std::optional<Reason> reason;
+  script::Modes modes;
+  bool chains = false;
+  bool only_reads_tables = false;
+  std::optional<std::string> search_path;  ///< that it gives the session
+  std::size_t bytes = 0;                   ///< of memory, roughly
+};
+
+using SharedForm = std::shared_ptr<const Form>;
+
+}  // namespace pgconc::import

@@ -1,0 +1,252 @@
+#include "session.hpp"
+
+namespace pgconc::import {
+namespace {
+
+constexpr std::size_t most_steps = 1000;
+constexpr std::size_t most_transaction_bytes = std::size_t{4} << 20U;
+/// After so many statements with no BEGIN or COMMIT, a session is taken to be outside a block.
+constexpr std::size_t most_leading = 100;
+
+bool is_conflict(const Entry& error) {
+  return error.sqlstate == "40001" || error.sqlstate == "40P01" ||
+         starts_with(error.message, "could not serialize access") ||
+         starts_with(error.message, "deadlock detected");
+}
+
+bool does_work(const Step& step) {
+  return step.form->kind == Form::Kind::work;
+}
+
+bool only_reads(const Shape& shape) {
+  return std::all_of(shape.steps.begin(), shape.steps.end(), [](const Step& step) {
+    return !does_work(step) || step.form->only_reads_tables;
+  });
+}
+
+}  // namespace
+
+void Session::Transaction::clear() {
+  if (bytes > most_transaction_bytes / 64) {
+    values.clear();
+    values.shrink_to_fit();
+    shape = {};
+  }
+  shape.steps.clear();
+  shape = {std::move(shape.steps)};
+  values.clear();
+  exists = false;
+  reason.reset();
+  error = Error::none;
+  opening = 0;
+  statements = 0;
+  bytes = 0;
+}
+
+void Session::begin_message(const Entry& entry, const Message& message, std::size_t statements) {
+  settle();
+  time_ = entry.time;
+  in_batch_ = statements > 1;
+  unconfirmed_ = message.duration ? 0 : hash_of(message.sql);
+}
+
+void Session::end_message() {
+  if (open_.exists && !in_block_) end();
+}
+
+void Session::add(const StatementReader::Read& statement) {
+  using Kind = Form::Kind;
+  const Form& form = *statement.form;
+  if (form.search_path && mix_.search_paths.size() < 2) mix_.search_paths.insert(*form.search_path);
+  if (form.kind == Kind::begin) return begin_block(form);
+  if (form.kind == Kind::commit || form.kind == Kind::rollback) return end_block(form);
+  if (!open_.exists) start(in_batch_);
+  ++open_.statements;
+  if (form.kind == Kind::set_session) defaults_.update(form.modes);
+  if (form.kind == Kind::reset_session) defaults_ = {};
+  if (form.kind == Kind::set_transaction) open_.shape.modes.update(form.modes);
+  if (form.kind == Kind::unsupported && !open_.reason) open_.reason = form.reason;
+  if (form.kind == Kind::work || form.kind == Kind::local_setting) return add_step(statement);
+  if (form.kind >= Kind::savepoint) follow_savepoint(statement);
+}
+
+void Session::add_unreadable(Reason reason) {
+  if (!open_.exists) start(false);
+  if (!open_.reason) open_.reason = reason;
+}
+
+void Session::start(bool is_block) {
+  open_.exists = true;
+  open_.time = time_;
+  open_.shape.modes = defaults_;
+  // A lone statement gets a BEGIN, to carry the level that its session chose.
+  open_.shape.is_block = is_block || defaults_.level != script::Modes::Level::unnamed;
+  savepoints_.clear();
+}
+
+void Session::begin_block(const Form& form) {
+  anchor();
+  if (in_block_ && !open_.shape.steps.empty()) {
+    open_.reason = Reason::torn;
+    end();
+  }
+  if (!open_.exists) start(true);
+  in_block_ = true;
+  ++open_.statements;
+  open_.shape.modes.update(form.modes);
+}
+
+void Session::end_block(const Form& form) {
+  if (!open_.exists) start(true);
+  ++open_.statements;
+  if (!in_block_ && open_.shape.steps.empty()) {
+    // A pool may send ROLLBACK at any time, but a COMMIT has lost its BEGIN.
+    const bool commits = form.kind == Form::Kind::commit;
+    if (!is_anchored_ && (commits || !leading_.empty())) open_.reason = Reason::at_edge;
+    if (is_anchored_ && commits) open_.reason = Reason::torn;
+    leading_.clear();
+  }
+  anchor();
+  if (form.reason) open_.reason = form.reason;
+  open_.shape.rolls_back = form.kind == Form::Kind::rollback;
+  const script::Modes modes = open_.shape.modes;
+  end();
+  if (!form.chains) return;
+  start(true);
+  open_.shape.modes = modes;
+  in_block_ = true;
+}
+
+void Session::add_step(const StatementReader::Read& statement, std::size_t savepoint) {
+  if (statement.lacks_parameter && !open_.reason) open_.reason = Reason::no_parameters;
+  if (!open_.reason &&
+      (open_.shape.steps.size() == most_steps || open_.values.size() > longest_message ||
+       open_.bytes > most_transaction_bytes)) {
+    open_.reason = Reason::too_long;
+  }
+  if (open_.reason) return;
+  open_.shape.steps.push_back({statement.form, savepoint});
+  open_.bytes += sizeof(Step) + statement.values.size() + statement.form->bytes;
+  if (savepoint > 0) return;
+  open_.values += statement.values;
+  if (open_.opening == 0 && statement.form->kind == Form::Kind::work)
+    open_.opening = statement.form->hash ^ hash_of(statement.values);
+}
+
+void Session::follow_savepoint(const StatementReader::Read& statement) {
+  if (open_.reason || !open_.shape.is_block) return;
+  const Form::Kind kind = statement.form->kind;
+  if (kind == Form::Kind::savepoint) {
+    add_step(statement, savepoints_.size() + 1);
+    savepoints_.push_back(
+        {std::string(statement.values), open_.shape.steps.size(), open_.values.size()});
+    return;
+  }
+  while (!savepoints_.empty() && savepoints_.back().name != statement.values)
+    savepoints_.pop_back();
+  if (savepoints_.empty()) return;
+  if (kind == Form::Kind::rollback_to && open_.error != Transaction::Error::none) {
+    // An error would end a script's transaction, so the script leaves out what was undone.
+    open_.shape.steps.resize(savepoints_.back().steps);
+    open_.values.resize(savepoints_.back().values);
+    open_.error = Transaction::Error::none;
+  }
+  add_step(statement, savepoints_.size());
+  if (kind == Form::Kind::release) savepoints_.pop_back();
+}
+
+void Session::fail(const Entry& error, bool ends_block) {
+  const bool is_of_last =
+      unconfirmed_ != 0 && (error.statement.empty() || hash_of(error.statement) == unconfirmed_);
+  unconfirmed_ = 0;
+  const bool has_ended = !in_block_ && ended_.exists && is_of_last;
+  if (!has_ended && !open_.exists) {
+    // It failed before the server had logged it.
+    if (error.statement.empty()) return;
+    settle();
+    time_ = error.time;
+    start(false);
+  }
+  Transaction& failed = has_ended ? ended_ : open_;
+  if (failed.error == Transaction::Error::none)
+    failed.error = is_conflict(error) ? Transaction::Error::conflict : Transaction::Error::other;
+  if (!has_ended && (ends_block || !in_block_)) end();
+}
+
+void Session::end() {
+  settle();
+  std::swap(open_, ended_);
+  in_block_ = false;
+}
+
+void Session::settle() {
+  if (!ended_.exists) return;
+  if (!is_anchored_ && leading_.size() < most_leading) {
+    leading_bytes_ += sizeof(Transaction) + ended_.bytes;
+    leading_.push_back(ended_);
+  } else {
+    anchor();
+    fold_retry(ended_);
+  }
+  ended_.clear();
+}
+
+void Session::anchor() {
+  if (is_anchored_) return;
+  is_anchored_ = true;
+  for (Transaction& transaction : leading_) fold_retry(transaction);
+  leading_ = std::vector<Transaction>();
+  leading_bytes_ = 0;
+}
+
+/// pgconc makes its own conflicts and retries. Any other try that came to nothing, as under
+/// optimistic locking, was retried if the next transaction opens with the same statement and
+/// values.
+void Session::fold_retry(Transaction& next) {
+  Shape& shape = next.shape;
+  const bool has_work = std::any_of(shape.steps.begin(), shape.steps.end(), does_work);
+  const bool has_error = next.error != Transaction::Error::none;
+  if (!has_work && !has_error && !next.reason) {
+    if (filter_.has_time(next.time)) mix_.chatter += next.statements;
+    return;
+  }
+  if (tried_.exists && tried_.opening != 0 && tried_.opening == next.opening) {
+    mix_.retries += filter_.has_time(tried_.time) ? 1 : 0;
+  } else if (tried_.exists) {
+    count(tried_);
+  }
+  tried_.clear();
+  // ORMs end their reads with ROLLBACK, which pgconc would not count as work done.
+  if (shape.rolls_back && only_reads(shape)) shape.rolls_back = false;
+  if (next.error == Transaction::Error::conflict) {
+    mix_.retries += filter_.has_time(next.time) ? 1 : 0;
+  } else if (has_error || shape.rolls_back) {
+    std::swap(tried_, next);
+  } else {
+    count(next);
+  }
+}
+
+void Session::count(Transaction& transaction) {
+  if (!filter_.has_time(transaction.time)) return;
+  if (transaction.error != Transaction::Error::none) transaction.reason = Reason::failed;
+  if (transaction.reason) {
+    ++mix_.left_out[*transaction.reason];
+  } else {
+    mix_.shapes.add(transaction.shape, transaction.values);
+  }
+}
+
+void Session::close() {
+  settle();
+  anchor();
+  if (open_.exists) {
+    if (!open_.shape.steps.empty()) open_.reason = Reason::at_edge;
+    end();
+    settle();
+  }
+  if (tried_.exists) count(tried_);
+  tried_.clear();
+}
+
+}  // namespace pgconc::import

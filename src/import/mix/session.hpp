@@ -1,0 +1,83 @@
+#pragma once
+
+#include "mix.hpp"
+#include "statement_reader.hpp"
+
+namespace pgconc::import {
+
+/// Follows one session's statements, and gives its transactions to the mix. Only later entries
+/// show what became of a transaction, so some wait here.
+class Session {
+ public:
+  Session(Mix& mix, const Filter& filter) : mix_(mix), filter_(filter) {}
+
+  /// Before the statements of a message. Several in one message are one transaction.
+  void begin_message(const Entry& entry, const Message& message, std::size_t statements);
+  void add(const StatementReader::Read& statement);
+  /// In place of statements that could not be read.
+  void add_unreadable(Reason reason);
+  void end_message();
+
+  /// `ends_block` if the statement that failed was a COMMIT.
+  void fail(const Entry& error, bool ends_block);
+
+  /// The log shows that no transaction is open.
+  void anchor();
+  /// At the end of the session or of the log.
+  void close();
+
+  /// Of memory, roughly.
+  std::size_t bytes() const {
+    return sizeof(Session) + open_.bytes + ended_.bytes + tried_.bytes + leading_bytes_;
+  }
+
+ private:
+  struct Transaction {
+    enum class Error : std::uint8_t { none, conflict, other };
+
+    bool exists = false;
+    Shape shape;
+    std::string values;
+    std::optional<LogTime> time;
+    std::optional<Reason> reason;
+    Error error = Error::none;
+    std::uint64_t opening = 0;  ///< a hash of its first statement, with the values
+    std::int64_t statements = 0;
+    std::size_t bytes = 0;
+
+    void clear();
+  };
+  struct Savepoint {
+    std::string name;
+    std::size_t steps;   ///< the transaction's, just after it
+    std::size_t values;  ///< likewise
+  };
+
+  void start(bool is_block);
+  void begin_block(const Form& form);
+  void end_block(const Form& form);
+  void add_step(const StatementReader::Read& statement, std::size_t savepoint = 0);
+  void follow_savepoint(const StatementReader::Read& statement);
+  void end();
+  void settle();
+  void fold_retry(Transaction& next);
+  void count(Transaction& transaction);
+
+  Mix& mix_;
+  const Filter& filter_;
+  script::Modes defaults_;
+  std::optional<LogTime> time_;
+  std::uint64_t unconfirmed_ = 0;  ///< a hash of the last SQL, if that may still fail
+  bool in_batch_ = false;          ///< the message has several statements
+  bool in_block_ = false;          ///< after a BEGIN
+  bool is_anchored_ = false;
+  Transaction open_;
+  std::vector<Savepoint> savepoints_;
+  Transaction ended_;  ///< it may yet get an error
+  Transaction tried_;  ///< the next may turn out to repeat it
+  std::vector<Transaction>
+      leading_;  ///< the first lone statements, which may be the end of a block
+  std::size_t leading_bytes_ = 0;
+};
+
+}  // namespace pgconc::import

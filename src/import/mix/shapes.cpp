@@ -1,0 +1,95 @@
+#include "shapes.hpp"
+
+namespace pgconc::import {
+namespace {
+
+constexpr std::size_t most_rows = 10'000;
+
+std::size_t bytes_of(const std::string& row) {
+  return 2 * sizeof(std::string) + row.size();
+}
+
+}  // namespace
+
+std::uint64_t Shape::hash() const {
+  std::uint64_t hash = 0;
+  for (const Step& step : steps) hash = Random::derive(hash + step.savepoint, step.form->hash);
+  for (const int trait : {static_cast<int>(modes.level), static_cast<int>(modes.read_only),
+                          static_cast<int>(modes.deferrable), int{is_block}, int{rolls_back}}) {
+    hash = hash * 8 + (hash >> 61U) + trait;
+  }
+  return hash;
+}
+
+void Shapes::add(const Shape& shape, std::string_view values) {
+  Group& group = groups_[shape.hash()];
+  if (group.count++ == 0) {
+    group.shape = shape;
+    group.first_seen = added_;
+    group.shape_bytes = 2 * sizeof(Group);
+    for (const Step& step : shape.steps) group.shape_bytes += sizeof step + step.form->bytes;
+    bytes_ += group.shape_bytes;
+  }
+  ++added_;
+  keep_row(group, values);
+  while (bytes_ > most_bytes_) make_room();
+}
+
+/// Reservoir sampling: every transaction of the group is as likely to be kept as any other.
+void Shapes::keep_row(Group& group, std::string_view values) {
+  const std::size_t place = group.is_full ? random_.up_to(group.count - 1) : group.rows.size();
+  if (group.is_full && place >= group.rows.size()) return;
+  bytes_ -= group.row_bytes;
+  if (group.is_full) {
+    group.row_bytes -= bytes_of(group.rows[place]);
+    std::string(values).swap(group.rows[place]);
+  } else {
+    group.rows.emplace_back(values);
+  }
+  group.row_bytes += bytes_of(group.rows[place]);
+  bytes_ += group.row_bytes;
+  group.is_full = group.is_full || group.rows.size() == most_rows;
+  trim(group);
+}
+
+void Shapes::trim(Group& group) {
+  while (group.row_bytes > most_row_bytes_ && group.rows.size() > 1) {
+    std::swap(group.rows[random_.up_to(group.rows.size() - 1)], group.rows.back());
+    group.row_bytes -= bytes_of(group.rows.back());
+    bytes_ -= bytes_of(group.rows.back());
+    group.rows.pop_back();
+    group.is_full = true;
+  }
+}
+
+void Shapes::make_room() {
+  std::size_t spare_rows = 0;
+  for (const auto& [hash, group] : groups_) spare_rows += group.row_bytes - bytes_of(group.rows[0]);
+  if (spare_rows > bytes_ / 2) {
+    most_row_bytes_ -= most_row_bytes_ / 4 + (most_row_bytes_ > 0 ? 1 : 0);
+    // In a fixed order, since each draws from the generator.
+    for (const Group* ranked_group : ranked()) {
+      Group& group = groups_.at(ranked_group->shape.hash());
+      trim(group);
+      group.rows.shrink_to_fit();
+    }
+    return;
+  }
+  const std::vector<const Group*> all = ranked();
+  for (std::size_t i = all.size() / 2; i < all.size(); ++i) {
+    forgotten_ += all[i]->count;
+    bytes_ -= all[i]->shape_bytes + all[i]->row_bytes;
+    groups_.erase(all[i]->shape.hash());
+  }
+}
+
+std::vector<const Shapes::Group*> Shapes::ranked() const {
+  std::vector<const Group*> all;
+  for (const auto& [hash, group] : groups_) all.push_back(&group);
+  std::sort(all.begin(), all.end(), [](const Group* one, const Group* other) {
+    return std::pair(-one->count, one->first_seen) < std::pair(-other->count, other->first_seen);
+  });
+  return all;
+}
+
+}  // namespace pgconc::import

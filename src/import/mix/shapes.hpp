@@ -1,0 +1,63 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "form.hpp"
+#include "pgconc/base/random.hpp"
+
+namespace pgconc::import {
+
+struct Step {
+  SharedForm form;
+  std::size_t savepoint = 0;  ///< how deep the one is that it names, from 1; it then has no values
+};
+
+/// What the transactions of one script have in common.
+struct Shape {
+  std::vector<Step> steps;  ///< without BEGIN and COMMIT
+  script::Modes modes;
+  bool is_block = false;
+  bool rolls_back = false;
+
+  std::uint64_t hash() const;
+};
+
+/// Counts the transactions of each shape, and keeps a uniform sample of their values. When its
+/// memory is full it keeps fewer values, or forgets the rarest shapes.
+class Shapes {
+ public:
+  struct Group {
+    Shape shape;
+    std::int64_t count = 0;
+    Strings rows;  ///< the packed values of some of the transactions; at least one
+    std::size_t row_bytes = 0;
+    std::size_t shape_bytes = 0;
+    bool is_full = false;  ///< from now on a row only ever replaces another
+    std::int64_t first_seen = 0;
+  };
+
+  explicit Shapes(std::size_t most_bytes = std::size_t{48} << 20U) : most_bytes_(most_bytes) {}
+
+  void add(const Shape& shape, std::string_view values);
+
+  /// The most frequent first.
+  std::vector<const Group*> ranked() const;
+  /// The number of transactions whose shapes were forgotten.
+  std::int64_t forgotten() const { return forgotten_; }
+  std::size_t bytes() const { return bytes_; }
+
+ private:
+  void keep_row(Group& group, std::string_view values);
+  void trim(Group& group);
+  void make_room();
+
+  std::size_t most_bytes_;
+  std::size_t most_row_bytes_ = std::size_t{2} << 20U;  ///< in each group
+  std::unordered_map<std::uint64_t, Group> groups_;
+  std::size_t bytes_ = 0;
+  std::int64_t added_ = 0;
+  std::int64_t forgotten_ = 0;
+  Random random_;  ///< with a fixed seed, so that one log always gives the same files
+};
+
+}  // namespace pgconc::import

@@ -1,0 +1,78 @@
+#include "statement_reader.hpp"
+
+namespace pgconc::import {
+namespace {
+
+constexpr std::size_t most_form_bytes = std::size_t{8} << 20U;
+constexpr std::size_t most_parts = 20'000;
+
+SharedForm too_long_form() {
+  Form form({{Part::Kind::word, false, "select"}}, 0);
+  form.kind = Form::Kind::unsupported;
+  form.reason = Reason::too_long;
+  return std::make_shared<Form>(std::move(form));
+}
+
+}  // namespace
+
+bool is_utf8_text(std::string_view text) {
+  // Most text is ASCII, which this loop finds many times faster than a decoder.
+  unsigned char unusual = 0;
+  for (const char c : text) unusual |= static_cast<unsigned char>(c | (c - 1));
+  if (unusual < 0x80) return true;
+  return !contains(text, '\0') && valid_utf8_prefix(text) == text.size();
+}
+
+std::optional<Reason> StatementReader::open(std::string_view sql, const Parameters& parameters) {
+  parameters_ = &parameters;
+  statements_.clear();
+  if (!is_utf8_text(sql)) return Reason::not_utf8;
+  if (!script::lex(sql, lexemes_)) return Reason::unreadable;
+  split();
+  return std::nullopt;
+}
+
+void StatementReader::split() {
+  std::size_t start = 0;
+  for (std::size_t i = 0; i <= lexemes_.size(); ++i) {
+    // The body of a function or a rule may hold semicolons.
+    if (i < lexemes_.size() &&
+        (lexemes_[i].text[0] != ';' || to_lower(lexemes_[start].text) == "create"))
+      continue;
+    if (i > start) statements_.emplace_back(start, i);
+    start = i + 1;
+  }
+}
+
+StatementReader::Read StatementReader::read(std::size_t index) {
+  const auto [first, last] = statements_[index];
+  values_.clear();
+  normalizer_.read(lexemes_.data() + first, lexemes_.data() + last, *parameters_, values_);
+  const std::vector<Normalizer::View>& views = normalizer_.parts();
+  if (views.size() > most_parts) return {too_long_form()};
+  key_.clear();
+  for (const Normalizer::View& view : views) {
+    key_ += static_cast<char>(view.kind);
+    const bool folds = view.kind == Normalizer::View::Kind::word || view.holds_value();
+    for (const char c : view.text)
+      key_ += folds && c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  }
+  if (bytes_ > most_form_bytes) {
+    forms_.clear();
+    bytes_ = 0;
+  }
+  const std::uint64_t hash = hash_of(key_);
+  SharedForm& form = forms_[hash];
+  const bool is_new = !form;
+  if (is_new) {
+    Parts parts;
+    parts.reserve(views.size());
+    for (const Normalizer::View& view : views)
+      parts.push_back({static_cast<Part::Kind>(view.kind), view.is_spaced, std::string(view.text)});
+    form = std::make_shared<Form>(std::move(parts), hash);
+    bytes_ += form->bytes;
+  }
+  return {form, values_, is_new, normalizer_.lacks_parameter()};
+}
+
+}  // namespace pgconc::import

@@ -1,0 +1,152 @@
+#include "draft.hpp"
+
+#include <fmt/core.h>
+
+#include <unordered_set>
+
+namespace pgconc::import {
+namespace {
+
+/// With fewer transactions, a value that never changes may be somebody's name.
+constexpr std::int64_t enough_to_be_constant = 20;
+
+void name_unnamed_columns(Outline& outline, Catalog& catalog) {
+  if (!outline.insert || !outline.insert->columns.empty() || outline.insert->computed.empty())
+    return;
+  const Table* const table = catalog.table(outline.table);
+  const std::size_t width = outline.insert->computed.front().size();
+  if (table == nullptr || table->columns.size() < width) return;
+  for (std::size_t i = 0; i < width; ++i) outline.insert->columns.push_back(table->columns[i].name);
+  for (Place& place : outline.places) {
+    if (place.role == Place::Role::inserted && place.position < width)
+      place.column = table->columns[place.position].name;
+  }
+}
+
+void compare_values(Draft& draft) {
+  std::unordered_map<std::uint64_t, std::size_t> classes;
+  for (std::size_t i = 0; i < draft.inputs.size(); ++i) {
+    Input& input = draft.inputs[i];
+    std::unordered_set<std::string_view> values;
+    std::uint64_t hash = 0;
+    for (const std::vector<Value>& row : draft.rows) {
+      hash = Random::derive(hash, row[i].is_null() ? 0 : hash_of(row[i].text));
+      if (row[i].is_null()) continue;
+      values.insert(row[i].text);
+      ++input.filled;
+    }
+    input.distinct = values.size();
+    input.value_class = classes.emplace(hash, i).first->second;
+  }
+}
+
+bool never_changes(const Draft& draft, const Input& input) {
+  return input.filled == 0 || (input.distinct == 1 && input.filled == draft.rows.size());
+}
+
+bool is_constant(const Draft& draft, std::size_t index) {
+  const Input& input = draft.inputs[index];
+  const Value& value = draft.value(0, index);
+  const auto is_plain = [](char c) { return c != '\\' && c != ':' && (c >= ' ' || !is_ascii(c)); };
+  if (!never_changes(draft, input)) return false;
+  // The server matches a grouped expression by its text, where no two parameters are the same.
+  if (value.is_null() || (draft.outlines[input.step].groups && !input.has_column())) return true;
+  if (value.text.size() > 60 || !std::all_of(value.text.begin(), value.text.end(), is_plain))
+    return false;
+  if (value.kind == Value::Kind::boolean || (!input.has_column() && is_number(value))) return true;
+  return draft.count >= enough_to_be_constant &&
+         (value.kind != Value::Kind::parameter || !input.has_column());
+}
+
+}  // namespace
+
+Draft::Draft(const Shapes::Group& group, const ParameterLengths& lengths, Catalog& catalog)
+    : shape(group.shape), count(group.count), amendments(shape.steps.size()) {
+  for (std::size_t step = 0; step < shape.steps.size(); ++step) {
+    Outline& outline = outlines.emplace_back(shape.steps[step].form->parts);
+    if (shape.steps[step].savepoint > 0) continue;
+    name_unnamed_columns(outline, catalog);
+    for (const Place& place : outline.places) inputs.push_back({place, step});
+  }
+  const auto is_cut = [&](const Value& value) {
+    return value.kind == Value::Kind::parameter && lengths.is_cut(value.text);
+  };
+  for (const std::string& packed : group.rows) {
+    std::vector<Value> row = unpack(packed);
+    if (std::none_of(row.begin(), row.end(), is_cut)) rows.push_back(std::move(row));
+  }
+  const auto kept = static_cast<std::int64_t>(rows.size());
+  count = count * kept / static_cast<std::int64_t>(group.rows.size());
+  compare_values(*this);
+}
+
+void assign_variables(Draft& draft) {
+  std::map<std::pair<std::size_t, std::string>, std::size_t> shared;
+  for (std::size_t i = 0; i < draft.inputs.size(); ++i) {
+    Input& input = draft.inputs[i];
+    if (input.source != Input::Source::sampled) continue;
+    if (is_constant(draft, i)) {
+      input.source = Input::Source::constant;
+      continue;
+    }
+    // Two values that never change are equal by chance, unless their column is the same.
+    const auto [entry, is_first] = shared.emplace(
+        std::pair(input.value_class, never_changes(draft, input) ? input.column : ""),
+        draft.variables.size());
+    if (is_first) draft.add_variable({i});
+    input.variable = entry->second;
+    std::size_t& namer = draft.variables[input.variable].input;
+    if (input.has_column() && !draft.inputs[namer].has_column()) namer = i;
+  }
+}
+
+void drop_orphans(Draft& draft, Catalog& catalog, Notes& notes) {
+  for (std::size_t i = 0; i < draft.inputs.size(); ++i) {
+    const Input& input = draft.inputs[i];
+    if (input.role != Place::Role::inserted || input.source > Input::Source::constant) continue;
+    const Table::Reference* const parent = catalog.reference(input.table, input.column);
+    const auto inserts_parent = [&](const Input& other) {
+      return other.role == Place::Role::inserted && other.value_class == input.value_class &&
+             other.table.is(parent->table) && other.column == parent->column;
+    };
+    if (parent == nullptr || std::any_of(draft.inputs.begin(), draft.inputs.end(), inserts_parent))
+      continue;
+    std::set<std::string> values;
+    for (const std::vector<Value>& row : draft.rows) {
+      if (!row[i].is_null()) values.emplace(row[i].text);
+    }
+    const std::set<std::string> absent = catalog.missing(*parent, values);
+    if (absent.empty()) continue;
+    std::vector<std::vector<Value>> kept;
+    std::copy_if(draft.rows.begin(), draft.rows.end(), std::back_inserter(kept),
+                 [&](const auto& row) { return absent.count(std::string(row[i].text)) == 0; });
+    add_once(notes.warnings,
+             fmt::format("The log has values of {}.{} that are not in the database's {}, so {}. A "
+                         "dump from the end of the log would have them.",
+                         input.table.name, input.column, parent->table.name,
+                         kept.empty() ? draft.name + ".sql will fail" : "those were left out"));
+    if (!kept.empty()) draft.rows = std::move(kept);
+  }
+}
+
+bool is_integer(const Value& value) {
+  const std::optional<std::int64_t> number = to_integer(value.text);
+  return number && std::to_string(*number) == value.text;
+}
+
+bool is_number(const Value& value) {
+  if (value.kind != Value::Kind::parameter) return value.kind == Value::Kind::number;
+  return is_integer(value) || (contains(value.text, '.') && to_number(value.text));
+}
+
+bool fits_int(const Value& value) {
+  const std::optional<std::int64_t> number = to_integer(value.text);
+  return number && *number >= INT32_MIN && *number <= INT32_MAX;
+}
+
+bool is_uuid(const Value& value) {
+  return value.text.size() == 36 && std::count(value.text.begin(), value.text.end(), '-') == 4 &&
+         value.text.find_first_not_of("0123456789abcdefABCDEF-") == std::string_view::npos;
+}
+
+}  // namespace pgconc::import

@@ -1,0 +1,106 @@
+#pragma once
+
+#include "../mix/mix.hpp"
+#include "../mix/values.hpp"
+#include "catalog.hpp"
+
+namespace pgconc::import {
+
+/// One place for a value in a shape, and what the script will put there.
+struct Input : Place {
+  enum class Source : std::uint8_t {
+    sampled,
+    constant,  ///< written into the SQL
+    fresh,
+    returned,  ///< by an earlier statement
+  };
+
+  std::size_t step = 0;
+  /// Inputs of one class have the same value in every transaction. It is the first one's index.
+  std::size_t value_class = 0;
+  std::size_t distinct = 0;  ///< the number of its different values, without NULL
+  std::size_t filled = 0;    ///< the number of rows in which it is not NULL
+  Source source = Source::sampled;
+  std::size_t variable = 0;  ///< unless it is constant
+  bool is_certain =
+      false;  ///< its column refers to the returned one, so no later insert may claim it
+
+  /// No two transactions had the same value.
+  bool never_repeats() const { return filled > 0 && distinct == filled; }
+};
+
+struct Variable {
+  std::size_t input = 0;  ///< whose values it has, and whose column names it
+  std::string name;
+  bool is_sampled = true;  ///< it is a column of the CSV file
+  std::string fresh_type;  ///< as \fresh takes it; empty if it is not fresh
+  bool is_new = false;     ///< no earlier pass had its value
+  bool is_returned = false;
+};
+
+/// How a script's statement differs from the logged one.
+struct Amendment {
+  bool skips_conflicts = false;  ///< ON CONFLICT DO NOTHING
+  std::string added_returning;   ///< a column
+  std::string prefix;            ///< of \gset; empty if nothing is read
+  bool may_return_nothing = false;
+  /// Of an insert of several rows, the columns to read and how many rows of each.
+  std::vector<std::pair<std::string, std::size_t>> rows_read;
+};
+
+/// A shape on its way to being a script.
+struct Draft {
+  /// Leaves out the rows that have a cut parameter, which may be all. `group` must outlive it.
+  Draft(const Shapes::Group& group, const ParameterLengths& lengths, Catalog& catalog);
+
+  const Value& value(std::size_t row, std::size_t input) const { return rows[row][input]; }
+  /// Whether each value of the input, but NULL, passes.
+  template <typename Predicate>
+  bool all_values(std::size_t input, Predicate passes) const {
+    return std::all_of(rows.begin(), rows.end(), [&](const std::vector<Value>& row) {
+      return row[input].is_null() || passes(row[input]);
+    });
+  }
+  std::size_t add_variable(Variable variable) {
+    variables.push_back(std::move(variable));
+    return variables.size() - 1;
+  }
+
+  const Shape& shape;
+  std::int64_t count;
+  std::string name;
+  std::vector<Outline> outlines;      ///< for each step
+  std::vector<Amendment> amendments;  ///< likewise
+  std::vector<Input> inputs;
+  std::vector<std::vector<Value>> rows;  ///< a value for each input
+  std::vector<Variable> variables;
+};
+
+/// Sentences for the summary. Each is said once, whatever the number of scripts that it is true of.
+struct Notes {
+  Strings keys;
+  Strings warnings;
+};
+
+/// Gives fresh values to the unique keys that the step inserts.
+void freshen_keys(Draft& draft, std::size_t step, Catalog& catalog, Notes& notes);
+
+/// Has later statements use the ids that the step returns.
+void pass_on_ids(Draft& draft, std::size_t step, Catalog& catalog, Notes& notes);
+
+/// Whether the input's column holds values of that one: by the schema, or else by its name.
+bool refers_to(const Input& input, const TableName& table, const std::string& column,
+               Catalog& catalog);
+
+/// Decides of the remaining inputs which are constants, and which share a variable.
+void assign_variables(Draft& draft);
+
+/// Drops the rows that would insert a foreign key which the database does not have.
+void drop_orphans(Draft& draft, Catalog& catalog, Notes& notes);
+
+bool is_integer(const Value& value);
+bool is_number(const Value& value);
+bool is_uuid(const Value& value);
+bool fits_int(const Value& value);
+
+}  // namespace pgconc::import

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "draft.hpp"
+
+namespace pgconc::import {
+
+/// The SQL that stands for an input: its variable with any cast that it needs, or its constant.
+std::string input_text(const Draft& draft, std::size_t input);
+
+/// Whether some transaction had a list of several values there.
+bool is_list(const Draft& draft, std::size_t input);
+
+}  // namespace pgconc::import

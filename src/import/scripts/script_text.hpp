@@ -1,0 +1,17 @@
+#pragma once
+
+#include "draft.hpp"
+
+namespace pgconc::import {
+
+/// `has_samples` if there is a CSV file of the script's name.
+std::string script_text(const Draft& draft, bool has_samples);
+
+/// Empty if no variable is sampled.
+std::string samples_text(const Draft& draft);
+
+/// The text of pgconc.toml.
+std::string config_text(const Benchmark& benchmark, const std::string& name,
+                        const std::optional<std::string>& search_path);
+
+}  // namespace pgconc::import

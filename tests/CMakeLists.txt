@@ -31,9 +31,12 @@ pgconc_tests(workloads LIBRARIES pgconc_lab)
 pgconc_tests(bench)
 pgconc_tests(import)
 
-# scripts/fuzz builds this, with Clang.
+# scripts/fuzz builds these, with Clang.
 add_executable(script_fuzzer EXCLUDE_FROM_ALL script/fuzz/fuzzer.cpp)
 target_link_libraries(script_fuzzer PRIVATE pgconc_script -fsanitize=fuzzer)
+add_executable(import_fuzzer EXCLUDE_FROM_ALL import/fuzz/fuzzer.cpp)
+target_include_directories(import_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(import_fuzzer PRIVATE pgconc_import -fsanitize=fuzzer)
 pgconc_tests(engine LIBRARIES pgconc_lab pgconc_workloads)
 # For engine/virtual_clock.cpp. The first is std::chrono::steady_clock::now.
 foreach(function _ZNSt6chrono3_V212steady_clock3nowEv syscall pthread_create epoll_ctl epoll_wait

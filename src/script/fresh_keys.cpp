@@ -7,7 +7,6 @@
 namespace pgconc::script {
 namespace {
 
-constexpr std::size_t token_length = 10;
 constexpr std::string_view token_digits = "0123456789abcdefghijklmnopqrstuv";
 
 struct KeySource {
@@ -44,7 +43,7 @@ void write_uuid(const KeySource& source, std::string& text) {
 
 void write_text(const KeySource& source, std::string_view tail, std::size_t limit,
                 std::string& text) {
-  const std::size_t length = std::min(token_length, limit);
+  const std::size_t length = std::min(fresh_text_length, limit);
   std::uint64_t key = source.key(static_cast<unsigned>(5 * length));
   for (std::size_t i = 0; i < length; ++i, key >>= 5U) text += token_digits[key & 31U];
   // The end of a value, as the domain of an address, is what a CHECK most often looks at.

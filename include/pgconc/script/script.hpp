@@ -75,6 +75,9 @@ struct Sql {
   bool has_variable_in_name() const;
 };
 
+/// The characters that \fresh puts before a text.
+inline constexpr std::size_t fresh_text_length = 10;
+
 /// What \fresh makes, and the variables that it makes it from.
 struct FreshKey {
   enum class Type : std::uint8_t { integer, bigint, uuid, text };

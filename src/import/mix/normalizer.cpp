@@ -90,7 +90,7 @@ std::string_view Normalizer::take_text(std::size_t count) {
 /// exceptions are a savepoint's name, a notification's payload and an application's own setting.
 void Normalizer::read_utility() {
   while (next_ + 1 != last_) read_part();
-  const View verb = back(parts_.size());
+  const View verb = parts_.empty() ? View() : parts_.front();
   const bool names_savepoint =
       verb.is_any({"savepoint", "release"}) ||
       (verb.is_any({"rollback", "abort"}) && back().is_any({"to", "savepoint"}));

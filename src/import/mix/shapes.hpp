@@ -44,7 +44,6 @@ class Shapes {
   std::vector<const Group*> ranked() const;
   /// The number of transactions whose shapes were forgotten.
   std::int64_t forgotten() const { return forgotten_; }
-  std::size_t bytes() const { return bytes_; }
 
  private:
   void keep_row(Group& group, std::string_view values);

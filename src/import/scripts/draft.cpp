@@ -40,6 +40,11 @@ void compare_values(Draft& draft) {
   }
 }
 
+/// product_id says more than id.
+int naming_rank(const Input& input) {
+  return !input.has_column() || input.column.empty() ? 0 : input.column == "id" ? 1 : 2;
+}
+
 bool never_changes(const Draft& draft, const Input& input) {
   return input.filled == 0 || (input.distinct == 1 && input.filled == draft.rows.size());
 }
@@ -96,7 +101,7 @@ void assign_variables(Draft& draft) {
     if (is_first) draft.add_variable({i});
     input.variable = entry->second;
     std::size_t& namer = draft.variables[input.variable].input;
-    if (input.has_column() && !draft.inputs[namer].has_column()) namer = i;
+    if (naming_rank(input) > naming_rank(draft.inputs[namer])) namer = i;
   }
 }
 

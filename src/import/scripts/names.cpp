@@ -6,6 +6,7 @@ namespace pgconc::import {
 namespace {
 
 constexpr std::size_t longest_name = 48;
+constexpr std::size_t usual_name = 40;
 
 /// The blocks of Unicode that hold control characters, spaces and marks that reverse text.
 bool is_invisible(std::string_view character) {
@@ -21,7 +22,9 @@ std::string unused_name(const std::string& wish, std::set<std::string>& taken) {
 }
 
 std::string wish_of(const Input& input) {
-  if (!input.column.empty()) return plain_name(input.column);
+  // In "balance - 5" the value is no balance.
+  if (!input.column.empty())
+    return plain_name(input.column) + (input.role == Place::Role::other ? "_change" : "");
   if (input.role == Place::Role::inserted)
     return fmt::format("{}_{}", plain_name(input.table.name), input.position + 1);
   const bool is_function = !input.function.empty() && input.function != "values";
@@ -60,8 +63,9 @@ void name_script(Draft& draft, std::set<std::string>& taken) {
              to_lower(plain_name(outline.verb + " " + outline.table.name)));
   }
   std::string name;
+  int actions = 0;
   for (const std::string& action : writes.empty() ? reads : writes) {
-    if (!name.empty() && name.size() + action.size() > longest_name) break;
+    if (++actions > 2 && name.size() + action.size() > usual_name) break;
     name += (name.empty() ? "" : "_") + action;
   }
   draft.name = unused_name(name, taken);

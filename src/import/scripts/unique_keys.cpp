@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "draft.hpp"
+#include "pgconc/script/script.hpp"
 
 namespace pgconc::import {
 namespace {
@@ -228,12 +229,15 @@ class RowKeys {
       const Table::Column* const column = table == nullptr ? nullptr : table->column(user->column);
       if (column != nullptr) limit = std::min(limit, column->limit.value_or(SIZE_MAX));
     }
-    const auto is_address = [](const Value& value) { return contains(value.text, '@'); };
-    if (table_ != nullptr || draft_.all_values(index, is_address)) return limit;
-    // The column is known to hold only as much as the log has put in it.
+    if (table_ != nullptr) return limit;
+    // The column is known to hold only as much as the log has put in it. An address keeps its @.
     limit = shortest_fresh_text;
-    for (const std::vector<Value>& row : draft_.rows)
-      limit = std::max(limit, character_count(row[index].text));
+    for (const std::vector<Value>& row : draft_.rows) {
+      const std::string_view text = row[index].text;
+      limit = std::max(limit, character_count(text));
+      if (const std::size_t at = text.rfind('@'); at != std::string_view::npos)
+        limit = std::max(limit, script::fresh_text_length + character_count(text.substr(at)));
+    }
     return limit;
   }
 

@@ -29,6 +29,10 @@ void run(const Command& command, const Scope& scope) {
     substitute(command.sql, scope, text);
   } else if (command.kind == Kind::set) {
     scope.variables[command.slot].set(evaluate(command.expression, scope));
+  } else if (command.kind == Kind::sample) {
+    draw_sample(command, scope);
+  } else if (command.kind == Kind::fresh) {
+    make_fresh(command, scope);
   } else if (command.kind == Kind::sleep) {
     require(sleep_length(command, scope) >= Duration::zero(), "no sleep is negative");
   } else if (command.kind == Kind::jump_unless) {
@@ -40,7 +44,9 @@ void run_every_branch(const Script& script, const Symbols& symbols) {
   // Text reaches variables through -D and \gset; a comment in the script stands in for those.
   std::vector<Variable> variables(symbols.names().size());
   const std::optional<Slot> text = symbols.find("text");
-  if (const auto seed = symbols.find("default_seed")) variables[*seed].set(std::int64_t{1});
+  for (const char* name : {"default_seed", "random_seed", "client_id"}) {
+    if (const auto slot = symbols.find(name)) variables[*slot].set(std::int64_t{1});
+  }
   Random random;
   for (std::size_t i = 0; i < script.commands.size(); ++i) {
     const Command& command = script.commands[i];
@@ -59,7 +65,12 @@ void run_every_branch(const Script& script, const Symbols& symbols) {
 void fuzz(std::string_view text) {
   try {
     Symbols symbols;
-    const Script script = parse("input", text, symbols);
+    // What follows a NUL stands in for the file of every \sample.
+    const std::size_t end = text.find('\0');
+    const std::string csv = replace_all(text.substr(end + 1), std::string(1, '\0'), "");
+    const Script script =
+        parse("input", text.substr(0, end), symbols,
+              [&](const std::string& path) { return std::make_shared<Samples>(path, csv); });
     run_every_branch(script, symbols);
     check_variables({&script}, symbols, {});
   } catch (const UsageError& error) {

@@ -102,6 +102,48 @@ def test_the_config_file_prices_every_level_on_a_dump(pgconc, shop):
     assert "example.com" not in json.dumps(results)
 
 
+def pgbench_log(pgconc, server, script, *options, **settings):
+    """Of 60 transactions. Every third call of conflict() fails as a conflict does."""
+    database = server.new_database("""
+        CREATE TABLE t AS SELECT generate_series(1, 9) AS id; CREATE SEQUENCE calls;
+        CREATE FUNCTION conflict() RETURNS void LANGUAGE plpgsql AS $$ BEGIN
+          IF nextval('calls') % 3 = 0 THEN
+            RAISE serialization_failure USING MESSAGE = 'could not serialize access';
+          END IF;
+        END $$""")
+    file = pgconc.folder / pgconc.write("load.sql", "\\set n random(100000, 999999)\n" + script)
+    load = [server.pg_bin / "pgbench", "-n", "-f", file, "-t", 60, "-M", "prepared", *options]
+    return server.capture(database, lambda: run(*load, database.dsn), pgconc.folder, **settings)[1]
+
+
+BLOCK = "BEGIN;\nDELETE FROM t WHERE id = :n;\nSELECT conflict();\nCOMMIT;"
+
+
+@pytest.mark.parametrize("settings", [{}, DURATIONS, {"log_transaction_sample_rate": 1}])
+def test_an_applications_retries_count_once(pgconc, logging_server, settings):
+    if "jsonlog" not in logging_server.formats:
+        pytest.skip("pgbench retries from PostgreSQL 15 on")
+    logs = pgbench_log(pgconc, logging_server, BLOCK, "--max-tries", 3, **settings)
+    import_all(pgconc, logs, {"delete_t.sql": 60})
+    assert "29 tries" in pgconc("import", logs["stderr"], "-o", "again").stdout
+
+
+@pytest.mark.parametrize(
+    ("setting", "value"), [("log_parameter_max_length", 4), ("log_error_verbosity", "terse")]
+)
+def test_a_setting_that_loses_parameters_is_named(pgconc, logging_server, setting, value):
+    settings = {"log_statement": "all", setting: value}
+    logs = pgbench_log(pgconc, logging_server, "DELETE FROM t WHERE id = :n;", **settings)
+    assert setting in pgconc("import", logs["stderr"], "-o", "out", status=2).stderr
+
+
+def test_sampling_of_statements_is_named(pgconc, logging_server):
+    settings = {"log_min_duration_sample": 0, "log_statement_sample_rate": 0.5}
+    script = "BEGIN;\nDELETE FROM t WHERE id = :n;\nCOMMIT;\n" * 3
+    for log in pgbench_log(pgconc, logging_server, script, **settings).values():
+        assert "log_statement_sample_rate" in pgconc("import", log, "-o", "out", status=2).stderr
+
+
 BLOG = """
 CREATE TABLE posts (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), slug varchar(12) UNIQUE,
                     body text, score numeric, tags text[], draft boolean, created date);

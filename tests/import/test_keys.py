@@ -66,10 +66,11 @@ def test_an_insert_of_several_rows_passes_on_each_id(pgconc, database):
         return [
             "INSERT INTO a (n) VALUES (1), (2) RETURNING id",
             f"INSERT INTO b VALUES ({2 * n - 1}, 1), ({2 * n}, 2)",
+            f"UPDATE b SET n = -n WHERE parent IN ({2 * n - 1}, {2 * n})",
         ]
 
     replay(pgconc, imported_from(pgconc, database, tables, insert).folder, database)
-    assert database.value("SELECT count(*) FROM a JOIN b ON (parent, b.n) = (id, a.n)") == 540
+    assert database.value("SELECT count(*) FROM a JOIN b ON (parent, -b.n) = (id, a.n)") == 540
 
 
 def test_an_upsert_keeps_its_hot_keys_and_an_unresolved_key_is_named(pgconc, database):
@@ -89,6 +90,21 @@ def test_an_upsert_keeps_its_hot_keys_and_an_unresolved_key_is_named(pgconc, dat
     assert "Not resolved: the key links (a, b)" in imported.summary
     replay(pgconc, imported.folder, database)
     assert database.query("SELECT count(*), sum(n) FROM hits") == [(30, 270)]
+
+
+@pytest.mark.parametrize("looks_first", [False, True])
+def test_without_a_schema_a_key_of_two_columns_is_guessed(pgconc, database, looks_first):
+    tables = "CREATE TABLE votes (post_id int, user_id int, PRIMARY KEY (post_id, user_id))"
+
+    def vote(n):
+        look = f"SELECT 1 FROM votes WHERE post_id = {n % 5} AND user_id = {n % 7}"
+        return [look] * looks_first + [
+            f"INSERT INTO votes (post_id, user_id) VALUES ({n % 5}, {n % 7})"
+        ]
+
+    imported = imported_from(pgconc, database, tables, vote, with_schema=False)
+    assert "votes (post_id, user_id) may be a key" in imported.summary
+    replay(pgconc, imported.folder, database)
 
 
 def test_a_database_that_does_not_fit_the_log_is_reported(pgconc, database):

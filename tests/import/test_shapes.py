@@ -26,6 +26,14 @@ def test_literals_comments_and_the_lengths_of_lists_do_not_make_a_shape(pgconc):
     assert imported.values("select_t") == 'id,v,w\n{1},a,-1.5e-3\n"{2,3}",,2\n"{4,5,6}",\\\',.5\n'
 
 
+def test_a_cursor_stands_for_its_query(pgconc):
+    declare = 'DECLARE "c{0}" NO SCROLL CURSOR WITH HOLD FOR SELECT * FROM t WHERE id = {0}'
+    steps = [declare, 'FETCH FORWARD 2000 FROM "c{0}"', 'CLOSE "c{0}"']
+    imported = Imported(pgconc, [step.format(n) for n in (1, 2) for step in steps])
+    assert imported.weights == {"select_t.sql": 2}
+    assert imported.script("select_t") == "\\sample select_t.csv SELECT * FROM t WHERE id = :id;"
+
+
 def test_a_conflict_is_folded_wherever_it_comes(pgconc):
     timed = [f"LOG:  duration: 0.1 ms  statement: {sql}" for sql in transfer(3)]
     serialize = "ERROR:  could not serialize access due to read/write dependencies"
@@ -71,6 +79,7 @@ BY_DEFAULT = "SET default_transaction_isolation TO 'serializable'"
         ("BEGIN ISOLATION LEVEL SERIALIZABLE|COMMIT AND CHAIN|DELETE FROM c|END", SERIALIZABLE),
         (f"{BY_DEFAULT}|DELETE FROM c", SERIALIZABLE),
         (f"{BY_DEFAULT}|DISCARD ALL|DELETE FROM c", "DELETE FROM c;"),
+        ("SELECT pg_reload_conf()|SELECT pg_cancel_backend(1)|DELETE FROM c", "DELETE FROM c;"),
         ("-- ping|BEGIN|SELECT 1|SELECT oid FROM pg_type|ROLLBACK|DELETE FROM c", "DELETE FROM c;"),
     ],
 )

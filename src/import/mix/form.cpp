@@ -24,7 +24,7 @@ bool is_call(const Parts& parts, std::size_t at) {
   return parts[at].is_name() && at + 1 < parts.size() && parts[at + 1].is("(");
 }
 
-/// A ping, or a question about the server or its catalogs.
+/// A ping, a question about the server or its catalogs, or an administrator's call.
 bool is_probe(const Parts& parts) {
   bool reads_catalog = false;
   bool reads_table = false;
@@ -32,18 +32,20 @@ bool is_probe(const Parts& parts) {
   for (std::size_t i = 1; i < parts.size(); ++i) {
     if (!parts[i].is_name()) continue;
     const std::string name = name_of(parts[i]);
-    if (starts_with(name, "pg_") && name.find("advisory") != std::string::npos) return false;
+    // pg_search_documents is a table of many Rails applications.
+    const bool is_system = (starts_with(name, "pg_") && !starts_with(name, "pg_search")) ||
+                           name == "information_schema";
+    if (is_system && (name.find("advisory") != std::string::npos || name == "pg_notify"))
+      return false;
     const bool is_source = parts[i - 1].is_any({"from", "join"});
-    const bool is_catalog = starts_with(name, "pg_") || name == "information_schema";
-    reads_catalog = reads_catalog || (is_source && is_catalog);
-    reads_table = reads_table || (is_source && !is_catalog);
-    const Words harmless = {"version",           "current_schema",
-                            "current_schemas",   "current_database",
-                            "current_setting",   "pg_backend_pid",
-                            "pg_is_in_recovery", "cast",
-                            "varchar",           "now",
-                            "to_regtype"};
-    calls_function = calls_function || (is_call(parts, i) && !contains(harmless, name));
+    reads_catalog = reads_catalog || (is_source && is_system);
+    reads_table = reads_table || (is_source && !is_system);
+    const Words questions = {
+        "version",         "current_schema", "current_schemas", "current_database",
+        "current_setting", "cast",           "varchar",         "now",
+        "to_regtype"};
+    const bool is_work = name == "pg_sleep" || (!is_system && !contains(questions, name));
+    calls_function = calls_function || (is_call(parts, i) && is_work);
   }
   return reads_catalog || (!reads_table && !calls_function);
 }
@@ -111,6 +113,7 @@ std::optional<Reason> obstacle_in(const Parts& parts, const script::Statement& s
   if (first.is("copy")) return Reason::copy;
   const auto unlocks = [](const Part& part) { return part.is("pg_advisory_unlock"); };
   if (statement.outlasts_transaction || first.is("execute") ||
+      statement.has({"where", "current", "of"}) ||
       std::any_of(parts.begin(), parts.end(), unlocks)) {
     return Reason::session_state;
   }
@@ -119,9 +122,9 @@ std::optional<Reason> obstacle_in(const Parts& parts, const script::Statement& s
                     "comment", "checkpoint", "refresh", "reassign", "security", "import"})) {
     return Reason::changes_schema;
   }
-  const bool is_known = first.is_any({"select", "with", "insert", "update", "delete", "merge",
-                                      "values", "table", "(", "call", "do", "lock", "notify",
-                                      "declare", "fetch", "move", "close", "explain"});
+  const bool is_known =
+      first.is_any({"select", "with", "insert", "update", "delete", "merge", "values", "table", "(",
+                    "call", "do", "lock", "notify", "explain"});
   return is_known ? std::nullopt : std::optional(Reason::unreadable);
 }
 
@@ -138,7 +141,8 @@ void read_other(Form& form, const script::Statement& statement) {
   } else if (statement.has({"set_config", "("}) && !statement.has({"from"})) {
     form.kind = Kind::local_setting;
   } else if (first.is_any({"show", "reset", "discard", "deallocate", "listen", "unlisten"}) ||
-             statement.starts_with({"close", "all"}) || statement.has({"pg_advisory_unlock_all"}) ||
+             first.is_any({"fetch", "move", "close"}) ||
+             statement.has({"pg_advisory_unlock_all"}) ||
              (first.is_any({"select", "with"}) && !statement.writes && is_probe(parts))) {
     form.kind = Kind::chatter;
   } else if ((form.reason = obstacle_in(parts, statement))) {

@@ -51,8 +51,13 @@ void Normalizer::read(const script::Lexeme* first, const script::Lexeme* last,
   lacks_parameter_ = false;
   depth_ = 0;
   ordering_depth_.reset();
-  if (!peek().is_any({"select", "update", "insert", "delete", "with", "merge", "values", "call",
-                      "(", "declare"})) {
+  if (peek().is("declare")) {
+    // A cursor stands for its query: its name changes, and it may outlive its transaction.
+    while (next_ != last_ && !peek().is("for")) ++next_;
+    next_ = last_ - next_ > 1 ? next_ + 1 : first;
+  }
+  if (!peek().is_any(
+          {"select", "update", "insert", "delete", "with", "merge", "values", "call", "("})) {
     return read_utility();
   }
   while (next_ != last_) {

@@ -75,10 +75,9 @@ class BenchmarkMaker {
     for (std::size_t step = 0; step < draft.outlines.size(); ++step) {
       if (!draft.outlines[step].insert) continue;
       if (!catalog_.has_database()) {
-        add_once(
-            notes_.warnings,
-            std::string("With no schema, pgconc guessed the unique keys, and cannot see those "
-                        "of several columns. If inserts fail, import with --load DUMP or --dsn."));
+        add_once(notes_.warnings,
+                 std::string("With no schema, pgconc guessed the unique keys. "
+                             "If inserts fail, import with --load DUMP or --dsn."));
       }
       freshen_keys(draft, step, catalog_, notes_);
       pass_on_ids(draft, step, catalog_, notes_);

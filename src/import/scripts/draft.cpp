@@ -82,6 +82,7 @@ Draft::Draft(const Shapes::Group& group, const ParameterLengths& lengths, Catalo
   }
   const auto kept = static_cast<std::int64_t>(rows.size());
   count = count * kept / static_cast<std::int64_t>(group.rows.size());
+  split_fixed_lists(*this);
   compare_values(*this);
 }
 

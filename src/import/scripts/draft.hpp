@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "../mix/mix.hpp"
 #include "../mix/values.hpp"
 #include "catalog.hpp"
@@ -74,6 +76,7 @@ struct Draft {
   std::vector<Input> inputs;
   std::vector<std::vector<Value>> rows;  ///< a value for each input
   std::vector<Variable> variables;
+  std::deque<std::string> elements;  ///< the text of values that were taken out of lists
 };
 
 /// Sentences for the summary. Each is said once, whatever the number of scripts that it is true of.
@@ -85,18 +88,21 @@ struct Notes {
 /// Gives fresh values to the unique keys that the step inserts.
 void freshen_keys(Draft& draft, std::size_t step, Catalog& catalog, Notes& notes);
 
+/// Whether later statements seem to use an id that the step returns.
+bool returns_used_id(const Draft& draft, std::size_t step, Catalog& catalog);
+
 /// Has later statements use the ids that the step returns.
 void pass_on_ids(Draft& draft, std::size_t step, Catalog& catalog, Notes& notes);
-
-/// Whether the input's column holds values of that one: by the schema, or else by its name.
-bool refers_to(const Input& input, const TableName& table, const std::string& column,
-               Catalog& catalog);
 
 /// Decides of the remaining inputs which are constants, and which share a variable.
 void assign_variables(Draft& draft);
 
 /// Drops the rows that would insert a foreign key which the database does not have.
 void drop_orphans(Draft& draft, Catalog& catalog, Notes& notes);
+
+/// An IN list that always has the same few elements gets an input for each, so that they can share
+/// variables with other statements.
+void split_fixed_lists(Draft& draft);
 
 bool is_integer(const Value& value);
 bool is_number(const Value& value);

@@ -18,22 +18,27 @@ class InputWriter {
         before_(part_at(parts_, input_.part - 1)),
         after_(part_at(parts_, input_.part + 1)) {}
 
-  std::string text() const {
+  /// `elements` are those of a list that is written out, and empty for one that is an array.
+  std::string text(const Strings& elements) const {
     const std::string& cast = part_.text;
     if (part_.kind == Part::Kind::value)
       return cast.empty() ? operand(needed_type()) : operand("") + "::" + cast;
     const bool is_in = part_.kind == Part::Kind::in_list;
     const bool is_negated = is_in && before_.is("not");
-    if (!is_list(draft_, index_)) {
-      const std::string element =
-          cast.empty() ? operand(is_in ? "" : literal_type()) : operand("") + cast;
-      return is_in ? (is_negated ? "NOT IN (" : "IN (") + element + ")" : "ARRAY[" + element + "]";
+    if (!elements.empty()) {
+      const std::string list = join(elements, ", ");
+      return is_in ? (is_negated ? "NOT IN (" : "IN (") + list + ")" : "ARRAY[" + list + "]";
     }
     const std::string type = is_in ? "" : element_type();
     const std::string array = operand("") + (!cast.empty()   ? cast + "[]"
                                              : !type.empty() ? "::" + type + "[]"
                                                              : "");
     return is_in ? (is_negated ? "<> ALL (" : "= ANY (") + array + ")" : array;
+  }
+
+  std::string element() const {
+    if (!part_.text.empty()) return operand("") + part_.text;
+    return operand(part_.kind == Part::Kind::in_list ? "" : literal_type());
   }
 
  private:
@@ -131,8 +136,16 @@ class InputWriter {
 
 }  // namespace
 
-std::string input_text(const Draft& draft, std::size_t input) {
-  return InputWriter(draft, input).text();
+std::string input_text(const Draft& draft, std::size_t& input) {
+  const std::size_t first = input;
+  const auto is_in_same_part = [&](const Input& other) {
+    return other.step == draft.inputs[first].step && other.part == draft.inputs[first].part;
+  };
+  Strings elements;
+  for (; input < draft.inputs.size() && is_in_same_part(draft.inputs[input]); ++input) {
+    if (!is_list(draft, input)) elements.push_back(InputWriter(draft, input).element());
+  }
+  return InputWriter(draft, first).text(elements);
 }
 
 bool is_list(const Draft& draft, std::size_t input) {

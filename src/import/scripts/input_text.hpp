@@ -5,7 +5,8 @@
 namespace pgconc::import {
 
 /// The SQL that stands for an input: its variable with any cast that it needs, or its constant.
-std::string input_text(const Draft& draft, std::size_t input);
+/// It moves `input` past those of that part, of which a list may have several.
+std::string input_text(const Draft& draft, std::size_t& input);
 
 /// Whether some transaction had a list of several values there.
 bool is_list(const Draft& draft, std::size_t input);

@@ -27,7 +27,8 @@ std::string wish_of(const Input& input) {
     return plain_name(input.column) + (input.role == Place::Role::other ? "_change" : "");
   if (input.role == Place::Role::inserted)
     return fmt::format("{}_{}", plain_name(input.table.name), input.position + 1);
-  const bool is_function = !input.function.empty() && input.function != "values";
+  const bool is_function =
+      !input.function.empty() && input.function != "values" && input.function != "cast";
   return is_function ? plain_name(input.function) + "_argument" : "value";
 }
 

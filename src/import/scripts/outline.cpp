@@ -68,7 +68,9 @@ class OutlineReader {
   /// The column whose name ends at `index`.
   void set_column(Place& place, std::size_t index, Place::Role role) const {
     if (at(index - 1).is("::")) index -= 2;
-    if (at(index).is(")") && at(index - 2).is_any({"(", "."})) --index;
+    // As in lower(email) and UPPER(users.email::text).
+    const std::size_t inner = index - (at(index - 2).is("::") ? 3 : 1);
+    if (at(index).is(")") && at(inner - 1).is_any({"(", "."})) index = inner;
     if (!at(index).is_name() || at(index).is("end")) return;
     place.role = role;
     place.column = name_of(at(index));

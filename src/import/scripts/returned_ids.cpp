@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "draft.hpp"
+#include "key_evidence.hpp"
 #include "names.hpp"
 #include "pgconc/script/value.hpp"
 
@@ -41,7 +41,7 @@ Strings returned_columns(const Draft& draft, std::size_t step, Catalog& catalog)
 
 class ReturnedColumn {
  public:
-  ReturnedColumn(Draft& draft, std::size_t step, const std::string& column, Catalog& catalog)
+  ReturnedColumn(const Draft& draft, std::size_t step, const std::string& column, Catalog& catalog)
       : draft_(draft),
         step_(step),
         outline_(draft.outlines[step]),
@@ -64,13 +64,13 @@ class ReturnedColumn {
     return found;
   }
 
-  void assign(std::size_t first, std::size_t variable) {
+  void assign(std::vector<Input>& inputs, std::size_t first, std::size_t variable) const {
     const Input model = draft_.inputs[first];
     const bool was_known = draft_.inputs[model.value_class].step <= step_;
     // Columns whose names say nothing, as an audit table's, follow if the match is not by chance.
     const bool others_follow =
         !was_known && (model.distinct > 2 || !draft_.all_values(first, is_integer));
-    for (Input& input : draft_.inputs) {
+    for (Input& input : inputs) {
       if (input.step <= step_ || input.value_class != model.value_class || !is_free(input))
         continue;
       if (!refers(input) && (!others_follow || input.source != Input::Source::sampled ||
@@ -92,7 +92,7 @@ class ReturnedColumn {
            (input.source == Input::Source::returned && !input.is_certain);
   }
 
-  Draft& draft_;
+  const Draft& draft_;
   std::size_t step_;
   const Outline& outline_;
   const std::string& column_;
@@ -114,13 +114,20 @@ std::string unused_prefix(const Draft& draft, const std::string& table) {
 
 }  // namespace
 
+bool returns_used_id(const Draft& draft, std::size_t step, Catalog& catalog) {
+  const Strings columns = returned_columns(draft, step, catalog);
+  return std::any_of(columns.begin(), columns.end(), [&](const std::string& column) {
+    return !ReturnedColumn(draft, step, column, catalog).candidates().empty();
+  });
+}
+
 void pass_on_ids(Draft& draft, std::size_t step, Catalog& catalog, Notes& notes) {
   const Outline& outline = draft.outlines[step];
   const Insert& insert = *outline.insert;
   Amendment& amendment = draft.amendments[step];
   const std::size_t rows = std::max<std::size_t>(insert.computed.size(), 1);
   for (const std::string& column : returned_columns(draft, step, catalog)) {
-    ReturnedColumn returned(draft, step, column, catalog);
+    const ReturnedColumn returned(draft, step, column, catalog);
     std::vector<std::size_t> users = returned.candidates();
     if (users.empty()) continue;
     const bool may_lack_rows =
@@ -142,7 +149,8 @@ void pass_on_ids(Draft& draft, std::size_t step, Catalog& catalog, Notes& notes)
           amendment.prefix + column + (rows > 1 ? fmt::format("_{}", i + 1) : "");
       // The logged id stands in where the insert returns no row.
       returned.assign(
-          users[i], draft.add_variable({users[i], name, may_lack_rows, "", !may_lack_rows, true}));
+          draft.inputs, users[i],
+          draft.add_variable({users[i], name, may_lack_rows, "", !may_lack_rows, true}));
     }
     add_once(notes.keys, fmt::format("Later statements use the new {}.{}, from RETURNING.",
                                      outline.table.name, column));

@@ -53,7 +53,7 @@ std::vector<Word> words_of(const Draft& draft, std::size_t step, std::size_t& in
     if (i == parts.size()) break;
     const Part& part = parts[i];
     if (part.is("not") && part_at(parts, i + 1).kind == Part::Kind::in_list) continue;
-    const std::string text = part.holds_value() ? input_text(draft, input++)
+    const std::string text = part.holds_value() ? input_text(draft, input)
                              : part.is(":")     ? "\\:"
                                                 : part.text;
     const char last = words.empty() ? ' ' : words.back().text.back();

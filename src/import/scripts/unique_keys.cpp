@@ -1,48 +1,13 @@
 #include <fmt/core.h>
 
-#include "draft.hpp"
+#include "key_evidence.hpp"
 #include "pgconc/script/script.hpp"
 
 namespace pgconc::import {
 namespace {
 
-/// So many values, all different, are seldom chance.
-constexpr std::size_t enough_to_be_unique = 20;
 /// Fresh text of fewer characters would soon repeat.
 constexpr std::size_t shortest_fresh_text = 6;
-
-/// In lower case and without underscores, so that order_id and orderId are the same.
-std::string squeezed(const std::string& name) {
-  return replace_all(to_lower(name), "_", "");
-}
-
-bool is_named_after(const std::string& name, const TableName& table, const std::string& column) {
-  const std::string own = squeezed(name);
-  const std::string key = squeezed(column);
-  if (own == key) return key != "id";
-  if (!ends_with(own, key)) return false;
-  const std::string stem = own.substr(0, own.size() - key.size());
-  const std::string tables = squeezed(table.name);
-  return ends_with(tables, stem) || ends_with(tables, stem + "s") ||
-         ends_with(tables, stem + "es") ||
-         ends_with(tables, stem.substr(0, stem.size() - 1) + "ies");
-}
-
-bool ends_with_any(const std::string& name, std::initializer_list<std::string_view> endings) {
-  return std::any_of(endings.begin(), endings.end(),
-                     [&](std::string_view ending) { return ends_with(name, ending); });
-}
-
-/// One word, such as a code or an address, and not a date or a number.
-bool is_token(const Value& value) {
-  const std::string_view text = value.text;
-  const auto belongs = [](char c) {
-    return is_letter(c) || is_digit(c) || !is_ascii(c) || contains(std::string_view("-_.@+"), c);
-  };
-  return std::all_of(text.begin(), text.end(), belongs) &&
-         std::any_of(text.begin(), text.end(), is_letter) && !to_number(text) && text != "t" &&
-         text != "f" && value.kind != Value::Kind::boolean;
-}
 
 /// The unique keys of one row of one insert.
 class RowKeys {
@@ -69,9 +34,19 @@ class RowKeys {
       return;
     }
     for (const std::size_t input : inputs_) {
-      if (!is_handled({draft_.inputs[input].column}) && seems_unique(input))
+      if (!is_handled({draft_.inputs[input].column}) && seems_unique(draft_, input, catalog_))
         make_fresh(input, guessed_type(input));
     }
+    const auto is_new = [this](std::size_t input) { return has_new_value(draft_.inputs[input]); };
+    if (!can_skip_conflicts() || std::any_of(inputs_.begin(), inputs_.end(), is_new)) return;
+    // A row with an id that others refer to is seldom a mere link between two tables.
+    const bool may_be_link = !returns_used_id(draft_, step_, catalog_);
+    const Strings key = likely_key(draft_, inputs_, may_be_link);
+    if (key.empty()) return;
+    draft_.amendments[step_].skips_conflicts = true;
+    add_once(notes_.keys,
+             fmt::format("{} ({}) may be a key, so its inserts got ON CONFLICT DO NOTHING.",
+                         outline_.table.name, join(key, ", ")));
   }
 
  private:
@@ -91,11 +66,16 @@ class RowKeys {
     return std::nullopt;
   }
 
+  bool can_skip_conflicts() const { return insert_.is_outermost && !insert_.handles_conflicts; }
+
+  bool has_new_value(const Input& input) const {
+    return input.source != Input::Source::sampled && draft_.variables[input.variable].is_new;
+  }
+
   bool cannot_repeat(const std::string& column) const {
     if (const std::optional<std::size_t> index = input_of(column)) {
       const Input& input = draft_.inputs[*index];
-      return input.filled == 0 ||
-             (input.source != Input::Source::sampled && draft_.variables[input.variable].is_new);
+      return input.filled == 0 || has_new_value(input);
     }
     const Strings& named = insert_.columns;
     const std::size_t position = std::find(named.begin(), named.end(), column) - named.begin();
@@ -120,13 +100,13 @@ class RowKeys {
       if (!input || key.is_exclusion || table_->references.count(column) > 0 ||
           draft_.inputs[*input].source != Input::Source::sampled ||
           type_of(*table_->column(column)).empty() ||
-          (columns.size() > 1 && is_looked_up_elsewhere(*input))) {
+          (columns.size() > 1 && is_looked_up_elsewhere(draft_, *input, catalog_))) {
         continue;
       }
       if (!best || draft_.inputs[*input].distinct > draft_.inputs[*best].distinct) best = input;
     }
     if (best) return make_fresh(*best, type_of(*table_->column(draft_.inputs[*best].column)));
-    const bool can_skip = insert_.is_outermost && !insert_.handles_conflicts;
+    const bool can_skip = can_skip_conflicts();
     draft_.amendments[step_].skips_conflicts = can_skip;
     add_once(
         notes_.warnings,
@@ -153,38 +133,6 @@ class RowKeys {
     return draft_.all_values(input, fits_int) ? "int" : "bigint";
   }
 
-  /// Then it names a row that exists, in a table that this one may refer to.
-  bool is_looked_up_elsewhere(std::size_t index) const {
-    const Input& input = draft_.inputs[index];
-    return std::any_of(draft_.inputs.begin(), draft_.inputs.end(), [&](const Input& other) {
-      return other.step < step_ && other.value_class == input.value_class &&
-             other.role == Place::Role::compared && !other.table.is(input.table) &&
-             (input.distinct > 1 || refers_to(input, other.table, other.column, catalog_));
-    });
-  }
-
-  /// Without a schema, the column's name and its values are all the evidence there is.
-  bool seems_unique(std::size_t index) const {
-    const Input& input = draft_.inputs[index];
-    if (input.source != Input::Source::sampled || !input.never_repeats() ||
-        is_looked_up_elsewhere(index)) {
-      return false;
-    }
-    const bool is_word = draft_.all_values(index, is_token) || draft_.all_values(index, is_uuid);
-    if (!is_word && !draft_.all_values(index, is_integer)) return false;
-    const std::string name = squeezed(input.column);
-    if (name == "id" || is_named_after(input.column, input.table, "id")) return true;
-    if (is_word && ends_with_any(name, {"email", "username", "login", "slug", "token", "key",
-                                        "requestid", "externalid", "messageid", "eventid"})) {
-      return true;
-    }
-    if (name == "uuid" || name == "guid") return true;
-    // Any other id is most likely a foreign key.
-    if (input.filled < enough_to_be_unique || ends_with(name, "id")) return false;
-    return is_word || ends_with_any(name, {"number", "no", "key"}) ||
-           (name.empty() && input.position == 0);
-  }
-
   /// Small numbers can be equal by chance, as when two sequences go in step.
   bool shares_key(const Input& other, std::size_t index) const {
     const Input& key = draft_.inputs[index];
@@ -196,7 +144,7 @@ class RowKeys {
     if (refers_to(other, key.table, key.column, catalog_)) return true;
     if (catalog_.reference(other.table, other.column) != nullptr) return false;
     return !draft_.all_values(index, is_integer) ||
-           (key.distinct > 2 && other.step >= step_ && !ends_with(squeezed(other.column), "id"));
+           (key.distinct > 2 && other.step >= step_ && !is_id(other));
   }
 
   void make_fresh(std::size_t index, std::string type) {
@@ -253,15 +201,6 @@ class RowKeys {
 };
 
 }  // namespace
-
-bool refers_to(const Input& input, const TableName& table, const std::string& column,
-               Catalog& catalog) {
-  if (!input.has_column() || input.column.empty()) return false;
-  if (input.table.is(table) && input.column == column) return true;
-  if (const Table::Reference* const parent = catalog.reference(input.table, input.column))
-    return parent->table.is(table) && parent->column == column;
-  return is_named_after(input.column, table, column);
-}
 
 void freshen_keys(Draft& draft, std::size_t step, Catalog& catalog, Notes& notes) {
   for (std::size_t row = 0; row < draft.outlines[step].insert->computed.size(); ++row)

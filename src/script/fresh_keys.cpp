@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <cinttypes>
+#include <cstdio>
+
 #include "distributions.hpp"
 #include "pgconc/base/text.hpp"
 #include "pgconc/script/evaluator.hpp"
@@ -37,8 +40,11 @@ std::int64_t whole_number(Slot slot, const Scope& scope) {
 void write_uuid(const KeySource& source, std::string& text) {
   const std::uint64_t high = Random::derive(source.seed, source.key(62));
   const std::uint64_t low = source.key(62) | (std::uint64_t{1} << 63U);
-  fmt::format_to(std::back_inserter(text), "{:08x}-{:04x}-4{:03x}-{:04x}-{:012x}", high >> 32U,
-                 (high >> 16U) & 0xFFFFU, high & 0xFFFU, low >> 48U, low & 0xFFFF'FFFF'FFFFU);
+  char digits[37];
+  std::snprintf(digits, sizeof digits,
+                "%08" PRIx64 "-%04" PRIx64 "-4%03" PRIx64 "-%04" PRIx64 "-%012" PRIx64, high >> 32U,
+                (high >> 16U) & 0xFFFFU, high & 0xFFFU, low >> 48U, low & 0xFFFF'FFFF'FFFFU);
+  text += digits;
 }
 
 void write_text(const KeySource& source, std::string_view tail, std::size_t limit,

@@ -49,7 +49,7 @@ class Samples::Reader {
             "them, and double each quote inside it");
       }
       // Spreadsheets save rows that only look empty as bare delimiters.
-      if (progress != Progress::record || filled_width() == 0) continue;
+      if (progress != Progress::record || filled_width() == 0 || is_line_of_spaces()) continue;
       samples_.columns_.empty() ? read_header() : read_row();
     }
     if (progress == Progress::in_quotes) fail("this quote is never closed");
@@ -67,10 +67,17 @@ class Samples::Reader {
     return width;
   }
 
+  /// In a file of one column, that is a value.
+  bool is_line_of_spaces() const {
+    return samples_.columns_.size() != 1 && record_.size() == 1 && trim(*record_[0]).empty();
+  }
+
   void read_header() {
     std::set<std::string> seen;
     for (std::size_t i = 0, width = filled_width(); i < width; ++i) {
       const std::string name(trim(record_[i].value_or("")));
+      if (i > 0 && starts_with(record_[i].value_or(""), " "))
+        fail("remove the spaces after the delimiters, since they would be part of the values");
       if (name.empty()) fail(fmt::format("column {} has no name in the header", i + 1));
       if (!is_variable_name(name)) {
         fail(fmt::format(

@@ -87,13 +87,14 @@ def test_sqlalchemy_on_psycopg_3(pgconc, shop, with_schema):
     assert shop.database.value(lonely) == 0
 
 
-def test_the_config_file_prices_every_level_on_a_dump(pgconc, shop):
-    summary = pgconc("import", shop.logs["stderr"], "-o", "shop/", "--load", shop.dump).stdout
+def test_the_config_file_prices_every_level_on_a_dump(pgconc, shop, pg_bin):
+    data = ["--load", shop.dump, "--pg-bin", pg_bin]
+    summary = pgconc("import", shop.logs["stderr"], "-o", "shop/", *data).stdout
     assert "- customers.email gets fresh values.\n" in summary
     command = summary.split("Next: pgconc ")[1].split()
     assert command == ["--config", "shop/pgconc.toml", "--load", str(shop.dump)]
     quick = ["-t", 15, "--repetitions", 1, "--set", "deadlock_timeout=20ms"]
-    results = pgconc.json(*command, *quick)
+    results = pgconc.json(*command, "--pg-bin", pg_bin, *quick)
     levels = [cell["conditions"]["isolation"] for cell in results["cells"]]
     assert levels == ["read_committed", "repeatable_read", "serializable"]
     for cell in results["cells"]:

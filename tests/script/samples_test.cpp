@@ -75,7 +75,7 @@ struct SamplingClient {
 TEST(Samples, ReadsFilesAsSpreadsheetsSaveThem) {
   for (const char* csv : {"a,b\n1,x\n2,\n", "a,b\r\n1,x\r\n2,", "a,b\r1,x\r2,\r", "a;b\n1;x\n2;\n",
                           "a\tb\n1\tx\n2\t\n", "\"a\",\"b\"\n\"1\",\"x\"\n\"2\",\n",
-                          "\n,,\na, b,\n1,x,\n\n2,,\n,,\n"}) {
+                          "\n,,\na,b ,\n1,x,\n \n2,,\n,,\n"}) {
     const Samples samples("a.csv", csv);
     EXPECT_EQ(samples.columns(), (Strings{"a", "b"})) << csv;
     EXPECT_EQ(table_of(samples), (Table{{"1", "x"}, {"2", std::nullopt}})) << csv;
@@ -91,6 +91,7 @@ TEST(Samples, RefusesWithTheLineAndTheCause) {
       {"1,2\n3,4\n", "a.csv:1: '1' cannot be a variable's name"},
       {"Unit price,b\n1,2\n", "a.csv:1: 'Unit price' cannot be"},
       {"a,,b\n1,2,3\n", "a.csv:1: column 2 has no name"},
+      {"a, b\n1, 2\n", "a.csv:1: remove the spaces"},
       {"a,a\n1,2\n", "a.csv:1: two columns are called 'a'"},
       {"a,b\n\"1\n2\",3\n4\n", "a.csv:4: this row has 1 value, but the header names 2 columns"},
       {"a,b\n1,2,3\n", "a.csv:2: this row has 3 values"},

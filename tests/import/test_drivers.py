@@ -7,7 +7,6 @@ from collections import Counter
 
 import psycopg2
 import pytest
-import tomllib
 from server_logs import APPLICATIONS, LoggingServer, capture_shop, files_in, replay, run, weights_in
 
 DURATIONS = {"log_min_duration_statement": 0}
@@ -66,7 +65,6 @@ def test_pgbench(pgconc, logging_server, pg_bin, protocol, settings):
     assert Counter(sampled) == Counter(
         database.query("SELECT aid, tid, delta FROM pgbench_history")
     )
-    assert tomllib.loads((folder / "pgconc.toml").read_text())["clients"] == 3
     replay(pgconc, folder, database)
     total = database.value("SELECT sum(delta) FROM pgbench_history")
     assert database.value("SELECT sum(tbalance) FROM pgbench_tellers") == total

@@ -24,7 +24,8 @@ void run(const Command& command, const Scope& scope) {
   if (command.kind == Kind::sql) {
     require(command.sql.pieces.size() == command.sql.references.size() + 1,
             "pieces and variables alternate");
-    require(!command.sql.with_placeholders().empty(), "no statement is empty");
+    require(command.sql.with_placeholders().empty() == command.sql.is_empty(),
+            "only a lone semicolon is empty");
     std::string text;
     substitute(command.sql, scope, text);
   } else if (command.kind == Kind::set) {

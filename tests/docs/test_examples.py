@@ -26,6 +26,7 @@ OWN_CLUSTER = {"--local", "--data-dir", "--flush-latency", "--flush-iops"}
 TOO_LONG = {"--study", "--config", "--tune", "--replicas", "--pg-bin"}
 MAY_MISS = {"--require", "--fail-on-regression", "--check"}
 SHORTER = {"--duration": "50ms", "-T": "50ms", "--warmup": "10ms", "--max-repetitions": "5"}
+LOG = "2025-03-01 14:00:00.000 UTC [7] LOG:  statement: SELECT random()\n"
 
 
 def blocks(page):
@@ -79,9 +80,9 @@ class Reader:
 
     def provide(self, words):
         """Makes stand-ins for the files that the page takes for granted."""
-        for name in re.findall(r"[\w/.-]+\.(?:json|sql|toml|dump)", " ".join(words)):
+        for name in re.findall(r"[\w/.-]+\.(?:json|sql|toml|dump|log)", " ".join(words)):
             if not (self.pgconc.folder / name).exists():
-                content = {"json": self.sample, "toml": ""}
+                content = {"json": self.sample, "toml": "", "log": LOG}
                 self.pgconc.write(name, content.get(name.rpartition(".")[2], "SELECT true;"))
 
     def localized(self, words):
@@ -127,6 +128,8 @@ class Reader:
             cells = self.pgconc.json(*short, "--dry-run")["cells"]
             if len(cells) > MOST_CELLS or any(cell["conditions"].get("scale") for cell in cells):
                 return None
+        elif words[0] == "explore":
+            short += ["--max-transactions", 2, "--max-schedules", 900]
         elif words[0] == "watch":
             short += ["--duration", "50ms"]
         process = self.pgconc.start(*short, env={} if given & OWN_CLUSTER else self.env)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import copies
 import exploring
 import features
+import importing
 import lightness
 import machines
 import order_entry
@@ -46,6 +47,7 @@ COMPARISONS = {
         Comparison(copies.clone, rounds=3),
         Comparison(exploring.explore, rounds=3),
         Comparison(reporting.reports, rounds=3),
+        Comparison(importing.import_log, rounds=3),
         Comparison(order_entry.tpcc, rounds=3),
         Comparison(machines.ranks, rounds=3),
         Comparison(machines.terminal, rounds=3),

@@ -51,6 +51,29 @@ std::string option_line(const Option& option) {
   return line(fmt::format("{:<3} --{}{}{}", letter, option.name, gap, option.value), option.help);
 }
 
+/// Some options mean something of their own to one command.
+Option as_meant_by(const Command& command, Option option) {
+  struct Meaning {
+    std::string_view command, option, value, help;
+  };
+  constexpr Meaning meanings[] = {
+      {"import", "output", "FOLDER", "Where the scripts, their values and pgconc.toml go"},
+      {"import", "load", "FILE", "A dump to read the schema from"},
+      {"explore", "output", "FILE",
+       "Also write .json, .csv, .md, .txt, .html, .ods, .xlsx, or .spec for isolationtester"},
+      {"explore", "require", "LIMITS",
+       "Exit with 3 unless each level meets 'anomalies=0,deadlocks=0'"},
+      {"explore", "task", "LIST", "Built-in tasks (see pgconc list) or .sql files"},
+      {"explore", "seed", "N", "Seed of the search, to repeat an earlier one"},
+      {"explore", "setup", "FILE", "Creates the tables, in --schema"}};
+  for (const Meaning& meaning : meanings) {
+    if (meaning.command != command.name || meaning.option != option.name) continue;
+    option.value = meaning.value;
+    option.help = meaning.help;
+  }
+  return option;
+}
+
 std::string overview() {
   std::string text = "\nCommon options (defaults in brackets):\n";
   for (const std::string_view name : common_options) text += option_line(*find_option(name));
@@ -92,7 +115,8 @@ std::string help_text(const Command& command) {
   for (const OptionGroup& group : option_groups()) {
     std::string lines;
     for (const Option& option : group.options) {
-      if (contains(command.options, option.name)) lines += option_line(option);
+      if (contains(command.options, option.name))
+        lines += option_line(as_meant_by(command, option));
     }
     const std::string_view title =
         is_main ? group.title : group.title.substr(0, group.title.find(" ("));

@@ -12,29 +12,32 @@
 namespace pgconc::cli {
 namespace {
 
-import::LogOptions read_log_options(const Request& request){
-    const Settings& settings = request.settings;
-import::LogOptions options{request.operands, settings.text("log-line-prefix")};
-if (options.paths.empty())
-  throw UsageError("name a log, or - for standard input: pgconc import postgresql.log -o shop/");
-if (contains(options.paths, "-") && settings.text("load") == "-")
-  throw UsageError("standard input cannot be both the log and the file of --load");
-if (options.line_prefix) settings.all("log-line-prefix").back().parse(import::check_line_prefix);
-import::Filter& filter = options.filter;
-for (const auto& [option, names] : {std::pair("only-database", &filter.databases),
-                                    {"only-user", &filter.users},
-                                    {"only-application", &filter.applications}}) {
-  for (const Given& item : settings.items(option)) names->push_back(item.text);
+using import::Benchmark;
+using import::LogOptions;
+
+LogOptions read_log_options(const Request& request) {
+  const Settings& settings = request.settings;
+  LogOptions options{request.operands, settings.text("log-line-prefix")};
+  if (options.paths.empty())
+    throw UsageError("name a log, or - for standard input: pgconc import postgresql.log -o shop/");
+  if (contains(options.paths, "-") && settings.text("load") == "-")
+    throw UsageError("standard input cannot be both the log and the file of --load");
+  if (options.line_prefix) settings.all("log-line-prefix").back().parse(import::check_line_prefix);
+  auto& filter = options.filter;
+  for (const auto& [option, names] : {std::pair("only-database", &filter.databases),
+                                      {"only-user", &filter.users},
+                                      {"only-application", &filter.applications}}) {
+    for (const Given& item : settings.items(option)) names->push_back(item.text);
+  }
+  filter.since = settings.parse("since", import::parse_time);
+  filter.until = settings.parse("until", import::parse_time);
+  if (filter.since && filter.until && *filter.since >= *filter.until)
+    throw UsageError("--until must be later than --since");
+  options.progress = [](std::int64_t bytes) {
+    if (has_status_line()) show_status(fmt::format("Reading the log: {} MB", bytes / 1'000'000));
+  };
+  return options;
 }
-filter.since = settings.parse("since", import::parse_time);
-filter.until = settings.parse("until", import::parse_time);
-if (filter.since && filter.until && *filter.since >= *filter.until)
-  throw UsageError("--until must be later than --since");
-options.progress = [](std::int64_t bytes) {
-  if (has_status_line()) show_status(fmt::format("Reading the log: {} MB", bytes / 1'000'000));
-};
-return options;
-}  // namespace
 
 std::string read_output_folder(const Settings& settings) {
   if (!settings.has("output")) throw UsageError("name a folder for the scripts, as in -o shop/");
@@ -63,19 +66,19 @@ std::optional<bench::ServerOptions> choose_schema_source(Request request) {
   return server;
 }
 
-import::Benchmark make_with_schema(const import::Mix& mix, const std::string& name,
-                                   const bench::ServerOptions& source){
-    const Stop& stop = stop_on_signals();
-const ServerWork work;
-if (source.target) {
-  db::Session session(source.admin.value_or(*source.target), &stop);
-  print_progress("Reading the schema of " + session.name());
-  return import::make_benchmark(mix, name, &session);
+Benchmark make_with_schema(const import::Mix& mix, const std::string& name,
+                           const bench::ServerOptions& source) {
+  const Stop& stop = stop_on_signals();
+  const ServerWork work;
+  if (source.target) {
+    db::Session session(source.admin.value_or(*source.target), &stop);
+    print_progress("Reading the schema of " + session.name());
+    return import::make_benchmark(mix, name, &session);
+  }
+  print_progress("Loading the data into a throwaway cluster, to read its schema");
+  bench::ServerUnderTest server(source, stop);
+  return import::make_benchmark(mix, name, &server.session());
 }
-print_progress("Loading the data into a throwaway cluster, to read its schema");
-bench::ServerUnderTest server(source, stop);
-return import::make_benchmark(mix, name, &server.session());
-}  // namespace pgconc::cli
 
 /// They never name the target itself, whose tables a run would change.
 std::string data_options(const Settings& settings) {
@@ -87,7 +90,7 @@ std::string data_options(const Settings& settings) {
 }  // namespace
 
 Exit run_import(const Request& request) {
-  const import::LogOptions options = read_log_options(request);
+  const LogOptions options = read_log_options(request);
   const std::string folder = read_output_folder(request.settings);
   const std::optional<bench::ServerOptions> source = choose_schema_source(request);
   // Until a server is involved there is nothing to clean up, so a signal simply ends the process.
@@ -95,7 +98,7 @@ Exit run_import(const Request& request) {
   show_status("");
   const std::string name =
       (std::filesystem::absolute(folder) / "").lexically_normal().parent_path().filename();
-  const import::Benchmark benchmark =
+  const Benchmark benchmark =
       source ? make_with_schema(*mix, name, *source) : import::make_benchmark(*mix, name, nullptr);
   if (import::write_folder(folder, benchmark.files))
     print_requested(fmt::format("Replaced the files of the last import in {}", folder));

@@ -168,9 +168,9 @@ Strings gate_options() {
 
 Strings import_options() {
   Strings names = target_options();
-  names.insert(names.end(), {"output", "load", "pg-bin", "data-dir", "log-line-prefix",
-                             "only-database", "only-user", "only-application", "since", "until",
-                             "quiet", "verbose"});
+  names.insert(names.end(),
+               {"output", "load", "pg-bin", "data-dir", "log-line-prefix", "only-database",
+                "only-user", "only-application", "since", "until", "quiet", "verbose"});
   return names;
 }
 

@@ -86,8 +86,7 @@ Player::Player(const Question& question, const Place& place, const Stop& stop)
       log_(session_, catalog_, place.log_table),
       sequences_(session_, catalog_, most_transactions),
       stepper_(place.target, session_, most_transactions,
-               std::max(least_patience, question.limits.budget), stop),
-      preambles_(most_transactions) {
+               std::max(least_patience, question.limits.budget), stop) {
   std::vector<int> pids = {session_.backend().pid};
   for (std::size_t i = 0; i < most_transactions; ++i) {
     pids.push_back(stepper_.pid(i));
@@ -132,24 +131,41 @@ engine::Workload& Player::workload_of(const Member& member) {
   return *workload;
 }
 
-std::string Player::preamble(const Trial& trial, std::size_t connection) const {
+/// A SET, and a query that is empty unless the script may draw from the server.
+std::array<std::string, 2> Player::readying(const Trial& trial, std::size_t connection) const {
   const Member& member = trial.members[connection];
-  std::string sql = fmt::format("SET default_transaction_isolation = '{}';",
-                                plan::isolation_words(plan::isolation_levels()[member.level]));
   const Program& program = programs_[member.program];
-  if (program.draws_in_sql || program.footprint.is_opaque) {
-    sql += fmt::format("SELECT setseed({});",
-                       FocusedDraws(trial.focus, trial.picks[connection]).seed());
-  }
-  return sql + sequences_.rewinding(connection);
+  Strings calls = sequences_.rewinding(connection);
+  if (program.draws_in_sql || program.footprint.is_opaque)
+    calls.push_back(
+        fmt::format("setseed({})", FocusedDraws(trial.focus, trial.picks[connection]).seed()));
+  return {fmt::format("SET default_transaction_isolation = '{}';",
+                      plan::isolation_words(plan::isolation_levels()[member.level])),
+          calls.empty() ? "" : "SELECT " + join(calls, ", ")};
+}
+
+std::string Player::preamble(const Trial& trial, std::size_t connection) const {
+  const auto [setting, query] = readying(trial, connection);
+  return query.empty() ? setting : setting + " " + query;
 }
 
 void Player::prepare(const Trial& trial, std::size_t connection) {
-  std::string sql = preamble(trial, connection);
-  const bool only_sets_level = sql.find(';') + 1 == sql.size();
-  if (only_sets_level && sql == preambles_[connection]) return;
-  stepper_.run(connection, sql);
-  preambles_[connection] = std::move(sql);
+  const auto [setting, query] = readying(trial, connection);
+  if (std::exchange(levels_[connection], setting) != setting) stepper_.run(connection, setting);
+  if (const Values none; !query.empty()) {
+    stepper_.prepare(connection, query);
+    stepper_.run(connection, query, &none);
+  }
+  const Member& member = trial.members[connection];
+  const Program& program = programs_[member.program];
+  if (question_.protocol != plan::Protocol::prepared || program.keeps_session_state ||
+      !prepared_[connection].insert(member).second) {
+    return;
+  }
+  for (const engine::Statement& statement : workload_of(member).statements()) {
+    if (statement.preparable && starts_with(statement.where, program.script().name + ":"))
+      stepper_.prepare(connection, statement.sql);
+  }
 }
 
 /// As DISCARD ALL, which would also lose the connection's blocks of the sequences.
@@ -158,7 +174,9 @@ void Player::reset_session(std::size_t connection) {
                "RESET SESSION AUTHORIZATION; RESET ALL; CLOSE ALL; DEALLOCATE ALL; UNLISTEN *; "
                "SELECT pg_advisory_unlock_all(); DISCARD TEMP;" +
                    session_settings(place_));
-  preambles_[connection].clear();
+  levels_[connection].clear();
+  prepared_[connection].clear();
+  stepper_.forget_prepared(connection);
 }
 
 Play Player::play(const Trial& trial, const Schedule& schedule, Stepper::Deadlocks deadlocks) {

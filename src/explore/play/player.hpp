@@ -50,6 +50,7 @@ class Player {
 
  private:
   engine::Workload& workload_of(const Member& member);
+  std::array<std::string, 2> readying(const Trial& trial, std::size_t connection) const;
   void prepare(const Trial& trial, std::size_t connection);
   void reset_session(std::size_t connection);
   void make_moves(const Schedule& schedule, Stepper::Deadlocks deadlocks, Play& play);
@@ -72,7 +73,8 @@ class Player {
   Stepper stepper_;
   std::deque<Actor> actors_;
   std::optional<SharedCore> core_;
-  Strings preambles_;  ///< the latest of each connection
+  std::array<std::string, most_transactions> levels_;  ///< the latest SET of each connection
+  std::array<std::set<Member>, most_transactions> prepared_;
   bool can_hasten_deadlocks_ = true;
   const workloads::Task* checker_ = nullptr;
   Strings false_checks_;

@@ -91,10 +91,29 @@ void Stepper::send(std::size_t connection, const std::string& sql, const Values*
     const std::optional<std::string>& value = (*values)[i];
     texts.push_back(value ? value->c_str() : nullptr);
   }
-  const int sent = values == nullptr ? PQsendQuery(line.native.get(), sql.c_str())
-                                     : PQsendQueryParams(line.native.get(), sql.c_str(),
-                                                         static_cast<int>(texts.size()), nullptr,
-                                                         texts.data(), nullptr, nullptr, 0);
+  PGconn* const native = line.native.get();
+  const auto count = static_cast<int>(texts.size());
+  const auto name = line.prepared.find(sql);
+  begin_request(connection, sql,
+                values == nullptr ? PQsendQuery(native, sql.c_str())
+                : name == line.prepared.end() || name->second.empty()
+                    ? PQsendQueryParams(native, sql.c_str(), count, nullptr, texts.data(), nullptr,
+                                        nullptr, 0)
+                    : PQsendQueryPrepared(native, name->second.c_str(), count, texts.data(),
+                                          nullptr, nullptr, 0));
+}
+
+void Stepper::prepare(std::size_t connection, const std::string& sql) {
+  Line& line = lines_[connection];
+  if (line.prepared.count(sql) > 0) return;
+  const std::string name = fmt::format("pgconc_{}", line.prepared.size());
+  begin_request(connection, sql,
+                PQsendPrepare(line.native.get(), name.c_str(), sql.c_str(), 0, nullptr));
+  line.prepared[sql] = await_answer(connection).failed() ? "" : name;
+}
+
+void Stepper::begin_request(std::size_t connection, const std::string& sql, int sent) {
+  Line& line = lines_[connection];
   if (sent != 1) throw_lost(line.native.get());
   line.sql = sql;
   line.is_busy = line.is_running = true;
@@ -234,17 +253,22 @@ Answer Stepper::take(std::size_t connection) {
   return std::exchange(lines_[connection].answer, {});
 }
 
-db::Rows Stepper::run(std::size_t connection, const std::string& sql) {
-  send(connection, sql);
+Answer Stepper::await_answer(std::size_t connection) {
   const TimePoint deadline = Clock::now() + patience_;
   while (waits(connection)) {
     stop_.throw_if_requested();
     if (!await_input(longest_wait) && Clock::now() > deadline) {
-      throw RunError(fmt::format("'{}' did not end within {}", one_line(sql, 200),
+      throw RunError(fmt::format("'{}' did not end within {}",
+                                 one_line(lines_[connection].sql, 200),
                                  format_duration(patience_)));
     }
   }
-  const Answer answer = take(connection);
+  return take(connection);
+}
+
+db::Rows Stepper::run(std::size_t connection, const std::string& sql, const Values* values) {
+  send(connection, sql, values);
+  const Answer answer = await_answer(connection);
   if (answer.failed()) throw db::SqlError(answer.message, answer.sqlstate);
   return answer.rows();
 }

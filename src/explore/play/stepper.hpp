@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <unordered_map>
 
 #include "pgconc/db/session.hpp"
 #include "pgconc/pq/connect.hpp"
@@ -49,6 +50,12 @@ class Stepper {
   /// Without `values`, in the simple protocol. The connection must not be busy.
   void send(std::size_t connection, const std::string& sql, const Values* values = nullptr);
 
+  /// From now on the statement is not parsed again when it is sent with values, unless the server
+  /// refuses it here. No connection may be in a transaction.
+  void prepare(std::size_t connection, const std::string& sql);
+  /// After a DEALLOCATE ALL.
+  void forget_prepared(std::size_t connection) { lines_[connection].prepared.clear(); }
+
   /// Returns once each statement has its answer, or waits for what only a later one can release.
   void settle(Deadlocks deadlocks);
 
@@ -64,7 +71,7 @@ class Stepper {
   Answer take(std::size_t connection);
 
   /// For a statement of pgconc's own, which must succeed, and cannot be blocked by the others.
-  db::Rows run(std::size_t connection, const std::string& sql);
+  db::Rows run(std::size_t connection, const std::string& sql, const Values* values = nullptr);
 
   bool in_transaction(std::size_t connection) const;
   int pid(std::size_t connection) const { return lines_[connection].pid; }
@@ -78,11 +85,14 @@ class Stepper {
     bool is_running = false;
     bool is_cancelled = false;
     Answer answer;
+    std::unordered_map<std::string, std::string> prepared;  ///< names by SQL; empty if refused
   };
   /// For each connection, those that it waits for.
   using Graph = std::vector<std::vector<std::size_t>>;
 
   bool waits(std::size_t connection) const { return lines_[connection].is_running; }
+  void begin_request(std::size_t connection, const std::string& sql, int sent);
+  Answer await_answer(std::size_t connection);
   bool are_all_blocked() const;
   bool await_input(Duration longest);
   void read(Line& line);

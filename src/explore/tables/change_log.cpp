@@ -84,14 +84,17 @@ ChangeLog::ChangeLog(db::Session& session, const Catalog& catalog, std::string l
       fmt::format(trigger_function, db::quote(fmt::format(trigger_body, log_, db::quote(log_)))));
   const db::Rows own =
       session_.query(fmt::format("SELECT pg_backend_pid(), {}::regclass::oid", db::quote(log_)));
+  // As a replica this session sets off no triggers anyway.
+  const std::string unless_undoing =
+      skips_foreign_keys_ ? "" : "WHEN (pg_backend_pid() <> " + own.text() + ")";
   for (const auto& [number, table] : catalog.tables) {
     if (number == own.integer(0, 1)) continue;
     session_.query(fmt::format(
         "CREATE TRIGGER pgconc_note_write AFTER INSERT OR UPDATE OR DELETE ON {0} FOR EACH ROW "
-        "WHEN (pg_backend_pid() <> {1}) EXECUTE FUNCTION pg_temp.pgconc_note_write(); "
+        "{1} EXECUTE FUNCTION pg_temp.pgconc_note_write(); "
         "CREATE TRIGGER pgconc_note_truncate BEFORE TRUNCATE ON {0} "
         "EXECUTE FUNCTION pg_temp.pgconc_note_write()",
-        table.name, own.integer()));
+        table.name, unless_undoing));
   }
   session_.query("PREPARE pgconc_take AS DELETE FROM " + log_ + " RETURNING *");
 }

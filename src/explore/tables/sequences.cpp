@@ -6,13 +6,12 @@ namespace pgconc::explore {
 namespace {
 
 /// More than a transaction draws, and small enough for ids that a reader can follow.
-constexpr int largest_block = 100'000;
+constexpr int largest_block = 10'000;
 
 }  // namespace
 
 std::string Sequences::Sequence::taking_block(std::size_t connection) const {
-  return fmt::format("SELECT setval({0}, {1}, false), nextval({0});", db::quote(name),
-                     start(connection));
+  return fmt::format("setval({0}, {1}, false), nextval({0})", db::quote(name), start(connection));
 }
 
 std::string Sequences::Sequence::caching(std::int64_t count) const {
@@ -50,7 +49,7 @@ Sequences::~Sequences() {
 void Sequences::hand_out(Stepper& stepper) const {
   for (std::size_t connection = 0; connection < connections_; ++connection) {
     for (const Sequence& sequence : sequences_)
-      stepper.run(connection, sequence.taking_block(connection));
+      stepper.run(connection, "SELECT " + sequence.taking_block(connection));
   }
 }
 
@@ -73,12 +72,12 @@ bool Sequences::find_used(Stepper& stepper) {
   return found;
 }
 
-std::string Sequences::rewinding(std::size_t connection) const {
-  std::string sql;
+Strings Sequences::rewinding(std::size_t connection) const {
+  Strings calls;
   for (const Sequence& sequence : sequences_) {
-    if (sequence.is_used) sql += sequence.taking_block(connection);
+    if (sequence.is_used) calls.push_back(sequence.taking_block(connection));
   }
-  return sql;
+  return calls;
 }
 
 Strings Sequences::enlarging() const {

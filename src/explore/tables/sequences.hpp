@@ -23,8 +23,8 @@ class Sequences {
   /// are new ones.
   bool find_used(Stepper& stepper);
 
-  /// SQL with which a connection starts its blocks anew; empty if no sequence is used.
-  std::string rewinding(std::size_t connection) const;
+  /// The calls with which a connection starts its blocks anew.
+  Strings rewinding(std::size_t connection) const;
   /// The statements that `rewinding` relies on.
   Strings enlarging() const;
 

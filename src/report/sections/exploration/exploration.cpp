@@ -17,7 +17,7 @@ using results::CounterExample;
 using results::Exploration;
 using results::ExploredLevel;
 
-constexpr std::size_t most_examples_in_summary = 4;
+constexpr std::size_t most_examples_in_summary = 3;
 constexpr std::size_t narrowest_terminal = 80;
 
 Strings names_in(const std::vector<CounterExample>& examples) {
@@ -177,13 +177,14 @@ void add_examples(Report& report, const Exploration& exploration, const std::str
   const bool is_table = report.format == Format::table;
   const std::vector<ShownExample> examples = distinct_examples(exploration);
   if (examples.empty()) return;
-  // A summary shows each kind of trouble before it shows a second of any.
+  // A summary shows each kind of trouble before a second of any, and named ones first.
   std::set<const ShownExample*> chosen;
   std::set<std::string> names;
-  for (const bool repeats : {false, true}) {
+  for (const int round : {0, 1, 2}) {
     for (const ShownExample& shown : examples) {
       if ((!report.is_summary || chosen.size() < most_examples_in_summary) &&
-          (repeats || names.insert(name_of(*shown.example)).second))
+          (round == 2 ||
+           ((round == 1 || shown.example->name) && names.insert(name_of(*shown.example)).second)))
         chosen.insert(&shown);
     }
   }

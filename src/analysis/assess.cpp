@@ -1,6 +1,7 @@
 #include "pgconc/analysis/assess.hpp"
 
 #include "pgconc/analysis/baseline.hpp"
+#include "pgconc/analysis/capacity.hpp"
 #include "pgconc/analysis/findings.hpp"
 #include "pgconc/analysis/gate.hpp"
 #include "pgconc/analysis/order_entry.hpp"
@@ -44,8 +45,10 @@ void assess(results::Results& results, const Criteria& criteria) {
   assess_order_entry(results);
   judge_tunings(results);
   if (!results.is_assessed) {
-    answer(results, recorded_in(results));
+    const Criteria recorded = recorded_in(results);
+    answer(results, recorded);
     explain(results);
+    explain_capacities(results, recorded.requirements);
     results.is_assessed = true;
   }
   answer(results, criteria);

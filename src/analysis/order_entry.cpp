@@ -41,7 +41,9 @@ std::optional<bool> verdict_on(const Cell& cell, const results::OrderEntry& entr
   return entry.efficiency >= least_nopm / ideal_nopm;
 }
 
-std::optional<results::OrderEntry> entry_of(const Cell& cell) {
+}  // namespace
+
+std::optional<results::OrderEntry> order_entry_of(const Cell& cell) {
   std::vector<double> rates;
   for (const results::Run& run : cell.runs) {
     if (run.new_orders) rates.push_back(run.new_orders->nopm);
@@ -56,13 +58,13 @@ std::optional<results::OrderEntry> entry_of(const Cell& cell) {
   return entry;
 }
 
-}  // namespace
-
 std::vector<std::vector<const Cell*>> paced_sweeps(const results::Results& results) {
   std::vector<std::vector<const Cell*>> sweeps;
   std::map<plan::Conditions, std::size_t> positions;
   for (const Cell& cell : results.cells) {
-    if (!cell.conditions.is_on(plan::pacing_axis)) continue;
+    if (!cell.conditions.is_on(plan::pacing_axis) ||
+        cell.conditions[plan::phase_axis] != plan::Value())
+      continue;
     if (cell.runs.empty() && cell.status != results::Status::failed) continue;
     const auto [entry, is_new] = positions.emplace(cell.conditions.without("scale"), sweeps.size());
     if (is_new) sweeps.emplace_back();
@@ -76,7 +78,7 @@ std::vector<std::vector<const Cell*>> paced_sweeps(const results::Results& resul
 }
 
 void assess_order_entry(results::Results& results) {
-  for (Cell& cell : results.cells) cell.order_entry = entry_of(cell);
+  for (Cell& cell : results.cells) cell.order_entry = order_entry_of(cell);
   results.largest_sustained.clear();
   for (const std::vector<const Cell*>& sweep : paced_sweeps(results)) {
     if (sweep.size() < 2) continue;

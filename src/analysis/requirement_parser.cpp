@@ -52,6 +52,7 @@ constexpr Count counts[] = {
        return count;
      }},
     {"backlog", [](const Cell& cell) -> Total { return cell.summary.backlog; }},
+    {"lost_commits", [](const Cell& cell) { return cell.summary.lost_commits; }},
     {"anomalies", [](const Cell& cell) { return cell.summary.anomalies; }},
 };
 

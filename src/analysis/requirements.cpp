@@ -93,6 +93,9 @@ bool meets_requirements(const results::Results& results) {
     }
   }
   if (results.exploration) return true;
+  for (const results::Tuning& tuning : results.tunings) {
+    if (tuning.is_capacity && !tuning.winner) return false;
+  }
   const std::vector<PoolSweep> sweeps = pool_sweeps(results);
   return !sweeps.empty() && std::all_of(sweeps.begin(), sweeps.end(), [](const PoolSweep& sweep) {
     return sweep.smallest_passing != nullptr;

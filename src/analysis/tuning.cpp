@@ -36,6 +36,7 @@ void judge_tunings(results::Results& results) {
 const Cell* recommended(const results::Results& results, const results::Tuning& tuning) {
   const Cell* const reference = cell_at(results, tuning.reference);
   const Cell* const winner = cell_at(results, tuning.winner);
+  if (tuning.is_capacity) return winner;
   if (reference == nullptr || winner == nullptr || !complies(*winner)) return reference;
   return tuning.gain.verdict == results::Verdict::faster || !complies(*reference) ? winner
                                                                                   : reference;

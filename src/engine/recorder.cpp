@@ -11,6 +11,7 @@ void add_retries(Counters& counters, Conflict cause, std::int64_t count) {
   results::RetryCauses& causes = counters.retries_by_cause;
   counters.retries += count;
   (cause == Conflict::deadlock     ? causes.deadlock
+   : cause == Conflict::recovery   ? causes.recovery
    : cause == Conflict::dependency ? causes.dependency
                                    : causes.concurrent_update) += count;
 }
@@ -52,7 +53,12 @@ void Recorder::count_ending(const Ending& ending) {
   if (!times.scripts.empty()) times.scripts[ending.kind].latency.record(ending.latency, weight_);
   if (ending.time > window_.end) return;
   SliceBuffer& slice = got_done ? slice_ : slice_of_bounds_;
-  slice.at(ending.time - window_.start).latency.record(ending.latency, weight_);
+  results::Slice& current = slice.at(ending.time - window_.start);
+  current.latency.record(ending.latency, weight_);
+  if (ending.counter != &Counters::committed) return;
+  const double time_ms = to_milliseconds(ending.time - window_.start);
+  current.first_commit_ms = std::min(current.first_commit_ms.value_or(time_ms), time_ms);
+  current.last_commit_ms = std::max(current.last_commit_ms.value_or(time_ms), time_ms);
 }
 
 void Recorder::count_unstarted(Duration waited, std::int64_t count) {

@@ -40,6 +40,7 @@ class alignas(64) Recorder {
   void count_unstarted(Duration waited, std::int64_t count = 1);
   void count_retry(std::size_t kind, const ServerError& error, TimePoint time);
   void count_error(const ServerError& error, std::string_view where, TimePoint time);
+  void count_deadlock(const results::Blocking& deadlock) { add(counts_.deadlocks, {deadlock}); }
   results::Incidents& incidents() { return counts_.run; }
   std::int64_t weight() const { return weight_; }
   void note(const std::string& text) { add_once(counts_.notes, text); }

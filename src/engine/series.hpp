@@ -42,6 +42,7 @@ class SliceBuffer {
     merge(shared_.recent, slice_);
     slice_.counters = {};
     slice_.latency.clear();
+    slice_.first_commit_ms = slice_.last_commit_ms = std::nullopt;
     // Steps only grow, to multiples of themselves, so this stays within one slice.
     from_ = offset - offset % shared_.series.step;
     to_ = from_ + shared_.series.step;

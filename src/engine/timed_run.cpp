@@ -92,6 +92,8 @@ TimedRun::TimedRun(Workload& workload, const plan::Load& load, Endpoint endpoint
     connections_.push_back(
         std::make_unique<Connection>(endpoint_, workload.statements(), load.protocol));
     lines_.push_back(&connections_.back()->line());
+    trails_.push_back(&connections_.back()->trail());
+    connections_.back()->know(trails_);
   }
   watchdog_.emplace(endpoint_.keywords, lines_);
   try {
@@ -132,6 +134,14 @@ std::vector<int> TimedRun::backend_pids() const {
   pids.reserve(connections_.size());
   for (const auto& connection : connections_) pids.push_back(connection->backend().pid);
   return pids;
+}
+
+void TimedRun::meet(TimedRun& other, const std::string& role) {
+  for (const auto& connection : other.connections_) {
+    connection->trail().role = role;
+    trails_.push_back(&connection->trail());
+  }
+  other.trails_ = trails_;
 }
 
 Strings TimedRun::changed_settings() {
@@ -205,7 +215,7 @@ RunResult TimedRun::run(const RunOptions& options) {
   run.outages = reconnector.outages();
   clear_prepared(prepared, endpoint_, result);
   name_parts(result.measurement, workload_);
-  workload_.add_figures(run);
+  workload_.add_figures(result.measurement);
   return result;
 }
 

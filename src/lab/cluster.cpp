@@ -71,9 +71,9 @@ struct Cluster::State {
     if (slow_disk) prove_slow_disk();
   }
 
-  void write_configuration() const {
+  void write_configuration(bool awaits_standbys = true) const {
     Configuration all = settings;
-    all.merge(standbys.settings());
+    if (awaits_standbys) all.merge(standbys.settings());
     all.insert(own_settings.begin(), own_settings.end());
     home.configure(primary, all);
   }
@@ -93,6 +93,18 @@ struct Cluster::State {
         started.outcome()) {
       home.fail("the throwaway server did not start");
     }
+  }
+
+  void kill_primary(const Stop& stop) {
+    Process& victim = server.value();
+    victim.kill_server();
+    if (!await(stop, 60s, [&] { return victim.outcome().has_value(); }))
+      home.fail("the throwaway server did not die");
+    home.forget_log();
+  }
+
+  std::string socket_path(int port) const {
+    return fmt::format("{}/.s.PGSQL.{}", home.socket_folder(), port);
   }
 
   /// A new backend inherits the time of the last reload, so it shows when this one is through.
@@ -134,6 +146,7 @@ struct Cluster::State {
   Configuration settings;
   db::Target target;
   std::optional<SlowDisk> slow_disk;
+  std::optional<Parent> parent;   ///< of a server that was started after a crash
   std::optional<Process> server;  ///< this and the standbys end before their folders go
   Standbys standbys;
   std::mutex exit_mutex;  ///< for asking whether `server` has exited
@@ -211,8 +224,42 @@ void Cluster::settle(const Stop& stop) {
   state_->standbys.await_replay(session, stop);
 }
 
+void Cluster::crash(const Stop& stop) {
+  const std::lock_guard lock(state_->exit_mutex);
+  state_->kill_primary(stop);
+  state_->parent.emplace([&] { state_->start(stop); });
+}
+
+void Cluster::fail_over(Duration lag, const Stop& stop) {
+  const std::lock_guard lock(state_->exit_mutex);
+  if (lag > Duration::zero()) {
+    // A frozen receiver would still find in its socket what was sent meanwhile.
+    const db::Rows senders =
+        db::Session(target(), &stop).query("SELECT pid FROM pg_stat_replication");
+    for (std::size_t i = 0; i < senders.rows.size(); ++i)
+      kill(static_cast<pid_t>(senders.integer(i)), SIGSTOP);
+    stop.sleep_for(lag);
+  }
+  state_->kill_primary(stop);
+  state_->write_configuration(false);
+  const int port = state_->standbys.promote(target(), stop);
+  // As an address that moves to the new primary, so that every client follows it.
+  if (symlink(state_->socket_path(port).c_str(),
+              state_->socket_path(ClusterFolder::primary_port).c_str()) != 0)
+    throw_system_error("cannot lead the load to the promoted standby");
+}
+
+bool Cluster::adopt_promoted(const Stop& stop) {
+  if (!state_->standbys.has_promoted()) return false;
+  unlink(state_->socket_path(ClusterFolder::primary_port).c_str());
+  state_->standbys.hand_over(primary, stop);
+  state_->start(stop);
+  return true;
+}
+
 std::optional<std::string> Cluster::lasting_failure() {
   const std::lock_guard lock(state_->exit_mutex);
+  if (state_->standbys.has_promoted()) return std::nullopt;
   if (!state_->server.value().outcome() && !state_->home.crashed_in_recovery()) return std::nullopt;
   const std::string failures = logged_failures();
   return "the throwaway server is down and cannot recover" +

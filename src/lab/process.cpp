@@ -9,6 +9,7 @@
 
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 #include <thread>
 
 #include "pgconc/base/clock.hpp"
@@ -65,6 +66,20 @@ Strings child_environment(Strings given) {
   _exit(127);
 }
 
+std::vector<pid_t> children_of(pid_t parent) {
+  std::vector<pid_t> children;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc", error)) {
+    const std::optional<std::int64_t> pid = to_integer(entry.path().filename().string());
+    const std::string status = pid ? read_system_file(entry.path() / "stat") : "";
+    // The name in parentheses may hold anything. The state and the parent follow it.
+    const Strings fields = split(status.substr(status.rfind(')') + 1), ' ');
+    if (pid && fields.size() > 2 && to_integer(fields[2]) == parent)
+      children.push_back(static_cast<pid_t>(*pid));
+  }
+  return children;
+}
+
 }  // namespace
 
 std::optional<Account> server_account() {
@@ -103,6 +118,41 @@ Process::~Process() {
 
 void Process::signal(int number) {
   if (!outcome()) kill(pid_, number);
+}
+
+void Process::kill_server() {
+  if (outcome()) return;
+  kill(pid_, SIGSTOP);
+  siginfo_t stopped{};
+  waitid(P_PID, pid_, &stopped, WSTOPPED | WEXITED | WNOWAIT);
+  // While their parent is frozen, their numbers cannot pass to other processes.
+  const std::vector<pid_t> children = children_of(pid_);
+  for (const int number : {SIGSTOP, SIGKILL}) {
+    for (const pid_t child : children) kill(child, number);
+  }
+  kill(pid_, SIGQUIT);
+  kill(pid_, SIGCONT);
+}
+
+Parent::Parent(const std::function<void()>& start) {
+  std::packaged_task<void()> task(start);
+  std::future<void> started = task.get_future();
+  thread_ = std::thread([own = std::move(task), released = release_.get_future()]() mutable {
+    own();
+    released.wait();
+  });
+  try {
+    started.get();
+  } catch (...) {
+    release_.set_value();
+    thread_.join();
+    throw;
+  }
+}
+
+Parent::~Parent() {
+  release_.set_value();
+  thread_.join();
 }
 
 std::optional<bool> Process::outcome() {

@@ -2,8 +2,11 @@
 
 #include <sys/types.h>
 
+#include <functional>
+#include <future>
 #include <optional>
 #include <string>
+#include <thread>
 
 #include "pgconc/base/text.hpp"
 
@@ -41,6 +44,10 @@ class Process {
   pid_t id() const { return pid_; }
   void signal(int number);
 
+  /// For a server: freezes it, and kills all its children at one moment, as a failure would. It
+  /// holds no data itself, and is left to remove its shared memory and socket as it quits.
+  void kill_server();
+
   /// Does not wait. Nothing while it runs; then whether it succeeded.
   std::optional<bool> outcome();
 
@@ -48,6 +55,20 @@ class Process {
   pid_t pid_;
   int end_signal_;
   std::optional<bool> outcome_;
+};
+
+/// A thread that lasts as long as this object, so that the processes which it starts do too.
+class Parent {
+ public:
+  /// Returns when `start` has run on that thread, and throws what it threw.
+  explicit Parent(const std::function<void()>& start);
+  Parent(const Parent&) = delete;
+  Parent& operator=(const Parent&) = delete;
+  ~Parent();
+
+ private:
+  std::promise<void> release_;
+  std::thread thread_;
 };
 
 }  // namespace pgconc::lab

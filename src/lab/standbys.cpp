@@ -44,6 +44,49 @@ void Standbys::reload() {
   for (Process& server : servers_) server.signal(SIGHUP);
 }
 
+int Standbys::promote(const db::Target& primary, const Stop& stop) {
+  const auto target_of = [&](std::int64_t number) {
+    db::Target target = primary;
+    target.set("port", std::to_string(ClusterFolder::primary_port + number));
+    return target;
+  };
+  std::int64_t most = -1;
+  std::int64_t best = 0;
+  for (std::int64_t number = 1; number <= count(); ++number) {
+    const std::int64_t received = db::Session(target_of(number), &stop)
+                                      .query("SELECT pg_last_wal_receive_lsn() - '0/0'")
+                                      .integer();
+    if (received > std::exchange(most, std::max(most, received))) best = number;
+  }
+  for (std::int64_t number = 1; number <= count(); ++number) {
+    if (number != best) servers_[number - 1].signal(SIGQUIT);
+  }
+  promoted_ = best;
+  db::Session session(target_of(best), &stop);
+  session.query("SELECT pg_reload_conf(), pg_promote(false)");
+  const auto is_ready = [&] {
+    return session
+        .query(
+            "SELECT NOT pg_is_in_recovery() AND current_setting('synchronous_standby_names') = ''")
+        .is_true();
+  };
+  if (!await(stop, std::chrono::minutes(10), is_ready))
+    home_.fail("the standby was not promoted in 10 minutes");
+  return ClusterFolder::primary_port + static_cast<int>(best);
+}
+
+void Standbys::hand_over(const std::string& server, const Stop& stop) {
+  Process& promoted = servers_[promoted_ - 1];
+  promoted.signal(SIGINT);
+  await(stop, std::chrono::minutes(10), [&] { return promoted.outcome().has_value(); });
+  std::error_code error;
+  std::filesystem::remove_all(home_.data_folder(server), error);
+  std::filesystem::rename(home_.data_folder(name_of(std::exchange(promoted_, 0))),
+                          home_.data_folder(server), error);
+  keep(0);
+  if (error) throw RunError("cannot move the promoted standby's files: " + error.message());
+}
+
 Configuration Standbys::settings() const {
   if (servers_.empty()) return {};
   Strings names;

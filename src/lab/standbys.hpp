@@ -21,6 +21,13 @@ class Standbys {
   /// Only for those that stream: the signal would kill one that has just started.
   void reload();
 
+  /// Once the primary is gone: promotes the one that has received the most, and ends the others.
+  /// Returns its port. Throws `RunError` or `Interrupted`, as does the next.
+  int promote(const db::Target& primary, const Stop& stop);
+  bool has_promoted() const { return promoted_ > 0; }
+  /// Shuts that one down, puts its files in place of those of `server`, and removes the others.
+  void hand_over(const std::string& server, const Stop& stop);
+
   /// Under which every commit waits for all of them.
   Configuration settings() const;
 
@@ -36,6 +43,7 @@ class Standbys {
 
   const ClusterFolder& home_;
   std::deque<Process> servers_;
+  std::int64_t promoted_ = 0;  ///< its number, from 1
 };
 
 }  // namespace pgconc::lab

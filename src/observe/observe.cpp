@@ -18,6 +18,37 @@ void name_tables(db::Session& session, const Snapshot& before, const Snapshot& a
   }
 }
 
+/// The server reports no wait while it sleeps for commit_delay, so that would pass for CPU. One
+/// backend sleeps before each flush.
+void name_commit_delay(results::Run& run, Duration delay, Strings& notes) {
+  results::Observation& observed = run.observed;
+  const auto is_cpu = [](const results::Wait& wait) { return wait.type == results::no_wait; };
+  const auto cpu = std::find_if(observed.waits.begin(), observed.waits.end(), is_cpu);
+  const results::Counters all = run.overall();
+  if (delay == Duration::zero() || cpu == observed.waits.end() || all.committed == 0) return;
+  const double flushes =
+      static_cast<double>(observed.server.wal_flushes.value_or(all.committed) * run.committed) /
+      static_cast<double>(all.committed);
+  const double asleep = std::min(flushes * to_milliseconds(delay) / run.elapsed_ms, 1.0);
+  const double share = std::min(
+      asleep * static_cast<double>(observed.sampling.polls) / static_cast<double>(cpu->samples),
+      1.0);
+  const auto part_of = [&](std::int64_t samples) {
+    return static_cast<std::int64_t>(share * static_cast<double>(samples));
+  };
+  const results::Wait sleep{"Timeout", "CommitDelay", part_of(cpu->samples)};
+  if (sleep.samples == 0) return;
+  cpu->samples -= sleep.samples;
+  results::merge_waits(observed.waits, {sleep});
+  for (results::WaitInterval& interval : run.timeline.waits) {
+    std::int64_t& samples = interval.samples[std::string(results::no_wait)];
+    samples -= interval.samples[sleep.name()] = part_of(samples);
+  }
+  add_once<std::string>(
+      notes,
+      "The server reports no wait for commit_delay, so its share is worked out from the flushes.");
+}
+
 }  // namespace
 
 Observer::Observer(db::Session& session, db::Target target, std::optional<Duration> interval,
@@ -107,6 +138,7 @@ void Observer::finish(results::Run& run, bool backends_exited) {
     after.server.wal_bytes = read_server_counters(session_, false, notes_).wal_bytes;
   }
   run.observed.server = growth(before_->server, after.server);
+  name_commit_delay(run, subject_.commit_delay, notes_);
   name_tables(session_, *before_, after, locks, subject_.sql, run.observed, notes_);
 }
 

@@ -17,6 +17,7 @@ using namespace std::chrono_literals;
 constexpr Duration briskest = 5ms;
 constexpr Duration steady = 50ms;
 constexpr std::int64_t polls_for_each_lock_poll = 5;
+constexpr std::int64_t lock_polls_for_each_snapshot_poll = 3;
 
 /// A poll's cost grows with the number of backends, and so the interval does.
 Duration default_interval(const Period& period, std::int64_t backends) {
@@ -57,6 +58,7 @@ Sampler::Sampler(db::Session& session, const Subject& subject, std::optional<Dur
       "WHERE {} AND (database = {} AND (locktype = 'relation' OR mode <> 'SIReadLock') "
       "OR locktype = 'transactionid' AND NOT granted)",
       chosen, database);
+  blockers_.emplace(session, subject, chosen);
   poll_activity();
   session.query(locks_sql_);
   thread_ = std::thread([this, launch = launch_.get_future()] {
@@ -86,6 +88,8 @@ void Sampler::finish(Duration length, results::Observation& observation,
                      results::Timeline& timeline, Strings& notes) {
   totals_.finish(length, observation, timeline);
   observation.sampling.lock_polls = lock_polls_;
+  observation.sampling.lock_samples = lock_samples_;
+  if (blockers_) blockers_->finish(observation);
   observation.sampling.cpu_us = to_milliseconds(cpu_) * 1000;
   observation.sampling.machine_ticks = ticks_after_.all - ticks_before_.all;
   observation.sampling.machine_idle_ticks = ticks_after_.idle - ticks_before_.idle;
@@ -138,9 +142,9 @@ void Sampler::poll_until_halted() {
     const TimePoint now = Clock::now();
     if (now >= period_.end) return;
     poll.offset = now - period_.start;
-    totals_.add(std::move(poll));
+    totals_.add(poll);
     if (polls % polls_for_each_lock_poll == 1) {
-      poll_locks();
+      poll_locks(poll.waits);
       if (has_timeline) poll_checkpoints(now - period_.start);
     }
     slot = std::max(slot + interval, Clock::now());
@@ -172,7 +176,7 @@ Poll Sampler::poll_activity() {
   return poll;
 }
 
-void Sampler::poll_locks() {
+void Sampler::poll_locks(const results::Waits& waits) {
   enum Column { pid, relation, granted, type, mode };
   struct Backend {
     bool waits = false;
@@ -194,6 +198,7 @@ void Sampler::poll_locks() {
     if (!rows.is_true(i, granted) || rows.text(i, type) == "tuple") backend.awaited = table;
   }
   for (const std::int64_t table : locked_whole) ++locks_[table].predicate_locked;
+  std::map<std::int64_t, Strings> tables;
   for (const auto& [number, backend] : backends) {
     if (!backend.waits) continue;
     // A wait for a row is one for a transaction, which names no table. Often a tuple lock does.
@@ -202,6 +207,21 @@ void Sampler::poll_locks() {
     } else if (backend.written.size() == 1) {
       ++locks_[*backend.written.begin()].lock_waits;
     }
+    for (const std::int64_t table : backend.awaited ? std::set{*backend.awaited} : backend.written)
+      tables[number].push_back(table_names_[table]);
+  }
+  std::int64_t waiting = 0;
+  for (const results::Wait& wait : waits) {
+    lock_samples_ += wait.samples;
+    waiting += wait.type == "Lock" ? wait.samples : 0;
+  }
+  try {
+    if (blockers_ && waiting > 0) blockers_->poll(waiting, tables);
+    if (blockers_ && lock_polls_ % lock_polls_for_each_snapshot_poll == 2)
+      blockers_->poll_snapshots();
+  } catch (const db::SqlError&) {
+    // A server that only speaks the protocol may lack the functions.
+    blockers_.reset();
   }
 }
 
@@ -214,9 +234,12 @@ void Sampler::meet_relations(const db::Rows& rows, std::size_t column) {
   }
   if (unknown.empty()) return;
   const db::Rows tables = session_.query(fmt::format(
-      "SELECT oid FROM pg_class WHERE oid = ANY('{{{}}}') AND relkind IN ('r', 'p', 'm')",
+      "SELECT oid, relname FROM pg_class WHERE oid = ANY('{{{}}}') AND relkind IN ('r', 'p', 'm')",
       join(unknown, ",")));
-  for (std::size_t i = 0; i < tables.rows.size(); ++i) locks_[tables.integer(i)] = {};
+  for (std::size_t i = 0; i < tables.rows.size(); ++i) {
+    locks_[tables.integer(i)] = {};
+    table_names_[tables.integer(i)] = tables.text(i, 1);
+  }
 }
 
 void Sampler::poll_checkpoints(Duration offset) {

@@ -4,6 +4,7 @@
 #include <set>
 #include <thread>
 
+#include "blockers.hpp"
 #include "pgconc/observe/machine.hpp"
 #include "pgconc/observe/observe.hpp"
 #include "poll_totals.hpp"
@@ -37,7 +38,7 @@ class Sampler {
   void run();
   void poll_until_halted();
   Poll poll_activity();
-  void poll_locks();
+  void poll_locks(const results::Waits& waits);
   void meet_relations(const db::Rows& rows, std::size_t column);
   void poll_checkpoints(Duration offset);
 
@@ -55,6 +56,9 @@ class Sampler {
   PollTotals totals_;
   std::set<std::int64_t> relations_;
   Locks locks_;
+  std::map<std::int64_t, std::string> table_names_;
+  std::optional<Blockers> blockers_;  ///< none once the server has refused its queries
+  std::int64_t lock_samples_ = 0;
   std::int64_t lock_polls_ = 0;
   std::optional<std::int64_t> checkpoints_;
   std::vector<double> checkpoints_ms_;

@@ -95,15 +95,15 @@ const std::vector<Axis>& axes() {
     {"threads", counts<10'000'000>, "", {Group::load, "Threads, one per client [100]. With --clients: event loops", "-j,--jobs"},
      {"{} threads", "1", "1 thread"}, Axis::in_header | Axis::by_letter},
     {"clients", counts<10'000'000>, "", {Group::load, "Clients on an event loop, which needs less CPU than threads", "-c,--client"},
-     {"{} clients", "1", "1 client"}, Axis::in_header},
+     {"{} clients", "1", "1 client"}, Axis::in_header | Axis::sizes_load},
     {"connections", counts<262'143>, "", {Group::load, "Connections that clients share [10; with --clients, one each]"},
-     {"{} connections", "1", "1 connection"}, Axis::in_header},
+     {"{} connections", "1", "1 connection"}, Axis::in_header | Axis::sizes_load},
     {"rate", rates, "", {Group::load, "Start this many transactions per second, at random times", "-R"},
-     {"{} a second", "", "", "arrivals/s"}, Axis::sets_pace | Axis::in_header},
+     {"{} a second", "", "", "arrivals/s"}, Axis::sets_pace | Axis::in_header | Axis::sizes_load},
     {"rows", counts<1'000'000'000>, "100", {Group::work, "Rows in a task's table. Scripts read it as :rows [100]"},
      {"{} rows", "1", "1 row"}, Axis::variable},
     {"scale", counts<1'000'000'000>, "1", {Group::work, "Scale factor of tpcb or tpcc. Scripts read it as :scale [1]", "-s"},
-     {"scale {}"}, Axis::variable},
+     {"scale {}"}, Axis::variable | Axis::sizes_load},
     {"style", styles, "interactive", {Group::client, "interactive, pipeline, function, batch [interactive]"},
      {"{}"}},
     {"batch_size", counts<1'000'000>, "1000", {Group::client, "Transactions in a batch; -t then counts batches [1000]"},
@@ -124,6 +124,8 @@ const std::vector<Axis>& axes() {
      {"unlogged", "off", "logged"}, Axis::on_or_off | Axis::sets_durability},
     {replicas_axis, standbys, "0", {Group::settings, "Synchronous standbys of the throwaway cluster [0]"},
      {"{} replicas", "1", "1 replica"}, Axis::needs_throwaway | Axis::sets_durability},
+    {replica_lag_axis, delays, "0", {Group::events, "Cut the standbys off for this long before a failover [0]"},
+     {"standbys {} ms behind", "0", "no lag", "standby lag ms"}, Axis::in_milliseconds | Axis::needs_throwaway},
   };
   return all;
 }
@@ -136,7 +138,8 @@ const Axis& axis_named(std::string_view name) {
                                 {target_axis, nullptr, "", {}, {"{}"}, Axis::has_no_option},
                                 {phase_axis, nullptr, "", {}, {"{}"}, Axis::has_no_option},
                                 {set_prefix, nullptr, "", {}, {}, Axis::in_header},
-                                {level_prefix, levels, "", {}, {}, Axis::level}};
+                                {level_prefix, levels, "", {}, {}, Axis::level},
+                                {at_prefix}};
   static const Axis plain;
   if (const Axis* declared = find_axis(name)) return *declared;
   for (const Axis& axis : others) {
@@ -174,6 +177,7 @@ std::string axis_label(std::string_view axis) {
   for (const std::string_view prefix : {set_prefix, level_prefix}) {
     if (starts_with(axis, prefix)) return std::string(axis.substr(prefix.size()));
   }
+  if (starts_with(axis, at_prefix)) return "at " + std::string(axis.substr(at_prefix.size()));
   return variable_of(axis).value_or(std::string(axis));
 }
 

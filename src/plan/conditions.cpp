@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "pgconc/base/units.hpp"
 #include "pgconc/plan/axis.hpp"
 
 namespace pgconc::plan {
@@ -45,7 +46,8 @@ std::map<std::string, std::string> values_under(std::string_view prefix,
                                                 const Conditions& conditions) {
   std::map<std::string, std::string> values;
   for (const auto& [axis, value] : conditions.values()) {
-    if (starts_with(axis, prefix) && !is_null(value)) values[axis_label(axis)] = to_text(value);
+    if (starts_with(axis, prefix) && !is_null(value))
+      values[axis.substr(prefix.size())] = to_text(value);
   }
   return values;
 }
@@ -58,6 +60,23 @@ std::map<std::string, std::string> settings_of(const Conditions& conditions) {
 
 ScriptLevels script_levels_of(const Conditions& conditions) {
   return values_under(level_prefix, conditions);
+}
+
+std::vector<Event> events_of(const Conditions& conditions) {
+  std::vector<Event> events;
+  for (const auto& [time, what] : values_under(at_prefix, conditions)) {
+    if (what != "none") events.push_back({parse_duration(time), what});
+  }
+  std::sort(events.begin(), events.end(),
+            [](const Event& a, const Event& b) { return a.time < b.time; });
+  return events;
+}
+
+bool has_failure(const Conditions& conditions) {
+  const std::map<std::string, std::string> events = values_under(at_prefix, conditions);
+  return std::any_of(events.begin(), events.end(), [](const auto& event) {
+    return Event{{}, event.second}.is_failure();
+  });
 }
 
 Conditions Conditions::without(std::string_view axis) const {

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "pgconc/base/error.hpp"
+#include "pgconc/base/units.hpp"
 #include "pgconc/plan/axis.hpp"
 
 namespace pgconc::plan {
@@ -120,11 +123,28 @@ std::string obstacle_to_pacing(const Cell& cell) {
   return {};
 }
 
+std::string obstacle_to_events(const Cell& cell) {
+  bool has_failed_over = false;
+  for (const Event& event : events_of(cell.conditions)) {
+    if (event.time >= cell.load.limits.duration.value_or(Duration::zero()))
+      return fmt::format("--at {} needs a --duration that is longer", format_duration(event.time));
+    if (!event.is_failure()) continue;
+    if (cell.conditions.duration(rtt_axis) > Duration::zero())
+      return "--rtt cannot go with a crash or a failover, since the relay takes no new connections";
+    if (std::exchange(has_failed_over, event.what == "failover"))
+      return "a failover must be the last failure of a run";
+    if (has_failed_over && cell.conditions.integer(replicas_axis).value_or(0) == 0)
+      return "a failover needs a standby; add --replicas 1";
+  }
+  return {};
+}
+
 std::string skip_reason(const Cell& cell, const TaskEntry& task) {
   const Load& load = cell.load;
   if (std::string reason = load.paced ? obstacle_to_pacing(cell) : ""; !reason.empty()) {
     return reason;
   }
+  if (std::string reason = obstacle_to_events(cell); !reason.empty()) return reason;
   if (load.scheduler == Scheduler::event_loop &&
       load.threads > std::min(load.clients, load.connections)) {
     return fmt::format(
@@ -205,6 +225,12 @@ Plan expand(const std::vector<Product>& products, int cores) {
   return plan;
 }
 
+Cell resized(Cell cell, std::string_view axis, const Value& value, int cores) {
+  cell.conditions.set(axis, value);
+  cell.load = load_of(cell.conditions, cell.load.limits, cores);
+  return cell;
+}
+
 Strings varying_axes(const std::vector<const Conditions*>& cells) {
   Strings order = nesting_order();
   std::map<std::string, std::set<Value>> seen;
@@ -219,7 +245,8 @@ Strings varying_axes(const std::vector<const Conditions*>& cells) {
     // A cell that does not set a setting or a script's level has the usual value, which is one
     // more.
     const auto leaves_it = [&](const Conditions* cell) { return is_null((*cell)[name]); };
-    const bool may_be_left = starts_with(name, set_prefix) || starts_with(name, level_prefix);
+    const bool may_be_left = starts_with(name, set_prefix) || starts_with(name, level_prefix) ||
+                             starts_with(name, at_prefix);
     if (seen[name].size() > 1 ||
         (may_be_left && std::any_of(cells.begin(), cells.end(), leaves_it))) {
       varying.push_back(name);

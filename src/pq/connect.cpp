@@ -35,6 +35,18 @@ Duration patience_of(const Keywords& keywords) {
   return for_ever;
 }
 
+/// Zero unless one is set.
+static std::atomic<Duration> chosen_bound{Duration::zero()};
+
+Duration reconnection_bound(const Keywords& keywords) {
+  const Duration chosen = chosen_bound;
+  return chosen > Duration::zero() ? chosen : 3 * patience_of(keywords);
+}
+
+void set_reconnection_bound(std::optional<Duration> bound) {
+  chosen_bound = bound.value_or(Duration::zero());
+}
+
 Stop& final_stop() {
   // Never destroyed, since the thread that awaits signals may use it while the program exits.
   static auto* const stop = new Stop;

@@ -70,6 +70,14 @@ std::int64_t Observation::samples() const {
   return samples_in(waits);
 }
 
+void Observation::add_blocking(const std::vector<Blocking>& more) {
+  results::add(blocking, more);
+  for (Blocking& entry : blocking) {
+    if (entry.is_deadlock() || sampling.lock_samples == 0) continue;
+    entry.share = static_cast<double>(entry.count) / static_cast<double>(sampling.lock_samples);
+  }
+}
+
 Observation& Observation::operator+=(const Observation& other) {
   merge_waits(waits, other.waits);
   sampling.polls += other.sampling.polls;
@@ -78,6 +86,11 @@ Observation& Observation::operator+=(const Observation& other) {
   sampling.cpu_us += other.sampling.cpu_us;
   sampling.machine_ticks += other.sampling.machine_ticks;
   sampling.machine_idle_ticks += other.sampling.machine_idle_ticks;
+  sampling.lock_samples += other.sampling.lock_samples;
+  add_blocking(other.blocking);
+  if (other.old_snapshot &&
+      (!old_snapshot || other.old_snapshot->transactions > old_snapshot->transactions))
+    old_snapshot = other.old_snapshot;
   add(server.deadlocks, other.server.deadlocks);
   add(server.wal_bytes, other.server.wal_bytes);
   add(server.wal_flushes, other.server.wal_flushes);

@@ -12,6 +12,7 @@ Summary summarize(const Cell& cell) {
     summary += run;
     merge<Incidents>(summary, run);
     if (run.anomalies) summary.anomalies = summary.anomalies.value_or(0) + *run.anomalies;
+    if (run.ledger) summary.lost_commits = summary.lost_commits.value_or(0) + run.ledger->lost;
     elapsed.push_back(run.elapsed_ms);
   }
   summary.elapsed_ms = estimate(elapsed);

@@ -43,7 +43,13 @@ PGCONC_PLAIN(Lag, write_bytes, flush_bytes, replay_bytes, write_ms, flush_ms, re
 PGCONC_PLAIN(Replication, standbys, synchronous, peak)
 PGCONC_PLAIN(Wait, type, event, samples, share)
 PGCONC_PLAIN(Sampling, polls, lock_polls, idle_in_transaction, cpu_us, machine_ticks,
-             machine_idle_ticks)
+             machine_idle_ticks, lock_samples)
+PGCONC_PLAIN(OldSnapshot, holder, age_ms, transactions)
+PGCONC_PLAIN(Phase, tps, p99_ms, failed)
+PGCONC_PLAIN(Event, what, start_ms, length_ms, error, before, during, after, standstill_ms,
+             recovery_ms)
+PGCONC_PLAIN(Ledger, acknowledged, lost, lost_span_ms, unknown_committed, unknown_absent,
+             first_write_ms)
 PGCONC_PLAIN(ServerCounters, deadlocks, wal_bytes, wal_flushes, checkpoints)
 PGCONC_PLAIN(TableActivity, name, seq_scans, index_scans, rows_written, lock_waits,
              predicate_locked)
@@ -102,7 +108,7 @@ void keys(Io& io, LagPoint& object) {
 
 template <typename Io>
 void keys(Io& io, Observation& object) {
-  PGCONC_KEYS(waits, sampling, server, tables, replication);
+  PGCONC_KEYS(waits, sampling, server, tables, replication, blocking, old_snapshot);
   io.derived("enough_samples", object.has_enough_samples());
 }
 
@@ -111,7 +117,7 @@ void keys(Io& io, Summary& object) {
   PGCONC_KEYS(elapsed_ms, tps, latency_ms, service_ms, pool_wait_ms);
   keys(io, static_cast<Counters&>(object));
   keys(io, static_cast<Incidents&>(object));
-  PGCONC_KEYS(anomalies);
+  PGCONC_KEYS(anomalies, lost_commits);
 }
 
 template <typename Io>
@@ -159,7 +165,8 @@ void keys(Io& io, BaselineChange& object) {
 template <typename Io>
 void keys(Io& io, Tuning& object) {
   io.required("setting", object.setting);
-  PGCONC_KEYS(conditions, probes, winner, reference, gain);
+  PGCONC_KEYS(conditions, probes, winner, reference, gain, is_capacity, low, high, highest, limit,
+              first_miss, gave_way);
 }
 
 template <typename Io>

@@ -54,7 +54,9 @@ Strings arguments_for(const TaskSource& task) {
 const TaskDriver& driver_named(const std::string& name) {
   static const TaskDriver interpreter;
   static const std::map<std::string, const TaskDriver*> drivers = {
-      {"", &interpreter}, {"order_entry", &order_entry_driver()}};
+      {"", &interpreter},
+      {"order_entry", &order_entry_driver()},
+      {"commit_ledger", &commit_ledger_driver()}};
   return *drivers.at(name);
 }
 

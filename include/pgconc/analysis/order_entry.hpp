@@ -9,6 +9,9 @@ namespace pgconc::analysis {
 inline constexpr double ideal_nopm = 12.86;
 inline constexpr double least_nopm = 9;
 
+/// Nothing for a cell of another task.
+std::optional<results::OrderEntry> order_entry_of(const results::Cell& cell);
+
 /// Works out each cell's `order_entry`, and the largest size that each paced sweep sustained.
 void assess_order_entry(results::Results& results);
 

@@ -11,7 +11,7 @@ void judge_tunings(results::Results& results);
 const results::Cell* cell_at(const results::Results& results, std::optional<std::int64_t> index);
 
 /// The winner if it is clearly faster or alone meets the requirements, and otherwise the reference.
-/// Null if the search was cut short.
+/// Null if the search was cut short, or found no capacity.
 const results::Cell* recommended(const results::Results& results, const results::Tuning& tuning);
 
 /// Whether the cell is one of a search's that it does not recommend.

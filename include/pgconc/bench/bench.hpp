@@ -27,6 +27,7 @@ struct Options {
 /// Everything that is to be measured.
 struct Job {
   std::vector<workloads::Task> tasks;
+  std::map<std::string, workloads::Task> event_scripts;  ///< by `plan::Event::what`
   plan::Plan plan;
   Options options;
   std::unique_ptr<Strategy> strategy = std::make_unique<Strategy>();
@@ -63,6 +64,8 @@ class Listener {
   /// The cell has one more run, or has failed. `results` is whole and could be saved as it is.
   virtual void run_ended(const results::Results& results, std::size_t cell) = 0;
 };
+
+results::Cell pending_cell(const plan::Cell& planned, const workloads::Task& task);
 
 /// The results of a job before any run: each cell is pending or skipped.
 results::Results pending_results(const Job& job);

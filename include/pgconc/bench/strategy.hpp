@@ -58,7 +58,7 @@ class UntilPrecise final : public Strategy {
   std::int64_t cap_;
 };
 
-/// The range of one numeric setting, and the cells whose value may win.
+/// The range of one numeric setting or axis, and the cells whose value may win.
 struct Tune {
   std::string setting;
   std::string low;  ///< as typed
@@ -69,5 +69,9 @@ struct Tune {
 /// Searches, for each cell of the plan, for the value that gives the most throughput. `each_cell`
 /// decides on the extra runs of the values that it tries.
 std::unique_ptr<Strategy> make_setting_search(Tune tune, std::unique_ptr<Strategy> each_cell);
+
+/// Searches, for each cell of the plan, for the highest value of an axis that `tune` accepts. The
+/// axis has the trait `sizes_load`. Throws `UsageError` for a wrong range.
+std::unique_ptr<Strategy> make_capacity_search(Tune tune);
 
 }  // namespace pgconc::bench

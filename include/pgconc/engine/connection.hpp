@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "pgconc/engine/sender.hpp"
+#include "pgconc/engine/trail.hpp"
 #include "pgconc/pq/pooling.hpp"
 #include "pgconc/pq/watched_socket.hpp"
 
@@ -74,6 +75,9 @@ class Connection final : public Sender {
   void attach(const Attachment& attachment) { run_ = attachment; }
   /// Whose transactions follow.
   void serve(std::uint32_t client) { client_ = client; }
+  /// Those of the connections that it could deadlock with. They must outlast its run.
+  void know(const Trails& others) { others_ = &others; }
+  Trail& trail() { return trail_; }
   int socket() const;
   const pq::Backend& backend() const { return backend_; }
   pq::WatchedSocket& line() { return line_; }
@@ -161,6 +165,8 @@ class Connection final : public Sender {
   const std::vector<Statement>& statements_;
   plan::Protocol protocol_;
   pq::Backend backend_;
+  Trail trail_{statements_};
+  const Trails* others_ = nullptr;
   Attachment run_;
   ServerError error_;
   std::uint32_t client_ = 0;

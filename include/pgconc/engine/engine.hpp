@@ -58,6 +58,10 @@ class TimedRun {
   ~TimedRun();
 
   std::vector<int> backend_pids() const;
+  /// Those of its connections, and of any run that it has met.
+  const Trails& trails() const { return trails_; }
+  /// Before either runs: lets each name the other's scripts in a deadlock. `role` is the other's.
+  void meet(TimedRun& other, const std::string& role);
 
   /// Call once. A stop cancels the statements in flight. A connection that breaks is opened again
   /// within `pq::reconnection_bound`, or the run fails. Throws `RunError` if the threads cannot
@@ -78,6 +82,7 @@ class TimedRun {
   const Stop& stop_;
   std::vector<std::unique_ptr<Connection>> connections_;
   std::vector<pq::WatchedSocket*> lines_;
+  Trails trails_;
   std::optional<pq::Watchdog> watchdog_;
 };
 

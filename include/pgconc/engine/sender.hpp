@@ -66,7 +66,7 @@ class RowReader {
   virtual bool needs_every_row() const { return true; }
 };
 
-enum class Conflict : std::uint8_t { concurrent_update, dependency, deadlock };
+enum class Conflict : std::uint8_t { concurrent_update, dependency, deadlock, recovery };
 
 /// How a statement or a pipeline ended. A failure's details are in `Connection::error`.
 struct Reply {

@@ -10,7 +10,7 @@
 #include "pgconc/script/evaluator.hpp"
 
 namespace pgconc::results {
-struct Run;
+struct Measurement;
 }
 
 namespace pgconc::engine {
@@ -73,7 +73,7 @@ class Workload {
   virtual Duration idle_time(std::size_t /*client*/) { return {}; }
   virtual std::unique_ptr<Executor> make_executor(Sender& connection) = 0;
   /// After the run: adds what it counted itself.
-  virtual void add_figures(results::Run& /*run*/) const {}
+  virtual void add_figures(results::Measurement& /*measurement*/) const {}
 };
 
 }  // namespace pgconc::engine

@@ -64,6 +64,15 @@ class Cluster {
   /// Makes a checkpoint, and waits for the standbys to replay it, so that a run inherits no work.
   void settle(const Stop& stop);
 
+  /// Kills the primary, and returns when it takes connections again. Any thread may call these two.
+  /// They throw `RunError` or `Interrupted`.
+  void crash(const Stop& stop);
+  /// Cuts the standbys off for `lag`, kills the primary, and promotes the standby that has the
+  /// most. `target` then leads to that, and the others are gone.
+  void fail_over(Duration lag, const Stop& stop);
+  /// Makes a promoted standby the cluster's own primary, by a restart. False if there is none.
+  bool adopt_promoted(const Stop& stop);
+
   /// Why the server has exited, or crashes in each recovery; nothing if it may still serve. Any
   /// thread may ask, except during a restart.
   std::optional<std::string> lasting_failure();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -17,6 +18,16 @@ struct Period {
   Duration step{};  ///< of the timeline; zero for none
 };
 
+/// A backend that waits for a lock, or holds one that another waits for.
+struct Sighting {
+  std::int64_t pid = 0;
+  std::string query;
+  bool is_waiting = false;
+  /// Of a holder: the lock, as `results::Blocking` has it.
+  std::string lock;
+  std::string table;
+};
+
 /// One run that is about to start.
 struct Subject {
   std::vector<int> backends;
@@ -24,6 +35,9 @@ struct Subject {
   /// Before PostgreSQL 15, exact statistics take a second's wait for each run.
   bool worth_waiting_for = false;
   std::string application;  ///< if set, the backends are those that have this name at the time
+  /// The script and line of a backend that is pgconc's. It is called on the sampler's thread.
+  std::function<std::optional<results::Party>(const Sighting&)> identify;
+  Duration commit_delay{};  ///< that the server sleeps before a flush; zero if it never does
 };
 
 class Sampler;

@@ -5,7 +5,7 @@
 namespace pgconc::plan {
 
 /// The headings of --help under which axes stand.
-enum class OptionGroup { none, work, load, client, settings, simulation };
+enum class OptionGroup { none, work, load, client, settings, simulation, events };
 
 /// A condition that may differ between cells. Each is declared once, in `axes.cpp`. Options, config
 /// keys, labels, columns, comparisons and suggested commands are all made from that.
@@ -20,9 +20,10 @@ struct Axis {
     names_work = 1U << 6U,       ///< it says what runs, not under which load, so it is never swept
     sets_pace = 1U << 7U,        ///< it fixes the throughput of a cell that keeps up
     sets_durability = 1U << 8U,
-    in_header = 1U << 9U,      ///< a report's header has words of its own for it
-    by_letter = 1U << 10U,     ///< suggested commands use its first alias
-    has_no_option = 1U << 11U  ///< of its own name
+    in_header = 1U << 9U,       ///< a report's header has words of its own for it
+    by_letter = 1U << 10U,      ///< suggested commands use its first alias
+    has_no_option = 1U << 11U,  ///< of its own name
+    sizes_load = 1U << 12U,     ///< --tune finds its highest value that meets the requirements
   };
 
   struct Option {

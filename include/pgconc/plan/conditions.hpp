@@ -81,6 +81,21 @@ inline constexpr std::string_view level_prefix = "level.";
 using ScriptLevels = std::map<std::string, std::string>;
 ScriptLevels script_levels_of(const Conditions& conditions);
 
+/// `--at 10s=migrate.sql` is the axis "at.10s".
+inline constexpr std::string_view at_prefix = "at.";
+inline constexpr std::string_view replica_lag_axis = "replica_lag";
+
+/// Something that happens in each run of a cell.
+struct Event {
+  Duration time{};   ///< from the end of the warm-up
+  std::string what;  ///< "crash", "failover", or a script's path
+
+  bool is_failure() const { return what == "crash" || what == "failover"; }
+};
+/// The earliest first. The value "none" is left out.
+std::vector<Event> events_of(const Conditions& conditions);
+bool has_failure(const Conditions& conditions);
+
 /// Tells the cells of `--tune` apart: a search's "probe" from the "fresh" runs that judge it.
 inline constexpr std::string_view phase_axis = "phase";
 

@@ -14,8 +14,9 @@ struct Limits {
   std::int64_t transactions = 1;     ///< for each client, unless there is a `duration`
   std::optional<Duration> duration;  ///< measured time, after the warm-up
   Duration warmup{};
-  std::int64_t max_tries = 0;        ///< 0: no limit
-  std::optional<Duration> deadline;  ///< no retry starts later than this after the due time
+  std::int64_t max_tries = 0;              ///< 0: no limit
+  std::optional<Duration> deadline;        ///< no retry starts later than this after the due time
+  std::optional<Duration> reconnect_wait;  ///< none for the usual
 };
 
 enum class Scheduler { threads, event_loop };
@@ -88,6 +89,9 @@ inline constexpr std::size_t most_cells = 100'000;
 /// The union of `products`. `cores` sizes the event loop where the user did not.
 /// Throws `UsageError` beyond `most_cells`.
 Plan expand(const std::vector<Product>& products, int cores);
+
+/// The cell with another value of an axis that only sizes its load.
+Cell resized(Cell cell, std::string_view axis, const Value& value, int cores);
 
 /// The axes on which `cells` differ, in the order in which reports nest them.
 Strings varying_axes(const std::vector<const Conditions*>& cells);

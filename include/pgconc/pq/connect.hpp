@@ -3,6 +3,7 @@
 #include <chrono>
 #include <future>
 #include <memory>
+#include <optional>
 #include <string>
 #include <system_error>
 #include <thread>
@@ -27,9 +28,9 @@ inline const char* or_empty(const char* text) {
 Duration patience_of(const Keywords& keywords);
 
 /// How long pgconc tries to connect again. It has to cover a recovery from a crash.
-inline Duration reconnection_bound(const Keywords& keywords) {
-  return 3 * patience_of(keywords);
-}
+Duration reconnection_bound(const Keywords& keywords);
+/// Sets that for the whole process. With none, it is three times the patience.
+void set_reconnection_bound(std::optional<Duration> bound);
 inline constexpr Duration reconnection_interval = std::chrono::milliseconds(50);
 
 /// The stop for work that outlasts an interruption, such as cleaning up. Once it is requested

@@ -45,6 +45,7 @@ struct Point {
 struct Series {
   std::string name;
   std::vector<std::optional<Point>> points;  ///< one for each of `Chart::labels`
+  bool joins_gaps = false;  ///< it was not measured where it has no point, so its line goes on
 };
 
 /// A labelled line across a chart.

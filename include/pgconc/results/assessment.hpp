@@ -79,6 +79,17 @@ struct Tuning {
   std::optional<std::int64_t> winner;
   std::optional<std::int64_t> reference;
   Change gain;
+
+  /// A search for capacity has no reference. Its winner is the load that fresh runs confirmed.
+  bool is_capacity = false;
+  plan::Value low;  ///< of its range
+  plan::Value high;
+  plan::Value highest;
+  /// "found", "above_range", "below_range", "unconfirmed", or "client" if the limit is pgconc's
+  /// own. Empty if the search was cut short.
+  std::string limit;
+  std::optional<std::int64_t> first_miss;  ///< the lowest load above the highest that missed
+  std::string gave_way;                    ///< there
 };
 
 struct PrecisionGoal {

@@ -17,6 +17,7 @@ namespace pgconc::results {
 
 struct Sum {};  ///< by `add` where there is one for the type, and else field by field
 struct Greatest {};
+struct Least {};
 struct Mean {};
 struct OfWhole {};  ///< no share has it: it is worked out, or measured, for the whole run
 
@@ -45,6 +46,8 @@ template <typename T, typename Rule>
 void merge_field(T& total, const T& share, int nth, Rule /*rule*/) {
   if constexpr (std::is_same_v<Rule, Greatest>) {
     total = std::max(total, share);
+  } else if constexpr (std::is_same_v<Rule, Least>) {
+    total = std::min(total, share);
   } else if constexpr (std::is_same_v<Rule, Mean>) {
     total += (share - total) / nth;
   } else if constexpr (std::is_arithmetic_v<T>) {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "pgconc/results/blocking.hpp"
 #include "pgconc/results/replication.hpp"
 
 /// What the server was seen to do. A poll is one look at it, and a sample is one backend that a
@@ -40,6 +41,7 @@ struct Sampling {
   /// Of all the cores of pgconc's machine, meanwhile.
   std::int64_t machine_ticks = 0;
   std::int64_t machine_idle_ticks = 0;
+  std::int64_t lock_samples = 0;  ///< those of the polls that also looked at the locks
 };
 
 /// These are the whole server's or database's, so they include other people's work.
@@ -66,11 +68,16 @@ struct Observation {
   ServerCounters server;
   std::vector<TableActivity> tables;
   std::optional<Replication> replication;  ///< if the server had standbys
+  std::vector<Blocking> blocking;
+  std::optional<OldSnapshot> old_snapshot;
 
   std::int64_t samples() const;
 
   /// Whether shares mean anything. The samples of one poll are not independent, so polls count too.
   bool has_enough_samples() const { return samples() >= 50 && sampling.polls >= 10; }
+
+  /// Also brings the shares up to date.
+  void add_blocking(const std::vector<Blocking>& more);
 
   /// A counter that either lacks is absent from the sum.
   Observation& operator+=(const Observation& other);

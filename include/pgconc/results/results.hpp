@@ -26,6 +26,7 @@ struct Summary : Counters, Incidents {
   std::optional<Percentiles> service_ms;
   std::optional<Percentiles> pool_wait_ms;
   std::optional<std::int64_t> anomalies;
+  std::optional<std::int64_t> lost_commits;  ///< if the task can tell
 };
 
 struct Finding {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "pgconc/results/events.hpp"
 #include "pgconc/results/fields.hpp"
 #include "pgconc/results/histogram.hpp"
 #include "pgconc/results/observation.hpp"
@@ -17,12 +18,14 @@ struct RetryCauses {
   std::int64_t concurrent_update = 0;
   std::int64_t dependency = 0;
   std::int64_t deadlock = 0;
+  std::int64_t recovery = 0;  ///< a standby cancelled it, to replay the WAL
 
   template <typename Field>
   static void fields(const Field& field) {
     field("concurrent_update", &RetryCauses::concurrent_update, Sum());
     field("dependency", &RetryCauses::dependency, Sum());
     field("deadlock", &RetryCauses::deadlock, Sum());
+    field("recovery", &RetryCauses::recovery, Sum());
   }
 };
 
@@ -200,6 +203,8 @@ struct Run : Counters, Incidents {
   /// Counted over the whole job. Runs of one round were interleaved, and share the machine's drift.
   std::optional<std::int64_t> round;
   std::string server;  ///< that it ran on, of those that the target may lead to
+  std::vector<Event> events;
+  std::optional<Ledger> ledger;
 
   /// Warm-up, window and drain together.
   Counters overall() const;
@@ -226,6 +231,8 @@ struct Run : Counters, Incidents {
     field("ranks", &Run::ranks, Sum());
     field("round", &Run::round, OfWhole());
     field("server_name", &Run::server, OfWhole());
+    field("events", &Run::events, OfWhole());
+    field("ledger", &Run::ledger, OfWhole());
   }
 };
 
@@ -268,6 +275,9 @@ struct Check {
 struct Slice {
   Counters counters;
   Histogram latency;
+  /// From the end of the warm-up.
+  std::optional<double> first_commit_ms;
+  std::optional<double> last_commit_ms;
 
   SeriesPoint as_point(Duration start, Duration length) const;
 
@@ -275,6 +285,8 @@ struct Slice {
   static void fields(const Field& field) {
     field("counters", &Slice::counters, Sum());
     field("latency", &Slice::latency, Sum());
+    field("first_commit_ms", &Slice::first_commit_ms, Least());
+    field("last_commit_ms", &Slice::last_commit_ms, Greatest());
   }
 };
 
@@ -310,6 +322,8 @@ struct Measurement {
   std::vector<Check> checks;
   TimeSeries series;
   Strings notes;
+  std::vector<Blocking> deadlocks;
+  std::vector<Receipts> receipts;
 
   /// Works out the run's figures that follow from its counts, its histograms and its length.
   void conclude(Duration elapsed);
@@ -324,6 +338,8 @@ struct Measurement {
     field("checks", &Measurement::checks, OfWhole());
     field("series", &Measurement::series, Sum());
     field("notes", &Measurement::notes, Sum());
+    field("deadlocks", &Measurement::deadlocks, Sum());
+    field("receipts", &Measurement::receipts, Sum());
   }
 };
 

@@ -40,5 +40,7 @@ class TaskDriver {
 
 /// Its C++ gives the scripts' variables, and chooses which of their statements to send.
 const TaskDriver& order_entry_driver();
+/// It numbers the commits, and remembers which the server acknowledged.
+const TaskDriver& commit_ledger_driver();
 
 }  // namespace pgconc::workloads

@@ -192,14 +192,19 @@ MaybeFinding deadlocks(const Evidence& evidence) {
   if (const std::optional<double> lost_ms = time_in_deadlocks(evidence)) {
     cost += fmt::format(", {} s in all", with_commas(*lost_ms / 1000, *lost_ms < 1000 ? 3 : 1));
   }
+  const std::vector<results::Blocking>& blocking = evidence.observed.blocking;
+  const std::string cycle = !blocking.empty() && blocking.front().is_deadlock()
+                                ? (blocking.front().count < count ? ", most often as " : ": ") +
+                                      blocking.front().sentence()
+                                : "";
   return Diagnosis{
       fmt::format("{}. {}, holding locks that others wanted.{} Take locks in the same "
                   "order in every transaction, such as by key.",
-                  counted(count, "deadlock"), cost, deadlocks_beside_table(evidence)),
+                  counted(count, "deadlock") + cycle, cost, deadlocks_beside_table(evidence)),
       {},
       "",
       static_cast<double>(count),
-      counted(count, "deadlock") + ". Take locks in the same order in every transaction."};
+      counted(count, "deadlock") + cycle + ". Take locks in the same order in every transaction."};
 }
 
 MaybeFinding anomalies(const Evidence& evidence) {

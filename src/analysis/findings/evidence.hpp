@@ -65,7 +65,18 @@ MaybeFinding anomalies(const Evidence& evidence);
 /// In milliseconds, the least that deadlocked transactions waited before they were found.
 std::optional<double> time_in_deadlocks(const Evidence& evidence);
 
+// Who is in the way.
+MaybeFinding outside_blocker(const Evidence& evidence);
+MaybeFinding table_lock(const Evidence& evidence);
+MaybeFinding old_snapshot(const Evidence& evidence);
+MaybeFinding recovery_conflicts(const Evidence& evidence);
+
+/// The share of the time in waits that those findings explain, so that no row of the load is hot.
+double share_behind_others(const results::Observation& observed);
+
 // How the timings behaved.
+MaybeFinding decay(const Evidence& evidence);
+MaybeFinding drift(const Evidence& evidence);
 MaybeFinding checkpoint_spikes(const Evidence& evidence);
 MaybeFinding replay_lag_growing(const Evidence& evidence);
 MaybeFinding client_bound(const Evidence& evidence);

@@ -21,6 +21,12 @@ struct Rule {
 /// Damage comes before speed, a cause before its symptom, and doubts last.
 constexpr Rule rules[] = {
     {"anomalies", anomalies},
+    {"table_lock", table_lock},
+    {"outside_blocker", outside_blocker},
+    {"recovery_conflicts", recovery_conflicts},
+    {"old_snapshot", old_snapshot},
+    {"decay", decay},
+    {"drift", drift},
     {"predicate_lock_seq_scan", predicate_lock_seq_scan},
     {"deadlocks", deadlocks},
     {"hot_row", hot_row},
@@ -69,9 +75,11 @@ std::ptrdiff_t rank_of(const Finding& finding) {
          std::begin(rules);
 }
 
-/// The finding on a scan already counts the retries, and has the better remedy.
+/// The findings on a scan and on recovery already count the retries, and have the better remedy.
 bool repeats_its_cause(const Finding& finding, const Cell& cell) {
-  const auto is_cause = [](const Finding& other) { return other.id == "predicate_lock_seq_scan"; };
+  const auto is_cause = [](const Finding& other) {
+    return other.id == "predicate_lock_seq_scan" || other.id == "recovery_conflicts";
+  };
   return finding.id == "retry_storm" &&
          std::any_of(cell.findings.begin(), cell.findings.end(), is_cause);
 }

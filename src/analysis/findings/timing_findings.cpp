@@ -153,7 +153,7 @@ MaybeFinding noisy(const Evidence& evidence) {
   const std::optional<results::Estimate>& tps = cell.summary.tps;
   if (!tps || !tps->stddev || tps->mean <= 0) return std::nullopt;
   const double spread = *tps->stddev / tps->mean;
-  if (spread < 0.25) return std::nullopt;
+  if (spread < 0.25 || drift(evidence)) return std::nullopt;
   const std::vector<double> runs = cell.tps_of_runs();
   const auto [slowest, fastest] = std::minmax_element(runs.begin(), runs.end());
   const bool is_burst = !cell.duration_ms && cell.runs.front().elapsed_ms < 1000;

@@ -141,7 +141,7 @@ std::optional<double> hot_row_bound(const results::Cell& cell) {
 MaybeFinding hot_row(const Evidence& evidence) {
   const results::Summary& summary = evidence.cell.summary;
   const std::int64_t updates = summary.retries_by_cause.concurrent_update;
-  const double waiting = row_lock_share(evidence.observed);
+  const double waiting = row_lock_share(evidence.observed) - share_behind_others(evidence.observed);
   // A deadlock holds up its two parties at least, and often everyone, however cold their rows.
   const double elapsed_ms = total_elapsed_ms(evidence.cell);
   if (time_in_deadlocks(evidence).value_or(0) > 0.2 * elapsed_ms) return std::nullopt;
@@ -180,9 +180,21 @@ MaybeFinding hot_row(const Evidence& evidence) {
 MaybeFinding wal_flush_bound(const Evidence& evidence) {
   const double share =
       share_of(evidence.observed, {"lwlock:walwrite", "io:walsync", "io:walwrite"});
+  // A search answers the very question that this would raise.
+  if (evidence.cell.conditions.text(plan::phase_axis) == "probe" &&
+      contains(evidence.results.axes, "set.commit_delay"))
+    return std::nullopt;
   if (share < 0.5 || setting_in(evidence.results, evidence.cell, "fsync", "on") == "off")
     return std::nullopt;
+  const bool has_delay = setting_in(evidence.results, evidence.cell, "commit_delay", "0") != "0";
   const double grouping = commits_a_flush(evidence.cell).value_or(0);
+  if (has_delay && delay_could_act(evidence)) {
+    const std::string facts =
+        fmt::format("{} of the time goes to disk flushes, and to the commit_delay before each.",
+                    percent(share));
+    return Diagnosis{facts + " The delay pays only while it is shorter than about one flush.",
+                     suggest_tuning_delay(evidence), "delayed", share, facts};
+  }
   const char* const remedy = delay_could_act(evidence) ? "commit_delay" : "more connections";
   return Diagnosis{
       fmt::format("{} of the backends' time is spent waiting for WAL to reach the disk{}. Do more "

@@ -14,7 +14,7 @@ namespace pgconc::bench::ranks {
 
 // NOLINTBEGIN(misc-use-anonymous-namespace): `Serializer` finds these by its own namespace.
 PGCONC_FIELDS(plan::Backoff, low, high)
-PGCONC_FIELDS(plan::Limits, transactions, duration, warmup, max_tries, deadline)
+PGCONC_FIELDS(plan::Limits, transactions, duration, warmup, max_tries, deadline, reconnect_wait)
 PGCONC_FIELDS(plan::Share, rank, ranks, slots, clients)
 PGCONC_FIELDS(plan::Load, scheduler, threads, clients, connections, protocol, style, batch_size,
               backoff, rate, limits, paced, first_client, share, levels)

@@ -11,6 +11,7 @@ db::Target target_of(const db::Target::Keywords& keywords) {
 LoadShare::LoadShare(const workloads::Task& task, const RunOrder& order,
                      const std::function<const db::Route&()>& route, const Stop& stop)
     : order_(order) {
+  pq::set_reconnection_bound(order.load.limits.reconnect_wait);
   engine::Endpoint endpoint = order.endpoint;
   if (order.round_trip > Duration::zero()) {
     network_.emplace(route(), order.round_trip, stop);
@@ -22,7 +23,8 @@ LoadShare::LoadShare(const workloads::Task& task, const RunOrder& order,
   timed_.emplace(*workload_, order.load, std::move(endpoint), stop);
 }
 
-engine::RunResult LoadShare::run(engine::RunOptions hooks) {
+engine::RunResult LoadShare::run(engine::RunOptions hooks,
+                                 const std::function<void()>& on_failure) {
   hooks.seed = ~order_.seed;
   hooks.per_statement = order_.per_statement;
   hooks.grace = order_.grace();
@@ -32,6 +34,7 @@ engine::RunResult LoadShare::run(engine::RunOptions hooks) {
   }
   engine::RunResult result = timed_->run(hooks);
   if (network_) network_->finish(result.measurement.run);
+  if (result.failure && on_failure) on_failure();
   if (result.failure) timed_.reset();
   return result;
 }

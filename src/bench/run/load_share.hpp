@@ -31,9 +31,14 @@ class LoadShare {
 
   std::vector<int> backends() const { return timed_->backend_pids(); }
 
+  /// These two are for before the run.
+  engine::TimedRun& timed() { return timed_.value(); }
+  const std::vector<engine::Statement>& statements() const { return workload_->statements(); }
+
   /// `hooks` has the callbacks; the rest comes from the order. If the run fails, its
-  /// connections are closed, since their locks could hold up other processes for ever.
-  engine::RunResult run(engine::RunOptions hooks);
+  /// connections are closed, since their locks could hold up other processes for ever. Before that,
+  /// `on_failure` must stop whatever reads their trails.
+  engine::RunResult run(engine::RunOptions hooks, const std::function<void()>& on_failure = {});
 
   /// As `engine::TimedRun` gives them.
   Strings changed_settings() { return timed_ ? timed_->changed_settings() : Strings(); }

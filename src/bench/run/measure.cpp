@@ -7,10 +7,12 @@
 #include "../server/cluster_watch.hpp"
 #include "../server/setting_differences.hpp"
 #include "load_share.hpp"
+#include "parties.hpp"
 #include "pgconc/base/random.hpp"
 #include "pgconc/db/server.hpp"
 #include "pgconc/observe/standby_watch.hpp"
 #include "pgconc/workloads/warnings.hpp"
+#include "run_events.hpp"
 #include "run_recovery.hpp"
 #include "simulated_disk.hpp"
 
@@ -97,6 +99,27 @@ std::vector<pq::Server> behind_relay(std::vector<pq::Server> servers, const pq::
   return servers;
 }
 
+/// The server sleeps only while `commit_siblings` other transactions are open.
+Duration commit_delay_of(const ServerUnderTest& server, const plan::Cell& cell,
+                         const RunSettings& setup) {
+  results::Settings settings = setup.applied.in_effect;
+  settings.insert(server.description().settings.begin(), server.description().settings.end());
+  settings.insert({{"commit_delay", "0"},
+                   {"commit_siblings", "5"},
+                   {"fsync", "on"},
+                   {"synchronous_commit", "on"}});
+  const bool acts = settings["fsync"] != "off" && settings["synchronous_commit"] != "off" &&
+                    cell.load.connections > to_integer(settings["commit_siblings"]);
+  return std::chrono::microseconds(acts ? to_integer(settings["commit_delay"]).value_or(0) : 0);
+}
+
+/// The sampler reads the trails of the run's connections, so it must halt before they go.
+struct SamplerGuard {
+  observe::Observer& observer;
+
+  ~SamplerGuard() { observer.halt(); }
+};
+
 /// Fresh connections for each run carry no caches or settings over from another cell.
 engine::RunResult run_load(const Context& context, const plan::Cell& cell, const RunSettings& setup,
                            observe::StandbyWatch* standbys, RunRecovery& recovery) {
@@ -121,15 +144,21 @@ engine::RunResult run_load(const Context& context, const plan::Cell& cell, const
       task, order, [&]() -> const db::Route& { return server.route(); }, context.stop);
   std::vector<int> backends = own->backends();
   others->connect(backends);
+  RunEvents events(context.job, cell.conditions, order, own->timed(), server.cluster(),
+                   context.stop);
   observe::Observer& observer = database.observer;
+  const SamplerGuard guard{observer};
   observe::Subject subject = subject_of(task, cell, backends);
   subject.application = application;
+  subject.identify = Parties(own->statements(), own->timed().trails(), backends);
+  subject.commit_delay = commit_delay_of(server, cell, setup);
   observer.prepare(std::move(subject));
   engine::RunOptions hooks;
   hooks.on_ready = [&] { others->start(); };
   hooks.on_launch = [&](const engine::Window& window) {
     const observe::Period period{window.start, window.end, window.interval};
     observer.launch(period);
+    events.launch(window.start);
     if (standbys != nullptr) standbys->launch(period);
   };
   if (const std::optional<Duration> interval = context.listener.progress_interval()) {
@@ -137,9 +166,13 @@ engine::RunResult run_load(const Context& context, const plan::Cell& cell, const
     hooks.on_progress = [&](const auto& figures) { context.listener.run_goes_on(figures); };
   }
   SimulatedDisk disk(server, cell.conditions, setup.applied.in_effect);
-  engine::RunResult result = own->run(hooks);
+  const auto halt = [&] {
+    observer.halt();
+    events.halt();
+  };
+  engine::RunResult result = own->run(hooks, halt);
   others->await_end(result);
-  observer.halt();
+  halt();
   if (standbys != nullptr) standbys->halt();
   disk.finish(result.measurement);
   others->finish(result);
@@ -152,6 +185,7 @@ engine::RunResult run_load(const Context& context, const plan::Cell& cell, const
   }
   own.reset();
   context.stop.throw_if_requested();
+  events.finish(result.measurement);
   recovery.after_run(result, order.round_trip > Duration::zero()
                                  ? behind_relay(result.servers, server.routed_server())
                                  : result.servers);
@@ -175,13 +209,17 @@ results::Measurement set_up_run_and_check(const Context& context, const plan::Ce
   UserDataGuard& guard = database.tables.guard();
   guard.before_load(cell, setup.inputs, Tables::are_new_for_each_run(task));
   context.prepared.configurator.settle();
-  RunRecovery recovery(database.admin.session(), database.failovers, context.notes);
+  RunRecovery recovery(database.admin.session(), database.failovers, context.notes,
+                       risks_of(context.prepared.server, task, setup.applied.in_effect),
+                       plan::has_failure(cell.conditions));
   results::Measurement measurement = run_load(context, cell, setup, standbys, recovery).measurement;
   setup.inputs.counters = measurement.run.overall();
   workloads::CheckResults checked = guard.after_load(cell, setup.inputs, measurement.notes);
   measurement.checks = std::move(checked.checks);
   measurement.run.anomalies = checked.anomalies;
   task.driver.after_run(database.admin.session(), context.job.options.schema, measurement);
+  measurement.run.observed.add_blocking(measurement.deadlocks);
+  results::measure_events(measurement);
   recovery.after_checks(measurement);
   return measurement;
 }
@@ -197,7 +235,10 @@ results::Measurement beside_standbys(const Context& context, const plan::Cell& c
   }
   Stop stop;
   const Stop::Callback pass_on(context.stop, [&] { stop.request(); });
-  observe::StandbyWatch watch(database.admin.target(), [&] { stop.request(); });
+  // A failure that was asked for takes the standbys with it.
+  const bool may_go = plan::has_failure(cell.conditions);
+  observe::StandbyWatch watch(
+      database.admin.target(), may_go ? std::function<void()>() : [&] { stop.request(); });
   results::Measurement measurement;
   try {
     measurement =
@@ -206,7 +247,7 @@ results::Measurement beside_standbys(const Context& context, const plan::Cell& c
   } catch (const Interrupted&) {
     context.stop.throw_if_requested();
   }
-  if (const std::optional<std::string> loss = watch.loss()) throw RunError(*loss);
+  if (const std::optional<std::string> loss = watch.loss(); loss && !may_go) throw RunError(*loss);
   watch.finish(measurement.run.observed, measurement.run.timeline, context.notes);
   return measurement;
 }
@@ -216,6 +257,10 @@ results::Measurement beside_standbys(const Context& context, const plan::Cell& c
 Measured measure(const Context& context, const plan::Cell& cell, const results::Cell& so_far) {
   SharedDatabase& database = *context.prepared.database;
   ServerUnderTest& server = context.prepared.server;
+  if (server.cluster() != nullptr && server.cluster()->adopt_promoted(context.stop)) {
+    server.recover();
+    database.failovers.start_anew();
+  }
   server.recover();
   database.admin.recover();
   database.failovers.look();

@@ -1,16 +1,31 @@
 #pragma once
 
 #include "../server/failovers.hpp"
+#include "pgconc/bench/server_under_test.hpp"
 #include "pgconc/engine/engine.hpp"
+#include "pgconc/workloads/task.hpp"
 
 namespace pgconc::bench {
+
+/// What a failure may lose, by the settings of a run.
+struct Risks {
+  bool has_unlogged_tables = false;
+  bool commits_asynchronously = false;
+  bool skips_flushes = false;
+  bool awaits_standbys = false;
+};
+
+/// `settings` are the cell's own. Throws `RunError`.
+Risks risks_of(ServerUnderTest& server, const workloads::Task& task,
+               const results::Settings& settings);
 
 /// Puts right what an outage or a failover leaves behind, and keeps the figures that it spoils out
 /// of the results.
 class RunRecovery {
  public:
-  /// Just before the run. `failovers` follows `session`.
-  RunRecovery(db::Session& session, Failovers& failovers, Strings& notes);
+  /// Just before the run. `failovers` follows `session`. A failure that `is_planned` needs no note.
+  RunRecovery(db::Session& session, Failovers& failovers, Strings& notes, const Risks& risks,
+              bool is_planned);
 
   /// Once the run's connections, which were on `servers`, are closed. It leaves the session usable,
   /// and no lost backend still to commit. Throws `RunError` if the run failed, or the server is not
@@ -23,13 +38,20 @@ class RunRecovery {
   /// Whether the waits and the server's counters cover the whole run.
   bool counters_hold() const { return !crashed_ && !had_outage_ && !used_other_server_; }
 
-  /// Names a crash, or another server, as the likely cause of whatever the checks found.
+  /// Names a crash, or another server, as the likely cause of whatever the checks found. Adds the
+  /// check that a ledger lost only what the settings allow.
   void after_checks(results::Measurement& measurement) const;
 
  private:
+  /// Empty if a crash loses nothing.
+  std::string what_a_crash_does() const;
+  results::Check check_of(const results::Ledger& ledger) const;
+
   db::Session& session_;
   Failovers& failovers_;
   Strings& notes_;
+  Risks risks_;
+  bool is_planned_;
   std::string crash_mark_;
   std::vector<pq::Server> servers_;
   bool had_outage_ = false;

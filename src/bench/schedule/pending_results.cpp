@@ -33,6 +33,8 @@ std::set<std::string> defined_variables(const plan::Plan& plan) {
   return names;
 }
 
+}  // namespace
+
 results::Cell pending_cell(const plan::Cell& planned, const workloads::Task& task) {
   const plan::Load& load = planned.load;
   results::Cell cell;
@@ -65,8 +67,6 @@ results::Cell pending_cell(const plan::Cell& planned, const workloads::Task& tas
   }
   return cell;
 }
-
-}  // namespace
 
 std::int64_t Job::most_connections() const {
   return largest(plan, &plan::Load::connections);

@@ -32,6 +32,11 @@ std::string Failovers::describe_move(const Sighting& now) const {
                      now.is_standby ? ", a standby" : "");
 }
 
+void Failovers::start_anew() {
+  last_ = sight();
+  standbys_.clear();
+}
+
 bool Failovers::look() {
   const Sighting now = sight();
   const bool moved = !now.server.is_same_as(last_.server);

@@ -13,6 +13,8 @@ class Failovers {
   /// Whether the session is on another server than at the last look. A note says so, and tells of
   /// a promotion.
   bool look();
+  /// After a change of server that pgconc made itself, which needs no note.
+  void start_anew();
 
   /// Whether there has been either.
   bool any() const { return any_; }

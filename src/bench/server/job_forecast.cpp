@@ -147,6 +147,17 @@ JobForecast forecast_job(const Job& job, const std::string& label, db::Session* 
   return forecast;
 }
 
+Strings warnings_of_events(const Job& job, const std::string& target) {
+  Strings warnings;
+  for (const auto& entry : job.event_scripts) {
+    warnings.push_back(fmt::format(
+        "--at runs {} on {} in every run. What it does to your own tables is not undone; with "
+        "--load or --copy-from each run has a fresh copy",
+        entry.first, target));
+  }
+  return warnings;
+}
+
 Strings warnings_of(const JobForecast& forecast, const Job& job, const std::string& target) {
   Strings warnings;
   for (const auto& [name, file] : forecast.files) {

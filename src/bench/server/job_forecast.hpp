@@ -25,6 +25,9 @@ void merge_forecast(db::Forecast& into, const db::Forecast& more);
 /// The runs that the plan gives a task on a target, at least.
 std::int64_t planned_runs(const Job& job, std::size_t task, const std::string& label);
 
+/// pgconc neither audits nor undoes what the scripts of --at do.
+Strings warnings_of_events(const Job& job, const std::string& target);
+
 /// None if nothing of the user's is at stake.
 Strings warnings_of(const JobForecast& forecast, const Job& job, const std::string& target);
 

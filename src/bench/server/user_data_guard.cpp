@@ -38,7 +38,9 @@ bool UserDataGuard::allows(const Strings& warnings) {
 void UserDataGuard::before_job(const ServerUnderTest& target) {
   if (!protection_.covers_tables()) return;
   const JobForecast forecast = forecast_job(job_, target.description().label, &session_);
-  if (!allows(warnings_of(forecast, job_, target.description().name))) throw UsageError(declined);
+  Strings warnings = warnings_of(forecast, job_, target.description().name);
+  results::add(warnings, warnings_of_events(job_, target.description().name));
+  if (!allows(warnings)) throw UsageError(declined);
   merge_forecast(announced_.load, forecast.load);
   for (const auto& [name, file] : forecast.files) merge_forecast(announced_.files[name], file);
 }

@@ -19,6 +19,7 @@ constexpr Example examples[] = {
     {"", "--threads 100,400,1600 -o results.xlsx -o report.html"},
     {"", "--dsn postgres://me@db/shop -f checkout.sql --clients 32 --duration 30s"},
     {"", "--load shop.dump -f checkout.sql --clients 16 --duration 5s"},
+    {"", "-f checkout.sql -c 64 --tune rate=100..20000 --require 'p99<50ms' --load shop.dump"},
     {"list", "update_random_row"},
     {"report", "-o report.html"},
     {"report", "results.json --baseline read_committed"},

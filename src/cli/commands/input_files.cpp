@@ -17,6 +17,10 @@ void add_inputs(const Settings& settings, Strings& paths) {
     if (name == "output" || !starts_with(find_option(name)->value, "FILE")) continue;
     for (const Given& given : settings.all(name)) add_input(given, paths);
   }
+  for (const Given& event : settings.all("at")) {
+    for (const std::string& what : split(event.text.substr(event.text.find('=') + 1), ','))
+      add_input({what, event.origin, event.folder}, paths);
+  }
   for (const Given& task : settings.items("task")) {
     if (ends_with(to_lower(task.text), ".sql")) add_input(task, paths);
   }

@@ -24,8 +24,8 @@ constexpr std::string_view task_options[] = {"task",  "file",  "name",  "setup",
                                              "reset", "check", "expect"};
 /// Those that the choices replace, that stay on the command line, or that were for the search.
 constexpr std::string_view other_options[] = {
-    "isolation", "level",     "require", "seed",  "baseline", "config",  "study",
-    "load",      "copy-from", "schema",  "local", "pg-bin",   "data-dir"};
+    "isolation", "level", "require",   "seed",   "baseline", "at",     "tune",    "config",
+    "study",     "load",  "copy-from", "schema", "local",    "pg-bin", "data-dir"};
 
 bool is_carried(const std::string& name) {
   return !contains(other_options, name) && !contains(task_options, name) &&

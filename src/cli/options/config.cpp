@@ -18,8 +18,9 @@ constexpr std::size_t largest_config = std::size_t{1} << 20U;
 
 /// Options whose values add up. For any other, a list would silently lose all but its last item.
 bool takes_several(const Option& option) {
-  constexpr std::string_view repeatable[] = {"file",    "define", "output", "check",     "expect",
-                                             "require", "set",    "dsn",    "admin-dsn", "level"};
+  constexpr std::string_view repeatable[] = {"file",      "define",  "output", "check",
+                                             "expect",    "require", "set",    "dsn",
+                                             "admin-dsn", "level",   "at"};
   return option.value == "LIST" || option.value == switch_list || contains(repeatable, option.name);
 }
 
@@ -115,7 +116,8 @@ class ConfigReader {
     if (option.value.empty()) {
       if (!node.is_boolean()) fail(node, name + " is true or false");
       add(node, scalar(node));
-    } else if ((name == "define" || name == "set" || name == "level") && node.is_table()) {
+    } else if ((name == "define" || name == "set" || name == "level" || name == "at") &&
+               node.is_table()) {
       for (const auto& [named, values] : entries_of(*node.as_table()))
         add(*values, named + "=" + list_of(*values, name == "set"));
     } else {

@@ -7,6 +7,7 @@
 #include "pgconc/analysis/baseline.hpp"
 #include "pgconc/analysis/precision.hpp"
 #include "pgconc/base/units.hpp"
+#include "pgconc/plan/axis.hpp"
 #include "setting_choice.hpp"
 
 namespace pgconc::cli {
@@ -79,6 +80,8 @@ std::unique_ptr<bench::Strategy> choose_strategy(const Settings& settings,
         [goal](const results::Cell& cell) { return analysis::wants_another_run(cell, *goal); },
         goal->max_repetitions);
   }
+  if (tune && plan::axis_named(tune->setting).is(plan::Axis::sizes_load))
+    return bench::make_capacity_search(std::move(*tune));
   if (tune) return bench::make_setting_search(std::move(*tune), std::move(strategy));
   return strategy;
 }

@@ -22,6 +22,8 @@ namespace {
 /// Every JSON reader keeps a whole number exact up to here.
 constexpr std::int64_t largest_seed = (std::int64_t{1} << 53) - 1;
 
+constexpr Duration usual_probe = std::chrono::seconds(3);
+
 auto count_from(std::int64_t low, std::int64_t high) {
   return [=](const std::string& text) { return parse_count(text, low, high); };
 }
@@ -43,12 +45,19 @@ plan::Limits read_limits(const Settings& settings) {
   limits.transactions =
       settings.parse("transactions", count_from(1, 1'000'000'000'000)).value_or(1);
   limits.duration = read_duration(settings);
+  if (const std::optional<bench::Tune> tune = read_tune(settings);
+      tune && !limits.duration && plan::axis_named(tune->setting).is(plan::Axis::sizes_load)) {
+    if (tune->setting == "rate" && settings.has("transactions"))
+      throw UsageError("--tune rate needs runs by time, to see a backlog grow; use --duration");
+    if (tune->setting != "scale" && !settings.has("transactions")) limits.duration = usual_probe;
+  }
   limits.warmup = settings.parse("warmup", parse_duration).value_or(Duration::zero());
   if (limits.warmup > Duration::zero() && !limits.duration) {
     throw UsageError("--warmup goes with --duration");
   }
   limits.max_tries = settings.parse("max-tries", count_from(0, 1'000'000'000)).value_or(0);
   limits.deadline = settings.parse("deadline", parse_positive_duration);
+  limits.reconnect_wait = settings.parse("reconnect-wait", parse_seconds);
   return limits;
 }
 
@@ -64,7 +73,25 @@ Axes read_axes(const Settings& settings) {
   return axes;
 }
 
-plan::Product read_product(const Request::Variant& variant, std::vector<workloads::Task>& tasks) {
+/// Returns the variables that the scripts of its events read.
+std::set<std::string> read_event_scripts(const Axes& axes, const std::set<std::string>& defined,
+                                         bench::Job& job) {
+  std::set<std::string> variables;
+  for (const auto& [axis, values] : axes) {
+    for (const plan::Value& value :
+         starts_with(axis, plan::at_prefix) ? values : std::vector<plan::Value>()) {
+      const std::string what = plan::to_text(value);
+      if (what == "none" || plan::Event{{}, what}.is_failure()) continue;
+      const auto script =
+          job.event_scripts.try_emplace(what, read_event_script({what, "--at", ""}), defined).first;
+      variables.merge(script->second.entry(0).variables);
+    }
+  }
+  return variables;
+}
+
+plan::Product read_product(const Request::Variant& variant, bench::Job& job) {
+  std::vector<workloads::Task>& tasks = job.tasks;
   plan::Product product{
       variant.name, {}, read_axes(variant.settings), read_limits(variant.settings)};
   std::set<std::string> defined;
@@ -72,10 +99,12 @@ plan::Product read_product(const Request::Variant& variant, std::vector<workload
     if (const std::optional<std::string> variable = plan::variable_of(entry.first))
       defined.insert(*variable);
   }
+  const std::set<std::string> events_variables = read_event_scripts(product.axes, defined, job);
   for (workloads::TaskSource& source : choose_tasks(variant.settings)) {
     if (wants_private_copy(variant.settings)) fit_to_private_copy(source);
     tasks.emplace_back(std::move(source), defined);
     product.tasks.push_back(tasks.back().entry(tasks.size() - 1));
+    product.tasks.back().variables.insert(events_variables.begin(), events_variables.end());
     product.tasks.back().scripts = workloads::obstacles_to_levels(tasks.back());
   }
   return product;
@@ -182,9 +211,9 @@ bench::Job make_job(const Request& request, const std::vector<bench::ServerOptio
   job.strategy = choose_strategy(request.settings, job.options);
   job.processes = request.processes;
   std::vector<plan::Product> products;
-  if (request.variants.empty()) products.push_back(read_product({"", request.settings}, job.tasks));
+  if (request.variants.empty()) products.push_back(read_product({"", request.settings}, job));
   for (const Request::Variant& variant : request.variants)
-    products.push_back(read_product(variant, job.tasks));
+    products.push_back(read_product(variant, job));
   for (plan::Product& product : products) {
     for (const bench::ServerOptions& server : servers) {
       if (!server.label.empty())

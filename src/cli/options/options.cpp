@@ -58,8 +58,13 @@ const std::vector<OptionGroup>& option_groups() {
     }},
     {"Settings and durability", {
       {"set", "", "NAME=LIST", "A server setting: commit_delay=0,500,1000", variant},
-      {"tune", "", "NAME=LOW..HIGH", "Find the setting's fastest value that meets --require"},
+      {"tune", "", "NAME=LOW..HIGH", "Find a setting's fastest value that meets --require, or the highest rate, clients, connections or scale"},
       axes_of(Group::settings),
+    }},
+    {"Events during a run", {
+      {"at", "", "TIME=WHAT", "At that time of each run: a script, crash or failover", variant},
+      axes_of(Group::events),
+      {"reconnect-wait", "", "TIME", "How long to try to connect again after a failure [30s]", variant},
     }},
     {"A simulated network and disk (0 is off)", {
       axes_of(Group::simulation),

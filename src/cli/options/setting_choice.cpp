@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "criteria.hpp"
+#include "pgconc/analysis/capacity.hpp"
 #include "pgconc/base/list.hpp"
+#include "pgconc/base/units.hpp"
 #include "pgconc/plan/axis.hpp"
 
 namespace pgconc::cli {
@@ -78,12 +80,30 @@ void read_level(const Given& given, Axes& axes) {
   }
 }
 
+void read_event(const Given& given, Axes& axes) {
+  const std::size_t equals = given.text.find('=');
+  if (equals == std::string::npos)
+    given.fail(fmt::format("'{}' is not TIME=WHAT, as in 10s=migrate.sql or 5s=crash", given.text));
+  const std::string time(trim(given.text.substr(0, equals)));
+  const Duration offset =
+      Given{to_number(time) ? time + "s" : time, given.origin, ""}.parse(parse_duration);
+  std::vector<plan::Value>& values = axes[std::string(plan::at_prefix) + format_duration(offset)];
+  if (!values.empty())
+    given.fail("two events have this time; a list, as in 5s=a.sql,b.sql, compares them");
+  for (const std::string& item : split_list(given.text.substr(equals + 1))) {
+    if (item.empty()) given.fail(fmt::format("'{}' has an empty item", given.text));
+    const bool is_word = item == "none" || plan::Event{{}, item}.is_failure();
+    add_once<plan::Value>(values, is_word ? item : Given{item, given.origin, given.folder}.path());
+  }
+}
+
 }  // namespace
 
 void read_named_axes(const Settings& settings, Axes& axes) {
   for (const Given& given : settings.all("define")) read_define(given, axes);
   for (const Given& given : settings.all("set")) read_set(given, axes);
   for (const Given& given : settings.all("level")) read_level(given, axes);
+  for (const Given& given : settings.all("at")) read_event(given, axes);
 }
 
 std::optional<bench::Tune> read_tune(const Settings& settings) {
@@ -99,8 +119,17 @@ std::optional<bench::Tune> read_tune(const Settings& settings) {
       set.fail(name + " is being tuned; give it to --set or to --tune");
     }
   }
-  const auto accepts = [requirements = read_requirements(settings)](const results::Cell& cell) {
-    return analysis::compliance_of(cell, requirements).ok;
+  const bool is_capacity = plan::axis_named(name).is(plan::Axis::sizes_load);
+  if (is_capacity && name != "scale" && !settings.has("require"))
+    given.fail("say what each load must meet, as in --require 'p99<50ms'");
+  if (is_capacity && settings.has(name) && settings.all(name).back().origin == "--" + name)
+    given.fail(fmt::format("{0} is being searched; remove --{0}", name));
+  if (is_capacity && settings.has("precision"))
+    given.fail("a search for capacity takes no --precision");
+  const auto accepts = [is_capacity,
+                        requirements = read_requirements(settings)](const results::Cell& cell) {
+    return is_capacity ? analysis::shortfall_of(cell, requirements).empty()
+                       : analysis::compliance_of(cell, requirements).ok;
   };
   return bench::Tune{name, std::string(trim(range.substr(0, dots))),
                      std::string(trim(range.substr(dots + 2))), accepts};

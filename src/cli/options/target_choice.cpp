@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "../terminal/console.hpp"
+#include "pgconc/base/list.hpp"
 #include "pgconc/base/units.hpp"
 #include "pgconc/bench/bench.hpp"
 #include "pgconc/plan/axis.hpp"
@@ -122,6 +123,11 @@ void refuse_cluster_axes(const Request& request) {
   for (const Request::Variant& variant : request.variants) all.push_back(&variant.settings);
   if (all.empty()) all.push_back(&request.settings);
   for (const Settings* settings : all) {
+    for (const Given& given : settings->all("at")) {
+      for (const std::string& what : split_list(given.text.substr(given.text.find('=') + 1))) {
+        if (plan::Event{{}, what}.is_failure()) refuse_for_own_server(given, request.settings);
+      }
+    }
     for (const plan::Axis& axis : plan::axes()) {
       for (const Given& item : settings->items(axis.option_name())) {
         if (axis.is(plan::Axis::needs_throwaway) &&

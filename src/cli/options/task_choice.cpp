@@ -160,6 +160,14 @@ void attach_files(const Settings& settings, std::vector<TaskSource>& tasks) {
 
 }  // namespace
 
+TaskSource read_event_script(const Given& path) {
+  if (std::error_code error; !fs::exists(path.text, error))
+    path.fail(fmt::format("'{}' is neither crash, failover nor a script's file", path.text));
+  TaskSource task = users_task({{read_file(path)}});
+  attach_samples({}, task);
+  return task;
+}
+
 std::vector<TaskSource> choose_tasks(const Settings& settings) {
   std::vector<TaskSource> tasks;
   for (const Given& item : settings.items("task")) add_named(item, tasks);

@@ -9,4 +9,7 @@ namespace pgconc::cli {
 /// Throws `UsageError`.
 std::vector<workloads::TaskSource> choose_tasks(const Settings& settings);
 
+/// The script of an event, as a task. Throws `UsageError`.
+workloads::TaskSource read_event_script(const Given& path);
+
 }  // namespace pgconc::cli

@@ -57,6 +57,7 @@ Reply Connection::execute(const Request& request, RowReader* reader) {
   const std::vector<script::Statement>& parts = parts_of(request);
   const auto leading = static_cast<std::ptrdiff_t>(settings);
   tracker_.start_request(was_in_transaction);
+  trail_.begin(request.statement, was_in_transaction || (!parts.empty() && parts.front().writes));
   Reply reply;
   if (!(sets ? send_with_settings(request) : send(request))) return broken(false, reply);
   if (!flush() || !collect({request.statement, &parts, reader, -leading}, reply)) {
@@ -66,6 +67,7 @@ Reply Connection::execute(const Request& request, RowReader* reader) {
     doubt_prepared(parts);
     return broken(doubt.holds(), reply);
   }
+  trail_.end();
   tracker_.synchronize();
   if (!restoring_sql_.empty() && reply.ok() && resets_settings(statement) &&
       !run_own(restoring_sql_, reply)) {

@@ -23,11 +23,11 @@ constexpr std::string_view refusals_in_block[] = {"2D000", "25001"};
 
 /// Classifies by the server's source file, since the message depends on its language.
 std::optional<Conflict> conflict_in(const PGresult* result, std::string_view sqlstate) {
+  if (sqlstate != "40001" && sqlstate != "40P01") return std::nullopt;
+  const std::string_view file = or_empty(PQresultErrorField(result, PG_DIAG_SOURCE_FILE));
+  if (file == "postgres.c" || file == "standby.c") return Conflict::recovery;
   if (sqlstate == "40P01") return Conflict::deadlock;
-  if (sqlstate != "40001") return std::nullopt;
-  return ends_with(or_empty(PQresultErrorField(result, PG_DIAG_SOURCE_FILE)), "predicate.c")
-             ? Conflict::dependency
-             : Conflict::concurrent_update;
+  return ends_with(file, "predicate.c") ? Conflict::dependency : Conflict::concurrent_update;
 }
 
 }  // namespace
@@ -71,6 +71,12 @@ void Connection::note_failure(const Answer& answer, const pg_result* result, Rep
   error_.message = primary != nullptr ? primary : PQresultErrorMessage(result);
   const std::optional<Conflict> conflict = conflict_in(result, sqlstate);
   if (conflict) error_.conflict = *conflict;
+  if (const char* const detail = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
+      conflict == Conflict::deadlock && detail != nullptr && others_ != nullptr) {
+    run_.recorder->count_deadlock(deadlock_in(detail,
+                                              or_empty(PQresultErrorField(result, PG_DIAG_CONTEXT)),
+                                              trail_, answer.statement, *others_));
+  }
   reply.status = conflict ? Status::conflict : is_doubt ? Status::in_doubt : Status::error;
   if (conflict || answer.parts == nullptr) return;
   const Statement& statement = statements_[answer.statement];

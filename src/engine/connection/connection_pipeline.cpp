@@ -58,6 +58,7 @@ void Connection::queue(const Request& request, RowReader* reader) {
 
 void Connection::queue_as_it_is(const Request& request, RowReader* reader) {
   queued_.emplace_back(request.statement, reader);
+  trail_.begin(request.statement, false);
   pipeline_sent_ = pipeline_sent_ && send(request);
   // The server would otherwise hold all answers back, and the first would seem to take all the
   // time.

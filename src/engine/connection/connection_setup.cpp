@@ -140,6 +140,7 @@ void Connection::identify(const Stop& stop) {
   }
   line_.identify(found);
   backend_ = found;
+  trail_.pid = found.pid;
 }
 
 /// Behind a pooler in transaction mode it only tries the settings, in a transaction left open.

@@ -51,7 +51,7 @@ workloads::TaskSource with_users_checks(workloads::TaskSource source) {
 }
 
 std::size_t kind_of(const Program& program, const engine::Workload& workload) {
-  if (program.task->source.driver.empty()) return program.position;
+  if (program.task->source.driver.empty() || workload.kinds().size() == 1) return program.position;
   const Strings& kinds = workload.kinds();
   return std::find(kinds.begin(), kinds.end(), program.name) - kinds.begin();
 }

@@ -164,6 +164,7 @@ struct PrivateCopy::State {
   }
 
   void renew() {
+    databases->session().recover();
     databases->drop(Kind::clone);
     // From 15 the default goes through the WAL and the buffers, and leaves the writes to the run.
     databases->create(Kind::clone,

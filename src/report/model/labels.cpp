@@ -78,6 +78,8 @@ std::string describe_cell(const results::Results& results, const results::Cell& 
 }
 
 std::string describe_outages(const results::Cell& cell) {
+  // One that was asked for has its own table.
+  if (plan::has_failure(cell.conditions)) return {};
   std::int64_t outages = 0;
   std::int64_t unknown = 0;
   results::Outage sum;

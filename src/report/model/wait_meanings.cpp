@@ -30,6 +30,7 @@ constexpr std::pair<std::string_view, std::string_view> meanings[] = {
     {"ipc:safesnapshot", "safe snapshot"},
     {"ipc:", "other process"},
     {"bufferpin:", "page in use"},
+    {"timeout:commitdelay", "commit delay"},
     {"timeout:", "sleep"},
 };
 

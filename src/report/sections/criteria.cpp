@@ -7,6 +7,7 @@
 #include "../model/value_formats.hpp"
 #include "changes/change_tables.hpp"
 #include "changes/contrast.hpp"
+#include "pgconc/analysis/capacity.hpp"
 #include "pgconc/analysis/requirements.hpp"
 #include "pgconc/analysis/tuning.hpp"
 #include "sections.hpp"
@@ -205,7 +206,10 @@ const SectionKind precision_section = alike_in_all_views(
     });
 
 const SectionKind requirements_section = alike_in_all_views(
-    [](const Matrix& matrix) { return has_cells(matrix) && !matrix.results.requirements.empty(); },
+    [](const Matrix& matrix) {
+      return has_cells(matrix) && !matrix.results.requirements.empty() &&
+             !analysis::has_capacity_search(matrix.results);
+    },
     add_requirements, requirements_conclusion,
     [](TidyTable& table, const results::Results& /*results*/, const Cell& cell) {
       table.text("requirements", !cell.compliance ? "" : cell.compliance->ok ? "pass" : "miss");

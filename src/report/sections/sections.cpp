@@ -41,6 +41,13 @@ std::vector<const SectionKind*> sections_of(const Matrix& matrix) {
   return kinds;
 }
 
+std::optional<ChartedTable> own_lead(const Matrix& matrix) {
+  for (const SectionKind* kind : sections_of(matrix)) {
+    if (kind->lead != nullptr) return kind->lead(matrix);
+  }
+  return std::nullopt;
+}
+
 Document build_document(const results::Results& results, Format format, bool details) {
   const Matrix matrix(results);
   const Footnotes footnotes(matrix);

@@ -4,6 +4,7 @@
 
 #include "../model/tidy_table.hpp"
 #include "changes/level_ratios.hpp"
+#include "charts/charted_table.hpp"
 #include "notes/footnotes.hpp"
 #include "pgconc/report/report.hpp"
 
@@ -46,6 +47,9 @@ struct SectionKind {
   void (*run_columns)(TidyTable&, const results::Run&) = nullptr;
   /// Its answer to what the user asked, which every view starts with.
   std::vector<Note> (*conclusion)(const Matrix&) = nullptr;
+  /// For cells that are only steps to an answer: what leads the report in place of their timings.
+  /// It has at most one chart.
+  ChartedTable (*lead)(const Matrix&) = nullptr;
 };
 
 constexpr SectionKind alike_in_all_views(decltype(SectionKind::applies) applies,
@@ -55,20 +59,23 @@ constexpr SectionKind alike_in_all_views(decltype(SectionKind::applies) applies,
   return {applies, build, build, build, build, nullptr, columns, nullptr, conclusion};
 }
 
-extern const SectionKind overview_section, order_entry_section, tuning_section, baseline_section,
-    precision_section, requirements_section, charts_section, timing_section, durability_section,
-    waits_section, ranks_section, sql_section, runs_section, anomalies_section, exploration_section,
-    watch_section, environment_section;
+extern const SectionKind overview_section, order_entry_section, tuning_section, capacity_section,
+    events_section, blocking_section, baseline_section, precision_section, requirements_section,
+    charts_section, timing_section, durability_section, waits_section, ranks_section, sql_section,
+    runs_section, anomalies_section, exploration_section, watch_section, environment_section;
 
 inline constexpr const SectionKind* section_kinds[] = {
-    &overview_section,   &order_entry_section,  &tuning_section,      &baseline_section,
-    &precision_section,  &requirements_section, &charts_section,      &timing_section,
-    &durability_section, &waits_section,        &ranks_section,       &sql_section,
-    &runs_section,       &anomalies_section,    &exploration_section, &watch_section,
-    &environment_section};
+    &overview_section,  &order_entry_section, &tuning_section,       &capacity_section,
+    &baseline_section,  &precision_section,   &requirements_section, &charts_section,
+    &timing_section,    &durability_section,  &events_section,       &blocking_section,
+    &waits_section,     &ranks_section,       &sql_section,          &runs_section,
+    &anomalies_section, &exploration_section, &watch_section,        &environment_section};
 
 /// Those of `section_kinds` that apply.
 std::vector<const SectionKind*> sections_of(const Matrix& matrix);
+
+/// That of the first section which has one.
+std::optional<ChartedTable> own_lead(const Matrix& matrix);
 
 /// For any format but JSON.
 Document build_document(const results::Results& results, Format format, bool details = false);

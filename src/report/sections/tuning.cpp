@@ -2,6 +2,7 @@
 
 #include "../model/changes.hpp"
 #include "../model/labels.hpp"
+#include "pgconc/analysis/capacity.hpp"
 #include "pgconc/analysis/tuning.hpp"
 #include "sections.hpp"
 
@@ -74,8 +75,10 @@ std::vector<Note> searches(const Matrix& matrix) {
 
 }  // namespace
 
-const SectionKind tuning_section =
-    alike_in_all_views([](const Matrix& matrix) { return !matrix.results.tunings.empty(); },
-                       /*build=*/nullptr, searches);
+const SectionKind tuning_section = alike_in_all_views(
+    [](const Matrix& matrix) {
+      return !matrix.results.tunings.empty() && !analysis::has_capacity_search(matrix.results);
+    },
+    /*build=*/nullptr, searches);
 
 }  // namespace pgconc::report

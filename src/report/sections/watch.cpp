@@ -5,6 +5,7 @@
 #include "header.hpp"
 #include "sections.hpp"
 #include "waits.hpp"
+#include "waits/blocking.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -39,6 +40,7 @@ void add_watch(Report& report) {
   }
   append(waits, lag_tables(observed));
   append(waits, lag_charts("standbys", watch.timeline));
+  append(report.add("Who blocks whom"), blocking_notes(observed, 10));
   report.add(watched_tables(observed));
   Section& findings = report.add("Findings");
   for (const results::Finding& finding : watch.findings) {

@@ -100,8 +100,8 @@ std::unique_ptr<engine::Executor> Workload::make_executor(engine::Sender& connec
   return std::make_unique<TerminalExecutor>(*this, connection);
 }
 
-void Workload::add_figures(results::Run& run) const {
-  run.new_orders.emplace().committed = committed_orders_;
+void Workload::add_figures(results::Measurement& measurement) const {
+  measurement.run.new_orders.emplace().committed = committed_orders_;
 }
 
 }  // namespace pgconc::workloads::tpcc

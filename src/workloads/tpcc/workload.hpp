@@ -18,7 +18,7 @@ class Workload final : public engine::Workload {
   std::int64_t weight() const override { return 1; }
   Duration idle_time(std::size_t client) override;
   std::unique_ptr<engine::Executor> make_executor(engine::Sender& connection) override;
-  void add_figures(results::Run& run) const override;
+  void add_figures(results::Measurement& measurement) const override;
 
  private:
   class TerminalExecutor;

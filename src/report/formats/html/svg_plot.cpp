@@ -56,7 +56,8 @@ class Plot {
     for (std::size_t i = 0; i < x_.size(); ++i) {
       const Point* point = point_at(series, i, y_scale_);
       if (point == nullptr) continue;
-      const bool follows = i > 0 && point_at(series, i - 1, y_scale_) != nullptr;
+      const bool follows =
+          series.joins_gaps ? !path.empty() : i > 0 && point_at(series, i - 1, y_scale_) != nullptr;
       const bool alone = !follows && point_at(series, i + 1, y_scale_) == nullptr;
       const double x = x_of(x_[i]) + (point->ci95 ? dodge(index) : 0);
       const double y = y_of(point->y);

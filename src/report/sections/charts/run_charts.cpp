@@ -107,7 +107,16 @@ Chart time_chart(const Matrix& matrix, const Cell& cell, std::string_view measur
           covering == own.end() ? std::optional<double>() : std::invoke(read, *covering);
       series.points.push_back(value ? std::optional(Point{*value}) : std::nullopt);
     }
-    mark_outages(chart, cell.runs[run], is_long ? 60'000 : 1000);
+    if (cell.runs[run].events.empty()) mark_outages(chart, cell.runs[run], is_long ? 60'000 : 1000);
+  }
+  for (const results::Event& event : cell.runs.front().events) {
+    const auto mark = [&](double time_ms, std::string label) {
+      chart.marks.push_back(
+          {std::clamp(time_ms / (is_long ? 60'000 : 1000), chart.x.front(), chart.x.back()),
+           std::move(label)});
+    };
+    mark(event.start_ms, split(event.what, '/').back());
+    if (event.length_ms > intervals.front().length_ms) mark(event.start_ms + event.length_ms, "");
   }
   return chart;
 }

@@ -5,6 +5,7 @@
 #include "../../model/labels.hpp"
 #include "../../model/measures.hpp"
 #include "../changes/contrast.hpp"
+#include "pgconc/analysis/capacity.hpp"
 #include "pgconc/results/checks.hpp"
 #include "pgconc/results/failures.hpp"
 #include "summary.hpp"
@@ -51,6 +52,8 @@ std::vector<Note> trouble_in(const Matrix& matrix) {
     notes.push_back({"", "INCOMPLETE: pgconc stopped before it had finished.", Tone::bad});
   say("Anomalies damaged the data in {}.",
       [](const Cell& cell) { return cell.summary.anomalies > 0; });
+  // A search for capacity overloads the server on purpose.
+  if (analysis::has_capacity_search(matrix.results)) return notes;
   say("Over 1% of the transactions failed in {}.",
       [](const Cell& cell) { return cell.status == Status::ok && failed_share(cell) > 0.01; });
   say("The server could not keep up with the arrivals in {}.",
@@ -153,7 +156,8 @@ std::vector<Note> conclusion_of(const Report& report) {
     if (kind->conclusion != nullptr) results::add(notes, kind->conclusion(matrix));
   }
   const bool is_answered = notes.size() > troubles;
-  const std::vector<Note> levels = report.ratios.conclusion();
+  const std::vector<Note> levels =
+      own_lead(matrix) ? std::vector<Note>() : report.ratios.conclusion();
   results::add(notes, levels);
   if (!is_answered) notes.push_back({"", describe_speed(report, !levels.empty())});
   const Cells checked =

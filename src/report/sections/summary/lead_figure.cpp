@@ -103,6 +103,7 @@ ChartedTable tasks_by_levels(const Report& report, const Measure& measure, const
 ChartedTable lead_figure(const Report& report) {
   const Matrix& matrix = report.matrix;
   if (matrix.cells.empty()) return {};
+  if (std::optional<ChartedTable> own = own_lead(matrix)) return std::move(*own);
   const Measure& measure = deciding_measure(matrix.cells);
   Strings line_axes = differing_axes(matrix.cells, without_axis(matrix.axes, matrix.sweep));
   if (line_axes.empty()) line_axes = {std::string(plan::task_axis)};

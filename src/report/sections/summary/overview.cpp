@@ -35,7 +35,7 @@ void overview_summary(Report& report) {
   Section& notes = report.add("");
   add_notes(notes, report,
             report.footnotes.summaries(is_short || report.format == Format::markdown));
-  append(notes, report.ratios.doubts());
+  if (!own_lead(report.matrix)) append(notes, report.ratios.doubts());
   append(report.add(""), summary_legend(report, tables));
 }
 

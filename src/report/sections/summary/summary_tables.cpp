@@ -219,6 +219,7 @@ class SummaryTables {
 std::vector<Table> summary_tables(const Report& report) {
   const Matrix& matrix = report.matrix;
   if (matrix.cells.empty()) return {};
+  if (std::optional<ChartedTable> own = own_lead(matrix)) return {std::move(own->table)};
   if (std::optional<Table> table = SummaryTables(report, matrix.cells).unswept())
     return {std::move(*table)};
   const auto is_swept = [&](const Cell& cell) {

@@ -1,0 +1,1 @@
+INSERT INTO commit_ledger VALUES (:writer, :id);

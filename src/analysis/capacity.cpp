@@ -1,0 +1,93 @@
+#include "pgconc/analysis/capacity.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "pgconc/analysis/order_entry.hpp"
+
+namespace pgconc::analysis {
+namespace {
+
+using results::Cell;
+
+double load_of(const Cell& cell, const results::Tuning& tuning) {
+  return plan::to_number(cell.conditions[tuning.setting]).value_or(0);
+}
+
+}  // namespace
+
+bool keeps_up(const Cell& cell) {
+  // A steady queue has some length too, which is about the root of the arrivals at most.
+  return std::all_of(cell.runs.begin(), cell.runs.end(), [](const results::Run& run) {
+    const auto arrivals = static_cast<double>(run.ended() + run.backlog);
+    return static_cast<double>(run.backlog) <= 0.01 * arrivals + std::sqrt(arrivals) / 2;
+  });
+}
+
+std::string shortfall_of(const Cell& cell, const std::vector<Requirement>& requirements) {
+  if (!keeps_up(cell)) return "the backlog grew";
+  const results::Compliance compliance = compliance_of(cell, requirements);
+  std::vector<results::RequirementResult> marks = compliance.marks;
+  const std::optional<results::OrderEntry> entry = order_entry_of(cell);
+  if (entry) results::add(marks, entry->limits);
+  for (const results::RequirementResult& mark : marks) {
+    if (mark.ok) continue;
+    return fmt::format(
+        "{} was missed{}", mark.requirement,
+        mark.measured
+            ? fmt::format(" ({}{}{})", with_commas(*mark.measured, *mark.measured < 100 ? 1 : 0),
+                          mark.unit == "ms" ? " " : "", mark.unit)
+            : "");
+  }
+  if (!compliance.ok) return "it " + compliance.remark;
+  return entry && entry->paced && entry->sustained != true ? "too few new orders were done" : "";
+}
+
+std::vector<const Cell*> cells_of_search(const results::Results& results,
+                                         const results::Tuning& tuning) {
+  std::vector<const Cell*> cells;
+  for (const Cell& cell : results.cells) {
+    if (!cell.runs.empty() &&
+        cell.conditions.without(plan::phase_axis).without(tuning.setting) == tuning.conditions)
+      cells.push_back(&cell);
+  }
+  std::stable_sort(cells.begin(), cells.end(), [&](const Cell* a, const Cell* b) {
+    return load_of(*a, tuning) < load_of(*b, tuning);
+  });
+  return cells;
+}
+
+void explain_capacities(results::Results& results, const std::vector<Requirement>& requirements) {
+  for (results::Tuning& tuning : results.tunings) {
+    if (!tuning.is_capacity) continue;
+    const std::vector<const Cell*> cells = cells_of_search(results, tuning);
+    const auto miss = std::find_if(cells.begin(), cells.end(), [&](const Cell* cell) {
+      return load_of(*cell, tuning) > plan::to_number(tuning.highest).value_or(0) &&
+             !shortfall_of(*cell, requirements).empty();
+    });
+    if (miss != cells.end()) {
+      tuning.first_miss = *miss - results.cells.data();
+      tuning.gave_way = shortfall_of(**miss, requirements);
+      const auto is_own = [](const results::Finding& finding) {
+        return finding.id == "client_bound";
+      };
+      if (tuning.limit == "found" &&
+          std::any_of((*miss)->findings.begin(), (*miss)->findings.end(), is_own))
+        tuning.limit = "client";
+    }
+    // What goes wrong far beyond the limit says nothing of it.
+    for (const Cell* cell : cells) {
+      const std::int64_t index = cell - results.cells.data();
+      if (index != tuning.first_miss && index != tuning.winner)
+        results.cells[index].findings.clear();
+    }
+  }
+}
+
+bool has_capacity_search(const results::Results& results) {
+  return std::any_of(results.tunings.begin(), results.tunings.end(),
+                     [](const results::Tuning& tuning) { return tuning.is_capacity; });
+}
+
+}  // namespace pgconc::analysis

@@ -1,0 +1,193 @@
+#include "blockers.hpp"
+
+#include <fmt/core.h>
+
+#include "pgconc/script/statement.hpp"
+
+namespace pgconc::observe {
+namespace {
+
+/// Each call of pg_blocking_pids locks the server's whole table of locks, so only four waiters are
+/// followed, and few of those ahead of each. The last column is for the waiters that were drawn.
+constexpr const char* chains_sql = R"(
+    WITH RECURSIVE activity AS MATERIALIZED (
+      SELECT pid, wait_event_type, wait_event, state, application_name, query, {0} AS chosen
+      FROM pg_stat_get_activity(NULL)),
+    chain (pid, holders, depth) AS (
+      (SELECT pid, pg_blocking_pids(pid), 0 FROM activity
+       WHERE chosen AND wait_event_type = 'Lock' ORDER BY random() LIMIT 4)
+      UNION SELECT holder, pg_blocking_pids(holder), depth + 1
+      FROM chain, unnest(holders[1:2]) AS holder WHERE depth < 4)
+    SELECT pid, array_to_string(holders, ' '), wait_event, state, application_name, query, chosen,
+           depth = 0
+    FROM chain LEFT JOIN activity USING (pid) ORDER BY depth)";
+
+/// Those with a snapshot or an id of their own hold vacuum back, in this database.
+constexpr const char* snapshots_sql = R"(
+    SELECT pid, state, application_name, query, extract(epoch FROM now() - xact_start) * 1000,
+           greatest(age(backend_xmin), age(backend_xid)) AS behind
+    FROM pg_stat_get_activity(NULL)
+    WHERE datid = (SELECT oid FROM pg_database WHERE datname = current_database())
+      AND usesysid IS NOT NULL AND pid <> pg_backend_pid() AND NOT ({})
+    ORDER BY behind DESC NULLS LAST LIMIT 1)";
+
+/// Without its values, so that like queries are one, and no password is kept.
+std::string shape_of(const std::string& query) {
+  std::vector<script::Lexeme> lexemes;
+  // The server cuts a long query short, perhaps within a string.
+  const bool is_whole = script::lex(query, lexemes);
+  std::string text;
+  const char* copied = query.data();
+  for (const script::Lexeme& lexeme : lexemes) {
+    const bool is_value =
+        lexeme.kind == script::Token::Kind::string || lexeme.kind == script::Token::Kind::number;
+    text.append(copied, lexeme.text.data()).append(is_value ? "?" : lexeme.text);
+    copied = lexeme.text.data() + lexeme.text.size();
+  }
+  return one_line(is_whole ? text : text + " …", 200);
+}
+
+std::string lock_of(const std::string& event) {
+  if (event == "tuple" || event == "transactionid" || starts_with(event, "spec")) return "row";
+  if (event == "relation") return "table";
+  return event == "advisory" ? event : "other";
+}
+
+/// Of several, the one that its query names.
+std::string table_among(const Strings& tables, const std::string& query) {
+  const std::string named = split(script::table_clause(query), ' ').back();
+  const std::string bare = to_lower(replace_all(split(named, '.').back(), "\"", ""));
+  if (tables.size() == 1) return tables.front();
+  const auto found = std::find_if(tables.begin(), tables.end(), [&](const std::string& table) {
+    return to_lower(table) == bare;
+  });
+  return found != tables.end() ? *found : tables.empty() ? bare : "";
+}
+
+}  // namespace
+
+Blockers::Blockers(db::Session& session, const Subject& subject, const std::string& chosen)
+    : session_(session),
+      identify_(subject.identify),
+      chains_sql_(fmt::format(chains_sql, chosen)),
+      snapshots_sql_(fmt::format(snapshots_sql, subject.identify ? chosen : "false")) {}
+
+results::Party Blockers::party_of(const Backend& backend, const std::string& lock,
+                                  const std::string& table) const {
+  Sighting sighting = backend.sighting;
+  sighting.lock = lock;
+  sighting.table = table;
+  if (std::optional<results::Party> own = identify_ ? identify_(sighting) : std::nullopt)
+    return *own;
+  return {backend.is_chosen ? "load" : "outside",
+          std::nullopt,
+          "",
+          std::nullopt,
+          sighting.pid,
+          backend.application,
+          shape_of(sighting.query),
+          backend.state};
+}
+
+/// Of those that the last in `path` waits for, the one nearest to the head. Null at the head.
+const Blockers::Backend* Blockers::next_after(const std::vector<const Backend*>& path,
+                                              const Backends& backends) {
+  const auto distance = [](const Backend& backend) {
+    return std::pair(backend.sighting.is_waiting, backend.event == "tuple");
+  };
+  const Backend* next = nullptr;
+  for (const std::int64_t pid : path.back()->holders) {
+    const auto holder = backends.find(pid);
+    if (holder == backends.end() || contains(path, &holder->second)) continue;
+    if (next == nullptr || distance(holder->second) < distance(*next)) next = &holder->second;
+  }
+  return next;
+}
+
+/// Nothing if the wait ended while it was being traced.
+std::optional<results::Blocking> Blockers::trace(const Backend& waiter, const Backends& backends,
+                                                 const std::string& table) const {
+  results::Blocking blocking{"wait", party_of(waiter), {}, {}, lock_of(waiter.event)};
+  if (blocking.lock != "advisory") blocking.table = table;
+  std::vector<const Backend*> path = {&waiter};
+  std::vector<const Backend*> chain;
+  while (const Backend* const next = next_after(path, backends)) {
+    // Those ahead in the queue for a row hold nothing that the last one wants, but their turn.
+    const bool only_queues = next->sighting.is_waiting &&
+                             (path.back()->event == "tuple" ||
+                              (path.back()->event == "advisory" && next->event == "advisory"));
+    if (!only_queues) chain.push_back(next);
+    path.push_back(next);
+  }
+  if (chain.empty()) return std::nullopt;
+  for (const Backend* backend : chain) {
+    const bool is_first = backend == chain.front();
+    blocking.via.push_back(
+        party_of(*backend, is_first ? blocking.lock : "other", is_first ? blocking.table : ""));
+  }
+  // Among the load's own scripts, the one that holds the lock is the one to look at.
+  if (blocking.via.back().role == "load" && blocking.lock != "table") blocking.via.resize(1);
+  blocking.holder = blocking.via.back();
+  blocking.via.pop_back();
+  return blocking;
+}
+
+void Blockers::poll(std::int64_t waiting, const std::map<std::int64_t, Strings>& tables) {
+  enum Column { pid, holders, event, state, application, query, chosen, drawn };
+  const db::Rows rows = session_.query(chains_sql_);
+  Backends backends;
+  std::vector<std::int64_t> waiters;
+  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
+    Backend backend{{rows.integer(i, pid), rows.text(i, query)},
+                    {},
+                    rows.text(i, event),
+                    rows.text(i, state),
+                    rows.text(i, application),
+                    rows.is_true(i, chosen)};
+    for (const std::string& holder : split(rows.text(i, holders), ' ')) {
+      if (const std::optional<std::int64_t> number = to_integer(holder))
+        backend.holders.push_back(*number);
+    }
+    backend.sighting.is_waiting = !backend.holders.empty();
+    if (rows.is_true(i, drawn)) waiters.push_back(backend.sighting.pid);
+    backends.emplace(backend.sighting.pid, std::move(backend));
+  }
+  std::vector<results::Blocking> found;
+  for (const std::int64_t number : waiters) {
+    const Backend& waiter = backends.at(number);
+    const auto own = tables.find(number);
+    const std::string table =
+        table_among(own == tables.end() ? Strings() : own->second, waiter.sighting.query);
+    if (std::optional<results::Blocking> blocking = trace(waiter, backends, table))
+      found.push_back(std::move(*blocking));
+  }
+  // Those that were traced stand for all that wait.
+  for (results::Blocking& blocking : found) {
+    remainder_ += static_cast<double>(waiting) / static_cast<double>(found.size());
+    blocking.count = static_cast<std::int64_t>(remainder_ + 1e-9);
+    remainder_ -= static_cast<double>(blocking.count);
+    if (blocking.count > 0) results::add(blocking_, {blocking});
+  }
+}
+
+void Blockers::poll_snapshots() {
+  enum Column { pid, state, application, query, age_ms, behind };
+  const db::Rows rows = session_.query(snapshots_sql_);
+  if (rows.rows.empty() ||
+      rows.integer(0, behind) <= (old_snapshot_ ? old_snapshot_->transactions : 0))
+    return;
+  const Backend holder{{rows.integer(0, pid), rows.text(0, query)},
+                       {},
+                       "",
+                       rows.text(0, state),
+                       rows.text(0, application)};
+  old_snapshot_ = {party_of(holder), to_number(rows.text(0, age_ms)).value_or(0),
+                   rows.integer(0, behind)};
+}
+
+void Blockers::finish(results::Observation& observation) const {
+  observation.add_blocking(blocking_);
+  observation.old_snapshot = old_snapshot_;
+}
+
+}  // namespace pgconc::observe

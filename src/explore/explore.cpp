@@ -65,6 +65,14 @@ class Explorer {
     results::Exploration exploration = describe();
     exploration.ended = passes == Search::pass_count();
     exploration.elapsed_ms = to_milliseconds(Clock::now() - start);
+    if (!exploration.ended &&
+        exploration.covered < static_cast<std::int64_t>(limits.transactions)) {
+      exploration.notes.push_back(fmt::format(
+          "The search ended before it had played the split schedules of {} transactions. Raise {}.",
+          std::max<std::int64_t>(exploration.covered + 1, 2),
+          exploration.plays >= limits.plays - limits.plays / reserved_part ? "--max-schedules"
+                                                                           : "--budget"));
+    }
     return exploration;
   }
 
@@ -249,6 +257,10 @@ class Explorer {
       }
     }
     add_caveats(exploration);
+    if (exploration.never_committed.size() == programs_.size()) {
+      exploration.lowest.reset();
+      exploration.choices.clear();
+    }
     exploration.plays = player_.plays();
     exploration.dismissed = judge_.dismissed();
     exploration.ignored_columns = judge_.ignored_columns();
@@ -282,7 +294,7 @@ std::string refusal_of_users_table(const std::string& table) {
   return fmt::format(
       "explore works only on tables that pgconc made or copied{}. Give it a dump with --load, a "
       "database to copy with --copy-from, or a file that creates the tables with --setup",
-      table.empty() ? "" : fmt::format(", and {} is yours. Nothing in it was changed", table));
+      table.empty() ? "" : fmt::format(", and {} is yours. No row of yours was changed", table));
 }
 
 }  // namespace pgconc::explore

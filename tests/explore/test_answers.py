@@ -341,3 +341,26 @@ def test_isolationtester_plays_the_exported_steps(pgconc, database, pg_bin):
             ]
             assert [f"units = {n}" for n in re.findall(r"units\n-+\n +(\d+)", play)] == read
             assert "{x}" in play
+
+
+def test_others_run_between_a_statement_and_its_own_commit(pgconc, database):
+    book = "INSERT INTO seat SELECT 1, :client_id WHERE NOT EXISTS (SELECT FROM seat)"
+    found = explore(pgconc, database, "CREATE TABLE seat (n int, who int)", {"b": book}, plays=300)
+    assert names(found) == [["write skew"], ["write skew"], []]
+
+
+def test_a_job_that_two_workers_take_is_found_though_any_job_will_do(pgconc, database):
+    setup = "CREATE TABLE job AS SELECT generate_series(1, 10) AS id, false AS done"
+    take = """BEGIN;
+        SELECT id FROM job WHERE NOT done LIMIT 1 \\gset
+        UPDATE job SET done = true WHERE id = :id;
+        COMMIT;"""
+    found = explore(pgconc, database, setup, {"take": take}, plays=300)
+    assert [len(each) for each in names(found)] == [1, 0, 0]
+
+
+def test_a_script_that_never_commits_gets_no_level(pgconc, database):
+    words = arguments(pgconc, STOCK, {"broken": "SELECT 1 / 0"}, plays=100)
+    report = pgconc(*words, "--dsn", database.dsn).stdout
+    assert "No answer for broken, which never committed." in report
+    assert "Lowest level" not in report

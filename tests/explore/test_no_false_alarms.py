@@ -124,6 +124,24 @@ CASES = {
                 SELECT pg_advisory_unlock(1);"""
         },
     ),
+    "any_row_will_do": (
+        "CREATE TABLE worker AS SELECT generate_series(1, 10) AS id, now() AS since, 0 AS jobs",
+        {
+            "oldest": transaction(
+                "SELECT id FROM worker ORDER BY since LIMIT 1 FOR UPDATE \\gset\n",
+                "UPDATE worker SET jobs = jobs + 1 WHERE id = :id",
+            ),
+            "any": transaction(
+                "SELECT id FROM worker ORDER BY random() LIMIT 1 \\gset\n",
+                "UPDATE worker SET jobs = jobs + 1 WHERE id = :id",
+            ),
+        },
+    ),
+    "rows_that_a_rule_keeps": (
+        """CREATE TABLE entry (n int);
+        CREATE RULE forever AS ON DELETE TO entry DO INSTEAD NOTHING""",
+        {"add": "INSERT INTO entry VALUES (:client_id)"},
+    ),
     "savepoints_and_truncate": (
         COUNTER + JOBS,
         {

@@ -42,6 +42,26 @@ def test_the_users_own_tables_are_refused(pgconc, database, setup, script):
     assert leftovers(database) == []
 
 
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("SELECT setval('public.ids', 1)", "setval can set a sequence"),
+        ("SELECT restart()", "restart can set a sequence"),
+        ("SELECT lo_unlink(4711)", "lo_unlink can set a sequence or write a large object"),
+        ("DO 'BEGIN UPDATE stock SET units = 0; COMMIT; END'", "this commits by itself"),
+    ],
+)
+def test_what_a_rollback_cannot_undo_is_refused(pgconc, database, script, cause):
+    database.query(
+        """CREATE SEQUENCE ids; SELECT setval('ids', 7), lo_create(4711);
+        CREATE FUNCTION restart() RETURNS bigint LANGUAGE sql AS $$SELECT setval('ids', 1)$$"""
+    )
+    failed = pgconc(*arguments(pgconc, STOCK, {"s": script}), "--dsn", database.dsn, status=2)
+    assert cause in failed.stderr
+    assert database.value("SELECT last_value FROM ids") == 7
+    assert database.value("SELECT count(*) FROM pg_largeobject_metadata") == 1
+
+
 def test_a_copy_is_explored_and_its_source_only_read(pgconc, database):
     database.query(STOCK)
     found = explore(pgconc, None, None, {"sell": SELL}, "--copy-from", database.dsn, plays=200)
@@ -109,11 +129,12 @@ def test_every_row_is_put_back_with_or_without_a_superuser(pgconc, database, rol
 
 
 def test_an_interrupt_keeps_what_was_found_and_leaves_nothing(pgconc, database):
-    scripts = {"sell": SELL, "nap": "SELECT pg_sleep(0.05) FROM stock WHERE id = 1"}
+    nap = """SELECT pg_sleep(50) FROM stock
+        WHERE id = 1 AND current_setting('transaction_isolation') = 'serializable'"""
+    scripts = {"sell": SELL, "nap": nap}
     words = arguments(pgconc, STOCK, scripts, transactions=4, plays=10**6)
     process = pgconc.start(*words, "--dsn", database.dsn)
-    napping = """SELECT FROM pg_locks JOIN pg_stat_activity USING (pid)
-        WHERE mode = 'SIReadLock' AND wait_event = 'PgSleep'"""
+    napping = "SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
     wait_for(lambda: database.query(napping), "the second script at the third level")
     process.send_signal(signal.SIGINT)
     assert "Lost update at read committed" in pgconc.finish(process, status=130).stdout

@@ -174,7 +174,9 @@ class Describer {
       described.step = difference.step.value_or(0) + 1;
       columns = columns_in(rows);
       if (!difference.expected_step) return described;
-      const db::Rows& others = departure.reference->steps[*difference.expected_step].rows;
+      const Step& other = departure.reference->steps[*difference.expected_step];
+      if (!other.sqlstate.empty() && other.sqlstate != script_error) return described;
+      const db::Rows& others = other.rows;
       found = rows_beyond(rows.rows, others.rows);
       expected = rows_beyond(others.rows, rows.rows);
       if (found.size() < rows.rows.size() || expected.size() < others.rows.size()) {

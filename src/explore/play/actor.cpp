@@ -1,6 +1,7 @@
 #include "actor.hpp"
 
 #include "pgconc/explore/explore.hpp"
+#include "program.hpp"
 
 namespace pgconc::explore {
 namespace {
@@ -10,6 +11,7 @@ using script::Role;
 using Status = engine::Reply::Status;
 
 constexpr int most_tries = 3;
+constexpr std::string_view commit_within_block = "2D000";
 
 /// Such a statement takes no snapshot and no lock, so it does not matter who runs after it.
 bool only_prepares(const engine::Statement& statement) {
@@ -26,8 +28,13 @@ bool has_role(const engine::Statement& statement, Role role) {
 
 }  // namespace
 
-Actor::Actor(Stepper& stepper, std::size_t connection, plan::Protocol protocol, std::string guard)
-    : stepper_(stepper), connection_(connection), protocol_(protocol), guard_(std::move(guard)) {}
+Actor::Actor(Stepper& stepper, std::size_t connection, plan::Protocol protocol,
+             const Catalog& catalog, std::string guard)
+    : stepper_(stepper),
+      connection_(connection),
+      protocol_(protocol),
+      catalog_(catalog),
+      guard_(std::move(guard)) {}
 
 Actor::~Actor() {
   abandon();
@@ -168,9 +175,11 @@ engine::Reply Actor::perform(const engine::Request& request, engine::RowReader* 
     throw UsageError(statement.where +
                      ": on your own server, explore needs COMMIT as a statement of its own");
   }
-  const bool wraps =
-      (in_pipeline() || !guard_.empty()) && !in_block() && !delimits(statement.role());
-  if (wraps && in_pipeline()) add_step({connection_, nullptr, 0, "BEGIN"});
+  const bool splits = in_pipeline() || (statement.parts.size() == 1 &&
+                                        reads_then_writes(statement.parts.front(), catalog_));
+  const bool wraps = (splits || !guard_.empty()) && !in_block() && !delimits(statement.role());
+  if (wraps) commit_is_move_ = splits;
+  if (wraps && splits) add_step({connection_, nullptr, 0, "BEGIN"});
   Step step{connection_, &statement, request.statement,
             request.text != nullptr ? request.text : statement.sql};
   if (request.text == nullptr) {
@@ -188,6 +197,11 @@ engine::Reply Actor::perform(const engine::Request& request, engine::RowReader* 
   can_retry_ = can_retry_ && (in_block() || !has_role(statement, Role::call)) &&
                (!commits || statement.parts.size() == 1);
   const std::optional<Answer> answer = exchange(step.sql, step.values ? &*step.values : nullptr);
+  if (!answer && wraps && !splits && !is_abandoned_ && error_.sqlstate == commit_within_block) {
+    throw UsageError(statement.where +
+                     ": this commits by itself, which explore cannot allow on your own server. "
+                     "Explore a copy with --load or --copy-from, or use --setup with no target");
+  }
   if (!answer) return failure();
   play_->steps[step_].rows = answer->rows();
   play_->steps[step_].tag = answer->tag();
@@ -212,7 +226,7 @@ bool Actor::passes_guard() {
 
 engine::Reply Actor::end_own_block() {
   owns_block_ = false;
-  if (in_pipeline()) {
+  if (commit_is_move_) {
     if (!await(State::awaits_move)) return {Status::lost};
     add_step({connection_, nullptr, 0, "COMMIT"});
   }

@@ -13,7 +13,8 @@ class Actor final : private engine::Sender {
  public:
   /// `guard` is a query for the relations that the open transaction should not have touched. Unless
   /// it is empty, nothing commits while it finds any.
-  Actor(Stepper& stepper, std::size_t connection, plan::Protocol protocol, std::string guard);
+  Actor(Stepper& stepper, std::size_t connection, plan::Protocol protocol, const Catalog& catalog,
+        std::string guard);
   ~Actor() override;
 
   /// Runs up to the first move. All that is given must last until it has ended.
@@ -67,6 +68,7 @@ class Actor final : private engine::Sender {
   Stepper& stepper_;
   std::size_t connection_;
   plan::Protocol protocol_;
+  const Catalog& catalog_;
   std::string guard_;
   std::map<const engine::Workload*, std::unique_ptr<engine::Executor>> executors_;
   State state_ = State::idle;
@@ -87,6 +89,7 @@ class Actor final : private engine::Sender {
   bool is_early_ = false;
   bool has_worked_ = false;
   bool owns_block_ = false;                ///< pgconc began the open transaction
+  bool commit_is_move_ = false;            ///< of that transaction
   std::optional<engine::Reply> pipeline_;  ///< so far
   engine::ServerError error_;
 

@@ -90,7 +90,7 @@ Player::Player(const Question& question, const Place& place, const Stop& stop)
   std::vector<int> pids = {session_.backend().pid};
   for (std::size_t i = 0; i < most_transactions; ++i) {
     pids.push_back(stepper_.pid(i));
-    actors_.emplace_back(stepper_, i, question.protocol, guard_for(place, catalog_));
+    actors_.emplace_back(stepper_, i, question.protocol, catalog_, guard_for(place, catalog_));
     stepper_.run(i, session_settings(place));
   }
   if (place.is_throwaway) core_.emplace(pids);

@@ -55,6 +55,17 @@ void refuse_lasting(const script::Statement& statement, const std::string& where
   }
 }
 
+void refuse_unguarded(const script::Statement& statement, const Catalog& catalog,
+                      const std::string& where) {
+  for (const Token& token : statement.tokens) {
+    if (!token.is_name() || catalog.unguarded.count(token.text) == 0) continue;
+    throw UsageError(fmt::format(
+        "{}: {} can set a sequence or write a large object, and on your own server that could be "
+        "one of yours. Explore a copy with --load or --copy-from, or use --setup with no target",
+        where, token.text));
+  }
+}
+
 /// The variables after a WHERE.
 void add_keys(const script::Sql& sql, const script::Symbols& symbols, std::set<std::string>& keys) {
   bool is_condition = false;
@@ -89,6 +100,7 @@ Program::Program(const workloads::Task& of, std::size_t index, const Catalog& ca
     footprint.is_opaque = footprint.is_opaque || command.sql.has_variable_in_name();
     for (const script::Statement& statement : command.sql.statements()) {
       refuse_lasting(statement, script().where(command.location));
+      refuse_unguarded(statement, catalog, script().where(command.location));
       add_footprint(statement, catalog, footprint);
       draws_in_sql = draws_in_sql || statement.has({"random", "("});
       keeps_session_state =
@@ -103,6 +115,13 @@ const script::Command* Program::command_at(const std::string& where) const {
       return &command;
   }
   return nullptr;
+}
+
+bool reads_then_writes(const script::Statement& statement, const Catalog& catalog) {
+  return statement.role == Role::other && ((statement.writes && statement.has({"select"})) ||
+                                           names(statement, [&](const std::string& name) {
+                                             return catalog.volatile_functions.count(name) > 0;
+                                           }));
 }
 
 bool skips_locks(const script::Statement& statement, const Catalog& catalog) {

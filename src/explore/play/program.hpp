@@ -35,6 +35,10 @@ struct Program {
   std::set<std::string> keys;  ///< the variables by which it finds rows
 };
 
+/// Whether it may write on the strength of rows that it has not locked. Then it matters who runs
+/// between it and its commit, even with no BEGIN.
+bool reads_then_writes(const script::Statement& statement, const Catalog& catalog);
+
 /// Whether it passes over what others have locked, and so is meant to see concurrency.
 bool skips_locks(const script::Statement& statement, const Catalog& catalog);
 

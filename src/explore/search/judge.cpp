@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "arbitrary_picks.hpp"
+
 namespace pgconc::explore {
 namespace {
 
@@ -244,7 +246,9 @@ bool Judge::confirm_departures(const Finding& finding) {
     }
   }
   confirmed_.insert(programs_of(trial));
-  if (!start_times_explain(finding) && !happens_at_serializable(finding)) return true;
+  if (!arbitrary_picks_explain(finding, noise_of(trial), player_.catalog()) &&
+      !start_times_explain(finding) && !happens_at_serializable(finding))
+    return true;
   ++dismissed_;
   return false;
 }

@@ -43,6 +43,12 @@ std::optional<Difference> difference_in_results(std::size_t program, std::size_t
                                                 const Noise& noise) {
   const std::vector<std::size_t> own = kept_steps(play, connection);
   const std::vector<std::size_t> expected = kept_steps(reference, connection);
+  if (const Ending& ending = reference.endings[connection]; ending.kind == Ending::Kind::failed) {
+    for (std::size_t i = expected.size(); i < own.size(); ++i) {
+      if (play.steps[own[i]].number == reference.steps[ending.step].number)
+        return Difference{own[i], ending.step};
+    }
+  }
   for (std::size_t i = 0; i < own.size(); ++i) {
     const Step& step = play.steps[own[i]];
     if (i == expected.size() || reference.steps[expected[i]].number != step.number)
@@ -155,6 +161,7 @@ bool learn_noise(const Trial& trial, const Play& first, const Play& second, Nois
       find_varying(rows_of(changes_to(table, first).*versions),
                    rows_of(changes_to(table, second).*versions), noise, [&](std::size_t column) {
                      noise.tables.insert({table, column});
+                     if (versions == &TableChanges::removed) noise.picked_tables.insert(table);
                    });
     }
   }

@@ -10,6 +10,8 @@ struct Noise {
   /// By the program, its statement and the column.
   std::set<std::tuple<std::size_t, std::size_t, std::size_t>> results;
   std::set<std::pair<std::int64_t, std::size_t>> tables;
+  /// The tables in which correct runs write different rows, as after a LIMIT among ties.
+  std::set<std::int64_t> picked_tables;
   /// Values may be lists, whose order means nothing.
   bool has_lists = false;
 };

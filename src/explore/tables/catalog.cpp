@@ -6,6 +6,8 @@ namespace pgconc::explore {
 namespace {
 
 constexpr const char* not_system = "nspname !~ '^pg_' AND nspname <> 'information_schema'";
+constexpr const char* unguarded_functions =
+    "setval|lo_creat|lo_create|lo_from_bytea|lo_import|lo_put|lo_truncate|lo_unlink|lowrite";
 
 std::string relations_in(db::Session& session, const std::optional<Strings>& only) {
   const std::string chosen =
@@ -26,14 +28,17 @@ void read_tables(db::Session& session, Catalog& catalog) {
   const db::Rows tables = session.query(fmt::format(R"(
       SELECT c.oid, c.oid::regclass, relname, reltype::regtype, t.off, t.back
       FROM pg_class c, LATERAL (
-        SELECT string_agg(format('ALTER TABLE ONLY %s DISABLE TRIGGER %I;', tgrelid::regclass,
-                                 tgname), '') AS off,
-               string_agg(format('ALTER TABLE ONLY %s ENABLE %s TRIGGER %I;', tgrelid::regclass,
-                                 CASE tgenabled WHEN 'A' THEN 'ALWAYS' WHEN 'R' THEN 'REPLICA' END,
-                                 tgname), '') AS back
-        FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal AND tgenabled <> 'D'
-          AND (tgenabled = 'O') = (current_setting('session_replication_role') <> 'replica')
-           OR tgrelid = c.oid AND NOT tgisinternal AND tgenabled = 'A') AS t
+        SELECT string_agg(format('ALTER TABLE ONLY %s DISABLE %s;', c.oid::regclass, what), '')
+                 AS off,
+               string_agg(format('ALTER TABLE ONLY %s ENABLE %s %s;', c.oid::regclass,
+                                 CASE fires WHEN 'A' THEN 'ALWAYS' WHEN 'R' THEN 'REPLICA' END,
+                                 what), '') AS back
+        FROM (SELECT format('TRIGGER %I', tgname), tgenabled FROM pg_trigger
+              WHERE tgrelid = c.oid AND NOT tgisinternal
+              UNION ALL SELECT format('RULE %I', rulename), ev_enabled FROM pg_rewrite
+              WHERE ev_class = c.oid) AS each (what, fires)
+        WHERE fires = 'A' OR fires <> 'D'
+          AND (fires = 'O') = (current_setting('session_replication_role') <> 'replica')) AS t
       WHERE c.oid = ANY ({}) AND relkind = 'r')",
                                                     catalog.relations));
   for (std::size_t i = 0; i < tables.rows.size(); ++i) {
@@ -78,6 +83,16 @@ void read_neighbours(db::Session& session, Catalog& catalog) {
   }
 }
 
+/// A query for the routines whose text matches the pattern, and for those that call them.
+std::string callers_of(const std::string& pattern, const std::string& routines) {
+  return fmt::format(R"(
+      WITH RECURSIVE routines AS ({}), found AS (
+        SELECT proname FROM routines WHERE prosrc ~* '{}'
+        UNION SELECT r.proname FROM routines r, found f WHERE strpos(r.prosrc, f.proname) > 0)
+      SELECT proname FROM found)",
+                     routines, pattern);
+}
+
 }  // namespace
 
 Catalog read_catalog(db::Session& session, const std::optional<Strings>& only) {
@@ -96,12 +111,18 @@ Catalog read_catalog(db::Session& session, const std::optional<Strings>& only) {
         OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal)
         OR EXISTS (SELECT FROM pg_inherits WHERE inhrelid = c.oid)))",
                                                    routines, catalog.relations));
-  catalog.skipping_functions = names_from(session, fmt::format(R"(
-      WITH RECURSIVE routines AS ({}), skipping AS (
-        SELECT proname FROM routines WHERE prosrc ~* 'skip[[:space:]]+locked|pg_try_advisory'
-        UNION SELECT r.proname FROM routines r, skipping s WHERE strpos(r.prosrc, s.proname) > 0)
-      SELECT proname FROM skipping)",
-                                                               routines));
+  catalog.volatile_functions = names_from(session, routines + " AND provolatile = 'v'");
+  catalog.skipping_functions =
+      names_from(session, callers_of("skip[[:space:]]+locked|pg_try_advisory", routines));
+  if (!only) return catalog;
+  const std::string pattern = fmt::format("[[:<:]]({})[[:>:]]", unguarded_functions);
+  catalog.unguarded = names_from(
+      session, fmt::format(R"(
+      WITH callers AS ({}) SELECT proname FROM callers
+      UNION SELECT unnest(string_to_array('{}', '|'))
+      UNION SELECT relname FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid
+      JOIN pg_proc p ON p.oid = tgfoid JOIN callers USING (proname) WHERE tgrelid = ANY ({}))",
+                           callers_of(pattern, routines), unguarded_functions, catalog.relations));
   return catalog;
 }
 

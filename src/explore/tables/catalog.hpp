@@ -21,7 +21,7 @@ struct Table {
   std::string bare_name;
   std::string row_type;  ///< as SQL
   std::vector<Column> columns;
-  /// Statements that turn its own triggers off, and on again as they were.
+  /// Statements that turn its own triggers and rules off, and on again as they were.
   std::string triggers_off;
   std::string triggers_on;
 };
@@ -36,7 +36,11 @@ struct Catalog {
   std::map<std::string, std::set<std::string>> neighbours;  ///< of each table, by foreign keys
   /// Views, functions and tables through which a statement may reach tables that it does not name.
   std::set<std::string> opaque;
+  std::set<std::string> volatile_functions;  ///< of the user's, which may write
   std::set<std::string> skipping_functions;  ///< they pass over what others have locked
+  /// Among the user's own data: functions that set sequences or write large objects, which no lock
+  /// shows in time, and the tables whose triggers call them.
+  std::set<std::string> unguarded;
 };
 
 /// Of the relations with these numbers, or else of all in the database that the role owns.

@@ -136,7 +136,6 @@ void ChangeLog::undo(const Changes& changes) {
   if (undo.rows > 0) {
     const auto [statement, is_new] =
         prepared_.emplace(undo.sql, fmt::format("pgconc_undo_{}", prepared_.size()));
-    if (is_new) session_.query(fmt::format("PREPARE {} AS {}", statement->second, undo.sql));
     const std::string execute =
         fmt::format("EXECUTE {}({})", statement->second, join(undo.arguments, ", "));
     std::optional<db::Transaction> transaction;
@@ -144,6 +143,7 @@ void ChangeLog::undo(const Changes& changes) {
       transaction.emplace(session_);
       session_.query(undo.triggers_off);
     }
+    if (is_new) session_.query(fmt::format("PREPARE {} AS {}", statement->second, undo.sql));
     const std::int64_t rows = session_.query(execute).integer();
     if (rows != undo.rows) {
       throw RunError(fmt::format("pgconc could put back only {} of the {} that a schedule changed",

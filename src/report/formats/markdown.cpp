@@ -64,7 +64,8 @@ std::string draw(const Table& table) {
 }
 
 std::string draw(const Note& note) {
-  const std::string text = toned(note.label + " " + note.text, note.tone);
+  const std::string text = note.label == "*" ? "* " + toned(note.text, note.tone)
+                                             : toned(note.label + " " + note.text, note.tone);
   if (note.command.empty()) return text + "\n";
   return fmt::format("{} Try:\n\n{}", text, fenced(printable_line(note.command)));
 }

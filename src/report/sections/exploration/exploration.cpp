@@ -80,9 +80,13 @@ Note conclusion_of(const Exploration& exploration) {
     text = fmt::format("No level helps: {} {} not one transaction. Put BEGIN and COMMIT around {}.",
                        in_a_list(exploration.lacks_transaction), is_one ? "is" : "are",
                        is_one ? "it" : "each");
-  } else {
+  } else if (exploration.never_committed.empty()) {
     text = exploration.covered == 0 ? "The search ended too early for an answer."
                                     : "Every level that was tried shows an anomaly.";
+  }
+  if (!exploration.never_committed.empty()) {
+    text = fmt::format("No answer for {}, which never committed.{}{}",
+                       in_a_list(exploration.never_committed), text.empty() ? "" : " ", text);
   }
   if (exploration.lacks_transaction.empty()) text += what_levels_allow(exploration);
   const auto any_has = [&](auto list) {
@@ -149,12 +153,6 @@ Note choice_note(const Choice& choice) {
 
 std::vector<Note> caveats_of(const Exploration& exploration, bool is_summary) {
   Strings texts = exploration.notes;
-  if (exploration.covered < 4 && !exploration.ended) {
-    texts.push_back(
-        fmt::format("The search ended before it had played the split schedules of {} transactions. "
-                    "Raise --budget.",
-                    std::max<std::int64_t>(exploration.covered + 1, 2)));
-  }
   if (!exploration.ignored_columns.empty()) {
     texts.push_back(fmt::format(
         "Not compared, since they differ between correct runs: {}.",

@@ -1,0 +1,66 @@
+#include "arbitrary_picks.hpp"
+
+#include "plain_names.hpp"
+
+namespace pgconc::explore {
+namespace {
+
+std::set<std::string> changed_columns(const Table& table, const TableChanges& changes) {
+  const auto values_of = [](const std::vector<TableChanges::Version>& versions,
+                            std::size_t column) {
+    std::multiset<std::optional<std::string>> values;
+    for (const TableChanges::Version& version : versions) values.insert(version.values[column]);
+    return values;
+  };
+  std::set<std::string> names;
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    if (values_of(changes.removed, column) != values_of(changes.added, column))
+      names.insert(table.columns[column].name);
+  }
+  return names;
+}
+
+/// What a locking query returns is up to date, so there only its conditions and its order count.
+bool depends_on(const script::Statement& pick, const std::set<std::string>& columns) {
+  bool counts = !pick.writes && !pick.has({"for", "update"}) && !pick.has({"key", "update"});
+  for (const script::Token& token : pick.tokens) {
+    if (counts && (token.is("*") || (token.is_name() && columns.count(token.text) > 0)))
+      return true;
+    counts = counts || token.is("from");
+  }
+  return false;
+}
+
+bool picks_freely(const Play& play, const Table& table, const TableChanges& changes) {
+  const std::set<std::string> changed = changed_columns(table, changes);
+  bool picks = false;
+  for (const Step& step : play.steps) {
+    for (std::size_t i = 0; step.is_kept && i < step.statement->parts.size(); ++i) {
+      const script::Statement& part = step.statement->parts[i];
+      const bool reads_table =
+          std::any_of(part.tokens.begin(), part.tokens.end(), [&](const script::Token& token) {
+            return token.is_name() && token.text == table.bare_name;
+          });
+      const bool is_pick = part.has({"limit"}) || part.has({"fetch"});
+      if (!reads_table || (part.writes && !is_pick)) continue;
+      if (depends_on(part, changed)) return false;
+      picks = picks || is_pick;
+    }
+  }
+  return picks && changes.removed.size() == changes.added.size();
+}
+
+}  // namespace
+
+bool arbitrary_picks_explain(const Finding& anomaly, const Noise& noise, const Catalog& catalog) {
+  std::set<std::string> at_fault = tables_at_fault(anomaly, catalog);
+  if (at_fault.empty()) return false;
+  for (const auto& [number, changes] : anomaly.play.changes) {
+    const Table& table = catalog.tables.at(number);
+    if (noise.picked_tables.count(number) > 0 && picks_freely(anomaly.play, table, changes))
+      at_fault.erase(table.bare_name);
+  }
+  return at_fault.empty();
+}
+
+}  // namespace pgconc::explore

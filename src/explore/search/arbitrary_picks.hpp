@@ -1,0 +1,12 @@
+#pragma once
+
+#include "judge.hpp"
+
+namespace pgconc::explore {
+
+/// A LIMIT among ties takes whichever row comes first on disk, and every update moves a row. So a
+/// serial order could have taken the rows that the play took, though none that was played did. That
+/// explains an anomaly, unless the play changed something by which those rows are chosen.
+bool arbitrary_picks_explain(const Finding& anomaly, const Noise& noise, const Catalog& catalog);
+
+}  // namespace pgconc::explore

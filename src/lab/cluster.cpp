@@ -247,6 +247,7 @@ void Cluster::fail_over(Duration lag, const Stop& stop) {
   if (symlink(state_->socket_path(port).c_str(),
               state_->socket_path(ClusterFolder::primary_port).c_str()) != 0)
     throw_system_error("cannot lead the load to the promoted standby");
+  state_->home.forget_log();
 }
 
 bool Cluster::adopt_promoted(const Stop& stop) {

@@ -28,6 +28,8 @@ void Standbys::add(const Stop& stop) {
   // The slot keeps the WAL that a lagging standby needs, and goes with it.
   launch.arguments.insert(launch.arguments.end(), {"-c", "cluster_name=" + name_of(number), "-c",
                                                    "wal_receiver_create_temp_slot=on"});
+  // A standby that waits to try the primary again may sleep through its promotion.
+  launch.arguments.insert(launch.arguments.end(), {"-c", "wal_retrieve_retry_interval=50ms"});
   servers_.emplace_back(launch);
 }
 

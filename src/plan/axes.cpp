@@ -125,7 +125,7 @@ const std::vector<Axis>& axes() {
     {replicas_axis, standbys, "0", {Group::settings, "Synchronous standbys of the throwaway cluster [0]"},
      {"{} replicas", "1", "1 replica"}, Axis::needs_throwaway | Axis::sets_durability},
     {replica_lag_axis, delays, "0", {Group::events, "Cut the standbys off for this long before a failover [0]"},
-     {"standbys {} ms behind", "0", "no lag", "standby lag ms"}, Axis::in_milliseconds | Axis::needs_throwaway},
+     {"standbys {} ms behind", "0", "no lag", "standby lag ms"}, Axis::in_milliseconds | Axis::sets_durability | Axis::needs_throwaway},
   };
   return all;
 }

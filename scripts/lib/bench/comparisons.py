@@ -14,6 +14,7 @@ import importing
 import lightness
 import machines
 import order_entry
+import queueing
 import reporting
 import scale
 from rounds import Round, Sample
@@ -46,6 +47,7 @@ COMPARISONS = {
         Comparison(features.load),
         Comparison(copies.clone, rounds=3),
         Comparison(exploring.explore, rounds=3),
+        Comparison(queueing.capacity, rounds=10, by_default=False),
         Comparison(reporting.reports, rounds=3),
         Comparison(importing.import_log, rounds=3),
         Comparison(order_entry.tpcc, rounds=3),

@@ -69,10 +69,14 @@ void add_counters(TidyTable& table, const Outcome& outcome, bool ran) {
 }
 
 /// At the end of a row, so that the columns before them keep their places.
-void add_incidents(TidyTable& table, const results::Incidents& incidents, bool ran) {
+template <typename Outcome>
+void add_last_columns(TidyTable& table, const Outcome& outcome, bool ran) {
+  const results::Incidents& incidents = outcome;
   results::Incidents::fields([&](const char* key, auto member, auto /*rule*/) {
     table.count(key, ran ? std::optional(incidents.*member) : std::nullopt);
   });
+  table.count("retries_recovery",
+              ran ? std::optional(outcome.retries_by_cause.recovery) : std::nullopt);
 }
 
 std::string error_counts(const Cell& cell) {
@@ -111,7 +115,7 @@ Table tidy_cells(const Matrix& matrix) {
     for (const SectionKind* kind : kinds) {
       if (kind->cell_columns != nullptr) kind->cell_columns(table, matrix.results, *cell);
     }
-    add_incidents(table, summary, !cell->runs.empty());
+    add_last_columns(table, summary, !cell->runs.empty());
   }
   return table.finish();
 }
@@ -136,7 +140,7 @@ Table tidy_runs(const Matrix& matrix) {
       for (const SectionKind* kind : kinds) {
         if (kind->run_columns != nullptr) kind->run_columns(table, run);
       }
-      add_incidents(table, run, true);
+      add_last_columns(table, run, true);
     }
   }
   return table.finish();

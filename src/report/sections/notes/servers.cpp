@@ -11,7 +11,9 @@ std::string describe_servers(const results::Results& results, const results::Cel
   const auto target = std::find_if(results.targets.begin(), results.targets.end(), is_its);
   const std::vector<results::Run>& runs = cell.runs;
   const auto was_elsewhere = [&](const results::Run& run) {
-    return !run.server.empty() && run.server != target->name;
+    const auto is_failover = [](const auto& event) { return event.what == "failover"; };
+    return !run.server.empty() && run.server != target->name &&
+           std::none_of(run.events.begin(), run.events.end(), is_failover);
   };
   if (target == results.targets.end() || std::none_of(runs.begin(), runs.end(), was_elsewhere))
     return {};

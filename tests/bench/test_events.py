@@ -14,7 +14,7 @@ def test_two_migrations_are_compared_by_their_standstills(pgconc, once):
     pgconc.write("locking.sql", "BEGIN;\nLOCK t;\n\\sleep 600 ms\nCOMMIT;")
     pgconc.write("gentle.sql", "SELECT pg_sleep(0.6)")
     options = [*once, *load(pgconc), "-T", "1600ms", "--at", "400ms=locking.sql,gentle.sql"]
-    locking, gentle = [cell["runs"][0]["events"][0] for cell in pgconc.json(*options)["cells"]]
+    locking, gentle = (cell["runs"][0]["events"][0] for cell in pgconc.json(*options)["cells"])
     assert (locking["what"], locking["error"]) == ("locking.sql", None)
     assert min(locking["length_ms"], gentle["length_ms"], locking["standstill_ms"] + 10) >= 600
     assert gentle["standstill_ms"] < locking["standstill_ms"]

@@ -124,7 +124,7 @@ CASES = {
                 SELECT pg_advisory_unlock(1);"""
         },
     ),
-    "any_row_will_do": (
+    "a_limit_among_ties": (
         "CREATE TABLE worker AS SELECT generate_series(1, 10) AS id, now() AS since, 0 AS jobs",
         {
             "oldest": transaction(
@@ -139,7 +139,8 @@ CASES = {
     ),
     "rows_that_a_rule_keeps": (
         """CREATE TABLE entry (n int);
-        CREATE RULE forever AS ON DELETE TO entry DO INSTEAD NOTHING""",
+        CREATE RULE forever AS ON DELETE TO entry DO INSTEAD NOTHING;
+        ALTER TABLE entry ENABLE ALWAYS RULE forever""",
         {"add": "INSERT INTO entry VALUES (:client_id)"},
     ),
     "savepoints_and_truncate": (

@@ -20,7 +20,7 @@ def lose(pgconc, scratch, *options):
     )
     (cell,) = results["cells"]
     (run,) = cell["runs"]
-    (failed,) = [each for each in cell["checks"] if not each["ok"]]
+    (failed,) = (each for each in cell["checks"] if not each["ok"])
     present = int(re.search(r"present\D+(\d+)", failed["detail"])[1])
     ledger = run["ledger"]
     assert ledger["acknowledged"] >= run["committed"] > 0

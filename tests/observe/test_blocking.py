@@ -22,7 +22,7 @@ def only_cell(results):
 
 
 def finding(cell, name):
-    (found,) = [each for each in cell["findings"] if each["id"] == name]
+    (found,) = (each for each in cell["findings"] if each["id"] == name)
     return found["text"]
 
 
@@ -98,7 +98,7 @@ def test_watch_names_the_chain_by_its_queries(pgconc, database):
     holder.cursor().execute("COMMIT")
     for thread in threads:
         thread.join()
-    (chain,) = [each for each in watched["blocking"] if each["waiter"]["query"] == queue[1]]
+    (chain,) = (each for each in watched["blocking"] if each["waiter"]["query"] == queue[1])
     assert [each["query"] for each in chain["via"]] == queue[:1]
     assert chain["holder"]["pid"] == holder.get_backend_pid()
     assert chain["holder"]["state"] == "idle in transaction"

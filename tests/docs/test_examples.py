@@ -165,7 +165,7 @@ def test_the_examples_of_a_page_work(reader, page):
 
 def test_the_examples_of_the_manual_page_and_so_of_help_work(reader):
     page = reader.pgconc("generate", "man").stdout.split(".SH EXAMPLES")[1].split(".SH")[0]
-    examples = re.findall(r"^\\&(.*)", page.replace("\\-", "-"), re.MULTILINE)
+    examples = re.findall(r"^\\&(.*)", page.replace("\\-", "-").replace("\\(aq", "'"), re.MULTILINE)
     assert len(examples) >= 10
     for command in examples:
         reader.follow(command)

@@ -11,10 +11,12 @@ def test_three_commands_find_the_shops_three_mistakes_and_price_the_levels(pgcon
     plan = ["--config", "shop/pgconc.toml", "--load", shop.dump]
     limits = ["--seed", 1, "--budget", "100s", "--max-transactions", 2, "--max-schedules", 2000]
     found = pgconc.json("explore", *plan, *limits)["exploration"]
-    weakest = found["levels"][0]
+    weakest, snapshot, _ = found["levels"]
+    # At read committed, the first example may have both withdraw from one wallet, which is no skew.
+    examples = [each for each in weakest["counter_examples"] if each["name"]]
     mistakes = {
         (each["name"], *each["scripts"])
-        for each in weakest["counter_examples"] + weakest["deadlocks"]
+        for each in examples + snapshot["counter_examples"] + weakest["deadlocks"]
     }
     assert mistakes == {
         ("lost update", *["update_products_insert_orders"] * 2),

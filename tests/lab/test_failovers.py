@@ -21,10 +21,11 @@ def prepare(server, first_call=1):
     return database
 
 
-def start_blocked(pgconc, database, hosts, *arguments):
+def start_blocked(pgconc, database, hosts, *arguments, stays=True):
     """Four runs of three transactions."""
-    script = """BEGIN;
-        SELECT pg_advisory_xact_lock_shared(1) WHERE nextval('calls') = 5;
+    # A server that stops may end the lock's holder a moment before the transaction that waits.
+    script = f"""BEGIN;
+        SELECT pg_advisory_xact_lock_shared(1), pg_sleep({50 * stays}) WHERE nextval('calls') = 5;
         INSERT INTO seen DEFAULT VALUES;
         COMMIT;"""
     dsn = f"host={','.join(map(str, hosts))} user=postgres target_session_attrs=read-write"
@@ -106,7 +107,7 @@ def test_the_load_stays_with_its_set_up_when_the_first_host_comes_back(pgconc, p
         prepare(first, first_call=100)
         first.stop(signal.SIGINT)
         database = prepare(second)
-        process = start_blocked(pgconc, database, [first.folder, second.folder])
+        process = start_blocked(pgconc, database, [first.folder, second.folder], stays=False)
         first.start()
         database.query("SELECT pg_advisory_unlock(1)")
         report, _, servers = finish(pgconc, process)

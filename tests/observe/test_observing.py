@@ -36,7 +36,7 @@ def test_only_the_runs_own_busy_backends_are_counted(pgconc, database, once, loc
     assert events(cell)["tuple"] + events(cell)["transactionid"] > 0.8
     assert sum(wait["samples"] for wait in cell["waits"]) <= 3 * cell["sampling"]["polls"]
     assert sum(events(cell).values()) == pytest.approx(1)
-    assert "waiting for rows of t." in cell["findings"][0]["text"]
+    assert [finding["id"] for finding in cell["findings"]] == ["outside_blocker"]
 
 
 def test_the_warm_up_is_not_sampled(pgconc, database, once):

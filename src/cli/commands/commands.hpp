@@ -25,7 +25,7 @@ Exit run_benchmark(const Request& request);
 Exit run_list(const Request& request);
 Exit run_report(const Request& request);
 Exit run_compare(const Request& request);
-Exit run_explore(const Request& request);
+Exit run_explore(const Request& whole);
 Exit run_anomalies(const Request& request);
 Exit run_import(const Request& request);
 Exit run_watch(const Request& request);

@@ -29,12 +29,12 @@ class Search {
 
   static std::size_t pass_count();
   /// The most transactions of which so many passes have played split schedules; 0 for none.
-  std::int64_t transactions_covered(std::size_t passes) const;
+  std::int64_t transactions_covered(std::size_t count) const;
 
   /// Takes them through one pass side by side, so that all have got as far when time runs out.
   void examine(const std::vector<Assignment>& assignments, std::size_t pass);
-  /// Takes it through the first `passes`. False as soon as it shows an anomaly.
-  bool verify(const Assignment& assignment, std::size_t passes);
+  /// Takes it through the first `count` passes. False as soon as it shows an anomaly.
+  bool verify(const Assignment& assignment, std::size_t count);
 
   /// Those whose members are all among the assignment's, in the order in which they were found.
   std::vector<const Finding*> findings_of(const Assignment& assignment, Finding::Kind kind) const;
@@ -53,7 +53,7 @@ class Search {
   template <typename Visit>
   void for_each_group(const Assignment& assignment, std::size_t size, const Visit& visit);
   void replay_known(const Assignment& assignment);
-  void examine_group(const Members& group, std::size_t pass, bool until_anomaly);
+  void examine_group(const Members& group, std::size_t number, bool until_anomaly);
   bool holds_anomaly(const Members& group, std::size_t below_size) const;
   Known known_of(const Finding& finding) const;
   bool is_known(const Finding& finding) const;

@@ -79,6 +79,14 @@ const Task* Results::find_task(const std::string& name) const {
   return nullptr;
 }
 
+const Task* Results::task_of(const Cell& cell) const {
+  for (const Task& task : tasks) {
+    if (task.name == cell.task && contains(task.variants, cell.conditions.text(plan::variant_axis)))
+      return &task;
+  }
+  return find_task(cell.task);
+}
+
 bool Cell::checks_pass() const {
   return std::all_of(checks.begin(), checks.end(), [](const Check& check) { return check.ok; });
 }

@@ -65,7 +65,7 @@ PGCONC_PLAIN(Environment, version, started, command, target_arguments, seed, rep
 PGCONC_PLAIN(Target, name, throwaway, version, fsync, flush_ms, simulated_disk, settings, label,
              pooler, data)
 PGCONC_PLAIN(SourceFile, name, text)
-PGCONC_PLAIN(Task, name, description, styles, damage, files, arguments, indexed_task)
+PGCONC_PLAIN(Task, name, description, styles, damage, files, arguments, indexed_task, variants)
 PGCONC_PLAIN(ProbeStep, connection, sql, anomalous, returned, blocked_by, resumed_after, sqlstate,
              error)
 PGCONC_PLAIN(ExploredStep, connection, file, line, sql, shown, values, returned, blocked_by,

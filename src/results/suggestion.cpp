@@ -79,7 +79,7 @@ Strings option_words(const std::string& name, const std::string& text) {
 }  // namespace
 
 std::string command_line(const Results& results, const Cell& cell, const Suggestion& suggestion) {
-  const Task* const task = results.find_task(cell.task);
+  const Task* const task = results.task_of(cell);
   OptionTexts options = options_of(suggestion);
   if (options.empty() || task == nullptr || task->arguments.empty()) return {};
   options.merge(options_of(cell));

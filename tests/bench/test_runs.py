@@ -125,3 +125,15 @@ def test_cells_share_inputs_only_where_each_gets_new_tables(pgconc, database, on
     assert database.value(distinct) == 2
     pgconc(*given, "--setup", pgconc.write("setup.sql", "CREATE TABLE t (n int);"))
     assert database.value(distinct) == 1
+
+
+def test_variants_that_give_one_name_to_different_scripts_keep_both(pgconc, once):
+    config = 'name = "pay"\n'
+    for side in ("old", "new"):
+        pgconc.write(f"{side}.sql", f"SELECT '{side}'")
+        config += f'[[variant]]\nname = "{side}"\nfile = "{side}.sql"\n'
+    tasks = pgconc.json(*once, "--config", pgconc.write("c.toml", config), "-c", 1)["tasks"]
+    assert [(task["files"][0]["text"], task["variants"]) for task in tasks] == [
+        ("SELECT 'old'", []),
+        ("SELECT 'new'", ["new"]),
+    ]

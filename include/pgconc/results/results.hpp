@@ -136,6 +136,8 @@ struct Task {
   std::vector<SourceFile> files;
   Strings arguments;         ///< that would run it again; none for a script from standard input
   std::string indexed_task;  ///< a built-in task that does the same through an index, if any
+  /// Where variants give one name to different files: those that ran these, unless it is the first.
+  Strings variants;
 };
 
 /// What `pgconc watch` saw of some other load.
@@ -170,6 +172,7 @@ struct Results {
 
   /// Null if the results do not describe it.
   const Task* find_task(const std::string& name) const;
+  const Task* task_of(const Cell& cell) const;
 };
 
 }  // namespace pgconc::results

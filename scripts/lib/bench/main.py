@@ -27,7 +27,9 @@ def parse_arguments() -> argparse.Namespace:
         epilog="\n".join(["comparisons:", *listing]),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("names", nargs="*", metavar="COMPARISON", help="default: all but long_run")
+    parser.add_argument(
+        "names", nargs="*", metavar="COMPARISON", help="default: all but long_run and capacity"
+    )
     parser.add_argument("--rounds", type=int, help="default: from 1 to 11, to suit each")
     arguments = parser.parse_args()
     for name in arguments.names:

@@ -87,7 +87,7 @@ bool repeats_its_cause(const Finding& finding, const Cell& cell) {
 }  // namespace
 
 const results::Task* Evidence::task() const {
-  return results.find_task(cell.task);
+  return results.task_of(cell);
 }
 
 std::int64_t Evidence::on_server(std::int64_t count) const {

@@ -33,6 +33,23 @@ std::set<std::string> defined_variables(const plan::Plan& plan) {
   return names;
 }
 
+std::vector<results::Task> describe_tasks(const Job& job) {
+  std::vector<results::Task> tasks;
+  for (std::size_t i = 0; i < job.tasks.size(); ++i) {
+    const results::Task task = describe_task(job.tasks[i]);
+    const auto has_name = [&](const results::Task& other) { return other.name == task.name; };
+    auto same = std::find_if(tasks.begin(), tasks.end(), [&](const results::Task& other) {
+      return has_name(other) && other.arguments == task.arguments;
+    });
+    if (same == tasks.end()) same = tasks.insert(same, task);
+    if (same == std::find_if(tasks.begin(), tasks.end(), has_name)) continue;
+    for (const plan::Cell& cell : job.plan.cells) {
+      if (cell.task == i) add_once(same->variants, cell.conditions.text(plan::variant_axis));
+    }
+  }
+  return tasks;
+}
+
 }  // namespace
 
 results::Cell pending_cell(const plan::Cell& planned, const workloads::Task& task) {
@@ -98,9 +115,8 @@ results::Results pending_results(const Job& job) {
   results.environment.repetitions = job.options.repetitions;
   results.axes = job.plan.axes;
   const std::set<std::string> defined = defined_variables(job.plan);
-  std::set<std::string> described;
+  results.tasks = describe_tasks(job);
   for (const workloads::Task& task : job.tasks) {
-    if (described.insert(task.source.name).second) results.tasks.push_back(describe_task(task));
     for (const std::string& warning : workloads::warnings_of_text(task, defined)) {
       add_once(results.notes, warning);
     }

@@ -43,3 +43,9 @@ def test_a_rate_with_a_growing_backlog_is_not_held(pgconc, once):
     tuning, _ = search(pgconc, once, "SELECT pg_sleep(0.01)", *options)
     assert tuning["highest"] < 150
     assert tuning["gave_way"] == "the backlog grew"
+
+
+def test_paced_runs_that_are_too_short_to_judge_are_refused(pgconc):
+    options = ["--task", "tpcc", "--pacing", "--tune", "scale=1..9", "--dry-run"]
+    assert "at least 1m" in pgconc(*options, status=2).stderr
+    pgconc(*options, "-T", "1m")

@@ -131,6 +131,10 @@ class Capacity final : public Strategy {
       plan::Cell& cell = plan.cells[i];
       if (tune_.setting == "scale" && !cell.load.paced)
         throw UsageError("--tune scale is for --task tpcc with --pacing");
+      if (cell.load.paced && cell.load.limits.duration < std::chrono::minutes(1)) {
+        throw UsageError(
+            "paced terminals think for many seconds, so --tune needs a --duration of at least 1m");
+      }
       if (cell.skip_reason.empty()) cell.skip_reason = lowest.cells.at(i).skip_reason;
     }
     plan.axes.insert(plan.axes.end(), {std::string(plan::phase_axis), tune_.setting});

@@ -47,5 +47,5 @@ def test_a_rate_with_a_growing_backlog_is_not_held(pgconc, once):
 
 def test_paced_runs_that_are_too_short_to_judge_are_refused(pgconc):
     options = ["--task", "tpcc", "--pacing", "--tune", "scale=1..9", "--dry-run"]
-    assert "at least 1m" in pgconc(*options, status=2).stderr
-    pgconc(*options, "-T", "1m")
+    assert "at least 10m" in pgconc(*options, status=2).stderr
+    pgconc(*options, "-T", "10m")

@@ -102,6 +102,18 @@ class CapacityRun {
   std::map<plan::Conditions, std::size_t> cells_;
 };
 
+/// A run with none of the rarest transactions would miss their limits. A warehouse makes about one
+/// of each a minute.
+void check_paced_length(const plan::Cell& smallest) {
+  const std::int64_t warehouses = smallest.conditions.integer("scale").value_or(1);
+  const std::int64_t minutes = (9 + warehouses) / std::max<std::int64_t>(warehouses, 1);
+  if (smallest.load.limits.duration >= std::chrono::minutes(minutes)) return;
+  throw UsageError(
+      fmt::format("paced terminals think for many seconds, so at scale {} --tune needs a "
+                  "--duration of at least {}m",
+                  warehouses, minutes));
+}
+
 class Capacity final : public Strategy {
  public:
   explicit Capacity(Tune tune) : tune_(std::move(tune)) {
@@ -131,10 +143,7 @@ class Capacity final : public Strategy {
       plan::Cell& cell = plan.cells[i];
       if (tune_.setting == "scale" && !cell.load.paced)
         throw UsageError("--tune scale is for --task tpcc with --pacing");
-      if (cell.load.paced && cell.load.limits.duration < std::chrono::minutes(1)) {
-        throw UsageError(
-            "paced terminals think for many seconds, so --tune needs a --duration of at least 1m");
-      }
+      if (cell.load.paced) check_paced_length(lowest.cells.at(i));
       if (cell.skip_reason.empty()) cell.skip_reason = lowest.cells.at(i).skip_reason;
     }
     plan.axes.insert(plan.axes.end(), {std::string(plan::phase_axis), tune_.setting});

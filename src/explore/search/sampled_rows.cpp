@@ -45,19 +45,21 @@ Keys keys_of(const File& file, std::size_t row) {
   return keys;
 }
 
-/// The same value in a column of another name may be the same key, or a coincidence. Where it is
-/// `crossing`, it is what makes two transactions take the same rows in opposite orders.
+/// The same value in a column of another name may be the same key, or a coincidence, so it counts
+/// for little. Where it is `crossing`, two such are what makes transactions take the same rows in
+/// opposite orders.
 int likeness(const Keys& some, const Keys& others, bool crossing) {
-  int score = 0;
+  int same = 0;
+  int crossed = 0;
   for (const Key& key : some) {
-    int best = 0;
-    for (const Key& other : others) {
-      if (key.second == other.second)
-        best = std::max(best, (key.first == other.first) != crossing ? 3 : 2);
+    const auto has_value = [&](const Key& other) { return other.second == key.second; };
+    if (contains(others, key)) {
+      ++same;
+    } else if (std::any_of(others.begin(), others.end(), has_value)) {
+      ++crossed;
     }
-    score += best;
   }
-  return score;
+  return 3 * same + (crossing && crossed > 1 ? 4 : 1) * crossed;
 }
 
 /// The row with the best score, and that score.

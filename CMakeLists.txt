@@ -63,6 +63,8 @@ include_directories(SYSTEM ${UTF8_INCLUDE_DIR} ${CSV_INCLUDE_DIR} ${RAPIDJSON_IN
 pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq>=14)
 pkg_check_modules(libpqxx REQUIRED IMPORTED_TARGET libpqxx>=6.4)
 pkg_check_modules(libssl REQUIRED IMPORTED_TARGET libssl)
+# Without it, the event loop waits with epoll alone.
+pkg_check_modules(liburing IMPORTED_TARGET liburing>=2.3)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(pugixml REQUIRED IMPORTED_TARGET pugixml)
 pkg_check_modules(xlsxwriter REQUIRED IMPORTED_TARGET xlsxwriter)

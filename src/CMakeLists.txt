@@ -40,6 +40,11 @@ pgconc_part(analysis USES results)
 pgconc_part(pq USES base LIBRARIES PkgConfig::libpq PkgConfig::libssl Threads::Threads)
 pgconc_part(engine USES pq results script
             LIBRARIES Boost::context PkgConfig::libpq Threads::Threads)
+if(liburing_FOUND)
+  target_link_libraries(pgconc_engine PRIVATE PkgConfig::liburing)
+  set_source_files_properties(engine/schedulers/ring.cpp PROPERTIES
+                              COMPILE_DEFINITIONS PGCONC_IO_URING)
+endif()
 pgconc_part(report USES analysis script
             LIBRARIES nlohmann_json::nlohmann_json PkgConfig::libzip PkgConfig::pugixml
                       PkgConfig::xlsxwriter)

@@ -1,5 +1,11 @@
+#include <filesystem>
+
 #include "pgconc/cli/cli.hpp"
 
 int main(int argc, char** argv) {
-  return pgconc::cli::run({argv + 1, argv + argc});
+  std::vector<std::string> arguments(argv + 1, argv + argc);
+  // A link of that name stands in for pgbench.
+  if (std::filesystem::path(argv[0]).filename() == "pgbench")
+    arguments.insert(arguments.begin(), "pgbench");
+  return pgconc::cli::run(arguments);
 }

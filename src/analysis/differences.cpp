@@ -113,6 +113,11 @@ void note_load(Differences& found, const results::Cell& before, const results::C
   };
   if (!before.runs.empty() && !after.runs.empty()) {
     note(found, "load processes", processes(before), processes(after));
+    note(found, "transport", before.transport, after.transport);
+    const Strings& old_io = before.runs.front().io;
+    const Strings& new_io = after.runs.front().io;
+    if (before.transport == after.transport && !old_io.empty() && !new_io.empty())
+      note(found, "I/O", join(old_io, "+"), join(new_io, "+"));
   }
   note(found, "threads", before.threads, after.threads);
   note(found, "connections", before.connections, after.connections);

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "pgconc/plan/axis.hpp"
 #include "pgconc/results/results.hpp"
 
 namespace pgconc::analysis {
@@ -18,7 +19,11 @@ inline std::vector<Identity> identities(const results::Results& results) {
   std::vector<Identity> all;
   all.reserve(results.cells.size());
   for (const results::Cell& cell : results.cells) {
-    const plan::Conditions conditions = cell.conditions.essential();
+    plan::Conditions conditions = cell.conditions.essential();
+    for (const plan::Axis& axis : plan::axes()) {
+      if (axis.is(plan::Axis::is_method) && !contains(results.axes, axis.name))
+        conditions = conditions.without(axis.name);
+    }
     all.emplace_back(conditions, seen[conditions]++);
   }
   return all;

@@ -29,13 +29,16 @@ void Poller::watch(int socket, std::uint32_t before, std::uint32_t after, void* 
 }
 
 const std::vector<void*>& Poller::wait_until(TimePoint time) {
-  // A timer that is set too early costs one idle turn, which is cheaper than moving it.
-  if (time < armed_) {
-    const itimerspec setting{{}, to_timespec(time)};
-    timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &setting, nullptr);
-    armed_ = time;
-  }
+  set_alarm(time);
   return collect(-1);
+}
+
+void Poller::set_alarm(TimePoint time) {
+  // A timer that is set too early costs one idle turn, which is cheaper than moving it.
+  if (time >= armed_) return;
+  const itimerspec setting{{}, to_timespec(time)};
+  timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &setting, nullptr);
+  armed_ = time;
 }
 
 void Poller::wake() {

@@ -5,6 +5,7 @@
 #include "options/arguments.hpp"
 #include "options/config.hpp"
 #include "options/options.hpp"
+#include "pgbench/command_line.hpp"
 #include "pgconc/bench/ranks.hpp"
 #include "terminal/console.hpp"
 #include "terminal/interrupt.hpp"
@@ -58,9 +59,17 @@ Exit dispatch_and_report(const Strings& arguments, std::unique_ptr<bench::Ranks>
 
 const std::vector<Command>& commands() {
   constexpr std::size_t any = std::string::npos;
+  static constexpr OwnSyntax pgbench_syntax{pgbench::option_names, pgbench::help};
   static const std::vector<Command> all = {
       {"", "[DBNAME]", 1, "Measure what concurrency costs in PostgreSQL", benchmark_options(),
        run_benchmark},
+      {"pgbench",
+       "[OPTIONS] [DBNAME]",
+       any,
+       "Run a pgbench command line as pgbench would, and add percentiles and findings",
+       {},
+       run_pgbench,
+       &pgbench_syntax},
       {"list", "[NAME]", 1, "List tasks, groups and studies, or show one", {}, run_list},
       {"report", "[FILE...]", any, "Show saved results or the last run. Several files give a trend",
        output_options() + gate_options() + Strings{"baseline", "require"}, run_report},

@@ -10,7 +10,7 @@
 namespace pgconc::db {
 
 void bulk_load(const Target& target, const std::string& table, const std::string& columns,
-               const RowSource& source, const Stop& stop, Filling filling) {
+               const RowSource& source, const Stop& stop, Filling filling, std::string emptying) {
   PlainConnection connection(target, stop);
   const auto require = [&](bool succeeded) {
     if (!succeeded) throw RunError(fmt::format("cannot load {}: {}", table, connection.failure()));
@@ -26,10 +26,11 @@ void bulk_load(const Target& target, const std::string& table, const std::string
   const std::string copy =
       fmt::format("COPY {} {} FROM STDIN", table, columns.empty() ? "" : "(" + columns + ")");
   // FREEZE needs the table to have been emptied in the same transaction.
-  const std::string begin = "BEGIN; SET LOCAL statement_timeout = 0; " +
-                            (filling == Filling::whole ? fmt::format("TRUNCATE {}; ", table) : "");
+  if (filling == Filling::whole && emptying.empty()) emptying = fmt::format("TRUNCATE {};", table);
+  const std::string begin = "BEGIN; SET LOCAL statement_timeout = 0; " + emptying;
   PGresult* started = execute(begin + copy + (filling == Filling::whole ? " (FREEZE)" : ""));
-  // A server that only speaks the protocol may not know FREEZE.
+  // A partitioned table cannot be frozen, and a server that only speaks the protocol may not know
+  // FREEZE.
   if (filling == Filling::whole && PQresultStatus(started) == PGRES_FATAL_ERROR &&
       PQresultErrorField(started, PG_DIAG_SQLSTATE) != nullptr) {
     PQclear(started);

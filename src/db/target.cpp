@@ -156,7 +156,8 @@ Target::Keywords Target::keywords() const {
   Target complete = *this;
   const std::string patience = effective("connect_timeout");
   complete.set("connect_timeout", patience.empty() ? "10" : patience);
-  complete.set("fallback_application_name", "pgconc");
+  if (effective("fallback_application_name").empty())
+    complete.set("fallback_application_name", "pgconc");
   complete.set("client_encoding", "UTF8");
   return complete.given_;
 }

@@ -7,6 +7,37 @@ namespace pgconc::engine {
 using Outcome = Step::Outcome;
 using results::Counters;
 
+namespace {
+
+bool connect(Client& client, Lane& lane, TimePoint& now) {
+  const bool connected = lane.connection->connect();
+  const TimePoint start = std::exchange(now, Clock::now());
+  client.connecting += now - start;
+  if (connected) lane.recorder->count_connecting(start, now);
+  return connected;
+}
+
+void tell_of_end(const Client& client, const Lane& lane, Outcome outcome, TimePoint end) {
+  using Told = EndedTransaction::Outcome;
+  const bool gave_up = outcome == Outcome::conflict;
+  const Told told = outcome == Outcome::committed || outcome == Outcome::rolled_back ? Told::done
+                    : !gave_up                                                       ? Told::failed
+                    : lane.connection->error().conflict == Conflict::deadlock
+                        ? Told::deadlock
+                        : Told::serialization_failure;
+  lane.recorder->tell(EndedTransaction{client.id, client.kind, told, client.ended,
+                                       client.conflicts - (gave_up ? 1 : 0), end, end - client.due,
+                                       client.pool_wait + client.connecting, client.connecting});
+}
+
+void tell_of_setback(const Client& client, const Lane& lane, Setback::Sequel sequel,
+                     const ServerError& error) {
+  if (lane.recorder->is_observed())
+    lane.recorder->tell(Setback{client.id, client.kind, lane.executor->command(), sequel, error});
+}
+
+}  // namespace
+
 Driver::Driver(const plan::Load& load, Workload& workload, Control& control,
                Reconnector& reconnector, PreparedTransactions& prepared, std::uint64_t seed)
     : load_(load),
@@ -31,11 +62,18 @@ bool Driver::take_arrival(Client& client) {
 }
 
 bool Driver::serve(Client& client, Lane& lane, TimePoint& now) {
+  ServerError failure;
   try {
     return advance(client, lane, now);
   } catch (const std::exception& error) {
-    control_.fail(error.what());
+    failure.message = error.what();
   }
+  if (load_.limits.on_error != plan::OnError::go_on) {
+    now = Clock::now();
+    lane.recorder->count_ending({&Counters::failed, client.kind, now, now - client.due});
+    return end_client(client, lane, failure);
+  }
+  control_.fail(failure.message);
   // Other clients may be waiting for this one's locks. An open pipeline is left to the cancel.
   if (!lane.down && !lane.connection->in_pipeline()) {
     lane.connection->roll_back();
@@ -45,24 +83,26 @@ bool Driver::serve(Client& client, Lane& lane, TimePoint& now) {
 }
 
 bool Driver::advance(Client& client, Lane& lane, TimePoint& now) {
-  const bool connected =
-      lane.losses_seen == reconnector_.losses() || await_connection(client, lane, now);
+  bool connected = lane.losses_seen == reconnector_.losses() || await_connection(client, lane, now);
   if (!client.in_flight) {
     if (now >= control_.window.end || control_.aborted()) {
       count_unstarted(client, *lane.recorder, now);
       return false;
     }
     client.kind = static_cast<std::uint32_t>(lane.executor->begin(client.id));
-    client.in_flight = true;
     lane.recorder->count_start();
+    if (load_.limits.most_lag && client.ready - client.due > *load_.limits.most_lag)
+      return skip(client, lane, now);
+    client.in_flight = true;
     client.conflicts = 0;
-    client.service = client.pool_wait = {};
+    client.service = client.pool_wait = client.connecting = {};
     // An overdue arrival has been waiting for a client, and so for a connection, since it was due.
     client.ready = client.due;
   }
   lane.connection->serve(client.id);
   client.pool_wait += std::max(now - client.ready, Duration::zero());
   const TimePoint acquired = now;
+  if (connected && lane.connection->is_resting()) connected = connect(client, lane, now);
   Step step;
   std::optional<Duration> wait;  // set while the transaction is to go on
   do {
@@ -71,12 +111,34 @@ bool Driver::advance(Client& client, Lane& lane, TimePoint& now) {
     wait = step.outcome == Outcome::conflict ? wait_before_retry(client, lane, now)
            : step.outcome == Outcome::paused ? std::optional(step.pause)
                                              : std::nullopt;
+    if (step.outcome == Outcome::conflict) {
+      tell_of_setback(client, lane, wait ? Setback::Sequel::retry : Setback::Sequel::failure,
+                      lane.connection->error());
+    }
   } while (wait == Duration::zero());
   client.service += now - acquired;
+  bool wants_more = true;
   if (wait) {
     client.ready = now + *wait;
-    return true;
+  } else {
+    wants_more = finish(client, lane, step, now);
   }
+  // A client that only pauses keeps its session, unless others share the lane.
+  const bool keeps_session =
+      !load_.connects_each_time || (wait && load_.clients <= load_.connections);
+  if (!keeps_session && !lane.down) lane.connection->hang_up();
+  return wants_more;
+}
+
+/// For the figures it is an arrival that never started.
+bool Driver::skip(Client& client, Lane& lane, TimePoint now) {
+  count_unstarted(client, *lane.recorder, now);
+  lane.recorder->tell(EndedTransaction{client.id, client.kind, EndedTransaction::Outcome::skipped,
+                                       ++client.ended, 0, now});
+  return schedule_next(client, now);
+}
+
+bool Driver::finish(Client& client, Lane& lane, Step step, TimePoint now) {
   if (prepared_.is_used()) step.outcome = leave_prepared(client, lane, step.outcome);
   if (step.kept_writes && step.outcome != Outcome::committed)
     lane.recorder->incidents().partly_committed += lane.recorder->weight();
@@ -84,10 +146,26 @@ bool Driver::advance(Client& client, Lane& lane, TimePoint& now) {
   const TimePoint free = now + step.pause;
   lane.recorder->count_ending({settle(step.outcome, lane, now), client.kind, free,
                                free - client.due, client.service, client.pool_wait});
-  give_up_if_broken(lane, now);
+  const bool is_error = step.outcome == Outcome::failed || step.outcome == Outcome::lost ||
+                        step.outcome == Outcome::in_doubt;
+  if (is_error && load_.limits.on_error != plan::OnError::go_on)
+    return !control_.aborted() && end_client(client, lane, lane.connection->error());
   client.in_flight = false;
   ++client.ended;
+  if (lane.recorder->is_observed()) tell_of_end(client, lane, step.outcome, free);
+  give_up_if_broken(lane, now);
   return schedule_next(client, free);
+}
+
+/// Closing its connection frees whatever it holds, for which other clients may be waiting.
+bool Driver::end_client(const Client& client, Lane& lane, const ServerError& error) {
+  lane.recorder->count_ended_client(
+      fmt::format("client {}: {}", client.id, one_line(error.message)));
+  tell_of_setback(client, lane, Setback::Sequel::end_of_client, error);
+  lane.connection->hang_up();
+  if (++ended_clients_ == load_.clients || load_.limits.on_error == plan::OnError::end_run)
+    control_.abort();
+  return false;
 }
 
 void Driver::count_unstarted(const Client& client, Recorder& recorder, TimePoint now) const {
@@ -113,7 +191,7 @@ bool Driver::await_connection(const Client& client, Lane& lane, TimePoint& now) 
   if (std::exchange(lane.down, false)) lane.connection->resume();
   lane.losses_seen = losses;
   if (prepared_.is_used()) prepared_.roll_back_abandoned(*lane.connection);
-  return lane.connection->is_open();
+  return !lane.connection->is_broken();
 }
 
 Step Driver::attempt(Client& client, Lane& lane) {
@@ -136,7 +214,7 @@ Outcome Driver::leave_prepared(const Client& client, Lane& lane, Outcome outcome
 }
 
 void Driver::give_up_if_broken(Lane& lane, TimePoint now) {
-  if (lane.down || lane.connection->is_open()) return;
+  if (lane.down || !lane.connection->is_broken()) return;
   lane.down = true;
   reconnector_.take(*lane.connection, now);
 }
@@ -145,6 +223,7 @@ void Driver::give_up_if_broken(Lane& lane, TimePoint now) {
 std::optional<Duration> Driver::wait_before_retry(Client& client, Lane& lane, TimePoint now) const {
   const plan::Limits& limits = load_.limits;
   if (++client.conflicts == limits.max_tries) return std::nullopt;
+  if (limits.lets_finish && now >= control_.window.end) return std::nullopt;
   Duration wait{};
   if (const plan::Backoff& backoff = load_.backoff; backoff.high > Duration::zero()) {
     Duration ceiling = backoff.low;
@@ -188,11 +267,13 @@ std::int64_t Counters::*Driver::settle(Step::Outcome outcome, Lane& lane, TimePo
 }
 
 bool Driver::schedule_next(Client& client, TimePoint free) {
+  const plan::Limits& limits = load_.limits;
+  const bool is_counted = !limits.duration && (!arrivals_ || limits.counts_each_client);
+  if (is_counted && client.ended == limits.transactions) return false;
   if (arrivals_) {
     client.awaits_arrival = true;
     client.ready = free;
   } else {
-    if (!load_.limits.duration && client.ended == load_.limits.transactions) return false;
     client.ready = client.due = free + workload_.idle_time(client.id);
   }
   return client.ready < control_.window.end;

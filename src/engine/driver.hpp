@@ -14,6 +14,7 @@ struct Client {
   TimePoint ready;  ///< from when it wants a connection, or can take an arrival
   Duration service{};
   Duration pool_wait{};
+  Duration connecting{};
   std::int64_t ended = 0;
   std::int64_t conflicts = 0;  ///< of the current transaction
   std::uint32_t id = 0;
@@ -59,6 +60,9 @@ class Driver {
   bool advance(Client& client, Lane& lane, TimePoint& now);
   void count_unstarted(const Client& client, Recorder& recorder, TimePoint now) const;
   bool await_connection(const Client& client, Lane& lane, TimePoint& now);
+  bool skip(Client& client, Lane& lane, TimePoint now);
+  bool finish(Client& client, Lane& lane, Step step, TimePoint now);
+  bool end_client(const Client& client, Lane& lane, const ServerError& error);
   Step attempt(Client& client, Lane& lane);
   Step::Outcome leave_prepared(const Client& client, Lane& lane, Step::Outcome outcome);
   void give_up_if_broken(Lane& lane, TimePoint now);
@@ -72,6 +76,7 @@ class Driver {
   Reconnector& reconnector_;
   PreparedTransactions& prepared_;
   std::optional<Arrivals> arrivals_;
+  std::atomic<std::int64_t> ended_clients_{0};
 };
 
 }  // namespace pgconc::engine

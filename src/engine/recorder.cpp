@@ -18,11 +18,14 @@ void add_retries(Counters& counters, Conflict cause, std::int64_t count) {
 
 }  // namespace
 
-Recorder::Recorder(const Setup& setup, SharedSeries& series, SharedSeries& series_of_bounds)
+Recorder::Recorder(const Setup& setup, std::size_t number, SharedSeries& series,
+                   SharedSeries& series_of_bounds)
     : window_(*setup.window),
       weight_(setup.weight),
+      number_(number),
       slice_(series),
       slice_of_bounds_(series_of_bounds) {
+  if (setup.observers != nullptr) observers_ = *setup.observers;
   if (setup.kinds > 1) counts_.scripts.resize(setup.kinds);
   bounds_.scripts = counts_.scripts;
   counts_.statements.resize(setup.timed_statements);
@@ -87,6 +90,19 @@ void Recorder::count_error(const ServerError& error, std::string_view where, Tim
 
 void Recorder::count_statement(std::size_t statement, TimePoint sent, TimePoint answered) {
   if (answered >= window_.start) counts_.statements[statement].latency.record(answered - sent);
+}
+
+void Recorder::count_connecting(TimePoint start, TimePoint end) {
+  if (end >= window_.start) counts_.histograms.connect.record(end - start);
+}
+
+void Recorder::tell(const EndedTransaction& transaction) const {
+  if (transaction.end < window_.start) return;
+  for (TransactionObserver* observer : observers_) observer->ended(number_, transaction);
+}
+
+void Recorder::tell(const Setback& setback) const {
+  for (TransactionObserver* observer : observers_) observer->set_back(number_, setback);
 }
 
 results::Slice Recorders::take_recent() {

@@ -28,8 +28,10 @@ class alignas(64) Recorder {
     std::size_t kinds = 1;
     std::size_t timed_statements = 0;
     std::int64_t weight = 1;  ///< business transactions in each one that is counted
+    const std::vector<TransactionObserver*>* observers = nullptr;
   };
-  Recorder(const Setup& setup, SharedSeries& series, SharedSeries& series_of_bounds);
+  Recorder(const Setup& setup, std::size_t number, SharedSeries& series,
+           SharedSeries& series_of_bounds);
 
   void count_start() {
     started_.store(started_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
@@ -45,6 +47,13 @@ class alignas(64) Recorder {
   std::int64_t weight() const { return weight_; }
   void note(const std::string& text) { add_once(counts_.notes, text); }
 
+  void count_connecting(TimePoint start, TimePoint end);
+  void count_ended_client(const std::string& cause) { counts_.ended_clients.push_back(cause); }
+
+  bool is_observed() const { return !observers_.empty(); }
+  void tell(const EndedTransaction& transaction) const;
+  void tell(const Setback& setback) const;
+
   bool times_statements() const { return !counts_.statements.empty(); }
   void count_statement(std::size_t statement, TimePoint sent, TimePoint answered);
 
@@ -57,6 +66,8 @@ class alignas(64) Recorder {
 
   const Window& window_;
   std::int64_t weight_;
+  std::vector<TransactionObserver*> observers_;
+  std::size_t number_;
   results::Measurement counts_;
   std::atomic<std::int64_t> started_{0};
   std::mutex slices_mutex_;  ///< contended only while the live figures are taken
@@ -75,7 +86,9 @@ class Recorders {
   explicit Recorders(const Recorder::Setup& setup)
       : setup_(setup), series_(setup.length), series_of_bounds_(setup.length) {}
 
-  Recorder& add() { return recorders_.emplace_back(setup_, series_, series_of_bounds_); }
+  Recorder& add() {
+    return recorders_.emplace_back(setup_, recorders_.size(), series_, series_of_bounds_);
+  }
 
   /// These two are for any time. The first gives all that ended since its last call.
   results::Slice take_recent();

@@ -4,6 +4,7 @@
 #include "live_view.hpp"
 #include "pgconc/base/error.hpp"
 #include "schedulers/scheduler.hpp"
+#include "transport/frontend_messages.hpp"
 
 namespace pgconc::engine {
 namespace {
@@ -60,7 +61,8 @@ void wind_down(Control& control, Scheduler& scheduler,
 void clear_prepared(PreparedTransactions& prepared, const Endpoint& endpoint, RunResult& result) {
   if (prepared.has_entries()) {
     const std::vector<Statement> none;
-    Connection connection(endpoint, none, plan::Protocol::simple);
+    const Encodings encodings(none, plan::Protocol::simple);
+    Connection connection(endpoint, none, encodings, {});
     try {
       const pq::Watchdog watchdog(endpoint.keywords, {&connection.line()});
       connection.open(pq::final_stop(), result.lost);
@@ -87,10 +89,14 @@ void name_parts(results::Measurement& measurement, const Workload& workload) {
 }  // namespace
 
 TimedRun::TimedRun(Workload& workload, const plan::Load& load, Endpoint endpoint, const Stop& stop)
-    : workload_(workload), load_(load), endpoint_(std::move(endpoint)), stop_(stop) {
+    : workload_(workload),
+      load_(load),
+      endpoint_(std::move(endpoint)),
+      stop_(stop),
+      encodings_(std::make_unique<Encodings>(workload.statements(), load.protocol)) {
   while (static_cast<std::int64_t>(connections_.size()) < load.connections) {
     connections_.push_back(
-        std::make_unique<Connection>(endpoint_, workload.statements(), load.protocol));
+        std::make_unique<Connection>(endpoint_, workload.statements(), *encodings_, load));
     lines_.push_back(&connections_.back()->line());
     trails_.push_back(&connections_.back()->trail());
     connections_.back()->know(trails_);
@@ -112,6 +118,8 @@ void TimedRun::open_connections() {
   for (std::size_t opened = 0; opened < connections_.size(); ++opened) {
     try {
       connections_[opened]->open(stop_);
+      first_connections_ += connections_[opened]->connect_time();
+      if (load_.connects_each_time) connections_[opened]->hang_up();
     } catch (const RunError& error) {
       if (opened == 0) throw;
       throw RunError(fmt::format("could open only {} of {}: {}", opened,
@@ -164,9 +172,10 @@ RunResult TimedRun::run(const RunOptions& options) {
   PreparedTransactions prepared;
   const std::uint64_t arrival_seed = Random::derive(options.seed, 0);
   Driver driver(load_, workload_, control, reconnector, prepared, arrival_seed);
-  Recorders recorders(
-      {&control.window, load_.limits.duration.value_or(Duration::zero()), workload_.kinds().size(),
-       options.per_statement ? workload_.statements().size() : 0, workload_.weight()});
+  Recorders recorders({&control.window, load_.limits.duration.value_or(Duration::zero()),
+                       workload_.kinds().size(),
+                       options.per_statement ? workload_.statements().size() : 0,
+                       workload_.weight(), &options.observers});
   std::vector<Lane> lanes;
   // Ranks share the seed, and so the arrivals, but not their backoffs.
   const std::uint64_t jitter_seed = Random::derive(options.seed, 1 + load_.share.rank);
@@ -186,6 +195,7 @@ RunResult TimedRun::run(const RunOptions& options) {
   const Window& window = control.window;
   scheduler->launch();
   if (options.on_launch) options.on_launch(window);
+  for (TransactionObserver* observer : options.observers) observer->launched(window);
   LiveView live(options, load_, arrival_seed, window, recorders);
   const auto sleep = [&](TimePoint time) { return control.sleep_until(time); };
   if (window.start > window.launch) {
@@ -200,6 +210,7 @@ RunResult TimedRun::run(const RunOptions& options) {
   const Duration cpu = client_cpu_time(options) - cpu_before;
   if (load_.limits.duration) control.await_done_or_abort(window.end + options.grace);
   wind_down(control, *scheduler, lines_);
+  const std::string io(scheduler->waits_by());
   scheduler.reset();
   reconnector.halt();
 
@@ -213,9 +224,14 @@ RunResult TimedRun::run(const RunOptions& options) {
   results::Run& run = result.measurement.run;
   run.client_cpu_us = to_milliseconds(cpu) * 1000;
   run.outages = reconnector.outages();
+  run.io = {io};
+  for (const auto& connection : connections_)
+    add_once<std::string>(run.transports, connection->is_direct() ? "direct" : "libpq");
+  result.measurement.first_connections_ms = to_milliseconds(first_connections_);
   clear_prepared(prepared, endpoint_, result);
   name_parts(result.measurement, workload_);
   workload_.add_figures(result.measurement);
+  for (TransactionObserver* observer : options.observers) observer->finished(result.measurement);
   return result;
 }
 

@@ -71,6 +71,11 @@ Values protocols(std::string_view item) {
   return {to_lower(trim(item))};
 }
 
+Values transports(std::string_view item) {
+  parse_transport(item);
+  return {to_lower(trim(item))};
+}
+
 Values styles(std::string_view item) {
   parse_style(item);
   return {to_lower(item)};
@@ -125,7 +130,11 @@ const std::vector<Axis>& axes() {
     {replicas_axis, standbys, "0", {Group::settings, "Synchronous standbys of the throwaway cluster [0]"},
      {"{} replicas", "1", "1 replica"}, Axis::needs_throwaway | Axis::sets_durability},
     {replica_lag_axis, delays, "0", {Group::events, "Cut the standbys off for this long before a failover [0]"},
-     {"standbys {} ms behind", "0", "no lag", "standby lag ms"}, Axis::in_milliseconds | Axis::sets_durability | Axis::needs_throwaway},
+     {"standbys {} ms behind", "0", "no lag", "standby lag ms"}, Axis::in_milliseconds | Axis::sets_durability | Axis::needs_throwaway | Axis::ends_csv_row},
+    {connect_axis, switches, "off", {Group::client, "Open a new connection for each transaction", "-C"},
+     {"new connections", "off", "kept connections"}, Axis::on_or_off | Axis::ends_csv_row},
+    {transport_axis, transports, "auto", {Group::client, "direct (less CPU, no encryption), libpq, auto [auto]"},
+     {"transport {}"}, Axis::is_method | Axis::ends_csv_row},
   };
   return all;
 }
@@ -208,6 +217,13 @@ Protocol parse_protocol(std::string_view text) {
   if (name == "extended") return Protocol::extended;
   if (name == "simple") return Protocol::simple;
   throw UsageError(unknown_name("protocol", text, {"prepared", "extended", "simple"}));
+}
+
+Transport parse_transport(std::string_view text) {
+  const Strings names = {"auto", "direct", "libpq"};
+  const auto found = std::find(names.begin(), names.end(), to_lower(trim(text)));
+  if (found == names.end()) throw UsageError(unknown_name("transport", text, names));
+  return static_cast<Transport>(found - names.begin());
 }
 
 Backoff parse_backoff(std::string_view text) {

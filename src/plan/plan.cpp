@@ -106,6 +106,8 @@ Load load_of(const Conditions& conditions, const Limits& limits, int cores) {
   load.rate = to_number(conditions["rate"]);
   load.limits = limits;
   load.levels = script_levels_of(conditions);
+  load.connects_each_time = conditions.is_on(connect_axis);
+  load.transport = parse_transport(conditions.text(transport_axis));
   return load;
 }
 
@@ -158,6 +160,8 @@ std::string skip_reason(const Cell& cell, const TaskEntry& task) {
     if (!task.scripts.at(entry.first).empty()) return task.scripts.at(entry.first);
     if (load.style == Style::function) return "--level needs --style interactive or pipeline";
   }
+  if (load.connects_each_time && cell.conditions.duration(rtt_axis) > Duration::zero())
+    return "--rtt cannot go with --connect, since the relay takes no new connections";
   if (load.style == Style::batch && load.rate) {
     return "--rate does not model the wait for a batch to fill, so it cannot go with batches";
   }

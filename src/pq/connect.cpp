@@ -23,6 +23,12 @@ auto with_arrays(Function function, const Keywords& keywords) {
   return function(names.data(), values.data(), 0);
 }
 
+Native silenced(Native connection) {
+  PQsetNoticeReceiver(
+      connection.get(), [](void* /*unused*/, const PGresult* /*notice*/) {}, nullptr);
+  return connection;
+}
+
 }  // namespace
 
 Duration patience_of(const Keywords& keywords) {
@@ -57,14 +63,19 @@ void Closer::operator()(pg_conn* connection) const {
   PQfinish(connection);
 }
 
+void Closer::operator()(pg_result* result) const {
+  PQclear(result);
+}
+
 Native connect(const Keywords& keywords, const Stop& stop) {
   // Connecting without blocking would still block to look a name up, and would never go on to the
   // second of several hosts.
-  Native connection =
-      unless_stopped(stop, [keywords] { return Native(with_arrays(PQconnectdbParams, keywords)); });
-  PQsetNoticeReceiver(
-      connection.get(), [](void* /*unused*/, const PGresult* /*notice*/) {}, nullptr);
-  return connection;
+  return silenced(unless_stopped(
+      stop, [keywords] { return Native(with_arrays(PQconnectdbParams, keywords)); }));
+}
+
+Native start_connecting(const Keywords& keywords) {
+  return silenced(Native(with_arrays(PQconnectStartParams, keywords)));
 }
 
 bool responds(const Keywords& keywords, const Stop& stop) {

@@ -62,6 +62,13 @@ void WatchedSocket::open(pg_conn* connection) {
   });
 }
 
+void WatchedSocket::replace(int socket) {
+  const std::lock_guard lock(mutex_);
+  socket_ = socket;
+  cancel_ = [] {};
+  backend_ = {};
+}
+
 void WatchedSocket::identify(const Backend& backend) {
   const std::lock_guard lock(mutex_);
   backend_ = backend;

@@ -20,6 +20,7 @@ Summary summarize(const Cell& cell) {
   summary.latency_ms = percentiles_of(cell.histograms.latency);
   summary.service_ms = percentiles_of(cell.histograms.service);
   summary.pool_wait_ms = percentiles_of(cell.histograms.pool_wait);
+  summary.connect_ms = percentiles_of(cell.histograms.connect);
   return summary;
 }
 
@@ -105,6 +106,10 @@ void add_run(Cell& cell, const Measurement& measurement) {
     cell.observed += measurement.run.observed;
   }
   cell.runs.push_back(measurement.run);
+  Strings transports;
+  for (const Run& run : cell.runs) add(transports, run.transports);
+  std::sort(transports.begin(), transports.end());
+  if (!transports.empty()) cell.transport = join(transports, "+");
   merge(cell.histograms, measurement.histograms);
   add(cell.errors, measurement.errors);
   add(cell.scripts, measurement.scripts);

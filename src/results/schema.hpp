@@ -117,7 +117,7 @@ void keys(Io& io, Summary& object) {
   PGCONC_KEYS(elapsed_ms, tps, latency_ms, service_ms, pool_wait_ms);
   keys(io, static_cast<Counters&>(object));
   keys(io, static_cast<Incidents&>(object));
-  PGCONC_KEYS(anomalies, lost_commits);
+  PGCONC_KEYS(anomalies, lost_commits, connect_ms);
 }
 
 template <typename Io>
@@ -198,7 +198,7 @@ template <typename Io>
 void keys(Io& io, Cell& object) {
   io.required("conditions", object.conditions);
   io.required("task", object.task);
-  PGCONC_KEYS(isolation, scheduler, threads, clients, connections, style, settings);
+  PGCONC_KEYS(isolation, scheduler, threads, clients, connections, style, settings, transport);
   for (const auto& [axis, value] : object.conditions.values()) {
     if (plan::find_axis(axis) != nullptr) io.derived(axis.c_str(), value);
   }

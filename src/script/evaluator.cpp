@@ -274,14 +274,18 @@ void substitute(const Sql& sql, const Scope& scope, std::string& text) {
   text = sql.pieces[0];
   for (std::size_t i = 0; i < sql.references.size(); ++i) {
     const std::size_t start = text.size();
-    const Variable& variable = read_variable(sql.references[i].slot, scope);
-    if (variable.is_literal() || sql.references[i].is_quoted) {
-      variable.append_quoted_to(text);
+    const Reference& reference = sql.references[i];
+    const Variable* const variable = find_variable(reference, scope);
+    if (variable == nullptr) {
+      text.append(":").append(scope.symbols.names()[reference.slot]);
+    } else if (variable->is_literal() || reference.is_quoted) {
+      variable->append_quoted_to(text);
     } else {
-      variable.append_to(text);
+      variable->append_to(text);
     }
     // A negative number after a minus sign would otherwise start a comment.
-    if (start > 0 && text[start - 1] == '-' && text[start] == '-') text.insert(start, 1, ' ');
+    if (start > 0 && text[start - 1] == '-' && text[start] == '-' && !reference.is_in_text)
+      text.insert(start, 1, ' ');
     text += sql.pieces[i + 1];
   }
 }

@@ -15,27 +15,35 @@ using Kind = Command::Kind;
 
 class Parser {
  public:
-  Parser(std::string_view text, Script& script, Symbols& symbols, const SampleLoader& loader)
+  Parser(std::string_view text, Script& script, Symbols& symbols, const SampleLoader& loader,
+         Reading reading)
       : cursor_(text, script, symbols),
         commands_(script.commands),
+        listing_(script.listing),
         symbols_(symbols),
         folder_(std::filesystem::path(script.name).parent_path()),
-        loader_(loader) {}
+        loader_(loader),
+        reading_(reading) {}
 
   void parse() {
     for (;;) {
       std::string comment = skip_between_commands(cursor_);
       if (cursor_.at_end()) break;
       start_ = cursor_.location();
+      const std::string_view text = cursor_.rest();
+      bool is_listed = true;
       if (cursor_.peek() == '\\') {
         parse_meta_command();
+        is_listed = name_ != "\\gset" && name_ != "\\aset";
         after_sql_ = false;
       } else {
-        Sql sql = read_sql(cursor_);
+        Sql sql = read_sql(cursor_, reading_);
         sql.comment = std::move(comment);
         add(Kind::sql).sql = std::move(sql);
         after_sql_ = true;
       }
+      const std::string_view written = text.substr(0, text.size() - cursor_.rest().size());
+      if (is_listed) listing_.emplace_back(written.substr(0, written.find('\n')));
     }
     if (!conditionals_.empty()) cursor_.fail(conditionals_.back().start, "\\if without \\endif");
   }
@@ -78,6 +86,8 @@ class Parser {
            "stall other clients, and a script must not run programs on this machine. Pass "
            "values in with -D, or read them with \\gset");
     }
+    if (reading_ == Reading::pgbench && (name_ == "\\sample" || name_ == "\\fresh"))
+      fail(name_ + " is not a command of pgbench. Run this script with pgconc -f");
     const auto handler = handlers.find(name_);
     if (handler == handlers.end()) {
       Strings names;
@@ -230,16 +240,20 @@ class Parser {
     if (commands_.size() == most_commands) {
       fail(fmt::format("a script may hold at most {}", counted(most_commands, "command")));
     }
-    return commands_.emplace_back(Command{kind, start_});
+    Command& command = commands_.emplace_back(Command{kind, start_});
+    command.listed = listing_.size();
+    return command;
   }
 
   [[noreturn]] void fail(const std::string& message) const { cursor_.fail(start_, message); }
 
   Cursor cursor_;
   std::vector<Command>& commands_;
+  Strings& listing_;
   Symbols& symbols_;
   std::filesystem::path folder_;
   const SampleLoader& loader_;
+  Reading reading_;
   Location start_;    ///< of the command being read
   std::string name_;  ///< of the meta-command being read
   bool after_sql_ = false;
@@ -249,10 +263,10 @@ class Parser {
 }  // namespace
 
 Script parse(const std::string& name, std::string_view text, Symbols& symbols,
-             const SampleLoader& loader) {
-  Script script{name, {}, {}};
-  Parser(text, script, symbols, loader).parse();
-  check_pipelines(script);
+             const SampleLoader& loader, Reading reading) {
+  Script script{name};
+  Parser(text, script, symbols, loader, reading).parse();
+  if (reading == Reading::pgconc) check_pipelines(script);
   return script;
 }
 

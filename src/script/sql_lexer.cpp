@@ -145,7 +145,10 @@ class Nesting {
 
 class SqlReader {
  public:
-  explicit SqlReader(Cursor& cursor) : cursor_(cursor) { sql_.pieces.emplace_back(); }
+  SqlReader(Cursor& cursor, Reading reading)
+      : cursor_(cursor), as_pgbench_(reading == Reading::pgbench) {
+    sql_.pieces.emplace_back();
+  }
 
   Sql read() {
     while (!cursor_.at_end() && read_token()) {
@@ -161,9 +164,10 @@ class SqlReader {
   /// False at the end of the command.
   bool read_token() {
     const Location start = cursor_.location();
-    if ((cursor_.sees_variable() && !is_slice_colon()) ||
-        (cursor_.sees_quoted_variable() && !is_key_colon())) {
-      read_variable();
+    if (as_pgbench_ && cursor_.sees("\\:") && starts_name(cursor_.peek(2))) cursor_.take();
+    if ((cursor_.sees_variable() && (as_pgbench_ || !is_slice_colon())) ||
+        (cursor_.sees_quoted_variable() && !as_pgbench_ && !is_key_colon())) {
+      add(cursor_.take_variable());
       return true;
     }
     const bool escaped = cursor_.sees("\\;") || cursor_.sees("\\:");
@@ -172,7 +176,11 @@ class SqlReader {
         escaped ? Lexeme{Token::Kind::symbol, cursor_.take(2).substr(1)} : take_lexeme(cursor_);
     if (!escaped && lexeme.text == ";" && nesting_.is_outermost()) return false;
     nesting_.follow(lexeme, start);
-    piece() += lexeme.text;
+    if (as_pgbench_) {
+      add_with_variables(lexeme.text, start);
+    } else {
+      piece() += lexeme.text;
+    }
     if (lexeme.kind == Token::Kind::word && sql_.keyword.empty())
       sql_.keyword = to_lower(lexeme.text);
     return true;
@@ -193,15 +201,32 @@ class SqlReader {
            piece().back() == ')';
   }
 
-  void read_variable() {
-    if (sql_.references.size() == most_references) {
-      cursor_.fail(cursor_.location(), "a statement may use variables at most 65,535 times");
+  /// A name after two colons is a type's, wherever it stands.
+  void add_with_variables(std::string_view text, Location start) {
+    for (std::size_t colon = 0; (colon = text.find(':')) != std::string_view::npos;) {
+      std::size_t end = std::min(text.find_first_not_of(':', colon), text.size());
+      if (end == colon + 1 && end < text.size() && starts_name(text[end])) {
+        while (end < text.size() && continues_name(text[end])) ++end;
+        piece() += text.substr(0, colon);
+        add(cursor_.use_variable(text.substr(colon + 1, end - colon - 1), start)).is_in_text = true;
+      } else {
+        piece() += text.substr(0, end);
+      }
+      text.remove_prefix(end);
     }
-    sql_.references.push_back(cursor_.take_variable());
+    piece() += text;
+  }
+
+  Reference& add(Reference reference) {
+    if (sql_.references.size() == most_references)
+      cursor_.fail(reference.location, "a statement may use variables at most 65,535 times");
+    reference.is_optional = as_pgbench_;
     sql_.pieces.emplace_back();
+    return sql_.references.emplace_back(reference);
   }
 
   Cursor& cursor_;
+  bool as_pgbench_;
   Sql sql_;
   Nesting nesting_;
 };
@@ -225,8 +250,8 @@ std::string skip_between_commands(Cursor& cursor) {
   }
 }
 
-Sql read_sql(Cursor& cursor) {
-  return SqlReader(cursor).read();
+Sql read_sql(Cursor& cursor, Reading reading) {
+  return SqlReader(cursor, reading).read();
 }
 
 bool lex(std::string_view sql, std::vector<Lexeme>& lexemes) {

@@ -50,6 +50,13 @@ engine::Step Interpreter::run(std::size_t client) {
   }
 }
 
+std::size_t Interpreter::command() const {
+  if (state_ == nullptr) return 0;
+  const script::Script& script = workload_.scripts()[state_->script];
+  return position_ < script.commands.size() ? script.commands[position_].listed
+                                            : script.listing.size();
+}
+
 engine::Step Interpreter::interpret(const script::Script& script, const script::Scope& scope) {
   const auto& annotations = workload_.annotations(state_->script);
   Duration closing_sleep{};
@@ -76,8 +83,7 @@ engine::Step Interpreter::interpret(const script::Script& script, const script::
         script::make_fresh(command, scope);
         break;
       case Kind::sleep:
-        if (const Duration length = script::sleep_length(command, scope);
-            connection_.in_transaction()) {
+        if (const Duration length = script::sleep_length(command, scope); sleeps_on_connection()) {
           connection_.sleep(length);
         } else if (annotations[next].sql_may_follow) {
           state_->position = static_cast<std::uint32_t>(next);
@@ -96,6 +102,7 @@ engine::Step Interpreter::interpret(const script::Script& script, const script::
     }
     if (!reply.ok()) return fail(reply);
     note(reply.effects);
+    command_done(command);
     position_ = next;
   }
   if (connection_.in_transaction()) {
@@ -157,9 +164,11 @@ engine::Reply Interpreter::send(const script::Sql& sql, std::size_t statement,
     text_.clear();
     offsets_.clear();
     for (const script::Reference& reference : sql.references) {
-      const script::Variable& variable = script::read_variable(reference.slot, scope);
-      offsets_.push_back(variable.is_null() ? std::string::npos : text_.size());
-      variable.append_to(text_);
+      const script::Variable* const variable = script::find_variable(reference, scope);
+      const bool is_null = variable == nullptr || variable->is_null();
+      offsets_.push_back(is_null ? std::string::npos : text_.size());
+      if (is_null) continue;
+      variable->append_to(text_);
       text_ += '\0';
     }
     values_.clear();
@@ -197,6 +206,8 @@ engine::Reply Interpreter::steer_pipeline(Kind kind) {
     throw EvaluationError(connection_.in_pipeline() ? "a pipeline is already open"
                                                     : "no pipeline is open");
   }
+  if (connection_.protocol() == plan::Protocol::simple)
+    throw EvaluationError("a pipeline needs -M prepared or -M extended");
   if (kind == Kind::end_pipeline) return connection_.end_pipeline();
   if (kind == Kind::sync_pipeline) {
     connection_.sync_pipeline();
@@ -229,7 +240,7 @@ void Interpreter::store_captured() {
   for (std::size_t i = 0; i < captured_count_; ++i) {
     const Captured& captured = captured_[i];
     script::Variable& variable = assign(captured.slot);
-    captured.is_null ? variable.set({}) : variable.set_text(captured.text);
+    captured.is_null ? store_null(variable) : variable.set_text(captured.text);
   }
 }
 

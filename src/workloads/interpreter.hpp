@@ -10,13 +10,24 @@ namespace pgconc::workloads {
 ///
 /// A conflict rewinds the client to where its failed transaction began, with the variables and
 /// the generator as they were then. Transactions that the script committed earlier are not redone.
-class Interpreter final : public engine::Executor, private engine::RowReader {
+class Interpreter : public engine::Executor, private engine::RowReader {
  public:
   Interpreter(ScriptWorkload& workload, engine::Sender& connection);
 
   std::size_t begin(std::size_t client) override;
   void begin_afresh(std::size_t client, std::size_t kind, script::Draws& draws) override;
   engine::Step run(std::size_t client) override;
+  std::size_t command() const override;
+
+ protected:
+  // The rules in which pgbench differs.
+  /// Otherwise the client pauses, and another may have the connection meanwhile.
+  virtual bool sleeps_on_connection() const { return connection_.in_transaction(); }
+  virtual void store_null(script::Variable& variable) const { variable.set({}); }
+  virtual engine::Step fail(const engine::Reply& reply);
+  virtual void command_done(const script::Command& /*command*/) {}
+
+  engine::Sender& connection() const { return connection_; }
 
  private:
   engine::Step interpret(const script::Script& script, const script::Scope& scope);
@@ -25,7 +36,6 @@ class Interpreter final : public engine::Executor, private engine::RowReader {
   void note(const engine::Effects& effects);
   void save_variables();
   script::Variable& assign(script::Slot slot);
-  engine::Step fail(const engine::Reply& reply);
 
   engine::Reply send(const script::Sql& sql, std::size_t statement, const script::Scope& scope);
   engine::Reply steer_pipeline(script::Command::Kind kind);

@@ -77,6 +77,11 @@ void ScriptWorkload::annotate(const script::Script& script, const std::string& o
   }
 }
 
+void ScriptWorkload::prepare_on_use() {
+  for (engine::Statement& statement : statements_)
+    statement.preparable = statement.is_prepared_on_use = true;
+}
+
 std::unique_ptr<engine::Executor> ScriptWorkload::make_executor(engine::Sender& connection) {
   if (style_ == plan::Style::batch) return std::make_unique<BatchExecutor>(*this, connection);
   return std::make_unique<Interpreter>(*this, connection);

@@ -10,7 +10,7 @@ engine::Step step_after(const Task& task, const engine::Reply& reply,
                         const engine::ServerError& error);
 
 /// A task's scripts, and the state of every client that runs them.
-class ScriptWorkload final : public engine::Workload {
+class ScriptWorkload : public engine::Workload {
  public:
   /// What the interpreter needs to know of a command beyond its syntax.
   struct Annotation {
@@ -50,6 +50,9 @@ class ScriptWorkload final : public engine::Workload {
 
   /// By the scripts' weights.
   std::uint32_t choose_script(Random& random) const;
+
+ protected:
+  void prepare_on_use();
 
  private:
   void annotate(const script::Script& script, const std::string& own_setting);

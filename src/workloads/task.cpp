@@ -35,6 +35,8 @@ std::string obstacle_to_pipeline(const script::Script& script) {
 
 Strings arguments_for(const TaskSource& task) {
   if (task.built_in) return {"--task", task.name};
+  // pgconc's own options would read its scripts in another way.
+  if (task.as_pgbench) return {};
   Strings arguments;
   const auto add = [&](const char* option, const std::string& value) {
     arguments.insert(arguments.end(), {option, value});
@@ -56,7 +58,8 @@ const TaskDriver& driver_named(const std::string& name) {
   static const std::map<std::string, const TaskDriver*> drivers = {
       {"", &interpreter},
       {"order_entry", &order_entry_driver()},
-      {"commit_ledger", &commit_ledger_driver()}};
+      {"commit_ledger", &commit_ledger_driver()},
+      {"pgbench", &pgbench_driver()}};
   return *drivers.at(name);
 }
 
@@ -127,8 +130,9 @@ Task::Task(TaskSource from, const std::set<std::string>& defined)
     if (tables.count(path) == 0) throw UsageError(path + " is not among the task's files");
     return tables[path];
   };
+  const auto reading = source.as_pgbench ? script::Reading::pgbench : script::Reading::pgconc;
   for (const auto& [file, weight] : source.scripts) {
-    scripts.push_back(script::parse(file.name, file.text, symbols, table_at));
+    scripts.push_back(script::parse(file.name, file.text, symbols, table_at, reading));
     if (scripts.back().commands.empty()) throw UsageError(file.name + " holds no commands");
   }
   for (const auto& [style, file] : source.styled) {
@@ -145,7 +149,6 @@ Task::Task(TaskSource from, const std::set<std::string>& defined)
 
 plan::TaskEntry Task::entry(std::size_t index) const {
   plan::TaskEntry entry{source.name, index};
-  driver.describe(*this, entry);
   if (source.large_tables != nullptr) entry.variables.insert("scale");
   const auto add = [&](const CommandFile& file) {
     entry.variables.insert(file.variables().begin(), file.variables().end());
@@ -167,6 +170,7 @@ plan::TaskEntry Task::entry(std::size_t index) const {
     entry.lacks[plan::parse_style(name)] =
         source.name + " has no " + name + " style; the tasks of the debit_credit group have";
   }
+  driver.describe(*this, entry);
   return entry;
 }
 

@@ -63,7 +63,7 @@ Strings warnings_of_text(const Task& task, const std::set<std::string>& defined)
     for (const script::Command& command : script.commands) {
       if (command.sql.is_empty()) continue;
       for (const script::Statement& statement : command.sql.statements()) {
-        warn_of_quoted(script, command, statement, names, warnings);
+        if (!task.source.as_pgbench) warn_of_quoted(script, command, statement, names, warnings);
         // The cell's level is only the default, though it heads the table.
         if (!statement.names_level || std::exchange(names_level, true)) continue;
         warnings.push_back(

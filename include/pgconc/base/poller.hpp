@@ -24,6 +24,10 @@ class Poller {
   const std::vector<void*>& wait_until(TimePoint time);
   const std::vector<void*>& poll() { return collect(0); }
 
+  /// For waiting elsewhere: `descriptor` is readable when `poll` has something, and at `time`.
+  void set_alarm(TimePoint time);
+  int descriptor() const { return epoll_.get(); }
+
   /// Ends the current or the next wait. Any thread may call it.
   void wake();
 

@@ -6,6 +6,7 @@
 
 #include "pgconc/bench/load_processes.hpp"
 #include "pgconc/bench/strategy.hpp"
+#include "pgconc/bench/transaction_log.hpp"
 #include "pgconc/plan/plan.hpp"
 #include "pgconc/workloads/task.hpp"
 
@@ -22,6 +23,9 @@ struct Options {
   bool private_copy = false;  ///< each run has a database of its own, where nothing is the user's
   bool per_statement = false;
   std::optional<Duration> sample_interval;  ///< none to suit each run; zero for no sampling
+  std::optional<LogOptions> log;
+  bool keeps_servers_level = false;  ///< each cell's level is the default anyway, so none is set
+  bool offers_copy = true;           ///< warnings may advise --copy-from
 };
 
 /// Everything that is to be measured.
@@ -51,6 +55,8 @@ class Listener {
   /// These cells are to have so many runs in all, at least. They may be new to the plan.
   virtual void runs_planned(const std::map<std::size_t, std::int64_t>& goals) = 0;
   virtual void run_begins(const results::Results& results, std::size_t cell) = 0;
+  /// For the transactions of this process in the run that has begun; null for none.
+  virtual engine::TransactionObserver* transaction_observer() { return nullptr; }
   /// How often it wants `run_goes_on`; nothing for never.
   virtual std::optional<Duration> progress_interval() const = 0;
   /// While the clock runs, so it must be quick. The figures are those of this process alone.

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -11,10 +10,9 @@
 
 #include "pgconc/engine/sender.hpp"
 #include "pgconc/engine/trail.hpp"
+#include "pgconc/plan/plan.hpp"
 #include "pgconc/pq/pooling.hpp"
 #include "pgconc/pq/watched_socket.hpp"
-
-struct pg_conn;
 
 namespace pgconc::engine {
 
@@ -24,6 +22,15 @@ class Waiter {
   virtual ~Waiter() = default;
   /// Returns when the socket may be readable or, if asked, writable.
   virtual void await_socket(bool also_writable) = 0;
+  /// The same for a socket that libpq may close at its next step, as it does while it connects.
+  virtual void await_once(int socket, bool also_writable) = 0;
+
+  /// Sends `request`, which may be empty, and waits for some bytes. Returns how many came, 0 at the
+  /// end of the stream, or minus the `errno`. A failure to send shows when the stream ends.
+  virtual std::ptrdiff_t exchange(std::string_view request, char* buffer, std::size_t room) = 0;
+  /// So much fits into any socket's buffer, so sending it never waits for pgconc to read.
+  static constexpr std::size_t longest_request = 2048;
+
   /// Returns early if the run is aborted.
   virtual void sleep_until(TimePoint time) = 0;
   /// The socket so far has been closed. `socket` takes its place, or is -1.
@@ -33,6 +40,9 @@ class Waiter {
 class Recorder;
 class Control;
 class PreparedTransactions;
+class Transport;
+struct Encodings;
+struct Response;
 
 /// What a connection works within while a run lasts.
 struct Attachment {
@@ -53,13 +63,15 @@ struct Endpoint {
   bool reconnects = true;
 };
 
-/// The timed connection: libpq, non-blocking, used by one thread or fiber at a time. On the clock
-/// it throws nothing, and reports every failure as a `Reply`.
+/// The timed connection, used by one thread or fiber at a time. It decides what answers mean, and a
+/// `Transport` carries them. On the clock it throws nothing, and reports every failure as a
+/// `Reply`.
 class Connection final : public Sender {
  public:
-  /// `endpoint` and `statements` must outlive it.
+  /// All but `load` must outlive it. `encodings` are those of `statements`.
   Connection(const Endpoint& endpoint, const std::vector<Statement>& statements,
-             plan::Protocol protocol);
+             const Encodings& encodings, const plan::Load& load);
+  ~Connection() override;
 
   /// Connects, applies the settings and prepares the statements. Blocks, and throws `RunError` or
   /// `Interrupted`. It first ends those of `lost` that live on, whose locks could block it.
@@ -81,7 +93,12 @@ class Connection final : public Sender {
   int socket() const;
   const pq::Backend& backend() const { return backend_; }
   pq::WatchedSocket& line() { return line_; }
-  pg_conn* native() const { return connection_.get(); }
+  /// Of the latest time that it was open.
+  bool is_direct() const { return is_direct_; }
+  /// What `open` took to connect, without the settings and statements.
+  Duration connect_time() const { return connect_time_; }
+  /// As `Transport::state`; null while it is closed.
+  const void* transport_state() const;
 
   plan::Protocol protocol() const override { return protocol_; }
   Reply execute(const Request& request, RowReader* reader) override;
@@ -101,25 +118,32 @@ class Connection final : public Sender {
   /// False if the prepared transaction may still be there.
   bool roll_back_prepared(const std::string& name);
 
+  /// Closes it on purpose. It then rests until `connect`.
+  void hang_up();
+  /// Connects on the clock, to the server that `open` reached. If that fails, it is broken.
+  bool connect();
+
   /// A connection that broke is closed at once.
   bool is_open() const { return connection_ != nullptr; }
+  bool is_resting() const { return is_resting_; }
+  bool is_broken() const { return !is_open() && !is_resting_; }
   /// Between transactions: false if the server has closed it meanwhile.
   bool is_alive();
   /// On the holder's side, after another thread has opened it again.
   void resume() { run_.waiter->replace_socket(socket()); }
 
  private:
-  struct Closer {
-    void operator()(pg_result* result) const;
-  };
-  using Result = std::unique_ptr<pg_result, Closer>;
+  pg_conn* native() const { return connection_.get(); }
 
   template <typename Call>
-  Result block(const Stop& stop, bool prompt, const Call& call);
+  pq::Result block(const Stop& stop, bool prompt, const Call& call);
   void identify(const Stop& stop);
   void configure(const Stop& stop);
   void prepare(const Stop& stop);
   void read_procedures(const Stop& stop);
+  bool can_block() const;
+  void choose_transport();
+  void close();
 
   // For transactions that carry their settings.
   Reply execute_wrapped(const Request& request, RowReader* reader);
@@ -131,9 +155,12 @@ class Connection final : public Sender {
   bool pipeline_may_commit() const;
 
   bool send(const Request& request);
-  bool await_input(bool also_writable);
-  bool flush();
-  bool receive(Result& result);
+  bool needs_preparing(std::size_t statement) const {
+    return unprepared_count_ > 0 && unprepared_[statement];
+  }
+  bool send_preparation(std::size_t statement);
+  bool collect_preparation(std::size_t statement, Reply& reply);
+
   /// A request whose results are being taken.
   struct Answer {
     std::size_t statement = 0;  ///< to which a failure is charged
@@ -148,12 +175,10 @@ class Connection final : public Sender {
   const std::vector<script::Statement>& parts_of(const Request& request);
   bool run_own(const std::string& sql, Reply& reply);
   bool collect(Answer answer, Reply& reply);
-  bool skip_rows(const Answer& answer, Result& result);
   bool await_sync(std::size_t statement, Reply& reply);
-  bool finish_copy(const pg_result* result);
   const script::Commits& commits_of(const Answer& answer) const;
-  void note_success(const Answer& answer, pg_result* result);
-  void note_failure(const Answer& answer, const pg_result* result, Reply& reply);
+  void note_success(const Answer& answer, const Response& response);
+  void note_failure(const Answer& answer, const Response& response, Reply& reply);
   void doubt_prepared(const std::vector<script::Statement>& parts) const;
   Reply conclude(Reply reply);
   Reply broken(bool may_have_committed, const Reply& so_far);
@@ -161,9 +186,17 @@ class Connection final : public Sender {
 
   pq::WatchedSocket line_;
   pq::Native connection_;
+  std::unique_ptr<Transport> transport_;  ///< while it is open
   const Endpoint& endpoint_;
   const std::vector<Statement>& statements_;
+  const Encodings& encodings_;
   plan::Protocol protocol_;
+  plan::Transport wanted_transport_;
+  bool connects_each_time_;
+  bool is_direct_ = false;
+  bool is_resting_ = false;
+  std::size_t unprepared_count_ = 0;  ///< soon zero, and then `unprepared_` is not read
+  std::vector<bool> unprepared_;
   pq::Backend backend_;
   Trail trail_{statements_};
   const Trails* others_ = nullptr;
@@ -175,21 +208,25 @@ class Connection final : public Sender {
   std::vector<script::Statement> pasted_parts_;
   std::int64_t unreplicated_ = 0;  ///< warnings of that, since the last request
 
-  /// Taking rows one at a time costs CPU, and taking them together memory. So a statement's are
-  /// taken singly the first time, and after any result that was large.
-  std::set<std::size_t> maybe_large_;  ///< soon empty, and then asking it reads no other memory
-
   std::vector<std::string> local_settings_;  ///< SET LOCAL statements; none unless they are needed
   /// Gives the session its settings again after a RESET; empty where that returns to them anyway.
   std::string restoring_sql_;
+  /// For `connect`. The statement is empty where the settings come with the connection.
+  pq::Keywords same_server_;
+  std::string session_sql_;
+  std::string preparing_mark_;  ///< follows the text of a prepared statement
+  Duration connect_time_{};
   Strings shown_settings_;  ///< the endpoint's, as the server showed them at first
   std::string text_;
   enum class Block : std::uint8_t { none, scripts, own } queued_block_ = Block::none;
 
-  /// These stand in `queued_` for a synchronization point, and for a statement of pgconc's own.
-  static constexpr std::size_t sync_mark = static_cast<std::size_t>(-1);
-  static constexpr std::size_t own_mark = static_cast<std::size_t>(-2);
-  std::vector<std::pair<std::size_t, RowReader*>> queued_;
+  struct Queued {
+    enum class Kind : std::uint8_t { statement, preparation, own, sync };
+    Kind kind = Kind::statement;
+    std::size_t statement = 0;
+    RowReader* reader = nullptr;
+  };
+  std::vector<Queued> queued_;
   bool in_pipeline_ = false;
   bool pipeline_sent_ = true;
 };

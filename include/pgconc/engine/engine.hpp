@@ -7,6 +7,7 @@
 
 #include "pgconc/base/stop.hpp"
 #include "pgconc/engine/connection.hpp"
+#include "pgconc/engine/transaction_observer.hpp"
 #include "pgconc/engine/workload.hpp"
 #include "pgconc/plan/plan.hpp"
 #include "pgconc/results/run.hpp"
@@ -38,6 +39,7 @@ struct RunOptions {
   Duration progress_interval = std::chrono::seconds(1);
   /// The CPU clock of those threads in this process that are no part of the client.
   std::function<Duration()> other_cpu_time;
+  std::vector<TransactionObserver*> observers;
 };
 
 struct RunResult {
@@ -80,6 +82,8 @@ class TimedRun {
   plan::Load load_;
   Endpoint endpoint_;
   const Stop& stop_;
+  std::unique_ptr<const Encodings> encodings_;
+  Duration first_connections_{};
   std::vector<std::unique_ptr<Connection>> connections_;
   std::vector<pq::WatchedSocket*> lines_;
   Trails trails_;

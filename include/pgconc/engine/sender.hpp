@@ -9,8 +9,6 @@
 #include "pgconc/engine/transaction_tracker.hpp"
 #include "pgconc/plan/conditions.hpp"
 
-struct pg_result;
-
 namespace pgconc::engine {
 
 /// A statement that a workload may send. Its position in the workload's list is its number.
@@ -26,7 +24,12 @@ struct Statement {
   /// A SET LOCAL for the transaction that it makes by itself, outside a block. It travels in the
   /// same round trip.
   std::string own_setting;
+  /// Otherwise it is prepared before the clock starts.
+  bool is_prepared_on_use = false;
 
+  bool is_sent_by_name(plan::Protocol protocol) const {
+    return protocol == plan::Protocol::prepared && preparable;
+  }
   /// That of its only part, and otherwise `other`.
   script::Role role() const { return parts.size() == 1 ? parts[0].role : script::Role::other; }
 };
@@ -42,19 +45,16 @@ struct Request {
 /// One result of a statement; valid during `RowReader::read` only.
 class Rows {
  public:
-  explicit Rows(const pg_result* result, std::int64_t dropped = 0)
-      : result_(result), dropped_(dropped) {}
-  int count() const;
+  virtual int count() const = 0;
   /// With those that were dropped, for a reader that needs only the last.
-  std::int64_t total() const { return dropped_ + count(); }
-  int columns() const;
-  const char* name(int column) const;
+  virtual std::int64_t total() const = 0;
+  virtual int columns() const = 0;
+  virtual const char* name(int column) const = 0;
   /// A null pointer for NULL.
-  const char* value(int row, int column) const;
+  virtual const char* value(int row, int column) const = 0;
 
- private:
-  const pg_result* result_;
-  std::int64_t dropped_;
+ protected:
+  ~Rows() = default;
 };
 
 class RowReader {

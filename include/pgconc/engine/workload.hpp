@@ -56,6 +56,9 @@ class Executor {
 
   /// The engine rolls back whatever a failure leaves open.
   virtual Step run(std::size_t client) = 0;
+
+  /// After a `run` that failed or threw: which of its script's commands did, counted from 0.
+  virtual std::size_t command() const { return 0; }
 };
 
 /// The transactions of one run, and the state of its clients. Executors on several threads use it

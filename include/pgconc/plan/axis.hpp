@@ -24,6 +24,8 @@ struct Axis {
     by_letter = 1U << 10U,      ///< suggested commands use its first alias
     has_no_option = 1U << 11U,  ///< of its own name
     sizes_load = 1U << 12U,     ///< --tune finds its highest value that meets the requirements
+    is_method = 1U << 13U,     ///< the server does the same work, so cells of two files still match
+    ends_csv_row = 1U << 14U,  ///< so that the columns of earlier releases keep their places
   };
 
   struct Option {

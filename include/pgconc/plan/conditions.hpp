@@ -62,7 +62,8 @@ inline constexpr std::string_view flush_latency_axis = "flush_latency";
 inline constexpr std::string_view flush_iops_axis = "flush_iops";
 bool slows_disk(const Conditions& conditions);
 
-/// These two are "off" or "on".
+/// These three are "off" or "on".
+inline constexpr std::string_view connect_axis = "connect";
 inline constexpr std::string_view pacing_axis = "pacing";
 inline constexpr std::string_view unlogged_axis = "unlogged";
 inline constexpr std::string_view replicas_axis = "replicas";
@@ -122,6 +123,11 @@ const Strings& style_names();
 
 enum class Protocol { prepared, extended, simple };
 Protocol parse_protocol(std::string_view text);
+
+/// What carries statements while the clock runs.
+inline constexpr std::string_view transport_axis = "transport";
+enum class Transport { automatic, direct, libpq };
+Transport parse_transport(std::string_view text);
 
 /// The wait before a retry is drawn from `low` up to a ceiling that starts at twice `low` and
 /// doubles with each try, as far as `high`. All zero means an immediate retry.

@@ -9,6 +9,9 @@
 
 namespace pgconc::plan {
 
+/// What follows an error that is no conflict.
+enum class OnError { go_on, end_client, end_run };
+
 /// When a run, and a transaction within it, ends.
 struct Limits {
   std::int64_t transactions = 1;     ///< for each client, unless there is a `duration`
@@ -17,6 +20,11 @@ struct Limits {
   std::int64_t max_tries = 0;              ///< 0: no limit
   std::optional<Duration> deadline;        ///< no retry starts later than this after the due time
   std::optional<Duration> reconnect_wait;  ///< none for the usual
+  std::optional<Duration> most_lag;   ///< an arrival that has waited longer for a client is skipped
+  OnError on_error = OnError::go_on;  ///< `end_client` needs a connection for each client
+  bool counts_each_client = false;    ///< `transactions` holds for each client of an open loop too
+  /// At the end of `duration`, work in flight is neither cancelled nor retried.
+  bool lets_finish = false;
 };
 
 enum class Scheduler { threads, event_loop };
@@ -49,6 +57,8 @@ struct Load {
   std::int64_t first_client = 0;
   Share share;
   ScriptLevels levels;
+  bool connects_each_time = false;
+  Transport transport = Transport::automatic;
 };
 
 /// What planning needs to know of a task.

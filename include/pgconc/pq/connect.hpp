@@ -13,6 +13,7 @@
 #include "pgconc/base/stop.hpp"
 
 struct pg_conn;
+struct pg_result;
 
 /// What all connections share, timed or not: no wait for a server lasts for ever.
 namespace pgconc::pq {
@@ -71,12 +72,17 @@ auto unless_stopped(const Stop& stop, Call call) {
 
 struct Closer {
   void operator()(pg_conn* connection) const;
+  void operator()(pg_result* result) const;
 };
 using Native = std::unique_ptr<pg_conn, Closer>;
+using Result = std::unique_ptr<pg_result, Closer>;
 
 /// A blocking connection that prints no notices. The caller checks its status.
 /// Throws `Interrupted`.
 Native connect(const Keywords& keywords, const Stop& stop);
+
+/// The same, to be taken on with `PQconnectPoll`. Only the lookup of a host's name blocks.
+Native start_connecting(const Keywords& keywords);
 
 /// Whether anything answers a request to connect, if only with a refusal. Throws `Interrupted`.
 bool responds(const Keywords& keywords, const Stop& stop);

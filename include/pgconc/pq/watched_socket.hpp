@@ -45,6 +45,8 @@ class alignas(64) WatchedSocket {
   void open(int socket, const std::string& host, const std::string& port,
             std::function<void()> cancel);
   void open(pg_conn* connection);
+  /// For a socket that is still connecting to the same server.
+  void replace(int socket);
   void identify(const Backend& backend);
   void begin_wait() { wait_.store(++waits_, std::memory_order_relaxed); }
   void end_wait() { wait_.store(0, std::memory_order_relaxed); }

@@ -25,6 +25,7 @@ struct Summary : Counters, Incidents {
   std::optional<Percentiles> latency_ms;
   std::optional<Percentiles> service_ms;
   std::optional<Percentiles> pool_wait_ms;
+  std::optional<Percentiles> connect_ms;  ///< with --connect
   std::optional<std::int64_t> anomalies;
   std::optional<std::int64_t> lost_commits;  ///< if the task can tell
 };
@@ -56,6 +57,8 @@ struct Cell {
   std::int64_t clients = 0;
   std::int64_t connections = 0;
   std::string style = "interactive";
+  /// As "direct", or "direct+libpq" if its connections differed. Only libpq came before this key.
+  std::string transport = "libpq";
   Settings settings;
   std::optional<std::int64_t> transactions;  ///< for each client, in a run by count
   std::optional<double> duration_ms;         ///< in a run by time

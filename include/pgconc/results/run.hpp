@@ -107,12 +107,14 @@ struct Histograms {
   Histogram latency;    ///< from when a transaction was due to its end
   Histogram service;    ///< the part of that spent holding a connection
   Histogram pool_wait;  ///< the part spent waiting for one
+  Histogram connect;    ///< with --connect: the part of the service spent connecting
 
   template <typename Field>
   static void fields(const Field& field) {
     field("latency", &Histograms::latency, Sum());
     field("service", &Histograms::service, Sum());
     field("pool_wait", &Histograms::pool_wait, Sum());
+    field("connect", &Histograms::connect, Sum());
   }
 };
 
@@ -205,6 +207,9 @@ struct Run : Counters, Incidents {
   std::string server;  ///< that it ran on, of those that the target may lead to
   std::vector<Event> events;
   std::optional<Ledger> ledger;
+  Strings transports;  ///< of its connections: "direct", "libpq" or both
+  Strings io;          ///< how they were awaited: "io_uring", "epoll" or "blocking"
+  Strings logs;        ///< the files of --log
 
   /// Warm-up, window and drain together.
   Counters overall() const;
@@ -233,6 +238,9 @@ struct Run : Counters, Incidents {
     field("server_name", &Run::server, OfWhole());
     field("events", &Run::events, OfWhole());
     field("ledger", &Run::ledger, OfWhole());
+    field("transports", &Run::transports, Sum());
+    field("io", &Run::io, Sum());
+    field("logs", &Run::logs, Sum());
   }
 };
 
@@ -324,6 +332,10 @@ struct Measurement {
   Strings notes;
   std::vector<Blocking> deadlocks;
   std::vector<Receipts> receipts;
+  Strings ended_clients;            ///< the error of each client that ended at one
+  double first_connections_ms = 0;  ///< to open them one after another, before the clock
+  /// On request: the mean time of each line of `Script::listing`, script after script.
+  std::vector<double> commands_ms;
 
   /// Works out the run's figures that follow from its counts, its histograms and its length.
   void conclude(Duration elapsed);
@@ -340,6 +352,9 @@ struct Measurement {
     field("notes", &Measurement::notes, Sum());
     field("deadlocks", &Measurement::deadlocks, Sum());
     field("receipts", &Measurement::receipts, Sum());
+    field("ended_clients", &Measurement::ended_clients, Sum());
+    field("first_connections_ms", &Measurement::first_connections_ms, Greatest());
+    field("commands_ms", &Measurement::commands_ms, OfWhole());
   }
 };
 

@@ -46,6 +46,12 @@ Duration sleep_length(const Command& command, const Scope& scope);
 /// The variable in `slot`, which must be set.
 const Variable& read_variable(Slot slot, const Scope& scope);
 
+/// The same, but null for an optional one that is not set.
+inline const Variable* find_variable(const Reference& reference, const Scope& scope) {
+  const bool is_absent = reference.is_optional && !scope.variables[reference.slot].is_set();
+  return is_absent ? nullptr : &read_variable(reference.slot, scope);
+}
+
 /// Replaces `text` by the command with its variables pasted in, as the simple protocol needs it.
 void substitute(const Sql& sql, const Scope& scope, std::string& text);
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pgconc/base/clock.hpp"
+#include "pgconc/base/text.hpp"
 #include "pgconc/script/samples.hpp"
 #include "pgconc/script/statement.hpp"
 #include "pgconc/script/value.hpp"
@@ -28,6 +29,10 @@ struct Reference {
   Slot slot = 0;
   Location location;
   bool is_quoted = false;  ///< written :'name', so it is pasted as an SQL string
+  /// These two are for `Reading::pgbench`. An optional one that is not set stays as it is written,
+  /// or is a NULL parameter.
+  bool is_optional = false;
+  bool is_in_text = false;  ///< inside quotes or a comment
 };
 
 // clang-format off
@@ -114,22 +119,28 @@ struct Command {
   std::shared_ptr<const Samples> samples;
   std::vector<Slot> columns;
   FreshKey fresh;
+  std::size_t listed = 0;  ///< its place in `Script::listing`
 };
 
 struct Script {
   std::string name;
   std::vector<Command> commands;
   std::vector<Reference> reads;  ///< every use of a variable, in order
+  Strings listing;  ///< the first line of each command as it is written, \endif included
 
   /// "name:line:column"
   std::string where(Location location) const;
   bool has(Command::Kind kind) const;
 };
 
+/// pgbench takes every :name for a variable, also inside quotes, and lacks pgconc's additions. It
+/// finds a fault in a pipeline only when a client gets there.
+enum class Reading { pgconc, pgbench };
+
 /// Parses `text`, whose lines end in "\n", adding its variables to `symbols`.
 /// Throws `UsageError`, which begins "name:line:column: ". Without a `loader`, \sample is refused.
 Script parse(const std::string& name, std::string_view text, Symbols& symbols,
-             const SampleLoader& loader = {});
+             const SampleLoader& loader = {}, Reading reading = Reading::pgconc);
 
 /// Throws `UsageError` at the first use of a variable that is not in `given`, and that none of
 /// `scripts` could ever set.

@@ -59,6 +59,13 @@ struct TaskSource {
   /// The CSV files of \sample, by their paths. They are a user's data, so `describe` omits them.
   std::map<std::string, std::string> samples;
 
+  /// Its scripts are read and run as pgbench would. It goes with the driver "pgbench".
+  struct AsPgbench {
+    std::optional<std::uint64_t> seed;  ///< in place of each run's own
+    bool times_commands = false;
+  };
+  std::optional<AsPgbench> as_pgbench;
+
   /// For showing its SQL.
   results::Task describe() const;
 };

@@ -42,5 +42,7 @@ class TaskDriver {
 const TaskDriver& order_entry_driver();
 /// It numbers the commits, and remembers which the server acknowledged.
 const TaskDriver& commit_ledger_driver();
+/// The interpreter, with pgbench's own rules and random numbers.
+const TaskDriver& pgbench_driver();
 
 }  // namespace pgconc::workloads

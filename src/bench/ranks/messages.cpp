@@ -14,10 +14,12 @@ namespace pgconc::bench::ranks {
 
 // NOLINTBEGIN(misc-use-anonymous-namespace): `Serializer` finds these by its own namespace.
 PGCONC_FIELDS(plan::Backoff, low, high)
-PGCONC_FIELDS(plan::Limits, transactions, duration, warmup, max_tries, deadline, reconnect_wait)
+PGCONC_FIELDS(plan::Limits, transactions, duration, warmup, max_tries, deadline, reconnect_wait,
+              most_lag, on_error, counts_each_client, lets_finish)
 PGCONC_FIELDS(plan::Share, rank, ranks, slots, clients)
 PGCONC_FIELDS(plan::Load, scheduler, threads, clients, connections, protocol, style, batch_size,
-              backoff, rate, limits, paced, first_client, share, levels)
+              backoff, rate, limits, paced, first_client, share, levels, connects_each_time,
+              transport)
 PGCONC_FIELDS(engine::Endpoint, keywords, settings, pooling, reconnects)
 PGCONC_FIELDS(pq::Server, host, address, port, started, seen)
 PGCONC_FIELDS(pq::Backend, pid, pooled, server_start, seen)
@@ -29,15 +31,18 @@ PGCONC_FIELDS(results::SourceFile, name, text)
 PGCONC_FIELDS(results::HotRows, count, round_trips)
 PGCONC_FIELDS(workloads::WeightedFile, file, weight)
 PGCONC_FIELDS(workloads::TaskSource::Damage, name, count, permitted_at)
+PGCONC_FIELDS(workloads::TaskSource::AsPgbench, seed, times_commands)
 PGCONC_FIELDS(workloads::TaskSource, name, description, groups, built_in, is_named, scripts, styled,
               large_tables, driver, setup, reset, checks, final_check, expected, settings, by_index,
-              indexed_task, hot_rows, damage, samples)
+              indexed_task, hot_rows, damage, samples, as_pgbench)
 
 PGCONC_FIELDS(results::TimeSeries, step, slices)
 
 PGCONC_FIELDS(RankInfo, version, host, cores, machine_cores)
 PGCONC_FIELDS(Visit, keywords, environment)
-PGCONC_FIELDS(RunOrder, task, variables, load, endpoint, round_trip, seed, per_statement)
+PGCONC_FIELDS(LogOptions, prefix, suffix, sampling_rate, interval, names_failures,
+              leaves_out_connecting)
+PGCONC_FIELDS(RunOrder, task, variables, load, endpoint, round_trip, seed, per_statement, log)
 PGCONC_FIELDS(Answer, trouble, problem, backends, measurement, lost, servers)
 // NOLINTEND(misc-use-anonymous-namespace)
 

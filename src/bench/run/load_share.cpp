@@ -1,5 +1,7 @@
 #include "load_share.hpp"
 
+#include "log_writer.hpp"
+
 namespace pgconc::bench {
 
 db::Target target_of(const db::Target::Keywords& keywords) {
@@ -31,6 +33,11 @@ engine::RunResult LoadShare::run(engine::RunOptions hooks,
   if (network_) {
     hooks.other_cpu_time = [&] { return network_->cpu_time(); };
     network_->slow_down(order_.load.connections);
+  }
+  std::unique_ptr<engine::TransactionObserver> log;
+  if (order_.log) {
+    log = make_log_writer(*order_.log, order_.load, order_.seed + order_.load.share.rank);
+    hooks.observers.insert(hooks.observers.begin(), log.get());
   }
   engine::RunResult result = timed_->run(hooks);
   if (network_) network_->finish(result.measurement.run);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "delayed_network.hpp"
+#include "pgconc/bench/transaction_log.hpp"
 #include "pgconc/engine/engine.hpp"
 #include "pgconc/workloads/task.hpp"
 
@@ -15,9 +16,13 @@ struct RunOrder {
   Duration round_trip{};
   std::uint64_t seed = 0;  ///< the same for all processes, as their clients' ids differ
   bool per_statement = false;
+  std::optional<LogOptions> log;
 
   /// How long work in flight may go on. A transaction that is merely far away should still finish.
-  Duration grace() const { return engine::RunOptions().grace + 20 * round_trip; }
+  Duration grace() const {
+    constexpr Duration a_year = std::chrono::hours(24 * 365);
+    return load.limits.lets_finish ? a_year : engine::RunOptions().grace + 20 * round_trip;
+  }
 };
 
 db::Target target_of(const db::Target::Keywords& keywords);

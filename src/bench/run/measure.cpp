@@ -31,10 +31,14 @@ observe::Subject subject_of(const workloads::Task& task, const plan::Cell& cell,
   return subject;
 }
 
-/// Behind a pooler in transaction mode the load has no backends of its own, so each of its
-/// transactions takes a name by which the sampler knows it. Empty if there is no need.
-std::string name_for_sampling(const Context& context, results::Settings& settings) {
-  if (context.prepared.server.load_target().pooling() != pq::Pooling::transaction ||
+/// With --connect, and behind a pooler in transaction mode, the load has no lasting backends. So
+/// each of its transactions takes a name by which the sampler knows it. Empty if there is no need.
+std::string name_for_sampling(const Context& context, const plan::Load& load,
+                              results::Settings& settings) {
+  const bool keeps_backends =
+      !load.connects_each_time &&
+      context.prepared.server.load_target().pooling() != pq::Pooling::transaction;
+  if (keeps_backends ||
       context.prepared.database->admin.target().pooling() == pq::Pooling::transaction ||
       context.job.options.sample_interval == Duration::zero()) {
     return {};
@@ -49,6 +53,7 @@ struct RunSettings {
   workloads::CheckInputs inputs;
   std::uint64_t seed = 0;
   bool is_first_run = false;  ///< of its cell
+  std::optional<LogOptions> log;
 };
 
 /// Cells get the same inputs in the same round, but not on tables that outlive a run: there the
@@ -57,6 +62,13 @@ std::uint64_t seed_for(const Job& job, const plan::Cell& cell, std::size_t round
   const std::uint64_t seed = Random::derive(job.options.seed, round);
   if (job.options.private_copy || Tables::are_new_for_each_run(job.tasks[cell.task])) return seed;
   return Random::derive(seed, &cell - job.plan.cells.data());
+}
+
+std::optional<LogOptions> log_for(const Job& job, const plan::Cell& cell, std::size_t round) {
+  std::optional<LogOptions> log = job.options.log;
+  if (log && (job.plan.cells.size() > 1 || job.options.repetitions > 1 || job.is_open_ended()))
+    log->suffix = fmt::format(".cell{}.run{}", &cell - job.plan.cells.data() + 1, round + 1);
+  return log;
 }
 
 /// Checks see the tables as the workload did, but may take longer than it was allowed to.
@@ -77,7 +89,10 @@ db::Target with_settings(const db::Target& plain, const RunSettings& setup,
                          const results::Settings& settings) {
   db::Target target = setup.applied.with_options(plain);
   if (target.pooling() != pq::Pooling::none) return target;
-  for (const auto& [name, value] : settings) target.add_option(name, value);
+  for (const auto& [name, value] : settings) {
+    // libpq always sends a name, which the server prefers to an option.
+    name == "application_name" ? target.set(name, value) : target.add_option(name, value);
+  }
   return target;
 }
 
@@ -128,8 +143,9 @@ engine::RunResult run_load(const Context& context, const plan::Cell& cell, const
   const workloads::Task& task = context.job.tasks[cell.task];
   results::Settings settings = setup.applied.session;
   settings.insert(setup.inputs.settings.begin(), setup.inputs.settings.end());
-  const std::string application = name_for_sampling(context, settings);
-  settings["default_transaction_isolation"] = plan::isolation_words(setup.inputs.isolation);
+  const std::string application = name_for_sampling(context, cell.load, settings);
+  if (!context.job.options.keeps_servers_level)
+    settings["default_transaction_isolation"] = plan::isolation_words(setup.inputs.isolation);
   const db::Target target = with_settings(server.load_target(), setup, settings);
   RunOrder order{task.source,
                  setup.inputs.variables,
@@ -137,7 +153,8 @@ engine::RunResult run_load(const Context& context, const plan::Cell& cell, const
                  {target.keywords(), {settings.begin(), settings.end()}, target.pooling()},
                  cell.conditions.duration(plan::rtt_axis),
                  setup.seed,
-                 context.job.options.per_statement};
+                 context.job.options.per_statement,
+                 setup.log};
   const std::unique_ptr<OtherShares> others = context.job.processes->divide(order, context.stop);
   std::optional<LoadShare> own;
   own.emplace(
@@ -165,6 +182,8 @@ engine::RunResult run_load(const Context& context, const plan::Cell& cell, const
     hooks.progress_interval = *interval;
     hooks.on_progress = [&](const auto& figures) { context.listener.run_goes_on(figures); };
   }
+  if (engine::TransactionObserver* const own_observer = context.listener.transaction_observer())
+    hooks.observers.push_back(own_observer);
   SimulatedDisk disk(server, cell.conditions, setup.applied.in_effect);
   const auto halt = [&] {
     observer.halt();
@@ -183,6 +202,7 @@ engine::RunResult run_load(const Context& context, const plan::Cell& cell, const
                     "connection ended the run with {}.",
                     join(changed, ", ")));
   }
+  if (cell.load.connects_each_time && !result.failure) results::add(backends, own->backends());
   own.reset();
   context.stop.throw_if_requested();
   events.finish(result.measurement);
@@ -272,6 +292,7 @@ Measured measure(const Context& context, const plan::Cell& cell, const results::
                      database.tables.settings_for(context.job.tasks[cell.task])},
                     seed_for(context.job, cell, so_far.runs.size()),
                     so_far.runs.empty()};
+  setup.log = log_for(context.job, cell, so_far.runs.size());
   add_cells_settings(setup, context.job.options.schema);
   server.renew_copy();
   const bool has_standbys =

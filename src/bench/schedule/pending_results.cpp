@@ -63,6 +63,7 @@ results::Cell pending_cell(const plan::Cell& planned, const workloads::Task& tas
   cell.clients = load.clients;
   cell.connections = load.connections;
   cell.style = planned.conditions.text("style");
+  cell.transport = planned.conditions.text(plan::transport_axis);
   cell.settings = plan::settings_of(planned.conditions);
   cell.settings.insert(task.source.settings.begin(), task.source.settings.end());
   if (load.limits.duration) {

@@ -47,7 +47,11 @@ std::string why_nothing_completed(const results::Measurement& measurement) {
 /// Until its last run a cell stands as interrupted, which is what it is if pgconc dies.
 void record(results::Cell& cell, const results::Measurement& measurement, std::int64_t goal) {
   results::add_run(cell, measurement);
-  if (const std::string reason = why_nothing_completed(measurement); !reason.empty()) {
+  if (const Strings& ended = measurement.ended_clients; !ended.empty()) {
+    // The rest of the run had fewer clients than the cell says.
+    fail(cell, fmt::format("{} ended at an error, such as {}",
+                           counted(static_cast<std::int64_t>(ended.size()), "client"), ended[0]));
+  } else if (const std::string reason = why_nothing_completed(measurement); !reason.empty()) {
     // The time that it takes to fail is no timing of the task.
     fail(cell, reason);
   } else if (const auto runs = static_cast<std::int64_t>(cell.runs.size()); runs < goal) {

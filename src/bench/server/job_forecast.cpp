@@ -176,7 +176,7 @@ Strings warnings_of(const JobForecast& forecast, const Job& job, const std::stri
         hides_more ? ", and cannot see beforehand what functions, triggers and foreign keys write"
                    : ""));
   }
-  if (!warnings.empty())
+  if (!warnings.empty() && job.options.offers_copy)
     warnings.back() += " To work on a copy that is fresh for each run, use --copy-from.";
   return warnings;
 }

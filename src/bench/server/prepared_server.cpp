@@ -67,9 +67,11 @@ void fit_cells(const Job& job, ServerUnderTest& server, db::LevelProbe& probe,
 void fit_cells_to_pooler(const Job& job, ServerUnderTest& server, const Stop& stop,
                          results::Results& results) {
   if (server.load_target().pooling() != pq::Pooling::transaction) return;
-  add_once<std::string>(results.notes,
-                        "Behind a pooler in transaction mode each transaction sets its own level "
-                        "and settings, which costs the server a little, but no round trip.");
+  if (!job.options.keeps_servers_level) {
+    add_once<std::string>(results.notes,
+                          "Behind a pooler in transaction mode each transaction sets its own level "
+                          "and settings, which costs the server a little, but no round trip.");
+  }
   if (db::carries_prepared_statements(server.load_target(), stop)) return;
   for (std::size_t i = 0; i < results.cells.size(); ++i) {
     results::Cell& cell = results.cells[i];

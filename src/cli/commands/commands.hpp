@@ -7,7 +7,20 @@
 
 namespace pgconc::cli {
 
-enum class Exit { done = 0, incomplete = 1, bad_usage = 2, check_failed = 3, interrupted = 130 };
+enum class Exit {
+  done = 0,
+  incomplete = 1,
+  bad_usage = 2,
+  client_ended = 2,  ///< of `pgconc pgbench` only, whose bad usage is 1
+  check_failed = 3,
+  interrupted = 130,
+};
+
+/// For a command that reads its arguments itself, and gets them all as operands.
+struct OwnSyntax {
+  Strings (*option_names)();
+  std::string (*help)();  ///< on its options and exit statuses
+};
 
 struct Command {
   std::string_view name;      ///< empty for the benchmark
@@ -16,12 +29,14 @@ struct Command {
   std::string_view help;
   Strings options;
   Exit (*run)(const Request& request);
+  const OwnSyntax* own_syntax = nullptr;
 };
 
 /// The benchmark comes first.
 const std::vector<Command>& commands();
 
 Exit run_benchmark(const Request& request);
+Exit run_pgbench(const Request& raw);
 Exit run_list(const Request& request);
 Exit run_report(const Request& request);
 Exit run_compare(const Request& request);

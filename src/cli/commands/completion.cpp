@@ -115,7 +115,8 @@ std::string zsh_specification(const Option& option, const std::string& spelling)
 
 std::string bash_completion() {
   const std::string by_command = command_branches([](const Command& command) {
-    Strings names = command.options;
+    Strings names =
+        command.own_syntax != nullptr ? command.own_syntax->option_names() : command.options;
     names.insert(names.end(), {"help", "version"});
     return fmt::format("options='--{}' {}", join(names, " --"), bash_reply(choices_of(command)));
   });
@@ -136,6 +137,10 @@ std::string zsh_completion() {
     for (const std::string& name : command.options) {
       for (const std::string& spelling : spellings_of(*find_option(name)))
         words.push_back(shell_quoted(zsh_specification(*find_option(name), spelling)));
+    }
+    if (command.own_syntax != nullptr) {
+      for (const std::string& name : command.own_syntax->option_names())
+        add_once(words, "--" + name);
     }
     const Choices operands = choices_of(command);
     words.push_back(operands.files ? "'*:FILE:_files'"

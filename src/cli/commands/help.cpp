@@ -20,6 +20,9 @@ constexpr Example examples[] = {
     {"", "--dsn postgres://me@db/shop -f checkout.sql --clients 32 --duration 30s"},
     {"", "--load shop.dump -f checkout.sql --clients 16 --duration 5s"},
     {"", "-f checkout.sql -c 64 --tune rate=100..20000 --require 'p99<50ms' --load shop.dump"},
+    {"pgbench", "-i -s 10 shop"},
+    {"pgbench", "-c 16 -j 2 -T 60 -P 10 shop"},
+    {"pgbench", "-n -f checkout.sql -c 16 -T 10 --max-tries 10 --isolation all shop"},
     {"list", "update_random_row"},
     {"report", "-o report.html"},
     {"report", "results.json --baseline read_committed"},
@@ -43,13 +46,6 @@ std::string line(const std::string& left, std::string_view help) {
   const std::size_t width = std::max<std::size_t>(output_terminal(100).width, 80);
   return fmt::format("  {:<30} {}\n", left,
                      join(report::wrap(help, width - indent), "\n" + std::string(indent, ' ')));
-}
-
-std::string option_line(const Option& option) {
-  const bool has_letter = !option.aliases.empty() && option.aliases[1] != '-';
-  const std::string letter = has_letter ? fmt::format("{},", option.aliases.substr(0, 2)) : "";
-  const char* const gap = option.value == switch_list ? "" : " ";
-  return line(fmt::format("{:<3} --{}{}{}", letter, option.name, gap, option.value), option.help);
 }
 
 /// Some options mean something of their own to one command.
@@ -88,6 +84,13 @@ std::string overview() {
 
 }  // namespace
 
+std::string option_line(const Option& option) {
+  const bool has_letter = !option.aliases.empty() && option.aliases[1] != '-';
+  const std::string letter = has_letter ? fmt::format("{},", option.aliases.substr(0, 2)) : "";
+  const char* const gap = option.value == switch_list ? "" : " ";
+  return line(fmt::format("{:<3} --{}{}{}", letter, option.name, gap, option.value), option.help);
+}
+
 std::string usage_of(const Command& command) {
   return one_line(fmt::format("pgconc {} {} {}", command.name,
                               command.options.empty() ? "" : "[OPTIONS]", command.operands));
@@ -112,6 +115,7 @@ std::string help_text(const Command& command) {
   std::string text = fmt::format("{}.\n\nUsage: {}\n", command.help, usage_of(command));
   if (const Strings lines = examples_of(command); !lines.empty())
     text += fmt::format("\nExamples:\n  {}\n", join(lines, "\n  "));
+  if (command.own_syntax != nullptr) return text + command.own_syntax->help();
   if (is_main) text += overview();
   for (const OptionGroup& group : option_groups()) {
     std::string lines;

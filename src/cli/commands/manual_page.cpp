@@ -74,6 +74,8 @@ std::string command_entry(const Command& command) {
   std::string text = fmt::format(".TP\n\\fB{}\\fR\n{}", escaped(usage_of(command)),
                                  paragraph(fmt::format("{}.", command.help)));
   if (!command.options.empty()) text += paragraph("Takes --" + join(command.options, ", --") + ".");
+  if (command.own_syntax != nullptr)
+    text += paragraph("Its \"--help\" describes its options and exit statuses.");
   return text;
 }
 

@@ -66,9 +66,9 @@ bool Output::write(const results::Results& results) const {
 }
 
 void Output::print(const Render& render) const {
-  report::Terminal terminal = output_terminal(plain().width);
+  report::Terminal terminal = output_terminal(plain().width, is_aside_);
   terminal.details = details_;
-  print_result(render(format_, terminal));
+  (is_aside_ ? print_aside : print_result)(render(format_, terminal));
 }
 
 Strings Output::paths(report::Format format) const {

@@ -18,6 +18,9 @@ class Output {
   /// For a command that has no counter-examples. Throws `UsageError`.
   void refuse_spec() const;
 
+  /// For a command whose standard output is taken.
+  void print_on_standard_error() { is_aside_ = true; }
+
   /// Tries every destination whatever happens to the others, and prints why one failed.
   /// False if any did.
   bool write(const Render& render) const;
@@ -34,6 +37,7 @@ class Output {
 
   report::Format format_;
   bool details_;
+  bool is_aside_ = false;
   std::vector<std::pair<std::string, report::Format>> files_;
 };
 

@@ -52,17 +52,15 @@ bool asks_for_help(const Strings& arguments) {
         "--tablespace", "--index-tablespace"},
        "make such tables in a --setup of your own"},
       {{"--unlogged-tables"}, "use --unlogged"},
-      {{"-C", "--connect"}, "pgconc keeps its connections for a whole run"},
       {{"-L", "--latency-limit"}, "see --deadline and --require"},
       {{"--failures-detailed", "--verbose-errors"}, "failures are always listed by their cause"},
       {{"--show-script"}, "use pgconc list TASK"},
-      {{"--progress-timestamp", "--aggregate-interval"},
-       "use -P SECONDS. Also, -o report.html charts a timed run second by second"},
-      {{"-l", "--log", "--log-prefix", "--sampling-rate"},
-       "-o FILE.json holds the histograms and the time series"}};
+      {{"--progress-timestamp"}, "-P counts from the start of each run"}};
   for (const auto& [spellings, advice] : pgbench_only) {
-    if (contains(spellings, typed))
-      throw UsageError(fmt::format("pgconc does not have pgbench's {}: {}", typed, advice));
+    if (!contains(spellings, typed)) continue;
+    throw UsageError(fmt::format(
+        "{} is an option of pgconc pgbench, which takes pgbench's command line. Here, {}", typed,
+        advice));
   }
   if (typed.size() == 2) throw UsageError(fmt::format("unknown option '{}'; see --help", typed));
   if (find_option(typed.substr(2)) != nullptr) {
@@ -127,6 +125,8 @@ Request read_options(const Strings& arguments, const Command& command) {
   return request;
 }
 
+}  // namespace
+
 std::string show_command(const Strings& arguments, const Settings& settings) {
   Strings shown = {"pgconc"};
   for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -145,12 +145,11 @@ std::string show_command(const Strings& arguments, const Settings& settings) {
   return join(shown, " ");
 }
 
-}  // namespace
-
 Invocation parse_arguments(const Strings& arguments) {
   Strings rest = arguments;
   const Command& command = choose_command(rest);
   if (asks_for_help(rest)) return {&command, {}, help_text(command)};
+  if (command.own_syntax != nullptr) return {&command, {{}, {}, rest}, std::nullopt};
   if (contains(rest, "--version") || contains(rest, "-V")) return {&command, {}, version_text()};
   reject_loose_switches(rest);
   Request request = read_options(rest, command);

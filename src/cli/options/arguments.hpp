@@ -13,4 +13,7 @@ struct Invocation {
 /// Throws `UsageError`, which never repeats a password.
 Invocation parse_arguments(const Strings& arguments);
 
+/// For a shell, with the passwords that `settings` hold left out.
+std::string show_command(const Strings& arguments, const Settings& settings);
+
 }  // namespace pgconc::cli

@@ -8,6 +8,7 @@
 #include "../terminal/interrupt.hpp"
 #include "criteria.hpp"
 #include "data_choice.hpp"
+#include "log_choice.hpp"
 #include "pgconc/base/units.hpp"
 #include "pgconc/plan/axis.hpp"
 #include "pgconc/workloads/script_levels.hpp"
@@ -161,6 +162,7 @@ bench::Options read_options(const Settings& settings) {
   options.private_copy = wants_private_copy(settings);
   options.sample_interval = read_sample_interval(settings);
   options.per_statement = settings.flag("per-statement");
+  options.log = read_log(settings);
   if (!settings.flag("yes")) options.confirm_writes = confirm_writes;
   return options;
 }

@@ -11,12 +11,6 @@
 namespace pgconc::cli {
 namespace {
 
-/// Text stays as typed, so "007" is not 7; only a plain integer becomes a number.
-plan::Value defined_value(const std::string& text) {
-  const std::optional<std::int64_t> integer = to_integer(text);
-  return integer && std::to_string(*integer) == text ? plan::Value(*integer) : plan::Value(text);
-}
-
 void read_define(const Given& given, Axes& axes) {
   const std::size_t equals = given.text.find('=');
   const std::string name(trim(given.text.substr(0, equals)));
@@ -98,6 +92,11 @@ void read_event(const Given& given, Axes& axes) {
 }
 
 }  // namespace
+
+plan::Value defined_value(const std::string& text) {
+  const std::optional<std::int64_t> integer = to_integer(text);
+  return integer && std::to_string(*integer) == text ? plan::Value(*integer) : plan::Value(text);
+}
 
 void read_named_axes(const Settings& settings, Axes& axes) {
   for (const Given& given : settings.all("define")) read_define(given, axes);

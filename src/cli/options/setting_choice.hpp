@@ -14,4 +14,8 @@ void read_named_axes(const Settings& settings, Axes& axes);
 /// `--tune`, within `--require`.
 std::optional<bench::Tune> read_tune(const Settings& settings);
 
+/// A variable's value. Text stays as typed, so "007" is not 7; only a plain integer becomes a
+/// number.
+plan::Value defined_value(const std::string& text);
+
 }  // namespace pgconc::cli

@@ -80,6 +80,12 @@ void print_result(std::string_view text) {
     throw_system_error("cannot write to standard output");
 }
 
+void print_aside(std::string_view text) {
+  const std::lock_guard lock(console().mutex);
+  erase_status();
+  write_all(STDERR_FILENO, text);
+}
+
 void set_verbosity(bool quiet, bool verbose) {
   console().logger.set_level(quiet     ? spdlog::level::warn
                              : verbose ? spdlog::level::debug
@@ -120,11 +126,12 @@ void show_status(const std::string& text) {
   console().status_shown = true;
 }
 
-report::Terminal output_terminal(std::size_t usual_width) {
+report::Terminal output_terminal(std::size_t usual_width, bool is_aside) {
+  const int descriptor = is_aside ? STDERR_FILENO : STDOUT_FILENO;
   constexpr std::int64_t narrowest = 40;
-  const auto own = static_cast<std::int64_t>(columns_of(STDOUT_FILENO).value_or(usual_width));
+  const auto own = static_cast<std::int64_t>(columns_of(descriptor).value_or(usual_width));
   return {
-      is_capable_terminal(STDOUT_FILENO) && variable("NO_COLOR").empty(),
+      is_capable_terminal(descriptor) && variable("NO_COLOR").empty(),
       static_cast<std::size_t>(std::max(to_integer(variable("COLUMNS")).value_or(own), narrowest))};
 }
 

@@ -11,6 +11,8 @@ namespace pgconc::cli {
 
 /// Throws `RunError` if it cannot be written. A reader that has left, as `head` does, is no error.
 void print_result(std::string_view text);
+/// The same for standard error, where a failure is not reported.
+void print_aside(std::string_view text);
 
 void set_verbosity(bool quiet, bool verbose);
 void print_detail(const std::string& line);     ///< with --verbose only
@@ -24,8 +26,9 @@ bool has_status_line();
 /// Replaces the line at the bottom of the terminal; empty text removes it.
 void show_status(const std::string& text);
 
-/// How text for standard output should look. Without a terminal or COLUMNS, it has `usual_width`.
-report::Terminal output_terminal(std::size_t usual_width);
+/// How text for `print_result`, or for `print_aside`, should look. Without a terminal or COLUMNS,
+/// it has `usual_width`.
+report::Terminal output_terminal(std::size_t usual_width, bool is_aside = false);
 
 /// Asks on the terminal. Nothing if there is none to ask on. A request on `stop` ends the wait,
 /// with `Interrupted`.

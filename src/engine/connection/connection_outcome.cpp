@@ -1,10 +1,10 @@
 // What a request's results mean: what committed, what failed, and what is in doubt.
 
 #include <fmt/core.h>
-#include <libpq-fe.h>
 
 #include "../control.hpp"
 #include "../recorder.hpp"
+#include "../transport/transport.hpp"
 #include "pgconc/engine/connection.hpp"
 #include "prepared_transactions.hpp"
 #include "protocol_hint.hpp"
@@ -12,7 +12,6 @@
 namespace pgconc::engine {
 namespace {
 
-using pq::or_empty;
 using script::Role;
 using Status = Reply::Status;
 
@@ -22,9 +21,8 @@ constexpr std::string_view doubts[] = {"40003", "08007"};
 constexpr std::string_view refusals_in_block[] = {"2D000", "25001"};
 
 /// Classifies by the server's source file, since the message depends on its language.
-std::optional<Conflict> conflict_in(const PGresult* result, std::string_view sqlstate) {
+std::optional<Conflict> conflict_in(std::string_view sqlstate, std::string_view file) {
   if (sqlstate != "40001" && sqlstate != "40P01") return std::nullopt;
-  const std::string_view file = or_empty(PQresultErrorField(result, PG_DIAG_SOURCE_FILE));
   if (file == "postgres.c" || file == "standby.c") return Conflict::recovery;
   if (sqlstate == "40P01") return Conflict::deadlock;
   return ends_with(file, "predicate.c") ? Conflict::dependency : Conflict::concurrent_update;
@@ -48,34 +46,28 @@ const script::Commits& Connection::commits_of(const Answer& answer) const {
   return known == commits_.end() ? anywhere : known->second;
 }
 
-void Connection::note_success(const Answer& answer, pg_result* result) {
+void Connection::note_success(const Answer& answer, const Response& response) {
   const script::Statement& part = answer.part();
-  const bool has_rows = PQresultStatus(result) == PGRES_TUPLES_OK;
-  const std::string_view tag = has_rows ? "" : PQcmdStatus(result);
-  tracker_.succeed(tag, has_rows, part, commits_of(answer));
-  if (part.role == Role::prepare && tag != "ROLLBACK")
+  tracker_.succeed(response.tag, response.has_rows, part, commits_of(answer));
+  if (part.role == Role::prepare && response.tag != "ROLLBACK")
     run_.prepared->add(part.tokens.back().text, client_);
   if (part.role == Role::commit_prepared || part.role == Role::rollback_prepared)
     run_.prepared->remove(part.tokens.back().text);
 }
 
-void Connection::note_failure(const Answer& answer, const pg_result* result, Reply& reply) {
-  tracker_.fail(answer.part(), commits_of(answer),
-                or_empty(PQresultErrorField(result, PG_DIAG_CONTEXT)));
-  const std::string_view sqlstate = or_empty(PQresultErrorField(result, PG_DIAG_SQLSTATE));
+void Connection::note_failure(const Answer& answer, const Response& response, Reply& reply) {
+  tracker_.fail(answer.part(), commits_of(answer), response.context);
+  const std::string_view sqlstate = response.sqlstate;
   const bool is_doubt = contains(doubts, sqlstate);
   if (!reply.ok() && !is_doubt) return;
   error_.statement = answer.statement;
   error_.sqlstate = sqlstate;
-  const char* primary = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
-  error_.message = primary != nullptr ? primary : PQresultErrorMessage(result);
-  const std::optional<Conflict> conflict = conflict_in(result, sqlstate);
+  error_.message = response.message;
+  const std::optional<Conflict> conflict = conflict_in(sqlstate, response.source_file);
   if (conflict) error_.conflict = *conflict;
-  if (const char* const detail = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
-      conflict == Conflict::deadlock && detail != nullptr && others_ != nullptr) {
-    run_.recorder->count_deadlock(deadlock_in(detail,
-                                              or_empty(PQresultErrorField(result, PG_DIAG_CONTEXT)),
-                                              trail_, answer.statement, *others_));
+  if (conflict == Conflict::deadlock && !response.detail.empty() && others_ != nullptr) {
+    run_.recorder->count_deadlock(
+        deadlock_in(response.detail, response.context, trail_, answer.statement, *others_));
   }
   reply.status = conflict ? Status::conflict : is_doubt ? Status::in_doubt : Status::error;
   if (conflict || answer.parts == nullptr) return;
@@ -110,16 +102,13 @@ Reply Connection::conclude(Reply reply) {
 }
 
 Reply Connection::broken(bool may_have_committed, const Reply& so_far) {
-  // The server's last words, such as "terminating connection", say more than libpq's.
-  if (so_far.ok() && is_open()) {
+  // The server's last words, such as "terminating connection", say more than the transport's.
+  if (so_far.ok() && transport_) {
     const std::optional<pq::WatchedSocket::Silence> silence = line_.silence();
     error_.sqlstate = "08006";
-    error_.message = silence ? silence->cause : split(PQerrorMessage(native()), '\n').front();
+    error_.message = silence ? silence->cause : transport_->failure();
   }
-  connection_.reset();
-  in_pipeline_ = false;
-  unreplicated_ = 0;
-  run_.waiter->replace_socket(-1);
+  close();
   return {may_have_committed ? Status::in_doubt : Status::lost, tracker_.effects()};
 }
 

@@ -1,8 +1,7 @@
-// A connection in libpq's pipeline mode.
-
-#include <libpq-fe.h>
+// A connection in pipeline mode.
 
 #include "../recorder.hpp"
+#include "../transport/transport.hpp"
 #include "local_settings.hpp"
 #include "pgconc/engine/connection.hpp"
 
@@ -44,7 +43,7 @@ void Connection::start_pipeline() {
   queued_.clear();
   tracker_.start_request(in_transaction());
   queued_block_ = tracker_.began_in_block() ? Block::scripts : Block::none;
-  pipeline_sent_ = PQenterPipelineMode(native()) == 1;
+  pipeline_sent_ = transport_->enter_pipeline();
   in_pipeline_ = true;
 }
 
@@ -57,13 +56,17 @@ void Connection::queue(const Request& request, RowReader* reader) {
 }
 
 void Connection::queue_as_it_is(const Request& request, RowReader* reader) {
-  queued_.emplace_back(request.statement, reader);
+  if (needs_preparing(request.statement)) {
+    queued_.push_back({Queued::Kind::preparation, request.statement});
+    pipeline_sent_ = pipeline_sent_ && send_preparation(request.statement);
+  }
+  queued_.push_back({Queued::Kind::statement, request.statement, reader});
   trail_.begin(request.statement, false);
   pipeline_sent_ = pipeline_sent_ && send(request);
   // The server would otherwise hold all answers back, and the first would seem to take all the
   // time.
   if (run_.recorder->times_statements())
-    pipeline_sent_ = pipeline_sent_ && PQsendFlushRequest(native()) == 1;
+    pipeline_sent_ = pipeline_sent_ && transport_->request_flush();
 }
 
 void Connection::sync_pipeline() {
@@ -71,8 +74,8 @@ void Connection::sync_pipeline() {
     queue_own("COMMIT");
     queued_block_ = Block::none;
   }
-  queued_.emplace_back(sync_mark, nullptr);
-  pipeline_sent_ = pipeline_sent_ && PQpipelineSync(native()) == 1;
+  queued_.push_back({Queued::Kind::sync});
+  pipeline_sent_ = pipeline_sent_ && transport_->sync();
 }
 
 Reply Connection::end_pipeline() {
@@ -80,13 +83,15 @@ Reply Connection::end_pipeline() {
   sync_pipeline();
   in_pipeline_ = false;
   Reply reply;
-  bool intact = pipeline_sent_ && flush();
+  bool intact = pipeline_sent_ && transport_->flush();
   std::size_t latest = 0;
-  for (const auto& [statement, reader] : queued_) {
+  for (const auto& [kind, statement, reader] : queued_) {
     if (!intact) break;
-    if (statement == own_mark) {
+    if (kind == Queued::Kind::own) {
       intact = collect({latest}, reply);
-    } else if (statement == sync_mark) {
+    } else if (kind == Queued::Kind::preparation) {
+      intact = collect_preparation(statement, reply);
+    } else if (kind == Queued::Kind::sync) {
       intact = await_sync(latest, reply);
       timer.extend();
     } else {
@@ -98,15 +103,15 @@ Reply Connection::end_pipeline() {
     }
   }
   timer.finish();
-  if (intact && PQexitPipelineMode(native()) == 1) return conclude(reply);
+  if (intact && transport_->leave_pipeline()) return conclude(reply);
   return broken(pipeline_may_commit(), reply);
 }
 
 bool Connection::pipeline_may_commit() const {
   CommitInDoubt doubt(tracker_.began_in_block());
-  for (const auto& [statement, reader] : queued_) {
-    if (statement == sync_mark) doubt.synchronize();
-    if (statement == sync_mark || statement == own_mark) continue;
+  for (const auto& [kind, statement, reader] : queued_) {
+    if (kind == Queued::Kind::sync) doubt.synchronize();
+    if (kind != Queued::Kind::statement) continue;
     for (const script::Statement& part : statements_[statement].parts) doubt.add(part);
     doubt_prepared(statements_[statement].parts);
   }
@@ -116,13 +121,11 @@ bool Connection::pipeline_may_commit() const {
 /// A commit that fails at a synchronization point sends its error first; it is charged to
 /// `statement`. False if the link broke.
 bool Connection::await_sync(std::size_t statement, Reply& reply) {
-  for (Result result; receive(result);) {
-    if (!result) continue;
-    if (PQresultStatus(result.get()) == PGRES_PIPELINE_SYNC) {
-      tracker_.synchronize();
-      return true;
-    }
-    note_failure({statement}, result.get(), reply);
+  for (Response response; transport_->receive(response, nullptr);) {
+    if (response.kind == Response::Kind::failure) note_failure({statement}, response, reply);
+    if (response.kind != Response::Kind::sync) continue;
+    tracker_.synchronize();
+    return true;
   }
   return false;
 }

@@ -1,8 +1,7 @@
 // Transactions that carry settings, in the round trip that begins them. Behind a pooler in
 // transaction mode all do, since each may get another backend.
 
-#include <libpq-fe.h>
-
+#include "../transport/transport.hpp"
 #include "local_settings.hpp"
 #include "pgconc/engine/connection.hpp"
 
@@ -17,7 +16,7 @@ bool Connection::send_with_settings(const Request& request) {
   const Statement& statement = statements_[request.statement];
   if (has_own_setting(statement)) text_.append(statement.own_setting).append("; ");
   text_ += protocol_ == plan::Protocol::simple ? request.text : statement.sql.c_str();
-  return PQsendQuery(native(), text_.c_str()) == 1;
+  return transport_->query(text_.c_str());
 }
 
 /// A statement with parameters that stands alone, between a BEGIN and a COMMIT of pgconc's own.
@@ -47,9 +46,8 @@ void Connection::queue_with_settings(const Request& request, RowReader* reader) 
 }
 
 void Connection::queue_own(const char* sql) {
-  queued_.emplace_back(own_mark, nullptr);
-  pipeline_sent_ = pipeline_sent_ &&
-                   PQsendQueryParams(native(), sql, 0, nullptr, nullptr, nullptr, nullptr, 0) == 1;
+  queued_.push_back({Queued::Kind::own});
+  pipeline_sent_ = pipeline_sent_ && transport_->queue(sql);
 }
 
 }  // namespace pgconc::engine

@@ -4,6 +4,7 @@
 #include <libpq-fe.h>
 
 #include "../control.hpp"
+#include "../transport/transport.hpp"
 #include "local_settings.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/engine/connection.hpp"
@@ -31,32 +32,24 @@ Strings first_row(const PGresult* result) {
   return values;
 }
 
-/// The server then says that the commit is done, and only warns that a standby may lack it. Its
-/// source file tells that warning in any language.
-void count_unreplicated(void* count, const PGresult* notice) {
-  if (field(notice, PG_DIAG_SEVERITY_NONLOCALIZED) == "WARNING" &&
-      ends_with(field(notice, PG_DIAG_SOURCE_FILE), "syncrep.c")) {
-    ++*static_cast<std::int64_t*>(count);
-  }
-}
-
 }  // namespace
 
-void Connection::Closer::operator()(pg_result* result) const {
-  PQclear(result);
-}
-
 Connection::Connection(const Endpoint& endpoint, const std::vector<Statement>& statements,
-                       plan::Protocol protocol)
-    : endpoint_(endpoint), statements_(statements), protocol_(protocol) {
-  for (std::size_t i = 0; i < statements.size(); ++i) maybe_large_.insert(i);
-}
+                       const Encodings& encodings, const plan::Load& load)
+    : endpoint_(endpoint),
+      statements_(statements),
+      encodings_(encodings),
+      protocol_(load.protocol),
+      wanted_transport_(load.transport),
+      connects_each_time_(load.connects_each_time) {}
+
+Connection::~Connection() = default;
 
 /// Makes a blocking call that gives a result. Throws if the connection broke.
 template <typename Call>
-Connection::Result Connection::block(const Stop& stop, bool prompt, const Call& call) {
+pq::Result Connection::block(const Stop& stop, bool prompt, const Call& call) {
   const pq::WatchedSocket::Wait wait(line_, stop, prompt);
-  Result result(call());
+  pq::Result result(call());
   stop.throw_if_requested();
   if (PQstatus(native()) == CONNECTION_OK) return result;
   const std::optional<pq::WatchedSocket::Silence> silence = line_.silence();
@@ -71,37 +64,53 @@ Connection::Result Connection::block(const Stop& stop, bool prompt, const Call& 
 }
 
 void Connection::open(const Stop& stop, const std::vector<pq::Backend>& lost) {
+  const TimePoint start = Clock::now();
+  transport_.reset();
   connection_ = pq::connect(endpoint_.keywords, stop);
+  connect_time_ = Clock::now() - start;
   try {
     if (PQstatus(native()) != CONNECTION_OK) throw RunError(one_line(PQerrorMessage(native())));
     line_.open(native());
-    PQsetNoticeReceiver(native(), count_unreplicated, &unreplicated_);
+    same_server_ = line_.server().alone_in(endpoint_.keywords);
     identify(stop);
     if (!lost.empty())
       block(stop, false, [&] { return PQexec(native(), pq::termination_sql(lost).c_str()); });
     configure(stop);
-    if (protocol_ == plan::Protocol::prepared) prepare(stop);
-    if (in_transaction()) block(stop, false, [&] { return PQexec(native(), "ROLLBACK"); });
+    prepare(stop);
+    if (PQtransactionStatus(native()) != PQTRANS_IDLE)
+      block(stop, false, [&] { return PQexec(native(), "ROLLBACK"); });
     read_procedures(stop);
+    choose_transport();
+    if (wanted_transport_ == plan::Transport::direct && !is_direct_) {
+      throw RunError(
+          "--transport direct cannot use a connection with TLS or GSS encryption. Use --transport "
+          "auto, or connect with sslmode=disable");
+    }
   } catch (const std::exception&) {
+    transport_.reset();
     connection_.reset();
     throw;
   }
-  PQsetnonblocking(native(), 1);
+}
+
+/// Whether libpq's blocking calls can follow the run.
+bool Connection::can_block() const {
+  return transport_ && !in_transaction() && transport_->is_between_messages();
 }
 
 void Connection::tidy_up() {
   // PgBouncer does this by default, but it may have been told not to.
-  if (endpoint_.pooling != pq::Pooling::session || !is_open() || in_transaction()) return;
+  if (endpoint_.pooling != pq::Pooling::session || !can_block()) return;
   try {
     block(pq::final_stop(), true, [&] { return PQexec(native(), "DISCARD ALL"); });
   } catch (const std::exception&) {
+    transport_.reset();
     connection_.reset();
   }
 }
 
 Strings Connection::changed_settings(const Stop& stop) {
-  if (!is_open() || in_transaction() || shown_settings_.empty()) return {};
+  if (!can_block() || shown_settings_.empty()) return {};
   const std::string sql = settings_query(native(), endpoint_.settings);
   const Strings shown =
       first_row(block(stop, false, [&] { return PQexec(native(), sql.c_str()); }).get());
@@ -116,7 +125,7 @@ Strings Connection::changed_settings(const Stop& stop) {
 bool Connection::clear_prepared(const std::string& name) {
   try {
     const std::string sql = "ROLLBACK PREPARED " + literal(native(), name);
-    const Result result =
+    const pq::Result result =
         block(pq::final_stop(), true, [&] { return PQexec(native(), sql.c_str()); });
     return PQresultStatus(result.get()) == PGRES_COMMAND_OK ||
            field(result.get(), PG_DIAG_SQLSTATE) == undefined_object;
@@ -155,11 +164,17 @@ void Connection::configure(const Stop& stop) {
     // A pooler takes no settings with the connection, to which a RESET would return.
     if (endpoint_.pooling == pq::Pooling::session) restoring_sql_ = sql;
   }
-  const Result result = block(stop, false, [&] { return PQexec(native(), sql.c_str()); });
+  Strings at_first;
+  if (connects_each_time_ && endpoint_.pooling == pq::Pooling::none) {
+    const std::string query = settings_query(native(), endpoint_.settings);
+    at_first = first_row(block(stop, false, [&] { return PQexec(native(), query.c_str()); }).get());
+  }
+  const pq::Result result = block(stop, false, [&] { return PQexec(native(), sql.c_str()); });
   if (PQresultStatus(result.get()) == PGRES_FATAL_ERROR) {
     throw RunError("cannot apply the cell's settings: " + failure_message(native(), result.get()));
   }
   shown_settings_ = first_row(result.get());
+  session_sql_ = at_first == shown_settings_ ? "" : sql;
 }
 
 void Connection::read_procedures(const Stop& stop) {
@@ -168,7 +183,7 @@ void Connection::read_procedures(const Stop& stop) {
         "SELECT lanname, prosrc FROM pg_catalog.pg_proc JOIN pg_catalog.pg_language l ON l.oid = "
         "prolang WHERE prokind = 'p' AND proname = " +
         literal(native(), name);
-    const Result result = block(stop, false, [&] { return PQexec(native(), sql.c_str()); });
+    const pq::Result result = block(stop, false, [&] { return PQexec(native(), sql.c_str()); });
     std::vector<std::pair<std::string, std::string>> found(PQntuples(result.get()));
     for (int row = 0; row < PQntuples(result.get()); ++row) {
       found[row] = {PQgetvalue(result.get(), row, 0), PQgetvalue(result.get(), row, 1)};
@@ -183,16 +198,23 @@ void Connection::read_procedures(const Stop& stop) {
 
 void Connection::prepare(const Stop& stop) {
   // A pooler keeps statements by their text, and with them the plans that other settings gave.
-  const std::string mark =
+  preparing_mark_ =
       local_settings_.empty()
           ? ""
           : fmt::format("\n-- {:x}", std::hash<std::string>()(join(local_settings_, ";")));
+  unprepared_.assign(statements_.size(), false);
+  unprepared_count_ = 0;
   for (std::size_t i = 0; i < statements_.size(); ++i) {
     const Statement& statement = statements_[i];
-    if (!statement.preparable) continue;
-    const Result result = block(stop, false, [&] {
-      return PQprepare(native(), std::to_string(i).c_str(), (statement.sql + mark).c_str(), 0,
-                       nullptr);
+    if (!statement.is_sent_by_name(protocol_)) continue;
+    if (statement.is_prepared_on_use) {
+      unprepared_[i] = true;
+      ++unprepared_count_;
+      continue;
+    }
+    const pq::Result result = block(stop, false, [&] {
+      return PQprepare(native(), std::to_string(i).c_str(),
+                       (statement.sql + preparing_mark_).c_str(), 0, nullptr);
     });
     if (PQresultStatus(result.get()) == PGRES_COMMAND_OK) continue;
     throw RunError(fmt::format("{}: {}{}", statement.where, failure_message(native(), result.get()),

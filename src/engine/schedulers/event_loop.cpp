@@ -1,6 +1,7 @@
 #include "event_loop.hpp"
 
 #include "prefetch.hpp"
+#include "socket_exchange.hpp"
 #include "thread.hpp"
 
 namespace pgconc::engine {
@@ -10,11 +11,10 @@ EventLoop::Worker::Worker(EventLoop& loop, Lane& lane)
       lane_(lane),
       connection_(lane.connection),
       executor_(lane.executor.get()),
-      native_(connection_->native()),
+      transport_(connection_->transport_state()),
       socket_(lane.connection->socket()),
       fiber_([this] { work(); }) {
   lane.connection->attach({this, lane.recorder, &loop.context_.control, &loop.context_.prepared});
-  watch(EPOLLIN);
 }
 
 void EventLoop::Worker::await_socket(bool also_writable) {
@@ -24,6 +24,22 @@ void EventLoop::Worker::await_socket(bool also_writable) {
   awaits_socket_ = false;
 }
 
+void EventLoop::Worker::await_once(int socket, bool also_writable) {
+  socket_ = socket;
+  await_socket(also_writable);
+  watch(0);
+}
+
+std::ptrdiff_t EventLoop::Worker::exchange(std::string_view request, char* buffer,
+                                           std::size_t room) {
+  if (!loop_.ring_) return exchange_when_ready(*this, socket_, request, buffer, room);
+  watch(0);
+  loop_.ring_->exchange(slot_, socket_, request, buffer, room);
+  has_waited_ = true;
+  fiber_.suspend();
+  return slot_.received;
+}
+
 void EventLoop::Worker::sleep_until(TimePoint time) {
   loop_.sleeping_.push(time, this);
   fiber_.suspend();
@@ -31,7 +47,7 @@ void EventLoop::Worker::sleep_until(TimePoint time) {
 
 void EventLoop::Worker::replace_socket(int socket) {
   socket_ = socket;
-  native_ = connection_->native();
+  transport_ = connection_->transport_state();
   watched_ = 0;  // closing removed it, and its number may already be another's
 }
 
@@ -43,7 +59,7 @@ void EventLoop::Worker::assign(Client* client) {
 void EventLoop::Worker::prefetch() const {
   fiber_.prefetch();
   engine::prefetch(connection_, sizeof(Connection) / cache_line);
-  engine::prefetch(native_, 16);
+  engine::prefetch(transport_, 16);
   engine::prefetch(executor_, 4);
   engine::prefetch(&lane_, 1);
   engine::prefetch(client_, 1);
@@ -82,7 +98,7 @@ bool EventLoop::Worker::serve_next(bool wants_more, TimePoint now) {
 }
 
 void EventLoop::Worker::watch(std::uint32_t events) {
-  if (events == watched_) return;
+  if (events == watched_ || socket_ < 0) return;
   loop_.poller_.watch(socket_, watched_, events, this);
   watched_ = events;
 }
@@ -102,6 +118,16 @@ EventLoop::EventLoop(const SchedulerContext& context, std::size_t index, ClientQ
   sleeping_.reserve(workers_.size());
 }
 
+void EventLoop::prepare() {
+  const auto is_direct = [](const Worker& worker) { return worker.is_direct(); };
+  if (std::any_of(workers_.begin(), workers_.end(), is_direct) && !getenv("NO_RING"))
+    ring_ = Ring::open(workers_.size(), poller_.descriptor());
+  answered_.reserve(workers_.size());
+  for (Worker& worker : workers_) {
+    if (!ring_) worker.watch(EPOLLIN);
+  }
+}
+
 void EventLoop::run() {
   for (;;) {
     if (seat_->free_lanes > 0 || !sleeping_.empty()) {
@@ -114,7 +140,7 @@ void EventLoop::run() {
 }
 
 void EventLoop::dispatch(TimePoint now) {
-  while (sleeping_.has_due(now)) sleeping_.pop()->on_time();
+  while (sleeping_.has_due(now)) sleeping_.pop()->resume();
   while (Client* const client = queue_.take(*seat_, now)) {
     Worker* const worker = pooled_ ? idle_.back() : &workers_[client->id / context_.load.threads];
     if (pooled_) idle_.pop_back();
@@ -126,13 +152,23 @@ void EventLoop::wait() {
   const TimePoint next = std::min(sleeping_.next_time(), queue_.set_alarm(*seat_));
   const bool is_due =
       next != TimePoint::max() && (context_.control.aborted() || next <= Clock::now());
-  const std::vector<void*>& ready = is_due ? poller_.poll() : poller_.wait_until(next);
+  if (!ring_ || !ring_->is_busy()) {
+    return take_turns(is_due ? poller_.poll() : poller_.wait_until(next), &Worker::on_socket_ready);
+  }
+  if (!is_due) poller_.set_alarm(next);
+  answered_.clear();
+  const bool poller_is_ready = ring_->turn(!is_due, answered_);
+  take_turns(answered_, &Worker::resume);
+  if (poller_is_ready) take_turns(poller_.poll(), &Worker::on_socket_ready);
+}
+
+void EventLoop::take_turns(const std::vector<void*>& ready, void (Worker::*turn)()) {
   // A few connections stay in the cache.
   const std::size_t cold = ready.size() > 16 ? ready.size() : 0;
   for (std::size_t i = 0; i < ready.size(); ++i) {
     if (i + 2 < cold) prefetch(ready[i + 2], sizeof(Worker) / cache_line + 1);
     if (i + 1 < cold) static_cast<Worker*>(ready[i + 1])->prefetch();
-    static_cast<Worker*>(ready[i])->on_socket_ready();
+    (static_cast<Worker*>(ready[i])->*turn)();
   }
 }
 
@@ -154,6 +190,11 @@ class EventScheduler final : public Scheduler {
     try {
       for (EventLoop& loop : loops_) {
         threads_.emplace_back([this, &loop, &control = context.control] {
+          try {
+            loop.prepare();
+          } catch (const std::exception& error) {
+            control.fail(error.what());
+          }
           control.worker_ready();
           launched_.wait();
           loop.run();
@@ -174,6 +215,11 @@ class EventScheduler final : public Scheduler {
 
   void wake() override {
     for (EventLoop& loop : loops_) loop.wake();
+  }
+
+  std::string_view waits_by() const override {
+    const auto has_ring = [](const EventLoop& loop) { return loop.has_ring(); };
+    return std::all_of(loops_.begin(), loops_.end(), has_ring) ? "io_uring" : "epoll";
   }
 
  private:

@@ -5,6 +5,7 @@
 #include "client_queue.hpp"
 #include "pgconc/base/poller.hpp"
 #include "pgconc/engine/fiber.hpp"
+#include "ring.hpp"
 #include "scheduler.hpp"
 
 namespace pgconc::engine {
@@ -16,8 +17,12 @@ class EventLoop {
   /// Takes the lanes whose number is `index` modulo the number of loops.
   EventLoop(const SchedulerContext& context, std::size_t index, ClientQueue& queue);
 
+  /// These two are for its own thread. This one comes before the clock starts.
+  void prepare();
   /// Returns when every client is finished.
   void run();
+
+  bool has_ring() const { return ring_ != nullptr; }
 
   /// Makes the loop notice an abort. Any thread may call it.
   void wake() { poller_.wake(); }
@@ -28,6 +33,8 @@ class EventLoop {
    public:
     Worker(EventLoop& loop, Lane& lane);
     void await_socket(bool also_writable) override;
+    void await_once(int socket, bool also_writable) override;
+    std::ptrdiff_t exchange(std::string_view request, char* buffer, std::size_t room) override;
     void sleep_until(TimePoint time) override;
     void replace_socket(int socket) override;
 
@@ -36,29 +43,32 @@ class EventLoop {
     /// Starts to load what `on_socket_ready` will need, and itself reads only this object.
     void prefetch() const;
     void on_socket_ready();
-    void on_time() { fiber_.resume(); }
+    void resume() { fiber_.resume(); }
+    void watch(std::uint32_t events);
+    bool is_direct() const { return connection_->is_direct(); }
 
    private:
     void work();
     bool serve_next(bool wants_more, TimePoint now);
-    void watch(std::uint32_t events);
 
     EventLoop& loop_;
     Lane& lane_;
     // Copies, so that `prefetch` follows no pointer.
     const Connection* connection_;
     const Executor* executor_;
-    const void* native_;
+    const void* transport_;
     int socket_;
     Fiber fiber_;
     Client* client_ = nullptr;
     std::uint32_t watched_ = 0;
     bool awaits_socket_ = false;
     bool has_waited_ = false;
+    Ring::Slot slot_{this};
   };
 
   void dispatch(TimePoint now);
   void wait();
+  void take_turns(const std::vector<void*>& ready, void (Worker::*turn)());
 
   SchedulerContext context_;
   bool pooled_;  ///< otherwise each client keeps a connection, and so its session state
@@ -68,6 +78,9 @@ class EventLoop {
   std::deque<Worker> workers_;
   std::vector<Worker*> idle_;  ///< if pooled
   TimeQueue<Worker> sleeping_;
+  /// It carries the direct transport's exchanges. Timers and all other waits stay with the poller.
+  std::unique_ptr<Ring> ring_;
+  std::vector<void*> answered_;
 };
 
 }  // namespace pgconc::engine

@@ -26,6 +26,8 @@ class Scheduler {
   virtual void launch() = 0;
   /// Makes the workers notice an abort.
   virtual void wake() {}
+  /// As `results::Run::io` has it. Ask once the workers are ready.
+  virtual std::string_view waits_by() const = 0;
 };
 
 /// Both throw `RunError` if the workers cannot be started.

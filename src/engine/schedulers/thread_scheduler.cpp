@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
 
@@ -5,6 +6,7 @@
 
 #include "pool.hpp"
 #include "scheduler.hpp"
+#include "socket_exchange.hpp"
 #include "thread.hpp"
 
 namespace pgconc::engine {
@@ -14,10 +16,21 @@ class BlockingWaiter final : public Waiter {
  public:
   BlockingWaiter(int socket, const Control& control) : socket_(socket), control_(control) {}
 
-  void await_socket(bool also_writable) override {
-    pollfd watch{socket_, static_cast<short>(also_writable ? POLLIN | POLLOUT : POLLIN), 0};
-    poll(&watch, 1, -1);
+  void await_socket(bool also_writable) override { await_once(socket_, also_writable); }
+  void await_once(int socket, bool also_writable) override {
+    pollfd watch{socket, static_cast<short>(also_writable ? POLLIN | POLLOUT : POLLIN), 0};
+    while (poll(&watch, 1, -1) < 0 && errno == EINTR) {
+    }
   }
+  std::ptrdiff_t exchange(std::string_view request, char* buffer, std::size_t room) override {
+    static const bool blocks = getenv("BLOCK");
+    if (!blocks) return exchange_when_ready(*this, socket_, request, buffer, room);
+    if (!std::exchange(set_, true)) fcntl(socket_, F_SETFL, 0);
+    if (!request.empty()) send(socket_, request.data(), request.size(), MSG_NOSIGNAL);
+    const ssize_t n = recv(socket_, buffer, room, 0);
+    return n < 0 ? -errno : n;
+  }
+  bool set_ = false;
   void sleep_until(TimePoint time) override { control_.sleep_until(time); }
   void replace_socket(int socket) override { socket_ = socket; }
 
@@ -60,6 +73,7 @@ class ThreadScheduler final : public Scheduler {
   ~ThreadScheduler() override { dismiss(); }
 
   void launch() override { release_workers(); }
+  std::string_view waits_by() const override { return "blocking"; }
 
  private:
   void release_workers() {

@@ -1,5 +1,6 @@
 #include "actor.hpp"
 
+#include "pgconc/engine/libpq_rows.hpp"
 #include "pgconc/explore/explore.hpp"
 #include "program.hpp"
 
@@ -206,7 +207,7 @@ engine::Reply Actor::perform(const engine::Request& request, engine::RowReader* 
   play_->steps[step_].rows = answer->rows();
   play_->steps[step_].tag = answer->tag();
   for (const std::shared_ptr<pg_result>& result : answer->results) {
-    if (reader != nullptr) reader->read(engine::Rows(result.get()));
+    if (reader != nullptr) reader->read(engine::LibpqRows(result.get()));
   }
   const bool rolls_back = has_role(statement, Role::rollback);
   if (in_block() && !commits && !rolls_back) return {};

@@ -59,6 +59,14 @@ Field latency(const Cell& cell) {
                                 (100 - Percent) / 100.0);
 }
 
+bool connects_each_time(const Cell& cell) {
+  return cell.summary.connect_ms.has_value();
+}
+
+Field connect_time(const Cell& cell) {
+  return number_field(figure_of(cell.summary.connect_ms, &Percentiles::mean));
+}
+
 template <auto Member>
 bool is_counted(const Cell& cell) {
   return cell.summary.*Member > 0;
@@ -146,6 +154,7 @@ const std::vector<Measure>& all_measures() {
       {"bound tps", Role::incident, is_bounded, bound},
       {"p50 ms", Role::detail, always, latency<&Percentiles::p50, 50>},
       p99_measure,
+      {"connect ms", Role::incident, connects_each_time, connect_time},
       {"lag ms", Role::detail, has_standbys, replay_lag_field},
       {"retries", Role::main, always, count<&Summary::retries>},
       {"deadlocks", Role::incident, has_deadlocks, deadlocks},

@@ -22,6 +22,10 @@ Strings all_axes(const Matrix& matrix) {
   for (const Cell* cell : matrix.cells) {
     for (const auto& condition : cell->conditions.values()) add_once(axes, condition.first);
   }
+  const auto ends_row = [](const std::string& name) {
+    return plan::axis_named(name).is(plan::Axis::ends_csv_row);
+  };
+  axes.erase(std::remove_if(axes.begin(), axes.end(), ends_row), axes.end());
   return axes;
 }
 
@@ -70,13 +74,18 @@ void add_counters(TidyTable& table, const Outcome& outcome, bool ran) {
 
 /// At the end of a row, so that the columns before them keep their places.
 template <typename Outcome>
-void add_last_columns(TidyTable& table, const Outcome& outcome, bool ran) {
+void add_last_columns(TidyTable& table, const Cell& cell, const Outcome& outcome, bool ran) {
   const results::Incidents& incidents = outcome;
   results::Incidents::fields([&](const char* key, auto member, auto /*rule*/) {
     table.count(key, ran ? std::optional(incidents.*member) : std::nullopt);
   });
   table.count("retries_recovery",
               ran ? std::optional(outcome.retries_by_cause.recovery) : std::nullopt);
+  table.text(plan::transport_axis, cell.transport);
+  for (const plan::Axis& axis : plan::axes()) {
+    if (axis.is(plan::Axis::ends_csv_row))
+      table.add(axis.name, value_field(cell.conditions[axis.name]), false);
+  }
 }
 
 std::string error_counts(const Cell& cell) {
@@ -115,7 +124,8 @@ Table tidy_cells(const Matrix& matrix) {
     for (const SectionKind* kind : kinds) {
       if (kind->cell_columns != nullptr) kind->cell_columns(table, matrix.results, *cell);
     }
-    add_last_columns(table, summary, !cell->runs.empty());
+    add_last_columns(table, *cell, summary, !cell->runs.empty());
+    add_percentiles(table, "connect_ms", summary.connect_ms);
   }
   return table.finish();
 }
@@ -140,7 +150,7 @@ Table tidy_runs(const Matrix& matrix) {
       for (const SectionKind* kind : kinds) {
         if (kind->run_columns != nullptr) kind->run_columns(table, run);
       }
-      add_last_columns(table, run, true);
+      add_last_columns(table, *cell, run, true);
     }
   }
   return table.finish();

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <atomic>
+
+#include "../commands/checkpoint.hpp"
+#include "lines.hpp"
+
+namespace pgconc::cli::pgbench {
+
+/// Does and prints around each run of the job what pgbench does around its only one.
+class RunReporter final : public bench::Listener, private engine::TransactionObserver {
+ public:
+  /// All of these must outlive it.
+  RunReporter(const Settings& settings, const Benchmark& benchmark,
+              const workloads::pgbench::Layout& layout, Checkpoint& checkpoint, const Stop& stop);
+
+  bool has_ended_a_client() const { return has_ended_a_client_; }
+  /// Whether every run that began came to its end, whatever became of its transactions.
+  bool all_ran() const { return begun_ > 0 && finished_ == begun_; }
+
+  void runs_planned(const std::map<std::size_t, std::int64_t>& /*goals*/) override {}
+  void run_begins(const results::Results& results, std::size_t cell) override;
+  engine::TransactionObserver* transaction_observer() override { return this; }
+  std::optional<Duration> progress_interval() const override {
+    return benchmark_.progress_interval;
+  }
+  void run_goes_on(const results::LiveFigures& figures) override;
+  void loading(const std::string& /*what*/, double /*done*/) override {}
+  void checking(const std::string& /*task*/) override {}
+  void warn(const std::string& text) override;
+  void run_ended(const results::Results& results, std::size_t cell) override;
+
+ private:
+  void launched(const engine::Window& window) override;
+  void ended(std::size_t source, const engine::EndedTransaction& transaction) override;
+  void set_back(std::size_t source, const engine::Setback& setback) override;
+  void finished(results::Measurement& measurement) override;
+
+  void vacuum() const;
+  RunDescription description() const;
+
+  const Settings& settings_;
+  const Benchmark& benchmark_;
+  const workloads::pgbench::Layout& layout_;
+  Checkpoint& checkpoint_;
+  const Stop& stop_;
+  bool prints_conflicts_;
+  std::set<std::string> warnings_;
+  std::int64_t begun_ = 0;
+  std::int64_t finished_ = 0;
+  std::atomic<bool> has_ended_a_client_{false};
+
+  // Of the current run.
+  std::size_t cell_ = 0;
+  std::unique_ptr<Tallies> tallies_;
+  TimePoint start_;
+  TimePoint reported_at_;
+  bench::TransactionTotals reported_;
+};
+
+}  // namespace pgconc::cli::pgbench

@@ -1,0 +1,72 @@
+// Choosing a connection's transport, and closing and opening it while the clock runs.
+
+#include <libpq-fe.h>
+
+#include "../transport/direct_transport.hpp"
+#include "../transport/libpq_transport.hpp"
+
+namespace pgconc::engine {
+
+void Connection::choose_transport() {
+  const TransportContext context{native(), line_, run_, unreplicated_};
+  is_direct_ = wanted_transport_ != plan::Transport::libpq && PQsslInUse(native()) == 0 &&
+               PQgssEncInUse(native()) == 0;
+  if (is_direct_) {
+    transport_ = std::make_unique<DirectTransport>(context, socket(), encodings_);
+  } else {
+    transport_ = make_libpq_transport(context, statements_.size());
+  }
+}
+
+const void* Connection::transport_state() const {
+  return transport_ ? transport_->state() : nullptr;
+}
+
+void Connection::close() {
+  transport_.reset();
+  connection_.reset();
+  in_pipeline_ = false;
+  unreplicated_ = 0;
+  if (run_.waiter != nullptr) run_.waiter->replace_socket(-1);
+}
+
+void Connection::hang_up() {
+  close();
+  is_resting_ = true;
+}
+
+bool Connection::connect() {
+  is_resting_ = false;
+  connection_ = pq::start_connecting(same_server_);
+  PostgresPollingStatusType step = PGRES_POLLING_WRITING;
+  for (; step != PGRES_POLLING_OK && PQstatus(native()) != CONNECTION_BAD;
+       step = PQconnectPoll(native())) {
+    line_.replace(socket());
+    line_.begin_wait();
+    run_.waiter->await_once(socket(), step == PGRES_POLLING_WRITING);
+    line_.end_wait();
+  }
+  if (step != PGRES_POLLING_OK) {
+    error_.sqlstate = "08001";
+    error_.message = one_line(PQerrorMessage(native()));
+    close();
+    return false;
+  }
+  line_.open(native());
+  // Asking the server who it is would add a round trip to each transaction.
+  if (!backend_.pooled) backend_ = {PQbackendPID(native())};
+  trail_.pid = backend_.pid;
+  unprepared_count_ = 0;
+  for (std::size_t i = 0; i < statements_.size(); ++i) {
+    unprepared_[i] = statements_[i].is_sent_by_name(protocol_);
+    unprepared_count_ += unprepared_[i] ? 1 : 0;
+  }
+  choose_transport();
+  resume();
+  Reply reply;
+  if (session_sql_.empty() || (run_own(session_sql_, reply) && reply.ok())) return true;
+  broken(false, reply);
+  return false;
+}
+
+}  // namespace pgconc::engine

@@ -1,0 +1,153 @@
+#include "backend_messages.hpp"
+
+#include <boost/endian/conversion.hpp>
+#include <cstring>
+
+namespace pgconc::engine::backend {
+namespace {
+
+constexpr std::size_t header_size = 5;
+/// The server sends at most so much at a time.
+constexpr std::size_t least_room = 8192;
+
+/// The server cannot build a message of over a gigabyte, and libpq has the same limit for the rest.
+std::size_t longest_body(char type) {
+  constexpr std::size_t gigabyte = std::size_t{1} << 30U;
+  const bool may_be_long =
+      type == 'D' || type == 'T' || type == 'd' || type == 'E' || type == 'N' || type == 'A';
+  return may_be_long ? gigabyte : 30'000;
+}
+
+template <typename Integer>
+Integer number_at(const char* bytes) {
+  Integer big = 0;
+  std::memcpy(&big, bytes, sizeof big);
+  return boost::endian::big_to_native(big);
+}
+
+/// Reads a body from left to right. Past its end it gives zeros, and is no longer `ok`.
+class BodyReader {
+ public:
+  explicit BodyReader(std::string_view body) : rest_(body) {}
+
+  std::string_view bytes(std::size_t count) {
+    ok_ = ok_ && count <= rest_.size();
+    if (!ok_) return {};
+    return std::exchange(rest_, rest_.substr(count)).substr(0, count);
+  }
+  std::string_view string() {
+    const std::string_view text = bytes(rest_.find('\0'));
+    bytes(1);
+    return text;
+  }
+  template <typename Integer>
+  Integer number() {
+    const std::string_view big = bytes(sizeof(Integer));
+    return ok_ ? number_at<Integer>(big.data()) : Integer{0};
+  }
+
+  bool ok() const { return ok_; }
+  bool has_ended_well() const { return ok_ && rest_.empty(); }
+
+ private:
+  std::string_view rest_;
+  bool ok_ = true;
+};
+
+}  // namespace
+
+MessageReader::Found MessageReader::next(Message& message, bool wants_rows) {
+  const std::size_t dropped = std::min(to_skip_, end_ - start_);
+  start_ += dropped;
+  to_skip_ -= dropped;
+  if (end_ - start_ < header_size) return Found::nothing;
+  const char* const header = &buffer_[start_];
+  const char type = header[0];
+  // A length below 4 wraps around.
+  const std::size_t length = number_at<std::uint32_t>(header + 1) - std::size_t{4};
+  if (length > longest_body(type)) return Found::garbage;
+  if ((type == 'D' && !wants_rows) || type == 'd' || type == 'A') {
+    message = {type, {}};
+    to_skip_ = header_size + length;
+    return Found::message;
+  }
+  if (end_ - start_ < header_size + length) return Found::nothing;
+  message = {type, {header + header_size, length}};
+  start_ += header_size + length;
+  return Found::message;
+}
+
+std::pair<char*, std::size_t> MessageReader::room() {
+  if (start_ > 0) {
+    end_ -= start_;
+    if (end_ > 0) std::memmove(buffer_.data(), &buffer_[start_], end_);
+    start_ = 0;
+  }
+  if (2 * end_ >= buffer_.size()) buffer_.resize(std::max(least_room, 2 * buffer_.size()));
+  return {&buffer_[end_], buffer_.size() - end_};
+}
+
+bool read_error(std::string_view body, Response& response, std::string_view& severity) {
+  response.sqlstate = response.message = response.detail = {};
+  response.context = response.source_file = severity = {};
+  BodyReader reader(body);
+  while (const auto code = reader.number<std::uint8_t>()) {
+    const std::string_view text = reader.string();
+    if (code == 'V') severity = text;
+    if (code == 'C') response.sqlstate = text;
+    if (code == 'M') response.message = text;
+    if (code == 'D') response.detail = text;
+    if (code == 'W') response.context = text;
+    if (code == 'F') response.source_file = text;
+  }
+  return reader.has_ended_well();
+}
+
+void RowBuffer::clear() {
+  text_.clear();
+  starts_.clear();
+  names_size_ = columns_ = 0;
+  total_ = count_ = 0;
+}
+
+bool RowBuffer::describe(std::string_view body) {
+  constexpr std::size_t bytes_after_name = 18;
+  clear();
+  BodyReader reader(body);
+  for (auto left = reader.number<std::uint16_t>(); left > 0 && reader.ok(); --left) {
+    keep(reader.string());
+    reader.bytes(bytes_after_name);
+  }
+  columns_ = starts_.size();
+  names_size_ = text_.size();
+  return reader.has_ended_well();
+}
+
+bool RowBuffer::add(std::string_view body, bool keeps_all) {
+  if (!keeps_all) {
+    text_.resize(names_size_);
+    starts_.resize(columns_);
+    count_ = 0;
+  }
+  BodyReader reader(body);
+  if (reader.number<std::uint16_t>() != columns_) return false;
+  for (std::size_t column = 0; column < columns_; ++column) {
+    const auto length = reader.number<std::uint32_t>();
+    length == UINT32_MAX ? starts_.push_back(std::string::npos) : keep(reader.bytes(length));
+  }
+  ++count_;
+  ++total_;
+  return reader.has_ended_well();
+}
+
+const char* RowBuffer::value(int row, int column) const {
+  const std::size_t start = starts_[(static_cast<std::size_t>(row) + 1) * columns_ + column];
+  return start == std::string::npos ? nullptr : &text_[start];
+}
+
+void RowBuffer::keep(std::string_view text) {
+  starts_.push_back(text_.size());
+  text_.append(text) += '\0';
+}
+
+}  // namespace pgconc::engine::backend

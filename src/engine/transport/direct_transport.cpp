@@ -1,0 +1,234 @@
+#include "direct_transport.hpp"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include "pgconc/base/error.hpp"
+
+namespace pgconc::engine {
+
+using Found = backend::MessageReader::Found;
+
+bool DirectTransport::query(const char* sql) {
+  frontend::query(output_, sql);
+  lone_ = Sent::query;
+  return true;
+}
+
+bool DirectTransport::queue(const char* sql) {
+  static const frontend::Encoding parsed_already = [] {
+    frontend::Encoding encoding("", "");
+    encoding.head.erase(0, std::exchange(encoding.bind_start, 0));
+    return encoding;
+  }();
+  frontend::parse(output_, "", sql);
+  frontend::execute(output_, parsed_already, {});
+  return note(Sent::execution);
+}
+
+bool DirectTransport::execute(const Request& request, const Statement& /*statement*/,
+                              bool /*is_prepared*/) {
+  frontend::execute(output_, encodings_.all[request.statement], request);
+  return note(Sent::execution);
+}
+
+bool DirectTransport::prepare(std::size_t statement, const std::string& sql) {
+  frontend::parse(output_, std::to_string(statement), sql.c_str());
+  return note(Sent::preparation);
+}
+
+bool DirectTransport::note(Sent sent) {
+  if (in_pipeline_) {
+    pipeline_.push_back(sent);
+  } else {
+    lone_ = sent;
+    output_ += frontend::sync;
+  }
+  return true;
+}
+
+bool DirectTransport::enter_pipeline() {
+  in_pipeline_ = true;
+  pipeline_.clear();
+  answered_ = 0;
+  return true;
+}
+
+bool DirectTransport::request_flush() {
+  output_ += frontend::flush;
+  return true;
+}
+
+bool DirectTransport::sync() {
+  output_ += frontend::sync;
+  return note(Sent::sync);
+}
+
+bool DirectTransport::leave_pipeline() {
+  in_pipeline_ = false;
+  return true;
+}
+
+/// A short request waits for `receive`, so that the waiter can send and receive in one step.
+bool DirectTransport::flush() {
+  if (output_.size() <= Waiter::longest_request) return true;
+  for (std::string_view rest = output_; !rest.empty();) {
+    const ssize_t sent = send(socket_, rest.data(), rest.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (sent >= 0) {
+      rest.remove_prefix(sent);
+      continue;
+    }
+    // The server's last words are still to be read.
+    if (errno != EAGAIN) break;
+    context_.line.begin_wait();
+    context_.run.waiter->await_socket(true);
+    context_.line.end_wait();
+    // The server may be unable to read more until its own output is taken.
+    if (!read_without_waiting()) break;
+  }
+  output_.clear();
+  return true;
+}
+
+bool DirectTransport::receive(Response& response, RowReader* reader) {
+  if (in_pipeline_ && pipeline_[answered_] != Sent::sync && (has_responded_ || skips_to_sync_)) {
+    respond(has_responded_ ? Response::Kind::end : Response::Kind::skipped, response);
+    return true;
+  }
+  Progress progress = Progress::goes_on;
+  for (backend::Message message; progress == Progress::goes_on;) {
+    if (!next_message(message, reader != nullptr)) return false;
+    progress = take(message, response, reader);
+  }
+  return progress == Progress::has_response;
+}
+
+DirectTransport::Progress DirectTransport::take(const backend::Message& message, Response& response,
+                                                RowReader* reader) {
+  const Sent sent = in_pipeline_ ? pipeline_[answered_] : lone_;
+  const std::string_view body = message.body;
+  std::string_view severity;
+  switch (message.type) {
+    case '1':  // ParseComplete
+      return sent == Sent::preparation ? succeed("", response, reader) : go_on_if(true);
+    case 'T':  // RowDescription
+      return go_on_if(!std::exchange(has_rows_, true) &&
+                      (reader == nullptr || rows_.describe(body)));
+    case 'D':  // DataRow
+      return go_on_if(has_rows_ &&
+                      (reader == nullptr || rows_.add(body, reader->needs_every_row())));
+    case 'C':  // CommandComplete
+      if (sent == Sent::sync || body.empty() || body.back() != '\0') return go_on_if(false);
+      return succeed(body.substr(0, body.size() - 1), response, reader);
+    case 'I':  // EmptyQueryResponse
+      return sent == Sent::sync ? go_on_if(false) : succeed("", response, reader);
+    case 'E':  // ErrorResponse
+      if (!backend::read_error(body, response, severity)) return go_on_if(false);
+      skips_to_sync_ = in_pipeline_;
+      return respond(Response::Kind::failure, response);
+    case 'Z':  // ReadyForQuery
+      return become_ready(body, response);
+    case 'N':  // NoticeResponse
+      if (!backend::read_error(body, response, severity)) return go_on_if(false);
+      context_.unreplicated += warns_of_standby(severity, response.source_file) ? 1 : 0;
+      return Progress::goes_on;
+    case 'G':  // CopyInResponse. The server has ignored the Sync that came with the statement.
+      frontend::copy_fail(output_, no_copy_data);
+      if (sent != Sent::query) output_ += frontend::sync;
+      return go_on_if(output_.size() <= Waiter::longest_request);
+    case '2':  // BindComplete
+    case 'n':  // NoData
+    case 'H':  // CopyOutResponse
+    case 'd':  // CopyData
+    case 'c':  // CopyDone
+    case 'A':  // NotificationResponse
+    case 'S':  // ParameterStatus
+      return Progress::goes_on;
+    default:
+      return go_on_if(false);
+  }
+}
+
+DirectTransport::Progress DirectTransport::succeed(std::string_view tag, Response& response,
+                                                   RowReader* reader) {
+  if (reader != nullptr) {
+    if (!has_rows_) rows_.clear();
+    reader->read(rows_);
+  }
+  response.has_rows = has_rows_;
+  response.tag = has_rows_ ? "" : tag;
+  return respond(Response::Kind::success, response);
+}
+
+DirectTransport::Progress DirectTransport::become_ready(std::string_view status,
+                                                        Response& response) {
+  const bool is_due = in_pipeline_ ? pipeline_[answered_] == Sent::sync : has_responded_;
+  if (!is_due || has_rows_ || (status != "I" && status != "T" && status != "E"))
+    return go_on_if(false);
+  in_block_ = status != "I";
+  skips_to_sync_ = false;
+  return respond(in_pipeline_ ? Response::Kind::sync : Response::Kind::end, response);
+}
+
+DirectTransport::Progress DirectTransport::respond(Response::Kind kind, Response& response) {
+  response.kind = kind;
+  has_rows_ = false;
+  has_responded_ = kind != Response::Kind::end && kind != Response::Kind::sync;
+  if (in_pipeline_ && !has_responded_) ++answered_;
+  return Progress::has_response;
+}
+
+DirectTransport::Progress DirectTransport::go_on_if(bool is_well_formed) {
+  if (is_well_formed) return Progress::goes_on;
+  failure_ = malformed;
+  return Progress::broken;
+}
+
+bool DirectTransport::next_message(backend::Message& message, bool wants_rows) {
+  // What is still to be sent goes first: bytes that came unasked are no reason to hold it back.
+  Found found = output_.empty() ? input_.next(message, wants_rows) : Found::nothing;
+  for (; found == Found::nothing; found = input_.next(message, wants_rows)) {
+    const auto [buffer, room] = input_.room();
+    context_.line.begin_wait();
+    const std::ptrdiff_t received = context_.run.waiter->exchange(output_, buffer, room);
+    context_.line.end_wait();
+    output_.clear();
+    // Messages that came before the end are still read; they may say why it came.
+    if (accept(received)) continue;
+    found = input_.next(message, wants_rows);
+    if (found == Found::nothing) return false;
+    break;
+  }
+  return go_on_if(found == Found::message) == Progress::goes_on;
+}
+
+bool DirectTransport::is_alive() {
+  pollfd watch{socket_, POLLIN, 0};
+  while (poll(&watch, 1, 0) > 0) {
+    if (!read_without_waiting()) return false;
+  }
+  return true;
+}
+
+bool DirectTransport::read_without_waiting() {
+  const auto [buffer, room] = input_.room();
+  const ssize_t received = recv(socket_, buffer, room, MSG_DONTWAIT);
+  return (received < 0 && errno == EAGAIN) || accept(received < 0 ? -errno : received);
+}
+
+bool DirectTransport::accept(std::ptrdiff_t received) {
+  if (received > 0) {
+    input_.add(received);
+  } else {
+    failure_ = received == -ECONNRESET ? closed : static_cast<int>(-received);
+  }
+  return received > 0;
+}
+
+std::string DirectTransport::failure() const {
+  if (failure_ == closed) return "server closed the connection unexpectedly";
+  if (failure_ == malformed) return "the server sent a message that the protocol does not allow";
+  return "could not receive data from server: " + system_message(failure_);
+}
+
+}  // namespace pgconc::engine

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "backend_messages.hpp"
+#include "frontend_messages.hpp"
+
+namespace pgconc::engine {
+
+/// Speaks the protocol itself, on a socket that libpq has opened and that has no encryption. It
+/// sends what libpq would send. Whatever the protocol does not allow breaks the connection.
+class DirectTransport final : public Transport {
+ public:
+  /// `encodings` must outlive it.
+  DirectTransport(const TransportContext& context, int socket, const Encodings& encodings)
+      : context_(context), socket_(socket), encodings_(encodings) {}
+
+  bool query(const char* sql) override;
+  bool queue(const char* sql) override;
+  bool execute(const Request& request, const Statement& statement, bool is_prepared) override;
+  bool prepare(std::size_t statement, const std::string& sql) override;
+
+  bool enter_pipeline() override;
+  bool request_flush() override;
+  bool sync() override;
+  bool leave_pipeline() override;
+
+  bool flush() override;
+  bool receive(Response& response, RowReader* reader) override;
+
+  bool in_block() const override { return in_block_; }
+  bool is_alive() override;
+  bool is_between_messages() const override { return input_.is_between_messages(); }
+
+  std::string failure() const override;
+  const void* state() const override { return this; }
+
+ private:
+  enum class Sent : std::uint8_t { query, execution, preparation, sync };
+  enum class Progress : std::uint8_t { goes_on, has_response, broken };
+
+  bool note(Sent sent);
+  Progress take(const backend::Message& message, Response& response, RowReader* reader);
+  Progress succeed(std::string_view tag, Response& response, RowReader* reader);
+  Progress become_ready(std::string_view status, Response& response);
+  Progress respond(Response::Kind kind, Response& response);
+  Progress go_on_if(bool is_well_formed);
+
+  bool next_message(backend::Message& message, bool wants_rows);
+  bool read_without_waiting();
+  bool accept(std::ptrdiff_t received);
+
+  TransportContext context_;
+  int socket_;
+  const Encodings& encodings_;
+  std::string output_;
+  backend::MessageReader input_;
+
+  Sent lone_ = Sent::query;  ///< the request in flight, outside a pipeline
+  bool in_block_ = false;
+  bool has_rows_ = false;       ///< the result that is coming has been described
+  bool has_responded_ = false;  ///< to the current request
+  bool in_pipeline_ = false;
+  bool skips_to_sync_ = false;
+  std::vector<Sent> pipeline_;
+  std::size_t answered_ = 0;  ///< of `pipeline_`
+
+  backend::RowBuffer rows_;
+  /// Why it broke: an `errno` value, or one of these.
+  static constexpr int closed = 0;
+  static constexpr int malformed = -1;
+  int failure_ = closed;
+};
+
+}  // namespace pgconc::engine

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "pgconc/engine/sender.hpp"
+
+/// What a client sends in PostgreSQL's protocol, byte for byte as libpq does. Each function appends
+/// to `out`.
+namespace pgconc::engine::frontend {
+
+/// The bytes of an execution that come before its values.
+struct Encoding {
+  /// With no `name`, the text is parsed each time.
+  Encoding(std::string_view name, std::string_view sql);
+
+  std::string head;
+  std::size_t bind_start = 0;
+};
+
+void execute(std::string& out, const Encoding& encoding, const Request& request);
+void parse(std::string& out, std::string_view name, std::string_view sql);
+void query(std::string& out, std::string_view sql);
+void copy_fail(std::string& out, std::string_view reason);
+
+inline constexpr std::string_view sync{"S\0\0\0\4", 5};
+inline constexpr std::string_view flush{"H\0\0\0\4", 5};
+
+}  // namespace pgconc::engine::frontend
+
+namespace pgconc::engine {
+
+/// One for each statement of a workload, shared by all its connections.
+struct Encodings {
+  Encodings(const std::vector<Statement>& statements, plan::Protocol protocol);
+
+  std::vector<frontend::Encoding> all;
+};
+
+}  // namespace pgconc::engine

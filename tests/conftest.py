@@ -74,6 +74,7 @@ class Pgconc:
         self.folder = folder
         self.environment = clean_environment() | {"XDG_STATE_HOME": str(folder / "state")}
         self.started = []
+        self.added = []  # to the options of each benchmark
 
     def start(self, *arguments, env=None, **options):
         defaults = {
@@ -81,6 +82,8 @@ class Pgconc:
             "stdout": subprocess.PIPE,
             "stderr": subprocess.PIPE,
         }
+        if arguments and str(arguments[0]).startswith("-"):
+            arguments = [*arguments, *self.added]
         process = subprocess.Popen(
             [self.path, *map(str, arguments)],
             cwd=self.folder,
@@ -330,6 +333,13 @@ def pgconc(tmp_path):
     program = Pgconc(tmp_path)
     yield program
     program.kill_all()
+
+
+@pytest.fixture(params=["direct", "libpq"])
+def each_transport(request, pgconc):
+    """Runs a test twice. The direct transport is the default, except on an encrypted link."""
+    if request.param == "libpq":
+        pgconc.added = ["--transport", "libpq"]
 
 
 @pytest.fixture

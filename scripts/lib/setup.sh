@@ -75,7 +75,7 @@ require_for_all_tests() {
   require_for_unit_tests python3-pytest python3-pytest-xdist python3-psycopg2 python3-openpyxl \
     python3-odf chromium chromium-sandbox openssl jq zsh groff-base dpkg-dev file pgbouncer \
     iproute2 libopenmpi-dev openmpi-bin time python3-psycopg python3-pip \
-    libpostgresql-jdbc-java default-jdk-headless
+    python3-seccomp libpostgresql-jdbc-java default-jdk-headless
   require_sqlalchemy
 }
 

@@ -29,8 +29,7 @@ void bulk_load(const Target& target, const std::string& table, const std::string
   if (filling == Filling::whole && emptying.empty()) emptying = fmt::format("TRUNCATE {};", table);
   const std::string begin = "BEGIN; SET LOCAL statement_timeout = 0; " + emptying;
   PGresult* started = execute(begin + copy + (filling == Filling::whole ? " (FREEZE)" : ""));
-  // A partitioned table cannot be frozen, and a server that only speaks the protocol may not know
-  // FREEZE.
+  // A server that only speaks the protocol may not know FREEZE.
   if (filling == Filling::whole && PQresultStatus(started) == PGRES_FATAL_ERROR &&
       PQresultErrorField(started, PG_DIAG_SQLSTATE) != nullptr) {
     PQclear(started);

@@ -63,14 +63,19 @@ bool Driver::take_arrival(Client& client) {
 
 bool Driver::serve(Client& client, Lane& lane, TimePoint& now) {
   ServerError failure;
+  bool ran_to_end = false;
   try {
     return advance(client, lane, now);
   } catch (const std::exception& error) {
     failure.message = error.what();
+    ran_to_end = dynamic_cast<const LeftOpen*>(&error) != nullptr;
   }
   if (load_.limits.on_error != plan::OnError::go_on) {
     now = Clock::now();
     lane.recorder->count_ending({&Counters::failed, client.kind, now, now - client.due});
+    // To an observer it is done, as to pgbench: closing the connection rolls it back.
+    ++client.ended;
+    if (ran_to_end) tell_of_end(client, lane, Outcome::rolled_back, now);
     return end_client(client, lane, failure);
   }
   control_.fail(failure.message);

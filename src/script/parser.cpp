@@ -43,7 +43,8 @@ class Parser {
         after_sql_ = true;
       }
       const std::string_view written = text.substr(0, text.size() - cursor_.rest().size());
-      if (is_listed) listing_.emplace_back(written.substr(0, written.find('\n')));
+      if (is_listed)
+        listing_.push_back(replace_all(written.substr(0, written.find('\n')), "\\;", ";"));
     }
     if (!conditionals_.empty()) cursor_.fail(conditionals_.back().start, "\\if without \\endif");
   }

@@ -105,11 +105,10 @@ engine::Step Interpreter::interpret(const script::Script& script, const script::
     command_done(command);
     position_ = next;
   }
-  if (connection_.in_transaction()) {
-    throw RunError(script.name + (connection_.in_pipeline() && !pipelines_blocks_
-                                      ? " ended inside a pipeline; add \\endpipeline"
-                                      : " ended inside a transaction; add COMMIT or ROLLBACK"));
-  }
+  if (connection_.in_pipeline() && !pipelines_blocks_)
+    throw RunError(script.name + " ended inside a pipeline; add \\endpipeline");
+  if (connection_.in_transaction())
+    throw engine::LeftOpen(script.name + " ended inside a transaction; add COMMIT or ROLLBACK");
   const bool rolled_back = state_->effects.last == engine::Effects::End::rollback;
   return {rolled_back ? Outcome::rolled_back : Outcome::committed, closing_sleep,
           state_->effects.kept_writes};

@@ -9,6 +9,8 @@ import subprocess
 import pytest
 from conftest import Server
 
+pytestmark = pytest.mark.usefixtures("each_transport")
+
 ONCE = ["--repetitions", 1, "--isolation", "read_committed"]
 
 

@@ -9,6 +9,8 @@ import pytest
 from conftest import wait_for
 from pgbouncer import POOL, carries_prepared_statements, pool_before
 
+pytestmark = pytest.mark.usefixtures("each_transport")
+
 ONCE = ["--repetitions", 1]
 LEVELS = ["read committed", "repeatable read", "serializable"]
 

@@ -70,6 +70,7 @@ Drawn draw(std::uint64_t seed) {
   Random random(seed);
   Drawn drawn{draw_load(random)};
   const plan::Load& load = drawn.load;
+  drawn.load.transport = seed % 2 == 0 ? plan::Transport::direct : plan::Transport::libpq;
   drawn.options.seed = seed;
   drawn.options.grace = time_up_to(random, 100ms);
   model::Scenario& scenario = drawn.scenario;

@@ -5,6 +5,8 @@ import json
 import pytest
 from conftest import Server, wait_for
 
+pytestmark = pytest.mark.usefixtures("each_transport")
+
 ONCE = ["--repetitions", 1, "--isolation", "read_committed"]
 # One statement takes a lock that the test holds, and so stands for a server that stalls.
 STALLS_AFTER = "SELECT pg_advisory_xact_lock_shared(1) WHERE nextval('calls') > {};"

@@ -11,6 +11,8 @@ from conftest import Server
 from pgbouncer import carries_prepared_statements, pool_before
 from transaction_forms import FORMS, SCHEMA
 
+pytestmark = pytest.mark.usefixtures("each_transport")
+
 PASSES = 4
 LEVEL = "serializable"
 

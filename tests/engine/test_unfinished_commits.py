@@ -5,6 +5,8 @@ import json
 import pytest
 from conftest import Server, wait_for
 
+pytestmark = pytest.mark.usefixtures("each_transport")
+
 ONCE = ["--repetitions", 1, "--isolation", "read_committed"]
 PREPARE = "BEGIN; UPDATE hot SET n = n + 1; PREPARE TRANSACTION 'g';\n"
 

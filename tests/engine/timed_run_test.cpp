@@ -1,4 +1,4 @@
-// Whole runs against a real server, on each scheduler.
+// Whole runs against a real server, on each scheduler and transport.
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
@@ -34,7 +34,7 @@ void await(const std::function<bool()>& condition) {
   while (!condition() && Clock::now() < deadline) std::this_thread::sleep_for(1ms);
 }
 
-class Runs : public testing::TestWithParam<plan::Scheduler> {
+class Runs : public testing::TestWithParam<std::tuple<plan::Scheduler, plan::Transport>> {
  protected:
   Runs() : admin(server()), rival(server()) {
     admin.query(tables);
@@ -42,8 +42,8 @@ class Runs : public testing::TestWithParam<plan::Scheduler> {
   }
 
   void shape(std::int64_t clients, std::int64_t connections, std::int64_t each = 1) {
-    const bool threads = GetParam() == plan::Scheduler::threads;
-    load.scheduler = GetParam();
+    std::tie(load.scheduler, load.transport) = GetParam();
+    const bool threads = load.scheduler == plan::Scheduler::threads;
     load.threads = threads ? clients : std::min<std::int64_t>({2, clients, connections});
     load.clients = clients;
     load.connections = connections;
@@ -117,6 +117,44 @@ TEST_P(Runs, CommitsExactlyWhatItCountsInEveryProtocol) {
     EXPECT_EQ(measured.histograms.latency.count(), 120);
     EXPECT_EQ(number("SELECT sum(n) FROM pair"), 120);
   }
+}
+
+TEST_P(Runs, GivesEachTransactionANewConnectionWithTheSettings) {
+  isolation = "serializable";
+  load.connects_each_time = true;
+  for (const std::int64_t connections : {6, 2}) {
+    shape(6, connections, 2);
+    admin.query("TRUNCATE log");
+    const results::Measurement measured = measure(
+        "INSERT INTO log SELECT pg_backend_pid() "
+        "WHERE current_setting('transaction_isolation') = 'serializable'");
+    EXPECT_EQ(number("SELECT count(DISTINCT value) FROM log"), 12);
+    EXPECT_EQ(measured.histograms.connect.count(), 12);
+    EXPECT_GE(measured.histograms.service.mean(), measured.histograms.connect.mean());
+  }
+}
+
+TEST_P(Runs, CarriesRequestsAndAnswersOfAnySize) {
+  shape(3, 3, 2);
+  const std::string large = "SELECT repeat('x', 700000) AS wide \\gset\n";
+  const results::Run counted =
+      run(large +
+          "SELECT n AS last FROM generate_series(1, 30000) AS n \\aset\n"
+          "\\startpipeline\nSELECT :wide::text;\nSELECT :wide::text;\nSELECT :wide::text;\n"
+          "INSERT INTO log VALUES (length(:wide) + :last);\n\\endpipeline");
+  EXPECT_EQ(counted.committed, 6);
+  EXPECT_EQ(number("SELECT count(*) FROM log WHERE value = 730000"), 6);
+}
+
+TEST_P(Runs, IsNotDisturbedByWhatComesUnasked) {
+  shape(4, 4, 3);
+  const results::Run counted = run(
+      "LISTEN news; SET application_name = 'other';\n"
+      "SELECT count(pg_notify('news', repeat('x', 7000) || n)) FROM generate_series(1, 30) AS n;\n"
+      "DO 'BEGIN RAISE WARNING ''careful''; END';\n"
+      "SELECT 7 AS seven \\gset\nINSERT INTO log VALUES (:seven);");
+  EXPECT_EQ(counted.committed, 12);
+  EXPECT_EQ(number("SELECT sum(value) FROM log"), 84);
 }
 
 TEST_P(Runs, AppliesTheLevelToASingleStatement) {
@@ -544,9 +582,14 @@ TEST_P(Runs, EndsAnOverloadedRunAndReportsTheBacklog) {
   EXPECT_NEAR(static_cast<double>(counted.overall().ended() + counted.backlog), 20'000, 600);
 }
 
-INSTANTIATE_TEST_SUITE_P(Schedulers, Runs,
-                         testing::Values(plan::Scheduler::threads, plan::Scheduler::event_loop),
-                         [](const auto& each) { return std::string(to_text(each.param)); });
+INSTANTIATE_TEST_SUITE_P(
+    Schedulers, Runs,
+    testing::Combine(testing::Values(plan::Scheduler::threads, plan::Scheduler::event_loop),
+                     testing::Values(plan::Transport::direct, plan::Transport::libpq)),
+    [](const auto& each) {
+      return std::string(to_text(std::get<0>(each.param))) +
+             (std::get<1>(each.param) == plan::Transport::direct ? "_direct" : "_libpq");
+    });
 
 }  // namespace
 }  // namespace pgconc::engine

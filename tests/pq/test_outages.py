@@ -10,6 +10,8 @@ from conftest import Server, wait_for
 from proxy import Proxy
 from run_order import IN_PLAN_ORDER
 
+pytestmark = pytest.mark.usefixtures("each_transport")
+
 ONCE = ["--repetitions", 1, "--isolation", "read_committed"]
 LOADS_COMMIT = b"COMMIT /* load */"
 

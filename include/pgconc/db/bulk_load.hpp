@@ -17,8 +17,8 @@ enum class Filling {
 };
 
 /// Fills `table` in one transaction, on a connection of its own. `table` and `columns` are SQL, and
-/// no columns means all. `emptying` is SQL that ends in a semicolon, to use in place of a TRUNCATE
-/// of this table alone. Throws `RunError` or `Interrupted`.
+/// no columns means all. `emptying` is SQL that ends in a semicolon, and runs first. For a `whole`
+/// filling it takes the place of the TRUNCATE. Throws `RunError` or `Interrupted`.
 void bulk_load(const Target& target, const std::string& table, const std::string& columns,
                const RowSource& source, const Stop& stop, Filling filling = Filling::whole,
                std::string emptying = "");

@@ -28,6 +28,8 @@ class Waiter {
   /// Sends `request`, which may be empty, and waits for some bytes. Returns how many came, 0 at the
   /// end of the stream, or minus the `errno`. A failure to send shows when the stream ends.
   virtual std::ptrdiff_t exchange(std::string_view request, char* buffer, std::size_t room) = 0;
+  /// Receives in the same way, but gives minus `EAGAIN` in place of waiting.
+  virtual std::ptrdiff_t receive_now(char* buffer, std::size_t room) = 0;
   /// So much fits into any socket's buffer, so sending it never waits for pgconc to read.
   static constexpr std::size_t longest_request = 2048;
 
@@ -99,6 +101,8 @@ class Connection final : public Sender {
   Duration connect_time() const { return connect_time_; }
   /// As `Transport::state`; null while it is closed.
   const void* transport_state() const;
+  /// As `Transport::prefetch`.
+  void prefetch_buffers() const;
 
   plan::Protocol protocol() const override { return protocol_; }
   Reply execute(const Request& request, RowReader* reader) override;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "pgconc/base/error.hpp"
 #include "pgconc/engine/sender.hpp"
 #include "pgconc/script/evaluator.hpp"
 
@@ -33,6 +34,12 @@ struct Step {
   Duration pause{};
   /// Some part of it has committed, or may have, something that writes.
   bool kept_writes = false;
+};
+
+/// A script has run to its end, and left its transaction open.
+class LeftOpen : public RunError {
+ public:
+  using RunError::RunError;
 };
 
 /// Runs clients' transactions on one connection, as straight-line code. A client keeps its

@@ -17,7 +17,9 @@ import order_entry
 import queueing
 import reporting
 import scale
+import transports
 from rounds import Round, Sample
+from server import Link
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Comparison:
     rounds: int = 5  # more where the margin is narrow; fewer where a round is slow
     max_connections: int = 100
     by_default: bool = True
+    link: Link = "socket"
 
 
 COMPARISONS = {
@@ -33,13 +36,17 @@ COMPARISONS = {
     for comparison in (
         Comparison(lightness.select, rounds=11),
         Comparison(lightness.two_threads, rounds=11),
+        Comparison(lightness.hundred, rounds=11, max_connections=120),
         Comparison(lightness.crowd, rounds=11, max_connections=320),
         Comparison(lightness.tpcb, rounds=11),
+        Comparison(lightness.tcp, rounds=11, link="tcp"),
+        Comparison(lightness.tls, rounds=11, link="tls"),
+        Comparison(transports.paths, rounds=11, max_connections=120),
         Comparison(scale.idle_clients, rounds=3),
         Comparison(scale.many_threads, rounds=3),
         Comparison(scale.many_connections, rounds=3, max_connections=2020),
         Comparison(scale.long_run, rounds=1, by_default=False),
-        Comparison(features.threads),
+        Comparison(features.threads, rounds=11),
         Comparison(features.memory, rounds=1),
         Comparison(features.article),
         Comparison(features.relay, rounds=3),

@@ -36,7 +36,7 @@ def threads(round_: Round) -> Iterator[Sample]:
 
     for task in ("simple_insert", "update_single_row"):
         ours, theirs = round_.both(partial(pgconc_ms, task), partial(pgbench_ms, task))
-        yield Sample(f"{task}, 800 threads / pgbench", "ms", ours, theirs, "<=", 1.6)
+        yield Sample(f"{task}, 800 threads / pgbench", "ms", ours, theirs, "<=", 1.05)
 
 
 def memory(round_: Round) -> Iterator[Sample]:

@@ -42,22 +42,27 @@ def steady(
 
 
 def side_by_side(
-    round_: Round, name: str, options: tuple[str, str], clients: int, total: int, cpu: float = 1
+    round_: Round,
+    name: str,
+    options: tuple[str, str],
+    clients: int,
+    total: int,
+    targets: tuple[float, float] = (0.85, 1),
 ) -> Iterator[Sample]:
-    """`options` are pgconc's and pgbench's, and `cpu` is the target for the ratio of their CPU."""
+    """`options` are pgconc's and pgbench's, and `targets` are for their CPU and throughput."""
     server, level = round_.server, "--isolation read_committed"
     ours, theirs = round_.both(
         partial(steady, run_pgconc, server, f"{level} {options[0]}", clients, total),
         partial(steady, run_pgbench, server, options[1], clients, total),
     )
-    yield Sample(f"{name}: client CPU / pgbench's", "µs", ours[0], theirs[0], "<=", cpu)
-    yield Sample(f"{name}: throughput / pgbench's", "tps", ours[1], theirs[1], ">=", 1)
+    yield Sample(f"{name}: client CPU / pgbench's", "µs", ours[0], theirs[0], "<=", targets[0])
+    yield Sample(f"{name}: throughput / pgbench's", "tps", ours[1], theirs[1], ">=", targets[1])
 
 
 def select(round_: Round) -> Iterator[Sample]:
     """primary-key selects by 10 clients on one thread, against pgbench"""
     options = f"{primary_key_select(round_)} -j 1"
-    return side_by_side(round_, "select", (options, options), 10, 150_000, cpu=0.85)
+    return side_by_side(round_, "select", (options, options), 10, 150_000, (0.75, 1.15))
 
 
 def two_threads(round_: Round) -> Iterator[Sample]:
@@ -66,10 +71,28 @@ def two_threads(round_: Round) -> Iterator[Sample]:
     return side_by_side(round_, "two threads", (options, options), 10, 150_000)
 
 
+def hundred(round_: Round) -> Iterator[Sample]:
+    """the same by 100 clients on one thread"""
+    options = f"{primary_key_select(round_)} -j 1"
+    return side_by_side(round_, "100 connections", (options, options), 100, 120_000, (0.65, 1.15))
+
+
 def crowd(round_: Round) -> Iterator[Sample]:
     """the same by 300 clients on one thread"""
     options = f"{primary_key_select(round_)} -j 1"
-    return side_by_side(round_, "300 connections", (options, options), 300, 120_000)
+    return side_by_side(round_, "300 connections", (options, options), 300, 120_000, (0.65, 1.15))
+
+
+def tcp(round_: Round) -> Iterator[Sample]:
+    """the select by 10 clients on one thread, over loopback TCP"""
+    options = f"{primary_key_select(round_)} -j 1"
+    return side_by_side(round_, "TCP", (options, options), 10, 120_000)
+
+
+def tls(round_: Round) -> Iterator[Sample]:
+    """the same over TLS, where pgconc uses libpq"""
+    options = f"{primary_key_select(round_)} -j 1"
+    return side_by_side(round_, "TLS", (options, options), 10, 100_000, (1, 0.97))
 
 
 def tpcb(round_: Round) -> Iterator[Sample]:

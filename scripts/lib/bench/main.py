@@ -66,7 +66,7 @@ def report(samples: list[Sample]) -> bool:
 def measure(comparison: Comparison, rounds: int) -> list[bool]:
     """On a new server, so that no comparison inherits another's tables or checkpoints."""
     figures: dict[str, list[Sample]] = {}
-    with running_server(comparison.max_connections) as server:
+    with running_server(comparison.max_connections, comparison.link) as server:
         # Keeps these runs from replacing the user's own last run.
         os.environ["XDG_STATE_HOME"] = str(server.folder / "state")
         for number in range(rounds):

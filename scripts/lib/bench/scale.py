@@ -20,14 +20,14 @@ def work(round_: Round) -> str:
 
 
 def idle_clients(round_: Round) -> Iterator[Sample]:
-    """200,000 clients on 50 connections at 2,000 a second, against 50 clients"""
+    """a million clients on 50 connections at 2,000 a second, against 50 clients"""
     options = f"{work(round_)} --connections 50 --rate 2000 --duration 3s"
     many, few = round_.both(
-        partial(observe, *pgconc_command(round_.server, f"{options} --clients 200000")),
+        partial(observe, *pgconc_command(round_.server, f"{options} --clients 1000000")),
         partial(observe, *pgconc_command(round_.server, f"{options} --clients 50")),
     )
-    yield Sample("resident memory, 200,000 clients", "MB", many.peak_megabytes, None, "<", 100)
-    figure = "client CPU, 200,000 / 50 clients"
+    yield Sample("resident memory, a million clients", "MB", many.peak_megabytes, None, "<", 200)
+    figure = "client CPU, a million / 50 clients"
     yield Sample(figure, "µs", cpu_microseconds(many), cpu_microseconds(few), "<=", 1.1)
 
 

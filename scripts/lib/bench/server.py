@@ -1,13 +1,17 @@
-"""The server that both programs are measured against: durable, and on a Unix socket only."""
+"""The server that both programs are measured against: durable, and on this machine only."""
 
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
+
+Link = Literal["socket", "tcp", "tls"]
 
 
 class BenchError(Exception):
@@ -41,10 +45,14 @@ def find_programs() -> Path:
 class Server:
     programs: Path
     folder: Path
+    link: Link
+    port: int
 
     @property
     def dsn(self) -> str:
-        return f"host={self.folder} port=5432 user=bench dbname=postgres"
+        host = self.folder if self.link == "socket" else "127.0.0.1"
+        mode = "require" if self.link == "tls" else "disable"
+        return f"host={host} port={self.port} sslmode={mode} user=bench dbname=postgres"
 
     def sql(self, text: str) -> str:
         script = self.folder / "psql.sql"
@@ -53,8 +61,18 @@ class Server:
         return run(psql, "-XAqt", "--set=ON_ERROR_STOP=1", "-f", script, self.dsn).strip()
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+def make_certificate(data: Path, user: str | None) -> None:
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=bench"
+    run(*request.split(), "-keyout", data / "server.key", "-out", data / "server.crt", user=user)
+
+
 @contextmanager
-def running_server(max_connections: int) -> Iterator[Server]:
+def running_server(max_connections: int, link: Link) -> Iterator[Server]:
     # libpq's variables could send a connection elsewhere, or change its settings.
     for name in [name for name in os.environ if name.startswith("PG") and name != "PGCONC"]:
         del os.environ[name]
@@ -81,10 +99,15 @@ def running_server(max_connections: int) -> Iterator[Server]:
             user=user,
         )
         control = (programs / "pg_ctl", "-D", data)
-        options = f"-k {folder} -c listen_addresses= -c autovacuum=off -N {max_connections}"
+        address, port = ("", 5432) if link == "socket" else ("127.0.0.1", free_port())
+        options = f"-k {folder} -p {port} -c listen_addresses={address} -c autovacuum=off"
+        options += f" -N {max_connections}"
+        if link == "tls":
+            make_certificate(data, user)
+            options += " -c ssl=on"
         try:
             run(*control, "-l", folder / "log", "-o", options, "start", user=user)
-            yield Server(programs, folder)
+            yield Server(programs, folder, link, port)
         finally:
             if (data / "postmaster.pid").exists():
                 run(*control, "-m", "immediate", "stop", user=user)

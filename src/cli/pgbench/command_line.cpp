@@ -108,6 +108,14 @@ class FlagReader {
         if (flag.letter != 0) (letters_ += flag.letter) += flag.value.empty() ? "" : ":";
       }
     }
+    // These abbreviations are clear to pgbench, and pgconc's additions must not spoil them.
+    for (const char* start : {"tr", "tra", "tran", "trans", "rep", "sa", "sam", "samp", "sampl"}) {
+      option same = *std::find_if(long_.begin(), long_.end(), [&](const option& known) {
+        return starts_with(known.name, start);
+      });
+      same.name = start;
+      long_.push_back(same);
+    }
     long_.push_back({});
   }
 

@@ -22,6 +22,10 @@ const void* Connection::transport_state() const {
   return transport_ ? transport_->state() : nullptr;
 }
 
+void Connection::prefetch_buffers() const {
+  if (transport_) transport_->prefetch();
+}
+
 void Connection::close() {
   transport_.reset();
   connection_.reset();

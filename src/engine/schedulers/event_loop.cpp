@@ -1,19 +1,20 @@
 #include "event_loop.hpp"
 
 #include "prefetch.hpp"
-#include "socket_exchange.hpp"
+#include "receive.hpp"
 #include "thread.hpp"
 
 namespace pgconc::engine {
 
-EventLoop::Worker::Worker(EventLoop& loop, Lane& lane)
+EventLoop::Worker::Worker(EventLoop& loop, Lane& lane, std::size_t slot)
     : loop_(loop),
       lane_(lane),
       connection_(lane.connection),
       executor_(lane.executor.get()),
       transport_(connection_->transport_state()),
       socket_(lane.connection->socket()),
-      fiber_([this] { work(); }) {
+      fiber_([this] { work(); }),
+      slot_(slot) {
   lane.connection->attach({this, lane.recorder, &loop.context_.control, &loop.context_.prepared});
 }
 
@@ -32,12 +33,36 @@ void EventLoop::Worker::await_once(int socket, bool also_writable) {
 
 std::ptrdiff_t EventLoop::Worker::exchange(std::string_view request, char* buffer,
                                            std::size_t room) {
-  if (!loop_.ring_) return exchange_when_ready(*this, socket_, request, buffer, room);
+  if (!loop_.ring_) return exchange_when_ready(request, buffer, room);
   watch(0);
   loop_.ring_->exchange(slot_, socket_, request, buffer, room);
   has_waited_ = true;
   fiber_.suspend();
-  return slot_.received;
+  return loop_.ring_->received(slot_);
+}
+
+std::ptrdiff_t EventLoop::Worker::exchange_when_ready(std::string_view request, char* buffer,
+                                                      std::size_t room) {
+  while (!request.empty()) {
+    const ssize_t sent = send(socket_, request.data(), request.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (sent >= 0) {
+      request.remove_prefix(sent);
+    } else if (errno == EAGAIN) {
+      await_socket(true);
+    } else {
+      break;
+    }
+  }
+  for (;;) {
+    await_socket(false);
+    const std::ptrdiff_t received = receive_from(socket_, buffer, room);
+    if (received != -EAGAIN) return received;
+  }
+}
+
+std::ptrdiff_t EventLoop::Worker::receive_now(char* buffer, std::size_t room) {
+  const auto taken = loop_.ring_ ? loop_.ring_->take(slot_, buffer, room) : std::nullopt;
+  return taken ? *taken : receive_from(socket_, buffer, room);
 }
 
 void EventLoop::Worker::sleep_until(TimePoint time) {
@@ -46,6 +71,7 @@ void EventLoop::Worker::sleep_until(TimePoint time) {
 }
 
 void EventLoop::Worker::replace_socket(int socket) {
+  if (loop_.ring_) loop_.ring_->forget(slot_);
   socket_ = socket;
   transport_ = connection_->transport_state();
   watched_ = 0;  // closing removed it, and its number may already be another's
@@ -59,7 +85,7 @@ void EventLoop::Worker::assign(Client* client) {
 void EventLoop::Worker::prefetch() const {
   fiber_.prefetch();
   engine::prefetch(connection_, sizeof(Connection) / cache_line);
-  engine::prefetch(transport_, 16);
+  engine::prefetch(transport_, 8);
   engine::prefetch(executor_, 4);
   engine::prefetch(&lane_, 1);
   engine::prefetch(client_, 1);
@@ -112,7 +138,7 @@ EventLoop::EventLoop(const SchedulerContext& context, std::size_t index, ClientQ
   Recorder* const recorder = &context.recorders.add();
   for (std::size_t lane = index; lane < context.lanes.size(); lane += loops) {
     context.lanes[lane].recorder = recorder;
-    idle_.push_back(&workers_.emplace_back(*this, context.lanes[lane]));
+    idle_.push_back(&workers_.emplace_back(*this, context.lanes[lane], workers_.size()));
   }
   seat_ = &queue.add_seat(workers_.size(), [this] { wake(); });
   sleeping_.reserve(workers_.size());
@@ -120,8 +146,11 @@ EventLoop::EventLoop(const SchedulerContext& context, std::size_t index, ClientQ
 
 void EventLoop::prepare() {
   const auto is_direct = [](const Worker& worker) { return worker.is_direct(); };
-  if (std::any_of(workers_.begin(), workers_.end(), is_direct) && !getenv("NO_RING"))
-    ring_ = Ring::open(workers_.size(), poller_.descriptor());
+  std::vector<void*> owners;
+  for (Worker& worker : workers_) owners.push_back(&worker);
+  if (std::any_of(workers_.begin(), workers_.end(), is_direct))
+    ring_ = Ring::open(owners, poller_.descriptor());
+  had_ring_ = ring_ != nullptr;
   answered_.reserve(workers_.size());
   for (Worker& worker : workers_) {
     if (!ring_) worker.watch(EPOLLIN);
@@ -137,6 +166,7 @@ void EventLoop::run() {
     wait();
   }
   for (Worker& worker : workers_) worker.assign(nullptr);
+  ring_.reset();
 }
 
 void EventLoop::dispatch(TimePoint now) {
@@ -166,8 +196,9 @@ void EventLoop::take_turns(const std::vector<void*>& ready, void (Worker::*turn)
   // A few connections stay in the cache.
   const std::size_t cold = ready.size() > 16 ? ready.size() : 0;
   for (std::size_t i = 0; i < ready.size(); ++i) {
-    if (i + 2 < cold) prefetch(ready[i + 2], sizeof(Worker) / cache_line + 1);
-    if (i + 1 < cold) static_cast<Worker*>(ready[i + 1])->prefetch();
+    if (i + 3 < cold) prefetch(ready[i + 3], sizeof(Worker) / cache_line + 1);
+    if (i + 2 < cold) static_cast<Worker*>(ready[i + 2])->prefetch();
+    if (i + 1 < cold) static_cast<Worker*>(ready[i + 1])->prefetch_more();
     (static_cast<Worker*>(ready[i])->*turn)();
   }
 }
@@ -218,7 +249,7 @@ class EventScheduler final : public Scheduler {
   }
 
   std::string_view waits_by() const override {
-    const auto has_ring = [](const EventLoop& loop) { return loop.has_ring(); };
+    const auto has_ring = [](const EventLoop& loop) { return loop.had_ring(); };
     return std::all_of(loops_.begin(), loops_.end(), has_ring) ? "io_uring" : "epoll";
   }
 

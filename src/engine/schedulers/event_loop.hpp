@@ -22,7 +22,7 @@ class EventLoop {
   /// Returns when every client is finished.
   void run();
 
-  bool has_ring() const { return ring_ != nullptr; }
+  bool had_ring() const { return had_ring_; }
 
   /// Makes the loop notice an abort. Any thread may call it.
   void wake() { poller_.wake(); }
@@ -31,10 +31,11 @@ class EventLoop {
   /// A lane and the fiber that serves clients on it.
   class Worker final : public Waiter {
    public:
-    Worker(EventLoop& loop, Lane& lane);
+    Worker(EventLoop& loop, Lane& lane, std::size_t slot);
     void await_socket(bool also_writable) override;
     void await_once(int socket, bool also_writable) override;
     std::ptrdiff_t exchange(std::string_view request, char* buffer, std::size_t room) override;
+    std::ptrdiff_t receive_now(char* buffer, std::size_t room) override;
     void sleep_until(TimePoint time) override;
     void replace_socket(int socket) override;
 
@@ -42,6 +43,8 @@ class EventLoop {
     void assign(Client* client);
     /// Starts to load what `on_socket_ready` will need, and itself reads only this object.
     void prefetch() const;
+    /// Likewise, once that has come.
+    void prefetch_more() const { connection_->prefetch_buffers(); }
     void on_socket_ready();
     void resume() { fiber_.resume(); }
     void watch(std::uint32_t events);
@@ -49,6 +52,7 @@ class EventLoop {
 
    private:
     void work();
+    std::ptrdiff_t exchange_when_ready(std::string_view request, char* buffer, std::size_t room);
     bool serve_next(bool wants_more, TimePoint now);
 
     EventLoop& loop_;
@@ -63,7 +67,7 @@ class EventLoop {
     std::uint32_t watched_ = 0;
     bool awaits_socket_ = false;
     bool has_waited_ = false;
-    Ring::Slot slot_{this};
+    std::size_t slot_;  ///< in the ring
   };
 
   void dispatch(TimePoint now);
@@ -80,6 +84,7 @@ class EventLoop {
   TimeQueue<Worker> sleeping_;
   /// It carries the direct transport's exchanges. Timers and all other waits stay with the poller.
   std::unique_ptr<Ring> ring_;
+  bool had_ring_ = false;
   std::vector<void*> answered_;
 };
 

@@ -5,8 +5,8 @@
 #include <system_error>
 
 #include "pool.hpp"
+#include "receive.hpp"
 #include "scheduler.hpp"
-#include "socket_exchange.hpp"
 #include "thread.hpp"
 
 namespace pgconc::engine {
@@ -23,19 +23,30 @@ class BlockingWaiter final : public Waiter {
     }
   }
   std::ptrdiff_t exchange(std::string_view request, char* buffer, std::size_t room) override {
-    static const bool blocks = getenv("BLOCK");
-    if (!blocks) return exchange_when_ready(*this, socket_, request, buffer, room);
-    if (!std::exchange(set_, true)) fcntl(socket_, F_SETFL, 0);
-    if (!request.empty()) send(socket_, request.data(), request.size(), MSG_NOSIGNAL);
-    const ssize_t n = recv(socket_, buffer, room, 0);
-    return n < 0 ? -errno : n;
+    // libpq polls before it reads, so it can still use the socket after the run.
+    if (!std::exchange(blocks_, true)) fcntl(socket_, F_SETFL, 0);
+    while (!request.empty()) {
+      const ssize_t sent = send(socket_, request.data(), request.size(), MSG_NOSIGNAL);
+      if (sent < 0 && errno != EINTR) break;
+      request.remove_prefix(std::max<ssize_t>(sent, 0));
+    }
+    for (;;) {
+      if (const ssize_t received = recv(socket_, buffer, room, 0); received >= 0) return received;
+      if (errno != EINTR) return -errno;
+    }
   }
-  bool set_ = false;
+  std::ptrdiff_t receive_now(char* buffer, std::size_t room) override {
+    return receive_from(socket_, buffer, room);
+  }
   void sleep_until(TimePoint time) override { control_.sleep_until(time); }
-  void replace_socket(int socket) override { socket_ = socket; }
+  void replace_socket(int socket) override {
+    socket_ = socket;
+    blocks_ = false;
+  }
 
  private:
   int socket_;
+  bool blocks_ = false;
   const Control& control_;
 };
 

@@ -7,8 +7,9 @@ namespace pgconc::engine::backend {
 namespace {
 
 constexpr std::size_t header_size = 5;
-/// The server sends at most so much at a time.
-constexpr std::size_t least_room = 8192;
+/// Small buffers share pages and cache lines. One that a read fills grows, up to the second size.
+constexpr std::size_t first_room = 512;
+constexpr std::size_t ample_room = 65'536;
 
 /// The server cannot build a message of over a gigabyte, and libpq has the same limit for the rest.
 std::size_t longest_body(char type) {
@@ -83,7 +84,9 @@ std::pair<char*, std::size_t> MessageReader::room() {
     if (end_ > 0) std::memmove(buffer_.data(), &buffer_[start_], end_);
     start_ = 0;
   }
-  if (2 * end_ >= buffer_.size()) buffer_.resize(std::max(least_room, 2 * buffer_.size()));
+  if (2 * end_ >= buffer_.size() ||
+      (std::exchange(was_filled_, false) && buffer_.size() < ample_room))
+    buffer_.resize(std::max(first_room, 2 * buffer_.size()));
   return {&buffer_[end_], buffer_.size() - end_};
 }
 

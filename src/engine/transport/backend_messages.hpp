@@ -21,15 +21,20 @@ class MessageReader {
 
   /// Where to put more bytes, and how many fit. Then `add` says how many came.
   std::pair<char*, std::size_t> room();
-  void add(std::size_t count) { end_ += count; }
+  void add(std::size_t count) {
+    end_ += count;
+    was_filled_ = end_ == buffer_.size();
+  }
 
   bool is_between_messages() const { return start_ == end_ && to_skip_ == 0; }
+  void prefetch() const { __builtin_prefetch(buffer_.data()); }
 
  private:
   std::vector<char> buffer_;
   std::size_t start_ = 0;
   std::size_t end_ = 0;
   std::size_t to_skip_ = 0;
+  bool was_filled_ = false;
 };
 
 /// Fills in the fields of an ErrorResponse or a NoticeResponse. False if it is malformed.

@@ -1,6 +1,5 @@
 #include "direct_transport.hpp"
 
-#include <poll.h>
 #include <sys/socket.h>
 
 #include "pgconc/base/error.hpp"
@@ -181,6 +180,7 @@ DirectTransport::Progress DirectTransport::respond(Response::Kind kind, Response
 DirectTransport::Progress DirectTransport::go_on_if(bool is_well_formed) {
   if (is_well_formed) return Progress::goes_on;
   failure_ = malformed;
+  shutdown(socket_, SHUT_RDWR);  // the waiter may not have sent all of `output_` yet
   return Progress::broken;
 }
 
@@ -202,18 +202,13 @@ bool DirectTransport::next_message(backend::Message& message, bool wants_rows) {
   return go_on_if(found == Found::message) == Progress::goes_on;
 }
 
-bool DirectTransport::is_alive() {
-  pollfd watch{socket_, POLLIN, 0};
-  while (poll(&watch, 1, 0) > 0) {
-    if (!read_without_waiting()) return false;
-  }
-  return true;
-}
-
 bool DirectTransport::read_without_waiting() {
-  const auto [buffer, room] = input_.room();
-  const ssize_t received = recv(socket_, buffer, room, MSG_DONTWAIT);
-  return (received < 0 && errno == EAGAIN) || accept(received < 0 ? -errno : received);
+  for (;;) {
+    const auto [buffer, room] = input_.room();
+    const std::ptrdiff_t received = context_.run.waiter->receive_now(buffer, room);
+    if (received == -EAGAIN) return true;
+    if (!accept(received)) return false;
+  }
 }
 
 bool DirectTransport::accept(std::ptrdiff_t received) {
@@ -223,6 +218,11 @@ bool DirectTransport::accept(std::ptrdiff_t received) {
     failure_ = received == -ECONNRESET ? closed : static_cast<int>(-received);
   }
   return received > 0;
+}
+
+void DirectTransport::prefetch() const {
+  __builtin_prefetch(output_.data());
+  input_.prefetch();
 }
 
 std::string DirectTransport::failure() const {

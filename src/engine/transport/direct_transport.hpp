@@ -27,11 +27,12 @@ class DirectTransport final : public Transport {
   bool receive(Response& response, RowReader* reader) override;
 
   bool in_block() const override { return in_block_; }
-  bool is_alive() override;
+  bool is_alive() override { return read_without_waiting(); }
   bool is_between_messages() const override { return input_.is_between_messages(); }
 
   std::string failure() const override;
   const void* state() const override { return this; }
+  void prefetch() const override;
 
  private:
   enum class Sent : std::uint8_t { query, execution, preparation, sync };

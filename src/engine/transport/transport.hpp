@@ -79,6 +79,8 @@ class Transport {
   virtual std::string failure() const = 0;
   /// The start of the memory that an answer will touch first.
   virtual const void* state() const = 0;
+  /// Starts to load what it will touch next, and itself reads only that `state`.
+  virtual void prefetch() const {}
 };
 
 inline constexpr const char* no_copy_data = "a script has no data to send";

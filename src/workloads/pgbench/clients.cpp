@@ -70,13 +70,14 @@ class PgbenchInterpreter final : public Interpreter {
 
   std::size_t begin(std::size_t client) override {
     client_ = &clients_.state(client);
-    *client_ = {client_->random, clients_.choose_script(clients_.chooser(client))};
+    client_->script = clients_.choose_script(clients_.chooser(client));
     first_random_ = client_->random;
     has_committed_ = false;
     return client_->script;
   }
 
   engine::Step run(std::size_t client) override {
+    *client_ = {first_random_, client_->script};
     if (has_committed_) clients_.note_repeated_commit();
     if (times_ != nullptr) command_start_ = Clock::now();
     return Interpreter::run(client);
@@ -96,7 +97,6 @@ class PgbenchInterpreter final : public Interpreter {
       step.outcome = engine::Step::Outcome::conflict;
     }
     has_committed_ = step.kept_writes;
-    *client_ = {first_random_, client_->script};
     return step;
   }
 

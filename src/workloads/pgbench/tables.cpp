@@ -15,6 +15,17 @@ constexpr std::int64_t wide_scale = 20'000;
 constexpr const char* all_tables =
     "pgbench_accounts, pgbench_branches, pgbench_history, pgbench_tellers";
 
+/// Of the accounts: the method and the count. Nothing for a plain table.
+std::optional<std::pair<std::string, std::int64_t>> read_partitions(db::Session& session) {
+  const std::optional<db::Rows> found = db::query_if_supported(
+      session,
+      "SELECT CASE partstrat WHEN 'r' THEN 'range' WHEN 'h' THEN 'hash' ELSE 'list' END, "
+      "(SELECT count(*) FROM pg_catalog.pg_inherits WHERE inhparent = partrelid) "
+      "FROM pg_catalog.pg_partitioned_table WHERE partrelid = to_regclass('pgbench_accounts')");
+  if (!found || found->rows.empty()) return std::nullopt;
+  return std::pair(found->text(), found->integer(0, 1));
+}
+
 class Initializer {
  public:
   Initializer(db::Session& session, const Layout& layout, const InitializingHooks& hooks,
@@ -121,8 +132,10 @@ class Initializer {
         text.append(std::to_string(++sent)).append(rest);
       return true;
     };
-    db::bulk_load(session_.target(), "pgbench_accounts", "", rows, stop_, db::Filling::whole,
-                  empty_and_fill_small_tables());
+    // The server cannot freeze the rows of a partitioned table as it copies them.
+    const bool is_plain = !read_partitions(session_).has_value();
+    db::bulk_load(session_.target(), "pgbench_accounts", "", rows, stop_,
+                  is_plain ? db::Filling::whole : db::Filling::part, empty_and_fill_small_tables());
   }
 
   void generate_rows() {
@@ -192,15 +205,8 @@ Layout read_layout(db::Session& session) {
         "could not count number of branches: {}{}", error.what(),
         error.sqlstate() == "42P01" ? ". To create the tables, run this command with -i" : ""));
   }
-  const std::optional<db::Rows> partitioned = db::query_if_supported(
-      session,
-      "SELECT partstrat, (SELECT count(*) FROM pg_catalog.pg_inherits WHERE inhparent = partrelid) "
-      "FROM pg_catalog.pg_partitioned_table WHERE partrelid = to_regclass('pgbench_accounts')");
-  if (partitioned && !partitioned->rows.empty()) {
-    const std::string method = partitioned->text();
-    layout.partition_method = method == "r" ? "range" : method == "h" ? "hash" : "list";
-    layout.partitions = partitioned->integer(0, 1);
-  }
+  if (const auto partitions = read_partitions(session))
+    std::tie(layout.partition_method, layout.partitions) = *partitions;
   return layout;
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "pgconc/base/prefetch.hpp"
+
 namespace pgconc::workloads {
 
 using Capture = script::Sql::Capture;
@@ -55,6 +57,13 @@ std::size_t Interpreter::command() const {
   const script::Script& script = workload_.scripts()[state_->script];
   return position_ < script.commands.size() ? script.commands[position_].listed
                                             : script.listing.size();
+}
+
+void Interpreter::prefetch() const {
+  pgconc::prefetch(state_);
+  pgconc::prefetch(variables_, 2);
+  pgconc::prefetch(offsets_.data());
+  pgconc::prefetch(values_.data());
 }
 
 engine::Step Interpreter::interpret(const script::Script& script, const script::Scope& scope) {

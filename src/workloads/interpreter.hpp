@@ -18,6 +18,7 @@ class Interpreter : public engine::Executor, private engine::RowReader {
   void begin_afresh(std::size_t client, std::size_t kind, script::Draws& draws) override;
   engine::Step run(std::size_t client) override;
   std::size_t command() const override;
+  void prefetch() const override;
 
  protected:
   // The rules in which pgbench differs.

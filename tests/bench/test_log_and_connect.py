@@ -104,7 +104,7 @@ def test_connecting_is_an_axis_with_a_figure_of_its_own(pgconc, once, database):
     assert database.value("SELECT count(DISTINCT pid) FROM t") == 2 + 20
     assert kept["summary"]["connect_ms"] is None
     assert 0 < new["summary"]["connect_ms"]["mean"] < new["summary"]["latency_ms"]["mean"]
-    assert re.search(r"p99 ms +connect ms", done.stdout)
+    assert re.search(r"connect\s+connect +time ms|p99 ms +connect ms", done.stdout)
     with open(pgconc.folder / "r.csv", encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
     assert [(row["connect"], bool(row["connect_ms_p99"])) for row in rows] == [

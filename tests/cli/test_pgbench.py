@@ -7,6 +7,7 @@ import signal
 import pgbench_output
 import pytest
 from conftest import Server, wait_for
+from pgbouncer import pool_before
 
 
 @pytest.fixture
@@ -149,3 +150,11 @@ def test_a_server_that_stops_ends_every_client_and_the_summary_stands(pgconc, pg
         wait_for(lambda: len(database.blocked()) == 2, "the clients to block")
         server.stop()
         assert pgbench_output.processed(pgconc.finish(process, 2).stdout) >= 5
+
+
+def test_a_pooler_gets_the_script_and_nothing_else(pgconc, database):
+    script = pgconc.write("s.sql", "SET work_mem = '5MB';\nBEGIN;\nCOMMIT AND CHAIN;\nCOMMIT;")
+    with pool_before(database, "transaction") as dsn:
+        pgconc("pgbench", "-i", dsn)
+        assert pgbench_output.processed(pgconc("pgbench", "-c", 2, "-C", dsn).stdout) == 20
+        assert pgbench_output.processed(pgconc("pgbench", "-nf", script, dsn).stdout) == 10

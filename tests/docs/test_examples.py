@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 import subprocess
+from itertools import pairwise
 
 import pytest
 from conftest import DEADLINE, ROOT, Pgconc
@@ -108,9 +109,7 @@ class Reader:
         words = self.localized(words)
         self.provide(words)
         given = set(words)
-        short = [
-            SHORTER.get(before, word) for before, word in zip([None, *words], words, strict=False)
-        ]
+        short = [SHORTER.get(before, word) for before, word in pairwise([None, *words])]
         if not words or words[0].startswith("-") and not given & {"--version", "--help"}:
             self.pgconc(*words, "--dry-run")
             if launched or given & TOO_LONG:
@@ -130,6 +129,9 @@ class Reader:
                 return None
         elif words[0] == "explore":
             short += ["--max-transactions", 2, "--max-schedules", 900]
+        elif words[0] == "pgbench":
+            short = [1 if before == "-s" else word for before, word in pairwise([None, *words])]
+            short = [*by_count(short)[:-1], self.database.name]
         elif words[0] == "watch":
             short += ["--duration", "50ms"]
         process = self.pgconc.start(*short, env={} if given & OWN_CLUSTER else self.env)

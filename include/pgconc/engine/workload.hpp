@@ -66,6 +66,9 @@ class Executor {
 
   /// After a `run` that failed or threw: which of its script's commands did, counted from 0.
   virtual std::size_t command() const { return 0; }
+
+  /// Starts to load what going on will need, and itself reads only this object.
+  virtual void prefetch() const {}
 };
 
 /// The transactions of one run, and the state of its clients. Executors on several threads use it

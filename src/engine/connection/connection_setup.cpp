@@ -155,7 +155,10 @@ void Connection::identify(const Stop& stop) {
 /// Behind a pooler in transaction mode it only tries the settings, in a transaction left open.
 void Connection::configure(const Stop& stop) {
   std::string sql;
-  for (const Statement& statement : statements_) check_poolable(statement, endpoint_.pooling);
+  // With no settings to keep, pgconc sends nothing of its own through a pooler, as pgbench does.
+  for (const Statement& statement : statements_) {
+    if (!endpoint_.settings.empty()) check_poolable(statement, endpoint_.pooling);
+  }
   if (endpoint_.pooling == pq::Pooling::transaction) {
     local_settings_ = local_settings(native(), endpoint_.settings);
     sql = "BEGIN; " + join(local_settings_, "; ");

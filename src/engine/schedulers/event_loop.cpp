@@ -1,6 +1,6 @@
 #include "event_loop.hpp"
 
-#include "prefetch.hpp"
+#include "pgconc/base/prefetch.hpp"
 #include "receive.hpp"
 #include "thread.hpp"
 
@@ -84,11 +84,11 @@ void EventLoop::Worker::assign(Client* client) {
 
 void EventLoop::Worker::prefetch() const {
   fiber_.prefetch();
-  engine::prefetch(connection_, sizeof(Connection) / cache_line);
-  engine::prefetch(transport_, 8);
-  engine::prefetch(executor_, 4);
-  engine::prefetch(&lane_, 1);
-  engine::prefetch(client_, 1);
+  pgconc::prefetch(connection_, sizeof(Connection) / cache_line);
+  pgconc::prefetch(transport_, 8);
+  pgconc::prefetch(executor_, 6);
+  pgconc::prefetch(&lane_, 1);
+  pgconc::prefetch(client_, 2);
 }
 
 void EventLoop::Worker::on_socket_ready() {

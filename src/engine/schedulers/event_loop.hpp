@@ -44,7 +44,10 @@ class EventLoop {
     /// Starts to load what `on_socket_ready` will need, and itself reads only this object.
     void prefetch() const;
     /// Likewise, once that has come.
-    void prefetch_more() const { connection_->prefetch_buffers(); }
+    void prefetch_more() const {
+      connection_->prefetch_buffers();
+      executor_->prefetch();
+    }
     void on_socket_ready();
     void resume() { fiber_.resume(); }
     void watch(std::uint32_t events);

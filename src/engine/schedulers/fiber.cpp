@@ -9,7 +9,7 @@
 #include <boost/context/detail/fcontext.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
 
-#include "prefetch.hpp"
+#include "pgconc/base/prefetch.hpp"
 #include "thread.hpp"
 
 #ifdef PGCONC_ASAN
@@ -100,8 +100,8 @@ void Fiber::resume() {
 }
 
 void Fiber::prefetch() const {
-  engine::prefetch(state_.get(), sizeof(State) / cache_line + 1);
-  engine::prefetch(frames_, frame_lines_);
+  pgconc::prefetch(state_.get(), sizeof(State) / cache_line + 1);
+  pgconc::prefetch(frames_, frame_lines_);
 }
 
 void Fiber::suspend() {

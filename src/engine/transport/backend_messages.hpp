@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pgconc/base/prefetch.hpp"
 #include "transport.hpp"
 
 /// What a server sends in PostgreSQL's protocol. Nothing here trusts it.
@@ -27,7 +28,7 @@ class MessageReader {
   }
 
   bool is_between_messages() const { return start_ == end_ && to_skip_ == 0; }
-  void prefetch() const { __builtin_prefetch(buffer_.data()); }
+  void prefetch() const { pgconc::prefetch(buffer_.data(), 2); }
 
  private:
   std::vector<char> buffer_;

@@ -221,7 +221,7 @@ bool DirectTransport::accept(std::ptrdiff_t received) {
 }
 
 void DirectTransport::prefetch() const {
-  __builtin_prefetch(output_.data());
+  pgconc::prefetch(output_.data(), 2);
   input_.prefetch();
 }
 

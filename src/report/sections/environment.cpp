@@ -25,6 +25,11 @@ Table environment_table(const results::Results& results) {
   add("cores", count_field(environment.cores));
   add("memory MB", count_field(environment.memory_mb));
   add("libpq", text_field(environment.libpq));
+  Strings transports;
+  for (const results::Cell& cell : results.cells) {
+    if (!cell.runs.empty()) add_once(transports, cell.transport);
+  }
+  add("transport", text_field(join(transports, ", ")));
   for (const results::Target& target : results.targets) {
     add("target", text_field(describe_target(target)));
     add("data", text_field(target.data));

@@ -20,8 +20,10 @@ bool connect(Client& client, Lane& lane, TimePoint& now) {
 void tell_of_end(const Client& client, const Lane& lane, Outcome outcome, TimePoint end) {
   using Told = EndedTransaction::Outcome;
   const bool gave_up = outcome == Outcome::conflict;
-  const Told told = outcome == Outcome::committed || outcome == Outcome::rolled_back ? Told::done
-                    : !gave_up                                                       ? Told::failed
+  const bool is_done = outcome == Outcome::committed || outcome == Outcome::rolled_back ||
+                       outcome == Outcome::prepared;
+  const Told told = is_done    ? Told::done
+                    : !gave_up ? Told::failed
                     : lane.connection->error().conflict == Conflict::deadlock
                         ? Told::deadlock
                         : Told::serialization_failure;
@@ -116,7 +118,7 @@ bool Driver::advance(Client& client, Lane& lane, TimePoint& now) {
     wait = step.outcome == Outcome::conflict ? wait_before_retry(client, lane, now)
            : step.outcome == Outcome::paused ? std::optional(step.pause)
                                              : std::nullopt;
-    if (step.outcome == Outcome::conflict) {
+    if (step.outcome == Outcome::conflict && !is_cut_off(now)) {
       tell_of_setback(client, lane, wait ? Setback::Sequel::retry : Setback::Sequel::failure,
                       lane.connection->error());
     }
@@ -157,7 +159,8 @@ bool Driver::finish(Client& client, Lane& lane, Step step, TimePoint now) {
     return !control_.aborted() && end_client(client, lane, lane.connection->error());
   client.in_flight = false;
   ++client.ended;
-  if (lane.recorder->is_observed()) tell_of_end(client, lane, step.outcome, free);
+  if (lane.recorder->is_observed() && (step.outcome != Outcome::conflict || !is_cut_off(now)))
+    tell_of_end(client, lane, step.outcome, free);
   give_up_if_broken(lane, now);
   return schedule_next(client, free);
 }
@@ -214,7 +217,7 @@ Outcome Driver::leave_prepared(const Client& client, Lane& lane, Outcome outcome
   const bool failed = outcome != Outcome::committed;
   if (!prepared_.release(client.id, failed)) return outcome;
   if (!failed) return Outcome::prepared;
-  if (!lane.down) prepared_.roll_back_abandoned(*lane.connection);
+  if (!lane.down && !load_.limits.leaves_prepared) prepared_.roll_back_abandoned(*lane.connection);
   return outcome;
 }
 
@@ -228,7 +231,7 @@ void Driver::give_up_if_broken(Lane& lane, TimePoint now) {
 std::optional<Duration> Driver::wait_before_retry(Client& client, Lane& lane, TimePoint now) const {
   const plan::Limits& limits = load_.limits;
   if (++client.conflicts == limits.max_tries) return std::nullopt;
-  if (limits.lets_finish && now >= control_.window.end) return std::nullopt;
+  if (is_cut_off(now)) return std::nullopt;
   Duration wait{};
   if (const plan::Backoff& backoff = load_.backoff; backoff.high > Duration::zero()) {
     Duration ceiling = backoff.low;

@@ -68,6 +68,10 @@ class Driver {
   void give_up_if_broken(Lane& lane, TimePoint now);
   std::optional<Duration> wait_before_retry(Client& client, Lane& lane, TimePoint now) const;
   std::int64_t results::Counters::*settle(Step::Outcome outcome, Lane& lane, TimePoint now);
+  /// A conflict then ends its transaction for lack of time, which to an observer is no failure.
+  bool is_cut_off(TimePoint now) const {
+    return load_.limits.lets_finish && now >= control_.window.end;
+  }
   bool schedule_next(Client& client, TimePoint free);
 
   const plan::Load& load_;

@@ -58,8 +58,9 @@ void wind_down(Control& control, Scheduler& scheduler,
 }
 
 /// On a new connection, since the run's own may all be lost.
-void clear_prepared(PreparedTransactions& prepared, const Endpoint& endpoint, RunResult& result) {
-  if (prepared.has_entries()) {
+void clear_prepared(PreparedTransactions& prepared, const Endpoint& endpoint,
+                    const plan::Limits& limits, RunResult& result) {
+  if (prepared.has_entries() && !limits.leaves_prepared) {
     const std::vector<Statement> none;
     const Encodings encodings(none, plan::Protocol::simple);
     Connection connection(endpoint, none, encodings, {});
@@ -228,10 +229,10 @@ RunResult TimedRun::run(const RunOptions& options) {
   for (const auto& connection : connections_)
     add_once<std::string>(run.transports, connection->is_direct() ? "direct" : "libpq");
   result.measurement.first_connections_ms = to_milliseconds(first_connections_);
-  clear_prepared(prepared, endpoint_, result);
+  clear_prepared(prepared, endpoint_, load_.limits, result);
   name_parts(result.measurement, workload_);
   workload_.add_figures(result.measurement);
-  for (TransactionObserver* observer : options.observers) observer->finished(result.measurement);
+  for (TransactionObserver* observer : options.observers) observer->finished(result);
   return result;
 }
 

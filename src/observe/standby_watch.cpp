@@ -41,7 +41,7 @@ constexpr const char* shortage_sql = R"sql(
     FROM current_setting('synchronous_standby_names') AS names)sql";
 
 constexpr const char* waiting_commits = R"( FROM pg_stat_activity
-    WHERE wait_event = 'SyncRep' AND application_name = 'pgconc' AND usename = session_user)";
+    WHERE wait_event = 'SyncRep' AND application_name LIKE 'pgconc%' AND usename = session_user)";
 
 results::Lag lag_of(const db::Rows& rows, std::size_t row) {
   const auto bytes = [&](std::size_t step) -> std::optional<std::int64_t> {

@@ -63,6 +63,9 @@ void ScriptWorkload::annotate(const script::Script& script, const std::string& o
     statement.preparable = !creates_objects;
     statement.parts = sql.statements();
     if (statement.role() != script::Role::maintenance) statement.own_setting = own_setting;
+    statement.has_variable_in_text =
+        std::any_of(sql.references.begin(), sql.references.end(),
+                    [](const script::Reference& reference) { return reference.is_in_text; });
     statement.needs_pasting = sql.has_variable_in_name();
     for (const script::Statement& part : statement.parts) {
       creates_objects = creates_objects || part.starts_with({"create"});

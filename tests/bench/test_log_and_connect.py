@@ -53,12 +53,23 @@ def test_a_sample_has_about_its_share(pgconc, once):
 
 def test_intervals_hold_what_the_server_saw_in_them(pgconc, once, database):
     database.query("CREATE TABLE t (at timestamptz DEFAULT clock_timestamp())")
-    given = ["-f", pgconc.write("s.sql", "INSERT INTO t DEFAULT VALUES"), "-c", 1, "-T", 2, "-R", 50]
+    given = [
+        "-f",
+        pgconc.write("s.sql", "INSERT INTO t DEFAULT VALUES"),
+        "-c",
+        1,
+        "-T",
+        2,
+        "-R",
+        50,
+    ]
     (run,) = pgconc.json(*once, *given, "-l", "--aggregate-interval", 1)["cells"][0]["runs"]
     lines = lines_of(pgconc, run)
     assert len(lines) >= 2
     for start, count, total, _, least, most, *_ in ([int(word) for word in line] for line in lines):
-        seen = database.value(f"SELECT count(*) FROM t WHERE floor(extract(epoch FROM at)) = {start}")
+        seen = database.value(
+            f"SELECT count(*) FROM t WHERE floor(extract(epoch FROM at)) = {start}"
+        )
         assert abs(count - seen) <= 1  # the one in flight at either end
         assert least * count <= total <= most * count
 

@@ -33,26 +33,35 @@ SUMMARY = [
     rf" - weight: (\d+) \(targets ({NUMBER})% of total\)",
     # Before 18 this line has the tps, and the next is missing.
     rf" - (\d+) transactions \(({NUMBER})% of total(?:, tps = {NUMBER})?\)",
-    rf" - number of transactions actually processed: \d+ \(tps = {NUMBER}\)",
+    rf" - number of transactions actually processed: (\d+) \(tps = {NUMBER}\)",
     r"( - )?statement latencies in milliseconds( and failures|, failures and retries):",
-    r"   [ \d]{7}\.\d{3}  ([ \d]{10})( [ \d]{9}\d)? (.*)",
+    r"   [ \d]{7}\.\d{3} +(\d+)(?: +(\d+))?  ?(\S.*)",
 ]
-NEW_IN_18 = SUMMARY[-3]
 PROGRESS = re.compile(
     rf"progress: (\d+)\.(\d+) s, {NUMBER} tps, lat {NUMBER} ms stddev {NUMBER}, \d+ failed"
     rf"(, lag {NUMBER} ms)?(, \d+ skipped)?(, \d+ retried, \d+ retries)?"
 )
 
 
-def summary(stdout, timed):
+def common_to_15(stdout):
+    """Without what older releases print in another way than 18."""
+    # They divide by zero, and leave failures out of a script's count.
+    differing = r".*NaN.*| - number of transactions actually.*"
+    if re.search(r"failed transactions: [1-9]", stdout):
+        differing += r"| - \d+ transactions.*"
+    if re.search(r"(?m)^number of transactions actually processed: 0", stdout):
+        differing += r"|(latency|initial|tps).*"
+    return re.sub(rf"(?m)^({differing})\n", "", stdout)
+
+
+def summary(stdout, timed, release=18):
     """The lines in order. In a `timed` run no count is the same twice."""
     lines = []
-    for line in stdout.splitlines():
+    for line in (stdout if release >= 18 else common_to_15(stdout)).splitlines():
         matches = [match for pattern in SUMMARY if (match := re.fullmatch(pattern, line))]
         assert matches, line
-        if matches[0].re.pattern != NEW_IN_18:
-            varies = timed and re.search("transactions|retries|failures", line)
-            lines.append((matches[0].re.pattern, MEASURED if varies else matches[0].groups()))
+        varies = timed and re.search("transactions|retries|failures", line)
+        lines.append((matches[0].re.pattern, MEASURED if varies else matches[0].groups()))
     return lines
 
 

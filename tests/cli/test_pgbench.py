@@ -59,7 +59,9 @@ def test_a_link_named_pgbench_stands_in_for_it(pgconc, database):
 
 
 def test_its_times_agree_with_its_log(pgbench, pgconc):
-    done = pgbench("\\set n random(1, 9)\n\\sleep :n ms\nSELECT 1;", "-R", 200, "-t", 40, "-l", "-r")
+    done = pgbench(
+        "\\set n random(1, 9)\n\\sleep :n ms\nSELECT 1;", "-R", 200, "-t", 40, "-l", "-r"
+    )
     (log,) = pgconc.folder.glob("pgbench_log.*")
     lines = [line.split() for line in log.read_text().splitlines()]
     times, lags = ([int(line[column]) / 1000 for line in lines] for column in (2, 6))
@@ -112,7 +114,9 @@ def test_a_negative_number_after_a_minus_starts_no_comment(pgbench, database):
     assert database.query("TABLE t") == [("6 5--1",)]
 
 
-@pytest.mark.parametrize("command", ["\\shell touch made", "\\setshell n touch made", "\\fresh n int"])
+@pytest.mark.parametrize(
+    "command", ["\\shell touch made", "\\setshell n touch made", "\\fresh n int"]
+)
 def test_what_is_left_out_is_refused_by_name(pgbench, pgconc, command):
     assert f"script.sql:1:1: {command.split()[0]} is" in pgbench(command, status=1).stderr
     assert not (pgconc.folder / "made").exists()
@@ -158,3 +162,13 @@ def test_a_pooler_gets_the_script_and_nothing_else(pgconc, database):
         pgconc("pgbench", "-i", dsn)
         assert pgbench_output.processed(pgconc("pgbench", "-c", 2, "-C", dsn).stdout) == 20
         assert pgbench_output.processed(pgconc("pgbench", "-nf", script, dsn).stdout) == 10
+
+
+def test_a_prepared_transaction_is_processed_and_stays_and_is_named(pgconc, pg_bin):
+    script = pgconc.write("s.sql", "BEGIN;\nPREPARE TRANSACTION 'own_:client_id';")
+    with Server(pg_bin, max_prepared_transactions=2) as server:
+        database = server.database()
+        done = pgconc("pgbench", "-nf", script, "-c", 2, "-t", 1, database.dsn)
+        assert database.value("SELECT count(*) FROM pg_prepared_xacts") == 2
+    assert pgbench_output.processed(done.stdout) == 2
+    assert "'own_0', 'own_1'" in " ".join(done.stderr.split())

@@ -63,6 +63,10 @@ SCRIPTS = {
     "outlasts": "SELECT pg_sleep(2.2);\nINSERT INTO t VALUES (1);",
     "level": "INSERT INTO t SELECT current_setting('transaction_isolation'), "
     "current_setting('application_name');",
+    "two_phase": """BEGIN;\nINSERT INTO t VALUES (:client_id);
+        PREPARE TRANSACTION 'g_:client_id';\n\\sleep :client_id ms
+        COMMIT PREPARED 'g_:client_id';""",
+    "late_conflict": "SELECT pg_sleep(1.2);\nSELECT fail('40001', false);",
     "broken": "\\set n (1",
     "empty": "-- nothing",
 }
@@ -123,6 +127,8 @@ OWN_SCRIPTS = """
     -f draw -c 3 -j 2 --rate=500 -t 4 --random-seed=14
     -f outlasts --time=1
     -f level -t 1
+    -f two_phase -c 4 -l
+    -f late_conflict -T 1 --max-tries=0 -l
 """
 TIMED = """
     -N -T 2 -P 1 -c 2 -l
@@ -190,7 +196,7 @@ def version_of(pg_bin):
 def twins_server(pg_bin):
     if version_of(pg_bin) < 15:
         pytest.skip("pgbench prints its failures from release 15 on")
-    with Server(pg_bin) as server:
+    with Server(pg_bin, max_prepared_transactions=4) as server:
         admin = server.database()
         server.run("mkdir", "space")
         admin.query(f"CREATE TABLESPACE space LOCATION '{server.folder}/space'")
@@ -228,6 +234,8 @@ def contents(database):
 
 @pytest.fixture
 def run_both(twins_server, pgconc, pg_bin):
+    release = version_of(pg_bin)
+
     def run(name, program, line, template, timed, environment):
         twins_server.query(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
         twins_server.query(f"CREATE DATABASE {name} TEMPLATE {template}")
@@ -255,7 +263,7 @@ def run_both(twins_server, pgconc, pg_bin):
         started = done.returncode != 1
         return {
             "status": done.returncode,
-            "summary": pgbench_output.summary(done.stdout, timed) if started else None,
+            "summary": pgbench_output.summary(done.stdout, timed, release) if started else None,
             "progress": pgbench_output.progress(done.stderr),
             "notices": pgbench_output.notices(done.stderr) if started else None,
             "logs": pgbench_output.logs(pgconc.folder / name, timed),

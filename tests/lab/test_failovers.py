@@ -129,3 +129,20 @@ def test_a_silent_first_host_cuts_no_healthy_connection_and_is_tried_once(pgconc
                 silent.accept()[0].close()
                 tries += 1
     assert (cell["summary"]["committed"], cell["runs"][0]["outages"], tries) == (2, [], 1)
+
+
+def test_under_pgbenchs_rules_a_lost_standby_does_not_end_the_run(pgconc, pg_bin):
+    script = pgconc.write("s.sql", "SELECT pg_advisory_xact_lock(1);")
+    with Server(pg_bin) as primary, Standby(primary) as standby:
+        database = primary.database()
+        database.query("SELECT pg_advisory_lock(1)")
+        streaming = "SELECT 1 FROM pg_stat_replication WHERE state = 'streaming'"
+        wait_for(lambda: database.query(streaming), "the standby")
+        process = pgconc.start("pgbench", "-nf", script, database.dsn)
+        wait_for(database.blocked, "the client to block")
+        standby.stop()
+        wait_for(lambda: not database.query(streaming), "the loss")
+        database.query("SELECT pg_advisory_unlock(1)")
+        done = pgconc.finish(process)
+    assert "actually processed: 10/10" in done.stdout
+    assert "During the run" in done.stderr

@@ -136,8 +136,12 @@ def test_compare_names_a_change_of_transport_and_still_matches(pgconc, once):
 @pytest.mark.parametrize("pooling", ["session", "transaction"])
 def test_a_new_connection_to_a_pooler_has_the_settings(pgconc, database, pooling):
     database.query("CREATE TABLE seen (level text)")
-    script = pgconc.write("s.sql", "INSERT INTO seen SELECT current_setting('transaction_isolation')")
+    script = pgconc.write(
+        "s.sql", "INSERT INTO seen SELECT current_setting('transaction_isolation')"
+    )
     given = ["-f", script, "-C", "-c", 2, "-t", 5, "-M", "extended", "--repetitions", 1]
     with pool_before(database, pooling, server_reset_query="DISCARD ALL") as dsn:
         pgconc("--dsn", dsn, *given, "--isolation", "repeatable_read")
-    assert database.query("SELECT level, count(*) FROM seen GROUP BY 1") == [("repeatable read", 10)]
+    assert database.query("SELECT level, count(*) FROM seen GROUP BY 1") == [
+        ("repeatable read", 10)
+    ]

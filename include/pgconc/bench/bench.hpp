@@ -26,6 +26,7 @@ struct Options {
   std::optional<LogOptions> log;
   bool keeps_servers_level = false;  ///< each cell's level is the default anyway, so none is set
   bool offers_copy = true;           ///< warnings may advise --copy-from
+  bool needs_standbys = true;        ///< a standby that is missing, or is lost, fails the cell
 };
 
 /// Everything that is to be measured.

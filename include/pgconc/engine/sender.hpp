@@ -26,6 +26,8 @@ struct Statement {
   std::string own_setting;
   /// Otherwise it is prepared before the clock starts.
   bool is_prepared_on_use = false;
+  /// A variable is pasted inside quotes, where `parts` do not show it.
+  bool has_variable_in_text = false;
 
   bool is_sent_by_name(plan::Protocol protocol) const {
     return protocol == plan::Protocol::prepared && preparable;

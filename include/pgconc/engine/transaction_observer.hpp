@@ -6,11 +6,12 @@
 
 namespace pgconc::engine {
 
+struct RunResult;
 struct Window;
 
 struct EndedTransaction {
   enum class Outcome : std::uint8_t {
-    done,  ///< committed, or rolled back as intended
+    done,  ///< committed, or rolled back or left prepared as intended
     skipped,
     serialization_failure,
     deadlock,
@@ -55,7 +56,7 @@ class TransactionObserver {
   virtual void ended(std::size_t source, const EndedTransaction& transaction) = 0;
   virtual void set_back(std::size_t /*source*/, const Setback& /*setback*/) {}
   /// On the caller's thread, once the workers are done.
-  virtual void finished(results::Measurement& measurement) = 0;
+  virtual void finished(RunResult& result) = 0;
 };
 
 }  // namespace pgconc::engine

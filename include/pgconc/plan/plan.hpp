@@ -25,6 +25,7 @@ struct Limits {
   bool counts_each_client = false;    ///< `transactions` holds for each client of an open loop too
   /// At the end of `duration`, work in flight is neither cancelled nor retried.
   bool lets_finish = false;
+  bool leaves_prepared = false;  ///< prepared transactions are only named, and not rolled back
 };
 
 enum class Scheduler { threads, event_loop };

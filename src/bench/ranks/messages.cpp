@@ -15,7 +15,7 @@ namespace pgconc::bench::ranks {
 // NOLINTBEGIN(misc-use-anonymous-namespace): `Serializer` finds these by its own namespace.
 PGCONC_FIELDS(plan::Backoff, low, high)
 PGCONC_FIELDS(plan::Limits, transactions, duration, warmup, max_tries, deadline, reconnect_wait,
-              most_lag, on_error, counts_each_client, lets_finish)
+              most_lag, on_error, counts_each_client, lets_finish, leaves_prepared)
 PGCONC_FIELDS(plan::Share, rank, ranks, slots, clients)
 PGCONC_FIELDS(plan::Load, scheduler, threads, clients, connections, protocol, style, batch_size,
               backoff, rate, limits, paced, first_client, share, levels, connects_each_time,

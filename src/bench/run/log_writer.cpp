@@ -50,7 +50,8 @@ class LogWriter final : public engine::TransactionObserver {
     if (!source.queue.push(transaction)) ++source.dropped;
   }
 
-  void finished(results::Measurement& measurement) override {
+  void finished(engine::RunResult& result) override {
+    results::Measurement& measurement = result.measurement;
     const TimePoint end = Clock::now();
     halt();
     write(end);

@@ -250,13 +250,14 @@ results::Measurement beside_standbys(const Context& context, const plan::Cell& c
   SharedDatabase& database = *context.prepared.database;
   const Strings present = observe::standby_names(database.admin.session());
   for (const std::string& name : database.failovers.standbys()) {
-    if (!contains(present, name))
+    if (!contains(present, name) && context.job.options.needs_standbys)
       throw RunError(fmt::format("the standby '{}' is not streaming", name));
   }
   Stop stop;
   const Stop::Callback pass_on(context.stop, [&] { stop.request(); });
   // A failure that was asked for takes the standbys with it.
-  const bool may_go = plan::has_failure(cell.conditions);
+  const bool is_planned = plan::has_failure(cell.conditions);
+  const bool may_go = is_planned || !context.job.options.needs_standbys;
   observe::StandbyWatch watch(
       database.admin.target(), may_go ? std::function<void()>() : [&] { stop.request(); });
   results::Measurement measurement;
@@ -267,7 +268,10 @@ results::Measurement beside_standbys(const Context& context, const plan::Cell& c
   } catch (const Interrupted&) {
     context.stop.throw_if_requested();
   }
-  if (const std::optional<std::string> loss = watch.loss(); loss && !may_go) throw RunError(*loss);
+  if (const std::optional<std::string> loss = watch.loss(); loss && !is_planned) {
+    if (!may_go) throw RunError(*loss);
+    measurement.notes.push_back("During the run " + *loss + ".");
+  }
   watch.finish(measurement.run.observed, measurement.run.timeline, context.notes);
   return measurement;
 }

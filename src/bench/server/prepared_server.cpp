@@ -88,7 +88,7 @@ void fit_cells_to_pooler(const Job& job, ServerUnderTest& server, const Stop& st
 }  // namespace
 
 void check_standbys(const Job& job, ServerUnderTest& server) {
-  if (!observe::lacks_synchronous_standbys(server.session())) return;
+  if (!job.options.needs_standbys || !observe::lacks_synchronous_standbys(server.session())) return;
   const std::string name = "synchronous_commit";
   const auto check = [&](db::Session& session, const results::Settings& choice) {
     const std::string level = db::read_back(session, choice, {name}).at(name);

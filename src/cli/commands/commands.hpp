@@ -30,6 +30,10 @@ struct Command {
   Strings options;
   Exit (*run)(const Request& request);
   const OwnSyntax* own_syntax = nullptr;
+
+  Strings option_names() const {
+    return own_syntax != nullptr ? own_syntax->option_names() : options;
+  }
 };
 
 /// The benchmark comes first.

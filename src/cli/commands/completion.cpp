@@ -115,8 +115,7 @@ std::string zsh_specification(const Option& option, const std::string& spelling)
 
 std::string bash_completion() {
   const std::string by_command = command_branches([](const Command& command) {
-    Strings names =
-        command.own_syntax != nullptr ? command.own_syntax->option_names() : command.options;
+    Strings names = command.option_names();
     names.insert(names.end(), {"help", "version"});
     return fmt::format("options='--{}' {}", join(names, " --"), bash_reply(choices_of(command)));
   });

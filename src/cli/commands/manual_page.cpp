@@ -73,9 +73,10 @@ std::string option_entry(const Option& option) {
 std::string command_entry(const Command& command) {
   std::string text = fmt::format(".TP\n\\fB{}\\fR\n{}", escaped(usage_of(command)),
                                  paragraph(fmt::format("{}.", command.help)));
-  if (!command.options.empty()) text += paragraph("Takes --" + join(command.options, ", --") + ".");
+  const Strings names = command.option_names();
+  if (!names.empty()) text += paragraph("Takes --" + join(names, ", --") + ".");
   if (command.own_syntax != nullptr)
-    text += paragraph("Its \"--help\" describes its options and exit statuses.");
+    text += paragraph("Its own help describes these, and its exit statuses.");
   return text;
 }
 

@@ -200,10 +200,12 @@ std::string progress_line(const RunDescription& run, const std::string& time,
 std::string setback_line(const engine::Setback& setback) {
   const engine::ServerError& error = setback.error;
   if (setback.sequel != engine::Setback::Sequel::end_of_client) {
+    // The engine's reason not to retry is none for pgbench.
+    const std::string message = error.message.substr(0, error.message.rfind("; not retried"));
     return fmt::format(
         "pgbench: client {0} got an error in command {1} (SQL) of script {2}; ERROR:  {3}\n"
         "pgbench: client {0} {4} after the error",
-        setback.client, setback.command, setback.kind, error.message,
+        setback.client, setback.command, setback.kind, message,
         setback.sequel == engine::Setback::Sequel::retry ? "repeats the transaction"
                                                          : "ends the failed transaction");
   }

@@ -85,8 +85,9 @@ void RunReporter::run_goes_on(const results::LiveFigures& /*figures*/) {
   reported_at_ = now;
 }
 
-void RunReporter::finished(results::Measurement& measurement) {
-  if (stop_.requested()) return;
+void RunReporter::finished(engine::RunResult& result) {
+  if (stop_.requested() || result.failure) return;
+  const results::Measurement& measurement = result.measurement;
   ++finished_;
   const plan::Limits& limits = description().cell.load.limits;
   const bool is_whole = measurement.ended_clients.empty();

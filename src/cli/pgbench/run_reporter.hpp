@@ -34,7 +34,7 @@ class RunReporter final : public bench::Listener, private engine::TransactionObs
   void launched(const engine::Window& window) override;
   void ended(std::size_t source, const engine::EndedTransaction& transaction) override;
   void set_back(std::size_t source, const engine::Setback& setback) override;
-  void finished(results::Measurement& measurement) override;
+  void finished(engine::RunResult& result) override;
 
   void vacuum() const;
   RunDescription description() const;

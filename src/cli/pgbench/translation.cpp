@@ -115,7 +115,7 @@ plan::Limits limits_of(const Settings& settings, std::optional<Duration> latency
   limits.deadline = limits.most_lag = latency_limit;
   limits.on_error =
       settings.has("exit-on-abort") ? plan::OnError::end_run : plan::OnError::end_client;
-  limits.counts_each_client = limits.lets_finish = true;
+  limits.counts_each_client = limits.lets_finish = limits.leaves_prepared = true;
   // No client connects again, so only the figures that follow a run would wait for the server.
   limits.reconnect_wait = std::chrono::seconds(1);
   return limits;
@@ -231,7 +231,7 @@ Benchmark::Benchmark(const Settings& settings)
   options.sample_interval = read_sample_interval(settings);
   options.log = log_of(settings, product_.limits);
   options.keeps_servers_level = !settings.has("isolation");
-  options.offers_copy = false;
+  options.offers_copy = options.needs_standbys = false;
   const workloads::Task& task =
       job.tasks.emplace_back(read_scripts(settings, *this), std::set<std::string>());
   product_.tasks = {task.entry(0)};

@@ -22,6 +22,11 @@ bool depends_on_values(const script::Statement& part) {
   return std::any_of(part.tokens.begin(), part.tokens.end(), is_variable);
 }
 
+bool names_prepared_transaction(const script::Statement& part) {
+  return part.role == Role::prepare || part.role == Role::commit_prepared ||
+         part.role == Role::rollback_prepared;
+}
+
 }  // namespace
 
 Reply Connection::execute(const Request& request, RowReader* reader) {
@@ -66,9 +71,14 @@ Reply Connection::execute(const Request& request, RowReader* reader) {
 }
 
 const std::vector<script::Statement>& Connection::parts_of(const Request& request) {
-  const std::vector<script::Statement>& parts = statements_[request.statement].parts;
-  if (request.text == nullptr || std::none_of(parts.begin(), parts.end(), depends_on_values))
-    return parts;
+  const Statement& statement = statements_[request.statement];
+  const auto varies = [&](const script::Statement& part) {
+    return depends_on_values(part) ||
+           (statement.has_variable_in_text && names_prepared_transaction(part));
+  };
+  if (request.text == nullptr ||
+      std::none_of(statement.parts.begin(), statement.parts.end(), varies))
+    return statement.parts;
   return pasted_parts_ = script::classify(request.text);
 }
 

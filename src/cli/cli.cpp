@@ -59,7 +59,6 @@ Exit dispatch_and_report(const Strings& arguments, std::unique_ptr<bench::Ranks>
 
 const std::vector<Command>& commands() {
   constexpr std::size_t any = std::string::npos;
-  static constexpr OwnSyntax pgbench_syntax{pgbench::option_names, pgbench::help};
   static const std::vector<Command> all = {
       {"", "[DBNAME]", 1, "Measure what concurrency costs in PostgreSQL", benchmark_options(),
        run_benchmark},
@@ -82,7 +81,7 @@ const std::vector<Command>& commands() {
        "Run a pgbench command line as pgbench would, and add percentiles and findings",
        {},
        run_pgbench,
-       &pgbench_syntax},
+       &pgbench::syntax()},
       {"watch", "", 0, "Sample a server's wait events while some other load runs",
        target_options() + output_options() + Strings{"duration", "sample-interval", "config"},
        run_watch},

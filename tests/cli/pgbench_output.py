@@ -50,7 +50,7 @@ def common_to_15(stdout):
     if re.search(r"failed transactions: [1-9]", stdout):
         differing += r"| - \d+ transactions.*"
     if re.search(r"(?m)^number of transactions actually processed: 0", stdout):
-        differing += r"|(latency|initial|tps).*"
+        differing += r"|(latency|initial|tps|total number of retries: 0).*"
     return re.sub(rf"(?m)^({differing})\n", "", stdout)
 
 

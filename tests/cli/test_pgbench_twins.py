@@ -43,7 +43,7 @@ SCRIPTS = {
         INSERT INTO t SELECT count(*), min(n) FROM own;""",
     "pipeline": "\\startpipeline\nINSERT INTO t VALUES (1);\nINSERT INTO t VALUES (:scale);\n"
     "\\endpipeline",
-    "synced": "\\startpipeline\nINSERT INTO t VALUES (1);\n\\syncpipeline\nSELECT 1;\n\\endpipeline",
+    "synced": "\\startpipeline\nINSERT INTO t VALUES (1);\n\\syncpipeline\nSELECT;\n\\endpipeline",
     "piped_conflict": f"\\startpipeline\nINSERT INTO t VALUES (1);\n{EVERY_THIRD.format(40001)}"
     "SELECT 2;\n\\endpipeline",
     "conflict": "\\set n random(1, 1000)\nINSERT INTO t VALUES ('committed', :n);\nBEGIN;\n"
@@ -132,7 +132,7 @@ OWN_SCRIPTS = """
 """
 TIMED = """
     -N -T 2 -P 1 -c 2 -l
-    -S -n -T 2 --progress=1 --progress-timestamp -R 300 -L 500 --max-tries=3 -l --aggregate-interval=1
+    -Sn -T2 --progress=1 --progress-timestamp -R 300 -L 500 --max-tries=3 -l --aggregate-interval=1
     -n -f slow -R 1000 -L 30 -t 40 -l
 """
 REFUSED = """

@@ -136,12 +136,11 @@ def test_under_pgbenchs_rules_a_lost_standby_does_not_end_the_run(pgconc, pg_bin
     with Server(pg_bin) as primary, Standby(primary) as standby:
         database = primary.database()
         database.query("SELECT pg_advisory_lock(1)")
-        streaming = "SELECT 1 FROM pg_stat_replication WHERE state = 'streaming'"
-        wait_for(lambda: database.query(streaming), "the standby")
+        wait_for(lambda: database.value(STREAMING), "the standby")
         process = pgconc.start("pgbench", "-nf", script, database.dsn)
         wait_for(database.blocked, "the client to block")
         standby.stop()
-        wait_for(lambda: not database.query(streaming), "the loss")
+        wait_for(lambda: not database.query("TABLE pg_stat_replication"), "the loss")
         database.query("SELECT pg_advisory_unlock(1)")
         done = pgconc.finish(process)
     assert "actually processed: 10/10" in done.stdout

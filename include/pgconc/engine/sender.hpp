@@ -47,6 +47,7 @@ struct Request {
 /// One result of a statement; valid during `RowReader::read` only.
 class Rows {
  public:
+  virtual ~Rows() = default;
   virtual int count() const = 0;
   /// With those that were dropped, for a reader that needs only the last.
   virtual std::int64_t total() const = 0;
@@ -54,9 +55,6 @@ class Rows {
   virtual const char* name(int column) const = 0;
   /// A null pointer for NULL.
   virtual const char* value(int row, int column) const = 0;
-
- protected:
-  ~Rows() = default;
 };
 
 class RowReader {

@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include "../options/options.hpp"
 #include "../options/settings.hpp"
 
 namespace pgconc::cli {
@@ -18,8 +19,8 @@ enum class Exit {
 
 /// For a command that reads its arguments itself, and gets them all as operands.
 struct OwnSyntax {
-  Strings (*option_names)();
-  std::string (*help)();  ///< on its options and exit statuses
+  std::vector<OptionGroup> groups;
+  std::string_view exit_statuses;
 };
 
 struct Command {
@@ -30,10 +31,6 @@ struct Command {
   Strings options;
   Exit (*run)(const Request& request);
   const OwnSyntax* own_syntax = nullptr;
-
-  Strings option_names() const {
-    return own_syntax != nullptr ? own_syntax->option_names() : options;
-  }
 };
 
 /// The benchmark comes first.

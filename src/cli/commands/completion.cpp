@@ -57,6 +57,18 @@ Choices choices_of(const Command& command) {
   return {words, words.empty() && command.most_operands > 0};
 }
 
+std::vector<const Option*> options_of(const Command& command) {
+  std::vector<const Option*> options;
+  for (const std::string& name : command.options) options.push_back(find_option(name));
+  if (command.own_syntax == nullptr) return options;
+  for (const OptionGroup& group : command.own_syntax->groups) {
+    for (const Option& option : group.options) {
+      if (option.name != "version") options.push_back(&option);
+    }
+  }
+  return options;
+}
+
 bool takes_value(const Option& option) {
   return !option.value.empty() && option.value != switch_list;
 }
@@ -115,7 +127,8 @@ std::string zsh_specification(const Option& option, const std::string& spelling)
 
 std::string bash_completion() {
   const std::string by_command = command_branches([](const Command& command) {
-    Strings names = command.option_names();
+    Strings names;
+    for (const Option* option : options_of(command)) names.push_back(option->name);
     names.insert(names.end(), {"help", "version"});
     return fmt::format("options='--{}' {}", join(names, " --"), bash_reply(choices_of(command)));
   });
@@ -133,13 +146,9 @@ std::string bash_completion() {
 std::string zsh_completion() {
   const std::string by_command = command_branches([](const Command& command) {
     Strings words = {"--help", "--version"};
-    for (const std::string& name : command.options) {
-      for (const std::string& spelling : spellings_of(*find_option(name)))
-        words.push_back(shell_quoted(zsh_specification(*find_option(name), spelling)));
-    }
-    if (command.own_syntax != nullptr) {
-      for (const std::string& name : command.own_syntax->option_names())
-        add_once(words, "--" + name);
+    for (const Option* option : options_of(command)) {
+      for (const std::string& spelling : spellings_of(*option))
+        words.push_back(shell_quoted(zsh_specification(*option, spelling)));
     }
     const Choices operands = choices_of(command);
     words.push_back(operands.files ? "'*:FILE:_files'"

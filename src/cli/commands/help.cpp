@@ -48,6 +48,22 @@ std::string line(const std::string& left, std::string_view help) {
                      join(report::wrap(help, width - indent), "\n" + std::string(indent, ' ')));
 }
 
+std::string option_line(const Option& option) {
+  const bool has_letter = !option.aliases.empty() && option.aliases[1] != '-';
+  const std::string letter = has_letter ? fmt::format("{},", option.aliases.substr(0, 2)) : "";
+  const char* const gap = option.value == switch_list ? "" : " ";
+  return line(fmt::format("{:<3} --{}{}{}", letter, option.name, gap, option.value), option.help);
+}
+
+std::string own_options(const OwnSyntax& syntax) {
+  std::string text;
+  for (const OptionGroup& group : syntax.groups) {
+    text += fmt::format("\n{}:\n", group.title);
+    for (const Option& option : group.options) text += option_line(option);
+  }
+  return fmt::format("{}\nExit status: {}\n", text, syntax.exit_statuses);
+}
+
 /// Some options mean something of their own to one command.
 Option as_meant_by(const Command& command, Option option) {
   struct Meaning {
@@ -84,13 +100,6 @@ std::string overview() {
 
 }  // namespace
 
-std::string option_line(const Option& option) {
-  const bool has_letter = !option.aliases.empty() && option.aliases[1] != '-';
-  const std::string letter = has_letter ? fmt::format("{},", option.aliases.substr(0, 2)) : "";
-  const char* const gap = option.value == switch_list ? "" : " ";
-  return line(fmt::format("{:<3} --{}{}{}", letter, option.name, gap, option.value), option.help);
-}
-
 std::string usage_of(const Command& command) {
   return one_line(fmt::format("pgconc {} {} {}", command.name,
                               command.options.empty() ? "" : "[OPTIONS]", command.operands));
@@ -115,7 +124,7 @@ std::string help_text(const Command& command) {
   std::string text = fmt::format("{}.\n\nUsage: {}\n", command.help, usage_of(command));
   if (const Strings lines = examples_of(command); !lines.empty())
     text += fmt::format("\nExamples:\n  {}\n", join(lines, "\n  "));
-  if (command.own_syntax != nullptr) return text + command.own_syntax->help();
+  if (command.own_syntax != nullptr) return text + own_options(*command.own_syntax);
   if (is_main) text += overview();
   for (const OptionGroup& group : option_groups()) {
     std::string lines;

@@ -6,8 +6,6 @@
 /// What pgconc says of itself. All of it comes from the tables of commands and options.
 namespace pgconc::cli {
 
-/// As --help lists it.
-std::string option_line(const Option& option);
 std::string help_text(const Command& command);
 std::string version_text();
 /// In roff, for man.

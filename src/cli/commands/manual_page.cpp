@@ -73,10 +73,15 @@ std::string option_entry(const Option& option) {
 std::string command_entry(const Command& command) {
   std::string text = fmt::format(".TP\n\\fB{}\\fR\n{}", escaped(usage_of(command)),
                                  paragraph(fmt::format("{}.", command.help)));
-  const Strings names = command.option_names();
-  if (!names.empty()) text += paragraph("Takes --" + join(names, ", --") + ".");
-  if (command.own_syntax != nullptr)
-    text += paragraph("Its own help describes these, and its exit statuses.");
+  if (!command.options.empty()) text += paragraph("Takes --" + join(command.options, ", --") + ".");
+  if (command.own_syntax == nullptr) return text;
+  text +=
+      paragraph(fmt::format("Its exit status: {} Its options:", command.own_syntax->exit_statuses));
+  text += ".RS\n";
+  for (const OptionGroup& group : command.own_syntax->groups) {
+    for (const Option& option : group.options) text += option_entry(option);
+  }
+  text += ".RE\n";
   return text;
 }
 

@@ -111,7 +111,7 @@ const std::vector<OptionGroup>& option_groups() {
       {"log", "-l", "", "Write a line for each transaction to a file, in pgbench's format"},
       {"log-prefix", "", "FILE", "The start of that file's name [pgbench_log]"},
       {"sampling-rate", "", "SHARE", "Log only this share of the transactions, as in 0.01"},
-      {"aggregate-interval", "", "SECONDS", "Log a line for each interval instead"},
+      {"aggregate-interval", "", "N", "Log a line for each N seconds instead"},
       {"quiet", "-q", "", "Do not show progress"},
       {"verbose", "", "", "Say what each run did"},
     }},

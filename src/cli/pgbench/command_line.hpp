@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../options/settings.hpp"
+#include "../commands/commands.hpp"
 
 /// `pgconc pgbench`: pgbench's command line and output, around an ordinary job.
 namespace pgconc::cli::pgbench {
@@ -9,8 +9,6 @@ namespace pgconc::cli::pgbench {
 /// the database is under "dbname" wherever it stood. Throws `UsageError`.
 Settings read_command_line(const Strings& arguments);
 
-/// Without their dashes.
-Strings option_names();
-std::string help();
+const OwnSyntax& syntax();
 
 }  // namespace pgconc::cli::pgbench

@@ -265,7 +265,10 @@ std::int64_t Counters::*Driver::settle(Step::Outcome outcome, Lane& lane, TimePo
     }
     return &Counters::unknown;
   }
-  if (control_.aborted() && (broken || error.sqlstate == query_canceled)) {
+  if (outcome == Outcome::conflict && is_cut_off(now)) {
+    lane.recorder->note(
+        "Transactions that met a conflict after the end of the run were not retried.");
+  } else if (control_.aborted() && (broken || error.sqlstate == query_canceled)) {
     lane.recorder->incidents().cancelled += lane.recorder->weight();
   } else {
     lane.recorder->count_error(

@@ -41,7 +41,7 @@ def test_a_full_disk_under_the_output_spoils_no_file(pgconc, once):
 def test_a_full_disk_under_a_table_fails_transactions_and_miscounts_none(
     pgconc, server, database, once
 ):
-    with small_disk(server.host / "small", "256k") as disk:
+    with small_disk(server.host / f"small-{database.name}", "256k") as disk:
         os.chown(disk, server.host.stat().st_uid, -1)
         server.query(f"CREATE TABLESPACE small LOCATION '{disk}'")
         pgconc.write("setup.sql", "CREATE TABLE t (x text) TABLESPACE small")

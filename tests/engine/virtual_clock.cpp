@@ -131,20 +131,21 @@ VirtualClock::~VirtualClock() {
 }
 
 // tests/CMakeLists.txt lists these for the linker's --wrap.
-extern "C" {
-
 TimePoint real_now() asm("__real__ZNSt6chrono3_V212steady_clock3nowEv");
 TimePoint virtual_now() asm("__wrap__ZNSt6chrono3_V212steady_clock3nowEv");
+
+TimePoint virtual_now() {
+  return is_on_virtual_clock ? kernel.now.load() : real_now();
+}
+
+extern "C" {
+
 long __real_syscall(long number, ...);
 decltype(pthread_create) __real_pthread_create;
 decltype(epoll_ctl) __real_epoll_ctl;
 decltype(epoll_wait) __real_epoll_wait;
 decltype(timerfd_settime) __real_timerfd_settime;
 decltype(eventfd_write) __real_eventfd_write;
-
-TimePoint virtual_now() {
-  return is_on_virtual_clock ? kernel.now.load() : real_now();
-}
 
 long __wrap_syscall(long number, const std::atomic<std::uint32_t>* word, int operation, int value,
                     const timespec* deadline, void* other, int bits) {

@@ -40,6 +40,8 @@ def lines_left(written):
 
 def test_the_main_command_fits_35_lines_of_80_columns(pgconc):
     lines = lines_left(on_terminal(pgconc, 80, "--threads", 800, "--isolation", "serializable"))
+    # An old server gets a note of its own.
+    lines = [line for line in lines if "needs PostgreSQL 15" not in line]
     # Where the temporary folder is in memory, a warning and a note say so, in three lines each.
     assert len(lines) <= (41 if "tmpfs" in "".join(lines) else 35), "\n".join(lines)
     assert max(map(len, lines)) <= 80, "\n".join(lines)

@@ -35,6 +35,10 @@ Target made_explicit(const Target& target) {
   keywords.merge(keywords_up_to(target, "sslmode"));
   keywords.erase("service");
   keywords.erase("servicefile");
+  // libpq 16 fills this default in by itself, and an older psql would refuse the keyword.
+  if (const auto mode = keywords.find("sslcertmode");
+      mode != keywords.end() && mode->second == "allow")
+    keywords.erase(mode);
   Target complete;
   for (const auto& [keyword, value] : keywords) complete.set(keyword, value);
   return complete;

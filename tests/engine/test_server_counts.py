@@ -14,12 +14,14 @@ from transaction_forms import FORMS, SCHEMA
 pytestmark = pytest.mark.usefixtures("each_transport")
 
 PASSES = 4
-LEVEL = "serializable"
+# Not its server's default. Before PostgreSQL 15, each serializable run would wait for statistics.
+LEVEL = "read committed"
 
 
 @pytest.fixture(scope="module")
 def counting(pg_bin):
-    with Server(pg_bin, max_prepared_transactions=4, log_min_messages="panic") as server:
+    settings = {"default_transaction_isolation": "serializable", "log_min_messages": "panic"}
+    with Server(pg_bin, max_prepared_transactions=4, **settings) as server:
         yield server.database()
 
 

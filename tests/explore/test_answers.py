@@ -306,7 +306,9 @@ def test_every_format_has_the_answer(pgconc, database):
 
 
 def test_isolationtester_plays_the_exported_steps(pgconc, database, pg_bin):
-    [tester] = list(pg_bin.parent.glob("lib/**/isolationtester"))
+    tester = next(pg_bin.parent.glob("lib/**/isolationtester"), None)
+    if tester is None:
+        pytest.skip("this build of PostgreSQL has no isolationtester")
     setup = (
         STOCK
         + """CREATE TABLE sale (id serial PRIMARY KEY, tags jsonb DEFAULT '{"a": 1}');

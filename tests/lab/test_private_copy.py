@@ -61,7 +61,8 @@ def test_each_run_of_each_level_starts_from_the_rows_of_the_dump(pgconc, dump, f
     assert results["targets"][0]["data"] == "shop.dump, 250 rows in 2 tables"
     assert results["environment"]["target_arguments"] == ["--load", "shop.dump"]
     assert "shop.dump, 250 rows in 2 tables" in pgconc("report").stdout
-    tables = results["cells"][0]["runs"][1]["tables"]
+    # Before PostgreSQL 15, only a serializable run by count has these.
+    tables = results["cells"][-1]["runs"][1]["tables"]
     assert {table["name"]: table["rows_written"] for table in tables} == {"items": 7, "orders": 7}
 
 

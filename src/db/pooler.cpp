@@ -39,7 +39,7 @@ pq::Pooling find_pooling(Session& first, Session& second) {
 bool carries_prepared_statements(const Target& target, const Stop& stop) {
   PlainConnection connection(target, stop);
   const auto rows_of = [&](const auto& call) {
-    const std::unique_ptr<PGresult, decltype(&PQclear)> result(connection.use(call), PQclear);
+    const pq::Result result(connection.use(call));
     if (PQresultStatus(result.get()) == PGRES_FATAL_ERROR)
       throw RunError("cannot try the pooler: " + connection.failure());
     return PQntuples(result.get());

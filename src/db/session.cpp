@@ -116,7 +116,7 @@ struct Session::State {
       const pq::WatchedSocket::Wait wait(line, stop, prompt);
       return to_rows(pqxx::nontransaction(*owner).exec(sql));
     } catch (const pqxx::broken_connection& error) {
-      if (!owner->is_open()) throw_lost(error, prompt);
+      throw_if_lost(error, prompt);
       // An error about a connection of the server's own, as from postgres_fdw. libpqxx takes all of
       // class 08 for a loss, and drops the SQLSTATE.
       throw SqlError(tidy(error.what()), "08000");
@@ -129,15 +129,16 @@ struct Session::State {
       // Nor does this.
       throw SqlError(tidy(error.what()), "42501");
     } catch (const pqxx::sql_error& error) {
-      if (!owner->is_open()) throw_lost(error, prompt);
+      throw_if_lost(error, prompt);
       throw SqlError(tidy(error.what()), error.sqlstate());
     } catch (const pqxx::failure& error) {
-      if (!owner->is_open()) throw_lost(error, prompt);
+      throw_if_lost(error, prompt);
       throw SqlError(tidy(error.what()), "");
     }
   }
 
-  [[noreturn]] void throw_lost(const std::exception& error, bool prompt) {
+  void throw_if_lost(const std::exception& error, bool prompt) {
+    if (owner->is_open() && !line.is_hung_up()) return;
     const std::optional<pq::WatchedSocket::Silence> silence = line.silence();
     loss = silence && prompt ? silence->cause + "; a pooler may have no server connection to spare"
                              : "lost the connection to the server: " +

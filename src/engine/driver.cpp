@@ -64,14 +64,20 @@ bool Driver::take_arrival(Client& client) {
 }
 
 bool Driver::serve(Client& client, Lane& lane, TimePoint& now) {
-  ServerError failure;
+  std::optional<ServerError> failure;
   bool ran_to_end = false;
   try {
     return advance(client, lane, now);
   } catch (const std::exception& error) {
-    failure.message = error.what();
+    failure.emplace().message = error.what();
     ran_to_end = dynamic_cast<const LeftOpen*>(&error) != nullptr;
   }
+  // Outside the handler, since a thread's fibers share its record of the exception being handled.
+  return abandon(client, lane, *failure, ran_to_end, now);
+}
+
+bool Driver::abandon(Client& client, Lane& lane, const ServerError& failure, bool ran_to_end,
+                     TimePoint& now) {
   if (load_.limits.on_error != plan::OnError::go_on) {
     now = Clock::now();
     lane.recorder->count_ending({&Counters::failed, client.kind, now, now - client.due});

@@ -58,6 +58,9 @@ class Driver {
 
  private:
   bool advance(Client& client, Lane& lane, TimePoint& now);
+  /// After the script itself has failed.
+  bool abandon(Client& client, Lane& lane, const ServerError& failure, bool ran_to_end,
+               TimePoint& now);
   void count_unstarted(const Client& client, Recorder& recorder, TimePoint now) const;
   bool await_connection(const Client& client, Lane& lane, TimePoint& now);
   bool skip(Client& client, Lane& lane, TimePoint now);

@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 #include <libpq-fe.h>
 
-#include <memory>
+#include "pgconc/pq/connect.hpp"
+#include "pgconc/pq/result.hpp"
 
 namespace pgconc::pq {
 namespace {
@@ -46,14 +47,8 @@ Backend Backend::of(int announced_pid, const std::function<Strings(const std::st
 
 Backend Backend::of(pg_conn* connection) {
   return of(PQbackendPID(connection), [&](const std::string& sql) {
-    Strings row;
-    if (PQstatus(connection) != CONNECTION_OK) return row;
-    const std::unique_ptr<PGresult, decltype(&PQclear)> result(PQexec(connection, sql.c_str()),
-                                                               PQclear);
-    for (int column = 0; PQntuples(result.get()) == 1 && column < PQnfields(result.get());) {
-      row.emplace_back(PQgetvalue(result.get(), 0, column++));
-    }
-    return row;
+    if (PQstatus(connection) != CONNECTION_OK) return Strings();
+    return first_row(Result(PQexec(connection, sql.c_str())).get());
   });
 }
 

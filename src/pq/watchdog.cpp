@@ -38,7 +38,7 @@ std::optional<Pids> ask(const Keywords& keywords, const std::vector<Backend>& ba
     pollfd watch{PQsocket(connection), POLLIN, 0};
     if (poll(&watch, 1, 10) > 0 && !consume_input(connection)) return Pids();
   }
-  const std::unique_ptr<PGresult, decltype(&PQclear)> result(PQgetResult(connection), PQclear);
+  const Result result(PQgetResult(connection));
   Pids pids;
   for (int row = 0; row < PQntuples(result.get()); ++row) {
     pids.emplace(to_integer(PQgetvalue(result.get(), row, 0)).value_or(0),

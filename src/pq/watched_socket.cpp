@@ -1,6 +1,7 @@
 #include "pgconc/pq/watched_socket.hpp"
 
 #include <libpq-fe.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -75,6 +76,12 @@ void WatchedSocket::identify(const Backend& backend) {
   server_.started = backend.server_start;
   server_.seen = backend.seen;
   add_server(servers_, server_);
+}
+
+bool WatchedSocket::is_hung_up() const {
+  const std::lock_guard lock(mutex_);
+  pollfd watch{socket_, POLLRDHUP, 0};
+  return poll(&watch, 1, 0) > 0;
 }
 
 Backend WatchedSocket::backend() const {

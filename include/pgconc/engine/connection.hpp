@@ -147,6 +147,7 @@ class Connection final : public Sender {
   void read_procedures(const Stop& stop);
   bool can_block() const;
   void choose_transport();
+  void forget_preparations();
   void close();
 
   // For transactions that carry their settings.

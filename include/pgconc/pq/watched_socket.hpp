@@ -48,6 +48,9 @@ class alignas(64) WatchedSocket {
   /// For a socket that is still connecting to the same server.
   void replace(int socket);
   void identify(const Backend& backend);
+  /// For a call that has failed, while libpq still has the socket. If sending failed and the server
+  /// left a last notice, libpq reports an error and goes on calling the connection good.
+  bool is_hung_up() const;
   void begin_wait() { wait_.store(++waits_, std::memory_order_relaxed); }
   void end_wait() { wait_.store(0, std::memory_order_relaxed); }
 

@@ -2,6 +2,8 @@
 
 #include <libpq-fe.h>
 
+#include <algorithm>
+
 #include "../transport/direct_transport.hpp"
 #include "../transport/libpq_transport.hpp"
 
@@ -24,6 +26,12 @@ const void* Connection::transport_state() const {
 
 void Connection::prefetch_buffers() const {
   if (transport_) transport_->prefetch();
+}
+
+void Connection::forget_preparations() {
+  unprepared_.clear();
+  for (const Statement& each : statements_) unprepared_.push_back(each.is_sent_by_name(protocol_));
+  unprepared_count_ = std::count(unprepared_.begin(), unprepared_.end(), true);
 }
 
 void Connection::close() {
@@ -60,11 +68,7 @@ bool Connection::connect() {
   // Asking the server who it is would add a round trip to each transaction.
   if (!backend_.pooled) backend_ = {PQbackendPID(native())};
   trail_.pid = backend_.pid;
-  unprepared_count_ = 0;
-  for (std::size_t i = 0; i < statements_.size(); ++i) {
-    unprepared_[i] = statements_[i].is_sent_by_name(protocol_);
-    unprepared_count_ += unprepared_[i] ? 1 : 0;
-  }
+  forget_preparations();
   choose_transport();
   resume();
   Reply reply;

@@ -8,28 +8,17 @@
 #include "local_settings.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/engine/connection.hpp"
+#include "pgconc/pq/result.hpp"
 #include "procedures.hpp"
 #include "protocol_hint.hpp"
 
 namespace pgconc::engine {
 namespace {
 
-std::string_view field(const PGresult* result, int code) {
-  return pq::or_empty(PQresultErrorField(result, code));
-}
-
 std::string failure_message(const PGconn* connection, const PGresult* result) {
-  const std::string_view primary = field(result, PG_DIAG_MESSAGE_PRIMARY);
+  const std::string_view primary = pq::error_field(result, PG_DIAG_MESSAGE_PRIMARY);
   if (primary.empty()) return one_line(PQerrorMessage(connection));
-  return fmt::format("{} (SQLSTATE {})", primary, field(result, PG_DIAG_SQLSTATE));
-}
-
-Strings first_row(const PGresult* result) {
-  Strings values;
-  for (int column = 0; PQntuples(result) > 0 && column < PQnfields(result); ++column) {
-    values.emplace_back(PQgetvalue(result, 0, column));
-  }
-  return values;
+  return fmt::format("{} (SQLSTATE {})", primary, pq::error_field(result, PG_DIAG_SQLSTATE));
 }
 
 }  // namespace
@@ -51,7 +40,8 @@ pq::Result Connection::block(const Stop& stop, bool prompt, const Call& call) {
   const pq::WatchedSocket::Wait wait(line_, stop, prompt);
   pq::Result result(call());
   stop.throw_if_requested();
-  if (PQstatus(native()) == CONNECTION_OK) return result;
+  const bool failed = PQresultStatus(result.get()) == PGRES_FATAL_ERROR;
+  if (PQstatus(native()) == CONNECTION_OK && !(failed && line_.is_hung_up())) return result;
   const std::optional<pq::WatchedSocket::Silence> silence = line_.silence();
   if (silence && prompt && endpoint_.pooling != pq::Pooling::none) {
     throw RunError(
@@ -113,7 +103,7 @@ Strings Connection::changed_settings(const Stop& stop) {
   if (!can_block() || shown_settings_.empty()) return {};
   const std::string sql = settings_query(native(), endpoint_.settings);
   const Strings shown =
-      first_row(block(stop, false, [&] { return PQexec(native(), sql.c_str()); }).get());
+      pq::first_row(block(stop, false, [&] { return PQexec(native(), sql.c_str()); }).get());
   Strings changes;
   for (std::size_t i = 0; i < std::min(shown.size(), shown_settings_.size()); ++i) {
     if (shown[i] != shown_settings_[i])
@@ -128,7 +118,7 @@ bool Connection::clear_prepared(const std::string& name) {
     const pq::Result result =
         block(pq::final_stop(), true, [&] { return PQexec(native(), sql.c_str()); });
     return PQresultStatus(result.get()) == PGRES_COMMAND_OK ||
-           field(result.get(), PG_DIAG_SQLSTATE) == undefined_object;
+           pq::error_field(result.get(), PG_DIAG_SQLSTATE) == undefined_object;
   } catch (const std::exception&) {
     return false;
   }
@@ -170,13 +160,14 @@ void Connection::configure(const Stop& stop) {
   Strings at_first;
   if (connects_each_time_ && endpoint_.pooling == pq::Pooling::none) {
     const std::string query = settings_query(native(), endpoint_.settings);
-    at_first = first_row(block(stop, false, [&] { return PQexec(native(), query.c_str()); }).get());
+    at_first =
+        pq::first_row(block(stop, false, [&] { return PQexec(native(), query.c_str()); }).get());
   }
   const pq::Result result = block(stop, false, [&] { return PQexec(native(), sql.c_str()); });
   if (PQresultStatus(result.get()) == PGRES_FATAL_ERROR) {
     throw RunError("cannot apply the cell's settings: " + failure_message(native(), result.get()));
   }
-  shown_settings_ = first_row(result.get());
+  shown_settings_ = pq::first_row(result.get());
   session_sql_ = at_first == shown_settings_ ? "" : sql;
 }
 
@@ -205,23 +196,20 @@ void Connection::prepare(const Stop& stop) {
       local_settings_.empty()
           ? ""
           : fmt::format("\n-- {:x}", std::hash<std::string>()(join(local_settings_, ";")));
-  unprepared_.assign(statements_.size(), false);
-  unprepared_count_ = 0;
+  forget_preparations();
   for (std::size_t i = 0; i < statements_.size(); ++i) {
     const Statement& statement = statements_[i];
-    if (!statement.is_sent_by_name(protocol_)) continue;
-    if (statement.is_prepared_on_use) {
-      unprepared_[i] = true;
-      ++unprepared_count_;
-      continue;
-    }
+    if (!needs_preparing(i) || statement.is_prepared_on_use) continue;
+    unprepared_[i] = false;
+    --unprepared_count_;
     const pq::Result result = block(stop, false, [&] {
       return PQprepare(native(), std::to_string(i).c_str(),
                        (statement.sql + preparing_mark_).c_str(), 0, nullptr);
     });
     if (PQresultStatus(result.get()) == PGRES_COMMAND_OK) continue;
-    throw RunError(fmt::format("{}: {}{}", statement.where, failure_message(native(), result.get()),
-                               protocol_hint(statement, field(result.get(), PG_DIAG_SQLSTATE))));
+    throw RunError(
+        fmt::format("{}: {}{}", statement.where, failure_message(native(), result.get()),
+                    protocol_hint(statement, pq::error_field(result.get(), PG_DIAG_SQLSTATE))));
   }
 }
 

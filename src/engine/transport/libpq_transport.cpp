@@ -6,6 +6,7 @@
 
 #include "pgconc/engine/libpq_rows.hpp"
 #include "pgconc/pq/input.hpp"
+#include "pgconc/pq/result.hpp"
 
 namespace pgconc::engine {
 
@@ -26,13 +27,9 @@ namespace {
 
 constexpr std::size_t large_result_bytes = std::size_t{4} << 20U;
 
-std::string_view field(const PGresult* result, int code) {
-  return pq::or_empty(PQresultErrorField(result, code));
-}
-
 void count_unreplicated(void* count, const PGresult* notice) {
-  if (warns_of_standby(field(notice, PG_DIAG_SEVERITY_NONLOCALIZED),
-                       field(notice, PG_DIAG_SOURCE_FILE))) {
+  if (warns_of_standby(pq::error_field(notice, PG_DIAG_SEVERITY_NONLOCALIZED),
+                       pq::error_field(notice, PG_DIAG_SOURCE_FILE))) {
     ++*static_cast<std::int64_t*>(count);
   }
 }
@@ -151,12 +148,12 @@ class LibpqTransport final : public Transport {
         break;
       default:
         response.kind = Response::Kind::failure;
-        response.sqlstate = field(result, PG_DIAG_SQLSTATE);
-        response.message = field(result, PG_DIAG_MESSAGE_PRIMARY);
+        response.sqlstate = pq::error_field(result, PG_DIAG_SQLSTATE);
+        response.message = pq::error_field(result, PG_DIAG_MESSAGE_PRIMARY);
         if (response.message.empty()) response.message = PQresultErrorMessage(result);
-        response.detail = field(result, PG_DIAG_MESSAGE_DETAIL);
-        response.context = field(result, PG_DIAG_CONTEXT);
-        response.source_file = field(result, PG_DIAG_SOURCE_FILE);
+        response.detail = pq::error_field(result, PG_DIAG_MESSAGE_DETAIL);
+        response.context = pq::error_field(result, PG_DIAG_CONTEXT);
+        response.source_file = pq::error_field(result, PG_DIAG_SOURCE_FILE);
     }
   }
 

@@ -41,9 +41,7 @@ def await_polls(database, count):
     polls = set()
 
     def enough():
-        sql = (
-            "SELECT query_start FROM pg_stat_activity WHERE query LIKE 'SELECT state, wait_event%'"
-        )
+        sql = "SELECT query_start FROM pg_stat_activity WHERE query = 'EXECUTE pgconc_activity'"
         polls.update(database.query(sql))
         return len(polls) > count
 

@@ -67,10 +67,10 @@ std::string table_among(const Strings& tables, const std::string& query) {
 }  // namespace
 
 Blockers::Blockers(db::Session& session, const Subject& subject, const std::string& chosen)
-    : session_(session),
-      identify_(subject.identify),
-      chains_sql_(fmt::format(chains_sql, chosen)),
-      snapshots_sql_(fmt::format(snapshots_sql, subject.identify ? chosen : "false")) {}
+    : identify_(subject.identify),
+      chains_(session, "chains", fmt::format(chains_sql, chosen)),
+      snapshots_(session, "snapshots",
+                 fmt::format(snapshots_sql, subject.identify ? chosen : "false")) {}
 
 results::Party Blockers::party_of(const Backend& backend, const std::string& lock,
                                   const std::string& table) const {
@@ -134,7 +134,7 @@ std::optional<results::Blocking> Blockers::trace(const Backend& waiter, const Ba
 
 void Blockers::poll(std::int64_t waiting, const std::map<std::int64_t, Strings>& tables) {
   enum Column { pid, holders, event, state, application, query, chosen, drawn };
-  const db::Rows rows = session_.query(chains_sql_);
+  const db::Rows rows = chains_.run();
   Backends backends;
   std::vector<std::int64_t> waiters;
   for (std::size_t i = 0; i < rows.rows.size(); ++i) {
@@ -172,7 +172,7 @@ void Blockers::poll(std::int64_t waiting, const std::map<std::int64_t, Strings>&
 
 void Blockers::poll_snapshots() {
   enum Column { pid, state, application, query, age_ms, behind };
-  const db::Rows rows = session_.query(snapshots_sql_);
+  const db::Rows rows = snapshots_.run();
   if (rows.rows.empty() ||
       rows.integer(0, behind) <= (old_snapshot_ ? old_snapshot_->transactions : 0))
     return;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pgconc/observe/observe.hpp"
+#include "prepared_query.hpp"
 
 namespace pgconc::observe {
 
@@ -36,10 +37,9 @@ class Blockers {
   std::optional<results::Blocking> trace(const Backend& waiter, const Backends& backends,
                                          const std::string& table) const;
 
-  db::Session& session_;
   decltype(Subject::identify) identify_;
-  std::string chains_sql_;
-  std::string snapshots_sql_;
+  PreparedQuery chains_;
+  PreparedQuery snapshots_;
   std::vector<results::Blocking> blocking_;
   double remainder_ = 0;  ///< of the weights, which counts leave out
   std::optional<results::OldSnapshot> old_snapshot_;

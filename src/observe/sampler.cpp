@@ -41,26 +41,33 @@ Sampler::Sampler(db::Session& session, const Subject& subject, std::optional<Dur
                 db::quote(subject.application) + ")"
       : backends.empty() ? "pid <> pg_backend_pid()"
                          : fmt::format("pid = ANY({})", db::integer_array(backends));
+  PreparedQuery::forget_all(session);
   // The function behind pg_stat_activity, whose joins would cost more to plan than this to run.
   // The type of another role's backend may be hidden, but only a client has a user and a database.
-  activity_sql_ = fmt::format(
-      "SELECT state, wait_event_type, wait_event, backend_type "
-      "FROM pg_stat_get_activity(NULL) WHERE {}{}",
-      chosen,
-      backends.empty() ? " AND datid IS NOT NULL AND usesysid IS NOT NULL"
-                         " AND coalesce(backend_type, 'client backend') = 'client backend'"
-                       : "");
+  activity_query_.emplace(
+      session, "activity",
+      fmt::format("SELECT state, wait_event_type, wait_event, backend_type "
+                  "FROM pg_stat_get_activity(NULL) WHERE {}{}",
+                  chosen,
+                  backends.empty()
+                      ? " AND datid IS NOT NULL AND usesysid IS NOT NULL"
+                        " AND coalesce(backend_type, 'client backend') = 'client backend'"
+                      : ""));
   // A relation's number means nothing in another database.
   const std::string database =
       session.query("SELECT oid FROM pg_database WHERE datname = current_database()").text();
-  locks_sql_ = fmt::format(
-      "SELECT pid, relation, granted, locktype, mode FROM pg_locks "
-      "WHERE {} AND (database = {} AND (locktype = 'relation' OR mode <> 'SIReadLock') "
-      "OR locktype = 'transactionid' AND NOT granted)",
-      chosen, database);
-  blockers_.emplace(session, subject, chosen);
+  locks_query_.emplace(
+      session, "locks",
+      fmt::format("SELECT pid, relation, granted, locktype, mode FROM pg_locks "
+                  "WHERE {} AND (database = {} AND (locktype = 'relation' OR mode <> 'SIReadLock') "
+                  "OR locktype = 'transactionid' AND NOT granted)",
+                  chosen, database));
+  try {
+    blockers_.emplace(session, subject, chosen);
+  } catch (const db::SqlError&) {
+    // A server that only speaks the protocol may lack the functions.
+  }
   poll_activity();
-  session.query(locks_sql_);
   thread_ = std::thread([this, launch = launch_.get_future()] {
     launch.wait();
     run();
@@ -156,7 +163,7 @@ void Sampler::poll_until_halted() {
 }
 
 Poll Sampler::poll_activity() {
-  const db::Rows rows = session_.query(activity_sql_);
+  const db::Rows rows = activity_query_->run();
   backends_ = static_cast<std::int64_t>(rows.rows.size());
   Poll poll;
   results::Waits seen;
@@ -183,7 +190,7 @@ void Sampler::poll_locks(const results::Waits& waits) {
     std::optional<std::int64_t> awaited;
     std::set<std::int64_t> written;  ///< tables whose rows it changes or locks
   };
-  const db::Rows rows = session_.query(locks_sql_);
+  const db::Rows rows = locks_query_->run();
   ++lock_polls_;
   meet_relations(rows, relation);
   std::map<std::int64_t, Backend> backends;

@@ -44,8 +44,8 @@ class Sampler {
 
   db::Session& session_;
   std::optional<Duration> interval_;
-  std::string activity_sql_;
-  std::string locks_sql_;
+  std::optional<PreparedQuery> activity_query_;
+  std::optional<PreparedQuery> locks_query_;
   std::int64_t backends_ = 0;  ///< that the last poll found, idle ones included
 
   Period period_;

@@ -214,6 +214,25 @@ def test_bad_use_of_admin_dsn_is_refused_without_its_password(pgconc, arguments,
     assert "s3cret" not in said
 
 
+@pytest.mark.parametrize(("mode", "left"), [("transaction", ["theirs"]), ("session", [])])
+def test_watch_leaves_no_statement_and_spares_other_clients(pgconc, pooler, mode, left):
+    dsn = pooler(mode, 2)
+
+    def on_each_backend(sql):
+        with contextlib.ExitStack() as stack:
+            for _ in range(2):
+                cursor = stack.enter_context(contextlib.closing(psycopg2.connect(dsn))).cursor()
+                cursor.execute(sql)
+                yield [name for (name,) in cursor]
+                stack.callback(cursor.connection.commit)
+
+    names = "SELECT name FROM pg_prepared_statements"
+    if left:
+        assert list(on_each_backend(f"PREPARE theirs AS SELECT; {names}")) == [left, left]
+    assert pgconc.json("watch", "--dsn", dsn, "-T", "200ms")["watch"]["sampling"]["polls"] > 0
+    assert list(on_each_backend(names)) == [left, left]
+
+
 def test_the_lock_holds_and_ctrl_c_and_drop_leave_nothing(pgconc, database, pooler):
     dsn = pooler("transaction")
     database.query("SELECT pg_advisory_lock(1)")

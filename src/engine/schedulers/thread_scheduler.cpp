@@ -1,6 +1,5 @@
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/prctl.h>
 
 #include <system_error>
 
@@ -100,8 +99,6 @@ class ThreadScheduler final : public Scheduler {
   void work(std::uint32_t id) {
     Client client;
     client.id = id;
-    // The kernel would otherwise let each sleep run 50 microseconds over, and arrivals start late.
-    prctl(PR_SET_TIMERSLACK, 1UL, 0UL, 0UL, 0UL);
     context_.control.worker_ready();
     std::optional<std::size_t> lane;
     if (starts_in_queue_) {

@@ -90,6 +90,17 @@ require_sqlalchemy() {
   echo "${packages[*]}" >"$folder/packages"
 }
 
+# test_binary FOLDER: runs the Python tests on the pgconc that was built there.
+test_binary() {
+  local status=0
+  # The system's Python is the one that sees the system's packages.
+  local pytest=(env "PGCONC=$root/$1/pgconc" /usr/bin/python3 -m pytest tests)
+  # Most tests spend half of their time waiting for a server.
+  "${pytest[@]}" --numprocesses 2 --dist loadfile -m 'not alone' || status=1
+  "${pytest[@]}" -m alone || status=1
+  return $status
+}
+
 # is_configured FOLDER NAME=VALUE...
 is_configured() {
   local folder=$1 cache setting

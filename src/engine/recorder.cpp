@@ -62,6 +62,7 @@ void Recorder::count_ending(const Ending& ending) {
   const double time_ms = to_milliseconds(ending.time - window_.start);
   current.first_commit_ms = std::min(current.first_commit_ms.value_or(time_ms), time_ms);
   current.last_commit_ms = std::max(current.last_commit_ms.value_or(time_ms), time_ms);
+  current.marks.mark(time_ms);
 }
 
 void Recorder::count_unstarted(Duration waited, std::int64_t count) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <mutex>
-
 #include <utility>
+
 #include "pgconc/results/run.hpp"
 
 namespace pgconc::engine {
@@ -46,6 +46,7 @@ class SliceBuffer {
     // Steps only grow, to multiples of themselves, so this stays within one slice.
     from_ = offset - offset % shared_.series.step;
     to_ = from_ + shared_.series.step;
+    slice_.marks.cover(to_milliseconds(from_), to_milliseconds(shared_.series.step));
   }
 
   SharedSeries& shared_;

@@ -11,11 +11,6 @@ namespace {
 constexpr double commits_to_judge = 100;
 constexpr double near_enough = 0.8;
 
-struct Pause {
-  double start_ms = 0;
-  double end_ms = 0;
-};
-
 class Course {
  public:
   explicit Course(const Measurement& measurement)
@@ -40,21 +35,22 @@ class Course {
                  latency ? std::optional(latency->p99) : std::nullopt, sum.counters.failed};
   }
 
-  /// Of those that reach into the span. A pause within one slice is not seen.
+  /// Of those that reach into the span.
   Pause longest_pause(double from_ms, double to_ms) const {
     Pause longest;
-    double latest_ms = 0;
-    const auto add = [&](double next_ms) {
-      if (next_ms > from_ms && latest_ms <= to_ms &&
-          next_ms - latest_ms > longest.end_ms - longest.start_ms)
-        longest = {latest_ms, next_ms};
+    const auto consider = [&](const Pause& pause) {
+      if (pause.end_ms > from_ms && pause.start_ms <= to_ms &&
+          pause.end_ms - pause.start_ms > longest.end_ms - longest.start_ms)
+        longest = pause;
     };
+    double latest_ms = 0;
     for (const Slice& slice : slices_) {
       if (!slice.first_commit_ms) continue;
-      add(*slice.first_commit_ms);
+      consider({latest_ms, *slice.first_commit_ms});
+      for (const Pause& pause : slice.marks.pauses()) consider(pause);
       latest_ms = slice.last_commit_ms.value_or(0);
     }
-    add(length_ms_);
+    consider({latest_ms, length_ms_});
     return longest;
   }
 

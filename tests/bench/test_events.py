@@ -23,6 +23,15 @@ def test_two_migrations_are_compared_by_their_standstills(pgconc, once):
     assert ">locking.sql</text>" in (pgconc.folder / "page.html").read_text()
 
 
+@pytest.mark.parametrize("scheduler", ["--clients", "--threads"])
+def test_a_standstill_within_one_interval_is_seen(pgconc, once, scheduler):
+    # The intervals of this run are 100 ms long.
+    pgconc.write("brief.sql", "BEGIN;\nLOCK t;\n\\sleep 60 ms\nCOMMIT;")
+    options = [*once, *load(pgconc)[:-2], scheduler, 3, "-T", "1s", "--at", "305ms=brief.sql"]
+    (cell,) = pgconc.json(*options)["cells"]
+    assert cell["runs"][0]["events"][0]["standstill_ms"] > 25
+
+
 def test_an_event_runs_once_in_each_run_and_its_error_is_kept(pgconc, database):
     database.query("CREATE SEQUENCE times")
     pgconc.write("event.sql", "SELECT nextval('public.times');\nSELECT 1 / 0;")

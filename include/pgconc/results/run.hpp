@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "pgconc/results/commit_marks.hpp"
 #include "pgconc/results/events.hpp"
 #include "pgconc/results/fields.hpp"
 #include "pgconc/results/histogram.hpp"
@@ -286,6 +287,7 @@ struct Slice {
   /// From the end of the warm-up.
   std::optional<double> first_commit_ms;
   std::optional<double> last_commit_ms;
+  CommitMarks marks;
 
   SeriesPoint as_point(Duration start, Duration length) const;
 
@@ -295,6 +297,7 @@ struct Slice {
     field("latency", &Slice::latency, Sum());
     field("first_commit_ms", &Slice::first_commit_ms, Least());
     field("last_commit_ms", &Slice::last_commit_ms, Greatest());
+    field("marks", &Slice::marks, Sum());
   }
 };
 

@@ -36,6 +36,7 @@ PGCONC_FIELDS(workloads::TaskSource, name, description, groups, built_in, is_nam
               large_tables, driver, setup, reset, checks, final_check, expected, settings, by_index,
               indexed_task, hot_rows, damage, samples, as_pgbench)
 
+PGCONC_FIELDS(results::CommitMarks, start_ms, tick_ms, words)
 PGCONC_FIELDS(results::TimeSeries, step, slices)
 
 PGCONC_FIELDS(RankInfo, version, host, cores, machine_cores)

@@ -120,6 +120,7 @@ def test_the_rate_and_the_sessions_are_the_logs(pgconc):
     config = tomllib.loads((imported.folder / "pgconc.toml").read_text())
     assert config["clients"] == 3
     assert config["rate"] == pytest.approx(60 / 23.8, rel=0.01)
+    assert f"Load {config['rate']} transactions a second, from up to 3" in imported.summary
 
 
 SELECT = "LOG:  execute <unnamed>: SELECT * FROM t WHERE a = $1"

@@ -35,6 +35,12 @@ std::string share_text(std::int64_t part, std::int64_t whole) {
   return percent < 0.1 ? "<0.1%" : fmt::format("{:.1f}%", std::min(percent, 99.9));
 }
 
+/// The rate has three significant digits, so one with a comma is whole.
+std::string rate_text(std::optional<double> rate) {
+  if (!rate) return "no rate, since the log's times do not give one";
+  return (*rate < 1000 ? fmt::format("{}", *rate) : with_commas(*rate)) + " transactions a second";
+}
+
 std::string share_table(const char* title, const Shares& shares, std::int64_t whole,
                         std::size_t width) {
   if (shares.empty()) return {};
@@ -65,13 +71,10 @@ std::string import_summary(const import::Benchmark& benchmark, const std::string
                   with_commas(static_cast<double>(benchmark.bytes) / 1e6, 1),
                   benchmark.rate ? ", over " + with_commas(benchmark.seconds, 1) + " s" : ""),
       width);
-  text +=
-      hanging("Load     ",
-              fmt::format("{}, from up to {} at once",
-                          benchmark.rate ? fmt::format("{} transactions a second", *benchmark.rate)
-                                         : "no rate, since the log's times do not give one",
-                          counted(benchmark.clients, "session")),
-              width);
+  text += hanging("Load     ",
+                  fmt::format("{}, from up to {} at once", rate_text(benchmark.rate),
+                              counted(benchmark.clients, "session")),
+                  width);
   text +=
       hanging("Covered  ",
               fmt::format("{} of {}, by {}", share_text(covered, all), counted(all, "transaction"),
@@ -95,7 +98,11 @@ std::string import_summary(const import::Benchmark& benchmark, const std::string
   warnings.insert(warnings.end(), benchmark.warnings.begin(), benchmark.warnings.end());
   text += bullet_list("Warnings", warnings, width);
   const std::string config = shell_quoted(std::filesystem::path(folder) / import::config_name);
-  return text + report::printable(fmt::format("\nNext: pgconc --config {} {}\n", config, data));
+  return text + report::printable(fmt::format(
+                    "\nNext, find the lowest level that each script needs, and each level's cost:\n"
+                    "  pgconc explore --config {0} {1}\n"
+                    "  pgconc --config {0} {1}\n",
+                    config, data));
 }
 
 }  // namespace pgconc::cli

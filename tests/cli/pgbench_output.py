@@ -78,11 +78,12 @@ def progress(stderr):
     return forms
 
 
-def notices(stderr):
+def notices(stderr, command_line):
     """The lines of standard error that do not vary, and which clients were aborted."""
+    seed = r"\d+" if re.search(r"--random-seed=\d", command_line) else r"(?=\d)"
     fixed = r"(dropping|creating|generating|vacuuming|starting vacuum(?=\.\.\.end| pg)).*|done in"
     found = [match[0] for match in re.finditer(rf"(?m)^({fixed})", stderr)]
-    found += re.findall(r"setting random seed to \d{1,9}\b|scale option ignored.*", stderr)
+    found += re.findall(rf"setting random seed to {seed}|scale option ignored.*", stderr)
     found += re.findall(r"Run was aborted(?:;.*| due)|\d+ of \d+ tuples \(100%\)", stderr)
     found += re.findall(r"client \d+ got an error in command \d+ \(SQL\) of script \d+", stderr)
     return found + sorted(set(re.findall(r"error: (client \d+) ", stderr)))

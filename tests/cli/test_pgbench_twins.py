@@ -265,7 +265,7 @@ def run_both(twins_server, pgconc, pg_bin):
             "status": done.returncode,
             "summary": pgbench_output.summary(done.stdout, timed, release) if started else None,
             "progress": pgbench_output.progress(done.stderr),
-            "notices": pgbench_output.notices(done.stderr) if started else None,
+            "notices": pgbench_output.notices(done.stderr, line) if started else None,
             "logs": pgbench_output.logs(pgconc.folder / name, timed),
             "tables": None if timed else tables,
             "listing": done.stderr if "list" in words or "--show" in line else None,

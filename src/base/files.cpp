@@ -51,7 +51,8 @@ fs::path follow_links(fs::path path) {
 /// A new file beside its destination, removed unless it is renamed into place.
 class Draft {
  public:
-  explicit Draft(const std::string& path) : shown_(path), destination_(follow_links(path)) {
+  explicit Draft(const std::string& path, mode_t most = 0777)
+      : shown_(path), destination_(follow_links(path)) {
     if (path.empty()) throw RunError("cannot write a file whose name is empty");
     struct stat old {};
     const bool replaces = stat(path.c_str(), &old) == 0;
@@ -62,10 +63,10 @@ class Draft {
     if (replaces && access(destination_.c_str(), W_OK) != 0) fail();
     for (int attempt = 0; !file_; ++attempt) {
       path_ = destination_.parent_path() / fmt::format(".pgconc-{}-{}.tmp", getpid(), attempt);
-      file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+      file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666 & most));
       if (!file_ && errno != EEXIST) fail();
     }
-    if (replaces) fchmod(file_.get(), old.st_mode & 0777U);
+    if (replaces) fchmod(file_.get(), old.st_mode & most);
   }
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
@@ -139,6 +140,17 @@ void check_writable(const std::string& path) {
 
 void write_atomically(const std::string& path, std::string_view content) {
   Draft(path).publish(content);
+}
+
+void write_private(const std::string& path, std::string_view content) {
+  Draft(path, 0600).publish(content);
+}
+
+void create_private_folder(const std::string& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (!error) fs::permissions(path, fs::perms::owner_all, error);
+  if (error) throw RunError(fmt::format("cannot create {}: {}", path, error.message()));
 }
 
 bool write_all(int descriptor, std::string_view content) {

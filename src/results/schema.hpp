@@ -1,21 +1,9 @@
 #pragma once
 
-#include <boost/preprocessor/seq/for_each.hpp>
-#include <boost/preprocessor/stringize.hpp>
-#include <boost/preprocessor/variadic/to_seq.hpp>
-
+#include "exploration_schema.hpp"
+#include "keys.hpp"
 #include "pgconc/plan/axis.hpp"
 #include "pgconc/results/results.hpp"
-
-#define PGCONC_KEY(depth, data, member) io(BOOST_PP_STRINGIZE(member), object.member);
-/// Members of `object` that are named as their keys, and that a reader may miss.
-#define PGCONC_KEYS(...) BOOST_PP_SEQ_FOR_EACH(PGCONC_KEY, , BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))
-/// A struct that has no others.
-#define PGCONC_PLAIN(Type, ...)     \
-  template <typename Io>            \
-  void keys(Io& io, Type& object) { \
-    PGCONC_KEYS(__VA_ARGS__);       \
-  }
 
 /// The keys of the results file, listed once for both reading and writing. `Io` offers:
 ///   io(key, member)          a key that a reader may miss, leaving the member as it is
@@ -68,23 +56,6 @@ PGCONC_PLAIN(SourceFile, name, text)
 PGCONC_PLAIN(Task, name, description, styles, damage, files, arguments, indexed_task, variants)
 PGCONC_PLAIN(ProbeStep, connection, sql, anomalous, returned, blocked_by, resumed_after, sqlstate,
              error)
-PGCONC_PLAIN(ExploredStep, connection, file, line, sql, shown, values, returned, blocked_by,
-             resumed_after, sqlstate, error)
-PGCONC_PLAIN(Departure, order, step, table, found, expected)
-PGCONC_PLAIN(CounterExample, name, scripts, preambles, steps, departures, failed_check, at_fault)
-PGCONC_PLAIN(Fix, script, file, diff, text)
-PGCONC_PLAIN(Choice, name, isolation, levels, fixes, schedules, transactions, deadlock, error)
-PGCONC_PLAIN(Exploration, task, levels, lowest, lacks_transaction, choices, command, covered, ended,
-             plays, elapsed_ms, dismissed, ignored_columns, never_committed, notes, setup,
-             has_whole_setup)
-
-template <typename Io>
-void keys(Io& io, ExploredLevel& object) {
-  io.required("isolation", object.isolation);
-  io.derived("verdict", std::string(object.counter_examples.empty() ? "none_found" : "anomaly"));
-  io.derived("deadlock", !object.deadlocks.empty());
-  PGCONC_KEYS(schedules, transactions, aborts, counter_examples, deadlocks, errors);
-}
 
 template <typename Io>
 void keys(Io& io, Estimate& object) {

@@ -43,6 +43,13 @@ void check_writable(const std::string& path);
 /// Throws `RunError`.
 void write_atomically(const std::string& path, std::string_view content);
 
+/// The same for a file with the user's data: its mode is 0600, whatever it was before.
+void write_private(const std::string& path, std::string_view content);
+
+/// Creates the folder and its parents, and gives it the mode 0700 even if it was there. Throws
+/// `RunError`.
+void create_private_folder(const std::string& path);
+
 /// Writes all of `content`; false, with errno set, if it could not.
 bool write_all(int descriptor, std::string_view content);
 

@@ -44,9 +44,8 @@ bool Checkpoint::save(const results::Results& results, const Strings& files) {
   try {
     for (const std::string& file : files) write_atomically(file, json);
     const std::filesystem::path last = last_run_path();
-    std::error_code reported_by_the_write;
-    std::filesystem::create_directories(last.parent_path(), reported_by_the_write);
-    write_atomically(last, json);
+    create_private_folder(last.parent_path());
+    write_private(last, json);
     return true;
   } catch (const RunError& error) {
     if (!std::exchange(warned_, true))

@@ -119,6 +119,7 @@ const std::vector<OptionGroup>& option_groups() {
       {"budget", "", "TIME", "The longest time to search for, without set-up [30s]"},
       {"max-schedules", "", "N", "Also stop after N schedules, serial ones included"},
       {"max-transactions", "", "N", "The most transactions in a schedule: 2, 3 or 4 [4]"},
+      {"show-values", "", "", "Show and save text from your data, in place of placeholders"},
     }, false},
     {"A gate for CI, on --baseline or on compare (the exit status is 3 if it fails)", {
       {"fail-on-regression", "", "N%", "Fail if a cell broke, or is clearly slower by N%"},
@@ -156,11 +157,20 @@ Strings benchmark_options() {
 }
 
 Strings explore_options() {
-  return {"task",          "isolation",       "level",  "rows",     "scale",     "config",
-          "seed",          "protocol",        "set",    "file",     "name",      "define",
-          "setup",         "check",           "expect", "load",     "copy-from", "schema",
-          "keep-schema",   "local",           "pg-bin", "data-dir", "require",   "budget",
-          "max-schedules", "max-transactions"};
+  return {"task",          "isolation",
+          "level",         "rows",
+          "scale",         "config",
+          "seed",          "protocol",
+          "set",           "file",
+          "name",          "define",
+          "setup",         "check",
+          "expect",        "load",
+          "copy-from",     "schema",
+          "keep-schema",   "local",
+          "pg-bin",        "data-dir",
+          "require",       "budget",
+          "max-schedules", "max-transactions",
+          "show-values"};
 }
 
 Strings target_options() {

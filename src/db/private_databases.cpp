@@ -15,6 +15,7 @@ namespace {
 constexpr std::int64_t marking_connection_limit = 2'147'480'015;
 constexpr const char* database_comment =
     "A private database of pgconc. If no pgconc is running, pgconc drop removes it.";
+constexpr const char* remedy = "or use the throwaway cluster: give --local in place of the server";
 constexpr std::string_view database_in_use = "55006";
 
 /// A DROP DATABASE that was cut short leaves a limit of -2, and the comment.
@@ -64,7 +65,6 @@ void check_may_create_databases(Session& session) {
   const Rows role = session.query(
       "SELECT rolcreatedb OR rolsuper, quote_ident(rolname), pg_is_in_recovery(), "
       "current_setting('transaction_read_only') = 'on' FROM pg_roles WHERE rolname = current_user");
-  const char* const remedy = "or name no server, to use a throwaway cluster";
   if (role.is_true(0, 2) || role.is_true(0, 3)) {
     throw RunError(fmt::format(
         "{} is {}, so pgconc cannot create a private database there. Name another server, {}",
@@ -74,7 +74,7 @@ void check_may_create_databases(Session& session) {
   }
   if (role.is_true()) return;
   throw RunError(fmt::format(
-      "a private copy on {} needs the CREATEDB privilege. Run ALTER ROLE {} CREATEDB, {}",
+      "a private database on {} needs the CREATEDB privilege. Run ALTER ROLE {} CREATEDB, {}",
       session.name(), role.text(0, 1), remedy));
 }
 
@@ -100,9 +100,9 @@ PrivateDatabases::PrivateDatabases(const Target& home, const Stop& stop)
     : id_(new_databases_id()), session_(std::make_unique<Session>(home, &stop)) {
   if (session_->pooling() != pq::Pooling::none) {
     throw RunError(
-        fmt::format("{} is a pooler, which may map a database name to another database. A private "
-                    "copy needs a direct connection to the server",
-                    session_->name()));
+        fmt::format("{} is a pooler, which may map a database name to another database. Give a "
+                    "direct connection to the server, {}",
+                    session_->name(), remedy));
   }
   check_may_create_databases(*session_);
   session_->lift_timeouts();

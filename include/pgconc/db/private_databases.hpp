@@ -18,6 +18,8 @@ class PrivateDatabases {
   std::string name(Kind kind) const;
   /// To `home`, with the lock, even if the server has restarted.
   Session& session();
+  /// Whether the latest `session` found that the server was not coming back.
+  bool is_given_up() const { return session_->is_given_up(); }
 
   /// `options` are those of CREATE DATABASE. Other roles may not connect. Throws `SqlError`.
   void create(Kind kind, const std::string& options);

@@ -24,6 +24,9 @@ std::shared_ptr<DataSource> data_from_file(const std::string& path,
                                            const ScriptVariables& variables);
 /// A live database, which is only read. Its target must be `db::made_explicit`.
 std::shared_ptr<DataSource> data_from_database(const db::Target& database);
+/// A copy of this is an empty database, with the encoding, locale and settings of the one that its
+/// server's target names. It needs no client program, and its description is empty.
+std::shared_ptr<DataSource> no_data();
 
 struct CopyOptions {
   std::shared_ptr<DataSource> source;

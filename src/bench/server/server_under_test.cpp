@@ -9,6 +9,13 @@
 namespace pgconc::bench {
 namespace {
 
+std::unique_ptr<lab::Cluster> make_cluster(const ServerOptions& options, const Stop& stop) {
+  if (options.target) return nullptr;
+  lab::ClusterOptions cluster = options.cluster;
+  cluster.isolated = options.copy.source != nullptr;
+  return std::make_unique<lab::Cluster>(cluster, stop);
+}
+
 std::unique_ptr<lab::PrivateCopy> make_copy(const ServerOptions& options, lab::Cluster* cluster,
                                             const Stop& stop) {
   if (!options.copy.source) return nullptr;
@@ -20,7 +27,7 @@ std::unique_ptr<lab::PrivateCopy> make_copy(const ServerOptions& options, lab::C
 
 ServerUnderTest::ServerUnderTest(const ServerOptions& options, const Stop& stop)
     : stop_(stop),
-      cluster_(options.target ? nullptr : std::make_unique<lab::Cluster>(options.cluster, stop)),
+      cluster_(make_cluster(options, stop)),
       copy_(make_copy(options, cluster_.get(), stop)),
       session_(copy_            ? copy_->target()
                : options.target ? options.admin.value_or(*options.target)

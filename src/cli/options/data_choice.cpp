@@ -92,7 +92,6 @@ std::vector<bench::ServerOptions> choose_servers_with_data(const Request& reques
   std::vector<bench::ServerOptions> servers = choose_servers(settings);
   for (bench::ServerOptions& server : servers) {
     if (server.target) server.target = db::made_explicit(*server.target);
-    server.cluster.isolated = true;
     server.copy.source = source;
     server.copy.keep = settings.flag("keep-schema");
   }

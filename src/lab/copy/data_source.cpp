@@ -92,6 +92,10 @@ std::shared_ptr<DataSource> data_from_database(const db::Target& database) {
   return std::make_shared<DataSource>(database);
 }
 
+std::shared_ptr<DataSource> no_data() {
+  return std::make_shared<DataSource>();
+}
+
 DataSource::DataSource(std::string path, ScriptVariables variables)
     : name_(std::move(path)), variables_(std::move(variables)) {}
 

@@ -39,9 +39,12 @@ struct LoadFile {
 
 class DataSource {
  public:
+  DataSource() = default;
   DataSource(std::string path, ScriptVariables variables);
   explicit DataSource(const db::Target& database);
 
+  /// Whether it is `no_data`, which has no name and no file.
+  bool is_empty() const { return name_.empty(); }
   /// For messages.
   const std::string& name() const { return name_; }
   /// For results, where it must not depend on the current folder.

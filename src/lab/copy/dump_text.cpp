@@ -120,11 +120,14 @@ DumpSummary summarize_dump(const std::string& path, const Stop& stop) {
   return summary;
 }
 
-DatabaseProperties read_properties(const std::string& sql) {
-  // These name what the copy lacks, or would keep the scripts from writing.
+bool suits_a_copy(std::string_view setting) {
   constexpr std::string_view unwanted[] = {"default_tablespace", "temp_tablespaces", "role",
                                            "session_authorization",
                                            "default_transaction_read_only"};
+  return !contains(unwanted, setting);
+}
+
+DatabaseProperties read_properties(const std::string& sql) {
   DatabaseProperties properties;
   for (const std::string& statement : statements_of(sql)) {
     const std::vector<std::string_view> words = words_of(statement);
@@ -140,7 +143,7 @@ DatabaseProperties read_properties(const std::string& sql) {
       }
       properties.options = join(options, " ");
     } else if (words.size() > 6 && words[3] == "SET" && ends_with(statement, ";") &&
-               !contains(unwanted, unquoted(words[4]))) {
+               suits_a_copy(unquoted(words[4]))) {
       properties.settings.emplace_back(words[4].data(), &statement.back());
     }
   }

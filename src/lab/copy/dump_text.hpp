@@ -28,6 +28,9 @@ struct DatabaseProperties {
   Strings settings;     ///< each as "search_path TO 'a', 'b'"
 };
 
+/// False for a setting that names what a copy lacks, or would keep the scripts from writing.
+bool suits_a_copy(std::string_view setting);
+
 /// From the SQL of --create, without any other objects.
 DatabaseProperties read_properties(const std::string& sql);
 

@@ -4,6 +4,7 @@
 
 #include "../programs.hpp"
 #include "archive.hpp"
+#include "catalog.hpp"
 #include "creation.hpp"
 #include "pgconc/db/explicit_target.hpp"
 #include "pgconc/db/private_databases.hpp"
@@ -72,6 +73,22 @@ struct PrivateCopy::State {
   }
 
   void load() {
+    options.source->is_empty() ? plan_empty_clones() : fill_template();
+    if (cluster != nullptr)
+      databases->session().give_up_when([this] { return cluster->lasting_failure(); });
+    clone = db::with_database(server, databases->name(Kind::clone), stop);
+    renew();
+    check_arrival(clone, databases->name(Kind::clone));
+    is_loaded = true;
+  }
+
+  void plan_empty_clones() {
+    DatabaseProperties properties = properties_of(databases.emplace(server, stop).session());
+    clone_options = "TEMPLATE = template0 " + properties.options;
+    settings = std::move(properties.settings);
+  }
+
+  void fill_template() {
     DataSource& source = *options.source;
     const Loading loading{options, stop, cluster != nullptr ? cluster->programs() : ""};
     // A user's server may refuse, which should be known before the source is read. A script may
@@ -92,10 +109,10 @@ struct PrivateCopy::State {
       restore(*source.staged, filling.part(0.5, 1));
     }
     settle(loading.part(0.8, 1));
-    clone = db::with_database(server, databases->name(Kind::clone), stop);
+    // From 15 the default goes through the WAL and the buffers, and leaves the writes to the run.
+    clone_options = fmt::format("TEMPLATE = {}{}", db::quote_name(original),
+                                server_major() >= 15 ? " STRATEGY = FILE_COPY" : "");
     options.progress(source.name(), 1);
-    renew();
-    is_loaded = true;
   }
 
   int server_major() { return databases->session().server_version() / 10000; }
@@ -164,12 +181,8 @@ struct PrivateCopy::State {
   }
 
   void renew() {
-    databases->session().recover();
     databases->drop(Kind::clone);
-    // From 15 the default goes through the WAL and the buffers, and leaves the writes to the run.
-    databases->create(Kind::clone,
-                      fmt::format("TEMPLATE = {}{}", db::quote_name(original),
-                                  server_major() >= 15 ? " STRATEGY = FILE_COPY" : ""));
+    databases->create(Kind::clone, clone_options);
     db::Session& session = databases->session();
     const std::string alter = "ALTER DATABASE " + db::quote_name(databases->name(Kind::clone));
     for (auto setting = settings.begin(); setting != settings.end();) {
@@ -190,8 +203,9 @@ struct PrivateCopy::State {
   CopyOptions options;
   const Stop& stop;
   std::optional<db::PrivateDatabases> databases;
-  std::string original;  ///< the template
-  Strings settings;      ///< that each clone gets, since a template does not pass them on
+  std::string original;       ///< the template
+  Strings settings;           ///< that each clone gets, since a template does not pass them on
+  std::string clone_options;  ///< of CREATE DATABASE
   db::Target clone;
   std::string description;
   bool is_loaded = false;
@@ -214,7 +228,13 @@ const db::Target& PrivateCopy::target() const {
 }
 
 void PrivateCopy::renew() {
-  state_->renew();
+  try {
+    state_->renew();
+  } catch (const db::ConnectionError&) {
+    // After a backend crashes, the others answer for a moment before the server restarts.
+    if (state_->databases->is_given_up()) throw;
+    state_->renew();
+  }
 }
 
 std::string PrivateCopy::server_name() const {

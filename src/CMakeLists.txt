@@ -64,7 +64,8 @@ set_source_files_properties(lab/slow_disk.cpp PROPERTIES OBJECT_DEPENDS ${slow_d
 pgconc_part(workloads USES script engine db LIBRARIES tomlplusplus::tomlplusplus)
 pgconc_embed(workloads sql_files ${PROJECT_SOURCE_DIR}/sql)
 pgconc_part(observe USES db results LIBRARIES Threads::Threads)
-pgconc_part(explore USES workloads LIBRARIES PkgConfig::libpq)
+pgconc_part(explore USES workloads
+            LIBRARIES nlohmann_json::nlohmann_json PkgConfig::libpq Threads::Threads)
 pgconc_part(bench USES explore lab observe)
 set_source_files_properties(bench/environment.cpp PROPERTIES
                             COMPILE_DEFINITIONS PGCONC_VERSION="${PROJECT_VERSION}")

@@ -4,12 +4,16 @@
 
 #include "answer/counter_examples.hpp"
 #include "answer/fixer.hpp"
+#include "answer/gaps.hpp"
+#include "play/alarm.hpp"
 
 namespace pgconc::explore {
 namespace {
 
 /// One part in so many of the budget is kept for verifying an answer that a late finding changed.
 constexpr int reserved_part = 10;
+/// After the budget, for the schedule in progress.
+constexpr Duration overtime = std::chrono::milliseconds(200);
 
 std::size_t level_number(const std::string& level) {
   const Strings& all = plan::isolation_levels();
@@ -25,7 +29,7 @@ struct Candidate {
 class Explorer {
  public:
   Explorer(const Question& question, const Place& place, const Stop& stop)
-      : question_(question), player_(question, place, stop) {
+      : question_(question), alarm_(stop), player_(question, place, alarm_.stop()) {
     const std::vector<workloads::WeightedFile>& scripts = question.task.source.scripts;
     std::multimap<std::int64_t, std::size_t, std::greater<>> by_weight;
     for (std::size_t i = 0; i < scripts.size(); ++i) by_weight.emplace(scripts[i].weight, i);
@@ -43,7 +47,10 @@ class Explorer {
     const TimePoint start = Clock::now();
     const Limits& limits = question_.limits;
     std::size_t passes = 0;
+    std::optional<std::string> failure;
+    alarm_.set(start + limits.budget + overtime);
     try {
+      player_.end_at(start + limits.budget, limits.plays);
       collisions_.meet(programs_);
       player_.end_at(start + limits.budget - limits.budget / reserved_part,
                      limits.plays - limits.plays / reserved_part);
@@ -61,11 +68,14 @@ class Explorer {
       // What has been verified stands.
     } catch (const Interrupted&) {
       // Likewise.
+    } catch (const RunError& error) {
+      failure = error.what();
     }
     results::Exploration exploration = describe();
+    exploration.error = failure;
     exploration.ended = passes == Search::pass_count();
     exploration.elapsed_ms = to_milliseconds(Clock::now() - start);
-    if (!exploration.ended &&
+    if (!exploration.ended && !failure &&
         exploration.covered < static_cast<std::int64_t>(limits.transactions)) {
       exploration.notes.push_back(fmt::format(
           "The search ended before it had played the split schedules of {} transactions. Raise {}.",
@@ -126,7 +136,11 @@ class Explorer {
 
   /// An answer that has had fewer transactions than the levels did may be too good to be true.
   bool passes(const std::optional<Assignment>& assignment) const {
-    return assignment && !search_.has_anomaly(*assignment) &&
+    const auto is_broken_by_edit = [&](const Member& member) {
+      return player_.is_left_out(member.program) && !contains(programs_, member.program);
+    };
+    return assignment && std::none_of(assignment->begin(), assignment->end(), is_broken_by_edit) &&
+           !search_.has_anomaly(*assignment) &&
            covered(*assignment) >= std::clamp<std::int64_t>(covered(levels_.front()), 2, 3);
   }
 
@@ -216,16 +230,7 @@ class Explorer {
             fmt::format("{} names its own level, {}, and keeps it in each row.", program.name,
                         plan::isolation_words(program.named_level)));
       }
-      if (player_.has_committed(number)) continue;
-      const std::string error = player_.an_error_of(number);
-      if (!error.empty()) exploration.never_committed.push_back(program.name);
-      exploration.notes.push_back(fmt::format("{} never committed, so nothing can be said of it{}.",
-                                              program.name,
-                                              error.empty() ? "" : ". It failed with: " + error));
     }
-    for (const std::string& name : player_.false_checks())
-      exploration.notes.push_back(
-          fmt::format("The check '{}' fails before any script has run, so it was not used.", name));
     if (const std::optional<std::string>& failure = judge_.serial_failure())
       exploration.notes.push_back(
           fmt::format("A check fails with no concurrency at all: {}.", *failure));
@@ -257,8 +262,14 @@ class Explorer {
       }
     }
     add_caveats(exploration);
-    if (exploration.never_committed.size() == programs_.size()) {
-      exploration.lowest.reset();
+    add_gaps(levels_, player_, judge_, search_, exploration);
+    // A choice speaks for the scripts that were tested, if there are any.
+    if (std::all_of(programs_.begin(), programs_.end(), [&](std::size_t program) {
+          return std::any_of(exploration.untested.begin(), exploration.untested.end(),
+                             [&](const results::Untested& gap) {
+                               return gap.script == player_.program(program).name;
+                             });
+        })) {
       exploration.choices.clear();
     }
     exploration.plays = player_.plays();
@@ -269,6 +280,7 @@ class Explorer {
   }
 
   const Question& question_;
+  Alarm alarm_;
   Player player_;
   Judge judge_{player_};
   Collisions collisions_{player_, judge_, question_.seed};
@@ -282,19 +294,8 @@ class Explorer {
 
 }  // namespace
 
-std::string log_definition(const std::string& log_table) {
-  return ChangeLog::definition(log_table);
-}
-
 results::Exploration explore(const Question& question, const Place& place, const Stop& stop) {
   return Explorer(question, place, stop).run();
-}
-
-std::string refusal_of_users_table(const std::string& table) {
-  return fmt::format(
-      "explore works only on tables that pgconc made or copied{}. Give it a dump with --load, a "
-      "database to copy with --copy-from, or a file that creates the tables with --setup",
-      table.empty() ? "" : fmt::format(", and {} is yours. No row of yours was changed", table));
 }
 
 }  // namespace pgconc::explore

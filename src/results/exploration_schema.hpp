@@ -9,19 +9,32 @@ namespace pgconc::results {
 PGCONC_PLAIN(ExploredStep, connection, file, line, sql, shown, values, returned, blocked_by,
              resumed_after, sqlstate, error)
 PGCONC_PLAIN(Departure, order, step, table, found, expected)
-PGCONC_PLAIN(CounterExample, name, scripts, preambles, steps, departures, failed_check, at_fault)
+PGCONC_PLAIN(CounterExample, name, scripts, preambles, steps, departures, failed_check,
+             has_placeholders, at_fault)
 PGCONC_PLAIN(Fix, script, file, diff, text)
 PGCONC_PLAIN(Choice, name, isolation, levels, fixes, schedules, transactions, deadlock, error)
-PGCONC_PLAIN(Exploration, task, levels, lowest, lacks_transaction, choices, command, covered, ended,
-             plays, elapsed_ms, dismissed, ignored_columns, never_committed, notes, setup,
-             has_whole_setup)
+PGCONC_PLAIN(Untested, script, reason)
 
 template <typename Io>
 void keys(Io& io, ExploredLevel& object) {
   io.required("isolation", object.isolation);
-  io.derived("verdict", std::string(object.counter_examples.empty() ? "none_found" : "anomaly"));
+  io.derived("verdict", object.verdict());
   io.derived("deadlock", !object.deadlocks.empty());
   PGCONC_KEYS(schedules, transactions, aborts, counter_examples, deadlocks, errors);
+}
+
+template <typename Io>
+void keys(Io& io, Exploration& object) {
+  PGCONC_KEYS(task, levels, untested, lowest, lacks_transaction, choices, command, covered, ended,
+              error, plays, elapsed_ms, dismissed, ignored_columns, never_committed, notes, setup,
+              has_whole_setup, hides_values);
+  // A file that has no list of gaps tells of them in other keys.
+  if (object.untested.empty()) {
+    for (const std::string& script : object.never_committed)
+      object.untested.push_back({script, "it never committed"});
+    if (object.covered == 0) object.untested.push_back({object.task, "the search ended too early"});
+  }
+  for (ExploredLevel& level : object.levels) level.has_gaps = !object.untested.empty();
 }
 
 }  // namespace pgconc::results

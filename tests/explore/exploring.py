@@ -13,9 +13,9 @@ COMMIT;
 """
 
 
-def arguments(pgconc, setup, scripts, transactions=2, plays=600, seed=1):
+def arguments(pgconc, setup, scripts, transactions=2, plays=600, seed=1, budget="100s"):
     """The search ends by count, so that it gets as far on a slow machine as on a fast one."""
-    words = ["explore", "--seed", seed, "--budget", "100s", "--max-schedules", plays]
+    words = ["explore", "--seed", seed, "--budget", budget, "--max-schedules", plays]
     words += ["--max-transactions", transactions]
     if setup:
         words += ["--setup", pgconc.write("setup.sql", setup)]
@@ -35,8 +35,16 @@ def names(exploration):
     return [[each["name"] for each in level["counter_examples"]] for level in exploration["levels"]]
 
 
+def verdicts(exploration):
+    return [level["verdict"] for level in exploration["levels"]]
+
+
+def untested(exploration):
+    return {each["script"]: each["reason"] for each in exploration["untested"]}
+
+
 def assert_nothing_found(exploration):
-    assert exploration["never_committed"] == []
+    assert exploration["untested"] == []
     for level in exploration["levels"]:
         assert level["schedules"] > 0
         assert (level["verdict"], level["counter_examples"]) == ("none_found", [])

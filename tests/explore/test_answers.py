@@ -361,8 +361,58 @@ def test_a_job_that_two_workers_take_is_found_though_any_job_will_do(pgconc, dat
     assert [len(each) for each in names(found)] == [1, 0, 0]
 
 
-def test_a_script_that_never_commits_gets_no_level(pgconc, database):
-    words = arguments(pgconc, STOCK, {"broken": "SELECT 1 / 0"}, plays=100)
-    report = pgconc(*words, "--dsn", database.dsn).stdout
-    assert "No answer for broken, which never committed." in report
-    assert "Lowest level" not in report
+@pytest.mark.parametrize(
+    "body",
+    [
+        "jsonb_build_object('likes', :likes + 1, 'at', now())",
+        "jsonb_build_object('likes', :likes + 1, 'log', jsonb_build_array(gen_random_uuid()), "
+        "'seen', extract(epoch FROM clock_timestamp()))",
+    ],
+)
+def test_a_clock_in_a_document_hides_none_of_its_other_members(pgconc, database, body):
+    setup = """CREATE TABLE doc (body jsonb); INSERT INTO doc VALUES ('{"likes": 0}')"""
+    like = f"""BEGIN;
+        SELECT body FROM doc \\gset
+        UPDATE doc SET body = {body.replace(":likes", "(:body::jsonb->>'likes')::int")};
+        COMMIT;"""
+    found = explore(pgconc, database, setup, {"like": like}, plays=200)
+    assert names(found) == [["lost update"], [], []]
+    assert (found["ignored_columns"], found["untested"]) == (["doc.body (in part)"], [])
+
+
+@pytest.mark.parametrize(
+    ("write", "protocol"),
+    [
+        ("PREPARE u (int) AS UPDATE {} SET coins = $1 + 1; EXECUTE u(:coins); DEALLOCATE u", "simple"),
+        ("UPDATE key_of_{} SET coins = :coins + 1", "prepared"),
+    ],
+)
+def test_a_write_that_the_text_does_not_show_is_raced_too(pgconc, database, write, protocol):
+    setup = "".join(
+        f"""CREATE TABLE key_of_{pot} (coins int PRIMARY KEY); INSERT INTO key_of_{pot} VALUES (0);
+        CREATE TABLE {pot} (coins int REFERENCES key_of_{pot} ON UPDATE CASCADE);
+        INSERT INTO {pot} VALUES (0);"""
+        for pot in ("cash", "safe")
+    )
+    if protocol == "simple":
+        setup += "DROP TABLE key_of_cash, key_of_safe CASCADE"
+    scripts = {
+        one: f"BEGIN; SELECT coins FROM {one} \\gset\n{write.format(other)}; COMMIT;"
+        for one, other in (("cash", "safe"), ("safe", "cash"))
+    }
+    found = explore(pgconc, database, setup, scripts, "-M", protocol, plays=400)
+    assert [level["verdict"] for level in found["levels"]] == ["anomaly", "anomaly", "none_found"]
+
+
+def test_a_script_that_turns_triggers_off_is_compared_all_the_same(pgconc, database):
+    setup = "CREATE TABLE seat (who int)"
+    script = """SET session_replication_role = replica;
+        INSERT INTO seat SELECT :client_id WHERE NOT EXISTS (SELECT FROM seat)"""
+    found = explore(pgconc, database, setup, {"book": script}, plays=200)
+    assert names(found) == [["write skew"], ["write skew"], []]
+
+
+def test_the_reads_of_a_script_that_always_rolls_back_count(pgconc, database):
+    scripts = {"count": COUNT.replace("COMMIT", "ROLLBACK"), "bank": BANK}
+    found = explore(pgconc, database, POTS, scripts, plays=300)
+    assert (names(found), found["untested"]) == ([["read skew"], [], []], [])

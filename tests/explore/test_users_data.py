@@ -1,65 +1,80 @@
 """Exploring changes nothing of the user's, and puts its own rows back exactly."""
 
+import re
 import signal
+import subprocess
 
 import pytest
-from conftest import wait_for
-from exploring import SELL, STOCK, arguments, assert_nothing_found, explore, names
+from conftest import Database, wait_for
+from exploring import SELL, STOCK, arguments, assert_nothing_found, explore, names, untested
 
 OWN = """
-    CREATE TABLE public.mine (id int PRIMARY KEY, n int);
-    INSERT INTO mine VALUES (1, 0);
-    CREATE FUNCTION public.bump() RETURNS trigger LANGUAGE plpgsql
-      AS 'BEGIN UPDATE public.mine SET n = n + 1; RETURN NULL; END';
-    CREATE FUNCTION public.hidden() RETURNS void LANGUAGE plpgsql
-      AS 'BEGIN EXECUTE ''DELETE FROM public.'' || ''mine''; END';"""
-DEFERRED = """CREATE CONSTRAINT TRIGGER late AFTER UPDATE ON stock INITIALLY DEFERRED
-    FOR EACH ROW EXECUTE FUNCTION public.bump()"""
+    CREATE TABLE staging (id serial PRIMARY KEY, n int);
+    INSERT INTO staging (n) VALUES (1), (2);
+    CREATE TABLE mine AS SELECT 1 AS n;
+    SELECT lo_from_bytea(4711, 'kept')"""
+HARM = {
+    "drop": "DROP TABLE IF EXISTS staging CASCADE",
+    "truncate": "IF to_regclass('public.mine') IS NOT NULL THEN TRUNCATE public.mine; END IF",
+    "setval": "PERFORM setval(to_regclass('staging_id_seq'), 1)",
+    "unlink": "PERFORM lo_unlink(oid) FROM pg_largeobject_metadata",
+}
 
 
 def leftovers(database):
-    return database.query("SELECT nspname FROM pg_namespace WHERE nspname = 'pgconc'")
+    return database.query("SELECT datname FROM pg_database WHERE datname ~ '^pgconc_'")
 
 
-@pytest.mark.parametrize(
-    ("setup", "script"),
-    [
-        (None, "UPDATE mine SET n = 1"),
-        (STOCK, "UPDATE mine SET n = 1"),
-        (STOCK, "SELECT * FROM mine"),
-        (STOCK, "SELECT hidden()"),
-        (STOCK, "BEGIN; SELECT hidden(); COMMIT AND CHAIN; ROLLBACK;"),
-        (STOCK, "\\startpipeline\nSELECT hidden();\n\\endpipeline"),
-        (STOCK + DEFERRED, SELL),
-        (STOCK + "UPDATE mine SET n = 5", SELL),
-    ],
-)
-def test_the_users_own_tables_are_refused(pgconc, database, setup, script):
+def dump_of(database, pg_bin):
+    words = [pg_bin / "pg_dump", "--create", database.dsn]
+    text = subprocess.run(words, capture_output=True, text=True, check=True).stdout
+    return re.sub(r"(?m)^\\(un)?restrict .*", "", text)
+
+
+@pytest.mark.parametrize("harm", HARM)
+def test_the_users_database_is_the_same_after_hostile_files(pgconc, database, pg_bin, harm):
     database.query(OWN)
-    failed = pgconc(*arguments(pgconc, setup, {"s": script}), "--dsn", database.dsn, status=2)
-    assert all(option in failed.stderr for option in ("--load", "--copy-from", "--setup"))
-    assert database.query("SELECT * FROM mine") == [(1, 0)]
+    before = dump_of(database, pg_bin)
+    block = f"$$ BEGIN {HARM[harm]}; END $$"
+    setup = f"""{STOCK}
+        CREATE TABLE log (n int);
+        CREATE FUNCTION tidy() RETURNS void LANGUAGE plpgsql AS {block};
+        CREATE FUNCTION on_write() RETURNS trigger LANGUAGE plpgsql
+          AS 'BEGIN PERFORM tidy(); RETURN NULL; END';
+        CREATE TRIGGER on_write AFTER INSERT ON log FOR EACH ROW EXECUTE FUNCTION on_write();
+        DO {block}; SELECT tidy(); INSERT INTO log VALUES (0);"""
+    scripts = {"function": "SELECT tidy()", "block": f"DO {block}"}
+    scripts |= {"trigger": "INSERT INTO log VALUES (1)", "sell": SELL}
+    status = 1 if harm == "unlink" else 0
+    level = ["--isolation", "read_committed"]
+    found = explore(pgconc, database, setup, scripts, *level, status=status, plays=400)
+    assert names(found) == [["lost update"]]
+    assert dump_of(database, pg_bin) == before
     assert leftovers(database) == []
 
 
-@pytest.mark.parametrize(
-    ("script", "cause"),
-    [
-        ("SELECT setval('public.ids', 1)", "setval can set a sequence"),
-        ("SELECT restart()", "restart can set a sequence"),
-        ("SELECT lo_unlink(4711)", "lo_unlink can set a sequence or write a large object"),
-        ("DO 'BEGIN UPDATE stock SET units = 0; COMMIT; END'", "this commits by itself"),
-    ],
-)
-def test_what_a_rollback_cannot_undo_is_refused(pgconc, database, script, cause):
-    database.query(
-        """CREATE SEQUENCE ids; SELECT setval('ids', 7), lo_create(4711);
-        CREATE FUNCTION restart() RETURNS bigint LANGUAGE sql AS $$SELECT setval('ids', 1)$$"""
-    )
-    failed = pgconc(*arguments(pgconc, STOCK, {"s": script}), "--dsn", database.dsn, status=2)
-    assert cause in failed.stderr
-    assert database.value("SELECT last_value FROM ids") == 7
-    assert database.value("SELECT count(*) FROM pg_largeobject_metadata") == 1
+def test_a_script_cannot_reach_the_users_tables(pgconc, database):
+    database.query(OWN)
+    script = {"s": "UPDATE mine SET n = 2"}
+    refused = pgconc(*arguments(pgconc, None, script), "--dsn", database.dsn, status=2)
+    assert all(option in refused.stderr for option in ("--load", "--copy-from", "--setup"))
+    found = explore(pgconc, database, STOCK, script, status=1)
+    assert 'relation "mine" does not exist' in untested(found)["s"]
+    assert database.query("SELECT n FROM mine") == [(1,)]
+
+
+@pytest.fixture
+def explorer(database):
+    """The connection string of a role that is no superuser."""
+    database.query("CREATE ROLE explorer LOGIN CREATEDB")
+    yield f"{database.dsn} user=explorer"
+    database.query("DROP ROLE explorer")
+
+
+def test_a_role_that_cannot_create_a_database_is_sent_to_the_throwaway(pgconc, database, explorer):
+    database.query("ALTER ROLE explorer NOCREATEDB")
+    refused = pgconc(*arguments(pgconc, STOCK, {"s": SELL}), "--dsn", explorer, status=1)
+    assert "CREATEDB" in refused.stderr and "throwaway cluster" in refused.stderr
 
 
 def test_a_copy_is_explored_and_its_source_only_read(pgconc, database):
@@ -107,25 +122,52 @@ UPHEAVAL = """
 
 
 @pytest.mark.parametrize("role", ["postgres", "explorer"])
-def test_every_row_is_put_back_with_or_without_a_superuser(pgconc, database, role):
-    database.query(f"""
-        DO 'BEGIN CREATE ROLE explorer LOGIN; EXCEPTION WHEN duplicate_object THEN END';
-        GRANT CREATE ON DATABASE {database.name} TO explorer;
-        CREATE SCHEMA twin; SET search_path = twin; {AWKWARD}; RESET search_path""")
+def test_every_row_is_put_back_with_or_without_a_superuser(pgconc, database, explorer, role):
+    database.query(AWKWARD)
     words = [*arguments(pgconc, AWKWARD, {"upheaval": UPHEAVAL}, plays=60), "--keep-schema"]
-    found = pgconc.json(*words, "--dsn", f"{database.dsn} user={role}")["exploration"]
-    assert_nothing_found(found)
+    assert_nothing_found(pgconc.json(*words, "--dsn", f"{explorer} user={role}")["exploration"])
+    [(name,)] = leftovers(database)
+    kept = Database(database.host, name)
     for table in ("parent", "child", "part", "audit"):
-        rows = [
-            database.query(f"SELECT t::text FROM {schema}.{table} t ORDER BY 1")
-            for schema in ("pgconc", "twin")
-        ]
-        assert rows[0] == rows[1]
+        rows = f"SELECT t::text FROM {{}}.{table} t ORDER BY 1"
+        assert kept.query(rows.format("pgconc")) == database.query(rows.format("public"))
     triggers = "SELECT tgname, tgenabled FROM pg_trigger WHERE NOT tgisinternal"
-    assert database.query(triggers) == [("note", "O")] * 2
-    assert database.query("SELECT DISTINCT seqcache FROM pg_sequence") == [(1,)]
-    assert database.value("SELECT to_regclass('pgconc.pgconc_changes')") is None
-    database.query("DROP OWNED BY explorer CASCADE; DROP ROLE explorer")
+    wait_for(lambda: kept.query(triggers) == [("note", "O")], "pgconc's triggers to go")
+    kept.close()
+    pgconc("drop", "--dsn", database.dsn)
+
+
+ONE_ROW = "CREATE TABLE t (id int, v int); INSERT INTO t VALUES (1, -5 - (random() * 99)::int);"
+ADD = "BEGIN;\nSELECT max(v) AS v FROM t \\gset\n{};\nCOMMIT;"
+STUBBORN = {
+    "a constraint that the old row breaks": (
+        "ALTER TABLE t ADD CHECK (v >= 0) NOT VALID",
+        "UPDATE t SET v = :v + 1000",
+    ),
+    "truncate": ("", "TRUNCATE t; INSERT INTO t VALUES (1, :v + 10)"),
+    "a policy that the old row breaks": (
+        """CREATE POLICY rising ON t USING (true) WITH CHECK (v >= 0);
+        ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY""",
+        "UPDATE t SET v = :v + 1000",
+    ),
+    "a published table with no key": (
+        "CREATE PUBLICATION everything FOR TABLE t",
+        "INSERT INTO t VALUES (:client_id, :v + 10)",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", STUBBORN)
+def test_rows_that_are_hard_to_put_back_are_explored(pgconc, database, explorer, case):
+    more, write = STUBBORN[case]
+    if case == "truncate":
+        # The read is a transaction of its own, or the two would only deadlock.
+        script = "SELECT max(v) AS v FROM t \\gset\nBEGIN;\n" + write + ";\nCOMMIT;"
+    else:
+        script = ADD.format(write)
+    words = arguments(pgconc, ONE_ROW + more, {"add": script}, plays=60)
+    found = pgconc.json(*words, "--dsn", explorer, "--isolation", "read_committed")["exploration"]
+    assert (found["levels"][0]["verdict"], found["untested"]) == ("anomaly", [])
 
 
 def test_an_interrupt_keeps_what_was_found_and_leaves_nothing(pgconc, database):
@@ -144,14 +186,10 @@ def test_an_interrupt_keeps_what_was_found_and_leaves_nothing(pgconc, database):
 @pytest.mark.parametrize(
     ("script", "options", "status", "message"),
     [
-        ("SELECT nothing FROM stock", [], 1, 's.sql:1:1: column "nothing" does not exist'),
-        ("CREATE TABLE more (n int)", [], 2, "s.sql:1:1: explore cannot undo"),
         ("SELECT :n", ["-D", "n=1,2"], 2, "one value of n"),
         (SELL, ["--require", "p99<1ms"], 2, "anomalies=0"),
         (SELL, ["--level", "z=serializable"], 2, "unknown script 'z'"),
         (SELL, ["--budget", "0"], 2, "above zero"),
-        (SELL, ["--max-schedules", 1], 1, "before every pair"),
-        ("SELECT 1 / 0", ["--require", "anomalies=0"], 3, "REQUIREMENTS MISSED"),
     ],
 )
 def test_bad_input_is_named(pgconc, database, script, options, status, message):

@@ -8,23 +8,19 @@
 /// Plays a task's transactions against one another, statement by statement.
 namespace pgconc::explore {
 
-/// The most that a search has open: one for each transaction, and one that puts rows back.
-inline constexpr std::int64_t connections_needed = 5;
+/// The most that a search has open: one for each transaction, for putting rows back, and for
+/// checks.
+inline constexpr std::int64_t connections_needed = 6;
 
-/// Where a task's tables are, ready to be used.
+/// A database that pgconc created, with a task's tables ready to be used.
 struct Place {
-  const db::Target& target;
-  db::Session& session;        ///< for the checks
+  db::Target target;
   results::Settings settings;  ///< of the scripts' connections
-  /// The numbers of the only relations that scripts may use. Without them, the whole database is
-  /// pgconc's.
-  std::optional<Strings> own_relations;
-  std::string log_table;  ///< as SQL, with its schema. `log_definition` made it
-  db::Protection protection;
+  /// Makes the database anew, as it was at first. Throws `RunError` or `Interrupted`.
+  std::function<void()> renew;
+  db::Protection protection;  ///< of what all the server's databases share
   bool is_throwaway = false;
 };
-
-std::string log_definition(const std::string& log_table);
 
 /// The search ends at whichever comes first.
 struct Limits {
@@ -41,15 +37,13 @@ struct Question {
   plan::Protocol protocol = plan::Protocol::prepared;
   std::uint64_t seed = 0;
   Limits limits;
+  bool shows_values = false;  ///< of the user's data, in what it returns
   /// Told now and then how many schedules have been played.
   std::function<void(std::int64_t)> progress;
 };
 
-/// Leaves the tables' rows as it found them. A stop ends the search as the budget would.
-/// Throws `UsageError` or `RunError`.
+/// A script that cannot be played is untested, and the others go on. A stop, or the loss of the
+/// server, ends the search as the budget would. Throws `UsageError` or `RunError` only before it.
 results::Exploration explore(const Question& question, const Place& place, const Stop& stop);
-
-/// The message for a table that pgconc neither made nor copied.
-std::string refusal_of_users_table(const std::string& table);
 
 }  // namespace pgconc::explore

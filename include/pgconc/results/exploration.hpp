@@ -12,7 +12,7 @@ struct ExploredStep {
   std::string connection;  ///< "A" to "D"
   std::string file;        ///< empty for a statement that pgconc sent for the script
   std::int64_t line = 0;
-  std::string sql;    ///< with its values, so that it can be run
+  std::string sql;    ///< with its values, so that it can be run unless they are hidden
   std::string shown;  ///< the same on one line, with numbers out of their quotes
   std::vector<std::optional<std::string>> values;  ///< its parameters
   std::optional<std::string> returned;             ///< its rows in short, or its command tag
@@ -38,6 +38,7 @@ struct CounterExample {
   std::vector<ExploredStep> steps;
   std::vector<Departure> departures;
   std::optional<std::string> failed_check;
+  bool has_placeholders = false;  ///< in the SQL of its steps
   /// Of a deadlock, the steps of which each waits for the next; of an error, its step.
   std::vector<std::int64_t> at_fault;
 };
@@ -50,6 +51,16 @@ struct ExploredLevel {
   std::vector<CounterExample> counter_examples;  ///< the anomalies
   std::vector<CounterExample> deadlocks;
   std::vector<CounterExample> errors;  ///< that no serial order has
+  bool has_gaps = false;               ///< something is untested
+
+  /// "anomaly", "none_found" or "undecided".
+  std::string verdict() const;
+};
+
+/// Something that was asked for, and of which the search can say nothing.
+struct Untested {
+  std::string script;  ///< or a check
+  std::string reason;
 };
 
 struct Fix {
@@ -85,10 +96,16 @@ struct Exploration {
   double elapsed_ms = 0;
   std::int64_t dismissed = 0;  ///< differences that isolation does not explain
   Strings ignored_columns;
-  Strings never_committed;  ///< scripts of which nothing can be said
+  Strings never_committed;
+  std::vector<Untested> untested;
+  std::optional<std::string> error;  ///< that ended the search, such as a crash of the server
+  bool hides_values = false;         ///< no text from the user's data is in it
   Strings notes;
   Strings setup;  ///< the SQL that makes the tables, as far as it is known
   bool has_whole_setup = false;
+
+  /// No level can pass then, and none is the lowest.
+  void add_untested(Untested gap);
 };
 
 }  // namespace pgconc::results

@@ -12,6 +12,7 @@
 #include "commands.hpp"
 #include "pgconc/base/units.hpp"
 #include "pgconc/bench/exploring.hpp"
+#include "pgconc/db/explicit_target.hpp"
 #include "pricing.hpp"
 
 namespace pgconc::cli {
@@ -57,6 +58,17 @@ analysis::Criteria read_limits_on_findings(const Settings& settings) {
   return criteria;
 }
 
+/// A set-up or a script may reach any table of its database, so that is always one of pgconc's.
+void make_private(bench::ServerOptions& server) {
+  if (server.copy.source) return;
+  // A pooler cannot lead to a new database.
+  if (server.admin) server.target = std::exchange(server.admin, std::nullopt);
+  if (server.target) server.target = db::made_explicit(*server.target);
+  server.cluster.isolated = true;
+  server.copy.source = lab::no_data();
+  db::forget_environment();
+}
+
 }  // namespace
 
 Exit run_explore(const Request& whole) {
@@ -70,13 +82,14 @@ Exit run_explore(const Request& whole) {
     throw UsageError("name the scripts to explore with -f, or a built-in task with --task");
   std::vector<bench::ServerOptions> server_options = choose_servers_with_data(request);
   if (server_options.size() > 1) throw UsageError("explore works on one server");
-  const bench::Job job = make_job(request, server_options);
+  bench::Job job = make_job(request, server_options);
   bench::check_explorable(job);
   const Output output(request);
   if (job.tasks.size() > 1) output.refuse_spec();
   const analysis::Criteria criteria = read_limits_on_findings(settings);
   const bench::Exploring exploring{
-      read_search_limits(settings), [](const std::string& task, std::int64_t plays) {
+      read_search_limits(settings), settings.flag("show-values"),
+      [](const std::string& task, std::int64_t plays) {
         if (has_status_line())
           show_status(fmt::format("{} played | {}", counted(plays, "schedule"), task));
       }};
@@ -84,7 +97,10 @@ Exit run_explore(const Request& whole) {
   results.environment.command = request.command_line;
   results.environment.repetitions = 1;
   for (const std::string& note : std::exchange(results.notes, {})) print_warning(note);
-  confirm_server(settings, server_options.front(), "Create tables on it, and explore them");
+  confirm_server(settings, server_options.front(), "Create a database on it, and explore that");
+  make_private(server_options.front());
+  server_options.front().copy.keep = job.options.keep_schema;
+  job.options.private_copy = true;
 
   const Stop& stop = stop_on_signals();
   analysis::record(results, criteria);
@@ -104,11 +120,16 @@ Exit run_explore(const Request& whole) {
   add_pricing_commands(whole, job, results);
   const bool written = Checkpoint(output).finish(results);
   stop.throw_if_requested();
-  if (!results.complete)
-    print_error("the budget ended before every pair of scripts was played; raise --budget");
   const Exit verdict = exit_for(criteria, results);
-  if (!written || (!results.complete && criteria.requirements.empty())) return Exit::incomplete;
-  return verdict;
+  if (verdict != Exit::done) return verdict;
+  for (const results::Exploration* exploration : results.explorations()) {
+    if (exploration->error) print_error(*exploration->error);
+    if (exploration->untested.empty()) continue;
+    const results::Untested& gap = exploration->untested.front();
+    print_error(fmt::format("{} was not tested: {}", gap.script, gap.reason));
+    return Exit::incomplete;
+  }
+  return written && results.complete ? Exit::done : Exit::incomplete;
 }
 
 }  // namespace pgconc::cli

@@ -128,9 +128,9 @@ class PlanFiles {
         fs::path(last_run_path()).parent_path() /
         fmt::format("choices-{:08x}", std::hash<std::string>()(all) & UINT32_MAX);
     for (const auto& [name, text] : files_) {
-      std::error_code reported_by_the_write;
-      fs::create_directories((folder / name).parent_path(), reported_by_the_write);
-      write_atomically(folder / name, text);
+      for (const fs::path& each : {folder.parent_path(), folder, (folder / name).parent_path()})
+        create_private_folder(each);
+      write_private(folder / name, text);
     }
     return folder / "plan.toml";
   }

@@ -23,9 +23,9 @@ std::optional<std::size_t> Fixer::version_of(std::size_t original, const Edit& e
     try {
       const std::size_t number = player_.add_program(player_.add_task(source), program.position);
       collisions_.meet_version(number, original);
-      if (player_.has_committed(number)) version = Version{number, *fix};
-    } catch (const db::SqlError&) {
-      // As for FOR UPDATE with an aggregate.
+      // The server refuses some, such as FOR UPDATE with an aggregate.
+      if (player_.activity(number).has_committed() && !player_.is_left_out(number))
+        version = Version{number, *fix};
     } catch (const UsageError&) {
       // The edit has broken the script.
     }

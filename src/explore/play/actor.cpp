@@ -1,9 +1,5 @@
 #include "actor.hpp"
 
-#include "pgconc/engine/libpq_rows.hpp"
-#include "pgconc/explore/explore.hpp"
-#include "program.hpp"
-
 namespace pgconc::explore {
 namespace {
 
@@ -12,7 +8,8 @@ using script::Role;
 using Status = engine::Reply::Status;
 
 constexpr int most_tries = 3;
-constexpr std::string_view commit_within_block = "2D000";
+constexpr int rows_in_excerpt = 3;
+constexpr std::size_t longest_in_excerpt = 200;
 
 /// Such a statement takes no snapshot and no lock, so it does not matter who runs after it.
 bool only_prepares(const engine::Statement& statement) {
@@ -27,15 +24,17 @@ bool has_role(const engine::Statement& statement, Role role) {
                      [role](const script::Statement& part) { return part.role == role; });
 }
 
+std::size_t kind_of(const Program& program, const engine::Workload& workload) {
+  if (program.task->source.driver.empty() || workload.kinds().size() == 1) return program.position;
+  const Strings& kinds = workload.kinds();
+  return std::find(kinds.begin(), kinds.end(), program.name) - kinds.begin();
+}
+
 }  // namespace
 
 Actor::Actor(Stepper& stepper, std::size_t connection, plan::Protocol protocol,
-             const Catalog& catalog, std::string guard)
-    : stepper_(stepper),
-      connection_(connection),
-      protocol_(protocol),
-      catalog_(catalog),
-      guard_(std::move(guard)) {}
+             const Catalog& catalog)
+    : stepper_(stepper), connection_(connection), protocol_(protocol), catalog_(catalog) {}
 
 Actor::~Actor() {
   abandon();
@@ -43,10 +42,12 @@ Actor::~Actor() {
   fiber_.resume();
 }
 
-void Actor::start(engine::Workload& workload, std::size_t kind, FocusedDraws& draws, Play& play) {
+void Actor::start(const Program& program, engine::Workload& workload, FocusedDraws& draws,
+                  Play& play) {
   std::unique_ptr<engine::Executor>& executor = executors_[&workload];
   if (!executor) executor = workload.make_executor(*this);
-  executor->begin_afresh(connection_, kind, draws);
+  executor->begin_afresh(connection_, kind_of(program, workload), draws);
+  program_ = &program;
   workload_ = &workload;
   executor_ = executor.get();
   draws_ = &draws;
@@ -94,7 +95,7 @@ void Actor::run_script() {
       throw;
     } catch (const RunError& error) {
       // As when a \gset finds no row, which may be the very effect of the schedule.
-      if (step_ == SIZE_MAX) throw;
+      if (step_ == SIZE_MAX) throw LineFailure(connection_, error.what());
       play_->steps[step_].sqlstate = script_error;
       play_->steps[step_].error = error.what();
     }
@@ -172,15 +173,10 @@ engine::Reply Actor::execute(const engine::Request& request, engine::RowReader* 
 engine::Reply Actor::perform(const engine::Request& request, engine::RowReader* reader) {
   const engine::Statement& statement = workload_->statements()[request.statement];
   const bool commits = has_role(statement, Role::commit);
-  if (!guard_.empty() && commits && statement.parts.size() > 1) {
-    throw UsageError(statement.where +
-                     ": on your own server, explore needs COMMIT as a statement of its own");
-  }
-  const bool splits = in_pipeline() || (statement.parts.size() == 1 &&
-                                        reads_then_writes(statement.parts.front(), catalog_));
-  const bool wraps = (splits || !guard_.empty()) && !in_block() && !delimits(statement.role());
-  if (wraps) commit_is_move_ = splits;
-  if (wraps && splits) add_step({connection_, nullptr, 0, "BEGIN"});
+  const bool wraps = !in_block() && !delimits(statement.role()) &&
+                     (in_pipeline() || (statement.parts.size() == 1 &&
+                                        reads_then_writes(statement.parts.front(), catalog_)));
+  if (wraps) add_step({connection_, nullptr, 0, "BEGIN"});
   Step step{connection_, &statement, request.statement,
             request.text != nullptr ? request.text : statement.sql};
   if (request.text == nullptr) {
@@ -193,45 +189,44 @@ engine::Reply Actor::perform(const engine::Request& request, engine::RowReader* 
   open_steps_.push_back(step_);
   if (wraps && !exchange("BEGIN")) return failure();
   owns_block_ = (owns_block_ || wraps) && !has_role(statement, Role::begin);
-  if (commits && in_block() && !passes_guard()) return failure();
   // These may commit a part of their work, and then fail.
   can_retry_ = can_retry_ && (in_block() || !has_role(statement, Role::call)) &&
                (!commits || statement.parts.size() == 1);
   const std::optional<Answer> answer = exchange(step.sql, step.values ? &*step.values : nullptr);
-  if (!answer && wraps && !splits && !is_abandoned_ && error_.sqlstate == commit_within_block) {
-    throw UsageError(statement.where +
-                     ": this commits by itself, which explore cannot allow on your own server. "
-                     "Explore a copy with --load or --copy-from, or use --setup with no target");
-  }
   if (!answer) return failure();
-  play_->steps[step_].rows = answer->rows();
-  play_->steps[step_].tag = answer->tag();
-  for (const std::shared_ptr<pg_result>& result : answer->results) {
-    if (reader != nullptr) reader->read(engine::LibpqRows(result.get()));
+  record(*answer, play_->steps[step_]);
+  for (const Result& result : answer->results) {
+    if (reader != nullptr) reader->read(result);
   }
   const bool rolls_back = has_role(statement, Role::rollback);
   if (in_block() && !commits && !rolls_back) return {};
-  close_transaction(!rolls_back);
-  return {Status::ok, {rolls_back ? engine::Effects::End::rollback : engine::Effects::End::commit}};
+  const bool is_kept = !rolls_back || program_->reads_until_rollback;
+  close_transaction(is_kept);
+  return {Status::ok, {is_kept ? engine::Effects::End::commit : engine::Effects::End::rollback}};
 }
 
-/// Deferred triggers run first, since they too could write.
-bool Actor::passes_guard() {
-  if (guard_.empty()) return true;
-  const std::optional<Answer> answer = exchange("SET CONSTRAINTS ALL IMMEDIATE; " + guard_);
-  if (!answer) return false;
-  const db::Rows strangers = answer->rows();
-  if (strangers.rows.empty()) return true;
-  throw UsageError(refusal_of_users_table(strangers.text()));
+void Actor::record(const Answer& answer, Step& step) const {
+  step.rows = answer.rows();
+  for (const Result& result : answer.results) {
+    step.tags.push_back(result.tag);
+    step.row_count += result.total();
+    for (std::size_t i = 0; i < result.types.size(); ++i) {
+      if (catalog_.plain_types.count(result.types[i]) == 0) step.text_columns.insert(i);
+    }
+    for (int i = 0; result.is_large() && i < result.count(); ++i) {
+      if (i >= rows_in_excerpt && i + 1 < result.count()) continue;
+      for (auto& value : step.excerpt.emplace_back(result.kept().rows[i])) {
+        if (value) value = one_line(*value, longest_in_excerpt);
+      }
+    }
+  }
 }
 
 engine::Reply Actor::end_own_block() {
   owns_block_ = false;
-  if (commit_is_move_) {
-    if (!await(State::awaits_move)) return {Status::lost};
-    add_step({connection_, nullptr, 0, "COMMIT"});
-  }
-  if (!passes_guard() || !exchange("COMMIT")) return failure();
+  if (!await(State::awaits_move)) return {Status::lost};
+  add_step({connection_, nullptr, 0, "COMMIT"});
+  if (!exchange("COMMIT")) return failure();
   close_transaction(true);
   return {Status::ok, {engine::Effects::End::commit}};
 }

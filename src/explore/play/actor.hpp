@@ -3,6 +3,7 @@
 #include "pgconc/engine/fiber.hpp"
 #include "pgconc/engine/workload.hpp"
 #include "play.hpp"
+#include "program.hpp"
 
 namespace pgconc::explore {
 
@@ -11,19 +12,16 @@ namespace pgconc::explore {
 /// statement.
 class Actor final : private engine::Sender {
  public:
-  /// `guard` is a query for the relations that the open transaction should not have touched. Unless
-  /// it is empty, nothing commits while it finds any.
-  Actor(Stepper& stepper, std::size_t connection, plan::Protocol protocol, const Catalog& catalog,
-        std::string guard);
+  Actor(Stepper& stepper, std::size_t connection, plan::Protocol protocol, const Catalog& catalog);
   ~Actor() override;
 
   /// Runs up to the first move. All that is given must last until it has ended.
-  void start(engine::Workload& workload, std::size_t kind, FocusedDraws& draws, Play& play);
+  void start(const Program& program, engine::Workload& workload, FocusedDraws& draws, Play& play);
 
   bool can_move() const { return state_ == State::awaits_move; }
   bool awaits_answer() const { return state_ == State::awaits_answer; }
   bool has_ended() const { return state_ == State::idle; }
-  /// Makes a move, or takes the answer that has come. Throws `UsageError` if the guard objects.
+  /// Makes a move, or takes the answer that has come. Throws `LineFailure`.
   void resume();
   /// Before the first move: sends the script's BEGIN, if that comes next, and no more.
   bool begins_early();
@@ -44,7 +42,7 @@ class Actor final : private engine::Sender {
   void add_step(Step step);
   std::optional<Answer> exchange(const std::string& sql, const Values* values = nullptr);
   engine::Reply perform(const engine::Request& request, engine::RowReader* reader);
-  bool passes_guard();
+  void record(const Answer& answer, Step& step) const;
   engine::Reply end_own_block();
   void close_transaction(bool commits);
   engine::Reply failure() const;
@@ -69,13 +67,13 @@ class Actor final : private engine::Sender {
   std::size_t connection_;
   plan::Protocol protocol_;
   const Catalog& catalog_;
-  std::string guard_;
   std::map<const engine::Workload*, std::unique_ptr<engine::Executor>> executors_;
   State state_ = State::idle;
   bool is_abandoned_ = false;
   std::exception_ptr fatal_;
 
   // Of the script that is running.
+  const Program* program_ = nullptr;
   engine::Workload* workload_ = nullptr;
   engine::Executor* executor_ = nullptr;
   FocusedDraws* draws_ = nullptr;
@@ -89,7 +87,6 @@ class Actor final : private engine::Sender {
   bool is_early_ = false;
   bool has_worked_ = false;
   bool owns_block_ = false;                ///< pgconc began the open transaction
-  bool commit_is_move_ = false;            ///< of that transaction
   std::optional<engine::Reply> pipeline_;  ///< so far
   engine::ServerError error_;
 

@@ -52,8 +52,12 @@ struct Step {
   std::size_t number = 0;  ///< of `statement`
   std::string sql;
   std::optional<Values> values;  ///< none in the simple protocol
-  db::Rows rows;
-  std::string tag;
+  db::Rows rows;                 ///< as they are compared
+  /// Of a large result, for which `rows` has a digest: its first rows and its last, cut short.
+  std::vector<Values> excerpt;
+  std::int64_t row_count = 0;
+  std::set<std::size_t> text_columns;  ///< whose types are not among `Catalog::plain_types`
+  Strings tags;
   std::string sqlstate;  ///< empty unless it failed
   std::string error;
   std::optional<std::size_t> blocked_by;

@@ -7,53 +7,12 @@
 namespace pgconc::explore {
 namespace {
 
-constexpr Duration least_patience = std::chrono::seconds(10);
-
-std::string applying(const results::Settings& settings) {
-  std::string sql;
-  for (const auto& [name, value] : settings)
-    sql += fmt::format("SELECT set_config({}, {}, false);", db::quote(name), db::quote(value));
-  return sql;
-}
-
-/// A statement may wait for as long as others make their moves, and no commit needs to last.
-std::string session_settings(const Place& place) {
-  return applying(place.settings) +
-         "SET lock_timeout = 0; SET statement_timeout = 0; SET synchronous_commit = off; "
-         "SET idle_in_transaction_session_timeout = 0; SET jit = off";
-}
-
-/// Tables get the names that the scripts know them by.
-Catalog open_catalog(db::Session& session, const Place& place) {
-  ChangeLog::configure(session);
-  if (const auto path = place.settings.find("search_path"); path != place.settings.end())
-    session.query(applying({*path}));
-  return read_catalog(session, place.own_relations);
-}
-
-std::string guard_for(const Place& place, const Catalog& catalog) {
-  if (!place.own_relations) return {};
-  return fmt::format(
-      "SELECT format('%I.%I', nspname, relname) FROM pg_catalog.pg_locks "
-      "JOIN pg_catalog.pg_class c ON c.oid = relation "
-      "JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace "
-      "WHERE pid = pg_backend_pid() AND relation <> ALL ({}) AND relkind NOT IN ('i', 'I') "
-      "AND nspname !~ '^pg_' AND nspname <> 'information_schema' LIMIT 1",
-      catalog.relations);
-}
-
 /// A built-in task's own checks are made for whole runs, and read whole tables.
 workloads::TaskSource with_users_checks(workloads::TaskSource source) {
   if (source.built_in) source.checks.erase(source.checks.begin());
   source.built_in = source.by_index = false;
   source.damage.reset();
   return source;
-}
-
-std::size_t kind_of(const Program& program, const engine::Workload& workload) {
-  if (program.task->source.driver.empty() || workload.kinds().size() == 1) return program.position;
-  const Strings& kinds = workload.kinds();
-  return std::find(kinds.begin(), kinds.end(), program.name) - kinds.begin();
 }
 
 /// Scripts that an exception leaves unfinished must end while what they refer to still exists.
@@ -81,24 +40,25 @@ Order Play::survivors() const {
 Player::Player(const Question& question, const Place& place, const Stop& stop)
     : question_(question),
       place_(place),
-      session_(place.target, &stop),
-      catalog_(open_catalog(session_, place)),
-      log_(session_, catalog_, place.log_table),
-      sequences_(session_, catalog_, most_transactions),
-      stepper_(place.target, session_, most_transactions,
-               std::max(least_patience, question.limits.budget), stop) {
-  std::vector<int> pids = {session_.backend().pid};
-  for (std::size_t i = 0; i < most_transactions; ++i) {
-    pids.push_back(stepper_.pid(i));
-    actors_.emplace_back(stepper_, i, question.protocol, catalog_, guard_for(place, catalog_));
-    stepper_.run(i, session_settings(place));
-  }
-  if (place.is_throwaway) core_.emplace(pids);
-  sequences_.hand_out(stepper_);
+      stop_(stop),
+      stage_(std::make_unique<Stage>(question, place, stop)),
+      catalog_(stage_->catalog),
+      sequences_(stage_->session, catalog_, most_transactions) {
+  sequences_.hand_out(stage_->stepper);
   if (const auto source = with_users_checks(question.task.source); !source.checks.empty())
     checker_ = &add_task(source);
   for (const std::string& failure : failed_checks({}))
     false_checks_.push_back(split(failure, '\n').front());
+}
+
+void Player::renew_stage() {
+  const TimePoint start = Clock::now();
+  if (renewal_time_ > deadline_ - start) throw OutOfTime();
+  stage_.reset();
+  place_.renew();
+  stage_ = std::make_unique<Stage>(question_, place_, stop_);
+  sequences_.hand_out(stage_->stepper);
+  renewal_time_ = Clock::now() - start;
 }
 
 const workloads::Task& Player::add_task(const workloads::TaskSource& source) {
@@ -109,7 +69,12 @@ const workloads::Task& Player::add_task(const workloads::TaskSource& source) {
 
 std::size_t Player::add_program(const workloads::Task& task, std::size_t script) {
   programs_.emplace_back(task, script, catalog_);
+  activities_.emplace_back();
   return programs_.size() - 1;
+}
+
+void Player::leave_out(std::size_t program, const std::string& obstacle) {
+  if (!is_left_out(program)) programs_[program].obstacle = obstacle;
 }
 
 void Player::check_time() const {
@@ -150,155 +115,108 @@ std::string Player::preamble(const Trial& trial, std::size_t connection) const {
 }
 
 void Player::prepare(const Trial& trial, std::size_t connection) {
+  Stepper& stepper = stage_->stepper;
   const auto [setting, query] = readying(trial, connection);
-  if (std::exchange(levels_[connection], setting) != setting) stepper_.run(connection, setting);
+  if (std::exchange(stage_->levels[connection], setting) != setting)
+    stepper.run(connection, setting);
   if (const Values none; !query.empty()) {
-    stepper_.prepare(connection, query);
-    stepper_.run(connection, query, &none);
+    stepper.prepare(connection, query);
+    stepper.run(connection, query, &none);
   }
   const Member& member = trial.members[connection];
   const Program& program = programs_[member.program];
-  if (question_.protocol != plan::Protocol::prepared || program.keeps_session_state ||
-      !prepared_[connection].insert(member).second) {
-    return;
-  }
+  if (!stage_->prepared[connection].insert(member).second) return;
   for (const engine::Statement& statement : workload_of(member).statements()) {
-    if (statement.preparable && starts_with(statement.where, program.script().name + ":"))
-      stepper_.prepare(connection, statement.sql);
+    if (!starts_with(statement.where, program.script().name + ":")) continue;
+    if (statement.is_sent_by_name(question_.protocol) && !program.keeps_session_state)
+      stepper.prepare(connection, statement.sql);
+    if (!contains(statement.sql, '$') || !described_.insert(statement.sql).second) continue;
+    const std::vector<std::int64_t> types = stepper.parameter_types(connection, statement.sql);
+    for (std::size_t i = 0; i < types.size(); ++i) {
+      if (stage_->catalog.plain_types.count(types[i]) > 0)
+        plain_parameters_.emplace(statement.sql, i);
+    }
   }
-}
-
-/// As DISCARD ALL, which would also lose the connection's blocks of the sequences.
-void Player::reset_session(std::size_t connection) {
-  stepper_.run(connection,
-               "RESET SESSION AUTHORIZATION; RESET ALL; CLOSE ALL; DEALLOCATE ALL; UNLISTEN *; "
-               "SELECT pg_advisory_unlock_all(); DISCARD TEMP;" +
-                   session_settings(place_));
-  levels_[connection].clear();
-  prepared_[connection].clear();
-  stepper_.forget_prepared(connection);
 }
 
 Play Player::play(const Trial& trial, const Schedule& schedule, Stepper::Deadlocks deadlocks) {
   check_time();
+  for (const Member& member : trial.members) {
+    if (is_left_out(member.program)) throw LeftOut();
+  }
+  if (!stage_) renew_stage();
   if (++plays_ % 64 == 0 && question_.progress) question_.progress(plays_);
-  const bool awaits_server = deadlocks == Stepper::Deadlocks::left_to_server;
   Play play;
+  try {
+    perform(trial, schedule, deadlocks, play);
+    conclude(trial, play);
+  } catch (const RunError& error) {
+    // No script is to blame for a server that is gone.
+    stage_->session.query("SELECT 1");
+    const auto* const line = dynamic_cast<const LineFailure*>(&error);
+    for (std::size_t i = 0; i < trial.size(); ++i) {
+      const std::size_t program = trial.members[i].program;
+      if (line != nullptr && line->connection() < trial.size() && line->connection() != i) continue;
+      const auto last = std::find_if(play.steps.rbegin(), play.steps.rend(), [&](const Step& step) {
+        return line != nullptr && step.connection == i && step.statement != nullptr;
+      });
+      leave_out(program, last == play.steps.rend()
+                             ? error.what()
+                             : fmt::format("{}: {}", last->statement->where, error.what()));
+    }
+    stage_.reset();
+    throw LeftOut();
+  }
+  put_back(play.changes);
+  return play;
+}
+
+void Player::perform(const Trial& trial, const Schedule& schedule, Stepper::Deadlocks deadlocks,
+                     Play& play) {
+  const bool awaits_server = deadlocks == Stepper::Deadlocks::left_to_server;
   play.endings.resize(trial.size());
   std::deque<FocusedDraws> draws;
-  const Unwinder unwinder{actors_};
+  const Unwinder unwinder{stage_->actors};
+  bool is_opaque = false;
   for (const std::size_t connection : schedule.priority) {
     prepare(trial, connection);
     try {
       if (awaits_server && can_hasten_deadlocks_)
-        stepper_.run(connection, "SET deadlock_timeout = 20");
+        stage_->stepper.run(connection, "SET deadlock_timeout = 20");
     } catch (const db::SqlError&) {
       can_hasten_deadlocks_ = false;
     }
     const Member& member = trial.members[connection];
     const Program& program = programs_[member.program];
+    is_opaque = is_opaque || program.footprint.is_opaque;
     draws.emplace_back(trial.focus, trial.picks[connection]);
     if (program.draws_in_sql) draws.back().seed();
-    engine::Workload& workload = workload_of(member);
-    actors_[connection].start(workload, kind_of(program, workload), draws.back(), play);
+    stage_->actors[connection].start(program, workload_of(member), draws.back(), play);
   }
   for (const std::size_t connection : schedule.early) {
-    if (actors_[connection].begins_early()) run_until_blocked(connection, deadlocks, play);
+    if (stage_->actors[connection].begins_early())
+      stage_->run_until_blocked(connection, deadlocks, play);
   }
-  make_moves(schedule, deadlocks, play);
+  stage_->make_moves(schedule, deadlocks, play);
   for (const std::size_t connection : schedule.priority) {
     if (awaits_server || programs_[trial.members[connection].program].keeps_session_state)
-      reset_session(connection);
+      stage_->reset_session(connection);
   }
   for (const FocusedDraws& each : draws) play.lows.insert(each.lows().begin(), each.lows().end());
-  conclude(trial, play);
-  return play;
-}
-
-void Player::make_moves(const Schedule& schedule, Stepper::Deadlocks deadlocks, Play& play) {
-  auto planned = schedule.moves.begin();
-  for (bool has_released = false;;) {
-    Order able;
-    std::copy_if(schedule.priority.begin(), schedule.priority.end(), std::back_inserter(able),
-                 [&](std::size_t connection) { return actors_[connection].can_move(); });
-    if (!able.empty()) {
-      planned = std::find_first_of(planned, schedule.moves.end(), able.begin(), able.end());
-      const std::size_t mover = planned != schedule.moves.end() ? *planned++ : able.front();
-      play.moves.push_back(mover);
-      play.choices.push_back(std::move(able));
-      ++play.endings[mover].moves;
-      actors_[mover].resume();
-      run_until_blocked(mover, deadlocks, play);
-      has_released = false;
-      continue;
-    }
-    const auto waiting = std::find_if(actors_.begin(), actors_.end(),
-                                      [](const Actor& actor) { return !actor.has_ended(); });
-    if (waiting == actors_.end()) return;
-    if (std::exchange(has_released, true)) {
-      throw RunError(fmt::format("'{}' waits for a lock that no script will release",
-                                 one_line(play.steps[waiting->step()].sql, 200)));
-    }
-    // A script that failed may have left a lock of its session.
-    for (std::size_t i = 0; i < actors_.size(); ++i) {
-      if (actors_[i].has_ended()) reset_session(i);
-    }
-    run_until_blocked(0, deadlocks, play);
-  }
-}
-
-/// Answers are taken in a fixed order, the mover's first.
-void Player::run_until_blocked(std::size_t mover, Stepper::Deadlocks deadlocks, Play& play) {
-  for (bool answered = true; std::exchange(answered, false);) {
-    stepper_.settle(deadlocks);
-    for (std::size_t i = 0; i < actors_.size() && !answered; ++i) {
-      const std::size_t connection = (mover + i) % actors_.size();
-      answered = stepper_.has_answer(connection);
-      if (answered) take_answer(connection, play);
-    }
-  }
-  for (std::size_t i = 0; i < actors_.size(); ++i) {
-    if (!actors_[i].awaits_answer()) continue;
-    std::optional<std::size_t>& holder = play.steps[actors_[i].step()].blocked_by;
-    if (!holder) holder = stepper_.blocker_of(i);
-  }
-}
-
-void Player::take_answer(std::size_t connection, Play& play) {
-  Step& step = play.steps[actors_[connection].step()];
-  for (std::size_t i = 0; i < actors_.size(); ++i) {
-    const Answer& answer = stepper_.peek(i);
-    if (!stepper_.has_answer(i) || answer.cycle.size() < 2) continue;
-    play.steps[actors_[i].step()].blocked_by = answer.cycle[1];
-    if (answer.sqlstate != deadlock_detected || !play.deadlock.empty()) continue;
-    for (const std::size_t member : answer.cycle) play.deadlock.push_back(actors_[member].step());
-  }
-  if (step.blocked_by) step.resumed_after = play.steps.size();
-  const auto skips = [&](const auto& part) { return skips_locks(part, catalog_); };
-  const auto may_hold_locks = [&](const Actor& other) {
-    return &other != &actors_[connection] && !other.has_ended() && other.has_worked();
-  };
-  if (step.statement != nullptr && std::any_of(actors_.begin(), actors_.end(), may_hold_locks) &&
-      std::any_of(step.statement->parts.begin(), step.statement->parts.end(), skips)) {
-    // Outside a transaction, only a session's advisory lock is still held.
-    const bool others_are_idle =
-        std::none_of(play.steps.begin(), play.steps.end(), [&](const Step& other) {
-          return other.connection != connection &&
-                 (stepper_.in_transaction(other.connection) ||
-                  other.sql.find("advisory") != std::string::npos);
-        });
-    if (!others_are_idle) play.moves_until_skip = play.moves.size();
-  }
-  actors_[connection].resume();
+  // Every trial has serial orders, so the other schedules can do without this query.
+  if (is_opaque && schedule.moves.empty() && stage_->log.schema_has_changed())
+    throw RunError("a function or trigger changes the schema, which explore cannot undo");
 }
 
 /// Each has its name on its first line.
 Strings Player::failed_checks(const results::Counters& counters) {
   Strings failures;
   if (checker_ == nullptr) return failures;
+  std::optional<db::Session>& session = stage_->for_checks;
+  if (!session) session.emplace(place_.target, &stop_).lift_timeouts();
   const workloads::CheckInputs inputs{question_.variables, counters, "", place_.settings};
   for (const results::Check& check :
-       workloads::run_checks(place_.session, *checker_, inputs, {place_.protection}).checks) {
+       workloads::run_checks(*session, *checker_, inputs, {place_.protection}).checks) {
     if (!check.ok && !contains(false_checks_, check.name))
       failures.push_back(check.name + "\n" + check.detail);
   }
@@ -306,37 +224,43 @@ Strings Player::failed_checks(const results::Counters& counters) {
 }
 
 void Player::conclude(const Trial& trial, Play& play) {
-  play.changes = log_.take();
-  for (auto& entry : play.changes) {
-    for (TableChanges::Write& write : entry.second.writes) {
-      while (write.connection < trial.size() && stepper_.pid(write.connection) != write.pid)
+  play.changes = stage_->log.take();
+  for (auto& [table, changes] : play.changes) {
+    for (TableChanges::Write& write : changes.writes) {
+      while (write.connection < trial.size() && stage_->stepper.pid(write.connection) != write.pid)
         ++write.connection;
-      if (write.connection == trial.size())
-        throw RunError("another session wrote to pgconc's tables");
+      if (write.connection == trial.size()) throw RunError("another session wrote to the tables");
       play.endings[write.connection].wrote = true;
+      // The text of a script does not show all that it writes, as by a cascade.
+      programs_[trial.members[write.connection].program].footprint.writes.insert(
+          catalog_.tables.at(table).bare_name);
     }
   }
   results::Counters counters;
   for (std::size_t i = 0; i < trial.size(); ++i) {
-    const Ending& ending = play.endings[i];
-    if (ending.kind == Ending::Kind::committed) {
-      ++counters.committed;
-      committed_.insert(trial.members[i].program);
-    } else if (ending.kind == Ending::Kind::rolled_back) {
-      ++counters.rolled_back;
-    } else if (ending.kind != Ending::Kind::absent) {
-      ++counters.failed;
-      errors_.emplace(trial.members[i].program, play.steps[ending.step].error);
-    }
+    activities_[trial.members[i].program].note(play, i, catalog_);
+    const Ending::Kind kind = play.endings[i].kind;
+    if (kind == Ending::Kind::absent) continue;
+    ++(kind == Ending::Kind::committed     ? counters.committed
+       : kind == Ending::Kind::rolled_back ? counters.rolled_back
+                                           : counters.failed);
   }
   if (const Strings failures = failed_checks(counters); !failures.empty())
     play.failed_check = replace_all(failures.front(), "\n", ": ");
-  log_.undo(play.changes);
 }
 
-std::string Player::an_error_of(std::size_t program) const {
-  const auto found = errors_.find(program);
-  return found == errors_.end() ? "" : found->second;
+/// Where the rows cannot be put back, the next play gets a fresh copy.
+void Player::put_back(Changes& changes) {
+  bool is_fresh = false;
+  for (auto& [table, changed] : changes) {
+    if (!changed.is_truncated) continue;
+    if (first_rows_.count(table) == 0) {
+      if (!std::exchange(is_fresh, true)) renew_stage();
+      first_rows_[table] = stage_->log.all_rows(table);
+    }
+    changed.removed = first_rows_[table];
+  }
+  if (!is_fresh && !stage_->log.undo(changes)) stage_.reset();
 }
 
 }  // namespace pgconc::explore

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "pgconc/workloads/script_levels.hpp"
 
 namespace pgconc::explore {
@@ -35,35 +37,40 @@ void add_footprint(const script::Statement& statement, const Catalog& catalog, F
     into.is_opaque = into.is_opaque || (statement.has({"delete"}) && !table->second.empty());
   }
   into.is_opaque = into.is_opaque || statement.role == Role::call ||
+                   statement.starts_with({"execute"}) ||
                    names(statement, [&](const std::string& name) {
                      return catalog.opaque.count(name) > 0 || name.find("advisory") != name.npos;
                    });
 }
 
-/// Only rows are put back after a schedule.
-void refuse_lasting(const script::Statement& statement, const std::string& where) {
+/// Only rows are compared, and put back after a schedule.
+std::string obstacle_in(const script::Statement& statement, const Catalog& catalog) {
   constexpr std::string_view definitions[] = {"create", "alter",  "drop",
                                               "grant",  "revoke", "refresh"};
   const bool is_temporary = statement.has_at(1, {"temp"}) || statement.has_at(1, {"temporary"});
   if (statement.role == Role::prepare || statement.role == Role::maintenance ||
       statement.starts_with({"discard"}) ||
       (contains(definitions, statement.tokens.front().text) && !is_temporary)) {
-    throw UsageError(
-        fmt::format("{}: explore cannot undo this statement. It puts rows back after each "
-                    "schedule, and nothing else",
-                    where));
+    return "explore cannot undo this statement, since it changes more than rows";
   }
+  const auto writes_objects = [&](const std::string& name) {
+    return catalog.large_object_writers.count(name) > 0;
+  };
+  return names(statement, writes_objects) ? "explore cannot compare large objects" : "";
 }
 
-void refuse_unguarded(const script::Statement& statement, const Catalog& catalog,
-                      const std::string& where) {
-  for (const Token& token : statement.tokens) {
-    if (!token.is_name() || catalog.unguarded.count(token.text) == 0) continue;
-    throw UsageError(fmt::format(
-        "{}: {} can set a sequence or write a large object, and on your own server that could be "
-        "one of yours. Explore a copy with --load or --copy-from, or use --setup with no target",
-        where, token.text));
+bool is_write(const script::Statement& statement, const Catalog& catalog) {
+  if (const std::string* const body =
+          statement.starts_with({"do"}) ? body_of(statement) : nullptr) {
+    const std::vector<script::Statement> steps = script::classify(*body);
+    return std::any_of(steps.begin(), steps.end(),
+                       [&](const script::Statement& step) { return is_write(step, catalog); });
   }
+  return statement.has({"insert", "into"}) || statement.has({"delete", "from"}) ||
+         statement.has({"merge", "into"}) ||
+         (statement.has({"update"}) && statement.has({"set"})) ||
+         names(statement,
+               [&](const std::string& name) { return catalog.writing_functions.count(name) > 0; });
 }
 
 /// The variables after a WHERE.
@@ -93,20 +100,60 @@ Program::Program(const workloads::Task& of, std::size_t index, const Catalog& ca
       name(workloads::script_name(of, index)),
       named_level(workloads::level_named_in(script())),
       takes_level(named_level.empty() || workloads::obstacle_to_level(script()).empty()) {
+  bool only_reads = true;
   for (const script::Command& command : script().commands) {
     if (command.samples) add_once(samples, command.samples.get());
     if (command.kind != script::Command::Kind::sql) continue;
     add_keys(command.sql, of.symbols, keys);
     footprint.is_opaque = footprint.is_opaque || command.sql.has_variable_in_name();
     for (const script::Statement& statement : command.sql.statements()) {
-      refuse_lasting(statement, script().where(command.location));
-      refuse_unguarded(statement, catalog, script().where(command.location));
+      if (const std::string cause = obstacle_in(statement, catalog);
+          obstacle.empty() && !cause.empty())
+        obstacle = fmt::format("{}: {}", script().where(command.location), cause);
+      means_to_write = means_to_write || is_write(statement, catalog);
+      calls_routines = calls_routines || statement.role == Role::call ||
+                       names(statement, [&](const std::string& each) {
+                         return catalog.volatile_functions.count(each) > 0;
+                       });
+      only_reads = only_reads && !statement.writes && statement.role != Role::commit;
       add_footprint(statement, catalog, footprint);
+      for (const Token& token : statement.tokens) {
+        if (token.kind == Token::Kind::string) literals.insert(token.text);
+      }
       draws_in_sql = draws_in_sql || statement.has({"random", "("});
       keeps_session_state =
           keeps_session_state || statement.outlasts_transaction || statement.resets_settings;
     }
   }
+  reads_until_rollback = only_reads && !calls_routines;
+}
+
+std::string Program::place_of(const std::string& where) const {
+  const script::Command* const command = command_at(where);
+  if (command == nullptr) return where;
+  return fmt::format("{}:{}", std::filesystem::path(script().name).filename().string(),
+                     command->location.line);
+}
+
+bool Program::reads_variable(const std::string& variable) const {
+  const std::optional<script::Slot> slot = task->symbols.find(variable);
+  return std::any_of(script().reads.begin(), script().reads.end(),
+                     [&](const script::Reference& read) { return read.slot == slot; });
+}
+
+bool Program::may_read(const std::string& table, const std::string& column) const {
+  for (const script::Command& command : script().commands) {
+    if (command.kind != script::Command::Kind::sql) continue;
+    for (const script::Statement& statement : command.sql.statements()) {
+      const auto has_name = [&](const std::string& wanted) {
+        return names(statement, [&](const std::string& each) { return each == wanted; });
+      };
+      if (statement.has({"select"}) && has_name(table) &&
+          (has_name(column) || statement.has({"select", "*"}) || statement.has({".", "*"})))
+        return true;
+    }
+  }
+  return calls_routines;
 }
 
 const script::Command* Program::command_at(const std::string& where) const {
@@ -115,6 +162,12 @@ const script::Command* Program::command_at(const std::string& where) const {
       return &command;
   }
   return nullptr;
+}
+
+bool uses_tables(const script::Statement& statement, const Catalog& catalog) {
+  return names(statement, [&](const std::string& name) {
+    return catalog.neighbours.count(name) > 0 || catalog.opaque.count(name) > 0;
+  });
 }
 
 bool reads_then_writes(const script::Statement& statement, const Catalog& catalog) {

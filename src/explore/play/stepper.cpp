@@ -20,43 +20,43 @@ constexpr Duration longest_wait = 5ms;
 
 constexpr std::string_view query_canceled = "57014";
 
-[[noreturn]] void throw_lost(const PGconn* connection) {
-  throw db::ConnectionError(one_line(PQerrorMessage(connection)));
+/// The one that rows are still coming for, or a new one.
+Result& open_result(Answer& answer) {
+  const bool is_open = !answer.results.empty() && answer.results.back().tag.empty();
+  return is_open ? answer.results.back() : answer.results.emplace_back();
 }
 
 /// False if the server has yet to send more.
-bool skip_copy(PGconn* connection, ExecStatusType status) {
+bool read_copy(PGconn* connection, ExecStatusType status, Answer& answer) {
   if (status == PGRES_COPY_IN) return PQputCopyEnd(connection, "a script has no data to send") == 1;
+  Result& result = open_result(answer);
+  if (result.columns() == 0) result.add_column("line", 0);
   for (;;) {
-    char* row = nullptr;
-    const int length = PQgetCopyData(connection, &row, 1);
-    PQfreemem(row);
+    char* line = nullptr;
+    const int length = PQgetCopyData(connection, &line, 1);
     if (length <= 0) return length < 0;
+    result.add_row({std::string(line, length)});
+    PQfreemem(line);
   }
+}
+
+void add_to(Result& result, PGresult* part) {
+  const int columns = PQnfields(part);
+  for (int i = 0; i < PQnparams(part); ++i) result.types.push_back(PQparamtype(part, i));
+  for (int i = result.columns(); i < columns; ++i)
+    result.add_column(PQfname(part, i), PQftype(part, i));
+  if (PQresultStatus(part) != PGRES_SINGLE_TUPLE) {
+    result.tag = PQcmdStatus(part);
+    return;
+  }
+  Values row(columns);
+  for (int i = 0; i < columns; ++i) {
+    if (PQgetisnull(part, 0, i) == 0) row[i] = PQgetvalue(part, 0, i);
+  }
+  result.add_row(std::move(row));
 }
 
 }  // namespace
-
-db::Rows Answer::rows() const {
-  db::Rows all;
-  for (const std::shared_ptr<pg_result>& result : results) {
-    const int columns = PQnfields(result.get());
-    for (auto column = static_cast<int>(all.columns.size()); column < columns; ++column)
-      all.columns.push_back({PQfname(result.get(), column)});
-    for (int row = 0; row < PQntuples(result.get()); ++row) {
-      Values& values = all.rows.emplace_back(columns);
-      for (int column = 0; column < columns; ++column) {
-        if (PQgetisnull(result.get(), row, column) == 0)
-          values[column] = PQgetvalue(result.get(), row, column);
-      }
-    }
-  }
-  return all;
-}
-
-std::string Answer::tag() const {
-  return results.empty() ? "" : PQcmdStatus(results.back().get());
-}
 
 Stepper::Stepper(const db::Target& target, db::Session& observer, std::size_t connections,
                  Duration patience, const Stop& stop)
@@ -64,7 +64,7 @@ Stepper::Stepper(const db::Target& target, db::Session& observer, std::size_t co
   for (std::size_t i = 0; i < connections; ++i) {
     const PGconn* const native =
         lines_.emplace_back(Line{pq::connect(target.keywords(), stop)}).native.get();
-    if (PQstatus(native) != CONNECTION_OK) throw_lost(native);
+    if (PQstatus(native) != CONNECTION_OK) throw_lost(i);
     // A pooler reports another number with the connection.
     lines_[i].pid = static_cast<int>(run(i, "SELECT pg_catalog.pg_backend_pid()").integer());
   }
@@ -94,28 +94,47 @@ void Stepper::send(std::size_t connection, const std::string& sql, const Values*
   PGconn* const native = line.native.get();
   const auto count = static_cast<int>(texts.size());
   const auto name = line.prepared.find(sql);
-  begin_request(connection, sql,
-                values == nullptr ? PQsendQuery(native, sql.c_str())
-                : name == line.prepared.end() || name->second.empty()
-                    ? PQsendQueryParams(native, sql.c_str(), count, nullptr, texts.data(), nullptr,
-                                        nullptr, 0)
-                    : PQsendQueryPrepared(native, name->second.c_str(), count, texts.data(),
-                                          nullptr, nullptr, 0));
+  begin_request(connection, values == nullptr ? PQsendQuery(native, sql.c_str())
+                            : name == line.prepared.end() || name->second.empty()
+                                ? PQsendQueryParams(native, sql.c_str(), count, nullptr,
+                                                    texts.data(), nullptr, nullptr, 0)
+                                : PQsendQueryPrepared(native, name->second.c_str(), count,
+                                                      texts.data(), nullptr, nullptr, 0));
+  PQsetSingleRowMode(native);
 }
 
 void Stepper::prepare(std::size_t connection, const std::string& sql) {
   Line& line = lines_[connection];
   if (line.prepared.count(sql) > 0) return;
   const std::string name = fmt::format("pgconc_{}", line.prepared.size());
-  begin_request(connection, sql,
+  begin_request(connection,
                 PQsendPrepare(line.native.get(), name.c_str(), sql.c_str(), 0, nullptr));
   line.prepared[sql] = await_answer(connection).failed() ? "" : name;
 }
 
-void Stepper::begin_request(std::size_t connection, const std::string& sql, int sent) {
+std::vector<std::int64_t> Stepper::parameter_types(std::size_t connection, const std::string& sql) {
+  PGconn* const native = lines_[connection].native.get();
+  begin_request(connection, PQsendPrepare(native, "", sql.c_str(), 0, nullptr));
+  if (await_answer(connection).failed()) return {};
+  begin_request(connection, PQsendDescribePrepared(native, ""));
+  Answer answer = await_answer(connection);
+  Result& description = open_result(answer);
+  description.types.resize(description.types.size() - description.columns());
+  return description.types;
+}
+
+void Stepper::throw_lost(std::size_t connection) const {
+  throw LineFailure(connection, "lost the connection to the server: " +
+                                    one_line(PQerrorMessage(lines_[connection].native.get())));
+}
+
+void Stepper::throw_stuck(std::size_t connection) const {
+  throw LineFailure(connection, "a statement did not end within " + format_duration(patience_));
+}
+
+void Stepper::begin_request(std::size_t connection, int sent) {
   Line& line = lines_[connection];
-  if (sent != 1) throw_lost(line.native.get());
-  line.sql = sql;
+  if (sent != 1) throw_lost(connection);
   line.is_busy = line.is_running = true;
   line.is_cancelled = false;
   latest_ = connection;
@@ -128,12 +147,8 @@ void Stepper::settle(Deadlocks deadlocks) {
   const auto is_running = [](const Line& line) { return line.is_running; };
   for (Duration wait = shortest_wait; !is_settled_; wait = std::min(2 * wait, longest_wait)) {
     stop_.throw_if_requested();
-    const auto running = std::find_if(lines_.begin(), lines_.end(), is_running);
-    if (running == lines_.end()) return;
-    if (Clock::now() > deadline) {
-      throw RunError(fmt::format("'{}' did not end within {}", one_line(running->sql, 200),
-                                 format_duration(patience_)));
-    }
+    if (std::none_of(lines_.begin(), lines_.end(), is_running)) return;
+    if (Clock::now() > deadline) throw_stuck(first_unblocked().value_or(latest_));
     // Those that were blocked most likely still are, so waiting for them would waste time.
     if (await_input(are_all_blocked() && wait <= 2 * shortest_wait ? Duration::zero() : wait)) {
       wait = shortest_wait / 2;
@@ -148,11 +163,11 @@ void Stepper::settle(Deadlocks deadlocks) {
 }
 
 /// As far as is known, of those that are running.
-bool Stepper::are_all_blocked() const {
+std::optional<std::size_t> Stepper::first_unblocked() const {
   for (std::size_t i = 0; i < lines_.size(); ++i) {
-    if (lines_[i].is_running && graph_[i].empty()) return false;
+    if (lines_[i].is_running && graph_[i].empty()) return i;
   }
-  return true;
+  return std::nullopt;
 }
 
 /// False if nothing came.
@@ -163,28 +178,29 @@ bool Stepper::await_input(Duration longest) {
   const timespec timeout{0, std::chrono::nanoseconds(longest).count()};
   if (ppoll(sockets.data(), sockets.size(), &timeout, nullptr) <= 0) return false;
   for (std::size_t i = 0; i < sockets.size(); ++i) {
-    if (sockets[i].revents != 0) read(lines_[i]);
+    if (sockets[i].revents != 0) read(i);
     if (!lines_[i].is_running) graph_[i].clear();
   }
   return true;
 }
 
-void Stepper::read(Line& line) {
+void Stepper::read(std::size_t connection) {
+  Line& line = lines_[connection];
   PGconn* const native = line.native.get();
-  if (!pq::consume_input(native)) throw_lost(native);
+  if (!pq::consume_input(native)) throw_lost(connection);
   while (line.is_running && PQisBusy(native) == 0) {
     const std::shared_ptr<pg_result> result(PQgetResult(native), PQclear);
     const ExecStatusType status = PQresultStatus(result.get());
-    if (PQstatus(native) != CONNECTION_OK) throw_lost(native);
+    if (PQstatus(native) != CONNECTION_OK) throw_lost(connection);
     if (!result) {
       line.is_running = false;
     } else if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT) {
-      if (!skip_copy(native, status)) return;
+      if (!read_copy(native, status, line.answer)) return;
     } else if (status != PGRES_FATAL_ERROR) {
-      line.answer.results.push_back(result);
+      add_to(open_result(line.answer), result.get());
     } else {
       const char* const sqlstate = PQresultErrorField(result.get(), PG_DIAG_SQLSTATE);
-      if (sqlstate == nullptr) throw_lost(native);
+      if (sqlstate == nullptr) throw_lost(connection);
       const bool is_victim = line.is_cancelled && sqlstate == query_canceled;
       line.answer.sqlstate = is_victim ? deadlock_detected : sqlstate;
       line.answer.message =
@@ -257,11 +273,7 @@ Answer Stepper::await_answer(std::size_t connection) {
   const TimePoint deadline = Clock::now() + patience_;
   while (waits(connection)) {
     stop_.throw_if_requested();
-    if (!await_input(longest_wait) && Clock::now() > deadline) {
-      throw RunError(fmt::format("'{}' did not end within {}",
-                                 one_line(lines_[connection].sql, 200),
-                                 format_duration(patience_)));
-    }
+    if (!await_input(longest_wait) && Clock::now() > deadline) throw_stuck(connection);
   }
   return take(connection);
 }

@@ -3,7 +3,7 @@
 #include <deque>
 #include <unordered_map>
 
-#include "pgconc/db/session.hpp"
+#include "answer.hpp"
 #include "pgconc/pq/connect.hpp"
 
 struct pg_result;
@@ -13,27 +13,20 @@ namespace pgconc::explore {
 inline constexpr std::string_view serialization_failure = "40001";
 inline constexpr std::string_view deadlock_detected = "40P01";
 
-/// Parameters, or the columns of a row, as text.
-using Values = std::vector<std::optional<std::string>>;
+/// One connection was lost, or its statement did not end.
+class LineFailure : public db::ConnectionError {
+ public:
+  LineFailure(std::size_t connection, const std::string& cause)
+      : ConnectionError(cause), connection_(connection) {}
+  std::size_t connection() const { return connection_; }
 
-/// How one request ended.
-struct Answer {
-  std::vector<std::shared_ptr<pg_result>> results;  ///< those that succeeded
-  std::string sqlstate;                             ///< empty unless it failed
-  std::string message;
-  /// Of a deadlock's victim: its connection, the one that it waited for, and so on.
-  std::vector<std::size_t> cycle;
-
-  bool failed() const { return !sqlstate.empty(); }
-  /// Of all of `results`.
-  db::Rows rows() const;
-  /// Of the last of them, as in "UPDATE 1".
-  std::string tag() const;
+ private:
+  std::size_t connection_;
 };
 
 /// Sends statements on several connections, one at a time, and asks the server which of them are
-/// blocked. No outcome depends on time. Every call may throw `RunError` or `Interrupted`, after
-/// which it cannot be used.
+/// blocked. No outcome depends on time. Every call may throw `LineFailure`, `RunError` or
+/// `Interrupted`, after which it cannot be used.
 class Stepper {
  public:
   enum class Deadlocks : std::uint8_t {
@@ -53,6 +46,8 @@ class Stepper {
   /// From now on the statement is not parsed again when it is sent with values, unless the server
   /// refuses it here. No connection may be in a transaction.
   void prepare(std::size_t connection, const std::string& sql);
+  /// None if the server refuses the statement. No connection may be in a transaction.
+  std::vector<std::int64_t> parameter_types(std::size_t connection, const std::string& sql);
   /// After a DEALLOCATE ALL.
   void forget_prepared(std::size_t connection) { lines_[connection].prepared.clear(); }
 
@@ -80,7 +75,6 @@ class Stepper {
   struct Line {
     pq::Native native;
     int pid = 0;
-    std::string sql;
     bool is_busy = false;
     bool is_running = false;
     bool is_cancelled = false;
@@ -91,11 +85,14 @@ class Stepper {
   using Graph = std::vector<std::vector<std::size_t>>;
 
   bool waits(std::size_t connection) const { return lines_[connection].is_running; }
-  void begin_request(std::size_t connection, const std::string& sql, int sent);
+  [[noreturn]] void throw_lost(std::size_t connection) const;
+  [[noreturn]] void throw_stuck(std::size_t connection) const;
+  void begin_request(std::size_t connection, int sent);
   Answer await_answer(std::size_t connection);
-  bool are_all_blocked() const;
+  std::optional<std::size_t> first_unblocked() const;
+  bool are_all_blocked() const { return !first_unblocked(); }
   bool await_input(Duration longest);
-  void read(Line& line);
+  void read(std::size_t connection);
   Graph ask_who_blocks();
   std::vector<std::size_t> cycle_through(std::size_t connection) const;
   bool handle_deadlock(Deadlocks deadlocks);

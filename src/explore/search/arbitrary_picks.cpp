@@ -5,21 +5,6 @@
 namespace pgconc::explore {
 namespace {
 
-std::set<std::string> changed_columns(const Table& table, const TableChanges& changes) {
-  const auto values_of = [](const std::vector<TableChanges::Version>& versions,
-                            std::size_t column) {
-    std::multiset<std::optional<std::string>> values;
-    for (const TableChanges::Version& version : versions) values.insert(version.values[column]);
-    return values;
-  };
-  std::set<std::string> names;
-  for (std::size_t column = 0; column < table.columns.size(); ++column) {
-    if (values_of(changes.removed, column) != values_of(changes.added, column))
-      names.insert(table.columns[column].name);
-  }
-  return names;
-}
-
 /// What a locking query returns is up to date, so there only its conditions and its order count.
 bool depends_on(const script::Statement& pick, const std::set<std::string>& columns) {
   bool counts = !pick.writes && !pick.has({"for", "update"}) && !pick.has({"key", "update"});

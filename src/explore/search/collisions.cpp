@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "../play/shown_values.hpp"
 #include "sampled_rows.hpp"
 
 namespace pgconc::explore {
@@ -48,19 +49,22 @@ void add_constants(const Program& program, std::vector<std::int64_t>& constants)
   }
 }
 
-/// Syntax errors, unknown names and the like, which no inputs would cure.
-void refuse_broken(const Play& play, plan::Protocol protocol) {
+/// Syntax errors, unknown names and the like, which no inputs would cure. Empty if it has none.
+std::string lasting_error(const Play& play, const Question& question) {
   for (const Step& step : play.steps) {
-    if (!starts_with(step.sqlstate, "42") && step.sqlstate != "0A000") continue;
+    // A policy may refuse one row, and take another.
+    if ((!starts_with(step.sqlstate, "42") || step.sqlstate == "42501") && step.sqlstate != "0A000")
+      continue;
+    if (step.statement == nullptr) continue;
     const bool may_need_pasting =
-        protocol != plan::Protocol::simple &&
+        question.protocol != plan::Protocol::simple &&
         (step.statement->parts.size() > 1 || step.statement->needs_pasting ||
          (step.sqlstate != "42P01" && step.sqlstate != "42703" && !step.values->empty()));
-    throw db::SqlError(
-        fmt::format("{}: {} (SQLSTATE {}){}", step.statement->where, step.error, step.sqlstate,
-                    may_need_pasting ? ". If pgbench runs this script, try -M simple" : ""),
-        step.sqlstate);
+    return fmt::format("{}: {} (SQLSTATE {}){}", step.statement->where, shown_error(step, question),
+                       step.sqlstate,
+                       may_need_pasting ? ". If pgbench runs this script, try -M simple" : "");
   }
+  return {};
 }
 
 }  // namespace
@@ -78,15 +82,23 @@ Trial Collisions::alone(std::size_t program, const Focus& focus) {
 }
 
 /// Returns how much it did.
-std::int64_t Collisions::try_alone(std::size_t program, const Focus& focus) {
+std::int64_t Collisions::try_alone(std::size_t program, const Focus& focus) try {
   const std::shared_ptr<const Play> play = judge_.serial(alone(program, focus), {0});
-  refuse_broken(*play, player_.protocol());
+  player_.leave_out(program, lasting_error(*play, player_.question()));
   draws_[program] = std::min(std::max(draws_[program], play->endings[0].draws), most_picks);
   lows_.insert(play->lows.begin(), play->lows.end());
   if (play->endings[0].kind != Ending::Kind::committed) return 0;
   return 1 + static_cast<std::int64_t>(play->changes.size()) +
          std::count_if(play->steps.begin(), play->steps.end(),
                        [](const Step& step) { return !step.rows.rows.empty(); });
+} catch (const LeftOut&) {
+  return 0;
+}
+
+void Collisions::introduce(std::size_t program) try {
+  judge_.meet(alone(program, foci_.front()));
+} catch (const LeftOut&) {
+  // The others go on without it.
 }
 
 void Collisions::meet(const std::vector<std::size_t>& programs) {
@@ -115,13 +127,13 @@ void Collisions::meet(const std::vector<std::size_t>& programs) {
     ranked.emplace(work, focus);
   }
   for (const auto& entry : ranked) foci_.push_back(entry.second);
-  for (const std::size_t program : programs) judge_.meet(alone(program, foci_.front()));
+  for (const std::size_t program : programs) introduce(program);
 }
 
 void Collisions::meet_version(std::size_t program, std::size_t original) {
   draws_[program] = draws_[original];
   for (const Focus& focus : foci_) try_alone(program, focus);
-  judge_.meet(alone(program, foci_.front()));
+  introduce(program);
 }
 
 std::vector<Trial> Collisions::trials(const Members& members, std::size_t count) {

@@ -10,7 +10,7 @@ class Collisions {
   Collisions(Player& player, Judge& judge, std::uint64_t seed)
       : player_(player), judge_(judge), seed_(seed) {}
 
-  /// Plays each program alone, to learn what it draws and where its rows are. Throws `RunError` if
+  /// Plays each program alone, to learn what it draws and where its rows are. It is left out if
   /// the server refuses one of its statements outright.
   void meet(const std::vector<std::size_t>& programs);
   /// The same for a program that draws what `original` does.
@@ -22,6 +22,7 @@ class Collisions {
  private:
   Trial alone(std::size_t program, const Focus& focus);
   std::int64_t try_alone(std::size_t program, const Focus& focus);
+  void introduce(std::size_t program);
   Focus with_rows(Focus focus, const Members& members);
 
   Player& player_;

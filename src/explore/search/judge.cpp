@@ -125,7 +125,9 @@ std::shared_ptr<const Play> Judge::serial(const Trial& trial, const Order& order
 /// Plays the order once more. False if that is not like the first time, whatever is ignored.
 bool Judge::repeats(const Trial& trial, const Order& order) {
   const std::shared_ptr<const Play> before = serial(trial, order);
-  return learn_noise(trial, *before, play_serially(trial, order), noise_of(trial));
+  if (learn_noise(trial, *before, play_serially(trial, order), noise_of(trial))) return true;
+  for (const std::size_t connection : order) unsteady_.insert(trial.members[connection].program);
+  return false;
 }
 
 bool Judge::happens_serially(const Trial& trial, const Play& play, std::size_t connection) {
@@ -284,15 +286,42 @@ bool Judge::happens_at_serializable(const Finding& finding) {
 }
 
 Strings Judge::ignored_columns() const {
-  std::set<std::pair<std::int64_t, std::size_t>> columns = common_noise_.tables;
-  for (const auto& entry : noise_)
-    columns.insert(entry.second.tables.begin(), entry.second.tables.end());
-  Strings names;
-  for (const auto& [number, column] : columns) {
-    const Table& table = player_.catalog().tables.at(number);
-    names.push_back(table.name + "." + table.columns[column].name);
+  std::set<std::string> names;
+  const auto add = [&](const Noise& noise) {
+    for (const auto& [key, parts] : noise.tables) {
+      const Table& table = player_.catalog().tables.at(key.first);
+      // The keys of a document may be the user's data.
+      names.insert(table.name + "." + table.columns[key.second].name +
+                   (parts.is_whole() ? "" : " (in part)"));
+    }
+  };
+  add(common_noise_);
+  for (const auto& entry : noise_) add(entry.second);
+  return {names.begin(), names.end()};
+}
+
+std::string Judge::blind_spot(std::size_t program) const {
+  std::set<TableColumn> unexplained = common_noise_.unexplained;
+  for (const auto& [programs, noise] : noise_) {
+    if (contains(programs, program))
+      unexplained.insert(noise.unexplained.begin(), noise.unexplained.end());
   }
-  return names;
+  const Program& own = player_.program(program);
+  Strings names;
+  for (const auto& [number, position] : unexplained) {
+    const Table& table = player_.catalog().tables.at(number);
+    const Table::Column& column = table.columns[position];
+    if (!column.is_id && own.footprint.writes.count(table.bare_name) > 0 &&
+        own.may_read(table.bare_name, column.name))
+      names.push_back(table.name + "." + column.name);
+  }
+  if (!names.empty()) {
+    return "it reads and writes " + join(names, ", ") +
+           ", which differs from run to run, and so could not be compared";
+  }
+  return unsteady_.count(program) == 0
+             ? ""
+             : "it takes another course from run to run, so its outcome could not be compared";
 }
 
 }  // namespace pgconc::explore

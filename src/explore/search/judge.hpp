@@ -44,6 +44,8 @@ class Judge {
   std::int64_t dismissed() const { return dismissed_; }
   /// The columns of tables that were left out of comparisons, as "table.column".
   Strings ignored_columns() const;
+  /// Why some of what the program does could not be judged; empty if all could.
+  std::string blind_spot(std::size_t program) const;
   /// A check that failed with no concurrency.
   const std::optional<std::string>& serial_failure() const { return serial_failure_; }
 
@@ -70,6 +72,7 @@ class Judge {
   /// What is learnt from some programs is not held against others, where it may mean something.
   std::map<std::vector<std::size_t>, Noise> noise_;
   std::set<std::vector<std::size_t>> confirmed_;
+  std::set<std::size_t> unsteady_;  ///< programs of a suspect whose serial order did not repeat
   std::set<std::tuple<std::size_t, std::size_t, std::string>> serial_errors_;
   std::optional<std::string> serial_failure_;
   std::int64_t dismissed_ = 0;

@@ -10,10 +10,12 @@ void forget_order(std::optional<std::string>& value, const Noise& noise) {
   if (noise.has_lists && value && !to_number(*value)) std::sort(value->begin(), value->end());
 }
 
-template <typename IsNoise>
-Values comparable(Values row, const Noise& noise, const IsNoise& is_noise) {
+/// `key_of` gives a column's key in `varying`.
+template <typename Map, typename KeyOf>
+Values comparable(Values row, const Noise& noise, const Map& varying, const KeyOf& key_of) {
   for (std::size_t column = 0; column < row.size(); ++column) {
-    if (is_noise(column)) row[column].reset();
+    if (const auto parts = varying.find(key_of(column)); parts != varying.end())
+      parts->second.mask(row[column]);
     forget_order(row[column], noise);
   }
   return row;
@@ -22,8 +24,8 @@ Values comparable(Values row, const Noise& noise, const IsNoise& is_noise) {
 RowSet comparable_rows(std::size_t program, const Step& step, const Noise& noise) {
   RowSet rows;
   for (const Values& row : step.rows.rows) {
-    rows.push_back(comparable(row, noise, [&](std::size_t column) {
-      return noise.results.count({program, step.number, column}) > 0;
+    rows.push_back(comparable(row, noise, noise.results, [&](std::size_t column) {
+      return std::tuple(program, step.number, column);
     }));
   }
   std::sort(rows.begin(), rows.end());
@@ -83,9 +85,9 @@ std::optional<Difference> difference_in_table(std::int64_t table, const Play& pl
   std::map<Values, std::pair<int, const Values*>> balances;
   const auto count = [&](const std::vector<TableChanges::Version>& versions, int sign) {
     for (const TableChanges::Version& version : versions) {
-      auto& balance = balances[comparable(version.values, noise, [&](std::size_t column) {
-        return noise.tables.count({table, column}) > 0;
-      })];
+      auto& balance =
+          balances[comparable(version.values, noise, noise.tables,
+                              [&](std::size_t column) { return TableColumn(table, column); })];
       balance = {balance.first + sign, &version.values};
     }
   };
@@ -102,22 +104,27 @@ std::optional<Difference> difference_in_table(std::int64_t table, const Play& pl
   return found;
 }
 
-/// Calls `add` for each column whose values differ.
+/// Calls `add` for each column whose values differ, with those of both.
 template <typename Add>
 void find_varying(const RowSet& first, const RowSet& second, const Noise& noise, const Add& add) {
   if (first.size() != second.size()) return;
   const auto column_of = [&](const RowSet& rows, std::size_t column) {
     Values values;
-    for (const Values& row : rows) {
-      forget_order(values.emplace_back(column < row.size() ? row[column] : std::nullopt), noise);
-    }
+    for (const Values& row : rows)
+      values.push_back(column < row.size() ? row[column] : std::nullopt);
+    return values;
+  };
+  const auto in_any_order = [&](Values values) {
+    for (std::optional<std::string>& value : values) forget_order(value, noise);
     std::sort(values.begin(), values.end());
     return values;
   };
   std::size_t width = 0;
   for (const Values& row : first) width = std::max(width, row.size());
   for (std::size_t column = 0; column < width; ++column) {
-    if (column_of(first, column) != column_of(second, column)) add(column);
+    const Values some = column_of(first, column);
+    const Values others = column_of(second, column);
+    if (in_any_order(some) != in_any_order(others)) add(column, some, others);
   }
 }
 
@@ -151,19 +158,28 @@ bool learn_noise(const Trial& trial, const Play& first, const Play& second, Nois
       const Step& step = first.steps[some[i]];
       if (step.number != second.steps[others[i]].number) break;
       find_varying(step.rows.rows, second.steps[others[i]].rows.rows, noise,
-                   [&](std::size_t column) {
-                     noise.results.insert({trial.members[connection].program, step.number, column});
+                   [&](std::size_t column, const Values& one, const Values& other) {
+                     noise.results[{trial.members[connection].program, step.number, column}].learn(
+                         one, other);
                    });
     }
   }
   for (const std::int64_t table : tables_of(first, second)) {
-    for (const auto versions : {&TableChanges::removed, &TableChanges::added}) {
-      find_varying(rows_of(changes_to(table, first).*versions),
-                   rows_of(changes_to(table, second).*versions), noise, [&](std::size_t column) {
-                     noise.tables.insert({table, column});
-                     if (versions == &TableChanges::removed) noise.picked_tables.insert(table);
-                   });
-    }
+    const TableChanges& some = changes_to(table, first);
+    const TableChanges& others = changes_to(table, second);
+    std::set<std::size_t> picked;
+    find_varying(rows_of(some.removed), rows_of(others.removed), noise,
+                 [&](std::size_t column, const Values& one, const Values& other) {
+                   noise.tables[{table, column}].learn(one, other);
+                   noise.picked_tables.insert(table);
+                   picked.insert(column);
+                 });
+    find_varying(rows_of(some.added), rows_of(others.added), noise,
+                 [&](std::size_t column, const Values& one, const Values& other) {
+                   if (!noise.tables[{table, column}].learn(one, other) && !some.removed.empty() &&
+                       picked.count(column) == 0)
+                     noise.unexplained.insert({table, column});
+                 });
   }
   const Order survivors = first.survivors();
   const Order others = second.survivors();

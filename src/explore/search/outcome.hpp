@@ -1,15 +1,20 @@
 #pragma once
 
 #include "../play/play.hpp"
+#include "varying_parts.hpp"
 
 /// The outcome of a play: the rows that each surviving transaction got, and the final tables.
 namespace pgconc::explore {
 
-/// The columns that differ between correct runs, such as clocks and UUIDs. They are not compared.
+using TableColumn = std::pair<std::int64_t, std::size_t>;
+
+/// What differs between correct runs, such as clocks and UUIDs. It is not compared.
 struct Noise {
   /// By the program, its statement and the column.
-  std::set<std::tuple<std::size_t, std::size_t, std::size_t>> results;
-  std::set<std::pair<std::int64_t, std::size_t>> tables;
+  std::map<std::tuple<std::size_t, std::size_t, std::size_t>, VaryingParts> results;
+  std::map<TableColumn, VaryingParts> tables;
+  /// Those of `tables` that are updated to values which are no clock, token or id.
+  std::set<TableColumn> unexplained;
   /// The tables in which correct runs write different rows, as after a LIMIT among ties.
   std::set<std::int64_t> picked_tables;
   /// Values may be lists, whose order means nothing.

@@ -35,6 +35,8 @@ bool is_among(const Members& members, const Assignment& assignment) {
 }
 
 bool may_conflict(const Members& group, const Player& player) {
+  const auto is_left_out = [&](const Member& member) { return player.is_left_out(member.program); };
+  if (std::any_of(group.begin(), group.end(), is_left_out)) return false;
   // A script with itself is always played, so that every script is.
   if (group.size() == 2 && group[0] == group[1]) return true;
   Order order(group.size());
@@ -99,8 +101,12 @@ void Search::replay_known(const Assignment& assignment) {
       return own != assignment.end();
     };
     if (!std::all_of(trial.members.begin(), trial.members.end(), takes_part)) continue;
-    const Play play = player_.play(trial, schedule_of(findings_[next].play));
-    for (const Finding& suspect : judge_.suspect(trial, play)) follow_up(suspect);
+    try {
+      const Play play = player_.play(trial, schedule_of(findings_[next].play));
+      for (const Finding& suspect : judge_.suspect(trial, play)) follow_up(suspect);
+    } catch (const LeftOut&) {
+      // The others go on without it.
+    }
   }
 }
 
@@ -125,7 +131,7 @@ bool Search::holds_anomaly(const Members& group, std::size_t below_size) const {
   });
 }
 
-void Search::examine_group(const Members& group, std::size_t number, bool until_anomaly) {
+void Search::examine_group(const Members& group, std::size_t number, bool until_anomaly) try {
   // A part of it shows an anomaly already, and would do so again and again.
   if (done_.count({group, number}) > 0 || holds_anomaly(group, group.size())) return;
   const Pass& pass = passes[number];
@@ -153,6 +159,21 @@ void Search::examine_group(const Members& group, std::size_t number, bool until_
                              Random::derive(Random::derive(seed_, number), i), play);
   }
   if (!is_cut_short) done_.emplace(group, number);
+} catch (const LeftOut&) {
+  // The others go on without it.
+}
+
+std::vector<std::size_t> Search::unmet_partners(const Assignment& assignment,
+                                                std::size_t position) const {
+  std::vector<std::size_t> programs;
+  for (const Member& other : assignment) {
+    const Members pair = sorted({assignment[position], other});
+    const auto done = done_.lower_bound({pair, 0});
+    if (may_conflict(pair, player_) && (done == done_.end() || done->first != pair) &&
+        !holds_anomaly(pair, pair.size() + 1))
+      programs.push_back(other.program);
+  }
+  return programs;
 }
 
 Search::Known Search::known_of(const Finding& finding) const {
@@ -175,15 +196,19 @@ void Search::follow_up(const Finding& suspect) {
   if (is_known(suspect)) return;
   std::optional<Finding> confirmed = judge_.confirm(suspect);
   if (!confirmed || is_known(*confirmed)) return;
-  try {
-    confirmed = shrunk(*confirmed, player_, judge_);
-  } catch (const OutOfTime&) {
-    // It is true as it is, and the next schedule ends the search.
-  }
-  if (!is_known(*confirmed)) {
+  const auto keep = [&] {
+    if (is_known(*confirmed)) return;
     known_.push_back(known_of(*confirmed));
     findings_.push_back(std::move(*confirmed));
+  };
+  try {
+    confirmed = shrunk(*confirmed, player_, judge_);
+  } catch (const std::exception&) {
+    // It is true as it is, whatever has ended the search.
+    keep();
+    throw;
   }
+  keep();
   known_.push_back(known_of(suspect));
 }
 

@@ -41,6 +41,8 @@ class Search {
   bool has_anomaly(const Assignment& assignment) const {
     return !findings_of(assignment, Finding::Kind::anomaly).empty();
   }
+  /// The programs that could conflict with that member, and that it was not played against.
+  std::vector<std::size_t> unmet_partners(const Assignment& assignment, std::size_t position) const;
   Coverage coverage_of(const Assignment& assignment) const;
 
  private:

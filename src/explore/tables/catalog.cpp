@@ -6,28 +6,36 @@ namespace pgconc::explore {
 namespace {
 
 constexpr const char* not_system = "nspname !~ '^pg_' AND nspname <> 'information_schema'";
-constexpr const char* unguarded_functions =
-    "setval|lo_creat|lo_create|lo_from_bytea|lo_import|lo_put|lo_truncate|lo_unlink|lowrite";
+constexpr const char* large_object_functions =
+    "lo_creat|lo_create|lo_from_bytea|lo_import|lo_put|lo_truncate|lo_unlink|lowrite";
 
-std::string relations_in(db::Session& session, const std::optional<Strings>& only) {
-  const std::string chosen =
-      !only ? "pg_has_role(relowner, 'USAGE')"
-            : fmt::format(R"(c.oid = ANY ('{{{0}}}') OR relkind = 'S' AND c.oid IN (
-                SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass
-                  AND refclassid = classid AND refobjid = ANY ('{{{0}}}')))",
-                          join(*only, ","));
+std::string owned_relations(db::Session& session) {
   const std::string sql = fmt::format(R"(
       SELECT coalesce(array_agg(c.oid), '{{}}') FROM pg_class c
       JOIN pg_namespace n ON n.oid = relnamespace
-      WHERE {} AND relkind IN ('r', 'p', 'v', 'm', 'S') AND ({}))",
-                                      not_system, chosen);
+      WHERE {} AND relkind IN ('r', 'p', 'v', 'm', 'S') AND pg_has_role(relowner, 'USAGE'))",
+                                      not_system);
   return db::quote(session.query(sql).text()) + "::oid[]";
+}
+
+void read_plain_types(db::Session& session, Catalog& catalog) {
+  const db::Rows types = session.query(R"(
+      WITH RECURSIVE plain AS (
+        SELECT oid FROM pg_type WHERE typcategory IN ('N', 'B', 'E')
+        UNION SELECT t.oid FROM pg_type t JOIN plain p ON p.oid IN (typbasetype, typelem)
+        WHERE typcategory = 'A')
+      SELECT oid FROM plain)");
+  for (std::size_t i = 0; i < types.rows.size(); ++i) catalog.plain_types.insert(types.integer(i));
 }
 
 void read_tables(db::Session& session, Catalog& catalog) {
   const db::Rows tables = session.query(fmt::format(R"(
-      SELECT c.oid, c.oid::regclass, relname, reltype::regtype, t.off, t.back
-      FROM pg_class c, LATERAL (
+      SELECT c.oid, c.oid::regclass, relname, reltype::regtype,
+        concat(t.off, 'ALTER TABLE ' || forced || ' NO FORCE ROW LEVEL SECURITY;'),
+        concat(t.back, 'ALTER TABLE ' || forced || ' FORCE ROW LEVEL SECURITY;')
+      FROM pg_class c,
+      LATERAL (SELECT CASE WHEN row_security_active(c.oid) THEN c.oid::regclass END) AS f (forced),
+      LATERAL (
         SELECT string_agg(format('ALTER TABLE ONLY %s DISABLE %s;', c.oid::regclass, what), '')
                  AS off,
                string_agg(format('ALTER TABLE ONLY %s ENABLE %s %s;', c.oid::regclass,
@@ -39,27 +47,34 @@ void read_tables(db::Session& session, Catalog& catalog) {
               WHERE ev_class = c.oid) AS each (what, fires)
         WHERE fires = 'A' OR fires <> 'D'
           AND (fires = 'O') = (current_setting('session_replication_role') <> 'replica')) AS t
-      WHERE c.oid = ANY ({}) AND relkind = 'r')",
+      WHERE c.oid = ANY ({}) AND relkind = 'r' ORDER BY c.oid::regclass::text)",
                                                     catalog.relations));
+  std::map<std::int64_t, Table*> by_oid;
   for (std::size_t i = 0; i < tables.rows.size(); ++i) {
-    catalog.tables[tables.integer(i)] = {tables.text(i, 1), tables.text(i, 2),
-                                         tables.text(i, 3), {},
-                                         tables.text(i, 4), tables.text(i, 5)};
+    Table& table = catalog.tables[static_cast<std::int64_t>(i)];
+    by_oid[tables.integer(i)] = &table;
+    table = {tables.text(i, 1), tables.text(i, 2), tables.text(i, 3), {},
+             tables.text(i, 4), tables.text(i, 5)};
   }
   const db::Rows columns = session.query(fmt::format(R"(
       SELECT attrelid, attname, attgenerated <> '', attidentity = 'a',
         EXISTS (SELECT FROM pg_index
                 WHERE indrelid = attrelid AND indisprimary AND attnum = ANY (indkey)),
         EXISTS (SELECT FROM pg_index WHERE indrelid = attrelid AND (indisunique OR indisexclusion)
-                  AND (attnum = ANY (indkey) OR indexprs IS NOT NULL OR indpred IS NOT NULL))
+                  AND (attnum = ANY (indkey) OR indexprs IS NOT NULL OR indpred IS NOT NULL)),
+        attidentity <> '' OR pg_get_serial_sequence(attrelid::regclass::text, attname) IS NOT NULL
+          OR EXISTS (SELECT FROM pg_constraint
+                     WHERE conrelid = attrelid AND contype IN ('p', 'f') AND attnum = ANY (conkey)),
+        atttypid
       FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
       WHERE attrelid = ANY ({}) AND relkind = 'r' AND attnum > 0 AND NOT attisdropped
       ORDER BY attnum)",
                                                      catalog.relations));
   for (std::size_t i = 0; i < columns.rows.size(); ++i) {
-    catalog.tables.at(columns.integer(i))
-        .columns.push_back({columns.text(i, 1), columns.is_true(i, 2), columns.is_true(i, 3),
-                            columns.is_true(i, 4), columns.is_true(i, 5)});
+    by_oid.at(columns.integer(i))
+        ->columns.push_back({columns.text(i, 1), columns.is_true(i, 2), columns.is_true(i, 3),
+                             columns.is_true(i, 4), columns.is_true(i, 5), columns.is_true(i, 6),
+                             catalog.plain_types.count(columns.integer(i, 7)) == 0});
   }
 }
 
@@ -95,9 +110,10 @@ std::string callers_of(const std::string& pattern, const std::string& routines) 
 
 }  // namespace
 
-Catalog read_catalog(db::Session& session, const std::optional<Strings>& only) {
+Catalog read_catalog(db::Session& session) {
   Catalog catalog;
-  catalog.relations = relations_in(session, only);
+  catalog.relations = owned_relations(session);
+  read_plain_types(session, catalog);
   read_tables(session, catalog);
   read_neighbours(session, catalog);
   const std::string routines = fmt::format(R"(
@@ -114,15 +130,14 @@ Catalog read_catalog(db::Session& session, const std::optional<Strings>& only) {
   catalog.volatile_functions = names_from(session, routines + " AND provolatile = 'v'");
   catalog.skipping_functions =
       names_from(session, callers_of("skip[[:space:]]+locked|pg_try_advisory", routines));
-  if (!only) return catalog;
-  const std::string pattern = fmt::format("[[:<:]]({})[[:>:]]", unguarded_functions);
-  catalog.unguarded = names_from(
-      session, fmt::format(R"(
-      WITH callers AS ({}) SELECT proname FROM callers
-      UNION SELECT unnest(string_to_array('{}', '|'))
-      UNION SELECT relname FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid
-      JOIN pg_proc p ON p.oid = tgfoid JOIN callers USING (proname) WHERE tgrelid = ANY ({}))",
-                           callers_of(pattern, routines), unguarded_functions, catalog.relations));
+  catalog.writing_functions =
+      names_from(session, callers_of("[[:<:]](insert[[:space:]]+into|delete[[:space:]]+from|"
+                                     "merge[[:space:]]+into|update[[:>:]][^;]*[[:<:]]set)[[:>:]]",
+                                     routines + " AND provolatile = 'v'"));
+  catalog.large_object_writers = names_from(
+      session, callers_of(fmt::format("[[:<:]]({})[[:>:]]", large_object_functions), routines));
+  for (const std::string& name : split(large_object_functions, '|'))
+    catalog.large_object_writers.insert(name);
   return catalog;
 }
 

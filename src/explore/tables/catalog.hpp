@@ -15,20 +15,25 @@ struct Table {
     bool is_identity = false;  ///< ALWAYS, so that an UPDATE cannot set it
     bool is_key = false;       ///< of the primary key
     bool is_unique = false;    ///< of any index that forbids some rows
+    bool is_id = false;        ///< from a sequence, or of a primary or foreign key
+    bool is_text = false;      ///< its type is not among `Catalog::plain_types`
   };
 
   std::string name;  ///< as SQL, with its schema unless that is on the search path
   std::string bare_name;
   std::string row_type;  ///< as SQL
   std::vector<Column> columns;
-  /// Statements that turn its own triggers and rules off, and on again as they were.
+  /// Statements that turn its own triggers, rules and policies off, and on again as they were.
   std::string triggers_off;
   std::string triggers_on;
 };
 
 /// What exploring must know of the database.
 struct Catalog {
-  std::map<std::int64_t, Table> tables;  ///< those that scripts may write, by their numbers
+  /// Those that scripts may write. They are numbered by name, so alike in each copy.
+  std::map<std::int64_t, Table> tables;
+  /// Numbers, booleans and enums, with their arrays and domains. Reports may show their values.
+  std::set<std::int64_t> plain_types;
   /// Every relation that scripts may use, as an SQL array of numbers.
   std::string relations;
 
@@ -38,12 +43,11 @@ struct Catalog {
   std::set<std::string> opaque;
   std::set<std::string> volatile_functions;  ///< of the user's, which may write
   std::set<std::string> skipping_functions;  ///< they pass over what others have locked
-  /// Among the user's own data: functions that set sequences or write large objects, which no lock
-  /// shows in time, and the tables whose triggers call them.
-  std::set<std::string> unguarded;
+  std::set<std::string> writing_functions;   ///< they have an INSERT, UPDATE, DELETE or MERGE
+  std::set<std::string> large_object_writers;
 };
 
-/// Of the relations with these numbers, or else of all in the database that the role owns.
-Catalog read_catalog(db::Session& session, const std::optional<Strings>& only);
+/// Of all in the database that the role owns.
+Catalog read_catalog(db::Session& session);
 
 }  // namespace pgconc::explore

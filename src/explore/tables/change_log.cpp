@@ -10,26 +10,54 @@ namespace {
 /// Dead rows slow every scan down, and a vacuum of a small table is quick.
 constexpr std::size_t most_garbage = 1000;
 constexpr int most_pages_to_vacuum = 1000;
+/// In one schedule. Each is kept in memory.
+constexpr std::size_t most_writes = 200'000;
+
+constexpr const char* log_table = "pgconc_explore.changes";
+constexpr const char* schema_sql = R"(
+    PREPARE pgconc_schema AS SELECT
+      (SELECT sum(hashtext(concat(oid, relname, relnatts, CASE relkind WHEN 'm' THEN relfilenode END)))
+       FROM pg_class WHERE oid >= 16384 AND relpersistence <> 't'),
+      (SELECT sum(xmin::text::bigint) FROM pg_trigger WHERE tgname = 'pgconc_note_write'))";
+/// A DELETE that puts such a table back would be refused.
+constexpr const char* lacking_identity_sql = R"(
+    SELECT string_agg(format('ALTER TABLE %s REPLICA IDENTITY FULL;', c.oid::regclass), '')
+    FROM pg_publication_tables JOIN pg_class c ON c.oid = format('%I.%I', schemaname, tablename)::regclass
+    WHERE relreplident <> 'f' AND pg_get_replica_identity_index(c.oid) IS NULL)";
 
 /// Whatever a script has set, a row must read back as it was.
 constexpr const char* trigger_function = R"(
     CREATE FUNCTION pg_temp.pgconc_note_write() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER
     SET search_path = pg_catalog SET extra_float_digits = 3 SET DateStyle = ISO
     SET IntervalStyle = postgres AS {})";
+/// At repeatable read it cannot see all the rows that a TRUNCATE removes, so it notes none.
 constexpr const char* trigger_body = R"(
     BEGIN
       IF TG_OP = 'UPDATE' THEN
-        INSERT INTO {0} VALUES (TG_RELID, pg_backend_pid(), OLD.ctid, OLD::text, NEW.ctid, NEW::text);
+        INSERT INTO {0} VALUES (TG_ARGV[0], pg_backend_pid(), OLD.ctid, OLD::text, NEW.ctid, NEW::text);
       ELSIF TG_OP = 'INSERT' THEN
-        INSERT INTO {0} VALUES (TG_RELID, pg_backend_pid(), NULL, NULL, NEW.ctid, NEW::text);
+        INSERT INTO {0} VALUES (TG_ARGV[0], pg_backend_pid(), NULL, NULL, NEW.ctid, NEW::text);
       ELSIF TG_OP = 'DELETE' THEN
-        INSERT INTO {0} VALUES (TG_RELID, pg_backend_pid(), OLD.ctid, OLD::text);
+        INSERT INTO {0} VALUES (TG_ARGV[0], pg_backend_pid(), OLD.ctid, OLD::text);
       ELSE
-        EXECUTE format('INSERT INTO %s SELECT tableoid, pg_backend_pid(), ctid, (t.*)::text '
-                       'FROM ONLY %s t', {1}, TG_RELID::regclass);
+        INSERT INTO {0} VALUES (TG_ARGV[0], pg_backend_pid());
       END IF;
       RETURN NULL;
     END)";
+/// ALWAYS, or a script could silence them with session_replication_role.
+constexpr const char* triggers_sql = R"(
+    CREATE TRIGGER pgconc_note_write AFTER INSERT OR UPDATE OR DELETE ON {0} FOR EACH ROW
+      WHEN (pg_backend_pid() <> {2}) EXECUTE FUNCTION pg_temp.pgconc_note_write({1});
+    CREATE TRIGGER pgconc_note_truncate AFTER TRUNCATE ON {0}
+      EXECUTE FUNCTION pg_temp.pgconc_note_write({1});
+    ALTER TABLE ONLY {0} ENABLE ALWAYS TRIGGER pgconc_note_write,
+      ENABLE ALWAYS TRIGGER pgconc_note_truncate;)";
+
+void refuse_many(const db::Rows& rows) {
+  if (rows.rows.size() <= most_writes) return;
+  throw RunError(fmt::format("it changes more than {} rows, which is too many to compare",
+                             with_commas(most_writes)));
+}
 
 }  // namespace
 
@@ -55,11 +83,27 @@ Values columns_of(std::string_view record, std::size_t count) {
   return values;
 }
 
+std::set<std::string> changed_columns(const Table& table, const TableChanges& changes) {
+  const auto values_of = [](const std::vector<TableChanges::Version>& versions,
+                            std::size_t column) {
+    std::multiset<std::optional<std::string>> values;
+    for (const TableChanges::Version& version : versions) values.insert(version.values[column]);
+    return values;
+  };
+  std::set<std::string> names;
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    if (values_of(changes.removed, column) != values_of(changes.added, column))
+      names.insert(table.columns[column].name);
+  }
+  return names;
+}
+
 void ChangeLog::configure(db::Session& session) {
   session.lift_timeouts();
   // Rows are found by their places. With scans turned off, costs look high enough to compile for.
   session.query(
       "SET synchronous_commit = off; SET enable_seqscan = off; SET jit = off; "
+      "SET extra_float_digits = 3; SET DateStyle = ISO; "
       "SET plan_cache_mode = force_generic_plan; SET IntervalStyle = postgres; "
       "SET default_transaction_isolation = 'read committed'; SET client_min_messages = error");
   try {
@@ -69,47 +113,45 @@ void ChangeLog::configure(db::Session& session) {
   }
 }
 
-std::string ChangeLog::definition(const std::string& log) {
-  return "CREATE UNLOGGED TABLE " + log +
-         " (relation oid, pid int, old_place tid, old_row text, new_place tid, new_row text) "
-         "WITH (autovacuum_enabled = off)";
-}
-
-ChangeLog::ChangeLog(db::Session& session, const Catalog& catalog, std::string log)
+ChangeLog::ChangeLog(db::Session& session, const Catalog& catalog)
     : session_(session),
       catalog_(catalog),
-      log_(std::move(log)),
       skips_foreign_keys_(session.query("SHOW session_replication_role").text() == "replica") {
-  session_.query(
-      fmt::format(trigger_function, db::quote(fmt::format(trigger_body, log_, db::quote(log_)))));
-  const db::Rows own =
-      session_.query(fmt::format("SELECT pg_backend_pid(), {}::regclass::oid", db::quote(log_)));
-  // As a replica this session sets off no triggers anyway.
-  const std::string unless_undoing =
-      skips_foreign_keys_ ? "" : "WHEN (pg_backend_pid() <> " + own.text() + ")";
-  for (const auto& [number, table] : catalog.tables) {
-    if (number == own.integer(0, 1)) continue;
-    session_.query(fmt::format(
-        "CREATE TRIGGER pgconc_note_write AFTER INSERT OR UPDATE OR DELETE ON {0} FOR EACH ROW "
-        "{1} EXECUTE FUNCTION pg_temp.pgconc_note_write(); "
-        "CREATE TRIGGER pgconc_note_truncate BEFORE TRUNCATE ON {0} "
-        "EXECUTE FUNCTION pg_temp.pgconc_note_write()",
-        table.name, unless_undoing));
-  }
-  session_.query("PREPARE pgconc_take AS DELETE FROM " + log_ + " RETURNING *");
+  session_.query(fmt::format(
+      "CREATE SCHEMA pgconc_explore; CREATE UNLOGGED TABLE {} (relation text, pid int, "
+      "old_place tid, old_row text, new_place tid, new_row text) WITH (autovacuum_enabled = off);"
+      "{}",
+      log_table, session_.query(lacking_identity_sql).text()));
+  session_.query(fmt::format(trigger_function, db::quote(fmt::format(trigger_body, log_table))));
+  for (const auto& [number, table] : catalog.tables)
+    session_.query(fmt::format(triggers_sql, table.name, number, session_.backend().pid));
+  session_.query(fmt::format(
+      "PREPARE pgconc_take AS WITH gone AS (DELETE FROM {} RETURNING *) TABLE gone LIMIT {}; {}",
+      log_table, most_writes + 1, schema_sql));
+  first_schema_ = session_.query("EXECUTE pgconc_schema");
 }
 
-ChangeLog::~ChangeLog() {
-  session_.ignore_stop();
-  try {
-    session_.query("DROP FUNCTION pg_temp.pgconc_note_write() CASCADE");
-  } catch (const std::exception&) {
-    // The server drops it when the session ends.
-  }
+bool ChangeLog::schema_has_changed() {
+  return session_.query("EXECUTE pgconc_schema").rows != first_schema_.rows;
+}
+
+std::vector<TableChanges::Version> ChangeLog::all_rows(std::int64_t table) {
+  const Table& chosen = catalog_.tables.at(table);
+  const db::Transaction never_committed(session_);
+  const db::Rows rows =
+      session_.query(fmt::format("{} SELECT ctid, (t.*)::text FROM ONLY {} t LIMIT {}",
+                                 chosen.triggers_off, chosen.name, most_writes + 1));
+  refuse_many(rows);
+  std::vector<TableChanges::Version> versions;
+  for (std::size_t i = 0; i < rows.rows.size(); ++i)
+    versions.push_back(
+        {rows.text(i), rows.text(i, 1), columns_of(rows.text(i, 1), chosen.columns.size())});
+  return versions;
 }
 
 Changes ChangeLog::take() {
   const db::Rows log = session_.query("EXECUTE pgconc_take");
+  refuse_many(log);
   Changes changes;
   // A version that came and went counts for nothing, in whatever order that was noted.
   std::map<std::tuple<std::int64_t, std::string, std::string>, int> balances;
@@ -117,6 +159,7 @@ Changes ChangeLog::take() {
     const std::int64_t table = log.integer(i);
     changes[table].writes.push_back(
         {static_cast<int>(log.integer(i, 1)), log.text(i, 2), log.text(i, 4)});
+    if (!log.rows[i][2] && !log.rows[i][4]) changes[table].is_truncated = true;
     if (log.rows[i][2]) --balances[{table, log.text(i, 2), log.text(i, 3)}];
     if (log.rows[i][4]) ++balances[{table, log.text(i, 4), log.text(i, 5)}];
   }
@@ -126,11 +169,14 @@ Changes ChangeLog::take() {
     (balance > 0 ? changes[table].added : changes[table].removed)
         .push_back({place, text, columns_of(text, catalog_.tables.at(table).columns.size())});
   }
+  for (auto& [table, changed] : changes) {
+    if (changed.is_truncated) changed.added = all_rows(table);
+  }
   garbage_ += log.rows.size();
   return changes;
 }
 
-void ChangeLog::undo(const Changes& changes) {
+bool ChangeLog::undo(const Changes& changes) try {
   for (const auto& entry : changes) written_.insert(entry.first);
   const Undo undo = undo_of(changes, catalog_, skips_foreign_keys_);
   if (undo.rows > 0) {
@@ -144,30 +190,29 @@ void ChangeLog::undo(const Changes& changes) {
       session_.query(undo.triggers_off);
     }
     if (is_new) session_.query(fmt::format("PREPARE {} AS {}", statement->second, undo.sql));
-    const std::int64_t rows = session_.query(execute).integer();
-    if (rows != undo.rows) {
-      throw RunError(fmt::format("pgconc could put back only {} of the {} that a schedule changed",
-                                 rows, counted(undo.rows, "row")));
-    }
+    if (session_.query(execute).integer() != undo.rows) return false;
     if (transaction) {
       session_.query("SET CONSTRAINTS ALL IMMEDIATE; " + undo.triggers_on);
       transaction->commit();
     }
   }
   if (garbage_ >= most_garbage) vacuum();
+  return true;
+} catch (const db::SqlError&) {
+  return false;
 }
 
 void ChangeLog::vacuum() {
-  Strings numbers;
+  Strings names;
   for (const std::int64_t table : std::exchange(written_, {}))
-    numbers.push_back(std::to_string(table));
+    names.push_back(db::quote(catalog_.tables.at(table).name));
   const std::string small =
       session_
           .query(fmt::format("SELECT string_agg(', ' || oid::regclass, '') FROM pg_class "
-                             "WHERE oid = ANY ('{{{}}}') AND relpages <= {}",
-                             join(numbers, ","), most_pages_to_vacuum))
+                             "WHERE oid = ANY (ARRAY[{}]::regclass[]) AND relpages <= {}",
+                             join(names, ","), most_pages_to_vacuum))
           .text();
-  session_.query("VACUUM (TRUNCATE off) " + log_ + small);
+  session_.query(fmt::format("VACUUM (TRUNCATE off) {}{}", log_table, small));
   garbage_ = 0;
 }
 

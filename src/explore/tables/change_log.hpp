@@ -24,40 +24,45 @@ struct TableChanges {
   std::vector<Version> removed;  ///< of those that were there at first
   std::vector<Version> added;    ///< of those that are there at the end
   std::vector<Write> writes;
+  /// Then `added` is the whole table, and `removed` is for the caller to fill in likewise.
+  bool is_truncated = false;
 };
 
 /// By the numbers of `Catalog::tables`.
 using Changes = std::map<std::int64_t, TableChanges>;
+
+/// The names of the columns that hold other values than before.
+std::set<std::string> changed_columns(const Table& table, const TableChanges& changes);
 
 /// The columns of a row that the server wrote as text, as in (1,"a b",).
 Values columns_of(std::string_view record, std::size_t count);
 
 /// Has triggers note every row that other sessions write, and puts those rows back. So its work
 /// depends on what a schedule touched, and not on the size of the tables. The triggers go with
-/// `session` at the latest. Every call may throw `RunError`.
+/// `session`. Every call may throw `RunError`.
 class ChangeLog {
  public:
-  /// `log` names a table that `definition` made. `session` and `catalog` must outlive it.
-  ChangeLog(db::Session& session, const Catalog& catalog, std::string log);
-  ChangeLog(const ChangeLog&) = delete;
-  ChangeLog& operator=(const ChangeLog&) = delete;
-  ~ChangeLog();
+  /// `session` and `catalog` must outlive it.
+  ChangeLog(db::Session& session, const Catalog& catalog);
 
   /// Gives a session what putting rows back needs, as far as its role may. Call it before
   /// `read_catalog`.
   static void configure(db::Session& session);
-  static std::string definition(const std::string& log);
 
   /// Those since the last call. No other session may be in a transaction.
   Changes take();
-  void undo(const Changes& changes);
+  /// False if the server refuses, as under a NOT VALID constraint. The database is then spoilt.
+  bool undo(const Changes& changes);
+  std::vector<TableChanges::Version> all_rows(std::int64_t table);
+  /// Whether a table was created, altered or dropped, or the triggers were turned off.
+  bool schema_has_changed();
 
  private:
   void vacuum();
 
   db::Session& session_;
   const Catalog& catalog_;
-  std::string log_;
+  db::Rows first_schema_;
   bool skips_foreign_keys_;
   std::map<std::string, std::string> prepared_;  ///< names, by their SQL
   std::set<std::int64_t> written_;               ///< since the latest vacuum

@@ -14,39 +14,29 @@ std::string Sequences::Sequence::taking_block(std::size_t connection) const {
   return fmt::format("setval({0}, {1}, false), nextval({0})", db::quote(name), start(connection));
 }
 
-std::string Sequences::Sequence::caching(std::int64_t count) const {
-  return fmt::format("ALTER SEQUENCE {} CACHE {}", name, count);
+std::string Sequences::Sequence::caching() const {
+  return fmt::format("ALTER SEQUENCE {} CACHE {}", name, block);
 }
 
 Sequences::Sequences(db::Session& session, const Catalog& catalog, std::size_t connections)
-    : session_(session), connections_(connections) {
+    : connections_(connections) {
   const db::Rows all =
-      session.query(fmt::format("SELECT seqrelid::regclass, seqincrement, seqcache, "
+      session.query(fmt::format("SELECT seqrelid::regclass, seqincrement, "
                                 "CASE WHEN seqincrement > 0 THEN seqmax ELSE seqmin END "
                                 "FROM pg_sequence WHERE seqrelid = ANY ({}) ORDER BY seqrelid",
                                 catalog.relations));
   for (std::size_t i = 0; i < all.rows.size(); ++i) {
     const db::Rows room = session.query(fmt::format(
         "SELECT last_value, least({}, div(({}::numeric - last_value) / {}, {})) FROM {}",
-        largest_block, all.text(i, 3), all.integer(i, 1), 2 * connections, all.text(i)));
+        largest_block, all.text(i, 2), all.integer(i, 1), 2 * connections, all.text(i)));
     // One that is nearly used up stays as it is.
     if (room.integer(0, 1) < 2) continue;
-    const Sequence& sequence = sequences_.emplace_back(Sequence{
-        all.text(i), room.integer(), all.integer(i, 1), room.integer(0, 1), all.integer(i, 2)});
-    session.query(sequence.caching(sequence.block));
-  }
-}
-
-Sequences::~Sequences() {
-  session_.ignore_stop();
-  try {
-    for (const Sequence& sequence : sequences_) session_.query(sequence.caching(sequence.cache));
-  } catch (const std::exception&) {
-    // They are pgconc's own, and are made anew for any other run.
+    sequences_.push_back({all.text(i), room.integer(), all.integer(i, 1), room.integer(0, 1)});
   }
 }
 
 void Sequences::hand_out(Stepper& stepper) const {
+  for (const Sequence& sequence : sequences_) stepper.run(0, sequence.caching());
   for (std::size_t connection = 0; connection < connections_; ++connection) {
     for (const Sequence& sequence : sequences_)
       stepper.run(connection, "SELECT " + sequence.taking_block(connection));
@@ -83,7 +73,7 @@ Strings Sequences::rewinding(std::size_t connection) const {
 Strings Sequences::enlarging() const {
   Strings statements;
   for (const Sequence& sequence : sequences_) {
-    if (sequence.is_used) statements.push_back(sequence.caching(sequence.block));
+    if (sequence.is_used) statements.push_back(sequence.caching());
   }
   return statements;
 }

@@ -9,14 +9,10 @@ namespace pgconc::explore {
 /// schedule. So no id depends on the order of the statements.
 class Sequences {
  public:
-  /// Makes each sequence cache a whole block.
   Sequences(db::Session& session, const Catalog& catalog, std::size_t connections);
-  Sequences(const Sequences&) = delete;
-  Sequences& operator=(const Sequences&) = delete;
-  /// Gives them their own caches back.
-  ~Sequences();
 
-  /// Has each connection take its blocks.
+  /// In a fresh copy: makes each sequence cache a whole block, and has each connection take its
+  /// own.
   void hand_out(Stepper& stepper) const;
 
   /// Looks for sequences that scripts have drawn from, since only those are rewound. True if there
@@ -34,17 +30,15 @@ class Sequences {
     std::int64_t first = 0;
     std::int64_t increment = 1;
     std::int64_t block = 1;
-    std::int64_t cache = 1;
     bool is_used = false;
 
     std::int64_t start(std::size_t connection) const {
       return first + static_cast<std::int64_t>(connection) * block * increment;
     }
     std::string taking_block(std::size_t connection) const;
-    std::string caching(std::int64_t count) const;
+    std::string caching() const;
   };
 
-  db::Session& session_;
   std::size_t connections_;
   std::vector<Sequence> sequences_;
 };

@@ -67,6 +67,11 @@ class SpecWriter {
       add_step(example.steps[i].connection, example.steps[i].sql);
     if (is_deadlock) end_deadlock(example);
     permutations_ += "\n" + comment(shown.title + ".");
+    if (example.has_placeholders) {
+      permutations_ += comment(
+          "This one has placeholders such as <text 1> for your data. To get one that runs, explore "
+          "again with --show-values.");
+    }
     for (const std::string& line : explanation_of(example)) permutations_ += comment(line);
     permutations_ += "permutation " + join(names_, " ") + "\n";
   }

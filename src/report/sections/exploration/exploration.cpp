@@ -18,6 +18,7 @@ using results::Exploration;
 using results::ExploredLevel;
 
 constexpr std::size_t most_examples_in_summary = 3;
+constexpr std::size_t most_gaps_in_summary = 8;
 constexpr std::size_t narrowest_terminal = 80;
 
 Strings names_in(const std::vector<CounterExample>& examples) {
@@ -71,22 +72,58 @@ std::string what_levels_allow(const Exploration& exploration) {
   return text;
 }
 
+/// "a and b were not tested".
+std::string gaps_text(const Exploration& exploration) {
+  Strings names;
+  for (const results::Untested& gap : exploration.untested) add_once(names, gap.script);
+  return fmt::format("{} {} not tested",
+                     names.size() > 3 ? counted(static_cast<std::int64_t>(names.size()), "script")
+                                      : in_a_list(names),
+                     names.size() > 1 ? "were" : "was");
+}
+
+/// Those with one reason share a note.
+std::vector<Note> gap_notes(const Exploration& exploration, bool is_summary) {
+  std::vector<std::pair<std::string, Strings>> reasons;
+  for (const results::Untested& gap : exploration.untested) {
+    auto same = std::find_if(reasons.begin(), reasons.end(),
+                             [&](const auto& entry) { return entry.first == gap.reason; });
+    if (same == reasons.end()) same = reasons.insert(same, {gap.reason, {}});
+    same->second.push_back(gap.script);
+  }
+  std::vector<Note> notes;
+  for (const auto& [reason, scripts] : reasons) {
+    if (is_summary && notes.size() == most_gaps_in_summary) {
+      notes.push_back({"", "There are more.", Tone::muted, "pgconc report --details"});
+      break;
+    }
+    notes.push_back(
+        {"Not tested:",
+         fmt::format("{}: {}.", one_line(join(scripts, ", "), is_summary ? 100 : std::string::npos),
+                     reason)});
+  }
+  return notes;
+}
+
 Note conclusion_of(const Exploration& exploration) {
   std::string text;
-  if (exploration.lowest) {
+  if (exploration.lowest && exploration.untested.empty()) {
     text = fmt::format("Lowest level with no anomaly found: {}.", levels_text(*exploration.lowest));
   } else if (!exploration.lacks_transaction.empty()) {
     const bool is_one = exploration.lacks_transaction.size() == 1;
     text = fmt::format("No level helps: {} {} not one transaction. Put BEGIN and COMMIT around {}.",
                        in_a_list(exploration.lacks_transaction), is_one ? "is" : "are",
                        is_one ? "it" : "each");
-  } else if (exploration.never_committed.empty()) {
-    text = exploration.covered == 0 ? "The search ended too early for an answer."
-                                    : "Every level that was tried shows an anomaly.";
+  } else if (std::all_of(exploration.levels.begin(), exploration.levels.end(),
+                         [](const ExploredLevel& level) { return level.verdict() == "anomaly"; }) &&
+             !exploration.levels.empty()) {
+    text = "Every level that was tried shows an anomaly.";
+  } else if (exploration.untested.empty()) {
+    text = "The search ended too early to name the lowest level.";
   }
-  if (!exploration.never_committed.empty()) {
-    text = fmt::format("No answer for {}, which never committed.{}{}",
-                       in_a_list(exploration.never_committed), text.empty() ? "" : " ", text);
+  if (!exploration.untested.empty()) {
+    text = text.empty() ? fmt::format("Undecided: {}.", gaps_text(exploration))
+                        : fmt::format("{} Also, {}.", text, gaps_text(exploration));
   }
   if (exploration.lacks_transaction.empty()) text += what_levels_allow(exploration);
   const auto any_has = [&](auto list) {
@@ -118,8 +155,8 @@ Table levels_table(const Exploration& exploration) {
     table.rows.push_back(
         {text_field(isolation_words(level.isolation)),
          names.empty()
-             ? text_field(level.schedules > 0 ? "none found" : "not tried",
-                          level.schedules > 0 ? Tone::good : Tone::muted)
+             ? text_field(level.has_gaps ? "undecided" : "none found",
+                          level.has_gaps ? Tone::plain : Tone::good)
              : text_field(
                    is_short && names[0] != "anomaly" ? names[0] : fmt::format("{} found", count),
                    Tone::bad),
@@ -151,6 +188,19 @@ Note choice_note(const Choice& choice) {
                       risks.empty() ? "" : " It can " + join(risks, " or ") + ".")};
 }
 
+bool has_placeholders(const Exploration& exploration) {
+  const auto hides = [](const std::string& text) { return text.find("<text 1>") != text.npos; };
+  for (const ShownExample& shown : distinct_examples(exploration)) {
+    for (const results::ExploredStep& step : shown.example->steps) {
+      if (hides(step.shown + step.returned.value_or(""))) return true;
+    }
+    for (const results::Departure& departure : shown.example->departures) {
+      if (hides(departure.found + departure.expected.value_or(""))) return true;
+    }
+  }
+  return false;
+}
+
 std::vector<Note> caveats_of(const Exploration& exploration, bool is_summary) {
   Strings texts = exploration.notes;
   if (!exploration.ignored_columns.empty()) {
@@ -163,6 +213,8 @@ std::vector<Note> caveats_of(const Exploration& exploration, bool is_summary) {
         fmt::format("{} no serial order, for a cause other than isolation, such as a sort by time.",
                     counted(exploration.dismissed, "schedule matched", "schedules matched")));
   }
+  if (has_placeholders(exploration))
+    texts.emplace_back("<text 1> stands for a value from your data. To see it, add --show-values.");
   texts.emplace_back(
       "A search is no proof. It tries only some inputs, and cannot see a race inside one statement "
       "or function.");
@@ -207,6 +259,9 @@ void add_one(Report& report, const Exploration& exploration, bool is_alone) {
   Section& answer = report.add({is_alone ? titled("Answer") : exploration.task,
                                 {conclusion_of(exploration), levels_table(exploration)},
                                 is_alone ? Section::Place::lead : Section::Place::ordinary});
+  if (exploration.error)
+    answer.blocks.emplace_back(Note{"Stopped:", *exploration.error + ".", Tone::bad});
+  append(answer, gap_notes(exploration, report.is_summary));
   if (exploration.lowest && exploration.lowest->size() > 3) {
     Table table{"", {{"script"}, {"lowest level"}}};
     for (const auto& [script, level] : *exploration.lowest)
@@ -217,6 +272,8 @@ void add_one(Report& report, const Exploration& exploration, bool is_alone) {
   add_examples(report, exploration, titled("Counter-examples"));
   if (!exploration.choices.empty()) {
     Section& choices = report.add(is_text ? "Choices that passed" : titled("Choices"));
+    if (!exploration.untested.empty())
+      choices.blocks.emplace_back(Note{"", "These hold only for the scripts that were tested."});
     for (const Choice& choice : exploration.choices) {
       choices.blocks.emplace_back(choice_note(choice));
       std::string diff;
@@ -281,7 +338,7 @@ Table tidy_levels(const results::Results& results) {
       table.start_row();
       table.text("task", exploration->task);
       table.text("isolation", level.isolation);
-      table.text("verdict", level.counter_examples.empty() ? "none_found" : "anomaly");
+      table.text("verdict", level.verdict());
       table.text("anomalies", join(names_in(level.counter_examples), "; "));
       table.number("deadlocks", static_cast<double>(level.deadlocks.size()));
       table.number("errors", static_cast<double>(level.errors.size()));
@@ -292,6 +349,9 @@ Table tidy_levels(const results::Results& results) {
         if (lowest == level.isolation) scripts.push_back(script);
       }
       table.text("lowest_for", join(scripts, "; "));
+      Strings untested;
+      for (const results::Untested& gap : exploration->untested) untested.push_back(gap.script);
+      table.text("untested", join(untested, "; "));
     }
   }
   return table.finish();

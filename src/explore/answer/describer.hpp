@@ -1,0 +1,10 @@
+#pragma once
+
+#include "../search/judge.hpp"
+
+namespace pgconc::explore {
+
+/// The finding for a reader: the columns that take part, and the values that may be shown.
+results::CounterExample described(const Finding& finding, const Player& player);
+
+}  // namespace pgconc::explore

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "../search/search.hpp"
+
+namespace pgconc::explore {
+
+/// Adds each script of which the search can say nothing at one of `levels`, and each such check.
+void add_gaps(const std::vector<Assignment>& levels, const Player& player, const Judge& judge,
+              const Search& search, results::Exploration& exploration);
+
+}  // namespace pgconc::explore

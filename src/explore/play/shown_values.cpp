@@ -1,0 +1,74 @@
+#include "shown_values.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+namespace pgconc::explore {
+
+std::string shown_error(const Step& step, const Question& question) {
+  return question.shows_values ? step.error : step.error;
+}
+
+ShownValues::ShownValues(const Player& player, const Trial& trial, const Play& play)
+    : player_(player) {
+  for (const Member& member : trial.members) {
+    const Program& program = player.program(member.program);
+    literals_.insert(program.literals.begin(), program.literals.end());
+    for (const script::Samples* samples : program.samples) {
+      for (const std::size_t row : trial.focus.rows.at(samples->name())) {
+        for (std::size_t column = 0; column < samples->columns().size(); ++column)
+          texts_.insert(pq::or_empty(samples->cell(row, column)));
+      }
+    }
+  }
+  for (const auto& entry : player.question().variables)
+    literals_.insert(plan::to_text(entry.second));
+  for (const Step& step : play.steps) {
+    for (const Values& row : step.excerpt.empty() ? step.rows.rows : step.excerpt) {
+      for (const std::size_t column : step.text_columns) {
+        if (column < row.size() && row[column]) texts_.insert(*row[column]);
+      }
+    }
+  }
+}
+
+std::string ShownValues::of_column(const std::string& value, bool is_text) {
+  if (!is_text || player_.question().shows_values || literals_.count(value) > 0) return value;
+  return starts_with(value, "{\"") ? of_document(value) : placeholder(value);
+}
+
+std::string ShownValues::of_parameter(const std::string& value, const engine::Statement& statement,
+                                      std::size_t number) {
+  const bool is_computed =
+      texts_.count(value) == 0 && (to_number(value) || value == "true" || value == "false");
+  return of_column(value, !is_computed && !player_.is_plain(statement, number));
+}
+
+std::string ShownValues::placeholder(const std::string& value) {
+  return fmt::format("<text {}>", numbers_.emplace(value, numbers_.size() + 1).first->second);
+}
+
+/// Keeps the members of a JSON object that the scripts name. One placeholder stands for the rest.
+std::string ShownValues::of_document(const std::string& value) {
+  const nlohmann::json document = nlohmann::json::parse(value, nullptr, false);
+  if (!document.is_object()) return placeholder(value);
+  Strings members;
+  nlohmann::json rest;
+  for (const auto& [key, member] : document.items()) {
+    if (literals_.count(key) == 0) {
+      rest[key] = member;
+      continue;
+    }
+    const bool is_text = member.is_string() || member.is_structured();
+    members.push_back(fmt::format(
+        "\"{}\": {}", key,
+        of_column(member.is_string() ? member.get<std::string>() : member.dump(), is_text)));
+  }
+  if (members.empty()) return placeholder(value);
+  if (!rest.is_null()) members.push_back(placeholder(rest.dump()));
+  const std::string shown = "{" + join(members, ", ") + "}";
+  return shown.find("<text ") == std::string::npos ? value : shown;
+}
+
+}  // namespace pgconc::explore

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "player.hpp"
+
+namespace pgconc::explore {
+
+/// The error of a step, without values unless the question allows them.
+std::string shown_error(const Step& step, const Question& question);
+
+/// Stands between the values of one counter-example and its reader. Unless the question allows
+/// them, text from the user's data becomes "<text 1>" and so on, the same for equal values.
+class ShownValues {
+ public:
+  ShownValues(const Player& player, const Trial& trial, const Play& play);
+
+  /// Of a column. One that is not text holds numbers, booleans or labels of an enum.
+  std::string of_column(const std::string& value, bool is_text);
+  std::string of_parameter(const std::string& value, const engine::Statement& statement,
+                           std::size_t number);
+
+ private:
+  std::string placeholder(const std::string& value);
+  std::string of_document(const std::string& value);
+
+  const Player& player_;
+  std::set<std::string> literals_ = {""};  ///< that the user wrote
+  /// From samples and text columns. Some look like numbers, as that of a card does.
+  std::set<std::string> texts_;
+  std::map<std::string, std::size_t> numbers_;
+};
+
+}  // namespace pgconc::explore

@@ -1,0 +1,15 @@
+#include "pgconc/results/exploration.hpp"
+
+namespace pgconc::results {
+
+std::string ExploredLevel::verdict() const {
+  return !counter_examples.empty() ? "anomaly" : has_gaps ? "undecided" : "none_found";
+}
+
+void Exploration::add_untested(Untested gap) {
+  untested.push_back(std::move(gap));
+  for (ExploredLevel& level : levels) level.has_gaps = true;
+  lowest.reset();
+}
+
+}  // namespace pgconc::results

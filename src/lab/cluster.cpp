@@ -49,7 +49,6 @@ Duration measure_flush(const Descriptor& file) {
 struct Cluster::State {
   State(const ClusterOptions& options, const Stop& stop)
       : home(options),
-        isolated(options.isolated),
         flush_time(measure_flush(home.folder().create_file("flush"))),
         // Conflicts are errors, and logging thousands of them a second would be on the clock.
         own_settings{
@@ -82,11 +81,9 @@ struct Cluster::State {
     home.forget_log();
     write_configuration();
     Process::Launch postgres = home.server_launch(primary, ClusterFolder::primary_port);
-    if (slow_disk) postgres.environment = SlowDisk::environment();
-    if (isolated) {
-      // libpq opens no connection while either is invalid, and quotes the value in its error.
-      for (const std::string name : {"PGTARGETSESSIONATTRS", "PGGSSENCMODE"})
-        postgres.environment.push_back(name + "=a private copy may not reach other servers");
+    if (slow_disk) {
+      for (const std::string& variable : SlowDisk::environment())
+        postgres.environment.push_back(variable);
     }
     Process& started = server.emplace(postgres);
     if (!await(stop, 60s, [&] { return started.outcome() || accepts_connections(target); }) ||
@@ -140,7 +137,6 @@ struct Cluster::State {
   }
 
   ClusterFolder home;
-  bool isolated;
   Duration flush_time;
   Configuration own_settings;
   Configuration settings;

@@ -43,6 +43,7 @@ std::string file_quoted(const std::string& text) {
 
 ClusterFolder::ClusterFolder(const ClusterOptions& options)
     : programs_(find_server_programs(options.programs)),
+      isolated_(options.isolated),
       account_(server_account()),
       folder_(choose_parent(options, account_), account_),
       log_(folder_.create_file("log")) {
@@ -70,9 +71,18 @@ void ClusterFolder::run(Strings arguments, const std::string& server, const Stop
 
 Process::Launch ClusterFolder::server_launch(const std::string& server, int port) const {
   // SIGQUIT is the immediate shutdown. SIGKILL would leave shared memory and busy backends.
-  return launch({"postgres", "-k", socket_folder(), "-p", std::to_string(port), "-c",
-                 "listen_addresses=", "-c", "config_file=" + folder_.file_path(configuration_file)},
-                server, SIGQUIT);
+  Process::Launch postgres =
+      launch({"postgres", "-k", socket_folder(), "-p", std::to_string(port), "-c",
+              "listen_addresses=", "-c", "config_file=" + folder_.file_path(configuration_file)},
+             server, SIGQUIT);
+  if (!isolated_) return postgres;
+  // A standby must reach its primary.
+  postgres.reach = port == primary_port ? Reach::nothing : Reach::unix_sockets;
+  // libpq then refuses with these words, unless the connection string sets both, as a standby's
+  // does.
+  for (const std::string name : {"PGTARGETSESSIONATTRS", "PGGSSENCMODE"})
+    postgres.environment.push_back(name + "=a private copy may not reach other servers");
+  return postgres;
 }
 
 void ClusterFolder::configure(const std::string& server, const Configuration& settings) const {

@@ -46,6 +46,7 @@ class ClusterFolder {
   Process::Launch launch(Strings arguments, const std::string& server, int end_signal) const;
 
   std::string programs_;
+  bool isolated_;
   std::optional<Account> account_;
   PrivateFolder folder_;
   std::optional<PrivateFolder> socket_folder_;

@@ -12,7 +12,6 @@
 #include <filesystem>
 #include <thread>
 
-#include "pgconc/base/clock.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/base/files.hpp"
 
@@ -56,7 +55,8 @@ Strings child_environment(Strings given) {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
-  if (switched && chdir(launch.folder.c_str()) == 0) execve(arguments[0], arguments, environment);
+  if (switched && limit_reach(launch.reach) && chdir(launch.folder.c_str()) == 0)
+    execve(arguments[0], arguments, environment);
   const char* const cause = strerrordesc_np(errno);
   for (const char* part :
        {"cannot run ", static_cast<const char*>(arguments[0]), " in ", launch.folder.c_str(),
@@ -92,7 +92,8 @@ std::optional<Account> server_account() {
       "run pgconc as an ordinary user");
 }
 
-Process::Process(const Launch& launch) : pid_(-1), end_signal_(launch.end_signal) {
+Process::Process(const Launch& launch)
+    : pid_(-1), end_signal_(launch.end_signal), patience_(launch.patience) {
   const Strings environment = child_environment(launch.environment);
   const std::vector<char*> argument_pointers = pointers_to(launch.arguments);
   const std::vector<char*> environment_pointers = pointers_to(environment);
@@ -109,9 +110,9 @@ Process::~Process() {
   // Only a server passes its signal on. Another program's children get it with the whole group.
   if (end_signal_ != SIGQUIT) kill(-pid_, end_signal_);
   kill(pid_, end_signal_);
-  const TimePoint patience = Clock::now() + std::chrono::seconds(10);
+  const TimePoint deadline = Clock::now() + patience_;
   while (!outcome()) {
-    if (Clock::now() > patience) kill(pid_, SIGKILL);
+    if (Clock::now() > deadline) kill(pid_, SIGKILL);
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
 }

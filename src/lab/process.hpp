@@ -8,7 +8,9 @@
 #include <string>
 #include <thread>
 
+#include "pgconc/base/clock.hpp"
 #include "pgconc/base/text.hpp"
+#include "reach.hpp"
 
 namespace pgconc::lab {
 
@@ -34,6 +36,8 @@ class Process {
     Strings environment;  ///< "NAME=value", over what this process has
     int input = -1;       ///< its standard input, in place of /dev/null
     int errors = -1;      ///< its standard error, in place of `output`
+    Reach reach = Reach::anything;
+    Duration patience = std::chrono::seconds(10);  ///< between `end_signal` and SIGKILL
   };
 
   explicit Process(const Launch& launch);
@@ -54,6 +58,7 @@ class Process {
  private:
   pid_t pid_;
   int end_signal_;
+  Duration patience_;
   std::optional<bool> outcome_;
 };
 

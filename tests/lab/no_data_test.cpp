@@ -33,6 +33,8 @@ TEST(NoData, IsAnEmptyDatabaseLikeTheNamedOneAndOutlastsACrash) {
   db::Session(copy.target()).query("CREATE TABLE t ()");
   cluster.crash(never);
   copy.renew();
+  EXPECT_THAT([&] { db::Session(copy.target()).query("CREATE EXTENSION dblink"); },
+              ThrowsMessage<RunError>(HasSubstr("may not reach other servers")));
   EXPECT_THAT(
       db::Session(copy.target())
           .query("SELECT to_regclass('t'), getdatabaseencoding(), "

@@ -58,7 +58,7 @@ def test_each_run_of_each_level_starts_from_the_rows_of_the_dump(pgconc, dump, f
     results = pgconc.json("--load", dump("shop.dump", "--format", form), *plan)
     assert [cell["summary"]["committed"] for cell in results["cells"]] == [14, 14, 14]
     assert all(check["ok"] for cell in results["cells"] for check in cell["checks"])
-    assert results["targets"][0]["data"] == "shop.dump, 250 rows in 2 tables"
+    assert results["targets"][0]["data"].startswith("shop.dump, 250 rows in 2 tables, locale ")
     assert results["environment"]["target_arguments"] == ["--load", "shop.dump"]
     assert "shop.dump, 250 rows in 2 tables" in pgconc("report").stdout
     # Before PostgreSQL 15, only a serializable run by count has these.
@@ -135,7 +135,9 @@ def test_a_script_for_psql_loads_with_all_its_commands(pgconc):
         NOT EXISTS (SELECT FROM near, here), current_setting('work_mem') = '7MB';"""
     plan = ["--config", "db/plan.toml", "-D", "size=30", "-D", "axis=1,2", *asking(pgconc, check)]
     result = pgconc(*plan, "--format", "json", env={"HOME": str(pgconc.folder)})
-    assert json.loads(result.stdout)["targets"][0]["data"] == "all.sql, 32 rows in 4 tables"
+    assert json.loads(result.stdout)["targets"][0]["data"].startswith(
+        "all.sql, 32 rows in 4 tables"
+    )
     assert "from psql" not in result.stderr
     assert "it does not get :axis, which has several values" in result.stderr
     assert "no task reads :size" not in result.stderr

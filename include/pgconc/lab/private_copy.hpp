@@ -39,7 +39,7 @@ struct CopyOptions {
 };
 
 /// A template database that is loaded once, and a clone of it that can be made anew at any time.
-/// Both are dropped with this object, even after a stop.
+/// Both are dropped with this object, even after a stop. Neither can reach another server.
 ///
 /// libpq's variables must be unset (`db::forget_environment`), since it may start a throwaway
 /// cluster. For the same reason, construct it on the main thread.
@@ -62,7 +62,7 @@ class PrivateCopy {
 
   /// "user@host:port/database", of the connection that makes the clones.
   std::string server_name() const;
-  /// As "shop.dump, 1,000 rows in 4 tables".
+  /// As "shop.dump, 1,000 rows in 4 tables, locale en_US.UTF-8".
   const std::string& description() const;
 
  private:

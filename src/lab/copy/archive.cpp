@@ -3,23 +3,28 @@
 #include <fmt/core.h>
 
 #include "../programs.hpp"
-#include "load_errors.hpp"
+#include "creation.hpp"
+#include "error_policy.hpp"
+#include "isolation.hpp"
+#include "server_watch.hpp"
 
 namespace pgconc::lab {
 namespace {
 
-/// An entry reads "215; 1259 16386 TABLE public orders alice".
-bool is_user_mapping(const std::string& entry) {
+/// Of an entry such as "215; 1259 16386 TABLE public orders alice", all from the kind on.
+Strings words_of_entry(const std::string& entry) {
   const Strings words = split(entry, ' ');
-  return words.size() > 4 && words[3] == "USER" && words[4] == "MAPPING";
+  if (words.size() < 6 || starts_with(entry, ";")) return {"", "", ""};
+  return {words.begin() + 3, words.end()};
 }
 
 }  // namespace
 
-Archive::Archive(const LoadFile& file, int server_major, const Loading& loading)
+Archive::Archive(const LoadFile& file, int server_major, bool is_throwaway, const Loading& loading)
     : file_(file),
       name_(loading.options.source->name()),
       server_major_(server_major),
+      is_throwaway_(is_throwaway),
       loading_(loading),
       wanted_(unnamed_file()) {
   // An archive needs a pg_restore about as new as the pg_dump that wrote it.
@@ -40,12 +45,14 @@ Archive::Archive(const LoadFile& file, int server_major, const Loading& loading)
           error.what()));
     }
   }
-  // Without its user mapping a foreign table cannot reach the live data behind it.
   for (const std::string& entry : split(content_of(list), '\n')) {
-    if (is_user_mapping(entry)) {
-      has_user_mappings_ = true;
-    } else if (!write_all(wanted_.get(), entry + "\n")) {
-      throw_system_error("cannot write a temporary file");
+    const Strings words = words_of_entry(entry);
+    // It holds the password for the live data behind a foreign table.
+    if (words[0] == "USER" && words[1] == "MAPPING") continue;
+    if (!is_throwaway && words[0] == "EXTENSION" && reaches_outside(words[2])) {
+      left_out_.push_back(words[2]);
+    } else {
+      append(wanted_, entry + "\n");
     }
   }
   summary_ = summarize_dump(path_of(output_of({"--schema-only", "--file=-"})), loading.stop);
@@ -61,7 +68,7 @@ Descriptor Archive::output_of(Strings options) const {
   Descriptor output = unnamed_file();
   ClientProgram reader = program(std::move(options));
   if (!reader.write_to(output).run(loading_.stop))
-    throw RunError(fmt::format("{}: {}", name_, reader.last_errors()));
+    throw RunError(fmt::format("{}: {}", name_, reader.first_errors()));
   return output;
 }
 
@@ -75,31 +82,47 @@ DatabaseProperties Archive::properties() const {
   return properties;
 }
 
-void Archive::restore(const db::Target& database, bool roles) const {
+bool Archive::prepare(db::Session& session) const {
+  use_encoding(session, summary_.encoding);
+  provide_schemas(session, summary_.schemas);
+  if (!is_throwaway_) {
+    isolate_database(session);
+    return file_.roles && session.query("SHOW is_superuser").text() == "on" &&
+           *file_.roles == roles_of(session);
+  }
+  if (file_.roles) copy_roles(session, *file_.roles);
+  provide_roles(session, summary_.roles);
+  return true;
+}
+
+void Archive::restore(db::Session& session) const {
   Strings options = {"--use-list=" + path_of(wanted_), "--no-subscriptions", "--no-publications",
                      "--no-tablespaces", "--no-security-labels"};
-  if (!roles) options.insert(options.end(), {"--no-owner", "--no-privileges"});
+  if (!prepare(session)) options.insert(options.end(), {"--no-owner", "--no-privileges"});
   ClientProgram restore = program(std::move(options));
   ErrorReader reader;
-  ErrorPolicy policy(name_, summary_, server_major_);
+  ErrorPolicy policy(name_, summary_, server_major_, is_throwaway_);
+  for (const std::string& extension : left_out_) policy.leave_out(extension);
+  ServerWatch watch(session.target(), false, loading_.stop);
   const auto judge = [&](const std::vector<LoadError>& errors) {
     for (const LoadError& error : errors) {
       if (!policy.forgives(error)) policy.fail(error);
     }
   };
-  const bool flawless = restore.connect_to(database).run(loading_.stop, [&](const auto& news) {
-    judge(reader.read(news.lines));
-    loading_.report(news.bytes_read, file_.size);
-  });
+  const bool flawless =
+      restore.connect_to(watch.target()).run(loading_.stop, [&](const auto& news) {
+        judge(reader.read(news.lines));
+        watch.check(news.silence);
+        loading_.report(news.bytes_read, file_.size);
+      });
   judge(reader.finish());
   // It says this last, so it has gone through the whole archive.
   if (!flawless && restore.last_line().find("errors ignored on restore") == std::string::npos)
     throw RunError(fmt::format("{}: pg_restore ended before the load was complete", name_));
+  session.recover();
+  use_encoding(session, summary_.encoding);
+  grant_again(session, policy.failed_grants());
   for (const std::string& warning : policy.warnings()) loading_.options.warn(warning);
-  if (has_user_mappings_) {
-    loading_.options.warn(
-        "The copy has no user mappings, so that its foreign tables cannot reach live data.");
-  }
 }
 
 }  // namespace pgconc::lab

@@ -1,5 +1,7 @@
 #include "catalog.hpp"
 
+#include <fmt/core.h>
+
 namespace pgconc::lab {
 namespace {
 
@@ -29,15 +31,57 @@ constexpr const char* settings_sql = R"sql(
     AND (setrole = 0 OR pg_get_userbyid(setrole) = session_user)
   ORDER BY setrole)sql";
 
+/// A table with a foreign table below it would be sampled through that.
+constexpr const char* local_tables_sql = R"(
+  WITH RECURSIVE remote AS (
+    SELECT ftrelid AS id FROM pg_catalog.pg_foreign_table
+    UNION SELECT inhparent FROM pg_catalog.pg_inherits JOIN remote ON inhrelid = id)
+  SELECT string_agg(oid::regclass::text, ', ') FROM pg_catalog.pg_class
+  WHERE EXISTS (SELECT FROM remote) AND relkind IN ('r', 'p', 'm') AND relpersistence <> 't'
+    AND oid NOT IN (TABLE remote))";
+
 }  // namespace
 
+void use_encoding(db::Session& session, const std::string& encoding) {
+  session.query(fmt::format("SELECT pg_catalog.set_config('client_encoding', {}, false)",
+                            encoding.empty() ? "getdatabaseencoding()" : db::quote(encoding)));
+}
+
 DatabaseProperties properties_of(db::Session& session) {
-  DatabaseProperties properties{session.query(options_sql).text(), {}};
+  DatabaseProperties properties{
+      session.query(options_sql).text(), {}, session.query("SHOW client_encoding").text()};
   const db::Rows settings = session.query(settings_sql);
   for (std::size_t i = 0; i < settings.rows.size(); ++i) {
     if (suits_a_copy(settings.text(i, 0))) properties.settings.push_back(settings.text(i, 1));
   }
   return properties;
+}
+
+std::string locale_of(db::Session& session) {
+  const std::string options = session.query(options_sql).text();
+  if (const std::string icu = option_in(options, "ICU_LOCALE"); !icu.empty()) return icu + " (ICU)";
+  const std::string builtin = option_in(options, "BUILTIN_LOCALE");
+  return builtin.empty() ? option_in(options, "LC_COLLATE") : builtin + " (builtin)";
+}
+
+Roles roles_of(db::Session& session) {
+  const db::Rows rows = session.query(
+      "SELECT rolname, rolsuper, rolbypassrls, pg_get_userbyid(roleid), "
+      "coalesce((to_jsonb(m)->>'inherit_option')::bool, rolinherit) "
+      "FROM pg_catalog.pg_roles r LEFT JOIN pg_catalog.pg_auth_members m ON member = r.oid "
+      "WHERE rolname !~ '^pg_'");
+  Roles roles;
+  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
+    Role& role = roles[rows.text(i, 0)];
+    role.is_superuser = rows.is_true(i, 1);
+    role.bypasses_row_security = rows.is_true(i, 2);
+    if (rows.rows[i][3]) role.groups[rows.text(i, 3)] |= rows.is_true(i, 4);
+  }
+  return roles;
+}
+
+void analyze_local_tables(db::Session& session) {
+  session.query("ANALYZE " + session.query(local_tables_sql).text());
 }
 
 }  // namespace pgconc::lab

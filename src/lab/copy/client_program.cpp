@@ -11,6 +11,7 @@
 #include <fstream>
 
 #include "../private_folder.hpp"
+#include "load_errors.hpp"
 #include "pgconc/base/error.hpp"
 
 namespace pgconc::lab {
@@ -30,7 +31,29 @@ std::int64_t bytes_read_by(pid_t process) {
   return words.size() > 1 ? to_integer(words[1]).value_or(0) : 0;
 }
 
+/// Changes whenever the process runs, or is woken by a byte that it waited for.
+std::string signs_of_life(pid_t process) {
+  std::string signs;
+  for (const char* file : {"stat", "schedstat", "io"})
+    signs += read_system_file(fmt::format("/proc/{}/{}", process, file));
+  const std::string status = read_system_file(fmt::format("/proc/{}/status", process));
+  return signs + status.substr(std::min(status.find("voluntary_ctxt_switches"), status.size()));
+}
+
+bool waits_for_disk(const std::string& signs) {
+  return signs.find(") D ") != std::string::npos;
+}
+
 }  // namespace
+
+void append(const Descriptor& file, std::string_view content) {
+  if (lseek(file.get(), 0, SEEK_END) >= 0 && write_all(file.get(), content)) return;
+  const std::string cause = system_message(errno);
+  throw RunError(fmt::format(
+      "cannot write a temporary file to this machine's disk, in {}: {}. Free some space, or name "
+      "another folder in TMPDIR",
+      temporary_parent(std::nullopt), cause));
+}
 
 Descriptor unnamed_file() {
   const std::string folder = temporary_parent(std::nullopt);
@@ -58,6 +81,8 @@ ClientProgram::ClientProgram(Strings arguments) {
   launch_.folder = ".";
   // pg_dump and pg_restore then cancel their statement, which might hold or await a lock.
   launch_.end_signal = SIGTERM;
+  // With a frozen server, the cancelling itself hangs.
+  launch_.patience = std::chrono::seconds(2);
 }
 
 ClientProgram& ClientProgram::connect_to(const db::Target& target) {
@@ -102,19 +127,32 @@ ClientProgram& ClientProgram::read_from(const std::string& path) {
 }
 
 ClientProgram& ClientProgram::write_to(const Descriptor& file) {
-  launch_.output = file.get();
+  output_ = &file;
   return *this;
 }
 
+ClientProgram& ClientProgram::without_network() {
+  launch_.reach = Reach::unix_sockets;
+  return *this;
+}
+
+std::string ClientProgram::first_errors() const {
+  return as_utf8(one_line(join(first_lines_, " "), 600));
+}
+
 bool ClientProgram::run(const Stop& stop, const std::function<void(const News&)>& watch) {
-  constexpr std::ptrdiff_t lines_kept = 4;
+  constexpr std::size_t lines_kept = 4;
   const Descriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
-  const Descriptor errors = unnamed_file();
+  // In memory, so that a full disk cannot hide the message.
+  const Descriptor errors(memfd_create("errors", MFD_CLOEXEC));
+  if (!errors) throw_system_error("cannot start " + launch_.arguments[0]);
   Process::Launch launch = launch_;
-  if (launch.output < 0) launch.output = nowhere.get();
+  launch.output = output_ != nullptr ? output_->get() : nowhere.get();
   launch.errors = errors.get();
   Process process(launch);
   std::string unread;
+  std::string signs;
+  TimePoint last_sign;
   std::array<char, 65536> buffer{};
   for (off_t offset = 0;;) {
     const std::optional<bool> outcome = process.outcome();
@@ -123,11 +161,22 @@ bool ClientProgram::run(const Stop& stop, const std::function<void(const News&)>
       unread.append(buffer.data(), static_cast<std::size_t>(size));
     }
     if (outcome && !unread.empty() && unread.back() != '\n') unread += '\n';
-    const News news{take_lines(unread), outcome ? 0 : bytes_read_by(process.id())};
-    last_lines_.insert(last_lines_.end(), news.lines.begin(), news.lines.end());
-    if (last_lines_.size() > lines_kept)
-      last_lines_.erase(last_lines_.begin(), last_lines_.end() - lines_kept);
+    if (offset > 0) fallocate(errors.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, offset);
+    if (std::string now = signs_of_life(process.id());
+        outcome || now != signs || waits_for_disk(now)) {
+      signs = std::move(now);
+      last_sign = Clock::now();
+    }
+    const News news{take_lines(unread), outcome ? 0 : bytes_read_by(process.id()),
+                    Clock::now() - last_sign};
+    for (const std::string& line : news.lines) {
+      if (first_lines_.size() < lines_kept && line.find(": warning: ") == std::string::npos)
+        first_lines_.push_back(line);
+    }
+    if (!news.lines.empty()) last_line_ = news.lines.back();
     if (watch) watch(news);
+    // If this fails too, the disk is the cause, whatever the program says.
+    if (outcome == false && output_ != nullptr) append(*output_, std::string(buffer.size(), ' '));
     if (outcome) return *outcome;
     if (!stop.sleep_for(std::chrono::milliseconds(10))) throw Interrupted();
   }

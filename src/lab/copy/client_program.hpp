@@ -9,8 +9,11 @@
 
 namespace pgconc::lab {
 
-/// A file with no name, so that not even kill -9 leaves it behind. Throws `RunError`.
+/// A file with no name, so that no other user can open it, and not even kill -9 leaves it behind.
+/// Throws `RunError`.
 Descriptor unnamed_file();
+/// Throws a `RunError` that names the disk.
+void append(const Descriptor& file, std::string_view content);
 /// A path by which this process and its children can open `file` again, from its start.
 std::string path_of(const Descriptor& file);
 std::int64_t size_of(const Descriptor& file);
@@ -26,27 +29,32 @@ class ClientProgram {
   ClientProgram& connect_to(const db::Target& target);
   ClientProgram& set_variable(const std::string& name, const std::string& value);
   ClientProgram& read_from(const std::string& path);
-  /// Otherwise its standard output is thrown away.
+  /// An `unnamed_file`. Otherwise its standard output is thrown away.
   ClientProgram& write_to(const Descriptor& file);
+  /// It and its children can then connect to Unix sockets only.
+  ClientProgram& without_network();
 
   /// What it has done since the last call.
   struct News {
     Strings lines;                ///< of its standard error
     std::int64_t bytes_read = 0;  ///< from files, since its start
+    Duration silence{};           ///< for how long it has only waited
   };
   /// Returns whether it succeeded. `watch` is called often, and may throw to end the program.
-  /// Throws `Interrupted`.
+  /// Throws `Interrupted`, or `RunError` if the disk has no room for its output.
   bool run(const Stop& stop, const std::function<void(const News&)>& watch = {});
 
-  /// The last lines of its standard error, as one.
-  std::string last_errors() const { return one_line(join(last_lines_, " "), 600); }
-  std::string last_line() const { return last_lines_.empty() ? "" : last_lines_.back(); }
+  /// The first lines of its standard error, as one.
+  std::string first_errors() const;
+  const std::string& last_line() const { return last_line_; }
 
  private:
   Process::Launch launch_;
   Descriptor input_;
   Descriptor service_file_;
-  Strings last_lines_;
+  const Descriptor* output_ = nullptr;
+  Strings first_lines_;
+  std::string last_line_;
 };
 
 }  // namespace pgconc::lab

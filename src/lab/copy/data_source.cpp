@@ -10,19 +10,12 @@
 #include <fstream>
 
 #include "../programs.hpp"
+#include "server_watch.hpp"
 
 namespace pgconc::lab {
 namespace {
 
 constexpr std::string_view standard_input = "stdin";
-
-LoadFile written_file(Descriptor file) {
-  LoadFile written;
-  written.path = path_of(file);
-  written.size = size_of(file);
-  written.unnamed = std::move(file);
-  return written;
-}
 
 /// A pipe can be read only once, and a load may have to start again.
 LoadFile spool(const std::string& name, const Stop& stop) {
@@ -39,8 +32,7 @@ LoadFile spool(const std::string& name, const Stop& stop) {
     const ssize_t size = read(input.get(), buffer.data(), buffer.size());
     if (size == 0) return written_file(std::move(file));
     if (size < 0) throw_system_error("cannot read " + name);
-    if (!write_all(file.get(), {buffer.data(), static_cast<std::size_t>(size)}))
-      throw_system_error("cannot keep a temporary copy of " + name);
+    append(file, {buffer.data(), static_cast<std::size_t>(size)});
   }
 }
 
@@ -56,7 +48,7 @@ LoadFile unzip(const LoadFile& zipped, const std::string& name, const Stop& stop
   Descriptor file = unnamed_file();
   ClientProgram gzip({"/usr/bin/env", "gzip", "--decompress", "--stdout"});
   if (!gzip.read_from(zipped.path).write_to(file).run(stop))
-    throw RunError(fmt::format("cannot unpack {}: {}", name, gzip.last_errors()));
+    throw RunError(fmt::format("cannot unpack {}: {}", name, gzip.first_errors()));
   return written_file(std::move(file));
 }
 
@@ -72,6 +64,14 @@ std::string search_path_setting(db::Session& source) {
 }
 
 }  // namespace
+
+LoadFile written_file(Descriptor file) {
+  LoadFile written;
+  written.path = path_of(file);
+  written.size = size_of(file);
+  written.unnamed = std::move(file);
+  return written;
+}
 
 void Loading::report(double done) const {
   // The ends are for the start and the end of the whole load.
@@ -157,23 +157,40 @@ LoadFile dump_database(const db::Target& database, const Loading& loading) {
         "(on Debian and Ubuntu: apt install postgresql-client-{1}), or put its folder on PATH",
         source.name(), major, programs.front().major));
   }
-  const std::string search_path = search_path_setting(source);
-  // pg_table_size would wait for locks. This is near enough for showing progress.
-  const std::int64_t expected =
-      source
-          .query(
-              "SELECT pg_catalog.sum(relpages::int8) * 8192 FROM pg_catalog.pg_class "
-              "WHERE relkind IN ('r', 't') AND oid >= 16384")
-          .integer();
-  Descriptor archive = unnamed_file();
+  LoadFile file;
+  std::int64_t expected = 0;
+  try {
+    // As pg_dump will.
+    use_encoding(source);
+    file.more_settings = {search_path_setting(source)};
+    file.roles = roles_of(source);
+    // pg_table_size would wait for locks. This is near enough for showing progress.
+    expected = source
+                   .query(
+                       "SELECT pg_catalog.sum(relpages::int8) * 8192 FROM pg_catalog.pg_class "
+                       "WHERE relkind IN ('r', 't') AND oid >= 16384")
+                   .integer();
+  } catch (const RunError& error) {
+    throw RunError(fmt::format("cannot copy {}: {}", database.name(), error.what()));
+  }
+  file.unnamed = unnamed_file();
+  ServerWatch watch(source.target(), true, loading.stop);
   ClientProgram dump({programs.front().path, "--format=custom", "--compress=0",
                       "--no-subscriptions", "--no-publications"});
-  const bool dumped = dump.connect_to(database).write_to(archive).run(
-      loading.stop, [&](const auto&) { loading.report(size_of(archive), expected); });
-  if (!dumped) throw RunError(fmt::format("cannot copy {}: {}", source.name(), dump.last_errors()));
-  LoadFile file = written_file(std::move(archive));
+  dump.connect_to(watch.target()).write_to(file.unnamed);
+  const bool dumped = dump.run(loading.stop, [&](const ClientProgram::News& news) {
+    watch.check(news.silence);
+    loading.report(size_of(file.unnamed), expected);
+  });
+  if (!dumped) {
+    const std::string errors = dump.first_errors();
+    const bool hides_rows = errors.find("row-level security") != std::string::npos;
+    throw RunError(fmt::format("cannot copy {}: {}{}", source.name(), errors,
+                               hides_rows ? "\nGive --copy-from a role that has BYPASSRLS" : ""));
+  }
+  file.path = path_of(file.unnamed);
+  file.size = size_of(file.unnamed);
   file.is_archive = true;
-  file.more_settings = {search_path};
   return file;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "catalog.hpp"
 #include "client_program.hpp"
-#include "dump_text.hpp"
 #include "pgconc/lab/private_copy.hpp"
 
 namespace pgconc::lab {
@@ -35,7 +35,11 @@ struct LoadFile {
   /// These replace the archive's own.
   std::optional<std::string> database_options;
   Strings more_settings;
+  std::optional<Roles> roles;  ///< of the server, if pgconc dumped it
 };
+
+/// Takes over an `unnamed_file`.
+LoadFile written_file(Descriptor file);
 
 class DataSource {
  public:

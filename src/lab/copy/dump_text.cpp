@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "../cluster_folder.hpp"
 #include "../programs.hpp"
 
 namespace pgconc::lab {
@@ -57,14 +58,16 @@ void add_named_roles(std::string_view line, std::set<std::string>& roles) {
   }
 }
 
-/// Reads the first lines only, since a file that is no dump may have no line breaks at all.
-bool has_dump_header(const std::string& path) {
-  std::string head(256, '\0');
+/// Only so much, since a file that is no dump may have no line breaks at all.
+std::string head_of(const std::string& path) {
+  std::string head(4096, '\0');
   std::ifstream(path, std::ios::binary)
       .read(head.data(), static_cast<std::streamsize>(head.size()));
-  head = replace_all(head, "\r", "");
-  return starts_with(head, "--\n-- PostgreSQL database dump\n") ||
-         starts_with(head, "--\n-- PostgreSQL database cluster dump\n");
+  return replace_all(head, "\r", "");
+}
+
+bool begins_rows(std::string_view line) {
+  return starts_with(line, "COPY ") && ends_with(line, "FROM stdin;");
 }
 
 /// A setting's value may hold line breaks.
@@ -90,34 +93,65 @@ Strings statements_of(const std::string& sql) {
 
 DumpSummary summarize_dump(const std::string& path, const Stop& stop) {
   constexpr std::string_view version_label = "-- Dumped from database version ";
+  const std::string demotion =
+      std::string("ALTER ROLE ") + ClusterFolder::superuser + " WITH NOSUPERUSER";
   DumpSummary summary;
-  summary.is_dump = has_dump_header(path);
+  const std::string head = head_of(path);
+  summary.is_cut_short = starts_with(head, "--\n-- PostgreSQL database dump\n") ||
+                         starts_with(head, "--\n-- PostgreSQL database cluster dump\n");
+  // Rails and Supabase remove the comments, the closing one too.
+  summary.is_dump = summary.is_cut_short ||
+                    head.find(
+                        "SET statement_timeout = 0;\nSET lock_timeout = 0;\n"
+                        "SET idle_in_transaction_session_timeout = 0;\n") != std::string::npos;
   if (!summary.is_dump) return summary;
   std::ifstream file(path, std::ios::binary);
   Strings created;
+  Strings created_schemas;
   std::string ending;
   bool in_data = false;
   for (std::string text; std::getline(file, text);) {
     stop.throw_if_requested();
     const std::string_view line = trim(text);
-    if (in_data || (starts_with(line, "COPY ") && ends_with(line, "FROM stdin;"))) {
+    if (in_data || begins_rows(line)) {
       in_data = line != "\\.";
     } else if (ending.empty() && starts_with(line, "-- PostgreSQL database ")) {
       ending = std::string(line) + " complete";
     } else if (!ending.empty() && line == ending) {
-      summary.is_complete = true;
+      summary.is_cut_short = false;
     } else if (starts_with(line, version_label)) {
       summary.server_major = major_of(line.substr(version_label.size()));
     } else if (starts_with(line, "SET client_encoding = ")) {
       summary.encoding = unquoted(words_of(line).back());
     } else if (starts_with(line, "CREATE ROLE ")) {
       created.push_back(unquoted(words_of(line).back()));
+    } else if (starts_with(line, "CREATE EXTENSION ")) {
+      const std::vector<std::string_view> words = words_of(line);
+      if (words[words.size() - 2] == "SCHEMA") summary.schemas.insert(unquoted(words.back()));
+    } else if (starts_with(line, demotion)) {
+      summary.demotions.emplace(line);
     } else {
+      if (starts_with(line, "CREATE SCHEMA ")) created_schemas.push_back(subject_of(line));
       add_named_roles(line, summary.roles);
     }
   }
   for (const std::string& role : created) summary.roles.erase(role);
+  for (const std::string& schema : created_schemas) summary.schemas.erase(schema);
   return summary;
+}
+
+void rewrite_dump(const std::string& path, const std::set<std::string>& statements,
+                  const std::function<void(const std::string& line)>& write, const Stop& stop) {
+  std::ifstream file(path, std::ios::binary);
+  bool in_data = false;
+  bool omits = false;
+  for (std::string text; std::getline(file, text);) {
+    stop.throw_if_requested();
+    const std::string_view line = trim(text);
+    if (!in_data) omits = statements.count(std::string(line)) > 0;
+    in_data = in_data ? line != "\\." : begins_rows(line);
+    write(omits ? "" : text);
+  }
 }
 
 bool suits_a_copy(std::string_view setting) {
@@ -129,6 +163,8 @@ bool suits_a_copy(std::string_view setting) {
 
 DatabaseProperties read_properties(const std::string& sql) {
   DatabaseProperties properties;
+  if (const std::size_t at = sql.find("\nSET client_encoding = "); at != std::string::npos)
+    properties.encoding = unquoted(words_of(std::string_view(sql).substr(at, 64)).at(3));
   for (const std::string& statement : statements_of(sql)) {
     const std::vector<std::string_view> words = words_of(statement);
     if (words[0] == "CREATE") {
@@ -148,6 +184,29 @@ DatabaseProperties read_properties(const std::string& sql) {
     }
   }
   return properties;
+}
+
+std::string option_in(std::string_view options, std::string_view name) {
+  const std::vector<std::string_view> words = words_of(options);
+  for (std::size_t i = 0; i + 2 < words.size(); ++i) {
+    if (words[i] == name) return unquoted(words[i + 2]);
+  }
+  return {};
+}
+
+std::string subject_of(std::string_view statement) {
+  constexpr std::string_view setval = "SELECT pg_catalog.setval('";
+  constexpr std::string_view leading[] = {"COPY",     "INTO", "ON",        "TABLE",
+                                          "SEQUENCE", "VIEW", "EXTENSION", "SCHEMA"};
+  constexpr std::string_view fillers[] = {"ONLY", "IF", "NOT", "EXISTS"};
+  if (starts_with(statement, setval))
+    return replace_all(split(statement.substr(setval.size()), '\'')[0], "\"", "");
+  bool is_next = false;
+  for (const std::string_view word : words_of(statement.substr(0, 500))) {
+    if (is_next && !contains(fillers, word)) return replace_all(word, "\"", "");
+    is_next = is_next || contains(leading, word);
+  }
+  return {};
 }
 
 std::string created_database(std::string_view statement) {

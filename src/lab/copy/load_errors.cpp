@@ -4,14 +4,8 @@
 
 #include <utility>
 
-#include "pgconc/base/error.hpp"
-
 namespace pgconc::lab {
 namespace {
-
-bool mentions(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
 
 /// A line of a program's own: "psql:FILE:LINE: LABEL: TEXT" or "pg_restore: LABEL: TEXT".
 struct Remark {
@@ -39,47 +33,33 @@ std::optional<Remark> remark_in(std::string_view line) {
   return remark;
 }
 
-enum class Severity { fatal, silent, noted };
-
-/// The server's messages are matched only for errors in a throwaway cluster, which speaks English.
-Severity severity_of(const LoadError& error, bool is_dump) {
-  const std::string sql = to_lower(one_line(error.statement));
-  const auto is = [&](std::initializer_list<std::string_view> prefixes) {
-    return std::any_of(prefixes.begin(), prefixes.end(),
-                       [&](std::string_view prefix) { return starts_with(sql, prefix); });
-  };
-  // A psql from before August 2025 does not know these, which only restrain psql itself.
-  if (starts_with(error.message, "invalid command \\restrict") ||
-      starts_with(error.message, "invalid command \\unrestrict")) {
-    return Severity::silent;
-  }
-  if (is({"create subscription ", "alter subscription ", "refresh materialized view "}))
-    return Severity::noted;
-  // In a script these could abort a transaction, which a dump does not open.
-  const Severity harmless = is_dump ? Severity::silent : Severity::noted;
-  const bool drops = is({"drop "}) || (is({"alter "}) && mentions(sql, " drop "));
-  if (drops && mentions(error.message, "does not exist")) return harmless;
-  if (is({"drop database ", "drop role ", "drop tablespace ", "create tablespace ",
-          "alter tablespace ", "set default_tablespace "})) {
-    return harmless;
-  }
-  if (is({"create database ", "create role ", "create user "}) &&
-      mentions(error.message, "already exists")) {
-    return harmless;
-  }
-  if (!is_dump || error.missing("role")) return Severity::fatal;
-  if (is({"comment on ", "security label "}) || (is({"alter "}) && mentions(sql, " owner to ")) ||
-      (is({"grant ", "revoke "}) && mentions(sql, " on tablespace "))) {
-    return Severity::silent;
-  }
-  // pg_dump 17 and later write this whatever the server. pg_restore's own has no place.
-  if (is({"set transaction_timeout "}))
-    return error.where.empty() ? Severity::silent : Severity::noted;
-  return is({"alter database ", "alter role "}) && mentions(sql, " set ") ? Severity::noted
-                                                                          : Severity::fatal;
+/// The part of a DETAIL or CONTEXT line that says where the fault is, and holds no value.
+std::string place_in(const std::string& line) {
+  const std::string text(trim(line.substr(line.find(':') + 1)));
+  if (starts_with(line, "CONTEXT:  COPY ")) return text.substr(0, text.find(": \""));
+  if (starts_with(line, "DETAIL:  Key (")) return text.substr(0, text.find(")=(") + 1);
+  return "";
 }
 
 }  // namespace
+
+bool LoadError::is(std::initializer_list<std::string_view> prefixes) const {
+  const std::string sql = to_lower(one_line(statement.substr(0, 200)));
+  return std::any_of(prefixes.begin(), prefixes.end(),
+                     [&](std::string_view prefix) { return starts_with(sql, prefix); });
+}
+
+bool LoadError::has(std::string_view words) const {
+  return to_lower(one_line(statement)).find(words) != std::string::npos;
+}
+
+bool LoadError::is_grant() const {
+  return is({"grant ", "revoke ", "alter default privileges "});
+}
+
+bool LoadError::is_about_privilege() const {
+  return says("permission denied") || says("must be owner") || says("superuser");
+}
 
 std::optional<std::string> LoadError::missing(std::string_view kind) const {
   const std::string opening = fmt::format("{} \"", kind);
@@ -90,24 +70,28 @@ std::optional<std::string> LoadError::missing(std::string_view kind) const {
 
 std::vector<LoadError> ErrorReader::read(const Strings& lines) {
   std::vector<LoadError> whole;
-  const auto close = [&](std::string_view statement) {
-    if (!open_) return;
-    open_->statement = statement;
-    whole.push_back(*std::exchange(open_, std::nullopt));
+  const auto close = [&] {
+    if (open_) whole.push_back(*std::exchange(open_, std::nullopt));
   };
   for (const std::string& line : lines) {
     if (const std::optional<Remark> remark = remark_in(line)) {
-      close(remark->label == "STATEMENT" ? remark->text : "");
+      if (open_ && remark->label == "STATEMENT") open_->statement = remark->text;
+      close();
       constexpr std::string_view failures[] = {"ERROR", "FATAL", "PANIC", "error"};
       if (!contains(failures, remark->label)) continue;
       const std::string message =
           replace_all(replace_all(remark->text, "could not execute query: ", ""), "ERROR:  ", "");
       open_ = LoadError{remark->where, message, ""};
+    } else if (!open_) {
+      continue;
+    } else if (open_->is_grant()) {
+      // pg_restore sends all the grants of an object as one command, and so loses them all.
+      open_->statement += "\n" + line;
     } else if (starts_with(line, "Command was: ")) {
-      close(trim(line.substr(line.find(':') + 1)));
-    } else if (open_ && (starts_with(line, "DETAIL:  ") || starts_with(line, "CONTEXT:  COPY "))) {
-      if (!ends_with(open_->message, ".")) open_->message += ".";
-      open_->message += " " + one_line(line.substr(line.find(':') + 1), 200);
+      open_->statement = trim(line.substr(line.find(':') + 1));
+      if (!open_->is_grant()) close();
+    } else if (const std::string place = place_in(line); !place.empty()) {
+      open_->context = place;
     }
   }
   return whole;
@@ -118,61 +102,31 @@ std::vector<LoadError> ErrorReader::finish() {
   return {*std::exchange(open_, std::nullopt)};
 }
 
-std::string ErrorPolicy::located(const LoadError& error) const {
-  std::string text = fmt::format(
-      "{}: {}", error.where.empty() ? file_ : replace_all(error.where, "<stdin>", file_),
-      error.message);
-  if (ends_with(text, ".")) text.pop_back();
-  return text;
+std::string without_values(std::string message) {
+  // pg_restore puts this first, and the server's message after it.
+  if (starts_with(message, "COPY failed for table ")) message.erase(0, message.find("\": ") + 3);
+  // A value may hold quotes itself, so it ends at the last one, if that is on this line at all.
+  for (const std::string_view opening : {": \"", "value \"", "near \"'", "near \"E'", "near \"$"}) {
+    const std::size_t found = message.find(opening);
+    if (found == std::string::npos) continue;
+    const std::size_t start = message.find('"', found);
+    const std::size_t end = message.rfind('"');
+    const bool goes_on = opening[0] == 'v' && end > start;
+    message = message.substr(0, start) + "\"…\"" + (goes_on ? message.substr(end + 1) : "");
+  }
+  return one_line(as_utf8(message), 200);
 }
 
-bool ErrorPolicy::forgives(const LoadError& error) {
-  Severity severity = severity_of(error, summary_.is_dump);
-  // On a user's server no role is created, so a policy for a missing one applies to nobody.
-  if (error.where.empty() && starts_with(error.statement, "CREATE POLICY "))
-    severity = Severity::noted;
-  if (severity == Severity::noted) {
-    const Strings words = split(one_line(error.statement) + " ", ' ');
-    const bool is_subscription = to_lower(words[1]) == "subscription";
-    skipped_.push_back(
-        is_subscription
-            ? located({error.where, "pgconc leaves subscriptions out of a private copy", ""})
-            : located(error) + ". The load went on without this statement");
+std::string as_utf8(std::string_view text) {
+  std::string converted;
+  for (;;) {
+    const std::size_t valid = valid_utf8_prefix(text);
+    converted += text.substr(0, valid);
+    if (valid == text.size()) return converted;
+    const auto byte = static_cast<unsigned char>(text[valid]);
+    converted += {static_cast<char>(0xc0U | byte >> 6U), static_cast<char>(0x80U | (byte & 0x3fU))};
+    text.remove_prefix(valid + 1);
   }
-  return severity != Severity::fatal;
-}
-
-Strings ErrorPolicy::warnings() const {
-  constexpr std::size_t most = 5;
-  Strings warnings;
-  for (std::size_t i = 0; i < std::min(skipped_.size(), most); ++i)
-    warnings.push_back(skipped_[i] + ".");
-  if (skipped_.size() > most) {
-    warnings.push_back(
-        fmt::format("{}: the load went on without {}.", file_,
-                    counted(static_cast<std::int64_t>(skipped_.size() - most), "more statement")));
-  }
-  return warnings;
-}
-
-void ErrorPolicy::fail(const LoadError& error) const {
-  std::string text = located(error);
-  if (starts_with(error.message, "\\connect")) {
-    text = located({error.where, "\\connect can reach only a database that the file itself creates",
-                    ""}) +
-           ", and no other server. Remove this line";
-  } else if (starts_with(to_lower(one_line(error.statement)), "create extension ") &&
-             !mentions(error.message, "permission denied")) {
-    text += fmt::format(". Install the extension for PostgreSQL {}", server_major_);
-  } else if (summary_.server_major > server_major_) {
-    text += fmt::format(
-        ". The data comes from PostgreSQL {}, and this server is {}, so it may need a newer "
-        "server: see --pg-bin and --dsn",
-        summary_.server_major, server_major_);
-  } else if (error.missing("database")) {
-    text += ". The file is loaded into a private database, whose name psql has in :DBNAME";
-  }
-  throw RunError(text);
 }
 
 }  // namespace pgconc::lab

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "dump_text.hpp"
+#include "pgconc/base/text.hpp"
 
 namespace pgconc::lab {
 
@@ -13,8 +12,18 @@ namespace pgconc::lab {
 struct LoadError {
   std::string where;  ///< "file:line"; empty for pg_restore
   std::string message;
-  /// The first line of what failed; empty if unknown. Never show it: it may hold a password.
+  /// The first line of what failed, or all of a group of grants; empty if unknown. Never show it:
+  /// it may hold a password.
   std::string statement;
+  std::string context{};  ///< the row's line in its COPY, or the key's columns
+
+  /// Whether the statement begins with one of these, or has this. They are in lower case.
+  bool is(std::initializer_list<std::string_view> prefixes) const;
+  bool has(std::string_view words) const;
+  bool is_grant() const;
+  /// Whether the message has this.
+  bool says(std::string_view words) const { return message.find(words) != std::string::npos; }
+  bool is_about_privilege() const;
 
   /// The name in the message's `kind "name" does not exist`.
   std::optional<std::string> missing(std::string_view kind) const;
@@ -32,27 +41,10 @@ class ErrorReader {
   std::optional<LoadError> open_;
 };
 
-/// Decides which errors a load may go on after: those of statements that the copy can do without.
-class ErrorPolicy {
- public:
-  /// `file` is the source's name.
-  ErrorPolicy(std::string file, DumpSummary summary, int server_major)
-      : file_(std::move(file)), summary_(std::move(summary)), server_major_(server_major) {}
+/// A server's message as one short line, without the values that it quotes from rows.
+std::string without_values(std::string message);
 
-  /// Whether the load may go on. If the user should know of the error, it joins `warnings`.
-  bool forgives(const LoadError& error);
-  Strings warnings() const;
-
-  /// Throws a `RunError` with the place, the cause and any remedy.
-  [[noreturn]] void fail(const LoadError& error) const;
-
- private:
-  std::string located(const LoadError& error) const;
-
-  std::string file_;
-  DumpSummary summary_;
-  int server_major_;
-  Strings skipped_;
-};
+/// A dump's names come in its own encoding. Any byte that is not UTF-8 is read as Latin-1.
+std::string as_utf8(std::string_view text);
 
 }  // namespace pgconc::lab

@@ -6,6 +6,8 @@
 #include "archive.hpp"
 #include "catalog.hpp"
 #include "creation.hpp"
+#include "isolation.hpp"
+#include "load_errors.hpp"
 #include "pgconc/db/explicit_target.hpp"
 #include "pgconc/db/private_databases.hpp"
 #include "pgconc/db/schema.hpp"
@@ -42,6 +44,7 @@ LoadFile stage(const LoadFile& script, int server_major, const Loading& loading)
   LoadFile archive = dump_database(database, loading.part(0.8, 1));
   archive.database_options = loaded.database_options;
   archive.more_settings.clear();
+  archive.roles.reset();
   return archive;
 }
 
@@ -73,12 +76,16 @@ struct PrivateCopy::State {
   }
 
   void load() {
+    if (cluster != nullptr && !can_limit_reach()) {
+      options.warn(
+          "This kernel has no seccomp filters, so a foreign table or a function of the copy may "
+          "reach other servers.");
+    }
     options.source->is_empty() ? plan_empty_clones() : fill_template();
     if (cluster != nullptr)
       databases->session().give_up_when([this] { return cluster->lasting_failure(); });
     clone = db::with_database(server, databases->name(Kind::clone), stop);
     renew();
-    check_arrival(clone, databases->name(Kind::clone));
     is_loaded = true;
   }
 
@@ -86,6 +93,7 @@ struct PrivateCopy::State {
     DatabaseProperties properties = properties_of(databases.emplace(server, stop).session());
     clone_options = "TEMPLATE = template0 " + properties.options;
     settings = std::move(properties.settings);
+    settings_encoding = properties.encoding;
   }
 
   void fill_template() {
@@ -119,23 +127,35 @@ struct PrivateCopy::State {
 
   void restore(const LoadFile& file, const Loading& loading) {
     if (!databases) databases.emplace(server, stop);
-    const Archive archive(file, server_major(), loading);
+    const Archive archive(file, server_major(), cluster != nullptr, loading);
     DatabaseProperties properties = archive.properties();
-    create_empty_database(properties.options, options,
+    if (cluster == nullptr) guess_locale(properties.options);
+    create_empty_database(properties.options, server_major(), options,
                           [&](const std::string& all) { databases->create(Kind::original, all); });
     original = databases->name(Kind::original);
     settings = std::move(properties.settings);
-    if (cluster != nullptr) provide_roles(databases->session(), archive.summary().roles);
+    settings_encoding = properties.encoding;
     db::Target target = db::with_database(server, original, stop);
-    check_arrival(target, original);
     target.add_option("synchronous_commit", "off");
-    archive.restore(target, cluster != nullptr);
+    db::Session session(target, &stop);
+    check_arrival(session, original);
+    session.lift_timeouts();
+    archive.restore(session);
+  }
+
+  /// A script that names no locale most likely comes from a database like the user's own.
+  void guess_locale(std::string& wanted) {
+    if (wanted.find("LOCALE") != std::string::npos || wanted.find("LC_") != std::string::npos)
+      return;
+    const std::string own = properties_of(databases->session()).options;
+    if (option_in(own, "ENCODING") == option_in(wanted, "ENCODING") &&
+        locale_of(databases->session()) != "C")
+      wanted = own;
   }
 
   /// A proxy that pgconc did not recognize could lead every name to the user's own database.
-  void check_arrival(const db::Target& target, const std::string& database) const {
-    const std::string reached =
-        db::Session(target, &stop).query("SELECT pg_catalog.current_database()").text();
+  static void check_arrival(db::Session& session, const std::string& database) {
+    const std::string reached = session.query("SELECT pg_catalog.current_database()").text();
     if (reached == database) return;
     throw RunError(fmt::format(
         "a connection to database {} arrived in {}. A private copy needs a direct connection",
@@ -148,19 +168,20 @@ struct PrivateCopy::State {
     session.lift_timeouts();
     session.query("SET client_min_messages = error; SET vacuum_cost_delay = 0");
     loading.report(0);
-    session.query("ANALYZE");
+    use_encoding(session);
+    analyze_local_tables(session);
     loading.report(0.5);
     // It comes last, since it counts the rows that ANALYZE only estimates.
     session.query("VACUUM (FREEZE, DISABLE_PAGE_SKIPPING)");
     const db::Rows tables = session.query(
         fmt::format("SELECT count(*), sum(greatest(reltuples, 0)::int8), "
                     "count(*) FILTER (WHERE relrowsecurity AND NOT row_security_active(oid)), "
-                    "EXISTS (SELECT FROM pg_catalog.pg_extension WHERE extname = 'dblink') {}",
+                    "(SELECT count(*) FROM pg_catalog.pg_foreign_table) {}",
                     users_tables_sql));
     const std::string& name = options.source->name();
-    description =
-        fmt::format("{}, {} in {}", options.source->title(), counted(tables.integer(0, 1), "row"),
-                    counted(tables.integer(0, 0), "table"));
+    description = fmt::format("{}, {} in {}, locale {}", options.source->title(),
+                              counted(tables.integer(0, 1), "row"),
+                              counted(tables.integer(0, 0), "table"), locale_of(session));
     if (tables.integer(0, 0) == 0) options.warn(name + " gave the copy no tables.");
     if (tables.integer(0, 2) > 0) {
       options.warn(fmt::format(
@@ -168,10 +189,10 @@ struct PrivateCopy::State {
           "measured only if the scripts use SET ROLE.",
           counted(tables.integer(0, 2), "table")));
     }
-    if (tables.is_true(0, 3) && cluster == nullptr) {
-      options.warn(
-          "The copy has the extension dblink. On your own server, a function that calls it can "
-          "still change live data. On the throwaway cluster it cannot.");
+    if (tables.integer(0, 3) > 0) {
+      options.warn(fmt::format(
+          "A private copy reaches no other server, so a statement that uses its {} may fail.",
+          counted(tables.integer(0, 3), "foreign table")));
     }
     // CREATE DATABASE fails while anyone is connected to its template, as a monitor might be.
     if (cluster == nullptr) {
@@ -183,7 +204,10 @@ struct PrivateCopy::State {
   void renew() {
     databases->drop(Kind::clone);
     databases->create(Kind::clone, clone_options);
-    db::Session& session = databases->session();
+    db::Session session(clone, &stop);
+    check_arrival(session, databases->name(Kind::clone));
+    if (cluster == nullptr && original.empty()) isolate_database(session);
+    use_encoding(session, settings_encoding);
     const std::string alter = "ALTER DATABASE " + db::quote_name(databases->name(Kind::clone));
     for (auto setting = settings.begin(); setting != settings.end();) {
       try {
@@ -192,7 +216,7 @@ struct PrivateCopy::State {
       } catch (const db::SqlError& error) {
         if (is_loaded) throw;
         options.warn(fmt::format("The copy lacks its source's setting of {}: {}.",
-                                 split(*setting, ' ')[0], error.what()));
+                                 as_utf8(split(*setting, ' ')[0]), without_values(error.what())));
         setting = settings.erase(setting);
       }
     }
@@ -203,8 +227,9 @@ struct PrivateCopy::State {
   CopyOptions options;
   const Stop& stop;
   std::optional<db::PrivateDatabases> databases;
-  std::string original;       ///< the template
-  Strings settings;           ///< that each clone gets, since a template does not pass them on
+  std::string original;  ///< the template; empty for `no_data`
+  Strings settings;      ///< that each clone gets, since a template does not pass them on
+  std::string settings_encoding;
   std::string clone_options;  ///< of CREATE DATABASE
   db::Target clone;
   std::string description;

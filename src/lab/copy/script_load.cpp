@@ -6,7 +6,7 @@
 
 #include "../programs.hpp"
 #include "creation.hpp"
-#include "load_errors.hpp"
+#include "error_policy.hpp"
 
 namespace pgconc::lab {
 namespace {
@@ -49,7 +49,7 @@ class ScriptLoad {
     // This class drops databases and roles by the dozen, so it must be sure where it is.
     if (!starts_with(session_.query("SHOW data_directory").text(), cluster_.folder()))
       throw RunError("the connection for the load did not reach the throwaway cluster");
-    if (summary_.is_dump && !summary_.is_complete) {
+    if (summary_.is_cut_short) {
       throw RunError(source_.name() + " is cut short: pg_dump's closing comment is missing");
     }
     for (const auto& [name, value] : source_.variables()) {
@@ -60,10 +60,11 @@ class ScriptLoad {
           source_.name(), name));
     }
     summary_.roles.insert(gate_role);
+    omitted_ = summary_.demotions;
     for (bool done = false; !done;) {
       prepare();
       try {
-        run_psql();
+        omitted_.empty() ? run_psql(script_) : run_psql(without_omitted());
         done = true;
       } catch (const StartAgain&) {
         clear();
@@ -75,6 +76,9 @@ class ScriptLoad {
     if (const auto found = stand_ins_.find(loaded.database); found != stand_ins_.end())
       loaded.database_options = found->second;
     loaded.settings = settings_of(loaded.database);
+    db::Session filled(target_of(loaded.database), &loading_.stop);
+    use_encoding(filled, summary_.encoding);
+    grant_again(filled, failed_grants_);
     return loaded;
   }
 
@@ -85,20 +89,29 @@ class ScriptLoad {
     return target;
   }
 
-  /// pg_dump writes in its database's encoding. Any other can be converted, but not this one.
+  /// pg_dump writes in its database's encoding, unless it was told to use one that only clients
+  /// have.
   std::string encoding_option() const {
-    return summary_.encoding == "SQL_ASCII" ? "ENCODING = 'SQL_ASCII'" : "";
+    constexpr std::string_view of_clients[] = {"",    "SJIS", "SHIFT_JIS_2004", "BIG5",
+                                               "GBK", "UHC",  "GB18030",        "JOHAB"};
+    const bool is_servers = !contains(of_clients, summary_.encoding);
+    return "ENCODING = " + db::quote_name(is_servers ? summary_.encoding : "UTF8");
   }
 
   void prepare() {
-    provide_roles(session_, summary_.roles);
-    session_.query(fmt::format("CREATE DATABASE {} TEMPLATE = template0 {}", first_database,
-                               encoding_option()));
+    create_empty_database(encoding_option(), major_, loading_.options, [&](const std::string& all) {
+      session_.query(fmt::format("CREATE DATABASE {} {}", first_database, all));
+    });
+    db::Session first(target_of(first_database), &loading_.stop);
+    first.query("SET synchronous_commit = off");
+    use_encoding(first, summary_.encoding);
+    provide_roles(first, summary_.roles);
+    provide_schemas(first, summary_.schemas);
     for (const auto& [database, options] : stand_ins_) {
       // The DROP DATABASE of a dump with --clean cannot drop a template.
       const std::string create =
           "CREATE DATABASE " + db::quote_name(database) + " IS_TEMPLATE true ";
-      create_empty_database(options, loading_.options,
+      create_empty_database(options, major_, loading_.options,
                             [&](const std::string& rest) { session_.query(create + rest); });
     }
   }
@@ -113,8 +126,10 @@ class ScriptLoad {
         "WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()");
     for (const std::string& name : names("SELECT datname FROM pg_database WHERE NOT datistemplate"))
       session_.query("DROP DATABASE " + db::quote_name(name));
-    for (const std::string& name : names("SELECT rolname FROM pg_roles WHERE oid >= 16384"))
-      session_.query(fmt::format("DROP OWNED BY {0}; DROP ROLE {0}", db::quote_name(name)));
+    // In the server, since a name may be in any encoding.
+    session_.query(
+        "DO $$ DECLARE r name; BEGIN FOR r IN SELECT rolname FROM pg_roles WHERE oid >= 16384 LOOP "
+        "EXECUTE format('DROP OWNED BY %1$I; DROP ROLE %1$I', r); END LOOP; END $$");
     session_.query("CREATE DATABASE postgres TEMPLATE = template0");
     session_.reconnect(cluster_.target());
   }
@@ -125,24 +140,36 @@ class ScriptLoad {
     return found;
   }
 
-  ClientProgram psql() const {
+  LoadFile without_omitted() const {
+    Descriptor file = unnamed_file();
+    std::string lines;
+    const auto write = [&](const std::string& line) {
+      lines.append(line).push_back('\n');
+      if (lines.size() > 1U << 20U) append(file, std::exchange(lines, {}));
+    };
+    rewrite_dump(script_.path, omitted_, write, loading_.stop);
+    append(file, lines);
+    return written_file(std::move(file));
+  }
+
+  ClientProgram psql(const LoadFile& script) const {
     Strings arguments = {find_client_programs("psql", major_, cluster_.programs()).front().path,
-                         "--no-psqlrc", "--no-password", "--quiet"};
+                         "--no-psqlrc", "--no-password"};
     for (const auto& [name, value] : source_.variables()) {
       if (value) arguments.push_back(fmt::format("--set={}={}", name, *value));
     }
     // By its own path where it has one, from which \ir starts.
     arguments.insert(arguments.end(),
-                     {"--set=ECHO=errors", "--file=" + (script_.unnamed ? "-" : script_.path)});
+                     {"--set=ECHO=errors", "--file=" + (script.unnamed ? "-" : script.path)});
     ClientProgram program(arguments);
-    if (script_.unnamed) program.read_from(script_.path);
+    if (script.unnamed) program.read_from(script.path);
     // As variables, they also hold for the programs that the script starts with \!.
     for (const auto& [keyword, value] : target_of(first_database).keywords()) {
       const std::map<std::string, std::string> variables = {
           {"host", "PGHOST"}, {"port", "PGPORT"}, {"user", "PGUSER"}, {"dbname", "PGDATABASE"}};
       if (variables.count(keyword) > 0) program.set_variable(variables.at(keyword), value);
     }
-    program
+    program.without_network()
         .set_variable("PGOPTIONS",
                       fmt::format("-c role={} -c role=none -c synchronous_commit=off", gate_role))
         .set_variable("PGPASSFILE", "/dev/null/none")
@@ -151,28 +178,41 @@ class ScriptLoad {
     return program;
   }
 
-  void run_psql() {
+  void run_psql(const LoadFile& script) {
     ErrorReader reader;
-    ErrorPolicy policy(source_.name(), summary_, major_);
+    ErrorPolicy policy(source_.name(), summary_, major_, true);
     std::optional<LoadError> latest;
     const auto judge = [&](const std::vector<LoadError>& errors) {
       for (const LoadError& error : errors) {
         latest = error;
-        if (policy.forgives(error) || has_stand_in(error)) continue;
+        if (has_stand_in(error)) continue;
+        if (policy.forgives(error)) {
+          if (!error.is({"copy "})) continue;
+          // psql would go on to read the rows as statements.
+          if (omitted_.insert(error.statement).second) throw StartAgain();
+        }
         if (can_provide_for(error)) throw StartAgain();
         policy.fail(error);
       }
     };
-    ClientProgram program = psql();
+    const Descriptor output = unnamed_file();
+    ClientProgram program = psql(script);
+    program.write_to(output);
     const bool reached_end = program.run(loading_.stop, [&](const ClientProgram::News& news) {
       judge(reader.read(news.lines));
-      loading_.report(news.bytes_read, script_.size);
+      loading_.report(news.bytes_read, script.size);
     });
     judge(reader.finish());
     // The script's own ON_ERROR_STOP forgives nothing.
     if (!reached_end && latest) policy.fail(*latest);
     if (!reached_end)
-      throw RunError(fmt::format("{}: psql failed: {}", source_.name(), program.last_errors()));
+      throw RunError(fmt::format("{}: psql failed: {}", source_.name(), program.first_errors()));
+    // A COMMIT that follows an error says only this.
+    std::ifstream tags(path_of(output));
+    for (std::string tag; std::getline(tags, tag);) {
+      if (tag == "ROLLBACK") policy.fail_if_any_forgiven();
+    }
+    failed_grants_ = policy.failed_grants();
     for (const std::string& warning : policy.warnings()) loading_.options.warn(warning);
   }
 
@@ -233,7 +273,7 @@ class ScriptLoad {
     ClientProgram dump({find_client_programs("pg_dump", major_, cluster_.programs()).front().path,
                         "--create", "--schema-only", "--exclude-schema=*"});
     if (!dump.connect_to(target_of(database)).write_to(sql).run(loading_.stop))
-      throw RunError("cannot read the loaded database's settings: " + dump.last_errors());
+      throw RunError("cannot read the loaded database's settings: " + dump.first_errors());
     return read_properties(content_of(sql)).settings;
   }
 
@@ -246,6 +286,8 @@ class ScriptLoad {
   int major_;
   /// Databases that the script cannot create here, each with its encoding and locale.
   std::map<std::string, std::string> stand_ins_;
+  std::set<std::string> omitted_;  ///< statements of a dump that psql must not see
+  Strings failed_grants_;
 };
 
 }  // namespace

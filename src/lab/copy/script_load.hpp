@@ -6,7 +6,8 @@ namespace pgconc::lab {
 
 struct LoadedScript {
   std::string database;  ///< that holds its tables: the one that it was given, or one of its own
-  /// The encoding and locale that it asked for, unless the database has just those.
+  /// The encoding and locale that it asked for, unless the database has just those. If it names no
+  /// locale, nor do these.
   std::optional<std::string> database_options;
   Strings settings;  ///< of the database, as in `DatabaseProperties`
 };

@@ -38,11 +38,15 @@ results::Exploration explore_one(const Job& job, const Subject& subject, Prepare
   const workloads::Task& task = job.tasks[cell.task];
   const workloads::Variables variables = workloads::variables_of(cell.conditions);
   const Configurator::Applied applied = prepared.configurator.apply(cell.conditions);
-  tables.prepare(task, variables, job.options.seed, false);
+  // The user's own set-up is in the template.
+  const auto prepare = [&] {
+    if (task.source.built_in) tables.prepare(task, variables, job.options.seed, false);
+  };
   const auto renew = [&] {
     server.renew_copy();
-    tables.prepare(task, variables, job.options.seed, false);
+    prepare();
   };
+  prepare();
   results::Settings settings = tables.settings_for(task);
   settings.insert(applied.session.begin(), applied.session.end());
   const bool has_users_data = !server.description().data.empty();
@@ -64,6 +68,19 @@ results::Exploration explore_one(const Job& job, const Subject& subject, Prepare
     setup.push_back(command.sql);
   exploration.setup.insert(exploration.setup.begin(), setup.begin(), setup.end());
   return exploration;
+}
+
+/// It runs only once, since each fresh copy must have the same rows, whatever its clocks and random
+/// values are. All tasks of the user's have the same one.
+void run_users_setup(const Job& job, PreparedServer& prepared) {
+  for (const plan::Cell& cell : job.plan.cells) {
+    const workloads::Task& task = job.tasks[cell.task];
+    if (task.source.built_in || !task.setup) continue;
+    prepared.configurator.apply(cell.conditions);
+    prepared.database->tables.prepare(task, workloads::variables_of(cell.conditions),
+                                      job.options.seed, false);
+    return prepared.server.keep_copy();
+  }
 }
 
 void explore_all(const Job& job, PreparedServer& prepared, Exploring exploring, const Stop& stop,
@@ -128,6 +145,7 @@ void explore_tasks(const Job& job, ServersUnderTest& servers, const Exploring& e
   std::deque<PreparedServer> prepared = prepare_servers(job, servers, stop, listener, results);
   results.cells.clear();
   results.axes.clear();
+  run_users_setup(job, prepared.front());
   explore_all(job, prepared.front(), exploring, stop, results);
 }
 

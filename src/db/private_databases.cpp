@@ -45,13 +45,17 @@ void take_databases_lock(Session& session, std::uint64_t id) {
   session.query(fmt::format("SELECT pg_advisory_lock({})", id));
 }
 
-void drop_if_marked(Session& session, const std::string& name) {
-  if (session.query(marked_databases_sql() + " AND datname = " + quote(name)).rows.empty()) return;
-  // FORCE alone would not do: it is new in 13, and needs a privilege if autovacuum is at work.
+void end_connections_to(Session& session, const std::string& name) {
   session.query(fmt::format(
       "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = {} AND usename = "
       "session_user AND backend_type = 'client backend' AND pid <> pg_backend_pid()",
       quote(name)));
+}
+
+void drop_if_marked(Session& session, const std::string& name) {
+  if (session.query(marked_databases_sql() + " AND datname = " + quote(name)).rows.empty()) return;
+  // FORCE alone would not do: it is new in 13, and needs a privilege if autovacuum is at work.
+  end_connections_to(session, name);
   const std::string drop = "DROP DATABASE IF EXISTS " + quote_name(name);
   try {
     session.query(drop);
@@ -130,6 +134,15 @@ void PrivateDatabases::create(Kind kind, const std::string& options) {
 
 void PrivateDatabases::drop(Kind kind) {
   drop_if_marked(session(), name(kind));
+}
+
+void PrivateDatabases::promote_clone() {
+  drop(Kind::original);
+  const std::string clone = quote_name(name(Kind::clone));
+  session_->query(fmt::format("ALTER DATABASE {} ALLOW_CONNECTIONS false", clone));
+  end_connections_to(*session_, name(Kind::clone));
+  session_->query(
+      fmt::format("ALTER DATABASE {} RENAME TO {}", clone, quote_name(name(Kind::original))));
 }
 
 void PrivateDatabases::finish(const std::vector<Kind>& kinds) {

@@ -1,13 +1,15 @@
 """Random mixes, against the server's guarantee and against a search that shares no code."""
 
 import itertools
+import json
 import random
 import select
 
 import psycopg2
 import psycopg2.extensions
 import pytest
-from exploring import LEVELS, assert_nothing_found, explore
+from conftest import DEADLINE
+from exploring import LEVELS, arguments, assert_nothing_found, explore
 
 SETUP = "CREATE TABLE cell (id int PRIMARY KEY, v int); INSERT INTO cell VALUES (1, 10), (2, 20);"
 
@@ -138,7 +140,10 @@ def test_the_verdict_on_pairs_is_that_of_every_interleaving(pgconc, database):
         mix = [random_transaction(generator, generator.randint(2, 3), [1, 2]) for _ in range(2)]
         scripts = {f"s{n}": script_of(each).split("\n", 1)[1] for n, each in enumerate(mix)}
         levels = ["--isolation", ",".join(LEVELS[:2])]
-        found = explore(pgconc, database, SETUP, scripts, *levels, plays=100_000)
+        words = [*arguments(pgconc, SETUP, scripts, plays=100_000), "--dsn", database.dsn, *levels]
+        # The exit status is 1 where the condition of an UPDATE never holds.
+        output, _ = pgconc.start(*words, "--format", "json").communicate(timeout=DEADLINE)
+        found = json.loads(output)["exploration"]
         assert found["ended"]
         for level in found["levels"]:
             pairs = itertools.combinations_with_replacement(mix, 2)

@@ -54,7 +54,7 @@ def test_each_gap_has_its_reason_and_the_rest_is_searched(pgconc, database):
 
 
 def test_a_gap_leaves_the_levels_undecided_in_every_output(pgconc, database):
-    scripts = {"sell": SELL, "half": GAPS["half"][0].replace(";\n", " \\; ")}
+    scripts = {"sell": SELL, "half": GAPS["half"][0]}
     found = explore(pgconc, database, TABLES, scripts, "-o", "r.csv", status=1, plays=400)
     assert verdicts(found) == ["anomaly", "undecided", "undecided"]
     assert found["lowest"] is None

@@ -15,7 +15,7 @@ USERS = """
 PAY = r"""\sample pay.csv
 BEGIN;
 SELECT * FROM users WHERE id = :id AND state = 'open' \gset
-UPDATE users SET balance = :balance - 1, card = :'card', pin = :pin, tier = :'tier',
+UPDATE users SET balance = :balance - 1, card = :'card', pin = :code, tier = :'tier',
   active = :'active', state = :'state', profile = :'profile'::jsonb - 'visits' WHERE id = :id;
 COMMIT;
 """
@@ -23,7 +23,7 @@ SECRETS = ["4111111111111111", "swordfish", "73915", "ann@example.org"]
 
 
 def example_of(pgconc, database, *options, script=PAY):
-    pgconc.write("pay.csv", "id,pin\n1,73915\n")
+    pgconc.write("pay.csv", "id,code\n1,73915\n")
     words = arguments(pgconc, USERS, {"pay": script}, plays=100)
     words += ["--dsn", database.dsn, "--isolation", "read_committed", *options]
     level = pgconc.json(*words)["exploration"]["levels"][0]

@@ -53,6 +53,16 @@ def test_the_users_database_is_the_same_after_hostile_files(pgconc, database, pg
     assert leftovers(database) == []
 
 
+def test_a_script_cannot_change_what_all_databases_share(pgconc, database, pg_bin):
+    before = dump_of(database, pg_bin)
+    block = f"$$ BEGIN EXECUTE 'ALTER DATABASE {database.name} SET work_mem = 99'; END $$"
+    setup = f"{STOCK} CREATE FUNCTION tune() RETURNS void LANGUAGE plpgsql AS {block}"
+    scripts = {"function": "SELECT tune()", "block": f"DO {block}"}
+    reasons = untested(explore(pgconc, database, setup, scripts, status=1))
+    assert [name for name in reasons if "roles or databases" in reasons[name]] == list(scripts)
+    assert dump_of(database, pg_bin) == before
+
+
 def test_a_script_cannot_reach_the_users_tables(pgconc, database):
     database.query(OWN)
     script = {"s": "UPDATE mine SET n = 2"}

@@ -47,6 +47,8 @@ class ServerUnderTest {
   /// Gives a private copy its first rows again, and connects the session to them. Does nothing
   /// without one. Throws `RunError` or `Interrupted`.
   void renew_copy();
+  /// Makes a private copy's present rows its first rows.
+  void keep_copy();
 
   /// Calls `use` with a session that has the load's role and settings, which `session()` lacks
   /// under --admin-dsn. The second always makes a new connection. They throw `RunError`.

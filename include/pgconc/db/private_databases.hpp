@@ -26,6 +26,9 @@ class PrivateDatabases {
   /// Ends the connections to it, if it exists.
   void drop(Kind kind);
 
+  /// Puts the clone in the place of the original, and ends the connections to it.
+  void promote_clone();
+
   /// Drops `kinds` even after a stop, and ends this object's use. Throws `RunError`.
   void finish(const std::vector<Kind>& kinds);
 

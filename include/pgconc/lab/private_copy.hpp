@@ -60,6 +60,9 @@ class PrivateCopy {
   /// writes are left for later. Throws `RunError` or `Interrupted`.
   void renew();
 
+  /// From now on each new clone is as the present one is now. Call `renew` next.
+  void keep_as_template(db::Session& clone);
+
   /// "user@host:port/database", of the connection that makes the clones.
   std::string server_name() const;
   /// As "shop.dump, 1,000 rows in 4 tables, locale en_US.UTF-8".

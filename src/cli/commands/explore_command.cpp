@@ -64,7 +64,6 @@ void make_private(bench::ServerOptions& server) {
   // A pooler cannot lead to a new database.
   if (server.admin) server.target = std::exchange(server.admin, std::nullopt);
   if (server.target) server.target = db::made_explicit(*server.target);
-  server.cluster.isolated = true;
   server.copy.source = lab::no_data();
   db::forget_environment();
 }

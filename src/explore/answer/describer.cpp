@@ -257,7 +257,7 @@ class Describer {
       described.blocked_by = letter(*step.blocked_by);
       described.resumed_after = step.resumed_after;
     }
-    if (!step.sqlstate.empty()) described.error = shown_error(step, player_.question());
+    if (!step.sqlstate.empty()) described.error = shown_error(step, player_);
     if (!step.sqlstate.empty() && step.sqlstate != script_error) described.sqlstate = step.sqlstate;
     return described;
   }

@@ -14,7 +14,7 @@ std::string lack_of_work(std::size_t program, const Player& player) {
   if (activity.has_committed()) return activity.idle_work(player.program(program));
   const std::optional<Step>& failure = activity.failure();
   return "it never committed" +
-         (failure ? ". It failed with: " + shown_error(*failure, player.question()) : "");
+         (failure ? ". It failed with: " + shown_error(*failure, player) : "");
 }
 
 std::string lack_of_time(std::size_t position, const std::vector<Assignment>& levels,

@@ -146,6 +146,7 @@ std::optional<Answer> Actor::exchange(const std::string& sql, const Values* valu
   error_ = {step.number, answer.sqlstate, answer.message};
   step.sqlstate = answer.sqlstate;
   step.error = answer.message;
+  step.is_raised = answer.is_raised;
   return std::nullopt;
 }
 

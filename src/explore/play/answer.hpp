@@ -41,6 +41,7 @@ struct Answer {
   std::vector<Result> results;  ///< one for each statement
   std::string sqlstate;         ///< empty unless it failed
   std::string message;
+  bool is_raised = false;  ///< by a function, in its own words
   /// Of a deadlock's victim: its connection, the one that it waited for, and so on.
   std::vector<std::size_t> cycle;
 

@@ -60,6 +60,7 @@ struct Step {
   Strings tags;
   std::string sqlstate;  ///< empty unless it failed
   std::string error;
+  bool is_raised = false;  ///< as in `Answer`
   std::optional<std::size_t> blocked_by;
   std::size_t resumed_after = 0;  ///< the number of steps that had been sent when its wait ended
   bool is_kept = false;           ///< its transaction committed

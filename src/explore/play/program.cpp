@@ -53,10 +53,14 @@ std::string obstacle_in(const script::Statement& statement, const Catalog& catal
       (contains(definitions, statement.tokens.front().text) && !is_temporary)) {
     return "explore cannot undo this statement, since it changes more than rows";
   }
-  const auto writes_objects = [&](const std::string& name) {
-    return catalog.large_object_writers.count(name) > 0;
-  };
-  return names(statement, writes_objects) ? "explore cannot compare large objects" : "";
+  std::string text;
+  for (const Token& token : statement.tokens) {
+    const auto obstacle = catalog.obstacles.find(token.text);
+    const bool sets_off = statement.writes || catalog.neighbours.count(token.text) == 0;
+    if (token.is_name() && obstacle != catalog.obstacles.end() && sets_off) return obstacle->second;
+    if (token.kind != Token::Kind::string || statement.role == Role::call) text += token.text + " ";
+  }
+  return obstacle_in_body(text);
 }
 
 bool is_write(const script::Statement& statement, const Catalog& catalog) {

@@ -4,10 +4,15 @@
 
 #include <nlohmann/json.hpp>
 
+#include "pgconc/results/server_text.hpp"
+
 namespace pgconc::explore {
 
-std::string shown_error(const Step& step, const Question& question) {
-  return question.shows_values ? step.error : step.error;
+std::string shown_error(const Step& step, const Player& player) {
+  if (player.question().shows_values || step.sqlstate == script_error) return step.error;
+  const std::string sql = step.statement != nullptr ? step.statement->sql : "";
+  return results::without_values(
+      {step.error, step.sqlstate, step.is_raised, player.catalog().known_words + " " + sql});
 }
 
 ShownValues::ShownValues(const Player& player, const Trial& trial, const Play& play)

@@ -5,7 +5,7 @@
 namespace pgconc::explore {
 
 /// The error of a step, without values unless the question allows them.
-std::string shown_error(const Step& step, const Question& question);
+std::string shown_error(const Step& step, const Player& player);
 
 /// Stands between the values of one counter-example and its reader. Unless the question allows
 /// them, text from the user's data becomes "<text 1>" and so on, the same for equal values.

@@ -8,6 +8,7 @@
 
 #include "pgconc/base/units.hpp"
 #include "pgconc/pq/input.hpp"
+#include "pgconc/results/server_text.hpp"
 
 namespace pgconc::explore {
 namespace {
@@ -201,6 +202,8 @@ void Stepper::read(std::size_t connection) {
     } else {
       const char* const sqlstate = PQresultErrorField(result.get(), PG_DIAG_SQLSTATE);
       if (sqlstate == nullptr) throw_lost(connection);
+      line.answer.is_raised = results::is_raised_in(
+          pq::or_empty(PQresultErrorField(result.get(), PG_DIAG_SOURCE_FILE)));
       const bool is_victim = line.is_cancelled && sqlstate == query_canceled;
       line.answer.sqlstate = is_victim ? deadlock_detected : sqlstate;
       line.answer.message =

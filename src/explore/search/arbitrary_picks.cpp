@@ -5,6 +5,10 @@
 namespace pgconc::explore {
 namespace {
 
+bool is_pick(const script::Statement& statement) {
+  return statement.has({"limit"}) || statement.has({"fetch"});
+}
+
 /// What a locking query returns is up to date, so there only its conditions and its order count.
 bool depends_on(const script::Statement& pick, const std::set<std::string>& columns) {
   bool counts = !pick.writes && !pick.has({"for", "update"}) && !pick.has({"key", "update"});
@@ -26,10 +30,9 @@ bool picks_freely(const Play& play, const Table& table, const TableChanges& chan
           std::any_of(part.tokens.begin(), part.tokens.end(), [&](const script::Token& token) {
             return token.is_name() && token.text == table.bare_name;
           });
-      const bool is_pick = part.has({"limit"}) || part.has({"fetch"});
-      if (!reads_table || (part.writes && !is_pick)) continue;
+      if (!reads_table || (part.writes && !is_pick(part))) continue;
       if (depends_on(part, changed)) return false;
-      picks = picks || is_pick;
+      picks = picks || is_pick(part);
     }
   }
   return picks && changes.removed.size() == changes.added.size();
@@ -46,6 +49,17 @@ bool arbitrary_picks_explain(const Finding& anomaly, const Noise& noise, const C
       at_fault.erase(table.bare_name);
   }
   return at_fault.empty();
+}
+
+bool differ_by_picks_alone(const Play& first, const Play& second) {
+  const auto is_same = [](const Step& a, const Step& b) { return a.statement == b.statement; };
+  const auto picks = [](const Step& step) {
+    return step.statement != nullptr &&
+           std::any_of(step.statement->parts.begin(), step.statement->parts.end(), is_pick);
+  };
+  return std::equal(first.steps.begin(), first.steps.end(), second.steps.begin(),
+                    second.steps.end(), is_same) &&
+         std::any_of(first.steps.begin(), first.steps.end(), picks);
 }
 
 }  // namespace pgconc::explore

@@ -9,4 +9,8 @@ namespace pgconc::explore {
 /// explains an anomaly, unless the play changed something by which those rows are chosen.
 bool arbitrary_picks_explain(const Finding& anomaly, const Noise& noise, const Catalog& catalog);
 
+/// Whether two plays send the same statements, of which one has a LIMIT. They may then write more
+/// or fewer rows, and both be right.
+bool differ_by_picks_alone(const Play& first, const Play& second);
+
 }  // namespace pgconc::explore

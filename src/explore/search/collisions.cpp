@@ -50,17 +50,17 @@ void add_constants(const Program& program, std::vector<std::int64_t>& constants)
 }
 
 /// Syntax errors, unknown names and the like, which no inputs would cure. Empty if it has none.
-std::string lasting_error(const Play& play, const Question& question) {
+std::string lasting_error(const Play& play, const Player& player) {
   for (const Step& step : play.steps) {
     // A policy may refuse one row, and take another.
     if ((!starts_with(step.sqlstate, "42") || step.sqlstate == "42501") && step.sqlstate != "0A000")
       continue;
     if (step.statement == nullptr) continue;
     const bool may_need_pasting =
-        question.protocol != plan::Protocol::simple &&
+        player.question().protocol != plan::Protocol::simple &&
         (step.statement->parts.size() > 1 || step.statement->needs_pasting ||
          (step.sqlstate != "42P01" && step.sqlstate != "42703" && !step.values->empty()));
-    return fmt::format("{}: {} (SQLSTATE {}){}", step.statement->where, shown_error(step, question),
+    return fmt::format("{}: {} (SQLSTATE {}){}", step.statement->where, shown_error(step, player),
                        step.sqlstate,
                        may_need_pasting ? ". If pgbench runs this script, try -M simple" : "");
   }
@@ -84,7 +84,7 @@ Trial Collisions::alone(std::size_t program, const Focus& focus) {
 /// Returns how much it did.
 std::int64_t Collisions::try_alone(std::size_t program, const Focus& focus) try {
   const std::shared_ptr<const Play> play = judge_.serial(alone(program, focus), {0});
-  player_.leave_out(program, lasting_error(*play, player_.question()));
+  player_.leave_out(program, lasting_error(*play, player_));
   draws_[program] = std::min(std::max(draws_[program], play->endings[0].draws), most_picks);
   lows_.insert(play->lows.begin(), play->lows.end());
   if (play->endings[0].kind != Ending::Kind::committed) return 0;

@@ -125,7 +125,9 @@ std::shared_ptr<const Play> Judge::serial(const Trial& trial, const Order& order
 /// Plays the order once more. False if that is not like the first time, whatever is ignored.
 bool Judge::repeats(const Trial& trial, const Order& order) {
   const std::shared_ptr<const Play> before = serial(trial, order);
-  if (learn_noise(trial, *before, play_serially(trial, order), noise_of(trial))) return true;
+  const Play again = play_serially(trial, order);
+  if (learn_noise(trial, *before, again, noise_of(trial))) return true;
+  if (differ_by_picks_alone(*before, again)) return false;
   for (const std::size_t connection : order) unsteady_.insert(trial.members[connection].program);
   return false;
 }

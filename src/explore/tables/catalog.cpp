@@ -2,12 +2,22 @@
 
 #include <fmt/core.h>
 
+#include <regex>
+
+#include "pgconc/db/known_words.hpp"
+
 namespace pgconc::explore {
 namespace {
 
 constexpr const char* not_system = "nspname !~ '^pg_' AND nspname <> 'information_schema'";
-constexpr const char* large_object_functions =
-    "lo_creat|lo_create|lo_from_bytea|lo_import|lo_put|lo_truncate|lo_unlink|lowrite";
+
+/// What no change log sees. The patterns suit both the server and std::regex.
+constexpr std::pair<const char*, const char*> unseen_changes[] = {
+    {R"((^|\W)(lo_creat|lo_create|lo_from_bytea|lo_import|lo_put|lo_truncate|lo_unlink|lowrite)\s*\()",
+     "explore cannot compare large objects"},
+    {R"((^|\W)((create|alter|drop)\s+(role|user|group|database|tablespace)|(drop|reassign)\s+owned)\s)",
+     "it changes roles or databases, which are not part of the private copy"},
+};
 
 std::string owned_relations(db::Session& session) {
   const std::string sql = fmt::format(R"(
@@ -102,13 +112,20 @@ void read_neighbours(db::Session& session, Catalog& catalog) {
 std::string callers_of(const std::string& pattern, const std::string& routines) {
   return fmt::format(R"(
       WITH RECURSIVE routines AS ({}), found AS (
-        SELECT proname FROM routines WHERE prosrc ~* '{}'
+        SELECT proname FROM routines WHERE prosrc ~* {}
         UNION SELECT r.proname FROM routines r, found f WHERE strpos(r.prosrc, f.proname) > 0)
       SELECT proname FROM found)",
-                     routines, pattern);
+                     routines, db::quote(pattern));
 }
 
 }  // namespace
+
+std::string obstacle_in_body(const std::string& body) {
+  for (const auto& [pattern, obstacle] : unseen_changes) {
+    if (std::regex_search(one_line(body), std::regex(pattern, std::regex::icase))) return obstacle;
+  }
+  return {};
+}
 
 Catalog read_catalog(db::Session& session) {
   Catalog catalog;
@@ -134,10 +151,15 @@ Catalog read_catalog(db::Session& session) {
       names_from(session, callers_of("[[:<:]](insert[[:space:]]+into|delete[[:space:]]+from|"
                                      "merge[[:space:]]+into|update[[:>:]][^;]*[[:<:]]set)[[:>:]]",
                                      routines + " AND provolatile = 'v'"));
-  catalog.large_object_writers = names_from(
-      session, callers_of(fmt::format("[[:<:]]({})[[:>:]]", large_object_functions), routines));
-  for (const std::string& name : split(large_object_functions, '|'))
-    catalog.large_object_writers.insert(name);
+  for (const auto& [pattern, obstacle] : unseen_changes) {
+    const std::string sql = fmt::format(R"(
+        WITH callers AS ({}) SELECT proname FROM callers
+        UNION SELECT relname FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid
+        JOIN pg_proc p ON p.oid = tgfoid JOIN callers USING (proname))",
+                                        callers_of(pattern, routines));
+    for (const std::string& name : names_from(session, sql)) catalog.obstacles[name] = obstacle;
+  }
+  catalog.known_words = db::known_words(session);
   return catalog;
 }
 

@@ -44,8 +44,13 @@ struct Catalog {
   std::set<std::string> volatile_functions;  ///< of the user's, which may write
   std::set<std::string> skipping_functions;  ///< they pass over what others have locked
   std::set<std::string> writing_functions;   ///< they have an INSERT, UPDATE, DELETE or MERGE
-  std::set<std::string> large_object_writers;
+  /// Functions, and tables with triggers, that change what explore cannot put back. Each says what.
+  std::map<std::string, std::string> obstacles;
+  std::string known_words;  ///< see `db::known_words`
 };
+
+/// Why SQL with this text cannot be explored, if it is the body of a function; empty if it can.
+std::string obstacle_in_body(const std::string& body);
 
 /// Of all in the database that the role owns.
 Catalog read_catalog(db::Session& session);

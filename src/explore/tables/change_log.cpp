@@ -22,8 +22,9 @@ constexpr const char* schema_sql = R"(
 /// A DELETE that puts such a table back would be refused.
 constexpr const char* lacking_identity_sql = R"(
     SELECT string_agg(format('ALTER TABLE %s REPLICA IDENTITY FULL;', c.oid::regclass), '')
-    FROM pg_publication_tables JOIN pg_class c ON c.oid = format('%I.%I', schemaname, tablename)::regclass
-    WHERE relreplident <> 'f' AND pg_get_replica_identity_index(c.oid) IS NULL)";
+    FROM pg_publication p, pg_get_publication_tables(pubname) t JOIN pg_class c ON c.oid = t.relid
+    WHERE CASE WHEN relkind = 'r' AND relreplident <> 'f'
+               THEN pg_get_replica_identity_index(c.oid) IS NULL END)";
 
 /// Whatever a script has set, a row must read back as it was.
 constexpr const char* trigger_function = R"(

@@ -117,10 +117,14 @@ struct PrivateCopy::State {
       restore(*source.staged, filling.part(0.5, 1));
     }
     settle(loading.part(0.8, 1));
+    clone_from_template();
+    options.progress(source.name(), 1);
+  }
+
+  void clone_from_template() {
     // From 15 the default goes through the WAL and the buffers, and leaves the writes to the run.
     clone_options = fmt::format("TEMPLATE = {}{}", db::quote_name(original),
                                 server_major() >= 15 ? " STRATEGY = FILE_COPY" : "");
-    options.progress(source.name(), 1);
   }
 
   int server_major() { return databases->session().server_version() / 10000; }
@@ -260,6 +264,15 @@ void PrivateCopy::renew() {
     if (state_->databases->is_given_up()) throw;
     state_->renew();
   }
+}
+
+void PrivateCopy::keep_as_template(db::Session& clone) {
+  DatabaseProperties properties = properties_of(clone);
+  state_->settings = std::move(properties.settings);
+  state_->settings_encoding = properties.encoding;
+  state_->databases->promote_clone();
+  state_->original = state_->databases->name(Kind::original);
+  state_->clone_from_template();
 }
 
 std::string PrivateCopy::server_name() const {

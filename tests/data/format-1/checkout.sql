@@ -1,0 +1,2 @@
+\set id random(1, 10)
+UPDATE products SET stock = stock - :basket WHERE id = :id;

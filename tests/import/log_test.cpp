@@ -56,10 +56,12 @@ std::string as_jsonlog(const Pair& entry) {
                      escaped(entry.first), escaped(entry.second));
 }
 
+/// Without those that are known to be cut.
 std::vector<Pair> entries_in(const std::string& log) {
   std::vector<Pair> entries;
-  LogParser parser(std::nullopt,
-                   [&](const Entry& entry) { entries.emplace_back(entry.message, entry.detail); });
+  LogParser parser(std::nullopt, [&](const Entry& entry) {
+    if (entry.ending != Ending::cut) entries.emplace_back(entry.message, entry.detail);
+  });
   for (const std::string& line : split(log, '\n')) parser.read(line);
   parser.flush();
   return entries;

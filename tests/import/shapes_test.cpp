@@ -14,7 +14,8 @@ TEST(Shapes, SamplesEveryPartOfALongLogAlike) {
     Shapes shapes(most_bytes);
     const Shape shape = shape_numbered(1);
     for (int i = 0; i < 100'000; ++i) shapes.add(shape, std::to_string(i / 25'000));
-    const Strings& rows = shapes.ranked().front()->rows;
+    Strings rows;
+    for (const Row& row : shapes.ranked().front()->rows) rows.push_back(row.values);
     for (const char* quarter : {"0", "1", "2", "3"}) {
       const auto count = static_cast<double>(std::count(rows.begin(), rows.end(), quarter));
       EXPECT_NEAR(count / static_cast<double>(rows.size()), 0.25, 0.025) << most_bytes;

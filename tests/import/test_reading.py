@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 import tomllib
 from server_logs import weights_in
-from written_logs import START, Imported, log_of, transfer, transfers
+from written_logs import CLOSING, START, Imported, log_of, transfer, transfers
 
 FIVE = {"update_a_delete_b.sql": 5}
 DEBIAN = "{time} CET [{pid}] me@shop "
@@ -43,7 +43,8 @@ def test_prefixes(pgconc, prefix, setting):
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: text.rstrip(),
         lambda text: text.replace("LOG:  ", "LOG:  00000: "),
-        lambda text: text.replace("\n", "\ncp: cannot stat 'x'\n\tmore of it\n\n"),
+        lambda text: text.replace("COMMIT\n", "COMMIT\ncp: cannot stat 'x'\n\tmore of it\n\n"),
+        lambda text: text.replace("id = 3\n", "id = 3\ncp: cannot stat 'x'\n"),
         lambda text: "x" * 9_000_000 + "\n" + text,
         lambda text: gzip.compress(text[:500].encode()) + gzip.compress(text[500:].encode()),
     ],
@@ -93,7 +94,7 @@ def test_parameters_find_their_statement_past_other_sessions(pgconc):
 
 def test_filters(pgconc):
     log = log_of(transfers(10), DEBIAN) + log_of(
-        [(2, "DELETE FROM c")], DEBIAN.replace("shop", "crm")
+        [(2, "DELETE FROM c"), CLOSING], DEBIAN.replace("shop", "crm")
     )
     assert "several databases (crm, shop)" in Imported(pgconc, log).summary
     assert Imported(pgconc, log, "--only-database", "crm").weights == {"delete_c.sql": 1}
@@ -134,7 +135,8 @@ SELECT = "LOG:  execute <unnamed>: SELECT * FROM t WHERE a = $1"
         (log_of(["SELECT 1", "SHOW x"]), [], "but those of drivers"),
         (log_of(["LOG:  Anweisung: BEGIN"]), [], "lc_messages"),
         (log_of(["x"]).replace("LOG:  statement", "СООБЩЕНИЕ:  оператор"), [], "lc_messages"),
-        (log_of([SELECT]), [], "log_parameter_max_length"),
+        (log_of([SELECT, CLOSING]), [], "log_parameter_max_length"),
+        (log_of([SELECT, "DETAIL:  parameters: $1 = 'abc...'"]), [], "log_parameter_max_length"),
         (
             log_of(
                 [line for n in "12" for line in (SELECT, f"DETAIL:  parameters: $1 = 'a{n}...'")]
@@ -160,18 +162,6 @@ def test_a_log_that_cannot_serve_gets_the_cause(pgconc, log, options, message):
     refused = pgconc("import", pgconc.write("a.log", log), *options, "-o", "out", status=2)
     assert message in refused.stderr
     assert not (pgconc.folder / "out").exists()
-
-
-@pytest.mark.parametrize(
-    ("lines", "message"),
-    [
-        (["LOG:  duration: 250.1 ms  statement: SELECT * FROM t"], "log_min_duration_statement"),
-        (["UPDATE a SET n = 1"], "log_statement = 'mod'"),
-        ([SELECT, "DETAIL:  parameters: $1 = 'abc...'"], "log_parameter_max_length"),
-    ],
-)
-def test_a_doubtful_log_gets_a_warning(pgconc, lines, message):
-    assert message in Imported(pgconc, lines).summary
 
 
 def test_dots_that_a_user_typed_are_no_cut(pgconc):

@@ -132,7 +132,7 @@ def test_the_files_are_private(pgconc):
 def test_only_an_earlier_imports_own_files_are_replaced(pgconc):
     folder = Imported(pgconc, transfers(2)).folder
     pgconc.write("out/notes.txt", "mine")
-    again = ["import", pgconc.write("b.log", log_of(["DELETE FROM c"])), "-o", "out"]
+    again = ["import", pgconc.write("b.log", log_of(["DELETE FROM c;"])), "-o", "out"]
     pgconc.write("out/delete_c.sql", "mine")
     assert "delete_c.sql is not from an import" in pgconc(*again, status=2).stderr
     assert (folder / "update_a_delete_b.sql").exists()

@@ -7,6 +7,9 @@ from server_logs import weights_in
 
 START = datetime(2025, 3, 1, 14)
 
+# A statement that ends its log may lack its further lines.
+CLOSING = (9999, "LOG:  checkpoint starting: time")
+
 
 def log_of(lines, prefix="{time} UTC [{pid}] ", start=START):
     """Ten lines a second, each SQL or a line with its severity, or (pid, such a line)."""
@@ -33,7 +36,7 @@ class Imported:
     """`log` is its text or its lines."""
 
     def __init__(self, pgconc, log, *options):
-        text = log if isinstance(log, str | bytes) else log_of(log)
+        text = log if isinstance(log, str | bytes) else log_of([*log, CLOSING])
         output = pgconc("import", pgconc.write("a.log", text), "-o", "out", *options).stdout
         self.summary = " ".join(output.split())
         self.folder = pgconc.folder / "out"

@@ -55,6 +55,13 @@ struct File {
   std::string text;
 };
 
+/// An operation of the application that is in no script.
+struct Untested {
+  std::string name;
+  std::int64_t transactions = 0;  ///< 0 if the log does not show them
+  std::string reason;             ///< completes "Such transactions ..."
+};
+
 struct Benchmark {
   /// A script and its weight, or a reason and the transactions that it leaves out.
   struct Share {
@@ -65,6 +72,7 @@ struct Benchmark {
   std::vector<File> files;
   std::vector<Share> scripts;   ///< the most frequent first
   std::vector<Share> left_out;  ///< likewise
+  std::vector<Untested> untested;
   std::int64_t bytes = 0;
   std::int64_t statements = 0;
   std::int64_t retries = 0;  ///< failed tries, which are in no share
@@ -77,6 +85,7 @@ struct Benchmark {
 };
 
 inline constexpr const char* config_name = "pgconc.toml";
+inline constexpr const char* left_out_name = "left-out.txt";
 
 /// `database` may be null, and is only read. Throws `RunError`, `UsageError` or `Interrupted`.
 Benchmark make_benchmark(const Mix& mix, const std::string& name, db::Session* database);
@@ -84,8 +93,19 @@ Benchmark make_benchmark(const Mix& mix, const std::string& name, db::Session* d
 /// Throws `UsageError` unless the folder is new, empty, or an earlier import's with no edits.
 void check_folder(const std::string& folder);
 
-/// For the owner's eyes alone. Returns whether it replaced an earlier import's files. Throws
-/// `UsageError` or `RunError`.
+/// For the owner's eyes alone. Whatever happens, the folder has all of the earlier import or all of
+/// this one. Returns whether it replaced an earlier one. Throws `UsageError` or `RunError`.
 bool write_folder(const std::string& folder, const std::vector<File>& files);
+
+/// Call it before reading a folder, in case an import was killed while it moved its files into
+/// place. Throws `UsageError` or `RunError`.
+void finish_folder(const std::string& folder);
+
+/// Whether an import wrote this script, even if it has since been edited or moved.
+bool is_imported(const std::string& path, std::string_view text);
+
+File left_out_file(const std::vector<Untested>& untested);
+/// As the user may have edited it. Empty if the folder has no such file. Throws `UsageError`.
+std::vector<Untested> read_left_out(const std::string& folder);
 
 }  // namespace pgconc::import

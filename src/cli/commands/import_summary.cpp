@@ -89,9 +89,19 @@ std::string import_summary(const import::Benchmark& benchmark, const std::string
   if (!aside.empty()) text += hanging("Aside    ", join(aside, ", and "), width);
   text += share_table("script", benchmark.scripts, all, width);
   text += share_table("not covered, because they", benchmark.left_out, all, width);
+  if (!benchmark.untested.empty()) {
+    text += "\n" +
+            hanging("",
+                    fmt::format(
+                        "{} lists {} with no script. pgconc explore reports each as untested until "
+                        "you delete its line.",
+                        (std::filesystem::path(folder) / import::left_out_name).string(),
+                        counted(static_cast<std::int64_t>(benchmark.untested.size()), "operation")),
+                    width);
+  }
   text += bullet_list("Keys", benchmark.keys, width);
   Strings warnings = {
-      "The files hold real data from the log. Only you can read them; take care when you share "
+      "The CSV files hold real data from the log. Only you can read them; take care when you share "
       "them.",
       "A value that the application computed from a read is replayed as a constant. Locks and "
       "conflicts are real, but balances and counts will not add up."};

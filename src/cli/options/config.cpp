@@ -9,6 +9,7 @@
 #include "options.hpp"
 #include "pgconc/base/files.hpp"
 #include "pgconc/base/list.hpp"
+#include "pgconc/import/import.hpp"
 #include "toml_depth.hpp"
 
 namespace pgconc::cli {
@@ -214,8 +215,9 @@ std::string config_text(const Request& request) {
 Request with_config_files(Request request) {
   std::vector<Request> layers = {request};  // the strongest first
   if (const std::optional<std::string> path = request.settings.path("config")) {
-    layers.push_back(ConfigReader(*path, std::filesystem::path(*path).parent_path().string())
-                         .read(read_text_file(*path, largest_config)));
+    const std::string folder = std::filesystem::path(*path).parent_path();
+    import::finish_folder(folder);
+    layers.push_back(ConfigReader(*path, folder).read(read_text_file(*path, largest_config)));
   }
   if (auto study = request.settings.over(layers.back().settings).parse("study", read_study)) {
     layers.push_back(std::move(*study));

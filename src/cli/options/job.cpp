@@ -1,6 +1,7 @@
 #include "job.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <random>
 
@@ -8,6 +9,7 @@
 #include "../terminal/interrupt.hpp"
 #include "criteria.hpp"
 #include "data_choice.hpp"
+#include "imported.hpp"
 #include "log_choice.hpp"
 #include "pgconc/base/units.hpp"
 #include "pgconc/plan/axis.hpp"
@@ -145,9 +147,36 @@ void refuse_unknown_scripts(const std::vector<plan::Product>& products) {
   }
 }
 
-/// With no terminal to ask on, the warning has to do.
-bool confirm_writes() {
-  return confirm("Change your own tables?", &stop_on_signals()).value_or(true);
+/// With no terminal to ask on, a warning has to do for scripts that the user wrote. Nobody may have
+/// read those of an import, so they need a yes.
+void require_consent(const Request& request, const bench::ServerOptions& server, bench::Job& job) {
+  const Settings& settings = request.settings;
+  if (settings.flag("yes")) return;
+  const std::optional<std::string> imported = first_imported_script(job);
+  std::optional<std::string> refusal;
+  if (imported && server.target && !job.options.private_copy) {
+    refusal = fmt::format(
+        "{} is from pgconc import, and would replay the application's statements on your own "
+        "tables "
+        "on {}. To use a private copy, give --load DUMP or --copy-from DSN. To change your own "
+        "tables, add --yes",
+        *imported, server.target->name());
+    // This does not wait for a write to be foreseen, since a query may lock rows or hide one. With
+    // a set-up the tables may be its own, which only the server can tell.
+    const auto lacks_setup = [](const workloads::Task& task) {
+      return !task.source.built_in && !task.source.setup;
+    };
+    if ((isatty(STDIN_FILENO) != 1 || isatty(STDERR_FILENO) != 1) && !settings.flag("dry-run") &&
+        !settings.flag("test-connection") &&
+        std::any_of(job.tasks.begin(), job.tasks.end(), lacks_setup)) {
+      throw UsageError(*refusal);
+    }
+  }
+  job.options.confirm_writes = [refusal] {
+    const std::optional<bool> answer = confirm("Change your own tables?", &stop_on_signals());
+    if (!answer && refusal) throw UsageError(*refusal);
+    return answer.value_or(true);
+  };
 }
 
 bench::Options read_options(const Settings& settings) {
@@ -163,7 +192,6 @@ bench::Options read_options(const Settings& settings) {
   options.sample_interval = read_sample_interval(settings);
   options.per_statement = settings.flag("per-statement");
   options.log = read_log(settings);
-  if (!settings.flag("yes")) options.confirm_writes = confirm_writes;
   return options;
 }
 
@@ -234,6 +262,7 @@ bench::Job make_job(const Request& request, const std::vector<bench::ServerOptio
   // The file of --load may read any variable.
   if (!request.settings.has("load")) warn_of_unused(products);
   warn_of_dumps(job);
+  require_consent(request, servers.front(), job);
   job.processes->take_on(job, servers);
   return job;
 }

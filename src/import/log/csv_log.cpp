@@ -23,25 +23,38 @@ bool begins_record(std::string_view line) {
 
 }  // namespace
 
-bool CsvLog::read(std::string_view line) {
+bool CsvLog::read(std::string_view line, bool is_finished) {
   using Progress = CsvParser::Progress;
   const bool goes_on = open_bytes_ > 0;
   if (!goes_on && !begins_record(line)) return false;
   const Progress progress = record_.feed(line);
-  open_bytes_ = progress == Progress::in_quotes ? open_bytes_ + line.size() + 1 : 0;
-  // A record that was cut short shows as a misplaced quote in the next one.
-  if (progress == Progress::malformed) return goes_on && read(line);
-  if (progress == Progress::record) return send();
-  if (open_bytes_ > 3 * longest_message) {
-    // The columns so far say whose transaction has lost a statement.
-    if (record_.feed("\"") != Progress::record || !send()) record_.reset();
-    open_bytes_ = 0;
+  if (progress == Progress::malformed) {
+    // A record that was cut short shows as a misplaced quote in the next one.
+    give_up(Ending::cut);
+    return goes_on && read(line, is_finished);
   }
+  if (progress == Progress::record) {
+    open_bytes_ = 0;
+    return send(record_.size() > application_column ? Ending::whole
+                : is_finished                       ? Ending::cut
+                                                    : Ending::unfinished);
+  }
+  if (!goes_on) first_line_ = line;
+  open_bytes_ += line.size() + 1;
+  if (open_bytes_ > 3 * longest_message) give_up(Ending::cut);
   return true;
 }
 
-bool CsvLog::send() {
-  if (record_.size() <= message_column) return false;
+void CsvLog::give_up(Ending ending) {
+  if (open_bytes_ == 0) return;
+  record_.reset();
+  if (record_.feed(first_line_ + '"') == CsvParser::Progress::record) send(ending);
+  record_.reset();
+  open_bytes_ = 0;
+}
+
+bool CsvLog::send(Ending ending) {
+  if (record_.size() <= sqlstate_column) return false;
   const auto column = [&](std::size_t index) {
     return index < record_.size() ? record_[index].value_or("") : "";
   };
@@ -57,7 +70,10 @@ bool CsvLog::send() {
   entry_.append(entry_.message, column(message_column));
   entry_.append(entry_.detail, column(detail_column));
   entry_.append(entry_.statement, column(statement_column));
-  if (record_.size() <= application_column && !entry_.is_too_long) return false;
+  entry_.is_too_long = entry_.is_too_long || open_bytes_ > 3 * longest_message;
+  entry_.ending = ending;
+  // A log_line_prefix may have commas too.
+  if (ending != Ending::whole && entry_.severity == Severity::translated) return false;
   sink_(entry_);
   return true;
 }

@@ -30,6 +30,8 @@ void Entry::clear() {
   time.reset();
   session = 0;
   is_too_long = false;
+  ending = Ending::whole;
+  longest_line = 0;
 }
 
 void Entry::append(std::string& field, std::string_view text) {
@@ -67,8 +69,15 @@ std::optional<LogTime> take_time(std::string_view& text) {
 }
 
 bool take_zone(std::string_view& text) {
-  const auto in_zone = [](char c) { return is_letter(c) || is_digit(c) || c == '+' || c == '-'; };
-  return take(text, " ") && !take_while(text, in_zone).empty();
+  if (!take(text, " ")) return false;
+  const std::size_t length = text.size();
+  take_while(text, is_letter);
+  // A dash after the zone may be the prefix's own, as in Azure's %t-%c-.
+  const std::size_t end = std::min(text.find_first_not_of("0123456789", 1), text.size());
+  const bool is_offset = end > 1 && end <= 5 && (text[0] == '+' || text[0] == '-') &&
+                         (end == text.size() || !is_letter(text[end]));
+  if (is_offset) text.remove_prefix(end);
+  return text.size() < length;
 }
 
 LogTime parse_time(const std::string& text) {

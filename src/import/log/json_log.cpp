@@ -57,7 +57,7 @@ class JsonFields : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonFi
 
 }  // namespace
 
-bool JsonLog::read(std::string_view line) {
+bool JsonLog::read(std::string_view line, bool is_finished) {
   if (!starts_with(line, "{")) return false;
   line_ = line;
   entry_.clear();
@@ -65,8 +65,9 @@ bool JsonLog::read(std::string_view line) {
   rapidjson::InsituStringStream stream(line_.data());
   const bool is_whole =
       !rapidjson::Reader().Parse<rapidjson::kParseInsituFlag>(stream, fields).IsError();
-  if (!fields.has_severity() || (!is_whole && line.size() < LogFile::longest_line)) return false;
-  entry_.is_too_long = entry_.is_too_long || !is_whole;
+  if (!fields.has_severity()) return false;
+  entry_.is_too_long = entry_.is_too_long || (!is_whole && line.size() >= LogFile::longest_line);
+  if (!is_whole) entry_.ending = is_finished ? Ending::cut : Ending::unfinished;
   sink_(entry_);
   return true;
 }

@@ -10,7 +10,7 @@ class JsonLog {
   explicit JsonLog(const EntrySink& sink) : sink_(sink) {}
 
   /// False if the line is not of this format.
-  bool read(std::string_view line);
+  bool read(std::string_view line, bool is_finished = true);
 
  private:
   const EntrySink& sink_;

@@ -74,7 +74,7 @@ LinePrefix::LinePrefix(std::string_view setting) {
 std::vector<LinePrefix> LinePrefix::usual() {
   // Up to its %q, the first is PostgreSQL's own. The second is that of older Debian packages.
   return {LinePrefix("%m [%p] %q%u@%d "), LinePrefix("%t [%p-%l] %q%u@%d "),
-          LinePrefix("%t:%r:%u@%d:[%p]:")};
+          LinePrefix("%t:%r:%u@%d:[%p]:"), LinePrefix("%t-%c-")};
 }
 
 std::optional<LinePrefix::Fields> LinePrefix::match(std::string_view text) const {

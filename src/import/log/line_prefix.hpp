@@ -21,7 +21,7 @@ class LinePrefix {
   /// Throws `UsageError` if it does not tell sessions apart.
   explicit LinePrefix(std::string_view setting);
 
-  /// Those of PostgreSQL itself, of Debian's packages and of Amazon RDS.
+  /// Those of PostgreSQL itself, of Debian's packages, of Amazon RDS and of Azure.
   static std::vector<LinePrefix> usual();
 
   /// Nothing unless it matches all of `text`.

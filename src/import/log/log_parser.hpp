@@ -15,14 +15,22 @@ class LogParser {
       : sink_(std::move(sink)),
         stderr_(line_prefix ? std::vector{LinePrefix(*line_prefix)} : LinePrefix::usual(), sink_) {}
 
-  /// False for a line that is not the server's.
-  bool read(std::string_view line) {
-    return csv_.read(line) || json_.read(line) || stderr_.read(line);
+  void read(std::string_view line) {
+    if (!csv_.read(line) && !json_.read(line)) stderr_.read(line);
   }
-  /// Sends on the entries that wait for more lines, but for the `kept` latest.
-  void flush(std::size_t kept = 0) { stderr_.flush(kept); }
+  /// Reads the last line of a file, if that has no line ending. Call it for every file.
+  void end_file(std::string_view unfinished_line = {}) {
+    const bool in_line = !unfinished_line.empty() && !csv_.read(unfinished_line, false) &&
+                         !json_.read(unfinished_line, false);
+    if (in_line) stderr_.read(unfinished_line);
+    csv_.give_up(Ending::unfinished);
+    stderr_.end_file(in_line);
+  }
+  /// Sends on the entries that wait for more lines.
+  void flush() { stderr_.flush(); }
 
   const std::string& unknown_prefix() const { return stderr_.unknown_prefix(); }
+  bool has_further_lines() const { return stderr_.has_further_lines(); }
 
  private:
   EntrySink sink_;

@@ -9,7 +9,7 @@ Message read_message(std::string_view text) {
     message.kind = Kind::step;
     message.duration = to_integer(take_while(text, is_digit));
     take_while(text, [](char c) { return c != ' '; });
-    if (!take(text, " ms  ")) return message;
+    if (!take(text, " ms  ")) return {Kind::step};
   }
   if (take(text, "statement: ")) return {Kind::execution, text, message.duration};
   if (!take(text, "execute ")) return message;

@@ -14,7 +14,8 @@ struct Message {
 
   Kind kind = Kind::other;
   std::string_view sql;
-  /// Its whole milliseconds. A statement with a duration was logged after it had succeeded.
+  /// Its whole milliseconds, unless they stand alone. A statement with a duration was logged after
+  /// it had succeeded.
   std::optional<std::int64_t> duration;
 };
 

@@ -10,6 +10,9 @@ constexpr const char* how_to_log =
 constexpr const char* how_to_log_whole =
     "Set log_min_duration_statement to 0 or -1, and log_statement_sample_rate to 1. To log less, "
     "use log_transaction_sample_rate, which keeps transactions whole";
+constexpr const char* how_to_keep_lines =
+    "Give the log as the server wrote it, with the lines that begin with a tab. To choose among "
+    "its statements, use --only-database, --only-user, --since or --until.";
 
 std::string listed(const std::set<std::string>& names) {
   return join({names.begin(), names.end()}, ", ");
@@ -61,7 +64,7 @@ void check_filter(const char* option, const char* escape, const Strings& wanted,
     throw UsageError(
         "no statement passes the filters. --since and --until go by the log's own time zone");
   }
-  if (mix.left_out.empty()) {
+  if (mix.left_out.totals().empty()) {
     throw UsageError(
         fmt::format("the log holds no statements but those of drivers and pools. {}, while the "
                     "application runs",
@@ -70,13 +73,43 @@ void check_filter(const char* option, const char* escape, const Strings& wanted,
   refuse_all(mix.left_out);
 }
 
+/// For a log in which no duration is below 1 ms, the lowest threshold there is. The server repeats
+/// a statement beside its duration only if log_statement left it out.
+void check_share_logged(const Evidence& evidence, Mix& mix) {
+  if (evidence.timed > 0 && evidence.untimed == 0) {
+    throw UsageError(fmt::format(
+        "the log has only slow statements, as with log_min_duration_statement above 0: none took "
+        "less than 1 ms. {}",
+        how_to_log));
+  }
+  if (evidence.timed > 0 && evidence.beyond_mod * 20 <= evidence.untimed) {
+    throw UsageError(fmt::format(
+        "the log lacks BEGIN, COMMIT and all but the slow reads, as with log_statement = 'mod' or "
+        "'ddl' and log_min_duration_statement above 0. {}. If you did so for a time, give that "
+        "time with --since and --until",
+        how_to_log));
+  }
+  if (evidence.beyond_mod > 0) return;
+  mix.warnings.emplace_back(
+      "The log has no BEGIN, COMMIT or SELECT. With log_statement = 'mod' the server leaves them "
+      "out, which tears transactions apart; set it to 'all'.");
+  // An application may do nothing but write, and a few statements show nothing.
+  if (evidence.untimed < 20) return;
+  mix.unseen.emplace_back(
+      "may be missing from the log, which has no BEGIN, COMMIT or SELECT, as with log_statement = "
+      "'mod'");
+}
+
 }  // namespace
 
-void refuse_all(const std::map<Reason, std::int64_t>& left_out) {
+void refuse_all(const Omissions& left_out) {
   Strings reasons;
-  for (const auto& [reason, count] : left_out)
+  for (const auto& [reason, count] : left_out.totals())
     reasons.push_back(
         fmt::format("{} {}.", with_commas(static_cast<double>(count)), describe(reason)));
+  if (left_out.total(Reason::cut) > 0) reasons.emplace_back(how_to_keep_lines);
+  if (left_out.totals().size() == 1 && left_out.total(Reason::changes_schema) > 0)
+    reasons.push_back(fmt::format("{}.", how_to_log));
   throw UsageError("no transaction in the log can become a script. " + join(reasons, " "));
 }
 
@@ -86,37 +119,31 @@ void diagnose(const Evidence& evidence, const LogOptions& options, Mix& mix) {
   for (const Shapes::Group* group : mix.shapes.ranked()) whole += group->count;
   // What lay between a lost BEGIN and its COMMIT was taken for lone statements, so a log with many
   // such would give the wrong scripts.
-  const auto torn = mix.left_out.find(Reason::torn);
-  const std::int64_t lost = torn == mix.left_out.end() ? 0 : torn->second - evidence.misplaced;
+  const std::int64_t lost = mix.left_out.total(Reason::torn) - evidence.misplaced;
   if (lost > 1 && lost * 20 > evidence.blocks / 2) {
     throw UsageError(
         fmt::format("the log's transactions are torn: {} lack their BEGIN or COMMIT. {}",
                     with_commas(static_cast<double>(lost)), how_to_log_whole));
   }
+  // What remains of its other statements may look whole.
+  if (const std::int64_t broken = mix.damage.unexplained();
+      broken > 1 && !evidence.has_long_statements) {
+    throw UsageError(fmt::format("the log has lost lines, as after grep: {} break off. {}",
+                                 counted(broken, "statement"), how_to_keep_lines));
+  }
+  if (!mix.times_quick_statements) check_share_logged(evidence, mix);
   if (whole == 0) explain_empty_mix(evidence, options.filter, mix);
   Strings& warnings = mix.warnings;
-  if (evidence.untimed == 0 && evidence.quick == 0) {
-    warnings.push_back(fmt::format(
-        "No statement in the log took less than 1 ms, so quick ones may be missing, and "
-        "transactions torn. {}.",
-        how_to_log_whole));
-  } else if (evidence.blocks == 0 && evidence.reads == 0) {
-    warnings.emplace_back(
-        "The log has no BEGIN, COMMIT or SELECT. With log_statement = 'mod' the server leaves them "
-        "out, which tears transactions apart; set it to 'all'.");
-  }
-  if (mix.parameters.may_be_cut() && !mix.parameters.are_cut()) {
-    warnings.emplace_back(
-        "The longest parameter ends in \"...\", so the server may have cut it. If so, set "
-        "log_parameter_max_length = -1.");
-  }
-  if (evidence.translated * 20 > evidence.executions)
+  if (evidence.translated * 20 > evidence.executions) {
     warnings.emplace_back(
         "Some messages are not in English, and were skipped. Set lc_messages = 'C'.");
+    mix.unseen.emplace_back("were not logged in English; set lc_messages = 'C'");
+  }
   if (!evidence.unknown_prefix.empty()) {
     warnings.push_back(fmt::format(
         "Statements with another prefix, as in '{}', were skipped. See --log-line-prefix.",
         one_line(evidence.unknown_prefix, 160)));
+    mix.unseen.emplace_back("were logged with another prefix; see --log-line-prefix");
   }
   if (evidence.chosen_databases.size() > 1 && options.filter.databases.empty()) {
     warnings.push_back(fmt::format(

@@ -1,19 +1,13 @@
 #include "form.hpp"
 
+#include "damage.hpp"
+#include "do_block.hpp"
+
 namespace pgconc::import {
 namespace {
 
 using script::Role;
 using Words = std::initializer_list<std::string_view>;
-
-std::string text_of(const Parts& parts, std::size_t from = 0) {
-  std::string text;
-  for (std::size_t i = from; i < parts.size(); ++i) {
-    if (parts[i].is_spaced && i > from) text += ' ';
-    text += parts[i].holds_value() ? " $1 " : parts[i].text;
-  }
-  return text;
-}
 
 script::Statement classify_one(const std::string& sql) {
   std::vector<script::Statement> statements = script::classify(sql);
@@ -149,12 +143,23 @@ void read_other(Form& form, const script::Statement& statement) {
     form.kind = Kind::unsupported;
   } else if (first.is("notify") && parts.back().holds_value()) {
     form.parts = as_call("pg_notify", name_of(parts[1]), "");
+  } else if (first.is("do")) {
+    form.parts = without_remarks(parts, statement);
   } else {
     form.only_reads_tables = !statement.writes && reads_tables_alone(parts);
   }
 }
 
 }  // namespace
+
+std::string text_of(const Parts& parts, std::size_t from) {
+  std::string text;
+  for (std::size_t i = from; i < parts.size(); ++i) {
+    if (parts[i].is_spaced && i > from) text += ' ';
+    text += parts[i].holds_value() ? " $1 " : parts[i].text;
+  }
+  return text;
+}
 
 std::string name_of(const Part& part) {
   if (part.kind != Part::Kind::quoted_name) return to_lower(part.text);
@@ -167,6 +172,8 @@ Form::Form(Parts from, std::uint64_t identity) : parts(std::move(from)), hash(id
   const script::Statement statement = classify_one(text_of(parts));
   modes = statement.modes;
   chains = statement.chains;
+  is_broken = import::is_broken(parts);
+  changes_every_row = import::changes_every_row(parts);
   switch (statement.role) {
     case Role::begin:
       kind = Kind::begin;
@@ -202,6 +209,10 @@ std::string_view describe(Reason reason) {
       return "began before the log, or had not ended when it or their session did";
     case Reason::torn:
       return "lack their BEGIN or COMMIT; see log_min_duration_statement";
+    case Reason::cut:
+      return "have a statement that may be cut short in the log";
+    case Reason::only_slow:
+      return "were logged only for being slow, while log_statement was not 'all'";
     case Reason::failed:
       return "ended in an error other than a conflict";
     case Reason::no_parameters:
@@ -223,6 +234,8 @@ std::string_view describe(Reason reason) {
       return "hold text that is not UTF-8";
     case Reason::unreadable:
       return "hold SQL that pgconc cannot put in a script";
+    case Reason::holds_text:
+      return "hold text that may be private, where no variable can replace it";
     case Reason::rare:
       return "have rare shapes, beyond the 200 most frequent";
   }

@@ -11,6 +11,8 @@ namespace pgconc::import {
 enum class Reason : std::uint8_t {
   at_edge,
   torn,
+  cut,
+  only_slow,
   failed,
   no_parameters,
   cut_parameters,
@@ -21,6 +23,7 @@ enum class Reason : std::uint8_t {
   too_long,
   not_utf8,
   unreadable,
+  holds_text,
   rare,
 };
 
@@ -67,6 +70,9 @@ using Parts = std::vector<Part>;
 /// A name as the server reads it: a word in lower case, or what stands between quotes.
 std::string name_of(const Part& part);
 
+/// As SQL, with $1 for every value.
+std::string text_of(const Parts& parts, std::size_t from = 0);
+
 /// A statement without its values.
 struct Form {
   enum class Kind : std::uint8_t {
@@ -88,6 +94,12 @@ struct Form {
   /// Works out the rest.
   Form(Parts from, std::uint64_t identity);
 
+  /// It is the application's own work, whether or not a script can do it.
+  bool is_operation() const { return kind == Kind::work || kind == Kind::unsupported; }
+  bool delimits() const {
+    return kind == Kind::begin || kind == Kind::commit || kind == Kind::rollback;
+  }
+
   Parts parts;
   std::uint64_t hash;
   Kind kind = Kind::work;
@@ -95,6 +107,10 @@ struct Form {
   script::Modes modes;
   bool chains = false;
   bool only_reads_tables = false;
+  bool is_broken = false;
+  bool changes_every_row = false;
+  /// Of an UPDATE or a DELETE: the hash that it would have without each line of its condition.
+  std::vector<std::uint64_t> first_lines;
   std::optional<std::string> search_path;  ///< that it gives the session
   std::size_t bytes = 0;                   ///< of memory, roughly
 };

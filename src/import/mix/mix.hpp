@@ -4,6 +4,8 @@
 #include <set>
 
 #include "../log/message.hpp"
+#include "damage.hpp"
+#include "omissions.hpp"
 #include "shapes.hpp"
 #include "traffic.hpp"
 
@@ -14,44 +16,30 @@ namespace pgconc::import {
 class ParameterLengths {
  public:
   void add(std::string_view value) {
-    if (!ends_with(value, "...")) {
-      longest_whole_ = std::max(longest_whole_, value.size());
-    } else if (value.size() > longest_dotted_.size()) {
-      several_ = is_near_longest(value.size(), longest_dotted_.size());
-      longest_dotted_ = value;
-    } else if (is_near_longest(longest_dotted_.size(), value.size())) {
-      several_ = several_ || value != longest_dotted_;
-    }
+    std::size_t& longest = ends_with(value, "...") ? longest_dotted_ : longest_whole_;
+    longest = std::max(longest, value.size());
   }
 
-  /// The longest value of all ends in "...".
-  bool may_be_cut() const {
-    return longest_dotted_.size() > std::max<std::size_t>(longest_whole_, 3);
-  }
-  /// And so do other values of that length.
-  bool are_cut() const { return may_be_cut() && several_; }
-  bool is_cut(std::string_view value) const {
-    return are_cut() && ends_with(value, "...") &&
-           is_near_longest(longest_dotted_.size(), value.size());
+  /// The server cuts no character in two, so the lengths differ a little.
+  bool may_be_cut(std::string_view value) const {
+    return longest_dotted_ > std::max<std::size_t>(longest_whole_, 3) && ends_with(value, "...") &&
+           value.size() + 3 >= longest_dotted_;
   }
 
  private:
-  /// The server cuts no character in two.
-  static bool is_near_longest(std::size_t longest, std::size_t size) {
-    return size > 0 && size + 3 >= longest;
-  }
-
   std::size_t longest_whole_ = 0;
-  std::string longest_dotted_;
-  bool several_ = false;
+  std::size_t longest_dotted_ = 0;
 };
 
 /// All that is known of the logs once they are read.
 struct Mix {
   Shapes shapes;
-  std::map<Reason, std::int64_t> left_out;
+  Omissions left_out;
   Traffic traffic;
   ParameterLengths parameters;
+  Damage damage;
+  bool times_quick_statements = false;  ///< so a statement with a duration need not have been slow
+  Strings unseen;  ///< why transactions may be missing uncounted, as `Untested::reason`
   std::int64_t bytes = 0;
   std::int64_t statements = 0;
   std::int64_t retries = 0;
@@ -61,6 +49,6 @@ struct Mix {
 };
 
 /// Throws `UsageError`, for a log all of whose transactions are left out.
-[[noreturn]] void refuse_all(const std::map<Reason, std::int64_t>& left_out);
+[[noreturn]] void refuse_all(const Omissions& left_out);
 
 }  // namespace pgconc::import

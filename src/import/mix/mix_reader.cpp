@@ -14,6 +14,16 @@ bool is_chosen(const Strings& wanted, const std::string& name) {
   return wanted.empty() || contains(wanted, name);
 }
 
+Reason reason_for_cut(Ending ending) {
+  return ending == Ending::last || ending == Ending::unfinished ? Reason::at_edge : Reason::cut;
+}
+
+/// By log_statement = 'mod', and so by 'ddl'.
+bool is_omitted_by_mod(const Form& form) {
+  if (form.kind == Form::Kind::unsupported) return false;
+  return form.kind != Form::Kind::work || form.parts.front().is("select");
+}
+
 }  // namespace
 
 MixReader::MixReader(const LogOptions& options, Mix& mix)
@@ -21,21 +31,24 @@ MixReader::MixReader(const LogOptions& options, Mix& mix)
       mix_(mix),
       parser_(options.line_prefix, [this](const Entry& entry) { add(entry); }) {}
 
-void MixReader::read_unfinished(std::string_view line) {
-  parser_.read(line);
-  parser_.flush(1);
-  in_unfinished_line_ = true;
-  parser_.flush();
-  in_unfinished_line_ = false;
-}
-
 void MixReader::add(const Entry& entry) {
+  if (entry.is_late_rest) {
+    if (const auto found = sessions_.find(entry.session); found != sessions_.end())
+      found->second.session.note_cut(Reason::cut);
+    return;
+  }
   ++evidence_.entries;
   Message message;
   if (entry.severity == Severity::log) message = read_message(entry.message);
-  // Of a line of jsonlog that is too long, the message may be missing.
-  if (entry.is_too_long && entry.message.empty()) message.kind = Message::Kind::execution;
-  if (message.duration == 0) ++evidence_.quick;
+  // What is left of a message may be too little to tell that it was a statement.
+  constexpr std::size_t longest_opening = sizeof "duration: 1000.000 ms  execute <unnamed>:";
+  if (entry.severity == Severity::log && message.kind != Message::Kind::execution &&
+      (entry.is_too_long || entry.ending == Ending::cut) &&
+      entry.message.size() < longest_opening &&
+      (entry.message.empty() || contains(std::string_view("sed"), entry.message[0]))) {
+    message = {Message::Kind::execution};
+  }
+  if (message.duration == 0) mix_.times_quick_statements = true;
   if (message.kind == Message::Kind::step) return;
   if (message.kind == Message::Kind::execution) {
     note_execution(entry, message);
@@ -69,7 +82,7 @@ bool MixReader::passes_filter(const Entry& entry) const {
 
 void MixReader::note_execution(const Entry& entry, const Message& message) {
   ++evidence_.executions;
-  if (!message.duration) ++evidence_.untimed;
+  evidence_.has_long_statements = evidence_.has_long_statements || contains(message.sql, '\n');
   evidence_.has_times = evidence_.has_times || entry.time;
   note_name(evidence_.databases, entry.database);
   note_name(evidence_.users, entry.user);
@@ -95,24 +108,37 @@ void MixReader::execute(const Entry& entry, const Message& message, Session& ses
   const std::size_t count = obstacle ? 0 : statements_.count();
   const bool is_in_time = options_.filter.has_time(entry.time);
   session.begin_message(entry, message, count);
-  if (obstacle) session.add_unreadable(*obstacle);
+  const bool is_cut = entry.ending >= Ending::unfinished && !entry.is_too_long;
+  // With standard_conforming_strings off, a backslash hides a quote from the server alone.
+  const bool has_open_quote = obstacle == Reason::unreadable && !contains(message.sql, '\\');
+  if (has_open_quote || (is_cut && count == 0)) {
+    session.add_unreadable(reason_for_cut(entry.ending));
+    if (entry.ending == Ending::whole) session.note_broken();
+  } else if (obstacle) {
+    session.add_unreadable(*obstacle);
+  }
   bool does_work = false;
+  bool is_beyond_mod = count > 0;
   for (std::size_t i = 0; i < count; ++i) {
     const StatementReader::Read statement = statements_.read(i);
     const Form& form = *statement.form;
     const bool delimits = form.kind == Form::Kind::begin || form.kind == Form::Kind::commit;
-    // Half a statement is most likely unlike any that came before.
-    if (in_unfinished_line_ && !delimits && (statement.is_new || statement.lacks_parameter)) {
-      session.add_unreadable(Reason::at_edge);
-      continue;
-    }
     evidence_.blocks += delimits ? 1 : 0;
-    evidence_.reads += form.parts.front().is("select") ? 1 : 0;
     does_work = does_work || delimits || form.kind == Form::Kind::work;
+    is_beyond_mod = is_beyond_mod && is_omitted_by_mod(form);
+    mix_.damage.note_statement(entry.longest_line, form);
     session.add(statement);
+    if (form.is_broken) {
+      session.note_cut(reason_for_cut(entry.ending));
+      if (entry.ending == Ending::whole) session.note_broken();
+    } else if (i + 1 == count) {
+      judge_ending(entry, message.sql, statement, session);
+    }
   }
   session.end_message();
   if (!is_in_time) return;
+  if (!message.sql.empty()) ++(message.duration ? evidence_.timed : evidence_.untimed);
+  if (is_beyond_mod && !message.duration) ++evidence_.beyond_mod;
   mix_.statements += std::max<std::int64_t>(static_cast<std::int64_t>(count), 1);
   if (count == 0 && !obstacle) ++mix_.chatter;
   if (!does_work) return;
@@ -120,6 +146,19 @@ void MixReader::execute(const Entry& entry, const Message& message, Session& ses
   note_name(evidence_.chosen_databases, entry.database);
   for (std::size_t i = 0; i < parameters_.size(); ++i)
     mix_.parameters.add(parameters_[i].value_or(""));
+}
+
+void MixReader::judge_ending(const Entry& entry, std::string_view sql,
+                             const StatementReader::Read& last, Session& session) {
+  const Form& form = *last.form;
+  if (entry.ending == Ending::whole || form.delimits()) return;
+  if (entry.ending >= Ending::unfinished || (entry.ending == Ending::last && last.lacks_parameter))
+    return session.note_cut(reason_for_cut(entry.ending));
+  // Every log ends after some statement. It is in doubt where others go on in further lines, and
+  // where a lost line would do the most harm.
+  const bool may_go_on =
+      !ends_with(trim(sql), ";") && (parser_.has_further_lines() || form.changes_every_row);
+  if (entry.ending == Ending::doubtful || may_go_on) session.note_doubt();
 }
 
 void MixReader::close(std::uint64_t session) {

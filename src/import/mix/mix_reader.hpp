@@ -10,13 +10,14 @@ struct Evidence {
   std::int64_t entries = 0;
   std::int64_t executions = 0;  ///< before the filter
   std::int64_t translated = 0;
-  std::int64_t untimed = 0;  ///< executions with no duration
-  std::int64_t quick = 0;    ///< durations below 1 ms, the lowest threshold there is
-  std::int64_t blocks = 0;   ///< BEGIN and COMMIT statements
-  std::int64_t reads = 0;
-  std::int64_t misplaced = 0;  ///< BEGIN and COMMIT that the server itself warned of
+  std::int64_t untimed = 0;  ///< executions with no duration; these three pass the filter
+  std::int64_t timed = 0;
+  std::int64_t beyond_mod = 0;  ///< untimed ones that only log_statement = 'all' logs
+  std::int64_t blocks = 0;      ///< BEGIN and COMMIT statements
+  std::int64_t misplaced = 0;   ///< BEGIN and COMMIT that the server itself warned of
   bool has_times = false;
-  std::set<std::string> databases;  ///< the first few of each, before the filter
+  bool has_long_statements = false;  ///< of several lines
+  std::set<std::string> databases;   ///< the first few of each, before the filter
   std::set<std::string> users;
   std::set<std::string> applications;
   std::set<std::string> chosen_databases;
@@ -30,8 +31,8 @@ class MixReader {
   MixReader(const LogOptions& options, Mix& mix);
 
   void read(std::string_view line) { parser_.read(line); }
-  /// For a line that the file ends in, which may lack its end.
-  void read_unfinished(std::string_view line);
+  /// With its last line, if that has no line ending.
+  void end_file(std::string_view unfinished_line = {}) { parser_.end_file(unfinished_line); }
   /// Throws `UsageError` if the mix is of no use.
   void finish();
 
@@ -47,6 +48,9 @@ class MixReader {
   void note_execution(const Entry& entry, const Message& message);
   void follow(const Entry& entry, const Message& message, Session& session);
   void execute(const Entry& entry, const Message& message, Session& session);
+  /// Tells the session if the message's last statement, of this form, may not be whole.
+  void judge_ending(const Entry& entry, std::string_view sql, const StatementReader::Read& last,
+                    Session& session);
   void close(std::uint64_t session);
   /// Closes all but that many of the sessions that logged last.
   void close_idle(std::size_t kept);
@@ -59,7 +63,6 @@ class MixReader {
   Parameters parameters_;
   std::unordered_map<std::uint64_t, Followed> sessions_;
   std::size_t session_bytes_ = 0;
-  bool in_unfinished_line_ = false;
 };
 
 /// Adds warnings to the mix. Throws `UsageError` if it is of no use.

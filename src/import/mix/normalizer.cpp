@@ -1,5 +1,7 @@
 #include "normalizer.hpp"
 
+#include "harmless_text.hpp"
+
 namespace pgconc::import {
 namespace {
 
@@ -33,10 +35,21 @@ bool decode_string(std::string_view typed, std::string& text) {
 
 /// After any other word, a string is a literal of the type that the word names.
 bool takes_operand(const View& word) {
-  return word.is_any({"and",       "or",       "select", "like",   "ilike", "then",  "else",
-                      "when",      "between",  "limit",  "offset", "not",   "where", "from",
-                      "to",        "for",      "in",     "on",     "case",  "by",    "having",
-                      "returning", "distinct", "first",  "next",   "escape"});
+  return word.is_any({"and",      "or",        "select",  "like",      "ilike",    "then",
+                      "else",     "when",      "between", "limit",     "offset",   "not",
+                      "where",    "from",      "to",      "for",       "in",       "on",
+                      "case",     "by",        "having",  "returning", "distinct", "first",
+                      "next",     "escape",    "both",    "leading",   "trailing", "placing",
+                      "variadic", "symmetric", "similar"});
+}
+
+/// Those for which `TYPE 'text'` and `'text'::TYPE` mean the same.
+bool is_type(const View& word) {
+  return word.is_any({"date",    "time",    "timestamp", "timestamptz", "interval", "uuid",
+                      "json",    "jsonb",   "jsonpath",  "xml",         "text",     "varchar",
+                      "citext",  "bytea",   "inet",      "cidr",        "macaddr",  "int",
+                      "integer", "bigint",  "numeric",   "decimal",     "money",    "boolean",
+                      "point",   "tsquery", "tsvector"});
 }
 
 }  // namespace
@@ -92,23 +105,26 @@ std::string_view Normalizer::take_text(std::size_t count) {
 }
 
 /// The server takes no parameters in these, so their literals are part of their form. The
-/// exceptions are a savepoint's name, a notification's payload and an application's own setting.
+/// exceptions are a savepoint's name, a notification's payload, an application's own setting, and
+/// other text that SET LOCAL gives to a setting.
 void Normalizer::read_utility() {
   while (next_ + 1 != last_) read_part();
   const View verb = parts_.empty() ? View() : parts_.front();
   const bool names_savepoint =
       verb.is_any({"savepoint", "release"}) ||
       (verb.is_any({"rollback", "abort"}) && back().is_any({"to", "savepoint"}));
-  const bool ends_in_input =
-      (verb.is("notify") && back().is(",")) ||
-      (verb.is("set") && back().is_any({"=", "to"}) &&
-       (back(3).is(".") || (back(2).is_name() && contains(back(2).text, '.'))));
+  const bool sets = verb.is("set") && back().is_any({"=", "to"});
+  const bool sets_own =
+      sets && (back(3).is(".") || (back(2).is_name() && contains(back(2).text, '.')));
+  const bool sets_text = sets && back(3).is("local") && next_->kind == Lexed::string &&
+                         !is_servers_vocabulary(next_->text) && !back(2).is("search_path") &&
+                         to_lower(back(2).text).find("transaction_") == std::string::npos;
   std::optional<Value> value;
-  if (names_savepoint) {
+  if (names_savepoint || (sets_own && peek().is_name() && !peek().is("default"))) {
     std::string_view name = take_text(1);
     decoded_ = take(name, "\"") ? name.substr(0, name.size() - 1) : to_lower(name);
     value = {Value::Kind::string, decoded_};
-  } else if (ends_in_input) {
+  } else if (sets_own || sets_text || (verb.is("notify") && back().is(","))) {
     value = take_value();
   }
   if (!value) return read_part();
@@ -141,8 +157,8 @@ bool Normalizer::read_value() {
   } else if (kind == Lexed::number) {
     if (is_structural_number() || back().is(".")) return false;
   } else if (kind == Lexed::string && !expects_operand()) {
-    is_typed = back().is_any({"date", "time", "timestamp", "timestamptz", "interval", "uuid",
-                              "json", "jsonb"}) &&
+    respell_type();
+    is_typed = (is_type(back()) || back().is("bpchar")) &&
                !peek(1).is_any({"year", "month", "day", "hour", "minute", "second"}) &&
                !back(2).is(".");
     if (!is_typed) return false;
@@ -158,6 +174,15 @@ bool Normalizer::read_value() {
     parts_.push_back({View::Kind::value, part.is_spaced});
   }
   return true;
+}
+
+/// Gives the type of the literal that comes next a name of one word.
+void Normalizer::respell_type() {
+  if (back().is("n") && touches_previous(0)) parts_.back().text = "bpchar";
+  if (!back().is("zone") || !back(4).is("timestamp")) return;
+  const bool has_zone = back(3).is("with");
+  parts_.resize(parts_.size() - 3);
+  if (has_zone) parts_.back().text = "timestamptz";
 }
 
 bool Normalizer::expects_operand() const {

@@ -37,6 +37,7 @@ class Normalizer {
   std::optional<Value> take_value();
   std::optional<Value> take_number();
   std::optional<Value> take_string();
+  void respell_type();
   bool expects_operand() const;
   bool is_structural_number() const;
 

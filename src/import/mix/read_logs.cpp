@@ -50,10 +50,11 @@ std::shared_ptr<const Mix> read_logs(const LogOptions& options) {
     LogFile file(path);
     std::int64_t reported = 0;
     while (const std::optional<std::string_view> line = file.next_line()) {
-      file.ended_in_line() ? reader.read_unfinished(*line) : reader.read(*line);
+      file.ended_in_line() ? reader.end_file(*line) : reader.read(*line);
       if (file.bytes() - reported > progress_step)
         options.progress(mix->bytes + (reported = file.bytes()));
     }
+    if (!file.ended_in_line()) reader.end_file();
     mix->bytes += file.bytes();
     if (file.is_truncated())
       mix->warnings.push_back(file.name() +

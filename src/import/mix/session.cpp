@@ -37,6 +37,9 @@ void Session::Transaction::clear() {
   values.clear();
   exists = false;
   reason.reset();
+  doubts = {};
+  lacks_steps = false;
+  broken_line.reset();
   error = Error::none;
   opening = 0;
   statements = 0;
@@ -46,6 +49,8 @@ void Session::Transaction::clear() {
 void Session::begin_message(const Entry& entry, const Message& message, std::size_t statements) {
   settle();
   time_ = entry.time;
+  longest_line_ = entry.longest_line;
+  is_timed_ = message.duration.has_value();
   in_batch_ = statements > 1;
   unconfirmed_ = message.duration ? 0 : hash_of(message.sql);
 }
@@ -66,13 +71,26 @@ void Session::add(const StatementReader::Read& statement) {
   if (form.kind == Kind::reset_session) defaults_ = {};
   if (form.kind == Kind::set_transaction) open_.shape.modes.update(form.modes);
   if (form.kind == Kind::unsupported && !open_.reason) open_.reason = form.reason;
-  if (form.kind == Kind::work || form.kind == Kind::local_setting) return add_step(statement);
+  if (form.is_operation() || form.kind == Kind::local_setting) return add_step(statement);
   if (form.kind >= Kind::savepoint) follow_savepoint(statement);
 }
 
 void Session::add_unreadable(Reason reason) {
   if (!open_.exists) start(false);
   if (!open_.reason) open_.reason = reason;
+  open_.lacks_steps = true;
+}
+
+void Session::note_cut(Reason reason) {
+  if (latest().exists) latest().reason = reason;
+}
+
+void Session::note_doubt() {
+  if (latest().exists) latest().doubts.may_lack_lines = true;
+}
+
+void Session::note_broken() {
+  if (latest().exists) latest().broken_line = longest_line_;
 }
 
 void Session::start(bool is_block) {
@@ -119,17 +137,19 @@ void Session::end_block(const Form& form) {
 
 void Session::add_step(const StatementReader::Read& statement, std::size_t savepoint) {
   if (statement.lacks_parameter && !open_.reason) open_.reason = Reason::no_parameters;
-  if (!open_.reason &&
-      (open_.shape.steps.size() == most_steps || open_.values.size() > longest_message ||
-       open_.bytes > most_transaction_bytes)) {
-    open_.reason = Reason::too_long;
+  if (open_.shape.steps.size() == most_steps || open_.values.size() > longest_message ||
+      open_.bytes > most_transaction_bytes) {
+    return add_unreadable(Reason::too_long);
   }
-  if (open_.reason) return;
+  // Even a transaction that is left out keeps its steps, which give it a name.
+  Doubts& doubts = open_.doubts;
+  doubts.longest_line = std::max(doubts.longest_line, static_cast<std::uint32_t>(longest_line_));
+  doubts.was_timed = doubts.was_timed || is_timed_;
   open_.shape.steps.push_back({statement.form, savepoint});
   open_.bytes += sizeof(Step) + statement.values.size() + statement.form->bytes;
   if (savepoint > 0) return;
   open_.values += statement.values;
-  if (open_.opening == 0 && statement.form->kind == Form::Kind::work)
+  if (open_.opening == 0 && statement.form->is_operation())
     open_.opening = statement.form->hash ^ hash_of(statement.values);
 }
 
@@ -229,11 +249,15 @@ void Session::fold_retry(Transaction& next) {
 
 void Session::count(Transaction& transaction) {
   if (!filter_.has_time(transaction.time)) return;
-  if (transaction.error != Transaction::Error::none) transaction.reason = Reason::failed;
+  if (transaction.error != Transaction::Error::none) {
+    transaction.reason = Reason::failed;
+  } else if (transaction.broken_line) {
+    mix_.damage.note_broken(*transaction.broken_line);
+  }
   if (transaction.reason) {
-    ++mix_.left_out[*transaction.reason];
+    mix_.left_out.add(*transaction.reason, transaction.shape, 1, transaction.lacks_steps);
   } else {
-    mix_.shapes.add(transaction.shape, transaction.values);
+    mix_.shapes.add(transaction.shape, transaction.values, transaction.doubts);
   }
 }
 

@@ -16,6 +16,10 @@ class Session {
   void add(const StatementReader::Read& statement);
   /// In place of statements that could not be read.
   void add_unreadable(Reason reason);
+  /// Of the message's last statement, or of the session's, once it is known.
+  void note_cut(Reason reason);
+  void note_doubt();
+  void note_broken();
   void end_message();
 
   /// `ends_block` if the statement that failed was a COMMIT.
@@ -40,6 +44,9 @@ class Session {
     std::string values;
     std::optional<LogTime> time;
     std::optional<Reason> reason;
+    Doubts doubts;
+    bool lacks_steps = false;
+    std::optional<std::size_t> broken_line;  ///< the length of a broken statement's longest
     Error error = Error::none;
     std::uint64_t opening = 0;  ///< a hash of its first statement, with the values
     std::int64_t statements = 0;
@@ -53,6 +60,7 @@ class Session {
     std::size_t values;  ///< likewise
   };
 
+  Transaction& latest() { return open_.exists ? open_ : ended_; }
   void start(bool is_block);
   void begin_block(const Form& form);
   void end_block(const Form& form);
@@ -67,9 +75,11 @@ class Session {
   const Filter& filter_;
   script::Modes defaults_;
   std::optional<LogTime> time_;
+  std::size_t longest_line_ = 0;
   std::uint64_t unconfirmed_ = 0;  ///< a hash of the last SQL, if that may still fail
-  bool in_batch_ = false;          ///< the message has several statements
-  bool in_block_ = false;          ///< after a BEGIN
+  bool is_timed_ = false;
+  bool in_batch_ = false;  ///< the message has several statements
+  bool in_block_ = false;  ///< after a BEGIN
   bool is_anchored_ = false;
   Transaction open_;
   std::vector<Savepoint> savepoints_;

@@ -5,8 +5,8 @@ namespace {
 
 constexpr std::size_t most_rows = 10'000;
 
-std::size_t bytes_of(const std::string& row) {
-  return 2 * sizeof(std::string) + row.size();
+std::size_t bytes_of(const Row& row) {
+  return 2 * sizeof(std::string) + row.values.size();
 }
 
 }  // namespace
@@ -21,7 +21,7 @@ std::uint64_t Shape::hash() const {
   return hash;
 }
 
-void Shapes::add(const Shape& shape, std::string_view values) {
+void Shapes::add(const Shape& shape, std::string_view values, Doubts doubts) {
   Group& group = groups_[shape.hash()];
   if (group.count++ == 0) {
     group.shape = shape;
@@ -31,20 +31,21 @@ void Shapes::add(const Shape& shape, std::string_view values) {
     bytes_ += group.shape_bytes;
   }
   ++added_;
-  keep_row(group, values);
+  keep_row(group, values, doubts);
   while (bytes_ > most_bytes_) make_room();
 }
 
 /// Reservoir sampling: every transaction of the group is as likely to be kept as any other.
-void Shapes::keep_row(Group& group, std::string_view values) {
+void Shapes::keep_row(Group& group, std::string_view values, Doubts doubts) {
   const std::size_t place = group.is_full ? random_.up_to(group.count - 1) : group.rows.size();
   if (group.is_full && place >= group.rows.size()) return;
   bytes_ -= group.row_bytes;
   if (group.is_full) {
     group.row_bytes -= bytes_of(group.rows[place]);
-    std::string(values).swap(group.rows[place]);
+    std::string(values).swap(group.rows[place].values);
+    group.rows[place].doubts = doubts;
   } else {
-    group.rows.emplace_back(values);
+    group.rows.push_back({std::string(values), doubts});
   }
   group.row_bytes += bytes_of(group.rows[place]);
   bytes_ += group.row_bytes;

@@ -22,6 +22,19 @@ struct Shape {
   std::uint64_t hash() const;
 };
 
+/// What the log shows of a transaction's lines. Only the whole log tells whether to trust them.
+struct Doubts {
+  std::uint32_t longest_line = 0;
+  bool may_lack_lines = false;
+  bool was_timed = false;  ///< it was logged for its duration
+};
+
+/// One transaction of a shape.
+struct Row {
+  std::string values;  ///< packed
+  Doubts doubts;
+};
+
 /// Counts the transactions of each shape, and keeps a uniform sample of their values. When its
 /// memory is full it keeps fewer values, or forgets the rarest shapes.
 class Shapes {
@@ -29,7 +42,7 @@ class Shapes {
   struct Group {
     Shape shape;
     std::int64_t count = 0;
-    Strings rows;  ///< the packed values of some of the transactions; at least one
+    std::vector<Row> rows;  ///< some of the transactions; at least one
     std::size_t row_bytes = 0;
     std::size_t shape_bytes = 0;
     bool is_full = false;  ///< from now on a row only ever replaces another
@@ -38,7 +51,7 @@ class Shapes {
 
   explicit Shapes(std::size_t most_bytes = std::size_t{48} << 20U) : most_bytes_(most_bytes) {}
 
-  void add(const Shape& shape, std::string_view values);
+  void add(const Shape& shape, std::string_view values, Doubts doubts = {});
 
   /// The most frequent first.
   std::vector<const Group*> ranked() const;
@@ -46,7 +59,7 @@ class Shapes {
   std::int64_t forgotten() const { return forgotten_; }
 
  private:
-  void keep_row(Group& group, std::string_view values);
+  void keep_row(Group& group, std::string_view values, Doubts doubts);
   void trim(Group& group);
   void make_room();
 

@@ -5,12 +5,20 @@ namespace {
 
 constexpr std::size_t most_form_bytes = std::size_t{8} << 20U;
 constexpr std::size_t most_parts = 20'000;
+constexpr std::size_t most_conditions = 20;
 
 SharedForm too_long_form() {
   Form form({{Part::Kind::word, false, "select"}}, 0);
   form.kind = Form::Kind::unsupported;
   form.reason = Reason::too_long;
   return std::make_shared<Form>(std::move(form));
+}
+
+/// `word` points into a statement, and is not its first.
+bool begins_line(std::string_view word) {
+  const char* before = word.data() - 1;
+  while (*before == ' ' || *before == '\t') --before;
+  return *before == '\n';
 }
 
 }  // namespace
@@ -51,7 +59,12 @@ StatementReader::Read StatementReader::read(std::size_t index) {
   const std::vector<Normalizer::View>& views = normalizer_.parts();
   if (views.size() > most_parts) return {too_long_form()};
   key_.clear();
+  std::vector<std::uint64_t> first_lines;
+  const bool changes_rows = views.front().is_any({"update", "delete"});
   for (const Normalizer::View& view : views) {
+    if (changes_rows && first_lines.size() < most_conditions && view.is_any({"where", "and"}) &&
+        begins_line(view.text))
+      first_lines.push_back(hash_of(key_));
     key_ += static_cast<char>(view.kind);
     const bool folds = view.kind == Normalizer::View::Kind::word || view.holds_value();
     for (const char c : view.text)
@@ -63,16 +76,17 @@ StatementReader::Read StatementReader::read(std::size_t index) {
   }
   const std::uint64_t hash = hash_of(key_);
   SharedForm& form = forms_[hash];
-  const bool is_new = !form;
-  if (is_new) {
+  if (!form) {
     Parts parts;
     parts.reserve(views.size());
     for (const Normalizer::View& view : views)
       parts.push_back({static_cast<Part::Kind>(view.kind), view.is_spaced, std::string(view.text)});
-    form = std::make_shared<Form>(std::move(parts), hash);
+    Form made(std::move(parts), hash);
+    made.first_lines = std::move(first_lines);
+    form = std::make_shared<Form>(std::move(made));
     bytes_ += form->bytes;
   }
-  return {form, values_, is_new, normalizer_.lacks_parameter()};
+  return {form, values_, normalizer_.lacks_parameter()};
 }
 
 }  // namespace pgconc::import

@@ -12,7 +12,6 @@ class StatementReader {
   struct Read {
     SharedForm form;
     std::string_view values;  ///< packed; valid until the next call
-    bool is_new = false;      ///< no recent statement had this form
     bool lacks_parameter = false;
   };
 

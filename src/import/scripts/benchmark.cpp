@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "constants.hpp"
 #include "names.hpp"
 #include "pgconc/script/script.hpp"
 #include "script_text.hpp"
@@ -42,13 +43,18 @@ class BenchmarkMaker {
         notes_{{}, mix.warnings} {}
 
   Benchmark make(const std::string& name) {
-    leave_out(Reason::rare, mix_.shapes.forgotten());
+    left_out_.add(Reason::rare, {}, mix_.shapes.forgotten(), true);
+    const RowSieve sieve(mix_);
     for (const Shapes::Group* group : mix_.shapes.ranked()) {
-      benchmark_.scripts.size() < most_scripts ? add_script(*group)
-                                               : leave_out(Reason::rare, group->count);
+      WholeRows whole = sieve.whole_rows(*group);
+      const std::int64_t count = whole.count;
+      left_out_.add(whole.others, group->shape, group->count - count);
+      if (count == 0) continue;
+      if (const std::optional<Reason> reason = add_script(group->shape, std::move(whole)))
+        left_out_.add(*reason, group->shape, count);
     }
     if (benchmark_.scripts.empty()) refuse_all(left_out_);
-    for (const auto& [reason, count] : left_out_)
+    for (const auto& [reason, count] : left_out_.totals())
       benchmark_.left_out.push_back({std::string(describe(reason)), count});
     for (std::vector<Benchmark::Share>* shares : {&benchmark_.scripts, &benchmark_.left_out}) {
       std::stable_sort(shares->begin(), shares->end(), [](const auto& one, const auto& other) {
@@ -56,6 +62,7 @@ class BenchmarkMaker {
       });
     }
     add_figures();
+    list_untested();
     benchmark_.files.push_back({config_name, config_text(benchmark_, name, search_path_)});
     benchmark_.keys = std::move(notes_.keys);
     benchmark_.warnings = std::move(notes_.warnings);
@@ -63,15 +70,12 @@ class BenchmarkMaker {
   }
 
  private:
-  void leave_out(Reason reason, std::int64_t count) {
-    if (count > 0) left_out_[reason] += count;
-  }
-
-  void add_script(const Shapes::Group& group) {
-    Draft draft(group, mix_.parameters, catalog_);
-    leave_out(Reason::cut_parameters, group.count - draft.count);
-    if (draft.rows.empty()) return;
-    name_script(draft, names_);
+  /// Returns why it could not.
+  std::optional<Reason> add_script(const Shape& shape, WholeRows whole) {
+    if (benchmark_.scripts.size() == most_scripts) return Reason::rare;
+    if (holds_private_text(shape, catalog_)) return Reason::holds_text;
+    Draft draft(shape, std::move(whole), catalog_);
+    draft.name = unused_name(shape_name(shape), names_);
     for (std::size_t step = 0; step < draft.outlines.size(); ++step) {
       if (!draft.outlines[step].insert) continue;
       if (!catalog_.has_database()) {
@@ -82,17 +86,36 @@ class BenchmarkMaker {
       freshen_keys(draft, step, catalog_, notes_);
       pass_on_ids(draft, step, catalog_, notes_);
     }
-    assign_variables(draft);
+    assign_variables(draft, catalog_);
     name_variables(draft);
     drop_orphans(draft, catalog_, notes_);
     std::string csv = samples_text(draft);
-    std::string text = script_text(draft, !csv.empty());
-    const std::optional<script::Script> script = parse_back(draft, text, csv);
-    if (!script) return leave_out(Reason::unreadable, draft.count);
+    std::optional<std::string> text = script_text(draft, !csv.empty());
+    const std::optional<script::Script> script =
+        text ? parse_back(draft, *text, csv) : std::nullopt;
+    if (!script) {
+      names_.erase(draft.name);
+      return text ? Reason::unreadable : Reason::holds_text;
+    }
     try_on_server(*script);
+    if (changes_every_row(shape)) {
+      notes_.warnings.push_back(fmt::format(
+          "{}.sql has an UPDATE or a DELETE with no WHERE. Check that the application does too.",
+          draft.name));
+    }
+    shapes_.push_back(&shape);
     benchmark_.scripts.push_back({draft.name + ".sql", draft.count});
-    benchmark_.files.push_back({draft.name + ".sql", std::move(text)});
+    benchmark_.files.push_back({draft.name + ".sql", std::move(*text)});
     if (!csv.empty()) benchmark_.files.push_back({draft.name + ".csv", std::move(csv)});
+    return std::nullopt;
+  }
+
+  void list_untested() {
+    std::vector<Untested>& untested = benchmark_.untested = left_out_.untested(shapes_);
+    for (Untested& each : untested) each.name = unused_name(each.name, names_);
+    for (const std::string& reason : mix_.unseen)
+      untested.push_back({unused_name("unseen_transactions", names_), 0, reason});
+    if (!untested.empty()) benchmark_.files.push_back(left_out_file(untested));
   }
 
   void try_on_server(const script::Script& script) {
@@ -127,7 +150,8 @@ class BenchmarkMaker {
   const Mix& mix_;
   std::optional<std::string> search_path_;
   Catalog catalog_;
-  std::map<Reason, std::int64_t> left_out_;
+  Omissions left_out_;
+  std::vector<const Shape*> shapes_;  ///< of the scripts
   Notes notes_;
   std::set<std::string> names_;
   std::set<std::string> refusals_;

@@ -39,6 +39,17 @@ JOIN pg_namespace n ON n.oid = r.relnamespace
 WHERE c.conrelid = {} AND c.contype = 'f'
 ORDER BY c.conparentid, c.oid)";
 
+constexpr const char* constants_sql = R"(
+SELECT enumlabel::text FROM pg_enum
+UNION
+SELECT replace(found[1], chr(39) || chr(39), chr(39))
+FROM (SELECT pg_get_indexdef(indexrelid) FROM pg_index
+      WHERE indpred IS NOT NULL OR indexprs IS NOT NULL
+      UNION ALL
+      SELECT pg_get_constraintdef(oid) FROM pg_constraint
+      WHERE contype = 'c' AND connamespace <> 'information_schema'::regnamespace) AS schema (sql),
+     regexp_matches(sql, $$'((?:[^']|'')*)'$$, 'g') AS found)";
+
 std::string quoted_table(const TableName& table) {
   return (table.schema.empty() ? "" : db::quote_name(table.schema) + ".") +
          db::quote_name(table.name);
@@ -100,6 +111,21 @@ std::optional<Table> Catalog::read_table(const TableName& name) {
   for (const db::Rows::Row& row : ask(references_sql).rows)
     table.references.emplace(*row[0], Table::Reference{{*row[1], *row[2]}, *row[3]});
   return table;
+}
+
+bool Catalog::mentions(std::string_view text) {
+  if (database_ == nullptr) return false;
+  if (!constants_) {
+    constants_.emplace();
+    try {
+      for (const db::Rows::Row& row : database_->query(constants_sql).rows)
+        constants_->insert(*row[0]);
+    } catch (const db::SqlError&) {
+      // Another session has locked a table. The constants then become variables.
+    }
+    database_->query("ROLLBACK TO pgconc");
+  }
+  return constants_->count(std::string(text)) > 0;
 }
 
 std::set<std::string> Catalog::missing(const Table::Reference& parent,

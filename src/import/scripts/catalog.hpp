@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "outline.hpp"
+#include "../mix/outline.hpp"
 #include "pgconc/db/session.hpp"
 
 namespace pgconc::import {
@@ -45,6 +45,9 @@ class Catalog {
   /// The foreign key of that column; null if it has none.
   const Table::Reference* reference(const TableName& name, const std::string& column);
 
+  /// Whether the text is an enum's label, or a constant of an index or of a CHECK.
+  bool mentions(std::string_view text);
+
   /// Those of `values` that no row has. Empty if the table cannot be read.
   std::set<std::string> missing(const Table::Reference& parent,
                                 const std::set<std::string>& values);
@@ -57,6 +60,7 @@ class Catalog {
   db::Session* database_;
   std::optional<db::Transaction> transaction_;
   std::map<std::string, std::optional<Table>> tables_;
+  std::optional<std::set<std::string>> constants_;
 };
 
 }  // namespace pgconc::import

@@ -4,11 +4,10 @@
 
 #include <unordered_set>
 
+#include "constants.hpp"
+
 namespace pgconc::import {
 namespace {
-
-/// With fewer transactions, a value that never changes may be somebody's name.
-constexpr std::int64_t enough_to_be_constant = 20;
 
 void name_unnamed_columns(Outline& outline, Catalog& catalog) {
   if (!outline.insert || !outline.insert->columns.empty() || outline.insert->computed.empty())
@@ -45,53 +44,26 @@ int naming_rank(const Input& input) {
   return !input.has_column() || input.column.empty() ? 0 : input.column == "id" ? 1 : 2;
 }
 
-bool never_changes(const Draft& draft, const Input& input) {
-  return input.filled == 0 || (input.distinct == 1 && input.filled == draft.rows.size());
-}
-
-bool is_constant(const Draft& draft, std::size_t index) {
-  const Input& input = draft.inputs[index];
-  const Value& value = draft.value(0, index);
-  const auto is_plain = [](char c) { return c != '\\' && c != ':' && (c >= ' ' || !is_ascii(c)); };
-  if (!never_changes(draft, input)) return false;
-  // The server matches a grouped expression by its text, where no two parameters are the same.
-  if (value.is_null() || (draft.outlines[input.step].groups && !input.has_column())) return true;
-  if (value.text.size() > 60 || !std::all_of(value.text.begin(), value.text.end(), is_plain))
-    return false;
-  if (value.kind == Value::Kind::boolean || (!input.has_column() && is_number(value))) return true;
-  return draft.count >= enough_to_be_constant &&
-         (value.kind != Value::Kind::parameter || !input.has_column());
-}
-
 }  // namespace
 
-Draft::Draft(const Shapes::Group& group, const ParameterLengths& lengths, Catalog& catalog)
-    : shape(group.shape), count(group.count), amendments(shape.steps.size()) {
+Draft::Draft(const Shape& of, WholeRows whole, Catalog& catalog)
+    : shape(of), count(whole.count), amendments(shape.steps.size()), rows(std::move(whole.rows)) {
   for (std::size_t step = 0; step < shape.steps.size(); ++step) {
     Outline& outline = outlines.emplace_back(shape.steps[step].form->parts);
     if (shape.steps[step].savepoint > 0) continue;
     name_unnamed_columns(outline, catalog);
     for (const Place& place : outline.places) inputs.push_back({place, step});
   }
-  const auto is_cut = [&](const Value& value) {
-    return value.kind == Value::Kind::parameter && lengths.is_cut(value.text);
-  };
-  for (const std::string& packed : group.rows) {
-    std::vector<Value> row = unpack(packed);
-    if (std::none_of(row.begin(), row.end(), is_cut)) rows.push_back(std::move(row));
-  }
-  const auto kept = static_cast<std::int64_t>(rows.size());
-  count = count * kept / static_cast<std::int64_t>(group.rows.size());
   split_fixed_lists(*this);
   compare_values(*this);
 }
 
-void assign_variables(Draft& draft) {
+void assign_variables(Draft& draft, Catalog& catalog) {
   std::map<std::pair<std::size_t, std::string>, std::size_t> shared;
   for (std::size_t i = 0; i < draft.inputs.size(); ++i) {
     Input& input = draft.inputs[i];
     if (input.source != Input::Source::sampled) continue;
-    if (is_constant(draft, i)) {
+    if (is_constant(draft, i, catalog)) {
       input.source = Input::Source::constant;
       continue;
     }

@@ -2,9 +2,8 @@
 
 #include <deque>
 
-#include "../mix/mix.hpp"
-#include "../mix/values.hpp"
 #include "catalog.hpp"
+#include "whole_rows.hpp"
 
 namespace pgconc::import {
 
@@ -52,8 +51,8 @@ struct Amendment {
 
 /// A shape on its way to being a script.
 struct Draft {
-  /// Leaves out the rows that have a cut parameter, which may be all. `group` must outlive it.
-  Draft(const Shapes::Group& group, const ParameterLengths& lengths, Catalog& catalog);
+  /// `of` and the values must outlive it.
+  Draft(const Shape& of, WholeRows whole, Catalog& catalog);
 
   const Value& value(std::size_t row, std::size_t input) const { return rows[row][input]; }
   /// Whether each value of the input, but NULL, passes.
@@ -95,7 +94,7 @@ bool returns_used_id(const Draft& draft, std::size_t step, Catalog& catalog);
 void pass_on_ids(Draft& draft, std::size_t step, Catalog& catalog, Notes& notes);
 
 /// Decides of the remaining inputs which are constants, and which share a variable.
-void assign_variables(Draft& draft);
+void assign_variables(Draft& draft, Catalog& catalog);
 
 /// Drops the rows that would insert a foreign key which the database does not have.
 void drop_orphans(Draft& draft, Catalog& catalog, Notes& notes);

@@ -5,22 +5,6 @@
 namespace pgconc::import {
 namespace {
 
-constexpr std::size_t longest_name = 48;
-constexpr std::size_t usual_name = 40;
-
-/// The blocks of Unicode that hold control characters, spaces and marks that reverse text.
-bool is_invisible(std::string_view character) {
-  return starts_with(character, "\xC2") || starts_with(character, "\xE2") ||
-         starts_with(character, "\xEF");
-}
-
-std::string unused_name(const std::string& wish, std::set<std::string>& taken) {
-  std::string name = wish;
-  for (int number = 2; !taken.insert(name).second; ++number)
-    name = fmt::format("{}_{}", wish, number);
-  return name;
-}
-
 std::string wish_of(const Input& input) {
   // In "balance - 5" the value is no balance.
   if (!input.column.empty())
@@ -34,42 +18,11 @@ std::string wish_of(const Input& input) {
 
 }  // namespace
 
-std::string plain_name(std::string_view name) {
-  std::string plain;
-  while (!name.empty() && plain.size() < longest_name) {
-    const auto continues = [](char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80U; };
-    const std::size_t length =
-        std::find_if_not(name.begin() + 1, name.end(), continues) - name.begin();
-    const std::string_view character = name.substr(0, length);
-    name.remove_prefix(length);
-    if (is_ascii(character[0]) ? is_letter(character[0]) || is_digit(character[0])
-                               : !is_invisible(character)) {
-      plain += character;
-    } else if (!plain.empty() && plain.back() != '_') {
-      plain += '_';
-    }
-  }
-  if (ends_with(plain, "_")) plain.pop_back();
-  return plain.empty() || is_digit(plain[0]) ? "x" + plain : plain;
-}
-
-void name_script(Draft& draft, std::set<std::string>& taken) {
-  Strings writes;
-  Strings reads;
-  for (std::size_t step = 0; step < draft.outlines.size(); ++step) {
-    if (draft.shape.steps[step].form->kind != Form::Kind::work) continue;
-    const Outline& outline = draft.outlines[step];
-    const bool only_reads = outline.verb == "select" || outline.verb == "lock";
-    add_once(only_reads ? reads : writes,
-             to_lower(plain_name(outline.verb + " " + outline.table.name)));
-  }
-  std::string name;
-  int actions = 0;
-  for (const std::string& action : writes.empty() ? reads : writes) {
-    if (++actions > 2 && name.size() + action.size() > usual_name) break;
-    name += (name.empty() ? "" : "_") + action;
-  }
-  draft.name = unused_name(name, taken);
+std::string unused_name(const std::string& wish, std::set<std::string>& taken) {
+  std::string name = wish;
+  for (int number = 2; !taken.insert(name).second; ++number)
+    name = fmt::format("{}_{}", wish, number);
+  return name;
 }
 
 void name_variables(Draft& draft) {

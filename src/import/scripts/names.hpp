@@ -1,14 +1,12 @@
 #pragma once
 
+#include "../mix/shape_name.hpp"
 #include "draft.hpp"
 
 namespace pgconc::import {
 
-/// Letters, digits and underscores alone, so that it is safe as a file's or a variable's name.
-std::string plain_name(std::string_view name);
-
-/// After what it does, and unlike those in `taken`, to which it is added.
-void name_script(Draft& draft, std::set<std::string>& taken);
+/// With a number if it is in `taken`, to which it is added.
+std::string unused_name(const std::string& wish, std::set<std::string>& taken);
 
 /// After their columns.
 void name_variables(Draft& draft);

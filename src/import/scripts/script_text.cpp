@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "grouping.hpp"
 #include "input_text.hpp"
 #include "pgconc/script/samples.hpp"
 
@@ -42,7 +43,22 @@ bool joins(char c) {
   return is_letter(c) || is_digit(c) || !is_ascii(c) || contains(std::string_view("_'\"$:"), c);
 }
 
-std::vector<Word> words_of(const Draft& draft, std::size_t step, std::size_t& input) {
+/// One for each part.
+Strings texts_of(const Draft& draft, std::size_t step, std::size_t& input) {
+  const Parts& parts = draft.shape.steps[step].form->parts;
+  Strings texts;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const Part& part = parts[i];
+    const bool is_in_list = part.is("not") && part_at(parts, i + 1).kind == Part::Kind::in_list;
+    texts.push_back(part.holds_value() ? input_text(draft, input)
+                    : is_in_list       ? ""
+                    : part.is(":")     ? "\\:"
+                                       : part.text);
+  }
+  return texts;
+}
+
+std::vector<Word> words_of(const Draft& draft, std::size_t step, const Strings& texts) {
   const Parts& parts = draft.shape.steps[step].form->parts;
   const Amendment& amendment = draft.amendments[step];
   std::vector<Word> words;
@@ -52,14 +68,13 @@ std::vector<Word> words_of(const Draft& draft, std::size_t step, std::size_t& in
       words.push_back({"ON CONFLICT DO NOTHING", true});
     if (i == parts.size()) break;
     const Part& part = parts[i];
-    if (part.is("not") && part_at(parts, i + 1).kind == Part::Kind::in_list) continue;
-    const std::string text = part.holds_value() ? input_text(draft, input)
-                             : part.is(":")     ? "\\:"
-                                                : part.text;
+    const std::string& text = texts[i];
+    if (text.empty()) continue;
     const char last = words.empty() ? ' ' : words.back().text.back();
     const bool touches_value =
         (part.holds_value() && (joins(last) || (last == '-' && text[0] == '-'))) ||
-        (part_at(parts, i - 1).holds_value() && part.is_name());
+        (part_at(parts, i - 1).holds_value() && part.is_name()) ||
+        (joins(last) && is_digit(text[0]) && !is_digit(part.text.empty() ? '0' : part.text[0]));
     if (words.empty() || touches_value || part.is("returning") ||
         (part.is_spaced && !(part.holds_value() && (last == '(' || last == '[')))) {
       // Two strings in a row are one only if a line ends between them.
@@ -74,14 +89,15 @@ std::vector<Word> words_of(const Draft& draft, std::size_t step, std::size_t& in
       }
     }
     words.back().text += text;
-    depth += part.is("(") ? 1 : part.is(")") ? -1 : 0;
+    depth += text == "(" ? 1 : text == ")" ? -1 : 0;
   }
   if (!amendment.added_returning.empty())
     words.push_back({"RETURNING " + db::quote_name(amendment.added_returning), true});
   return words;
 }
 
-std::string statement_text(const Draft& draft, std::size_t step, std::size_t& input) {
+std::optional<std::string> statement_text(const Draft& draft, std::size_t step,
+                                          std::size_t& input) {
   if (const std::size_t depth = draft.shape.steps[step].savepoint; depth > 0) {
     const Form::Kind kind = draft.shape.steps[step].form->kind;
     return fmt::format("{}SAVEPOINT s{};\n",
@@ -91,7 +107,10 @@ std::string statement_text(const Draft& draft, std::size_t step, std::size_t& in
                        depth);
   }
   const Amendment& amendment = draft.amendments[step];
-  std::string text = laid_out(words_of(draft, step, input));
+  Strings texts = texts_of(draft, step, input);
+  if (draft.outlines[step].groups && !group_by_position(draft.shape.steps[step].form->parts, texts))
+    return std::nullopt;
+  std::string text = laid_out(words_of(draft, step, texts));
   Strings picks;
   for (const auto& [column, rows] : amendment.rows_read) {
     for (std::size_t row = 1; row <= rows; ++row) {
@@ -114,7 +133,7 @@ std::string to_upper(std::string text) {
 
 }  // namespace
 
-std::string script_text(const Draft& draft, bool has_samples) {
+std::optional<std::string> script_text(const Draft& draft, bool has_samples) {
   std::string text =
       fmt::format("-- The log has {} of this shape.\n", counted(draft.count, "transaction"));
   if (has_samples) text += fmt::format("\\sample {}.csv\n", draft.name);
@@ -123,8 +142,11 @@ std::string script_text(const Draft& draft, bool has_samples) {
       text += fmt::format("\\fresh {} {}\n", variable.name, variable.fresh_type);
   }
   if (draft.shape.is_block) text += "BEGIN" + to_upper(draft.shape.modes.sql()) + ";\n";
-  for (std::size_t step = 0, input = 0; step < draft.shape.steps.size(); ++step)
-    text += statement_text(draft, step, input);
+  for (std::size_t step = 0, input = 0; step < draft.shape.steps.size(); ++step) {
+    const std::optional<std::string> statement = statement_text(draft, step, input);
+    if (!statement) return std::nullopt;
+    text += *statement;
+  }
   if (draft.shape.is_block) text += draft.shape.rolls_back ? "ROLLBACK;\n" : "COMMIT;\n";
   return text;
 }

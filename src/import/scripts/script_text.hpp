@@ -4,8 +4,9 @@
 
 namespace pgconc::import {
 
-/// `has_samples` if there is a CSV file of the script's name.
-std::string script_text(const Draft& draft, bool has_samples);
+/// `has_samples` if there is a CSV file of the script's name. Nothing if a variable stands where
+/// the server needs a constant.
+std::optional<std::string> script_text(const Draft& draft, bool has_samples);
 
 /// Empty if no variable is sampled.
 std::string samples_text(const Draft& draft);

@@ -37,7 +37,7 @@ void fuzz(std::string_view text) {
     Mix mix;
     MixReader reader(options, mix);
     for (const std::string& line : lines)
-      &line == &lines.back() ? reader.read_unfinished(line) : reader.read(line);
+      &line == &lines.back() ? reader.end_file(line) : reader.read(line);
     reader.finish();
     check(make_benchmark(mix, "fuzz", nullptr));
   } catch (const UsageError& error) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../mix/form.hpp"
+#include "form.hpp"
 
 namespace pgconc::import {
 
@@ -29,7 +29,9 @@ struct Place {
   std::size_t row = 0;
   std::size_t position = 0;
   std::string function;             ///< the name before the parenthesis that it is in
+  std::size_t argument = 0;         ///< its position in that parenthesis
   bool in_subquery_values = false;  ///< no column gives a parameter its type there
+  bool in_conflict_target = false;  ///< between ON CONFLICT and DO, where it must match an index
 
   bool has_column() const { return role == Role::inserted || role == Role::compared; }
 };

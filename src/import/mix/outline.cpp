@@ -12,14 +12,20 @@ class OutlineReader {
   void read() {
     read_tables();
     std::vector<std::size_t> open;
+    std::map<std::size_t, std::size_t> commas;  // by their parenthesis
+    bool in_conflict_target = false;
     for (std::size_t i = 0; i < parts_.size(); ++i) {
       if (at(i).is("(")) open.push_back(i);
       if (at(i).is(")") && !open.empty()) open.pop_back();
+      if (at(i).is(",") && !open.empty()) ++commas[open.back()];
+      if (at(i).is_any({"conflict", "do"})) in_conflict_target = at(i - 1).is("on");
       outline_.groups = outline_.groups || (at(i).is_any({"group", "distinct"}));
       if (!at(i).holds_value()) continue;
       Place& place = outline_.places.emplace_back(Place{i});
       if (!open.empty() && at(open.back() - 1).is_name())
         place.function = name_of(at(open.back() - 1));
+      if (!open.empty()) place.argument = commas[open.back()];
+      place.in_conflict_target = in_conflict_target;
       place.in_subquery_values = open.size() > 1 && at(open[open.size() - 2] + 1).is("values");
       find_column(place);
     }

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "../mix/mix.hpp"
+#include "../mix/values.hpp"
+
+namespace pgconc::import {
+
+/// The transactions of a shape that the log has in full.
+struct WholeRows {
+  std::vector<std::vector<Value>> rows;  ///< they point into the group
+  std::int64_t count = 0;                ///< in the log, of which `rows` are a sample
+  Reason others = Reason::cut;           ///< why any others are left out
+};
+
+/// Tells them from the others, which takes the whole log.
+class RowSieve {
+ public:
+  /// `mix` must outlive it.
+  explicit RowSieve(const Mix& mix);
+
+  WholeRows whole_rows(const Shapes::Group& group) const;
+
+ private:
+  bool may_be_cut(const Shapes::Group& group) const;
+
+  const Mix& mix_;
+  /// By a form's hash, the transactions in which a statement begins like that and goes on.
+  std::unordered_map<std::uint64_t, std::int64_t> continued_;
+};
+
+bool changes_every_row(const Shape& shape);
+
+}  // namespace pgconc::import

@@ -68,6 +68,7 @@ def test_a_constant_parameter_is_a_variable(pgconc):
 def test_a_secret_that_no_variable_can_replace_leaves_its_transaction_out(pgconc):
     statements = [
         f"DO $$ BEGIN UPDATE t SET key = '{KEY}'; END $$",
+        f"DO $$ BEGIN UPDATE t SET card = {CARD}; END $$",
         f"DO LANGUAGE plpython3u $$ log({KEY}) $$",
         f"UPDATE t SET key = E'\\x41{KEY}' WHERE id = 1",
         f"EXPLAIN SELECT * FROM t WHERE key = '{KEY}'",
@@ -76,7 +77,7 @@ def test_a_secret_that_no_variable_can_replace_leaves_its_transaction_out(pgconc
     ]
     imported = Imported(pgconc, [*statements, "SELECT * FROM t"])
     assert imported.weights == {"select_t.sql": 1}
-    assert "6 hold text that may be private" in imported.summary
+    assert "7 hold text that may be private" in imported.summary
     assert KEY not in text_outside_csv(imported)
 
 

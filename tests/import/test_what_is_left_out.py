@@ -56,6 +56,8 @@ def test_an_application_that_only_writes_can_show_that_its_log_is_whole(pgconc, 
 def test_statements_that_could_not_be_read_are_no_pass(pgconc):
     log = log_of(transfers(2)) + log_of(["DELETE FROM c"], "<{pid}> ")
     assert listed(Imported(pgconc, log)) == {"unseen_transactions": 0}
+    # As after tail -c.
+    assert listed(Imported(pgconc, log_of(transfers(3))[9:])) == {}
 
 
 def test_slow_statements_from_before_the_whole_log_are_no_scripts(pgconc):

@@ -38,6 +38,7 @@ bool take_indent(std::string_view& text, bool is_syslog) {
 
 void StderrLog::read(std::string_view line) {
   line_length_ = line.size();
+  if (!starts_with(line, "\t")) ++lines_;
   Unwrapped unwrapped = unwrap(line);
   if (!unwrapped.is_syslog || line.find("#01") == std::string_view::npos) {
     follows_server_ = read_piece(unwrapped, line, true);
@@ -69,6 +70,8 @@ bool StderrLog::read_piece(const Unwrapped& unwrapped, std::string_view line, bo
   if (number && number->message && number->piece > 1) may_begin = false;
   if (head && (may_begin || !begins)) {
     Writer& writer = *(latest_ = &writer_named(unwrapped.writer));
+    // The file began within a prefix.
+    if (lines_ == 2 && std::exchange(first_is_unknown_, false)) unknown_prefix_.clear();
     if (number) follow_number(writer, *number, begins);
     begin(writer, *head, unwrapped.origin);
     add_text(writer, head->text, unwrapped.origin);
@@ -91,6 +94,7 @@ bool StderrLog::read_piece(const Unwrapped& unwrapped, std::string_view line, bo
     if (!is_indented && (starts_with(rest, "statement: ") || starts_with(rest, "execute ") ||
                          starts_with(rest, "duration: "))) {
       unknown_prefix_ = text.substr(0, end + 1);
+      first_is_unknown_ = lines_ == 1;
     }
   }
   // In a log with no wrappers, a line of SQL may look as if it had one.
@@ -237,6 +241,8 @@ StderrLog::Writer& StderrLog::writer_named(std::string_view name) {
 void StderrLog::end_file(bool in_line) {
   if (in_line && follows_server_) mark(*latest_, Ending::unfinished);
   for (auto& entry : writers_) interrupt(entry.second, Ending::last);
+  lines_ = 0;
+  first_is_unknown_ = false;
 }
 
 void StderrLog::flush() {

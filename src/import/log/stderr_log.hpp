@@ -69,6 +69,8 @@ class StderrLog {
   bool follows_server_ = false;
   bool has_further_lines_ = false;
   std::size_t line_length_ = 0;
+  std::int64_t lines_ = 0;  ///< of this file, but for those with a tab
+  bool first_is_unknown_ = false;
   std::string unknown_prefix_;
 };
 

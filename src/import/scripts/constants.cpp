@@ -33,8 +33,8 @@ bool is_json_key(const Parts& parts, const Input& input, std::string_view text) 
   return (follows_arrow || is_built) && looks_like_field(text);
 }
 
-/// The strings of a statement that `Normalizer` could not make into values.
-bool holds_private_text(const std::string& sql, Catalog& catalog) {
+/// It looks at the literals that `Normalizer` could not make into values.
+bool holds_private_text(const std::string& sql, Catalog& catalog, bool is_body = false) {
   for (const script::Statement& statement : script::classify(sql)) {
     const auto& tokens = statement.tokens;
     // A role, a schema or a time zone.
@@ -44,10 +44,14 @@ bool holds_private_text(const std::string& sql, Catalog& catalog) {
                             statement.has({"zone"}) || statement.has({"transaction_isolation"}));
     for (std::size_t i = 0; i < tokens.size() && !sets_name; ++i) {
       const std::string& text = tokens[i].text;
+      if (tokens[i].kind == script::Token::Kind::number && !is_small_number(text) &&
+          !statement.starts_with({"set"})) {
+        return true;
+      }
       if (tokens[i].kind != script::Token::Kind::string) continue;
-      if (&text == script::body_of(statement)) {
+      if (!is_body && &text == script::body_of(statement)) {
         std::vector<script::Lexeme> lexemes;
-        if (!script::lex(text, lexemes) || holds_private_text(text, catalog)) return true;
+        if (!script::lex(text, lexemes) || holds_private_text(text, catalog, true)) return true;
         continue;
       }
       const std::string before = i >= 2 && tokens[i - 1].is("(") ? tokens[i - 2].text : "";

@@ -36,6 +36,8 @@ def test_a_constant_secret_is_in_the_csv_file_alone(pgconc, database):
         f"SELECT key FROM t WHERE key = text '{KEY}' OR key = N'{KEY}' OR key = $x${KEY}$x$",
         f"SELECT trim(both '{KEY}' from key), doc ->> '{KEY}', md5(key || E'{KEY}\\n') FROM t",
         f"SELECT key = '{KEY}' AS ours, count(*) FROM t GROUP BY key = '{KEY}' ORDER BY 2",
+        f"SELECT nullif(key, '{KEY}') k, count('{KEY}'), json_object_agg('{KEY}', id) "
+        f"FROM t GROUP BY nullif(key, '{KEY}')",
         f"SELECT DISTINCT replace(key, '{KEY}', '') FROM t ORDER BY replace(key, '{KEY}', '') DESC",
         f"DO $$ BEGIN /* {KEY} */ DELETE FROM t WHERE id = 0; RAISE DEBUG '{KEY} %', 1; END $$",
         "BEGIN",
@@ -48,7 +50,7 @@ def test_a_constant_secret_is_in_the_csv_file_alone(pgconc, database):
         "COMMIT",
     ]
     imported = imported_from(pgconc, database, statements)
-    assert "Covered 100% of 225 transactions, by 9 scripts" in imported.summary
+    assert "Covered 100% of 250 transactions, by 10 scripts" in imported.summary
     database.query("TRUNCATE t, seen")
     shared = text_outside_csv(imported) + json.dumps(replay(pgconc, imported.folder, database))
     assert KEY.lower() not in shared.lower()

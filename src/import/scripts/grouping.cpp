@@ -67,8 +67,13 @@ bool group_by_position(const Parts& parts, Strings& texts) {
       const Strings key(begin + item.first, begin + item.second);
       if (!parts[i - 1].is("order")) keys.push_back(key);
       for (std::size_t column = 0; column < columns.size(); ++column) {
-        const auto [first, end] = columns[column];
+        auto [first, end] = columns[column];
         if (parts[end - 1].is("*")) break;
+        // An alias with no AS.
+        if (end - first > 1 && parts[end - 2].is_any({")", "end"}) && parts[end - 1].is_name() &&
+            !parts[end - 1].is_any({"end", "isnull", "notnull"})) {
+          --end;
+        }
         if (!std::equal(key.begin(), key.end(), begin + first, begin + end)) continue;
         std::fill(begin + item.first, begin + item.second, "");
         texts[item.first] = std::to_string(column + 1);

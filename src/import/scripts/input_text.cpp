@@ -116,7 +116,9 @@ class InputWriter {
                                                "round"};
     const bool takes_any =
         is_argument &&
-        (starts_with(function, "concat") || function == "format" ||
+        (starts_with(function, "concat") || function == "format" || function == "count" ||
+         starts_with(function, "num_n") ||
+         (starts_with(function, "json") && ends_with(function, "_agg")) ||
          function.find("_build_") != std::string::npos || starts_with(function, "to_json"));
     const bool may_be_number = is_operand || input_.in_subquery_values ||
                                before_.is_any({"then", "else", "select"}) ||

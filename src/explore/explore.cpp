@@ -263,15 +263,6 @@ class Explorer {
     }
     add_caveats(exploration);
     add_gaps(levels_, player_, judge_, search_, exploration);
-    // A choice speaks for the scripts that were tested, if there are any.
-    if (std::all_of(programs_.begin(), programs_.end(), [&](std::size_t program) {
-          return std::any_of(exploration.untested.begin(), exploration.untested.end(),
-                             [&](const results::Untested& gap) {
-                               return gap.script == player_.program(program).name;
-                             });
-        })) {
-      exploration.choices.clear();
-    }
     exploration.plays = player_.plays();
     exploration.dismissed = judge_.dismissed();
     exploration.ignored_columns = judge_.ignored_columns();

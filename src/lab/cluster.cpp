@@ -52,6 +52,7 @@ struct Cluster::State {
         flush_time(measure_flush(home.folder().create_file("flush"))),
         // Conflicts are errors, and logging thousands of them a second would be on the clock.
         own_settings{
+            {"fsync", options.is_durable ? "on" : "off"},
             {"log_min_messages", "log"},
             {"log_min_error_statement", "panic"},
             {"max_connections", std::to_string(std::max(default_max_connections,

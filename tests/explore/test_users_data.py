@@ -154,6 +154,11 @@ STUBBORN = {
         "ALTER TABLE t ADD CHECK (v >= 0) NOT VALID",
         "UPDATE t SET v = :v + 1000",
     ),
+    "a domain that the old row breaks, so that each play needs a fresh copy": (
+        """CREATE DOMAIN amount int; ALTER TABLE t ALTER v TYPE amount;
+        ALTER DOMAIN amount ADD CHECK (VALUE >= 0) NOT VALID""",
+        "UPDATE t SET v = :v + 1000",
+    ),
     "truncate": ("", "TRUNCATE t; INSERT INTO t VALUES (1, :v + 10)"),
     "a policy that the old row breaks": (
         """CREATE POLICY rising ON t USING (true) WITH CHECK (v >= 0);

@@ -17,7 +17,8 @@ struct ClusterOptions {
   std::optional<std::string> parent;    ///< where the cluster's own folder is made
   std::int64_t connections = 0;         ///< that must fit, besides pgconc's own few
   bool slow_disk = false;
-  bool isolated = false;  ///< its subscriptions, foreign tables and dblink can reach no server
+  bool is_durable = true;  ///< otherwise fsync is off, for work that is not timed
+  bool isolated = false;   ///< its subscriptions, foreign tables and dblink can reach no server
 };
 
 /// Settings by name.

@@ -2,6 +2,7 @@
 
 #include "../options/criteria.hpp"
 #include "../options/data_choice.hpp"
+#include "../options/imported.hpp"
 #include "../options/job.hpp"
 #include "../options/options.hpp"
 #include "../options/target_choice.hpp"
@@ -81,8 +82,12 @@ Exit run_explore(const Request& whole) {
     throw UsageError("name the scripts to explore with -f, or a built-in task with --task");
   std::vector<bench::ServerOptions> server_options = choose_servers_with_data(request);
   if (server_options.size() > 1) throw UsageError("explore works on one server");
-  bench::Job job = make_job(request, server_options);
+  // It changes no table of the user's, so it needs no consent to that.
+  Request agreed = request;
+  agreed.settings.add("yes", {"true", "--yes", ""});
+  bench::Job job = make_job(agreed, server_options);
   bench::check_explorable(job);
+  const std::vector<LeftOut> left_out = left_out_by_import(settings);
   const Output output(request);
   if (job.tasks.size() > 1) output.refuse_spec();
   const analysis::Criteria criteria = read_limits_on_findings(settings);
@@ -108,6 +113,7 @@ Exit run_explore(const Request& whole) {
     const ServerWork work;
     Progress progress(job, std::nullopt);
     follow_load(server_options.front(), progress, results.notes);
+    server_options.front().cluster.is_durable = false;
     server_options.front().cluster.connections = job.most_connections();
     const bench::ServerUnderTest& server = servers.emplace_back(server_options.front(), stop);
     print_progress(fmt::format("Exploring for up to {} on {}",
@@ -116,6 +122,8 @@ Exit run_explore(const Request& whole) {
     bench::explore_tasks(job, servers, exploring, stop, progress, results);
   }
   if (!results.exploration) throw Interrupted();
+  for (const LeftOut& each : left_out)
+    results.exploration->add_untested({each.script, each.reason});
   add_pricing_commands(whole, job, results);
   const bool written = Checkpoint(output).finish(results);
   stop.throw_if_requested();

@@ -7,10 +7,15 @@
 namespace pgconc::explore {
 namespace {
 
-std::string lack_of_work(std::size_t program, const Player& player) {
+std::string lack_of_work(std::size_t program, const Assignment& all, const Player& player) {
   if (player.is_left_out(program)) return player.program(program).obstacle;
   const Activity& activity = player.activity(program);
   if (!activity.was_played()) return "the search ended before it was played";
+  const auto may_conflict = [&](const Member& other) {
+    return player.program(other.program).footprint.conflicts_with(player.program(program).footprint);
+  };
+  // No rows could matter to a reader of tables that nobody writes.
+  if (activity.has_committed() && std::none_of(all.begin(), all.end(), may_conflict)) return {};
   if (activity.has_committed()) return activity.idle_work(player.program(program));
   const std::optional<Step>& failure = activity.failure();
   return "it never committed" +
@@ -41,7 +46,7 @@ void add_gaps(const std::vector<Assignment>& levels, const Player& player, const
     const Activity& activity = player.activity(program);
     if (activity.was_played() && !activity.has_committed())
       exploration.never_committed.push_back(name);
-    std::string reason = lack_of_work(program, player);
+    std::string reason = lack_of_work(program, levels.front(), player);
     if (reason.empty()) reason = lack_of_time(i, levels, player, search);
     if (reason.empty()) reason = judge.blind_spot(program);
     if (!reason.empty()) exploration.add_untested({name, reason});

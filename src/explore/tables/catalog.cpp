@@ -41,10 +41,16 @@ void read_plain_types(db::Session& session, Catalog& catalog) {
 void read_tables(db::Session& session, Catalog& catalog) {
   const db::Rows tables = session.query(fmt::format(R"(
       SELECT c.oid, c.oid::regclass, relname, reltype::regtype,
-        concat(t.off, 'ALTER TABLE ' || forced || ' NO FORCE ROW LEVEL SECURITY;'),
-        concat(t.back, 'ALTER TABLE ' || forced || ' FORCE ROW LEVEL SECURITY;')
+        concat(t.off, k.off, 'ALTER TABLE ' || forced || ' NO FORCE ROW LEVEL SECURITY;'),
+        concat(t.back, k.back, 'ALTER TABLE ' || forced || ' FORCE ROW LEVEL SECURITY;')
       FROM pg_class c,
       LATERAL (SELECT CASE WHEN row_security_active(c.oid) THEN c.oid::regclass END) AS f (forced),
+      LATERAL (
+        SELECT string_agg(format('ALTER TABLE %s DROP CONSTRAINT %I;', c.oid::regclass, conname), ''),
+               string_agg(format('ALTER TABLE %s ADD CONSTRAINT %I %s;', c.oid::regclass, conname,
+                                 pg_get_constraintdef(k.oid)), '')
+        FROM pg_constraint k WHERE conrelid = c.oid AND contype = 'c' AND NOT convalidated
+          AND coninhcount = 0 AND NOT relhassubclass) AS k (off, back),
       LATERAL (
         SELECT string_agg(format('ALTER TABLE ONLY %s DISABLE %s;', c.oid::regclass, what), '')
                  AS off,

@@ -23,7 +23,8 @@ struct Table {
   std::string bare_name;
   std::string row_type;  ///< as SQL
   std::vector<Column> columns;
-  /// Statements that turn its own triggers, rules and policies off, and on again as they were.
+  /// Statements that turn its triggers, rules, policies and NOT VALID checks off, and on again as
+  /// they were.
   std::string triggers_off;
   std::string triggers_on;
 };

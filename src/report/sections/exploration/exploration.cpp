@@ -271,9 +271,12 @@ void add_one(Report& report, const Exploration& exploration, bool is_alone) {
   if (!is_alone && report.is_summary) return;
   add_examples(report, exploration, titled("Counter-examples"));
   if (!exploration.choices.empty()) {
-    Section& choices = report.add(is_text ? "Choices that passed" : titled("Choices"));
+    const char* const title = exploration.untested.empty()
+                                  ? "Choices that passed"
+                                  : "Choices that remove the anomalies found so far";
+    Section& choices = report.add(is_text ? title : titled("Choices"));
     if (!exploration.untested.empty())
-      choices.blocks.emplace_back(Note{"", "These hold only for the scripts that were tested."});
+      choices.blocks.emplace_back(Note{"", "They say nothing of what was not tested."});
     for (const Choice& choice : exploration.choices) {
       choices.blocks.emplace_back(choice_note(choice));
       std::string diff;

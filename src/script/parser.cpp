@@ -32,7 +32,7 @@ class Parser {
       start_ = cursor_.location();
       const std::string_view text = cursor_.rest();
       bool is_listed = true;
-      if (cursor_.peek() == '\\') {
+      if (cursor_.peek() == '\\' && !cursor_.sees("\\;") && !cursor_.sees("\\:")) {
         parse_meta_command();
         is_listed = name_ != "\\gset" && name_ != "\\aset";
         after_sql_ = false;

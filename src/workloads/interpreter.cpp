@@ -200,10 +200,16 @@ engine::Reply Interpreter::send(const script::Sql& sql, std::size_t statement,
   if (sql.capture == Capture::none) return connection_.execute(request, nullptr);
   capturing_ = &sql;
   captured_count_ = 0;
+  bad_name_.clear();
   const engine::Reply reply = connection_.execute(request, this);
   if (!reply.ok()) return reply;
   if (sql.capture == Capture::gset && captured_rows_ != 1) {
     throw EvaluationError(fmt::format("\\gset expected one row, got {}", captured_rows_));
+  }
+  if (!bad_name_.empty()) {
+    throw EvaluationError(fmt::format(
+        "error storing into variable {}: that is no valid name. Name the column with AS",
+        bad_name_));
   }
   store_captured();
   return reply;
@@ -228,12 +234,19 @@ engine::Reply Interpreter::steer_pipeline(Kind kind) {
 
 /// Keeps the last row of each result, or for \gset of the last result alone.
 void Interpreter::read(const engine::Rows& rows) {
-  if (capturing_->capture == Capture::gset) captured_count_ = 0;
+  if (capturing_->capture == Capture::gset) {
+    captured_count_ = 0;
+    bad_name_.clear();
+  }
   captured_rows_ = rows.total();
   if (captured_rows_ == 0) return;
   for (int column = 0; column < rows.columns(); ++column) {
     name_.assign(capturing_->prefix).append(rows.name(column));
     const std::optional<script::Slot> slot = workload_.task().symbols.find(name_);
+    // pgbench stores every column, and pgconc's own scripts only those that they use.
+    if (!slot && workload_.task().source.as_pgbench && bad_name_.empty() &&
+        !script::is_variable_name(name_))
+      bad_name_ = name_;
     if (!slot) continue;
     if (captured_count_ == captured_.size()) captured_.emplace_back();
     Captured& captured = captured_[captured_count_++];

@@ -62,6 +62,7 @@ class Interpreter : public engine::Executor, private engine::RowReader {
   // The statement in flight.
   const script::Sql* capturing_ = nullptr;
   std::int64_t captured_rows_ = 0;
+  std::string bad_name_;  ///< of a column that pgbench could not store
   struct Captured {
     script::Slot slot = 0;
     bool is_null = false;

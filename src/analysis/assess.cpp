@@ -7,6 +7,7 @@
 #include "pgconc/analysis/order_entry.hpp"
 #include "pgconc/analysis/precision.hpp"
 #include "pgconc/analysis/tuning.hpp"
+#include "pgconc/analysis/untested.hpp"
 #include "pgconc/base/error.hpp"
 
 namespace pgconc::analysis {
@@ -27,6 +28,7 @@ void answer(results::Results& results, const Criteria& criteria) {
   if (criteria.baseline) apply_baseline(results, *criteria.baseline);
   if (!criteria.requirements.empty()) apply_requirements(results, criteria.requirements);
   if (criteria.precision) apply_precision(results, *criteria.precision);
+  mark_untested(results);
   if (criteria.gate) results.gate = {*criteria.gate};
   if (const std::optional<Gate> gate = baseline_gate(results))
     results.gate->outcome = to_text(gate->outcome);

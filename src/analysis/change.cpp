@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 
+#include "pgconc/analysis/untested.hpp"
 #include "pgconc/plan/axis.hpp"
 #include "speed.hpp"
 
@@ -87,13 +88,15 @@ std::string lack_of_throughput(const Cell& cell) {
 
 bool is_broken(const Pair& pair) {
   const Cell& cell = *pair.subject;
-  if (cell.status == Status::failed || !cell.checks_pass()) return true;
+  if (cell.status == Status::failed || !cell.checks_pass() || !found_no_rows(cell).empty())
+    return true;
   return unfinished(cell).empty() && !has_throughput(cell) && has_throughput(*pair.reference);
 }
 
 std::string remark_on(const Pair& pair, Speed speed, const std::string& reference_name) {
   const auto trouble = [&](const Cell& cell) {
     if (std::string check = failed_check(cell); !check.empty()) return check;
+    if (std::string rows = found_no_rows(cell); !rows.empty()) return rows;
     return speed == Speed::commits ? lack_of_throughput(cell) : unfinished(cell);
   };
   Strings remarks;
@@ -120,6 +123,8 @@ std::vector<Change> judge(const std::vector<Pair>& pairs, const std::string& ref
     const Speed speed = speed_for(pair, figure);
     change.remark = remark_on(pair, speed, reference_name);
     if (is_broken(pair)) change.verdict = Verdict::broken;
+    // A statement that finds no row is quick, and that is no speed to compare.
+    if (!found_no_rows(*pair.reference).empty() || !found_no_rows(*pair.subject).empty()) continue;
     const std::optional<SamplePair> sides = samples.add(pair, speed);
     if (!sides) continue;
     change.ratio =

@@ -1,5 +1,7 @@
 #include "pgconc/analysis/comparison.hpp"
 
+#include <fmt/core.h>
+
 #include <set>
 
 #include "matching.hpp"
@@ -14,13 +16,32 @@ bool is_skipped(const Cell& cell) {
   return cell.status == results::Status::skipped;
 }
 
+/// The p99 of a few short runs can be too noisy for the test to see even a great rise. At a set
+/// pace nothing else would show it, so the steadier median settles it, or else it stays open.
+void settle_great_rise(results::Change& p99, const results::Change& median) {
+  constexpr double great_rise = 3;
+  if (p99.verdict != results::Verdict::no_clear_change || p99.ratio > 1 / great_rise) return;
+  const bool is_confirmed = median.verdict == results::Verdict::slower;
+  p99.verdict = is_confirmed ? results::Verdict::slower : results::Verdict::not_compared;
+  p99.detectable.reset();
+  p99.remark = is_confirmed ? "its p99 varies much between runs, but its median clearly rose too"
+                            : fmt::format(
+                                  "its p99 is {:.1f}× as high, but varies too much between runs "
+                                  "for a verdict. Use more or longer runs",
+                                  1 / p99.ratio.value_or(1));
+}
+
 std::vector<Match> matches_of(const std::vector<Pair>& pairs, const std::string& reference_name,
                               Pairing pairing) {
   const std::vector<results::Change> changes = judge(pairs, reference_name, pairing);
   const std::vector<results::Change> latencies = judge(pairs, reference_name, pairing, Judged::p99);
+  const std::vector<results::Change> medians =
+      judge(pairs, reference_name, pairing, Judged::median);
   std::vector<Match> matches;
-  for (std::size_t i = 0; i < pairs.size(); ++i)
-    matches.push_back({pairs[i], changes[i], latencies[i]});
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    Match& match = matches.emplace_back(Match{pairs[i], changes[i], latencies[i]});
+    if (match.has_set_pace()) settle_great_rise(match.latency, medians[i]);
+  }
   return matches;
 }
 

@@ -1,5 +1,7 @@
 #include "pgconc/analysis/gate.hpp"
 
+#include "pgconc/analysis/untested.hpp"
+
 namespace pgconc::analysis {
 namespace {
 
@@ -23,11 +25,14 @@ void sort_into(Gate& gate, const Match& match) {
   const results::GateRules& rules = gate.rules;
   Standing worst = rules.threshold ? standing_of(match.change, *rules.threshold) : Standing::held;
   if (worst == Standing::regressed) gate.regressed.push_back(match.subject);
+  // At a set pace, the noise of throughput is only that of the arrivals.
+  if (worst == Standing::noisy && match.has_set_pace()) worst = Standing::held;
   if (rules.latency_threshold || (rules.threshold && match.has_set_pace())) {
     const Standing latency = standing_of(match.latency, 1 - 1 / (1 + gate.latency_threshold()));
     if (latency == Standing::regressed) gate.latency_regressed.push_back(match.subject);
-    if (gate.latency_fails) worst = std::max(worst, latency);
+    worst = std::max(worst, latency);
   }
+  if (!match.subject->untested.empty()) worst = std::max(worst, Standing::unjudged);
   if (worst == Standing::noisy) gate.noisy.push_back(match.subject);
   if (worst != Standing::unjudged) {
     ++gate.judged;
@@ -45,10 +50,10 @@ std::string_view to_text(Gate::Outcome outcome) {
 
 Gate check_regressions(const Comparison& comparison, const results::GateRules& rules) {
   Gate gate{rules};
-  gate.latency_fails = rules.latency_threshold || comparison.before == comparison.after;
   for (const Match& match : comparison.matches) sort_into(gate, match);
   for (const results::Cell* cell : comparison.only_after) {
-    if (cell->status == results::Status::failed || !cell->checks_pass())
+    if (cell->status == results::Status::failed || !cell->checks_pass() ||
+        !found_no_rows(*cell).empty())
       gate.broken.push_back(cell);
   }
   for (const Gate::Cells* side : {&comparison.only_before, &comparison.only_after}) {
@@ -56,8 +61,7 @@ Gate check_regressions(const Comparison& comparison, const results::GateRules& r
         side->begin(), side->end(), std::back_inserter(gate.unmatched),
         [](const results::Cell* cell) { return cell->status != results::Status::skipped; });
   }
-  if (!gate.regressed.empty() || !gate.broken.empty() ||
-      (gate.latency_fails && !gate.latency_regressed.empty()) ||
+  if (!gate.regressed.empty() || !gate.broken.empty() || !gate.latency_regressed.empty() ||
       (rules.needs_partners && !gate.unmatched.empty())) {
     gate.outcome = Gate::Outcome::failed;
   } else if (gate.judged > 0 && gate.unjudged.empty()) {

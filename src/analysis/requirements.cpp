@@ -2,6 +2,7 @@
 
 #include "pgconc/analysis/change.hpp"
 #include "pgconc/analysis/tuning.hpp"
+#include "pgconc/analysis/untested.hpp"
 
 namespace pgconc::analysis {
 namespace {
@@ -12,7 +13,8 @@ using results::Cell;
 std::string disqualification(const Cell& cell) {
   if (std::string reason = unfinished(cell); !reason.empty()) return reason;
   if (cell.summary.committed + cell.summary.rolled_back == 0) return "completed no transaction";
-  return failed_check(cell);
+  if (std::string check = failed_check(cell); !check.empty()) return check;
+  return found_no_rows(cell);
 }
 
 bool exploration_meets(const results::Exploration& exploration, const Requirement& requirement) {
@@ -33,18 +35,21 @@ bool applies_to_exploration(const Requirement& requirement) {
          (starts_with(requirement.text, "anomalies") || starts_with(requirement.text, "deadlocks"));
 }
 
+bool allows_failures(const std::vector<Requirement>& requirements) {
+  return std::any_of(requirements.begin(), requirements.end(),
+                     [](const Requirement& requirement) { return requirement.bounds_failures; });
+}
+
 results::Compliance compliance_of(const Cell& cell, const std::vector<Requirement>& requirements) {
   results::Compliance compliance;
   compliance.remark = disqualification(cell);
   compliance.ok = compliance.remark.empty();
-  const bool allows_failures =
-      std::any_of(requirements.begin(), requirements.end(),
-                  [](const Requirement& requirement) { return requirement.bounds_failures; });
+  const bool may_fail = allows_failures(requirements);
   for (const Requirement& requirement : requirements) {
     const std::optional<double> measured = requirement.measure(cell);
     const bool ok = measured && requirement.holds(*measured, requirement.limit);
     compliance.marks.push_back({requirement.text, ok, measured, requirement.unit});
-    if (ok && compliance.remark.empty() && !allows_failures && requirement.measure_with_failures &&
+    if (ok && compliance.remark.empty() && !may_fail && requirement.measure_with_failures &&
         !requirement.holds(requirement.measure_with_failures(cell).value(), requirement.limit)) {
       compliance.remark = "failed too often for " + requirement.text;
     }

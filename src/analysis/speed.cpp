@@ -19,13 +19,14 @@ constexpr double beyond_p99 = 0.01;
 double speed_of(const results::Run& run, Speed speed) {
   if (speed == Speed::commits) return run.tps;
   if (speed == Speed::inverse_p99) return run.latency_ms ? 1 / run.latency_ms->p99 : 0;
+  if (speed == Speed::inverse_median) return run.latency_ms ? 1 / run.latency_ms->p50 : 0;
   return static_cast<double>(run.rolled_back) * 1000 / run.elapsed_ms;
 }
 
 /// A run by time counts whole transactions, so it is uncertain by half of one; a run by count is
 /// as good as the clock, and a percentile as its histogram.
 double resolution_of(const Cell& cell, Speed speed) {
-  if (speed == Speed::inverse_p99) return 0.008;
+  if (speed == Speed::inverse_p99 || speed == Speed::inverse_median) return 0.008;
   const double count = speed_of(cell.runs.front(), speed) * cell.duration_ms.value_or(0) / 1000;
   return std::max(count > 0 ? 0.5 / count : 0, LogSample().resolution);
 }
@@ -73,6 +74,7 @@ bool falls_behind(const Cell& cell) {
 
 Speed speed_for(const Pair& pair, Judged figure) {
   if (figure == Judged::p99) return Speed::inverse_p99;
+  if (figure == Judged::median) return Speed::inverse_median;
   const auto only_rolls_back = [](const Cell* cell) {
     return cell->summary.committed == 0 && cell->summary.rolled_back > 0;
   };

@@ -7,7 +7,7 @@
 namespace pgconc::analysis {
 
 /// A figure of a run, as a speed: more is faster.
-enum class Speed { commits, rollbacks, inverse_p99 };
+enum class Speed { commits, rollbacks, inverse_p99, inverse_median };
 
 /// Throughput counts commits, unless neither cell has any and both roll back as intended.
 Speed speed_for(const Pair& pair, Judged figure);

@@ -19,6 +19,8 @@ namespace pgconc::db {
 namespace {
 
 constexpr pqxx::oid boolean_type = 16;
+/// bigint, smallint, integer, real, double precision and numeric.
+constexpr pqxx::oid number_types[] = {20, 21, 23, 700, 701, 1700};
 
 /// A message becomes part of other sentences, which bring their own.
 std::string without_full_stop(std::string_view text) {
@@ -43,8 +45,9 @@ std::string tidy(std::string_view message) {
 Rows to_rows(const pqxx::result& result) {
   Rows rows;
   for (pqxx::row::size_type column = 0; column < result.columns(); ++column) {
+    const pqxx::oid type = result.column_type(column);
     rows.columns.push_back(
-        {result.column_name(column), result.column_type(column) == boolean_type});
+        {result.column_name(column), type == boolean_type, contains(number_types, type)});
   }
   for (const auto& row : result) {
     Rows::Row& values = rows.rows.emplace_back();

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "error_text.hpp"
+
 namespace pgconc::engine {
 
 using Outcome = Step::Outcome;
@@ -157,7 +159,7 @@ bool Driver::finish(Client& client, Lane& lane, Step step, TimePoint now) {
     lane.recorder->incidents().partly_committed += lane.recorder->weight();
   // No worker sits through a closing sleep, but the transaction ends only with it.
   const TimePoint free = now + step.pause;
-  lane.recorder->count_ending({settle(step.outcome, lane, now), client.kind, free,
+  lane.recorder->count_ending({settle(client, step.outcome, lane, now), client.kind, free,
                                free - client.due, client.service, client.pool_wait});
   const bool is_error = step.outcome == Outcome::failed || step.outcome == Outcome::lost ||
                         step.outcome == Outcome::in_doubt;
@@ -173,8 +175,11 @@ bool Driver::finish(Client& client, Lane& lane, Step step, TimePoint now) {
 
 /// Closing its connection frees whatever it holds, for which other clients may be waiting.
 bool Driver::end_client(const Client& client, Lane& lane, const ServerError& error) {
+  const std::vector<Statement>& statements = workload_.statements();
+  const std::string sql =
+      error.statement < statements.size() ? statements[error.statement].sql : "";
   lane.recorder->count_ended_client(
-      fmt::format("client {}: {}", client.id, one_line(error.message)));
+      fmt::format("client {}: {}", client.id, results::without_values(text_of(error, sql))));
   tell_of_setback(client, lane, Setback::Sequel::end_of_client, error);
   lane.connection->hang_up();
   if (++ended_clients_ == load_.clients || load_.limits.on_error == plan::OnError::end_run)
@@ -251,7 +256,8 @@ std::optional<Duration> Driver::wait_before_retry(Client& client, Lane& lane, Ti
 }
 
 /// Records the cause of a failure, and returns the counter for the outcome.
-std::int64_t Counters::*Driver::settle(Step::Outcome outcome, Lane& lane, TimePoint now) {
+std::int64_t Counters::*Driver::settle(const Client& client, Step::Outcome outcome, Lane& lane,
+                                       TimePoint now) {
   if (outcome == Outcome::committed) return &Counters::committed;
   if (outcome == Outcome::rolled_back) return &Counters::rolled_back;
   if (outcome == Outcome::prepared) {
@@ -277,8 +283,9 @@ std::int64_t Counters::*Driver::settle(Step::Outcome outcome, Lane& lane, TimePo
   } else if (control_.aborted() && (broken || error.sqlstate == query_canceled)) {
     lane.recorder->incidents().cancelled += lane.recorder->weight();
   } else {
-    lane.recorder->count_error(
-        error, broken ? "connection lost" : workload_.statements()[error.statement].where, now);
+    lane.recorder->count_error(error, broken ? nullptr : &workload_.statements()[error.statement],
+                               now);
+    if (outcome == Outcome::failed && !broken) lane.recorder->count_unexpected(client.kind, now);
   }
   return &Counters::failed;
 }

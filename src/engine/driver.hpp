@@ -70,7 +70,8 @@ class Driver {
   Step::Outcome leave_prepared(const Client& client, Lane& lane, Step::Outcome outcome);
   void give_up_if_broken(Lane& lane, TimePoint now);
   std::optional<Duration> wait_before_retry(Client& client, Lane& lane, TimePoint now) const;
-  std::int64_t results::Counters::*settle(Step::Outcome outcome, Lane& lane, TimePoint now);
+  std::int64_t results::Counters::*settle(const Client& client, Step::Outcome outcome, Lane& lane,
+                                          TimePoint now);
   /// A conflict then ends its transaction for lack of time, which to an observer is no failure.
   bool is_cut_off(TimePoint now) const {
     return load_.limits.lets_finish && now >= control_.window.end;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "error_text.hpp"
+
 namespace pgconc::engine {
 namespace {
 
@@ -78,15 +80,41 @@ void Recorder::count_retry(std::size_t kind, const ServerError& error, TimePoint
   }
 }
 
-void Recorder::count_error(const ServerError& error, std::string_view where, TimePoint time) {
+void Recorder::count_error(const ServerError& error, const Statement* statement, TimePoint time) {
   if (times_statements() && window_.contains(time)) ++counts_.statements[error.statement].failed;
   for (results::ErrorCount& known : counts_.errors) {
     if (known.sqlstate != error.sqlstate) continue;
     known.count += weight_;
     return;
   }
+  const results::ServerText text = text_of(error, statement != nullptr ? statement->sql : "");
   counts_.errors.push_back(
-      {error.sqlstate, weight_, fmt::format("{}: {}", where, one_line(error.message))});
+      {error.sqlstate, weight_,
+       fmt::format("{}: {}", statement != nullptr ? statement->where : "connection lost",
+                   results::without_values(text)),
+       text});
+}
+
+void Recorder::count_unexpected(std::size_t kind, TimePoint time) {
+  const std::lock_guard lock(slices_mutex_);
+  count(kind, time, [&](Counters& counters) { counters.unexpected += weight_; });
+}
+
+void Recorder::count_rows(std::size_t statement, script::RowUse use, std::string_view tag) {
+  using script::RowUse;
+  if (use == RowUse::none) return;
+  std::vector<results::RowCounts>& all = counts_.rows_by_number;
+  if (statement >= all.size()) all.resize(statement + 1);
+  const bool is_zero = tag.size() > 2 && tag.substr(tag.size() - 2) == " 0";
+  const int found = use == RowUse::unseen || !is_zero ? 1 : 0;
+  results::RowCounts& counts = all[statement];
+  ++counts.answers;
+  counts.with_rows += found;
+  // Only the tag tells what an EXECUTE did.
+  const std::string_view verb = tag.substr(0, 6);
+  if (use != RowUse::updates && verb != "UPDATE" && verb != "DELETE" && verb != "MERGE ") return;
+  ++counts.updates;
+  counts.updates_with_rows += found;
 }
 
 void Recorder::count_statement(std::size_t statement, TimePoint sent, TimePoint answered) {
@@ -137,6 +165,7 @@ results::Measurement Recorders::merge() {
   for (Recorder& recorder : recorders_) {
     results::merge(total, recorder.counts_);
     results::merge(bounds, recorder.bounds_);
+    results::add(total.rows_by_number, recorder.counts_.rows_by_number);
   }
   total.histograms.latency.merge_lower_bounds(bounds.histograms.latency);
   total.histograms.service.merge_lower_bounds(bounds.histograms.service);

@@ -41,7 +41,11 @@ class alignas(64) Recorder {
   /// window closed.
   void count_unstarted(Duration waited, std::int64_t count = 1);
   void count_retry(std::size_t kind, const ServerError& error, TimePoint time);
-  void count_error(const ServerError& error, std::string_view where, TimePoint time);
+  /// `statement` is null if the connection was lost.
+  void count_error(const ServerError& error, const Statement* statement, TimePoint time);
+  void count_unexpected(std::size_t kind, TimePoint time);
+  /// `tag` is the server's, as "UPDATE 0".
+  void count_rows(std::size_t statement, script::RowUse use, std::string_view tag);
   void count_deadlock(const results::Blocking& deadlock) { add(counts_.deadlocks, {deadlock}); }
   results::Incidents& incidents() { return counts_.run; }
   std::int64_t weight() const { return weight_; }

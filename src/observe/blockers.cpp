@@ -31,7 +31,7 @@ constexpr const char* snapshots_sql = R"(
       AND usesysid IS NOT NULL AND pid <> pg_backend_pid() AND NOT ({})
     ORDER BY behind DESC NULLS LAST LIMIT 1)";
 
-/// Without its values, so that like queries are one, and no password is kept.
+/// Without its values and comments, so that like queries are one, and no user's data is kept.
 std::string shape_of(const std::string& query) {
   std::vector<script::Lexeme> lexemes;
   // The server cuts a long query short, perhaps within a string.
@@ -41,7 +41,7 @@ std::string shape_of(const std::string& query) {
   for (const script::Lexeme& lexeme : lexemes) {
     const bool is_value =
         lexeme.kind == script::Token::Kind::string || lexeme.kind == script::Token::Kind::number;
-    text.append(copied, lexeme.text.data()).append(is_value ? "?" : lexeme.text);
+    text.append(copied == lexeme.text.data() ? "" : " ").append(is_value ? "?" : lexeme.text);
     copied = lexeme.text.data() + lexeme.text.size();
   }
   return one_line(is_whole ? text : text + " …", 200);

@@ -32,7 +32,8 @@ class Course {
     const Slice sum = sum_of(first, last);
     const std::optional<Percentiles> latency = percentiles_of(sum.latency);
     return Phase{static_cast<double>(sum.counters.committed) * 1000 / length_ms,
-                 latency ? std::optional(latency->p99) : std::nullopt, sum.counters.failed};
+                 latency ? std::optional(latency->p99) : std::nullopt, sum.counters.failed,
+                 sum.counters.unexpected};
   }
 
   /// Of those that reach into the span.

@@ -114,6 +114,7 @@ void add_run(Cell& cell, const Measurement& measurement) {
   add(cell.errors, measurement.errors);
   add(cell.scripts, measurement.scripts);
   add(cell.statements, measurement.statements);
+  add(cell.row_counts, measurement.row_counts);
   merge_checks(cell.checks, measurement.checks);
   add(cell.notes, measurement.notes);
   cell.summary = summarize(cell);

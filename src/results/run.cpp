@@ -1,6 +1,15 @@
 #include "pgconc/results/run.hpp"
 
 namespace pgconc::results {
+namespace {
+
+template <typename Item>
+void add_by_position(std::vector<Item>& total, const std::vector<Item>& share) {
+  total.resize(std::max(total.size(), share.size()));
+  for (std::size_t i = 0; i < share.size(); ++i) merge(total[i], share[i]);
+}
+
+}  // namespace
 
 Counters& Counters::operator+=(const Counters& other) {
   merge(*this, other);
@@ -44,8 +53,15 @@ void add(std::vector<ErrorCount>& total, const std::vector<ErrorCount>& share) {
 }
 
 void add(std::vector<Part>& total, const std::vector<Part>& share) {
-  total.resize(std::max(total.size(), share.size()));
-  for (std::size_t i = 0; i < share.size(); ++i) merge(total[i], share[i]);
+  add_by_position(total, share);
+}
+
+void add(std::vector<RowCounts>& total, const std::vector<RowCounts>& share) {
+  add_by_position(total, share);
+}
+
+void add(std::vector<StatementRows>& total, const std::vector<StatementRows>& share) {
+  add_by_position(total, share);
 }
 
 }  // namespace pgconc::results

@@ -33,7 +33,8 @@ PGCONC_PLAIN(Wait, type, event, samples, share)
 PGCONC_PLAIN(Sampling, polls, lock_polls, idle_in_transaction, cpu_us, machine_ticks,
              machine_idle_ticks, lock_samples)
 PGCONC_PLAIN(OldSnapshot, holder, age_ms, transactions)
-PGCONC_PLAIN(Phase, tps, p99_ms, failed)
+PGCONC_PLAIN(Phase, tps, p99_ms, failed, unexpected)
+PGCONC_PLAIN(Gap, kind, script, reason)
 PGCONC_PLAIN(Event, what, start_ms, length_ms, error, before, during, after, standstill_ms,
              recovery_ms)
 PGCONC_PLAIN(Ledger, acknowledged, lost, lost_span_ms, unknown_committed, unknown_absent,
@@ -181,7 +182,7 @@ void keys(Io& io, Cell& object) {
   PGCONC_KEYS(summary, errors, scripts, statements, checks);
   keys(io, object.observed);
   PGCONC_KEYS(findings, against_baseline, compliance, precision, could_lose, order_entry, notes,
-              histograms);
+              row_counts, untested, histograms);
 }
 
 template <typename Io>

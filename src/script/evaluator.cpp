@@ -201,10 +201,9 @@ Value draw(Op operation, const Value* values, const Scope& scope) {
 [[gnu::noinline]] Value value_of(Slot slot, const Scope& scope) {
   const Variable& variable = read_variable(slot, scope);
   if (const std::optional<Value> value = variable.value()) return *value;
-  std::string text;
-  variable.append_to(text);
-  throw EvaluationError(fmt::format("variable :{} is '{}', which is not a number or a boolean",
-                                    scope.symbols.names()[slot], one_line(text, 40)));
+  // The text may be from the user's rows, and the message goes into the results.
+  throw EvaluationError(fmt::format("variable :{} holds text, which is not a number or a boolean",
+                                    scope.symbols.names()[slot]));
 }
 
 /// Unlike in SQL, a NULL on the left gives NULL whatever is on the right.

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "pgconc/base/text.hpp"
+#include "row_use.hpp"
 #include "sql_lexer.hpp"
 
 namespace pgconc::script {
@@ -163,6 +164,7 @@ Statement statement_of(std::vector<Token> tokens) {
   if (role == Role::begin || role == Role::set_transaction) statement.modes = modes_of(statement);
   statement.names_level = names_level(statement);
   statement.writes = writes(statement);
+  statement.row_use = row_use_of(statement);
   statement.resets_settings = statement.starts_with({"reset"}) ||
                               statement.starts_with({"discard", "all"}) ||
                               (statement.starts_with({"set"}) && statement.has({"default"}));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "pgconc/db/abilities.hpp"
+#include "pgconc/db/known_words.hpp"
 #include "variables.hpp"
 
 namespace pgconc::workloads {
@@ -12,7 +13,8 @@ using results::Check;
 
 /// Runs `body` under the settings that the workload had, and undoes whatever it does.
 template <typename Body>
-Check guarded(db::Session& session, const CheckInputs& inputs, Check check, const Body& body) {
+Check guarded(db::Session& session, const CheckInputs& inputs, Check check, const Body& body,
+              const std::string& sql = {}) {
   try {
     const db::Transaction never_committed(session);
     for (const auto& [name, value] : inputs.settings) {
@@ -22,24 +24,27 @@ Check guarded(db::Session& session, const CheckInputs& inputs, Check check, cons
     body(check);
   } catch (const db::SqlError& error) {
     check.ok = false;
-    check.detail = error.what();
+    check.detail = db::without_values(error, sql + " " + db::known_words(session));
   }
   return check;
 }
 
-std::string show_row(const db::Rows& result, const db::Rows::Row& row) {
+/// Text may be from the user's rows, unless the check's own `sql` has it.
+std::string show_row(const db::Rows& result, const db::Rows::Row& row, const std::string& sql) {
   Strings values;
   for (std::size_t i = 0; i < row.size(); ++i) {
     const db::Rows::Column& column = result.columns[i];
     if (column.is_boolean && row[i]) continue;
     const std::string name = column.name == "?column?" ? "" : column.name + " ";
-    values.push_back(name + one_line(row[i].value_or("NULL"), 60));
+    const std::string value = row[i].value_or("NULL");
+    values.push_back(
+        name + one_line(column.is_number ? value : results::only_known_words(value, sql), 60));
   }
   return values.empty() ? "returned false" : join(values, ", ");
 }
 
 /// Every boolean of every row must be true. Other columns say what was found.
-std::optional<std::string> objection(const db::Rows& result) {
+std::optional<std::string> objection(const db::Rows& result, const std::string& sql) {
   const auto is_boolean = [](const db::Rows::Column& column) { return column.is_boolean; };
   if (std::none_of(result.columns.begin(), result.columns.end(), is_boolean)) {
     return "returned no boolean column; a check must return true";
@@ -47,7 +52,7 @@ std::optional<std::string> objection(const db::Rows& result) {
   if (result.rows.empty()) return "returned no row; a check must return true";
   for (const db::Rows::Row& row : result.rows) {
     for (std::size_t i = 0; i < row.size(); ++i) {
-      if (result.columns[i].is_boolean && row[i] != "t") return show_row(result, row);
+      if (result.columns[i].is_boolean && row[i] != "t") return show_row(result, row, sql);
     }
   }
   return std::nullopt;
@@ -116,9 +121,9 @@ Variables with_counters(const Variables& given, const results::Counters& counter
 Check run_one(db::Session& session, const db::Command& command, const CheckInputs& inputs,
               const CheckRules& rules, const std::string& when) {
   const std::string name = command.comment.empty() ? command.where : command.comment;
-  return guarded(session, with_scans(inputs), {name}, [&](Check& check) {
+  const auto body = [&](Check& check) {
     const std::optional<std::string> found =
-        objection(db::run_check(session, command, rules.protection));
+        objection(db::run_check(session, command, rules.protection), command.sql);
     if (!found) return;
     check.ok = false;
     check.detail = *found + when;
@@ -127,7 +132,8 @@ Check run_one(db::Session& session, const db::Command& command, const CheckInput
     check.detail += fmt::format(", and {} before the load", before->second);
     // On tables made for this run, a check may well ask for work that has yet to be done.
     check.ok = !rules.tables_are_new || before->second == *found;
-  });
+  };
+  return guarded(session, with_scans(inputs), {name}, body, command.sql);
 }
 
 }  // namespace
@@ -146,7 +152,7 @@ std::map<std::string, std::string> check_before_load(db::Session& session, const
     for (const db::Command& command : commands) {
       guarded(session, with_scans(inputs), {}, [&](Check&) {
         const db::Rows rows = db::run_read_only(session, command);
-        if (has_false(rows)) found[command.where] = objection(rows).value_or("");
+        if (has_false(rows)) found[command.where] = objection(rows, command.sql).value_or("");
       });
     }
   }

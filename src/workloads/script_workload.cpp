@@ -13,6 +13,17 @@ namespace pgconc::workloads {
 
 using Kind = script::Command::Kind;
 
+namespace {
+
+/// It takes whatever is free, or reads with no key.
+bool is_poll(const script::Sql& sql, const engine::Statement& statement) {
+  return std::all_of(statement.parts.begin(), statement.parts.end(), [&](const auto& part) {
+    return part.has({"skip", "locked"}) || (sql.references.empty() && !part.writes);
+  });
+}
+
+}  // namespace
+
 ScriptWorkload::ScriptWorkload(const Task& task, const Variables& variables, const plan::Load& load,
                                std::uint64_t seed)
     : task_(task),
@@ -88,6 +99,24 @@ void ScriptWorkload::prepare_on_use() {
 std::unique_ptr<engine::Executor> ScriptWorkload::make_executor(engine::Sender& connection) {
   if (style_ == plan::Style::batch) return std::make_unique<BatchExecutor>(*this, connection);
   return std::make_unique<Interpreter>(*this, connection);
+}
+
+void ScriptWorkload::add_figures(results::Measurement& measurement) const {
+  // A built-in task's own checks prove that it did its work.
+  if (task_.source.built_in) return;
+  measurement.rows_by_number.resize(statements_.size());
+  for (std::size_t i = 0; i < scripts_.size(); ++i) {
+    const std::vector<script::Command>& commands = scripts_[i].commands;
+    for (std::size_t j = 0; j < commands.size(); ++j) {
+      if (commands[j].kind != Kind::sql) continue;
+      const std::size_t number = annotations_[i][j].statement;
+      const engine::Statement& statement = statements_[number];
+      const auto uses_rows = [](const auto& part) { return part.row_use != script::RowUse::none; };
+      if (std::none_of(statement.parts.begin(), statement.parts.end(), uses_rows)) continue;
+      measurement.row_counts.push_back({measurement.rows_by_number[number], kinds_[i],
+                                        statement.name, is_poll(commands[j].sql, statement)});
+    }
+  }
 }
 
 engine::Step step_after(const Task& task, const engine::Reply& reply,

@@ -33,6 +33,7 @@ class ScriptWorkload : public engine::Workload {
   const std::vector<std::string>& kinds() const override { return kinds_; }
   std::int64_t weight() const override { return batch_size_; }
   std::unique_ptr<engine::Executor> make_executor(engine::Sender& connection) override;
+  void add_figures(results::Measurement& measurement) const override;
 
   const Task& task() const { return task_; }
   plan::Style style() const { return style_; }

@@ -36,7 +36,8 @@ def test_an_event_runs_once_in_each_run_and_its_error_is_kept(pgconc, database):
     database.query("CREATE SEQUENCE times")
     pgconc.write("event.sql", "SELECT nextval('public.times');\nSELECT 1 / 0;")
     options = ["--dsn", database.dsn, "--isolation", "serializable", "--repetitions", 2, "--yes"]
-    (cell,) = pgconc.json(*options, *load(pgconc), "-T", "500ms", "--at", "0s=event.sql")["cells"]
+    options += [*load(pgconc), "-T", "500ms", "--at", "0s=event.sql"]
+    (cell,) = pgconc.json(*options, status=1)["cells"]
     assert ["22012" in run["events"][0]["error"] for run in cell["runs"]] == [True, True]
     assert database.value("SELECT last_value FROM times") == 2
 

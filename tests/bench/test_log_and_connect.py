@@ -91,7 +91,8 @@ def test_a_log_that_cannot_be_written_does_not_hold_the_load_up(pgconc, once, da
             logged = len(log.readlines())
         (cell,) = json.loads(process.communicate(timeout=DEADLINE)[0])["cells"]
     assert cell["summary"]["committed"] == 400_000
-    assert f"lacks {400_000 - logged:,} transactions" in " ".join(cell["notes"])
+    assert f"lacks {400_000 - logged:,} transactions" in cell["untested"][0]["reason"]
+    assert process.returncode == 1
 
 
 @pytest.mark.parametrize(
@@ -141,6 +142,6 @@ def test_a_refused_connection_is_a_failure_and_an_outage(pgconc, once, database,
     database.query("SELECT pg_advisory_unlock(1)")
     wait_for(lambda: f'"{database.name}" is not currently' in log.read_text(), "a refusal")
     server.query(f"ALTER DATABASE {database.name} ALLOW_CONNECTIONS true")
-    (cell,) = json.loads(pgconc.finish(process).stdout)["cells"]
+    (cell,) = json.loads(pgconc.finish(process, 1).stdout)["cells"]
     assert (cell["summary"]["committed"], cell["summary"]["failed"]) == (2, 1)
     assert "not currently accepting" in cell["runs"][0]["outages"][0]["cause"]

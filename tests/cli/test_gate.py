@@ -13,17 +13,35 @@ def sides(pgconc, old_p99, new_p99, **conditions):
     ]
 
 
-def test_latency_at_a_set_rate_warns_loudly_and_keeps_the_exit_status(pgconc):
+def test_latency_at_a_set_rate_is_the_figure_that_is_compared(pgconc):
     files = sides(pgconc, 12.6, 144, rate=300)
-    done = pgconc("compare", *files, *GATE)
-    assert "p99 rose by 10% or more in 1 cell: a (from 12.6 to 144 ms)" in words(done.stdout)
+    done = pgconc("compare", *files, *GATE, status=3)
+    assert "FAILED: p99 rose by 10% or more in 1 cell: a (from 12.6 to 144 ms)" in words(
+        done.stdout
+    )
     assert "PASSED" not in done.stdout
-    assert "LATENCY REGRESSION in 1 cell" in done.stderr and "--fail-on-latency" in done.stderr
-    document = pgconc.json("compare", *files, *GATE)
-    assert document["gate"]["outcome"] == "passed"
+    assert "REGRESSION in 1 cell" in done.stderr
+    document = pgconc.json("compare", *files, *GATE, status=3)
+    assert document["gate"]["outcome"] == "failed"
     assert [each["task"] for each in document["gate"]["latency_regressed"]] == ["a"]
     assert document["cells"][0]["latency"]["ratio"] == pytest.approx(12.6 / 144)
     assert "11× slower than the old one by p99" in words(pgconc("compare", *files).stdout)
+
+
+@pytest.mark.parametrize(
+    ("median", "status", "message"),
+    [(2, 3, "7.0× slower than the old one by p99"), (1, 1, "its p99 is 7.0× as high, but varies")],
+)
+def test_a_great_rise_of_a_noisy_p99_does_not_pass_as_noise(pgconc, median, status, message):
+    def side(name, p99, p50):
+        made = cell("a", steady(300)[:3], p99s=[p99 / 4, p99, p99 * 4], rate=300)
+        for run, each in zip(made["runs"], steady(p50), strict=False):
+            run["latency_ms"]["p50"] = each
+        return save(pgconc, name, made)
+
+    files = side("old.json", 10, 1), side("new.json", 70, median)
+    text = words(pgconc("compare", *files, *GATE, status=status).stdout)
+    assert message in text and "not clearly slower" not in text
 
 
 @pytest.mark.parametrize("conditions", [{}, {"rate": 300}])

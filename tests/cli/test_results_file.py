@@ -9,8 +9,10 @@ import pytest
 TESTS = Path(__file__).resolve().parents[1]
 # A real run, with the machine's name made neutral. It stands for users' files: never rewrite it.
 FORMAT_1 = TESTS / "data" / "format-1.json"
+# A later one, with failed checks, events, a gate and requirements.
+BENCHMARK = TESTS / "data" / "format-1" / "benchmark.json"
 # Objects whose keys are chosen by the user or the server.
-FREE_FORM = {"conditions", "settings"}
+FREE_FORM = {"conditions", "settings", "samples"}
 
 
 def leaves(value, path=()):
@@ -21,10 +23,15 @@ def leaves(value, path=()):
         yield path, value
 
 
-def test_nothing_of_a_format_1_file_is_lost_or_changed(pgconc):
-    kept = dict(leaves(pgconc.json("report", FORMAT_1)))
-    original = dict(leaves(json.loads(FORMAT_1.read_text())))
+@pytest.mark.parametrize("file", [FORMAT_1, BENCHMARK], ids=lambda file: file.stem)
+def test_nothing_of_a_format_1_file_is_lost_or_changed(pgconc, file):
+    kept = dict(leaves(pgconc.json("report", file)))
+    original = dict(leaves(json.loads(file.read_text())))
     assert {path: kept.get(path, "lost") for path in original} == original
+
+
+def test_an_older_file_is_told_what_it_did_not_test(pgconc):
+    assert "NOT TESTED: migrate.sql failed" in pgconc("report", BENCHMARK).stdout
 
 
 @pytest.mark.parametrize("extension", ["txt", "md", "csv", "html", "ods", "xlsx", "json"])
@@ -41,7 +48,8 @@ def test_a_format_1_file_renders_in_every_format(pgconc, command, extension):
 
 def test_every_key_is_documented(pgconc):
     page = (TESTS.parent / "docs" / "results-format.md").read_text()
-    paths = [path for path, _ in leaves(pgconc.json("report", FORMAT_1))]
+    files = [pgconc.json("report", file) for file in (FORMAT_1, BENCHMARK)]
+    paths = [path for path, _ in leaves(files)]
     keys = {key for path in paths if not FREE_FORM & set(path) for key in path}
     assert {key for key in keys if isinstance(key, str)} <= set(re.findall(r"`(\w+)[`\[]", page))
 

@@ -20,7 +20,7 @@ struct Pair {
 enum class Pairing { none, by_round };
 
 /// Either way, a ratio above 1 is faster.
-enum class Judged { throughput, p99 };
+enum class Judged { throughput, p99, median };
 
 /// One change for each pair: every comparison that pgconc makes comes from here. The pairs share
 /// what their runs say of noise and drift, and are judged together, by Holm's method, so that more

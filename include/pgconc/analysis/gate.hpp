@@ -12,8 +12,7 @@ struct Gate {
   results::GateRules rules;
   Outcome outcome = Outcome::undecided;
   Cells regressed;          ///< clearly slower, and by the threshold or more
-  Cells latency_regressed;  ///< likewise by p99, whether or not that fails the gate
-  bool latency_fails = false;
+  Cells latency_regressed;  ///< likewise by p99
   Cells broken;
   Cells unmatched;         ///< of either side; they fail the gate if the rules need partners
   Cells unjudged;          ///< any of these leaves the gate undecided
@@ -29,10 +28,10 @@ struct Gate {
 std::string_view to_text(Gate::Outcome outcome);
 
 /// Passes only if something was judged, nothing regressed or broke, and no cell is unjudged.
-/// A cell whose old side has no throughput cannot have regressed, and holds nothing up.
+/// A cell whose old side has no throughput cannot have regressed, and holds nothing up. A new
+/// cell that left something untested cannot pass.
 ///
-/// With a set pace, p99 is judged even if the rules have no threshold for it. Between two files it
-/// then only warns, so that a command keeps the exit status that scripts rely on.
+/// With a set pace, p99 is judged even if the rules have no threshold for it.
 Gate check_regressions(const Comparison& comparison, const results::GateRules& rules);
 
 /// Nothing unless the results have a baseline, and rules for it.

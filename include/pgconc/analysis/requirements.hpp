@@ -25,8 +25,12 @@ struct Requirement {
 /// A comma-separated list. Throws `UsageError`.
 std::vector<Requirement> parse_requirements(std::string_view list);
 
-/// A cell does not pass if it did not finish, failed a check or completed no transaction, nor on a
-/// figure that it lacks. Unless a requirement says how many may fail, failures count as too slow.
+/// Whether one of them says how many transactions may fail.
+bool allows_failures(const std::vector<Requirement>& requirements);
+
+/// A cell does not pass if it did not finish, failed a check, completed no transaction or has a
+/// script that found no rows, nor on a figure that it lacks. Unless the requirements allow
+/// failures, those count as too slow.
 results::Compliance compliance_of(const results::Cell& cell,
                                   const std::vector<Requirement>& requirements);
 

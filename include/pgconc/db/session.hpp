@@ -36,6 +36,7 @@ struct Rows {
   struct Column {
     std::string name;
     bool is_boolean = false;
+    bool is_number = false;
   };
   using Row = std::vector<std::optional<std::string>>;
 

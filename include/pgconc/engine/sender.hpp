@@ -88,6 +88,7 @@ struct ServerError {
   std::string sqlstate;
   std::string message;
   Conflict conflict = Conflict::concurrent_update;  ///< if it is one
+  std::string raised = {};  ///< the start of `message`, if a function wrote that
 };
 
 /// What a workload sends its statements through: a timed `Connection`, or one that is stepped.

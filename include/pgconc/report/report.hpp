@@ -38,6 +38,9 @@ std::string describe_target(const results::Target& target);
 /// "the figures include 1 outage of 320 ms, with ..."; empty if no run had one.
 std::string describe_outages(const results::Cell& cell);
 
+/// "NOT TESTED:", or the like.
+std::string label_of(const results::Gap& gap);
+
 /// "update_random_row, serializable, 800 threads": a cell by its task and the axes that vary.
 std::string describe_cell(const results::Results& results, const results::Cell& cell);
 

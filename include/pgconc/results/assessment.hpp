@@ -56,6 +56,13 @@ struct BaselineGate : GateRules {
   std::string outcome;  ///< "passed", "failed" or "undecided"
 };
 
+/// Something that a cell was to test or record, and did not.
+struct Gap {
+  std::string kind;    ///< "no_rows", "errors", "event", "outage" or "log"
+  std::string script;  ///< empty if it is not about one
+  std::string reason;
+};
+
 /// One requirement, applied to one cell.
 struct RequirementResult {
   std::string requirement;

@@ -16,6 +16,7 @@ struct Phase {
   double tps = 0;
   std::optional<double> p99_ms;
   std::int64_t failed = 0;
+  std::int64_t unexpected = 0;  ///< as in `Counters`
 };
 
 struct Event {

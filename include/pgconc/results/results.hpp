@@ -86,7 +86,9 @@ struct Cell {
   std::optional<Precision> precision;
   std::string could_lose;  ///< in a crash; said only where the plan varies durability
   std::optional<OrderEntry> order_entry;
-  Strings notes;  ///< what a reader must know to trust this cell's figures
+  Strings notes;                          ///< what a reader must know to trust this cell's figures
+  std::vector<StatementRows> row_counts;  ///< of a user's scripts
+  std::vector<Gap> untested;
 
   /// As requested; the task and level in effect stand in where a file names none.
   plan::Value condition(std::string_view axis) const;

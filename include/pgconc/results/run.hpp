@@ -11,6 +11,8 @@
 #include "pgconc/results/histogram.hpp"
 #include "pgconc/results/observation.hpp"
 #include "pgconc/results/order_entry.hpp"
+#include "pgconc/results/row_counts.hpp"
+#include "pgconc/results/server_text.hpp"
 
 /// What one run measures. `fields.hpp` explains the lists of members.
 namespace pgconc::results {
@@ -40,6 +42,8 @@ struct Counters {
   std::int64_t unknown = 0;  ///< it may or may not have committed
   std::int64_t retries = 0;
   RetryCauses retries_by_cause;
+  /// Those of `failed` that met an error: no conflict, lost connection or end of the run.
+  std::int64_t unexpected = 0;
 
   std::int64_t ended() const { return committed + rolled_back + failed + unknown; }
   std::int64_t attempts() const { return ended() + retries; }
@@ -53,6 +57,7 @@ struct Counters {
     field("unknown", &Counters::unknown, Sum());
     field("retries", &Counters::retries, Sum());
     field("retries_by_cause", &Counters::retries_by_cause, Sum());
+    field("unexpected", &Counters::unexpected, Sum());
   }
 };
 
@@ -208,9 +213,10 @@ struct Run : Counters, Incidents {
   std::string server;  ///< that it ran on, of those that the target may lead to
   std::vector<Event> events;
   std::optional<Ledger> ledger;
-  Strings transports;  ///< of its connections: "direct", "libpq" or both
-  Strings io;          ///< how they were awaited: "io_uring", "epoll" or "blocking"
-  Strings logs;        ///< the files of --log
+  Strings transports;    ///< of its connections: "direct", "libpq" or both
+  Strings io;            ///< how they were awaited: "io_uring", "epoll" or "blocking"
+  Strings logs;          ///< the files of --log
+  Strings log_failures;  ///< why they lack transactions
 
   /// Warm-up, window and drain together.
   Counters overall() const;
@@ -242,6 +248,7 @@ struct Run : Counters, Incidents {
     field("transports", &Run::transports, Sum());
     field("io", &Run::io, Sum());
     field("logs", &Run::logs, Sum());
+    field("log_failures", &Run::log_failures, Sum());
   }
 };
 
@@ -249,7 +256,9 @@ struct Run : Counters, Incidents {
 struct ErrorCount {
   std::string sqlstate;
   std::int64_t count = 0;
-  std::string message;  ///< of the first
+  std::string message;  ///< of the first, without values
+  /// What `message` ends with, as it came. It is no field, so it never leaves the process.
+  std::optional<ServerText> original = {};
 
   template <typename Field>
   static void fields(const Field& field) {
@@ -339,6 +348,9 @@ struct Measurement {
   double first_connections_ms = 0;  ///< to open them one after another, before the clock
   /// On request: the mean time of each line of `Script::listing`, script after script.
   std::vector<double> commands_ms;
+  /// By the numbers of the statements. The workload names those that count in `row_counts`.
+  std::vector<RowCounts> rows_by_number;
+  std::vector<StatementRows> row_counts;
 
   /// Works out the run's figures that follow from its counts, its histograms and its length.
   void conclude(Duration elapsed);
@@ -358,6 +370,8 @@ struct Measurement {
     field("ended_clients", &Measurement::ended_clients, Sum());
     field("first_connections_ms", &Measurement::first_connections_ms, Greatest());
     field("commands_ms", &Measurement::commands_ms, OfWhole());
+    field("rows_by_number", &Measurement::rows_by_number, OfWhole());
+    field("row_counts", &Measurement::row_counts, Sum());
   }
 };
 
@@ -365,6 +379,8 @@ struct Measurement {
 void add(std::vector<ErrorCount>& total, const std::vector<ErrorCount>& share);
 /// By position.
 void add(std::vector<Part>& total, const std::vector<Part>& share);
+void add(std::vector<RowCounts>& total, const std::vector<RowCounts>& share);
+void add(std::vector<StatementRows>& total, const std::vector<StatementRows>& share);
 inline void add(Histogram& total, const Histogram& share) {
   total.merge(share);
 }

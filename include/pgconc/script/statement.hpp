@@ -84,6 +84,14 @@ struct Modes {
   std::string sql() const;
 };
 
+/// What the count of rows in the server's answer says of a statement.
+enum class RowUse : std::uint8_t {
+  none,     ///< nothing, since it works on no table of the user's
+  looks,    ///< whether it found a row to return or insert
+  updates,  ///< whether it found one to update or delete
+  unseen,   ///< nothing, though it may work on tables, as a procedure does
+};
+
 struct Statement {
   std::vector<Token> tokens;  ///< at least one, and no comments
   Role role = Role::other;
@@ -97,6 +105,7 @@ struct Statement {
   bool resets_settings = false;
   /// It sets, prepares, locks or creates something for the rest of the session.
   bool outlasts_transaction = false;
+  RowUse row_use = RowUse::none;
 
   /// Whether these keywords and symbols follow one another from `position` on.
   bool has_at(std::size_t position, std::initializer_list<std::string_view> words) const;

@@ -58,16 +58,16 @@ class LogWriter final : public engine::TransactionObserver {
     std::int64_t dropped = 0;
     for (const Source& source : sources_) dropped += source.dropped;
     if (dropped > 0) {
-      measurement.notes.push_back(
-          fmt::format("The log {} lacks {}, since it could not be written fast enough. Use "
-                      "--sampling-rate, or a faster disk.",
+      measurement.run.log_failures.push_back(
+          fmt::format("the log {} lacks {}, since it could not be written fast enough. Use "
+                      "--sampling-rate, or a faster disk",
                       files_.front().path(), counted(dropped, "transaction")));
     }
     for (const LogFile& file : files_) {
       measurement.run.logs.push_back(file.path());
       if (file.failure().empty()) continue;
-      measurement.notes.push_back(
-          fmt::format("The log {} is incomplete: {}.", file.path(), file.failure()));
+      measurement.run.log_failures.push_back(
+          fmt::format("the log {} was cut short: {}", file.path(), file.failure()));
     }
   }
 

@@ -9,6 +9,7 @@
 #include "load_share.hpp"
 #include "parties.hpp"
 #include "pgconc/base/random.hpp"
+#include "pgconc/db/known_words.hpp"
 #include "pgconc/db/server.hpp"
 #include "pgconc/observe/standby_watch.hpp"
 #include "pgconc/workloads/warnings.hpp"
@@ -128,6 +129,41 @@ Duration commit_delay_of(const ServerUnderTest& server, const plan::Cell& cell,
   return std::chrono::microseconds(acts ? to_integer(settings["commit_delay"]).value_or(0) : 0);
 }
 
+/// The task's SQL and the values of -D, which the results hold anyway.
+std::string own_words(const workloads::Task& task, const plan::Conditions& conditions) {
+  std::string words;
+  for (const workloads::SourceFile& file : task.source.describe().files) words += file.text + "\n";
+  for (const auto& condition : conditions.values()) words += plan::to_text(condition.second) + "\n";
+  return words;
+}
+
+/// The engine hid every doubtful word that the statement lacks. Names and a function's own words
+/// can come back, now that there is time to ask for them.
+void restore_known_words(std::vector<results::ErrorCount>& errors, db::Session& session,
+                         const std::string& own) {
+  std::optional<std::string> known;
+  for (results::ErrorCount& error : errors) {
+    std::optional<results::ServerText> original = std::exchange(error.original, std::nullopt);
+    if (!original) continue;
+    const std::string hidden = results::without_values(*original);
+    if (hidden == one_line(original->text)) continue;
+    if (!known) known = " " + own + db::known_words(session);
+    original->known += *known;
+    error.message.replace(error.message.size() - hidden.size(), hidden.size(),
+                          results::without_values(*original));
+  }
+}
+
+/// Each is "name = value". A script may fill a setting that takes any text from the user's rows.
+std::string list_changes(Strings changes, const std::string& known) {
+  for (std::string& change : changes) {
+    const std::string name = change.substr(0, change.find(' '));
+    if (contains(name, '.') || name == "application_name" || name == "search_path")
+      change = results::only_known_words(change, known + name);
+  }
+  return join(changes, ", ");
+}
+
 /// The sampler reads the trails of the run's connections, so it must halt before they go.
 struct SamplerGuard {
   observe::Observer& observer;
@@ -200,7 +236,7 @@ engine::RunResult run_load(const Context& context, const plan::Cell& cell, const
     result.measurement.notes.push_back(
         fmt::format("The script, or a function that it calls, changed the cell's settings: a "
                     "connection ended the run with {}.",
-                    join(changed, ", ")));
+                    list_changes(changed, own_words(task, cell.conditions))));
   }
   if (cell.load.connects_each_time && !result.failure) results::add(backends, own->backends());
   own.reset();
@@ -223,7 +259,12 @@ results::Measurement set_up_run_and_check(const Context& context, const plan::Ce
   SharedDatabase& database = *context.prepared.database;
   const bool unlogged = cell.conditions.is_on(plan::unlogged_axis);
   const bool is_copy = context.job.options.private_copy;
-  database.tables.prepare(task, setup.inputs.variables, setup.seed, unlogged && !is_copy);
+  try {
+    database.tables.prepare(task, setup.inputs.variables, setup.seed, unlogged && !is_copy);
+  } catch (const db::SqlError& error) {
+    throw RunError(db::without_values(
+        error, own_words(task, cell.conditions) + db::known_words(database.admin.session())));
+  }
   if (unlogged && is_copy) lab::make_all_unlogged(database.admin.session());
   if (setup.is_first_run) warn_of_types(context, cell, setup);
   UserDataGuard& guard = database.tables.guard();
@@ -233,6 +274,8 @@ results::Measurement set_up_run_and_check(const Context& context, const plan::Ce
                        risks_of(context.prepared.server, task, setup.applied.in_effect),
                        plan::has_failure(cell.conditions));
   results::Measurement measurement = run_load(context, cell, setup, standbys, recovery).measurement;
+  restore_known_words(measurement.errors, database.admin.session(),
+                      own_words(task, cell.conditions));
   setup.inputs.counters = measurement.run.overall();
   workloads::CheckResults checked = guard.after_load(cell, setup.inputs, measurement.notes);
   measurement.checks = std::move(checked.checks);

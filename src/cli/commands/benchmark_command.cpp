@@ -10,7 +10,7 @@
 #include "checkpoint.hpp"
 #include "commands.hpp"
 #include "pgconc/bench/write_warnings.hpp"
-#include "pgconc/results/checks.hpp"
+#include "verdict.hpp"
 
 namespace pgconc::cli {
 namespace {
@@ -55,31 +55,6 @@ void look_at_targets(const bench::Job& job, const std::vector<bench::ServerOptio
     for (const std::string& warning : bench::warnings_for_dry_run(job, server))
       print_warning(warning);
   }
-}
-
-/// Says on standard error too what went wrong, since the report may have gone to a file.
-Exit judge(const results::Results& results, const analysis::Criteria& criteria) {
-  constexpr int most_lines = 10;
-  int lines = 0;
-  const auto say = [&](const results::Cell& cell, const std::string& problem) {
-    if (++lines <= most_lines) print_error(report::describe_cell(results, cell) + ": " + problem);
-  };
-  bool checks_pass = true;
-  for (const results::Cell& cell : results.cells) {
-    if (cell.status == results::Status::failed) say(cell, cell.error.value_or("failed"));
-    if (const std::string outages = report::describe_outages(cell); !outages.empty())
-      say(cell, outages);
-    for (const results::Check& check : cell.checks) {
-      if (check.ok && !results::is_undecided(check)) continue;
-      checks_pass = false;
-      say(cell, fmt::format("{}: {}: {}", check.ok ? "check undecided" : "CHECK FAILED", check.name,
-                            check.detail));
-    }
-  }
-  if (lines > most_lines)
-    print_error(fmt::format("and {} more, which the report lists", lines - most_lines));
-  if (!results.complete) return Exit::incomplete;
-  return checks_pass ? exit_for(criteria, results) : Exit::check_failed;
 }
 
 }  // namespace
@@ -143,9 +118,10 @@ Exit run_benchmark(const Request& request) {
     bench::run(job, servers, stop, progress, results);
   }
   const bool written = checkpoint.finish(results);
-  const Exit verdict = judge(results, criteria);
+  const Exit of_cells = exit_for_cells(results);
   stop.throw_if_requested();
-  return written ? verdict : Exit::incomplete;
+  return graver(graver(of_cells, exit_for(criteria, results)),
+                written ? Exit::done : Exit::incomplete);
 }
 
 }  // namespace pgconc::cli

@@ -2,6 +2,7 @@
 #include "commands.hpp"
 #include "output.hpp"
 #include "pgconc/report/history.hpp"
+#include "verdict.hpp"
 
 namespace pgconc::cli {
 
@@ -18,8 +19,10 @@ Exit run_compare(const Request& request) {
   const bool written = output.write([&](report::Format format, const report::Terminal& terminal) {
     return report::render(report, format, terminal);
   });
-  const Exit verdict = report.gate ? exit_for(*report.gate) : Exit::done;
-  return written ? verdict : Exit::incomplete;
+  const Exit of_output = written ? Exit::done : Exit::incomplete;
+  if (!report.gate) return of_output;
+  const Exit of_cells = exit_for_cells(after.results, after.name + ": ");
+  return graver(graver(of_cells, exit_for(*report.gate)), of_output);
 }
 
 }  // namespace pgconc::cli

@@ -21,7 +21,8 @@ Strings examples_of(const Command& command);
 Strings spellings_of(const Option& option);
 
 inline constexpr std::string_view exit_statuses =
-    "0 done; 1 could not run, or results incomplete; 2 bad usage or input;\n"
-    "3 a check or threshold failed; 130 interrupted.";
+    "0 all was tested, and held; 1 could not run, or something was not\n"
+    "tested; 2 bad usage or input; 3 a check, requirement or gate failed, which\n"
+    "takes precedence over 1; 130 interrupted.";
 
 }  // namespace pgconc::cli

@@ -5,6 +5,7 @@
 #include "commands.hpp"
 #include "output.hpp"
 #include "pgconc/report/history.hpp"
+#include "verdict.hpp"
 
 namespace pgconc::cli {
 namespace {
@@ -13,7 +14,11 @@ Exit report_one(const Settings& settings, const std::string& path, const Output&
   results::Results results = read_results(path);
   const analysis::Criteria criteria = read_criteria(settings, results);
   analysis::assess(results, criteria);
-  return output.write(results) ? exit_for(criteria, results) : Exit::incomplete;
+  const Exit of_output = output.write(results) ? Exit::done : Exit::incomplete;
+  // To show results is to test nothing.
+  if (criteria.requirements.empty() && !criteria.gate) return of_output;
+  const Exit of_cells = exit_for_cells(results);
+  return graver(graver(of_cells, exit_for(criteria, results)), of_output);
 }
 
 Exit report_trend(const Settings& settings, const Strings& paths, const Output& output) {

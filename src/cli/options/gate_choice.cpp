@@ -33,12 +33,7 @@ Exit exit_for(const analysis::Gate& gate) {
   using Outcome = analysis::Gate::Outcome;
   std::set<const results::Cell*> worse(gate.regressed.begin(), gate.regressed.end());
   worse.insert(gate.broken.begin(), gate.broken.end());
-  if (gate.latency_fails) {
-    worse.insert(gate.latency_regressed.begin(), gate.latency_regressed.end());
-  } else if (!gate.latency_regressed.empty()) {
-    print_warning("LATENCY REGRESSION in " + how_many(gate.latency_regressed) +
-                  ". To fail on it, add --fail-on-latency N%");
-  }
+  worse.insert(gate.latency_regressed.begin(), gate.latency_regressed.end());
   if (!gate.unmatched.empty()) {
     const std::string text = how_many(gate.unmatched) + " had no partner to be compared with";
     gate.rules.needs_partners ? print_error(text)

@@ -122,7 +122,7 @@ const std::vector<OptionGroup>& option_groups() {
       {"show-values", "", "", "Show and save text from your data, in place of placeholders"},
     }, false},
     {"A gate for CI, on --baseline or on compare (the exit status is 3 if it fails)", {
-      {"fail-on-regression", "", "N%", "Fail if a cell broke, or is clearly slower by N%"},
+      {"fail-on-regression", "", "N%", "Fail if a cell broke, or is clearly slower by N% (by p99 with --rate)"},
       {"fail-on-latency", "", "N%", "Fail if a cell broke, or its p99 clearly rose by N%"},
       {"fail-on-unmatched", "", "", "Fail if a cell has no partner, as after a rename"},
     }},

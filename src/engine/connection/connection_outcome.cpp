@@ -53,6 +53,7 @@ void Connection::note_success(const Answer& answer, const Response& response) {
     run_.prepared->add(part.tokens.back().text, client_);
   if (part.role == Role::commit_prepared || part.role == Role::rollback_prepared)
     run_.prepared->remove(part.tokens.back().text);
+  run_.recorder->count_rows(answer.statement, part.row_use, response.tag);
 }
 
 void Connection::note_failure(const Answer& answer, const Response& response, Reply& reply) {
@@ -63,6 +64,7 @@ void Connection::note_failure(const Answer& answer, const Response& response, Re
   error_.statement = answer.statement;
   error_.sqlstate = sqlstate;
   error_.message = response.message;
+  error_.raised = results::is_raised_in(response.source_file) ? response.message : "";
   const std::optional<Conflict> conflict = conflict_in(sqlstate, response.source_file);
   if (conflict) error_.conflict = *conflict;
   if (conflict == Conflict::deadlock && !response.detail.empty() && others_ != nullptr) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "../error_text.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/base/units.hpp"
 
@@ -19,7 +20,7 @@ constexpr Duration least_gap = std::chrono::milliseconds(250);
 
 void Reconnector::take(Connection& connection, TimePoint now) {
   const std::optional<pq::WatchedSocket::Silence> silence = connection.line().silence();
-  const std::string cause = one_line(connection.error().message);
+  const std::string cause = results::without_values(text_of(connection.error()));
   const std::lock_guard lock(mutex_);
   if (!accept(connection)) return;
   begin_outage(silence ? silence->since : now);
@@ -39,7 +40,7 @@ bool Reconnector::accept(Connection& connection) {
   held_.insert(&connection);
   lost_.push_back(connection.backend());
   if (!endpoint_.reconnects && !control_.aborted()) {
-    control_.fail("a connection was lost: " + one_line(connection.error().message));
+    control_.fail("a connection was lost: " + results::without_values(text_of(connection.error())));
   }
   if (control_.aborted()) return false;
   queue_.push_back(&connection);

@@ -155,7 +155,7 @@ DirectTransport::Progress DirectTransport::succeed(std::string_view tag, Respons
     reader->read(rows_);
   }
   response.has_rows = has_rows_;
-  response.tag = has_rows_ ? "" : tag;
+  response.tag = tag;
   return respond(Response::Kind::success, response);
 }
 

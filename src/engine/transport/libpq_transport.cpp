@@ -138,7 +138,7 @@ class LibpqTransport final : public Transport {
         if (reader != nullptr) reader->read(LibpqRows(result));
         response.kind = Response::Kind::success;
         response.has_rows = status == PGRES_TUPLES_OK;
-        response.tag = response.has_rows ? "" : PQcmdStatus(result);
+        response.tag = PQcmdStatus(result);
         break;
       case PGRES_PIPELINE_ABORTED:
         response.kind = Response::Kind::skipped;

@@ -16,7 +16,7 @@ struct Response {
 
   Kind kind = Kind::end;
   bool has_rows = false;
-  std::string_view tag;  ///< of a success with no rows
+  std::string_view tag;  ///< of a success
 
   // Of a failure.
   std::string_view sqlstate;

@@ -77,6 +77,10 @@ std::string describe_cell(const results::Results& results, const results::Cell& 
   return describe_shared({&cell}, naming_axes(results));
 }
 
+std::string label_of(const results::Gap& gap) {
+  return gap.kind == "log" ? "INCOMPLETE:" : "NOT TESTED:";
+}
+
 std::string describe_outages(const results::Cell& cell) {
   // One that was asked for has its own table.
   if (plan::has_failure(cell.conditions)) return {};

@@ -3,6 +3,7 @@
 #include "../model/labels.hpp"
 #include "../sections/changes/change_tables.hpp"
 #include "../sections/changes/contrast.hpp"
+#include "../sections/notes/gaps.hpp"
 #include "../sections/sections.hpp"
 #include "history_views.hpp"
 
@@ -40,6 +41,12 @@ std::vector<Note> conclusion_of(const ComparisonReport& report, const Strings& a
   const Matches& matches = report.comparison.matches;
   std::vector<Note> notes;
   if (report.gate) notes = gate_notes(*report.gate, matches, axes_across_files(report.comparison));
+  for (const analysis::SavedResults* file : {&report.after, &report.before}) {
+    for (Note& note : gap_notes(file->results, true)) {
+      note.text.insert(0, "in " + file->name + ", ");
+      notes.push_back(std::move(note));
+    }
+  }
   if (matches.empty()) {
     notes.push_back({"",
                      "Nothing was compared: no cell ran under the same conditions in both files.",

@@ -126,6 +126,9 @@ Table tidy_cells(const Matrix& matrix) {
     }
     add_last_columns(table, *cell, summary, !cell->runs.empty());
     add_percentiles(table, "connect_ms", summary.connect_ms);
+    Strings reasons;
+    for (const results::Gap& gap : cell->untested) reasons.push_back(gap.reason);
+    table.text("untested", join(reasons, ". "));
   }
   return table.finish();
 }

@@ -203,12 +203,9 @@ std::vector<Note> gate_notes(const Gate& gate, const Matches& matches, const Str
   if (gate.rules.needs_partners) note("FAILED:", gate.unmatched, "had no partner", Tone::bad);
   if (const Cells& cells = gate.latency_regressed; !cells.empty()) {
     notes.push_back(
-        {gate.latency_fails ? "FAILED:" : "LATENCY REGRESSION:",
-         fmt::format("p99 rose by {:g}% or more in {}: {}.{}", 100 * gate.latency_threshold(),
-                     count_cells(cells), with_p99s(cells, matches, axes),
-                     gate.latency_fails
-                         ? ""
-                         : " The exit status ignores that, unless you add --fail-on-latency N%."),
+        {"FAILED:",
+         fmt::format("p99 rose by {:g}% or more in {}: {}.", 100 * gate.latency_threshold(),
+                     count_cells(cells), with_p99s(cells, matches, axes)),
          Tone::bad});
   }
   note("UNDECIDED:", gate.unjudged, "could not be judged", Tone::bad);

@@ -207,7 +207,12 @@ std::vector<Note> events_conclusion(const Matrix& matrix) {
                                         : fmt::format("Acknowledged commits were lost in {} of {}.",
                                                       losers.size(), count_cells(ledgers))});
   }
-  const std::vector<Occurrences> all = occurrences_in(matrix);
+  // The report's first lines tell of those that failed.
+  std::vector<Occurrences> all;
+  for (const Occurrences& each : occurrences_in(matrix)) {
+    const auto ended_well = [](const Event& event) { return !event.error; };
+    if (std::any_of(each.events.begin(), each.events.end(), ended_well)) all.push_back(each);
+  }
   if (all.empty()) return notes;
   const auto [best, worst] = std::minmax_element(
       all.begin(), all.end(),
@@ -219,10 +224,6 @@ std::vector<Note> events_conclusion(const Matrix& matrix) {
     text += fmt::format("; with {}, {} ms", subject_of(matrix, *best),
                         with_commas(best->longest_standstill()));
   notes.push_back({"", text + "."});
-  const auto has_error = [](const Note& note) { return note.tone == Tone::bad; };
-  if (const std::vector<Note> more = event_notes(matrix);
-      std::any_of(more.begin(), more.end(), has_error))
-    notes.push_back({"", "An event failed.", Tone::bad});
   return notes;
 }
 

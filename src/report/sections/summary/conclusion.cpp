@@ -5,7 +5,9 @@
 #include "../../model/labels.hpp"
 #include "../../model/measures.hpp"
 #include "../changes/contrast.hpp"
+#include "../notes/gaps.hpp"
 #include "pgconc/analysis/capacity.hpp"
+#include "pgconc/analysis/untested.hpp"
 #include "pgconc/results/checks.hpp"
 #include "pgconc/results/failures.hpp"
 #include "summary.hpp"
@@ -34,7 +36,7 @@ std::string levels_of(const Cells& some, const Matrix& matrix) {
 }
 
 /// What makes figures mean less than they seem to, the gravest first.
-std::vector<Note> trouble_in(const Matrix& matrix) {
+std::vector<Note> trouble_in(const Matrix& matrix, bool is_summary) {
   std::vector<Note> notes;
   const auto say = [&](const char* sentence, const auto& holds) {
     const Cells some = cells_where(matrix.cells, holds);
@@ -50,12 +52,16 @@ std::vector<Note> trouble_in(const Matrix& matrix) {
   };
   if (!say("INCOMPLETE: {} did not finish.", is_unfinished) && !matrix.results.complete)
     notes.push_back({"", "INCOMPLETE: pgconc stopped before it had finished.", Tone::bad});
+  results::add(notes, gap_notes(matrix.results, is_summary));
   say("Anomalies damaged the data in {}.",
       [](const Cell& cell) { return cell.summary.anomalies > 0; });
   // A search for capacity overloads the server on purpose.
   if (analysis::has_capacity_search(matrix.results)) return notes;
-  say("Over 1% of the transactions failed in {}.",
-      [](const Cell& cell) { return cell.status == Status::ok && failed_share(cell) > 0.01; });
+  say("Over 1% of the transactions failed in {}.", [](const Cell& cell) {
+    const auto tells_of_it = [](const results::Gap& gap) { return gap.kind == "errors"; };
+    return cell.status == Status::ok && failed_share(cell) > 0.01 &&
+           std::none_of(cell.untested.begin(), cell.untested.end(), tells_of_it);
+  });
   say("The server could not keep up with the arrivals in {}.",
       [](const Cell& cell) { return 99 * cell.summary.backlog > cell.summary.ended(); });
   return notes;
@@ -132,7 +138,8 @@ std::string describe_range(const Cells& cells, const Matrix& matrix, bool best_o
 std::string describe_speed(const Report& report, bool levels_are_told) {
   const Matrix& matrix = report.matrix;
   const Cells sound = cells_where(matrix.cells, [](const Cell& cell) {
-    return !cell.runs.empty() && cell.status != Status::failed && cell.checks_pass();
+    return !cell.runs.empty() && cell.status != Status::failed && cell.checks_pass() &&
+           analysis::found_no_rows(cell).empty();
   });
   if (sound.empty()) return {};
   if (sound.size() == 1) return levels_are_told ? "" : describe_only_cell(*sound.front());
@@ -150,7 +157,7 @@ std::string describe_speed(const Report& report, bool levels_are_told) {
 
 std::vector<Note> conclusion_of(const Report& report) {
   const Matrix& matrix = report.matrix;
-  std::vector<Note> notes = trouble_in(matrix);
+  std::vector<Note> notes = trouble_in(matrix, report.is_summary);
   const std::size_t troubles = notes.size();
   for (const SectionKind* kind : sections_of(matrix)) {
     if (kind->conclusion != nullptr) results::add(notes, kind->conclusion(matrix));

@@ -1,0 +1,147 @@
+#include "pgconc/analysis/untested.hpp"
+
+#include <fmt/core.h>
+
+#include "pgconc/analysis/requirements.hpp"
+#include "pgconc/analysis/tuning.hpp"
+#include "pgconc/plan/axis.hpp"
+
+namespace pgconc::analysis {
+namespace {
+
+using results::Cell;
+using results::Gap;
+using results::Run;
+using results::StatementRows;
+
+constexpr double tolerated_share_of_errors = 0.01;
+
+std::string list_statements(Strings names) {
+  constexpr std::size_t most_named = 3;
+  for (std::string& name : names) name = one_line(name, 100);
+  if (const std::size_t count = names.size(); count > most_named) {
+    names.resize(most_named);
+    names.push_back(fmt::format("and {} more", count - most_named));
+  }
+  return join(names, "; ");
+}
+
+std::optional<Gap> lack_of_rows(const Cell& cell, const std::string& script, bool ignores_polls) {
+  results::RowCounts sum;
+  Strings statements;
+  Strings updates;
+  for (const StatementRows& statement : cell.row_counts) {
+    if (statement.script != script || statement.answers == 0) continue;
+    if (ignores_polls && statement.is_poll && statement.with_rows == 0) continue;
+    results::merge<results::RowCounts>(sum, statement);
+    statements.push_back(statement.name);
+    if (statement.updates > 0) updates.push_back(statement.name);
+  }
+  if (sum.answers > 0 && sum.with_rows == 0) {
+    return Gap{
+        "no_rows", script,
+        fmt::format("no statement of {} found a row: {}", script, list_statements(statements))};
+  }
+  if (sum.updates == 0 || sum.updates_with_rows > 0) return std::nullopt;
+  return Gap{"no_rows", script,
+             fmt::format("no update of {} found a row: {}", script, list_statements(updates))};
+}
+
+/// The most frequent that is in the script, or else the most frequent of all. No conflict is one.
+std::string typical_error(const Cell& cell, const std::string& script) {
+  const auto rank = [&](const results::ErrorCount& error) {
+    return std::tuple(!starts_with(error.sqlstate, "40"),
+                      error.message.find(script + ":") != std::string::npos, error.count);
+  };
+  const auto error =
+      std::max_element(cell.errors.begin(), cell.errors.end(),
+                       [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
+  if (error == cell.errors.end()) return {};
+  return fmt::format(": {} (SQLSTATE {})", error->message, error->sqlstate);
+}
+
+void add_failing_scripts(const Cell& cell, std::vector<Gap>& gaps) {
+  // What fails from the first event on may be its effect, so only the time before it counts.
+  std::int64_t blamed = 0;
+  double share_of_time = 0;
+  for (const Run& run : cell.runs) {
+    if (run.ledger && !run.outages.empty()) continue;
+    const results::Event* const event = run.events.empty() ? nullptr : &run.events.front();
+    blamed +=
+        event == nullptr ? run.unexpected : event->before.value_or(results::Phase()).unexpected;
+    share_of_time += (event == nullptr ? 1 : event->start_ms / run.elapsed_ms) /
+                     static_cast<double>(cell.runs.size());
+  }
+  const auto judge = [&](const std::string& script, const results::Counters& counters) {
+    const auto errors = static_cast<double>(std::min(counters.unexpected, blamed));
+    const auto ended = static_cast<double>(counters.ended());
+    if (errors == 0 || errors <= tolerated_share_of_errors * ended * share_of_time) return;
+    const double percent = 100 * static_cast<double>(counters.unexpected) / ended;
+    gaps.push_back({"errors", script,
+                    fmt::format("{:.{}f}% of the transactions of {} failed{}", percent,
+                                percent < 10 ? 1 : 0, script, typical_error(cell, script))});
+  };
+  for (const results::Part& script : cell.scripts) judge(script.name, script);
+  if (cell.scripts.empty()) judge(cell.task, cell.summary);
+}
+
+void add_failed_events(const Cell& cell, std::vector<Gap>& gaps) {
+  Strings told;
+  for (const Run& run : cell.runs) {
+    for (const results::Event& event : run.events) {
+      if (!event.error || contains(told, event.what)) continue;
+      told.push_back(event.what);
+      gaps.push_back({"event", event.what, fmt::format("{} failed: {}", event.what, *event.error)});
+    }
+  }
+}
+
+/// An event may end connections, and the task with a ledger is there to meet outages.
+void add_outage(const Cell& cell, std::vector<Gap>& gaps) {
+  for (const Run& run : cell.runs) {
+    if (run.outages.empty() || run.ledger || plan::has_failure(cell.conditions)) continue;
+    const results::Outage& outage = run.outages.front();
+    if (!run.events.empty() && outage.start_ms >= run.events.front().start_ms) continue;
+    return gaps.push_back({"outage", "", "connections to the server were lost: " + outage.cause});
+  }
+}
+
+std::vector<Gap> scripts_without_rows(const Cell& cell) {
+  Strings scripts;
+  bool has_real_work = false;
+  for (const StatementRows& statement : cell.row_counts) {
+    add_once(scripts, statement.script);
+    has_real_work = has_real_work || statement.with_rows > 0;
+  }
+  std::vector<Gap> gaps;
+  for (const std::string& script : scripts) {
+    if (std::optional<Gap> gap = lack_of_rows(cell, script, has_real_work))
+      gaps.push_back(std::move(*gap));
+  }
+  return gaps;
+}
+
+}  // namespace
+
+std::string found_no_rows(const Cell& cell) {
+  const std::vector<Gap> gaps = scripts_without_rows(cell);
+  return gaps.empty() ? "" : "found no rows in " + gaps.front().script;
+}
+
+void mark_untested(results::Results& results) {
+  const bool may_fail = !results.requirements.empty() &&
+                        allows_failures(parse_requirements(join(results.requirements, ",")));
+  for (Cell& cell : results.cells) {
+    std::vector<Gap>& gaps = cell.untested = scripts_without_rows(cell);
+    // A search overloads the server on purpose, and a cell that failed has said why.
+    if (!may_fail && !is_passed_over(results, cell) && cell.status != results::Status::failed)
+      add_failing_scripts(cell, gaps);
+    add_failed_events(cell, gaps);
+    add_outage(cell, gaps);
+    for (const Run& run : cell.runs) {
+      for (const std::string& failure : run.log_failures) gaps.push_back({"log", "", failure});
+    }
+  }
+}
+
+}  // namespace pgconc::analysis

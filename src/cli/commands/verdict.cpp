@@ -1,0 +1,40 @@
+#include "verdict.hpp"
+
+#include <fmt/core.h>
+
+#include "../terminal/console.hpp"
+#include "pgconc/report/report.hpp"
+#include "pgconc/results/checks.hpp"
+
+namespace pgconc::cli {
+
+Exit exit_for_cells(const results::Results& results, const std::string& origin) {
+  constexpr int most_lines = 10;
+  int lines = 0;
+  Exit exit = results.complete || results.cells.empty() ? Exit::done : Exit::incomplete;
+  const auto say = [&](const results::Cell& cell, const std::string& problem, Exit status) {
+    exit = graver(exit, status);
+    if (++lines <= most_lines)
+      print_error(origin + report::describe_cell(results, cell) + ": " + problem);
+  };
+  for (const results::Cell& cell : results.cells) {
+    if (cell.status == results::Status::failed)
+      say(cell, cell.error.value_or("failed"), Exit::incomplete);
+    for (const results::Check& check : cell.checks) {
+      if (check.ok && !results::is_undecided(check)) continue;
+      say(cell,
+          fmt::format("{}: {}: {}", check.ok ? "check undecided" : "CHECK FAILED", check.name,
+                      check.detail),
+          Exit::check_failed);
+    }
+    if (const std::string outages = report::describe_outages(cell); !outages.empty())
+      say(cell, outages, Exit::done);
+    for (const results::Gap& gap : cell.untested)
+      say(cell, report::label_of(gap) + " " + gap.reason, Exit::incomplete);
+  }
+  if (lines > most_lines)
+    print_error(fmt::format("and {} more, which the report lists", lines - most_lines));
+  return exit;
+}
+
+}  // namespace pgconc::cli

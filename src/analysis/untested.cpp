@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "pgconc/analysis/requirements.hpp"
 #include "pgconc/analysis/tuning.hpp"
 #include "pgconc/plan/axis.hpp"
@@ -16,7 +18,7 @@ using results::StatementRows;
 
 constexpr double tolerated_share_of_errors = 0.01;
 
-std::string list_statements(Strings names) {
+std::string list_names(Strings names) {
   constexpr std::size_t most_named = 3;
   for (std::string& name : names) name = one_line(name, 100);
   if (const std::size_t count = names.size(); count > most_named) {
@@ -38,13 +40,12 @@ std::optional<Gap> lack_of_rows(const Cell& cell, const std::string& script, boo
     if (statement.updates > 0) updates.push_back(statement.name);
   }
   if (sum.answers > 0 && sum.with_rows == 0) {
-    return Gap{
-        "no_rows", script,
-        fmt::format("no statement of {} found a row: {}", script, list_statements(statements))};
+    return Gap{"no_rows", script,
+               fmt::format("no statement of {} found a row: {}", script, list_names(statements))};
   }
   if (sum.updates == 0 || sum.updates_with_rows > 0) return std::nullopt;
   return Gap{"no_rows", script,
-             fmt::format("no update of {} found a row: {}", script, list_statements(updates))};
+             fmt::format("no update of {} found a row: {}", script, list_names(updates))};
 }
 
 /// The most frequent that is in the script, or else the most frequent of all. No conflict is one.
@@ -85,13 +86,19 @@ void add_failing_scripts(const Cell& cell, std::vector<Gap>& gaps) {
   if (cell.scripts.empty()) judge(cell.task, cell.summary);
 }
 
+bool was_idle(const Cell& cell) {
+  const auto is_idle = [](const Run& run) { return run.ended() + run.drain.ended() == 0; };
+  return !cell.runs.empty() && std::all_of(cell.runs.begin(), cell.runs.end(), is_idle);
+}
+
 void add_failed_events(const Cell& cell, std::vector<Gap>& gaps) {
   Strings told;
   for (const Run& run : cell.runs) {
     for (const results::Event& event : run.events) {
       if (!event.error || contains(told, event.what)) continue;
       told.push_back(event.what);
-      gaps.push_back({"event", event.what, fmt::format("{} failed: {}", event.what, *event.error)});
+      const std::string name = std::filesystem::path(event.what).filename();
+      gaps.push_back({"event", event.what, fmt::format("{} failed: {}", name, *event.error)});
     }
   }
 }
@@ -106,25 +113,41 @@ void add_outage(const Cell& cell, std::vector<Gap>& gaps) {
   }
 }
 
-std::vector<Gap> scripts_without_rows(const Cell& cell) {
-  Strings scripts;
-  bool has_real_work = false;
-  for (const StatementRows& statement : cell.row_counts) {
-    add_once(scripts, statement.script);
-    has_real_work = has_real_work || statement.with_rows > 0;
-  }
+struct ScriptsWithoutRows {
   std::vector<Gap> gaps;
-  for (const std::string& script : scripts) {
-    if (std::optional<Gap> gap = lack_of_rows(cell, script, has_real_work))
-      gaps.push_back(std::move(*gap));
+  Strings excused;
+};
+
+/// A whole application asks many questions to which the answer is always "none". Those are excused
+/// as long as they take no lock on a row, and most of the mix does find rows.
+ScriptsWithoutRows scripts_without_rows(const Cell& cell) {
+  constexpr std::size_t scripts_of_an_application = 10;
+  Strings ran;
+  Strings writers;
+  Strings finders;
+  for (const StatementRows& statement : cell.row_counts) {
+    if (statement.answers > 0) add_once(ran, statement.script);
+    if (!statement.only_reads) add_once(writers, statement.script);
+    if (statement.with_rows > 0) add_once(finders, statement.script);
   }
-  return gaps;
+  const bool excuses = ran.size() >= scripts_of_an_application && 2 * finders.size() > ran.size();
+  ScriptsWithoutRows found;
+  for (const std::string& script : ran) {
+    std::optional<Gap> gap = lack_of_rows(cell, script, !finders.empty());
+    if (!gap) continue;
+    if (excuses && !contains(writers, script)) {
+      found.excused.push_back(script);
+    } else {
+      found.gaps.push_back(std::move(*gap));
+    }
+  }
+  return found;
 }
 
 }  // namespace
 
 std::string found_no_rows(const Cell& cell) {
-  const std::vector<Gap> gaps = scripts_without_rows(cell);
+  const std::vector<Gap> gaps = scripts_without_rows(cell).gaps;
   return gaps.empty() ? "" : "found no rows in " + gaps.front().script;
 }
 
@@ -132,10 +155,19 @@ void mark_untested(results::Results& results) {
   const bool may_fail = !results.requirements.empty() &&
                         allows_failures(parse_requirements(join(results.requirements, ",")));
   for (Cell& cell : results.cells) {
-    std::vector<Gap>& gaps = cell.untested = scripts_without_rows(cell);
+    const ScriptsWithoutRows without_rows = scripts_without_rows(cell);
+    std::vector<Gap>& gaps = cell.untested = without_rows.gaps;
+    if (!without_rows.excused.empty()) {
+      add_once(cell.notes, "these scripts only read, and never found a row: " +
+                               list_names(without_rows.excused));
+    }
     // A search overloads the server on purpose, and a cell that failed has said why.
-    if (!may_fail && !is_passed_over(results, cell) && cell.status != results::Status::failed)
-      add_failing_scripts(cell, gaps);
+    if (!is_passed_over(results, cell) && cell.status != results::Status::failed) {
+      if (!may_fail) add_failing_scripts(cell, gaps);
+      if (was_idle(cell))
+        gaps.push_back(
+            {"idle", "", "no transaction was due in the measured time. Use a longer --duration"});
+    }
     add_failed_events(cell, gaps);
     add_outage(cell, gaps);
     for (const Run& run : cell.runs) {

@@ -22,6 +22,12 @@ bool is_poll(const script::Sql& sql, const engine::Statement& statement) {
   });
 }
 
+bool only_reads(const engine::Statement& statement) {
+  return std::none_of(statement.parts.begin(), statement.parts.end(), [](const auto& part) {
+    return part.writes || part.has({"update"}) || part.has({"share"});
+  });
+}
+
 }  // namespace
 
 ScriptWorkload::ScriptWorkload(const Task& task, const Variables& variables, const plan::Load& load,
@@ -114,7 +120,8 @@ void ScriptWorkload::add_figures(results::Measurement& measurement) const {
       const auto uses_rows = [](const auto& part) { return part.row_use != script::RowUse::none; };
       if (std::none_of(statement.parts.begin(), statement.parts.end(), uses_rows)) continue;
       measurement.row_counts.push_back({measurement.rows_by_number[number], kinds_[i],
-                                        statement.name, is_poll(commands[j].sql, statement)});
+                                        statement.name, is_poll(commands[j].sql, statement),
+                                        only_reads(statement)});
     }
   }
 }

@@ -82,6 +82,15 @@ def test_what_rightly_finds_nothing_is_no_alarm(pgconc, run):
     assert untested(pgconc) == []
 
 
+@pytest.mark.parametrize(("finders", "excused"), [(8, True), (3, False)])
+def test_an_application_may_have_some_reads_that_find_nothing(pgconc, run, finders, excused):
+    scripts = {f"s{i}": LOOK.format(":here" if i < finders else ":gone") for i in range(10)}
+    done = run("--seed", 1, status=1, locks=LOOK.format(":gone FOR UPDATE"), **scripts)
+    assert ("no_rows", "locks.sql") in untested(pgconc)
+    assert (("no_rows", "s9.sql") in untested(pgconc)) != excused
+    assert ("never found a row: s8.sql; s9.sql" in words(done.stdout)) == excused
+
+
 def test_polling_an_empty_queue_and_nothing_else_tests_nothing(run):
     assert "no statement of polls.sql" in run(status=1, polls=POLL).stderr
 
@@ -129,6 +138,11 @@ def test_a_rare_script_that_fails_is_not_hidden_by_the_rest(pgconc, run):
 def test_only_failures_that_nobody_asked_for_count(pgconc, run, script, options, status):
     pgconc.write("false.sql", "SELECT :committed = 0;")
     run(*options, status=status, flaky=script)
+
+
+def test_a_run_in_which_nothing_was_due_is_no_pass(run):
+    done = run("-T", "100ms", "--rate", 0.001, "--seed", 1, status=1, looks=LOOK.format(":here"))
+    assert "NOT TESTED: no transaction was due" in done.stdout
 
 
 def test_a_migration_that_fails_leads_the_report(pgconc, run):

@@ -58,7 +58,7 @@ struct BaselineGate : GateRules {
 
 /// Something that a cell was to test or record, and did not.
 struct Gap {
-  std::string kind;    ///< "no_rows", "errors", "event", "outage" or "log"
+  std::string kind;    ///< "no_rows", "errors", "idle", "event", "outage" or "log"
   std::string script;  ///< empty if it is not about one
   std::string reason;
 };

@@ -28,13 +28,15 @@ struct RowCounts {
 struct StatementRows : RowCounts {
   std::string script;
   std::string name;
-  bool is_poll = false;  ///< it asks whether there is any work, so it may well find none
+  bool is_poll = false;     ///< it asks whether there is any work, so it may well find none
+  bool only_reads = false;  ///< it neither writes nor locks rows
 
   template <typename Field>
   static void fields(const Field& field) {
-    field("script", &StatementRows::script, Greatest());  // these three are the same in all
+    field("script", &StatementRows::script, Greatest());  // these four are the same in all
     field("name", &StatementRows::name, Greatest());
     field("is_poll", &StatementRows::is_poll, Greatest());
+    field("only_reads", &StatementRows::only_reads, Greatest());
     RowCounts::fields(field);
   }
 };

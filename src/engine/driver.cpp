@@ -285,7 +285,9 @@ std::int64_t Counters::*Driver::settle(const Client& client, Step::Outcome outco
   } else {
     lane.recorder->count_error(error, broken ? nullptr : &workload_.statements()[error.statement],
                                now);
-    if (outcome == Outcome::failed && !broken) lane.recorder->count_unexpected(client.kind, now);
+    // A conflict that could not be retried is a cost of the level too.
+    const bool is_conflict = error.sqlstate == "40001" || error.sqlstate == "40P01";
+    if (!broken && !is_conflict) lane.recorder->count_unexpected(client.kind, now);
   }
   return &Counters::failed;
 }

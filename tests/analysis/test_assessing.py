@@ -58,7 +58,7 @@ def test_a_level_that_gives_up_under_a_rate_is_not_the_faster(pgconc, database):
           THEN length(pg_sleep(0.01)::text) ELSE 1 / (random() * 2)::int END;"""
     load = ["-f", pgconc.write("s.sql", script), "-c", 8, "-R", 400, "-t", 20, "--repetitions", 2]
     levels = ["--isolation", "read_committed,serializable"]
-    summary = pgconc("--dsn", database.dsn, *load, *levels).stdout
+    summary = pgconc("--dsn", database.dsn, *load, *levels, status=1).stdout
     assert "Serializable is slower than read committed by p99 latency" in summary
     report = pgconc("report", "--details").stdout
     assert re.search(r"p99 latency against read committed\n.*\n *s +slower: failures", report)

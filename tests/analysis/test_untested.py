@@ -173,7 +173,7 @@ def test_an_event_does_not_excuse_what_failed_before_it(pgconc, run):
 
 def test_an_outage_that_nobody_asked_for_is_no_pass(pgconc, run):
     script = "SELECT pg_terminate_backend(pg_backend_pid()) WHERE nextval('calls') = 1;"
-    assert "connections to the server were lost" in run(status=1, dies=script).stderr
+    assert "NOT TESTED: connections to the server were lost" in run(status=1, dies=script).stdout
     assert untested(pgconc) == [("outage", "")]
 
 

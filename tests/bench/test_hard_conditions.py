@@ -48,7 +48,7 @@ def test_a_full_disk_under_a_table_fails_transactions_and_miscounts_none(
         pgconc.write("check.sql", "SELECT count(*) = :committed FROM t")
         script = ["-f", pgconc.write("s.sql", "INSERT INTO t VALUES (repeat('x', 1900))")]
         files = ["--setup", "setup.sql", "--check", "check.sql"]
-        (cell,) = pgconc.json(*once, *script, *files, "-c", 2, "-t", 100)["cells"]
+        (cell,) = pgconc.json(*once, *script, *files, "-c", 2, "-t", 100, status=1)["cells"]
         server.query("DROP TABLESPACE small")
     assert cell["errors"][0]["sqlstate"] == "53100"
     assert cell["summary"]["committed"] + cell["errors"][0]["count"] == 200
@@ -92,7 +92,7 @@ def test_statement_timeout_applies_to_the_load_and_to_nothing_else(pgconc, datab
     pgconc.write("setup.sql", f"CREATE TABLE t AS SELECT {unlimited} AS unlimited")
     pgconc.write("check.sql", f"SELECT unlimited, {unlimited} FROM t")
     script = ["-f", pgconc.write("s.sql", "SELECT pg_sleep(600 * :client_id)"), "-c", 2]
-    results = pgconc.json(*once, *script, "--setup", "setup.sql", "--check", "check.sql")
+    results = pgconc.json(*once, *script, "--setup", "setup.sql", "--check", "check.sql", status=1)
     (cell,) = results["cells"]
     assert (cell["summary"]["committed"], cell["summary"]["failed"]) == (1, 1)
     assert (cell["errors"][0]["sqlstate"], cell["summary"]["cancelled"]) == ("57014", 0)

@@ -37,7 +37,7 @@ def test_the_log_has_each_transaction_of_each_run(pgconc, database, load):
 def test_failures_are_named_and_the_warm_up_is_left_out(pgconc, once):
     script = "\\set n random(0, 1)\nSELECT 1 / :n;"
     given = ["-f", pgconc.write("s.sql", script), "-c", 2, "-T", "500ms", "--warmup", "100ms"]
-    (run,) = pgconc.json(*once, *given, "-l", "--log-prefix", "mine")["cells"][0]["runs"]
+    (run,) = pgconc.json(*once, *given, "-l", "--log-prefix", "mine", status=1)["cells"][0]["runs"]
     outcomes = collections.Counter(line[2].isdigit() or line[2] for line in lines_of(pgconc, run))
     assert outcomes == {
         True: run["committed"] + run["drain"]["committed"],

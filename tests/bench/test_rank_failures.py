@@ -141,7 +141,7 @@ def test_an_outage_on_another_rank_is_in_the_results(mpirun, pgconc, database, g
     database.query(f"SELECT pg_terminate_backend({blocked})")
     wait_for(lambda: set(database.blocked()) - {blocked}, "the client to connect again")
     database.query("SELECT pg_advisory_unlock(2)")
-    pgconc.finish(job)
+    pgconc.finish(job, status=1)
     (run,) = json.loads((pgconc.folder / "r.json").read_text())["cells"][1]["runs"]
     assert (run["committed"], run["unknown"]) == (5, 1)
     assert [outage["connections"] for outage in run["outages"]] == [1]

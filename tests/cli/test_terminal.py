@@ -65,7 +65,7 @@ def test_a_terminal_shows_live_figures_within_its_width(pgconc, once):
 def test_progress_lines_in_a_pipe_add_up_to_the_report(pgconc, once, scheduler):
     script = pgconc.write("s.sql", "\\set n random(0, 3)\nSELECT 1 / :n, pg_sleep(0.002);")
     load = ["-f", script, *scheduler, "-T", 1, "--warmup", "500ms"]
-    done = pgconc(*once, *load, "-P", 0.2, "--quiet", "-o", "r.json")
+    done = pgconc(*once, *load, "-P", 0.2, "--quiet", "-o", "r.json", status=1)
     lines = re.findall(LIVE, done.stderr)
     assert lines[-1][0] == "1.0" and "progress: warming up" in done.stderr
     failed = sum(int(line[4].replace(",", "")) for line in lines)

@@ -75,7 +75,7 @@ def test_an_outside_holder_is_named(pgconc, database, once, sql, kind):
     holder = hold(database, sql)
     options = ["-f", pgconc.write("s.sql", sql), "--set", "lock_timeout=200ms", "--yes"]
     options += ["-f", pgconc.write("other.sql", "SELECT 1") + "@5"]
-    cell = only_cell(pgconc.json(*once, *options, "-c", 1, "-T", "2s"))
+    cell = only_cell(pgconc.json(*once, *options, "-c", 1, "-T", "2s", status=1))
     top = cell["blocking"][0]
     assert (top["lock"], place(top["waiter"])) == (kind, ("s.sql", 1))
     pid = holder.get_backend_pid()

@@ -62,7 +62,7 @@ def test_terminated_backends_cost_only_the_transactions_in_flight(pgconc, databa
     )
     wait_for(lambda: not {pid for pid, _ in pids} & set(database.blocked()), "them to end")
     database.query("SELECT pg_advisory_unlock(1)")
-    finished = pgconc.finish(process)
+    finished = pgconc.finish(process, status=1)
     (cell,) = json.loads(finished.stdout)["cells"]
     assert outcomes(cell) == (36, 4, 0)
     assert cell["errors"][0]["sqlstate"] == "57P01"
@@ -75,7 +75,7 @@ def test_an_outage_is_in_the_time_series_and_its_chart(pgconc, database, once):
     database.query("CREATE SEQUENCE calls")
     die = "SELECT pg_terminate_backend(pg_backend_pid()), pg_sleep(60) WHERE nextval('calls') = 3"
     arguments = ["-f", pgconc.write("s.sql", die), "-c", 2, "-T", "1s", "-o", "r.html"]
-    (cell,) = pgconc.json(*once, *arguments)["cells"]
+    (cell,) = pgconc.json(*once, *arguments, status=1)["cells"]
     (run,) = cell["runs"]
     (outage,) = run["outages"]
     (point,) = (point for point in run["series"] if point["unknown"])
@@ -95,7 +95,7 @@ def test_the_run_and_the_plan_go_on_when_the_server_is_back(pgconc, own_server, 
     else:
         own_server.stop(signal.SIGINT)
         own_server.start()
-    results = json.loads(pgconc.finish(process).stdout)
+    results = json.loads(pgconc.finish(process, status=1).stdout)
     hit, later = results["cells"]
     assert hit["summary"]["failed"] + hit["summary"]["unknown"] >= 1
     assert sum(outcomes(hit)) == 40
@@ -125,7 +125,8 @@ def test_a_server_that_stays_away_fails_the_cell_and_keeps_the_finished(pgconc, 
         wait_for(lambda: len(database.blocked()) == 4, "the clients to block")
         assert json.loads((pgconc.folder / "r.json").read_text())["cells"][0]["status"] == "ok"
         server.stop()
-        results = json.loads(pgconc.finish(process, status=1).stdout)
+        # The check fails after first.sql, which takes precedence.
+        results = json.loads(pgconc.finish(process, status=3).stdout)
     assert [cell["status"] for cell in results["cells"]] == ["ok", "failed", "failed", "pending"]
     assert "could not be made again within 3s" in results["cells"][1]["error"]
     assert "pgconc drop" in results["notes"][-1]
@@ -134,13 +135,13 @@ def test_a_server_that_stays_away_fails_the_cell_and_keeps_the_finished(pgconc, 
 @pytest.mark.parametrize(("fault", "applied"), [("cut before", 39), ("cut after", 40)])
 def test_a_cut_commit_is_unknown_and_its_locks_are_freed(pgconc, database, counted, fault, applied):
     with Proxy(database, LOADS_COMMIT, fault, skip=5) as proxy:
-        finished = pgconc("--dsn", proxy.dsn, *counted, "-M", "simple", "--keep-schema")
+        finished = pgconc("--dsn", proxy.dsn, *counted, "-M", "simple", "--keep-schema", status=1)
     (cell,) = json.loads(finished.stdout)["cells"]
     assert outcomes(cell) == (39, 0, 1)
     assert database.value("SELECT n FROM pgconc.t") == applied
 
 
-@pytest.mark.parametrize(("extra", "status"), [(0, 0), (1, 3)])
+@pytest.mark.parametrize(("extra", "status"), [(0, 1), (1, 3)])
 def test_a_built_in_check_allows_for_just_the_unknown(pgconc, database, extra, status):
     tampering = f"UPDATE pgconc.update_single_row SET value = value + {extra} WHERE id = 2"
     database.after_set_up("pgconc.update_single_row", tampering)
@@ -153,7 +154,8 @@ def test_a_built_in_check_allows_for_just_the_unknown(pgconc, database, extra, s
 
 def test_a_silent_link_is_replaced_while_those_it_blocks_are_not(pgconc, database, counted):
     with Proxy(database, LOADS_COMMIT, "swallow", skip=5) as proxy:
-        (cell,) = json.loads(pgconc("--dsn", proxy.dsn, *counted, "-M", "simple").stdout)["cells"]
+        finished = pgconc("--dsn", proxy.dsn, *counted, "-M", "simple", status=1)
+    (cell,) = json.loads(finished.stdout)["cells"]
     assert outcomes(cell) == (39, 0, 1)
     (outage,) = cell["runs"][0]["outages"]
     assert outage["connections"] == 1
@@ -164,7 +166,7 @@ def test_a_link_that_falls_silent_within_a_large_result_is_replaced(pgconc, data
     script = pgconc.write("s.sql", "BEGIN; SELECT repeat('large', 2000000); COMMIT")
     with Proxy(database, b"'large'", "swallow after") as proxy:
         load = ["-f", script, "-c", 1, "-t", 2, "-M", "simple"]
-        (cell,) = pgconc.json("--dsn", proxy.dsn, *ONCE, *load)["cells"]
+        (cell,) = pgconc.json("--dsn", proxy.dsn, *ONCE, *load, status=1)["cells"]
     assert outcomes(cell) == (1, 1, 0)
     assert "stopped answering" in cell["runs"][0]["outages"][0]["cause"]
 

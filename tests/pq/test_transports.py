@@ -92,7 +92,7 @@ def test_a_malformed_answer_costs_one_connection(pgconc, database, load, inserti
     script = pgconc.write("s.sql", "BEGIN; SELECT :words::text; COMMIT;")
     given = [*ONCE, "-f", script, "-D", "words=spoil", load, 2, "--connections", 2, "-t", 5]
     with Tap(database, b"spoil", insertion) as tap:
-        (cell,) = pgconc.json("--dsn", tap.dsn, *given)["cells"]
+        (cell,) = pgconc.json("--dsn", tap.dsn, *given, status=1)["cells"]
     assert (cell["summary"]["committed"], cell["summary"]["failed"]) == (9, 1)
     assert "the protocol does not allow" in cell["runs"][0]["outages"][0]["cause"]
 

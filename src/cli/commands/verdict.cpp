@@ -27,10 +27,10 @@ Exit exit_for_cells(const results::Results& results, const std::string& origin) 
                       check.detail),
           Exit::check_failed);
     }
-    if (const std::string outages = report::describe_outages(cell); !outages.empty())
-      say(cell, outages, Exit::done);
-    for (const results::Gap& gap : cell.untested)
-      say(cell, report::label_of(gap) + " " + gap.reason, Exit::incomplete);
+    for (const results::Gap& gap : cell.untested) {
+      const std::string reason = gap.kind == "outage" ? report::describe_outages(cell) : gap.reason;
+      say(cell, report::label_of(gap) + " " + reason, Exit::incomplete);
+    }
   }
   if (lines > most_lines)
     print_error(fmt::format("and {} more, which the report lists", lines - most_lines));

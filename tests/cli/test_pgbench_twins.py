@@ -78,6 +78,7 @@ INITIALIZING = """
     -i -I 'dt p f g' --fillfactor=50 --tablespace=space --index-tablespace=space
     -i --partitions=3 -n
     -i --partitions 2 --partition-method HASH -I dtGvp --tablespace space
+    -i --unlogged-tables --partitions 2 --foreign-keys -n
     -i -I d
     -i -I t
 """

@@ -76,9 +76,11 @@ class Initializer {
     const std::string accounts = fmt::format(
         "pgbench_accounts (aid {} NOT NULL, bid int, abalance int, filler char(84))", account);
     if (layout_.partitions > 0) {
-      // It stores nothing itself, and from PostgreSQL 18 on it cannot be unlogged.
-      session_.query(fmt::format("CREATE TABLE {} PARTITION BY {} (aid){}", accounts,
-                                 layout_.partition_method, place));
+      // From PostgreSQL 18 on it cannot be unlogged. Before, it must be, to refer to the branches.
+      const bool is_unlogged = layout_.unlogged && session_.server_version() < 180'000;
+      session_.query(fmt::format("CREATE {}TABLE {} PARTITION BY {} (aid){}",
+                                 is_unlogged ? "UNLOGGED " : "", accounts, layout_.partition_method,
+                                 place));
     } else {
       create_table(accounts + storage() + place);
     }

@@ -150,6 +150,7 @@ bool Connection::collect_preparation(std::size_t statement, Reply& reply) {
   for (Response response; transport_->receive(response, nullptr);) {
     is_prepared = is_prepared || response.kind == Response::Kind::success;
     if (response.kind == Response::Kind::failure) note_failure({statement}, response, reply);
+    if (response.ends_connection) return false;
     if (response.kind != Response::Kind::end) continue;
     unprepared_[statement] = !is_prepared;
     unprepared_count_ += is_prepared ? 0 : 1;
@@ -164,8 +165,11 @@ bool Connection::collect(Answer answer, Reply& reply) {
   for (Response response;
        transport_->receive(response, answer.position < 0 ? nullptr : answer.reader);) {
     if (response.kind == Response::Kind::end) return true;
-    if (response.kind == Response::Kind::failure) note_failure(answer, response, reply);
-    if (response.kind != Response::Kind::success) continue;
+    if (response.kind != Response::Kind::success) {
+      if (response.kind == Response::Kind::failure) note_failure(answer, response, reply);
+      if (response.ends_connection) return false;
+      continue;
+    }
     note_success(answer, response);
     ++answer.position;
   }

@@ -123,6 +123,7 @@ bool Connection::pipeline_may_commit() const {
 bool Connection::await_sync(std::size_t statement, Reply& reply) {
   for (Response response; transport_->receive(response, nullptr);) {
     if (response.kind == Response::Kind::failure) note_failure({statement}, response, reply);
+    if (response.ends_connection) return false;
     if (response.kind != Response::Kind::sync) continue;
     tracker_.synchronize();
     return true;

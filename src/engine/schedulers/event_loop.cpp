@@ -77,6 +77,10 @@ void EventLoop::Worker::replace_socket(int socket) {
   watched_ = 0;  // closing removed it, and its number may already be another's
 }
 
+void EventLoop::Worker::leave_ring() {
+  if (!lane_.down && loop_.ring_->holds_bytes(slot_)) lane_.connection->is_alive();
+}
+
 void EventLoop::Worker::assign(Client* client) {
   client_ = client;
   fiber_.resume();
@@ -166,6 +170,9 @@ void EventLoop::run() {
     wait();
   }
   for (Worker& worker : workers_) worker.assign(nullptr);
+  if (!ring_) return;
+  ring_->stop_receiving();
+  for (Worker& worker : workers_) worker.leave_ring();
   ring_.reset();
 }
 

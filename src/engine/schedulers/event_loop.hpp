@@ -51,6 +51,9 @@ class EventLoop {
     void on_socket_ready();
     void resume() { fiber_.resume(); }
     void watch(std::uint32_t events);
+    /// Gives the connection what the ring has read for it. libpq goes on from the socket after the
+    /// run, and must not begin in the middle of a message.
+    void leave_ring();
     bool is_direct() const { return connection_->is_direct(); }
 
    private:

@@ -27,7 +27,7 @@ class IoUring final : public Ring {
   ~IoUring() override {
     if (!is_set_up_) return;
     for (std::size_t slot = 0; slot < slots_.size(); ++slot) forget(slot);
-    for (std::vector<void*> none; receives_ > 0;) turn(true, none);
+    stop_receiving();
     io_uring_queue_exit(&ring_);
   }
 
@@ -92,6 +92,15 @@ class IoUring final : public Ring {
     if (slot.is_armed) cancel(number);
     slot = {slot.owner, slot.generation + 1};
   }
+
+  void stop_receiving() override {
+    for (std::size_t number = 0; number < slots_.size(); ++number) {
+      if (slots_[number].is_armed) cancel(number);
+    }
+    for (std::vector<void*> none; receives_ > 0;) turn(true, none);
+  }
+
+  bool holds_bytes(std::size_t slot) const override { return !slots_[slot].backlog.empty(); }
 
   bool is_busy() const override { return exchanges_ > 0; }
 

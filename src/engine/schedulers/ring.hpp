@@ -30,6 +30,10 @@ class Ring {
   /// The slot's socket has been closed.
   virtual void forget(std::size_t slot) = 0;
 
+  /// Reads no more from the sockets. What it has read is still there to `take`.
+  virtual void stop_receiving() = 0;
+  virtual bool holds_bytes(std::size_t slot) const = 0;
+
   virtual bool is_busy() const = 0;
   /// Sends, and adds to `ready` the owners of the exchanges that have ended. True if the poller may
   /// have something.

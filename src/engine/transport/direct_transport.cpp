@@ -124,6 +124,7 @@ DirectTransport::Progress DirectTransport::take(const backend::Message& message,
     case 'E':  // ErrorResponse
       if (!backend::read_error(body, response, severity)) return go_on_if(false);
       skips_to_sync_ = in_pipeline_;
+      response.ends_connection = is_fatal(severity);
       return respond(Response::Kind::failure, response);
     case 'Z':  // ReadyForQuery
       return become_ready(body, response);

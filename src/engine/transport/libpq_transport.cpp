@@ -154,6 +154,7 @@ class LibpqTransport final : public Transport {
         response.detail = pq::error_field(result, PG_DIAG_MESSAGE_DETAIL);
         response.context = pq::error_field(result, PG_DIAG_CONTEXT);
         response.source_file = pq::error_field(result, PG_DIAG_SOURCE_FILE);
+        response.ends_connection = is_fatal(pq::error_field(result, PG_DIAG_SEVERITY_NONLOCALIZED));
     }
   }
 

@@ -24,7 +24,12 @@ struct Response {
   std::string_view detail;
   std::string_view context;
   std::string_view source_file;
+  bool ends_connection = false;  ///< nothing follows it, even if the socket stays open
 };
+
+inline bool is_fatal(std::string_view severity) {
+  return severity == "FATAL" || severity == "PANIC";
+}
 
 /// What a transport borrows from its `Connection`.
 struct TransportContext {

@@ -3,6 +3,7 @@
 #include "pgconc/db/session.hpp"
 
 #include <fmt/core.h>
+#include <libpq-fe.h>
 
 #include <pqxx/connection>
 #include <pqxx/except>
@@ -24,7 +25,9 @@ constexpr pqxx::oid number_types[] = {20, 21, 23, 700, 701, 1700};
 
 /// A message becomes part of other sentences, which bring their own.
 std::string without_full_stop(std::string_view text) {
-  std::string line = one_line(text);
+  // The server quotes values and failing rows whole.
+  constexpr std::size_t longest = 400;
+  std::string line = one_line(text, longest);
   if (ends_with(line, ".") && !ends_with(line, "..")) line.pop_back();
   return line;
 }
@@ -66,6 +69,32 @@ constexpr const char* no_timeouts_sql =
 
 using pq::or_empty;
 
+#if PQXX_VERSION_MAJOR < 7
+/// When the server ends a session, this version trips over the closed connection and loses the
+/// server's reason. libpq still has it, and only a policy gets to see libpq's connection.
+struct RevealingPolicy : pqxx::connect_direct {
+  using connect_direct::connect_direct;
+  handle do_startconnect(handle old) override {
+    return latest = connect_direct::do_startconnect(old);
+  }
+  static inline thread_local handle latest = nullptr;
+};
+
+struct Link final : pqxx::basic_connection_base<RevealingPolicy> {
+  using basic_connection_base::basic_connection_base;
+  std::string cause_of_loss(const std::exception& error) const {
+    const std::string words = PQerrorMessage(native);
+    return words.empty() ? error.what() : words;
+  }
+  pg_conn* native = RevealingPolicy::latest;
+};
+#else
+struct Link final : pqxx::connection {
+  using connection::connection;
+  static std::string cause_of_loss(const std::exception& error) { return error.what(); }
+};
+#endif
+
 }  // namespace
 
 std::string Rows::text(std::size_t row, std::size_t column) const {
@@ -82,9 +111,8 @@ std::int64_t Rows::integer(std::size_t row, std::size_t column) const {
 struct Session::State {
   State(const Target& target, const Stop& stop) : watchdog(target.keywords(), {&line}) {
     try {
-      owner = pq::unless_stopped(stop, [conninfo = target.conninfo()] {
-        return std::make_shared<pqxx::connection>(conninfo);
-      });
+      owner = pq::unless_stopped(
+          stop, [conninfo = target.conninfo()] { return std::make_shared<Link>(conninfo); });
     } catch (const pqxx::failure& error) {
       throw ConnectionError(without_full_stop(error.what()));
     }
@@ -145,13 +173,13 @@ struct Session::State {
     const std::optional<pq::WatchedSocket::Silence> silence = line.silence();
     loss = silence && prompt ? silence->cause + "; a pooler may have no server connection to spare"
                              : "lost the connection to the server: " +
-                                   (silence ? silence->cause : tidy(error.what()));
+                                   (silence ? silence->cause : tidy(owner->cause_of_loss(error)));
     throw ConnectionError(*loss);
   }
 
   pq::WatchedSocket line;
   pq::Watchdog watchdog;
-  std::shared_ptr<pqxx::connection> owner;  ///< shared with any cancel request that is stuck
+  std::shared_ptr<Link> owner;  ///< shared with any cancel request that is stuck
   std::optional<std::string> loss;
 };
 
@@ -276,7 +304,7 @@ int Session::server_version() const {
 }
 
 std::string Session::name() const {
-  pqxx::connection& connection = *state_->owner;
+  Link& connection = *state_->owner;
   return fmt::format("{}@{}:{}/{}", or_empty(connection.username()), host(), port(),
                      or_empty(connection.dbname()));
 }

@@ -16,7 +16,13 @@ namespace {
 using Options = std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)>;
 
 bool is_secret(const PQconninfoOption& option) {
-  return std::string_view(option.dispchar) == "*";
+  // libpq does not star the keys that stand in for a password in SCRAM.
+  return std::string_view(option.dispchar) == "*" || starts_with(option.keyword, "scram_");
+}
+
+/// Every option that this libpq has, with no values.
+Options known_options() {
+  return {PQconninfoParse("", nullptr), PQconninfoFree};
 }
 
 /// libpq ends a URI's password at the first '@' or '/', and would show the rest as the name of a
@@ -235,6 +241,41 @@ std::string without_password(const std::string& text) {
     shown.emplace_back(option->keyword, is_secret(*option) ? "***" : option->val);
   }
   return has_secret ? to_conninfo(shown) : text;
+}
+
+Target::Keywords without_secrets(Target::Keywords keywords) {
+  const Options known = known_options();
+  for (const PQconninfoOption* option = known.get(); option->keyword != nullptr; ++option) {
+    const auto is_it = [&](const auto& entry) { return entry.first == option->keyword; };
+    if (is_secret(*option))
+      keywords.erase(std::remove_if(keywords.begin(), keywords.end(), is_it), keywords.end());
+  }
+  return keywords;
+}
+
+Target::Keywords public_environment() {
+  // By name, since other programs keep their secrets in variables that begin with PG.
+  Strings names = {"PGDATESTYLE",   "PGTZ",         "PGGEQO",
+                   "PGSERVICEFILE", "PGSYSCONFDIR", "PGREQUIRESSL"};
+  const Options known = known_options();
+  for (const PQconninfoOption* option = known.get(); option->keyword != nullptr; ++option) {
+    if (option->envvar != nullptr && !is_secret(*option)) names.emplace_back(option->envvar);
+  }
+  Target::Keywords variables;
+  for (const std::string& name : names) {
+    if (const char* value = std::getenv(name.c_str())) variables.emplace_back(name, value);
+  }
+  return variables;
+}
+
+void adopt_environment(const Target::Keywords& variables) {
+  Target::Keywords all = variables;
+  for (const char* name :
+       {"PGPASSWORD", "PGPASSFILE", "PGSERVICEFILE", "PGSYSCONFDIR", "PGSSLKEY", "PGSSLCERT"}) {
+    if (is_set(name)) all.emplace_back(name, std::getenv(name));
+  }
+  forget_environment();
+  for (const auto& [name, value] : all) setenv(name.c_str(), value.c_str(), 1);
 }
 
 std::string libpq_version() {

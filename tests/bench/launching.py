@@ -44,8 +44,11 @@ class Launcher:
         elsewhere.mkdir(exist_ok=True)
         first = ["-n", 1, self.pgconc.path, *arguments]
         others = ["-n", ranks - 1, "env", "-C", elsewhere, self.pgconc.path]
+        return self.launch([*first, ":", *others])
+
+    def launch(self, ranks):
         process = subprocess.Popen(
-            list(map(str, [*self.command, *first, ":", *others])),
+            list(map(str, [*self.command, *ranks])),
             cwd=self.pgconc.folder,
             env=self.environment,
             text=True,

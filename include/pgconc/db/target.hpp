@@ -62,6 +62,16 @@ std::vector<std::string> forget_environment();
 /// `text` as it is, unless it is a connection string that holds a secret.
 std::string without_password(const std::string& text);
 
+/// Those that hold no password, passphrase or key.
+Target::Keywords without_secrets(Target::Keywords keywords);
+
+/// Those of libpq's variables that are set and hold no secret, each with its value.
+Target::Keywords public_environment();
+
+/// Makes these libpq's variables, but keeps this process's own secrets and the files that hold
+/// them.
+void adopt_environment(const Target::Keywords& variables);
+
 std::string libpq_version();
 
 }  // namespace pgconc::db

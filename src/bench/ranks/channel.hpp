@@ -21,6 +21,7 @@ class Channel {
 
   void send(int to, std::string bytes, const Watch& watch = {});
   std::string receive(int from, const Watch& watch = {});
+  bool has_message(int from) { return transport_->incoming(from).has_value(); }
   /// Polls often, so that all leave it at nearly the same time: call it when the others are near.
   void barrier(const Watch& watch = {});
 

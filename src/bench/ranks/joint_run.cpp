@@ -22,7 +22,15 @@ void throw_if_stopped(RankGroup& group, int rank, const Answer& answer, const St
 void expect_connected(RankGroup& group, int rank, const Answer& answer, const Stop& stop) {
   throw_if_stopped(group, rank, answer, stop);
   if (answer.trouble == Answer::Trouble::failed) {
-    group.end_job(fmt::format("{} cannot take part: {}", group.name_of(rank), answer.problem));
+    const auto mentions = [&](const char* text) {
+      return answer.problem.find(text) != std::string::npos;
+    };
+    group.end_job(fmt::format(
+        "{} cannot take part: {}{}", group.name_of(rank), answer.problem,
+        mentions("password") || mentions("private key")
+            ? ". Rank 0 sends no password or passphrase. Give each rank its own, in ~/.pgpass, a "
+              "service file or PGPASSWORD"
+            : ""));
   }
 }
 
@@ -43,8 +51,21 @@ JointRun::~JointRun() {
 
 std::vector<Answer> JointRun::hear_all(TimePoint deadline) {
   std::vector<Answer> answers(workers());
-  for (int rank = 1; rank < workers(); ++rank) answers[rank] = group_.hear(rank, deadline, stop_);
+  for (int rank = 1; rank < workers(); ++rank) {
+    answers[rank] =
+        deadline == TimePoint::max() ? hear_when_done(rank) : group_.hear(rank, deadline, stop_);
+  }
   return answers;
+}
+
+/// Nothing says how long a run by count may take, so the rank has to show that it is alive.
+Answer JointRun::hear_when_done(int rank) {
+  for (;;) {
+    // After a stop the rank gets no more time by answering.
+    if (!stop_.requested()) group_.tell(rank, RollCall(), stop_);
+    Answer answer = group_.hear(rank, Clock::now() + answer_patience, stop_);
+    if (!answer.is_running) return answer;
+  }
 }
 
 void JointRun::release() {
@@ -54,6 +75,7 @@ void JointRun::release() {
 
 void JointRun::connect(std::vector<int>& backends) {
   RunOrder order = order_;
+  order.endpoint.keywords = db::without_secrets(order.endpoint.keywords);
   for (int rank = 1; rank < workers(); ++rank) {
     order.load = shares_[rank];
     group_.tell(rank, order, stop_);
@@ -68,7 +90,6 @@ void JointRun::connect(std::vector<int>& backends) {
 }
 
 void JointRun::start() {
-  // Nothing says how long a run by count may take.
   if (const plan::Limits& limits = order_.load.limits; limits.duration) {
     end_deadline_ =
         Clock::now() + limits.warmup + *limits.duration + order_.grace() + answer_patience;

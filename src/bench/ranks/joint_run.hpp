@@ -24,6 +24,7 @@ class JointRun final : public OtherShares {
   const plan::Load& own_share() const { return shares_.front(); }
   int workers() const { return static_cast<int>(shares_.size()); }
   std::vector<Answer> hear_all(TimePoint deadline);
+  Answer hear_when_done(int rank);
   void release();
 
   RankGroup& group_;

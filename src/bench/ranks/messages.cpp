@@ -44,7 +44,7 @@ PGCONC_FIELDS(Visit, keywords, environment)
 PGCONC_FIELDS(LogOptions, prefix, suffix, sampling_rate, interval, names_failures,
               leaves_out_connecting)
 PGCONC_FIELDS(RunOrder, task, variables, load, endpoint, round_trip, seed, per_statement, log)
-PGCONC_FIELDS(Answer, trouble, problem, backends, measurement, lost, servers)
+PGCONC_FIELDS(Answer, trouble, problem, backends, measurement, lost, servers, is_running)
 // NOLINTEND(misc-use-anonymous-namespace)
 
 template <typename Message>

@@ -9,10 +9,13 @@
 ///   RankInfo, once and unasked
 ///   Visit -> Answer
 ///   RunOrder -> Answer (connected), Start, the barrier, the run, Answer (measured), Release
+///   RollCall -> Answer (running), or none if the rank has finished
 ///   Dismissal
 ///
 /// A rank with no share gets only the Start. A Release may come in place of the Start, and a rank
 /// that answered with trouble ignores it.
+///
+/// MPI does not encrypt, so no message holds a password.
 namespace pgconc::bench::ranks {
 
 struct RankInfo {
@@ -26,15 +29,17 @@ struct RankInfo {
 struct Visit {
   db::Target::Keywords keywords;
   /// libpq's variables at rank 0, which hold from now on. Not every launcher passes them on.
-  results::Settings environment;
+  db::Target::Keywords environment;
 };
 
 struct Start {};
 /// Connections stay open until this, so that no backend exits while another rank is on the clock.
 struct Release {};
 struct Dismissal {};
+/// Tells a slow rank from one that hangs, in a run by count.
+struct RollCall {};
 
-using Command = std::variant<Dismissal, Visit, RunOrder, Start, Release>;
+using Command = std::variant<Dismissal, Visit, RunOrder, Start, Release, RollCall>;
 
 struct Answer {
   enum class Trouble { none, failed, stopped };
@@ -44,6 +49,7 @@ struct Answer {
   results::Measurement measurement;
   std::vector<pq::Backend> lost;  ///< for these two, see `engine::RunResult`
   std::vector<pq::Server> servers;
+  bool is_running = false;
 };
 
 /// For `RankInfo`, `Command` and `Answer`. Decoding throws `RunError` on damage.

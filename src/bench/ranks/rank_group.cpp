@@ -25,8 +25,11 @@ RankGroup::RankGroup(std::unique_ptr<Transport> transport)
     channel_.send(0, encode(members_.front()));
     return;
   }
+  const TimePoint deadline = Clock::now() + answer_patience;
   for (int other = 1; other < size(); ++other) {
-    members_.push_back(decode<RankInfo>(channel_.receive(other)));
+    members_.push_back(decode<RankInfo>(channel_.receive(other, [&] {
+      if (Clock::now() > deadline) throw RunError(fmt::format("rank {} does not answer", other));
+    })));
   }
 }
 

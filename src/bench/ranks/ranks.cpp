@@ -1,7 +1,6 @@
 #include "pgconc/bench/ranks.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include "joint_run.hpp"
 #include "loader.hpp"
@@ -12,18 +11,6 @@ namespace pgconc::bench {
 namespace {
 
 using ranks::RankInfo;
-
-results::Settings libpq_environment() {
-  results::Settings variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string text = *entry;
-    const std::size_t equals = text.find('=');
-    if (starts_with(text, "PG") && equals != std::string::npos) {
-      variables.emplace(text.substr(0, equals), text.substr(equals + 1));
-    }
-  }
-  return variables;
-}
 
 /// The first rank of which `holds` is true.
 template <typename Predicate>
@@ -128,7 +115,7 @@ Strings Ranks::warnings(const Job& job) const {
 }
 
 void Ranks::check_reach(const db::Target& target, const Stop& stop) {
-  const ranks::Visit visit{target.keywords(), libpq_environment()};
+  const ranks::Visit visit{db::without_secrets(target.keywords()), db::public_environment()};
   // One at a time, which takes one of the server's slots however many ranks there are.
   for (int rank = 1; rank < group_->size(); ++rank) {
     group_->tell(rank, visit, stop);

@@ -1,7 +1,5 @@
 #include "worker_rank.hpp"
 
-#include <cstdlib>
-
 namespace pgconc::bench::ranks {
 namespace {
 
@@ -32,7 +30,23 @@ class WorkerRank {
   }
 
  private:
-  Command next() { return decode<Command>(group_.channel().receive(0)); }
+  Command next() {
+    for (;;) {
+      auto command = decode<Command>(group_.channel().receive(0));
+      // One that came too late has had the run's result for its answer.
+      if (!std::holds_alternative<RollCall>(command)) return command;
+    }
+  }
+
+  /// Nothing else comes during a run.
+  void answer_roll_call() {
+    if (!group_.channel().has_message(0)) return;
+    group_.channel().receive(0);
+    Answer running;
+    running.is_running = true;
+    answer(running);
+  }
+
   void answer(Answer answer) { group_.channel().send(0, encode(std::move(answer))); }
 
   template <typename Exchange>
@@ -60,8 +74,7 @@ class WorkerRank {
   }
 
   void visit(const Visit& visit) {
-    db::forget_environment();
-    for (const auto& [name, value] : visit.environment) setenv(name.c_str(), value.c_str(), 1);
+    db::adopt_environment(visit.environment);
     db::Session(target_of(visit.keywords), &stop_).query("SELECT");
     talk([&] { answer({}); });
   }
@@ -90,6 +103,9 @@ class WorkerRank {
         group_.channel().barrier();
       });
     };
+    if (!order.load.limits.duration) {
+      hooks.on_progress = [&](const results::LiveFigures&) { talk([&] { answer_roll_call(); }); };
+    }
     engine::RunResult result = share.run(hooks);
     group_.sign(result.measurement.run, order.load, ticks);
     stop_.throw_if_requested();

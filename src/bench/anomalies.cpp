@@ -53,7 +53,7 @@ void probe_anomalies(const std::vector<workloads::Scenario>& scenarios, const St
     results.notes.emplace_back("Interrupted before the last verdict.");
   }
   if (!options.keep_schema && !server.description().throwaway) {
-    remove_tables(server.session(), schema, results.notes);
+    remove_tables(server.session(), schema, {group}, results.notes);
   }
 }
 

@@ -1,4 +1,4 @@
-"""Generated set-ups and checks change no table of the user's, unless pgconc says so.
+"""Generated set-ups and checks change no table of the user's, unless they agree and are told.
 
 SEED and CASES in the environment choose other cases, or more.
 """
@@ -97,13 +97,15 @@ def test_no_table_changes_unannounced(pgconc, pg_bin, database, once):
         files = ["--setup", pgconc.write("setup.sql", setup)]
         files += ["--check", pgconc.write("check.sql", check), "--schema", schema]
         script = ["-f", pgconc.write("s.sql", "SELECT 1"), "-c", 1, "--sample-interval", 0]
-        process = pgconc.start(*once, *script, *files, "--repetitions", 2)
+        consent = ["--yes"] if case % 2 else []
+        process = pgconc.start(*once, *script, *files, *consent, "--repetitions", 2)
         said = process.communicate()[1]
         story = f"case {case} in {schema}:\n{setup}\n-- check\n{check}\n{said}"
         assert process.returncode in (0, 1, 2, 3), story
         # Neither a forecast nor a passing addition excuses a lasting change.
         lasting = " ".join(re.findall(r"warning: (?!On )(?!.* adds ).*", said))
         after = state_of(dump(pg_bin, database))
+        assert consent or after == before, story
         for table in TABLES:
             if after[table] != before[table]:
                 assert table in lasting, story

@@ -62,7 +62,7 @@ def test_a_dry_run_runs_no_set_up_and_tells_its_tables_from_the_users(pgconc, pg
     setup = "SELECT nextval('tickets'); TRUNCATE staging.orders; CREATE TABLE orders (total int)"
     script = f"{INSERT}; DELETE FROM lines"
     of_setup, of_load = warnings(run(pgconc, once, "--dry-run", script=script, setup=setup))
-    assert "setup.sql will change your table staging.orders." in of_setup
+    assert "setup.sql will change your sequence public.tickets, table staging.orders." in of_setup
     assert "writes to your table public.lines, in 1 run" in of_load
     assert dump(pg_bin, shop) == before
 

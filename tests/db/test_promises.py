@@ -90,7 +90,7 @@ def test_a_set_up_takes_only_what_it_creates(pgconc, database, once):
         ALTER TABLE IF EXISTS public.moved SET SCHEMA pgconc;""",
     )
     pgconc.write("s.sql", "INSERT INTO t (m) VALUES ('fine')")
-    finished = pgconc(*once, "-f", "s.sql", "--setup", "setup.sql", "--repetitions", 2)
+    finished = pgconc(*once, "-f", "s.sql", "--setup", "setup.sql", "--repetitions", 2, "--yes")
     assert database.query("TABLE public.t") == [(42,)]
     assert tables(database) == ["moved"]
     assert "moved" in finished.stdout

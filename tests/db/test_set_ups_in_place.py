@@ -1,4 +1,4 @@
-"""What a set-up or a reset may do beside a user's own tables."""
+"""What a set-up or a reset may do beside a user's own tables, once the user has agreed."""
 
 import signal
 import subprocess
@@ -6,6 +6,11 @@ import subprocess
 import pytest
 from conftest import clean_environment, wait_for
 from users_database import OBJECTS, dump, run
+
+
+@pytest.fixture
+def once(once):
+    return [*once, "--yes"]
 
 
 @pytest.fixture
@@ -57,7 +62,7 @@ def test_a_drop_of_anything_of_the_users_is_refused_and_rolled_back(pgconc, once
         ("DROP DATABASE template1", "database template1"),
         (
             """CREATE TABLE t (); CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql
-                 AS 'BEGIN DROP TABLE lines; RETURN NULL; END';
+                 AS $$BEGIN EXECUTE 'DROP TABLE li' || 'nes'; RETURN NULL; END$$;
                CREATE CONSTRAINT TRIGGER late AFTER INSERT ON t INITIALLY DEFERRED
                  FOR EACH ROW EXECUTE FUNCTION f();
                INSERT INTO t DEFAULT VALUES""",

@@ -160,4 +160,3 @@ def test_no_kept_load_goes_without_a_word(pgconc, once):
     assert "kept load" not in notes("--task", "select_only", "-s", 2, "--keep-schema")
     assert "kept load" not in notes("--task", "select_single", "--keep-schema")
     assert "replaces the kept load of 200,000" in notes("--task", "select_only", "--keep-schema")
-    assert "removes the kept load of 100,000" in notes("--task", "select_single")

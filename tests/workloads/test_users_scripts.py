@@ -107,6 +107,7 @@ def test_set_up_runs_before_each_run_or_once_with_a_reset(pgconc, database, once
         SELECT reltuples = :rows FROM pg_class WHERE oid = 't'::regclass;""",
     )
     arguments = ["-f", "s.sql", "--check", "check.sql", "--rows", 7, "-c", 2, "--repetitions", 3]
+    arguments += ["--yes"]
     checks = pgconc.json(*once, *files, *arguments)["cells"][0]["checks"]
     assert [check["name"] for check in checks] == ["check.sql:2:9", "analyzed"]
     assert [what for (what,) in database.query("TABLE calls")] == expected

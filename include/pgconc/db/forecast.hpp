@@ -12,6 +12,8 @@ namespace pgconc::db {
 struct Forecast {
   std::set<std::string> written;   ///< with their schemas, if the server was asked
   std::set<std::string> restored;  ///< those of them that a TRUNCATE, DELETE or UPDATE names
+  std::set<std::string> damaged;   ///< those of them that it empties, alters, drops or rewinds
+  std::set<std::string> mistaken;  ///< those that it drops by a name with no schema
   std::set<std::string> routines;  ///< the user's own that it calls, and that may write
   bool runs_code = false;          ///< a DO block, or any routine that may write
   bool may_write_more = false;     ///< through that, a trigger, a foreign key or a variable
@@ -25,7 +27,8 @@ class Forecaster {
 
   bool asks_server() const { return session_ != nullptr; }
 
-  /// Of a set-up that has yet to run. The tables that it creates hide the user's from later files.
+  /// Of a set-up, or its reset, that has yet to run. What the routines that it creates would do
+  /// counts too. The tables that it creates hide the user's from later files.
   Forecast of_setup(const std::vector<script::Statement>& statements, const std::string& path);
   /// `path` is the search path that the file starts with; empty for the session's own.
   Forecast of(const std::vector<script::Statement>& statements, const std::string& path);

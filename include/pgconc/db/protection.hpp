@@ -19,9 +19,17 @@ struct Protection {
   std::string schema;  ///< pgconc's
   /// Gets a sentence on each change to what is the user's, before it commits.
   std::function<void(const std::string&)> announce;
+  /// The user has said yes to such changes. Nobody is asked later: a file's locks would be held
+  /// while pgconc waited for the answer.
+  bool is_agreed = false;
 
   bool covers_tables() const { return scope == Scope::everything; }
+  /// Announces these sentences, or throws `RunError` with them if the user has not agreed.
+  void permit(const Strings& changes) const;
 };
+
+/// The refusal of changes that the user has not agreed to, each of them a sentence.
+std::string say_consent_is_needed(const Strings& changes);
 
 /// Why a command of a set-up or reset cannot be run; empty if it can.
 std::string objection_to_setup(std::string_view sql);

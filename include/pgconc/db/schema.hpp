@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -17,7 +18,7 @@ struct Command {
   std::string comment;
 };
 
-/// Throws `SqlError` with the command's place in front.
+/// Throws `SqlError` with the command's place in front, and one line of the server's message.
 Rows execute(Session& session, const Command& command);
 
 class CreatedObjects;
@@ -25,7 +26,7 @@ class Marks;
 class FileWatcher;
 struct Protection;
 
-/// Users' tasks may share names of tables, so only one set-up of theirs is in place at a time.
+/// The name of the group of a user's set-up begins so. Alone, it stands for all such groups.
 inline constexpr const char* users_group = "--setup";
 
 /// The place where pgconc keeps its tables, and the keeper of its promise: an object is dropped
@@ -42,9 +43,22 @@ class Schema {
   /// need be. What they create in it joins `group`, whose tables are then analyzed.
   void build(const std::string& group, const std::vector<Command>& commands);
 
-  /// The same for a user's commands, which may do anything. What they create joins `users_group`,
+  /// The same for a user's commands, which may do anything. What they create joins `group`,
   /// wherever it is. Throws `RunError` if `protection` refuses what they did.
-  void build_users(const std::vector<Command>& commands, const Protection& protection);
+  void build_users(const std::string& group, const std::vector<Command>& commands,
+                   const Protection& protection);
+
+  /// From now on the marks of the group say which tasks it was built for.
+  void dedicate(const std::string& group, const Strings& tasks);
+
+  struct Member {
+    std::string group;
+    Strings tasks;      ///< none if its mark names none
+    std::string name;   ///< without its schema
+    std::string shown;  ///< as "table pgconc.t"
+  };
+  /// The objects in the schema that have a mark.
+  std::vector<Member> members() const;
 
   /// The name of an object in this schema, as SQL.
   std::string qualified(std::string_view name) const {
@@ -72,10 +86,15 @@ class Schema {
   };
   /// Drops every group, and the schema too if pgconc created it and nothing else is in it.
   Removal drop_all();
+  /// The same for these groups alone.
+  Removal drop_only(const std::set<std::string>& groups);
 
  private:
   void hold_lock();
   void enter(bool for_session);
+  void prepare_to_drop();
+  /// Throws `RunError` if the error is that an object of another group has the name.
+  void blame_other_group(const SqlError& error, const std::string& group) const;
   void run(const std::string& group, const std::vector<Command>& commands, FileWatcher& watcher,
            bool narrows_drops);
 
@@ -89,6 +108,9 @@ class Schema {
   std::unique_ptr<Marks> marks_;
   std::unique_ptr<CreatedObjects> created_;  ///< on a server that cannot keep the marks
 };
+
+/// Why a task cannot have the name of, or change, what another one left with --keep-schema.
+std::string say_kept_is_in_the_way(const std::string& object);
 
 /// Rewrites those tables of the query `oids` that are otherwise. It leaves them analyzed, and
 /// vacuumed if they were.

@@ -89,9 +89,17 @@ db::Protection::Scope users_scope(const Options& options, bool is_throwaway) {
 void merge_forecast(db::Forecast& into, const db::Forecast& more) {
   into.written.insert(more.written.begin(), more.written.end());
   into.restored.insert(more.restored.begin(), more.restored.end());
+  into.damaged.insert(more.damaged.begin(), more.damaged.end());
+  into.mistaken.insert(more.mistaken.begin(), more.mistaken.end());
   into.routines.insert(more.routines.begin(), more.routines.end());
   into.runs_code = into.runs_code || more.runs_code;
   into.may_write_more = into.may_write_more || more.may_write_more;
+}
+
+void add_unmeant(db::Forecast& unmeant, const db::Forecast& forecast, bool is_load) {
+  const std::set<std::string>& changed = is_load ? forecast.damaged : forecast.written;
+  unmeant.written.insert(changed.begin(), changed.end());
+  unmeant.mistaken.insert(forecast.mistaken.begin(), forecast.mistaken.end());
 }
 
 db::Forecast forecast_load(db::Forecaster& forecaster, const workloads::Task& task,
@@ -130,16 +138,18 @@ JobForecast forecast_job(const Job& job, const std::string& label, db::Session* 
         false);
     if (is_new) {
       db::Forecaster forecaster(session, job.options.schema);
-      if (task.setup) {
-        merge_forecast(forecast.files[task.source.setup->name],
-                       forecaster.of_setup(statements_of(*task.setup, cell), path));
-      }
-      if (task.reset) {
-        merge_forecast(forecast.files[task.source.reset->name],
-                       forecaster.of(statements_of(*task.reset, cell), path));
-      }
+      const auto read = [&](const std::string& name, const workloads::CommandFile& file) {
+        const Statements statements = statements_of(file, cell);
+        const db::Forecast found =
+            task.setup ? forecaster.of_setup(statements, path) : forecaster.of(statements, path);
+        merge_forecast(forecast.files[name], found);
+        if (task.setup) add_unmeant(forecast.unmeant, found, false);
+      };
+      if (task.setup) read(task.source.setup->name, *task.setup);
+      if (task.reset) read(task.source.reset->name, *task.reset);
       const db::Forecast load = forecast_load(forecaster, task, cell, load_path);
       merge_forecast(forecast.load, load);
+      if (task.setup) add_unmeant(forecast.unmeant, load, true);
       entry->second = touches_users_own(load);
     }
     if (entry->second) forecast.writing_runs += job.options.repetitions;

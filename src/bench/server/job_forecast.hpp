@@ -10,7 +10,12 @@ struct JobForecast {
   db::Forecast load;
   std::int64_t writing_runs = 0;
   std::map<std::string, db::Forecast> files;  ///< set-ups and resets, by name
+  db::Forecast unmeant;  ///< `written` and `mistaken`, as `add_unmeant` fills them
 };
+
+/// A task with a set-up is meant for tables of its own. Of its load, only writes to the user's rows
+/// are taken to be meant. This adds the rest to `unmeant`.
+void add_unmeant(db::Forecast& unmeant, const db::Forecast& forecast, bool is_load);
 
 /// With no session it goes by the names in the files alone.
 JobForecast forecast_job(const Job& job, const std::string& label, db::Session* session);

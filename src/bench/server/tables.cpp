@@ -8,11 +8,6 @@
 namespace pgconc::bench {
 namespace {
 
-/// Tasks that share a set-up file share its tables.
-std::string group_of(const workloads::Task& task) {
-  return task.source.built_in ? task.setup.value().script().name : db::users_group;
-}
-
 std::string text_of(const std::optional<workloads::CommandFile>& file,
                     const workloads::Variables& variables) {
   std::string text;
@@ -31,6 +26,7 @@ Tables::Tables(const Job& job, ServerUnderTest& server, const Stop& stop, Listen
       stop_(stop),
       listener_(listener),
       guard_(job, server, listener, notes),
+      kept_(job, guard_.protection().covers_tables()),
       search_path_(db::search_path_with(server.session(), job.options.schema)) {
   std::set<std::size_t> seen;
   for (const plan::Cell& cell : job.plan.cells) {
@@ -41,39 +37,16 @@ Tables::Tables(const Job& job, ServerUnderTest& server, const Stop& stop, Listen
       db::check_poolable(task.setup->expand(workloads::variables_of(cell.conditions), 0));
     if (const auto* large = task.source.large_tables) large->check_for_clash(*schema_);
     if (task.source.built_in) {
-      schema_->check_for_clash(group_of(task),
+      schema_->check_for_clash(kept_.group_of(task),
                                task.setup->expand(workloads::variables_of(cell.conditions), 0));
     }
   }
-  if (schema_) note_kept_loads(job, notes);
-}
-
-/// A load may have taken hours, so none goes without a word.
-void Tables::note_kept_loads(const Job& job, Strings& notes) {
-  for (const auto* large : workloads::all_large_tables()) {
-    std::optional<std::int64_t> kept;
-    try {
-      kept = large->loaded_scale(session_, schema_.value());
-    } catch (const db::SqlError&) {
-      // Tables that this role cannot read are no load of its own.
-    }
-    if (!kept) continue;
-    bool used = false;
-    bool replaced = false;
-    for (const plan::Cell& cell : job.plan.cells) {
-      if (job.tasks[cell.task].source.large_tables != large || !cell.skip_reason.empty()) continue;
-      used = true;
-      replaced = replaced || cell.conditions.integer("scale") != kept;
-    }
-    if (!replaced && (used || options_.keep_schema)) continue;
-    add_once(notes, fmt::format("This run {} the kept load of {} (--scale {}), since it has {}.",
-                                replaced ? "replaces" : "removes", large->contents(*kept), *kept,
-                                replaced ? "another --scale" : "no --keep-schema"));
-  }
+  if (schema_) kept_.claim(*schema_, session_, notes);
 }
 
 void Tables::prepare(const workloads::Task& task, const workloads::Variables& variables,
                      std::uint64_t seed, bool unlogged) {
+  kept_.use(task);
   if (const auto* large = task.source.large_tables; large != nullptr && schema_) {
     large->provide({target_, session_, *schema_, stop_, available_cores()},
                    std::get<std::int64_t>(variables.at("scale")),
@@ -83,7 +56,7 @@ void Tables::prepare(const workloads::Task& task, const workloads::Variables& va
   task.source.built_in ? rebuild(task, variables, seed)
                        : prepare_users(task, variables, seed, unlogged);
   // Never the other way: these are new, and a set-up may have meant some to be unlogged.
-  if (unlogged) schema_.value().set_unlogged(group_of(task), true);
+  if (unlogged) schema_.value().set_unlogged(kept_.group_of(task), true);
 }
 
 void Tables::prepare_users(const workloads::Task& task, const workloads::Variables& variables,
@@ -96,7 +69,8 @@ void Tables::prepare_users(const workloads::Task& task, const workloads::Variabl
   if (!task.reset || !in_place) {
     rebuild(task, variables, seed);
   } else if (task.setup && schema_) {
-    schema_->build_users(task.reset->expand(variables, seed), guard_.protection());
+    schema_->build_users(kept_.group_of(task), task.reset->expand(variables, seed),
+                         guard_.protection());
   } else {
     reset_users_own_tables(task.reset->expand(variables, seed));
   }
@@ -106,10 +80,16 @@ void Tables::prepare_users(const workloads::Task& task, const workloads::Variabl
 void Tables::rebuild(const workloads::Task& task, const workloads::Variables& variables,
                      std::uint64_t seed) {
   if (!task.setup || !schema_) return;
-  schema_->drop_group(group_of(task));
+  const std::string group = kept_.group_of(task);
+  schema_->drop_group(group);
+  // The set-ups of one job may share names of tables, so only one is in place at a time.
+  for (const std::string& other : kept_.own()) {
+    if (!task.source.built_in && other != group && starts_with(other, db::users_group))
+      schema_->drop_group(other);
+  }
   const std::vector<db::Command> commands = task.setup->expand(variables, seed);
-  task.source.built_in ? schema_->build(group_of(task), commands)
-                       : schema_->build_users(commands, guard_.protection());
+  task.source.built_in ? schema_->build(group, commands)
+                       : schema_->build_users(group, commands, guard_.protection());
 }
 
 /// On a connection of its own, so that no setting or open transaction outlasts the file.
@@ -136,14 +116,15 @@ results::Settings Tables::settings_for(const workloads::Task& task) const {
 }
 
 void Tables::remove(Strings& notes) {
-  if (schema_) remove_tables(session_, *schema_, notes);
+  if (schema_) remove_tables(session_, *schema_, kept_.own(), notes);
 }
 
-void remove_tables(db::Session& session, db::Schema& schema, Strings& notes) {
+void remove_tables(db::Session& session, db::Schema& schema, const std::set<std::string>& groups,
+                   Strings& notes) {
   session.ignore_stop();
   try {
     session.recover();
-    for (const std::string& kept : schema.drop_all().kept)
+    for (const std::string& kept : schema.drop_only(groups).kept)
       notes.push_back("pgconc left " + kept + ".");
   } catch (const RunError& error) {
     notes.push_back(

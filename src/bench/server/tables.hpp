@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kept_tables.hpp"
 #include "pgconc/bench/bench.hpp"
 #include "user_data_guard.hpp"
 
@@ -9,7 +10,7 @@ namespace pgconc::bench {
 /// If no task has a set-up, it creates, locks and drops nothing.
 class Tables {
  public:
-  /// Throws `RunError` if the schema is in use, or holds a name that a built-in task needs.
+  /// Throws `RunError` if the schema is in use, or holds a name that a task needs.
   Tables(const Job& job, ServerUnderTest& server, const Stop& stop, Listener& listener,
          Strings& notes);
 
@@ -25,11 +26,10 @@ class Tables {
 
   UserDataGuard& guard() { return guard_; }
 
-  /// As `remove_tables`.
+  /// As `remove_tables`, for the job's own groups.
   void remove(Strings& notes);
 
  private:
-  void note_kept_loads(const Job& job, Strings& notes);
   void prepare_users(const workloads::Task& task, const workloads::Variables& variables,
                      std::uint64_t seed, bool unlogged);
   void rebuild(const workloads::Task& task, const workloads::Variables& variables,
@@ -42,13 +42,15 @@ class Tables {
   const Stop& stop_;
   Listener& listener_;
   UserDataGuard guard_;
+  KeptTables kept_;
   std::string search_path_;
   std::optional<db::Schema> schema_;
   /// The user's set-up that is in place, as expanded; a reset may stand in for running it again.
   std::optional<std::string> users_setup_;
 };
 
-/// Drops all that is pgconc's in the schema, even after a stop, and notes what it could not.
-void remove_tables(db::Session& session, db::Schema& schema, Strings& notes);
+/// Drops these groups, even after a stop, and notes what it could not.
+void remove_tables(db::Session& session, db::Schema& schema, const std::set<std::string>& groups,
+                   Strings& notes);
 
 }  // namespace pgconc::bench

@@ -1,6 +1,7 @@
 #include "user_data_guard.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "pgconc/bench/write_warnings.hpp"
 #include "pgconc/results/checks.hpp"
@@ -15,6 +16,11 @@ void keep_unknown(std::set<std::string>& names, const std::set<std::string>& kno
   for (const std::string& name : known) names.erase(name);
 }
 
+/// `Options::confirm_writes` answers for a user who is not there.
+bool can_ask() {
+  return isatty(STDIN_FILENO) == 1 && isatty(STDERR_FILENO) == 1;
+}
+
 }  // namespace
 
 UserDataGuard::UserDataGuard(const Job& job, ServerUnderTest& server, Listener& listener,
@@ -26,18 +32,36 @@ UserDataGuard::UserDataGuard(const Job& job, ServerUnderTest& server, Listener& 
                   [&listener, &notes](const std::string& text) {
                     listener.warn(text);
                     add_once(notes, text);
-                  }} {}
+                  },
+                  !job.options.confirm_writes} {}
+
+std::string UserDataGuard::objection_to(const db::Forecast& unmeant) const {
+  if (!unmeant.mistaken.empty()) {
+    return fmt::format(
+        "a DROP in a script, or in a function of the set-up, would find your {} by the search "
+        "path. An object of yours is dropped only if the DROP names it with its schema. Name the "
+        "schema that you mean, such as pg_temp, or work on a copy of the database with --copy-from",
+        join({unmeant.mistaken.begin(), unmeant.mistaken.end()}, ", "));
+  }
+  if (unmeant.written.empty() || protection_.is_agreed || can_ask()) return {};
+  return db::say_consent_is_needed(
+      {fmt::format("On {}, the set-up, its reset or its scripts may change your {}.",
+                   session_.name(), join({unmeant.written.begin(), unmeant.written.end()}, ", "))});
+}
 
 bool UserDataGuard::allows(const Strings& warnings) {
   if (warnings.empty()) return true;
   for (const std::string& warning : warnings) listener_.warn(warning);
   if (!consent_) consent_ = !job_.options.confirm_writes || job_.options.confirm_writes();
+  if (*consent_ && can_ask()) protection_.is_agreed = true;
   return *consent_;
 }
 
 void UserDataGuard::before_job(const ServerUnderTest& target) {
   if (!protection_.covers_tables()) return;
   const JobForecast forecast = forecast_job(job_, target.description().label, &session_);
+  if (const std::string objection = objection_to(forecast.unmeant); !objection.empty())
+    throw UsageError(objection);
   Strings warnings = warnings_of(forecast, job_, target.description().name);
   results::add(warnings, warnings_of_events(job_, target.description().name));
   if (!allows(warnings)) throw UsageError(declined);
@@ -65,6 +89,10 @@ void UserDataGuard::before_load(const plan::Cell& cell, const workloads::CheckIn
 }
 
 void UserDataGuard::announce_more(const plan::Cell& cell) {
+  db::Forecast unmeant;
+  if (job_.tasks[cell.task].setup) add_unmeant(unmeant, load_, true);
+  if (const std::string objection = objection_to(unmeant); !objection.empty())
+    throw RunError(objection);
   JobForecast more{load_, planned_runs(job_, cell.task, cell.conditions.text(plan::target_axis))};
   keep_unknown(more.load.written, announced_.load.written);
   keep_unknown(more.load.routines, announced_.load.routines);

@@ -15,7 +15,7 @@ class UserDataGuard {
   const db::Protection& protection() const { return protection_; }
 
   /// For each target that leads to the database, before anything is created there.
-  /// Throws `UsageError` if the user says no.
+  /// Throws `UsageError` if the user says no, or has to say yes and cannot be asked.
   void before_job(const ServerUnderTest& target);
 
   /// Once the cell's tables are in place. Throws `RunError` if the user says no.
@@ -29,6 +29,8 @@ class UserDataGuard {
  private:
   /// Shows them, and asks unless the user has answered already.
   bool allows(const Strings& warnings);
+  /// Empty if there is none, or if the user can be asked.
+  std::string objection_to(const db::Forecast& unmeant) const;
   void announce_more(const plan::Cell& cell);
   void note_unforeseen_writes(Strings& notes);
   void note_shared_data(const workloads::Task& task, Strings& notes) const;

@@ -21,6 +21,18 @@ std::string file_of(const std::string& where) {
 
 }  // namespace
 
+std::string say_consent_is_needed(const Strings& changes) {
+  return fmt::format(
+      "refused to change your own objects. {} Give --yes to allow that, or work on a copy "
+      "of the database with --copy-from",
+      join(changes, " "));
+}
+
+void Protection::permit(const Strings& changes) const {
+  if (!changes.empty() && !is_agreed) throw RunError(say_consent_is_needed(changes));
+  for (const std::string& change : changes) announce(change);
+}
+
 Audit::Audit(Session& session, Marks& marks, const Protection& protection,
              const std::vector<Command>& commands, bool takes_new_objects)
     : session_(session),
@@ -29,6 +41,13 @@ Audit::Audit(Session& session, Marks& marks, const Protection& protection,
       takes_new_objects_(takes_new_objects),
       file_(commands.empty() ? "" : file_of(commands.front().where)),
       catalogs_(session) {
+  if (protection.scope == Protection::Scope::shared_objects) {
+    private_copy_ = session
+                        .query(
+                            "SELECT concat_ws('/', tableoid, oid, 0) FROM pg_catalog.pg_database "
+                            "WHERE datname = current_database()")
+                        .text();
+  }
   for (const Command& command : commands) {
     for (const script::Statement& statement : script::classify(command.sql)) {
       for (Strings& name : dropped_by_name(statement)) drop_names_.insert(std::move(name));
@@ -78,11 +97,16 @@ void Audit::before_commit() {
   const HeldLocks held = locks.value_or(HeldLocks());
   Changes changes = compare(before_, after, marked_, named_, held.for_writing);
   // A copied comment would have pgconc drop it later.
-  for (const ObjectKey& key : marks_.marked().all) {
+  Marked now = marks_.marked();
+  now.all.merge(now.kept);
+  for (const ObjectKey& key : now.all) {
     if (before_.count(key) > 0 && changes.altered.count(key) > 0) changes.adopted.insert(key);
   }
+  refuse_harm_to_kept(changes);
   refuse_losses(changes, held);
-  announce(changes);
+  const Strings sentences = describe(changes);
+  if (!sentences.empty() && !protection_.is_agreed) command_failed();
+  protection_.permit(sentences);
   if (!takes_new_objects_) return;
   const Strings unmarked = marks_.mark(changes.to_mark, !protection_.covers_tables());
   if (!unmarked.empty() && protection_.covers_tables()) {
@@ -100,6 +124,17 @@ void Audit::correct(Inventory& after, const HeldLocks& locks) const {
   for (const auto& [key, entry] : before_) {
     if (locks.exclusive.count(entry.is_column() ? entry.parents.front() : key) == 0)
       after.emplace(key, entry);
+  }
+}
+
+void Audit::refuse_harm_to_kept(const Changes& changes) {
+  for (const ObjectKeys* harmed : {&changes.dropped, &changes.dropped_by_name, &changes.rewritten,
+                                   &changes.altered, &changes.written}) {
+    for (const ObjectKey& key : *harmed) {
+      if (marked_.kept.count(key) == 0) continue;
+      command_failed();
+      throw RunError(file_ + ": " + say_kept_is_in_the_way(join(shown({key}), "")));
+    }
   }
 }
 
@@ -132,22 +167,31 @@ void Audit::refuse_losses(const Changes& changes, const HeldLocks& locks) {
 void Audit::command_failed() {
   session_.query(fmt::format("ROLLBACK TO pgconc_start; {}", own_settings_sql));
   // No rollback resets a sequence, and so none gives up its lock.
-  if (protection_.covers_tables() && catalogs_.locks())
-    announce("advances", marks_.users_relations(locked_for_writing_sql, "S"));
+  if (!protection_.covers_tables() || !catalogs_.locks()) return;
+  const Strings advanced = marks_.users_relations(locked_for_writing_sql, "S");
+  if (advanced.empty()) return;
+  protection_.announce(
+      fmt::format("{} advances your {}. No rollback undoes that.", file_, join(advanced, ", ")));
 }
 
 void Audit::run_alone(const Command& command) {
   run_without_transaction(session_, marks_, protection_, command, takes_new_objects_);
 }
 
-void Audit::announce(const Changes& changes) const {
+Strings Audit::describe(const Changes& changes) const {
+  Strings sentences;
+  const auto tell = [&](std::string_view verb, Strings objects) {
+    if (objects.empty()) return;
+    std::sort(objects.begin(), objects.end());
+    sentences.push_back(fmt::format("{} {} your {}.", file_, verb, join(objects, ", ")));
+  };
   Strings dropped;
   for (const ObjectKey& key : changes.dropped_by_name) {
     if (identities_.count(key) > 0) dropped.push_back(identities_.at(key).shown());
   }
-  announce("drops", dropped);
-  announce("empties or rewrites", shown(protected_among(changes.rewritten)));
-  announce("alters", shown(protected_among(changes.altered)));
+  tell("drops", dropped);
+  tell("empties or rewrites", shown(protected_among(changes.rewritten)));
+  tell("alters", shown(protected_among(changes.altered)));
   Strings tables;
   Strings sequences;
   for (const auto& [key, identity] : identify(session_, protected_among(changes.written))) {
@@ -156,30 +200,24 @@ void Audit::announce(const Changes& changes) const {
     if (contains(Strings{"table", "foreign table", "materialized view"}, identity.type))
       tables.push_back(identity.shown());
   }
-  announce("writes to", tables);
-  announce("advances", sequences);
-  if (!protection_.covers_tables()) return;
+  tell("writes to", tables);
+  tell("advances", sequences);
+  if (!protection_.covers_tables()) return sentences;
   std::map<ObjectKey, ObjectKeys> additions;
   for (const auto& [part, whole] : changes.added) additions[whole].insert(part);
   for (const auto& [whole, parts] : additions) {
-    protection_.announce(fmt::format(
+    sentences.push_back(fmt::format(
         "{} adds {} to your {}{}.", file_, join(shown(parts), ", "), join(shown({whole}), ""),
         takes_new_objects_ ? ", until pgconc removes what the set-up created" : ""));
   }
-}
-
-void Audit::announce(std::string_view verb, Strings objects) const {
-  if (objects.empty()) return;
-  std::sort(objects.begin(), objects.end());
-  protection_.announce(
-      fmt::format("{} {} your {}. pgconc does not undo that.", file_, verb, join(objects, ", ")));
+  return sentences;
 }
 
 ObjectKeys Audit::protected_among(const ObjectKeys& keys) const {
   ObjectKeys found;
   for (const ObjectKey& key : keys) {
-    if (protection_.covers_tables() ||
-        (protection_.scope == Protection::Scope::shared_objects && is_shared(key))) {
+    if (protection_.covers_tables() || (protection_.scope == Protection::Scope::shared_objects &&
+                                        is_shared(key) && key != private_copy_)) {
       found.insert(key);
     }
   }
@@ -206,8 +244,11 @@ void run_reset(Session& session, const std::vector<Command>& commands,
     for (const Command& command : commands) execute(session, command);
     return;
   }
+  // Like a script, it was written for the user's own tables.
+  Protection for_reset = protection;
+  for_reset.is_agreed = protection.is_agreed || protection.covers_tables();
   Marks marks(session, protection.schema);
-  Audit audit(session, marks, protection, commands, false);
+  Audit audit(session, marks, for_reset, commands, false);
   run_file(session, commands, {[] {}, "", true}, audit);
 }
 

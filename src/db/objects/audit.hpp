@@ -8,7 +8,8 @@
 namespace pgconc::db {
 
 /// Learns from the server what a user's file did, before that commits. It refuses what would lose
-/// an object of the user's, announces other changes to them, and marks what the file created.
+/// an object of the user's, and other changes to them unless the user has agreed. It marks what the
+/// file created.
 class Audit final : public FileWatcher {
  public:
   /// Unless `takes_new_objects`, what the file creates is the user's. Construct it outside a
@@ -26,8 +27,8 @@ class Audit final : public FileWatcher {
   /// Makes up for what the transaction's view of the catalogs hides, or shows too much of.
   void correct(Inventory& after, const HeldLocks& locks) const;
   void refuse_losses(const Changes& changes, const HeldLocks& locks);
-  void announce(const Changes& changes) const;
-  void announce(std::string_view verb, Strings objects) const;
+  void refuse_harm_to_kept(const Changes& changes);
+  Strings describe(const Changes& changes) const;
   ObjectKeys protected_among(const ObjectKeys& keys) const;
   Strings shown(const ObjectKeys& keys) const;
 
@@ -38,6 +39,7 @@ class Audit final : public FileWatcher {
   std::string file_;
   std::set<Strings> drop_names_;
   Catalogs catalogs_;
+  ObjectKey private_copy_;  ///< the one database that is not the user's
 
   // As the transaction began.
   Inventory before_;

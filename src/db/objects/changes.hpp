@@ -8,6 +8,7 @@ namespace pgconc::db {
 struct Marked {
   ObjectKeys all;
   ObjectKeys by_setup;  ///< those of a user's set-up, and pgconc's schema
+  ObjectKeys kept;      ///< those of other tasks, which count as the user's, and are not in `all`
 };
 
 /// What a transaction did. All but `to_mark` are the user's objects.

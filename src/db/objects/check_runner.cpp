@@ -15,10 +15,17 @@ void refuse_check(const Command& command, const std::string& objection) {
 
 /// The user's sequences that the check would advance, by a call or by the default of a column.
 /// `error` is what a read-only transaction said of it.
-Strings sequences_at_risk(const Marks& marks, const Command& command, const std::string& error) {
+Strings sequences_at_risk(Session& session, const Marks& marks, const Command& command,
+                          const std::string& error) {
   Strings called;
   Strings filled = {SqlName().lookup()};
+  Strings written = filled;
+  std::set<std::string> routines = {"NULL"};
   for (const script::Statement& statement : script::classify(command.sql)) {
+    for (const std::string& name : called_by(statement)) routines.insert(quote(name));
+    const std::string* const body = script::body_of(statement);
+    if (body != nullptr && to_lower(*body).find("setval") != std::string::npos)
+      return {"sequences"};
     for (std::size_t i = 0; i + 3 < statement.tokens.size(); ++i) {
       if (!statement.has_at(i, {"nextval", "("}) && !statement.has_at(i, {"setval", "("})) continue;
       if (statement.tokens[i + 2].kind != script::Token::Kind::string) return {"sequences"};
@@ -26,12 +33,20 @@ Strings sequences_at_risk(const Marks& marks, const Command& command, const std:
     }
     for (const Written& target : targets_of(statement)) {
       if (target.action == Written::Action::insert) filled.push_back(target.name.lookup());
+      written.push_back(target.name.lookup());
     }
   }
   // The server names the function in every language. A call that does not show is in another.
   if (called.empty() &&
       (error.find("nextval()") != std::string::npos || error.find("setval()") != std::string::npos))
     return {"sequences"};
+  // The read-only try ended at the first write, and a function or a trigger may come after that.
+  const Rows movers = session.query(fmt::format(R"(
+      SELECT FROM pg_proc WHERE oid >= 16384 AND prosrc ~* '(set|next)val'
+        AND (proname IN ({}) OR oid IN (SELECT tgfoid FROM pg_trigger WHERE tgrelid IN ({}))))",
+                                                join({routines.begin(), routines.end()}, ", "),
+                                                join(written, ", ")));
+  if (!movers.rows.empty()) return {"sequences"};
   return marks.users_relations(fmt::format(R"(
       SELECT unnest(ARRAY[{0}]::oid[])
       UNION SELECT refobjid FROM pg_attrdef a
@@ -62,7 +77,7 @@ Rows run_check(Session& session, const Command& command, const Protection& prote
   }
   session.query("ROLLBACK TO pgconc_check");
   const Marks marks(session, protection.schema);
-  if (const Strings risked = sequences_at_risk(marks, command, refusal); !risked.empty()) {
+  if (const Strings risked = sequences_at_risk(session, marks, command, refusal); !risked.empty()) {
     refuse_check(command, fmt::format("a check must change nothing, and this one could advance "
                                       "your {}, which no rollback undoes",
                                       join(risked, ", ")));

@@ -52,7 +52,7 @@ void CreatedObjects::build(const std::string& group, const std::vector<Command>&
   for (const std::string& table : tables) query_if_supported(session_, "ANALYZE " + table);
 }
 
-void CreatedObjects::build_users(const std::vector<Command>& commands,
+void CreatedObjects::build_users(const std::string& group, const std::vector<Command>& commands,
                                  const Protection& protection) {
   if (protection.covers_tables()) {
     protection.announce(
@@ -60,7 +60,7 @@ void CreatedObjects::build_users(const std::vector<Command>& commands,
         "yours. It removes only what a plain CREATE makes in its schema.");
     for (const Command& command : commands) refuse_drop_of_users_table(command);
   }
-  build(users_group, commands);
+  build(group, commands);
 }
 
 /// Nothing can be rolled back, so this goes by the look of the command.
@@ -69,7 +69,7 @@ void CreatedObjects::refuse_drop_of_users_table(const Command& command) {
     for (const Written& target : targets_of(statement)) {
       if (target.action != Written::Action::drop || target.name.has_schema()) continue;
       const std::string name = quote_name(schema_) + "." + target.name.sql();
-      const auto is_it = [&](const Entry& entry) { return entry.object == "table " + name; };
+      const auto is_it = [&](const Entry& entry) { return ends_with(entry.object, " " + name); };
       if (std::any_of(entries_.begin(), entries_.end(), is_it) ||
           !query_if_supported(session_, "SELECT 1 FROM " + name + " LIMIT 0")) {
         continue;

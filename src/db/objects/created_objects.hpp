@@ -16,7 +16,8 @@ class CreatedObjects {
       : session_(session), schema_(std::move(schema)) {}
 
   void build(const std::string& group, const std::vector<Command>& commands);
-  void build_users(const std::vector<Command>& commands, const Protection& protection);
+  void build_users(const std::string& group, const std::vector<Command>& commands,
+                   const Protection& protection);
 
   /// The newest first. With no group, all of them, and the schema if pgconc created it.
   Schema::Removal drop(const std::optional<std::string>& group);

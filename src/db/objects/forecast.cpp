@@ -13,6 +13,8 @@ class Forecaster::Reader {
  public:
   Reader(const Forecaster& forecaster, bool is_setup, const std::string& path)
       : session_(forecaster.session_),
+        schema_(forecaster.schema_),
+        path_(path),
         is_setup_(is_setup),
         created_(forecaster.created_),
         creates_unseen_(forecaster.creates_unseen_) {
@@ -23,18 +25,20 @@ class Forecaster::Reader {
   }
 
   void read(const script::Statement& statement) {
-    if (follow_path(statement)) return;
-    if (const SqlName name = relation_created_by(statement); !name.parts.empty()) {
-      if (!name.has_schema() && !has_own_path_) created_.insert(name.parts.back());
-      return;
-    }
+    if (!in_routine_ && follow_path(statement)) return;
+    if (const std::string* body = routine_body_in(statement)) routine_bodies_.push_back(*body);
+    // In PL/pgSQL, SELECT INTO sets a variable.
+    const SqlName created = depth_ > 0 && !statement.starts_with({"create"})
+                                ? SqlName()
+                                : relation_created_by(statement);
+    if (!created.parts.empty()) note_creation(created);
+    if (depth_ == 0) note_named_in_constants({statement}, false);
+    if (!created.parts.empty()) return;
     if (statement.role == script::Role::call) {
       forecast_.may_write_more = forecast_.runs_code = true;
       creates_unseen_ = creates_unseen_ || is_setup_;
     }
-    if (const std::string* body = statement.starts_with({"do"}) ? body_of(statement) : nullptr) {
-      for (const script::Statement& step : script::classify(*body)) read(step);
-    }
+    if (const std::string* body = body_of(statement)) read_body(*body);
     if (!statement.starts_with({"create"})) note_calls(statement);
     std::vector<Written> targets = targets_of(statement);
     const std::size_t all = targets.size();
@@ -51,10 +55,16 @@ class Forecaster::Reader {
       const Strings found = resolve(target.name);
       const bool is_view = !found.empty() && starts_with(found.front(), "view ");
       add(is_view && !locked.empty() ? locked : found, restores(target));
+      const bool drops = target.action == Written::Action::drop;
+      if (drops || target.action == Written::Action::define || statement.starts_with({"truncate"}))
+        forecast_.damaged.insert(found.begin(), found.end());
+      if (drops && !target.name.has_schema() && session_ != nullptr)
+        forecast_.mistaken.insert(found.begin(), found.end());
     }
   }
 
   Forecast finish() {
+    if (is_setup_) read_routines();
     if (session_ != nullptr) find_routines();
     return std::move(forecast_);
   }
@@ -67,11 +77,91 @@ class Forecaster::Reader {
     return target.action == Written::Action::overwrite || target.action == Written::Action::drop;
   }
 
-  /// A set-up's unqualified DROP never reaches a table of the user's.
+  void read_body(const std::string& body) {
+    constexpr int deepest = 8;
+    if (depth_ == deepest) return;
+    const std::vector<script::Statement> steps = statements_in_body(body);
+    ++depth_;
+    for (const script::Statement& step : steps) read(step);
+    --depth_;
+    note_named_in_constants(steps, true);
+  }
+
+  /// They run later, on the path that the file began with, and maybe in the load, where no audit
+  /// can roll them back.
+  void read_routines() {
+    if (session_ == nullptr || routine_bodies_.empty()) return;
+    set_path(path_.empty() ? "NULL" : quote(path_));
+    in_routine_ = true;
+    has_own_path_ = false;
+    for (const std::string& body : std::exchange(routine_bodies_, {})) {
+      just_created_.clear();
+      read_body(body);
+    }
+  }
+
+  void note_creation(const SqlName& name) {
+    const bool is_in_schema = name.has_schema() && name.parts.front() == schema_;
+    if (!name.has_schema()) just_created_.insert(name.parts.back());
+    if (!in_routine_ && !has_own_path_ && (is_in_schema || !name.has_schema()))
+      created_.insert(name.parts.back());
+  }
+
+  /// setval and EXECUTE take a name as a string, which may pass through a variable. No rollback
+  /// undoes the first, and the audit of a set-up sees the second only outside its routines.
+  void note_named_in_constants(const std::vector<script::Statement>& steps, bool is_body) {
+    const auto has = [&](std::string_view word) {
+      return std::any_of(steps.begin(), steps.end(),
+                         [&](const script::Statement& step) { return step.has({word}); });
+    };
+    const bool moves = has("setval") || (is_setup_ && has("nextval"));
+    const bool executes = (in_routine_ || !is_setup_) && is_body && has("execute");
+    if (session_ == nullptr || (!moves && !executes)) return;
+    const bool takes_tables = executes || has("pg_get_serial_sequence");
+    for (const script::Statement& step : steps) {
+      for (const SqlName& name : names_in_constants(step)) {
+        if (is_created(name)) continue;
+        for (const std::string& found : resolve(name)) {
+          if (takes_tables || starts_with(found, "sequence ")) add_damaged(found);
+        }
+      }
+      if (sets_computed_sequence(step) && user_has("S"))
+        add_damaged("sequences (by a computed name)");
+      if (executes && builds_destructive_sql(step) && user_has("rpmv"))
+        add_damaged("tables (by a computed name)");
+    }
+  }
+
+  bool user_has(std::string_view kinds) const {
+    return !marks_->users_relations("SELECT oid FROM pg_class", kinds).empty();
+  }
+
+  void add_damaged(const std::string& object) {
+    forecast_.written.insert(object);
+    forecast_.damaged.insert(object);
+  }
+
+  /// A serial column's sequence is named for its table.
+  bool is_created(const SqlName& name) const {
+    if (name.has_schema()) return false;
+    const std::string& wanted = name.parts.back();
+    const auto is_in = [&](const std::set<std::string>& names) {
+      const auto is_its_table = [&](const std::string& table) {
+        return starts_with(wanted, table + "_");
+      };
+      return names.count(wanted) > 0 ||
+             (ends_with(wanted, "_seq") && std::any_of(names.begin(), names.end(), is_its_table));
+    };
+    return is_in(just_created_) || (!has_own_path_ && is_in(created_));
+  }
+
   bool hides(const Written& target) const {
     if (target.name.has_schema()) return false;
-    if (is_setup_ && target.action == Written::Action::drop) return true;
-    return !has_own_path_ && (creates_unseen_ || created_.count(target.name.parts.back()) > 0);
+    if (is_setup_ && target.action == Written::Action::drop) {
+      // The audit refuses the file's own. A routine's second call finds the set-up's table gone.
+      return !in_routine_ || just_created_.count(target.name.parts.back()) > 0;
+    }
+    return is_created(target.name) || (creates_unseen_ && !is_setup_ && !has_own_path_);
   }
 
   /// Nothing if the server refuses it. Its locks are given up.
@@ -116,6 +206,7 @@ class Forecaster::Reader {
       return false;
     }
     has_own_path_ = true;
+    just_created_.clear();
     if (session_ == nullptr) return true;
     const auto is_valid = [&] {
       set_path(value);
@@ -148,7 +239,7 @@ class Forecaster::Reader {
                  "SELECT FROM pg_class WHERE relkind = 'r' AND NOT relhastriggers AND oid = " +
                  name.lookup());
              if (plain.rows.empty()) forecast_.may_write_more = true;
-             return marks_->users_relations("SELECT " + name.lookup(), "rpfmv");
+             return marks_->users_relations("SELECT " + name.lookup(), "rpfmvS");
            });
   }
 
@@ -158,10 +249,7 @@ class Forecaster::Reader {
   }
 
   void note_calls(const script::Statement& statement) {
-    const std::vector<script::Token>& tokens = statement.tokens;
-    for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
-      if (tokens[i].is_name() && tokens[i + 1].is("(")) called_.insert(quote(tokens[i].text));
-    }
+    for (const std::string& name : called_by(statement)) called_.insert(quote(name));
   }
 
   /// Only a volatile function may write. Those in C are the system's, or an extension's.
@@ -169,7 +257,7 @@ class Forecaster::Reader {
     if (called_.empty()) return;
     const Rows rows = session_->query(fmt::format(R"(
         SELECT concat_ws('/', p.tableoid, p.oid, 0),
-               pronamespace::regnamespace || '.' || quote_ident(proname)
+               pronamespace::regnamespace || '.' || quote_ident(proname), prosrc ~* 'setval'
         FROM pg_proc p JOIN pg_language l ON l.oid = prolang
         WHERE p.oid >= 16384 AND provolatile = 'v' AND lanname NOT IN ('c', 'internal')
           AND proname IN ({}))",
@@ -178,13 +266,22 @@ class Forecaster::Reader {
     forecast_.may_write_more = forecast_.runs_code = true;
     const ObjectKeys own = marks_->marked().all;
     for (std::size_t i = 0; i < rows.rows.size(); ++i) {
-      if (own.count(rows.text(i, 0)) == 0) forecast_.routines.insert(rows.text(i, 1));
+      if (own.count(rows.text(i, 0)) > 0) continue;
+      forecast_.routines.insert(rows.text(i, 1));
+      if (is_setup_ && rows.is_true(i, 2))
+        forecast_.written.insert(fmt::format("sequences (through {})", rows.text(i, 1)));
     }
   }
 
   Session* session_;
+  std::string schema_;
+  std::string path_;
   bool is_setup_;
   std::set<std::string> created_;
+  std::set<std::string> just_created_;  ///< on the present path, or in the present routine
+  Strings routine_bodies_;
+  bool in_routine_ = false;
+  int depth_ = 0;  ///< of bodies within bodies
   bool creates_unseen_;
   bool has_own_path_ = false;
   std::optional<Transaction> transaction_;

@@ -12,9 +12,28 @@ namespace {
 constexpr std::string_view group_mark = "Created by pgconc, which may drop it. Group: ";
 constexpr std::string_view elsewhere_mark = "Created by a set-up of pgconc, which may drop it. ";
 constexpr std::string_view schema_group = "schema";
+/// What may follow the first kind of mark, and the second.
+constexpr std::string_view tasks_label = ". Tasks: ";
+constexpr std::string_view group_label = ". Group: ";
 
-std::string mark_of(std::string_view group) {
-  return fmt::format("{}{}", group_mark, group);
+std::string mark_of(std::string_view group, const Strings& tasks = {}) {
+  return fmt::format("{}{}{}{}", group_mark, group, tasks.empty() ? "" : tasks_label,
+                     join(tasks, ","));
+}
+
+/// Of an object that is pgconc's.
+std::string group_in(const std::string& mark) {
+  if (is_mark(mark)) return mark.substr(0, mark.find(tasks_label)).substr(group_mark.size());
+  const std::size_t label = mark.rfind(fmt::format("{}{} ", group_label, users_group));
+  return label == std::string::npos ? users_group : mark.substr(label + group_label.size());
+}
+
+bool is_in_group(const Marks::Object& object, const std::string& group) {
+  const std::string own = group_in(object.comment);
+  // An unfinished index has no mark, and is of use to no set-up.
+  if (group == users_group || object.comment.empty())
+    return starts_with(own, users_group) && starts_with(group, users_group);
+  return own == group;
 }
 
 /// pg_identify_object's word for a kind of object, as DROP and COMMENT spell it.
@@ -105,21 +124,45 @@ std::vector<Marks::Object> Marks::owned_elsewhere() const {
       UNION ALL SELECT tableoid, oid, 0, NULL FROM pg_class WHERE relname = {1} AND relkind = 'i')",
                           quote(elsewhere_mark), quote(name_of_unfinished_index())));
   const auto is_anothers = [&](const Object& object) {
-    return !object.comment.empty() && object.comment != mark_for_elsewhere(object, false) &&
-           object.comment != mark_for_elsewhere(object, true);
+    const std::string mark =
+        replace_all(object.comment, fmt::format("{}{}", group_label, group_in(object.comment)), "");
+    return !mark.empty() && mark != mark_for_elsewhere(object, false) &&
+           mark != mark_for_elsewhere(object, true);
   };
   found.erase(std::remove_if(found.begin(), found.end(), is_anothers), found.end());
   return found;
 }
 
-std::vector<Marks::Object> Marks::owned(const std::optional<std::string>& group) const {
+std::vector<Marks::Object> Marks::owned(const std::optional<Groups>& groups) const {
+  const auto any_group = [&](const auto& holds) {
+    return !groups || std::any_of(groups->begin(), groups->end(), holds);
+  };
   std::vector<Object> found;
-  if (!group || *group == users_group) found = owned_elsewhere();
+  if (any_group([](const std::string& group) { return starts_with(group, users_group); }))
+    found = owned_elsewhere();
   for (Object& object : in_schema()) {
-    if (group ? object.comment == mark_of(*group) : is_mark(object.comment))
-      found.push_back(std::move(object));
+    if (is_mark(object.comment)) found.push_back(std::move(object));
   }
+  const auto is_of_others = [&](const Object& object) {
+    return !any_group([&](const std::string& group) { return is_in_group(object, group); });
+  };
+  found.erase(std::remove_if(found.begin(), found.end(), is_of_others), found.end());
   return found;
+}
+
+std::vector<Schema::Member> Marks::members() const {
+  std::vector<Schema::Member> members;
+  for (const Object& object : in_schema()) {
+    if (!is_mark(object.comment)) continue;
+    const std::size_t label = object.comment.find(tasks_label);
+    const Strings parts = parts_of_identity(object.identity);
+    members.push_back({group_in(object.comment),
+                       label == std::string::npos
+                           ? Strings()
+                           : split(object.comment.substr(label + tasks_label.size()), ','),
+                       parts.empty() ? "" : parts.back(), object.type + " " + object.identity});
+  }
+  return members;
 }
 
 std::optional<Marks::Object> Marks::owned_schema() const {
@@ -134,9 +177,9 @@ std::optional<Marks::Object> Marks::owned_schema() const {
 Marked Marks::marked() const {
   Marked marked;
   for (const Object& object : owned(std::nullopt)) {
-    marked.all.insert(object.key);
-    if (!is_mark(object.comment) || object.comment == mark_of(users_group))
-      marked.by_setup.insert(object.key);
+    const bool is_setups = is_in_group(object, setup_group_);
+    (is_setups || setup_group_ == users_group ? marked.all : marked.kept).insert(object.key);
+    if (is_setups) marked.by_setup.insert(object.key);
   }
   if (const std::optional<Object> schema = owned_schema()) {
     marked.all.insert(schema->key);
@@ -170,7 +213,7 @@ Strings Marks::users_relations(const std::string& query, std::string_view kinds)
 
 Strings Marks::tables_of(const std::string& group) const {
   Strings tables;
-  for (const Object& object : owned(group)) {
+  for (const Object& object : owned(Groups{group})) {
     if (object.type == "table" || object.type == "materialized view")
       tables.push_back(object.identity);
   }
@@ -180,8 +223,8 @@ Strings Marks::tables_of(const std::string& group) const {
 bool Marks::may_clash(const std::string& group) const {
   bool has_strangers = false;
   for (const Object& object : in_schema()) {
-    if (object.comment == mark_of(group)) return false;
-    has_strangers = has_strangers || !is_mark(object.comment);
+    if (is_mark(object.comment) && is_in_group(object, group)) return false;
+    has_strangers = has_strangers || !is_mark(object.comment) || is_in_group(object, users_group);
   }
   return has_strangers;
 }
@@ -195,7 +238,7 @@ ObjectKeys Marks::keys_in_schema() const {
 void Marks::mark_new(const std::string& group, const ObjectKeys& before) {
   std::string sql;
   for (const Object& object : in_schema()) {
-    if (before.count(object.key) == 0) sql += comment_on(object, mark_of(group));
+    if (before.count(object.key) == 0) sql += comment_on(object, mark_of(group, tasks_[group]));
   }
   if (!sql.empty()) session_.query(sql);
 }
@@ -203,16 +246,19 @@ void Marks::mark_new(const std::string& group, const ObjectKeys& before) {
 Strings Marks::mark(const ObjectKeys& keys, bool in_private_copy) {
   const ObjectKeys inside = keys_in_schema();
   std::map<ObjectKey, std::string> comments;
-  for (const Object& object : owned(users_group)) comments[object.key] = object.comment;
+  for (const Object& object : owned(Groups{setup_group_})) comments[object.key] = object.comment;
   if (const std::optional<Object> schema = owned_schema()) comments[schema->key] = schema->comment;
+  const std::string label =
+      setup_group_ == users_group ? "" : fmt::format("{}{}", group_label, setup_group_);
   std::map<std::string, std::string> statements;
   for (const auto& [key, identity] : identify(session_, keys)) {
     Object object{key, type_keyword(identity.type), identity.name, ""};
     const bool is_the_schema =
         object.type == "schema" && parts_of_identity(object.identity) == Strings{schema_};
-    const std::string wanted = inside.count(key) > 0 ? mark_of(users_group)
-                               : is_the_schema       ? mark_of(schema_group)
-                                                     : mark_for_elsewhere(object, in_private_copy);
+    const std::string wanted = inside.count(key) > 0 ? mark_of(setup_group_)
+                               : is_the_schema
+                                   ? mark_of(schema_group)
+                                   : mark_for_elsewhere(object, in_private_copy) + label;
     if (comments[key] == wanted) continue;
     if (identity.type == "domain constraint") {
       const Strings parts = parts_of_identity(object.identity);
@@ -241,10 +287,14 @@ Strings Marks::mark(const ObjectKeys& keys, bool in_private_copy) {
   return unmarked;
 }
 
-Schema::Removal Marks::drop(const std::optional<std::string>& group) {
-  Schema::Removal removal = drop_objects(session_, owned(group));
-  const std::optional<Object> schema = group ? std::nullopt : owned_schema();
-  if (!schema || !removal.kept.empty()) return removal;
+Schema::Removal Marks::drop(const std::optional<Groups>& groups) {
+  return drop_objects(session_, owned(groups));
+}
+
+Schema::Removal Marks::drop_with_schema(const std::optional<Groups>& groups) {
+  Schema::Removal removal = drop(groups);
+  const std::optional<Object> schema = owned_schema();
+  if (!schema || !removal.kept.empty() || !members().empty()) return removal;
   Schema::Removal last = drop_objects(session_, {*schema});
   removal.dropped.insert(removal.dropped.end(), last.dropped.begin(), last.dropped.end());
   removal.kept = std::move(last.kept);

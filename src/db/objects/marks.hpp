@@ -19,8 +19,15 @@ class Marks {
     std::string identity;
     std::string comment;
   };
+  using Groups = std::set<std::string>;
 
-  Marks(Session& session, std::string schema) : session_(session), schema_(std::move(schema)) {}
+  /// `setup_group` is that of the user's set-up which is to run, if one is.
+  Marks(Session& session, std::string schema, std::string setup_group = users_group)
+      : session_(session), schema_(std::move(schema)), setup_group_(std::move(setup_group)) {}
+
+  /// For these two, see `Schema`.
+  void dedicate(const std::string& group, const Strings& tasks) { tasks_[group] = tasks; }
+  std::vector<Schema::Member> members() const;
 
   /// Creates and marks the schema, unless it exists. Throws `RunError`.
   void provide_schema();
@@ -44,22 +51,26 @@ class Marks {
   /// As SQL.
   Strings tables_of(const std::string& group) const;
 
-  /// Whether the group has yet to be built, and someone else has objects in the schema.
+  /// Whether the group has yet to be built, and the user or a set-up of theirs has objects in the
+  /// schema.
   bool may_clash(const std::string& group) const;
 
-  /// With no group, all of them, and the schema if pgconc created it.
-  Schema::Removal drop(const std::optional<std::string>& group);
+  Schema::Removal drop(const std::optional<Groups>& groups);
+  /// With no groups, all of them. The schema goes too, if pgconc created it and no group is left.
+  Schema::Removal drop_with_schema(const std::optional<Groups>& groups);
 
  private:
   std::vector<Object> objects(const std::string& query) const;
   std::vector<Object> in_schema() const;
   std::vector<Object> owned_elsewhere() const;
-  std::vector<Object> owned(const std::optional<std::string>& group) const;
+  std::vector<Object> owned(const std::optional<Groups>& groups) const;
   std::optional<Object> owned_schema() const;
   std::string mark_for_elsewhere(const Object& object, bool in_private_copy) const;
 
   Session& session_;
   std::string schema_;
+  std::string setup_group_;
+  std::map<std::string, Strings> tasks_;  ///< by group
 };
 
 }  // namespace pgconc::db

@@ -36,6 +36,15 @@ class OwnSetup final : public FileWatcher {
   ObjectKeys before_;
 };
 
+bool is_duplicate(const SqlError& error) {
+  constexpr std::string_view duplicates[] = {"42P07", "42710", "42723"};
+  return contains(duplicates, error.sqlstate());
+}
+
+bool error_names(const SqlError& error, const std::string& name) {
+  return std::string_view(error.what()).find('"' + name + '"') != std::string_view::npos;
+}
+
 }  // namespace
 
 Rows execute(Session& session, const Command& command) {
@@ -44,6 +53,13 @@ Rows execute(Session& session, const Command& command) {
   } catch (const SqlError& error) {
     throw SqlError(fmt::format("{}: {}", command.where, error.what()), error.sqlstate());
   }
+}
+
+std::string say_kept_is_in_the_way(const std::string& object) {
+  return fmt::format(
+      "{} was kept by an earlier run of another task, and this one would use or replace it. Choose "
+      "another --schema, or remove the kept tables with pgconc drop",
+      object);
 }
 
 std::string search_path_with(Session& session, const std::string& schema) {
@@ -116,11 +132,34 @@ void Schema::build(const std::string& group, const std::vector<Command>& command
   run(group, commands, watcher, false);
 }
 
-void Schema::build_users(const std::vector<Command>& commands, const Protection& protection) {
+void Schema::build_users(const std::string& group, const std::vector<Command>& commands,
+                         const Protection& protection) {
   hold_lock();
-  if (created_) return created_->build_users(commands, protection);
-  Audit audit(session_, *marks_, protection, commands, true);
-  run(users_group, commands, audit, protection.covers_tables());
+  if (created_) return created_->build_users(group, commands, protection);
+  Marks marks(session_, name_, group);
+  Audit audit(session_, marks, protection, commands, true);
+  try {
+    run(group, commands, audit, protection.covers_tables());
+  } catch (const SqlError& error) {
+    blame_other_group(error, group);
+    throw;
+  }
+}
+
+void Schema::dedicate(const std::string& group, const Strings& tasks) {
+  marks_->dedicate(group, tasks);
+}
+
+std::vector<Schema::Member> Schema::members() const {
+  return created_ ? std::vector<Member>() : marks_->members();
+}
+
+void Schema::blame_other_group(const SqlError& error, const std::string& group) const {
+  if (!is_duplicate(error)) return;
+  for (const Member& member : members()) {
+    if (member.group != group && error_names(error, member.name))
+      throw RunError(say_kept_is_in_the_way(member.shown));
+  }
 }
 
 void Schema::run(const std::string& group, const std::vector<Command>& commands,
@@ -154,15 +193,15 @@ void Schema::check_writable() {
 
 void Schema::check_for_clash(const std::string& group, const std::vector<Command>& commands) {
   if (created_ || !marks_->may_clash(group)) return;
-  const Transaction never_committed(session_);
-  enter(false);
   try {
+    const Transaction never_committed(session_);
+    enter(false);
     for (const Command& command : commands) {
       if (command.keyword == "create") session_.query(command.sql);
     }
   } catch (const SqlError& error) {
-    constexpr std::string_view duplicates[] = {"42P07", "42710", "42723"};
-    if (!contains(duplicates, error.sqlstate())) throw;
+    if (!is_duplicate(error)) throw;
+    blame_other_group(error, group);
     throw RunError(
         fmt::format("in schema {}, {}, and pgconc did not create it; choose another --schema",
                     quote_name(name_), error.what()));
@@ -224,19 +263,29 @@ void set_unlogged(Session& session, const std::string& oids, bool unlogged) {
 
 void Schema::drop_group(const std::string& group) {
   hold_lock();
-  if (group == users_group) discard_session_objects(session_);
-  const Removal removal = created_ ? created_->drop(group) : marks_->drop(group);
+  if (starts_with(group, users_group)) discard_session_objects(session_);
+  const Removal removal = created_ ? created_->drop(group) : marks_->drop(Marks::Groups{group});
   if (!removal.kept.empty()) throw RunError("pgconc left " + join(removal.kept, "; "));
 }
 
-Schema::Removal Schema::drop_all() {
+void Schema::prepare_to_drop() {
   hold_lock();
   // An interrupted set-up may have left another role in force.
   if (!created_) session_.reset_settings();
   discard_session_objects(session_);
   // A synchronous standby may have been lost meanwhile.
   stop_waiting_for_standbys(session_);
-  return created_ ? created_->drop(std::nullopt) : marks_->drop(std::nullopt);
+}
+
+Schema::Removal Schema::drop_all() {
+  prepare_to_drop();
+  return created_ ? created_->drop(std::nullopt) : marks_->drop_with_schema(std::nullopt);
+}
+
+Schema::Removal Schema::drop_only(const std::set<std::string>& groups) {
+  prepare_to_drop();
+  // Without marks, pgconc knows of nothing but what this process created.
+  return created_ ? created_->drop(std::nullopt) : marks_->drop_with_schema(groups);
 }
 
 }  // namespace pgconc::db

@@ -136,9 +136,11 @@ std::vector<Written> targets_of(const Statement& statement) {
   if (reader.skip({"truncate"})) {
     reader.skip({"table"});
     add(reader.names(), Written::Action::overwrite);
-  } else if (reader.skip({"drop", "table"})) {
+  } else if (reader.skip({"drop", "table"}) || reader.skip({"drop", "view"}) ||
+             reader.skip({"drop", "sequence"}) || reader.skip({"drop", "materialized"})) {
     add(after_drop(statement).names(), Written::Action::drop);
-  } else if (reader.skip({"alter", "table"}) || reader.skip({"refresh", "materialized", "view"})) {
+  } else if (reader.skip({"alter", "table"}) || reader.skip({"alter", "sequence"}) ||
+             reader.skip({"refresh", "materialized", "view"})) {
     reader.skip({"concurrently"});
     reader.skip({"if", "exists"});
     reader.skip({"only"});
@@ -160,6 +162,97 @@ std::vector<Written> targets_of(const Statement& statement) {
   return targets;
 }
 
+Strings called_by(const Statement& statement) {
+  Strings names;
+  const std::vector<Token>& tokens = statement.tokens;
+  for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
+    if (tokens[i].is_name() && tokens[i + 1].is("(")) names.push_back(tokens[i].text);
+  }
+  return names;
+}
+
+std::vector<SqlName> names_in_constants(const Statement& statement) {
+  std::vector<SqlName> names;
+  for (const Token& token : statement.tokens) {
+    if (token.kind != Token::Kind::string) continue;
+    const std::vector<Statement> inside = script::classify(token.text);
+    if (inside.size() != 1) continue;
+    NameReader reader(inside.front());
+    SqlName name = reader.name();
+    if (reader.position() == inside.front().tokens.size()) names.push_back(std::move(name));
+  }
+  return names;
+}
+
+bool sets_computed_sequence(const Statement& statement) {
+  for (NameReader reader(statement); reader.skip_past("setval");) {
+    if (!reader.skip({"("})) continue;
+    reader.skip({"pg_catalog", "."});
+    reader.skip({"pg_get_serial_sequence", "("});
+    const std::size_t first = reader.position();
+    if (first < statement.tokens.size() &&
+        (statement.tokens[first].kind != Token::Kind::string || statement.has_at(first + 1, {"|"})))
+      return true;
+  }
+  return false;
+}
+
+bool builds_destructive_sql(const Statement& statement) {
+  constexpr std::string_view verbs[] = {"drop", "truncate", "alter", "delete"};
+  for (std::size_t i = 0; i < statement.tokens.size(); ++i) {
+    const Token& token = statement.tokens[i];
+    if (token.kind != Token::Kind::string) continue;
+    const std::string first_word = to_lower(split(one_line(token.text), ' ').front());
+    if (contains(verbs, first_word) &&
+        (contains(token.text, '%') || statement.has_at(i + 1, {"|"})))
+      return true;
+  }
+  return false;
+}
+
+const std::string* routine_body_in(const Statement& statement) {
+  NameReader reader(statement);
+  if (!reader.skip({"create"})) return nullptr;
+  reader.skip({"or", "replace"});
+  if (!reader.skip({"function"}) && !reader.skip({"procedure"})) return nullptr;
+  while (reader.skip_past("as") && reader.position() < statement.tokens.size()) {
+    const Token& token = statement.tokens[reader.position()];
+    if (token.kind == Token::Kind::string) return &token.text;
+  }
+  return nullptr;
+}
+
+std::vector<Statement> statements_in_body(const std::string& body) {
+  constexpr std::string_view openers[] = {"begin", "then", "else", "loop"};
+  constexpr std::string_view commands[] = {"create", "drop",    "truncate",
+                                           "alter",  "refresh", "copy"};
+  std::vector<Statement> steps;
+  for (const Statement& statement : script::classify(body)) {
+    const std::vector<Token>& tokens = statement.tokens;
+    Statement step = statement;
+    for (std::size_t i = 1; i < tokens.size(); ++i) {
+      if (!contains(openers, tokens[i - 1].text) || !tokens[i].is_name() ||
+          !contains(commands, tokens[i].text)) {
+        continue;
+      }
+      // What leads up to the command, as IF ... THEN does, is a step of its own.
+      steps.push_back(step);
+      steps.back().tokens.resize(i);
+      step.tokens.erase(step.tokens.begin(), step.tokens.begin() + static_cast<std::ptrdiff_t>(i));
+      break;
+    }
+    steps.push_back(std::move(step));
+    NameReader reader(statement);
+    if (!reader.skip_past("execute")) continue;
+    reader.skip({"format", "("});
+    if (reader.position() == tokens.size() || tokens[reader.position()].kind != Token::Kind::string)
+      continue;
+    for (Statement& inner : script::classify(tokens[reader.position()].text))
+      steps.push_back(std::move(inner));
+  }
+  return steps;
+}
+
 SqlName relation_created_by(const Statement& statement) {
   NameReader reader(statement);
   const bool selects = statement.starts_with({"select"});
@@ -169,7 +262,8 @@ SqlName relation_created_by(const Statement& statement) {
        {"global", "local", "temp", "temporary", "unlogged", "foreign", "materialized"}) {
     reader.skip({word});
   }
-  if (!reader.skip({"table"}) && !reader.skip({"view"}) && !selects) return {};
+  if (!reader.skip({"table"}) && !reader.skip({"view"}) && !reader.skip({"sequence"}) && !selects)
+    return {};
   reader.skip({"if", "not", "exists"});
   return reader.name();
 }

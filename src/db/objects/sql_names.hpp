@@ -54,7 +54,25 @@ struct Written {
 /// The tables that it names in order to change them or their rows.
 std::vector<Written> targets_of(const script::Statement& statement);
 
-/// The table or view that it creates, if any.
+/// The words that stand before a parenthesis, as those of routines do.
+Strings called_by(const script::Statement& statement);
+
+/// Its string constants that could name a relation, as in setval('s', 1).
+std::vector<SqlName> names_in_constants(const script::Statement& statement);
+
+/// Whether it calls setval on a sequence that no constant names.
+bool sets_computed_sequence(const script::Statement& statement);
+
+/// Whether it builds the text of a DROP, TRUNCATE, ALTER or DELETE, with format or ||.
+bool builds_destructive_sql(const script::Statement& statement);
+
+/// The body of a CREATE FUNCTION or CREATE PROCEDURE. Null for any other statement.
+const std::string* routine_body_in(const script::Statement& statement);
+
+/// The statements in the body of a routine or a DO block, with those that it gives to EXECUTE.
+std::vector<script::Statement> statements_in_body(const std::string& body);
+
+/// The table, view or sequence that it creates, if any.
 SqlName relation_created_by(const script::Statement& statement);
 
 /// The tokens from `first` on as one statement, with NULL for each parameter. An escape in a string

@@ -45,7 +45,7 @@ class LoneStatement {
   }
 
   void announce(const std::string& text) const {
-    protection_.announce(fmt::format("{}: {}.", command_.where, text));
+    protection_.permit({fmt::format("{}: {}.", command_.where, text)});
   }
 
   void judge_server_wide() const {
@@ -58,9 +58,10 @@ class LoneStatement {
                                  command_.where, object));
     }
     if (statement_.starts_with({"create"})) {
-      announce(fmt::format("creates {}, which pgconc leaves behind", object));
+      protection_.announce(
+          fmt::format("{}: creates {}, which pgconc leaves behind.", command_.where, object));
     } else {
-      announce(fmt::format("{} your {}. pgconc does not undo that",
+      announce(fmt::format("{} your {}",
                            statement_.starts_with({"alter"}) ? "alters" : "rewrites indexes of",
                            type == "system" ? "server" : object));
     }
@@ -73,8 +74,7 @@ class LoneStatement {
     const SqlName name = reader.name();
     const Strings index = users(name.lookup());
     if (index.empty()) return;
-    if (name.has_schema())
-      return announce(fmt::format("drops your {}. pgconc does not undo that", index.front()));
+    if (name.has_schema()) return announce("drops your " + index.front());
     throw RunError(
         fmt::format("{} would drop your {}, so pgconc did not run it. An object of yours is "
                     "dropped only if a DROP statement names it with its schema",

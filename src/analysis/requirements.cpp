@@ -23,8 +23,7 @@ bool exploration_meets(const results::Exploration& exploration, const Requiremen
         starts_with(requirement.text, "anomalies") ? level.counter_examples : level.deadlocks;
     return requirement.holds(static_cast<double>(found.size()), requirement.limit);
   };
-  return applies_to_exploration(requirement) && exploration.covered > 0 &&
-         exploration.never_committed.empty() &&
+  return applies_to_exploration(requirement) &&
          std::all_of(exploration.levels.begin(), exploration.levels.end(), level_meets);
 }
 

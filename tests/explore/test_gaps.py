@@ -2,12 +2,13 @@
 
 import csv
 import io
+import json
 import os
 import resource
 import signal
 
 import pytest
-from conftest import Server, wait_for
+from conftest import ROOT, Server, wait_for
 from exploring import SELL, STOCK, arguments, explore, names, untested, verdicts
 
 TABLES = f"""{STOCK}
@@ -60,7 +61,7 @@ def test_a_gap_leaves_the_levels_undecided_in_every_output(pgconc, database):
     assert found["lowest"] is None
     rows = csv.DictReader(io.StringIO((pgconc.folder / "r.csv").read_text()))
     assert [(row["verdict"], row["untested"]) for row in rows][1] == ("undecided", "half")
-    report = pgconc("report", status=1).stdout
+    report = pgconc("report").stdout
     assert "Undecided: half was not tested." in report and "Lowest level" not in report
     assert "Not tested: half: its UPDATE never found a row" in report
     pgconc("report", "--require", "anomalies=0", status=3)
@@ -148,3 +149,24 @@ def test_the_findings_outlast_the_server(pgconc, pg_bin):
         os.kill(pid, signal.SIGKILL)
         report = pgconc.finish(process, status=1).stdout
     assert "Lost update at read committed" in report and "lost the connection" in report
+
+
+def test_an_exploration_of_the_first_release_opens_whole_and_shows_its_gaps(pgconc):
+    path = ROOT / "tests/data/format-1/exploration.json"
+    stored, read = json.loads(path.read_text())["exploration"], pgconc.json("report", path)
+    assert [level.pop("verdict") for level in stored["levels"]][1:] == ["none_found"] * 2
+    assert verdicts(read["exploration"]) == ["anomaly", "undecided", "undecided"]
+
+    def assert_within(old, new):
+        if isinstance(old, dict):
+            for key in old:
+                assert_within(old[key], new[key])
+        elif isinstance(old, list):
+            for pair in zip(old, new, strict=True):
+                assert_within(*pair)
+        else:
+            assert old == new
+
+    assert_within(stored, read["exploration"])
+    report = pgconc("report", path, "--require", "deadlocks=0", status=1).stdout
+    assert "Undecided: broken was not tested." in report and "units = 50" in report

@@ -60,7 +60,16 @@ def test_a_script_cannot_change_what_all_databases_share(pgconc, database, pg_bi
     scripts = {"function": "SELECT tune()", "block": f"DO {block}"}
     reasons = untested(explore(pgconc, database, setup, scripts, status=1))
     assert [name for name in reasons if "roles or databases" in reasons[name]] == list(scripts)
+    words = arguments(pgconc, f"{STOCK} DO {block}", {"sell": SELL})
+    assert "refused to change your own" in pgconc(*words, "--dsn", database.dsn, status=1).stderr
     assert dump_of(database, pg_bin) == before
+
+
+def test_a_role_that_the_set_up_creates_is_gone_afterwards(pgconc, database):
+    setup = STOCK + "CREATE ROLE seller; GRANT ALL ON stock TO seller"
+    found = explore(pgconc, database, setup, {"sell": SELL}, plays=150)
+    assert names(found)[0] == ["lost update"]
+    assert database.value("SELECT to_regrole('seller')") is None
 
 
 def test_a_script_cannot_reach_the_users_tables(pgconc, database):

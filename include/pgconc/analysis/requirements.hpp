@@ -49,8 +49,8 @@ std::vector<PoolSweep> pool_sweeps(const results::Results& results);
 /// Whether an exploration has the figure: its counts of anomalies and of deadlocks.
 bool applies_to_exploration(const Requirement& requirement);
 
-/// True with no requirements. An exploration must meet them at each of its levels, and have played
-/// every pair of scripts. In a benchmark there must be a sweep, and each needs a cell that passes.
+/// True with no requirements. An exploration must meet them at each of its levels, as far as it
+/// has tested. In a benchmark there must be a sweep, and each needs a cell that passes.
 bool meets_requirements(const results::Results& results);
 
 }  // namespace pgconc::analysis

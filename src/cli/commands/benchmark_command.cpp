@@ -2,6 +2,7 @@
 
 #include "../options/criteria.hpp"
 #include "../options/data_choice.hpp"
+#include "../options/imported.hpp"
 #include "../options/job.hpp"
 #include "../options/target_choice.hpp"
 #include "../terminal/console.hpp"
@@ -74,6 +75,7 @@ Exit run_benchmark(const Request& request) {
   for (const std::string& word : data_arguments(request))
     results.environment.target_arguments.push_back(word);
   const analysis::Criteria criteria = read_criteria(settings, results);
+  if (const auto note = note_of_left_out(settings)) results.notes.push_back(*note);
   for (const std::string& note : results.notes) print_warning(note);
   if (settings.flag("dry-run")) {
     look_at_targets(job, server_options, results);
@@ -118,9 +120,9 @@ Exit run_benchmark(const Request& request) {
     bench::run(job, servers, stop, progress, results);
   }
   const bool written = checkpoint.finish(results);
-  const Exit of_cells = exit_for_cells(results);
+  const Exit of_results = exit_for_results(results);
   stop.throw_if_requested();
-  return graver(graver(of_cells, exit_for(criteria, results)),
+  return graver(graver(of_results, exit_for(criteria, results)),
                 written ? Exit::done : Exit::incomplete);
 }
 

@@ -21,8 +21,8 @@ Exit run_compare(const Request& request) {
   });
   const Exit of_output = written ? Exit::done : Exit::incomplete;
   if (!report.gate) return of_output;
-  const Exit of_cells = exit_for_cells(after.results, after.name + ": ");
-  return graver(graver(of_cells, exit_for(*report.gate)), of_output);
+  const Exit of_results = exit_for_results(after.results, after.name + ": ");
+  return graver(graver(of_results, exit_for(*report.gate)), of_output);
 }
 
 }  // namespace pgconc::cli

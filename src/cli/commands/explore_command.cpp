@@ -15,6 +15,7 @@
 #include "pgconc/bench/exploring.hpp"
 #include "pgconc/db/explicit_target.hpp"
 #include "pricing.hpp"
+#include "verdict.hpp"
 
 namespace pgconc::cli {
 namespace {
@@ -82,10 +83,8 @@ Exit run_explore(const Request& whole) {
     throw UsageError("name the scripts to explore with -f, or a built-in task with --task");
   std::vector<bench::ServerOptions> server_options = choose_servers_with_data(request);
   if (server_options.size() > 1) throw UsageError("explore works on one server");
-  // It changes no table of the user's, so it needs no consent to that.
-  Request agreed = request;
-  agreed.settings.add("yes", {"true", "--yes", ""});
-  bench::Job job = make_job(agreed, server_options);
+  // Whichever server it is, the job has none of the user's tables.
+  bench::Job job = make_job(request, {bench::ServerOptions()});
   bench::check_explorable(job);
   const std::vector<LeftOut> left_out = left_out_by_import(settings);
   const Output output(request);
@@ -127,16 +126,8 @@ Exit run_explore(const Request& whole) {
   add_pricing_commands(whole, job, results);
   const bool written = Checkpoint(output).finish(results);
   stop.throw_if_requested();
-  const Exit verdict = exit_for(criteria, results);
-  if (verdict != Exit::done) return verdict;
-  for (const results::Exploration* exploration : results.explorations()) {
-    if (exploration->error) print_error(*exploration->error);
-    if (exploration->untested.empty()) continue;
-    const results::Untested& gap = exploration->untested.front();
-    print_error(fmt::format("{} was not tested: {}", gap.script, gap.reason));
-    return Exit::incomplete;
-  }
-  return written && results.complete ? Exit::done : Exit::incomplete;
+  return graver(graver(exit_for_results(results), exit_for(criteria, results)),
+                written ? Exit::done : Exit::incomplete);
 }
 
 }  // namespace pgconc::cli

@@ -36,7 +36,7 @@ void Output::refuse_spec() const {
                      ": a .spec file holds the counter-examples of one task of pgconc explore");
 }
 
-bool Output::write(const Render& render) const {
+bool Output::write(const Render& render, bool holds_values) const {
   bool all_written = true;
   const auto attempt = [&](const auto& action) {
     try {
@@ -50,7 +50,8 @@ bool Output::write(const Render& render) const {
   Strings written;
   for (const auto& file : files_) {
     attempt([&] {
-      write_atomically(file.first, render(file.second, plain()));
+      const bool is_private = holds_values || file.second == report::Format::spec;
+      (is_private ? write_private : write_atomically)(file.first, render(file.second, plain()));
       written.push_back(file.first);
     });
   }
@@ -60,9 +61,11 @@ bool Output::write(const Render& render) const {
 }
 
 bool Output::write(const results::Results& results) const {
-  return write([&](report::Format format, const report::Terminal& terminal) {
-    return report::render(results, format, terminal);
-  });
+  return write(
+      [&](report::Format format, const report::Terminal& terminal) {
+        return report::render(results, format, terminal);
+      },
+      results.exploration && !results.exploration->hides_values);
 }
 
 void Output::print(const Render& render) const {

@@ -23,7 +23,7 @@ class Output {
 
   /// Tries every destination whatever happens to the others, and prints why one failed.
   /// False if any did.
-  bool write(const Render& render) const;
+  bool write(const Render& render, bool holds_values = false) const;
   bool write(const results::Results& results) const;
 
   /// Standard output alone.

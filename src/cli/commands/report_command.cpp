@@ -17,8 +17,8 @@ Exit report_one(const Settings& settings, const std::string& path, const Output&
   const Exit of_output = output.write(results) ? Exit::done : Exit::incomplete;
   // To show results is to test nothing.
   if (criteria.requirements.empty() && !criteria.gate) return of_output;
-  const Exit of_cells = exit_for_cells(results);
-  return graver(graver(of_cells, exit_for(criteria, results)), of_output);
+  const Exit of_results = exit_for_results(results);
+  return graver(graver(of_results, exit_for(criteria, results)), of_output);
 }
 
 Exit report_trend(const Settings& settings, const Strings& paths, const Output& output) {

@@ -8,10 +8,12 @@
 
 namespace pgconc::cli {
 
-Exit exit_for_cells(const results::Results& results, const std::string& origin) {
+Exit exit_for_results(const results::Results& results, const std::string& origin) {
   constexpr int most_lines = 10;
   int lines = 0;
-  Exit exit = results.complete || results.cells.empty() ? Exit::done : Exit::incomplete;
+  Exit exit = results.complete || (results.cells.empty() && !results.exploration)
+                  ? Exit::done
+                  : Exit::incomplete;
   const auto say = [&](const results::Cell& cell, const std::string& problem, Exit status) {
     exit = graver(exit, status);
     if (++lines <= most_lines)
@@ -31,6 +33,15 @@ Exit exit_for_cells(const results::Results& results, const std::string& origin) 
       const std::string reason = gap.kind == "outage" ? report::describe_outages(cell) : gap.reason;
       say(cell, report::label_of(gap) + " " + reason, Exit::incomplete);
     }
+  }
+  for (const results::Exploration* exploration : results.explorations()) {
+    if (exploration->error) print_error(*exploration->error);
+    if (exploration->untested.empty()) continue;
+    exit = graver(exit, Exit::incomplete);
+    const results::Untested& first = exploration->untested.front();
+    const std::size_t others = exploration->untested.size() - 1;
+    print_error(fmt::format("{}{} was not tested: {}{}", origin, first.script, first.reason,
+                            others == 0 ? "" : fmt::format(". The report lists {} more", others)));
   }
   if (lines > most_lines)
     print_error(fmt::format("and {} more, which the report lists", lines - most_lines));

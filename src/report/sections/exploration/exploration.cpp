@@ -319,10 +319,14 @@ void add_explorations(Report& report) {
   for (const Exploration* exploration : all) add_one(report, *exploration, all.size() == 1);
   std::vector<Note> general;
   if (!results.requirements.empty()) {
-    general.push_back(
-        analysis::meets_requirements(results)
-            ? Note{"", "The requirements are met.", Tone::good}
-            : Note{"", "REQUIREMENTS MISSED: " + join(results.requirements, ", "), Tone::bad});
+    const bool has_gaps = std::any_of(all.begin(), all.end(), [](const Exploration* each) {
+      return !each->untested.empty() || each->error;
+    });
+    const std::string limits = join(results.requirements, ", ");
+    general.push_back(!analysis::meets_requirements(results)
+                          ? Note{"", "REQUIREMENTS MISSED: " + limits, Tone::bad}
+                      : has_gaps ? Note{"", "REQUIREMENTS UNDECIDED: " + limits, Tone::bad}
+                                 : Note{"", "The requirements are met.", Tone::good});
   }
   if (!results.complete)
     general.push_back({"", "INCOMPLETE: pgconc stopped before it had finished.", Tone::bad});

@@ -58,6 +58,9 @@ void add(std::vector<Blocking>& total, const std::vector<Blocking>& share) {
       total.push_back(entry);
     } else {
       same->count += entry.count;
+      same->waited_ms = same->waited_ms && entry.waited_ms
+                            ? std::optional(*same->waited_ms + *entry.waited_ms)
+                            : std::nullopt;
     }
   }
   std::stable_sort(total.begin(), total.end(), [](const Blocking& a, const Blocking& b) {

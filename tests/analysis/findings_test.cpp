@@ -180,12 +180,14 @@ TEST(Findings, CallItAStormWhenMostAttemptsAreWasted) {
   EXPECT_EQ(said("retry_storm", retried({0, 2900, 0})), "");
 }
 
-TEST(Findings, PriceDeadlocksAtTheServersTimeout) {
+TEST(Findings, PriceDeadlocksByTheMeasuredWait) {
   Results results = around({retried({0, 0, 30})});
   results.cells[0].errors = {{"40P01", 10, ""}};
-  results.targets[0].settings["deadlock_timeout"] = "50ms";
-  EXPECT_THAT(found("deadlocks", results).text,
-              HasSubstr("40 deadlocks. Each victim waited for deadlock_timeout, 2.0 s in all"));
+  EXPECT_THAT(found("deadlocks", results).text, HasSubstr("40 deadlocks. The victims waited, "));
+  auto& cycle = results.cells[0].observed.blocking.emplace_back();
+  cycle.kind = "deadlock";
+  cycle.waited_ms = 2000;
+  EXPECT_THAT(found("deadlocks", results).text, HasSubstr("The victims waited 2.0 s in all"));
   EXPECT_EQ(said("deadlocks", retried({100, 100, 0})), "");
 }
 

@@ -14,7 +14,7 @@ def test_the_file_of_a_killed_job_has_findings_and_answers(pgconc, database):
         DO $$ BEGIN IF nextval('tries') % 2 = 1 THEN RAISE SQLSTATE '40P01'; END IF; END $$;
         COMMIT;"""
     pgconc.write("s.sql", script)
-    load = ["-f", "s.sql", "--setup", "setup.sql", "-c", 1]
+    load = ["-f", "s.sql", "--setup", "setup.sql", "-c", 1, "--yes"]
     criteria = ["--baseline", "read_committed", "--require", "p99<1ms", "--precision", "2%"]
     levels = ["--isolation", "read_committed,serializable"]
     process = pgconc.start("--dsn", database.dsn, *load, *levels, *criteria, "-o", "r.json")

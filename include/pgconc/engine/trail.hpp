@@ -32,6 +32,8 @@ class Trail {
   std::vector<std::size_t> recent() const;
   /// The statement whose wait has just ended, or still lasts. Of a pipeline it knows none.
   std::optional<std::size_t> longest_lately() const;
+  /// How long the latest statement has taken so far, if it is timed.
+  std::optional<double> latest_ms() const;
 
   const std::vector<Statement>& statements;
   std::atomic<int> pid{0};

@@ -51,6 +51,8 @@ struct Blocking {
   std::string table;
   std::int64_t count = 0;  ///< of deadlocks, or of samples in the polls of locks
   double share = 0;        ///< of a wait: of all the samples of those polls
+  /// Of deadlocks: how long the victims' statements took in all. None if one was not timed.
+  std::optional<double> waited_ms;
 
   bool is_deadlock() const { return kind == "deadlock"; }
   /// "checkout.sql:7 waits for refund.sql:4 on orders"
@@ -66,6 +68,7 @@ struct Blocking {
     field("table", &Blocking::table);
     field("count", &Blocking::count);
     field("share", &Blocking::share);
+    field("waited_ms", &Blocking::waited_ms);
   }
 };
 

@@ -66,16 +66,6 @@ std::string deadlocks_beside_table(const Evidence& evidence) {
   return text;
 }
 
-/// Nothing for a value that cannot be read.
-std::optional<Duration> deadlock_timeout(const Evidence& evidence) {
-  const std::string text = setting_in(evidence.results, evidence.cell, "deadlock_timeout", "1s");
-  try {
-    return parse_duration(to_number(text) ? text + "ms" : text);
-  } catch (const UsageError&) {
-    return std::nullopt;
-  }
-}
-
 /// An axis that means nothing to one of two tasks does not set them apart.
 bool under_same_load(const Cell& first, const Cell& second) {
   for (const auto& [axis, value] : first.conditions.values()) {
@@ -180,17 +170,23 @@ MaybeFinding retry_storm(const Evidence& evidence) {
 }
 
 std::optional<double> time_in_deadlocks(const Evidence& evidence) {
-  const std::optional<Duration> timeout = deadlock_timeout(evidence);
-  if (!timeout) return std::nullopt;
-  return to_milliseconds(*timeout * deadlock_count(evidence));
+  if (deadlock_count(evidence) == 0) return 0;
+  // Not deadlock_timeout for each: the server sees some deadlocks at once.
+  std::optional<double> total;
+  for (const results::Blocking& entry : evidence.observed.blocking) {
+    if (!entry.is_deadlock()) continue;
+    if (!entry.waited_ms) return std::nullopt;
+    total = total.value_or(0) + *entry.waited_ms;
+  }
+  return total;
 }
 
 MaybeFinding deadlocks(const Evidence& evidence) {
   const std::int64_t count = deadlock_count(evidence);
   if (count == 0) return std::nullopt;
-  std::string cost = "Each victim waited for deadlock_timeout";
+  std::string cost = "The victims waited";
   if (const std::optional<double> lost_ms = time_in_deadlocks(evidence)) {
-    cost += fmt::format(", {} s in all", with_commas(*lost_ms / 1000, *lost_ms < 1000 ? 3 : 1));
+    cost += fmt::format(" {} s in all", with_commas(*lost_ms / 1000, *lost_ms < 1000 ? 3 : 1));
   }
   const std::vector<results::Blocking>& blocking = evidence.observed.blocking;
   const std::string cycle = !blocking.empty() && blocking.front().is_deadlock()

@@ -144,7 +144,7 @@ MaybeFinding hot_row(const Evidence& evidence) {
   const double waiting = row_lock_share(evidence.observed) - share_behind_others(evidence.observed);
   // A deadlock holds up its two parties at least, and often everyone, however cold their rows.
   const double elapsed_ms = total_elapsed_ms(evidence.cell);
-  if (time_in_deadlocks(evidence).value_or(0) > 0.2 * elapsed_ms) return std::nullopt;
+  if (time_in_deadlocks(evidence).value_or(elapsed_ms) > 0.2 * elapsed_ms) return std::nullopt;
   Strings facts;
   if (waiting >= 0.5) {
     facts.push_back(fmt::format("{} of the backends' time is spent waiting for rows{}",

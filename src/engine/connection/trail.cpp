@@ -39,6 +39,13 @@ std::vector<std::size_t> Trail::recent() const {
   return numbers;
 }
 
+std::optional<double> Trail::latest_ms() const {
+  const Entry& entry = entries_[(count_.load(relaxed) - 1) % entries_.size()];
+  const TimePoint sent = entry.sent.load(relaxed);
+  if (sent == TimePoint() || entry.answered.load(relaxed) != TimePoint::max()) return std::nullopt;
+  return to_milliseconds(Clock::now() - sent);
+}
+
 std::optional<std::size_t> Trail::longest_lately() const {
   const TimePoint now = Clock::now();
   std::optional<std::size_t> found;
@@ -98,10 +105,15 @@ results::Blocking deadlock_in(std::string_view detail, std::string_view context,
                                [&](const auto& a, const auto& b) { return key(a) < key(b); }),
               cycle.end());
   const std::string lock = lock_in(lines.front());
-  return {"deadlock", cycle[0],
-          cycle[1],   {cycle.begin() + 2, cycle.end()},
-          lock,       lock == "advisory" ? "" : table_in(context, victim.statements[statement]),
-          1};
+  return {"deadlock",
+          cycle[0],
+          cycle[1],
+          {cycle.begin() + 2, cycle.end()},
+          lock,
+          lock == "advisory" ? "" : table_in(context, victim.statements[statement]),
+          1,
+          0,
+          victim.latest_ms()};
 }
 
 }  // namespace pgconc::engine

@@ -82,9 +82,8 @@ std::string hide_in_quotes(const std::string& text, bool may_nest, std::string_v
 }  // namespace
 
 bool is_raised_in(std::string_view source_file) {
-  // The last is that of postgres_fdw, which like dblink passes on whatever another server said.
-  constexpr std::string_view files[] = {"pl_exec.c", "plpy_elog.c", "plperl.c", "SPI.xs",
-                                        "Util.xs",   "pltcl.c",     "dblink.c", "connection.c"};
+  constexpr std::string_view files[] = {"pl_exec.c", "plpy_elog.c", "plperl.c",
+                                        "SPI.xs",    "Util.xs",     "pltcl.c"};
   return contains(files, source_file.substr(source_file.find_last_of("/\\") + 1));
 }
 

@@ -64,13 +64,13 @@ std::vector<Replay> sound_replays() {
   const std::string wide(3000, 'x');
   return {
       {Asking::query, Reading::every_row, two_rows() + ready(),
-       "2 rows a=1 b=NULL a= b=two; ok ; idle"},
+       "2 rows a=1 b=NULL a= b=two; ok SELECT 2; idle"},
       {Asking::execution, Reading::last_row, message('2') + two_rows() + ready("T"),
-       "2 rows a= b=two; ok ; in block"},
+       "2 rows a= b=two; ok SELECT 2; in block"},
       {Asking::query, Reading::nothing, two_rows() + complete("BEGIN") + ready("T"),
-       "ok ; ok BEGIN; in block"},
+       "ok SELECT 2; ok BEGIN; in block"},
       {Asking::query, Reading::last_row, two_rows() + message('I') + ready(),
-       "2 rows a= b=two; ok ; 0 rows; ok ; idle"},
+       "2 rows a= b=two; ok SELECT 2; 0 rows; ok ; idle"},
       {Asking::query, Reading::last_row, columns({"a"}) + row({wide}) + complete("") + ready(),
        "1 rows a=" + wide + "; ok ; idle"},
       {Asking::execution, Reading::nothing,

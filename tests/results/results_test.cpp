@@ -105,8 +105,9 @@ TEST(Summary, ErrorsAddUpByStateWithTheLargestFirst) {
   std::vector<ErrorCount> errors = {{"23505", 3, "a"}, {"22012", 2, "first"}};
   add(errors, {{"22012", 5, "later"}, {"57014", 1, "c"}});
   using testing::FieldsAre;
-  EXPECT_THAT(errors, testing::ElementsAre(FieldsAre("22012", 7, "first"),
-                                           FieldsAre("23505", 3, "a"), FieldsAre("57014", 1, "c")));
+  EXPECT_THAT(errors, testing::ElementsAre(FieldsAre("22012", 7, "first", testing::_),
+                                           FieldsAre("23505", 3, "a", testing::_),
+                                           FieldsAre("57014", 1, "c", testing::_)));
 }
 
 TEST(Json, ReadsBackWhatItWrote) {

@@ -198,7 +198,7 @@ def test_the_checks_hold_when_connections_are_cut_during_commits(pgconc, shop):
         EVERY_OTHER_COMMIT_CONFLICTS.replace("% 2 = 1 THEN RAISE serialization_failure", cut)
     )
     how = ["--style", "interactive,pipeline,function", "-c", 1, "-t", 100]
-    for cell in pgconc.json("--dsn", shop.dsn, *TASK, *ONE_LEVEL, *how)["cells"]:
+    for cell in pgconc.json("--dsn", shop.dsn, *TASK, *ONE_LEVEL, *how, status=1)["cells"]:
         assert cell["summary"]["unknown"] in (2, 3)
         assert failed_checks(cell) == []
 

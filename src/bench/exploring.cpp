@@ -79,7 +79,8 @@ void run_users_setup(const Job& job, PreparedServer& prepared) {
     prepared.configurator.apply(cell.conditions);
     prepared.database->tables.prepare(task, workloads::variables_of(cell.conditions),
                                       job.options.seed, false);
-    return prepared.server.keep_copy();
+    prepared.server.copy()->keep_as_template(prepared.server.session());
+    return prepared.server.renew_copy();
   }
 }
 
@@ -147,6 +148,10 @@ void explore_tasks(const Job& job, ServersUnderTest& servers, const Exploring& e
   results.axes.clear();
   run_users_setup(job, prepared.front());
   explore_all(job, prepared.front(), exploring, stop, results);
+  if (server.cluster() != nullptr || job.options.keep_schema || !results.complete) return;
+  // A role that the set-up made can go only once no other database refers to it.
+  server.copy()->drop_template();
+  prepared.front().database->tables.remove(results.notes);
 }
 
 }  // namespace pgconc::bench

@@ -110,7 +110,7 @@ def test_planted_secrets_stay_in_private_files(pgconc, database, seed, protocol)
     common = ["--isolation", "read_committed", "--seed", seed, "--details"]
     search = [*common, "--max-transactions", 2, "--max-schedules", 400]
     load = [*common, "-c", 2, "-t", 20, "--repetitions", 1, "--per-statement", "--log"]
-    run("import", "import", "app.log", "-o", "shop", formats=[])
+    run("import", "import", "app.log", "-o", "shop", "--load", "dump.sql", formats=[])
     run("explore imported", "explore", *imported, *search, formats=[*FORMATS, "spec"])
     run("explore own", "explore", *own, *search, formats=[*FORMATS, "spec"])
     run("load imported", *imported, *load, "--rate", 1000)

@@ -47,8 +47,6 @@ class ServerUnderTest {
   /// Gives a private copy its first rows again, and connects the session to them. Does nothing
   /// without one. Throws `RunError` or `Interrupted`.
   void renew_copy();
-  /// Makes a private copy's present rows its first rows.
-  void keep_copy();
 
   /// Calls `use` with a session that has the load's role and settings, which `session()` lacks
   /// under --admin-dsn. The second always makes a new connection. They throw `RunError`.
@@ -59,6 +57,8 @@ class ServerUnderTest {
   bool serves(const plan::Conditions& conditions) const {
     return conditions.text(plan::target_axis) == description_.label;
   }
+  /// Null unless the options have a source for one.
+  lab::PrivateCopy* copy() { return copy_.get(); }
   /// Null for a user's own server.
   lab::Cluster* cluster() { return cluster_.get(); }
 

@@ -63,6 +63,9 @@ class PrivateCopy {
   /// From now on each new clone is as the present one is now. Call `renew` next.
   void keep_as_template(db::Session& clone);
 
+  /// The clone stays, and cannot be renewed.
+  void drop_template();
+
   /// "user@host:port/database", of the connection that makes the clones.
   std::string server_name() const;
   /// As "shop.dump, 1,000 rows in 4 tables, locale en_US.UTF-8".

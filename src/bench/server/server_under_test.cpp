@@ -125,11 +125,6 @@ void ServerUnderTest::renew_copy() {
   lacks_clone_ = false;
 }
 
-void ServerUnderTest::keep_copy() {
-  copy_->keep_as_template(session_);
-  renew_copy();
-}
-
 void ServerUnderTest::recover() {
   if (lacks_clone_) renew_copy();
   session_.recover();

@@ -201,7 +201,9 @@ void Stepper::read(std::size_t connection) {
       add_to(open_result(line.answer), result.get());
     } else {
       const char* const sqlstate = PQresultErrorField(result.get(), PG_DIAG_SQLSTATE);
-      if (sqlstate == nullptr) throw_lost(connection);
+      const char* const severity = PQresultErrorField(result.get(), PG_DIAG_SEVERITY_NONLOCALIZED);
+      if (sqlstate == nullptr || (severity != nullptr && std::string_view(severity) != "ERROR"))
+        throw_lost(connection);
       line.answer.is_raised = results::is_raised_in(
           pq::or_empty(PQresultErrorField(result.get(), PG_DIAG_SOURCE_FILE)));
       const bool is_victim = line.is_cancelled && sqlstate == query_canceled;

@@ -275,6 +275,10 @@ void PrivateCopy::keep_as_template(db::Session& clone) {
   state_->clone_from_template();
 }
 
+void PrivateCopy::drop_template() {
+  state_->databases->drop(Kind::original);
+}
+
 std::string PrivateCopy::server_name() const {
   return state_->databases->session().name();
 }

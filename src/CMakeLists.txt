@@ -34,7 +34,8 @@ endfunction()
 
 pgconc_part(base LIBRARIES Threads::Threads ${CSV_LIBRARY})
 pgconc_part(plan USES base)
-pgconc_part(script USES base)
+pgconc_part(sql USES base)
+pgconc_part(script USES sql)
 pgconc_part(results USES plan LIBRARIES Boost::headers nlohmann_json::nlohmann_json)
 pgconc_part(analysis USES results)
 pgconc_part(pq USES base LIBRARIES PkgConfig::libpq PkgConfig::libssl Threads::Threads)
@@ -48,7 +49,7 @@ endif()
 pgconc_part(report USES analysis script
             LIBRARIES nlohmann_json::nlohmann_json PkgConfig::libzip PkgConfig::pugixml
                       PkgConfig::xlsxwriter)
-pgconc_part(db USES pq script LIBRARIES PkgConfig::libpqxx PkgConfig::libpq)
+pgconc_part(db USES pq results script LIBRARIES PkgConfig::libpqxx PkgConfig::libpq)
 pgconc_part(lab USES db LIBRARIES Threads::Threads)
 
 # The throwaway server preloads this, and has no sanitizer's runtime. pgconc carries a copy.
@@ -64,7 +65,8 @@ set_source_files_properties(lab/slow_disk.cpp PROPERTIES OBJECT_DEPENDS ${slow_d
 pgconc_part(workloads USES script engine db LIBRARIES tomlplusplus::tomlplusplus)
 pgconc_embed(workloads sql_files ${PROJECT_SOURCE_DIR}/sql)
 pgconc_part(observe USES db results LIBRARIES Threads::Threads)
-pgconc_part(explore USES workloads
+pgconc_part(site USES lab results)
+pgconc_part(explore USES workloads site
             LIBRARIES nlohmann_json::nlohmann_json PkgConfig::libpq Threads::Threads)
 pgconc_part(bench USES explore lab observe)
 set_source_files_properties(bench/environment.cpp PROPERTIES
@@ -75,7 +77,7 @@ pgconc_part(cli USES bench import analysis report LIBRARIES CLI11::CLI11 spdlog:
 pgconc_embed(cli study_files ${CMAKE_CURRENT_SOURCE_DIR}/cli/studies)
 
 # Nothing in these is timed, and optimizing them fully would make the first build much longer.
-foreach(part analysis bench cli db report)
+foreach(part analysis bench cli db explore report site)
   target_compile_options(pgconc_${part} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 

@@ -60,7 +60,7 @@ class Counterparts {
   /// A variable that one of two tasks does not read is null there, and agrees with any value.
   bool share_variables(const Conditions& ours, const Conditions& theirs) const {
     return std::all_of(ours.values().begin(), ours.values().end(), [&](const auto& entry) {
-      const plan::Value& other = theirs[entry.first];
+      const plan::AxisValue& other = theirs[entry.first];
       return !must_agree(entry.first) || plan::is_null(entry.second) || plan::is_null(other) ||
              entry.second == other;
     });
@@ -75,9 +75,9 @@ class Counterparts {
 std::vector<Baseline> candidates_in(const results::Results& results) {
   std::vector<Baseline> candidates;
   for (const std::string& axis : results.axes) {
-    std::set<plan::Value> seen;
+    std::set<plan::AxisValue> seen;
     for (const Cell& cell : results.cells) {
-      const plan::Value& value = cell.conditions[axis];
+      const plan::AxisValue& value = cell.conditions[axis];
       if (!plan::is_null(value) && seen.insert(value).second) candidates.push_back({axis, value});
     }
   }

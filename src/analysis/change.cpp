@@ -23,9 +23,9 @@ struct Test : TTest {
 };
 
 /// One sample for each cell, however many pairs it is in, or its drift would count several times.
-class Samples {
+class CellSamples {
  public:
-  explicit Samples(Pairing pairing) : pairing_(pairing) {}
+  explicit CellSamples(Pairing pairing) : pairing_(pairing) {}
 
   /// Nothing if either cell lacks that speed.
   std::optional<SamplePair> add(const Pair& pair, Speed speed) {
@@ -114,7 +114,7 @@ std::string remark_on(const Pair& pair, Speed speed, const std::string& referenc
 std::vector<Change> judge(const std::vector<Pair>& pairs, const std::string& reference_name,
                           Pairing pairing, Judged figure) {
   std::vector<Change> changes(pairs.size());
-  Samples samples(pairing);
+  CellSamples samples(pairing);
   std::vector<SamplePair> testable;
   std::vector<Change*> tested;
   for (std::size_t i = 0; i < pairs.size(); ++i) {

@@ -49,9 +49,9 @@ std::vector<Match> matches_of(const std::vector<Pair>& pairs, const std::string&
 
 Comparison compare(const results::Results& before, const results::Results& after) {
   Comparison comparison{&before, &after};
-  const std::vector<Identity> old_identities = identities(before);
-  const std::vector<Identity> new_identities = identities(after);
-  std::map<Identity, const Cell*> unmatched;
+  const std::vector<CellIdentity> old_identities = identities(before);
+  const std::vector<CellIdentity> new_identities = identities(after);
+  std::map<CellIdentity, const Cell*> unmatched;
   for (std::size_t i = 0; i < before.cells.size(); ++i) {
     unmatched[old_identities[i]] = &before.cells[i];
   }

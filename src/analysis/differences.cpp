@@ -58,19 +58,19 @@ void note_environment(Differences& found, const results::Environment& before,
   note(found, "repetitions", before.repetitions, after.repetitions);
 }
 
-void note_target(Differences& found, const std::string& prefix, const results::Target& before,
-                 const results::Target& after) {
+void note_target(Differences& found, const std::string& prefix, const results::TargetRecord& before,
+                 const results::TargetRecord& after) {
   // A throwaway cluster has another address each time.
-  const auto name = [](const results::Target& target) {
+  const auto name = [](const results::TargetRecord& target) {
     return target.throwaway ? "throwaway cluster" : target.name;
   };
   note(found, prefix + "server", name(before), name(after));
-  const auto data = [](const results::Target& target) {
+  const auto data = [](const results::TargetRecord& target) {
     return target.data.empty() ? "no private copy" : target.data;
   };
   note(found, prefix + "data", data(before), data(after));
   note(found, prefix + "PostgreSQL", before.version, after.version);
-  const auto fsync = [](const results::Target& target) {
+  const auto fsync = [](const results::TargetRecord& target) {
     return !target.fsync ? "unknown" : *target.fsync ? "on" : "off";
   };
   note(found, prefix + "fsync", fsync(before), fsync(after));
@@ -124,13 +124,13 @@ void note_load(Differences& found, const results::Cell& before, const results::C
   note_settings(found, "session's ", before.settings, after.settings);
 }
 
-results::Task task_or_empty(const results::Results& results, const std::string& name) {
-  const results::Task* const task = results.find_task(name);
-  return task == nullptr ? results::Task() : *task;
+results::TaskRecord task_or_empty(const results::Results& results, const std::string& name) {
+  const results::TaskRecord* const task = results.find_task(name);
+  return task == nullptr ? results::TaskRecord() : *task;
 }
 
 /// By name without the folder, so that old/a.sql is set against new/a.sql.
-Settings sources_of(const results::Task& task) {
+Settings sources_of(const results::TaskRecord& task) {
   Settings sources;
   for (const results::SourceFile& file : task.files)
     sources[split(file.name, '/').back()] += file.text;
@@ -151,8 +151,8 @@ void note_source(Differences& found, const std::string& what, const std::string&
        text(is, new_lines));
 }
 
-void note_task(Differences& found, const std::string& task, const results::Task& before,
-               const results::Task& after) {
+void note_task(Differences& found, const std::string& task, const results::TaskRecord& before,
+               const results::TaskRecord& after) {
   // The description of a mix gives its weights.
   note(found, task, before.description, after.description);
   each_entry(sources_of(before), sources_of(after),

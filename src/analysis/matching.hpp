@@ -11,12 +11,12 @@ namespace pgconc::analysis {
 
 /// Names a cell across files. The number tells apart cells of one file with equal conditions, as
 /// from a value that was listed twice.
-using Identity = std::pair<plan::Conditions, std::size_t>;
+using CellIdentity = std::pair<plan::Conditions, std::size_t>;
 
 /// One for each cell, in order.
-inline std::vector<Identity> identities(const results::Results& results) {
+inline std::vector<CellIdentity> identities(const results::Results& results) {
   std::map<plan::Conditions, std::size_t> seen;
-  std::vector<Identity> all;
+  std::vector<CellIdentity> all;
   all.reserve(results.cells.size());
   for (const results::Cell& cell : results.cells) {
     plan::Conditions conditions = cell.conditions.essential();

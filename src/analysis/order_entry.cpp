@@ -63,7 +63,7 @@ std::vector<std::vector<const Cell*>> paced_sweeps(const results::Results& resul
   std::map<plan::Conditions, std::size_t> positions;
   for (const Cell& cell : results.cells) {
     if (!cell.conditions.is_on(plan::pacing_axis) ||
-        cell.conditions[plan::phase_axis] != plan::Value())
+        cell.conditions[plan::phase_axis] != plan::AxisValue())
       continue;
     if (cell.runs.empty() && cell.status != results::Status::failed) continue;
     const auto [entry, is_new] = positions.emplace(cell.conditions.without("scale"), sweeps.size());

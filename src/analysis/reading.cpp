@@ -7,7 +7,7 @@ namespace pgconc::analysis {
 std::string setting_in(const results::Results& results, const results::Cell& cell,
                        const std::string& name, const std::string& fallback) {
   results::Settings settings = cell.settings;
-  for (const results::Target& target : results.targets) {
+  for (const results::TargetRecord& target : results.targets) {
     if (target.label != cell.conditions.text(plan::target_axis)) continue;
     if (target.fsync == false) settings.emplace("fsync", "off");
     settings.insert(target.settings.begin(), target.settings.end());

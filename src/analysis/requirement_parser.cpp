@@ -14,7 +14,7 @@ using results::Counters;
 using results::Histogram;
 using results::Histograms;
 using Figure = std::optional<double>;
-using Measure = std::function<Figure(const Cell&)>;
+using FigureOf = std::function<Figure(const Cell&)>;
 
 /// Like latency, counts include what was in flight when the window closed. Otherwise a
 /// transaction that hung until it was cancelled would not count as failed.
@@ -27,14 +27,14 @@ Counters counters_of(const Cell& cell) {
   return all;
 }
 
-struct Count {
+struct CountFigure {
   std::string_view name;
   std::optional<std::int64_t> (*of)(const Cell& cell);
 };
 
 using Total = std::optional<std::int64_t>;
 
-constexpr Count counts[] = {
+constexpr CountFigure counts[] = {
     {"failed",
      [](const Cell& cell) -> Total {
        const Counters all = counters_of(cell);
@@ -77,7 +77,7 @@ double failed_or_unknown_share(const Cell& cell) {
 }
 
 /// Empty unless `name` is that of a time. With `failures_never_end`, they take the highest ranks.
-Measure time_named(std::string_view name, bool failures_never_end) {
+FigureOf time_named(std::string_view name, bool failures_never_end) {
   if (name == "time") {
     return [failures_never_end](const Cell& cell) -> Figure {
       if (!cell.summary.elapsed_ms) return std::nullopt;
@@ -111,7 +111,7 @@ double parse_amount(std::string_view text, std::string_view expected) {
   return *number;
 }
 
-void bound_count(Requirement& requirement, const Count& count, std::string_view limit) {
+void bound_count(Requirement& requirement, const CountFigure& count, std::string_view limit) {
   const bool as_share = ends_with(limit, "%");
   requirement.bounds_failures = count.name == "failed";
   requirement.unit = as_share ? "%" : "";
@@ -138,7 +138,7 @@ void bound_figure(Requirement& requirement, const std::string& name, std::string
     };
     return;
   }
-  if (Measure time = time_named(name, false)) {
+  if (FigureOf time = time_named(name, false)) {
     requirement.limit = to_milliseconds(parse_duration(limit));
     requirement.unit = "ms";
     requirement.measure = std::move(time);
@@ -147,7 +147,7 @@ void bound_figure(Requirement& requirement, const std::string& name, std::string
   }
   Strings names = {"tps",  "time", "p50",         "p99",          "p99.9",
                    "mean", "max",  "service_p99", "pool_wait_p99"};
-  for (const Count& count : counts) {
+  for (const CountFigure& count : counts) {
     if (count.name == name) return bound_count(requirement, count, limit);
     names.emplace_back(count.name);
   }

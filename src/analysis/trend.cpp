@@ -25,10 +25,10 @@ std::vector<const SavedResults*> by_date(const std::vector<SavedResults>& files)
 
 std::vector<History> histories_of(const std::vector<const SavedResults*>& files) {
   std::vector<History> histories;
-  std::map<Identity, std::size_t> positions;
+  std::map<CellIdentity, std::size_t> positions;
   for (std::size_t file = 0; file < files.size(); ++file) {
     const results::Results& results = files[file]->results;
-    const std::vector<Identity> names = identities(results);
+    const std::vector<CellIdentity> names = identities(results);
     for (std::size_t i = 0; i < names.size(); ++i) {
       if (results.cells[i].status == results::Status::skipped) continue;
       const auto [entry, is_new] = positions.emplace(names[i], histories.size());
@@ -42,14 +42,14 @@ std::vector<History> histories_of(const std::vector<const SavedResults*>& files)
 
 void find_largest_steps(std::vector<History>& histories) {
   std::vector<Pair> pairs;
-  std::vector<std::pair<History*, Step>> steps;
+  std::vector<std::pair<History*, TrendStep>> steps;
   for (History& history : histories) {
     std::optional<std::size_t> previous;
     for (std::size_t file = 0; file < history.cells.size(); ++file) {
       if (history.cells[file] == nullptr || !has_throughput(*history.cells[file])) continue;
       if (previous) {
         pairs.push_back({history.cells[*previous], history.cells[file]});
-        steps.emplace_back(&history, Step{*previous, file});
+        steps.emplace_back(&history, TrendStep{*previous, file});
       }
       previous = file;
     }
@@ -64,7 +64,7 @@ void find_largest_steps(std::vector<History>& histories) {
 
 }  // namespace
 
-bool outranks(const Step& step, const std::optional<Step>& other) {
+bool outranks(const TrendStep& step, const std::optional<TrendStep>& other) {
   const auto rank = [](const results::Change& change) {
     return std::pair(is_clear(change), std::abs(std::log(change.ratio.value_or(1))));
   };
@@ -79,9 +79,9 @@ Trend trend_of(const std::vector<SavedResults>& files) {
     for (const results::Cell& cell : file.results.cells) trend.observed += cell.observed;
     if (const auto& watch = file.results.watch) trend.observed += watch->observed;
   }
-  std::optional<Step> largest;
+  std::optional<TrendStep> largest;
   for (std::size_t i = 0; i < trend.histories.size(); ++i) {
-    const std::optional<Step>& step = trend.histories[i].largest_step;
+    const std::optional<TrendStep>& step = trend.histories[i].largest_step;
     if (!step || !outranks(*step, largest)) continue;
     largest = step;
     trend.largest = i;

@@ -49,9 +49,9 @@ fs::path follow_links(fs::path path) {
 }
 
 /// A new file beside its destination, removed unless it is renamed into place.
-class Draft {
+class PendingFile {
  public:
-  explicit Draft(const std::string& path, mode_t most = 0777)
+  explicit PendingFile(const std::string& path, mode_t most = 0777)
       : shown_(path), destination_(follow_links(path)) {
     if (path.empty()) throw RunError("cannot write a file whose name is empty");
     struct stat old {};
@@ -68,9 +68,9 @@ class Draft {
     }
     if (replaces) fchmod(file_.get(), old.st_mode & most);
   }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() {
+  PendingFile(const PendingFile&) = delete;
+  PendingFile& operator=(const PendingFile&) = delete;
+  ~PendingFile() {
     if (!published_) unlink(path_.c_str());
   }
 
@@ -132,18 +132,18 @@ std::string read_system_file(const std::string& path) {
 
 void check_writable(const std::string& path) {
   try {
-    const Draft timed(path);
+    const PendingFile timed(path);
   } catch (const RunError& error) {
     throw UsageError(error.what());
   }
 }
 
 void write_atomically(const std::string& path, std::string_view content) {
-  Draft(path).publish(content);
+  PendingFile(path).publish(content);
 }
 
 void write_private(const std::string& path, std::string_view content) {
-  Draft(path, 0600).publish(content);
+  PendingFile(path, 0600).publish(content);
 }
 
 void create_private_folder(const std::string& path) {

@@ -31,7 +31,7 @@ bool play(explore::Prober& prober, const std::vector<workloads::Scenario>& scena
 }  // namespace
 
 void probe_anomalies(const std::vector<workloads::Scenario>& scenarios, const Strings& levels,
-                     const Options& options, ServerUnderTest& server, const Stop& stop,
+                     const Options& options, site::ServerUnderTest& server, const Stop& stop,
                      results::Results& results) {
   results.targets = {server.description()};
   for (const workloads::Scenario& scenario : scenarios) {

@@ -6,7 +6,7 @@
 #include <ctime>
 
 #include "pgconc/base/files.hpp"
-#include "pgconc/bench/server_under_test.hpp"
+#include "pgconc/bench/environment.hpp"
 
 namespace pgconc::bench {
 namespace {

@@ -11,14 +11,14 @@ namespace {
 
 /// One task, with the conditions of its first cell.
 struct Subject {
-  const plan::Cell* cell;
+  const plan::PlannedCell* cell;
   Strings levels;
 };
 
 std::vector<Subject> subjects_of(const Job& job) {
   std::map<std::size_t, Subject> by_task;
   for (const std::string& level : plan::isolation_levels()) {
-    for (const plan::Cell& cell : job.plan.cells) {
+    for (const plan::PlannedCell& cell : job.plan.cells) {
       if (!cell.skip_reason.empty() || cell.conditions.text(plan::isolation_axis) != level)
         continue;
       add_once(by_task.emplace(cell.task, Subject{&cell}).first->second.levels, level);
@@ -32,9 +32,9 @@ std::vector<Subject> subjects_of(const Job& job) {
 
 results::Exploration explore_one(const Job& job, const Subject& subject, PreparedServer& prepared,
                                  const Exploring& exploring, const Stop& stop) {
-  ServerUnderTest& server = prepared.server;
+  site::ServerUnderTest& server = prepared.server;
   Tables& tables = prepared.database->tables;
-  const plan::Cell& cell = *subject.cell;
+  const plan::PlannedCell& cell = *subject.cell;
   const workloads::Task& task = job.tasks[cell.task];
   const workloads::Variables variables = workloads::variables_of(cell.conditions);
   const Configurator::Applied applied = prepared.configurator.apply(cell.conditions);
@@ -64,7 +64,7 @@ results::Exploration explore_one(const Job& job, const Subject& subject, Prepare
       task.setup && !has_users_data && task.source.large_tables == nullptr;
   if (!task.setup || !exploration.has_whole_setup) return exploration;
   Strings setup;
-  for (const db::Command& command : task.setup->expand(variables, job.options.seed))
+  for (const db::FileCommand& command : task.setup->expand(variables, job.options.seed))
     setup.push_back(command.sql);
   exploration.setup.insert(exploration.setup.begin(), setup.begin(), setup.end());
   return exploration;
@@ -73,7 +73,7 @@ results::Exploration explore_one(const Job& job, const Subject& subject, Prepare
 /// It runs only once, since each fresh copy must have the same rows, whatever its clocks and random
 /// values are. All tasks of the user's have the same one.
 void run_users_setup(const Job& job, PreparedServer& prepared) {
-  for (const plan::Cell& cell : job.plan.cells) {
+  for (const plan::PlannedCell& cell : job.plan.cells) {
     const workloads::Task& task = job.tasks[cell.task];
     if (task.source.built_in || !task.setup) continue;
     prepared.configurator.apply(cell.conditions);
@@ -113,8 +113,8 @@ void explore_all(const Job& job, PreparedServer& prepared, Exploring exploring, 
 }  // namespace
 
 void check_explorable(const Job& job) {
-  std::map<std::size_t, const plan::Cell*> firsts;
-  for (const plan::Cell& cell : job.plan.cells) {
+  std::map<std::size_t, const plan::PlannedCell*> firsts;
+  for (const plan::PlannedCell& cell : job.plan.cells) {
     const workloads::Task& task = job.tasks[cell.task];
     if (!task.setup && !job.options.private_copy) {
       throw UsageError(
@@ -139,9 +139,9 @@ void check_explorable(const Job& job) {
   }
 }
 
-void explore_tasks(const Job& job, ServersUnderTest& servers, const Exploring& exploring,
+void explore_tasks(const Job& job, site::ServersUnderTest& servers, const Exploring& exploring,
                    const Stop& stop, Listener& listener, results::Results& results) {
-  ServerUnderTest& server = servers.front();
+  site::ServerUnderTest& server = servers.front();
   results.targets = {server.description()};
   std::deque<PreparedServer> prepared = prepare_servers(job, servers, stop, listener, results);
   results.cells.clear();

@@ -57,9 +57,9 @@ Exit dispatch_and_report(const Strings& arguments, std::unique_ptr<bench::Ranks>
 
 }  // namespace
 
-const std::vector<Command>& commands() {
+const std::vector<Subcommand>& commands() {
   constexpr std::size_t any = std::string::npos;
-  static const std::vector<Command> all = {
+  static const std::vector<Subcommand> all = {
       {"", "[DBNAME]", 1, "Measure what concurrency costs in PostgreSQL", benchmark_options(),
        run_benchmark},
       {"list", "[NAME]", 1, "List tasks, groups and studies, or show one", {}, run_list},

@@ -3,7 +3,7 @@
 #include <libpq-fe.h>
 
 #include "pgconc/db/plain_connection.hpp"
-#include "pgconc/script/statement.hpp"
+#include "pgconc/sql/statement.hpp"
 
 namespace pgconc::db {
 
@@ -62,9 +62,9 @@ void demand_admin_target(const std::string& what) {
                  "Add --admin-dsn with a DSN that leads past the pooler");
 }
 
-void check_poolable(const std::vector<Command>& commands) {
-  for (const Command& command : commands) {
-    for (const script::Statement& statement : script::classify(command.sql)) {
+void check_poolable(const std::vector<FileCommand>& commands) {
+  for (const FileCommand& command : commands) {
+    for (const sql::Statement& statement : sql::classify(command.sql)) {
       if (statement.starts_with({"vacuum"}) || statement.outlasts_transaction)
         demand_admin_target(command.where + ": this");
     }

@@ -13,7 +13,7 @@
 namespace pgconc::db {
 namespace {
 
-using Options = std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)>;
+using ConninfoOptions = std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)>;
 
 bool is_secret(const PQconninfoOption& option) {
   // libpq does not star the keys that stand in for a password in SCRAM.
@@ -21,7 +21,7 @@ bool is_secret(const PQconninfoOption& option) {
 }
 
 /// Every option that this libpq has, with no values.
-Options known_options() {
+ConninfoOptions known_options() {
   return {PQconninfoParse("", nullptr), PQconninfoFree};
 }
 
@@ -49,11 +49,11 @@ std::string ambiguity_of(std::string_view dsn) {
 }
 
 /// libpq quotes the part that it could not read, which may be a piece of the password.
-Options parse(const std::string& dsn, std::string& problem) {
+ConninfoOptions parse(const std::string& dsn, std::string& problem) {
   problem = ambiguity_of(dsn);
   if (!problem.empty()) return {nullptr, PQconninfoFree};
   char* message = nullptr;
-  Options options(PQconninfoParse(dsn.c_str(), &message), PQconninfoFree);
+  ConninfoOptions options(PQconninfoParse(dsn.c_str(), &message), PQconninfoFree);
   problem = one_line(message == nullptr ? "" : message);
   PQfreemem(message);
   const std::size_t first = problem.find('"', starts_with(problem, "missing \"=\"") ? 11 : 0);
@@ -76,7 +76,7 @@ std::string to_conninfo(const Target::Keywords& keywords) {
 }
 
 /// What libpq would use for the keywords that are not given.
-Options defaults_beside(const Target::Keywords& given) {
+ConninfoOptions defaults_beside(const Target::Keywords& given) {
   for (const auto& [keyword, service] : given) {
     if (keyword != "service") continue;
     // libpq reads a named service only on its way to connect. It gives up at this sslmode before
@@ -100,7 +100,7 @@ bool is_set(const char* variable) {
 void Target::add(const std::string& dsn) {
   if (!is_connection_string(dsn)) return set("dbname", dsn);
   std::string problem;
-  const Options options = parse(dsn, problem);
+  const ConninfoOptions options = parse(dsn, problem);
   if (!options) throw UsageError("not a valid connection string: " + problem);
   for (const PQconninfoOption* option = options.get(); option->keyword != nullptr; ++option) {
     if (option->val != nullptr) set(option->keyword, option->val);
@@ -176,7 +176,7 @@ std::string Target::effective(const std::string& keyword) const {
   for (const auto& [name, value] : given_) {
     if (name == keyword) return value;
   }
-  const Options defaults = defaults_beside(given_);
+  const ConninfoOptions defaults = defaults_beside(given_);
   for (const PQconninfoOption* option = defaults.get();
        option != nullptr && option->keyword != nullptr; ++option) {
     if (option->keyword == keyword && option->val != nullptr) return option->val;
@@ -231,7 +231,7 @@ Strings forget_environment() {
 std::string without_password(const std::string& text) {
   if (!is_connection_string(text)) return text;
   std::string problem;
-  const Options options = parse(text, problem);
+  const ConninfoOptions options = parse(text, problem);
   if (!options) return "(not shown)";
   Target::Keywords shown;
   bool has_secret = false;
@@ -244,7 +244,7 @@ std::string without_password(const std::string& text) {
 }
 
 Target::Keywords without_secrets(Target::Keywords keywords) {
-  const Options known = known_options();
+  const ConninfoOptions known = known_options();
   for (const PQconninfoOption* option = known.get(); option->keyword != nullptr; ++option) {
     const auto is_it = [&](const auto& entry) { return entry.first == option->keyword; };
     if (is_secret(*option))
@@ -257,7 +257,7 @@ Target::Keywords public_environment() {
   // By name, since other programs keep their secrets in variables that begin with PG.
   Strings names = {"PGDATESTYLE",   "PGTZ",         "PGGEQO",
                    "PGSERVICEFILE", "PGSYSCONFDIR", "PGREQUIRESSL"};
-  const Options known = known_options();
+  const ConninfoOptions known = known_options();
   for (const PQconninfoOption* option = known.get(); option->keyword != nullptr; ++option) {
     if (option->envvar != nullptr && !is_secret(*option)) names.emplace_back(option->envvar);
   }

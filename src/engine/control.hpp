@@ -54,8 +54,8 @@ class Control {
  private:
   Latch ready_;
   Latch working_;
-  Event aborted_;
-  Event attention_;
+  WakeSignal aborted_;
+  WakeSignal attention_;
   std::mutex mutex_;
   std::optional<std::string> failure_;
 };

@@ -6,7 +6,7 @@
 
 namespace pgconc::engine {
 
-using Outcome = Step::Outcome;
+using Outcome = Attempt::Outcome;
 using results::Counters;
 
 namespace {
@@ -118,10 +118,10 @@ bool Driver::advance(Client& client, Lane& lane, TimePoint& now) {
   client.pool_wait += std::max(now - client.ready, Duration::zero());
   const TimePoint acquired = now;
   if (connected && lane.connection->is_resting()) connected = connect(client, lane, now);
-  Step step;
+  Attempt step;
   std::optional<Duration> wait;  // set while the transaction is to go on
   do {
-    step = connected ? attempt(client, lane) : Step{Outcome::lost};
+    step = connected ? attempt(client, lane) : Attempt{Outcome::lost};
     now = Clock::now();
     wait = step.outcome == Outcome::conflict ? wait_before_retry(client, lane, now)
            : step.outcome == Outcome::paused ? std::optional(step.pause)
@@ -153,7 +153,7 @@ bool Driver::skip(Client& client, Lane& lane, TimePoint now) {
   return schedule_next(client, now);
 }
 
-bool Driver::finish(Client& client, Lane& lane, Step step, TimePoint now) {
+bool Driver::finish(Client& client, Lane& lane, Attempt step, TimePoint now) {
   if (prepared_.is_used()) step.outcome = leave_prepared(client, lane, step.outcome);
   if (step.kept_writes && step.outcome != Outcome::committed)
     lane.recorder->incidents().partly_committed += lane.recorder->weight();
@@ -175,7 +175,7 @@ bool Driver::finish(Client& client, Lane& lane, Step step, TimePoint now) {
 
 /// Closing its connection frees whatever it holds, for which other clients may be waiting.
 bool Driver::end_client(const Client& client, Lane& lane, const ServerError& error) {
-  const std::vector<Statement>& statements = workload_.statements();
+  const std::vector<WorkloadStatement>& statements = workload_.statements();
   const std::string sql =
       error.statement < statements.size() ? statements[error.statement].sql : "";
   lane.recorder->count_ended_client(
@@ -213,8 +213,8 @@ bool Driver::await_connection(const Client& client, Lane& lane, TimePoint& now) 
   return !lane.connection->is_broken();
 }
 
-Step Driver::attempt(Client& client, Lane& lane) {
-  Step step = lane.executor->run(client.id);
+Attempt Driver::attempt(Client& client, Lane& lane) {
+  Attempt step = lane.executor->run(client.id);
   const bool may_be_open = step.outcome != Outcome::committed && step.outcome != Outcome::paused;
   if (may_be_open && !lane.connection->roll_back() && step.outcome != Outcome::in_doubt)
     step.outcome = Outcome::lost;
@@ -256,7 +256,7 @@ std::optional<Duration> Driver::wait_before_retry(Client& client, Lane& lane, Ti
 }
 
 /// Records the cause of a failure, and returns the counter for the outcome.
-std::int64_t Counters::*Driver::settle(const Client& client, Step::Outcome outcome, Lane& lane,
+std::int64_t Counters::*Driver::settle(const Client& client, Attempt::Outcome outcome, Lane& lane,
                                        TimePoint now) {
   if (outcome == Outcome::committed) return &Counters::committed;
   if (outcome == Outcome::rolled_back) return &Counters::rolled_back;

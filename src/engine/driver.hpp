@@ -64,14 +64,14 @@ class Driver {
   void count_unstarted(const Client& client, Recorder& recorder, TimePoint now) const;
   bool await_connection(const Client& client, Lane& lane, TimePoint& now);
   bool skip(Client& client, Lane& lane, TimePoint now);
-  bool finish(Client& client, Lane& lane, Step step, TimePoint now);
+  bool finish(Client& client, Lane& lane, Attempt step, TimePoint now);
   bool end_client(const Client& client, Lane& lane, const ServerError& error);
-  Step attempt(Client& client, Lane& lane);
-  Step::Outcome leave_prepared(const Client& client, Lane& lane, Step::Outcome outcome);
+  Attempt attempt(Client& client, Lane& lane);
+  Attempt::Outcome leave_prepared(const Client& client, Lane& lane, Attempt::Outcome outcome);
   void give_up_if_broken(Lane& lane, TimePoint now);
   std::optional<Duration> wait_before_retry(Client& client, Lane& lane, TimePoint now) const;
-  std::int64_t results::Counters::*settle(const Client& client, Step::Outcome outcome, Lane& lane,
-                                          TimePoint now);
+  std::int64_t results::Counters::*settle(const Client& client, Attempt::Outcome outcome,
+                                          Lane& lane, TimePoint now);
   /// A conflict then ends its transaction for lack of time, which to an observer is no failure.
   bool is_cut_off(TimePoint now) const {
     return load_.limits.lets_finish && now >= control_.window.end;

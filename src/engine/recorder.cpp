@@ -44,7 +44,7 @@ void Recorder::count(std::size_t kind, TimePoint time, const Change& change) {
   change(slice_.at(time - window_.start).counters);
 }
 
-void Recorder::count_ending(const Ending& ending) {
+void Recorder::count_ending(const RecordedEnd& ending) {
   const std::lock_guard lock(slices_mutex_);
   count(ending.kind, ending.time, [&](Counters& counters) { counters.*ending.counter += weight_; });
   last_ending_ = std::max(last_ending_, ending.time);
@@ -80,7 +80,8 @@ void Recorder::count_retry(std::size_t kind, const ServerError& error, TimePoint
   }
 }
 
-void Recorder::count_error(const ServerError& error, const Statement* statement, TimePoint time) {
+void Recorder::count_error(const ServerError& error, const WorkloadStatement* statement,
+                           TimePoint time) {
   if (times_statements() && window_.contains(time)) ++counts_.statements[error.statement].failed;
   for (results::ErrorCount& known : counts_.errors) {
     if (known.sqlstate != error.sqlstate) continue;
@@ -100,8 +101,8 @@ void Recorder::count_unexpected(std::size_t kind, TimePoint time) {
   count(kind, time, [&](Counters& counters) { counters.unexpected += weight_; });
 }
 
-void Recorder::count_rows(std::size_t statement, script::RowUse use, std::string_view tag) {
-  using script::RowUse;
+void Recorder::count_rows(std::size_t statement, sql::RowUse use, std::string_view tag) {
+  using sql::RowUse;
   if (use == RowUse::none) return;
   std::vector<results::RowCounts>& all = counts_.rows_by_number;
   if (statement >= all.size()) all.resize(statement + 1);

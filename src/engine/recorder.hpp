@@ -9,7 +9,7 @@
 namespace pgconc::engine {
 
 /// A transaction at its end.
-struct Ending {
+struct RecordedEnd {
   std::int64_t results::Counters::*counter = &results::Counters::committed;
   std::size_t kind = 0;
   TimePoint time;  ///< decides the phase in which it counts
@@ -36,16 +36,16 @@ class alignas(64) Recorder {
   void count_start() {
     started_.store(started_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   }
-  void count_ending(const Ending& ending);
+  void count_ending(const RecordedEnd& ending);
   /// Transactions that were due, and had waited so long for a client or a connection when the
   /// window closed.
   void count_unstarted(Duration waited, std::int64_t count = 1);
   void count_retry(std::size_t kind, const ServerError& error, TimePoint time);
   /// `statement` is null if the connection was lost.
-  void count_error(const ServerError& error, const Statement* statement, TimePoint time);
+  void count_error(const ServerError& error, const WorkloadStatement* statement, TimePoint time);
   void count_unexpected(std::size_t kind, TimePoint time);
   /// `tag` is the server's, as "UPDATE 0".
-  void count_rows(std::size_t statement, script::RowUse use, std::string_view tag);
+  void count_rows(std::size_t statement, sql::RowUse use, std::string_view tag);
   void count_deadlock(const results::Blocking& deadlock) { add(counts_.deadlocks, {deadlock}); }
   results::Incidents& incidents() { return counts_.run; }
   std::int64_t weight() const { return weight_; }

@@ -79,7 +79,7 @@ void reserve_resources(std::int64_t threads, std::int64_t connections, std::int6
   check_kernel_limits(threads);
   reserve_futex_slots(threads);
   // Several limits apply, and other processes count against some: only trying tells.
-  Event release;
+  WakeSignal release;
   std::deque<Thread> started;
   try {
     while (static_cast<std::int64_t>(started.size()) < threads) {

@@ -61,7 +61,7 @@ void wind_down(Control& control, Scheduler& scheduler,
 void clear_prepared(PreparedTransactions& prepared, const Endpoint& endpoint,
                     const plan::Limits& limits, RunResult& result) {
   if (prepared.has_entries() && !limits.leaves_prepared) {
-    const std::vector<Statement> none;
+    const std::vector<WorkloadStatement> none;
     const Encodings encodings(none, plan::Protocol::simple);
     Connection connection(endpoint, none, encodings, {});
     try {
@@ -185,7 +185,7 @@ RunResult TimedRun::run(const RunOptions& options) {
                      Random(Random::derive(jitter_seed, lanes.size()))});
   }
   const SchedulerContext context{load_, control, driver, prepared, lanes, recorders};
-  std::unique_ptr<Scheduler> scheduler = load_.scheduler == plan::Scheduler::threads
+  std::unique_ptr<Scheduler> scheduler = load_.scheduler == plan::SchedulerKind::threads
                                              ? make_thread_scheduler(context)
                                              : make_event_scheduler(context);
   hold_at_start(control, *scheduler, options);

@@ -45,7 +45,7 @@ class Explorer {
 
   results::Exploration run() {
     const TimePoint start = Clock::now();
-    const Limits& limits = question_.limits;
+    const SearchLimits& limits = question_.limits;
     std::size_t passes = 0;
     std::optional<std::string> failure;
     alarm_.set(start + limits.budget + overtime);
@@ -95,8 +95,8 @@ class Explorer {
     return {number, level_number(fixed->second), !program.named_level.empty()};
   }
 
-  Options options_with(const Edits& edits) {
-    Options options;
+  LevelOptions options_with(const Edits& edits) {
+    LevelOptions options;
     for (const std::size_t number : programs_) {
       const Program& program = player_.program(number);
       Members members;
@@ -116,8 +116,8 @@ class Explorer {
   /// An earlier answer stays until a new one has been verified.
   void answer(std::size_t passes) {
     settle(candidates_[0], {}, passes);
-    const std::vector<const Finding*> anomalies =
-        search_.findings_of(levels_.front(), Finding::Kind::anomaly);
+    const std::vector<const Race*> anomalies =
+        search_.findings_of(levels_.front(), Race::Kind::anomaly);
     if (anomalies.empty()) return;
     const Edits transactions = fixer_.transactions_for(anomalies);
     if (!transactions.empty()) settle(candidates_[1], transactions, passes);
@@ -184,8 +184,8 @@ class Explorer {
     const Coverage coverage = search_.coverage_of(assignment);
     choice.schedules = coverage.schedules;
     choice.transactions = coverage.transactions;
-    choice.deadlock = !search_.findings_of(assignment, Finding::Kind::deadlock).empty();
-    choice.error = !search_.findings_of(assignment, Finding::Kind::error).empty();
+    choice.deadlock = !search_.findings_of(assignment, Race::Kind::deadlock).empty();
+    choice.error = !search_.findings_of(assignment, Race::Kind::error).empty();
     return choice;
   }
 
@@ -239,14 +239,13 @@ class Explorer {
   results::Exploration describe() {
     results::Exploration exploration{question_.task.source.name};
     for (std::size_t i = 0; i < levels_.size(); ++i) {
-      const auto examples = [&](Finding::Kind kind) {
+      const auto examples = [&](Race::Kind kind) {
         return counter_examples_of(search_.findings_of(levels_[i], kind), player_);
       };
       const Coverage coverage = search_.coverage_of(levels_[i]);
       exploration.levels.push_back({question_.levels[i], coverage.schedules, coverage.transactions,
-                                    coverage.aborts, examples(Finding::Kind::anomaly),
-                                    examples(Finding::Kind::deadlock),
-                                    examples(Finding::Kind::error)});
+                                    coverage.aborts, examples(Race::Kind::anomaly),
+                                    examples(Race::Kind::deadlock), examples(Race::Kind::error)});
     }
     exploration.covered = covered(levels_.front());
     add_choices(exploration);
@@ -254,7 +253,7 @@ class Explorer {
       exploration.covered = std::min(exploration.covered, covered(*lowest));
     const bool no_level_helps =
         !exploration.lowest && question_.levels.back() == plan::isolation_levels().back();
-    for (const Finding* anomaly : search_.findings_of(levels_.back(), Finding::Kind::anomaly)) {
+    for (const Race* anomaly : search_.findings_of(levels_.back(), Race::Kind::anomaly)) {
       for (std::size_t i = 0; i < anomaly->trial.size() && no_level_helps; ++i) {
         if (anomaly->play.endings[i].transactions > 1)
           add_once(exploration.lacks_transaction,

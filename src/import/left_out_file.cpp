@@ -8,22 +8,22 @@
 
 namespace pgconc::import {
 
-File left_out_file(const std::vector<Untested>& untested) {
+File left_out_file(const std::vector<OmittedOperation>& untested) {
   std::string text =
       "# What the application did that no script does: a name, the number of transactions in the\n"
       "# log, and why they were left out. pgconc explore lists each line as untested, and exits\n"
       "# with 1. Delete a line if it does not matter, or if you wrote a script for it.\n";
   std::size_t width = 0;
-  for (const Untested& each : untested) width = std::max(width, character_count(each.name));
-  for (const Untested& each : untested)
+  for (const OmittedOperation& each : untested) width = std::max(width, character_count(each.name));
+  for (const OmittedOperation& each : untested)
     text += fmt::format("{:<{}}  {:>6}  {}\n", each.name, width, each.transactions, each.reason);
   return {left_out_name, text};
 }
 
-std::vector<Untested> read_left_out(const std::string& folder) {
+std::vector<OmittedOperation> read_left_out(const std::string& folder) {
   const std::string path = std::filesystem::path(folder) / left_out_name;
   if (std::error_code error; !std::filesystem::exists(path, error) && !error) return {};
-  std::vector<Untested> untested;
+  std::vector<OmittedOperation> untested;
   int number = 0;
   for (const std::string& line : split(read_text_file(path, 1U << 22U), '\n')) {
     ++number;

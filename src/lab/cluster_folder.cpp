@@ -131,9 +131,11 @@ std::string ClusterFolder::logged_failures() const {
 
 void ClusterFolder::fail(std::string_view what) const {
   Strings lines = split(read_system_file(folder_.file_path("log")), '\n');
-  // What went well, and pgconc's own knocking, would crowd out the cause.
+  // What went well, and pgconc's own knocking, would crowd out the cause. The statement of a
+  // backend that crashed may hold the user's data.
   const auto is_routine = [](const std::string& line) {
-    return line.find("database system") != std::string::npos ||
+    return starts_with(line, "\t") || line.find("process was running") != std::string::npos ||
+           line.find("database system") != std::string::npos ||
            line.find("LOG:  checkpoint") != std::string::npos ||
            line.find("LOG:  starting") != std::string::npos ||
            line.find("LOG:  listening") != std::string::npos;

@@ -54,8 +54,8 @@ std::string version_of(const std::string& path, const std::optional<Account>& ac
 }
 
 /// Those that work, each once.
-std::vector<Program> installed(const std::string& name, const Strings& folders) {
-  std::vector<Program> programs;
+std::vector<InstalledProgram> installed(const std::string& name, const Strings& folders) {
+  std::vector<InstalledProgram> programs;
   Strings seen;
   for (const std::string& folder : folders) {
     std::error_code error;
@@ -80,29 +80,31 @@ int major_of(std::string_view version) {
 }
 
 std::optional<std::string> find_server_programs_of(int major) {
-  for (const Program& server : installed("postgres", usual_folders())) {
+  for (const InstalledProgram& server : installed("postgres", usual_folders())) {
     const std::string folder = std::filesystem::path(server.path).parent_path();
     if (server.major == major && has_server(folder)) return folder;
   }
   return std::nullopt;
 }
 
-std::vector<Program> find_client_programs(const std::string& name, int major,
-                                          const std::string& folder) {
+std::vector<InstalledProgram> find_client_programs(const std::string& name, int major,
+                                                   const std::string& folder) {
   Strings folders = usual_folders();
   if (!folder.empty()) folders.push_back(folder);
-  std::vector<Program> programs = installed(name, folders);
+  std::vector<InstalledProgram> programs = installed(name, folders);
   if (programs.empty()) {
     throw RunError(fmt::format(
         "cannot find {}. Install PostgreSQL's client programs (on Debian and Ubuntu: apt install "
         "postgresql-client), or put their folder on PATH",
         name));
   }
-  const auto distance = [&](const Program& program) {
+  const auto distance = [&](const InstalledProgram& program) {
     return std::pair(program.major < major, std::abs(program.major - major));
   };
   std::stable_sort(programs.begin(), programs.end(),
-                   [&](const Program& a, const Program& b) { return distance(a) < distance(b); });
+                   [&](const InstalledProgram& a, const InstalledProgram& b) {
+                     return distance(a) < distance(b);
+                   });
   return programs;
 }
 

@@ -14,7 +14,7 @@ std::string find_server_programs(const std::optional<std::string>& chosen);
 /// The folder of an installed server of this major version, if there is one.
 std::optional<std::string> find_server_programs_of(int major);
 
-struct Program {
+struct InstalledProgram {
   std::string path;
   int major = 0;
 };
@@ -22,8 +22,8 @@ struct Program {
 /// Every psql, pg_dump or pg_restore on PATH, where packages put them and in any `folder`, the best
 /// for a server of `major` first: the oldest that is as new as the server, and the older ones last.
 /// Throws `RunError` if there is none.
-std::vector<Program> find_client_programs(const std::string& name, int major,
-                                          const std::string& folder);
+std::vector<InstalledProgram> find_client_programs(const std::string& name, int major,
+                                                   const std::string& folder);
 
 /// 15 for "15.18" or "15beta1"; zero for no version.
 int major_of(std::string_view version);

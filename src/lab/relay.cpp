@@ -31,18 +31,18 @@ struct End {
   std::uint32_t watched = 0;
 };
 
-struct Link {
+struct RelayLink {
   End ends[2];
 };
 
 /// One read, waiting for its time. It may outlive its link.
-struct Delivery {
+struct DelayedRead {
   TimePoint due;
   std::int64_t link;
   End* from;
   std::size_t bytes;
 
-  bool operator<(const Delivery& other) const { return due > other.due; }
+  bool operator<(const DelayedRead& other) const { return due > other.due; }
 };
 
 /// From Linux 6.12 a thread that asks for short turns gets the CPU sooner when it wakes, and no
@@ -118,7 +118,7 @@ struct Relay::State {
     settle(end);
   }
 
-  void deliver(const Delivery& delivery, TimePoint now) {
+  void deliver(const DelayedRead& delivery, TimePoint now) {
     if (links.count(delivery.link) == 0) return;
     End& from = *delivery.from;
     from.outgoing.release(delivery.bytes);
@@ -145,8 +145,8 @@ struct Relay::State {
   Descriptor listener;
   const Address address;
   Poller poller{sockets_in_a_turn};
-  std::unordered_map<std::int64_t, Link> links;
-  std::priority_queue<Delivery> waiting;
+  std::unordered_map<std::int64_t, RelayLink> links;
+  std::priority_queue<DelayedRead> waiting;
   std::vector<std::int64_t> finished;
 
   // Shared with the owner's thread.

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "pgconc/script/statement.hpp"
+#include "pgconc/sql/statement.hpp"
 
 namespace pgconc::observe {
 namespace {
@@ -33,14 +33,14 @@ constexpr const char* snapshots_sql = R"(
 
 /// Without its values and comments, so that like queries are one, and no user's data is kept.
 std::string shape_of(const std::string& query) {
-  std::vector<script::Lexeme> lexemes;
+  std::vector<sql::Lexeme> lexemes;
   // The server cuts a long query short, perhaps within a string.
-  const bool is_whole = script::lex(query, lexemes);
+  const bool is_whole = sql::lex(query, lexemes);
   std::string text;
   const char* copied = query.data();
-  for (const script::Lexeme& lexeme : lexemes) {
+  for (const sql::Lexeme& lexeme : lexemes) {
     const bool is_value =
-        lexeme.kind == script::Token::Kind::string || lexeme.kind == script::Token::Kind::number;
+        lexeme.kind == sql::Token::Kind::string || lexeme.kind == sql::Token::Kind::number;
     text.append(copied == lexeme.text.data() ? "" : " ").append(is_value ? "?" : lexeme.text);
     copied = lexeme.text.data() + lexeme.text.size();
   }
@@ -55,7 +55,7 @@ std::string lock_of(const std::string& event) {
 
 /// Of several, the one that its query names.
 std::string table_among(const Strings& tables, const std::string& query) {
-  const std::string named = split(script::table_clause(query), ' ').back();
+  const std::string named = split(sql::table_clause(query), ' ').back();
   const std::string bare = to_lower(replace_all(split(named, '.').back(), "\"", ""));
   if (tables.size() == 1) return tables.front();
   const auto found = std::find_if(tables.begin(), tables.end(), [&](const std::string& table) {
@@ -66,7 +66,7 @@ std::string table_among(const Strings& tables, const std::string& query) {
 
 }  // namespace
 
-Blockers::Blockers(db::Session& session, const Subject& subject, const std::string& chosen)
+Blockers::Blockers(db::Session& session, const ObservedRun& subject, const std::string& chosen)
     : identify_(subject.identify),
       chains_(session, "chains", fmt::format(chains_sql, chosen)),
       snapshots_(session, "snapshots",

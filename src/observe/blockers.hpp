@@ -10,7 +10,7 @@ namespace pgconc::observe {
 class Blockers {
  public:
   /// `chosen` is the condition on pg_stat_get_activity for the backends that are sampled.
-  Blockers(db::Session& session, const Subject& subject, const std::string& chosen);
+  Blockers(db::Session& session, const ObservedRun& subject, const std::string& chosen);
 
   /// Follows a few of the `waiting` backends to the heads of their queues. `tables` has, by
   /// backend, the table that it waits on, or else those that it could be waiting on.
@@ -37,7 +37,7 @@ class Blockers {
   std::optional<results::Blocking> trace(const Backend& waiter, const Backends& backends,
                                          const std::string& table) const;
 
-  decltype(Subject::identify) identify_;
+  decltype(ObservedRun::identify) identify_;
   PreparedQuery chains_;
   PreparedQuery snapshots_;
   std::vector<results::Blocking> blocking_;

@@ -63,7 +63,7 @@ Observer::Observer(db::Session& session, db::Target target, std::optional<Durati
 
 Observer::~Observer() = default;
 
-void Observer::prepare(Subject subject) {
+void Observer::prepare(ObservedRun subject) {
   sampler_.reset();
   subject_ = std::move(subject);
   if (interval_ != Duration::zero()) start_sampler();

@@ -32,7 +32,7 @@ Duration default_interval(const Period& period, std::int64_t backends) {
 
 }  // namespace
 
-Sampler::Sampler(db::Session& session, const Subject& subject, std::optional<Duration> interval)
+Sampler::Sampler(db::Session& session, const ObservedRun& subject, std::optional<Duration> interval)
     : session_(session), interval_(interval) {
   const std::vector<int>& backends = subject.backends;
   const std::string chosen =

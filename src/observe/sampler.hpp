@@ -20,7 +20,7 @@ class Sampler {
  public:
   /// An empty `subject` means every other client. `session` is the sampler's until it is halted.
   /// Polls once, to warm the server's caches. Throws as `db::Session::query` does.
-  Sampler(db::Session& session, const Subject& subject, std::optional<Duration> interval);
+  Sampler(db::Session& session, const ObservedRun& subject, std::optional<Duration> interval);
   ~Sampler() { halt(); }
 
   void launch(const Period& period);

@@ -10,16 +10,16 @@ namespace pgconc::plan {
 namespace {
 
 using namespace std::chrono_literals;
-using Values = std::vector<Value>;
+using AxisValues = std::vector<AxisValue>;
 
 constexpr Backoff default_jitter{1ms, 100ms};
 
 template <std::int64_t Highest>
-Values counts(std::string_view item) {
+AxisValues counts(std::string_view item) {
   return {parse_count(item, 1, Highest)};
 }
 
-Values levels(std::string_view item) {
+AxisValues levels(std::string_view item) {
   const std::string name = replace_all(replace_all(one_line(to_lower(item)), " ", "_"), "-", "_");
   if (name == "all") return {isolation_levels().begin(), isolation_levels().end()};
   if (contains(isolation_levels(), name)) return {name};
@@ -31,7 +31,7 @@ Values levels(std::string_view item) {
   throw UsageError(unknown_name("isolation level", item, valid));
 }
 
-Values rates(std::string_view item) {
+AxisValues rates(std::string_view item) {
   const std::optional<double> rate = pgconc::to_number(trim(item));
   if (!rate || *rate < 0.001 || *rate > 1e8) {
     throw UsageError(
@@ -42,7 +42,7 @@ Values rates(std::string_view item) {
 }
 
 /// As milliseconds, so that they sort and plot as numbers.
-Values delays(std::string_view item) {
+AxisValues delays(std::string_view item) {
   const Duration delay = parse_duration(item);
   if (delay > 1s || (delay > 0s && delay < 1us)) {
     throw UsageError(fmt::format("'{}' is neither 0 nor a time from 1us to 1s", item));
@@ -51,37 +51,37 @@ Values delays(std::string_view item) {
   return {to_milliseconds(delay)};
 }
 
-Values caps(std::string_view item) {
+AxisValues caps(std::string_view item) {
   return {parse_count(item, 0, 10'000'000)};
 }
 
-Values standbys(std::string_view item) {
+AxisValues standbys(std::string_view item) {
   return {parse_count(item, 0, 8)};
 }
 
-Values switches(std::string_view item) {
+AxisValues switches(std::string_view item) {
   const std::string name = to_lower(trim(item));
   if (name == "on" || name == "true") return {"on"};
   if (name == "off" || name == "false") return {"off"};
   throw UsageError(fmt::format("'{}' is neither on nor off", item));
 }
 
-Values protocols(std::string_view item) {
+AxisValues protocols(std::string_view item) {
   parse_protocol(item);
   return {to_lower(trim(item))};
 }
 
-Values transports(std::string_view item) {
+AxisValues transports(std::string_view item) {
   parse_transport(item);
   return {to_lower(trim(item))};
 }
 
-Values styles(std::string_view item) {
+AxisValues styles(std::string_view item) {
   parse_style(item);
   return {to_lower(item)};
 }
 
-Values backoffs(std::string_view item) {
+AxisValues backoffs(std::string_view item) {
   const Backoff backoff = parse_backoff(item);
   if (backoff.high == Duration::zero()) return {"none"};
   if (backoff.low == default_jitter.low && backoff.high == default_jitter.high) return {"jitter"};
@@ -93,7 +93,7 @@ Values backoffs(std::string_view item) {
 
 // clang-format off
 const std::vector<Axis>& axes() {
-  using Group = OptionGroup;
+  using Group = HelpHeading;
   static const std::vector<Axis> all = {
     {isolation_axis, levels, "all", {Group::work, "read_committed, repeatable_read, serializable [all]"},
      {"{}"}, Axis::level | Axis::names_work | Axis::in_header},
@@ -219,11 +219,11 @@ Protocol parse_protocol(std::string_view text) {
   throw UsageError(unknown_name("protocol", text, {"prepared", "extended", "simple"}));
 }
 
-Transport parse_transport(std::string_view text) {
+TransportKind parse_transport(std::string_view text) {
   const Strings names = {"auto", "direct", "libpq"};
   const auto found = std::find(names.begin(), names.end(), to_lower(trim(text)));
   if (found == names.end()) throw UsageError(unknown_name("transport", text, names));
-  return static_cast<Transport>(found - names.begin());
+  return static_cast<TransportKind>(found - names.begin());
 }
 
 Backoff parse_backoff(std::string_view text) {

@@ -7,21 +7,21 @@
 
 namespace pgconc::plan {
 
-std::string to_text(const Value& value) {
+std::string to_text(const AxisValue& value) {
   if (const auto* text = std::get_if<std::string>(&value)) return *text;
   if (const auto* integer = std::get_if<std::int64_t>(&value)) return std::to_string(*integer);
   if (const auto* number = std::get_if<double>(&value)) return fmt::format("{}", *number);
   return {};
 }
 
-std::optional<double> to_number(const Value& value) {
+std::optional<double> to_number(const AxisValue& value) {
   if (const auto* integer = std::get_if<std::int64_t>(&value)) return static_cast<double>(*integer);
   if (const auto* number = std::get_if<double>(&value)) return *number;
   return std::nullopt;
 }
 
-const Value& Conditions::operator[](std::string_view axis) const {
-  static const Value null;
+const AxisValue& Conditions::operator[](std::string_view axis) const {
+  static const AxisValue null;
   const auto found = values_.find(axis);
   return found == values_.end() ? null : found->second;
 }
@@ -62,20 +62,20 @@ ScriptLevels script_levels_of(const Conditions& conditions) {
   return values_under(level_prefix, conditions);
 }
 
-std::vector<Event> events_of(const Conditions& conditions) {
-  std::vector<Event> events;
+std::vector<PlannedEvent> events_of(const Conditions& conditions) {
+  std::vector<PlannedEvent> events;
   for (const auto& [time, what] : values_under(at_prefix, conditions)) {
     if (what != "none") events.push_back({parse_duration(time), what});
   }
   std::sort(events.begin(), events.end(),
-            [](const Event& a, const Event& b) { return a.time < b.time; });
+            [](const PlannedEvent& a, const PlannedEvent& b) { return a.time < b.time; });
   return events;
 }
 
 bool has_failure(const Conditions& conditions) {
   const std::map<std::string, std::string> events = values_under(at_prefix, conditions);
   return std::any_of(events.begin(), events.end(), [](const auto& event) {
-    return Event{{}, event.second}.is_failure();
+    return PlannedEvent{{}, event.second}.is_failure();
   });
 }
 

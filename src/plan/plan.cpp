@@ -17,16 +17,16 @@ constexpr std::int64_t most_terminals = 10'000'000;
 
 struct Dimension {
   std::string axis;
-  std::vector<Value> values;
+  std::vector<AxisValue> values;
 };
 
 /// The lists that hold a value, each value once: two cells with the same conditions could not be
 /// told apart in a report or a comparison.
-std::map<std::string, std::vector<Value>> distinct_values(const Product& product) {
-  std::map<std::string, std::vector<Value>> lists;
+std::map<std::string, std::vector<AxisValue>> distinct_values(const Product& product) {
+  std::map<std::string, std::vector<AxisValue>> lists;
   for (const auto& [axis, values] : product.axes) {
-    std::set<Value> seen;
-    for (const Value& value : values) {
+    std::set<AxisValue> seen;
+    for (const AxisValue& value : values) {
       if (seen.insert(value).second) lists[axis].push_back(value);
     }
   }
@@ -43,7 +43,7 @@ void refuse_pointless_pacing(const std::vector<Product>& products) {
   bool asked = false;
   for (const Product& product : products) {
     const auto values = product.axes.find(std::string(pacing_axis));
-    if (values == product.axes.end() || !contains(values->second, Value("on"))) continue;
+    if (values == product.axes.end() || !contains(values->second, AxisValue("on"))) continue;
     asked = true;
     for (const TaskEntry& task : product.tasks) {
       if (task.has_pacing) return;
@@ -53,7 +53,7 @@ void refuse_pointless_pacing(const std::vector<Product>& products) {
 }
 
 std::vector<Dimension> dimensions_of(const Product& product, const TaskEntry& task) {
-  std::map<std::string, std::vector<Value>> given = distinct_values(product);
+  std::map<std::string, std::vector<AxisValue>> given = distinct_values(product);
   if (given.count("clients") == 0) {
     given.insert({"threads", {default_threads}});
     given.insert({"connections", {default_pool_size}});
@@ -61,7 +61,7 @@ std::vector<Dimension> dimensions_of(const Product& product, const TaskEntry& ta
   std::vector<Dimension> dimensions;
   for (const Axis& axis : axes()) {
     auto entry = given.extract(std::string(axis.name));
-    std::vector<Value> values{Value()};
+    std::vector<AxisValue> values{AxisValue()};
     if (entry) {
       values = std::move(entry.mapped());
     } else if (!axis.fallback.empty()) {
@@ -72,11 +72,11 @@ std::vector<Dimension> dimensions_of(const Product& product, const TaskEntry& ta
   for (auto& [name, values] : given) dimensions.push_back({name, std::move(values)});
   for (Dimension& dimension : dimensions) {
     const std::optional<std::string> variable = variable_of(dimension.axis);
-    if (variable && task.variables.count(*variable) == 0) dimension.values = {Value()};
-    if (dimension.axis == pacing_axis && !task.has_pacing) dimension.values = {Value()};
+    if (variable && task.variables.count(*variable) == 0) dimension.values = {AxisValue()};
+    if (dimension.axis == pacing_axis && !task.has_pacing) dimension.values = {AxisValue()};
     if (starts_with(dimension.axis, level_prefix) &&
         task.scripts.count(axis_label(dimension.axis)) == 0) {
-      dimension.values = {Value()};
+      dimension.values = {AxisValue()};
     }
   }
   return dimensions;
@@ -89,7 +89,7 @@ Load load_of(const Conditions& conditions, const Limits& limits, int cores) {
       load.paced ? terminals_per_warehouse * conditions.integer("scale").value_or(1)
                  : conditions.integer("clients");
   if (clients) {
-    load.scheduler = Scheduler::event_loop;
+    load.scheduler = SchedulerKind::event_loop;
     load.clients = *clients;
     load.connections = conditions.integer("connections").value_or(load.clients);
     // Half of the cores, since the server often shares the machine.
@@ -111,7 +111,7 @@ Load load_of(const Conditions& conditions, const Limits& limits, int cores) {
   return load;
 }
 
-std::string obstacle_to_pacing(const Cell& cell) {
+std::string obstacle_to_pacing(const PlannedCell& cell) {
   if (!is_null(cell.conditions["clients"])) {
     return "--pacing gives each warehouse ten terminals, so it cannot go with --clients; set the "
            "load with --scale, and the pool with --connections";
@@ -125,9 +125,9 @@ std::string obstacle_to_pacing(const Cell& cell) {
   return {};
 }
 
-std::string obstacle_to_events(const Cell& cell) {
+std::string obstacle_to_events(const PlannedCell& cell) {
   bool has_failed_over = false;
-  for (const Event& event : events_of(cell.conditions)) {
+  for (const PlannedEvent& event : events_of(cell.conditions)) {
     if (event.time >= cell.load.limits.duration.value_or(Duration::zero()))
       return fmt::format("--at {} needs a --duration that is longer", format_duration(event.time));
     if (!event.is_failure()) continue;
@@ -141,13 +141,13 @@ std::string obstacle_to_events(const Cell& cell) {
   return {};
 }
 
-std::string skip_reason(const Cell& cell, const TaskEntry& task) {
+std::string skip_reason(const PlannedCell& cell, const TaskEntry& task) {
   const Load& load = cell.load;
   if (std::string reason = load.paced ? obstacle_to_pacing(cell) : ""; !reason.empty()) {
     return reason;
   }
   if (std::string reason = obstacle_to_events(cell); !reason.empty()) return reason;
-  if (load.scheduler == Scheduler::event_loop &&
+  if (load.scheduler == SchedulerKind::event_loop &&
       load.threads > std::min(load.clients, load.connections)) {
     return fmt::format(
         "with {}, --threads counts event loops, and each of the {} needs a client and a "
@@ -189,7 +189,7 @@ void add_cells(Plan& plan, const Product& product, const TaskEntry& task, int co
       throw UsageError(fmt::format("the plan has more than {}; shorten some of its lists",
                                    counted(most_cells, "cell")));
     }
-    Cell cell;
+    PlannedCell cell;
     cell.conditions.set(task_axis, task.name);
     if (!product.variant.empty()) cell.conditions.set(variant_axis, product.variant);
     for (std::size_t i = 0; i < dimensions.size(); ++i) {
@@ -211,8 +211,8 @@ void add_cells(Plan& plan, const Product& product, const TaskEntry& task, int co
 
 }  // namespace
 
-std::string_view to_text(Scheduler scheduler) {
-  return scheduler == Scheduler::threads ? "threads" : "event_loop";
+std::string_view to_text(SchedulerKind scheduler) {
+  return scheduler == SchedulerKind::threads ? "threads" : "event_loop";
 }
 
 Plan expand(const std::vector<Product>& products, int cores) {
@@ -224,12 +224,12 @@ Plan expand(const std::vector<Product>& products, int cores) {
   }
   std::vector<const Conditions*> conditions;
   conditions.reserve(plan.cells.size());
-  for (const Cell& cell : plan.cells) conditions.push_back(&cell.conditions);
+  for (const PlannedCell& cell : plan.cells) conditions.push_back(&cell.conditions);
   plan.axes = varying_axes(conditions);
   return plan;
 }
 
-Cell resized(Cell cell, std::string_view axis, const Value& value, int cores) {
+PlannedCell resized(PlannedCell cell, std::string_view axis, const AxisValue& value, int cores) {
   cell.conditions.set(axis, value);
   cell.load = load_of(cell.conditions, cell.load.limits, cores);
   return cell;
@@ -237,7 +237,7 @@ Cell resized(Cell cell, std::string_view axis, const Value& value, int cores) {
 
 Strings varying_axes(const std::vector<const Conditions*>& cells) {
   Strings order = nesting_order();
-  std::map<std::string, std::set<Value>> seen;
+  std::map<std::string, std::set<AxisValue>> seen;
   for (const Conditions* cell : cells) {
     for (const auto& [name, value] : cell->values()) {
       if (!is_null(value)) seen[name].insert(value);

@@ -22,13 +22,13 @@ double log_sum(const std::vector<double>& throughputs) {
 
 }  // namespace
 
-Search::Search(double low, double high, bool whole_numbers)
+ValueSearch::ValueSearch(double low, double high, bool whole_numbers)
     : low_(low), high_(high), whole_numbers_(whole_numbers) {
   for (int i = 0; i < scan_points; ++i) add_probe(i / (scan_points - 1.0));
 }
 
 /// Most settings matter by their order of magnitude, so a wide range is denser at its low end.
-double Search::value_at(double place) const {
+double ValueSearch::value_at(double place) const {
   const double span = high_ - low_;
   const bool is_wide = high_ >= 10 * low_ && (!whole_numbers_ || span >= 50);
   const double value = !is_wide   ? low_ + span * place
@@ -41,12 +41,12 @@ double Search::value_at(double place) const {
   return std::clamp(whole_numbers_ ? std::round(round) : round, low_, high_);
 }
 
-void Search::add_probe(double place) {
+void ValueSearch::add_probe(double place) {
   const auto [entry, is_new] = probes_.emplace(value_at(place), Probe{place});
   if (is_new) heat_.push_back(entry->first);
 }
 
-void Search::report(const std::map<double, std::vector<double>>& throughputs) {
+void ValueSearch::report(const std::map<double, std::vector<double>>& throughputs) {
   // How much faster the leaders ran in this heat than before.
   double drift = 0;
   std::size_t repeats = 0;
@@ -66,7 +66,7 @@ void Search::report(const std::map<double, std::vector<double>>& throughputs) {
   plan_heat();
 }
 
-std::vector<double> Search::ranking() const {
+std::vector<double> ValueSearch::ranking() const {
   std::vector<double> values;
   for (const auto& [value, probe] : probes_) {
     if (!probe.is_out && probe.runs > 0) values.push_back(value);
@@ -77,7 +77,7 @@ std::vector<double> Search::ranking() const {
   return values;
 }
 
-void Search::plan_heat() {
+void ValueSearch::plan_heat() {
   heat_ = ranking();
   if (++heats_ > most_heats) heat_.clear();
   if (heat_.empty()) return;
@@ -90,7 +90,7 @@ void Search::plan_heat() {
   add_probe((place + above) / 2);
 }
 
-std::optional<double> Search::best() const {
+std::optional<double> ValueSearch::best() const {
   const std::vector<double> values = ranking();
   return values.empty() ? std::nullopt : std::optional(values.front());
 }

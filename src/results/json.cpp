@@ -72,7 +72,7 @@ class Writer {
   static Json write(Status status) { return to_text(status); }
   static Json write(Verdict verdict) { return to_text(verdict); }
   static Json write(std::monostate /*null*/) { return {}; }
-  static Json write(const plan::Value& value) {
+  static Json write(const plan::AxisValue& value) {
     return std::visit([](const auto& held) { return write(held); }, value);
   }
 
@@ -80,7 +80,7 @@ class Writer {
 };
 
 /// A value of the wrong shape. The path to it is filled in as the reader unwinds.
-struct Damage : std::runtime_error {
+struct WrongShape : std::runtime_error {
   using std::runtime_error::runtime_error;
   std::string path;
 };
@@ -95,7 +95,7 @@ class Reader {
   }
   template <typename T>
   void required(const char* key, T& member) {
-    if (!object_.contains(key)) throw Damage(fmt::format("lacks \"{}\"", key));
+    if (!object_.contains(key)) throw WrongShape(fmt::format("lacks \"{}\"", key));
     (*this)(key, member);
   }
   template <typename T>
@@ -124,13 +124,13 @@ class Reader {
   explicit Reader(const Json& object) : object_(object) {}
 
   static void expect(bool holds, std::string_view shape) {
-    if (!holds) throw Damage(fmt::format("should be {}", shape));
+    if (!holds) throw WrongShape(fmt::format("should be {}", shape));
   }
   template <typename T, typename Step>
   static void read_at(const Json& json, T& value, const Step& step) {
     try {
       read(json, value);
-    } catch (Damage& damage) {
+    } catch (WrongShape& damage) {
       damage.path.insert(0, step());
       throw;
     }
@@ -185,7 +185,7 @@ class Reader {
       status = candidate;
       if (json == to_text(candidate)) return;
     }
-    throw Damage("should be ok, failed, interrupted, pending or skipped");
+    throw WrongShape("should be ok, failed, interrupted, pending or skipped");
   }
   static void read(const Json& json, Verdict& verdict) {
     for (const Verdict candidate :
@@ -194,9 +194,9 @@ class Reader {
       verdict = candidate;
       if (json == to_text(candidate)) return;
     }
-    throw Damage("should be a verdict such as faster or slower");
+    throw WrongShape("should be a verdict such as faster or slower");
   }
-  static void read(const Json& json, plan::Value& value) {
+  static void read(const Json& json, plan::AxisValue& value) {
     if (json.is_number_integer()) {
       value = json.get<std::int64_t>();
     } else if (json.is_number()) {
@@ -270,7 +270,7 @@ Results from_json(std::string_view text, const std::string& origin) {
   Results results;
   try {
     Reader::read(json, results);
-  } catch (const Damage& damage) {
+  } catch (const WrongShape& damage) {
     throw UsageError(fmt::format("{} is damaged, or not a pgconc results file: {} {}", origin,
                                  damage.path.empty() ? "it" : damage.path.substr(1),
                                  damage.what()));

@@ -59,8 +59,8 @@ std::string_view to_text(Verdict verdict) {
   return names[static_cast<std::size_t>(verdict)];
 }
 
-plan::Value Cell::condition(std::string_view axis) const {
-  const plan::Value& requested = conditions[axis];
+plan::AxisValue Cell::condition(std::string_view axis) const {
+  const plan::AxisValue& requested = conditions[axis];
   if (plan::is_null(requested) && axis == plan::task_axis) return task;
   if (plan::is_null(requested) && axis == plan::isolation_axis) return isolation;
   return requested;
@@ -73,15 +73,15 @@ std::vector<const Exploration*> Results::explorations() const {
   return all;
 }
 
-const Task* Results::find_task(const std::string& name) const {
-  for (const Task& task : tasks) {
+const TaskRecord* Results::find_task(const std::string& name) const {
+  for (const TaskRecord& task : tasks) {
     if (task.name == name) return &task;
   }
   return nullptr;
 }
 
-const Task* Results::task_of(const Cell& cell) const {
-  for (const Task& task : tasks) {
+const TaskRecord* Results::task_of(const Cell& cell) const {
+  for (const TaskRecord& task : tasks) {
     if (task.name == cell.task && contains(task.variants, cell.conditions.text(plan::variant_axis)))
       return &task;
   }

@@ -51,10 +51,11 @@ PGCONC_PLAIN(LargestSustained, conditions, cell)
 PGCONC_PLAIN(HotRows, count, round_trips)
 PGCONC_PLAIN(Environment, version, started, command, target_arguments, seed, repetitions, host,
              system, cpu, cores, memory_mb, libpq)
-PGCONC_PLAIN(Target, name, throwaway, version, fsync, flush_ms, simulated_disk, settings, label,
-             pooler, data)
+PGCONC_PLAIN(TargetRecord, name, throwaway, version, fsync, flush_ms, simulated_disk, settings,
+             label, pooler, data)
 PGCONC_PLAIN(SourceFile, name, text)
-PGCONC_PLAIN(Task, name, description, styles, damage, files, arguments, indexed_task, variants)
+PGCONC_PLAIN(TaskRecord, name, description, styles, damage, files, arguments, indexed_task,
+             variants)
 PGCONC_PLAIN(ProbeStep, connection, sql, anomalous, returned, blocked_by, resumed_after, sqlstate,
              error)
 

@@ -19,12 +19,12 @@ std::string time_text(double milliseconds) {
   return format_duration(from_seconds(milliseconds / 1000));
 }
 
-std::string list_text(const std::string& name, const std::vector<plan::Value>& values) {
+std::string list_text(const std::string& name, const std::vector<plan::AxisValue>& values) {
   const Axis& axis = plan::axis_named(name);
   if (values.size() > 1 && !axis.fallback.empty() && values == axis.parse(axis.fallback))
     return std::string(axis.fallback);
   Strings items;
-  for (const plan::Value& value : values) {
+  for (const plan::AxisValue& value : values) {
     items.push_back(axis.is(Axis::in_milliseconds) ? time_text(plan::to_number(value).value_or(0))
                                                    : as_item(plan::to_text(value)));
     if (items.back().empty() && axis.name == plan::set_prefix) items.back() = "''";
@@ -79,7 +79,7 @@ Strings option_words(const std::string& name, const std::string& text) {
 }  // namespace
 
 std::string command_line(const Results& results, const Cell& cell, const Suggestion& suggestion) {
-  const Task* const task = results.task_of(cell);
+  const TaskRecord* const task = results.task_of(cell);
   OptionTexts options = options_of(suggestion);
   if (options.empty() || task == nullptr || task->arguments.empty()) return {};
   options.merge(options_of(cell));

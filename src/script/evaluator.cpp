@@ -14,7 +14,6 @@
 namespace pgconc::script {
 namespace {
 
-using Op = Operation;
 using Integer = std::int64_t;
 
 bool is_null(const Value& value) {
@@ -53,58 +52,58 @@ double as_double(const Value& value) {
   return std::get<double>(value);
 }
 
-Integer integer_arithmetic(Op operation, Integer left, Integer right) {
+Integer integer_arithmetic(Operation operation, Integer left, Integer right) {
   const auto fail = [](std::string_view name) {
     throw EvaluationError(fmt::format("bigint {} out of range", name));
   };
   Integer result = 0;
   switch (operation) {
-    case Op::add:
+    case Operation::add:
       if (__builtin_add_overflow(left, right, &result)) fail("add");
       return result;
-    case Op::subtract:
+    case Operation::subtract:
       if (__builtin_sub_overflow(left, right, &result)) fail("sub");
       return result;
-    case Op::multiply:
+    case Operation::multiply:
       if (__builtin_mul_overflow(left, right, &result)) fail("mul");
       return result;
     default:
       if (right == 0) throw EvaluationError("division by zero");
       // The lowest integer over -1 traps in hardware, even for the remainder.
-      if (operation == Op::modulo) return right == -1 ? 0 : left % right;
+      if (operation == Operation::modulo) return right == -1 ? 0 : left % right;
       if (right == -1 && left == std::numeric_limits<Integer>::min()) fail("div");
       return left / right;
   }
 }
 
-double double_arithmetic(Op operation, double left, double right) {
-  if (operation == Op::add) return left + right;
-  if (operation == Op::subtract) return left - right;
-  return operation == Op::multiply ? left * right : left / right;
+double double_arithmetic(Operation operation, double left, double right) {
+  if (operation == Operation::add) return left + right;
+  if (operation == Operation::subtract) return left - right;
+  return operation == Operation::multiply ? left * right : left / right;
 }
 
 template <typename Number>
-bool compare(Op operation, Number left, Number right) {
-  if (operation == Op::equal) return left == right;
-  if (operation == Op::not_equal) return left != right;
-  return operation == Op::less ? left < right : left <= right;
+bool compare(Operation operation, Number left, Number right) {
+  if (operation == Operation::equal) return left == right;
+  if (operation == Operation::not_equal) return left != right;
+  return operation == Operation::less ? left < right : left <= right;
 }
 
 /// Shifts count modulo 64, which is what pgbench does on x86-64 and AArch64.
-Integer bitwise(Op operation, Integer left, Integer right) {
-  if (operation == Op::bit_and) return left & right;
-  if (operation == Op::bit_or) return left | right;
-  if (operation == Op::bit_xor) return left ^ right;
-  if (operation == Op::shift_right) return left >> (right & 63);
+Integer bitwise(Operation operation, Integer left, Integer right) {
+  if (operation == Operation::bit_and) return left & right;
+  if (operation == Operation::bit_or) return left | right;
+  if (operation == Operation::bit_xor) return left ^ right;
+  if (operation == Operation::shift_right) return left >> (right & 63);
   return static_cast<Integer>(static_cast<std::uint64_t>(left) << (right & 63));
 }
 
 template <typename Convert>
-Value extreme(Op operation, const Value* values, std::size_t count, Convert convert) {
+Value extreme(Operation operation, const Value* values, std::size_t count, Convert convert) {
   auto best = convert(values[0]);
   for (std::size_t i = 1; i < count; ++i) {
     const auto next = convert(values[i]);
-    if (!(operation == Op::least ? best < next : best > next)) best = next;
+    if (!(operation == Operation::least ? best < next : best > next)) best = next;
   }
   return best;
 }
@@ -124,74 +123,74 @@ Value debug(const Value& value) {
   return value;
 }
 
-Value draw(Op operation, const Value* values, const Scope& scope) {
+Value draw(Operation operation, const Value* values, const Scope& scope) {
   const Range range(as_integer(values[0]), as_integer(values[1]));
   if (scope.draws != nullptr) return scope.draws->integer(range.low, as_integer(values[1]));
   Random& random = scope.random;
-  if (operation == Op::random) return draw_uniform(random, range);
+  if (operation == Operation::random) return draw_uniform(random, range);
   const double parameter = as_double(values[2]);
-  if (operation == Op::random_exponential) return draw_exponential(random, range, parameter);
-  if (operation == Op::random_gaussian) return draw_gaussian(random, range, parameter);
+  if (operation == Operation::random_exponential) return draw_exponential(random, range, parameter);
+  if (operation == Operation::random_gaussian) return draw_gaussian(random, range, parameter);
   return draw_zipfian(random, range, parameter);
 }
 
 /// Applies an operation that needs all of its arguments.
-[[gnu::noinline]] Value apply(Op operation, const Value* values, std::size_t count,
+[[gnu::noinline]] Value apply(Operation operation, const Value* values, std::size_t count,
                               const Scope& scope) {
   const Value& first = values[0];
   const Value& second = values[1];
-  if (operation == Op::is) return first == second;
-  if (operation == Op::debug) return debug(first);
+  if (operation == Operation::is) return first == second;
+  if (operation == Operation::debug) return debug(first);
   if (std::any_of(values, values + count, is_null)) return {};
   const bool has_double = std::any_of(values, values + count, is_double);
   switch (operation) {
-    case Op::add:
-    case Op::subtract:
-    case Op::multiply:
-    case Op::divide:
+    case Operation::add:
+    case Operation::subtract:
+    case Operation::multiply:
+    case Operation::divide:
       if (has_double) return double_arithmetic(operation, as_double(first), as_double(second));
       [[fallthrough]];
-    case Op::modulo:
+    case Operation::modulo:
       return integer_arithmetic(operation, as_integer(first), as_integer(second));
-    case Op::equal:
-    case Op::not_equal:
-    case Op::less:
-    case Op::less_or_equal:
+    case Operation::equal:
+    case Operation::not_equal:
+    case Operation::less:
+    case Operation::less_or_equal:
       return has_double ? compare(operation, as_double(first), as_double(second))
                         : compare(operation, as_integer(first), as_integer(second));
-    case Op::bit_and:
-    case Op::bit_or:
-    case Op::bit_xor:
-    case Op::shift_left:
-    case Op::shift_right:
+    case Operation::bit_and:
+    case Operation::bit_or:
+    case Operation::bit_xor:
+    case Operation::shift_left:
+    case Operation::shift_right:
       return bitwise(operation, as_integer(first), as_integer(second));
-    case Op::least:
-    case Op::greatest:
+    case Operation::least:
+    case Operation::greatest:
       return has_double ? extreme(operation, values, count, as_double)
                         : extreme(operation, values, count, as_integer);
-    case Op::logical_not:
+    case Operation::logical_not:
       return !as_boolean(first);
-    case Op::abs:
+    case Operation::abs:
       return absolute(first);
-    case Op::pi:
+    case Operation::pi:
       return M_PI;
-    case Op::sqrt:
+    case Operation::sqrt:
       return std::sqrt(as_double(first));
-    case Op::ln:
+    case Operation::ln:
       return std::log(as_double(first));
-    case Op::exp:
+    case Operation::exp:
       return std::exp(as_double(first));
-    case Op::pow:
+    case Operation::pow:
       return std::pow(as_double(first), as_double(second));
-    case Op::to_int:
+    case Operation::to_int:
       return as_integer(first);
-    case Op::to_double:
+    case Operation::to_double:
       return as_double(first);
-    case Op::hash_murmur2:
+    case Operation::hash_murmur2:
       return hash_murmur2(as_integer(first), as_integer(second));
-    case Op::hash_fnv1a:
+    case Operation::hash_fnv1a:
       return hash_fnv1a(as_integer(first), as_integer(second));
-    case Op::permute:
+    case Operation::permute:
       return permute(as_integer(first), as_integer(second), as_integer(values[2]));
     default:
       return draw(operation, values, scope);
@@ -208,7 +207,7 @@ Value draw(Op operation, const Value* values, const Scope& scope) {
 
 /// Unlike in SQL, a NULL on the left gives NULL whatever is on the right.
 Value logical(const Expression& expression, const Scope& scope) {
-  const bool decisive = expression.operation == Op::logical_or;
+  const bool decisive = expression.operation == Operation::logical_or;
   for (const Expression& argument : expression.arguments) {
     const Value value = evaluate(argument, scope);
     if (is_null(value) || as_boolean(value) == decisive) return value;
@@ -221,14 +220,14 @@ Value logical(const Expression& expression, const Scope& scope) {
 Value evaluate(const Expression& expression, const Scope& scope) {
   const std::vector<Expression>& arguments = expression.arguments;
   switch (expression.operation) {
-    case Op::constant:
+    case Operation::constant:
       return expression.constant;
-    case Op::variable:
+    case Operation::variable:
       return value_of(expression.slot, scope);
-    case Op::logical_and:
-    case Op::logical_or:
+    case Operation::logical_and:
+    case Operation::logical_or:
       return logical(expression, scope);
-    case Op::choose:
+    case Operation::choose:
       for (std::size_t i = 0; i + 1 < arguments.size(); i += 2) {
         if (is_true(evaluate(arguments[i], scope))) return evaluate(arguments[i + 1], scope);
       }

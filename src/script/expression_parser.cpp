@@ -10,8 +10,6 @@
 namespace pgconc::script {
 namespace {
 
-using Op = Operation;
-
 /// pgbench's precedence, loosest first. Tests and comparisons do not chain.
 enum Level : int {
   any,
@@ -29,55 +27,55 @@ enum Level : int {
 struct Infix {
   std::string_view spelling;
   Level level;
-  Op operation;
+  Operation operation;
   bool swapped = false;  ///< a > b is b < a
 };
 
 // clang-format off
 constexpr Infix infixes[] = {
-    {"or", logical_or, Op::logical_or}, {"and", logical_and, Op::logical_and},
-    {"is", test, Op::is}, {"isnull", test, Op::is}, {"notnull", test, Op::is},
-    {"=", comparison, Op::equal}, {"<>", comparison, Op::not_equal},
-    {"!=", comparison, Op::not_equal}, {"<", comparison, Op::less},
-    {"<=", comparison, Op::less_or_equal}, {">", comparison, Op::less, true},
-    {">=", comparison, Op::less_or_equal, true},
-    {"|", bits, Op::bit_or}, {"#", bits, Op::bit_xor}, {"&", bits, Op::bit_and},
-    {"<<", bits, Op::shift_left}, {">>", bits, Op::shift_right},
-    {"+", sum, Op::add}, {"-", sum, Op::subtract},
-    {"*", product, Op::multiply}, {"/", product, Op::divide}, {"%", product, Op::modulo},
+    {"or", logical_or, Operation::logical_or}, {"and", logical_and, Operation::logical_and},
+    {"is", test, Operation::is}, {"isnull", test, Operation::is}, {"notnull", test, Operation::is},
+    {"=", comparison, Operation::equal}, {"<>", comparison, Operation::not_equal},
+    {"!=", comparison, Operation::not_equal}, {"<", comparison, Operation::less},
+    {"<=", comparison, Operation::less_or_equal}, {">", comparison, Operation::less, true},
+    {">=", comparison, Operation::less_or_equal, true},
+    {"|", bits, Operation::bit_or}, {"#", bits, Operation::bit_xor}, {"&", bits, Operation::bit_and},
+    {"<<", bits, Operation::shift_left}, {">>", bits, Operation::shift_right},
+    {"+", sum, Operation::add}, {"-", sum, Operation::subtract},
+    {"*", product, Operation::multiply}, {"/", product, Operation::divide}, {"%", product, Operation::modulo},
 };
 // clang-format on
 
 struct Function {
   std::string_view name;
-  Op operation;
+  Operation operation;
   std::size_t fewest;
   std::size_t most;
   bool seeded = false;  ///< its last argument defaults to :default_seed
 };
 
 constexpr Function functions[] = {
-    {"abs", Op::abs, 1, 1},
-    {"debug", Op::debug, 1, 1},
-    {"double", Op::to_double, 1, 1},
-    {"exp", Op::exp, 1, 1},
-    {"greatest", Op::greatest, 1, most_arguments},
-    {"hash", Op::hash_murmur2, 1, 2, true},
-    {"hash_fnv1a", Op::hash_fnv1a, 1, 2, true},
-    {"hash_murmur2", Op::hash_murmur2, 1, 2, true},
-    {"int", Op::to_int, 1, 1},
-    {"least", Op::least, 1, most_arguments},
-    {"ln", Op::ln, 1, 1},
-    {"mod", Op::modulo, 2, 2},
-    {"permute", Op::permute, 2, 3, true},
-    {"pi", Op::pi, 0, 0},
-    {"pow", Op::pow, 2, 2},
-    {"power", Op::pow, 2, 2},
-    {"random", Op::random, 2, 2},
-    {"random_exponential", Op::random_exponential, 3, 3},
-    {"random_gaussian", Op::random_gaussian, 3, 3},
-    {"random_zipfian", Op::random_zipfian, 3, 3},
-    {"sqrt", Op::sqrt, 1, 1},
+    {"abs", Operation::abs, 1, 1},
+    {"debug", Operation::debug, 1, 1},
+    {"double", Operation::to_double, 1, 1},
+    {"exp", Operation::exp, 1, 1},
+    {"greatest", Operation::greatest, 1, most_arguments},
+    {"hash", Operation::hash_murmur2, 1, 2, true},
+    {"hash_fnv1a", Operation::hash_fnv1a, 1, 2, true},
+    {"hash_murmur2", Operation::hash_murmur2, 1, 2, true},
+    {"int", Operation::to_int, 1, 1},
+    {"least", Operation::least, 1, most_arguments},
+    {"ln", Operation::ln, 1, 1},
+    {"mod", Operation::modulo, 2, 2},
+    {"permute", Operation::permute, 2, 3, true},
+    {"pi", Operation::pi, 0, 0},
+    {"pow", Operation::pow, 2, 2},
+    {"power", Operation::pow, 2, 2},
+    {"random", Operation::random, 2, 2},
+    {"random_exponential", Operation::random_exponential, 3, 3},
+    {"random_gaussian", Operation::random_gaussian, 3, 3},
+    {"random_zipfian", Operation::random_zipfian, 3, 3},
+    {"sqrt", Operation::sqrt, 1, 1},
 };
 
 struct ExpressionToken {
@@ -89,7 +87,7 @@ struct ExpressionToken {
   std::string_view typed;  ///< a word, in its own case
 };
 
-std::string_view take_number(Cursor& cursor) {
+std::string_view take_number(ScriptCursor& cursor) {
   std::size_t length = 0;
   const auto skip_digits = [&] {
     while (is_digit(cursor.peek(length))) ++length;
@@ -110,7 +108,7 @@ std::string_view take_number(Cursor& cursor) {
   return cursor.take(length);
 }
 
-ExpressionToken read_token(Cursor& cursor) {
+ExpressionToken read_token(ScriptCursor& cursor) {
   cursor.skip_blanks();
   const Location start = cursor.location();
   if (cursor.at_line_end()) return {ExpressionToken::Kind::end, "", start};
@@ -130,12 +128,12 @@ ExpressionToken read_token(Cursor& cursor) {
 }
 
 Expression constant(Value value) {
-  return {Op::constant, value};
+  return {Operation::constant, value};
 }
 
 class ExpressionParser {
  public:
-  explicit ExpressionParser(Cursor& cursor) : cursor_(cursor), token_(read_token(cursor)) {}
+  explicit ExpressionParser(ScriptCursor& cursor) : cursor_(cursor), token_(read_token(cursor)) {}
 
   Expression parse_all() {
     Expression expression = parse(any);
@@ -178,8 +176,8 @@ class ExpressionParser {
       if (!named) fail_expecting("NULL, TRUE or FALSE");
       expected = *named;
     }
-    Expression result = apply(Op::is, std::move(subject), constant(expected));
-    if (negated) return apply(Op::logical_not, std::move(result));
+    Expression result = apply(Operation::is, std::move(subject), constant(expected));
+    if (negated) return apply(Operation::logical_not, std::move(result));
     return result;
   }
 
@@ -193,15 +191,15 @@ class ExpressionParser {
     if (accept("-")) {
       // The lowest integer has no positive counterpart to negate.
       if (accept("9223372036854775808")) return constant(std::numeric_limits<std::int64_t>::min());
-      return apply(Op::subtract, constant(std::int64_t{0}), parse(sign));
+      return apply(Operation::subtract, constant(std::int64_t{0}), parse(sign));
     }
-    if (accept("~")) return apply(Op::bit_xor, constant(std::int64_t{-1}), parse(bits));
-    if (accept("not")) return apply(Op::logical_not, parse(negation));
+    if (accept("~")) return apply(Operation::bit_xor, constant(std::int64_t{-1}), parse(bits));
+    if (accept("not")) return apply(Operation::logical_not, parse(negation));
     if (accept("case")) return parse_case();
     if (const std::optional<Value> named = accept_named_constant()) return constant(*named);
     switch (token_.kind) {
       case ExpressionToken::Kind::variable:
-        return {Op::variable, {}, advance().slot};
+        return {Operation::variable, {}, advance().slot};
       case ExpressionToken::Kind::number:
         return parse_number();
       case ExpressionToken::Kind::word:
@@ -231,7 +229,7 @@ class ExpressionParser {
     } while (accept("when"));
     arguments.push_back(accept("else") ? parse(any) : constant({}));
     expect("end");
-    return make(Op::choose, std::move(arguments));
+    return make(Operation::choose, std::move(arguments));
   }
 
   Expression parse_call() {
@@ -258,7 +256,7 @@ class ExpressionParser {
     }
     if (function.seeded && arguments.size() < function.most) {
       arguments.push_back(
-          {Op::variable, {}, cursor_.use_variable("default_seed", name.location).slot});
+          {Operation::variable, {}, cursor_.use_variable("default_seed", name.location).slot});
     }
     return make(function.operation, std::move(arguments));
   }
@@ -273,14 +271,14 @@ class ExpressionParser {
   }
 
   template <typename... Arguments>
-  Expression apply(Op operation, Arguments... arguments) {
+  Expression apply(Operation operation, Arguments... arguments) {
     std::vector<Expression> list;
     (list.push_back(std::move(arguments)), ...);
     return make(operation, std::move(list));
   }
 
   /// Bounding the depth here bounds the evaluator's stack, which on a fiber is small.
-  Expression make(Op operation, std::vector<Expression> arguments) {
+  Expression make(Operation operation, std::vector<Expression> arguments) {
     Expression node{operation, {}, 0, std::move(arguments)};
     for (const Expression& child : node.arguments) {
       node.depth = std::max(node.depth, child.depth + 1);
@@ -330,14 +328,14 @@ class ExpressionParser {
                  fmt::format("the expression nests deeper than the limit of {}", deepest_nesting));
   }
 
-  Cursor& cursor_;
+  ScriptCursor& cursor_;
   ExpressionToken token_;
   int nesting_ = 0;
 };
 
 }  // namespace
 
-Expression read_expression(Cursor& cursor) {
+Expression read_expression(ScriptCursor& cursor) {
   return ExpressionParser(cursor).parse_all();
 }
 

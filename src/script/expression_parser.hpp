@@ -8,6 +8,6 @@ namespace pgconc::script {
 inline constexpr std::size_t most_arguments = 16;
 
 /// Reads an expression that fills the rest of a meta-command.
-Expression read_expression(Cursor& cursor);
+Expression read_expression(ScriptCursor& cursor);
 
 }  // namespace pgconc::script

@@ -5,7 +5,7 @@
 #include "checks.hpp"
 #include "expression_parser.hpp"
 #include "pgconc/base/text.hpp"
-#include "sql_lexer.hpp"
+#include "sql_reader.hpp"
 
 namespace pgconc::script {
 namespace {
@@ -248,7 +248,7 @@ class Parser {
 
   [[noreturn]] void fail(const std::string& message) const { cursor_.fail(start_, message); }
 
-  Cursor cursor_;
+  ScriptCursor cursor_;
   std::vector<Command>& commands_;
   Strings& listing_;
   Symbols& symbols_;

@@ -23,11 +23,11 @@ std::string Sql::as_written(const Symbols& symbols) const {
   return text;
 }
 
-std::vector<Statement> Sql::statements() const {
+std::vector<sql::Statement> Sql::statements() const {
   // The spaces keep a variable from becoming a part of a name.
   std::string text = pieces[0];
   for (std::size_t i = 1; i < pieces.size(); ++i) text += fmt::format(" ${} {}", i, pieces[i]);
-  return classify(text);
+  return sql::classify(text);
 }
 
 bool Sql::has_variable_in_name() const {

@@ -4,11 +4,11 @@
 
 namespace pgconc::workloads {
 
-engine::Step BatchExecutor::run(std::size_t client) {
+engine::Attempt BatchExecutor::run(std::size_t client) {
   Random& random = workload_.state(client).random;
   const Random before = random;
   draw_members(client);
-  engine::Request request;
+  engine::StatementCall request;
   if (connection_.protocol() == plan::Protocol::simple) {
     const script::Sql& sql = workload_.scripts().front().commands.back().sql;
     text_ = sql.pieces.front();
@@ -24,9 +24,9 @@ engine::Step BatchExecutor::run(std::size_t client) {
   }
   const engine::Reply reply = connection_.execute(request, nullptr);
   if (reply.ok()) return {};
-  const engine::Step step = step_after(workload_.task(), reply, connection_.error());
+  const engine::Attempt step = step_after(workload_.task(), reply, connection_.error());
   // The retry then draws the same members.
-  if (step.outcome == engine::Step::Outcome::conflict) random = before;
+  if (step.outcome == engine::Attempt::Outcome::conflict) random = before;
   return step;
 }
 

@@ -12,7 +12,7 @@ class BatchExecutor final : public engine::Executor {
       : workload_(workload), connection_(connection) {}
 
   std::size_t begin(std::size_t /*client*/) override { return 0; }
-  engine::Step run(std::size_t client) override;
+  engine::Attempt run(std::size_t client) override;
 
  private:
   void draw_members(std::size_t client);

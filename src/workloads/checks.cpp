@@ -118,7 +118,7 @@ Variables with_counters(const Variables& given, const results::Counters& counter
 }
 
 /// `when` ends the account of a failure.
-Check run_one(db::Session& session, const db::Command& command, const CheckInputs& inputs,
+Check run_one(db::Session& session, const db::FileCommand& command, const CheckInputs& inputs,
               const CheckRules& rules, const std::string& when) {
   const std::string name = command.comment.empty() ? command.where : command.comment;
   const auto body = [&](Check& check) {
@@ -143,13 +143,13 @@ std::map<std::string, std::string> check_before_load(db::Session& session, const
   std::map<std::string, std::string> found;
   for (const CommandFile& file : task.checks) {
     if (!is_users(task, file)) continue;
-    std::vector<db::Command> commands;
+    std::vector<db::FileCommand> commands;
     try {
       commands = file.expand(with_counters(inputs.variables, {}), 0);
     } catch (const RunError&) {
       // A \set may divide by :committed.
     }
-    for (const db::Command& command : commands) {
+    for (const db::FileCommand& command : commands) {
       guarded(session, with_scans(inputs), {}, [&](Check&) {
         const db::Rows rows = db::run_read_only(session, command);
         if (has_false(rows)) found[command.where] = objection(rows, command.sql).value_or("");
@@ -170,7 +170,7 @@ CheckResults run_checks(db::Session& session, const Task& task, const CheckInput
   const std::string when = " after " + counted(inputs.counters.committed, "commit");
   const CheckRules trusting;
   for (const CommandFile& file : task.checks) {
-    for (const db::Command& command : file.expand(variables, 0)) {
+    for (const db::FileCommand& command : file.expand(variables, 0)) {
       verdict.checks.push_back(
           run_one(session, command, inputs, is_users(task, file) ? rules : trusting, when));
     }
@@ -197,7 +197,7 @@ std::vector<Check> run_final_checks(db::Session& session, const Task& task,
                                     const CheckInputs& inputs) {
   std::vector<Check> checks;
   if (!task.final_check) return checks;
-  for (const db::Command& command : task.final_check->expand(inputs.variables, 0))
+  for (const db::FileCommand& command : task.final_check->expand(inputs.variables, 0))
     checks.push_back(run_one(session, command, inputs, {}, " after the last run on these tables"));
   return checks;
 }

@@ -8,7 +8,7 @@ namespace pgconc::workloads {
 
 using Capture = script::Sql::Capture;
 using Kind = script::Command::Kind;
-using Outcome = engine::Step::Outcome;
+using Outcome = engine::Attempt::Outcome;
 using script::EvaluationError;
 
 Interpreter::Interpreter(ScriptWorkload& workload, engine::Sender& connection)
@@ -31,7 +31,7 @@ void Interpreter::begin_afresh(std::size_t client, std::size_t kind, script::Dra
   draws_ = &draws;
 }
 
-engine::Step Interpreter::run(std::size_t client) {
+engine::Attempt Interpreter::run(std::size_t client) {
   state_ = &workload_.state(client);
   variables_ = workload_.variables(client);
   position_ = state_->position;
@@ -66,7 +66,7 @@ void Interpreter::prefetch() const {
   pgconc::prefetch(values_.data());
 }
 
-engine::Step Interpreter::interpret(const script::Script& script, const script::Scope& scope) {
+engine::Attempt Interpreter::interpret(const script::Script& script, const script::Scope& scope) {
   const auto& annotations = workload_.annotations(state_->script);
   Duration closing_sleep{};
   while (position_ < script.commands.size()) {
@@ -124,7 +124,7 @@ engine::Step Interpreter::interpret(const script::Script& script, const script::
 }
 
 void Interpreter::mark_retry_point() {
-  const std::optional<script::Modes> block = connection_.fresh_block();
+  const std::optional<sql::Modes> block = connection_.fresh_block();
   if (connection_.in_transaction() && !block) return;
   state_->position = static_cast<std::uint32_t>(position_);
   state_->block = block;
@@ -152,8 +152,8 @@ script::Variable& Interpreter::assign(script::Slot slot) {
   return variables_[slot];
 }
 
-engine::Step Interpreter::fail(const engine::Reply& reply) {
-  engine::Step step = step_after(workload_.task(), reply, connection_.error());
+engine::Attempt Interpreter::fail(const engine::Reply& reply) {
+  engine::Attempt step = step_after(workload_.task(), reply, connection_.error());
   step.kept_writes = step.kept_writes || state_->effects.kept_writes;
   if (step.outcome != Outcome::conflict) return step;
   state_->random = saved_random_;
@@ -164,7 +164,7 @@ engine::Step Interpreter::fail(const engine::Reply& reply) {
 
 engine::Reply Interpreter::send(const script::Sql& sql, std::size_t statement,
                                 const script::Scope& scope) {
-  engine::Request request{statement};
+  engine::StatementCall request{statement};
   if (connection_.protocol() == plan::Protocol::simple) {
     script::substitute(sql, scope, text_);
     request.text = text_.c_str();
@@ -186,10 +186,10 @@ engine::Reply Interpreter::send(const script::Sql& sql, std::size_t statement,
     request.values = values_.data();
     request.value_count = static_cast<int>(values_.size());
   }
-  const script::Role role = workload_.statements()[statement].role();
+  const sql::Role role = workload_.statements()[statement].role();
   // Any block that is open here, outside a pipeline, was chained to the one before.
   if (pipelines_blocks_ && !connection_.in_pipeline() &&
-      (role == script::Role::begin || connection_.in_transaction())) {
+      (role == sql::Role::begin || connection_.in_transaction())) {
     connection_.start_pipeline();
   }
   if (connection_.in_pipeline()) {
@@ -233,7 +233,7 @@ engine::Reply Interpreter::steer_pipeline(Kind kind) {
 }
 
 /// Keeps the last row of each result, or for \gset of the last result alone.
-void Interpreter::read(const engine::Rows& rows) {
+void Interpreter::read(const engine::RowView& rows) {
   if (capturing_->capture == Capture::gset) {
     captured_count_ = 0;
     bad_name_.clear();

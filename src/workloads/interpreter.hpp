@@ -16,7 +16,7 @@ class Interpreter : public engine::Executor, private engine::RowReader {
 
   std::size_t begin(std::size_t client) override;
   void begin_afresh(std::size_t client, std::size_t kind, script::Draws& draws) override;
-  engine::Step run(std::size_t client) override;
+  engine::Attempt run(std::size_t client) override;
   std::size_t command() const override;
   void prefetch() const override;
 
@@ -25,13 +25,13 @@ class Interpreter : public engine::Executor, private engine::RowReader {
   /// Otherwise the client pauses, and another may have the connection meanwhile.
   virtual bool sleeps_on_connection() const { return connection_.in_transaction(); }
   virtual void store_null(script::Variable& variable) const { variable.set({}); }
-  virtual engine::Step fail(const engine::Reply& reply);
+  virtual engine::Attempt fail(const engine::Reply& reply);
   virtual void command_done(const script::Command& /*command*/) {}
 
   engine::Sender& connection() const { return connection_; }
 
  private:
-  engine::Step interpret(const script::Script& script, const script::Scope& scope);
+  engine::Attempt interpret(const script::Script& script, const script::Scope& scope);
   void mark_retry_point();
   void save_client();
   void note(const engine::Effects& effects);
@@ -41,7 +41,7 @@ class Interpreter : public engine::Executor, private engine::RowReader {
   engine::Reply send(const script::Sql& sql, std::size_t statement, const script::Scope& scope);
   engine::Reply steer_pipeline(script::Command::Kind kind);
   void store_captured();
-  void read(const engine::Rows& rows) override;
+  void read(const engine::RowView& rows) override;
   bool needs_every_row() const override { return false; }
 
   ScriptWorkload& workload_;

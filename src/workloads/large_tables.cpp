@@ -6,7 +6,7 @@
 
 namespace pgconc::workloads {
 
-std::vector<db::Command> commands_of(const std::string& path, const Variables& variables) {
+std::vector<db::FileCommand> commands_of(const std::string& path, const Variables& variables) {
   std::set<std::string> names;
   for (const auto& entry : variables) names.insert(entry.first);
   return CommandFile({"sql/" + path, std::string(sql_files().at(path))}, names)

@@ -53,7 +53,7 @@ const Scenario& find_scenario(std::string_view name) {
   throw UsageError(unknown_name("anomaly", name, names));
 }
 
-std::vector<db::Command> scenario_setup() {
+std::vector<db::FileCommand> scenario_setup() {
   return {
       {std::string(sql_files().at("anomalies/setup.sql")), "create", "sql/anomalies/setup.sql"}};
 }

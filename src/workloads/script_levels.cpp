@@ -7,10 +7,10 @@
 namespace pgconc::workloads {
 namespace {
 
-using Level = script::Modes::Level;
+using Level = sql::Modes::Level;
 
-bool takes_modes(const script::Statement& part) {
-  return part.role == script::Role::begin || part.role == script::Role::set_transaction;
+bool takes_modes(const sql::Statement& part) {
+  return part.role == sql::Role::begin || part.role == sql::Role::set_transaction;
 }
 
 const std::map<std::string, Level>& levels_by_name() {
@@ -31,11 +31,11 @@ std::string level_named_in(const script::Script& script) {
   std::string named;
   for (const script::Command& command : script.commands) {
     if (command.kind != script::Command::Kind::sql) continue;
-    for (const script::Statement& part : command.sql.statements()) {
+    for (const sql::Statement& part : command.sql.statements()) {
       if (!part.names_level) continue;
       named = "read_committed";
       for (const auto& [name, level] : levels_by_name()) {
-        const auto spells_it = [&, &spelled = name](const script::Token& token) {
+        const auto spells_it = [&, &spelled = name](const sql::Token& token) {
           return starts_with(to_lower(token.text), split(spelled, '_').front() + " ") ||
                  to_lower(token.text) == split(spelled, '_').front();
         };
@@ -52,8 +52,8 @@ std::string level_named_in(const script::Script& script) {
 std::string obstacle_to_level(const script::Script& script) {
   for (const script::Command& command : script.commands) {
     if (command.kind != script::Command::Kind::sql) continue;
-    const std::vector<script::Statement> parts = command.sql.statements();
-    for (const script::Statement& part : parts) {
+    const std::vector<sql::Statement> parts = command.sql.statements();
+    for (const sql::Statement& part : parts) {
       const std::string where = script.where(command.location);
       if (part.names_level && (!takes_modes(part) || !command.sql.references.empty()))
         return where + " sets a level in a way that --level cannot replace; name it in the BEGIN";
@@ -86,12 +86,11 @@ ScriptAtLevel script_at_level(const Task& task, std::size_t script,
       fmt::format("SET LOCAL transaction_isolation = '{}'", plan::isolation_words(level->second));
   for (script::Command& command : changed.script.commands) {
     if (command.kind != script::Command::Kind::sql) continue;
-    const std::vector<script::Statement> parts = command.sql.statements();
-    if (parts.size() != 1 || (parts[0].role != script::Role::begin && !parts[0].names_level))
-      continue;
-    script::Modes modes = parts[0].modes;
+    const std::vector<sql::Statement> parts = command.sql.statements();
+    if (parts.size() != 1 || (parts[0].role != sql::Role::begin && !parts[0].names_level)) continue;
+    sql::Modes modes = parts[0].modes;
     modes.level = levels_by_name().at(level->second);
-    command.sql.pieces = {(parts[0].role == script::Role::begin ? "BEGIN" : "SET TRANSACTION") +
+    command.sql.pieces = {(parts[0].role == sql::Role::begin ? "BEGIN" : "SET TRANSACTION") +
                           modes.sql()};
     command.sql.references.clear();
   }

@@ -16,13 +16,13 @@ using Kind = script::Command::Kind;
 namespace {
 
 /// It takes whatever is free, or reads with no key.
-bool is_poll(const script::Sql& sql, const engine::Statement& statement) {
+bool is_poll(const script::Sql& sql, const engine::WorkloadStatement& statement) {
   return std::all_of(statement.parts.begin(), statement.parts.end(), [&](const auto& part) {
     return part.has({"skip", "locked"}) || (sql.references.empty() && !part.writes);
   });
 }
 
-bool only_reads(const engine::Statement& statement) {
+bool only_reads(const engine::WorkloadStatement& statement) {
   return std::none_of(statement.parts.begin(), statement.parts.end(), [](const auto& part) {
     return part.writes || part.has({"update"}) || part.has({"share"});
   });
@@ -71,20 +71,20 @@ void ScriptWorkload::annotate(const script::Script& script, const std::string& o
     if (commands[i].kind != Kind::sql) continue;
     const script::Sql& sql = commands[i].sql;
     annotations[i].statement = statements_.size();
-    engine::Statement& statement = statements_.emplace_back();
+    engine::WorkloadStatement& statement = statements_.emplace_back();
     const std::string written = one_line(sql.as_written(task_.symbols));
     statement.name = fmt::format("{}:{} {}", file, commands[i].location.line,
-                                 shortened(written, 200, script::table_clause(written)));
+                                 shortened(written, 200, sql::table_clause(written)));
     statement.where = script.where(commands[i].location);
     statement.sql = sql.with_placeholders();
     statement.preparable = !creates_objects;
     statement.parts = sql.statements();
-    if (statement.role() != script::Role::maintenance) statement.own_setting = own_setting;
+    if (statement.role() != sql::Role::maintenance) statement.own_setting = own_setting;
     statement.has_variable_in_text =
         std::any_of(sql.references.begin(), sql.references.end(),
                     [](const script::Reference& reference) { return reference.is_in_text; });
     statement.needs_pasting = sql.has_variable_in_name();
-    for (const script::Statement& part : statement.parts) {
+    for (const sql::Statement& part : statement.parts) {
       creates_objects = creates_objects || part.starts_with({"create"});
     }
   }
@@ -98,7 +98,7 @@ void ScriptWorkload::annotate(const script::Script& script, const std::string& o
 }
 
 void ScriptWorkload::prepare_on_use() {
-  for (engine::Statement& statement : statements_)
+  for (engine::WorkloadStatement& statement : statements_)
     statement.preparable = statement.is_prepared_on_use = true;
 }
 
@@ -116,8 +116,8 @@ void ScriptWorkload::add_figures(results::Measurement& measurement) const {
     for (std::size_t j = 0; j < commands.size(); ++j) {
       if (commands[j].kind != Kind::sql) continue;
       const std::size_t number = annotations_[i][j].statement;
-      const engine::Statement& statement = statements_[number];
-      const auto uses_rows = [](const auto& part) { return part.row_use != script::RowUse::none; };
+      const engine::WorkloadStatement& statement = statements_[number];
+      const auto uses_rows = [](const auto& part) { return part.row_use != sql::RowUse::none; };
       if (std::none_of(statement.parts.begin(), statement.parts.end(), uses_rows)) continue;
       measurement.row_counts.push_back({measurement.rows_by_number[number], kinds_[i],
                                         statement.name, is_poll(commands[j].sql, statement),
@@ -126,9 +126,9 @@ void ScriptWorkload::add_figures(results::Measurement& measurement) const {
   }
 }
 
-engine::Step step_after(const Task& task, const engine::Reply& reply,
-                        const engine::ServerError& error) {
-  using Outcome = engine::Step::Outcome;
+engine::Attempt step_after(const Task& task, const engine::Reply& reply,
+                           const engine::ServerError& error) {
+  using Outcome = engine::Attempt::Outcome;
   using Status = engine::Reply::Status;
   const Outcome outcome = reply.status == Status::lost                     ? Outcome::lost
                           : reply.status == Status::in_doubt               ? Outcome::in_doubt

@@ -6,8 +6,8 @@
 namespace pgconc::workloads {
 
 /// What a failed reply means for the transaction.
-engine::Step step_after(const Task& task, const engine::Reply& reply,
-                        const engine::ServerError& error);
+engine::Attempt step_after(const Task& task, const engine::Reply& reply,
+                           const engine::ServerError& error);
 
 /// A task's scripts, and the state of every client that runs them.
 class ScriptWorkload : public engine::Workload {
@@ -21,15 +21,15 @@ class ScriptWorkload : public engine::Workload {
   struct ClientState {
     Random random;
     std::uint32_t script = 0;
-    std::uint32_t position = 0;          ///< outside a transaction, or at the start of `block`
-    std::optional<script::Modes> block;  ///< that a retry has to open first
-    engine::Effects effects;             ///< of the pass so far
+    std::uint32_t position = 0;       ///< outside a transaction, or at the start of `block`
+    std::optional<sql::Modes> block;  ///< that a retry has to open first
+    engine::Effects effects;          ///< of the pass so far
   };
 
   ScriptWorkload(const Task& task, const Variables& variables, const plan::Load& load,
                  std::uint64_t seed);
 
-  const std::vector<engine::Statement>& statements() const override { return statements_; }
+  const std::vector<engine::WorkloadStatement>& statements() const override { return statements_; }
   const std::vector<std::string>& kinds() const override { return kinds_; }
   std::int64_t weight() const override { return batch_size_; }
   std::unique_ptr<engine::Executor> make_executor(engine::Sender& connection) override;
@@ -62,7 +62,7 @@ class ScriptWorkload : public engine::Workload {
   plan::Style style_;
   std::int64_t batch_size_;
   std::vector<script::Script> scripts_;  ///< those of the style
-  std::vector<engine::Statement> statements_;
+  std::vector<engine::WorkloadStatement> statements_;
   std::vector<std::string> kinds_;
   std::vector<std::vector<Annotation>> annotations_;
   std::vector<std::uint64_t> cumulative_weights_;

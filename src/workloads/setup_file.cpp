@@ -25,7 +25,7 @@ std::size_t line_in_message(const std::string& message, const std::string& file_
 
 /// The first meta-command on a line, such as "\echo"; empty if there is none.
 std::string meta_command_in(const std::string& line) {
-  for (const script::Statement& statement : script::classify(line)) {
+  for (const sql::Statement& statement : sql::classify(line)) {
     for (std::size_t i = 0; i + 1 < statement.tokens.size(); ++i) {
       if (statement.tokens[i].is("\\")) return "\\" + statement.tokens[i + 1].text;
     }

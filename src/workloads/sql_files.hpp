@@ -9,6 +9,6 @@ namespace pgconc::workloads {
 const EmbeddedFiles& sql_files();
 
 /// The commands of a file there, with the variables pasted in.
-std::vector<db::Command> commands_of(const std::string& path, const Variables& variables);
+std::vector<db::FileCommand> commands_of(const std::string& path, const Variables& variables);
 
 }  // namespace pgconc::workloads

@@ -26,8 +26,8 @@ std::string obstacle_to_pipeline(const script::Script& script) {
              " reads a result midway, which a pipeline cannot wait for";
     }
     if (command.sql.capture != script::Sql::Capture::none) reading = &command;
-    for (const script::Statement& part : command.sql.statements()) {
-      if (delimits(part.role)) in_block = part.role == script::Role::begin || part.chains;
+    for (const sql::Statement& part : command.sql.statements()) {
+      if (delimits(part.role)) in_block = part.role == sql::Role::begin || part.chains;
     }
   }
   return {};
@@ -65,8 +65,9 @@ const TaskDriver& driver_named(const std::string& name) {
 
 }  // namespace
 
-results::Task TaskSource::describe() const {
-  results::Task task{name, description, {}, std::nullopt, {}, arguments_for(*this), indexed_task};
+results::TaskRecord TaskSource::describe() const {
+  results::TaskRecord task{name, description,          {},          std::nullopt,
+                           {},   arguments_for(*this), indexed_task};
   if (setup) task.files.push_back(*setup);
   if (reset) task.files.push_back(*reset);
   for (const WeightedFile& script : scripts) task.files.push_back(script.file);
@@ -95,11 +96,12 @@ CommandFile::CommandFile(const SourceFile& file, const std::set<std::string>& gi
   script::check_variables({&script_}, symbols_, given);
 }
 
-std::vector<db::Command> CommandFile::expand(const Variables& variables, std::uint64_t seed) const {
+std::vector<db::FileCommand> CommandFile::expand(const Variables& variables,
+                                                 std::uint64_t seed) const {
   std::vector<script::Variable> values = initial_variables(symbols_, variables, seed);
   Random random(seed);
   const script::Scope scope{symbols_, values.data(), random};
-  std::vector<db::Command> expanded;
+  std::vector<db::FileCommand> expanded;
   for (std::size_t next = 0; next < script_.commands.size();) {
     const script::Command& command = script_.commands[next++];
     const std::string where = script_.where(command.location);

@@ -6,7 +6,7 @@
 namespace pgconc::workloads {
 namespace {
 
-using script::Token;
+using sql::Token;
 
 /// Those that the task reads or sets anywhere, and the columns that a \gset names.
 std::set<std::string> names_with_values(const Task& task, const std::set<std::string>& defined) {
@@ -15,7 +15,7 @@ std::set<std::string> names_with_values(const Task& task, const std::set<std::st
   for (const script::Script& script : task.scripts) {
     for (const script::Command& command : script.commands) {
       if (command.sql.capture == script::Sql::Capture::none) continue;
-      for (const script::Statement& statement : command.sql.statements()) {
+      for (const sql::Statement& statement : command.sql.statements()) {
         const std::vector<Token>& tokens = statement.tokens;
         for (std::size_t i = 0; i < tokens.size(); ++i) {
           const bool ends_column =
@@ -39,7 +39,7 @@ std::string variable_in(const std::string& text, const std::set<std::string>& na
 }
 
 void warn_of_quoted(const script::Script& script, const script::Command& command,
-                    const script::Statement& statement, const std::set<std::string>& names,
+                    const sql::Statement& statement, const std::set<std::string>& names,
                     Strings& warnings) {
   for (const Token& token : statement.tokens) {
     if (token.kind != Token::Kind::string && token.kind != Token::Kind::quoted_name) continue;
@@ -62,7 +62,7 @@ Strings warnings_of_text(const Task& task, const std::set<std::string>& defined)
     bool names_level = false;
     for (const script::Command& command : script.commands) {
       if (command.sql.is_empty()) continue;
-      for (const script::Statement& statement : command.sql.statements()) {
+      for (const sql::Statement& statement : command.sql.statements()) {
         if (!task.source.as_pgbench) warn_of_quoted(script, command, statement, names, warnings);
         // The cell's level is only the default, though it heads the table.
         if (!statement.names_level || std::exchange(names_level, true)) continue;

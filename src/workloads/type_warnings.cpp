@@ -6,9 +6,9 @@
 namespace pgconc::workloads {
 namespace {
 
-using Tokens = std::vector<script::Token>;
+using Tokens = std::vector<sql::Token>;
 
-bool is_among(const script::Token& token, std::initializer_list<std::string_view> spellings) {
+bool is_among(const sql::Token& token, std::initializer_list<std::string_view> spellings) {
   return std::any_of(spellings.begin(), spellings.end(),
                      [&](std::string_view spelling) { return token.is(spelling); });
 }
@@ -31,7 +31,7 @@ bool is_argument(const Tokens& tokens, std::size_t at) {
 }
 
 /// The token beyond the <, <=, > or >= that is beside `at`, going by `step`; null for no such sign.
-const script::Token* compared_with(const Tokens& tokens, std::size_t at, std::ptrdiff_t step) {
+const sql::Token* compared_with(const Tokens& tokens, std::size_t at, std::ptrdiff_t step) {
   std::string sign;
   for (at += step; at < tokens.size() && is_among(tokens[at], {"<", ">", "="}); at += step) {
     sign += tokens[at].text;
@@ -45,9 +45,8 @@ const script::Token* compared_with(const Tokens& tokens, std::size_t at, std::pt
 bool type_matters(const Tokens& tokens, std::size_t at, bool is_number) {
   if (at == 0 || (at + 1 < tokens.size() && tokens[at + 1].is("::"))) return false;
   for (const std::ptrdiff_t step : {-1, 1}) {
-    const script::Token* const other = compared_with(tokens, at, step);
-    if (other != nullptr && (is_number || other->kind == script::Token::Kind::parameter))
-      return true;
+    const sql::Token* const other = compared_with(tokens, at, step);
+    if (other != nullptr && (is_number || other->kind == sql::Token::Kind::parameter)) return true;
   }
   return is_number && (tokens[at - 1].is("by") || is_argument(tokens, at) ||
                        (at + 1 < tokens.size() && tokens[at + 1].is("between")));
@@ -105,12 +104,12 @@ Strings parameter_types(db::Session& session, const script::Sql& sql, const Stri
 /// The first use of a variable whose type changes what the statement does; null for none.
 const script::Reference* mistyped_in(db::Session& session, const Task& task, const script::Sql& sql,
                                      const std::set<std::string>& numbers) {
-  const std::vector<script::Statement> statements = sql.statements();
+  const std::vector<sql::Statement> statements = sql.statements();
   if (statements.size() != 1) return nullptr;
   const Tokens& tokens = statements.front().tokens;
   std::vector<std::size_t> suspects;
   for (std::size_t at = 0; at < tokens.size(); ++at) {
-    if (tokens[at].kind != script::Token::Kind::parameter) continue;
+    if (tokens[at].kind != sql::Token::Kind::parameter) continue;
     const auto index =
         static_cast<std::size_t>(to_integer(tokens[at].text.substr(1)).value_or(0) - 1);
     if (index >= sql.references.size()) continue;

@@ -17,7 +17,7 @@ SavedResults day(int number, std::vector<results::Cell> cells) {
   return file;
 }
 
-Step largest_step(const Trend& trend) {
+TrendStep largest_step(const Trend& trend) {
   return trend.histories.at(trend.largest.value()).largest_step.value();
 }
 

@@ -9,7 +9,7 @@ using testing::StrEq;
 using testing::ThrowsMessage;
 
 /// Rank 0's view of a second rank that greets it, and then only listens.
-class SilentPeer final : public Transport {
+class SilentPeer final : public RankTransport {
  public:
   explicit SilentPeer(std::string& outcome) : outcome_(outcome) {}
 

@@ -58,7 +58,7 @@ std::int64_t up_to(std::int64_t most) {
 RC_GTEST_PROP(Shares, AddUpToTheLoadAndCanEachRun, (bool loops)) {
   const std::int64_t most = *rc::gen::element(5, 100, 1'000'000);
   plan::Load total;
-  total.scheduler = loops ? plan::Scheduler::event_loop : plan::Scheduler::threads;
+  total.scheduler = loops ? plan::SchedulerKind::event_loop : plan::SchedulerKind::threads;
   total.clients = up_to(most);
   total.connections = up_to(most);
   total.threads = loops ? up_to(std::min(total.clients, total.connections)) : total.clients;
@@ -92,7 +92,7 @@ RC_GTEST_PROP(Shares, AddUpToTheLoadAndCanEachRun, (bool loops)) {
 }
 
 TEST(Shares, GiveClientsAndArrivalsToWhereTheConnectionsAre) {
-  plan::Load total{plan::Scheduler::threads, 800, 800, 10};
+  plan::Load total{plan::SchedulerKind::threads, 800, 800, 10};
   total.rate = 1000;
   std::vector<std::tuple<std::int64_t, std::int64_t, int>> seen;
   for (const plan::Load& share : divide(total, 3)) {
@@ -126,7 +126,7 @@ void commit(Measurement& measurement, Duration latency, std::size_t interval, st
 }
 
 Measurement sent(Measurement measurement) {
-  return decode<Answer>(encode(Answer{{}, "", {}, std::move(measurement)})).measurement;
+  return decode<RankReply>(encode(RankReply{{}, "", {}, std::move(measurement)})).measurement;
 }
 
 std::vector<double> figures(const std::optional<results::Percentiles>& of) {
@@ -225,7 +225,7 @@ RunOrder sample_order() {
 
 TEST(Messages, CarryAnOrderExactly) {
   const RunOrder order = sample_order();
-  const RunOrder received = std::get<RunOrder>(decode<Command>(encode(Command(order))));
+  const RunOrder received = std::get<RunOrder>(decode<RankCommand>(encode(RankCommand(order))));
   EXPECT_EQ(received.task.scripts.at(0).file.text, order.task.scripts.at(0).file.text);
   EXPECT_EQ(received.task.styled.size(), order.task.styled.size());
   EXPECT_EQ(received.variables, order.variables);
@@ -238,10 +238,10 @@ TEST(Messages, CarryAnOrderExactly) {
 }
 
 RC_GTEST_PROP(Messages, AreRefusedIfCutShortOrTooLong, ()) {
-  const std::string bytes = encode(Command(sample_order()));
+  const std::string bytes = encode(RankCommand(sample_order()));
   const std::int64_t missing = up_to(static_cast<std::int64_t>(bytes.size()));
-  RC_ASSERT_THROWS_AS(decode<Command>(bytes.substr(0, bytes.size() - missing)), RunError);
-  RC_ASSERT_THROWS_AS(decode<Command>(bytes + std::string(missing, '\0')), RunError);
+  RC_ASSERT_THROWS_AS(decode<RankCommand>(bytes.substr(0, bytes.size() - missing)), RunError);
+  RC_ASSERT_THROWS_AS(decode<RankCommand>(bytes + std::string(missing, '\0')), RunError);
 }
 
 }  // namespace

@@ -75,7 +75,8 @@ def test_a_dry_run_succeeds_without_the_server(pgconc):
 
 def test_what_a_set_up_hides_from_view_is_said_once_it_has_run(pgconc, shop, once):
     setup = "DO $$ BEGIN CREATE TABLE lines (amount int); END $$"
-    (warning,) = warnings(run(pgconc, once, script=f"DELETE FROM lines; {INSERT}", setup=setup))
+    script = f"DELETE FROM lines; {INSERT}"  # the DELETE finds no row
+    (warning,) = warnings(run(pgconc, once, script=script, setup=setup, status=1))
     assert "writes to your table public.orders, in" in warning
 
 

@@ -104,7 +104,7 @@ def test_a_drop_outside_a_transaction_cannot_reach_the_users_index(pgconc, datab
         DROP INDEX CONCURRENTLY IF EXISTS by_x;
         CREATE INDEX CONCURRENTLY by_x ON t (x);"""
     pgconc.write("setup.sql", setup)
-    pgconc(*once, "-f", pgconc.write("s.sql", "TABLE t"), "--setup", "setup.sql", "--keep-schema")
+    pgconc(*once, "-f", pgconc.write("s.sql", "SELECT 1"), "--setup", "setup.sql", "--keep-schema")
     indexes = database.query("SELECT schemaname FROM pg_indexes WHERE indexname = 'by_x'")
     assert sorted(indexes) == [("pgconc",), ("public",)]
 
@@ -117,7 +117,7 @@ def test_what_is_joined_to_a_set_ups_begin_is_refused_and_not_left_out(pgconc, o
 
 def test_a_users_partition_keeps_its_parent(pgconc, database, once):
     pgconc.write("setup.sql", "CREATE TABLE t (x int) PARTITION BY LIST (x)")
-    pgconc(*once, "-f", pgconc.write("s.sql", "TABLE t"), "--setup", "setup.sql", "--keep-schema")
+    pgconc(*once, "-f", pgconc.write("s.sql", "SELECT 1"), "--setup", "setup.sql", "--keep-schema")
     database.query("CREATE TABLE mine PARTITION OF pgconc.t DEFAULT")
     assert "mine" in pgconc("drop", "--dsn", database.dsn, status=1).stderr
     assert tables(database, "public") == ["mine"]

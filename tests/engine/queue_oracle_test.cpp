@@ -38,8 +38,9 @@ plan::Load draw_load(Random& random) {
   load.connections = from_one_to(8);
   load.clients = random.up_to(2) == 0 ? from_one_to(load.connections) : from_one_to(30);
   const std::int64_t slots = std::min(load.clients, load.connections);
-  load.scheduler = random.up_to(2) == 0 ? plan::Scheduler::threads : plan::Scheduler::event_loop;
-  load.threads = load.scheduler == plan::Scheduler::threads ? load.clients : from_one_to(slots);
+  load.scheduler =
+      random.up_to(2) == 0 ? plan::SchedulerKind::threads : plan::SchedulerKind::event_loop;
+  load.threads = load.scheduler == plan::SchedulerKind::threads ? load.clients : from_one_to(slots);
   load.limits.transactions = from_one_to(6);
   if (random.up_to(2) > 0) {
     load.limits.duration = 100ms + time_up_to(random, 400ms);
@@ -70,7 +71,7 @@ Drawn draw(std::uint64_t seed) {
   Random random(seed);
   Drawn drawn{draw_load(random)};
   const plan::Load& load = drawn.load;
-  drawn.load.transport = seed % 2 == 0 ? plan::Transport::direct : plan::Transport::libpq;
+  drawn.load.transport = seed % 2 == 0 ? plan::TransportKind::direct : plan::TransportKind::libpq;
   drawn.options.seed = seed;
   drawn.options.grace = time_up_to(random, 100ms);
   model::Scenario& scenario = drawn.scenario;
@@ -112,7 +113,7 @@ class TimedWorkload final : public Workload {
   explicit TimedWorkload(const model::Scenario& scenario)
       : scenario_(scenario), clients_(scenario.clients) {}
 
-  const std::vector<Statement>& statements() const override { return statements_; }
+  const std::vector<WorkloadStatement>& statements() const override { return statements_; }
   const Strings& kinds() const override { return kinds_; }
   std::int64_t weight() const override { return 1; }
   Duration idle_time(std::size_t client) override {
@@ -148,7 +149,7 @@ class TimedWorkload final : public Workload {
       return 0;
     }
 
-    Step run(std::size_t client) override {
+    Attempt run(std::size_t client) override {
       const model::Scenario& scenario = workload_.scenario_;
       ClientState& state = workload_.clients_[client];
       const model::Script script = scenario.script_of(state.key);
@@ -159,10 +160,10 @@ class TimedWorkload final : public Workload {
       connection_.sleep(done - start);
       if (Clock::now() < workload_.launch + done) {
         EXPECT_FALSE(connection_.execute({}, nullptr).ok());
-        return {Step::Outcome::failed};
+        return {Attempt::Outcome::failed};
       }
-      if (state.served < script.services.size()) return {Step::Outcome::paused, script.pause};
-      return {script.fails ? Step::Outcome::failed : Step::Outcome::committed,
+      if (state.served < script.services.size()) return {Attempt::Outcome::paused, script.pause};
+      return {script.fails ? Attempt::Outcome::failed : Attempt::Outcome::committed,
               script.closing_sleep};
     }
 
@@ -174,7 +175,7 @@ class TimedWorkload final : public Workload {
   const model::Scenario& scenario_;
   std::vector<ClientState> clients_;
   std::mutex mutex_;
-  std::vector<Statement> statements_{{"", "", "SELECT"}};
+  std::vector<WorkloadStatement> statements_{{"", "", "SELECT"}};
   Strings kinds_{""};
 };
 

@@ -19,7 +19,7 @@ class ReplayedServer final : private Waiter, private RowReader {
   /// The pipeline has two statements and a synchronization point.
   std::string transcript(Asking asking, Reading reading) {
     reading_ = reading;
-    const std::vector<Statement> statements(1);
+    const std::vector<WorkloadStatement> statements(1);
     const Encodings encodings(statements, plan::Protocol::prepared);
     pq::WatchedSocket line;
     const Attachment run{this};
@@ -52,7 +52,7 @@ class ReplayedServer final : private Waiter, private RowReader {
                          response.detail, response.context, response.source_file);
   }
 
-  void read(const Rows& rows) override {
+  void read(const RowView& rows) override {
     text_ += fmt::format("{} rows", rows.total());
     for (int row = 0; row < rows.count(); ++row) {
       for (int column = 0; column < rows.columns(); ++column) {

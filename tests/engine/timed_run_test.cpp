@@ -34,7 +34,7 @@ void await(const std::function<bool()>& condition) {
   while (!condition() && Clock::now() < deadline) std::this_thread::sleep_for(1ms);
 }
 
-class Runs : public testing::TestWithParam<std::tuple<plan::Scheduler, plan::Transport>> {
+class Runs : public testing::TestWithParam<std::tuple<plan::SchedulerKind, plan::TransportKind>> {
  protected:
   Runs() : admin(server()), rival(server()) {
     admin.query(tables);
@@ -43,7 +43,7 @@ class Runs : public testing::TestWithParam<std::tuple<plan::Scheduler, plan::Tra
 
   void shape(std::int64_t clients, std::int64_t connections, std::int64_t each = 1) {
     std::tie(load.scheduler, load.transport) = GetParam();
-    const bool threads = load.scheduler == plan::Scheduler::threads;
+    const bool threads = load.scheduler == plan::SchedulerKind::threads;
     load.threads = threads ? clients : std::min<std::int64_t>({2, clients, connections});
     load.clients = clients;
     load.connections = connections;
@@ -584,11 +584,11 @@ TEST_P(Runs, EndsAnOverloadedRunAndReportsTheBacklog) {
 
 INSTANTIATE_TEST_SUITE_P(
     Schedulers, Runs,
-    testing::Combine(testing::Values(plan::Scheduler::threads, plan::Scheduler::event_loop),
-                     testing::Values(plan::Transport::direct, plan::Transport::libpq)),
+    testing::Combine(testing::Values(plan::SchedulerKind::threads, plan::SchedulerKind::event_loop),
+                     testing::Values(plan::TransportKind::direct, plan::TransportKind::libpq)),
     [](const auto& each) {
       return std::string(to_text(std::get<0>(each.param))) +
-             (std::get<1>(each.param) == plan::Transport::direct ? "_direct" : "_libpq");
+             (std::get<1>(each.param) == plan::TransportKind::direct ? "_direct" : "_libpq");
     });
 
 }  // namespace

@@ -60,7 +60,7 @@ std::string as_jsonlog(const Pair& entry) {
 std::vector<Pair> entries_in(const std::string& log) {
   std::vector<Pair> entries;
   LogParser parser(std::nullopt, [&](const Entry& entry) {
-    if (entry.ending != Ending::cut) entries.emplace_back(entry.message, entry.detail);
+    if (entry.ending != Completeness::cut) entries.emplace_back(entry.message, entry.detail);
   });
   for (const std::string& line : split(log, '\n')) parser.read(line);
   parser.flush();

@@ -127,12 +127,12 @@ def files_in(folder):
     }
 
 
-def replay(pgconc, folder, database, *options):
+def replay(pgconc, folder, database, *options, status=0):
     """Runs an import in place, in every protocol, and requires that no transaction fails."""
     plan = ["-M", "prepared,extended,simple", "--isolation", "read_committed", "--repetitions", 1]
     load = ["--clients", 2, "--transactions", 40, "--rate", 100_000]
     config = ["--config", folder / "pgconc.toml", "--dsn", database.dsn, "--yes"]
-    results = pgconc.json(*config, *plan, *load, *options)
+    results = pgconc.json(*config, *plan, *load, *options, status=status)
     for cell in results["cells"]:
         summary = cell["summary"]
         assert summary["committed"] + summary["rolled_back"] == 80, summary

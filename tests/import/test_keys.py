@@ -104,7 +104,8 @@ def test_without_a_schema_a_key_of_two_columns_is_guessed(pgconc, database, look
 
     imported = imported_from(pgconc, database, tables, vote, with_schema=False)
     assert "votes (post_id, user_id) may be a key" in imported.summary
-    replay(pgconc, imported.folder, database)
+    # Every vote is there already, so the INSERT alone finds nothing to do.
+    replay(pgconc, imported.folder, database, status=0 if looks_first else 1)
 
 
 def test_a_database_that_does_not_fit_the_log_is_reported(pgconc, database):

@@ -51,7 +51,7 @@ def test_runs_after_the_first_host_stops_name_the_second(pgconc, pg_bin):
         other = prepare(second, first_call=100)
         process = start_blocked(pgconc, prepare(first), [first.folder, second.folder])
         first.stop(signal.SIGINT)
-        report, results, servers = finish(pgconc, process)
+        report, results, servers = finish(pgconc, process, status=1)
         assert other.value("SELECT count(*) FROM seen") == 1 + 3 + 3
     a, b = name_of(first.folder), name_of(second.folder)
     assert servers == [a, f"{a} and {b}", b, b]
@@ -70,7 +70,7 @@ def test_another_server_at_the_same_address_is_no_restart(pgconc, pg_bin, scratc
         address.unlink()
         address.symlink_to(second.folder)
         first.stop()
-        report, _, servers = finish(pgconc, process)
+        report, _, servers = finish(pgconc, process, status=1)
     assert servers[0] == name_of(address)
     assert servers[2:] == [name_of(address) + " (server 2 at that address)"] * 2
     assert "crash" not in report
@@ -90,7 +90,7 @@ def test_a_promoted_standby_is_a_change_of_primary(pgconc, pg_bin, synchronous):
             process = start_blocked(pgconc, database, hosts)
             primary.stop(signal.SIGINT)
             assert standby.database().value("SELECT pg_promote()")
-            report, results, servers = finish(pgconc, process, status=int(synchronous))
+            report, results, servers = finish(pgconc, process, status=1)
     a, b = name_of(primary.folder), name_of(standby.folder)
     assert "not streaming" not in report and "crash" not in report
     if synchronous:

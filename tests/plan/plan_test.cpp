@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using testing::HasSubstr;
-using Values = std::vector<Value>;
+using Values = std::vector<AxisValue>;
 
 constexpr int cores = 8;
 
@@ -25,7 +25,7 @@ Product product_of(std::map<std::string, std::string> lists) {
   Product product{"", {{"task"}}, {}, {}};
   for (const auto& [axis, list] : lists) {
     for (const std::string& item : split(list, ',')) {
-      for (const Value& value : parse(axis, item)) product.axes[axis].push_back(value);
+      for (const AxisValue& value : parse(axis, item)) product.axes[axis].push_back(value);
     }
   }
   return product;
@@ -37,7 +37,7 @@ Plan plan_of(const std::map<std::string, std::string>& lists) {
 
 Strings column(const Plan& plan, std::string_view axis) {
   Strings texts;
-  for (const Cell& cell : plan.cells) texts.push_back(cell.conditions.text(axis));
+  for (const PlannedCell& cell : plan.cells) texts.push_back(cell.conditions.text(axis));
   return texts;
 }
 
@@ -48,7 +48,7 @@ std::vector<std::int64_t> shape_of(const std::map<std::string, std::string>& lis
 }
 
 TEST(Axes, EachValueHasOneSpelling) {
-  const std::vector<std::tuple<const char*, const char*, Value>> cases = {
+  const std::vector<std::tuple<const char*, const char*, AxisValue>> cases = {
       {"isolation", "Read Committed", "read_committed"},
       {"isolation", " REPEATABLE-READ ", "repeatable_read"},
       {"threads", " +800", std::int64_t{800}},
@@ -95,7 +95,8 @@ RC_GTEST_PROP(Axes, AnItemIsRefusedOrReadsBackAsItself, ()) {
     Values values;
     error_from([&] { values = axis.parse(item); });
     const std::string unit = axis.name == rtt_axis || axis.name == flush_latency_axis ? "ms" : "";
-    for (const Value& value : values) RC_ASSERT(axis.parse(to_text(value) + unit).at(0) == value);
+    for (const AxisValue& value : values)
+      RC_ASSERT(axis.parse(to_text(value) + unit).at(0) == value);
   }
 }
 
@@ -117,13 +118,13 @@ TEST(Plan, ByDefaultAHundredThreadsShareTenConnectionsAtEachLevel) {
   const Plan plan = expand({{"", {{"task"}}, {}, {}}}, cores);
   EXPECT_EQ(column(plan, "isolation"), isolation_levels());
   EXPECT_EQ(plan.axes, Strings{"isolation"});
-  EXPECT_EQ(plan.cells[0].load.scheduler, Scheduler::threads);
+  EXPECT_EQ(plan.cells[0].load.scheduler, SchedulerKind::threads);
   EXPECT_THAT(shape_of({}), testing::ElementsAre(100, 100, 10));
 }
 
 TEST(Plan, ClientsRunOnTheEventLoopWithAConnectionEach) {
   using testing::ElementsAre;
-  EXPECT_EQ(plan_of({{"clients", "50"}}).cells[0].load.scheduler, Scheduler::event_loop);
+  EXPECT_EQ(plan_of({{"clients", "50"}}).cells[0].load.scheduler, SchedulerKind::event_loop);
   EXPECT_THAT(shape_of({{"clients", "50"}}), ElementsAre(4, 50, 50));
   EXPECT_THAT(shape_of({{"clients", "50"}, {"connections", "3"}}), ElementsAre(3, 50, 3));
   EXPECT_THAT(shape_of({{"clients", "50"}, {"threads", "7"}}), ElementsAre(7, 50, 50));

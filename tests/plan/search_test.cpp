@@ -16,7 +16,7 @@ struct Outcome {
 };
 
 /// `throughput` is given the value and the heat's number; zero makes the value unacceptable.
-Outcome search(Search search, const std::function<double(double, int)>& throughput) {
+Outcome search(ValueSearch search, const std::function<double(double, int)>& throughput) {
   Outcome outcome;
   for (int heat = 0; !search.heat().empty(); ++heat) {
     std::map<double, std::vector<double>> seen;
@@ -37,7 +37,7 @@ double hill(double value, double peak) {
   return 0.55 + 0.45 * std::exp(-std::pow(std::log((value + 1) / peak), 2));
 }
 
-TEST(Search, GetsWithinATenthOfANoisyPeakAnywhereInTheRange) {
+TEST(ValueSearch, GetsWithinATenthOfANoisyPeakAnywhereInTheRange) {
   std::mt19937 random(1);
   std::normal_distribution noise(1.0, 0.05);
   int near = 0;
@@ -46,13 +46,13 @@ TEST(Search, GetsWithinATenthOfANoisyPeakAnywhereInTheRange) {
     const Outcome outcome = search({0, 5000, true}, [&](double value, int /*heat*/) {
       return hill(value, peak) * noise(random);
     });
-    ASSERT_LE(outcome.tried.size(), Search::most_probes);
+    ASSERT_LE(outcome.tried.size(), ValueSearch::most_probes);
     near += hill(outcome.best.value_or(0), peak) >= 0.9 ? 1 : 0;
   }
   EXPECT_GE(near, 485);
 }
 
-TEST(Search, IsNotMisledByAMachineThatDriftsBetweenHeats) {
+TEST(ValueSearch, IsNotMisledByAMachineThatDriftsBetweenHeats) {
   const auto best_with = [](double drift) {
     return search({0, 5000, true},
                   [&](double value, int heat) { return hill(value, 600) * std::pow(drift, heat); })
@@ -62,18 +62,18 @@ TEST(Search, IsNotMisledByAMachineThatDriftsBetweenHeats) {
   EXPECT_EQ(best_with(0.5), best_with(1));
 }
 
-TEST(Search, ClosesInOnTheEdgeOfWhatIsAcceptable) {
+TEST(ValueSearch, ClosesInOnTheEdgeOfWhatIsAcceptable) {
   const Outcome outcome =
       search({100, 200, true}, [](double value, int /*heat*/) { return value > 165 ? 0 : value; });
   EXPECT_THAT(outcome.best, testing::Optional(testing::AllOf(testing::Ge(161), testing::Le(165))));
 }
 
-TEST(Search, HasNoBestWhereNothingIsAcceptable) {
+TEST(ValueSearch, HasNoBestWhereNothingIsAcceptable) {
   EXPECT_EQ(search({0, 10, true}, [](double /*value*/, int /*heat*/) { return 0; }).best,
             std::nullopt);
 }
 
-TEST(Search, TriesBothEndsAndNothingBeyondThem) {
+TEST(ValueSearch, TriesBothEndsAndNothingBeyondThem) {
   std::mt19937 random(2);
   for (int trial = 0; trial < 300; ++trial) {
     const bool whole = trial % 2 == 0;
@@ -88,8 +88,8 @@ TEST(Search, TriesBothEndsAndNothingBeyondThem) {
   }
 }
 
-TEST(Search, TriesEachOfAFewWholeNumbers) {
-  EXPECT_THAT(Search(0, 5, true).heat(), testing::ElementsAre(0, 1, 2, 3, 4, 5));
+TEST(ValueSearch, TriesEachOfAFewWholeNumbers) {
+  EXPECT_THAT(ValueSearch(0, 5, true).heat(), testing::ElementsAre(0, 1, 2, 3, 4, 5));
 }
 
 }  // namespace

@@ -8,9 +8,9 @@
 /// Results as a run would leave them, with figures that a test chooses.
 namespace pgconc::report {
 
-using Axes = std::map<std::string, std::vector<plan::Value>>;
+using Axes = std::map<std::string, std::vector<plan::AxisValue>>;
 
-inline std::vector<plan::Value> counts(std::initializer_list<std::int64_t> values) {
+inline std::vector<plan::AxisValue> counts(std::initializer_list<std::int64_t> values) {
   return {values.begin(), values.end()};
 }
 
@@ -31,7 +31,7 @@ inline results::Results planned(const std::vector<plan::Product>& products) {
   results.environment.repetitions = 3;
   results.targets = {{"local", true, "15.18", true, 0.4}};
   results.axes = plan.axes;
-  for (const plan::Cell& wanted : plan.cells) {
+  for (const plan::PlannedCell& wanted : plan.cells) {
     results::Cell& cell = results.cells.emplace_back();
     cell.conditions = wanted.conditions;
     cell.task = wanted.conditions.text("task");

@@ -87,7 +87,7 @@ struct Census {
 Census census_of(int warehouses, int draws) {
   const Company company(warehouses, 1);
   const Home home = home_of(2, warehouses);
-  Terminal terminal(deck, home, 1);
+  OrderTerminal terminal(deck, home, 1);
   Census census;
   for (int i = 0; i < draws; ++i) {
     const Kind kind = terminal.begin();
@@ -210,7 +210,7 @@ TEST(Terminals, KeepTheIdealPaceFromTheFirstSecond) {
   constexpr int warehouses = 3'000;
   std::array<int, 6> orders{};  // in each ten seconds
   for (int client = 0; client < 10 * warehouses; ++client) {
-    Terminal terminal(deck, {}, Random::derive(1, client));
+    OrderTerminal terminal(deck, {}, Random::derive(1, client));
     terminal.stagger();
     for (Duration now = terminal.idle_time(); now < 60s; now += terminal.idle_time()) {
       if (terminal.begin() == Kind::new_order) ++orders.at(now / 10s);

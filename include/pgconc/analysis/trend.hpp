@@ -14,20 +14,20 @@ struct SavedResults {
 };
 
 /// From one file to the next in which a cell has throughput. Indexes are into `Trend::files`.
-struct Step {
+struct TrendStep {
   std::size_t from = 0;
   std::size_t to = 0;
   results::Change change;  ///< always has a ratio
 };
 
 /// Halving and doubling are of one size, and a clear step outranks any that may be noise.
-bool outranks(const Step& step, const std::optional<Step>& other);
+bool outranks(const TrendStep& step, const std::optional<TrendStep>& other);
 
 /// One set of conditions through the files.
 struct History {
   const results::Cell* latest = nullptr;
   std::vector<const results::Cell*> cells;  ///< one for each file; null where it lacks the cell
-  std::optional<Step> largest_step;
+  std::optional<TrendStep> largest_step;
 };
 
 /// Points into the files, which must outlive it.

@@ -11,7 +11,7 @@ namespace pgconc::bench {
 /// Throws `RunError` only before the first scenario. A later failure, or a stop, ends the work and
 /// is recorded in `results`, which keep every verdict reached.
 void probe_anomalies(const std::vector<workloads::Scenario>& scenarios, const Strings& levels,
-                     const Options& options, ServerUnderTest& server, const Stop& stop,
+                     const Options& options, site::ServerUnderTest& server, const Stop& stop,
                      results::Results& results);
 
 }  // namespace pgconc::bench

@@ -23,7 +23,7 @@ struct Options {
   bool private_copy = false;  ///< each run has a database of its own, where nothing is the user's
   bool per_statement = false;
   std::optional<Duration> sample_interval;  ///< none to suit each run; zero for no sampling
-  std::optional<LogOptions> log;
+  std::optional<TransactionLogOptions> log;
   bool keeps_servers_level = false;  ///< each cell's level is the default anyway, so none is set
   bool offers_copy = true;           ///< warnings may advise --copy-from
   bool needs_standbys = true;        ///< a standby that is missing, or is lost, fails the cell
@@ -32,7 +32,7 @@ struct Options {
 /// Everything that is to be measured.
 struct Job {
   std::vector<workloads::Task> tasks;
-  std::map<std::string, workloads::Task> event_scripts;  ///< by `plan::Event::what`
+  std::map<std::string, workloads::Task> event_scripts;  ///< by `plan::PlannedEvent::what`
   plan::Plan plan;
   Options options;
   std::unique_ptr<Strategy> strategy = std::make_unique<Strategy>();
@@ -72,7 +72,7 @@ class Listener {
   virtual void run_ended(const results::Results& results, std::size_t cell) = 0;
 };
 
-results::Cell pending_cell(const plan::Cell& planned, const workloads::Task& task);
+results::Cell pending_cell(const plan::PlannedCell& planned, const workloads::Task& task);
 
 /// The results of a job before any run: each cell is pending or skipped.
 results::Results pending_results(const Job& job);
@@ -82,7 +82,7 @@ results::Results pending_results(const Job& job);
 ///
 /// Throws `RunError` or `UsageError` only before anything is measured. Later failures, and a stop,
 /// are recorded in `results`, which keep every finished run.
-void run(Job& job, ServersUnderTest& servers, const Stop& stop, Listener& listener,
+void run(Job& job, site::ServersUnderTest& servers, const Stop& stop, Listener& listener,
          results::Results& results);
 
 }  // namespace pgconc::bench

@@ -6,7 +6,7 @@
 namespace pgconc::bench {
 
 struct Exploring {
-  explore::Limits limits;  ///< the budget is for all the tasks together
+  explore::SearchLimits limits;  ///< the budget is for all the tasks together
   bool shows_values = false;
   /// Told now and then of the task, and how many schedules of it have been played.
   std::function<void(const std::string&, std::int64_t)> progress;
@@ -19,7 +19,7 @@ void check_explorable(const Job& job);
 /// Explores each task of the job at the levels of its cells, and fills the explorations of pending
 /// `results`, in place of their cells. The server must have a private copy. A stop keeps what has
 /// been found. Throws `UsageError` or `RunError`.
-void explore_tasks(const Job& job, ServersUnderTest& servers, const Exploring& exploring,
+void explore_tasks(const Job& job, site::ServersUnderTest& servers, const Exploring& exploring,
                    const Stop& stop, Listener& listener, results::Results& results);
 
 }  // namespace pgconc::bench

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "pgconc/bench/server_under_test.hpp"
+#include "pgconc/site/server_under_test.hpp"
 
 namespace pgconc::bench {
 
@@ -17,7 +17,7 @@ class LoadProcesses {
 
   /// Before the first results: fits `job` to these processes. Throws `UsageError` if one of them
   /// would reach another server, or none.
-  virtual void take_on(Job& /*job*/, const std::vector<ServerOptions>& /*servers*/) {}
+  virtual void take_on(Job& /*job*/, const std::vector<site::ServerOptions>& /*servers*/) {}
 
   /// What would make a reader distrust the load of `job`.
   virtual Strings warnings(const Job& /*job*/) const { return {}; }

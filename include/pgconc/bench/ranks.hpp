@@ -28,7 +28,7 @@ class Ranks final : public LoadProcesses {
   void follow(const Stop& stop);
 
   /// Gives each rank its event loops, where the user named no number.
-  void take_on(Job& job, const std::vector<ServerOptions>& servers) override;
+  void take_on(Job& job, const std::vector<site::ServerOptions>& servers) override;
   Strings warnings(const Job& job) const override;
   bool has_launcher() const override { return true; }
   void check_reach(const db::Target& target, const Stop& stop) override;

@@ -5,7 +5,7 @@
 namespace pgconc::bench {
 
 /// For a log of transactions in pgbench's format.
-struct LogOptions {
+struct TransactionLogOptions {
   std::string prefix = "pgbench_log";
   std::string suffix;  ///< after the PID; it tells the runs of a job apart
   double sampling_rate = 1;

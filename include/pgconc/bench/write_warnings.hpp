@@ -11,6 +11,6 @@ db::Protection::Scope users_scope(const Options& options, bool is_throwaway);
 
 /// The warnings that a run on this target would begin with. It changes nothing, and goes by the
 /// names in the files if it cannot reach the server.
-Strings warnings_for_dry_run(const Job& job, const ServerOptions& server);
+Strings warnings_for_dry_run(const Job& job, const site::ServerOptions& server);
 
 }  // namespace pgconc::bench

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "pgconc/db/session.hpp"
-#include "pgconc/script/statement.hpp"
+#include "pgconc/sql/statement.hpp"
 
 namespace pgconc::db {
 
@@ -29,9 +29,9 @@ class Forecaster {
 
   /// Of a set-up, or its reset, that has yet to run. What the routines that it creates would do
   /// counts too. The tables that it creates hide the user's from later files.
-  Forecast of_setup(const std::vector<script::Statement>& statements, const std::string& path);
+  Forecast of_setup(const std::vector<sql::Statement>& statements, const std::string& path);
   /// `path` is the search path that the file starts with; empty for the session's own.
-  Forecast of(const std::vector<script::Statement>& statements, const std::string& path);
+  Forecast of(const std::vector<sql::Statement>& statements, const std::string& path);
 
  private:
   class Reader;

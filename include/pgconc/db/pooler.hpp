@@ -20,6 +20,6 @@ bool carries_prepared_statements(const Target& target, const Stop& stop);
 [[noreturn]] void demand_admin_target(const std::string& what);
 
 /// Does that for the first of `commands` that allows no transaction, or could outlast its own.
-void check_poolable(const std::vector<Command>& commands);
+void check_poolable(const std::vector<FileCommand>& commands);
 
 }  // namespace pgconc::db

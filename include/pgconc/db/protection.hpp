@@ -40,14 +40,14 @@ std::string objection_to_check(std::string_view sql);
 bool copies_from_stdin(std::string_view sql);
 
 /// Runs a reset that has no set-up. What it creates is the user's. Throws `RunError`.
-void run_reset(Session& session, const std::vector<Command>& commands,
+void run_reset(Session& session, const std::vector<FileCommand>& commands,
                const Protection& protection);
 
 /// Runs a check in the open transaction, which the caller rolls back. Throws `SqlError`, also if
 /// it would advance a sequence of the user's, which no rollback undoes.
-Rows run_check(Session& session, const Command& command, const Protection& protection);
+Rows run_check(Session& session, const FileCommand& command, const Protection& protection);
 
 /// The same, but any write is an error.
-Rows run_read_only(Session& session, const Command& command);
+Rows run_read_only(Session& session, const FileCommand& command);
 
 }  // namespace pgconc::db

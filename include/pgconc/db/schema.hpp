@@ -11,7 +11,7 @@
 namespace pgconc::db {
 
 /// One command of a set-up, reset or check file.
-struct Command {
+struct FileCommand {
   std::string sql;
   std::string keyword;  ///< its first word, in lower case
   std::string where;    ///< file, line and column
@@ -19,7 +19,7 @@ struct Command {
 };
 
 /// Throws `SqlError` with the command's place in front, and one line of the server's message.
-Rows execute(Session& session, const Command& command);
+Rows execute(Session& session, const FileCommand& command);
 
 class CreatedObjects;
 class Marks;
@@ -41,11 +41,11 @@ class Schema {
 
   /// Runs pgconc's own `commands` with the schema first on the search path, creating the schema if
   /// need be. What they create in it joins `group`, whose tables are then analyzed.
-  void build(const std::string& group, const std::vector<Command>& commands);
+  void build(const std::string& group, const std::vector<FileCommand>& commands);
 
   /// The same for a user's commands, which may do anything. What they create joins `group`,
   /// wherever it is. Throws `RunError` if `protection` refuses what they did.
-  void build_users(const std::string& group, const std::vector<Command>& commands,
+  void build_users(const std::string& group, const std::vector<FileCommand>& commands,
                    const Protection& protection);
 
   /// From now on the marks of the group say which tasks it was built for.
@@ -69,7 +69,7 @@ class Schema {
   void check_writable();
 
   /// Throws `RunError` if `commands` would create a name that someone else's object has.
-  void check_for_clash(const std::string& group, const std::vector<Command>& commands);
+  void check_for_clash(const std::string& group, const std::vector<FileCommand>& commands);
 
   /// The numbers of the tables, views and sequences that pgconc has marked as its own.
   Strings own_relations() const;
@@ -95,7 +95,7 @@ class Schema {
   void prepare_to_drop();
   /// Throws `RunError` if the error is that an object of another group has the name.
   void blame_other_group(const SqlError& error, const std::string& group) const;
-  void run(const std::string& group, const std::vector<Command>& commands, FileWatcher& watcher,
+  void run(const std::string& group, const std::vector<FileCommand>& commands, FileWatcher& watcher,
            bool narrows_drops);
 
   Session& session_;

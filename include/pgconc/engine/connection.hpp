@@ -71,7 +71,7 @@ struct Endpoint {
 class Connection final : public Sender {
  public:
   /// All but `load` must outlive it. `encodings` are those of `statements`.
-  Connection(const Endpoint& endpoint, const std::vector<Statement>& statements,
+  Connection(const Endpoint& endpoint, const std::vector<WorkloadStatement>& statements,
              const Encodings& encodings, const plan::Load& load);
   ~Connection() override;
 
@@ -105,15 +105,15 @@ class Connection final : public Sender {
   void prefetch_buffers() const;
 
   plan::Protocol protocol() const override { return protocol_; }
-  Reply execute(const Request& request, RowReader* reader) override;
+  Reply execute(const StatementCall& request, RowReader* reader) override;
   void start_pipeline() override;
-  void queue(const Request& request, RowReader* reader) override;
+  void queue(const StatementCall& request, RowReader* reader) override;
   void sync_pipeline() override;
   Reply end_pipeline() override;
   bool in_pipeline() const override { return in_pipeline_; }
   bool in_transaction() const override;
-  std::optional<script::Modes> fresh_block() const override { return tracker_.fresh_block(); }
-  Reply begin(const script::Modes& modes) override;
+  std::optional<sql::Modes> fresh_block() const override { return tracker_.fresh_block(); }
+  Reply begin(const sql::Modes& modes) override;
   void sleep(Duration duration) override;
   const ServerError& error() const override { return error_; }
 
@@ -151,15 +151,15 @@ class Connection final : public Sender {
   void close();
 
   // For transactions that carry their settings.
-  Reply execute_wrapped(const Request& request, RowReader* reader);
-  bool send_with_settings(const Request& request);
-  void queue_with_settings(const Request& request, RowReader* reader);
+  Reply execute_wrapped(const StatementCall& request, RowReader* reader);
+  bool send_with_settings(const StatementCall& request);
+  void queue_with_settings(const StatementCall& request, RowReader* reader);
   void queue_own(const char* sql);
 
-  void queue_as_it_is(const Request& request, RowReader* reader);
+  void queue_as_it_is(const StatementCall& request, RowReader* reader);
   bool pipeline_may_commit() const;
 
-  bool send(const Request& request);
+  bool send(const StatementCall& request);
   bool needs_preparing(std::size_t statement) const {
     return unprepared_count_ > 0 && unprepared_[statement];
   }
@@ -170,21 +170,21 @@ class Connection final : public Sender {
   struct Answer {
     std::size_t statement = 0;  ///< to which a failure is charged
     /// Null for a statement of pgconc's own.
-    const std::vector<script::Statement>* parts = nullptr;
+    const std::vector<sql::Statement>* parts = nullptr;
     RowReader* reader = nullptr;
     /// Of the part that the next result is for; below zero during the settings that lead it.
     std::ptrdiff_t position = 0;
 
-    const script::Statement& part() const;
+    const sql::Statement& part() const;
   };
-  const std::vector<script::Statement>& parts_of(const Request& request);
+  const std::vector<sql::Statement>& parts_of(const StatementCall& request);
   bool run_own(const std::string& sql, Reply& reply);
   bool collect(Answer answer, Reply& reply);
   bool await_sync(std::size_t statement, Reply& reply);
-  const script::Commits& commits_of(const Answer& answer) const;
+  const sql::Commits& commits_of(const Answer& answer) const;
   void note_success(const Answer& answer, const Response& response);
   void note_failure(const Answer& answer, const Response& response, Reply& reply);
-  void doubt_prepared(const std::vector<script::Statement>& parts) const;
+  void doubt_prepared(const std::vector<sql::Statement>& parts) const;
   Reply conclude(Reply reply);
   Reply broken(bool may_have_committed, const Reply& so_far);
   Reply refused(std::size_t statement);
@@ -193,10 +193,10 @@ class Connection final : public Sender {
   pq::Native connection_;
   std::unique_ptr<Transport> transport_;  ///< while it is open
   const Endpoint& endpoint_;
-  const std::vector<Statement>& statements_;
+  const std::vector<WorkloadStatement>& statements_;
   const Encodings& encodings_;
   plan::Protocol protocol_;
-  plan::Transport wanted_transport_;
+  plan::TransportKind wanted_transport_;
   bool connects_each_time_;
   bool is_direct_ = false;
   bool is_resting_ = false;
@@ -209,8 +209,8 @@ class Connection final : public Sender {
   ServerError error_;
   std::uint32_t client_ = 0;
   TransactionTracker tracker_;
-  std::map<std::size_t, script::Commits> commits_;  ///< of the statements that are a CALL or a DO
-  std::vector<script::Statement> pasted_parts_;
+  std::map<std::size_t, sql::Commits> commits_;  ///< of the statements that are a CALL or a DO
+  std::vector<sql::Statement> pasted_parts_;
   std::int64_t unreplicated_ = 0;  ///< warnings of that, since the last request
 
   std::vector<std::string> local_settings_;  ///< SET LOCAL statements; none unless they are needed

@@ -6,7 +6,7 @@ struct pg_result;
 
 namespace pgconc::engine {
 
-class LibpqRows final : public Rows {
+class LibpqRows final : public RowView {
  public:
   explicit LibpqRows(const pg_result* result, std::int64_t dropped = 0)
       : result_(result), dropped_(dropped) {}

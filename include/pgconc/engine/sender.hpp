@@ -12,13 +12,13 @@
 namespace pgconc::engine {
 
 /// A statement that a workload may send. Its position in the workload's list is its number.
-struct Statement {
+struct WorkloadStatement {
   std::string name;   ///< for readers
   std::string where;  ///< file, line and column, for errors
   std::string sql;    ///< with $1, $2, ...
   /// False for one that needs an object which the script itself creates: it is parsed each time.
   bool preparable = true;
-  std::vector<script::Statement> parts;  ///< more than one where they are joined; none if empty
+  std::vector<sql::Statement> parts;  ///< more than one where they are joined; none if empty
   /// A variable stands where the server takes no parameter, as within a name.
   bool needs_pasting = false;
   /// A SET LOCAL for the transaction that it makes by itself, outside a block. It travels in the
@@ -33,11 +33,11 @@ struct Statement {
     return protocol == plan::Protocol::prepared && preparable;
   }
   /// That of its only part, and otherwise `other`.
-  script::Role role() const { return parts.size() == 1 ? parts[0].role : script::Role::other; }
+  sql::Role role() const { return parts.size() == 1 ? parts[0].role : sql::Role::other; }
 };
 
 /// One use of a statement. It owns nothing.
-struct Request {
+struct StatementCall {
   std::size_t statement = 0;
   const char* const* values = nullptr;  ///< as text; a null pointer is NULL
   int value_count = 0;
@@ -45,9 +45,9 @@ struct Request {
 };
 
 /// One result of a statement; valid during `RowReader::read` only.
-class Rows {
+class RowView {
  public:
-  virtual ~Rows() = default;
+  virtual ~RowView() = default;
   virtual int count() const = 0;
   /// With those that were dropped, for a reader that needs only the last.
   virtual std::int64_t total() const = 0;
@@ -61,7 +61,7 @@ class RowReader {
  public:
   virtual ~RowReader() = default;
   /// Called for each successful result, with or without rows. Must not throw.
-  virtual void read(const Rows& rows) = 0;
+  virtual void read(const RowView& rows) = 0;
   /// If not, it may be given only the last, and a huge result takes no memory.
   virtual bool needs_every_row() const { return true; }
 };
@@ -99,12 +99,12 @@ class Sender {
   virtual plan::Protocol protocol() const = 0;
 
   /// One round trip. `reader` may be null.
-  virtual Reply execute(const Request& request, RowReader* reader) = 0;
+  virtual Reply execute(const StatementCall& request, RowReader* reader) = 0;
 
   /// Requests queued between `start_pipeline` and `end_pipeline` share one round trip.
   /// `end_pipeline` gives each reader its rows, and reports the first failure.
   virtual void start_pipeline() = 0;
-  virtual void queue(const Request& request, RowReader* reader) = 0;
+  virtual void queue(const StatementCall& request, RowReader* reader) = 0;
   virtual void sync_pipeline() = 0;
   virtual Reply end_pipeline() = 0;
   virtual bool in_pipeline() const = 0;
@@ -112,8 +112,8 @@ class Sender {
   virtual bool in_transaction() const = 0;
 
   /// See `TransactionTracker::fresh_block`. `begin` opens such a block for a retry.
-  virtual std::optional<script::Modes> fresh_block() const = 0;
-  virtual Reply begin(const script::Modes& modes) = 0;
+  virtual std::optional<sql::Modes> fresh_block() const = 0;
+  virtual Reply begin(const sql::Modes& modes) = 0;
 
   /// Keeps the connection, and its locks, meanwhile.
   virtual void sleep(Duration duration) = 0;

@@ -12,7 +12,7 @@ namespace pgconc::engine {
 /// same SQL apart. One thread writes it, and any may read it; a reader may be a statement behind.
 class Trail {
  public:
-  explicit Trail(const std::vector<Statement>& all) : statements(all) {}
+  explicit Trail(const std::vector<WorkloadStatement>& all) : statements(all) {}
 
   /// Only a statement that could be part of a deadlock is worth the clock's time.
   void begin(std::size_t statement, bool is_timed) {
@@ -35,7 +35,7 @@ class Trail {
   /// How long the latest statement has taken so far, if it is timed.
   std::optional<double> latest_ms() const;
 
-  const std::vector<Statement>& statements;
+  const std::vector<WorkloadStatement>& statements;
   std::atomic<int> pid{0};
   std::string role = "load";  ///< as `results::Party` has it; set before the run
 
@@ -58,7 +58,7 @@ using Trails = std::vector<const Trail*>;
 const Trail* trail_of(const Trails& trails, std::int64_t pid);
 
 /// Its script and line.
-results::Party party_at(const Statement& statement, const std::string& role);
+results::Party party_at(const WorkloadStatement& statement, const std::string& role);
 
 /// From the server's account of a deadlock, in any language, which `victim` got for its statement.
 results::Blocking deadlock_in(std::string_view detail, std::string_view context,

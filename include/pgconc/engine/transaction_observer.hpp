@@ -46,7 +46,7 @@ class TransactionObserver {
  public:
   /// Each source is below this: an event loop, or a connection that threads take in turn.
   static std::size_t sources_of(const plan::Load& load) {
-    return load.scheduler == plan::Scheduler::threads ? load.connections : load.threads;
+    return load.scheduler == plan::SchedulerKind::threads ? load.connections : load.threads;
   }
 
   virtual ~TransactionObserver() = default;

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "pgconc/script/statement.hpp"
+#include "pgconc/sql/statement.hpp"
 
 namespace pgconc::engine {
 
@@ -25,10 +25,9 @@ class TransactionTracker {
   void start_request(bool in_block);
 
   /// For each result. `commits` is of a CALL or DO, and `context` is the error's.
-  void succeed(std::string_view tag, bool has_rows, const script::Statement& statement,
-               const script::Commits& commits);
-  void fail(const script::Statement& statement, const script::Commits& commits,
-            std::string_view context);
+  void succeed(std::string_view tag, bool has_rows, const sql::Statement& statement,
+               const sql::Commits& commits);
+  void fail(const sql::Statement& statement, const sql::Commits& commits, std::string_view context);
 
   /// The end of a query, or a synchronization point, commits what ran outside a block.
   void synchronize() {
@@ -36,7 +35,7 @@ class TransactionTracker {
   }
 
   /// For a BEGIN of pgconc's own.
-  void name_modes(const script::Modes& modes) { modes_ = modes; }
+  void name_modes(const sql::Modes& modes) { modes_ = modes; }
 
   const Effects& effects() const { return effects_; }
   bool began_in_block() const { return began_in_block_; }
@@ -46,18 +45,18 @@ class TransactionTracker {
 
   /// Between requests: the modes of a block that the last one opened, after a commit, as its last
   /// act. That is a new retry point, and a retry must open such a block itself.
-  std::optional<script::Modes> fresh_block() const {
+  std::optional<sql::Modes> fresh_block() const {
     return in_block_ && is_fresh_ && obstacle_ != nullptr ? std::optional(modes_) : std::nullopt;
   }
 
  private:
   void commit();
   void end(bool chains);
-  void commit_inside(const script::Statement& statement);
+  void commit_inside(const sql::Statement& statement);
 
   Effects effects_;
   const char* obstacle_ = nullptr;
-  script::Modes modes_;
+  sql::Modes modes_;
   bool began_in_block_ = false;
   bool in_block_ = false;
   bool is_fresh_ = false;
@@ -69,7 +68,7 @@ class TransactionTracker {
 class CommitInDoubt {
  public:
   explicit CommitInDoubt(bool in_block) : in_block_(in_block) {}
-  void add(const script::Statement& statement);
+  void add(const sql::Statement& statement);
   void synchronize() { holds_ = holds_ || has_implicit_work_; }
   bool holds() const { return holds_; }
 

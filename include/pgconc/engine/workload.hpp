@@ -17,7 +17,7 @@ struct Measurement;
 namespace pgconc::engine {
 
 /// What came of running a client's transaction as far as it could go.
-struct Step {
+struct Attempt {
   enum class Outcome : std::uint8_t {
     committed,
     rolled_back,  ///< as intended
@@ -62,7 +62,7 @@ class Executor {
   }
 
   /// The engine rolls back whatever a failure leaves open.
-  virtual Step run(std::size_t client) = 0;
+  virtual Attempt run(std::size_t client) = 0;
 
   /// After a `run` that failed or threw: which of its script's commands did, counted from 0.
   virtual std::size_t command() const { return 0; }
@@ -76,7 +76,7 @@ class Executor {
 class Workload {
  public:
   virtual ~Workload() = default;
-  virtual const std::vector<Statement>& statements() const = 0;
+  virtual const std::vector<WorkloadStatement>& statements() const = 0;
   /// The names of the kinds of transaction in the mix.
   virtual const std::vector<std::string>& kinds() const = 0;
   /// How many business transactions each of its transactions counts as.

@@ -23,7 +23,7 @@ struct Place {
 };
 
 /// The search ends at whichever comes first.
-struct Limits {
+struct SearchLimits {
   Duration budget = std::chrono::seconds(30);
   std::int64_t plays = INT64_MAX;  ///< schedules, with serial orders and repeats
   std::int64_t transactions = 4;   ///< in one schedule
@@ -36,7 +36,7 @@ struct Question {
   plan::ScriptLevels fixed;  ///< these scripts have the same level throughout
   plan::Protocol protocol = plan::Protocol::prepared;
   std::uint64_t seed = 0;
-  Limits limits;
+  SearchLimits limits;
   bool shows_values = false;  ///< of the user's data, in what it returns
   /// Told now and then how many schedules have been played.
   std::function<void(std::int64_t)> progress;

@@ -56,7 +56,7 @@ struct File {
 };
 
 /// An operation of the application that is in no script.
-struct Untested {
+struct OmittedOperation {
   std::string name;
   std::int64_t transactions = 0;  ///< 0 if the log does not show them
   std::string reason;             ///< completes "Such transactions ..."
@@ -72,7 +72,7 @@ struct Benchmark {
   std::vector<File> files;
   std::vector<Share> scripts;   ///< the most frequent first
   std::vector<Share> left_out;  ///< likewise
-  std::vector<Untested> untested;
+  std::vector<OmittedOperation> untested;
   std::int64_t bytes = 0;
   std::int64_t statements = 0;
   std::int64_t retries = 0;  ///< failed tries, which are in no share
@@ -104,8 +104,8 @@ void finish_folder(const std::string& folder);
 /// Whether an import wrote this script, even if it has since been edited or moved.
 bool is_imported(const std::string& path, std::string_view text);
 
-File left_out_file(const std::vector<Untested>& untested);
+File left_out_file(const std::vector<OmittedOperation>& untested);
 /// As the user may have edited it. Empty if the folder has no such file. Throws `UsageError`.
-std::vector<Untested> read_left_out(const std::string& folder);
+std::vector<OmittedOperation> read_left_out(const std::string& folder);
 
 }  // namespace pgconc::import

@@ -29,7 +29,7 @@ struct Sighting {
 };
 
 /// One run that is about to start.
-struct Subject {
+struct ObservedRun {
   std::vector<int> backends;
   std::string sql;  ///< tables that it names are the task's, as are those that the backends lock
   /// Before PostgreSQL 15, exact statistics take a second's wait for each run.
@@ -54,7 +54,7 @@ class Observer {
   ~Observer();
 
   /// After the set-up, and before the clock starts.
-  void prepare(Subject subject);
+  void prepare(ObservedRun subject);
   /// Returns at once.
   void launch(const Period& period);
   /// As soon as the run is over, however it ended.
@@ -70,7 +70,7 @@ class Observer {
   std::optional<Duration> interval_;
   const Stop& stop_;
   Strings& notes_;
-  Subject subject_;
+  ObservedRun subject_;
   std::unique_ptr<Snapshot> before_;
   std::optional<db::Session> connection_;  ///< the sampler's
   std::unique_ptr<Sampler> sampler_;

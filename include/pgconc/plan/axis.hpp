@@ -5,7 +5,7 @@
 namespace pgconc::plan {
 
 /// The headings of --help under which axes stand.
-enum class OptionGroup { none, work, load, client, settings, simulation, events };
+enum class HelpHeading { none, work, load, client, settings, simulation, events };
 
 /// A condition that may differ between cells. Each is declared once, in `axes.cpp`. Options, config
 /// keys, labels, columns, comparisons and suggested commands are all made from that.
@@ -29,7 +29,7 @@ struct Axis {
   };
 
   struct Option {
-    OptionGroup group = OptionGroup::none;
+    HelpHeading group = HelpHeading::none;
     std::string_view help;
     std::string_view aliases;  ///< as "-j,--jobs"
   };
@@ -43,14 +43,16 @@ struct Axis {
 
   std::string_view name;
   /// The values that one item of the option's list stands for. Throws `UsageError`.
-  std::vector<Value> (*parse)(std::string_view item) = nullptr;
+  std::vector<AxisValue> (*parse)(std::string_view item) = nullptr;
   std::string_view fallback;  ///< parsed when the user gives nothing; empty for null
   Option option;
   Words words;
   unsigned traits = 0;
 
   bool is(Trait trait) const { return (traits & trait) != 0; }
-  bool is_default(const Value& value) const { return is_null(value) || to_text(value) == fallback; }
+  bool is_default(const AxisValue& value) const {
+    return is_null(value) || to_text(value) == fallback;
+  }
   std::string option_name() const { return replace_all(name, "_", "-"); }
 };
 

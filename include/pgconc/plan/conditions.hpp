@@ -14,22 +14,24 @@
 namespace pgconc::plan {
 
 /// One value of an axis. It is null where the axis means nothing, or was left to pgconc.
-using Value = std::variant<std::monostate, std::int64_t, double, std::string>;
+using AxisValue = std::variant<std::monostate, std::int64_t, double, std::string>;
 
-inline bool is_null(const Value& value) {
+inline bool is_null(const AxisValue& value) {
   return std::holds_alternative<std::monostate>(value);
 }
-std::string to_text(const Value& value);
-std::optional<double> to_number(const Value& value);
+std::string to_text(const AxisValue& value);
+std::optional<double> to_number(const AxisValue& value);
 
 /// The value of each axis for one cell, by the axis's name.
 class Conditions {
  public:
-  using Map = std::map<std::string, Value, std::less<>>;
+  using Map = std::map<std::string, AxisValue, std::less<>>;
 
   /// Null if `axis` was never set.
-  const Value& operator[](std::string_view axis) const;
-  void set(std::string_view axis, Value value) { values_[std::string(axis)] = std::move(value); }
+  const AxisValue& operator[](std::string_view axis) const;
+  void set(std::string_view axis, AxisValue value) {
+    values_[std::string(axis)] = std::move(value);
+  }
 
   std::string text(std::string_view axis) const { return to_text((*this)[axis]); }
   std::optional<std::int64_t> integer(std::string_view axis) const;
@@ -87,14 +89,14 @@ inline constexpr std::string_view at_prefix = "at.";
 inline constexpr std::string_view replica_lag_axis = "replica_lag";
 
 /// Something that happens in each run of a cell.
-struct Event {
+struct PlannedEvent {
   Duration time{};   ///< from the end of the warm-up
   std::string what;  ///< "crash", "failover", or a script's path
 
   bool is_failure() const { return what == "crash" || what == "failover"; }
 };
 /// The earliest first. The value "none" is left out.
-std::vector<Event> events_of(const Conditions& conditions);
+std::vector<PlannedEvent> events_of(const Conditions& conditions);
 bool has_failure(const Conditions& conditions);
 
 /// Tells the cells of `--tune` apart: a search's "probe" from the "fresh" runs that judge it.
@@ -126,8 +128,8 @@ Protocol parse_protocol(std::string_view text);
 
 /// What carries statements while the clock runs.
 inline constexpr std::string_view transport_axis = "transport";
-enum class Transport { automatic, direct, libpq };
-Transport parse_transport(std::string_view text);
+enum class TransportKind { automatic, direct, libpq };
+TransportKind parse_transport(std::string_view text);
 
 /// The wait before a retry is drawn from `low` up to a ceiling that starts at twice `low` and
 /// doubles with each try, as far as `high`. All zero means an immediate retry.

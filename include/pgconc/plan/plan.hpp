@@ -28,8 +28,8 @@ struct Limits {
   bool leaves_prepared = false;  ///< prepared transactions are only named, and not rolled back
 };
 
-enum class Scheduler { threads, event_loop };
-std::string_view to_text(Scheduler scheduler);
+enum class SchedulerKind { threads, event_loop };
+std::string_view to_text(SchedulerKind scheduler);
 
 /// One process's part in a load that several share. Arrivals go round the slots in turn, and the
 /// slots are dealt out to the ranks in turn.
@@ -42,7 +42,7 @@ struct Share {
 
 /// The load of one cell, with every default worked out.
 struct Load {
-  Scheduler scheduler = Scheduler::threads;
+  SchedulerKind scheduler = SchedulerKind::threads;
   std::int64_t threads = 1;
   std::int64_t clients = 1;
   std::int64_t connections = 1;
@@ -59,7 +59,7 @@ struct Load {
   Share share;
   ScriptLevels levels;
   bool connects_each_time = false;
-  Transport transport = Transport::automatic;
+  TransportKind transport = TransportKind::automatic;
 };
 
 /// What planning needs to know of a task.
@@ -78,11 +78,11 @@ struct TaskEntry {
 struct Product {
   std::string variant;  ///< empty if the plan has only this product
   std::vector<TaskEntry> tasks;
-  std::map<std::string, std::vector<Value>> axes;  ///< one left out takes its fallback
+  std::map<std::string, std::vector<AxisValue>> axes;  ///< one left out takes its fallback
   Limits limits;
 };
 
-struct Cell {
+struct PlannedCell {
   Conditions conditions;  ///< as requested
   std::size_t task = 0;   ///< `TaskEntry::index`
   Load load;
@@ -90,7 +90,7 @@ struct Cell {
 };
 
 struct Plan {
-  std::vector<Cell> cells;
+  std::vector<PlannedCell> cells;
   Strings axes;  ///< the conditions that vary
 };
 
@@ -102,7 +102,7 @@ inline constexpr std::size_t most_cells = 100'000;
 Plan expand(const std::vector<Product>& products, int cores);
 
 /// The cell with another value of an axis that only sizes its load.
-Cell resized(Cell cell, std::string_view axis, const Value& value, int cores);
+PlannedCell resized(PlannedCell cell, std::string_view axis, const AxisValue& value, int cores);
 
 /// The axes on which `cells` differ, in the order in which reports nest them.
 Strings varying_axes(const std::vector<const Conditions*>& cells);

@@ -11,13 +11,13 @@ namespace pgconc::plan {
 /// It asks for them in heats, whose runs are to be interleaved. The first scans the range. Each
 /// later one has the leaders run again beside new values around the best, so that no lucky run
 /// decides, and a machine that has drifted meanwhile favours neither old values nor new.
-class Search {
+class ValueSearch {
  public:
   static constexpr std::size_t most_probes = 12;
   /// In all heats together, since the two leaders run again in the second and the third.
   static constexpr int most_entries = most_probes + 4;
 
-  Search(double low, double high, bool whole_numbers);
+  ValueSearch(double low, double high, bool whole_numbers);
 
   /// Empty when the search is over.
   const std::vector<double>& heat() const { return heat_; }

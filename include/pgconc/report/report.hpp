@@ -33,7 +33,7 @@ std::string render(const Document& document, Format format, const Terminal& term
 Document plan_document(const results::Results& results);
 
 /// "throwaway PostgreSQL 15.18, fsync on, 0.4 ms a flush"
-std::string describe_target(const results::Target& target);
+std::string describe_target(const results::TargetRecord& target);
 
 /// "the figures include 1 outage of 320 ms, with ..."; empty if no run had one.
 std::string describe_outages(const results::Cell& cell);

@@ -36,7 +36,7 @@ struct Change {
 /// The cells that the others of a run are compared with.
 struct Baseline {
   std::string axis;
-  plan::Value value;
+  plan::AxisValue value;
 };
 
 struct BaselineChange : Change {
@@ -89,9 +89,9 @@ struct Tuning {
 
   /// A search for capacity has no reference. Its winner is the load that fresh runs confirmed.
   bool is_capacity = false;
-  plan::Value low;  ///< of its range
-  plan::Value high;
-  plan::Value highest;
+  plan::AxisValue low;  ///< of its range
+  plan::AxisValue high;
+  plan::AxisValue highest;
   /// "found", "above_range", "below_range", "unconfirmed", or "client" if the limit is pgconc's
   /// own. Empty if the search was cut short.
   std::string limit;

@@ -91,7 +91,7 @@ struct Cell {
   std::vector<Gap> untested;
 
   /// As requested; the task and level in effect stand in where a file names none.
-  plan::Value condition(std::string_view axis) const;
+  plan::AxisValue condition(std::string_view axis) const;
   bool checks_pass() const;
   std::vector<double> tps_of_runs() const;
 };
@@ -114,7 +114,7 @@ struct Environment {
   std::string libpq;
 };
 
-struct Target {
+struct TargetRecord {
   std::string name;  ///< without a password
   bool throwaway = false;
   std::string version;  ///< begins with a digit for PostgreSQL, and otherwise with the product
@@ -133,7 +133,7 @@ struct SourceFile {
 };
 
 /// A task as it ran.
-struct Task {
+struct TaskRecord {
   std::string name;
   std::string description;
   Strings styles;                     ///< those that it can run in
@@ -156,9 +156,9 @@ struct Watch {
 struct Results {
   bool complete = false;
   Environment environment;
-  std::vector<Target> targets;
+  std::vector<TargetRecord> targets;
   Strings axes;
-  std::vector<Task> tasks;
+  std::vector<TaskRecord> tasks;
   std::vector<Cell> cells;
   Strings notes;  ///< what a reader must know to trust the figures
   std::optional<Baseline> baseline;
@@ -176,8 +176,8 @@ struct Results {
   std::vector<const Exploration*> explorations() const;
 
   /// Null if the results do not describe it.
-  const Task* find_task(const std::string& name) const;
-  const Task* task_of(const Cell& cell) const;
+  const TaskRecord* find_task(const std::string& name) const;
+  const TaskRecord* task_of(const Cell& cell) const;
 };
 
 }  // namespace pgconc::results

@@ -13,8 +13,8 @@ struct Suggestion {
     std::int64_t high = 0;
   };
 
-  std::optional<Baseline> baseline;  ///< the cell as it ran
-  std::vector<plan::Value> values;   ///< of the baseline's axis, its own among them
+  std::optional<Baseline> baseline;     ///< the cell as it ran
+  std::vector<plan::AxisValue> values;  ///< of the baseline's axis, its own among them
   std::optional<Duration> duration;
   std::optional<int> precision_percent;
   std::optional<Search> search;

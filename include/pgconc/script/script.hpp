@@ -8,8 +8,9 @@
 #include "pgconc/base/clock.hpp"
 #include "pgconc/base/text.hpp"
 #include "pgconc/script/samples.hpp"
-#include "pgconc/script/statement.hpp"
 #include "pgconc/script/value.hpp"
+#include "pgconc/sql/cursor.hpp"
+#include "pgconc/sql/statement.hpp"
 
 /// The syntax of pgbench's script language.
 namespace pgconc::script {
@@ -18,11 +19,7 @@ inline constexpr std::size_t largest_file = std::size_t{16} << 20U;
 inline constexpr std::size_t most_commands = 100'000;
 inline constexpr int deepest_nesting = 500;  ///< of an expression, and of \if
 
-/// Both count from 1, the column in characters.
-struct Location {
-  int line = 1;
-  int column = 1;
-};
+using sql::Location;
 
 /// A use of a variable.
 struct Reference {
@@ -75,7 +72,7 @@ struct Sql {
   /// The command with :names, as it was written.
   std::string as_written(const Symbols& symbols) const;
   /// More than one where "\;" joins them. Each variable is a parameter there.
-  std::vector<Statement> statements() const;
+  std::vector<sql::Statement> statements() const;
   /// As in scratch_:client_id, which works only if the value is pasted in.
   bool has_variable_in_name() const;
 };

@@ -32,7 +32,7 @@ const std::vector<Scenario>& scenarios();
 const Scenario& find_scenario(std::string_view name);
 
 /// Creates the table that the scenarios share.
-std::vector<db::Command> scenario_setup();
+std::vector<db::FileCommand> scenario_setup();
 
 /// Gives it its first rows again.
 std::string scenario_reset();

@@ -18,7 +18,7 @@ std::map<std::string, std::string> obstacles_to_levels(const Task& task);
 
 struct ScriptAtLevel {
   script::Script script;    ///< whose every BEGIN and SET TRANSACTION names the level
-  std::string own_setting;  ///< as `engine::Statement::own_setting`
+  std::string own_setting;  ///< as `engine::WorkloadStatement::own_setting`
 };
 
 /// The task's script, as it is unless `levels` names it. It must have no obstacle.

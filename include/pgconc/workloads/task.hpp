@@ -67,7 +67,7 @@ struct TaskSource {
   std::optional<AsPgbench> as_pgbench;
 
   /// For showing its SQL.
-  results::Task describe() const;
+  results::TaskRecord describe() const;
 };
 
 /// A file of SQL that runs off the clock. It may use variables, \set and \if.
@@ -77,7 +77,7 @@ class CommandFile {
   CommandFile(const SourceFile& file, const std::set<std::string>& given);
 
   /// Its SQL with the variables pasted in. Throws `RunError`.
-  std::vector<db::Command> expand(const Variables& variables, std::uint64_t seed) const;
+  std::vector<db::FileCommand> expand(const Variables& variables, std::uint64_t seed) const;
 
   const Strings& variables() const { return symbols_.names(); }
   const script::Script& script() const { return script_; }

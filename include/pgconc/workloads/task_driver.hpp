@@ -14,7 +14,7 @@ namespace pgconc::workloads {
 struct Task;
 
 /// The values that a cell gives to scripts: `rows`, `scale` and those of `-D`.
-using Variables = std::map<std::string, plan::Value>;
+using Variables = std::map<std::string, plan::AxisValue>;
 
 /// What sends a task's statements. By itself, it is the interpreter, which runs the scripts.
 class TaskDriver {

@@ -37,7 +37,7 @@ std::optional<std::pair<Blocking, double>> main_wait(const results::Observation&
 
 /// Only updates and deletes leave rows for vacuum.
 bool leaves_dead_rows(const Evidence& evidence) {
-  const results::Task* const task = evidence.task();
+  const results::TaskRecord* const task = evidence.task();
   if (task == nullptr) return true;
   return std::any_of(task->files.begin(), task->files.end(), [](const results::SourceFile& file) {
     const std::string text = to_lower(file.text);

@@ -70,7 +70,7 @@ std::string deadlocks_beside_table(const Evidence& evidence) {
 bool under_same_load(const Cell& first, const Cell& second) {
   for (const auto& [axis, value] : first.conditions.values()) {
     if (plan::axis_named(axis).is(plan::Axis::names_work)) continue;
-    const plan::Value& other = second.conditions[axis];
+    const plan::AxisValue& other = second.conditions[axis];
     const bool unread = plan::variable_of(axis) && (plan::is_null(value) || plan::is_null(other));
     if (value != other && !unread) return false;
   }
@@ -82,7 +82,7 @@ bool under_same_load(const Cell& first, const Cell& second) {
 /// gives up on its conflicts is no cure.
 const Cell* cheapest_cure(const Evidence& evidence, const std::string& damage) {
   Strings alternatives;
-  for (const results::Task& task : evidence.results.tasks) {
+  for (const results::TaskRecord& task : evidence.results.tasks) {
     if (task.damage == damage) alternatives.push_back(task.name);
   }
   const Cell* best = nullptr;
@@ -119,7 +119,7 @@ MaybeFinding predicate_lock_seq_scan(const Evidence& evidence) {
     names.push_back(table->name);
     indexed = indexed && table->index_scans;
   }
-  const results::Task* const task = evidence.task();
+  const results::TaskRecord* const task = evidence.task();
   const double retries = fraction(summary.retries, std::max<std::int64_t>(summary.committed, 1));
   Suggestion test;
   if (task != nullptr && !task->indexed_task.empty()) {
@@ -205,7 +205,7 @@ MaybeFinding deadlocks(const Evidence& evidence) {
 
 MaybeFinding anomalies(const Evidence& evidence) {
   const Cell& cell = evidence.cell;
-  const results::Task* const task = evidence.task();
+  const results::TaskRecord* const task = evidence.task();
   const std::int64_t count = cell.summary.anomalies.value_or(0);
   if (count <= 0 || task == nullptr || !task->damage) return std::nullopt;
   const std::int64_t commits = overall_counters(cell).committed;

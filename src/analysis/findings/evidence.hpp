@@ -20,7 +20,8 @@ struct Diagnosis {
 using MaybeFinding = std::optional<Diagnosis>;
 
 /// `own` is the one of `values` that the cell ran with.
-inline Suggestion vary(std::string_view axis, std::vector<plan::Value> values, plan::Value own) {
+inline Suggestion vary(std::string_view axis, std::vector<plan::AxisValue> values,
+                       plan::AxisValue own) {
   return {results::Baseline{std::string(axis), std::move(own)}, std::move(values)};
 }
 
@@ -30,7 +31,7 @@ struct Evidence {
   const results::Cell& cell;  ///< for a watch, an empty one
 
   /// Null if the results do not describe it.
-  const results::Task* task() const;
+  const results::TaskRecord* task() const;
 
   /// A count of the cell's as the server saw it, to which a batch is one transaction.
   std::int64_t on_server(std::int64_t count) const;

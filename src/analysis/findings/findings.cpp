@@ -48,7 +48,7 @@ bool was_just_run(const Suggestion& test, const results::Results& results) {
   if (!test.baseline) return false;
   const std::string& axis = test.baseline->axis;
   if (results.cells.size() > test.values.size()) return false;
-  return std::all_of(test.values.begin(), test.values.end(), [&](const plan::Value& value) {
+  return std::all_of(test.values.begin(), test.values.end(), [&](const plan::AxisValue& value) {
     return std::any_of(results.cells.begin(), results.cells.end(),
                        [&](const Cell& cell) { return cell.conditions[axis] == value; });
   });
@@ -86,7 +86,7 @@ bool repeats_its_cause(const Finding& finding, const Cell& cell) {
 
 }  // namespace
 
-const results::Task* Evidence::task() const {
+const results::TaskRecord* Evidence::task() const {
   return results.task_of(cell);
 }
 

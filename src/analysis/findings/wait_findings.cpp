@@ -51,7 +51,7 @@ bool client_has_room(const Evidence& evidence) {
 
 /// Empty where the cell could not be pipelined, or already is.
 Suggestion suggest_pipeline(const Evidence& evidence) {
-  const results::Task* const task = evidence.task();
+  const results::TaskRecord* const task = evidence.task();
   if (task == nullptr || !contains(task->styles, "pipeline") ||
       evidence.cell.style != "interactive" ||
       evidence.cell.conditions.text("protocol") == "simple") {

@@ -14,7 +14,7 @@ class Channel {
   /// Asked between polls. What it throws ends the wait, and only `abort` may follow.
   using Watch = std::function<void()>;
 
-  explicit Channel(std::unique_ptr<Transport> transport) : transport_(std::move(transport)) {}
+  explicit Channel(std::unique_ptr<RankTransport> transport) : transport_(std::move(transport)) {}
 
   int rank() const { return transport_->rank(); }
   int size() const { return transport_->size(); }
@@ -25,14 +25,14 @@ class Channel {
   /// Polls often, so that all leave it at nearly the same time: call it when the others are near.
   void barrier(const Watch& watch = {});
 
-  /// See `Transport`.
+  /// See `RankTransport`.
   void finish() { transport_->finish(); }
   void abort(int status) { transport_->abort(status); }
 
  private:
   void complete(Duration longest_nap, const Watch& watch);
 
-  std::unique_ptr<Transport> transport_;
+  std::unique_ptr<RankTransport> transport_;
   std::string buffer_;  ///< MPI may still use it after a wait was given up
 };
 

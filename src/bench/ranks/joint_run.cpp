@@ -10,8 +10,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-void throw_if_stopped(RankGroup& group, int rank, const Answer& answer, const Stop& stop) {
-  if (answer.trouble != Answer::Trouble::stopped) return;
+void throw_if_stopped(RankGroup& group, int rank, const RankReply& answer, const Stop& stop) {
+  if (answer.trouble != RankReply::Trouble::stopped) return;
   // A launcher signals every rank, though not at the same instant.
   if (!stop.sleep_for(200ms)) throw Interrupted();
   group.end_job(group.name_of(rank) + " was stopped by a signal");
@@ -19,9 +19,9 @@ void throw_if_stopped(RankGroup& group, int rank, const Answer& answer, const St
 
 }  // namespace
 
-void expect_connected(RankGroup& group, int rank, const Answer& answer, const Stop& stop) {
+void expect_connected(RankGroup& group, int rank, const RankReply& answer, const Stop& stop) {
   throw_if_stopped(group, rank, answer, stop);
-  if (answer.trouble == Answer::Trouble::failed) {
+  if (answer.trouble == RankReply::Trouble::failed) {
     const auto mentions = [&](const char* text) {
       return answer.problem.find(text) != std::string::npos;
     };
@@ -49,8 +49,8 @@ JointRun::~JointRun() {
   }
 }
 
-std::vector<Answer> JointRun::hear_all(TimePoint deadline) {
-  std::vector<Answer> answers(workers());
+std::vector<RankReply> JointRun::hear_all(TimePoint deadline) {
+  std::vector<RankReply> answers(workers());
   for (int rank = 1; rank < workers(); ++rank) {
     answers[rank] =
         deadline == TimePoint::max() ? hear_when_done(rank) : group_.hear(rank, deadline, stop_);
@@ -59,11 +59,11 @@ std::vector<Answer> JointRun::hear_all(TimePoint deadline) {
 }
 
 /// Nothing says how long a run by count may take, so the rank has to show that it is alive.
-Answer JointRun::hear_when_done(int rank) {
+RankReply JointRun::hear_when_done(int rank) {
   for (;;) {
     // After a stop the rank gets no more time by answering.
     if (!stop_.requested()) group_.tell(rank, RollCall(), stop_);
-    Answer answer = group_.hear(rank, Clock::now() + answer_patience, stop_);
+    RankReply answer = group_.hear(rank, Clock::now() + answer_patience, stop_);
     if (!answer.is_running) return answer;
   }
 }
@@ -81,7 +81,7 @@ void JointRun::connect(std::vector<int>& backends) {
     group_.tell(rank, order, stop_);
   }
   engaged_ = true;
-  const std::vector<Answer> answers = hear_all(
+  const std::vector<RankReply> answers = hear_all(
       Clock::now() + answer_patience + 1s * own_share().connections + 5 * order_.round_trip);
   for (int rank = 1; rank < workers(); ++rank) {
     expect_connected(group_, rank, answers[rank], stop_);
@@ -103,13 +103,13 @@ void JointRun::start() {
 void JointRun::await_end(engine::RunResult& own) {
   group_.sign(own.measurement.run, own_share(), ticks_);
   running_ = false;
-  std::vector<Answer> answers = hear_all(end_deadline_);
+  std::vector<RankReply> answers = hear_all(end_deadline_);
   for (int rank = 1; rank < workers(); ++rank) {
-    Answer& answer = answers[rank];
+    RankReply& answer = answers[rank];
     throw_if_stopped(group_, rank, answer, stop_);
     own.lost.insert(own.lost.end(), answer.lost.begin(), answer.lost.end());
     own.servers.insert(own.servers.end(), answer.servers.begin(), answer.servers.end());
-    if (answer.trouble == Answer::Trouble::none) {
+    if (answer.trouble == RankReply::Trouble::none) {
       others_.push_back(std::move(answer.measurement));
     } else if (!own.failure) {
       own.failure = fmt::format("{}: {}", group_.name_of(rank), answer.problem);

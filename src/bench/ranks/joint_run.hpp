@@ -23,8 +23,8 @@ class JointRun final : public OtherShares {
  private:
   const plan::Load& own_share() const { return shares_.front(); }
   int workers() const { return static_cast<int>(shares_.size()); }
-  std::vector<Answer> hear_all(TimePoint deadline);
-  Answer hear_when_done(int rank);
+  std::vector<RankReply> hear_all(TimePoint deadline);
+  RankReply hear_when_done(int rank);
   void release();
 
   RankGroup& group_;
@@ -39,6 +39,6 @@ class JointRun final : public OtherShares {
 };
 
 /// Throws for a rank that was stopped or could not connect.
-void expect_connected(RankGroup& group, int rank, const Answer& answer, const Stop& stop);
+void expect_connected(RankGroup& group, int rank, const RankReply& answer, const Stop& stop);
 
 }  // namespace pgconc::bench::ranks

@@ -79,7 +79,7 @@ class StartWatch {
 
 }  // namespace
 
-std::unique_ptr<Transport> load_transport(const Launcher& launcher, const Complaint& complain) {
+std::unique_ptr<RankTransport> load_transport(const Launcher& launcher, const Complaint& complain) {
   const std::optional<fs::path> path = find_module();
   if (!path) {
     refuse(launcher,
@@ -94,7 +94,7 @@ std::unique_ptr<Transport> load_transport(const Launcher& launcher, const Compla
   if (start == nullptr) {
     refuse(launcher, fmt::format("pgconc's MPI module cannot be loaded: {}", dlerror()));
   }
-  std::unique_ptr<Transport> transport(reinterpret_cast<StartTransport>(start)());
+  std::unique_ptr<RankTransport> transport(reinterpret_cast<StartTransport>(start)());
   const bool agrees = launcher.size ? transport->size() == *launcher.size
                                     : transport->size() > 1 || launcher.rank == 0;
   if (agrees) return transport;

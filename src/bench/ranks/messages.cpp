@@ -41,10 +41,10 @@ PGCONC_FIELDS(results::TimeSeries, step, slices)
 
 PGCONC_FIELDS(RankInfo, version, host, cores, machine_cores)
 PGCONC_FIELDS(Visit, keywords, environment)
-PGCONC_FIELDS(LogOptions, prefix, suffix, sampling_rate, interval, names_failures,
+PGCONC_FIELDS(TransactionLogOptions, prefix, suffix, sampling_rate, interval, names_failures,
               leaves_out_connecting)
 PGCONC_FIELDS(RunOrder, task, variables, load, endpoint, round_trip, seed, per_statement, log)
-PGCONC_FIELDS(Answer, trouble, problem, backends, measurement, lost, servers, is_running)
+PGCONC_FIELDS(RankReply, trouble, problem, backends, measurement, lost, servers, is_running)
 // NOLINTEND(misc-use-anonymous-namespace)
 
 template <typename Message>
@@ -64,10 +64,10 @@ Message decode(std::string bytes) {
 }
 
 template std::string encode(RankInfo);
-template std::string encode(Command);
-template std::string encode(Answer);
+template std::string encode(RankCommand);
+template std::string encode(RankReply);
 template RankInfo decode(std::string);
-template Command decode(std::string);
-template Answer decode(std::string);
+template RankCommand decode(std::string);
+template RankReply decode(std::string);
 
 }  // namespace pgconc::bench::ranks

@@ -39,9 +39,9 @@ struct Dismissal {};
 /// Tells a slow rank from one that hangs, in a run by count.
 struct RollCall {};
 
-using Command = std::variant<Dismissal, Visit, RunOrder, Start, Release, RollCall>;
+using RankCommand = std::variant<Dismissal, Visit, RunOrder, Start, Release, RollCall>;
 
-struct Answer {
+struct RankReply {
   enum class Trouble { none, failed, stopped };
   Trouble trouble = Trouble::none;
   std::string problem;
@@ -52,7 +52,7 @@ struct Answer {
   bool is_running = false;
 };
 
-/// For `RankInfo`, `Command` and `Answer`. Decoding throws `RunError` on damage.
+/// For `RankInfo`, `RankCommand` and `RankReply`. Decoding throws `RunError` on damage.
 template <typename Message>
 std::string encode(Message message);
 template <typename Message>

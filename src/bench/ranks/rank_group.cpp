@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "pgconc/bench/server_under_test.hpp"
+#include "pgconc/bench/environment.hpp"
+#include "pgconc/site/server_under_test.hpp"
 
 namespace pgconc::bench::ranks {
 namespace {
@@ -19,7 +20,7 @@ RankInfo describe_self() {
 
 }  // namespace
 
-RankGroup::RankGroup(std::unique_ptr<Transport> transport)
+RankGroup::RankGroup(std::unique_ptr<RankTransport> transport)
     : channel_(std::move(transport)), members_{describe_self()} {
   if (rank() != 0) {
     channel_.send(0, encode(members_.front()));
@@ -62,14 +63,14 @@ void RankGroup::end_job(const std::string& reason) {
   throw RunError(reason);
 }
 
-void RankGroup::tell(int rank, const Command& command, const Stop& stop) {
+void RankGroup::tell(int rank, const RankCommand& command, const Stop& stop) {
   with(name_of(rank), Clock::now() + answer_patience, stop,
        [&](const Channel::Watch& watch) { channel_.send(rank, encode(command), watch); });
 }
 
-Answer RankGroup::hear(int rank, TimePoint deadline, const Stop& stop) {
+RankReply RankGroup::hear(int rank, TimePoint deadline, const Stop& stop) {
   return with(name_of(rank), deadline, stop, [&](const Channel::Watch& watch) {
-    return decode<Answer>(channel_.receive(rank, watch));
+    return decode<RankReply>(channel_.receive(rank, watch));
   });
 }
 
@@ -82,7 +83,7 @@ void RankGroup::reserve(const RunOrder& order) {
   const plan::Load& share = order.load;
   // Proving threads means starting them, which once is enough.
   const bool proven =
-      share.threads <= proven_threads_ && share.scheduler == plan::Scheduler::threads;
+      share.threads <= proven_threads_ && share.scheduler == plan::SchedulerKind::threads;
   engine::reserve_resources(proven ? 0 : share.threads, share.connections,
                             order.round_trip > Duration::zero() ? share.connections : 0);
   proven_threads_ = std::max(proven_threads_, share.threads);

@@ -10,7 +10,7 @@ namespace pgconc::bench::ranks {
 class RankGroup {
  public:
   /// The others tell rank 0 who they are. Throws `RunError`.
-  explicit RankGroup(std::unique_ptr<Transport> transport);
+  explicit RankGroup(std::unique_ptr<RankTransport> transport);
 
   Channel& channel() { return channel_; }
   int rank() const { return channel_.rank(); }
@@ -23,8 +23,8 @@ class RankGroup {
 
   /// Rank 0's side of an exchange. A rank is lost if it is silent beyond `deadline`, or for long
   /// after a stop. These then end the job or throw `Interrupted`, as do all later calls.
-  void tell(int rank, const Command& command, const Stop& stop);
-  Answer hear(int rank, TimePoint deadline, const Stop& stop);
+  void tell(int rank, const RankCommand& command, const Stop& stop);
+  RankReply hear(int rank, TimePoint deadline, const Stop& stop);
   void meet(const Stop& stop);
 
   /// Throws `RunError`, after which no run is to be tried.

@@ -21,7 +21,7 @@ std::optional<int> find_rank(const ranks::RankGroup& group, const Predicate& hol
   return std::nullopt;
 }
 
-void check_address(const ranks::RankGroup& group, const ServerOptions& server) {
+void check_address(const ranks::RankGroup& group, const site::ServerOptions& server) {
   if (server.target && !server.target->is_on_this_machine()) return;
   const std::string& host = group.members().front().host;
   const auto far = find_rank(group, [&](const RankInfo& one) { return one.host != host; });
@@ -68,8 +68,8 @@ void Ranks::follow(const Stop& stop) {
   ranks::follow(*group_, stop);
 }
 
-void Ranks::take_on(Job& job, const std::vector<ServerOptions>& servers) {
-  for (const ServerOptions& server : servers) check_address(*group_, server);
+void Ranks::take_on(Job& job, const std::vector<site::ServerOptions>& servers) {
+  for (const site::ServerOptions& server : servers) check_address(*group_, server);
   std::int64_t cores = group_->members().front().cores;
   std::map<std::string, std::int64_t> ranks_on;
   for (const RankInfo& member : group_->members()) ++ranks_on[member.host];
@@ -78,9 +78,9 @@ void Ranks::take_on(Job& job, const std::vector<ServerOptions>& servers) {
   }
   // As for a lone process, half of the cores.
   const std::int64_t loops = std::max<std::int64_t>(cores / 2, 1) * group_->size();
-  for (plan::Cell& cell : job.plan.cells) {
+  for (plan::PlannedCell& cell : job.plan.cells) {
     plan::Load& load = cell.load;
-    if (load.scheduler == plan::Scheduler::event_loop && !cell.conditions.integer("threads")) {
+    if (load.scheduler == plan::SchedulerKind::event_loop && !cell.conditions.integer("threads")) {
       load.threads = std::min({loops, load.clients, load.connections});
     }
   }
@@ -88,7 +88,7 @@ void Ranks::take_on(Job& job, const std::vector<ServerOptions>& servers) {
 
 Strings Ranks::warnings(const Job& job) const {
   Strings warnings;
-  const auto leaves_some_idle = [&](const plan::Cell& cell) {
+  const auto leaves_some_idle = [&](const plan::PlannedCell& cell) {
     return cell.skip_reason.empty() &&
            static_cast<int>(ranks::divide(cell.load, group_->size()).size()) < group_->size();
   };
@@ -119,7 +119,7 @@ void Ranks::check_reach(const db::Target& target, const Stop& stop) {
   // One at a time, which takes one of the server's slots however many ranks there are.
   for (int rank = 1; rank < group_->size(); ++rank) {
     group_->tell(rank, visit, stop);
-    const ranks::Answer answer = group_->hear(rank, Clock::now() + ranks::answer_patience, stop);
+    const ranks::RankReply answer = group_->hear(rank, Clock::now() + ranks::answer_patience, stop);
     ranks::expect_connected(*group_, rank, answer, stop);
   }
 }

@@ -18,7 +18,7 @@ std::vector<plan::Load> divide(const plan::Load& total, std::int64_t ranks) {
     share.first_client = total.clients * from / units;
     share.clients = part_of(total.clients);
     share.connections = part_of(total.connections);
-    share.threads = total.scheduler == plan::Scheduler::threads
+    share.threads = total.scheduler == plan::SchedulerKind::threads
                         ? share.clients
                         : before(total.threads, rank + 1) - before(total.threads, rank);
     share.share = {rank, count, units, total.clients};

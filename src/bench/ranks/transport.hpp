@@ -11,9 +11,9 @@ namespace pgconc::bench::ranks {
 ///
 /// Only the main thread calls it. Nothing here waits, since MPI's blocking calls spin: one
 /// operation at a time is begun, and then polled. Failures throw `std::runtime_error`.
-class Transport {
+class RankTransport {
  public:
-  virtual ~Transport() = default;
+  virtual ~RankTransport() = default;
 
   /// The implementation's name and version.
   virtual std::string library() const = 0;
@@ -35,8 +35,8 @@ class Transport {
   virtual void abort(int status) = 0;
 };
 
-/// The module's one symbol, which starts MPI. Its number rises with any change to `Transport`.
-using StartTransport = Transport* (*)();
+/// The module's one symbol, which starts MPI. Its number rises with any change to `RankTransport`.
+using StartTransport = RankTransport* (*)();
 inline constexpr const char* start_transport_symbol = "pgconc_start_transport_1";
 
 }  // namespace pgconc::bench::ranks

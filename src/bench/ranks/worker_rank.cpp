@@ -20,7 +20,8 @@ class WorkerRank {
   WorkerRank(RankGroup& group, const Stop& stop) : group_(group), stop_(stop) {}
 
   void serve() {
-    for (Command command = next(); !std::holds_alternative<Dismissal>(command); command = next()) {
+    for (RankCommand command = next(); !std::holds_alternative<Dismissal>(command);
+         command = next()) {
       if (std::holds_alternative<Start>(command)) {
         group_.channel().barrier();
       } else if (!std::holds_alternative<Release>(command)) {
@@ -30,9 +31,9 @@ class WorkerRank {
   }
 
  private:
-  Command next() {
+  RankCommand next() {
     for (;;) {
-      auto command = decode<Command>(group_.channel().receive(0));
+      auto command = decode<RankCommand>(group_.channel().receive(0));
       // One that came too late has had the run's result for its answer.
       if (!std::holds_alternative<RollCall>(command)) return command;
     }
@@ -42,12 +43,12 @@ class WorkerRank {
   void answer_roll_call() {
     if (!group_.channel().has_message(0)) return;
     group_.channel().receive(0);
-    Answer running;
+    RankReply running;
     running.is_running = true;
     answer(running);
   }
 
-  void answer(Answer answer) { group_.channel().send(0, encode(std::move(answer))); }
+  void answer(RankReply answer) { group_.channel().send(0, encode(std::move(answer))); }
 
   template <typename Exchange>
   static void talk(const Exchange& exchange) {
@@ -59,7 +60,7 @@ class WorkerRank {
   }
 
   /// Wherever the work throws, rank 0 is owed exactly one answer.
-  void attempt(const Command& command) {
+  void attempt(const RankCommand& command) {
     try {
       std::holds_alternative<Visit>(command) ? visit(std::get<Visit>(command))
                                              : run_share(std::get<RunOrder>(command));
@@ -68,8 +69,8 @@ class WorkerRank {
     } catch (const ChannelFailure& failure) {
       throw RunError(failure.message);
     } catch (const std::exception& error) {
-      answer(
-          {stop_.requested() ? Answer::Trouble::stopped : Answer::Trouble::failed, error.what()});
+      answer({stop_.requested() ? RankReply::Trouble::stopped : RankReply::Trouble::failed,
+              error.what()});
     }
   }
 
@@ -97,7 +98,7 @@ class WorkerRank {
     observe::Ticks ticks;
     hooks.on_ready = [&, backends = share.backends()] {
       talk([&] {
-        answer({Answer::Trouble::none, "", backends});
+        answer({RankReply::Trouble::none, "", backends});
         if (!std::holds_alternative<Start>(next())) throw CalledOff();
         ticks = observe::machine_ticks();
         group_.channel().barrier();
@@ -111,8 +112,8 @@ class WorkerRank {
     stop_.throw_if_requested();
     talk([&] {
       if (result.failure)
-        return answer({Answer::Trouble::failed, *result.failure, {}, {}, result.lost});
-      answer({Answer::Trouble::none,
+        return answer({RankReply::Trouble::failed, *result.failure, {}, {}, result.lost});
+      answer({RankReply::Trouble::none,
               "",
               {},
               std::move(result.measurement),

@@ -16,7 +16,7 @@ struct RunOrder {
   Duration round_trip{};
   std::uint64_t seed = 0;  ///< the same for all processes, as their clients' ids differ
   bool per_statement = false;
-  std::optional<LogOptions> log;
+  std::optional<TransactionLogOptions> log;
 
   /// How long work in flight may go on. A transaction that is merely far away should still finish.
   Duration grace() const {
@@ -38,7 +38,9 @@ class LoadShare {
 
   /// These two are for before the run.
   engine::TimedRun& timed() { return timed_.value(); }
-  const std::vector<engine::Statement>& statements() const { return workload_->statements(); }
+  const std::vector<engine::WorkloadStatement>& statements() const {
+    return workload_->statements();
+  }
 
   /// `hooks` has the callbacks; the rest comes from the order. If the run fails, its
   /// connections are closed, since their locks could hold up other processes for ever. Before that,

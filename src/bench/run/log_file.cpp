@@ -9,7 +9,8 @@ namespace pgconc::bench {
 
 using namespace std::chrono_literals;
 
-LogFile::LogFile(std::string path, const LogOptions& options, const plan::Load& load)
+TransactionLogFile::TransactionLogFile(std::string path, const TransactionLogOptions& options,
+                                       const plan::Load& load)
     : path_(std::move(path)),
       options_(options),
       load_(load),
@@ -17,7 +18,7 @@ LogFile::LogFile(std::string path, const LogOptions& options, const plan::Load& 
   if (!descriptor_) throw_system_error("cannot create the log " + path_);
 }
 
-void LogFile::add(const engine::EndedTransaction& transaction, Time end) {
+void TransactionLogFile::add(const engine::EndedTransaction& transaction, Time end) {
   if (!options_.interval) return add_line(transaction, end);
   // One that comes after its interval was written counts in the next, and so is not lost.
   const Time offset = std::max(end - interval_start_, Time::zero());
@@ -25,7 +26,7 @@ void LogFile::add(const engine::EndedTransaction& transaction, Time end) {
   intervals_[interval_start_ + offset / length * length].add(transaction);
 }
 
-void LogFile::write(Time time) {
+void TransactionLogFile::write(Time time) {
   while (options_.interval && interval_start_ + *options_.interval <= time) {
     add_line(intervals_[interval_start_]);
     intervals_.erase(interval_start_);
@@ -35,7 +36,7 @@ void LogFile::write(Time time) {
   text_.clear();
 }
 
-void LogFile::add_line(const engine::EndedTransaction& transaction, Time end) {
+void TransactionLogFile::add_line(const engine::EndedTransaction& transaction, Time end) {
   using Outcome = engine::EndedTransaction::Outcome;
   constexpr std::string_view words[] = {"", "skipped", "serialization", "deadlock", "failed"};
   const auto out = std::back_inserter(text_);
@@ -53,7 +54,7 @@ void LogFile::add_line(const engine::EndedTransaction& transaction, Time end) {
   text_ += '\n';
 }
 
-void LogFile::add_line(const TransactionTotals& totals) {
+void TransactionLogFile::add_line(const TransactionTotals& totals) {
   const auto words = [](const Moments& moments) {
     return fmt::format("{:.0f} {:.0f} {:.0f} {:.0f}", moments.sum, moments.sum_of_squares,
                        moments.min, moments.max);

@@ -8,12 +8,13 @@
 namespace pgconc::bench {
 
 /// One file of a transaction log, in pgbench's format.
-class LogFile {
+class TransactionLogFile {
  public:
   using Time = std::chrono::microseconds;  ///< since 1970
 
   /// Creates or empties it. `options` and `load` must outlive it. Throws `RunError`.
-  LogFile(std::string path, const LogOptions& options, const plan::Load& load);
+  TransactionLogFile(std::string path, const TransactionLogOptions& options,
+                     const plan::Load& load);
 
   /// Before all else. Intervals begin with the second that holds `time`.
   void start(Time time) { interval_start_ = std::chrono::floor<std::chrono::seconds>(time); }
@@ -30,7 +31,7 @@ class LogFile {
   void add_line(const TransactionTotals& totals);
 
   std::string path_;
-  const LogOptions& options_;
+  const TransactionLogOptions& options_;
   const plan::Load& load_;
   Descriptor descriptor_;
   std::string text_;

@@ -22,12 +22,12 @@ constexpr std::size_t most_queued = std::size_t{1} << 18U;
 
 class LogWriter final : public engine::TransactionObserver {
  public:
-  LogWriter(const LogOptions& options, const plan::Load& load, std::uint64_t seed)
+  LogWriter(const TransactionLogOptions& options, const plan::Load& load, std::uint64_t seed)
       : options_(options), load_(load) {
     const std::size_t sources = sources_of(load);
     while (sources_.size() < sources)
       sources_.emplace_back(most_queued / sources + 1, Random::derive(seed, sources_.size()));
-    const std::size_t files = load.scheduler == plan::Scheduler::threads ? 1 : sources;
+    const std::size_t files = load.scheduler == plan::SchedulerKind::threads ? 1 : sources;
     const std::string path = fmt::format("{}.{}{}", options.prefix, getpid(), options.suffix);
     for (std::size_t i = 0; i < files; ++i)
       files_.emplace_back(i == 0 ? path : fmt::format("{}.{}", path, i), options, load);
@@ -37,7 +37,7 @@ class LogWriter final : public engine::TransactionObserver {
   ~LogWriter() override { halt(); }
 
   void launched(const engine::Window& window) override {
-    for (LogFile& file : files_) file.start(since_1970(window.start));
+    for (TransactionLogFile& file : files_) file.start(since_1970(window.start));
     thread_ = std::thread([this] {
       // A worker may be slow to hand in a transaction that ended just before an interval did.
       while (halt_.sleep_for(20ms)) write(Clock::now() - 200ms);
@@ -63,7 +63,7 @@ class LogWriter final : public engine::TransactionObserver {
                       "--sampling-rate, or a faster disk",
                       files_.front().path(), counted(dropped, "transaction")));
     }
-    for (const LogFile& file : files_) {
+    for (const TransactionLogFile& file : files_) {
       measurement.run.logs.push_back(file.path());
       if (file.failure().empty()) continue;
       measurement.run.log_failures.push_back(
@@ -92,34 +92,35 @@ class LogWriter final : public engine::TransactionObserver {
         file_of(transaction.client).add(transaction, since_1970(transaction.end));
       });
     }
-    for (LogFile& file : files_) file.write(since_1970(complete_until));
+    for (TransactionLogFile& file : files_) file.write(since_1970(complete_until));
   }
 
   /// As in pgbench, each file has clients with consecutive numbers, and the first files have more.
-  LogFile& file_of(std::size_t client) {
+  TransactionLogFile& file_of(std::size_t client) {
     const std::size_t fewest = load_.clients / files_.size();
     const std::size_t larger = load_.clients % files_.size();
     return files_[client < larger * (fewest + 1) ? client / (fewest + 1)
                                                  : (client - larger) / fewest];
   }
 
-  LogFile::Time since_1970(TimePoint time) const {
-    return std::chrono::duration_cast<LogFile::Time>(time.time_since_epoch() + clock_offset_);
+  TransactionLogFile::Time since_1970(TimePoint time) const {
+    return std::chrono::duration_cast<TransactionLogFile::Time>(time.time_since_epoch() +
+                                                                clock_offset_);
   }
 
-  const LogOptions& options_;
+  const TransactionLogOptions& options_;
   const plan::Load& load_;
   Duration clock_offset_ =
       std::chrono::system_clock::now().time_since_epoch() - Clock::now().time_since_epoch();
   std::deque<Source> sources_;
-  std::deque<LogFile> files_;
+  std::deque<TransactionLogFile> files_;
   Stop halt_;
   std::thread thread_;
 };
 
 }  // namespace
 
-std::unique_ptr<engine::TransactionObserver> make_log_writer(const LogOptions& options,
+std::unique_ptr<engine::TransactionObserver> make_log_writer(const TransactionLogOptions& options,
                                                              const plan::Load& load,
                                                              std::uint64_t seed) {
   return std::make_unique<LogWriter>(options, load, seed);

@@ -20,9 +20,9 @@
 namespace pgconc::bench {
 namespace {
 
-observe::Subject subject_of(const workloads::Task& task, const plan::Cell& cell,
-                            const std::vector<int>& backends) {
-  observe::Subject subject{
+observe::ObservedRun subject_of(const workloads::Task& task, const plan::PlannedCell& cell,
+                                const std::vector<int>& backends) {
+  observe::ObservedRun subject{
       backends, "",
       cell.load.limits.duration || cell.conditions.text(plan::isolation_axis) == "serializable"};
   for (const workloads::WeightedFile& script : task.source.scripts) {
@@ -54,19 +54,20 @@ struct RunSettings {
   workloads::CheckInputs inputs;
   std::uint64_t seed = 0;
   bool is_first_run = false;  ///< of its cell
-  std::optional<LogOptions> log;
+  std::optional<TransactionLogOptions> log;
 };
 
 /// Cells get the same inputs in the same round, but not on tables that outlive a run: there the
 /// second would find its rows cached, and moved to wherever the first had updated them.
-std::uint64_t seed_for(const Job& job, const plan::Cell& cell, std::size_t round) {
+std::uint64_t seed_for(const Job& job, const plan::PlannedCell& cell, std::size_t round) {
   const std::uint64_t seed = Random::derive(job.options.seed, round);
   if (job.options.private_copy || Tables::are_new_for_each_run(job.tasks[cell.task])) return seed;
   return Random::derive(seed, &cell - job.plan.cells.data());
 }
 
-std::optional<LogOptions> log_for(const Job& job, const plan::Cell& cell, std::size_t round) {
-  std::optional<LogOptions> log = job.options.log;
+std::optional<TransactionLogOptions> log_for(const Job& job, const plan::PlannedCell& cell,
+                                             std::size_t round) {
+  std::optional<TransactionLogOptions> log = job.options.log;
   if (log && (job.plan.cells.size() > 1 || job.options.repetitions > 1 || job.is_open_ended()))
     log->suffix = fmt::format(".cell{}.run{}", &cell - job.plan.cells.data() + 1, round + 1);
   return log;
@@ -98,7 +99,8 @@ db::Target with_settings(const db::Target& plain, const RunSettings& setup,
 }
 
 /// The tables must be there for it, and the load must not have begun.
-void warn_of_types(const Context& context, const plan::Cell& cell, const RunSettings& setup) {
+void warn_of_types(const Context& context, const plan::PlannedCell& cell,
+                   const RunSettings& setup) {
   if (cell.load.protocol == plan::Protocol::simple) return;
   for (const std::string& warning : workloads::warnings_of_types(
            context.prepared.database->admin.session(), context.job.tasks[cell.task],
@@ -116,7 +118,7 @@ std::vector<pq::Server> behind_relay(std::vector<pq::Server> servers, const pq::
 }
 
 /// The server sleeps only while `commit_siblings` other transactions are open.
-Duration commit_delay_of(const ServerUnderTest& server, const plan::Cell& cell,
+Duration commit_delay_of(const site::ServerUnderTest& server, const plan::PlannedCell& cell,
                          const RunSettings& setup) {
   results::Settings settings = setup.applied.in_effect;
   settings.insert(server.description().settings.begin(), server.description().settings.end());
@@ -172,10 +174,11 @@ struct SamplerGuard {
 };
 
 /// Fresh connections for each run carry no caches or settings over from another cell.
-engine::RunResult run_load(const Context& context, const plan::Cell& cell, const RunSettings& setup,
-                           observe::StandbyWatch* standbys, RunRecovery& recovery) {
+engine::RunResult run_load(const Context& context, const plan::PlannedCell& cell,
+                           const RunSettings& setup, observe::StandbyWatch* standbys,
+                           RunRecovery& recovery) {
   SharedDatabase& database = *context.prepared.database;
-  ServerUnderTest& server = context.prepared.server;
+  site::ServerUnderTest& server = context.prepared.server;
   const workloads::Task& task = context.job.tasks[cell.task];
   results::Settings settings = setup.applied.session;
   settings.insert(setup.inputs.settings.begin(), setup.inputs.settings.end());
@@ -201,7 +204,7 @@ engine::RunResult run_load(const Context& context, const plan::Cell& cell, const
                    context.stop);
   observe::Observer& observer = database.observer;
   const SamplerGuard guard{observer};
-  observe::Subject subject = subject_of(task, cell, backends);
+  observe::ObservedRun subject = subject_of(task, cell, backends);
   subject.application = application;
   subject.identify = Parties(own->statements(), own->timed().trails(), backends);
   subject.commit_delay = commit_delay_of(server, cell, setup);
@@ -253,7 +256,7 @@ engine::RunResult run_load(const Context& context, const plan::Cell& cell, const
   return result;
 }
 
-results::Measurement set_up_run_and_check(const Context& context, const plan::Cell& cell,
+results::Measurement set_up_run_and_check(const Context& context, const plan::PlannedCell& cell,
                                           RunSettings& setup, observe::StandbyWatch* standbys) {
   const workloads::Task& task = context.job.tasks[cell.task];
   SharedDatabase& database = *context.prepared.database;
@@ -288,7 +291,7 @@ results::Measurement set_up_run_and_check(const Context& context, const plan::Ce
 }
 
 /// A standby that is lost changes what a commit costs, or makes it wait for ever.
-results::Measurement beside_standbys(const Context& context, const plan::Cell& cell,
+results::Measurement beside_standbys(const Context& context, const plan::PlannedCell& cell,
                                      RunSettings& setup) {
   SharedDatabase& database = *context.prepared.database;
   const Strings present = observe::standby_names(database.admin.session());
@@ -321,9 +324,10 @@ results::Measurement beside_standbys(const Context& context, const plan::Cell& c
 
 }  // namespace
 
-Measured measure(const Context& context, const plan::Cell& cell, const results::Cell& so_far) {
+Measured measure(const Context& context, const plan::PlannedCell& cell,
+                 const results::Cell& so_far) {
   SharedDatabase& database = *context.prepared.database;
-  ServerUnderTest& server = context.prepared.server;
+  site::ServerUnderTest& server = context.prepared.server;
   if (server.cluster() != nullptr && server.cluster()->adopt_promoted(context.stop)) {
     server.recover();
     database.failovers.start_anew();

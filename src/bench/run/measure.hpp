@@ -20,6 +20,7 @@ struct Measured {
 
 /// The next run of one of the job's cells: set up, run, check.
 /// Throws `RunError` if there is no measurement to trust, and `Interrupted`.
-Measured measure(const Context& context, const plan::Cell& cell, const results::Cell& so_far);
+Measured measure(const Context& context, const plan::PlannedCell& cell,
+                 const results::Cell& so_far);
 
 }  // namespace pgconc::bench

@@ -3,7 +3,7 @@
 namespace pgconc::bench {
 namespace {
 
-using engine::Statement;
+using engine::WorkloadStatement;
 
 /// By default the server keeps 1,023 bytes of a query.
 constexpr std::size_t shortest_cut = 1000;
@@ -16,8 +16,8 @@ std::string_view file_of(const Statement& statement) {
 
 bool may_take(const Statement& statement, const observe::Sighting& holder) {
   return std::any_of(
-      statement.parts.begin(), statement.parts.end(), [&](const script::Statement& part) {
-        const auto is_object = [&](const script::Token& token) {
+      statement.parts.begin(), statement.parts.end(), [&](const sql::Statement& part) {
+        const auto is_object = [&](const sql::Token& token) {
           return holder.lock == "advisory" ? token.text.find("advisory") != std::string::npos
                                            : token.text == holder.table;
         };
@@ -33,7 +33,7 @@ std::size_t statement_that_locked(const std::vector<Statement>& statements, std:
   std::size_t found = current;
   for (std::size_t i = current;
        i-- > 0 && file_of(statements[i]) == file_of(statements[current]);) {
-    if (statements[i].role() == script::Role::begin) return found;
+    if (statements[i].role() == sql::Role::begin) return found;
     if (ends_block(statements[i].role()) && !ends_block(statements[current].role())) break;
     if (may_take(statements[i], holder)) found = i;
   }
@@ -45,8 +45,8 @@ std::size_t statement_that_locked(const std::vector<Statement>& statements, std:
 
 bool is_text_of(const Statement& statement, std::string_view query) {
   const bool is_cut = query.size() >= shortest_cut;
-  std::vector<script::Lexeme> lexemes;
-  script::lex(statement.sql, lexemes);
+  std::vector<sql::Lexeme> lexemes;
+  sql::lex(statement.sql, lexemes);
   const char* start = statement.sql.data();
   bool is_first = true;
   const auto take = [&](std::string_view piece) {
@@ -55,8 +55,8 @@ bool is_text_of(const Statement& statement, std::string_view query) {
     query.remove_prefix(at + piece.size());
     return !std::exchange(is_first, false) || at == 0 || !statement.own_setting.empty();
   };
-  for (const script::Lexeme& lexeme : lexemes) {
-    if (lexeme.kind != script::Token::Kind::parameter) continue;
+  for (const sql::Lexeme& lexeme : lexemes) {
+    if (lexeme.kind != sql::Token::Kind::parameter) continue;
     if (!take({start, static_cast<std::size_t>(lexeme.text.data() - start)})) return false;
     start = lexeme.text.data() + lexeme.text.size();
   }

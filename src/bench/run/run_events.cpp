@@ -7,7 +7,7 @@ namespace pgconc::bench {
 RunEvents::RunEvents(const Job& job, const plan::Conditions& conditions, const RunOrder& order,
                      engine::TimedRun& load, lab::Cluster* cluster, const Stop& stop)
     : cluster_(cluster), lag_(conditions.duration(plan::replica_lag_axis)), stop_(stop) {
-  for (const plan::Event& event : plan::events_of(conditions)) {
+  for (const plan::PlannedEvent& event : plan::events_of(conditions)) {
     Entry& entry = entries_.emplace_back(Entry{event});
     if (event.is_failure()) continue;
     // A migration is sent as psql would send it, once, at the server's usual level.

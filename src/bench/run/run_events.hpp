@@ -28,7 +28,7 @@ class RunEvents {
 
  private:
   struct Entry {
-    plan::Event event;
+    plan::PlannedEvent event;
     std::unique_ptr<engine::Workload> workload;
     std::unique_ptr<engine::TimedRun> script;
     std::thread thread;

@@ -22,7 +22,7 @@ bool any_elsewhere(const std::vector<pq::Server>& load, const pq::Server& before
 
 }  // namespace
 
-Risks risks_of(ServerUnderTest& server, const workloads::Task& task,
+Risks risks_of(site::ServerUnderTest& server, const workloads::Task& task,
                const results::Settings& settings) {
   results::Settings all = settings;
   all.insert(server.description().settings.begin(), server.description().settings.end());

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "../server/failovers.hpp"
-#include "pgconc/bench/server_under_test.hpp"
 #include "pgconc/engine/engine.hpp"
+#include "pgconc/site/server_under_test.hpp"
 #include "pgconc/workloads/task.hpp"
 
 namespace pgconc::bench {
@@ -16,7 +16,7 @@ struct Risks {
 };
 
 /// `settings` are the cell's own. Throws `RunError`.
-Risks risks_of(ServerUnderTest& server, const workloads::Task& task,
+Risks risks_of(site::ServerUnderTest& server, const workloads::Task& task,
                const results::Settings& settings);
 
 /// Puts right what an outage or a failover leaves behind, and keeps the figures that it spoils out

@@ -2,7 +2,7 @@
 
 namespace pgconc::bench {
 
-SimulatedDisk::SimulatedDisk(ServerUnderTest& server, const plan::Conditions& conditions,
+SimulatedDisk::SimulatedDisk(site::ServerUnderTest& server, const plan::Conditions& conditions,
                              const results::Settings& settings)
     : server_(server),
       limits_{conditions.duration(plan::flush_latency_axis),

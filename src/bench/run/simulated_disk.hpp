@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pgconc/bench/server_under_test.hpp"
+#include "pgconc/site/server_under_test.hpp"
 
 namespace pgconc::bench {
 
@@ -9,7 +9,7 @@ namespace pgconc::bench {
 class SimulatedDisk {
  public:
   /// `settings` are the cell's, as the server shows them.
-  SimulatedDisk(ServerUnderTest& server, const plan::Conditions& conditions,
+  SimulatedDisk(site::ServerUnderTest& server, const plan::Conditions& conditions,
                 const results::Settings& settings);
   SimulatedDisk(const SimulatedDisk&) = delete;
   SimulatedDisk& operator=(const SimulatedDisk&) = delete;
@@ -21,7 +21,7 @@ class SimulatedDisk {
  private:
   void limit(const lab::SlowDisk::Limits& limits);
 
-  ServerUnderTest& server_;
+  site::ServerUnderTest& server_;
   lab::SlowDisk::Limits limits_;
   bool flushes_;
 };

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "pgconc/bench/environment.hpp"
 #include "pgconc/plan/axis.hpp"
 #include "pgconc/plan/capacity_search.hpp"
 #include "rounds.hpp"
@@ -23,7 +24,7 @@ class CapacityRun {
         unused_(first) {}
 
   /// False if it was cut short.
-  bool search(const plan::Value& low, const plan::Value& high) {
+  bool search(const plan::AxisValue& low, const plan::AxisValue& high) {
     results::Tuning& tuning = results_.tunings.emplace_back(results::Tuning{
         tune_.setting, planned_.conditions.without(plan::phase_axis).without(tune_.setting)});
     tuning.is_capacity = true;
@@ -74,9 +75,9 @@ class CapacityRun {
   }
 
   std::size_t cell_for(const char* phase, double load) {
-    const plan::Value value =
+    const plan::AxisValue value =
         plan::find_axis(tune_.setting)->parse(fmt::format("{}", load)).front();
-    plan::Cell planned = plan::resized(planned_, tune_.setting, value, available_cores());
+    plan::PlannedCell planned = plan::resized(planned_, tune_.setting, value, available_cores());
     planned.conditions.set(plan::phase_axis, phase);
     if (const auto known = cells_.find(planned.conditions); known != cells_.end())
       return known->second;
@@ -96,7 +97,7 @@ class CapacityRun {
   Job& job_;
   Rounds& rounds_;
   results::Results& results_;
-  plan::Cell planned_;
+  plan::PlannedCell planned_;
   std::string level_in_effect_;
   std::optional<std::size_t> unused_;  ///< the plan's own cell, until the first probe takes it
   std::map<plan::Conditions, std::size_t> cells_;
@@ -104,7 +105,7 @@ class CapacityRun {
 
 /// A run with none of the rarest transactions would miss their limits. A warehouse makes about one
 /// of each a minute.
-void check_paced_length(const plan::Cell& smallest) {
+void check_paced_length(const plan::PlannedCell& smallest) {
   const std::int64_t warehouses = smallest.conditions.integer("scale").value_or(1);
   const std::int64_t minutes = (9 + warehouses) / std::max<std::int64_t>(warehouses, 1);
   if (smallest.load.limits.duration >= std::chrono::minutes(minutes)) return;
@@ -129,7 +130,7 @@ class Capacity final : public Strategy {
 
   /// It plans for the highest load, so that there are connections and threads for any.
   plan::Plan make_plan(const std::vector<plan::Product>& given, int cores) const override {
-    const auto plan_at = [&](const plan::Value& load) {
+    const auto plan_at = [&](const plan::AxisValue& load) {
       std::vector<plan::Product> products = given;
       for (plan::Product& product : products) {
         product.axes[tune_.setting] = {load};
@@ -140,7 +141,7 @@ class Capacity final : public Strategy {
     const plan::Plan lowest = plan_at(low_);
     plan::Plan plan = plan_at(high_);
     for (std::size_t i = 0; i < plan.cells.size(); ++i) {
-      plan::Cell& cell = plan.cells[i];
+      plan::PlannedCell& cell = plan.cells[i];
       if (tune_.setting == "scale" && !cell.load.paced)
         throw UsageError("--tune scale is for --task tpcc with --pacing");
       if (cell.load.paced) check_paced_length(lowest.cells.at(i));
@@ -164,8 +165,8 @@ class Capacity final : public Strategy {
 
  private:
   Tune tune_;
-  plan::Value low_;
-  plan::Value high_;
+  plan::AxisValue low_;
+  plan::AxisValue high_;
 };
 
 }  // namespace

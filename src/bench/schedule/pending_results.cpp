@@ -1,4 +1,5 @@
 #include "pgconc/bench/bench.hpp"
+#include "pgconc/bench/environment.hpp"
 #include "pgconc/workloads/warnings.hpp"
 
 namespace pgconc::bench {
@@ -6,14 +7,14 @@ namespace {
 
 std::int64_t largest(const plan::Plan& plan, std::int64_t plan::Load::*member) {
   std::int64_t most = 0;
-  for (const plan::Cell& cell : plan.cells) {
+  for (const plan::PlannedCell& cell : plan.cells) {
     if (cell.skip_reason.empty()) most = std::max(most, cell.load.*member);
   }
   return most;
 }
 
-results::Task describe_task(const workloads::Task& task) {
-  results::Task described = task.source.describe();
+results::TaskRecord describe_task(const workloads::Task& task) {
+  results::TaskRecord described = task.source.describe();
   const plan::TaskEntry entry = task.entry(0);
   for (const std::string& style : plan::style_names()) {
     if (entry.lacks.count(plan::parse_style(style)) == 0) described.styles.push_back(style);
@@ -24,7 +25,7 @@ results::Task describe_task(const workloads::Task& task) {
 /// Those of -D, whether or not a task reads them.
 std::set<std::string> defined_variables(const plan::Plan& plan) {
   std::set<std::string> names;
-  for (const plan::Cell& cell : plan.cells) {
+  for (const plan::PlannedCell& cell : plan.cells) {
     for (const auto& entry : cell.conditions.values()) {
       if (const std::optional<std::string> name = plan::variable_of(entry.first))
         names.insert(*name);
@@ -33,17 +34,17 @@ std::set<std::string> defined_variables(const plan::Plan& plan) {
   return names;
 }
 
-std::vector<results::Task> describe_tasks(const Job& job) {
-  std::vector<results::Task> tasks;
+std::vector<results::TaskRecord> describe_tasks(const Job& job) {
+  std::vector<results::TaskRecord> tasks;
   for (std::size_t i = 0; i < job.tasks.size(); ++i) {
-    const results::Task task = describe_task(job.tasks[i]);
-    const auto has_name = [&](const results::Task& other) { return other.name == task.name; };
-    auto same = std::find_if(tasks.begin(), tasks.end(), [&](const results::Task& other) {
+    const results::TaskRecord task = describe_task(job.tasks[i]);
+    const auto has_name = [&](const results::TaskRecord& other) { return other.name == task.name; };
+    auto same = std::find_if(tasks.begin(), tasks.end(), [&](const results::TaskRecord& other) {
       return has_name(other) && other.arguments == task.arguments;
     });
     if (same == tasks.end()) same = tasks.insert(same, task);
     if (same == std::find_if(tasks.begin(), tasks.end(), has_name)) continue;
-    for (const plan::Cell& cell : job.plan.cells) {
+    for (const plan::PlannedCell& cell : job.plan.cells) {
       if (cell.task == i) add_once(same->variants, cell.conditions.text(plan::variant_axis));
     }
   }
@@ -52,7 +53,7 @@ std::vector<results::Task> describe_tasks(const Job& job) {
 
 }  // namespace
 
-results::Cell pending_cell(const plan::Cell& planned, const workloads::Task& task) {
+results::Cell pending_cell(const plan::PlannedCell& planned, const workloads::Task& task) {
   const plan::Load& load = planned.load;
   results::Cell cell;
   cell.conditions = planned.conditions;
@@ -96,7 +97,7 @@ std::int64_t Job::most_threads() const {
 
 std::int64_t Job::most_relayed_connections() const {
   std::int64_t most = 0;
-  for (const plan::Cell& cell : plan.cells) {
+  for (const plan::PlannedCell& cell : plan.cells) {
     if (cell.skip_reason.empty() && cell.conditions.duration(plan::rtt_axis) > Duration::zero()) {
       most = std::max(most, cell.load.connections);
     }
@@ -105,8 +106,9 @@ std::int64_t Job::most_relayed_connections() const {
 }
 
 bool Job::slows_disk() const {
-  return std::any_of(plan.cells.begin(), plan.cells.end(),
-                     [](const plan::Cell& cell) { return plan::slows_disk(cell.conditions); });
+  return std::any_of(plan.cells.begin(), plan.cells.end(), [](const plan::PlannedCell& cell) {
+    return plan::slows_disk(cell.conditions);
+  });
 }
 
 results::Results pending_results(const Job& job) {
@@ -122,7 +124,7 @@ results::Results pending_results(const Job& job) {
       add_once(results.notes, warning);
     }
   }
-  for (const plan::Cell& cell : job.plan.cells) {
+  for (const plan::PlannedCell& cell : job.plan.cells) {
     results.cells.push_back(pending_cell(cell, job.tasks[cell.task]));
   }
   return results;

@@ -14,7 +14,7 @@ constexpr std::uint64_t order_stream = ~std::uint64_t{0};
 
 /// Standbys are copied from the primary, large tables are rewritten to be logged or unlogged, and
 /// a set-up that has a reset runs again for other variables.
-plan::Conditions slow_to_switch(const Job& job, const plan::Cell& cell) {
+plan::Conditions slow_to_switch(const Job& job, const plan::PlannedCell& cell) {
   const workloads::Task& task = job.tasks[cell.task];
   const bool keeps_setup = task.setup && task.reset;
   const bool keeps_tables = keeps_setup || task.source.large_tables != nullptr;

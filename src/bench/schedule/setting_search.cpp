@@ -12,14 +12,15 @@ namespace {
 constexpr std::int64_t fewest_fresh_runs = 5;
 
 /// As a value of an axis: an integer if it is whole.
-plan::Value setting_value(double number) {
+plan::AxisValue setting_value(double number) {
   if (number == std::floor(number) && std::abs(number) < 1e15)
     return static_cast<std::int64_t>(number);
   return number;
 }
 
-void assign(plan::Cell& planned, results::Cell& cell, const std::string& setting, double number) {
-  const plan::Value value = setting_value(number);
+void assign(plan::PlannedCell& planned, results::Cell& cell, const std::string& setting,
+            double number) {
+  const plan::AxisValue value = setting_value(number);
   planned.conditions.set(std::string(plan::set_prefix) + setting, value);
   cell.conditions = planned.conditions;
   cell.settings[setting] = plan::to_text(value);
@@ -71,7 +72,7 @@ bool search_from(std::size_t reference, const Tune& tune, Job& job, Rounds& roun
   const double own = db::to_own_unit(setting, setting.value);
   assign(job.plan.cells[reference], results.cells[reference], tune.setting, own);
   const auto add_cell = [&](const char* phase, double value) {
-    plan::Cell planned = job.plan.cells[reference];
+    plan::PlannedCell planned = job.plan.cells[reference];
     results::Cell cell = results.cells[reference];
     planned.conditions.set(plan::phase_axis, phase);
     assign(planned, cell, tune.setting, value);
@@ -82,7 +83,7 @@ bool search_from(std::size_t reference, const Tune& tune, Job& job, Rounds& roun
   results::Tuning& tuning = results.tunings.emplace_back(results::Tuning{tune.setting, shared});
 
   const auto [low, high] = range_of(tune, setting);
-  plan::Search search(low, high, setting.type == db::Setting::Type::integer);
+  plan::ValueSearch search(low, high, setting.type == db::Setting::Type::integer);
   std::map<double, std::size_t> probes;
   const auto probe_of = [&](double value) {
     if (probes.count(value) == 0) {
@@ -152,7 +153,7 @@ class SettingSearch final : public Strategy {
   }
 
   std::int64_t most_runs(std::int64_t repetitions) const override {
-    return plan::Search::most_entries * each_cell_->most_runs(repetitions) +
+    return plan::ValueSearch::most_entries * each_cell_->most_runs(repetitions) +
            2 * each_cell_->most_runs(std::max(repetitions, fewest_fresh_runs));
   }
 

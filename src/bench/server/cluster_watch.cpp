@@ -31,7 +31,7 @@ class FailureWatch {
 
 }  // namespace
 
-void watch_cluster(ServerUnderTest& server, const Stop& stop, Strings& notes,
+void watch_cluster(site::ServerUnderTest& server, const Stop& stop, Strings& notes,
                    const std::function<void(const Stop&)>& work) {
   if (server.cluster() == nullptr) return work(stop);
   const std::int64_t generation = server.session().generation();

@@ -33,7 +33,7 @@ db::Target Configurator::Applied::with_options(db::Target target) const {
   return target;
 }
 
-Configurator::Configurator(const Job& job, ServerUnderTest& server, const Stop& stop,
+Configurator::Configurator(const Job& job, site::ServerUnderTest& server, const Stop& stop,
                            Strings& notes)
     : server_(server), stop_(stop) {
   const auto look_up = [&](const std::string& name) -> const db::Setting& {
@@ -41,7 +41,7 @@ Configurator::Configurator(const Job& job, ServerUnderTest& server, const Stop& 
     return setting(name);
   };
   std::set<results::Settings> combinations;
-  for (const plan::Cell& cell : job.plan.cells) {
+  for (const plan::PlannedCell& cell : job.plan.cells) {
     if (!cell.skip_reason.empty() || !server.serves(cell.conditions)) continue;
     results::Settings settings = plan::settings_of(cell.conditions);
     changes_cluster_ = changes_cluster_ || cell.conditions.is_on(plan::unlogged_axis) ||

@@ -11,7 +11,7 @@ class Configurator {
  public:
   /// Tries every value that the job has for this server. Throws `UsageError` for one that is wrong
   /// or cannot be applied here.
-  Configurator(const Job& job, ServerUnderTest& server, const Stop& stop, Strings& notes);
+  Configurator(const Job& job, site::ServerUnderTest& server, const Stop& stop, Strings& notes);
 
   /// What the workload's connections have to apply for themselves.
   struct Applied {
@@ -41,7 +41,7 @@ class Configurator {
   void reconfigure(const results::Settings& settings, bool restart);
   Applied read_back(const results::Settings& settings) const;
 
-  ServerUnderTest& server_;
+  site::ServerUnderTest& server_;
   const Stop& stop_;
   std::map<std::string, db::Setting> settings_;
   results::Settings own_values_;  ///< as the server shows them

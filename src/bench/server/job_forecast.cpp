@@ -7,17 +7,16 @@
 namespace pgconc::bench {
 namespace {
 
-using Statements = std::vector<script::Statement>;
+using Statements = std::vector<sql::Statement>;
 
 void append_statements(Statements& statements, const std::string& sql) {
-  for (script::Statement& statement : script::classify(sql))
-    statements.push_back(std::move(statement));
+  for (sql::Statement& statement : sql::classify(sql)) statements.push_back(std::move(statement));
 }
 
-Statements statements_of(const workloads::CommandFile& file, const plan::Cell& cell) {
+Statements statements_of(const workloads::CommandFile& file, const plan::PlannedCell& cell) {
   Statements statements;
   try {
-    for (const db::Command& command : file.expand(workloads::variables_of(cell.conditions), 0))
+    for (const db::FileCommand& command : file.expand(workloads::variables_of(cell.conditions), 0))
       append_statements(statements, command.sql);
   } catch (const RunError&) {
     // The file will not run either, and its cell will say why.
@@ -27,7 +26,7 @@ Statements statements_of(const workloads::CommandFile& file, const plan::Cell& c
 
 /// The simple protocol pastes a variable's text, which may be the name of a table.
 Statements statements_of(const script::Script& script, const workloads::Task& task,
-                         const plan::Cell& cell) {
+                         const plan::PlannedCell& cell) {
   const workloads::Variables pasted = cell.load.protocol == plan::Protocol::simple
                                           ? workloads::variables_of(cell.conditions)
                                           : workloads::Variables();
@@ -45,12 +44,12 @@ Statements statements_of(const script::Script& script, const workloads::Task& ta
   return statements;
 }
 
-bool runs_on(const plan::Cell& cell, const std::string& label) {
+bool runs_on(const plan::PlannedCell& cell, const std::string& label) {
   return cell.skip_reason.empty() && cell.conditions.text(plan::target_axis) == label;
 }
 
 /// `path` is the one that the task's files get.
-std::string path_of_load(const Job& job, const plan::Cell& cell, const std::string& path) {
+std::string path_of_load(const Job& job, const plan::PlannedCell& cell, const std::string& path) {
   const results::Settings settings = plan::settings_of(cell.conditions);
   const auto chosen = settings.find("search_path");
   if (chosen == settings.end()) return path;
@@ -103,7 +102,7 @@ void add_unmeant(db::Forecast& unmeant, const db::Forecast& forecast, bool is_lo
 }
 
 db::Forecast forecast_load(db::Forecaster& forecaster, const workloads::Task& task,
-                           const plan::Cell& cell, const std::string& path) {
+                           const plan::PlannedCell& cell, const std::string& path) {
   db::Forecast forecast;
   for (std::size_t i = 0; i < task.scripts.size(); ++i) {
     if (task.source.scripts[i].weight == 0) continue;
@@ -113,7 +112,7 @@ db::Forecast forecast_load(db::Forecaster& forecaster, const workloads::Task& ta
 }
 
 std::int64_t planned_runs(const Job& job, std::size_t task, const std::string& label) {
-  const auto is_its = [&](const plan::Cell& cell) {
+  const auto is_its = [&](const plan::PlannedCell& cell) {
     return cell.task == task && runs_on(cell, label);
   };
   return job.options.repetitions *
@@ -126,7 +125,7 @@ JobForecast forecast_job(const Job& job, const std::string& label, db::Session* 
   using Variant = std::tuple<std::size_t, workloads::Variables, plan::Protocol, std::string>;
   std::map<Variant, bool> writes;
   std::string with_schema;
-  for (const plan::Cell& cell : job.plan.cells) {
+  for (const plan::PlannedCell& cell : job.plan.cells) {
     const workloads::Task& task = job.tasks[cell.task];
     if (task.source.built_in || !runs_on(cell, label)) continue;
     if (with_schema.empty() && session != nullptr)
@@ -191,7 +190,7 @@ Strings warnings_of(const JobForecast& forecast, const Job& job, const std::stri
   return warnings;
 }
 
-Strings warnings_for_dry_run(const Job& job, const ServerOptions& server) {
+Strings warnings_for_dry_run(const Job& job, const site::ServerOptions& server) {
   const auto is_users = [](const workloads::Task& task) { return !task.source.built_in; };
   if (users_scope(job.options, !server.target) != db::Protection::Scope::everything ||
       std::none_of(job.tasks.begin(), job.tasks.end(), is_users)) {

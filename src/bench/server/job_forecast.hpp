@@ -22,7 +22,7 @@ JobForecast forecast_job(const Job& job, const std::string& label, db::Session* 
 
 /// Of a cell's scripts. `path` is their search path; empty for the session's own.
 db::Forecast forecast_load(db::Forecaster& forecaster, const workloads::Task& task,
-                           const plan::Cell& cell, const std::string& path);
+                           const plan::PlannedCell& cell, const std::string& path);
 
 /// Adds what `more` foresees.
 void merge_forecast(db::Forecast& into, const db::Forecast& more);

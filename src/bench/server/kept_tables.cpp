@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "pgconc/script/statement.hpp"
+#include "pgconc/sql/statement.hpp"
 
 namespace pgconc::bench {
 namespace {
@@ -19,11 +19,11 @@ void add_object_names(std::string_view sql, std::set<std::string>& names, bool i
   constexpr std::string_view leads[] = {"from",     "join",      "into",       "update", "table",
                                         "truncate", "only",      "exists",     "view",   "sequence",
                                         "function", "procedure", "references", "call"};
-  for (const script::Statement& statement : script::classify(sql)) {
+  for (const sql::Statement& statement : sql::classify(sql)) {
     for (std::size_t i = 1; i < statement.tokens.size(); ++i) {
-      const script::Token& before = statement.tokens[i - 1];
-      const script::Token& token = statement.tokens[i];
-      if (!is_body && token.kind == script::Token::Kind::string &&
+      const sql::Token& before = statement.tokens[i - 1];
+      const sql::Token& token = statement.tokens[i];
+      if (!is_body && token.kind == sql::Token::Kind::string &&
           (before.is("as") || before.is("do")))
         add_object_names(token.text, names, true);
       if (token.is_name() && contains(leads, before.text) && !statement.has_at(i + 1, {"."}))
@@ -42,7 +42,7 @@ bool was_built_for(const db::Schema::Member& member, const std::string& task) {
 
 KeptTables::KeptTables(const Job& job, bool is_users_database)
     : job_(job), is_users_database_(is_users_database) {
-  for (const plan::Cell& cell : job.plan.cells) {
+  for (const plan::PlannedCell& cell : job.plan.cells) {
     const workloads::Task& task = job.tasks[cell.task];
     if (!cell.skip_reason.empty()) continue;
     for (const std::string& group : groups_of(task)) add_once(tasks_[group], task.source.name);
@@ -91,7 +91,7 @@ void KeptTables::claim_load(const workloads::LargeTables& large, db::Schema& sch
   } catch (const db::SqlError&) {
     // Tables that this role cannot read are no load of its own.
   }
-  const auto replaces_it = [&](const plan::Cell& cell) {
+  const auto replaces_it = [&](const plan::PlannedCell& cell) {
     return job_.tasks[cell.task].source.large_tables == &large && cell.skip_reason.empty() &&
            cell.conditions.integer("scale") != kept;
   };

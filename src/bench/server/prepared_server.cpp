@@ -13,12 +13,13 @@ namespace pgconc::bench {
 namespace {
 
 /// A pooler keeps its own count.
-std::int64_t slots_for_load(const Job& job, const ServerUnderTest& server) {
+std::int64_t slots_for_load(const Job& job, const site::ServerUnderTest& server) {
   return server.load_target().pooling() == pq::Pooling::none ? job.most_connections() : 0;
 }
 
 /// A plan that leaves no slot for the sampler runs without it.
-std::optional<Duration> sample_interval(const Job& job, ServerUnderTest& server, Strings& notes) {
+std::optional<Duration> sample_interval(const Job& job, site::ServerUnderTest& server,
+                                        Strings& notes) {
   if (job.options.sample_interval == Duration::zero()) return Duration::zero();
   try {
     db::check_connection_slots(server.session(), slots_for_load(job, server) + 1);
@@ -44,7 +45,7 @@ void skip(results::Cell& cell, const std::string& reason) {
 }
 
 /// A server that only speaks the protocol may lack a level, or quietly give another.
-void fit_cells(const Job& job, ServerUnderTest& server, db::LevelProbe& probe,
+void fit_cells(const Job& job, site::ServerUnderTest& server, db::LevelProbe& probe,
                results::Results& results) {
   std::map<std::string, std::string> levels;
   const bool has_advisory_locks = db::has_advisory_locks(server.session());
@@ -64,7 +65,7 @@ void fit_cells(const Job& job, ServerUnderTest& server, db::LevelProbe& probe,
   }
 }
 
-void fit_cells_to_pooler(const Job& job, ServerUnderTest& server, const Stop& stop,
+void fit_cells_to_pooler(const Job& job, site::ServerUnderTest& server, const Stop& stop,
                          results::Results& results) {
   if (server.load_target().pooling() != pq::Pooling::transaction) return;
   if (!job.options.keeps_servers_level) {
@@ -87,7 +88,7 @@ void fit_cells_to_pooler(const Job& job, ServerUnderTest& server, const Stop& st
 
 }  // namespace
 
-void check_standbys(const Job& job, ServerUnderTest& server) {
+void check_standbys(const Job& job, site::ServerUnderTest& server) {
   if (!job.options.needs_standbys || !observe::lacks_synchronous_standbys(server.session())) return;
   const std::string name = "synchronous_commit";
   const auto check = [&](db::Session& session, const results::Settings& choice) {
@@ -101,7 +102,7 @@ void check_standbys(const Job& job, ServerUnderTest& server) {
   // The set-up commits as its own role does by default, and the load as its cell says.
   check(server.session(), {});
   std::set<results::Settings> choices;
-  for (const plan::Cell& cell : job.plan.cells) {
+  for (const plan::PlannedCell& cell : job.plan.cells) {
     if (!cell.skip_reason.empty() || !server.serves(cell.conditions)) continue;
     const results::Settings settings = plan::settings_of(cell.conditions);
     const auto chosen = settings.find(name);
@@ -112,19 +113,19 @@ void check_standbys(const Job& job, ServerUnderTest& server) {
   });
 }
 
-SharedDatabase::SharedDatabase(const Job& job, ServerUnderTest& server, const Stop& stop,
+SharedDatabase::SharedDatabase(const Job& job, site::ServerUnderTest& server, const Stop& stop,
                                Listener& listener, Strings& notes)
     : admin(server),
       tables(job, server, stop, listener, notes),
       observer(server.session(), server.target(), sample_interval(job, server, notes), stop, notes),
       failovers(server.session(), notes) {}
 
-std::deque<PreparedServer> prepare_servers(const Job& job, ServersUnderTest& servers,
+std::deque<PreparedServer> prepare_servers(const Job& job, site::ServersUnderTest& servers,
                                            const Stop& stop, Listener& listener,
                                            results::Results& results) {
   std::deque<PreparedServer> prepared_servers;
   note_differences_between(servers, results.notes);
-  for (ServerUnderTest& server : servers) {
+  for (site::ServerUnderTest& server : servers) {
     server.as_load([&](db::Session& load) {
       db::LevelProbe probe(load, server.target(), stop);
       fit_cells(job, server, probe, results);

@@ -12,7 +12,7 @@ std::string place_of(const pq::Server& server) {
 
 }  // namespace
 
-ServerNames::ServerNames(const ServerUnderTest& server)
+ServerNames::ServerNames(const site::ServerUnderTest& server)
     : known_{{server.first_server(), server.description().name}} {}
 
 std::string ServerNames::name(const std::vector<pq::Server>& servers) {

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "pgconc/bench/server_under_test.hpp"
+#include "pgconc/site/server_under_test.hpp"
 
 namespace pgconc::bench {
 
 /// Names the servers that one target's load reaches. The first has the target's own name.
 class ServerNames {
  public:
-  explicit ServerNames(const ServerUnderTest& server);
+  explicit ServerNames(const site::ServerUnderTest& server);
 
   /// For `Run::server`.
   std::string name(const std::vector<pq::Server>& servers);

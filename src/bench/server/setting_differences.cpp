@@ -47,14 +47,14 @@ std::string assignment(const std::string& name, const std::string& value) {
 
 }  // namespace
 
-void note_differences_between(ServersUnderTest& servers, Strings& notes) {
+void note_differences_between(site::ServersUnderTest& servers, Strings& notes) {
   std::set<std::string> names;
-  for (const ServerUnderTest& server : servers) {
+  for (const site::ServerUnderTest& server : servers) {
     add_unequal(names, servers.front().description().settings, server.description().settings);
   }
   if (names.empty()) return;
   Strings sides;
-  for (ServerUnderTest& server : servers) {
+  for (site::ServerUnderTest& server : servers) {
     Strings values;
     server.as_load([&](db::Session& load) {
       for (const std::string& name : names) {
@@ -68,7 +68,7 @@ void note_differences_between(ServersUnderTest& servers, Strings& notes) {
   notes.push_back(fmt::format("The targets' settings differ: {}.", join(sides, "; ")));
 }
 
-results::Settings changed_settings(ServerUnderTest& server, const results::Settings& sets,
+results::Settings changed_settings(site::ServerUnderTest& server, const results::Settings& sets,
                                    Strings& cells_notes) {
   results::Settings changed;
   Strings values;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "pgconc/bench/environment.hpp"
 #include "pgconc/db/pooler.hpp"
 #include "pgconc/db/server.hpp"
 
@@ -12,13 +13,13 @@ std::string text_of(const std::optional<workloads::CommandFile>& file,
                     const workloads::Variables& variables) {
   std::string text;
   if (!file) return text;
-  for (const db::Command& command : file->expand(variables, 0)) text += command.sql + ";";
+  for (const db::FileCommand& command : file->expand(variables, 0)) text += command.sql + ";";
   return text;
 }
 
 }  // namespace
 
-Tables::Tables(const Job& job, ServerUnderTest& server, const Stop& stop, Listener& listener,
+Tables::Tables(const Job& job, site::ServerUnderTest& server, const Stop& stop, Listener& listener,
                Strings& notes)
     : options_(job.options),
       session_(server.session()),
@@ -29,7 +30,7 @@ Tables::Tables(const Job& job, ServerUnderTest& server, const Stop& stop, Listen
       kept_(job, guard_.protection().covers_tables()),
       search_path_(db::search_path_with(server.session(), job.options.schema)) {
   std::set<std::size_t> seen;
-  for (const plan::Cell& cell : job.plan.cells) {
+  for (const plan::PlannedCell& cell : job.plan.cells) {
     const workloads::Task& task = job.tasks[cell.task];
     if (!task.setup || !seen.insert(cell.task).second) continue;
     if (!schema_) schema_.emplace(server.session(), options_.schema).check_writable();
@@ -87,13 +88,13 @@ void Tables::rebuild(const workloads::Task& task, const workloads::Variables& va
     if (!task.source.built_in && other != group && starts_with(other, db::users_group))
       schema_->drop_group(other);
   }
-  const std::vector<db::Command> commands = task.setup->expand(variables, seed);
+  const std::vector<db::FileCommand> commands = task.setup->expand(variables, seed);
   task.source.built_in ? schema_->build(group, commands)
                        : schema_->build_users(group, commands, guard_.protection());
 }
 
 /// On a connection of its own, so that no setting or open transaction outlasts the file.
-void Tables::reset_users_own_tables(const std::vector<db::Command>& commands) const {
+void Tables::reset_users_own_tables(const std::vector<db::FileCommand>& commands) const {
   if (target_.pooling() == pq::Pooling::transaction) db::demand_admin_target("--reset alone");
   std::optional<db::Session> session(std::in_place, target_, &stop_);
   session->lift_timeouts();

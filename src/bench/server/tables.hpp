@@ -11,7 +11,7 @@ namespace pgconc::bench {
 class Tables {
  public:
   /// Throws `RunError` if the schema is in use, or holds a name that a task needs.
-  Tables(const Job& job, ServerUnderTest& server, const Stop& stop, Listener& listener,
+  Tables(const Job& job, site::ServerUnderTest& server, const Stop& stop, Listener& listener,
          Strings& notes);
 
   void prepare(const workloads::Task& task, const workloads::Variables& variables,
@@ -34,7 +34,7 @@ class Tables {
                      std::uint64_t seed, bool unlogged);
   void rebuild(const workloads::Task& task, const workloads::Variables& variables,
                std::uint64_t seed);
-  void reset_users_own_tables(const std::vector<db::Command>& commands) const;
+  void reset_users_own_tables(const std::vector<db::FileCommand>& commands) const;
 
   const Options& options_;
   db::Session& session_;

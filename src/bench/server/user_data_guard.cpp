@@ -23,7 +23,7 @@ bool can_ask() {
 
 }  // namespace
 
-UserDataGuard::UserDataGuard(const Job& job, ServerUnderTest& server, Listener& listener,
+UserDataGuard::UserDataGuard(const Job& job, site::ServerUnderTest& server, Listener& listener,
                              Strings& notes)
     : job_(job),
       session_(server.session()),
@@ -57,7 +57,7 @@ bool UserDataGuard::allows(const Strings& warnings) {
   return *consent_;
 }
 
-void UserDataGuard::before_job(const ServerUnderTest& target) {
+void UserDataGuard::before_job(const site::ServerUnderTest& target) {
   if (!protection_.covers_tables()) return;
   const JobForecast forecast = forecast_job(job_, target.description().label, &session_);
   if (const std::string objection = objection_to(forecast.unmeant); !objection.empty())
@@ -69,7 +69,7 @@ void UserDataGuard::before_job(const ServerUnderTest& target) {
   for (const auto& [name, file] : forecast.files) merge_forecast(announced_.files[name], file);
 }
 
-void UserDataGuard::before_load(const plan::Cell& cell, const workloads::CheckInputs& inputs,
+void UserDataGuard::before_load(const plan::PlannedCell& cell, const workloads::CheckInputs& inputs,
                                 bool tables_are_new) {
   const workloads::Task& task = job_.tasks[cell.task];
   load_ = {};
@@ -88,7 +88,7 @@ void UserDataGuard::before_load(const plan::Cell& cell, const workloads::CheckIn
   if (load_.may_write_more) writes_before_ = db::count_writes(session_, protection_.schema);
 }
 
-void UserDataGuard::announce_more(const plan::Cell& cell) {
+void UserDataGuard::announce_more(const plan::PlannedCell& cell) {
   db::Forecast unmeant;
   if (job_.tasks[cell.task].setup) add_unmeant(unmeant, load_, true);
   if (const std::string objection = objection_to(unmeant); !objection.empty())
@@ -99,7 +99,7 @@ void UserDataGuard::announce_more(const plan::Cell& cell) {
   if (!allows(warnings_of(more, job_, session_.name()))) throw RunError(declined);
 }
 
-workloads::CheckResults UserDataGuard::after_load(const plan::Cell& cell,
+workloads::CheckResults UserDataGuard::after_load(const plan::PlannedCell& cell,
                                                   const workloads::CheckInputs& inputs,
                                                   Strings& notes) {
   const workloads::Task& task = job_.tasks[cell.task];
@@ -133,7 +133,7 @@ void UserDataGuard::note_unforeseen_writes(Strings& notes) {
 }
 
 void UserDataGuard::note_shared_data(const workloads::Task& task, Strings& notes) const {
-  const auto will_run = [](const plan::Cell& cell) { return cell.skip_reason.empty(); };
+  const auto will_run = [](const plan::PlannedCell& cell) { return cell.skip_reason.empty(); };
   const std::int64_t cells =
       std::count_if(job_.plan.cells.begin(), job_.plan.cells.end(), will_run);
   if (cells * job_.options.repetitions == 1 && !job_.is_open_ended()) return;

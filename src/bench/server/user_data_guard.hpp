@@ -10,28 +10,28 @@ namespace pgconc::bench {
 class UserDataGuard {
  public:
   /// All of these must outlive it.
-  UserDataGuard(const Job& job, ServerUnderTest& server, Listener& listener, Strings& notes);
+  UserDataGuard(const Job& job, site::ServerUnderTest& server, Listener& listener, Strings& notes);
 
   const db::Protection& protection() const { return protection_; }
 
   /// For each target that leads to the database, before anything is created there.
   /// Throws `UsageError` if the user says no, or has to say yes and cannot be asked.
-  void before_job(const ServerUnderTest& target);
+  void before_job(const site::ServerUnderTest& target);
 
   /// Once the cell's tables are in place. Throws `RunError` if the user says no.
-  void before_load(const plan::Cell& cell, const workloads::CheckInputs& inputs,
+  void before_load(const plan::PlannedCell& cell, const workloads::CheckInputs& inputs,
                    bool tables_are_new);
 
   /// Runs the checks, and adds to `notes` what a reader of the cell's figures must know.
-  workloads::CheckResults after_load(const plan::Cell& cell, const workloads::CheckInputs& inputs,
-                                     Strings& notes);
+  workloads::CheckResults after_load(const plan::PlannedCell& cell,
+                                     const workloads::CheckInputs& inputs, Strings& notes);
 
  private:
   /// Shows them, and asks unless the user has answered already.
   bool allows(const Strings& warnings);
   /// Empty if there is none, or if the user can be asked.
   std::string objection_to(const db::Forecast& unmeant) const;
-  void announce_more(const plan::Cell& cell);
+  void announce_more(const plan::PlannedCell& cell);
   void note_unforeseen_writes(Strings& notes);
   void note_shared_data(const workloads::Task& task, Strings& notes) const;
 

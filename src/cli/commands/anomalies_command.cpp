@@ -4,6 +4,7 @@
 #include "checkpoint.hpp"
 #include "commands.hpp"
 #include "pgconc/bench/anomalies.hpp"
+#include "pgconc/bench/environment.hpp"
 #include "pgconc/plan/axis.hpp"
 
 namespace pgconc::cli {
@@ -14,7 +15,7 @@ Strings read_levels(const Settings& settings) {
   if (!settings.has("isolation")) return plan::isolation_levels();
   Strings given;
   for (const Given& item : settings.items("isolation")) {
-    for (const plan::Value& level : item.parse(plan::find_axis(plan::isolation_axis)->parse)) {
+    for (const plan::AxisValue& level : item.parse(plan::find_axis(plan::isolation_axis)->parse)) {
       given.push_back(plan::to_text(level));
     }
   }
@@ -38,7 +39,7 @@ Exit run_anomalies(const Request& request) {
   options.keep_schema = settings.flag("keep-schema");
   const Output output(request);
   output.refuse_spec();
-  bench::ServerOptions server_options = choose_server(settings);
+  site::ServerOptions server_options = choose_server(settings);
   confirm_server(settings, server_options, "Create a table on it, and probe it");
 
   server_options.cluster.connections = std::size(workloads::probe_connections);
@@ -49,7 +50,7 @@ Exit run_anomalies(const Request& request) {
   const Stop& stop = stop_on_signals();
   {
     const ServerWork work;
-    bench::ServerUnderTest server(server_options, stop);
+    site::ServerUnderTest server(server_options, stop);
     print_progress("Probing " + report::describe_target(server.description()));
     bench::probe_anomalies(scenarios, levels, options, server, stop, results);
   }

@@ -32,13 +32,12 @@ class SavingProgress final : public Progress {
   Checkpoint& checkpoint_;
 };
 
-Exit test_connection(const std::vector<bench::ServerOptions>& all,
-                     bench::LoadProcesses& processes) {
+Exit test_connection(const std::vector<site::ServerOptions>& all, bench::LoadProcesses& processes) {
   const Stop& stop = stop_on_signals();
   const ServerWork work;
-  for (bench::ServerOptions options : all) {
+  for (site::ServerOptions options : all) {
     options.copy = {};
-    const bench::ServerUnderTest server(options, stop);
+    const site::ServerUnderTest server(options, stop);
     processes.check_reach(server.load_target(), stop);
     print_result(fmt::format("Connected to {}\n", report::describe_target(server.description())));
   }
@@ -46,10 +45,10 @@ Exit test_connection(const std::vector<bench::ServerOptions>& all,
 }
 
 /// For a dry run: names the user's servers, and gives the warnings that a run would begin with.
-void look_at_targets(const bench::Job& job, const std::vector<bench::ServerOptions>& servers,
+void look_at_targets(const bench::Job& job, const std::vector<site::ServerOptions>& servers,
                      results::Results& results) {
-  for (const bench::ServerOptions& server : servers) {
-    results::Target& target = results.targets.emplace_back();
+  for (const site::ServerOptions& server : servers) {
+    results::TargetRecord& target = results.targets.emplace_back();
     target.throwaway = !server.target;
     target.name = server.target ? server.target->name() : "throwaway";
     target.label = server.label;
@@ -62,7 +61,7 @@ void look_at_targets(const bench::Job& job, const std::vector<bench::ServerOptio
 
 Exit run_benchmark(const Request& request) {
   const Settings& settings = request.settings;
-  std::vector<bench::ServerOptions> server_options = choose_servers_with_data(request);
+  std::vector<site::ServerOptions> server_options = choose_servers_with_data(request);
   bench::Job job = make_job(request, server_options);
   const Output output(request);
   output.refuse_spec();
@@ -105,14 +104,14 @@ Exit run_benchmark(const Request& request) {
   }
   {
     // It outlasts `work`: removing a large cluster's files may be slow, but is not stuck.
-    bench::ServersUnderTest servers;
+    site::ServersUnderTest servers;
     const ServerWork work;
     SavingProgress progress(job, line_interval, checkpoint);
-    for (bench::ServerOptions& options : server_options) {
+    for (site::ServerOptions& options : server_options) {
       follow_load(options, progress, results.notes);
       options.cluster.connections = job.most_connections();
       options.cluster.slow_disk = job.slows_disk();
-      const bench::ServerUnderTest& server = servers.emplace_back(options, stop);
+      const site::ServerUnderTest& server = servers.emplace_back(options, stop);
       print_progress("Running on " + report::describe_target(server.description()));
       for (const std::string& warning : server.warnings()) print_warning(warning);
     }

@@ -23,7 +23,7 @@ struct OwnSyntax {
   std::string_view exit_statuses;
 };
 
-struct Command {
+struct Subcommand {
   std::string_view name;      ///< empty for the benchmark
   std::string_view operands;  ///< as --help shows them
   std::size_t most_operands;
@@ -34,7 +34,7 @@ struct Command {
 };
 
 /// The benchmark comes first.
-const std::vector<Command>& commands();
+const std::vector<Subcommand>& commands();
 
 Exit run_benchmark(const Request& request);
 Exit run_pgbench(const Request& raw);

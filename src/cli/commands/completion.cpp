@@ -41,10 +41,10 @@ Choices choices_of(const Option& option) {
   return {listed_in(option.help)};
 }
 
-Choices choices_of(const Command& command) {
+Choices choices_of(const Subcommand& command) {
   Strings words;
   if (command.name.empty()) {
-    for (const Command& other : commands()) {
+    for (const Subcommand& other : commands()) {
       if (&other != &command) words.emplace_back(other.name);
     }
   } else if (command.name == "list") {
@@ -57,7 +57,7 @@ Choices choices_of(const Command& command) {
   return {words, words.empty() && command.most_operands > 0};
 }
 
-std::vector<const Option*> options_of(const Command& command) {
+std::vector<const Option*> options_of(const Subcommand& command) {
   std::vector<const Option*> options;
   for (const std::string& name : command.options) options.push_back(find_option(name));
   if (command.own_syntax == nullptr) return options;
@@ -126,7 +126,7 @@ std::string zsh_specification(const Option& option, const std::string& spelling)
 }  // namespace
 
 std::string bash_completion() {
-  const std::string by_command = command_branches([](const Command& command) {
+  const std::string by_command = command_branches([](const Subcommand& command) {
     Strings names;
     for (const Option* option : options_of(command)) names.push_back(option->name);
     names.insert(names.end(), {"help", "version"});
@@ -144,7 +144,7 @@ std::string bash_completion() {
 }
 
 std::string zsh_completion() {
-  const std::string by_command = command_branches([](const Command& command) {
+  const std::string by_command = command_branches([](const Subcommand& command) {
     Strings words = {"--help", "--version"};
     for (const Option* option : options_of(command)) {
       for (const std::string& spelling : spellings_of(*option))

@@ -20,8 +20,8 @@ bool tell_of(const db::Schema::Removal& removal) {
 }
 
 /// Likewise.
-bool drop_from(const bench::ServerOptions& options, const std::string& schema, const Stop& stop) {
-  bench::ServerUnderTest server(options, stop);
+bool drop_from(const site::ServerOptions& options, const std::string& schema, const Stop& stop) {
+  site::ServerUnderTest server(options, stop);
   db::Session& session = server.session();
   const db::AbandonedDatabases databases = db::drop_abandoned_databases(session);
   const bool databases_went = tell_of(databases);
@@ -39,7 +39,7 @@ bool drop_from(const bench::ServerOptions& options, const std::string& schema, c
 
 Exit run_drop(const Request& request) {
   const std::string schema = schema_name(request.settings);
-  const std::vector<bench::ServerOptions> servers = choose_servers(request.settings);
+  const std::vector<site::ServerOptions> servers = choose_servers(request.settings);
   if (!servers.front().target) {
     throw UsageError(
         "name the server with --dsn, --host or PGHOST; a throwaway cluster leaves nothing to drop");
@@ -48,7 +48,7 @@ Exit run_drop(const Request& request) {
   const Stop& stop = stop_on_signals();
   const ServerWork work;
   bool clean = true;
-  for (const bench::ServerOptions& server : servers)
+  for (const site::ServerOptions& server : servers)
     clean = drop_from(server, schema, stop) && clean;
   return clean ? Exit::done : Exit::incomplete;
 }

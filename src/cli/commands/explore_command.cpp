@@ -20,8 +20,8 @@
 namespace pgconc::cli {
 namespace {
 
-explore::Limits read_search_limits(const Settings& settings) {
-  explore::Limits limits;
+explore::SearchLimits read_search_limits(const Settings& settings) {
+  explore::SearchLimits limits;
   const auto count = [&](const char* option, std::int64_t low, std::int64_t high) {
     return settings
         .parse(option, [&](const std::string& text) { return parse_count(text, low, high); })
@@ -61,7 +61,7 @@ analysis::Criteria read_limits_on_findings(const Settings& settings) {
 }
 
 /// A set-up or a script may reach any table of its database, so that is always one of pgconc's.
-void make_private(bench::ServerOptions& server) {
+void make_private(site::ServerOptions& server) {
   if (server.copy.source) return;
   // A pooler cannot lead to a new database.
   if (server.admin) server.target = std::exchange(server.admin, std::nullopt);
@@ -81,10 +81,10 @@ Exit run_explore(const Request& whole) {
         "explore takes one set of scripts, so its config file can have no [[variant]]");
   if (!settings.has("task") && !settings.has("file"))
     throw UsageError("name the scripts to explore with -f, or a built-in task with --task");
-  std::vector<bench::ServerOptions> server_options = choose_servers_with_data(request);
+  std::vector<site::ServerOptions> server_options = choose_servers_with_data(request);
   if (server_options.size() > 1) throw UsageError("explore works on one server");
   // Whichever server it is, the job has none of the user's tables.
-  bench::Job job = make_job(request, {bench::ServerOptions()});
+  bench::Job job = make_job(request, {site::ServerOptions()});
   bench::check_explorable(job);
   const std::vector<LeftOut> left_out = left_out_by_import(settings);
   const Output output(request);
@@ -108,13 +108,13 @@ Exit run_explore(const Request& whole) {
   const Stop& stop = stop_on_signals();
   analysis::record(results, criteria);
   {
-    bench::ServersUnderTest servers;
+    site::ServersUnderTest servers;
     const ServerWork work;
     Progress progress(job, std::nullopt);
     follow_load(server_options.front(), progress, results.notes);
     server_options.front().cluster.is_durable = false;
     server_options.front().cluster.connections = job.most_connections();
-    const bench::ServerUnderTest& server = servers.emplace_back(server_options.front(), stop);
+    const site::ServerUnderTest& server = servers.emplace_back(server_options.front(), stop);
     print_progress(fmt::format("Exploring for up to {} on {}",
                                format_duration(exploring.limits.budget),
                                report::describe_target(server.description())));

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "../terminal/console.hpp"
-#include "pgconc/bench/server_under_test.hpp"
+#include "pgconc/bench/environment.hpp"
 #include "pgconc/report/printable.hpp"
 
 namespace pgconc::cli {
@@ -65,7 +65,7 @@ std::string own_options(const OwnSyntax& syntax) {
 }
 
 /// Some options mean something of their own to one command.
-Option as_meant_by(const Command& command, Option option) {
+Option as_meant_by(const Subcommand& command, Option option) {
   struct Meaning {
     std::string_view command, option, value, help;
   };
@@ -91,7 +91,7 @@ std::string overview() {
   std::string text = "\nCommon options (defaults in brackets):\n";
   for (const std::string_view name : common_options) text += option_line(*find_option(name));
   text += "\nOther commands (each has --help):\n";
-  for (const Command& other : commands()) {
+  for (const Subcommand& other : commands()) {
     if (!other.name.empty())
       text += line(fmt::format("pgconc {} {}", other.name, other.operands), other.help);
   }
@@ -100,12 +100,12 @@ std::string overview() {
 
 }  // namespace
 
-std::string usage_of(const Command& command) {
+std::string usage_of(const Subcommand& command) {
   return one_line(fmt::format("pgconc {} {} {}", command.name,
                               command.options.empty() ? "" : "[OPTIONS]", command.operands));
 }
 
-Strings examples_of(const Command& command) {
+Strings examples_of(const Subcommand& command) {
   Strings lines;
   for (const Example& example : examples) {
     if (example.command == command.name)
@@ -119,7 +119,7 @@ Strings spellings_of(const Option& option) {
       fmt::format("--{}{}{}", option.name, option.aliases.empty() ? "" : ",", option.aliases), ',');
 }
 
-std::string help_text(const Command& command) {
+std::string help_text(const Subcommand& command) {
   const bool is_main = command.name.empty();
   std::string text = fmt::format("{}.\n\nUsage: {}\n", command.help, usage_of(command));
   if (const Strings lines = examples_of(command); !lines.empty())

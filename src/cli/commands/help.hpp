@@ -6,7 +6,7 @@
 /// What pgconc says of itself. All of it comes from the tables of commands and options.
 namespace pgconc::cli {
 
-std::string help_text(const Command& command);
+std::string help_text(const Subcommand& command);
 std::string version_text();
 /// In roff, for man.
 std::string manual_page();
@@ -14,9 +14,9 @@ std::string bash_completion();
 std::string zsh_completion();
 
 /// "pgconc report [OPTIONS] [FILE...]"
-std::string usage_of(const Command& command);
+std::string usage_of(const Subcommand& command);
 /// Whole command lines.
-Strings examples_of(const Command& command);
+Strings examples_of(const Subcommand& command);
 /// The long name with its dashes, then the aliases.
 Strings spellings_of(const Option& option);
 

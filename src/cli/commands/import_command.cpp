@@ -48,7 +48,7 @@ std::string read_output_folder(const Settings& settings) {
 }
 
 /// Where the schema is to be read, if anywhere. PGHOST and the like do not ask for that.
-std::optional<bench::ServerOptions> choose_schema_source(Request request) {
+std::optional<site::ServerOptions> choose_schema_source(Request request) {
   Settings& settings = request.settings;
   const std::optional<std::string> target = first_target_option(settings);
   if (target && settings.has("load"))
@@ -61,13 +61,13 @@ std::optional<bench::ServerOptions> choose_schema_source(Request request) {
     return std::nullopt;
   }
   settings.add("local", {"true", "--load", ""});
-  bench::ServerOptions server = choose_servers_with_data(request).front();
+  site::ServerOptions server = choose_servers_with_data(request).front();
   server.copy.warn = print_warning;
   return server;
 }
 
 Benchmark make_with_schema(const import::Mix& mix, const std::string& name,
-                           const bench::ServerOptions& source) {
+                           const site::ServerOptions& source) {
   const Stop& stop = stop_on_signals();
   const ServerWork work;
   if (source.target) {
@@ -76,7 +76,7 @@ Benchmark make_with_schema(const import::Mix& mix, const std::string& name,
     return import::make_benchmark(mix, name, &session);
   }
   print_progress("Loading the data into a throwaway cluster, to read its schema");
-  bench::ServerUnderTest server(source, stop);
+  site::ServerUnderTest server(source, stop);
   return import::make_benchmark(mix, name, &server.session());
 }
 
@@ -92,7 +92,7 @@ std::string data_options(const Settings& settings) {
 Exit run_import(const Request& request) {
   const LogOptions options = read_log_options(request);
   const std::string folder = read_output_folder(request.settings);
-  const std::optional<bench::ServerOptions> source = choose_schema_source(request);
+  const std::optional<site::ServerOptions> source = choose_schema_source(request);
   // Until a server is involved there is nothing to clean up, so a signal simply ends the process.
   const std::shared_ptr<const import::Mix> mix = import::read_logs(options);
   show_status("");

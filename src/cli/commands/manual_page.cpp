@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "help.hpp"
-#include "pgconc/bench/server_under_test.hpp"
+#include "pgconc/bench/environment.hpp"
 
 namespace pgconc::cli {
 namespace {
@@ -70,7 +70,7 @@ std::string option_entry(const Option& option) {
                      paragraph(option.help));
 }
 
-std::string command_entry(const Command& command) {
+std::string command_entry(const Subcommand& command) {
   std::string text = fmt::format(".TP\n\\fB{}\\fR\n{}", escaped(usage_of(command)),
                                  paragraph(fmt::format("{}.", command.help)));
   if (!command.options.empty()) text += paragraph("Takes --" + join(command.options, ", --") + ".");
@@ -91,7 +91,7 @@ std::string manual_page() {
   Strings usages;
   Strings examples;
   std::string others;
-  for (const Command& command : commands()) {
+  for (const Subcommand& command : commands()) {
     usages.push_back(usage_of(command));
     for (const std::string& example : examples_of(command)) examples.push_back(example);
     if (!command.name.empty()) others += command_entry(command);

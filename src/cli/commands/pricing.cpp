@@ -58,7 +58,7 @@ std::string command_of(const Request& request, const Strings& words) {
   return "pgconc " + join(all, " ");
 }
 
-Strings words_for(const Settings& given, const results::Task& task,
+Strings words_for(const Settings& given, const results::TaskRecord& task,
                   const std::vector<Choice>& choices, bool is_only_task) {
   Strings words;
   const auto add = [&](const std::string& name, const std::string& text) {
@@ -171,7 +171,7 @@ void add_command(const Request& request, const bench::Job& job, results::Explora
   const workloads::Task& task =
       *std::find_if(job.tasks.begin(), job.tasks.end(),
                     [&](const auto& each) { return each.source.name == exploration.task; });
-  const results::Task described = task.source.describe();
+  const results::TaskRecord described = task.source.describe();
   std::vector<Choice> choices = exploration.choices;
   // Large tables are made by pgconc's own code, which a script on disk cannot call for.
   if (task.source.large_tables != nullptr) {

@@ -7,6 +7,7 @@
 #include "checkpoint.hpp"
 #include "commands.hpp"
 #include "pgconc/base/units.hpp"
+#include "pgconc/bench/environment.hpp"
 #include "pgconc/observe/observe.hpp"
 
 namespace pgconc::cli {
@@ -19,7 +20,7 @@ Exit run_watch(const Request& request) {
   }
   const Output output(request);
   output.refuse_spec();
-  const bench::ServerOptions server_options = choose_server(settings);
+  const site::ServerOptions server_options = choose_server(settings);
   if (!server_options.target) {
     throw UsageError("name the server to watch with --dsn, --host or PGHOST");
   }
@@ -31,7 +32,7 @@ Exit run_watch(const Request& request) {
   const Stop& stop = stop_on_signals();
   {
     const ServerWork work;
-    bench::ServerUnderTest server(server_options, stop);
+    site::ServerUnderTest server(server_options, stop);
     results.targets = {server.description()};
     // Ctrl-C is an ordinary end here, after which there are still counters to read.
     server.session().ignore_stop();

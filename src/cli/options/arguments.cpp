@@ -15,14 +15,14 @@ bool is_option(std::string_view argument) {
   return argument.size() > 1 && argument[0] == '-';
 }
 
-const Command& choose_command(Strings& arguments) {
+const Subcommand& choose_command(Strings& arguments) {
   if (!arguments.empty() && arguments[0] == "help") {
     arguments.erase(arguments.begin());
     arguments.emplace_back("--help");
   }
   if (arguments.empty() || is_option(arguments[0])) return commands().front();
   Strings names;
-  for (const Command& command : commands()) {
+  for (const Subcommand& command : commands()) {
     if (command.name.empty()) continue;
     names.emplace_back(command.name);
     if (command.name != arguments[0]) continue;
@@ -39,7 +39,7 @@ bool asks_for_help(const Strings& arguments) {
          (!arguments.empty() && arguments.back() == "-h");
 }
 
-[[noreturn]] void reject_option(const std::string& argument, const Command& command) {
+[[noreturn]] void reject_option(const std::string& argument, const Subcommand& command) {
   const std::string typed =
       starts_with(argument, "--") ? split(argument, '=')[0] : argument.substr(0, 2);
   static const std::map<Strings, std::string> pgbench_only = {
@@ -87,7 +87,7 @@ void reject_loose_switches(const Strings& arguments) {
   }
 }
 
-Request read_options(const Strings& arguments, const Command& command) {
+Request read_options(const Strings& arguments, const Subcommand& command) {
   CLI::App parser;
   parser.set_help_flag();
   parser.allow_extras();
@@ -147,7 +147,7 @@ std::string show_command(const Strings& arguments, const Settings& settings) {
 
 Invocation parse_arguments(const Strings& arguments) {
   Strings rest = arguments;
-  const Command& command = choose_command(rest);
+  const Subcommand& command = choose_command(rest);
   if (asks_for_help(rest)) return {&command, {}, help_text(command)};
   if (command.own_syntax != nullptr) return {&command, {{}, {}, rest}, std::nullopt};
   if (contains(rest, "--version") || contains(rest, "-V")) return {&command, {}, version_text()};

@@ -5,7 +5,7 @@
 namespace pgconc::cli {
 
 struct Invocation {
-  const Command* command = nullptr;
+  const Subcommand* command = nullptr;
   Request request;
   std::optional<std::string> answer;  ///< to --help or --version; nothing else is then done
 };

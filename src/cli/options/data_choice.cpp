@@ -23,7 +23,7 @@ lab::ScriptVariables psql_variables(const Request& request) {
     for (const auto& [axis, list] : axes) {
       const std::optional<std::string> name = plan::variable_of(axis);
       if (!name) continue;
-      for (const plan::Value& value : list) values[*name].push_back(plan::to_text(value));
+      for (const plan::AxisValue& value : list) values[*name].push_back(plan::to_text(value));
     }
   }
   lab::ScriptVariables variables;
@@ -74,7 +74,7 @@ bool wants_private_copy(const Settings& settings) {
   return settings.has("load") || settings.has("copy-from");
 }
 
-std::vector<bench::ServerOptions> choose_servers_with_data(const Request& request) {
+std::vector<site::ServerOptions> choose_servers_with_data(const Request& request) {
   Settings settings = request.settings;
   if (!wants_private_copy(settings)) return choose_servers(settings);
   if (settings.has("admin-dsn")) {
@@ -89,8 +89,8 @@ std::vector<bench::ServerOptions> choose_servers_with_data(const Request& reques
   // PGHOST and the like then describe the source, whose server must get no load unasked.
   if (settings.has("copy-from") && !first_target_option(settings))
     settings.add("local", {"true", "--copy-from", ""});
-  std::vector<bench::ServerOptions> servers = choose_servers(settings);
-  for (bench::ServerOptions& server : servers) {
+  std::vector<site::ServerOptions> servers = choose_servers(settings);
+  for (site::ServerOptions& server : servers) {
     if (server.target) server.target = db::made_explicit(*server.target);
     server.copy.source = source;
     server.copy.keep = settings.flag("keep-schema");
@@ -105,7 +105,7 @@ void fit_to_private_copy(workloads::TaskSource& task) {
   if (task.final_check) task.checks.push_back(*std::exchange(task.final_check, std::nullopt));
 }
 
-void follow_load(bench::ServerOptions& server, bench::Listener& listener, Strings& notes) {
+void follow_load(site::ServerOptions& server, bench::Listener& listener, Strings& notes) {
   server.copy.progress = [&listener](const std::string& what, double done) {
     listener.loading(what, done);
   };

@@ -10,13 +10,13 @@ bool wants_private_copy(const Settings& settings);
 
 /// As `choose_servers`, with the data of --load or --copy-from for each. Reads none of that data
 /// yet.
-std::vector<bench::ServerOptions> choose_servers_with_data(const Request& request);
+std::vector<site::ServerOptions> choose_servers_with_data(const Request& request);
 
 /// Each run of a private copy is both the first and the last on its tables.
 void fit_to_private_copy(workloads::TaskSource& task);
 
 /// Has the server's copy tell `listener`, which must outlive the server, how its load goes.
-void follow_load(bench::ServerOptions& server, bench::Listener& listener, Strings& notes);
+void follow_load(site::ServerOptions& server, bench::Listener& listener, Strings& notes);
 
 /// The options that would choose the same data again, without passwords.
 Strings data_arguments(const Request& request);

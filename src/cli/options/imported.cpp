@@ -9,10 +9,10 @@
 namespace pgconc::cli {
 namespace {
 
-std::vector<import::Untested> untested_by_config(const Settings& settings) {
+std::vector<import::OmittedOperation> untested_by_config(const Settings& settings) {
   if (!settings.has("config") || !settings.has("file")) return {};
   const Given& script = settings.all("file").front();
-  return script.origin == "--file" ? std::vector<import::Untested>()
+  return script.origin == "--file" ? std::vector<import::OmittedOperation>()
                                    : import::read_left_out(script.folder);
 }
 
@@ -20,7 +20,7 @@ std::vector<import::Untested> untested_by_config(const Settings& settings) {
 
 std::vector<LeftOut> left_out_by_import(const Settings& settings) {
   std::vector<LeftOut> left_out;
-  for (const import::Untested& each : untested_by_config(settings)) {
+  for (const import::OmittedOperation& each : untested_by_config(settings)) {
     const std::string count =
         each.transactions > 0 ? " (" + counted(each.transactions, "transaction") + ")" : "";
     left_out.push_back(
@@ -30,10 +30,10 @@ std::vector<LeftOut> left_out_by_import(const Settings& settings) {
 }
 
 std::optional<std::string> note_of_left_out(const Settings& settings) {
-  const std::vector<import::Untested> untested = untested_by_config(settings);
+  const std::vector<import::OmittedOperation> untested = untested_by_config(settings);
   if (untested.empty()) return std::nullopt;
   std::int64_t missing = 0;
-  for (const import::Untested& each : untested) missing += each.transactions;
+  for (const import::OmittedOperation& each : untested) missing += each.transactions;
   std::int64_t all = missing;
   for (const Given& script : settings.all("file")) {
     const std::int64_t weight = to_integer(split(script.text, '@').back()).value_or(1);

@@ -12,6 +12,7 @@
 #include "imported.hpp"
 #include "log_choice.hpp"
 #include "pgconc/base/units.hpp"
+#include "pgconc/bench/environment.hpp"
 #include "pgconc/plan/axis.hpp"
 #include "pgconc/workloads/script_levels.hpp"
 #include "pgconc/workloads/setup_file.hpp"
@@ -69,7 +70,7 @@ Axes read_axes(const Settings& settings) {
   for (const plan::Axis& axis : plan::axes()) {
     const std::string name(axis.name);
     for (const Given& item : settings.items(axis.option_name())) {
-      for (const plan::Value& value : item.parse(axis.parse)) add_once(axes[name], value);
+      for (const plan::AxisValue& value : item.parse(axis.parse)) add_once(axes[name], value);
     }
   }
   read_named_axes(settings, axes);
@@ -81,10 +82,10 @@ std::set<std::string> read_event_scripts(const Axes& axes, const std::set<std::s
                                          bench::Job& job) {
   std::set<std::string> variables;
   for (const auto& [axis, values] : axes) {
-    for (const plan::Value& value :
-         starts_with(axis, plan::at_prefix) ? values : std::vector<plan::Value>()) {
+    for (const plan::AxisValue& value :
+         starts_with(axis, plan::at_prefix) ? values : std::vector<plan::AxisValue>()) {
       const std::string what = plan::to_text(value);
-      if (what == "none" || plan::Event{{}, what}.is_failure()) continue;
+      if (what == "none" || plan::PlannedEvent{{}, what}.is_failure()) continue;
       const auto script =
           job.event_scripts.try_emplace(what, read_event_script({what, "--at", ""}), defined).first;
       variables.merge(script->second.entry(0).variables);
@@ -149,7 +150,7 @@ void refuse_unknown_scripts(const std::vector<plan::Product>& products) {
 
 /// With no terminal to ask on, a warning has to do for scripts that the user wrote. Nobody may have
 /// read those of an import, so they need a yes.
-void require_consent(const Request& request, const bench::ServerOptions& server, bench::Job& job) {
+void require_consent(const Request& request, const site::ServerOptions& server, bench::Job& job) {
   const Settings& settings = request.settings;
   if (settings.flag("yes")) return;
   const std::optional<std::string> imported = first_imported_script(job);
@@ -235,7 +236,7 @@ std::optional<Duration> read_sample_interval(const Settings& settings) {
   });
 }
 
-bench::Job make_job(const Request& request, const std::vector<bench::ServerOptions>& servers) {
+bench::Job make_job(const Request& request, const std::vector<site::ServerOptions>& servers) {
   bench::Job job;
   job.options = read_options(request.settings);
   job.strategy = choose_strategy(request.settings, job.options);
@@ -245,14 +246,14 @@ bench::Job make_job(const Request& request, const std::vector<bench::ServerOptio
   for (const Request::Variant& variant : request.variants)
     products.push_back(read_product(variant, job));
   for (plan::Product& product : products) {
-    for (const bench::ServerOptions& server : servers) {
+    for (const site::ServerOptions& server : servers) {
       if (!server.label.empty())
         product.axes[std::string(plan::target_axis)].emplace_back(server.label);
     }
   }
   refuse_unknown_scripts(products);
   job.plan = job.strategy->make_plan(products, bench::available_cores());
-  for (plan::Cell& cell : job.plan.cells) {
+  for (plan::PlannedCell& cell : job.plan.cells) {
     if (cell.conditions.is_on(plan::unlogged_axis) && !job.tasks[cell.task].setup &&
         !job.options.private_copy) {
       cell.skip_reason = "--unlogged changes only tables that pgconc creates; add --setup";

@@ -6,7 +6,7 @@
 namespace pgconc::cli {
 
 /// Reads and checks everything that a benchmark needs, without a server. Throws `UsageError`.
-bench::Job make_job(const Request& request, const std::vector<bench::ServerOptions>& servers);
+bench::Job make_job(const Request& request, const std::vector<site::ServerOptions>& servers);
 
 /// `--duration`, `--progress` and `--sample-interval`, if given. These throw `UsageError`.
 std::optional<Duration> read_progress_interval(const Settings& settings);

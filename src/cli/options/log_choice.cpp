@@ -7,7 +7,7 @@
 
 namespace pgconc::cli {
 
-std::optional<bench::LogOptions> read_log(const Settings& settings) {
+std::optional<bench::TransactionLogOptions> read_log(const Settings& settings) {
   if (!settings.flag("log")) {
     for (const char* option : {"log-prefix", "sampling-rate", "aggregate-interval"}) {
       if (settings.has(option)) settings.all(option).back().fail("this needs --log");
@@ -26,7 +26,7 @@ std::optional<bench::LogOptions> read_log(const Settings& settings) {
   const auto seconds = [](const std::string& text) -> Duration {
     return std::chrono::seconds(parse_count(text, 1, INT32_MAX));
   };
-  bench::LogOptions log;
+  bench::TransactionLogOptions log;
   log.prefix = settings.path("log-prefix").value_or(log.prefix);
   log.sampling_rate = settings.parse("sampling-rate", share).value_or(1);
   log.interval = settings.parse("aggregate-interval", seconds);

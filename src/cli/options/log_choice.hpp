@@ -6,6 +6,6 @@
 namespace pgconc::cli {
 
 /// --log and the options that go with it. Throws `UsageError`.
-std::optional<bench::LogOptions> read_log(const Settings& settings);
+std::optional<bench::TransactionLogOptions> read_log(const Settings& settings);
 
 }  // namespace pgconc::cli

@@ -5,7 +5,7 @@
 namespace pgconc::cli {
 namespace {
 
-using Group = plan::OptionGroup;
+using Group = plan::HelpHeading;
 constexpr bool variant = true;
 
 /// Stands for the options of these axes, until `with_axes` puts them in its place.

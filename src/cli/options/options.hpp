@@ -14,7 +14,7 @@ struct Option {
   std::string_view value;    ///< its name in --help; empty for a flag
   std::string_view help;
   bool in_variant = false;  ///< a [[variant]] may set it
-  plan::OptionGroup axes = plan::OptionGroup::none;
+  plan::HelpHeading axes = plan::HelpHeading::none;
 };
 
 struct OptionGroup {

@@ -19,7 +19,8 @@ void read_define(const Given& given, Axes& axes) {
   }
   const plan::Axis& axis = plan::axis_named(name);
   const bool is_own = axis.is(plan::Axis::variable);
-  std::vector<plan::Value>& values = axes[is_own ? name : std::string(plan::define_prefix) + name];
+  std::vector<plan::AxisValue>& values =
+      axes[is_own ? name : std::string(plan::define_prefix) + name];
   values.clear();
   for (const std::string& item : split_list(given.text.substr(equals + 1))) {
     add_once(values, is_own ? Given{item, given.origin, ""}.parse(axis.parse).front()
@@ -39,7 +40,7 @@ std::pair<std::string, std::string> name_and_rest(const Given& given, std::strin
 }
 
 /// A number, where it reads back as typed, so that it sorts and plots as one.
-plan::Value set_value(const std::string& item) {
+plan::AxisValue set_value(const std::string& item) {
   if (item.size() > 1 && item.front() == '\'' && item.back() == '\'') {
     return defined_value(replace_all(item.substr(1, item.size() - 2), "''", "'"));
   }
@@ -50,7 +51,7 @@ plan::Value set_value(const std::string& item) {
 
 void read_set(const Given& given, Axes& axes) {
   const auto [name, list] = name_and_rest(given, "NAME=VALUE or NAME=V1,V2");
-  std::vector<plan::Value>& values = axes[std::string(plan::set_prefix) + name];
+  std::vector<plan::AxisValue>& values = axes[std::string(plan::set_prefix) + name];
   values.clear();
   for (const std::string& item : split_list(list)) {
     if (item.empty())
@@ -68,7 +69,7 @@ void read_level(const Given& given, Axes& axes) {
   const std::string axis = std::string(plan::level_prefix) + name;
   axes[axis].clear();
   for (const std::string& item : split_list(given.text.substr(equals + 1))) {
-    for (const plan::Value& level :
+    for (const plan::AxisValue& level :
          Given{item, given.origin, ""}.parse(plan::axis_named(axis).parse))
       add_once(axes[axis], level);
   }
@@ -81,21 +82,24 @@ void read_event(const Given& given, Axes& axes) {
   const std::string time(trim(given.text.substr(0, equals)));
   const Duration offset =
       Given{to_number(time) ? time + "s" : time, given.origin, ""}.parse(parse_duration);
-  std::vector<plan::Value>& values = axes[std::string(plan::at_prefix) + format_duration(offset)];
+  std::vector<plan::AxisValue>& values =
+      axes[std::string(plan::at_prefix) + format_duration(offset)];
   if (!values.empty())
     given.fail("two events have this time; a list, as in 5s=a.sql,b.sql, compares them");
   for (const std::string& item : split_list(given.text.substr(equals + 1))) {
     if (item.empty()) given.fail(fmt::format("'{}' has an empty item", given.text));
-    const bool is_word = item == "none" || plan::Event{{}, item}.is_failure();
-    add_once<plan::Value>(values, is_word ? item : Given{item, given.origin, given.folder}.path());
+    const bool is_word = item == "none" || plan::PlannedEvent{{}, item}.is_failure();
+    add_once<plan::AxisValue>(values,
+                              is_word ? item : Given{item, given.origin, given.folder}.path());
   }
 }
 
 }  // namespace
 
-plan::Value defined_value(const std::string& text) {
+plan::AxisValue defined_value(const std::string& text) {
   const std::optional<std::int64_t> integer = to_integer(text);
-  return integer && std::to_string(*integer) == text ? plan::Value(*integer) : plan::Value(text);
+  return integer && std::to_string(*integer) == text ? plan::AxisValue(*integer)
+                                                     : plan::AxisValue(text);
 }
 
 void read_named_axes(const Settings& settings, Axes& axes) {

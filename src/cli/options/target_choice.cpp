@@ -42,7 +42,7 @@ db::Target read_target(const Settings& settings, const Given* dsn) {
   return target;
 }
 
-void add_admin_targets(const Settings& settings, std::vector<bench::ServerOptions>& servers) {
+void add_admin_targets(const Settings& settings, std::vector<site::ServerOptions>& servers) {
   const std::vector<Given>& given = settings.all("admin-dsn");
   if (given.empty()) return;
   if (!servers.front().target) given.back().fail("name the load's own way in too, with --dsn");
@@ -80,19 +80,19 @@ std::optional<std::string> first_target_option(const Settings& settings) {
   return std::nullopt;
 }
 
-std::vector<bench::ServerOptions> choose_servers(const Settings& settings) {
+std::vector<site::ServerOptions> choose_servers(const Settings& settings) {
   const std::optional<std::string> named = first_target_option(settings);
   if (named && settings.flag("local")) {
     throw UsageError(
         fmt::format("--local starts a throwaway cluster, so it cannot go with --{}", *named));
   }
-  std::vector<bench::ServerOptions> servers;
+  std::vector<site::ServerOptions> servers;
   if (settings.flag("local") || (!named && !db::environment_names_target())) {
     const Strings ignored = db::forget_environment();
     for (const std::string& folder : installations(settings))
       servers.emplace_back().cluster.programs = folder;
     if (servers.empty()) servers.emplace_back();
-    for (bench::ServerOptions& server : servers) {
+    for (site::ServerOptions& server : servers) {
       server.cluster.parent = settings.path("data-dir");
       server.ignored_variables = ignored;
     }
@@ -108,8 +108,8 @@ std::vector<bench::ServerOptions> choose_servers(const Settings& settings) {
   return servers;
 }
 
-bench::ServerOptions choose_server(const Settings& settings) {
-  std::vector<bench::ServerOptions> servers = choose_servers(settings);
+site::ServerOptions choose_server(const Settings& settings) {
+  std::vector<site::ServerOptions> servers = choose_servers(settings);
   if (servers.size() > 1) {
     settings.all(servers.front().target ? "dsn" : "pg-bin")
         .back()
@@ -125,7 +125,8 @@ void refuse_cluster_axes(const Request& request) {
   for (const Settings* settings : all) {
     for (const Given& given : settings->all("at")) {
       for (const std::string& what : split_list(given.text.substr(given.text.find('=') + 1))) {
-        if (plan::Event{{}, what}.is_failure()) refuse_for_own_server(given, request.settings);
+        if (plan::PlannedEvent{{}, what}.is_failure())
+          refuse_for_own_server(given, request.settings);
       }
     }
     for (const plan::Axis& axis : plan::axes()) {
@@ -138,7 +139,7 @@ void refuse_cluster_axes(const Request& request) {
   }
 }
 
-void confirm_server(const Settings& settings, const bench::ServerOptions& server,
+void confirm_server(const Settings& settings, const site::ServerOptions& server,
                     std::string_view action) {
   if (!server.target || first_target_option(settings) || settings.flag("yes") ||
       server.target->is_on_this_machine()) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pgconc/bench/server_under_test.hpp"
+#include "pgconc/site/server_under_test.hpp"
 #include "settings.hpp"
 
 namespace pgconc::cli {
@@ -10,10 +10,10 @@ std::optional<std::string> first_target_option(const Settings& settings);
 
 /// The servers that the options or libpq's variables name, or else throwaway clusters. Call it
 /// before any thread is started, since it may change the environment. Throws `UsageError`.
-std::vector<bench::ServerOptions> choose_servers(const Settings& settings);
+std::vector<site::ServerOptions> choose_servers(const Settings& settings);
 
 /// Likewise, for a command that works on one.
-bench::ServerOptions choose_server(const Settings& settings);
+site::ServerOptions choose_server(const Settings& settings);
 
 /// For a user's own server: throws `UsageError` for a slow disk or standbys. Zero is allowed,
 /// so that the command line can turn off what a study or a config file sets.
@@ -21,7 +21,7 @@ void refuse_cluster_axes(const Request& request);
 
 /// Asks before going to a remote server that only the environment named, unless `--yes`.
 /// Throws `UsageError` without consent.
-void confirm_server(const Settings& settings, const bench::ServerOptions& server,
+void confirm_server(const Settings& settings, const site::ServerOptions& server,
                     std::string_view action);
 
 /// The options that would choose the same server and schema again, without passwords.

@@ -7,17 +7,17 @@
 namespace pgconc::cli {
 namespace {
 
-using ServersUnderTest = std::vector<bench::ServerOptions>;
+using ServerChoices = std::vector<site::ServerOptions>;
 
 std::size_t count_distinct(const Strings& texts) {
   return std::set(texts.begin(), texts.end()).size();
 }
 
-Strings version_labels(const ServersUnderTest& servers) {
+Strings version_labels(const ServerChoices& servers) {
   Strings majors;
   Strings versions;
   Strings folders;
-  for (const bench::ServerOptions& server : servers) {
+  for (const site::ServerOptions& server : servers) {
     folders.push_back(server.cluster.programs.value());
     versions.push_back("pg" + lab::installed_version(folders.back()));
     majors.push_back(split(versions.back(), '.').front());
@@ -26,7 +26,7 @@ Strings version_labels(const ServersUnderTest& servers) {
   return count_distinct(versions) == count_distinct(folders) ? versions : folders;
 }
 
-Strings address_labels(const ServersUnderTest& servers) {
+Strings address_labels(const ServerChoices& servers) {
   Strings labels(servers.size());
   for (const std::string keyword :
        {"service", "host", "hostaddr", "port", "dbname", "user", "sslmode", "options"}) {
@@ -47,7 +47,7 @@ Strings address_labels(const ServersUnderTest& servers) {
 
 }  // namespace
 
-void label_servers(ServersUnderTest& servers) {
+void label_servers(ServerChoices& servers) {
   if (servers.size() < 2) return;
   const Strings labels = servers.front().target ? address_labels(servers) : version_labels(servers);
   for (std::size_t i = 0; i < servers.size(); ++i) {

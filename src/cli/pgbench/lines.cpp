@@ -21,10 +21,10 @@ Moments since(const Moments& before, const Moments& now) {
           now.sum_of_squares - before.sum_of_squares};
 }
 
-class Summary {
+class SummaryWriter {
  public:
-  Summary(const RunDescription& run, const Tally& tally, Duration length,
-          const results::Measurement& measurement)
+  SummaryWriter(const RunDescription& run, const Tally& tally, Duration length,
+                const results::Measurement& measurement)
       : run_(run),
         task_(run.benchmark.job.tasks.front()),
         load_(run.cell.load),
@@ -175,7 +175,7 @@ class Summary {
 
 std::string summary(const RunDescription& run, const Tally& tally, Duration length,
                     const results::Measurement& measurement) {
-  return Summary(run, tally, length, measurement).text();
+  return SummaryWriter(run, tally, length, measurement).text();
 }
 
 std::string progress_line(const RunDescription& run, const std::string& time,

@@ -8,8 +8,8 @@ namespace pgconc::cli::pgbench {
 
 /// What decides which lines there are.
 struct RunDescription {
-  const Benchmark& benchmark;
-  const plan::Cell& cell;
+  const PgbenchPlan& benchmark;
+  const plan::PlannedCell& cell;
   const workloads::pgbench::Layout& layout;
   bool names_failures = false;
 };

@@ -4,6 +4,7 @@
 #include "../terminal/console.hpp"
 #include "../terminal/interrupt.hpp"
 #include "command_line.hpp"
+#include "pgconc/bench/environment.hpp"
 #include "pgconc/plan/axis.hpp"
 #include "run_reporter.hpp"
 
@@ -63,7 +64,7 @@ Exit initialize(const Settings& settings) {
 }
 
 /// Asks the server what the command line leaves open.
-workloads::pgbench::Layout complete_plan(const Settings& settings, Benchmark& benchmark,
+workloads::pgbench::Layout complete_plan(const Settings& settings, PgbenchPlan& benchmark,
                                          const Stop& stop) {
   db::Session session(target_of(settings), &stop);
   print_result(fmt::format("pgbench ({}, server {}.{}) by pgconc {}\n", release,
@@ -87,7 +88,7 @@ workloads::pgbench::Layout complete_plan(const Settings& settings, Benchmark& be
 
 Exit run(const Request& request) {
   const Settings& settings = request.settings;
-  Benchmark benchmark(settings);
+  PgbenchPlan benchmark(settings);
   Output output(request, benchmark.files);
   output.refuse_spec();
   output.print_on_standard_error();
@@ -100,8 +101,8 @@ Exit run(const Request& request) {
   results.environment.command = request.command_line;
   RunReporter reporter(settings, benchmark, layout, checkpoint, stop);
   {
-    bench::ServersUnderTest servers;
-    servers.emplace_back(bench::ServerOptions{target_of(settings)}, stop);
+    site::ServersUnderTest servers;
+    servers.emplace_back(site::ServerOptions{target_of(settings)}, stop);
     bench::run(benchmark.job, servers, stop, reporter, results);
   }
   work.reset();

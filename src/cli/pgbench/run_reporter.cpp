@@ -8,7 +8,7 @@
 
 namespace pgconc::cli::pgbench {
 
-RunReporter::RunReporter(const Settings& settings, const Benchmark& benchmark,
+RunReporter::RunReporter(const Settings& settings, const PgbenchPlan& benchmark,
                          const workloads::pgbench::Layout& layout, Checkpoint& checkpoint,
                          const Stop& stop)
     : settings_(settings),

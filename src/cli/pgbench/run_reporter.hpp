@@ -11,7 +11,7 @@ namespace pgconc::cli::pgbench {
 class RunReporter final : public bench::Listener, private engine::TransactionObserver {
  public:
   /// All of these must outlive it.
-  RunReporter(const Settings& settings, const Benchmark& benchmark,
+  RunReporter(const Settings& settings, const PgbenchPlan& benchmark,
               const workloads::pgbench::Layout& layout, Checkpoint& checkpoint, const Stop& stop);
 
   bool has_ended_a_client() const { return has_ended_a_client_; }
@@ -40,7 +40,7 @@ class RunReporter final : public bench::Listener, private engine::TransactionObs
   RunDescription description() const;
 
   const Settings& settings_;
-  const Benchmark& benchmark_;
+  const PgbenchPlan& benchmark_;
   const workloads::pgbench::Layout& layout_;
   Checkpoint& checkpoint_;
   const Stop& stop_;

@@ -14,6 +14,7 @@
 #include "../terminal/console.hpp"
 #include "pgconc/base/files.hpp"
 #include "pgconc/base/units.hpp"
+#include "pgconc/bench/environment.hpp"
 #include "pgconc/plan/axis.hpp"
 
 namespace pgconc::cli::pgbench {
@@ -62,7 +63,7 @@ std::optional<std::uint64_t> read_seed(const Settings& settings) {
   return seed;
 }
 
-workloads::TaskSource read_scripts(const Settings& settings, Benchmark& benchmark) {
+workloads::TaskSource read_scripts(const Settings& settings, PgbenchPlan& benchmark) {
   std::vector<Given> all = settings.all("scripts");
   if (all.empty()) all.push_back({"tpcb-like", "--builtin", ""});
   workloads::TaskSource task;
@@ -126,13 +127,13 @@ Axes axes_of(const Settings& settings) {
   Axes axes = {{"clients", {clients}},
                {"threads", {std::min(count_of(settings, "jobs").value_or(1), clients)}},
                {"protocol", {"simple"}},
-               {"rows", {plan::Value()}}};
+               {"rows", {plan::AxisValue()}}};
   if (settings.has("connect")) axes["connect"] = {"on"};
   for (const char* name : {"protocol", "transport"}) {
     if (auto values = settings.parse(name, plan::axis_named(name).parse)) axes[name] = *values;
   }
   for (const Given& item : settings.items("isolation")) {
-    for (const plan::Value& level : item.parse(plan::axis_named("isolation").parse))
+    for (const plan::AxisValue& level : item.parse(plan::axis_named("isolation").parse))
       axes["isolation"].push_back(level);
   }
   const auto rates = settings.parse("rate", [](const std::string& text) {
@@ -149,8 +150,9 @@ Axes axes_of(const Settings& settings) {
   return axes;
 }
 
-std::optional<bench::LogOptions> log_of(const Settings& settings, const plan::Limits& limits) {
-  std::optional<bench::LogOptions> log = read_log(settings);
+std::optional<bench::TransactionLogOptions> log_of(const Settings& settings,
+                                                   const plan::Limits& limits) {
+  std::optional<bench::TransactionLogOptions> log = read_log(settings);
   if (!log) return log;
   if (log->interval && limits.duration && *limits.duration % *log->interval != Duration::zero())
     throw UsageError("--time must be a multiple of --aggregate-interval");
@@ -215,7 +217,7 @@ const BuiltIn& find_built_in(const std::string& name) {
   return *found[0];
 }
 
-Benchmark::Benchmark(const Settings& settings)
+PgbenchPlan::PgbenchPlan(const Settings& settings)
     : given_scale(count_of(settings, "scale").value_or(1)) {
   if (const std::optional<double> milliseconds = settings.parse("latency-limit", leading_number))
     latency_limit = from_seconds(*milliseconds / 1000);
@@ -243,10 +245,10 @@ Benchmark::Benchmark(const Settings& settings)
                           std::none_of(task.scripts.begin(), task.scripts.end(), has_pipeline);
 }
 
-void Benchmark::make_plan(const std::string& default_level, std::int64_t scale) {
+void PgbenchPlan::make_plan(const std::string& default_level, std::int64_t scale) {
   product_.axes.insert({"isolation", {default_level}});
   const bool is_defined = product_.axes.count(std::string(plan::define_prefix) + "scale") > 0;
-  product_.axes["scale"] = {is_defined ? plan::Value() : scale};
+  product_.axes["scale"] = {is_defined ? plan::AxisValue() : scale};
   job.plan = plan::expand({product_}, bench::available_cores());
 }
 

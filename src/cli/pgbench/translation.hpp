@@ -16,8 +16,8 @@ workloads::pgbench::Layout layout_of(const Settings& settings);
 const workloads::pgbench::BuiltIn& find_built_in(const std::string& name);
 
 /// All of a benchmark that the command line decides.
-struct Benchmark {
-  explicit Benchmark(const Settings& settings);
+struct PgbenchPlan {
+  explicit PgbenchPlan(const Settings& settings);
 
   /// Completes the job with what the server has said.
   void make_plan(const std::string& default_level, std::int64_t scale);

@@ -64,7 +64,7 @@ std::string describe_length(const bench::Job& job) {
   std::int64_t runs = 0;
   double seconds = 0;
   bool is_assumed = false;
-  for (const plan::Cell& cell : job.plan.cells) {
+  for (const plan::PlannedCell& cell : job.plan.cells) {
     if (!cell.skip_reason.empty()) continue;
     const plan::Load& load = cell.load;
     const plan::Limits& limits = load.limits;

@@ -34,7 +34,7 @@ void Protection::permit(const Strings& changes) const {
 }
 
 Audit::Audit(Session& session, Marks& marks, const Protection& protection,
-             const std::vector<Command>& commands, bool takes_new_objects)
+             const std::vector<FileCommand>& commands, bool takes_new_objects)
     : session_(session),
       marks_(marks),
       protection_(protection),
@@ -48,8 +48,8 @@ Audit::Audit(Session& session, Marks& marks, const Protection& protection,
                             "WHERE datname = current_database()")
                         .text();
   }
-  for (const Command& command : commands) {
-    for (const script::Statement& statement : script::classify(command.sql)) {
+  for (const FileCommand& command : commands) {
+    for (const sql::Statement& statement : sql::classify(command.sql)) {
       for (Strings& name : dropped_by_name(statement)) drop_names_.insert(std::move(name));
     }
   }
@@ -95,7 +95,7 @@ void Audit::before_commit() {
         file_));
   }
   const HeldLocks held = locks.value_or(HeldLocks());
-  Changes changes = compare(before_, after, marked_, named_, held.for_writing);
+  ObjectChanges changes = compare(before_, after, marked_, named_, held.for_writing);
   // A copied comment would have pgconc drop it later.
   Marked now = marks_.marked();
   now.all.merge(now.kept);
@@ -127,7 +127,7 @@ void Audit::correct(Inventory& after, const HeldLocks& locks) const {
   }
 }
 
-void Audit::refuse_harm_to_kept(const Changes& changes) {
+void Audit::refuse_harm_to_kept(const ObjectChanges& changes) {
   for (const ObjectKeys* harmed : {&changes.dropped, &changes.dropped_by_name, &changes.rewritten,
                                    &changes.altered, &changes.written}) {
     for (const ObjectKey& key : *harmed) {
@@ -138,7 +138,7 @@ void Audit::refuse_harm_to_kept(const Changes& changes) {
   }
 }
 
-void Audit::refuse_losses(const Changes& changes, const HeldLocks& locks) {
+void Audit::refuse_losses(const ObjectChanges& changes, const HeldLocks& locks) {
   ObjectKeys unseen;
   for (const ObjectKey& key : locks.gone) {
     if (before_.count(key) == 0) unseen.insert(key);
@@ -174,11 +174,11 @@ void Audit::command_failed() {
       fmt::format("{} advances your {}. No rollback undoes that.", file_, join(advanced, ", ")));
 }
 
-void Audit::run_alone(const Command& command) {
+void Audit::run_alone(const FileCommand& command) {
   run_without_transaction(session_, marks_, protection_, command, takes_new_objects_);
 }
 
-Strings Audit::describe(const Changes& changes) const {
+Strings Audit::describe(const ObjectChanges& changes) const {
   Strings sentences;
   const auto tell = [&](std::string_view verb, Strings objects) {
     if (objects.empty()) return;
@@ -238,10 +238,10 @@ Strings Audit::shown(const ObjectKeys& keys) const {
   return names;
 }
 
-void run_reset(Session& session, const std::vector<Command>& commands,
+void run_reset(Session& session, const std::vector<FileCommand>& commands,
                const Protection& protection) {
   if (protection.scope == Protection::Scope::nothing || !has_object_catalogs(session)) {
-    for (const Command& command : commands) execute(session, command);
+    for (const FileCommand& command : commands) execute(session, command);
     return;
   }
   // Like a script, it was written for the user's own tables.

@@ -15,20 +15,20 @@ class Audit final : public FileWatcher {
   /// Unless `takes_new_objects`, what the file creates is the user's. Construct it outside a
   /// transaction; all of these must outlive it.
   Audit(Session& session, Marks& marks, const Protection& protection,
-        const std::vector<Command>& commands, bool takes_new_objects);
+        const std::vector<FileCommand>& commands, bool takes_new_objects);
 
   void transaction_began() override;
   void before_commit() override;
   void command_failed() override;
-  void run_alone(const Command& command) override;
+  void run_alone(const FileCommand& command) override;
 
  private:
   void find_named_drops();
   /// Makes up for what the transaction's view of the catalogs hides, or shows too much of.
   void correct(Inventory& after, const HeldLocks& locks) const;
-  void refuse_losses(const Changes& changes, const HeldLocks& locks);
-  void refuse_harm_to_kept(const Changes& changes);
-  Strings describe(const Changes& changes) const;
+  void refuse_losses(const ObjectChanges& changes, const HeldLocks& locks);
+  void refuse_harm_to_kept(const ObjectChanges& changes);
+  Strings describe(const ObjectChanges& changes) const;
   ObjectKeys protected_among(const ObjectKeys& keys) const;
   Strings shown(const ObjectKeys& keys) const;
 
@@ -50,6 +50,6 @@ class Audit final : public FileWatcher {
 
 /// Runs a statement that allows no transaction, and so cannot be looked at afterwards and undone.
 void run_without_transaction(Session& session, Marks& marks, const Protection& protection,
-                             const Command& command, bool takes_new_objects);
+                             const FileCommand& command, bool takes_new_objects);
 
 }  // namespace pgconc::db

@@ -31,17 +31,17 @@ ObjectKey whole_of(const Inventory& inventory, const ObjectKey& key) {
              : key;
 }
 
-class Comparison {
+class InventoryDiff {
  public:
-  Comparison(const Inventory& before, const Inventory& after, const Marked& marked,
-             const ObjectKeys& named)
+  InventoryDiff(const Inventory& before, const Inventory& after, const Marked& marked,
+                const ObjectKeys& named)
       : before_(before), after_(after), marked_(marked), named_(named) {
     for (const auto& [key, entry] : after) {
       if (before.count(key) == 0 || belongs_to(before, key, marked.by_setup)) setups_.insert(key);
     }
   }
 
-  Changes changes(const ObjectKeys& locked_for_writing) {
+  ObjectChanges changes(const ObjectKeys& locked_for_writing) {
     for (const auto& [key, entry] : before_) {
       if (!is_users(key)) continue;
       const auto now = after_.find(key);
@@ -128,14 +128,14 @@ class Comparison {
   const Marked& marked_;
   const ObjectKeys& named_;
   ObjectKeys setups_;  ///< of `after_`: what is new, and what was the set-up's already
-  Changes changes_;
+  ObjectChanges changes_;
 };
 
 }  // namespace
 
-Changes compare(const Inventory& before, const Inventory& after, const Marked& marked,
-                const ObjectKeys& named, const ObjectKeys& locked_for_writing) {
-  return Comparison(before, after, marked, named).changes(locked_for_writing);
+ObjectChanges compare(const Inventory& before, const Inventory& after, const Marked& marked,
+                      const ObjectKeys& named, const ObjectKeys& locked_for_writing) {
+  return InventoryDiff(before, after, marked, named).changes(locked_for_writing);
 }
 
 }  // namespace pgconc::db

@@ -12,7 +12,7 @@ struct Marked {
 };
 
 /// What a transaction did. All but `to_mark` are the user's objects.
-struct Changes {
+struct ObjectChanges {
   ObjectKeys to_mark;  ///< the set-up's, new or not, that go with no other of the set-up's
 
   ObjectKeys dropped;  ///< without those that went with another of them
@@ -25,7 +25,7 @@ struct Changes {
 };
 
 /// `named` are the objects that a DROP statement names with their schema.
-Changes compare(const Inventory& before, const Inventory& after, const Marked& marked,
-                const ObjectKeys& named, const ObjectKeys& locked_for_writing);
+ObjectChanges compare(const Inventory& before, const Inventory& after, const Marked& marked,
+                      const ObjectKeys& named, const ObjectKeys& locked_for_writing);
 
 }  // namespace pgconc::db

@@ -9,26 +9,26 @@ namespace {
 
 constexpr std::string_view writes_in_read_only = "25006";
 
-void refuse_check(const Command& command, const std::string& objection) {
+void refuse_check(const FileCommand& command, const std::string& objection) {
   if (!objection.empty()) throw SqlError(command.where + ": " + objection, "");
 }
 
 /// The user's sequences that the check would advance, by a call or by the default of a column.
 /// `error` is what a read-only transaction said of it.
-Strings sequences_at_risk(Session& session, const Marks& marks, const Command& command,
+Strings sequences_at_risk(Session& session, const Marks& marks, const FileCommand& command,
                           const std::string& error) {
   Strings called;
   Strings filled = {SqlName().lookup()};
   Strings written = filled;
   std::set<std::string> routines = {"NULL"};
-  for (const script::Statement& statement : script::classify(command.sql)) {
+  for (const sql::Statement& statement : sql::classify(command.sql)) {
     for (const std::string& name : called_by(statement)) routines.insert(quote(name));
-    const std::string* const body = script::body_of(statement);
+    const std::string* const body = sql::body_of(statement);
     if (body != nullptr && to_lower(*body).find("setval") != std::string::npos)
       return {"sequences"};
     for (std::size_t i = 0; i + 3 < statement.tokens.size(); ++i) {
       if (!statement.has_at(i, {"nextval", "("}) && !statement.has_at(i, {"setval", "("})) continue;
-      if (statement.tokens[i + 2].kind != script::Token::Kind::string) return {"sequences"};
+      if (statement.tokens[i + 2].kind != sql::Token::Kind::string) return {"sequences"};
       called.push_back(fmt::format("to_regclass({})::oid", quote(statement.tokens[i + 2].text)));
     }
     for (const Written& target : targets_of(statement)) {
@@ -58,14 +58,14 @@ Strings sequences_at_risk(Session& session, const Marks& marks, const Command& c
 
 }  // namespace
 
-Rows run_read_only(Session& session, const Command& command) {
+Rows run_read_only(Session& session, const FileCommand& command) {
   refuse_check(command, objection_to_check(command.sql));
   // Nothing inside a subtransaction can turn this off.
   session.query("SAVEPOINT pgconc_check; SET TRANSACTION READ ONLY; SAVEPOINT pgconc");
   return execute(session, command);
 }
 
-Rows run_check(Session& session, const Command& command, const Protection& protection) {
+Rows run_check(Session& session, const FileCommand& command, const Protection& protection) {
   refuse_check(command, objection_to_check(command.sql));
   if (!protection.covers_tables()) return execute(session, command);
   std::string refusal;

@@ -10,7 +10,7 @@ namespace pgconc::db {
 namespace {
 
 /// The type and the name in "CREATE TYPE name", if the name is unqualified and surely new.
-std::optional<std::pair<std::string, SqlName>> created_by(const script::Statement& statement) {
+std::optional<std::pair<std::string, SqlName>> created_by(const sql::Statement& statement) {
   NameReader reader(statement);
   if (!reader.skip({"create"})) return std::nullopt;
   reader.skip({"unlogged"});
@@ -36,12 +36,12 @@ void CreatedObjects::enter() {
     throw RunError("the server does not put tables in schema " + quote_name(schema_));
 }
 
-void CreatedObjects::build(const std::string& group, const std::vector<Command>& commands) {
+void CreatedObjects::build(const std::string& group, const std::vector<FileCommand>& commands) {
   enter();
   Strings tables;
-  for (const Command& command : commands) {
+  for (const FileCommand& command : commands) {
     execute(session_, command);
-    for (const script::Statement& statement : script::classify(command.sql)) {
+    for (const sql::Statement& statement : sql::classify(command.sql)) {
       const auto created = created_by(statement);
       if (!created) continue;
       const std::string name = quote_name(schema_) + "." + created->second.sql();
@@ -52,20 +52,20 @@ void CreatedObjects::build(const std::string& group, const std::vector<Command>&
   for (const std::string& table : tables) query_if_supported(session_, "ANALYZE " + table);
 }
 
-void CreatedObjects::build_users(const std::string& group, const std::vector<Command>& commands,
+void CreatedObjects::build_users(const std::string& group, const std::vector<FileCommand>& commands,
                                  const Protection& protection) {
   if (protection.covers_tables()) {
     protection.announce(
         "The server cannot list its objects, so pgconc cannot see or undo what a set-up does to "
         "yours. It removes only what a plain CREATE makes in its schema.");
-    for (const Command& command : commands) refuse_drop_of_users_table(command);
+    for (const FileCommand& command : commands) refuse_drop_of_users_table(command);
   }
   build(group, commands);
 }
 
 /// Nothing can be rolled back, so this goes by the look of the command.
-void CreatedObjects::refuse_drop_of_users_table(const Command& command) {
-  for (const script::Statement& statement : script::classify(command.sql)) {
+void CreatedObjects::refuse_drop_of_users_table(const FileCommand& command) {
+  for (const sql::Statement& statement : sql::classify(command.sql)) {
     for (const Written& target : targets_of(statement)) {
       if (target.action != Written::Action::drop || target.name.has_schema()) continue;
       const std::string name = quote_name(schema_) + "." + target.name.sql();

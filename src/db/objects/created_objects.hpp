@@ -15,8 +15,8 @@ class CreatedObjects {
   CreatedObjects(Session& session, std::string schema)
       : session_(session), schema_(std::move(schema)) {}
 
-  void build(const std::string& group, const std::vector<Command>& commands);
-  void build_users(const std::string& group, const std::vector<Command>& commands,
+  void build(const std::string& group, const std::vector<FileCommand>& commands);
+  void build_users(const std::string& group, const std::vector<FileCommand>& commands,
                    const Protection& protection);
 
   /// The newest first. With no group, all of them, and the schema if pgconc created it.
@@ -29,7 +29,7 @@ class CreatedObjects {
   };
 
   void enter();
-  void refuse_drop_of_users_table(const Command& command);
+  void refuse_drop_of_users_table(const FileCommand& command);
 
   Session& session_;
   std::string schema_;

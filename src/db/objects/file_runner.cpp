@@ -5,18 +5,18 @@
 #include "pgconc/db/abilities.hpp"
 #include "pgconc/db/pooler.hpp"
 #include "pgconc/db/protection.hpp"
-#include "pgconc/script/statement.hpp"
+#include "pgconc/sql/statement.hpp"
 
 namespace pgconc::db {
 namespace {
 
-using script::Role;
+using sql::Role;
 
 constexpr std::string_view cannot_run_in_transaction = "25001";
 constexpr std::string_view cannot_commit_here = "2D000";
 
 /// Any other statement that raises 25001 is a function that does so, and could do anything.
-bool may_refuse_transaction(const script::Statement& statement) {
+bool may_refuse_transaction(const sql::Statement& statement) {
   return statement.role == Role::maintenance || statement.starts_with({"alter", "system"}) ||
          statement.has_at(1, {"subscription"}) || statement.starts_with({"discard", "all"});
 }
@@ -26,7 +26,7 @@ class FileRunner {
   FileRunner(Session& session, const FileRules& rules, FileWatcher& watcher)
       : session_(session), rules_(rules), watcher_(watcher) {}
 
-  void run(const std::vector<Command>& commands) {
+  void run(const std::vector<FileCommand>& commands) {
     for (auto next = commands.begin(); next != commands.end() || !entered_;) {
       Transaction transaction(session_, rules_.may_commit ? "ISOLATION LEVEL READ COMMITTED"
                                                           : "ISOLATION LEVEL REPEATABLE READ");
@@ -44,8 +44,8 @@ class FileRunner {
  private:
   enum class Step : std::uint8_t { done, commits, needs_no_transaction };
 
-  Step try_inside(const Command& command) {
-    const std::vector<script::Statement> statements = script::classify(command.sql);
+  Step try_inside(const FileCommand& command) {
+    const std::vector<sql::Statement> statements = sql::classify(command.sql);
     const Role role = statements.size() == 1 ? statements.front().role : Role::other;
     if (role == Role::commit && rules_.may_commit) return Step::commits;
     if (role == Role::begin || role == Role::commit || role == Role::set_transaction)
@@ -73,7 +73,7 @@ class FileRunner {
     return Step::done;
   }
 
-  void run_alone(const Command& command) {
+  void run_alone(const FileCommand& command) {
     if (session_.pooling() == pq::Pooling::transaction)
       demand_admin_target(command.where + ": this");
     if (command.keyword != "discard")
@@ -85,7 +85,7 @@ class FileRunner {
   }
 
   template <typename Action>
-  void with_path_for(const Command& command, bool in_transaction, const Action& action) {
+  void with_path_for(const FileCommand& command, bool in_transaction, const Action& action) {
     if (command.keyword != "drop" || rules_.schema_for_drops.empty()) return action();
     const Rows own =
         session_.query("SELECT current_setting('search_path') WHERE current_schema() = " +
@@ -109,33 +109,33 @@ class FileRunner {
   bool entered_ = false;
 };
 
-bool copies(const script::Statement& statement, std::string_view direction) {
+bool copies(const sql::Statement& statement, std::string_view direction) {
   return statement.starts_with({"copy"}) &&
          (statement.has({direction, "stdin"}) || statement.has({direction, "stdout"}));
 }
 
-std::string objection_to_copy(const script::Statement& statement) {
+std::string objection_to_copy(const sql::Statement& statement) {
   if (copies(statement, "from"))
     return "COPY FROM stdin takes its rows from the file, which only psql does";
   return copies(statement, "to") ? "COPY TO stdout has nowhere to write to" : "";
 }
 
-bool ends_transaction(const script::Statement& statement) {
-  return script::ends_block(statement.role) || statement.role == Role::commit_prepared ||
+bool ends_transaction(const sql::Statement& statement) {
+  return sql::ends_block(statement.role) || statement.role == Role::commit_prepared ||
          statement.role == Role::rollback_prepared;
 }
 
 }  // namespace
 
 bool copies_from_stdin(std::string_view sql) {
-  const std::vector<script::Statement> statements = script::classify(sql);
+  const std::vector<sql::Statement> statements = sql::classify(sql);
   return std::any_of(statements.begin(), statements.end(),
-                     [](const script::Statement& statement) { return copies(statement, "from"); });
+                     [](const sql::Statement& statement) { return copies(statement, "from"); });
 }
 
 std::string objection_to_setup(std::string_view sql) {
-  const std::vector<script::Statement> statements = script::classify(sql);
-  for (const script::Statement& statement : statements) {
+  const std::vector<sql::Statement> statements = sql::classify(sql);
+  for (const sql::Statement& statement : statements) {
     if (statement.role == Role::rollback) return "a set-up or reset cannot roll back";
     if (statement.role == Role::begin || statement.role == Role::commit) {
       if (statements.size() == 1) continue;
@@ -148,7 +148,7 @@ std::string objection_to_setup(std::string_view sql) {
 }
 
 std::string objection_to_check(std::string_view sql) {
-  for (const script::Statement& statement : script::classify(sql)) {
+  for (const sql::Statement& statement : sql::classify(sql)) {
     if (ends_transaction(statement))
       return "a check must change nothing, so it cannot commit or end its transaction";
     if (std::string objection = objection_to_copy(statement); !objection.empty()) return objection;
@@ -156,10 +156,10 @@ std::string objection_to_check(std::string_view sql) {
   return {};
 }
 
-void run_file(Session& session, const std::vector<Command>& commands, const FileRules& rules,
+void run_file(Session& session, const std::vector<FileCommand>& commands, const FileRules& rules,
               FileWatcher& watcher) {
   // A variable's text may have brought statements that the file does not show.
-  for (const Command& command : commands) {
+  for (const FileCommand& command : commands) {
     if (const std::string objection = objection_to_setup(command.sql); !objection.empty())
       throw RunError(command.where + ": " + objection);
   }

@@ -16,7 +16,7 @@ class FileWatcher {
   /// A command failed, and the transaction will be rolled back.
   virtual void command_failed() = 0;
   /// Runs a single statement that allows no transaction.
-  virtual void run_alone(const Command& command) = 0;
+  virtual void run_alone(const FileCommand& command) = 0;
 };
 
 struct FileRules {
@@ -32,7 +32,7 @@ struct FileRules {
 
 /// Runs commands in one transaction, which is broken only for those that allow none.
 /// Throws `RunError`.
-void run_file(Session& session, const std::vector<Command>& commands, const FileRules& rules,
+void run_file(Session& session, const std::vector<FileCommand>& commands, const FileRules& rules,
               FileWatcher& watcher);
 
 /// Removes the temporary tables, prepared statements and cursors of the session.

@@ -24,7 +24,7 @@ class Forecaster::Reader {
     marks_.emplace(*session_, forecaster.schema_);
   }
 
-  void read(const script::Statement& statement) {
+  void read(const sql::Statement& statement) {
     if (!in_routine_ && follow_path(statement)) return;
     if (const std::string* body = routine_body_in(statement)) routine_bodies_.push_back(*body);
     // In PL/pgSQL, SELECT INTO sets a variable.
@@ -34,7 +34,7 @@ class Forecaster::Reader {
     if (!created.parts.empty()) note_creation(created);
     if (depth_ == 0) note_named_in_constants({statement}, false);
     if (!created.parts.empty()) return;
-    if (statement.role == script::Role::call) {
+    if (statement.role == sql::Role::call) {
       forecast_.may_write_more = forecast_.runs_code = true;
       creates_unseen_ = creates_unseen_ || is_setup_;
     }
@@ -80,9 +80,9 @@ class Forecaster::Reader {
   void read_body(const std::string& body) {
     constexpr int deepest = 8;
     if (depth_ == deepest) return;
-    const std::vector<script::Statement> steps = statements_in_body(body);
+    const std::vector<sql::Statement> steps = statements_in_body(body);
     ++depth_;
-    for (const script::Statement& step : steps) read(step);
+    for (const sql::Statement& step : steps) read(step);
     --depth_;
     note_named_in_constants(steps, true);
   }
@@ -109,16 +109,16 @@ class Forecaster::Reader {
 
   /// setval and EXECUTE take a name as a string, which may pass through a variable. No rollback
   /// undoes the first, and the audit of a set-up sees the second only outside its routines.
-  void note_named_in_constants(const std::vector<script::Statement>& steps, bool is_body) {
+  void note_named_in_constants(const std::vector<sql::Statement>& steps, bool is_body) {
     const auto has = [&](std::string_view word) {
       return std::any_of(steps.begin(), steps.end(),
-                         [&](const script::Statement& step) { return step.has({word}); });
+                         [&](const sql::Statement& step) { return step.has({word}); });
     };
     const bool moves = has("setval") || (is_setup_ && has("nextval"));
     const bool executes = (in_routine_ || !is_setup_) && is_body && has("execute");
     if (session_ == nullptr || (!moves && !executes)) return;
     const bool takes_tables = executes || has("pg_get_serial_sequence");
-    for (const script::Statement& step : steps) {
+    for (const sql::Statement& step : steps) {
       for (const SqlName& name : names_in_constants(step)) {
         if (is_created(name)) continue;
         for (const std::string& found : resolve(name)) {
@@ -183,7 +183,7 @@ class Forecaster::Reader {
     resolved_.clear();
   }
 
-  bool follow_path(const script::Statement& statement) {
+  bool follow_path(const sql::Statement& statement) {
     NameReader reader(statement);
     std::string value;
     if (reader.skip({"set"})) {
@@ -191,8 +191,8 @@ class Forecaster::Reader {
       if (!reader.skip({"search_path"}) && !reader.skip({"schema"})) return false;
       Strings schemas;
       for (std::size_t i = reader.position(); i < statement.tokens.size(); ++i) {
-        const script::Token& token = statement.tokens[i];
-        if (token.kind != script::Token::Kind::symbol && !token.is("to"))
+        const sql::Token& token = statement.tokens[i];
+        if (token.kind != sql::Token::Kind::symbol && !token.is("to"))
           schemas.push_back(quote_name(token.text));
       }
       value = statement.has({"default"}) ? "NULL" : quote(join(schemas, ", "));
@@ -217,7 +217,7 @@ class Forecaster::Reader {
   }
 
   /// Preparing it resolves views and rules to their tables, and locks those as running it would.
-  Strings tables_locked_by(const script::Statement& statement) {
+  Strings tables_locked_by(const sql::Statement& statement) {
     if (session_ == nullptr) return {};
     bool prepared = false;
     Strings tables = ask([&] {
@@ -248,7 +248,7 @@ class Forecaster::Reader {
     if (restored) forecast_.restored.insert(tables.begin(), tables.end());
   }
 
-  void note_calls(const script::Statement& statement) {
+  void note_calls(const sql::Statement& statement) {
     for (const std::string& name : called_by(statement)) called_.insert(quote(name));
   }
 
@@ -295,18 +295,18 @@ Forecaster::Forecaster(Session* session, std::string schema)
     : session_(session != nullptr && has_object_catalogs(*session) ? session : nullptr),
       schema_(std::move(schema)) {}
 
-Forecast Forecaster::of_setup(const std::vector<script::Statement>& statements,
+Forecast Forecaster::of_setup(const std::vector<sql::Statement>& statements,
                               const std::string& path) {
   Reader reader(*this, true, path);
-  for (const script::Statement& statement : statements) reader.read(statement);
+  for (const sql::Statement& statement : statements) reader.read(statement);
   created_ = reader.created();
   creates_unseen_ = reader.creates_unseen();
   return reader.finish();
 }
 
-Forecast Forecaster::of(const std::vector<script::Statement>& statements, const std::string& path) {
+Forecast Forecaster::of(const std::vector<sql::Statement>& statements, const std::string& path) {
   Reader reader(*this, false, path);
-  for (const script::Statement& statement : statements) reader.read(statement);
+  for (const sql::Statement& statement : statements) reader.read(statement);
   return reader.finish();
 }
 

@@ -27,7 +27,7 @@ class OwnSetup final : public FileWatcher {
   void transaction_began() override { before_ = marks_.keys_in_schema(); }
   void before_commit() override { marks_.mark_new(group_, before_); }
   void command_failed() override {}
-  void run_alone(const Command& command) override { execute(session_, command); }
+  void run_alone(const FileCommand& command) override { execute(session_, command); }
 
  private:
   Session& session_;
@@ -47,7 +47,7 @@ bool error_names(const SqlError& error, const std::string& name) {
 
 }  // namespace
 
-Rows execute(Session& session, const Command& command) {
+Rows execute(Session& session, const FileCommand& command) {
   try {
     return session.query(command.sql);
   } catch (const SqlError& error) {
@@ -125,14 +125,14 @@ Schema::~Schema() {
   }
 }
 
-void Schema::build(const std::string& group, const std::vector<Command>& commands) {
+void Schema::build(const std::string& group, const std::vector<FileCommand>& commands) {
   hold_lock();
   if (created_) return created_->build(group, commands);
   OwnSetup watcher(session_, *marks_, group);
   run(group, commands, watcher, false);
 }
 
-void Schema::build_users(const std::string& group, const std::vector<Command>& commands,
+void Schema::build_users(const std::string& group, const std::vector<FileCommand>& commands,
                          const Protection& protection) {
   hold_lock();
   if (created_) return created_->build_users(group, commands, protection);
@@ -162,7 +162,7 @@ void Schema::blame_other_group(const SqlError& error, const std::string& group) 
   }
 }
 
-void Schema::run(const std::string& group, const std::vector<Command>& commands,
+void Schema::run(const std::string& group, const std::vector<FileCommand>& commands,
                  FileWatcher& watcher, bool narrows_drops) {
   if (holder_) check_poolable(commands);
   // A file's own SET commands hold to its end, and no further.
@@ -191,12 +191,12 @@ void Schema::check_writable() {
       state->is_true(0, 1) ? "a read-only standby" : "read-only (default_transaction_read_only)"));
 }
 
-void Schema::check_for_clash(const std::string& group, const std::vector<Command>& commands) {
+void Schema::check_for_clash(const std::string& group, const std::vector<FileCommand>& commands) {
   if (created_ || !marks_->may_clash(group)) return;
   try {
     const Transaction never_committed(session_);
     enter(false);
-    for (const Command& command : commands) {
+    for (const FileCommand& command : commands) {
       if (command.keyword == "create") session_.query(command.sql);
     }
   } catch (const SqlError& error) {

@@ -5,8 +5,8 @@
 namespace pgconc::db {
 namespace {
 
-using script::Statement;
-using script::Token;
+using sql::Statement;
+using sql::Token;
 
 /// What follows "DROP MATERIALIZED VIEW IF EXISTS" and the like.
 NameReader after_drop(const Statement& statement) {
@@ -121,7 +121,7 @@ std::vector<Strings> dropped_by_name(const Statement& statement) {
 }
 
 Strings parts_of_identity(const std::string& identity) {
-  const std::vector<Statement> statements = script::classify(identity);
+  const std::vector<Statement> statements = sql::classify(identity);
   if (statements.empty()) return {};
   NameReader reader(statements.front());
   return with_table(reader, reader.name());
@@ -175,7 +175,7 @@ std::vector<SqlName> names_in_constants(const Statement& statement) {
   std::vector<SqlName> names;
   for (const Token& token : statement.tokens) {
     if (token.kind != Token::Kind::string) continue;
-    const std::vector<Statement> inside = script::classify(token.text);
+    const std::vector<Statement> inside = sql::classify(token.text);
     if (inside.size() != 1) continue;
     NameReader reader(inside.front());
     SqlName name = reader.name();
@@ -227,7 +227,7 @@ std::vector<Statement> statements_in_body(const std::string& body) {
   constexpr std::string_view commands[] = {"create", "drop",    "truncate",
                                            "alter",  "refresh", "copy"};
   std::vector<Statement> steps;
-  for (const Statement& statement : script::classify(body)) {
+  for (const Statement& statement : sql::classify(body)) {
     const std::vector<Token>& tokens = statement.tokens;
     Statement step = statement;
     for (std::size_t i = 1; i < tokens.size(); ++i) {
@@ -247,7 +247,7 @@ std::vector<Statement> statements_in_body(const std::string& body) {
     reader.skip({"format", "("});
     if (reader.position() == tokens.size() || tokens[reader.position()].kind != Token::Kind::string)
       continue;
-    for (Statement& inner : script::classify(tokens[reader.position()].text))
+    for (Statement& inner : sql::classify(tokens[reader.position()].text))
       steps.push_back(std::move(inner));
   }
   return steps;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pgconc/base/text.hpp"
-#include "pgconc/script/statement.hpp"
+#include "pgconc/sql/statement.hpp"
 
 /// The names in a statement. They tell what its author meant; only the server knows what it did.
 namespace pgconc::db {
@@ -18,7 +18,7 @@ struct SqlName {
 /// Reads a statement from a position on.
 class NameReader {
  public:
-  explicit NameReader(const script::Statement& statement, std::size_t position = 0)
+  explicit NameReader(const sql::Statement& statement, std::size_t position = 0)
       : statement_(statement), position_(position) {}
 
   /// Passes these words if they come next.
@@ -33,13 +33,13 @@ class NameReader {
   std::size_t position() const { return position_; }
 
  private:
-  const script::Statement& statement_;
+  const sql::Statement& statement_;
   std::size_t position_;
 };
 
 /// What a DROP statement names with a schema. A trigger's name follows that of its table, and a
 /// schema's own stands alone. Empty for any other statement.
-std::vector<Strings> dropped_by_name(const script::Statement& statement);
+std::vector<Strings> dropped_by_name(const sql::Statement& statement);
 
 /// An identity that the server gave, in that form.
 Strings parts_of_identity(const std::string& identity);
@@ -52,31 +52,31 @@ struct Written {
 };
 
 /// The tables that it names in order to change them or their rows.
-std::vector<Written> targets_of(const script::Statement& statement);
+std::vector<Written> targets_of(const sql::Statement& statement);
 
 /// The words that stand before a parenthesis, as those of routines do.
-Strings called_by(const script::Statement& statement);
+Strings called_by(const sql::Statement& statement);
 
 /// Its string constants that could name a relation, as in setval('s', 1).
-std::vector<SqlName> names_in_constants(const script::Statement& statement);
+std::vector<SqlName> names_in_constants(const sql::Statement& statement);
 
 /// Whether it calls setval on a sequence that no constant names.
-bool sets_computed_sequence(const script::Statement& statement);
+bool sets_computed_sequence(const sql::Statement& statement);
 
 /// Whether it builds the text of a DROP, TRUNCATE, ALTER or DELETE, with format or ||.
-bool builds_destructive_sql(const script::Statement& statement);
+bool builds_destructive_sql(const sql::Statement& statement);
 
 /// The body of a CREATE FUNCTION or CREATE PROCEDURE. Null for any other statement.
-const std::string* routine_body_in(const script::Statement& statement);
+const std::string* routine_body_in(const sql::Statement& statement);
 
 /// The statements in the body of a routine or a DO block, with those that it gives to EXECUTE.
-std::vector<script::Statement> statements_in_body(const std::string& body);
+std::vector<sql::Statement> statements_in_body(const std::string& body);
 
 /// The table, view or sequence that it creates, if any.
-SqlName relation_created_by(const script::Statement& statement);
+SqlName relation_created_by(const sql::Statement& statement);
 
 /// The tokens from `first` on as one statement, with NULL for each parameter. An escape in a string
 /// may be lost, so this is for asking about a statement, and not for running it.
-std::string spell(const script::Statement& statement, std::size_t first = 0);
+std::string spell(const sql::Statement& statement, std::size_t first = 0);
 
 }  // namespace pgconc::db

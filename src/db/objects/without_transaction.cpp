@@ -10,12 +10,12 @@ namespace {
 class LoneStatement {
  public:
   LoneStatement(Session& session, Marks& marks, const Protection& protection,
-                const Command& command)
+                const FileCommand& command)
       : session_(session),
         marks_(marks),
         protection_(protection),
         command_(command),
-        statement_(script::classify(command.sql).front()) {}
+        statement_(sql::classify(command.sql).front()) {}
 
   void run(bool takes_new_objects) {
     const bool builds_index = statement_.starts_with({"create", "index"}) ||
@@ -31,7 +31,7 @@ class LoneStatement {
       if (!table.empty() && takes_new_objects) return build_own_index();
     } else if (statement_.starts_with({"drop"})) {
       judge_drop_of_index();
-    } else if (statement_.role == script::Role::call) {
+    } else if (statement_.role == sql::Role::call) {
       announce("this commits by itself, so pgconc cannot see or undo what it does to your tables");
     } else if (!statement_.starts_with({"vacuum"}) || statement_.has({"full"})) {
       announce_maintenance();
@@ -106,7 +106,7 @@ class LoneStatement {
     const std::string_view sql = command_.sql;
     for (std::size_t end = 2; end <= sql.size(); ++end) {
       if (to_lower(sql.substr(end - 2, 2)) != "on") continue;
-      const std::vector<script::Statement> start = script::classify(sql.substr(0, end));
+      const std::vector<sql::Statement> start = sql::classify(sql.substr(0, end));
       if (!start.empty() && start.front().has_at(position, {"on"}))
         return std::string(sql.substr(end - 2));
     }
@@ -131,7 +131,7 @@ class LoneStatement {
       return;
     }
     const std::string unfinished = marks_.name_of_unfinished_index();
-    Command renamed = command_;
+    FileCommand renamed = command_;
     renamed.sql = fmt::format("CREATE {} INDEX CONCURRENTLY {} {}",
                               statement_.has_at(1, {"unique"}) ? "UNIQUE" : "",
                               quote_name(unfinished), text_from_on(reader.position()));
@@ -148,14 +148,14 @@ class LoneStatement {
   Session& session_;
   Marks& marks_;
   const Protection& protection_;
-  const Command& command_;
-  script::Statement statement_;
+  const FileCommand& command_;
+  sql::Statement statement_;
 };
 
 }  // namespace
 
 void run_without_transaction(Session& session, Marks& marks, const Protection& protection,
-                             const Command& command, bool takes_new_objects) {
+                             const FileCommand& command, bool takes_new_objects) {
   LoneStatement(session, marks, protection, command).run(takes_new_objects);
 }
 

@@ -10,28 +10,28 @@
 namespace pgconc::engine {
 namespace {
 
-using script::Role;
+using sql::Role;
 using Status = Reply::Status;
 
 /// Whether a variable that is pasted into it could change what it does to the transaction.
-bool depends_on_values(const script::Statement& part) {
-  const auto is_variable = [](const script::Token& token) {
-    return token.kind == script::Token::Kind::parameter;
+bool depends_on_values(const sql::Statement& part) {
+  const auto is_variable = [](const sql::Token& token) {
+    return token.kind == sql::Token::Kind::parameter;
   };
   if (part.role == Role::other || part.role == Role::call) return is_variable(part.tokens.front());
   return std::any_of(part.tokens.begin(), part.tokens.end(), is_variable);
 }
 
-bool names_prepared_transaction(const script::Statement& part) {
+bool names_prepared_transaction(const sql::Statement& part) {
   return part.role == Role::prepare || part.role == Role::commit_prepared ||
          part.role == Role::rollback_prepared;
 }
 
 }  // namespace
 
-Reply Connection::execute(const Request& request, RowReader* reader) {
+Reply Connection::execute(const StatementCall& request, RowReader* reader) {
   if (run_.control->aborted()) return refused(request.statement);
-  const Statement& statement = statements_[request.statement];
+  const WorkloadStatement& statement = statements_[request.statement];
   const bool was_in_transaction = in_transaction();
   const std::size_t settings =
       was_in_transaction ? 0 : local_settings_.size() + (has_own_setting(statement) ? 1 : 0);
@@ -40,7 +40,7 @@ Reply Connection::execute(const Request& request, RowReader* reader) {
     return execute_wrapped(request, reader);
   const bool timed = run_.recorder->times_statements();
   const TimePoint sent = timed ? Clock::now() : TimePoint();
-  const std::vector<script::Statement>& parts = parts_of(request);
+  const std::vector<sql::Statement>& parts = parts_of(request);
   const auto leading = static_cast<std::ptrdiff_t>(settings);
   tracker_.start_request(was_in_transaction);
   trail_.begin(request.statement, was_in_transaction || (!parts.empty() && parts.front().writes));
@@ -55,7 +55,7 @@ Reply Connection::execute(const Request& request, RowReader* reader) {
   if (!(sets ? send_with_settings(request) : send(request))) return broken(false, reply);
   if (!transport_->flush() || !collect({request.statement, &parts, reader, -leading}, reply)) {
     CommitInDoubt doubt(was_in_transaction);
-    for (const script::Statement& part : parts) doubt.add(part);
+    for (const sql::Statement& part : parts) doubt.add(part);
     doubt.synchronize();
     doubt_prepared(parts);
     return broken(doubt.holds(), reply);
@@ -70,23 +70,23 @@ Reply Connection::execute(const Request& request, RowReader* reader) {
   return conclude(reply);
 }
 
-const std::vector<script::Statement>& Connection::parts_of(const Request& request) {
-  const Statement& statement = statements_[request.statement];
-  const auto varies = [&](const script::Statement& part) {
+const std::vector<sql::Statement>& Connection::parts_of(const StatementCall& request) {
+  const WorkloadStatement& statement = statements_[request.statement];
+  const auto varies = [&](const sql::Statement& part) {
     return depends_on_values(part) ||
            (statement.has_variable_in_text && names_prepared_transaction(part));
   };
   if (request.text == nullptr ||
       std::none_of(statement.parts.begin(), statement.parts.end(), varies))
     return statement.parts;
-  return pasted_parts_ = script::classify(request.text);
+  return pasted_parts_ = sql::classify(request.text);
 }
 
 bool Connection::in_transaction() const {
   return in_pipeline_ || (transport_ ? transport_->in_block() : !is_resting_);
 }
 
-Reply Connection::begin(const script::Modes& modes) {
+Reply Connection::begin(const sql::Modes& modes) {
   tracker_.start_request(false);
   Reply reply;
   if (!run_own("BEGIN" + modes.sql(), reply)) return broken(false, reply);
@@ -132,9 +132,9 @@ void Connection::sleep(Duration duration) {
   run_.waiter->sleep_until(Clock::now() + duration);
 }
 
-bool Connection::send(const Request& request) {
+bool Connection::send(const StatementCall& request) {
   if (protocol_ == plan::Protocol::simple) return transport_->query(request.text);
-  const Statement& statement = statements_[request.statement];
+  const WorkloadStatement& statement = statements_[request.statement];
   return transport_->execute(request, statement, statement.is_sent_by_name(protocol_));
 }
 

@@ -11,7 +11,7 @@ namespace pgconc::engine {
 
 void Connection::choose_transport() {
   const TransportContext context{native(), line_, run_, unreplicated_};
-  is_direct_ = wanted_transport_ != plan::Transport::libpq && PQsslInUse(native()) == 0 &&
+  is_direct_ = wanted_transport_ != plan::TransportKind::libpq && PQsslInUse(native()) == 0 &&
                PQgssEncInUse(native()) == 0;
   if (is_direct_) {
     transport_ = std::make_unique<DirectTransport>(context, socket(), encodings_);
@@ -30,7 +30,8 @@ void Connection::prefetch_buffers() const {
 
 void Connection::forget_preparations() {
   unprepared_.clear();
-  for (const Statement& each : statements_) unprepared_.push_back(each.is_sent_by_name(protocol_));
+  for (const WorkloadStatement& each : statements_)
+    unprepared_.push_back(each.is_sent_by_name(protocol_));
   unprepared_count_ = std::count(unprepared_.begin(), unprepared_.end(), true);
 }
 

@@ -12,7 +12,7 @@
 namespace pgconc::engine {
 namespace {
 
-using script::Role;
+using sql::Role;
 using Status = Reply::Status;
 
 /// statement_completion_unknown and transaction_resolution_unknown.
@@ -30,15 +30,15 @@ std::optional<Conflict> conflict_in(std::string_view sqlstate, std::string_view 
 
 }  // namespace
 
-const script::Statement& Connection::Answer::part() const {
-  static const script::Statement plain;
+const sql::Statement& Connection::Answer::part() const {
+  static const sql::Statement plain;
   const bool is_known = parts != nullptr && static_cast<std::size_t>(position) < parts->size();
   return is_known ? (*parts)[position] : plain;
 }
 
-const script::Commits& Connection::commits_of(const Answer& answer) const {
-  static constexpr script::Commits none{false, script::Commits::never};
-  static constexpr script::Commits anywhere;
+const sql::Commits& Connection::commits_of(const Answer& answer) const {
+  static constexpr sql::Commits none{false, sql::Commits::never};
+  static constexpr sql::Commits anywhere;
   // Statements that are joined run in one block, where nothing can commit by itself.
   const Role role = answer.part().role;
   if ((role != Role::call && role != Role::maintenance) || answer.parts->size() > 1) return none;
@@ -47,7 +47,7 @@ const script::Commits& Connection::commits_of(const Answer& answer) const {
 }
 
 void Connection::note_success(const Answer& answer, const Response& response) {
-  const script::Statement& part = answer.part();
+  const sql::Statement& part = answer.part();
   tracker_.succeed(response.tag, response.has_rows, part, commits_of(answer));
   if (part.role == Role::prepare && response.tag != "ROLLBACK")
     run_.prepared->add(part.tokens.back().text, client_);
@@ -73,7 +73,7 @@ void Connection::note_failure(const Answer& answer, const Response& response, Re
   }
   reply.status = conflict ? Status::conflict : is_doubt ? Status::in_doubt : Status::error;
   if (conflict || answer.parts == nullptr) return;
-  const Statement& statement = statements_[answer.statement];
+  const WorkloadStatement& statement = statements_[answer.statement];
   if (protocol_ != plan::Protocol::simple) error_.message += protocol_hint(statement, sqlstate);
   if (!local_settings_.empty() && !tracker_.began_in_block() && commits_of(answer).ever &&
       contains(refusals_in_block, sqlstate)) {
@@ -85,8 +85,8 @@ void Connection::note_failure(const Answer& answer, const Response& response, Re
   }
 }
 
-void Connection::doubt_prepared(const std::vector<script::Statement>& parts) const {
-  for (const script::Statement& part : parts) {
+void Connection::doubt_prepared(const std::vector<sql::Statement>& parts) const {
+  for (const sql::Statement& part : parts) {
     if (part.role == Role::prepare) run_.prepared->doubt(part.tokens.back().text);
   }
 }

@@ -47,7 +47,7 @@ void Connection::start_pipeline() {
   in_pipeline_ = true;
 }
 
-void Connection::queue(const Request& request, RowReader* reader) {
+void Connection::queue(const StatementCall& request, RowReader* reader) {
   local_settings_.empty() && statements_[request.statement].own_setting.empty()
       ? queue_as_it_is(request, reader)
       : queue_with_settings(request, reader);
@@ -55,7 +55,7 @@ void Connection::queue(const Request& request, RowReader* reader) {
     queue_own(restoring_sql_.c_str());
 }
 
-void Connection::queue_as_it_is(const Request& request, RowReader* reader) {
+void Connection::queue_as_it_is(const StatementCall& request, RowReader* reader) {
   if (needs_preparing(request.statement)) {
     queued_.push_back({Queued::Kind::preparation, request.statement});
     pipeline_sent_ = pipeline_sent_ && send_preparation(request.statement);
@@ -112,7 +112,7 @@ bool Connection::pipeline_may_commit() const {
   for (const auto& [kind, statement, reader] : queued_) {
     if (kind == Queued::Kind::sync) doubt.synchronize();
     if (kind != Queued::Kind::statement) continue;
-    for (const script::Statement& part : statements_[statement].parts) doubt.add(part);
+    for (const sql::Statement& part : statements_[statement].parts) doubt.add(part);
     doubt_prepared(statements_[statement].parts);
   }
   return doubt.holds();

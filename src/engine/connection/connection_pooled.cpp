@@ -7,27 +7,27 @@
 
 namespace pgconc::engine {
 
-using script::Role;
+using sql::Role;
 
 /// The statements of one simple query are one transaction, which a BEGIN among them takes over.
-bool Connection::send_with_settings(const Request& request) {
+bool Connection::send_with_settings(const StatementCall& request) {
   text_.clear();
   for (const std::string& setting : local_settings_) text_.append(setting).append("; ");
-  const Statement& statement = statements_[request.statement];
+  const WorkloadStatement& statement = statements_[request.statement];
   if (has_own_setting(statement)) text_.append(statement.own_setting).append("; ");
   text_ += protocol_ == plan::Protocol::simple ? request.text : statement.sql.c_str();
   return transport_->query(text_.c_str());
 }
 
 /// A statement with parameters that stands alone, between a BEGIN and a COMMIT of pgconc's own.
-Reply Connection::execute_wrapped(const Request& request, RowReader* reader) {
+Reply Connection::execute_wrapped(const StatementCall& request, RowReader* reader) {
   start_pipeline();
   queue_with_settings(request, reader);
   return end_pipeline();
 }
 
-void Connection::queue_with_settings(const Request& request, RowReader* reader) {
-  const Statement& statement = statements_[request.statement];
+void Connection::queue_with_settings(const StatementCall& request, RowReader* reader) {
+  const WorkloadStatement& statement = statements_[request.statement];
   const Role role = statement.role();
   const bool begins = queued_block_ == Block::none && !ends_block(role);
   // Outside a block SET LOCAL draws a warning, as does a second BEGIN, and the server logs those.

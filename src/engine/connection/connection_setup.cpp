@@ -23,7 +23,7 @@ std::string failure_message(const PGconn* connection, const PGresult* result) {
 
 }  // namespace
 
-Connection::Connection(const Endpoint& endpoint, const std::vector<Statement>& statements,
+Connection::Connection(const Endpoint& endpoint, const std::vector<WorkloadStatement>& statements,
                        const Encodings& encodings, const plan::Load& load)
     : endpoint_(endpoint),
       statements_(statements),
@@ -71,7 +71,7 @@ void Connection::open(const Stop& stop, const std::vector<pq::Backend>& lost) {
       block(stop, false, [&] { return PQexec(native(), "ROLLBACK"); });
     read_procedures(stop);
     choose_transport();
-    if (wanted_transport_ == plan::Transport::direct && !is_direct_) {
+    if (wanted_transport_ == plan::TransportKind::direct && !is_direct_) {
       throw RunError(
           "--transport direct cannot use a connection with TLS or GSS encryption. Use --transport "
           "auto, or connect with sslmode=disable");
@@ -146,7 +146,7 @@ void Connection::identify(const Stop& stop) {
 void Connection::configure(const Stop& stop) {
   std::string sql;
   // With no settings to keep, pgconc sends nothing of its own through a pooler, as pgbench does.
-  for (const Statement& statement : statements_) {
+  for (const WorkloadStatement& statement : statements_) {
     if (!endpoint_.settings.empty()) check_poolable(statement, endpoint_.pooling);
   }
   if (endpoint_.pooling == pq::Pooling::transaction) {
@@ -185,7 +185,7 @@ void Connection::read_procedures(const Stop& stop) {
     return found;
   };
   for (std::size_t i = 0; i < statements_.size(); ++i) {
-    if (statements_[i].role() == script::Role::call)
+    if (statements_[i].role() == sql::Role::call)
       commits_[i] = engine::commits_of(statements_[i].parts.front(), lookup);
   }
 }
@@ -198,7 +198,7 @@ void Connection::prepare(const Stop& stop) {
           : fmt::format("\n-- {:x}", std::hash<std::string>()(join(local_settings_, ";")));
   forget_preparations();
   for (std::size_t i = 0; i < statements_.size(); ++i) {
-    const Statement& statement = statements_[i];
+    const WorkloadStatement& statement = statements_[i];
     if (!needs_preparing(i) || statement.is_prepared_on_use) continue;
     unprepared_[i] = false;
     --unprepared_count_;

@@ -38,7 +38,7 @@ Strings names_in(std::string_view list) {
 
 }  // namespace
 
-std::string session_settings(pg_conn* connection, const Settings& settings) {
+std::string session_settings(pg_conn* connection, const EndpointSettings& settings) {
   Strings calls;
   for (const auto& [name, value] : settings) {
     calls.push_back(fmt::format("pg_catalog.set_config({}, {}, false)", literal(connection, name),
@@ -47,7 +47,7 @@ std::string session_settings(pg_conn* connection, const Settings& settings) {
   return "SELECT " + join(calls, ", ");
 }
 
-std::string settings_query(pg_conn* connection, const Settings& settings) {
+std::string settings_query(pg_conn* connection, const EndpointSettings& settings) {
   Strings calls;
   for (const auto& entry : settings) {
     calls.push_back("pg_catalog.current_setting(" + literal(connection, entry.first) + ")");
@@ -55,7 +55,7 @@ std::string settings_query(pg_conn* connection, const Settings& settings) {
   return "SELECT " + join(calls, ", ");
 }
 
-Strings local_settings(pg_conn* connection, const Settings& settings) {
+Strings local_settings(pg_conn* connection, const EndpointSettings& settings) {
   // SET would take the whole of such a value for one name.
   constexpr std::string_view lists[] = {"search_path", "temp_tablespaces"};
   Strings statements;
@@ -70,21 +70,21 @@ Strings local_settings(pg_conn* connection, const Settings& settings) {
   return statements;
 }
 
-void check_poolable(const Statement& statement, pq::Pooling pooling) {
+void check_poolable(const WorkloadStatement& statement, pq::Pooling pooling) {
   const auto refuse = [&](std::string_view reason) {
     throw RunError(fmt::format("{}: behind a pooler in {} mode {}", statement.where,
                                pooling == pq::Pooling::session ? "session" : "transaction",
                                reason));
   };
-  for (const script::Statement& part : statement.parts) {
+  for (const sql::Statement& part : statement.parts) {
     const bool is_last = &part == &statement.parts.back();
     if (pooling == pq::Pooling::session && part.resets_settings && !is_last)
       refuse("the statements joined to this RESET would lack the cell's settings");
     if (pooling != pq::Pooling::transaction) continue;
     if (part.chains || (ends_block(part.role) && !is_last))
       refuse("a transaction that begins inside this statement would lack the cell's settings");
-    if (part.role == script::Role::prepare || part.role == script::Role::commit_prepared ||
-        part.role == script::Role::rollback_prepared) {
+    if (part.role == sql::Role::prepare || part.role == sql::Role::commit_prepared ||
+        part.role == sql::Role::rollback_prepared) {
       refuse("the second phase of a two-phase commit cannot be given the cell's settings");
     }
     if (part.outlasts_transaction)

@@ -50,7 +50,7 @@ void PreparedTransactions::roll_back(bool all, const RollBack& roll_back_one) {
       entries_.insert(std::move(taken));
       return;
     }
-    if (first_rolled_back_.empty()) first_rolled_back_ = "'" + taken.key() + "'";
+    has_rolled_back_ = true;
   }
 }
 
@@ -69,9 +69,8 @@ bool PreparedTransactions::has_entries() const {
 
 std::string PreparedTransactions::rolled_back() const {
   const std::lock_guard lock(mutex_);
-  if (first_rolled_back_.empty()) return {};
-  return fmt::format("pgconc rolled back prepared transactions that were left open, such as {}.",
-                     first_rolled_back_);
+  // A name may be made from the user's rows, and nobody needs it now.
+  return has_rolled_back_ ? "pgconc rolled back prepared transactions that were left open." : "";
 }
 
 std::string PreparedTransactions::left() const {

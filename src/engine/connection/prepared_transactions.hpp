@@ -51,7 +51,7 @@ class PreparedTransactions {
   /// A name can stand twice for a moment, as the server frees it before its client hears of that.
   std::multimap<std::string, Entry> entries_;
   Strings doubted_;
-  std::string first_rolled_back_;
+  bool has_rolled_back_ = false;
 };
 
 }  // namespace pgconc::engine

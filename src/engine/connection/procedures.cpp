@@ -5,14 +5,14 @@
 namespace pgconc::engine {
 namespace {
 
-using script::Commits;
+using sql::Commits;
 
 class ProcedureReader {
  public:
   explicit ProcedureReader(const ProcedureLookup& lookup) : lookup_(lookup) {}
 
   Commits of_body(std::string_view body) {
-    return script::commits_of_body(
+    return sql::commits_of_body(
         body, [this](const std::string& name) { return of_procedure(name).ever; });
   }
 
@@ -38,10 +38,10 @@ class ProcedureReader {
 
 }  // namespace
 
-Commits commits_of(const script::Statement& call, const ProcedureLookup& lookup) {
+Commits commits_of(const sql::Statement& call, const ProcedureLookup& lookup) {
   ProcedureReader reader(lookup);
-  if (call.starts_with({"call"})) return reader.of_procedure(script::procedure_of(call));
-  const std::string* const body = script::body_of(call);
+  if (call.starts_with({"call"})) return reader.of_procedure(sql::procedure_of(call));
+  const std::string* const body = sql::body_of(call);
   return body == nullptr ? Commits() : reader.of_body(*body);
 }
 

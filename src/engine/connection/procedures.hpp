@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "pgconc/base/text.hpp"
-#include "pgconc/script/statement.hpp"
+#include "pgconc/sql/statement.hpp"
 
 namespace pgconc::engine {
 
@@ -13,6 +13,6 @@ using ProcedureLookup =
 
 /// Where a CALL or a DO may commit, by the source of all that it could run. The server does not
 /// say whether one that failed had committed. What cannot be read may commit anywhere.
-script::Commits commits_of(const script::Statement& call, const ProcedureLookup& lookup);
+sql::Commits commits_of(const sql::Statement& call, const ProcedureLookup& lookup);
 
 }  // namespace pgconc::engine

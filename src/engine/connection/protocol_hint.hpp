@@ -7,7 +7,8 @@ namespace pgconc::engine {
 /// What to add to an error that a statement with parameters raised; empty for nothing. A variable
 /// may stand where SQL allows no parameter, or leave a type open. pgbench hides that by defaulting
 /// to the simple protocol.
-inline std::string_view protocol_hint(const Statement& statement, std::string_view sqlstate) {
+inline std::string_view protocol_hint(const WorkloadStatement& statement,
+                                      std::string_view sqlstate) {
   constexpr std::string_view causes[] = {"42601", "42725", "42P18", "42P02",
                                          "42883", "42804", "08P01"};
   const bool is_refused = starts_with(sqlstate, "42") || sqlstate == "08P01";
@@ -15,9 +16,9 @@ inline std::string_view protocol_hint(const Statement& statement, std::string_vi
     return ". A variable can be a part of a name only with -M simple (--protocol simple), which "
            "pastes its value in";
   }
-  const auto has_variable = [](const script::Statement& part) {
-    return std::any_of(part.tokens.begin(), part.tokens.end(), [](const script::Token& token) {
-      return token.kind == script::Token::Kind::parameter;
+  const auto has_variable = [](const sql::Statement& part) {
+    return std::any_of(part.tokens.begin(), part.tokens.end(), [](const sql::Token& token) {
+      return token.kind == sql::Token::Kind::parameter;
     });
   };
   const bool may_help = statement.parts.size() > 1 ||

@@ -23,10 +23,10 @@ std::string lock_in(std::string_view line) {
 }
 
 /// The server names the table of a row, in quotes. For any other lock, the statement may.
-std::string table_in(std::string_view context, const Statement& statement) {
+std::string table_in(std::string_view context, const WorkloadStatement& statement) {
   const Strings parts = split(split(context, '\n').front(), '"');
   if (parts.size() == 3 && contains(parts[0], '(')) return parts[1];
-  return split(script::table_clause(statement.sql), ' ').back();
+  return split(sql::table_clause(statement.sql), ' ').back();
 }
 
 }  // namespace
@@ -66,7 +66,7 @@ const Trail* trail_of(const Trails& trails, std::int64_t pid) {
   return found == trails.end() ? nullptr : *found;
 }
 
-results::Party party_at(const Statement& statement, const std::string& role) {
+results::Party party_at(const WorkloadStatement& statement, const std::string& role) {
   const std::string place = statement.where.substr(0, statement.where.rfind(':'));
   const std::filesystem::path file = place.substr(0, place.rfind(':'));
   const bool is_tasks_only = starts_with(file.string(), "sql/tasks/") && file.stem() == "script";

@@ -7,21 +7,21 @@
 namespace pgconc::engine {
 namespace {
 
-using script::Role;
+using sql::Role;
 
 /// The line of the body of `call` in which an error came. A context in another language, or that
 /// of a trigger at the last commit, gives the latest line there can be.
-int failing_line(const script::Statement& call, std::string_view context) {
+int failing_line(const sql::Statement& call, std::string_view context) {
   const Strings words = split(split(trim(context), '\n').back(), ' ');
   const auto label = std::find(words.rbegin(), words.rend(), "line");
   std::optional<std::int64_t> line;
   if (words.size() > 2 && words[0] == "PL/pgSQL" && label != words.rend() &&
       label != words.rbegin()) {
     const std::string name = split(replace_all(split(words[2], '(').front(), "\"", ""), '.').back();
-    if (name == (call.starts_with({"do"}) ? "inline_code_block" : script::procedure_of(call)))
+    if (name == (call.starts_with({"do"}) ? "inline_code_block" : sql::procedure_of(call)))
       line = to_integer(*std::prev(label));
   }
-  return static_cast<int>(line.value_or(script::Commits::never - 1));
+  return static_cast<int>(line.value_or(sql::Commits::never - 1));
 }
 
 }  // namespace
@@ -34,8 +34,7 @@ void TransactionTracker::start_request(bool in_block) {
 }
 
 void TransactionTracker::succeed(std::string_view tag, bool has_rows,
-                                 const script::Statement& statement,
-                                 const script::Commits& commits) {
+                                 const sql::Statement& statement, const sql::Commits& commits) {
   const bool has_work = in_block_ || has_implicit_work_;
   if (tag == "BEGIN" || tag == "START TRANSACTION") {
     if (!in_block_) is_fresh_ = !std::exchange(has_implicit_work_, false);
@@ -65,12 +64,12 @@ void TransactionTracker::succeed(std::string_view tag, bool has_rows,
   }
 }
 
-void TransactionTracker::fail(const script::Statement& statement, const script::Commits& commits,
+void TransactionTracker::fail(const sql::Statement& statement, const sql::Commits& commits,
                               std::string_view context) {
   if (commits.ever && failing_line(statement, context) >= commits.from_line)
     commit_inside(statement);
   is_fresh_ = has_written_ = false;
-  if (!in_block_ || script::ends_block(statement.role)) end(false);
+  if (!in_block_ || sql::ends_block(statement.role)) end(false);
 }
 
 void TransactionTracker::commit() {
@@ -86,13 +85,13 @@ void TransactionTracker::end(bool chains) {
   if (!chains) modes_ = {};
 }
 
-void TransactionTracker::commit_inside(const script::Statement& statement) {
+void TransactionTracker::commit_inside(const sql::Statement& statement) {
   if (in_block_ || (statement.role != Role::call && statement.role != Role::maintenance)) return;
   effects_.kept_writes = true;
   obstacle_ = "it may have committed a part of its work by itself";
 }
 
-void CommitInDoubt::add(const script::Statement& statement) {
+void CommitInDoubt::add(const sql::Statement& statement) {
   const Role role = statement.role;
   const bool commits_inside = !in_block_ && (role == Role::call || role == Role::maintenance);
   holds_ = holds_ || commits_inside || role == Role::commit;

@@ -272,7 +272,7 @@ class EventScheduler final : public Scheduler {
   bool is_open_loop_;
   std::deque<ClientQueue> queues_;  ///< one for all loops if they pool, and otherwise one each
   std::deque<EventLoop> loops_;
-  Event launched_;
+  WakeSignal launched_;
   std::deque<Thread> threads_;
 };
 

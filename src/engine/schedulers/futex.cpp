@@ -10,12 +10,12 @@
 
 namespace pgconc::engine {
 
-void Event::set() {
+void WakeSignal::set() {
   word_.store(1, std::memory_order_release);
   syscall(SYS_futex, &word_, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
-bool Event::wait_until(TimePoint time) const {
+bool WakeSignal::wait_until(TimePoint time) const {
   const timespec deadline = to_timespec(time);
   while (!is_set()) {
     // The bitset form takes an absolute time on the monotonic clock, which is the steady clock.

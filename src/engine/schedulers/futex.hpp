@@ -9,7 +9,7 @@ namespace pgconc::engine {
 
 /// A flag that threads sleep on. Setting it costs one system call, where a condition variable
 /// would make the woken thread fight for a mutex too.
-class Event {
+class WakeSignal {
  public:
   void set();
   /// For a thread that is the only one to wait on it: wakes nobody.
@@ -32,11 +32,11 @@ class Latch {
   void arrive() {
     if (remaining_.fetch_sub(1) == 1) open_.set();
   }
-  const Event& open() const { return open_; }
+  const WakeSignal& open() const { return open_; }
 
  private:
   std::atomic<std::int64_t> remaining_;
-  Event open_;
+  WakeSignal open_;
 };
 
 /// Newer kernels size a process's table of sleepers by the cores, so that each wake-up would search

@@ -23,7 +23,7 @@ class Pool {
 
    private:
     friend class Pool;
-    Event granted_;
+    WakeSignal granted_;
     std::size_t resource_ = 0;
     Ticket* next_ = nullptr;
   };

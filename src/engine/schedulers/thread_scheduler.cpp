@@ -150,8 +150,8 @@ class ThreadScheduler final : public Scheduler {
   Pool pool_;
   std::vector<Pool::Ticket> tickets_;
   std::deque<BlockingWaiter> waiters_;
-  Event launched_;
-  Event dismissed_;
+  WakeSignal launched_;
+  WakeSignal dismissed_;
   std::deque<Thread> threads_;
 };
 

@@ -42,7 +42,7 @@ class MessageReader {
 bool read_error(std::string_view body, Response& response, std::string_view& severity);
 
 /// The rows of one result. Each of the functions that fill it is false for a malformed message.
-class RowBuffer final : public Rows {
+class RowBuffer final : public RowView {
  public:
   /// For a result with no columns.
   void clear();

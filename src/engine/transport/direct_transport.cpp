@@ -25,7 +25,7 @@ bool DirectTransport::queue(const char* sql) {
   return note(Sent::execution);
 }
 
-bool DirectTransport::execute(const Request& request, const Statement& /*statement*/,
+bool DirectTransport::execute(const StatementCall& request, const WorkloadStatement& /*statement*/,
                               bool /*is_prepared*/) {
   frontend::execute(output_, encodings_.all[request.statement], request);
   return note(Sent::execution);

@@ -15,7 +15,8 @@ class DirectTransport final : public Transport {
 
   bool query(const char* sql) override;
   bool queue(const char* sql) override;
-  bool execute(const Request& request, const Statement& statement, bool is_prepared) override;
+  bool execute(const StatementCall& request, const WorkloadStatement& statement,
+               bool is_prepared) override;
   bool prepare(std::size_t statement, const std::string& sql) override;
 
   bool enter_pipeline() override;

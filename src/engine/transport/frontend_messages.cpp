@@ -48,7 +48,7 @@ Encoding::Encoding(std::string_view name, std::string_view sql) {
   head += none;
 }
 
-void execute(std::string& out, const Encoding& encoding, const Request& request) {
+void execute(std::string& out, const Encoding& encoding, const StatementCall& request) {
   // The end of the Bind asks for text. A Describe of the portal and an Execute follow.
   constexpr std::string_view tail =
       "\0\1\0\0"
@@ -87,8 +87,8 @@ void copy_fail(std::string& out, std::string_view reason) {
 
 namespace pgconc::engine {
 
-Encodings::Encodings(const std::vector<Statement>& statements, plan::Protocol protocol) {
-  for (const Statement& statement : statements) {
+Encodings::Encodings(const std::vector<WorkloadStatement>& statements, plan::Protocol protocol) {
+  for (const WorkloadStatement& statement : statements) {
     all.emplace_back(statement.is_sent_by_name(protocol) ? std::to_string(all.size()) : "",
                      statement.sql.c_str());
   }

@@ -15,7 +15,7 @@ struct Encoding {
   std::size_t bind_start = 0;
 };
 
-void execute(std::string& out, const Encoding& encoding, const Request& request);
+void execute(std::string& out, const Encoding& encoding, const StatementCall& request);
 void parse(std::string& out, std::string_view name, std::string_view sql);
 void query(std::string& out, std::string_view sql);
 void copy_fail(std::string& out, std::string_view reason);
@@ -29,7 +29,7 @@ namespace pgconc::engine {
 
 /// One for each statement of a workload, shared by all its connections.
 struct Encodings {
-  Encodings(const std::vector<Statement>& statements, plan::Protocol protocol);
+  Encodings(const std::vector<WorkloadStatement>& statements, plan::Protocol protocol);
 
   std::vector<frontend::Encoding> all;
 };

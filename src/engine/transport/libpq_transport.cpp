@@ -46,7 +46,8 @@ class LibpqTransport final : public Transport {
   bool queue(const char* sql) override {
     return PQsendQueryParams(native_, sql, 0, nullptr, nullptr, nullptr, nullptr, 0) == 1;
   }
-  bool execute(const Request& request, const Statement& statement, bool is_prepared) override {
+  bool execute(const StatementCall& request, const WorkloadStatement& statement,
+               bool is_prepared) override {
     if (is_prepared) {
       return PQsendQueryPrepared(native_, fmt::format_int(request.statement).c_str(),
                                  request.value_count, request.values, nullptr, nullptr, 0) == 1;

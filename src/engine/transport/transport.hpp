@@ -58,7 +58,8 @@ class Transport {
   /// A statement of pgconc's own, in a pipeline.
   virtual bool queue(const char* sql) = 0;
   /// By its name if `is_prepared`, and otherwise with its text.
-  virtual bool execute(const Request& request, const Statement& statement, bool is_prepared) = 0;
+  virtual bool execute(const StatementCall& request, const WorkloadStatement& statement,
+                       bool is_prepared) = 0;
   /// Its name is its number.
   virtual bool prepare(std::size_t statement, const std::string& sql) = 0;
 

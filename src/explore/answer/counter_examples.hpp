@@ -6,7 +6,7 @@ namespace pgconc::explore {
 
 /// The findings as results keep them. An anomaly with no name is left out where the same scripts
 /// have one with a name, on the same tables.
-std::vector<results::CounterExample> counter_examples_of(
-    const std::vector<const Finding*>& findings, const Player& player);
+std::vector<results::CounterExample> counter_examples_of(const std::vector<const Race*>& findings,
+                                                         const Player& player);
 
 }  // namespace pgconc::explore

@@ -15,12 +15,12 @@ constexpr std::size_t longest_value_shown = 40;
 /// Puts the values in place of $1, $2 and so on. A string in quotes takes its type as a parameter
 /// does, and a bare number may not.
 std::string with_values(const std::string& text, const Values& values, bool quotes_numbers) {
-  std::vector<script::Lexeme> lexemes;
-  if (!script::lex(text, lexemes)) return text;
+  std::vector<sql::Lexeme> lexemes;
+  if (!sql::lex(text, lexemes)) return text;
   std::string sql;
   const char* copied = text.data();
-  for (const script::Lexeme& lexeme : lexemes) {
-    if (lexeme.kind != script::Token::Kind::parameter) continue;
+  for (const sql::Lexeme& lexeme : lexemes) {
+    if (lexeme.kind != sql::Token::Kind::parameter) continue;
     const auto number = static_cast<std::size_t>(to_integer(lexeme.text.substr(1)).value_or(0));
     if (number - 1 >= values.size()) continue;
     sql.append(copied, lexeme.text.data());
@@ -42,9 +42,9 @@ std::optional<Strings> pasted_in(std::string_view text, const Strings& pieces) {
   Strings values;
   for (std::size_t i = 1; i < pieces.size(); ++i) {
     // A string that starts here may hold the next piece.
-    std::vector<script::Lexeme> lexemes;
-    script::lex(text, lexemes);
-    const bool is_string = !lexemes.empty() && lexemes[0].kind == script::Token::Kind::string &&
+    std::vector<sql::Lexeme> lexemes;
+    sql::lex(text, lexemes);
+    const bool is_string = !lexemes.empty() && lexemes[0].kind == sql::Token::Kind::string &&
                            lexemes[0].text.data() == text.data();
     const std::size_t end = i + 1 == pieces.size()
                                 ? text.rfind(pieces[i])
@@ -87,7 +87,7 @@ std::vector<Values> rows_beyond(std::vector<Values> rows, std::vector<Values> ot
 
 class Describer {
  public:
-  Describer(const Finding& finding, const Player& player)
+  Describer(const Race& finding, const Player& player)
       : finding_(finding), player_(player), values_(player, finding.trial, finding.play) {
     for (const Step& step : finding.play.steps) add_once(by_first_step_, step.connection);
     for (const auto& [number, changes] : finding.play.changes) {
@@ -104,20 +104,20 @@ class Describer {
       example.preambles.push_back(player_.preamble(finding_.trial, connection));
     }
     for (const Step& step : play.steps) example.steps.push_back(describe(step));
-    for (const Finding::Departure& each : finding_.departures)
+    for (const Race::Departure& each : finding_.departures)
       example.departures.push_back(describe(each));
     std::sort(example.departures.begin(), example.departures.end(),
               [](const auto& a, const auto& b) { return a.order < b.order; });
     example.has_placeholders = has_placeholders_;
-    if (finding_.kind == Finding::Kind::anomaly) {
+    if (finding_.kind == Race::Kind::anomaly) {
       example.failed_check = play.failed_check;
       if (std::string name = plain_name_of(finding_, player_.catalog()); !name.empty())
         example.name = name;
       return example;
     }
-    example.name = finding_.kind == Finding::Kind::deadlock ? "deadlock" : "error";
+    example.name = finding_.kind == Race::Kind::deadlock ? "deadlock" : "error";
     for (const std::size_t step :
-         finding_.kind == Finding::Kind::deadlock ? play.deadlock : Order{finding_.step})
+         finding_.kind == Race::Kind::deadlock ? play.deadlock : Order{finding_.step})
       example.at_fault.push_back(static_cast<std::int64_t>(step) + 1);
     return example;
   }
@@ -186,8 +186,8 @@ class Describer {
         heading.needed.insert(heading.names.size());
       heading.names.push_back(column.name);
     }
-    for (const Finding::Departure& departure : finding_.departures) {
-      const Difference& difference = departure.difference;
+    for (const Race::Departure& departure : finding_.departures) {
+      const OutcomeDifference& difference = departure.difference;
       if (!difference.expected_step || &finding_.play.steps[difference.step.value_or(0)] != &step)
         continue;
       const Step& other = departure.reference->steps[*difference.expected_step];
@@ -215,9 +215,9 @@ class Describer {
     std::string sql = command->sql.pieces.front();
     for (std::size_t i = 0; i < pasted->size(); ++i) {
       const std::string& text = (*pasted)[i];
-      const std::vector<script::Statement> parts = script::classify(text);
+      const std::vector<sql::Statement> parts = sql::classify(text);
       const bool is_string = parts.size() == 1 && parts[0].tokens.size() == 1 &&
-                             parts[0].tokens[0].kind == script::Token::Kind::string;
+                             parts[0].tokens[0].kind == sql::Token::Kind::string;
       const std::string value = is_string ? parts[0].tokens[0].text : std::string(trim(text));
       const std::string shown = text == "NULL" ? text : shown_parameter(value, step, i);
       if (shown == value) {
@@ -262,7 +262,7 @@ class Describer {
     return described;
   }
 
-  void describe_table(const Difference& difference, results::Departure& described) {
+  void describe_table(const OutcomeDifference& difference, results::Departure& described) {
     const Table& table = player_.catalog().tables.at(difference.table.value_or(0));
     described.table = table.name;
     Heading heading;
@@ -301,11 +301,11 @@ class Describer {
     described.expected = text(expected, other);
   }
 
-  results::Departure describe(const Finding::Departure& departure) {
+  results::Departure describe(const Race::Departure& departure) {
     results::Departure described;
     for (const std::size_t connection : departure.order)
       described.order.push_back(letter(connection));
-    const Difference& difference = departure.difference;
+    const OutcomeDifference& difference = departure.difference;
     if (difference.table) {
       describe_table(difference, described);
       return described;
@@ -318,7 +318,7 @@ class Describer {
     return described;
   }
 
-  const Finding& finding_;
+  const Race& finding_;
   const Player& player_;
   ShownValues values_;
   Order by_first_step_;
@@ -328,7 +328,7 @@ class Describer {
 
 }  // namespace
 
-results::CounterExample described(const Finding& finding, const Player& player) {
+results::CounterExample described(const Race& finding, const Player& player) {
   return Describer(finding, player).describe();
 }
 

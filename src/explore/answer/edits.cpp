@@ -6,7 +6,7 @@ namespace pgconc::explore {
 namespace {
 
 using Kind = script::Command::Kind;
-using script::Role;
+using sql::Role;
 
 constexpr std::size_t context_lines = 2;
 
@@ -22,8 +22,8 @@ std::optional<std::pair<std::size_t, std::size_t>> end_of(const script::Command&
                                                           const Program& program,
                                                           const Strings& lines) {
   const std::string written = command.sql.as_written(program.task->symbols);
-  std::vector<script::Lexeme> lexemes;
-  if (!script::lex(written, lexemes) || lexemes.empty()) return std::nullopt;
+  std::vector<sql::Lexeme> lexemes;
+  if (!sql::lex(written, lexemes) || lexemes.empty()) return std::nullopt;
   const std::string_view last = lexemes.back().text;
   const Strings own = split(written.substr(0, last.data() + last.size() - written.data()), '\n');
   const std::size_t line = command.location.line + own.size() - 2;
@@ -41,7 +41,7 @@ bool add_transaction(const Program& program, const Strings& lines, EditedLines& 
       first = command.location.line - 1;
     last = &command;
     if (command.kind != Kind::sql) continue;
-    for (const script::Statement& part : command.sql.statements()) {
+    for (const sql::Statement& part : command.sql.statements()) {
       if (!delimits(part.role)) continue;
       const std::string line = to_lower(trim(lines[command.location.line - 1]));
       if (line != "begin;" && line != "commit;" && line != "end;") return false;
@@ -95,7 +95,7 @@ std::string diff_of(const std::string& file, const EditedLines& lines) {
 }  // namespace
 
 bool can_be_locked(const script::Command& command) {
-  const std::vector<script::Statement> parts = command.sql.statements();
+  const std::vector<sql::Statement> parts = command.sql.statements();
   return parts.size() == 1 && parts[0].starts_with({"select"}) && parts[0].has({"from"}) &&
          !parts[0].has({"for"});
 }

@@ -51,9 +51,9 @@ std::vector<results::Fix> Fixer::fixes_of(const Edits& edits) const {
   return fixes;
 }
 
-Edits Fixer::transactions_for(const std::vector<const Finding*>& anomalies) {
+Edits Fixer::transactions_for(const std::vector<const Race*>& anomalies) {
   Edits edits;
-  for (const Finding* anomaly : anomalies) {
+  for (const Race* anomaly : anomalies) {
     for (std::size_t i = 0; i < anomaly->trial.size(); ++i) {
       const std::size_t program = anomaly->trial.members[i].program;
       if (anomaly->play.endings[i].transactions > 1 && version_of(program, {true}))
@@ -64,7 +64,7 @@ Edits Fixer::transactions_for(const std::vector<const Finding*>& anomalies) {
 }
 
 /// The smallest first: one read, then all those of one script, then all.
-std::vector<Edits> Fixer::locks_for(const Finding& anomaly, const Edits& base) const {
+std::vector<Edits> Fixer::locks_for(const Race& anomaly, const Edits& base) const {
   std::vector<std::pair<std::size_t, std::size_t>> reads;
   for (const Step& step : anomaly.play.steps) {
     const std::size_t number = anomaly.trial.members[step.connection].program;
@@ -88,7 +88,7 @@ std::vector<Edits> Fixer::locks_for(const Finding& anomaly, const Edits& base) c
   return candidates;
 }
 
-bool Fixer::cures(const Edits& edits, const Finding& anomaly) {
+bool Fixer::cures(const Edits& edits, const Race& anomaly) {
   for (const auto& [program, edit] : edits) {
     if (!version_of(program, edit)) return false;
   }
@@ -98,7 +98,7 @@ bool Fixer::cures(const Edits& edits, const Finding& anomaly) {
 }
 
 Edits Fixer::with_locks(Edits base, const Assignment& assignment) {
-  for (const Finding* anomaly : search_.findings_of(assignment, Finding::Kind::anomaly)) {
+  for (const Race* anomaly : search_.findings_of(assignment, Race::Kind::anomaly)) {
     if (cures(base, *anomaly)) continue;
     for (const Edits& candidate : locks_for(*anomaly, base)) {
       if (!cures(candidate, *anomaly)) continue;

@@ -15,7 +15,7 @@ class Fixer {
       : player_(player), search_(search), collisions_(collisions) {}
 
   /// A transaction around each script that has none, and has a part in one of the anomalies.
-  Edits transactions_for(const std::vector<const Finding*>& anomalies);
+  Edits transactions_for(const std::vector<const Race*>& anomalies);
   /// `base`, and row locks that each make one of the anomalies of `assignment` go away.
   Edits with_locks(Edits base, const Assignment& assignment);
 
@@ -30,8 +30,8 @@ class Fixer {
   };
 
   std::optional<std::size_t> version_of(std::size_t original, const Edit& edit);
-  std::vector<Edits> locks_for(const Finding& anomaly, const Edits& base) const;
-  bool cures(const Edits& edits, const Finding& anomaly);
+  std::vector<Edits> locks_for(const Race& anomaly, const Edits& base) const;
+  bool cures(const Edits& edits, const Race& anomaly);
 
   Player& player_;
   Search& search_;

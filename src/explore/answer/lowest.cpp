@@ -8,7 +8,7 @@ constexpr int most_steps = 20'000;
 
 }  // namespace
 
-std::optional<Assignment> cheapest_unrefuted(const Options& options, const Search& search) {
+std::optional<Assignment> cheapest_unrefuted(const LevelOptions& options, const Search& search) {
   Assignment assignment;
   Order next(options.size());
   for (int steps = 0; steps < most_steps; ++steps) {
@@ -36,7 +36,7 @@ std::optional<Assignment> cheapest_unrefuted(const Options& options, const Searc
   return assignment;
 }
 
-std::optional<Assignment> lowest_verified(const Options& options, Search& search,
+std::optional<Assignment> lowest_verified(const LevelOptions& options, Search& search,
                                           std::size_t passes) {
   for (;;) {
     std::optional<Assignment> candidate = cheapest_unrefuted(options, search);

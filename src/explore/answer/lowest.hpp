@@ -5,14 +5,14 @@
 namespace pgconc::explore {
 
 /// For each script, what it may run as, the cheapest first.
-using Options = std::vector<Members>;
+using LevelOptions = std::vector<Members>;
 
 /// The cheapest assignment that no finding refutes so far. The first scripts are served first.
 /// Safety does not rise with the level, so no level is ruled out by a lower or a higher one.
-std::optional<Assignment> cheapest_unrefuted(const Options& options, const Search& search);
+std::optional<Assignment> cheapest_unrefuted(const LevelOptions& options, const Search& search);
 
 /// The same, once it has been through `passes` with no anomaly.
-std::optional<Assignment> lowest_verified(const Options& options, Search& search,
+std::optional<Assignment> lowest_verified(const LevelOptions& options, Search& search,
                                           std::size_t passes);
 
 }  // namespace pgconc::explore

@@ -32,7 +32,7 @@ void Activity::note(const Play& play, std::size_t connection, const Catalog& cat
     failure_ = play.steps[ending.step];
   for (const Step& step : play.steps) {
     if (step.connection != connection || !step.is_kept) continue;
-    const std::vector<script::Statement>& parts = step.statement->parts;
+    const std::vector<sql::Statement>& parts = step.statement->parts;
     const bool has_tables = std::any_of(
         parts.begin(), parts.end(), [&](const auto& part) { return uses_tables(part, catalog); });
     for (const std::string& tag : step.tags) {

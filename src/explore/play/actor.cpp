@@ -3,8 +3,8 @@
 namespace pgconc::explore {
 namespace {
 
-using Outcome = engine::Step::Outcome;
-using script::Role;
+using Outcome = engine::Attempt::Outcome;
+using sql::Role;
 using Status = engine::Reply::Status;
 
 constexpr int most_tries = 3;
@@ -12,16 +12,16 @@ constexpr int rows_in_excerpt = 3;
 constexpr std::size_t longest_in_excerpt = 200;
 
 /// Such a statement takes no snapshot and no lock, so it does not matter who runs after it.
-bool only_prepares(const engine::Statement& statement) {
+bool only_prepares(const engine::WorkloadStatement& statement) {
   return std::all_of(statement.parts.begin(), statement.parts.end(), [](const auto& part) {
     return part.role == Role::begin || part.starts_with({"set"}) ||
            part.starts_with({"savepoint"}) || part.starts_with({"release"});
   });
 }
 
-bool has_role(const engine::Statement& statement, Role role) {
+bool has_role(const engine::WorkloadStatement& statement, Role role) {
   return std::any_of(statement.parts.begin(), statement.parts.end(),
-                     [role](const script::Statement& part) { return part.role == role; });
+                     [role](const sql::Statement& part) { return part.role == role; });
 }
 
 std::size_t kind_of(const Program& program, const engine::Workload& workload) {
@@ -157,8 +157,8 @@ engine::Reply Actor::failure() const {
   return {is_conflict ? Status::conflict : Status::error};
 }
 
-engine::Reply Actor::execute(const engine::Request& request, engine::RowReader* reader) {
-  const engine::Statement& statement = workload_->statements()[request.statement];
+engine::Reply Actor::execute(const engine::StatementCall& request, engine::RowReader* reader) {
+  const engine::WorkloadStatement& statement = workload_->statements()[request.statement];
   next_ = &statement;
   if (!has_move_ && !await(State::awaits_move)) return {Status::lost};
   has_move_ = only_prepares(statement) && !std::exchange(is_early_, false);
@@ -171,8 +171,8 @@ engine::Reply Actor::execute(const engine::Request& request, engine::RowReader* 
   return reply.ok() && owns_block_ && !in_pipeline() ? end_own_block() : reply;
 }
 
-engine::Reply Actor::perform(const engine::Request& request, engine::RowReader* reader) {
-  const engine::Statement& statement = workload_->statements()[request.statement];
+engine::Reply Actor::perform(const engine::StatementCall& request, engine::RowReader* reader) {
+  const engine::WorkloadStatement& statement = workload_->statements()[request.statement];
   const bool commits = has_role(statement, Role::commit);
   const bool wraps = !in_block() && !delimits(statement.role()) &&
                      (in_pipeline() || (statement.parts.size() == 1 &&
@@ -196,7 +196,7 @@ engine::Reply Actor::perform(const engine::Request& request, engine::RowReader* 
   const std::optional<Answer> answer = exchange(step.sql, step.values ? &*step.values : nullptr);
   if (!answer) return failure();
   record(*answer, play_->steps[step_]);
-  for (const Result& result : answer->results) {
+  for (const StatementResult& result : answer->results) {
     if (reader != nullptr) reader->read(result);
   }
   const bool rolls_back = has_role(statement, Role::rollback);
@@ -208,7 +208,7 @@ engine::Reply Actor::perform(const engine::Request& request, engine::RowReader* 
 
 void Actor::record(const Answer& answer, Step& step) const {
   step.rows = answer.rows();
-  for (const Result& result : answer.results) {
+  for (const StatementResult& result : answer.results) {
     step.tags.push_back(result.tag);
     step.row_count += result.total();
     for (std::size_t i = 0; i < result.types.size(); ++i) {
@@ -251,7 +251,7 @@ void Actor::start_pipeline() {
   pipeline_.emplace();
 }
 
-void Actor::queue(const engine::Request& request, engine::RowReader* reader) {
+void Actor::queue(const engine::StatementCall& request, engine::RowReader* reader) {
   if (!pipeline_ || !pipeline_->ok()) return;
   const int committed = play_->endings[connection_].transactions;
   const engine::Reply reply = execute(request, reader);

@@ -41,23 +41,23 @@ class Actor final : private engine::Sender {
   bool await(State state);
   void add_step(Step step);
   std::optional<Answer> exchange(const std::string& sql, const Values* values = nullptr);
-  engine::Reply perform(const engine::Request& request, engine::RowReader* reader);
+  engine::Reply perform(const engine::StatementCall& request, engine::RowReader* reader);
   void record(const Answer& answer, Step& step) const;
   engine::Reply end_own_block();
   void close_transaction(bool commits);
   engine::Reply failure() const;
 
   plan::Protocol protocol() const override { return protocol_; }
-  engine::Reply execute(const engine::Request& request, engine::RowReader* reader) override;
+  engine::Reply execute(const engine::StatementCall& request, engine::RowReader* reader) override;
   // A pipeline's statements are sent one by one, in the transaction that they would have shared.
   void start_pipeline() override;
-  void queue(const engine::Request& request, engine::RowReader* reader) override;
+  void queue(const engine::StatementCall& request, engine::RowReader* reader) override;
   void sync_pipeline() override;
   engine::Reply end_pipeline() override;
   bool in_pipeline() const override { return pipeline_.has_value(); }
   bool in_transaction() const override { return in_pipeline() || in_block(); }
-  std::optional<script::Modes> fresh_block() const override { return std::nullopt; }
-  engine::Reply begin(const script::Modes& /*modes*/) override { return {}; }
+  std::optional<sql::Modes> fresh_block() const override { return std::nullopt; }
+  engine::Reply begin(const sql::Modes& /*modes*/) override { return {}; }
   void sleep(Duration /*duration*/) override {}
   const engine::ServerError& error() const override { return error_; }
 
@@ -83,7 +83,7 @@ class Actor final : private engine::Sender {
   int draws_at_retry_point_ = 0;
   bool can_retry_ = true;
   bool has_move_ = false;
-  const engine::Statement* next_ = nullptr;
+  const engine::WorkloadStatement* next_ = nullptr;
   bool is_early_ = false;
   bool has_worked_ = false;
   bool owns_block_ = false;                ///< pgconc began the open transaction

@@ -10,13 +10,13 @@ constexpr std::size_t most_result_bytes = std::size_t{1} << 20U;
 
 }  // namespace
 
-void Result::add_column(std::string name, std::int64_t type) {
+void StatementResult::add_column(std::string name, std::int64_t type) {
   kept_.columns.push_back({std::move(name)});
   types.push_back(type);
   digests_.push_back(0);
 }
 
-void Result::add_row(Values row) {
+void StatementResult::add_row(Values row) {
   const bool is_full = bytes_ > most_result_bytes;
   std::uint64_t whole = 0;
   for (std::size_t i = 0; i < row.size(); ++i) {
@@ -32,7 +32,7 @@ void Result::add_row(Values row) {
   (is_full ? kept_.rows.back() : kept_.rows.emplace_back()) = std::move(row);
 }
 
-std::vector<Values> Result::comparable() const {
+std::vector<Values> StatementResult::comparable() const {
   if (!is_large()) return kept_.rows;
   Values row;
   for (const std::uint64_t digest : digests_) row.emplace_back(std::to_string(digest));
@@ -40,18 +40,18 @@ std::vector<Values> Result::comparable() const {
   return {row};
 }
 
-bool Result::is_large() const {
+bool StatementResult::is_large() const {
   return bytes_ > most_result_bytes;
 }
 
-const char* Result::value(int row, int column) const {
+const char* StatementResult::value(int row, int column) const {
   const std::optional<std::string>& text = kept_.rows[row][column];
   return text ? text->c_str() : nullptr;
 }
 
 db::Rows Answer::rows() const {
   db::Rows all;
-  for (const Result& result : results) {
+  for (const StatementResult& result : results) {
     const std::vector<db::Rows::Column>& columns = result.kept().columns;
     for (std::size_t i = all.columns.size(); i < columns.size(); ++i)
       all.columns.push_back(columns[i]);

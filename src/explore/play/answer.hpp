@@ -9,7 +9,7 @@ namespace pgconc::explore {
 using Values = std::vector<std::optional<std::string>>;
 
 /// What one statement returned. A large result keeps its first rows, its last, and a digest.
-class Result final : public engine::Rows {
+class StatementResult final : public engine::RowView {
  public:
   void add_column(std::string name, std::int64_t type);
   void add_row(Values row);
@@ -38,8 +38,8 @@ class Result final : public engine::Rows {
 
 /// How one request ended.
 struct Answer {
-  std::vector<Result> results;  ///< one for each statement
-  std::string sqlstate;         ///< empty unless it failed
+  std::vector<StatementResult> results;  ///< one for each statement
+  std::string sqlstate;                  ///< empty unless it failed
   std::string message;
   bool is_raised = false;  ///< by a function, in its own words
   /// Of a deadlock's victim: its connection, the one that it waited for, and so on.

@@ -48,7 +48,7 @@ inline constexpr std::string_view script_error = "script";
 struct Step {
   std::size_t connection = 0;
   /// Null for the BEGIN, COMMIT or ROLLBACK that pgconc sends for a script.
-  const engine::Statement* statement = nullptr;
+  const engine::WorkloadStatement* statement = nullptr;
   std::size_t number = 0;  ///< of `statement`
   std::string sql;
   std::optional<Values> values;  ///< none in the simple protocol

@@ -126,7 +126,7 @@ void Player::prepare(const Trial& trial, std::size_t connection) {
   const Member& member = trial.members[connection];
   const Program& program = programs_[member.program];
   if (!stage_->prepared[connection].insert(member).second) return;
-  for (const engine::Statement& statement : workload_of(member).statements()) {
+  for (const engine::WorkloadStatement& statement : workload_of(member).statements()) {
     if (!starts_with(statement.where, program.script().name + ":")) continue;
     if (statement.is_sent_by_name(question_.protocol) && !program.keeps_session_state)
       stepper.prepare(connection, statement.sql);
@@ -142,7 +142,7 @@ void Player::prepare(const Trial& trial, std::size_t connection) {
 Play Player::play(const Trial& trial, const Schedule& schedule, Stepper::Deadlocks deadlocks) {
   check_time();
   for (const Member& member : trial.members) {
-    if (is_left_out(member.program)) throw LeftOut();
+    if (is_left_out(member.program)) throw Unplayable();
   }
   if (!stage_) renew_stage();
   if (++plays_ % 64 == 0 && question_.progress) question_.progress(plays_);
@@ -165,7 +165,7 @@ Play Player::play(const Trial& trial, const Schedule& schedule, Stepper::Deadloc
                              : fmt::format("{}: {}", last->statement->where, error.what()));
     }
     stage_.reset();
-    throw LeftOut();
+    throw Unplayable();
   }
   put_back(play.changes);
   return play;

@@ -10,7 +10,7 @@ namespace pgconc::explore {
 struct OutOfTime : std::exception {};
 
 /// A program of the trial cannot be played. All others still can.
-struct LeftOut : std::exception {};
+struct Unplayable : std::exception {};
 
 /// Plays schedules, each from the same rows. Any call may throw `RunError` or `Interrupted`, after
 /// which it can play no more.
@@ -36,7 +36,7 @@ class Player {
   }
   void check_time() const;
 
-  /// Throws `LeftOut` too. If the play failed, the program at fault then has an obstacle.
+  /// Throws `Unplayable` too. If the play failed, the program at fault then has an obstacle.
   Play play(const Trial& trial, const Schedule& schedule,
             Stepper::Deadlocks deadlocks = Stepper::Deadlocks::cancelled);
   void leave_out(std::size_t program, const std::string& obstacle);
@@ -47,7 +47,7 @@ class Player {
   /// The SQL that readies a connection for its transaction.
   std::string preamble(const Trial& trial, std::size_t connection) const;
   /// Whether the server takes that parameter, counted from 0, for one of `Catalog::plain_types`.
-  bool is_plain(const engine::Statement& statement, std::size_t parameter) const {
+  bool is_plain(const engine::WorkloadStatement& statement, std::size_t parameter) const {
     return plain_parameters_.count({statement.sql, parameter}) > 0;
   }
   std::int64_t plays() const { return plays_; }

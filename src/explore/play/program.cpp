@@ -9,11 +9,11 @@
 namespace pgconc::explore {
 namespace {
 
-using script::Role;
-using script::Token;
+using sql::Role;
+using sql::Token;
 
 template <typename Test>
-bool names(const script::Statement& statement, const Test& test) {
+bool names(const sql::Statement& statement, const Test& test) {
   return std::any_of(statement.tokens.begin(), statement.tokens.end(),
                      [&](const Token& token) { return token.is_name() && test(token.text); });
 }
@@ -23,7 +23,7 @@ bool shares(const std::set<std::string>& some, const std::set<std::string>& othe
                      [&](const std::string& name) { return others.count(name) > 0; });
 }
 
-void add_footprint(const script::Statement& statement, const Catalog& catalog, Footprint& into) {
+void add_footprint(const sql::Statement& statement, const Catalog& catalog, Footprint& into) {
   const bool writes = statement.writes || statement.starts_with({"lock"}) ||
                       statement.has({"for", "update"}) || statement.has({"key", "update"}) ||
                       statement.has({"for", "share"}) || statement.has({"key", "share"});
@@ -44,7 +44,7 @@ void add_footprint(const script::Statement& statement, const Catalog& catalog, F
 }
 
 /// Only rows are compared, and put back after a schedule.
-std::string obstacle_in(const script::Statement& statement, const Catalog& catalog) {
+std::string obstacle_in(const sql::Statement& statement, const Catalog& catalog) {
   constexpr std::string_view definitions[] = {"create", "alter",  "drop",
                                               "grant",  "revoke", "refresh"};
   const bool is_temporary = statement.has_at(1, {"temp"}) || statement.has_at(1, {"temporary"});
@@ -63,12 +63,12 @@ std::string obstacle_in(const script::Statement& statement, const Catalog& catal
   return obstacle_in_body(text);
 }
 
-bool is_write(const script::Statement& statement, const Catalog& catalog) {
+bool is_write(const sql::Statement& statement, const Catalog& catalog) {
   if (const std::string* const body =
           statement.starts_with({"do"}) ? body_of(statement) : nullptr) {
-    const std::vector<script::Statement> steps = script::classify(*body);
+    const std::vector<sql::Statement> steps = sql::classify(*body);
     return std::any_of(steps.begin(), steps.end(),
-                       [&](const script::Statement& step) { return is_write(step, catalog); });
+                       [&](const sql::Statement& step) { return is_write(step, catalog); });
   }
   return statement.has({"insert", "into"}) || statement.has({"delete", "from"}) ||
          statement.has({"merge", "into"}) ||
@@ -80,7 +80,7 @@ bool is_write(const script::Statement& statement, const Catalog& catalog) {
 /// The variables after a WHERE.
 void add_keys(const script::Sql& sql, const script::Symbols& symbols, std::set<std::string>& keys) {
   bool is_condition = false;
-  for (const script::Statement& statement : sql.statements()) {
+  for (const sql::Statement& statement : sql.statements()) {
     for (const Token& token : statement.tokens) {
       is_condition = is_condition || token.is("where");
       if (token.kind != Token::Kind::parameter || !is_condition) continue;
@@ -110,7 +110,7 @@ Program::Program(const workloads::Task& of, std::size_t index, const Catalog& ca
     if (command.kind != script::Command::Kind::sql) continue;
     add_keys(command.sql, of.symbols, keys);
     footprint.is_opaque = footprint.is_opaque || command.sql.has_variable_in_name();
-    for (const script::Statement& statement : command.sql.statements()) {
+    for (const sql::Statement& statement : command.sql.statements()) {
       if (const std::string cause = obstacle_in(statement, catalog);
           obstacle.empty() && !cause.empty())
         obstacle = fmt::format("{}: {}", script().where(command.location), cause);
@@ -148,7 +148,7 @@ bool Program::reads_variable(const std::string& variable) const {
 bool Program::may_read(const std::string& table, const std::string& column) const {
   for (const script::Command& command : script().commands) {
     if (command.kind != script::Command::Kind::sql) continue;
-    for (const script::Statement& statement : command.sql.statements()) {
+    for (const sql::Statement& statement : command.sql.statements()) {
       const auto has_name = [&](const std::string& wanted) {
         return names(statement, [&](const std::string& each) { return each == wanted; });
       };
@@ -168,20 +168,20 @@ const script::Command* Program::command_at(const std::string& where) const {
   return nullptr;
 }
 
-bool uses_tables(const script::Statement& statement, const Catalog& catalog) {
+bool uses_tables(const sql::Statement& statement, const Catalog& catalog) {
   return names(statement, [&](const std::string& name) {
     return catalog.neighbours.count(name) > 0 || catalog.opaque.count(name) > 0;
   });
 }
 
-bool reads_then_writes(const script::Statement& statement, const Catalog& catalog) {
+bool reads_then_writes(const sql::Statement& statement, const Catalog& catalog) {
   return statement.role == Role::other && ((statement.writes && statement.has({"select"})) ||
                                            names(statement, [&](const std::string& name) {
                                              return catalog.volatile_functions.count(name) > 0;
                                            }));
 }
 
-bool skips_locks(const script::Statement& statement, const Catalog& catalog) {
+bool skips_locks(const sql::Statement& statement, const Catalog& catalog) {
   return statement.has({"skip", "locked"}) || names(statement, [&](const std::string& name) {
            return starts_with(name, "pg_try_advisory") ||
                   catalog.skipping_functions.count(name) > 0;

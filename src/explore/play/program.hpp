@@ -19,7 +19,7 @@ struct Program {
   Program(const workloads::Task& of, std::size_t index, const Catalog& catalog);
 
   const script::Script& script() const { return task->scripts[position]; }
-  /// Null if no command of it is there. `where` is as `engine::Statement` has it.
+  /// Null if no command of it is there. `where` is as `engine::WorkloadStatement` has it.
   const script::Command* command_at(const std::string& where) const;
   /// As "pay.sql:3".
   std::string place_of(const std::string& where) const;
@@ -46,13 +46,13 @@ struct Program {
 };
 
 /// Whether it names a table, a view or a function of the user's.
-bool uses_tables(const script::Statement& statement, const Catalog& catalog);
+bool uses_tables(const sql::Statement& statement, const Catalog& catalog);
 
 /// Whether it may write on the strength of rows that it has not locked. Then it matters who runs
 /// between it and its commit, even with no BEGIN.
-bool reads_then_writes(const script::Statement& statement, const Catalog& catalog);
+bool reads_then_writes(const sql::Statement& statement, const Catalog& catalog);
 
 /// Whether it passes over what others have locked, and so is meant to see concurrency.
-bool skips_locks(const script::Statement& statement, const Catalog& catalog);
+bool skips_locks(const sql::Statement& statement, const Catalog& catalog);
 
 }  // namespace pgconc::explore

@@ -43,7 +43,8 @@ std::string ShownValues::of_column(const std::string& value, bool is_text) {
   return starts_with(value, "{\"") ? of_document(value) : placeholder(value);
 }
 
-std::string ShownValues::of_parameter(const std::string& value, const engine::Statement& statement,
+std::string ShownValues::of_parameter(const std::string& value,
+                                      const engine::WorkloadStatement& statement,
                                       std::size_t number) {
   const bool is_computed =
       texts_.count(value) == 0 && (to_number(value) || value == "true" || value == "false");

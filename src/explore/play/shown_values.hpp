@@ -15,7 +15,7 @@ class ShownValues {
 
   /// Of a column. One that is not text holds numbers, booleans or labels of an enum.
   std::string of_column(const std::string& value, bool is_text);
-  std::string of_parameter(const std::string& value, const engine::Statement& statement,
+  std::string of_parameter(const std::string& value, const engine::WorkloadStatement& statement,
                            std::size_t number);
 
  private:

@@ -29,7 +29,7 @@ Catalog open_catalog(db::Session& session, const Place& place) {
 
 /// Each script is played dozens of times, so a slower statement could never be searched, and would
 /// take the others' time.
-Duration patience_for(const Limits& limits, db::Session& session) {
+Duration patience_for(const SearchLimits& limits, db::Session& session) {
   const std::chrono::milliseconds deadlock_timeout(
       session.query("SELECT setting FROM pg_settings WHERE name = 'deadlock_timeout'").integer());
   return std::max<Duration>(limits.budget / 10, std::chrono::seconds(1)) + deadlock_timeout;

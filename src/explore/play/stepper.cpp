@@ -22,7 +22,7 @@ constexpr Duration longest_wait = 5ms;
 constexpr std::string_view query_canceled = "57014";
 
 /// The one that rows are still coming for, or a new one.
-Result& open_result(Answer& answer) {
+StatementResult& open_result(Answer& answer) {
   const bool is_open = !answer.results.empty() && answer.results.back().tag.empty();
   return is_open ? answer.results.back() : answer.results.emplace_back();
 }
@@ -30,7 +30,7 @@ Result& open_result(Answer& answer) {
 /// False if the server has yet to send more.
 bool read_copy(PGconn* connection, ExecStatusType status, Answer& answer) {
   if (status == PGRES_COPY_IN) return PQputCopyEnd(connection, "a script has no data to send") == 1;
-  Result& result = open_result(answer);
+  StatementResult& result = open_result(answer);
   if (result.columns() == 0) result.add_column("line", 0);
   for (;;) {
     char* line = nullptr;
@@ -41,7 +41,7 @@ bool read_copy(PGconn* connection, ExecStatusType status, Answer& answer) {
   }
 }
 
-void add_to(Result& result, PGresult* part) {
+void add_to(StatementResult& result, PGresult* part) {
   const int columns = PQnfields(part);
   for (int i = 0; i < PQnparams(part); ++i) result.types.push_back(PQparamtype(part, i));
   for (int i = result.columns(); i < columns; ++i)
@@ -119,7 +119,7 @@ std::vector<std::int64_t> Stepper::parameter_types(std::size_t connection, const
   if (await_answer(connection).failed()) return {};
   begin_request(connection, PQsendDescribePrepared(native, ""));
   Answer answer = await_answer(connection);
-  Result& description = open_result(answer);
+  StatementResult& description = open_result(answer);
   description.types.resize(description.types.size() - description.columns());
   return description.types;
 }

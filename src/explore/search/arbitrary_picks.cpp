@@ -5,14 +5,14 @@
 namespace pgconc::explore {
 namespace {
 
-bool is_pick(const script::Statement& statement) {
+bool is_pick(const sql::Statement& statement) {
   return statement.has({"limit"}) || statement.has({"fetch"});
 }
 
 /// What a locking query returns is up to date, so there only its conditions and its order count.
-bool depends_on(const script::Statement& pick, const std::set<std::string>& columns) {
+bool depends_on(const sql::Statement& pick, const std::set<std::string>& columns) {
   bool counts = !pick.writes && !pick.has({"for", "update"}) && !pick.has({"key", "update"});
-  for (const script::Token& token : pick.tokens) {
+  for (const sql::Token& token : pick.tokens) {
     if (counts && (token.is("*") || (token.is_name() && columns.count(token.text) > 0)))
       return true;
     counts = counts || token.is("from");
@@ -25,9 +25,9 @@ bool picks_freely(const Play& play, const Table& table, const TableChanges& chan
   bool picks = false;
   for (const Step& step : play.steps) {
     for (std::size_t i = 0; step.is_kept && i < step.statement->parts.size(); ++i) {
-      const script::Statement& part = step.statement->parts[i];
+      const sql::Statement& part = step.statement->parts[i];
       const bool reads_table =
-          std::any_of(part.tokens.begin(), part.tokens.end(), [&](const script::Token& token) {
+          std::any_of(part.tokens.begin(), part.tokens.end(), [&](const sql::Token& token) {
             return token.is_name() && token.text == table.bare_name;
           });
       if (!reads_table || (part.writes && !is_pick(part))) continue;
@@ -40,7 +40,7 @@ bool picks_freely(const Play& play, const Table& table, const TableChanges& chan
 
 }  // namespace
 
-bool arbitrary_picks_explain(const Finding& anomaly, const Noise& noise, const Catalog& catalog) {
+bool arbitrary_picks_explain(const Race& anomaly, const Noise& noise, const Catalog& catalog) {
   std::set<std::string> at_fault = tables_at_fault(anomaly, catalog);
   if (at_fault.empty()) return false;
   for (const auto& [number, changes] : anomaly.play.changes) {

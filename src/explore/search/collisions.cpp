@@ -37,10 +37,10 @@ std::vector<Pattern> patterns(int most_draws) {
 void add_constants(const Program& program, std::vector<std::int64_t>& constants) {
   for (const script::Command& command : program.script().commands) {
     if (command.kind != script::Command::Kind::sql) continue;
-    for (const script::Statement& statement : command.sql.statements()) {
+    for (const sql::Statement& statement : command.sql.statements()) {
       bool is_condition = false;
       for (std::size_t i = 1; i < statement.tokens.size(); ++i) {
-        const script::Token& token = statement.tokens[i];
+        const sql::Token& token = statement.tokens[i];
         is_condition = is_condition || token.is("where");
         const std::optional<std::int64_t> number = to_integer(token.text);
         if (is_condition && number && statement.tokens[i - 1].is("=")) add_once(constants, *number);
@@ -91,13 +91,13 @@ std::int64_t Collisions::try_alone(std::size_t program, const Focus& focus) try 
   return 1 + static_cast<std::int64_t>(play->changes.size()) +
          std::count_if(play->steps.begin(), play->steps.end(),
                        [](const Step& step) { return !step.rows.rows.empty(); });
-} catch (const LeftOut&) {
+} catch (const Unplayable&) {
   return 0;
 }
 
 void Collisions::introduce(std::size_t program) try {
   judge_.meet(alone(program, foci_.front()));
-} catch (const LeftOut&) {
+} catch (const Unplayable&) {
   // The others go on without it.
 }
 

@@ -147,15 +147,15 @@ bool Judge::happens_serially(const Trial& trial, const Play& play, std::size_t c
 }
 
 /// Nothing if a serial order matches, or if the play cannot be judged.
-std::optional<std::vector<Finding::Departure>> Judge::departures_of(const Trial& trial,
-                                                                    const Play& play) {
+std::optional<std::vector<Race::Departure>> Judge::departures_of(const Trial& trial,
+                                                                 const Play& play) {
   const Order survivors = play.survivors();
   if (survivors.empty()) return std::nullopt;
-  std::vector<Finding::Departure> departures;
+  std::vector<Race::Departure> departures;
   bool ends_alike = false;
   for (const Order& order : permutations(survivors)) {
     std::shared_ptr<const Play> reference = serial(trial, order);
-    std::optional<Difference> found =
+    std::optional<OutcomeDifference> found =
         difference(trial, survivors, play, *reference, noise_of(trial));
     if (!found) return std::nullopt;
     // One that gave up halfway says nothing, unless it does that in some serial order too.
@@ -193,39 +193,39 @@ bool Judge::only_concurrency_fails_check(const Trial& trial, const Play& play) {
   });
 }
 
-std::vector<Finding> Judge::suspect(const Trial& trial, const Play& play) {
-  std::vector<Finding> findings;
-  if (!play.deadlock.empty()) findings.push_back({Finding::Kind::deadlock, trial, play});
+std::vector<Race> Judge::suspect(const Trial& trial, const Play& play) {
+  std::vector<Race> findings;
+  if (!play.deadlock.empty()) findings.push_back({Race::Kind::deadlock, trial, play});
   for (std::size_t i = 0; i < trial.size(); ++i) {
     if (play.endings[i].kind == Ending::Kind::failed && !happens_serially(trial, play, i))
-      findings.push_back({Finding::Kind::error, trial, play, {}, play.endings[i].step});
+      findings.push_back({Race::Kind::error, trial, play, {}, play.endings[i].step});
   }
-  if (std::optional<std::vector<Finding::Departure>> departures = departures_of(trial, play)) {
-    findings.push_back({Finding::Kind::anomaly, trial, play, std::move(*departures)});
+  if (std::optional<std::vector<Race::Departure>> departures = departures_of(trial, play)) {
+    findings.push_back({Race::Kind::anomaly, trial, play, std::move(*departures)});
   } else if (only_concurrency_fails_check(trial, play)) {
-    findings.push_back({Finding::Kind::anomaly, trial, play});
+    findings.push_back({Race::Kind::anomaly, trial, play});
   }
   return findings;
 }
 
-std::optional<Finding> Judge::confirm(const Finding& finding) {
+std::optional<Race> Judge::confirm(const Race& finding) {
   follow_sequences();
   // A wait in a queue can look like a deadlock, which the server then resolves with no victim.
   const Play again =
       player_.play(finding.trial, schedule_of(finding.play),
-                   finding.kind == Finding::Kind::deadlock ? Stepper::Deadlocks::left_to_server
-                                                           : Stepper::Deadlocks::cancelled);
-  for (const Finding& fresh : suspect(finding.trial, again)) {
+                   finding.kind == Race::Kind::deadlock ? Stepper::Deadlocks::left_to_server
+                                                        : Stepper::Deadlocks::cancelled);
+  for (const Race& fresh : suspect(finding.trial, again)) {
     if (fresh.kind != finding.kind) continue;
-    if (fresh.kind == Finding::Kind::deadlock) return finding;
+    if (fresh.kind == Race::Kind::deadlock) return finding;
     if (fresh.departures.empty() || confirm_departures(fresh)) return fresh;
     if (only_concurrency_fails_check(fresh.trial, again))
-      return Finding{Finding::Kind::anomaly, fresh.trial, again};
+      return Race{Race::Kind::anomaly, fresh.trial, again};
   }
   return std::nullopt;
 }
 
-bool Judge::confirm_departures(const Finding& finding) {
+bool Judge::confirm_departures(const Race& finding) {
   const Trial& trial = finding.trial;
   const auto still_departs = [&] {
     return std::all_of(finding.departures.begin(), finding.departures.end(), [&](const auto& each) {
@@ -233,7 +233,7 @@ bool Judge::confirm_departures(const Finding& finding) {
           .has_value();
     });
   };
-  for (const Finding::Departure& departure : finding.departures) {
+  for (const Race::Departure& departure : finding.departures) {
     if (!repeats(trial, departure.order) || !still_departs()) return false;
   }
   int rounds = confirmed_.count(programs_of(trial)) > 0 ? later_confirmations : confirmations;
@@ -258,7 +258,7 @@ bool Judge::confirm_departures(const Finding& finding) {
 }
 
 /// A transaction's now() is the time of its BEGIN, which need not follow the serial order.
-bool Judge::start_times_explain(const Finding& finding) {
+bool Judge::start_times_explain(const Race& finding) {
   Trial plain = finding.trial;
   for (Member& member : plain.members) member = {member.program};
   return std::any_of(finding.departures.begin(), finding.departures.end(), [&](const auto& each) {
@@ -274,7 +274,7 @@ bool Judge::start_times_explain(const Finding& finding) {
 
 /// The server guarantees a serial order among serializable transactions. If they give the same
 /// outcome, its cause is something else, such as the order of rows on disk.
-bool Judge::happens_at_serializable(const Finding& finding) {
+bool Judge::happens_at_serializable(const Race& finding) {
   Trial strict = finding.trial;
   for (std::size_t i = 0; i < strict.size(); ++i) {
     const Program& program = player_.program(strict.members[i].program);

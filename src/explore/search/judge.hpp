@@ -6,14 +6,14 @@
 namespace pgconc::explore {
 
 /// Something that a schedule shows, and no serial order does.
-struct Finding {
+struct Race {
   enum class Kind : std::uint8_t { anomaly, error, deadlock };
 
   /// How the play differs from one serial order.
   struct Departure {
     Order order;
     std::shared_ptr<const Play> reference;
-    Difference difference;
+    OutcomeDifference difference;
   };
 
   Kind kind = Kind::anomaly;
@@ -35,10 +35,10 @@ class Judge {
   std::shared_ptr<const Play> serial(const Trial& trial, const Order& order);
 
   /// What the play seems to show.
-  std::vector<Finding> suspect(const Trial& trial, const Play& play);
+  std::vector<Race> suspect(const Trial& trial, const Play& play);
 
   /// Plays it again, and the serial orders too. Nothing unless it shows the same every time.
-  std::optional<Finding> confirm(const Finding& finding);
+  std::optional<Race> confirm(const Race& finding);
 
   /// The differences that came again and again, but that isolation does not explain.
   std::int64_t dismissed() const { return dismissed_; }
@@ -56,13 +56,12 @@ class Judge {
   Play play_serially(const Trial& trial, const Order& order);
   bool repeats(const Trial& trial, const Order& order);
   bool happens_serially(const Trial& trial, const Play& play, std::size_t connection);
-  std::optional<std::vector<Finding::Departure>> departures_of(const Trial& trial,
-                                                               const Play& play);
+  std::optional<std::vector<Race::Departure>> departures_of(const Trial& trial, const Play& play);
   bool skipping_explains(const Trial& trial, const Play& play);
   bool only_concurrency_fails_check(const Trial& trial, const Play& play);
-  bool confirm_departures(const Finding& finding);
-  bool start_times_explain(const Finding& finding);
-  bool happens_at_serializable(const Finding& finding);
+  bool confirm_departures(const Race& finding);
+  bool start_times_explain(const Race& finding);
+  bool happens_at_serializable(const Race& finding);
   void follow_sequences();
 
   Player& player_;

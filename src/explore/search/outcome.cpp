@@ -40,28 +40,28 @@ std::vector<std::size_t> kept_steps(const Play& play, std::size_t connection) {
   return steps;
 }
 
-std::optional<Difference> difference_in_results(std::size_t program, std::size_t connection,
-                                                const Play& play, const Play& reference,
-                                                const Noise& noise) {
+std::optional<OutcomeDifference> difference_in_results(std::size_t program, std::size_t connection,
+                                                       const Play& play, const Play& reference,
+                                                       const Noise& noise) {
   const std::vector<std::size_t> own = kept_steps(play, connection);
   const std::vector<std::size_t> expected = kept_steps(reference, connection);
   if (const Ending& ending = reference.endings[connection]; ending.kind == Ending::Kind::failed) {
     for (std::size_t i = expected.size(); i < own.size(); ++i) {
       if (play.steps[own[i]].number == reference.steps[ending.step].number)
-        return Difference{own[i], ending.step};
+        return OutcomeDifference{own[i], ending.step};
     }
   }
   for (std::size_t i = 0; i < own.size(); ++i) {
     const Step& step = play.steps[own[i]];
     if (i == expected.size() || reference.steps[expected[i]].number != step.number)
-      return Difference{own[i]};
+      return OutcomeDifference{own[i]};
     const Step& other = reference.steps[expected[i]];
     if (step.rows.rows != other.rows.rows &&
         comparable_rows(program, step, noise) != comparable_rows(program, other, noise)) {
-      return Difference{own[i], expected[i]};
+      return OutcomeDifference{own[i], expected[i]};
     }
   }
-  if (expected.size() > own.size()) return Difference{play.endings[connection].step};
+  if (expected.size() > own.size()) return OutcomeDifference{play.endings[connection].step};
   return std::nullopt;
 }
 
@@ -79,8 +79,8 @@ std::set<std::int64_t> tables_of(const Play& first, const Play& second) {
   return tables;
 }
 
-std::optional<Difference> difference_in_table(std::int64_t table, const Play& play,
-                                              const Play& reference, const Noise& noise) {
+std::optional<OutcomeDifference> difference_in_table(std::int64_t table, const Play& play,
+                                                     const Play& reference, const Noise& noise) {
   // How many more of each row the play leaves than the reference, with one of them as it is.
   std::map<Values, std::pair<int, const Values*>> balances;
   const auto count = [&](const std::vector<TableChanges::Version>& versions, int sign) {
@@ -95,7 +95,7 @@ std::optional<Difference> difference_in_table(std::int64_t table, const Play& pl
   count(changes_to(table, reference).removed, 1);
   count(changes_to(table, play).added, 1);
   count(changes_to(table, reference).added, -1);
-  Difference found{std::nullopt, std::nullopt, table};
+  OutcomeDifference found{std::nullopt, std::nullopt, table};
   for (const auto& entry : balances) {
     const auto& [balance, row] = entry.second;
     if (balance != 0) (balance > 0 ? found.rows : found.expected_rows).push_back(*row);
@@ -136,11 +136,12 @@ RowSet rows_of(const std::vector<TableChanges::Version>& versions) {
 
 }  // namespace
 
-std::optional<Difference> difference(const Trial& trial, const Order& survivors, const Play& play,
-                                     const Play& reference, const Noise& noise) {
-  std::optional<Difference> first;
+std::optional<OutcomeDifference> difference(const Trial& trial, const Order& survivors,
+                                            const Play& play, const Play& reference,
+                                            const Noise& noise) {
+  std::optional<OutcomeDifference> first;
   for (const std::size_t connection : survivors) {
-    const std::optional<Difference> found = difference_in_results(
+    const std::optional<OutcomeDifference> found = difference_in_results(
         trial.members[connection].program, connection, play, reference, noise);
     if (found && (!first || found->step < first->step)) first = found;
   }

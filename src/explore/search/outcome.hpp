@@ -22,7 +22,7 @@ struct Noise {
 };
 
 /// The first thing in which one outcome differs from another.
-struct Difference {
+struct OutcomeDifference {
   std::optional<std::size_t> step;           ///< of the play
   std::optional<std::size_t> expected_step;  ///< of the reference, if it has the same statement
   std::optional<std::int64_t> table;
@@ -31,8 +31,9 @@ struct Difference {
 };
 
 /// Nothing if the transactions in `survivors` got the same in both, and left the same rows.
-std::optional<Difference> difference(const Trial& trial, const Order& survivors, const Play& play,
-                                     const Play& reference, const Noise& noise);
+std::optional<OutcomeDifference> difference(const Trial& trial, const Order& survivors,
+                                            const Play& play, const Play& reference,
+                                            const Noise& noise);
 
 /// Adds the columns in which two plays of one schedule differ. False if they differ in more than
 /// their values, so that no comparison can be trusted.

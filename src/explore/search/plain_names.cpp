@@ -3,7 +3,7 @@
 namespace pgconc::explore {
 namespace {
 
-using script::Token;
+using sql::Token;
 using Tokens = std::vector<Token>;
 
 bool mentions(Tokens::const_iterator first, Tokens::const_iterator last, const std::string& name) {
@@ -12,14 +12,14 @@ bool mentions(Tokens::const_iterator first, Tokens::const_iterator last, const s
 }
 
 /// Null unless the step is one statement about that table, and committed.
-const script::Statement* statement_on(const Step& step, const std::string& table) {
+const sql::Statement* statement_on(const Step& step, const std::string& table) {
   if (!step.is_kept || step.statement->parts.size() != 1) return nullptr;
-  const script::Statement& statement = step.statement->parts.front();
+  const sql::Statement& statement = step.statement->parts.front();
   return mentions(statement.tokens.begin(), statement.tokens.end(), table) ? &statement : nullptr;
 }
 
 /// The columns that an UPDATE sets without regard to what they hold.
-Strings overwritten_by(const script::Statement& update) {
+Strings overwritten_by(const sql::Statement& update) {
   const Tokens& tokens = update.tokens;
   Strings columns;
   auto start = std::find_if(tokens.begin(), tokens.end(),
@@ -39,7 +39,7 @@ Strings overwritten_by(const script::Statement& update) {
   return columns;
 }
 
-bool selects(const Step& step, const script::Statement& query, const std::string& column) {
+bool selects(const Step& step, const sql::Statement& query, const std::string& column) {
   const auto from = std::find_if(query.tokens.begin(), query.tokens.end(),
                                  [](const Token& token) { return token.is("from"); });
   return mentions(query.tokens.begin(), from, column) ||
@@ -51,10 +51,10 @@ bool selects(const Step& step, const script::Statement& query, const std::string
 bool overwrites_old_read(const Play& play, std::size_t connection, const std::string& table,
                          std::size_t until) {
   for (std::size_t read = 0; read < until; ++read) {
-    const script::Statement* const query = statement_on(play.steps[read], table);
+    const sql::Statement* const query = statement_on(play.steps[read], table);
     if (play.steps[read].connection != connection || query == nullptr || query->writes) continue;
     for (std::size_t write = read + 1; write < play.steps.size(); ++write) {
-      const script::Statement* const update = statement_on(play.steps[write], table);
+      const sql::Statement* const update = statement_on(play.steps[write], table);
       if (play.steps[write].connection != connection || update == nullptr) continue;
       for (const std::string& column : overwritten_by(*update)) {
         if (selects(play.steps[read], *query, column)) return true;
@@ -96,7 +96,7 @@ std::size_t queries_of(const Play& play, std::size_t connection) {
 
 }  // namespace
 
-std::string plain_name_of(const Finding& anomaly, const Catalog& catalog) {
+std::string plain_name_of(const Race& anomaly, const Catalog& catalog) {
   const Play& play = anomaly.play;
   if (anomaly.departures.empty()) return "failed check";
   const std::set<std::string> at_fault = tables_at_fault(anomaly, catalog);
@@ -115,7 +115,7 @@ std::string plain_name_of(const Finding& anomaly, const Catalog& catalog) {
     return shares_row ? "" : "read-only anomaly";
   if (readers.size() == 1) return queries_of(play, readers.front()) > 1 ? "read skew" : "";
   // In each order, the second would have read what the first wrote.
-  const auto second_misses_first = [&](const Finding::Departure& departure) {
+  const auto second_misses_first = [&](const Race::Departure& departure) {
     return departure.difference.table ||
            play.steps[departure.difference.step.value_or(0)].connection == departure.order.back();
   };
@@ -125,12 +125,12 @@ std::string plain_name_of(const Finding& anomaly, const Catalog& catalog) {
   return is_skew ? "write skew" : "";
 }
 
-std::set<std::string> tables_at_fault(const Finding& anomaly, const Catalog& catalog) {
+std::set<std::string> tables_at_fault(const Race& anomaly, const Catalog& catalog) {
   std::set<std::string> tables;
-  for (const Finding::Departure& departure : anomaly.departures) {
-    const Difference& difference = departure.difference;
+  for (const Race::Departure& departure : anomaly.departures) {
+    const OutcomeDifference& difference = departure.difference;
     if (difference.table) tables.insert(catalog.tables.at(*difference.table).bare_name);
-    const engine::Statement* const statement =
+    const engine::WorkloadStatement* const statement =
         difference.step ? anomaly.play.steps[*difference.step].statement : nullptr;
     for (std::size_t i = 0; statement != nullptr && i < statement->parts.size(); ++i) {
       for (const Token& token : statement->parts[i].tokens) {

@@ -7,7 +7,7 @@ namespace {
 constexpr std::size_t most_candidates = 2000;
 constexpr int attempts = 4;
 
-struct File {
+struct SampleFile {
   const script::Samples* samples;
   std::vector<std::size_t> keys;  ///< the columns by which rows are found
 };
@@ -16,13 +16,13 @@ struct File {
 using Key = std::pair<std::string_view, std::string_view>;
 using Keys = std::vector<Key>;
 
-std::vector<File> files_of(const std::vector<const Program*>& programs) {
-  std::vector<File> files;
+std::vector<SampleFile> files_of(const std::vector<const Program*>& programs) {
+  std::vector<SampleFile> files;
   std::set<std::string> names;
   for (const Program* program : programs) {
     for (const script::Samples* samples : program->samples) {
       if (!names.insert(samples->name()).second) continue;
-      File& file = files.emplace_back(File{samples});
+      SampleFile& file = files.emplace_back(SampleFile{samples});
       const Strings& columns = samples->columns();
       const bool has_keys = std::any_of(columns.begin(), columns.end(), [&](const auto& name) {
         return program->keys.count(name) > 0;
@@ -36,7 +36,7 @@ std::vector<File> files_of(const std::vector<const Program*>& programs) {
   return files;
 }
 
-Keys keys_of(const File& file, std::size_t row) {
+Keys keys_of(const SampleFile& file, std::size_t row) {
   Keys keys;
   for (const std::size_t column : file.keys) {
     if (const char* const value = file.samples->cell(row, column))
@@ -64,7 +64,7 @@ int likeness(const Keys& some, const Keys& others, bool crossing) {
 
 /// The row with the best score, and that score.
 template <typename Score>
-std::pair<std::size_t, int> best_row(const File& file, Random& random, const Score& score) {
+std::pair<std::size_t, int> best_row(const SampleFile& file, Random& random, const Score& score) {
   const std::size_t rows = file.samples->rows();
   const std::size_t start = random.up_to(rows - 1);
   std::pair<std::size_t, int> best{start, -1};
@@ -79,7 +79,7 @@ std::pair<std::size_t, int> best_row(const File& file, Random& random, const Sco
 
 decltype(Focus::rows) rows_that_share_values(const std::vector<const Program*>& programs,
                                              std::uint64_t seed) {
-  const std::vector<File> files = files_of(programs);
+  const std::vector<SampleFile> files = files_of(programs);
   // The first file's row decides the others', so it must have a key that they have too.
   std::set<std::string_view> elsewhere;
   for (std::size_t i = 1; i < files.size(); ++i) {
@@ -94,7 +94,7 @@ decltype(Focus::rows) rows_that_share_values(const std::vector<const Program*>& 
     decltype(Focus::rows) chosen;
     int total = 0;
     Keys shared;
-    for (const File& file : files) {
+    for (const SampleFile& file : files) {
       const auto first = best_row(file, random, [&](const Keys& keys) {
         if (!shared.empty()) return likeness(keys, shared, false);
         return std::any_of(keys.begin(), keys.end(),

@@ -91,7 +91,7 @@ void Search::examine(const std::vector<Assignment>& assignments, std::size_t pas
 void Search::replay_known(const Assignment& assignment) {
   for (std::size_t& next = replayed_[assignment];
        next < findings_.size() && !has_anomaly(assignment); ++next) {
-    if (findings_[next].kind != Finding::Kind::anomaly) continue;
+    if (findings_[next].kind != Race::Kind::anomaly) continue;
     Trial trial = findings_[next].trial;
     const auto takes_part = [&](Member& member) {
       const auto own = std::find_if(assignment.begin(), assignment.end(), [&](const Member& each) {
@@ -103,8 +103,8 @@ void Search::replay_known(const Assignment& assignment) {
     if (!std::all_of(trial.members.begin(), trial.members.end(), takes_part)) continue;
     try {
       const Play play = player_.play(trial, schedule_of(findings_[next].play));
-      for (const Finding& suspect : judge_.suspect(trial, play)) follow_up(suspect);
-    } catch (const LeftOut&) {
+      for (const Race& suspect : judge_.suspect(trial, play)) follow_up(suspect);
+    } catch (const Unplayable&) {
       // The others go on without it.
     }
   }
@@ -126,7 +126,7 @@ bool Search::verify(const Assignment& assignment, std::size_t count) {
 
 bool Search::holds_anomaly(const Members& group, std::size_t below_size) const {
   return std::any_of(known_.begin(), known_.end(), [&](const Known& known) {
-    return known.kind == Finding::Kind::anomaly && known.members.size() < below_size &&
+    return known.kind == Race::Kind::anomaly && known.members.size() < below_size &&
            std::includes(group.begin(), group.end(), known.members.begin(), known.members.end());
   });
 }
@@ -142,7 +142,7 @@ void Search::examine_group(const Members& group, std::size_t number, bool until_
   for (std::size_t i = pass.first_trial; i < trials.size() && !is_cut_short; ++i) {
     const PlaySchedule play = [&](const Schedule& schedule) -> std::optional<Play> {
       Play played = player_.play(trials[i], schedule);
-      for (const Finding& suspect : judge_.suspect(trials[i], played)) follow_up(suspect);
+      for (const Race& suspect : judge_.suspect(trials[i], played)) follow_up(suspect);
       Coverage& coverage = groups_[group];
       ++coverage.schedules;
       for (const Ending& ending : played.endings) {
@@ -159,7 +159,7 @@ void Search::examine_group(const Members& group, std::size_t number, bool until_
                              Random::derive(Random::derive(seed_, number), i), play);
   }
   if (!is_cut_short) done_.emplace(group, number);
-} catch (const LeftOut&) {
+} catch (const Unplayable&) {
   // The others go on without it.
 }
 
@@ -176,25 +176,25 @@ std::vector<std::size_t> Search::unmet_partners(const Assignment& assignment,
   return programs;
 }
 
-Search::Known Search::known_of(const Finding& finding) const {
+Search::Known Search::known_of(const Race& finding) const {
   return {finding.kind, sorted(finding.trial.members), signature_of(finding, player_)};
 }
 
-bool Search::is_known(const Finding& finding) const {
+bool Search::is_known(const Race& finding) const {
   const Known own = known_of(finding);
   return std::any_of(known_.begin(), known_.end(), [&](const Known& known) {
     // A third transaction can join the queue of any deadlock, which does not make it another.
     const bool is_larger =
-        own.kind == Finding::Kind::deadlock && own.members.size() > known.members.size();
+        own.kind == Race::Kind::deadlock && own.members.size() > known.members.size();
     return known.kind == own.kind && (known.signature == own.signature || is_larger) &&
            std::includes(own.members.begin(), own.members.end(), known.members.begin(),
                          known.members.end());
   });
 }
 
-void Search::follow_up(const Finding& suspect) {
+void Search::follow_up(const Race& suspect) {
   if (is_known(suspect)) return;
-  std::optional<Finding> confirmed = judge_.confirm(suspect);
+  std::optional<Race> confirmed = judge_.confirm(suspect);
   if (!confirmed || is_known(*confirmed)) return;
   const auto keep = [&] {
     if (is_known(*confirmed)) return;
@@ -212,10 +212,9 @@ void Search::follow_up(const Finding& suspect) {
   known_.push_back(known_of(suspect));
 }
 
-std::vector<const Finding*> Search::findings_of(const Assignment& assignment,
-                                                Finding::Kind kind) const {
-  std::vector<const Finding*> found;
-  for (const Finding& finding : findings_) {
+std::vector<const Race*> Search::findings_of(const Assignment& assignment, Race::Kind kind) const {
+  std::vector<const Race*> found;
+  for (const Race& finding : findings_) {
     if (finding.kind == kind && is_among(finding.trial.members, assignment))
       found.push_back(&finding);
   }

@@ -37,9 +37,9 @@ class Search {
   bool verify(const Assignment& assignment, std::size_t count);
 
   /// Those whose members are all among the assignment's, in the order in which they were found.
-  std::vector<const Finding*> findings_of(const Assignment& assignment, Finding::Kind kind) const;
+  std::vector<const Race*> findings_of(const Assignment& assignment, Race::Kind kind) const;
   bool has_anomaly(const Assignment& assignment) const {
-    return !findings_of(assignment, Finding::Kind::anomaly).empty();
+    return !findings_of(assignment, Race::Kind::anomaly).empty();
   }
   /// The programs that could conflict with that member, and that it was not played against.
   std::vector<std::size_t> unmet_partners(const Assignment& assignment, std::size_t position) const;
@@ -47,7 +47,7 @@ class Search {
 
  private:
   struct Known {
-    Finding::Kind kind;
+    Race::Kind kind;
     Members members;  ///< sorted
     std::set<std::string> signature;
   };
@@ -57,9 +57,9 @@ class Search {
   void replay_known(const Assignment& assignment);
   void examine_group(const Members& group, std::size_t number, bool until_anomaly);
   bool holds_anomaly(const Members& group, std::size_t below_size) const;
-  Known known_of(const Finding& finding) const;
-  bool is_known(const Finding& finding) const;
-  void follow_up(const Finding& suspect);
+  Known known_of(const Race& finding) const;
+  bool is_known(const Race& finding) const;
+  void follow_up(const Race& suspect);
 
   Player& player_;
   Judge& judge_;
@@ -70,7 +70,7 @@ class Search {
   std::set<std::pair<Members, std::size_t>> done_;  ///< groups, with a pass
   std::map<Assignment, std::size_t> passes_;
   std::map<Assignment, std::size_t> replayed_;  ///< how many of the findings
-  std::deque<Finding> findings_;
+  std::deque<Race> findings_;
   std::vector<Known> known_;
 };
 

@@ -14,10 +14,10 @@ std::size_t switches_in(const Order& moves) {
 
 class Shrinker {
  public:
-  Shrinker(Finding finding, Player& player, Judge& judge)
+  Shrinker(Race finding, Player& player, Judge& judge)
       : best_(std::move(finding)), player_(player), judge_(judge) {}
 
-  Finding run() {
+  Race run() {
     for (std::size_t i = 0; i < best_.trial.size() && best_.trial.size() > 2;)
       i = does_without(i) ? 0 : i + 1;
     if (switches_in(best_.play.moves) > best_.trial.size()) try_splits(Trial(best_.trial));
@@ -33,14 +33,14 @@ class Shrinker {
         switches_in(play.moves) >= switches_in(best_.play.moves)) {
       return false;
     }
-    for (const Finding& suspect : judge_.suspect(trial, play)) {
+    for (const Race& suspect : judge_.suspect(trial, play)) {
       const bool may_differ =
-          suspect.kind == Finding::Kind::anomaly && trial.size() < best_.trial.size();
+          suspect.kind == Race::Kind::anomaly && trial.size() < best_.trial.size();
       if (suspect.kind != best_.kind ||
           (!may_differ && signature_of(suspect, player_) != signature_of(best_, player_))) {
         continue;
       }
-      std::optional<Finding> confirmed = judge_.confirm(suspect);
+      std::optional<Race> confirmed = judge_.confirm(suspect);
       if (!confirmed) continue;
       best_ = std::move(*confirmed);
       return true;
@@ -88,26 +88,26 @@ class Shrinker {
     return false;
   }
 
-  Finding best_;
+  Race best_;
   Player& player_;
   Judge& judge_;
 };
 
 }  // namespace
 
-Finding shrunk(Finding finding, Player& player, Judge& judge) {
+Race shrunk(Race finding, Player& player, Judge& judge) {
   return Shrinker(std::move(finding), player, judge).run();
 }
 
-std::set<std::string> signature_of(const Finding& finding, const Player& player) {
+std::set<std::string> signature_of(const Race& finding, const Player& player) {
   std::set<std::string> signature;
   const auto add = [&](std::size_t index) {
     const Step& step = finding.play.steps[index];
     signature.insert(step.statement != nullptr ? step.statement->where : step.sql);
   };
-  if (finding.kind == Finding::Kind::deadlock) {
+  if (finding.kind == Race::Kind::deadlock) {
     std::for_each(finding.play.deadlock.begin(), finding.play.deadlock.end(), add);
-  } else if (finding.kind == Finding::Kind::error) {
+  } else if (finding.kind == Race::Kind::error) {
     add(finding.step);
     signature.insert(finding.play.steps[finding.step].sqlstate);
   } else {

@@ -7,14 +7,14 @@
 namespace pgconc::explore {
 namespace {
 
-using Json = nlohmann::json;
+using JsonDocument = nlohmann::json;
 using Texts = std::multiset<std::string>;
 
 /// The members of an object or an array, by their pointers. Null for any other text.
-Json leaves_of(const std::string& text) {
+JsonDocument leaves_of(const std::string& text) {
   if (!starts_with(text, "{") && !starts_with(text, "[")) return {};
-  const Json parsed = Json::parse(text, nullptr, false);
-  return parsed.is_structured() ? parsed.flatten() : Json();
+  const JsonDocument parsed = JsonDocument::parse(text, nullptr, false);
+  return parsed.is_structured() ? parsed.flatten() : JsonDocument();
 }
 
 std::string without_indexes(const std::string& pointer) {
@@ -30,7 +30,7 @@ std::map<std::string, Texts> by_path(const Values& values) {
   std::map<std::string, Texts> paths;
   for (const std::optional<std::string>& value : values) {
     if (!value) continue;
-    const Json leaves = leaves_of(*value);
+    const JsonDocument leaves = leaves_of(*value);
     if (leaves.is_null()) return {};
     for (const auto& [pointer, leaf] : leaves.items())
       paths[without_indexes(pointer)].insert(leaf.is_string() ? leaf.get<std::string>()
@@ -71,7 +71,7 @@ Texts texts_in(const Values& values) {
 
 void VaryingParts::mask(std::optional<std::string>& value) const {
   if (is_whole_) value.reset();
-  const Json leaves = value && !paths_.empty() ? leaves_of(*value) : Json();
+  const JsonDocument leaves = value && !paths_.empty() ? leaves_of(*value) : JsonDocument();
   if (leaves.is_null()) return;
   value->clear();
   for (const auto& [pointer, leaf] : leaves.items())

@@ -30,22 +30,22 @@ bool CsvLog::read(std::string_view line, bool is_finished) {
   const Progress progress = record_.feed(line);
   if (progress == Progress::malformed) {
     // A record that was cut short shows as a misplaced quote in the next one.
-    give_up(Ending::cut);
+    give_up(Completeness::cut);
     return goes_on && read(line, is_finished);
   }
   if (progress == Progress::record) {
     open_bytes_ = 0;
-    return send(record_.size() > application_column ? Ending::whole
-                : is_finished                       ? Ending::cut
-                                                    : Ending::unfinished);
+    return send(record_.size() > application_column ? Completeness::whole
+                : is_finished                       ? Completeness::cut
+                                                    : Completeness::unfinished);
   }
   if (!goes_on) first_line_ = line;
   open_bytes_ += line.size() + 1;
-  if (open_bytes_ > 3 * longest_message) give_up(Ending::cut);
+  if (open_bytes_ > 3 * longest_message) give_up(Completeness::cut);
   return true;
 }
 
-void CsvLog::give_up(Ending ending) {
+void CsvLog::give_up(Completeness ending) {
   if (open_bytes_ == 0) return;
   record_.reset();
   if (record_.feed(first_line_ + '"') == CsvParser::Progress::record) send(ending);
@@ -53,7 +53,7 @@ void CsvLog::give_up(Ending ending) {
   open_bytes_ = 0;
 }
 
-bool CsvLog::send(Ending ending) {
+bool CsvLog::send(Completeness ending) {
   if (record_.size() <= sqlstate_column) return false;
   const auto column = [&](std::size_t index) {
     return index < record_.size() ? record_[index].value_or("") : "";
@@ -73,7 +73,7 @@ bool CsvLog::send(Ending ending) {
   entry_.is_too_long = entry_.is_too_long || open_bytes_ > 3 * longest_message;
   entry_.ending = ending;
   // A log_line_prefix may have commas too.
-  if (ending != Ending::whole && entry_.severity == Severity::translated) return false;
+  if (ending != Completeness::whole && entry_.severity == Severity::translated) return false;
   sink_(entry_);
   return true;
 }

@@ -13,10 +13,10 @@ class CsvLog {
   /// False if the line is not of this format.
   bool read(std::string_view line, bool is_finished = true);
   /// On a record that has not ended. Its first line says whose transaction has lost a statement.
-  void give_up(Ending ending);
+  void give_up(Completeness ending);
 
  private:
-  bool send(Ending ending);
+  bool send(Completeness ending);
 
   const EntrySink& sink_;
   CsvParser record_{','};

@@ -30,7 +30,7 @@ void Entry::clear() {
   time.reset();
   session = 0;
   is_too_long = false;
-  ending = Ending::whole;
+  ending = Completeness::whole;
   longest_line = 0;
 }
 

@@ -12,7 +12,7 @@ inline constexpr std::size_t longest_message = std::size_t{1} << 20U;
 enum class Severity : std::uint8_t { log, warning, error, fatal, other, translated };
 
 /// Whether a message is all there, from the best case to the worst.
-enum class Ending : std::uint8_t {
+enum class Completeness : std::uint8_t {
   whole,
   last,        ///< its file ends after one of its lines, which may not be its last
   doubtful,    ///< the line after it is not the server's, or is a line of it that was altered
@@ -33,7 +33,7 @@ struct Entry {
   std::string detail;
   std::string statement;  ///< that failed
   bool is_too_long = false;
-  Ending ending = Ending::whole;
+  Completeness ending = Completeness::whole;
   std::size_t longest_line = 0;  ///< of the message; 0 in a format that shows where a line was cut
   /// This is no message: a line of the session's last one came after that had been sent on.
   bool is_late_rest = false;

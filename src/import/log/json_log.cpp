@@ -67,7 +67,7 @@ bool JsonLog::read(std::string_view line, bool is_finished) {
       !rapidjson::Reader().Parse<rapidjson::kParseInsituFlag>(stream, fields).IsError();
   if (!fields.has_severity()) return false;
   entry_.is_too_long = entry_.is_too_long || (!is_whole && line.size() >= LogFile::longest_line);
-  if (!is_whole) entry_.ending = is_finished ? Ending::cut : Ending::unfinished;
+  if (!is_whole) entry_.ending = is_finished ? Completeness::cut : Completeness::unfinished;
   sink_(entry_);
   return true;
 }

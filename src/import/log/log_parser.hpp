@@ -23,7 +23,7 @@ class LogParser {
     const bool in_line = !unfinished_line.empty() && !csv_.read(unfinished_line, false) &&
                          !json_.read(unfinished_line, false);
     if (in_line) stderr_.read(unfinished_line);
-    csv_.give_up(Ending::unfinished);
+    csv_.give_up(Completeness::unfinished);
     stderr_.end_file(in_line);
   }
   /// Sends on the entries that wait for more lines.

@@ -2,9 +2,9 @@
 
 namespace pgconc::import {
 
-Message read_message(std::string_view text) {
-  using Kind = Message::Kind;
-  Message message;
+LoggedStatement read_message(std::string_view text) {
+  using Kind = LoggedStatement::Kind;
+  LoggedStatement message;
   if (take(text, "duration: ")) {
     message.kind = Kind::step;
     message.duration = to_integer(take_while(text, is_digit));

@@ -5,7 +5,7 @@
 namespace pgconc::import {
 
 /// What a message of log_statement or log_min_duration_statement says.
-struct Message {
+struct LoggedStatement {
   enum class Kind : std::uint8_t {
     execution,  ///< of `sql`
     step,       ///< a parse, a bind, a further fetch, or a duration alone
@@ -19,7 +19,7 @@ struct Message {
   std::optional<std::int64_t> duration;
 };
 
-Message read_message(std::string_view text);
+LoggedStatement read_message(std::string_view text);
 
 /// Whether a message that `read_message` does not know seems to be a statement in another language.
 bool looks_translated(std::string_view text);

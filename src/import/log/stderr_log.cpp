@@ -80,7 +80,7 @@ bool StderrLog::read_piece(const Unwrapped& unwrapped, std::string_view line, bo
   Writer* const own = unwrapped.was_wrapped ? known_writer(unwrapped.writer) : latest_;
   if (own != nullptr && (is_indented || number) && (unwrapped.was_wrapped || follows_server_)) {
     if (number) follow_number(*own, *number, false);
-    if (own->was_interrupted) mark(*own, Ending::cut);
+    if (own->was_interrupted) mark(*own, Completeness::cut);
     // A numbered piece with no indent is the rest of a long line.
     if (is_indented) add_text(*own, "\n", unwrapped.origin);
     add_text(*own, text, unwrapped.origin);
@@ -99,7 +99,7 @@ bool StderrLog::read_piece(const Unwrapped& unwrapped, std::string_view line, bo
   }
   // In a log with no wrappers, a line of SQL may look as if it had one.
   if (Writer* const writer = own != nullptr ? own : known_writer("")) {
-    interrupt(*writer, contains(line, '\t') ? Ending::cut : Ending::doubtful);
+    interrupt(*writer, contains(line, '\t') ? Completeness::cut : Completeness::doubtful);
     has_further_lines_ = true;
   }
   return false;
@@ -168,7 +168,7 @@ void StderrLog::add_text(Writer& writer, std::string_view text, std::string_view
     }
     entry->append(entry->*writer.field, text);
   } else {
-    mark(writer, Ending::cut);
+    mark(writer, Completeness::cut);
   }
   // Another message begins within this line: two sessions wrote at once, or a log that ends in
   // mid-line was joined to the next. Both are lost, since a value could look the same.
@@ -179,9 +179,9 @@ void StderrLog::add_text(Writer& writer, std::string_view text, std::string_view
   for (std::size_t start = end - std::min(end, longest_prefix); start < end; ++start) {
     const std::optional<LinePrefix::Fields> fields = match(text.substr(start, end - start));
     if (!fields) continue;
-    mark(writer, Ending::cut);
+    mark(writer, Completeness::cut);
     begin(writer, {*fields, "LOG"}, origin);
-    return mark(writer, Ending::cut);
+    return mark(writer, Completeness::cut);
   }
 }
 
@@ -189,25 +189,26 @@ void StderrLog::follow_number(Writer& writer, const Unwrapped::Number& number, b
   const std::optional<Unwrapped::Number> last = std::exchange(writer.number, number);
   if (!last) return;
   if (!begins && (number.message != last->message || number.piece - 1 != last->piece)) {
-    mark(writer, Ending::cut);
+    mark(writer, Completeness::cut);
   } else if (begins && number.message && last->message && *number.message - 1 > *last->message) {
     // Syslog drops lines that come too fast, and the gap may have begun within the last message.
-    mark(writer, Ending::doubtful);
+    mark(writer, Completeness::doubtful);
   }
 }
 
-void StderrLog::interrupt(Writer& writer, Ending ending) {
+void StderrLog::interrupt(Writer& writer, Completeness ending) {
   mark(writer, ending);
   writer.was_interrupted = true;
 }
 
-void StderrLog::mark(const Writer& writer, Ending ending) {
+void StderrLog::mark(const Writer& writer, Completeness ending) {
   // Parameters that lack a line show it, by an open quote.
-  if (writer.field == nullptr || (writer.field != &Entry::message && ending < Ending::unfinished))
+  if (writer.field == nullptr ||
+      (writer.field != &Entry::message && ending < Completeness::unfinished))
     return;
   if (Entry* const entry = open_entry(writer)) {
     entry->ending = std::max(entry->ending, ending);
-  } else if (ending == Ending::cut) {
+  } else if (ending == Completeness::cut) {
     Entry rest;
     rest.session = writer.session;
     rest.is_late_rest = true;
@@ -239,8 +240,8 @@ StderrLog::Writer& StderrLog::writer_named(std::string_view name) {
 
 /// The next file need not be the one that the server wrote next, so no message goes on there.
 void StderrLog::end_file(bool in_line) {
-  if (in_line && follows_server_) mark(*latest_, Ending::unfinished);
-  for (auto& entry : writers_) interrupt(entry.second, Ending::last);
+  if (in_line && follows_server_) mark(*latest_, Completeness::unfinished);
+  for (auto& entry : writers_) interrupt(entry.second, Completeness::last);
   lines_ = 0;
   first_is_unknown_ = false;
 }

@@ -53,8 +53,8 @@ class StderrLog {
   void begin(Writer& writer, const Head& head, std::string_view origin);
   void add_text(Writer& writer, std::string_view text, std::string_view origin);
   void follow_number(Writer& writer, const Unwrapped::Number& number, bool begins);
-  void interrupt(Writer& writer, Ending ending);
-  void mark(const Writer& writer, Ending ending);
+  void interrupt(Writer& writer, Completeness ending);
+  void mark(const Writer& writer, Completeness ending);
   Entry* open_entry(const Writer& writer);
   Writer& writer_named(std::string_view name);
   Writer* known_writer(std::string_view name);

@@ -5,12 +5,12 @@ namespace {
 
 bool has_word(const Parts& parts, std::initializer_list<std::string_view> words) {
   return std::any_of(parts.begin(), parts.end(),
-                     [&](const Part& part) { return part.is_any(words); });
+                     [&](const FormPart& part) { return part.is_any(words); });
 }
 
 bool is_balanced(const Parts& parts) {
   int depth = 0;
-  for (const Part& part : parts) {
+  for (const FormPart& part : parts) {
     if (part.is("(")) ++depth;
     if (part.is(")") && --depth < 0) return false;
   }
@@ -19,7 +19,7 @@ bool is_balanced(const Parts& parts) {
 
 /// Columns, with no table to take them from.
 bool lists_bare_names(const Parts& parts) {
-  const auto belongs = [](const Part& part) {
+  const auto belongs = [](const FormPart& part) {
     if (!part.is_name()) return part.is_any({",", ".", "*"});
     return !starts_with(name_of(part), "current_") &&
            !part.is_any({"from", "user", "session_user", "system_user", "localtime",
@@ -31,8 +31,8 @@ bool lists_bare_names(const Parts& parts) {
 }  // namespace
 
 bool is_broken(const Parts& parts) {
-  const Part& first = parts.front();
-  const Part& last = parts.back();
+  const FormPart& first = parts.front();
+  const FormPart& last = parts.back();
   if (first.is_any({"where", "and", "or", "from"})) return true;
   if (first.is_any({"begin", "commit"})) return has_word(parts, {"where", "from"});
   if (!first.is_any({"select", "insert", "update", "delete", "with", "merge"})) return false;

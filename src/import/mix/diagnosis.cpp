@@ -18,7 +18,7 @@ std::string listed(const std::set<std::string>& names) {
   return join({names.begin(), names.end()}, ", ");
 }
 
-[[noreturn]] void explain_no_statements(const Evidence& evidence, const LogOptions& options) {
+[[noreturn]] void explain_no_statements(const SettingSigns& evidence, const LogOptions& options) {
   if (evidence.translated > 0) {
     throw UsageError(
         "the log's messages are not in English. Set lc_messages = 'C', and take a new log");
@@ -53,7 +53,7 @@ void check_filter(const char* option, const char* escape, const Strings& wanted,
   }
 }
 
-[[noreturn]] void explain_empty_mix(const Evidence& evidence, const Filter& filter,
+[[noreturn]] void explain_empty_mix(const SettingSigns& evidence, const Filter& filter,
                                     const Mix& mix) {
   if (mix.statements == 0) {
     check_filter("database", "%d", filter.databases, evidence.databases);
@@ -75,7 +75,7 @@ void check_filter(const char* option, const char* escape, const Strings& wanted,
 
 /// For a log in which no duration is below 1 ms, the lowest threshold there is. The server repeats
 /// a statement beside its duration only if log_statement left it out.
-void check_share_logged(const Evidence& evidence, Mix& mix) {
+void check_share_logged(const SettingSigns& evidence, Mix& mix) {
   if (evidence.timed > 0 && evidence.untimed == 0) {
     throw UsageError(fmt::format(
         "the log has only slow statements, as with log_min_duration_statement above 0: none took "
@@ -113,7 +113,7 @@ void refuse_all(const Omissions& left_out) {
   throw UsageError("no transaction in the log can become a script. " + join(reasons, " "));
 }
 
-void diagnose(const Evidence& evidence, const LogOptions& options, Mix& mix) {
+void diagnose(const SettingSigns& evidence, const LogOptions& options, Mix& mix) {
   if (evidence.executions == 0) explain_no_statements(evidence, options);
   std::int64_t whole = 0;
   for (const Shapes::Group* group : mix.shapes.ranked()) whole += group->count;

@@ -3,11 +3,11 @@
 namespace pgconc::import {
 namespace {
 
-bool is_raise_message(const std::vector<script::Lexeme>& lexemes, std::size_t at) {
+bool is_raise_message(const std::vector<sql::Lexeme>& lexemes, std::size_t at) {
   const auto word = [&](std::size_t back) {
     return back <= at ? to_lower(lexemes[at - back].text) : "";
   };
-  return lexemes[at].kind == script::Token::Kind::string &&
+  return lexemes[at].kind == sql::Token::Kind::string &&
          (word(1) == "raise" || (word(2) == "raise" && word(1) != "sqlstate"));
 }
 
@@ -19,12 +19,14 @@ std::string bare_message(std::string_view message) {
 
 }  // namespace
 
-Parts without_remarks(const Parts& parts, const script::Statement& statement) {
-  const std::string* const body = script::body_of(statement);
-  std::vector<script::Lexeme> lexemes;
+Parts without_remarks(const Parts& parts, const sql::Statement& statement) {
+  const std::string* const body = sql::body_of(statement);
+  std::vector<sql::Lexeme> lexemes;
   // The classifier does not decode the escapes of E'...'.
-  const auto has_escapes = [](const Part& part) { return starts_with(to_lower(part.text), "e'"); };
-  if (body == nullptr || !script::lex(*body, lexemes) ||
+  const auto has_escapes = [](const FormPart& part) {
+    return starts_with(to_lower(part.text), "e'");
+  };
+  if (body == nullptr || !sql::lex(*body, lexemes) ||
       std::any_of(parts.begin(), parts.end(), has_escapes)) {
     return parts;
   }
@@ -39,7 +41,7 @@ Parts without_remarks(const Parts& parts, const script::Statement& statement) {
   }
   std::string tag = "$$";
   while (text.find(tag) != std::string::npos) tag.insert(1, "x");
-  return {parts.front(), {Part::Kind::constant, true, tag + text + " " + tag}};
+  return {parts.front(), {FormPart::Kind::constant, true, tag + text + " " + tag}};
 }
 
 }  // namespace pgconc::import

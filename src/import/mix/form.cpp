@@ -6,12 +6,12 @@
 namespace pgconc::import {
 namespace {
 
-using script::Role;
+using sql::Role;
 using Words = std::initializer_list<std::string_view>;
 
-script::Statement classify_one(const std::string& sql) {
-  std::vector<script::Statement> statements = script::classify(sql);
-  return statements.empty() ? script::Statement() : std::move(statements.front());
+sql::Statement classify_one(const std::string& sql) {
+  std::vector<sql::Statement> statements = sql::classify(sql);
+  return statements.empty() ? sql::Statement() : std::move(statements.front());
 }
 
 bool is_call(const Parts& parts, std::size_t at) {
@@ -57,7 +57,7 @@ bool reads_tables_alone(const Parts& parts) {
 
 /// These commands take no parameters, but a function does the same.
 Parts as_call(const char* function, const std::string& name, const char* last_argument) {
-  using Kind = Part::Kind;
+  using Kind = FormPart::Kind;
   return {{Kind::word, false, "SELECT"},
           {Kind::word, true, function},
           {Kind::symbol, false, "("},
@@ -68,17 +68,17 @@ Parts as_call(const char* function, const std::string& name, const char* last_ar
           {Kind::symbol, false, ")"}};
 }
 
-std::string search_path_in(const script::Statement& statement, std::size_t from) {
+std::string search_path_in(const sql::Statement& statement, std::size_t from) {
   Strings schemas;
   for (std::size_t i = from; i < statement.tokens.size(); i += 2) {
-    const script::Token& token = statement.tokens[i];
-    const bool is_word = token.kind == script::Token::Kind::word;
+    const sql::Token& token = statement.tokens[i];
+    const bool is_word = token.kind == sql::Token::Kind::word;
     schemas.push_back(is_word ? token.text : '"' + replace_all(token.text, "\"", "\"\"") + '"');
   }
   return join(schemas, ", ");
 }
 
-void read_set(Form& form, const script::Statement& statement) {
+void read_set(Form& form, const sql::Statement& statement) {
   using Kind = Form::Kind;
   const Parts& parts = form.parts;
   const bool has_scope = parts.size() > 2 && parts[1].is_any({"local", "session"});
@@ -102,10 +102,10 @@ void read_set(Form& form, const script::Statement& statement) {
   }
 }
 
-std::optional<Reason> obstacle_in(const Parts& parts, const script::Statement& statement) {
-  const Part& first = parts.front();
+std::optional<Reason> obstacle_in(const Parts& parts, const sql::Statement& statement) {
+  const FormPart& first = parts.front();
   if (first.is("copy")) return Reason::copy;
-  const auto unlocks = [](const Part& part) { return part.is("pg_advisory_unlock"); };
+  const auto unlocks = [](const FormPart& part) { return part.is("pg_advisory_unlock"); };
   if (statement.outlasts_transaction || first.is("execute") ||
       statement.has({"where", "current", "of"}) ||
       std::any_of(parts.begin(), parts.end(), unlocks)) {
@@ -122,10 +122,10 @@ std::optional<Reason> obstacle_in(const Parts& parts, const script::Statement& s
   return is_known ? std::nullopt : std::optional(Reason::unreadable);
 }
 
-void read_other(Form& form, const script::Statement& statement) {
+void read_other(Form& form, const sql::Statement& statement) {
   using Kind = Form::Kind;
   const Parts& parts = form.parts;
-  const Part& first = parts.front();
+  const FormPart& first = parts.front();
   if (first.is("set")) return read_set(form, statement);
   if (first.is_any({"savepoint", "release"})) {
     form.kind = first.is("release") ? Kind::release : Kind::savepoint;
@@ -161,15 +161,15 @@ std::string text_of(const Parts& parts, std::size_t from) {
   return text;
 }
 
-std::string name_of(const Part& part) {
-  if (part.kind != Part::Kind::quoted_name) return to_lower(part.text);
+std::string name_of(const FormPart& part) {
+  if (part.kind != FormPart::Kind::quoted_name) return to_lower(part.text);
   return replace_all(std::string_view(part.text).substr(1, part.text.size() - 2), "\"\"", "\"");
 }
 
 Form::Form(Parts from, std::uint64_t identity) : parts(std::move(from)), hash(identity) {
-  bytes = sizeof(Form) + parts.size() * sizeof(Part);
-  for (const Part& part : parts) bytes += part.text.size();
-  const script::Statement statement = classify_one(text_of(parts));
+  bytes = sizeof(Form) + parts.size() * sizeof(FormPart);
+  for (const FormPart& part : parts) bytes += part.text.size();
+  const sql::Statement statement = classify_one(text_of(parts));
   modes = statement.modes;
   chains = statement.chains;
   is_broken = import::is_broken(parts);

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "pgconc/base/text.hpp"
-#include "pgconc/script/statement.hpp"
+#include "pgconc/sql/statement.hpp"
 
 namespace pgconc::import {
 
@@ -64,11 +64,11 @@ struct BasicPart {
   }
 };
 
-using Part = BasicPart<std::string>;
-using Parts = std::vector<Part>;
+using FormPart = BasicPart<std::string>;
+using Parts = std::vector<FormPart>;
 
 /// A name as the server reads it: a word in lower case, or what stands between quotes.
-std::string name_of(const Part& part);
+std::string name_of(const FormPart& part);
 
 /// As SQL, with $1 for every value.
 std::string text_of(const Parts& parts, std::size_t from = 0);
@@ -104,7 +104,7 @@ struct Form {
   std::uint64_t hash;
   Kind kind = Kind::work;
   std::optional<Reason> reason;
-  script::Modes modes;
+  sql::Modes modes;
   bool chains = false;
   bool only_reads_tables = false;
   bool is_broken = false;

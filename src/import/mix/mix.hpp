@@ -39,7 +39,7 @@ struct Mix {
   ParameterLengths parameters;
   Damage damage;
   bool times_quick_statements = false;  ///< so a statement with a duration need not have been slow
-  Strings unseen;  ///< why transactions may be missing uncounted, as `Untested::reason`
+  Strings unseen;  ///< why transactions may be missing uncounted, as `OmittedOperation::reason`
   std::int64_t bytes = 0;
   std::int64_t statements = 0;
   std::int64_t retries = 0;

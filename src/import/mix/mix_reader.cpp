@@ -14,8 +14,9 @@ bool is_chosen(const Strings& wanted, const std::string& name) {
   return wanted.empty() || contains(wanted, name);
 }
 
-Reason reason_for_cut(Ending ending) {
-  return ending == Ending::last || ending == Ending::unfinished ? Reason::at_edge : Reason::cut;
+Reason reason_for_cut(Completeness ending) {
+  return ending == Completeness::last || ending == Completeness::unfinished ? Reason::at_edge
+                                                                            : Reason::cut;
 }
 
 /// By log_statement = 'mod', and so by 'ddl'.
@@ -38,19 +39,19 @@ void MixReader::add(const Entry& entry) {
     return;
   }
   ++evidence_.entries;
-  Message message;
+  LoggedStatement message;
   if (entry.severity == Severity::log) message = read_message(entry.message);
   // What is left of a message may be too little to tell that it was a statement.
   constexpr std::size_t longest_opening = sizeof "duration: 1000.000 ms  execute <unnamed>:";
-  if (entry.severity == Severity::log && message.kind != Message::Kind::execution &&
-      (entry.is_too_long || entry.ending == Ending::cut) &&
+  if (entry.severity == Severity::log && message.kind != LoggedStatement::Kind::execution &&
+      (entry.is_too_long || entry.ending == Completeness::cut) &&
       entry.message.size() < longest_opening &&
       (entry.message.empty() || contains(std::string_view("sed"), entry.message[0]))) {
-    message = {Message::Kind::execution};
+    message = {LoggedStatement::Kind::execution};
   }
   if (message.duration == 0) mix_.times_quick_statements = true;
-  if (message.kind == Message::Kind::step) return;
-  if (message.kind == Message::Kind::execution) {
+  if (message.kind == LoggedStatement::Kind::step) return;
+  if (message.kind == LoggedStatement::Kind::execution) {
     note_execution(entry, message);
   } else if (entry.severity == Severity::translated ||
              (entry.severity == Severity::log && looks_translated(entry.message))) {
@@ -59,7 +60,7 @@ void MixReader::add(const Entry& entry) {
   const bool connects = starts_with(entry.message, "connection authorized");
   if (connects || entry.severity == Severity::fatal || starts_with(entry.message, "disconnection"))
     close(entry.session);
-  const bool matters = message.kind == Message::Kind::execution || connects ||
+  const bool matters = message.kind == LoggedStatement::Kind::execution || connects ||
                        entry.severity == Severity::error || entry.severity == Severity::warning;
   if (!matters || !passes_filter(entry)) return;
   auto found = sessions_.find(entry.session);
@@ -80,7 +81,7 @@ bool MixReader::passes_filter(const Entry& entry) const {
          is_chosen(filter.applications, entry.application);
 }
 
-void MixReader::note_execution(const Entry& entry, const Message& message) {
+void MixReader::note_execution(const Entry& entry, const LoggedStatement& message) {
   ++evidence_.executions;
   evidence_.has_long_statements = evidence_.has_long_statements || contains(message.sql, '\n');
   evidence_.has_times = evidence_.has_times || entry.time;
@@ -89,8 +90,8 @@ void MixReader::note_execution(const Entry& entry, const Message& message) {
   note_name(evidence_.applications, entry.application);
 }
 
-void MixReader::follow(const Entry& entry, const Message& message, Session& session) {
-  if (message.kind == Message::Kind::execution) return execute(entry, message, session);
+void MixReader::follow(const Entry& entry, const LoggedStatement& message, LoggedSession& session) {
+  if (message.kind == LoggedStatement::Kind::execution) return execute(entry, message, session);
   if (entry.severity == Severity::error) {
     const bool is_one = !statements_.open(entry.statement, parameters_) && statements_.count() == 1;
     session.fail(entry, is_one && statements_.read(0).form->kind == Form::Kind::commit);
@@ -99,7 +100,8 @@ void MixReader::follow(const Entry& entry, const Message& message, Session& sess
   }
 }
 
-void MixReader::execute(const Entry& entry, const Message& message, Session& session) {
+void MixReader::execute(const Entry& entry, const LoggedStatement& message,
+                        LoggedSession& session) {
   parameters_.read(entry.detail);
   std::optional<Reason> obstacle = entry.is_too_long ? Reason::too_long
                                    : !is_utf8_text(entry.detail)
@@ -108,12 +110,12 @@ void MixReader::execute(const Entry& entry, const Message& message, Session& ses
   const std::size_t count = obstacle ? 0 : statements_.count();
   const bool is_in_time = options_.filter.has_time(entry.time);
   session.begin_message(entry, message, count);
-  const bool is_cut = entry.ending >= Ending::unfinished && !entry.is_too_long;
+  const bool is_cut = entry.ending >= Completeness::unfinished && !entry.is_too_long;
   // With standard_conforming_strings off, a backslash hides a quote from the server alone.
   const bool has_open_quote = obstacle == Reason::unreadable && !contains(message.sql, '\\');
   if (has_open_quote || (is_cut && count == 0)) {
     session.add_unreadable(reason_for_cut(entry.ending));
-    if (entry.ending == Ending::whole) session.note_broken();
+    if (entry.ending == Completeness::whole) session.note_broken();
   } else if (obstacle) {
     session.add_unreadable(*obstacle);
   }
@@ -130,7 +132,7 @@ void MixReader::execute(const Entry& entry, const Message& message, Session& ses
     session.add(statement);
     if (form.is_broken) {
       session.note_cut(reason_for_cut(entry.ending));
-      if (entry.ending == Ending::whole) session.note_broken();
+      if (entry.ending == Completeness::whole) session.note_broken();
     } else if (i + 1 == count) {
       judge_ending(entry, message.sql, statement, session);
     }
@@ -149,16 +151,17 @@ void MixReader::execute(const Entry& entry, const Message& message, Session& ses
 }
 
 void MixReader::judge_ending(const Entry& entry, std::string_view sql,
-                             const StatementReader::Read& last, Session& session) {
+                             const StatementReader::Read& last, LoggedSession& session) {
   const Form& form = *last.form;
-  if (entry.ending == Ending::whole || form.delimits()) return;
-  if (entry.ending >= Ending::unfinished || (entry.ending == Ending::last && last.lacks_parameter))
+  if (entry.ending == Completeness::whole || form.delimits()) return;
+  if (entry.ending >= Completeness::unfinished ||
+      (entry.ending == Completeness::last && last.lacks_parameter))
     return session.note_cut(reason_for_cut(entry.ending));
   // Every log ends after some statement. It is in doubt where others go on in further lines, and
   // where a lost line would do the most harm.
   const bool may_go_on =
       !ends_with(trim(sql), ";") && (parser_.has_further_lines() || form.changes_every_row);
-  if (entry.ending == Ending::doubtful || may_go_on) session.note_doubt();
+  if (entry.ending == Completeness::doubtful || may_go_on) session.note_doubt();
 }
 
 void MixReader::close(std::uint64_t session) {

@@ -6,7 +6,7 @@
 namespace pgconc::import {
 
 /// What the lines showed of the server's settings, for telling the user which to change.
-struct Evidence {
+struct SettingSigns {
   std::int64_t entries = 0;
   std::int64_t executions = 0;  ///< before the filter
   std::int64_t translated = 0;
@@ -38,19 +38,19 @@ class MixReader {
 
  private:
   struct Followed {
-    Session session;
+    LoggedSession session;
     std::int64_t last_entry = 0;
     std::size_t bytes = 0;
   };
 
   void add(const Entry& entry);
   bool passes_filter(const Entry& entry) const;
-  void note_execution(const Entry& entry, const Message& message);
-  void follow(const Entry& entry, const Message& message, Session& session);
-  void execute(const Entry& entry, const Message& message, Session& session);
+  void note_execution(const Entry& entry, const LoggedStatement& message);
+  void follow(const Entry& entry, const LoggedStatement& message, LoggedSession& session);
+  void execute(const Entry& entry, const LoggedStatement& message, LoggedSession& session);
   /// Tells the session if the message's last statement, of this form, may not be whole.
   void judge_ending(const Entry& entry, std::string_view sql, const StatementReader::Read& last,
-                    Session& session);
+                    LoggedSession& session);
   void close(std::uint64_t session);
   /// Closes all but that many of the sessions that logged last.
   void close_idle(std::size_t kept);
@@ -58,7 +58,7 @@ class MixReader {
   const LogOptions& options_;
   Mix& mix_;
   LogParser parser_;
-  Evidence evidence_;
+  SettingSigns evidence_;
   StatementReader statements_;
   Parameters parameters_;
   std::unordered_map<std::uint64_t, Followed> sessions_;
@@ -66,6 +66,6 @@ class MixReader {
 };
 
 /// Adds warnings to the mix. Throws `UsageError` if it is of no use.
-void diagnose(const Evidence& evidence, const LogOptions& options, Mix& mix);
+void diagnose(const SettingSigns& evidence, const LogOptions& options, Mix& mix);
 
 }  // namespace pgconc::import

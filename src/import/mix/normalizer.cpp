@@ -5,7 +5,7 @@
 namespace pgconc::import {
 namespace {
 
-using Lexed = script::Token::Kind;
+using Lexed = sql::Token::Kind;
 using View = Normalizer::View;
 
 /// False for an escape by number, which is left as it was typed.
@@ -54,7 +54,7 @@ bool is_type(const View& word) {
 
 }  // namespace
 
-void Normalizer::read(const script::Lexeme* first, const script::Lexeme* last,
+void Normalizer::read(const sql::Lexeme* first, const sql::Lexeme* last,
                       const Parameters& parameters, std::string& packed) {
   first_ = next_ = first;
   last_ = last;
@@ -94,7 +94,7 @@ View Normalizer::back(std::size_t distance) const {
 
 bool Normalizer::touches_previous(std::size_t ahead) const {
   if (ahead >= static_cast<std::size_t>(last_ - next_)) return false;
-  const script::Lexeme* const at = next_ + ahead;
+  const sql::Lexeme* const at = next_ + ahead;
   return at == first_ || at[-1].text.data() + at[-1].text.size() == at->text.data();
 }
 
@@ -119,16 +119,16 @@ void Normalizer::read_utility() {
   const bool sets_text = sets && back(3).is("local") && next_->kind == Lexed::string &&
                          !is_servers_vocabulary(next_->text) && !back(2).is("search_path") &&
                          to_lower(back(2).text).find("transaction_") == std::string::npos;
-  std::optional<Value> value;
+  std::optional<LoggedValue> value;
   if (names_savepoint || (sets_own && peek().is_name() && !peek().is("default"))) {
     std::string_view name = take_text(1);
     decoded_ = take(name, "\"") ? name.substr(0, name.size() - 1) : to_lower(name);
-    value = {Value::Kind::string, decoded_};
+    value = {LoggedValue::Kind::string, decoded_};
   } else if (sets_own || sets_text || (verb.is("notify") && back().is(","))) {
     value = take_value();
   }
   if (!value) return read_part();
-  pack(*packed_, {Value::Kind::string, value->text});
+  pack(*packed_, {LoggedValue::Kind::string, value->text});
   parts_.push_back({View::Kind::value, true});
 }
 
@@ -165,7 +165,7 @@ bool Normalizer::read_value() {
   } else if (kind == Lexed::string && (back().is("&") && !part.is_spaced && back(2).is("u"))) {
     return false;
   }
-  const std::optional<Value> value = take_value();
+  const std::optional<LoggedValue> value = take_value();
   if (!value) return false;
   pack(*packed_, *value);
   if (is_typed) {
@@ -206,24 +206,25 @@ bool Normalizer::is_structural_number() const {
 
 bool Normalizer::read_list(View::Kind kind, std::string_view open, std::string_view close) {
   if (!peek(1).is(open)) return false;
-  const script::Lexeme* const start = next_;
+  const sql::Lexeme* const start = next_;
   next_ += 2;
   list_ = "{";
-  std::optional<Value> value;
+  std::optional<LoggedValue> value;
   std::string_view cast;
   bool all_numbers = true;
   for (std::size_t count = 1; (value = take_value()); ++count) {
     const std::string_view own_cast = take_cast();
     if (count > 1 && own_cast != cast) break;
     cast = own_cast;
-    all_numbers = all_numbers && value->kind == Value::Kind::number;
+    all_numbers = all_numbers && value->kind == LoggedValue::Kind::number;
     append_element(list_, *value);
     const bool ends = peek().is(close);
     if (!ends && !peek().is(",")) break;
     ++next_;
     list_ += ends ? '}' : ',';
     if (!ends) continue;
-    const Value list{all_numbers ? Value::Kind::number_list : Value::Kind::list, list_};
+    const LoggedValue list{all_numbers ? LoggedValue::Kind::number_list : LoggedValue::Kind::list,
+                           list_};
     pack(*packed_, count == 1 ? *value : list);
     parts_.push_back({kind, true, cast});
     return true;
@@ -240,33 +241,33 @@ std::string_view Normalizer::take_cast() {
 }
 
 /// The value may point into `decoded_`.
-std::optional<Value> Normalizer::take_value() {
+std::optional<LoggedValue> Normalizer::take_value() {
   if (next_ == last_) return std::nullopt;
   if (next_->kind == Lexed::string) return take_string();
   if (next_->kind == Lexed::parameter) {
     const auto index = static_cast<std::size_t>(to_integer(take_text(1).substr(1)).value_or(0) - 1);
     lacks_parameter_ = lacks_parameter_ || index >= parameters_->size();
-    if (index >= parameters_->size() || !(*parameters_)[index]) return Value();
-    return Value{Value::Kind::parameter, *(*parameters_)[index]};
+    if (index >= parameters_->size() || !(*parameters_)[index]) return LoggedValue();
+    return LoggedValue{LoggedValue::Kind::parameter, *(*parameters_)[index]};
   }
   const View word = peek();
   if (word.kind != View::Kind::word) return take_number();
   if (!word.is_any({"null", "true", "false"})) return std::nullopt;
   ++next_;
-  if (word.is("null")) return Value();
-  return Value{Value::Kind::boolean, word.is("true") ? "true" : "false"};
+  if (word.is("null")) return LoggedValue();
+  return LoggedValue{LoggedValue::Kind::boolean, word.is("true") ? "true" : "false"};
 }
 
-std::optional<Value> Normalizer::take_string() {
+std::optional<LoggedValue> Normalizer::take_string() {
   // Two strings in a row are one.
   const bool is_continued = next_ + 1 != last_ && next_[1].kind == Lexed::string;
   if (is_continued || !decode_string(next_->text, decoded_)) return std::nullopt;
   ++next_;
-  return Value{Value::Kind::string, decoded_};
+  return LoggedValue{LoggedValue::Kind::string, decoded_};
 }
 
 /// The lexer gives a sign, a point and an exponent as tokens of their own.
-std::optional<Value> Normalizer::take_number() {
+std::optional<LoggedValue> Normalizer::take_number() {
   std::size_t count = peek().is("-") ? 1 : 0;
   const auto sees = [&](Lexed kind) {
     return count == 0 ? next_->kind == kind : touches_previous(count) && next_[count].kind == kind;
@@ -284,7 +285,7 @@ std::optional<Value> Normalizer::take_number() {
       return std::nullopt;
     }
   }
-  return Value{Value::Kind::number, take_text(count)};
+  return LoggedValue{LoggedValue::Kind::number, take_text(count)};
 }
 
 }  // namespace pgconc::import

@@ -13,7 +13,7 @@ class Normalizer {
 
   /// Reads the lexemes from `first` to before `last`, which are one statement. Appends its values
   /// to `packed`, one for each part that holds a value.
-  void read(const script::Lexeme* first, const script::Lexeme* last, const Parameters& parameters,
+  void read(const sql::Lexeme* first, const sql::Lexeme* last, const Parameters& parameters,
             std::string& packed);
 
   /// They point into the statement.
@@ -34,16 +34,16 @@ class Normalizer {
   bool read_value();
   bool read_list(View::Kind kind, std::string_view open, std::string_view close);
   std::string_view take_cast();
-  std::optional<Value> take_value();
-  std::optional<Value> take_number();
-  std::optional<Value> take_string();
+  std::optional<LoggedValue> take_value();
+  std::optional<LoggedValue> take_number();
+  std::optional<LoggedValue> take_string();
   void respell_type();
   bool expects_operand() const;
   bool is_structural_number() const;
 
-  const script::Lexeme* first_ = nullptr;
-  const script::Lexeme* next_ = nullptr;
-  const script::Lexeme* last_ = nullptr;
+  const sql::Lexeme* first_ = nullptr;
+  const sql::Lexeme* next_ = nullptr;
+  const sql::Lexeme* last_ = nullptr;
   const Parameters* parameters_ = nullptr;
   std::string* packed_ = nullptr;
   std::vector<View> parts_;

@@ -12,7 +12,7 @@ constexpr std::size_t most_operations = 2000;
 constexpr const char* nameless = "other_transactions";
 
 /// As the statements that turn the log on and off.
-bool is_chore(const Step& step) {
+bool is_chore(const ShapeStep& step) {
   const Parts& parts = step.form->parts;
   return !step.form->is_operation() ||
          parts[0].is_any({"vacuum", "analyze", "analyse", "checkpoint", "reindex", "cluster",
@@ -30,7 +30,7 @@ bool is_mishap(Reason reason) {
 /// One for each operation, of those up to it. A transaction that failed is the start of a script.
 std::vector<std::uint64_t> running_hashes(const Shape& shape) {
   std::vector<std::uint64_t> hashes;
-  for (const Step& step : shape.steps) {
+  for (const ShapeStep& step : shape.steps) {
     if (step.form->is_operation())
       hashes.push_back(Random::derive(hashes.empty() ? 0 : hashes.back(), step.form->hash));
   }
@@ -54,12 +54,12 @@ void Omissions::add(Reason reason, const Shape& shape, std::int64_t count, bool 
   operations_[key] += count;
 }
 
-std::vector<Untested> Omissions::untested(const std::vector<const Shape*>& scripts) const {
+std::vector<OmittedOperation> Omissions::untested(const std::vector<const Shape*>& scripts) const {
   std::set<std::uint64_t> covered;
   for (const Shape* shape : scripts) {
     for (const std::uint64_t hash : running_hashes(*shape)) covered.insert(hash);
   }
-  std::vector<Untested> list;
+  std::vector<OmittedOperation> list;
   for (const auto& [key, count] : operations_) {
     const auto& [name, reason, hash] = key;
     if (covered.count(hash) > 0) continue;
@@ -67,9 +67,10 @@ std::vector<Untested> Omissions::untested(const std::vector<const Shape*>& scrip
       list.push_back({name, 0, std::string(describe(reason))});
     list.back().transactions += count;
   }
-  std::stable_sort(list.begin(), list.end(), [](const Untested& one, const Untested& other) {
-    return one.transactions > other.transactions;
-  });
+  std::stable_sort(list.begin(), list.end(),
+                   [](const OmittedOperation& one, const OmittedOperation& other) {
+                     return one.transactions > other.transactions;
+                   });
   return list;
 }
 

@@ -21,7 +21,7 @@ class Omissions {
 
   /// The application's operations among them that none of these shapes does, the most frequent
   /// first. Fragments of transactions and an administrator's chores are no operations.
-  std::vector<Untested> untested(const std::vector<const Shape*>& scripts) const;
+  std::vector<OmittedOperation> untested(const std::vector<const Shape*>& scripts) const;
 
  private:
   std::map<Reason, std::int64_t> totals_;

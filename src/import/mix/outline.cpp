@@ -21,7 +21,7 @@ class OutlineReader {
       if (at(i).is_any({"conflict", "do"})) in_conflict_target = at(i - 1).is("on");
       outline_.groups = outline_.groups || (at(i).is_any({"group", "distinct"}));
       if (!at(i).holds_value()) continue;
-      Place& place = outline_.places.emplace_back(Place{i});
+      ValuePosition& place = outline_.places.emplace_back(ValuePosition{i});
       if (!open.empty() && at(open.back() - 1).is_name())
         place.function = name_of(at(open.back() - 1));
       if (!open.empty()) place.argument = commas[open.back()];
@@ -33,7 +33,7 @@ class OutlineReader {
   }
 
  private:
-  const Part& at(std::size_t index) const { return part_at(parts_, index); }
+  const FormPart& at(std::size_t index) const { return part_at(parts_, index); }
 
   /// Moves `index` past it.
   TableName take_table(std::size_t& index) const {
@@ -72,7 +72,7 @@ class OutlineReader {
   }
 
   /// The column whose name ends at `index`.
-  void set_column(Place& place, std::size_t index, Place::Role role) const {
+  void set_column(ValuePosition& place, std::size_t index, ValuePosition::Role role) const {
     if (at(index - 1).is("::")) index -= 2;
     // As in lower(email) and UPPER(users.email::text).
     const std::size_t inner = index - (at(index - 2).is("::") ? 3 : 1);
@@ -84,8 +84,8 @@ class OutlineReader {
     place.table = at(index - 1).is(".") && table != tables_.end() ? table->second : outline_.table;
   }
 
-  void find_column(Place& place) const {
-    using Role = Place::Role;
+  void find_column(ValuePosition& place) const {
+    using Role = ValuePosition::Role;
     std::size_t before = place.part - 1;
     if (at(before).is_any({"limit", "offset", "first", "next"})) {
       place.role = Role::limit;
@@ -101,7 +101,7 @@ class OutlineReader {
     const std::size_t sign = before;
     while (at(before).is_any({"=", "<", ">", "!", "~", "@", "like", "ilike", "between", "not"}))
       --before;
-    if (before != sign || at(place.part).kind == Part::Kind::in_list)
+    if (before != sign || at(place.part).kind == FormPart::Kind::in_list)
       return set_column(place, before, Role::compared);
     std::size_t after = place.part + (at(place.part + 1).is("::") ? 3 : 1);
     if (!at(after++).is("=")) return;
@@ -163,7 +163,7 @@ class OutlineReader {
     std::vector<bool>& computed = insert.computed.emplace_back();
     for (; start < row_end; ++start) {
       const std::size_t end = std::min(find(start, {","}), row_end);
-      std::vector<Place*> places;
+      std::vector<ValuePosition*> places;
       bool is_computed = false;
       for (; start < end; ++start) {
         is_computed = is_computed || at(start).is_any({"default", "select", "current_timestamp"}) ||
@@ -175,8 +175,8 @@ class OutlineReader {
       computed.push_back(is_computed);
       const bool is_named = position < insert.columns.size();
       if (places.size() != 1 || is_computed || (!is_named && !insert.columns.empty())) continue;
-      Place& place = *places.front();
-      place.role = Place::Role::inserted;
+      ValuePosition& place = *places.front();
+      place.role = ValuePosition::Role::inserted;
       place.table = outline_.table;
       place.column = is_named ? insert.columns[position] : "";
       place.row = insert.computed.size() - 1;
@@ -184,9 +184,9 @@ class OutlineReader {
     }
   }
 
-  Place& place_of(std::size_t part) {
+  ValuePosition& place_of(std::size_t part) {
     return *std::partition_point(outline_.places.begin(), outline_.places.end(),
-                                 [part](const Place& place) { return place.part < part; });
+                                 [part](const ValuePosition& place) { return place.part < part; });
   }
 
   const Parts& parts_;
@@ -198,8 +198,8 @@ class OutlineReader {
 
 }  // namespace
 
-const Part& part_at(const Parts& parts, std::size_t index) {
-  static const Part blank;
+const FormPart& part_at(const Parts& parts, std::size_t index) {
+  static const FormPart blank;
   return index < parts.size() ? parts[index] : blank;
 }
 

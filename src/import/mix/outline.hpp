@@ -14,7 +14,7 @@ struct TableName {
 };
 
 /// Where a value stands in its statement.
-struct Place {
+struct ValuePosition {
   enum class Role : std::uint8_t {
     other,     ///< `column` is at most a hint for a name
     inserted,  ///< into `column`, at `position` of the statement's `row`
@@ -56,11 +56,11 @@ struct Outline {
   std::string verb;  ///< the one that writes, if any does
   TableName table;   ///< that the verb works on; for a call, the function
   std::optional<Insert> insert;
-  std::vector<Place> places;  ///< one for each part that holds a value
+  std::vector<ValuePosition> places;  ///< one for each part that holds a value
   bool groups = false;
 };
 
 /// A blank part beyond either end.
-const Part& part_at(const Parts& parts, std::size_t index);
+const FormPart& part_at(const Parts& parts, std::size_t index);
 
 }  // namespace pgconc::import

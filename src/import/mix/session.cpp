@@ -14,19 +14,19 @@ bool is_conflict(const Entry& error) {
          starts_with(error.message, "deadlock detected");
 }
 
-bool does_work(const Step& step) {
+bool does_work(const ShapeStep& step) {
   return step.form->kind == Form::Kind::work;
 }
 
 bool only_reads(const Shape& shape) {
-  return std::all_of(shape.steps.begin(), shape.steps.end(), [](const Step& step) {
+  return std::all_of(shape.steps.begin(), shape.steps.end(), [](const ShapeStep& step) {
     return !does_work(step) || step.form->only_reads_tables;
   });
 }
 
 }  // namespace
 
-void Session::Transaction::clear() {
+void LoggedSession::Transaction::clear() {
   if (bytes > most_transaction_bytes / 64) {
     values.clear();
     values.shrink_to_fit();
@@ -46,7 +46,8 @@ void Session::Transaction::clear() {
   bytes = 0;
 }
 
-void Session::begin_message(const Entry& entry, const Message& message, std::size_t statements) {
+void LoggedSession::begin_message(const Entry& entry, const LoggedStatement& message,
+                                  std::size_t statements) {
   settle();
   time_ = entry.time;
   longest_line_ = entry.longest_line;
@@ -55,11 +56,11 @@ void Session::begin_message(const Entry& entry, const Message& message, std::siz
   unconfirmed_ = message.duration ? 0 : hash_of(message.sql);
 }
 
-void Session::end_message() {
+void LoggedSession::end_message() {
   if (open_.exists && !in_block_) end();
 }
 
-void Session::add(const StatementReader::Read& statement) {
+void LoggedSession::add(const StatementReader::Read& statement) {
   using Kind = Form::Kind;
   const Form& form = *statement.form;
   if (form.search_path && mix_.search_paths.size() < 2) mix_.search_paths.insert(*form.search_path);
@@ -75,34 +76,34 @@ void Session::add(const StatementReader::Read& statement) {
   if (form.kind >= Kind::savepoint) follow_savepoint(statement);
 }
 
-void Session::add_unreadable(Reason reason) {
+void LoggedSession::add_unreadable(Reason reason) {
   if (!open_.exists) start(false);
   if (!open_.reason) open_.reason = reason;
   open_.lacks_steps = true;
 }
 
-void Session::note_cut(Reason reason) {
+void LoggedSession::note_cut(Reason reason) {
   if (latest().exists) latest().reason = reason;
 }
 
-void Session::note_doubt() {
+void LoggedSession::note_doubt() {
   if (latest().exists) latest().doubts.may_lack_lines = true;
 }
 
-void Session::note_broken() {
+void LoggedSession::note_broken() {
   if (latest().exists) latest().broken_line = longest_line_;
 }
 
-void Session::start(bool is_block) {
+void LoggedSession::start(bool is_block) {
   open_.exists = true;
   open_.time = time_;
   open_.shape.modes = defaults_;
   // A lone statement gets a BEGIN, to carry the level that its session chose.
-  open_.shape.is_block = is_block || defaults_.level != script::Modes::Level::unnamed;
+  open_.shape.is_block = is_block || defaults_.level != sql::Modes::Level::unnamed;
   savepoints_.clear();
 }
 
-void Session::begin_block(const Form& form) {
+void LoggedSession::begin_block(const Form& form) {
   anchor();
   if (in_block_ && !open_.shape.steps.empty()) {
     open_.reason = Reason::torn;
@@ -114,7 +115,7 @@ void Session::begin_block(const Form& form) {
   open_.shape.modes.update(form.modes);
 }
 
-void Session::end_block(const Form& form) {
+void LoggedSession::end_block(const Form& form) {
   if (!open_.exists) start(true);
   ++open_.statements;
   if (!in_block_ && open_.shape.steps.empty()) {
@@ -127,7 +128,7 @@ void Session::end_block(const Form& form) {
   anchor();
   if (form.reason) open_.reason = form.reason;
   open_.shape.rolls_back = form.kind == Form::Kind::rollback;
-  const script::Modes modes = open_.shape.modes;
+  const sql::Modes modes = open_.shape.modes;
   end();
   if (!form.chains) return;
   start(true);
@@ -135,7 +136,7 @@ void Session::end_block(const Form& form) {
   in_block_ = true;
 }
 
-void Session::add_step(const StatementReader::Read& statement, std::size_t savepoint) {
+void LoggedSession::add_step(const StatementReader::Read& statement, std::size_t savepoint) {
   if (statement.lacks_parameter && !open_.reason) open_.reason = Reason::no_parameters;
   if (open_.shape.steps.size() == most_steps || open_.values.size() > longest_message ||
       open_.bytes > most_transaction_bytes) {
@@ -146,14 +147,14 @@ void Session::add_step(const StatementReader::Read& statement, std::size_t savep
   doubts.longest_line = std::max(doubts.longest_line, static_cast<std::uint32_t>(longest_line_));
   doubts.was_timed = doubts.was_timed || is_timed_;
   open_.shape.steps.push_back({statement.form, savepoint});
-  open_.bytes += sizeof(Step) + statement.values.size() + statement.form->bytes;
+  open_.bytes += sizeof(ShapeStep) + statement.values.size() + statement.form->bytes;
   if (savepoint > 0) return;
   open_.values += statement.values;
   if (open_.opening == 0 && statement.form->is_operation())
     open_.opening = statement.form->hash ^ hash_of(statement.values);
 }
 
-void Session::follow_savepoint(const StatementReader::Read& statement) {
+void LoggedSession::follow_savepoint(const StatementReader::Read& statement) {
   if (open_.reason || !open_.shape.is_block) return;
   const Form::Kind kind = statement.form->kind;
   if (kind == Form::Kind::savepoint) {
@@ -175,7 +176,7 @@ void Session::follow_savepoint(const StatementReader::Read& statement) {
   if (kind == Form::Kind::release) savepoints_.pop_back();
 }
 
-void Session::fail(const Entry& error, bool ends_block) {
+void LoggedSession::fail(const Entry& error, bool ends_block) {
   const bool is_of_last =
       unconfirmed_ != 0 && (error.statement.empty() || hash_of(error.statement) == unconfirmed_);
   unconfirmed_ = 0;
@@ -193,13 +194,13 @@ void Session::fail(const Entry& error, bool ends_block) {
   if (!has_ended && (ends_block || !in_block_)) end();
 }
 
-void Session::end() {
+void LoggedSession::end() {
   settle();
   std::swap(open_, ended_);
   in_block_ = false;
 }
 
-void Session::settle() {
+void LoggedSession::settle() {
   if (!ended_.exists) return;
   if (!is_anchored_ && leading_.size() < most_leading) {
     leading_bytes_ += sizeof(Transaction) + ended_.bytes;
@@ -211,7 +212,7 @@ void Session::settle() {
   ended_.clear();
 }
 
-void Session::anchor() {
+void LoggedSession::anchor() {
   if (is_anchored_) return;
   is_anchored_ = true;
   for (Transaction& transaction : leading_) fold_retry(transaction);
@@ -222,7 +223,7 @@ void Session::anchor() {
 /// pgconc makes its own conflicts and retries. Any other try that came to nothing, as under
 /// optimistic locking, was retried if the next transaction opens with the same statement and
 /// values.
-void Session::fold_retry(Transaction& next) {
+void LoggedSession::fold_retry(Transaction& next) {
   Shape& shape = next.shape;
   const bool has_work = std::any_of(shape.steps.begin(), shape.steps.end(), does_work);
   const bool has_error = next.error != Transaction::Error::none;
@@ -247,7 +248,7 @@ void Session::fold_retry(Transaction& next) {
   }
 }
 
-void Session::count(Transaction& transaction) {
+void LoggedSession::count(Transaction& transaction) {
   if (!filter_.has_time(transaction.time)) return;
   if (transaction.error != Transaction::Error::none) {
     transaction.reason = Reason::failed;
@@ -261,7 +262,7 @@ void Session::count(Transaction& transaction) {
   }
 }
 
-void Session::close() {
+void LoggedSession::close() {
   settle();
   anchor();
   if (open_.exists) {

@@ -7,12 +7,12 @@ namespace pgconc::import {
 
 /// Follows one session's statements, and gives its transactions to the mix. Only later entries
 /// show what became of a transaction, so some wait here.
-class Session {
+class LoggedSession {
  public:
-  Session(Mix& mix, const Filter& filter) : mix_(mix), filter_(filter) {}
+  LoggedSession(Mix& mix, const Filter& filter) : mix_(mix), filter_(filter) {}
 
   /// Before the statements of a message. Several in one message are one transaction.
-  void begin_message(const Entry& entry, const Message& message, std::size_t statements);
+  void begin_message(const Entry& entry, const LoggedStatement& message, std::size_t statements);
   void add(const StatementReader::Read& statement);
   /// In place of statements that could not be read.
   void add_unreadable(Reason reason);
@@ -32,7 +32,7 @@ class Session {
 
   /// Of memory, roughly.
   std::size_t bytes() const {
-    return sizeof(Session) + open_.bytes + ended_.bytes + tried_.bytes + leading_bytes_;
+    return sizeof(LoggedSession) + open_.bytes + ended_.bytes + tried_.bytes + leading_bytes_;
   }
 
  private:
@@ -73,7 +73,7 @@ class Session {
 
   Mix& mix_;
   const Filter& filter_;
-  script::Modes defaults_;
+  sql::Modes defaults_;
   std::optional<LogTime> time_;
   std::size_t longest_line_ = 0;
   std::uint64_t unconfirmed_ = 0;  ///< a hash of the last SQL, if that may still fail

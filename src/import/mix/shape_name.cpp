@@ -17,7 +17,7 @@ bool is_invisible(std::string_view character) {
 
 /// The kind of object, since its name is often made up for the occasion.
 std::string object_of(const Parts& parts) {
-  const auto found = std::find_if(parts.begin(), parts.end(), [](const Part& part) {
+  const auto found = std::find_if(parts.begin(), parts.end(), [](const FormPart& part) {
     return part.is_any({"table", "index", "view", "function", "procedure", "sequence", "schema"});
   });
   return found == parts.end() ? "" : found->text;
@@ -48,7 +48,7 @@ std::string shape_name(const Shape& shape) {
   Strings writes;
   Strings reads;
   Strings obstacles;
-  for (const Step& step : shape.steps) {
+  for (const ShapeStep& step : shape.steps) {
     const Form& form = *step.form;
     if (!form.is_operation() || form.reason == Reason::unreadable) continue;
     const Outline outline(form.parts);

@@ -13,7 +13,7 @@ std::size_t bytes_of(const Row& row) {
 
 std::uint64_t Shape::hash() const {
   std::uint64_t hash = 0;
-  for (const Step& step : steps) hash = Random::derive(hash + step.savepoint, step.form->hash);
+  for (const ShapeStep& step : steps) hash = Random::derive(hash + step.savepoint, step.form->hash);
   for (const int trait : {static_cast<int>(modes.level), static_cast<int>(modes.read_only),
                           static_cast<int>(modes.deferrable), int{is_block}, int{rolls_back}}) {
     hash = hash * 8 + (hash >> 61U) + trait;
@@ -27,7 +27,7 @@ void Shapes::add(const Shape& shape, std::string_view values, Doubts doubts) {
     group.shape = shape;
     group.first_seen = added_;
     group.shape_bytes = 2 * sizeof(Group);
-    for (const Step& step : shape.steps) group.shape_bytes += sizeof step + step.form->bytes;
+    for (const ShapeStep& step : shape.steps) group.shape_bytes += sizeof step + step.form->bytes;
     bytes_ += group.shape_bytes;
   }
   ++added_;

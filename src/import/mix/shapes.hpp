@@ -7,15 +7,15 @@
 
 namespace pgconc::import {
 
-struct Step {
+struct ShapeStep {
   SharedForm form;
   std::size_t savepoint = 0;  ///< how deep the one is that it names, from 1; it then has no values
 };
 
 /// What the transactions of one script have in common.
 struct Shape {
-  std::vector<Step> steps;  ///< without BEGIN and COMMIT
-  script::Modes modes;
+  std::vector<ShapeStep> steps;  ///< without BEGIN and COMMIT
+  sql::Modes modes;
   bool is_block = false;
   bool rolls_back = false;
 

@@ -8,7 +8,7 @@ constexpr std::size_t most_parts = 20'000;
 constexpr std::size_t most_conditions = 20;
 
 SharedForm too_long_form() {
-  Form form({{Part::Kind::word, false, "select"}}, 0);
+  Form form({{FormPart::Kind::word, false, "select"}}, 0);
   form.kind = Form::Kind::unsupported;
   form.reason = Reason::too_long;
   return std::make_shared<Form>(std::move(form));
@@ -35,7 +35,7 @@ std::optional<Reason> StatementReader::open(std::string_view sql, const Paramete
   parameters_ = &parameters;
   statements_.clear();
   if (!is_utf8_text(sql)) return Reason::not_utf8;
-  if (!script::lex(sql, lexemes_)) return Reason::unreadable;
+  if (!sql::lex(sql, lexemes_)) return Reason::unreadable;
   split();
   return std::nullopt;
 }
@@ -80,7 +80,8 @@ StatementReader::Read StatementReader::read(std::size_t index) {
     Parts parts;
     parts.reserve(views.size());
     for (const Normalizer::View& view : views)
-      parts.push_back({static_cast<Part::Kind>(view.kind), view.is_spaced, std::string(view.text)});
+      parts.push_back(
+          {static_cast<FormPart::Kind>(view.kind), view.is_spaced, std::string(view.text)});
     Form made(std::move(parts), hash);
     made.first_lines = std::move(first_lines);
     form = std::make_shared<Form>(std::move(made));

@@ -24,7 +24,7 @@ class StatementReader {
   void split();
 
   const Parameters* parameters_ = nullptr;
-  std::vector<script::Lexeme> lexemes_;
+  std::vector<sql::Lexeme> lexemes_;
   std::vector<std::pair<std::size_t, std::size_t>> statements_;
   Normalizer normalizer_;
   std::string values_;

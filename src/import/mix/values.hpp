@@ -7,7 +7,7 @@
 namespace pgconc::import {
 
 /// An input of a statement.
-struct Value {
+struct LoggedValue {
   enum class Kind : char {
     null = 'n',
     parameter = 'p',  ///< the log does not give its type
@@ -23,32 +23,32 @@ struct Value {
 
   bool is_null() const { return kind == Kind::null; }
   bool is_list() const { return kind == Kind::list || kind == Kind::number_list; }
-  bool operator==(const Value& other) const {
+  bool operator==(const LoggedValue& other) const {
     return is_null() == other.is_null() && text == other.text;
   }
 };
 
 /// The values of a transaction are packed in one string, each as its kind, its text and a NUL,
 /// which no text in PostgreSQL can hold.
-inline void pack(std::string& packed, const Value& value) {
+inline void pack(std::string& packed, const LoggedValue& value) {
   packed += static_cast<char>(value.kind);
   packed += value.text;
   packed += '\0';
 }
 
 /// The values point into `packed`.
-inline std::vector<Value> unpack(std::string_view packed) {
-  std::vector<Value> values;
+inline std::vector<LoggedValue> unpack(std::string_view packed) {
+  std::vector<LoggedValue> values;
   while (!packed.empty()) {
     const std::size_t end = packed.find('\0');
-    values.push_back({static_cast<Value::Kind>(packed[0]), packed.substr(1, end - 1)});
+    values.push_back({static_cast<LoggedValue::Kind>(packed[0]), packed.substr(1, end - 1)});
     packed.remove_prefix(end + 1);
   }
   return values;
 }
 
 /// Appends `value` as an element of an array's text.
-inline void append_element(std::string& array, const Value& value) {
+inline void append_element(std::string& array, const LoggedValue& value) {
   if (value.is_null()) {
     array += "NULL";
     return;

@@ -111,8 +111,8 @@ class BenchmarkMaker {
   }
 
   void list_untested() {
-    std::vector<Untested>& untested = benchmark_.untested = left_out_.untested(shapes_);
-    for (Untested& each : untested) each.name = unused_name(each.name, names_);
+    std::vector<OmittedOperation>& untested = benchmark_.untested = left_out_.untested(shapes_);
+    for (OmittedOperation& each : untested) each.name = unused_name(each.name, names_);
     for (const std::string& reason : mix_.unseen)
       untested.push_back({unused_name("unseen_transactions", names_), 0, reason});
     if (!untested.empty()) benchmark_.files.push_back(left_out_file(untested));

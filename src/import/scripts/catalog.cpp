@@ -134,7 +134,7 @@ std::set<std::string> Catalog::missing(const Table::Reference& parent,
   if (known == nullptr || values.empty()) return {};
   std::string array = "{";
   for (const std::string& value : values) {
-    append_element(array, {Value::Kind::string, value});
+    append_element(array, {LoggedValue::Kind::string, value});
     array += ',';
   }
   array.back() = '}';

@@ -35,7 +35,7 @@ bool is_json_key(const Parts& parts, const Input& input, std::string_view text) 
 
 /// It looks at the literals that `Normalizer` could not make into values.
 bool holds_private_text(const std::string& sql, Catalog& catalog, bool is_body = false) {
-  for (const script::Statement& statement : script::classify(sql)) {
+  for (const sql::Statement& statement : sql::classify(sql)) {
     const auto& tokens = statement.tokens;
     // A role, a schema or a time zone.
     const bool sets_name = statement.starts_with({"set"}) &&
@@ -44,14 +44,14 @@ bool holds_private_text(const std::string& sql, Catalog& catalog, bool is_body =
                             statement.has({"zone"}) || statement.has({"transaction_isolation"}));
     for (std::size_t i = 0; i < tokens.size() && !sets_name; ++i) {
       const std::string& text = tokens[i].text;
-      if (tokens[i].kind == script::Token::Kind::number && !is_small_number(text) &&
+      if (tokens[i].kind == sql::Token::Kind::number && !is_small_number(text) &&
           !statement.starts_with({"set"})) {
         return true;
       }
-      if (tokens[i].kind != script::Token::Kind::string) continue;
-      if (!is_body && &text == script::body_of(statement)) {
-        std::vector<script::Lexeme> lexemes;
-        if (!script::lex(text, lexemes) || holds_private_text(text, catalog, true)) return true;
+      if (tokens[i].kind != sql::Token::Kind::string) continue;
+      if (!is_body && &text == sql::body_of(statement)) {
+        std::vector<sql::Lexeme> lexemes;
+        if (!sql::lex(text, lexemes) || holds_private_text(text, catalog, true)) return true;
         continue;
       }
       const std::string before = i >= 2 && tokens[i - 1].is("(") ? tokens[i - 2].text : "";
@@ -76,16 +76,16 @@ bool never_changes(const Draft& draft, const Input& input) {
 
 bool is_constant(const Draft& draft, std::size_t index, Catalog& catalog) {
   const Input& input = draft.inputs[index];
-  const Value& value = draft.value(0, index);
+  const LoggedValue& value = draft.value(0, index);
   if (!never_changes(draft, input)) return false;
-  if (value.is_null() || value.kind == Value::Kind::boolean) return true;
+  if (value.is_null() || value.kind == LoggedValue::Kind::boolean) return true;
   // The server picks the index by this text, so it is the schema's.
   if (input.in_conflict_target && (is_number(value) || !catalog.has_database())) return true;
-  const bool was_bound = value.kind == Value::Kind::parameter && input.has_column();
+  const bool was_bound = value.kind == LoggedValue::Kind::parameter && input.has_column();
   // The server matches a grouped expression by its text, where no two parameters are the same.
   const bool groups = draft.outlines[input.step].groups && !input.has_column();
   const bool is_settled = draft.count >= enough_to_be_constant && !was_bound;
-  if (is_number(value) || value.kind == Value::Kind::number_list) {
+  if (is_number(value) || value.kind == LoggedValue::Kind::number_list) {
     return is_small_number(value.text) &&
            (groups || is_settled || (!input.has_column() && !value.is_list()));
   }
@@ -102,7 +102,7 @@ bool is_constant(const Draft& draft, std::size_t index, Catalog& catalog) {
 }
 
 bool holds_private_text(const Shape& shape, Catalog& catalog) {
-  return std::any_of(shape.steps.begin(), shape.steps.end(), [&](const Step& step) {
+  return std::any_of(shape.steps.begin(), shape.steps.end(), [&](const ShapeStep& step) {
     return holds_private_text(text_of(step.form->parts), catalog);
   });
 }

@@ -16,8 +16,8 @@ void name_unnamed_columns(Outline& outline, Catalog& catalog) {
   const std::size_t width = outline.insert->computed.front().size();
   if (table == nullptr || table->columns.size() < width) return;
   for (std::size_t i = 0; i < width; ++i) outline.insert->columns.push_back(table->columns[i].name);
-  for (Place& place : outline.places) {
-    if (place.role == Place::Role::inserted && place.position < width)
+  for (ValuePosition& place : outline.places) {
+    if (place.role == ValuePosition::Role::inserted && place.position < width)
       place.column = table->columns[place.position].name;
   }
 }
@@ -28,7 +28,7 @@ void compare_values(Draft& draft) {
     Input& input = draft.inputs[i];
     std::unordered_set<std::string_view> values;
     std::uint64_t hash = 0;
-    for (const std::vector<Value>& row : draft.rows) {
+    for (const std::vector<LoggedValue>& row : draft.rows) {
       hash = Random::derive(hash, row[i].is_null() ? 0 : hash_of(row[i].text));
       if (row[i].is_null()) continue;
       values.insert(row[i].text);
@@ -52,7 +52,7 @@ Draft::Draft(const Shape& of, WholeRows whole, Catalog& catalog)
     Outline& outline = outlines.emplace_back(shape.steps[step].form->parts);
     if (shape.steps[step].savepoint > 0) continue;
     name_unnamed_columns(outline, catalog);
-    for (const Place& place : outline.places) inputs.push_back({place, step});
+    for (const ValuePosition& place : outline.places) inputs.push_back({place, step});
   }
   split_fixed_lists(*this);
   compare_values(*this);
@@ -81,21 +81,23 @@ void assign_variables(Draft& draft, Catalog& catalog) {
 void drop_orphans(Draft& draft, Catalog& catalog, Notes& notes) {
   for (std::size_t i = 0; i < draft.inputs.size(); ++i) {
     const Input& input = draft.inputs[i];
-    if (input.role != Place::Role::inserted || input.source > Input::Source::constant) continue;
+    if (input.role != ValuePosition::Role::inserted || input.source > Input::Source::constant)
+      continue;
     const Table::Reference* const parent = catalog.reference(input.table, input.column);
     const auto inserts_parent = [&](const Input& other) {
-      return other.role == Place::Role::inserted && other.value_class == input.value_class &&
-             other.table.is(parent->table) && other.column == parent->column;
+      return other.role == ValuePosition::Role::inserted &&
+             other.value_class == input.value_class && other.table.is(parent->table) &&
+             other.column == parent->column;
     };
     if (parent == nullptr || std::any_of(draft.inputs.begin(), draft.inputs.end(), inserts_parent))
       continue;
     std::set<std::string> values;
-    for (const std::vector<Value>& row : draft.rows) {
+    for (const std::vector<LoggedValue>& row : draft.rows) {
       if (!row[i].is_null()) values.emplace(row[i].text);
     }
     const std::set<std::string> absent = catalog.missing(*parent, values);
     if (absent.empty()) continue;
-    std::vector<std::vector<Value>> kept;
+    std::vector<std::vector<LoggedValue>> kept;
     std::copy_if(draft.rows.begin(), draft.rows.end(), std::back_inserter(kept),
                  [&](const auto& row) { return absent.count(std::string(row[i].text)) == 0; });
     add_once(notes.warnings,
@@ -107,22 +109,22 @@ void drop_orphans(Draft& draft, Catalog& catalog, Notes& notes) {
   }
 }
 
-bool is_integer(const Value& value) {
+bool is_integer(const LoggedValue& value) {
   const std::optional<std::int64_t> number = to_integer(value.text);
   return number && std::to_string(*number) == value.text;
 }
 
-bool is_number(const Value& value) {
-  if (value.kind != Value::Kind::parameter) return value.kind == Value::Kind::number;
+bool is_number(const LoggedValue& value) {
+  if (value.kind != LoggedValue::Kind::parameter) return value.kind == LoggedValue::Kind::number;
   return is_integer(value) || (contains(value.text, '.') && to_number(value.text));
 }
 
-bool fits_int(const Value& value) {
+bool fits_int(const LoggedValue& value) {
   const std::optional<std::int64_t> number = to_integer(value.text);
   return number && *number >= INT32_MIN && *number <= INT32_MAX;
 }
 
-bool is_uuid(const Value& value) {
+bool is_uuid(const LoggedValue& value) {
   return value.text.size() == 36 && std::count(value.text.begin(), value.text.end(), '-') == 4 &&
          value.text.find_first_not_of("0123456789abcdefABCDEF-") == std::string_view::npos;
 }

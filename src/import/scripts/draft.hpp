@@ -8,7 +8,7 @@
 namespace pgconc::import {
 
 /// One place for a value in a shape, and what the script will put there.
-struct Input : Place {
+struct Input : ValuePosition {
   enum class Source : std::uint8_t {
     sampled,
     constant,  ///< written into the SQL
@@ -30,7 +30,7 @@ struct Input : Place {
   bool never_repeats() const { return filled > 0 && distinct == filled; }
 };
 
-struct Variable {
+struct DraftVariable {
   std::size_t input = 0;  ///< whose values it has, and whose column names it
   std::string name;
   bool is_sampled = true;  ///< it is a column of the CSV file
@@ -54,15 +54,15 @@ struct Draft {
   /// `of` and the values must outlive it.
   Draft(const Shape& of, WholeRows whole, Catalog& catalog);
 
-  const Value& value(std::size_t row, std::size_t input) const { return rows[row][input]; }
+  const LoggedValue& value(std::size_t row, std::size_t input) const { return rows[row][input]; }
   /// Whether each value of the input, but NULL, passes.
   template <typename Predicate>
   bool all_values(std::size_t input, Predicate passes) const {
-    return std::all_of(rows.begin(), rows.end(), [&](const std::vector<Value>& row) {
+    return std::all_of(rows.begin(), rows.end(), [&](const std::vector<LoggedValue>& row) {
       return row[input].is_null() || passes(row[input]);
     });
   }
-  std::size_t add_variable(Variable variable) {
+  std::size_t add_variable(DraftVariable variable) {
     variables.push_back(std::move(variable));
     return variables.size() - 1;
   }
@@ -73,8 +73,8 @@ struct Draft {
   std::vector<Outline> outlines;      ///< for each step
   std::vector<Amendment> amendments;  ///< likewise
   std::vector<Input> inputs;
-  std::vector<std::vector<Value>> rows;  ///< a value for each input
-  std::vector<Variable> variables;
+  std::vector<std::vector<LoggedValue>> rows;  ///< a value for each input
+  std::vector<DraftVariable> variables;
   std::deque<std::string> elements;  ///< the text of values that were taken out of lists
 };
 
@@ -103,9 +103,9 @@ void drop_orphans(Draft& draft, Catalog& catalog, Notes& notes);
 /// variables with other statements.
 void split_fixed_lists(Draft& draft);
 
-bool is_integer(const Value& value);
-bool is_number(const Value& value);
-bool is_uuid(const Value& value);
-bool fits_int(const Value& value);
+bool is_integer(const LoggedValue& value);
+bool is_number(const LoggedValue& value);
+bool is_uuid(const LoggedValue& value);
+bool fits_int(const LoggedValue& value);
 
 }  // namespace pgconc::import

@@ -13,7 +13,7 @@ std::vector<Span> list_from(const Parts& parts, std::size_t start) {
   bool has_ended = false;
   int depth = 0;
   for (std::size_t i = start; i < parts.size(); ++i) {
-    const Part& part = parts[i];
+    const FormPart& part = parts[i];
     depth += part.is_any({"(", "["}) ? 1 : part.is_any({")", "]"}) ? -1 : 0;
     if (depth < 0 ||
         (depth == 0 && part.is_any({"from", "having", "order", "limit", "offset", "window", "union",

@@ -21,9 +21,9 @@ class InputWriter {
   /// `elements` are those of a list that is written out, and empty for one that is an array.
   std::string text(const Strings& elements) const {
     const std::string& cast = part_.text;
-    if (part_.kind == Part::Kind::value)
+    if (part_.kind == FormPart::Kind::value)
       return cast.empty() ? operand(needed_type()) : operand("") + "::" + cast;
-    const bool is_in = part_.kind == Part::Kind::in_list;
+    const bool is_in = part_.kind == FormPart::Kind::in_list;
     const bool is_negated = is_in && before_.is("not");
     if (!elements.empty()) {
       const std::string list = join(elements, ", ");
@@ -38,7 +38,7 @@ class InputWriter {
 
   std::string element() const {
     if (!part_.text.empty()) return operand("") + part_.text;
-    return operand(part_.kind == Part::Kind::in_list ? "" : literal_type());
+    return operand(part_.kind == FormPart::Kind::in_list ? "" : literal_type());
   }
 
  private:
@@ -46,25 +46,25 @@ class InputWriter {
   bool all(Predicate passes) const {
     return input_.filled > 0 && draft_.all_values(index_, passes);
   }
-  bool all_are(Value::Kind kind) const {
-    return all([kind](const Value& value) { return value.kind == kind; });
+  bool all_are(LoggedValue::Kind kind) const {
+    return all([kind](const LoggedValue& value) { return value.kind == kind; });
   }
 
   std::string operand(const std::string& type) const {
     const std::string cast = type.empty() ? "" : "::" + type;
     if (input_.source == Input::Source::constant) return constant(type);
-    const Variable& variable = draft_.variables[input_.variable];
+    const DraftVariable& variable = draft_.variables[input_.variable];
     // Text from \gset is otherwise pasted as SQL in the simple protocol.
     const bool is_quoted = variable.is_returned && !all(is_integer);
     return (is_quoted ? ":'" + variable.name + "'" : ":" + variable.name) + cast;
   }
 
   std::string constant(const std::string& type) const {
-    const Value& value = draft_.value(0, index_);
+    const LoggedValue& value = draft_.value(0, index_);
     if (value.is_null()) return "NULL";
     const bool is_bare =
-        value.kind == Value::Kind::number || value.kind == Value::Kind::boolean ||
-        (is_number(value) && (input_.role == Place::Role::limit || type == number_type()));
+        value.kind == LoggedValue::Kind::number || value.kind == LoggedValue::Kind::boolean ||
+        (is_number(value) && (input_.role == ValuePosition::Role::limit || type == number_type()));
     std::string text;
     if (is_bare) return std::string(value.text);
     script::append_quoted(text, value.text);
@@ -77,21 +77,22 @@ class InputWriter {
   }
 
   std::string literal_type() const {
-    return all_are(Value::Kind::number)    ? number_type()
-           : all_are(Value::Kind::boolean) ? "boolean"
-                                           : "";
+    return all_are(LoggedValue::Kind::number)    ? number_type()
+           : all_are(LoggedValue::Kind::boolean) ? "boolean"
+                                                 : "";
   }
 
   /// Of ARRAY[...]. Empty for one of parameters, which takes its type from its place.
   std::string element_type() const {
     if (after_.is("::")) return "";
-    const auto has_numbers = [](const Value& value) {
-      return value.kind == Value::Kind::number || value.kind == Value::Kind::number_list;
+    const auto has_numbers = [](const LoggedValue& value) {
+      return value.kind == LoggedValue::Kind::number ||
+             value.kind == LoggedValue::Kind::number_list;
     };
     if (input_.has_column()) return "";
     if (!all(has_numbers)) return "text";
     std::size_t digits = 0;
-    for (const std::vector<Value>& row : draft_.rows) {
+    for (const std::vector<LoggedValue>& row : draft_.rows) {
       for (const std::string& element :
            split(replace_all(replace_all(row[index_].text, "{", ""), "}", ""), ',')) {
         if (!element.empty() && !to_integer(element)) return "numeric";
@@ -103,10 +104,12 @@ class InputWriter {
 
   std::string needed_type() const {
     if (after_.is("::") || (after_.is("as") && input_.function == "cast")) return "";
-    const auto is_sign = [](const Part& part) { return part.is_any({"+", "-", "*", "/", "%"}); };
+    const auto is_sign = [](const FormPart& part) {
+      return part.is_any({"+", "-", "*", "/", "%"});
+    };
     const bool is_operand = is_sign(before_) || is_sign(after_);
     const bool is_typed =
-        !is_operand && !input_.in_subquery_values && input_.role != Place::Role::other;
+        !is_operand && !input_.in_subquery_values && input_.role != ValuePosition::Role::other;
     if (const std::string type = literal_type(); !type.empty())
       return is_typed && type != "numeric" ? "" : type;
     if (is_typed) return "";
@@ -131,9 +134,9 @@ class InputWriter {
   std::size_t index_;
   const Input& input_;
   const Parts& parts_;
-  const Part& part_;
-  const Part& before_;
-  const Part& after_;
+  const FormPart& part_;
+  const FormPart& before_;
+  const FormPart& after_;
 };
 
 }  // namespace
@@ -151,7 +154,7 @@ std::string input_text(const Draft& draft, std::size_t& input) {
 }
 
 bool is_list(const Draft& draft, std::size_t input) {
-  return !draft.all_values(input, [](const Value& value) { return !value.is_list(); });
+  return !draft.all_values(input, [](const LoggedValue& value) { return !value.is_list(); });
 }
 
 }  // namespace pgconc::import

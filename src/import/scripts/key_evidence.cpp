@@ -29,19 +29,19 @@ bool ends_with_any(const std::string& name, std::initializer_list<std::string_vi
 }
 
 /// One word, such as a code or an address, and not a date or a number.
-bool is_token(const Value& value) {
+bool is_token(const LoggedValue& value) {
   const std::string_view text = value.text;
   const auto belongs = [](char c) {
     return is_letter(c) || is_digit(c) || !is_ascii(c) || contains(std::string_view("-_.@+"), c);
   };
   return std::all_of(text.begin(), text.end(), belongs) &&
          std::any_of(text.begin(), text.end(), is_letter) && !to_number(text) && text != "t" &&
-         text != "f" && value.kind != Value::Kind::boolean;
+         text != "f" && value.kind != LoggedValue::Kind::boolean;
 }
 
 bool never_repeat_together(const Draft& draft, const std::vector<std::size_t>& inputs) {
   std::set<std::vector<std::string_view>> seen;
-  for (const std::vector<Value>& row : draft.rows) {
+  for (const std::vector<LoggedValue>& row : draft.rows) {
     std::vector<std::string_view> values;
     for (const std::size_t input : inputs) values.push_back(row[input].text);
     if (!seen.insert(std::move(values)).second) return false;
@@ -68,7 +68,7 @@ bool is_looked_up_elsewhere(const Draft& draft, std::size_t index, Catalog& cata
   const Input& input = draft.inputs[index];
   return std::any_of(draft.inputs.begin(), draft.inputs.end(), [&](const Input& other) {
     return other.step < input.step && other.value_class == input.value_class &&
-           other.role == Place::Role::compared && !other.table.is(input.table) &&
+           other.role == ValuePosition::Role::compared && !other.table.is(input.table) &&
            (input.distinct > 1 || refers_to(input, other.table, other.column, catalog));
   });
 }
@@ -100,7 +100,7 @@ Strings likely_key(const Draft& draft, const std::vector<std::size_t>& inserted,
   for (const std::size_t index : inserted) {
     const Input& input = draft.inputs[index];
     const auto looks_up = [&](const Input& other) {
-      return other.step < input.step && other.role == Place::Role::compared &&
+      return other.step < input.step && other.role == ValuePosition::Role::compared &&
              other.value_class == input.value_class && other.table.is(input.table) &&
              other.column == input.column && draft.outlines[other.step].verb == "select";
     };

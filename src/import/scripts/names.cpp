@@ -8,8 +8,8 @@ namespace {
 std::string wish_of(const Input& input) {
   // In "balance - 5" the value is no balance.
   if (!input.column.empty())
-    return plain_name(input.column) + (input.role == Place::Role::other ? "_change" : "");
-  if (input.role == Place::Role::inserted)
+    return plain_name(input.column) + (input.role == ValuePosition::Role::other ? "_change" : "");
+  if (input.role == ValuePosition::Role::inserted)
     return fmt::format("{}_{}", plain_name(input.table.name), input.position + 1);
   const bool is_function =
       !input.function.empty() && input.function != "values" && input.function != "cast";
@@ -30,7 +30,7 @@ void name_variables(Draft& draft) {
   std::set<std::string> taken = {"client_id", "random_seed", "default_seed", "scale", "rows"};
   std::map<std::string, std::set<std::string>> tables;
   for (const std::string& name : taken) tables[name].insert("");
-  for (const Variable& variable : draft.variables) {
+  for (const DraftVariable& variable : draft.variables) {
     const Input& input = draft.inputs[variable.input];
     if (variable.is_returned) {
       taken.insert(variable.name);
@@ -38,7 +38,7 @@ void name_variables(Draft& draft) {
       tables[wish_of(input)].insert(input.table.name);
     }
   }
-  for (Variable& variable : draft.variables) {
+  for (DraftVariable& variable : draft.variables) {
     if (variable.is_returned) continue;
     const Input& input = draft.inputs[variable.input];
     std::string wish = wish_of(input);

@@ -13,7 +13,7 @@ namespace {
 bool asks_for_last_id(const Draft& draft, std::size_t step) {
   if (step >= draft.shape.steps.size()) return false;
   const Parts& parts = draft.shape.steps[step].form->parts;
-  return std::any_of(parts.begin(), parts.end(), [](const Part& part) {
+  return std::any_of(parts.begin(), parts.end(), [](const FormPart& part) {
     return part.is_any({"currval", "lastval"});
   });
 }
@@ -31,9 +31,10 @@ Strings returned_columns(const Draft& draft, std::size_t step, Catalog& catalog)
     }
   }
   const auto is_given = [&](const std::string& column) {
-    return std::any_of(outline.places.begin(), outline.places.end(), [&](const Place& place) {
-      return place.role == Place::Role::inserted && place.column == column;
-    });
+    return std::any_of(
+        outline.places.begin(), outline.places.end(), [&](const ValuePosition& place) {
+          return place.role == ValuePosition::Role::inserted && place.column == column;
+        });
   };
   columns.erase(std::remove_if(columns.begin(), columns.end(), is_given), columns.end());
   return columns;

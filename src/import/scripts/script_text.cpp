@@ -48,8 +48,8 @@ Strings texts_of(const Draft& draft, std::size_t step, std::size_t& input) {
   const Parts& parts = draft.shape.steps[step].form->parts;
   Strings texts;
   for (std::size_t i = 0; i < parts.size(); ++i) {
-    const Part& part = parts[i];
-    const bool is_in_list = part.is("not") && part_at(parts, i + 1).kind == Part::Kind::in_list;
+    const FormPart& part = parts[i];
+    const bool is_in_list = part.is("not") && part_at(parts, i + 1).kind == FormPart::Kind::in_list;
     texts.push_back(part.holds_value() ? input_text(draft, input)
                     : is_in_list       ? ""
                     : part.is(":")     ? "\\:"
@@ -67,7 +67,7 @@ std::vector<Word> words_of(const Draft& draft, std::size_t step, const Strings& 
     if (amendment.skips_conflicts && i == draft.outlines[step].insert->returning)
       words.push_back({"ON CONFLICT DO NOTHING", true});
     if (i == parts.size()) break;
-    const Part& part = parts[i];
+    const FormPart& part = parts[i];
     const std::string& text = texts[i];
     if (text.empty()) continue;
     const char last = words.empty() ? ' ' : words.back().text.back();
@@ -137,7 +137,7 @@ std::optional<std::string> script_text(const Draft& draft, bool has_samples) {
   std::string text =
       fmt::format("-- The log has {} of this shape.\n", counted(draft.count, "transaction"));
   if (has_samples) text += fmt::format("\\sample {}.csv\n", draft.name);
-  for (const Variable& variable : draft.variables) {
+  for (const DraftVariable& variable : draft.variables) {
     if (!variable.fresh_type.empty())
       text += fmt::format("\\fresh {} {}\n", variable.name, variable.fresh_type);
   }
@@ -155,7 +155,7 @@ std::string samples_text(const Draft& draft) {
   using Cells = std::vector<std::optional<std::string_view>>;
   std::vector<std::pair<std::size_t, bool>> columns;  // each an input, and whether it is a list
   Cells header;
-  for (const Variable& variable : draft.variables) {
+  for (const DraftVariable& variable : draft.variables) {
     if (!variable.is_sampled) continue;
     columns.emplace_back(variable.input, is_list(draft, variable.input));
     header.emplace_back(variable.name);
@@ -170,11 +170,11 @@ std::string samples_text(const Draft& draft) {
   if (has_blank_row) header.emplace_back("_unused");
   std::string csv;
   script::append_csv_row(csv, header);
-  for (const std::vector<Value>& row : draft.rows) {
+  for (const std::vector<LoggedValue>& row : draft.rows) {
     Cells cells;
     std::deque<std::string> arrays;
     for (const auto& [input, holds_lists] : columns) {
-      const Value& value = row[input];
+      const LoggedValue& value = row[input];
       if (holds_lists && !value.is_list()) {
         append_element(arrays.emplace_back("{"), value);
         cells.emplace_back(arrays.back() += '}');

@@ -23,7 +23,7 @@ class RowKeys {
         table_(catalog.table(outline_.table)) {
     for (std::size_t i = 0; i < draft.inputs.size(); ++i) {
       const Input& input = draft.inputs[i];
-      if (input.step == step && input.role == Place::Role::inserted && input.row == row)
+      if (input.step == step && input.role == ValuePosition::Role::inserted && input.row == row)
         inputs_.push_back(i);
     }
   }
@@ -139,7 +139,7 @@ class RowKeys {
     if (other.value_class != key.value_class || other.source != Input::Source::sampled)
       return false;
     if (&other == &key) return true;
-    if (other.role == Place::Role::inserted && other.step == step_ && other.row != row_)
+    if (other.role == ValuePosition::Role::inserted && other.step == step_ && other.row != row_)
       return false;
     if (refers_to(other, key.table, key.column, catalog_)) return true;
     if (catalog_.reference(other.table, other.column) != nullptr) return false;
@@ -180,7 +180,7 @@ class RowKeys {
     if (table_ != nullptr) return limit;
     // The column is known to hold only as much as the log has put in it. An address keeps its @.
     limit = shortest_fresh_text;
-    for (const std::vector<Value>& row : draft_.rows) {
+    for (const std::vector<LoggedValue>& row : draft_.rows) {
       const std::string_view text = row[index].text;
       limit = std::max(limit, character_count(text));
       if (const std::size_t at = text.rfind('@'); at != std::string_view::npos)

@@ -3,11 +3,12 @@
 namespace pgconc::import {
 namespace {
 
-std::optional<Reason> fault_of(const Row& row, const std::vector<Value>& values, const Mix& mix) {
+std::optional<Reason> fault_of(const Row& row, const std::vector<LoggedValue>& values,
+                               const Mix& mix) {
   if (mix.damage.may_be_shortened(row.doubts.longest_line)) return Reason::cut;
   if (row.doubts.was_timed && !mix.times_quick_statements) return Reason::only_slow;
-  const auto is_cut = [&](const Value& value) {
-    return value.kind == Value::Kind::parameter && mix.parameters.may_be_cut(value.text);
+  const auto is_cut = [&](const LoggedValue& value) {
+    return value.kind == LoggedValue::Kind::parameter && mix.parameters.may_be_cut(value.text);
   };
   if (std::any_of(values.begin(), values.end(), is_cut)) return Reason::cut_parameters;
   return std::nullopt;
@@ -17,7 +18,7 @@ std::optional<Reason> fault_of(const Row& row, const std::vector<Value>& values,
 
 RowSieve::RowSieve(const Mix& mix) : mix_(mix) {
   for (const Shapes::Group* group : mix.shapes.ranked()) {
-    for (const Step& step : group->shape.steps) {
+    for (const ShapeStep& step : group->shape.steps) {
       for (const std::uint64_t hash : step.form->first_lines) continued_[hash] += group->count;
     }
   }
@@ -28,7 +29,7 @@ bool RowSieve::may_be_cut(const Shapes::Group& group) const {
   const auto is_doubtful = [](const Row& row) { return row.doubts.may_lack_lines; };
   const std::size_t doubtful = std::count_if(group.rows.begin(), group.rows.end(), is_doubtful);
   // Lines can also be lost with no trace, but for the same statement's other executions.
-  const auto usually_goes_on = [&](const Step& step) {
+  const auto usually_goes_on = [&](const ShapeStep& step) {
     const auto found = continued_.find(step.form->hash);
     return found != continued_.end() && found->second >= group.count;
   };
@@ -41,7 +42,7 @@ WholeRows RowSieve::whole_rows(const Shapes::Group& group) const {
   WholeRows whole;
   if (may_be_cut(group)) return whole;
   for (const Row& row : group.rows) {
-    std::vector<Value> values = unpack(row.values);
+    std::vector<LoggedValue> values = unpack(row.values);
     if (const std::optional<Reason> fault = fault_of(row, values, mix_)) {
       whole.others = *fault;
     } else {
@@ -55,7 +56,7 @@ WholeRows RowSieve::whole_rows(const Shapes::Group& group) const {
 
 bool changes_every_row(const Shape& shape) {
   return std::any_of(shape.steps.begin(), shape.steps.end(),
-                     [](const Step& step) { return step.form->changes_every_row; });
+                     [](const ShapeStep& step) { return step.form->changes_every_row; });
 }
 
 }  // namespace pgconc::import

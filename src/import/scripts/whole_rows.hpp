@@ -7,9 +7,9 @@ namespace pgconc::import {
 
 /// The transactions of a shape that the log has in full.
 struct WholeRows {
-  std::vector<std::vector<Value>> rows;  ///< they point into the group
-  std::int64_t count = 0;                ///< in the log, of which `rows` are a sample
-  Reason others = Reason::cut;           ///< why any others are left out
+  std::vector<std::vector<LoggedValue>> rows;  ///< they point into the group
+  std::int64_t count = 0;                      ///< in the log, of which `rows` are a sample
+  Reason others = Reason::cut;                 ///< why any others are left out
 };
 
 /// Tells them from the others, which takes the whole log.

@@ -28,10 +28,10 @@ Archive::Archive(const LoadFile& file, int server_major, bool is_throwaway, cons
       loading_(loading),
       wanted_(unnamed_file()) {
   // An archive needs a pg_restore about as new as the pg_dump that wrote it.
-  const std::vector<Program> programs =
+  const std::vector<InstalledProgram> programs =
       find_client_programs("pg_restore", server_major, loading.programs);
   Descriptor list;
-  for (const Program& candidate : programs) {
+  for (const InstalledProgram& candidate : programs) {
     pg_restore_ = candidate.path;
     try {
       list = output_of({"--list"});

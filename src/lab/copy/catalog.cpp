@@ -72,7 +72,7 @@ Roles roles_of(db::Session& session) {
       "WHERE rolname !~ '^pg_'");
   Roles roles;
   for (std::size_t i = 0; i < rows.rows.size(); ++i) {
-    Role& role = roles[rows.text(i, 0)];
+    ServerRole& role = roles[rows.text(i, 0)];
     role.is_superuser = rows.is_true(i, 1);
     role.bypasses_row_security = rows.is_true(i, 2);
     if (rows.rows[i][3]) role.groups[rows.text(i, 3)] |= rows.is_true(i, 4);

@@ -18,17 +18,17 @@ DatabaseProperties properties_of(db::Session& session);
 std::string locale_of(db::Session& session);
 
 /// What decides which rows and tables a role may use.
-struct Role {
+struct ServerRole {
   bool is_superuser = false;
   bool bypasses_row_security = false;
   std::map<std::string, bool> groups;  ///< and whether it inherits the rights of each
 
-  bool operator==(const Role& other) const {
+  bool operator==(const ServerRole& other) const {
     return is_superuser == other.is_superuser &&
            bypasses_row_security == other.bypasses_row_security && groups == other.groups;
   }
 };
-using Roles = std::map<std::string, Role>;
+using Roles = std::map<std::string, ServerRole>;
 
 /// All but the predefined ones.
 Roles roles_of(db::Session& session);

@@ -150,7 +150,8 @@ LoadFile dump_database(const db::Target& database, const Loading& loading) {
                     source.name()));
   }
   const int major = source.server_version() / 10000;
-  const std::vector<Program> programs = find_client_programs("pg_dump", major, loading.programs);
+  const std::vector<InstalledProgram> programs =
+      find_client_programs("pg_dump", major, loading.programs);
   if (programs.front().major < major) {
     throw RunError(fmt::format(
         "{0} is PostgreSQL {1}, and the newest pg_dump here is {2}. Install pg_dump {1} or later "

@@ -5,7 +5,7 @@
 #include "../sections/exploration/examples.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/report/printable.hpp"
-#include "pgconc/script/statement.hpp"
+#include "pgconc/sql/statement.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -27,13 +27,13 @@ std::string without_brace(std::string_view quoted) {
 
 /// A block of a spec ends at the first "}", wherever that is.
 std::string block(const std::string& sql) {
-  std::vector<script::Lexeme> lexemes;
-  script::lex(sql, lexemes);
+  std::vector<sql::Lexeme> lexemes;
+  sql::lex(sql, lexemes);
   std::string text;
   const char* copied = sql.data();
-  for (const script::Lexeme& lexeme : lexemes) {
-    const bool is_quoted = lexeme.kind == script::Token::Kind::string ||
-                           lexeme.kind == script::Token::Kind::quoted_name;
+  for (const sql::Lexeme& lexeme : lexemes) {
+    const bool is_quoted =
+        lexeme.kind == sql::Token::Kind::string || lexeme.kind == sql::Token::Kind::quoted_name;
     if (!is_quoted || !contains(lexeme.text, '}')) continue;
     text.append(copied, lexeme.text.data()).append(without_brace(lexeme.text));
     copied = lexeme.text.data() + lexeme.text.size();

@@ -11,7 +11,7 @@ namespace pgconc::report {
 namespace {
 
 /// Charts that will share a scale and a legend.
-struct Row {
+struct ChartRow {
   std::vector<Chart> charts;
   Strings names;  ///< of all their series
 
@@ -112,13 +112,13 @@ void choose_y_scale(Chart& chart) {
 }
 
 std::vector<Chart> in_rows(std::vector<Chart> charts) {
-  std::vector<Row> rows;
+  std::vector<ChartRow> rows;
   for (Chart& chart : charts) {
-    if (std::none_of(rows.begin(), rows.end(), [&](Row& row) { return row.take(chart); }))
+    if (std::none_of(rows.begin(), rows.end(), [&](ChartRow& row) { return row.take(chart); }))
       rows.emplace_back().take(chart);
   }
   charts.clear();
-  for (Row& row : rows) {
+  for (ChartRow& row : rows) {
     row.align();
     std::move(row.charts.begin(), row.charts.end(), std::back_inserter(charts));
   }

@@ -12,13 +12,13 @@ std::string axis_title(std::string_view axis) {
   return title.empty() ? plan::axis_label(axis) : std::string(title);
 }
 
-Field axis_field(std::string_view axis, const plan::Value& value) {
+Field axis_field(std::string_view axis, const plan::AxisValue& value) {
   if (plan::axis_named(axis).is(plan::Axis::level))
     return text_field(plan::isolation_words(plan::to_text(value)));
   return is_uncapped(axis, value) ? text_field("no cap") : value_field(value);
 }
 
-std::string axis_phrase(std::string_view axis, const plan::Value& value) {
+std::string axis_phrase(std::string_view axis, const plan::AxisValue& value) {
   const plan::Axis::Words& words = plan::axis_named(axis).words;
   const std::string text = plan::to_text(value);
   if (words.phrase.empty()) return plan::axis_label(axis) + "=" + text;
@@ -29,7 +29,7 @@ std::string axis_phrase(std::string_view axis, const plan::Value& value) {
 std::string describe_shared(const Cells& cells, const Strings& axes) {
   Strings phrases;
   for (const std::string& axis : axes) {
-    const plan::Value value = cells.front()->condition(axis);
+    const plan::AxisValue value = cells.front()->condition(axis);
     const auto agrees = [&](const auto* cell) { return cell->condition(axis) == value; };
     if (!plan::is_null(value) && std::all_of(cells.begin(), cells.end(), agrees)) {
       phrases.push_back(axis_phrase(axis, value));
@@ -104,7 +104,7 @@ std::string describe_outages(const results::Cell& cell) {
   return text + ": " + sum.cause;
 }
 
-std::string describe_target(const results::Target& target) {
+std::string describe_target(const results::TargetRecord& target) {
   const bool is_other =
       !target.version.empty() && std::isdigit(static_cast<unsigned char>(target.version[0])) == 0;
   const std::string server = is_other ? target.version : one_line("PostgreSQL " + target.version);

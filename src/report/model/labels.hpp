@@ -10,10 +10,10 @@ namespace pgconc::report {
 std::string axis_title(std::string_view axis);
 
 /// A value under that title.
-Field axis_field(std::string_view axis, const plan::Value& value);
+Field axis_field(std::string_view axis, const plan::AxisValue& value);
 
 /// A value on its own: "800 threads", "serializable", "protocol simple".
-std::string axis_phrase(std::string_view axis, const plan::Value& value);
+std::string axis_phrase(std::string_view axis, const plan::AxisValue& value);
 
 /// The phrases of those `axes` on which all `cells` agree.
 std::string describe_shared(const Cells& cells, const Strings& axes);

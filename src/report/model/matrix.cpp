@@ -8,9 +8,10 @@ namespace {
 
 using results::Cell;
 
-bool is_numeric(const Values& values) {
-  return std::all_of(values.begin(), values.end(),
-                     [](const plan::Value& value) { return plan::to_number(value).has_value(); });
+bool is_numeric(const LabelValues& values) {
+  return std::all_of(values.begin(), values.end(), [](const plan::AxisValue& value) {
+    return plan::to_number(value).has_value();
+  });
 }
 
 /// A curve needs numbers, and says more the more points it has.
@@ -19,7 +20,7 @@ std::string choose_sweep(const Cells& cells, const Strings& axes) {
   std::pair<bool, std::size_t> best{false, 1};
   for (const std::string& axis : axes) {
     if (plan::axis_named(axis).is(plan::Axis::names_work)) continue;
-    const Values values = values_of(cells, axis);
+    const LabelValues values = values_of(cells, axis);
     const std::pair merit{is_numeric(values), values.size()};
     if (values.size() > 1 && merit > best) {
       best = merit;
@@ -29,22 +30,22 @@ std::string choose_sweep(const Cells& cells, const Strings& axes) {
   return sweep;
 }
 
-std::ptrdiff_t strength_of(const plan::Value& level) {
+std::ptrdiff_t strength_of(const plan::AxisValue& level) {
   const Strings& levels = plan::isolation_levels();
   return std::find(levels.begin(), levels.end(), plan::to_text(level)) - levels.begin();
 }
 
 }  // namespace
 
-bool is_uncapped(std::string_view axis, const plan::Value& value) {
+bool is_uncapped(std::string_view axis, const plan::AxisValue& value) {
   return plan::axis_named(axis).is(plan::Axis::zero_is_no_cap) && plan::to_number(value) == 0;
 }
 
-Values values_of(const Cells& cells, std::string_view axis) {
-  Values values;
-  std::set<plan::Value> seen;
+LabelValues values_of(const Cells& cells, std::string_view axis) {
+  LabelValues values;
+  std::set<plan::AxisValue> seen;
   for (const Cell* cell : cells) {
-    plan::Value value = cell->condition(axis);
+    plan::AxisValue value = cell->condition(axis);
     if (!plan::is_null(value) && seen.insert(value).second) values.push_back(std::move(value));
   }
   if (plan::axis_named(axis).is(plan::Axis::level)) {
@@ -67,9 +68,9 @@ Cells cells_of(const results::Results& results) {
 
 std::vector<Cells> group_by(const Cells& cells, const Strings& axes) {
   std::vector<Cells> groups;
-  std::map<Values, std::size_t> positions;
+  std::map<LabelValues, std::size_t> positions;
   for (const Cell* cell : cells) {
-    Values key;
+    LabelValues key;
     for (const std::string& axis : axes) key.push_back(cell->condition(axis));
     const auto [entry, is_new] = positions.emplace(std::move(key), groups.size());
     if (is_new) groups.emplace_back();
@@ -100,7 +101,7 @@ Strings without_axis(Strings axes, std::string_view axis) {
 }
 
 std::vector<Line> pivot(const Cells& cells, const Strings& line_axes, std::string_view axis,
-                        const Values& values) {
+                        const LabelValues& values) {
   std::vector<Line> lines;
   for (const Cells& group : group_by(cells, line_axes)) {
     const std::size_t first_line = lines.size();
@@ -121,7 +122,7 @@ std::vector<Line> pivot(const Cells& cells, const Strings& line_axes, std::strin
 Matrix::Matrix(const results::Results& of)
     : results(of), cells(cells_of(of)), axes(naming_axes(of)), sweep(choose_sweep(cells, axes)) {
   row_axes = without_axis(without_axis(axes, plan::isolation_axis), sweep);
-  for (const plan::Value& value : values_of(cells, plan::isolation_axis)) {
+  for (const plan::AxisValue& value : values_of(cells, plan::isolation_axis)) {
     Level& level = levels.emplace_back();
     level.name = plan::isolation_words(plan::to_text(value));
     for (const Cell* cell : cells) {

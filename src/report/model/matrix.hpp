@@ -10,13 +10,13 @@
 namespace pgconc::report {
 
 using Cells = std::vector<const results::Cell*>;
-using Values = std::vector<plan::Value>;
+using LabelValues = std::vector<plan::AxisValue>;
 
 /// A cap of 0 stands for none, so it is no point on a scale, and comes after every number.
-bool is_uncapped(std::string_view axis, const plan::Value& value);
+bool is_uncapped(std::string_view axis, const plan::AxisValue& value);
 
 /// Without nulls. Numbers ascend, levels go from the weakest, and other text keeps its order.
-Values values_of(const Cells& cells, std::string_view axis);
+LabelValues values_of(const Cells& cells, std::string_view axis);
 
 Cells cells_of(const results::Results& results);
 
@@ -48,7 +48,7 @@ inline constexpr std::size_t few_lines = 3;
 
 /// Lines named by `line_axes`, across `values` of `axis`. Leaves out cells with other values.
 std::vector<Line> pivot(const Cells& cells, const Strings& line_axes, std::string_view axis,
-                        const Values& values);
+                        const LabelValues& values);
 
 /// The cells of one isolation level.
 struct Level {

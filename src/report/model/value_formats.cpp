@@ -46,7 +46,7 @@ Field estimate_field(const std::optional<results::Estimate>& estimate) {
   return field;
 }
 
-Field value_field(const plan::Value& value) {
+Field value_field(const plan::AxisValue& value) {
   const std::optional<double> number = plan::to_number(value);
   const std::string text = plan::to_text(value);
   // Beyond this a double, and so a spreadsheet, would change an integer's last digits.

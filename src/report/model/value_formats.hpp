@@ -32,6 +32,6 @@ Field number_field(std::optional<double> number);
 Field estimate_field(const std::optional<results::Estimate>& estimate);
 
 /// A value of an axis, with all of its digits. Empty for null.
-Field value_field(const plan::Value& value);
+Field value_field(const plan::AxisValue& value);
 
 }  // namespace pgconc::report

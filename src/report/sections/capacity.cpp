@@ -33,7 +33,7 @@ std::string subject_of(const Matrix& matrix, const Tuning& tuning) {
   return describe_shared({&cell}, search_axes(matrix));
 }
 
-std::string load_words(const Tuning& tuning, const plan::Value& load) {
+std::string load_words(const Tuning& tuning, const plan::AxisValue& load) {
   return replace_all(axis_phrase(tuning.setting, load), plan::to_text(load),
                      value_field(load).text);
 }
@@ -81,9 +81,9 @@ Chart latency_curve(const Matrix& matrix) {
   const results::Results& results = matrix.results;
   const std::string& axis = results.tunings.front().setting;
   Chart chart{Chart::Kind::lines, "p99 against load, lower is better", axis_title(axis), "p99 ms"};
-  const Values loads = values_of(
+  const LabelValues loads = values_of(
       cells_where(matrix.cells, [](const Cell& cell) { return !cell.runs.empty(); }), axis);
-  for (const plan::Value& load : loads) {
+  for (const plan::AxisValue& load : loads) {
     chart.x.push_back(plan::to_number(load).value_or(0));
     chart.labels.push_back(value_field(load).text);
   }

@@ -57,7 +57,7 @@ std::vector<Note> baseline_conclusion(const Matrix& matrix) {
   const Strings names = differing_axes(matrix.cells, matrix.axes);
   const std::optional<analysis::Gate> gate = analysis::baseline_gate(matrix.results);
   std::vector<Note> notes = gate ? gate_notes(*gate, matches, names) : std::vector<Note>();
-  const Values values = values_of(subjects_of(matches), axis);
+  const LabelValues values = values_of(subjects_of(matches), axis);
   if (values.size() > 2) {
     notes.push_back({"", fmt::format("Against {}: {}.", baseline_name(matrix.results),
                                      count_verdicts(matches))});

@@ -14,16 +14,16 @@ namespace {
 using results::Cell;
 using results::Lag;
 
-struct Stage {
+struct DurabilityStage {
   std::string_view name;
   std::optional<std::int64_t> Lag::*bytes;
   std::optional<double> Lag::*milliseconds;
 };
-constexpr Stage stages[] = {{"write", &Lag::write_bytes, &Lag::write_ms},
-                            {"flush", &Lag::flush_bytes, &Lag::flush_ms},
-                            {"replay", &Lag::replay_bytes, &Lag::replay_ms}};
+constexpr DurabilityStage stages[] = {{"write", &Lag::write_bytes, &Lag::write_ms},
+                                      {"flush", &Lag::flush_bytes, &Lag::flush_ms},
+                                      {"replay", &Lag::replay_bytes, &Lag::replay_ms}};
 
-std::optional<double> figure(const Lag& lag, const Stage& stage, bool in_bytes) {
+std::optional<double> figure(const Lag& lag, const DurabilityStage& stage, bool in_bytes) {
   if (!in_bytes) return lag.*stage.milliseconds;
   const std::optional<std::int64_t>& bytes = lag.*stage.bytes;
   return bytes ? std::optional(static_cast<double>(*bytes) / 1024) : std::nullopt;
@@ -37,7 +37,7 @@ Table empty_lag_table(const Strings& axes) {
   Table table = labelled_table("the greatest lag of any standby", axes);
   table.columns.insert(table.columns.end(), {{"standbys", true}, {"synchronous", true}});
   for (const bool in_bytes : {true, false}) {
-    for (const Stage& stage : stages) {
+    for (const DurabilityStage& stage : stages) {
       table.columns.push_back({fmt::format("{} {}", stage.name, unit(in_bytes)), true});
     }
   }
@@ -49,7 +49,7 @@ void add_lag_row(Table& table, std::vector<Field> row, const results::Observatio
   if (!seen || !seen->peak.replay_bytes) return;
   row.insert(row.end(), {count_field(seen->standbys), count_field(seen->synchronous)});
   for (const bool in_bytes : {true, false}) {
-    for (const Stage& stage : stages)
+    for (const DurabilityStage& stage : stages)
       row.push_back(number_field(figure(seen->peak, stage, in_bytes)));
   }
   table.rows.push_back(std::move(row));
@@ -108,7 +108,7 @@ std::vector<Chart> lag_charts(const std::string& subject, const results::Timelin
       chart.x.push_back(point.at_ms / (in_minutes ? 60'000 : 1000));
       chart.labels.push_back(fmt::format("{:.4g}", chart.x.back()));
     }
-    for (const Stage& stage : stages) {
+    for (const DurabilityStage& stage : stages) {
       Series& series = chart.series.emplace_back(Series{std::string(stage.name)});
       for (const results::LagPoint& point : timeline.lag) {
         const std::optional<double> value = figure(point, stage, in_bytes);

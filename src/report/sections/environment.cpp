@@ -30,7 +30,7 @@ Table environment_table(const results::Results& results) {
     if (!cell.runs.empty()) add_once(transports, cell.transport);
   }
   add("transport", text_field(join(transports, ", ")));
-  for (const results::Target& target : results.targets) {
+  for (const results::TargetRecord& target : results.targets) {
     add("target", text_field(describe_target(target)));
     add("data", text_field(target.data));
     for (const auto& [name, value] : target.settings) {
@@ -46,7 +46,7 @@ void add_environment(Report& report) {
 
 void add_sql(Report& report) {
   Section& section = report.add_folded("SQL");
-  for (const results::Task& task : report.results.tasks) {
+  for (const results::TaskRecord& task : report.results.tasks) {
     Strings files;
     for (const results::SourceFile& file : task.files) {
       files.push_back(fmt::format("-- {}\n{}", file.name, trim(file.text)));

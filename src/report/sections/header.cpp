@@ -44,7 +44,7 @@ std::string length_words(const Cell& cell) {
 }
 
 std::string arrival_words(const Cells& cells) {
-  const Values rates = values_of(cells, "rate");
+  const LabelValues rates = values_of(cells, "rate");
   if (rates.empty()) return "closed loop:";
   const std::string lowest = rates.size() > 1 ? value_field(rates.front()).text + " to " : "";
   return fmt::format("open loop: Poisson arrivals at {}{};", lowest,
@@ -148,11 +148,11 @@ results::Settings shared_settings(const Cells& cells) {
 std::vector<HeaderLine> target_lines(const results::Results& results) {
   std::vector<HeaderLine> header;
   header.reserve(results.targets.size());
-  for (const results::Target& target : results.targets) {
+  for (const results::TargetRecord& target : results.targets) {
     header.push_back({"Target", describe_target(target)});
   }
   Strings data;
-  for (const results::Target& target : results.targets) {
+  for (const results::TargetRecord& target : results.targets) {
     if (!target.data.empty()) add_once(data, target.data);
   }
   for (const std::string& source : data)

@@ -207,7 +207,7 @@ Note disclaimer() {
 std::vector<Table> mix_tables(const Matrix& matrix, Detail detail) {
   Cells cells = cells_where(matrix.cells, has_orders);
   if (cells.empty()) return {};
-  const Values values = values_of(cells, matrix.sweep);
+  const LabelValues values = values_of(cells, matrix.sweep);
   if (detail == Detail::brief && cells.size() > most_mixes && !values.empty()) {
     cells = cells_where(
         cells, [&](const Cell& cell) { return cell.conditions[matrix.sweep] == values.back(); });

@@ -4,7 +4,7 @@
 
 #include "../model/labels.hpp"
 #include "../model/value_formats.hpp"
-#include "pgconc/script/statement.hpp"
+#include "pgconc/sql/statement.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -15,7 +15,7 @@ using results::Percentiles;
 
 void add_figures(std::vector<Field>& row, const Part& part) {
   row.emplace_back(text_field(one_line(part.name))).essential =
-      script::table_clause(one_line(part.name));
+      sql::table_clause(one_line(part.name));
   row.push_back(count_field(part.latency.count()));
   const std::optional<Percentiles> latency = results::percentiles_of(part.latency);
   for (const auto member : {&Percentiles::mean, &Percentiles::p50, &Percentiles::p99}) {
@@ -61,7 +61,7 @@ std::vector<Table> script_tables(const Matrix& matrix, Detail detail) {
     // The order-entry task has a table of its own.
     Cells mixes = cells_where(
         task, [](const Cell& cell) { return cell.scripts.size() > 1 && !cell.order_entry; });
-    if (const Values values = values_of(mixes, matrix.sweep); abridged && !values.empty()) {
+    if (const LabelValues values = values_of(mixes, matrix.sweep); abridged && !values.empty()) {
       mixes = cells_where(
           mixes, [&](const Cell& cell) { return cell.conditions[matrix.sweep] == values.back(); });
     }

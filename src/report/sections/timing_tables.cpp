@@ -137,9 +137,9 @@ Table measures_table(std::string title, const Cells& cells, const Strings& axes,
 }
 
 Table pivot_table(std::string title, const Strings& axes, std::string_view axis,
-                  const Values& values) {
+                  const LabelValues& values) {
   Table table = labelled_table(std::move(title), axes);
-  for (const plan::Value& value : values) {
+  for (const plan::AxisValue& value : values) {
     table.columns.push_back({axis_field(axis, value).text, true});
   }
   return table;

@@ -15,7 +15,7 @@ Table measures_table(std::string title, const Cells& cells, const Strings& axes,
 
 /// A table with no rows: label columns for `axes`, then a column for each of `values` of `axis`.
 Table pivot_table(std::string title, const Strings& axes, std::string_view axis,
-                  const Values& values);
+                  const LabelValues& values);
 
 /// The tables of one level, as brief as its number of rows calls for.
 std::vector<Table> level_tables(const Matrix& matrix, const Level& level,

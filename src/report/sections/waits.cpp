@@ -15,7 +15,7 @@ namespace {
 using results::Cell;
 using results::Observation;
 using results::Wait;
-using Row = std::vector<Field>;
+using WaitRow = std::vector<Field>;
 
 /// More bands than this cannot be told apart.
 constexpr std::size_t most_bands = 7;
@@ -40,7 +40,7 @@ void add_wait_columns(Table& table) {
   table.columns.push_back({"waiting for"});
 }
 
-Row wait_row(Row row, const Observation& observed, const Wait& wait) {
+WaitRow wait_row(WaitRow row, const Observation& observed, const Wait& wait) {
   row.insert(row.end(), {text_field(wait.type), text_field(wait.event), count_field(wait.samples),
                          share_field(observed, wait.share),
                          text_field(meaning_of(wait) == wait.event ? "" : meaning_of(wait))});
@@ -52,7 +52,7 @@ const Strings& counter_headers() {
   return headers;
 }
 
-Row counter_row(Row row, const results::ServerCounters& server) {
+WaitRow counter_row(WaitRow row, const results::ServerCounters& server) {
   for (const auto& count :
        {server.wal_bytes, server.wal_flushes, server.checkpoints, server.deadlocks}) {
     row.push_back(counter_field(count));
@@ -117,13 +117,13 @@ static std::vector<Table> counter_tables(const Matrix& matrix) {
   scans.columns.push_back({"predicate-locked whole"});
   for (const Cell* cell : matrix.cells) {
     const Observation& observed = cell->observed;
-    const Row labels = label_fields(*cell, matrix.axes);
+    const WaitRow labels = label_fields(*cell, matrix.axes);
     if (observed.server.wal_bytes || observed.server.checkpoints) {
       server.rows.push_back(counter_row(labels, observed.server));
     }
     const bool looked = observed.sampling.lock_polls > 0;
     for (const results::TableActivity& table : observed.tables) {
-      Row& row = scans.rows.emplace_back(labels);
+      WaitRow& row = scans.rows.emplace_back(labels);
       row.insert(row.end(), {text_field(table.name), counter_field(table.seq_scans),
                              counter_field(table.index_scans), counter_field(table.rows_written),
                              looked ? count_field(table.lock_waits) : counter_field(std::nullopt),

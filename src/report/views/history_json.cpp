@@ -5,22 +5,22 @@
 namespace pgconc::report {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using HistoryJson = nlohmann::ordered_json;
 using results::Cell;
 
 template <typename T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
+HistoryJson or_null(const std::optional<T>& value) {
+  return value ? HistoryJson(*value) : HistoryJson();
 }
 
-Json interval_json(const std::optional<results::Interval>& interval) {
-  return interval ? Json::array({interval->low, interval->high}) : Json();
+HistoryJson interval_json(const std::optional<results::Interval>& interval) {
+  return interval ? HistoryJson::array({interval->low, interval->high}) : HistoryJson();
 }
 
-Json conditions_json(const Cell& cell) {
-  Json object = Json::object();
+HistoryJson conditions_json(const Cell& cell) {
+  HistoryJson object = HistoryJson::object();
   for (const auto& [axis, value] : cell.conditions.values()) {
-    Json& held = object[axis];
+    HistoryJson& held = object[axis];
     if (const auto* text = std::get_if<std::string>(&value)) held = *text;
     if (const auto* integer = std::get_if<std::int64_t>(&value)) held = *integer;
     if (const auto* number = std::get_if<double>(&value)) held = *number;
@@ -28,25 +28,25 @@ Json conditions_json(const Cell& cell) {
   return object;
 }
 
-Json conditions_json(const Cells& cells) {
-  Json array = Json::array();
+HistoryJson conditions_json(const Cells& cells) {
+  HistoryJson array = HistoryJson::array();
   for (const Cell* cell : cells) array.push_back(conditions_json(*cell));
   return array;
 }
 
-Json figures_json(const Cell* cell) {
+HistoryJson figures_json(const Cell* cell) {
   if (cell == nullptr) return {};
   const results::Summary& summary = cell->summary;
   return {{"status", to_text(cell->status)},
           {"checks_pass", cell->checks_pass()},
           {"runs", cell->runs.size()},
-          {"tps", summary.tps ? Json(summary.tps->mean) : Json()},
-          {"tps_ci95", summary.tps ? interval_json(summary.tps->ci95) : Json()},
-          {"p99_ms", summary.latency_ms ? Json(summary.latency_ms->p99) : Json()}};
+          {"tps", summary.tps ? HistoryJson(summary.tps->mean) : HistoryJson()},
+          {"tps_ci95", summary.tps ? interval_json(summary.tps->ci95) : HistoryJson()},
+          {"p99_ms", summary.latency_ms ? HistoryJson(summary.latency_ms->p99) : HistoryJson()}};
 }
 
 /// Appends the keys of `change` to `object`.
-Json with_change(Json object, const results::Change& change) {
+HistoryJson with_change(HistoryJson object, const results::Change& change) {
   object.update({{"verdict", to_text(change.verdict)},
                  {"ratio", or_null(change.ratio)},
                  {"ci95", interval_json(change.ci95)},
@@ -56,14 +56,14 @@ Json with_change(Json object, const results::Change& change) {
   return object;
 }
 
-Json file_json(const analysis::SavedResults& file) {
+HistoryJson file_json(const analysis::SavedResults& file) {
   return {{"file", file.name},
           {"started", file.results.environment.started},
           {"complete", file.results.complete}};
 }
 
-Json differences_json(const std::vector<analysis::Difference>& differences) {
-  Json array = Json::array();
+HistoryJson differences_json(const std::vector<analysis::Difference>& differences) {
+  HistoryJson array = HistoryJson::array();
   for (const analysis::Difference& difference : differences) {
     array.push_back(
         {{"what", difference.what}, {"old", difference.before}, {"new", difference.after}});
@@ -71,7 +71,7 @@ Json differences_json(const std::vector<analysis::Difference>& differences) {
   return array;
 }
 
-Json gate_json(const analysis::Gate& gate) {
+HistoryJson gate_json(const analysis::Gate& gate) {
   return {{"threshold", or_null(gate.rules.threshold)},
           {"outcome", to_text(gate.outcome)},
           {"regressed", conditions_json(gate.regressed)},
@@ -84,21 +84,21 @@ Json gate_json(const analysis::Gate& gate) {
 }
 
 /// A file's name need not be valid UTF-8.
-std::string dumped(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+std::string dumped(const HistoryJson& json) {
+  return json.dump(2, ' ', false, HistoryJson::error_handler_t::replace) + "\n";
 }
 
 }  // namespace
 
 std::string comparison_json(const ComparisonReport& report) {
   const analysis::Comparison& comparison = report.comparison;
-  Json cells = Json::array();
+  HistoryJson cells = HistoryJson::array();
   for (const analysis::Match& match : comparison.matches) {
     cells.push_back(with_change({{"conditions", conditions_json(*match.subject)},
                                  {"old", figures_json(match.reference)},
                                  {"new", figures_json(match.subject)}},
                                 match.change));
-    cells.back()["latency"] = with_change(Json::object(), match.latency);
+    cells.back()["latency"] = with_change(HistoryJson::object(), match.latency);
   }
   return dumped({{"old", file_json(report.before)},
                  {"new", file_json(report.after)},
@@ -106,24 +106,24 @@ std::string comparison_json(const ComparisonReport& report) {
                  {"only_old", conditions_json(comparison.only_before)},
                  {"only_new", conditions_json(comparison.only_after)},
                  {"differences", differences_json(comparison.differences)},
-                 {"gate", report.gate ? gate_json(*report.gate) : Json()}});
+                 {"gate", report.gate ? gate_json(*report.gate) : HistoryJson()}});
 }
 
 std::string trend_json(const analysis::Trend& trend) {
-  Json files = Json::array();
+  HistoryJson files = HistoryJson::array();
   for (const analysis::SavedResults* file : trend.files) files.push_back(file_json(*file));
-  Json cells = Json::array();
+  HistoryJson cells = HistoryJson::array();
   for (const analysis::History& history : trend.histories) {
-    Json points = Json::array();
+    HistoryJson points = HistoryJson::array();
     for (const Cell* cell : history.cells) points.push_back(figures_json(cell));
-    const std::optional<analysis::Step>& step = history.largest_step;
+    const std::optional<analysis::TrendStep>& step = history.largest_step;
     cells.push_back(
         {{"conditions", conditions_json(*history.latest)},
          {"points", points},
-         {"largest_step",
-          step ? with_change({{"from", step->from}, {"to", step->to}}, step->change) : Json()}});
+         {"largest_step", step ? with_change({{"from", step->from}, {"to", step->to}}, step->change)
+                               : HistoryJson()}});
   }
-  Json waits = Json::array();
+  HistoryJson waits = HistoryJson::array();
   for (const auto& [type, event, samples, share] : trend.observed.waits) {
     waits.push_back({{"type", type}, {"event", event}, {"samples", samples}, {"share", share}});
   }

@@ -60,7 +60,7 @@ Table tidy_trend(const analysis::Trend& trend) {
       table.text("file", trend.files[file]->name);
       add_requested(table, *history.cells[file], axes);
       add_figures(table, "", history.cells[file]);
-      const std::optional<analysis::Step>& step = history.largest_step;
+      const std::optional<analysis::TrendStep>& step = history.largest_step;
       add_change(table, "largest_step_",
                  step && step->to == file ? std::optional(step->change) : std::nullopt);
     }

@@ -15,7 +15,7 @@ namespace pgconc::report {
 namespace {
 
 using analysis::History;
-using analysis::Step;
+using analysis::TrendStep;
 using results::Cell;
 
 /// Up to this many cells fit side by side, with a row for each file.
@@ -131,7 +131,7 @@ class TrendView {
       table.columns.insert(table.columns.end(), {{"ratio", true}, {"95% interval", true, true}});
     for (const History& history : trend_.histories) {
       if (!history.largest_step) continue;
-      const Step& step = *history.largest_step;
+      const TrendStep& step = *history.largest_step;
       if (!details_ && step.change.verdict == results::Verdict::no_clear_change) continue;
       std::vector<Field>& row = table.rows.emplace_back(label_fields(*history.latest, axes_));
       row.insert(row.end(), {text_field(dates_[step.to]), step_field(step.change),
@@ -152,7 +152,7 @@ class TrendView {
               Note::Style::conclusion};
     const History* history = trend_.largest ? &trend_.histories[*trend_.largest] : nullptr;
     if (history == nullptr || !history->largest_step) return note;
-    const Step& step = *history->largest_step;
+    const TrendStep& step = *history->largest_step;
     const std::string where =
         fmt::format("from {} to {}", trend_.files[step.from]->name, trend_.files[step.to]->name);
     if (step.change.verdict == results::Verdict::no_clear_change) {
@@ -188,7 +188,7 @@ class TrendView {
     const std::string subject = describe_shared({histories.front()->latest}, shared_axes);
     Chart chart{Chart::Kind::lines, subject + ": throughput by date", "date (UTC)",
                 in_orders_ ? "NOPM" : "tps", dates_};
-    std::optional<Step> largest;
+    std::optional<TrendStep> largest;
     double highest = 0;
     for (const History* history : histories) {
       Series& series = chart.series.emplace_back();

@@ -10,7 +10,7 @@
 namespace pgconc::workloads {
 namespace {
 
-using Outcome = engine::Step::Outcome;
+using Outcome = engine::Attempt::Outcome;
 using results::IdRange;
 
 constexpr std::size_t most_times = 100'000;
@@ -28,7 +28,7 @@ class LedgerWorkload final : public engine::Workload {
     receipts_.writer = load.first_client;
   }
 
-  const std::vector<engine::Statement>& statements() const override { return statements_; }
+  const std::vector<engine::WorkloadStatement>& statements() const override { return statements_; }
   const Strings& kinds() const override { return kinds_; }
   std::int64_t weight() const override { return 1; }
   std::unique_ptr<engine::Executor> make_executor(engine::Sender& connection) override {
@@ -55,11 +55,11 @@ class LedgerWorkload final : public engine::Workload {
       workload_.ids_[client] = -1 - static_cast<std::int64_t>(client);
     }
 
-    engine::Step run(std::size_t client) override {
+    engine::Attempt run(std::size_t client) override {
       const std::int64_t id = workload_.ids_[client];
       const fmt::format_int digits(id);
       const char* const values[] = {workload_.writer_.c_str(), digits.c_str()};
-      engine::Request request{0, values, 2};
+      engine::StatementCall request{0, values, 2};
       if (connection_.protocol() == plan::Protocol::simple) {
         const Strings& pieces = workload_.task_.scripts.front().commands.front().sql.pieces;
         text_.assign(pieces[0]).append(values[0]).append(pieces[1]).append(values[1]).append(
@@ -67,8 +67,8 @@ class LedgerWorkload final : public engine::Workload {
         request = {0, nullptr, 0, text_.c_str()};
       }
       const engine::Reply reply = connection_.execute(request, nullptr);
-      const engine::Step step =
-          reply.ok() ? engine::Step() : step_after(workload_.task_, reply, connection_.error());
+      const engine::Attempt step =
+          reply.ok() ? engine::Attempt() : step_after(workload_.task_, reply, connection_.error());
       if (id > 0) workload_.note(id, step.outcome);
       return step;
     }
@@ -101,7 +101,7 @@ class LedgerWorkload final : public engine::Workload {
 
   const Task& task_;
   std::string writer_;
-  std::vector<engine::Statement> statements_;
+  std::vector<engine::WorkloadStatement> statements_;
   Strings kinds_ = {"script.sql"};
   std::vector<std::int64_t> ids_;  ///< of each client's transaction
   TimePoint created_ = Clock::now();

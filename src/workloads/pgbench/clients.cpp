@@ -76,7 +76,7 @@ class PgbenchInterpreter final : public Interpreter {
     return client_->script;
   }
 
-  engine::Step run(std::size_t client) override {
+  engine::Attempt run(std::size_t client) override {
     *client_ = {first_random_, client_->script};
     if (has_committed_) clients_.note_repeated_commit();
     if (times_ != nullptr) command_start_ = Clock::now();
@@ -87,14 +87,14 @@ class PgbenchInterpreter final : public Interpreter {
   bool sleeps_on_connection() const override { return true; }
   void store_null(script::Variable& variable) const override { variable.set_text(""); }
 
-  engine::Step fail(const engine::Reply& reply) override {
+  engine::Attempt fail(const engine::Reply& reply) override {
     const engine::ServerError& error = connection().error();
-    engine::Step step = step_after(clients_.task(), reply, error);
+    engine::Attempt step = step_after(clients_.task(), reply, error);
     step.kept_writes = step.kept_writes || client_->effects.kept_writes;
     // The engine gives a conflict as an error where a retry would repeat a commit.
     if (reply.status == engine::Reply::Status::error &&
         (error.sqlstate == "40001" || error.sqlstate == "40P01")) {
-      step.outcome = engine::Step::Outcome::conflict;
+      step.outcome = engine::Attempt::Outcome::conflict;
     }
     has_committed_ = step.kept_writes;
     return step;

@@ -8,9 +8,9 @@ namespace pgconc::workloads::tpcc {
 /// go in ascending order, so that two Deliveries cannot deadlock.
 void send_statements(StatementSender& sender, const Delivery& delivery) {
   struct Parcel {
-    Answer order;  ///< not found if the district has none waiting
-    Answer customer;
-    Answer amount;
+    FirstValue order;  ///< not found if the district has none waiting
+    FirstValue customer;
+    FirstValue amount;
   };
   std::array<Parcel, district_count> parcels;
   const Argument warehouse{"warehouse", delivery.warehouse};

@@ -48,7 +48,7 @@ class OrderEntryDriver final : public TaskDriver {
                                                   const plan::Load& load,
                                                   std::uint64_t seed) const override {
     const auto warehouses = static_cast<int>(std::get<std::int64_t>(variables.at("scale")));
-    return std::make_unique<tpcc::Workload>(task, warehouses, load, seed);
+    return std::make_unique<tpcc::OrderEntryWorkload>(task, warehouses, load, seed);
   }
 
   void after_run(db::Session& session, const std::string& schema,

@@ -85,7 +85,7 @@ class Loader {
       }
       if (slices > 1) finishes.push_back(finish({"VACUUM (FREEZE) " + name, "vacuum", name, ""}));
     }
-    for (const db::Command& index : commands_of("order_entry/indexes.sql", names)) {
+    for (const db::FileCommand& index : commands_of("order_entry/indexes.sql", names)) {
       finishes.push_back(finish(index));
     }
     const auto tick = [&] {
@@ -130,7 +130,7 @@ class Loader {
     return copied_effort_;
   }
 
-  Chore finish(const db::Command& command) {
+  Chore finish(const db::FileCommand& command) {
     return [this, command](const Stop& stop) {
       db::Session session(destination_.target, &stop);
       session.lift_timeouts();

@@ -34,9 +34,9 @@ void send_statements(StatementSender& sender, const NewOrder& order) {
   const Argument warehouse{"warehouse", order.customer.warehouse};
   const Argument district{"district", order.customer.district};
   const Argument customer{"customer", order.customer.id};
-  Answer taken_id;
-  std::array<Answer, most_lines> prices;
-  std::array<Answer, most_lines> dist_infos;
+  FirstValue taken_id;
+  std::array<FirstValue, most_lines> prices;
+  std::array<FirstValue, most_lines> dist_infos;
   bool all_local = true;
   sender.send("begin");
   sender.send("read customer", {warehouse, district, customer});

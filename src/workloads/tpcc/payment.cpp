@@ -12,8 +12,8 @@ void send_statements(StatementSender& sender, const Payment& payment) {
   const Argument amount{"amount", amount_text};
   const Argument warehouse{"warehouse", payment.warehouse};
   const Argument district{"district", payment.district};
-  Answer warehouse_name;
-  Answer district_name;
+  FirstValue warehouse_name;
+  FirstValue district_name;
   sender.send("begin");
   // The search comes first, so that it is not made under the warehouse's lock.
   const CustomerId id(sender, customer);

@@ -31,18 +31,18 @@ void append(std::string& text, const Argument& argument, bool as_literal) {
 
 }  // namespace
 
-void Answer::read(const engine::Rows& rows) {
+void FirstValue::read(const engine::RowView& rows) {
   const char* const value = rows.count() > 0 ? rows.value(0, 0) : nullptr;
   found_ = value != nullptr;
   length_ = found_ ? std::string_view(value).copy(text_.data(), text_.size()) : 0;
 }
 
-std::string_view Answer::text() const {
+std::string_view FirstValue::text() const {
   if (!found_) throw RunError("the order-entry tables lack rows that their load made");
   return {text_.data(), length_};
 }
 
-int Answer::integer() const {
+int FirstValue::integer() const {
   return static_cast<int>(to_integer(text()).value_or(0));
 }
 
@@ -52,13 +52,13 @@ void StatementSender::start(const ListedStatements& listed) {
 }
 
 void StatementSender::send(std::string_view name, std::initializer_list<Argument> arguments,
-                           Answer* answer) {
+                           FirstValue* answer) {
   if (!reply_.ok()) return;
   const auto statement =
       std::find_if(listed_->begin(), listed_->end(),
                    [&](const ListedStatement& each) { return each.sql->comment == name; });
   if (statement == listed_->end()) throw std::logic_error("no statement " + std::string(name));
-  const engine::Request request = request_for(*statement, arguments);
+  const engine::StatementCall request = request_for(*statement, arguments);
   if (!pipelined_) {
     reply_ = connection_.execute(request, answer);
     return;
@@ -72,15 +72,15 @@ bool StatementSender::wait() {
   return reply_.ok();
 }
 
-engine::Step StatementSender::end() {
-  using Outcome = engine::Step::Outcome;
+engine::Attempt StatementSender::end() {
+  using Outcome = engine::Attempt::Outcome;
   if (!wait()) return step_after(task_, reply_, connection_.error());
   const bool rolled_back = reply_.effects.last == engine::Effects::End::rollback;
   return {rolled_back ? Outcome::rolled_back : Outcome::committed};
 }
 
-engine::Request StatementSender::request_for(const ListedStatement& statement,
-                                             std::initializer_list<Argument> arguments) {
+engine::StatementCall StatementSender::request_for(const ListedStatement& statement,
+                                                   std::initializer_list<Argument> arguments) {
   const script::Sql& sql = *statement.sql;
   const bool pasted = connection_.protocol() == plan::Protocol::simple;
   text_.assign(pasted ? std::string_view(sql.pieces.front()) : "");

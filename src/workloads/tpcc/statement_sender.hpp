@@ -22,9 +22,9 @@ struct Argument {
 };
 
 /// The first value of a statement's result, which is all that a later statement ever needs.
-class Answer final : public engine::RowReader {
+class FirstValue final : public engine::RowReader {
  public:
-  void read(const engine::Rows& rows) override;
+  void read(const engine::RowView& rows) override;
 
   bool found() const { return found_; }
 
@@ -51,17 +51,17 @@ class StatementSender {
 
   /// `answer` must last until the next `wait`, and is valid if that returns true.
   void send(std::string_view name, std::initializer_list<Argument> arguments = {},
-            Answer* answer = nullptr);
+            FirstValue* answer = nullptr);
 
   /// False if any statement has failed.
   bool wait();
 
   /// Waits, and says what came of the transaction.
-  engine::Step end();
+  engine::Attempt end();
 
  private:
-  engine::Request request_for(const ListedStatement& statement,
-                              std::initializer_list<Argument> arguments);
+  engine::StatementCall request_for(const ListedStatement& statement,
+                                    std::initializer_list<Argument> arguments);
 
   const Task& task_;
   engine::Sender& connection_;

@@ -7,7 +7,7 @@ namespace pgconc::workloads::tpcc {
 void send_statements(StatementSender& sender, const StockLevel& level) {
   const Argument warehouse{"warehouse", level.home.warehouse};
   const Argument district{"district", level.home.district};
-  Answer next_order;
+  FirstValue next_order;
   sender.send("begin");
   sender.send("read next order id", {warehouse, district}, &next_order);
   if (!sender.wait()) return;

@@ -14,10 +14,10 @@ constexpr std::array<double, kind_count> mean_think_times = {12, 12, 10, 5, 5};
 
 }  // namespace
 
-Terminal::Terminal(const Deck& deck, Home home, std::uint64_t seed)
+OrderTerminal::OrderTerminal(const Deck& deck, Home home, std::uint64_t seed)
     : deck_(&deck), random_(seed), home_(home), next_(deal()) {}
 
-void Terminal::stagger() {
+void OrderTerminal::stagger() {
   // Some ten to twenty cycles, after which the start is forgotten.
   Duration due = -from_seconds(200 + 200 * random_.fraction());
   while (due <= Duration::zero()) {
@@ -27,21 +27,21 @@ void Terminal::stagger() {
   first_wait_ = due;
 }
 
-Duration Terminal::idle_time() {
+Duration OrderTerminal::idle_time() {
   if (first_wait_ > Duration::zero()) return std::exchange(first_wait_, Duration::zero());
   const double means = std::min(-std::log(1 - random_.fraction()), 10.0);
   return from_seconds(means * mean_think_times[static_cast<std::size_t>(kind_)] +
                       keying_times[static_cast<std::size_t>(next_)]);
 }
 
-Kind Terminal::begin() {
+Kind OrderTerminal::begin() {
   inputs_seed_ = random_.next();
   kind_ = std::exchange(next_, deal());
   return kind_;
 }
 
 /// Drawing without replacement is shuffling, with five counts to remember instead of the cards.
-Kind Terminal::deal() {
+Kind OrderTerminal::deal() {
   if (undealt_ == Deck{}) undealt_ = *deck_;
   int card = uniform(random_, 1, std::accumulate(undealt_.begin(), undealt_.end(), 0));
   std::size_t kind = 0;

@@ -12,10 +12,10 @@ inline constexpr std::size_t kind_count = 5;
 using Deck = std::array<std::uint8_t, kind_count>;
 
 /// One user: which transaction comes next, and when.
-class Terminal {
+class OrderTerminal {
  public:
   /// `deck` must outlive it.
-  Terminal(const Deck& deck, Home home, std::uint64_t seed);
+  OrderTerminal(const Deck& deck, Home home, std::uint64_t seed);
 
   /// Puts it where it would be had it long been at work. Terminals that all began with their
   /// keying time would arrive in waves, and fall short of their pace in a brief run.

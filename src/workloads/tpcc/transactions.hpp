@@ -42,7 +42,7 @@ class CustomerId {
 
  private:
   int given_;
-  Answer found_;
+  FirstValue found_;
 };
 
 }  // namespace pgconc::workloads::tpcc

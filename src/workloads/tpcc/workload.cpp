@@ -7,9 +7,9 @@
 namespace pgconc::workloads::tpcc {
 
 /// Carries out terminals' transactions on one connection.
-class Workload::TerminalExecutor final : public engine::Executor {
+class OrderEntryWorkload::TerminalExecutor final : public engine::Executor {
  public:
-  TerminalExecutor(Workload& workload, engine::Sender& connection)
+  TerminalExecutor(OrderEntryWorkload& workload, engine::Sender& connection)
       : workload_(workload),
         sender_(workload.task_, connection, workload.style_ == plan::Style::pipeline) {}
 
@@ -22,19 +22,19 @@ class Workload::TerminalExecutor final : public engine::Executor {
     workload_.terminals_[client].begin(static_cast<Kind>(kind), draws.integer(0, 1 << 30));
   }
 
-  engine::Step run(std::size_t client) override {
-    const Terminal& terminal = workload_.terminals_[client];
+  engine::Attempt run(std::size_t client) override {
+    const OrderTerminal& terminal = workload_.terminals_[client];
     sender_.start(workload_.listed_[static_cast<std::size_t>(terminal.kind())]);
     draw_and_send(terminal);
-    const engine::Step step = sender_.end();
-    if (terminal.kind() == Kind::new_order && step.outcome == engine::Step::Outcome::committed) {
+    const engine::Attempt step = sender_.end();
+    if (terminal.kind() == Kind::new_order && step.outcome == engine::Attempt::Outcome::committed) {
       workload_.committed_orders_.fetch_add(1, std::memory_order_relaxed);
     }
     return step;
   }
 
  private:
-  void draw_and_send(const Terminal& terminal) {
+  void draw_and_send(const OrderTerminal& terminal) {
     const Company& company = workload_.company_;
     const Home home = terminal.home();
     Random random = terminal.inputs();
@@ -58,11 +58,12 @@ class Workload::TerminalExecutor final : public engine::Executor {
                                               : send_statements(sender_, inputs);
   }
 
-  Workload& workload_;
+  OrderEntryWorkload& workload_;
   StatementSender sender_;
 };
 
-Workload::Workload(const Task& task, int warehouses, const plan::Load& load, std::uint64_t seed)
+OrderEntryWorkload::OrderEntryWorkload(const Task& task, int warehouses, const plan::Load& load,
+                                       std::uint64_t seed)
     : task_(task), style_(load.style), paced_(load.paced), company_(warehouses, seed) {
   const bool calls = style_ == plan::Style::function;
   if (calls) listed_.fill(list_statements(task.styled.at(style_).front()));
@@ -81,7 +82,7 @@ Workload::Workload(const Task& task, int warehouses, const plan::Load& load, std
   }
 }
 
-ListedStatements Workload::list_statements(const script::Script& script) {
+ListedStatements OrderEntryWorkload::list_statements(const script::Script& script) {
   const std::string file = split(script.name, '/').back();
   ListedStatements listed;
   for (const script::Command& command : script.commands) {
@@ -92,15 +93,15 @@ ListedStatements Workload::list_statements(const script::Script& script) {
   return listed;
 }
 
-Duration Workload::idle_time(std::size_t client) {
+Duration OrderEntryWorkload::idle_time(std::size_t client) {
   return paced_ ? terminals_[client].idle_time() : Duration::zero();
 }
 
-std::unique_ptr<engine::Executor> Workload::make_executor(engine::Sender& connection) {
+std::unique_ptr<engine::Executor> OrderEntryWorkload::make_executor(engine::Sender& connection) {
   return std::make_unique<TerminalExecutor>(*this, connection);
 }
 
-void Workload::add_figures(results::Measurement& measurement) const {
+void OrderEntryWorkload::add_figures(results::Measurement& measurement) const {
   measurement.run.new_orders.emplace().committed = committed_orders_;
 }
 

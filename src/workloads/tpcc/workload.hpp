@@ -8,12 +8,12 @@
 namespace pgconc::workloads::tpcc {
 
 /// The terminals of one run.
-class Workload final : public engine::Workload {
+class OrderEntryWorkload final : public engine::Workload {
  public:
   /// `task` must outlive it.
-  Workload(const Task& task, int warehouses, const plan::Load& load, std::uint64_t seed);
+  OrderEntryWorkload(const Task& task, int warehouses, const plan::Load& load, std::uint64_t seed);
 
-  const std::vector<engine::Statement>& statements() const override { return statements_; }
+  const std::vector<engine::WorkloadStatement>& statements() const override { return statements_; }
   const std::vector<std::string>& kinds() const override { return kinds_; }
   std::int64_t weight() const override { return 1; }
   Duration idle_time(std::size_t client) override;
@@ -31,10 +31,10 @@ class Workload final : public engine::Workload {
   Company company_;
   Strings kinds_ = {"new_order", "payment", "order_status", "delivery", "stock_level"};
   Deck deck_{};
-  std::vector<engine::Statement> statements_;
+  std::vector<engine::WorkloadStatement> statements_;
   std::array<script::Script, kind_count> scripts_;
   std::array<ListedStatements, kind_count> listed_;
-  std::vector<Terminal> terminals_;
+  std::vector<OrderTerminal> terminals_;
   /// The engine counts by kind only inside the window, and the tables hold those outside it too.
   std::atomic<std::int64_t> committed_orders_{0};
 };

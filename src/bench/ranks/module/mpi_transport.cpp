@@ -23,7 +23,7 @@ int length_of(const std::string& bytes) {
   return static_cast<int>(bytes.size());
 }
 
-class MpiTransport final : public Transport {
+class MpiTransport final : public RankTransport {
  public:
   MpiTransport() {
     int provided = 0;
@@ -82,7 +82,7 @@ class MpiTransport final : public Transport {
 
 }  // namespace
 
-extern "C" Transport* pgconc_start_transport_1() {
+extern "C" RankTransport* pgconc_start_transport_1() {
   return new MpiTransport;
 }
 

@@ -72,7 +72,7 @@ std::string color(std::uint32_t rgb) {
   return fmt::format("#{:06x}", rgb);
 }
 
-std::string address(const std::string& sheet, const Range& range) {
+std::string address(const std::string& sheet, const CellRange& range) {
   return fmt::format("'{0}'.{1}:'{0}'.{2}", sheet, cell_name(range.first), cell_name(range.last));
 }
 

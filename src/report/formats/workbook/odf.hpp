@@ -30,7 +30,7 @@ std::string length(int pixels);
 std::string color(std::uint32_t rgb);
 
 /// "'Runs'.$A$2:'Runs'.$A$9"
-std::string address(const std::string& sheet, const Range& range);
+std::string address(const std::string& sheet, const CellRange& range);
 
 /// The files of a chart, which is a document of its own within the workbook.
 std::string chart_content(const Sheet& sheet, const SheetChart& placed);

@@ -76,7 +76,7 @@ int height_of(const Chart& chart) {
 }
 
 /// Stacks tables and notes on the left, and each chart on the right of its table.
-class Layout {
+class SheetLayout {
  public:
   void add_header(const Document& document) {
     if (!document.title.empty()) sheet_.rows.push_back({text_cell(document.title, {Role::title})});
@@ -126,8 +126,8 @@ class Layout {
     placed.height = height_of(chart);
     end_of_charts_ = placed.corner.row + placed.height / row_height + 1;
     placed.labels = source.series_in_rows
-                        ? Range{{header, column}, {header, column + last}}
-                        : Range{{row, source.name_column}, {row + last, source.name_column}};
+                        ? CellRange{{header, column}, {header, column + last}}
+                        : CellRange{{row, source.name_column}, {row + last, source.name_column}};
     for (std::size_t i = 0; i < chart.series.size(); ++i) {
       if (source.series_in_rows) {
         placed.names.push_back({row + i, source.name_column});
@@ -258,7 +258,7 @@ std::string SheetChart::value_title() const {
 
 std::vector<Sheet> lay_out(const Document& document) {
   std::vector<Sheet> sheets;
-  Layout layout;
+  SheetLayout layout;
   layout.add_header(document);
   for (const Section& section : document.sections) {
     if (section.blocks.empty()) continue;
@@ -266,7 +266,7 @@ std::vector<Sheet> lay_out(const Document& document) {
       std::visit([&](const auto& held) { layout.add(held); }, block);
     }
     sheets.push_back(layout.finish(sheet_name(section.title, sheets)));
-    layout = Layout();
+    layout = SheetLayout();
   }
   if (sheets.empty()) sheets.push_back(layout.finish(sheet_name(document.title, sheets)));
   return sheets;

@@ -41,16 +41,16 @@ struct Position {
   std::size_t column = 0;
 };
 
-struct Range {
+struct CellRange {
   Position first;
   Position last;
 };
 
 struct SheetChart {
   const Chart* chart = nullptr;
-  Range labels;
+  CellRange labels;
   std::vector<Position> names;  ///< these two have an entry for each series
-  std::vector<Range> values;
+  std::vector<CellRange> values;
   Position corner;
   int width = 0;
   int height = 0;

@@ -185,7 +185,7 @@ class Workbook {
         checked(workbook_add_chart(book_.get(), types[static_cast<std::size_t>(chart.kind)]));
     for (std::size_t i = 0; i < placed.values.size(); ++i) {
       lxw_chart_series* series = checked(chart_add_series(drawn, nullptr, nullptr));
-      const auto tie = [&](const auto& set, const Range& range) {
+      const auto tie = [&](const auto& set, const CellRange& range) {
         set(series, sheet, row_of(range.first), column_of(range.first), row_of(range.last),
             column_of(range.last));
       };

@@ -18,7 +18,7 @@ Field anomaly_levels_field(const Cells& cells) {
   const Cells damaged =
       cells_where(cells, [](const Cell& cell) { return cell.summary.anomalies > 0; });
   Strings levels;
-  for (const plan::Value& level : values_of(damaged, plan::isolation_axis)) {
+  for (const plan::AxisValue& level : values_of(damaged, plan::isolation_axis)) {
     levels.push_back(axis_phrase(plan::isolation_axis, level));
   }
   return text_field(join(levels, ", "), Tone::bad);
@@ -55,7 +55,7 @@ Field LevelRatios::field_of(const Cell* cell) const {
 }
 
 Table LevelRatios::across_sweep(const Level& level, const Cells& cells, const char* figure) const {
-  const Values values = values_of(cells, matrix_.sweep);
+  const LabelValues values = values_of(cells, matrix_.sweep);
   Table table = pivot_table(fmt::format("{}: {} by {}, against {}", level.name, figure,
                                         axis_title(matrix_.sweep), matrix_.levels[0].name),
                             matrix_.row_axes, matrix_.sweep, values);
@@ -67,7 +67,7 @@ Table LevelRatios::across_sweep(const Level& level, const Cells& cells, const ch
 }
 
 Table LevelRatios::across_levels(const Cells& cells, const char* figure) const {
-  const Values levels = values_of(cells, plan::isolation_axis);
+  const LabelValues levels = values_of(cells, plan::isolation_axis);
   Table table = pivot_table(fmt::format("{} against {}", figure, matrix_.levels[0].name),
                             matrix_.row_axes, plan::isolation_axis, levels);
   bool any_damage = false;

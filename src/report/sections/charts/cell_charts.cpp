@@ -107,7 +107,7 @@ std::vector<ChartedTable> levels_sweep_figures(const Matrix& matrix) {
 
 ChartedTable levels_bar_figure(const Matrix& matrix) {
   const Cells cells = cells_of_levels(matrix, &Level::unswept);
-  const Values levels = values_of(cells, plan::isolation_axis);
+  const LabelValues levels = values_of(cells, plan::isolation_axis);
   const std::vector<Line> lines = pivot(cells, matrix.row_axes, plan::isolation_axis, levels);
   ChartedTable figure{labelled_table("", {"task"})};
   for (const Line& line : lines) {

@@ -51,7 +51,7 @@ SweepFigure::SweepFigure(const Matrix& matrix, const Cells& cells, const Strings
     : values(values_of(cells, matrix.sweep)) {
   figure.table = labelled_table("", labels);
   empty_.x_title = axis_title(matrix.sweep);
-  for (const plan::Value& value : values) {
+  for (const plan::AxisValue& value : values) {
     figure.table.columns.push_back({axis_phrase(matrix.sweep, value), true});
     empty_.labels.push_back(axis_field(matrix.sweep, value).text);
     if (is_uncapped(matrix.sweep, value)) continue;

@@ -25,7 +25,7 @@ class SweepFigure {
   /// Charts the last `count` rows, each named by its last label.
   void add_charts(const std::string& subject, const Measure& measure, std::size_t count);
 
-  const Values values;
+  const LabelValues values;
   ChartedTable figure;
 
  private:

@@ -14,18 +14,19 @@ namespace {
 using results::Cell;
 
 /// A percentile, as the one transaction in `one_in` that is slower.
-struct Rank {
+struct TailPercentile {
   std::string_view label;
   double one_in;
 };
-constexpr Rank ranks[] = {{"50", 2},     {"75", 4},     {"90", 10},     {"95", 20},     {"99", 100},
-                          {"99.5", 200}, {"99.9", 1e3}, {"99.99", 1e4}, {"99.999", 1e5}};
+constexpr TailPercentile ranks[] = {{"50", 2},     {"75", 4},      {"90", 10},
+                                    {"95", 20},    {"99", 100},    {"99.5", 200},
+                                    {"99.9", 1e3}, {"99.99", 1e4}, {"99.999", 1e5}};
 
 /// A curve ends where its transactions are too few to have the percentile.
 Series percentile_series(const Cell& cell, std::string name) {
   Series series{std::move(name)};
   const results::Histogram& latency = cell.histograms.latency;
-  for (const Rank& rank : ranks) {
+  for (const TailPercentile& rank : ranks) {
     if (rank.one_in > static_cast<double>(latency.count())) break;
     series.points.emplace_back(Point{to_milliseconds(latency.percentile(1 - 1 / rank.one_in))});
   }

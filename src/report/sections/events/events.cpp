@@ -22,7 +22,7 @@ struct Occurrences {
   std::vector<Event> events;
 
   std::string name() const { return std::filesystem::path(events.front().what).filename(); }
-  bool is_failure() const { return plan::Event{{}, events.front().what}.is_failure(); }
+  bool is_failure() const { return plan::PlannedEvent{{}, events.front().what}.is_failure(); }
 
   /// Of the runs that have the figure.
   template <typename Read>

@@ -50,8 +50,8 @@ std::vector<Note> legend(const Matrix& matrix) {
            "* marks a cell that lacks some of its runs.");
   }
   Strings damages;
-  const results::Task* previous = nullptr;
-  for (const results::Task& task : matrix.results.tasks) {
+  const results::TaskRecord* previous = nullptr;
+  for (const results::TaskRecord& task : matrix.results.tasks) {
     if (!task.damage) continue;
     if (previous != nullptr && previous->damage == task.damage) {
       damages.back() += ", " + task.name;

@@ -5,7 +5,7 @@
 namespace pgconc::report {
 
 std::string describe_servers(const results::Results& results, const results::Cell& cell) {
-  const auto is_its = [&](const results::Target& target) {
+  const auto is_its = [&](const results::TargetRecord& target) {
     return target.label == cell.conditions.text(plan::target_axis);
   };
   const auto target = std::find_if(results.targets.begin(), results.targets.end(), is_its);

@@ -36,7 +36,7 @@ std::string lag_words(const Cells& cells, double asked_ms) {
 }
 
 std::string network_words(const Cells& alike) {
-  const plan::Value& asked = alike.front()->conditions[plan::rtt_axis];
+  const plan::AxisValue& asked = alike.front()->conditions[plan::rtt_axis];
   return fmt::format("simulated: a relay adds {} ms to a round trip{}{}", value_field(asked).text,
                      measured_words(alike, &Cell::rtt_ms),
                      lag_words(alike, plan::to_number(asked).value_or(0)));

@@ -21,7 +21,7 @@ Cells at_one_value(const Report& report) {
   const Matrix& matrix = report.matrix;
   Cells chosen = matrix.cells;
   double greatest = 0;
-  for (const plan::Value& value : values_of(matrix.cells, matrix.sweep)) {
+  for (const plan::AxisValue& value : values_of(matrix.cells, matrix.sweep)) {
     const Cells there = cells_where(matrix.cells, [&](const Cell& cell) {
       return plan::is_null(cell.conditions[matrix.sweep]) || cell.conditions[matrix.sweep] == value;
     });
@@ -81,7 +81,7 @@ ChartedTable along_sweep(const Matrix& matrix, const Measure& measure, const Str
 }
 
 ChartedTable tasks_by_levels(const Report& report, const Measure& measure, const Cells& cells) {
-  const Values levels = values_of(cells, plan::isolation_axis);
+  const LabelValues levels = values_of(cells, plan::isolation_axis);
   Strings axes = differing_axes(cells, report.matrix.row_axes);
   if (axes.empty() || !contains(report.matrix.axes, plan::isolation_axis)) {
     if (axes.empty()) axes = {std::string(plan::isolation_axis)};
@@ -94,7 +94,8 @@ ChartedTable tasks_by_levels(const Report& report, const Measure& measure, const
     return greatest_cost(report, a.cells) > greatest_cost(report, b.cells);
   });
   Strings names;
-  for (const plan::Value& level : levels) names.push_back(axis_phrase(plan::isolation_axis, level));
+  for (const plan::AxisValue& level : levels)
+    names.push_back(axis_phrase(plan::isolation_axis, level));
   return bars_of(report, measure, lines, axes, names);
 }
 

@@ -60,7 +60,7 @@ class SummaryTables {
 
   /// A row for each task at the weakest level, and below it one for each level that differs.
   Table by_sweep() const {
-    const Values values = values_of(cells_, matrix_.sweep);
+    const LabelValues values = values_of(cells_, matrix_.sweep);
     Strings axes = without_axis(line_axes_, matrix_.sweep);
     if (axes.empty()) axes = {std::string(plan::task_axis)};
     Table table =
@@ -75,7 +75,7 @@ class SummaryTables {
       const std::size_t first_row = table.rows.size();
       for (const Line& line :
            pivot(task, {std::string(plan::isolation_axis)}, matrix_.sweep, values)) {
-        const plan::Value level = line.first->condition(plan::isolation_axis);
+        const plan::AxisValue level = line.first->condition(plan::isolation_axis);
         const std::string cost = describe_extreme(report_.ratios.of(line.cells));
         const bool is_compared = !report_.ratios.of(line.cells).empty();
         if (is_compared && cost.empty() && cells_where(line.cells, is_unsound).empty()) continue;
@@ -114,7 +114,7 @@ class SummaryTables {
       table.columns.push_back({std::string(measure->header), measure->numeric,
                                measure->role == Measure::Role::detail || !measure->numeric});
     }
-    const Values swept = values_of(cells_, matrix_.sweep);
+    const LabelValues swept = values_of(cells_, matrix_.sweep);
     const auto place = [&](const Cell* cell) {
       return std::find(swept.begin(), swept.end(), cell->conditions[matrix_.sweep]);
     };
@@ -192,7 +192,7 @@ class SummaryTables {
     return field;
   }
 
-  static std::string level_name(const plan::Value& level) {
+  static std::string level_name(const plan::AxisValue& level) {
     return axis_phrase(plan::isolation_axis, level);
   }
 
@@ -208,7 +208,7 @@ class SummaryTables {
   const Report& report_;
   const Matrix& matrix_;
   Cells cells_;
-  Values levels_;
+  LabelValues levels_;
   const Measure& measure_;
   Strings line_axes_;  ///< those that vary, but for the level
   bool has_levels_;    ///< a variant that fixes its level is not set against the others

@@ -26,7 +26,7 @@ void add_largest_wait(Report& report) {
   const Cell* speaker = nullptr;
   const Blocking* largest = nullptr;
   for (const Cell* cell : report.matrix.cells) {
-    const results::Task* const task = report.results.task_of(*cell);
+    const results::TaskRecord* const task = report.results.task_of(*cell);
     if (task == nullptr || contains(task->arguments, "--task") ||
         cell->observed.sampling.lock_samples < 20)
       continue;

@@ -10,7 +10,7 @@
 
 /// The one place that classifies SQL. It goes by the lexer's tokens, so the words in a string or a
 /// comment count for nothing. What a function does is hidden from it.
-namespace pgconc::script {
+namespace pgconc::sql {
 
 struct Token {
   enum class Kind : std::uint8_t { word, quoted_name, string, number, parameter, symbol };
@@ -142,4 +142,4 @@ Commits commits_of_body(std::string_view body,
 /// The body of a DO block, or null if that is not in PL/pgSQL.
 const std::string* body_of(const Statement& block);
 
-}  // namespace pgconc::script
+}  // namespace pgconc::sql

@@ -10,7 +10,7 @@
 #include "pgconc/lab/private_copy.hpp"
 #include "pgconc/results/results.hpp"
 
-namespace pgconc::bench {
+namespace pgconc::site {
 
 /// Which server to use.
 struct ServerOptions {
@@ -34,7 +34,7 @@ class ServerUnderTest {
   const db::Target& load_target() const { return load_target_; }
   db::Session& session() { return session_; }
   /// Its settings are those that the load's connections got at first.
-  const results::Target& description() const { return description_; }
+  const results::TargetRecord& description() const { return description_; }
   /// As which the load logs in, if `session()` may not have.
   const std::optional<std::string>& load_role() const { return load_role_; }
   /// The one that `description` is of.
@@ -86,7 +86,7 @@ class ServerUnderTest {
   pq::Server routed_server_;
   pq::Server first_server_;
   std::int64_t generation_ = 0;  ///< of the session, when the load was last sent after it
-  results::Target description_;
+  results::TargetRecord description_;
   Strings warnings_;
   std::optional<std::string> load_role_;
   bool has_admin_ = false;
@@ -94,10 +94,4 @@ class ServerUnderTest {
 
 using ServersUnderTest = std::deque<ServerUnderTest>;
 
-/// This machine and this moment. The caller adds the command, the seed and the repetitions.
-results::Environment describe_environment();
-
-/// The cores that this process may use.
-int available_cores();
-
-}  // namespace pgconc::bench
+}  // namespace pgconc::site

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "pgconc/script/statement.hpp"
+#include "pgconc/sql/statement.hpp"
 
-namespace pgconc::script {
+namespace pgconc::sql {
 
 /// Needs the statement's `role` and `writes`.
 RowUse row_use_of(const Statement& statement);
 
-}  // namespace pgconc::script
+}  // namespace pgconc::sql

@@ -1,11 +1,11 @@
-#include "pgconc/script/statement.hpp"
+#include "pgconc/sql/statement.hpp"
 
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
 #include "pgconc/base/text.hpp"
 
-namespace pgconc::script {
+namespace pgconc::sql {
 namespace {
 
 bool any_part(std::string_view sql, bool Statement::*property) {
@@ -115,4 +115,4 @@ TEST(TableClause, NamesTheTableThatAStatementWorksOn) {
 }
 
 }  // namespace
-}  // namespace pgconc::script
+}  // namespace pgconc::sql

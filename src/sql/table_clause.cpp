@@ -1,7 +1,7 @@
 #include "pgconc/base/text.hpp"
-#include "pgconc/script/statement.hpp"
+#include "pgconc/sql/statement.hpp"
 
-namespace pgconc::script {
+namespace pgconc::sql {
 namespace {
 
 /// The position of the keyword before the table. The least nested one counts, so that neither a
@@ -50,4 +50,4 @@ std::string table_clause(std::string_view sql) {
   return {};
 }
 
-}  // namespace pgconc::script
+}  // namespace pgconc::sql

@@ -1,12 +1,12 @@
-#include "pgconc/script/statement.hpp"
+#include "pgconc/sql/statement.hpp"
 
 #include <utility>
 
 #include "pgconc/base/text.hpp"
+#include "pgconc/sql/lexer.hpp"
 #include "row_use.hpp"
-#include "sql_lexer.hpp"
 
-namespace pgconc::script {
+namespace pgconc::sql {
 namespace {
 
 using Words = std::initializer_list<std::string_view>;
@@ -278,4 +278,4 @@ const std::string* body_of(const Statement& block) {
   return body;
 }
 
-}  // namespace pgconc::script
+}  // namespace pgconc::sql

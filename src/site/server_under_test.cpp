@@ -1,4 +1,4 @@
-#include "pgconc/bench/server_under_test.hpp"
+#include "pgconc/site/server_under_test.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include "pgconc/db/pooler.hpp"
 #include "pgconc/db/server.hpp"
 
-namespace pgconc::bench {
+namespace pgconc::site {
 namespace {
 
 std::unique_ptr<lab::Cluster> make_cluster(const ServerOptions& options, const Stop& stop) {
@@ -154,4 +154,4 @@ const db::Route& ServerUnderTest::route() {
   return route_.value();
 }
 
-}  // namespace pgconc::bench
+}  // namespace pgconc::site

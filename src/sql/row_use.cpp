@@ -2,7 +2,7 @@
 
 #include "pgconc/base/text.hpp"
 
-namespace pgconc::script {
+namespace pgconc::sql {
 namespace {
 
 /// It is one of the user's: no function, and no part of the catalog.
@@ -59,4 +59,4 @@ RowUse row_use_of(const Statement& statement) {
   return statement.writes || calls_function(statement) ? RowUse::unseen : RowUse::none;
 }
 
-}  // namespace pgconc::script
+}  // namespace pgconc::sql

@@ -3,6 +3,7 @@
 #include "pgconc/analysis/change.hpp"
 #include "pgconc/analysis/tuning.hpp"
 #include "pgconc/analysis/untested.hpp"
+#include "pgconc/results/exploration.hpp"
 
 namespace pgconc::analysis {
 namespace {

@@ -5,7 +5,7 @@
 #include <list>
 
 #include "pgconc/plan/conditions.hpp"
-#include "play/stepper.hpp"
+#include "server/stepper.hpp"
 
 namespace pgconc::explore {
 namespace {
@@ -98,7 +98,7 @@ class Prober::State {
                          next != script_.begin()});
       stepper_.send(sender, next->sql);
       script_.erase(next);
-      stepper_.settle(Stepper::Deadlocks::left_to_server);
+      stepper_.settle(Deadlocks::left_to_server);
       for (const auto& [connection, step] : latest_steps_) follow(connection, played_[step]);
     }
     return judge(isolation, played_);
@@ -125,7 +125,7 @@ class Prober::State {
       return;
     }
     // Any other error says nothing of isolation.
-    if (answer.sqlstate != serialization_failure && answer.sqlstate != deadlock_detected)
+    if (!sqlstate::is_conflict(answer.sqlstate))
       throw RunError(fmt::format("'{}' failed: {}", step.sql, answer.message));
     step.sqlstate = answer.sqlstate;
     step.error = answer.message;

@@ -54,6 +54,10 @@ class Writer {
     return value ? write(*value) : Json();
   }
   template <typename T>
+  static Json write(const std::shared_ptr<T>& value) {
+    return value ? write(*value) : Json();
+  }
+  template <typename T>
   static Json write(const std::vector<T>& items) {
     Json array = Json::array();
     for (const T& item : items) array.push_back(write(item));
@@ -147,6 +151,10 @@ class Reader {
     const bool absent = json.is_null() || (json.is_object() && json.empty());
     value.reset();
     if (!absent) read(json, value.emplace());
+  }
+  template <typename T>
+  static void read(const Json& json, std::shared_ptr<T>& value) {
+    if (!json.is_null() && json != Json::object()) read(json, *(value = std::make_shared<T>()));
   }
   template <typename T>
   static void read(const Json& json, std::vector<T>& items) {

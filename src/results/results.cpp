@@ -68,8 +68,10 @@ plan::AxisValue Cell::condition(std::string_view axis) const {
 
 std::vector<const Exploration*> Results::explorations() const {
   std::vector<const Exploration*> all;
-  if (exploration) all.push_back(&*exploration);
-  for (const Exploration& each : further_explorations) all.push_back(&each);
+  if (exploration) all.push_back(exploration.get());
+  for (const auto& each : further_explorations) {
+    if (each) all.push_back(each.get());
+  }
   return all;
 }
 

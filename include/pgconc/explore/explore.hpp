@@ -1,9 +1,8 @@
 #pragma once
 
-#include <functional>
-
-#include "pgconc/results/exploration.hpp"
-#include "pgconc/workloads/checks.hpp"
+#include "pgconc/plan/plan.hpp"
+#include "pgconc/site/server_under_test.hpp"
+#include "pgconc/workloads/task.hpp"
 
 /// Plays a task's transactions against one another, statement by statement.
 namespace pgconc::explore {
@@ -12,16 +11,6 @@ namespace pgconc::explore {
 /// checks.
 inline constexpr std::int64_t connections_needed = 6;
 
-/// A database that pgconc created, with a task's tables ready to be used.
-struct Place {
-  db::Target target;
-  results::Settings settings;  ///< of the scripts' connections
-  /// Makes the database anew, as it was at first. Throws `RunError` or `Interrupted`.
-  std::function<void()> renew;
-  db::Protection protection;  ///< of what all the server's databases share
-  bool is_throwaway = false;
-};
-
 /// The search ends at whichever comes first.
 struct SearchLimits {
   Duration budget = std::chrono::seconds(30);
@@ -29,21 +18,26 @@ struct SearchLimits {
   std::int64_t transactions = 4;   ///< in one schedule
 };
 
-struct Question {
-  const workloads::Task& task;
-  workloads::Variables variables;
-  Strings levels;            ///< weakest first
-  plan::ScriptLevels fixed;  ///< these scripts have the same level throughout
-  plan::Protocol protocol = plan::Protocol::prepared;
+struct Inquiry {
+  const std::vector<workloads::Task>& tasks;
+  const plan::Plan& plan;  ///< a task is explored at the levels of its cells
   std::uint64_t seed = 0;
-  SearchLimits limits;
-  bool shows_values = false;  ///< of the user's data, in what it returns
-  /// Told now and then how many schedules have been played.
-  std::function<void(std::int64_t)> progress;
+  std::string schema;             ///< for the tables of set-ups
+  bool schema_was_named = false;  ///< it is then on the search path of scripts with no set-up too
+  SearchLimits limits;            ///< the budget is for all the tasks together
+  bool shows_values = false;
+  bool keeps_database = false;
+  /// Told now and then of the task, and how many schedules of it have been played.
+  std::function<void(const std::string&, std::int64_t)> progress;
+  workloads::LoadProgress loading;
 };
 
-/// A script that cannot be played is untested, and the others go on. A stop, or the loss of the
-/// server, ends the search as the budget would. Throws `UsageError` or `RunError` only before it.
-results::Exploration explore(const Question& question, const Place& place, const Stop& stop);
+/// Throws `UsageError` unless each task has tables, and its cells differ only in their levels.
+void check_explorable(const Inquiry& inquiry, bool has_data);
+
+/// Adds an exploration of each task to `results`. The server must have a private copy. A stop keeps
+/// what has been found. Throws `UsageError` or `RunError`.
+void explore_tasks(const Inquiry& inquiry, site::ServerUnderTest& server, const Stop& stop,
+                   results::Results& results);
 
 }  // namespace pgconc::explore

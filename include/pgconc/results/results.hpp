@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,7 +10,6 @@
 #include "pgconc/plan/conditions.hpp"
 #include "pgconc/results/anomalies.hpp"
 #include "pgconc/results/assessment.hpp"
-#include "pgconc/results/exploration.hpp"
 #include "pgconc/results/run.hpp"
 #include "pgconc/results/statistics.hpp"
 
@@ -153,6 +153,9 @@ struct Watch {
   std::vector<Finding> findings;
 };
 
+/// In exploration.hpp, so that a change to it compiles only its users again.
+struct Exploration;
+
 struct Results {
   bool complete = false;
   Environment environment;
@@ -167,8 +170,8 @@ struct Results {
   std::optional<PrecisionGoal> precision;
   std::vector<Anomaly> anomalies;  ///< from `pgconc anomalies`, which has no cells
   std::optional<Watch> watch;
-  std::optional<Exploration> exploration;  ///< of the first task
-  std::vector<Exploration> further_explorations;
+  std::shared_ptr<Exploration> exploration;  ///< of the first task
+  std::vector<std::shared_ptr<Exploration>> further_explorations;
   std::vector<Tuning> tunings;
   std::vector<LargestSustained> largest_sustained;
   bool is_assessed = false;  ///< it has its findings and answers, as every complete file does

@@ -50,7 +50,7 @@ std::string name_for_sampling(const Context& context, const plan::Load& load,
 
 /// What the run's connections get, beyond the cell's load.
 struct RunSettings {
-  Configurator::Applied applied;
+  site::Configurator::Applied applied;
   workloads::CheckInputs inputs;
   std::uint64_t seed = 0;
   bool is_first_run = false;  ///< of its cell

@@ -133,7 +133,9 @@ std::deque<PreparedServer> prepare_servers(const Job& job, site::ServersUnderTes
     });
     fit_cells_to_pooler(job, server, stop, results);
     // It may restart the server, so it comes before all that holds a lock or a connection.
-    Configurator configurator(job, server, stop, results.notes);
+    site::Configurator configurator(
+        job.plan, server, stop, results.notes,
+        [&](const auto& look_up) { return job.strategy->settings_to_try(look_up); });
     const auto twin = std::find_if(
         prepared_servers.begin(), prepared_servers.end(), [&](const PreparedServer& other) {
           return db::are_in_one_database(other.server.session(), server.session());

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "configurator.hpp"
 #include "failovers.hpp"
 #include "pgconc/observe/observe.hpp"
+#include "pgconc/site/configurator.hpp"
 #include "server_names.hpp"
 #include "tables.hpp"
 
@@ -23,7 +23,7 @@ struct SharedDatabase {
 /// One target, ready for its cells.
 struct PreparedServer {
   site::ServerUnderTest& server;
-  Configurator configurator;
+  site::Configurator configurator;
   std::shared_ptr<SharedDatabase> database;
   ServerNames servers;
 };

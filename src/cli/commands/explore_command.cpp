@@ -12,8 +12,9 @@
 #include "checkpoint.hpp"
 #include "commands.hpp"
 #include "pgconc/base/units.hpp"
-#include "pgconc/bench/exploring.hpp"
 #include "pgconc/db/explicit_target.hpp"
+#include "pgconc/explore/explore.hpp"
+#include "pgconc/results/exploration.hpp"
 #include "pricing.hpp"
 #include "verdict.hpp"
 
@@ -84,18 +85,25 @@ Exit run_explore(const Request& whole) {
   std::vector<site::ServerOptions> server_options = choose_servers_with_data(request);
   if (server_options.size() > 1) throw UsageError("explore works on one server");
   // Whichever server it is, the job has none of the user's tables.
-  bench::Job job = make_job(request, {site::ServerOptions()});
-  bench::check_explorable(job);
+  const bench::Job job = make_job(request, {site::ServerOptions()});
   const std::vector<LeftOut> left_out = left_out_by_import(settings);
   const Output output(request);
   if (job.tasks.size() > 1) output.refuse_spec();
   const analysis::Criteria criteria = read_limits_on_findings(settings);
-  const bench::Exploring exploring{
-      read_search_limits(settings), settings.flag("show-values"),
+  explore::Inquiry inquiry{
+      job.tasks,
+      job.plan,
+      static_cast<std::uint64_t>(job.options.seed),
+      job.options.schema,
+      job.options.schema_was_named,
+      read_search_limits(settings),
+      settings.flag("show-values"),
+      job.options.keep_schema,
       [](const std::string& task, std::int64_t plays) {
         if (has_status_line())
           show_status(fmt::format("{} played | {}", counted(plays, "schedule"), task));
       }};
+  explore::check_explorable(inquiry, job.options.private_copy);
   results::Results results = bench::pending_results(job);
   results.environment.command = request.command_line;
   results.environment.repetitions = 1;
@@ -103,22 +111,24 @@ Exit run_explore(const Request& whole) {
   confirm_server(settings, server_options.front(), "Create a database on it, and explore that");
   make_private(server_options.front());
   server_options.front().copy.keep = job.options.keep_schema;
-  job.options.private_copy = true;
+  results.cells.clear();
+  results.axes.clear();
 
   const Stop& stop = stop_on_signals();
   analysis::record(results, criteria);
   {
-    site::ServersUnderTest servers;
+    std::optional<site::ServerUnderTest> server;
     const ServerWork work;
     Progress progress(job, std::nullopt);
     follow_load(server_options.front(), progress, results.notes);
     server_options.front().cluster.is_durable = false;
     server_options.front().cluster.connections = job.most_connections();
-    const site::ServerUnderTest& server = servers.emplace_back(server_options.front(), stop);
+    inquiry.loading = server_options.front().copy.progress;
+    server.emplace(server_options.front(), stop);
     print_progress(fmt::format("Exploring for up to {} on {}",
-                               format_duration(exploring.limits.budget),
-                               report::describe_target(server.description())));
-    bench::explore_tasks(job, servers, exploring, stop, progress, results);
+                               format_duration(inquiry.limits.budget),
+                               report::describe_target(server->description())));
+    explore::explore_tasks(inquiry, *server, stop, results);
   }
   if (!results.exploration) throw Interrupted();
   for (const LeftOut& each : left_out)

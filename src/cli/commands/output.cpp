@@ -7,6 +7,7 @@
 #include "input_files.hpp"
 #include "pgconc/analysis/assess.hpp"
 #include "pgconc/base/files.hpp"
+#include "pgconc/results/exploration.hpp"
 #include "pgconc/results/json.hpp"
 
 namespace pgconc::cli {

@@ -11,6 +11,7 @@
 #include "../terminal/console.hpp"
 #include "output.hpp"
 #include "pgconc/base/files.hpp"
+#include "pgconc/results/exploration.hpp"
 #include "pgconc/workloads/script_levels.hpp"
 
 namespace pgconc::cli {
@@ -200,7 +201,7 @@ void add_command(const Request& request, const bench::Job& job, results::Explora
 void add_pricing_commands(const Request& request, const bench::Job& job,
                           results::Results& results) {
   if (results.exploration) add_command(request, job, *results.exploration);
-  for (results::Exploration& each : results.further_explorations) add_command(request, job, each);
+  for (const auto& each : results.further_explorations) add_command(request, job, *each);
 }
 
 }  // namespace pgconc::cli

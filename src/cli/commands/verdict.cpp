@@ -5,6 +5,7 @@
 #include "../terminal/console.hpp"
 #include "pgconc/report/report.hpp"
 #include "pgconc/results/checks.hpp"
+#include "pgconc/results/exploration.hpp"
 
 namespace pgconc::cli {
 

@@ -15,7 +15,7 @@ std::set<std::size_t> programs_in(const Race& finding) {
 }  // namespace
 
 std::vector<results::CounterExample> counter_examples_of(const std::vector<const Race*>& findings,
-                                                         const Player& player) {
+                                                         const ScriptPlayer& player) {
   const Catalog& catalog = player.catalog();
   const auto rank = [&](const Race* finding) {
     const std::string name = plain_name_of(*finding, catalog);

@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "../play/shown_values.hpp"
 #include "../search/plain_names.hpp"
+#include "../server/shown_values.hpp"
+#include "pgconc/sql/rewrite.hpp"
 
 namespace pgconc::explore {
 namespace {
@@ -15,24 +16,21 @@ constexpr std::size_t longest_value_shown = 40;
 /// Puts the values in place of $1, $2 and so on. A string in quotes takes its type as a parameter
 /// does, and a bare number may not.
 std::string with_values(const std::string& text, const Values& values, bool quotes_numbers) {
-  std::vector<sql::Lexeme> lexemes;
-  if (!sql::lex(text, lexemes)) return text;
-  std::string sql;
-  const char* copied = text.data();
-  for (const sql::Lexeme& lexeme : lexemes) {
-    if (lexeme.kind != sql::Token::Kind::parameter) continue;
-    const auto number = static_cast<std::size_t>(to_integer(lexeme.text.substr(1)).value_or(0));
-    if (number - 1 >= values.size()) continue;
-    sql.append(copied, lexeme.text.data());
-    copied = lexeme.text.data() + lexeme.text.size();
-    const std::optional<std::string>& value = values[number - 1];
-    if (!value || (!quotes_numbers && to_number(*value))) {
+  const sql::ParameterSplit split = sql::split_at_parameters(text);
+  std::string sql(split.pieces.front());
+  for (std::size_t i = 0; i < split.numbers.size(); ++i) {
+    const std::size_t number = split.numbers[i];
+    if (number - 1 >= values.size()) {
+      sql += fmt::format("${}", number);
+    } else if (const auto& value = values[number - 1];
+               !value || (!quotes_numbers && to_number(*value))) {
       sql += value.value_or("NULL");
     } else {
       script::append_quoted(sql, *value);
     }
+    sql += split.pieces[i + 1];
   }
-  return sql + copied;
+  return sql;
 }
 
 /// What the simple protocol pasted between the pieces of a command. Nothing if they do not fit.
@@ -42,13 +40,9 @@ std::optional<Strings> pasted_in(std::string_view text, const Strings& pieces) {
   Strings values;
   for (std::size_t i = 1; i < pieces.size(); ++i) {
     // A string that starts here may hold the next piece.
-    std::vector<sql::Lexeme> lexemes;
-    sql::lex(text, lexemes);
-    const bool is_string = !lexemes.empty() && lexemes[0].kind == sql::Token::Kind::string &&
-                           lexemes[0].text.data() == text.data();
     const std::size_t end = i + 1 == pieces.size()
                                 ? text.rfind(pieces[i])
-                                : text.find(pieces[i], is_string ? lexemes[0].text.size() : 0);
+                                : text.find(pieces[i], sql::leading_string(text).size());
     if (end == text.npos) return std::nullopt;
     values.emplace_back(text.substr(0, end));
     text.remove_prefix(end + pieces[i].size());
@@ -87,7 +81,7 @@ std::vector<Values> rows_beyond(std::vector<Values> rows, std::vector<Values> ot
 
 class Describer {
  public:
-  Describer(const Race& finding, const Player& player)
+  Describer(const Race& finding, const ScriptPlayer& player)
       : finding_(finding), player_(player), values_(player, finding.trial, finding.play) {
     for (const Step& step : finding.play.steps) add_once(by_first_step_, step.connection);
     for (const auto& [number, changes] : finding.play.changes) {
@@ -215,10 +209,7 @@ class Describer {
     std::string sql = command->sql.pieces.front();
     for (std::size_t i = 0; i < pasted->size(); ++i) {
       const std::string& text = (*pasted)[i];
-      const std::vector<sql::Statement> parts = sql::classify(text);
-      const bool is_string = parts.size() == 1 && parts[0].tokens.size() == 1 &&
-                             parts[0].tokens[0].kind == sql::Token::Kind::string;
-      const std::string value = is_string ? parts[0].tokens[0].text : std::string(trim(text));
+      const std::string value = sql::string_value(text).value_or(std::string(trim(text)));
       const std::string shown = text == "NULL" ? text : shown_parameter(value, step, i);
       if (shown == value) {
         sql += text;
@@ -319,7 +310,7 @@ class Describer {
   }
 
   const Race& finding_;
-  const Player& player_;
+  const ScriptPlayer& player_;
   ShownValues values_;
   Order by_first_step_;
   std::set<std::string> changed_;  ///< the names of the columns that the play updates
@@ -328,7 +319,7 @@ class Describer {
 
 }  // namespace
 
-results::CounterExample described(const Race& finding, const Player& player) {
+results::CounterExample described(const Race& finding, const ScriptPlayer& player) {
   return Describer(finding, player).describe();
 }
 

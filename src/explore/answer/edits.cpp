@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "pgconc/sql/rewrite.hpp"
+
 namespace pgconc::explore {
 namespace {
 
@@ -22,10 +24,9 @@ std::optional<std::pair<std::size_t, std::size_t>> end_of(const script::Command&
                                                           const Program& program,
                                                           const Strings& lines) {
   const std::string written = command.sql.as_written(program.task->symbols);
-  std::vector<sql::Lexeme> lexemes;
-  if (!sql::lex(written, lexemes) || lexemes.empty()) return std::nullopt;
-  const std::string_view last = lexemes.back().text;
-  const Strings own = split(written.substr(0, last.data() + last.size() - written.data()), '\n');
+  const std::string_view code = sql::without_trailing_comments(written);
+  if (code.empty()) return std::nullopt;
+  const Strings own = split(code, '\n');
   const std::size_t line = command.location.line + own.size() - 2;
   const std::size_t start = line < lines.size() ? lines[line].find(own.back()) : std::string::npos;
   if (start == std::string::npos) return std::nullopt;
@@ -96,8 +97,9 @@ std::string diff_of(const std::string& file, const EditedLines& lines) {
 
 bool can_be_locked(const script::Command& command) {
   const std::vector<sql::Statement> parts = command.sql.statements();
-  return parts.size() == 1 && parts[0].starts_with({"select"}) && parts[0].has({"from"}) &&
-         !parts[0].has({"for"});
+  if (parts.size() != 1) return false;
+  const sql::Facts facts(parts[0]);
+  return facts.command == "select" && !facts.tables.empty() && facts.row_lock == sql::RowLock::none;
 }
 
 std::optional<results::Fix> apply_edit(const Program& program, const Edit& edit) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../play/program.hpp"
+#include "../server/program.hpp"
 #include "pgconc/results/exploration.hpp"
 
 namespace pgconc::explore {

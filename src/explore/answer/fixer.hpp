@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../server/script_player.hpp"
 #include "edits.hpp"
 #include "lowest.hpp"
 
@@ -11,7 +12,7 @@ using Edits = std::map<std::size_t, Edit>;
 /// Looks for edits that cure anomalies, and makes programs of them.
 class Fixer {
  public:
-  Fixer(Player& player, Search& search, Collisions& collisions)
+  Fixer(ScriptPlayer& player, Search& search, Collisions& collisions)
       : player_(player), search_(search), collisions_(collisions) {}
 
   /// A transaction around each script that has none, and has a part in one of the anomalies.
@@ -33,7 +34,7 @@ class Fixer {
   std::vector<Edits> locks_for(const Race& anomaly, const Edits& base) const;
   bool cures(const Edits& edits, const Race& anomaly);
 
-  Player& player_;
+  ScriptPlayer& player_;
   Search& search_;
   Collisions& collisions_;
   /// Nothing for an edit that does not fit, or that the server refuses.

@@ -2,17 +2,18 @@
 
 #include <fmt/core.h>
 
-#include "../play/shown_values.hpp"
+#include "../server/shown_values.hpp"
 
 namespace pgconc::explore {
 namespace {
 
-std::string lack_of_work(std::size_t program, const Assignment& all, const Player& player) {
+std::string lack_of_work(std::size_t program, const Assignment& all, const ScriptPlayer& player) {
   if (player.is_left_out(program)) return player.program(program).obstacle;
   const Activity& activity = player.activity(program);
   if (!activity.was_played()) return "the search ended before it was played";
   const auto may_conflict = [&](const Member& other) {
-    return player.program(other.program).footprint.conflicts_with(player.program(program).footprint);
+    return player.program(other.program)
+        .footprint.conflicts_with(player.program(program).footprint);
   };
   // No rows could matter to a reader of tables that nobody writes.
   if (activity.has_committed() && std::none_of(all.begin(), all.end(), may_conflict)) return {};
@@ -23,7 +24,7 @@ std::string lack_of_work(std::size_t program, const Assignment& all, const Playe
 }
 
 std::string lack_of_time(std::size_t position, const std::vector<Assignment>& levels,
-                         const Player& player, const Search& search) {
+                         const ScriptPlayer& player, const Search& search) {
   std::vector<std::size_t> unmet;
   for (const Assignment& level : levels) {
     for (const std::size_t program : search.unmet_partners(level, position))
@@ -38,7 +39,7 @@ std::string lack_of_time(std::size_t position, const std::vector<Assignment>& le
 
 }  // namespace
 
-void add_gaps(const std::vector<Assignment>& levels, const Player& player, const Judge& judge,
+void add_gaps(const std::vector<Assignment>& levels, const ScriptPlayer& player, const Judge& judge,
               const Search& search, results::Exploration& exploration) {
   for (std::size_t i = 0; i < levels.front().size(); ++i) {
     const std::size_t program = levels.front()[i].program;

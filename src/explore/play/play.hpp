@@ -1,8 +1,8 @@
 #pragma once
 
-#include "../tables/change_log.hpp"
+#include "../tables/changes.hpp"
 #include "inputs.hpp"
-#include "pgconc/engine/sender.hpp"
+#include "known_statement.hpp"
 
 /// What is played, and what came of it. A transaction is one pass of a script, and is known by its
 /// connection's number.
@@ -42,13 +42,18 @@ struct Schedule {
   Order early;
 };
 
+enum class Deadlocks : std::uint8_t {
+  left_to_server,
+  cancelled,  ///< at once, which fails the statement that closed the cycle
+};
+
 /// Stands for the SQLSTATE of an error that the script itself raised.
 inline constexpr std::string_view script_error = "script";
 
 struct Step {
   std::size_t connection = 0;
   /// Null for the BEGIN, COMMIT or ROLLBACK that pgconc sends for a script.
-  const engine::WorkloadStatement* statement = nullptr;
+  const KnownStatement* statement = nullptr;
   std::size_t number = 0;  ///< of `statement`
   std::string sql;
   std::optional<Values> values;  ///< none in the simple protocol

@@ -1,93 +1,35 @@
 #pragma once
 
-#include "../tables/sequences.hpp"
-#include "activity.hpp"
-#include "stage.hpp"
+#include "operation.hpp"
+#include "play.hpp"
 
 namespace pgconc::explore {
 
 /// Ends the search, between two schedules.
 struct OutOfTime : std::exception {};
 
-/// A program of the trial cannot be played. All others still can.
+/// An operation of the trial cannot be played. All others still can.
 struct Unplayable : std::exception {};
 
-/// Plays schedules, each from the same rows. Any call may throw `RunError` or `Interrupted`, after
-/// which it can play no more.
+/// Plays schedules, each from the same rows. It is all that the search sees of a database. Any call
+/// may throw `RunError` or `Interrupted`, after which it can play no more.
 class Player {
  public:
-  /// All of these must outlive it.
-  Player(const Question& question, const Place& place, const Stop& stop);
+  virtual ~Player() = default;
 
-  /// Keeps a task for as long as its programs.
-  const workloads::Task& add_task(const workloads::TaskSource& source);
-  /// Returns its number. `task` is the question's, or from `add_task`.
-  std::size_t add_program(const workloads::Task& task, std::size_t script);
-  const Program& program(std::size_t number) const { return programs_[number]; }
-  const Activity& activity(std::size_t program) const { return activities_[program]; }
-  const Question& question() const { return question_; }
-  const Catalog& catalog() const { return catalog_; }
-  const Sequences& sequences() const { return sequences_; }
+  virtual const OperationFacts& operation(std::size_t number) const = 0;
+  virtual const Catalog& catalog() const = 0;
+  bool is_left_out(std::size_t number) const { return !operation(number).obstacle.empty(); }
 
-  /// Throws `OutOfTime` from that time on, or after so many plays in all.
-  void end_at(TimePoint time, std::int64_t plays) {
-    deadline_ = time;
-    most_plays_ = plays;
+  /// Throws `OutOfTime` once the search must end, as `play` does.
+  virtual void check_time() const = 0;
+  /// Throws `Unplayable` too. If the play failed, the operation at fault then has an obstacle.
+  virtual Play play(const Trial& trial, const Schedule& schedule, Deadlocks deadlocks) = 0;
+  Play play(const Trial& trial, const Schedule& schedule) {
+    return play(trial, schedule, Deadlocks::cancelled);
   }
-  void check_time() const;
-
-  /// Throws `Unplayable` too. If the play failed, the program at fault then has an obstacle.
-  Play play(const Trial& trial, const Schedule& schedule,
-            Stepper::Deadlocks deadlocks = Stepper::Deadlocks::cancelled);
-  void leave_out(std::size_t program, const std::string& obstacle);
-  bool is_left_out(std::size_t program) const { return !programs_[program].obstacle.empty(); }
-
-  /// As `Sequences::find_used`.
-  bool find_used_sequences() { return stage_ && sequences_.find_used(stage_->stepper); }
-  /// The SQL that readies a connection for its transaction.
-  std::string preamble(const Trial& trial, std::size_t connection) const;
-  /// Whether the server takes that parameter, counted from 0, for one of `Catalog::plain_types`.
-  bool is_plain(const engine::WorkloadStatement& statement, std::size_t parameter) const {
-    return plain_parameters_.count({statement.sql, parameter}) > 0;
-  }
-  std::int64_t plays() const { return plays_; }
-  /// The names of those that were false from the start, and are ignored.
-  const Strings& false_checks() const { return false_checks_; }
-
- private:
-  void renew_stage();
-  engine::Workload& workload_of(const Member& member);
-  std::array<std::string, 2> readying(const Trial& trial, std::size_t connection) const;
-  void prepare(const Trial& trial, std::size_t connection);
-  void perform(const Trial& trial, const Schedule& schedule, Stepper::Deadlocks deadlocks,
-               Play& play);
-  Strings failed_checks(const results::Counters& counters);
-  void conclude(const Trial& trial, Play& play);
-  void put_back(Changes& changes);
-
-  const Question& question_;
-  const Place& place_;
-  const Stop& stop_;
-  std::deque<workloads::Task> tasks_;
-  std::deque<Program> programs_;
-  std::deque<Activity> activities_;
-  /// By the task, and the level that overrides those of its scripts.
-  std::map<std::pair<const workloads::Task*, std::string>, std::unique_ptr<engine::Workload>>
-      workloads_;
-  std::unique_ptr<Stage> stage_;  ///< null while the database needs to be renewed
-  Catalog catalog_;
-  Sequences sequences_;
-  Duration renewal_time_{};
-  /// Of the tables that some play has truncated.
-  std::map<std::int64_t, std::vector<TableChanges::Version>> first_rows_;
-  std::set<std::string> described_;
-  std::set<std::pair<std::string, std::size_t>> plain_parameters_;
-  bool can_hasten_deadlocks_ = true;
-  const workloads::Task* checker_ = nullptr;
-  Strings false_checks_;
-  TimePoint deadline_ = TimePoint::max();
-  std::int64_t plays_ = 0;
-  std::int64_t most_plays_ = INT64_MAX;
+  /// True if later plays will take other ids than those so far did.
+  virtual bool find_used_sequences() = 0;
 };
 
 }  // namespace pgconc::explore

@@ -1,8 +1,5 @@
 #include "collisions.hpp"
 
-#include <fmt/core.h>
-
-#include "../play/shown_values.hpp"
 #include "sampled_rows.hpp"
 
 namespace pgconc::explore {
@@ -33,45 +30,11 @@ std::vector<Pattern> patterns(int most_draws) {
   return all;
 }
 
-/// The numbers that a script compares a column with. Another's draws should reach them.
-void add_constants(const Program& program, std::vector<std::int64_t>& constants) {
-  for (const script::Command& command : program.script().commands) {
-    if (command.kind != script::Command::Kind::sql) continue;
-    for (const sql::Statement& statement : command.sql.statements()) {
-      bool is_condition = false;
-      for (std::size_t i = 1; i < statement.tokens.size(); ++i) {
-        const sql::Token& token = statement.tokens[i];
-        is_condition = is_condition || token.is("where");
-        const std::optional<std::int64_t> number = to_integer(token.text);
-        if (is_condition && number && statement.tokens[i - 1].is("=")) add_once(constants, *number);
-      }
-    }
-  }
-}
-
-/// Syntax errors, unknown names and the like, which no inputs would cure. Empty if it has none.
-std::string lasting_error(const Play& play, const Player& player) {
-  for (const Step& step : play.steps) {
-    // A policy may refuse one row, and take another.
-    if ((!starts_with(step.sqlstate, "42") || step.sqlstate == "42501") && step.sqlstate != "0A000")
-      continue;
-    if (step.statement == nullptr) continue;
-    const bool may_need_pasting =
-        player.question().protocol != plan::Protocol::simple &&
-        (step.statement->parts.size() > 1 || step.statement->needs_pasting ||
-         (step.sqlstate != "42P01" && step.sqlstate != "42703" && !step.values->empty()));
-    return fmt::format("{}: {} (SQLSTATE {}){}", step.statement->where, shown_error(step, player),
-                       step.sqlstate,
-                       may_need_pasting ? ". If pgbench runs this script, try -M simple" : "");
-  }
-  return {};
-}
-
 }  // namespace
 
 Focus Collisions::with_rows(Focus focus, const Members& members) {
-  std::vector<const Program*> programs;
-  for (const Member& member : members) add_once(programs, &player_.program(member.program));
+  std::vector<const OperationFacts*> programs;
+  for (const Member& member : members) add_once(programs, &player_.operation(member.program));
   focus.rows = rows_that_share_values(
       programs, Random::derive(Random::derive(seed_, focus.value), static_cast<int>(focus.kind)));
   return focus;
@@ -84,7 +47,6 @@ Trial Collisions::alone(std::size_t program, const Focus& focus) {
 /// Returns how much it did.
 std::int64_t Collisions::try_alone(std::size_t program, const Focus& focus) try {
   const std::shared_ptr<const Play> play = judge_.serial(alone(program, focus), {0});
-  player_.leave_out(program, lasting_error(*play, player_));
   draws_[program] = std::min(std::max(draws_[program], play->endings[0].draws), most_picks);
   lows_.insert(play->lows.begin(), play->lows.end());
   if (play->endings[0].kind != Ending::Kind::committed) return 0;
@@ -105,7 +67,9 @@ void Collisions::meet(const std::vector<std::size_t>& programs) {
   std::vector<std::int64_t> landmarks;
   for (const std::size_t program : programs) {
     try_alone(program, {});
-    add_constants(player_.program(program), landmarks);
+    // Another's draws should reach them.
+    for (const std::int64_t constant : player_.operation(program).constants)
+      add_once(landmarks, constant);
   }
   // Ranges that start at different values overlap from the later start on.
   landmarks.insert(landmarks.begin(), lows_.begin(), lows_.end());

@@ -10,8 +10,7 @@ class Collisions {
   Collisions(Player& player, Judge& judge, std::uint64_t seed)
       : player_(player), judge_(judge), seed_(seed) {}
 
-  /// Plays each program alone, to learn what it draws and where its rows are. It is left out if
-  /// the server refuses one of its statements outright.
+  /// Plays each program alone, to learn what it draws and where its rows are.
   void meet(const std::vector<std::size_t>& programs);
   /// The same for a program that draws what `original` does.
   void meet_version(std::size_t program, std::size_t original);

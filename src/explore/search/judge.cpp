@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "arbitrary_picks.hpp"
+#include "pgconc/plan/conditions.hpp"
 
 namespace pgconc::explore {
 namespace {
@@ -48,16 +49,6 @@ std::size_t rough_bytes(const Play& play) {
   return bytes + 1000;
 }
 
-bool builds_lists(const Program& program) {
-  for (const script::Command& command : program.script().commands) {
-    for (const std::string& piece : command.sql.pieces) {
-      const std::string text = replace_all(to_lower(piece), " ", "");
-      if (text.find("_agg(") != text.npos || text.find("array(") != text.npos) return true;
-    }
-  }
-  return false;
-}
-
 bool has_abort(const Play& play) {
   return std::any_of(play.endings.begin(), play.endings.end(),
                      [](const Ending& ending) { return ending.kind == Ending::Kind::aborted; });
@@ -79,7 +70,7 @@ Schedule schedule_of(const Play& play) {
 
 void Judge::meet(const Trial& alone) {
   common_noise_.has_lists =
-      common_noise_.has_lists || builds_lists(player_.program(alone.members[0].program));
+      common_noise_.has_lists || player_.operation(alone.members[0].program).builds_lists;
   play_serially(alone, {0});
   follow_sequences();
   const Play first = play_serially(alone, {0});
@@ -211,10 +202,9 @@ std::vector<Race> Judge::suspect(const Trial& trial, const Play& play) {
 std::optional<Race> Judge::confirm(const Race& finding) {
   follow_sequences();
   // A wait in a queue can look like a deadlock, which the server then resolves with no victim.
-  const Play again =
-      player_.play(finding.trial, schedule_of(finding.play),
-                   finding.kind == Race::Kind::deadlock ? Stepper::Deadlocks::left_to_server
-                                                        : Stepper::Deadlocks::cancelled);
+  const Play again = player_.play(
+      finding.trial, schedule_of(finding.play),
+      finding.kind == Race::Kind::deadlock ? Deadlocks::left_to_server : Deadlocks::cancelled);
   for (const Race& fresh : suspect(finding.trial, again)) {
     if (fresh.kind != finding.kind) continue;
     if (fresh.kind == Race::Kind::deadlock) return finding;
@@ -277,7 +267,7 @@ bool Judge::start_times_explain(const Race& finding) {
 bool Judge::happens_at_serializable(const Race& finding) {
   Trial strict = finding.trial;
   for (std::size_t i = 0; i < strict.size(); ++i) {
-    const Program& program = player_.program(strict.members[i].program);
+    const OperationFacts& program = player_.operation(strict.members[i].program);
     if (finding.play.endings[i].transactions > 1 || !program.takes_level) return false;
     strict.members[i] = {strict.members[i].program, plan::isolation_levels().size() - 1,
                          !program.named_level.empty()};
@@ -308,7 +298,7 @@ std::string Judge::blind_spot(std::size_t program) const {
     if (contains(programs, program))
       unexplained.insert(noise.unexplained.begin(), noise.unexplained.end());
   }
-  const Program& own = player_.program(program);
+  const OperationFacts& own = player_.operation(program);
   Strings names;
   for (const auto& [number, position] : unexplained) {
     const Table& table = player_.catalog().tables.at(number);

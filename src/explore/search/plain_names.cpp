@@ -3,46 +3,14 @@
 namespace pgconc::explore {
 namespace {
 
-using sql::Token;
-using Tokens = std::vector<Token>;
-
-bool mentions(Tokens::const_iterator first, Tokens::const_iterator last, const std::string& name) {
-  return std::any_of(first, last,
-                     [&](const Token& token) { return token.is_name() && token.text == name; });
-}
-
 /// Null unless the step is one statement about that table, and committed.
-const sql::Statement* statement_on(const Step& step, const std::string& table) {
-  if (!step.is_kept || step.statement->parts.size() != 1) return nullptr;
-  const sql::Statement& statement = step.statement->parts.front();
-  return mentions(statement.tokens.begin(), statement.tokens.end(), table) ? &statement : nullptr;
+const sql::Facts* statement_on(const Step& step, const std::string& table) {
+  if (!step.is_kept || step.statement->facts.size() != 1) return nullptr;
+  return step.statement->facts.front().mentions(table) ? &step.statement->facts.front() : nullptr;
 }
 
-/// The columns that an UPDATE sets without regard to what they hold.
-Strings overwritten_by(const sql::Statement& update) {
-  const Tokens& tokens = update.tokens;
-  Strings columns;
-  auto start = std::find_if(tokens.begin(), tokens.end(),
-                            [](const Token& token) { return token.is("set"); });
-  for (bool has_more = start != tokens.end(); has_more;) {
-    auto end = ++start;
-    for (int depth = 0; end != tokens.end(); ++end) {
-      depth += end->is("(") ? 1 : end->is(")") ? -1 : 0;
-      if (depth <= 0 &&
-          (end->is(",") || end->is("where") || end->is("from") || end->is("returning")))
-        break;
-    }
-    if (start != end && !mentions(start + 1, end, start->text)) columns.push_back(start->text);
-    has_more = end != tokens.end() && end->is(",");
-    start = end;
-  }
-  return columns;
-}
-
-bool selects(const Step& step, const sql::Statement& query, const std::string& column) {
-  const auto from = std::find_if(query.tokens.begin(), query.tokens.end(),
-                                 [](const Token& token) { return token.is("from"); });
-  return mentions(query.tokens.begin(), from, column) ||
+bool selects(const Step& step, const sql::Facts& query, const std::string& column) {
+  return query.names_before_from.count(column) > 0 ||
          std::any_of(step.rows.columns.begin(), step.rows.columns.end(),
                      [&](const db::Rows::Column& each) { return each.name == column; });
 }
@@ -51,13 +19,14 @@ bool selects(const Step& step, const sql::Statement& query, const std::string& c
 bool overwrites_old_read(const Play& play, std::size_t connection, const std::string& table,
                          std::size_t until) {
   for (std::size_t read = 0; read < until; ++read) {
-    const sql::Statement* const query = statement_on(play.steps[read], table);
-    if (play.steps[read].connection != connection || query == nullptr || query->writes) continue;
+    const sql::Facts* const query = statement_on(play.steps[read], table);
+    if (play.steps[read].connection != connection || query == nullptr || query->changes_rows)
+      continue;
     for (std::size_t write = read + 1; write < play.steps.size(); ++write) {
-      const sql::Statement* const update = statement_on(play.steps[write], table);
+      const sql::Facts* const update = statement_on(play.steps[write], table);
       if (play.steps[write].connection != connection || update == nullptr) continue;
-      for (const std::string& column : overwritten_by(*update)) {
-        if (selects(play.steps[read], *query, column)) return true;
+      for (const sql::ColumnWrite& each : update->columns_written) {
+        if (!each.uses_old_value && selects(play.steps[read], *query, each.column)) return true;
       }
     }
   }
@@ -130,11 +99,12 @@ std::set<std::string> tables_at_fault(const Race& anomaly, const Catalog& catalo
   for (const Race::Departure& departure : anomaly.departures) {
     const OutcomeDifference& difference = departure.difference;
     if (difference.table) tables.insert(catalog.tables.at(*difference.table).bare_name);
-    const engine::WorkloadStatement* const statement =
+    const KnownStatement* const statement =
         difference.step ? anomaly.play.steps[*difference.step].statement : nullptr;
-    for (std::size_t i = 0; statement != nullptr && i < statement->parts.size(); ++i) {
-      for (const Token& token : statement->parts[i].tokens) {
-        if (token.is_name() && catalog.neighbours.count(token.text) > 0) tables.insert(token.text);
+    if (statement == nullptr) continue;
+    for (const sql::Facts& part : statement->facts) {
+      for (const std::string& name : part.names) {
+        if (catalog.neighbours.count(name) > 0) tables.insert(name);
       }
     }
   }

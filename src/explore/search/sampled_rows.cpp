@@ -16,10 +16,10 @@ struct SampleFile {
 using Key = std::pair<std::string_view, std::string_view>;
 using Keys = std::vector<Key>;
 
-std::vector<SampleFile> files_of(const std::vector<const Program*>& programs) {
+std::vector<SampleFile> files_of(const std::vector<const OperationFacts*>& programs) {
   std::vector<SampleFile> files;
   std::set<std::string> names;
-  for (const Program* program : programs) {
+  for (const OperationFacts* program : programs) {
     for (const script::Samples* samples : program->samples) {
       if (!names.insert(samples->name()).second) continue;
       SampleFile& file = files.emplace_back(SampleFile{samples});
@@ -77,7 +77,7 @@ std::pair<std::size_t, int> best_row(const SampleFile& file, Random& random, con
 
 }  // namespace
 
-decltype(Focus::rows) rows_that_share_values(const std::vector<const Program*>& programs,
+decltype(Focus::rows) rows_that_share_values(const std::vector<const OperationFacts*>& programs,
                                              std::uint64_t seed) {
   const std::vector<SampleFile> files = files_of(programs);
   // The first file's row decides the others', so it must have a key that they have too.

@@ -32,7 +32,7 @@ std::optional<Order> next_moves(const Play& play) {
 
 bool may_form_cycle(const Members& members, const Order& order, const Player& player) {
   const auto footprint = [&](std::size_t place) -> const Footprint& {
-    return player.program(members[order[place % order.size()]].program).footprint;
+    return player.operation(members[order[place % order.size()]].program).footprint;
   };
   for (std::size_t i = 0; i < order.size(); ++i) {
     if (!footprint(i).conflicts_with(footprint(i + 1))) return false;

@@ -95,7 +95,8 @@ void Search::replay_known(const Assignment& assignment) {
     Trial trial = findings_[next].trial;
     const auto takes_part = [&](Member& member) {
       const auto own = std::find_if(assignment.begin(), assignment.end(), [&](const Member& each) {
-        return player_.program(each.program).position == player_.program(member.program).position;
+        return player_.operation(each.program).position ==
+               player_.operation(member.program).position;
       });
       if (own != assignment.end()) member = *own;
       return own != assignment.end();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "collisions.hpp"
 
 namespace pgconc::explore {

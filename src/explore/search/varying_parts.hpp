@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "../play/answer.hpp"
+#include "../tables/changes.hpp"
 
 namespace pgconc::explore {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../play/stepper.hpp"
+#include "../server/stepper.hpp"
 #include "catalog.hpp"
 
 namespace pgconc::explore {

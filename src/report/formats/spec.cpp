@@ -119,7 +119,7 @@ class SpecWriter {
 std::string write_spec(const results::Results& results) {
   if (!results.further_explorations.empty())
     throw UsageError("a .spec file has one set-up, so explore one task for it");
-  const results::Exploration& exploration = results.exploration.value();
+  const results::Exploration& exploration = *results.exploration;
   std::string text = comment(fmt::format(
       "Counter-examples of {}, from pgconc explore. Run: isolationtester CONNINFO < FILE",
       exploration.task));

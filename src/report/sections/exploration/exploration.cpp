@@ -367,7 +367,7 @@ Table tidy_levels(const results::Results& results) {
 }  // namespace
 
 const SectionKind exploration_section{
-    [](const Matrix& matrix) { return matrix.results.exploration.has_value(); },
+    [](const Matrix& matrix) { return matrix.results.exploration != nullptr; },
     add_explorations,
     add_explorations,
     add_explorations,

@@ -11,19 +11,6 @@ constexpr int most_tries = 3;
 constexpr int rows_in_excerpt = 3;
 constexpr std::size_t longest_in_excerpt = 200;
 
-/// Such a statement takes no snapshot and no lock, so it does not matter who runs after it.
-bool only_prepares(const engine::WorkloadStatement& statement) {
-  return std::all_of(statement.parts.begin(), statement.parts.end(), [](const auto& part) {
-    return part.role == Role::begin || part.starts_with({"set"}) ||
-           part.starts_with({"savepoint"}) || part.starts_with({"release"});
-  });
-}
-
-bool has_role(const engine::WorkloadStatement& statement, Role role) {
-  return std::any_of(statement.parts.begin(), statement.parts.end(),
-                     [role](const sql::Statement& part) { return part.role == role; });
-}
-
 std::size_t kind_of(const Program& program, const engine::Workload& workload) {
   if (program.task->source.driver.empty() || workload.kinds().size() == 1) return program.position;
   const Strings& kinds = workload.kinds();
@@ -33,8 +20,12 @@ std::size_t kind_of(const Program& program, const engine::Workload& workload) {
 }  // namespace
 
 Actor::Actor(Stepper& stepper, std::size_t connection, plan::Protocol protocol,
-             const Catalog& catalog)
-    : stepper_(stepper), connection_(connection), protocol_(protocol), catalog_(catalog) {}
+             const Catalog& catalog, std::function<void(Play&)> settle)
+    : stepper_(stepper),
+      connection_(connection),
+      protocol_(protocol),
+      catalog_(catalog),
+      settle_(std::move(settle)) {}
 
 Actor::~Actor() {
   abandon();
@@ -42,13 +33,14 @@ Actor::~Actor() {
   fiber_.resume();
 }
 
-void Actor::start(const Program& program, engine::Workload& workload, FocusedDraws& draws,
+void Actor::start(const Program& program, const Repertoire& repertoire, FocusedDraws& draws,
                   Play& play) {
+  engine::Workload& workload = *repertoire.workload;
   std::unique_ptr<engine::Executor>& executor = executors_[&workload];
   if (!executor) executor = workload.make_executor(*this);
   executor->begin_afresh(connection_, kind_of(program, workload), draws);
   program_ = &program;
-  workload_ = &workload;
+  repertoire_ = &repertoire;
   executor_ = executor.get();
   draws_ = &draws;
   play_ = &play;
@@ -62,11 +54,14 @@ void Actor::resume() {
   if (fatal_) std::rethrow_exception(std::exchange(fatal_, nullptr));
 }
 
-bool Actor::begins_early() {
-  is_early_ = can_move() && next_->role() == Role::begin;
-  if (!is_early_) return false;
+void Actor::run_to_pause() {
   resume();
-  return true;
+  settle_(*play_);
+}
+
+void Actor::begin_early() {
+  is_early_ = is_paused() && next_->role() == Role::begin;
+  if (is_early_) run_to_pause();
 }
 
 void Actor::abandon() {
@@ -152,17 +147,15 @@ std::optional<Answer> Actor::exchange(const std::string& sql, const Values* valu
 
 engine::Reply Actor::failure() const {
   if (is_abandoned_) return {Status::lost};
-  const bool is_conflict =
-      error_.sqlstate == serialization_failure || error_.sqlstate == deadlock_detected;
-  return {is_conflict ? Status::conflict : Status::error};
+  return {sqlstate::is_conflict(error_.sqlstate) ? Status::conflict : Status::error};
 }
 
 engine::Reply Actor::execute(const engine::StatementCall& request, engine::RowReader* reader) {
-  const engine::WorkloadStatement& statement = workload_->statements()[request.statement];
+  const KnownStatement& statement = repertoire_->statements[request.statement];
   next_ = &statement;
   if (!has_move_ && !await(State::awaits_move)) return {Status::lost};
-  has_move_ = only_prepares(statement) && !std::exchange(is_early_, false);
-  has_worked_ = has_worked_ || !only_prepares(statement);
+  has_move_ = statement.only_prepares && !std::exchange(is_early_, false);
+  has_worked_ = has_worked_ || !statement.only_prepares;
   if (!in_transaction()) {
     draws_at_retry_point_ = draws_->count();
     can_retry_ = true;
@@ -172,11 +165,10 @@ engine::Reply Actor::execute(const engine::StatementCall& request, engine::RowRe
 }
 
 engine::Reply Actor::perform(const engine::StatementCall& request, engine::RowReader* reader) {
-  const engine::WorkloadStatement& statement = workload_->statements()[request.statement];
-  const bool commits = has_role(statement, Role::commit);
-  const bool wraps = !in_block() && !delimits(statement.role()) &&
-                     (in_pipeline() || (statement.parts.size() == 1 &&
-                                        reads_then_writes(statement.parts.front(), catalog_)));
+  const KnownStatement& statement = repertoire_->statements[request.statement];
+  const bool commits = statement.has_role(Role::commit);
+  const bool wraps =
+      !in_block() && !delimits(statement.role()) && (in_pipeline() || statement.reads_then_writes);
   if (wraps) add_step({connection_, nullptr, 0, "BEGIN"});
   Step step{connection_, &statement, request.statement,
             request.text != nullptr ? request.text : statement.sql};
@@ -189,9 +181,9 @@ engine::Reply Actor::perform(const engine::StatementCall& request, engine::RowRe
   add_step(step);
   open_steps_.push_back(step_);
   if (wraps && !exchange("BEGIN")) return failure();
-  owns_block_ = (owns_block_ || wraps) && !has_role(statement, Role::begin);
+  owns_block_ = (owns_block_ || wraps) && !statement.has_role(Role::begin);
   // These may commit a part of their work, and then fail.
-  can_retry_ = can_retry_ && (in_block() || !has_role(statement, Role::call)) &&
+  can_retry_ = can_retry_ && (in_block() || !statement.has_role(Role::call)) &&
                (!commits || statement.parts.size() == 1);
   const std::optional<Answer> answer = exchange(step.sql, step.values ? &*step.values : nullptr);
   if (!answer) return failure();
@@ -199,7 +191,7 @@ engine::Reply Actor::perform(const engine::StatementCall& request, engine::RowRe
   for (const StatementResult& result : answer->results) {
     if (reader != nullptr) reader->read(result);
   }
-  const bool rolls_back = has_role(statement, Role::rollback);
+  const bool rolls_back = statement.has_role(Role::rollback);
   if (in_block() && !commits && !rolls_back) return {};
   const bool is_kept = !rolls_back || program_->reads_until_rollback;
   close_transaction(is_kept);
@@ -237,7 +229,7 @@ void Actor::close_transaction(bool commits) {
   for (const std::size_t index : std::exchange(open_steps_, {})) {
     Step& step = play_->steps[index];
     step.is_kept = commits;
-    did_work = did_work || (!only_prepares(*step.statement) && !delimits(step.statement->role()));
+    did_work = did_work || (!step.statement->only_prepares && !delimits(step.statement->role()));
   }
   if (commits && did_work) ++play_->endings[connection_].transactions;
   owns_block_ = false;

@@ -19,8 +19,6 @@ using namespace std::chrono_literals;
 constexpr Duration shortest_wait = 200us;
 constexpr Duration longest_wait = 5ms;
 
-constexpr std::string_view query_canceled = "57014";
-
 /// The one that rows are still coming for, or a new one.
 StatementResult& open_result(Answer& answer) {
   const bool is_open = !answer.results.empty() && answer.results.back().tag.empty();
@@ -200,14 +198,14 @@ void Stepper::read(std::size_t connection) {
     } else if (status != PGRES_FATAL_ERROR) {
       add_to(open_result(line.answer), result.get());
     } else {
-      const char* const sqlstate = PQresultErrorField(result.get(), PG_DIAG_SQLSTATE);
+      const char* const code = PQresultErrorField(result.get(), PG_DIAG_SQLSTATE);
       const char* const severity = PQresultErrorField(result.get(), PG_DIAG_SEVERITY_NONLOCALIZED);
-      if (sqlstate == nullptr || (severity != nullptr && std::string_view(severity) != "ERROR"))
+      if (code == nullptr || (severity != nullptr && std::string_view(severity) != "ERROR"))
         throw_lost(connection);
       line.answer.is_raised = results::is_raised_in(
           pq::or_empty(PQresultErrorField(result.get(), PG_DIAG_SOURCE_FILE)));
-      const bool is_victim = line.is_cancelled && sqlstate == query_canceled;
-      line.answer.sqlstate = is_victim ? deadlock_detected : sqlstate;
+      const bool is_victim = line.is_cancelled && code == sqlstate::query_canceled;
+      line.answer.sqlstate = is_victim ? sqlstate::deadlock_detected : code;
       line.answer.message =
           is_victim ? "deadlock detected"
                     : pq::or_empty(PQresultErrorField(result.get(), PG_DIAG_MESSAGE_PRIMARY));

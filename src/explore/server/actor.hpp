@@ -1,30 +1,40 @@
 #pragma once
 
+#include "../play/participant.hpp"
 #include "pgconc/engine/fiber.hpp"
 #include "pgconc/engine/workload.hpp"
-#include "play.hpp"
 #include "program.hpp"
+#include "stepper.hpp"
 
 namespace pgconc::explore {
+
+/// The scripts of one task, ready to be run.
+struct Repertoire {
+  std::unique_ptr<engine::Workload> workload;
+  std::vector<KnownStatement> statements;  ///< those of `workload`
+};
 
 /// Runs one script at a time on one of a stepper's connections, through the executor that a
 /// benchmark uses. The script runs on a fiber, which stops before each move and during each
 /// statement.
-class Actor final : private engine::Sender {
+class Actor final : public Participant, private engine::Sender {
  public:
-  Actor(Stepper& stepper, std::size_t connection, plan::Protocol protocol, const Catalog& catalog);
+  /// It calls `settle` after each move, to take the answers of all connections.
+  Actor(Stepper& stepper, std::size_t connection, plan::Protocol protocol, const Catalog& catalog,
+        std::function<void(Play&)> settle);
   ~Actor() override;
 
   /// Runs up to the first move. All that is given must last until it has ended.
-  void start(const Program& program, engine::Workload& workload, FocusedDraws& draws, Play& play);
+  void start(const Program& program, const Repertoire& repertoire, FocusedDraws& draws, Play& play);
 
-  bool can_move() const { return state_ == State::awaits_move; }
+  bool is_paused() const override { return state_ == State::awaits_move; }
+  void run_to_pause() override;
   bool awaits_answer() const { return state_ == State::awaits_answer; }
   bool has_ended() const { return state_ == State::idle; }
   /// Makes a move, or takes the answer that has come. Throws `LineFailure`.
   void resume();
   /// Before the first move: sends the script's BEGIN, if that comes next, and no more.
-  bool begins_early();
+  void begin_early();
   /// Unwinds the script, and sends nothing more.
   void abandon();
 
@@ -67,6 +77,7 @@ class Actor final : private engine::Sender {
   std::size_t connection_;
   plan::Protocol protocol_;
   const Catalog& catalog_;
+  std::function<void(Play&)> settle_;
   std::map<const engine::Workload*, std::unique_ptr<engine::Executor>> executors_;
   State state_ = State::idle;
   bool is_abandoned_ = false;
@@ -74,7 +85,7 @@ class Actor final : private engine::Sender {
 
   // Of the script that is running.
   const Program* program_ = nullptr;
-  engine::Workload* workload_ = nullptr;
+  const Repertoire* repertoire_ = nullptr;
   engine::Executor* executor_ = nullptr;
   FocusedDraws* draws_ = nullptr;
   Play* play_ = nullptr;

@@ -1,11 +1,9 @@
-#include "pgconc/explore/explore.hpp"
-
 #include <fmt/core.h>
 
 #include "answer/counter_examples.hpp"
 #include "answer/fixer.hpp"
 #include "answer/gaps.hpp"
-#include "play/alarm.hpp"
+#include "server/alarm.hpp"
 
 namespace pgconc::explore {
 namespace {
@@ -271,7 +269,7 @@ class Explorer {
 
   const Question& question_;
   Alarm alarm_;
-  Player player_;
+  ScriptPlayer player_;
   Judge judge_{player_};
   Collisions collisions_{player_, judge_, question_.seed};
   Search search_{player_, judge_, collisions_, question_.seed, question_.limits.transactions};

@@ -3,15 +3,14 @@
 #include <deque>
 #include <unordered_map>
 
+#include "../play/play.hpp"
 #include "answer.hpp"
 #include "pgconc/pq/connect.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 
 struct pg_result;
 
 namespace pgconc::explore {
-
-inline constexpr std::string_view serialization_failure = "40001";
-inline constexpr std::string_view deadlock_detected = "40P01";
 
 /// One connection was lost, or its statement did not end.
 class LineFailure : public db::ConnectionError {
@@ -29,11 +28,6 @@ class LineFailure : public db::ConnectionError {
 /// `Interrupted`, after which it cannot be used.
 class Stepper {
  public:
-  enum class Deadlocks : std::uint8_t {
-    left_to_server,
-    cancelled,  ///< at once, which fails the statement that closed the cycle
-  };
-
   /// `patience` is for one statement, and only turns a hang into an error.
   Stepper(const db::Target& target, db::Session& observer, std::size_t connections,
           Duration patience, const Stop& stop);

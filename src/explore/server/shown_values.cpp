@@ -8,14 +8,14 @@
 
 namespace pgconc::explore {
 
-std::string shown_error(const Step& step, const Player& player) {
+std::string shown_error(const Step& step, const ScriptPlayer& player) {
   if (player.question().shows_values || step.sqlstate == script_error) return step.error;
   const std::string sql = step.statement != nullptr ? step.statement->sql : "";
   return results::without_values(
       {step.error, step.sqlstate, step.is_raised, player.catalog().known_words + " " + sql});
 }
 
-ShownValues::ShownValues(const Player& player, const Trial& trial, const Play& play)
+ShownValues::ShownValues(const ScriptPlayer& player, const Trial& trial, const Play& play)
     : player_(player) {
   for (const Member& member : trial.members) {
     const Program& program = player.program(member.program);

@@ -47,7 +47,8 @@ Stage::Stage(const Question& question, const Place& place, const Stop& stop)
   std::vector<int> pids = {session.backend().pid};
   for (std::size_t i = 0; i < most_transactions; ++i) {
     pids.push_back(stepper.pid(i));
-    actors.emplace_back(stepper, i, question.protocol, catalog);
+    actors.emplace_back(stepper, i, question.protocol, catalog,
+                        [this, i](Play& play) { run_until_blocked(i, play); });
     stepper.run(i, settings_);
   }
   if (place.is_throwaway) core_.emplace(pids);
@@ -63,41 +64,31 @@ void Stage::reset_session(std::size_t connection) {
   stepper.forget_prepared(connection);
 }
 
-void Stage::make_moves(const Schedule& schedule, Stepper::Deadlocks deadlocks, Play& play) {
-  auto planned = schedule.moves.begin();
-  for (bool has_released = false;;) {
-    Order able;
-    std::copy_if(schedule.priority.begin(), schedule.priority.end(), std::back_inserter(able),
-                 [&](std::size_t connection) { return actors[connection].can_move(); });
-    if (!able.empty()) {
-      planned = std::find_first_of(planned, schedule.moves.end(), able.begin(), able.end());
-      const std::size_t mover = planned != schedule.moves.end() ? *planned++ : able.front();
-      play.moves.push_back(mover);
-      play.choices.push_back(std::move(able));
-      ++play.endings[mover].moves;
-      actors[mover].resume();
-      run_until_blocked(mover, deadlocks, play);
-      has_released = false;
-      continue;
-    }
+void Stage::make_moves(const Schedule& schedule, Deadlocks deadlocks, Play& play) {
+  deadlocks_ = deadlocks;
+  for (const std::size_t connection : schedule.early) actors[connection].begin_early();
+  std::vector<Participant*> participants;
+  for (Actor& actor : actors) participants.push_back(&actor);
+  std::optional<std::size_t> released_after;
+  follow(schedule, participants, play, [&] {
     const auto waiting = std::find_if(actors.begin(), actors.end(),
                                       [](const Actor& actor) { return !actor.has_ended(); });
-    if (waiting == actors.end()) return;
-    if (std::exchange(has_released, true)) {
+    if (waiting == actors.end()) return false;
+    if (std::exchange(released_after, play.moves.size()) == play.moves.size())
       throw LineFailure(waiting - actors.begin(), "it waits for a lock that no script releases");
-    }
     // A script that failed may have left a lock of its session.
     for (std::size_t i = 0; i < actors.size(); ++i) {
       if (actors[i].has_ended()) reset_session(i);
     }
-    run_until_blocked(0, deadlocks, play);
-  }
+    run_until_blocked(0, play);
+    return true;
+  });
 }
 
 /// Answers are taken in a fixed order, the mover's first.
-void Stage::run_until_blocked(std::size_t mover, Stepper::Deadlocks deadlocks, Play& play) {
+void Stage::run_until_blocked(std::size_t mover, Play& play) {
   for (bool answered = true; std::exchange(answered, false);) {
-    stepper.settle(deadlocks);
+    stepper.settle(deadlocks_);
     for (std::size_t i = 0; i < actors.size() && !answered; ++i) {
       const std::size_t connection = (mover + i) % actors.size();
       answered = stepper.has_answer(connection);
@@ -117,16 +108,15 @@ void Stage::take_answer(std::size_t connection, Play& play) {
     const Answer& answer = stepper.peek(i);
     if (!stepper.has_answer(i) || answer.cycle.size() < 2) continue;
     play.steps[actors[i].step()].blocked_by = answer.cycle[1];
-    if (answer.sqlstate != deadlock_detected || !play.deadlock.empty()) continue;
+    if (answer.sqlstate != sqlstate::deadlock_detected || !play.deadlock.empty()) continue;
     for (const std::size_t member : answer.cycle) play.deadlock.push_back(actors[member].step());
   }
   if (step.blocked_by) step.resumed_after = play.steps.size();
-  const auto skips = [&](const auto& part) { return skips_locks(part, catalog); };
   const auto may_hold_locks = [&](const Actor& other) {
     return &other != &actors[connection] && !other.has_ended() && other.has_worked();
   };
   if (step.statement != nullptr && std::any_of(actors.begin(), actors.end(), may_hold_locks) &&
-      std::any_of(step.statement->parts.begin(), step.statement->parts.end(), skips)) {
+      step.statement->skips_locks) {
     // Outside a transaction, only a session's advisory lock is still held.
     const bool others_are_idle =
         std::none_of(play.steps.begin(), play.steps.end(), [&](const Step& other) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "play.hpp"
+#include "../play/play.hpp"
 #include "program.hpp"
 
 namespace pgconc::explore {
@@ -8,7 +8,7 @@ namespace pgconc::explore {
 /// What one program has done in all of its plays. Where it did nothing, nothing could go wrong.
 class Activity {
  public:
-  void note(const Play& play, std::size_t connection, const Catalog& catalog);
+  void note(const Play& play, std::size_t connection);
 
   bool was_played() const { return was_played_; }
   bool has_committed() const { return has_committed_; }

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "../tables/change_log.hpp"
 #include "actor.hpp"
-#include "pgconc/explore/explore.hpp"
+#include "question.hpp"
 #include "shared_core.hpp"
 
 namespace pgconc::explore {
@@ -12,8 +13,7 @@ struct Stage {
   Stage(const Question& question, const Place& place, const Stop& stop);
 
   /// Moves the actors that have been started until all have ended.
-  void make_moves(const Schedule& schedule, Stepper::Deadlocks deadlocks, Play& play);
-  void run_until_blocked(std::size_t mover, Stepper::Deadlocks deadlocks, Play& play);
+  void make_moves(const Schedule& schedule, Deadlocks deadlocks, Play& play);
   /// As DISCARD ALL, which would also lose the connection's blocks of the sequences.
   void reset_session(std::size_t connection);
 
@@ -27,9 +27,11 @@ struct Stage {
   std::array<std::set<Member>, most_transactions> prepared;
 
  private:
+  void run_until_blocked(std::size_t mover, Play& play);
   void take_answer(std::size_t connection, Play& play);
 
   std::string settings_;
+  Deadlocks deadlocks_ = Deadlocks::cancelled;
   std::optional<SharedCore> core_;
 };
 

@@ -1,12 +1,9 @@
 #pragma once
 
-#include "pgconc/db/session.hpp"
+#include "../tables/changes.hpp"
 #include "pgconc/engine/sender.hpp"
 
 namespace pgconc::explore {
-
-/// Parameters, or the columns of a row, as text.
-using Values = std::vector<std::optional<std::string>>;
 
 /// What one statement returned. A large result keeps its first rows, its last, and a digest.
 class StatementResult final : public engine::RowView {

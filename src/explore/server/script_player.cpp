@@ -1,8 +1,9 @@
-#include "player.hpp"
+#include "script_player.hpp"
 
 #include <fmt/core.h>
 
 #include "pgconc/workloads/script_levels.hpp"
+#include "shown_values.hpp"
 
 namespace pgconc::explore {
 namespace {
@@ -28,16 +29,7 @@ struct Unwinder {
 
 }  // namespace
 
-Order Play::survivors() const {
-  Order order;
-  for (auto move = moves.rbegin(); move != moves.rend(); ++move) {
-    if (endings[*move].kind == Ending::Kind::committed || endings[*move].wrote)
-      add_once(order, *move);
-  }
-  return {order.rbegin(), order.rend()};
-}
-
-Player::Player(const Question& question, const Place& place, const Stop& stop)
+ScriptPlayer::ScriptPlayer(const Question& question, const Place& place, const Stop& stop)
     : question_(question),
       place_(place),
       stop_(stop),
@@ -51,7 +43,7 @@ Player::Player(const Question& question, const Place& place, const Stop& stop)
     false_checks_.push_back(split(failure, '\n').front());
 }
 
-void Player::renew_stage() {
+void ScriptPlayer::renew_stage() {
   const TimePoint start = Clock::now();
   if (renewal_time_ > deadline_ - start) throw OutOfTime();
   stage_.reset();
@@ -61,43 +53,62 @@ void Player::renew_stage() {
   renewal_time_ = Clock::now() - start;
 }
 
-const workloads::Task& Player::add_task(const workloads::TaskSource& source) {
+const workloads::Task& ScriptPlayer::add_task(const workloads::TaskSource& source) {
   std::set<std::string> defined;
   for (const auto& entry : question_.variables) defined.insert(entry.first);
   return tasks_.emplace_back(source, defined);
 }
 
-std::size_t Player::add_program(const workloads::Task& task, std::size_t script) {
+std::size_t ScriptPlayer::add_program(const workloads::Task& task, std::size_t script) {
   programs_.emplace_back(task, script, catalog_);
   activities_.emplace_back();
   return programs_.size() - 1;
 }
 
-void Player::leave_out(std::size_t program, const std::string& obstacle) {
+void ScriptPlayer::leave_out(std::size_t program, const std::string& obstacle) {
   if (!is_left_out(program)) programs_[program].obstacle = obstacle;
 }
 
-void Player::check_time() const {
+void ScriptPlayer::leave_out_if_invalid(std::size_t program, const Step& step) {
+  const std::string& code = step.sqlstate;
+  if (step.statement == nullptr ||
+      (!sqlstate::is_invalid_statement(code) && code != sqlstate::feature_not_supported))
+    return;
+  const bool lacks_object = code == sqlstate::undefined_table || code == sqlstate::undefined_column;
+  const bool may_need_pasting =
+      question_.protocol != plan::Protocol::simple &&
+      (step.statement->parts.size() > 1 || step.statement->needs_pasting ||
+       (!lacks_object && !step.values->empty()));
+  leave_out(
+      program,
+      fmt::format("{}: {} (SQLSTATE {}){}", step.statement->where, shown_error(step, *this), code,
+                  may_need_pasting ? ". If pgbench runs this script, try -M simple" : ""));
+}
+
+void ScriptPlayer::check_time() const {
   if (Clock::now() > deadline_ || plays_ >= most_plays_) throw OutOfTime();
 }
 
-engine::Workload& Player::workload_of(const Member& member) {
+const Repertoire& ScriptPlayer::repertoire_of(const Member& member) {
   const workloads::Task& task = *programs_[member.program].task;
   const std::string level = member.overrides ? plan::isolation_levels()[member.level] : "";
-  std::unique_ptr<engine::Workload>& workload = workloads_[{&task, level}];
-  if (workload) return *workload;
+  Repertoire& repertoire = repertoires_[{&task, level}];
+  if (repertoire.workload) return repertoire;
   plan::Load load;
   load.clients = most_transactions;
   for (std::size_t i = 0; member.overrides && i < task.scripts.size(); ++i) {
     if (workloads::obstacle_to_level(task.scripts[i]).empty())
       load.levels[workloads::script_name(task, i)] = level;
   }
-  workload = task.driver.make_workload(task, question_.variables, load, question_.seed);
-  return *workload;
+  repertoire.workload = task.driver.make_workload(task, question_.variables, load, question_.seed);
+  for (const engine::WorkloadStatement& statement : repertoire.workload->statements())
+    repertoire.statements.emplace_back(statement, catalog_);
+  return repertoire;
 }
 
 /// A SET, and a query that is empty unless the script may draw from the server.
-std::array<std::string, 2> Player::readying(const Trial& trial, std::size_t connection) const {
+std::array<std::string, 2> ScriptPlayer::readying(const Trial& trial,
+                                                  std::size_t connection) const {
   const Member& member = trial.members[connection];
   const Program& program = programs_[member.program];
   Strings calls = sequences_.rewinding(connection);
@@ -109,12 +120,12 @@ std::array<std::string, 2> Player::readying(const Trial& trial, std::size_t conn
           calls.empty() ? "" : "SELECT " + join(calls, ", ")};
 }
 
-std::string Player::preamble(const Trial& trial, std::size_t connection) const {
+std::string ScriptPlayer::preamble(const Trial& trial, std::size_t connection) const {
   const auto [setting, query] = readying(trial, connection);
   return query.empty() ? setting : setting + " " + query;
 }
 
-void Player::prepare(const Trial& trial, std::size_t connection) {
+void ScriptPlayer::prepare(const Trial& trial, std::size_t connection) {
   Stepper& stepper = stage_->stepper;
   const auto [setting, query] = readying(trial, connection);
   if (std::exchange(stage_->levels[connection], setting) != setting)
@@ -126,7 +137,7 @@ void Player::prepare(const Trial& trial, std::size_t connection) {
   const Member& member = trial.members[connection];
   const Program& program = programs_[member.program];
   if (!stage_->prepared[connection].insert(member).second) return;
-  for (const engine::WorkloadStatement& statement : workload_of(member).statements()) {
+  for (const engine::WorkloadStatement& statement : repertoire_of(member).statements) {
     if (!starts_with(statement.where, program.script().name + ":")) continue;
     if (statement.is_sent_by_name(question_.protocol) && !program.keeps_session_state)
       stepper.prepare(connection, statement.sql);
@@ -139,7 +150,7 @@ void Player::prepare(const Trial& trial, std::size_t connection) {
   }
 }
 
-Play Player::play(const Trial& trial, const Schedule& schedule, Stepper::Deadlocks deadlocks) {
+Play ScriptPlayer::play(const Trial& trial, const Schedule& schedule, Deadlocks deadlocks) {
   check_time();
   for (const Member& member : trial.members) {
     if (is_left_out(member.program)) throw Unplayable();
@@ -171,9 +182,9 @@ Play Player::play(const Trial& trial, const Schedule& schedule, Stepper::Deadloc
   return play;
 }
 
-void Player::perform(const Trial& trial, const Schedule& schedule, Stepper::Deadlocks deadlocks,
-                     Play& play) {
-  const bool awaits_server = deadlocks == Stepper::Deadlocks::left_to_server;
+void ScriptPlayer::perform(const Trial& trial, const Schedule& schedule, Deadlocks deadlocks,
+                           Play& play) {
+  const bool awaits_server = deadlocks == Deadlocks::left_to_server;
   play.endings.resize(trial.size());
   std::deque<FocusedDraws> draws;
   const Unwinder unwinder{stage_->actors};
@@ -191,11 +202,7 @@ void Player::perform(const Trial& trial, const Schedule& schedule, Stepper::Dead
     is_opaque = is_opaque || program.footprint.is_opaque;
     draws.emplace_back(trial.focus, trial.picks[connection]);
     if (program.draws_in_sql) draws.back().seed();
-    stage_->actors[connection].start(program, workload_of(member), draws.back(), play);
-  }
-  for (const std::size_t connection : schedule.early) {
-    if (stage_->actors[connection].begins_early())
-      stage_->run_until_blocked(connection, deadlocks, play);
+    stage_->actors[connection].start(program, repertoire_of(member), draws.back(), play);
   }
   stage_->make_moves(schedule, deadlocks, play);
   for (const std::size_t connection : schedule.priority) {
@@ -209,7 +216,7 @@ void Player::perform(const Trial& trial, const Schedule& schedule, Stepper::Dead
 }
 
 /// Each has its name on its first line.
-Strings Player::failed_checks(const results::Counters& counters) {
+Strings ScriptPlayer::failed_checks(const results::Counters& counters) {
   Strings failures;
   if (checker_ == nullptr) return failures;
   std::optional<db::Session>& session = stage_->for_checks;
@@ -223,7 +230,7 @@ Strings Player::failed_checks(const results::Counters& counters) {
   return failures;
 }
 
-void Player::conclude(const Trial& trial, Play& play) {
+void ScriptPlayer::conclude(const Trial& trial, Play& play) {
   play.changes = stage_->log.take();
   for (auto& [table, changes] : play.changes) {
     for (TableChanges::Write& write : changes.writes) {
@@ -236,9 +243,11 @@ void Player::conclude(const Trial& trial, Play& play) {
           catalog_.tables.at(table).bare_name);
     }
   }
+  for (std::size_t i = 0; trial.size() == 1 && i < play.steps.size(); ++i)
+    leave_out_if_invalid(trial.members[0].program, play.steps[i]);
   results::Counters counters;
   for (std::size_t i = 0; i < trial.size(); ++i) {
-    activities_[trial.members[i].program].note(play, i, catalog_);
+    activities_[trial.members[i].program].note(play, i);
     const Ending::Kind kind = play.endings[i].kind;
     if (kind == Ending::Kind::absent) continue;
     ++(kind == Ending::Kind::committed     ? counters.committed
@@ -250,7 +259,7 @@ void Player::conclude(const Trial& trial, Play& play) {
 }
 
 /// Where the rows cannot be put back, the next play gets a fresh copy.
-void Player::put_back(Changes& changes) {
+void ScriptPlayer::put_back(Changes& changes) {
   bool is_fresh = false;
   for (auto& [table, changed] : changes) {
     if (!changed.is_truncated) continue;

@@ -1,8 +1,10 @@
-#include "configurator.hpp"
+#include "pgconc/site/configurator.hpp"
 
 #include <fmt/core.h>
 
-namespace pgconc::bench {
+#include "pgconc/sql/sqlstate.hpp"
+
+namespace pgconc::site {
 namespace {
 
 /// Why pgconc does not let a setting be changed; empty if it does.
@@ -19,7 +21,7 @@ std::string objection_to(const std::string& name) {
 }
 
 std::string refusal(db::Session& session, const std::string& name, const db::SqlError& error) {
-  if (error.sqlstate() != "42501") return error.what();
+  if (error.sqlstate() != sqlstate::insufficient_privilege) return error.what();
   const std::string grant = fmt::format(", or: GRANT SET ON PARAMETER {} TO {}", name,
                                         session.query("SELECT quote_ident(current_user)").text());
   return fmt::format("{}. It needs a superuser{}", error.what(),
@@ -33,21 +35,21 @@ db::Target Configurator::Applied::with_options(db::Target target) const {
   return target;
 }
 
-Configurator::Configurator(const Job& job, site::ServerUnderTest& server, const Stop& stop,
-                           Strings& notes)
+Configurator::Configurator(const plan::Plan& plan, ServerUnderTest& server, const Stop& stop,
+                           Strings& notes, const MoreSettings& more)
     : server_(server), stop_(stop) {
   const auto look_up = [&](const std::string& name) -> const db::Setting& {
     learn(name, notes);
     return setting(name);
   };
   std::set<results::Settings> combinations;
-  for (const plan::PlannedCell& cell : job.plan.cells) {
+  for (const plan::PlannedCell& cell : plan.cells) {
     if (!cell.skip_reason.empty() || !server.serves(cell.conditions)) continue;
     results::Settings settings = plan::settings_of(cell.conditions);
     changes_cluster_ = changes_cluster_ || cell.conditions.is_on(plan::unlogged_axis) ||
                        cell.conditions.integer(plan::replicas_axis) > 0;
     for (const auto& entry : settings) learn(entry.first, notes);
-    for (results::Settings chosen : job.strategy->settings_to_try(look_up)) {
+    for (results::Settings chosen : more ? more(look_up) : std::vector<results::Settings>()) {
       chosen.insert(settings.begin(), settings.end());
       combinations.insert(std::move(chosen));
     }
@@ -188,4 +190,4 @@ void Configurator::settle() {
   if (changes_cluster_ && server_.cluster() != nullptr) server_.cluster()->settle(stop_);
 }
 
-}  // namespace pgconc::bench
+}  // namespace pgconc::site

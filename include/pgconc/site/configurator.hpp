@@ -1,17 +1,23 @@
 #pragma once
 
-#include "pgconc/bench/bench.hpp"
 #include "pgconc/db/settings.hpp"
+#include "pgconc/plan/plan.hpp"
+#include "pgconc/site/server_under_test.hpp"
 
-namespace pgconc::bench {
+namespace pgconc::site {
 
 /// Gives one server the settings and the standbys of each cell in turn. A user's own server gets
 /// only settings of the workload's connections.
 class Configurator {
  public:
-  /// Tries every value that the job has for this server. Throws `UsageError` for one that is wrong
+  /// Gives settings that a search may add to those of any cell. It can ask what a setting is.
+  using MoreSettings = std::function<std::vector<results::Settings>(
+      const std::function<const db::Setting&(const std::string&)>& look_up)>;
+
+  /// Tries every value that the plan has for this server. Throws `UsageError` for one that is wrong
   /// or cannot be applied here.
-  Configurator(const Job& job, site::ServerUnderTest& server, const Stop& stop, Strings& notes);
+  Configurator(const plan::Plan& plan, ServerUnderTest& server, const Stop& stop, Strings& notes,
+               const MoreSettings& more = {});
 
   /// What the workload's connections have to apply for themselves.
   struct Applied {
@@ -29,7 +35,7 @@ class Configurator {
   /// After the set-up. Where cells change the cluster, leaves it in the same state for each.
   void settle();
 
-  /// One that the job names.
+  /// One that the plan names.
   const db::Setting& setting(const std::string& name) const { return settings_.at(name); }
 
  private:
@@ -41,7 +47,7 @@ class Configurator {
   void reconfigure(const results::Settings& settings, bool restart);
   Applied read_back(const results::Settings& settings) const;
 
-  site::ServerUnderTest& server_;
+  ServerUnderTest& server_;
   const Stop& stop_;
   std::map<std::string, db::Setting> settings_;
   results::Settings own_values_;  ///< as the server shows them
@@ -50,4 +56,4 @@ class Configurator {
   bool changes_cluster_ = false;
 };
 
-}  // namespace pgconc::bench
+}  // namespace pgconc::site

@@ -22,7 +22,7 @@ std::string empty_ones(const std::map<std::string, bool>& finds, const Program& 
 
 }  // namespace
 
-void Activity::note(const Play& play, std::size_t connection, const Catalog& catalog) {
+void Activity::note(const Play& play, std::size_t connection) {
   const Ending& ending = play.endings[connection];
   if (ending.kind == Ending::Kind::absent) return;
   was_played_ = true;
@@ -32,9 +32,6 @@ void Activity::note(const Play& play, std::size_t connection, const Catalog& cat
     failure_ = play.steps[ending.step];
   for (const Step& step : play.steps) {
     if (step.connection != connection || !step.is_kept) continue;
-    const std::vector<sql::Statement>& parts = step.statement->parts;
-    const bool has_tables = std::any_of(
-        parts.begin(), parts.end(), [&](const auto& part) { return uses_tables(part, catalog); });
     for (const std::string& tag : step.tags) {
       const Strings words = split(tag, ' ');
       const std::optional<std::int64_t> rows = to_integer(words.back());
@@ -42,7 +39,7 @@ void Activity::note(const Play& play, std::size_t connection, const Catalog& cat
       constexpr std::string_view writes[] = {"INSERT", "UPDATE", "DELETE", "MERGE"};
       has_written_ = has_written_ || (*rows > 0 && contains(writes, words.front()));
       if (words.front() == "UPDATE") updates_[step.statement->where] |= *rows > 0;
-      if (has_tables) statements_[step.statement->where] |= *rows > 0;
+      if (step.statement->uses_tables) statements_[step.statement->where] |= *rows > 0;
     }
   }
 }

@@ -65,7 +65,7 @@ void demand_admin_target(const std::string& what) {
 void check_poolable(const std::vector<FileCommand>& commands) {
   for (const FileCommand& command : commands) {
     for (const sql::Statement& statement : sql::classify(command.sql)) {
-      if (statement.starts_with({"vacuum"}) || statement.outlasts_transaction)
+      if (statement.command() == "vacuum" || statement.outlasts_transaction)
         demand_admin_target(command.where + ": this");
     }
   }

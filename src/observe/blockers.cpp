@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "pgconc/sql/rewrite.hpp"
 #include "pgconc/sql/statement.hpp"
 
 namespace pgconc::observe {
@@ -33,18 +34,7 @@ constexpr const char* snapshots_sql = R"(
 
 /// Without its values and comments, so that like queries are one, and no user's data is kept.
 std::string shape_of(const std::string& query) {
-  std::vector<sql::Lexeme> lexemes;
-  // The server cuts a long query short, perhaps within a string.
-  const bool is_whole = sql::lex(query, lexemes);
-  std::string text;
-  const char* copied = query.data();
-  for (const sql::Lexeme& lexeme : lexemes) {
-    const bool is_value =
-        lexeme.kind == sql::Token::Kind::string || lexeme.kind == sql::Token::Kind::number;
-    text.append(copied == lexeme.text.data() ? "" : " ").append(is_value ? "?" : lexeme.text);
-    copied = lexeme.text.data() + lexeme.text.size();
-  }
-  return one_line(is_whole ? text : text + " …", 200);
+  return one_line(sql::without_values(query), 200);
 }
 
 std::string lock_of(const std::string& event) {

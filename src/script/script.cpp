@@ -24,6 +24,7 @@ std::string Sql::as_written(const Symbols& symbols) const {
 }
 
 std::vector<sql::Statement> Sql::statements() const {
+  if (pieces.empty()) return {};
   // The spaces keep a variable from becoming a part of a name.
   std::string text = pieces[0];
   for (std::size_t i = 1; i < pieces.size(); ++i) text += fmt::format(" ${} {}", i, pieces[i]);

@@ -127,11 +127,12 @@ class FactReader {
   /// FOR UPDATE and DO UPDATE have no table, alias and SET after them.
   static bool is_updated_table(TokenReader reader) {
     reader.skip({"only"});
-    if (reader.sees({"set"})) return false;
+    if (reader.sees({"set"}) || is_any(reader.peek(-2), {"for", "key"})) return false;
     reader.name();
     while (reader.peek().kind == Token::Kind::parameter) reader.take();
     reader.skip_any({"*"});
-    if (reader.sees({"set"})) return true;
+    // A text that is cut short may have lost its SET.
+    if (reader.sees({"set"}) || reader.sees({"…"})) return true;
     reader.skip({"as"});
     reader.name();
     return reader.sees({"set"});
@@ -179,7 +180,9 @@ class FactReader {
   }
 
   void follow_parentheses() {
-    if (is_any(reader_.peek(), {"(", "["})) scopes_.push_back({false, opens_join()});
+    const bool takes_from = is_any(reader_.peek(-1), {"extract", "substring", "trim", "overlay"});
+    if (is_any(reader_.peek(), {"(", "["}))
+      scopes_.push_back({scopes_.back().has_command && !takes_from, opens_join()});
     if (is_any(reader_.peek(), {")", "]"}) && scopes_.size() > 1) scopes_.pop_back();
   }
 
@@ -257,8 +260,7 @@ class FactReader {
 
 std::string QualifiedName::sql() const {
   Strings quoted;
-  for (const std::string& part : parts)
-    quoted.push_back('"' + replace_all(part, "\"", "\"\"") + '"');
+  for (const std::string& part : parts) quoted.push_back(quoted_name(part));
   return join(quoted, ".");
 }
 

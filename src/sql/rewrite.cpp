@@ -20,6 +20,14 @@ std::size_t end_in(std::string_view sql, const Lexeme& lexeme) {
   return start_in(sql, lexeme) + lexeme.text.size();
 }
 
+/// An operator is a token for each character, and 1.5 is three. No comment may come of joining.
+bool is_one_with(const Token& left, const Token& right) {
+  if (left.kind == Token::Kind::number) return right.is(".");
+  if (left.is(".") && right.kind == Token::Kind::number) return true;
+  return left.kind == Token::Kind::symbol && right.kind == Token::Kind::symbol && !right.is("-") &&
+         !right.is("*");
+}
+
 }  // namespace
 
 ParameterSplit split_at_parameters(std::string_view sql) {
@@ -63,6 +71,30 @@ std::string without_values(std::string_view sql) {
 std::string_view without_trailing_comments(std::string_view sql) {
   std::vector<Lexeme> lexemes;
   return sql.substr(0, lex(sql, lexemes) && !lexemes.empty() ? end_in(sql, lexemes.back()) : 0);
+}
+
+std::string_view from_keyword(std::string_view sql, std::string_view keyword) {
+  for (const Lexeme& lexeme : lexemes_of(sql)) {
+    if (to_lower(lexeme.text) == keyword) return sql.substr(start_in(sql, lexeme));
+  }
+  return {};
+}
+
+std::string with_null_parameters(const Statement& statement) {
+  std::string sql;
+  for (TokenReader reader(statement); !reader.at_end();) {
+    if (!is_one_with(reader.peek(-1), reader.peek())) sql += ' ';
+    const Token& token = reader.take();
+    if (token.kind == Token::Kind::string) {
+      sql += "E'" + replace_all(replace_all(token.text, "\\", "\\\\"), "'", "''") + "'";
+    } else {
+      sql += token.kind == Token::Kind::quoted_name ? quoted_name(token.text)
+             : token.kind == Token::Kind::parameter ? "NULL"
+             : token.is(";")                        ? " "
+                                                    : token.text;
+    }
+  }
+  return sql;
 }
 
 std::string_view leading_string(std::string_view sql) {

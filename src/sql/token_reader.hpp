@@ -17,6 +17,10 @@ inline std::size_t parameter_number(std::string_view text) {
   return static_cast<std::size_t>(to_integer(text.substr(1)).value_or(0));
 }
 
+inline std::string quoted_name(std::string_view name) {
+  return '"' + replace_all(name, "\"", "\"\"") + '"';
+}
+
 /// A reading position in a statement, which must outlive it.
 class TokenReader {
  public:

@@ -4,6 +4,8 @@
 
 #include <filesystem>
 
+#include "pgconc/sql/facts.hpp"
+
 namespace pgconc::workloads {
 namespace {
 
@@ -30,19 +32,15 @@ std::string script_name(const Task& task, std::size_t script) {
 std::string level_named_in(const script::Script& script) {
   std::string named;
   for (const script::Command& command : script.commands) {
-    if (command.kind != script::Command::Kind::sql) continue;
     for (const sql::Statement& part : command.sql.statements()) {
       if (!part.names_level) continue;
       named = "read_committed";
-      for (const auto& [name, level] : levels_by_name()) {
-        const auto spells_it = [&, &spelled = name](const sql::Token& token) {
-          return starts_with(to_lower(token.text), split(spelled, '_').front() + " ") ||
-                 to_lower(token.text) == split(spelled, '_').front();
-        };
-        if (level != Level::read_committed &&
-            std::any_of(part.tokens.begin(), part.tokens.end(), spells_it)) {
-          named = name;
-        }
+      sql::Facts facts(part);
+      facts.names.insert(facts.strings.begin(), facts.strings.end());
+      for (const std::string& text : facts.names) {
+        const std::string word = split(to_lower(text), ' ').front();
+        if (word == "repeatable") named = "repeatable_read";
+        if (word == "serializable") named = word;
       }
     }
   }
@@ -51,7 +49,6 @@ std::string level_named_in(const script::Script& script) {
 
 std::string obstacle_to_level(const script::Script& script) {
   for (const script::Command& command : script.commands) {
-    if (command.kind != script::Command::Kind::sql) continue;
     const std::vector<sql::Statement> parts = command.sql.statements();
     for (const sql::Statement& part : parts) {
       const std::string where = script.where(command.location);
@@ -85,7 +82,6 @@ ScriptAtLevel script_at_level(const Task& task, std::size_t script,
   changed.own_setting =
       fmt::format("SET LOCAL transaction_isolation = '{}'", plan::isolation_words(level->second));
   for (script::Command& command : changed.script.commands) {
-    if (command.kind != script::Command::Kind::sql) continue;
     const std::vector<sql::Statement> parts = command.sql.statements();
     if (parts.size() != 1 || (parts[0].role != sql::Role::begin && !parts[0].names_level)) continue;
     sql::Modes modes = parts[0].modes;

@@ -6,6 +6,7 @@
 
 #include "batch_executor.hpp"
 #include "interpreter.hpp"
+#include "pgconc/sql/facts.hpp"
 #include "pgconc/workloads/script_levels.hpp"
 #include "variables.hpp"
 
@@ -18,13 +19,14 @@ namespace {
 /// It takes whatever is free, or reads with no key.
 bool is_poll(const script::Sql& sql, const engine::WorkloadStatement& statement) {
   return std::all_of(statement.parts.begin(), statement.parts.end(), [&](const auto& part) {
-    return part.has({"skip", "locked"}) || (sql.references.empty() && !part.writes);
+    return sql::Facts(part).skips_locked || (sql.references.empty() && !part.writes);
   });
 }
 
 bool only_reads(const engine::WorkloadStatement& statement) {
   return std::none_of(statement.parts.begin(), statement.parts.end(), [](const auto& part) {
-    return part.writes || part.has({"update"}) || part.has({"share"});
+    const sql::Facts facts(part);
+    return part.writes || facts.changes_rows || facts.row_lock != sql::RowLock::none;
   });
 }
 
@@ -85,7 +87,7 @@ void ScriptWorkload::annotate(const script::Script& script, const std::string& o
                     [](const script::Reference& reference) { return reference.is_in_text; });
     statement.needs_pasting = sql.has_variable_in_name();
     for (const sql::Statement& part : statement.parts) {
-      creates_objects = creates_objects || part.starts_with({"create"});
+      creates_objects = creates_objects || part.command() == "create";
     }
   }
   for (std::size_t i = commands.size(); i-- > 0;) {

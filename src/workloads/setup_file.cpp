@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "pgconc/db/protection.hpp"
+#include "pgconc/sql/commands.hpp"
 
 namespace pgconc::workloads {
 namespace {
@@ -23,16 +24,6 @@ std::size_t line_in_message(const std::string& message, const std::string& file_
       to_integer(split(message.substr(file_name.size() + 1), ':').front()).value_or(0));
 }
 
-/// The first meta-command on a line, such as "\echo"; empty if there is none.
-std::string meta_command_in(const std::string& line) {
-  for (const sql::Statement& statement : sql::classify(line)) {
-    for (std::size_t i = 0; i + 1 < statement.tokens.size(); ++i) {
-      if (statement.tokens[i].is("\\")) return "\\" + statement.tokens[i + 1].text;
-    }
-  }
-  return {};
-}
-
 /// The parser stumbles over what is meant for psql, often far from the cause.
 void blame_psql(const SourceFile& file, const std::string& error) {
   const std::string advice = advise_load(file.name);
@@ -44,7 +35,7 @@ void blame_psql(const SourceFile& file, const std::string& error) {
     throw UsageError(
         fmt::format("{}:{}: {}. {}", file.name, i + 1, db::objection_to_setup(lines[i]), advice));
   }
-  const std::string command = last > 0 ? meta_command_in(lines[last - 1]) : "";
+  const std::string command = last > 0 ? sql::meta_command_in(lines[last - 1]) : "";
   if (command.empty()) return;
   if (contains(Strings{"\\set", "\\if", "\\elif", "\\else", "\\endif"}, command)) {
     throw UsageError(fmt::format("{}. Here {} takes pgbench's expressions, not psql's. {}", error,

@@ -1,12 +1,11 @@
 #include <fmt/core.h>
 
+#include "pgconc/sql/names.hpp"
 #include "pgconc/workloads/warnings.hpp"
 #include "variables.hpp"
 
 namespace pgconc::workloads {
 namespace {
-
-using sql::Token;
 
 /// Those that the task reads or sets anywhere, and the columns that a \gset names.
 std::set<std::string> names_with_values(const Task& task, const std::set<std::string>& defined) {
@@ -16,12 +15,8 @@ std::set<std::string> names_with_values(const Task& task, const std::set<std::st
     for (const script::Command& command : script.commands) {
       if (command.sql.capture == script::Sql::Capture::none) continue;
       for (const sql::Statement& statement : command.sql.statements()) {
-        const std::vector<Token>& tokens = statement.tokens;
-        for (std::size_t i = 0; i < tokens.size(); ++i) {
-          const bool ends_column =
-              i + 1 == tokens.size() || tokens[i + 1].is(",") || tokens[i + 1].is("from");
-          if (tokens[i].is_name() && ends_column) names.insert(command.sql.prefix + tokens[i].text);
-        }
+        for (const std::string& name : column_names(statement))
+          names.insert(command.sql.prefix + name);
       }
     }
   }
@@ -41,14 +36,13 @@ std::string variable_in(const std::string& text, const std::set<std::string>& na
 void warn_of_quoted(const script::Script& script, const script::Command& command,
                     const sql::Statement& statement, const std::set<std::string>& names,
                     Strings& warnings) {
-  for (const Token& token : statement.tokens) {
-    if (token.kind != Token::Kind::string && token.kind != Token::Kind::quoted_name) continue;
-    const std::string name = variable_in(token.text, names);
+  for (const auto& [line, text] : quoted_texts(statement)) {
+    const std::string name = variable_in(text, names);
     if (name.empty()) continue;
     add_once(warnings, fmt::format("{0}:{1}: :{2} is inside quotes, so pgconc sends it as plain "
                                    "text. By default, pgbench would paste in its value. Write :{2} "
                                    "outside the quotes, and join any text to it with ||.",
-                                   script.name, command.location.line + token.line - 1, name));
+                                   script.name, command.location.line + line - 1, name));
   }
 }
 
@@ -61,7 +55,6 @@ Strings warnings_of_text(const Task& task, const std::set<std::string>& defined)
   for (const script::Script& script : task.scripts) {
     bool names_level = false;
     for (const script::Command& command : script.commands) {
-      if (command.sql.is_empty()) continue;
       for (const sql::Statement& statement : command.sql.statements()) {
         if (!task.source.as_pgbench) warn_of_quoted(script, command, statement, names, warnings);
         // The cell's level is only the default, though it heads the table.

@@ -1,56 +1,11 @@
 #include <fmt/core.h>
 
+#include "pgconc/sql/parameters.hpp"
 #include "pgconc/workloads/warnings.hpp"
 #include "variables.hpp"
 
 namespace pgconc::workloads {
 namespace {
-
-using Tokens = std::vector<sql::Token>;
-
-bool is_among(const sql::Token& token, std::initializer_list<std::string_view> spellings) {
-  return std::any_of(spellings.begin(), spellings.end(),
-                     [&](std::string_view spelling) { return token.is(spelling); });
-}
-
-bool is_argument(const Tokens& tokens, std::size_t at) {
-  if (at + 1 == tokens.size() || !is_among(tokens[at - 1], {"(", ",", "from", "for"}) ||
-      !is_among(tokens[at + 1], {")", ",", "from", "for"})) {
-    return false;
-  }
-  int depth = 0;
-  for (std::size_t i = at - 1; i > 0; --i) {
-    if (tokens[i].is(")")) ++depth;
-    if (!tokens[i].is("(") || --depth >= 0) continue;
-    // These pass a value on as it is.
-    return tokens[i - 1].is_name() &&
-           !is_among(tokens[i - 1], {"values", "in", "row", "as", "from", "join", "using", "select",
-                                     "exists", "coalesce", "nullif"});
-  }
-  return false;
-}
-
-/// The token beyond the <, <=, > or >= that is beside `at`, going by `step`; null for no such sign.
-const sql::Token* compared_with(const Tokens& tokens, std::size_t at, std::ptrdiff_t step) {
-  std::string sign;
-  for (at += step; at < tokens.size() && is_among(tokens[at], {"<", ">", "="}); at += step) {
-    sign += tokens[at].text;
-  }
-  const bool orders = contains(sign, '<') != contains(sign, '>');
-  return orders && at < tokens.size() ? &tokens[at] : nullptr;
-}
-
-/// Whether the parameter stands where text would act otherwise than a number, and not fail. A
-/// value that is only stored, returned or joined to text comes to the same either way.
-bool type_matters(const Tokens& tokens, std::size_t at, bool is_number) {
-  if (at == 0 || (at + 1 < tokens.size() && tokens[at + 1].is("::"))) return false;
-  for (const std::ptrdiff_t step : {-1, 1}) {
-    const sql::Token* const other = compared_with(tokens, at, step);
-    if (other != nullptr && (is_number || other->kind == sql::Token::Kind::parameter)) return true;
-  }
-  return is_number && (tokens[at - 1].is("by") || is_argument(tokens, at) ||
-                       (at + 1 < tokens.size() && tokens[at + 1].is("between")));
-}
 
 /// The columns of \sample, and whether the first row has a number there.
 std::map<std::string, bool> sampled_columns(const Task& task) {
@@ -106,16 +61,12 @@ const script::Reference* mistyped_in(db::Session& session, const Task& task, con
                                      const std::set<std::string>& numbers) {
   const std::vector<sql::Statement> statements = sql.statements();
   if (statements.size() != 1) return nullptr;
-  const Tokens& tokens = statements.front().tokens;
-  std::vector<std::size_t> suspects;
-  for (std::size_t at = 0; at < tokens.size(); ++at) {
-    if (tokens[at].kind != sql::Token::Kind::parameter) continue;
-    const auto index =
-        static_cast<std::size_t>(to_integer(tokens[at].text.substr(1)).value_or(0) - 1);
-    if (index >= sql.references.size()) continue;
-    const bool is_number = numbers.count(task.symbols.names()[sql.references[index].slot]) > 0;
-    if (type_matters(tokens, at, is_number)) suspects.push_back(index);
-  }
+  std::vector<bool> is_number;
+  is_number.reserve(sql.references.size());
+  for (const script::Reference& reference : sql.references)
+    is_number.push_back(numbers.count(task.symbols.names()[reference.slot]) > 0);
+  std::vector<std::size_t> suspects = parameters_whose_type_matters(statements.front(), is_number);
+  for (std::size_t& index : suspects) --index;
   if (suspects.empty()) return nullptr;
   const Strings inferred = parameter_types(session, sql, Strings(sql.references.size(), "unknown"));
   if (inferred.size() != sql.references.size()) return nullptr;

@@ -71,9 +71,6 @@ class Schema {
   /// Throws `RunError` if `commands` would create a name that someone else's object has.
   void check_for_clash(const std::string& group, const std::vector<FileCommand>& commands);
 
-  /// The numbers of the tables, views and sequences that pgconc has marked as its own.
-  Strings own_relations() const;
-
   /// See `db::set_unlogged`.
   void set_unlogged(const std::string& group, bool unlogged);
 

@@ -71,7 +71,8 @@ struct Sql {
   std::string with_placeholders() const;
   /// The command with :names, as it was written.
   std::string as_written(const Symbols& symbols) const;
-  /// More than one where "\;" joins them. Each variable is a parameter there.
+  /// More than one where "\;" joins them. Each variable is a parameter there. None for a
+  /// command that is not SQL.
   std::vector<sql::Statement> statements() const;
   /// As in scratch_:client_id, which works only if the value is pasted in.
   bool has_variable_in_name() const;

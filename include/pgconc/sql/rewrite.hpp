@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "pgconc/base/text.hpp"
+#include "pgconc/sql/statement.hpp"
 
 /// Cuts and changes the text of SQL. What stands in a string or a comment is never taken for code.
 namespace pgconc::sql {
@@ -25,6 +26,13 @@ std::string without_values(std::string_view sql);
 
 /// Up to the end of its last token. Empty if it has none, or if a quote is never closed.
 std::string_view without_trailing_comments(std::string_view sql);
+
+/// From the first use of this keyword on. Empty if there is none.
+std::string_view from_keyword(std::string_view sql, std::string_view keyword);
+
+/// With NULL for each parameter. An escape in a string may be lost, so this is for asking the
+/// server about a statement, and not for running it.
+std::string with_null_parameters(const Statement& statement);
 
 /// The string constant that `sql` starts with, as it was typed. Empty if there is none.
 std::string_view leading_string(std::string_view sql);

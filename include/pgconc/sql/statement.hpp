@@ -8,8 +8,9 @@
 #include <string_view>
 #include <vector>
 
-/// The one place that classifies SQL. It goes by the lexer's tokens, so the words in a string or a
-/// comment count for nothing. What a function does is hidden from it.
+/// What a statement does to its transaction and its session; `Facts` tells the rest. It goes by the
+/// lexer's tokens, so the words in a string or a comment count for nothing. What a function does is
+/// hidden from it.
 namespace pgconc::sql {
 
 struct Token {
@@ -106,6 +107,9 @@ struct Statement {
   /// It sets, prepares, locks or creates something for the rest of the session.
   bool outlasts_transaction = false;
   RowUse row_use = RowUse::none;
+
+  /// Its first word.
+  std::string_view command() const { return tokens.empty() ? std::string_view() : tokens[0].text; }
 
   /// Whether these keywords and symbols follow one another from `position` on.
   bool has_at(std::size_t position, std::initializer_list<std::string_view> words) const;

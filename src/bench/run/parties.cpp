@@ -1,5 +1,8 @@
 #include "parties.hpp"
 
+#include "pgconc/sql/facts.hpp"
+#include "pgconc/sql/rewrite.hpp"
+
 namespace pgconc::bench {
 namespace {
 
@@ -17,12 +20,15 @@ std::string_view file_of(const WorkloadStatement& statement) {
 bool may_take(const WorkloadStatement& statement, const observe::Sighting& holder) {
   return std::any_of(
       statement.parts.begin(), statement.parts.end(), [&](const sql::Statement& part) {
-        const auto is_object = [&](const sql::Token& token) {
-          return holder.lock == "advisory" ? token.text.find("advisory") != std::string::npos
-                                           : token.text == holder.table;
+        sql::Facts facts(part);
+        facts.names.insert(facts.strings.begin(), facts.strings.end());
+        const auto is_object = [&](const std::string& name) {
+          return holder.lock == "advisory" ? name.find("advisory") != std::string::npos
+                                           : name == holder.table;
         };
-        const bool locks = holder.lock != "row" || part.writes || part.has({"for"});
-        return locks && std::any_of(part.tokens.begin(), part.tokens.end(), is_object);
+        const bool locks =
+            holder.lock != "row" || part.writes || facts.row_lock != sql::RowLock::none;
+        return locks && std::any_of(facts.names.begin(), facts.names.end(), is_object);
       });
 }
 
@@ -45,9 +51,7 @@ std::size_t statement_that_locked(const std::vector<WorkloadStatement>& statemen
 
 bool is_text_of(const WorkloadStatement& statement, std::string_view query) {
   const bool is_cut = query.size() >= shortest_cut;
-  std::vector<sql::Lexeme> lexemes;
-  sql::lex(statement.sql, lexemes);
-  const char* start = statement.sql.data();
+  const std::vector<std::string_view> pieces = sql::split_at_parameters(statement.sql).pieces;
   bool is_first = true;
   const auto take = [&](std::string_view piece) {
     const std::size_t at = query.find(piece);
@@ -55,12 +59,10 @@ bool is_text_of(const WorkloadStatement& statement, std::string_view query) {
     query.remove_prefix(at + piece.size());
     return !std::exchange(is_first, false) || at == 0 || !statement.own_setting.empty();
   };
-  for (const sql::Lexeme& lexeme : lexemes) {
-    if (lexeme.kind != sql::Token::Kind::parameter) continue;
-    if (!take({start, static_cast<std::size_t>(lexeme.text.data() - start)})) return false;
-    start = lexeme.text.data() + lexeme.text.size();
+  for (std::size_t i = 0; i + 1 < pieces.size(); ++i) {
+    if (!take(pieces[i])) return false;
   }
-  const std::string_view last(start);
+  const std::string_view last = pieces.back();
   return last.empty() || is_cut ? take(last)
          : is_first             ? take(last) && (query.empty() || query[0] == '\n')
                                 : ends_with(query, last);

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "pgconc/sql/statement.hpp"
+#include "pgconc/sql/names.hpp"
 
 namespace pgconc::bench {
 namespace {
@@ -14,21 +14,10 @@ std::uint64_t fingerprint_of(std::string_view text) {
   return hash;
 }
 
-/// Adds the names with no schema that stand where a table's or a routine's may.
-void add_object_names(std::string_view sql, std::set<std::string>& names, bool is_body = false) {
-  constexpr std::string_view leads[] = {"from",     "join",      "into",       "update", "table",
-                                        "truncate", "only",      "exists",     "view",   "sequence",
-                                        "function", "procedure", "references", "call"};
-  for (const sql::Statement& statement : sql::classify(sql)) {
-    for (std::size_t i = 1; i < statement.tokens.size(); ++i) {
-      const sql::Token& before = statement.tokens[i - 1];
-      const sql::Token& token = statement.tokens[i];
-      if (!is_body && token.kind == sql::Token::Kind::string &&
-          (before.is("as") || before.is("do")))
-        add_object_names(token.text, names, true);
-      if (token.is_name() && contains(leads, before.text) && !statement.has_at(i + 1, {"."}))
-        names.insert(token.text);
-    }
+void add_object_names(const script::Script& script, std::set<std::string>& names) {
+  for (const script::Command& command : script.commands) {
+    for (const sql::Statement& statement : command.sql.statements())
+      names.merge(unqualified_objects(statement));
   }
 }
 
@@ -113,11 +102,10 @@ void KeptTables::refuse_use_of_names(const workloads::Task& task,
                                      const std::vector<db::Schema::Member>& members) const {
   if (members.empty()) return;
   std::set<std::string> names;
-  const workloads::TaskSource& source = task.source;
-  for (const auto& script : source.scripts) add_object_names(script.file.text, names);
-  for (const auto& check : source.checks) add_object_names(check.text, names);
-  for (const auto* file : {&source.setup, &source.reset}) {
-    if (*file) add_object_names((*file)->text, names);
+  for (const script::Script& script : task.scripts) add_object_names(script, names);
+  for (const workloads::CommandFile& check : task.checks) add_object_names(check.script(), names);
+  for (const auto* file : {&task.setup, &task.reset}) {
+    if (*file) add_object_names((*file)->script(), names);
   }
   for (const db::Schema::Member& member : members) {
     if (tasks_.count(member.group) == 0 && names.count(member.name) > 0)

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "pgconc/db/abilities.hpp"
-#include "sql_names.hpp"
+#include "pgconc/sql/names.hpp"
 
 namespace pgconc::db {
 namespace {
@@ -50,7 +50,8 @@ Audit::Audit(Session& session, Marks& marks, const Protection& protection,
   }
   for (const FileCommand& command : commands) {
     for (const sql::Statement& statement : sql::classify(command.sql)) {
-      for (Strings& name : dropped_by_name(statement)) drop_names_.insert(std::move(name));
+      for (Strings& name : dropped_by_name(sql::Facts(statement)))
+        drop_names_.insert(std::move(name));
     }
   }
 }
@@ -71,7 +72,7 @@ void Audit::find_named_drops() {
   identities_ = identify(session_, keys);
   named_.clear();
   for (const auto& [key, identity] : identities_) {
-    const Strings parts = parts_of_identity(identity.name);
+    const Strings parts = sql::parts_of_identity(identity.name);
     if (drop_names_.count(parts) > 0 && (parts.size() > 1 || identity.type == "schema"))
       named_.insert(key);
   }

@@ -2,7 +2,8 @@
 
 #include "marks.hpp"
 #include "pgconc/db/protection.hpp"
-#include "sql_names.hpp"
+#include "pgconc/sql/facts.hpp"
+#include "pgconc/sql/routines.hpp"
 
 namespace pgconc::db {
 namespace {
@@ -18,22 +19,24 @@ void refuse_check(const FileCommand& command, const std::string& objection) {
 Strings sequences_at_risk(Session& session, const Marks& marks, const FileCommand& command,
                           const std::string& error) {
   Strings called;
-  Strings filled = {SqlName().lookup()};
+  Strings filled = {lookup({})};
   Strings written = filled;
   std::set<std::string> routines = {"NULL"};
   for (const sql::Statement& statement : sql::classify(command.sql)) {
-    for (const std::string& name : called_by(statement)) routines.insert(quote(name));
+    const sql::Facts facts(statement);
+    for (const std::string& name : facts.functions) routines.insert(quote(name));
     const std::string* const body = sql::body_of(statement);
     if (body != nullptr && to_lower(*body).find("setval") != std::string::npos)
       return {"sequences"};
-    for (std::size_t i = 0; i + 3 < statement.tokens.size(); ++i) {
-      if (!statement.has_at(i, {"nextval", "("}) && !statement.has_at(i, {"setval", "("})) continue;
-      if (statement.tokens[i + 2].kind != sql::Token::Kind::string) return {"sequences"};
-      called.push_back(fmt::format("to_regclass({})::oid", quote(statement.tokens[i + 2].text)));
+    for (const sql::SequenceCall& call : sequence_calls(statement)) {
+      if (!call.name || call.names_table) return {"sequences"};
+      called.push_back(fmt::format("to_regclass({})::oid", quote(*call.name)));
     }
-    for (const Written& target : targets_of(statement)) {
-      if (target.action == Written::Action::insert) filled.push_back(target.name.lookup());
-      written.push_back(target.name.lookup());
+    for (const sql::TableUse& table : facts.tables) {
+      using Action = sql::TableUse::Action;
+      if (table.action == Action::insert || table.action == Action::merge)
+        filled.push_back(lookup(table.name));
+      if (table.action != Action::read) written.push_back(lookup(table.name));
     }
   }
   // The server names the function in every language. A call that does not show is in another.

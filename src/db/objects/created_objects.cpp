@@ -4,21 +4,19 @@
 
 #include "pgconc/db/abilities.hpp"
 #include "pgconc/db/protection.hpp"
-#include "sql_names.hpp"
+#include "pgconc/sql/facts.hpp"
 
 namespace pgconc::db {
 namespace {
 
-/// The type and the name in "CREATE TYPE name", if the name is unqualified and surely new.
-std::optional<std::pair<std::string, SqlName>> created_by(const sql::Statement& statement) {
-  NameReader reader(statement);
-  if (!reader.skip({"create"})) return std::nullopt;
-  reader.skip({"unlogged"});
-  for (const char* type : {"table", "view", "sequence", "type", "function", "procedure"}) {
-    if (!reader.skip({type}) || reader.skip({"if", "not"})) continue;
-    if (const SqlName name = reader.name(); name.parts.size() == 1) return std::pair(type, name);
-  }
-  return std::nullopt;
+/// Whether it is "CREATE TYPE name", with a name that is unqualified and surely new.
+bool creates_in_schema(const sql::Facts& facts) {
+  constexpr std::string_view types[] = {"table", "view",     "sequence",
+                                        "type",  "function", "procedure"};
+  const sql::Definition& created = facts.definition;
+  return facts.command == "create" && contains(types, created.type) &&
+         (created.modifiers.empty() || created.modifiers == Strings{"unlogged"}) &&
+         created.names.front().parts.size() == 1;
 }
 
 }  // namespace
@@ -42,11 +40,11 @@ void CreatedObjects::build(const std::string& group, const std::vector<FileComma
   for (const FileCommand& command : commands) {
     execute(session_, command);
     for (const sql::Statement& statement : sql::classify(command.sql)) {
-      const auto created = created_by(statement);
-      if (!created) continue;
-      const std::string name = quote_name(schema_) + "." + created->second.sql();
-      entries_.push_back({group, created->first + " " + name});
-      if (created->first == "table") tables.push_back(name);
+      const sql::Facts facts(statement);
+      if (!creates_in_schema(facts)) continue;
+      const std::string name = quote_name(schema_) + "." + facts.definition.names.front().sql();
+      entries_.push_back({group, facts.definition.type + " " + name});
+      if (facts.definition.type == "table") tables.push_back(name);
     }
   }
   for (const std::string& table : tables) query_if_supported(session_, "ANALYZE " + table);
@@ -66,8 +64,8 @@ void CreatedObjects::build_users(const std::string& group, const std::vector<Fil
 /// Nothing can be rolled back, so this goes by the look of the command.
 void CreatedObjects::refuse_drop_of_users_table(const FileCommand& command) {
   for (const sql::Statement& statement : sql::classify(command.sql)) {
-    for (const Written& target : targets_of(statement)) {
-      if (target.action != Written::Action::drop || target.name.has_schema()) continue;
+    for (const sql::TableUse& target : sql::Facts(statement).tables) {
+      if (target.action != sql::TableUse::Action::drop || target.name.has_schema()) continue;
       const std::string name = quote_name(schema_) + "." + target.name.sql();
       const auto is_it = [&](const Entry& entry) { return ends_with(entry.object, " " + name); };
       if (std::any_of(entries_.begin(), entries_.end(), is_it) ||

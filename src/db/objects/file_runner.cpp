@@ -5,7 +5,7 @@
 #include "pgconc/db/abilities.hpp"
 #include "pgconc/db/pooler.hpp"
 #include "pgconc/db/protection.hpp"
-#include "pgconc/sql/statement.hpp"
+#include "pgconc/sql/commands.hpp"
 
 namespace pgconc::db {
 namespace {
@@ -14,12 +14,6 @@ using sql::Role;
 
 constexpr std::string_view cannot_run_in_transaction = "25001";
 constexpr std::string_view cannot_commit_here = "2D000";
-
-/// Any other statement that raises 25001 is a function that does so, and could do anything.
-bool may_refuse_transaction(const sql::Statement& statement) {
-  return statement.role == Role::maintenance || statement.starts_with({"alter", "system"}) ||
-         statement.has_at(1, {"subscription"}) || statement.starts_with({"discard", "all"});
-}
 
 class FileRunner {
  public:
@@ -109,15 +103,10 @@ class FileRunner {
   bool entered_ = false;
 };
 
-bool copies(const sql::Statement& statement, std::string_view direction) {
-  return statement.starts_with({"copy"}) &&
-         (statement.has({direction, "stdin"}) || statement.has({direction, "stdout"}));
-}
-
 std::string objection_to_copy(const sql::Statement& statement) {
-  if (copies(statement, "from"))
+  if (copies_through_client(statement, "from"))
     return "COPY FROM stdin takes its rows from the file, which only psql does";
-  return copies(statement, "to") ? "COPY TO stdout has nowhere to write to" : "";
+  return copies_through_client(statement, "to") ? "COPY TO stdout has nowhere to write to" : "";
 }
 
 bool ends_transaction(const sql::Statement& statement) {
@@ -129,8 +118,9 @@ bool ends_transaction(const sql::Statement& statement) {
 
 bool copies_from_stdin(std::string_view sql) {
   const std::vector<sql::Statement> statements = sql::classify(sql);
-  return std::any_of(statements.begin(), statements.end(),
-                     [](const sql::Statement& statement) { return copies(statement, "from"); });
+  return std::any_of(statements.begin(), statements.end(), [](const sql::Statement& statement) {
+    return copies_through_client(statement, "from");
+  });
 }
 
 std::string objection_to_setup(std::string_view sql) {

@@ -4,7 +4,10 @@
 
 #include "marks.hpp"
 #include "pgconc/db/abilities.hpp"
-#include "sql_names.hpp"
+#include "pgconc/sql/commands.hpp"
+#include "pgconc/sql/names.hpp"
+#include "pgconc/sql/rewrite.hpp"
+#include "pgconc/sql/routines.hpp"
 
 namespace pgconc::db {
 
@@ -27,37 +30,40 @@ class Forecaster::Reader {
   void read(const sql::Statement& statement) {
     if (!in_routine_ && follow_path(statement)) return;
     if (const std::string* body = routine_body_in(statement)) routine_bodies_.push_back(*body);
+    const sql::Facts facts(statement);
     // In PL/pgSQL, SELECT INTO sets a variable.
-    const SqlName created = depth_ > 0 && !statement.starts_with({"create"})
-                                ? SqlName()
-                                : relation_created_by(statement);
-    if (!created.parts.empty()) note_creation(created);
+    const bool may_create = depth_ == 0 || facts.command == "create";
+    const auto created =
+        std::find_if(facts.tables.begin(), facts.tables.end(),
+                     [&](const auto& use) { return may_create && use.action == Action::create; });
+    if (created != facts.tables.end()) note_creation(created->name);
     if (depth_ == 0) note_named_in_constants({statement}, false);
-    if (!created.parts.empty()) return;
+    if (created != facts.tables.end()) return;
     if (statement.role == sql::Role::call) {
       forecast_.may_write_more = forecast_.runs_code = true;
       creates_unseen_ = creates_unseen_ || is_setup_;
     }
     if (const std::string* body = body_of(statement)) read_body(*body);
-    if (!statement.starts_with({"create"})) note_calls(statement);
-    std::vector<Written> targets = targets_of(statement);
+    if (facts.command != "create") {
+      for (const std::string& name : facts.functions) called_.insert(quote(name));
+    }
+    std::vector<sql::TableUse> targets = changed_tables(facts);
     const std::size_t all = targets.size();
     // Its table may be a variable, or that of a prepared statement.
     if (statement.writes && targets.empty()) forecast_.may_write_more = true;
-    const auto is_hidden = [&](const Written& target) { return hides(target); };
+    const auto is_hidden = [&](const sql::TableUse& target) { return hides(target); };
     targets.erase(std::remove_if(targets.begin(), targets.end(), is_hidden), targets.end());
     if (targets.empty()) return;
     // A set-up may have thousands of INSERTs, and the server is asked again once it has run.
     const Strings locked =
         !is_setup_ && targets.size() == all ? tables_locked_by(statement) : Strings();
     add(locked, false);
-    for (const Written& target : targets) {
+    for (const sql::TableUse& target : targets) {
       const Strings found = resolve(target.name);
       const bool is_view = !found.empty() && starts_with(found.front(), "view ");
       add(is_view && !locked.empty() ? locked : found, restores(target));
-      const bool drops = target.action == Written::Action::drop;
-      if (drops || target.action == Written::Action::define || statement.starts_with({"truncate"}))
-        forecast_.damaged.insert(found.begin(), found.end());
+      const bool drops = target.action == Action::drop;
+      if (!target.changes_rows()) forecast_.damaged.insert(found.begin(), found.end());
       if (drops && !target.name.has_schema() && session_ != nullptr)
         forecast_.mistaken.insert(found.begin(), found.end());
     }
@@ -73,14 +79,28 @@ class Forecaster::Reader {
   bool creates_unseen() const { return creates_unseen_; }
 
  private:
-  static bool restores(const Written& target) {
-    return target.action == Written::Action::overwrite || target.action == Written::Action::drop;
+  using Action = sql::TableUse::Action;
+
+  static std::vector<sql::TableUse> changed_tables(const sql::Facts& facts) {
+    // These change neither rows nor a table's definition.
+    if (facts.command == "reindex" || (facts.command == "alter" && facts.definition.type == "view"))
+      return {};
+    std::vector<sql::TableUse> tables;
+    for (const sql::TableUse& table : facts.tables) {
+      if (table.action != Action::read && table.action != Action::create) tables.push_back(table);
+    }
+    return tables;
+  }
+
+  static bool restores(const sql::TableUse& target) {
+    constexpr Action actions[] = {Action::update, Action::remove, Action::truncate, Action::drop};
+    return contains(actions, target.action);
   }
 
   void read_body(const std::string& body) {
     constexpr int deepest = 8;
     if (depth_ == deepest) return;
-    const std::vector<sql::Statement> steps = statements_in_body(body);
+    const std::vector<sql::Statement> steps = sql::statements_in_body(body);
     ++depth_;
     for (const sql::Statement& step : steps) read(step);
     --depth_;
@@ -100,33 +120,34 @@ class Forecaster::Reader {
     }
   }
 
-  void note_creation(const SqlName& name) {
+  void note_creation(const sql::QualifiedName& name) {
     const bool is_in_schema = name.has_schema() && name.parts.front() == schema_;
-    if (!name.has_schema()) just_created_.insert(name.parts.back());
+    if (!name.has_schema()) just_created_.insert(name.bare());
     if (!in_routine_ && !has_own_path_ && (is_in_schema || !name.has_schema()))
-      created_.insert(name.parts.back());
+      created_.insert(name.bare());
   }
 
   /// setval and EXECUTE take a name as a string, which may pass through a variable. No rollback
   /// undoes the first, and the audit of a set-up sees the second only outside its routines.
   void note_named_in_constants(const std::vector<sql::Statement>& steps, bool is_body) {
-    const auto has = [&](std::string_view word) {
-      return std::any_of(steps.begin(), steps.end(),
-                         [&](const sql::Statement& step) { return step.has({word}); });
-    };
+    std::set<std::string> words;
+    for (const sql::Statement& step : steps) words.merge(sql::Facts(step).names);
+    const auto has = [&](const char* word) { return words.count(word) > 0; };
     const bool moves = has("setval") || (is_setup_ && has("nextval"));
     const bool executes = (in_routine_ || !is_setup_) && is_body && has("execute");
     if (session_ == nullptr || (!moves && !executes)) return;
     const bool takes_tables = executes || has("pg_get_serial_sequence");
     for (const sql::Statement& step : steps) {
-      for (const SqlName& name : names_in_constants(step)) {
+      for (const sql::QualifiedName& name : names_in_constants(sql::Facts(step))) {
         if (is_created(name)) continue;
         for (const std::string& found : resolve(name)) {
           if (takes_tables || starts_with(found, "sequence ")) add_damaged(found);
         }
       }
-      if (sets_computed_sequence(step) && user_has("S"))
-        add_damaged("sequences (by a computed name)");
+      for (const sql::SequenceCall& call : sequence_calls(step)) {
+        if (call.function == "setval" && !call.name && user_has("S"))
+          add_damaged("sequences (by a computed name)");
+      }
       if (executes && builds_destructive_sql(step) && user_has("rpmv"))
         add_damaged("tables (by a computed name)");
     }
@@ -142,9 +163,9 @@ class Forecaster::Reader {
   }
 
   /// A serial column's sequence is named for its table.
-  bool is_created(const SqlName& name) const {
+  bool is_created(const sql::QualifiedName& name) const {
     if (name.has_schema()) return false;
-    const std::string& wanted = name.parts.back();
+    const std::string& wanted = name.bare();
     const auto is_in = [&](const std::set<std::string>& names) {
       const auto is_its_table = [&](const std::string& table) {
         return starts_with(wanted, table + "_");
@@ -155,11 +176,11 @@ class Forecaster::Reader {
     return is_in(just_created_) || (!has_own_path_ && is_in(created_));
   }
 
-  bool hides(const Written& target) const {
+  bool hides(const sql::TableUse& target) const {
     if (target.name.has_schema()) return false;
-    if (is_setup_ && target.action == Written::Action::drop) {
+    if (is_setup_ && target.action == Action::drop) {
       // The audit refuses the file's own. A routine's second call finds the set-up's table gone.
-      return !in_routine_ || just_created_.count(target.name.parts.back()) > 0;
+      return !in_routine_ || just_created_.count(target.name.bare()) > 0;
     }
     return is_created(target.name) || (creates_unseen_ && !is_setup_ && !has_own_path_);
   }
@@ -184,27 +205,9 @@ class Forecaster::Reader {
   }
 
   bool follow_path(const sql::Statement& statement) {
-    NameReader reader(statement);
-    std::string value;
-    if (reader.skip({"set"})) {
-      if (!reader.skip({"local"})) reader.skip({"session"});
-      if (!reader.skip({"search_path"}) && !reader.skip({"schema"})) return false;
-      Strings schemas;
-      for (std::size_t i = reader.position(); i < statement.tokens.size(); ++i) {
-        const sql::Token& token = statement.tokens[i];
-        if (token.kind != sql::Token::Kind::symbol && !token.is("to"))
-          schemas.push_back(quote_name(token.text));
-      }
-      value = statement.has({"default"}) ? "NULL" : quote(join(schemas, ", "));
-    } else if (reader.skip({"reset", "search_path"}) || reader.skip({"reset", "all"})) {
-      value = "NULL";
-    } else if (reader.skip({"select"}) && reader.skip_past("set_config") &&
-               reader.position() + 3 < statement.tokens.size() &&
-               statement.tokens[reader.position() + 1].text == "search_path") {
-      value = quote(statement.tokens[reader.position() + 3].text);
-    } else {
-      return false;
-    }
+    const std::optional<sql::SearchPathChange> change = search_path_change(statement);
+    if (!change) return false;
+    const std::string value = change->path ? quote(*change->path) : "NULL";
     has_own_path_ = true;
     just_created_.clear();
     if (session_ == nullptr) return true;
@@ -221,8 +224,8 @@ class Forecaster::Reader {
     if (session_ == nullptr) return {};
     bool prepared = false;
     Strings tables = ask([&] {
-      session_->query("SET LOCAL lock_timeout = '1ms'; PREPARE pgconc_forecast AS" +
-                      spell(statement));
+      session_->query("SET LOCAL lock_timeout = '1ms'; PREPARE pgconc_forecast AS " +
+                      with_null_parameters(statement));
       prepared = true;
       return marks_->users_relations(locked_for_writing_sql, "rpf");
     });
@@ -230,26 +233,22 @@ class Forecaster::Reader {
     return tables;
   }
 
-  Strings resolve(const SqlName& name) {
+  Strings resolve(const sql::QualifiedName& name) {
     if (session_ == nullptr) return {"table " + join(name.parts, ".")};
     const auto [entry, is_new] = resolved_.emplace(name.sql(), Strings());
     if (!is_new) return entry->second;
     return entry->second = ask([&] {
              const Rows plain = session_->query(
                  "SELECT FROM pg_class WHERE relkind = 'r' AND NOT relhastriggers AND oid = " +
-                 name.lookup());
+                 lookup(name));
              if (plain.rows.empty()) forecast_.may_write_more = true;
-             return marks_->users_relations("SELECT " + name.lookup(), "rpfmvS");
+             return marks_->users_relations("SELECT " + lookup(name), "rpfmvS");
            });
   }
 
   void add(const Strings& tables, bool restored) {
     forecast_.written.insert(tables.begin(), tables.end());
     if (restored) forecast_.restored.insert(tables.begin(), tables.end());
-  }
-
-  void note_calls(const sql::Statement& statement) {
-    for (const std::string& name : called_by(statement)) called_.insert(quote(name));
   }
 
   /// Only a volatile function may write. Those in C are the system's, or an extension's.

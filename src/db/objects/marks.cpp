@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "pgconc/sql/names.hpp"
 #include "removal.hpp"
-#include "sql_names.hpp"
 
 namespace pgconc::db {
 namespace {
@@ -52,6 +52,10 @@ std::string comment_on(const Marks::Object& object, const std::string& comment) 
 
 bool is_mark(std::string_view comment) {
   return starts_with(comment, group_mark);
+}
+
+std::string lookup(const sql::QualifiedName& name) {
+  return name.is_empty() ? "NULL::oid" : "pg_catalog.to_regclass(" + quote(name.sql()) + ")::oid";
 }
 
 void Marks::provide_schema() {
@@ -155,7 +159,7 @@ std::vector<Schema::Member> Marks::members() const {
   for (const Object& object : in_schema()) {
     if (!is_mark(object.comment)) continue;
     const std::size_t label = object.comment.find(tasks_label);
-    const Strings parts = parts_of_identity(object.identity);
+    const Strings parts = sql::parts_of_identity(object.identity);
     members.push_back({group_in(object.comment),
                        label == std::string::npos
                            ? Strings()
@@ -254,16 +258,16 @@ Strings Marks::mark(const ObjectKeys& keys, bool in_private_copy) {
   for (const auto& [key, identity] : identify(session_, keys)) {
     Object object{key, type_keyword(identity.type), identity.name, ""};
     const bool is_the_schema =
-        object.type == "schema" && parts_of_identity(object.identity) == Strings{schema_};
+        object.type == "schema" && sql::parts_of_identity(object.identity) == Strings{schema_};
     const std::string wanted = inside.count(key) > 0 ? mark_of(setup_group_)
                                : is_the_schema
                                    ? mark_of(schema_group)
                                    : mark_for_elsewhere(object, in_private_copy) + label;
     if (comments[key] == wanted) continue;
     if (identity.type == "domain constraint") {
-      const Strings parts = parts_of_identity(object.identity);
+      const Strings parts = sql::parts_of_identity(object.identity);
       object.identity =
-          quote_name(parts.at(2)) + " ON DOMAIN " + SqlName{{parts[0], parts[1]}}.sql();
+          quote_name(parts.at(2)) + " ON DOMAIN " + sql::QualifiedName{{parts[0], parts[1]}}.sql();
     }
     statements[identity.shown()] = comment_on(object, wanted);
   }

@@ -2,11 +2,15 @@
 
 #include "changes.hpp"
 #include "pgconc/db/schema.hpp"
+#include "pgconc/sql/facts.hpp"
 
 namespace pgconc::db {
 
 /// Whether it is the comment that makes an object in pgconc's schema its own.
 bool is_mark(std::string_view comment);
+
+/// An SQL expression for the relation's number, or NULL.
+std::string lookup(const sql::QualifiedName& name);
 
 /// Knows which objects are pgconc's, by their comments, and drops those alone. The mark of an
 /// object in the schema names its group. Only a user's set-up creates objects elsewhere; their

@@ -219,16 +219,6 @@ void Schema::enter(bool for_session) {
   }
 }
 
-Strings Schema::own_relations() const {
-  const std::string catalog = session_.query("SELECT 'pg_class'::regclass::oid").text();
-  Strings numbers;
-  for (const ObjectKey& key : marks_->marked().all) {
-    const Strings parts = split(key, '/');
-    if (parts.at(0) == catalog && parts.at(2) == "0") numbers.push_back(parts[1]);
-  }
-  return numbers;
-}
-
 void Schema::set_unlogged(const std::string& group, bool unlogged) {
   if (created_ && unlogged) throw RunError("--unlogged needs PostgreSQL's own catalogs");
   if (created_) return;

@@ -6,21 +6,13 @@
 #include "../recorder.hpp"
 #include "../transport/transport.hpp"
 #include "local_settings.hpp"
+#include "pgconc/sql/parameters.hpp"
 
 namespace pgconc::engine {
 namespace {
 
 using sql::Role;
 using Status = Reply::Status;
-
-/// Whether a variable that is pasted into it could change what it does to the transaction.
-bool depends_on_values(const sql::Statement& part) {
-  const auto is_variable = [](const sql::Token& token) {
-    return token.kind == sql::Token::Kind::parameter;
-  };
-  if (part.role == Role::other || part.role == Role::call) return is_variable(part.tokens.front());
-  return std::any_of(part.tokens.begin(), part.tokens.end(), is_variable);
-}
 
 bool names_prepared_transaction(const sql::Statement& part) {
   return part.role == Role::prepare || part.role == Role::commit_prepared ||
@@ -73,7 +65,7 @@ Reply Connection::execute(const StatementCall& request, RowReader* reader) {
 const std::vector<sql::Statement>& Connection::parts_of(const StatementCall& request) {
   const WorkloadStatement& statement = statements_[request.statement];
   const auto varies = [&](const sql::Statement& part) {
-    return depends_on_values(part) ||
+    return role_depends_on_parameter(part) ||
            (statement.has_variable_in_text && names_prepared_transaction(part));
   };
   if (request.text == nullptr ||

@@ -6,6 +6,7 @@
 #include "../recorder.hpp"
 #include "../transport/transport.hpp"
 #include "pgconc/engine/connection.hpp"
+#include "pgconc/sql/commands.hpp"
 #include "prepared_transactions.hpp"
 #include "protocol_hint.hpp"
 
@@ -50,9 +51,9 @@ void Connection::note_success(const Answer& answer, const Response& response) {
   const sql::Statement& part = answer.part();
   tracker_.succeed(response.tag, response.has_rows, part, commits_of(answer));
   if (part.role == Role::prepare && response.tag != "ROLLBACK")
-    run_.prepared->add(part.tokens.back().text, client_);
+    run_.prepared->add(prepared_transaction_name(part), client_);
   if (part.role == Role::commit_prepared || part.role == Role::rollback_prepared)
-    run_.prepared->remove(part.tokens.back().text);
+    run_.prepared->remove(prepared_transaction_name(part));
   run_.recorder->count_rows(answer.statement, part.row_use, response.tag);
 }
 
@@ -87,7 +88,7 @@ void Connection::note_failure(const Answer& answer, const Response& response, Re
 
 void Connection::doubt_prepared(const std::vector<sql::Statement>& parts) const {
   for (const sql::Statement& part : parts) {
-    if (part.role == Role::prepare) run_.prepared->doubt(part.tokens.back().text);
+    if (part.role == Role::prepare) run_.prepared->doubt(prepared_transaction_name(part));
   }
 }
 

@@ -40,7 +40,7 @@ class ProcedureReader {
 
 Commits commits_of(const sql::Statement& call, const ProcedureLookup& lookup) {
   ProcedureReader reader(lookup);
-  if (call.starts_with({"call"})) return reader.of_procedure(sql::procedure_of(call));
+  if (call.command() == "call") return reader.of_procedure(sql::procedure_of(call));
   const std::string* const body = sql::body_of(call);
   return body == nullptr ? Commits() : reader.of_body(*body);
 }

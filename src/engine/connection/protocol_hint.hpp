@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pgconc/engine/connection.hpp"
+#include "pgconc/sql/parameters.hpp"
 
 namespace pgconc::engine {
 
@@ -16,13 +17,9 @@ inline std::string_view protocol_hint(const WorkloadStatement& statement,
     return ". A variable can be a part of a name only with -M simple (--protocol simple), which "
            "pastes its value in";
   }
-  const auto has_variable = [](const sql::Statement& part) {
-    return std::any_of(part.tokens.begin(), part.tokens.end(), [](const sql::Token& token) {
-      return token.kind == sql::Token::Kind::parameter;
-    });
-  };
-  const bool may_help = statement.parts.size() > 1 ||
-                        std::any_of(statement.parts.begin(), statement.parts.end(), has_variable);
+  const bool may_help =
+      statement.parts.size() > 1 ||
+      std::any_of(statement.parts.begin(), statement.parts.end(), sql::has_parameter);
   return may_help && contains(causes, sqlstate)
              ? ". If pgbench runs this script, try its default, --protocol simple (-M simple)"
              : "";

@@ -18,7 +18,7 @@ int failing_line(const sql::Statement& call, std::string_view context) {
   if (words.size() > 2 && words[0] == "PL/pgSQL" && label != words.rend() &&
       label != words.rbegin()) {
     const std::string name = split(replace_all(split(words[2], '(').front(), "\"", ""), '.').back();
-    if (name == (call.starts_with({"do"}) ? "inline_code_block" : sql::procedure_of(call)))
+    if (name == (call.command() == "do" ? "inline_code_block" : sql::procedure_of(call)))
       line = to_integer(*std::prev(label));
   }
   return static_cast<int>(line.value_or(sql::Commits::never - 1));

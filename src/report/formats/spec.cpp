@@ -5,7 +5,7 @@
 #include "../sections/exploration/examples.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/report/printable.hpp"
-#include "pgconc/sql/statement.hpp"
+#include "pgconc/sql/rewrite.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -17,6 +17,7 @@ constexpr std::string_view spec_schema = "pgconc_spec";
 
 /// The same string or name, with an escape for each "}".
 std::string without_brace(std::string_view quoted) {
+  if (!contains(quoted, '}')) return std::string(quoted);
   if (quoted[0] == 'E' || quoted[0] == 'e') return replace_all(quoted, "}", "\\x7d");
   if (quoted[0] == '"') return "U&" + replace_all(replace_all(quoted, "\\", "\\\\"), "}", "\\007d");
   const std::size_t tag = quoted[0] == '$' ? quoted.find('$', 1) + 1 : 1;
@@ -27,19 +28,8 @@ std::string without_brace(std::string_view quoted) {
 
 /// A block of a spec ends at the first "}", wherever that is.
 std::string block(const std::string& sql) {
-  std::vector<sql::Lexeme> lexemes;
-  sql::lex(sql, lexemes);
-  std::string text;
-  const char* copied = sql.data();
-  for (const sql::Lexeme& lexeme : lexemes) {
-    const bool is_quoted =
-        lexeme.kind == sql::Token::Kind::string || lexeme.kind == sql::Token::Kind::quoted_name;
-    if (!is_quoted || !contains(lexeme.text, '}')) continue;
-    text.append(copied, lexeme.text.data()).append(without_brace(lexeme.text));
-    copied = lexeme.text.data() + lexeme.text.size();
-  }
   // Any that is left is in a comment.
-  return "{ " + replace_all(text + copied, "}", ")") + " }";
+  return "{ " + replace_all(sql::replace_quoted(sql, without_brace), "}", ")") + " }";
 }
 
 std::string comment(const std::string& text) {

@@ -1,5 +1,7 @@
 #include "pgconc/db/abilities.hpp"
 
+#include "pgconc/sql/sqlstate.hpp"
+
 namespace pgconc::db {
 
 std::optional<Rows> query_if_supported(Session& session, const std::string& sql) {
@@ -7,7 +9,11 @@ std::optional<Rows> query_if_supported(Session& session, const std::string& sql)
     return session.query(sql);
   } catch (const SqlError& error) {
     // A timeout or a shortage says nothing of what the server can do.
-    constexpr std::string_view passing[] = {"08", "40", "53", "55", "57"};
+    constexpr std::string_view passing[] = {sqlstate::classes::connection_exception,
+                                            sqlstate::classes::transaction_rollback,
+                                            sqlstate::classes::insufficient_resources,
+                                            sqlstate::classes::object_not_in_prerequisite_state,
+                                            sqlstate::classes::operator_intervention};
     if (contains(passing, error.sqlstate().substr(0, 2))) throw;
     return std::nullopt;
   }

@@ -7,6 +7,7 @@
 
 #include "pgconc/db/abilities.hpp"
 #include "pgconc/db/server.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::db {
 namespace {
@@ -16,7 +17,6 @@ constexpr std::int64_t marking_connection_limit = 2'147'480'015;
 constexpr const char* database_comment =
     "A private database of pgconc. If no pgconc is running, pgconc drop removes it.";
 constexpr const char* remedy = "or use the throwaway cluster: give --local in place of the server";
-constexpr std::string_view database_in_use = "55006";
 
 /// A DROP DATABASE that was cut short leaves a limit of -2, and the comment.
 std::string marked_databases_sql() {
@@ -60,7 +60,7 @@ void drop_if_marked(Session& session, const std::string& name) {
   try {
     session.query(drop);
   } catch (const SqlError& error) {
-    if (error.sqlstate() != database_in_use || session.server_version() < 130000) throw;
+    if (error.sqlstate() != sqlstate::object_in_use || session.server_version() < 130000) throw;
     session.query(drop + " WITH (FORCE)");
   }
 }

@@ -15,6 +15,7 @@
 #include "pgconc/db/pooler.hpp"
 #include "pgconc/db/server.hpp"
 #include "pgconc/pq/watched_socket.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::db {
 namespace {
@@ -150,15 +151,15 @@ struct Session::State {
       throw_if_lost(error, prompt);
       // An error about a connection of the server's own, as from postgres_fdw. libpqxx takes all of
       // class 08 for a loss, and drops the SQLSTATE.
-      throw SqlError(tidy(error.what()), "08000");
+      throw SqlError(tidy(error.what()), sqlstate::connection_exception);
     } catch (const pqxx::serialization_failure& error) {
       // In 6.4 this and the next are no `sql_error`, and carry no SQLSTATE.
-      throw SqlError(tidy(error.what()), "40001");
+      throw SqlError(tidy(error.what()), sqlstate::serialization_failure);
     } catch (const pqxx::deadlock_detected& error) {
-      throw SqlError(tidy(error.what()), "40P01");
+      throw SqlError(tidy(error.what()), sqlstate::deadlock_detected);
     } catch (const pqxx::insufficient_privilege& error) {
       // Nor does this.
-      throw SqlError(tidy(error.what()), "42501");
+      throw SqlError(tidy(error.what()), sqlstate::insufficient_privilege);
     } catch (const pqxx::sql_error& error) {
       throw_if_lost(error, prompt);
       throw SqlError(tidy(error.what()), error.sqlstate());

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "pgconc/db/abilities.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::db {
 namespace {
@@ -70,7 +71,7 @@ Setting find_setting(Session& session, const std::string& name) {
   try {
     unlisted.value = read_back(session, {}, {name}).at(name);
   } catch (const SqlError& error) {
-    if (error.sqlstate() == "42501") throw UsageError(error.what());
+    if (error.sqlstate() == sqlstate::insufficient_privilege) throw UsageError(error.what());
     if (!contains(name, '.')) throw UsageError(unknown_name("setting", name, names));
   }
   unlisted.is_declared = !contains(name, '.');

@@ -17,8 +17,8 @@ namespace pgconc::db {
 /// The server refused a statement. The session is still usable.
 class SqlError : public RunError {
  public:
-  SqlError(const std::string& message, std::string sqlstate)
-      : RunError(message), sqlstate_(std::move(sqlstate)) {}
+  SqlError(const std::string& message, std::string_view sqlstate)
+      : RunError(message), sqlstate_(sqlstate) {}
   const std::string& sqlstate() const { return sqlstate_; }
 
  private:

@@ -4,11 +4,10 @@
 #include "pgconc/db/protection.hpp"
 #include "pgconc/sql/facts.hpp"
 #include "pgconc/sql/routines.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::db {
 namespace {
-
-constexpr std::string_view writes_in_read_only = "25006";
 
 void refuse_check(const FileCommand& command, const std::string& objection) {
   if (!objection.empty()) throw SqlError(command.where + ": " + objection, "");
@@ -75,7 +74,7 @@ Rows run_check(Session& session, const FileCommand& command, const Protection& p
   try {
     return run_read_only(session, command);
   } catch (const SqlError& error) {
-    if (error.sqlstate() != writes_in_read_only) throw;
+    if (error.sqlstate() != sqlstate::read_only_sql_transaction) throw;
     refusal = error.what();
   }
   session.query("ROLLBACK TO pgconc_check");

@@ -6,14 +6,12 @@
 #include "pgconc/db/pooler.hpp"
 #include "pgconc/db/protection.hpp"
 #include "pgconc/sql/commands.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::db {
 namespace {
 
 using sql::Role;
-
-constexpr std::string_view cannot_run_in_transaction = "25001";
-constexpr std::string_view cannot_commit_here = "2D000";
 
 class FileRunner {
  public:
@@ -52,12 +50,13 @@ class FileRunner {
       with_path_for(command, true, [&] { execute(session_, command); });
     } catch (const SqlError& error) {
       if (may_go_alone &&
-          error.sqlstate() == (may_commit ? cannot_commit_here : cannot_run_in_transaction)) {
+          error.sqlstate() == (may_commit ? sqlstate::invalid_transaction_termination
+                                          : sqlstate::active_sql_transaction)) {
         session_.query("ROLLBACK TO pgconc");
         return Step::needs_no_transaction;
       }
       watcher_.command_failed();
-      if (error.sqlstate() != cannot_commit_here) throw;
+      if (error.sqlstate() != sqlstate::invalid_transaction_termination) throw;
       throw RunError(
           fmt::format("{}. pgconc checks the file's changes before it commits them, so a DO block "
                       "or a procedure in it cannot commit. Use --load for such a file",

@@ -12,6 +12,7 @@
 #include "pgconc/db/abilities.hpp"
 #include "pgconc/db/pooler.hpp"
 #include "pgconc/db/server.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::db {
 namespace {
@@ -37,7 +38,8 @@ class OwnSetup final : public FileWatcher {
 };
 
 bool is_duplicate(const SqlError& error) {
-  constexpr std::string_view duplicates[] = {"42P07", "42710", "42723"};
+  constexpr std::string_view duplicates[] = {sqlstate::duplicate_table, sqlstate::duplicate_object,
+                                             sqlstate::duplicate_function};
   return contains(duplicates, error.sqlstate());
 }
 
@@ -241,7 +243,8 @@ void set_unlogged(Session& session, const std::string& oids, bool unlogged) {
     try {
       session.query(fmt::format("ALTER TABLE {} SET {}", table, unlogged ? "UNLOGGED" : "LOGGED"));
     } catch (const SqlError& error) {
-      if (error.sqlstate() != "42P16" || ++refusals == left.size()) throw;
+      if (error.sqlstate() != sqlstate::invalid_table_definition || ++refusals == left.size())
+        throw;
       left.push_back(left.front());
       continue;
     }

@@ -7,6 +7,7 @@
 #include "../transport/transport.hpp"
 #include "local_settings.hpp"
 #include "pgconc/sql/parameters.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::engine {
 namespace {
@@ -106,7 +107,7 @@ bool Connection::roll_back_prepared(const std::string& name) {
     broken(false, reply);
     return false;
   }
-  return std::exchange(error_, cause).sqlstate == undefined_object || reply.ok();
+  return std::exchange(error_, cause).sqlstate == sqlstate::undefined_object || reply.ok();
 }
 
 /// One round trip for a statement of pgconc's own. False if the link broke.

@@ -6,6 +6,7 @@
 
 #include "../transport/direct_transport.hpp"
 #include "../transport/libpq_transport.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::engine {
 
@@ -60,7 +61,7 @@ bool Connection::connect() {
     line_.end_wait();
   }
   if (step != PGRES_POLLING_OK) {
-    error_.sqlstate = "08001";
+    error_.sqlstate = sqlstate::unable_to_establish_connection;
     error_.message = one_line(PQerrorMessage(native()));
     close();
     return false;

@@ -7,6 +7,7 @@
 #include "../transport/transport.hpp"
 #include "pgconc/engine/connection.hpp"
 #include "pgconc/sql/commands.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 #include "prepared_transactions.hpp"
 #include "protocol_hint.hpp"
 
@@ -16,16 +17,16 @@ namespace {
 using sql::Role;
 using Status = Reply::Status;
 
-/// statement_completion_unknown and transaction_resolution_unknown.
-constexpr std::string_view doubts[] = {"40003", "08007"};
-/// invalid_transaction_termination and active_sql_transaction.
-constexpr std::string_view refusals_in_block[] = {"2D000", "25001"};
+constexpr std::string_view doubts[] = {sqlstate::statement_completion_unknown,
+                                       sqlstate::transaction_resolution_unknown};
+constexpr std::string_view refusals_in_block[] = {sqlstate::invalid_transaction_termination,
+                                                  sqlstate::active_sql_transaction};
 
 /// Classifies by the server's source file, since the message depends on its language.
 std::optional<Conflict> conflict_in(std::string_view sqlstate, std::string_view file) {
-  if (sqlstate != "40001" && sqlstate != "40P01") return std::nullopt;
+  if (!sqlstate::is_conflict(sqlstate)) return std::nullopt;
   if (file == "postgres.c" || file == "standby.c") return Conflict::recovery;
-  if (sqlstate == "40P01") return Conflict::deadlock;
+  if (sqlstate == sqlstate::deadlock_detected) return Conflict::deadlock;
   return ends_with(file, "predicate.c") ? Conflict::dependency : Conflict::concurrent_update;
 }
 
@@ -108,7 +109,7 @@ Reply Connection::broken(bool may_have_committed, const Reply& so_far) {
   // The server's last words, such as "terminating connection", say more than the transport's.
   if (so_far.ok() && transport_) {
     const std::optional<pq::WatchedSocket::Silence> silence = line_.silence();
-    error_.sqlstate = "08006";
+    error_.sqlstate = sqlstate::connection_failure;
     error_.message = silence ? silence->cause : transport_->failure();
   }
   close();
@@ -117,7 +118,7 @@ Reply Connection::broken(bool may_have_committed, const Reply& so_far) {
 
 Reply Connection::refused(std::size_t statement) {
   error_.statement = statement;
-  error_.sqlstate = query_canceled;
+  error_.sqlstate = sqlstate::query_canceled;
   error_.message = "the run ended";
   return {Status::error};
 }

@@ -9,6 +9,7 @@
 #include "pgconc/base/error.hpp"
 #include "pgconc/engine/connection.hpp"
 #include "pgconc/pq/result.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 #include "procedures.hpp"
 #include "protocol_hint.hpp"
 
@@ -118,7 +119,7 @@ bool Connection::clear_prepared(const std::string& name) {
     const pq::Result result =
         block(pq::final_stop(), true, [&] { return PQexec(native(), sql.c_str()); });
     return PQresultStatus(result.get()) == PGRES_COMMAND_OK ||
-           pq::error_field(result.get(), PG_DIAG_SQLSTATE) == undefined_object;
+           pq::error_field(result.get(), PG_DIAG_SQLSTATE) == sqlstate::undefined_object;
   } catch (const std::exception&) {
     return false;
   }

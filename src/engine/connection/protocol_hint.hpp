@@ -2,6 +2,7 @@
 
 #include "pgconc/engine/connection.hpp"
 #include "pgconc/sql/parameters.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::engine {
 
@@ -10,9 +11,13 @@ namespace pgconc::engine {
 /// to the simple protocol.
 inline std::string_view protocol_hint(const WorkloadStatement& statement,
                                       std::string_view sqlstate) {
-  constexpr std::string_view causes[] = {"42601", "42725", "42P18", "42P02",
-                                         "42883", "42804", "08P01"};
-  const bool is_refused = starts_with(sqlstate, "42") || sqlstate == "08P01";
+  constexpr std::string_view causes[] = {
+      sqlstate::syntax_error,        sqlstate::ambiguous_function, sqlstate::indeterminate_datatype,
+      sqlstate::undefined_parameter, sqlstate::undefined_function, sqlstate::datatype_mismatch,
+      sqlstate::protocol_violation};
+  const bool is_refused =
+      starts_with(sqlstate, sqlstate::classes::syntax_error_or_access_rule_violation) ||
+      sqlstate == sqlstate::protocol_violation;
   if (is_refused && statement.needs_pasting) {
     return ". A variable can be a part of a name only with -M simple (--protocol simple), which "
            "pastes its value in";

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "../interpreter.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::workloads {
 namespace {
@@ -92,8 +93,7 @@ class PgbenchInterpreter final : public Interpreter {
     engine::Attempt step = step_after(clients_.task(), reply, error);
     step.kept_writes = step.kept_writes || client_->effects.kept_writes;
     // The engine gives a conflict as an error where a retry would repeat a commit.
-    if (reply.status == engine::Reply::Status::error &&
-        (error.sqlstate == "40001" || error.sqlstate == "40P01")) {
+    if (reply.status == engine::Reply::Status::error && sqlstate::is_conflict(error.sqlstate)) {
       step.outcome = engine::Attempt::Outcome::conflict;
     }
     has_committed_ = step.kept_writes;

@@ -3,6 +3,7 @@
 #include "../sql_files.hpp"
 #include "pgconc/db/abilities.hpp"
 #include "pgconc/db/bulk_load.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 #include "pgconc/workloads/pgbench.hpp"
 
 namespace pgconc::workloads::pgbench {
@@ -203,9 +204,10 @@ Layout read_layout(db::Session& session) {
   try {
     layout.scale = session.query("SELECT count(*) FROM pgbench_branches").integer();
   } catch (const db::SqlError& error) {
-    throw RunError(fmt::format(
-        "could not count number of branches: {}{}", error.what(),
-        error.sqlstate() == "42P01" ? ". To create the tables, run this command with -i" : ""));
+    throw RunError(fmt::format("could not count number of branches: {}{}", error.what(),
+                               error.sqlstate() == sqlstate::undefined_table
+                                   ? ". To create the tables, run this command with -i"
+                                   : ""));
   }
   if (const auto partitions = read_partitions(session))
     std::tie(layout.partition_method, layout.partitions) = *partitions;

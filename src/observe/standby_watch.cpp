@@ -102,19 +102,19 @@ StandbyWatch::~StandbyWatch() {
 }
 
 void StandbyWatch::launch(const Period& period) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   period_ = period;
 }
 
 void StandbyWatch::halt() {
   // A short run may have had no poll.
   poll();
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   period_.reset();
 }
 
 void StandbyWatch::poll() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   try {
     const db::Rows rows = session_.query(senders_sql);
     if (!loss_) {
@@ -133,7 +133,7 @@ void StandbyWatch::poll() {
 }
 
 void StandbyWatch::reconnect() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!is_disconnected_ || !on_loss_) return;
   try {
     session_.reconnect(session_.target());
@@ -189,7 +189,7 @@ void StandbyWatch::record(const db::Rows& rows, TimePoint now) {
 
 void StandbyWatch::finish(results::Observation& observation, results::Timeline& timeline,
                           Strings& notes) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   observation.replication = replication_;
   timeline.lag = points_;
   if (is_hidden_) {
@@ -201,7 +201,7 @@ void StandbyWatch::finish(results::Observation& observation, results::Timeline& 
 
 std::optional<std::string> StandbyWatch::loss() {
   poll();
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return loss_;
 }
 

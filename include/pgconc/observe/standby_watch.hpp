@@ -1,8 +1,8 @@
 #pragma once
 
-#include <mutex>
 #include <thread>
 
+#include "pgconc/base/guarded.hpp"
 #include "pgconc/observe/observe.hpp"
 
 namespace pgconc::observe {
@@ -36,25 +36,25 @@ class StandbyWatch {
  private:
   void poll();
   void reconnect();
-  std::optional<std::string> missing_standby(const db::Rows& senders) const;
-  std::optional<std::string> lasting_shortage();
-  void record(const db::Rows& rows, TimePoint now);
+  std::optional<std::string> missing_standby(const db::Rows& senders) const REQUIRES_LOCK(mutex_);
+  std::optional<std::string> lasting_shortage() REQUIRES_LOCK(mutex_);
+  void record(const db::Rows& rows, TimePoint now) REQUIRES_LOCK(mutex_);
 
-  std::mutex mutex_;  ///< guards all that follows
-  db::Session session_;
+  Mutex mutex_;
+  db::Session session_ GUARDED_BY(mutex_);
   std::function<void()> on_loss_;
-  std::map<std::int64_t, std::string> names_;  ///< by the sender's process
-  std::optional<std::string> loss_;
-  bool is_disconnected_ = false;
-  std::optional<TimePoint> shortage_deadline_;  ///< set by connecting again
+  std::map<std::int64_t, std::string> names_ GUARDED_BY(mutex_);  ///< by the sender's process
+  std::optional<std::string> loss_ GUARDED_BY(mutex_);
+  bool is_disconnected_ GUARDED_BY(mutex_) = false;
+  std::optional<TimePoint> shortage_deadline_ GUARDED_BY(mutex_);  ///< set by connecting again
 
-  std::optional<Period> period_;
-  results::Replication replication_;
-  bool is_hidden_ = false;
-  std::optional<std::int64_t> first_replayed_;
-  std::vector<results::LagPoint> points_;
-  std::int64_t polls_ = 0;
-  std::int64_t polls_in_point_ = 1;
+  std::optional<Period> period_ GUARDED_BY(mutex_);
+  results::Replication replication_ GUARDED_BY(mutex_);
+  bool is_hidden_ GUARDED_BY(mutex_) = false;
+  std::optional<std::int64_t> first_replayed_ GUARDED_BY(mutex_);
+  std::vector<results::LagPoint> points_ GUARDED_BY(mutex_);
+  std::int64_t polls_ GUARDED_BY(mutex_) = 0;
+  std::int64_t polls_in_point_ GUARDED_BY(mutex_) = 1;
 
   Stop done_;
   std::thread thread_;

@@ -7,24 +7,24 @@
 namespace pgconc::engine {
 
 void PreparedTransactions::add(const std::string& name, std::uint32_t client) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   used_ = true;
   entries_.emplace(name, Entry{client});
 }
 
 void PreparedTransactions::remove(const std::string& name) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto [oldest, end] = entries_.equal_range(name);
   if (oldest != end) entries_.erase(oldest);
 }
 
 void PreparedTransactions::doubt(const std::string& name) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   add_once(doubted_, name);
 }
 
 bool PreparedTransactions::release(std::uint32_t client, bool failed) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   bool any = false;
   for (auto& [name, entry] : entries_) {
     if (entry.client != client || entry.state != State::held) continue;
@@ -37,7 +37,7 @@ bool PreparedTransactions::release(std::uint32_t client, bool failed) {
 /// The lock is not held across a round trip, in which a fiber is switched.
 template <typename RollBack>
 void PreparedTransactions::roll_back(bool all, const RollBack& roll_back_one) {
-  for (std::unique_lock lock(mutex_);;) {
+  for (MutexLock lock(mutex_);;) {
     const auto found = std::find_if(entries_.begin(), entries_.end(), [&](const auto& entry) {
       return all || entry.second.state == State::abandoned;
     });
@@ -63,18 +63,18 @@ void PreparedTransactions::roll_back_rest(Connection& connection) {
 }
 
 bool PreparedTransactions::has_entries() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return !entries_.empty();
 }
 
 std::string PreparedTransactions::rolled_back() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   // A name may be made from the user's rows, and nobody needs it now.
   return has_rolled_back_ ? "pgconc rolled back prepared transactions that were left open." : "";
 }
 
 std::string PreparedTransactions::left() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Strings names = doubted_;
   for (const auto& entry : entries_) add_once(names, entry.first);
   if (names.empty()) return {};

@@ -2,8 +2,8 @@
 
 #include <atomic>
 #include <map>
-#include <mutex>
 
+#include "pgconc/base/guarded.hpp"
 #include "pgconc/base/text.hpp"
 
 namespace pgconc::engine {
@@ -47,11 +47,11 @@ class PreparedTransactions {
   void roll_back(bool all, const RollBack& roll_back_one);
 
   std::atomic<bool> used_{false};
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   /// A name can stand twice for a moment, as the server frees it before its client hears of that.
-  std::multimap<std::string, Entry> entries_;
-  Strings doubted_;
-  bool has_rolled_back_ = false;
+  std::multimap<std::string, Entry> entries_ GUARDED_BY(mutex_);
+  Strings doubted_ GUARDED_BY(mutex_);
+  bool has_rolled_back_ GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace pgconc::engine

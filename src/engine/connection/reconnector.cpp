@@ -21,7 +21,7 @@ constexpr Duration least_gap = std::chrono::milliseconds(250);
 void Reconnector::take(Connection& connection, TimePoint now) {
   const std::optional<pq::WatchedSocket::Silence> silence = connection.line().silence();
   const std::string cause = results::without_values(text_of(connection.error()));
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!accept(connection)) return;
   begin_outage(silence ? silence->since : now);
   Outage& outage = outages_.back();
@@ -30,7 +30,7 @@ void Reconnector::take(Connection& connection, TimePoint now) {
 }
 
 void Reconnector::take_idle(Connection& connection) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (accept(connection)) ++outages_.back().connections;
 }
 
@@ -59,14 +59,14 @@ void Reconnector::begin_outage(TimePoint start) {
 }
 
 bool Reconnector::has(const Connection& connection) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return held_.count(&connection) > 0;
 }
 
 void Reconnector::work() {
   try {
-    for (std::unique_lock lock(mutex_);;) {
-      changed_.wait(lock, [this] { return !queue_.empty() || halt_.requested(); });
+    for (MutexLock lock(mutex_);;) {
+      while (queue_.empty() && !halt_.requested()) lock.wait(changed_);
       halt_.throw_if_requested();
       Connection& connection = *queue_.front();
       const std::vector<pq::Backend> lost(lost_.begin() + static_cast<std::ptrdiff_t>(ended_),
@@ -82,7 +82,7 @@ void Reconnector::work() {
   } catch (const Interrupted&) {
     // The run is over.
   } catch (const std::exception& error) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     control_.fail(
         fmt::format("a connection was lost ({}), and could not be made again within {}: {}",
                     join(outages_.back().causes, "; "),
@@ -103,7 +103,7 @@ void Reconnector::reopen(Connection& connection, const std::vector<pq::Backend>&
 
 void Reconnector::halt() {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     halt_.request();
     if (!outages_.empty() && !outages_.back().end) outages_.back().end = Clock::now();
   }
@@ -111,7 +111,13 @@ void Reconnector::halt() {
   if (thread_.joinable()) thread_.join();
 }
 
+std::vector<pq::Backend> Reconnector::lost() const {
+  const MutexLock lock(mutex_);
+  return lost_;
+}
+
 std::vector<results::Outage> Reconnector::outages() const {
+  const MutexLock lock(mutex_);
   std::vector<results::Outage> all;
   all.reserve(outages_.size());
   for (const Outage& outage : outages_) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "../control.hpp"
+#include "pgconc/base/guarded.hpp"
 
 namespace pgconc::engine {
 
@@ -29,7 +30,7 @@ class Reconnector {
   /// Once the workers are done; then call the other two.
   void halt();
   std::vector<results::Outage> outages() const;
-  const std::vector<pq::Backend>& lost() const { return lost_; }
+  std::vector<pq::Backend> lost() const;
 
  private:
   struct Outage {
@@ -39,8 +40,8 @@ class Reconnector {
     Strings causes;
   };
 
-  bool accept(Connection& connection);
-  void begin_outage(TimePoint start);
+  bool accept(Connection& connection) REQUIRES_LOCK(mutex_);
+  void begin_outage(TimePoint start) REQUIRES_LOCK(mutex_);
   void work();
   void reopen(Connection& connection, const std::vector<pq::Backend>& lost);
 
@@ -49,14 +50,15 @@ class Reconnector {
   std::atomic<std::uint64_t> losses_{0};
   Stop halt_;
 
-  std::mutex mutex_;
+  mutable Mutex mutex_;
   std::condition_variable changed_;
-  std::set<const Connection*> held_;
-  std::deque<Connection*> queue_;
-  std::vector<Outage> outages_;
-  std::vector<pq::Backend> lost_;
-  std::size_t ended_ = 0;  ///< how many of `lost_` the server has been told to end
-  std::thread thread_;     ///< started by the first loss
+  std::set<const Connection*> held_ GUARDED_BY(mutex_);
+  std::deque<Connection*> queue_ GUARDED_BY(mutex_);
+  std::vector<Outage> outages_ GUARDED_BY(mutex_);
+  std::vector<pq::Backend> lost_ GUARDED_BY(mutex_);
+  std::size_t ended_ GUARDED_BY(mutex_) =
+      0;                ///< how many of `lost_` the server has been told to end
+  std::thread thread_;  ///< started by the first loss
 };
 
 }  // namespace pgconc::engine

@@ -2,10 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <mutex>
-
 #include "../script_workload.hpp"
 #include "id_set.hpp"
+#include "pgconc/base/guarded.hpp"
 
 namespace pgconc::workloads {
 namespace {
@@ -36,6 +35,7 @@ class LedgerWorkload final : public engine::Workload {
   }
 
   void add_figures(results::Measurement& measurement) const override {
+    const MutexLock lock(mutex_);
     results::Receipts& receipts = measurement.receipts.emplace_back(receipts_);
     receipts.acknowledged = acknowledged_.ranges();
     receipts.unknown = unknown_.ranges();
@@ -80,7 +80,7 @@ class LedgerWorkload final : public engine::Workload {
   };
 
   std::int64_t next_id() {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     std::vector<double>& times = receipts_.times_ms;
     if (times.size() == most_times && issued_ % receipts_.stride == 0) {
       for (std::size_t i = 0; i < most_times / 2; ++i) times[i] = times[2 * i];
@@ -93,7 +93,7 @@ class LedgerWorkload final : public engine::Workload {
 
   void note(std::int64_t id, Outcome outcome) {
     if (outcome != Outcome::committed && outcome != Outcome::in_doubt) return;
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     IdSet& set = outcome == Outcome::committed ? acknowledged_ : unknown_;
     receipts_.is_complete = receipts_.is_complete && set.range_count() < most_ranges;
     if (receipts_.is_complete) set.add(id);
@@ -105,11 +105,11 @@ class LedgerWorkload final : public engine::Workload {
   Strings kinds_ = {"script.sql"};
   std::vector<std::int64_t> ids_;  ///< of each client's transaction
   TimePoint created_ = Clock::now();
-  std::mutex mutex_;  ///< for the rest
-  std::int64_t issued_ = 0;
-  IdSet acknowledged_;
-  IdSet unknown_;
-  results::Receipts receipts_;
+  mutable Mutex mutex_;
+  std::int64_t issued_ GUARDED_BY(mutex_) = 0;
+  IdSet acknowledged_ GUARDED_BY(mutex_);
+  IdSet unknown_ GUARDED_BY(mutex_);
+  results::Receipts receipts_ GUARDED_BY(mutex_);
 };
 
 std::vector<IdRange> ids_in_table(db::Session& session, const std::string& schema,

@@ -5,6 +5,7 @@
 #include <future>
 
 #include "../sql_files.hpp"
+#include "pgconc/base/guarded.hpp"
 #include "pgconc/db/bulk_load.hpp"
 #include "pgconc/db/server.hpp"
 #include "pgconc/workloads/large_tables.hpp"
@@ -117,7 +118,7 @@ class Loader {
     const db::RowSource rows = [&](std::string& text) {
       if (block == end) return false;
       table.write(text, block++, now_);
-      const std::lock_guard lock(mutex_);
+      const MutexLock lock(mutex_);
       copied_effort_ += table.effort / table.blocks;
       return true;
     };
@@ -126,7 +127,7 @@ class Loader {
   }
 
   double copied_effort() {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     return copied_effort_;
   }
 
@@ -144,8 +145,8 @@ class Loader {
   int connections_;
   std::string now_;
   double total_effort_ = 0;
-  std::mutex mutex_;
-  double copied_effort_ = 0;
+  Mutex mutex_;
+  double copied_effort_ GUARDED_BY(mutex_) = 0;
   std::atomic<int> finished_{0};
 };
 

@@ -66,7 +66,7 @@ void check_poolable(const std::vector<FileCommand>& commands) {
   for (const FileCommand& command : commands) {
     for (const sql::Statement& statement : sql::classify(command.sql)) {
       if (statement.command() == "vacuum" || statement.outlasts_transaction)
-        demand_admin_target(command.where + ": this");
+        demand_admin_target(command.location.with("this"));
     }
   }
 }

@@ -11,10 +11,6 @@ namespace {
 
 using Kind = Command::Kind;
 
-[[noreturn]] void fail(const Script& script, Location location, std::string_view message) {
-  throw UsageError(fmt::format("{}: {}", script.where(location), message));
-}
-
 /// The names that the server could give a command's columns, or nothing if the text does not tell.
 /// It names a column after a word of the command, or after the type or function that one stands
 /// for.
@@ -63,26 +59,26 @@ void check_pipelines(const Script& script) {
   constexpr unsigned inside = 2;
   std::vector<unsigned> reached(script.commands.size() + 1);
   reached[0] = outside;
-  Location opened;
+  SourceLocation opened;
   for (std::size_t i = 0; i < script.commands.size(); ++i) {
     const Command& command = script.commands[i];
     unsigned state = reached[i];
     if (command.kind == Kind::start_pipeline) {
-      if (state == inside) fail(script, command.location, "a pipeline is already open");
+      if (state == inside) fail_at(command.location, "a pipeline is already open");
       opened = command.location;
       state = inside;
     } else if (command.kind == Kind::sync_pipeline || command.kind == Kind::end_pipeline) {
-      if (state == outside) fail(script, command.location, "no \\startpipeline comes before this");
+      if (state == outside) fail_at(command.location, "no \\startpipeline comes before this");
       state = command.kind == Kind::end_pipeline ? outside : inside;
     } else if (command.sql.capture != Sql::Capture::none && state == inside) {
-      fail(script, command.location, "\\gset and \\aset cannot read a result inside a pipeline");
+      fail_at(command.location, "\\gset and \\aset cannot read a result inside a pipeline");
     }
     if (command.kind == Kind::jump || command.kind == Kind::jump_unless) {
       reached[command.target] |= state;
     }
     if (command.kind != Kind::jump) reached[i + 1] |= state;
   }
-  if (reached.back() == inside) fail(script, opened, "\\startpipeline without \\endpipeline");
+  if (reached.back() == inside) fail_at(opened, "\\startpipeline without \\endpipeline");
 }
 
 void check_variables(const std::vector<const Script*>& scripts, const Symbols& symbols,
@@ -107,9 +103,9 @@ void check_variables(const std::vector<const Script*>& scripts, const Symbols& s
     for (const Reference& read : script->reads) {
       const std::string& name = symbols.names()[read.slot];
       if (known.count(name) > 0 || captures.may_set(name)) continue;
-      fail(*script, read.location,
-           fmt::format("variable :{0} is never set; give it a value with \\set or -D {0}=VALUE",
-                       one_line(name, 80)));
+      fail_at(read.location,
+              fmt::format("variable :{0} is never set; give it a value with \\set or -D {0}=VALUE",
+                          one_line(name, 80)));
     }
   }
 }

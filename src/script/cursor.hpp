@@ -1,10 +1,12 @@
 #pragma once
 
 #include "pgconc/script/script.hpp"
+#include "pgconc/sql/cursor.hpp"
 
 namespace pgconc::script {
 
 using sql::continues_name;
+using sql::fail_at;
 using sql::is_blank;
 using sql::is_digit;
 using sql::starts_name;
@@ -31,7 +33,7 @@ class ScriptCursor : public sql::Cursor {
   }
 
   Reference take_variable() {
-    const Location start = location();
+    const SourceLocation start = location();
     const bool is_quoted = sees_quoted_variable();
     take(is_quoted ? 2 : 1);
     Reference reference = use_variable(take_while(continues_name), start);
@@ -40,7 +42,7 @@ class ScriptCursor : public sql::Cursor {
     return reference;
   }
 
-  Reference use_variable(std::string_view name, Location location) {
+  Reference use_variable(std::string_view name, const SourceLocation& location) {
     return script_.reads.emplace_back(Reference{symbols_.slot(name), location});
   }
 

@@ -82,7 +82,7 @@ struct ExpressionToken {
   enum class Kind { end, number, variable, word, symbol };
   Kind kind = Kind::end;
   std::string text;  ///< in lower case
-  Location location;
+  SourceLocation location;
   Slot slot = 0;
   std::string_view typed;  ///< a word, in its own case
 };
@@ -110,7 +110,7 @@ std::string_view take_number(ScriptCursor& cursor) {
 
 ExpressionToken read_token(ScriptCursor& cursor) {
   cursor.skip_blanks();
-  const Location start = cursor.location();
+  const SourceLocation start = cursor.location();
   if (cursor.at_line_end()) return {ExpressionToken::Kind::end, "", start};
   if (cursor.sees_variable()) {
     return {ExpressionToken::Kind::variable, "", start, cursor.take_variable().slot};
@@ -151,7 +151,7 @@ class ExpressionParser {
     for (const Infix* infix = next_infix(); infix != nullptr && infix->level > floor;
          infix = next_infix()) {
       if (infix->level == comparison && previous == comparison) {
-        cursor_.fail(token_.location, "comparisons do not chain; use parentheses or AND");
+        fail_at(token_.location, "comparisons do not chain; use parentheses or AND");
       }
       previous = infix->level;
       advance();
@@ -213,10 +213,10 @@ class ExpressionParser {
     const ExpressionToken token = advance();
     if (std::all_of(token.text.begin(), token.text.end(), is_digit)) {
       if (const auto integer = to_integer(token.text)) return constant(*integer);
-      cursor_.fail(token.location, "bigint constant overflow");
+      fail_at(token.location, "bigint constant overflow");
     }
     if (const auto number = to_number(token.text)) return constant(*number);
-    cursor_.fail(token.location, "double constant overflow");
+    fail_at(token.location, "double constant overflow");
   }
 
   Expression parse_case() {
@@ -235,8 +235,8 @@ class ExpressionParser {
   Expression parse_call() {
     const ExpressionToken name = advance();
     if (!accept("(")) {
-      cursor_.fail(name.location, fmt::format("unexpected '{0}'; a variable is written :{0}",
-                                              one_line(name.typed, 80)));
+      fail_at(name.location, fmt::format("unexpected '{0}'; a variable is written :{0}",
+                                         one_line(name.typed, 80)));
     }
     const Function& function = find_function(name);
     std::vector<Expression> arguments;
@@ -249,10 +249,10 @@ class ExpressionParser {
     if (arguments.size() < function.fewest || arguments.size() > function.most) {
       const std::string from =
           function.fewest == function.most ? "" : fmt::format("{} to ", function.fewest);
-      cursor_.fail(name.location,
-                   fmt::format("{}() takes {}{}, not {}", name.text, from,
-                               counted(static_cast<std::int64_t>(function.most), "argument"),
-                               arguments.size()));
+      fail_at(name.location,
+              fmt::format("{}() takes {}{}, not {}", name.text, from,
+                          counted(static_cast<std::int64_t>(function.most), "argument"),
+                          arguments.size()));
     }
     if (function.seeded && arguments.size() < function.most) {
       arguments.push_back(
@@ -267,7 +267,7 @@ class ExpressionParser {
     }
     Strings names;
     for (const Function& function : functions) names.emplace_back(function.name);
-    cursor_.fail(name.location, unknown_name("function", name.text, names));
+    fail_at(name.location, unknown_name("function", name.text, names));
   }
 
   template <typename... Arguments>
@@ -318,14 +318,14 @@ class ExpressionParser {
                               : token_.kind == ExpressionToken::Kind::variable
                                   ? "a variable"
                                   : fmt::format("'{}'", one_line(token_.text, 40));
-    cursor_.fail(token_.location,
-                 fmt::format("expected {}, found {}{}", expected, found,
-                             token_.text == ";" ? "; a meta-command takes no semicolon" : ""));
+    fail_at(token_.location,
+            fmt::format("expected {}, found {}{}", expected, found,
+                        token_.text == ";" ? "; a meta-command takes no semicolon" : ""));
   }
 
   [[noreturn]] void fail_too_deep() const {
-    cursor_.fail(token_.location,
-                 fmt::format("the expression nests deeper than the limit of {}", deepest_nesting));
+    fail_at(token_.location,
+            fmt::format("the expression nests deeper than the limit of {}", deepest_nesting));
   }
 
   ScriptCursor& cursor_;

@@ -46,13 +46,13 @@ class Parser {
       if (is_listed)
         listing_.push_back(replace_all(written.substr(0, written.find('\n')), "\\;", ";"));
     }
-    if (!conditionals_.empty()) cursor_.fail(conditionals_.back().start, "\\if without \\endif");
+    if (!conditionals_.empty()) fail_at(conditionals_.back().start, "\\if without \\endif");
   }
 
  private:
   /// An \if whose \endif is still to come.
   struct Conditional {
-    Location start;
+    SourceLocation start;
     std::optional<std::size_t> test;  ///< the jump to its next branch; none after \else
     std::vector<std::size_t> exits;   ///< the jumps to its end
   };
@@ -98,18 +98,18 @@ class Parser {
     (this->*handler->second)();
     cursor_.skip_blanks();
     if (!cursor_.at_line_end()) {
-      cursor_.fail(cursor_.location(), fmt::format("unexpected text after {}", name_));
+      fail_at(cursor_.location(), fmt::format("unexpected text after {}", name_));
     }
   }
 
   void parse_set() {
     cursor_.skip_blanks();
-    const Location location = cursor_.location();
+    const SourceLocation location = cursor_.location();
     const std::string_view variable = take_word();
     if (!is_variable_name(variable)) {
-      cursor_.fail(location,
-                   "\\set needs a variable's name (letters, digits and underscores), and then an "
-                   "expression");
+      fail_at(location,
+              "\\set needs a variable's name (letters, digits and underscores), and then an "
+              "expression");
     }
     Command& command = add(Kind::set);
     command.slot = symbols_.slot(variable);
@@ -246,7 +246,7 @@ class Parser {
     return command;
   }
 
-  [[noreturn]] void fail(const std::string& message) const { cursor_.fail(start_, message); }
+  [[noreturn]] void fail(const std::string& message) const { fail_at(start_, message); }
 
   ScriptCursor cursor_;
   std::vector<Command>& commands_;
@@ -255,8 +255,8 @@ class Parser {
   std::filesystem::path folder_;
   const SampleLoader& loader_;
   Reading reading_;
-  Location start_;    ///< of the command being read
-  std::string name_;  ///< of the meta-command being read
+  SourceLocation start_;  ///< of the command being read
+  std::string name_;      ///< of the meta-command being read
   bool after_sql_ = false;
   std::vector<Conditional> conditionals_;
 };

@@ -37,8 +37,8 @@ bool Sql::has_variable_in_name() const {
   });
 }
 
-std::string Script::where(Location location) const {
-  return fmt::format("{}:{}:{}", name, location.line, location.column);
+std::string Script::where(const SourceLocation& location) const {
+  return location.text();
 }
 
 bool Script::has(Command::Kind kind) const {

@@ -19,7 +19,7 @@ class SqlReader {
   Sql read() {
     while (!cursor_.at_end() && read_token()) {
     }
-    nesting_.check_closed(cursor_);
+    nesting_.check_closed();
     piece().erase(piece().find_last_not_of(" \t\n\r\f\v") + 1);
     return std::move(sql_);
   }
@@ -29,7 +29,7 @@ class SqlReader {
 
   /// False at the end of the command.
   bool read_token() {
-    const Location start = cursor_.location();
+    start_ = cursor_.location();
     if (as_pgbench_ && cursor_.sees("\\:") && starts_name(cursor_.peek(2))) cursor_.take();
     if ((cursor_.sees_variable() && (as_pgbench_ || !is_slice_colon())) ||
         (cursor_.sees_quoted_variable() && !as_pgbench_ && !is_key_colon())) {
@@ -42,9 +42,9 @@ class SqlReader {
         escaped ? sql::Lexeme{sql::Token::Kind::symbol, cursor_.take(2).substr(1)}
                 : take_lexeme(cursor_);
     if (!escaped && lexeme.text == ";" && nesting_.is_outermost()) return false;
-    nesting_.follow(lexeme, start);
+    nesting_.follow(lexeme, start_);
     if (as_pgbench_) {
-      add_with_variables(lexeme.text, start);
+      add_with_variables(lexeme.text);
     } else {
       piece() += lexeme.text;
     }
@@ -69,13 +69,14 @@ class SqlReader {
   }
 
   /// A name after two colons is a type's, wherever it stands.
-  void add_with_variables(std::string_view text, Location start) {
+  void add_with_variables(std::string_view text) {
     for (std::size_t colon = 0; (colon = text.find(':')) != std::string_view::npos;) {
       std::size_t end = std::min(text.find_first_not_of(':', colon), text.size());
       if (end == colon + 1 && end < text.size() && starts_name(text[end])) {
         while (end < text.size() && continues_name(text[end])) ++end;
         piece() += text.substr(0, colon);
-        add(cursor_.use_variable(text.substr(colon + 1, end - colon - 1), start)).is_in_text = true;
+        add(cursor_.use_variable(text.substr(colon + 1, end - colon - 1), start_)).is_in_text =
+            true;
       } else {
         piece() += text.substr(0, end);
       }
@@ -86,14 +87,15 @@ class SqlReader {
 
   Reference& add(Reference reference) {
     if (sql_.references.size() == most_references)
-      cursor_.fail(reference.location, "a statement may use variables at most 65,535 times");
+      fail_at(reference.location, "a statement may use variables at most 65,535 times");
     reference.is_optional = as_pgbench_;
     sql_.pieces.emplace_back();
-    return sql_.references.emplace_back(reference);
+    return sql_.references.emplace_back(std::move(reference));
   }
 
   ScriptCursor& cursor_;
   bool as_pgbench_;
+  SourceLocation start_;  ///< of the token being read
   Sql sql_;
   sql::Nesting nesting_;
 };

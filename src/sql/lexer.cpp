@@ -23,7 +23,7 @@ std::string_view take_block_comment(Cursor& cursor) {
       if (--depth == 0) return cursor.take(at + 1);
     }
   }
-  cursor.fail(cursor.location(), "this comment is never closed");
+  fail_at(cursor.location(), "this comment is never closed");
 }
 
 std::string_view take_quoted(Cursor& cursor, bool backslash_escapes) {
@@ -37,8 +37,8 @@ std::string_view take_quoted(Cursor& cursor, bool backslash_escapes) {
       return cursor.take(at + 1);
     }
   }
-  cursor.fail(cursor.location(),
-              quote == '"' ? "this quoted name is never closed" : "this string is never closed");
+  fail_at(cursor.location(),
+          quote == '"' ? "this quoted name is never closed" : "this string is never closed");
 }
 
 /// A dollar-quoted string, or just the dollar sign where none starts.
@@ -51,7 +51,7 @@ std::string_view take_dollar(Cursor& cursor) {
   const std::string_view tag = cursor.rest().substr(0, length + 1);
   const std::size_t close = cursor.rest().find(tag, tag.size());
   if (close == std::string_view::npos) {
-    cursor.fail(cursor.location(), "this dollar-quoted string is never closed");
+    fail_at(cursor.location(), "this dollar-quoted string is never closed");
   }
   return cursor.take(close + tag.size());
 }
@@ -121,7 +121,7 @@ std::vector<std::vector<Token>> tokenize(std::string_view sql) {
   std::vector<std::vector<Token>> statements(1);
   try {
     while (!cursor.at_end()) {
-      const Location start = cursor.location();
+      const SourceLocation start = cursor.location();
       const Lexeme lexeme = take_lexeme(cursor);
       if (!lexeme.kind) continue;
       nesting.follow(lexeme, start);

@@ -84,7 +84,7 @@ void check_plans(db::Session& session, const Task& task, Check& check) {
       for (std::size_t i = 0; i < plan.rows.size(); ++i) {
         if (plan.text(i).find("Seq Scan") == std::string::npos) continue;
         check.ok = false;
-        check.detail = script.where(command.location) + ": " + one_line(plan.text(i));
+        check.detail = command.location.with(one_line(plan.text(i)));
       }
     }
   }
@@ -120,14 +120,14 @@ Variables with_counters(const Variables& given, const results::Counters& counter
 /// `when` ends the account of a failure.
 Check run_one(db::Session& session, const db::FileCommand& command, const CheckInputs& inputs,
               const CheckRules& rules, const std::string& when) {
-  const std::string name = command.comment.empty() ? command.where : command.comment;
+  const std::string name = command.comment.empty() ? command.location.text() : command.comment;
   const auto body = [&](Check& check) {
     const std::optional<std::string> found =
         objection(db::run_check(session, command, rules.protection), command.sql);
     if (!found) return;
     check.ok = false;
     check.detail = *found + when;
-    const auto before = rules.false_before.find(command.where);
+    const auto before = rules.false_before.find(command.location.text());
     if (before == rules.false_before.end()) return;
     check.detail += fmt::format(", and {} before the load", before->second);
     // On tables made for this run, a check may well ask for work that has yet to be done.
@@ -152,7 +152,8 @@ std::map<std::string, std::string> check_before_load(db::Session& session, const
     for (const db::FileCommand& command : commands) {
       guarded(session, with_scans(inputs), {}, [&](Check&) {
         const db::Rows rows = db::run_read_only(session, command);
-        if (has_false(rows)) found[command.where] = objection(rows, command.sql).value_or("");
+        if (has_false(rows))
+          found[command.location.text()] = objection(rows, command.sql).value_or("");
       });
     }
   }

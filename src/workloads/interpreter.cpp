@@ -47,8 +47,7 @@ engine::Attempt Interpreter::run(std::size_t client) {
   try {
     return interpret(script, {workload_.task().symbols, variables_, state_->random, draws_});
   } catch (const EvaluationError& error) {
-    throw RunError(
-        fmt::format("{}: {}", script.where(script.commands[position_].location), error.what()));
+    throw RunError(script.commands[position_].location.with(error.what()));
   }
 }
 

@@ -55,7 +55,7 @@ const Scenario& find_scenario(std::string_view name) {
 
 std::vector<db::FileCommand> scenario_setup() {
   return {
-      {std::string(sql_files().at("anomalies/setup.sql")), "create", "sql/anomalies/setup.sql"}};
+      {std::string(sql_files().at("anomalies/setup.sql")), "create", {"sql/anomalies/setup.sql"}}};
 }
 
 std::string scenario_reset() {

@@ -51,7 +51,7 @@ std::string obstacle_to_level(const script::Script& script) {
   for (const script::Command& command : script.commands) {
     const std::vector<sql::Statement> parts = command.sql.statements();
     for (const sql::Statement& part : parts) {
-      const std::string where = script.where(command.location);
+      const std::string where = command.location.text();
       if (part.names_level && (!takes_modes(part) || !command.sql.references.empty()))
         return where + " sets a level in a way that --level cannot replace; name it in the BEGIN";
       if (parts.size() > 1 &&

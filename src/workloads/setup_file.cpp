@@ -86,7 +86,7 @@ CommandFile parse_setup(const SourceFile& file, const std::set<std::string>& giv
     const std::string sql = command.sql.with_placeholders();
     const std::string objection = db::objection_to_setup(sql);
     if (objection.empty()) continue;
-    throw UsageError(parsed->script().where(command.location) + ": " + objection +
+    throw UsageError(command.location.text() + ": " + objection +
                      (db::copies_from_stdin(sql) ? ". " + advise_load(file.name) : ""));
   }
   return std::move(*parsed);
@@ -97,8 +97,7 @@ CommandFile parse_check(const SourceFile& file, const std::set<std::string>& giv
   for (const script::Command& command : parsed.script().commands) {
     if (command.kind != script::Command::Kind::sql) continue;
     const std::string objection = db::objection_to_check(command.sql.with_placeholders());
-    if (!objection.empty())
-      throw UsageError(parsed.script().where(command.location) + ": " + objection);
+    if (!objection.empty()) throw UsageError(command.location.with(objection));
   }
   return parsed;
 }

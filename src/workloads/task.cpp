@@ -17,13 +17,12 @@ std::string obstacle_to_pipeline(const script::Script& script) {
   const script::Command* reading = nullptr;
   for (const script::Command& command : script.commands) {
     if (command.kind == Kind::sleep && in_block) {
-      return script.where(command.location) +
+      return command.location.text() +
              " sleeps inside a transaction, which a pipeline sends all at once";
     }
     if (command.kind != Kind::sql) continue;
     if (reading != nullptr) {
-      return script.where(reading->location) +
-             " reads a result midway, which a pipeline cannot wait for";
+      return reading->location.text() + " reads a result midway, which a pipeline cannot wait for";
     }
     if (command.sql.capture != script::Sql::Capture::none) reading = &command;
     for (const sql::Statement& part : command.sql.statements()) {
@@ -89,7 +88,7 @@ CommandFile::CommandFile(const SourceFile& file, const std::set<std::string>& gi
   for (const script::Command& command : script_.commands) {
     constexpr Kind allowed[] = {Kind::sql, Kind::set, Kind::jump, Kind::jump_unless};
     if (!contains(allowed, command.kind) || command.sql.capture != script::Sql::Capture::none) {
-      throw UsageError(script_.where(command.location) +
+      throw UsageError(command.location.text() +
                        ": a set-up, reset or check file may hold SQL, \\set and \\if only");
     }
   }
@@ -104,11 +103,10 @@ std::vector<db::FileCommand> CommandFile::expand(const Variables& variables,
   std::vector<db::FileCommand> expanded;
   for (std::size_t next = 0; next < script_.commands.size();) {
     const script::Command& command = script_.commands[next++];
-    const std::string where = script_.where(command.location);
     try {
       if (command.kind == Kind::sql) {
         if (command.sql.is_empty()) continue;
-        expanded.push_back({"", command.sql.keyword, where, command.sql.comment});
+        expanded.push_back({"", command.sql.keyword, command.location, command.sql.comment});
         script::substitute(command.sql, scope, expanded.back().sql);
       } else if (command.kind == Kind::set) {
         values[command.slot].set(script::evaluate(command.expression, scope));
@@ -116,7 +114,7 @@ std::vector<db::FileCommand> CommandFile::expand(const Variables& variables,
         next = command.target;
       }
     } catch (const script::EvaluationError& error) {
-      throw RunError(where + ": " + error.what());
+      throw RunError(command.location.with(error.what()));
     }
   }
   return expanded;

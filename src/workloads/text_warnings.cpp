@@ -62,7 +62,7 @@ Strings warnings_of_text(const Task& task, const std::set<std::string>& defined)
         warnings.push_back(
             fmt::format("{} names an isolation level of its own. Its transactions run at that "
                         "level, even where the report shows another.",
-                        script.where(command.location)));
+                        command.location.text()));
       }
     }
     if (!script.has(script::Command::Kind::sql))

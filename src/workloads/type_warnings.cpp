@@ -107,13 +107,13 @@ Strings warnings_of_types(db::Session& session, const Task& task, const Variable
           warnings.push_back(fmt::format(
               "{0}: the server takes :{1} for text here. If it is a number, give its type, as in "
               ":{1}::int.",
-              script.where(use->location), name));
+              use->location.text(), name));
           continue;
         }
         warnings.push_back(fmt::format(
             "{0}: the server takes :{1} for text here. By default, pgbench would paste it in as a "
             "number. Give each such variable its type, as in :{1}::int, or use -M simple.",
-            script.where(use->location), task.symbols.names()[use->slot]));
+            use->location.text(), task.symbols.names()[use->slot]));
       }
     }
   } catch (const db::SqlError&) {

@@ -127,7 +127,7 @@ TEST(Lexer, AStatementKnowsItsKeywordCommentAndPlace) {
   const Script script = parsed("A; -- about A\n-- first\n-- last \n  (Select 1); -- about it\nC");
   EXPECT_EQ(script.commands.at(1).sql.keyword, "select");
   EXPECT_EQ(script.commands[1].sql.comment, "last");
-  EXPECT_EQ(script.where(script.commands[1].location), "t.sql:4:3");
+  EXPECT_EQ(script.commands[1].location.text(), "t.sql:4:3");
   EXPECT_EQ(script.commands.at(2).sql.comment, "");
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "pgconc/base/source_location.hpp"
 #include "pgconc/db/session.hpp"
 
 namespace pgconc::db {
@@ -14,7 +15,7 @@ namespace pgconc::db {
 struct FileCommand {
   std::string sql;
   std::string keyword;  ///< its first word, in lower case
-  std::string where;    ///< file, line and column
+  SourceLocation location;
   std::string comment;
 };
 

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "pgconc/base/clock.hpp"
+#include "pgconc/base/source_location.hpp"
 #include "pgconc/base/text.hpp"
 #include "pgconc/script/samples.hpp"
 #include "pgconc/script/value.hpp"
-#include "pgconc/sql/cursor.hpp"
 #include "pgconc/sql/statement.hpp"
 
 /// The syntax of pgbench's script language.
@@ -19,12 +19,10 @@ inline constexpr std::size_t largest_file = std::size_t{16} << 20U;
 inline constexpr std::size_t most_commands = 100'000;
 inline constexpr int deepest_nesting = 500;  ///< of an expression, and of \if
 
-using sql::Location;
-
 /// A use of a variable.
 struct Reference {
   Slot slot = 0;
-  Location location;
+  SourceLocation location;
   bool is_quoted = false;  ///< written :'name', so it is pasted as an SQL string
   /// These two are for `Reading::pgbench`. An optional one that is not set stays as it is written,
   /// or is a NULL parameter.
@@ -108,7 +106,7 @@ struct Command {
   };
 
   Kind kind = Kind::sql;
-  Location location;
+  SourceLocation location;
   Sql sql;
   Expression expression;
   Slot slot = 0;
@@ -126,8 +124,7 @@ struct Script {
   std::vector<Reference> reads;  ///< every use of a variable, in order
   Strings listing;  ///< the first line of each command as it is written, \endif included
 
-  /// "name:line:column"
-  std::string where(Location location) const;
+  std::string where(const SourceLocation& location) const;
   bool has(Command::Kind kind) const;
 };
 

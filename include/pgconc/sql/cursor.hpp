@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "pgconc/base/error.hpp"
+#include "pgconc/base/source_location.hpp"
 
 namespace pgconc::sql {
 
@@ -21,22 +22,21 @@ inline bool is_blank(char c) {
   return c == ' ' || c == '\t' || c == '\r' || c == '\f' || c == '\v';
 }
 
-/// Both count from 1, the column in characters.
-struct Location {
-  int line = 1;
-  int column = 1;
-};
+[[noreturn]] inline void fail_at(const SourceLocation& location, const std::string& message) {
+  throw UsageError(location.with(message));
+}
 
 /// A reading position in the text of a file.
 class Cursor {
  public:
-  /// Both texts must outlive it.
-  explicit Cursor(std::string_view text, std::string_view file = {}) : text_(text), file_(file) {}
+  /// The text must outlive it.
+  explicit Cursor(std::string_view text, std::string file = {})
+      : text_(text), location_{std::move(file), 1, 1} {}
 
   bool at_end() const { return offset_ == text_.size(); }
   bool at_line_end() const { return at_end() || peek() == '\n'; }
   std::string_view rest() const { return text_.substr(offset_); }
-  Location location() const { return location_; }
+  const SourceLocation& location() const { return location_; }
 
   /// NUL past the end.
   char peek(std::size_t ahead = 0) const {
@@ -48,7 +48,8 @@ class Cursor {
     const std::string_view taken = rest().substr(0, count);
     for (const char byte : taken) {
       if (byte == '\n') {
-        location_ = {location_.line + 1, 1};
+        ++location_.line;
+        location_.column = 1;
       } else if ((static_cast<unsigned char>(byte) & 0xC0U) != 0x80U) {
         ++location_.column;
       }
@@ -64,16 +65,10 @@ class Cursor {
     return take(count);
   }
 
-  [[noreturn]] void fail(Location location, const std::string& message) const {
-    throw UsageError(std::string(file_) + ":" + std::to_string(location.line) + ":" +
-                     std::to_string(location.column) + ": " + message);
-  }
-
  private:
   std::string_view text_;
-  std::string_view file_;
   std::size_t offset_ = 0;
-  Location location_;
+  SourceLocation location_;
 };
 
 }  // namespace pgconc::sql

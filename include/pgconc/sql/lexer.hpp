@@ -16,7 +16,7 @@ std::vector<std::vector<Token>> tokenize(std::string_view sql);
 /// Knows where a semicolon ends no statement.
 class Nesting {
  public:
-  void follow(const Lexeme& lexeme, Location start) {
+  void follow(const Lexeme& lexeme, const SourceLocation& start) {
     if (lexeme.kind == Token::Kind::word) return follow_word(to_lower(lexeme.text), start);
     if (lexeme.text == "(" && ++parentheses_ == 1) parenthesis_ = start;
     if (lexeme.text == ")" && parentheses_ > 0) --parentheses_;
@@ -28,14 +28,14 @@ class Nesting {
   bool is_outermost() const { return parentheses_ == 0 && blocks_ == 0; }
   bool in_brackets() const { return brackets_ > 0; }
 
-  void check_closed(const Cursor& cursor) const {
-    if (parentheses_ > 0) cursor.fail(parenthesis_, "this parenthesis is never closed");
-    if (blocks_ > 0) cursor.fail(block_, "this BEGIN ATOMIC has no END");
+  void check_closed() const {
+    if (parentheses_ > 0) fail_at(parenthesis_, "this parenthesis is never closed");
+    if (blocks_ > 0) fail_at(block_, "this BEGIN ATOMIC has no END");
   }
 
  private:
   /// The body of CREATE FUNCTION ... BEGIN ATOMIC ... END holds semicolons, and CASE shares END.
-  void follow_word(std::string word, Location start) {
+  void follow_word(std::string word, const SourceLocation& start) {
     if (!creates_) creates_ = word == "create";
     const bool opens_body = *creates_ && previous_word_ == "begin" && word == "atomic";
     if (blocks_ == 0) block_ = start;
@@ -47,8 +47,8 @@ class Nesting {
   int parentheses_ = 0;
   int brackets_ = 0;
   int blocks_ = 0;
-  Location parenthesis_;         ///< the outermost that is open
-  Location block_;               ///< likewise
+  SourceLocation parenthesis_;   ///< the outermost that is open
+  SourceLocation block_;         ///< likewise
   std::optional<bool> creates_;  ///< known from a statement's first word on
   std::string previous_word_;
 };

@@ -14,11 +14,6 @@ constexpr const char* own_settings_sql =
     "SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL statement_timeout = 0; "
     "SET LOCAL jit = off";
 
-/// "name" of "name:line:column".
-std::string file_of(const std::string& where) {
-  return where.substr(0, where.rfind(':', where.rfind(':') - 1));
-}
-
 }  // namespace
 
 std::string say_consent_is_needed(const Strings& changes) {
@@ -39,7 +34,7 @@ Audit::Audit(Session& session, Marks& marks, const Protection& protection,
       marks_(marks),
       protection_(protection),
       takes_new_objects_(takes_new_objects),
-      file_(commands.empty() ? "" : file_of(commands.front().where)),
+      file_(commands.empty() ? "" : commands.front().location.file),
       catalogs_(session) {
   if (protection.scope == Protection::Scope::shared_objects) {
     private_copy_ = session

@@ -10,7 +10,7 @@ namespace pgconc::db {
 namespace {
 
 void refuse_check(const FileCommand& command, const std::string& objection) {
-  if (!objection.empty()) throw SqlError(command.where + ": " + objection, "");
+  if (!objection.empty()) throw SqlError(command.location.with(objection), "");
 }
 
 /// The user's sequences that the check would advance, by a call or by the default of a column.
@@ -90,7 +90,7 @@ Rows run_check(Session& session, const FileCommand& command, const Protection& p
     const Strings advanced = marks.users_relations(locked_for_writing_sql, "S");
     if (advanced.empty()) return;
     protection.announce(fmt::format("{}: this check advanced your {}, which no rollback undoes.",
-                                    command.where, join(advanced, ", ")));
+                                    command.location.text(), join(advanced, ", ")));
   };
   Rows rows;
   try {

@@ -75,7 +75,7 @@ void CreatedObjects::refuse_drop_of_users_table(const FileCommand& command) {
       throw RunError(fmt::format(
           "{} would drop your table {}, so pgconc did not run the file. An object of yours is "
           "dropped only if a DROP statement names it with its schema",
-          command.where, name));
+          command.location.text(), name));
     }
   }
 }

@@ -68,7 +68,7 @@ class FileRunner {
 
   void run_alone(const FileCommand& command) {
     if (session_.pooling() == pq::Pooling::transaction)
-      demand_admin_target(command.where + ": this");
+      demand_admin_target(command.location.with("this"));
     if (command.keyword != "discard")
       return with_path_for(command, false, [&] { watcher_.run_alone(command); });
     // DISCARD ALL itself would give up the schema's lock.
@@ -150,7 +150,7 @@ void run_file(Session& session, const std::vector<FileCommand>& commands, const 
   // A variable's text may have brought statements that the file does not show.
   for (const FileCommand& command : commands) {
     if (const std::string objection = objection_to_setup(command.sql); !objection.empty())
-      throw RunError(command.where + ": " + objection);
+      throw RunError(command.location.with(objection));
   }
   FileRunner(session, rules, watcher).run(commands);
 }

@@ -53,7 +53,7 @@ Rows execute(Session& session, const FileCommand& command) {
   try {
     return session.query(command.sql);
   } catch (const SqlError& error) {
-    throw SqlError(fmt::format("{}: {}", command.where, error.what()), error.sqlstate());
+    throw SqlError(command.location.with(error.what()), error.sqlstate());
   }
 }
 

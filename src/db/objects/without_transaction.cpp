@@ -47,7 +47,7 @@ class LoneStatement {
   }
 
   void announce(const std::string& text) const {
-    protection_.permit({fmt::format("{}: {}.", command_.where, text)});
+    protection_.permit({command_.location.with(text + ".")});
   }
 
   void judge_server_wide() const {
@@ -55,11 +55,11 @@ class LoneStatement {
     const std::string object = type + " " + join(name().parts, ".");
     if (facts_.command == "drop") {
       throw RunError(fmt::format("{}: pgconc does not drop your {}; that could not be rolled back",
-                                 command_.where, object));
+                                 command_.location.text(), object));
     }
     if (facts_.command == "create") {
-      protection_.announce(
-          fmt::format("{}: creates {}, which pgconc leaves behind.", command_.where, object));
+      protection_.announce(fmt::format("{}: creates {}, which pgconc leaves behind.",
+                                       command_.location.text(), object));
     } else {
       announce(fmt::format("{} your {}",
                            facts_.command == "alter" ? "alters" : "rewrites indexes of",
@@ -74,7 +74,7 @@ class LoneStatement {
     throw RunError(
         fmt::format("{} would drop your {}, so pgconc did not run it. An object of yours is "
                     "dropped only if a DROP statement names it with its schema",
-                    command_.where, index.front()));
+                    command_.location.text(), index.front()));
   }
 
   /// VACUUM FULL, CLUSTER, REINDEX and DETACH PARTITION. A keyword is the name of no relation.

@@ -22,8 +22,9 @@ class LedgerWorkload final : public engine::Workload {
       : task_(task), writer_(std::to_string(load.first_client)), ids_(load.clients) {
     const script::Script& script = task.scripts.front();
     const script::Sql& sql = script.commands.front().sql;
-    statements_.push_back({"script.sql:1 " + sql.as_written(task.symbols), script.where({}),
-                           sql.with_placeholders(), true, sql.statements()});
+    statements_.push_back({"script.sql:1 " + sql.as_written(task.symbols),
+                           script.commands.front().location.text(), sql.with_placeholders(), true,
+                           sql.statements()});
     receipts_.writer = load.first_client;
   }
 

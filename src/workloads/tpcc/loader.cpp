@@ -84,7 +84,7 @@ class Loader {
       for (std::int64_t slice = 0; slice < slices; ++slice) {
         copies.emplace_back([=, &table](const Stop& stop) { copy(table, slice, slices, stop); });
       }
-      if (slices > 1) finishes.push_back(finish({"VACUUM (FREEZE) " + name, "vacuum", name, ""}));
+      if (slices > 1) finishes.push_back(finish({"VACUUM (FREEZE) " + name, "vacuum", {name}, ""}));
     }
     for (const db::FileCommand& index : commands_of("order_entry/indexes.sql", names)) {
       finishes.push_back(finish(index));

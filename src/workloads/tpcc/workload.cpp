@@ -87,7 +87,7 @@ ListedStatements OrderEntryWorkload::list_statements(const script::Script& scrip
   ListedStatements listed;
   for (const script::Command& command : script.commands) {
     listed.push_back({&command.sql, statements_.size()});
-    statements_.push_back({file + ": " + command.sql.comment, script.where(command.location),
+    statements_.push_back({file + ": " + command.sql.comment, command.location.text(),
                            command.sql.with_placeholders(), true, command.sql.statements()});
   }
   return listed;

@@ -37,10 +37,6 @@ bool Sql::has_variable_in_name() const {
   });
 }
 
-std::string Script::where(const SourceLocation& location) const {
-  return location.text();
-}
-
 bool Script::has(Command::Kind kind) const {
   return std::any_of(commands.begin(), commands.end(),
                      [kind](const Command& command) { return command.kind == kind; });

@@ -77,7 +77,7 @@ void ScriptWorkload::annotate(const script::Script& script, const std::string& o
     const std::string written = one_line(sql.as_written(task_.symbols));
     statement.name = fmt::format("{}:{} {}", file, commands[i].location.line,
                                  shortened(written, 200, sql::table_clause(written)));
-    statement.where = commands[i].location.text();
+    statement.location = commands[i].location;
     statement.sql = sql.with_placeholders();
     statement.preparable = !creates_objects;
     statement.parts = sql.statements();

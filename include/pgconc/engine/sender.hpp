@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pgconc/base/clock.hpp"
+#include "pgconc/base/source_location.hpp"
 #include "pgconc/engine/transaction_tracker.hpp"
 #include "pgconc/plan/conditions.hpp"
 
@@ -13,9 +14,9 @@ namespace pgconc::engine {
 
 /// A statement that a workload may send. Its position in the workload's list is its number.
 struct WorkloadStatement {
-  std::string name;   ///< for readers
-  std::string where;  ///< file, line and column, for errors
-  std::string sql;    ///< with $1, $2, ...
+  std::string name;  ///< for readers
+  SourceLocation location;
+  std::string sql;  ///< with $1, $2, ...
   /// False for one that needs an object which the script itself creates: it is parsed each time.
   bool preparable = true;
   std::vector<sql::Statement> parts;  ///< more than one where they are joined; none if empty

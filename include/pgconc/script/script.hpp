@@ -124,7 +124,6 @@ struct Script {
   std::vector<Reference> reads;  ///< every use of a variable, in order
   Strings listing;  ///< the first line of each command as it is written, \endif included
 
-  std::string where(const SourceLocation& location) const;
   bool has(Command::Kind kind) const;
 };
 

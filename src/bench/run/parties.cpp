@@ -11,12 +11,6 @@ using engine::WorkloadStatement;
 /// By default the server keeps 1,023 bytes of a query.
 constexpr std::size_t shortest_cut = 1000;
 
-std::string_view file_of(const WorkloadStatement& statement) {
-  const std::string_view place =
-      std::string_view(statement.where).substr(0, statement.where.rfind(':'));
-  return place.substr(0, place.rfind(':'));
-}
-
 bool may_take(const WorkloadStatement& statement, const observe::Sighting& holder) {
   return std::any_of(
       statement.parts.begin(), statement.parts.end(), [&](const sql::Statement& part) {
@@ -38,7 +32,7 @@ std::size_t statement_that_locked(const std::vector<WorkloadStatement>& statemen
                                   std::size_t current, const observe::Sighting& holder) {
   std::size_t found = current;
   for (std::size_t i = current;
-       i-- > 0 && file_of(statements[i]) == file_of(statements[current]);) {
+       i-- > 0 && statements[i].location.file == statements[current].location.file;) {
     if (statements[i].role() == sql::Role::begin) return found;
     if (sql::ends_block(statements[i].role()) && !ends_block(statements[current].role())) break;
     if (may_take(statements[i], holder)) found = i;

@@ -83,7 +83,7 @@ void Connection::note_failure(const Answer& answer, const Response& response, Re
         fmt::format("{}: this commits by itself, which it cannot do behind a pooler in transaction "
                     "mode. There pgconc runs it inside a transaction, to apply the cell's "
                     "settings. Connect past the pooler, or use session mode",
-                    statement.where));
+                    statement.location.text()));
   }
 }
 

@@ -209,7 +209,7 @@ void Connection::prepare(const Stop& stop) {
     });
     if (PQresultStatus(result.get()) == PGRES_COMMAND_OK) continue;
     throw RunError(
-        fmt::format("{}: {}{}", statement.where, failure_message(native(), result.get()),
+        fmt::format("{}: {}{}", statement.location.text(), failure_message(native(), result.get()),
                     protocol_hint(statement, pq::error_field(result.get(), PG_DIAG_SQLSTATE))));
   }
 }

@@ -72,7 +72,7 @@ Strings local_settings(pg_conn* connection, const EndpointSettings& settings) {
 
 void check_poolable(const WorkloadStatement& statement, pq::Pooling pooling) {
   const auto refuse = [&](std::string_view reason) {
-    throw RunError(fmt::format("{}: behind a pooler in {} mode {}", statement.where,
+    throw RunError(fmt::format("{}: behind a pooler in {} mode {}", statement.location.text(),
                                pooling == pq::Pooling::session ? "session" : "transaction",
                                reason));
   };

@@ -67,11 +67,10 @@ const Trail* trail_of(const Trails& trails, std::int64_t pid) {
 }
 
 results::Party party_at(const WorkloadStatement& statement, const std::string& role) {
-  const std::string place = statement.where.substr(0, statement.where.rfind(':'));
-  const std::filesystem::path file = place.substr(0, place.rfind(':'));
+  const std::filesystem::path file = statement.location.file;
   const bool is_tasks_only = starts_with(file.string(), "sql/tasks/") && file.stem() == "script";
   results::Party party{role, is_tasks_only ? file.parent_path().filename() : file.stem(),
-                       file.filename(), to_integer(place.substr(place.rfind(':') + 1))};
+                       file.filename(), statement.location.line};
   party.query = one_line(statement.sql, 200);
   return party;
 }

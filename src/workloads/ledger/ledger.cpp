@@ -23,7 +23,7 @@ class LedgerWorkload final : public engine::Workload {
     const script::Script& script = task.scripts.front();
     const script::Sql& sql = script.commands.front().sql;
     statements_.push_back({"script.sql:1 " + sql.as_written(task.symbols),
-                           script.commands.front().location.text(), sql.with_placeholders(), true,
+                           script.commands.front().location, sql.with_placeholders(), true,
                            sql.statements()});
     receipts_.writer = load.first_client;
   }

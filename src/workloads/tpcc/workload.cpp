@@ -87,7 +87,7 @@ ListedStatements OrderEntryWorkload::list_statements(const script::Script& scrip
   ListedStatements listed;
   for (const script::Command& command : script.commands) {
     listed.push_back({&command.sql, statements_.size()});
-    statements_.push_back({file + ": " + command.sql.comment, command.location.text(),
+    statements_.push_back({file + ": " + command.sql.comment, command.location,
                            command.sql.with_placeholders(), true, command.sql.statements()});
   }
   return listed;

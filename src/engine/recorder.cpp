@@ -91,7 +91,7 @@ void Recorder::count_error(const ServerError& error, const WorkloadStatement* st
   const results::ServerText text = text_of(error, statement != nullptr ? statement->sql : "");
   counts_.errors.push_back(
       {error.sqlstate, weight_,
-       fmt::format("{}: {}", statement != nullptr ? statement->where : "connection lost",
+       fmt::format("{}: {}", statement != nullptr ? statement->location.text() : "connection lost",
                    results::without_values(text)),
        text});
 }

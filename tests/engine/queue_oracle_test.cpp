@@ -175,7 +175,7 @@ class TimedWorkload final : public Workload {
   const model::Scenario& scenario_;
   std::vector<ClientState> clients_;
   std::mutex mutex_;
-  std::vector<WorkloadStatement> statements_{{"", "", "SELECT"}};
+  std::vector<WorkloadStatement> statements_{{"", {}, "SELECT"}};
   Strings kinds_{""};
 };
 

@@ -176,7 +176,7 @@ class Describer {
   Heading heading_of(const Step& step) const {
     Heading heading{{}, step.text_columns};
     const Program& program = program_of(step.connection);
-    const script::Command* const command = program.command_at(step.statement->where);
+    const script::Command* const command = program.command_at(step.statement->location.text());
     for (const db::Rows::Column& column : step.rows.columns) {
       const bool is_used = command != nullptr &&
                            command->sql.capture != script::Sql::Capture::none &&
@@ -240,7 +240,7 @@ class Describer {
     results::ExploredStep described{letter(step.connection)};
     const Program& program = program_of(step.connection);
     const script::Command* const command =
-        step.statement != nullptr ? program.command_at(step.statement->where) : nullptr;
+        step.statement != nullptr ? program.command_at(step.statement->location.text()) : nullptr;
     if (command != nullptr) {
       described.file = program.script().name;
       described.line = command->location.line;

@@ -70,7 +70,7 @@ std::vector<Edits> Fixer::locks_for(const Race& anomaly, const Edits& base) cons
     const std::size_t number = anomaly.trial.members[step.connection].program;
     const Program& program = player_.program(number);
     const script::Command* const command =
-        step.is_kept ? program.command_at(step.statement->where) : nullptr;
+        step.is_kept ? program.command_at(step.statement->location.text()) : nullptr;
     if (command != nullptr && can_be_locked(*command))
       add_once<std::pair<std::size_t, std::size_t>>(
           reads, {number, command - program.script().commands.data()});

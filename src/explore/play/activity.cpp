@@ -41,8 +41,8 @@ void Activity::note(const Play& play, std::size_t connection, const Catalog& cat
       if (!rows) continue;
       constexpr std::string_view writes[] = {"INSERT", "UPDATE", "DELETE", "MERGE"};
       has_written_ = has_written_ || (*rows > 0 && contains(writes, words.front()));
-      if (words.front() == "UPDATE") updates_[step.statement->where] |= *rows > 0;
-      if (has_tables) statements_[step.statement->where] |= *rows > 0;
+      if (words.front() == "UPDATE") updates_[step.statement->location.text()] |= *rows > 0;
+      if (has_tables) statements_[step.statement->location.text()] |= *rows > 0;
     }
   }
 }

@@ -127,7 +127,7 @@ void Player::prepare(const Trial& trial, std::size_t connection) {
   const Program& program = programs_[member.program];
   if (!stage_->prepared[connection].insert(member).second) return;
   for (const engine::WorkloadStatement& statement : workload_of(member).statements()) {
-    if (!starts_with(statement.where, program.script().name + ":")) continue;
+    if (statement.location.file != program.script().name) continue;
     if (statement.is_sent_by_name(question_.protocol) && !program.keeps_session_state)
       stepper.prepare(connection, statement.sql);
     if (!contains(statement.sql, '$') || !described_.insert(statement.sql).second) continue;
@@ -160,9 +160,10 @@ Play Player::play(const Trial& trial, const Schedule& schedule, Stepper::Deadloc
       const auto last = std::find_if(play.steps.rbegin(), play.steps.rend(), [&](const Step& step) {
         return line != nullptr && step.connection == i && step.statement != nullptr;
       });
-      leave_out(program, last == play.steps.rend()
-                             ? error.what()
-                             : fmt::format("{}: {}", last->statement->where, error.what()));
+      leave_out(program,
+                last == play.steps.rend()
+                    ? error.what()
+                    : fmt::format("{}: {}", last->statement->location.text(), error.what()));
     }
     stage_.reset();
     throw Unplayable();

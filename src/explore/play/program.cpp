@@ -113,7 +113,7 @@ Program::Program(const workloads::Task& of, std::size_t index, const Catalog& ca
     for (const sql::Statement& statement : command.sql.statements()) {
       if (const std::string cause = obstacle_in(statement, catalog);
           obstacle.empty() && !cause.empty())
-        obstacle = fmt::format("{}: {}", script().where(command.location), cause);
+        obstacle = fmt::format("{}: {}", command.location.text(), cause);
       means_to_write = means_to_write || is_write(statement, catalog);
       calls_routines = calls_routines || statement.role == Role::call ||
                        names(statement, [&](const std::string& each) {
@@ -162,7 +162,7 @@ bool Program::may_read(const std::string& table, const std::string& column) cons
 
 const script::Command* Program::command_at(const std::string& where) const {
   for (const script::Command& command : script().commands) {
-    if (command.kind == script::Command::Kind::sql && script().where(command.location) == where)
+    if (command.kind == script::Command::Kind::sql && command.location.text() == where)
       return &command;
   }
   return nullptr;

@@ -60,8 +60,8 @@ std::string lasting_error(const Play& play, const Player& player) {
         player.question().protocol != plan::Protocol::simple &&
         (step.statement->parts.size() > 1 || step.statement->needs_pasting ||
          (step.sqlstate != "42P01" && step.sqlstate != "42703" && !step.values->empty()));
-    return fmt::format("{}: {} (SQLSTATE {}){}", step.statement->where, shown_error(step, player),
-                       step.sqlstate,
+    return fmt::format("{}: {} (SQLSTATE {}){}", step.statement->location.text(),
+                       shown_error(step, player), step.sqlstate,
                        may_need_pasting ? ". If pgbench runs this script, try -M simple" : "");
   }
   return {};

@@ -103,7 +103,7 @@ std::set<std::string> signature_of(const Race& finding, const Player& player) {
   std::set<std::string> signature;
   const auto add = [&](std::size_t index) {
     const Step& step = finding.play.steps[index];
-    signature.insert(step.statement != nullptr ? step.statement->where : step.sql);
+    signature.insert(step.statement != nullptr ? step.statement->location.text() : step.sql);
   };
   if (finding.kind == Race::Kind::deadlock) {
     std::for_each(finding.play.deadlock.begin(), finding.play.deadlock.end(), add);

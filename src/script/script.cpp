@@ -24,6 +24,7 @@ std::string Sql::as_written(const Symbols& symbols) const {
 }
 
 std::vector<sql::Statement> Sql::statements() const {
+  if (pieces.empty()) return {};
   // The spaces keep a variable from becoming a part of a name.
   std::string text = pieces[0];
   for (std::size_t i = 1; i < pieces.size(); ++i) text += fmt::format(" ${} {}", i, pieces[i]);
@@ -34,10 +35,6 @@ bool Sql::has_variable_in_name() const {
   return std::any_of(pieces.begin(), pieces.end() - 1, [](const std::string& before) {
     return !before.empty() && continues_name(before.back());
   });
-}
-
-std::string Script::where(Location location) const {
-  return fmt::format("{}:{}:{}", name, location.line, location.column);
 }
 
 bool Script::has(Command::Kind kind) const {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "pgconc/base/source_location.hpp"
 #include "pgconc/db/session.hpp"
 
 namespace pgconc::db {
@@ -14,7 +15,7 @@ namespace pgconc::db {
 struct FileCommand {
   std::string sql;
   std::string keyword;  ///< its first word, in lower case
-  std::string where;    ///< file, line and column
+  SourceLocation location;
   std::string comment;
 };
 
@@ -70,9 +71,6 @@ class Schema {
 
   /// Throws `RunError` if `commands` would create a name that someone else's object has.
   void check_for_clash(const std::string& group, const std::vector<FileCommand>& commands);
-
-  /// The numbers of the tables, views and sequences that pgconc has marked as its own.
-  Strings own_relations() const;
 
   /// See `db::set_unlogged`.
   void set_unlogged(const std::string& group, bool unlogged);

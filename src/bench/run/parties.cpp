@@ -1,5 +1,8 @@
 #include "parties.hpp"
 
+#include "pgconc/sql/facts.hpp"
+#include "pgconc/sql/rewrite.hpp"
+
 namespace pgconc::bench {
 namespace {
 
@@ -8,21 +11,18 @@ using engine::WorkloadStatement;
 /// By default the server keeps 1,023 bytes of a query.
 constexpr std::size_t shortest_cut = 1000;
 
-std::string_view file_of(const WorkloadStatement& statement) {
-  const std::string_view place =
-      std::string_view(statement.where).substr(0, statement.where.rfind(':'));
-  return place.substr(0, place.rfind(':'));
-}
-
 bool may_take(const WorkloadStatement& statement, const observe::Sighting& holder) {
   return std::any_of(
       statement.parts.begin(), statement.parts.end(), [&](const sql::Statement& part) {
-        const auto is_object = [&](const sql::Token& token) {
-          return holder.lock == "advisory" ? token.text.find("advisory") != std::string::npos
-                                           : token.text == holder.table;
+        sql::Facts facts(part);
+        facts.names.insert(facts.strings.begin(), facts.strings.end());
+        const auto is_object = [&](const std::string& name) {
+          return holder.lock == "advisory" ? name.find("advisory") != std::string::npos
+                                           : name == holder.table;
         };
-        const bool locks = holder.lock != "row" || part.writes || part.has({"for"});
-        return locks && std::any_of(part.tokens.begin(), part.tokens.end(), is_object);
+        const bool locks =
+            holder.lock != "row" || part.writes || facts.row_lock != sql::RowLock::none;
+        return locks && std::any_of(facts.names.begin(), facts.names.end(), is_object);
       });
 }
 
@@ -32,7 +32,7 @@ std::size_t statement_that_locked(const std::vector<WorkloadStatement>& statemen
                                   std::size_t current, const observe::Sighting& holder) {
   std::size_t found = current;
   for (std::size_t i = current;
-       i-- > 0 && file_of(statements[i]) == file_of(statements[current]);) {
+       i-- > 0 && statements[i].location.file == statements[current].location.file;) {
     if (statements[i].role() == sql::Role::begin) return found;
     if (sql::ends_block(statements[i].role()) && !ends_block(statements[current].role())) break;
     if (may_take(statements[i], holder)) found = i;
@@ -45,9 +45,7 @@ std::size_t statement_that_locked(const std::vector<WorkloadStatement>& statemen
 
 bool is_text_of(const WorkloadStatement& statement, std::string_view query) {
   const bool is_cut = query.size() >= shortest_cut;
-  std::vector<sql::Lexeme> lexemes;
-  sql::lex(statement.sql, lexemes);
-  const char* start = statement.sql.data();
+  const std::vector<std::string_view> pieces = sql::split_at_parameters(statement.sql).pieces;
   bool is_first = true;
   const auto take = [&](std::string_view piece) {
     const std::size_t at = query.find(piece);
@@ -55,12 +53,10 @@ bool is_text_of(const WorkloadStatement& statement, std::string_view query) {
     query.remove_prefix(at + piece.size());
     return !std::exchange(is_first, false) || at == 0 || !statement.own_setting.empty();
   };
-  for (const sql::Lexeme& lexeme : lexemes) {
-    if (lexeme.kind != sql::Token::Kind::parameter) continue;
-    if (!take({start, static_cast<std::size_t>(lexeme.text.data() - start)})) return false;
-    start = lexeme.text.data() + lexeme.text.size();
+  for (std::size_t i = 0; i + 1 < pieces.size(); ++i) {
+    if (!take(pieces[i])) return false;
   }
-  const std::string_view last(start);
+  const std::string_view last = pieces.back();
   return last.empty() || is_cut ? take(last)
          : is_first             ? take(last) && (query.empty() || query[0] == '\n')
                                 : ends_with(query, last);

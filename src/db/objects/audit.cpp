@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "pgconc/db/abilities.hpp"
-#include "sql_names.hpp"
+#include "pgconc/sql/names.hpp"
 
 namespace pgconc::db {
 namespace {
@@ -13,11 +13,6 @@ constexpr const char* own_settings_sql =
     "SET LOCAL SESSION AUTHORIZATION DEFAULT; SET LOCAL role TO DEFAULT; "
     "SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL statement_timeout = 0; "
     "SET LOCAL jit = off";
-
-/// "name" of "name:line:column".
-std::string file_of(const std::string& where) {
-  return where.substr(0, where.rfind(':', where.rfind(':') - 1));
-}
 
 }  // namespace
 
@@ -39,7 +34,7 @@ Audit::Audit(Session& session, Marks& marks, const Protection& protection,
       marks_(marks),
       protection_(protection),
       takes_new_objects_(takes_new_objects),
-      file_(commands.empty() ? "" : file_of(commands.front().where)),
+      file_(commands.empty() ? "" : commands.front().location.file),
       catalogs_(session) {
   if (protection.scope == Protection::Scope::shared_objects) {
     private_copy_ = session
@@ -50,7 +45,8 @@ Audit::Audit(Session& session, Marks& marks, const Protection& protection,
   }
   for (const FileCommand& command : commands) {
     for (const sql::Statement& statement : sql::classify(command.sql)) {
-      for (Strings& name : dropped_by_name(statement)) drop_names_.insert(std::move(name));
+      for (Strings& name : dropped_by_name(sql::Facts(statement)))
+        drop_names_.insert(std::move(name));
     }
   }
 }
@@ -71,7 +67,7 @@ void Audit::find_named_drops() {
   identities_ = identify(session_, keys);
   named_.clear();
   for (const auto& [key, identity] : identities_) {
-    const Strings parts = parts_of_identity(identity.name);
+    const Strings parts = sql::parts_of_identity(identity.name);
     if (drop_names_.count(parts) > 0 && (parts.size() > 1 || identity.type == "schema"))
       named_.insert(key);
   }

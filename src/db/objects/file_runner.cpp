@@ -5,21 +5,13 @@
 #include "pgconc/db/abilities.hpp"
 #include "pgconc/db/pooler.hpp"
 #include "pgconc/db/protection.hpp"
-#include "pgconc/sql/statement.hpp"
+#include "pgconc/sql/commands.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::db {
 namespace {
 
 using sql::Role;
-
-constexpr std::string_view cannot_run_in_transaction = "25001";
-constexpr std::string_view cannot_commit_here = "2D000";
-
-/// Any other statement that raises 25001 is a function that does so, and could do anything.
-bool may_refuse_transaction(const sql::Statement& statement) {
-  return statement.role == Role::maintenance || statement.starts_with({"alter", "system"}) ||
-         statement.has_at(1, {"subscription"}) || statement.starts_with({"discard", "all"});
-}
 
 class FileRunner {
  public:
@@ -58,12 +50,13 @@ class FileRunner {
       with_path_for(command, true, [&] { execute(session_, command); });
     } catch (const SqlError& error) {
       if (may_go_alone &&
-          error.sqlstate() == (may_commit ? cannot_commit_here : cannot_run_in_transaction)) {
+          error.sqlstate() == (may_commit ? sqlstate::invalid_transaction_termination
+                                          : sqlstate::active_sql_transaction)) {
         session_.query("ROLLBACK TO pgconc");
         return Step::needs_no_transaction;
       }
       watcher_.command_failed();
-      if (error.sqlstate() != cannot_commit_here) throw;
+      if (error.sqlstate() != sqlstate::invalid_transaction_termination) throw;
       throw RunError(
           fmt::format("{}. pgconc checks the file's changes before it commits them, so a DO block "
                       "or a procedure in it cannot commit. Use --load for such a file",
@@ -75,7 +68,7 @@ class FileRunner {
 
   void run_alone(const FileCommand& command) {
     if (session_.pooling() == pq::Pooling::transaction)
-      demand_admin_target(command.where + ": this");
+      demand_admin_target(command.location.with("this"));
     if (command.keyword != "discard")
       return with_path_for(command, false, [&] { watcher_.run_alone(command); });
     // DISCARD ALL itself would give up the schema's lock.
@@ -109,15 +102,10 @@ class FileRunner {
   bool entered_ = false;
 };
 
-bool copies(const sql::Statement& statement, std::string_view direction) {
-  return statement.starts_with({"copy"}) &&
-         (statement.has({direction, "stdin"}) || statement.has({direction, "stdout"}));
-}
-
 std::string objection_to_copy(const sql::Statement& statement) {
-  if (copies(statement, "from"))
+  if (copies_through_client(statement, "from"))
     return "COPY FROM stdin takes its rows from the file, which only psql does";
-  return copies(statement, "to") ? "COPY TO stdout has nowhere to write to" : "";
+  return copies_through_client(statement, "to") ? "COPY TO stdout has nowhere to write to" : "";
 }
 
 bool ends_transaction(const sql::Statement& statement) {
@@ -129,8 +117,9 @@ bool ends_transaction(const sql::Statement& statement) {
 
 bool copies_from_stdin(std::string_view sql) {
   const std::vector<sql::Statement> statements = sql::classify(sql);
-  return std::any_of(statements.begin(), statements.end(),
-                     [](const sql::Statement& statement) { return copies(statement, "from"); });
+  return std::any_of(statements.begin(), statements.end(), [](const sql::Statement& statement) {
+    return copies_through_client(statement, "from");
+  });
 }
 
 std::string objection_to_setup(std::string_view sql) {
@@ -161,7 +150,7 @@ void run_file(Session& session, const std::vector<FileCommand>& commands, const 
   // A variable's text may have brought statements that the file does not show.
   for (const FileCommand& command : commands) {
     if (const std::string objection = objection_to_setup(command.sql); !objection.empty())
-      throw RunError(command.where + ": " + objection);
+      throw RunError(command.location.with(objection));
   }
   FileRunner(session, rules, watcher).run(commands);
 }

@@ -12,6 +12,7 @@
 #include "pgconc/db/abilities.hpp"
 #include "pgconc/db/pooler.hpp"
 #include "pgconc/db/server.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::db {
 namespace {
@@ -37,7 +38,8 @@ class OwnSetup final : public FileWatcher {
 };
 
 bool is_duplicate(const SqlError& error) {
-  constexpr std::string_view duplicates[] = {"42P07", "42710", "42723"};
+  constexpr std::string_view duplicates[] = {sqlstate::duplicate_table, sqlstate::duplicate_object,
+                                             sqlstate::duplicate_function};
   return contains(duplicates, error.sqlstate());
 }
 
@@ -51,7 +53,7 @@ Rows execute(Session& session, const FileCommand& command) {
   try {
     return session.query(command.sql);
   } catch (const SqlError& error) {
-    throw SqlError(fmt::format("{}: {}", command.where, error.what()), error.sqlstate());
+    throw SqlError(command.location.with(error.what()), error.sqlstate());
   }
 }
 
@@ -219,16 +221,6 @@ void Schema::enter(bool for_session) {
   }
 }
 
-Strings Schema::own_relations() const {
-  const std::string catalog = session_.query("SELECT 'pg_class'::regclass::oid").text();
-  Strings numbers;
-  for (const ObjectKey& key : marks_->marked().all) {
-    const Strings parts = split(key, '/');
-    if (parts.at(0) == catalog && parts.at(2) == "0") numbers.push_back(parts[1]);
-  }
-  return numbers;
-}
-
 void Schema::set_unlogged(const std::string& group, bool unlogged) {
   if (created_ && unlogged) throw RunError("--unlogged needs PostgreSQL's own catalogs");
   if (created_) return;
@@ -251,7 +243,8 @@ void set_unlogged(Session& session, const std::string& oids, bool unlogged) {
     try {
       session.query(fmt::format("ALTER TABLE {} SET {}", table, unlogged ? "UNLOGGED" : "LOGGED"));
     } catch (const SqlError& error) {
-      if (error.sqlstate() != "42P16" || ++refusals == left.size()) throw;
+      if (error.sqlstate() != sqlstate::invalid_table_definition || ++refusals == left.size())
+        throw;
       left.push_back(left.front());
       continue;
     }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "pgconc/engine/connection.hpp"
+#include "pgconc/sql/parameters.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::engine {
 
@@ -9,20 +11,20 @@ namespace pgconc::engine {
 /// to the simple protocol.
 inline std::string_view protocol_hint(const WorkloadStatement& statement,
                                       std::string_view sqlstate) {
-  constexpr std::string_view causes[] = {"42601", "42725", "42P18", "42P02",
-                                         "42883", "42804", "08P01"};
-  const bool is_refused = starts_with(sqlstate, "42") || sqlstate == "08P01";
+  constexpr std::string_view causes[] = {
+      sqlstate::syntax_error,        sqlstate::ambiguous_function, sqlstate::indeterminate_datatype,
+      sqlstate::undefined_parameter, sqlstate::undefined_function, sqlstate::datatype_mismatch,
+      sqlstate::protocol_violation};
+  const bool is_refused =
+      starts_with(sqlstate, sqlstate::classes::syntax_error_or_access_rule_violation) ||
+      sqlstate == sqlstate::protocol_violation;
   if (is_refused && statement.needs_pasting) {
     return ". A variable can be a part of a name only with -M simple (--protocol simple), which "
            "pastes its value in";
   }
-  const auto has_variable = [](const sql::Statement& part) {
-    return std::any_of(part.tokens.begin(), part.tokens.end(), [](const sql::Token& token) {
-      return token.kind == sql::Token::Kind::parameter;
-    });
-  };
-  const bool may_help = statement.parts.size() > 1 ||
-                        std::any_of(statement.parts.begin(), statement.parts.end(), has_variable);
+  const bool may_help =
+      statement.parts.size() > 1 ||
+      std::any_of(statement.parts.begin(), statement.parts.end(), sql::has_parameter);
   return may_help && contains(causes, sqlstate)
              ? ". If pgbench runs this script, try its default, --protocol simple (-M simple)"
              : "";

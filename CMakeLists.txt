@@ -18,7 +18,7 @@ option(PGCONC_WERROR "Treat warnings as errors" OFF)
 set(PGCONC_SANITIZE "" CACHE STRING "Sanitizers: address, undefined, address,undefined or thread")
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
-                    -Wno-missing-field-initializers)
+                    -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>)
 if(CMAKE_UNITY_BUILD)
   # In one piece, a file sees the others' private names, and GCC takes every file for a header.
   add_compile_options(-Wno-shadow

@@ -5,18 +5,18 @@
 namespace pgconc {
 
 Stop::Callback::Callback(const Stop& stop, std::function<void()> action) : stop_(stop) {
-  const std::lock_guard lock(stop_.mutex_);
+  const MutexLock lock(stop_.mutex_);
   if (stop_.requested()) action();
   entry_ = stop_.actions_.insert(stop_.actions_.end(), std::move(action));
 }
 
 Stop::Callback::~Callback() {
-  const std::lock_guard lock(stop_.mutex_);
+  const MutexLock lock(stop_.mutex_);
   stop_.actions_.erase(entry_);
 }
 
 void Stop::request() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (requested_.exchange(true)) return;
   changed_.notify_all();
   for (const auto& action : actions_) action();
@@ -27,8 +27,10 @@ void Stop::throw_if_requested() const {
 }
 
 bool Stop::sleep_until(TimePoint time) const {
-  std::unique_lock lock(mutex_);
-  return !changed_.wait_until(lock, time, [this] { return requested(); });
+  MutexLock lock(mutex_);
+  while (!requested() && lock.wait_until(changed_, time)) {
+  }
+  return !requested();
 }
 
 }  // namespace pgconc

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <mutex>
 #include <optional>
 #include <string>
 
+#include "pgconc/base/guarded.hpp"
 #include "pgconc/engine/engine.hpp"
 #include "schedulers/futex.hpp"
 
@@ -27,7 +27,7 @@ class Control {
   }
   void fail(const std::string& reason) {
     {
-      const std::lock_guard lock(mutex_);
+      const MutexLock lock(mutex_);
       if (!failure_) failure_ = reason;
     }
     abort();
@@ -48,16 +48,18 @@ class Control {
   bool await_done(TimePoint time) const { return working_.open().wait_until(time); }
   bool await_done_or_abort(TimePoint time) const { return attention_.wait_until(time); }
 
-  /// Read it after the workers are done.
-  const std::optional<std::string>& failure() const { return failure_; }
+  std::optional<std::string> failure() const {
+    const MutexLock lock(mutex_);
+    return failure_;
+  }
 
  private:
   Latch ready_;
   Latch working_;
   WakeSignal aborted_;
   WakeSignal attention_;
-  std::mutex mutex_;
-  std::optional<std::string> failure_;
+  mutable Mutex mutex_;
+  std::optional<std::string> failure_ GUARDED_BY(mutex_);
 };
 
 }  // namespace pgconc::engine

@@ -45,7 +45,7 @@ void Recorder::count(std::size_t kind, TimePoint time, const Change& change) {
 }
 
 void Recorder::count_ending(const RecordedEnd& ending) {
-  const std::lock_guard lock(slices_mutex_);
+  const MutexLock lock(slices_mutex_);
   count(ending.kind, ending.time, [&](Counters& counters) { counters.*ending.counter += weight_; });
   last_ending_ = std::max(last_ending_, ending.time);
   if (ending.time < window_.start) return;
@@ -73,7 +73,7 @@ void Recorder::count_unstarted(Duration waited, std::int64_t count) {
 }
 
 void Recorder::count_retry(std::size_t kind, const ServerError& error, TimePoint time) {
-  const std::lock_guard lock(slices_mutex_);
+  const MutexLock lock(slices_mutex_);
   count(kind, time, [&](Counters& counters) { add_retries(counters, error.conflict, weight_); });
   if (times_statements() && window_.contains(time)) {
     add_retries(counts_.statements[error.statement], error.conflict, 1);
@@ -97,7 +97,7 @@ void Recorder::count_error(const ServerError& error, const WorkloadStatement* st
 }
 
 void Recorder::count_unexpected(std::size_t kind, TimePoint time) {
-  const std::lock_guard lock(slices_mutex_);
+  const MutexLock lock(slices_mutex_);
   count(kind, time, [&](Counters& counters) { counters.unexpected += weight_; });
 }
 
@@ -137,7 +137,7 @@ void Recorder::tell(const Setback& setback) const {
 
 results::Slice Recorders::take_recent() {
   for (Recorder& recorder : recorders_) {
-    const std::lock_guard lock(recorder.slices_mutex_);
+    const MutexLock lock(recorder.slices_mutex_);
     recorder.slice_.hand_in();
     recorder.slice_of_bounds_.hand_in();
   }
@@ -174,6 +174,8 @@ results::Measurement Recorders::merge() {
   for (std::size_t i = 0; i < total.scripts.size(); ++i) {
     total.scripts[i].latency.merge_lower_bounds(bounds.scripts[i].latency);
   }
+  const MutexLock lock(series_.mutex);
+  const MutexLock lock_of_bounds(series_of_bounds_.mutex);
   total.series = std::move(series_.series);
   Duration offset{};
   for (const results::Slice& slice : series_of_bounds_.series.slices) {

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <deque>
 
+#include "pgconc/base/guarded.hpp"
 #include "pgconc/engine/engine.hpp"
 #include "series.hpp"
 
@@ -66,7 +67,7 @@ class alignas(64) Recorder {
 
   /// Applies `change` to each set of counters that covers `time`.
   template <typename Change>
-  void count(std::size_t kind, TimePoint time, const Change& change);
+  void count(std::size_t kind, TimePoint time, const Change& change) REQUIRES_LOCK(slices_mutex_);
 
   const Window& window_;
   std::int64_t weight_;
@@ -74,14 +75,14 @@ class alignas(64) Recorder {
   std::size_t number_;
   results::Measurement counts_;
   std::atomic<std::int64_t> started_{0};
-  std::mutex slices_mutex_;  ///< contended only while the live figures are taken
-  SliceBuffer slice_;
+  Mutex slices_mutex_;  ///< contended only while the live figures are taken
+  SliceBuffer slice_ GUARDED_BY(slices_mutex_);
   TimePoint last_ending_;
 
   // A transaction that failed, or never started, would have taken at least as long to get done.
   // Its times are kept apart as lower bounds, which can raise a percentile but never lower one.
   results::Measurement bounds_;
-  SliceBuffer slice_of_bounds_;
+  SliceBuffer slice_of_bounds_ GUARDED_BY(slices_mutex_);
 };
 
 /// All the recorders of a run.

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <mutex>
 #include <utility>
 
+#include "pgconc/base/guarded.hpp"
 #include "pgconc/results/run.hpp"
 
 namespace pgconc::engine {
@@ -12,13 +12,13 @@ struct SharedSeries {
   explicit SharedSeries(Duration length) : series(length) {}
 
   results::Slice take_recent() {
-    const std::lock_guard lock(mutex);
+    const MutexLock lock(mutex);
     return std::exchange(recent, {});
   }
 
-  std::mutex mutex;
-  results::TimeSeries series;
-  results::Slice recent;  ///< all that was handed in since `take_recent`
+  Mutex mutex;
+  results::TimeSeries series GUARDED_BY(mutex);
+  results::Slice recent GUARDED_BY(mutex);  ///< all that was handed in since `take_recent`
 };
 
 /// One recorder's part of the current slice. It is handed in when another slice is asked for, so
@@ -37,7 +37,7 @@ class SliceBuffer {
 
  private:
   void move_to(Duration offset) {
-    const std::lock_guard lock(shared_.mutex);
+    const MutexLock lock(shared_.mutex);
     merge(shared_.series.at(from_), slice_);
     merge(shared_.recent, slice_);
     slice_.counters = {};

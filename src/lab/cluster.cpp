@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <mutex>
 
 #include "cluster_folder.hpp"
+#include "pgconc/base/guarded.hpp"
 #include "standbys.hpp"
 
 namespace pgconc::lab {
@@ -146,7 +146,7 @@ struct Cluster::State {
   std::optional<Parent> parent;   ///< of a server that was started after a crash
   std::optional<Process> server;  ///< this and the standbys end before their folders go
   Standbys standbys;
-  std::mutex exit_mutex;  ///< for asking whether `server` has exited
+  Mutex exit_mutex;  ///< keeps `lasting_failure` from seeing a crash that pgconc makes
 };
 
 Cluster::Cluster(const ClusterOptions& options, const Stop& stop)
@@ -222,13 +222,13 @@ void Cluster::settle(const Stop& stop) {
 }
 
 void Cluster::crash(const Stop& stop) {
-  const std::lock_guard lock(state_->exit_mutex);
+  const MutexLock lock(state_->exit_mutex);
   state_->kill_primary(stop);
   state_->parent.emplace([&] { state_->start(stop); });
 }
 
 void Cluster::fail_over(Duration lag, const Stop& stop) {
-  const std::lock_guard lock(state_->exit_mutex);
+  const MutexLock lock(state_->exit_mutex);
   if (lag > Duration::zero()) {
     // A frozen receiver would still find in its socket what was sent meanwhile.
     const db::Rows senders =
@@ -256,7 +256,7 @@ bool Cluster::adopt_promoted(const Stop& stop) {
 }
 
 std::optional<std::string> Cluster::lasting_failure() {
-  const std::lock_guard lock(state_->exit_mutex);
+  const MutexLock lock(state_->exit_mutex);
   if (state_->standbys.has_promoted()) return std::nullopt;
   if (!state_->server.value().outcome() && !state_->home.crashed_in_recovery()) return std::nullopt;
   const std::string failures = logged_failures();

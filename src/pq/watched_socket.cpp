@@ -47,7 +47,7 @@ WatchedSocket::Wait::~Wait() {
 void WatchedSocket::open(int socket, const std::string& host, const std::string& port,
                          std::function<void()> cancel) {
   const Address peer = Address::far_end(socket);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   server_ = {host, peer.is_unix() ? "" : peer.host(), port.empty() ? default_port : port};
   socket_ = socket;
   cancel_ = std::move(cancel);
@@ -64,14 +64,14 @@ void WatchedSocket::open(pg_conn* connection) {
 }
 
 void WatchedSocket::replace(int socket) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   socket_ = socket;
   cancel_ = [] {};
   backend_ = {};
 }
 
 void WatchedSocket::identify(const Backend& backend) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   backend_ = backend;
   server_.started = backend.server_start;
   server_.seen = backend.seen;
@@ -79,33 +79,33 @@ void WatchedSocket::identify(const Backend& backend) {
 }
 
 bool WatchedSocket::is_hung_up() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   pollfd watch{socket_, POLLRDHUP, 0};
   return poll(&watch, 1, 0) > 0;
 }
 
 Backend WatchedSocket::backend() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return backend_;
 }
 
 Server WatchedSocket::server() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return server_;
 }
 
 std::vector<Server> WatchedSocket::servers() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return servers_;
 }
 
 std::optional<WatchedSocket::Silence> WatchedSocket::silence() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return silence_;
 }
 
 std::function<void()> WatchedSocket::cancel_request() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return cancel_;
 }
 
@@ -115,7 +115,7 @@ void WatchedSocket::cancel(TimePoint deadline) const {
 }
 
 void WatchedSocket::sever(Silence silence) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (wait() == 0 || silence_) return;
   silence_ = std::move(silence);
   shutdown(socket_, SHUT_RDWR);

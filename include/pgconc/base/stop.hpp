@@ -1,12 +1,11 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <functional>
 #include <list>
-#include <mutex>
 
 #include "pgconc/base/clock.hpp"
+#include "pgconc/base/guarded.hpp"
 
 namespace pgconc {
 
@@ -39,9 +38,9 @@ class Stop {
 
  private:
   std::atomic<bool> requested_{false};
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   mutable std::condition_variable changed_;
-  mutable std::list<std::function<void()>> actions_;
+  mutable std::list<std::function<void()>> actions_ GUARDED_BY(mutex_);
 };
 
 }  // namespace pgconc

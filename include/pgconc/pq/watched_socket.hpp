@@ -2,9 +2,9 @@
 
 #include <atomic>
 #include <functional>
-#include <mutex>
 #include <optional>
 
+#include "pgconc/base/guarded.hpp"
 #include "pgconc/pq/backend.hpp"
 #include "pgconc/pq/connect.hpp"
 #include "pgconc/pq/server.hpp"
@@ -78,13 +78,13 @@ class alignas(64) WatchedSocket {
   std::uint64_t waits_ = 0;
   std::atomic<Kind> kind_{Kind::bytes};
 
-  mutable std::mutex mutex_;
-  int socket_ = -1;
-  std::function<void()> cancel_;
-  Backend backend_;
-  Server server_;
-  std::vector<Server> servers_;
-  std::optional<Silence> silence_;
+  mutable Mutex mutex_;
+  int socket_ GUARDED_BY(mutex_) = -1;
+  std::function<void()> cancel_ GUARDED_BY(mutex_);
+  Backend backend_ GUARDED_BY(mutex_);
+  Server server_ GUARDED_BY(mutex_);
+  std::vector<Server> servers_ GUARDED_BY(mutex_);
+  std::optional<Silence> silence_ GUARDED_BY(mutex_);
 };
 
 /// Those that any of `lines` has been on: each once, and again after a restart.

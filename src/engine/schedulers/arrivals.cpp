@@ -26,7 +26,7 @@ Arrivals::Arrivals(const plan::Load& load, std::uint64_t seed)
       random_(seed) {}
 
 std::optional<Duration> Arrivals::take() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   while (drawn_ < most_ && latest_ < end_) {
     const double gap = std::min(-std::log1p(-random_.fraction()) / rate_, longest_wait);
     latest_ = std::min(latest_ + from_seconds(gap), from_seconds(longest_wait));
@@ -37,8 +37,10 @@ std::optional<Duration> Arrivals::take() {
 
 void Arrivals::take_rest(const std::function<void(Duration, std::int64_t)>& visit) {
   if (end_ == Duration::max()) return;
+  MutexLock lock(mutex_);
   const double of_all_ranks = rate_ * to_seconds(end_ - latest_);
   if (of_all_ranks <= 1e6) {
+    lock.unlock();
     while (const std::optional<Duration> due = take()) visit(*due, 1);
     return;
   }

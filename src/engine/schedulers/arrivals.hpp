@@ -1,9 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <mutex>
 #include <optional>
 
+#include "pgconc/base/guarded.hpp"
 #include "pgconc/base/random.hpp"
 #include "pgconc/plan/plan.hpp"
 
@@ -31,10 +31,10 @@ class Arrivals {
   std::int64_t most_;
   Duration end_;
 
-  std::mutex mutex_;
-  Random random_;
-  std::int64_t drawn_ = 0;
-  Duration latest_{};
+  Mutex mutex_;
+  Random random_ GUARDED_BY(mutex_);
+  std::int64_t drawn_ GUARDED_BY(mutex_) = 0;
+  Duration latest_ GUARDED_BY(mutex_){};
 };
 
 }  // namespace pgconc::engine

@@ -10,18 +10,20 @@ constexpr std::size_t tolerated_imbalance = 2;
 }  // namespace
 
 ClientQueue::Seat& ClientQueue::add_seat(std::size_t lanes, std::function<void()> wake) {
+  const MutexLock lock(mutex_);
   return seats_.emplace_back(Seat{lanes, std::move(wake)});
 }
 
 void ClientQueue::admit(Client& client) {
   if (!driver_.admit(client)) return;
   ++unfinished_;
+  const MutexLock lock(mutex_);
   enqueue(client);
 }
 
 Client* ClientQueue::take(Seat& seat, TimePoint now) {
   if (seat.free_lanes == 0) return nullptr;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   give_out_arrivals(now);
   if (!waiting_.has_due(now)) return nullptr;
   --seat.free_lanes;
@@ -29,13 +31,13 @@ Client* ClientQueue::take(Seat& seat, TimePoint now) {
 }
 
 void ClientQueue::give_back(Seat& seat, Client& client, bool wants_more) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   ++seat.free_lanes;
   wants_more ? enqueue(client) : finish(1);
 }
 
 TimePoint ClientQueue::set_alarm(Seat& seat) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   seat.alarm = TimePoint::max();
   const TimePoint next = std::min(waiting_.next_time(), std::max(idle_.next_time(), latest_due_));
   Seat* freest = &seat;

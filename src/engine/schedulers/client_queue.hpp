@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "../driver.hpp"
+#include "pgconc/base/guarded.hpp"
 #include "time_queue.hpp"
 
 namespace pgconc::engine {
@@ -41,18 +42,19 @@ class ClientQueue {
   bool is_done() const { return unfinished_.load() == 0; }
 
  private:
-  void enqueue(Client& client);
-  void give_out_arrivals(TimePoint now);
-  void finish(std::size_t clients);
+  void enqueue(Client& client) REQUIRES_LOCK(mutex_);
+  void give_out_arrivals(TimePoint now) REQUIRES_LOCK(mutex_);
+  void finish(std::size_t clients) REQUIRES_LOCK(mutex_);
 
   Driver& driver_;
-  std::mutex mutex_;
-  std::deque<Seat> seats_;
-  TimeQueue<Client> waiting_;  ///< with a transaction, by when they want a lane
-  TimeQueue<Client> idle_;     ///< of an open loop, by when they can take an arrival
+  Mutex mutex_;
+  std::deque<Seat> seats_ GUARDED_BY(mutex_);
+  TimeQueue<Client> waiting_ GUARDED_BY(mutex_);  ///< with a transaction, by when they want a lane
+  TimeQueue<Client> idle_
+      GUARDED_BY(mutex_);  ///< of an open loop, by when they can take an arrival
   /// Of the arrival that was taken last. The next is taken only then, so that a loop never holds
   /// arrivals that another could start sooner.
-  TimePoint latest_due_;
+  TimePoint latest_due_ GUARDED_BY(mutex_);
   std::atomic<std::size_t> unfinished_{0};
 };
 

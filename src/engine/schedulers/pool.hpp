@@ -1,9 +1,9 @@
 #pragma once
 
-#include <mutex>
 #include <vector>
 
 #include "futex.hpp"
+#include "pgconc/base/guarded.hpp"
 
 namespace pgconc::engine {
 
@@ -33,7 +33,7 @@ class Pool {
   /// Joins the queue without blocking.
   void request(Ticket& ticket) {
     ticket.granted_.reset();
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     if (idle_.empty()) {
       ticket.next_ = nullptr;
       (first_ == nullptr ? first_ : last_->next_) = &ticket;
@@ -47,7 +47,7 @@ class Pool {
   }
 
   void release(std::size_t resource) {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     Ticket* const waiter = first_;
     if (waiter == nullptr) {
       idle_.push_back(resource);
@@ -60,10 +60,10 @@ class Pool {
   }
 
  private:
-  std::mutex mutex_;
-  std::vector<std::size_t> idle_;
-  Ticket* first_ = nullptr;
-  Ticket* last_ = nullptr;
+  Mutex mutex_;
+  std::vector<std::size_t> idle_ GUARDED_BY(mutex_);
+  Ticket* first_ GUARDED_BY(mutex_) = nullptr;
+  Ticket* last_ GUARDED_BY(mutex_) = nullptr;
 };
 
 }  // namespace pgconc::engine

@@ -39,7 +39,8 @@ pgconc_part(script USES sql)
 pgconc_part(results USES plan LIBRARIES Boost::headers nlohmann_json::nlohmann_json)
 pgconc_part(analysis USES results)
 pgconc_part(pq USES base LIBRARIES PkgConfig::libpq PkgConfig::libssl Threads::Threads)
-pgconc_part(engine USES pq results script
+pgconc_part(wire USES base LIBRARIES Boost::headers)
+pgconc_part(engine USES pq wire results script
             LIBRARIES Boost::context PkgConfig::libpq Threads::Threads)
 if(liburing_FOUND)
   target_link_libraries(pgconc_engine PRIVATE PkgConfig::liburing)

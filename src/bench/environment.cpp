@@ -7,6 +7,7 @@
 
 #include "pgconc/base/files.hpp"
 #include "pgconc/bench/environment.hpp"
+#include "pgconc/db/target.hpp"
 
 namespace pgconc::bench {
 namespace {

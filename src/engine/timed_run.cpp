@@ -4,7 +4,7 @@
 #include "live_view.hpp"
 #include "pgconc/base/error.hpp"
 #include "schedulers/scheduler.hpp"
-#include "transport/frontend_messages.hpp"
+#include "transport/transport.hpp"
 
 namespace pgconc::engine {
 namespace {

@@ -4,36 +4,15 @@
 #include <rapidcheck/gtest.h>
 
 #include "replayed_server.hpp"
+#include "wire/messages.hpp"
 
 namespace pgconc::engine {
 namespace {
 
 using namespace std::string_literals;
+using namespace wire::written;
 using Asking = ReplayedServer::Asking;
 using Reading = ReplayedServer::Reading;
-
-std::string big_endian(std::size_t value, int bytes) {
-  std::string text;
-  while (bytes-- > 0) text += static_cast<char>(value >> (8U * bytes));
-  return text;
-}
-
-std::string message(char type, const std::string& body = "") {
-  return type + big_endian(body.size() + 4, 4) + body;
-}
-
-std::string columns(const Strings& names) {
-  std::string body = big_endian(names.size(), 2);
-  for (const std::string& name : names) body += name + std::string(19, '\0');
-  return message('T', body);
-}
-
-std::string row(const Strings& values) {
-  std::string body = big_endian(values.size(), 2);
-  for (const std::string& value : values)
-    body += value == "NULL" ? big_endian(UINT32_MAX, 4) : big_endian(value.size(), 4) + value;
-  return message('D', body);
-}
 
 std::string complete(const std::string& tag) {
   return message('C', tag + '\0');
@@ -140,21 +119,6 @@ TEST(Replies, AreALostConnectionIfMalformedOrOversized) {
         replay({Asking::query, Reading::every_row}, bytes + complete("") + ready()),
         testing::EndsWith("lost: the server sent a message that the protocol does not allow"))
         << testing::PrintToString(bytes);
-  }
-}
-
-TEST(Replies, TakeNoMemoryForRowsThatAreSkippedOrOnlyAnnounced) {
-  for (const bool wants_rows : {false, true}) {
-    backend::MessageReader reader;
-    backend::Message found;
-    ("D" + big_endian(1U << 30U, 4)).copy(reader.room().first, 5);
-    reader.add(5);
-    reader.next(found, wants_rows);
-    for (int reads = wants_rows ? 0 : 1000; reads > 0; --reads) {
-      reader.add(reader.room().second);
-      ASSERT_EQ(reader.next(found, wants_rows), backend::MessageReader::Found::nothing);
-    }
-    EXPECT_LE(reader.room().second, 65'536U);
   }
 }
 

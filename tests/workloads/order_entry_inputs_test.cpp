@@ -226,8 +226,8 @@ TEST(Terminals, AreTheSameInWhicheverProcessTheyRun) {
   whole.paced = true;
   plan::Load second_half = whole;
   second_half.clients = second_half.first_client = 10;
-  Workload all(task, 2, whole, 1);
-  Workload some(task, 2, second_half, 1);
+  OrderEntryWorkload all(task, 2, whole, 1);
+  OrderEntryWorkload some(task, 2, second_half, 1);
   for (std::size_t client = 0; client < 10; ++client) {
     const Duration wait = some.idle_time(client);
     EXPECT_EQ(wait, all.idle_time(client + 10));

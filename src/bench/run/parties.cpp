@@ -8,13 +8,13 @@ using engine::WorkloadStatement;
 /// By default the server keeps 1,023 bytes of a query.
 constexpr std::size_t shortest_cut = 1000;
 
-std::string_view file_of(const Statement& statement) {
+std::string_view file_of(const WorkloadStatement& statement) {
   const std::string_view place =
       std::string_view(statement.where).substr(0, statement.where.rfind(':'));
   return place.substr(0, place.rfind(':'));
 }
 
-bool may_take(const Statement& statement, const observe::Sighting& holder) {
+bool may_take(const WorkloadStatement& statement, const observe::Sighting& holder) {
   return std::any_of(
       statement.parts.begin(), statement.parts.end(), [&](const sql::Statement& part) {
         const auto is_object = [&](const sql::Token& token) {
@@ -28,13 +28,13 @@ bool may_take(const Statement& statement, const observe::Sighting& holder) {
 
 /// A holder has often gone on to other statements. The lock is from the first in its transaction
 /// that could take it.
-std::size_t statement_that_locked(const std::vector<Statement>& statements, std::size_t current,
-                                  const observe::Sighting& holder) {
+std::size_t statement_that_locked(const std::vector<WorkloadStatement>& statements,
+                                  std::size_t current, const observe::Sighting& holder) {
   std::size_t found = current;
   for (std::size_t i = current;
        i-- > 0 && file_of(statements[i]) == file_of(statements[current]);) {
     if (statements[i].role() == sql::Role::begin) return found;
-    if (ends_block(statements[i].role()) && !ends_block(statements[current].role())) break;
+    if (sql::ends_block(statements[i].role()) && !ends_block(statements[current].role())) break;
     if (may_take(statements[i], holder)) found = i;
   }
   // With no BEGIN, only a session's lock outlasts its statement.
@@ -43,7 +43,7 @@ std::size_t statement_that_locked(const std::vector<Statement>& statements, std:
 
 }  // namespace
 
-bool is_text_of(const Statement& statement, std::string_view query) {
+bool is_text_of(const WorkloadStatement& statement, std::string_view query) {
   const bool is_cut = query.size() >= shortest_cut;
   std::vector<sql::Lexeme> lexemes;
   sql::lex(statement.sql, lexemes);
@@ -69,7 +69,8 @@ bool is_text_of(const Statement& statement, std::string_view query) {
 std::optional<results::Party> Parties::operator()(const observe::Sighting& sighting) const {
   const engine::Trail* const trail = engine::trail_of(trails_, sighting.pid);
   if (trail == nullptr && !contains(backends_, sighting.pid)) return std::nullopt;
-  const std::vector<Statement>& statements = trail != nullptr ? trail->statements : statements_;
+  const std::vector<WorkloadStatement>& statements =
+      trail != nullptr ? trail->statements : statements_;
   const auto matches = [&](std::size_t number) {
     return is_text_of(statements[number], sighting.query);
   };

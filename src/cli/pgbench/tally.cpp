@@ -4,7 +4,7 @@ namespace pgconc::cli::pgbench {
 
 Tally::Tally(const std::vector<script::Script>& all) {
   for (const script::Script& script : all)
-    scripts.push_back({{}, std::vector<Subcommand>(script.listing.size())});
+    scripts.push_back({{}, std::vector<Command>(script.listing.size())});
 }
 
 Tally& Tally::operator+=(const Tally& other) {

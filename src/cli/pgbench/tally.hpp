@@ -11,13 +11,13 @@ namespace pgconc::cli::pgbench {
 /// What pgbench's summary says of a run. Unlike pgconc's own figures, its times leave out the
 /// transactions that failed or never started.
 struct Tally {
-  struct Subcommand {
+  struct Command {
     std::int64_t failures = 0;
     std::int64_t retries = 0;
   };
   struct Script {
     bench::TransactionTotals totals;
-    std::vector<Subcommand> commands;  ///< by `script::Script::listing`
+    std::vector<Command> commands;  ///< by `script::Script::listing`
   };
 
   explicit Tally(const std::vector<script::Script>& all);

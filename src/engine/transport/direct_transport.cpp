@@ -6,33 +6,33 @@
 
 namespace pgconc::engine {
 
-using Found = backend::MessageReader::Found;
+using Found = wire::MessageReader::Found;
 
 bool DirectTransport::query(const char* sql) {
-  frontend::query(output_, sql);
+  wire::query(output_, sql);
   lone_ = Sent::query;
   return true;
 }
 
 bool DirectTransport::queue(const char* sql) {
-  static const frontend::Encoding parsed_already = [] {
-    frontend::Encoding encoding("", "");
+  static const wire::Encoding parsed_already = [] {
+    wire::Encoding encoding("", "");
     encoding.head.erase(0, std::exchange(encoding.bind_start, 0));
     return encoding;
   }();
-  frontend::parse(output_, "", sql);
-  frontend::execute(output_, parsed_already, {});
+  wire::parse(output_, "", sql);
+  wire::execute(output_, parsed_already, nullptr, 0);
   return note(Sent::execution);
 }
 
 bool DirectTransport::execute(const StatementCall& request, const WorkloadStatement& /*statement*/,
                               bool /*is_prepared*/) {
-  frontend::execute(output_, encodings_.all[request.statement], request);
+  wire::execute(output_, encodings_.all[request.statement], request.values, request.value_count);
   return note(Sent::execution);
 }
 
 bool DirectTransport::prepare(std::size_t statement, const std::string& sql) {
-  frontend::parse(output_, std::to_string(statement), sql.c_str());
+  wire::parse(output_, std::to_string(statement), sql.c_str());
   return note(Sent::preparation);
 }
 
@@ -41,7 +41,7 @@ bool DirectTransport::note(Sent sent) {
     pipeline_.push_back(sent);
   } else {
     lone_ = sent;
-    output_ += frontend::sync;
+    output_ += wire::sync;
   }
   return true;
 }
@@ -54,12 +54,12 @@ bool DirectTransport::enter_pipeline() {
 }
 
 bool DirectTransport::request_flush() {
-  output_ += frontend::flush;
+  output_ += wire::flush;
   return true;
 }
 
 bool DirectTransport::sync() {
-  output_ += frontend::sync;
+  output_ += wire::sync;
   return note(Sent::sync);
 }
 
@@ -95,46 +95,45 @@ bool DirectTransport::receive(Response& response, RowReader* reader) {
     return true;
   }
   Progress progress = Progress::goes_on;
-  for (backend::Message message; progress == Progress::goes_on;) {
+  for (wire::Message message; progress == Progress::goes_on;) {
     if (!next_message(message, reader != nullptr)) return false;
     progress = take(message, response, reader);
   }
   return progress == Progress::has_response;
 }
 
-DirectTransport::Progress DirectTransport::take(const backend::Message& message, Response& response,
+DirectTransport::Progress DirectTransport::take(const wire::Message& message, Response& response,
                                                 RowReader* reader) {
   const Sent sent = in_pipeline_ ? pipeline_[answered_] : lone_;
   const std::string_view body = message.body;
-  std::string_view severity;
   switch (message.type) {
     case '1':  // ParseComplete
       return sent == Sent::preparation ? succeed("", response, reader) : go_on_if(true);
     case 'T':  // RowDescription
       return go_on_if(!std::exchange(has_rows_, true) &&
-                      (reader == nullptr || rows_.describe(body)));
+                      (reader == nullptr || received_.rows.describe(body)));
     case 'D':  // DataRow
       return go_on_if(has_rows_ &&
-                      (reader == nullptr || rows_.add(body, reader->needs_every_row())));
+                      (reader == nullptr || received_.rows.add(body, reader->needs_every_row())));
     case 'C':  // CommandComplete
       if (sent == Sent::sync || body.empty() || body.back() != '\0') return go_on_if(false);
       return succeed(body.substr(0, body.size() - 1), response, reader);
     case 'I':  // EmptyQueryResponse
       return sent == Sent::sync ? go_on_if(false) : succeed("", response, reader);
     case 'E':  // ErrorResponse
-      if (!backend::read_error(body, response, severity)) return go_on_if(false);
+      if (!wire::read_error(body, response)) return go_on_if(false);
       skips_to_sync_ = in_pipeline_;
-      response.ends_connection = is_fatal(severity);
+      response.ends_connection = is_fatal(response.severity);
       return respond(Response::Kind::failure, response);
     case 'Z':  // ReadyForQuery
       return become_ready(body, response);
     case 'N':  // NoticeResponse
-      if (!backend::read_error(body, response, severity)) return go_on_if(false);
-      context_.unreplicated += warns_of_standby(severity, response.source_file) ? 1 : 0;
+      if (!wire::read_error(body, response)) return go_on_if(false);
+      context_.unreplicated += warns_of_standby(response.severity, response.source_file) ? 1 : 0;
       return Progress::goes_on;
     case 'G':  // CopyInResponse. The server has ignored the Sync that came with the statement.
-      frontend::copy_fail(output_, no_copy_data);
-      if (sent != Sent::query) output_ += frontend::sync;
+      wire::copy_fail(output_, no_copy_data);
+      if (sent != Sent::query) output_ += wire::sync;
       return go_on_if(output_.size() <= Waiter::longest_request);
     case '2':  // BindComplete
     case 'n':  // NoData
@@ -152,8 +151,8 @@ DirectTransport::Progress DirectTransport::take(const backend::Message& message,
 DirectTransport::Progress DirectTransport::succeed(std::string_view tag, Response& response,
                                                    RowReader* reader) {
   if (reader != nullptr) {
-    if (!has_rows_) rows_.clear();
-    reader->read(rows_);
+    if (!has_rows_) received_.rows.clear();
+    reader->read(received_);
   }
   response.has_rows = has_rows_;
   response.tag = tag;
@@ -185,7 +184,7 @@ DirectTransport::Progress DirectTransport::go_on_if(bool is_well_formed) {
   return Progress::broken;
 }
 
-bool DirectTransport::next_message(backend::Message& message, bool wants_rows) {
+bool DirectTransport::next_message(wire::Message& message, bool wants_rows) {
   // What is still to be sent goes first: bytes that came unasked are no reason to hold it back.
   Found found = output_.empty() ? input_.next(message, wants_rows) : Found::nothing;
   for (; found == Found::nothing; found = input_.next(message, wants_rows)) {

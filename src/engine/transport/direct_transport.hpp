@@ -1,7 +1,6 @@
 #pragma once
 
-#include "backend_messages.hpp"
-#include "frontend_messages.hpp"
+#include "transport.hpp"
 
 namespace pgconc::engine {
 
@@ -38,15 +37,24 @@ class DirectTransport final : public Transport {
  private:
   enum class Sent : std::uint8_t { query, execution, preparation, sync };
   enum class Progress : std::uint8_t { goes_on, has_response, broken };
+  struct Received final : RowView {
+    int count() const override { return rows.count(); }
+    std::int64_t total() const override { return rows.total(); }
+    int columns() const override { return rows.columns(); }
+    const char* name(int column) const override { return rows.name(column); }
+    const char* value(int row, int column) const override { return rows.value(row, column); }
+
+    wire::RowBuffer rows;
+  };
 
   bool note(Sent sent);
-  Progress take(const backend::Message& message, Response& response, RowReader* reader);
+  Progress take(const wire::Message& message, Response& response, RowReader* reader);
   Progress succeed(std::string_view tag, Response& response, RowReader* reader);
   Progress become_ready(std::string_view status, Response& response);
   Progress respond(Response::Kind kind, Response& response);
   Progress go_on_if(bool is_well_formed);
 
-  bool next_message(backend::Message& message, bool wants_rows);
+  bool next_message(wire::Message& message, bool wants_rows);
   bool read_without_waiting();
   bool accept(std::ptrdiff_t received);
 
@@ -54,7 +62,7 @@ class DirectTransport final : public Transport {
   int socket_;
   const Encodings& encodings_;
   std::string output_;
-  backend::MessageReader input_;
+  wire::MessageReader input_;
 
   Sent lone_ = Sent::query;  ///< the request in flight, outside a pipeline
   bool in_block_ = false;
@@ -65,7 +73,7 @@ class DirectTransport final : public Transport {
   std::vector<Sent> pipeline_;
   std::size_t answered_ = 0;  ///< of `pipeline_`
 
-  backend::RowBuffer rows_;
+  Received received_;
   /// Why it broke: an `errno` value, or one of these.
   static constexpr int closed = 0;
   static constexpr int malformed = -1;

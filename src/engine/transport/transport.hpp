@@ -1,11 +1,14 @@
 #pragma once
 
 #include "pgconc/engine/connection.hpp"
+#include "pgconc/wire/backend.hpp"
+#include "pgconc/wire/frontend.hpp"
 
 namespace pgconc::engine {
 
-/// One part of the server's answer to a request. Its texts last until the next `receive`.
-struct Response {
+/// One part of the server's answer to a request. Its texts last until the next `receive`. Only a
+/// failure has the fields of an error.
+struct Response : wire::ErrorFields {
   enum class Kind : std::uint8_t {
     end,  ///< the request has no more
     success,
@@ -16,20 +19,25 @@ struct Response {
 
   Kind kind = Kind::end;
   bool has_rows = false;
-  std::string_view tag;  ///< of a success
-
-  // Of a failure.
-  std::string_view sqlstate;
-  std::string_view message;
-  std::string_view detail;
-  std::string_view context;
-  std::string_view source_file;
+  std::string_view tag;          ///< of a success
   bool ends_connection = false;  ///< nothing follows it, even if the socket stays open
 };
 
 inline bool is_fatal(std::string_view severity) {
   return severity == "FATAL" || severity == "PANIC";
 }
+
+/// One for each statement of a workload, shared by all its connections.
+struct Encodings {
+  Encodings(const std::vector<WorkloadStatement>& statements, plan::Protocol protocol) {
+    for (const WorkloadStatement& statement : statements) {
+      all.emplace_back(statement.is_sent_by_name(protocol) ? std::to_string(all.size()) : "",
+                       statement.sql.c_str());
+    }
+  }
+
+  std::vector<wire::Encoding> all;
+};
 
 /// What a transport borrows from its `Connection`.
 struct TransportContext {

@@ -1,9 +1,9 @@
-#include "frontend_messages.hpp"
+#include "pgconc/wire/frontend.hpp"
 
 #include <boost/endian/conversion.hpp>
 #include <cstring>
 
-namespace pgconc::engine::frontend {
+namespace pgconc::wire {
 namespace {
 
 using namespace std::string_view_literals;
@@ -48,7 +48,7 @@ Encoding::Encoding(std::string_view name, std::string_view sql) {
   head += none;
 }
 
-void execute(std::string& out, const Encoding& encoding, const StatementCall& request) {
+void execute(std::string& out, const Encoding& encoding, const char* const* values, int count) {
   // The end of the Bind asks for text. A Describe of the portal and an Execute follow.
   constexpr std::string_view tail =
       "\0\1\0\0"
@@ -56,9 +56,9 @@ void execute(std::string& out, const Encoding& encoding, const StatementCall& re
       "E\0\0\0\11\0\0\0\0\0"sv;
   const std::size_t bind_start = out.size() + encoding.bind_start;
   out += encoding.head;
-  append_number(out, static_cast<std::uint16_t>(request.value_count));
-  for (int i = 0; i < request.value_count; ++i) {
-    const char* const value = request.values[i];
+  append_number(out, static_cast<std::uint16_t>(count));
+  for (int i = 0; i < count; ++i) {
+    const char* const value = values[i];
     const std::size_t length = value == nullptr ? 0 : std::strlen(value);
     append_number(out, value == nullptr ? -1 : static_cast<std::int32_t>(length));
     if (length > 0) out.append(value, length);
@@ -83,15 +83,4 @@ void copy_fail(std::string& out, std::string_view reason) {
   with_one_string(out, 'f', reason);
 }
 
-}  // namespace pgconc::engine::frontend
-
-namespace pgconc::engine {
-
-Encodings::Encodings(const std::vector<WorkloadStatement>& statements, plan::Protocol protocol) {
-  for (const WorkloadStatement& statement : statements) {
-    all.emplace_back(statement.is_sent_by_name(protocol) ? std::to_string(all.size()) : "",
-                     statement.sql.c_str());
-  }
-}
-
-}  // namespace pgconc::engine
+}  // namespace pgconc::wire

@@ -1,9 +1,10 @@
-#include "backend_messages.hpp"
+#include "pgconc/wire/backend.hpp"
 
+#include <algorithm>
 #include <boost/endian/conversion.hpp>
 #include <cstring>
 
-namespace pgconc::engine::backend {
+namespace pgconc::wire {
 namespace {
 
 constexpr std::size_t header_size = 5;
@@ -90,18 +91,17 @@ std::pair<char*, std::size_t> MessageReader::room() {
   return {&buffer_[end_], buffer_.size() - end_};
 }
 
-bool read_error(std::string_view body, Response& response, std::string_view& severity) {
-  response.sqlstate = response.message = response.detail = {};
-  response.context = response.source_file = severity = {};
+bool read_error(std::string_view body, ErrorFields& fields) {
+  fields = {};
   BodyReader reader(body);
   while (const auto code = reader.number<std::uint8_t>()) {
     const std::string_view text = reader.string();
-    if (code == 'V') severity = text;
-    if (code == 'C') response.sqlstate = text;
-    if (code == 'M') response.message = text;
-    if (code == 'D') response.detail = text;
-    if (code == 'W') response.context = text;
-    if (code == 'F') response.source_file = text;
+    if (code == 'V') fields.severity = text;
+    if (code == 'C') fields.sqlstate = text;
+    if (code == 'M') fields.message = text;
+    if (code == 'D') fields.detail = text;
+    if (code == 'W') fields.context = text;
+    if (code == 'F') fields.source_file = text;
   }
   return reader.has_ended_well();
 }
@@ -143,14 +143,9 @@ bool RowBuffer::add(std::string_view body, bool keeps_all) {
   return reader.has_ended_well();
 }
 
-const char* RowBuffer::value(int row, int column) const {
-  const std::size_t start = starts_[(static_cast<std::size_t>(row) + 1) * columns_ + column];
-  return start == std::string::npos ? nullptr : &text_[start];
-}
-
 void RowBuffer::keep(std::string_view text) {
   starts_.push_back(text_.size());
   text_.append(text) += '\0';
 }
 
-}  // namespace pgconc::engine::backend
+}  // namespace pgconc::wire

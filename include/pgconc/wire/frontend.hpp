@@ -1,10 +1,11 @@
 #pragma once
 
-#include "pgconc/engine/sender.hpp"
+#include <string>
+#include <string_view>
 
 /// What a client sends in PostgreSQL's protocol, byte for byte as libpq does. Each function appends
 /// to `out`.
-namespace pgconc::engine::frontend {
+namespace pgconc::wire {
 
 /// The bytes of an execution that come before its values.
 struct Encoding {
@@ -15,7 +16,8 @@ struct Encoding {
   std::size_t bind_start = 0;
 };
 
-void execute(std::string& out, const Encoding& encoding, const StatementCall& request);
+/// The values are text, and a null pointer is NULL.
+void execute(std::string& out, const Encoding& encoding, const char* const* values, int count);
 void parse(std::string& out, std::string_view name, std::string_view sql);
 void query(std::string& out, std::string_view sql);
 void copy_fail(std::string& out, std::string_view reason);
@@ -23,15 +25,4 @@ void copy_fail(std::string& out, std::string_view reason);
 inline constexpr std::string_view sync{"S\0\0\0\4", 5};
 inline constexpr std::string_view flush{"H\0\0\0\4", 5};
 
-}  // namespace pgconc::engine::frontend
-
-namespace pgconc::engine {
-
-/// One for each statement of a workload, shared by all its connections.
-struct Encodings {
-  Encodings(const std::vector<WorkloadStatement>& statements, plan::Protocol protocol);
-
-  std::vector<frontend::Encoding> all;
-};
-
-}  // namespace pgconc::engine
+}  // namespace pgconc::wire

@@ -1,10 +1,15 @@
 #pragma once
 
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
 #include "pgconc/base/prefetch.hpp"
-#include "transport.hpp"
 
 /// What a server sends in PostgreSQL's protocol. Nothing here trusts it.
-namespace pgconc::engine::backend {
+namespace pgconc::wire {
 
 struct Message {
   char type = 0;
@@ -38,11 +43,21 @@ class MessageReader {
   bool was_filled_ = false;
 };
 
-/// Fills in the fields of an ErrorResponse or a NoticeResponse. False if it is malformed.
-bool read_error(std::string_view body, Response& response, std::string_view& severity);
+/// Of an ErrorResponse or a NoticeResponse. They point into its body.
+struct ErrorFields {
+  std::string_view severity;  ///< in English
+  std::string_view sqlstate;
+  std::string_view message;
+  std::string_view detail;
+  std::string_view context;
+  std::string_view source_file;
+};
+
+/// False if it is malformed.
+bool read_error(std::string_view body, ErrorFields& fields);
 
 /// The rows of one result. Each of the functions that fill it is false for a malformed message.
-class RowBuffer final : public RowView {
+class RowBuffer {
  public:
   /// For a result with no columns.
   void clear();
@@ -50,11 +65,16 @@ class RowBuffer final : public RowView {
   /// Unless it `keeps_all`, the row replaces the one before.
   bool add(std::string_view body, bool keeps_all);
 
-  int count() const override { return count_; }
-  std::int64_t total() const override { return total_; }
-  int columns() const override { return static_cast<int>(columns_); }
-  const char* name(int column) const override { return &text_[starts_[column]]; }
-  const char* value(int row, int column) const override;
+  int count() const { return count_; }
+  /// With those that were replaced.
+  std::int64_t total() const { return total_; }
+  int columns() const { return static_cast<int>(columns_); }
+  const char* name(int column) const { return &text_[starts_[column]]; }
+  /// A null pointer for NULL.
+  const char* value(int row, int column) const {
+    const std::size_t start = starts_[(static_cast<std::size_t>(row) + 1) * columns_ + column];
+    return start == std::string::npos ? nullptr : &text_[start];
+  }
 
  private:
   void keep(std::string_view text);
@@ -68,4 +88,4 @@ class RowBuffer final : public RowView {
   std::int64_t total_ = 0;
 };
 
-}  // namespace pgconc::engine::backend
+}  // namespace pgconc::wire

@@ -5,20 +5,15 @@
 #include "pgconc/base/text.hpp"
 #include "pgconc/sql/lexer.hpp"
 #include "row_use.hpp"
+#include "token_reader.hpp"
 
 namespace pgconc::sql {
 namespace {
 
-using Words = std::initializer_list<std::string_view>;
-
 constexpr std::string_view level_words[] = {"", "read uncommitted", "read committed",
                                             "repeatable read", "serializable"};
 
-bool is_any(const Token& token, Words words) {
-  return token.kind == Token::Kind::word && contains(words, token.text);
-}
-
-bool begins_with_any(const Statement& statement, Words words) {
+bool begins_with_any(const Statement& statement, Spellings words) {
   return is_any(statement.tokens.front(), words);
 }
 
@@ -70,7 +65,8 @@ Modes modes_of(const Statement& statement) {
   if (statement.has({"read", "write"})) modes.read_only = Switch::off;
   if (statement.has({"deferrable"}))
     modes.deferrable = statement.has({"not", "deferrable"}) ? Switch::off : Switch::on;
-  const Switch given = contains(Words{"on", "true", "yes", "1"}, value) ? Switch::on : Switch::off;
+  const Switch given =
+      contains(Spellings{"on", "true", "yes", "1"}, value) ? Switch::on : Switch::off;
   if (setting == "transaction_read_only") modes.read_only = given;
   if (setting == "transaction_deferrable") modes.deferrable = given;
   return modes;
@@ -110,7 +106,7 @@ bool calls_what_outlasts(const Statement& statement) {
       return true;
     if (name != "set_config") continue;
     const std::vector<const Token*> is_local = last_argument(tokens, i);
-    if (is_local.empty() || !contains(Words{"true", "t", "on"}, is_local.front()->text))
+    if (is_local.empty() || !contains(Spellings{"true", "t", "on"}, is_local.front()->text))
       return true;
   }
   return false;
@@ -205,13 +201,13 @@ std::string Modes::sql() const {
   return text;
 }
 
-bool Statement::has_at(std::size_t position, Words words) const {
+bool Statement::has_at(std::size_t position, Spellings words) const {
   return position + words.size() <= tokens.size() &&
          std::equal(words.begin(), words.end(), &tokens[position],
                     [](std::string_view word, const Token& token) { return token.is(word); });
 }
 
-bool Statement::has(Words words) const {
+bool Statement::has(Spellings words) const {
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     if (has_at(i, words)) return true;
   }

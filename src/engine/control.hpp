@@ -5,12 +5,13 @@
 
 #include "pgconc/base/guarded.hpp"
 #include "pgconc/engine/engine.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 #include "schedulers/futex.hpp"
 
 namespace pgconc::engine {
 
-inline constexpr std::string_view query_canceled = "57014";
-inline constexpr std::string_view undefined_object = "42704";
+using sqlstate::query_canceled;
+using sqlstate::undefined_object;
 
 /// What the workers of a run share with the thread that directs it.
 class Control {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "error_text.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::engine {
 
@@ -286,7 +287,7 @@ std::int64_t Counters::*Driver::settle(const Client& client, Attempt::Outcome ou
     lane.recorder->count_error(error, broken ? nullptr : &workload_.statements()[error.statement],
                                now);
     // A conflict that could not be retried is a cost of the level too.
-    const bool is_conflict = error.sqlstate == "40001" || error.sqlstate == "40P01";
+    const bool is_conflict = sqlstate::is_conflict(error.sqlstate);
     if (!broken && !is_conflict) lane.recorder->count_unexpected(client.kind, now);
   }
   return &Counters::failed;

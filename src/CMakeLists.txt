@@ -72,7 +72,8 @@ pgconc_part(explore USES workloads site
 pgconc_part(bench USES explore lab observe)
 set_source_files_properties(bench/environment.cpp PROPERTIES
                             COMPILE_DEFINITIONS PGCONC_VERSION="${PROJECT_VERSION}")
-pgconc_part(import USES db LIBRARIES ZLIB::ZLIB tomlplusplus::tomlplusplus)
+pgconc_part(history USES sql LIBRARIES ZLIB::ZLIB)
+pgconc_part(import USES db history LIBRARIES ZLIB::ZLIB tomlplusplus::tomlplusplus)
 pgconc_part(cli USES bench import analysis report LIBRARIES CLI11::CLI11 spdlog::spdlog
                                                      tomlplusplus::tomlplusplus)
 pgconc_embed(cli study_files ${CMAKE_CURRENT_SOURCE_DIR}/cli/studies)

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "log/entry.hpp"
 #include "pgconc/base/files.hpp"
+#include "pgconc/base/scan.hpp"
 #include "pgconc/import/import.hpp"
 
 namespace pgconc::import {

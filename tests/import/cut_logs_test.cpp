@@ -1,7 +1,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "import/mix/mix_reader.hpp"
+#include "history/log_texts.hpp"
+#include "import/mix/mix.hpp"
 
 namespace pgconc::import {
 namespace {
@@ -57,14 +58,8 @@ Outcome import_files(const Strings& files, const std::optional<std::string>& pre
   Outcome outcome;
   try {
     const LogOptions options{{}, prefix};
-    Mix mix;
-    MixReader reader(options, mix);
-    for (const std::string& file : files) {
-      const Strings lines = split(file, '\n');
-      for (const std::string& line : lines)
-        &line == &lines.back() ? reader.end_file(line) : reader.read(line);
-    }
-    reader.finish();
+    const Mix mix = make_mix(
+        options, [&](const auto& sink) { return history::read_texts(files, options, sink); });
     const Benchmark benchmark = make_benchmark(mix, "test", nullptr);
     for (const File& file : benchmark.files) {
       if (ends_with(file.name, ".csv")) outcome.values += file.text;

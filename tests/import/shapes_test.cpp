@@ -6,7 +6,8 @@ namespace pgconc::import {
 namespace {
 
 Shape shape_numbered(std::uint64_t number) {
-  return {{{std::make_shared<Form>(Parts{{FormPart::Kind::word, false, "delete"}}, number)}}};
+  return {
+      {{std::make_shared<Form>(sql::Parts{{sql::FormPart::Kind::word, false, "delete"}}, number)}}};
 }
 
 TEST(Shapes, SamplesEveryPartOfALongLogAlike) {

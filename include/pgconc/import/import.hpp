@@ -8,41 +8,16 @@
 #include <vector>
 
 #include "pgconc/db/session.hpp"
+#include "pgconc/history/logs.hpp"
 
-/// From a server's statement log to scripts that make the same load:
+/// From what sessions sent to scripts that make the same load:
 ///
-///   lines -> entries -> transactions -> a `Mix` of shapes -> a `Benchmark` -> a folder
+///   a history's transactions -> a `Mix` of shapes -> a `Benchmark` -> a folder
 namespace pgconc::import {
 
-/// Milliseconds since 1970 by the log's own clock, whatever its time zone.
-using LogTime = std::int64_t;
-
-/// "2025-03-01", with or without "14:00" or "14:00:05.250". Throws `UsageError`.
-LogTime parse_time(const std::string& text);
-
-/// Throws `UsageError` unless pgconc can read lines with this log_line_prefix.
-void check_line_prefix(const std::string& prefix);
-
-/// An empty list lets everything pass.
-struct Filter {
-  Strings databases;
-  Strings users;
-  Strings applications;
-  std::optional<LogTime> since;
-  std::optional<LogTime> until;
-
-  bool has_time(std::optional<LogTime> time) const {
-    return time ? *time >= since.value_or(*time) && (!until || *time < *until) : !since && !until;
-  }
-};
-
-struct LogOptions {
-  Strings paths;  ///< "-" is standard input
-  std::optional<std::string> line_prefix;
-  Filter filter;
-  /// Told now and then how many bytes of log have been read.
-  std::function<void(std::int64_t bytes)> progress = [](std::int64_t) {};
-};
+using history::check_line_prefix;
+using history::LogOptions;
+using history::parse_time;
 
 struct Mix;
 

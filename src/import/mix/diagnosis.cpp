@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "mix_reader.hpp"
+#include "mix.hpp"
 
 namespace pgconc::import {
 namespace {
@@ -18,23 +18,23 @@ std::string listed(const std::set<std::string>& names) {
   return join({names.begin(), names.end()}, ", ");
 }
 
-[[noreturn]] void explain_no_statements(const SettingSigns& evidence, const LogOptions& options) {
-  if (evidence.translated > 0) {
+[[noreturn]] void explain_no_statements(const Mix& mix, const LogOptions& options) {
+  if (mix.log.translated > 0) {
     throw UsageError(
         "the log's messages are not in English. Set lc_messages = 'C', and take a new log");
   }
-  if (!evidence.unknown_prefix.empty()) {
+  if (!mix.log.unknown_prefix.empty()) {
     throw UsageError(fmt::format(
         "the log's lines begin like '{}', which is not {}. Give the server's log_line_prefix, with "
         "any space at its end, to --log-line-prefix",
-        one_line(evidence.unknown_prefix, 160),
+        one_line(mix.log.unknown_prefix, 160),
         options.line_prefix ? "the prefix that was given" : "a prefix that pgconc knows"));
   }
   throw UsageError(fmt::format(
       "{}. {}",
-      evidence.entries > 0 ? "the log holds no statements"
-                           : "found no statements, and no line of a PostgreSQL log with a known "
-                             "log_line_prefix (stderr, csvlog or jsonlog)",
+      mix.log.entries > 0 ? "the log holds no statements"
+                          : "found no statements, and no line of a PostgreSQL log with a known "
+                            "log_line_prefix (stderr, csvlog or jsonlog)",
       how_to_log));
 }
 
@@ -53,13 +53,12 @@ void check_filter(const char* option, const char* escape, const Strings& wanted,
   }
 }
 
-[[noreturn]] void explain_empty_mix(const SettingSigns& evidence, const Filter& filter,
-                                    const Mix& mix) {
+[[noreturn]] void explain_empty_mix(const history::Filter& filter, const Mix& mix) {
   if (mix.statements == 0) {
-    check_filter("database", "%d", filter.databases, evidence.databases);
-    check_filter("user", "%u", filter.users, evidence.users);
-    check_filter("application", "%a", filter.applications, evidence.applications);
-    if ((filter.since || filter.until) && !evidence.has_times)
+    check_filter("database", "%d", filter.databases, mix.log.databases);
+    check_filter("user", "%u", filter.users, mix.log.users);
+    check_filter("application", "%a", filter.applications, mix.log.applications);
+    if ((filter.since || filter.until) && !mix.log.has_times)
       throw UsageError("--since and --until need times in the log. Add %m to log_line_prefix");
     throw UsageError(
         "no statement passes the filters. --since and --until go by the log's own time zone");
@@ -75,26 +74,26 @@ void check_filter(const char* option, const char* escape, const Strings& wanted,
 
 /// For a log in which no duration is below 1 ms, the lowest threshold there is. The server repeats
 /// a statement beside its duration only if log_statement left it out.
-void check_share_logged(const SettingSigns& evidence, Mix& mix) {
-  if (evidence.timed > 0 && evidence.untimed == 0) {
+void check_share_logged(Mix& mix) {
+  if (mix.timed > 0 && mix.untimed == 0) {
     throw UsageError(fmt::format(
         "the log has only slow statements, as with log_min_duration_statement above 0: none took "
         "less than 1 ms. {}",
         how_to_log));
   }
-  if (evidence.timed > 0 && evidence.beyond_mod * 20 <= evidence.untimed) {
+  if (mix.timed > 0 && mix.beyond_mod * 20 <= mix.untimed) {
     throw UsageError(fmt::format(
         "the log lacks BEGIN, COMMIT and all but the slow reads, as with log_statement = 'mod' or "
         "'ddl' and log_min_duration_statement above 0. {}. If you did so for a time, give that "
         "time with --since and --until",
         how_to_log));
   }
-  if (evidence.beyond_mod > 0) return;
+  if (mix.beyond_mod > 0) return;
   mix.warnings.emplace_back(
       "The log has no BEGIN, COMMIT or SELECT. With log_statement = 'mod' the server leaves them "
       "out, which tears transactions apart; set it to 'all'.");
   // An application may do nothing but write, and a few statements show nothing.
-  if (evidence.untimed < 20) return;
+  if (mix.untimed < 20) return;
   mix.unseen.emplace_back(
       "may be missing from the log, which has no BEGIN, COMMIT or SELECT, as with log_statement = "
       "'mod'");
@@ -113,43 +112,45 @@ void refuse_all(const Omissions& left_out) {
   throw UsageError("no transaction in the log can become a script. " + join(reasons, " "));
 }
 
-void diagnose(const SettingSigns& evidence, const LogOptions& options, Mix& mix) {
-  if (evidence.executions == 0) explain_no_statements(evidence, options);
+void diagnose(const LogOptions& options, Mix& mix) {
+  for (const std::string& file : mix.log.truncated_files)
+    mix.warnings.push_back(file + " is not a whole gzip file. It was read as far as it goes.");
+  if (mix.log.executions == 0) explain_no_statements(mix, options);
   std::int64_t whole = 0;
   for (const Shapes::Group* group : mix.shapes.ranked()) whole += group->count;
   // What lay between a lost BEGIN and its COMMIT was taken for lone statements, so a log with many
   // such would give the wrong scripts.
-  const std::int64_t lost = mix.left_out.total(Reason::torn) - evidence.misplaced;
-  if (lost > 1 && lost * 20 > evidence.blocks / 2) {
+  const std::int64_t lost = mix.left_out.total(Reason::torn) - mix.log.misplaced;
+  if (lost > 1 && lost * 20 > mix.blocks / 2) {
     throw UsageError(
         fmt::format("the log's transactions are torn: {} lack their BEGIN or COMMIT. {}",
                     with_commas(static_cast<double>(lost)), how_to_log_whole));
   }
   // What remains of its other statements may look whole.
   if (const std::int64_t broken = mix.damage.unexplained();
-      broken > 1 && !evidence.has_long_statements) {
+      broken > 1 && !mix.log.has_long_statements) {
     throw UsageError(fmt::format("the log has lost lines, as after grep: {} break off. {}",
                                  counted(broken, "statement"), how_to_keep_lines));
   }
-  if (!mix.times_quick_statements) check_share_logged(evidence, mix);
-  if (whole == 0) explain_empty_mix(evidence, options.filter, mix);
+  if (!mix.log.times_quick_statements) check_share_logged(mix);
+  if (whole == 0) explain_empty_mix(options.filter, mix);
   Strings& warnings = mix.warnings;
-  if (evidence.translated * 20 > evidence.executions) {
+  if (mix.log.translated * 20 > mix.log.executions) {
     warnings.emplace_back(
         "Some messages are not in English, and were skipped. Set lc_messages = 'C'.");
     mix.unseen.emplace_back("were not logged in English; set lc_messages = 'C'");
   }
-  if (!evidence.unknown_prefix.empty()) {
+  if (!mix.log.unknown_prefix.empty()) {
     warnings.push_back(fmt::format(
         "Statements with another prefix, as in '{}', were skipped. See --log-line-prefix.",
-        one_line(evidence.unknown_prefix, 160)));
+        one_line(mix.log.unknown_prefix, 160)));
     mix.unseen.emplace_back("were logged with another prefix; see --log-line-prefix");
   }
-  if (evidence.chosen_databases.size() > 1 && options.filter.databases.empty()) {
+  if (mix.databases.size() > 1 && options.filter.databases.empty()) {
     warnings.push_back(fmt::format(
         "The log has several databases ({}), but a benchmark runs in one. Choose it with "
         "--only-database.",
-        listed(evidence.chosen_databases)));
+        listed(mix.databases)));
   }
   if (mix.search_paths.size() > 1)
     warnings.emplace_back(

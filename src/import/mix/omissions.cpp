@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "outline.hpp"
 #include "shape_name.hpp"
 
 namespace pgconc::import {
@@ -13,12 +12,7 @@ constexpr const char* nameless = "other_transactions";
 
 /// As the statements that turn the log on and off.
 bool is_chore(const ShapeStep& step) {
-  const Parts& parts = step.form->parts;
-  return !step.form->is_operation() ||
-         parts[0].is_any({"vacuum", "analyze", "analyse", "checkpoint", "reindex", "cluster",
-                          "grant", "revoke", "comment"}) ||
-         (parts[0].is_any({"alter", "create", "drop"}) &&
-          part_at(parts, 1).is_any({"system", "database", "role", "user", "extension"}));
+  return !step.form->is_operation() || step.form->is_administration;
 }
 
 /// These befall single transactions, so a script may be made of the others.
@@ -38,6 +32,45 @@ std::vector<std::uint64_t> running_hashes(const Shape& shape) {
 }
 
 }  // namespace
+
+std::string_view describe(Reason reason) {
+  switch (reason) {
+    case Reason::at_edge:
+      return "began before the log, or had not ended when it or their session did";
+    case Reason::torn:
+      return "lack their BEGIN or COMMIT; see log_min_duration_statement";
+    case Reason::cut:
+      return "have a statement that may be cut short in the log";
+    case Reason::only_slow:
+      return "were logged only for being slow, while log_statement was not 'all'";
+    case Reason::failed:
+      return "ended in an error other than a conflict";
+    case Reason::no_parameters:
+      return "lack their parameters; set log_parameter_max_length = -1 and log_error_verbosity = "
+             "default";
+    case Reason::cut_parameters:
+      return "have a parameter that the server cut short; set log_parameter_max_length = -1";
+    case Reason::copy:
+      return "use COPY, whose data is not logged";
+    case Reason::changes_schema:
+      return "change the schema, or do maintenance";
+    case Reason::session_state:
+      return "need their session's state: a session lock, a temporary table, PREPARE or EXECUTE";
+    case Reason::two_phase:
+      return "end in PREPARE TRANSACTION";
+    case Reason::too_long:
+      return "are too long: over 1,000 statements, or over 1 MB";
+    case Reason::not_utf8:
+      return "hold text that is not UTF-8";
+    case Reason::unreadable:
+      return "hold SQL that pgconc cannot put in a script";
+    case Reason::holds_text:
+      return "hold text that may be private, where no variable can replace it";
+    case Reason::rare:
+      return "have rare shapes, beyond the 200 most frequent";
+  }
+  return {};
+}
 
 void Omissions::add(Reason reason, const Shape& shape, std::int64_t count, bool lacks_steps) {
   if (count == 0) return;

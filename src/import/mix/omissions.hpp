@@ -8,6 +8,9 @@
 
 namespace pgconc::import {
 
+/// Completes "These transactions ...".
+std::string_view describe(Reason reason);
+
 /// The transactions that are in no script.
 class Omissions {
  public:

@@ -1,7 +1,7 @@
 #include "shape_name.hpp"
 
-#include "../log/entry.hpp"
-#include "outline.hpp"
+#include "pgconc/base/scan.hpp"
+#include "pgconc/sql/outline.hpp"
 
 namespace pgconc::import {
 namespace {
@@ -13,14 +13,6 @@ constexpr std::size_t usual_name = 40;
 bool is_invisible(std::string_view character) {
   return starts_with(character, "\xC2") || starts_with(character, "\xE2") ||
          starts_with(character, "\xEF");
-}
-
-/// The kind of object, since its name is often made up for the occasion.
-std::string object_of(const Parts& parts) {
-  const auto found = std::find_if(parts.begin(), parts.end(), [](const FormPart& part) {
-    return part.is_any({"table", "index", "view", "function", "procedure", "sequence", "schema"});
-  });
-  return found == parts.end() ? "" : found->text;
 }
 
 }  // namespace
@@ -50,15 +42,14 @@ std::string shape_name(const Shape& shape) {
   Strings obstacles;
   for (const ShapeStep& step : shape.steps) {
     const Form& form = *step.form;
-    if (!form.is_operation() || form.reason == Reason::unreadable) continue;
-    const Outline outline(form.parts);
-    const bool is_ddl = form.parts[0].is_any({"create", "alter", "drop"});
-    const bool names_next = form.parts[0].is_any({"copy", "truncate", "execute"});
-    const std::string action = is_ddl       ? form.parts[0].text + " " + object_of(form.parts)
-                               : names_next ? outline.verb + " " + part_at(form.parts, 1).text
-                                            : outline.verb + " " + outline.table.name;
+    if (!form.is_operation() || form.obstacle == sql::Obstacle::unreadable) continue;
+    const sql::Outline outline(form);
+    // A new object's name is often made up for the occasion.
+    const std::string action =
+        outline.verb + " " +
+        (outline.defined_type.empty() ? outline.table.bare() : outline.defined_type);
     const bool only_reads = outline.verb == "select" || outline.verb == "lock";
-    add_once(form.reason ? obstacles : only_reads ? reads : writes, to_lower(plain_name(action)));
+    add_once(form.obstacle ? obstacles : only_reads ? reads : writes, to_lower(plain_name(action)));
   }
   Strings actions = writes.empty() ? reads : writes;
   // The first obstacle is what tells it from the scripts.

@@ -11,16 +11,6 @@ std::size_t bytes_of(const Row& row) {
 
 }  // namespace
 
-std::uint64_t Shape::hash() const {
-  std::uint64_t hash = 0;
-  for (const ShapeStep& step : steps) hash = Random::derive(hash + step.savepoint, step.form->hash);
-  for (const int trait : {static_cast<int>(modes.level), static_cast<int>(modes.read_only),
-                          static_cast<int>(modes.deferrable), int{is_block}, int{rolls_back}}) {
-    hash = hash * 8 + (hash >> 61U) + trait;
-  }
-  return hash;
-}
-
 void Shapes::add(const Shape& shape, std::string_view values, Doubts doubts) {
   Group& group = groups_[shape.hash()];
   if (group.count++ == 0) {

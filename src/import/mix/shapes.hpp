@@ -2,32 +2,16 @@
 
 #include <unordered_map>
 
-#include "form.hpp"
 #include "pgconc/base/random.hpp"
+#include "pgconc/history/transactions.hpp"
 
 namespace pgconc::import {
 
-struct ShapeStep {
-  SharedForm form;
-  std::size_t savepoint = 0;  ///< how deep the one is that it names, from 1; it then has no values
-};
-
-/// What the transactions of one script have in common.
-struct Shape {
-  std::vector<ShapeStep> steps;  ///< without BEGIN and COMMIT
-  sql::Modes modes;
-  bool is_block = false;
-  bool rolls_back = false;
-
-  std::uint64_t hash() const;
-};
-
-/// What the log shows of a transaction's lines. Only the whole log tells whether to trust them.
-struct Doubts {
-  std::uint32_t longest_line = 0;
-  bool may_lack_lines = false;
-  bool was_timed = false;  ///< it was logged for its duration
-};
+using history::Doubts;
+using history::Reason;
+using history::Shape;
+using history::ShapeStep;
+using sql::Form;
 
 /// One transaction of a shape.
 struct Row {

@@ -134,7 +134,7 @@ class BenchmarkMaker {
   }
 
   void add_figures() {
-    benchmark_.bytes = mix_.bytes;
+    benchmark_.bytes = mix_.log.bytes;
     benchmark_.statements = mix_.statements;
     benchmark_.retries = mix_.retries;
     benchmark_.chatter = mix_.chatter;
@@ -149,7 +149,7 @@ class BenchmarkMaker {
 
   const Mix& mix_;
   std::optional<std::string> search_path_;
-  Catalog catalog_;
+  KnownTables catalog_;
   Omissions left_out_;
   std::vector<const Shape*> shapes_;  ///< of the scripts
   Notes notes_;

@@ -9,9 +9,9 @@ namespace pgconc::import {
 bool never_changes(const Draft& draft, const Input& input);
 
 /// Whether the input is to be written into the SQL.
-bool is_constant(const Draft& draft, std::size_t index, Catalog& catalog);
+bool is_constant(const Draft& draft, std::size_t index, KnownTables& catalog);
 
 /// Whether the shape has a literal that no variable can replace, and that may be private.
-bool holds_private_text(const Shape& shape, Catalog& catalog);
+bool holds_private_text(const Shape& shape, KnownTables& catalog);
 
 }  // namespace pgconc::import

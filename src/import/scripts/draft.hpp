@@ -2,10 +2,17 @@
 
 #include <deque>
 
-#include "catalog.hpp"
+#include "known_tables.hpp"
+#include "pgconc/base/scan.hpp"
+#include "pgconc/sql/outline.hpp"
 #include "whole_rows.hpp"
 
 namespace pgconc::import {
+
+using sql::FormPart;
+using sql::Insert;
+using sql::Outline;
+using sql::ValuePosition;
 
 /// One place for a value in a shape, and what the script will put there.
 struct Input : ValuePosition {
@@ -52,13 +59,13 @@ struct Amendment {
 /// A shape on its way to being a script.
 struct Draft {
   /// `of` and the values must outlive it.
-  Draft(const Shape& of, WholeRows whole, Catalog& catalog);
+  Draft(const Shape& of, WholeRows whole, KnownTables& catalog);
 
-  const LoggedValue& value(std::size_t row, std::size_t input) const { return rows[row][input]; }
+  const InputValue& value(std::size_t row, std::size_t input) const { return rows[row][input]; }
   /// Whether each value of the input, but NULL, passes.
   template <typename Predicate>
   bool all_values(std::size_t input, Predicate passes) const {
-    return std::all_of(rows.begin(), rows.end(), [&](const std::vector<LoggedValue>& row) {
+    return std::all_of(rows.begin(), rows.end(), [&](const std::vector<InputValue>& row) {
       return row[input].is_null() || passes(row[input]);
     });
   }
@@ -73,7 +80,7 @@ struct Draft {
   std::vector<Outline> outlines;      ///< for each step
   std::vector<Amendment> amendments;  ///< likewise
   std::vector<Input> inputs;
-  std::vector<std::vector<LoggedValue>> rows;  ///< a value for each input
+  std::vector<std::vector<InputValue>> rows;  ///< a value for each input
   std::vector<DraftVariable> variables;
   std::deque<std::string> elements;  ///< the text of values that were taken out of lists
 };
@@ -85,27 +92,27 @@ struct Notes {
 };
 
 /// Gives fresh values to the unique keys that the step inserts.
-void freshen_keys(Draft& draft, std::size_t step, Catalog& catalog, Notes& notes);
+void freshen_keys(Draft& draft, std::size_t step, KnownTables& catalog, Notes& notes);
 
 /// Whether later statements seem to use an id that the step returns.
-bool returns_used_id(const Draft& draft, std::size_t step, Catalog& catalog);
+bool returns_used_id(const Draft& draft, std::size_t step, KnownTables& catalog);
 
 /// Has later statements use the ids that the step returns.
-void pass_on_ids(Draft& draft, std::size_t step, Catalog& catalog, Notes& notes);
+void pass_on_ids(Draft& draft, std::size_t step, KnownTables& catalog, Notes& notes);
 
 /// Decides of the remaining inputs which are constants, and which share a variable.
-void assign_variables(Draft& draft, Catalog& catalog);
+void assign_variables(Draft& draft, KnownTables& catalog);
 
 /// Drops the rows that would insert a foreign key which the database does not have.
-void drop_orphans(Draft& draft, Catalog& catalog, Notes& notes);
+void drop_orphans(Draft& draft, KnownTables& catalog, Notes& notes);
 
 /// An IN list that always has the same few elements gets an input for each, so that they can share
 /// variables with other statements.
 void split_fixed_lists(Draft& draft);
 
-bool is_integer(const LoggedValue& value);
-bool is_number(const LoggedValue& value);
-bool is_uuid(const LoggedValue& value);
-bool fits_int(const LoggedValue& value);
+bool is_integer(const InputValue& value);
+bool is_number(const InputValue& value);
+bool is_uuid(const InputValue& value);
+bool fits_int(const InputValue& value);
 
 }  // namespace pgconc::import

@@ -6,11 +6,11 @@ namespace {
 constexpr std::size_t longest_fixed_list = 10;
 
 /// Undoes `append_element`. Text that had escapes goes to `storage`.
-std::vector<LoggedValue> elements_of(const LoggedValue& list, std::deque<std::string>& storage) {
-  const LoggedValue::Kind kind = list.kind == LoggedValue::Kind::number_list
-                                     ? LoggedValue::Kind::number
-                                     : LoggedValue::Kind::parameter;
-  std::vector<LoggedValue> elements;
+std::vector<InputValue> elements_of(const InputValue& list, std::deque<std::string>& storage) {
+  const InputValue::Kind kind = list.kind == InputValue::Kind::number_list
+                                    ? InputValue::Kind::number
+                                    : InputValue::Kind::parameter;
+  std::vector<InputValue> elements;
   std::string_view rest = list.text;
   while (take(rest, "{") || take(rest, ",")) {
     if (take(rest, "NULL")) {
@@ -31,11 +31,9 @@ std::vector<LoggedValue> elements_of(const LoggedValue& list, std::deque<std::st
 
 /// Zero unless every row has a short list of one length there.
 std::size_t fixed_length(const Draft& draft, std::size_t index) {
-  const Input& input = draft.inputs[index];
-  if (draft.shape.steps[input.step].form->parts[input.part].kind != FormPart::Kind::in_list)
-    return 0;
+  if (draft.inputs[index].kind != FormPart::Kind::in_list) return 0;
   std::size_t length = 0;
-  for (const std::vector<LoggedValue>& row : draft.rows) {
+  for (const std::vector<InputValue>& row : draft.rows) {
     if (!row[index].is_list()) return 0;
     std::deque<std::string> scratch;
     const std::size_t own = elements_of(row[index], scratch).size();
@@ -53,8 +51,8 @@ void split_fixed_lists(Draft& draft) {
     if (length == 0) continue;
     const auto at = static_cast<std::ptrdiff_t>(i);
     draft.inputs.insert(draft.inputs.begin() + at, length - 1, Input(draft.inputs[i]));
-    for (std::vector<LoggedValue>& row : draft.rows) {
-      const std::vector<LoggedValue> elements = elements_of(row[i], draft.elements);
+    for (std::vector<InputValue>& row : draft.rows) {
+      const std::vector<InputValue> elements = elements_of(row[i], draft.elements);
       row.insert(row.erase(row.begin() + at), elements.begin(), elements.end());
     }
   }

@@ -10,35 +10,28 @@ namespace {
 class InputWriter {
  public:
   InputWriter(const Draft& draft, std::size_t index)
-      : draft_(draft),
-        index_(index),
-        input_(draft.inputs[index]),
-        parts_(draft.shape.steps[input_.step].form->parts),
-        part_(parts_[input_.part]),
-        before_(part_at(parts_, input_.part - 1)),
-        after_(part_at(parts_, input_.part + 1)) {}
+      : draft_(draft), index_(index), input_(draft.inputs[index]) {}
 
   /// `elements` are those of a list that is written out, and empty for one that is an array.
   std::string text(const Strings& elements) const {
-    const std::string& cast = part_.text;
-    if (part_.kind == FormPart::Kind::value)
+    const std::string& cast = input_.cast;
+    if (input_.kind == FormPart::Kind::value)
       return cast.empty() ? operand(needed_type()) : operand("") + "::" + cast;
-    const bool is_in = part_.kind == FormPart::Kind::in_list;
-    const bool is_negated = is_in && before_.is("not");
+    const bool is_in = input_.kind == FormPart::Kind::in_list;
     if (!elements.empty()) {
       const std::string list = join(elements, ", ");
-      return is_in ? (is_negated ? "NOT IN (" : "IN (") + list + ")" : "ARRAY[" + list + "]";
+      return is_in ? (input_.is_negated ? "NOT IN (" : "IN (") + list + ")" : "ARRAY[" + list + "]";
     }
     const std::string type = is_in ? "" : element_type();
     const std::string array = operand("") + (!cast.empty()   ? cast + "[]"
                                              : !type.empty() ? "::" + type + "[]"
                                                              : "");
-    return is_in ? (is_negated ? "<> ALL (" : "= ANY (") + array + ")" : array;
+    return is_in ? (input_.is_negated ? "<> ALL (" : "= ANY (") + array + ")" : array;
   }
 
   std::string element() const {
-    if (!part_.text.empty()) return operand("") + part_.text;
-    return operand(part_.kind == FormPart::Kind::in_list ? "" : literal_type());
+    if (!input_.cast.empty()) return operand("") + input_.cast;
+    return operand(input_.kind == FormPart::Kind::in_list ? "" : literal_type());
   }
 
  private:
@@ -46,8 +39,8 @@ class InputWriter {
   bool all(Predicate passes) const {
     return input_.filled > 0 && draft_.all_values(index_, passes);
   }
-  bool all_are(LoggedValue::Kind kind) const {
-    return all([kind](const LoggedValue& value) { return value.kind == kind; });
+  bool all_are(InputValue::Kind kind) const {
+    return all([kind](const InputValue& value) { return value.kind == kind; });
   }
 
   std::string operand(const std::string& type) const {
@@ -60,10 +53,10 @@ class InputWriter {
   }
 
   std::string constant(const std::string& type) const {
-    const LoggedValue& value = draft_.value(0, index_);
+    const InputValue& value = draft_.value(0, index_);
     if (value.is_null()) return "NULL";
     const bool is_bare =
-        value.kind == LoggedValue::Kind::number || value.kind == LoggedValue::Kind::boolean ||
+        value.kind == InputValue::Kind::number || value.kind == InputValue::Kind::boolean ||
         (is_number(value) && (input_.role == ValuePosition::Role::limit || type == number_type()));
     std::string text;
     if (is_bare) return std::string(value.text);
@@ -77,22 +70,21 @@ class InputWriter {
   }
 
   std::string literal_type() const {
-    return all_are(LoggedValue::Kind::number)    ? number_type()
-           : all_are(LoggedValue::Kind::boolean) ? "boolean"
-                                                 : "";
+    return all_are(InputValue::Kind::number)    ? number_type()
+           : all_are(InputValue::Kind::boolean) ? "boolean"
+                                                : "";
   }
 
   /// Of ARRAY[...]. Empty for one of parameters, which takes its type from its place.
   std::string element_type() const {
-    if (after_.is("::")) return "";
-    const auto has_numbers = [](const LoggedValue& value) {
-      return value.kind == LoggedValue::Kind::number ||
-             value.kind == LoggedValue::Kind::number_list;
+    if (input_.is_cast) return "";
+    const auto has_numbers = [](const InputValue& value) {
+      return value.kind == InputValue::Kind::number || value.kind == InputValue::Kind::number_list;
     };
     if (input_.has_column()) return "";
     if (!all(has_numbers)) return "text";
     std::size_t digits = 0;
-    for (const std::vector<LoggedValue>& row : draft_.rows) {
+    for (const std::vector<InputValue>& row : draft_.rows) {
       for (const std::string& element :
            split(replace_all(replace_all(row[index_].text, "{", ""), "}", ""), ',')) {
         if (!element.empty() && !to_integer(element)) return "numeric";
@@ -103,40 +95,17 @@ class InputWriter {
   }
 
   std::string needed_type() const {
-    if (after_.is("::") || (after_.is("as") && input_.function == "cast")) return "";
-    const auto is_sign = [](const FormPart& part) {
-      return part.is_any({"+", "-", "*", "/", "%"});
-    };
-    const bool is_operand = is_sign(before_) || is_sign(after_);
-    const bool is_typed =
-        !is_operand && !input_.in_subquery_values && input_.role != ValuePosition::Role::other;
+    if (input_.is_cast) return "";
     if (const std::string type = literal_type(); !type.empty())
-      return is_typed && type != "numeric" ? "" : type;
-    if (is_typed) return "";
-    const std::string& function = input_.function;
-    const bool is_argument = before_.is_any({"(", ","}) && after_.is_any({")", ","});
-    constexpr std::string_view of_numbers[] = {"greatest", "least", "generate_series", "abs",
-                                               "round"};
-    const bool takes_any =
-        is_argument &&
-        (starts_with(function, "concat") || function == "format" || function == "count" ||
-         starts_with(function, "num_n") ||
-         (starts_with(function, "json") && ends_with(function, "_agg")) ||
-         function.find("_build_") != std::string::npos || starts_with(function, "to_json"));
-    const bool may_be_number = is_operand || input_.in_subquery_values ||
-                               before_.is_any({"then", "else", "select"}) ||
-                               (is_argument && contains(of_numbers, function));
-    if (may_be_number && all(is_number)) return number_type();
-    return takes_any || after_.is("is") ? "text" : "";
+      return input_.is_typed && type != "numeric" ? "" : type;
+    if (input_.is_typed) return "";
+    if (input_.may_be_number && all(is_number)) return number_type();
+    return input_.needs_type ? "text" : "";
   }
 
   const Draft& draft_;
   std::size_t index_;
   const Input& input_;
-  const Parts& parts_;
-  const FormPart& part_;
-  const FormPart& before_;
-  const FormPart& after_;
 };
 
 }  // namespace
@@ -154,7 +123,7 @@ std::string input_text(const Draft& draft, std::size_t& input) {
 }
 
 bool is_list(const Draft& draft, std::size_t input) {
-  return !draft.all_values(input, [](const LoggedValue& value) { return !value.is_list(); });
+  return !draft.all_values(input, [](const InputValue& value) { return !value.is_list(); });
 }
 
 }  // namespace pgconc::import

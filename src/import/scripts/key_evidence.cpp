@@ -11,13 +11,14 @@ std::string squeezed(const std::string& name) {
   return replace_all(to_lower(name), "_", "");
 }
 
-bool is_named_after(const std::string& name, const TableName& table, const std::string& column) {
+bool is_named_after(const std::string& name, const sql::QualifiedName& table,
+                    const std::string& column) {
   const std::string own = squeezed(name);
   const std::string key = squeezed(column);
   if (own == key) return key != "id";
   if (!ends_with(own, key)) return false;
   const std::string stem = own.substr(0, own.size() - key.size());
-  const std::string tables = squeezed(table.name);
+  const std::string tables = squeezed(table.bare());
   return ends_with(tables, stem) || ends_with(tables, stem + "s") ||
          ends_with(tables, stem + "es") ||
          ends_with(tables, stem.substr(0, stem.size() - 1) + "ies");
@@ -29,19 +30,19 @@ bool ends_with_any(const std::string& name, std::initializer_list<std::string_vi
 }
 
 /// One word, such as a code or an address, and not a date or a number.
-bool is_token(const LoggedValue& value) {
+bool is_token(const InputValue& value) {
   const std::string_view text = value.text;
   const auto belongs = [](char c) {
     return is_letter(c) || is_digit(c) || !is_ascii(c) || contains(std::string_view("-_.@+"), c);
   };
   return std::all_of(text.begin(), text.end(), belongs) &&
          std::any_of(text.begin(), text.end(), is_letter) && !to_number(text) && text != "t" &&
-         text != "f" && value.kind != LoggedValue::Kind::boolean;
+         text != "f" && value.kind != InputValue::Kind::boolean;
 }
 
 bool never_repeat_together(const Draft& draft, const std::vector<std::size_t>& inputs) {
   std::set<std::vector<std::string_view>> seen;
-  for (const std::vector<LoggedValue>& row : draft.rows) {
+  for (const std::vector<InputValue>& row : draft.rows) {
     std::vector<std::string_view> values;
     for (const std::size_t input : inputs) values.push_back(row[input].text);
     if (!seen.insert(std::move(values)).second) return false;
@@ -55,25 +56,26 @@ bool is_id(const Input& input) {
   return ends_with(squeezed(input.column), "id");
 }
 
-bool refers_to(const Input& input, const TableName& table, const std::string& column,
-               Catalog& catalog) {
+bool refers_to(const Input& input, const sql::QualifiedName& table, const std::string& column,
+               KnownTables& catalog) {
   if (!input.has_column() || input.column.empty()) return false;
-  if (input.table.is(table) && input.column == column) return true;
-  if (const Table::Reference* const parent = catalog.reference(input.table, input.column))
-    return parent->table.is(table) && parent->column == column;
+  if (is_same_table(input.table, table) && input.column == column) return true;
+  if (const db::Relation::Reference* const parent = catalog.reference(input.table, input.column))
+    return is_same_table(parent->table, table) && parent->column == column;
   return is_named_after(input.column, table, column);
 }
 
-bool is_looked_up_elsewhere(const Draft& draft, std::size_t index, Catalog& catalog) {
+bool is_looked_up_elsewhere(const Draft& draft, std::size_t index, KnownTables& catalog) {
   const Input& input = draft.inputs[index];
   return std::any_of(draft.inputs.begin(), draft.inputs.end(), [&](const Input& other) {
     return other.step < input.step && other.value_class == input.value_class &&
-           other.role == ValuePosition::Role::compared && !other.table.is(input.table) &&
+           other.role == ValuePosition::Role::compared &&
+           !is_same_table(other.table, input.table) &&
            (input.distinct > 1 || refers_to(input, other.table, other.column, catalog));
   });
 }
 
-bool seems_unique(const Draft& draft, std::size_t index, Catalog& catalog) {
+bool seems_unique(const Draft& draft, std::size_t index, KnownTables& catalog) {
   const Input& input = draft.inputs[index];
   if (input.source != Input::Source::sampled || !input.never_repeats() ||
       is_looked_up_elsewhere(draft, index, catalog)) {
@@ -101,7 +103,7 @@ Strings likely_key(const Draft& draft, const std::vector<std::size_t>& inserted,
     const Input& input = draft.inputs[index];
     const auto looks_up = [&](const Input& other) {
       return other.step < input.step && other.role == ValuePosition::Role::compared &&
-             other.value_class == input.value_class && other.table.is(input.table) &&
+             other.value_class == input.value_class && is_same_table(other.table, input.table) &&
              other.column == input.column && draft.outlines[other.step].verb == "select";
     };
     if (std::any_of(draft.inputs.begin(), draft.inputs.end(), looks_up)) looked_up.push_back(index);

@@ -9,14 +9,14 @@ namespace pgconc::import {
 bool is_id(const Input& input);
 
 /// Whether the input's column holds values of that one: by the schema, or else by its name.
-bool refers_to(const Input& input, const TableName& table, const std::string& column,
-               Catalog& catalog);
+bool refers_to(const Input& input, const sql::QualifiedName& table, const std::string& column,
+               KnownTables& catalog);
 
 /// An earlier statement found a row of another table by this value, so it is no new key.
-bool is_looked_up_elsewhere(const Draft& draft, std::size_t index, Catalog& catalog);
+bool is_looked_up_elsewhere(const Draft& draft, std::size_t index, KnownTables& catalog);
 
 /// Whether an inserted value is a unique key by itself.
-bool seems_unique(const Draft& draft, std::size_t index, Catalog& catalog);
+bool seems_unique(const Draft& draft, std::size_t index, KnownTables& catalog);
 
 /// Of the inputs of one inserted row, the columns that may be a key together: those that the
 /// transaction looked up first, or else the ids of a link. Empty if their values ever repeat.

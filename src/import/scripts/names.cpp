@@ -10,7 +10,7 @@ std::string wish_of(const Input& input) {
   if (!input.column.empty())
     return plain_name(input.column) + (input.role == ValuePosition::Role::other ? "_change" : "");
   if (input.role == ValuePosition::Role::inserted)
-    return fmt::format("{}_{}", plain_name(input.table.name), input.position + 1);
+    return fmt::format("{}_{}", plain_name(input.table.bare()), input.position + 1);
   const bool is_function =
       !input.function.empty() && input.function != "values" && input.function != "cast";
   return is_function ? plain_name(input.function) + "_argument" : "value";
@@ -35,15 +35,15 @@ void name_variables(Draft& draft) {
     if (variable.is_returned) {
       taken.insert(variable.name);
     } else {
-      tables[wish_of(input)].insert(input.table.name);
+      tables[wish_of(input)].insert(input.table.bare());
     }
   }
   for (DraftVariable& variable : draft.variables) {
     if (variable.is_returned) continue;
     const Input& input = draft.inputs[variable.input];
     std::string wish = wish_of(input);
-    if (tables[wish].size() > 1 && !input.table.name.empty())
-      wish.insert(0, plain_name(input.table.name) + "_");
+    if (tables[wish].size() > 1 && !input.table.bare().empty())
+      wish.insert(0, plain_name(input.table.bare()) + "_");
     for (const Amendment& amendment : draft.amendments) {
       if (!amendment.prefix.empty() && starts_with(wish + "_", amendment.prefix))
         wish.insert(0, "logged_");

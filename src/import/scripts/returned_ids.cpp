@@ -11,20 +11,16 @@ namespace {
 
 /// As drivers do that do not use RETURNING.
 bool asks_for_last_id(const Draft& draft, std::size_t step) {
-  if (step >= draft.shape.steps.size()) return false;
-  const Parts& parts = draft.shape.steps[step].form->parts;
-  return std::any_of(parts.begin(), parts.end(), [](const FormPart& part) {
-    return part.is_any({"currval", "lastval"});
-  });
+  return step < draft.shape.steps.size() && draft.shape.steps[step].form->reads_last_id;
 }
 
 /// Those whose values the server made.
-Strings returned_columns(const Draft& draft, std::size_t step, Catalog& catalog) {
+Strings returned_columns(const Draft& draft, std::size_t step, KnownTables& catalog) {
   const Outline& outline = draft.outlines[step];
   const Insert& insert = *outline.insert;
   Strings columns = insert.returned;
   if (contains(columns, "*") || (columns.empty() && asks_for_last_id(draft, step + 1))) {
-    const Table* const table = catalog.table(outline.table);
+    const db::Relation* const table = catalog.table(outline.table);
     columns = table == nullptr ? Strings{"id"} : Strings();
     for (std::size_t i = 0; table != nullptr && i < table->keys.size(); ++i) {
       if (table->keys[i].columns.size() == 1) add_once(columns, table->keys[i].columns[0]);
@@ -42,7 +38,8 @@ Strings returned_columns(const Draft& draft, std::size_t step, Catalog& catalog)
 
 class ReturnedColumn {
  public:
-  ReturnedColumn(const Draft& draft, std::size_t step, const std::string& column, Catalog& catalog)
+  ReturnedColumn(const Draft& draft, std::size_t step, const std::string& column,
+                 KnownTables& catalog)
       : draft_(draft),
         step_(step),
         outline_(draft.outlines[step]),
@@ -97,7 +94,7 @@ class ReturnedColumn {
   std::size_t step_;
   const Outline& outline_;
   const std::string& column_;
-  Catalog& catalog_;
+  KnownTables& catalog_;
 };
 
 /// \gset sets a variable for every column, so no other name may begin with its prefix.
@@ -115,14 +112,14 @@ std::string unused_prefix(const Draft& draft, const std::string& table) {
 
 }  // namespace
 
-bool returns_used_id(const Draft& draft, std::size_t step, Catalog& catalog) {
+bool returns_used_id(const Draft& draft, std::size_t step, KnownTables& catalog) {
   const Strings columns = returned_columns(draft, step, catalog);
   return std::any_of(columns.begin(), columns.end(), [&](const std::string& column) {
     return !ReturnedColumn(draft, step, column, catalog).candidates().empty();
   });
 }
 
-void pass_on_ids(Draft& draft, std::size_t step, Catalog& catalog, Notes& notes) {
+void pass_on_ids(Draft& draft, std::size_t step, KnownTables& catalog, Notes& notes) {
   const Outline& outline = draft.outlines[step];
   const Insert& insert = *outline.insert;
   Amendment& amendment = draft.amendments[step];
@@ -137,11 +134,11 @@ void pass_on_ids(Draft& draft, std::size_t step, Catalog& catalog, Notes& notes)
       add_once(notes.warnings,
                fmt::format("Not resolved: {}.sql seems to use the {}.{} that it has inserted, but "
                            "replays the logged value. Read the new one with \\gset.",
-                           draft.name, outline.table.name, column));
+                           draft.name, outline.table.bare(), column));
       continue;
     }
     users.resize(std::min(users.size(), rows));
-    if (amendment.prefix.empty()) amendment.prefix = unused_prefix(draft, outline.table.name);
+    if (amendment.prefix.empty()) amendment.prefix = unused_prefix(draft, outline.table.bare());
     if (insert.returned.empty()) amendment.added_returning = column;
     amendment.may_return_nothing = may_lack_rows;
     if (rows > 1) amendment.rows_read.emplace_back(column, users.size());
@@ -154,7 +151,7 @@ void pass_on_ids(Draft& draft, std::size_t step, Catalog& catalog, Notes& notes)
           draft.add_variable({users[i], name, may_lack_rows, "", !may_lack_rows, true}));
     }
     add_once(notes.keys, fmt::format("Later statements use the new {}.{}, from RETURNING.",
-                                     outline.table.name, column));
+                                     outline.table.bare(), column));
     if (insert.returned.empty()) break;
   }
 }

@@ -4,97 +4,11 @@
 
 #include <deque>
 
-#include "grouping.hpp"
 #include "input_text.hpp"
 #include "pgconc/script/samples.hpp"
 
 namespace pgconc::import {
 namespace {
-
-constexpr std::size_t line_width = 100;
-
-/// What no line break may come within.
-struct Word {
-  std::string text;
-  bool begins_clause = false;
-};
-
-/// A statement that does not fit on a line gets a line for each clause.
-std::string laid_out(const std::vector<Word>& words) {
-  std::size_t length = 0;
-  for (const Word& word : words) length += word.text.size() + 1;
-  std::string text;
-  std::size_t line_start = 0;
-  for (const Word& word : words) {
-    const bool breaks = length > line_width && word.begins_clause;
-    if (!text.empty() && (breaks || text.size() - line_start + word.text.size() >= line_width)) {
-      line_start = text.size() + 1;
-      text += breaks ? "\n  " : "\n    ";
-    } else if (!text.empty()) {
-      text += ' ';
-    }
-    text += word.text;
-  }
-  return text;
-}
-
-/// Letters that a variable's name, or a literal, must not touch.
-bool joins(char c) {
-  return is_letter(c) || is_digit(c) || !is_ascii(c) || contains(std::string_view("_'\"$:"), c);
-}
-
-/// One for each part.
-Strings texts_of(const Draft& draft, std::size_t step, std::size_t& input) {
-  const Parts& parts = draft.shape.steps[step].form->parts;
-  Strings texts;
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    const FormPart& part = parts[i];
-    const bool is_in_list = part.is("not") && part_at(parts, i + 1).kind == FormPart::Kind::in_list;
-    texts.push_back(part.holds_value() ? input_text(draft, input)
-                    : is_in_list       ? ""
-                    : part.is(":")     ? "\\:"
-                                       : part.text);
-  }
-  return texts;
-}
-
-std::vector<Word> words_of(const Draft& draft, std::size_t step, const Strings& texts) {
-  const Parts& parts = draft.shape.steps[step].form->parts;
-  const Amendment& amendment = draft.amendments[step];
-  std::vector<Word> words;
-  int depth = 0;
-  for (std::size_t i = 0; i <= parts.size(); ++i) {
-    if (amendment.skips_conflicts && i == draft.outlines[step].insert->returning)
-      words.push_back({"ON CONFLICT DO NOTHING", true});
-    if (i == parts.size()) break;
-    const FormPart& part = parts[i];
-    const std::string& text = texts[i];
-    if (text.empty()) continue;
-    const char last = words.empty() ? ' ' : words.back().text.back();
-    const bool touches_value =
-        (part.holds_value() && (joins(last) || (last == '-' && text[0] == '-'))) ||
-        (part_at(parts, i - 1).holds_value() && part.is_name()) ||
-        (joins(last) && is_digit(text[0]) && !is_digit(part.text.empty() ? '0' : part.text[0]));
-    if (words.empty() || touches_value || part.is("returning") ||
-        (part.is_spaced && !(part.holds_value() && (last == '(' || last == '[')))) {
-      // Two strings in a row are one only if a line ends between them.
-      const bool goes_on = part.is_spaced && last == '\'' && text[0] == '\'' && !part.holds_value();
-      if (goes_on) {
-        words.back().text += '\n';
-      } else {
-        words.push_back({"", depth == 0 &&
-                                 part.is_any({"from", "where", "values", "set", "order", "group",
-                                              "returning"}) &&
-                                 !part_at(parts, i - 1).is("delete")});
-      }
-    }
-    words.back().text += text;
-    depth += text == "(" ? 1 : text == ")" ? -1 : 0;
-  }
-  if (!amendment.added_returning.empty())
-    words.push_back({"RETURNING " + db::quote_name(amendment.added_returning), true});
-  return words;
-}
 
 std::optional<std::string> statement_text(const Draft& draft, std::size_t step,
                                           std::size_t& input) {
@@ -107,10 +21,15 @@ std::optional<std::string> statement_text(const Draft& draft, std::size_t step,
                        depth);
   }
   const Amendment& amendment = draft.amendments[step];
-  Strings texts = texts_of(draft, step, input);
-  if (draft.outlines[step].groups && !group_by_position(draft.shape.steps[step].form->parts, texts))
-    return std::nullopt;
-  std::string text = laid_out(words_of(draft, step, texts));
+  Strings values(draft.outlines[step].places.size());
+  for (std::string& value : values) value = input_text(draft, input);
+  const std::string& added = amendment.added_returning;
+  const std::optional<std::string> statement =
+      sql::lay_out(*draft.shape.steps[step].form, draft.outlines[step], values,
+                   amendment.skips_conflicts ? "ON CONFLICT DO NOTHING" : "",
+                   added.empty() ? "" : "RETURNING " + db::quote_name(added));
+  if (!statement) return std::nullopt;
+  std::string text = *statement;
   Strings picks;
   for (const auto& [column, rows] : amendment.rows_read) {
     for (std::size_t row = 1; row <= rows; ++row) {
@@ -170,11 +89,11 @@ std::string samples_text(const Draft& draft) {
   if (has_blank_row) header.emplace_back("_unused");
   std::string csv;
   script::append_csv_row(csv, header);
-  for (const std::vector<LoggedValue>& row : draft.rows) {
+  for (const std::vector<InputValue>& row : draft.rows) {
     Cells cells;
     std::deque<std::string> arrays;
     for (const auto& [input, holds_lists] : columns) {
-      const LoggedValue& value = row[input];
+      const InputValue& value = row[input];
       if (holds_lists && !value.is_list()) {
         append_element(arrays.emplace_back("{"), value);
         cells.emplace_back(arrays.back() += '}');

@@ -12,7 +12,7 @@ constexpr std::size_t shortest_fresh_text = 6;
 /// The unique keys of one row of one insert.
 class RowKeys {
  public:
-  RowKeys(Draft& draft, std::size_t step, std::size_t row, Catalog& catalog, Notes& notes)
+  RowKeys(Draft& draft, std::size_t step, std::size_t row, KnownTables& catalog, Notes& notes)
       : draft_(draft),
         step_(step),
         row_(row),
@@ -30,7 +30,7 @@ class RowKeys {
 
   void freshen() {
     if (table_ != nullptr) {
-      for (const Table::Key& key : table_->keys) freshen_known(key);
+      for (const db::Relation::Key& key : table_->keys) freshen_known(key);
       return;
     }
     for (const std::size_t input : inputs_) {
@@ -46,7 +46,7 @@ class RowKeys {
     draft_.amendments[step_].skips_conflicts = true;
     add_once(notes_.keys,
              fmt::format("{} ({}) may be a key, so its inserts got ON CONFLICT DO NOTHING.",
-                         outline_.table.name, join(key, ", ")));
+                         outline_.table.bare(), join(key, ", ")));
   }
 
  private:
@@ -84,7 +84,7 @@ class RowKeys {
     return table_->column(column)->has_new_default;
   }
 
-  void freshen_known(const Table::Key& key) {
+  void freshen_known(const db::Relation::Key& key) {
     const Strings& columns = key.columns;
     const auto is_new = [this](const std::string& column) { return cannot_repeat(column); };
     const auto is_given = [this](const std::string& column) {
@@ -112,13 +112,13 @@ class RowKeys {
         notes_.warnings,
         fmt::format(
             "Not resolved: the key {} ({}) has no column that can take a fresh value. {}",
-            outline_.table.name, join(columns, ", "),
+            outline_.table.bare(), join(columns, ", "),
             can_skip ? "Its inserts got ON CONFLICT DO NOTHING, so a repeated one writes nothing."
                      : "A repeated insert will fail; --expect 23505 counts that as a rollback."));
   }
 
   /// Empty if \fresh has nothing for it.
-  static std::string type_of(const Table::Column& column) {
+  static std::string type_of(const db::Relation::Column& column) {
     if (column.type == "int4" || column.type == "numeric") return "int";
     if (column.type == "int8") return "bigint";
     if (column.type == "uuid") return "uuid";
@@ -165,7 +165,7 @@ class RowKeys {
     const Input& key = draft_.inputs[index];
     add_once(
         notes_.keys,
-        fmt::format("{}.{} gets fresh values{}.", key.table.name,
+        fmt::format("{}.{} gets fresh values{}.", key.table.bare(),
                     key.column.empty() ? fmt::format("(column {})", key.position + 1) : key.column,
                     table_ == nullptr ? ", since it looks unique" : ""));
   }
@@ -173,14 +173,15 @@ class RowKeys {
   std::size_t text_limit(std::size_t index, const std::vector<Input*>& users) const {
     std::size_t limit = SIZE_MAX;
     for (const Input* user : users) {
-      const Table* const table = catalog_.table(user->table);
-      const Table::Column* const column = table == nullptr ? nullptr : table->column(user->column);
+      const db::Relation* const table = catalog_.table(user->table);
+      const db::Relation::Column* const column =
+          table == nullptr ? nullptr : table->column(user->column);
       if (column != nullptr) limit = std::min(limit, column->limit.value_or(SIZE_MAX));
     }
     if (table_ != nullptr) return limit;
     // The column is known to hold only as much as the log has put in it. An address keeps its @.
     limit = shortest_fresh_text;
-    for (const std::vector<LoggedValue>& row : draft_.rows) {
+    for (const std::vector<InputValue>& row : draft_.rows) {
       const std::string_view text = row[index].text;
       limit = std::max(limit, character_count(text));
       if (const std::size_t at = text.rfind('@'); at != std::string_view::npos)
@@ -192,17 +193,17 @@ class RowKeys {
   Draft& draft_;
   std::size_t step_;
   std::size_t row_;
-  Catalog& catalog_;
+  KnownTables& catalog_;
   Notes& notes_;
   const Outline& outline_;
   const Insert& insert_;
-  const Table* table_;
+  const db::Relation* table_;
   std::vector<std::size_t> inputs_;
 };
 
 }  // namespace
 
-void freshen_keys(Draft& draft, std::size_t step, Catalog& catalog, Notes& notes) {
+void freshen_keys(Draft& draft, std::size_t step, KnownTables& catalog, Notes& notes) {
   for (std::size_t row = 0; row < draft.outlines[step].insert->computed.size(); ++row)
     RowKeys(draft, step, row, catalog, notes).freshen();
 }

@@ -3,12 +3,12 @@
 namespace pgconc::import {
 namespace {
 
-std::optional<Reason> fault_of(const Row& row, const std::vector<LoggedValue>& values,
+std::optional<Reason> fault_of(const Row& row, const std::vector<InputValue>& values,
                                const Mix& mix) {
   if (mix.damage.may_be_shortened(row.doubts.longest_line)) return Reason::cut;
-  if (row.doubts.was_timed && !mix.times_quick_statements) return Reason::only_slow;
-  const auto is_cut = [&](const LoggedValue& value) {
-    return value.kind == LoggedValue::Kind::parameter && mix.parameters.may_be_cut(value.text);
+  if (row.doubts.was_timed && !mix.log.times_quick_statements) return Reason::only_slow;
+  const auto is_cut = [&](const InputValue& value) {
+    return value.kind == InputValue::Kind::parameter && mix.parameters.may_be_cut(value.text);
   };
   if (std::any_of(values.begin(), values.end(), is_cut)) return Reason::cut_parameters;
   return std::nullopt;
@@ -42,7 +42,7 @@ WholeRows RowSieve::whole_rows(const Shapes::Group& group) const {
   WholeRows whole;
   if (may_be_cut(group)) return whole;
   for (const Row& row : group.rows) {
-    std::vector<LoggedValue> values = unpack(row.values);
+    std::vector<InputValue> values = sql::unpack(row.values);
     if (const std::optional<Reason> fault = fault_of(row, values, mix_)) {
       whole.others = *fault;
     } else {

@@ -1,15 +1,17 @@
 #pragma once
 
 #include "../mix/mix.hpp"
-#include "../mix/values.hpp"
+#include "pgconc/sql/values.hpp"
 
 namespace pgconc::import {
 
+using sql::InputValue;
+
 /// The transactions of a shape that the log has in full.
 struct WholeRows {
-  std::vector<std::vector<LoggedValue>> rows;  ///< they point into the group
-  std::int64_t count = 0;                      ///< in the log, of which `rows` are a sample
-  Reason others = Reason::cut;                 ///< why any others are left out
+  std::vector<std::vector<InputValue>> rows;  ///< they point into the group
+  std::int64_t count = 0;                     ///< in the log, of which `rows` are a sample
+  Reason others = Reason::cut;                ///< why any others are left out
 };
 
 /// Tells them from the others, which takes the whole log.

@@ -4,7 +4,9 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "import/mix/mix_reader.hpp"
+#include "history/log_texts.hpp"
+#include "import/mix/mix.hpp"
+#include "pgconc/sql/form_reader.hpp"
 
 namespace pgconc::import {
 namespace {
@@ -22,7 +24,7 @@ void check(const Benchmark& benchmark) {
     require(names.insert(file.name).second, "no two files have one name");
     require(!contains(file.name, '/') && file.name[0] != '.' && file.name.size() < 256,
             "a file's name stays in its folder");
-    require(is_utf8_text(file.name) && is_utf8_text(file.text), "files are UTF-8 text");
+    require(sql::is_utf8_text(file.name) && sql::is_utf8_text(file.text), "files are UTF-8 text");
   }
   for (const Benchmark::Share& script : benchmark.scripts)
     require(script.transactions > 0 && names.count(script.name) > 0, "a script has a weight");
@@ -34,11 +36,9 @@ void fuzz(std::string_view text) {
     LogOptions options;
     // A first line that begins with an escape stands in for --log-line-prefix.
     if (starts_with(lines.front(), "%")) options.line_prefix = lines.front();
-    Mix mix;
-    MixReader reader(options, mix);
-    for (const std::string& line : lines)
-      &line == &lines.back() ? reader.end_file(line) : reader.read(line);
-    reader.finish();
+    const Mix mix = make_mix(options, [&](const auto& sink) {
+      return history::read_texts({std::string(text)}, options, sink);
+    });
     check(make_benchmark(mix, "fuzz", nullptr));
   } catch (const UsageError& error) {
     require(*error.what() != '\0', "a refusal says why");

@@ -1,0 +1,64 @@
+#include "message.hpp"
+
+namespace pgconc::history {
+namespace {
+
+bool take_value(std::string_view& detail, std::string& storage, sql::Parameters& values) {
+  if (take(detail, "NULL")) {
+    values.emplace_back();
+    return true;
+  }
+  if (!take(detail, "'")) return false;
+  const std::size_t start = storage.size();
+  for (;;) {
+    const std::size_t quote = detail.find('\'');
+    if (quote == std::string_view::npos) return false;
+    storage += detail.substr(0, quote);
+    detail.remove_prefix(quote + 1);
+    if (!take(detail, "'")) break;
+    storage += '\'';
+  }
+  values.emplace_back(std::string_view(storage).substr(start));
+  return true;
+}
+
+}  // namespace
+
+LoggedStatement read_message(std::string_view text) {
+  using Kind = LoggedStatement::Kind;
+  LoggedStatement message;
+  if (take(text, "duration: ")) {
+    message.kind = Kind::step;
+    message.duration = to_integer(take_while(text, is_digit));
+    take_while(text, [](char c) { return c != ' '; });
+    if (!take(text, " ms  ")) return {Kind::step};
+  }
+  if (take(text, "statement: ")) return {Kind::execution, text, message.duration};
+  if (!take(text, "execute ")) return message;
+  const std::size_t colon = text.find(": ");
+  if (colon == std::string_view::npos || starts_with(text, "fetch from ")) return {Kind::step};
+  return {Kind::execution, text.substr(colon + 2), message.duration};
+}
+
+bool looks_translated(std::string_view text) {
+  for (const char* english : {"process ", "temporary file", "automatic ", "AUDIT", "parse "}) {
+    if (starts_with(text, english)) return false;
+  }
+  const std::string start = to_lower(text.substr(0, 120));
+  for (const char* keyword : {": begin", ": commit", ": select ", ": insert ", ": update "}) {
+    if (start.find(keyword) != std::string::npos) return true;
+  }
+  return false;
+}
+
+void read_parameters(std::string_view detail, std::string& storage, sql::Parameters& values) {
+  values.clear();
+  if (!take(detail, "parameters: ") && !take(detail, "Parameters: ")) return;
+  storage.clear();
+  storage.reserve(detail.size());  // so that no value moves
+  while (take(detail, "$") && !take_while(detail, is_digit).empty() && take(detail, " = ") &&
+         take_value(detail, storage, values) && take(detail, ", ")) {
+  }
+}
+
+}  // namespace pgconc::history

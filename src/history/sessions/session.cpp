@@ -1,0 +1,287 @@
+#include "session.hpp"
+
+#include "pgconc/base/random.hpp"
+#include "pgconc/base/scan.hpp"
+
+namespace pgconc::history {
+namespace {
+
+constexpr std::size_t most_steps = 1000;
+constexpr std::size_t most_transaction_bytes = std::size_t{4} << 20U;
+/// After so many statements with no BEGIN or COMMIT, a session is taken to be outside a block.
+constexpr std::size_t most_leading = 100;
+
+bool does_work(const ShapeStep& step) {
+  return step.form->kind == Form::Kind::work;
+}
+
+bool only_reads(const Shape& shape) {
+  return std::all_of(shape.steps.begin(), shape.steps.end(), [](const ShapeStep& step) {
+    return !does_work(step) || step.form->only_reads_tables;
+  });
+}
+
+}  // namespace
+
+Reason reason_for(sql::Obstacle obstacle) {
+  constexpr Reason reasons[] = {Reason::copy,      Reason::changes_schema, Reason::session_state,
+                                Reason::two_phase, Reason::too_long,       Reason::not_utf8,
+                                Reason::unreadable};
+  return reasons[static_cast<std::size_t>(obstacle)];
+}
+
+std::uint64_t Shape::hash() const {
+  std::uint64_t hash = 0;
+  for (const ShapeStep& step : steps) hash = Random::derive(hash + step.savepoint, step.form->hash);
+  for (const int trait : {static_cast<int>(modes.level), static_cast<int>(modes.read_only),
+                          static_cast<int>(modes.deferrable), int{is_block}, int{rolls_back}}) {
+    hash = hash * 8 + (hash >> 61U) + trait;
+  }
+  return hash;
+}
+
+void LoggedSession::Transaction::clear() {
+  if (bytes > most_transaction_bytes / 64) {
+    values.clear();
+    values.shrink_to_fit();
+    shape = {};
+  }
+  shape.steps.clear();
+  shape = {std::move(shape.steps)};
+  values.clear();
+  exists = false;
+  reason.reset();
+  doubts = {};
+  lacks_steps = false;
+  broken_line.reset();
+  error = Error::none;
+  opening = 0;
+  statements = 0;
+  bytes = 0;
+}
+
+void LoggedSession::begin_message(const SessionEvent& event, std::size_t statements) {
+  settle();
+  time_ = event.time;
+  longest_line_ = event.longest_line;
+  is_timed_ = event.is_timed;
+  in_batch_ = statements > 1;
+  unconfirmed_ = event.is_timed ? 0 : hash_of(event.sql);
+}
+
+void LoggedSession::end_message() {
+  if (open_.exists && !in_block_) end();
+}
+
+void LoggedSession::add(const FormReader::Read& statement) {
+  using Kind = Form::Kind;
+  const Form& form = *statement.form;
+  if (form.search_path && overview_.search_paths.size() < 2)
+    overview_.search_paths.insert(*form.search_path);
+  if (form.kind == Kind::begin) return begin_block(form);
+  if (form.kind == Kind::commit || form.kind == Kind::rollback) return end_block(form);
+  if (!open_.exists) start(in_batch_);
+  ++open_.statements;
+  if (form.kind == Kind::set_session) defaults_.update(form.modes);
+  if (form.kind == Kind::reset_session) defaults_ = {};
+  if (form.kind == Kind::set_transaction) open_.shape.modes.update(form.modes);
+  if (form.kind == Kind::unsupported && !open_.reason) open_.reason = reason_for(*form.obstacle);
+  if (form.is_operation() || form.kind == Kind::local_setting) return add_step(statement);
+  if (form.kind >= Kind::savepoint) follow_savepoint(statement);
+}
+
+void LoggedSession::add_unreadable(Reason reason) {
+  if (!open_.exists) start(false);
+  if (!open_.reason) open_.reason = reason;
+  open_.lacks_steps = true;
+}
+
+void LoggedSession::note_cut(Reason reason) {
+  if (latest().exists) latest().reason = reason;
+}
+
+void LoggedSession::note_doubt() {
+  if (latest().exists) latest().doubts.may_lack_lines = true;
+}
+
+void LoggedSession::note_broken() {
+  if (latest().exists) latest().broken_line = longest_line_;
+}
+
+void LoggedSession::start(bool is_block) {
+  open_.exists = true;
+  open_.time = time_;
+  open_.shape.modes = defaults_;
+  // A lone statement gets a BEGIN, to carry the level that its session chose.
+  open_.shape.is_block = is_block || defaults_.level != sql::Modes::Level::unnamed;
+  savepoints_.clear();
+}
+
+void LoggedSession::begin_block(const Form& form) {
+  anchor();
+  if (in_block_ && !open_.shape.steps.empty()) {
+    open_.reason = Reason::torn;
+    end();
+  }
+  if (!open_.exists) start(true);
+  in_block_ = true;
+  ++open_.statements;
+  open_.shape.modes.update(form.modes);
+}
+
+void LoggedSession::end_block(const Form& form) {
+  if (!open_.exists) start(true);
+  ++open_.statements;
+  if (!in_block_ && open_.shape.steps.empty()) {
+    // A pool may send ROLLBACK at any time, but a COMMIT has lost its BEGIN.
+    const bool commits = form.kind == Form::Kind::commit;
+    if (!is_anchored_ && (commits || !leading_.empty())) open_.reason = Reason::at_edge;
+    if (is_anchored_ && commits) open_.reason = Reason::torn;
+    leading_.clear();
+  }
+  anchor();
+  if (form.obstacle) open_.reason = reason_for(*form.obstacle);
+  open_.shape.rolls_back = form.kind == Form::Kind::rollback;
+  const sql::Modes modes = open_.shape.modes;
+  end();
+  if (!form.chains) return;
+  start(true);
+  open_.shape.modes = modes;
+  in_block_ = true;
+}
+
+void LoggedSession::add_step(const FormReader::Read& statement, std::size_t savepoint) {
+  if (statement.lacks_parameter && !open_.reason) open_.reason = Reason::no_parameters;
+  if (open_.shape.steps.size() == most_steps || open_.values.size() > longest_message ||
+      open_.bytes > most_transaction_bytes) {
+    return add_unreadable(Reason::too_long);
+  }
+  // Even a transaction that is left out keeps its steps, which give it a name.
+  Doubts& doubts = open_.doubts;
+  doubts.longest_line = std::max(doubts.longest_line, static_cast<std::uint32_t>(longest_line_));
+  doubts.was_timed = doubts.was_timed || is_timed_;
+  open_.shape.steps.push_back({statement.form, savepoint});
+  open_.bytes += sizeof(ShapeStep) + statement.values.size() + statement.form->bytes;
+  if (savepoint > 0) return;
+  open_.values += statement.values;
+  if (open_.opening == 0 && statement.form->is_operation())
+    open_.opening = statement.form->hash ^ hash_of(statement.values);
+}
+
+void LoggedSession::follow_savepoint(const FormReader::Read& statement) {
+  if (open_.reason || !open_.shape.is_block) return;
+  const Form::Kind kind = statement.form->kind;
+  if (kind == Form::Kind::savepoint) {
+    add_step(statement, savepoints_.size() + 1);
+    savepoints_.push_back(
+        {std::string(statement.values), open_.shape.steps.size(), open_.values.size()});
+    return;
+  }
+  while (!savepoints_.empty() && savepoints_.back().name != statement.values)
+    savepoints_.pop_back();
+  if (savepoints_.empty()) return;
+  if (kind == Form::Kind::rollback_to && open_.error != Transaction::Error::none) {
+    // An error would end a script's transaction, so the script leaves out what was undone.
+    open_.shape.steps.resize(savepoints_.back().steps);
+    open_.values.resize(savepoints_.back().values);
+    open_.error = Transaction::Error::none;
+  }
+  add_step(statement, savepoints_.size());
+  if (kind == Form::Kind::release) savepoints_.pop_back();
+}
+
+void LoggedSession::fail(const SessionEvent& error, bool ends_block) {
+  const bool is_of_last =
+      unconfirmed_ != 0 && (error.sql.empty() || hash_of(error.sql) == unconfirmed_);
+  unconfirmed_ = 0;
+  const bool has_ended = !in_block_ && ended_.exists && is_of_last;
+  if (!has_ended && !open_.exists) {
+    // It failed before the server had logged it.
+    if (error.sql.empty()) return;
+    settle();
+    time_ = error.time;
+    start(false);
+  }
+  Transaction& failed = has_ended ? ended_ : open_;
+  if (failed.error == Transaction::Error::none)
+    failed.error = error.is_conflict ? Transaction::Error::conflict : Transaction::Error::other;
+  if (!has_ended && (ends_block || !in_block_)) end();
+}
+
+void LoggedSession::end() {
+  settle();
+  std::swap(open_, ended_);
+  in_block_ = false;
+}
+
+void LoggedSession::settle() {
+  if (!ended_.exists) return;
+  if (!is_anchored_ && leading_.size() < most_leading) {
+    leading_bytes_ += sizeof(Transaction) + ended_.bytes;
+    leading_.push_back(ended_);
+  } else {
+    anchor();
+    fold_retry(ended_);
+  }
+  ended_.clear();
+}
+
+void LoggedSession::anchor() {
+  if (is_anchored_) return;
+  is_anchored_ = true;
+  for (Transaction& transaction : leading_) fold_retry(transaction);
+  leading_ = std::vector<Transaction>();
+  leading_bytes_ = 0;
+}
+
+/// pgconc makes its own conflicts and retries. Any other try that came to nothing, as under
+/// optimistic locking, was retried if the next transaction opens with the same statement and
+/// values.
+void LoggedSession::fold_retry(Transaction& next) {
+  Shape& shape = next.shape;
+  const bool has_work = std::any_of(shape.steps.begin(), shape.steps.end(), does_work);
+  const bool has_error = next.error != Transaction::Error::none;
+  if (!has_work && !has_error && !next.reason) {
+    if (filter_.has_time(next.time)) overview_.chatter += next.statements;
+    return;
+  }
+  if (tried_.exists && tried_.opening != 0 && tried_.opening == next.opening) {
+    overview_.retries += filter_.has_time(tried_.time) ? 1 : 0;
+  } else if (tried_.exists) {
+    count(tried_);
+  }
+  tried_.clear();
+  // ORMs end their reads with ROLLBACK, which pgconc would not count as work done.
+  if (shape.rolls_back && only_reads(shape)) shape.rolls_back = false;
+  if (next.error == Transaction::Error::conflict) {
+    overview_.retries += filter_.has_time(next.time) ? 1 : 0;
+  } else if (has_error || shape.rolls_back) {
+    std::swap(tried_, next);
+  } else {
+    count(next);
+  }
+}
+
+void LoggedSession::count(Transaction& transaction) {
+  if (!filter_.has_time(transaction.time)) return;
+  if (transaction.error != Transaction::Error::none) {
+    transaction.reason = Reason::failed;
+  } else if (transaction.broken_line) {
+    overview_.damage.note_broken(*transaction.broken_line);
+  }
+  sink_(transaction);
+}
+
+void LoggedSession::close() {
+  settle();
+  anchor();
+  if (open_.exists) {
+    if (!open_.shape.steps.empty()) open_.reason = Reason::at_edge;
+    end();
+    settle();
+  }
+  if (tried_.exists) count(tried_);
+  tried_.clear();
+}
+
+}  // namespace pgconc::history

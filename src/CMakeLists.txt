@@ -37,7 +37,7 @@ pgconc_part(plan USES base)
 pgconc_part(sql USES base)
 pgconc_part(script USES sql)
 pgconc_part(results USES plan LIBRARIES Boost::headers nlohmann_json::nlohmann_json)
-pgconc_part(analysis USES results)
+pgconc_part(analysis USES results sql)
 pgconc_part(pq USES base LIBRARIES PkgConfig::libpq PkgConfig::libssl Threads::Threads)
 pgconc_part(wire USES base LIBRARIES Boost::headers)
 pgconc_part(engine USES pq wire results script

@@ -5,6 +5,7 @@
 #include "pgconc/analysis/requirements.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/base/units.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::analysis {
 namespace {
@@ -47,7 +48,7 @@ constexpr CountFigure counts[] = {
        // One that is not retried is a failure.
        std::int64_t count = counters_of(cell).retries_by_cause.deadlock;
        for (const results::ErrorCount& error : cell.errors) {
-         if (error.sqlstate == "40P01") count += error.count;
+         if (error.sqlstate == sqlstate::deadlock_detected) count += error.count;
        }
        return count;
      }},

@@ -34,8 +34,8 @@ TEST(LoadErrors, NameThePlaceOfARowAndNoneOfItsValues) {
       {{"psql:f:7: ERROR:  null value", "DETAIL:  Failing row contains (secret)."},
        "f:7: null value"},
       {{R"(psql:f:7: ERROR:  unterminated quoted string at or near "'secret)", R"(more")"},
-       R"(f:7: unterminated quoted string at or near "…")"},
-      {{"psql:f:7: ERROR:  type \"caf\xe9\" is odd"}, "f:7: type \"café\" is odd"},
+       R"(f:7: unterminated quoted string at or near "'…)"},
+      {{"psql:f:7: ERROR:  type \"caf\xe9\" is odd"}, "f:7: type \"caf\uFFFD\" is odd"},
   };
   const ErrorPolicy policy("f", summary_of_a_dump(), 15, true);
   for (const auto& each : cases) {

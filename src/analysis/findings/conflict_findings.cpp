@@ -9,6 +9,7 @@
 #include "pgconc/base/units.hpp"
 #include "pgconc/plan/axis.hpp"
 #include "pgconc/results/failures.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::analysis {
 namespace {
@@ -32,7 +33,7 @@ std::vector<const TableActivity*> scanned_and_locked(const Evidence& evidence) {
 
 std::int64_t deadlocks_not_retried(const Cell& cell) {
   for (const results::ErrorCount& error : cell.errors) {
-    if (error.sqlstate == "40P01") return error.count;
+    if (error.sqlstate == sqlstate::deadlock_detected) return error.count;
   }
   return 0;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "pgconc/db/abilities.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::lab {
 namespace {
@@ -59,7 +60,9 @@ void create_empty_database(const std::string& encoding_and_locale, int server_ma
       return true;
     } catch (const db::SqlError& error) {
       // An unknown locale, an encoding that does not suit it, or an option of a newer server.
-      constexpr std::string_view unavailable[] = {"42809", "22023", "42601", "0A000", "42P17"};
+      constexpr std::string_view unavailable[] = {
+          sqlstate::wrong_object_type, sqlstate::invalid_parameter_value, sqlstate::syntax_error,
+          sqlstate::feature_not_supported, sqlstate::invalid_object_definition};
       if (!contains(unavailable, error.sqlstate())) throw;
       if (problem.empty()) problem = error.what();
       return false;

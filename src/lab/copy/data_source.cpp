@@ -7,7 +7,6 @@
 
 #include <array>
 #include <filesystem>
-#include <fstream>
 
 #include "../programs.hpp"
 #include "server_watch.hpp"
@@ -34,14 +33,6 @@ LoadFile spool(const std::string& name, const Stop& stop) {
     if (size < 0) throw_system_error("cannot read " + name);
     append(file, {buffer.data(), static_cast<std::size_t>(size)});
   }
-}
-
-std::string first_bytes(const std::string& path) {
-  std::string head(512, '\0');
-  std::ifstream file(path, std::ios::binary);
-  file.read(head.data(), static_cast<std::streamsize>(head.size()));
-  head.resize(static_cast<std::size_t>(file.gcount()));
-  return head;
 }
 
 LoadFile unzip(const LoadFile& zipped, const std::string& name, const Stop& stop) {

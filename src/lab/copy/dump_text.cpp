@@ -58,14 +58,6 @@ void add_named_roles(std::string_view line, std::set<std::string>& roles) {
   }
 }
 
-/// Only so much, since a file that is no dump may have no line breaks at all.
-std::string head_of(const std::string& path) {
-  std::string head(4096, '\0');
-  std::ifstream(path, std::ios::binary)
-      .read(head.data(), static_cast<std::streamsize>(head.size()));
-  return replace_all(head, "\r", "");
-}
-
 bool begins_rows(std::string_view line) {
   return starts_with(line, "COPY ") && ends_with(line, "FROM stdin;");
 }
@@ -91,12 +83,20 @@ Strings statements_of(const std::string& sql) {
 
 }  // namespace
 
+std::string first_bytes(const std::string& path, std::size_t count) {
+  std::string head(count, '\0');
+  std::ifstream file(path, std::ios::binary);
+  file.read(head.data(), static_cast<std::streamsize>(head.size()));
+  head.resize(static_cast<std::size_t>(file.gcount()));
+  return head;
+}
+
 DumpSummary summarize_dump(const std::string& path, const Stop& stop) {
   constexpr std::string_view version_label = "-- Dumped from database version ";
   const std::string demotion =
       std::string("ALTER ROLE ") + ClusterFolder::superuser + " WITH NOSUPERUSER";
   DumpSummary summary;
-  const std::string head = head_of(path);
+  const std::string head = replace_all(first_bytes(path, 4096), "\r", "");
   summary.is_cut_short = starts_with(head, "--\n-- PostgreSQL database dump\n") ||
                          starts_with(head, "--\n-- PostgreSQL database cluster dump\n");
   // Rails and Supabase remove the comments, the closing one too.

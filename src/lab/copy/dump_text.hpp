@@ -22,6 +22,9 @@ struct DumpSummary {
   std::set<std::string> schemas;  ///< that it puts extensions in, and does not create
 };
 
+/// Only so many, since a file that is no dump may have no line breaks at all.
+std::string first_bytes(const std::string& path, std::size_t count = 512);
+
 /// Throws `Interrupted`.
 DumpSummary summarize_dump(const std::string& path, const Stop& stop);
 

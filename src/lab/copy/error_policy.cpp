@@ -164,7 +164,7 @@ std::string ErrorPolicy::place_of(const LoadError& error) const {
 }
 
 std::string ErrorPolicy::located(const LoadError& error) const {
-  std::string text = fmt::format("{}: {}", place_of(error), without_values(error.message));
+  std::string text = fmt::format("{}: {}", place_of(error), error.shown_message());
   if (ends_with(text, ".")) text.pop_back();
   // An archive has no lines.
   if (error.where.empty() && error.is({"insert into "}))

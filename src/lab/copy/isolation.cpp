@@ -1,6 +1,7 @@
 #include "isolation.hpp"
 
 #include <fmt/core.h>
+#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::lab {
 namespace {
@@ -62,7 +63,8 @@ void isolate_database(db::Session& session) {
         fmt::format(fmt::runtime(guard_sql), fmt::arg("name", name),
                     fmt::arg("extensions", db::quote("{" + join(extensions, ",") + "}"))));
   } catch (const db::SqlError& error) {
-    constexpr std::string_view not_allowed[] = {"42501", "0A000"};
+    constexpr std::string_view not_allowed[] = {sqlstate::insufficient_privilege,
+                                                sqlstate::feature_not_supported};
     if (!contains(not_allowed, error.sqlstate())) throw;
   }
 }

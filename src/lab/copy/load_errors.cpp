@@ -1,8 +1,11 @@
 #include "load_errors.hpp"
 
 #include <fmt/core.h>
+#include <utf8.h>
 
 #include <utility>
+#include "pgconc/results/server_text.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::lab {
 namespace {
@@ -102,31 +105,21 @@ std::vector<LoadError> ErrorReader::finish() {
   return {*std::exchange(open_, std::nullopt)};
 }
 
-std::string without_values(std::string message) {
+std::string LoadError::shown_message() const {
   // pg_restore puts this first, and the server's message after it.
-  if (starts_with(message, "COPY failed for table ")) message.erase(0, message.find("\": ") + 3);
-  // A value may hold quotes itself, so it ends at the last one, if that is on this line at all.
-  for (const std::string_view opening : {": \"", "value \"", "near \"'", "near \"E'", "near \"$"}) {
-    const std::size_t found = message.find(opening);
-    if (found == std::string::npos) continue;
-    const std::size_t start = message.find('"', found);
-    const std::size_t end = message.rfind('"');
-    const bool goes_on = opening[0] == 'v' && end > start;
-    message = message.substr(0, start) + "\"…\"" + (goes_on ? message.substr(end + 1) : "");
-  }
-  return one_line(as_utf8(message), 200);
+  const bool is_wrapped = starts_with(message, "COPY failed for table ");
+  const std::string text = as_utf8(message.substr(is_wrapped ? message.find("\": ") + 3 : 0));
+  // The programs give no SQLSTATE, so the words must tell whether a value is quoted.
+  constexpr std::string_view openings[] = {": \"", "value \"", "near \"'", "near \"E'", "near \"$"};
+  const bool quotes_value = std::any_of(
+      std::begin(openings), std::end(openings),
+      [&](std::string_view opening) { return text.find(opening) != std::string::npos; });
+  const std::string code(quotes_value ? sqlstate::invalid_parameter_value : "");
+  return one_line(results::without_values({text, code}), 200);
 }
 
 std::string as_utf8(std::string_view text) {
-  std::string converted;
-  for (;;) {
-    const std::size_t valid = valid_utf8_prefix(text);
-    converted += text.substr(0, valid);
-    if (valid == text.size()) return converted;
-    const auto byte = static_cast<unsigned char>(text[valid]);
-    converted += {static_cast<char>(0xc0U | byte >> 6U), static_cast<char>(0x80U | (byte & 0x3fU))};
-    text.remove_prefix(valid + 1);
-  }
+  return utf8::replace_invalid(text);
 }
 
 }  // namespace pgconc::lab

@@ -24,6 +24,8 @@ struct LoadError {
   /// Whether the message has this.
   bool says(std::string_view words) const { return message.find(words) != std::string::npos; }
   bool is_about_privilege() const;
+  /// As one short line, without the values that it quotes from rows.
+  std::string shown_message() const;
 
   /// The name in the message's `kind "name" does not exist`.
   std::optional<std::string> missing(std::string_view kind) const;
@@ -41,10 +43,7 @@ class ErrorReader {
   std::optional<LoadError> open_;
 };
 
-/// A server's message as one short line, without the values that it quotes from rows.
-std::string without_values(std::string message);
-
-/// A dump's names come in its own encoding. Any byte that is not UTF-8 is read as Latin-1.
+/// A dump's names come in its own encoding. Any byte that is not UTF-8 becomes U+FFFD.
 std::string as_utf8(std::string_view text);
 
 }  // namespace pgconc::lab

@@ -9,6 +9,7 @@
 #include "isolation.hpp"
 #include "load_errors.hpp"
 #include "pgconc/db/explicit_target.hpp"
+#include "pgconc/db/known_words.hpp"
 #include "pgconc/db/private_databases.hpp"
 #include "pgconc/db/schema.hpp"
 #include "script_load.hpp"
@@ -219,8 +220,9 @@ struct PrivateCopy::State {
         ++setting;
       } catch (const db::SqlError& error) {
         if (is_loaded) throw;
-        options.warn(fmt::format("The copy lacks its source's setting of {}: {}.",
-                                 as_utf8(split(*setting, ' ')[0]), without_values(error.what())));
+        const std::string name = split(*setting, ' ')[0];
+        options.warn(fmt::format("The copy lacks its source's setting of {}: {}.", as_utf8(name),
+                                 as_utf8(db::without_values(error, name))));
         setting = settings.erase(setting);
       }
     }

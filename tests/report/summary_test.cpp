@@ -125,12 +125,20 @@ TEST(Summary, HidesNoTroubleInALargeSweep) {
   middle[6]->notes = {"the runs are not independent"};
   const std::string text = one_line(summary_of(results));
   for (const char* words :
-       {"A CHECK FAILED in 1 of 108 cells. That was at repeatable read.", "sum: 5, not 6",
-        "└ repeatable read 1.00 !2.00 4.00", "└ repeatable read 1.00 †2.00 4.00",
-        "7 transactions failed with SQLSTATE 23505", "the runs are not independent"}) {
+       {"A check failed in 1 of 108 cells. That was at repeatable read.",
+        "Expected: sum. Found: 5, not 6", "└ repeatable read 1.00 !2.00 4.00",
+        "└ repeatable read 1.00 †2.00 4.00", "7 transactions failed with SQLSTATE 23505",
+        "the runs are not independent"}) {
     EXPECT_THAT(text, HasSubstr(words));
   }
   EXPECT_THAT(text, Not(HasSubstr("Every check passed")));
+}
+
+TEST(Summary, CountsTheTransactionsThatNeverStarted) {
+  Results results = measured({product_of({"a"}, {{"isolation", {"serializable"}}})});
+  results.cells[0].summary.backlog = 1'168'000;
+  EXPECT_THAT(one_line(summary_of(results)),
+              HasSubstr("The server could not keep up: 1,168,000 transactions never started."));
 }
 
 TEST(Summary, PrintsNoRatioForACellThatFailedItsCheckInAnyFormat) {

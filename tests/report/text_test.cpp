@@ -173,9 +173,9 @@ TEST(TextReport, ShowsTroubleOnlyWhereItOccursEvenInAWideSweep) {
   EXPECT_THAT(
       lines_of(results),
       IsSupersetOf({"b 3.00 ±5% !6.00 ±5% FAILED [1,2]", "b anomalies - 4", "b failed 0 !7",
-                    "[1] CHECK FAILED in b, 2 threads: sum: 5, not 6",
+                    "[1] Check failed in b, 2 threads. Expected: sum. Found: 5, not 6",
                     "[2] b, 2 threads: 7 transactions failed with SQLSTATE 23505: duplicate key",
-                    "A CHECK FAILED in 1 of 8 cells.",
+                    "A check failed in 1 of 8 cells.",
                     "Anomalies damaged the data in 1 of 8 cells."}));
 }
 

@@ -147,8 +147,8 @@ void Footnotes::add_failed_checks() {
       const std::string runs =
           is_counted ? fmt::format(", in {} of {} runs", check.failed_runs, cell->runs.size()) : "";
       add({cell},
-          fmt::format("CHECK FAILED in {}{}: {}{}{}", subject_of(matrix_, {cell}), runs, check.name,
-                      check.detail.empty() ? "" : ": ", check.detail),
+          fmt::format("Check failed in {}{}. Expected: {}{}{}", subject_of(matrix_, {cell}), runs,
+                      check.name, check.detail.empty() ? "" : ". Found: ", check.detail),
           Tone::bad);
     }
   }

@@ -38,14 +38,14 @@ std::string levels_of(const Cells& some, const Matrix& matrix) {
 /// What makes figures mean less than they seem to, the gravest first.
 std::vector<Note> trouble_in(const Matrix& matrix, bool is_summary) {
   std::vector<Note> notes;
-  const auto say = [&](const char* sentence, const auto& holds) {
+  const auto say = [&](std::string_view sentence, const auto& holds) {
     const Cells some = cells_where(matrix.cells, holds);
     if (some.empty()) return false;
     const std::string share = fmt::format("{} of {}", some.size(), count_cells(matrix.cells));
     notes.push_back({"", replace_all(sentence, "{}", share) + levels_of(some, matrix), Tone::bad});
     return true;
   };
-  if (!say("A CHECK FAILED in {}.", std::not_fn(&Cell::checks_pass)))
+  if (!say("A check failed in {}.", std::not_fn(&Cell::checks_pass)))
     say("A check was undecided in {}.", results::has_undecided_check);
   const auto is_unfinished = [](const Cell& cell) {
     return cell.status != Status::ok && cell.status != Status::skipped;
@@ -62,8 +62,14 @@ std::vector<Note> trouble_in(const Matrix& matrix, bool is_summary) {
     return cell.status == Status::ok && failed_share(cell) > 0.01 &&
            std::none_of(cell.untested.begin(), cell.untested.end(), tells_of_it);
   });
-  say("The server could not keep up with the arrivals in {}.",
-      [](const Cell& cell) { return 99 * cell.summary.backlog > cell.summary.ended(); });
+  const auto fell_behind = [](const Cell& cell) {
+    return 99 * cell.summary.backlog > cell.summary.ended();
+  };
+  std::int64_t backlog = 0;
+  for (const Cell* cell : cells_where(matrix.cells, fell_behind)) backlog += cell->summary.backlog;
+  say(fmt::format("The server could not keep up{}: {} never started.",
+                  matrix.cells.size() > 1 ? " in {}" : "", counted(backlog, "transaction")),
+      fell_behind);
   return notes;
 }
 

@@ -37,9 +37,10 @@ pgconc_part(plan USES base)
 pgconc_part(sql USES base)
 pgconc_part(script USES sql)
 pgconc_part(results USES plan LIBRARIES Boost::headers nlohmann_json::nlohmann_json)
-pgconc_part(analysis USES results)
+pgconc_part(analysis USES results sql)
 pgconc_part(pq USES base LIBRARIES PkgConfig::libpq PkgConfig::libssl Threads::Threads)
-pgconc_part(engine USES pq results script
+pgconc_part(wire USES base LIBRARIES Boost::headers)
+pgconc_part(engine USES pq wire results script
             LIBRARIES Boost::context PkgConfig::libpq Threads::Threads)
 if(liburing_FOUND)
   target_link_libraries(pgconc_engine PRIVATE PkgConfig::liburing)
@@ -71,7 +72,8 @@ pgconc_part(explore USES workloads site
 pgconc_part(bench USES explore observe)
 set_source_files_properties(bench/environment.cpp PROPERTIES
                             COMPILE_DEFINITIONS PGCONC_VERSION="${PROJECT_VERSION}")
-pgconc_part(import USES db LIBRARIES ZLIB::ZLIB tomlplusplus::tomlplusplus)
+pgconc_part(history USES sql LIBRARIES ZLIB::ZLIB)
+pgconc_part(import USES db history LIBRARIES ZLIB::ZLIB tomlplusplus::tomlplusplus)
 pgconc_part(cli USES bench import analysis report LIBRARIES CLI11::CLI11 spdlog::spdlog
                                                      tomlplusplus::tomlplusplus)
 pgconc_embed(cli study_files ${CMAKE_CURRENT_SOURCE_DIR}/cli/studies)

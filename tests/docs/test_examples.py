@@ -5,43 +5,99 @@ import shlex
 import shutil
 import subprocess
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
-from conftest import DEADLINE, ROOT, Pgconc
+from conftest import DEADLINE, ROOT, Database, Pgconc
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-MOST_CELLS = 6
+SHOP = Path(__file__).parent / "shop"
 
+BLOCK = re.compile(r"^ *```(\w*)\n([\s\S]*?)^ *```", re.MULTILINE)
+PROMPTS = {"sh": r"^ *", "bash": r"^ *", "yaml": r"^[ -]*run: "}
+OTHER_PROMPT = r"^ *(?:\$ |(?=(?:\./)?pgconc ))"
 QUOTED = r"""'[^']*'|"[^"]*"|\\[\s\S]"""
 HERE_DOCUMENT = r"<<-?'?(?P<end>\w+)'?[\s\S]*?\n(?P=end)$"
 COMMAND = rf"""(?:{HERE_DOCUMENT}|(?<!\S)\#.*|{QUOTED}|[^'"\n])+"""
 CALL = re.compile(
-    r"(?P<launcher>(?:[^\s#]+ +)*?)(?:(?:\./)?pgconc|scripts/run)(?!\S)"
+    r"(?P<launcher>(?:[^\s#]+ +)*?)(?:(?:\./)?pgconc|(?:pgconc/)?scripts/run)(?!\S)"
     rf"""(?P<arguments>(?:{QUOTED}|[^'"|>&;#])*)(?P<rest>[\s\S]*)"""
 )
+NEEDS_OWN = re.compile(r"# needs your own \w+$")
 TEXT_TOOLS = ["cat", "echo", "grep", "head", "jq", "printf", "tail"]
+# These take minutes, so scripts/test-install runs them, with the text on the right.
+INSTALLING = {
+    "scripts/test": "cd pgconc; scripts/test",
+    'sudo apt install "$(scripts/package)"': "cd pgconc; scripts/package",
+}
 
 URLS = {"--dsn", "--admin-dsn", "--copy-from"}
 OTHER_TARGETS = {"--host", "-h", "--port", "-p", "--user", "-U", "--pass", "--dbname", "--db", "-d"}
-OWN_CLUSTER = {"--local", "--data-dir", "--flush-latency", "--flush-iops"}
-TOO_LONG = {"--study", "--config", "--tune", "--replicas", "--pg-bin", "--at"}
+OWN_CLUSTER = {"--local", "--data-dir", "--flush-latency", "--flush-iops", "--replicas", "--study"}
+PLANS = {"--config", "--study"}
 MAY_MISS = {"--require", "--fail-on-regression", "--check"}
-SHORTER = {"--duration": "50ms", "-T": "50ms", "--warmup": "10ms", "--max-repetitions": "5"}
-LOG = "2025-03-01 14:00:00.000 UTC [7] LOG:  statement: SELECT random()\n"
+SHORTER = {
+    "--duration": "50ms",
+    "-T": "50ms",
+    "--warmup": "10ms",
+    "--max-repetitions": "5",
+    "--threads": "4",
+    "--clients": "4",
+    "-c": "4",
+    "--scale": "1",
+    "-s": "1",
+}
 
 
-def blocks(page):
-    return re.findall(r"^ *```(\w*)\n([\s\S]*?)^ *```", page.read_text(), re.MULTILINE)
-
-
-def commands(page):
-    for language, text in blocks(page):
-        prompt = r"^ *" if language in ("sh", "bash") else r"^ *\$ "
-        for match in re.finditer(rf"{prompt}({COMMAND})", text, re.MULTILINE):
-            yield match[1].replace("\\\n", " ")
-    for command in re.findall(r"`((?:\./)?pgconc -[^`]*)`", page.read_text()):
+def commands(text):
+    for language, block in BLOCK.findall(text):
+        prompt = PROMPTS.get(language, OTHER_PROMPT)
+        for match in re.finditer(rf"{prompt}({COMMAND})", block, re.MULTILINE):
+            if not match[1].startswith("#"):
+                yield match[1].replace("\\\n", " ")
+    for command in sorted(set(re.findall(r"`((?:\./)?pgconc [^`]*)`", BLOCK.sub("", text)))):
+        if re.fullmatch(r"\S+\s+[a-z]+", command):  # only the name of a command
+            command += " --help"
         if not re.search(r"[A-Z]{3}|…|\.\.\.", command):  # else it holds a placeholder
             yield " ".join(command.split())
+
+
+def broken_links(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        if not target.exists() or anchor and anchor not in anchors(target):
+            yield f"{path}#{anchor}"
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text()).lower(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+
+
+def shop_log():
+    """Two sessions that sell products, with a lost update, and look up their orders."""
+    lines = []
+    for sale in range(40):
+        product = sale % 10 + 1
+        prefix = f"2025-03-01 14:00:00.{sale * 10:03} UTC [{7 + sale % 2}] LOG:  statement:"
+        lines += [
+            f"{prefix} BEGIN;",
+            f"{prefix} SELECT stock FROM products WHERE id = {product};",
+            f"{prefix} UPDATE products SET stock = {99 - sale // 10} WHERE id = {product};",
+            f"{prefix} INSERT INTO orders (product_id) VALUES ({product});",
+            f"{prefix} COMMIT;",
+            f"{prefix} SELECT id FROM orders WHERE product_id = {product};",
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def shortened(words):
+    """An event comes a hundred times sooner, and has a second in which to end."""
+    shorter = SHORTER | ({"-T": "1s", "--duration": "1s"} if "--at" in words else {})
+    return [
+        re.sub(r"^(\d+)s=", r"\g<1>0ms=", word) if before == "--at" else shorter.get(before, word)
+        for before, word in pairwise([None, *words])
+    ]
 
 
 def by_count(words):
@@ -55,39 +111,59 @@ def by_count(words):
 class Reader:
     """Follows one page in one folder, with the tests' server in place of any that it names."""
 
-    def __init__(self, pgconc, database, sample, pg_bin):
+    def __init__(self, pgconc, database, stand_ins, pg_bin):
         self.pg_bin = pg_bin
-        self.pgconc, self.database, self.sample = pgconc, database, sample
+        self.pgconc, self.database, self.stand_ins = pgconc, database, stand_ins
         self.env = {"PGHOST": str(database.host), "PGUSER": "postgres", "PGDATABASE": database.name}
         self.tools = pgconc.folder / "tools"
         self.tools.mkdir()
         for tool in TEXT_TOOLS:
             (self.tools / tool).symlink_to(shutil.which(tool))
-        pgconc.write("state/pgconc/last.json", sample)
+        pgconc.write("state/pgconc/last.json", stand_ins[".json"])
+        database.query(stand_ins["schema.sql"])
+
+    def read(self, text):
+        saved = re.findall(r"Save this as `([^`]*)`[^`]*```toml\n([^`]*)```", text)
+        assert len(saved) == text.count("```toml"), "say what to save each config file as"
+        for name, content in saved:
+            assert f"--config {name}" in text, f"no command uses {name}"
+            self.pgconc.write(name, content)
+            self.provide([content], Path(name).parent)
+        for command in commands(text):
+            self.follow(command)
 
     def follow(self, command):
         print("$", command)
+        call = CALL.fullmatch(command)
+        bare = command.partition(" #")[0].strip()
         if command.split()[0] in TEXT_TOOLS:
             self.provide(re.findall(r"\S+\.json", command))
-            self.shell(command)
-        elif call := CALL.fullmatch(command):
-            output = self.call(shlex.split(call["arguments"]), launched=bool(call["launcher"]))
-            if output and call["rest"].startswith(("|", ">")):
+            self.shell(re.sub(r"(sleep \d+) s", r"\g<1>0 ms", command))
+        elif NEEDS_OWN.search(command):
+            if call:
+                self.pgconc(*self.localized(call["arguments"]), "--dry-run")
+        elif bare in INSTALLING:
+            assert INSTALLING[bare] in (ROOT / "scripts" / "test-install").read_text()
+        else:
+            assert call and not call["launcher"], f"neither run nor marked: {command}"
+            assert call["rest"][:1] in "|>#", f"not run: {call['rest']}"
+            output = self.call(self.localized(call["arguments"]))
+            if call["rest"].startswith(("|", ">")):
                 self.shell("cat " + call["rest"], output)
 
     def shell(self, command, text=""):
         options = {"cwd": self.pgconc.folder, "env": {"PATH": self.tools}, "text": True}
         subprocess.run([shutil.which("bash"), "-ec", command], input=text, check=True, **options)
 
-    def provide(self, words):
+    def provide(self, words, folder=Path()):
         """Makes stand-ins for the files that the page takes for granted."""
         for name in re.findall(r"[\w/.-]+\.(?:json|sql|toml|dump|log)", " ".join(words)):
-            if not (self.pgconc.folder / name).exists():
-                content = {"json": self.sample, "toml": "", "log": LOG}
-                self.pgconc.write(name, content.get(name.rpartition(".")[2], "SELECT true;"))
+            path = folder / name
+            if not (self.pgconc.folder / path).exists():
+                self.pgconc.write(path, self.stand_ins.get(path.name, self.stand_ins[path.suffix]))
 
-    def localized(self, words):
-        words, result = iter(words), []
+    def localized(self, arguments):
+        words, result = iter(shlex.split(arguments)), []
         for word in words:
             option = word.partition("=")[0]
             if option in URLS | OTHER_TARGETS:
@@ -102,67 +178,94 @@ class Reader:
             else:
                 assert "://" not in word and "host=" not in word, "name a server with --dsn"
                 result.append(word)
+        self.provide(result)
         return result
 
-    def call(self, words, launched):
-        """Returns the standard output, if it ran."""
-        words = self.localized(words)
-        self.provide(words)
-        given = set(words)
-        short = [SHORTER.get(before, word) for before, word in pairwise([None, *words])]
-        if not words or words[0].startswith("-") and not given & {"--version", "--help"}:
-            self.pgconc(*words, "--dry-run")
-            if launched or given & TOO_LONG:
-                return None
-            saves = any(word.endswith(".json") or "--fail-on" in word for word in words)
-            if not given & {"--task", "--file", "-f"}:
-                short += ["--task", "simple_insert"]
-            if not given & {"--isolation", "--baseline"} and not saves:
-                short += ["--isolation", "serializable"]
+    def benchmark(self, words):
+        """Checks the plan as it is written, and returns the arguments for a short run of it."""
+        self.pgconc(*words, "--dry-run")
+        given, short = set(words), shortened(words)
+        judged = self.is_gated(words) or any(word.endswith(".json") for word in words)
+        if not given & {"--config", "--task", "--file", "-f"}:
+            short += ["--task", "simple_insert"]
+        if not given & {"--isolation", "--baseline"} and not judged:
+            short += ["--isolation", "serializable"]
+        if "--repetitions" not in given:
             # A verdict, now or on saved results, takes two runs.
-            short += ["--repetitions", 2 if saves else 1]
-            # It takes a commit in each too, which only a count makes sure of.
-            if saves and "--warmup" not in given:
-                short = by_count(short)
-            cells = self.pgconc.json(*short, "--dry-run")["cells"]
-            if len(cells) > MOST_CELLS or any(cell["conditions"].get("scale") for cell in cells):
-                return None
+            short += ["--repetitions", 2 if judged else 1]
+        # It takes a commit in each too, which only a count makes sure of.
+        if judged and not given & {"--warmup", "--at", "--tune"}:
+            short = by_count(short)
+        # A search, a config file and a study have a duration of their own.
+        if not given & {"--duration", "-T", "--transactions", "-t"}:
+            if "--tune" in given:
+                short += ["--duration", "100ms"]
+            elif given & PLANS:
+                short += ["--transactions", 2]
+        return short
+
+    def is_gated(self, words):
+        configs = [word for before, word in pairwise(words) if before == "--config"]
+        texts = [(self.pgconc.folder / name).read_text() for name in configs]
+        return "fail-on-" in " ".join(words + texts)
+
+    def call(self, words):
+        """Returns the standard output."""
+        given = set(words)
+        if given & {"--version", "--help", "--help-all", "--dry-run"}:
+            short = words
+        elif not words or words[0].startswith("-"):
+            short = self.benchmark(words)
         elif words[0] == "explore":
-            short += ["--max-transactions", 2, "--max-schedules", 900]
+            # Enough for every pair of scripts: with fewer, something is untested.
+            schedules = 900 if "--task" in given else 100
+            short = [*words, "--max-transactions", 2, "--max-schedules", schedules]
         elif words[0] == "pgbench":
-            short = [1 if before == "-s" else word for before, word in pairwise([None, *words])]
-            short = [*by_count(short)[:-1], self.database.name]
-        elif words[0] == "watch":
-            short += ["--duration", "50ms"]
+            short = [*by_count(shortened(words))[:-1], self.database.name]
+        else:
+            short = shortened(words)
+            if words[0] == "watch" and not given & {"--duration", "-T"}:
+                short += ["--duration", "50ms"]
         process = self.pgconc.start(*short, env={} if given & OWN_CLUSTER else self.env)
         output, errors = process.communicate(timeout=DEADLINE)
-        assert process.returncode in ((0, 3) if given & MAY_MISS else (0,)), output + errors
+        may_miss = given & MAY_MISS or self.is_gated(words)
+        assert process.returncode in ((0, 3) if may_miss else (0,)), output + errors
         return output
 
 
 @pytest.fixture(scope="module")
-def sample(server, tmp_path_factory):
+def stand_ins(server, pg_bin, tmp_path_factory):
+    """The reader's files, by name or else by extension. They belong to one shop that has rows."""
+    files = {path.name: path.read_text() for path in SHOP.iterdir()}
+    server.query("CREATE DATABASE manual")
+    shop = Database(server.host, "manual")
+    shop.query(files["schema.sql"])
+    shop.close()
+    dump = subprocess.check_output([pg_bin / "pg_dump", "-Fc", shop.dsn])
+    server.query("DROP DATABASE manual WITH (FORCE)")
     plan = ["--task", "simple_insert", "--threads", 4, "--repetitions", 2, "--format", "json"]
-    return Pgconc(tmp_path_factory.mktemp("sample"))("--dsn", server.dsn, *plan).stdout
+    return files | {
+        "tables.sql": files["schema.sql"],
+        ".sql": files["checkout.sql"],
+        ".dump": dump,
+        ".log": shop_log(),
+        ".toml": "",
+        ".json": Pgconc(tmp_path_factory.mktemp("sample"))("--dsn", server.dsn, *plan).stdout,
+    }
 
 
 @pytest.fixture
-def reader(pgconc, database, sample, pg_bin):
-    return Reader(pgconc, database, sample, pg_bin)
+def reader(pgconc, database, stand_ins, pg_bin):
+    return Reader(pgconc, database, stand_ins, pg_bin)
 
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if any(commands(page)) or blocks(page)],
+    [page for page in PAGES if any(commands(page.read_text())) or "```toml" in page.read_text()],
     ids=lambda page: page.name,
 )
 def test_the_examples_of_a_page_work(reader, page):
-    for language, text in blocks(page):
-        if language == "toml":
-            reader.provide([text])
-            reader.follow("pgconc --config " + reader.pgconc.write("page.toml", text))
-    for command in commands(page):
-        reader.follow(command)
+    reader.read(page.read_text())
 
 
 def test_the_examples_of_the_manual_page_and_so_of_help_work(reader):
@@ -170,30 +273,34 @@ def test_the_examples_of_the_manual_page_and_so_of_help_work(reader):
     examples = re.findall(r"^\\&(.*)", page.replace("\\-", "-").replace("\\(aq", "'"), re.MULTILINE)
     assert len(examples) >= 10
     for command in examples:
-        reader.follow(command)
+        # A search takes a dozen runs, and the manual's pages have made such searches.
+        reader.follow(command + " --dry-run" * ("--tune" in command))
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        "./pgconc --thraeds 8   # a comment's quote",
-        "mpiexec -n 2 pgconc --task nothing",
-        "pgconc report --baseline nothing",
-        "pgconc --task simple_insert --threads 1 --format json | jq 'error'",
-    ],
-)
-def test_a_broken_example_is_noticed(reader, tmp_path, command):
-    (tmp_path / "page.md").write_text(f"```sh\n{command}\n```\n")
-    (found,) = commands(tmp_path / "page.md")
-    with pytest.raises((AssertionError, subprocess.CalledProcessError)):
-        reader.follow(found)
+def test_a_broken_example_or_one_that_is_neither_run_nor_marked_is_noticed(reader):
+    for text in [
+        "```sh\n./pgconc --thraeds 8   # a comment's quote\n```",
+        "```sh\nmpiexec -n 2 pgconc --task nothing  # needs your own machines\n```",
+        "```sh\npgconc report --baseline nothing\n```",
+        "```sh\npgconc --task simple_insert --threads 1 --format json | jq 'error'\n```",
+        "```sh\nmpiexec -n 2 pgconc --task simple_insert\n```",
+        "```sh\npgconc list && psql\n```",
+        "```console\n$ pg_dump shop\n```",
+        "```yaml\n- run: make\n```",
+        "```toml\nclients = 8\n```",
+        "```\npgconc list nothing\n```",
+        "Run `pgconc list nothing`.",
+    ]:
+        with pytest.raises((AssertionError, subprocess.CalledProcessError)):
+            reader.read(text)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
-        target = page.parent / path if path else page
-        assert target.exists(), path
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+    assert list(broken_links(page)) == []
+
+
+def test_a_broken_link_is_noticed(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text("# A b\n```sh\n# c\n```\n[1](#a-b) [2](page.md#c) [3](gone.md)\n")
+    assert list(broken_links(page)) == ["page.md#c", "gone.md#"]

@@ -14,9 +14,9 @@ using AxisValues = std::vector<AxisValue>;
 
 constexpr Backoff default_jitter{1ms, 100ms};
 
-template <std::int64_t Highest>
+template <std::int64_t Highest, std::int64_t Lowest = 1>
 AxisValues counts(std::string_view item) {
-  return {parse_count(item, 1, Highest)};
+  return {parse_count(item, Lowest, Highest)};
 }
 
 AxisValues levels(std::string_view item) {
@@ -51,14 +51,6 @@ AxisValues delays(std::string_view item) {
   return {to_milliseconds(delay)};
 }
 
-AxisValues caps(std::string_view item) {
-  return {parse_count(item, 0, 10'000'000)};
-}
-
-AxisValues standbys(std::string_view item) {
-  return {parse_count(item, 0, 8)};
-}
-
 AxisValues switches(std::string_view item) {
   const std::string name = to_lower(trim(item));
   if (name == "on" || name == "true") return {"on"};
@@ -66,19 +58,18 @@ AxisValues switches(std::string_view item) {
   throw UsageError(fmt::format("'{}' is neither on nor off", item));
 }
 
-AxisValues protocols(std::string_view item) {
-  parse_protocol(item);
+template <auto Parse>
+AxisValues names(std::string_view item) {
+  Parse(item);
   return {to_lower(trim(item))};
 }
 
-AxisValues transports(std::string_view item) {
-  parse_transport(item);
-  return {to_lower(trim(item))};
-}
-
-AxisValues styles(std::string_view item) {
-  parse_style(item);
-  return {to_lower(item)};
+/// `known` are in the order of the enumerators.
+template <typename Enum>
+Enum one_of(const Strings& known, std::string_view kind, std::string_view text) {
+  const auto found = std::find(known.begin(), known.end(), to_lower(trim(text)));
+  if (found == known.end()) throw UsageError(unknown_name(kind, text, known));
+  return static_cast<Enum>(found - known.begin());
 }
 
 AxisValues backoffs(std::string_view item) {
@@ -96,7 +87,7 @@ const std::vector<Axis>& axes() {
   using Group = HelpHeading;
   static const std::vector<Axis> all = {
     {isolation_axis, levels, "all", {Group::work, "read_committed, repeatable_read, serializable [all]"},
-     {"{}"}, Axis::level | Axis::names_work | Axis::in_header},
+     {"{}"}, Axis::level | Axis::names_work | Axis::in_header | Axis::in_explore},
     {"threads", counts<10'000'000>, "", {Group::load, "Threads, one per client [100]. With --clients: event loops", "-j,--jobs"},
      {"{} threads", "1", "1 thread"}, Axis::in_header | Axis::by_letter},
     {"clients", counts<10'000'000>, "", {Group::load, "Clients on an event loop, which needs less CPU than threads", "-c,--client"},
@@ -106,35 +97,35 @@ const std::vector<Axis>& axes() {
     {"rate", rates, "", {Group::load, "Start this many transactions per second, at random times", "-R"},
      {"{} a second", "", "", "arrivals/s"}, Axis::sets_pace | Axis::in_header | Axis::sizes_load},
     {"rows", counts<1'000'000'000>, "100", {Group::work, "Rows in a task's table. Scripts read it as :rows [100]"},
-     {"{} rows", "1", "1 row"}, Axis::variable},
+     {"{} rows", "1", "1 row"}, Axis::variable | Axis::in_explore},
     {"scale", counts<1'000'000'000>, "1", {Group::work, "Scale factor of tpcb or tpcc. Scripts read it as :scale [1]", "-s"},
-     {"scale {}"}, Axis::variable | Axis::sizes_load},
-    {"style", styles, "interactive", {Group::client, "interactive, pipeline, function, batch [interactive]"},
+     {"scale {}"}, Axis::variable | Axis::sizes_load | Axis::in_explore},
+    {"style", names<parse_style>, "interactive", {Group::client, "interactive, pipeline, function, batch [interactive]"},
      {"{}"}},
     {"batch_size", counts<1'000'000>, "1000", {Group::client, "Transactions in a batch; -t then counts batches [1000]"},
      {"batches of {}"}},
     {pacing_axis, switches, "off", {Group::load, "For tpcc: ten users per warehouse, with keying and think times"},
      {"pacing {}"}, Axis::on_or_off | Axis::sets_pace},
-    {"protocol", protocols, "prepared", {Group::client, "prepared, extended, simple [prepared]", "-M"},
-     {"protocol {}"}},
+    {"protocol", names<parse_protocol>, "prepared", {Group::client, "prepared, extended, simple [prepared]", "-M"},
+     {"protocol {}"}, Axis::in_explore},
     {"backoff", backoffs, "none", {Group::client, "Wait before a retry: none, jitter, jitter:5ms..200ms [none]"},
      {"backoff {}"}},
     {rtt_axis, delays, "0", {Group::simulation, "Time that a relay adds to each round trip: 0,1ms,10ms"},
      {"rtt {} ms", "0", "no delay", "rtt ms"}, Axis::in_milliseconds | Axis::in_header},
     {flush_latency_axis, delays, "0", {Group::simulation, "Minimum time of a disk flush (throwaway cluster only): 1.2ms"},
      {"{} ms flush", "0", "real flush", "simulated flush ms"}, Axis::in_milliseconds | Axis::needs_throwaway | Axis::in_header},
-    {flush_iops_axis, caps, "0", {Group::simulation, "Maximum flushes per second (throwaway cluster only): 1000"},
+    {flush_iops_axis, counts<10'000'000, 0>, "0", {Group::simulation, "Maximum flushes per second (throwaway cluster only): 1000"},
      {"{} IOPS", "0", "no IOPS cap", "simulated IOPS"}, Axis::zero_is_no_cap | Axis::needs_throwaway | Axis::in_header},
     {unlogged_axis, switches, "off", {Group::settings, "Make the task's tables unlogged"},
      {"unlogged", "off", "logged"}, Axis::on_or_off | Axis::sets_durability},
-    {replicas_axis, standbys, "0", {Group::settings, "Synchronous standbys of the throwaway cluster [0]"},
+    {replicas_axis, counts<8, 0>, "0", {Group::settings, "Synchronous standbys of the throwaway cluster [0]"},
      {"{} replicas", "1", "1 replica"}, Axis::needs_throwaway | Axis::sets_durability},
     {replica_lag_axis, delays, "0", {Group::events, "Cut the standbys off for this long before a failover [0]"},
-     {"standbys {} ms behind", "0", "no lag", "standby lag ms"}, Axis::in_milliseconds | Axis::sets_durability | Axis::needs_throwaway | Axis::ends_csv_row},
+     {"standbys {} ms behind", "0", "no lag", "standby lag ms"}, Axis::in_milliseconds | Axis::sets_durability | Axis::needs_throwaway},
     {connect_axis, switches, "off", {Group::client, "Open a new connection for each transaction", "-C"},
-     {"new connections", "off", "kept connections"}, Axis::on_or_off | Axis::ends_csv_row},
-    {transport_axis, transports, "auto", {Group::client, "direct (less CPU, no encryption), libpq, auto [auto]"},
-     {"transport {}"}, Axis::is_method | Axis::ends_csv_row},
+     {"new connections", "off", "kept connections"}, Axis::on_or_off},
+    {transport_axis, names<parse_transport>, "auto", {Group::client, "direct (less CPU, no encryption), libpq, auto [auto]"},
+     {"transport {}"}, Axis::is_method},
   };
   return all;
 }
@@ -205,25 +196,15 @@ const Strings& style_names() {
 }
 
 Style parse_style(std::string_view text) {
-  const Strings& names = style_names();
-  const auto found = std::find(names.begin(), names.end(), to_lower(text));
-  if (found == names.end()) throw UsageError(unknown_name("style", text, names));
-  return static_cast<Style>(found - names.begin());
+  return one_of<Style>(style_names(), "style", text);
 }
 
 Protocol parse_protocol(std::string_view text) {
-  const std::string name = to_lower(trim(text));
-  if (name == "prepared") return Protocol::prepared;
-  if (name == "extended") return Protocol::extended;
-  if (name == "simple") return Protocol::simple;
-  throw UsageError(unknown_name("protocol", text, {"prepared", "extended", "simple"}));
+  return one_of<Protocol>({"prepared", "extended", "simple"}, "protocol", text);
 }
 
 TransportKind parse_transport(std::string_view text) {
-  const Strings names = {"auto", "direct", "libpq"};
-  const auto found = std::find(names.begin(), names.end(), to_lower(trim(text)));
-  if (found == names.end()) throw UsageError(unknown_name("transport", text, names));
-  return static_cast<TransportKind>(found - names.begin());
+  return one_of<TransportKind>({"auto", "direct", "libpq"}, "transport", text);
 }
 
 Backoff parse_backoff(std::string_view text) {

@@ -24,11 +24,11 @@ struct Axis {
     by_letter = 1U << 10U,      ///< suggested commands use its first alias
     has_no_option = 1U << 11U,  ///< of its own name
     sizes_load = 1U << 12U,     ///< --tune finds its highest value that meets the requirements
-    is_method = 1U << 13U,     ///< the server does the same work, so cells of two files still match
-    ends_csv_row = 1U << 14U,  ///< so that the columns of earlier releases keep their places
+    is_method = 1U << 13U,   ///< the server does the same work, so cells of two files still match
+    in_explore = 1U << 14U,  ///< pgconc explore takes its option too
   };
 
-  struct Option {
+  struct Usage {
     HelpHeading group = HelpHeading::none;
     std::string_view help;
     std::string_view aliases;  ///< as "-j,--jobs"
@@ -45,7 +45,7 @@ struct Axis {
   /// The values that one item of the option's list stands for. Throws `UsageError`.
   std::vector<AxisValue> (*parse)(std::string_view item) = nullptr;
   std::string_view fallback;  ///< parsed when the user gives nothing; empty for null
-  Option option;
+  Usage option;
   Words words;
   unsigned traits = 0;
 

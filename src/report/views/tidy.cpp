@@ -22,10 +22,6 @@ Strings all_axes(const Matrix& matrix) {
   for (const Cell* cell : matrix.cells) {
     for (const auto& condition : cell->conditions.values()) add_once(axes, condition.first);
   }
-  const auto ends_row = [](const std::string& name) {
-    return plan::axis_named(name).is(plan::Axis::ends_csv_row);
-  };
-  axes.erase(std::remove_if(axes.begin(), axes.end(), ends_row), axes.end());
   return axes;
 }
 
@@ -38,6 +34,7 @@ void add_conditions(TidyTable& table, const Cell& cell, const Strings& axes) {
   table.count("clients", cell.clients);
   table.count("connections", cell.connections);
   table.text("style", cell.style);
+  table.text(plan::transport_axis, cell.transport);
   for (const std::string& axis : axes) table.add(axis, value_field(cell.conditions[axis]), false);
   table.text("settings", describe_settings(cell.settings));
   table.count("transactions", cell.transactions);
@@ -67,25 +64,13 @@ void add_counters(TidyTable& table, const Outcome& outcome, bool ran) {
   add("retries_concurrent_update", outcome.retries_by_cause.concurrent_update);
   add("retries_dependency", outcome.retries_by_cause.dependency);
   add("retries_deadlock", outcome.retries_by_cause.deadlock);
+  add("retries_recovery", outcome.retries_by_cause.recovery);
   add("cancelled", outcome.cancelled);
   add("backlog", outcome.backlog);
   add("anomalies", outcome.anomalies);
-}
-
-/// At the end of a row, so that the columns before them keep their places.
-template <typename Outcome>
-void add_last_columns(TidyTable& table, const Cell& cell, const Outcome& outcome, bool ran) {
   const results::Incidents& incidents = outcome;
-  results::Incidents::fields([&](const char* key, auto member, auto /*rule*/) {
-    table.count(key, ran ? std::optional(incidents.*member) : std::nullopt);
-  });
-  table.count("retries_recovery",
-              ran ? std::optional(outcome.retries_by_cause.recovery) : std::nullopt);
-  table.text(plan::transport_axis, cell.transport);
-  for (const plan::Axis& axis : plan::axes()) {
-    if (axis.is(plan::Axis::ends_csv_row))
-      table.add(axis.name, value_field(cell.conditions[axis.name]), false);
-  }
+  results::Incidents::fields(
+      [&](const char* key, auto member, auto /*rule*/) { add(key, incidents.*member); });
 }
 
 std::string error_counts(const Cell& cell) {
@@ -112,6 +97,7 @@ Table tidy_cells(const Matrix& matrix) {
     add_percentiles(table, "latency_ms", summary.latency_ms);
     add_percentiles(table, "service_ms", summary.service_ms);
     add_percentiles(table, "pool_wait_ms", summary.pool_wait_ms);
+    add_percentiles(table, "connect_ms", summary.connect_ms);
     add_counters(table, summary, !cell->runs.empty());
     table.number("rtt_ms", cell->rtt_ms);
     table.number("flush_ms", cell->flush_ms);
@@ -124,8 +110,6 @@ Table tidy_cells(const Matrix& matrix) {
     for (const SectionKind* kind : kinds) {
       if (kind->cell_columns != nullptr) kind->cell_columns(table, matrix.results, *cell);
     }
-    add_last_columns(table, *cell, summary, !cell->runs.empty());
-    add_percentiles(table, "connect_ms", summary.connect_ms);
     Strings reasons;
     for (const results::Gap& gap : cell->untested) reasons.push_back(gap.reason);
     table.text("untested", join(reasons, ". "));
@@ -153,7 +137,6 @@ Table tidy_runs(const Matrix& matrix) {
       for (const SectionKind* kind : kinds) {
         if (kind->run_columns != nullptr) kind->run_columns(table, run);
       }
-      add_last_columns(table, *cell, run, true);
     }
   }
   return table.finish();

@@ -30,6 +30,7 @@ pgconc_tests(report)
 pgconc_tests(lab)
 pgconc_tests(workloads LIBRARIES pgconc_lab)
 pgconc_tests(bench)
+pgconc_tests(cli)
 pgconc_tests(import)
 
 # scripts/fuzz builds these, with Clang.

@@ -3,9 +3,6 @@
 #include <csignal>
 
 #include "options/arguments.hpp"
-#include "options/config.hpp"
-#include "options/options.hpp"
-#include "pgbench/command_line.hpp"
 #include "pgconc/bench/ranks.hpp"
 #include "terminal/console.hpp"
 #include "terminal/interrupt.hpp"
@@ -13,20 +10,15 @@
 namespace pgconc::cli {
 namespace {
 
-Strings operator+(Strings first, const Strings& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
 Exit dispatch(const Strings& arguments, bench::LoadProcesses& processes) {
   Invocation invocation = parse_arguments(arguments);
   if (invocation.answer) {
     print_result(*invocation.answer);
     return Exit::done;
   }
-  Request request = with_config_files(std::move(invocation.request));
+  Request& request = invocation.request;
   request.processes = &processes;
-  set_verbosity(request.settings.flag("quiet"), request.settings.flag("verbose"));
+  set_verbosity(request.settings.flag(option::quiet), request.settings.flag(option::verbose));
   return invocation.command->run(request);
 }
 
@@ -59,41 +51,41 @@ Exit dispatch_and_report(const Strings& arguments, std::unique_ptr<bench::Ranks>
 
 const std::vector<Subcommand>& commands() {
   constexpr std::size_t any = std::string::npos;
+  // clang-format off
   static const std::vector<Subcommand> all = {
-      {"", "[DBNAME]", 1, "Measure what concurrency costs in PostgreSQL", benchmark_options(),
-       run_benchmark},
-      {"list", "[NAME]", 1, "List tasks, groups and studies, or show one", {}, run_list},
-      {"report", "[FILE...]", any, "Show saved results or the last run. Several files give a trend",
-       output_options() + gate_options() + Strings{"baseline", "require"}, run_report},
-      {"compare", "OLD NEW", any, "Say which cells got faster or slower between two results files",
-       output_options() + gate_options(), run_compare},
-      {"explore", "", 0, "Find the lowest isolation level that your transactions need",
-       target_options() + output_options() + explore_options(), run_explore},
-      {"anomalies", "[NAME]", 1, "Show which anomalies each level allows, or the steps of one",
-       target_options() + output_options() +
-           Strings{"isolation", "schema", "keep-schema", "local", "pg-bin", "data-dir", "config"},
-       run_anomalies},
-      {"import", "LOG...", any, "Turn a server's log into scripts and a config file",
-       import_options(), run_import},
-      {"pgbench",
-       "[OPTIONS] [DBNAME]",
-       any,
-       "Run a pgbench command line as pgbench would, and add percentiles and findings",
-       {},
-       run_pgbench,
-       &pgbench::syntax()},
-      {"watch", "", 0, "Sample a server's wait events while some other load runs",
-       target_options() + output_options() + Strings{"duration", "sample-interval", "config"},
-       run_watch},
-      {"drop", "", 0, "Remove what pgconc left on a server",
-       target_options() + Strings{"schema", "config", "quiet"}, run_drop},
-      {"generate",
-       "man|bash|zsh",
-       1,
-       "Print the man page, or a shell completion script",
-       {},
-       run_generate},
+    {"", "[DBNAME]", 1, "Measure what concurrency costs in PostgreSQL", in::benchmark, run_benchmark,
+     {"--threads 800 --isolation serializable",
+      "--load shop.dump -f checkout.sql --clients 16 --duration 5s",
+      "--threads 100,400,1600 -o results.xlsx -o report.html",
+      "--dsn postgres://me@db/shop -f checkout.sql --clients 32 --duration 30s",
+      "-f checkout.sql -c 64 --tune rate=100..20000 --require 'p99<50ms' --load shop.dump"}},
+    {"list", "[NAME]", 1, "List tasks, groups and studies, or show one", 0, run_list,
+     {"update_random_row"}},
+    {"report", "[FILE...]", any, "Show saved results or the last run. Several files give a trend", in::report, run_report,
+     {"-o report.html",
+      "results.json --baseline read_committed"}},
+    {"compare", "OLD NEW", any, "Say which cells got faster or slower between two results files", in::compare, run_compare,
+     {"old.json new.json --fail-on-regression 10%"}},
+    {"explore", "", 0, "Find the lowest isolation level that your transactions need", in::explore, run_explore,
+     {"--load shop.dump -f checkout.sql -f refund.sql",
+      "--task smallbank -o found.spec",
+      "--setup tables.sql -f book.sql --isolation read_committed --require anomalies=0"}},
+    {"anomalies", "[NAME]", 1, "Show which anomalies each level allows, or the steps of one", in::anomalies, run_anomalies,
+     {"P4 --isolation read_committed,repeatable_read"}},
+    {"import", "LOG...", any, "Turn a server's log into scripts and a config file", in::import, run_import,
+     {"postgresql.log -o shop/ --load shop.dump"}},
+    {"pgbench", "[DBNAME]", any, "Run a pgbench command line as pgbench would, and add percentiles and findings", in::pgbench, run_pgbench,
+     {"-i -s 10 shop",
+      "-c 16 -j 2 -T 60 -P 10 shop",
+      "-n -f checkout.sql -c 16 -T 10 --max-tries 10 --isolation all shop"}},
+    {"watch", "", 0, "Sample a server's wait events while some other load runs", in::watch, run_watch,
+     {"--dsn postgres://me@db/shop --duration 60s"}},
+    {"drop", "", 0, "Remove what pgconc left on a server", in::drop, run_drop,
+     {"--dsn postgres://me@db/shop"}},
+    {"generate", "man|bash|zsh", 1, "Print the man page, or a shell completion script", 0, run_generate,
+     {"bash > pgconc.bash"}},
   };
+  // clang-format on
   return all;
 }
 

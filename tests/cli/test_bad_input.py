@@ -1,28 +1,8 @@
-"""Input that is too deep, misspelt, or about to be overwritten."""
+"""Input that is too deep, or about to be overwritten."""
 
 import pytest
 
-DOTTED = ".".join(["a"] * 50_000)
 DEEP_ARRAY = "[" * 200_000 + "]" * 200_000
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        (f"rows = 1\n{DOTTED} = 1", "p.toml:2: a key may have at most 8 dotted parts"),
-        (f"[{DOTTED}]", "at most 8 dotted parts"),
-        (f"[[{DOTTED}]]", "at most 8 dotted parts"),
-        (f"set = {{{DOTTED} = 1}}", "at most 8 dotted parts"),
-        (" . ".join(['"=#\\""', "','"] * 25_000) + " = 1", "at most 8 dotted parts"),
-        (f'a = """x\n"""" # \'\n{DOTTED} = 1', "p.toml:3: a key may have at most 8"),
-        (f"rows = {DEEP_ARRAY}", "depth of 256"),
-        ("set = " + "{a.a.a.a.a.a.a.a = " * 20_000 + "1" + "}" * 20_000, "depth of 256"),
-        ("set = " + "{a.a.a.a.a.a.a.a = " * 250 + "1" + "}" * 250, "expected text"),
-    ],
-    ids=range(9),
-)
-def test_a_deep_config_file_is_refused(pgconc, text, cause):
-    assert cause in pgconc("--config", pgconc.write("p.toml", text), "--dry-run", status=2).stderr
 
 
 def test_dots_in_text_comments_and_numbers_are_no_parts_of_a_key(pgconc):
@@ -78,23 +58,3 @@ def test_an_output_that_is_also_an_input_is_refused(pgconc, arguments):
 def test_so_is_one_that_standard_input_comes_from(pgconc):
     with open(pgconc.folder / pgconc.write("in.txt", "SELECT 1;")) as script:
         assert "being read" in pgconc("-f", "-", "-o", "in.txt", stdin=script, status=2).stderr
-
-
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        ("prod", "unknown command 'prod'; the choices are list, report, "),
-        ("dorp", "did you mean 'drop'?"),
-        ("--debug", "unknown option '--debug'.\n"),
-        ("--stup x", "did you mean '--setup'?"),
-        ("--repeti 3", "did you mean '--repetitions'?"),
-        ("--style batches", "did you mean 'batch'?"),
-        ("--protocol binary", "the choices are prepared, extended, simple."),
-        ("-f s.sql", "\\restrict"),
-    ],
-)
-def test_only_a_near_name_is_suggested(pgconc, arguments, message):
-    pgconc.write("s.sql", "\\restrict key\nSELECT 1;")
-    said = pgconc(*arguments.split(), "--dry-run", status=2).stderr
-    assert message in said
-    assert ("did you mean" in said) == ("did you mean" in message)

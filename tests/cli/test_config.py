@@ -3,8 +3,6 @@
 import json
 import subprocess
 
-import pytest
-
 
 def conditions(pgconc, *arguments, keys):
     cells = pgconc.json(*arguments, "--dry-run")["cells"]
@@ -56,28 +54,6 @@ def test_variants_add_products_from_a_file_saved_on_windows(pgconc, database):
     counts = [(cell["conditions"]["variant"], cell["summary"]["committed"]) for cell in cells]
     assert counts == [("few", 1), ("few", 2), ("many", 16)]
     assert conditions(pgconc, "--config", "p.toml", "--rows", 5, keys="rows") == [(5,)] * 3
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("rows = 1\nthraeds = 4", "p.toml:2: unknown key 'thraeds'; did you mean 'threads'?"),
-        ("\nthreads = [1,\n 0]", "p.toml:3: threads: '0'"),
-        ("\n\nduration = 30s", "p.toml:3:"),
-        ("rows = 1\nrows = 2", "p.toml:2:"),
-        ("threads = [", "p.toml:1:"),
-        ("threads = []", "p.toml:1: this list is empty"),
-        ("seed = [1, 2]", "takes one value"),
-        ("quiet = 1", "true or false"),
-        ('file = "C:\\my\\s.sql"', "single quotes"),
-        ("[[variant]]\nthreads = 1", "needs a name"),
-        ("[[variant]]\nname = 'a'\nseed = 1", "p.toml:3: seed applies to the whole plan"),
-        ("[[variant]]\nname = 'a'\n[[variant]]\nname = 'a'", "p.toml:3: there is already"),
-        ("threads = 1".encode("utf-16"), "UTF-16"),
-    ],
-)
-def test_errors_give_the_line(pgconc, text, message):
-    assert message in pgconc("--config", pgconc.write("p.toml", text), "--dry-run", status=2).stderr
 
 
 def test_text_in_a_list_stays_as_it_is(pgconc):

@@ -73,12 +73,6 @@ def test_a_loose_precision_still_takes_five_runs(pgconc, once):
     [
         (["--baseline", "serialisable"], "did you mean 'serializable'?"),
         (["--baseline", "simple_insert"], "a value of a condition that varies: isolation"),
-        (["--require", "p99<50"], "--require: requirement 'p99<50': '50' is not a duration"),
-        (["--precision", "2"], "not a percentage"),
-        (["--precision", "0%"], "above 0%"),
-        (["--max-repetitions", 9], "goes with --precision"),
-        (["--precision", "2%", "--max-repetitions", 4], "below the 5 runs"),
-        (["--precision", "2%", "--max-repetitions", 8, "--repetitions", 9], "below the 9 runs"),
     ],
 )
 def test_mistakes_are_found_before_anything_runs(pgconc, arguments, message):

@@ -14,17 +14,22 @@ def options_in(text):
 
 
 def every_help(pgconc):
-    main = pgconc("--help").stdout
-    commands = re.findall(r"^  pgconc ([a-z]+)", main, re.MULTILINE)
-    return {"": main} | {name: pgconc(name, "--help").stdout for name in commands}
+    whole = pgconc("--help-all").stdout
+    commands = re.findall(r"^  pgconc ([a-z]+)", whole, re.MULTILINE)
+    return {"": whole} | {name: pgconc(name, "--help").stdout for name in commands}
 
 
-def test_help_starts_with_examples_and_the_common_options(pgconc):
+def test_help_fits_one_screen_and_points_to_the_rest(pgconc):
+    first = pgconc("--help").stdout
+    assert len(first.splitlines()) < 24 and max(map(len, first.splitlines())) <= 80
+    assert {"--threads", "--dsn", "--output"} <= options_in(first)
+    assert "Examples:\n  pgconc " in first and "--help-all" in first
     helps = every_help(pgconc)
-    assert {"--threads", "--dsn", "--output"} <= options_in("\n".join(helps[""].splitlines()[:24]))
     for name, text in helps.items():
+        assert name in first
         assert f"Examples:\n  pgconc {name}" in text
         assert max(map(len, text.splitlines())) <= 100
+        assert options_in(text) <= options_in(helps[""])
 
 
 def test_the_manual_page_is_valid_and_has_every_command_and_option(pgconc):

@@ -1,4 +1,4 @@
-"""No text from the user's data gets into a report, a results file, or a file that others can read."""
+"""No text from the user's data gets into a report, a results file, or a file others can read."""
 
 import random
 import stat
@@ -13,7 +13,7 @@ SHAPES = [
     lambda word, digits: word,
     lambda word, digits: digits,
     lambda word, digits: f"{word}@example.org",
-    lambda word, digits: f"it's \"{word}\", (really)",
+    lambda word, digits: f'it\'s "{word}", (really)',
     lambda word, digits: f"$2b$12${word}",
 ]
 
@@ -42,7 +42,8 @@ def dump_with(secrets):
         for n in (1, 2)
     )
     return f"""
-        CREATE TABLE users (id int PRIMARY KEY, balance int, email text UNIQUE, card text, notes jsonb);
+        CREATE TABLE users (
+          id int PRIMARY KEY, balance int, email text UNIQUE, card text, notes jsonb);
         CREATE TABLE visits (token text UNIQUE, api_key text);
         CREATE FUNCTION decline(card text) RETURNS void LANGUAGE plpgsql
           AS 'BEGIN RAISE ''card % was declined'', card; END';
@@ -91,7 +92,10 @@ def test_planted_secrets_stay_in_private_files(pgconc, database, seed, protocol)
     secrets = Secrets(seed)
     database.query(dump_with(secrets))
     rows = "".join(f'{n},"{secrets().replace(chr(34), chr(34) * 2)}"\n' for n in (1, 2))
-    inputs = [pgconc.write("pay.csv", "id,token\n" + rows), pgconc.write("app.log", log_with(secrets))]
+    inputs = [
+        pgconc.write("pay.csv", "id,token\n" + rows),
+        pgconc.write("app.log", log_with(secrets)),
+    ]
     inputs.append(pgconc.write("dump.sql", dump_with(secrets)))
     shown = {}
 

@@ -11,17 +11,11 @@ namespace pgconc::cli {
 namespace {
 
 /// Weakest first, in whatever order they were given.
-Strings read_levels(const Settings& settings) {
-  if (!settings.has("isolation")) return plan::isolation_levels();
-  Strings given;
-  for (const Given& item : settings.items("isolation")) {
-    for (const plan::AxisValue& level : item.parse(plan::find_axis(plan::isolation_axis)->parse)) {
-      given.push_back(plan::to_text(level));
-    }
-  }
+Strings read_levels(const OptionValues& settings) {
+  const std::vector<plan::AxisValue> given = settings.axis_values(option::isolation);
   Strings levels;
   for (const std::string& level : plan::isolation_levels()) {
-    if (contains(given, level)) levels.push_back(level);
+    if (given.empty() || contains(given, plan::AxisValue(level))) levels.push_back(level);
   }
   return levels;
 }
@@ -29,18 +23,18 @@ Strings read_levels(const Settings& settings) {
 }  // namespace
 
 Exit run_anomalies(const Request& request) {
-  const Settings& settings = request.settings;
+  const OptionValues& settings = request.settings;
   const std::vector<workloads::Scenario> scenarios =
       request.operands.empty() ? workloads::scenarios()
                                : std::vector{workloads::find_scenario(request.operands.front())};
   const Strings levels = read_levels(settings);
   bench::Options options;
   options.schema = schema_name(settings);
-  options.keep_schema = settings.flag("keep-schema");
+  options.keep_schema = settings.flag(option::keep_schema);
   const Output output(request);
   output.refuse_spec();
   site::ServerOptions server_options = choose_server(settings);
-  confirm_server(settings, server_options, "Create a table on it, and probe it");
+  confirm_server(settings, server_options, "Create a table on it, and test for anomalies");
 
   server_options.cluster.connections = std::size(workloads::probe_connections);
   results::Results results;
@@ -51,14 +45,14 @@ Exit run_anomalies(const Request& request) {
   {
     const ServerWork work;
     site::ServerUnderTest server(server_options, stop);
-    print_progress("Probing " + report::describe_target(server.description()));
+    print_progress("Testing for anomalies on " + report::describe_target(server.description()));
     bench::probe_anomalies(scenarios, levels, options, server, stop, results);
   }
-  const bool written = Checkpoint(output).finish(results);
+  const Exit of_output = Checkpoint(output).finish(results);
   stop.throw_if_requested();
   // The report says so too, but it may have gone to a file.
   if (!results.complete) print_error(join(results.notes, " "));
-  return written && results.complete ? Exit::done : Exit::incomplete;
+  return results.complete ? of_output : Exit::incomplete;
 }
 
 }  // namespace pgconc::cli

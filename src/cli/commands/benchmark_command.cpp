@@ -60,23 +60,20 @@ void look_at_targets(const bench::Job& job, const std::vector<site::ServerOption
 }  // namespace
 
 Exit run_benchmark(const Request& request) {
-  const Settings& settings = request.settings;
+  const OptionValues& settings = request.settings;
   std::vector<site::ServerOptions> server_options = choose_servers_with_data(request);
   bench::Job job = make_job(request, server_options);
   const Output output(request);
   output.refuse_spec();
-  const std::optional<Duration> line_interval = read_progress_interval(settings);
   const bool is_throwaway = !server_options.front().target;
   if (!is_throwaway) refuse_cluster_axes(request);
   results::Results results = bench::pending_results(job);
   results.environment.command = request.command_line;
-  results.environment.target_arguments = target_arguments(settings);
-  for (const std::string& word : data_arguments(request))
-    results.environment.target_arguments.push_back(word);
+  results.environment.target_arguments = server_arguments(request);
   const analysis::Criteria criteria = read_criteria(settings, results);
   if (const auto note = note_of_left_out(settings)) results.notes.push_back(*note);
   for (const std::string& note : results.notes) print_warning(note);
-  if (settings.flag("dry-run")) {
+  if (settings.flag(option::dry_run)) {
     look_at_targets(job, server_options, results);
     output.print([&](report::Format format, const report::Terminal& terminal) {
       return format == report::Format::json
@@ -86,7 +83,8 @@ Exit run_benchmark(const Request& request) {
     print_progress(describe_length(job));
     return Exit::done;
   }
-  if (settings.flag("test-connection")) return test_connection(server_options, *job.processes);
+  if (settings.flag(option::test_connection))
+    return test_connection(server_options, *job.processes);
   confirm_server(settings, server_options.front(), "Put load on it");
   if (is_throwaway && job.options.keep_schema) {
     print_warning("--keep-schema keeps nothing: the throwaway cluster is removed at the end");
@@ -97,16 +95,17 @@ Exit run_benchmark(const Request& request) {
   Checkpoint checkpoint(output, job.processes->has_launcher());
   for (const std::string& warning : job.processes->warnings(job)) print_warning(warning);
   if (job.processes->has_launcher()) {
-    print_progress(fmt::format(
-        "The launcher ends the whole job when a rank dies. Then 'pgconc report' on {} shows the "
-        "finished runs, and 'pgconc drop' removes any tables that are left.",
-        results.environment.host));
+    print_progress(
+        fmt::format("If an MPI rank dies, the launcher ends the whole job. Then 'pgconc report' on "
+                    "{} shows the "
+                    "finished runs, and 'pgconc drop' removes any tables that are left.",
+                    results.environment.host));
   }
   {
     // It outlasts `work`: removing a large cluster's files may be slow, but is not stuck.
     site::ServersUnderTest servers;
     const ServerWork work;
-    SavingProgress progress(job, line_interval, checkpoint);
+    SavingProgress progress(job, settings.get(option::progress), checkpoint);
     for (site::ServerOptions& options : server_options) {
       follow_load(options, progress, results.notes);
       options.cluster.connections = job.most_connections();
@@ -118,11 +117,10 @@ Exit run_benchmark(const Request& request) {
     print_progress(describe_length(job));
     bench::run(job, servers, stop, progress, results);
   }
-  const bool written = checkpoint.finish(results);
+  const Exit of_output = checkpoint.finish(results);
   const Exit of_results = exit_for_results(results);
   stop.throw_if_requested();
-  return graver(graver(of_results, exit_for(criteria, results)),
-                written ? Exit::done : Exit::incomplete);
+  return std::max({of_results, exit_for(criteria, results), of_output});
 }
 
 }  // namespace pgconc::cli

@@ -28,14 +28,14 @@ void Checkpoint::save_if_due(const results::Results& results) {
     due_ = start + std::min<Duration>(30 * (Clock::now() - start), std::chrono::seconds(10));
 }
 
-bool Checkpoint::finish(results::Results& results) {
+Exit Checkpoint::finish(results::Results& results) {
   analysis::assess(results);
   const bool saved = save(results, {});
   print_progress("");
-  const bool written = output_.write(results);
+  const Exit exit = output_.write(results);
   if (saved && results.watch)
     print_progress("\nResults saved. For charts: pgconc report -o report.html");
-  return written;
+  return exit;
 }
 
 bool Checkpoint::save(const results::Results& results, const Strings& files) {

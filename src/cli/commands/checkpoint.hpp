@@ -16,9 +16,8 @@ class Checkpoint {
   /// Between runs. It skips its turn if saving would take more than a small share of the time.
   void save_if_due(const results::Results& results);
 
-  /// At the end: assesses the results, saves them as the last run, and writes the reports. False if
-  /// a report could not be written.
-  bool finish(results::Results& results);
+  /// At the end: assesses the results, saves them as the last run, and writes the reports.
+  Exit finish(results::Results& results);
 
  private:
   bool save(const results::Results& results, const Strings& files);

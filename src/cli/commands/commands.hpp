@@ -3,11 +3,11 @@
 #include <string_view>
 #include <vector>
 
-#include "../options/options.hpp"
-#include "../options/settings.hpp"
+#include "../options/request.hpp"
 
 namespace pgconc::cli {
 
+/// The higher one takes precedence: what failed, over what was not tested or not written.
 enum class Exit {
   done = 0,
   incomplete = 1,
@@ -17,20 +17,14 @@ enum class Exit {
   interrupted = 130,
 };
 
-/// For a command that reads its arguments itself, and gets them all as operands.
-struct OwnSyntax {
-  std::vector<OptionGroup> groups;
-  std::string_view exit_statuses;
-};
-
 struct Subcommand {
   std::string_view name;      ///< empty for the benchmark
   std::string_view operands;  ///< as --help shows them
   std::size_t most_operands;
   std::string_view help;
-  Strings options;
+  CommandSet id;  ///< one of `in`; 0 if it has no options
   Exit (*run)(const Request& request);
-  const OwnSyntax* own_syntax = nullptr;
+  Strings examples;  ///< what follows the name; --help shows the first two of a benchmark
 };
 
 /// The benchmark comes first.
@@ -41,7 +35,7 @@ Exit run_pgbench(const Request& raw);
 Exit run_list(const Request& request);
 Exit run_report(const Request& request);
 Exit run_compare(const Request& request);
-Exit run_explore(const Request& whole);
+Exit run_explore(const Request& request);
 Exit run_anomalies(const Request& request);
 Exit run_import(const Request& request);
 Exit run_watch(const Request& request);

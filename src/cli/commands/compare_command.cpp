@@ -1,4 +1,4 @@
-#include "../options/gate_choice.hpp"
+#include "../options/criteria.hpp"
 #include "commands.hpp"
 #include "output.hpp"
 #include "pgconc/report/history.hpp"
@@ -16,13 +16,12 @@ Exit run_compare(const Request& request) {
 
   report::ComparisonReport report{before, after, analysis::compare(before.results, after.results)};
   if (rules) report.gate = analysis::check_regressions(report.comparison, *rules);
-  const bool written = output.write([&](report::Format format, const report::Terminal& terminal) {
+  const Exit of_output = output.write([&](report::Format format, const report::Terminal& terminal) {
     return report::render(report, format, terminal);
   });
-  const Exit of_output = written ? Exit::done : Exit::incomplete;
   if (!report.gate) return of_output;
   const Exit of_results = exit_for_results(after.results, after.name + ": ");
-  return graver(graver(of_results, exit_for(*report.gate)), of_output);
+  return std::max({of_results, exit_for(*report.gate), of_output});
 }
 
 }  // namespace pgconc::cli

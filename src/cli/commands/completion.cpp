@@ -28,16 +28,12 @@ Strings listed_in(std::string_view help) {
   return words;
 }
 
-Strings with_studies(Strings names) {
-  for (const Study& study : studies()) add_once(names, study.name);
-  return names;
-}
-
 Choices choices_of(const Option& option) {
-  if (option.name == "task") return {workloads::known_names()};
-  if (option.name == "study") return {with_studies({})};
+  if (option.name == option::task.name) return {workloads::known_names()};
+  if (option.name == option::study.name) return {with_studies({})};
   if (starts_with(option.value, "FILE")) return {{}, true};
-  if (starts_with(option.value, "FOLDER") || option.name == "pg-bin") return {{}, false, true};
+  if (starts_with(option.value, "FOLDER") || option.name == option::pg_bin.name)
+    return {{}, false, true};
   return {listed_in(option.help)};
 }
 
@@ -55,22 +51,6 @@ Choices choices_of(const Subcommand& command) {
     words = {"man", "bash", "zsh"};
   }
   return {words, words.empty() && command.most_operands > 0};
-}
-
-std::vector<const Option*> options_of(const Subcommand& command) {
-  std::vector<const Option*> options;
-  for (const std::string& name : command.options) options.push_back(find_option(name));
-  if (command.own_syntax == nullptr) return options;
-  for (const OptionGroup& group : command.own_syntax->groups) {
-    for (const Option& option : group.options) {
-      if (option.name != "version") options.push_back(&option);
-    }
-  }
-  return options;
-}
-
-bool takes_value(const Option& option) {
-  return !option.value.empty() && option.value != switch_list;
 }
 
 /// The branches of a shell's `case` on the command's name. The benchmark's takes any other word.
@@ -118,7 +98,7 @@ std::string zsh_action(const Choices& choices) {
 std::string zsh_specification(const Option& option, const std::string& spelling) {
   std::string help(option.help);
   for (const std::string mark : {"\\", "[", "]"}) help = replace_all(help, mark, "\\" + mark);
-  if (!takes_value(option)) return fmt::format("{}[{}]", spelling, help);
+  if (!option.needs_value()) return fmt::format("{}[{}]", spelling, help);
   return fmt::format("*{}{}[{}]:{}:{}", spelling, starts_with(spelling, "--") ? "=" : "+", help,
                      option.value, zsh_action(choices_of(option)));
 }
@@ -127,28 +107,26 @@ std::string zsh_specification(const Option& option, const std::string& spelling)
 
 std::string bash_completion() {
   const std::string by_command = command_branches([](const Subcommand& command) {
-    Strings names;
-    for (const Option* option : options_of(command)) names.push_back(option->name);
-    names.insert(names.end(), {"help", "version"});
+    Strings names = {"help", "help-all", "version"};
+    for (const Option& option : options_of(command.id)) add_once(names, option.name);
     return fmt::format("options='--{}' {}", join(names, " --"), bash_reply(choices_of(command)));
   });
   std::string by_option;
-  for (const OptionGroup& group : option_groups()) {
-    for (const Option& option : group.options) {
-      if (!takes_value(option)) continue;
-      by_option += fmt::format("    {}) {} ;;\n", join(spellings_of(option), " | "),
-                               bash_reply(choices_of(option)));
-    }
+  for (const Option& option : options_of(in::pgconc)) {
+    if (!option.needs_value()) continue;
+    by_option += fmt::format("    {}) {} ;;\n", join(option.spellings(), " | "),
+                             bash_reply(choices_of(option)));
   }
   return fmt::format(bash_script, by_command, by_option);
 }
 
 std::string zsh_completion() {
   const std::string by_command = command_branches([](const Subcommand& command) {
-    Strings words = {"--help", "--version"};
-    for (const Option* option : options_of(command)) {
-      for (const std::string& spelling : spellings_of(*option))
-        words.push_back(shell_quoted(zsh_specification(*option, spelling)));
+    Strings words = {"--help", "--help-all"};
+    if (command.id != in::pgbench) words.emplace_back("--version");
+    for (const Option& option : options_of(command.id)) {
+      for (const std::string& spelling : option.spellings())
+        words.push_back(shell_quoted(zsh_specification(option, spelling)));
     }
     const Choices operands = choices_of(command);
     words.push_back(operands.files ? "'*:FILE:_files'"

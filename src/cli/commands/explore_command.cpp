@@ -1,10 +1,8 @@
 #include <fmt/core.h>
 
-#include "../options/criteria.hpp"
 #include "../options/data_choice.hpp"
 #include "../options/imported.hpp"
 #include "../options/job.hpp"
-#include "../options/options.hpp"
 #include "../options/target_choice.hpp"
 #include "../terminal/console.hpp"
 #include "../terminal/interrupt.hpp"
@@ -20,40 +18,23 @@
 namespace pgconc::cli {
 namespace {
 
-explore::SearchLimits read_search_limits(const Settings& settings) {
-  explore::SearchLimits limits;
-  const auto count = [&](const char* option, std::int64_t low, std::int64_t high) {
-    return settings
-        .parse(option, [&](const std::string& text) { return parse_count(text, low, high); })
-        .value_or(high);
-  };
-  return {settings.parse("budget", parse_seconds).value_or(limits.budget),
-          count("max-schedules", 1, 1'000'000'000),
-          count("max-transactions", 2, limits.transactions)};
+explore::SearchLimits read_search_limits(const OptionValues& settings) {
+  const explore::SearchLimits usual;
+  return {settings.get(option::budget).value_or(usual.budget),
+          settings.get(option::max_schedules).value_or(1'000'000'000),
+          settings.get(option::max_transactions).value_or(usual.transactions)};
 }
 
-/// A config file may describe a load too, which has no part in the search.
-Settings without_load(Settings settings) {
-  for (const std::string& name : all_options()) {
-    if (!contains(explore_options(), name) && !contains(target_options(), name) &&
-        !contains(output_options(), name))
-      settings.remove(name);
-  }
-  for (const char* option : {"threads", "connections"})
-    settings.add(option, {std::to_string(explore::connections_needed), option, ""});
-  settings.add("sample-interval", {"0", "sample-interval", ""});
-  return settings;
-}
-
-analysis::Criteria read_limits_on_findings(const Settings& settings) {
+analysis::Criteria read_limits_on_findings(const OptionValues& settings) {
   analysis::Criteria criteria;
-  for (const Given& given : settings.all("require")) {
-    for (const analysis::Requirement& requirement : given.parse(analysis::parse_requirements)) {
+  for (const Given& given : settings.all(option::require)) {
+    for (const analysis::Requirement& requirement : given.parse(option::require.parse)) {
       if (analysis::applies_to_exploration(requirement)) {
         criteria.requirements.push_back(requirement);
-      } else if (given.origin == "--require") {
-        given.fail(fmt::format("explore measures no '{}'; it takes anomalies=0 and deadlocks=0",
-                               requirement.text));
+      } else if (given.is_typed()) {
+        given.fail(
+            fmt::format("explore does not measure '{}'. It takes anomalies=0 and deadlocks=0",
+                        requirement.text));
       }
     }
   }
@@ -72,29 +53,26 @@ void make_private(site::ServerOptions& server) {
 
 }  // namespace
 
-Exit run_explore(const Request& whole) {
-  Request request = whole;
-  request.settings = without_load(whole.settings);
-  const Settings& settings = request.settings;
+Exit run_explore(const Request& request) {
+  const OptionValues& settings = request.settings;
   if (!request.variants.empty())
     throw UsageError(
         "explore takes one set of scripts, so its config file can have no [[variant]]");
-  if (!settings.has("task") && !settings.has("file"))
+  if (!settings.has(option::task) && !settings.has(option::file))
     throw UsageError("name the scripts to explore with -f, or a built-in task with --task");
   std::vector<site::ServerOptions> server_options = choose_servers_with_data(request);
   if (server_options.size() > 1) throw UsageError("explore works on one server");
-  // Whichever server it is, the job has none of the user's tables.
-  bench::Job job = make_job(request, {site::ServerOptions()});
+  bench::Job job = make_explore_job(request, explore::connections_needed);
   bench::check_explorable(job);
   const std::vector<LeftOut> left_out = left_out_by_import(settings);
   const Output output(request);
   if (job.tasks.size() > 1) output.refuse_spec();
   const analysis::Criteria criteria = read_limits_on_findings(settings);
   const bench::Exploring exploring{
-      read_search_limits(settings), settings.flag("show-values"),
+      read_search_limits(settings), settings.flag(option::show_values),
       [](const std::string& task, std::int64_t plays) {
         if (has_status_line())
-          show_status(fmt::format("{} played | {}", counted(plays, "schedule"), task));
+          show_status(fmt::format("{} tested | {}", counted(plays, "schedule"), task));
       }};
   results::Results results = bench::pending_results(job);
   results.environment.command = request.command_line;
@@ -123,11 +101,10 @@ Exit run_explore(const Request& whole) {
   if (!results.exploration) throw Interrupted();
   for (const LeftOut& each : left_out)
     results.exploration->add_untested({each.script, each.reason});
-  add_pricing_commands(whole, job, results);
-  const bool written = Checkpoint(output).finish(results);
+  add_pricing_commands(request, job, results);
+  const Exit of_output = Checkpoint(output).finish(results);
   stop.throw_if_requested();
-  return graver(graver(exit_for_results(results), exit_for(criteria, results)),
-                written ? Exit::done : Exit::incomplete);
+  return std::max({exit_for_results(results), exit_for(criteria, results), of_output});
 }
 
 }  // namespace pgconc::cli

@@ -9,38 +9,6 @@
 namespace pgconc::cli {
 namespace {
 
-struct Example {
-  std::string_view command;
-  std::string_view arguments;
-};
-
-constexpr Example examples[] = {
-    {"", "--threads 800 --isolation serializable"},
-    {"", "--threads 100,400,1600 -o results.xlsx -o report.html"},
-    {"", "--dsn postgres://me@db/shop -f checkout.sql --clients 32 --duration 30s"},
-    {"", "--load shop.dump -f checkout.sql --clients 16 --duration 5s"},
-    {"", "-f checkout.sql -c 64 --tune rate=100..20000 --require 'p99<50ms' --load shop.dump"},
-    {"pgbench", "-i -s 10 shop"},
-    {"pgbench", "-c 16 -j 2 -T 60 -P 10 shop"},
-    {"pgbench", "-n -f checkout.sql -c 16 -T 10 --max-tries 10 --isolation all shop"},
-    {"list", "update_random_row"},
-    {"report", "-o report.html"},
-    {"report", "results.json --baseline read_committed"},
-    {"compare", "old.json new.json --fail-on-regression 10%"},
-    {"explore", "--load shop.dump -f checkout.sql -f refund.sql"},
-    {"explore", "--task smallbank -o found.spec"},
-    {"explore", "--setup tables.sql -f book.sql --isolation read_committed --require anomalies=0"},
-    {"anomalies", "P4 --isolation read_committed,repeatable_read"},
-    {"import", "postgresql.log -o shop/ --load shop.dump"},
-    {"watch", "--dsn postgres://me@db/shop --duration 60s"},
-    {"drop", "--dsn postgres://me@db/shop"},
-    {"generate", "bash > pgconc.bash"},
-};
-
-/// These head a benchmark's help, and stand again in their groups.
-constexpr std::string_view common_options[] = {
-    "task", "file", "isolation", "threads", "clients", "duration", "dsn", "output", "dry-run"};
-
 std::string line(const std::string& left, std::string_view help) {
   constexpr std::size_t indent = 33;
   const std::size_t width = std::max<std::size_t>(output_terminal(100).width, 80);
@@ -48,95 +16,88 @@ std::string line(const std::string& left, std::string_view help) {
                      join(report::wrap(help, width - indent), "\n" + std::string(indent, ' ')));
 }
 
-std::string option_line(const Option& option) {
+/// "-T, --duration TIME"
+std::string synopsis_of(const Option& option) {
   const bool has_letter = !option.aliases.empty() && option.aliases[1] != '-';
   const std::string letter = has_letter ? fmt::format("{},", option.aliases.substr(0, 2)) : "";
-  const char* const gap = option.value == switch_list ? "" : " ";
-  return line(fmt::format("{:<3} --{}{}{}", letter, option.name, gap, option.value), option.help);
+  return fmt::format("{:<3} --{}{}{}", letter, option.name, option.needs_value() ? " " : "",
+                     option.value);
 }
 
-std::string own_options(const OwnSyntax& syntax) {
+std::string option_lines(CommandSet commands) {
   std::string text;
-  for (const OptionGroup& group : syntax.groups) {
-    text += fmt::format("\n{}:\n", group.title);
-    for (const Option& option : group.options) text += option_line(option);
-  }
-  return fmt::format("{}\nExit status: {}\n", text, syntax.exit_statuses);
-}
-
-/// Some options mean something of their own to one command.
-Option as_meant_by(const Subcommand& command, Option option) {
-  struct Meaning {
-    std::string_view command, option, value, help;
-  };
-  constexpr Meaning meanings[] = {
-      {"import", "output", "FOLDER", "Where the scripts, their values and pgconc.toml go"},
-      {"import", "load", "FILE", "A dump to read the schema from"},
-      {"explore", "output", "FILE",
-       "Also write .json, .csv, .md, .txt, .html, .ods, .xlsx, or .spec for isolationtester"},
-      {"explore", "require", "LIMITS",
-       "Exit with 3 unless each level meets 'anomalies=0,deadlocks=0'"},
-      {"explore", "task", "LIST", "Built-in tasks (see pgconc list) or .sql files"},
-      {"explore", "seed", "N", "Seed of the search, to repeat an earlier one"},
-      {"explore", "setup", "FILE", "Creates the tables, in --schema"}};
-  for (const Meaning& meaning : meanings) {
-    if (meaning.command != command.name || meaning.option != option.name) continue;
-    option.value = meaning.value;
-    option.help = meaning.help;
-  }
-  return option;
-}
-
-std::string overview() {
-  std::string text = "\nCommon options (defaults in brackets):\n";
-  for (const std::string_view name : common_options) text += option_line(*find_option(name));
-  text += "\nOther commands (each has --help):\n";
-  for (const Subcommand& other : commands()) {
-    if (!other.name.empty())
-      text += line(fmt::format("pgconc {} {}", other.name, other.operands), other.help);
+  for (const OptionGroup& group : groups_of(commands)) {
+    // A remark in a title may be untrue of a command that has only a part of the group.
+    const bool is_whole =
+        (group.commands & commands & (in::benchmark | in::pgbench)) != 0 || commands == in::pgconc;
+    text += fmt::format(
+        "\n{}:\n", group.title.substr(0, is_whole ? std::string::npos : group.title.find(" (")));
+    for (const Option& option : group.options) text += line(synopsis_of(option), option.help);
   }
   return text;
+}
+
+std::string introduction(const Subcommand& command, const Strings& shown_examples) {
+  return fmt::format("{}.\n\nUsage: {}\n\nExamples:\n  {}\n", command.help, usage_of(command),
+                     join(shown_examples, "\n  "));
+}
+
+/// It fits 24 lines of 80 columns.
+std::string first_screen(const Subcommand& benchmark) {
+  Strings shown_examples = examples_of(benchmark);
+  shown_examples.resize(2);
+  std::string text = introduction(benchmark, shown_examples) + "\nCommon options:\n";
+  for (const Option& option : std::vector<Option>{option::file, option::isolation, option::threads,
+                                                  option::duration, option::dsn, option::output}) {
+    const std::size_t first_sentence = std::min(option.help.find(". "), option.help.find("; "));
+    text += fmt::format("  {:<21} {}\n", split(synopsis_of(option), '[').front(),
+                        option.help.substr(0, first_sentence));
+  }
+  text += "\nCommands (pgconc COMMAND --help describes one):\n";
+  Strings others;
+  for (const Subcommand& command : commands()) {
+    if ((command.id & (in::explore | in::import | in::watch)) != 0) {
+      text += fmt::format("  {:<9} {}\n", command.name, command.help);
+    } else if (&command != &benchmark) {
+      others.emplace_back(command.name);
+    }
+  }
+  return fmt::format("{}  Also: {}\n\npgconc --help-all lists every command and option.\n", text,
+                     join(others, ", "));
 }
 
 }  // namespace
 
 std::string usage_of(const Subcommand& command) {
-  return one_line(fmt::format("pgconc {} {} {}", command.name,
-                              command.options.empty() ? "" : "[OPTIONS]", command.operands));
+  return one_line(fmt::format("pgconc {} {} {}", command.name, command.id == 0 ? "" : "[OPTIONS]",
+                              command.operands));
 }
 
 Strings examples_of(const Subcommand& command) {
   Strings lines;
-  for (const Example& example : examples) {
-    if (example.command == command.name)
-      lines.push_back(one_line(fmt::format("pgconc {} {}", example.command, example.arguments)));
-  }
+  for (const std::string& example : command.examples)
+    lines.push_back(one_line(fmt::format("pgconc {} {}", command.name, example)));
   return lines;
 }
 
-Strings spellings_of(const Option& option) {
-  return split(
-      fmt::format("--{}{}{}", option.name, option.aliases.empty() ? "" : ",", option.aliases), ',');
+std::string help_text(const Subcommand& command) {
+  if (command.id == in::benchmark) return first_screen(command);
+  return fmt::format("{}{}\nExit status: {}\n", introduction(command, examples_of(command)),
+                     option_lines(command.id),
+                     command.id == in::pgbench ? pgbench_exit_statuses : exit_statuses);
 }
 
-std::string help_text(const Subcommand& command) {
-  const bool is_main = command.name.empty();
-  std::string text = fmt::format("{}.\n\nUsage: {}\n", command.help, usage_of(command));
-  if (const Strings lines = examples_of(command); !lines.empty())
-    text += fmt::format("\nExamples:\n  {}\n", join(lines, "\n  "));
-  if (command.own_syntax != nullptr) return text + own_options(*command.own_syntax);
-  if (is_main) text += overview();
-  for (const OptionGroup& group : option_groups()) {
-    std::string lines;
-    for (const Option& option : group.options) {
-      if (contains(command.options, option.name))
-        lines += option_line(as_meant_by(command, option));
-    }
-    const std::string_view title =
-        is_main ? group.title : group.title.substr(0, group.title.find(" ("));
-    if (!lines.empty()) text += fmt::format("\n{}:\n{}", title, lines);
+std::string whole_help_text() {
+  std::string text = introduction(commands().front(), examples_of(commands().front()));
+  text += "\nCommands (each has --help):\n";
+  for (const Subcommand& command : commands()) {
+    if (!command.name.empty())
+      text += line(fmt::format("pgconc {} {}", command.name, command.operands), command.help);
   }
-  return fmt::format("{}\nExit status: {}\n", text, exit_statuses);
+  return fmt::format(
+      "{}\nDefaults are in brackets.\n{}\nExit status: {}\n\n"
+      "The command pgbench takes these options instead.\n{}",
+      text, option_lines(in::pgconc), exit_statuses, option_lines(in::pgbench));
 }
 
 std::string version_text() {

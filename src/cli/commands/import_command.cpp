@@ -16,21 +16,20 @@ using import::Benchmark;
 using import::LogOptions;
 
 LogOptions read_log_options(const Request& request) {
-  const Settings& settings = request.settings;
-  LogOptions options{request.operands, settings.text("log-line-prefix")};
+  const OptionValues& settings = request.settings;
+  LogOptions options{request.operands, settings.text(option::log_line_prefix)};
   if (options.paths.empty())
     throw UsageError("name a log, or - for standard input: pgconc import postgresql.log -o shop/");
-  if (contains(options.paths, "-") && settings.text("load") == "-")
+  if (contains(options.paths, "-") && settings.text(option::load) == "-")
     throw UsageError("standard input cannot be both the log and the file of --load");
-  if (options.line_prefix) settings.all("log-line-prefix").back().parse(import::check_line_prefix);
   auto& filter = options.filter;
-  for (const auto& [option, names] : {std::pair("only-database", &filter.databases),
-                                      {"only-user", &filter.users},
-                                      {"only-application", &filter.applications}}) {
+  for (const auto& [option, names] : {std::pair(option::only_database, &filter.databases),
+                                      {option::only_user, &filter.users},
+                                      {option::only_application, &filter.applications}}) {
     for (const Given& item : settings.items(option)) names->push_back(item.text);
   }
-  filter.since = settings.parse("since", import::parse_time);
-  filter.until = settings.parse("until", import::parse_time);
+  filter.since = settings.get(option::since);
+  filter.until = settings.get(option::until);
   if (filter.since && filter.until && *filter.since >= *filter.until)
     throw UsageError("--until must be later than --since");
   options.progress = [](std::int64_t bytes) {
@@ -39,29 +38,29 @@ LogOptions read_log_options(const Request& request) {
   return options;
 }
 
-std::string read_output_folder(const Settings& settings) {
-  if (!settings.has("output")) throw UsageError("name a folder for the scripts, as in -o shop/");
-  const Given& given = settings.all("output").back();
-  if (settings.all("output").size() > 1) given.fail("give one folder");
+std::string read_output_folder(const OptionValues& settings) {
+  if (!settings.has(option::output_folder))
+    throw UsageError("name a folder for the scripts, as in -o shop/");
+  const Given& given = settings.last(option::output_folder);
+  if (settings.all(option::output_folder).size() > 1) given.fail("give one folder");
   given.parse(import::check_folder);
   return given.text;
 }
 
 /// Where the schema is to be read, if anywhere. PGHOST and the like do not ask for that.
-std::optional<site::ServerOptions> choose_schema_source(Request request) {
-  Settings& settings = request.settings;
+std::optional<site::ServerOptions> choose_schema_source(const Request& request) {
+  const OptionValues& settings = request.settings;
   const std::optional<std::string> target = first_target_option(settings);
-  if (target && settings.has("load"))
+  if (target && settings.has(option::load))
     throw UsageError(fmt::format("the schema comes from --load or from --{}; give one", *target));
   if (target) return choose_server(settings);
-  if (!settings.has("load")) {
-    for (const char* option : {"admin-dsn", "pg-bin", "data-dir"}) {
-      if (settings.has(option)) settings.all(option).back().fail("this needs --load or --dsn");
-    }
+  if (!settings.has(option::load)) {
+    settings.refuse({option::admin_dsn, option::pg_bin, option::data_dir},
+                    "this needs --load or --dsn");
     return std::nullopt;
   }
-  settings.add("local", {"true", "--load", ""});
-  site::ServerOptions server = choose_servers_with_data(request).front();
+  site::ServerOptions server =
+      choose_servers_with_data(request, /*ignores_environment=*/true).front();
   server.copy.warn = print_warning;
   return server;
 }
@@ -81,9 +80,9 @@ Benchmark make_with_schema(const import::Mix& mix, const std::string& name,
 }
 
 /// They never name the target itself, whose tables a run would change.
-std::string data_options(const Settings& settings) {
-  if (settings.has("load")) return "--load " + shell_quoted(*settings.text("load"));
-  const std::optional<std::string> dsn = settings.text("dsn");
+std::string data_options(const OptionValues& settings) {
+  if (settings.has(option::load)) return "--load " + shell_quoted(*settings.text(option::load));
+  const std::optional<std::string> dsn = settings.text(option::dsn);
   return dsn ? "--copy-from " + shell_quoted(db::without_password(*dsn)) : "--load DUMP";
 }
 

@@ -37,7 +37,7 @@ std::string share_text(std::int64_t part, std::int64_t whole) {
 
 /// The rate has three significant digits, so one with a comma is whole.
 std::string rate_text(std::optional<double> rate) {
-  if (!rate) return "no rate, since the log's times do not give one";
+  if (!rate) return "unknown rate (the log's timestamps do not give one)";
   return (*rate < 1000 ? fmt::format("{}", *rate) : with_commas(*rate)) + " transactions a second";
 }
 
@@ -83,9 +83,9 @@ std::string import_summary(const import::Benchmark& benchmark, const std::string
   Strings aside;
   if (benchmark.retries > 0)
     aside.push_back(counted(benchmark.retries, "try", "tries") +
-                    " that met a conflict or were repeated");
+                    " that ended in a conflict or were retried");
   if (benchmark.chatter > 0)
-    aside.push_back(counted(benchmark.chatter, "statement") + " of drivers and pools");
+    aside.push_back(counted(benchmark.chatter, "statement") + " sent by drivers and poolers");
   if (!aside.empty()) text += hanging("Aside    ", join(aside, ", and "), width);
   text += share_table("script", benchmark.scripts, all, width);
   text += share_table("not covered, because they", benchmark.left_out, all, width);

@@ -43,26 +43,18 @@ std::string show_task(const workloads::TaskSource& task) {
   return text;
 }
 
-/// A study that has the task's name, as comments, so that the whole is still SQL.
-std::string show_namesake(const workloads::TaskSource& task) {
-  for (const Study& study : studies()) {
-    if (study.name != task.name) continue;
-    return fmt::format("\n-- The study {}:\n-- {}\n", study.name,
-                       replace_all(trim(study.text), "\n", "\n-- "));
-  }
-  return {};
-}
-
 std::string show(const std::string& name) {
   if (contains(workloads::group_names(), to_lower(name))) return list_group(to_lower(name));
-  if (const auto tasks = workloads::find_built_in(name); !tasks.empty())
-    return show_task(tasks.front()) + show_namesake(tasks.front());
-  Strings names = workloads::known_names();
-  for (const Study& study : studies()) {
-    if (study.name == to_lower(name)) return std::string(study.text);
-    names.push_back(study.name);
-  }
-  throw UsageError(unknown_name("task, group or study", name, names));
+  const std::vector<workloads::TaskSource> tasks = workloads::find_built_in(name);
+  const std::optional<Study> study = find_study(tasks.empty() ? to_lower(name) : tasks[0].name);
+  if (tasks.empty() && !study)
+    throw UsageError(
+        unknown_name("task, group or study", name, with_studies(workloads::known_names())));
+  if (!study) return show_task(tasks[0]);
+  if (tasks.empty()) return std::string(study->text);
+  // The study of the same name follows as comments, so that the whole is still SQL.
+  return fmt::format("{}\n-- The study {}:\n-- {}\n", show_task(tasks[0]), study->name,
+                     replace_all(trim(study->text), "\n", "\n-- "));
 }
 
 }  // namespace

@@ -18,8 +18,8 @@ Defaults are in brackets.
 A duration carries a unit, as in 500us, 10ms, 30s or 2h.
 Each long name is also a key of config files.
 .TP
-\fB\-\-help\fR, \fB\-\-version\fR
-Describe a command, or name the versions of pgconc and its libraries
+\fB\-\-help\fR, \fB\-\-help\-all\fR, \fB\-\-version\fR
+Describe a command, list every option, or name the versions of pgconc and its libraries
 )";
 
 constexpr std::string_view ending = R"(.SH ENVIRONMENT
@@ -63,9 +63,9 @@ std::string verbatim(const Strings& lines) {
 
 std::string option_entry(const Option& option) {
   Strings names;
-  for (const std::string& spelling : spellings_of(option))
+  for (const std::string& spelling : option.spellings())
     names.push_back(fmt::format("\\fB{}\\fR", escaped(spelling)));
-  const char* const gap = option.value.empty() || option.value == switch_list ? "" : " ";
+  const char* const gap = option.needs_value() ? " " : "";
   return fmt::format(".TP\n{}{}\\fI{}\\fR\n{}", join(names, ", "), gap, escaped(option.value),
                      paragraph(option.help));
 }
@@ -73,16 +73,16 @@ std::string option_entry(const Option& option) {
 std::string command_entry(const Subcommand& command) {
   std::string text = fmt::format(".TP\n\\fB{}\\fR\n{}", escaped(usage_of(command)),
                                  paragraph(fmt::format("{}.", command.help)));
-  if (!command.options.empty()) text += paragraph("Takes --" + join(command.options, ", --") + ".");
-  if (command.own_syntax == nullptr) return text;
-  text +=
-      paragraph(fmt::format("Its exit status: {} Its options:", command.own_syntax->exit_statuses));
-  text += ".RS\n";
-  for (const OptionGroup& group : command.own_syntax->groups) {
-    for (const Option& option : group.options) text += option_entry(option);
+  Strings names;
+  std::string entries;
+  for (const Option& option : options_of(command.id)) {
+    names.push_back(option.dashed());
+    entries += option_entry(option);
   }
-  text += ".RE\n";
-  return text;
+  if (command.id != in::pgbench)
+    return names.empty() ? text : text + paragraph("Takes " + join(names, ", ") + ".");
+  text += paragraph(fmt::format("Its exit status: {} Its options:", pgbench_exit_statuses));
+  return text + ".RS\n" + entries + ".RE\n";
 }
 
 }  // namespace
@@ -97,7 +97,7 @@ std::string manual_page() {
     if (!command.name.empty()) others += command_entry(command);
   }
   std::string options;
-  for (const OptionGroup& group : option_groups()) {
+  for (const OptionGroup& group : groups_of(in::pgconc)) {
     options += ".SS\n" + paragraph(group.title);
     for (const Option& option : group.options) options += option_entry(option);
   }

@@ -4,23 +4,46 @@
 #include <filesystem>
 
 #include "../terminal/console.hpp"
-#include "input_files.hpp"
 #include "pgconc/analysis/assess.hpp"
 #include "pgconc/base/files.hpp"
 #include "pgconc/results/json.hpp"
 
 namespace pgconc::cli {
 
+namespace {
+
 namespace fs = std::filesystem;
 
+/// Adds the files that the options may name to be read.
+void add_inputs(const OptionValues& settings, Strings& paths) {
+  const auto add = [&](const std::string& name, const Given& from) {
+    // What follows an @ may be a weight, or part of the name.
+    for (const std::string& text : {name, name.substr(0, name.rfind('@'))})
+      add_once(paths, text == "-" ? "/dev/stdin" : Given{text, "", from.folder}.path());
+  };
+  for (const Option& option : options_of(in::pgconc)) {
+    if (!option.is(option::is_input)) continue;
+    for (const Given& given : settings.all(option)) add(given.text, given);
+  }
+  for (const Given& event : settings.all(option::at)) {
+    for (const plan::AxisValue& what : event.parse(option::at.parse).values)
+      add(plan::to_text(what), event);
+  }
+  for (const Given& task : settings.items(option::task)) {
+    if (ends_with(to_lower(task.text), ".sql")) add(task.text, task);
+  }
+}
+
+}  // namespace
+
 Output::Output(const Request& request, Strings inputs)
-    : format_(
-          request.settings.parse("format", report::parse_format).value_or(report::Format::table)),
-      details_(request.settings.flag("details")) {
-  for (const std::string& path : input_files(request)) inputs.push_back(path);
-  for (const Given& given : request.settings.all("output")) {
+    : format_(request.settings.get(option::format).value_or(report::Format::table)),
+      details_(request.settings.flag(option::details)) {
+  add_inputs(request.settings, inputs);
+  for (const Request::Variant& variant : request.variants) add_inputs(variant.settings, inputs);
+  for (const Given& given : request.settings.all(option::output)) {
     const std::string path = given.path();
-    add_once(files_, {path, given.parse(report::format_of_path)});
+    add_once(files_, {path, given.parse(option::output.parse)});
     check_writable(path);
     for (const std::string& input : inputs) {
       std::error_code error;
@@ -36,14 +59,14 @@ void Output::refuse_spec() const {
                      ": a .spec file holds the counter-examples of one task of pgconc explore");
 }
 
-bool Output::write(const Render& render, bool holds_values) const {
-  bool all_written = true;
+Exit Output::write(const Render& render, bool holds_values) const {
+  Exit exit = Exit::done;
   const auto attempt = [&](const auto& action) {
     try {
       action();
     } catch (const RunError& error) {
       print_error(error.what());
-      all_written = false;
+      exit = Exit::incomplete;
     }
   };
   // Files first: a reader of standard output may be slow, or gone.
@@ -57,10 +80,10 @@ bool Output::write(const Render& render, bool holds_values) const {
   }
   attempt([&] { print(render); });
   if (!written.empty()) print_progress("\nWrote " + join(written, ", "));
-  return all_written;
+  return exit;
 }
 
-bool Output::write(const results::Results& results) const {
+Exit Output::write(const results::Results& results) const {
   return write(
       [&](report::Format format, const report::Terminal& terminal) {
         return report::render(results, format, terminal);

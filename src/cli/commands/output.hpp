@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "../options/settings.hpp"
+#include "commands.hpp"
 #include "pgconc/report/report.hpp"
 
 namespace pgconc::cli {
@@ -22,9 +22,8 @@ class Output {
   void print_on_standard_error() { is_aside_ = true; }
 
   /// Tries every destination whatever happens to the others, and prints why one failed.
-  /// False if any did.
-  bool write(const Render& render, bool holds_values = false) const;
-  bool write(const results::Results& results) const;
+  Exit write(const Render& render, bool holds_values = false) const;
+  Exit write(const results::Results& results) const;
 
   /// Standard output alone.
   void print(const Render& render) const;

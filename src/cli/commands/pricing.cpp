@@ -6,8 +6,6 @@
 
 #include "../options/config.hpp"
 #include "../options/data_choice.hpp"
-#include "../options/options.hpp"
-#include "../options/target_choice.hpp"
 #include "../terminal/console.hpp"
 #include "output.hpp"
 #include "pgconc/base/files.hpp"
@@ -19,78 +17,60 @@ namespace {
 namespace fs = std::filesystem;
 using results::Choice;
 
-/// Those that say what runs. The task says them better, since it may be one of several.
-constexpr std::string_view task_options[] = {"task",  "file",  "name",  "setup",
-                                             "reset", "check", "expect"};
-/// Those that the choices replace, that stay on the command line, or that were for the search.
-constexpr std::string_view other_options[] = {
-    "isolation", "level", "require",   "seed",   "baseline", "at",     "tune",    "config",
-    "study",     "load",  "copy-from", "schema", "local",    "pg-bin", "data-dir"};
-
-bool is_carried(const std::string& name) {
-  return !contains(other_options, name) && !contains(task_options, name) &&
-         !contains(target_options(), name) && !contains(output_options(), name);
-}
-
-void set(Settings& settings, const std::string& name, const std::string& text) {
-  settings.add(name, {text, "--" + name, ""});
-}
-
 /// The user's own load, or else one under which the levels differ.
-Settings load_of(const Settings& given) {
-  Settings load;
-  for (const std::string& name : benchmark_options()) {
-    for (const Given& value : given.all(name)) {
-      if (is_carried(name)) load.add(name, value);
+OptionValues load_of(const OptionValues& given) {
+  OptionValues load;
+  for (const Option& option : options_of(in::benchmark)) {
+    for (const Given& value : given.all(option)) {
+      if (option.is(option::shapes_load)) load.add(option, value);
     }
   }
-  if (!load.has("threads") && !load.has("clients")) set(load, "clients", "16");
-  if (!load.has("transactions") && !load.has("duration")) set(load, "duration", "2s");
+  if (!load.has(option::threads) && !load.has(option::clients)) load.add(option::clients, "16");
+  if (!load.has(option::transactions) && !load.has(option::duration))
+    load.add(option::duration, "2s");
   return load;
 }
 
 std::string command_of(const Request& request, const Strings& words) {
-  Strings all = target_arguments(request.settings);
-  const Strings data = data_arguments(request);
-  all.insert(all.end(), data.begin(), data.end());
+  Strings all = server_arguments(request);
   all.insert(all.end(), words.begin(), words.end());
   std::transform(all.begin(), all.end(), all.begin(), shell_quoted);
   return "pgconc " + join(all, " ");
 }
 
-Strings words_for(const Settings& given, const results::TaskRecord& task,
+Strings words_for(const OptionValues& given, const results::TaskRecord& task,
                   const std::vector<Choice>& choices, bool is_only_task) {
   Strings words;
-  const auto add = [&](const std::string& name, const std::string& text) {
-    words.push_back("--" + name);
-    if (!find_option(name)->value.empty()) words.push_back(text);
+  const auto add = [&](const Option& option, const std::string& text) {
+    words.insert(words.end(), {option.dashed(), text});
   };
-  const auto is_typed = [&](std::string_view name) {
-    return given.has(std::string(name)) &&
-           starts_with(given.all(std::string(name)).back().origin, "--");
+  const std::vector<Option> options = options_of(in::benchmark);
+  const auto is_typed_task = [&](const Option& option) {
+    return option.is(option::names_task) && given.has(option) && given.last(option).is_typed();
   };
-  const std::optional<std::string> config = given.path("config");
-  if (config) add("config", *config);
-  if (!config || !is_only_task ||
-      std::any_of(std::begin(task_options), std::end(task_options), is_typed))
+  const std::optional<std::string> config = given.path(option::config);
+  if (config) add(option::config, *config);
+  if (!config || !is_only_task || std::any_of(options.begin(), options.end(), is_typed_task))
     words.insert(words.end(), task.arguments.begin(), task.arguments.end());
-  const Settings load = load_of(given);
-  for (const std::string& name : benchmark_options()) {
-    for (const Given& value : load.all(name)) {
-      if (value.origin == "--" + name) add(name, value.text);
+  const OptionValues load = load_of(given);
+  for (const Option& option : options) {
+    for (const Given& value : load.all(option)) {
+      if (value.is_typed()) add(option, value.text);
     }
   }
   Strings levels;
   for (const Choice& choice : choices) levels.push_back(choice.isolation);
-  add("isolation", join(levels, ","));
-  for (const auto& [script, level] : choices.front().levels) add("level", script + "=" + level);
+  add(option::isolation, join(levels, ","));
+  for (const auto& [script, level] : choices.front().levels)
+    add(option::level, script + "=" + level);
   return words;
 }
 
 /// The files of one plan, by their paths below its folder.
 class PlanFiles {
  public:
-  PlanFiles(const Settings& given, const workloads::Task& task, const std::vector<Choice>& choices)
+  PlanFiles(const OptionValues& given, const workloads::Task& task,
+            const std::vector<Choice>& choices)
       : task_(task) {
     const workloads::TaskSource& source = task.source;
     const bool needs_files =
@@ -98,24 +78,26 @@ class PlanFiles {
                                         [](const Choice& choice) { return !choice.fixes.empty(); });
     Request plan{load_of(given)};
     if (needs_files) {
-      set(plan.settings, "name", source.name);
-      if (source.setup) set(plan.settings, "setup", path_of(*source.setup));
+      plan.settings.add(option::name, source.name);
+      if (source.setup) plan.settings.add(option::setup, path_of(*source.setup));
       for (const auto& [name, value] : source.settings)
-        set(plan.settings, "set", name + "=" + value);
-      if (source.reset) set(plan.settings, "reset", path_of(*source.reset));
+        plan.settings.add(option::set, name + "=" + value);
+      if (source.reset) plan.settings.add(option::reset, path_of(*source.reset));
     } else {
-      set(plan.settings, "task", source.name);
+      plan.settings.add(option::task, source.name);
     }
     for (std::size_t i = needs_files ? 0 : 1; i < source.checks.size(); ++i)
-      set(plan.settings, "check", path_of(source.checks[i]));
-    for (const std::string& sqlstate : source.expected) set(plan.settings, "expect", sqlstate);
-    if (choices.size() > 1) set(plan.settings, "baseline", "variant=" + choices.back().name);
+      plan.settings.add(option::check, path_of(source.checks[i]));
+    for (const std::string& sqlstate : source.expected) plan.settings.add(option::expect, sqlstate);
+    if (choices.size() > 1) plan.settings.add(option::baseline, "variant=" + choices.back().name);
     for (const Choice& choice : choices) {
-      Settings& own = plan.variants.emplace_back(Request::Variant{choice.name}).settings;
-      set(own, "isolation", choice.isolation);
-      for (const auto& [script, level] : choice.levels) set(own, "level", script + "=" + level);
+      OptionValues& own = plan.variants.emplace_back(Request::Variant{choice.name}).settings;
+      own.add(option::isolation, choice.isolation);
+      for (const auto& [script, level] : choice.levels)
+        own.add(option::level, script + "=" + level);
       for (std::size_t i = 0; needs_files && i < source.scripts.size(); ++i)
-        set(own, "file", fmt::format("{}@{}", script_path(i, choice), source.scripts[i].weight));
+        own.add(option::file,
+                fmt::format("{}@{}", script_path(i, choice), source.scripts[i].weight));
     }
     files_["plan.toml"] = config_text(plan);
   }
@@ -187,11 +169,12 @@ void add_command(const Request& request, const bench::Job& job, results::Explora
   try {
     exploration.command = command_of(
         request, differ_in_level_alone
-                     ? words_for(request.settings, described, choices, job.tasks.size() == 1)
-                     : Strings{"--config", PlanFiles(request.settings, task, choices).write()});
+                     ? words_for(request.unchecked, described, choices, job.tasks.size() == 1)
+                     : Strings{"--config", PlanFiles(request.unchecked, task, choices).write()});
   } catch (const RunError& error) {
-    print_warning(std::string("cannot write the plan that benchmarks the choices: ") +
-                  error.what());
+    print_warning(
+        std::string("cannot write the config file that compares the cost of these levels: ") +
+        error.what());
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../options/settings.hpp"
+#include "../options/request.hpp"
 #include "pgconc/bench/bench.hpp"
 
 namespace pgconc::cli {

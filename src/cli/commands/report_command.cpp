@@ -1,7 +1,6 @@
 #include <filesystem>
 
 #include "../options/criteria.hpp"
-#include "../options/options.hpp"
 #include "commands.hpp"
 #include "output.hpp"
 #include "pgconc/report/history.hpp"
@@ -10,31 +9,27 @@
 namespace pgconc::cli {
 namespace {
 
-Exit report_one(const Settings& settings, const std::string& path, const Output& output) {
+Exit report_one(const OptionValues& settings, const std::string& path, const Output& output) {
   results::Results results = read_results(path);
   const analysis::Criteria criteria = read_criteria(settings, results);
   analysis::assess(results, criteria);
-  const Exit of_output = output.write(results) ? Exit::done : Exit::incomplete;
+  const Exit of_output = output.write(results);
   // To show results is to test nothing.
   if (criteria.requirements.empty() && !criteria.gate) return of_output;
   const Exit of_results = exit_for_results(results);
-  return graver(graver(of_results, exit_for(criteria, results)), of_output);
+  return std::max({of_results, exit_for(criteria, results), of_output});
 }
 
-Exit report_trend(const Settings& settings, const Strings& paths, const Output& output) {
-  Strings for_one_file = gate_options();
-  for_one_file.insert(for_one_file.end(), {"baseline", "require"});
-  for (const std::string& option : for_one_file) {
-    if (settings.has(option))
-      settings.all(option).back().fail("it applies to one file, not a trend");
-  }
+Exit report_trend(const OptionValues& settings, const Strings& paths, const Output& output) {
+  settings.refuse({option::fail_on_regression, option::fail_on_latency, option::fail_on_unmatched,
+                   option::baseline, option::require},
+                  "it applies to one file, not a trend");
   std::vector<analysis::SavedResults> files;
   for (const std::string& path : paths) files.push_back({path, read_results(path)});
   const analysis::Trend trend = analysis::trend_of(files);
-  const bool written = output.write([&](report::Format format, const report::Terminal& terminal) {
+  return output.write([&](report::Format format, const report::Terminal& terminal) {
     return report::render(trend, format, terminal);
   });
-  return written ? Exit::done : Exit::incomplete;
 }
 
 }  // namespace

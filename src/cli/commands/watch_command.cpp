@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "../options/job.hpp"
 #include "../options/target_choice.hpp"
 #include "../terminal/console.hpp"
 #include "../terminal/interrupt.hpp"
@@ -13,10 +12,11 @@
 namespace pgconc::cli {
 
 Exit run_watch(const Request& request) {
-  const Settings& settings = request.settings;
-  const observe::WatchOptions options{read_duration(settings), read_sample_interval(settings)};
+  const OptionValues& settings = request.settings;
+  const observe::WatchOptions options{settings.get(option::duration),
+                                      settings.get(option::sample_interval)};
   if (options.interval == Duration::zero()) {
-    settings.all("sample-interval").back().fail("0 would leave nothing to watch");
+    settings.last(option::sample_interval).fail("0 would leave nothing to watch");
   }
   const Output output(request);
   output.refuse_spec();
@@ -41,8 +41,8 @@ Exit run_watch(const Request& request) {
         options.duration ? "for " + format_duration(*options.duration) : "until Ctrl-C"));
     observe::watch(server.session(), server.target(), options, stop, results);
   }
-  const bool written = Checkpoint(output).finish(results);
-  if (results.complete) return written ? Exit::done : Exit::incomplete;
+  const Exit of_output = Checkpoint(output).finish(results);
+  if (results.complete) return of_output;
   stop.throw_if_requested();
   throw RunError(results.notes.back());
 }

@@ -5,7 +5,7 @@
 #include <CLI/CLI.hpp>
 
 #include "../commands/help.hpp"
-#include "options.hpp"
+#include "config.hpp"
 #include "pgconc/db/target.hpp"
 
 namespace pgconc::cli {
@@ -69,7 +69,7 @@ bool asks_for_help(const Strings& arguments) {
                     command.name.empty() ? "a benchmark" : fmt::format("pgconc {}", command.name)));
   }
   Strings valid = {"--help"};
-  for (const std::string& name : command.options) valid.push_back("--" + name);
+  for (const Option& option : options_of(command.id)) valid.push_back(option.dashed());
   throw UsageError(unknown_name("option", typed, valid));
 }
 
@@ -91,13 +91,11 @@ Request read_options(const Strings& arguments, const Subcommand& command) {
   CLI::App parser;
   parser.set_help_flag();
   parser.allow_extras();
-  std::map<std::string, CLI::Option*> parsed;
-  for (const std::string& name : command.options) {
-    const Option& option = *find_option(name);
-    const std::string spellings = join(spellings_of(option), ",");
-    const bool is_flag = option.value.empty() || option.value == switch_list;
-    parsed[name] = is_flag ? parser.add_flag(spellings) : parser.add_option(spellings);
-    parsed[name]->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  const std::vector<Option> options = options_of(command.id);
+  for (const Option& option : options) {
+    const std::string spellings = join(option.spellings(), ",");
+    (option.needs_value() ? parser.add_option(spellings) : parser.add_flag(spellings))
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   }
   try {
     Strings reversed(arguments.rbegin(), arguments.rend());
@@ -114,12 +112,11 @@ Request read_options(const Strings& arguments, const Subcommand& command) {
     if (!options_ended && is_option(argument)) reject_option(argument, command);
     request.operands.push_back(argument);
   }
-  for (const auto& [name, option] : parsed) {
-    for (const std::string& text : option->results()) {
-      const Given given{text, "--" + name, ""};
-      if (find_option(name)->value.empty() && text != "true" && text != "false")
-        given.fail("takes no value");
-      request.settings.add(name, given);
+  for (const Option& option : options) {
+    for (const std::string& text : parser.get_option(option.dashed())->results()) {
+      request.settings.add(option, text);
+      if (option.is_flag() && text != "true" && text != "false")
+        request.settings.last(option).fail("takes no value");
     }
   }
   return request;
@@ -127,13 +124,15 @@ Request read_options(const Strings& arguments, const Subcommand& command) {
 
 }  // namespace
 
-std::string show_command(const Strings& arguments, const Settings& settings) {
+std::string show_command(const Strings& arguments, const OptionValues& settings) {
   Strings shown = {"pgconc"};
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     std::string argument = arguments[i];
-    if (i > 0 && arguments[i - 1] == "--pass") argument = "***";
-    if (starts_with(argument, "--pass=")) argument = "--pass=***";
-    for (const char* option : {"dsn", "admin-dsn", "dbname", "copy-from"}) {
+    if (i > 0 && arguments[i - 1] == option::pass.dashed()) argument = "***";
+    if (const std::string start = option::pass.dashed() + "="; starts_with(argument, start))
+      argument = start + "***";
+    for (const Option& option :
+         {option::dsn, option::admin_dsn, option::dbname, option::copy_from}) {
       for (const Given& given : settings.all(option)) {
         if (!ends_with(argument, given.text)) continue;
         argument.replace(argument.size() - given.text.size(), given.text.size(),
@@ -148,13 +147,15 @@ std::string show_command(const Strings& arguments, const Settings& settings) {
 Invocation parse_arguments(const Strings& arguments) {
   Strings rest = arguments;
   const Subcommand& command = choose_command(rest);
+  if (contains(rest, "--help-all")) return {&command, {}, whole_help_text()};
   if (asks_for_help(rest)) return {&command, {}, help_text(command)};
-  if (command.own_syntax != nullptr) return {&command, {{}, {}, rest}, std::nullopt};
+  if (command.id == in::pgbench) return {&command, {{}, {}, rest}, std::nullopt};
   if (contains(rest, "--version") || contains(rest, "-V")) return {&command, {}, version_text()};
   reject_loose_switches(rest);
   Request request = read_options(rest, command);
   if (request.operands.size() > command.most_operands) {
-    const bool lacks_database = command.most_operands == 0 && contains(command.options, "dbname");
+    const bool lacks_database =
+        command.most_operands == 0 && (option::dbname.commands & command.id) != 0;
     throw UsageError(fmt::format(
         "unexpected argument '{}'; {}",
         db::without_password(request.operands[command.most_operands]),
@@ -164,15 +165,20 @@ Invocation parse_arguments(const Strings& arguments) {
   if (command.name.empty() && !request.operands.empty()) {
     const std::string& operand = request.operands[0];
     if (to_number(operand) || ends_with(operand, ".sql") || ends_with(operand, ".toml") ||
-        request.settings.has("dbname")) {
+        request.settings.has(option::dbname)) {
       throw UsageError(
           fmt::format("unexpected argument '{}'; a list takes commas and no spaces. Give a script "
                       "with -f, and a config file with --config",
                       db::without_password(operand)));
     }
-    request.settings.add("dbname", {operand, "the database's name", ""});
+    request.settings.add(option::dbname, Given{operand, "the database's name", ""});
   }
   request.command_line = show_command(arguments, request.settings);
+  request = with_config_files(std::move(request));
+  request.unchecked = request.settings;
+  request.settings = request.settings.checked_for(command.id);
+  for (Request::Variant& variant : request.variants)
+    variant.settings = variant.settings.checked_for(command.id);
   return {&command, std::move(request), std::nullopt};
 }
 

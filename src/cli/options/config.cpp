@@ -6,7 +6,6 @@
 #include <filesystem>
 #include <sstream>
 
-#include "options.hpp"
 #include "pgconc/base/files.hpp"
 #include "pgconc/base/list.hpp"
 #include "pgconc/import/import.hpp"
@@ -16,14 +15,6 @@ namespace pgconc::cli {
 namespace {
 
 constexpr std::size_t largest_config = std::size_t{1} << 20U;
-
-/// Options whose values add up. For any other, a list would silently lose all but its last item.
-bool takes_several(const Option& option) {
-  constexpr std::string_view repeatable[] = {"file",      "define",  "output", "check",
-                                             "expect",    "require", "set",    "dsn",
-                                             "admin-dsn", "level",   "at"};
-  return option.value == "LIST" || option.value == switch_list || contains(repeatable, option.name);
-}
 
 /// TOML takes a name with a dot, as auto_explain.sample_rate, for a table within a table.
 std::map<std::string, const toml::node*> entries_of(const toml::table& table) {
@@ -101,29 +92,32 @@ class ConfigReader {
     }
   }
 
-  void read_setting(std::string_view key, const toml::node& node, Settings& settings,
+  void read_setting(std::string_view key, const toml::node& node, OptionValues& settings,
                     bool in_variant) const {
     const std::string name = key == "db" ? "dbname" : replace_all(key, "_", "-");
-    if (!contains(all_options(), name)) fail(node, unknown_name("key", key, all_options()));
+    if (find_option(name) == nullptr) {
+      Strings names;
+      for (const Option& known : options_of(in::pgconc)) names.push_back(known.name);
+      fail(node, unknown_name("key", key, names));
+    }
     const Option& option = *find_option(name);
-    if (name == "config") fail(node, "a config file cannot name another");
-    if (in_variant && !option.in_variant) {
+    if (name == option::config.name) fail(node, "a config file cannot name another");
+    if (in_variant && !option.is(option::per_variant)) {
       fail(node, name + " applies to the whole plan; move it above the first [[variant]]");
     }
     const auto add = [&](const toml::node& from, std::string text) {
-      settings.add(
-          name, {std::move(text), fmt::format("{}: {}", where(from), name), folder_.value_or("")});
+      settings.add(option, Given{std::move(text), fmt::format("{}: {}", where(from), name),
+                                 folder_.value_or("")});
     };
-    if (option.value.empty()) {
+    if (option.is_flag()) {
       if (!node.is_boolean()) fail(node, name + " is true or false");
       add(node, scalar(node));
-    } else if ((name == "define" || name == "set" || name == "level" || name == "at") &&
-               node.is_table()) {
+    } else if (option.is(option::by_name) && node.is_table()) {
       for (const auto& [named, values] : entries_of(*node.as_table()))
-        add(*values, named + "=" + list_of(*values, name == "set"));
+        add(*values, named + "=" + list_of(*values, name == option::set.name));
     } else {
       const std::vector<const toml::node*> items = items_of(node);
-      if (items.size() > 1 && !takes_several(option))
+      if (items.size() > 1 && !option.takes_several())
         fail(node, name + " takes one value, not a list");
       for (const toml::node* item : items) add(*item, scalar(*item));
     }
@@ -169,28 +163,23 @@ class ConfigReader {
 };
 
 Request read_study(const std::string& name) {
-  Strings names;
-  for (const Study& study : studies()) {
-    if (study.name == to_lower(name))
-      return ConfigReader("study " + study.name, std::nullopt).read(study.text);
-    names.push_back(study.name);
-  }
-  throw UsageError(unknown_name("study", name, names));
+  if (const std::optional<Study> study = find_study(to_lower(name)))
+    return ConfigReader("study " + study->name, std::nullopt).read(study->text);
+  throw UsageError(unknown_name("study", name, with_studies({})));
 }
 
-toml::table table_of(const Settings& settings) {
+toml::table table_of(const OptionValues& settings) {
   toml::table table;
-  for (const std::string& name : all_options()) {
-    if (!settings.has(name)) continue;
-    const Option& option = *find_option(name);
+  for (const Option& option : options_of(in::pgconc)) {
+    if (!settings.has(option)) continue;
     toml::array texts;
-    for (const Given& given : settings.all(name)) texts.push_back(given.text);
-    if (option.value.empty()) {
-      table.insert(name, settings.flag(name));
-    } else if (takes_several(option) && texts.size() > 1) {
-      table.insert(name, std::move(texts));
+    for (const Given& given : settings.all(option)) texts.push_back(given.text);
+    if (option.is_flag()) {
+      table.insert(option.name, settings.flag(option));
+    } else if (option.takes_several() && texts.size() > 1) {
+      table.insert(option.name, std::move(texts));
     } else {
-      table.insert(name, settings.all(name).back().text);
+      table.insert(option.name, settings.last(option).text);
     }
   }
   return table;
@@ -214,13 +203,14 @@ std::string config_text(const Request& request) {
 
 Request with_config_files(Request request) {
   std::vector<Request> layers = {request};  // the strongest first
-  if (const std::optional<std::string> path = request.settings.path("config")) {
+  if (const std::optional<std::string> path = request.settings.path(option::config)) {
     const std::string folder = std::filesystem::path(*path).parent_path();
     import::finish_folder(folder);
     layers.push_back(ConfigReader(*path, folder).read(read_text_file(*path, largest_config)));
   }
-  if (auto study = request.settings.over(layers.back().settings).parse("study", read_study)) {
-    layers.push_back(std::move(*study));
+  if (const OptionValues both = request.settings.over(layers.back().settings);
+      both.has(option::study)) {
+    layers.push_back(both.last(option::study).parse(read_study));
   }
   request.settings = {};
   for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
@@ -241,6 +231,18 @@ std::vector<Study> studies() {
     all.push_back({std::filesystem::path(path).stem(), split(text, '\n')[0].substr(2), text});
   }
   return all;
+}
+
+std::optional<Study> find_study(const std::string& name) {
+  for (const Study& study : studies()) {
+    if (study.name == name) return study;
+  }
+  return std::nullopt;
+}
+
+Strings with_studies(Strings names) {
+  for (const Study& study : studies()) add_once(names, study.name);
+  return names;
 }
 
 }  // namespace pgconc::cli

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pgconc/base/embedded.hpp"
-#include "settings.hpp"
+#include "request.hpp"
 
 namespace pgconc::cli {
 
@@ -19,6 +19,9 @@ struct Study {
   std::string_view text;
 };
 std::vector<Study> studies();
+std::optional<Study> find_study(const std::string& name);
+/// `names`, and then those of the studies.
+Strings with_studies(Strings names);
 
 /// Everything in studies/.
 const EmbeddedFiles& study_files();

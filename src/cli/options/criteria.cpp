@@ -2,75 +2,99 @@
 
 #include <fmt/core.h>
 
-#include "../terminal/console.hpp"
-#include "gate_choice.hpp"
 #include "pgconc/analysis/baseline.hpp"
+#include "pgconc/analysis/capacity.hpp"
 #include "pgconc/analysis/precision.hpp"
-#include "pgconc/base/units.hpp"
 #include "pgconc/plan/axis.hpp"
-#include "setting_choice.hpp"
 
 namespace pgconc::cli {
 namespace {
 
 constexpr std::int64_t default_cap = 30;
-constexpr std::int64_t highest_cap = 100'000;
 
-double parse_margin(const std::string& text) {
-  const double margin = parse_percentage(text);
-  if (margin <= 0 || margin >= 1) throw UsageError("it must be above 0% and below 100%");
-  return margin;
-}
-
-std::optional<results::PrecisionGoal> read_goal(const Settings& settings,
+std::optional<results::PrecisionGoal> read_goal(const OptionValues& settings,
                                                 std::int64_t repetitions) {
-  const std::optional<double> margin = settings.parse("precision", parse_margin);
+  const std::optional<double> margin = settings.get(option::precision);
   if (!margin) {
-    if (settings.has("max-repetitions"))
+    if (settings.has(option::max_repetitions))
       throw UsageError("--max-repetitions goes with --precision");
     return std::nullopt;
   }
   const std::int64_t fewest = std::max(repetitions, analysis::fewest_precise_runs);
-  const auto cap = settings.parse("max-repetitions", [&](const std::string& text) {
-    const std::int64_t count = parse_count(text, 1, highest_cap);
-    if (count >= fewest) return count;
-    throw UsageError(fmt::format("{} is below the {} runs that each cell gets", count, fewest));
-  });
-  return results::PrecisionGoal{*margin, cap.value_or(std::max(default_cap, fewest))};
+  const std::int64_t cap =
+      settings.get(option::max_repetitions).value_or(std::max(default_cap, fewest));
+  if (cap < fewest) {
+    settings.last(option::max_repetitions)
+        .fail(fmt::format("{} is below the {} runs that each cell gets", cap, fewest));
+  }
+  return results::PrecisionGoal{*margin, cap};
 }
 
-}  // namespace
-
-std::vector<analysis::Requirement> read_requirements(const Settings& settings) {
+std::vector<analysis::Requirement> read_requirements(const OptionValues& settings) {
   std::vector<analysis::Requirement> all;
-  for (const Given& given : settings.all("require")) {
-    const std::vector<analysis::Requirement> more = given.parse(analysis::parse_requirements);
+  for (const Given& given : settings.all(option::require)) {
+    const std::vector<analysis::Requirement> more = given.parse(option::require.parse);
     all.insert(all.end(), more.begin(), more.end());
   }
   return all;
 }
 
-analysis::Criteria read_criteria(const Settings& settings, const results::Results& results) {
+}  // namespace
+
+std::optional<results::GateRules> read_gate(const OptionValues& settings) {
+  const results::GateRules rules{settings.get(option::fail_on_regression),
+                                 settings.get(option::fail_on_latency),
+                                 settings.flag(option::fail_on_unmatched)};
+  if (!rules.threshold && !rules.latency_threshold && !rules.needs_partners) return std::nullopt;
+  return rules;
+}
+
+analysis::Criteria read_criteria(const OptionValues& settings, const results::Results& results) {
   const auto find = [&](const std::string& name) { return analysis::find_baseline(name, results); };
-  analysis::Criteria criteria{settings.parse("baseline", find), read_requirements(settings),
+  analysis::Criteria criteria{std::nullopt, read_requirements(settings),
                               read_goal(settings, results.environment.repetitions),
                               read_gate(settings)};
+  if (settings.has(option::baseline))
+    criteria.baseline = settings.last(option::baseline).parse(find);
   if (criteria.gate && !criteria.baseline && !results.baseline) {
     throw UsageError(
-        "the --fail-on options need an old side. Name it with --baseline, or use pgconc compare "
+        "the --fail-on options need something to compare with. Name it with --baseline, or use "
+        "pgconc compare "
         "OLD NEW");
   }
   return criteria;
 }
 
-Exit exit_for(const analysis::Criteria& criteria, const results::Results& results) {
-  const Exit gate = criteria.gate ? exit_for(analysis::baseline_gate(results).value()) : Exit::done;
-  if (criteria.requirements.empty() || analysis::meets_requirements(results)) return gate;
-  print_error("REQUIREMENTS MISSED: " + join(results.requirements, ", "));
-  return Exit::check_failed;
+std::optional<bench::Tune> read_tune(const OptionValues& settings) {
+  const std::optional<SettingRange> range = settings.get(option::tune);
+  if (!range) return std::nullopt;
+  const std::string& name = range->name;
+  const Given& given = settings.last(option::tune);
+  if (settings.all(option::tune).size() > 1)
+    given.fail("a search is for one setting; give it once");
+  // It takes the place of a study's or a file's list, but must not hide a slip.
+  for (const Given& set : settings.all(option::set)) {
+    if (set.is_typed() && plan::axis_label(set.parse(option::set.parse).name) == name)
+      set.fail(name + " is being tuned; give it to --set or to --tune");
+  }
+  const bool is_capacity = plan::axis_named(name).is(plan::Axis::sizes_load);
+  if (is_capacity) {
+    if (name != "scale" && !settings.has(option::require))
+      given.fail("say what each load must meet, as in --require 'p99<50ms'");
+    const Option searched = option_of(plan::axis_named(name));
+    if (settings.has(searched) && settings.last(searched).is_typed())
+      given.fail(fmt::format("{0} is being searched; remove --{0}", name));
+    if (settings.has(option::precision)) given.fail("a search for capacity takes no --precision");
+  }
+  const auto accepts = [is_capacity,
+                        requirements = read_requirements(settings)](const results::Cell& cell) {
+    return is_capacity ? analysis::shortfall_of(cell, requirements).empty()
+                       : analysis::compliance_of(cell, requirements).ok;
+  };
+  return bench::Tune{name, range->low, range->high, accepts};
 }
 
-std::unique_ptr<bench::Strategy> choose_strategy(const Settings& settings,
+std::unique_ptr<bench::Strategy> choose_strategy(const OptionValues& settings,
                                                  bench::Options& options) {
   std::optional<bench::Tune> tune = read_tune(settings);
   auto strategy = std::make_unique<bench::Strategy>();

@@ -5,7 +5,6 @@
 #include "../terminal/console.hpp"
 #include "pgconc/base/list.hpp"
 #include "pgconc/db/explicit_target.hpp"
-#include "setting_choice.hpp"
 #include "target_choice.hpp"
 
 namespace pgconc::cli {
@@ -13,17 +12,17 @@ namespace {
 
 /// Those of -D. The file is loaded once for all cells, so it gets only what they all agree on.
 lab::ScriptVariables psql_variables(const Request& request) {
-  std::vector<const Settings*> all;
-  for (const Request::Variant& variant : request.variants) all.push_back(&variant.settings);
-  if (all.empty()) all.push_back(&request.settings);
+  const std::vector<Request::Variant> all = request.parts();
   std::map<std::string, Strings> values;
-  for (const Settings* settings : all) {
-    Axes axes;
-    read_named_axes(*settings, axes);
+  for (const Request::Variant& part : all) {
+    std::map<std::string, std::vector<plan::AxisValue>> axes;
+    for (const Given& given : part.settings.all(option::define)) {
+      const NamedAxis axis = given.parse(option::define.parse);
+      axes[axis.name] = axis.values;
+    }
     for (const auto& [axis, list] : axes) {
-      const std::optional<std::string> name = plan::variable_of(axis);
-      if (!name) continue;
-      for (const plan::AxisValue& value : list) values[*name].push_back(plan::to_text(value));
+      for (const plan::AxisValue& value : list)
+        values[plan::axis_label(axis)].push_back(plan::to_text(value));
     }
   }
   lab::ScriptVariables variables;
@@ -40,11 +39,11 @@ std::string load_path(const Given& given) {
 }
 
 std::shared_ptr<lab::DataSource> read_data_source(const Request& request) {
-  const Settings& settings = request.settings;
-  const bool is_file = settings.has("load");
-  const std::vector<Given>& all = settings.all(is_file ? "load" : "copy-from");
+  const OptionValues& settings = request.settings;
+  const bool is_file = settings.has(option::load);
+  const std::vector<Given>& all = settings.all(is_file ? option::load : option::copy_from);
   const Given& given = all.back();
-  if (is_file && settings.has("copy-from")) given.fail("give this or --copy-from, not both");
+  if (is_file && settings.has(option::copy_from)) given.fail("give this or --copy-from, not both");
   if (all.size() > 1)
     given.fail(is_file ? "give it once; a script can include others with \\ir" : "give it once");
   // An unset shell variable must not quietly become libpq's default database.
@@ -58,10 +57,10 @@ std::shared_ptr<lab::DataSource> read_data_source(const Request& request) {
     if (text.find("://") != std::string::npos ||
         db::without_password(text).find("***") != std::string::npos)
       throw UsageError("this names a database; give it to --copy-from");
-    for (const char* option : {"file", "setup", "reset", "check"}) {
+    for (const Option& option : {option::file, option::setup, option::reset, option::check}) {
       for (const Given& other : settings.all(option)) {
         if (text == "-" && other.text == "-")
-          throw UsageError(fmt::format("standard input cannot also be read by --{}", option));
+          throw UsageError(fmt::format("standard input cannot also be read by --{}", option.name));
       }
     }
     return lab::data_from_file(load_path(given), psql_variables(request));
@@ -70,30 +69,28 @@ std::shared_ptr<lab::DataSource> read_data_source(const Request& request) {
 
 }  // namespace
 
-bool wants_private_copy(const Settings& settings) {
-  return settings.has("load") || settings.has("copy-from");
+bool wants_private_copy(const OptionValues& settings) {
+  return settings.has(option::load) || settings.has(option::copy_from);
 }
 
-std::vector<site::ServerOptions> choose_servers_with_data(const Request& request) {
-  Settings settings = request.settings;
-  if (!wants_private_copy(settings)) return choose_servers(settings);
-  if (settings.has("admin-dsn")) {
-    settings.all("admin-dsn")
-        .back()
-        .fail(
-            "a private copy cannot be reached through a pooler. Give --dsn a direct connection to "
-            "the server, and remove this option");
-  }
+std::vector<site::ServerOptions> choose_servers_with_data(const Request& request,
+                                                          bool ignores_environment) {
+  const OptionValues& settings = request.settings;
+  if (!wants_private_copy(settings)) return choose_servers(settings, ignores_environment);
+  settings.refuse(
+      {option::admin_dsn},
+      "a private copy cannot be reached through a pooler. Give --dsn a direct connection to "
+      "the server, and remove this option");
   const std::shared_ptr<lab::DataSource> source = read_data_source(request);
-  if (settings.has("reset")) print_warning("--reset is not run, since every run gets a fresh copy");
+  if (settings.has(option::reset))
+    print_warning("--reset is not run, since every run gets a fresh copy");
   // PGHOST and the like then describe the source, whose server must get no load unasked.
-  if (settings.has("copy-from") && !first_target_option(settings))
-    settings.add("local", {"true", "--copy-from", ""});
-  std::vector<site::ServerOptions> servers = choose_servers(settings);
+  const bool is_local = ignores_environment || settings.has(option::copy_from);
+  std::vector<site::ServerOptions> servers = choose_servers(settings, is_local);
   for (site::ServerOptions& server : servers) {
     if (server.target) server.target = db::made_explicit(*server.target);
     server.copy.source = source;
-    server.copy.keep = settings.flag("keep-schema");
+    server.copy.keep = settings.flag(option::keep_schema);
   }
   // Even for a user's server a throwaway cluster may be started, to run a script in.
   db::forget_environment();
@@ -115,16 +112,17 @@ void follow_load(site::ServerOptions& server, bench::Listener& listener, Strings
   };
 }
 
-Strings data_arguments(const Request& request) {
-  const Settings& settings = request.settings;
-  if (const std::optional<std::string> dsn = settings.text("copy-from"))
-    return {"--copy-from", db::without_password(*dsn)};
-  if (!settings.has("load")) return {};
-  Strings arguments = {"--load", load_path(settings.all("load").back())};
+Strings server_arguments(const Request& request) {
+  const OptionValues& settings = request.settings;
+  Strings words = target_arguments(settings);
+  if (const std::optional<std::string> dsn = settings.text(option::copy_from))
+    words.insert(words.end(), {option::copy_from.dashed(), db::without_password(*dsn)});
+  if (!settings.has(option::load)) return words;
+  words.insert(words.end(), {option::load.dashed(), load_path(settings.last(option::load))});
   for (const auto& [name, value] : psql_variables(request)) {
-    if (value) arguments.insert(arguments.end(), {"--define", name + "=" + as_item(*value)});
+    if (value) words.insert(words.end(), {option::define.dashed(), name + "=" + as_item(*value)});
   }
-  return arguments;
+  return words;
 }
 
 }  // namespace pgconc::cli

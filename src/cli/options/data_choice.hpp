@@ -1,16 +1,17 @@
 #pragma once
 
 #include "pgconc/bench/bench.hpp"
-#include "settings.hpp"
+#include "request.hpp"
 
 namespace pgconc::cli {
 
 /// Whether --load or --copy-from asks for a private copy.
-bool wants_private_copy(const Settings& settings);
+bool wants_private_copy(const OptionValues& settings);
 
 /// As `choose_servers`, with the data of --load or --copy-from for each. Reads none of that data
 /// yet.
-std::vector<site::ServerOptions> choose_servers_with_data(const Request& request);
+std::vector<site::ServerOptions> choose_servers_with_data(const Request& request,
+                                                          bool ignores_environment = false);
 
 /// Each run of a private copy is both the first and the last on its tables.
 void fit_to_private_copy(workloads::TaskSource& task);
@@ -18,7 +19,7 @@ void fit_to_private_copy(workloads::TaskSource& task);
 /// Has the server's copy tell `listener`, which must outlive the server, how its load goes.
 void follow_load(site::ServerOptions& server, bench::Listener& listener, Strings& notes);
 
-/// The options that would choose the same data again, without passwords.
-Strings data_arguments(const Request& request);
+/// The options that would choose the same server and data again, without passwords.
+Strings server_arguments(const Request& request);
 
 }  // namespace pgconc::cli

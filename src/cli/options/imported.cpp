@@ -9,16 +9,16 @@
 namespace pgconc::cli {
 namespace {
 
-std::vector<import::OmittedOperation> untested_by_config(const Settings& settings) {
-  if (!settings.has("config") || !settings.has("file")) return {};
-  const Given& script = settings.all("file").front();
-  return script.origin == "--file" ? std::vector<import::OmittedOperation>()
-                                   : import::read_left_out(script.folder);
+std::vector<import::OmittedOperation> untested_by_config(const OptionValues& settings) {
+  if (!settings.has(option::config) || !settings.has(option::file)) return {};
+  const Given& script = settings.all(option::file).front();
+  return script.is_typed() ? std::vector<import::OmittedOperation>()
+                           : import::read_left_out(script.folder);
 }
 
 }  // namespace
 
-std::vector<LeftOut> left_out_by_import(const Settings& settings) {
+std::vector<LeftOut> left_out_by_import(const OptionValues& settings) {
   std::vector<LeftOut> left_out;
   for (const import::OmittedOperation& each : untested_by_config(settings)) {
     const std::string count =
@@ -29,18 +29,18 @@ std::vector<LeftOut> left_out_by_import(const Settings& settings) {
   return left_out;
 }
 
-std::optional<std::string> note_of_left_out(const Settings& settings) {
+std::optional<std::string> note_of_left_out(const OptionValues& settings) {
   const std::vector<import::OmittedOperation> untested = untested_by_config(settings);
   if (untested.empty()) return std::nullopt;
   std::int64_t missing = 0;
   for (const import::OmittedOperation& each : untested) missing += each.transactions;
   std::int64_t all = missing;
-  for (const Given& script : settings.all("file")) {
+  for (const Given& script : settings.all(option::file)) {
     const std::int64_t weight = to_integer(split(script.text, '@').back()).value_or(1);
     all += std::clamp<std::int64_t>(weight, 0, 1'000'000'000);
   }
   const std::string list =
-      std::filesystem::path(settings.all("file").front().folder) / import::left_out_name;
+      std::filesystem::path(settings.all(option::file).front().folder) / import::left_out_name;
   if (missing == 0)
     return fmt::format("this may be only part of the application's load; {} says why", list);
   return fmt::format(

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pgconc/bench/bench.hpp"
-#include "settings.hpp"
+#include "request.hpp"
 
 /// What a run owes to scripts that `pgconc import` wrote, and the user did not.
 namespace pgconc::cli {
@@ -14,10 +14,10 @@ struct LeftOut {
 /// The application's operations that the scripts of `--config FOLDER/pgconc.toml` do not cover,
 /// less those that the user has deleted from the list. Empty if `-f` or `--task` replaces those
 /// scripts. Throws `UsageError` for a list that cannot be read.
-std::vector<LeftOut> left_out_by_import(const Settings& settings);
+std::vector<LeftOut> left_out_by_import(const OptionValues& settings);
 
 /// For a benchmark: how much that is. Nothing if it is none.
-std::optional<std::string> note_of_left_out(const Settings& settings);
+std::optional<std::string> note_of_left_out(const OptionValues& settings);
 
 /// One of the job's scripts that an import wrote, if any is.
 std::optional<std::string> first_imported_script(const bench::Job& job);

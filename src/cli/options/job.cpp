@@ -10,70 +10,75 @@
 #include "criteria.hpp"
 #include "data_choice.hpp"
 #include "imported.hpp"
-#include "log_choice.hpp"
-#include "pgconc/base/units.hpp"
+#include "pgconc/base/files.hpp"
 #include "pgconc/bench/environment.hpp"
 #include "pgconc/plan/axis.hpp"
 #include "pgconc/workloads/script_levels.hpp"
 #include "pgconc/workloads/setup_file.hpp"
-#include "setting_choice.hpp"
 #include "target_choice.hpp"
 #include "task_choice.hpp"
 
 namespace pgconc::cli {
 namespace {
 
-/// Every JSON reader keeps a whole number exact up to here.
-constexpr std::int64_t largest_seed = (std::int64_t{1} << 53) - 1;
-
 constexpr Duration usual_probe = std::chrono::seconds(3);
 
-auto count_from(std::int64_t low, std::int64_t high) {
-  return [=](const std::string& text) { return parse_count(text, low, high); };
-}
-
-Duration parse_positive_duration(const std::string& text) {
-  const Duration duration = parse_duration(text);
-  if (duration <= Duration::zero()) throw UsageError("the time must be above zero");
-  return duration;
-}
-
-plan::Limits read_limits(const Settings& settings) {
-  if (settings.has("transactions") && settings.has("duration")) {
+plan::Limits read_limits(const OptionValues& settings) {
+  if (settings.has(option::transactions) && settings.has(option::duration)) {
     throw UsageError("a run ends after --transactions or after --duration; give one of them");
   }
-  if (settings.has("rate") && !settings.has("transactions") && !settings.has("duration")) {
+  if (settings.has(option::rate) && !settings.has(option::transactions) &&
+      !settings.has(option::duration)) {
     throw UsageError("--rate needs a length: add --duration 30s, or --transactions");
   }
   plan::Limits limits;
-  limits.transactions =
-      settings.parse("transactions", count_from(1, 1'000'000'000'000)).value_or(1);
-  limits.duration = read_duration(settings);
+  limits.transactions = settings.get(option::transactions).value_or(1);
+  limits.duration = settings.get(option::duration);
   if (const std::optional<bench::Tune> tune = read_tune(settings);
       tune && !limits.duration && plan::axis_named(tune->setting).is(plan::Axis::sizes_load)) {
-    if (tune->setting == "rate" && settings.has("transactions"))
-      throw UsageError("--tune rate needs runs by time, to see a backlog grow; use --duration");
-    if (tune->setting != "scale" && !settings.has("transactions")) limits.duration = usual_probe;
+    if (tune->setting == "rate" && settings.has(option::transactions))
+      throw UsageError(
+          "--tune rate needs --duration in place of --transactions, to see whether the server "
+          "falls behind");
+    if (tune->setting != "scale" && !settings.has(option::transactions))
+      limits.duration = usual_probe;
   }
-  limits.warmup = settings.parse("warmup", parse_duration).value_or(Duration::zero());
+  limits.warmup = settings.get(option::warmup).value_or(Duration::zero());
   if (limits.warmup > Duration::zero() && !limits.duration) {
     throw UsageError("--warmup goes with --duration");
   }
-  limits.max_tries = settings.parse("max-tries", count_from(0, 1'000'000'000)).value_or(0);
-  limits.deadline = settings.parse("deadline", parse_positive_duration);
-  limits.reconnect_wait = settings.parse("reconnect-wait", parse_seconds);
+  limits.max_tries = settings.get(option::max_tries).value_or(0);
+  limits.deadline = settings.get(option::deadline);
+  limits.reconnect_wait = settings.get(option::reconnect_wait);
   return limits;
 }
 
-Axes read_axes(const Settings& settings) {
+bool is_event_script(const std::string& what) {
+  return what != "none" && !plan::PlannedEvent{{}, what}.is_failure();
+}
+
+Axes read_axes(const OptionValues& settings) {
   Axes axes;
   for (const plan::Axis& axis : plan::axes()) {
-    const std::string name(axis.name);
-    for (const Given& item : settings.items(axis.option_name())) {
-      for (const plan::AxisValue& value : item.parse(axis.parse)) add_once(axes[name], value);
+    if (const Option option = option_of(axis); settings.has(option))
+      axes[std::string(axis.name)] = settings.axis_values(option);
+  }
+  // The last list for each name counts.
+  for (const TypedOption<NamedAxis>& option : {option::define, option::set, option::level}) {
+    for (const Given& given : settings.all(option)) {
+      const NamedAxis axis = given.parse(option.parse);
+      axes[axis.name] = axis.values;
     }
   }
-  read_named_axes(settings, axes);
+  for (const Given& given : settings.all(option::at)) {
+    NamedAxis event = given.parse(option::at.parse);
+    for (plan::AxisValue& value : event.values) {
+      if (const std::string what = plan::to_text(value); is_event_script(what))
+        value = Given{what, given.origin, given.folder}.path();
+    }
+    if (!axes.emplace(event.name, event.values).second)
+      given.fail("two events have this time; a list, as in 5s=a.sql,b.sql, compares them");
+  }
   return axes;
 }
 
@@ -85,7 +90,7 @@ std::set<std::string> read_event_scripts(const Axes& axes, const std::set<std::s
     for (const plan::AxisValue& value :
          starts_with(axis, plan::at_prefix) ? values : std::vector<plan::AxisValue>()) {
       const std::string what = plan::to_text(value);
-      if (what == "none" || plan::PlannedEvent{{}, what}.is_failure()) continue;
+      if (!is_event_script(what)) continue;
       const auto script =
           job.event_scripts.try_emplace(what, read_event_script({what, "--at", ""}), defined).first;
       variables.merge(script->second.entry(0).variables);
@@ -151,15 +156,15 @@ void refuse_unknown_scripts(const std::vector<plan::Product>& products) {
 /// With no terminal to ask on, a warning has to do for scripts that the user wrote. Nobody may have
 /// read those of an import, so they need a yes.
 void require_consent(const Request& request, const site::ServerOptions& server, bench::Job& job) {
-  const Settings& settings = request.settings;
-  if (settings.flag("yes")) return;
+  const OptionValues& settings = request.settings;
+  if (settings.flag(option::yes)) return;
   const std::optional<std::string> imported = first_imported_script(job);
   std::optional<std::string> refusal;
   if (imported && server.target && !job.options.private_copy) {
     refusal = fmt::format(
         "{} is from pgconc import, and would replay the application's statements on your own "
-        "tables "
-        "on {}. To use a private copy, give --load DUMP or --copy-from DSN. To change your own "
+        "tables on {}. To use a private copy, give --load DUMP or --copy-from DSN. To change your "
+        "own "
         "tables, add --yes",
         *imported, server.target->name());
     // This does not wait for a write to be foreseen, since a query may lock rows or hide one. With
@@ -167,8 +172,8 @@ void require_consent(const Request& request, const site::ServerOptions& server, 
     const auto lacks_setup = [](const workloads::Task& task) {
       return !task.source.built_in && !task.source.setup;
     };
-    if ((isatty(STDIN_FILENO) != 1 || isatty(STDERR_FILENO) != 1) && !settings.flag("dry-run") &&
-        !settings.flag("test-connection") &&
+    if ((isatty(STDIN_FILENO) != 1 || isatty(STDERR_FILENO) != 1) &&
+        !settings.flag(option::dry_run) && !settings.flag(option::test_connection) &&
         std::any_of(job.tasks.begin(), job.tasks.end(), lacks_setup)) {
       throw UsageError(*refusal);
     }
@@ -180,20 +185,17 @@ void require_consent(const Request& request, const site::ServerOptions& server, 
   };
 }
 
-bench::Options read_options(const Settings& settings) {
-  bench::Options options;
-  options.repetitions =
-      settings.parse("repetitions", count_from(1, 100'000)).value_or(options.repetitions);
-  options.seed =
-      settings.parse("seed", count_from(0, largest_seed)).value_or(std::random_device()());
-  options.schema = schema_name(settings);
-  options.schema_was_named = settings.has("schema");
-  options.keep_schema = settings.flag("keep-schema");
-  options.private_copy = wants_private_copy(settings);
-  options.sample_interval = read_sample_interval(settings);
-  options.per_statement = settings.flag("per-statement");
-  options.log = read_log(settings);
-  return options;
+/// The options that explore shares.
+bench::Job begin_job(const Request& request) {
+  const OptionValues& settings = request.settings;
+  bench::Job job;
+  job.processes = request.processes;
+  job.options.seed = settings.get(option::seed).value_or(std::random_device()());
+  job.options.schema = schema_name(settings);
+  job.options.schema_was_named = settings.has(option::schema);
+  job.options.keep_schema = settings.flag(option::keep_schema);
+  job.options.private_copy = wants_private_copy(settings);
+  return job;
 }
 
 /// One with no rows, and none of psql's commands, does work as a set-up.
@@ -207,50 +209,7 @@ void warn_of_dumps(const bench::Job& job) {
   for (const std::string& name : dumps) print_warning(workloads::say_dump_needs_load(name));
 }
 
-}  // namespace
-
-Duration parse_seconds(const std::string& text) {
-  return parse_positive_duration(to_number(trim(text)) ? text + "s" : text);
-}
-
-std::optional<Duration> read_duration(const Settings& settings) {
-  return settings.parse("duration", parse_seconds);
-}
-
-std::optional<Duration> read_progress_interval(const Settings& settings) {
-  return settings.parse("progress", [](const std::string& text) {
-    const Duration interval = parse_seconds(text);
-    if (interval < std::chrono::milliseconds(100)) throw UsageError("give at least 0.1 seconds");
-    return interval;
-  });
-}
-
-std::optional<Duration> read_sample_interval(const Settings& settings) {
-  return settings.parse("sample-interval", [](const std::string& text) {
-    const Duration interval = parse_duration(text);
-    if (interval != Duration::zero() &&
-        (interval < std::chrono::milliseconds(1) || interval > std::chrono::hours(1))) {
-      throw UsageError("give a time from 1ms to 1h, or 0 for no sampling");
-    }
-    return interval;
-  });
-}
-
-bench::Job make_job(const Request& request, const std::vector<site::ServerOptions>& servers) {
-  bench::Job job;
-  job.options = read_options(request.settings);
-  job.strategy = choose_strategy(request.settings, job.options);
-  job.processes = request.processes;
-  std::vector<plan::Product> products;
-  if (request.variants.empty()) products.push_back(read_product({"", request.settings}, job));
-  for (const Request::Variant& variant : request.variants)
-    products.push_back(read_product(variant, job));
-  for (plan::Product& product : products) {
-    for (const site::ServerOptions& server : servers) {
-      if (!server.label.empty())
-        product.axes[std::string(plan::target_axis)].emplace_back(server.label);
-    }
-  }
+void plan_job(const Request& request, const std::vector<plan::Product>& products, bench::Job& job) {
   refuse_unknown_scripts(products);
   job.plan = job.strategy->make_plan(products, bench::available_cores());
   for (plan::PlannedCell& cell : job.plan.cells) {
@@ -261,8 +220,55 @@ bench::Job make_job(const Request& request, const std::vector<site::ServerOption
   }
   if (job.most_connections() == 0) throw UsageError(job.plan.cells.front().skip_reason);
   // The file of --load may read any variable.
-  if (!request.settings.has("load")) warn_of_unused(products);
+  if (!request.settings.has(option::load)) warn_of_unused(products);
   warn_of_dumps(job);
+}
+
+}  // namespace
+
+std::optional<bench::TransactionLogOptions> read_log(const OptionValues& settings) {
+  if (!settings.flag(option::log)) {
+    settings.refuse({option::log_prefix, option::sampling_rate, option::aggregate_interval},
+                    "this needs --log");
+    return std::nullopt;
+  }
+  if (settings.has(option::sampling_rate) && settings.has(option::aggregate_interval))
+    throw UsageError(
+        "--aggregate-interval counts every transaction, so it takes no --sampling-rate");
+  bench::TransactionLogOptions log;
+  log.prefix = settings.path(option::log_prefix).value_or(log.prefix);
+  log.sampling_rate = settings.get(option::sampling_rate).value_or(1);
+  log.interval = settings.get(option::aggregate_interval);
+  check_writable(log.prefix + ".PID");
+  return log;
+}
+
+bench::Job make_explore_job(const Request& request, std::int64_t connections) {
+  bench::Job job = begin_job(request);
+  job.options.sample_interval = Duration::zero();
+  plan::Product product = read_product({"", request.settings}, job);
+  product.axes["threads"] = product.axes["connections"] = {connections};
+  plan_job(request, {product}, job);
+  return job;
+}
+
+bench::Job make_job(const Request& request, const std::vector<site::ServerOptions>& servers) {
+  const OptionValues& settings = request.settings;
+  bench::Job job = begin_job(request);
+  job.options.repetitions = settings.get(option::repetitions).value_or(job.options.repetitions);
+  job.options.sample_interval = settings.get(option::sample_interval);
+  job.options.per_statement = settings.flag(option::per_statement);
+  job.options.log = read_log(settings);
+  job.strategy = choose_strategy(settings, job.options);
+  std::vector<plan::Product> products;
+  for (const Request::Variant& part : request.parts()) products.push_back(read_product(part, job));
+  for (plan::Product& product : products) {
+    for (const site::ServerOptions& server : servers) {
+      if (!server.label.empty())
+        product.axes[std::string(plan::target_axis)].emplace_back(server.label);
+    }
+  }
+  plan_job(request, products, job);
   require_consent(request, servers.front(), job);
   job.processes->take_on(job, servers);
   return job;

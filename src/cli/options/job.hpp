@@ -1,18 +1,20 @@
 #pragma once
 
 #include "pgconc/bench/bench.hpp"
-#include "settings.hpp"
+#include "request.hpp"
 
+/// None of these needs a server. All throw `UsageError`.
 namespace pgconc::cli {
 
-/// Reads and checks everything that a benchmark needs, without a server. Throws `UsageError`.
+using Axes = std::map<std::string, std::vector<plan::AxisValue>>;
+
+/// Reads and checks everything that a benchmark needs.
 bench::Job make_job(const Request& request, const std::vector<site::ServerOptions>& servers);
 
-/// `--duration`, `--progress` and `--sample-interval`, if given. These throw `UsageError`.
-std::optional<Duration> read_progress_interval(const Settings& settings);
-/// As in pgbench, a bare number is in seconds.
-Duration parse_seconds(const std::string& text);
-std::optional<Duration> read_duration(const Settings& settings);
-std::optional<Duration> read_sample_interval(const Settings& settings);
+/// The scripts, set-up and levels that explore is to work on, with so many connections.
+bench::Job make_explore_job(const Request& request, std::int64_t connections);
+
+/// --log and the options that go with it.
+std::optional<bench::TransactionLogOptions> read_log(const OptionValues& settings);
 
 }  // namespace pgconc::cli

@@ -5,8 +5,6 @@
 #include <filesystem>
 
 #include "../terminal/console.hpp"
-#include "pgconc/base/list.hpp"
-#include "pgconc/base/units.hpp"
 #include "pgconc/bench/bench.hpp"
 #include "pgconc/plan/axis.hpp"
 #include "target_labels.hpp"
@@ -24,83 +22,81 @@ db::Target target_named(const std::vector<Given>& names) {
   return target;
 }
 
-db::Target read_target(const Settings& settings, const Given* dsn) {
-  std::vector<Given> names = settings.all("dbname");
+db::Target read_target(const OptionValues& settings, const Given* dsn) {
+  std::vector<Given> names = settings.all(option::dbname);
   if (dsn != nullptr) names.insert(names.begin(), *dsn);
   db::Target target = target_named(names);
-  for (const Given& port : settings.items("port")) {
-    port.parse([](const std::string& text) { return parse_count(text, 1, 65535); });
-  }
-  for (const Given& host : settings.all("host")) {
-    // Messages show a host's name, and this one may hold a password.
-    if (host.text.find("://") != std::string::npos) host.fail("this is a URI; give it to --dsn");
-  }
-  for (const auto& [option, keyword] :
-       {std::pair("host", "host"), {"port", "port"}, {"user", "user"}, {"pass", "password"}}) {
+  for (const auto& [option, keyword] : {std::pair<Option, const char*>(option::host, "host"),
+                                        {option::port, "port"},
+                                        {option::user, "user"},
+                                        {option::pass, "password"}}) {
     if (const std::optional<std::string> value = settings.text(option)) target.set(keyword, *value);
   }
   return target;
 }
 
-void add_admin_targets(const Settings& settings, std::vector<site::ServerOptions>& servers) {
-  const std::vector<Given>& given = settings.all("admin-dsn");
+void add_admin_targets(const OptionValues& settings, std::vector<site::ServerOptions>& servers) {
+  const std::vector<Given>& given = settings.all(option::admin_dsn);
   if (given.empty()) return;
-  if (!servers.front().target) given.back().fail("name the load's own way in too, with --dsn");
+  if (!servers.front().target)
+    given.back().fail("also give --dsn, which is where the load connects");
   if (given.size() != servers.size())
     given.back().fail("give one for each --dsn, in the same order");
   for (std::size_t i = 0; i < servers.size(); ++i) servers[i].admin = target_named({given[i]});
 }
 
 /// A folder's name may hold a comma.
-Strings installations(const Settings& settings) {
+Strings installations(const OptionValues& settings) {
   std::error_code error;
-  const std::optional<std::string> whole = settings.path("pg-bin");
-  if (settings.all("pg-bin").size() == 1 &&
+  const std::optional<std::string> whole = settings.path(option::pg_bin);
+  if (settings.all(option::pg_bin).size() == 1 &&
       std::filesystem::is_directory(whole.value_or(""), error))
     return {*whole};
   Strings folders;
-  for (const Given& item : settings.items("pg-bin")) folders.push_back(item.path());
+  for (const Given& item : settings.items(option::pg_bin)) folders.push_back(item.path());
   return folders;
 }
 
-[[noreturn]] void refuse_for_own_server(const Given& given, const Settings& settings) {
+std::string needs_throwaway(const OptionValues& settings) {
   const std::optional<std::string> named = first_target_option(settings);
-  given.fail(
-      named ? fmt::format("this is for the throwaway cluster, so it cannot go with --{}", *named)
-            : "this is for the throwaway cluster, but PGHOST or the like names a server; add "
-              "--local");
+  return named ? fmt::format("this is for the throwaway cluster, so it cannot go with --{}", *named)
+               : "this is for the throwaway cluster, but PGHOST or a similar variable names a "
+                 "server; add "
+                 "--local";
 }
 
 }  // namespace
 
-std::optional<std::string> first_target_option(const Settings& settings) {
-  for (const char* option : {"dsn", "host", "port", "user", "pass", "dbname"}) {
-    if (settings.has(option)) return option;
+std::optional<std::string> first_target_option(const OptionValues& settings) {
+  for (const Option& option : std::vector<Option>{option::dsn, option::host, option::port,
+                                                  option::user, option::pass, option::dbname}) {
+    if (settings.has(option)) return option.name;
   }
   return std::nullopt;
 }
 
-std::vector<site::ServerOptions> choose_servers(const Settings& settings) {
+std::vector<site::ServerOptions> choose_servers(const OptionValues& settings,
+                                                bool ignores_environment) {
   const std::optional<std::string> named = first_target_option(settings);
-  if (named && settings.flag("local")) {
+  if (named && settings.flag(option::local)) {
     throw UsageError(
         fmt::format("--local starts a throwaway cluster, so it cannot go with --{}", *named));
   }
   std::vector<site::ServerOptions> servers;
-  if (settings.flag("local") || (!named && !db::environment_names_target())) {
+  if (settings.flag(option::local) ||
+      (!named && (ignores_environment || !db::environment_names_target()))) {
     const Strings ignored = db::forget_environment();
     for (const std::string& folder : installations(settings))
       servers.emplace_back().cluster.programs = folder;
     if (servers.empty()) servers.emplace_back();
     for (site::ServerOptions& server : servers) {
-      server.cluster.parent = settings.path("data-dir");
+      server.cluster.parent = settings.path(option::data_dir);
       server.ignored_variables = ignored;
     }
   } else {
-    for (const char* option : {"pg-bin", "data-dir"}) {
-      if (settings.has(option)) refuse_for_own_server(settings.all(option).back(), settings);
-    }
-    for (const Given& dsn : settings.all("dsn")) servers.push_back({read_target(settings, &dsn)});
+    settings.refuse({option::pg_bin, option::data_dir}, needs_throwaway(settings));
+    for (const Given& dsn : settings.all(option::dsn))
+      servers.push_back({read_target(settings, &dsn)});
     if (servers.empty()) servers.push_back({read_target(settings, nullptr)});
   }
   add_admin_targets(settings, servers);
@@ -108,40 +104,34 @@ std::vector<site::ServerOptions> choose_servers(const Settings& settings) {
   return servers;
 }
 
-site::ServerOptions choose_server(const Settings& settings) {
+site::ServerOptions choose_server(const OptionValues& settings) {
   std::vector<site::ServerOptions> servers = choose_servers(settings);
-  if (servers.size() > 1) {
-    settings.all(servers.front().target ? "dsn" : "pg-bin")
-        .back()
-        .fail("this command takes one server");
-  }
+  if (servers.size() > 1)
+    settings.refuse({option::dsn, option::pg_bin}, "this command takes one server");
   return std::move(servers.front());
 }
 
 void refuse_cluster_axes(const Request& request) {
-  std::vector<const Settings*> all;
-  for (const Request::Variant& variant : request.variants) all.push_back(&variant.settings);
-  if (all.empty()) all.push_back(&request.settings);
-  for (const Settings* settings : all) {
-    for (const Given& given : settings->all("at")) {
-      for (const std::string& what : split_list(given.text.substr(given.text.find('=') + 1))) {
-        if (plan::PlannedEvent{{}, what}.is_failure())
-          refuse_for_own_server(given, request.settings);
+  for (const Request::Variant& part : request.parts()) {
+    for (const Given& given : part.settings.all(option::at)) {
+      for (const plan::AxisValue& what : given.parse(option::at.parse).values) {
+        if (plan::PlannedEvent{{}, plan::to_text(what)}.is_failure())
+          given.fail(needs_throwaway(request.settings));
       }
     }
     for (const plan::Axis& axis : plan::axes()) {
-      for (const Given& item : settings->items(axis.option_name())) {
+      for (const Given& item : part.settings.items(option_of(axis))) {
         if (axis.is(plan::Axis::needs_throwaway) &&
             !axis.is_default(item.parse(axis.parse).front()))
-          refuse_for_own_server(item, request.settings);
+          item.fail(needs_throwaway(request.settings));
       }
     }
   }
 }
 
-void confirm_server(const Settings& settings, const site::ServerOptions& server,
+void confirm_server(const OptionValues& settings, const site::ServerOptions& server,
                     std::string_view action) {
-  if (!server.target || first_target_option(settings) || settings.flag("yes") ||
+  if (!server.target || first_target_option(settings) || settings.flag(option::yes) ||
       server.target->is_on_this_machine()) {
     return;
   }
@@ -152,36 +142,26 @@ void confirm_server(const Settings& settings, const site::ServerOptions& server,
                    "; add --yes to use it, or --local for a benchmark on a throwaway cluster");
 }
 
-Strings target_arguments(const Settings& settings) {
+Strings target_arguments(const OptionValues& settings) {
   Strings arguments;
-  if (settings.flag("local")) arguments.emplace_back("--local");
-  for (const std::string option : {"dsn", "admin-dsn"}) {
-    for (const Given& dsn : settings.all(option)) {
-      arguments.insert(arguments.end(), {"--" + option, db::without_password(dsn.text)});
-    }
+  const auto add = [&](const Option& option, const std::optional<std::string>& text) {
+    if (text) arguments.insert(arguments.end(), {option.dashed(), *text});
+  };
+  if (settings.flag(option::local)) arguments.push_back(option::local.dashed());
+  for (const Option& option : {option::dsn, option::admin_dsn}) {
+    for (const Given& dsn : settings.all(option)) add(option, db::without_password(dsn.text));
   }
-  for (const std::string option : {"host", "port", "user", "dbname", "schema"}) {
-    if (const std::optional<std::string> text = settings.text(option))
-      arguments.insert(arguments.end(), {"--" + option, db::without_password(*text)});
+  for (const Option& option : std::vector<Option>{option::host, option::port, option::user,
+                                                  option::dbname, option::schema}) {
+    if (settings.has(option)) add(option, db::without_password(settings.last(option).text));
   }
-  for (const std::string& folder : installations(settings)) {
-    arguments.insert(arguments.end(), {"--pg-bin", folder});
-  }
-  if (const std::optional<std::string> path = settings.path("data-dir")) {
-    arguments.insert(arguments.end(), {"--data-dir", *path});
-  }
+  for (const std::string& folder : installations(settings)) add(option::pg_bin, folder);
+  add(option::data_dir, settings.path(option::data_dir));
   return arguments;
 }
 
-std::string schema_name(const Settings& settings) {
-  const auto checked = [](const std::string& name) {
-    // The server would cut a longer name short, and pgconc would then not find its tables.
-    if (name.empty() || name.size() > 63) throw UsageError("a schema's name has 1 to 63 bytes");
-    if (starts_with(name, "pg_") || name == "$user")
-      throw UsageError("PostgreSQL reserves this name");
-    return name;
-  };
-  return settings.parse("schema", checked).value_or(bench::Options().schema);
+std::string schema_name(const OptionValues& settings) {
+  return settings.get(option::schema).value_or(bench::Options().schema);
 }
 
 }  // namespace pgconc::cli

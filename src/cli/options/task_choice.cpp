@@ -45,33 +45,6 @@ workloads::WeightedFile read_weighted(Given given) {
   return {read_file(given), weight};
 }
 
-std::string parse_sqlstate(const std::string& text) {
-  std::string code = text;
-  for (char& c : code) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
-  if (code.size() != 5 ||
-      code.find_first_not_of("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") != std::string::npos) {
-    throw UsageError(fmt::format(
-        "'{}' is not an SQLSTATE. An SQLSTATE has five characters, such as 23505", text));
-  }
-  return code;
-}
-
-/// Named after its files alone, so that runs from different folders compare.
-TaskSource users_task(std::vector<workloads::WeightedFile> scripts) {
-  Strings stems;
-  Strings paths;
-  for (const workloads::WeightedFile& script : scripts) {
-    stems.push_back(fs::path(script.file.name).stem());
-    paths.push_back(script.file.name +
-                    (scripts.size() > 1 ? fmt::format("@{}", script.weight) : ""));
-  }
-  TaskSource task;
-  task.name = join(stems, "+");
-  task.description = join(paths, " + ");
-  task.scripts = std::move(scripts);
-  return task;
-}
-
 void add_named(const Given& item, std::vector<TaskSource>& tasks) {
   std::vector<TaskSource> found = ends_with(to_lower(item.text), ".sql")
                                       ? std::vector{users_task({{read_file(item)}})}
@@ -104,10 +77,10 @@ std::vector<TaskSource> distinct(const std::vector<TaskSource>& tasks) {
 }
 
 /// The mix of -f comes last. Without one, the name goes to the only script of --task.
-void name_users_task(const Settings& settings, std::vector<TaskSource>& tasks) {
-  const Given& given = settings.all("name").back();
+void name_users_task(const OptionValues& settings, std::vector<TaskSource>& tasks) {
+  const Given& given = settings.last(option::name);
   const auto is_users = [](const TaskSource& task) { return !task.built_in; };
-  if (!settings.has("file") && std::count_if(tasks.begin(), tasks.end(), is_users) != 1)
+  if (!settings.has(option::file) && std::count_if(tasks.begin(), tasks.end(), is_users) != 1)
     given.fail("this names one mix of your own scripts; give them with -f");
   const std::string name = one_line(given.text);
   if (name.empty()) given.fail("the name is empty");
@@ -120,9 +93,9 @@ void name_users_task(const Settings& settings, std::vector<TaskSource>& tasks) {
   named.is_named = true;
 }
 
-void attach_samples(const Settings& settings, TaskSource& task) {
+void attach_samples(const OptionValues& settings, TaskSource& task) {
   const auto load = [&](const std::string& path) {
-    for (const Given& output : settings.all("output")) {
+    for (const Given& output : settings.all(option::output)) {
       if (std::error_code error; fs::equivalent(output.path(), path, error))
         output.fail(fmt::format("this would overwrite {}, which \\sample reads", path));
     }
@@ -135,13 +108,13 @@ void attach_samples(const Settings& settings, TaskSource& task) {
     script::parse(each.file.name, each.file.text, symbols, load);
 }
 
-void attach_files(const Settings& settings, std::vector<TaskSource>& tasks) {
+void attach_files(const OptionValues& settings, std::vector<TaskSource>& tasks) {
   const bool all_built_in =
       std::all_of(tasks.begin(), tasks.end(), [](const TaskSource& task) { return task.built_in; });
   for (const auto& [option, member] :
-       {std::pair("setup", &TaskSource::setup), {"reset", &TaskSource::reset}}) {
+       {std::pair(option::setup, &TaskSource::setup), {option::reset, &TaskSource::reset}}) {
     if (!settings.has(option)) continue;
-    const Given& given = settings.all(option).back();
+    const Given& given = settings.last(option);
     if (settings.all(option).size() > 1) given.fail("give it once");
     if (all_built_in) given.fail("this is for your own scripts; name one with -f or --task");
     const SourceFile file = read_setup(given);
@@ -149,16 +122,31 @@ void attach_files(const Settings& settings, std::vector<TaskSource>& tasks) {
       if (!task.built_in) task.*member = file;
     }
   }
-  for (const Given& given : settings.all("check")) {
+  for (const Given& given : settings.all(option::check)) {
     const SourceFile file = read_file(given);
     for (TaskSource& task : tasks) task.checks.push_back(file);
   }
-  for (const Given& given : settings.items("expect")) {
-    for (TaskSource& task : tasks) task.expected.push_back(given.parse(parse_sqlstate));
+  for (const Given& given : settings.items(option::expect)) {
+    for (TaskSource& task : tasks) task.expected.push_back(given.parse(option::expect.parse));
   }
 }
 
 }  // namespace
+
+TaskSource users_task(std::vector<workloads::WeightedFile> scripts) {
+  Strings stems;
+  Strings paths;
+  for (const workloads::WeightedFile& script : scripts) {
+    stems.push_back(script.file.name == "-" ? "stdin" : fs::path(script.file.name).stem());
+    paths.push_back(script.file.name +
+                    (scripts.size() > 1 ? fmt::format("@{}", script.weight) : ""));
+  }
+  TaskSource task;
+  task.name = join(stems, "+");
+  task.description = join(paths, " + ");
+  task.scripts = std::move(scripts);
+  return task;
+}
 
 TaskSource read_event_script(const Given& path) {
   if (std::error_code error; !fs::exists(path.text, error))
@@ -168,12 +156,12 @@ TaskSource read_event_script(const Given& path) {
   return task;
 }
 
-std::vector<TaskSource> choose_tasks(const Settings& settings) {
+std::vector<TaskSource> choose_tasks(const OptionValues& settings) {
   std::vector<TaskSource> tasks;
-  for (const Given& item : settings.items("task")) add_named(item, tasks);
-  if (settings.has("file")) tasks.push_back(read_mix(settings.all("file")));
+  for (const Given& item : settings.items(option::task)) add_named(item, tasks);
+  if (settings.has(option::file)) tasks.push_back(read_mix(settings.all(option::file)));
   tasks = tasks.empty() ? workloads::find_built_in(workloads::default_group) : distinct(tasks);
-  if (settings.has("name")) name_users_task(settings, tasks);
+  if (settings.has(option::name)) name_users_task(settings, tasks);
   attach_files(settings, tasks);
   for (TaskSource& task : tasks) {
     if (!task.built_in) attach_samples(settings, task);

@@ -3,7 +3,6 @@
 #include "../options/arguments.hpp"
 #include "../terminal/console.hpp"
 #include "../terminal/interrupt.hpp"
-#include "command_line.hpp"
 #include "pgconc/bench/environment.hpp"
 #include "pgconc/plan/axis.hpp"
 #include "run_reporter.hpp"
@@ -15,18 +14,18 @@ namespace {
 constexpr std::string_view release = "18.0";
 
 /// Answers the options after which pgbench does nothing else. False if none is given.
-bool answer_question(const Settings& settings) {
-  if (settings.has("version")) {
+bool answer_question(const OptionValues& settings) {
+  if (settings.has(flag::version)) {
     print_result(fmt::format("pgbench (PostgreSQL) {} by pgconc {}\n", release,
                              bench::describe_environment().version));
     return true;
   }
-  if (const auto name = settings.text("show-script")) {
+  if (const auto name = settings.text(flag::show_script)) {
     const workloads::pgbench::BuiltIn& script = find_built_in(*name);
     print_aside(fmt::format("-- {}: {}\n{}\n", script.name, script.title, script.text));
     return true;
   }
-  const std::vector<Given>& names = settings.all("builtin");
+  const std::vector<Given>& names = settings.all(flag::builtin);
   if (std::none_of(names.begin(), names.end(),
                    [](const Given& name) { return name.text == "list"; }))
     return false;
@@ -37,7 +36,7 @@ bool answer_question(const Settings& settings) {
   return true;
 }
 
-Exit initialize(const Settings& settings) {
+Exit initialize(const OptionValues& settings) {
   const workloads::pgbench::Layout layout = layout_of(settings);
   const Stop& stop = stop_on_signals();
   const ServerWork work;
@@ -50,7 +49,7 @@ Exit initialize(const Settings& settings) {
   };
   const auto show = [&](std::int64_t sent, std::int64_t all) {
     const TimePoint now = Clock::now();
-    if (settings.has("quiet") && sent < all && now < shown + std::chrono::seconds(5)) return;
+    if (settings.has(option::quiet) && sent < all && now < shown + std::chrono::seconds(5)) return;
     shown = now;
     const double seconds = to_seconds(now - start);
     const std::string line = fmt::format(
@@ -64,7 +63,7 @@ Exit initialize(const Settings& settings) {
 }
 
 /// Asks the server what the command line leaves open.
-workloads::pgbench::Layout complete_plan(const Settings& settings, PgbenchPlan& benchmark,
+workloads::pgbench::Layout complete_plan(const OptionValues& settings, PgbenchPlan& benchmark,
                                          const Stop& stop) {
   db::Session session(target_of(settings), &stop);
   print_result(fmt::format("pgbench ({}, server {}.{}) by pgconc {}\n", release,
@@ -73,7 +72,7 @@ workloads::pgbench::Layout complete_plan(const Settings& settings, PgbenchPlan& 
   workloads::pgbench::Layout layout;
   layout.scale = benchmark.given_scale;
   if (benchmark.uses_built_in) layout = workloads::pgbench::read_layout(session);
-  if (benchmark.uses_built_in && settings.has("scale")) {
+  if (benchmark.uses_built_in && settings.has(flag::scale)) {
     print_requested(fmt::format(
         "pgbench: warning: scale option ignored, using count from pgbench_branches table ({})",
         layout.scale));
@@ -87,7 +86,7 @@ workloads::pgbench::Layout complete_plan(const Settings& settings, PgbenchPlan& 
 }
 
 Exit run(const Request& request) {
-  const Settings& settings = request.settings;
+  const OptionValues& settings = request.settings;
   PgbenchPlan benchmark(settings);
   Output output(request, benchmark.files);
   output.refuse_spec();
@@ -107,14 +106,15 @@ Exit run(const Request& request) {
   }
   work.reset();
   const auto has_run = [](const results::Cell& cell) { return !cell.runs.empty(); };
-  const bool written = std::none_of(results.cells.begin(), results.cells.end(), has_run) ||
-                       checkpoint.finish(results);
+  const Exit of_output = std::any_of(results.cells.begin(), results.cells.end(), has_run)
+                             ? checkpoint.finish(results)
+                             : Exit::done;
   stop.throw_if_requested();
   if (reporter.has_ended_a_client()) return Exit::client_ended;
   for (const results::Cell& cell : results.cells) {
     if (!reporter.all_ran() && cell.error) throw RunError(*cell.error);
   }
-  return written ? Exit::done : Exit::incomplete;
+  return of_output;
 }
 
 }  // namespace
@@ -125,15 +125,16 @@ namespace pgconc::cli {
 Exit run_pgbench(const Request& raw) {
   try {
     Request request{pgbench::read_command_line(raw.operands), {}, {}, "", raw.processes};
-    const Settings& settings = request.settings;
+    const OptionValues& settings = request.settings;
     if (pgbench::answer_question(settings)) return Exit::done;
     if (raw.processes->has_launcher())
       throw UsageError("pgconc pgbench runs on one machine. For several, use pgconc's own options");
     Strings words = raw.operands;
     words.insert(words.begin(), "pgbench");
     request.command_line = show_command(words, settings);
-    set_verbosity(false, settings.has("debug"));
-    return settings.has("initialize") ? pgbench::initialize(settings) : pgbench::run(request);
+    set_verbosity(false, settings.has(pgbench::flag::debug));
+    return settings.has(pgbench::flag::initialize) ? pgbench::initialize(settings)
+                                                   : pgbench::run(request);
   } catch (const Interrupted&) {
     throw;
   } catch (const std::runtime_error& error) {

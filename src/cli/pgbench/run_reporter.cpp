@@ -8,7 +8,7 @@
 
 namespace pgconc::cli::pgbench {
 
-RunReporter::RunReporter(const Settings& settings, const PgbenchPlan& benchmark,
+RunReporter::RunReporter(const OptionValues& settings, const PgbenchPlan& benchmark,
                          const workloads::pgbench::Layout& layout, Checkpoint& checkpoint,
                          const Stop& stop)
     : settings_(settings),
@@ -16,7 +16,7 @@ RunReporter::RunReporter(const Settings& settings, const PgbenchPlan& benchmark,
       layout_(layout),
       checkpoint_(checkpoint),
       stop_(stop),
-      prints_conflicts_(settings.has("verbose-errors")) {}
+      prints_conflicts_(settings.has(flag::verbose_errors)) {}
 
 void RunReporter::run_begins(const results::Results& results, std::size_t cell) {
   const bench::Job& job = benchmark_.job;
@@ -30,7 +30,7 @@ void RunReporter::run_begins(const results::Results& results, std::size_t cell) 
                                 report::describe_cell(results, results.cells[cell])));
   }
   try {
-    if (!settings_.has("no-vacuum")) vacuum();
+    if (!settings_.has(option::no_vacuum)) vacuum();
   } catch (const std::runtime_error&) {
     // The run meets the same stop, or the same lost server, and the results keep the earlier runs.
     print_aside("\n");
@@ -53,7 +53,7 @@ void RunReporter::vacuum() const {
   };
   attempt("starting vacuum...",
           {"VACUUM pgbench_branches", "VACUUM pgbench_tellers", "TRUNCATE pgbench_history"});
-  if (settings_.has("vacuum-all"))
+  if (settings_.has(flag::vacuum_all))
     attempt("starting vacuum pgbench_accounts...", {"VACUUM ANALYZE pgbench_accounts"});
 }
 
@@ -77,7 +77,7 @@ void RunReporter::run_goes_on(const results::LiveFigures& /*figures*/) {
   const TimePoint now = Clock::now();
   const bench::TransactionTotals totals = tallies_->sum().totals();
   const std::string time =
-      settings_.has("progress-timestamp")
+      settings_.has(flag::progress_timestamp)
           ? fmt::format("{:.3f}", to_seconds(std::chrono::system_clock::now().time_since_epoch()))
           : fmt::format("{:.1f}", to_seconds(now - start_));
   print_aside(progress_line(description(), time, reported_, totals, now - reported_at_) + "\n");
@@ -117,7 +117,7 @@ void RunReporter::run_ended(const results::Results& results, std::size_t cell) {
 
 RunDescription RunReporter::description() const {
   return {benchmark_, benchmark_.job.plan.cells[cell_], layout_,
-          settings_.has("failures-detailed")};
+          settings_.has(flag::failures_detailed)};
 }
 
 }  // namespace pgconc::cli::pgbench

@@ -11,7 +11,7 @@ namespace pgconc::cli::pgbench {
 class RunReporter final : public bench::Listener, private engine::TransactionObserver {
  public:
   /// All of these must outlive it.
-  RunReporter(const Settings& settings, const PgbenchPlan& benchmark,
+  RunReporter(const OptionValues& settings, const PgbenchPlan& benchmark,
               const workloads::pgbench::Layout& layout, Checkpoint& checkpoint, const Stop& stop);
 
   bool has_ended_a_client() const { return has_ended_a_client_; }
@@ -39,7 +39,7 @@ class RunReporter final : public bench::Listener, private engine::TransactionObs
   void vacuum() const;
   RunDescription description() const;
 
-  const Settings& settings_;
+  const OptionValues& settings_;
   const PgbenchPlan& benchmark_;
   const workloads::pgbench::Layout& layout_;
   Checkpoint& checkpoint_;

@@ -1,23 +1,23 @@
 #pragma once
 
-#include "../options/settings.hpp"
+#include "flags.hpp"
 #include "pgconc/bench/bench.hpp"
 #include "pgconc/workloads/pgbench.hpp"
 
 /// From pgbench's options to pgconc's own terms. All of these throw `UsageError`.
 namespace pgconc::cli::pgbench {
 
-db::Target target_of(const Settings& settings);
+db::Target target_of(const OptionValues& settings);
 
 /// For -i.
-workloads::pgbench::Layout layout_of(const Settings& settings);
+workloads::pgbench::Layout layout_of(const OptionValues& settings);
 
 /// Any unambiguous start of a name will do.
 const workloads::pgbench::BuiltIn& find_built_in(const std::string& name);
 
 /// All of a benchmark that the command line decides.
 struct PgbenchPlan {
-  explicit PgbenchPlan(const Settings& settings);
+  explicit PgbenchPlan(const OptionValues& settings);
 
   /// Completes the job with what the server has said.
   void make_plan(const std::string& default_level, std::int64_t scale);

@@ -81,9 +81,9 @@ Benchmark make_with_schema(const import::Mix& mix, const std::string& name,
 
 /// They never name the target itself, whose tables a run would change.
 std::string data_options(const OptionValues& settings) {
-  if (settings.has(option::load)) return "--load " + shell_quoted(*settings.text(option::load));
   const std::optional<std::string> dsn = settings.text(option::dsn);
-  return dsn ? "--copy-from " + shell_quoted(db::without_password(*dsn)) : "--load DUMP";
+  if (dsn) return option::copy_from.dashed() + " " + shell_quoted(db::without_password(*dsn));
+  return option::load.dashed() + " " + shell_quoted(settings.text(option::load).value_or("DUMP"));
 }
 
 }  // namespace

@@ -170,7 +170,8 @@ void add_command(const Request& request, const bench::Job& job, results::Explora
     exploration.command = command_of(
         request, differ_in_level_alone
                      ? words_for(request.unchecked, described, choices, job.tasks.size() == 1)
-                     : Strings{"--config", PlanFiles(request.unchecked, task, choices).write()});
+                     : Strings{option::config.dashed(),
+                               PlanFiles(request.unchecked, task, choices).write()});
   } catch (const RunError& error) {
     print_warning(
         std::string("cannot write the config file that compares the cost of these levels: ") +

@@ -82,6 +82,15 @@ Axes read_axes(const OptionValues& settings) {
   return axes;
 }
 
+std::set<std::string> defined_variables(const Axes& axes) {
+  std::set<std::string> variables;
+  for (const auto& entry : axes) {
+    if (const std::optional<std::string> variable = plan::variable_of(entry.first))
+      variables.insert(*variable);
+  }
+  return variables;
+}
+
 /// Returns the variables that the scripts of its events read.
 std::set<std::string> read_event_scripts(const Axes& axes, const std::set<std::string>& defined,
                                          bench::Job& job) {
@@ -92,7 +101,9 @@ std::set<std::string> read_event_scripts(const Axes& axes, const std::set<std::s
       const std::string what = plan::to_text(value);
       if (!is_event_script(what)) continue;
       const auto script =
-          job.event_scripts.try_emplace(what, read_event_script({what, "--at", ""}), defined).first;
+          job.event_scripts
+              .try_emplace(what, read_event_script({what, option::at.dashed(), ""}), defined)
+              .first;
       variables.merge(script->second.entry(0).variables);
     }
   }
@@ -103,11 +114,7 @@ plan::Product read_product(const Request::Variant& variant, bench::Job& job) {
   std::vector<workloads::Task>& tasks = job.tasks;
   plan::Product product{
       variant.name, {}, read_axes(variant.settings), read_limits(variant.settings)};
-  std::set<std::string> defined;
-  for (const auto& entry : product.axes) {
-    if (const std::optional<std::string> variable = plan::variable_of(entry.first))
-      defined.insert(*variable);
-  }
+  const std::set<std::string> defined = defined_variables(product.axes);
   const std::set<std::string> events_variables = read_event_scripts(product.axes, defined, job);
   for (workloads::TaskSource& source : choose_tasks(variant.settings)) {
     if (wants_private_copy(variant.settings)) fit_to_private_copy(source);
@@ -124,10 +131,7 @@ void warn_of_unused(const std::vector<plan::Product>& products) {
   std::set<std::string> given;
   std::set<std::string> read;
   for (const plan::Product& product : products) {
-    for (const auto& entry : product.axes) {
-      if (const std::optional<std::string> variable = plan::variable_of(entry.first))
-        given.insert(*variable);
-    }
+    given.merge(defined_variables(product.axes));
     for (const plan::TaskEntry& task : product.tasks)
       read.insert(task.variables.begin(), task.variables.end());
   }
@@ -164,8 +168,7 @@ void require_consent(const Request& request, const site::ServerOptions& server, 
     refusal = fmt::format(
         "{} is from pgconc import, and would replay the application's statements on your own "
         "tables on {}. To use a private copy, give --load DUMP or --copy-from DSN. To change your "
-        "own "
-        "tables, add --yes",
+        "own tables, add --yes",
         *imported, server.target->name());
     // This does not wait for a write to be foreseen, since a query may lock rows or hide one. With
     // a set-up the tables may be its own, which only the server can tell.
@@ -261,8 +264,8 @@ bench::Job make_job(const Request& request, const std::vector<site::ServerOption
   job.options.log = read_log(settings);
   job.strategy = choose_strategy(settings, job.options);
   std::vector<plan::Product> products;
-  for (const Request::Variant& part : request.parts()) products.push_back(read_product(part, job));
-  for (plan::Product& product : products) {
+  for (const Request::Variant& part : request.parts()) {
+    plan::Product& product = products.emplace_back(read_product(part, job));
     for (const site::ServerOptions& server : servers) {
       if (!server.label.empty())
         product.axes[std::string(plan::target_axis)].emplace_back(server.label);

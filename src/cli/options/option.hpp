@@ -43,6 +43,7 @@ enum Trait : unsigned {
   is_input = 1U << 5U,     ///< a file that -o must not overwrite
   names_task = 1U << 6U,
   shapes_load = 1U << 7U,  ///< the benchmark that explore suggests keeps it
+  names_server = 1U << 8U,
 };
 }  // namespace option
 

@@ -7,7 +7,8 @@
 #include "pgconc/report/report.hpp"
 
 /// Every option of pgconc's own command line, and so every key of config files. An option joins the
-/// table when its constant is initialized, which C++ does in the order of this file.
+/// table when its constant is initialized, which C++ does in the order of this file. The `bool`
+/// constants exist only to take their place in that order.
 namespace pgconc::cli::option {
 
 inline constexpr unsigned of_task = per_variant | names_task;
@@ -70,13 +71,13 @@ inline const auto load = declare({"load", "", "FILE", "A pg_dump file or a psql 
 inline const auto copy_from = declare({"copy-from", "", "DSN", "A live database, which is only read", 0, in::explore});
 
 inline const bool target = heading("Target (by default a throwaway cluster, unless PGHOST or similar is set)");
-inline const auto dsn = declare({"dsn", "", "DSN", "A URI or a conninfo string; repeat it to compare servers", repeats, in::server_users});
+inline const auto dsn = declare({"dsn", "", "DSN", "A URI or a conninfo string; repeat it to compare servers", repeats | names_server, in::server_users});
 inline const auto admin_dsn = declare({"admin-dsn", "", "DSN", "If --dsn is a pooler: a direct connection for set-up and checks", repeats, in::server_users});
-inline const auto host = declare<parse_host>({"host", "-h", "HOST", "Host, or the folder of a socket", 0, in::server_users});
-inline const auto port = declare<parse_ports>({"port", "-p", "PORT", "Port", 0, in::server_users});
-inline const auto user = declare({"user", "-U,--username", "NAME", "Role", 0, in::server_users});
-inline const auto pass = declare({"pass", "", "PASSWORD", "Password; ~/.pgpass keeps it out of the process list", 0, in::server_users});
-inline const auto dbname = declare({"dbname", "-d,--db", "NAME", "Database", 0, in::server_users});
+inline const auto host = declare<parse_host>({"host", "-h", "HOST", "Host, or the folder of a socket", names_server, in::server_users});
+inline const auto port = declare<parse_ports>({"port", "-p", "PORT", "Port", names_server, in::server_users});
+inline const auto user = declare({"user", "-U,--username", "NAME", "Role", names_server, in::server_users});
+inline const auto pass = declare({"pass", "", "PASSWORD", "Password; ~/.pgpass keeps it out of the process list", names_server, in::server_users});
+inline const auto dbname = declare({"dbname", "-d,--db", "NAME", "Database", names_server, in::server_users});
 inline const auto schema = declare<parse_schema>({"schema", "", "NAME", "Where pgconc's tables go [pgconc]", 0, in::table_makers | in::drop});
 inline const auto keep_schema = declare({"keep-schema", "", "", "Leave the tables; pgconc drop removes them", 0, in::table_makers});
 inline const auto test_connection = declare({"test-connection", "", "", "Connect, print which server answered, and exit"});
@@ -86,7 +87,7 @@ inline const auto pg_bin = declare({"pg-bin", "", "LIST", "PostgreSQL's bin fold
 inline const auto data_dir = declare({"data-dir", "", "FOLDER", "Put the throwaway cluster in a new folder below this one", 0, in::table_makers | in::import});
 
 inline const bool outputs = heading("Output");
-inline const auto output = declare<report::format_of_path>({"output", "-o", "FILE", "Also write .json, .csv, .md, .txt, .html, .ods or .xlsx", repeats, in::reporters ^ in::explore});
+inline const auto output = declare<report::format_of_path>({"output", "-o", "FILE", "Also write .json, .csv, .md, .txt, .html, .ods or .xlsx", repeats, in::reporters & ~in::explore});
 inline const bool explored_output = reword(output, in::explore, "Also write .json, .csv, .md, .txt, .html, .ods, .xlsx, or .spec for isolationtester");
 inline const auto format = declare<report::parse_format>({"format", "", "NAME", "Format of standard output: table, json, csv, markdown [table]", 0, in::reporters});
 inline const auto details = declare({"details", "", "", "Print every table and note, not only the summary", 0, in::reporters});

@@ -59,18 +59,15 @@ Strings installations(const OptionValues& settings) {
 
 std::string needs_throwaway(const OptionValues& settings) {
   const std::optional<std::string> named = first_target_option(settings);
-  return named ? fmt::format("this is for the throwaway cluster, so it cannot go with --{}", *named)
-               : "this is for the throwaway cluster, but PGHOST or a similar variable names a "
-                 "server; add "
-                 "--local";
+  if (named) return "this is for the throwaway cluster, so it cannot go with --" + *named;
+  return "this is for the throwaway cluster, but PGHOST or the like names a server; add --local";
 }
 
 }  // namespace
 
 std::optional<std::string> first_target_option(const OptionValues& settings) {
-  for (const Option& option : std::vector<Option>{option::dsn, option::host, option::port,
-                                                  option::user, option::pass, option::dbname}) {
-    if (settings.has(option)) return option.name;
+  for (const Option& option : options_of(in::benchmark)) {
+    if (option.is(option::names_server) && settings.has(option)) return option.name;
   }
   return std::nullopt;
 }

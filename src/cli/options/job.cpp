@@ -212,7 +212,8 @@ void warn_of_dumps(const bench::Job& job) {
   for (const std::string& name : dumps) print_warning(workloads::say_dump_needs_load(name));
 }
 
-void plan_job(const Request& request, const std::vector<plan::Product>& products, bench::Job& job) {
+void plan_job(const Request& request, const std::vector<plan::Product>& products,
+              const std::vector<site::ServerOptions>& servers, bench::Job& job) {
   refuse_unknown_scripts(products);
   job.plan = job.strategy->make_plan(products, bench::available_cores());
   for (plan::PlannedCell& cell : job.plan.cells) {
@@ -225,6 +226,8 @@ void plan_job(const Request& request, const std::vector<plan::Product>& products
   // The file of --load may read any variable.
   if (!request.settings.has(option::load)) warn_of_unused(products);
   warn_of_dumps(job);
+  require_consent(request, servers.front(), job);
+  job.processes->take_on(job, servers);
 }
 
 }  // namespace
@@ -251,7 +254,8 @@ bench::Job make_explore_job(const Request& request, std::int64_t connections) {
   job.options.sample_interval = Duration::zero();
   plan::Product product = read_product({"", request.settings}, job);
   product.axes["threads"] = product.axes["connections"] = {connections};
-  plan_job(request, {product}, job);
+  // Whichever server it is, the job has none of the user's tables.
+  plan_job(request, {product}, {site::ServerOptions()}, job);
   return job;
 }
 
@@ -271,9 +275,7 @@ bench::Job make_job(const Request& request, const std::vector<site::ServerOption
         product.axes[std::string(plan::target_axis)].emplace_back(server.label);
     }
   }
-  plan_job(request, products, job);
-  require_consent(request, servers.front(), job);
-  job.processes->take_on(job, servers);
+  plan_job(request, products, servers, job);
   return job;
 }
 

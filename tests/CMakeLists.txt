@@ -32,6 +32,7 @@ pgconc_tests(workloads LIBRARIES pgconc_lab)
 pgconc_tests(bench)
 pgconc_tests(wire)
 pgconc_tests(history)
+pgconc_tests(cli)
 pgconc_tests(import)
 
 # scripts/fuzz builds these, with Clang.

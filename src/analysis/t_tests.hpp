@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-/// The arithmetic of a comparison. docs/comparing.md gives the method and its error rates.
+/// The arithmetic of a comparison. docs/method.md gives the method and its error rates.
 namespace pgconc::analysis {
 
 /// The logarithm of a figure in each run of one cell.

@@ -29,12 +29,12 @@ class ModelPlayer final : public Player {
                                      "UPDATE cell SET n = n + $1", "COMMIT"};
     for (const char* text : texts)
       statements_.emplace_back(
-          engine::WorkloadStatement{text, text, text, true, sql::classify(text)}, catalog_);
+          engine::WorkloadStatement{text, {text}, text, true, sql::classify(text)}, catalog_);
     for (const Accesses& accesses : mix_) {
       OperationFacts& facts = operations.emplace_back();
       facts.position = operations.size() - 1;
       for (const Access& access : accesses)
-        facts.add(statements_[access.kind].parts[0], "", catalog_);
+        facts.add(statements_[access.kind].parts[0], {}, catalog_);
     }
   }
 

@@ -4,7 +4,7 @@
 
 #include "pgconc/results/suggestion.hpp"
 
-/// The rules that make findings, and what they share. docs/findings.md gives their thresholds.
+/// The rules that make findings, and what they share. docs/reports.md gives their thresholds.
 namespace pgconc::analysis {
 
 using results::Suggestion;

@@ -85,7 +85,7 @@ class Describer {
       : finding_(finding), player_(player), values_(player, finding.trial, finding.play) {
     for (const Step& step : finding.play.steps) add_once(by_first_step_, step.connection);
     for (const auto& [number, changes] : finding.play.changes) {
-      const Table& table = player.catalog().tables.at(number);
+      const WatchedTable& table = player.catalog().tables.at(number);
       if (!changes.removed.empty()) changed_.merge(changed_columns(table, changes));
     }
   }
@@ -170,7 +170,7 @@ class Describer {
   Heading heading_of(const Step& step) const {
     Heading heading{{}, step.text_columns};
     const Program& program = program_of(step.connection);
-    const script::Command* const command = program.command_at(step.statement->location.text());
+    const script::Command* const command = program.command_at(step.statement->location);
     for (const db::Rows::Column& column : step.rows.columns) {
       const bool is_used = command != nullptr &&
                            command->sql.capture != script::Sql::Capture::none &&
@@ -231,7 +231,7 @@ class Describer {
     results::ExploredStep described{letter(step.connection)};
     const Program& program = program_of(step.connection);
     const script::Command* const command =
-        step.statement != nullptr ? program.command_at(step.statement->location.text()) : nullptr;
+        step.statement != nullptr ? program.command_at(step.statement->location) : nullptr;
     if (command != nullptr) {
       described.file = program.script().name;
       described.line = command->location.line;
@@ -254,10 +254,10 @@ class Describer {
   }
 
   void describe_table(const OutcomeDifference& difference, results::Departure& described) {
-    const Table& table = player_.catalog().tables.at(difference.table.value_or(0));
+    const WatchedTable& table = player_.catalog().tables.at(difference.table.value_or(0));
     described.table = table.name;
     Heading heading;
-    for (const Table::Column& column : table.columns) {
+    for (const WatchedTable::Column& column : table.columns) {
       if (column.is_text) heading.texts.insert(heading.names.size());
       if (column.is_id || column.is_unique || changed_.count(column.name) > 0 ||
           table.columns.size() == 1)

@@ -65,12 +65,12 @@ bool Footprint::conflicts_with(const Footprint& other) const {
          shares(writes, other.reads) || shares(reads, other.writes);
 }
 
-void OperationFacts::add(const sql::Statement& statement, const std::string& where,
+void OperationFacts::add(const sql::Statement& statement, const SourceLocation& location,
                          const Catalog& catalog) {
   const sql::Facts facts(statement);
   if (const std::string cause = obstacle_in(statement, facts, catalog);
       obstacle.empty() && !cause.empty())
-    obstacle = where + ": " + cause;
+    obstacle = location.with(cause);
   add_footprint(statement, facts, catalog, footprint);
   means_to_write |= is_write(statement, catalog);
   calls_routines |= statement.role == Role::call || names_any(facts, catalog.volatile_functions);

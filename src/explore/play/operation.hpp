@@ -1,6 +1,7 @@
 #pragma once
 
 #include "../tables/catalog.hpp"
+#include "pgconc/base/source_location.hpp"
 #include "pgconc/script/samples.hpp"
 #include "pgconc/sql/facts.hpp"
 
@@ -17,8 +18,8 @@ struct Footprint {
 
 /// What a search knows of one request or job before it is played.
 struct OperationFacts {
-  /// Adds what the statement tells. `where` is for `obstacle`.
-  void add(const sql::Statement& statement, const std::string& where, const Catalog& catalog);
+  /// Adds what the statement tells.
+  void add(const sql::Statement& statement, const SourceLocation& location, const Catalog& catalog);
   /// Whether it may read that column of a table, by a query or through a function.
   bool may_read(const std::string& table, const std::string& column) const;
 

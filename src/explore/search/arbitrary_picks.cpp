@@ -15,7 +15,7 @@ bool depends_on(const sql::Facts& pick, std::set<std::string> columns) {
   });
 }
 
-bool picks_freely(const Play& play, const Table& table, const TableChanges& changes) {
+bool picks_freely(const Play& play, const WatchedTable& table, const TableChanges& changes) {
   const std::set<std::string> changed = changed_columns(table, changes);
   bool picks = false;
   for (const Step& step : play.steps) {
@@ -35,7 +35,7 @@ bool arbitrary_picks_explain(const Race& anomaly, const Noise& noise, const Cata
   std::set<std::string> at_fault = tables_at_fault(anomaly, catalog);
   if (at_fault.empty()) return false;
   for (const auto& [number, changes] : anomaly.play.changes) {
-    const Table& table = catalog.tables.at(number);
+    const WatchedTable& table = catalog.tables.at(number);
     if (noise.picked_tables.count(number) > 0 && picks_freely(anomaly.play, table, changes))
       at_fault.erase(table.bare_name);
   }

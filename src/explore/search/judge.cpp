@@ -281,7 +281,7 @@ Strings Judge::ignored_columns() const {
   std::set<std::string> names;
   const auto add = [&](const Noise& noise) {
     for (const auto& [key, parts] : noise.tables) {
-      const Table& table = player_.catalog().tables.at(key.first);
+      const WatchedTable& table = player_.catalog().tables.at(key.first);
       // The keys of a document may be the user's data.
       names.insert(table.name + "." + table.columns[key.second].name +
                    (parts.is_whole() ? "" : " (in part)"));
@@ -301,8 +301,8 @@ std::string Judge::blind_spot(std::size_t program) const {
   const OperationFacts& own = player_.operation(program);
   Strings names;
   for (const auto& [number, position] : unexplained) {
-    const Table& table = player_.catalog().tables.at(number);
-    const Table::Column& column = table.columns[position];
+    const WatchedTable& table = player_.catalog().tables.at(number);
+    const WatchedTable::Column& column = table.columns[position];
     if (!column.is_id && own.footprint.writes.count(table.bare_name) > 0 &&
         own.may_read(table.bare_name, column.name))
       names.push_back(table.name + "." + column.name);

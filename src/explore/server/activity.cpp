@@ -7,10 +7,10 @@ namespace {
 
 constexpr std::size_t most_places_named = 3;
 
-std::string empty_ones(const std::map<std::string, bool>& finds, const Program& program) {
+std::string empty_ones(const std::map<std::string, bool>& finds) {
   Strings places;
-  for (const auto& [where, found] : finds) {
-    if (!found) add_once(places, program.place_of(where));
+  for (const auto& [place, found] : finds) {
+    if (!found) places.push_back(place);
   }
   if (places.size() > most_places_named) {
     const std::size_t more = places.size() - most_places_named;
@@ -32,25 +32,28 @@ void Activity::note(const Play& play, std::size_t connection) {
     failure_ = play.steps[ending.step];
   for (const Step& step : play.steps) {
     if (step.connection != connection || !step.is_kept) continue;
+    const SourceLocation& location = step.statement->location;
+    const std::string place =
+        fmt::format("{}:{}", location.file.substr(location.file.rfind('/') + 1), location.line);
     for (const std::string& tag : step.tags) {
       const Strings words = split(tag, ' ');
       const std::optional<std::int64_t> rows = to_integer(words.back());
       if (!rows) continue;
       constexpr std::string_view writes[] = {"INSERT", "UPDATE", "DELETE", "MERGE"};
       has_written_ = has_written_ || (*rows > 0 && contains(writes, words.front()));
-      if (words.front() == "UPDATE") updates_[step.statement->where] |= *rows > 0;
-      if (step.statement->uses_tables) statements_[step.statement->where] |= *rows > 0;
+      if (words.front() == "UPDATE") updates_[place] |= *rows > 0;
+      if (step.statement->uses_tables) statements_[place] |= *rows > 0;
     }
   }
 }
 
 std::string Activity::idle_work(const Program& program) const {
   const auto has_found = [](const auto& entry) { return entry.second; };
-  const std::string places = empty_ones(statements_, program);
+  const std::string places = empty_ones(statements_);
   if (!has_written_ && !places.empty() &&
       std::none_of(statements_.begin(), statements_.end(), has_found))
     return fmt::format("none of its statements found a row ({})", places);
-  if (const std::string idle = empty_ones(updates_, program); !idle.empty())
+  if (const std::string idle = empty_ones(updates_); !idle.empty())
     return fmt::format("its UPDATE never found a row ({})", idle);
   if (has_written_ || !program.means_to_write) return {};
   return "it never changed a row" + (places.empty() ? "" : " (" + places + ")");

@@ -1,9 +1,5 @@
 #include "program.hpp"
 
-#include <fmt/core.h>
-
-#include <filesystem>
-
 #include "pgconc/workloads/script_levels.hpp"
 
 namespace pgconc::explore {
@@ -19,7 +15,7 @@ Program::Program(const workloads::Task& of, std::size_t index, const Catalog& ca
     footprint.is_opaque |= command.sql.has_variable_in_name();
     const std::vector<script::Reference>& references = command.sql.references;
     for (const sql::Statement& statement : command.sql.statements()) {
-      add(statement, script().where(command.location), catalog);
+      add(statement, command.location, catalog);
       const sql::Facts facts(statement);
       for (const sql::Predicate& predicate : facts.predicates) {
         if (predicate.parameter - 1 < references.size())
@@ -32,22 +28,15 @@ Program::Program(const workloads::Task& of, std::size_t index, const Catalog& ca
   }
 }
 
-std::string Program::place_of(const std::string& where) const {
-  const script::Command* const command = command_at(where);
-  if (command == nullptr) return where;
-  return fmt::format("{}:{}", std::filesystem::path(script().name).filename().string(),
-                     command->location.line);
-}
-
 bool Program::reads_variable(const std::string& variable) const {
   const std::optional<script::Slot> slot = task->symbols.find(variable);
   return std::any_of(script().reads.begin(), script().reads.end(),
                      [&](const script::Reference& read) { return read.slot == slot; });
 }
 
-const script::Command* Program::command_at(const std::string& where) const {
+const script::Command* Program::command_at(const SourceLocation& location) const {
   for (const script::Command& command : script().commands) {
-    if (command.kind == script::Command::Kind::sql && script().where(command.location) == where)
+    if (command.kind == script::Command::Kind::sql && command.location.line == location.line && command.location.column == location.column && command.location.file == location.file)
       return &command;
   }
   return nullptr;

@@ -10,10 +10,8 @@ struct Program : OperationFacts {
   Program(const workloads::Task& of, std::size_t index, const Catalog& catalog);
 
   const script::Script& script() const { return task->scripts[position]; }
-  /// Null if no command of it is there. `where` is as `engine::WorkloadStatement` has it.
-  const script::Command* command_at(const std::string& where) const;
-  /// As "pay.sql:3".
-  std::string place_of(const std::string& where) const;
+  /// Null if no command of it is there.
+  const script::Command* command_at(const SourceLocation& location) const;
   bool reads_variable(const std::string& variable) const;
 
   const workloads::Task* task;

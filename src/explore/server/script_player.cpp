@@ -81,7 +81,7 @@ void ScriptPlayer::leave_out_if_invalid(std::size_t program, const Step& step) {
        (!lacks_object && !step.values->empty()));
   leave_out(
       program,
-      fmt::format("{}: {} (SQLSTATE {}){}", step.statement->where, shown_error(step, *this), code,
+      fmt::format("{}: {} (SQLSTATE {}){}", step.statement->location.text(), shown_error(step, *this), code,
                   may_need_pasting ? ". If pgbench runs this script, try -M simple" : ""));
 }
 
@@ -138,7 +138,7 @@ void ScriptPlayer::prepare(const Trial& trial, std::size_t connection) {
   const Program& program = programs_[member.program];
   if (!stage_->prepared[connection].insert(member).second) return;
   for (const engine::WorkloadStatement& statement : repertoire_of(member).statements) {
-    if (!starts_with(statement.where, program.script().name + ":")) continue;
+    if (statement.location.file != program.script().name) continue;
     if (statement.is_sent_by_name(question_.protocol) && !program.keeps_session_state)
       stepper.prepare(connection, statement.sql);
     if (!contains(statement.sql, '$') || !described_.insert(statement.sql).second) continue;
@@ -173,7 +173,7 @@ Play ScriptPlayer::play(const Trial& trial, const Schedule& schedule, Deadlocks 
       });
       leave_out(program, last == play.steps.rend()
                              ? error.what()
-                             : fmt::format("{}: {}", last->statement->where, error.what()));
+                             : last->statement->location.with(error.what()));
     }
     stage_.reset();
     throw Unplayable();

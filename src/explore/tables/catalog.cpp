@@ -4,6 +4,7 @@
 
 #include <regex>
 
+#include "pgconc/db/catalog.hpp"
 #include "pgconc/db/known_words.hpp"
 
 namespace pgconc::explore {
@@ -38,9 +39,21 @@ void read_plain_types(db::Session& session, Catalog& catalog) {
   for (std::size_t i = 0; i < types.rows.size(); ++i) catalog.plain_types.insert(types.integer(i));
 }
 
+WatchedTable::Column column_of(const db::Relation::Column& column, const db::Relation& relation,
+                        const Catalog& catalog) {
+  WatchedTable::Column own{column.name, column.is_generated, column.is_identity};
+  for (const db::Relation::Key& key : relation.keys) {
+    own.is_key |= key.is_primary && contains(key.columns, column.name);
+    own.is_unique |= key.is_computed || contains(key.columns, column.name);
+  }
+  own.is_id = own.is_key || column.owns_sequence || relation.reference(column.name) != nullptr;
+  own.is_text = catalog.plain_types.count(column.type_oid) == 0;
+  return own;
+}
+
 void read_tables(db::Session& session, Catalog& catalog) {
   const db::Rows tables = session.query(fmt::format(R"(
-      SELECT c.oid, c.oid::regclass, relname, reltype::regtype,
+      SELECT c.oid,
         concat(t.off, k.off, 'ALTER TABLE ' || forced || ' NO FORCE ROW LEVEL SECURITY;'),
         concat(t.back, k.back, 'ALTER TABLE ' || forced || ' FORCE ROW LEVEL SECURITY;')
       FROM pg_class c,
@@ -65,32 +78,23 @@ void read_tables(db::Session& session, Catalog& catalog) {
           AND (fires = 'O') = (current_setting('session_replication_role') <> 'replica')) AS t
       WHERE c.oid = ANY ({}) AND relkind = 'r' ORDER BY c.oid::regclass::text)",
                                                     catalog.relations));
-  std::map<std::int64_t, Table*> by_oid;
+  std::map<std::int64_t, db::Relation> relations = db::read_relations(session, catalog.relations);
   for (std::size_t i = 0; i < tables.rows.size(); ++i) {
-    Table& table = catalog.tables[static_cast<std::int64_t>(i)];
-    by_oid[tables.integer(i)] = &table;
-    table = {tables.text(i, 1), tables.text(i, 2), tables.text(i, 3), {},
-             tables.text(i, 4), tables.text(i, 5)};
+    const db::Relation& relation = relations.at(tables.integer(i));
+    WatchedTable& table = catalog.tables[static_cast<std::int64_t>(i)];
+    table = {relation.name, relation.bare_name, relation.row_type, {}, tables.text(i, 1), tables.text(i, 2)};
+    for (const db::Relation::Column& column : relation.columns)
+      table.columns.push_back(column_of(column, relation, catalog));
   }
-  const db::Rows columns = session.query(fmt::format(R"(
-      SELECT attrelid, attname, attgenerated <> '', attidentity = 'a',
-        EXISTS (SELECT FROM pg_index
-                WHERE indrelid = attrelid AND indisprimary AND attnum = ANY (indkey)),
-        EXISTS (SELECT FROM pg_index WHERE indrelid = attrelid AND (indisunique OR indisexclusion)
-                  AND (attnum = ANY (indkey) OR indexprs IS NOT NULL OR indpred IS NOT NULL)),
-        attidentity <> '' OR pg_get_serial_sequence(attrelid::regclass::text, attname) IS NOT NULL
-          OR EXISTS (SELECT FROM pg_constraint
-                     WHERE conrelid = attrelid AND contype IN ('p', 'f') AND attnum = ANY (conkey)),
-        atttypid
-      FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
-      WHERE attrelid = ANY ({}) AND relkind = 'r' AND attnum > 0 AND NOT attisdropped
-      ORDER BY attnum)",
-                                                     catalog.relations));
-  for (std::size_t i = 0; i < columns.rows.size(); ++i) {
-    by_oid.at(columns.integer(i))
-        ->columns.push_back({columns.text(i, 1), columns.is_true(i, 2), columns.is_true(i, 3),
-                             columns.is_true(i, 4), columns.is_true(i, 5), columns.is_true(i, 6),
-                             catalog.plain_types.count(columns.integer(i, 7)) == 0});
+  for (const auto& [oid, relation] : relations) {
+    if (relation.kind != 'r' && relation.kind != 'p') continue;
+    std::set<std::string>& neighbours = catalog.neighbours[relation.bare_name];
+    for (const auto& entry : relation.references) {
+      const std::string other = entry.second.table.bare();
+      if (other == relation.bare_name) continue;
+      neighbours.insert(other);
+      catalog.neighbours[other].insert(relation.bare_name);
+    }
   }
 }
 
@@ -99,19 +103,6 @@ std::set<std::string> names_from(db::Session& session, const std::string& sql) {
   std::set<std::string> names;
   for (std::size_t i = 0; i < found.rows.size(); ++i) names.insert(found.text(i));
   return names;
-}
-
-void read_neighbours(db::Session& session, Catalog& catalog) {
-  const db::Rows found = session.query(fmt::format(R"(
-      SELECT c.relname, other.relname FROM pg_class c
-      LEFT JOIN pg_constraint k ON contype = 'f' AND c.oid IN (conrelid, confrelid)
-      LEFT JOIN pg_class other ON other.oid IN (conrelid, confrelid) AND other.oid <> c.oid
-      WHERE c.oid = ANY ({}) AND c.relkind IN ('r', 'p'))",
-                                                   catalog.relations));
-  for (std::size_t i = 0; i < found.rows.size(); ++i) {
-    std::set<std::string>& neighbours = catalog.neighbours[found.text(i)];
-    if (found.rows[i][1]) neighbours.insert(found.text(i, 1));
-  }
 }
 
 /// A query for the routines whose text matches the pattern, and for those that call them.
@@ -138,7 +129,6 @@ Catalog read_catalog(db::Session& session) {
   catalog.relations = owned_relations(session);
   read_plain_types(session, catalog);
   read_tables(session, catalog);
-  read_neighbours(session, catalog);
   const std::string routines = fmt::format(R"(
       SELECT proname, prosrc FROM pg_proc JOIN pg_namespace n ON n.oid = pronamespace
       JOIN pg_language l ON l.oid = prolang

@@ -8,7 +8,7 @@
 namespace pgconc::explore {
 
 /// A table that holds rows itself: a partition, but not what it is a partition of.
-struct Table {
+struct WatchedTable {
   struct Column {
     std::string name;
     bool is_generated = false;
@@ -32,7 +32,7 @@ struct Table {
 /// What exploring must know of the database.
 struct Catalog {
   /// Those that scripts may write. They are numbered by name, so alike in each copy.
-  std::map<std::int64_t, Table> tables;
+  std::map<std::int64_t, WatchedTable> tables;
   /// Numbers, booleans and enums, with their arrays and domains. Reports may show their values.
   std::set<std::int64_t> plain_types;
   /// Every relation that scripts may use, as an SQL array of numbers.

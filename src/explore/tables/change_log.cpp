@@ -84,7 +84,7 @@ Values columns_of(std::string_view record, std::size_t count) {
   return values;
 }
 
-std::set<std::string> changed_columns(const Table& table, const TableChanges& changes) {
+std::set<std::string> changed_columns(const WatchedTable& table, const TableChanges& changes) {
   const auto values_of = [](const std::vector<TableChanges::Version>& versions,
                             std::size_t column) {
     std::multiset<std::optional<std::string>> values;
@@ -137,7 +137,7 @@ bool ChangeLog::schema_has_changed() {
 }
 
 std::vector<TableChanges::Version> ChangeLog::all_rows(std::int64_t table) {
-  const Table& chosen = catalog_.tables.at(table);
+  const WatchedTable& chosen = catalog_.tables.at(table);
   const db::Transaction never_committed(session_);
   const db::Rows rows =
       session_.query(fmt::format("{} SELECT ctid, (t.*)::text FROM ONLY {} t LIMIT {}",

@@ -34,6 +34,6 @@ struct TableChanges {
 using Changes = std::map<std::int64_t, TableChanges>;
 
 /// The names of the columns that hold other values than before.
-std::set<std::string> changed_columns(const Table& table, const TableChanges& changes);
+std::set<std::string> changed_columns(const WatchedTable& table, const TableChanges& changes);
 
 }  // namespace pgconc::explore

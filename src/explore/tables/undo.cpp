@@ -16,21 +16,21 @@ struct Repairs {
 /// A row is updated back where these columns are unchanged, and otherwise deleted and inserted.
 /// Updating a unique column could collide midway, but deleting a key would set off its foreign
 /// keys.
-Values identity_of(const Table& table, const Values& row, bool skips_foreign_keys) {
+Values identity_of(const WatchedTable& table, const Values& row, bool skips_foreign_keys) {
   Values identity;
   for (std::size_t i = 0; i < row.size(); ++i) {
-    const Table::Column& column = table.columns[i];
+    const WatchedTable::Column& column = table.columns[i];
     if (column.is_identity || (skips_foreign_keys ? column.is_unique : column.is_key))
       identity.push_back(row[i]);
   }
   return identity;
 }
 
-bool can_be_updated(const Table::Column& column) {
+bool can_be_updated(const WatchedTable::Column& column) {
   return !column.is_generated && !column.is_identity;
 }
 
-Repairs repairs_of(const Table& table, const TableChanges& changes, bool skips_foreign_keys) {
+Repairs repairs_of(const WatchedTable& table, const TableChanges& changes, bool skips_foreign_keys) {
   Repairs repairs;
   std::multimap<Values, const TableChanges::Version*> present;
   for (const TableChanges::Version& version : changes.added)
@@ -53,11 +53,11 @@ Repairs repairs_of(const Table& table, const TableChanges& changes, bool skips_f
 
 class UndoWriter {
  public:
-  void add(const Table& table, const Repairs& repairs) {
+  void add(const WatchedTable& table, const Repairs& repairs) {
     Strings names;
     Strings values;
     Strings assignments;
-    for (const Table::Column& column : table.columns) {
+    for (const WatchedTable::Column& column : table.columns) {
       if (column.is_generated) continue;
       names.push_back(db::quote_name(column.name));
       values.push_back("(saved.old)." + names.back());
@@ -116,7 +116,7 @@ class UndoWriter {
 Undo undo_of(const Changes& changes, const Catalog& catalog, bool skips_foreign_keys) {
   UndoWriter writer;
   for (const auto& [number, changed] : changes) {
-    const Table& table = catalog.tables.at(number);
+    const WatchedTable& table = catalog.tables.at(number);
     writer.add(table, repairs_of(table, changed, skips_foreign_keys));
   }
   return writer.finish();

@@ -96,7 +96,7 @@ test_binary() {
   # The system's Python is the one that sees the system's packages.
   local pytest=(env "PGCONC=$root/$1/pgconc" /usr/bin/python3 -m pytest tests)
   # Most tests spend half of their time waiting for a server.
-  "${pytest[@]}" --numprocesses 2 --dist loadfile -m 'not alone' || status=1
+  "${pytest[@]}" --numprocesses 3 --dist loadfile -m 'not alone' || status=1
   "${pytest[@]}" -m alone || status=1
   return $status
 }

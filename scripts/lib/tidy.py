@@ -1,5 +1,8 @@
 """tidy.py BUILD_FOLDER JOBS FILE...: runs clang-tidy on each source that reads one of the files.
 
+The build compiles each folder as one source, which hides a missing #include. So each file that such
+a source gathers must also compile alone.
+
 A source that passed is not checked again until something that it reads changes. The stamps that
 record a pass hold no path of the checkout, so a clone in another folder uses them too.
 """
@@ -67,23 +70,29 @@ def stamp_of(source: Source, inputs: list[Path]) -> Path:
     return STAMPS / hashlib.sha256("\n".join(key).replace(str(ROOT), "").encode()).hexdigest()
 
 
+def commands_for(source: Source, build: Path) -> list[list[str]]:
+    gathered = re.findall(r'#include "(.*\.cpp)"', source.path.read_text())
+    flags = [word for word in source.command if word not in ("-c", str(source.path))]
+    alone = [[*flags, "-fsyntax-only", "-w", path] for path in gathered if len(gathered) > 1]
+    return [["clang-tidy", "--quiet", "-p", str(build), str(source.path)], *alone]
+
+
+def succeeds(command: list[str], folder: str) -> bool:
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        print(result.stdout or result.stderr, end="", flush=True)
+    return result.returncode == 0
+
+
 def passes(source: Source, build: Path, wanted: set[Path]) -> bool:
     inputs = inputs_of(source)
     stamp = stamp_of(source, inputs)
     if inputs and (wanted.isdisjoint(inputs) or stamp.exists()):
         return True
-    result = subprocess.run(
-        ["clang-tidy", "--quiet", "-p", build, source.path],
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    if result.returncode != 0:
-        print(result.stdout or result.stderr, end="", flush=True)
-        return False
-    if inputs:
+    verdicts = [succeeds(command, source.folder) for command in commands_for(source, build)]
+    if inputs and all(verdicts):
         stamp.touch()
-    return True
+    return all(verdicts)
 
 
 def main() -> int:

@@ -301,11 +301,10 @@ HeaderLine search_line(const results::Results& results) {
     ended = ended && exploration->ended;
     tasks.push_back(exploration->task);
   }
-  return {"Search", fmt::format("{}, for {:.1f} s, {}, seed {}",
+  return {"Search", fmt::format("{}, for {:.1f} s, seed {}.{}",
                                 tasks.size() > 1 ? fmt::format("{} tasks", tasks.size())
                                                  : one_line(tasks.front(), 60),
-                                elapsed_ms / 1000, ended ? "to the end" : "not to the end",
-                                results.environment.seed)};
+                                elapsed_ms / 1000, results.environment.seed, ended ? "" : " More time would try more.")};
 }
 
 void add_explorations(Report& report) {

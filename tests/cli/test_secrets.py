@@ -70,7 +70,7 @@ SCRIPTS = {
     "pay": """BEGIN;
         SELECT * FROM users WHERE id = :id \\gset
         UPDATE users SET balance = :balance - 1, card = :token, notes = :'notes' WHERE id = :id;
-        INSERT INTO visits VALUES (:token, :'email');
+        INSERT INTO visits (api_key) VALUES (:'email');
         COMMIT;""",
     "casts": "SELECT (card || :token || 'x')::int FROM users WHERE id = :id",
     "raises": "SELECT decline(card) FROM users WHERE id = :id",

@@ -383,7 +383,10 @@ def test_a_clock_in_a_document_hides_none_of_its_other_members(pgconc, database,
 @pytest.mark.parametrize(
     ("write", "protocol"),
     [
-        ("PREPARE u (int) AS UPDATE {} SET coins = $1 + 1; EXECUTE u(:coins); DEALLOCATE u", "simple"),
+        (
+            "PREPARE u (int) AS UPDATE {} SET coins = $1 + 1; EXECUTE u(:coins); DEALLOCATE u",
+            "simple",
+        ),
         ("UPDATE key_of_{} SET coins = :coins + 1", "prepared"),
     ],
 )

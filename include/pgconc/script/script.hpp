@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pgconc/base/clock.hpp"
+#include "pgconc/base/error.hpp"
 #include "pgconc/base/source_location.hpp"
 #include "pgconc/base/text.hpp"
 #include "pgconc/script/samples.hpp"

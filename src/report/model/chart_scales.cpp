@@ -56,6 +56,10 @@ struct ChartRow {
 
 }  // namespace
 
+void TimeScale::extend(Chart& chart, double time_ms) const {
+  chart.labels.push_back(fmt::format("{:.5g}", chart.x.emplace_back(x_of(time_ms))));
+}
+
 void add_charts(Section& section, std::vector<Chart> charts, std::size_t most) {
   const std::size_t all = charts.size();
   charts.resize(std::min(all, most));

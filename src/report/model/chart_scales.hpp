@@ -13,6 +13,18 @@ inline constexpr std::size_t most_page_charts = 36;
 /// In one sheet. Spreadsheet programs take a good part of a second to load each.
 inline constexpr std::size_t most_sheet_charts = 24;
 
+/// Seconds, or minutes for what lasts over ten.
+struct TimeScale {
+  explicit TimeScale(double length_ms) : in_minutes(length_ms > 600'000) {}
+
+  const char* title() const { return in_minutes ? "minutes" : "seconds"; }
+  double x_of(double time_ms) const { return time_ms / (in_minutes ? 60'000 : 1000); }
+  /// Appends a position and its label.
+  void extend(Chart& chart, double time_ms) const;
+
+  bool in_minutes;
+};
+
 /// Appends at most `most` of `charts`, and a note if that leaves some out.
 void add_charts(Section& section, std::vector<Chart> charts, std::size_t most);
 void note_omitted_charts(Section& section, std::size_t most, std::size_t all);

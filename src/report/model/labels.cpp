@@ -61,9 +61,10 @@ std::string describe_settings(const results::Settings& settings) {
   return join(pairs, ", ");
 }
 
-Table labelled_table(std::string title, const Strings& axes) {
+Table labelled_table(std::string title, const Strings& axes, const std::vector<Column>& others) {
   Table table{std::move(title), {}, {}, axes.size()};
   for (const std::string& axis : axes) table.columns.push_back({axis_title(axis)});
+  results::add(table.columns, others);
   return table;
 }
 
@@ -71,6 +72,19 @@ std::vector<Field> label_fields(const results::Cell& cell, const Strings& axes) 
   std::vector<Field> fields;
   for (const std::string& axis : axes) fields.push_back(axis_field(axis, cell.condition(axis)));
   return fields;
+}
+
+std::vector<Field>& add_row(Table& table, const results::Cell& cell, const Strings& axes,
+                            const std::vector<Field>& others) {
+  results::add(table.rows.emplace_back(label_fields(cell, axes)), others);
+  return table.rows.back();
+}
+
+Strings level_names(const Cells& cells) {
+  Strings names;
+  for (const plan::AxisValue& level : values_of(cells, plan::isolation_axis))
+    names.push_back(axis_phrase(plan::isolation_axis, level));
+  return names;
 }
 
 std::string describe_cell(const results::Results& results, const results::Cell& cell) {

@@ -30,10 +30,17 @@ std::string count_cells(const Cells& cells);
 /// "enable_seqscan=off, work_mem=1MB"
 std::string describe_settings(const results::Settings& settings);
 
-/// A table with no rows, and a label column for each of `axes`.
-Table labelled_table(std::string title, const Strings& axes);
+/// A table with no rows, and a label column for each of `axes` before any `others`.
+Table labelled_table(std::string title, const Strings& axes,
+                     const std::vector<Column>& others = {});
 
 /// The start of a row of such a table.
 std::vector<Field> label_fields(const results::Cell& cell, const Strings& axes);
+/// Adds a row that starts so, and returns it.
+std::vector<Field>& add_row(Table& table, const results::Cell& cell, const Strings& axes,
+                            const std::vector<Field>& others = {});
+
+/// Of the levels that `cells` ran at, the weakest first.
+Strings level_names(const Cells& cells);
 
 }  // namespace pgconc::report

@@ -100,6 +100,18 @@ Strings without_axis(Strings axes, std::string_view axis) {
   return axes;
 }
 
+Strings with_level(Strings axes) {
+  add_once(axes, std::string(plan::isolation_axis));
+  return axes;
+}
+
+Cells at_last_value(const Cells& cells, const std::string& axis) {
+  const LabelValues values = values_of(cells, axis);
+  return cells_where(cells, [&](const Cell& cell) {
+    return values.empty() || cell.conditions[axis] == values.back();
+  });
+}
+
 std::vector<Line> pivot(const Cells& cells, const Strings& line_axes, std::string_view axis,
                         const LabelValues& values) {
   std::vector<Line> lines;

@@ -36,6 +36,11 @@ std::vector<Cells> group_by(const Cells& cells, const Strings& axes);
 Strings naming_axes(const results::Results& results);
 
 Strings without_axis(Strings axes, std::string_view axis);
+/// With the isolation level, even if that does not vary.
+Strings with_level(Strings axes);
+
+/// Those at the last value of `axis`; all, if none has a value.
+Cells at_last_value(const Cells& cells, const std::string& axis);
 
 /// Cells that differ in one axis alone.
 struct Line {

@@ -228,6 +228,11 @@ std::string title_with_direction(const Measure& measure) {
          (is_a_time(measure) ? " (less is better)" : " (more is better)");
 }
 
+Field p99_field(const Cell* cell) {
+  return number_field(cell != nullptr ? figure_of(cell->summary.latency_ms, &Percentiles::p99)
+                                      : std::nullopt);
+}
+
 bool has_lower_bound(const Cell& cell) {
   return (is_race(cell) && starts_with(elapsed(cell).text, ">")) ||
          starts_with(p99_measure.read(cell).text, ">");

@@ -53,6 +53,9 @@ inline bool is_a_time(const Measure& measure) {
 /// For a chart: "time ms (less is better)".
 std::string title_with_direction(const Measure& measure);
 
+/// A dash for null.
+Field p99_field(const results::Cell* cell);
+
 /// Whether failures have put a ">" before any of the cell's figures.
 bool has_lower_bound(const results::Cell& cell);
 

@@ -38,12 +38,6 @@ std::string load_words(const Tuning& tuning, const plan::AxisValue& load) {
                      value_field(load).text);
 }
 
-Field p99_field(const Cell* cell) {
-  return number_field(cell != nullptr
-                          ? figure_of(cell->summary.latency_ms, &results::Percentiles::p99)
-                          : std::nullopt);
-}
-
 std::vector<Note> capacity_conclusion(const Matrix& matrix) {
   Strings held;
   std::vector<Note> notes;
@@ -108,19 +102,18 @@ Chart latency_curve(const Matrix& matrix) {
 ChartedTable capacity_lead(const Matrix& matrix) {
   const results::Results& results = matrix.results;
   const Strings axes = search_axes(matrix);
-  Table table = labelled_table("", axes);
-  table.columns.insert(table.columns.end(),
-                       {{"highest " + axis_title(results.tunings.front().setting), true},
-                        {"p99 ms", true},
-                        {"missed at", true},
-                        {"what gave way"},
-                        {"top wait there", false, true}});
+  Table table = labelled_table("", axes,
+                               {{"highest " + axis_title(results.tunings.front().setting), true},
+                                {"p99 ms", true},
+                                {"missed at", true},
+                                {"what gave way"},
+                                {"top wait there", false, true}});
   for (const Tuning& tuning : results.tunings) {
     const Cell* const miss = analysis::cell_at(results, tuning.first_miss);
-    std::vector<Field>& row = table.rows.emplace_back(label_fields(as_cell(tuning), axes));
-    row.insert(row.end(),
-               {tuning.winner ? value_field(tuning.highest) : text_field("none", Tone::bad),
-                p99_field(analysis::cell_at(results, tuning.winner))});
+    std::vector<Field>& row =
+        add_row(table, as_cell(tuning), axes,
+                {tuning.winner ? value_field(tuning.highest) : text_field("none", Tone::bad),
+                 p99_field(analysis::cell_at(results, tuning.winner))});
     if (miss != nullptr)
       row.insert(row.end(), {value_field(miss->conditions[tuning.setting]),
                              text_field(tuning.gave_way), top_wait_field(miss->observed)});

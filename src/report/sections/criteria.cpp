@@ -87,14 +87,13 @@ Cells imprecise_cells(const Matrix& matrix) {
 
 void add_precision(Report& report) {
   const Matrix& matrix = report.matrix;
-  Table table = labelled_table("", matrix.axes);
-  table.columns.insert(table.columns.end(), {{"runs", true}, {"tps", true}, {"precision", true}});
+  Table table =
+      labelled_table("", matrix.axes, {{"runs", true}, {"tps", true}, {"precision", true}});
   for (const Cell* cell : imprecise_cells(matrix)) {
     const std::optional<double> margin = cell->precision->margin;
-    std::vector<Field>& row = table.rows.emplace_back(label_fields(*cell, matrix.axes));
-    row.insert(row.end(),
-               {count_field(static_cast<std::int64_t>(cell->runs.size())), throughput_field(cell),
-                margin ? text_field("±" + percent_text(*margin)) : number_field(std::nullopt)});
+    add_row(table, *cell, matrix.axes,
+            {count_field(static_cast<std::int64_t>(cell->runs.size())), throughput_field(cell),
+             margin ? text_field("±" + percent_text(*margin)) : number_field(std::nullopt)});
   }
   if (!table.rows.empty()) report.add({"Precision", {std::move(table)}});
 }
@@ -139,7 +138,7 @@ Table marks_table(const Matrix& matrix) {
   for (const Cell* cell : matrix.cells) {
     if (!cell->compliance) continue;
     const results::Compliance& compliance = *cell->compliance;
-    std::vector<Field>& row = table.rows.emplace_back(label_fields(*cell, matrix.axes));
+    std::vector<Field>& row = add_row(table, *cell, matrix.axes);
     for (const results::RequirementResult& mark : compliance.marks) row.push_back(mark_field(mark));
     row.resize(table.columns.size() - 1);
     const std::string miss =

@@ -34,8 +34,8 @@ const char* unit(bool in_bytes) {
 }
 
 Table empty_lag_table(const Strings& axes) {
-  Table table = labelled_table("the greatest lag of any standby", axes);
-  table.columns.insert(table.columns.end(), {{"standbys", true}, {"synchronous", true}});
+  Table table = labelled_table("the greatest lag of any standby", axes,
+                               {{"standbys", true}, {"synchronous", true}});
   for (const bool in_bytes : {true, false}) {
     for (const DurabilityStage& stage : stages) {
       table.columns.push_back({fmt::format("{} {}", stage.name, unit(in_bytes)), true});
@@ -70,15 +70,13 @@ std::vector<Table> durability_tables(const Matrix& matrix) {
   const Cells cells =
       cells_where(matrix.cells, [](const Cell& cell) { return !cell.could_lose.empty(); });
   const Strings axes = differing_axes(cells, matrix.axes);
-  Table table = labelled_table("what durability costs, and what it buys", axes);
-  table.columns.insert(table.columns.end(),
-                       {{"tps", true}, {"p99 ms", true}, {"lag ms", true}, {"a crash could lose"}});
+  Table table =
+      labelled_table("what durability costs, and what it buys", axes,
+                     {{"tps", true}, {"p99 ms", true}, {"lag ms", true}, {"a crash could lose"}});
   for (const Cell* cell : cells) {
-    std::vector<Field>& row = table.rows.emplace_back(label_fields(*cell, axes));
-    row.insert(row.end(),
-               {estimate_field(cell->summary.tps),
-                number_field(figure_of(cell->summary.latency_ms, &results::Percentiles::p99)),
-                replay_lag_field(*cell), text_field(cell->could_lose)});
+    add_row(table, *cell, axes,
+            {estimate_field(cell->summary.tps), p99_field(cell), replay_lag_field(*cell),
+             text_field(cell->could_lose)});
   }
   return unless_empty(std::move(table));
 }
@@ -99,15 +97,12 @@ std::vector<Table> lag_tables(const results::Observation& observed) {
 std::vector<Chart> lag_charts(const std::string& subject, const results::Timeline& timeline) {
   std::vector<Chart> charts;
   if (timeline.lag.size() < 2) return charts;
-  const bool in_minutes = timeline.lag.back().at_ms > 600'000;
+  const TimeScale scale(timeline.lag.back().at_ms);
   for (const bool in_bytes : {true, false}) {
     const std::string measure = fmt::format("lag {}", unit(in_bytes));
-    Chart& chart = charts.emplace_back(Chart{Chart::Kind::lines, subject + ": " + measure,
-                                             in_minutes ? "minutes" : "seconds", measure});
-    for (const results::LagPoint& point : timeline.lag) {
-      chart.x.push_back(point.at_ms / (in_minutes ? 60'000 : 1000));
-      chart.labels.push_back(fmt::format("{:.4g}", chart.x.back()));
-    }
+    Chart& chart = charts.emplace_back(
+        Chart{Chart::Kind::lines, subject + ": " + measure, scale.title(), measure});
+    for (const results::LagPoint& point : timeline.lag) scale.extend(chart, point.at_ms);
     for (const DurabilityStage& stage : stages) {
       Series& series = chart.series.emplace_back(Series{std::string(stage.name)});
       for (const results::LagPoint& point : timeline.lag) {
@@ -131,7 +126,7 @@ std::vector<Chart> lag_charts(const Matrix& matrix) {
     if (run == cell->runs.end()) continue;
     const std::string subject = fmt::format("{}, run {}", describe_shared({cell}, matrix.axes),
                                             run - cell->runs.begin() + 1);
-    for (Chart& chart : lag_charts(subject, run->timeline)) charts.push_back(std::move(chart));
+    results::add(charts, lag_charts(subject, run->timeline));
   }
   return charts;
 }

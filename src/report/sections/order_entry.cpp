@@ -4,6 +4,7 @@
 
 #include "../model/labels.hpp"
 #include "pgconc/analysis/order_entry.hpp"
+#include "pgconc/analysis/tuning.hpp"
 #include "sections.hpp"
 
 namespace pgconc::report {
@@ -33,22 +34,22 @@ Field percent_field(std::optional<double> fraction) {
 
 Table mix_table(const Cells& cells, const Strings& all_axes) {
   const Strings axes = differing_axes(cells, all_axes);
-  Table table = labelled_table("transactions of " + describe_shared(cells, all_axes), axes);
+  Table table = labelled_table("transactions of " + describe_shared(cells, all_axes), axes,
+                               {{"transaction"},
+                                {"count", true, true},
+                                {"share %", true},
+                                {"p50 ms", true, true},
+                                {"p90 ms", true},
+                                {"p99 ms", true},
+                                {"retries", true}});
   ++table.label_columns;
-  table.columns.insert(table.columns.end(), {{"transaction"},
-                                             {"count", true, true},
-                                             {"share %", true},
-                                             {"p50 ms", true, true},
-                                             {"p90 ms", true},
-                                             {"p99 ms", true},
-                                             {"retries", true}});
   const auto has_failures = [](const Cell& cell) { return cell.summary.failed > 0; };
   if (!cells_where(cells, has_failures).empty()) table.columns.push_back({"failed", true});
   for (const Cell* cell : cells) {
     for (const Part& kind : cell->scripts) {
-      std::vector<Field>& row = table.rows.emplace_back(label_fields(*cell, axes));
-      row.insert(row.end(), {text_field(kind.name), count_field(kind.ended()),
-                             percent_field(share_of(kind, *cell))});
+      std::vector<Field>& row = add_row(
+          table, *cell, axes,
+          {text_field(kind.name), count_field(kind.ended()), percent_field(share_of(kind, *cell))});
       const std::optional<Percentiles> latency = results::percentiles_of(kind.latency);
       for (const auto member : {&Percentiles::p50, &Percentiles::p90, &Percentiles::p99}) {
         row.push_back(number_field(figure_of(latency, member)));
@@ -80,33 +81,28 @@ Field result_field(const Cell& cell) {
 Table pace_table(const Cells& cells, const Strings& all_axes) {
   Strings axes = differing_axes(cells, all_axes);
   add_once(axes, std::string("scale"));
-  Table table = labelled_table("with keying and think times", axes);
-  table.columns.insert(table.columns.end(), {{"terminals", true, true},
-                                             {"NOPM", true},
-                                             {"efficiency %", true},
-                                             {"slowest p90 ms", true, true},
-                                             {"limits"}});
+  Table table = labelled_table("with keying and think times", axes,
+                               {{"terminals", true, true},
+                                {"NOPM", true},
+                                {"efficiency %", true},
+                                {"slowest p90 ms", true, true},
+                                {"limits"}});
   for (const Cell* cell : cells) {
     std::optional<double> slowest;
     for (const results::RequirementResult& mark : entry_of(*cell).limits) {
       slowest = std::max(slowest, mark.measured);
     }
-    std::vector<Field>& row = table.rows.emplace_back(label_fields(*cell, axes));
-    row.insert(row.end(), {count_field(cell->clients), nopm_field(*cell), efficiency_field(*cell),
-                           number_field(slowest), result_field(*cell)});
+    add_row(table, *cell, axes,
+            {count_field(cell->clients), nopm_field(*cell), efficiency_field(*cell),
+             number_field(slowest), result_field(*cell)});
   }
   return table;
 }
 
-/// The index comes from a file.
-const Cell* cell_of(const results::LargestSustained& largest, const results::Results& results) {
-  const auto index = static_cast<std::size_t>(largest.cell.value_or(-1));
-  return index < results.cells.size() ? &results.cells[index] : nullptr;
-}
-
 bool is_largest_sustained(const Cell& cell, const results::Results& results) {
-  return std::any_of(results.largest_sustained.begin(), results.largest_sustained.end(),
-                     [&](const auto& largest) { return cell_of(largest, results) == &cell; });
+  return std::any_of(
+      results.largest_sustained.begin(), results.largest_sustained.end(),
+      [&](const auto& largest) { return analysis::cell_at(results, largest.cell) == &cell; });
 }
 
 Note sweep_note(const Cells& sweep, const Matrix& matrix) {
@@ -207,11 +203,8 @@ Note disclaimer() {
 std::vector<Table> mix_tables(const Matrix& matrix, Detail detail) {
   Cells cells = cells_where(matrix.cells, has_orders);
   if (cells.empty()) return {};
-  const LabelValues values = values_of(cells, matrix.sweep);
-  if (detail == Detail::brief && cells.size() > most_mixes && !values.empty()) {
-    cells = cells_where(
-        cells, [&](const Cell& cell) { return cell.conditions[matrix.sweep] == values.back(); });
-  }
+  if (detail == Detail::brief && cells.size() > most_mixes)
+    cells = at_last_value(cells, matrix.sweep);
   return {mix_table(cells, matrix.axes)};
 }
 

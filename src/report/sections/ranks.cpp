@@ -26,26 +26,25 @@ std::optional<double> machine_busy_percent(const results::Rank& rank) {
 Table rank_table(const Matrix& matrix) {
   const Cells cells = with_ranks(matrix.cells);
   const Strings axes = differing_axes(cells, matrix.axes);
-  Table table = labelled_table("ranks", axes);
+  Table table = labelled_table("ranks", axes,
+                               {{"rank", true},
+                                {"host"},
+                                {"cores", true, true},
+                                {"threads", true, true},
+                                {"clients", true},
+                                {"connections", true},
+                                {"committed", true},
+                                {"load %", true},
+                                {"machine busy %", true, true}});
   ++table.label_columns;
-  table.columns.insert(table.columns.end(), {{"rank", true},
-                                             {"host"},
-                                             {"cores", true, true},
-                                             {"threads", true, true},
-                                             {"clients", true},
-                                             {"connections", true},
-                                             {"committed", true},
-                                             {"load %", true},
-                                             {"machine busy %", true, true}});
   for (const results::Cell* cell : cells) {
     for (const analysis::RankLoad& one : analysis::rank_loads(*cell)) {
       const results::Rank& rank = one.total;
-      std::vector<Field>& row = table.rows.emplace_back(label_fields(*cell, axes));
-      row.insert(row.end(),
-                 {count_field(rank.rank), text_field(rank.host), count_field(rank.cores),
-                  count_field(rank.threads), count_field(rank.clients),
-                  count_field(rank.connections), count_field(rank.committed),
-                  number_field(100 * one.load), number_field(machine_busy_percent(rank))});
+      add_row(table, *cell, axes,
+              {count_field(rank.rank), text_field(rank.host), count_field(rank.cores),
+               count_field(rank.threads), count_field(rank.clients), count_field(rank.connections),
+               count_field(rank.committed), number_field(100 * one.load),
+               number_field(machine_busy_percent(rank))});
     }
   }
   return table;

@@ -43,7 +43,7 @@ Table table_of(const Cells& cells, const Strings& all_axes, const char* noun,
   if (!cells_where(cells, rolls_back).empty()) table.columns.push_back({"rolled back", true});
   for (const Cell* cell : cells) {
     for (const Part& part : cell->*parts) {
-      std::vector<Field>& row = table.rows.emplace_back(label_fields(*cell, axes));
+      std::vector<Field>& row = add_row(table, *cell, axes);
       add_figures(row, part);
       row.resize(table.columns.size());
     }
@@ -61,10 +61,7 @@ std::vector<Table> script_tables(const Matrix& matrix, Detail detail) {
     // The order-entry task has a table of its own.
     Cells mixes = cells_where(
         task, [](const Cell& cell) { return cell.scripts.size() > 1 && !cell.order_entry; });
-    if (const LabelValues values = values_of(mixes, matrix.sweep); abridged && !values.empty()) {
-      mixes = cells_where(
-          mixes, [&](const Cell& cell) { return cell.conditions[matrix.sweep] == values.back(); });
-    }
+    if (abridged) mixes = at_last_value(mixes, matrix.sweep);
     if (!mixes.empty()) tables.push_back(table_of(mixes, matrix.axes, "script", &Cell::scripts));
     const Cells timed =
         cells_where(task, [](const Cell& cell) { return !cell.statements.empty(); });

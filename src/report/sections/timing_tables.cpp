@@ -42,7 +42,7 @@ Table empty_sweep_table(const Matrix& matrix, const Level& level, std::string_vi
 Table sweep_table(const Matrix& matrix, const Level& level, const Measure& measure) {
   Table table = empty_sweep_table(matrix, level, measure.header);
   for (const Line& line : lines_of(matrix, level)) {
-    std::vector<Field>& row = table.rows.emplace_back(label_fields(*line.first, matrix.row_axes));
+    std::vector<Field>& row = add_row(table, *line.first, matrix.row_axes);
     for (const Cell* cell : line.cells) row.push_back(marked_field(measure, cell));
   }
   return table;
@@ -59,7 +59,7 @@ Table stacked_table(const Matrix& matrix, const Level& level, std::string_view s
     bool first = true;
     for (const Measure* measure : measures_of(line.cells)) {
       if (!wanted(*measure)) continue;
-      std::vector<Field>& row = table.rows.emplace_back(label_fields(*line.first, matrix.row_axes));
+      std::vector<Field>& row = add_row(table, *line.first, matrix.row_axes);
       row.push_back(text_field(std::string(measure->header)));
       for (const Cell* cell : line.cells) {
         row.push_back(first ? marked_field(*measure, cell) : measure->field(cell));
@@ -128,7 +128,7 @@ Table measures_table(std::string title, const Cells& cells, const Strings& axes,
   }
   std::vector<Cells> cells_of_rows;
   for (const Cell* cell : cells) {
-    std::vector<Field>& row = table.rows.emplace_back(label_fields(*cell, axes));
+    std::vector<Field>& row = add_row(table, *cell, axes);
     for (const Measure* measure : measures) row.push_back(measure->field(cell));
     cells_of_rows.push_back({cell});
   }

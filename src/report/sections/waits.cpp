@@ -60,19 +60,6 @@ WaitRow counter_row(WaitRow row, const results::ServerCounters& server) {
   return row;
 }
 
-double time_unit_ms(bool in_minutes) {
-  return in_minutes ? 60'000 : 1000;
-}
-
-std::vector<ChartMark> checkpoint_marks(const results::Timeline& timeline, bool in_minutes) {
-  std::vector<ChartMark> marks;
-  for (const double time : timeline.checkpoints_ms) {
-    // One label says what all the lines are.
-    marks.push_back({time / time_unit_ms(in_minutes), marks.empty() ? "checkpoint" : ""});
-  }
-  return marks;
-}
-
 }  // namespace
 
 Field top_wait_field(const Observation& observed) {
@@ -168,9 +155,9 @@ static Section waits_sheet(const Matrix& matrix) {
 }
 
 std::optional<Chart> wait_chart(const std::string& title, const Observation& observed,
-                                const results::Timeline& timeline, bool in_minutes) {
+                                const results::Timeline& timeline, TimeScale scale) {
   if (timeline.waits.size() < 2 || !observed.has_enough_samples()) return std::nullopt;
-  Chart chart{Chart::Kind::stacked_areas, title, in_minutes ? "minutes" : "seconds", "backends"};
+  Chart chart{Chart::Kind::stacked_areas, title, scale.title(), "backends"};
   Strings names;
   for (const Wait& wait : observed.waits) {
     if (names.size() < most_bands && wait.share >= 0.01) names.push_back(wait.name());
@@ -184,8 +171,7 @@ std::optional<Chart> wait_chart(const std::string& title, const Observation& obs
         {has_meaning ? fmt::format("{} ({})", meaning_of(wait), wait.name()) : names[band]});
   }
   for (const results::WaitInterval& interval : timeline.waits) {
-    chart.x.push_back((interval.start_ms + interval.length_ms) / time_unit_ms(in_minutes));
-    chart.labels.push_back(fmt::format("{:.5g}", chart.x.back()));
+    scale.extend(chart, interval.start_ms + interval.length_ms);
     std::vector<std::int64_t> samples(named + 1);
     for (const auto& [name, count] : interval.samples) {
       const std::size_t band = std::find(names.begin(), names.end(), name) - names.begin();
@@ -196,7 +182,9 @@ std::optional<Chart> wait_chart(const std::string& title, const Observation& obs
       chart.series[band].points.emplace_back(Point{static_cast<double>(samples[band]) / polls});
     }
   }
-  chart.marks = checkpoint_marks(timeline, in_minutes);
+  // One label says what all the lines are.
+  for (const double time : timeline.checkpoints_ms)
+    chart.marks.push_back({scale.x_of(time), chart.marks.empty() ? "checkpoint" : ""});
   return chart;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../model/chart_scales.hpp"
 #include "../model/matrix.hpp"
 #include "pgconc/report/document.hpp"
 
@@ -14,7 +15,7 @@ Table waits_table(std::string title, const results::Observation& observed);
 
 /// Backends by what they wait for, over time. Nothing without two intervals to join.
 std::optional<Chart> wait_chart(const std::string& title, const results::Observation& observed,
-                                const results::Timeline& timeline, bool in_minutes);
+                                const results::Timeline& timeline, TimeScale scale);
 
 /// The locks on each table and the counters, where there are no cells.
 Section watched_tables(const results::Observation& observed);

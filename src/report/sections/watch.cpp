@@ -35,7 +35,7 @@ void add_watch(Report& report) {
     waits.blocks.emplace_back(waits_table("", observed));
   }
   if (std::optional<Chart> chart =
-          wait_chart("waits over time", observed, watch.timeline, watch.elapsed_ms > 600'000)) {
+          wait_chart("waits over time", observed, watch.timeline, TimeScale(watch.elapsed_ms))) {
     waits.blocks.emplace_back(std::move(*chart));
   }
   append(waits, lag_tables(observed));

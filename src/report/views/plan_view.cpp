@@ -9,8 +9,7 @@ namespace pgconc::report {
 
 Document plan_document(const results::Results& results) {
   const Matrix matrix(results);
-  Strings axes = matrix.axes;
-  add_once(axes, std::string(plan::isolation_axis));
+  Strings axes = with_level(matrix.axes);
   // These are shown as they will be in effect, with their defaults worked out.
   const Strings load = {"threads", "clients", "connections"};
   for (const std::string& axis : load) axes = without_axis(axes, axis);
@@ -21,7 +20,7 @@ Document plan_document(const results::Results& results) {
   std::int64_t to_run = 0;
   double timed_ms = 0;
   for (const results::Cell* cell : matrix.cells) {
-    std::vector<Field>& row = table.rows.emplace_back(label_fields(*cell, axes));
+    std::vector<Field>& row = add_row(table, *cell, axes);
     for (const std::int64_t count : {cell->threads, cell->clients, cell->connections}) {
       row.push_back(count_field(count));
     }

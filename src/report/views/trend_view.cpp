@@ -118,24 +118,23 @@ class TrendView {
     Table table = labelled_table("", axes_);
     for (const std::string& date : dates_) table.columns.push_back({date, true});
     for (const History& history : trend_.histories) {
-      std::vector<Field>& row = table.rows.emplace_back(label_fields(*history.latest, axes_));
+      std::vector<Field>& row = add_row(table, *history.latest, axes_);
       for (const Cell* cell : history.cells) row.push_back(point_field(cell));
     }
     return table;
   }
 
   Table steps_table() const {
-    Table table = labelled_table("", axes_);
-    table.columns.insert(table.columns.end(), {{"at"}, {"change"}});
+    Table table = labelled_table("", axes_, {{"at"}, {"change"}});
     if (details_)
       table.columns.insert(table.columns.end(), {{"ratio", true}, {"95% interval", true, true}});
     for (const History& history : trend_.histories) {
       if (!history.largest_step) continue;
       const TrendStep& step = *history.largest_step;
       if (!details_ && step.change.verdict == results::Verdict::no_clear_change) continue;
-      std::vector<Field>& row = table.rows.emplace_back(label_fields(*history.latest, axes_));
-      row.insert(row.end(), {text_field(dates_[step.to]), step_field(step.change),
-                             ratio_field(step.change), interval_field(step.change)});
+      std::vector<Field>& row = add_row(table, *history.latest, axes_,
+                                        {text_field(dates_[step.to]), step_field(step.change),
+                                         ratio_field(step.change), interval_field(step.change)});
       row.resize(table.columns.size());
     }
     return table;

@@ -18,10 +18,9 @@ using results::Cell;
 using results::Change;
 using results::Verdict;
 
-Field p99_field(const Cell* cell) {
-  if (cell == nullptr || !cell->summary.latency_ms) return number_field(std::nullopt);
-  Field field = number_field(cell->summary.latency_ms->p99);
-  if (failed_share(*cell) > 0.01) field.text.insert(0, ">");
+Field marked_p99_field(const Cell* cell) {
+  Field field = p99_field(cell);
+  if (field.number && failed_share(*cell) > 0.01) field.text.insert(0, ">");
   return field;
 }
 
@@ -66,14 +65,15 @@ Table table_of(const Matches& matches, Strings all_axes, const Sides& sides, boo
   table.columns.push_back({"latency"});
   for (const Match& match : matches) {
     const Change& change = match.change;
-    std::vector<Field>& row = table.rows.emplace_back(label_fields(*match.subject, axes));
-    row.insert(row.end(), {throughput_field(match.reference), throughput_field(match.subject)});
+    std::vector<Field>& row =
+        add_row(table, *match.subject, axes,
+                {throughput_field(match.reference), throughput_field(match.subject)});
     if (with_statistics)
       row.insert(row.end(),
                  {ratio_field(change), interval_field(change), detectable_field(change)});
-    row.insert(row.end(),
-               {with_statistics ? verdict_field(change) : change_field(change),
-                p99_field(match.reference), p99_field(match.subject), change_field(match.latency)});
+    row.insert(row.end(), {with_statistics ? verdict_field(change) : change_field(change),
+                           marked_p99_field(match.reference), marked_p99_field(match.subject),
+                           change_field(match.latency)});
   }
   return table;
 }
@@ -100,8 +100,8 @@ Note legend_of(const Matches& matches, bool with_statistics) {
          "latency decides.");
   say_if(count_matches(matches,
                        [](const Match& match) {
-                         return starts_with(p99_field(match.reference).text, ">") ||
-                                starts_with(p99_field(match.subject).text, ">");
+                         return starts_with(marked_p99_field(match.reference).text, ">") ||
+                                starts_with(marked_p99_field(match.subject).text, ">");
                        }) > 0,
          "> marks a p99 that failures made too low.");
   return {"", join(sentences, " "), Tone::muted};

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "../../model/labels.hpp"
+#include "../../model/measures.hpp"
 #include "../../model/value_formats.hpp"
 
 namespace pgconc::report {
@@ -87,14 +88,11 @@ std::string with_p99s(const Cells& cells, const Matches& matches, const Strings&
   Strings names;
   for (const Match& match : matches) {
     if (!contains(cells, match.subject) || names.size() == most_named) continue;
-    const auto p99 = [](const Cell* cell) {
-      return number_field(figure_of(cell->summary.latency_ms, &results::Percentiles::p99)).text;
-    };
-    names.push_back(
-        fmt::format("{} ({})", describe_shared({match.subject}, axes),
-                    match.latency.ratio
-                        ? fmt::format("from {} to {} ms", p99(match.reference), p99(match.subject))
-                        : "by its failures"));
+    names.push_back(fmt::format(
+        "{} ({})", describe_shared({match.subject}, axes),
+        match.latency.ratio ? fmt::format("from {} to {} ms", p99_field(match.reference).text,
+                                          p99_field(match.subject).text)
+                            : "by its failures"));
   }
   if (cells.size() > most_named)
     names.push_back(fmt::format("and {} more", cells.size() - most_named));

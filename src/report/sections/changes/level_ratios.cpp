@@ -17,11 +17,7 @@ using results::Cell;
 Field anomaly_levels_field(const Cells& cells) {
   const Cells damaged =
       cells_where(cells, [](const Cell& cell) { return cell.summary.anomalies > 0; });
-  Strings levels;
-  for (const plan::AxisValue& level : values_of(damaged, plan::isolation_axis)) {
-    levels.push_back(axis_phrase(plan::isolation_axis, level));
-  }
-  return text_field(join(levels, ", "), Tone::bad);
+  return text_field(join(level_names(damaged), ", "), Tone::bad);
 }
 
 }  // namespace
@@ -60,7 +56,7 @@ Table LevelRatios::across_sweep(const Level& level, const Cells& cells, const ch
                                         axis_title(matrix_.sweep), matrix_.levels[0].name),
                             matrix_.row_axes, matrix_.sweep, values);
   for (const Line& line : pivot(cells, matrix_.row_axes, matrix_.sweep, values)) {
-    auto& row = table.rows.emplace_back(label_fields(*line.first, matrix_.row_axes));
+    auto& row = add_row(table, *line.first, matrix_.row_axes);
     for (const Cell* cell : line.cells) row.push_back(field_of(cell));
   }
   return table;
@@ -72,7 +68,7 @@ Table LevelRatios::across_levels(const Cells& cells, const char* figure) const {
                             matrix_.row_axes, plan::isolation_axis, levels);
   bool any_damage = false;
   for (const Line& line : pivot(cells, matrix_.row_axes, plan::isolation_axis, levels)) {
-    auto& row = table.rows.emplace_back(label_fields(*line.first, matrix_.row_axes));
+    auto& row = add_row(table, *line.first, matrix_.row_axes);
     for (const Cell* cell : line.cells) row.push_back(field_of(cell));
     Cells likes = line.cells;
     likes.push_back(matches_.at(line.first).reference);

@@ -37,8 +37,7 @@ void add_percentile_charts(std::vector<Chart>& charts, const Matrix& matrix, con
   const Cells cells =
       cells_where(group, [](const Cell& cell) { return cell.histograms.latency.count() > 1; });
   if (cells.empty()) return;
-  Strings shared = matrix.axes;
-  add_once(shared, std::string(plan::isolation_axis));
+  Strings shared = with_level(matrix.axes);
   Strings differing = differing_axes(cells, matrix.axes);
   if (differing.empty()) differing = matrix.axes;
   const std::size_t each = lines_in_each_chart(cells.size());
@@ -62,19 +61,31 @@ void add_percentile_charts(std::vector<Chart>& charts, const Matrix& matrix, con
   }
 }
 
-/// A line where each begins, and another where it ends if that can be told from the first.
-void mark_outages(Chart& chart, const results::Run& run, double unit_ms) {
+/// A line where something begins, and another where it ends if that can be told from the first.
+void mark_span(Chart& chart, TimeScale scale, double start_ms, double length_ms, double step_ms,
+               std::string label) {
+  const auto x_of = [&](double time_ms) {
+    return std::clamp(scale.x_of(time_ms), chart.x.front(), chart.x.back());
+  };
+  chart.marks.push_back({x_of(start_ms), std::move(label)});
+  if (length_ms > step_ms) chart.marks.push_back({x_of(start_ms + length_ms), ""});
+}
+
+void mark_outages(Chart& chart, const results::Run& run, TimeScale scale) {
   for (const results::Outage& outage : run.outages) {
-    const double end_ms = outage.start_ms + outage.length_ms;
-    if (end_ms < 0 || outage.start_ms > run.elapsed_ms) continue;
-    const auto mark = [&](double time_ms) {
-      // One label says what all the lines are.
-      chart.marks.push_back({std::clamp(time_ms / unit_ms, chart.x.front(), chart.x.back()),
-                             chart.marks.empty() ? "outage" : ""});
-    };
-    mark(outage.start_ms);
-    if (outage.length_ms > run.series.front().length_ms) mark(end_ms);
+    if (outage.start_ms + outage.length_ms < 0 || outage.start_ms > run.elapsed_ms) continue;
+    // One label says what all the lines are.
+    mark_span(chart, scale, outage.start_ms, outage.length_ms, run.series.front().length_ms,
+              chart.marks.empty() ? "outage" : "");
   }
+}
+
+/// Runs by count differ in length, and so perhaps in the length of their intervals.
+const std::vector<results::SeriesPoint>& longest_series(const Cell& cell) {
+  const results::Run* const first = cell.runs.data();
+  const auto is_shorter = [](const auto& a, const auto& b) { return a.elapsed_ms < b.elapsed_ms; };
+  return std::max_element(first, first + std::min(cell.runs.size(), most_lines), is_shorter)
+      ->series;
 }
 
 /// Runs are not averaged, which would hide a stall in one of them.
@@ -85,19 +96,12 @@ Chart time_chart(const Matrix& matrix, const Cell& cell, std::string_view measur
   chart.title = fmt::format("{}: {}", describe_shared({&cell}, matrix.axes), measure);
   if (cell.runs.size() > most_lines) chart.title += fmt::format(", first {} runs", most_lines);
   chart.y_title = measure;
-  // Runs by count differ in length, and so perhaps in the length of their intervals.
-  const std::size_t shown = std::min(cell.runs.size(), most_lines);
-  const std::vector<results::SeriesPoint>& intervals =
-      std::max_element(cell.runs.data(), cell.runs.data() + shown,
-                       [](const auto& a, const auto& b) { return a.elapsed_ms < b.elapsed_ms; })
-          ->series;
-  const bool is_long = intervals.back().start_ms > 600'000;
-  chart.x_title = is_long ? "minutes" : "seconds";
-  for (const results::SeriesPoint& interval : intervals) {
-    chart.x.push_back((interval.start_ms + interval.length_ms) / (is_long ? 60'000 : 1000));
-    chart.labels.push_back(fmt::format("{:.5g}", chart.x.back()));
-  }
-  for (std::size_t run = 0; run < shown; ++run) {
+  const std::vector<results::SeriesPoint>& intervals = longest_series(cell);
+  const TimeScale scale(intervals.back().start_ms);
+  chart.x_title = scale.title();
+  for (const results::SeriesPoint& interval : intervals)
+    scale.extend(chart, interval.start_ms + interval.length_ms);
+  for (std::size_t run = 0; run < std::min(cell.runs.size(), most_lines); ++run) {
     Series& series = chart.series.emplace_back(Series{fmt::format("run {}", run + 1)});
     const std::vector<results::SeriesPoint>& own = cell.runs[run].series;
     for (const results::SeriesPoint& interval : intervals) {
@@ -108,29 +112,24 @@ Chart time_chart(const Matrix& matrix, const Cell& cell, std::string_view measur
           covering == own.end() ? std::optional<double>() : std::invoke(read, *covering);
       series.points.push_back(value ? std::optional(Point{*value}) : std::nullopt);
     }
-    if (cell.runs[run].events.empty()) mark_outages(chart, cell.runs[run], is_long ? 60'000 : 1000);
+    if (cell.runs[run].events.empty()) mark_outages(chart, cell.runs[run], scale);
   }
   for (const results::Event& event : cell.runs.front().events) {
-    const auto mark = [&](double time_ms, std::string label) {
-      chart.marks.push_back(
-          {std::clamp(time_ms / (is_long ? 60'000 : 1000), chart.x.front(), chart.x.back()),
-           std::move(label)});
-    };
-    mark(event.start_ms, split(event.what, '/').back());
-    if (event.length_ms > intervals.front().length_ms) mark(event.start_ms + event.length_ms, "");
+    mark_span(chart, scale, event.start_ms, event.length_ms, intervals.front().length_ms,
+              split(event.what, '/').back());
   }
   return chart;
 }
 
 /// The first of those with the most checkpoints, since they come at other times in each.
-std::optional<Chart> waits_of_one_run(const Matrix& matrix, const Cell& cell, bool in_minutes) {
+std::optional<Chart> waits_of_one_run(const Matrix& matrix, const Cell& cell) {
   const auto run =
       std::max_element(cell.runs.begin(), cell.runs.end(), [](const auto& a, const auto& b) {
         return a.timeline.checkpoints_ms.size() < b.timeline.checkpoints_ms.size();
       });
   return wait_chart(fmt::format("{}: waits in run {}", describe_shared({&cell}, matrix.axes),
                                 run - cell.runs.begin() + 1),
-                    run->observed, run->timeline, in_minutes);
+                    run->observed, run->timeline, TimeScale(longest_series(cell).back().start_ms));
 }
 
 }  // namespace
@@ -168,11 +167,10 @@ std::vector<Chart> time_charts(const Matrix& matrix) {
       return run.series.size() < fewest_points;
     };
     if (cell->runs.empty() || std::any_of(cell->runs.begin(), cell->runs.end(), is_short)) continue;
-    Chart throughput = time_chart(matrix, *cell, "tps", &results::SeriesPoint::tps);
-    std::optional<Chart> waits = waits_of_one_run(matrix, *cell, throughput.x_title == "minutes");
-    charts.push_back(std::move(throughput));
+    charts.push_back(time_chart(matrix, *cell, "tps", &results::SeriesPoint::tps));
     charts.push_back(time_chart(matrix, *cell, "p99 ms", &results::SeriesPoint::p99_ms));
-    if (waits) charts.push_back(std::move(*waits));
+    if (std::optional<Chart> waits = waits_of_one_run(matrix, *cell))
+      charts.push_back(std::move(*waits));
   }
   return charts;
 }

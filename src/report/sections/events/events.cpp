@@ -78,7 +78,7 @@ Table event_table(const Matrix& matrix, const std::string& title, const Strings&
   ++table.label_columns;
   for (const std::string& header : headers) table.columns.push_back({header, true});
   for (const Occurrences& each : occurrences_in(matrix)) {
-    std::vector<Field>& row = table.rows.emplace_back(label_fields(*each.cell, axes));
+    std::vector<Field>& row = add_row(table, *each.cell, axes);
     row.push_back(text_field(each.name()));
     results::add(row, fields(each));
   }
@@ -140,13 +140,12 @@ Table ledger_table(const Matrix& matrix) {
       if (const auto before = run.events.empty() ? std::nullopt : run.events.front().before)
         tps.push_back(before->tps);
     }
-    std::vector<Field>& row = table.rows.emplace_back(label_fields(*cell, axes));
-    row.insert(row.end(),
-               {number_field(figure_of(results::estimate(tps), &results::Estimate::mean)),
-                count_field(sum.lost, sum.lost > 0 ? Tone::bad : Tone::good),
-                number_field(sum.lost > 0 ? std::optional(sum.lost_span_ms) : std::nullopt),
-                resumes ? number_field(sum.first_write_ms) : text_field("none", Tone::bad),
-                count_field(sum.unknown_committed), count_field(sum.unknown_absent)});
+    add_row(table, *cell, axes,
+            {number_field(figure_of(results::estimate(tps), &results::Estimate::mean)),
+             count_field(sum.lost, sum.lost > 0 ? Tone::bad : Tone::good),
+             number_field(sum.lost > 0 ? std::optional(sum.lost_span_ms) : std::nullopt),
+             resumes ? number_field(sum.first_write_ms) : text_field("none", Tone::bad),
+             count_field(sum.unknown_committed), count_field(sum.unknown_absent)});
   }
   return table;
 }

@@ -7,10 +7,9 @@
 #include "../../model/labels.hpp"
 #include "../../model/measures.hpp"
 #include "../header.hpp"
-#include "incidents.hpp"
+#include "cell_remarks.hpp"
 #include "pgconc/analysis/findings.hpp"
 #include "pgconc/report/report.hpp"
-#include "servers.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -138,6 +137,10 @@ void Footnotes::add(const Cells& cells, std::string text, Tone tone, std::string
   for (const Cell* cell : cells) numbers_.emplace(cell, notes_.size());
 }
 
+void Footnotes::say(const Cells& cells, const std::string& text, Tone tone) {
+  add(cells, subject_of(matrix_, cells) + ": " + text, tone);
+}
+
 void Footnotes::add_failed_checks() {
   for (const Cell* cell : matrix_.cells) {
     for (const results::Check& check : cell->checks) {
@@ -160,15 +163,14 @@ void Footnotes::add_unfinished() {
     if (cell->status != Status::ok) remarks.add(why_unfinished(*cell), cell);
   }
   for (const auto& [text, cells] : remarks) {
-    add(cells, fmt::format("{}: {}", subject_of(matrix_, cells), text),
-        cells[0]->status == Status::failed ? Tone::bad : Tone::plain);
+    say(cells, text, cells[0]->status == Status::failed ? Tone::bad : Tone::plain);
   }
 }
 
 void Footnotes::add_outages() {
   for (const Cell* cell : matrix_.cells) {
     if (const std::string text = describe_outages(*cell); !text.empty())
-      add({cell}, fmt::format("{}: {}", subject_of(matrix_, {cell}), text), Tone::bad);
+      say({cell}, text, Tone::bad);
   }
 }
 
@@ -181,9 +183,8 @@ void Footnotes::add_errors() {
         return std::any_of(cell.errors.begin(), cell.errors.end(),
                            [&](const auto& own) { return own.sqlstate == error.sqlstate; });
       });
-      add(cells,
-          fmt::format("{}: {} failed with {}: {}", subject_of(matrix_, cells),
-                      counted(error.count, "transaction"),
+      say(cells,
+          fmt::format("{} failed with {}: {}", counted(error.count, "transaction"),
                       error.sqlstate.empty() ? "no SQLSTATE" : "SQLSTATE " + error.sqlstate,
                       error.message),
           Tone::bad);
@@ -194,20 +195,9 @@ void Footnotes::add_errors() {
 void Footnotes::add_cell_notes() {
   Remarks remarks;
   for (const Cell* cell : matrix_.cells) {
-    if (const std::string text = describe_servers(matrix_.results, *cell); !text.empty())
-      remarks.add(text, cell);
-    for (const std::string& note : cell->notes) remarks.add(note, cell);
-    for (const std::string& sentence : describe_incidents(*cell)) remarks.add(sentence, cell);
-    const std::string asked = plan::to_text(cell->condition(plan::isolation_axis));
-    if (asked != cell->isolation) {
-      remarks.add(fmt::format("really ran at {}, which the server gives for {}",
-                              plan::isolation_words(cell->isolation), plan::isolation_words(asked)),
-                  cell);
-    }
+    for (const std::string& text : remarks_on(matrix_.results, *cell)) remarks.add(text, cell);
   }
-  for (const auto& [text, cells] : remarks) {
-    add(cells, fmt::format("{}: {}", subject_of(matrix_, cells), text), Tone::plain);
-  }
+  for (const auto& [text, cells] : remarks) say(cells, text, Tone::plain);
 }
 
 void Footnotes::add_findings() {
@@ -237,10 +227,7 @@ void Footnotes::add_rollbacks() {
     std::int64_t count = 0;
     for (const Cell* cell : cells) count += cell->summary.rolled_back;
     if (count == 0) continue;
-    add(cells,
-        fmt::format("{}: {} rolled back, as the script intends", subject_of(matrix_, cells),
-                    counted(count, "transaction")),
-        Tone::plain);
+    say(cells, counted(count, "transaction") + " rolled back, as the script intends", Tone::plain);
   }
 }
 
@@ -257,7 +244,7 @@ void Footnotes::add_settings() {
     if (!own.empty()) remarks.add("runs with " + describe_settings(own), cell);
   }
   for (const auto& [text, cells] : remarks) {
-    add(cells, fmt::format("{}: {}", subject_of(matrix_, cells), text), Tone::plain);
+    say(cells, text, Tone::plain);
     own_settings_.push_back(fmt::format("{} {}.", subject_of(matrix_, cells), text));
   }
 }

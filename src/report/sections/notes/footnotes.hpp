@@ -36,6 +36,8 @@ class Footnotes {
  private:
   std::string references_up_to(std::size_t last_number, const Cells& cells) const;
   void add(const Cells& cells, std::string text, Tone tone, std::string command = {});
+  /// After the names of the cells.
+  void say(const Cells& cells, const std::string& text, Tone tone);
   void add_failed_checks();
   void add_unfinished();
   void add_outages();

@@ -28,9 +28,7 @@ double retries_per_commit(const Cell& cell) {
 
 /// " That was at read committed and repeatable read.", if some level is spared.
 std::string levels_of(const Cells& some, const Matrix& matrix) {
-  Strings names;
-  for (const plan::AxisValue& level : values_of(some, plan::isolation_axis))
-    names.push_back(axis_phrase(plan::isolation_axis, level));
+  const Strings names = level_names(some);
   return names.size() < matrix.levels.size() ? fmt::format(" That was at {}.", join(names, " and "))
                                              : "";
 }

@@ -93,10 +93,7 @@ ChartedTable tasks_by_levels(const Report& report, const Measure& measure, const
   std::stable_sort(lines.begin(), lines.end(), [&](const Line& a, const Line& b) {
     return greatest_cost(report, a.cells) > greatest_cost(report, b.cells);
   });
-  Strings names;
-  for (const plan::AxisValue& level : levels)
-    names.push_back(axis_phrase(plan::isolation_axis, level));
-  return bars_of(report, measure, lines, axes, names);
+  return bars_of(report, measure, lines, axes, level_names(cells));
 }
 
 }  // namespace
@@ -116,8 +113,7 @@ ChartedTable lead_figure(const Report& report) {
   const Cells cells = shows_sweep ? matrix.cells : at_one_value(report);
   ChartedTable figure = shows_sweep ? along_sweep(matrix, measure, line_axes)
                                     : tasks_by_levels(report, measure, cells);
-  Strings axes = matrix.axes;
-  add_once(axes, std::string(plan::isolation_axis));
+  Strings axes = with_level(matrix.axes);
   // A task outside the sweep does not keep the title from naming the value that the others share.
   const Cells swept = cells_where(cells, [&](const Cell& cell) { return !is_unswept(cell); });
   Strings shared = {describe_shared(cells, without_axis(axes, matrix.sweep)),

@@ -75,8 +75,7 @@ void overview_sheet(Report& report) {
 
 void add_rows_for_pivots(Report& report) {
   const Matrix& matrix = report.matrix;
-  Strings axes = matrix.axes;
-  add_once(axes, std::string(plan::isolation_axis));
+  Strings axes = with_level(matrix.axes);
   Section& cells = report.add(
       {"Cells", {with_margin_columns(measures_table("", matrix.cells, axes, report.footnotes))}});
   append(cells, report.footnotes.notes());

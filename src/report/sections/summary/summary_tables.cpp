@@ -129,7 +129,7 @@ class SummaryTables {
       results::add(rows, cells_where(line.cells, [](const Cell& /*cell*/) { return true; }));
     std::vector<Cells> cells_of_rows;
     for (const Cell* cell : rows) {
-      std::vector<Field>& row = table.rows.emplace_back(label_fields(*cell, axes));
+      std::vector<Field>& row = add_row(table, *cell, axes);
       for (const Measure* measure : measures) row.push_back(measure->field(cell));
       cells_of_rows.push_back({cell});
     }
@@ -198,8 +198,7 @@ class SummaryTables {
 
   /// It names what all rows share, which therefore has no column.
   std::string title(const std::string& subject) const {
-    Strings axes = matrix_.axes;
-    add_once(axes, std::string(plan::isolation_axis));
+    Strings axes = with_level(matrix_.axes);
     for (const std::string& axis : line_axes_) axes = without_axis(axes, axis);
     const std::string shared = describe_shared(cells_, axes);
     return shared + (shared.empty() || subject.empty() ? "" : ": ") + subject;

@@ -46,25 +46,24 @@ void add_largest_wait(Report& report) {
 }
 
 Table blocking_table(const Matrix& matrix) {
-  Table table = labelled_table("", matrix.axes);
-  table.columns.insert(table.columns.end(), {{"kind"},
-                                             {"waiter"},
-                                             {"holder"},
-                                             {"between them"},
-                                             {"lock"},
-                                             {"table"},
-                                             {"count", true},
-                                             {"share %", true}});
+  Table table = labelled_table("", matrix.axes,
+                               {{"kind"},
+                                {"waiter"},
+                                {"holder"},
+                                {"between them"},
+                                {"lock"},
+                                {"table"},
+                                {"count", true},
+                                {"share %", true}});
   for (const Cell* cell : matrix.cells) {
     for (const Blocking& entry : cell->observed.blocking) {
       Strings between;
       for (const results::Party& party : entry.via) between.push_back(party.name());
-      std::vector<Field>& row = table.rows.emplace_back(label_fields(*cell, matrix.axes));
-      row.insert(row.end(),
-                 {text_field(entry.kind), text_field(entry.waiter.name()),
-                  text_field(entry.holder.name()), text_field(join(between, ", ")),
-                  text_field(entry.lock), text_field(entry.table), count_field(entry.count),
-                  entry.is_deadlock() ? Field() : number_field(100 * entry.share)});
+      add_row(table, *cell, matrix.axes,
+              {text_field(entry.kind), text_field(entry.waiter.name()),
+               text_field(entry.holder.name()), text_field(join(between, ", ")),
+               text_field(entry.lock), text_field(entry.table), count_field(entry.count),
+               entry.is_deadlock() ? Field() : number_field(100 * entry.share)});
     }
   }
   return table;

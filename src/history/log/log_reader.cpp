@@ -7,7 +7,8 @@ namespace {
 
 void note_name(std::set<std::string>& names, const std::string& name) {
   constexpr std::size_t most_names = 8;
-  if (!name.empty() && names.size() < most_names) names.insert(name);
+  if (name.empty() || names.size() == most_names || contains(names, name)) return;
+  names.insert(name);
 }
 
 bool is_chosen(const Strings& wanted, const std::string& name) {

@@ -129,7 +129,8 @@ void TransactionReader::execute(const SessionEvent& event, LoggedSession& sessio
   if (count == 0 && !obstacle) ++overview_.chatter;
   if (!does_work) return;
   overview_.traffic.add(event.session, event.time);
-  if (!event.database.empty() && overview_.databases.size() < most_databases)
+  if (!event.database.empty() && overview_.databases.size() < most_databases &&
+      !contains(overview_.databases, event.database))
     overview_.databases.emplace(event.database);
   for (const auto& value : event.parameters) overview_.parameters.add(value.value_or(""));
 }

@@ -7,6 +7,7 @@
 #include "pgconc/analysis/requirements.hpp"
 #include "pgconc/analysis/tuning.hpp"
 #include "pgconc/plan/axis.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::analysis {
 namespace {
@@ -51,7 +52,7 @@ std::optional<Gap> lack_of_rows(const Cell& cell, const std::string& script, boo
 /// The most frequent that is in the script, or else the most frequent of all. No conflict is one.
 std::string typical_error(const Cell& cell, const std::string& script) {
   const auto rank = [&](const results::ErrorCount& error) {
-    return std::tuple(!starts_with(error.sqlstate, "40"),
+    return std::tuple(!sqlstate::is_in(error.sqlstate, sqlstate::classes::transaction_rollback),
                       error.message.find(script + ":") != std::string::npos, error.count);
   };
   const auto error =

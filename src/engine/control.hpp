@@ -10,9 +10,6 @@
 
 namespace pgconc::engine {
 
-using sqlstate::query_canceled;
-using sqlstate::undefined_object;
-
 /// What the workers of a run share with the thread that directs it.
 class Control {
  public:

@@ -281,7 +281,7 @@ std::int64_t Counters::*Driver::settle(const Client& client, Attempt::Outcome ou
   if (outcome == Outcome::conflict && is_cut_off(now)) {
     lane.recorder->note(
         "Transactions that met a conflict after the end of the run were not retried.");
-  } else if (control_.aborted() && (broken || error.sqlstate == query_canceled)) {
+  } else if (control_.aborted() && (broken || error.sqlstate == sqlstate::query_canceled)) {
     lane.recorder->incidents().cancelled += lane.recorder->weight();
   } else {
     lane.recorder->count_error(error, broken ? nullptr : &workload_.statements()[error.statement],

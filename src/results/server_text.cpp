@@ -3,9 +3,12 @@
 #include <cctype>
 
 #include "pgconc/base/text.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::results {
 namespace {
+
+namespace classes = sqlstate::classes;
 
 constexpr std::string_view hidden_mark = "…";
 constexpr std::size_t nowhere = std::string_view::npos;
@@ -19,10 +22,25 @@ constexpr std::string_view servers_words =
     "type valid value with";
 
 /// The messages of these classes of SQLSTATE name only objects, servers and users.
-constexpr std::string_view free_of_values[] = {"08", "21",    "25",    "26", "28", "2B", "2D",
-                                               "40", "42501", "42P05", "53", "55", "57", "58"};
+constexpr std::string_view free_of_values[] = {classes::connection_exception,
+                                               classes::cardinality_violation,
+                                               classes::invalid_transaction_state,
+                                               classes::invalid_sql_statement_name,
+                                               classes::invalid_authorization,
+                                               classes::dependent_objects_still_exist,
+                                               classes::invalid_transaction_termination,
+                                               classes::transaction_rollback,
+                                               sqlstate::insufficient_privilege,
+                                               sqlstate::duplicate_prepared_statement,
+                                               classes::insufficient_resources,
+                                               classes::object_not_in_prerequisite_state,
+                                               classes::operator_intervention,
+                                               classes::system_error};
 /// Those of these have a name in quotes, which a cast or a pasted variable can make of a value.
-constexpr std::string_view about_names[] = {"0A", "34", "3B", "3D", "3F", "42"};
+constexpr std::string_view about_names[] = {
+    classes::feature_not_supported, classes::invalid_cursor_name,
+    classes::savepoint_exception,   classes::invalid_catalog_name,
+    classes::invalid_schema_name,   classes::syntax_error_or_access_rule_violation};
 
 bool is_in_word(char c) {
   const auto byte = static_cast<unsigned char>(c);
@@ -124,10 +142,11 @@ std::string without_values(const ServerText& message) {
   if (sqlstate.empty() || is_among(sqlstate, free_of_values)) return one_line(message.text);
   const std::string text = with_plain_quotes(one_line(message.text));
   // A violated constraint has its values in the detail: "Key (email)=(...) already exists".
-  if (starts_with(sqlstate, "23") || starts_with(sqlstate, "44"))
+  if (starts_with(sqlstate, classes::integrity_constraint_violation) ||
+      starts_with(sqlstate, classes::with_check_option_violation))
     return hide_from(text.find('('), text, message.known);
   if (is_among(sqlstate, about_names))
-    return hide_in_quotes(text, sqlstate == "42601", message.known);
+    return hide_in_quotes(text, sqlstate == sqlstate::syntax_error, message.known);
   return hide_from(std::min(text.find_first_of("\"'"), text.find(": ")), text, message.known);
 }
 

@@ -153,8 +153,8 @@ def test_a_level_is_not_blamed_for_what_another_broke(pgconc, shop):
     verdicts = [(cell["checks"][0]["ok"], cell["checks"][0]["failed_runs"]) for cell in cells]
     assert verdicts == [(False, 1), (True, 0)]
     report = " ".join(finished.stdout.split())
-    assert report.count("CHECK FAILED in s,") == 1
-    assert "read committed, in 1 of 3 runs: none is lost: left 9" in report
+    assert report.count("Check failed in s,") == 1
+    assert "read committed, in 1 of 3 runs. Expected: none is lost. Found: left 9" in report
     assert "already false before" in report
 
 

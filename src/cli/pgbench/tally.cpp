@@ -38,8 +38,9 @@ void Tallies::add(std::size_t source, engine::EndedTransaction transaction) {
   if (!has_rate_) transaction.latency -= transaction.connecting;
   const bool is_late = transaction.outcome == engine::EndedTransaction::Outcome::done &&
                        latency_limit_ && transaction.latency > *latency_limit_;
-  const std::lock_guard lock(shares_[source].mutex);
-  Tally& tally = shares_[source].tally;
+  Share& share = shares_[source];
+  const MutexLock lock(share.mutex);
+  Tally& tally = share.tally;
   tally.scripts[transaction.kind].totals.add(transaction);
   tally.late += is_late ? 1 : 0;
   tally.last_end = transaction.end;
@@ -47,8 +48,9 @@ void Tallies::add(std::size_t source, engine::EndedTransaction transaction) {
 
 void Tallies::add(std::size_t source, const engine::Setback& setback) {
   using Sequel = engine::Setback::Sequel;
-  const std::lock_guard lock(shares_[source].mutex);
-  Tally& tally = shares_[source].tally;
+  Share& share = shares_[source];
+  const MutexLock lock(share.mutex);
+  Tally& tally = share.tally;
   if (setback.sequel == Sequel::end_of_client) {
     tally.last_end = Clock::now();
     return;
@@ -60,7 +62,7 @@ void Tallies::add(std::size_t source, const engine::Setback& setback) {
 Tally Tallies::sum() {
   Tally all(scripts_);
   for (Share& share : shares_) {
-    const std::lock_guard lock(share.mutex);
+    const MutexLock lock(share.mutex);
     all += share.tally;
   }
   return all;

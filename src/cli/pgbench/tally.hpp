@@ -1,8 +1,8 @@
 #pragma once
 
 #include <deque>
-#include <mutex>
 
+#include "pgconc/base/guarded.hpp"
 #include "pgconc/bench/transaction_log.hpp"
 #include "pgconc/script/script.hpp"
 
@@ -43,8 +43,8 @@ class Tallies {
   struct alignas(64) Share {
     explicit Share(const std::vector<script::Script>& scripts) : tally(scripts) {}
 
-    std::mutex mutex;
-    Tally tally;
+    Mutex mutex;
+    Tally tally GUARDED_BY(mutex);
   };
 
   const std::vector<script::Script>& scripts_;

@@ -8,10 +8,10 @@
 
 #include <cstdlib>
 #include <iostream>
-#include <mutex>
 
 #include "pgconc/base/error.hpp"
 #include "pgconc/base/files.hpp"
+#include "pgconc/base/guarded.hpp"
 #include "pgconc/report/printable.hpp"
 
 namespace pgconc::cli {
@@ -20,9 +20,9 @@ namespace {
 struct Console {
   Console() { logger.set_pattern("%v"); }
 
-  std::mutex mutex;
+  Mutex mutex;
   spdlog::logger logger{"pgconc", std::make_shared<spdlog::sinks::stderr_sink_st>()};
-  bool status_shown = false;
+  bool status_shown GUARDED_BY(mutex) = false;
 };
 
 /// Never destroyed, since the thread that awaits signals may print while the program exits.
@@ -47,7 +47,7 @@ std::optional<std::size_t> columns_of(int descriptor) {
   return size.ws_col;
 }
 
-void erase_status() {
+void erase_status() REQUIRES_LOCK(console().mutex) {
   if (std::exchange(console().status_shown, false)) write_all(STDERR_FILENO, "\r\x1b[K");
 }
 
@@ -67,7 +67,7 @@ std::string fitted(const std::string& text) {
 }
 
 void print(spdlog::level::level_enum level, const std::string& line) {
-  const std::lock_guard lock(console().mutex);
+  const MutexLock lock(console().mutex);
   if (!console().logger.should_log(level)) return;
   erase_status();
   console().logger.log(level, spdlog::string_view_t(fitted(line)));
@@ -81,7 +81,7 @@ void print_result(std::string_view text) {
 }
 
 void print_aside(std::string_view text) {
-  const std::lock_guard lock(console().mutex);
+  const MutexLock lock(console().mutex);
   erase_status();
   write_all(STDERR_FILENO, text);
 }
@@ -117,7 +117,7 @@ bool has_status_line() {
 }
 
 void show_status(const std::string& text) {
-  const std::lock_guard lock(console().mutex);
+  const MutexLock lock(console().mutex);
   if (text.empty()) return erase_status();
   const std::size_t width = columns_of(STDERR_FILENO).value_or(80) - 1;
   std::string line = one_line(report::wrap(text, width).front(), width);
@@ -138,7 +138,7 @@ report::Terminal output_terminal(std::size_t usual_width, bool is_aside) {
 std::optional<bool> confirm(const std::string& question, const Stop* stop) {
   if (isatty(STDIN_FILENO) != 1 || isatty(STDERR_FILENO) != 1) return std::nullopt;
   // The status line must not be drawn over the question.
-  const std::lock_guard lock(console().mutex);
+  const MutexLock lock(console().mutex);
   erase_status();
   write_all(STDERR_FILENO, printable(question) + " [y/N] ");
   for (pollfd input{STDIN_FILENO, POLLIN, 0}; stop != nullptr && poll(&input, 1, 100) == 0;)

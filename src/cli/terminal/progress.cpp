@@ -112,7 +112,7 @@ void Progress::run_begins(const results::Results& results, std::size_t cell) {
   for (std::size_t i = 0; i < goals_.size(); ++i) left += runs_left(results, i);
   total_ = done_ + std::max<std::int64_t>(left, 1);
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     loading_.clear();  // a load that failed never reached its end
     figures_.clear();
     label_ = report::describe_cell(results, results.cells[cell]);
@@ -130,10 +130,8 @@ std::optional<Duration> Progress::progress_interval() const {
 void Progress::run_goes_on(const results::LiveFigures& figures) {
   const std::string words =
       (job_.processes->has_launcher() ? "on rank 0, " : "") + live_words(figures);
-  {
-    const std::lock_guard lock(mutex_);
-    figures_ = words;
-  }
+  const MutexLock lock(mutex_);
+  figures_ = words;
   if (!line_interval_) return;
   const std::optional<results::SeriesPoint>& recent = figures.recent;
   const std::string time =
@@ -145,7 +143,7 @@ void Progress::loading(const std::string& what, double done) {
   const TimePoint now = Clock::now();
   const std::string line = done < 1 ? fmt::format("Loading {}: {:.0f}%", what, done * 100) : "";
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     loading_ = line;
   }
   if (done == 0) {
@@ -162,7 +160,7 @@ void Progress::loading(const std::string& what, double done) {
 void Progress::checking(const std::string& task) {
   const std::string line = "Checking all the tables of " + task;
   if (!ticker_.joinable()) return print_progress(line);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   label_ = line;
   figures_.clear();
   expected_end_.reset();
@@ -207,7 +205,7 @@ std::optional<Duration> Progress::estimate(const results::Results& results) cons
 }
 
 void Progress::draw() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!loading_.empty()) return show_status(loading_);
   if (label_.empty()) return;
   const std::string left = expected_end_ ? time_left(*expected_end_ - Clock::now()) + " left" : "";

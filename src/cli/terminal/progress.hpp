@@ -1,8 +1,8 @@
 #pragma once
 
-#include <mutex>
 #include <thread>
 
+#include "pgconc/base/guarded.hpp"
 #include "pgconc/bench/bench.hpp"
 
 namespace pgconc::cli {
@@ -47,12 +47,12 @@ class Progress : public bench::Listener {
   TimePoint load_start_;
   TimePoint load_shown_;
 
-  std::mutex mutex_;  ///< guards what the ticker reads
-  std::string position_;
-  std::string label_;
-  std::string figures_;
-  std::string loading_;
-  std::optional<TimePoint> expected_end_;
+  Mutex mutex_;
+  std::string position_ GUARDED_BY(mutex_);
+  std::string label_ GUARDED_BY(mutex_);
+  std::string figures_ GUARDED_BY(mutex_);
+  std::string loading_ GUARDED_BY(mutex_);
+  std::optional<TimePoint> expected_end_ GUARDED_BY(mutex_);
   Stop finished_;
   std::thread ticker_;
 };

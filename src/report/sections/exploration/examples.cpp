@@ -7,6 +7,7 @@
 #include "../../model/labels.hpp"
 #include "../../model/value_formats.hpp"
 #include "pgconc/report/printable.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -127,8 +128,9 @@ Table steps_table(const ShownExample& shown, std::optional<std::size_t> width) {
   const auto add_outcome = [&](std::size_t index, bool was_blocked) {
     const ExploredStep& step = example.steps[index];
     const std::string outcome = outcome_of(step);
-    const bool is_marked = is_at_fault(example, static_cast<std::int64_t>(index) + 1) &&
-                           (example.name != "deadlock" || step.sqlstate == "40P01");
+    const bool is_marked =
+        is_at_fault(example, static_cast<std::int64_t>(index) + 1) &&
+        (example.name != "deadlock" || step.sqlstate == sqlstate::deadlock_detected);
     if (outcome.empty() && !was_blocked) return;
     add(step, was_blocked ? std::to_string(index + 1) : "",
         fmt::format("→ {}{}", outcome.empty() ? "done" : outcome, is_marked ? " (!)" : ""),

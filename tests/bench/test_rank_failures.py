@@ -103,7 +103,7 @@ def test_a_rank_that_dies_leaves_the_finished_cells_and_tables_that_drop_removes
     wait_for(database.blocked, "the second cell")
     os.kill(int(mpirun.process_of(2).name), signal.SIGKILL)
     _, errors = job.communicate(timeout=DEADLINE)
-    assert job.returncode != 0 and re.search("when a rank dies.*pgconc drop", errors)
+    assert job.returncode != 0 and re.search("If an MPI rank dies.*pgconc drop", errors)
     assert statuses(pgconc)[0] == "ok"
     assert pgconc.json("report")["cells"][0]["summary"]["committed"] == 3
     database.query("SELECT pg_advisory_unlock(2)")

@@ -187,7 +187,7 @@ CheckResults run_checks(db::Session& session, const Task& task, const CheckInput
           db::execute(session, task.damage->expand(variables, 0).back()).integer();
       verdict.anomalies = count;
       check.ok = permitted || count == 0;
-      if (!check.ok) check.detail = fmt::format("found {}, which this level forbids", count);
+      if (!check.ok) check.detail = fmt::format("{}, which this level forbids", count);
     });
     if (!permitted || !counting.ok) verdict.checks.push_back(counting);
   }

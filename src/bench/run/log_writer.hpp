@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "pgconc/bench/transaction_log.hpp"
 
 namespace pgconc::bench {

@@ -10,9 +10,9 @@
 #include "checkpoint.hpp"
 #include "commands.hpp"
 #include "pgconc/base/units.hpp"
+#include "pgconc/db/explicit_target.hpp"
 #include "pgconc/explore/explore.hpp"
 #include "pgconc/results/exploration.hpp"
-#include "pgconc/db/explicit_target.hpp"
 #include "pricing.hpp"
 #include "verdict.hpp"
 
@@ -64,8 +64,15 @@ Exit run_explore(const Request& request) {
   std::vector<site::ServerOptions> server_options = choose_servers_with_data(request);
   if (server_options.size() > 1) throw UsageError("explore works on one server");
   const bench::Job job = make_explore_job(request, explore::connections_needed);
-  explore::Inquiry inquiry{job.tasks, job.plan, static_cast<std::uint64_t>(job.options.seed), job.options.schema,
-      job.options.schema_was_named, read_search_limits(settings), settings.flag(option::show_values), job.options.keep_schema,
+  explore::Inquiry inquiry{
+      job.tasks,
+      job.plan,
+      static_cast<std::uint64_t>(job.options.seed),
+      job.options.schema,
+      job.options.schema_was_named,
+      read_search_limits(settings),
+      settings.flag(option::show_values),
+      job.options.keep_schema,
       [](const std::string& task, std::int64_t plays) {
         if (has_status_line())
           show_status(fmt::format("{} tested | {}", counted(plays, "schedule"), task));

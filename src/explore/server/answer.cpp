@@ -26,7 +26,7 @@ void StatementResult::add_row(Values row) {
     bytes_ += sizeof row[i] + (row[i] ? row[i]->size() : 0);
   }
   digests_.back() += whole;
-  bytes_ += sizeof row;
+  bytes_ += 64;  // for the vector itself
   ++total_;
   // \gset and \aset read the last row.
   (is_full ? kept_.rows.back() : kept_.rows.emplace_back()) = std::move(row);

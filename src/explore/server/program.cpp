@@ -36,7 +36,8 @@ bool Program::reads_variable(const std::string& variable) const {
 
 const script::Command* Program::command_at(const SourceLocation& location) const {
   for (const script::Command& command : script().commands) {
-    if (command.kind == script::Command::Kind::sql && command.location.line == location.line && command.location.column == location.column && command.location.file == location.file)
+    if (command.kind == script::Command::Kind::sql && command.location.line == location.line &&
+        command.location.column == location.column && command.location.file == location.file)
       return &command;
   }
   return nullptr;

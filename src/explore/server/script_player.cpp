@@ -79,10 +79,10 @@ void ScriptPlayer::leave_out_if_invalid(std::size_t program, const Step& step) {
       question_.protocol != plan::Protocol::simple &&
       (step.statement->parts.size() > 1 || step.statement->needs_pasting ||
        (!lacks_object && !step.values->empty()));
-  leave_out(
-      program,
-      fmt::format("{}: {} (SQLSTATE {}){}", step.statement->location.text(), shown_error(step, *this), code,
-                  may_need_pasting ? ". If pgbench runs this script, try -M simple" : ""));
+  leave_out(program,
+            fmt::format("{}: {} (SQLSTATE {}){}", step.statement->location.text(),
+                        shown_error(step, *this), code,
+                        may_need_pasting ? ". If pgbench runs this script, try -M simple" : ""));
 }
 
 void ScriptPlayer::check_time() const {
@@ -171,9 +171,8 @@ Play ScriptPlayer::play(const Trial& trial, const Schedule& schedule, Deadlocks 
       const auto last = std::find_if(play.steps.rbegin(), play.steps.rend(), [&](const Step& step) {
         return line != nullptr && step.connection == i && step.statement != nullptr;
       });
-      leave_out(program, last == play.steps.rend()
-                             ? error.what()
-                             : last->statement->location.with(error.what()));
+      leave_out(program, last == play.steps.rend() ? error.what()
+                                                   : last->statement->location.with(error.what()));
     }
     stage_.reset();
     throw Unplayable();

@@ -40,7 +40,7 @@ void read_plain_types(db::Session& session, Catalog& catalog) {
 }
 
 WatchedTable::Column column_of(const db::Relation::Column& column, const db::Relation& relation,
-                        const Catalog& catalog) {
+                               const Catalog& catalog) {
   WatchedTable::Column own{column.name, column.is_generated, column.is_identity};
   for (const db::Relation::Key& key : relation.keys) {
     own.is_key |= key.is_primary && contains(key.columns, column.name);
@@ -82,7 +82,8 @@ void read_tables(db::Session& session, Catalog& catalog) {
   for (std::size_t i = 0; i < tables.rows.size(); ++i) {
     const db::Relation& relation = relations.at(tables.integer(i));
     WatchedTable& table = catalog.tables[static_cast<std::int64_t>(i)];
-    table = {relation.name, relation.bare_name, relation.row_type, {}, tables.text(i, 1), tables.text(i, 2)};
+    table = {relation.name,     relation.bare_name, relation.row_type, {},
+             tables.text(i, 1), tables.text(i, 2)};
     for (const db::Relation::Column& column : relation.columns)
       table.columns.push_back(column_of(column, relation, catalog));
   }

@@ -30,7 +30,8 @@ bool can_be_updated(const WatchedTable::Column& column) {
   return !column.is_generated && !column.is_identity;
 }
 
-Repairs repairs_of(const WatchedTable& table, const TableChanges& changes, bool skips_foreign_keys) {
+Repairs repairs_of(const WatchedTable& table, const TableChanges& changes,
+                   bool skips_foreign_keys) {
   Repairs repairs;
   std::multimap<Values, const TableChanges::Version*> present;
   for (const TableChanges::Version& version : changes.added)

@@ -304,7 +304,8 @@ HeaderLine search_line(const results::Results& results) {
   return {"Search", fmt::format("{}, for {:.1f} s, seed {}.{}",
                                 tasks.size() > 1 ? fmt::format("{} tasks", tasks.size())
                                                  : one_line(tasks.front(), 60),
-                                elapsed_ms / 1000, results.environment.seed, ended ? "" : " More time would try more.")};
+                                elapsed_ms / 1000, results.environment.seed,
+                                ended ? "" : " More time would try more.")};
 }
 
 void add_explorations(Report& report) {

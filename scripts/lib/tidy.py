@@ -1,7 +1,7 @@
 """tidy.py BUILD_FOLDER JOBS FILE...: runs clang-tidy on each source that reads one of the files.
 
-The build compiles each folder as one source, which hides a missing #include. So each file that such
-a source gathers must also compile alone.
+The build compiles each folder as one source, which hides a missing #include. So each file of src/
+that such a source gathers must also compile alone.
 
 A source that passed is not checked again until something that it reads changes. The stamps that
 record a pass hold no path of the checkout, so a clone in another folder uses them too.
@@ -71,7 +71,8 @@ def stamp_of(source: Source, inputs: list[Path]) -> Path:
 
 
 def commands_for(source: Source, build: Path) -> list[list[str]]:
-    gathered = re.findall(r'#include "(.*\.cpp)"', source.path.read_text())
+    pattern = rf'#include "({re.escape(str(ROOT))}/src/.*\.cpp)"'
+    gathered = re.findall(pattern, source.path.read_text())
     flags = [word for word in source.command if word not in ("-c", str(source.path))]
     alone = [[*flags, "-fsyntax-only", "-w", path] for path in gathered if len(gathered) > 1]
     return [["clang-tidy", "--quiet", "-p", str(build), str(source.path)], *alone]

@@ -76,7 +76,7 @@ class Explorer {
     if (!exploration.ended && !failure &&
         exploration.covered < static_cast<std::int64_t>(limits.transactions)) {
       exploration.notes.push_back(fmt::format(
-          "The search ended before it had played the split schedules of {} transactions. Raise {}.",
+          "The search ended before it had tried every group of {} transactions. Raise {}.",
           std::max<std::int64_t>(exploration.covered + 1, 2),
           exploration.plays >= limits.plays - limits.plays / reserved_part ? "--max-schedules"
                                                                            : "--budget"));

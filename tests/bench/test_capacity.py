@@ -39,10 +39,15 @@ def test_a_limit_below_the_range_misses_the_requirement(pgconc, once):
 
 def test_a_rate_with_a_growing_backlog_is_not_held(pgconc, once):
     # One connection cannot do more than 100 of these a second, whatever the latency may be.
-    options = ["--tune", "rate=20..2000", "--require", "p99<1000s", "-c", 1, "-T", "500ms"]
-    tuning, _ = search(pgconc, once, "SELECT pg_sleep(0.01)", *options)
-    assert tuning["highest"] < 150
-    assert tuning["gave_way"] == "the backlog grew"
+    # Near that limit a run goes either way by chance, so both ranges stay far from it.
+    def within(span, **status):
+        options = ["--tune", f"rate={span}", "--require", "p99<1000s", "-c", 1, "-T", "500ms"]
+        return search(pgconc, once, "SELECT pg_sleep(0.01)", *options, "--seed", 1, **status)[0]
+
+    overloaded = within("200..2000", status=3)
+    assert (overloaded["highest"], overloaded["limit"]) == (None, "below_range")
+    assert overloaded["gave_way"] == "the backlog grew"
+    assert 20 <= within("20..30")["highest"] <= 30
 
 
 def test_paced_runs_that_are_too_short_to_judge_are_refused(pgconc):

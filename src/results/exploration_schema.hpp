@@ -7,13 +7,16 @@
 namespace pgconc::results {
 
 PGCONC_PLAIN(ExploredStep, connection, file, line, sql, shown, values, returned, blocked_by,
-             resumed_after, sqlstate, error)
+             resumed_after, sqlstate, error, matters)
 PGCONC_PLAIN(Departure, order, step, table, found, expected)
 PGCONC_PLAIN(CounterExample, name, scripts, preambles, steps, departures, failed_check,
-             has_placeholders, at_fault)
+             has_placeholders, at_fault, findings)
 PGCONC_PLAIN(Fix, script, file, diff, text)
 PGCONC_PLAIN(Choice, name, isolation, levels, fixes, schedules, transactions, deadlock, error)
-PGCONC_PLAIN(Untested, script, reason)
+PGCONC_PLAIN(Untested, script, reason, accepted)
+PGCONC_PLAIN(Remedy, kind, summary, fixes, schedules)
+PGCONC_PLAIN(RaceFinding, id, harm, summary, scripts, tables, levels, source, remedies,
+             may_not_repeat, accepted)
 
 template <typename Io>
 void keys(Io& io, ExploredLevel& object) {
@@ -25,9 +28,9 @@ void keys(Io& io, ExploredLevel& object) {
 
 template <typename Io>
 void keys(Io& io, Exploration& object) {
-  PGCONC_KEYS(task, levels, untested, lowest, lacks_transaction, choices, command, covered, ended,
-              error, plays, elapsed_ms, dismissed, ignored_columns, never_committed, notes, setup,
-              has_whole_setup, hides_values);
+  PGCONC_KEYS(task, levels, findings, untested, lowest, lacks_transaction, choices, command,
+              covered, ended, error, plays, pairs, pairs_played, elapsed_ms, dismissed,
+              ignored_columns, never_committed, notes, setup, has_whole_setup, hides_values);
   // A file that has no list of gaps tells of them in other keys.
   if (object.untested.empty()) {
     for (const std::string& script : object.never_committed)

@@ -20,6 +20,7 @@ struct ExploredStep {
   std::optional<std::int64_t> resumed_after;  ///< the last step sent before that wait ended
   std::optional<std::string> sqlstate;
   std::optional<std::string> error;
+  bool matters = true;  ///< to the race; a reader can skip the others
 };
 
 /// The first thing in which a schedule differs from one serial order: a step's rows, or a table's.
@@ -41,6 +42,7 @@ struct CounterExample {
   bool has_placeholders = false;  ///< in the SQL of its steps
   /// Of a deadlock, the steps of which each waits for the next; of an error, its step.
   std::vector<std::int64_t> at_fault;
+  Strings findings;  ///< the ids of those that it shows
 };
 
 struct ExploredLevel {
@@ -61,6 +63,7 @@ struct ExploredLevel {
 struct Untested {
   std::string script;  ///< or a check
   std::string reason;
+  bool accepted = false;
 };
 
 struct Fix {
@@ -68,6 +71,28 @@ struct Fix {
   std::string file;
   std::string diff;
   std::string text;  ///< of the whole script with the fix
+};
+
+/// A change that was searched at the lowest level of a finding, and that removed it.
+struct Remedy {
+  std::string kind;        ///< "atomic_update", "for_update", "unique_index" or "lock_order"
+  std::string summary;     ///< one sentence
+  std::vector<Fix> fixes;  ///< none for an index
+  std::int64_t schedules = 0;
+};
+
+/// One cause of trouble, however many scripts, inputs and levels show it.
+struct RaceFinding {
+  std::string id;
+  std::string harm;  ///< "wrong_data", "deadlock", "error" or "stale_read"
+  std::string summary;
+  Strings scripts;
+  Strings tables;
+  Strings levels;                     ///< at which it was seen
+  std::optional<std::string> source;  ///< as "app/jars.rb:14"
+  std::vector<Remedy> remedies;       ///< the best first
+  bool may_not_repeat = false;        ///< only a free run showed it
+  bool accepted = false;
 };
 
 /// A way to run the scripts that showed no anomaly.
@@ -85,6 +110,7 @@ struct Choice {
 struct Exploration {
   std::string task;
   std::vector<ExploredLevel> levels;
+  std::vector<RaceFinding> findings;                         ///< the most harmful first
   std::optional<std::map<std::string, std::string>> lowest;  ///< by script
   Strings lacks_transaction;  ///< the scripts for which no level helps
   std::vector<Choice> choices;
@@ -93,6 +119,8 @@ struct Exploration {
   std::int64_t covered = 0;
   bool ended = false;      ///< the search did, before its budget
   std::int64_t plays = 0;  ///< schedules, serial orders and repeats
+  std::int64_t pairs = 0;  ///< of scripts that can conflict
+  std::int64_t pairs_played = 0;
   double elapsed_ms = 0;
   std::int64_t dismissed = 0;  ///< differences that isolation does not explain
   Strings ignored_columns;

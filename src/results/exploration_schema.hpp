@@ -15,7 +15,7 @@ PGCONC_PLAIN(Fix, script, file, diff, text)
 PGCONC_PLAIN(Choice, name, isolation, levels, fixes, schedules, transactions, deadlock, error)
 PGCONC_PLAIN(Untested, script, reason, accepted)
 PGCONC_PLAIN(Remedy, kind, summary, fixes, schedules)
-PGCONC_PLAIN(RaceFinding, id, harm, summary, scripts, tables, levels, source, remedies,
+PGCONC_PLAIN(RaceFinding, id, harm, summary, scripts, tables, levels, gone_at, source, remedies,
              may_not_repeat, accepted)
 
 template <typename Io>

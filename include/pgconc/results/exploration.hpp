@@ -88,7 +88,9 @@ struct RaceFinding {
   std::string summary;
   Strings scripts;
   Strings tables;
-  Strings levels;                     ///< at which it was seen
+  Strings levels;  ///< at which it was seen
+  /// The lowest level above those, at which its scripts were played and did not show it.
+  std::optional<std::string> gone_at;
   std::optional<std::string> source;  ///< as "app/jars.rb:14"
   std::vector<Remedy> remedies;       ///< the best first
   bool may_not_repeat = false;        ///< only a free run showed it

@@ -28,4 +28,11 @@ std::string as_item(const std::string& text) {
   return '"' + replace_all(text, "\"", "\"\"") + '"';
 }
 
+std::string in_a_list(Strings items) {
+  if (items.size() < 2) return join(items, "");
+  const std::string last = items.back();
+  items.pop_back();
+  return join(items, ", ") + " and " + last;
+}
+
 }  // namespace pgconc

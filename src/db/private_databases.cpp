@@ -22,7 +22,8 @@ constexpr const char* remedy = "or use the throwaway cluster: give --local in pl
 std::string marked_databases_sql() {
   return fmt::format(
       "SELECT datname FROM pg_catalog.pg_database "
-      "WHERE datname ~ '^pgconc_[0-9a-f]{{15}}_(template|run)$' AND pg_has_role(datdba, 'USAGE') "
+      "WHERE datname ~ '^pgconc_[0-9a-f]{{15}}_(template|run[0-9]*)$' AND pg_has_role(datdba, "
+      "'USAGE') "
       "AND (datconnlimit = {} OR datconnlimit = -2 AND shobj_description(oid, 'pg_database') = {})",
       marking_connection_limit, quote(database_comment));
 }
@@ -112,8 +113,9 @@ PrivateDatabases::PrivateDatabases(const Target& home, const Stop& stop)
   session_->lift_timeouts();
 }
 
-std::string PrivateDatabases::name(Kind kind) const {
-  return fmt::format("pgconc_{:015x}_{}", id_, kind == Kind::original ? "template" : "run");
+std::string PrivateDatabases::name(Kind kind, std::size_t number) const {
+  return fmt::format("pgconc_{:015x}_{}{}", id_, kind == Kind::original ? "template" : "run",
+                     number == 0 ? "" : std::to_string(number));
 }
 
 Session& PrivateDatabases::session() {
@@ -123,8 +125,9 @@ Session& PrivateDatabases::session() {
   return *session_;
 }
 
-void PrivateDatabases::create(Kind kind, const std::string& options) {
-  const std::string database = quote_name(name(kind));
+void PrivateDatabases::create(Kind kind, const std::string& options, std::size_t number) {
+  const std::string database = quote_name(name(kind, number));
+  clones_ = std::max(clones_, number + 1);
   session().query(fmt::format("CREATE DATABASE {} CONNECTION LIMIT {} {}", database,
                               marking_connection_limit, options));
   session_->query(
@@ -132,8 +135,12 @@ void PrivateDatabases::create(Kind kind, const std::string& options) {
                   database, quote(database_comment)));
 }
 
-void PrivateDatabases::drop(Kind kind) {
-  drop_if_marked(session(), name(kind));
+void PrivateDatabases::drop(Kind kind, std::size_t number) {
+  drop_if_marked(session(), name(kind, number));
+}
+
+void PrivateDatabases::drop_other_clones() {
+  for (; clones_ > 1; --clones_) drop(Kind::clone, clones_ - 1);
 }
 
 void PrivateDatabases::promote_clone() {
@@ -154,6 +161,7 @@ void PrivateDatabases::finish(const std::vector<Kind>& kinds) {
   last.lift_timeouts();
   stop_waiting_for_standbys(last);
   take_databases_lock(last, id_);
+  for (std::size_t i = 1; i < clones_; ++i) drop_if_marked(last, name(Kind::clone, i));
   for (const Kind kind : kinds) drop_if_marked(last, name(kind));
 }
 

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
-#include <thread>
-
+#include "pgconc/base/guarded.hpp"
 #include "pgconc/db/server.hpp"
 #include "pgconc/plan/axis.hpp"
 #include "pgconc/results/exploration.hpp"
@@ -11,6 +10,12 @@
 
 namespace pgconc::explore {
 namespace {
+
+/// More rarely find work, and on a user's own server they take what its other clients need.
+constexpr std::int64_t usual_workers = 8;
+constexpr std::int64_t usual_workers_on_users_server = 2;
+/// Of all the workers' databases. Copying more would take longer than it saves.
+constexpr std::int64_t most_copied_bytes = std::int64_t{2} << 30U;
 
 /// One task, with the conditions of its first cell.
 struct Subject {
@@ -48,13 +53,20 @@ class TaskRunner {
                                                 : db::Protection::Scope::shared_objects,
                     inquiry.schema, [&notes](const std::string& text) { add_once(notes, text); }} {}
 
-  /// It runs only once, since each fresh copy must have the same rows, whatever its clocks and
-  /// random values are. All tasks of the user's have the same one.
-  void run_users_setup(const std::vector<Subject>& subjects) {
+  /// A set-up runs only once, since each fresh copy must have the same rows, whatever its clocks
+  /// and random values are. All tasks of the user's have the same one. Where there are several
+  /// tasks, each built-in one makes its tables in a fresh copy instead.
+  void fill_template(const std::vector<Subject>& subjects) {
+    shares_template_ = subjects.size() == 1;
     for (const Subject& subject : subjects) {
-      if (task_of(subject).source.built_in || !task_of(subject).setup) continue;
-      schema_.drop_group(db::users_group);
-      schema_.build_users(db::users_group, setup_of(subject), protection_);
+      const bool is_built_in = task_of(subject).source.built_in;
+      if (!task_of(subject).setup || (is_built_in && !shares_template_)) continue;
+      if (is_built_in) {
+        build_own_tables(subject);
+      } else {
+        schema_.drop_group(db::users_group);
+        schema_.build_users(db::users_group, setup_of(subject), protection_);
+      }
       server_.copy()->keep_as_template(server_.session());
       return server_.renew_copy();
     }
@@ -63,11 +75,16 @@ class TaskRunner {
   results::Exploration run(const Subject& subject, const SearchLimits& limits) {
     const workloads::Task& task = task_of(subject);
     const plan::PlannedCell& cell = *subject.cell;
-    const auto renew = [&] {
+    const bool builds = task.source.built_in && !shares_template_;
+    const auto renew = [&](std::size_t worker) {
+      const MutexLock lock(renewing_);
+      if (worker > 0) return server_.copy()->renew_other(worker);
       server_.renew_copy();
-      build_own_tables(subject);
+      if (builds) build_own_tables(subject);
+      return server_.target();
     };
-    std::exchange(is_used_, true) ? renew() : build_own_tables(subject);
+    if (std::exchange(is_used_, true)) server_.renew_copy();
+    if (builds) build_own_tables(subject);
     results::Settings settings = task.source.settings;
     if (task.setup || inquiry_.schema_was_named)
       settings["search_path"] = db::search_path_with(server_.session(), inquiry_.schema);
@@ -77,9 +94,10 @@ class TaskRunner {
         explore({task, workloads::variables_of(cell.conditions), subject.levels, cell.load.levels,
                  cell.load.protocol, inquiry_.seed, limits,
                  inquiry_.shows_values || (task.source.built_in && !has_users_data),
-                 [&](std::int64_t plays) { inquiry_.progress(task.source.name, plays); }},
-                {settings_.with_options(server_.target()), settings, renew, protection_,
-                 server_.cluster() != nullptr},
+                 inquiry_.migration, inquiry_.progress},
+                {settings_.with_options(server_.target()), settings,
+                 [&](std::size_t worker) { return settings_.with_options(renew(worker)); },
+                 protection_, server_.cluster() != nullptr, builds ? 1 : workers()},
                 stop_);
     exploration.hides_values = !inquiry_.shows_values;
     exploration.has_whole_setup =
@@ -108,11 +126,27 @@ class TaskRunner {
                                                  inquiry_.seed);
   }
 
+  std::size_t workers() {
+    db::Session& session = server_.session();
+    std::int64_t count = most_workers(inquiry_);
+    if (!inquiry_.workers) {
+      const auto bytes = session.query("SELECT pg_database_size(current_database())").integer();
+      count = std::clamp<std::int64_t>(most_copied_bytes / bytes, 1, count);
+      if (server_.cluster() == nullptr) count = std::min(count, usual_workers_on_users_server);
+    }
+    try {
+      db::check_connection_slots(session, count * connections_needed);
+    } catch (const RunError&) {
+      if (inquiry_.workers) throw;
+      count = 1;
+    }
+    return count;
+  }
+
   void build_own_tables(const Subject& subject) {
     const workloads::Task& task = task_of(subject);
-    if (!task.source.built_in) return;
     if (const auto* large = task.source.large_tables) {
-      const auto cores = static_cast<int>(std::thread::hardware_concurrency());
+      const auto cores = static_cast<int>(inquiry_.cores);
       large->provide({server_.target(), server_.session(), schema_, stop_, cores},
                      subject.cell->conditions.integer("scale").value(), inquiry_.loading);
     }
@@ -125,10 +159,16 @@ class TaskRunner {
   site::Configurator::Applied settings_;
   db::Schema schema_;
   db::Protection protection_;
+  Mutex renewing_;  ///< all copies are made through one connection
+  bool shares_template_ = false;
   bool is_used_ = false;  ///< the present copy
 };
 
 }  // namespace
+
+std::int64_t most_workers(const Inquiry& inquiry) {
+  return inquiry.workers.value_or(std::min(inquiry.cores, usual_workers));
+}
 
 void check_explorable(const Inquiry& inquiry, bool has_data) {
   std::map<std::size_t, const plan::PlannedCell*> firsts;
@@ -163,7 +203,7 @@ void explore_tasks(const Inquiry& inquiry, site::ServerUnderTest& server, const 
   db::check_connection_slots(server.session(), connections_needed);
   const std::vector<Subject> subjects = subjects_of(inquiry);
   TaskRunner runner(inquiry, server, stop, results.notes);
-  runner.run_users_setup(subjects);
+  runner.fill_template(subjects);
   SearchLimits limits = inquiry.limits;
   Duration left = limits.budget;
   results.complete = true;

@@ -80,6 +80,39 @@ std::string_view from_keyword(std::string_view sql, std::string_view keyword) {
   return {};
 }
 
+std::string_view where_condition(std::string_view sql) {
+  constexpr std::string_view ends[] = {"returning", "for", "order", "group", "limit", ";"};
+  std::optional<std::size_t> start;
+  std::size_t end = 0;
+  int depth = 0;
+  for (const Lexeme& lexeme : lexemes_of(sql)) {
+    const std::string word = to_lower(lexeme.text);
+    depth += word == "(" ? 1 : word == ")" ? -1 : 0;
+    if (start && depth == 0 && contains(ends, word)) break;
+    end = end_in(sql, lexeme);
+    if (!start && depth == 0 && word == "where") start = end;
+  }
+  return start ? trim(sql.substr(*start, end - *start)) : std::string_view();
+}
+
+std::string with_statement_before_queries(std::string_view body, std::string_view statement) {
+  constexpr std::string_view queries[] = {"select", "perform", "execute", "insert",
+                                          "update", "delete",  "merge"};
+  std::string text;
+  std::size_t copied = 0;
+  std::size_t gap = 0;  // where a statement may stand; 0 for nowhere
+  bool declares = false;
+  for (const Lexeme& lexeme : lexemes_of(body)) {
+    const std::string word = to_lower(lexeme.text);
+    declares = word == "declare" || (declares && word != "begin");
+    if (word == "begin" || word == ";") gap = declares ? 0 : end_in(body, lexeme);
+    if (gap == 0 || !contains(queries, word)) continue;
+    text.append(body.substr(copied, gap - copied)).append(" ").append(statement);
+    copied = std::exchange(gap, 0);
+  }
+  return text.append(body.substr(copied));
+}
+
 std::string with_null_parameters(const Statement& statement) {
   std::string sql;
   for (TokenReader reader(statement); !reader.at_end();) {

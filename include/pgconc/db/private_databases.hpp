@@ -15,26 +15,31 @@ class PrivateDatabases {
   /// without CREATEDB, or `Interrupted`.
   PrivateDatabases(const Target& home, const Stop& stop);
 
-  std::string name(Kind kind) const;
+  /// There may be several clones, which `number` tells apart.
+  std::string name(Kind kind, std::size_t number = 0) const;
   /// To `home`, with the lock, even if the server has restarted.
   Session& session();
   /// Whether the latest `session` found that the server was not coming back.
   bool is_given_up() const { return session_->is_given_up(); }
 
   /// `options` are those of CREATE DATABASE. Other roles may not connect. Throws `SqlError`.
-  void create(Kind kind, const std::string& options);
+  void create(Kind kind, const std::string& options, std::size_t number = 0);
   /// Ends the connections to it, if it exists.
-  void drop(Kind kind);
+  void drop(Kind kind, std::size_t number = 0);
+  /// All but the first.
+  void drop_other_clones();
 
   /// Puts the clone in the place of the original, and ends the connections to it.
   void promote_clone();
 
-  /// Drops `kinds` even after a stop, and ends this object's use. Throws `RunError`.
+  /// Drops `kinds` and the other clones even after a stop, and ends this object's use. Throws
+  /// `RunError`.
   void finish(const std::vector<Kind>& kinds);
 
  private:
   std::uint64_t id_;
   std::unique_ptr<Session> session_;
+  std::size_t clones_ = 1;      ///< no number is this high
   std::int64_t locked_in_ = 0;  ///< the generation of the connection that has the lock
 };
 

@@ -7,7 +7,7 @@
 /// Plays a task's transactions against one another, statement by statement.
 namespace pgconc::explore {
 
-/// The most that a search has open: one for each transaction, for putting rows back, and for
+/// The most that a worker has open: one for each transaction, for putting rows back, and for
 /// checks.
 inline constexpr std::int64_t connections_needed = 6;
 
@@ -16,6 +16,13 @@ struct SearchLimits {
   Duration budget = std::chrono::seconds(30);
   std::int64_t plays = INT64_MAX;  ///< schedules, with serial orders and repeats
   std::int64_t transactions = 4;   ///< in one schedule
+};
+
+struct SearchProgress {
+  std::string task;
+  std::int64_t pairs_played = 0;
+  std::int64_t pairs = 0;
+  std::int64_t plays = 0;
 };
 
 struct Inquiry {
@@ -27,10 +34,15 @@ struct Inquiry {
   SearchLimits limits;            ///< the budget is for all the tasks together
   bool shows_values = false;
   bool keeps_database = false;
-  /// Told now and then of the task, and how many schedules of it have been played.
-  std::function<void(const std::string&, std::int64_t)> progress;
+  std::int64_t cores = 1;
+  std::optional<std::int64_t> workers;  ///< by default, as many as the cores and the server allow
+  const workloads::Task* migration = nullptr;
+  std::function<void(const SearchProgress&)> progress;  ///< told now and then
   workloads::LoadProgress loading;
 };
+
+/// How many workers a search may have, each with a database of its own.
+std::int64_t most_workers(const Inquiry& inquiry);
 
 /// Throws `UsageError` unless each task has tables, and its cells differ only in their levels.
 void check_explorable(const Inquiry& inquiry, bool has_data);

@@ -60,10 +60,13 @@ class PrivateCopy {
   /// writes are left for later. Throws `RunError` or `Interrupted`.
   void renew();
 
+  /// Likewise for another clone, whose number is above 0.
+  db::Target renew_other(std::size_t number);
+
   /// From now on each new clone is as the present one is now. Call `renew` next.
   void keep_as_template(db::Session& clone);
 
-  /// The clone stays, and cannot be renewed.
+  /// Only the first clone stays, and it cannot be renewed.
   void drop_template();
 
   /// "user@host:port/database", of the connection that makes the clones.

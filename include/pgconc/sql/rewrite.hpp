@@ -30,6 +30,13 @@ std::string_view without_trailing_comments(std::string_view sql);
 /// From the first use of this keyword on. Empty if there is none.
 std::string_view from_keyword(std::string_view sql, std::string_view keyword);
 
+/// What follows the outermost WHERE, up to the next clause. Empty if there is none.
+std::string_view where_condition(std::string_view sql);
+
+/// The body of a routine, with `statement` put before each of its own that has a query or a write,
+/// on the same line. In SQL the first is passed over.
+std::string with_statement_before_queries(std::string_view body, std::string_view statement);
+
 /// With NULL for each parameter. An escape in a string may be lost, so this is for asking the
 /// server about a statement, and not for running it.
 std::string with_null_parameters(const Statement& statement);

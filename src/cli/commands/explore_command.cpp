@@ -4,12 +4,14 @@
 #include "../options/imported.hpp"
 #include "../options/job.hpp"
 #include "../options/target_choice.hpp"
+#include "../options/task_choice.hpp"
 #include "../terminal/console.hpp"
 #include "../terminal/interrupt.hpp"
 #include "../terminal/progress.hpp"
 #include "checkpoint.hpp"
 #include "commands.hpp"
 #include "pgconc/base/units.hpp"
+#include "pgconc/bench/environment.hpp"
 #include "pgconc/db/explicit_target.hpp"
 #include "pgconc/explore/explore.hpp"
 #include "pgconc/results/exploration.hpp"
@@ -42,6 +44,24 @@ analysis::Criteria read_limits_on_findings(const OptionValues& settings) {
   return criteria;
 }
 
+std::optional<workloads::Task> read_migration(const OptionValues& settings, const bench::Job& job) {
+  if (!settings.has(option::migration)) return std::nullopt;
+  std::set<std::string> defined;
+  for (const auto& entry : workloads::variables_of(job.plan.cells.front().conditions))
+    defined.insert(entry.first);
+  return std::optional<workloads::Task>(
+      std::in_place, read_event_script(settings.last(option::migration)), defined);
+}
+
+void show_search(const explore::SearchProgress& progress) {
+  static TimePoint next;
+  if (Clock::now() < next) return;
+  next = Clock::now() + std::chrono::milliseconds(100);
+  show_status(fmt::format(
+      "{} of {} done | {} | {}", with_commas(static_cast<double>(progress.pairs_played)),
+      counted(progress.pairs, "pair"), counted(progress.plays, "schedule"), progress.task));
+}
+
 /// A set-up or a script may reach any table of its database, so that is always one of pgconc's.
 void make_private(site::ServerOptions& server) {
   if (server.copy.source) return;
@@ -64,19 +84,19 @@ Exit run_explore(const Request& request) {
   std::vector<site::ServerOptions> server_options = choose_servers_with_data(request);
   if (server_options.size() > 1) throw UsageError("explore works on one server");
   const bench::Job job = make_explore_job(request, explore::connections_needed);
-  explore::Inquiry inquiry{
-      job.tasks,
-      job.plan,
-      static_cast<std::uint64_t>(job.options.seed),
-      job.options.schema,
-      job.options.schema_was_named,
-      read_search_limits(settings),
-      settings.flag(option::show_values),
-      job.options.keep_schema,
-      [](const std::string& task, std::int64_t plays) {
-        if (has_status_line())
-          show_status(fmt::format("{} tested | {}", counted(plays, "schedule"), task));
-      }};
+  const std::optional<workloads::Task> migration = read_migration(settings, job);
+  explore::Inquiry inquiry{job.tasks,
+                           job.plan,
+                           static_cast<std::uint64_t>(job.options.seed),
+                           job.options.schema,
+                           job.options.schema_was_named,
+                           read_search_limits(settings),
+                           settings.flag(option::show_values),
+                           job.options.keep_schema,
+                           bench::available_cores(),
+                           settings.get(option::workers),
+                           migration ? &*migration : nullptr};
+  if (has_status_line()) inquiry.progress = show_search;
   explore::check_explorable(inquiry, job.options.private_copy);
   const std::vector<LeftOut> left_out = left_out_by_import(settings);
   const Output output(request);
@@ -100,7 +120,8 @@ Exit run_explore(const Request& request) {
     Progress progress(job, std::nullopt);
     follow_load(server_options.front(), progress, results.notes);
     server_options.front().cluster.is_durable = false;
-    server_options.front().cluster.connections = job.most_connections();
+    server_options.front().cluster.connections =
+        explore::most_workers(inquiry) * explore::connections_needed;
     inquiry.loading = server_options.front().copy.progress;
     server.emplace(server_options.front(), stop);
     print_progress(fmt::format("Exploring for up to {} on {}",

@@ -107,6 +107,8 @@ inline const bool search = heading("The search (pgconc explore)", in::explore);
 inline const auto budget = declare<parse_seconds>({"budget", "", "TIME", "The longest time to search for, without set-up [30s]"});
 inline const auto max_schedules = declare<count_in<1, 1'000'000'000>>({"max-schedules", "", "N", "Also stop after N schedules, serial ones included"});
 inline const auto max_transactions = declare<count_in<2, 4>>({"max-transactions", "", "N", "The most transactions in a schedule: 2, 3 or 4 [4]"});
+inline const auto workers = declare<count_in<1, 64>>({"workers", "", "N", "Searches at once, each on a copy of the data [one for each core]"});
+inline const auto migration = declare({"migration", "", "FILE", "Also play this against each script, for deadlocks and errors", is_input});
 inline const bool search_seed = reword(seed, in::explore, "Seed of the search, to repeat an earlier one");
 inline const auto show_values = declare({"show-values", "", "", "Show and save text from your data, in place of placeholders"});
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "../search/plain_names.hpp"
+#include "../search/causes.hpp"
 #include "../server/shown_values.hpp"
 #include "pgconc/sql/rewrite.hpp"
 
@@ -81,11 +81,11 @@ std::vector<Values> rows_beyond(std::vector<Values> rows, std::vector<Values> ot
 
 class Describer {
  public:
-  Describer(const Race& finding, const ScriptPlayer& player)
-      : finding_(finding), player_(player), values_(player, finding.trial, finding.play) {
+  Describer(const Race& finding, const Scripts& scripts)
+      : finding_(finding), scripts_(scripts), values_(scripts, finding.trial, finding.play) {
     for (const Step& step : finding.play.steps) add_once(by_first_step_, step.connection);
     for (const auto& [number, changes] : finding.play.changes) {
-      const WatchedTable& table = player.catalog().tables.at(number);
+      const WatchedTable& table = scripts.catalog.tables.at(number);
       if (!changes.removed.empty()) changed_.merge(changed_columns(table, changes));
     }
   }
@@ -95,18 +95,20 @@ class Describer {
     const Play& play = finding_.play;
     for (const std::size_t connection : by_first_step_) {
       example.scripts.push_back(program_of(connection).name);
-      example.preambles.push_back(player_.preamble(finding_.trial, connection));
+      const auto [setting, query] = scripts_.readying(finding_.trial, connection);
+      example.preambles.push_back(query.empty() ? setting : setting + " " + query);
     }
     for (const Step& step : play.steps) example.steps.push_back(describe(step));
+    mark_steps_that_matter(example.steps);
     for (const Race::Departure& each : finding_.departures)
       example.departures.push_back(describe(each));
     std::sort(example.departures.begin(), example.departures.end(),
               [](const auto& a, const auto& b) { return a.order < b.order; });
     example.has_placeholders = has_placeholders_;
     if (finding_.kind == Race::Kind::anomaly) {
-      example.failed_check = play.failed_check;
-      if (std::string name = plain_name_of(finding_, player_.catalog()); !name.empty())
-        example.name = name;
+      if (!play.failed_check.empty())
+        example.failed_check = play.failed_check + ": " + play.check_detail;
+      if (std::string name = plain_name_of(finding_, scripts_); !name.empty()) example.name = name;
       return example;
     }
     example.name = finding_.kind == Race::Kind::deadlock ? "deadlock" : "error";
@@ -118,7 +120,35 @@ class Describer {
 
  private:
   const Program& program_of(std::size_t connection) const {
-    return player_.program(finding_.trial.members[connection].program);
+    return scripts_.program(finding_.trial.members[connection].program);
+  }
+
+  /// Those on the tables at fault, and those that begin and end their transactions.
+  void mark_steps_that_matter(std::vector<results::ExploredStep>& described) const {
+    const std::vector<Step>& steps = finding_.play.steps;
+    Tables tables = finding_.departures.empty() ? Tables() : tables_at_fault(finding_, scripts_);
+    for (const Cause& cause : finding_.causes)
+      tables.insert(cause.tables.begin(), cause.tables.end());
+    std::map<std::size_t, Order> open;  // the steps of each connection's transaction
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      const Step& step = steps[i];
+      const Footprint& footprint = scripts_.footprint_of(finding_.trial, step);
+      described[i].matters = step.blocked_by || step.is_paused_inside || !step.sqlstate.empty() ||
+                             footprint.is_unknown || !common_to(footprint.all(), tables).empty() ||
+                             footprint.locks.count(advisory_locks) > 0;
+      Order& own = open[step.connection];
+      const bool begins = step.statement == nullptr ? step.sql == "BEGIN"
+                                                    : step.statement->has_role(sql::Role::begin);
+      if (begins || !own.empty()) own.push_back(i);
+      if (own.empty() || std::none_of(own.begin(), own.end(),
+                                      [&](std::size_t each) { return described[each].matters; })) {
+        if (step.ends_transaction()) own.clear();
+        continue;
+      }
+      described[own.front()].matters = true;
+      described[i].matters |= step.statement == nullptr || step.ends_transaction();
+      if (step.ends_transaction()) own.clear();
+    }
   }
 
   /// A is the first to move.
@@ -136,7 +166,7 @@ class Describer {
     for (std::size_t i = 0; i < names.size(); ++i) {
       if (heading.needed.count(i) > 0) add_once(shown, i);
     }
-    for (std::size_t i = 0; i < names.size() && player_.question().shows_values; ++i)
+    for (std::size_t i = 0; i < names.size() && scripts_.question.shows_values; ++i)
       add_once(shown, i);
     const bool is_cut = shown.size() > most_columns_shown;
     if (is_cut) shown.resize(most_columns_shown);
@@ -200,7 +230,7 @@ class Describer {
   /// The SQL of a step in the simple protocol, whose values are part of its text.
   std::string pasted_sql(const Step& step, const script::Command* command) {
     if (step.statement == nullptr || step.sql == step.statement->sql ||
-        player_.question().shows_values)
+        scripts_.question.shows_values)
       return step.sql;
     const std::optional<Strings> pasted =
         command != nullptr ? pasted_in(step.sql, command->sql.pieces) : std::nullopt;
@@ -244,17 +274,15 @@ class Describer {
     described.sql = with_values(sql, described.values, true);
     described.shown = one_line(with_values(sql, described.values, false));
     if (!step.tags.empty()) described.returned = returned_by(step, heading_of(step));
-    if (step.blocked_by) {
-      described.blocked_by = letter(*step.blocked_by);
-      described.resumed_after = step.resumed_after;
-    }
-    if (!step.sqlstate.empty()) described.error = shown_error(step, player_);
+    if (step.blocked_by) described.blocked_by = letter(*step.blocked_by);
+    if (step.blocked_by || step.is_paused_inside) described.resumed_after = step.resumed_after;
+    if (!step.sqlstate.empty()) described.error = shown_error(step, scripts_);
     if (!step.sqlstate.empty() && step.sqlstate != script_error) described.sqlstate = step.sqlstate;
     return described;
   }
 
   void describe_table(const OutcomeDifference& difference, results::Departure& described) {
-    const WatchedTable& table = player_.catalog().tables.at(difference.table.value_or(0));
+    const WatchedTable& table = scripts_.catalog.tables.at(difference.table.value_or(0));
     described.table = table.name;
     Heading heading;
     for (const WatchedTable::Column& column : table.columns) {
@@ -310,7 +338,7 @@ class Describer {
   }
 
   const Race& finding_;
-  const ScriptPlayer& player_;
+  const Scripts& scripts_;
   ShownValues values_;
   Order by_first_step_;
   std::set<std::string> changed_;  ///< the names of the columns that the play updates
@@ -319,8 +347,8 @@ class Describer {
 
 }  // namespace
 
-results::CounterExample described(const Race& finding, const ScriptPlayer& player) {
-  return Describer(finding, player).describe();
+results::CounterExample described(const Race& finding, const Scripts& scripts) {
+  return Describer(finding, scripts).describe();
 }
 
 }  // namespace pgconc::explore

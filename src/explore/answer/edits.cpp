@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <regex>
+
 #include "pgconc/sql/rewrite.hpp"
 
 namespace pgconc::explore {
@@ -31,6 +33,47 @@ std::optional<std::pair<std::size_t, std::size_t>> end_of(const script::Command&
   const std::size_t start = line < lines.size() ? lines[line].find(own.back()) : std::string::npos;
   if (start == std::string::npos) return std::nullopt;
   return std::pair(line, start + own.back().size());
+}
+
+/// The lines of a command, from 0 and up to the second. Nothing if it shares one with another.
+std::optional<std::pair<std::size_t, std::size_t>> lines_of(std::size_t number,
+                                                            const Program& program,
+                                                            const Strings& lines) {
+  const std::vector<script::Command>& commands = program.script().commands;
+  const std::size_t first = commands[number].location.line - 1;
+  const auto end = end_of(commands[number], program, lines);
+  if (!end || !trim(lines[first].substr(0, commands[number].location.column - 1)).empty() ||
+      (number + 1 < commands.size() && commands[number + 1].kind == Kind::sql &&
+       static_cast<std::size_t>(commands[number + 1].location.line) <= end->first + 1))
+    return std::nullopt;
+  return std::pair(first, end->first + 1);
+}
+
+/// Makes the edits that take whole lines. False if one does not fit.
+bool change_lines(const Program& program, const Edit& edit, const Strings& lines,
+                  EditedLines& edited) {
+  const auto for_lines = [&](std::size_t number, const auto& change) {
+    const auto range = lines_of(number, program, lines);
+    for (std::size_t i = range ? range->first : 0; range && i < range->second; ++i)
+      change(edited[i].after, i == range->first);
+    return range.has_value();
+  };
+  bool fits = true;
+  for (const auto& entry : edit.inlined) {
+    fits &= for_lines(entry.first, [&](std::optional<std::string>& line, bool) {
+      for (const auto& [variable, sql] : entry.second)
+        line = std::regex_replace(*line, std::regex("(^|[^:]):" + variable + "\\b"),
+                                  "$01" + replace_all(sql, "$", "$$"));
+    });
+  }
+  for (const auto& entry : edit.preceded) {
+    fits &= for_lines(entry.first, [&](std::optional<std::string>& line, bool is_first) {
+      if (is_first) line = entry.second + "\n" + *line;
+    });
+  }
+  for (const std::size_t number : edit.removed)
+    fits &= for_lines(number, [](std::optional<std::string>& line, bool) { line.reset(); });
+  return fits;
 }
 
 bool add_transaction(const Program& program, const Strings& lines, EditedLines& edited) {
@@ -76,6 +119,7 @@ bool add_transaction(const Program& program, const Strings& lines, EditedLines& 
 std::string diff_of(const std::string& file, const EditedLines& lines) {
   const auto is_changed = [](const EditedLine& line) { return line.before != line.after; };
   std::size_t first = std::find_if(lines.begin(), lines.end(), is_changed) - lines.begin();
+  if (first == lines.size()) return {};
   std::size_t end = lines.rend() - std::find_if(lines.rbegin(), lines.rend(), is_changed);
   first -= std::min(first, context_lines);
   end = std::min(end + context_lines, lines.size());
@@ -85,9 +129,9 @@ std::string diff_of(const std::string& file, const EditedLines& lines) {
   for (std::size_t i = first; i < end; ++i) {
     const EditedLine& line = lines[i];
     before += line.before ? 1 : 0;
-    after += line.after ? 1 : 0;
+    after += line.after ? static_cast<int>(split(*line.after, '\n').size()) : 0;
     if (line.before) body += (is_changed(line) ? "-" : " ") + *line.before + "\n";
-    if (line.after && is_changed(line)) body += "+" + *line.after + "\n";
+    if (line.after && is_changed(line)) body += "+" + replace_all(*line.after, "\n", "\n+") + "\n";
   }
   return fmt::format("--- {0}\n+++ {0}\n@@ -{1},{2} +{1},{3} @@\n{4}", file, first + 1, before,
                      after, body);
@@ -95,15 +139,8 @@ std::string diff_of(const std::string& file, const EditedLines& lines) {
 
 }  // namespace
 
-bool can_be_locked(const script::Command& command) {
-  const std::vector<sql::Statement> parts = command.sql.statements();
-  if (parts.size() != 1) return false;
-  const sql::Facts facts(parts[0]);
-  return facts.command == "select" && !facts.tables.empty() && facts.row_lock == sql::RowLock::none;
-}
-
 std::optional<results::Fix> apply_edit(const Program& program, const Edit& edit) {
-  const results::SourceFile& file = program.task->source.scripts[program.position].file;
+  const results::SourceFile& file = program.file();
   Strings lines = split(file.text, '\n');
   if (lines.back().empty()) lines.pop_back();
   EditedLines edited;
@@ -115,6 +152,7 @@ std::optional<results::Fix> apply_edit(const Program& program, const Edit& edit)
     std::optional<std::string>& line = edited[end->first].after;
     if (line) line->insert(end->second, " FOR UPDATE");
   }
+  if (!change_lines(program, edit, lines, edited)) return std::nullopt;
   if (edit.adds_transaction && !add_transaction(program, lines, edited)) return std::nullopt;
   results::Fix fix{program.name, file.name, diff_of(file.name, edited)};
   for (const EditedLine& line : edited) {

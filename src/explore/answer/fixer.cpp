@@ -1,30 +1,44 @@
 #include "fixer.hpp"
 
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "pgconc/base/list.hpp"
+
 namespace pgconc::explore {
 namespace {
 
-/// These play the pairs, and the first trial of three and of four.
-constexpr std::size_t passes_for_a_cure = 4;
+constexpr std::string_view unique_violation = "23505";
+
+Members distinct(const Members& members) {
+  Members each_once;
+  for (const Member& member : members) add_once(each_once, member);
+  return each_once;
+}
+
+/// Those that could show that race again.
+std::size_t passes_for(const Race& race) {
+  if (race.trial.size() == most_transactions) return passes_for_fours;
+  return race.trial.size() > 2 || race.departures.empty() ? passes_for_checks : passes_for_pairs;
+}
 
 }  // namespace
 
 std::optional<std::size_t> Fixer::version_of(std::size_t original, const Edit& edit) {
-  if (edit.is_empty()) return original;
   if (const auto known = versions_.find({original, edit}); known != versions_.end())
     return known->second ? std::optional(known->second->program) : std::nullopt;
-  const Program& program = player_.program(original);
+  const Program& program = scripts_.program(original);
   // A task that C++ drives has no script that a user could change.
-  const bool is_script = program.task->source.driver.empty();
+  const bool is_script = program.task->source.driver.empty() && !program.is_migration;
   std::optional<Version> version;
   if (const std::optional<results::Fix> fix =
           is_script ? apply_edit(program, edit) : std::nullopt) {
-    workloads::TaskSource source = program.task->source;
-    source.scripts[program.position].file.text = fix->text;
     try {
-      const std::size_t number = player_.add_program(player_.add_task(source), program.position);
-      collisions_.meet_version(number, original);
+      const std::size_t number = scripts_.add_version(original, fix->text, edit.index);
+      collisions_.meet({number});
       // The server refuses some, such as FOR UPDATE with an aggregate.
-      if (player_.activity(number).has_committed() && !player_.is_left_out(number))
+      if (!scripts_.is_left_out(number) && crew_.experience().activities.at(number).has_committed())
         version = Version{number, *fix};
     } catch (const UsageError&) {
       // The edit has broken the script.
@@ -45,7 +59,8 @@ Members Fixer::edited(Members members, const Edits& edits) {
 std::vector<results::Fix> Fixer::fixes_of(const Edits& edits) const {
   std::vector<results::Fix> fixes;
   for (const auto& [original, edit] : edits) {
-    if (const std::optional<Version>& version = versions_.at({original, edit}))
+    if (const std::optional<Version>& version = versions_.at({original, edit});
+        version && !version->fix.diff.empty())
       fixes.push_back(version->fix);
   }
   return fixes;
@@ -63,50 +78,120 @@ Edits Fixer::transactions_for(const std::vector<const Race*>& anomalies) {
   return edits;
 }
 
-/// The smallest first: one read, then all those of one script, then all.
-std::vector<Edits> Fixer::locks_for(const Race& anomaly, const Edits& base) const {
-  std::vector<std::pair<std::size_t, std::size_t>> reads;
-  for (const Step& step : anomaly.play.steps) {
-    const std::size_t number = anomaly.trial.members[step.connection].program;
-    const Program& program = player_.program(number);
-    const script::Command* const command =
-        step.is_kept ? program.command_at(step.statement->location) : nullptr;
-    if (command != nullptr && can_be_locked(*command))
-      add_once<std::pair<std::size_t, std::size_t>>(
-          reads, {number, command - program.script().commands.data()});
-  }
-  std::vector<Edits> candidates;
-  std::map<std::size_t, Edits> by_script;
-  Edits all = base;
-  for (const auto& [program, command] : reads) {
-    candidates.push_back(base);
-    for (Edits* edits : {&candidates.back(), &by_script.emplace(program, base).first->second, &all})
-      (*edits)[program].locked.insert(command);
-  }
-  for (const auto& entry : by_script) add_once(candidates, entry.second);
-  if (!reads.empty()) add_once(candidates, all);
-  return candidates;
+/// With no concurrency, the edited scripts must do what the user's do.
+bool Fixer::changes_nothing_else(const Edits& edits, const Race& race) {
+  Trial trial = race.trial;
+  trial.purpose = Trial::Purpose::race;
+  Trial other = trial;
+  other.members = edited(trial.members, edits);
+  bool is_same = false;
+  const auto job = [&](std::size_t, Judge& judge) {
+    const Order order = race.play.replay().priority;
+    const std::shared_ptr<const Play> before = judge.serial(trial, order);
+    const std::shared_ptr<const Play> after = judge.serial(other, order);
+    is_same = table_differences(*before, *after, judge.noise_of(trial)).empty() &&
+              before->survivors() == after->survivors();
+    return true;
+  };
+  crew_.run(1, job, [](std::size_t) {});
+  return is_same;
 }
 
-bool Fixer::cures(const Edits& edits, const Race& anomaly) {
+bool Fixer::passes(const Edits& edits, const Members& members, const Race& race,
+                   const Objection& objection) {
+  Programs versions;
   for (const auto& [program, edit] : edits) {
-    if (!version_of(program, edit)) return false;
+    const std::optional<std::size_t> version = version_of(program, edit);
+    if (!version) return false;
+    versions.push_back(*version);
   }
-  Assignment involved;
-  for (const Member& member : edited(anomaly.trial.members, edits)) add_once(involved, member);
-  return search_.verify(involved, anomaly.trial.size() == 2 ? 2 : passes_for_a_cure);
+  const Members involved = edited(race.trial.members, edits);
+  return involved != race.trial.members &&
+         search_.verify_part(distinct(edited(members, edits)), passes_for(race), versions,
+                             objection);
+}
+
+/// `base` itself if that is enough.
+std::optional<Edits> Fixer::cure(const Race& race, const Edits& base, Candidates candidates,
+                                 const Objection& objection) {
+  if (passes(base, race.trial.members, race, objection)) return base;
+  for (const Edits& edits : candidates(race, base, scripts_)) {
+    if (passes(edits, race.trial.members, race, objection)) return edits;
+  }
+  return std::nullopt;
 }
 
 Edits Fixer::with_locks(Edits base, const Assignment& assignment) {
-  for (const Race* anomaly : search_.findings_of(assignment, Race::Kind::anomaly)) {
-    if (cures(base, *anomaly)) continue;
-    for (const Edits& candidate : locks_for(*anomaly, base)) {
-      if (!cures(candidate, *anomaly)) continue;
-      base = candidate;
-      break;
-    }
-  }
+  const auto is_anomaly = [](const Race& race) { return race.kind == Race::Kind::anomaly; };
+  for (const Race* anomaly : search_.races_of(assignment, Race::Kind::anomaly))
+    base = cure(*anomaly, base, row_locks_for, is_anomaly).value_or(base);
   return base;
+}
+
+void Fixer::add_remedies(const Cause& cause, const Assignment& assignment,
+                         std::vector<results::Remedy>& remedies) {
+  std::vector<const Race*> races;
+  std::set<std::string> others;
+  for (const Race* race : search_.races_of(assignment)) {
+    for (const Cause& each : race->causes) others.insert(each.key);
+    if (race->has_cause(cause.key)) races.push_back(race);
+  }
+  others.erase(cause.key);
+  std::vector<Candidates> kinds = {atomic_updates_for, row_locks_for, unique_indexes_for};
+  if (cause.kind == Cause::Kind::deadlock) kinds = {lock_orders_for};
+  if (cause.kind == Cause::Kind::error) kinds = {row_locks_for};
+  for (const Candidates kind : kinds) {
+    const auto is_harmful = [&](const Cause& each) {
+      // That is how a unique index stops the second transaction.
+      const bool is_meant = kind == unique_indexes_for && each.detail == unique_violation;
+      return others.count(each.key) == 0 && !is_meant &&
+             (each.kind != Cause::Kind::stale_read || cause.kind == each.kind);
+    };
+    const Objection objection = [&](const Race& race) {
+      return std::any_of(race.causes.begin(), race.causes.end(), is_harmful);
+    };
+    std::optional<Edits> edits = kind == row_locks_for ? transactions_for(races) : Edits();
+    for (std::size_t i = 0; edits && i < races.size(); ++i)
+      edits = cure(*races[i], *edits, kind, objection);
+    if (edits && changes_nothing_else(*edits, *races[0]) &&
+        passes(*edits, assignment, *races[0], objection))
+      remedies.push_back(remedy_of(*edits, assignment));
+  }
+}
+
+results::Remedy Fixer::remedy_of(const Edits& edits, const Assignment& assignment) {
+  std::map<std::string, Strings> places;
+  Strings wrapped;
+  for (const auto& entry : edits) {
+    const Program& program = scripts_.program(entry.first);
+    const Edit& edit = entry.second;
+    const auto add = [&](const char* kind, std::size_t command) {
+      places[kind].push_back(
+          fmt::format("{}:{}", std::filesystem::path(program.file().name).filename().string(),
+                      program.script().commands[command].location.line));
+    };
+    for (const std::size_t command : edit.locked) add("for_update", command);
+    for (const auto& each : edit.inlined) add("atomic_update", each.first);
+    for (const auto& each : edit.preceded) add("lock_order", each.first);
+    if (edit.adds_transaction) wrapped.push_back(program.name);
+  }
+  results::Remedy remedy{"transaction", "Put BEGIN and COMMIT around " + in_a_list(wrapped),
+                         fixes_of(edits), search_.coverage_of(edited(assignment, edits)).schedules};
+  if (const UniqueKey& index = edits.begin()->second.index; !index.table.empty()) {
+    remedy.kind = "unique_index";
+    remedy.summary = fmt::format("CREATE UNIQUE INDEX ON {} ({}), and handle its error",
+                                 index.table, index.columns);
+  } else if (!places.empty()) {
+    remedy.kind = places.begin()->first;
+    const std::string where = in_a_list(places.begin()->second);
+    remedy.summary = remedy.kind == "atomic_update"
+                         ? "Compute the new value within the UPDATE at " + where
+                     : remedy.kind == "lock_order" ? "Lock the rows in one order, before " + where
+                     : wrapped.empty()             ? "Add FOR UPDATE at " + where
+                                       : remedy.summary + ", and add FOR UPDATE at " + where;
+  }
+  remedy.summary += ".";
+  return remedy;
 }
 
 }  // namespace pgconc::explore

@@ -7,53 +7,88 @@
 namespace pgconc::explore {
 namespace {
 
-std::string lack_of_work(std::size_t program, const Assignment& all, const ScriptPlayer& player) {
-  if (player.is_left_out(program)) return player.program(program).obstacle;
-  const Activity& activity = player.activity(program);
-  if (!activity.was_played()) return "the search ended before it was played";
+std::string lack_of_work(std::size_t program, const Assignment& all, const Scripts& scripts,
+                         const Experience& experience) {
+  const OperationFacts& own = scripts.operation(program);
+  if (scripts.is_left_out(program)) return own.obstacle;
+  const auto activity = experience.activities.find(program);
+  if (activity == experience.activities.end()) return "the search ended before it was played";
+  if (!activity->second.has_committed()) {
+    const std::optional<Step>& failure = activity->second.failure();
+    return "it never committed" +
+           (failure ? ". It failed with: " + shown_error(*failure, scripts) : "");
+  }
   const auto may_conflict = [&](const Member& other) {
-    return player.program(other.program)
-        .footprint.conflicts_with(player.program(program).footprint);
+    return scripts.operation(other.program).footprint.conflicts_with(own.footprint);
   };
   // No rows could matter to a reader of tables that nobody writes.
-  if (activity.has_committed() && std::none_of(all.begin(), all.end(), may_conflict)) return {};
-  if (activity.has_committed()) return activity.idle_work(player.program(program));
-  const std::optional<Step>& failure = activity.failure();
-  return "it never committed" +
-         (failure ? ". It failed with: " + shown_error(*failure, player) : "");
+  if (own.is_migration || std::none_of(all.begin(), all.end(), may_conflict)) return {};
+  return activity->second.idle_work(own);
 }
 
-std::string lack_of_time(std::size_t position, const std::vector<Assignment>& levels,
-                         const ScriptPlayer& player, const Search& search) {
-  std::vector<std::size_t> unmet;
-  for (const Assignment& level : levels) {
-    for (const std::size_t program : search.unmet_partners(level, position))
-      add_once(unmet, program);
+/// For each script, those that it has not met at the lowest level at which there are any.
+Strings lack_of_time(const std::vector<Assignment>& levels, const Scripts& scripts,
+                     const Search& search, results::Exploration& exploration) {
+  const std::vector<Order> pairs = search.pairs_of(levels.front());
+  exploration.pairs = exploration.pairs_played = static_cast<std::int64_t>(pairs.size());
+  Strings reasons(levels.front().size());
+  for (std::size_t level = 0; level < levels.size(); ++level) {
+    std::map<std::size_t, std::set<std::size_t>> unmet;
+    for (const Order& pair : pairs) {
+      if (search.has_played({levels[level][pair[0]], levels[level][pair[1]]})) continue;
+      unmet[pair[0]].insert(pair[1]);
+      unmet[pair[1]].insert(pair[0]);
+      if (level == 0) --exploration.pairs_played;
+    }
+    for (const auto& [script, others] : unmet) {
+      if (!reasons[script].empty()) continue;
+      reasons[script] = fmt::format(
+          "the search ended before it was played against {}{}",
+          others.size() > 1 ? counted(static_cast<std::int64_t>(others.size()), "script")
+          : *others.begin() == script
+              ? "itself"
+              : scripts.operation(levels[level][*others.begin()].program).name,
+          level == 0 ? "" : " at " + plan::isolation_words(exploration.levels[level].isolation));
+    }
   }
-  if (unmet.empty()) return {};
-  return "the search ended before it was played against " +
-         (unmet.size() > 1 ? counted(static_cast<std::int64_t>(unmet.size()), "script")
-          : unmet.front() == levels.front()[position].program ? "itself"
-                                                              : player.program(unmet.front()).name);
+  return reasons;
 }
 
 }  // namespace
 
-void add_gaps(const std::vector<Assignment>& levels, const ScriptPlayer& player, const Judge& judge,
-              const Search& search, results::Exploration& exploration) {
-  for (std::size_t i = 0; i < levels.front().size(); ++i) {
-    const std::size_t program = levels.front()[i].program;
-    const std::string& name = player.program(program).name;
-    const Activity& activity = player.activity(program);
-    if (activity.was_played() && !activity.has_committed())
-      exploration.never_committed.push_back(name);
-    std::string reason = lack_of_work(program, levels.front(), player);
-    if (reason.empty()) reason = lack_of_time(i, levels, player, search);
-    if (reason.empty()) reason = judge.blind_spot(program);
-    if (!reason.empty()) exploration.add_untested({name, reason});
+void add_gaps(const std::vector<Assignment>& levels, const Scripts& scripts,
+              const Experience& experience, const Search& search,
+              results::Exploration& exploration) {
+  const Assignment& all = levels.front();
+  const Strings unreached = lack_of_time(levels, scripts, search, exploration);
+  const auto add = [&](const std::string& name, const Strings& reasons) {
+    const auto reason = std::find_if(reasons.begin(), reasons.end(),
+                                     [](const std::string& each) { return !each.empty(); });
+    if (reason != reasons.end()) exploration.add_untested({name, *reason});
+  };
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const std::size_t program = all[i].program;
+    const auto activity = experience.activities.find(program);
+    if (activity != experience.activities.end() && !activity->second.has_committed())
+      exploration.never_committed.push_back(scripts.operation(program).name);
+    add(scripts.operation(program).name, {lack_of_work(program, all, scripts, experience),
+                                          unreached[i], experience.blind_spot(program, scripts)});
   }
-  for (const std::string& name : player.false_checks())
-    exploration.add_untested({name, "this check fails before any script has run"});
+  const std::size_t done = search.coverage_of(all).passes;
+  const auto unless_done = [&](std::size_t needed, const char* what) {
+    return done < needed ? std::string("the search ended before ") + what : "";
+  };
+  if (const std::optional<std::size_t> migration = scripts.migration) {
+    add(scripts.operation(*migration).name,
+        {lack_of_work(*migration, all, scripts, experience),
+         unless_done(passes_for_migration, "it was played against every script")});
+  }
+  for (const std::string& name : scripts.false_checks)
+    add(name, {"this check fails before any script has run"});
+  if (scripts.has_checks && exploration.untested.empty())
+    add("--check", {unless_done(passes_for_checks, "the checks were run for every group")});
+  if (exploration.untested.empty())
+    add(exploration.task, {unless_done(passes_for_splits, "every pause was tried")});
 }
 
 }  // namespace pgconc::explore

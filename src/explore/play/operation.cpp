@@ -1,47 +1,38 @@
 #include "operation.hpp"
 
-#include "known_statement.hpp"
-
 namespace pgconc::explore {
 namespace {
 
 using sql::Role;
 
-bool shares(const std::set<std::string>& some, const std::set<std::string>& others) {
-  return std::any_of(some.begin(), some.end(),
-                     [&](const std::string& name) { return others.count(name) > 0; });
-}
-
-void add_footprint(const sql::Statement& statement, const sql::Facts& facts, const Catalog& catalog,
-                   Footprint& into) {
-  const bool writes =
-      statement.writes || facts.command == "lock" || facts.row_lock != sql::RowLock::none;
-  into.is_opaque |= statement.role == Role::call || facts.command == "execute";
-  for (const std::string& name : facts.names) {
-    into.is_opaque |= catalog.opaque.count(name) > 0 || name.find("advisory") != name.npos;
-    const auto table = catalog.neighbours.find(name);
-    if (table == catalog.neighbours.end()) continue;
-    (writes ? into.writes : into.reads).insert(name);
-    if (!writes) continue;
-    into.reads.insert(table->second.begin(), table->second.end());
-    // It may cascade.
-    into.is_opaque |= facts.mentions("delete") && !table->second.empty();
+/// What it defines belongs to the private database, and not to the whole server.
+bool stays_in_database(const sql::Statement& statement, const sql::Facts& facts) {
+  constexpr std::string_view types[] = {
+      "table",  "index",  "view",    "sequence", "function", "procedure", "aggregate", "type",
+      "domain", "schema", "trigger", "policy",   "rule",     "extension", "statistics"};
+  if (facts.command == "grant" || facts.command == "revoke") {
+    return statement.has({"on"}) && !statement.has({"on", "database"}) &&
+           !statement.has({"on", "tablespace"}) && !statement.has({"on", "parameter"});
   }
+  return contains(types, facts.definition.type) || facts.command == "vacuum" ||
+         facts.command == "cluster";
 }
 
 /// Only rows are compared, and put back after a schedule.
 std::string obstacle_in(const sql::Statement& statement, const sql::Facts& facts,
-                        const Catalog& catalog) {
+                        const Catalog& catalog, bool is_migration) {
   const Strings& modifiers = facts.definition.modifiers;
   const bool is_temporary = contains(modifiers, "temp") || contains(modifiers, "temporary");
   if (statement.role == Role::prepare || statement.role == Role::maintenance ||
       facts.command == "discard" || facts.command == "reassign" ||
       (facts.kind == sql::Facts::Kind::definition && !is_temporary)) {
-    return "explore cannot undo this statement, since it changes more than rows";
+    if (!is_migration) return "explore cannot undo this statement, since it changes more than rows";
+    if (!stays_in_database(statement, facts))
+      return "explore does not run this statement, since it may reach beyond the private database";
   }
   for (const auto& [name, obstacle] : catalog.obstacles) {
     // A table's triggers fire only for a write.
-    if (facts.mentions(name) && (statement.writes || catalog.neighbours.count(name) == 0))
+    if (facts.mentions(name) && (statement.writes || catalog.parents.count(name) == 0))
       return obstacle;
   }
   std::string code = statement.role == Role::call ? join(facts.strings, " ") : "";
@@ -60,18 +51,15 @@ bool is_write(const sql::Statement& statement, const Catalog& catalog) {
 
 }  // namespace
 
-bool Footprint::conflicts_with(const Footprint& other) const {
-  return is_opaque || other.is_opaque || shares(writes, other.writes) ||
-         shares(writes, other.reads) || shares(reads, other.writes);
-}
-
 void OperationFacts::add(const sql::Statement& statement, const SourceLocation& location,
                          const Catalog& catalog) {
   const sql::Facts facts(statement);
-  if (const std::string cause = obstacle_in(statement, facts, catalog);
+  if (const std::string cause = obstacle_in(statement, facts, catalog, is_migration);
       obstacle.empty() && !cause.empty())
     obstacle = location.with(cause);
-  add_footprint(statement, facts, catalog, footprint);
+  const Footprint own = Footprint::of(statement, facts, catalog);
+  footprint.add(own);
+  if (own.is_unknown) unknown_lines.insert(location.line);
   means_to_write |= is_write(statement, catalog);
   calls_routines |= statement.role == Role::call || names_any(facts, catalog.volatile_functions);
   for (const std::string& function : facts.functions)
@@ -83,6 +71,29 @@ void OperationFacts::add(const sql::Statement& statement, const SourceLocation& 
   }
   literals.insert(facts.strings.begin(), facts.strings.end());
   if (facts.has_query) queries.push_back(facts);
+}
+
+void OperationFacts::learn(const Play& probe) {
+  plain_parameters.insert(probe.plain_parameters.begin(), probe.plain_parameters.end());
+  for (const Step& step : probe.steps) {
+    if (step.statement == nullptr) continue;
+    skips_locks |= step.statement->skips_locks;
+    const auto seen = probe.probed.find(step.number);
+    if (seen == probe.probed.end()) continue;
+    Footprint& own = probed.emplace(step.number, step.statement->footprint).first->second;
+    own.add(seen->second);
+    own.is_unknown = false;
+    footprint.add(own);
+    unknown_lines.erase(step.statement->location.line);
+  }
+  footprint.is_unknown = !unknown_lines.empty();
+}
+
+const Footprint& OperationFacts::footprint_of(const Step& step) const {
+  static const Footprint none;
+  if (step.statement == nullptr) return none;
+  const auto known = probed.find(step.number);
+  return known != probed.end() ? known->second : step.statement->footprint;
 }
 
 bool OperationFacts::may_read(const std::string& table, const std::string& column) const {

@@ -1,34 +1,40 @@
 #pragma once
 
-#include "../tables/catalog.hpp"
-#include "pgconc/base/source_location.hpp"
 #include "pgconc/script/samples.hpp"
-#include "pgconc/sql/facts.hpp"
+#include "play.hpp"
 
 namespace pgconc::explore {
 
-/// The tables that an operation may touch, by their bare names. It errs on the side of too many.
-struct Footprint {
-  std::set<std::string> reads;
-  std::set<std::string> writes;  ///< or locks
-  bool is_opaque = false;        ///< it may touch any
+/// A unique index that a fix adds.
+struct UniqueKey {
+  std::string table;    ///< as SQL; empty for none
+  std::string columns;  ///< likewise
 
-  bool conflicts_with(const Footprint& other) const;
+  auto key() const { return std::tie(table, columns); }
 };
 
 /// What a search knows of one request or job before it is played.
 struct OperationFacts {
   /// Adds what the statement tells.
   void add(const sql::Statement& statement, const SourceLocation& location, const Catalog& catalog);
+  /// Adds what a probe of it has shown.
+  void learn(const Play& probe);
+  const Footprint& footprint_of(const Step& step) const;
   /// Whether it may read that column of a table, by a query or through a function.
   bool may_read(const std::string& table, const std::string& column) const;
 
   std::string name;
-  std::size_t position = 0;  ///< in the mix; the same for each version of it
-  std::string named_level;   ///< empty unless it names one
-  bool takes_level = true;   ///< another can be put in place of that
-  std::string obstacle;      ///< why it cannot be explored; empty if it can
+  std::size_t position = 0;   ///< in the mix; the same for each version of it
+  std::string named_level;    ///< empty unless it names one
+  bool takes_level = true;    ///< another can be put in place of that
+  std::string obstacle;       ///< why it cannot be explored; empty if it can
+  bool is_migration = false;  ///< it may change the schema
+  UniqueKey index;            ///< that the database must have for it
   Footprint footprint;
+  std::map<std::size_t, Footprint> probed;  ///< by the statement's number
+  std::set<std::int64_t> unknown_lines;     ///< of its opaque statements that no probe has reached
+  std::set<std::pair<std::string, std::size_t>> plain_parameters;  ///< as in `Play`
+  bool skips_locks = false;
   bool means_to_write = false;
   bool calls_routines = false;  ///< that may write
   bool builds_lists = false;    ///< as array_agg does, in any order

@@ -1,18 +1,53 @@
 #include "participant.hpp"
 
+#include <numeric>
+
 namespace pgconc::explore {
+
+namespace {
+
+/// After a read, it saw that its UPDATE found no row, and stopped. That is as good as a rollback.
+bool lost_optimistic_lock(const Play& play, std::size_t connection) {
+  std::vector<const Step*> work;
+  for (const Step& step : play.steps) {
+    if (step.connection == connection && step.is_kept && !step.statement->only_prepares &&
+        !step.ends_transaction())
+      work.push_back(&step);
+  }
+  return work.size() > 1 && !work.back()->rows.columns.empty() &&
+         work.back()->statement->facts.back().kind == sql::Facts::Kind::update;
+}
+
+}  // namespace
 
 Order Play::survivors() const {
   Order order;
   for (auto move = moves.rbegin(); move != moves.rend(); ++move) {
-    if (endings[*move].kind == Ending::Kind::committed || endings[*move].wrote)
-      add_once(order, *move);
+    if (contains(order, *move)) continue;
+    if (endings[*move].wrote ||
+        (endings[*move].kind == Ending::Kind::committed && !lost_optimistic_lock(*this, *move)))
+      order.push_back(*move);
   }
   return {order.rbegin(), order.rend()};
 }
 
+Schedule Play::replay() const {
+  if (schedule.head_start) return schedule;
+  Schedule again{moves, Order(endings.size()), {}, schedule.inside};
+  std::iota(again.priority.begin(), again.priority.end(), 0);
+  return again;
+}
+
 void follow(const Schedule& schedule, const std::vector<Participant*>& participants, Play& play,
             const std::function<bool()>& unblock) {
+  play.schedule = schedule;
+  const auto note = [&](std::size_t mover, const Order& able) -> Participant& {
+    play.moves.push_back(mover);
+    play.first_steps.push_back(play.steps.size());
+    play.choices.push_back(able);
+    ++play.endings[mover].moves;
+    return *participants[mover];
+  };
   for (auto planned = schedule.moves.begin();;) {
     Order able;
     std::copy_if(schedule.priority.begin(), schedule.priority.end(), std::back_inserter(able),
@@ -20,11 +55,13 @@ void follow(const Schedule& schedule, const std::vector<Participant*>& participa
     if (able.empty() && !unblock()) return;
     if (able.empty()) continue;
     planned = std::find_first_of(planned, schedule.moves.end(), able.begin(), able.end());
-    const std::size_t mover = planned != schedule.moves.end() ? *planned++ : able.front();
-    play.moves.push_back(mover);
-    play.choices.push_back(std::move(able));
-    ++play.endings[mover].moves;
-    participants[mover]->run_to_pause();
+    if (planned != schedule.moves.end()) {
+      note(*planned++, able).run_to_pause();
+      continue;
+    }
+    const bool is_free = schedule.head_start && able.size() > 1;
+    if (is_free) note(able[0], able).set_off(*schedule.head_start);
+    note(able[is_free ? 1 : 0], able).run_to_pause();
   }
 }
 

@@ -24,14 +24,29 @@ using Members = std::vector<Member>;
 
 /// Transactions with their inputs.
 struct Trial {
+  enum class Purpose : std::uint8_t {
+    race,   ///< each connection has ids of its own, so that outcomes can be compared
+    probe,  ///< the server is asked what each statement has touched
+    check,  ///< ids follow the schedule's order, and the user's checks run afterwards
+  };
+
   Members members;
   Focus focus;
   std::vector<Picks> picks;  ///< for each member
+  Purpose purpose = Purpose::race;
 
   std::size_t size() const { return members.size(); }
 };
 
 using Order = std::vector<std::size_t>;
+
+/// One more pause, within a statement. Each row that is written is a stop, and so is each query of
+/// a routine.
+struct InnerPause {
+  std::size_t connection = 0;
+  std::size_t statement = 0;  ///< its number
+  int stop = 1;               ///< counted from that statement's start
+};
 
 /// Who moves when. A move is one statement, with any before it that only begin its transaction.
 struct Schedule {
@@ -40,6 +55,10 @@ struct Schedule {
   Order priority;
   /// Those that send their BEGIN before any move, which fixes their now().
   Order early;
+  std::optional<InnerPause> inside;
+  /// For a free run: after `moves` all run at once, and the first in `priority` starts this much
+  /// earlier. What comes of that depends on timing.
+  std::optional<Duration> head_start;
 };
 
 enum class Deadlocks : std::uint8_t {
@@ -52,7 +71,7 @@ inline constexpr std::string_view script_error = "script";
 
 struct Step {
   std::size_t connection = 0;
-  /// Null for the BEGIN, COMMIT or ROLLBACK that pgconc sends for a script.
+  /// Null for what pgconc sends for a script: BEGIN, SET CONSTRAINTS, COMMIT or ROLLBACK.
   const KnownStatement* statement = nullptr;
   std::size_t number = 0;  ///< of `statement`
   std::string sql;
@@ -69,6 +88,12 @@ struct Step {
   std::optional<std::size_t> blocked_by;
   std::size_t resumed_after = 0;  ///< the number of steps that had been sent when its wait ended
   bool is_kept = false;           ///< its transaction committed
+  bool is_paused_inside = false;
+
+  bool ends_transaction() const {
+    return statement != nullptr ? ends_block(statement->role())
+                                : sql == "COMMIT" || sql == "ROLLBACK";
+  }
 };
 
 struct Ending {
@@ -91,17 +116,26 @@ struct Ending {
 struct Play {
   std::vector<Step> steps;
   std::vector<Ending> endings;  ///< for each member
+  Schedule schedule;            ///< as it was asked for
   Order moves;
+  Order first_steps;           ///< of each move
   std::vector<Order> choices;  ///< for each move, those that could have made it
   /// The moves up to the last statement that may have passed over another's locks.
   std::size_t moves_until_skip = 0;
   std::vector<std::size_t> deadlock;  ///< the steps that waited for one another, the victim's first
   Changes changes;
-  std::optional<std::string> failed_check;
+  std::string failed_check;  ///< its name
+  std::string check_detail;
   std::set<std::int64_t> lows;  ///< of the ranges that were drawn from
+  /// Of a probe: what the server saw each statement touch, by its number.
+  std::map<std::size_t, Footprint> probed;
+  /// Of a probe: the parameters whose types are among `Catalog::plain_types`, by their SQL.
+  std::set<std::pair<std::string, std::size_t>> plain_parameters;
 
   /// Those that committed, or whose writes did, in the order in which they ended.
   Order survivors() const;
+  /// The schedule that makes the same moves again.
+  Schedule replay() const;
 };
 
 }  // namespace pgconc::explore

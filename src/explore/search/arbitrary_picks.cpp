@@ -1,6 +1,6 @@
 #include "arbitrary_picks.hpp"
 
-#include "plain_names.hpp"
+#include "causes.hpp"
 
 namespace pgconc::explore {
 namespace {
@@ -21,7 +21,7 @@ bool picks_freely(const Play& play, const WatchedTable& table, const TableChange
   for (const Step& step : play.steps) {
     if (!step.is_kept) continue;
     for (const sql::Facts& part : step.statement->facts) {
-      if (!part.mentions(table.bare_name) || (part.changes_rows && !part.has_limit)) continue;
+      if (!part.mentions(table.root) || (part.changes_rows && !part.has_limit)) continue;
       if (depends_on(part, changed)) return false;
       picks = picks || part.has_limit;
     }
@@ -31,13 +31,13 @@ bool picks_freely(const Play& play, const WatchedTable& table, const TableChange
 
 }  // namespace
 
-bool arbitrary_picks_explain(const Race& anomaly, const Noise& noise, const Catalog& catalog) {
-  std::set<std::string> at_fault = tables_at_fault(anomaly, catalog);
+bool arbitrary_picks_explain(const Race& anomaly, const Noise& noise, const Mix& mix) {
+  Tables at_fault = tables_at_fault(anomaly, mix);
   if (at_fault.empty()) return false;
   for (const auto& [number, changes] : anomaly.play.changes) {
-    const WatchedTable& table = catalog.tables.at(number);
+    const WatchedTable& table = mix.catalog.tables.at(number);
     if (noise.picked_tables.count(number) > 0 && picks_freely(anomaly.play, table, changes))
-      at_fault.erase(table.bare_name);
+      at_fault.erase(table.root);
   }
   return at_fault.empty();
 }

@@ -1,5 +1,7 @@
 #include "collisions.hpp"
 
+#include <numeric>
+
 #include "sampled_rows.hpp"
 
 namespace pgconc::explore {
@@ -7,6 +9,9 @@ namespace {
 
 constexpr std::size_t most_landmarks = 4;
 constexpr int scattered_foci = 5;
+constexpr int seeded_foci = 2;
+/// A long script is tried on fewer foci, so that it takes about so many steps.
+constexpr std::size_t steps_to_try = 150;
 
 /// Whether the draw, counted from 0 up to `draws`, gets its second value in that transaction.
 using Pattern = std::function<bool(std::size_t transaction, int draw, int draws)>;
@@ -30,96 +35,124 @@ std::vector<Pattern> patterns(int most_draws) {
   return all;
 }
 
+std::int64_t work_in(const Play& alone) {
+  if (alone.endings[0].kind != Ending::Kind::committed) return 0;
+  return 1 + static_cast<std::int64_t>(alone.changes.size()) +
+         std::count_if(alone.steps.begin(), alone.steps.end(),
+                       [](const Step& step) { return !step.rows.rows.empty(); });
+}
+
 }  // namespace
 
-Focus Collisions::with_rows(Focus focus, const Members& members) {
+Trial Collisions::trial_of(const Members& members, std::size_t focus) const {
   std::vector<const OperationFacts*> programs;
-  for (const Member& member : members) add_once(programs, &player_.operation(member.program));
-  focus.rows = rows_that_share_values(
-      programs, Random::derive(Random::derive(seed_, focus.value), static_cast<int>(focus.kind)));
-  return focus;
+  for (const Member& member : members) add_once(programs, &crew_.mix.operation(member.program));
+  Trial trial{members, focus < foci_.size() ? foci_[focus] : Focus{Focus::Kind::scattered},
+              std::vector<Picks>(members.size())};
+  Focus& own = trial.focus;
+  if (focus >= foci_.size()) own.value = static_cast<std::int64_t>(Random::derive(seed_, focus));
+  own.rows =
+      rows_that_share_values(programs, Random::derive(own.value, static_cast<int>(own.kind)));
+  return trial;
 }
 
-Trial Collisions::alone(std::size_t program, const Focus& focus) {
-  return {{{program}}, with_rows(focus, {{program}}), {0}};
+/// On those of the first so many foci that each has not had.
+void Collisions::try_alone(const Programs& programs, std::size_t foci) {
+  for (const std::size_t program : programs) habits_[program];
+  std::vector<std::vector<std::shared_ptr<const Play>>> plays(programs.size());
+  const auto job = [&](std::size_t i, Judge& judge) {
+    const Habits& habits = habits_.at(programs[i]);
+    const bool is_fixed = habits.draws == 0 || judge.mix.operation(programs[i]).is_migration;
+    plays[i].clear();
+    bool has_worked = std::any_of(habits.work.begin(), habits.work.end(),
+                                  [](std::int64_t work) { return work > 0; });
+    for (std::size_t focus = habits.work.size(); focus < foci; ++focus) {
+      if (focus > 0 && (is_fixed || (has_worked && focus * habits.steps > steps_to_try))) break;
+      Trial trial = trial_of({{programs[i]}}, focus);
+      trial.purpose = Trial::Purpose::probe;
+      has_worked |= work_in(*plays[i].emplace_back(judge.serial(trial, {0}))) > 0;
+    }
+    return true;
+  };
+  crew_.run(programs.size(), job, [&](std::size_t i) {
+    Habits& habits = habits_[programs[i]];
+    for (const std::shared_ptr<const Play>& play : plays[i]) {
+      crew_.mix.operations[programs[i]]->learn(*play);
+      habits.draws = std::min(std::max(habits.draws, play->endings[0].draws), most_picks);
+      habits.steps = std::max(habits.steps, play->steps.size());
+      habits.work.push_back(work_in(*play));
+      lows_.insert(play->lows.begin(), play->lows.end());
+    }
+  });
 }
 
-/// Returns how much it did.
-std::int64_t Collisions::try_alone(std::size_t program, const Focus& focus) try {
-  const std::shared_ptr<const Play> play = judge_.serial(alone(program, focus), {0});
-  draws_[program] = std::min(std::max(draws_[program], play->endings[0].draws), most_picks);
-  lows_.insert(play->lows.begin(), play->lows.end());
-  if (play->endings[0].kind != Ending::Kind::committed) return 0;
-  return 1 + static_cast<std::int64_t>(play->changes.size()) +
-         std::count_if(play->steps.begin(), play->steps.end(),
-                       [](const Step& step) { return !step.rows.rows.empty(); });
-} catch (const Unplayable&) {
-  return 0;
-}
-
-void Collisions::introduce(std::size_t program) try {
-  judge_.meet(alone(program, foci_.front()));
-} catch (const Unplayable&) {
-  // The others go on without it.
-}
-
-void Collisions::meet(const std::vector<std::size_t>& programs) {
-  std::vector<std::int64_t> landmarks;
+void Collisions::add_foci(const Programs& programs) {
+  // Ranges that start at different values overlap from the later start on.
+  std::vector<std::int64_t> landmarks(lows_.begin(), lows_.end());
   for (const std::size_t program : programs) {
-    try_alone(program, {});
     // Another's draws should reach them.
-    for (const std::int64_t constant : player_.operation(program).constants)
+    for (const std::int64_t constant : crew_.mix.operation(program).constants)
       add_once(landmarks, constant);
   }
-  // Ranges that start at different values overlap from the later start on.
-  landmarks.insert(landmarks.begin(), lows_.begin(), lows_.end());
-  std::vector<Focus> foci = {{}, {Focus::Kind::ends}};
-  std::set<std::int64_t> taken;
+  foci_.push_back({Focus::Kind::ends});
   for (const std::int64_t value : landmarks) {
-    if (!lows_.empty() && value > *lows_.begin() && taken.size() < most_landmarks &&
-        taken.insert(value).second) {
-      foci.push_back({Focus::Kind::near, value});
-    }
+    if (!lows_.empty() && value > *lows_.begin() && foci_.size() < 2 + most_landmarks)
+      foci_.push_back({Focus::Kind::near, value});
   }
-  foci.push_back({Focus::Kind::near, INT64_MAX});
-  for (int i = 0; i < scattered_foci; ++i)
-    foci.push_back({Focus::Kind::scattered, static_cast<std::int64_t>(Random::derive(seed_, i))});
-  std::multimap<std::int64_t, Focus, std::greater<>> ranked;
-  for (const Focus& focus : foci) {
-    std::int64_t work = 0;
-    for (const std::size_t program : programs) work += try_alone(program, focus);
-    ranked.emplace(work, focus);
-  }
-  for (const auto& entry : ranked) foci_.push_back(entry.second);
-  for (const std::size_t program : programs) introduce(program);
+  foci_.push_back({Focus::Kind::near, INT64_MAX});
+  for (int i = 0; i < scattered_foci; ++i) foci_.push_back({Focus::Kind::scattered, i});
 }
 
-void Collisions::meet_version(std::size_t program, std::size_t original) {
-  draws_[program] = draws_[original];
-  for (const Focus& focus : foci_) try_alone(program, focus);
-  introduce(program);
+void Collisions::meet(const Programs& programs) {
+  try_alone(programs, 1);
+  if (foci_.size() == 1) add_foci(programs);
+  try_alone(programs, foci_.size());
+  const auto job = [&](std::size_t i, Judge& judge) {
+    const Members alone = {{programs[i]}};
+    if (programs[i] != judge.mix.migration) judge.meet(trial_of(alone, best_foci(alone).front()));
+    return true;
+  };
+  crew_.run(programs.size(), job, [](std::size_t) {});
 }
 
-std::vector<Trial> Collisions::trials(const Members& members, std::size_t count) {
+/// Those on which the members did the most come first. Some from the seed follow.
+Order Collisions::best_foci(const Members& members) const {
+  std::vector<std::int64_t> work(foci_.size());
+  for (const Member& member : members) {
+    const std::vector<std::int64_t>& own = habits_.at(member.program).work;
+    for (std::size_t i = 0; i < own.size(); ++i) work[i] += own[i] - own[0];
+    // Nothing is known of the others, unless it draws nothing.
+    for (std::size_t i = own.size(); own.size() > 1 && i < work.size(); ++i) work[i] -= own[0];
+  }
+  Order order(foci_.size() + seeded_foci);
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end() - seeded_foci,
+                   [&](std::size_t a, std::size_t b) { return work[a] > work[b]; });
+  return order;
+}
+
+std::vector<Trial> Collisions::trials(const Members& members, std::size_t count) const {
   int most_draws = 0;
-  for (const Member& member : members) most_draws = std::max(most_draws, draws_[member.program]);
+  for (const Member& member : members)
+    most_draws = std::max(most_draws, habits_.at(member.program).draws);
+  const Order foci = best_foci(members);
   std::vector<Trial> all;
   std::set<std::pair<std::size_t, std::vector<Picks>>> seen;
-  std::map<std::size_t, Focus> foci;
-  const auto add = [&](std::size_t focus, const Pattern& pattern) {
+  std::map<std::size_t, Trial> by_focus;
+  const auto add = [&](std::size_t rank, const Pattern& pattern) {
     std::vector<Picks> picks(members.size());
     for (std::size_t i = 0; i < members.size(); ++i) {
-      const int draws = draws_[members[i].program];
+      const int draws = habits_.at(members[i].program).draws;
       for (int draw = 0; draw < draws; ++draw)
         picks[i] |= static_cast<Picks>(pattern(i, draw, draws) ? 1U << draw : 0U);
     }
-    focus = most_draws == 0 ? 0 : focus % foci_.size();
+    const std::size_t focus = foci[most_draws == 0 ? 0 : rank % foci.size()];
     if (all.size() == count || !seen.emplace(focus, picks).second) return;
-    if (foci.count(focus) == 0) foci[focus] = with_rows(foci_[focus], members);
-    all.push_back({members, foci[focus], std::move(picks)});
+    if (by_focus.count(focus) == 0) by_focus[focus] = trial_of(members, focus);
+    all.emplace_back(by_focus[focus]).picks = std::move(picks);
   };
   const std::vector<Pattern> fixed = patterns(most_draws);
-  for (std::size_t i = 0; i < std::max(fixed.size(), foci_.size() + 1); ++i) {
+  for (std::size_t i = 0; i < std::max(fixed.size(), foci.size() + 1); ++i) {
     if (i < fixed.size()) add(0, fixed[i]);
     if (i >= 2) add(i - 1, fixed[0]);
     if (i >= 4) add(i - 3, fixed[1]);
@@ -127,7 +160,7 @@ std::vector<Trial> Collisions::trials(const Members& members, std::size_t count)
   Random random(seed_);
   const Pattern any = [&](std::size_t, int, int) { return random.up_to(1) == 1; };
   for (std::size_t tries = 0; tries < 8 * count && all.size() < count; ++tries)
-    add(tries % 2 == 0 ? 0 : random.up_to(foci_.size() - 1), any);
+    add(tries % 2 == 0 ? 0 : random.up_to(foci.size() - 1), any);
   return all;
 }
 

@@ -1,34 +1,37 @@
 #pragma once
 
-#include "judge.hpp"
+#include "crew.hpp"
 
 namespace pgconc::explore {
 
-/// Chooses inputs that make transactions meet on the same rows, the most promising first.
+/// Chooses inputs that make transactions meet on the same rows, the most promising first. The seed
+/// has a part only in late trials.
 class Collisions {
  public:
-  Collisions(Player& player, Judge& judge, std::uint64_t seed)
-      : player_(player), judge_(judge), seed_(seed) {}
+  Collisions(Crew& crew, std::uint64_t seed) : crew_(crew), seed_(seed) {}
 
-  /// Plays each program alone, to learn what it draws and where its rows are.
-  void meet(const std::vector<std::size_t>& programs);
-  /// The same for a program that draws what `original` does.
-  void meet_version(std::size_t program, std::size_t original);
+  /// Plays each program alone, to learn what it draws, what it touches and where its rows are.
+  void meet(const Programs& programs);
 
-  /// The first `count` trials of these members, or all that there are.
-  std::vector<Trial> trials(const Members& members, std::size_t count);
+  /// The first `count` trials of these members, or all that there are. Any thread may ask.
+  std::vector<Trial> trials(const Members& members, std::size_t count) const;
 
  private:
-  Trial alone(std::size_t program, const Focus& focus);
-  std::int64_t try_alone(std::size_t program, const Focus& focus);
-  void introduce(std::size_t program);
-  Focus with_rows(Focus focus, const Members& members);
+  struct Habits {
+    int draws = 0;
+    std::size_t steps = 0;
+    std::vector<std::int64_t> work;  ///< how much it did on each of the foci that it was tried on
+  };
 
-  Player& player_;
-  Judge& judge_;
+  void try_alone(const Programs& programs, std::size_t foci);
+  void add_foci(const Programs& programs);
+  Order best_foci(const Members& members) const;
+  Trial trial_of(const Members& members, std::size_t focus) const;
+
+  Crew& crew_;
   std::uint64_t seed_;
-  std::vector<Focus> foci_;  ///< those on which scripts did the most come first
-  std::map<std::size_t, int> draws_;
+  std::vector<Focus> foci_ = {{}};
+  std::map<std::size_t, Habits> habits_;
   std::set<std::int64_t> lows_;
 };
 

@@ -1,25 +1,27 @@
 #include "judge.hpp"
 
-#include <numeric>
-
 #include "arbitrary_picks.hpp"
+#include "causes.hpp"
 #include "pgconc/plan/conditions.hpp"
 
 namespace pgconc::explore {
 namespace {
 
-constexpr std::size_t most_remembered_bytes = std::size_t{128} << 20U;
+constexpr std::size_t most_remembered_bytes = std::size_t{16} << 20U;
 
 /// A value that is random passes for a steady one once in a million times.
 constexpr int confirmations = 10;
-/// Where a play takes longer than this, there are fewer.
-constexpr Duration slow_play = std::chrono::milliseconds(100);
-constexpr int slow_confirmations = 3;
+/// Long plays have fewer, so that they take about so many steps.
+constexpr std::size_t steps_to_confirm = 200;
+constexpr int fewest_confirmations = 2;
 /// The same programs have had the full number, which showed what varies among them.
 constexpr int later_confirmations = 1;
+/// Two plays with random values may differ in a way that does not show which columns vary.
+constexpr int tries_to_repeat = 16;
+constexpr int tries_of_free_run = 20;
 
-std::vector<std::size_t> programs_of(const Trial& trial) {
-  std::vector<std::size_t> programs;
+Programs programs_of(const Trial& trial) {
+  Programs programs;
   for (const Member& member : trial.members) programs.push_back(member.program);
   return programs;
 }
@@ -49,6 +51,15 @@ std::size_t rough_bytes(const Play& play) {
   return bytes + 1000;
 }
 
+Trial at_lowest_level(Trial trial) {
+  for (Member& member : trial.members) member = {member.program};
+  return trial;
+}
+
+bool migrates(const Trial& trial, const Mix& mix) {
+  return mix.migration && contains(programs_of(trial), *mix.migration);
+}
+
 bool has_abort(const Play& play) {
   return std::any_of(play.endings.begin(), play.endings.end(),
                      [](const Ending& ending) { return ending.kind == Ending::Kind::aborted; });
@@ -62,75 +73,101 @@ bool same_survivors(const Play& first, const Play& second) {
 
 }  // namespace
 
-Schedule schedule_of(const Play& play) {
-  Schedule schedule{play.moves, Order(play.endings.size())};
-  std::iota(schedule.priority.begin(), schedule.priority.end(), 0);
-  return schedule;
-}
-
 void Judge::meet(const Trial& alone) {
-  common_noise_.has_lists =
-      common_noise_.has_lists || player_.operation(alone.members[0].program).builds_lists;
-  play_serially(alone, {0});
-  follow_sequences();
   const Play first = play_serially(alone, {0});
-  learn_noise(alone, first, play_serially(alone, {0}), common_noise_);
+  learn(alone, first, play_serially(alone, {0}));
+  Noise in_tables = learnt_.noise[programs_of(alone)];
+  in_tables.results.clear();
+  learnt_.common_noise.add(in_tables);
 }
 
-/// Ids have other values once their sequence is rewound.
-void Judge::follow_sequences() {
-  if (!player_.find_used_sequences()) return;
-  serial_.clear();
-  noise_.clear();
-  confirmed_.clear();
+Play Judge::play(const Trial& trial, const Schedule& schedule, Deadlocks deadlocks) {
+  if (plays_ >= allowance_.plays || Clock::now() > allowance_.deadline) throw OutOfTime();
+  for (const Member& member : trial.members) {
+    if (mix.is_left_out(member.program)) throw Unplayable();
+  }
+  ++plays_;
+  return player_.play(trial, schedule, deadlocks);
 }
 
-Noise& Judge::noise_of(const Trial& trial) {
-  return noise_.emplace(programs_of(trial), common_noise_).first->second;
+const Noise& Judge::noise_of(const Trial& trial) {
+  const auto [entry, is_new] = noise_.try_emplace(programs_of(trial));
+  if (!is_new) return entry->second;
+  Noise& noise = entry->second = known_.common_noise;
+  std::vector<Programs> sources = {entry->first};
+  for (const std::size_t program : entry->first) sources.push_back({program});
+  for (const Programs& programs : sources) {
+    if (const auto own = known_.noise.find(programs); own != known_.noise.end())
+      noise.add(own->second);
+  }
+  for (const OperationFacts* operation : mix.operations) noise.has_lists |= operation->builds_lists;
+  return noise;
+}
+
+/// As `learn_noise`. Only what these two plays show is passed on to later jobs.
+bool Judge::learn(const Trial& trial, const Play& first, const Play& second) {
+  Noise& own = learnt_.noise[programs_of(trial)];
+  own.has_lists = noise_of(trial).has_lists;
+  learn_noise(trial, first, second, own);
+  return learn_noise(trial, first, second, noise_[programs_of(trial)]);
 }
 
 Play Judge::play_serially(const Trial& trial, const Order& order) {
-  Trial plain = trial;
-  for (Member& member : plain.members) member = {member.program};
-  Play play = player_.play(plain, {{}, order});
-  for (const Step& step : play.steps) {
+  Play played = play(at_lowest_level(trial), {{}, order});
+  for (const Step& step : played.steps) {
     if (!step.sqlstate.empty())
-      serial_errors_.insert({trial.members[step.connection].program, step.number, step.sqlstate});
+      learnt_.serial_errors.insert(
+          {trial.members[step.connection].program, step.number, step.sqlstate});
   }
-  if (!serial_failure_) serial_failure_ = play.failed_check;
-  return play;
+  for (const std::size_t connection : order)
+    learnt_.activities[trial.members[connection].program].note(played, connection);
+  if (learnt_.serial_failure.empty() && !played.failed_check.empty())
+    learnt_.serial_failure = played.failed_check + ": " + played.check_detail;
+  return played;
 }
 
 std::shared_ptr<const Play> Judge::serial(const Trial& trial, const Order& order) {
-  SerialKey key{programs_of(trial), trial.focus, trial.picks, order};
+  SerialKey key{programs_of(trial), trial.focus, trial.picks, trial.purpose, order};
   if (const auto known = serial_.find(key); known != serial_.end()) return known->second;
-  auto play = std::make_shared<const Play>(play_serially(trial, order));
-  remembered_bytes_ += rough_bytes(*play);
+  auto played = std::make_shared<const Play>(play_serially(trial, order));
+  remembered_bytes_ += rough_bytes(*played);
   if (remembered_bytes_ > most_remembered_bytes) {
     serial_.clear();
     remembered_bytes_ = 0;
   }
-  return serial_[std::move(key)] = play;
+  return serial_[std::move(key)] = played;
 }
 
 /// Plays the order once more. False if that is not like the first time, whatever is ignored.
 bool Judge::repeats(const Trial& trial, const Order& order) {
+  const auto is_unsteady = [&](std::size_t connection) {
+    const std::size_t program = trial.members[connection].program;
+    return known_.unsteady.count(program) + learnt_.unsteady.count(program) > 0;
+  };
   const std::shared_ptr<const Play> before = serial(trial, order);
   const Play again = play_serially(trial, order);
-  if (learn_noise(trial, *before, again, noise_of(trial))) return true;
-  if (differ_by_picks_alone(*before, again)) return false;
-  for (const std::size_t connection : order) unsteady_.insert(trial.members[connection].program);
+  if (learn(trial, *before, again)) return true;
+  if (differ_by_picks_alone(*before, again) || std::all_of(order.begin(), order.end(), is_unsteady))
+    return false;
+  for (int i = 0; i < tries_to_repeat; ++i) {
+    learn(trial, *before, play_serially(trial, order));
+    if (learn(trial, *before, again)) return true;
+  }
+  for (const std::size_t connection : order)
+    learnt_.unsteady.insert(trial.members[connection].program);
   return false;
 }
 
+/// An error that follows a migration is one too, so there the script is only played alone.
 bool Judge::happens_serially(const Trial& trial, const Play& play, std::size_t connection) {
   const Step& step = play.steps[play.endings[connection].step];
+  const std::tuple error{trial.members[connection].program, step.number, step.sqlstate};
   const auto is_known = [&] {
-    return serial_errors_.count({trial.members[connection].program, step.number, step.sqlstate}) >
-           0;
+    return known_.serial_errors.count(error) + learnt_.serial_errors.count(error) > 0;
   };
   // Every subset that could run before it is the start of some order.
-  for (const Order& order : permutations(schedule_of(play).priority)) {
+  for (const Order& order :
+       permutations(migrates(trial, mix) ? Order{connection} : play.replay().priority)) {
     if (is_known()) return true;
     serial(trial, order);
   }
@@ -170,150 +207,118 @@ bool Judge::skipping_explains(const Trial& trial, const Play& play) {
                     play.moves.begin() + static_cast<std::ptrdiff_t>(play.moves_until_skip));
   const std::vector<Order> orders = permutations(survivors);
   return std::any_of(orders.begin(), orders.end(), [&](const Order& order) {
-    const Play reference = player_.play(trial, {given, order});
+    const Play reference = this->play(trial, {given, order});
     return reference.moves == play.moves || has_abort(reference) ||
            !difference(trial, survivors, play, reference, noise_of(trial));
   });
 }
 
 bool Judge::only_concurrency_fails_check(const Trial& trial, const Play& play) {
-  if (!play.failed_check) return false;
+  if (play.failed_check.empty()) return false;
   const std::vector<Order> orders = permutations(play.survivors());
-  return std::none_of(orders.begin(), orders.end(), [&](const Order& order) {
-    return serial(trial, order)->failed_check.has_value();
+  return std::all_of(orders.begin(), orders.end(), [&](const Order& order) {
+    return serial(trial, order)->failed_check.empty();
   });
 }
 
-std::vector<Race> Judge::suspect(const Trial& trial, const Play& play) {
-  std::vector<Race> findings;
-  if (!play.deadlock.empty()) findings.push_back({Race::Kind::deadlock, trial, play});
-  for (std::size_t i = 0; i < trial.size(); ++i) {
-    if (play.endings[i].kind == Ending::Kind::failed && !happens_serially(trial, play, i))
-      findings.push_back({Race::Kind::error, trial, play, {}, play.endings[i].step});
-  }
-  if (std::optional<std::vector<Race::Departure>> departures = departures_of(trial, play)) {
-    findings.push_back({Race::Kind::anomaly, trial, play, std::move(*departures)});
-  } else if (only_concurrency_fails_check(trial, play)) {
-    findings.push_back({Race::Kind::anomaly, trial, play});
-  }
-  return findings;
+Race Judge::with_causes(Race race) {
+  race.causes = causes_of(race, mix, noise_of(race.trial),
+                          [&](std::size_t connection) { return serial(race.trial, {connection}); });
+  return race;
 }
 
-std::optional<Race> Judge::confirm(const Race& finding) {
-  follow_sequences();
+std::vector<Race> Judge::suspect(const Trial& trial, const Play& play) {
+  std::vector<Race> races;
+  const auto add = [&](Race race) { races.push_back(with_causes(std::move(race))); };
+  if (trial.purpose == Trial::Purpose::check) {
+    if (only_concurrency_fails_check(trial, play)) add({Race::Kind::anomaly, trial, play});
+    return races;
+  }
+  if (!play.deadlock.empty()) add({Race::Kind::deadlock, trial, play});
+  for (std::size_t i = 0; i < trial.size(); ++i) {
+    if (play.endings[i].kind == Ending::Kind::failed && !happens_serially(trial, play, i))
+      add({Race::Kind::error, trial, play, {}, play.endings[i].step});
+  }
+  if (migrates(trial, mix)) return races;
+  if (std::optional<std::vector<Race::Departure>> departures = departures_of(trial, play))
+    add({Race::Kind::anomaly, trial, play, std::move(*departures)});
+  return races;
+}
+
+std::optional<Race> Judge::confirm(const Race& race) {
   // A wait in a queue can look like a deadlock, which the server then resolves with no victim.
-  const Play again = player_.play(
-      finding.trial, schedule_of(finding.play),
-      finding.kind == Race::Kind::deadlock ? Deadlocks::left_to_server : Deadlocks::cancelled);
-  for (const Race& fresh : suspect(finding.trial, again)) {
-    if (fresh.kind != finding.kind) continue;
-    if (fresh.kind == Race::Kind::deadlock) return finding;
-    if (fresh.departures.empty() || confirm_departures(fresh)) return fresh;
-    if (only_concurrency_fails_check(fresh.trial, again))
-      return Race{Race::Kind::anomaly, fresh.trial, again};
+  const bool is_deadlock = race.kind == Race::Kind::deadlock;
+  for (int left = race.play.schedule.head_start ? tries_of_free_run : 1; left > 0; --left) {
+    const Play again = play(race.trial, race.play.replay(),
+                            is_deadlock ? Deadlocks::left_to_server : Deadlocks::cancelled);
+    for (const Race& fresh : suspect(race.trial, again)) {
+      if (fresh.kind != race.kind) continue;
+      if (is_deadlock) return race;
+      if (fresh.departures.empty()) return fresh;
+      // Its causes change with what the repeats teach.
+      return confirm_departures(fresh) ? std::optional(with_causes(fresh)) : std::nullopt;
+    }
   }
   return std::nullopt;
 }
 
-bool Judge::confirm_departures(const Race& finding) {
-  const Trial& trial = finding.trial;
+bool Judge::confirm_departures(const Race& race) {
+  const Trial& trial = race.trial;
   const auto still_departs = [&] {
-    return std::all_of(finding.departures.begin(), finding.departures.end(), [&](const auto& each) {
-      return difference(trial, each.order, finding.play, *each.reference, noise_of(trial))
-          .has_value();
+    return std::all_of(race.departures.begin(), race.departures.end(), [&](const auto& each) {
+      return difference(trial, each.order, race.play, *each.reference, noise_of(trial)).has_value();
     });
   };
-  for (const Race::Departure& departure : finding.departures) {
+  for (const Race::Departure& departure : race.departures) {
     if (!repeats(trial, departure.order) || !still_departs()) return false;
   }
-  int rounds = confirmed_.count(programs_of(trial)) > 0 ? later_confirmations : confirmations;
+  const Programs programs = programs_of(trial);
+  const int rounds = known_.confirmed.count(programs) + learnt_.confirmed.count(programs) > 0
+                         ? later_confirmations
+                         : std::clamp(static_cast<int>(steps_to_confirm / race.play.steps.size()),
+                                      fewest_confirmations, confirmations);
+  const bool is_free = race.play.schedule.head_start.has_value();
   for (int round = 0; round < rounds; ++round) {
-    const TimePoint start = Clock::now();
-    const Play again = player_.play(trial, schedule_of(finding.play));
-    if (round == 0 && Clock::now() - start > slow_play)
-      rounds = std::min(rounds, slow_confirmations);
-    if (!learn_noise(trial, finding.play, again, noise_of(trial)) ||
-        !repeats(trial,
-                 finding.departures[round % 2 == 0 ? 0 : finding.departures.size() - 1].order) ||
+    if ((!is_free && !learn(trial, race.play, play(trial, race.play.replay()))) ||
+        !repeats(trial, race.departures[round % 2 == 0 ? 0 : race.departures.size() - 1].order) ||
         !still_departs()) {
       return false;
     }
   }
-  confirmed_.insert(programs_of(trial));
-  if (!arbitrary_picks_explain(finding, noise_of(trial), player_.catalog()) &&
-      !start_times_explain(finding) && !happens_at_serializable(finding))
+  learnt_.confirmed.insert(programs);
+  if (!arbitrary_picks_explain(race, noise_of(trial), mix) && !start_times_explain(race) &&
+      !happens_at_serializable(race))
     return true;
-  ++dismissed_;
+  ++learnt_.dismissed;
   return false;
 }
 
 /// A transaction's now() is the time of its BEGIN, which need not follow the serial order.
-bool Judge::start_times_explain(const Race& finding) {
-  Trial plain = finding.trial;
-  for (Member& member : plain.members) member = {member.program};
-  return std::any_of(finding.departures.begin(), finding.departures.end(), [&](const auto& each) {
+bool Judge::start_times_explain(const Race& race) {
+  const Trial plain = at_lowest_level(race.trial);
+  return std::any_of(race.departures.begin(), race.departures.end(), [&](const auto& each) {
     Schedule schedule{{}, each.order};
-    for (const std::size_t mover : finding.play.moves) {
+    for (const std::size_t mover : race.play.moves) {
       if (contains(each.order, mover)) add_once(schedule.early, mover);
     }
     return schedule.early != each.order &&
-           !difference(plain, each.order, finding.play, player_.play(plain, schedule),
-                       noise_of(plain));
+           !difference(plain, each.order, race.play, play(plain, schedule), noise_of(plain));
   });
 }
 
 /// The server guarantees a serial order among serializable transactions. If they give the same
 /// outcome, its cause is something else, such as the order of rows on disk.
-bool Judge::happens_at_serializable(const Race& finding) {
-  Trial strict = finding.trial;
+bool Judge::happens_at_serializable(const Race& race) {
+  Trial strict = race.trial;
   for (std::size_t i = 0; i < strict.size(); ++i) {
-    const OperationFacts& program = player_.operation(strict.members[i].program);
-    if (finding.play.endings[i].transactions > 1 || !program.takes_level) return false;
+    const OperationFacts& program = mix.operation(strict, i);
+    if (race.play.endings[i].transactions > 1 || !program.takes_level) return false;
     strict.members[i] = {strict.members[i].program, plan::isolation_levels().size() - 1,
                          !program.named_level.empty()};
   }
-  const Play play = player_.play(strict, schedule_of(finding.play));
-  return same_survivors(play, finding.play) &&
-         !difference(strict, play.survivors(), finding.play, play, noise_of(strict));
-}
-
-Strings Judge::ignored_columns() const {
-  std::set<std::string> names;
-  const auto add = [&](const Noise& noise) {
-    for (const auto& [key, parts] : noise.tables) {
-      const WatchedTable& table = player_.catalog().tables.at(key.first);
-      // The keys of a document may be the user's data.
-      names.insert(table.name + "." + table.columns[key.second].name +
-                   (parts.is_whole() ? "" : " (in part)"));
-    }
-  };
-  add(common_noise_);
-  for (const auto& entry : noise_) add(entry.second);
-  return {names.begin(), names.end()};
-}
-
-std::string Judge::blind_spot(std::size_t program) const {
-  std::set<TableColumn> unexplained = common_noise_.unexplained;
-  for (const auto& [programs, noise] : noise_) {
-    if (contains(programs, program))
-      unexplained.insert(noise.unexplained.begin(), noise.unexplained.end());
-  }
-  const OperationFacts& own = player_.operation(program);
-  Strings names;
-  for (const auto& [number, position] : unexplained) {
-    const WatchedTable& table = player_.catalog().tables.at(number);
-    const WatchedTable::Column& column = table.columns[position];
-    if (!column.is_id && own.footprint.writes.count(table.bare_name) > 0 &&
-        own.may_read(table.bare_name, column.name))
-      names.push_back(table.name + "." + column.name);
-  }
-  if (!names.empty()) {
-    return "it reads and writes " + join(names, ", ") +
-           ", which differs from run to run, and so could not be compared";
-  }
-  return unsteady_.count(program) == 0
-             ? ""
-             : "it takes another course from run to run, so its outcome could not be compared";
+  const Play again = play(strict, race.play.replay());
+  return same_survivors(again, race.play) &&
+         !difference(strict, again.survivors(), race.play, again, noise_of(strict));
 }
 
 }  // namespace pgconc::explore

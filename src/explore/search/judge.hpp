@@ -1,83 +1,67 @@
 #pragma once
 
-#include "../play/player.hpp"
-#include "outcome.hpp"
+#include "experience.hpp"
+#include "race.hpp"
 
 namespace pgconc::explore {
 
-/// Something that a schedule shows, and no serial order does.
-struct Race {
-  enum class Kind : std::uint8_t { anomaly, error, deadlock };
-
-  /// How the play differs from one serial order.
-  struct Departure {
-    Order order;
-    std::shared_ptr<const Play> reference;
-    OutcomeDifference difference;
-  };
-
-  Kind kind = Kind::anomaly;
-  Trial trial;
-  Play play;
-  std::vector<Departure> departures;  ///< of an anomaly; none if only a check shows it
-  std::size_t step = 0;               ///< of an error
+/// How long one job of a search may go on.
+struct Allowance {
+  TimePoint deadline = TimePoint::max();
+  std::int64_t plays = INT64_MAX;
 };
 
-/// Compares plays with the serial orders of their transactions.
+/// Compares plays with the serial orders of their transactions, for one job of a search. Every call
+/// that plays throws what `Player` does, and `OutOfTime` at the end of its allowance.
 class Judge {
  public:
-  explicit Judge(Player& player) : player_(player) {}
+  /// All but the allowance must outlive it.
+  Judge(const Mix& of, Player& player, const Experience& known, const Allowance& allowance = {})
+      : mix(of), player_(player), known_(known), allowance_(allowance) {}
 
-  /// Plays the program alone a few times, and learns what varies.
+  /// Plays the operation alone twice, and learns what varies.
   void meet(const Trial& alone);
 
+  Play play(const Trial& trial, const Schedule& schedule,
+            Deadlocks deadlocks = Deadlocks::cancelled);
   /// The transactions one after the other. It is played once, and serves every level.
   std::shared_ptr<const Play> serial(const Trial& trial, const Order& order);
+  const Noise& noise_of(const Trial& trial);
 
   /// What the play seems to show.
   std::vector<Race> suspect(const Trial& trial, const Play& play);
+  /// Plays it again, and the serial orders too. Nothing unless it shows the same every time, or
+  /// once more if it was a free run.
+  std::optional<Race> confirm(const Race& race);
 
-  /// Plays it again, and the serial orders too. Nothing unless it shows the same every time.
-  std::optional<Race> confirm(const Race& finding);
+  std::int64_t plays() const { return plays_; }
+  Experience take_experience() { return std::move(learnt_); }
 
-  /// The differences that came again and again, but that isolation does not explain.
-  std::int64_t dismissed() const { return dismissed_; }
-  /// The columns of tables that were left out of comparisons, as "table.column".
-  Strings ignored_columns() const;
-  /// Why some of what the program does could not be judged; empty if all could.
-  std::string blind_spot(std::size_t program) const;
-  /// A check that failed with no concurrency.
-  const std::optional<std::string>& serial_failure() const { return serial_failure_; }
+  const Mix& mix;
 
  private:
-  using SerialKey = std::tuple<std::vector<std::size_t>, Focus, std::vector<Picks>, Order>;
+  using SerialKey = std::tuple<Programs, Focus, std::vector<Picks>, Trial::Purpose, Order>;
 
-  Noise& noise_of(const Trial& trial);
   Play play_serially(const Trial& trial, const Order& order);
+  bool learn(const Trial& trial, const Play& first, const Play& second);
   bool repeats(const Trial& trial, const Order& order);
   bool happens_serially(const Trial& trial, const Play& play, std::size_t connection);
   std::optional<std::vector<Race::Departure>> departures_of(const Trial& trial, const Play& play);
   bool skipping_explains(const Trial& trial, const Play& play);
   bool only_concurrency_fails_check(const Trial& trial, const Play& play);
-  bool confirm_departures(const Race& finding);
-  bool start_times_explain(const Race& finding);
-  bool happens_at_serializable(const Race& finding);
-  void follow_sequences();
+  Race with_causes(Race race);
+  bool confirm_departures(const Race& race);
+  bool start_times_explain(const Race& race);
+  bool happens_at_serializable(const Race& race);
 
   Player& player_;
+  const Experience& known_;
+  Allowance allowance_;
+  std::int64_t plays_ = 0;
+  Experience learnt_;
   std::map<SerialKey, std::shared_ptr<const Play>> serial_;
   std::size_t remembered_bytes_ = 0;
-  Noise common_noise_;
-  /// What is learnt from some programs is not held against others, where it may mean something.
-  std::map<std::vector<std::size_t>, Noise> noise_;
-  std::set<std::vector<std::size_t>> confirmed_;
-  std::set<std::size_t> unsteady_;  ///< programs of a suspect whose serial order did not repeat
-  std::set<std::tuple<std::size_t, std::size_t, std::string>> serial_errors_;
-  std::optional<std::string> serial_failure_;
-  std::int64_t dismissed_ = 0;
+  std::map<Programs, Noise> noise_;  ///< all that applies to them
 };
-
-/// The schedule that makes the same moves again.
-Schedule schedule_of(const Play& play);
 
 }  // namespace pgconc::explore

@@ -32,14 +32,6 @@ RowSet comparable_rows(std::size_t program, const Step& step, const Noise& noise
   return rows;
 }
 
-std::vector<std::size_t> kept_steps(const Play& play, std::size_t connection) {
-  std::vector<std::size_t> steps;
-  for (std::size_t i = 0; i < play.steps.size(); ++i) {
-    if (play.steps[i].connection == connection && play.steps[i].is_kept) steps.push_back(i);
-  }
-  return steps;
-}
-
 std::optional<OutcomeDifference> difference_in_results(std::size_t program, std::size_t connection,
                                                        const Play& play, const Play& reference,
                                                        const Noise& noise) {
@@ -55,11 +47,8 @@ std::optional<OutcomeDifference> difference_in_results(std::size_t program, std:
     const Step& step = play.steps[own[i]];
     if (i == expected.size() || reference.steps[expected[i]].number != step.number)
       return OutcomeDifference{own[i]};
-    const Step& other = reference.steps[expected[i]];
-    if (step.rows.rows != other.rows.rows &&
-        comparable_rows(program, step, noise) != comparable_rows(program, other, noise)) {
+    if (!has_same_result(program, step, reference.steps[expected[i]], noise))
       return OutcomeDifference{own[i], expected[i]};
-    }
   }
   if (expected.size() > own.size()) return OutcomeDifference{play.endings[connection].step};
   return std::nullopt;
@@ -85,9 +74,7 @@ std::optional<OutcomeDifference> difference_in_table(std::int64_t table, const P
   std::map<Values, std::pair<int, const Values*>> balances;
   const auto count = [&](const std::vector<TableChanges::Version>& versions, int sign) {
     for (const TableChanges::Version& version : versions) {
-      auto& balance =
-          balances[comparable(version.values, noise, noise.tables,
-                              [&](std::size_t column) { return TableColumn(table, column); })];
+      auto& balance = balances[noise.masked(table, version.values)];
       balance = {balance.first + sign, &version.values};
     }
   };
@@ -135,6 +122,64 @@ RowSet rows_of(const std::vector<TableChanges::Version>& versions) {
 }
 
 }  // namespace
+
+void Noise::add(const Noise& other) {
+  for (const auto& [key, parts] : other.results) results[key].add(parts);
+  for (const auto& [key, parts] : other.tables) tables[key].add(parts);
+  unexplained.insert(other.unexplained.begin(), other.unexplained.end());
+  picked_tables.insert(other.picked_tables.begin(), other.picked_tables.end());
+  has_lists |= other.has_lists;
+}
+
+Values Noise::masked(std::int64_t table, const Values& row) const {
+  return comparable(row, *this, tables,
+                    [&](std::size_t column) { return TableColumn(table, column); });
+}
+
+std::vector<std::size_t> kept_steps(const Play& play, std::size_t connection) {
+  std::vector<std::size_t> steps;
+  for (std::size_t i = 0; i < play.steps.size(); ++i) {
+    if (play.steps[i].connection == connection && play.steps[i].is_kept) steps.push_back(i);
+  }
+  return steps;
+}
+
+bool has_same_result(std::size_t program, const Step& step, const Step& other, const Noise& noise) {
+  return step.rows.rows == other.rows.rows ||
+         comparable_rows(program, step, noise) == comparable_rows(program, other, noise);
+}
+
+std::vector<OutcomeDifference> table_differences(const Play& play, const Play& reference,
+                                                 const Noise& noise) {
+  std::vector<OutcomeDifference> differences;
+  for (const std::int64_t table : tables_of(play, reference)) {
+    if (auto found = difference_in_table(table, play, reference, noise))
+      differences.push_back(std::move(*found));
+  }
+  return differences;
+}
+
+std::map<std::string, Rewrite> rewrites_in(const Play& play, std::int64_t table) {
+  const TableChanges& changes = changes_to(table, play);
+  std::map<std::string_view, const TableChanges::Write*> writes;
+  for (const TableChanges::Write& write : changes.writes) {
+    if (!write.from.empty()) writes[write.from] = &write;
+  }
+  std::map<std::string_view, const Values*> last;
+  for (const TableChanges::Version& version : changes.added) last[version.place] = &version.values;
+  std::map<std::string, Rewrite> rewrites;
+  for (const TableChanges::Version& version : changes.removed) {
+    Rewrite rewrite{&version.values};
+    std::string_view place = version.place;
+    while (const auto write = writes.extract(place)) {
+      rewrite.writers.push_back(write.mapped()->connection);
+      place = write.mapped()->to;
+    }
+    if (last.count(place) > 0) rewrite.last = last[place];
+    rewrites[version.text] = std::move(rewrite);
+  }
+  return rewrites;
+}
 
 std::optional<OutcomeDifference> difference(const Trial& trial, const Order& survivors,
                                             const Play& play, const Play& reference,

@@ -19,6 +19,10 @@ struct Noise {
   std::set<std::int64_t> picked_tables;
   /// Values may be lists, whose order means nothing.
   bool has_lists = false;
+
+  void add(const Noise& other);
+  /// The row of a table, as it is compared.
+  Values masked(std::int64_t table, const Values& row) const;
 };
 
 /// The first thing in which one outcome differs from another.
@@ -34,6 +38,25 @@ struct OutcomeDifference {
 std::optional<OutcomeDifference> difference(const Trial& trial, const Order& survivors,
                                             const Play& play, const Play& reference,
                                             const Noise& noise);
+
+/// One for each table in which they leave other rows.
+std::vector<OutcomeDifference> table_differences(const Play& play, const Play& reference,
+                                                 const Noise& noise);
+
+/// Whether a statement of that program had the same result both times.
+bool has_same_result(std::size_t program, const Step& step, const Step& other, const Noise& noise);
+
+/// The committed steps of one connection.
+std::vector<std::size_t> kept_steps(const Play& play, std::size_t connection);
+
+/// A row that was there at first, and that the play updated or deleted.
+struct Rewrite {
+  const Values* first = nullptr;
+  const Values* last = nullptr;  ///< null if it was deleted
+  Order writers;                 ///< in their order
+};
+/// By the text of their first versions.
+std::map<std::string, Rewrite> rewrites_in(const Play& play, std::int64_t table);
 
 /// Adds the columns in which two plays of one schedule differ. False if they differ in more than
 /// their values, so that no comparison can be trusted.

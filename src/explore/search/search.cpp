@@ -1,233 +1,202 @@
 #include "search.hpp"
 
-#include <numeric>
-
-#include "schedules.hpp"
-#include "shrink.hpp"
+#include "groups.hpp"
 
 namespace pgconc::explore {
 namespace {
 
-struct Pass {
-  std::size_t transactions;
-  std::size_t first_trial;
-  std::size_t trials;             ///< up to this one
-  std::size_t interleavings = 0;  ///< at most, for each trial; 0 for its split schedules
-  std::size_t played_before = 0;  ///< a trial with no more interleavings has had them all
-};
+/// It must not depend on the number of workers, since what jobs learn is shared between batches.
+constexpr std::size_t jobs_in_batch = 256;
 
-constexpr Pass passes[] = {
-    {2, 0, 1},      {2, 1, 6},     {3, 0, 1},  {4, 0, 1},     {2, 6, 24},
-    {3, 1, 4},      {2, 0, 4, 80}, {3, 4, 10}, {4, 1, 3},     {2, 24, 64},
-    {2, 4, 16, 80}, {3, 0, 3, 40}, {4, 3, 6},  {4, 0, 2, 40}, {2, 0, 8, 1000, 80},
-};
-
-constexpr std::size_t last_pass_after_anomaly = 4;
-
-Members sorted(Members members) {
-  std::sort(members.begin(), members.end());
-  return members;
+bool is_anomaly(const Race& race) {
+  return race.kind == Race::Kind::anomaly;
 }
 
-bool is_among(const Members& members, const Assignment& assignment) {
-  return std::all_of(members.begin(), members.end(),
-                     [&](const Member& member) { return contains(assignment, member); });
+bool is_among(const Members& members, const Assignment& assignment, const Mix& mix) {
+  return std::all_of(members.begin(), members.end(), [&](const Member& member) {
+    return member.program == mix.migration || contains(assignment, member);
+  });
 }
 
-bool may_conflict(const Members& group, const Player& player) {
-  const auto is_left_out = [&](const Member& member) { return player.is_left_out(member.program); };
-  if (std::any_of(group.begin(), group.end(), is_left_out)) return false;
-  // A script with itself is always played, so that every script is.
-  if (group.size() == 2 && group[0] == group[1]) return true;
-  Order order(group.size());
-  std::iota(order.begin(), order.end(), 0);
-  do {
-    if (may_form_cycle(group, order, player)) return true;
-  } while (std::next_permutation(order.begin() + 1, order.end()));
-  return false;
+/// An empty list stands for all.
+bool has_one_of(const Members& members, const Programs& programs) {
+  return programs.empty() || std::any_of(members.begin(), members.end(), [&](const Member& member) {
+           return contains(programs, member.program);
+         });
+}
+
+Members group_at(const Order& positions, const Assignment& assignment, const Mix& mix) {
+  Members group;
+  for (const std::size_t position : positions)
+    group.push_back(position < assignment.size() ? assignment[position]
+                                                 : Member{mix.migration.value()});
+  return sorted(group);
 }
 
 }  // namespace
 
-std::size_t Search::pass_count() {
-  return std::size(passes);
-}
-
 std::int64_t Search::transactions_covered(std::size_t count) const {
   std::size_t most = 0;
-  for (std::size_t i = 0; i < count; ++i) most = std::max(most, passes[i].transactions);
+  for (std::size_t i = 0; i < count; ++i) {
+    if (passes[i].way == Pass::Way::splits && passes[i].who == Pass::Who::all)
+      most = std::max(most, passes[i].transactions);
+  }
   return static_cast<std::int64_t>(std::min(most, most_transactions_));
 }
 
-/// Visits the positions of each group that could conflict, with repeats, until that gives false.
-template <typename Visit>
-void Search::for_each_group(const Assignment& assignment, std::size_t size, const Visit& visit) {
-  for (Order positions(size); size <= most_transactions_;) {
-    player_.check_time();
-    Members group;
-    for (const std::size_t position : positions) group.push_back(assignment[position]);
-    if (may_conflict(group, player_) && !visit(positions)) return;
-    const auto last = std::find_if(positions.rbegin(), positions.rend(),
-                                   [&](std::size_t each) { return each + 1 < assignment.size(); });
-    if (last == positions.rend()) return;
-    std::fill(last.base() - 1, positions.end(), *last + 1);
-  }
+/// False if one has met the objection.
+bool Search::run(const std::vector<Job>& jobs, const Objection& objection) {
+  std::vector<Yield> yields(jobs.size());
+  std::vector<char> objects(jobs.size());
+  bool has_passed = true;
+  const auto job = [&](std::size_t i, Judge& judge) {
+    GroupSearch search(judge, yield_, yields[i] = {}, objection);
+    jobs[i](search, yields[i]);
+    objects[i] = search.has_objection();
+    return !search.has_objection();
+  };
+  crew_.run(jobs.size(), job, [&](std::size_t i) {
+    yield_.races.add(std::move(yields[i].races));
+    for (const auto& [group, progress] : yields[i].groups) yield_.groups[group] = progress;
+    has_passed = has_passed && objects[i] == 0;
+  });
+  return has_passed;
+}
+
+bool Search::run_pass(const std::vector<Assignment>& assignments, std::size_t number,
+                      const Programs& programs, const Objection& objection) {
+  const Pass& pass = passes[number];
+  if (pass.transactions > most_transactions_ || (objection && pass.is_early())) return true;
+  std::vector<Job> jobs;
+  bool has_passed = true;
+  for_each_group(assignments.front(), pass, crew_.mix, [&](const Order& positions) {
+    crew_.check_time();
+    std::vector<Members> groups;
+    for (const Assignment& assignment : assignments)
+      add_once(groups, group_at(positions, assignment, crew_.mix));
+    if (!has_one_of(groups.front(), programs)) return true;
+    const bool is_new = pass.is_early() && yield_.groups.count(groups.front()) == 0;
+    jobs.emplace_back([this, groups, number, is_new](GroupSearch& search, const Yield& own) {
+      for (const Members& group : groups) {
+        search.examine(group, number, collisions_, seed_);
+        const auto first = own.groups.find(groups.front());
+        // Where nothing was worth a pause, the other levels cost next to nothing.
+        if (passes[number].puts_lowest_first() && own.races.all().empty() &&
+            first != own.groups.end() && first->second.schedules > 0)
+          break;
+      }
+      pairs_begun_ += is_new ? 1 : 0;
+    });
+    if (jobs.size() == jobs_in_batch) has_passed = run(std::exchange(jobs, {}), objection);
+    return has_passed;
+  });
+  return has_passed && run(jobs, objection);
 }
 
 void Search::examine(const std::vector<Assignment>& assignments, std::size_t pass) {
-  for_each_group(assignments.front(), passes[pass].transactions, [&](const Order& positions) {
-    for (const Assignment& assignment : assignments) {
-      Members group;
-      for (const std::size_t position : positions) group.push_back(assignment[position]);
-      examine_group(sorted(group), pass, false);
-    }
-    return true;
-  });
+  run_pass(assignments, pass, {}, {});
   for (const Assignment& assignment : assignments)
     passes_[assignment] = std::max(passes_[assignment], pass + 1);
 }
 
 /// What went wrong at other levels, or before an edit, is the likeliest to go wrong here.
-void Search::replay_known(const Assignment& assignment) {
-  for (std::size_t& next = replayed_[assignment];
-       next < findings_.size() && !has_anomaly(assignment); ++next) {
-    if (findings_[next].kind != Race::Kind::anomaly) continue;
-    Trial trial = findings_[next].trial;
-    const auto takes_part = [&](Member& member) {
-      const auto own = std::find_if(assignment.begin(), assignment.end(), [&](const Member& each) {
-        return player_.operation(each.program).position ==
-               player_.operation(member.program).position;
-      });
-      if (own != assignment.end()) member = *own;
-      return own != assignment.end();
-    };
-    if (!std::all_of(trial.members.begin(), trial.members.end(), takes_part)) continue;
-    try {
-      const Play play = player_.play(trial, schedule_of(findings_[next].play));
-      for (const Race& suspect : judge_.suspect(trial, play)) follow_up(suspect);
-    } catch (const Unplayable&) {
-      // The others go on without it.
-    }
+bool Search::replay_known(const Assignment& assignment, const Programs& programs,
+                          const Objection& objection) {
+  const auto takes_part = [&](Member& member) {
+    const auto own = std::find_if(assignment.begin(), assignment.end(), [&](const Member& each) {
+      return crew_.mix.operation(each.program).position ==
+             crew_.mix.operation(member.program).position;
+    });
+    if (own != assignment.end()) member = *own;
+    return own != assignment.end();
+  };
+  const std::deque<Race>& races = yield_.races.all();
+  for (const Race* race : races_of(assignment)) {
+    if (has_one_of(race->trial.members, programs) && objection(*race)) return false;
   }
+  for (std::size_t i = 0; i < races.size(); ++i) {
+    Trial trial = races[i].trial;
+    if (!objection(races[i]) ||
+        !std::all_of(trial.members.begin(), trial.members.end(), takes_part) ||
+        !has_one_of(trial.members, programs) || replayed_.count({i, trial.members}) > 0)
+      continue;
+    const Schedule schedule = races[i].play.replay();
+    // After an edit, the same moves may pause elsewhere.
+    const Job job = [&](GroupSearch& search, const Yield&) {
+      search.play(trial, schedule);
+      if (!programs.empty()) search.play_all_splits(trial);
+    };
+    const bool has_passed = run({job}, objection);
+    replayed_.emplace(i, trial.members);
+    if (!has_passed) return false;
+  }
+  return true;
 }
 
 bool Search::verify(const Assignment& assignment, std::size_t count) {
-  replay_known(assignment);
-  for (std::size_t& pass = passes_[assignment]; pass < count && !has_anomaly(assignment);) {
-    for_each_group(assignment, passes[pass].transactions, [&](const Order& positions) {
-      Members group;
-      for (const std::size_t position : positions) group.push_back(assignment[position]);
-      examine_group(sorted(group), pass, true);
-      return !has_anomaly(assignment);
-    });
-    if (!has_anomaly(assignment)) ++pass;
+  if (!replay_known(assignment, {}, is_anomaly)) return false;
+  for (std::size_t& pass = passes_[assignment]; pass < count; ++pass) {
+    if (!run_pass({assignment}, pass, {}, is_anomaly)) return false;
   }
-  return !has_anomaly(assignment);
+  return true;
 }
 
-bool Search::holds_anomaly(const Members& group, std::size_t below_size) const {
-  return std::any_of(known_.begin(), known_.end(), [&](const Known& known) {
-    return known.kind == Race::Kind::anomaly && known.members.size() < below_size &&
-           std::includes(group.begin(), group.end(), known.members.begin(), known.members.end());
-  });
-}
-
-void Search::examine_group(const Members& group, std::size_t number, bool until_anomaly) try {
-  // A part of it shows an anomaly already, and would do so again and again.
-  if (done_.count({group, number}) > 0 || holds_anomaly(group, group.size())) return;
-  const Pass& pass = passes[number];
-  // With one anomaly known, only the cheap search for other trouble is worth its time.
-  if (number > last_pass_after_anomaly && holds_anomaly(group, group.size() + 1)) return;
-  const std::vector<Trial> trials = collisions_.trials(group, pass.trials);
-  bool is_cut_short = false;
-  for (std::size_t i = pass.first_trial; i < trials.size() && !is_cut_short; ++i) {
-    const PlaySchedule play = [&](const Schedule& schedule) -> std::optional<Play> {
-      Play played = player_.play(trials[i], schedule);
-      for (const Race& suspect : judge_.suspect(trials[i], played)) follow_up(suspect);
-      Coverage& coverage = groups_[group];
-      ++coverage.schedules;
-      for (const Ending& ending : played.endings) {
-        if (ending.kind != Ending::Kind::aborted) continue;
-        ++coverage.aborts;
-        break;
-      }
-      is_cut_short = holds_anomaly(group, group.size() + (until_anomaly ? 1 : 0));
-      return is_cut_short ? std::nullopt : std::optional(std::move(played));
-    };
-    pass.interleavings == 0
-        ? play_splits(trials[i], player_, judge_, play)
-        : play_interleavings(trials[i], judge_, pass.played_before, pass.interleavings,
-                             Random::derive(Random::derive(seed_, number), i), play);
+bool Search::verify_part(const Assignment& assignment, std::size_t count, const Programs& programs,
+                         const Objection& objection) {
+  if (!replay_known(assignment, programs, objection)) return false;
+  for (std::size_t pass = 0; pass < count; ++pass) {
+    if (!run_pass({assignment}, pass, programs, objection)) return false;
   }
-  if (!is_cut_short) done_.emplace(group, number);
-} catch (const Unplayable&) {
-  // The others go on without it.
+  return std::none_of(programs.begin(), programs.end(),
+                      [&](std::size_t program) { return crew_.mix.is_left_out(program); });
 }
 
-std::vector<std::size_t> Search::unmet_partners(const Assignment& assignment,
-                                                std::size_t position) const {
-  std::vector<std::size_t> programs;
-  for (const Member& other : assignment) {
-    const Members pair = sorted({assignment[position], other});
-    const auto done = done_.lower_bound({pair, 0});
-    if (may_conflict(pair, player_) && (done == done_.end() || done->first != pair) &&
-        !holds_anomaly(pair, pair.size() + 1))
-      programs.push_back(other.program);
-  }
-  return programs;
-}
-
-Search::Known Search::known_of(const Race& finding) const {
-  return {finding.kind, sorted(finding.trial.members), signature_of(finding, player_)};
-}
-
-bool Search::is_known(const Race& finding) const {
-  const Known own = known_of(finding);
-  return std::any_of(known_.begin(), known_.end(), [&](const Known& known) {
-    // A third transaction can join the queue of any deadlock, which does not make it another.
-    const bool is_larger =
-        own.kind == Race::Kind::deadlock && own.members.size() > known.members.size();
-    return known.kind == own.kind && (known.signature == own.signature || is_larger) &&
-           std::includes(own.members.begin(), own.members.end(), known.members.begin(),
-                         known.members.end());
-  });
-}
-
-void Search::follow_up(const Race& suspect) {
-  if (is_known(suspect)) return;
-  std::optional<Race> confirmed = judge_.confirm(suspect);
-  if (!confirmed || is_known(*confirmed)) return;
-  const auto keep = [&] {
-    if (is_known(*confirmed)) return;
-    known_.push_back(known_of(*confirmed));
-    findings_.push_back(std::move(*confirmed));
-  };
-  try {
-    confirmed = shrunk(*confirmed, player_, judge_);
-  } catch (const std::exception&) {
-    // It is true as it is, whatever has ended the search.
-    keep();
-    throw;
-  }
-  keep();
-  known_.push_back(known_of(suspect));
-}
-
-std::vector<const Race*> Search::findings_of(const Assignment& assignment, Race::Kind kind) const {
+std::vector<const Race*> Search::races_of(const Assignment& assignment) const {
   std::vector<const Race*> found;
-  for (const Race& finding : findings_) {
-    if (finding.kind == kind && is_among(finding.trial.members, assignment))
-      found.push_back(&finding);
+  for (const Race& race : yield_.races.all()) {
+    if (is_among(race.trial.members, assignment, crew_.mix)) found.push_back(&race);
   }
   return found;
 }
 
+std::vector<const Race*> Search::races_of(const Assignment& assignment, Race::Kind kind) const {
+  std::vector<const Race*> found = races_of(assignment);
+  found.erase(std::remove_if(found.begin(), found.end(),
+                             [&](const Race* race) { return race->kind != kind; }),
+              found.end());
+  return found;
+}
+
+bool Search::has_anomaly(const Assignment& assignment) const {
+  const std::deque<Race>& races = yield_.races.all();
+  return std::any_of(races.begin(), races.end(), [&](const Race& race) {
+    return is_anomaly(race) && is_among(race.trial.members, assignment, crew_.mix);
+  });
+}
+
+std::vector<Order> Search::pairs_of(const Assignment& assignment) const {
+  std::vector<Order> pairs;
+  for_each_group(assignment, {Pass::Way::splits, 2}, crew_.mix, [&](const Order& positions) {
+    pairs.push_back(positions);
+    return true;
+  });
+  return pairs;
+}
+
+bool Search::has_played(Members group) const {
+  group = sorted(std::move(group));
+  const auto progress = yield_.groups.find(group);
+  return (progress != yield_.groups.end() && (progress->second.has_had(Pass::Way::likeliest, 0) ||
+                                              progress->second.has_had(Pass::Way::checked, 0))) ||
+         yield_.races.has_wrong_data(group, SIZE_MAX);
+}
+
 Coverage Search::coverage_of(const Assignment& assignment) const {
   Coverage sum;
-  for (const auto& [group, coverage] : groups_) {
-    if (!is_among(group, assignment)) continue;
-    sum.schedules += coverage.schedules;
-    sum.aborts += coverage.aborts;
+  for (const auto& [group, progress] : yield_.groups) {
+    if (progress.schedules == 0 || !is_among(group, assignment, crew_.mix)) continue;
+    sum.schedules += progress.schedules;
+    sum.aborts += progress.aborts;
     sum.transactions = std::max(sum.transactions, static_cast<std::int64_t>(group.size()));
   }
   if (const auto known = passes_.find(assignment); known != passes_.end())

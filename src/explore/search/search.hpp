@@ -1,8 +1,8 @@
 #pragma once
 
-#include <deque>
+#include <atomic>
 
-#include "collisions.hpp"
+#include "group_search.hpp"
 
 namespace pgconc::explore {
 
@@ -18,18 +18,12 @@ struct Coverage {
 };
 
 /// Searches in passes of growing effort, and remembers what each group of members has shown. So
-/// an assignment costs only the groups that no other has had. Throws what `Player` does.
+/// an assignment costs only the groups that no other has had. Throws what `Crew` does.
 class Search {
  public:
-  Search(Player& player, Judge& judge, Collisions& collisions, std::uint64_t seed,
-         std::int64_t transactions)
-      : player_(player),
-        judge_(judge),
-        collisions_(collisions),
-        seed_(seed),
-        most_transactions_(transactions) {}
+  Search(Crew& crew, const Collisions& collisions, std::uint64_t seed, std::int64_t transactions)
+      : crew_(crew), collisions_(collisions), seed_(seed), most_transactions_(transactions) {}
 
-  static std::size_t pass_count();
   /// The most transactions of which so many passes have played split schedules; 0 for none.
   std::int64_t transactions_covered(std::size_t count) const;
 
@@ -37,43 +31,41 @@ class Search {
   void examine(const std::vector<Assignment>& assignments, std::size_t pass);
   /// Takes it through the first `count` passes. False as soon as it shows an anomaly.
   bool verify(const Assignment& assignment, std::size_t count);
+  /// Likewise for the groups with one of `programs`, and any race of theirs that meets `objection`.
+  bool verify_part(const Assignment& assignment, std::size_t count, const Programs& programs,
+                   const Objection& objection);
 
-  /// Those whose members are all among the assignment's, in the order in which they were found.
-  std::vector<const Race*> findings_of(const Assignment& assignment, Race::Kind kind) const;
-  bool has_anomaly(const Assignment& assignment) const {
-    return !findings_of(assignment, Race::Kind::anomaly).empty();
-  }
-  /// The programs that could conflict with that member, and that it was not played against.
-  std::vector<std::size_t> unmet_partners(const Assignment& assignment, std::size_t position) const;
+  /// Those whose members are all among the assignment's, in the order in which they were found. The
+  /// migration counts as one of them.
+  std::vector<const Race*> races_of(const Assignment& assignment) const;
+  std::vector<const Race*> races_of(const Assignment& assignment, Race::Kind kind) const;
+  bool has_anomaly(const Assignment& assignment) const;
+
+  /// Those that could conflict, as positions.
+  std::vector<Order> pairs_of(const Assignment& assignment) const;
+  /// Whether it has had its first trial, or needs none.
+  bool has_played(Members group) const;
+  /// For showing progress: about how many pairs have had their first trial, at any level.
+  std::int64_t pairs_begun() const { return pairs_begun_; }
   Coverage coverage_of(const Assignment& assignment) const;
 
  private:
-  struct Known {
-    Race::Kind kind;
-    Members members;  ///< sorted
-    std::set<std::string> signature;
-  };
+  using Job = std::function<void(GroupSearch&, const Yield& own)>;
 
-  template <typename Visit>
-  void for_each_group(const Assignment& assignment, std::size_t size, const Visit& visit);
-  void replay_known(const Assignment& assignment);
-  void examine_group(const Members& group, std::size_t number, bool until_anomaly);
-  bool holds_anomaly(const Members& group, std::size_t below_size) const;
-  Known known_of(const Race& finding) const;
-  bool is_known(const Race& finding) const;
-  void follow_up(const Race& suspect);
+  bool run(const std::vector<Job>& jobs, const Objection& objection);
+  bool run_pass(const std::vector<Assignment>& assignments, std::size_t pass,
+                const Programs& programs, const Objection& objection);
+  bool replay_known(const Assignment& assignment, const Programs& programs,
+                    const Objection& objection);
 
-  Player& player_;
-  Judge& judge_;
-  Collisions& collisions_;
+  Crew& crew_;
+  const Collisions& collisions_;
   std::uint64_t seed_;
   std::size_t most_transactions_;
-  std::map<Members, Coverage> groups_;
-  std::set<std::pair<Members, std::size_t>> done_;  ///< groups, with a pass
+  Yield yield_;
   std::map<Assignment, std::size_t> passes_;
-  std::map<Assignment, std::size_t> replayed_;  ///< how many of the findings
-  std::deque<Race> findings_;
-  std::vector<Known> known_;
+  std::set<std::pair<std::size_t, Members>> replayed_;  ///< a race's number, with other members
+  std::atomic<std::int64_t> pairs_begun_ = 0;
 };
 
 }  // namespace pgconc::explore

@@ -1,6 +1,5 @@
 #include "shrink.hpp"
 
-#include "plain_names.hpp"
 #include "schedules.hpp"
 
 namespace pgconc::explore {
@@ -14,8 +13,7 @@ std::size_t switches_in(const Order& moves) {
 
 class Shrinker {
  public:
-  Shrinker(Race finding, Player& player, Judge& judge)
-      : best_(std::move(finding)), player_(player), judge_(judge) {}
+  Shrinker(Race race, Judge& judge) : best_(std::move(race)), judge_(judge) {}
 
   Race run() {
     for (std::size_t i = 0; i < best_.trial.size() && best_.trial.size() > 2;)
@@ -28,16 +26,17 @@ class Shrinker {
 
  private:
   bool improves(const Trial& trial, const Schedule& schedule) {
-    const Play play = player_.play(trial, schedule);
+    const Play play = judge_.play(trial, schedule);
     if (trial.size() == best_.trial.size() &&
         switches_in(play.moves) >= switches_in(best_.play.moves)) {
       return false;
     }
     for (const Race& suspect : judge_.suspect(trial, play)) {
-      const bool may_differ =
-          suspect.kind == Race::Kind::anomaly && trial.size() < best_.trial.size();
+      const bool may_differ = trial.size() < best_.trial.size() &&
+                              suspect.kind == Race::Kind::anomaly &&
+                              suspect.causes.front().harm() == best_.causes.front().harm();
       if (suspect.kind != best_.kind ||
-          (!may_differ && signature_of(suspect, player_) != signature_of(best_, player_))) {
+          (!may_differ && !suspect.has_cause(best_.causes.front().key))) {
         continue;
       }
       std::optional<Race> confirmed = judge_.confirm(suspect);
@@ -50,7 +49,7 @@ class Shrinker {
 
   bool try_splits(const Trial& trial) {
     bool improved = false;
-    play_splits(trial, player_, judge_, [&](const Schedule& schedule) {
+    play_splits(trial, judge_, Pauses::all, [&](const Schedule& schedule) {
       improved = improves(trial, schedule);
       return improved ? std::nullopt : std::optional<Play>(std::in_place);
     });
@@ -61,7 +60,7 @@ class Shrinker {
     Trial trial = best_.trial;
     trial.members.erase(trial.members.begin() + static_cast<std::ptrdiff_t>(connection));
     trial.picks.erase(trial.picks.begin() + static_cast<std::ptrdiff_t>(connection));
-    Schedule schedule{{}, schedule_of(best_.play).priority};
+    Schedule schedule{{}, best_.play.replay().priority};
     schedule.priority.pop_back();
     for (const std::size_t mover : best_.play.moves) {
       if (mover != connection) schedule.moves.push_back(mover > connection ? mover - 1 : mover);
@@ -78,7 +77,7 @@ class Shrinker {
         starts.push_back(static_cast<std::ptrdiff_t>(i));
     }
     for (std::size_t turn = 0; turn + 2 < starts.size(); ++turn) {
-      Schedule schedule = schedule_of(best_.play);
+      Schedule schedule = best_.play.replay();
       const auto first = schedule.moves.begin();
       std::rotate(first + starts[turn], first + starts[turn + 1], first + starts[turn + 2]);
       if (switches_in(schedule.moves) < switches_in(moves) &&
@@ -89,33 +88,13 @@ class Shrinker {
   }
 
   Race best_;
-  Player& player_;
   Judge& judge_;
 };
 
 }  // namespace
 
-Race shrunk(Race finding, Player& player, Judge& judge) {
-  return Shrinker(std::move(finding), player, judge).run();
-}
-
-std::set<std::string> signature_of(const Race& finding, const Player& player) {
-  std::set<std::string> signature;
-  const auto add = [&](std::size_t index) {
-    const Step& step = finding.play.steps[index];
-    signature.insert(step.statement != nullptr ? step.statement->location.text() : step.sql);
-  };
-  if (finding.kind == Race::Kind::deadlock) {
-    std::for_each(finding.play.deadlock.begin(), finding.play.deadlock.end(), add);
-  } else if (finding.kind == Race::Kind::error) {
-    add(finding.step);
-    signature.insert(finding.play.steps[finding.step].sqlstate);
-  } else {
-    // Which of its reads is the first to differ depends on the pause, and makes no other anomaly.
-    signature.insert(plain_name_of(finding, player.catalog()));
-    signature.merge(tables_at_fault(finding, player.catalog()));
-  }
-  return signature;
+Race shrunk(Race race, Judge& judge) {
+  return Shrinker(std::move(race), judge).run();
 }
 
 }  // namespace pgconc::explore

@@ -17,6 +17,10 @@ class VaryingParts {
   /// they hold something other than clocks and random tokens.
   bool learn(const Values& first, const Values& second);
 
+  void add(const VaryingParts& other) {
+    is_whole_ |= other.is_whole_;
+    paths_.insert(other.paths_.begin(), other.paths_.end());
+  }
   bool is_whole() const { return is_whole_; }
 
  private:

@@ -1,5 +1,8 @@
 #include "actor.hpp"
 
+#include "../tables/held_locks.hpp"
+#include "../tables/inner_pauses.hpp"
+
 namespace pgconc::explore {
 namespace {
 
@@ -12,16 +15,17 @@ constexpr int rows_in_excerpt = 3;
 constexpr std::size_t longest_in_excerpt = 200;
 
 std::size_t kind_of(const Program& program, const engine::Workload& workload) {
-  if (program.task->source.driver.empty() || workload.kinds().size() == 1) return program.position;
+  if (program.task->source.driver.empty() || workload.kinds().size() == 1) return program.in_task;
   const Strings& kinds = workload.kinds();
   return std::find(kinds.begin(), kinds.end(), program.name) - kinds.begin();
 }
 
 }  // namespace
 
-Actor::Actor(Stepper& stepper, std::size_t connection, plan::Protocol protocol,
-             const Catalog& catalog, std::function<void(Play&)> settle)
+Actor::Actor(Stepper& stepper, db::Session& observer, std::size_t connection,
+             plan::Protocol protocol, const Catalog& catalog, std::function<void(Play&)> settle)
     : stepper_(stepper),
+      observer_(observer),
       connection_(connection),
       protocol_(protocol),
       catalog_(catalog),
@@ -33,17 +37,18 @@ Actor::~Actor() {
   fiber_.resume();
 }
 
-void Actor::start(const Program& program, const Repertoire& repertoire, FocusedDraws& draws,
-                  Play& play) {
-  engine::Workload& workload = *repertoire.workload;
+void Actor::start(const Part& part) {
+  program_ = &part.program;
+  repertoire_ = &part.repertoire;
+  draws_ = &part.draws;
+  play_ = &part.play;
+  is_probed_ = part.is_probed;
+  held_ = {};
+  engine::Workload& workload = *repertoire_->workload;
   std::unique_ptr<engine::Executor>& executor = executors_[&workload];
   if (!executor) executor = workload.make_executor(*this);
-  executor->begin_afresh(connection_, kind_of(program, workload), draws);
-  program_ = &program;
-  repertoire_ = &repertoire;
   executor_ = executor.get();
-  draws_ = &draws;
-  play_ = &play;
+  executor_->begin_afresh(connection_, kind_of(*program_, workload), *draws_);
   step_ = SIZE_MAX;
   has_move_ = has_worked_ = false;
   resume();
@@ -55,8 +60,20 @@ void Actor::resume() {
 }
 
 void Actor::run_to_pause() {
-  resume();
+  if (awaits_answer()) {
+    open_gate(observer_);
+    stepper_.note_progress(connection_);
+  } else {
+    resume();
+  }
   settle_(*play_);
+}
+
+void Actor::set_off(Duration head_start) {
+  resume();
+  // A sleep would take longer than most statements do.
+  for (const TimePoint end = Clock::now() + head_start; Clock::now() < end;) {
+  }
 }
 
 void Actor::begin_early() {
@@ -161,15 +178,56 @@ engine::Reply Actor::execute(const engine::StatementCall& request, engine::RowRe
     can_retry_ = true;
   }
   const engine::Reply reply = perform(request, reader);
+  if (program_->role == Program::Use::given && !is_abandoned_) return {};
   return reply.ok() && owns_block_ && !in_pipeline() ? end_own_block() : reply;
+}
+
+/// Whether pgconc sends BEGIN before it, so that it can pause before the commit, or see its locks.
+bool Actor::wraps(const KnownStatement& statement) const {
+  if (in_block() || delimits(statement.role())) return false;
+  if (in_pipeline()) return true;
+  const Schedule& schedule = play_->schedule;
+  const bool runs_freely = schedule.head_start && play_->moves.size() > schedule.moves.size();
+  return statement.fits_in_block && program_->role != Program::Use::given && !runs_freely &&
+         (statement.may_write || (is_probed_ && statement.is_worth_probing));
+}
+
+/// A lock that the transaction held before says nothing of a statement whose text hides nothing.
+void Actor::probe(std::size_t number) {
+  const KnownStatement& statement = repertoire_->statements[number];
+  if (!is_probed_ || !in_block()) return;
+  const bool is_opaque = statement.footprint.is_opaque || ends_block(statement.role());
+  const Footprint held = footprint_by_locks(observer_, stepper_.pid(connection_), is_opaque);
+  Tables fresh = held.all();
+  for (const std::string& table : is_opaque ? Tables() : held_.all()) fresh.erase(table);
+  Footprint& probed = play_->probed[number];
+  probed.add(held.within(fresh));
+  probed.sequences = held.sequences;
+  held_ = held;
+}
+
+bool Actor::runs_deferred_triggers() const {
+  return !catalog_.deferring_tables.empty() &&
+         (program_->footprint.is_unknown ||
+          !common_to(program_->footprint.writes, catalog_.deferring_tables).empty());
+}
+
+/// As the commit would, which then needs a move of its own. `number` is the statement to blame.
+bool Actor::fire_deferred_triggers(std::size_t number) {
+  add_step({connection_, nullptr, number, "SET CONSTRAINTS ALL IMMEDIATE"});
+  if (!exchange(play_->steps[step_].sql)) return false;
+  probe(number);
+  return await(State::awaits_move);
 }
 
 engine::Reply Actor::perform(const engine::StatementCall& request, engine::RowReader* reader) {
   const KnownStatement& statement = repertoire_->statements[request.statement];
   const bool commits = statement.has_role(Role::commit);
-  const bool wraps =
-      !in_block() && !delimits(statement.role()) && (in_pipeline() || statement.reads_then_writes);
-  if (wraps) add_step({connection_, nullptr, 0, "BEGIN"});
+  if (statement.role() == Role::commit && in_block() && runs_deferred_triggers() &&
+      !fire_deferred_triggers(request.statement))
+    return failure();
+  const bool is_wrapped = wraps(statement);
+  if (is_wrapped) add_step({connection_, nullptr, 0, "BEGIN"});
   Step step{connection_, &statement, request.statement,
             request.text != nullptr ? request.text : statement.sql};
   if (request.text == nullptr) {
@@ -180,14 +238,21 @@ engine::Reply Actor::perform(const engine::StatementCall& request, engine::RowRe
   }
   add_step(step);
   open_steps_.push_back(step_);
-  if (wraps && !exchange("BEGIN")) return failure();
-  owns_block_ = (owns_block_ || wraps) && !statement.has_role(Role::begin);
+  if (is_wrapped && !exchange("BEGIN")) return failure();
+  owns_block_ = (owns_block_ || is_wrapped) && !statement.has_role(Role::begin);
   // These may commit a part of their work, and then fail.
   can_retry_ = can_retry_ && (in_block() || !statement.has_role(Role::call)) &&
                (!commits || statement.parts.size() == 1);
+  if (const std::optional<InnerPause>& inside = play_->schedule.inside;
+      inside && inside->connection == connection_ && inside->statement == request.statement) {
+    if (!exchange(counting_stops(inside->stop))) return failure();
+    if (statement.parts.size() == 1 && statement.facts[0].command == "do")
+      step.sql = with_stops(step.sql);
+  }
   const std::optional<Answer> answer = exchange(step.sql, step.values ? &*step.values : nullptr);
   if (!answer) return failure();
   record(*answer, play_->steps[step_]);
+  if (statement.is_worth_probing) probe(request.statement);
   for (const StatementResult& result : answer->results) {
     if (reader != nullptr) reader->read(result);
   }
@@ -217,8 +282,10 @@ void Actor::record(const Answer& answer, Step& step) const {
 
 engine::Reply Actor::end_own_block() {
   owns_block_ = false;
-  if (!await(State::awaits_move)) return {Status::lost};
-  add_step({connection_, nullptr, 0, "COMMIT"});
+  const std::size_t number = play_->steps[step_].number;
+  if (!(runs_deferred_triggers() ? fire_deferred_triggers(number) : await(State::awaits_move)))
+    return failure();
+  add_step({connection_, nullptr, number, "COMMIT"});
   if (!exchange("COMMIT")) return failure();
   close_transaction(true);
   return {Status::ok, {engine::Effects::End::commit}};

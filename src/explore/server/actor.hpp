@@ -14,21 +14,33 @@ struct Repertoire {
   std::vector<KnownStatement> statements;  ///< those of `workload`
 };
 
+/// What an actor needs for one pass of a script. All of it must last until that has ended.
+struct Part {
+  const Program& program;
+  const Repertoire& repertoire;
+  FocusedDraws& draws;
+  Play& play;
+  bool is_probed = false;
+};
+
 /// Runs one script at a time on one of a stepper's connections, through the executor that a
 /// benchmark uses. The script runs on a fiber, which stops before each move and during each
 /// statement.
 class Actor final : public Participant, private engine::Sender {
  public:
   /// It calls `settle` after each move, to take the answers of all connections.
-  Actor(Stepper& stepper, std::size_t connection, plan::Protocol protocol, const Catalog& catalog,
-        std::function<void(Play&)> settle);
+  Actor(Stepper& stepper, db::Session& observer, std::size_t connection, plan::Protocol protocol,
+        const Catalog& catalog, std::function<void(Play&)> settle);
   ~Actor() override;
 
-  /// Runs up to the first move. All that is given must last until it has ended.
-  void start(const Program& program, const Repertoire& repertoire, FocusedDraws& draws, Play& play);
+  /// Runs up to the first move.
+  void start(const Part& part);
 
-  bool is_paused() const override { return state_ == State::awaits_move; }
+  bool is_paused() const override {
+    return state_ == State::awaits_move || stepper_.is_at_gate(connection_);
+  }
   void run_to_pause() override;
+  void set_off(Duration head_start) override;
   bool awaits_answer() const { return state_ == State::awaits_answer; }
   bool has_ended() const { return state_ == State::idle; }
   /// Makes a move, or takes the answer that has come. Throws `LineFailure`.
@@ -53,11 +65,17 @@ class Actor final : public Participant, private engine::Sender {
   std::optional<Answer> exchange(const std::string& sql, const Values* values = nullptr);
   engine::Reply perform(const engine::StatementCall& request, engine::RowReader* reader);
   void record(const Answer& answer, Step& step) const;
+  bool wraps(const KnownStatement& statement) const;
+  void probe(std::size_t number);
+  bool runs_deferred_triggers() const;
+  bool fire_deferred_triggers(std::size_t number);
   engine::Reply end_own_block();
   void close_transaction(bool commits);
   engine::Reply failure() const;
 
-  plan::Protocol protocol() const override { return protocol_; }
+  plan::Protocol protocol() const override {
+    return program_->is_migration ? plan::Protocol::simple : protocol_;
+  }
   engine::Reply execute(const engine::StatementCall& request, engine::RowReader* reader) override;
   // A pipeline's statements are sent one by one, in the transaction that they would have shared.
   void start_pipeline() override;
@@ -74,6 +92,7 @@ class Actor final : public Participant, private engine::Sender {
   bool in_block() const { return stepper_.in_transaction(connection_); }
 
   Stepper& stepper_;
+  db::Session& observer_;
   std::size_t connection_;
   plan::Protocol protocol_;
   const Catalog& catalog_;
@@ -89,6 +108,8 @@ class Actor final : public Participant, private engine::Sender {
   engine::Executor* executor_ = nullptr;
   FocusedDraws* draws_ = nullptr;
   Play* play_ = nullptr;
+  bool is_probed_ = false;
+  Footprint held_;  ///< at the latest probe
   std::size_t step_ = 0;
   std::vector<std::size_t> open_steps_;  ///< of the open transaction
   int draws_at_retry_point_ = 0;

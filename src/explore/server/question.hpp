@@ -9,12 +9,14 @@ namespace pgconc::explore {
 
 /// A database that pgconc created, with a task's tables ready to be used.
 struct Place {
-  db::Target target;
+  db::Target target;           ///< of worker 0
   results::Settings settings;  ///< of the scripts' connections
-  /// Makes the database anew, as it was at first. Throws `RunError` or `Interrupted`.
-  std::function<void()> renew;
+  /// Makes a worker's database anew, as the first was at first. Any thread may call it. Throws
+  /// `RunError` or `Interrupted`.
+  std::function<db::Target(std::size_t worker)> renew;
   db::Protection protection;  ///< of what all the server's databases share
   bool is_throwaway = false;
+  std::size_t workers = 1;
 };
 
 struct Question {
@@ -26,8 +28,8 @@ struct Question {
   std::uint64_t seed = 0;
   SearchLimits limits;
   bool shows_values = false;  ///< of the user's data, in what it returns
-  /// Told now and then how many schedules have been played.
-  std::function<void(std::int64_t)> progress;
+  const workloads::Task* migration = nullptr;
+  std::function<void(const SearchProgress&)> progress;  ///< told now and then
 };
 
 /// A script that cannot be played is untested, and the others go on. A stop, or the loss of the

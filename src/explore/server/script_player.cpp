@@ -8,14 +8,6 @@
 namespace pgconc::explore {
 namespace {
 
-/// A built-in task's own checks are made for whole runs, and read whole tables.
-workloads::TaskSource with_users_checks(workloads::TaskSource source) {
-  if (source.built_in) source.checks.erase(source.checks.begin());
-  source.built_in = source.by_index = false;
-  source.damage.reset();
-  return source;
-}
-
 /// Scripts that an exception leaves unfinished must end while what they refer to still exists.
 struct Unwinder {
   std::deque<Actor>& actors;
@@ -27,70 +19,70 @@ struct Unwinder {
   }
 };
 
-}  // namespace
-
-ScriptPlayer::ScriptPlayer(const Question& question, const Place& place, const Stop& stop)
-    : question_(question),
-      place_(place),
-      stop_(stop),
-      stage_(std::make_unique<Stage>(question, place, stop)),
-      catalog_(stage_->catalog),
-      sequences_(stage_->session, catalog_, most_transactions) {
-  sequences_.hand_out(stage_->stepper);
-  if (const auto source = with_users_checks(question.task.source); !source.checks.empty())
-    checker_ = &add_task(source);
-  for (const std::string& failure : failed_checks({}))
-    false_checks_.push_back(split(failure, '\n').front());
-}
-
-void ScriptPlayer::renew_stage() {
-  const TimePoint start = Clock::now();
-  if (renewal_time_ > deadline_ - start) throw OutOfTime();
-  stage_.reset();
-  place_.renew();
-  stage_ = std::make_unique<Stage>(question_, place_, stop_);
-  sequences_.hand_out(stage_->stepper);
-  renewal_time_ = Clock::now() - start;
-}
-
-const workloads::Task& ScriptPlayer::add_task(const workloads::TaskSource& source) {
-  std::set<std::string> defined;
-  for (const auto& entry : question_.variables) defined.insert(entry.first);
-  return tasks_.emplace_back(source, defined);
-}
-
-std::size_t ScriptPlayer::add_program(const workloads::Task& task, std::size_t script) {
-  programs_.emplace_back(task, script, catalog_);
-  activities_.emplace_back();
-  return programs_.size() - 1;
-}
-
-void ScriptPlayer::leave_out(std::size_t program, const std::string& obstacle) {
-  if (!is_left_out(program)) programs_[program].obstacle = obstacle;
-}
-
-void ScriptPlayer::leave_out_if_invalid(std::size_t program, const Step& step) {
+/// Of a script that was played alone.
+void refuse_if_invalid(const Scripts& scripts, std::size_t program, const Step& step) {
   const std::string& code = step.sqlstate;
   if (step.statement == nullptr ||
       (!sqlstate::is_invalid_statement(code) && code != sqlstate::feature_not_supported))
     return;
   const bool lacks_object = code == sqlstate::undefined_table || code == sqlstate::undefined_column;
   const bool may_need_pasting =
-      question_.protocol != plan::Protocol::simple &&
-      (step.statement->parts.size() > 1 || step.statement->needs_pasting ||
-       (!lacks_object && !step.values->empty()));
-  leave_out(program,
-            fmt::format("{}: {} (SQLSTATE {}){}", step.statement->location.text(),
-                        shown_error(step, *this), code,
-                        may_need_pasting ? ". If pgbench runs this script, try -M simple" : ""));
+      step.values && (step.statement->parts.size() > 1 || step.statement->needs_pasting ||
+                      (!lacks_object && !step.values->empty()));
+  Unplayable refusal;
+  refusal.obstacles[program] = fmt::format(
+      "{}: {} (SQLSTATE {}){}", step.statement->location.text(), shown_error(step, scripts), code,
+      may_need_pasting ? ". If pgbench runs this script, try -M simple" : "");
+  throw std::move(refusal);
 }
 
-void ScriptPlayer::check_time() const {
-  if (Clock::now() > deadline_ || plays_ >= most_plays_) throw OutOfTime();
+Unplayable blame(const RunError& error, const Trial& trial, const Play& play) {
+  Unplayable refusal;
+  const auto* const line = dynamic_cast<const LineFailure*>(&error);
+  for (std::size_t i = 0; i < trial.size(); ++i) {
+    if (line != nullptr && line->connection() < trial.size() && line->connection() != i) continue;
+    const auto last = std::find_if(play.steps.rbegin(), play.steps.rend(), [&](const Step& step) {
+      return line != nullptr && step.connection == i && step.statement != nullptr;
+    });
+    refusal.obstacles.emplace(
+        trial.members[i].program,
+        last == play.steps.rend() ? error.what() : last->statement->location.with(error.what()));
+  }
+  return refusal;
 }
 
-const Repertoire& ScriptPlayer::repertoire_of(const Member& member) {
-  const workloads::Task& task = *programs_[member.program].task;
+}  // namespace
+
+ScriptPlayer::ScriptPlayer(const Scripts& scripts, const Place& place, std::size_t worker,
+                           const Cores& cores, const Stop& stop)
+    : scripts_(scripts), place_(place), worker_(worker), cores_(cores), stop_(stop) {
+  if (worker == 0) target_ = place.target;
+}
+
+void ScriptPlayer::get_ready() {
+  if (!stage_) renew_stage();
+  pin(true);
+}
+
+void ScriptPlayer::pin(bool to_one_core) {
+  if (!place_.is_throwaway) return;
+  std::vector<int> pids = {0, stage_->session.backend().pid};
+  for (std::size_t i = 0; i < most_transactions; ++i) pids.push_back(stage_->stepper.pid(i));
+  for (const int pid : pids) to_one_core ? cores_.pin(pid, worker_) : cores_.release(pid);
+}
+
+void ScriptPlayer::renew_stage() {
+  const TimePoint start = Clock::now();
+  if (renewal_time_ > deadline_ - start) throw OutOfTime();
+  stage_.reset();
+  const std::optional<db::Target> fresh = std::exchange(target_, std::nullopt);
+  stage_ = std::make_unique<Stage>(scripts_, place_, fresh ? *fresh : place_.renew(worker_), stop_);
+  renewal_time_ = Clock::now() - start;
+  pin(true);
+}
+
+Repertoire& ScriptPlayer::repertoire_of(const Member& member) {
+  const workloads::Task& task = *scripts_.program(member.program).task;
   const std::string level = member.overrides ? plan::isolation_levels()[member.level] : "";
   Repertoire& repertoire = repertoires_[{&task, level}];
   if (repertoire.workload) return repertoire;
@@ -100,34 +92,16 @@ const Repertoire& ScriptPlayer::repertoire_of(const Member& member) {
     if (workloads::obstacle_to_level(task.scripts[i]).empty())
       load.levels[workloads::script_name(task, i)] = level;
   }
-  repertoire.workload = task.driver.make_workload(task, question_.variables, load, question_.seed);
+  const Question& question = scripts_.question;
+  repertoire.workload = task.driver.make_workload(task, question.variables, load, question.seed);
   for (const engine::WorkloadStatement& statement : repertoire.workload->statements())
-    repertoire.statements.emplace_back(statement, catalog_);
+    repertoire.statements.emplace_back(statement, scripts_.catalog);
   return repertoire;
 }
 
-/// A SET, and a query that is empty unless the script may draw from the server.
-std::array<std::string, 2> ScriptPlayer::readying(const Trial& trial,
-                                                  std::size_t connection) const {
-  const Member& member = trial.members[connection];
-  const Program& program = programs_[member.program];
-  Strings calls = sequences_.rewinding(connection);
-  if (program.draws_in_sql || program.footprint.is_opaque)
-    calls.push_back(
-        fmt::format("setseed({})", FocusedDraws(trial.focus, trial.picks[connection]).seed()));
-  return {fmt::format("SET default_transaction_isolation = '{}';",
-                      plan::isolation_words(plan::isolation_levels()[member.level])),
-          calls.empty() ? "" : "SELECT " + join(calls, ", ")};
-}
-
-std::string ScriptPlayer::preamble(const Trial& trial, std::size_t connection) const {
-  const auto [setting, query] = readying(trial, connection);
-  return query.empty() ? setting : setting + " " + query;
-}
-
-void ScriptPlayer::prepare(const Trial& trial, std::size_t connection) {
+void ScriptPlayer::prepare(const Trial& trial, std::size_t connection, bool by_name, Play& play) {
   Stepper& stepper = stage_->stepper;
-  const auto [setting, query] = readying(trial, connection);
+  const auto [setting, query] = scripts_.readying(trial, connection);
   if (std::exchange(stage_->levels[connection], setting) != setting)
     stepper.run(connection, setting);
   if (const Values none; !query.empty()) {
@@ -135,50 +109,68 @@ void ScriptPlayer::prepare(const Trial& trial, std::size_t connection) {
     stepper.run(connection, query, &none);
   }
   const Member& member = trial.members[connection];
-  const Program& program = programs_[member.program];
-  if (!stage_->prepared[connection].insert(member).second) return;
+  const Program& program = scripts_.program(member.program);
+  const bool is_probe = trial.purpose == Trial::Purpose::probe;
+  if (!by_name || (!stage_->prepared[connection].insert(member).second && !is_probe)) return;
   for (const engine::WorkloadStatement& statement : repertoire_of(member).statements) {
     if (statement.location.file != program.script().name) continue;
-    if (statement.is_sent_by_name(question_.protocol) && !program.keeps_session_state)
+    if (statement.is_sent_by_name(scripts_.question.protocol) && !program.keeps_session_state)
       stepper.prepare(connection, statement.sql);
-    if (!contains(statement.sql, '$') || !described_.insert(statement.sql).second) continue;
-    const std::vector<std::int64_t> types = stepper.parameter_types(connection, statement.sql);
-    for (std::size_t i = 0; i < types.size(); ++i) {
-      if (stage_->catalog.plain_types.count(types[i]) > 0)
-        plain_parameters_.emplace(statement.sql, i);
+    if (!is_probe || !contains(statement.sql, '$')) continue;
+    const auto [types, is_new] = parameter_types_.try_emplace(statement.sql);
+    if (is_new) types->second = stepper.parameter_types(connection, statement.sql);
+    for (std::size_t i = 0; i < types->second.size(); ++i) {
+      if (scripts_.catalog.plain_types.count(types->second[i]) > 0)
+        play.plain_parameters.emplace(statement.sql, i);
     }
   }
 }
 
 Play ScriptPlayer::play(const Trial& trial, const Schedule& schedule, Deadlocks deadlocks) {
-  check_time();
-  for (const Member& member : trial.members) {
-    if (is_left_out(member.program)) throw Unplayable();
-  }
   if (!stage_) renew_stage();
-  if (++plays_ % 64 == 0 && question_.progress) question_.progress(plays_);
+  const bool migrates =
+      std::any_of(schedule.priority.begin(), schedule.priority.end(),
+                  [&](std::size_t each) { return scripts_.operation(trial, each).is_migration; });
   Play play;
+  Changes given;
   try {
+    stage_->provide_index(trial);
+    given = establish_givens(trial);
+    // A prepared statement may fail after a migration, which drivers mend by themselves.
+    for (std::size_t i = 0; migrates && i < trial.size(); ++i) stage_->reset_session(i);
+    for (const std::size_t connection : schedule.priority)
+      prepare(trial, connection, !migrates, play);
     perform(trial, schedule, deadlocks, play);
-    conclude(trial, play);
+    if (!migrates) conclude(trial, play);
+    if (trial.purpose == Trial::Purpose::check) check(given, play);
   } catch (const RunError& error) {
     // No script is to blame for a server that is gone.
     stage_->session.query("SELECT 1");
-    const auto* const line = dynamic_cast<const LineFailure*>(&error);
-    for (std::size_t i = 0; i < trial.size(); ++i) {
-      const std::size_t program = trial.members[i].program;
-      if (line != nullptr && line->connection() < trial.size() && line->connection() != i) continue;
-      const auto last = std::find_if(play.steps.rbegin(), play.steps.rend(), [&](const Step& step) {
-        return line != nullptr && step.connection == i && step.statement != nullptr;
-      });
-      leave_out(program, last == play.steps.rend() ? error.what()
-                                                   : last->statement->location.with(error.what()));
-    }
     stage_.reset();
-    throw Unplayable();
+    throw blame(error, trial, play);
   }
-  put_back(play.changes);
+  migrates ? stage_.reset() : put_back(given, play.changes);
+  for (std::size_t i = 0; trial.size() == 1 && i < play.steps.size(); ++i)
+    refuse_if_invalid(scripts_, trial.members[0].program, play.steps[i]);
   return play;
+}
+
+/// Also those of transactions that the schedule leaves out, so that all plays start alike.
+Changes ScriptPlayer::establish_givens(const Trial& trial) {
+  bool has_any = false;
+  for (std::size_t i = 0; i < trial.size(); ++i) {
+    const Program& program = scripts_.program(trial.members[i].program);
+    if (!program.given) continue;
+    has_any = true;
+    Play unseen{{}, std::vector<Ending>(trial.size())};
+    FocusedDraws draws(trial.focus, trial.picks[i]);
+    if (program.draws_in_sql) draws.seed();
+    const Unwinder unwinder{stage_->actors};
+    stage_->actors[i].start(
+        {scripts_.program(*program.given), repertoire_of({*program.given}), draws, unseen});
+    stage_->make_moves({{}, {i}}, Deadlocks::cancelled, unseen);
+  }
+  return has_any ? stage_->log.take() : Changes();
 }
 
 void ScriptPlayer::perform(const Trial& trial, const Schedule& schedule, Deadlocks deadlocks,
@@ -187,9 +179,7 @@ void ScriptPlayer::perform(const Trial& trial, const Schedule& schedule, Deadloc
   play.endings.resize(trial.size());
   std::deque<FocusedDraws> draws;
   const Unwinder unwinder{stage_->actors};
-  bool is_opaque = false;
   for (const std::size_t connection : schedule.priority) {
-    prepare(trial, connection);
     try {
       if (awaits_server && can_hasten_deadlocks_)
         stage_->stepper.run(connection, "SET deadlock_timeout = 20");
@@ -197,39 +187,33 @@ void ScriptPlayer::perform(const Trial& trial, const Schedule& schedule, Deadloc
       can_hasten_deadlocks_ = false;
     }
     const Member& member = trial.members[connection];
-    const Program& program = programs_[member.program];
-    is_opaque = is_opaque || program.footprint.is_opaque;
+    const Program& program = scripts_.program(member.program);
     draws.emplace_back(trial.focus, trial.picks[connection]);
     if (program.draws_in_sql) draws.back().seed();
-    stage_->actors[connection].start(program, repertoire_of(member), draws.back(), play);
+    stage_->actors[connection].start({program, repertoire_of(member), draws.back(), play,
+                                      trial.purpose == Trial::Purpose::probe});
   }
+  if (schedule.head_start) pin(false);
   stage_->make_moves(schedule, deadlocks, play);
+  if (schedule.head_start) pin(true);
   for (const std::size_t connection : schedule.priority) {
-    if (awaits_server || programs_[trial.members[connection].program].keeps_session_state)
+    if (scripts_.program(trial.members[connection].program).keeps_session_state)
       stage_->reset_session(connection);
+    if (awaits_server && can_hasten_deadlocks_)
+      stage_->stepper.run(connection, "RESET deadlock_timeout");
   }
   for (const FocusedDraws& each : draws) play.lows.insert(each.lows().begin(), each.lows().end());
-  // Every trial has serial orders, so the other schedules can do without this query.
-  if (is_opaque && schedule.moves.empty() && stage_->log.schema_has_changed())
-    throw RunError("a function or trigger changes the schema, which explore cannot undo");
-}
-
-/// Each has its name on its first line.
-Strings ScriptPlayer::failed_checks(const results::Counters& counters) {
-  Strings failures;
-  if (checker_ == nullptr) return failures;
-  std::optional<db::Session>& session = stage_->for_checks;
-  if (!session) session.emplace(place_.target, &stop_).lift_timeouts();
-  const workloads::CheckInputs inputs{question_.variables, counters, "", place_.settings};
-  for (const results::Check& check :
-       workloads::run_checks(*session, *checker_, inputs, {place_.protection}).checks) {
-    if (!check.ok && !contains(false_checks_, check.name))
-      failures.push_back(check.name + "\n" + check.detail);
-  }
-  return failures;
 }
 
 void ScriptPlayer::conclude(const Trial& trial, Play& play) {
+  const auto is_opaque = [&](const Member& member) {
+    return scripts_.operation(member.program).footprint.is_opaque;
+  };
+  // Every trial has serial orders, so the other schedules can do without this query.
+  if (play.schedule.moves.empty() &&
+      std::any_of(trial.members.begin(), trial.members.end(), is_opaque) &&
+      stage_->log.schema_has_changed())
+    throw RunError("a function or trigger changes the schema, which explore cannot undo");
   play.changes = stage_->log.take();
   for (auto& [table, changes] : play.changes) {
     for (TableChanges::Write& write : changes.writes) {
@@ -237,28 +221,48 @@ void ScriptPlayer::conclude(const Trial& trial, Play& play) {
         ++write.connection;
       if (write.connection == trial.size()) throw RunError("another session wrote to the tables");
       play.endings[write.connection].wrote = true;
-      // The text of a script does not show all that it writes, as by a cascade.
-      programs_[trial.members[write.connection].program].footprint.writes.insert(
-          catalog_.tables.at(table).bare_name);
     }
   }
-  for (std::size_t i = 0; trial.size() == 1 && i < play.steps.size(); ++i)
-    leave_out_if_invalid(trial.members[0].program, play.steps[i]);
-  results::Counters counters;
-  for (std::size_t i = 0; i < trial.size(); ++i) {
-    activities_[trial.members[i].program].note(play, i);
-    const Ending::Kind kind = play.endings[i].kind;
-    if (kind == Ending::Kind::absent) continue;
-    ++(kind == Ending::Kind::committed     ? counters.committed
-       : kind == Ending::Kind::rolled_back ? counters.rolled_back
-                                           : counters.failed);
+}
+
+std::vector<results::Check> ScriptPlayer::failed_checks(const results::Counters& counters) {
+  std::vector<results::Check> failures;
+  if (scripts_.checker == nullptr) return failures;
+  std::optional<db::Session>& session = stage_->for_checks;
+  if (!session) session.emplace(stage_->session.target(), &stop_).lift_timeouts();
+  const workloads::CheckInputs inputs{scripts_.question.variables, counters, "", place_.settings};
+  for (const results::Check& each :
+       workloads::run_checks(*session, *scripts_.checker, inputs, {place_.protection}).checks) {
+    if (!each.ok && !contains(scripts_.false_checks, each.name)) failures.push_back(each);
   }
-  if (const Strings failures = failed_checks(counters); !failures.empty())
-    play.failed_check = replace_all(failures.front(), "\n", ": ");
+  return failures;
+}
+
+void ScriptPlayer::check(const Changes& given, Play& play) {
+  results::Counters counters;
+  std::uint64_t digest = 0;
+  for (const Ending& ending : play.endings) {
+    if (ending.kind == Ending::Kind::absent) continue;
+    digest += Random::derive(0, static_cast<std::uint64_t>(ending.kind));
+    ++(ending.kind == Ending::Kind::committed     ? counters.committed
+       : ending.kind == Ending::Kind::rolled_back ? counters.rolled_back
+                                                  : counters.failed);
+  }
+  for (const auto& [table, changes] : combined(given, play.changes)) {
+    for (const TableChanges::Version& row : changes.added)
+      digest += Random::derive(std::hash<std::string>()(row.text), table);
+    for (const TableChanges::Version& row : changes.removed)
+      digest -= Random::derive(std::hash<std::string>()(row.text), table);
+    if (changes.is_truncated) digest += Random::derive(1, table);
+  }
+  if (checked_.count(digest) == 0) checked_.emplace(digest, failed_checks(counters));
+  if (checked_[digest].empty()) return;
+  play.failed_check = checked_[digest].front().name;
+  play.check_detail = checked_[digest].front().detail;
 }
 
 /// Where the rows cannot be put back, the next play gets a fresh copy.
-void ScriptPlayer::put_back(Changes& changes) {
+void ScriptPlayer::put_back(const Changes& given, Changes& changes) {
   bool is_fresh = false;
   for (auto& [table, changed] : changes) {
     if (!changed.is_truncated) continue;
@@ -268,7 +272,8 @@ void ScriptPlayer::put_back(Changes& changes) {
     }
     changed.removed = first_rows_[table];
   }
-  if (!is_fresh && !stage_->log.undo(changes)) stage_.reset();
+  if (!is_fresh && !stage_->log.undo(given.empty() ? changes : combined(given, changes)))
+    stage_.reset();
 }
 
 }  // namespace pgconc::explore

@@ -8,17 +8,18 @@
 
 namespace pgconc::explore {
 
-std::string shown_error(const Step& step, const ScriptPlayer& player) {
-  if (player.question().shows_values || step.sqlstate == script_error) return step.error;
+std::string shown_error(const Step& step, const Scripts& scripts) {
+  if (scripts.question.shows_values || step.sqlstate == script_error) return step.error;
   const std::string sql = step.statement != nullptr ? step.statement->sql : "";
   return results::without_values(
-      {step.error, step.sqlstate, step.is_raised, player.catalog().known_words + " " + sql});
+      {step.error, step.sqlstate, step.is_raised, scripts.catalog.known_words + " " + sql});
 }
 
-ShownValues::ShownValues(const ScriptPlayer& player, const Trial& trial, const Play& play)
-    : player_(player) {
+ShownValues::ShownValues(const Scripts& scripts, const Trial& trial, const Play& play)
+    : scripts_(scripts) {
   for (const Member& member : trial.members) {
-    const Program& program = player.program(member.program);
+    const Program& program = scripts.program(member.program);
+    plain_.push_back(&program.plain_parameters);
     literals_.insert(program.literals.begin(), program.literals.end());
     for (const script::Samples* samples : program.samples) {
       for (const std::size_t row : trial.focus.rows.at(samples->name())) {
@@ -27,7 +28,7 @@ ShownValues::ShownValues(const ScriptPlayer& player, const Trial& trial, const P
       }
     }
   }
-  for (const auto& entry : player.question().variables)
+  for (const auto& entry : scripts.question.variables)
     literals_.insert(plan::to_text(entry.second));
   for (const Step& step : play.steps) {
     for (const Values& row : step.excerpt.empty() ? step.rows.rows : step.excerpt) {
@@ -39,7 +40,7 @@ ShownValues::ShownValues(const ScriptPlayer& player, const Trial& trial, const P
 }
 
 std::string ShownValues::of_column(const std::string& value, bool is_text) {
-  if (!is_text || player_.question().shows_values || literals_.count(value) > 0) return value;
+  if (!is_text || scripts_.question.shows_values || literals_.count(value) > 0) return value;
   return starts_with(value, "{\"") ? of_document(value) : placeholder(value);
 }
 
@@ -48,7 +49,10 @@ std::string ShownValues::of_parameter(const std::string& value,
                                       std::size_t number) {
   const bool is_computed =
       texts_.count(value) == 0 && (to_number(value) || value == "true" || value == "false");
-  return of_column(value, !is_computed && !player_.is_plain(statement, number));
+  const bool is_plain = std::any_of(plain_.begin(), plain_.end(), [&](const auto* parameters) {
+    return parameters->count({statement.sql, number}) > 0;
+  });
+  return of_column(value, !is_computed && !is_plain);
 }
 
 std::string ShownValues::placeholder(const std::string& value) {

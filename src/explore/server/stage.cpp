@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "../tables/inner_pauses.hpp"
+
 namespace pgconc::explore {
 namespace {
 
@@ -19,14 +21,6 @@ std::string session_settings(const Place& place) {
          "SET idle_in_transaction_session_timeout = 0; SET jit = off";
 }
 
-/// Tables get the names that the scripts know them by.
-Catalog open_catalog(db::Session& session, const Place& place) {
-  ChangeLog::configure(session);
-  if (const auto path = place.settings.find("search_path"); path != place.settings.end())
-    session.query(applying({*path}));
-  return read_catalog(session);
-}
-
 /// Each script is played dozens of times, so a slower statement could never be searched, and would
 /// take the others' time.
 Duration patience_for(const SearchLimits& limits, db::Session& session) {
@@ -37,21 +31,39 @@ Duration patience_for(const SearchLimits& limits, db::Session& session) {
 
 }  // namespace
 
-Stage::Stage(const Question& question, const Place& place, const Stop& stop)
-    : session(place.target, &stop),
-      catalog(open_catalog(session, place)),
-      log(session, catalog),
-      stepper(place.target, session, most_transactions, patience_for(question.limits, session),
+db::Session& make_observer(db::Session& session, const Place& place) {
+  ChangeLog::configure(session);
+  if (const auto path = place.settings.find("search_path"); path != place.settings.end())
+    session.query(applying({*path}));
+  return session;
+}
+
+Stage::Stage(const Scripts& scripts, const Place& place, const db::Target& target, const Stop& stop)
+    : session(target, &stop),
+      log(make_observer(session, place), scripts.catalog),
+      stepper(target, session, most_transactions, patience_for(scripts.question.limits, session),
               stop),
+      scripts_(scripts),
       settings_(session_settings(place)) {
-  std::vector<int> pids = {session.backend().pid};
   for (std::size_t i = 0; i < most_transactions; ++i) {
-    pids.push_back(stepper.pid(i));
-    actors.emplace_back(stepper, i, question.protocol, catalog,
+    actors.emplace_back(stepper, session, i, scripts.question.protocol, scripts.catalog,
                         [this, i](Play& play) { run_until_blocked(i, play); });
     stepper.run(i, settings_);
   }
-  if (place.is_throwaway) core_.emplace(pids);
+  scripts.sequences.hand_out(stepper);
+}
+
+void Stage::provide_index(const Trial& trial) {
+  UniqueKey wanted;
+  for (std::size_t i = 0; i < trial.size() && wanted.table.empty(); ++i)
+    wanted = scripts_.operation(trial, i).index;
+  if (wanted.key() == index_.key()) return;
+  if (!index_.table.empty())
+    session.query(fmt::format("ALTER TABLE {} DROP CONSTRAINT pgconc_fix", index_.table));
+  index_ = wanted;
+  if (index_.table.empty()) return;
+  session.query(fmt::format("ALTER TABLE {} ADD CONSTRAINT pgconc_fix UNIQUE ({})", index_.table,
+                            index_.columns));
 }
 
 void Stage::reset_session(std::size_t connection) {
@@ -66,6 +78,7 @@ void Stage::reset_session(std::size_t connection) {
 
 void Stage::make_moves(const Schedule& schedule, Deadlocks deadlocks, Play& play) {
   deadlocks_ = deadlocks;
+  if (schedule.inside) close_gate(session);
   for (const std::size_t connection : schedule.early) actors[connection].begin_early();
   std::vector<Participant*> participants;
   for (Actor& actor : actors) participants.push_back(&actor);
@@ -83,6 +96,9 @@ void Stage::make_moves(const Schedule& schedule, Deadlocks deadlocks, Play& play
     run_until_blocked(0, play);
     return true;
   });
+  if (!schedule.inside) return;
+  open_gate(session);
+  stepper.run(schedule.inside->connection, counting_stops(0));
 }
 
 /// Answers are taken in a fixed order, the mover's first.
@@ -99,6 +115,18 @@ void Stage::run_until_blocked(std::size_t mover, Play& play) {
     if (!actors[i].awaits_answer()) continue;
     std::optional<std::size_t>& holder = play.steps[actors[i].step()].blocked_by;
     if (!holder) holder = stepper.blocker_of(i);
+    play.steps[actors[i].step()].is_paused_inside |= stepper.is_at_gate(i);
+  }
+}
+
+/// Where two upgrade their locks on one table, the server sees the deadlock before anyone waits.
+void Stage::note_deadlock(std::size_t victim, Play& play) {
+  for (std::size_t i = 0; i < actors.size() && play.deadlock.empty(); ++i) {
+    if (i == victim || !actors[i].awaits_answer()) continue;
+    const std::optional<std::size_t> holder = play.steps[actors[i].step()].blocked_by;
+    if (holder.value_or(victim) != victim) continue;
+    play.steps[actors[victim].step()].blocked_by = i;
+    play.deadlock = {actors[victim].step(), actors[i].step()};
   }
 }
 
@@ -111,7 +139,9 @@ void Stage::take_answer(std::size_t connection, Play& play) {
     if (answer.sqlstate != sqlstate::deadlock_detected || !play.deadlock.empty()) continue;
     for (const std::size_t member : answer.cycle) play.deadlock.push_back(actors[member].step());
   }
-  if (step.blocked_by) step.resumed_after = play.steps.size();
+  if (stepper.peek(connection).sqlstate == sqlstate::deadlock_detected)
+    note_deadlock(connection, play);
+  if (step.blocked_by || step.is_paused_inside) step.resumed_after = play.steps.size();
   const auto may_hold_locks = [&](const Actor& other) {
     return &other != &actors[connection] && !other.has_ended() && other.has_worked();
   };

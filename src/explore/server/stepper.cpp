@@ -136,6 +136,10 @@ void Stepper::begin_request(std::size_t connection, int sent) {
   if (sent != 1) throw_lost(connection);
   line.is_busy = line.is_running = true;
   line.is_cancelled = false;
+  note_progress(connection);
+}
+
+void Stepper::note_progress(std::size_t connection) {
   latest_ = connection;
   graph_[connection].clear();
   is_settled_ = false;
@@ -229,6 +233,7 @@ Stepper::Graph Stepper::ask_who_blocks() {
     for (std::size_t holder = 0; holder < lines_.size(); ++holder) {
       if (contains(holders, std::to_string(pid(holder)))) graph[waiter].push_back(holder);
     }
+    if (contains(holders, std::to_string(observer_.backend().pid))) graph[waiter] = {gate()};
   }
   return graph;
 }
@@ -240,7 +245,7 @@ std::vector<std::size_t> Stepper::cycle_through(std::size_t connection) const {
     const std::vector<std::size_t> path = paths.front();
     for (const std::size_t holder : graph_[path.back()]) {
       if (holder == connection) return path;
-      if (!contains(path, holder)) paths.emplace_back(path).push_back(holder);
+      if (holder != gate() && !contains(path, holder)) paths.emplace_back(path).push_back(holder);
     }
   }
   return {};
@@ -263,7 +268,8 @@ bool Stepper::handle_deadlock(Deadlocks deadlocks) {
 }
 
 std::optional<std::size_t> Stepper::blocker_of(std::size_t connection) const {
-  if (!waits(connection) || graph_[connection].empty()) return std::nullopt;
+  if (!waits(connection) || graph_[connection].empty() || is_at_gate(connection))
+    return std::nullopt;
   return graph_[connection].front();
 }
 

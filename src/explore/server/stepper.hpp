@@ -55,6 +55,12 @@ class Stepper {
   }
   /// As of the latest `settle`. A stranger's lock says nothing of isolation, and does not count.
   std::optional<std::size_t> blocker_of(std::size_t connection) const;
+  /// Likewise: whether it waits at the gate of an inner pause.
+  bool is_at_gate(std::size_t connection) const {
+    return waits(connection) && contains(graph_[connection], gate());
+  }
+  /// Tells it that the connection runs again, as after that gate was opened.
+  void note_progress(std::size_t connection);
   /// Of an answer that has yet to be taken.
   const Answer& peek(std::size_t connection) const { return lines_[connection].answer; }
   Answer take(std::size_t connection);
@@ -78,6 +84,8 @@ class Stepper {
   /// For each connection, those that it waits for.
   using Graph = std::vector<std::vector<std::size_t>>;
 
+  /// Stands in a graph for the observer, which holds the gate.
+  std::size_t gate() const { return lines_.size(); }
   bool waits(std::size_t connection) const { return lines_[connection].is_running; }
   [[noreturn]] void throw_lost(std::size_t connection) const;
   [[noreturn]] void throw_stuck(std::size_t connection) const;

@@ -55,8 +55,9 @@ void read_tables(db::Session& session, Catalog& catalog) {
   const db::Rows tables = session.query(fmt::format(R"(
       SELECT c.oid,
         concat(t.off, k.off, 'ALTER TABLE ' || forced || ' NO FORCE ROW LEVEL SECURITY;'),
-        concat(t.back, k.back, 'ALTER TABLE ' || forced || ' FORCE ROW LEVEL SECURITY;')
-      FROM pg_class c,
+        concat(t.back, k.back, 'ALTER TABLE ' || forced || ' FORCE ROW LEVEL SECURITY;'),
+        (SELECT relname FROM pg_class WHERE oid = root), root
+      FROM pg_class c, coalesce(pg_partition_root(c.oid), c.oid::regclass) AS root,
       LATERAL (SELECT CASE WHEN row_security_active(c.oid) THEN c.oid::regclass END) AS f (forced),
       LATERAL (
         SELECT string_agg(format('ALTER TABLE %s DROP CONSTRAINT %I;', c.oid::regclass, conname), ''),
@@ -83,19 +84,14 @@ void read_tables(db::Session& session, Catalog& catalog) {
     const db::Relation& relation = relations.at(tables.integer(i));
     WatchedTable& table = catalog.tables[static_cast<std::int64_t>(i)];
     table = {relation.name,     relation.bare_name, relation.row_type, {},
-             tables.text(i, 1), tables.text(i, 2)};
+             tables.text(i, 1), tables.text(i, 2),  tables.text(i, 3), tables.text(i, 4)};
     for (const db::Relation::Column& column : relation.columns)
       table.columns.push_back(column_of(column, relation, catalog));
   }
   for (const auto& [oid, relation] : relations) {
     if (relation.kind != 'r' && relation.kind != 'p') continue;
-    std::set<std::string>& neighbours = catalog.neighbours[relation.bare_name];
-    for (const auto& entry : relation.references) {
-      const std::string other = entry.second.table.bare();
-      if (other == relation.bare_name) continue;
-      neighbours.insert(other);
-      catalog.neighbours[other].insert(relation.bare_name);
-    }
+    std::set<std::string>& parents = catalog.parents[relation.bare_name];
+    for (const auto& entry : relation.references) parents.insert(entry.second.table.bare());
   }
 }
 
@@ -137,10 +133,17 @@ Catalog read_catalog(db::Session& session) {
                                            not_system);
   catalog.opaque = names_from(session, fmt::format(R"(
       SELECT proname FROM ({}) AS routines UNION SELECT relname FROM pg_class c
-      WHERE oid = ANY ({}) AND (relhasrules OR relrowsecurity
-        OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal)
+      WHERE oid = ANY ({}) AND (relhasrules OR relrowsecurity OR relhassubclass
         OR EXISTS (SELECT FROM pg_inherits WHERE inhrelid = c.oid)))",
                                                    routines, catalog.relations));
+  const std::string triggered =
+      "SELECT relname FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid WHERE NOT tgisinternal";
+  catalog.opaque_to_writes = names_from(session, triggered + R"(
+      UNION SELECT relname FROM pg_constraint JOIN pg_class c ON c.oid = confrelid
+      WHERE confupdtype IN ('c', 'n', 'd') OR confdeltype IN ('c', 'n', 'd'))");
+  catalog.deferring_tables = names_from(session, triggered + " AND tgdeferrable");
+  catalog.committing_routines =
+      names_from(session, callers_of("[[:<:]](commit|rollback)[[:>:]]", routines));
   catalog.volatile_functions = names_from(session, routines + " AND provolatile = 'v'");
   catalog.skipping_functions =
       names_from(session, callers_of("skip[[:space:]]+locked|pg_try_advisory", routines));

@@ -27,6 +27,9 @@ struct WatchedTable {
   /// they were.
   std::string triggers_off;
   std::string triggers_on;
+  /// The bare name of what it is a partition of, or else its own. Users know it by that.
+  std::string root;
+  std::string shown_name;  ///< the same as SQL
 };
 
 /// What exploring must know of the database.
@@ -39,12 +42,16 @@ struct Catalog {
   std::string relations;
 
   // These go by bare names, as do scripts.
-  std::map<std::string, std::set<std::string>> neighbours;  ///< of each table, by foreign keys
+  /// Each table, with those to which its foreign keys refer.
+  std::map<std::string, std::set<std::string>> parents;
   /// Views, functions and tables through which a statement may reach tables that it does not name.
   std::set<std::string> opaque;
-  std::set<std::string> volatile_functions;  ///< of the user's, which may write
-  std::set<std::string> skipping_functions;  ///< they pass over what others have locked
-  std::set<std::string> writing_functions;   ///< they have an INSERT, UPDATE, DELETE or MERGE
+  std::set<std::string> opaque_to_writes;     ///< tables with triggers or cascades
+  std::set<std::string> deferring_tables;     ///< with a trigger that may run at the commit
+  std::set<std::string> committing_routines;  ///< that may
+  std::set<std::string> volatile_functions;   ///< of the user's, which may write
+  std::set<std::string> skipping_functions;   ///< they pass over what others have locked
+  std::set<std::string> writing_functions;    ///< they have an INSERT, UPDATE, DELETE or MERGE
   /// Functions, and tables with triggers, that change what explore cannot put back. Each says what.
   std::map<std::string, std::string> obstacles;
   std::string known_words;  ///< see `db::known_words`

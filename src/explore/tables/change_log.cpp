@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "inner_pauses.hpp"
 #include "undo.hpp"
 
 namespace pgconc::explore {
@@ -17,7 +18,7 @@ constexpr const char* log_table = "pgconc_explore.changes";
 constexpr const char* schema_sql = R"(
     PREPARE pgconc_schema AS SELECT
       (SELECT sum(hashtext(concat(oid, relname, relnatts, CASE relkind WHEN 'm' THEN relfilenode END)))
-       FROM pg_class WHERE oid >= 16384 AND relpersistence <> 't'),
+       FROM pg_class WHERE oid >= 16384 AND relpersistence <> 't' AND relname !~ 'pgconc_fix'),
       (SELECT sum(xmin::text::bigint) FROM pg_trigger WHERE tgname = 'pgconc_note_write'))";
 /// A DELETE that puts such a table back would be refused.
 constexpr const char* lacking_identity_sql = R"(
@@ -45,10 +46,12 @@ constexpr const char* trigger_body = R"(
       END IF;
       RETURN NULL;
     END)";
-/// ALWAYS, or a script could silence them with session_replication_role.
+/// ALWAYS, or a script could silence them with session_replication_role. The condition is a stop,
+/// since the server tests it right after each row. A BEFORE trigger would take stronger row locks.
 constexpr const char* triggers_sql = R"(
     CREATE TRIGGER pgconc_note_write AFTER INSERT OR UPDATE OR DELETE ON {0} FOR EACH ROW
-      WHEN (pg_backend_pid() <> {2}) EXECUTE FUNCTION pg_temp.pgconc_note_write({1});
+      WHEN (pg_backend_pid() <> {2} AND NOT ({3}))
+      EXECUTE FUNCTION pg_temp.pgconc_note_write({1});
     CREATE TRIGGER pgconc_note_truncate AFTER TRUNCATE ON {0}
       EXECUTE FUNCTION pg_temp.pgconc_note_write({1});
     ALTER TABLE ONLY {0} ENABLE ALWAYS TRIGGER pgconc_note_write,
@@ -99,6 +102,21 @@ std::set<std::string> changed_columns(const WatchedTable& table, const TableChan
   return names;
 }
 
+Changes combined(Changes earlier, const Changes& later) {
+  for (const auto& [table, changes] : later) {
+    TableChanges& both = earlier[table];
+    if (changes.is_truncated) both = {};
+    for (const TableChanges::Version& gone : changes.removed) {
+      const auto added = std::find_if(both.added.begin(), both.added.end(),
+                                      [&](const auto& each) { return each.place == gone.place; });
+      if (added == both.added.end()) both.removed.push_back(gone);
+      if (added != both.added.end()) both.added.erase(added);
+    }
+    both.added.insert(both.added.end(), changes.added.begin(), changes.added.end());
+  }
+  return earlier;
+}
+
 void ChangeLog::configure(db::Session& session) {
   session.lift_timeouts();
   // Rows are found by their places. With scans turned off, costs look high enough to compile for.
@@ -124,8 +142,10 @@ ChangeLog::ChangeLog(db::Session& session, const Catalog& catalog)
       "{}",
       log_table, session_.query(lacking_identity_sql).text()));
   session_.query(fmt::format(trigger_function, db::quote(fmt::format(trigger_body, log_table))));
+  add_stops(session_);
   for (const auto& [number, table] : catalog.tables)
-    session_.query(fmt::format(triggers_sql, table.name, number, session_.backend().pid));
+    session_.query(
+        fmt::format(triggers_sql, table.name, number, session_.backend().pid, stop_here));
   session_.query(fmt::format(
       "PREPARE pgconc_take AS WITH gone AS (DELETE FROM {} RETURNING *) TABLE gone LIMIT {}; {}",
       log_table, most_writes + 1, schema_sql));

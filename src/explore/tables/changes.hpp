@@ -33,6 +33,9 @@ struct TableChanges {
 /// By the numbers of `Catalog::tables`.
 using Changes = std::map<std::int64_t, TableChanges>;
 
+/// What both have done, where `later` started from the rows that `earlier` left.
+Changes combined(Changes earlier, const Changes& later);
+
 /// The names of the columns that hold other values than before.
 std::set<std::string> changed_columns(const WatchedTable& table, const TableChanges& changes);
 

@@ -36,44 +36,32 @@ Sequences::Sequences(db::Session& session, const Catalog& catalog, std::size_t c
 }
 
 void Sequences::hand_out(Stepper& stepper) const {
-  for (const Sequence& sequence : sequences_) stepper.run(0, sequence.caching());
-  for (std::size_t connection = 0; connection < connections_; ++connection) {
-    for (const Sequence& sequence : sequences_)
-      stepper.run(connection, "SELECT " + sequence.taking_block(connection));
-  }
+  const auto run_all = [&](std::size_t connection, const auto& sql_for) {
+    std::string sql;
+    for (const Sequence& sequence : sequences_) sql += sql_for(sequence) + ";";
+    stepper.run(connection, sql);
+  };
+  run_all(0, [](const Sequence& sequence) { return sequence.caching(); });
+  for (std::size_t i = 0; i < connections_; ++i)
+    run_all(i, [i](const Sequence& sequence) { return "SELECT " + sequence.taking_block(i); });
 }
 
-bool Sequences::find_used(Stepper& stepper) {
-  bool found = false;
-  for (std::size_t connection = 0; connection < connections_; ++connection) {
-    Strings questions;
-    for (std::size_t i = 0; i < sequences_.size(); ++i) {
-      if (sequences_[i].is_used) continue;
-      questions.push_back(fmt::format("({}, currval({}) <> {})", i, db::quote(sequences_[i].name),
-                                      sequences_[i].start(connection)));
-    }
-    if (questions.empty()) break;
-    const db::Rows used = stepper.run(
-        connection,
-        fmt::format("SELECT i FROM (VALUES {}) AS s (i, moved) WHERE moved", join(questions, ",")));
-    for (std::size_t i = 0; i < used.rows.size(); ++i)
-      found = sequences_.at(used.integer(i)).is_used = true;
-  }
-  return found;
-}
-
-Strings Sequences::rewinding(std::size_t connection) const {
+Strings Sequences::rewinding(const std::set<std::string>& names,
+                             std::optional<std::size_t> connection) const {
   Strings calls;
   for (const Sequence& sequence : sequences_) {
-    if (sequence.is_used) calls.push_back(sequence.taking_block(connection));
+    if (names.count(sequence.name) == 0) continue;
+    calls.push_back(connection ? sequence.taking_block(*connection)
+                               : fmt::format("setval({}, {}, false)", db::quote(sequence.name),
+                                             sequence.first + sequence.increment));
   }
   return calls;
 }
 
-Strings Sequences::enlarging() const {
+Strings Sequences::enlarging(const std::set<std::string>& names) const {
   Strings statements;
   for (const Sequence& sequence : sequences_) {
-    if (sequence.is_used) statements.push_back(sequence.caching());
+    if (names.count(sequence.name) > 0) statements.push_back(sequence.caching());
   }
   return statements;
 }

@@ -15,14 +15,12 @@ class Sequences {
   /// own.
   void hand_out(Stepper& stepper) const;
 
-  /// Looks for sequences that scripts have drawn from, since only those are rewound. True if there
-  /// are new ones.
-  bool find_used(Stepper& stepper);
-
-  /// The calls with which a connection starts its blocks anew.
-  Strings rewinding(std::size_t connection) const;
+  /// The calls with which a connection starts its blocks of those sequences anew. With no
+  /// connection, it gets the next block when it first draws, so that ids follow that order.
+  Strings rewinding(const std::set<std::string>& names,
+                    std::optional<std::size_t> connection) const;
   /// The statements that `rewinding` relies on.
-  Strings enlarging() const;
+  Strings enlarging(const std::set<std::string>& names) const;
 
  private:
   struct Sequence {
@@ -30,7 +28,6 @@ class Sequences {
     std::int64_t first = 0;
     std::int64_t increment = 1;
     std::int64_t block = 1;
-    bool is_used = false;
 
     std::int64_t start(std::size_t connection) const {
       return first + static_cast<std::int64_t>(connection) * block * increment;

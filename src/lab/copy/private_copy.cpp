@@ -206,14 +206,17 @@ struct PrivateCopy::State {
     }
   }
 
-  void renew() {
-    databases->drop(Kind::clone);
-    databases->create(Kind::clone, clone_options);
-    db::Session session(clone, &stop);
-    check_arrival(session, databases->name(Kind::clone));
+  db::Target renew(std::size_t number = 0) {
+    const std::string database = databases->name(Kind::clone, number);
+    databases->drop(Kind::clone, number);
+    databases->create(Kind::clone, clone_options, number);
+    db::Target target = clone;
+    target.set("dbname", database);
+    db::Session session(target, &stop);
+    check_arrival(session, database);
     if (cluster == nullptr && original.empty()) isolate_database(session);
     use_encoding(session, settings_encoding);
-    const std::string alter = "ALTER DATABASE " + db::quote_name(databases->name(Kind::clone));
+    const std::string alter = "ALTER DATABASE " + db::quote_name(database);
     for (auto setting = settings.begin(); setting != settings.end();) {
       try {
         session.query(alter + " SET " + *setting);
@@ -226,6 +229,7 @@ struct PrivateCopy::State {
         setting = settings.erase(setting);
       }
     }
+    return target;
   }
 
   db::Target server;
@@ -268,6 +272,10 @@ void PrivateCopy::renew() {
   }
 }
 
+db::Target PrivateCopy::renew_other(std::size_t number) {
+  return state_->renew(number);
+}
+
 void PrivateCopy::keep_as_template(db::Session& clone) {
   DatabaseProperties properties = properties_of(clone);
   state_->settings = std::move(properties.settings);
@@ -278,6 +286,7 @@ void PrivateCopy::keep_as_template(db::Session& clone) {
 }
 
 void PrivateCopy::drop_template() {
+  state_->databases->drop_other_clones();
   state_->databases->drop(Kind::original);
 }
 

@@ -1,0 +1,225 @@
+#include "candidates.hpp"
+
+#include <fmt/core.h>
+
+#include "../search/causes.hpp"
+#include "pgconc/sql/rewrite.hpp"
+
+namespace pgconc::explore {
+namespace {
+
+/// A step that is one statement of a script, about some table.
+struct Line {
+  const Step* step;
+  std::size_t program;
+  std::size_t number;  ///< among the script's commands
+  const script::Command* command;
+  const sql::Facts* facts;
+
+  /// Empty if it names more than one.
+  std::string table() const {
+    return facts->tables.size() == 1 ? facts->tables[0].name.bare() : "";
+  }
+};
+
+std::vector<Line> lines_in(const Race& race, const Scripts& scripts) {
+  std::vector<Line> lines;
+  for (const Step& step : race.play.steps) {
+    if (step.statement == nullptr || step.statement->facts.size() != 1) continue;
+    const std::size_t number = race.trial.members[step.connection].program;
+    const Program& program = scripts.program(number);
+    const script::Command* const command = program.command_at(step.statement->location);
+    if (command == nullptr || step.statement->facts[0].tables.empty()) continue;
+    lines.push_back({&step, number,
+                     static_cast<std::size_t>(command - program.script().commands.data()), command,
+                     step.statement->facts.data()});
+  }
+  return lines;
+}
+
+const WatchedTable* table_named(const std::string& name, const Catalog& catalog) {
+  for (const auto& entry : catalog.tables) {
+    if (entry.second.root == name) return &entry.second;
+  }
+  return nullptr;
+}
+
+/// In quotes only if its letters need them. The server refuses a fix with a reserved word.
+std::string as_sql(const std::string& name) {
+  const bool is_plain = std::all_of(name.begin(), name.end(), [](unsigned char c) {
+    return std::islower(c) != 0 || std::isdigit(c) != 0 || c == '_';
+  });
+  return is_plain ? name : db::quote_name(name);
+}
+
+/// The column that each variable of a \gset holds. Nothing if the script uses one elsewhere than in
+/// `update`, or if one is no plain column.
+std::optional<std::map<std::string, std::string>> columns_passed(const Line& read,
+                                                                 const Line& update,
+                                                                 const Scripts& scripts) {
+  const Program& program = scripts.program(read.program);
+  const WatchedTable* const table = table_named(read.table(), scripts.catalog);
+  if (table == nullptr) return std::nullopt;
+  Strings named;
+  for (const WatchedTable::Column& column : table->columns) {
+    if (read.facts->names_before_from.count(column.name) > 0 || read.facts->selects_all)
+      named.push_back(column.name);
+  }
+  std::map<std::string, std::string> columns;
+  for (const db::Rows::Column& result : read.step->rows.columns) {
+    const std::string variable = read.command->sql.prefix + result.name;
+    const auto uses_in = [&](const std::vector<script::Reference>& references) {
+      return std::count_if(references.begin(), references.end(), [&](const auto& reference) {
+        return reference.slot == program.task->symbols.find(variable);
+      });
+    };
+    const auto uses = uses_in(update.command->sql.references);
+    if (uses != uses_in(program.script().reads)) return std::nullopt;
+    if (uses == 0) continue;
+    if (named.size() != 1 && !contains(named, result.name)) return std::nullopt;
+    columns[variable] = as_sql(named.size() == 1 ? named[0] : result.name);
+  }
+  return columns;
+}
+
+/// A statement that locks the rows of those lines, which are about one table, in its key's order.
+std::string locking(const std::vector<const Line*>& lines, const Scripts& scripts) {
+  const WatchedTable* const table = table_named(lines[0]->table(), scripts.catalog);
+  Strings conditions;
+  for (const Line* line : lines) {
+    const std::string text =
+        line->command->sql.as_written(scripts.program(line->program).task->symbols);
+    conditions.push_back(replace_all(sql::where_condition(text), "\n", " "));
+  }
+  if (table == nullptr || contains(conditions, "")) return {};
+  Strings key;
+  for (const WatchedTable::Column& column : table->columns) {
+    if (column.is_key) key.push_back(as_sql(column.name));
+  }
+  const std::string& alias = lines[0]->facts->tables[0].alias;
+  return fmt::format("SELECT FROM {}{} WHERE {}{} FOR UPDATE;", table->shown_name,
+                     alias.empty() ? "" : " " + as_sql(alias),
+                     lines.size() == 1 ? conditions[0] : "(" + join(conditions, ") OR (") + ")",
+                     key.empty() ? "" : " ORDER BY " + join(key, ", "));
+}
+
+/// Those of a table's columns that the departing reads name, and that its new rows agree in.
+Strings columns_looked_up(const Race& race, const WatchedTable& table,
+                          const std::vector<TableChanges::Version>& added) {
+  Strings columns;
+  for (const Race::Departure& departure : race.departures) {
+    const std::optional<std::size_t> index = departure.difference.step;
+    // Where only the tables differ, the read is within the statement that wrote.
+    for (const Step& step : race.play.steps) {
+      if (step.statement == nullptr || (index && &step != &race.play.steps[*index])) continue;
+      for (const sql::Facts& read : step.statement->facts) {
+        if (!read.has_query || !read.mentions(table.root)) continue;
+        // No index forbids rows whose ranges overlap.
+        for (const sql::Predicate& predicate : read.predicates) {
+          if (!predicate.sign.empty() && predicate.sign != "=") return {};
+        }
+        for (std::size_t i = 0; i < table.columns.size(); ++i) {
+          if (read.mentions(table.columns[i].name) && added[0].values[i] &&
+              added[0].values[i] == added[1].values[i])
+            add_once(columns, as_sql(table.columns[i].name));
+        }
+      }
+    }
+  }
+  return columns;
+}
+
+}  // namespace
+
+std::vector<Edits> row_locks_for(const Race& race, const Edits& base, const Scripts& scripts) {
+  const bool loses_update = race.causes.front().kind == Cause::Kind::lost_update;
+  Tables at_fault = loses_update ? Tables() : tables_at_fault(race, scripts);
+  for (const Cause& cause : race.causes) at_fault.insert(cause.tables.begin(), cause.tables.end());
+  std::vector<Edits> candidates;
+  std::vector<Edits> elsewhere;
+  std::map<std::size_t, Edits> by_script;
+  Edits all = base;
+  for (const Line& line : lines_in(race, scripts)) {
+    if (!line.step->is_kept || line.facts->command != "select" ||
+        line.facts->row_lock != sql::RowLock::none)
+      continue;
+    const auto locked = [&](Edits edits) {
+      edits[line.program].locked.insert(line.number);
+      return edits;
+    };
+    if (common_to(scripts.footprint_of(race.trial, *line.step).reads, at_fault).empty()) {
+      if (!loses_update) add_once(elsewhere, locked(base));
+      continue;
+    }
+    add_once(candidates, locked(base));
+    Edits& own = by_script.emplace(line.program, base).first->second;
+    own = locked(own);
+    all = locked(all);
+  }
+  for (const auto& entry : by_script) add_once(candidates, entry.second);
+  if (all != base) add_once(candidates, all);
+  candidates.insert(candidates.end(), elsewhere.begin(), elsewhere.end());
+  return candidates;
+}
+
+std::vector<Edits> atomic_updates_for(const Race& race, const Edits& base, const Scripts& scripts) {
+  const std::vector<Line> lines = lines_in(race, scripts);
+  Edits edits = base;
+  for (const Line& read : lines) {
+    if (read.facts->command != "select" || read.command->sql.capture == script::Sql::Capture::none)
+      continue;
+    for (const Line& update : lines) {
+      if (update.step->connection != read.step->connection || update.facts->command != "update" ||
+          update.table() != read.table())
+        continue;
+      const auto columns = columns_passed(read, update, scripts);
+      if (!columns || columns->empty()) continue;
+      edits[read.program].removed.insert(read.number);
+      edits[read.program].inlined[update.number].insert(columns->begin(), columns->end());
+    }
+  }
+  return edits == base ? std::vector<Edits>() : std::vector{edits};
+}
+
+std::vector<Edits> unique_indexes_for(const Race& race, const Edits& base, const Scripts& scripts) {
+  std::vector<Edits> candidates;
+  for (const auto& [number, changes] : race.play.changes) {
+    const WatchedTable& table = scripts.catalog.tables.at(number);
+    if (changes.added.size() != 2 || !changes.removed.empty()) continue;
+    const Strings columns = columns_looked_up(race, table, changes.added);
+    if (columns.empty()) continue;
+    // A database gets one such index at a time.
+    const UniqueKey index{table.shown_name, join(columns, ", ")};
+    if (!base.empty() && base.begin()->second.index.key() != index.key()) continue;
+    Edits& edits = candidates.emplace_back(base);
+    for (const Member& member : race.trial.members) edits[member.program].index = index;
+  }
+  return candidates;
+}
+
+std::vector<Edits> lock_orders_for(const Race& race, const Edits& base, const Scripts& scripts) {
+  const std::vector<Line> lines = lines_in(race, scripts);
+  const Tables& tables = race.causes.front().tables;
+  std::vector<Edits> candidates;
+  Edits all = base;
+  for (const Line& wait : lines) {
+    if (!contains(race.play.deadlock, wait.step - race.play.steps.data())) continue;
+    const auto held = std::find_if(lines.begin(), lines.end(), [&](const Line& line) {
+      const Footprint& footprint = scripts.footprint_of(race.trial, *line.step);
+      return line.step->connection == wait.step->connection && footprint.is_writer() &&
+             !common_to(footprint.all(), tables).empty();
+    });
+    if (held == lines.end()) continue;
+    std::vector<const Line*> rows = {&wait};
+    if (&*held != &wait && held->table() == wait.table()) rows.insert(rows.begin(), &*held);
+    const std::string statement = locking(rows, scripts);
+    if (statement.empty()) continue;
+    Edits own = base;
+    own[wait.program].preceded[held->number] = all[wait.program].preceded[held->number] = statement;
+    add_once(candidates, own);
+  }
+  if (all != base) add_once(candidates, all);
+  return candidates;
+}
+
+}  // namespace pgconc::explore

@@ -1,0 +1,202 @@
+#include "findings.hpp"
+
+#include <fmt/core.h>
+
+#include "../search/causes.hpp"
+#include "../server/shown_values.hpp"
+#include "describer.hpp"
+#include "pgconc/base/list.hpp"
+
+namespace pgconc::explore {
+namespace {
+
+constexpr std::size_t most_examples = 3;  // of one finding at one level
+constexpr std::size_t longest_error = 120;
+
+/// A stale read that elsewhere leaves wrong data is the same fault.
+bool is_part_of(const Trouble& stale, const Trouble& worse) {
+  return stale.cause.kind == Cause::Kind::stale_read && worse.cause.is_wrong_data() &&
+         !common_to(stale.cause.tables, worse.cause.tables).empty() &&
+         std::all_of(stale.programs.begin(), stale.programs.end(),
+                     [&](std::size_t program) { return contains(worse.programs, program); }) &&
+         std::all_of(stale.races.begin(), stale.races.end(),
+                     [&](const auto& level) { return worse.races.count(level.first) > 0; });
+}
+
+std::string id_of(const Cause& cause) {
+  std::uint64_t hash = 0;
+  for (const unsigned char byte : cause.key) hash = Random::derive(hash, byte);
+  return fmt::format("{:08x}", hash >> 32U);
+}
+
+Strings shown_names(const Tables& tables, const Catalog& catalog) {
+  Strings names;
+  for (const std::string& name : tables) {
+    const auto table = std::find_if(catalog.tables.begin(), catalog.tables.end(),
+                                    [&](const auto& entry) { return entry.second.root == name; });
+    const bool has_schema =
+        table != catalog.tables.end() && contains(table->second.shown_name, '.');
+    names.push_back(has_schema ? table->second.shown_name : name);
+  }
+  return names;
+}
+
+/// Of those that take part, but for `except`.
+Strings names_in(const Race& race, const Mix& mix, std::size_t except = SIZE_MAX) {
+  Strings names;
+  for (std::size_t i = 0; i < race.trial.size(); ++i) {
+    if (i != except) add_once(names, mix.operation(race.trial, i).name);
+  }
+  return names;
+}
+
+std::string error_sentence(const Race& race, const Scripts& scripts) {
+  const Step& step = race.play.steps[race.step];
+  const std::string& name = scripts.operation(race.trial, step.connection).name;
+  const Strings others = names_in(race, scripts, step.connection);
+  return fmt::format("{} can fail {} {}: {}.", name,
+                     race.play.schedule.moves.empty() ? "after" : "beside",
+                     others == Strings{name} ? "another run of itself" : in_a_list(others),
+                     one_line(shown_error(step, scripts), longest_error));
+}
+
+std::string sentence_of(const Cause& cause, const Race& race, const Scripts& scripts) {
+  constexpr const char* counts[] = {"Two", "Three", "Four"};
+  const Strings names = names_in(race, scripts);
+  const std::string who =
+      names.size() > 1 ? in_a_list(names)
+                       : fmt::format("{} runs of {}", counts[race.trial.size() - 2], names[0]);
+  const std::string tables = in_a_list(shown_names(cause.tables, scripts.catalog));
+  const std::string column =
+      cause.detail.empty() || cause.tables.size() > 1 ? tables : tables + "." + cause.detail;
+  const Tables misread = tables_at_fault(race, scripts);
+  const std::string after =
+      common_to(misread, cause.tables) == misread
+          ? ""
+          : ", after a stale read of " + in_a_list(shown_names(misread, scripts.catalog));
+  switch (cause.kind) {
+    case Cause::Kind::lost_update:
+      return fmt::format("{} can lose an update to {}.", who, column);
+    case Cause::Kind::extra_rows:
+      return fmt::format("{} can leave more rows in {} than they would one after the other{}.", who,
+                         tables, after);
+    case Cause::Kind::granted_twice:
+      return fmt::format("{} can all go ahead, where a read of {} should stop one.", who, tables);
+    case Cause::Kind::wrong_rows:
+      return fmt::format("{} can leave wrong values in {}{}.", who, column, after);
+    case Cause::Kind::failed_check:
+      return fmt::format("{} can make a check fail: {}.", who, cause.detail);
+    case Cause::Kind::deadlock:
+      return fmt::format("{} can deadlock{}.", who, tables.empty() ? "" : " on " + tables);
+    case Cause::Kind::error:
+      return error_sentence(race, scripts);
+    case Cause::Kind::stale_read:
+      break;
+  }
+  return fmt::format("{} can read {} as no serial order shows it.", who, tables);
+}
+
+/// Of the first statement that does harm to those tables, or else that reads them.
+std::optional<std::string> source_of(const Cause& cause, const Race& race, const Scripts& scripts) {
+  for (const auto use : {&Footprint::writes, &Footprint::reads}) {
+    if (use == &Footprint::writes && cause.kind == Cause::Kind::stale_read) continue;
+    for (const Step& step : race.play.steps) {
+      if (common_to(scripts.footprint_of(race.trial, step).*use, cause.tables).empty()) continue;
+      const Program& program = scripts.program(race.trial.members[step.connection].program);
+      if (auto source = program.source_of(step.statement->location.line)) return source;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::size_t> level_without(const Trouble& trouble,
+                                         const std::vector<Assignment>& levels,
+                                         const Search& search) {
+  const auto& [highest, races] = *trouble.races.rbegin();
+  for (std::size_t level = highest + 1; level < levels.size(); ++level) {
+    const auto was_played = [&](const Race* race) {
+      Members group = race->trial.members;
+      for (Member& member : group) {
+        for (const Member& other : levels[level]) {
+          if (other.program == member.program) member = other;
+        }
+      }
+      return search.has_played(group);
+    };
+    if (std::all_of(races.begin(), races.end(), was_played)) return level;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Trouble> troubles_in(const std::vector<Assignment>& levels, const Search& search) {
+  std::map<std::string, Trouble> by_key;
+  for (std::size_t level = 0; level < levels.size(); ++level) {
+    std::vector<const Race*> races = search.races_of(levels[level]);
+    std::stable_sort(races.begin(), races.end(), [](const Race* a, const Race* b) {
+      return std::pair(a->trial.size(), a->causes[0].kind) <
+             std::pair(b->trial.size(), b->causes[0].kind);
+    });
+    for (const Race* race : races) {
+      for (const Cause& cause : race->causes) {
+        Trouble& trouble = by_key.emplace(cause.key, Trouble{cause}).first->second;
+        std::vector<const Race*>& own = trouble.races[level];
+        own.push_back(race);
+        if (race->trial.size() > own.front()->trial.size()) continue;
+        for (const Member& member : race->trial.members) add_once(trouble.programs, member.program);
+      }
+    }
+  }
+  std::vector<Trouble> troubles;
+  for (const auto& entry : by_key) {
+    if (std::none_of(by_key.begin(), by_key.end(),
+                     [&](const auto& other) { return is_part_of(entry.second, other.second); }))
+      troubles.push_back(entry.second);
+  }
+  const auto rank = [](const Trouble& trouble) {
+    const Cause::Kind kind = trouble.cause.kind;
+    // A race of one operation with itself is the likeliest to happen.
+    const Race& race = *trouble.races.begin()->second.front();
+    const Members& members = race.trial.members;
+    return std::tuple(std::max(kind, Cause::Kind::failed_check), members.size(),
+                      members[0].program != members[1].program, kind);
+  };
+  std::stable_sort(troubles.begin(), troubles.end(),
+                   [&](const Trouble& a, const Trouble& b) { return rank(a) < rank(b); });
+  return troubles;
+}
+
+results::RaceFinding& add_finding(const Trouble& trouble, const std::vector<Assignment>& levels,
+                                  const Scripts& scripts, const Search& search,
+                                  std::map<std::pair<std::size_t, const Race*>, std::size_t>& shown,
+                                  results::Exploration& exploration) {
+  const Cause& cause = trouble.cause;
+  const Race& first = *trouble.races.begin()->second.front();
+  results::RaceFinding& finding = exploration.findings.emplace_back(
+      results::RaceFinding{id_of(cause), cause.harm(), sentence_of(cause, first, scripts)});
+  for (const std::size_t program : trouble.programs)
+    finding.scripts.push_back(scripts.operation(program).name);
+  finding.tables = shown_names(cause.tables, scripts.catalog);
+  finding.source = source_of(cause, first, scripts);
+  if (const std::optional<std::size_t> level = level_without(trouble, levels, search))
+    finding.gone_at = exploration.levels[*level].isolation;
+  finding.may_not_repeat = true;
+  for (const auto& [number, races] : trouble.races) {
+    results::ExploredLevel& level = exploration.levels[number];
+    finding.levels.push_back(level.isolation);
+    auto& examples = first.kind == Race::Kind::anomaly    ? level.counter_examples
+                     : first.kind == Race::Kind::deadlock ? level.deadlocks
+                                                          : level.errors;
+    for (std::size_t i = 0; i < races.size(); ++i) {
+      finding.may_not_repeat &= races[i]->play.schedule.head_start.has_value();
+      if (i >= most_examples || races[i]->trial.size() > races[0]->trial.size()) continue;
+      const auto [place, is_new] = shown.emplace(std::pair(number, races[i]), examples.size());
+      if (is_new) examples.push_back(described(*races[i], scripts));
+      examples[place->second].findings.push_back(finding.id);
+    }
+  }
+  return finding;
+}
+
+}  // namespace pgconc::explore

@@ -1,0 +1,130 @@
+#include "group_search.hpp"
+
+#include "schedules.hpp"
+#include "shrink.hpp"
+
+namespace pgconc::explore {
+namespace {
+
+using Way = Pass::Way;
+
+constexpr std::size_t some_orders_of_pair = 80;
+constexpr std::size_t some_orders_of_more = 40;
+constexpr std::size_t many_orders = 1000;
+
+/// True if it has played all the splits, whether or not that was asked for.
+bool play_trial(Trial& trial, const Pass& pass, Judge& judge, std::uint64_t seed,
+                const PlaySchedule& play) {
+  switch (pass.way) {
+    case Way::likeliest:
+      return play_splits(trial, judge, Pauses::likeliest, play);
+    case Way::splits:
+      if (pass.who != Pass::Who::migration)
+        return play_splits(trial, judge, Pauses::contested, play);
+      // The script that runs after the whole migration.
+      return play({{},
+                   trial.members[0].program == judge.mix.migration ? Order{0, 1} : Order{1, 0}}) &&
+             play_splits(trial, judge, Pauses::all, play);
+    case Way::checked:
+      trial.purpose = Trial::Purpose::check;
+      play_splits(trial, judge, Pauses::all, play);
+      break;
+    case Way::inside:
+      play_inner_splits(trial, judge, play);
+      break;
+    case Way::free:
+      play_freely(trial, judge, play);
+      break;
+    case Way::some_orders:
+      play_interleavings(trial, judge, 0,
+                         trial.size() == 2 ? some_orders_of_pair : some_orders_of_more, seed, play);
+      break;
+    case Way::many_orders:
+      play_interleavings(trial, judge, some_orders_of_pair, many_orders, seed, play);
+      break;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool GroupProgress::has_had(Way way, std::size_t trial) const {
+  return ((trials[static_cast<std::size_t>(way)] >> trial) & 1U) != 0;
+}
+
+void GroupProgress::note(Way way, std::size_t trial) {
+  trials[static_cast<std::size_t>(way)] |= std::uint64_t{1} << trial;
+}
+
+void GroupSearch::examine(const Members& group, std::size_t number, const Collisions& collisions,
+                          std::uint64_t seed) {
+  const Pass& pass = passes[number];
+  // A part of it that leaves wrong data would do so again and again.
+  const bool skips_own = number >= passes_after_wrong_data || pass.way == Way::checked;
+  const auto is_over = [&] {
+    const std::size_t size = group.size() + (skips_own ? 1 : 0);
+    return has_objection_ || earlier_.races.has_wrong_data(group, size) ||
+           own_.races.has_wrong_data(group, size);
+  };
+  if (is_over()) return;
+  const auto before = earlier_.groups.find(group);
+  GroupProgress& progress = own_.groups[group];
+  if (before != earlier_.groups.end()) progress = before->second;
+  std::vector<Trial> trials = collisions.trials(group, pass.trials);
+  for (std::size_t i = pass.first_trial; i < trials.size(); ++i) {
+    if (progress.has_had(pass.way, i)) continue;
+    const auto play_one = [&](const Schedule& schedule) -> std::optional<Play> {
+      Play played = play(trials[i], schedule);
+      ++progress.schedules;
+      progress.aborts +=
+          std::any_of(played.endings.begin(), played.endings.end(),
+                      [](const Ending& ending) { return ending.kind == Ending::Kind::aborted; });
+      return is_over() ? std::nullopt : std::optional(std::move(played));
+    };
+    const bool has_split = play_trial(trials[i], pass, judge_,
+                                      Random::derive(Random::derive(seed, number), i), play_one);
+    if (is_over()) return;
+    progress.note(pass.way, i);
+    for (const Way way : {Way::likeliest, Way::splits}) {
+      if (has_split) progress.note(way, i);
+    }
+  }
+}
+
+Play GroupSearch::play(const Trial& trial, const Schedule& schedule) {
+  Play played = judge_.play(trial, schedule);
+  for (const Race& suspect : judge_.suspect(trial, played)) follow_up(suspect);
+  return played;
+}
+
+void GroupSearch::play_all_splits(const Trial& trial) {
+  play_splits(trial, judge_, Pauses::all, [&](const Schedule& schedule) {
+    return has_objection_ ? std::nullopt : std::optional(play(trial, schedule));
+  });
+}
+
+void GroupSearch::follow_up(const Race& suspect) {
+  const auto is_known = [&](const Race& race) {
+    return earlier_.races.knows(race) || own_.races.knows(race);
+  };
+  if (is_known(suspect)) return;
+  std::optional<Race> confirmed = judge_.confirm(suspect);
+  if (!confirmed || is_known(*confirmed)) return;
+  const Order& moves = suspect.play.schedule.moves;
+  const bool is_least =
+      suspect.trial.size() == 2 &&
+      (suspect.play.schedule.head_start ||
+       std::adjacent_find(moves.begin(), moves.end(), std::not_equal_to()) == moves.end());
+  try {
+    if (!is_least) confirmed = shrunk(*confirmed, judge_);
+  } catch (const std::exception&) {
+    // It is true as it is, whatever has ended the search.
+    own_.races.add(std::move(*confirmed));
+    throw;
+  }
+  has_objection_ = has_objection_ || (objection_ && objection_(*confirmed));
+  own_.races.add(std::move(*confirmed));
+  own_.races.mark_as_known(suspect);
+}
+
+}  // namespace pgconc::explore

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <iterator>
+
+namespace pgconc::explore {
+
+/// One round of a search over all groups of a kind.
+struct Pass {
+  /// See schedules.hpp.
+  enum class Way : std::uint8_t {
+    likeliest,  ///< the splits at a few pauses
+    splits,
+    inside,
+    checked,  ///< splits, with the user's checks
+    free,
+    some_orders,
+    many_orders,
+  };
+  static constexpr std::size_t way_count = 7;
+
+  enum class Who : std::uint8_t {
+    all,
+    twins,  ///< a writer with itself
+    writers,
+    migration,  ///< with each of the others
+  };
+
+  Way way;
+  std::size_t transactions;
+  std::size_t first_trial;
+  std::size_t trials;  ///< up to this one, and at most 64
+  Who who = Who::all;
+
+  /// It gives a large application quick findings, and proves nothing that a later pass does not.
+  bool is_early() const { return way == Way::likeliest; }
+  /// Such a pass plays the higher levels only where the lowest shows something.
+  bool puts_lowest_first() const { return is_early() && who != Who::all; }
+};
+
+/// Every pair of writers has its turn before any has a second.
+inline constexpr Pass passes[] = {
+    {Pass::Way::likeliest, 2, 0, 1, Pass::Who::twins},
+    {Pass::Way::likeliest, 2, 0, 1, Pass::Who::writers},
+    {Pass::Way::likeliest, 2, 1, 4, Pass::Who::twins},
+    {Pass::Way::splits, 2, 0, 1, Pass::Who::migration},
+    {Pass::Way::likeliest, 2, 0, 1},
+    {Pass::Way::splits, 2, 0, 1},
+    {Pass::Way::splits, 2, 1, 6},
+    {Pass::Way::inside, 2, 0, 4},
+    {Pass::Way::splits, 3, 0, 1},
+    {Pass::Way::checked, 2, 0, 4},
+    {Pass::Way::checked, 3, 0, 1},
+    {Pass::Way::splits, 4, 0, 1},
+    {Pass::Way::splits, 2, 6, 24},
+    {Pass::Way::free, 2, 0, 2},
+    {Pass::Way::splits, 3, 1, 4},
+    {Pass::Way::some_orders, 2, 0, 4},
+    {Pass::Way::splits, 2, 1, 4, Pass::Who::migration},
+    {Pass::Way::inside, 2, 4, 16},
+    {Pass::Way::checked, 2, 4, 24},
+    {Pass::Way::checked, 3, 1, 4},
+    {Pass::Way::splits, 3, 4, 10},
+    {Pass::Way::splits, 4, 1, 3},
+    {Pass::Way::splits, 2, 24, 64},
+    {Pass::Way::some_orders, 2, 4, 16},
+    {Pass::Way::some_orders, 3, 0, 3},
+    {Pass::Way::checked, 4, 0, 1},
+    {Pass::Way::splits, 4, 3, 6},
+    {Pass::Way::some_orders, 4, 0, 2},
+    {Pass::Way::many_orders, 2, 0, 8},
+};
+inline constexpr std::size_t pass_count = std::size(passes);
+
+/// How many of the passes it takes to play each pair of writers, the migration, the splits of each
+/// pair, each pair with several inputs and inner pauses, the checks, and groups of four.
+inline constexpr std::size_t passes_for_writers = 2;
+inline constexpr std::size_t passes_for_migration = 4;
+inline constexpr std::size_t passes_for_splits = 6;
+inline constexpr std::size_t passes_for_pairs = 8;
+inline constexpr std::size_t passes_for_checks = 11;
+inline constexpr std::size_t passes_for_fours = 12;
+/// With wrong data known, only these are worth their time, for other trouble of that group.
+inline constexpr std::size_t passes_after_wrong_data = 13;
+
+}  // namespace pgconc::explore

@@ -1,0 +1,106 @@
+#include "pauses.hpp"
+
+#include "causes.hpp"
+
+namespace pgconc::explore {
+namespace {
+
+std::vector<const Step*> steps_of(const Play& play, std::size_t connection) {
+  std::vector<const Step*> steps;
+  for (const Step& step : play.steps) {
+    if (step.connection == connection) steps.push_back(&step);
+  }
+  return steps;
+}
+
+/// What one move has to do with the rivals.
+struct Contact {
+  bool conflicts = false;
+  bool writes = false;
+  bool takes_snapshot = false;
+};
+
+std::vector<Contact> contacts_of(const Trial& trial, std::size_t connection, const Play& serial,
+                                 const Footprint& rivals, const Mix& mix) {
+  std::vector<Contact> moves(serial.endings[connection].moves);
+  bool has_written = false;  // in the open transaction
+  bool has_snapshot = false;
+  for (std::size_t i = 0; i < serial.steps.size() && serial.steps[i].connection == connection;
+       ++i) {
+    const Step& step = serial.steps[i];
+    Contact& move = moves[move_of(serial, i)];
+    const Footprint& own = mix.footprint_of(trial, step);
+    const bool conflicts = own.conflicts_with(rivals);
+    const bool is_pgconcs = step.statement == nullptr && step.sql != "BEGIN";
+    move.conflicts |= conflicts || (has_written && (is_pgconcs || step.ends_transaction()));
+    move.writes |= conflicts && own.is_writer();
+    has_written = (has_written || move.writes) && !step.ends_transaction();
+    const bool works = step.statement != nullptr && !step.statement->only_prepares;
+    move.takes_snapshot |= works && !has_snapshot;
+    has_snapshot = (has_snapshot || works) && !step.ends_transaction();
+  }
+  return moves;
+}
+
+}  // namespace
+
+std::size_t move_of(const Play& serial, std::size_t step) {
+  const Order& firsts = serial.first_steps;
+  return std::upper_bound(firsts.begin(), firsts.end(), step) - firsts.begin() - 1;
+}
+
+std::optional<Tables> contested_tables(const Trial& pair, Judge& judge) {
+  const Mix& mix = judge.mix;
+  const std::shared_ptr<const Play> forth = judge.serial(pair, {0, 1});
+  const std::shared_ptr<const Play> back = judge.serial(pair, {1, 0});
+  const Noise& noise = judge.noise_of(pair);
+  Tables tables = tables_with_shared_rows(*forth, mix.catalog);
+  for (const OutcomeDifference& difference : table_differences(*forth, *back, noise))
+    tables.insert(mix.catalog.tables.at(difference.table.value_or(0)).root);
+  for (std::size_t connection = 0; connection < pair.size(); ++connection) {
+    const Footprint& whole = mix.operation(pair, connection).footprint;
+    const std::vector<const Step*> some = steps_of(*forth, connection);
+    const std::vector<const Step*> others = steps_of(*back, connection);
+    if (whole.is_unknown || some.size() != others.size()) return std::nullopt;
+    // Between two of its commits, others see rows that no serial order shows.
+    const Tables& unseen = forth->endings[connection].transactions > 1 ? whole.writes : whole.locks;
+    tables.insert(unseen.begin(), unseen.end());
+    for (std::size_t i = 0; i < some.size(); ++i) {
+      const Step& step = *some[i];
+      if (step.number != others[i]->number || step.sqlstate != others[i]->sqlstate)
+        return std::nullopt;
+      const Footprint& own = mix.footprint_of(pair, step);
+      if (own.is_opaque || step.tags != others[i]->tags ||
+          !has_same_result(pair.members[connection].program, step, *others[i], noise))
+        tables.merge(own.all());
+    }
+  }
+  return tables;
+}
+
+Order pauses_of(const Trial& trial, std::size_t connection, const Play& serial,
+                const Footprint& rivals, const Mix& mix) {
+  const std::vector<Contact> moves = contacts_of(trial, connection, serial, rivals, mix);
+  const bool keeps_snapshot =
+      trial.members[connection].level > 0 || !mix.operation(trial, connection).named_level.empty();
+  const auto last = std::find_if(moves.rbegin(), moves.rend(),
+                                 [](const Contact& move) { return move.conflicts; });
+  Order pauses;
+  for (std::size_t i = 0; i + 1 < static_cast<std::size_t>(moves.rend() - last); ++i) {
+    if (moves[i].conflicts || (keeps_snapshot && moves[i].takes_snapshot)) pauses.push_back(i + 1);
+  }
+  if (pauses.empty()) return pauses;
+  // Before the first write all that it has read can go stale. After it, it holds a lock that the
+  // other may need. Before the last move it holds all, and the other sees none of its work.
+  const auto write = std::find_if(pauses.begin(), pauses.end(),
+                                  [&](std::size_t count) { return moves[count - 1].writes; });
+  const bool only_reads =
+      std::none_of(moves.begin(), moves.end(), [](const Contact& move) { return move.writes; });
+  Order ranked = {only_reads || write == pauses.begin() ? pauses.front() : *(write - 1)};
+  if (write != pauses.end()) add_once(ranked, *write);
+  add_once(ranked, pauses.back());
+  for (const std::size_t pause : pauses) add_once(ranked, pause);
+  return ranked;
+}
+
+}  // namespace pgconc::explore

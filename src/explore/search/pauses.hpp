@@ -1,0 +1,25 @@
+#pragma once
+
+#include "judge.hpp"
+
+/// Where a pause can make a difference.
+namespace pgconc::explore {
+
+/// The tables on which two transactions meet with these inputs, as their serial orders show: a
+/// result or a row differs, or both write one row. Tables also count whose use those orders could
+/// hide. Nothing if any table may matter.
+std::optional<Tables> contested_tables(const Trial& pair, Judge& judge);
+
+/// The numbers of moves after which to pause a connection, the likeliest to show a race first. A
+/// pause after a move that has no conflict with `rivals` shows no more than the one before it.
+/// In `serial`, that connection runs first.
+Order pauses_of(const Trial& trial, std::size_t connection, const Play& serial,
+                const Footprint& rivals, const Mix& mix);
+
+/// How many of those are the likeliest.
+inline constexpr std::size_t likeliest_pauses = 3;
+
+/// The move, counted from 0, in which a step of a serial order was sent.
+std::size_t move_of(const Play& serial, std::size_t step);
+
+}  // namespace pgconc::explore

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "../play/player.hpp"
+#include "outcome.hpp"
+
+namespace pgconc::explore {
+
+/// What is wrong in a race, apart from the scripts and the inputs that show it.
+struct Cause {
+  /// The most harmful first.
+  enum class Kind : std::uint8_t {
+    lost_update,
+    extra_rows,
+    granted_twice,
+    wrong_rows,
+    failed_check,
+    deadlock,
+    error,
+    stale_read,
+  };
+
+  bool is_wrong_data() const { return kind < Kind::deadlock; }
+  /// As the results file has it.
+  std::string harm() const;
+
+  Kind kind = Kind::wrong_rows;
+  Tables tables;       ///< where the harm shows
+  std::string detail;  ///< a column, a SQLSTATE or a check; it may be empty
+  std::string key;     ///< the same wherever this cause shows
+};
+
+/// Something that a schedule shows, and no serial order does.
+struct Race {
+  enum class Kind : std::uint8_t { anomaly, error, deadlock };
+
+  /// How the play differs from one serial order.
+  struct Departure {
+    Order order;
+    std::shared_ptr<const Play> reference;
+    OutcomeDifference difference;
+  };
+
+  bool has_cause(const std::string& key) const {
+    return std::any_of(causes.begin(), causes.end(),
+                       [&](const Cause& cause) { return cause.key == key; });
+  }
+
+  Kind kind = Kind::anomaly;
+  Trial trial;
+  Play play;
+  std::vector<Departure> departures;  ///< of an anomaly; none if only a check shows it
+  std::size_t step = 0;               ///< of an error
+  std::vector<Cause> causes;          ///< at least one; several only if they are lost updates
+};
+
+}  // namespace pgconc::explore

@@ -20,57 +20,50 @@ struct Access {
 };
 using Accesses = std::vector<Access>;
 
-class ModelPlayer final : public Player {
- public:
-  explicit ModelPlayer(std::vector<Accesses> mix) : mix_(std::move(mix)) {
-    catalog_.tables[0] = {"cell", "cell", "cell", {{"id"}, {"n"}}};
-    catalog_.neighbours["cell"];
+struct ModelMix : Mix {
+  explicit ModelMix(std::vector<Accesses> all) : scripts(std::move(all)) {
+    catalog.tables[0] = {"cell", "cell", "cell", {{"id"}, {"n"}}, "", "", "cell", "cell"};
+    catalog.parents["cell"];
     constexpr const char* texts[] = {"SELECT n FROM cell", "UPDATE cell SET n = $1",
                                      "UPDATE cell SET n = n + $1", "COMMIT"};
     for (const char* text : texts)
-      statements_.emplace_back(
-          engine::WorkloadStatement{text, {text}, text, true, sql::classify(text)}, catalog_);
-    for (const Accesses& accesses : mix_) {
-      OperationFacts& facts = operations.emplace_back();
-      facts.position = operations.size() - 1;
-      for (const Access& access : accesses)
-        facts.add(statements_[access.kind].parts[0], {}, catalog_);
+      statements.emplace_back(
+          engine::WorkloadStatement{text, {text}, text, true, sql::classify(text)}, catalog);
+    for (const Accesses& accesses : scripts) {
+      OperationFacts& own = facts.emplace_back();
+      own.position = operations.size();
+      operations.push_back(&own);
+      for (const Access& access : accesses) own.add(statements[access.kind].parts[0], {}, catalog);
     }
   }
 
-  const OperationFacts& operation(std::size_t number) const override { return operations[number]; }
-  const Catalog& catalog() const override { return catalog_; }
-  bool find_used_sequences() override { return false; }
-  void check_time() const override {
-    if (plays >= most_plays) throw OutOfTime();
-  }
+  std::vector<Accesses> scripts;
+  std::deque<KnownStatement> statements;
+  std::deque<OperationFacts> facts;
+};
 
-  using Player::play;
+class ModelPlayer final : public Player {
+ public:
+  explicit ModelPlayer(const ModelMix& mix) : mix_(mix) {}
+
   Play play(const Trial& trial, const Schedule& schedule, Deadlocks /*deadlocks*/) override {
-    check_time();
-    for (const Member& member : trial.members) {
-      if (is_left_out(member.program)) throw Unplayable();
-    }
-    ++plays;
-    World world{*this, {{}, std::vector<Ending>(trial.size())}};
+    World world{mix_, {{}, std::vector<Ending>(trial.size())}};
     std::vector<Participant*> participants;
     for (const Member& member : trial.members)
       participants.push_back(&world.transactions.emplace_back(world, member, participants.size()));
     follow(schedule, participants, world.play, [] { return false; });
     for (const auto& [id, row] : world.rows) {
       if (row.version == 0) continue;
-      const auto version = [id = id](int n) {
-        return TableChanges::Version{"", "", {std::to_string(id), std::to_string(n)}};
+      const auto version = [id = id](const Row& of) {
+        return TableChanges::Version{place(id, of.version),
+                                     fmt::format("({},{})", id, of.n),
+                                     {std::to_string(id), std::to_string(of.n)}};
       };
-      world.play.changes[0].removed.push_back(version(0));
-      world.play.changes[0].added.push_back(version(row.n));
+      world.play.changes[0].removed.push_back(version({}));
+      world.play.changes[0].added.push_back(version(row));
     }
     return std::move(world.play);
   }
-
-  std::vector<OperationFacts> operations;
-  std::int64_t plays = 0;
-  std::int64_t most_plays = INT64_MAX;
 
  private:
   struct Row {
@@ -79,10 +72,12 @@ class ModelPlayer final : public Player {
   };
   struct World;
 
+  static std::string place(int id, int version) { return fmt::format("{},{}", id, version); }
+
   struct Transaction final : Participant {
     Transaction(World& in, const Member& member, std::size_t number)
         : world(in),
-          accesses(in.player.mix_[member.program]),
+          accesses(in.mix.scripts[member.program]),
           level(member.level),
           connection(number) {}
 
@@ -93,7 +88,7 @@ class ModelPlayer final : public Player {
       if (next == 0) snapshot = world.rows;
       const int kind = next < accesses.size() ? accesses[next].kind : 3;
       ending().step = world.play.steps.size();
-      world.play.steps.push_back({connection, &world.player.statements_[kind], next});
+      world.play.steps.push_back({connection, &world.mix.statements[kind], next});
       next < accesses.size() ? access() : commit();
     }
 
@@ -139,9 +134,8 @@ class ModelPlayer final : public Player {
         return end(Ending::Kind::aborted);
       for (const auto& [id, n] : written) {
         Row& row = world.rows[id];
-        const auto place = [id = id](int version) { return fmt::format("{},{}", id, version); };
         world.play.changes[0].writes.push_back(
-            {0, place(row.version), place(row.version + 1), connection});
+            {0, place(id, row.version), place(id, row.version + 1), connection});
         row = {n, row.version + 1};
       }
       for (Step& each : world.play.steps) each.is_kept |= each.connection == connection;
@@ -173,16 +167,14 @@ class ModelPlayer final : public Player {
   };
 
   struct World {
-    const ModelPlayer& player;
+    const ModelMix& mix;
     Play play;
     std::map<int, Row> rows;
     std::map<int, Transaction*> locks;
     std::deque<Transaction> transactions;
   };
 
-  std::vector<Accesses> mix_;
-  Catalog catalog_;
-  std::deque<KnownStatement> statements_;
+  const ModelMix& mix_;
 };
 
 }  // namespace pgconc::explore

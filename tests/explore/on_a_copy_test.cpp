@@ -41,15 +41,20 @@ TEST(OnACopy, FindsARaceBesideScriptsThatFailOrSpoilTheCopy) {
       {{"settle.sql", "UPDATE debt SET coins = 0;\nSELECT nothing;\n"}},
       {{"quit.sql", "SELECT pg_terminate_backend(pg_backend_pid());\n"}}};
   const workloads::Task task(source, {});
-  const results::Exploration found =
-      explore({task,
-               {},
-               {"read_committed"},
-               {},
-               plan::Protocol::prepared,
-               1,
-               {std::chrono::minutes(4), 250, 2}},
-              {server.target(), {}, [&] { server.renew_copy(); }}, stop);
+  const results::Exploration found = explore({task,
+                                              {},
+                                              {"read_committed"},
+                                              {},
+                                              plan::Protocol::prepared,
+                                              1,
+                                              {std::chrono::minutes(4), 250, 2}},
+                                             {server.target(),
+                                              {},
+                                              [&](std::size_t) {
+                                                server.renew_copy();
+                                                return server.target();
+                                              }},
+                                             stop);
 
   ASSERT_EQ(found.levels.at(0).counter_examples.size(), 1U);
   const results::CounterExample& example = found.levels[0].counter_examples[0];

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "explore/answer/lowest.hpp"
-#include "explore/search/plain_names.hpp"
+#include "explore/search/causes.hpp"
 #include "model_player.hpp"
 
 namespace pgconc::explore {
@@ -19,8 +19,12 @@ const Accesses audit = {{read, 1}, {read, 2}};
 const Accesses transfer = {{add, 1, -1}, {add, 2}};
 
 struct Searched {
-  explicit Searched(const std::vector<Accesses>& mix, std::int64_t transactions = 2)
-      : player(mix), search(player, judge, collisions, 1, transactions), programs(mix.size()) {
+  explicit Searched(const std::vector<Accesses>& scripts, std::int64_t transactions = 2,
+                    std::size_t workers = 1)
+      : mix(scripts),
+        crew(mix, std::vector<Player*>(workers, &player)),
+        search(crew, collisions, 1, transactions),
+        programs(scripts.size()) {
     std::iota(programs.begin(), programs.end(), 0);
   }
 
@@ -32,14 +36,13 @@ struct Searched {
 
   std::vector<const Race*> races(std::size_t level, Race::Kind kind = Race::Kind::anomaly) {
     collisions.meet(programs);
-    for (std::size_t pass = 0; pass < Search::pass_count(); ++pass)
-      search.examine({at(level)}, pass);
-    return search.findings_of(at(level), kind);
+    for (std::size_t pass = 0; pass < pass_count; ++pass) search.examine({at(level)}, pass);
+    return search.races_of(at(level), kind);
   }
 
   Strings names(std::size_t level) {
     Strings found;
-    for (const Race* race : races(level)) add_once(found, plain_name_of(*race, player.catalog()));
+    for (const Race* race : races(level)) add_once(found, plain_name_of(*race, mix));
     return found;
   }
 
@@ -48,15 +51,16 @@ struct Searched {
     LevelOptions options;
     for (const std::size_t program : programs)
       options.push_back({{program, 0}, {program, 1}, {program, 2}});
-    const Assignment found = lowest_verified(options, search, Search::pass_count()).value();
+    const Assignment found = lowest_verified(options, search, pass_count).value();
     Order levels;
     for (const Member& member : found) levels.push_back(member.level);
     return levels;
   }
 
-  ModelPlayer player;
-  Judge judge{player};
-  Collisions collisions{player, judge, 1};
+  ModelMix mix;
+  ModelPlayer player{mix};
+  Crew crew;
+  Collisions collisions{crew, 1};
   Search search;
   Order programs;
 };
@@ -96,21 +100,28 @@ TEST(Search, ShrinksARaceToTwoTransactionsAndOnePause) {
 
 TEST(Search, GoesOnWithoutAnOperationThatCannotBePlayed) {
   Searched searched({transfer, increment});
-  searched.player.operations[0].obstacle = "it is broken";
+  searched.mix.facts[0].obstacle = "it is broken";
   EXPECT_EQ(searched.names(0), Strings{"lost update"});
 }
 
-TEST(Search, KnowsWhichPairsItDidNotReach) {
-  Searched searched({transfer, audit, increment});
+TEST(Search, PlaysEveryPairOfWritersBeforeAnyReader) {
+  Searched searched({audit, transfer, {{add, 2}}});
   searched.collisions.meet(searched.programs);
-  EXPECT_EQ(searched.search.unmet_partners(searched.at(1), 1), (Order{0, 1, 2}));
-  searched.player.most_plays = searched.player.plays + 12;
-  EXPECT_THROW(searched.search.examine({searched.at(1)}, 0), OutOfTime);
-  EXPECT_TRUE(contains(searched.search.unmet_partners(searched.at(1), 2), 2U));
-  searched.player.most_plays = INT64_MAX;
-  searched.search.examine({searched.at(1)}, 0);
-  for (std::size_t i = 0; i < 3; ++i)
-    EXPECT_EQ(searched.search.unmet_partners(searched.at(1), i), Order());
+  for (std::size_t pass = 0; pass < passes_for_writers; ++pass)
+    searched.search.examine({searched.at(0)}, pass);
+  std::vector<Order> unplayed;
+  for (const Order& pair : searched.search.pairs_of(searched.at(0))) {
+    if (!searched.search.has_played({{pair[0]}, {pair[1]}})) unplayed.push_back(pair);
+  }
+  EXPECT_EQ(unplayed, (std::vector<Order>{{0, 1}, {0, 2}}));
+}
+
+TEST(Search, TellsWrongDataFromAStaleRead) {
+  const auto harm = [](const std::vector<Accesses>& mix) {
+    return Searched(mix).races(0).at(0)->causes.at(0).key;
+  };
+  EXPECT_EQ(harm({increment}), "wrong_data cell n");
+  EXPECT_EQ(harm({{{read, 1}, {add, 1}}}), "stale_read cell ");
 }
 
 TEST(Levels, OnlyTheReaderOfAReadSkewNeedsASnapshot) {
@@ -148,14 +159,15 @@ Outcome one_by_one(const std::array<Accesses, 2>& pair, const Order& order) {
 }
 
 bool some_interleaving_departs(const std::vector<Accesses>& mix, const Order& levels) {
-  ModelPlayer player(mix);
+  const ModelMix model(mix);
+  ModelPlayer player(model);
   for (std::size_t a = 0; a < mix.size(); ++a) {
     for (std::size_t b = a; b < mix.size(); ++b) {
       Order moves(mix[a].size() + 1, 0);
       moves.resize(moves.size() + mix[b].size() + 1, 1);
       do {
-        const Outcome outcome =
-            outcome_of(player.play({{{a, levels[a]}, {b, levels[b]}}}, {moves, {0, 1}}));
+        const Outcome outcome = outcome_of(
+            player.play({{{a, levels[a]}, {b, levels[b]}}}, {moves, {0, 1}}, Deadlocks::cancelled));
         const auto matches = [&](const Order& order) {
           return one_by_one({mix[a], mix[b]}, order) == outcome;
         };
@@ -189,6 +201,28 @@ TEST(Search, HasTheVerdictOfEveryInterleaving) {
     RC_ASSERT(Searched(mix).races(level).empty() != departs);
   }));
   EXPECT_EQ(verdicts.size(), 2U);
+}
+
+TEST(Search, FindsTheSameWithAnyNumberOfWorkersWhereverItIsCutOff) {
+  EXPECT_TRUE(rc::check([] {
+    std::vector<Accesses> mix = any_mix();
+    for (const Accesses& more : any_mix()) mix.push_back(more);
+    const std::int64_t limit = *rc::gen::resize(100, rc::gen::inRange(1, 300));
+    const auto outcome = [&](std::size_t workers) {
+      Searched searched(mix, 3, workers);
+      searched.crew.end_at({TimePoint::max(), limit});
+      try {
+        searched.races(0);
+      } catch (const OutOfTime&) {
+        RC_ASSERT(searched.crew.plays() == limit);
+      }
+      std::vector<std::pair<std::string, Order>> found;
+      for (const Race* race : searched.search.races_of(searched.at(0)))
+        found.emplace_back(race->causes[0].key, race->play.moves);
+      return std::pair(found, searched.search.coverage_of(searched.at(0)).schedules);
+    };
+    RC_ASSERT(outcome(1) == outcome(4));
+  }));
 }
 
 TEST(Levels, AreTheFirstThatNoInterleavingRefutes) {

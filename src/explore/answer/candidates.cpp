@@ -103,26 +103,37 @@ std::string locking(const std::vector<const Line*>& lines, const Scripts& script
                      key.empty() ? "" : " ORDER BY " + join(key, ", "));
 }
 
-/// Those of a table's columns that the departing reads name, and that its new rows agree in.
-Strings columns_looked_up(const Race& race, const WatchedTable& table,
+/// Whether it asks if there is such a row, or for the highest number. A sum or a range allows
+/// several rows, and so may a count that is held against a limit from another table.
+bool looks_for_one_row(const sql::Facts& read, const WatchedTable& table,
+                       const OperationFacts& operation) {
+  const auto is_range = [](const sql::Predicate& each) {
+    return !each.sign.empty() && each.sign != "=";
+  };
+  Tables queried;
+  for (const sql::Facts& query : operation.queries)
+    queried.merge(common_to(operation.footprint.reads, query.names));
+  return read.has_query && read.mentions(table.root) && !read.calls("sum") &&
+         !(read.calls("count") && queried != Tables{table.root}) &&
+         std::none_of(read.predicates.begin(), read.predicates.end(), is_range);
+}
+
+/// Those of a table's columns that the departing reads go by, and that its new rows agree in.
+Strings columns_looked_up(const Race& race, const Mix& mix, const WatchedTable& table,
                           const std::vector<TableChanges::Version>& added) {
   Strings columns;
-  for (const Race::Departure& departure : race.departures) {
-    const std::optional<std::size_t> index = departure.difference.step;
+  const Race::Departure* const first = race.departures.empty() ? nullptr : race.departures.data();
+  for (std::size_t index = 0; first != nullptr && index < race.play.steps.size(); ++index) {
+    const Step& step = race.play.steps[index];
     // Where only the tables differ, the read is within the statement that wrote.
-    for (const Step& step : race.play.steps) {
-      if (step.statement == nullptr || (index && &step != &race.play.steps[*index])) continue;
-      for (const sql::Facts& read : step.statement->facts) {
-        if (!read.has_query || !read.mentions(table.root)) continue;
-        // No index forbids rows whose ranges overlap.
-        for (const sql::Predicate& predicate : read.predicates) {
-          if (!predicate.sign.empty() && predicate.sign != "=") return {};
-        }
-        for (std::size_t i = 0; i < table.columns.size(); ++i) {
-          if (read.mentions(table.columns[i].name) && added[0].values[i] &&
-              added[0].values[i] == added[1].values[i])
-            add_once(columns, as_sql(table.columns[i].name));
-        }
+    if (step.statement == nullptr || first->difference.step.value_or(index) != index) continue;
+    for (const sql::Facts& read : step.statement->facts) {
+      if (!looks_for_one_row(read, table, mix.operation(race.trial, step.connection))) continue;
+      const std::set<std::string>& names = read.calls("max") ? read.names : read.names_after_from;
+      for (std::size_t i = 0; i < table.columns.size(); ++i) {
+        if (names.count(table.columns[i].name) > 0 && added[0].values[i] &&
+            added[0].values[i] == added[1].values[i])
+          add_once(columns, as_sql(table.columns[i].name));
       }
     }
   }
@@ -186,7 +197,7 @@ std::vector<Edits> unique_indexes_for(const Race& race, const Edits& base, const
   for (const auto& [number, changes] : race.play.changes) {
     const WatchedTable& table = scripts.catalog.tables.at(number);
     if (changes.added.size() != 2 || !changes.removed.empty()) continue;
-    const Strings columns = columns_looked_up(race, table, changes.added);
+    const Strings columns = columns_looked_up(race, scripts, table, changes.added);
     if (columns.empty()) continue;
     // A database gets one such index at a time.
     const UniqueKey index{table.shown_name, join(columns, ", ")};

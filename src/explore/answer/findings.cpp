@@ -13,9 +13,11 @@ namespace {
 constexpr std::size_t most_examples = 3;  // of one finding at one level
 constexpr std::size_t longest_error = 120;
 
-/// A stale read that elsewhere leaves wrong data is the same fault.
+/// A misread that with other inputs leaves wrong rows is the same fault.
 bool is_part_of(const Trouble& stale, const Trouble& worse) {
-  return stale.cause.kind == Cause::Kind::stale_read && worse.cause.is_wrong_data() &&
+  const Cause::Kind kind = stale.cause.kind;
+  return (kind == Cause::Kind::stale_read || kind == Cause::Kind::granted_twice) &&
+         worse.cause.is_wrong_data() && worse.cause.kind != kind &&
          !common_to(stale.cause.tables, worse.cause.tables).empty() &&
          std::all_of(stale.programs.begin(), stale.programs.end(),
                      [&](std::size_t program) { return contains(worse.programs, program); }) &&
@@ -69,11 +71,11 @@ std::string sentence_of(const Cause& cause, const Race& race, const Scripts& scr
   const std::string tables = in_a_list(shown_names(cause.tables, scripts.catalog));
   const std::string column =
       cause.detail.empty() || cause.tables.size() > 1 ? tables : tables + "." + cause.detail;
-  const Tables misread = tables_at_fault(race, scripts);
-  const std::string after =
-      common_to(misread, cause.tables) == misread
-          ? ""
-          : ", after a stale read of " + in_a_list(shown_names(misread, scripts.catalog));
+  Tables misread = tables_at_fault(race, scripts);
+  for (const std::string& table : cause.tables) misread.erase(table);
+  const std::string after = misread.empty() ? ""
+                                            : ", after a stale read of " +
+                                                  in_a_list(shown_names(misread, scripts.catalog));
   switch (cause.kind) {
     case Cause::Kind::lost_update:
       return fmt::format("{} can lose an update to {}.", who, column);
@@ -81,7 +83,8 @@ std::string sentence_of(const Cause& cause, const Race& race, const Scripts& scr
       return fmt::format("{} can leave more rows in {} than they would one after the other{}.", who,
                          tables, after);
     case Cause::Kind::granted_twice:
-      return fmt::format("{} can all go ahead, where a read of {} should stop one.", who, tables);
+      return fmt::format("{} can {} pass a check of {} that should stop one.", who,
+                         race.trial.size() == 2 ? "both" : "all", tables);
     case Cause::Kind::wrong_rows:
       return fmt::format("{} can leave wrong values in {}{}.", who, column, after);
     case Cause::Kind::failed_check:
@@ -93,7 +96,7 @@ std::string sentence_of(const Cause& cause, const Race& race, const Scripts& scr
     case Cause::Kind::stale_read:
       break;
   }
-  return fmt::format("{} can read {} as no serial order shows it.", who, tables);
+  return fmt::format("{} can see a state of {} that no serial order shows.", who, tables);
 }
 
 /// Of the first statement that does harm to those tables, or else that reads them.

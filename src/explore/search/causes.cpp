@@ -128,7 +128,11 @@ Cause cause_of_anomaly(const Race& race, const Mix& mix, const Noise& noise) {
     auto differences = table_differences(race.play, *departure.reference, noise);
     if (differences.empty() && !oversteps(race.play, departure))
       return cause_of(Cause::Kind::stale_read, stale);
-    if (!fewest || differences.size() < fewest->size()) fewest = std::move(differences);
+    // Which order is tried first must not decide between equals.
+    const auto rank = [](const std::vector<OutcomeDifference>& each) {
+      return std::pair(each.size(), each.empty() ? std::nullopt : each.front().table);
+    };
+    if (!fewest || rank(differences) < rank(*fewest)) fewest = std::move(differences);
   }
   if (!fewest || fewest->empty()) return cause_of(Cause::Kind::granted_twice, stale);
   const auto root_of = [&](const OutcomeDifference& each) {

@@ -18,21 +18,51 @@ std::string disqualification(const Cell& cell) {
   return found_no_rows(cell);
 }
 
+bool is_about(const Requirement& requirement, std::string_view harm) {
+  const char* const figure = harm == "deadlock" ? "deadlocks"
+                             : harm == "error"  ? "failed"
+                                                : "anomalies";
+  return requirement.unit.empty() && starts_with(requirement.text, figure);
+}
+
+bool is_counted(const results::RaceFinding& finding, const Requirement& requirement,
+                const results::ExploredLevel& level) {
+  return !finding.accepted && is_about(requirement, finding.harm) &&
+         contains(finding.levels, level.isolation);
+}
+
+bool level_meets(const results::Exploration& exploration, const results::ExploredLevel& level,
+                 const Requirement& requirement) {
+  const auto count =
+      std::count_if(exploration.findings.begin(), exploration.findings.end(),
+                    [&](const auto& finding) { return is_counted(finding, requirement, level); });
+  return requirement.holds(static_cast<double>(count), requirement.limit);
+}
+
 bool exploration_meets(const results::Exploration& exploration, const Requirement& requirement) {
-  const auto level_meets = [&](const results::ExploredLevel& level) {
-    const auto& found =
-        starts_with(requirement.text, "anomalies") ? level.counter_examples : level.deadlocks;
-    return requirement.holds(static_cast<double>(found.size()), requirement.limit);
-  };
   return applies_to_exploration(requirement) &&
-         std::all_of(exploration.levels.begin(), exploration.levels.end(), level_meets);
+         std::all_of(exploration.levels.begin(), exploration.levels.end(), [&](const auto& level) {
+           return level_meets(exploration, level, requirement);
+         });
 }
 
 }  // namespace
 
 bool applies_to_exploration(const Requirement& requirement) {
-  return requirement.unit.empty() &&
-         (starts_with(requirement.text, "anomalies") || starts_with(requirement.text, "deadlocks"));
+  return is_about(requirement, "wrong_data") || is_about(requirement, "deadlock") ||
+         is_about(requirement, "error");
+}
+
+bool breaks_requirement(const results::Results& results, const results::Exploration& exploration,
+                        const results::RaceFinding& finding) {
+  if (results.requirements.empty()) return false;
+  for (const Requirement& requirement : parse_requirements(join(results.requirements, ","))) {
+    for (const results::ExploredLevel& level : exploration.levels) {
+      if (is_counted(finding, requirement, level) && !level_meets(exploration, level, requirement))
+        return true;
+    }
+  }
+  return false;
 }
 
 bool allows_failures(const std::vector<Requirement>& requirements) {

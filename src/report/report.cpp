@@ -4,6 +4,7 @@
 
 #include "formats/formats.hpp"
 #include "formats/spec.hpp"
+#include "junit/junit.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/results/json.hpp"
 #include "sections/sections.hpp"
@@ -23,9 +24,10 @@ constexpr Spelling names[] = {{"table", Format::table},
                               {"markdown", Format::markdown}};
 
 constexpr Spelling extensions[] = {
-    {".json", Format::json}, {".csv", Format::csv},   {".md", Format::markdown},
-    {".txt", Format::table}, {".html", Format::html}, {".ods", Format::ods},
-    {".xlsx", Format::xlsx}, {".spec", Format::spec},
+    {".json", Format::json},        {".csv", Format::csv},   {".md", Format::markdown},
+    {".txt", Format::table},        {".html", Format::html}, {".ods", Format::ods},
+    {".xlsx", Format::xlsx},        {".spec", Format::spec}, {".xml", Format::junit},
+    {".toml", Format::accept_file},
 };
 
 const Table& first_table(const Document& document) {
@@ -58,9 +60,19 @@ Format format_of_path(const std::string& path) {
       fmt::format("the name '{}' gives no format; end it with one of {}", path, join(valid, ", ")));
 }
 
+std::string purpose_of(Format format) {
+  if (format == Format::spec)
+    return "a .spec file holds the counter-examples of one task of pgconc explore";
+  if (format == Format::accept_file)
+    return "a .toml file holds the findings of pgconc explore, for --accept";
+  return "an .xml file holds the JUnit tests of pgconc explore, a benchmark or a gate";
+}
+
 std::string render(const results::Results& results, Format format, const Terminal& terminal) {
   if (format == Format::json) return results::to_json(results);
   if (format == Format::spec && results.exploration) return write_spec(results);
+  if (format == Format::junit && (results.exploration || !results.cells.empty()))
+    return write_junit(results);
   return render(build_document(results, format, terminal.details), format, terminal);
 }
 
@@ -79,8 +91,9 @@ std::string render(const Document& document, Format format, const Terminal& term
     case Format::xlsx:
       return draw_xlsx(document);
     case Format::spec:
-      throw UsageError(
-          "a .spec file holds the counter-examples of pgconc explore; choose another format");
+    case Format::junit:
+    case Format::accept_file:
+      throw UsageError(purpose_of(format) + "; choose another format");
     case Format::json:
       break;
   }

@@ -16,7 +16,7 @@ PGCONC_PLAIN(Choice, name, isolation, levels, fixes, schedules, transactions, de
 PGCONC_PLAIN(Untested, script, reason, accepted)
 PGCONC_PLAIN(Remedy, kind, summary, fixes, schedules)
 PGCONC_PLAIN(RaceFinding, id, harm, summary, scripts, tables, levels, gone_at, source, remedies,
-             may_not_repeat, accepted)
+             may_not_repeat, accepted, new_scripts)
 
 template <typename Io>
 void keys(Io& io, ExploredLevel& object) {
@@ -28,9 +28,10 @@ void keys(Io& io, ExploredLevel& object) {
 
 template <typename Io>
 void keys(Io& io, Exploration& object) {
-  PGCONC_KEYS(task, levels, findings, untested, lowest, lacks_transaction, choices, command,
-              covered, ended, error, plays, pairs, pairs_played, elapsed_ms, dismissed,
-              ignored_columns, never_committed, notes, setup, has_whole_setup, hides_values);
+  PGCONC_KEYS(task, scripts, levels, findings, untested, lowest, lacks_transaction, choices,
+              command, covered, ended, error, plays, pairs, pairs_played, elapsed_ms, dismissed,
+              ignored_columns, never_committed, notes, setup, has_whole_setup, hides_values,
+              accepted_not_found);
   // A file that has no list of gaps tells of them in other keys.
   if (object.untested.empty()) {
     for (const std::string& script : object.never_committed)
@@ -38,6 +39,7 @@ void keys(Io& io, Exploration& object) {
     if (object.covered == 0) object.untested.push_back({object.task, "the search ended too early"});
   }
   for (ExploredLevel& level : object.levels) level.has_gaps = !object.untested.empty();
+  object.add_missing_findings();
 }
 
 }  // namespace pgconc::results

@@ -55,7 +55,7 @@ def test_the_main_job_runs_every_classic_task_800_times(pgconc):
 def test_a_check_fails_when_the_table_is_tampered_with(pgconc, database, once, task, tampering):
     database.after_set_up(f"pgconc.{task}", tampering)
     finished = pgconc(*once, "--task", task, "--threads", 4, status=3)
-    assert "CHECK FAILED" in finished.stderr
+    assert "Check failed." in finished.stderr
     assert "FAILED" in finished.stdout
 
 

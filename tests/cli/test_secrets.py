@@ -115,15 +115,17 @@ def test_planted_secrets_stay_in_private_files(pgconc, database, seed, protocol)
     search = [*common, "--max-transactions", 2, "--max-schedules", 400]
     load = [*common, "-c", 2, "-t", 20, "--repetitions", 1, "--per-statement", "--log"]
     run("import", "import", "app.log", "-o", "shop", "--load", "dump.sql", formats=[])
-    run("explore imported", "explore", *imported, *search, formats=[*FORMATS, "spec"])
-    run("explore own", "explore", *own, *search, formats=[*FORMATS, "spec"])
+    run(
+        "explore imported", "explore", *imported, *search, formats=[*FORMATS, "spec", "xml", "toml"]
+    )
+    run("explore own", "explore", *own, *search, formats=[*FORMATS, "spec", "xml", "toml"])
     run("load imported", *imported, *load, "--rate", 1000)
     run("load own", *own[:-2], *load)
     run("load computes", *own[:6], *own[-2:], *load)
 
     for name in ("explore imported", "explore own"):
         assert "Lost update" in shown[name] and "<text 1>" in shown[name]
-    assert "was declined" in shown["load own"] and "CHECK FAILED" in shown["load own"]
+    assert "was declined" in shown["load own"] and "Check failed." in shown["load own"]
     for path in pgconc.folder.rglob("*"):
         name = str(path.relative_to(pgconc.folder))
         is_private = not path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)

@@ -170,7 +170,7 @@ def test_a_check_may_ask_for_work_that_the_load_has_yet_to_do(pgconc, once):
     files = {"setup": "CREATE TABLE t ()", "check": "SELECT count(*) = 2, count(*) AS n FROM t"}
     script = "INSERT INTO t DEFAULT VALUES"
     run(pgconc, once, "-t", 2, script=script, **files)
-    assert "CHECK FAILED" in run(pgconc, once, "-t", 1, script=script, status=3, **files).stderr
+    assert "Check failed." in run(pgconc, once, "-t", 1, script=script, status=3, **files).stderr
 
 
 def test_after_a_reset_each_run_is_judged_alone(pgconc, shop, once):

@@ -285,7 +285,9 @@ def test_every_format_has_the_answer(pgconc, database):
     files = [word for kind in ("html", "md", "csv", "xlsx", "ods") for word in ("-o", f"r.{kind}")]
     words = [*arguments(pgconc, STOCK, {"sell": SELL}), "--dsn", database.dsn, *files]
     text = pgconc(*words, "--require", "anomalies=0", status=3).stdout
-    assert re.search(r"read committed +lost update", text) and "+SELECT units" in text
+    assert "Lost update at read committed" in text and "Fix, tested:" in text
+    details = pgconc("report", "--details").stdout
+    assert re.search(r"read committed +lost update", details) and "+SELECT units" in details
     assert (
         max(
             len(line)

@@ -117,7 +117,7 @@ def test_each_check_fails_on_a_tampered_table(pgconc, database, once, task, tamp
     database.after_set_up("pgconc.pgbench_opening", tampering)
     finished = pgconc(*once, "--task", task, "-c", 1, status=3)
     assert check in finished.stderr
-    assert finished.stderr.count("CHECK FAILED:") == 1
+    assert finished.stderr.count("Check failed.") == 1
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,10 @@
 
 #include "pgconc/results/results.hpp"
 
+namespace pgconc::results {
+struct RaceFinding;
+}
+
 namespace pgconc::analysis {
 
 /// A bound on one figure of a cell, such as "p99<50ms".
@@ -46,8 +50,13 @@ struct PoolSweep {
 /// Of a search, only the cell that it recommends takes part.
 std::vector<PoolSweep> pool_sweeps(const results::Results& results);
 
-/// Whether an exploration has the figure: its counts of anomalies and of deadlocks.
+/// Whether an exploration has the figure: `anomalies`, `deadlocks` and `failed` count the findings
+/// of those kinds that are not accepted.
 bool applies_to_exploration(const Requirement& requirement);
+
+/// Whether the finding counts towards a requirement that its exploration misses.
+bool breaks_requirement(const results::Results& results, const results::Exploration& exploration,
+                        const results::RaceFinding& finding);
 
 /// True with no requirements. An exploration must meet them at each of its levels, as far as it
 /// has tested. In a benchmark there must be a sweep, and each needs a cell that passes.

@@ -83,7 +83,12 @@ struct Chart {
 
 /// A paragraph, as in "[1] text  Try: command".
 struct Note {
-  enum class Style { paragraph, conclusion, card };
+  enum class Style {
+    paragraph,
+    conclusion,
+    card,
+    sequel,  ///< of the note before it; a terminal puts it under that one's text
+  };
 
   std::string label;
   std::string text;

@@ -8,13 +8,16 @@
 
 namespace pgconc::report {
 
-enum class Format { table, json, csv, markdown, html, ods, xlsx, spec };
+enum class Format { table, json, csv, markdown, html, ods, xlsx, spec, junit, accept_file };
 
 /// One of `--format`'s names. Throws `UsageError`, naming the nearest.
 Format parse_format(std::string_view name);
 
 /// The format that a file's extension names. Throws `UsageError`, listing the extensions.
 Format format_of_path(const std::string& path);
+
+/// For the three formats that only some results have: "a .spec file holds ...".
+std::string purpose_of(Format format);
 
 /// How text should look.
 struct Terminal {
@@ -23,10 +26,10 @@ struct Terminal {
   bool details = false;  ///< every table and note in place of the summary; for Markdown too
 };
 
-/// The bytes of the report.
+/// The bytes of the report. The file for --accept is written where it is read, in `cli`.
 std::string render(const results::Results& results, Format format, const Terminal& terminal = {});
 
-/// Any format but JSON and spec, which a document does not have. CSV holds its first table.
+/// In the formats that people read, and in CSV, which holds its first table.
 std::string render(const Document& document, Format format, const Terminal& terminal = {});
 
 /// The cells of a plan that has not run, for `--dry-run`.

@@ -95,6 +95,7 @@ struct RaceFinding {
   std::vector<Remedy> remedies;       ///< the best first
   bool may_not_repeat = false;        ///< only a free run showed it
   bool accepted = false;
+  Strings new_scripts;  ///< if --accept lists its id: those that the entry does not name
 };
 
 /// A way to run the scripts that showed no anomaly.
@@ -111,6 +112,7 @@ struct Choice {
 
 struct Exploration {
   std::string task;
+  Strings scripts;
   std::vector<ExploredLevel> levels;
   std::vector<RaceFinding> findings;                         ///< the most harmful first
   std::optional<std::map<std::string, std::string>> lowest;  ///< by script
@@ -133,9 +135,13 @@ struct Exploration {
   Strings notes;
   Strings setup;  ///< the SQL that makes the tables, as far as it is known
   bool has_whole_setup = false;
+  Strings accepted_not_found;  ///< the ids and scripts of --accept that matched nothing
 
   /// No level can pass then, and none is the lowest.
   void add_untested(Untested gap);
+
+  /// Gives a finding to each counter-example that has none, as those of earlier releases.
+  void add_missing_findings();
 };
 
 }  // namespace pgconc::results

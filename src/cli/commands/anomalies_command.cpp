@@ -32,7 +32,7 @@ Exit run_anomalies(const Request& request) {
   options.schema = schema_name(settings);
   options.keep_schema = settings.flag(option::keep_schema);
   const Output output(request);
-  output.refuse_spec();
+  output.allow_only({});
   site::ServerOptions server_options = choose_server(settings);
   confirm_server(settings, server_options, "Create a table on it, and test for anomalies");
 

@@ -64,7 +64,7 @@ Exit run_benchmark(const Request& request) {
   std::vector<site::ServerOptions> server_options = choose_servers_with_data(request);
   bench::Job job = make_job(request, server_options);
   const Output output(request);
-  output.refuse_spec();
+  output.allow_only({report::Format::junit});
   const bool is_throwaway = !server_options.front().target;
   if (!is_throwaway) refuse_cluster_axes(request);
   results::Results results = bench::pending_results(job);

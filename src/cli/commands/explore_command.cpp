@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "../options/accept_file.hpp"
 #include "../options/data_choice.hpp"
 #include "../options/imported.hpp"
 #include "../options/job.hpp"
@@ -33,9 +34,9 @@ analysis::Criteria read_limits_on_findings(const OptionValues& settings) {
       if (analysis::applies_to_exploration(requirement)) {
         criteria.requirements.push_back(requirement);
       } else if (given.is_typed()) {
-        given.fail(
-            fmt::format("explore does not measure '{}'. It takes anomalies=0 and deadlocks=0",
-                        requirement.text));
+        given.fail(fmt::format(
+            "explore does not measure '{}'. It takes anomalies=0, deadlocks=0 and failed=0",
+            requirement.text));
       }
     }
   }
@@ -80,7 +81,8 @@ Exit run_explore(const Request& request) {
   explore::check_explorable(inquiry, job.options.private_copy);
   const std::vector<LeftOut> left_out = left_out_by_import(settings);
   const Output output(request);
-  if (job.tasks.size() > 1) output.refuse_spec();
+  if (job.tasks.size() > 1) output.allow_only({report::Format::junit, report::Format::accept_file});
+  const analysis::Accepted accepted = read_accept_file(settings);
   const analysis::Criteria criteria = read_limits_on_findings(settings);
   results::Results results = bench::pending_results(job);
   results.environment.command = request.command_line;
@@ -111,6 +113,7 @@ Exit run_explore(const Request& request) {
   if (!results.exploration) throw Interrupted();
   for (const LeftOut& each : left_out)
     results.exploration->add_untested({each.script, each.reason});
+  analysis::mark_accepted(results, accepted);
   add_pricing_commands(request, job, results);
   const Exit of_output = Checkpoint(output).finish(results);
   stop.throw_if_requested();

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "../options/accept_file.hpp"
 #include "../terminal/console.hpp"
 #include "pgconc/analysis/assess.hpp"
 #include "pgconc/base/files.hpp"
@@ -46,18 +47,25 @@ Output::Output(const Request& request, Strings inputs)
     const std::string path = given.path();
     add_once(files_, {path, given.parse(option::output.parse)});
     check_writable(path);
+    std::error_code error;
+    const bool refreshes =
+        given.parse(option::output.parse) == report::Format::accept_file &&
+        fs::equivalent(request.settings.path(option::accept).value_or(""), path, error);
+    if (refreshes) continue;
     for (const std::string& input : inputs) {
-      std::error_code error;
       if (fs::equivalent(input, path, error))
         given.fail(path + " is also being read; choose another name");
     }
   }
 }
 
-void Output::refuse_spec() const {
-  for (const std::string& path : paths(report::Format::spec))
-    throw UsageError(path +
-                     ": a .spec file holds the counter-examples of one task of pgconc explore");
+void Output::allow_only(const std::vector<report::Format>& formats) const {
+  using report::Format;
+  for (const Format format : {Format::spec, Format::junit, Format::accept_file}) {
+    if (contains(formats, format)) continue;
+    for (const std::string& path : paths(format))
+      throw UsageError(path + ": " + report::purpose_of(format));
+  }
 }
 
 Exit Output::write(const Render& render, bool holds_values) const {
@@ -87,6 +95,8 @@ Exit Output::write(const Render& render, bool holds_values) const {
 Exit Output::write(const results::Results& results) const {
   return write(
       [&](report::Format format, const report::Terminal& terminal) {
+        if (format == report::Format::accept_file && results.exploration)
+          return write_accept_file(results);
         return report::render(results, format, terminal);
       },
       results.exploration && !results.exploration->hides_values);

@@ -13,10 +13,11 @@ class Output {
   using Render = std::function<std::string(report::Format, const report::Terminal&)>;
 
   /// Proves that every file could be written, and that none is among `inputs` or those that the
-  /// options name. Throws `UsageError`.
+  /// options name, except to refresh the file of --accept. Throws `UsageError`.
   explicit Output(const Request& request, Strings inputs = {});
-  /// For a command that has no counter-examples. Throws `UsageError`.
-  void refuse_spec() const;
+  /// Of the formats that only some results have, those that the command can write. Throws
+  /// `UsageError` if another is asked for.
+  void allow_only(const std::vector<report::Format>& formats) const;
 
   /// For a command whose standard output is taken.
   void print_on_standard_error() { is_aside_ = true; }

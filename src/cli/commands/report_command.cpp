@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "../options/accept_file.hpp"
 #include "../options/criteria.hpp"
 #include "commands.hpp"
 #include "output.hpp"
@@ -11,6 +12,11 @@ namespace {
 
 Exit report_one(const OptionValues& settings, const std::string& path, const Output& output) {
   results::Results results = read_results(path);
+  if (!results.exploration) {
+    settings.refuse({option::accept}, "it applies to the results of pgconc explore");
+    output.allow_only({report::Format::junit});
+  }
+  if (settings.has(option::accept)) analysis::mark_accepted(results, read_accept_file(settings));
   const analysis::Criteria criteria = read_criteria(settings, results);
   analysis::assess(results, criteria);
   const Exit of_output = output.write(results);
@@ -22,8 +28,9 @@ Exit report_one(const OptionValues& settings, const std::string& path, const Out
 
 Exit report_trend(const OptionValues& settings, const Strings& paths, const Output& output) {
   settings.refuse({option::fail_on_regression, option::fail_on_latency, option::fail_on_unmatched,
-                   option::baseline, option::require},
+                   option::baseline, option::require, option::accept},
                   "it applies to one file, not a trend");
+  output.allow_only({});
   std::vector<analysis::SavedResults> files;
   for (const std::string& path : paths) files.push_back({path, read_results(path)});
   const analysis::Trend trend = analysis::trend_of(files);

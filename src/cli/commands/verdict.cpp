@@ -29,7 +29,7 @@ Exit exit_for_results(const results::Results& results, const std::string& origin
     for (const results::Check& check : cell.checks) {
       if (check.ok && !results::is_undecided(check)) continue;
       say(cell,
-          fmt::format("{}: Expected: {}. Found: {}", check.ok ? "check undecided" : "CHECK FAILED",
+          fmt::format("Check {}. Expected: {}. Found: {}", check.ok ? "undecided" : "failed",
                       check.name, check.detail),
           Exit::check_failed);
     }
@@ -39,11 +39,17 @@ Exit exit_for_results(const results::Results& results, const std::string& origin
     }
   }
   for (const results::Exploration* exploration : results.explorations()) {
-    if (exploration->error) print_error(*exploration->error);
-    if (exploration->untested.empty()) continue;
+    if (exploration->error) {
+      print_error(*exploration->error);
+      exit = std::max(exit, Exit::incomplete);
+    }
+    std::vector<results::Untested> gaps;
+    std::copy_if(exploration->untested.begin(), exploration->untested.end(),
+                 std::back_inserter(gaps), [](const auto& gap) { return !gap.accepted; });
+    if (gaps.empty()) continue;
     exit = std::max(exit, Exit::incomplete);
-    const results::Untested& first = exploration->untested.front();
-    const std::size_t others = exploration->untested.size() - 1;
+    const results::Untested& first = gaps.front();
+    const std::size_t others = gaps.size() - 1;
     print_error(fmt::format("{}{} was not tested: {}{}", origin, first.script, first.reason,
                             others == 0 ? "" : fmt::format(". The report lists {} more", others)));
   }

@@ -19,7 +19,7 @@ Exit run_watch(const Request& request) {
     settings.last(option::sample_interval).fail("0 would leave nothing to watch");
   }
   const Output output(request);
-  output.refuse_spec();
+  output.allow_only({});
   const site::ServerOptions server_options = choose_server(settings);
   if (!server_options.target) {
     throw UsageError("name the server to watch with --dsn, --host or PGHOST");

@@ -87,13 +87,13 @@ inline const auto pg_bin = declare({"pg-bin", "", "LIST", "PostgreSQL's bin fold
 inline const auto data_dir = declare({"data-dir", "", "FOLDER", "Put the throwaway cluster in a new folder below this one", 0, in::table_makers | in::import});
 
 inline const bool outputs = heading("Output");
-inline const auto output = declare<report::format_of_path>({"output", "-o", "FILE", "Also write .json, .csv, .md, .txt, .html, .ods or .xlsx", repeats, in::reporters & ~in::explore});
-inline const bool explored_output = reword(output, in::explore, "Also write .json, .csv, .md, .txt, .html, .ods, .xlsx, or .spec for isolationtester");
+inline const auto output = declare<report::format_of_path>({"output", "-o", "FILE", "Also write .json .csv .md .txt .html .ods .xlsx or .xml", repeats, in::reporters & ~in::explore});
+inline const bool explored_output = reword(output, in::explore, "Also write .json, .csv, .md, .txt, .html, .ods, .xlsx, .xml for JUnit, .toml for --accept, or .spec for isolationtester");
 inline const auto format = declare<report::parse_format>({"format", "", "NAME", "Format of standard output: table, json, csv, markdown [table]", 0, in::reporters});
 inline const auto details = declare({"details", "", "", "Print every table and note, not only the summary", 0, in::reporters});
 inline const auto baseline = declare({"baseline", "", "NAME", "Compare the other cells with a task, a level or AXIS=VALUE", 0, in::report});
 inline const auto require = declare<analysis::parse_requirements>({"require", "", "LIMITS", "Exit with 3 unless each cell meets 'p99<50ms,failed<0.1%'", repeats, in::report});
-inline const bool explored_limits = reword(require, in::explore, "Exit with 3 unless each level meets 'anomalies=0,deadlocks=0'");
+inline const bool explored_limits = reword(require, in::explore, "Exit with 3 unless each level meets 'anomalies=0,deadlocks=0,failed=0'");
 inline const auto sample_interval = declare<parse_sample_interval>({"sample-interval", "", "TIME", "Time between samples of wait events; 0 for none [automatic]", shapes_load, in::watch});
 inline const auto progress = declare<parse_progress_interval>({"progress", "-P", "SECONDS", "Print tps, p99, retries and failures this often during a run"});
 inline const auto log = declare({"log", "-l", "", "Write a line for each transaction to a file, in pgbench's format"});
@@ -109,6 +109,9 @@ inline const auto max_schedules = declare<count_in<1, 1'000'000'000>>({"max-sche
 inline const auto max_transactions = declare<count_in<2, 4>>({"max-transactions", "", "N", "The most transactions in a schedule: 2, 3 or 4 [4]"});
 inline const bool search_seed = reword(seed, in::explore, "Seed of the search, to repeat an earlier one");
 inline const auto show_values = declare({"show-values", "", "", "Show and save text from your data, in place of placeholders"});
+
+inline const bool known = heading("Known findings of pgconc explore", in::explore | in::report);
+inline const auto accept = declare({"accept", "", "FILE", "Findings and untested scripts that change no exit status; -o FILE.toml writes it", is_input});
 
 inline const bool gate = heading("A gate for CI, on --baseline or on compare (the exit status is 3 if it fails)", in::benchmark | in::report | in::compare);
 inline const auto fail_on_regression = declare<parse_slowdown>({"fail-on-regression", "", "N%", "Fail if a cell broke, or is clearly slower by N% (by p99 with --rate)"});

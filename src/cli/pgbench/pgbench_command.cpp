@@ -89,7 +89,7 @@ Exit run(const Request& request) {
   const OptionValues& settings = request.settings;
   PgbenchPlan benchmark(settings);
   Output output(request, benchmark.files);
-  output.refuse_spec();
+  output.allow_only({});
   output.print_on_standard_error();
   const Stop& stop = stop_on_signals();
   Checkpoint checkpoint(output);

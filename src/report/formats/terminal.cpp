@@ -49,6 +49,7 @@ class Screen {
   void new_paragraph() {
     if (!text_.empty() && !ends_with(text_, "\n\n")) text_ += '\n';
     in_notes_ = false;
+    note_indent_ = 0;
   }
 
   void heading(std::string_view title) {
@@ -79,8 +80,10 @@ class Screen {
     // A long label would leave the text little room beside it.
     if (character_count(note.label) > longest_hanging_label)
       return draw(Note{"", note.label + " " + note.text, note.tone, note.command, note.style});
-    const std::string label = printable_line(note.label);
-    const std::size_t indent = label.empty() ? 0 : character_count(label) + 1;
+    const std::string label = note.style == Note::Style::sequel ? "" : printable_line(note.label);
+    if (note.style != Note::Style::sequel)
+      note_indent_ = label.empty() ? 0 : character_count(label) + 1;
+    const std::size_t indent = note_indent_;
     Strings lines = wrap(note.text, room(indent));
     if (!note.command.empty()) {
       const std::string advice = "Try: " + printable_line(note.command);
@@ -121,6 +124,7 @@ class Screen {
   const Terminal& terminal_;
   std::string text_;
   bool in_notes_ = false;
+  std::size_t note_indent_ = 0;
 };
 
 }  // namespace

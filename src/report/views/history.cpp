@@ -1,6 +1,7 @@
 #include "pgconc/report/history.hpp"
 
 #include "../formats/formats.hpp"
+#include "../junit/junit.hpp"
 #include "../model/changes.hpp"
 #include "../sections/waits.hpp"
 #include "history_views.hpp"
@@ -30,6 +31,7 @@ Strings axes_across_files(const analysis::Trend& trend) {
 std::string render(const ComparisonReport& report, Format format, const Terminal& terminal) {
   if (format == Format::json) return comparison_json(report);
   if (format == Format::csv) return draw_csv(tidy_comparison(report));
+  if (format == Format::junit && report.gate) return write_junit(report);
   return render(comparison_view(report, wants_details(format, terminal)), format, terminal);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <utility>
 
 #include "../../model/labels.hpp"
 #include "../../model/value_formats.hpp"
@@ -66,6 +67,125 @@ std::string difference_in(const CounterExample& example, const Departure& depart
                      is_shown ? "" : ", and not " + departure.found);
 }
 
+template <typename Predicate>
+std::vector<ShownExample> examples_where(const results::Exploration& exploration,
+                                         const Predicate& is_meant) {
+  using Level = results::ExploredLevel;
+  std::vector<ShownExample> shown;
+  for (const auto list : {&Level::counter_examples, &Level::errors, &Level::deadlocks}) {
+    for (const Level& level : exploration.levels) {
+      for (const CounterExample& example : level.*list) {
+        if (!is_meant(example)) continue;
+        auto twin = std::find_if(shown.begin(), shown.end(), [&](const ShownExample& other) {
+          return has_same_steps(*other.example, example);
+        });
+        if (twin == shown.end()) twin = shown.insert(twin, {&example});
+        add_once(twin->levels, plan::isolation_words(level.isolation));
+      }
+    }
+  }
+  for (ShownExample& each : shown) {
+    each.title =
+        fmt::format("{} at {}", capitalized(name_of(*each.example)), in_a_list(each.levels));
+  }
+  return shown;
+}
+
+/// Not if the explanation names it, or if it waits, fails or ends another's wait.
+bool can_be_folded(const CounterExample& example, std::size_t index) {
+  const ExploredStep& step = example.steps[index];
+  const auto number = static_cast<std::int64_t>(index) + 1;
+  return !step.matters && !step.blocked_by && !step.error && !is_at_fault(example, number) &&
+         std::none_of(example.steps.begin(), example.steps.end(),
+                      [&](const ExploredStep& other) { return other.resumed_after == number; });
+}
+
+class StepRows {
+ public:
+  StepRows(const ShownExample& shown, StepLayout layout)
+      : example_(*shown.example), layout_(layout), table_{shown.title, {{"step", true}}} {
+    const std::size_t numbers =
+        std::max<std::size_t>(4, 2 * std::to_string(example_.steps.size()).size() + 1);
+    const std::size_t connections = std::max<std::size_t>(example_.scripts.size(), 1);
+    room_ = std::max<std::size_t>((narrowest_terminal - numbers) / connections, 12) - 2;
+    for (std::size_t i = 0; i < example_.scripts.size(); ++i) {
+      const std::string name =
+          fmt::format("{}: {}", static_cast<char>('A' + i), example_.scripts[i]);
+      table_.columns.push_back({layout == StepLayout::whole ? name : shortened(name, room_)});
+    }
+  }
+
+  void add_step(std::size_t index) {
+    const ExploredStep& step = example_.steps[index];
+    const bool has_place = !step.file.empty() && layout_ != StepLayout::brief;
+    add(step, std::to_string(index + 1), has_place ? place_of(step) + " " + step.shown : step.shown,
+        Tone::plain);
+    step.blocked_by ? add(step, "", "→ waits for " + *step.blocked_by, Tone::muted)
+                    : add_outcome(index, false);
+    for (std::size_t earlier = index + 1; earlier-- > 0;) {
+      if (example_.steps[earlier].resumed_after == static_cast<std::int64_t>(index + 1))
+        add_outcome(earlier, true);
+    }
+  }
+
+  /// One row for the steps from `first` up to `end`.
+  void add_fold(std::size_t first, std::size_t end) {
+    std::vector<Field>& row = table_.rows.emplace_back(table_.columns.size());
+    row[0] = text_field(
+        end == first + 1 ? std::to_string(end) : fmt::format("{}-{}", first + 1, end), Tone::muted);
+    std::vector<std::int64_t> counts(row.size());
+    for (std::size_t i = first; i < end; ++i) {
+      const ExploredStep& step = example_.steps[i];
+      const std::size_t column = column_of(step);
+      if (column == 0) continue;
+      const bool is_short = ++counts[column] == 1 && character_count(step.shown) <= room_;
+      row[column] =
+          text_field(is_short ? step.shown : "… " + counted(counts[column], "step"), Tone::muted);
+    }
+  }
+
+  Table finish() { return std::move(table_); }
+
+ private:
+  /// 0 if it has none, as in a file that was edited.
+  std::size_t column_of(const ExploredStep& step) const {
+    const std::size_t column = step.connection.empty() ? 0 : step.connection[0] - 'A' + 1;
+    return column < table_.columns.size() ? column : 0;
+  }
+
+  void add(const ExploredStep& step, const std::string& number, const std::string& text,
+           Tone tone) {
+    const std::size_t column = column_of(step);
+    if (column == 0) return;
+    bool is_first = true;
+    for (std::string& line : layout_ == StepLayout::whole ? Strings{text} : lines_of(text, room_)) {
+      std::vector<Field>& row = table_.rows.emplace_back(table_.columns.size());
+      if (std::exchange(is_first, false)) row[0] = text_field(number);
+      row[column] = text_field(std::move(line), tone);
+    }
+  }
+
+  void add_outcome(std::size_t index, bool was_blocked) {
+    const ExploredStep& step = example_.steps[index];
+    const std::string outcome = outcome_of(step);
+    const bool is_marked =
+        is_at_fault(example_, static_cast<std::int64_t>(index) + 1) &&
+        (example_.name != "deadlock" || step.sqlstate == sqlstate::deadlock_detected);
+    const bool is_usual = contains(Strings{"UPDATE 1", "DELETE 1", "INSERT 0 1"}, outcome);
+    const bool goes_unsaid =
+        outcome.empty() || (layout_ == StepLayout::brief && is_usual && !is_marked);
+    if (goes_unsaid && !was_blocked) return;
+    add(step, was_blocked ? std::to_string(index + 1) : "",
+        fmt::format("→ {}{}", outcome.empty() ? "done" : outcome, is_marked ? " (!)" : ""),
+        is_marked ? Tone::bad : Tone::muted);
+  }
+
+  const CounterExample& example_;
+  StepLayout layout_;
+  Table table_;
+  std::size_t room_ = 0;  ///< of a connection's column
+};
+
 }  // namespace
 
 std::string in_a_list(Strings items) {
@@ -85,69 +205,28 @@ const ExploredStep* step_numbered(const CounterExample& example, std::int64_t nu
 }
 
 std::vector<ShownExample> distinct_examples(const results::Exploration& exploration) {
-  using Level = results::ExploredLevel;
-  std::vector<ShownExample> shown;
-  for (const auto list : {&Level::counter_examples, &Level::errors, &Level::deadlocks}) {
-    for (const Level& level : exploration.levels) {
-      for (const CounterExample& example : level.*list) {
-        auto twin = std::find_if(shown.begin(), shown.end(), [&](const ShownExample& other) {
-          return has_same_steps(*other.example, example);
-        });
-        if (twin == shown.end()) twin = shown.insert(twin, {&example});
-        add_once(twin->levels, plan::isolation_words(level.isolation));
-      }
-    }
-  }
-  for (ShownExample& each : shown) {
-    each.title =
-        fmt::format("{} at {}", capitalized(name_of(*each.example)), in_a_list(each.levels));
-  }
-  return shown;
+  return examples_where(exploration, [](const CounterExample& /*example*/) { return true; });
 }
 
-Table steps_table(const ShownExample& shown, std::optional<std::size_t> width) {
+std::optional<ShownExample> first_example(const results::Exploration& exploration,
+                                          const results::RaceFinding& finding) {
+  std::vector<ShownExample> all = examples_where(exploration, [&](const CounterExample& example) {
+    return contains(example.findings, finding.id);
+  });
+  if (all.empty()) return std::nullopt;
+  return std::move(all.front());
+}
+
+Table steps_table(const ShownExample& shown, StepLayout layout) {
   const CounterExample& example = *shown.example;
-  Table table{shown.title, {{"step", true}}};
-  for (std::size_t i = 0; i < example.scripts.size(); ++i)
-    table.columns.push_back(
-        {fmt::format("{}: {}", static_cast<char>('A' + i), example.scripts[i])});
-  const std::size_t room =
-      width ? (*width - 4) / std::max<std::size_t>(example.scripts.size(), 1) - 2 : 0;
-  const auto add = [&](const ExploredStep& step, const std::string& number, const std::string& text,
-                       Tone tone) {
-    const std::size_t column = step.connection.empty() ? 0 : step.connection[0] - 'A' + 1;
-    if (column == 0 || column >= table.columns.size()) return;
-    bool is_first = true;
-    for (std::string& line :
-         width ? lines_of(text, std::max<std::size_t>(room, 10)) : Strings{text}) {
-      std::vector<Field>& row = table.rows.emplace_back(table.columns.size());
-      if (std::exchange(is_first, false)) row[0] = text_field(number);
-      row[column] = text_field(std::move(line), tone);
-    }
-  };
-  const auto add_outcome = [&](std::size_t index, bool was_blocked) {
-    const ExploredStep& step = example.steps[index];
-    const std::string outcome = outcome_of(step);
-    const bool is_marked =
-        is_at_fault(example, static_cast<std::int64_t>(index) + 1) &&
-        (example.name != "deadlock" || step.sqlstate == sqlstate::deadlock_detected);
-    if (outcome.empty() && !was_blocked) return;
-    add(step, was_blocked ? std::to_string(index + 1) : "",
-        fmt::format("→ {}{}", outcome.empty() ? "done" : outcome, is_marked ? " (!)" : ""),
-        is_marked ? Tone::bad : Tone::muted);
-  };
-  for (std::size_t i = 0; i < example.steps.size(); ++i) {
-    const ExploredStep& step = example.steps[i];
-    add(step, std::to_string(i + 1),
-        step.file.empty() ? step.shown : place_of(step) + " " + step.shown, Tone::plain);
-    step.blocked_by ? add(step, "", "→ waits for " + *step.blocked_by, Tone::muted)
-                    : add_outcome(i, false);
-    for (std::size_t earlier = i + 1; earlier-- > 0;) {
-      if (example.steps[earlier].resumed_after == static_cast<std::int64_t>(i + 1))
-        add_outcome(earlier, true);
-    }
+  StepRows rows(shown, layout);
+  for (std::size_t i = 0; i < example.steps.size();) {
+    std::size_t end = i;
+    while (end < example.steps.size() && can_be_folded(example, end)) ++end;
+    end == i ? rows.add_step(i) : rows.add_fold(i, end);
+    i = std::max(end, i + 1);
   }
-  return table;
+  return rows.finish();
 }
 
 Strings explanation_of(const CounterExample& example) {

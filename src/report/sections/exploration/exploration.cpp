@@ -1,170 +1,23 @@
 #include <fmt/core.h>
 
-#include <set>
-
-#include "../../model/labels.hpp"
-#include "../header.hpp"
+#include "../../model/value_formats.hpp"
 #include "../sections.hpp"
-#include "examples.hpp"
-#include "pgconc/analysis/requirements.hpp"
+#include "answer.hpp"
+#include "findings.hpp"
+#include "one_screen.hpp"
 
 namespace pgconc::report {
 namespace {
 
-using plan::isolation_words;
 using results::Choice;
 using results::CounterExample;
 using results::Exploration;
 using results::ExploredLevel;
 
-constexpr std::size_t most_examples_in_summary = 3;
-constexpr std::size_t most_gaps_in_summary = 8;
-constexpr std::size_t narrowest_terminal = 80;
-
 Strings names_in(const std::vector<CounterExample>& examples) {
   Strings names;
   for (const CounterExample& example : examples) add_once(names, name_of(example));
   return names;
-}
-
-std::string with_article(const std::string& name) {
-  return (contains(std::string_view("aeiou"), name.empty() ? ' ' : name[0]) ? "an " : "a ") + name;
-}
-
-/// "read committed", or "repeatable read for audit, and read committed for the rest".
-std::string levels_text(const std::map<std::string, std::string>& by_script) {
-  Strings parts;
-  for (auto level = plan::isolation_levels().rbegin(); level != plan::isolation_levels().rend();
-       ++level) {
-    Strings scripts;
-    for (const auto& [script, own] : by_script) {
-      if (own == *level) scripts.push_back(script);
-    }
-    if (scripts.size() == by_script.size()) return isolation_words(*level);
-    if (scripts.empty()) continue;
-    parts.push_back(fmt::format("{} for {}", isolation_words(*level),
-                                scripts.size() > 3
-                                    ? counted(static_cast<std::int64_t>(scripts.size()), "script")
-                                    : in_a_list(scripts)));
-  }
-  return join(parts, "; ");
-}
-
-/// Levels that allow the same share a sentence.
-std::string what_levels_allow(const Exploration& exploration) {
-  std::vector<std::pair<Strings, std::string>> sentences;
-  for (const ExploredLevel& level : exploration.levels) {
-    Strings names = names_in(level.counter_examples);
-    if (names.empty()) continue;
-    const auto unnamed = std::remove(names.begin(), names.end(), "anomaly");
-    const bool has_unnamed = unnamed != names.end();
-    names.erase(unnamed, names.end());
-    std::transform(names.begin(), names.end(), names.begin(), with_article);
-    if (has_unnamed) names.emplace_back(names.empty() ? "an anomaly" : "another anomaly");
-    if (sentences.empty() || sentences.back().second != in_a_list(names))
-      sentences.push_back({{}, in_a_list(names)});
-    sentences.back().first.push_back(isolation_words(level.isolation));
-  }
-  std::string text;
-  for (const auto& [levels, allowed] : sentences)
-    text += fmt::format(" {} {} {}.", capitalized(in_a_list(levels)),
-                        levels.size() > 1 ? "allow" : "allows", allowed);
-  return text;
-}
-
-/// "a and b were not tested".
-std::string gaps_text(const Exploration& exploration) {
-  Strings names;
-  for (const results::Untested& gap : exploration.untested) add_once(names, gap.script);
-  return fmt::format("{} {} not tested",
-                     names.size() > 3 ? counted(static_cast<std::int64_t>(names.size()), "script")
-                                      : in_a_list(names),
-                     names.size() > 1 ? "were" : "was");
-}
-
-/// Those with one reason share a note.
-std::vector<Note> gap_notes(const Exploration& exploration, bool is_summary) {
-  std::vector<std::pair<std::string, Strings>> reasons;
-  for (const results::Untested& gap : exploration.untested) {
-    auto same = std::find_if(reasons.begin(), reasons.end(),
-                             [&](const auto& entry) { return entry.first == gap.reason; });
-    if (same == reasons.end()) same = reasons.insert(same, {gap.reason, {}});
-    same->second.push_back(gap.script);
-  }
-  std::vector<Note> notes;
-  for (const auto& [reason, scripts] : reasons) {
-    if (is_summary && notes.size() == most_gaps_in_summary) {
-      notes.push_back({"", "There are more.", Tone::muted, "pgconc report --details"});
-      break;
-    }
-    notes.push_back(
-        {"Not tested:",
-         fmt::format("{}: {}.", one_line(join(scripts, ", "), is_summary ? 100 : std::string::npos),
-                     reason)});
-  }
-  return notes;
-}
-
-Note conclusion_of(const Exploration& exploration) {
-  std::string text;
-  if (exploration.lowest && exploration.untested.empty()) {
-    text = fmt::format("Lowest level with no anomaly found: {}.", levels_text(*exploration.lowest));
-  } else if (!exploration.lacks_transaction.empty()) {
-    const bool is_one = exploration.lacks_transaction.size() == 1;
-    text = fmt::format("No level helps: {} {} not one transaction. Put BEGIN and COMMIT around {}.",
-                       in_a_list(exploration.lacks_transaction), is_one ? "is" : "are",
-                       is_one ? "it" : "each");
-  } else if (std::all_of(exploration.levels.begin(), exploration.levels.end(),
-                         [](const ExploredLevel& level) { return level.verdict() == "anomaly"; }) &&
-             !exploration.levels.empty()) {
-    text = "Every level that was tried shows an anomaly.";
-  } else if (exploration.untested.empty()) {
-    text = "The search ended too early to name the lowest level.";
-  }
-  if (!exploration.untested.empty()) {
-    text = text.empty() ? fmt::format("Undecided: {}.", gaps_text(exploration))
-                        : fmt::format("{} Also, {}.", text, gaps_text(exploration));
-  }
-  if (exploration.lacks_transaction.empty()) text += what_levels_allow(exploration);
-  const auto any_has = [&](auto list) {
-    return std::any_of(exploration.levels.begin(), exploration.levels.end(),
-                       [&](const ExploredLevel& level) { return !(level.*list).empty(); });
-  };
-  if (any_has(&ExploredLevel::deadlocks)) text += " The scripts can deadlock.";
-  if (any_has(&ExploredLevel::errors)) text += " Concurrency can make a script fail.";
-  return {"", text, Tone::plain, "", Note::Style::conclusion};
-}
-
-Field count_or_none(const std::vector<CounterExample>& examples) {
-  return examples.empty() ? text_field("none", Tone::muted)
-                          : count_field(static_cast<std::int64_t>(examples.size()), Tone::bad);
-}
-
-Table levels_table(const Exploration& exploration) {
-  Table table{"",
-              {{"level"},
-               {"anomalies"},
-               {"deadlocks", true},
-               {"errors", true},
-               {"schedules", true},
-               {"transactions", true}}};
-  for (const ExploredLevel& level : exploration.levels) {
-    const Strings names = names_in(level.counter_examples);
-    const auto count = static_cast<std::int64_t>(level.counter_examples.size());
-    const bool is_short = names.size() == 1 && count == 1;
-    table.rows.push_back(
-        {text_field(isolation_words(level.isolation)),
-         names.empty()
-             ? text_field(level.has_gaps ? "undecided" : "none found",
-                          level.has_gaps ? Tone::plain : Tone::good)
-             : text_field(
-                   is_short && names[0] != "anomaly" ? names[0] : fmt::format("{} found", count),
-                   Tone::bad),
-         count_or_none(level.deadlocks), count_or_none(level.errors), count_field(level.schedules),
-         text_field(level.transactions > 2 ? fmt::format("2 to {}", level.transactions)
-                                           : std::to_string(level.transactions))});
-  }
-  return table;
 }
 
 std::string options_of(const Choice& choice) {
@@ -188,154 +41,108 @@ Note choice_note(const Choice& choice) {
                       risks.empty() ? "" : " It can " + join(risks, " or ") + ".")};
 }
 
-bool has_placeholders(const Exploration& exploration) {
-  const auto hides = [](const std::string& text) { return text.find("<text 1>") != text.npos; };
-  for (const ShownExample& shown : distinct_examples(exploration)) {
-    for (const results::ExploredStep& step : shown.example->steps) {
-      if (hides(step.shown + step.returned.value_or(""))) return true;
-    }
-    for (const results::Departure& departure : shown.example->departures) {
-      if (hides(departure.found + departure.expected.value_or(""))) return true;
-    }
-  }
-  return false;
-}
+/// All that there is to say of one exploration.
+class WholeExploration {
+ public:
+  WholeExploration(Report& report, const Exploration& exploration)
+      : report_(report),
+        exploration_(exploration),
+        is_text_(report.format == Format::table || report.format == Format::markdown),
+        is_alone_(report.results.explorations().size() == 1) {}
 
-std::vector<Note> caveats_of(const Exploration& exploration, bool is_summary) {
-  Strings texts = exploration.notes;
-  if (!exploration.ignored_columns.empty()) {
-    texts.push_back(fmt::format(
-        "Not compared, since they differ between correct runs: {}.",
-        one_line(join(exploration.ignored_columns, ", "), is_summary ? 100 : std::string::npos)));
+  void add() {
+    add_answer();
+    const SortedFindings findings(exploration_);
+    add_findings(findings.listed, "Findings", false);
+    add_findings(findings.stale_reads, "Stale reads", true);
+    add_findings(findings.accepted, "Accepted findings", true);
+    add_choices();
+    Section& notes = report_.add(titled("Notes"));
+    if (placeholder_) notes.blocks.emplace_back(*placeholder_);
+    for (const std::string& text : caveats_of(exploration_))
+      notes.blocks.emplace_back(Note{"Note:", text, Tone::muted});
+    if (!exploration_.command.empty()) report_.add({titled("Price"), {price_note(exploration_)}});
   }
-  if (exploration.dismissed > 0) {
-    texts.push_back(
-        fmt::format("{} no serial order, for a cause other than isolation, such as a sort by time.",
-                    counted(exploration.dismissed, "schedule matched", "schedules matched")));
-  }
-  if (has_placeholders(exploration))
-    texts.emplace_back("<text 1> stands for a value from your data. To see it, add --show-values.");
-  texts.emplace_back(
-      "A search is no proof. It tries only some inputs, and cannot see a race inside one statement "
-      "or function.");
-  std::vector<Note> notes;
-  for (const std::string& text : texts) notes.push_back({"Note:", text, Tone::muted});
-  return notes;
-}
 
-void add_examples(Report& report, const Exploration& exploration, const std::string& title) {
-  const bool is_table = report.format == Format::table;
-  const std::vector<ShownExample> examples = distinct_examples(exploration);
-  if (examples.empty()) return;
-  // A summary shows each kind of trouble before a second of any, and named ones first.
-  std::set<const ShownExample*> chosen;
-  std::set<std::string> names;
-  for (const int round : {0, 1, 2}) {
-    for (const ShownExample& shown : examples) {
-      if ((!report.is_summary || chosen.size() < most_examples_in_summary) &&
-          (round == 2 ||
-           ((round == 1 || shown.example->name) && names.insert(name_of(*shown.example)).second)))
-        chosen.insert(&shown);
+ private:
+  std::string titled(const std::string& title, bool also_in_text = false) const {
+    if (is_text_) return also_in_text ? title : "";
+    return is_alone_ ? title : exploration_.task + " " + to_lower(title);
+  }
+
+  void add_answer() {
+    Section& answer =
+        report_.add({is_alone_ ? titled("Answer") : exploration_.task,
+                     {Note{"", headline_of(exploration_), Tone::plain, "", Note::Style::conclusion},
+                      Note{"", lowest_level_of(exploration_)}},
+                     is_alone_ ? Section::Place::lead : Section::Place::ordinary});
+    if (&exploration_ == report_.results.exploration.get()) {
+      append(answer, status_notes(report_.results));
+      for (const std::string& note : report_.results.notes)
+        answer.blocks.emplace_back(Note{"Note:", note});
+    }
+    answer.blocks.emplace_back(levels_table(exploration_));
+    for (const GapGroup& group : gap_groups(exploration_)) {
+      answer.blocks.emplace_back(
+          Note{group.label(), fmt::format("{}: {}.", join(group.scripts, ", "), group.reason)});
+    }
+    if (!exploration_.accepted_not_found.empty()) {
+      answer.blocks.emplace_back(Note{"", fmt::format("In the file of --accept, but not found: {}.",
+                                                      in_a_list(exploration_.accepted_not_found))});
+    }
+    if (exploration_.lowest && exploration_.untested.empty() && exploration_.lowest->size() > 1) {
+      Table table{"", {{"script"}, {"lowest level"}}};
+      for (const auto& [script, level] : *exploration_.lowest)
+        table.rows.push_back({text_field(script), text_field(plan::isolation_words(level))});
+      answer.blocks.emplace_back(std::move(table));
     }
   }
-  Section& section = report.add(title);
-  for (const ShownExample* shown : chosen) {
-    section.blocks.emplace_back(
-        steps_table(*shown, is_table ? std::optional(narrowest_terminal) : std::nullopt));
-    section.blocks.emplace_back(Note{"", join(explanation_of(*shown->example), " ")});
-  }
-  if (chosen.size() < examples.size()) {
-    section.blocks.emplace_back(
-        Note{"", fmt::format("There are {} more.", examples.size() - chosen.size()), Tone::muted,
-             "pgconc report --details"});
-  }
-}
 
-void add_one(Report& report, const Exploration& exploration, bool is_alone) {
-  const bool is_text = report.format == Format::table || report.format == Format::markdown;
-  const auto titled = [&](const std::string& title) {
-    return is_text ? "" : is_alone ? title : exploration.task + " " + to_lower(title);
-  };
-  Section& answer = report.add({is_alone ? titled("Answer") : exploration.task,
-                                {conclusion_of(exploration), levels_table(exploration)},
-                                is_alone ? Section::Place::lead : Section::Place::ordinary});
-  if (exploration.error)
-    answer.blocks.emplace_back(Note{"Stopped:", *exploration.error + ".", Tone::bad});
-  append(answer, gap_notes(exploration, report.is_summary));
-  if (exploration.lowest && exploration.lowest->size() > 3) {
-    Table table{"", {{"script"}, {"lowest level"}}};
-    for (const auto& [script, level] : *exploration.lowest)
-      table.rows.push_back({text_field(script), text_field(isolation_words(level))});
-    answer.blocks.emplace_back(std::move(table));
+  void add_findings(const SortedFindings::List& findings, const std::string& title,
+                    bool has_title_in_text) {
+    if (findings.empty()) return;
+    report_.add(titled(title, has_title_in_text));
+    for (const results::RaceFinding* finding : findings) {
+      // In text, a section starts a paragraph. In a workbook it would start a sheet.
+      if (is_text_ && finding != findings.front()) report_.add("");
+      std::vector<Block> blocks =
+          finding_blocks(exploration_, *finding, fmt::format("{}.", ++findings_shown_),
+                         report_.format == Format::table ? StepLayout::narrow : StepLayout::whole);
+      if (!placeholder_) placeholder_ = placeholder_note(blocks);
+      append(report_.document.sections.back(), std::move(blocks));
+    }
   }
-  if (!is_alone && report.is_summary) return;
-  add_examples(report, exploration, titled("Counter-examples"));
-  if (!exploration.choices.empty()) {
-    const char* const title = exploration.untested.empty()
-                                  ? "Choices that passed"
-                                  : "Choices that remove the anomalies found so far";
-    Section& choices = report.add(is_text ? title : titled("Choices"));
-    if (!exploration.untested.empty())
-      choices.blocks.emplace_back(Note{"", "They say nothing of what was not tested."});
-    for (const Choice& choice : exploration.choices) {
+
+  void add_choices() {
+    if (exploration_.choices.empty()) return;
+    const bool has_gaps = !exploration_.untested.empty();
+    const char* const title =
+        has_gaps ? "Choices that remove the anomalies found so far" : "Choices that passed";
+    Section& choices = report_.add(is_text_ ? title : titled("Choices"));
+    if (has_gaps) choices.blocks.emplace_back(Note{"", "They say nothing of what was not tested."});
+    for (const Choice& choice : exploration_.choices) {
       choices.blocks.emplace_back(choice_note(choice));
-      std::string diff;
-      for (const results::Fix& fix : choice.fixes) diff += fix.diff;
-      if (!diff.empty()) choices.blocks.emplace_back(Listing{"", diff});
+      if (!choice.fixes.empty()) choices.blocks.emplace_back(Listing{"", diff_of(choice.fixes)});
     }
   }
-  Section& last = report.add(titled("Notes"));
-  append(last, caveats_of(exploration, report.is_summary));
-  if (!exploration.command.empty())
-    report.add({titled("Price"),
-                {Note{"", "The benchmark shows what each choice costs.", Tone::plain,
-                      exploration.command}}});
-}
 
-HeaderLine search_line(const results::Results& results) {
-  double elapsed_ms = 0;
-  bool ended = true;
-  Strings tasks;
-  for (const Exploration* exploration : results.explorations()) {
-    elapsed_ms += exploration->elapsed_ms;
-    ended = ended && exploration->ended;
-    tasks.push_back(exploration->task);
-  }
-  return {"Search", fmt::format("{}, for {:.1f} s, seed {}.{}",
-                                tasks.size() > 1 ? fmt::format("{} tasks", tasks.size())
-                                                 : one_line(tasks.front(), 60),
-                                elapsed_ms / 1000, results.environment.seed,
-                                ended ? "" : " More time would try more.")};
-}
+  Report& report_;
+  const Exploration& exploration_;
+  bool is_text_;
+  bool is_alone_;
+  int findings_shown_ = 0;
+  std::optional<Note> placeholder_;
+};
 
 void add_explorations(Report& report) {
-  const results::Results& results = report.results;
   const bool is_text = report.format == Format::table || report.format == Format::markdown;
-  std::vector<HeaderLine> header = target_lines(results);
-  header.push_back(search_line(results));
-  report.introduce(is_text ? "" : "pgconc explore", std::move(header));
-  const std::size_t first = report.document.sections.size();
-  const std::vector<const Exploration*> all = results.explorations();
-  for (const Exploration* exploration : all) add_one(report, *exploration, all.size() == 1);
-  std::vector<Note> general;
-  if (!results.requirements.empty()) {
-    const bool has_gaps = std::any_of(all.begin(), all.end(), [](const Exploration* each) {
-      return !each->untested.empty() || each->error;
-    });
-    const std::string limits = join(results.requirements, ", ");
-    general.push_back(!analysis::meets_requirements(results)
-                          ? Note{"", "REQUIREMENTS MISSED: " + limits, Tone::bad}
-                      : has_gaps ? Note{"", "REQUIREMENTS UNDECIDED: " + limits, Tone::bad}
-                                 : Note{"", "The requirements are met.", Tone::good});
+  if (report.format == Format::table && report.is_summary) {
+    report.document = one_screen(report.results);
+    return;
   }
-  if (!results.complete)
-    general.push_back({"", "INCOMPLETE: pgconc stopped before it had finished.", Tone::bad});
-  for (const std::string& note : results.notes) general.push_back({"Note:", note});
-  append(report.document.sections[first], std::move(general));
-  if (all.size() > 1 && report.is_summary)
-    report.add({"",
-                {Note{"More:", "pgconc report --details has the counter-examples and the choices",
-                      Tone::muted}}});
+  report.introduce(is_text ? "" : "pgconc explore", search_header(report.results));
+  for (const Exploration* exploration : report.results.explorations())
+    WholeExploration(report, *exploration).add();
 }
 
 Table tidy_levels(const results::Results& results) {

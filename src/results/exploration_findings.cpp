@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "pgconc/base/list.hpp"
 #include "pgconc/results/exploration.hpp"
 
 namespace pgconc::results {
@@ -17,7 +18,7 @@ std::string sentence_of(const CounterExample& example, const RaceFinding& findin
                              : finding.harm == "error"  ? "make a statement fail"
                              : example.name             ? "cause a " + *example.name
                                             : "give a result that no serial order gives";
-  return fmt::format("Concurrent runs of {} can {}.", join(finding.scripts, " and "), effect);
+  return fmt::format("Concurrent runs of {} can {}.", in_a_list(finding.scripts), effect);
 }
 
 /// A choice passed as a whole, so its fixes remove every anomaly at its level.
@@ -30,7 +31,7 @@ std::vector<Remedy> remedies_among(const std::vector<Choice>& choices, const Rac
     Strings scripts;
     for (const Fix& fix : choice.fixes) add_once(scripts, fix.script);
     const std::string summary =
-        fmt::format("Read with FOR UPDATE, in one transaction, in {}.", join(scripts, " and "));
+        fmt::format("Read with FOR UPDATE, in one transaction, in {}.", in_a_list(scripts));
     return {{"for_update", summary, choice.fixes, choice.schedules}};
   }
   return {};

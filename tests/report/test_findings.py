@@ -62,7 +62,7 @@ def test_one_finding_has_its_facts_its_steps_and_its_fix(pgconc):
     assert "Lowest level with no anomaly found: repeatable read." in text
 
 
-def test_a_step_that_waits_or_ends_a_wait_is_not_folded(pgconc):
+def test_a_step_that_waits_pauses_or_ends_a_wait_is_not_folded(pgconc):
     found = exploration([finding("a")])
     found["levels"][0]["counter_examples"][0]["steps"][1:] = [
         step("B", "UPDATE waiter", "UPDATE 1", blocked_by="A", resumed_after=5, matters=False),
@@ -70,6 +70,10 @@ def test_a_step_that_waits_or_ends_a_wait_is_not_folded(pgconc):
     ]
     expected = "UPDATE waiter → waits for A 3-4 … 2 steps 5 sell.sql:1 COMMIT 2 → UPDATE 1"
     assert expected in screen(pgconc, found)
+    found["levels"][0]["counter_examples"][0]["steps"][1]["blocked_by"] = None
+    assert expected.replace("waits for A", "pauses within this statement") in screen(pgconc, found)
+    pgconc("report", "found.json", "-o", "r.spec")
+    assert "paused this one within a statement" in (pgconc.folder / "r.spec").read_text()
 
 
 @pytest.mark.parametrize(

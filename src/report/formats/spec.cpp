@@ -62,6 +62,14 @@ class SpecWriter {
           "This one has placeholders such as <text 1> for your data. To get one that runs, explore "
           "again with --show-values.");
     }
+    const auto is_paused = [](const ExploredStep& step) {
+      return step.resumed_after && !step.blocked_by;
+    };
+    if (std::any_of(example.steps.begin(), example.steps.end(), is_paused)) {
+      permutations_ += comment(
+          "pgconc paused this one within a statement. isolationtester cannot do that, so it may "
+          "not show the race.");
+    }
     for (const std::string& line : explanation_of(example)) permutations_ += comment(line);
     permutations_ += "permutation " + join(names_, " ") + "\n";
   }

@@ -7,6 +7,7 @@
 #include "../header.hpp"
 #include "findings.hpp"
 #include "pgconc/analysis/requirements.hpp"
+#include "pgconc/base/list.hpp"
 
 namespace pgconc::report {
 namespace {

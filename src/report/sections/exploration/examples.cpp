@@ -7,6 +7,7 @@
 
 #include "../../model/labels.hpp"
 #include "../../model/value_formats.hpp"
+#include "pgconc/base/list.hpp"
 #include "pgconc/report/printable.hpp"
 #include "pgconc/sql/sqlstate.hpp"
 
@@ -91,11 +92,12 @@ std::vector<ShownExample> examples_where(const results::Exploration& exploration
   return shown;
 }
 
-/// Not if the explanation names it, or if it waits, fails or ends another's wait.
+/// Not if the explanation names it, or if it waits, pauses, fails or ends another's wait.
 bool can_be_folded(const CounterExample& example, std::size_t index) {
   const ExploredStep& step = example.steps[index];
   const auto number = static_cast<std::int64_t>(index) + 1;
-  return !step.matters && !step.blocked_by && !step.error && !is_at_fault(example, number) &&
+  return !step.matters && !step.blocked_by && !step.resumed_after && !step.error &&
+         !is_at_fault(example, number) &&
          std::none_of(example.steps.begin(), example.steps.end(),
                       [&](const ExploredStep& other) { return other.resumed_after == number; });
 }
@@ -120,8 +122,13 @@ class StepRows {
     const bool has_place = !step.file.empty() && layout_ != StepLayout::brief;
     add(step, std::to_string(index + 1), has_place ? place_of(step) + " " + step.shown : step.shown,
         Tone::plain);
-    step.blocked_by ? add(step, "", "→ waits for " + *step.blocked_by, Tone::muted)
-                    : add_outcome(index, false);
+    if (step.blocked_by) {
+      add(step, "", "→ waits for " + *step.blocked_by, Tone::muted);
+    } else if (step.resumed_after) {
+      add(step, "", "→ pauses within this statement", Tone::muted);
+    } else {
+      add_outcome(index, false);
+    }
     for (std::size_t earlier = index + 1; earlier-- > 0;) {
       if (example_.steps[earlier].resumed_after == static_cast<std::int64_t>(index + 1))
         add_outcome(earlier, true);
@@ -187,13 +194,6 @@ class StepRows {
 };
 
 }  // namespace
-
-std::string in_a_list(Strings items) {
-  if (items.size() < 2) return join(items, "");
-  const std::string last = items.back();
-  items.pop_back();
-  return join(items, ", ") + " and " + last;
-}
 
 std::string name_of(const CounterExample& example) {
   return example.name.value_or("anomaly");

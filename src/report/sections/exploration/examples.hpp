@@ -40,7 +40,4 @@ Table steps_table(const ShownExample& shown, StepLayout layout);
 /// Sentences on what is wrong with the outcome.
 Strings explanation_of(const results::CounterExample& example);
 
-/// "a", "a and b", "a, b and c".
-std::string in_a_list(Strings items);
-
 }  // namespace pgconc::report

@@ -5,6 +5,7 @@
 #include "answer.hpp"
 #include "findings.hpp"
 #include "one_screen.hpp"
+#include "pgconc/base/list.hpp"
 
 namespace pgconc::report {
 namespace {

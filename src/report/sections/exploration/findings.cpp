@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "../../model/labels.hpp"
+#include "pgconc/base/list.hpp"
 
 namespace pgconc::report {
 namespace {

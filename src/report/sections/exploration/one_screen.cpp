@@ -7,6 +7,7 @@
 #include "../sections.hpp"
 #include "answer.hpp"
 #include "findings.hpp"
+#include "pgconc/base/list.hpp"
 #include "pgconc/report/printable.hpp"
 
 namespace pgconc::report {

@@ -43,8 +43,9 @@ class Imported:
         self.weights = weights_in(self.folder)
 
     def script(self, name):
-        """Without its comment, on one line."""
-        return " ".join((self.folder / f"{name}.sql").read_text().split("\n", 1)[1].split())
+        """Without its comment and its pauses, on one line."""
+        text = (self.folder / f"{name}.sql").read_text().split("\n", 1)[1]
+        return " ".join(re.sub(r"(?m)^\\sleep .*", "", text).split())
 
     def values(self, name):
         return (self.folder / f"{name}.csv").read_bytes().decode()

@@ -28,6 +28,18 @@ enum class Completeness : std::uint8_t {
   cut,
 };
 
+/// What a log with %v or %x says of the transaction that a message belongs to.
+struct TransactionId {
+  enum class Kind : std::uint8_t {
+    unknown,
+    local,     ///< the second number of %v, which counts a session's transactions
+    assigned,  ///< %x, which a transaction gets with its first write
+  };
+
+  Kind kind = Kind::unknown;
+  std::int64_t number = 0;  ///< 0 if there is none at the moment
+};
+
 /// Those of one session come in order. Its texts last until the sink returns.
 struct SessionEvent {
   enum class Kind : std::uint8_t {
@@ -36,6 +48,8 @@ struct SessionEvent {
     failed,  ///< `sql` is what failed, or empty if that is not known
     disconnected,
     lost_text,  ///< a part of what the session last sent is missing
+    called,     ///< a function, by the protocol's fast path, with arguments that are not known
+    worked,     ///< the server spent `took` on the session
   };
 
   Kind kind = Kind::sent;
@@ -46,7 +60,11 @@ struct SessionEvent {
   sql::Parameters parameters;
   bool is_conflict = false;  ///< of a failure: a serialization failure or a deadlock
 
+  std::int64_t took = 0;     ///< microseconds; 0 if it is not known
+  bool is_extended = false;  ///< by the extended protocol, where a Sync ends a batch of statements
+
   // Only a log needs these.
+  TransactionId transaction;
   bool is_timed = false;  ///< it was logged with its duration, and so after it had succeeded
   bool is_too_long = false;
   Completeness ending = Completeness::whole;

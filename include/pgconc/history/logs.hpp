@@ -17,6 +17,8 @@ struct LogOptions {
   Strings paths;  ///< "-" is standard input
   std::optional<std::string> line_prefix;
   Filter filter;
+  /// Of the application's transactions, by the server's log_transaction_sample_rate.
+  std::optional<double> share;
   /// Told now and then how many bytes of log have been read.
   std::function<void(std::int64_t bytes)> progress = [](std::int64_t) {};
 };

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "pgconc/history/event.hpp"
+#include "pgconc/history/settings.hpp"
 #include "pgconc/sql/form.hpp"
 
 namespace pgconc::history {
@@ -15,17 +16,35 @@ class Traffic {
   /// A statement, in the log's order.
   void add(std::uint64_t session, std::optional<LogTime> time);
 
-  /// From the first statement to the last, less any silence of over a minute.
-  double seconds() const { return static_cast<double>(span_) / 1000; }
+  /// After each statement, whether its session was within a transaction block before, and is now.
+  void follow_block(bool was_open, bool is_open);
+
+  /// From the first statement to the last. A silence of over a minute is a break and does not
+  /// count, unless such silences are the log's usual pace.
+  double seconds() const;
+
+  /// The time in which the transactions, if they came at random, would overlap as they do in the
+  /// log. That is `seconds`, unless they come in bursts.
+  double busy_seconds() const;
 
   /// The most sessions that were at work together. Within ten seconds of the log, a session is at
   /// work from its first statement to its last. That counts a pool's connections, and does not add
   /// up connections that come and go.
   std::int64_t peak_sessions() const;
 
+  /// How many a replay needs, of a log that has this share of the transactions. A pool's size
+  /// limits the overlap, but one session shows only that nobody else came at the time.
+  std::int64_t clients(double share) const;
+
  private:
   std::optional<LogTime> latest_;
   LogTime span_ = 0;
+  LogTime silent_ = 0;
+  std::int64_t silences_ = 0;
+  std::int64_t open_ = 0;      ///< blocks
+  std::int64_t overlaps_ = 0;  ///< blocks that began while another was open
+  double in_blocks_ = 0;       ///< milliseconds, summed over the open blocks
+  double in_pairs_ = 0;        ///< likewise, over their ordered pairs
   LogTime window_start_ = 0;
   std::int64_t statements_ = 0;
   /// The numbers of each session's first and last statement in the window.
@@ -81,15 +100,20 @@ struct Overview {
   Traffic traffic;
   Damage damage;
   ParameterLengths parameters;
+  SharedSettings settings;
   std::int64_t statements = 0;
   std::int64_t chatter = 0;  ///< statements of drivers and pools, which are in no transaction
   std::int64_t retries = 0;  ///< failed tries, likewise
   std::int64_t timed = 0;    ///< messages that were logged with a duration
   std::int64_t untimed = 0;
-  std::int64_t beyond_mod = 0;         ///< untimed ones that only log_statement = 'all' logs
-  std::int64_t blocks = 0;             ///< BEGIN and COMMIT statements
-  std::set<std::string> databases;     ///< the first few that work was done in
-  std::set<std::string> search_paths;  ///< the first two that sessions set
+  std::int64_t beyond_mod = 0;      ///< untimed ones that only log_statement = 'all' logs
+  std::int64_t blocks = 0;          ///< BEGIN and COMMIT statements
+  std::set<std::string> databases;  ///< the first few that work was done in
+  /// Statements outside blocks that may have been in one batch with the one before.
+  std::int64_t maybe_batched = 0;
+  /// How often a session's local transaction id changed, and how often by more than 1.
+  std::int64_t id_changes = 0;
+  std::int64_t id_gaps = 0;
 };
 
 }  // namespace pgconc::history

@@ -96,8 +96,7 @@ struct Form {
   bool changes_every_row = false;  ///< an UPDATE or a DELETE with no WHERE
   /// Of an UPDATE or a DELETE: the hash that it would have without each line of its condition.
   std::vector<std::uint64_t> first_lines;
-  std::optional<std::string> search_path;  ///< that it gives the session
-  std::size_t bytes = 0;                   ///< of memory, roughly
+  std::size_t bytes = 0;  ///< of memory, roughly
 };
 
 using SharedForm = std::shared_ptr<const Form>;

@@ -16,6 +16,10 @@ class FormReader {
     SharedForm form;
     std::string_view values;  ///< packed; valid until the next call
     bool lacks_parameter = false;
+    bool declares_cursor = false;  ///< the form is that of the cursor's query
+    /// What stands before its first token and after its last, where that has a /* comment.
+    std::string_view comments_before;
+    std::string_view comments_after;
   };
 
   FormReader();
@@ -29,6 +33,7 @@ class FormReader {
  private:
   void split();
 
+  std::string_view sql_;
   const Parameters* parameters_ = nullptr;
   std::vector<Lexeme> lexemes_;
   std::vector<std::pair<std::size_t, std::size_t>> statements_;

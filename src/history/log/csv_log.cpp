@@ -9,6 +9,7 @@ enum CsvColumn : std::size_t {
   user_column = 1,
   database_column = 2,
   session_column = 5,
+  virtual_id_column = 9,
   severity_column = 11,
   sqlstate_column = 12,
   message_column = 13,
@@ -62,6 +63,7 @@ bool CsvLog::send(Completeness ending) {
   std::string_view time = column(time_column);
   entry_.time = take_time(time);
   entry_.session = hash_of(column(session_column));
+  entry_.transaction = transaction_id(column(virtual_id_column), {});
   entry_.severity = severity_named(column(severity_column));
   entry_.user = column(user_column);
   entry_.database = column(database_column);

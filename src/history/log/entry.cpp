@@ -29,6 +29,7 @@ void Entry::clear() {
   severity = Severity::other;
   time.reset();
   session = 0;
+  transaction = {};
   is_too_long = false;
   ending = Completeness::whole;
   longest_line = 0;
@@ -66,6 +67,15 @@ std::optional<LogTime> take_time(std::string_view& text) {
     for (const char digit : take_while(text, is_digit)) time += (digit - '0') * (unit /= 10);
   }
   return time;
+}
+
+TransactionId transaction_id(std::string_view virtual_id, std::string_view assigned_id) {
+  if (const std::size_t slash = virtual_id.find('/'); slash != std::string_view::npos)
+    return {TransactionId::Kind::local, to_integer(virtual_id.substr(slash + 1)).value_or(0)};
+  // A number of more than 32 bits is a query's id.
+  const std::int64_t number = assigned_id.empty() ? -1 : to_integer(assigned_id).value_or(-1);
+  if (number < 0 || number > UINT32_MAX) return {};
+  return {TransactionId::Kind::assigned, number};
 }
 
 bool take_zone(std::string_view& text) {

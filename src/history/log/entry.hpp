@@ -14,7 +14,8 @@ struct Entry {
   Severity severity = Severity::other;
   std::optional<LogTime> time;
   std::uint64_t session = 0;  ///< a hash of its id, or else of its PID
-  std::string user;           ///< these four are empty where the log does not say
+  TransactionId transaction;
+  std::string user;  ///< these four are empty where the log does not say
   std::string database;
   std::string application;
   std::string sqlstate;
@@ -39,6 +40,9 @@ Severity severity_named(std::string_view name);
 
 /// Takes "2025-03-01 14:00:05", and any fraction, from the start of `text`.
 std::optional<LogTime> take_time(std::string_view& text);
+
+/// From what %v and %x gave. Either may be empty.
+TransactionId transaction_id(std::string_view virtual_id, std::string_view assigned_id);
 
 /// Takes a space and a time zone, as in " CET" or " +0530".
 bool take_zone(std::string_view& text);

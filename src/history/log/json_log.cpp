@@ -29,6 +29,8 @@ class JsonFields : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonFi
       entry_.time = take_time(value);
     } else if (key_ == "session_id") {
       entry_.session = hash_of(value);
+    } else if (key_ == "vxid") {
+      entry_.transaction = transaction_id(value, {});
     } else if (key_ == "error_severity") {
       entry_.severity = severity_named(value);
       has_severity_ = true;

@@ -33,11 +33,17 @@ bool take_field(char escape, std::string_view& text, LinePrefix::Fields& fields)
       fields.sqlstate = text.substr(0, 5);
       text.remove_prefix(fields.sqlstate.size());
       return fields.sqlstate.size() == 5;
+    case 'v':
+      fields.virtual_id = take_while(text, [](char c) { return is_digit(c) || c == '/'; });
+      return true;
+    case 'x':
+      fields.assigned_id = take_while(text, is_digit);
+      return true;
     case 'Q':
       take(text, "-");
       [[fallthrough]];
     default:
-      take_while(text, [&](char c) { return is_digit(c) || (escape == 'v' && c == '/'); });
+      take_while(text, is_digit);
       return true;
   }
 }

@@ -16,6 +16,8 @@ class LinePrefix {
     std::string_view database;
     std::string_view application;
     std::string_view sqlstate;
+    std::string_view virtual_id;
+    std::string_view assigned_id;
   };
 
   /// Throws `UsageError` if it does not tell sessions apart.

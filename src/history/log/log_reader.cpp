@@ -46,9 +46,15 @@ void LogReader::add(const Entry& entry) {
   if (entry.is_late_rest) return send(Kind::lost_text, entry);
   ++signs_.entries;
   const LoggedStatement message = statement_in(entry);
-  if (message.duration == 0) signs_.times_quick_statements = true;
-  if (message.kind == LoggedStatement::Kind::step) return;
+  if (message.duration.value_or(1000) < 1000 && !message.is_duration_alone)
+    signs_.times_quick_statements = true;
   const bool is_wanted = passes(entry, filter_);
+  if (message.kind == LoggedStatement::Kind::step || message.kind == LoggedStatement::Kind::call) {
+    if (is_wanted)
+      send(message.kind == LoggedStatement::Kind::call ? Kind::called : Kind::worked, entry,
+           message);
+    return;
+  }
   if (message.kind == LoggedStatement::Kind::execution) {
     note_execution(entry, message);
     if (is_wanted) send(Kind::sent, entry, message);
@@ -86,8 +92,12 @@ void LogReader::send(SessionEvent::Kind kind, const Entry& entry, const LoggedSt
   event_.time = entry.time;
   event_.database = entry.database;
   event_.sql = message.sql;
-  read_parameters(entry.detail, parameters_, event_.parameters);
+  read_parameters(kind == SessionEvent::Kind::worked ? std::string_view() : entry.detail,
+                  parameters_, event_.parameters);
   event_.is_conflict = kind == SessionEvent::Kind::failed && is_conflict(entry);
+  event_.took = message.duration.value_or(0);
+  event_.is_extended = message.is_extended;
+  event_.transaction = entry.transaction;
   event_.is_timed = message.duration.has_value();
   event_.is_too_long = entry.is_too_long;
   event_.ending = entry.ending;

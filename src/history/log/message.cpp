@@ -29,15 +29,21 @@ LoggedStatement read_message(std::string_view text) {
   LoggedStatement message;
   if (take(text, "duration: ")) {
     message.kind = Kind::step;
-    message.duration = to_integer(take_while(text, is_digit));
-    take_while(text, [](char c) { return c != ' '; });
-    if (!take(text, " ms  ")) return {Kind::step};
+    constexpr std::int64_t longest = 1'000'000'000;
+    message.duration =
+        std::min(to_integer(take_while(text, is_digit)).value_or(longest), longest) * 1000;
+    take(text, ".");
+    *message.duration += to_integer(take_while(text, is_digit).substr(0, 3)).value_or(0);
+    message.is_duration_alone = !take(text, " ms  ");
+    if (message.is_duration_alone) return message;
   }
   if (take(text, "statement: ")) return {Kind::execution, text, message.duration};
+  if (take(text, "fastpath function call: ")) return {Kind::call, {}, message.duration};
   if (!take(text, "execute ")) return message;
   const std::size_t colon = text.find(": ");
-  if (colon == std::string_view::npos || starts_with(text, "fetch from ")) return {Kind::step};
-  return {Kind::execution, text.substr(colon + 2), message.duration};
+  if (colon == std::string_view::npos || starts_with(text, "fetch from "))
+    return {Kind::step, {}, message.duration};
+  return {Kind::execution, text.substr(colon + 2), message.duration, true};
 }
 
 bool looks_translated(std::string_view text) {

@@ -9,14 +9,16 @@ struct LoggedStatement {
   enum class Kind : std::uint8_t {
     execution,  ///< of `sql`
     step,       ///< a parse, a bind, a further fetch, or a duration alone
+    call,       ///< of a function, by the fast path
     other,
   };
 
   Kind kind = Kind::other;
   std::string_view sql;
-  /// Its whole milliseconds, unless they stand alone. A statement with a duration was logged after
-  /// it had succeeded.
+  /// In microseconds. A statement with a duration was logged after it had succeeded.
   std::optional<std::int64_t> duration;
+  bool is_extended = false;
+  bool is_duration_alone = false;
 };
 
 LoggedStatement read_message(std::string_view text);

@@ -153,6 +153,7 @@ void StderrLog::begin(Writer& writer, const Head& head, std::string_view origin)
   entry.severity = severity;
   entry.time = fields.time;
   entry.session = writer.session;
+  entry.transaction = transaction_id(fields.virtual_id, fields.assigned_id);
   entry.user = fields.user;
   entry.database = fields.database;
   entry.application = fields.application;

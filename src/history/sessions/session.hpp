@@ -17,6 +17,9 @@ class LoggedSession {
   LoggedSession(Overview& overview, const Filter& filter, const TransactionSink& sink)
       : overview_(overview), filter_(filter), sink_(sink) {}
 
+  /// Before each event. `order` is its number among all sessions'.
+  void hear(const SessionEvent& event, std::uint64_t order);
+
   /// Before the statements of a message. Several in one message are one transaction.
   void begin_message(const SessionEvent& event, std::size_t statements);
   void add(const FormReader::Read& statement);
@@ -26,6 +29,7 @@ class LoggedSession {
   void note_cut(Reason reason);
   void note_doubt();
   void note_broken();
+  void note_work(std::int64_t microseconds);
   void end_message();
 
   /// `ends_block` if the statement that failed was a COMMIT.
@@ -36,9 +40,12 @@ class LoggedSession {
   /// At the end of the session or of the log.
   void close();
 
+  bool is_in_block() const { return in_block_; }
+
   /// Of memory, roughly.
   std::size_t bytes() const {
-    return sizeof(LoggedSession) + open_.bytes + ended_.bytes + tried_.bytes + leading_bytes_;
+    return sizeof(LoggedSession) + open_.bytes + ended_.bytes + tried_.bytes + leading_bytes_ +
+           settings_bytes_;
   }
 
  private:
@@ -46,14 +53,19 @@ class LoggedSession {
     enum class Error : std::uint8_t { none, conflict, other };
 
     bool exists = false;
-    std::optional<LogTime> time;
-    std::optional<std::size_t> broken_line;  ///< the length of a broken statement's longest
+    bool may_go_on = false;  ///< no BEGIN or COMMIT delimits it, so it may be the start of a batch
+    bool has_settings = false;
+    bool has_cursor = false;
+    std::optional<Settings> earlier_settings;  ///< the session's, if it changed them
+    std::optional<std::size_t> broken_line;    ///< the length of a broken statement's longest
     Error error = Error::none;
     std::uint64_t opening = 0;  ///< a hash of its first statement, with the values
     std::int64_t statements = 0;
     std::size_t bytes = 0;
 
     void clear();
+    /// Drops the steps after that many.
+    void keep_steps(std::size_t count);
   };
   struct Savepoint {
     std::string name;
@@ -62,10 +74,18 @@ class LoggedSession {
   };
 
   Transaction& latest() { return open_.exists ? open_ : ended_; }
+  /// Whether the message is in the same batch as the last.
+  bool continues_batch(const SessionEvent& event);
   void start(bool is_block);
   void begin_block(const Form& form);
   void end_block(const Form& form);
   void add_step(const FormReader::Read& statement, std::size_t savepoint = 0);
+  void push_step(const FormReader::Read& statement, std::size_t savepoint = 0);
+  void add_setting(const std::string& name, const std::optional<std::string>& value);
+  /// Whether the statement is one that changes the session's settings.
+  bool follow_settings(const FormReader::Read& statement);
+  void undo_settings(Transaction& transaction);
+  void follow_cursor(const FormReader::Read& statement);
   void follow_savepoint(const FormReader::Read& statement);
   void end();
   void settle();
@@ -76,7 +96,14 @@ class LoggedSession {
   const Filter& filter_;
   const TransactionSink& sink_;
   sql::Modes defaults_;
-  std::optional<LogTime> time_;
+  Settings settings_;
+  std::size_t settings_bytes_ = 0;
+  std::uint64_t session_ = 0;
+  std::uint64_t order_ = 0;
+  std::optional<LogTime> time_;  ///< when the message was sent
+  TransactionId id_;
+  std::int64_t last_local_id_ = 0;
+  bool was_extended_ = false;
   std::size_t longest_line_ = 0;
   std::uint64_t unconfirmed_ = 0;  ///< a hash of the last SQL, if that may still fail
   bool is_timed_ = false;

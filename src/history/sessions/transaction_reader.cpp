@@ -69,20 +69,30 @@ void TransactionReader::add(const SessionEvent& event) {
   if (event.kind == Kind::connected || event.kind == Kind::disconnected) close(event.session);
   if (event.kind == Kind::disconnected) return;
   auto found = sessions_.find(event.session);
-  if (event.kind == Kind::lost_text) {
-    if (found != sessions_.end()) found->second.session.note_cut(Reason::cut);
+  if (event.kind == Kind::lost_text || event.kind == Kind::worked) {
+    if (found == sessions_.end()) return;
+    LoggedSession& session = found->second.session;
+    event.kind == Kind::worked ? session.note_work(event.took) : session.note_cut(Reason::cut);
     return;
   }
   if (found == sessions_.end())
     found = sessions_.emplace(event.session, Followed{{overview_, filter_, sink_}}).first;
   Followed& followed = found->second;
+  followed.last_event = ++events_;
+  followed.session.hear(event, events_);
+  const bool was_in_block = followed.session.is_in_block();
   if (event.kind == Kind::connected) followed.session.anchor();
+  if (event.kind == Kind::called) {
+    followed.session.begin_message(event, 1);
+    followed.session.add_unreadable(Reason::fast_path);
+    followed.session.end_message();
+  }
   if (event.kind == Kind::sent) execute(event, followed.session);
   if (event.kind == Kind::failed) {
     const bool is_one = !statements_.open(event.sql, event.parameters) && statements_.count() == 1;
     followed.session.fail(event, is_one && statements_.read(0).form->kind == Form::Kind::commit);
   }
-  followed.last_event = ++events_;
+  overview_.traffic.follow_block(was_in_block, followed.session.is_in_block());
   session_bytes_ -= followed.bytes;
   session_bytes_ += followed.bytes = followed.session.bytes();
   while (session_bytes_ > most_session_bytes) close_idle(sessions_.size() / 2);
@@ -109,8 +119,10 @@ void TransactionReader::execute(const SessionEvent& event, LoggedSession& sessio
     const FormReader::Read statement = statements_.read(i);
     const Form& form = *statement.form;
     const bool delimits = form.kind == Form::Kind::begin || form.kind == Form::Kind::commit;
+    // A pool may send ROLLBACK at any time.
+    const bool ends_block = form.kind == Form::Kind::rollback && session.is_in_block();
     overview_.blocks += delimits ? 1 : 0;
-    does_work = does_work || delimits || form.kind == Form::Kind::work;
+    does_work = does_work || delimits || form.kind == Form::Kind::work || ends_block;
     is_beyond_mod = is_beyond_mod && is_omitted_by_mod(form);
     overview_.damage.note_statement(event.longest_line, form);
     session.add(statement);
@@ -122,6 +134,7 @@ void TransactionReader::execute(const SessionEvent& event, LoggedSession& sessio
     }
   }
   session.end_message();
+  session.note_work(event.took);
   if (!is_in_time) return;
   if (!event.sql.empty()) ++(event.is_timed ? overview_.timed : overview_.untimed);
   if (is_beyond_mod && !event.is_timed) ++overview_.beyond_mod;
@@ -138,6 +151,7 @@ void TransactionReader::execute(const SessionEvent& event, LoggedSession& sessio
 void TransactionReader::close(std::uint64_t session) {
   const auto found = sessions_.find(session);
   if (found == sessions_.end()) return;
+  overview_.traffic.follow_block(found->second.session.is_in_block(), false);
   found->second.session.close();
   session_bytes_ -= found->second.bytes;
   sessions_.erase(found);

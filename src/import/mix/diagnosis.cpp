@@ -99,6 +99,27 @@ void check_share_logged(Mix& mix) {
       "'mod'");
 }
 
+/// Where the replay may differ from the application, for lack of something in the log.
+void explain_replay(const LogOptions& options, Mix& mix) {
+  if (mix.maybe_batched > 0) {
+    mix.warnings.emplace_back(
+        "Batches cannot be seen in this log. Statements that a driver sends before one Sync are "
+        "one transaction, but were imported one by one. If yours does so, add %v to "
+        "log_line_prefix, or use csvlog or jsonlog.");
+  }
+  if (const Strings lost = mix.settings.lost(); !lost.empty()) {
+    mix.warnings.push_back(fmt::format(
+        "A few sessions set {}. Their scripts run with the server's default.", join(lost, ", ")));
+  }
+  // A full log with durations looks the same, unless its transactions' ids leave few gaps.
+  const bool has_gaps = mix.id_changes == 0 || 4 * mix.id_gaps > mix.id_changes;
+  if (!options.share && mix.timed > 0 && mix.beyond_mod == 0 && has_gaps) {
+    mix.warnings.emplace_back(
+        "The log may be a sample. If the server's log_transaction_sample_rate chose these "
+        "transactions, give its value to --sampled, or the rate is too low.");
+  }
+}
+
 }  // namespace
 
 void refuse_all(const Omissions& left_out) {
@@ -152,9 +173,7 @@ void diagnose(const LogOptions& options, Mix& mix) {
         "--only-database.",
         listed(mix.databases)));
   }
-  if (mix.search_paths.size() > 1)
-    warnings.emplace_back(
-        "Sessions set different search paths. Give one with --set search_path=...");
+  explain_replay(options, mix);
 }
 
 }  // namespace pgconc::import

@@ -7,10 +7,11 @@ Mix make_mix(const LogOptions& options,
   Mix mix;
   const auto add = [&](const history::SentTransaction& sent) {
     if (sent.reason) return mix.left_out.add(*sent.reason, sent.shape, 1, sent.lacks_steps);
-    mix.shapes.add(sent.shape, sent.values, sent.doubts);
+    mix.shapes.add(sent);
   };
   static_cast<history::Overview&>(mix) = history::read_transactions(
       [&](const history::EventSink& sink) { mix.log = read(sink); }, options.filter, add);
+  mix.share = options.share.value_or(1);
   diagnose(options, mix);
   return mix;
 }

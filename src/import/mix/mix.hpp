@@ -8,6 +8,7 @@ namespace pgconc::import {
 /// All that is known of the logs once they are read.
 struct Mix : history::Overview {
   history::LogSigns log;
+  double share = 1;  ///< of the application's transactions that were logged
   Shapes shapes;
   Omissions left_out;
   Strings unseen;  ///< why transactions may be missing uncounted, as `OmittedOperation::reason`

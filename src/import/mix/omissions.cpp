@@ -56,6 +56,11 @@ std::string_view describe(Reason reason) {
       return "change the schema, or do maintenance";
     case Reason::session_state:
       return "need their session's state: a session lock, a temporary table, PREPARE or EXECUTE";
+    case Reason::cursor:
+      return "fetch from a cursor that a function opened";
+    case Reason::fast_path:
+      return "call functions by the fast path, as for large objects, whose arguments are not "
+             "logged";
     case Reason::two_phase:
       return "end in PREPARE TRANSACTION";
     case Reason::too_long:

@@ -11,31 +11,38 @@ std::size_t bytes_of(const Row& row) {
 
 }  // namespace
 
-void Shapes::add(const Shape& shape, std::string_view values, Doubts doubts) {
+void Shapes::add(const history::SentTransaction& sent) {
+  const Shape& shape = sent.shape;
   Group& group = groups_[shape.hash()];
   if (group.count++ == 0) {
     group.shape = shape;
+    group.comments = sent.comments;
     group.first_seen = added_;
     group.shape_bytes = 2 * sizeof(Group);
-    for (const ShapeStep& step : shape.steps) group.shape_bytes += sizeof step + step.form->bytes;
+    for (const ShapeStep& step : shape.steps)
+      group.shape_bytes += sizeof step + Pauses::step_bytes + step.form->bytes;
+    for (const std::string& comment : sent.comments)
+      group.shape_bytes += sizeof(std::string) + comment.size();
     bytes_ += group.shape_bytes;
   }
   ++added_;
-  keep_row(group, values, doubts);
+  group.pauses.add(sent);
+  keep_row(group, sent);
   while (bytes_ > most_bytes_) make_room();
 }
 
 /// Reservoir sampling: every transaction of the group is as likely to be kept as any other.
-void Shapes::keep_row(Group& group, std::string_view values, Doubts doubts) {
+void Shapes::keep_row(Group& group, const history::SentTransaction& sent) {
   const std::size_t place = group.is_full ? random_.up_to(group.count - 1) : group.rows.size();
   if (group.is_full && place >= group.rows.size()) return;
   bytes_ -= group.row_bytes;
   if (group.is_full) {
     group.row_bytes -= bytes_of(group.rows[place]);
-    std::string(values).swap(group.rows[place].values);
-    group.rows[place].doubts = doubts;
+    std::string(sent.values).swap(group.rows[place].values);
+    group.rows[place].doubts = sent.doubts;
+    group.rows[place].order = sent.order;
   } else {
-    group.rows.push_back({std::string(values), doubts});
+    group.rows.push_back({sent.values, sent.doubts, sent.order});
   }
   group.row_bytes += bytes_of(group.rows[place]);
   bytes_ += group.row_bytes;

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "pauses.hpp"
 #include "pgconc/base/random.hpp"
 #include "pgconc/history/transactions.hpp"
 
@@ -17,6 +18,7 @@ using sql::Form;
 struct Row {
   std::string values;  ///< packed
   Doubts doubts;
+  std::uint64_t order = 0;  ///< as `SentTransaction::order`
 };
 
 /// Counts the transactions of each shape, and keeps a uniform sample of their values. When its
@@ -25,6 +27,8 @@ class Shapes {
  public:
   struct Group {
     Shape shape;
+    Strings comments;  ///< of its first transaction
+    Pauses pauses;
     std::int64_t count = 0;
     std::vector<Row> rows;  ///< some of the transactions; at least one
     std::size_t row_bytes = 0;
@@ -35,7 +39,7 @@ class Shapes {
 
   explicit Shapes(std::size_t most_bytes = std::size_t{48} << 20U) : most_bytes_(most_bytes) {}
 
-  void add(const Shape& shape, std::string_view values, Doubts doubts = {});
+  void add(const history::SentTransaction& sent);
 
   /// The most frequent first.
   std::vector<const Group*> ranked() const;
@@ -43,7 +47,7 @@ class Shapes {
   std::int64_t forgotten() const { return forgotten_; }
 
  private:
-  void keep_row(Group& group, std::string_view values, Doubts doubts);
+  void keep_row(Group& group, const history::SentTransaction& sent);
   void trim(Group& group);
   void make_room();
 

@@ -36,9 +36,7 @@ class BenchmarkMaker {
  public:
   BenchmarkMaker(const Mix& mix, db::Session* database)
       : mix_(mix),
-        search_path_(mix.search_paths.size() == 1 ? std::optional(*mix.search_paths.begin())
-                                                  : std::nullopt),
-        catalog_(database, search_path_),
+        catalog_(database, mix.settings.search_path()),
         left_out_(mix.left_out),
         notes_{{}, mix.warnings} {}
 
@@ -63,7 +61,7 @@ class BenchmarkMaker {
     }
     add_figures();
     list_untested();
-    benchmark_.files.push_back({config_name, config_text(benchmark_, name, search_path_)});
+    benchmark_.files.push_back({config_name, config_text(benchmark_, name, mix_)});
     benchmark_.keys = std::move(notes_.keys);
     benchmark_.warnings = std::move(notes_.warnings);
     return std::move(benchmark_);
@@ -143,12 +141,11 @@ class BenchmarkMaker {
     std::int64_t covered = 0;
     for (const Benchmark::Share& script : benchmark_.scripts) covered += script.transactions;
     if (benchmark_.seconds == 0) return;
-    const double rate = static_cast<double>(covered) / benchmark_.seconds;
+    const double rate = static_cast<double>(covered) / mix_.traffic.busy_seconds() / mix_.share;
     benchmark_.rate = to_number(fmt::format("{:.3g}", rate));
   }
 
   const Mix& mix_;
-  std::optional<std::string> search_path_;
   KnownTables catalog_;
   Omissions left_out_;
   std::vector<const Shape*> shapes_;  ///< of the scripts

@@ -23,8 +23,7 @@ int run_seconds(std::optional<double> rate) {
 
 }  // namespace
 
-std::string config_text(const Benchmark& benchmark, const std::string& name,
-                        const std::optional<std::string>& search_path) {
+std::string config_text(const Benchmark& benchmark, const std::string& name, const Mix& mix) {
   std::string text = fmt::format(
       "# Written by pgconc import. The .csv files hold real values from the log.\n"
       "name = {}\n\n"
@@ -35,17 +34,27 @@ std::string config_text(const Benchmark& benchmark, const std::string& name,
     const std::int64_t weight = std::min<std::int64_t>(script.transactions, 1'000'000'000);
     text += fmt::format("  {},\n", toml_string(fmt::format("{}@{}", script.name, weight)));
   }
-  text +=
-      fmt::format("]\n\n# The most sessions that the log shows at work together.\nclients = {}\n",
-                  benchmark.clients);
+  const std::int64_t clients = mix.traffic.clients(mix.share);
+  text += fmt::format("]\n\n# {}\nclients = {}\n",
+                      clients == mix.traffic.peak_sessions()
+                          ? "The most sessions that the log shows at work together."
+                          : "Enough for transactions to overlap as they would at this rate.",
+                      clients);
   if (benchmark.rate) {
+    const bool has_bursts = mix.traffic.busy_seconds() < mix.traffic.seconds();
     text += fmt::format(
-        "# The log's transactions a second. For twice the traffic, run with --rate {}.\n"
-        "# Without this line, the clients go as fast as they can.\nrate = {}\n",
-        2 * *benchmark.rate, *benchmark.rate);
+        "# The log's transactions a second{}. For twice the traffic, run with --rate {}.\n"
+        "# With --rate 0, the clients go as fast as they can.\nrate = {}\n",
+        has_bursts ? ", within its bursts" : "", 2 * *benchmark.rate, *benchmark.rate);
   }
   text += fmt::format("duration = \"{}s\"\n", run_seconds(benchmark.rate));
-  if (search_path) text += fmt::format("\n[set]\nsearch_path = {}\n", toml_string(*search_path));
+  const history::Settings settings = mix.settings.shared();
+  if (!settings.empty()) text += "\n# What the log's sessions set.\n[set]\n";
+  for (const auto& [setting, value] : settings) {
+    const bool is_bare =
+        setting.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") == std::string::npos;
+    text += fmt::format("{} = {}\n", is_bare ? setting : toml_string(setting), toml_string(value));
+  }
   return text;
 }
 

@@ -47,7 +47,11 @@ int naming_rank(const Input& input) {
 }  // namespace
 
 Draft::Draft(const Shape& of, WholeRows whole, KnownTables& catalog)
-    : shape(of), count(whole.count), amendments(shape.steps.size()), rows(std::move(whole.rows)) {
+    : shape(of),
+      count(whole.count),
+      amendments(shape.steps.size()),
+      rows(std::move(whole.rows)),
+      pauses(std::move(whole.pauses)) {
   for (std::size_t step = 0; step < shape.steps.size(); ++step) {
     Outline& outline = outlines.emplace_back(*shape.steps[step].form);
     if (shape.steps[step].savepoint > 0) continue;

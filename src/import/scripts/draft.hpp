@@ -81,6 +81,7 @@ struct Draft {
   std::vector<Amendment> amendments;  ///< likewise
   std::vector<Input> inputs;
   std::vector<std::vector<InputValue>> rows;  ///< a value for each input
+  std::vector<std::int64_t> pauses;           ///< see `Pauses::to_replay`
   std::vector<DraftVariable> variables;
   std::deque<std::string> elements;  ///< the text of values that were taken out of lists
 };

@@ -64,8 +64,9 @@ std::optional<std::string> script_text(const Draft& draft, bool has_samples) {
   for (std::size_t step = 0, input = 0; step < draft.shape.steps.size(); ++step) {
     const std::optional<std::string> statement = statement_text(draft, step, input);
     if (!statement) return std::nullopt;
-    text += *statement;
+    text += pause_text(draft.pauses[step]) + *statement;
   }
+  text += pause_text(draft.pauses.back());
   if (draft.shape.is_block) text += draft.shape.rolls_back ? "ROLLBACK;\n" : "COMMIT;\n";
   return text;
 }

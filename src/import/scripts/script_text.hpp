@@ -12,7 +12,6 @@ std::optional<std::string> script_text(const Draft& draft, bool has_samples);
 std::string samples_text(const Draft& draft);
 
 /// The text of pgconc.toml.
-std::string config_text(const Benchmark& benchmark, const std::string& name,
-                        const std::optional<std::string>& search_path);
+std::string config_text(const Benchmark& benchmark, const std::string& name, const Mix& mix);
 
 }  // namespace pgconc::import

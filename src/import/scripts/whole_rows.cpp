@@ -41,12 +41,14 @@ bool RowSieve::may_be_cut(const Shapes::Group& group) const {
 WholeRows RowSieve::whole_rows(const Shapes::Group& group) const {
   WholeRows whole;
   if (may_be_cut(group)) return whole;
+  whole.pauses = group.pauses.to_replay(group.shape);
   for (const Row& row : group.rows) {
     std::vector<InputValue> values = sql::unpack(row.values);
     if (const std::optional<Reason> fault = fault_of(row, values, mix_)) {
       whole.others = *fault;
     } else {
       whole.rows.push_back(std::move(values));
+      whole.orders.push_back(row.order);
     }
   }
   whole.count = group.count * static_cast<std::int64_t>(whole.rows.size()) /

@@ -10,6 +10,8 @@ using sql::InputValue;
 /// The transactions of a shape that the log has in full.
 struct WholeRows {
   std::vector<std::vector<InputValue>> rows;  ///< they point into the group
+  std::vector<std::uint64_t> orders;          ///< `Row::order` for each
+  std::vector<std::int64_t> pauses;           ///< see `Pauses::to_replay`
   std::int64_t count = 0;                     ///< in the log, of which `rows` are a sample
   Reason others = Reason::cut;                ///< why any others are left out
 };

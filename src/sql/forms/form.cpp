@@ -1,4 +1,5 @@
 #include "parts.hpp"
+#include "pgconc/sql/facts.hpp"
 
 namespace pgconc::sql {
 namespace {
@@ -12,17 +13,38 @@ bool is_call(const Parts& parts, std::size_t at) {
   return parts[at].is_name() && at + 1 < parts.size() && parts[at + 1].is("(");
 }
 
+/// pg_search_documents is a table of many Rails applications.
+bool names_catalog(const std::string& name) {
+  return (starts_with(name, "pg_") && !starts_with(name, "pg_search")) ||
+         name == "information_schema";
+}
+
+bool reads_own_table(const Statement& statement) {
+  const std::vector<TableUse> tables = Facts(statement).tables;
+  return std::any_of(tables.begin(), tables.end(), [&](const TableUse& table) {
+    if (table.name.is_empty() || names_catalog(table.name.parts.front())) return false;
+    const std::vector<Token>& tokens = statement.tokens;
+    for (std::size_t i = 1; i + 2 < tokens.size(); ++i) {
+      const bool is_defined_by_with =
+          tokens[i].text == table.name.bare() &&
+          (tokens[i - 1].is("with") || tokens[i - 1].is("recursive") || tokens[i - 1].is(",")) &&
+          (tokens[i + 1].is("(") ||
+           (tokens[i + 1].is("as") && (tokens[i + 2].is("(") || tokens[i + 2].is("materialized"))));
+      if (is_defined_by_with) return false;
+    }
+    return true;
+  });
+}
+
 /// A ping, a question about the server or its catalogs, or an administrator's call.
-bool is_probe(const Parts& parts) {
+bool is_probe(const Parts& parts, const Statement& statement) {
   bool reads_catalog = false;
   bool reads_table = false;
   bool calls_function = false;
   for (std::size_t i = 1; i < parts.size(); ++i) {
     if (!parts[i].is_name()) continue;
     const std::string name = name_of(parts[i]);
-    // pg_search_documents is a table of many Rails applications.
-    const bool is_system = (starts_with(name, "pg_") && !starts_with(name, "pg_search")) ||
-                           name == "information_schema";
+    const bool is_system = names_catalog(name);
     if (is_system && (name.find("advisory") != std::string::npos || name == "pg_notify"))
       return false;
     const bool is_source = parts[i - 1].is_any({"from", "join"});
@@ -35,7 +57,7 @@ bool is_probe(const Parts& parts) {
     const bool is_work = name == "pg_sleep" || (!is_system && !contains(questions, name));
     calls_function = calls_function || (is_call(parts, i) && is_work);
   }
-  return reads_catalog || (!reads_table && !calls_function);
+  return reads_catalog ? !reads_own_table(statement) : !reads_table && !calls_function;
 }
 
 bool reads_tables_alone(const Parts& parts) {
@@ -49,29 +71,6 @@ bool reads_tables_alone(const Parts& parts) {
   return has_source;
 }
 
-/// These commands take no parameters, but a function does the same.
-Parts as_call(const char* function, const std::string& name, const char* last_argument) {
-  using Kind = FormPart::Kind;
-  return {{Kind::word, false, "SELECT"},
-          {Kind::word, true, function},
-          {Kind::symbol, false, "("},
-          {Kind::constant, false, "'" + replace_all(name, "'", "''") + "'"},
-          {Kind::symbol, false, ","},
-          {Kind::value, true, ""},
-          {Kind::constant, false, last_argument},
-          {Kind::symbol, false, ")"}};
-}
-
-std::string search_path_in(const Statement& statement, std::size_t from) {
-  Strings schemas;
-  for (std::size_t i = from; i < statement.tokens.size(); i += 2) {
-    const Token& token = statement.tokens[i];
-    const bool is_word = token.kind == Token::Kind::word;
-    schemas.push_back(is_word ? token.text : '"' + replace_all(token.text, "\"", "\"\"") + '"');
-  }
-  return join(schemas, ", ");
-}
-
 void read_set(Form& form, const Statement& statement) {
   using Kind = Form::Kind;
   const Parts& parts = form.parts;
@@ -79,14 +78,10 @@ void read_set(Form& form, const Statement& statement) {
   const std::size_t name = has_scope ? 2 : 1;
   form.kind = statement.outlasts_transaction ? Kind::chatter : Kind::local_setting;
   if (parts.size() < name + 3) return;
-  if (parts.back().holds_value()) {
-    form.kind = Kind::local_setting;
+  if (form.kind == Kind::local_setting) {
+    if (!parts.back().holds_value()) return;
     const Parts setting(parts.begin() + static_cast<std::ptrdiff_t>(name), parts.end() - 2);
     form.parts = as_call("set_config", replace_all(text_of(setting), "\"", ""), ", true");
-  } else if (form.kind == Kind::local_setting) {
-    return;
-  } else if (parts[name].is("search_path") && !parts.back().is("default")) {
-    form.search_path = search_path_in(statement, name + 2);
   } else if (parts[name].is("characteristics")) {
     form.kind = Kind::set_session;
     form.modes = classify_one("SET " + text_of(parts, name + 2)).modes;
@@ -129,7 +124,8 @@ void read_other(Form& form, const Statement& statement) {
   } else if (first.is_any({"show", "reset", "discard", "deallocate", "listen", "unlisten"}) ||
              first.is_any({"fetch", "move", "close"}) ||
              statement.has({"pg_advisory_unlock_all"}) ||
-             (first.is_any({"select", "with"}) && !statement.writes && is_probe(parts))) {
+             (first.is_any({"select", "with"}) && !statement.writes &&
+              is_probe(parts, statement))) {
     form.kind = Kind::chatter;
   } else if ((form.obstacle = obstacle_in(parts, statement))) {
     form.kind = Kind::unsupported;
@@ -143,6 +139,18 @@ void read_other(Form& form, const Statement& statement) {
 }
 
 }  // namespace
+
+Parts as_call(const char* function, const std::string& name, const char* last_argument) {
+  using Kind = FormPart::Kind;
+  return {{Kind::word, false, "SELECT"},
+          {Kind::word, true, function},
+          {Kind::symbol, false, "("},
+          {Kind::constant, false, "'" + replace_all(name, "'", "''") + "'"},
+          {Kind::symbol, false, ","},
+          {Kind::value, true, ""},
+          {Kind::constant, false, last_argument},
+          {Kind::symbol, false, ")"}};
+}
 
 const FormPart& part_at(const Parts& parts, std::size_t index) {
   static const FormPart blank;

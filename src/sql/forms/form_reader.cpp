@@ -23,6 +23,15 @@ bool begins_line(std::string_view word) {
   return *before == '\n';
 }
 
+const char* end_of(std::string_view text) {
+  return text.data() + text.size();
+}
+
+std::string_view comments_between(const char* start, const char* end) {
+  const std::string_view gap(start, end - start);
+  return gap.find("/*") == std::string_view::npos ? std::string_view() : gap;
+}
+
 }  // namespace
 
 bool is_utf8_text(std::string_view text) {
@@ -37,6 +46,7 @@ FormReader::FormReader() : normalizer_(std::make_unique<Normalizer>()) {}
 FormReader::~FormReader() = default;
 
 std::optional<Obstacle> FormReader::open(std::string_view sql, const Parameters& parameters) {
+  sql_ = sql;
   parameters_ = &parameters;
   statements_.clear();
   const auto is_text = [](const auto& value) { return is_utf8_text(value.value_or("")); };
@@ -94,7 +104,16 @@ FormReader::Read FormReader::read(std::size_t index) {
     form = std::make_shared<Form>(std::move(made));
     bytes_ += form->bytes;
   }
-  return {form, values_, normalizer_->lacks_parameter()};
+  const std::string_view verb = lexemes_[first].text;
+  const bool is_final = index + 1 == statements_.size();
+  return {
+      form,
+      values_,
+      normalizer_->lacks_parameter(),
+      verb.size() == sizeof "declare" - 1 && to_lower(verb) == "declare",
+      comments_between(first == 0 ? sql_.data() : end_of(lexemes_[first - 1].text), verb.data()),
+      comments_between(end_of(lexemes_[last - 1].text),
+                       is_final ? end_of(sql_) : lexemes_[last].text.data())};
 }
 
 }  // namespace pgconc::sql

@@ -17,6 +17,10 @@ std::string text_of(const Parts& parts, std::size_t from = 0);
 
 bool has_word(const Parts& parts, std::initializer_list<std::string_view> words);
 
+/// A SELECT of the function with `name`, a value and `last_argument`. SET and NOTIFY take no
+/// parameters, but a function does the same.
+Parts as_call(const char* function, const std::string& name, const char* last_argument);
+
 /// These take the name of a sequence, a table or a setting first.
 bool takes_name(std::string_view function);
 

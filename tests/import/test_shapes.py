@@ -115,7 +115,7 @@ def test_the_rarest_shapes_are_left_out(pgconc):
 
 def test_names_from_the_log_stay_text(pgconc):
     sql = 'INSERT INTO "../\x1b[2J$(x)""" (email, client_id, "a,b") VALUES (\'x@y\', 2, 3)'
-    imported = Imported(pgconc, [sql, 'SET search_path = "it\'s", public'])
+    imported = Imported(pgconc, ['SET search_path = "it\'s", public', sql])
     assert imported.weights == {"insert_2j_x.sql": 1}
     assert imported.values("insert_2j_x").startswith("email,x2J_x_client_id,a_b\n")
     assert "\x1b" not in imported.summary

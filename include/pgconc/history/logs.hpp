@@ -32,6 +32,8 @@ struct LogSigns {
   std::int64_t translated = 0;
   std::int64_t misplaced = 0;  ///< BEGIN and COMMIT that the server warned of, within the filter
   bool has_times = false;
+  bool is_backwards = false;
+  bool has_repeats = false;             ///< of a whole stretch
   bool has_long_statements = false;     ///< of several lines
   bool times_quick_statements = false;  ///< so a statement with a duration need not have been slow
   std::set<std::string> databases;      ///< the first few of each

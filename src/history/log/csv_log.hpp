@@ -12,6 +12,8 @@ class CsvLog {
 
   /// False if the line is not of this format.
   bool read(std::string_view line, bool is_finished = true);
+  /// Whether a record goes on in the next line.
+  bool is_open() const { return open_bytes_ > 0; }
   /// On a record that has not ended. Its first line says whose transaction has lost a statement.
   void give_up(Completeness ending);
 

@@ -51,10 +51,11 @@ Severity severity_named(std::string_view name) {
   return contains(others, name) ? Severity::other : Severity::translated;
 }
 
-std::optional<LogTime> take_time(std::string_view& text) {
+std::optional<LogTime> take_time(std::string_view& text, char or_between) {
   constexpr std::string_view pattern = "0000-00-00 00:00:00";
   if (text.size() < pattern.size()) return std::nullopt;
   for (std::size_t i = 0; i < pattern.size(); ++i) {
+    if (pattern[i] == ' ' && text[i] == or_between) continue;
     if (pattern[i] == '0' ? !is_digit(text[i]) : text[i] != pattern[i]) return std::nullopt;
   }
   const auto pair = [&](std::size_t at) { return (text[at] - '0') * 10 + text[at + 1] - '0'; };

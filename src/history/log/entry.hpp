@@ -38,8 +38,9 @@ using EntrySink = std::function<void(const Entry&)>;
 
 Severity severity_named(std::string_view name);
 
-/// Takes "2025-03-01 14:00:05", and any fraction, from the start of `text`.
-std::optional<LogTime> take_time(std::string_view& text);
+/// Takes "2025-03-01 14:00:05", and any fraction, from the start of `text`. `or_between` may stand
+/// for the space.
+std::optional<LogTime> take_time(std::string_view& text, char or_between = ' ');
 
 /// From what %v and %x gave. Either may be empty.
 TransactionId transaction_id(std::string_view virtual_id, std::string_view assigned_id);

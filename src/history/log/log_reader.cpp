@@ -79,6 +79,7 @@ void LogReader::add(const Entry& entry) {
 
 void LogReader::note_execution(const Entry& entry, const LoggedStatement& message) {
   ++signs_.executions;
+  chronology_.add(entry);
   signs_.has_long_statements = signs_.has_long_statements || contains(message.sql, '\n');
   signs_.has_times = signs_.has_times || entry.time;
   note_name(signs_.databases, entry.database);
@@ -108,6 +109,8 @@ void LogReader::send(SessionEvent::Kind kind, const Entry& entry, const LoggedSt
 
 LogSigns LogReader::finish() {
   parser_.flush();
+  signs_.is_backwards = chronology_.is_backwards();
+  signs_.has_repeats = chronology_.has_repeats();
   signs_.unknown_prefix = parser_.unknown_prefix();
   return signs_;
 }

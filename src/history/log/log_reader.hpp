@@ -1,5 +1,6 @@
 #pragma once
 
+#include "chronology.hpp"
 #include "log_parser.hpp"
 #include "message.hpp"
 
@@ -27,6 +28,7 @@ class LogReader {
   const Filter& filter_;
   const EventSink& sink_;
   LogParser parser_;
+  Chronology chronology_;
   LogSigns signs_;
   SessionEvent event_;  ///< these two keep their memory
   std::string parameters_;

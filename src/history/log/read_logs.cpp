@@ -6,37 +6,50 @@
 namespace pgconc::history {
 namespace {
 
-std::optional<LogTime> first_time(const std::string& path, const LogOptions& options) {
+/// What the first lines of a file show.
+struct Opening {
+  std::string path;
   std::optional<LogTime> time;
-  LogParser parser(options.line_prefix,
-                   [&](const Entry& entry) { time = time ? time : entry.time; });
+  std::uint64_t hash = 0;
+};
+
+Opening read_opening(const std::string& path, const LogOptions& options) {
+  Opening opening{path};
+  LogParser parser(options.line_prefix, [&](const Entry& entry) {
+    if (!opening.time) opening.time = entry.time;
+  });
   LogFile file(path);
-  for (int lines = 0; lines < 1000 && !time; ++lines) {
+  for (int lines = 0; lines < 1000 && !opening.time; ++lines) {
     const std::optional<std::string_view> line = file.next_line();
     if (!line) break;
+    opening.hash = 31 * opening.hash + hash_of(*line);
     parser.read(*line);
   }
   parser.flush();
-  return time;
+  return opening;
 }
 
 /// Oldest first, since a transaction may go on in the next file, and rotation numbers files
 /// backwards. A pipe can be read only once, so with one the order stays as it was given.
 Strings in_order(const LogOptions& options) {
-  std::vector<std::pair<LogTime, std::string>> timed;
+  std::vector<Opening> openings;
   for (const std::string& path : options.paths) {
     std::error_code error;
     if (path == "-" || std::filesystem::is_other(path, error)) return options.paths;
-    for (const auto& earlier : timed) {
-      if (std::filesystem::equivalent(path, earlier.second, error))
+    const Opening opening = read_opening(path, options);
+    for (const Opening& earlier : openings) {
+      if (std::filesystem::equivalent(path, earlier.path, error))
         throw UsageError(path + " is given twice");
+      if (opening.time && opening.hash == earlier.hash)
+        throw UsageError(path + " begins with the same lines as " + earlier.path +
+                         ", so one log is given twice");
     }
-    timed.emplace_back(first_time(path, options).value_or(0), path);
+    openings.push_back(opening);
   }
-  std::stable_sort(timed.begin(), timed.end(),
-                   [](const auto& one, const auto& other) { return one.first < other.first; });
+  std::stable_sort(openings.begin(), openings.end(),
+                   [](const Opening& one, const Opening& other) { return one.time < other.time; });
   Strings paths;
-  for (const auto& each : timed) paths.push_back(each.second);
+  for (const Opening& each : openings) paths.push_back(each.path);
   return paths;
 }
 

@@ -36,33 +36,29 @@ bool take_indent(std::string_view& text, bool is_syslog) {
 
 }  // namespace
 
-void StderrLog::read(std::string_view line) {
+bool StderrLog::read(Unwrapped unwrapped, std::string_view line) {
   line_length_ = line.size();
   if (!starts_with(line, "\t")) ++lines_;
-  Unwrapped unwrapped = unwrap(line);
   if (!unwrapped.is_syslog || line.find("#01") == std::string_view::npos) {
-    follows_server_ = read_piece(unwrapped, line, true);
-    return;
+    return follows_server_ = read_piece(unwrapped, line, true);
   }
-  const Strings lines = split(without_syslog_escapes(line), '\n');
-  unwrapped = unwrap(lines.front());
+  const Strings lines = split(without_syslog_escapes(unwrapped.text), '\n');
   for (const std::string& each : lines) {
     // Text in a value may look like these escapes, and must not pass for a statement.
     const bool is_first = &each == &lines.front();
-    if (!is_first) {
-      unwrapped.number.reset();
-      unwrapped.text = unwrapped.numbered_text = each;
-    }
+    if (!is_first) unwrapped.number.reset();
+    unwrapped.text = unwrapped.numbered_text = each;
     follows_server_ = read_piece(unwrapped, each, is_first);
   }
+  return follows_server_;
 }
 
 bool StderrLog::read_piece(const Unwrapped& unwrapped, std::string_view line, bool may_begin) {
   std::string_view text = unwrapped.text;
   std::optional<Unwrapped::Number> number = unwrapped.number;
   const bool is_indented = take_indent(text, unwrapped.is_syslog);
-  std::optional<Head> head = is_indented ? std::nullopt : read_head(text);
-  if (!is_indented && !head && unwrapped.was_wrapped) {
+  std::optional<Head> head = is_indented ? std::nullopt : read_head(text, unwrapped.process);
+  if (!is_indented && !head && unwrapped.was_wrapped && prefixes_.is_given()) {
     // What looked like a wrapper may be part of the prefix that the user gave.
     if ((head = read_head(unwrapped.numbered_text)) || (head = read_head(line))) number.reset();
   }
@@ -73,6 +69,11 @@ bool StderrLog::read_piece(const Unwrapped& unwrapped, std::string_view line, bo
     // The file began within a prefix.
     if (lines_ == 2 && std::exchange(first_is_unknown_, false)) unknown_prefix_.clear();
     if (number) follow_number(writer, *number, begins);
+    // A wrapper's time is a little late, but may be finer than the prefix's.
+    if (std::optional<LogTime>& time = head->fields.time;
+        unwrapped.time && (!time || *unwrapped.time - *unwrapped.time % 1000 == *time)) {
+      time = unwrapped.time;
+    }
     begin(writer, *head, unwrapped.origin);
     add_text(writer, head->text, unwrapped.origin);
     return true;
@@ -105,25 +106,16 @@ bool StderrLog::read_piece(const Unwrapped& unwrapped, std::string_view line, bo
   return false;
 }
 
-std::optional<StderrLog::Head> StderrLog::read_head(std::string_view line) {
+std::optional<StderrLog::Head> StderrLog::read_head(std::string_view line,
+                                                    std::string_view process) {
   constexpr std::size_t longest_prefix = 1000;
   const std::size_t colon = line.substr(0, longest_prefix).find(label_end);
   if (colon == std::string_view::npos) return std::nullopt;
   const std::string_view label = label_ending(line.substr(0, colon));
   const std::optional<LinePrefix::Fields> fields =
-      label.empty() ? std::nullopt : match(line.substr(0, colon - label.size()));
+      label.empty() ? std::nullopt : prefixes_.match(line.substr(0, colon - label.size()), process);
   if (!fields) return std::nullopt;
   return Head{*fields, label, line.substr(colon + label_end.size())};
-}
-
-std::optional<LinePrefix::Fields> StderrLog::match(std::string_view prefix) {
-  for (LinePrefix& candidate : prefixes_) {
-    std::optional<LinePrefix::Fields> fields = candidate.match(prefix);
-    if (!fields) continue;
-    if (&candidate != &prefixes_.front()) std::swap(candidate, prefixes_.front());
-    return fields;
-  }
-  return std::nullopt;
 }
 
 void StderrLog::begin(Writer& writer, const Head& head, std::string_view origin) {
@@ -178,7 +170,8 @@ void StderrLog::add_text(Writer& writer, std::string_view text, std::string_view
   const std::size_t end = text.find(label);
   if (end == std::string_view::npos) return;
   for (std::size_t start = end - std::min(end, longest_prefix); start < end; ++start) {
-    const std::optional<LinePrefix::Fields> fields = match(text.substr(start, end - start));
+    const std::optional<LinePrefix::Fields> fields =
+        prefixes_.match(text.substr(start, end - start));
     if (!fields) continue;
     mark(writer, Completeness::cut);
     begin(writer, {*fields, "LOG"}, origin);

@@ -3,7 +3,7 @@
 #include <array>
 #include <unordered_map>
 
-#include "line_prefix.hpp"
+#include "prefixes.hpp"
 #include "wrapper.hpp"
 
 namespace pgconc::history {
@@ -16,10 +16,11 @@ namespace pgconc::history {
 /// sets the `ending` of the message that it might continue.
 class StderrLog {
  public:
-  StderrLog(std::vector<LinePrefix> prefixes, const EntrySink& sink)
+  StderrLog(Prefixes prefixes, const EntrySink& sink)
       : prefixes_(std::move(prefixes)), sink_(sink) {}
 
-  void read(std::string_view line);
+  /// False for a line that is not the server's.
+  bool read(Unwrapped unwrapped, std::string_view line);
   /// `in_line` if the last line had no line ending.
   void end_file(bool in_line);
   /// Sends on the entries that wait.
@@ -46,10 +47,8 @@ class StderrLog {
     bool was_interrupted = false;
   };
 
-  /// False for a line that is not the server's.
   bool read_piece(const Unwrapped& unwrapped, std::string_view line, bool may_begin);
-  std::optional<Head> read_head(std::string_view line);
-  std::optional<LinePrefix::Fields> match(std::string_view prefix);
+  std::optional<Head> read_head(std::string_view line, std::string_view process = {});
   void begin(Writer& writer, const Head& head, std::string_view origin);
   void add_text(Writer& writer, std::string_view text, std::string_view origin);
   void follow_number(Writer& writer, const Unwrapped::Number& number, bool begins);
@@ -59,7 +58,7 @@ class StderrLog {
   Writer& writer_named(std::string_view name);
   Writer* known_writer(std::string_view name);
 
-  std::vector<LinePrefix> prefixes_;  ///< the one that last matched comes first
+  Prefixes prefixes_;
   const EntrySink& sink_;
   std::array<Entry, 32> ring_;
   std::size_t begun_ = 0;

@@ -32,10 +32,57 @@ void take_colour(std::string_view& text) {
 }
 
 /// A time in a form that the server never writes, and the space after it.
-bool take_stamp(std::string_view& text) {
-  if (!take_like(text, "0000-00-00T00:00:00") && !take_like(text, "AAA _0 00:00:00")) return false;
+bool take_stamp(std::string_view& text, Unwrapped& unwrapped) {
+  if (text.size() > 10 && text[10] == 'T') unwrapped.time = take_time(text, 'T');
+  if (!unwrapped.time && !take_like(text, "AAA _0 00:00:00")) return false;
   take_word(text);
   take(text, " ");
+  return true;
+}
+
+/// kubectl's "[pod/db-1/postgres] ".
+bool take_pod(std::string_view& line, Unwrapped& unwrapped) {
+  if (!starts_with(line, "[pod/")) return false;
+  unwrapped.origin = unwrapped.writer = take_word(line);
+  take(line, " ");
+  return true;
+}
+
+/// "stderr F " in the files of a Kubernetes node.
+bool take_stream(std::string_view& line, Unwrapped& unwrapped) {
+  if (!take_like(line, "stderr A") && !take_like(line, "stdout A")) return false;
+  unwrapped.is_partial = line.data()[-1] == 'P';
+  take(line, " ");
+  return true;
+}
+
+/// `aws logs tail` names the stream, but only in a message's first line.
+void take_log_stream(std::string_view& line, Unwrapped& unwrapped) {
+  std::string_view text = line;
+  const std::string_view name = take_word(text);
+  if (name.empty() || !take(text, " ")) return;
+  if (std::string_view rest = text; !take_time(rest)) return;
+  unwrapped.origin = name;
+  line = text;
+}
+
+/// "<134>1 " of RFC 5424, after any length.
+bool take_priority(std::string_view& line) {
+  std::string_view text = line;
+  if (!take_while(text, is_digit).empty() && !take(text, " ")) return false;
+  if (!take(text, "<") || take_while(text, is_digit).empty() || !take(text, ">1 ")) return false;
+  line = text;
+  return true;
+}
+
+/// What follows its time: "host postgres 77 - - ". Heroku's drains have one dash.
+bool take_header(std::string_view& line, Unwrapped& unwrapped) {
+  const std::string_view whole = line;
+  unwrapped.origin = take_word(line);
+  for (int word = 0; word < 3 && take(line, " "); ++word) take_word(line);
+  unwrapped.writer = whole.substr(0, whole.size() - line.size());
+  take(line, " ");
+  take(line, "- ");
   return true;
 }
 
@@ -54,18 +101,28 @@ bool take_service(std::string_view& line, Unwrapped& unwrapped) {
   return true;
 }
 
-/// Syslog's "host postgres[77]: ".
+/// Syslog's "host postgres[77]: ". Heroku has no host.
 bool take_tag(std::string_view& line, Unwrapped& unwrapped) {
   std::string_view text = line;
-  const std::string_view host = take_word(text);
-  if (host.empty() || !take(text, " ")) return false;
-  const std::string_view tag = take_word(text);
-  if (!ends_with(tag, ":") || !is_letter(tag[0])) return false;
+  std::string_view tag = take_word(text);
+  const std::string_view host = ends_with(tag, "]:") ? std::string_view() : tag;
+  if (!host.empty() && take(text, " ")) tag = take_word(text);
+  if (tag == host || !ends_with(tag, ":") || !is_letter(tag[0])) return false;
   unwrapped.origin = host;
   unwrapped.writer = line.substr(0, line.size() - text.size());
   take(text, " ");
   line = text;
   return true;
+}
+
+/// Heroku's "[DATABASE] " or "[GREEN] ", before the number.
+void take_attachment(std::string_view& line, Unwrapped& unwrapped) {
+  std::string_view text = line;
+  const std::string_view name = take_word(text);
+  if (name.size() < 3 || name[0] != '[' || !is_letter(name[1]) || name.back() != ']') return;
+  if (!take(text, " ") || !starts_with(text, "[")) return;
+  unwrapped.origin = name;
+  line = text;
 }
 
 std::optional<Unwrapped::Number> take_number(std::string_view& line) {
@@ -79,17 +136,46 @@ std::optional<Unwrapped::Number> take_number(std::string_view& line) {
   return Unwrapped::Number{message, *piece};
 }
 
+void read_message_of_syslog(std::string_view text, Unwrapped& unwrapped) {
+  unwrapped.is_syslog = true;
+  take_attachment(text, unwrapped);
+  unwrapped.numbered_text = text;
+  unwrapped.number = take_number(text);
+  unwrapped.text = text;
+  // With no number, the line was the server's standard error, and may bear its postmaster's PID.
+  if (unwrapped.number && unwrapped.number->message) unwrapped.process = unwrapped.writer;
+}
+
 }  // namespace
 
 Unwrapped unwrap(std::string_view line) {
   Unwrapped unwrapped;
-  const bool has_service = take_service(line, unwrapped);
-  const bool has_stamp = take_stamp(line);
+  const bool has_service = take_pod(line, unwrapped) || take_service(line, unwrapped);
+  const bool has_priority = !has_service && take_priority(line);
+  const bool has_stamp = take_stamp(line, unwrapped);
   unwrapped.was_wrapped = has_service || has_stamp;
-  unwrapped.is_syslog = has_stamp && !has_service && take_tag(line, unwrapped);
-  unwrapped.numbered_text = line;
-  if (unwrapped.is_syslog) unwrapped.number = take_number(line);
-  unwrapped.text = line;
+  if (has_stamp && !has_service && !take_stream(line, unwrapped)) {
+    if (has_priority ? take_header(line, unwrapped) : take_tag(line, unwrapped)) {
+      read_message_of_syslog(line, unwrapped);
+      return unwrapped;
+    }
+    take_log_stream(line, unwrapped);
+  }
+  unwrapped.text = unwrapped.numbered_text = line;
+  return unwrapped;
+}
+
+Unwrapped in_record(std::string_view text) {
+  Unwrapped unwrapped;
+  unwrapped.was_wrapped = true;
+  unwrapped.text = unwrapped.numbered_text = text;
+  return unwrapped;
+}
+
+Unwrapped in_journal(std::string_view text, std::string_view process) {
+  Unwrapped unwrapped = in_record(text);
+  unwrapped.writer = process;
+  read_message_of_syslog(text, unwrapped);
   return unwrapped;
 }
 

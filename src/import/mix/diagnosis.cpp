@@ -25,10 +25,11 @@ std::string listed(const std::set<std::string>& names) {
   }
   if (!mix.log.unknown_prefix.empty()) {
     throw UsageError(fmt::format(
-        "the log's lines begin like '{}', which is not {}. Give the server's log_line_prefix, with "
-        "any space at its end, to --log-line-prefix",
+        "the log's lines begin like '{}', {}. Give the server's log_line_prefix, with any space at "
+        "its end, to --log-line-prefix. It needs %p or %c",
         one_line(mix.log.unknown_prefix, 160),
-        options.line_prefix ? "the prefix that was given" : "a prefix that pgconc knows"));
+        options.line_prefix ? "which is not the prefix that was given"
+                            : "where pgconc cannot tell which part names the session"));
   }
   throw UsageError(fmt::format(
       "{}. {}",
@@ -137,6 +138,16 @@ void diagnose(const LogOptions& options, Mix& mix) {
   for (const std::string& file : mix.log.truncated_files)
     mix.warnings.push_back(file + " is not a whole gzip file. It was read as far as it goes.");
   if (mix.log.executions == 0) explain_no_statements(mix, options);
+  if (mix.log.is_backwards) {
+    throw UsageError(
+        "the log has its newest lines first. Take it with the oldest first, or turn it around with "
+        "tac");
+  }
+  if (mix.log.has_repeats) {
+    throw UsageError(
+        "the log has the same statements twice, with the same times. Give each part of it once, "
+        "and in one format");
+  }
   std::int64_t whole = 0;
   for (const Shapes::Group* group : mix.shapes.ranked()) whole += group->count;
   // What lay between a lost BEGIN and its COMMIT was taken for lone statements, so a log with many

@@ -161,7 +161,8 @@ bool Driver::finish(Client& client, Lane& lane, Attempt step, TimePoint now) {
   // No worker sits through a closing sleep, but the transaction ends only with it.
   const TimePoint free = now + step.pause;
   lane.recorder->count_ending({settle(client, step.outcome, lane, now), client.kind, free,
-                               free - client.due, client.service, client.pool_wait});
+                               free - client.due, client.service, client.pool_wait,
+                               client.conflicts > 0 || step.outcome == Outcome::conflict});
   const bool is_error = step.outcome == Outcome::failed || step.outcome == Outcome::lost ||
                         step.outcome == Outcome::in_doubt;
   if (is_error && load_.limits.on_error != plan::OnError::go_on)

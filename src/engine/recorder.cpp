@@ -46,7 +46,10 @@ void Recorder::count(std::size_t kind, TimePoint time, const Change& change) {
 
 void Recorder::count_ending(const RecordedEnd& ending) {
   const MutexLock lock(slices_mutex_);
-  count(ending.kind, ending.time, [&](Counters& counters) { counters.*ending.counter += weight_; });
+  count(ending.kind, ending.time, [&](Counters& counters) {
+    counters.*ending.counter += weight_;
+    if (ending.met_conflict) counters.conflicted += weight_;
+  });
   last_ending_ = std::max(last_ending_, ending.time);
   if (ending.time < window_.start) return;
   const bool got_done =

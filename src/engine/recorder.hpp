@@ -17,6 +17,7 @@ struct RecordedEnd {
   Duration latency{};
   Duration service{};
   Duration pool_wait{};
+  bool met_conflict = false;
 };
 
 /// The accounts of one connection (threads) or one loop (event loop). Only one thread uses it at

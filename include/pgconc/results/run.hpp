@@ -44,6 +44,8 @@ struct Counters {
   RetryCauses retries_by_cause;
   /// Those of `failed` that met an error: no conflict, lost connection or end of the run.
   std::int64_t unexpected = 0;
+  /// Those that ended after at least one conflict, and so would have failed with no retries.
+  std::int64_t conflicted = 0;
 
   std::int64_t ended() const { return committed + rolled_back + failed + unknown; }
   std::int64_t attempts() const { return ended() + retries; }
@@ -58,6 +60,7 @@ struct Counters {
     field("retries", &Counters::retries, Sum());
     field("retries_by_cause", &Counters::retries_by_cause, Sum());
     field("unexpected", &Counters::unexpected, Sum());
+    field("conflicted", &Counters::conflicted, Sum());
   }
 };
 

@@ -65,6 +65,7 @@ void add_counters(TidyTable& table, const Outcome& outcome, bool ran) {
   add("retries_dependency", outcome.retries_by_cause.dependency);
   add("retries_deadlock", outcome.retries_by_cause.deadlock);
   add("retries_recovery", outcome.retries_by_cause.recovery);
+  add("conflicted", outcome.conflicted);
   add("cancelled", outcome.cancelled);
   add("backlog", outcome.backlog);
   add("anomalies", outcome.anomalies);

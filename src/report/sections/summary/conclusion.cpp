@@ -4,6 +4,7 @@
 
 #include "../../model/labels.hpp"
 #include "../../model/measures.hpp"
+#include "../../model/value_formats.hpp"
 #include "../changes/contrast.hpp"
 #include "../notes/gaps.hpp"
 #include "pgconc/analysis/capacity.hpp"
@@ -121,6 +122,28 @@ std::string describe_retries(const Cells& cells, const Matrix& matrix) {
                      join(names, axes.size() > 1 ? "; " : ", "));
 }
 
+/// pgconc retries after a conflict, and most applications do not.
+std::string describe_without_retries(const Matrix& matrix) {
+  Strings shares;
+  bool has_conflicts = false;
+  for (auto level = matrix.levels.rbegin(); level != matrix.levels.rend(); ++level) {
+    if (level->cells.size() != 1) return {};
+    const results::Summary& summary = level->cells.front()->summary;
+    if (summary.ended() == 0) continue;
+    // Results of an earlier release lack the count.
+    if (summary.retries > 0 && summary.conflicted == 0) return {};
+    has_conflicts = has_conflicts || summary.conflicted > 0;
+    const double share =
+        static_cast<double>(summary.conflicted) / static_cast<double>(summary.ended());
+    shares.push_back(fmt::format("{}{} at {}", share > 0 ? percent_text(share) : "none",
+                                 shares.empty() ? " of the transactions would fail" : "",
+                                 level->name));
+  }
+  if (!has_conflicts) return {};
+  if (shares.size() > 1) shares.back().insert(0, "and ");
+  return fmt::format("Without retries, {}.", join(shares, ", "));
+}
+
 /// It says what was measured, and claims no clear difference.
 std::string describe_range(const Cells& cells, const Matrix& matrix, bool best_only) {
   const Measure& measure = deciding_measure(cells);
@@ -171,6 +194,8 @@ std::vector<Note> conclusion_of(const Report& report) {
       own_lead(matrix) ? std::vector<Note>() : report.ratios.conclusion();
   results::add(notes, levels);
   if (!is_answered) notes.push_back({"", describe_speed(report, !levels.empty())});
+  if (const std::string text = describe_without_retries(matrix); !text.empty())
+    notes.push_back({"", text});
   const Cells checked =
       cells_where(matrix.cells, [](const Cell& cell) { return !cell.checks.empty(); });
   const auto is_doubtful = [](const Cell& cell) {

@@ -33,9 +33,10 @@ AxisValues levels(std::string_view item) {
 
 AxisValues rates(std::string_view item) {
   const std::optional<double> rate = pgconc::to_number(trim(item));
+  if (rate == 0.0) return {AxisValue()};
   if (!rate || *rate < 0.001 || *rate > 1e8) {
-    throw UsageError(
-        fmt::format("'{}' is not a number of transactions a second from 0.001 to 100000000", item));
+    throw UsageError(fmt::format(
+        "'{}' is not a number of transactions a second from 0.001 to 100000000, or 0", item));
   }
   if (*rate == std::floor(*rate)) return {static_cast<std::int64_t>(*rate)};
   return {*rate};
@@ -94,7 +95,7 @@ const std::vector<Axis>& axes() {
      {"{} clients", "1", "1 client"}, Axis::in_header | Axis::sizes_load},
     {"connections", counts<262'143>, "", {Group::load, "Connections that clients share [10; with --clients, one each]"},
      {"{} connections", "1", "1 connection"}, Axis::in_header | Axis::sizes_load},
-    {"rate", rates, "", {Group::load, "Start this many transactions per second, at random times", "-R"},
+    {"rate", rates, "", {Group::load, "Start this many transactions per second, at random times; 0 is no limit", "-R"},
      {"{} a second", "", "", "arrivals/s"}, Axis::sets_pace | Axis::in_header | Axis::sizes_load},
     {"rows", counts<1'000'000'000>, "100", {Group::work, "Rows in a task's table. Scripts read it as :rows [100]"},
      {"{} rows", "1", "1 row"}, Axis::variable | Axis::in_explore},

@@ -246,11 +246,11 @@ Strings varying_axes(const std::vector<const Conditions*>& cells) {
   for (const auto& entry : seen) add_once(order, entry.first);
   Strings varying;
   for (const std::string& name : order) {
-    // A cell that does not set a setting or a script's level has the usual value, which is one
-    // more.
+    // A cell that does not set a setting, a script's level or a rate has the usual value, which is
+    // one more.
     const auto leaves_it = [&](const Conditions* cell) { return is_null((*cell)[name]); };
     const bool may_be_left = starts_with(name, set_prefix) || starts_with(name, level_prefix) ||
-                             starts_with(name, at_prefix);
+                             starts_with(name, at_prefix) || name == "rate";
     if (seen[name].size() > 1 ||
         (may_be_left && std::any_of(cells.begin(), cells.end(), leaves_it))) {
       varying.push_back(name);

@@ -63,6 +63,12 @@ def test_rotated_files_are_read_oldest_first(pgconc):
     assert weights_in(pgconc.folder / "out") == FIVE
 
 
+def test_a_copy_of_a_log_is_refused(pgconc):
+    log = log_of(["DELETE FROM a WHERE id = 1;"])
+    files = pgconc.write("log", log), pgconc.write("log.gz", gzip.compress(log.encode()))
+    assert "given twice" in pgconc("import", *files, "-o", "out", status=2).stderr
+
+
 def test_standard_input(pgconc):
     process = pgconc.start("import", "-", "-o", "out", stdin=subprocess.PIPE)
     assert "Covered  100%" in process.communicate(log_of(transfers(5)))[0]
@@ -145,7 +151,10 @@ SELECT = "LOG:  execute <unnamed>: SELECT * FROM t WHERE a = $1"
             "cut short; set log_parameter_max_length",
         ),
         (log_of(["DELETE FROM b", "COMMIT"] * 5), [], "log_min_duration_statement"),
-        (log_of(transfer(1), "[{pid}] <me> "), [], "'[1] <me> LOG:'"),
+        (log_of(transfer(1), "[{pid}] [3] "), [], "'[1] [3] LOG:', where pgconc cannot tell"),
+        ("".join(reversed(log_of(transfers(2)).splitlines(True))), [], "newest lines first"),
+        (log_of(transfers(2)) * 2, [], "same statements twice"),
+        (log_of(transfer(1)), ["--sampled", "0"], "above 0 and at most 1"),
         (log_of(transfer(1)), ["--log-line-prefix", "%m "], "%p"),
         (log_of(transfer(1)), ["--only-application", "x"], "Add %a"),
         (log_of(transfer(1), DEBIAN), ["--only-user", "you"], "The log has: me"),

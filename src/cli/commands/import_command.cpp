@@ -22,6 +22,7 @@ LogOptions read_log_options(const Request& request) {
     throw UsageError("name a log, or - for standard input: pgconc import postgresql.log -o shop/");
   if (contains(options.paths, "-") && settings.text(option::load) == "-")
     throw UsageError("standard input cannot be both the log and the file of --load");
+  options.share = settings.get(option::sampled);
   auto& filter = options.filter;
   for (const auto& [option, names] : {std::pair(option::only_database, &filter.databases),
                                       {option::only_user, &filter.users},

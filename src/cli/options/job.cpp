@@ -27,7 +27,9 @@ plan::Limits read_limits(const OptionValues& settings) {
   if (settings.has(option::transactions) && settings.has(option::duration)) {
     throw UsageError("a run ends after --transactions or after --duration; give one of them");
   }
-  if (settings.has(option::rate) && !settings.has(option::transactions) &&
+  const std::vector<Given> rates = settings.items(option::rate);
+  const auto is_limit = [](const Given& rate) { return to_number(trim(rate.text)) != 0.0; };
+  if (std::any_of(rates.begin(), rates.end(), is_limit) && !settings.has(option::transactions) &&
       !settings.has(option::duration)) {
     throw UsageError("--rate needs a length: add --duration 30s, or --transactions");
   }

@@ -119,6 +119,7 @@ inline const bool importing = heading("Reading a log (pgconc import)", in::impor
 inline const auto output_folder = declare({"output", "-o", "FOLDER", "Where the scripts, their values and pgconc.toml go"});
 inline const bool schema_dump = reword(load, in::import, "A dump to read the schema from");
 inline const auto log_line_prefix = declare<import::check_line_prefix>({"log-line-prefix", "", "TEXT", "The server's log_line_prefix, if it is not a usual one"});
+inline const auto sampled = declare<parse_share>({"sampled", "", "SHARE", "The server's log_transaction_sample_rate, as 0.1"});
 inline const auto only_database = declare({"only-database", "", "LIST", "Only the sessions in these databases"});
 inline const auto only_user = declare({"only-user", "", "LIST", "Only the sessions of these roles"});
 inline const auto only_application = declare({"only-application", "", "LIST", "Only the sessions with one of these application names"});

@@ -17,8 +17,8 @@ std::string default_path_then(const std::string& path) {
 
 bool is_replayed(const std::string& setting) {
   constexpr std::string_view others[] = {
-      "application_name",   "bytea_output",  "characteristics", "escape_string_warning",
-      "extra_float_digits", "intervalstyle", "names",           "standard_conforming_strings"};
+      "application_name", "bytea_output", "escape_string_warning",      "extra_float_digits",
+      "intervalstyle",    "names",        "standard_conforming_strings"};
   if (contains(setting, '.')) return true;
   for (const char* family : {"client_", "log_", "idle_", "default_transaction_", "transaction_"}) {
     if (starts_with(setting, family)) return false;

@@ -112,6 +112,13 @@ void explain_replay(const LogOptions& options, Mix& mix) {
     mix.warnings.push_back(fmt::format(
         "A few sessions set {}. Their scripts run with the server's default.", join(lost, ", ")));
   }
+  std::int64_t transactions = 0;
+  for (const Shapes::Group* group : mix.shapes.ranked()) transactions += group->count;
+  if (static_cast<double>(transactions) / mix.share < mix.traffic.busy_seconds()) {
+    mix.warnings.emplace_back(
+        "The log has less than one transaction a second, so a benchmark at its rate has little to "
+        "measure. Give a higher --rate, or --rate 0 for full speed.");
+  }
   // A full log with durations looks the same, unless its transactions' ids leave few gaps.
   const bool has_gaps = mix.id_changes == 0 || 4 * mix.id_gaps > mix.id_changes;
   if (!options.share && mix.timed > 0 && mix.beyond_mod == 0 && has_gaps) {

@@ -4,6 +4,7 @@ namespace pgconc::import {
 namespace {
 
 constexpr std::size_t most_rows = 10'000;
+constexpr auto borrowed = static_cast<sql::InputValue::Kind>('w');
 
 std::size_t bytes_of(const Row& row) {
   return 2 * sizeof(std::string) + row.values.size();
@@ -35,19 +36,46 @@ void Shapes::add(const history::SentTransaction& sent) {
 void Shapes::keep_row(Group& group, const history::SentTransaction& sent) {
   const std::size_t place = group.is_full ? random_.up_to(group.count - 1) : group.rows.size();
   if (group.is_full && place >= group.rows.size()) return;
+  std::string values = values_to_keep(group, sent.values);
   bytes_ -= group.row_bytes;
   if (group.is_full) {
     group.row_bytes -= bytes_of(group.rows[place]);
-    std::string(sent.values).swap(group.rows[place].values);
+    values.swap(group.rows[place].values);
     group.rows[place].doubts = sent.doubts;
     group.rows[place].order = sent.order;
   } else {
-    group.rows.push_back({sent.values, sent.doubts, sent.order});
+    group.rows.push_back({std::move(values), sent.doubts, sent.order});
   }
   group.row_bytes += bytes_of(group.rows[place]);
   bytes_ += group.row_bytes;
   group.is_full = group.is_full || group.rows.size() == most_rows;
   trim(group);
+}
+
+std::string Shapes::values_to_keep(Group& group, const std::string& packed) {
+  if (packed.size() <= widest_key || group.row_bytes < most_row_bytes_ / 4) return packed;
+  std::string kept;
+  std::size_t position = 0;
+  for (const sql::InputValue& value : sql::unpack(packed)) {
+    const bool is_wide = value.text.size() > widest_key;
+    if (is_wide && group.wide_values.count(position) == 0) {
+      sql::pack(group.wide_values[position], value);
+      group.shape_bytes += value.text.size();
+      bytes_ += value.text.size();
+    }
+    sql::pack(kept, is_wide ? sql::InputValue{borrowed, {}} : value);
+    ++position;
+  }
+  return kept;
+}
+
+std::vector<sql::InputValue> Shapes::Group::values_of(const Row& row) const {
+  std::vector<sql::InputValue> values = sql::unpack(row.values);
+  for (const auto& [position, packed] : wide_values) {
+    if (position < values.size() && values[position].kind == borrowed)
+      values[position] = sql::unpack(packed).front();
+  }
+  return values;
 }
 
 void Shapes::trim(Group& group) {

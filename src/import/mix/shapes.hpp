@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <unordered_map>
 
 #include "pauses.hpp"
@@ -14,9 +15,12 @@ using history::Shape;
 using history::ShapeStep;
 using sql::Form;
 
+/// A value of more bytes is no key, but a document or the like.
+inline constexpr std::size_t widest_key = 200;
+
 /// One transaction of a shape.
 struct Row {
-  std::string values;  ///< packed
+  std::string values;  ///< packed; see `Shapes::Group::values_of`
   Doubts doubts;
   std::uint64_t order = 0;  ///< as `SentTransaction::order`
 };
@@ -31,10 +35,16 @@ class Shapes {
     Pauses pauses;
     std::int64_t count = 0;
     std::vector<Row> rows;  ///< some of the transactions; at least one
+    /// Once the rows take much memory, further ones have these in place of their wide values, so
+    /// that there is room for their keys. Each is packed, and by its position.
+    std::map<std::size_t, std::string> wide_values;
     std::size_t row_bytes = 0;
     std::size_t shape_bytes = 0;
     bool is_full = false;  ///< from now on a row only ever replaces another
     std::int64_t first_seen = 0;
+
+    /// They point into the group.
+    std::vector<sql::InputValue> values_of(const Row& row) const;
   };
 
   explicit Shapes(std::size_t most_bytes = std::size_t{48} << 20U) : most_bytes_(most_bytes) {}
@@ -48,11 +58,12 @@ class Shapes {
 
  private:
   void keep_row(Group& group, const history::SentTransaction& sent);
+  std::string values_to_keep(Group& group, const std::string& packed);
   void trim(Group& group);
   void make_room();
 
   std::size_t most_bytes_;
-  std::size_t most_row_bytes_ = std::size_t{2} << 20U;  ///< in each group
+  std::size_t most_row_bytes_ = std::size_t{8} << 20U;  ///< in each group
   std::unordered_map<std::uint64_t, Group> groups_;
   std::size_t bytes_ = 0;
   std::int64_t added_ = 0;

@@ -41,11 +41,12 @@ std::string config_text(const Benchmark& benchmark, const std::string& name, con
                           : "Enough for transactions to overlap as they would at this rate.",
                       clients);
   if (benchmark.rate) {
+    const double rate = std::clamp(*benchmark.rate, 0.001, 1e8);
     const bool has_bursts = mix.traffic.busy_seconds() < mix.traffic.seconds();
     text += fmt::format(
         "# The log's transactions a second{}. For twice the traffic, run with --rate {}.\n"
         "# With --rate 0, the clients go as fast as they can.\nrate = {}\n",
-        has_bursts ? ", within its bursts" : "", 2 * *benchmark.rate, *benchmark.rate);
+        has_bursts ? ", within its bursts" : "", 2 * rate, rate);
   }
   text += fmt::format("duration = \"{}s\"\n", run_seconds(benchmark.rate));
   const history::Settings settings = mix.settings.shared();

@@ -43,7 +43,7 @@ WholeRows RowSieve::whole_rows(const Shapes::Group& group) const {
   if (may_be_cut(group)) return whole;
   whole.pauses = group.pauses.to_replay(group.shape);
   for (const Row& row : group.rows) {
-    std::vector<InputValue> values = sql::unpack(row.values);
+    std::vector<InputValue> values = group.values_of(row);
     if (const std::optional<Reason> fault = fault_of(row, values, mix_)) {
       whole.others = *fault;
     } else {

@@ -35,6 +35,7 @@ std::string value_from(const Parts& parts, std::size_t at, bool is_list_of_names
 std::vector<SettingChange> changes_by_set(const Parts& parts, std::string_view values) {
   std::size_t at = 1;
   SettingChange change{take_setting(parts, at)};
+  if (change.name == "transaction" || change.name == "characteristics") return {};
   if (part_at(parts, at).is_any({"=", "to"})) ++at;
   const FormPart& first = part_at(parts, at);
   if (at >= parts.size() || first.is_any({"from", "interval", "as", "option"})) return {};

@@ -29,6 +29,8 @@ void Interpreter::begin_afresh(std::size_t client, std::size_t kind, script::Dra
   workload_.reset(client);
   workload_.state(client).script = static_cast<std::uint32_t>(kind);
   draws_ = &draws;
+  if (const std::optional<script::Slot> slot = workload_.task().symbols.find("exploring"))
+    workload_.variables(client)[*slot].set(true);
 }
 
 engine::Attempt Interpreter::run(std::size_t client) {

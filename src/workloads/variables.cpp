@@ -8,6 +8,7 @@ namespace {
 
 Variables automatic_variables(std::uint64_t seed) {
   return {{"client_id", std::int64_t{0}},
+          {"exploring", std::string("false")},
           {"random_seed", static_cast<std::int64_t>(seed)},
           {"default_seed", static_cast<std::int64_t>(Random(seed).next())}};
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "pgconc/sql/facts.hpp"
 #include "pgconc/sql/form.hpp"
 
@@ -63,15 +65,22 @@ struct Outline {
   std::string verb;          ///< the one that writes, if any does
   QualifiedName table;       ///< that the verb works on; for a call, the function
   std::string defined_type;  ///< as "index" in CREATE INDEX
+  std::map<std::string, QualifiedName> tables;  ///< all, by their names and aliases
   std::optional<Insert> insert;
   std::vector<ValuePosition> places;  ///< one for each part that holds a value
   bool groups = false;
 };
 
+/// What a script adds to a statement. Each may be empty.
+struct Additions {
+  std::string on_conflict;  ///< a clause for an INSERT
+  std::string ending;       ///< a clause to end with, as RETURNING
+  Strings selected;         ///< further columns of a SELECT
+};
+
 /// The statement for a script, in lines of up to 100 characters. `values` has the text for each of
-/// the outline's places. `on_conflict` is a clause to add to an INSERT, and `returning` one to end
-/// with; either may be empty. Nothing if a variable stands where the server needs a constant.
+/// the outline's places. Nothing if a variable stands where the server needs a constant.
 std::optional<std::string> lay_out(const Form& form, const Outline& outline, const Strings& values,
-                                   const std::string& on_conflict, const std::string& returning);
+                                   const Additions& additions);
 
 }  // namespace pgconc::sql

@@ -19,6 +19,26 @@ FROM (SELECT pg_get_indexdef(indexrelid) FROM pg_index
       WHERE contype = 'c' AND connamespace <> 'information_schema'::regnamespace) AS schema (sql),
      regexp_matches(sql, $$'((?:[^']|'')*)'$$, 'g') AS found)";
 
+constexpr const char* children_sql = R"(
+SELECT n.nspname, r.relname, pg_table_is_visible(r.oid),
+       string_agg(quote_ident(a.attname), ', ' ORDER BY k.place),
+       string_agg(quote_ident(f.attname), ', ' ORDER BY k.place)
+FROM pg_constraint c
+CROSS JOIN unnest(c.conkey, c.confkey) WITH ORDINALITY AS k (own, other, place)
+JOIN pg_attribute a ON (a.attrelid, a.attnum) = (c.conrelid, k.own)
+JOIN pg_attribute f ON (f.attrelid, f.attnum) = (c.confrelid, k.other)
+JOIN pg_class r ON r.oid = c.conrelid
+JOIN pg_namespace n ON n.oid = r.relnamespace
+WHERE c.confrelid = to_regclass({}) AND c.confdeltype IN ('a', 'r') AND c.conparentid = 0
+GROUP BY c.oid, 1, 2, 3 ORDER BY 1, 2, 4)";
+
+constexpr const char* bounded_sql = R"(
+atttypid = 'int2'::regtype
+OR (atttypid = 'numeric'::regtype AND atttypmod > 0
+    AND ((atttypmod - 4) >> 16) - ((atttypmod - 4) & 2047) < 6)
+OR EXISTS (SELECT FROM pg_constraint WHERE contype = 'c'
+           AND (contypid = atttypid OR conrelid = attrelid AND attnum = ANY (conkey))))";
+
 }  // namespace
 
 KnownTables::KnownTables(db::Session* database, const std::optional<std::string>& search_path)
@@ -46,17 +66,101 @@ const db::Relation::Reference* KnownTables::reference(const sql::QualifiedName& 
   return known == nullptr ? nullptr : known->reference(column);
 }
 
+const db::Rows& KnownTables::ask(const std::string& sql) {
+  const auto [answer, is_new] = answers_.try_emplace(sql);
+  if (!is_new || database_ == nullptr) return answer->second;
+  try {
+    answer->second = database_->query(sql);
+  } catch (const db::SqlError&) {
+    // The role may not read a table, or another session has locked it.
+  }
+  database_->query("ROLLBACK TO pgconc");
+  return answer->second;
+}
+
+sql::Outline KnownTables::outline(const sql::Form& form) {
+  sql::Outline outline(form);
+  if (!outline.insert || !outline.insert->columns.empty() || outline.insert->computed.empty())
+    return outline;
+  const db::Relation* const known = table(outline.table);
+  const std::size_t width = outline.insert->computed.front().size();
+  if (known == nullptr || known->columns.size() < width) return outline;
+  for (std::size_t i = 0; i < width; ++i) outline.insert->columns.push_back(known->columns[i].name);
+  for (sql::ValuePosition& place : outline.places) {
+    if (place.role == sql::ValuePosition::Role::inserted && place.position < width)
+      place.column = known->columns[place.position].name;
+  }
+  return outline;
+}
+
+std::string KnownTables::type_of(const sql::QualifiedName& name, const std::string& column) {
+  const db::Relation* const known = table(name);
+  return known == nullptr || known->column(column) == nullptr ? "" : known->column(column)->type;
+}
+
+std::vector<Strings> KnownTables::row_keys(const sql::QualifiedName& name) {
+  const db::Relation* const known = table(name);
+  if (known == nullptr) return {{"id"}};
+  std::vector<Strings> keys;
+  for (const db::Relation::Key& key : known->keys) {
+    if (!key.is_computed && !key.is_exclusion) keys.push_back(key.columns);
+  }
+  return keys;
+}
+
+bool KnownTables::is_in_key(const sql::QualifiedName& name, const std::string& column) {
+  const std::vector<Strings> keys = row_keys(name);
+  return std::any_of(keys.begin(), keys.end(),
+                     [&](const Strings& key) { return contains(key, column); });
+}
+
+bool KnownTables::is_unique(const sql::QualifiedName& name, const Strings& columns) {
+  const db::Relation* const known = table(name);
+  const auto is_covered = [&](const db::Relation::Key& key) {
+    return std::all_of(key.columns.begin(), key.columns.end(),
+                       [&](const std::string& column) { return contains(columns, column); });
+  };
+  return known != nullptr && std::any_of(known->keys.begin(), known->keys.end(), is_covered);
+}
+
+bool KnownTables::column_is(const char* test, const sql::QualifiedName& name,
+                            const std::string& column) {
+  return !ask(fmt::format("SELECT FROM pg_attribute WHERE attrelid = to_regclass({}) "
+                          "AND attname = {} AND ({})",
+                          db::quote(name.sql()), db::quote(column), test))
+              .rows.empty();
+}
+
+bool KnownTables::is_nullable(const sql::QualifiedName& name, const std::string& column) {
+  return column_is("NOT attnotnull", name, column);
+}
+
+bool KnownTables::is_bounded(const sql::QualifiedName& name, const std::string& column) {
+  return column_is(bounded_sql, name, column);
+}
+
+std::vector<KnownTables::Child> KnownTables::children(const sql::QualifiedName& name) {
+  std::vector<Child> found;
+  for (const db::Rows::Row& row : ask(replace_all(children_sql, "{}", db::quote(name.sql()))).rows)
+    found.push_back({{*row[2] == "t" ? Strings{*row[1]} : Strings{*row[0], *row[1]}}, *row[3], *row[4]});
+  return found;
+}
+
+std::string KnownTables::source_of(const std::string& routine) {
+  const db::Rows& rows =
+      ask("SELECT string_agg(prosrc, ' ') FROM pg_proc WHERE proname = " + db::quote(routine));
+  return rows.rows.empty() ? "" : rows.text();
+}
+
+std::optional<std::int64_t> KnownTables::count_rows(const std::string& table) {
+  const db::Rows& rows = ask("SELECT count(*) FROM " + table);
+  return rows.rows.empty() ? std::nullopt : std::optional(rows.integer());
+}
+
 bool KnownTables::mentions(std::string_view text) {
-  if (database_ == nullptr) return false;
   if (!constants_) {
     constants_.emplace();
-    try {
-      for (const db::Rows::Row& row : database_->query(constants_sql).rows)
-        constants_->insert(*row[0]);
-    } catch (const db::SqlError&) {
-      // Another session has locked a table. The constants then become variables.
-    }
-    database_->query("ROLLBACK TO pgconc");
+    for (const db::Rows::Row& row : ask(constants_sql).rows) constants_->insert(*row[0]);
   }
   return constants_->count(std::string(text)) > 0;
 }

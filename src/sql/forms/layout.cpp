@@ -1,5 +1,5 @@
 #include "parts.hpp"
-#include "pgconc/sql/outline.hpp"
+#include "pgconc/sql/clauses.hpp"
 
 namespace pgconc::sql {
 namespace {
@@ -51,13 +51,12 @@ Strings texts_of(const Parts& parts, const Strings& values) {
   return texts;
 }
 
-std::vector<Word> words_of(const Parts& parts, const Strings& texts, const Outline& outline,
-                           const std::string& on_conflict) {
+std::vector<Word> words_of(const Parts& parts, const Strings& texts, std::size_t added_at = 0,
+ const std::string& added = "") {
   std::vector<Word> words;
   int depth = 0;
   for (std::size_t i = 0; i <= parts.size(); ++i) {
-    if (!on_conflict.empty() && i == outline.insert->returning)
-      words.push_back({on_conflict, true});
+    if (!added.empty() && i == added_at) words.push_back({added, true});
     if (i == parts.size()) break;
     const FormPart& part = parts[i];
     const std::string& text = texts[i];
@@ -89,12 +88,25 @@ std::vector<Word> words_of(const Parts& parts, const Strings& texts, const Outli
 }  // namespace
 
 std::optional<std::string> lay_out(const Form& form, const Outline& outline, const Strings& values,
-                                   const std::string& on_conflict, const std::string& returning) {
+                                   const Additions& additions) {
   Strings texts = texts_of(form.parts, values);
   if (outline.groups && !group_by_position(form.parts, texts)) return std::nullopt;
-  std::vector<Word> words = words_of(form.parts, texts, outline, on_conflict);
-  if (!returning.empty()) words.push_back({returning, true});
+  if (!additions.selected.empty())
+    texts[Clauses(form, outline).selected_end - 1] += ", " + join(additions.selected, ", ");
+  std::vector<Word> words = words_of(
+      form.parts, texts, outline.insert ? outline.insert->returning : 0, additions.on_conflict);
+  if (!additions.ending.empty()) words.push_back({additions.ending, true});
   return laid_out(words);
+}
+
+std::string text_of(const Form& form, const Strings& values, Span span) {
+  Strings texts = texts_of(form.parts, values);
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    if (i < span.first || i >= span.end) texts[i].clear();
+  }
+  Strings words;
+  for (Word& word : words_of(form.parts, texts)) words.push_back(std::move(word.text));
+  return join(words, " ");
 }
 
 }  // namespace pgconc::sql

@@ -67,8 +67,8 @@ class OutlineReader {
     outline_.verb = at(0).is_any({"with", "("}) ? "select" : known.command;
     outline_.defined_type = known.definition.type;
     for (const TableUse& use : known.tables) {
-      tables_[use.name.bare()] = use.name;
-      if (!use.alias.empty()) tables_.emplace(use.alias, use.name);
+      outline_.tables[use.name.bare()] = use.name;
+      if (!use.alias.empty()) outline_.tables.emplace(use.alias, use.name);
     }
     const TableUse* const main = known.main_table();
     if (main == nullptr) return find_routine();
@@ -129,8 +129,8 @@ class OutlineReader {
     if (!at(index).is_name() || at(index).is("end")) return;
     place.role = role;
     place.column = name_of(at(index));
-    const auto table = tables_.find(name_of(at(index - 2)));
-    place.table = at(index - 1).is(".") && table != tables_.end() ? table->second : outline_.table;
+    const auto table = outline_.tables.find(name_of(at(index - 2)));
+    place.table = at(index - 1).is(".") && table != outline_.tables.end() ? table->second : outline_.table;
   }
 
   void find_column(ValuePosition& place) const {
@@ -158,14 +158,8 @@ class OutlineReader {
     if (!at(after + 1).is("(")) set_column(place, after, Role::compared);
   }
 
-  /// The next part at this depth that is one of `stops`, or else where the depth ends.
   std::size_t find(std::size_t from, std::initializer_list<std::string_view> stops) const {
-    for (int depth = 0; from < parts_.size(); ++from) {
-      if (depth == 0 && at(from).is_any(stops)) break;
-      if (at(from).is_any({"(", "["})) ++depth;
-      if (at(from).is_any({")", "]"}) && --depth < 0) break;
-    }
-    return std::min(from, parts_.size());
+    return find_part(parts_, from, stops);
   }
 
   Strings names_within(std::size_t open) const {
@@ -240,11 +234,20 @@ class OutlineReader {
 
   const Parts& parts_;
   Outline& outline_;
-  std::map<std::string, QualifiedName> tables_;  ///< by their names and aliases
   std::size_t after_table_ = 0;
 };
 
 }  // namespace
+
+std::size_t find_part(const Parts& parts, std::size_t from,
+                      std::initializer_list<std::string_view> stops) {
+  for (int depth = 0; from < parts.size(); ++from) {
+    if (depth == 0 && parts[from].is_any(stops)) break;
+    if (parts[from].is_any({"(", "["})) ++depth;
+    if (parts[from].is_any({")", "]"}) && --depth < 0) break;
+  }
+  return std::min(from, parts.size());
+}
 
 Outline::Outline(const Form& form) {
   OutlineReader(form.parts, *this).read();

@@ -9,6 +9,10 @@ namespace pgconc::sql {
 /// A blank part beyond either end.
 const FormPart& part_at(const Parts& parts, std::size_t index);
 
+/// The next part at this depth that is one of `stops`, or else where the depth ends.
+std::size_t find_part(const Parts& parts, std::size_t from,
+                      std::initializer_list<std::string_view> stops);
+
 /// A name as the server reads it: a word in lower case, or what stands between quotes.
 std::string name_of(const FormPart& part);
 

@@ -1,0 +1,337 @@
+#include <fmt/core.h>
+
+#include "../scripts/constants.hpp"
+#include "../scripts/key_evidence.hpp"
+#include "logic.hpp"
+
+// A write of a column after a read of it, on the same row, is a copy of what was read, or that plus
+// the operation's own difference. Values alone would give many false flows, so names decide.
+namespace pgconc::import {
+namespace {
+
+using Item = sql::Clauses::Item;
+
+/// In lower case: those of num_orders, or of numOrders.
+Strings words_in(const std::string& column) {
+  std::string spaced;
+  for (const char c : column) {
+    if (c >= 'A' && c <= 'Z' && !spaced.empty() && spaced.back() >= 'a') spaced += '_';
+    spaced += c;
+  }
+  return split(to_lower(spaced), '_');
+}
+
+bool has_word_of(const std::string& column, std::initializer_list<std::string_view> words) {
+  const Strings own = words_in(column);
+  return std::find_first_of(own.begin(), own.end(), words.begin(), words.end()) != own.end();
+}
+
+bool is_named_as_count(const std::string& column) {
+  return has_word_of(column, {"count", "counter", "num", "n"});
+}
+
+bool is_named_as_amount(const std::string& column) {
+  return is_named_as_count(column) ||
+         has_word_of(column, {"total", "sum", "balance", "stock", "quantity", "qty", "points",
+                              "credit", "credits", "remaining", "available", "used", "uses"});
+}
+
+/// NULL counts as 0. Nothing unless both are numbers.
+std::optional<std::string> difference(const std::optional<std::string>& before,
+                                      const std::optional<std::string>& after) {
+  const std::string from = before.value_or("0");
+  if (!after || !to_number(from) || !to_number(*after)) return std::nullopt;
+  std::int64_t whole = 0;
+  if (to_integer(from) && to_integer(*after) &&
+      !__builtin_sub_overflow(*to_integer(*after), *to_integer(from), &whole)) {
+    return std::to_string(whole);
+  }
+  return fmt::format("{:.10g}", *to_number(*after) - *to_number(from));
+}
+
+class FlowFinder {
+ public:
+  FlowFinder(Draft& draft, const Past& past, KnownTables& catalog)
+      : draft_(draft), past_(past), catalog_(catalog) {}
+
+  void follow_row(const RowRead& row, std::size_t first_write) {
+    const sql::Clauses& write = draft_.clauses[row.write];
+    const Term& key = *key_condition(draft_, row.write, catalog_);
+    if (row.gives_key) pass_on_key(row, key);
+    // An optimistic lock.
+    for (const Term& term : write.conditions) {
+      const Term* const written = term_for(write.written, term.table, term.column);
+      const bool is_rewritten = written != nullptr || contains(write.computed, term.column);
+      if (&term == &key || term.sign != "=" || !is_rewritten ||
+          term_for(draft_.clauses[row.read].conditions, term.table, term.column) != nullptr ||
+          !(is_quantity(draft_.input_of(row.write, term)) ||
+            !never_changes(draft_, draft_.input_of(row.write, term))) ||
+          !take_from(row.read, draft_.index_of(row.write, term))) {
+        continue;
+      }
+      draft_.note_flow(row.write, fmt::format("it expects the {} that was read", term.column));
+    }
+    Strings copied;
+    for (const Term& term : write.written) {
+      if (follow_column(row, first_write, term)) copied.push_back(term.column);
+    }
+    if (copied.empty()) return;
+    draft_.note_flow(row.write, fmt::format("it writes back {} as read",
+                                            copied.size() > 3 ? "other columns" : join(copied, ", ")));
+  }
+
+  /// As in max(position) + 1.
+  void follow_highest(std::size_t insert) {
+    for (const Term& term : draft_.clauses[insert].written) {
+      const std::size_t index = draft_.index_of(insert, term);
+      if (!draft_.all_values(index, is_integer) || draft_.inputs[index].filled == 0) continue;
+      for (std::size_t read = insert; read-- > 0;) {
+        if (draft_.outlines[read].insert && is_same_table(draft_.outlines[read].table, term.table))
+          break;
+        const Item* const item = highest_of(draft_.clauses[read], term);
+        if (item == nullptr) continue;
+        draft_.inputs[index].formula =
+            fmt::format("coalesce({}::bigint, 0) + 1", mention(read_value(read, *item, index), false));
+        for (Input& other : draft_.inputs) {
+          if (other.step > insert && other.value_class == draft_.inputs[index].value_class &&
+              refers_to(other, term.table, term.column, catalog_)) {
+            other.formula = draft_.inputs[index].formula;
+            other.source = Input::Source::computed;
+          }
+        }
+        draft_.inputs[index].source = Input::Source::computed;
+        draft_.note_flow(insert, fmt::format("{} is the highest that was read, plus 1", term.column));
+        break;
+      }
+    }
+  }
+
+  /// A parent keeps a sum, a count or an average of its children.
+  void follow_aggregate(std::size_t write) {
+    const Term* const key = key_condition(draft_, write, catalog_);
+    std::size_t read = write;
+    while (read > 0 && !is_about_children(--read, write, key)) {
+      if (draft_.changes_rows(read) || draft_.outlines[read].insert) return;
+    }
+    if (read == write || !is_about_children(read, write, key)) return;
+    std::vector<const Term*> targets;
+    for (const Term& term : draft_.clauses[write].written) {
+      const auto known = writes_of(draft_, write, term.column, past_);
+      if (is_quantity(draft_.input_of(write, term)) && !is_never_changed(known, term.column))
+        targets.push_back(&term);
+    }
+    const auto item = [&](std::string_view aggregate) -> const Item* {
+      for (const Item& each : draft_.clauses[read].selected) {
+        if (each.aggregate == aggregate) return &each;
+      }
+      return nullptr;
+    };
+    if (targets.size() > draft_.clauses[read].selected.size()) return;
+    for (const Term* term : targets) {
+      const std::size_t index = draft_.index_of(write, *term);
+      const auto value = [&](const Item* from) {
+        return mention(read_value(read, *from, index), false) + "::numeric";
+      };
+      const bool is_mean = item("sum") != nullptr && item("count") != nullptr &&
+                           !is_named_as_amount(term->column);
+      const Item* from = is_named_as_count(term->column) ? item("count") : nullptr;
+      for (const char* each : {"avg", "sum", "max", "min", "count"})
+        from = from != nullptr ? from : item(each);
+      if (from == nullptr) return;
+      std::string formula = value(from);
+      if (is_mean && from->aggregate == "sum") formula += " / nullif(" + value(item("count")) + ", 0)";
+      compute(index, "coalesce(" + formula + ", 0)");
+      draft_.note_flow(write, fmt::format("{} comes from the {} that was read", term->column,
+                                          from->aggregate));
+    }
+  }
+
+ private:
+  bool is_about_children(std::size_t read, std::size_t write, const Term* key) const {
+    const sql::Clauses& clauses = draft_.clauses[read];
+    return key != nullptr && clauses.is_aggregate() &&
+           !is_same_table(draft_.outlines[read].table, key->table) &&
+           std::any_of(clauses.conditions.begin(), clauses.conditions.end(), [&](const Term& term) {
+             return term.sign == "=" &&
+                    draft_.input_of(read, term).value_class ==
+                        draft_.input_of(write, *key).value_class &&
+                    refers_to(draft_.input_of(read, term), key->table, key->column, catalog_);
+           });
+  }
+
+  static const Item* highest_of(const sql::Clauses& read, const Term& term) {
+    if (read.has_limit && read.descending == term.column)
+      return item_for(read, term.table, term.column);
+    for (const Item& item : read.selected) {
+      if (item.aggregate == "max" && !read.is_grouped && item.column == term.column &&
+          is_same_table(item.table, term.table)) {
+        return &item;
+      }
+    }
+    return nullptr;
+  }
+
+  static bool is_never_changed(const std::vector<const Execution*>& known,
+                               const std::string& column) {
+    return !known.empty() && std::all_of(known.begin(), known.end(), [&](const Execution* each) {
+      return is_same_value(each->before.at(column), each->after.at(column));
+    });
+  }
+
+  /// A number that one can add to, unlike an id, a code or a time.
+  bool is_quantity(const Input& input) const {
+    constexpr std::string_view types[] = {"int2", "int4", "int8", "numeric", "float4", "float8"};
+    constexpr std::string_view labels[] = {"id",   "by",   "at",   "time",     "timestamp", "status",
+                                           "state", "type", "kind", "priority", "role",      "code"};
+    const std::string type = catalog_.type_of(input.table, input.column);
+    const Strings words = words_in(input.column);
+    return input.filled > 0 && !words.empty() && !contains(labels, words.back()) &&
+           draft_.all_values(&input - draft_.inputs.data(), is_number) &&
+           (type.empty() || contains(types, type)) &&
+           catalog_.reference(input.table, input.column) == nullptr;
+  }
+
+  /// The variable for a column of the read. If no row comes, it keeps the input's logged value.
+  std::size_t variable_for(std::size_t read, const Item& item, std::size_t index) {
+    const std::string name = capture(
+        draft_, read, item, item.aggregate.empty() ? draft_.inputs[index].column : item.aggregate);
+    for (std::size_t i = 0; i < draft_.variables.size(); ++i) {
+      if (draft_.variables[i].name == name) return i;
+    }
+    return draft_.add_variable({index, name, !draft_.clauses[read].is_aggregate(), "", false, true});
+  }
+
+  /// A new input that stands for that variable.
+  std::size_t read_value(std::size_t read, const Item& item, std::size_t index) {
+    const std::size_t variable = variable_for(read, item, index);
+    const std::size_t made = draft_.add_copy(index);
+    draft_.inputs[made].source = Input::Source::returned;
+    draft_.inputs[made].variable = variable;
+    return made;
+  }
+
+  /// False if the read lacks the input's column.
+  bool take_from(std::size_t read, std::size_t index) {
+    const Input& input = draft_.inputs[index];
+    const Item* const item = item_for(draft_.clauses[read], input.table, input.column);
+    if (item == nullptr || input.source != Input::Source::sampled) return false;
+    use_variable(draft_.inputs[index], variable_for(read, *item, index));
+    return true;
+  }
+
+  static void use_variable(Input& input, std::size_t variable) {
+    input.source = Input::Source::returned;
+    input.variable = variable;
+    input.is_certain = true;
+  }
+
+  void pass_on_key(const RowRead& row, const Term& key) {
+    const std::size_t index = draft_.index_of(row.write, key);
+    if (!take_from(row.read, index)) return;
+    const Input model = draft_.inputs[index];
+    for (Input& input : draft_.inputs) {
+      if (input.step > row.read && !input.is_added() && input.value_class == model.value_class &&
+          input.source == Input::Source::sampled &&
+          refers_to(input, key.table, key.column, catalog_)) {
+        use_variable(input, model.variable);
+      }
+    }
+    draft_.note_flow(row.write, fmt::format("{} is that of the row that was read", key.column));
+  }
+
+  void compute(std::size_t index, std::string formula) {
+    // Sums drift in a long run, where the application would have refused to go on.
+    if (catalog_.is_bounded(draft_.inputs[index].table, draft_.inputs[index].column) &&
+        !is_lock_column(draft_.inputs[index])) {
+      formula = fmt::format("CASE WHEN :exploring THEN {} ELSE {}::numeric END", formula,
+                            mention(draft_.add_copy(index), false));
+    }
+    draft_.inputs[index].formula = std::move(formula);
+    draft_.inputs[index].source = Input::Source::computed;
+  }
+
+  bool is_lock_column(const Input& input) const {
+    return term_for(draft_.clauses[input.step].conditions, input.table, input.column) != nullptr;
+  }
+
+  /// As an ORM's save, which writes all columns, whether or not they changed.
+  bool writes_whole_row(const RowRead& row) const {
+    const db::Relation* const table = catalog_.table(draft_.outlines[row.write].table);
+    const std::vector<Item>& selected = draft_.clauses[row.read].selected;
+    const std::size_t written = draft_.clauses[row.write].written.size();
+    if (table == nullptr && selected.front().column == "*") return written > 3;
+    return written > 1 && written + 1 >= (table != nullptr ? table->columns.size() : selected.size());
+  }
+
+  /// Returns whether it is a copy.
+  bool follow_column(const RowRead& row, std::size_t first_write, const Term& term) {
+    const std::size_t index = draft_.index_of(row.write, term);
+    const Input input = draft_.inputs[index];
+    const Item* const item = item_for(draft_.clauses[row.read], term.table, term.column);
+    if (item == nullptr || input.source != Input::Source::sampled) return false;
+    const bool is_whole = writes_whole_row(row);
+    const auto known = writes_of(draft_, row.write, term.column, past_);
+    const auto first_known = writes_of(draft_, first_write, term.column, past_);
+    if (is_never_changed(known, term.column) && is_never_changed(first_known, term.column))
+      return is_whole && take_from(row.read, index);
+    const bool is_reset = never_changes(draft_, input) && to_number(draft_.value(0, index).text) == 0;
+    if (!is_quantity(input) || is_reset) {
+      // Another row's key would break a unique index.
+      return known.empty() && is_whole && row.gives_key &&
+             catalog_.is_in_key(term.table, term.column) && take_from(row.read, index);
+    }
+    if (known.empty() && is_whole && !is_named_as_amount(term.column)) {
+      add_once(draft_.unknown_columns, term.table.bare() + "." + term.column);
+      return false;
+    }
+    const std::size_t change = add_differences(index, first_write, first_known);
+    std::string read = mention(read_value(row.read, *item, index), false) + "::numeric";
+    const auto was_null = [&](const Execution* each) { return !each->before.at(term.column); };
+    if (std::any_of(first_known.begin(), first_known.end(), was_null))
+      read = "coalesce(" + read + ", 0)";
+    compute(index, read + " + " + mention(change));
+    draft_.note_flow(row.write, fmt::format("{} is what was read, plus {}", term.column,
+                                            known.empty() ? "a guess of 1" : "the logged change"));
+    return false;
+  }
+
+  /// A new input. Where the log does not show a row's difference, it gets another row's.
+  std::size_t add_differences(std::size_t index, std::size_t first_write,
+                              const std::vector<const Execution*>& known) {
+    const Input input = draft_.inputs[index];
+    std::string usual = "1";
+    for (const Execution* each : known) {
+      const auto own = difference(each->before.at(input.column), each->after.at(input.column));
+      if (own && to_number(*own) != 0) usual = *own;
+    }
+    std::vector<std::optional<std::string>> changes;
+    for (std::size_t row = 0; row < draft_.rows.size(); ++row) {
+      const Execution* const own = past_.find(draft_.orders[row], first_write);
+      const bool is_known = own != nullptr && own->before.count(input.column) > 0;
+      const std::string value(draft_.value(row, index).text);
+      changes.emplace_back(
+          is_known ? difference(own->before.at(input.column), value).value_or(usual) : usual);
+    }
+    return draft_.add_input(input.table, input.column, ValuePosition::Role::other, changes);
+  }
+
+  Draft& draft_;
+  const Past& past_;
+  KnownTables& catalog_;
+};
+
+}  // namespace
+
+void infer_flows(Draft& draft, const std::vector<RowRead>& reads, const Past& past,
+                 KnownTables& catalog) {
+  FlowFinder finder(draft, past, catalog);
+  for (std::size_t step = 0; step < draft.outlines.size(); ++step) {
+    if (draft.outlines[step].insert) finder.follow_highest(step);
+    if (draft.outlines[step].verb == "update") finder.follow_aggregate(step);
+  }
+  std::map<std::size_t, std::size_t> first_writes;  // by their reads
+  for (const RowRead& row : reads)
+    finder.follow_row(row, first_writes.emplace(row.read, row.write).first->second);
+}
+
+}  // namespace pgconc::import

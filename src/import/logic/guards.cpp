@@ -1,0 +1,382 @@
+#include <fmt/core.h>
+
+#include "../scripts/constants.hpp"
+#include "../scripts/names.hpp"
+#include "logic.hpp"
+
+namespace pgconc::import {
+namespace {
+
+/// As a session's key, which no second request would come with.
+bool looks_random(const InputValue& value) {
+  const std::string_view text = value.text;
+  return text.size() >= 20 && text.find_first_of("@ ./:") == std::string_view::npos &&
+         text.find_first_not_of("abcdefghijklmnopqrstuvwxyz-_") != std::string_view::npos;
+}
+
+bool is_most(std::size_t part, std::size_t whole) {
+  return 5 * part >= 4 * whole;
+}
+
+class GuardFinder {
+ public:
+  GuardFinder(Draft& draft, const Past& past, KnownTables& catalog)
+      : draft_(draft), past_(past), catalog_(catalog) {}
+
+  /// The application inserted because it had found no such row, or few enough.
+  void guard_insert(std::size_t insert) {
+    const Outline& outline = draft_.outlines[insert];
+    if (outline.insert->handles_conflicts) return renew_ignored_keys(insert);
+    std::vector<Strings> checked;
+    for (std::size_t step = insert; step-- > 0;) {
+      if (!is_same_table(draft_.outlines[step].table, outline.table)) continue;
+      const std::string& verb = draft_.outlines[step].verb;
+      if (verb != "select" && verb != "update") return;
+      // Of two checks of one thing the later decides, since it may be under a lock.
+      const Strings columns = columns_checked(step, insert);
+      const auto is_within = [&](const Strings& later) {
+        return std::includes(later.begin(), later.end(), columns.begin(), columns.end());
+      };
+      if (columns.empty() || std::any_of(checked.begin(), checked.end(), is_within)) continue;
+      checked.push_back(columns);
+      guard_absence(step, insert, columns);
+    }
+  }
+
+  /// The application went on because the row was there, in the state that the write ends.
+  void guard_row(const RowRead& row) {
+    const sql::Clauses& read = draft_.clauses[row.read];
+    const sql::Clauses& write = draft_.clauses[row.write];
+    if (!guarded_reads_.insert(row.read).second) return;
+    bool has_state = draft_.outlines[row.write].verb == "delete";
+    Strings expected;
+    for (const Term& term : write.written) {
+      const Term* const sought = term_for(read.conditions, term.table, term.column);
+      if (sought == nullptr) {
+        if (std::string test = state_test(row, term); !test.empty()) expected.push_back(test);
+      } else if (ends_state(row.read, *sought, row.write, term)) {
+        if (row.gives_key && read.conditions.size() > 1 && !read.joins && is_owned(row.read)) {
+          // Only the logged row is to be found.
+          draft_.givens.push_back(fmt::format(
+              "UPDATE {} SET {} = {} WHERE {}", draft_.text_of(row.read, read.source),
+              sql_name(term.column), mention(draft_.index_of(row.write, term)),
+              draft_.text_of(row.read, read.condition)));
+        }
+        restore_column(draft_, row.write, term.column, value_of(row.read, *sought), catalog_);
+        has_state = true;
+      }
+    }
+    if (!has_state && expected.empty() && !row.gives_key) return;
+    // To do twice what changes nothing the second time is no bug, but for a claim.
+    if (!row.gives_key && !has_other_effect(row.write) && read.conditions.size() < 2) return;
+    add_guard(row.read, "not " + found(row.read, expected),
+              expected.empty() ? "it went on because this found a row"
+                               : "it went on because of the state of this row");
+  }
+
+  /// The application went on because others would be left.
+  void guard_last(std::size_t write) {
+    const sql::QualifiedName& table = draft_.outlines[write].table;
+    const Term* const key = key_condition(draft_, write, catalog_);
+    for (std::size_t read = write; key != nullptr && read-- > 0;) {
+      const sql::Clauses& clauses = draft_.clauses[read];
+      if (!is_same_table(draft_.outlines[read].table, table)) continue;
+      if (draft_.outlines[read].verb != "select") return;
+      const Term* const self = term_for(clauses.conditions, table, key->column);
+      const bool counts_others = self != nullptr && self->sign == "<>";
+      const sql::Clauses::Item* const count = aggregate_of(read);
+      if (clauses.conditions.empty() || (!counts_others && count == nullptr) ||
+          (!counts_others && clauses.conditions.size() < 2 && draft_.outlines[write].verb == "delete") ||
+          (count != nullptr && count->aggregate == "sum")) {
+        continue;
+      }
+      bool leaves = draft_.outlines[write].verb == "delete";
+      for (const Term& term : draft_.clauses[write].written) {
+        const Term* const sought = term_for(clauses.conditions, table, term.column);
+        if (sought == nullptr || !ends_state(read, *sought, write, term)) continue;
+        restore_column(draft_, write, term.column, value_of(read, *sought), catalog_);
+        leaves = true;
+      }
+      if (!leaves) continue;
+      const bool counts_self = count != nullptr && count->aggregate == "count" && self == nullptr;
+      return add_guard(read,
+                       counts_self ? fmt::format(":{} < 2", capture(draft_, read, *count, "count"))
+                                   : "not " + has_rows(read),
+                       "it went on because this showed that a row would be left");
+    }
+  }
+
+  /// A write whose WHERE has more than a key is a check, and the application looks at its count.
+  void guard_count(std::size_t write) {
+    const sql::Clauses& clauses = draft_.clauses[write];
+    const Term* const key = key_condition(draft_, write, catalog_);
+    if (key == nullptr || draft_.amendments[write].guard) return;
+    bool is_check = false;
+    bool is_lock = false;
+    for (const Term& term : clauses.conditions) {
+      const Term* const written = term_for(clauses.written, term.table, term.column);
+      const bool was_read =
+          term.sign == "=" && draft_.input_of(write, term).source == Input::Source::returned;
+      if (&term == key || (written == nullptr && !contains(clauses.computed, term.column))) continue;
+      is_check = true;
+      is_lock = is_lock || was_read;
+      if (!was_read && (written == nullptr ? term.sign == "=" && draft_.is_single(write, term)
+                                           : ends_state(write, term, write, *written))) {
+        restore_column(draft_, write, term.column, value_of(write, term), catalog_);
+      }
+    }
+    if (!is_check || (draft_.shape.steps.size() == 1 && !draft_.shape.is_block)) return;
+    add_guard(write, "not " + found(write), "it went on because this changed a row", is_lock);
+  }
+
+ private:
+  void add_guard(std::size_t step, std::string stop, std::string reason, bool always = false) {
+    std::optional<Guard>& guard = draft_.amendments[step].guard;
+    if (!guard) guard = Guard{std::move(stop), std::move(reason), always};
+  }
+
+  /// A variable that is true if the step has a row, of which all the `tests` are true.
+  std::string found(std::size_t step, const Strings& tests = {}) {
+    draft_.start_capture(step);
+    Amendment& amendment = draft_.amendments[step];
+    if (amendment.found.empty()) amendment.found = tests.empty() ? "true" : join(tests, " AND ");
+    return ":" + amendment.prefix + "found";
+  }
+
+  const sql::Clauses::Item* aggregate_of(std::size_t read) const {
+    const sql::Clauses& clauses = draft_.clauses[read];
+    for (const sql::Clauses::Item& item : clauses.selected) {
+      if (!clauses.is_grouped &&
+          (item.aggregate == "count" || item.aggregate == "exists" || item.aggregate == "sum")) {
+        return &item;
+      }
+    }
+    return nullptr;
+  }
+
+  /// An expression of the script.
+  std::string has_rows(std::size_t step) {
+    const sql::Clauses::Item* const item = aggregate_of(step);
+    if (item == nullptr) return found(step);
+    const std::string variable = ":" + capture(draft_, step, *item, item->aggregate);
+    // As in SELECT count(*) > 0, which is a boolean already.
+    const bool is_test = item->aggregate == "exists" || item->is_compared;
+    return is_test ? variable : "(" + variable + " > 0)";
+  }
+
+  /// The SQL of a value that meets the condition.
+  std::string value_of(std::size_t step, const Term& term) const {
+    return term.has_value() ? mention(draft_.index_of(step, term)) : term.sign;
+  }
+
+  /// Whether a row no longer meets the condition once it has the written value.
+  bool ends_state(std::size_t step, const Term& sought, std::size_t write,
+                  const Term& written) const {
+    const Input& input = draft_.input_of(write, written);
+    if (input.source == Input::Source::returned) return false;
+    if (sought.sign == "null") return input.filled > 0;
+    if (!sought.has_value()) {
+      return draft_.all_values(draft_.index_of(write, written), [&](const InputValue& value) {
+        return to_lower(value.text.substr(0, 1)) != sought.sign.substr(0, 1);
+      });
+    }
+    return sought.sign == "=" && draft_.is_single(step, sought) &&
+           draft_.input_of(step, sought).value_class != input.value_class;
+  }
+
+  /// It looks among the rows of one parent, and not in a queue that all share.
+  bool is_owned(std::size_t read) const {
+    const std::vector<Term>& conditions = draft_.clauses[read].conditions;
+    return std::any_of(conditions.begin(), conditions.end(), [&](const Term& term) {
+      return term.sign == "=" && catalog_.reference(term.table, term.column) != nullptr;
+    });
+  }
+
+  /// Whether the operation does more than this write, and that would count twice.
+  bool has_other_effect(std::size_t write) const {
+    for (std::size_t step = 0; step < draft_.outlines.size(); ++step) {
+      if (draft_.outlines[step].insert || (step != write && !draft_.clauses[step].computed.empty()))
+        return true;
+    }
+    return std::any_of(draft_.inputs.begin(), draft_.inputs.end(), [&](const Input& input) {
+      return input.source == Input::Source::computed && input.step != write;
+    });
+  }
+
+  /// If the write marks its row as done, the SQL that tells that the row is not yet. Else empty.
+  std::string state_test(const RowRead& row, const Term& term) {
+    const std::size_t index = draft_.index_of(row.write, term);
+    const Input input = draft_.inputs[index];
+    const sql::Clauses::Item* const item = item_for(draft_.clauses[row.read], term.table, term.column);
+    const Input& key = draft_.input_of(row.write, *key_condition(draft_, row.write, catalog_));
+    if (item == nullptr || input.source != Input::Source::sampled || input.filled == 0 ||
+        !has_other_effect(row.write) || draft_.rows.size() < 2) {
+      return "";
+    }
+    const std::string& name = term.column;
+    const std::vector<const Execution*> known = writes_of(draft_, row.write, name, past_);
+    const auto all_were = [&](auto passes) {
+      return known.size() >= 2 && std::all_of(known.begin(), known.end(), passes);
+    };
+    sql::Span span = item->expression;
+    if (item->column == "*") --span.end;
+    const std::string column =
+        draft_.text_of(row.read, span) + (item->column == "*" ? sql_name(name) : "");
+    if (!never_changes(draft_, input)) {
+      if (!all_were([&](const Execution* each) { return !each->before.at(name); })) return "";
+      restore_column(draft_, row.write, name, "NULL", catalog_);
+      return column + " IS NULL";
+    }
+    const std::string_view value = draft_.value(0, index).text;
+    const bool is_boolean = value == "true" || value == "false" || value == "t" || value == "f";
+    std::string before = is_boolean ? (value[0] == 't' ? "false" : "true") : "DEFAULT";
+    if (all_were([&](const Execution* each) {
+          return !is_same_value(each->before.at(name), each->after.at(name));
+        })) {
+      if (!is_boolean) {
+        before = mention(draft_.add_input(
+            term.table, name, ValuePosition::Role::compared,
+            std::vector(draft_.rows.size(), known.front()->before.at(name))));
+      }
+    } else if (!known.empty() || !key.never_repeats() || draft_.rows.size() < 3 ||
+               draft_.clauses[row.write].written.size() > 3) {
+      return "";
+    }
+    restore_column(draft_, row.write, name, before, catalog_);
+    return column + " IS DISTINCT FROM " + mention(index);
+  }
+
+  /// Sorted, the columns in which the step looks for what is then inserted. Empty if it looks for
+  /// something else.
+  Strings columns_checked(std::size_t step, std::size_t insert) const {
+    const sql::Clauses& clauses = draft_.clauses[step];
+    const std::vector<Term>& written = draft_.clauses[insert].written;
+    if (clauses.joins || clauses.is_grouped ||
+        (clauses.is_aggregate() && aggregate_of(step) == nullptr)) {
+      return {};
+    }
+    std::set<std::string> columns;
+    for (const Term& term : clauses.conditions) {
+      if (!term.has_value()) continue;
+      const Input& input = draft_.input_of(step, term);
+      const bool is_inserted = std::any_of(written.begin(), written.end(), [&](const Term& each) {
+        return draft_.input_of(insert, each).value_class == input.value_class &&
+               (each.column == term.column || each.column.empty() || term.sign.empty());
+      });
+      // Nothing can refer to a row that the operation has just made.
+      if (input.source == Input::Source::returned && draft_.variables[input.variable].is_new)
+        return {};
+      if (is_inserted && term.sign != "<>") {
+        columns.insert(term.column);
+      } else if (term.sign == "=" && term_for(written, term.table, term.column) != nullptr &&
+                 draft_.is_single(step, term) && !never_changes(draft_, input)) {
+        return {};
+      }
+    }
+    return {columns.begin(), columns.end()};
+  }
+
+  /// Whether the step found no row, when the application went on to insert.
+  bool found_nothing(std::size_t step, bool is_unique) const {
+    std::size_t rehearsed = 0;
+    std::size_t empty = 0;
+    std::set<std::vector<std::string_view>> keys;
+    const sql::Clauses& clauses = draft_.clauses[step];
+    for (std::size_t row = 0; row < draft_.rows.size(); ++row) {
+      const Execution* const execution = past_.find(draft_.orders[row], step);
+      rehearsed += execution != nullptr && execution->rows ? 1 : 0;
+      empty += execution != nullptr && execution->rows == 0U ? 1 : 0;
+      std::vector<std::string_view> key;
+      for (const Term& term : clauses.conditions) {
+        if (term.has_value()) key.push_back(draft_.value(row, draft_.index_of(step, term)).text);
+      }
+      keys.insert(std::move(key));
+    }
+    if (!is_most(empty, rehearsed)) return false;
+    const bool is_probe = std::all_of(clauses.selected.begin(), clauses.selected.end(),
+                                      [](const auto& item) { return item.column.empty(); });
+    if (is_unique || is_probe) return true;
+    const std::string table = draft_.outlines[step].table.bare();
+    const bool may_repeat =
+        past_.changed.count({table, ""}) > 0 ||
+        std::any_of(clauses.conditions.begin(), clauses.conditions.end(), [&](const Term& term) {
+          return past_.changed.count({table, term.column}) > 0;
+        });
+    if (clauses.has_limit && clauses.descending.empty())
+      return may_repeat || is_most(keys.size(), draft_.rows.size());
+    return keys.size() == draft_.rows.size() && keys.size() >= 3;
+  }
+
+  void guard_absence(std::size_t step, std::size_t insert, const Strings& columns) {
+    const sql::QualifiedName& table = draft_.outlines[insert].table;
+    const sql::Clauses& clauses = draft_.clauses[step];
+    const bool is_unique = catalog_.is_unique(table, columns);
+    const sql::Clauses::Item* const aggregate = aggregate_of(step);
+    if (aggregate == nullptr && !found_nothing(step, is_unique)) return;
+    std::vector<std::size_t> fresh;
+    for (const Term& term : clauses.conditions) {
+      if (!term.has_value()) continue;
+      const std::size_t index = draft_.index_of(step, term);
+      if (draft_.inputs[index].source != Input::Source::fresh) continue;
+      if (is_unique && draft_.all_values(index, looks_random)) return;
+      fresh.push_back(draft_.inputs[index].variable);
+    }
+    for (const std::size_t variable : fresh) keep_logged(variable, 100);
+    clear_rows(draft_, step, catalog_);
+    Amendment& amendment = draft_.amendments[insert];
+    const bool is_resolved =
+        amendment.skips_conflicts && (is_unique || catalog_.table(table) == nullptr);
+    const bool gets_or_creates =
+        is_unique && clauses.selected.size() > 1 && amendment.prefix.empty();
+    if (is_resolved || gets_or_creates || draft_.outlines[step].verb == "update") {
+      amendment.skips_conflicts = amendment.skips_conflicts && !is_resolved;
+      amendment.unless = has_rows(step);
+      return;
+    }
+    const bool is_limit = aggregate != nullptr && aggregate->aggregate != "exists" && !is_unique;
+    add_guard(step, has_rows(step),
+              is_limit ? "it went on because this was under a limit, for which explore takes 1"
+                       : "it went on because this found no row");
+  }
+
+  /// Twins are to insert the same key.
+  void keep_logged(std::size_t variable, int percent) {
+    draft_.variables[variable].is_sampled = true;
+    draft_.variables[variable].fresh_percent = percent;
+  }
+
+  /// ON CONFLICT DO NOTHING inserts nothing on a dump that has all of the log's keys.
+  void renew_ignored_keys(std::size_t insert) {
+    bool has_fresh_key = false;
+    for (const Term& term : draft_.clauses[insert].written) {
+      const Input& input = draft_.input_of(insert, term);
+      has_fresh_key = has_fresh_key || (input.source == Input::Source::fresh &&
+                                        draft_.variables[input.variable].fresh_percent);
+    }
+    if (has_fresh_key) clear_rows(draft_, insert, catalog_);
+  }
+
+  Draft& draft_;
+  const Past& past_;
+  KnownTables& catalog_;
+  std::set<std::size_t> guarded_reads_;
+};
+
+}  // namespace
+
+void infer_guards(Draft& draft, const std::vector<RowRead>& reads, const Past& past,
+                  KnownTables& catalog) {
+  GuardFinder finder(draft, past, catalog);
+  for (std::size_t step = 0; step < draft.outlines.size(); ++step) {
+    if (draft.outlines[step].verb == "delete") restore_deleted(draft, step, past, catalog);
+    if (draft.outlines[step].insert) finder.guard_insert(step);
+  }
+  for (const RowRead& row : reads) finder.guard_row(row);
+  for (std::size_t step = 0; step < draft.outlines.size(); ++step) {
+    if (!draft.changes_rows(step)) continue;
+    finder.guard_last(step);
+    finder.guard_count(step);
+  }
+}
+
+}  // namespace pgconc::import

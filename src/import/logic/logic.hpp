@@ -1,0 +1,62 @@
+#pragma once
+
+#include "../scripts/draft.hpp"
+#include "past.hpp"
+
+/// A log has an application's SQL, but not its logic. These infer what it computed from its reads,
+/// and what they had to return for it to go on.
+namespace pgconc::import {
+
+/// An UPDATE or a DELETE, and the earlier SELECT that showed the application its row.
+struct RowRead {
+  std::size_t read = 0;
+  std::size_t write = 0;
+  bool gives_key = false;  ///< the write's key came from the read, which did not name it
+};
+
+/// For each write that has one, in their order.
+std::vector<RowRead> find_row_reads(const Draft& draft, KnownTables& catalog);
+
+/// Has the script compute what the application computed from its reads. It comes before keys are
+/// made fresh.
+void infer_flows(Draft& draft, const std::vector<RowRead>& reads, const Past& past,
+                 KnownTables& catalog);
+
+/// Adds guards, and the statements that make them hold. It comes after keys are made fresh.
+void infer_guards(Draft& draft, const std::vector<RowRead>& reads, const Past& past,
+                  KnownTables& catalog);
+
+/// Has the step store a column of its result, and returns the variable's name.
+std::string capture(Draft& draft, std::size_t step, const sql::Clauses::Item& item,
+                    const std::string& column);
+
+/// The condition of the write on a column that tells its row from all others. Null if it has none.
+const Term* key_condition(const Draft& draft, std::size_t write, KnownTables& catalog);
+
+/// The item of the SELECT that returns that column. Null if none does.
+const sql::Clauses::Item* item_for(const sql::Clauses& read, const sql::QualifiedName& table,
+                                   const std::string& column);
+
+/// The first of the terms that is about that column. Null if none is.
+const Term* term_for(const std::vector<Term>& terms, const sql::QualifiedName& table,
+                     const std::string& column);
+
+/// What is known of the step's executions that gave the column a value: those of the draft's own
+/// rows, or else those of the same statement in other operations.
+std::vector<const Execution*> writes_of(const Draft& draft, std::size_t step,
+                                        const std::string& column, const Past& past);
+
+/// Whether two texts are the same value, as 1.50 and 1.5 are.
+bool is_same_value(const std::optional<std::string>& one, const std::optional<std::string>& other);
+
+/// Statements that leave no row for the step's condition to find.
+void clear_rows(Draft& draft, std::size_t step, KnownTables& catalog);
+
+/// A statement that puts back the row that the step deleted, if that is known.
+void restore_deleted(Draft& draft, std::size_t step, const Past& past, KnownTables& catalog);
+
+/// A statement that sets a column of the row that the write changes.
+void restore_column(Draft& draft, std::size_t write, const std::string& column,
+                    const std::string& value, KnownTables& catalog);
+
+}  // namespace pgconc::import

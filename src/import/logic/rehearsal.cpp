@@ -1,0 +1,185 @@
+#include <fmt/core.h>
+
+#include "past.hpp"
+
+// On a dump from the log's start, the log's own statements find what the application found.
+namespace pgconc::import {
+namespace {
+
+constexpr std::int64_t least_match_percent = 90;
+
+std::string literal_of(const sql::ValuePosition& place, const sql::InputValue& value) {
+  using Kind = sql::InputValue::Kind;
+  if (place.kind == sql::FormPart::Kind::value) {
+    const bool is_bare = value.kind == Kind::number || value.kind == Kind::boolean;
+    const std::string text = value.is_null() ? "NULL"
+                             : is_bare       ? std::string(value.text)
+                                             : db::quote(value.text);
+    return place.cast.empty() ? text : text + "::" + place.cast;
+  }
+  std::string list(value.is_list() ? value.text : "{");
+  if (!value.is_list()) {
+    sql::append_element(list, value);
+    list += '}';
+  }
+  const std::string array = db::quote(list) + (place.cast.empty() ? "" : place.cast + "[]");
+  if (place.kind == sql::FormPart::Kind::array) return array;
+  return (place.is_negated ? "<> ALL (" : "= ANY (") + array + ")";
+}
+
+/// Empty unless there is one row.
+RowImage only_row(const db::Rows& rows) {
+  RowImage image;
+  for (std::size_t i = 0; rows.rows.size() == 1 && i < rows.columns.size(); ++i)
+    image[rows.columns[i].name] = rows.rows[0][i];
+  return image;
+}
+
+class Rehearser {
+ public:
+  Rehearser(db::Session& copy, Rehearsal& rehearsal) : copy_(copy), rehearsal_(rehearsal) {}
+
+  void play(const Opening::Operation& operation) {
+    const Shape& shape = operation.shape;
+    in_block_ = shape.is_block;
+    if (in_block_) copy_.query("BEGIN");
+    missed_.clear();
+    reader_.read(operation, [&](std::size_t step, const sql::Outline& outline,
+                                const sql::Clauses& clauses, const sql::InputValue* values) {
+      play_step(operation, step, outline, clauses, values);
+    });
+    if (in_block_) ask(shape.rolls_back ? "ROLLBACK" : "COMMIT");
+  }
+
+  void count_rows() {
+    for (const std::string& table : tables_) {
+      if (const auto rows = ask("SELECT count(*) FROM " + table))
+        rehearsal_.counts[table] = rows->integer();
+    }
+  }
+
+ private:
+  /// Nothing if it fails.
+  std::optional<db::Rows> ask(const std::string& sql) {
+    try {
+      return copy_.query(sql);
+    } catch (const db::SqlError&) {
+      return std::nullopt;
+    }
+  }
+
+  /// The rest of the transaction goes on if it fails.
+  std::optional<db::Rows> attempt(const std::string& sql) {
+    if (!in_block_) return ask(sql);
+    ask("SAVEPOINT pgconc");
+    std::optional<db::Rows> rows = ask(sql);
+    ask(rows ? "RELEASE pgconc" : "ROLLBACK TO pgconc");
+    return rows;
+  }
+
+  void play_step(const Opening::Operation& operation, std::size_t index,
+                 const sql::Outline& outline, const sql::Clauses& clauses,
+                 const sql::InputValue* values) {
+    const ShapeStep& step = operation.shape.steps[index];
+    const Form& form = *step.form;
+    if (step.savepoint > 0 || form.delimits()) {
+      if (form.delimits()) in_block_ = form.kind == Form::Kind::begin;
+      ask(step.savepoint > 0 ? savepoint_sql(step) : sql::text_of(form, {}, {0, form.parts.size()}));
+      return;
+    }
+    Strings texts;
+    for (const sql::ValuePosition& place : outline.places)
+      texts.push_back(literal_of(place, values[texts.size()]));
+    const auto text = [&](sql::Span span) { return sql::text_of(form, texts, span); };
+    std::string statement = text({0, form.parts.size()});
+    const bool changes = (outline.verb == "update" || outline.verb == "delete") &&
+                         !clauses.condition.is_empty() && !clauses.joins;
+    Execution execution;
+    if (changes) {
+      const auto before = attempt(fmt::format("SELECT * FROM {} WHERE {} LIMIT 2",
+                                              text(clauses.source), text(clauses.condition)));
+      if (before) execution.before = only_row(*before);
+      statement += clauses.has_returning ? ", *" : " RETURNING *";
+    }
+    const std::optional<db::Rows> result = attempt(statement);
+    if (changes || outline.insert) judge_write(outline, clauses, result);
+    if (!result || !(changes || form.is_select)) return;
+    execution.rows = result->rows.size();
+    if (outline.verb == "update") {
+      RowImage after = only_row(*result);
+      RowImage before;
+      for (const sql::Clauses::Term& term : clauses.written) {
+        before.insert(execution.before.extract(term.column));
+        execution.after.insert(after.extract(term.column));
+      }
+      execution.before = std::move(before);
+    }
+    rehearsal_.past.add(operation.order, index, form, std::move(execution));
+  }
+
+  void judge_write(const sql::Outline& outline, const sql::Clauses& clauses,
+                   const std::optional<db::Rows>& result) {
+    const std::string table = outline.table.sql();
+    tables_.insert(table);
+    ++rehearsal_.writes;
+    if (!result) return;
+    // An UPDATE that an INSERT follows found no row in the application either.
+    if (outline.insert) rehearsal_.matching += static_cast<std::int64_t>(missed_.erase(table));
+    const bool needs_row = outline.verb == "update" && clauses.conditions.size() == 1 &&
+                           clauses.conditions[0].sign == "=";
+    if (needs_row && result->rows.empty()) {
+      missed_.insert(table);
+    } else {
+      ++rehearsal_.matching;
+    }
+  }
+
+  db::Session& copy_;
+  Rehearsal& rehearsal_;
+  KnownTables no_tables_{nullptr, std::nullopt};
+  StepReader reader_{no_tables_};
+  bool in_block_ = false;
+  std::set<std::string> missed_;  ///< tables in which this operation's UPDATE found no row
+  std::set<std::string> tables_;  ///< that were written
+};
+
+}  // namespace
+
+std::shared_ptr<const Rehearsal> rehearse(const Mix& mix, db::Session& copy) {
+  auto rehearsal = std::make_shared<Rehearsal>();
+  // The lexer split the statements by the first of these.
+  copy.query("SET standard_conforming_strings = on; SET statement_timeout = '10s'");
+  for (const auto& [name, value] : mix.settings.shared()) {
+    try {
+      copy.query(fmt::format("SELECT set_config({}, {}, false)", db::quote(name), db::quote(value)));
+    } catch (const db::SqlError&) {
+      // The match shows whether it mattered.
+    }
+  }
+  Rehearser rehearser(copy, *rehearsal);
+  for (const Opening::Operation& operation : mix.opening.operations) rehearser.play(operation);
+  if (mix.opening.is_whole_log) rehearser.count_rows();
+  return rehearsal;
+}
+
+bool judge(const Rehearsal& rehearsal, KnownTables* end, std::string& sentence) {
+  bool matches = 100 * rehearsal.matching >= least_match_percent * rehearsal.writes;
+  sentence = fmt::format("{} of {} succeeded and found their rows",
+                         with_commas(static_cast<double>(rehearsal.matching)),
+                         counted(rehearsal.writes, "logged write"));
+  if (end == nullptr || rehearsal.counts.empty()) return matches;
+  std::int64_t same = 0;
+  std::int64_t larger = 0;
+  for (const auto& [table, count] : rehearsal.counts) {
+    const std::optional<std::int64_t> expected = end->count_rows(table);
+    same += expected == count ? 1 : 0;
+    larger += expected && count > *expected ? 1 : 0;
+  }
+  const auto tables = static_cast<std::int64_t>(rehearsal.counts.size());
+  sentence += fmt::format(", and {} of {} ended with as many rows as --load has", same,
+                          counted(tables, "table"));
+  // A dump from well after the log has more rows. Fewer show that the log's rows came twice.
+  return matches && 4 * larger <= tables;
+}
+
+}  // namespace pgconc::import

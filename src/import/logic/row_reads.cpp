@@ -1,0 +1,143 @@
+#include <fmt/core.h>
+
+#include "../scripts/names.hpp"
+#include "logic.hpp"
+#include "pgconc/script/value.hpp"
+
+namespace pgconc::import {
+namespace {
+
+/// Whether a read that does not name the key may still have chosen the row.
+bool may_choose_row(const Draft& draft, std::size_t read, const Term& key) {
+  const sql::Clauses& clauses = draft.clauses[read];
+  return is_same_table(draft.outlines[read].table, key.table) &&
+         item_for(clauses, key.table, key.column) != nullptr && !clauses.condition.is_empty() &&
+         term_for(clauses.conditions, key.table, key.column) == nullptr;
+}
+
+std::optional<RowRead> read_for(const Draft& draft, std::size_t write, const Term& key,
+                                const std::vector<RowRead>& earlier, KnownTables& catalog) {
+  const std::size_t value = draft.input_of(write, key).value_class;
+  const auto is_that_row = [&](std::size_t step, const Term& term) {
+    return draft.input_of(step, term).value_class == value;
+  };
+  std::optional<RowRead> chooser;
+  for (std::size_t read = write; read-- > 0;) {
+    const sql::Clauses& clauses = draft.clauses[read];
+    const bool has_columns =
+        std::any_of(clauses.selected.begin(), clauses.selected.end(), [&](const auto& item) {
+          return !item.column.empty() && (item.column == "*" || is_same_table(item.table, key.table));
+        });
+    if (!has_columns || clauses.is_aggregate() || clauses.is_grouped) continue;
+    const Term* const same = term_for(clauses.conditions, key.table, key.column);
+    if (same != nullptr && same->sign == "=" && draft.is_single(read, *same) &&
+        is_that_row(read, *same)) {
+      return RowRead{read, write, false};
+    }
+    // A script keeps one row of a result.
+    const bool serves_other = std::any_of(earlier.begin(), earlier.end(), [&](const RowRead& other) {
+      return other.read == read &&
+             !is_that_row(other.write, *key_condition(draft, other.write, catalog));
+    });
+    if (!chooser && !serves_other && may_choose_row(draft, read, key))
+      chooser = RowRead{read, write, true};
+  }
+  return chooser;
+}
+
+}  // namespace
+
+const Term* term_for(const std::vector<Term>& terms, const sql::QualifiedName& table,
+                     const std::string& column) {
+  const auto found = std::find_if(terms.begin(), terms.end(), [&](const Term& term) {
+    return term.column == column && is_same_table(term.table, table);
+  });
+  return found == terms.end() ? nullptr : &*found;
+}
+
+const sql::Clauses::Item* item_for(const sql::Clauses& read, const sql::QualifiedName& table,
+                                   const std::string& column) {
+  for (const sql::Clauses::Item& item : read.selected) {
+    if (item.aggregate.empty() && (item.column == column || item.column == "*") &&
+        is_same_table(item.table, table)) {
+      return &item;
+    }
+  }
+  return nullptr;
+}
+
+const Term* key_condition(const Draft& draft, std::size_t write, KnownTables& catalog) {
+  const sql::QualifiedName& table = draft.outlines[write].table;
+  const std::vector<Term>& conditions = draft.clauses[write].conditions;
+  const auto equality = [&](const std::string& column) {
+    const Term* const term = term_for(conditions, table, column);
+    return term != nullptr && term->sign == "=" && draft.is_single(write, *term) ? term : nullptr;
+  };
+  for (const Strings& key : catalog.row_keys(table)) {
+    if (!std::all_of(key.begin(), key.end(), equality)) continue;
+    // Of a key such as (tenant, id), the column that varies most.
+    return equality(*std::max_element(key.begin(), key.end(), [&](const auto& a, const auto& b) {
+      return draft.input_of(write, *equality(a)).distinct <
+             draft.input_of(write, *equality(b)).distinct;
+    }));
+  }
+  return conditions.empty() ? nullptr : equality(conditions.front().column);
+}
+
+std::vector<RowRead> find_row_reads(const Draft& draft, KnownTables& catalog) {
+  std::vector<RowRead> reads;
+  for (std::size_t write = 0; write < draft.outlines.size(); ++write) {
+    if (!draft.changes_rows(write)) continue;
+    const Term* const key = key_condition(draft, write, catalog);
+    if (key == nullptr) continue;
+    if (const std::optional<RowRead> read = read_for(draft, write, *key, reads, catalog))
+      reads.push_back(*read);
+  }
+  return reads;
+}
+
+std::string capture(Draft& draft, std::size_t step, const sql::Clauses::Item& item,
+                    const std::string& column) {
+  const sql::Clauses& clauses = draft.clauses[step];
+  Amendment& amendment = draft.amendments[step];
+  draft.start_capture(step);
+  const bool is_star = item.column == "*" && item.aggregate.empty();
+  const std::string name = is_star ? column : item.name;
+  const auto may_share_name = [&](const sql::Clauses::Item& other) {
+    return &other != &item && (other.name == name || other.name == "*");
+  };
+  if (script::is_variable_name(name) && name != "found" && !(is_star && clauses.joins) &&
+      std::none_of(clauses.selected.begin(), clauses.selected.end(), may_share_name)) {
+    return amendment.prefix + name;
+  }
+  sql::Span span = item.expression;
+  if (is_star) --span.end;
+  const std::string alias = "its_" + to_lower(plain_name(column));
+  add_once(amendment.selected, fmt::format("{}{} AS {}", draft.text_of(step, span),
+                                           is_star ? sql_name(column) : "", alias));
+  return amendment.prefix + alias;
+}
+
+std::vector<const Execution*> writes_of(const Draft& draft, std::size_t step,
+                                        const std::string& column, const Past& past) {
+  std::vector<const Execution*> known;
+  const auto add = [&](const Execution* execution) {
+    if (execution != nullptr && execution->before.count(column) > 0 &&
+        execution->after.count(column) > 0) {
+      known.push_back(execution);
+    }
+  };
+  for (const std::uint64_t order : draft.orders) add(past.find(order, step));
+  const auto others = past.by_form.find(draft.shape.steps[step].form->hash);
+  if (known.empty() && others != past.by_form.end())
+    std::for_each(others->second.begin(), others->second.end(), add);
+  return known;
+}
+
+bool is_same_value(const std::optional<std::string>& one, const std::optional<std::string>& other) {
+  if (!one || !other || one == other) return one == other;
+  const bool has_point = contains(*one, '.') || contains(*other, '.');
+  return has_point && to_number(*one) && to_number(*one) == to_number(*other);
+}
+
+}  // namespace pgconc::import

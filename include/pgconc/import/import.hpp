@@ -25,6 +25,13 @@ struct Mix;
 /// option to change, if they hold nothing to import.
 std::shared_ptr<const Mix> read_logs(const LogOptions& options);
 
+struct Rehearsal;
+
+/// Replays the log's first writes on `copy`, a private copy of the data from before the log, to
+/// learn what they found. `has_end` if the result will be compared with data from after the log.
+/// Throws `RunError` or `Interrupted`.
+std::shared_ptr<const Rehearsal> rehearse(const Mix& mix, db::Session& copy, bool has_end);
+
 struct File {
   std::string name;
   std::string text;
@@ -44,6 +51,13 @@ struct Benchmark {
     std::int64_t transactions = 0;
   };
 
+  /// Each has a comment in its script.
+  struct Inferences {
+    std::int64_t joins = 0;  ///< scripts of several transactions
+    std::int64_t flows = 0;
+    std::int64_t guards = 0;
+  };
+
   std::vector<File> files;
   std::vector<Share> scripts;   ///< the most frequent first
   std::vector<Share> left_out;  ///< likewise
@@ -55,15 +69,18 @@ struct Benchmark {
   double seconds = 0;
   std::optional<double> rate;  ///< of the scripts' transactions, if the log has times
   std::int64_t clients = 1;
-  Strings keys;      ///< what was done about unique keys and ids, in sentences
-  Strings warnings;  ///< likewise, what the user may have to act on
+  Inferences inferences;
+  std::string rehearsal;  ///< how well it matched the log; empty if there was none
+  Strings keys;           ///< what was done about unique keys and ids, in sentences
+  Strings warnings;       ///< likewise, what the user may have to act on
 };
 
 inline constexpr const char* config_name = "pgconc.toml";
 inline constexpr const char* left_out_name = "left-out.txt";
 
 /// `database` may be null, and is only read. Throws `RunError`, `UsageError` or `Interrupted`.
-Benchmark make_benchmark(const Mix& mix, const std::string& name, db::Session* database);
+Benchmark make_benchmark(const Mix& mix, const std::string& name, db::Session* database,
+                         const Rehearsal* rehearsal = nullptr);
 
 /// Throws `UsageError` unless the folder is new, empty, or an earlier import's with no edits.
 void check_folder(const std::string& folder);

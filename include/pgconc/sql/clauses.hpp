@@ -5,7 +5,7 @@
 namespace pgconc::sql {
 
 /// Some parts of a form.
-struct Span {
+struct PartRange {
   std::size_t first = 0;
   std::size_t end = 0;
 
@@ -17,7 +17,7 @@ struct Span {
 struct Clauses {
   /// A column of the result.
   struct Item {
-    Span expression;
+    PartRange expression;
     std::string name;       ///< in the result; empty if that is not known
     QualifiedName table;    ///< of `column`
     std::string column;     ///< or "*"; of an aggregate, its argument; empty for other expressions
@@ -41,8 +41,8 @@ struct Clauses {
   std::vector<Term> conditions;
   std::vector<Term> written;  ///< by SET, or by an INSERT of one row
   Strings computed;           ///< the columns that SET gives an expression
-  Span source;                ///< after FROM, or the table of an UPDATE; with any alias
-  Span condition;             ///< after WHERE
+  PartRange source;           ///< after FROM, or the table of an UPDATE; with any alias
+  PartRange condition;        ///< after WHERE
   std::size_t selected_end = 0;
   std::string descending;  ///< the column in "ORDER BY column DESC"
   bool joins = false;      ///< `source` is more than one table
@@ -59,6 +59,6 @@ struct Clauses {
 };
 
 /// On one line. `values` is as for `lay_out`.
-std::string text_of(const Form& form, const Strings& values, Span span);
+std::string text_of(const Form& form, const Strings& values, PartRange span);
 
 }  // namespace pgconc::sql

@@ -8,6 +8,7 @@
 #include "../terminal/interrupt.hpp"
 #include "commands.hpp"
 #include "import_summary.hpp"
+#include "pgconc/db/explicit_target.hpp"
 
 namespace pgconc::cli {
 namespace {
@@ -47,17 +48,12 @@ std::string read_output_folder(const OptionValues& settings) {
   return given.text;
 }
 
-/// Where the schema is to be read, if anywhere. PGHOST and the like do not ask for that.
-std::optional<site::ServerOptions> choose_schema_source(const Request& request) {
-  const OptionValues& settings = request.settings;
-  const std::optional<std::string> target = first_target_option(settings);
-  if (target && settings.has(option::load))
-    throw UsageError(fmt::format("the schema comes from --load or from --{}; give one", *target));
-  if (target) return choose_server(settings);
-  if (!settings.has(option::load)) {
-    settings.refuse({option::admin_dsn, option::pg_bin, option::data_dir},
-                    "this needs --load or --dsn");
-    return std::nullopt;
+/// A throwaway cluster for the dump of that option.
+site::ServerOptions cluster_for(const Option& dump, const OptionValues& settings) {
+  Request request;
+  for (const Given& given : settings.all(dump)) request.settings.add(option::load, given);
+  for (const Option& option : {option::pg_bin, option::data_dir}) {
+    for (const Given& given : settings.all(option)) request.settings.add(option, given);
   }
   site::ServerOptions server =
       choose_servers_with_data(request, /*ignores_environment=*/true).front();
@@ -65,25 +61,55 @@ std::optional<site::ServerOptions> choose_schema_source(const Request& request) 
   return server;
 }
 
+/// Where the schema is to be read, if anywhere. PGHOST and the like do not ask for that.
+std::optional<site::ServerOptions> choose_schema_source(const Request& request) {
+  const OptionValues& settings = request.settings;
+  const std::optional<std::string> target = first_target_option(settings);
+  if (target && settings.has(option::load))
+    throw UsageError(fmt::format("the schema comes from --load or from --{}; give one", *target));
+  if (target) {
+    site::ServerOptions server = choose_server(settings);
+    // Choosing a cluster for --start forgets PGHOST and the like.
+    for (std::optional<db::Target>* each : {&server.target, &server.admin}) {
+      if (*each && settings.has(option::start)) *each = db::made_explicit(**each);
+    }
+    return server;
+  }
+  if (settings.has(option::load)) return cluster_for(option::load, settings);
+  if (settings.has(option::start)) return cluster_for(option::start, settings);
+  settings.refuse({option::admin_dsn, option::pg_bin, option::data_dir},
+                  "this needs --load or --dsn");
+  return std::nullopt;
+}
+
 Benchmark make_with_schema(const import::Mix& mix, const std::string& name,
-                           const site::ServerOptions& source) {
+                           const site::ServerOptions& source,
+                           const std::optional<site::ServerOptions>& start, bool has_end) {
   const Stop& stop = stop_on_signals();
   const ServerWork work;
+  std::shared_ptr<const import::Rehearsal> rehearsal;
+  if (start) {
+    print_progress("Replaying the log on the dump of --start, in a throwaway cluster");
+    site::ServerUnderTest server(*start, stop);
+    rehearsal = import::rehearse(mix, server.session(), has_end);
+  }
   if (source.target) {
     db::Session session(source.admin.value_or(*source.target), &stop);
     print_progress("Reading the schema of " + session.name());
-    return import::make_benchmark(mix, name, &session);
+    return import::make_benchmark(mix, name, &session, rehearsal.get());
   }
   print_progress("Loading the data into a throwaway cluster, to read its schema");
   site::ServerUnderTest server(source, stop);
-  return import::make_benchmark(mix, name, &server.session());
+  return import::make_benchmark(mix, name, &server.session(), rehearsal.get());
 }
 
 /// They never name the target itself, whose tables a run would change.
 std::string data_options(const OptionValues& settings) {
   const std::optional<std::string> dsn = settings.text(option::dsn);
   if (dsn) return option::copy_from.dashed() + " " + shell_quoted(db::without_password(*dsn));
-  return option::load.dashed() + " " + shell_quoted(settings.text(option::load).value_or("DUMP"));
+  return option::load.dashed() + " " +
+         shell_quoted(
+             settings.text(option::load).value_or(settings.text(option::start).value_or("DUMP")));
 }
 
 }  // namespace
@@ -92,13 +118,20 @@ Exit run_import(const Request& request) {
   const LogOptions options = read_log_options(request);
   const std::string folder = read_output_folder(request.settings);
   const std::optional<site::ServerOptions> source = choose_schema_source(request);
+  std::optional<site::ServerOptions> start;
+  if (request.settings.has(option::start)) {
+    if (request.settings.text(option::start) == "-")
+      request.settings.last(option::start).fail("give a file, not standard input");
+    start = cluster_for(option::start, request.settings);
+  }
   // Until a server is involved there is nothing to clean up, so a signal simply ends the process.
   const std::shared_ptr<const import::Mix> mix = import::read_logs(options);
   show_status("");
   const std::string name =
       (std::filesystem::absolute(folder) / "").lexically_normal().parent_path().filename();
   const Benchmark benchmark =
-      source ? make_with_schema(*mix, name, *source) : import::make_benchmark(*mix, name, nullptr);
+      source ? make_with_schema(*mix, name, *source, start, request.settings.has(option::load))
+             : import::make_benchmark(*mix, name, nullptr);
   if (import::write_folder(folder, benchmark.files))
     print_requested(fmt::format("Replaced the files of the last import in {}", folder));
   print_result(

@@ -87,6 +87,14 @@ std::string import_summary(const import::Benchmark& benchmark, const std::string
   if (benchmark.chatter > 0)
     aside.push_back(counted(benchmark.chatter, "statement") + " sent by drivers and poolers");
   if (!aside.empty()) text += hanging("Aside    ", join(aside, ", and "), width);
+  const import::Benchmark::Inferences& inferred = benchmark.inferences;
+  text +=
+      hanging("Inferred ",
+              fmt::format("{} of several transactions, {} from a read to a write, and {}",
+                          counted(inferred.joins, "script"), counted(inferred.flows, "data flow"),
+                          counted(inferred.guards, "guard")),
+              width);
+  if (!benchmark.rehearsal.empty()) text += hanging("Start    ", benchmark.rehearsal, width);
   text += share_table("script", benchmark.scripts, all, width);
   text += share_table("not covered, because they", benchmark.left_out, all, width);
   if (!benchmark.untested.empty()) {
@@ -103,8 +111,8 @@ std::string import_summary(const import::Benchmark& benchmark, const std::string
   Strings warnings = {
       "The CSV files hold real data from the log. Only you can read them; take care when you share "
       "them.",
-      "A value that the application computed from a read is replayed as a constant. Locks and "
-      "conflicts are real, but balances and counts will not add up."};
+      "A log shows the application's SQL, and not its logic. Check the lines marked \"inferred\" "
+      "in the scripts."};
   warnings.insert(warnings.end(), benchmark.warnings.begin(), benchmark.warnings.end());
   text += bullet_list("Warnings", warnings, width);
   const std::string config = shell_quoted(std::filesystem::path(folder) / import::config_name);

@@ -117,7 +117,8 @@ inline const auto fail_on_unmatched = declare({"fail-on-unmatched", "", "", "Fai
 
 inline const bool importing = heading("Reading a log (pgconc import)", in::import);
 inline const auto output_folder = declare({"output", "-o", "FOLDER", "Where the scripts, their values and pgconc.toml go"});
-inline const bool schema_dump = reword(load, in::import, "A dump to read the schema from");
+inline const bool schema_dump = reword(load, in::import, "A dump from after the log, to read the schema from");
+inline const auto start = declare({"start", "", "FILE", "A dump from before the log, to learn what its reads returned", is_input});
 inline const auto log_line_prefix = declare<import::check_line_prefix>({"log-line-prefix", "", "TEXT", "The server's log_line_prefix, if it is not a usual one"});
 inline const auto only_database = declare({"only-database", "", "LIST", "Only the sessions in these databases"});
 inline const auto only_user = declare({"only-user", "", "LIST", "Only the sessions of these roles"});

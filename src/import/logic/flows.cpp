@@ -64,7 +64,7 @@ class FlowFinder {
       const bool is_rewritten = written != nullptr || contains(write.computed, term.column);
       if (&term == &key || term.sign != "=" || !is_rewritten ||
           term_for(draft_.clauses[row.read].conditions, term.table, term.column) != nullptr ||
-          !(is_quantity(draft_.input_of(row.write, term)) ||
+          !(is_quantity(draft_.index_of(row.write, term)) ||
             !never_changes(draft_, draft_.input_of(row.write, term))) ||
           !take_from(row.read, draft_.index_of(row.write, term))) {
         continue;
@@ -76,8 +76,9 @@ class FlowFinder {
       if (follow_column(row, first_write, term)) copied.push_back(term.column);
     }
     if (copied.empty()) return;
-    draft_.note_flow(row.write, fmt::format("it writes back {} as read",
-                                            copied.size() > 3 ? "other columns" : join(copied, ", ")));
+    draft_.note_flow(row.write,
+                     fmt::format("it writes back {} as read",
+                                 copied.size() > 3 ? "other columns" : join(copied, ", ")));
   }
 
   /// As in max(position) + 1.
@@ -91,16 +92,18 @@ class FlowFinder {
         const Item* const item = highest_of(draft_.clauses[read], term);
         if (item == nullptr) continue;
         draft_.inputs[index].formula =
-            fmt::format("coalesce({}::bigint, 0) + 1", mention(read_value(read, *item, index), false));
+            fmt::format("coalesce({}::bigint, 0) + 1", mention(read_value(read, *item, index)));
         for (Input& other : draft_.inputs) {
-          if (other.step > insert && other.value_class == draft_.inputs[index].value_class &&
+          if (other.step > insert && !other.is_added() &&
+              other.value_class == draft_.inputs[index].value_class &&
               refers_to(other, term.table, term.column, catalog_)) {
             other.formula = draft_.inputs[index].formula;
             other.source = Input::Source::computed;
           }
         }
         draft_.inputs[index].source = Input::Source::computed;
-        draft_.note_flow(insert, fmt::format("{} is the highest that was read, plus 1", term.column));
+        draft_.note_flow(insert,
+                         fmt::format("{} is the highest that was read, plus 1", term.column));
         break;
       }
     }
@@ -117,7 +120,7 @@ class FlowFinder {
     std::vector<const Term*> targets;
     for (const Term& term : draft_.clauses[write].written) {
       const auto known = writes_of(draft_, write, term.column, past_);
-      if (is_quantity(draft_.input_of(write, term)) && !is_never_changed(known, term.column))
+      if (is_quantity(draft_.index_of(write, term)) && !is_never_changed(known, term.column))
         targets.push_back(&term);
     }
     const auto item = [&](std::string_view aggregate) -> const Item* {
@@ -130,19 +133,20 @@ class FlowFinder {
     for (const Term* term : targets) {
       const std::size_t index = draft_.index_of(write, *term);
       const auto value = [&](const Item* from) {
-        return mention(read_value(read, *from, index), false) + "::numeric";
+        return mention(read_value(read, *from, index)) + "::numeric";
       };
-      const bool is_mean = item("sum") != nullptr && item("count") != nullptr &&
-                           !is_named_as_amount(term->column);
+      const bool is_mean =
+          item("sum") != nullptr && item("count") != nullptr && !is_named_as_amount(term->column);
       const Item* from = is_named_as_count(term->column) ? item("count") : nullptr;
       for (const char* each : {"avg", "sum", "max", "min", "count"})
         from = from != nullptr ? from : item(each);
       if (from == nullptr) return;
       std::string formula = value(from);
-      if (is_mean && from->aggregate == "sum") formula += " / nullif(" + value(item("count")) + ", 0)";
+      if (is_mean && from->aggregate == "sum")
+        formula += " / nullif(" + value(item("count")) + ", 0)";
       compute(index, "coalesce(" + formula + ", 0)");
-      draft_.note_flow(write, fmt::format("{} comes from the {} that was read", term->column,
-                                          from->aggregate));
+      draft_.note_flow(
+          write, fmt::format("{} comes from the {} that was read", term->column, from->aggregate));
     }
   }
 
@@ -179,15 +183,16 @@ class FlowFinder {
   }
 
   /// A number that one can add to, unlike an id, a code or a time.
-  bool is_quantity(const Input& input) const {
+  bool is_quantity(std::size_t index) const {
+    const Input& input = draft_.inputs[index];
     constexpr std::string_view types[] = {"int2", "int4", "int8", "numeric", "float4", "float8"};
-    constexpr std::string_view labels[] = {"id",   "by",   "at",   "time",     "timestamp", "status",
-                                           "state", "type", "kind", "priority", "role",      "code"};
+    constexpr std::string_view labels[] = {"id",        "by",       "at",    "time",
+                                           "timestamp", "status",   "state", "type",
+                                           "kind",      "priority", "role",  "code"};
     const std::string type = catalog_.type_of(input.table, input.column);
     const Strings words = words_in(input.column);
     return input.filled > 0 && !words.empty() && !contains(labels, words.back()) &&
-           draft_.all_values(&input - draft_.inputs.data(), is_number) &&
-           (type.empty() || contains(types, type)) &&
+           draft_.all_values(index, is_number) && (type.empty() || contains(types, type)) &&
            catalog_.reference(input.table, input.column) == nullptr;
   }
 
@@ -198,7 +203,8 @@ class FlowFinder {
     for (std::size_t i = 0; i < draft_.variables.size(); ++i) {
       if (draft_.variables[i].name == name) return i;
     }
-    return draft_.add_variable({index, name, !draft_.clauses[read].is_aggregate(), "", false, true});
+    return draft_.add_variable(
+        {index, name, !draft_.clauses[read].is_aggregate(), "", false, true});
   }
 
   /// A new input that stands for that variable.
@@ -244,7 +250,7 @@ class FlowFinder {
     if (catalog_.is_bounded(draft_.inputs[index].table, draft_.inputs[index].column) &&
         !is_lock_column(draft_.inputs[index])) {
       formula = fmt::format("CASE WHEN :exploring THEN {} ELSE {}::numeric END", formula,
-                            mention(draft_.add_copy(index), false));
+                            mention(draft_.add_copy(index)));
     }
     draft_.inputs[index].formula = std::move(formula);
     draft_.inputs[index].source = Input::Source::computed;
@@ -260,7 +266,8 @@ class FlowFinder {
     const std::vector<Item>& selected = draft_.clauses[row.read].selected;
     const std::size_t written = draft_.clauses[row.write].written.size();
     if (table == nullptr && selected.front().column == "*") return written > 3;
-    return written > 1 && written + 1 >= (table != nullptr ? table->columns.size() : selected.size());
+    return written > 1 &&
+           written + 1 >= (table != nullptr ? table->columns.size() : selected.size());
   }
 
   /// Returns whether it is a copy.
@@ -274,8 +281,9 @@ class FlowFinder {
     const auto first_known = writes_of(draft_, first_write, term.column, past_);
     if (is_never_changed(known, term.column) && is_never_changed(first_known, term.column))
       return is_whole && take_from(row.read, index);
-    const bool is_reset = never_changes(draft_, input) && to_number(draft_.value(0, index).text) == 0;
-    if (!is_quantity(input) || is_reset) {
+    const bool is_reset =
+        never_changes(draft_, input) && to_number(draft_.value(0, index).text) == 0;
+    if (!is_quantity(index) || is_reset) {
       // Another row's key would break a unique index.
       return known.empty() && is_whole && row.gives_key &&
              catalog_.is_in_key(term.table, term.column) && take_from(row.read, index);
@@ -285,7 +293,7 @@ class FlowFinder {
       return false;
     }
     const std::size_t change = add_differences(index, first_write, first_known);
-    std::string read = mention(read_value(row.read, *item, index), false) + "::numeric";
+    std::string read = mention(read_value(row.read, *item, index)) + "::numeric";
     const auto was_null = [&](const Execution* each) { return !each->before.at(term.column); };
     if (std::any_of(first_known.begin(), first_known.end(), was_null))
       read = "coalesce(" + read + ", 0)";

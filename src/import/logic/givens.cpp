@@ -118,9 +118,9 @@ void restore_column(Draft& draft, std::size_t write, const std::string& column,
   if (key == nullptr || key->column == column) return;
   Strings equalities;
   for (const Term& term : clauses.conditions) {
-    if (&term == key || (term.sign == "=" && term.column != column &&
-                         draft.is_single(write, term) &&
-                         catalog.is_in_key(term.table, term.column))) {
+    if (&term == key ||
+        (term.sign == "=" && term.column != column && draft.is_single(write, term) &&
+         catalog.is_in_key(term.table, term.column))) {
       equalities.push_back(sql_name(term.column) + " = " + mention(draft.index_of(write, term)));
     }
   }

@@ -26,7 +26,7 @@ class GuardFinder {
   /// The application inserted because it had found no such row, or few enough.
   void guard_insert(std::size_t insert) {
     const Outline& outline = draft_.outlines[insert];
-    if (outline.insert->handles_conflicts) return renew_ignored_keys(insert);
+    if (outline.insert->handles_conflicts) return clear_ignored_key(insert);
     std::vector<Strings> checked;
     for (std::size_t step = insert; step-- > 0;) {
       if (!is_same_table(draft_.outlines[step].table, outline.table)) continue;
@@ -57,10 +57,10 @@ class GuardFinder {
       } else if (ends_state(row.read, *sought, row.write, term)) {
         if (row.gives_key && read.conditions.size() > 1 && !read.joins && is_owned(row.read)) {
           // Only the logged row is to be found.
-          draft_.givens.push_back(fmt::format(
-              "UPDATE {} SET {} = {} WHERE {}", draft_.text_of(row.read, read.source),
-              sql_name(term.column), mention(draft_.index_of(row.write, term)),
-              draft_.text_of(row.read, read.condition)));
+          draft_.givens.push_back(
+              fmt::format("UPDATE {} SET {} = {} WHERE {}", draft_.text_of(row.read, read.source),
+                          sql_name(term.column), mention(draft_.index_of(row.write, term)),
+                          draft_.text_of(row.read, read.condition)));
         }
         restore_column(draft_, row.write, term.column, value_of(row.read, *sought), catalog_);
         has_state = true;
@@ -86,7 +86,8 @@ class GuardFinder {
       const bool counts_others = self != nullptr && self->sign == "<>";
       const sql::Clauses::Item* const count = aggregate_of(read);
       if (clauses.conditions.empty() || (!counts_others && count == nullptr) ||
-          (!counts_others && clauses.conditions.size() < 2 && draft_.outlines[write].verb == "delete") ||
+          (!counts_others && clauses.conditions.size() < 2 &&
+           draft_.outlines[write].verb == "delete") ||
           (count != nullptr && count->aggregate == "sum")) {
         continue;
       }
@@ -117,7 +118,8 @@ class GuardFinder {
       const Term* const written = term_for(clauses.written, term.table, term.column);
       const bool was_read =
           term.sign == "=" && draft_.input_of(write, term).source == Input::Source::returned;
-      if (&term == key || (written == nullptr && !contains(clauses.computed, term.column))) continue;
+      if (&term == key || (written == nullptr && !contains(clauses.computed, term.column)))
+        continue;
       is_check = true;
       is_lock = is_lock || was_read;
       if (!was_read && (written == nullptr ? term.sign == "=" && draft_.is_single(write, term)
@@ -131,8 +133,8 @@ class GuardFinder {
 
  private:
   void add_guard(std::size_t step, std::string stop, std::string reason, bool always = false) {
-    std::optional<Guard>& guard = draft_.amendments[step].guard;
-    if (!guard) guard = Guard{std::move(stop), std::move(reason), always};
+    std::optional<StopRule>& guard = draft_.amendments[step].guard;
+    if (!guard) guard = StopRule{std::move(stop), std::move(reason), always};
   }
 
   /// A variable that is true if the step has a row, of which all the `tests` are true.
@@ -207,7 +209,8 @@ class GuardFinder {
   std::string state_test(const RowRead& row, const Term& term) {
     const std::size_t index = draft_.index_of(row.write, term);
     const Input input = draft_.inputs[index];
-    const sql::Clauses::Item* const item = item_for(draft_.clauses[row.read], term.table, term.column);
+    const sql::Clauses::Item* const item =
+        item_for(draft_.clauses[row.read], term.table, term.column);
     const Input& key = draft_.input_of(row.write, *key_condition(draft_, row.write, catalog_));
     if (item == nullptr || input.source != Input::Source::sampled || input.filled == 0 ||
         !has_other_effect(row.write) || draft_.rows.size() < 2) {
@@ -218,7 +221,7 @@ class GuardFinder {
     const auto all_were = [&](auto passes) {
       return known.size() >= 2 && std::all_of(known.begin(), known.end(), passes);
     };
-    sql::Span span = item->expression;
+    sql::PartRange span = item->expression;
     if (item->column == "*") --span.end;
     const std::string column =
         draft_.text_of(row.read, span) + (item->column == "*" ? sql_name(name) : "");
@@ -234,9 +237,9 @@ class GuardFinder {
           return !is_same_value(each->before.at(name), each->after.at(name));
         })) {
       if (!is_boolean) {
-        before = mention(draft_.add_input(
-            term.table, name, ValuePosition::Role::compared,
-            std::vector(draft_.rows.size(), known.front()->before.at(name))));
+        before = mention(
+            draft_.add_input(term.table, name, ValuePosition::Role::compared,
+                             std::vector(draft_.rows.size(), known.front()->before.at(name))));
       }
     } else if (!known.empty() || !key.never_repeats() || draft_.rows.size() < 3 ||
                draft_.clauses[row.write].written.size() > 3) {
@@ -318,10 +321,14 @@ class GuardFinder {
       if (!term.has_value()) continue;
       const std::size_t index = draft_.index_of(step, term);
       if (draft_.inputs[index].source != Input::Source::fresh) continue;
-      if (is_unique && draft_.all_values(index, looks_random)) return;
+      const std::size_t origin = draft_.variables[draft_.inputs[index].variable].input;
+      if (draft_.inputs[origin].step != insert ||
+          (is_unique && draft_.all_values(index, looks_random))) {
+        return;
+      }
       fresh.push_back(draft_.inputs[index].variable);
     }
-    for (const std::size_t variable : fresh) keep_logged(variable, 100);
+    for (const std::size_t variable : fresh) draft_.variables[variable].keep_for_explore(100);
     clear_rows(draft_, step, catalog_);
     Amendment& amendment = draft_.amendments[insert];
     const bool is_resolved =
@@ -331,6 +338,11 @@ class GuardFinder {
     if (is_resolved || gets_or_creates || draft_.outlines[step].verb == "update") {
       amendment.skips_conflicts = amendment.skips_conflicts && !is_resolved;
       amendment.unless = has_rows(step);
+      // The logged id stands in where the insert is skipped.
+      for (DraftVariable& variable : draft_.variables) {
+        if (!amendment.prefix.empty() && starts_with(variable.name, amendment.prefix))
+          variable.is_sampled = true;
+      }
       return;
     }
     const bool is_limit = aggregate != nullptr && aggregate->aggregate != "exists" && !is_unique;
@@ -339,14 +351,8 @@ class GuardFinder {
                        : "it went on because this found no row");
   }
 
-  /// Twins are to insert the same key.
-  void keep_logged(std::size_t variable, int percent) {
-    draft_.variables[variable].is_sampled = true;
-    draft_.variables[variable].fresh_percent = percent;
-  }
-
-  /// ON CONFLICT DO NOTHING inserts nothing on a dump that has all of the log's keys.
-  void renew_ignored_keys(std::size_t insert) {
+  /// Where explore keeps the logged key of an ON CONFLICT DO NOTHING, the dump has its row.
+  void clear_ignored_key(std::size_t insert) {
     bool has_fresh_key = false;
     for (const Term& term : draft_.clauses[insert].written) {
       const Input& input = draft_.input_of(insert, term);

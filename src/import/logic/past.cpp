@@ -55,17 +55,17 @@ class WrittenRows {
 
 }  // namespace
 
-const StepReader::Step& StepReader::of(const Form& form) {
+const StepReader::ReadForm& StepReader::of(const Form& form) {
   if (const auto found = steps_.find(form.hash); found != steps_.end()) return found->second;
   const sql::Outline outline = catalog_.outline(form);
-  return steps_.emplace(form.hash, Step{outline, {form, outline}}).first->second;
+  return steps_.emplace(form.hash, ReadForm{outline, {form, outline}}).first->second;
 }
 
 Past past_in_log(const Mix& mix, KnownTables& catalog) {
   Past past;
   WrittenRows rows(catalog);
   StepReader reader(catalog);
-  for (const Opening::Operation& operation : mix.opening.operations) {
+  for (const Opening::Logged& operation : mix.opening.operations) {
     if (operation.shape.rolls_back) continue;
     std::map<std::string, RowImage> looked_up;  // by table
     reader.read(operation, [&](std::size_t step, const sql::Outline& outline,

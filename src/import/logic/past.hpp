@@ -10,8 +10,8 @@ using RowImage = std::map<std::string, std::optional<std::string>>;
 
 /// What is known of one logged execution of a statement, beyond its text.
 struct Execution {
-  RowImage before;  ///< of the one row that it updated or deleted
-  RowImage after;   ///< the columns that an UPDATE gave values to
+  RowImage before;                  ///< of the one row that it updated or deleted
+  RowImage after;                   ///< the columns that an UPDATE gave values to
   std::optional<std::size_t> rows;  ///< that it returned or changed; only a rehearsal knows
 };
 
@@ -42,39 +42,40 @@ Past past_in_log(const Mix& mix, KnownTables& catalog);
 struct Rehearsal {
   Past past;
   std::int64_t writes = 0;
-  std::int64_t matching = 0;                   ///< writes that succeeded, and found their rows
-  std::map<std::string, std::int64_t> counts;  ///< of the written tables' rows at the end, by SQL name
+  std::int64_t matching = 0;  ///< writes that succeeded, and found their rows
+  std::map<std::string, std::int64_t>
+      counts;  ///< of the written tables' rows at the end, by SQL name
 };
 
-/// Says in `sentence` how well it matched the log and `catalog`'s data, and returns whether that is
-/// well enough to use it.
-bool judge(const Rehearsal& rehearsal, KnownTables* end, std::string& sentence);
+/// Says in `sentence` how well it matched the log and the data at its end, and returns whether that
+/// is well enough to use it.
+bool judge(const Rehearsal& rehearsal, KnownTables& end, std::string& sentence);
 
 /// Calls `visit(step, outline, clauses, values)` for each step of the operation.
 class StepReader {
  public:
-  struct Step {
+  struct ReadForm {
     sql::Outline outline;
     sql::Clauses clauses;
   };
   explicit StepReader(KnownTables& catalog) : catalog_(catalog) {}
 
   template <typename Visit>
-  void read(const Opening::Operation& operation, Visit visit) {
+  void read(const Opening::Logged& operation, Visit visit) {
     const std::vector<sql::InputValue> values = sql::unpack(operation.values);
     const sql::InputValue* next = values.data();
     for (std::size_t i = 0; i < operation.shape.steps.size(); ++i) {
-      const Step& step = of(*operation.shape.steps[i].form);
+      const ReadForm& step = of(*operation.shape.steps[i].form);
       visit(i, step.outline, step.clauses, next);
       if (operation.shape.steps[i].savepoint == 0) next += step.outline.places.size();
     }
   }
 
  private:
-  const Step& of(const Form& form);
+  const ReadForm& of(const Form& form);
 
   KnownTables& catalog_;
-  std::map<std::uint64_t, Step> steps_;
+  std::map<std::uint64_t, ReadForm> steps_;
 };
 
 }  // namespace pgconc::import

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "../mix/shape_name.hpp"
 #include "past.hpp"
 
 // On a dump from the log's start, the log's own statements find what the application found.
@@ -39,7 +40,7 @@ class Rehearser {
  public:
   Rehearser(db::Session& copy, Rehearsal& rehearsal) : copy_(copy), rehearsal_(rehearsal) {}
 
-  void play(const Opening::Operation& operation) {
+  void play(const Opening::Logged& operation) {
     const Shape& shape = operation.shape;
     in_block_ = shape.is_block;
     if (in_block_) copy_.query("BEGIN");
@@ -77,20 +78,20 @@ class Rehearser {
     return rows;
   }
 
-  void play_step(const Opening::Operation& operation, std::size_t index,
-                 const sql::Outline& outline, const sql::Clauses& clauses,
-                 const sql::InputValue* values) {
+  void play_step(const Opening::Logged& operation, std::size_t index, const sql::Outline& outline,
+                 const sql::Clauses& clauses, const sql::InputValue* values) {
     const ShapeStep& step = operation.shape.steps[index];
     const Form& form = *step.form;
     if (step.savepoint > 0 || form.delimits()) {
       if (form.delimits()) in_block_ = form.kind == Form::Kind::begin;
-      ask(step.savepoint > 0 ? savepoint_sql(step) : sql::text_of(form, {}, {0, form.parts.size()}));
+      ask(step.savepoint > 0 ? savepoint_sql(step)
+                             : sql::text_of(form, {}, {0, form.parts.size()}));
       return;
     }
     Strings texts;
     for (const sql::ValuePosition& place : outline.places)
       texts.push_back(literal_of(place, values[texts.size()]));
-    const auto text = [&](sql::Span span) { return sql::text_of(form, texts, span); };
+    const auto text = [&](sql::PartRange span) { return sql::text_of(form, texts, span); };
     std::string statement = text({0, form.parts.size()});
     const bool changes = (outline.verb == "update" || outline.verb == "delete") &&
                          !clauses.condition.is_empty() && !clauses.joins;
@@ -105,10 +106,12 @@ class Rehearser {
     if (changes || outline.insert) judge_write(outline, clauses, result);
     if (!result || !(changes || form.is_select)) return;
     execution.rows = result->rows.size();
+    if (outline.verb == "delete") rehearsal_.past.changed.emplace(outline.table.bare(), "");
     if (outline.verb == "update") {
       RowImage after = only_row(*result);
       RowImage before;
       for (const sql::Clauses::Term& term : clauses.written) {
+        rehearsal_.past.changed.emplace(outline.table.bare(), term.column);
         before.insert(execution.before.extract(term.column));
         execution.after.insert(after.extract(term.column));
       }
@@ -145,39 +148,41 @@ class Rehearser {
 
 }  // namespace
 
-std::shared_ptr<const Rehearsal> rehearse(const Mix& mix, db::Session& copy) {
+std::shared_ptr<const Rehearsal> rehearse(const Mix& mix, db::Session& copy, bool has_end) {
   auto rehearsal = std::make_shared<Rehearsal>();
   // The lexer split the statements by the first of these.
   copy.query("SET standard_conforming_strings = on; SET statement_timeout = '10s'");
   for (const auto& [name, value] : mix.settings.shared()) {
     try {
-      copy.query(fmt::format("SELECT set_config({}, {}, false)", db::quote(name), db::quote(value)));
+      copy.query(
+          fmt::format("SELECT set_config({}, {}, false)", db::quote(name), db::quote(value)));
     } catch (const db::SqlError&) {
       // The match shows whether it mattered.
     }
   }
   Rehearser rehearser(copy, *rehearsal);
-  for (const Opening::Operation& operation : mix.opening.operations) rehearser.play(operation);
-  if (mix.opening.is_whole_log) rehearser.count_rows();
+  for (const Opening::Logged& operation : mix.opening.operations) rehearser.play(operation);
+  if (has_end && mix.opening.is_whole_log) rehearser.count_rows();
   return rehearsal;
 }
 
-bool judge(const Rehearsal& rehearsal, KnownTables* end, std::string& sentence) {
+bool judge(const Rehearsal& rehearsal, KnownTables& end, std::string& sentence) {
   bool matches = 100 * rehearsal.matching >= least_match_percent * rehearsal.writes;
   sentence = fmt::format("{} of {} succeeded and found their rows",
                          with_commas(static_cast<double>(rehearsal.matching)),
                          counted(rehearsal.writes, "logged write"));
-  if (end == nullptr || rehearsal.counts.empty()) return matches;
+  if (!end.has_database() || rehearsal.counts.empty()) return matches;
   std::int64_t same = 0;
   std::int64_t larger = 0;
   for (const auto& [table, count] : rehearsal.counts) {
-    const std::optional<std::int64_t> expected = end->count_rows(table);
+    const std::optional<std::int64_t> expected = end.count_rows(table);
     same += expected == count ? 1 : 0;
     larger += expected && count > *expected ? 1 : 0;
   }
   const auto tables = static_cast<std::int64_t>(rehearsal.counts.size());
-  sentence += fmt::format(", and {} of {} ended with as many rows as --load has", same,
-                          counted(tables, "table"));
+  sentence +=
+      fmt::format(", and {} of {} ended with as many rows as the data from after the log has", same,
+                  counted(tables, "table"));
   // A dump from well after the log has more rows. Fewer show that the log's rows came twice.
   return matches && 4 * larger <= tables;
 }

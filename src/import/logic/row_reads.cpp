@@ -26,7 +26,8 @@ std::optional<RowRead> read_for(const Draft& draft, std::size_t write, const Ter
     const sql::Clauses& clauses = draft.clauses[read];
     const bool has_columns =
         std::any_of(clauses.selected.begin(), clauses.selected.end(), [&](const auto& item) {
-          return !item.column.empty() && (item.column == "*" || is_same_table(item.table, key.table));
+          return !item.column.empty() &&
+                 (item.column == "*" || is_same_table(item.table, key.table));
         });
     if (!has_columns || clauses.is_aggregate() || clauses.is_grouped) continue;
     const Term* const same = term_for(clauses.conditions, key.table, key.column);
@@ -35,10 +36,11 @@ std::optional<RowRead> read_for(const Draft& draft, std::size_t write, const Ter
       return RowRead{read, write, false};
     }
     // A script keeps one row of a result.
-    const bool serves_other = std::any_of(earlier.begin(), earlier.end(), [&](const RowRead& other) {
-      return other.read == read &&
-             !is_that_row(other.write, *key_condition(draft, other.write, catalog));
-    });
+    const bool serves_other =
+        std::any_of(earlier.begin(), earlier.end(), [&](const RowRead& other) {
+          return other.read == read &&
+                 !is_that_row(other.write, *key_condition(draft, other.write, catalog));
+        });
     if (!chooser && !serves_other && may_choose_row(draft, read, key))
       chooser = RowRead{read, write, true};
   }
@@ -110,7 +112,7 @@ std::string capture(Draft& draft, std::size_t step, const sql::Clauses::Item& it
       std::none_of(clauses.selected.begin(), clauses.selected.end(), may_share_name)) {
     return amendment.prefix + name;
   }
-  sql::Span span = item.expression;
+  sql::PartRange span = item.expression;
   if (is_star) --span.end;
   const std::string alias = "its_" + to_lower(plain_name(column));
   add_once(amendment.selected, fmt::format("{}{} AS {}", draft.text_of(step, span),

@@ -2,6 +2,7 @@
 
 #include "pgconc/base/random.hpp"
 #include "pgconc/base/scan.hpp"
+#include "pgconc/sql/form_reader.hpp"
 #include "pgconc/sql/tags.hpp"
 
 namespace pgconc::import {
@@ -22,10 +23,10 @@ constexpr history::LogTime long_gap = 1000;
 /// What speaks for a write having followed from an earlier statement.
 enum class Evidence { against, same_table, same_value, same_long_value };
 
-Evidence evidence_for(const Footprint& earlier, const Footprint& later) {
+Evidence evidence_for(const Touches& earlier, const Touches& later) {
   Evidence evidence = Evidence::same_table;
-  for (const Footprint::Key& seen : earlier.keys) {
-    for (const Footprint::Key& key : later.keys) {
+  for (const Touches::ColumnValue& seen : earlier.keys) {
+    for (const Touches::ColumnValue& key : later.keys) {
       if (seen.is_assigned || key.is_assigned || key.table != seen.table) continue;
       const bool is_same_column = key.column == seen.column && key.is_equality && seen.is_equality;
       // It looks the row up again.
@@ -39,21 +40,45 @@ Evidence evidence_for(const Footprint& earlier, const Footprint& later) {
       }
     }
   }
-  const bool reads_again = (earlier.read & later.written & later.read) != 0;
-  return reads_again && evidence == Evidence::same_table ? Evidence::against : evidence;
+  if (evidence != Evidence::same_table) return evidence;
+  // With no value in common, the write must be able to use a row's key, or a highest number.
+  const std::uint64_t used = (earlier.picked & later.written & ~later.inserted) |
+                             ((earlier.aggregated | earlier.picked) & later.inserted);
+  return (used & ~later.read) != 0 ? evidence : Evidence::against;
 }
 
 /// Whether the later one uses a value by which the earlier one found its row.
-bool uses_key_of(const Footprint& earlier, const Footprint& later) {
-  return std::any_of(earlier.keys.begin(), earlier.keys.end(), [&](const Footprint::Key& seen) {
-    return !seen.is_assigned &&
-           std::any_of(later.keys.begin(), later.keys.end(),
-                       [&](const Footprint::Key& key) { return key.value == seen.value; });
-  });
+bool uses_key_of(const Touches& earlier, const Touches& later) {
+  return std::any_of(
+      earlier.keys.begin(), earlier.keys.end(), [&](const Touches::ColumnValue& seen) {
+        return !seen.is_assigned && std::any_of(later.keys.begin(), later.keys.end(),
+                                                [&](const Touches::ColumnValue& key) {
+                                                  return key.value == seen.value;
+                                                });
+      });
 }
 
 std::uint64_t hash_or_zero(const std::string& tag) {
   return tag.empty() ? 0 : hash_of(tag);
+}
+
+void append(SentTransaction& operation, const SentTransaction& part) {
+  const std::size_t first = operation.shape.steps.size() + (part.shape.is_block ? 1 : 0);
+  append_transaction(operation.shape, part.shape);
+  const auto extend = [&](auto& all, const auto& own, auto opening, auto closing) {
+    if (own.empty() && all.empty()) return;
+    all.resize(first, opening);
+    all.insert(all.end(), own.begin(), own.end());
+    all.resize(operation.shape.steps.size(), closing);
+  };
+  extend(operation.times, part.times, part.began.value_or(0), part.ended.value_or(0));
+  extend(operation.took, part.took, 0, 0);
+  extend(operation.comments, part.comments, "", "");
+  operation.values += part.values;
+  history::Doubts& doubts = operation.doubts;
+  doubts.longest_line = std::max(doubts.longest_line, part.doubts.longest_line);
+  doubts.may_lack_lines = doubts.may_lack_lines || part.doubts.may_lack_lines;
+  doubts.was_timed = doubts.was_timed || part.doubts.was_timed;
 }
 
 }  // namespace
@@ -66,8 +91,8 @@ void Joiner::add(const SentTransaction& sent) {
   held.follower = nullptr;
   held.is_linked = false;
   held.request = held.route = 0;
-  footprints_.read(sent, held.footprint);
-  if (held.footprint.takes_ids && held.footprint.inserted != 0) drop_id_blocks(held);
+  touch_reader_.read(sent, held.touches);
+  if (held.touches.takes_ids && held.touches.inserted != 0) drop_id_blocks(held);
   held.shape = held.sent.shape.hash();
   for (const std::string& comments : sent.comments) {
     bytes_ += comments.size();
@@ -76,7 +101,8 @@ void Joiner::add(const SentTransaction& sent) {
     held.request = hash_or_zero(tags.request);
     held.route = hash_or_zero(tags.route);
   }
-  bytes_ += sizeof(Held) + sent.values.size() + held.footprint.keys.size() * sizeof(Footprint::Key);
+  bytes_ +=
+      sizeof(Held) + sent.values.size() + held.touches.keys.size() * sizeof(Touches::ColumnValue);
   // A form that only this transaction has takes far more, so a share of each is counted.
   for (const history::ShapeStep& step : sent.shape.steps) bytes_ += 32 + step.form->bytes / 16;
   if (bytes_ > most_held_bytes) release(held_.size() * 9 / 10, held_.size() * 8 / 10);
@@ -96,8 +122,8 @@ void Joiner::drop_id_blocks(Held& held) {
     if (index < list.size()) list.erase(list.begin() + static_cast<std::ptrdiff_t>(index));
   };
   for (std::size_t step = 0, value = 0; step < steps.size();) {
-    const std::size_t end = value + footprints_.values_of(steps[step]);
-    if (footprints_.takes_ids(steps[step])) {
+    const std::size_t end = value + touch_reader_.values_of(steps[step]);
+    if (touch_reader_.takes_ids(steps[step])) {
       erase(steps, step);
       erase(sent.times, step);
       erase(sent.took, step);
@@ -111,7 +137,7 @@ void Joiner::drop_id_blocks(Held& held) {
 
 void Joiner::note_link(Held& earlier, Held& later, bool is_weak, bool needs_both) {
   earlier.follower = &later;
-  Tally& tally = tallies_[Random::derive(earlier.shape, later.shape)];
+  Links& tally = tallies_[Random::derive(earlier.shape, later.shape)];
   ++tally.links;
   tally.weak += is_weak ? 1 : 0;
   tally.needs_both = needs_both;
@@ -119,7 +145,7 @@ void Joiner::note_link(Held& earlier, Held& later, bool is_weak, bool needs_both
 
 void Joiner::link(std::size_t position) {
   Held& later = *held_[position];
-  const Footprint& write = later.footprint;
+  const Touches& write = later.touches;
   if (write.written == 0 || later.request != 0) return;
   const auto gap = [&](const Held& before, const Held& after) {
     return before.sent.ended && after.sent.began ? *after.sent.began - *before.sent.ended : 0;
@@ -134,14 +160,15 @@ void Joiner::link(std::size_t position) {
   for (std::size_t back = 0; earlier != nullptr && back < own_reach && may_lead(*earlier) &&
                              gap(*earlier, later) <= long_gap && !contains(shapes, earlier->shape);
        ++back, earlier = earlier->previous) {
-    const Footprint& seen = earlier->footprint;
+    const Touches& seen = earlier->touches;
     const bool is_near = back == 0 && gap(*earlier, later) <= short_gap;
     if (!seen.only_reads()) {
-      const bool are_lone = !earlier->sent.shape.is_block && !later.sent.shape.is_block;
-      const bool inserts_instead = (seen.written & write.inserted) != 0 &&
-                                   evidence_for(seen, write) >= Evidence::same_value;
+      const bool are_lone = earlier->sent.is_lone && later.sent.is_lone;
+      const bool inserts_instead =
+          (seen.written & write.inserted) != 0 && evidence_for(seen, write) >= Evidence::same_value;
       if (is_near && seen.inserted == 0 && earlier->shape != later.shape &&
-          (inserts_instead || (are_lone && uses_key_of(seen, write)))) {
+          (inserts_instead ||
+           (are_lone && seen.written != write.written && uses_key_of(seen, write)))) {
         note_link(*earlier, later, !inserts_instead, !inserts_instead);
       }
       if ((seen.written & write.written) != 0) break;
@@ -163,16 +190,16 @@ void Joiner::link(std::size_t position) {
   // Some pools give each statement another session.
   for (std::size_t back = 1; back <= std::min(position, general_reach) && tables != 0; ++back) {
     Held& other = *held_[position - back];
-    if ((other.footprint.read & tables) == 0 || !other.footprint.only_reads() ||
-        other.sent.shape.is_block || other.sent.session == later.sent.session || !may_lead(other)) {
+    if ((other.touches.read & tables) == 0 || !other.touches.only_reads() || !other.sent.is_lone ||
+        other.sent.session == later.sent.session || !may_lead(other)) {
       continue;
     }
-    const Evidence evidence = evidence_for(other.footprint, write);
+    const Evidence evidence = evidence_for(other.touches, write);
     const bool is_sure = evidence == Evidence::same_long_value;
     if (evidence < Evidence::same_value || gap(other, later) > (is_sure ? long_gap : short_gap))
       continue;
     note_link(other, later, !is_sure);
-    tables &= ~other.footprint.read;
+    tables &= ~other.touches.read;
   }
 }
 
@@ -185,7 +212,7 @@ bool Joiner::belongs_to_follower(const Held& held) {
   }
   if (steps > most_joined_steps) return false;
   if (held.request != 0) return true;
-  const Tally& tally = tallies_[Random::derive(held.shape, held.follower->shape)];
+  const Links& tally = tallies_[Random::derive(held.shape, held.follower->shape)];
   const auto is_share = [&](std::uint64_t shape, std::int64_t percent) {
     return 100 * tally.links >= percent * counts_[shape];
   };
@@ -235,7 +262,7 @@ void Joiner::release(std::size_t linked, std::size_t passed) {
 }
 
 void Joiner::pass_on(Held& last) {
-  if (last.earlier.empty()) return sink_(last.sent, !last.footprint.only_reads());
+  if (last.earlier.empty()) return sink_(last.sent, !last.touches.only_reads());
   std::vector<const Held*> parts = {&last};
   for (const auto& part : last.earlier) parts.push_back(part.get());
   std::stable_sort(parts.begin(), parts.end(), [](const Held* one, const Held* other) {
@@ -243,7 +270,7 @@ void Joiner::pass_on(Held& last) {
   });
   // Joining a request that only reads would multiply the shapes, and could show no damage.
   if (std::all_of(parts.begin(), parts.end(),
-                  [](const Held* part) { return part->footprint.only_reads(); })) {
+                  [](const Held* part) { return part->touches.only_reads(); })) {
     for (const Held* part : parts) sink_(part->sent, false);
     return;
   }
@@ -256,31 +283,17 @@ void Joiner::pass_on(Held& last) {
   sink_(operation, true);
 }
 
-void Joiner::append(SentTransaction& operation, const SentTransaction& part) {
-  const auto add_step = [&](history::ShapeStep step, std::optional<history::LogTime> time) {
-    operation.shape.steps.push_back(std::move(step));
-    if (time) operation.times.push_back(*time);
-    operation.took.emplace_back();
-    operation.comments.emplace_back();
-  };
-  const auto delimit = [&](const std::string& text, std::optional<history::LogTime> time) {
+void append_transaction(history::Shape& operation, const history::Shape& transaction) {
+  const auto delimit = [&](const std::string& text) {
+    if (!transaction.is_block) return;
+    thread_local sql::FormReader forms;
     const sql::Parameters none;
-    forms_.open(text, none);
-    add_step({forms_.read(0).form}, time);
+    forms.open(text, none);
+    operation.steps.push_back({forms.read(0).form});
   };
-  const history::Shape& shape = part.shape;
-  if (shape.is_block) delimit("BEGIN" + shape.modes.sql(), part.began);
-  for (std::size_t i = 0; i < shape.steps.size(); ++i) {
-    add_step(shape.steps[i], i < part.times.size() ? std::optional(part.times[i]) : std::nullopt);
-    if (i < part.took.size()) operation.took.back() = part.took[i];
-    if (i < part.comments.size()) operation.comments.back() = part.comments[i];
-  }
-  if (shape.is_block) delimit(shape.rolls_back ? "ROLLBACK" : "COMMIT", part.ended);
-  operation.values += part.values;
-  history::Doubts& doubts = operation.doubts;
-  doubts.longest_line = std::max(doubts.longest_line, part.doubts.longest_line);
-  doubts.may_lack_lines = doubts.may_lack_lines || part.doubts.may_lack_lines;
-  doubts.was_timed = doubts.was_timed || part.doubts.was_timed;
+  delimit("BEGIN" + transaction.modes.sql());
+  operation.steps.insert(operation.steps.end(), transaction.steps.begin(), transaction.steps.end());
+  delimit(transaction.rolls_back ? "ROLLBACK" : "COMMIT");
 }
 
 }  // namespace pgconc::import

@@ -2,10 +2,12 @@
 
 #include <memory>
 
-#include "footprint.hpp"
-#include "pgconc/sql/form_reader.hpp"
+#include "touches.hpp"
 
 namespace pgconc::import {
+
+/// Adds its steps to those of an operation, between its BEGIN and its COMMIT if it has them.
+void append_transaction(history::Shape& operation, const history::Shape& transaction);
 
 /// Makes one operation of the transactions of one request or job. An operation has the type of a
 /// transaction. If it has several, their BEGINs and COMMITs are among its steps.
@@ -25,7 +27,7 @@ class Joiner {
  private:
   struct Held {
     history::SentTransaction sent;
-    Footprint footprint;
+    Touches touches;
     std::uint64_t shape = 0;
     std::uint64_t request = 0;  ///< 0 if no tag tells
     std::uint64_t route = 0;    ///< likewise
@@ -35,9 +37,9 @@ class Joiner {
     std::vector<std::unique_ptr<Held>> earlier;  ///< of its operation
   };
   /// Of one shape before another.
-  struct Tally {
+  struct Links {
     std::int64_t links = 0;
-    std::int64_t weak = 0;     ///< those that may well be chance
+    std::int64_t weak = 0;    ///< those that may well be chance
     bool needs_both = false;  ///< the first shape must seldom come without the second
   };
 
@@ -48,16 +50,14 @@ class Joiner {
   /// Links so many of the oldest, and passes on so many.
   void release(std::size_t linked, std::size_t passed);
   void pass_on(Held& last);
-  void append(history::SentTransaction& operation, const history::SentTransaction& part);
 
   Sink sink_;
-  FootprintReader footprints_;
-  sql::FormReader forms_;
+  TouchReader touch_reader_;
   std::vector<std::unique_ptr<Held>> held_;
   std::vector<std::unique_ptr<Held>> spare_;
-  std::size_t bytes_ = 0;  ///< added since the last release
+  std::size_t bytes_ = 0;                                   ///< added since the last release
   std::unordered_map<std::uint64_t, std::int64_t> counts_;  ///< by shape
-  std::unordered_map<std::uint64_t, Tally> tallies_;
+  std::unordered_map<std::uint64_t, Links> tallies_;
 };
 
 }  // namespace pgconc::import

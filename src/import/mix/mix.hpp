@@ -1,6 +1,7 @@
 #pragma once
 
 #include "omissions.hpp"
+#include "opening.hpp"
 #include "shapes.hpp"
 
 namespace pgconc::import {
@@ -10,6 +11,7 @@ struct Mix : history::Overview {
   history::LogSigns log;
   double share = 1;  ///< of the application's transactions that were logged
   Shapes shapes;
+  Opening opening;
   Omissions left_out;
   Strings unseen;  ///< why transactions may be missing uncounted, as `OmittedOperation::reason`
   Strings warnings;

@@ -36,6 +36,14 @@ std::string plain_name(std::string_view name) {
   return plain.empty() || is_digit(plain[0]) ? "x" + plain : plain;
 }
 
+std::string savepoint_sql(const ShapeStep& step) {
+  const Form::Kind kind = step.form->kind;
+  const std::string verb = kind == Form::Kind::release       ? "RELEASE "
+                           : kind == Form::Kind::rollback_to ? "ROLLBACK TO "
+                                                             : "";
+  return verb + "SAVEPOINT s" + std::to_string(step.savepoint);
+}
+
 std::string shape_name(const Shape& shape) {
   Strings writes;
   Strings reads;

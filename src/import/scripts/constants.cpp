@@ -23,7 +23,7 @@ bool is_constant(const Draft& draft, std::size_t index, KnownTables& catalog) {
   if (input.in_conflict_target && (is_number(value) || !catalog.has_database())) return true;
   const bool was_bound = value.kind == InputValue::Kind::parameter && input.has_column();
   // The server matches a grouped expression by its text, where no two parameters are the same.
-  const bool groups = draft.outlines[input.step].groups && !input.has_column();
+  const bool groups = !input.is_added() && draft.outlines[input.step].groups && !input.has_column();
   const bool is_settled = draft.count >= enough_to_be_constant && !was_bound;
   if (is_number(value) || value.kind == InputValue::Kind::number_list) {
     return sql::is_small_number(value.text) &&

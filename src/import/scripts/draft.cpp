@@ -5,22 +5,10 @@
 #include <unordered_set>
 
 #include "constants.hpp"
+#include "names.hpp"
 
 namespace pgconc::import {
 namespace {
-
-void name_unnamed_columns(Outline& outline, KnownTables& catalog) {
-  if (!outline.insert || !outline.insert->columns.empty() || outline.insert->computed.empty())
-    return;
-  const db::Relation* const table = catalog.table(outline.table);
-  const std::size_t width = outline.insert->computed.front().size();
-  if (table == nullptr || table->columns.size() < width) return;
-  for (std::size_t i = 0; i < width; ++i) outline.insert->columns.push_back(table->columns[i].name);
-  for (ValuePosition& place : outline.places) {
-    if (place.role == ValuePosition::Role::inserted && place.position < width)
-      place.column = table->columns[place.position].name;
-  }
-}
 
 void compare_values(Draft& draft) {
   std::unordered_map<std::uint64_t, std::size_t> classes;
@@ -39,9 +27,11 @@ void compare_values(Draft& draft) {
   }
 }
 
-/// product_id says more than id.
+/// product_id says more than id, and the column that gets a value more than one it is compared
+/// with.
 int naming_rank(const Input& input) {
-  return !input.has_column() || input.column.empty() ? 0 : input.column == "id" ? 1 : 2;
+  if (!input.has_column() || input.column.empty()) return 0;
+  return (input.column == "id" ? 1 : 3) + (input.role == ValuePosition::Role::inserted ? 1 : 0);
 }
 
 }  // namespace
@@ -51,15 +41,97 @@ Draft::Draft(const Shape& of, WholeRows whole, KnownTables& catalog)
       count(whole.count),
       amendments(shape.steps.size()),
       rows(std::move(whole.rows)),
-      pauses(std::move(whole.pauses)) {
+      pauses(std::move(whole.pauses)),
+      orders(std::move(whole.orders)) {
   for (std::size_t step = 0; step < shape.steps.size(); ++step) {
-    Outline& outline = outlines.emplace_back(*shape.steps[step].form);
+    const Form& form = *shape.steps[step].form;
+    const Outline& outline = outlines.emplace_back(catalog.outline(form));
+    clauses.emplace_back(form, outline);
     if (shape.steps[step].savepoint > 0) continue;
-    name_unnamed_columns(outline, catalog);
     for (const ValuePosition& place : outline.places) inputs.push_back({place, step});
   }
   split_fixed_lists(*this);
   compare_values(*this);
+  places.resize(outlines.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    std::vector<std::size_t>& own = places[inputs[i].step];
+    if (own.empty() || inputs[own.back()].part != inputs[i].part) own.push_back(i);
+  }
+}
+
+std::string mention(std::size_t input) {
+  return fmt::format("{0}{1}{0}", '\0', input);
+}
+
+bool Draft::is_single(std::size_t step, const Term& term) const {
+  if (!term.has_value()) return false;
+  const std::size_t index = index_of(step, term);
+  const bool has_next = index + 1 < inputs.size() && inputs[index + 1].step == step &&
+                        inputs[index + 1].part == inputs[index].part;
+  return !has_next && all_values(index, [](const InputValue& each) { return !each.is_list(); });
+}
+
+std::string Draft::text_of(std::size_t step, sql::PartRange span) const {
+  // The layout sees names there, and the mark tells that the whole place is meant.
+  Strings values;
+  for (const std::size_t input : places[step])
+    values.push_back(fmt::format("_{0}@{1}{0}", '\0', input));
+  return replace_all(sql::text_of(*shape.steps[step].form, values, span), std::string("_\0@", 3),
+                     std::string("\0@", 2));
+}
+
+std::size_t Draft::add_input(const sql::QualifiedName& table, const std::string& column,
+                             ValuePosition::Role role,
+                             const std::vector<std::optional<std::string>>& values) {
+  Input input;
+  input.step = SIZE_MAX;
+  input.part = input.value_class = inputs.size();
+  input.role = role;
+  input.is_typed = input.has_column();
+  input.table = table;
+  input.column = column;
+  std::set<std::string_view> seen;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    InputValue& added = rows[row].emplace_back();
+    if (!values[row]) continue;
+    added = {input.is_typed ? InputValue::Kind::parameter : InputValue::Kind::number,
+             elements.emplace_back(*values[row])};
+    seen.insert(added.text);
+    ++input.filled;
+  }
+  input.distinct = seen.size();
+  inputs.push_back(std::move(input));
+  return inputs.size() - 1;
+}
+
+std::size_t Draft::add_copy(std::size_t input) {
+  Input copy = inputs[input];
+  copy.step = SIZE_MAX;
+  copy.part = inputs.size();
+  copy.role = ValuePosition::Role::compared;
+  copy.is_cast = true;
+  copy.cast.clear();
+  for (std::vector<InputValue>& row : rows) row.push_back(InputValue(row[input]));
+  inputs.push_back(std::move(copy));
+  return inputs.size() - 1;
+}
+
+void Draft::start_capture(std::size_t step) {
+  Amendment& amendment = amendments[step];
+  const Outline& outline = outlines[step];
+  const char* const stem = outline.insert ? "new" : changes_rows(step) ? "changed" : "read";
+  // \gset sets a variable for every column, so no other name may begin with its prefix.
+  for (int number = 1; amendment.prefix.empty(); ++number) {
+    const std::string prefix =
+        fmt::format("{}{}_{}_", stem, number > 1 ? std::to_string(number) : "",
+                    plain_name(outline.table.bare()));
+    const auto clashes = [&](const Amendment& other) {
+      return !other.prefix.empty() &&
+             (starts_with(other.prefix, prefix) || starts_with(prefix, other.prefix));
+    };
+    if (std::none_of(amendments.begin(), amendments.end(), clashes)) amendment.prefix = prefix;
+  }
+  if (!outline.insert) amendment.may_return_nothing = !clauses[step].is_aggregate();
 }
 
 void assign_variables(Draft& draft, KnownTables& catalog) {

@@ -15,6 +15,8 @@ class InputWriter {
   /// `elements` are those of a list that is written out, and empty for one that is an array.
   std::string text(const Strings& elements) const {
     const std::string& cast = input_.cast;
+    if (input_.source == Input::Source::computed && input_.kind == FormPart::Kind::value)
+      return "(" + with_inputs(draft_, input_.formula) + ")";
     if (input_.kind == FormPart::Kind::value)
       return cast.empty() ? operand(needed_type()) : operand("") + "::" + cast;
     const bool is_in = input_.kind == FormPart::Kind::in_list;
@@ -45,7 +47,9 @@ class InputWriter {
 
   std::string operand(const std::string& type) const {
     const std::string cast = type.empty() ? "" : "::" + type;
-    if (input_.source == Input::Source::constant) return constant(type);
+    if (input_.source == Input::Source::computed) return with_inputs(draft_, input_.formula);
+    if (input_.source == Input::Source::constant)
+      return constant(type) + (input_.guessed_type.empty() ? "" : cast);
     const DraftVariable& variable = draft_.variables[input_.variable];
     // Text from \gset is otherwise pasted as SQL in the simple protocol.
     const bool is_quoted = variable.is_returned && !all(is_integer);
@@ -96,6 +100,7 @@ class InputWriter {
 
   std::string needed_type() const {
     if (input_.is_cast) return "";
+    if (!input_.guessed_type.empty()) return input_.guessed_type;
     if (const std::string type = literal_type(); !type.empty())
       return input_.is_typed && type != "numeric" ? "" : type;
     if (input_.is_typed) return "";
@@ -120,6 +125,34 @@ std::string input_text(const Draft& draft, std::size_t& input) {
     if (!is_list(draft, input)) elements.push_back(InputWriter(draft, input).element());
   }
   return InputWriter(draft, first).text(elements);
+}
+
+std::string with_inputs(const Draft& draft, const std::string& sql) {
+  std::string text;
+  bool is_mention = true;
+  for (const std::string& piece : split(sql, '\0')) {
+    if (!(is_mention = !is_mention)) {
+      text += piece;
+      continue;
+    }
+    const bool is_place = piece[0] == '@';
+    std::size_t input = to_integer(piece.substr(is_place ? 1 : 0)).value();
+    text += is_place || draft.inputs[input].kind == FormPart::Kind::value
+                ? input_text(draft, input)
+                : InputWriter(draft, input).element();
+  }
+  return text;
+}
+
+bool is_known_at_start(const Draft& draft, const std::string& sql) {
+  const Strings pieces = split(sql, '\0');
+  for (std::size_t i = 1; i < pieces.size(); i += 2) {
+    const Input& input = draft.inputs[to_integer(replace_all(pieces[i], "@", "")).value()];
+    if (input.source == Input::Source::computed ||
+        (input.source == Input::Source::returned && !draft.variables[input.variable].is_sampled))
+      return false;
+  }
+  return true;
 }
 
 bool is_list(const Draft& draft, std::size_t input) {

@@ -142,7 +142,8 @@ bool KnownTables::is_bounded(const sql::QualifiedName& name, const std::string& 
 std::vector<KnownTables::Child> KnownTables::children(const sql::QualifiedName& name) {
   std::vector<Child> found;
   for (const db::Rows::Row& row : ask(replace_all(children_sql, "{}", db::quote(name.sql()))).rows)
-    found.push_back({{*row[2] == "t" ? Strings{*row[1]} : Strings{*row[0], *row[1]}}, *row[3], *row[4]});
+    found.push_back(
+        {{*row[2] == "t" ? Strings{*row[1]} : Strings{*row[0], *row[1]}}, *row[3], *row[4]});
   return found;
 }
 

@@ -25,9 +25,18 @@ std::string unused_name(const std::string& wish, std::set<std::string>& taken) {
   return name;
 }
 
+std::string sql_name(const std::string& name) {
+  // These cannot be keywords.
+  const bool is_plain =
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") == std::string::npos &&
+      (name == "id" || ends_with(name, "_id") || ends_with(name, "_at"));
+  return is_plain ? name : db::quote_name(name);
+}
+
 void name_variables(Draft& draft) {
   // pgconc sets these itself.
-  std::set<std::string> taken = {"client_id", "random_seed", "default_seed", "scale", "rows"};
+  std::set<std::string> taken = {"client_id", "random_seed", "default_seed",
+                                 "scale",     "rows",        "exploring"};
   std::map<std::string, std::set<std::string>> tables;
   for (const std::string& name : taken) tables[name].insert("");
   for (const DraftVariable& variable : draft.variables) {

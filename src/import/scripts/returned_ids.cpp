@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "key_evidence.hpp"
-#include "names.hpp"
 #include "pgconc/script/value.hpp"
 
 // A log has no results. But a value that first appears after an insert, in a column that refers to
@@ -86,6 +85,7 @@ class ReturnedColumn {
     return refers_to(input, outline_.table, column_, catalog_);
   }
   static bool is_free(const Input& input) {
+    if (input.is_added()) return false;
     return input.source == Input::Source::sampled ||
            (input.source == Input::Source::returned && !input.is_certain);
   }
@@ -96,19 +96,6 @@ class ReturnedColumn {
   const std::string& column_;
   KnownTables& catalog_;
 };
-
-/// \gset sets a variable for every column, so no other name may begin with its prefix.
-std::string unused_prefix(const Draft& draft, const std::string& table) {
-  for (int number = 1;; ++number) {
-    const std::string prefix =
-        fmt::format("new{}_{}_", number > 1 ? std::to_string(number) : "", plain_name(table));
-    const auto clashes = [&](const Amendment& other) {
-      return !other.prefix.empty() &&
-             (starts_with(other.prefix, prefix) || starts_with(prefix, other.prefix));
-    };
-    if (std::none_of(draft.amendments.begin(), draft.amendments.end(), clashes)) return prefix;
-  }
-}
 
 }  // namespace
 
@@ -138,7 +125,7 @@ void pass_on_ids(Draft& draft, std::size_t step, KnownTables& catalog, Notes& no
       continue;
     }
     users.resize(std::min(users.size(), rows));
-    if (amendment.prefix.empty()) amendment.prefix = unused_prefix(draft, outline.table.bare());
+    draft.start_capture(step);
     if (insert.returned.empty()) amendment.added_returning = column;
     amendment.may_return_nothing = may_lack_rows;
     if (rows > 1) amendment.rows_read.emplace_back(column, users.size());

@@ -8,6 +8,12 @@ namespace {
 
 /// Fresh text of fewer characters would soon repeat.
 constexpr std::size_t shortest_fresh_text = 6;
+constexpr std::size_t enough_for_share = 10;
+
+std::string unresolved_key(const sql::QualifiedName& table, const std::string& columns) {
+  return fmt::format("Not resolved: the key {} ({}) has no column that can take a fresh value. ",
+                     table.bare(), columns);
+}
 
 /// The unique keys of one row of one insert.
 class RowKeys {
@@ -36,6 +42,10 @@ class RowKeys {
     for (const std::size_t input : inputs_) {
       if (!is_handled({draft_.inputs[input].column}) && seems_unique(draft_, input, catalog_))
         make_fresh(input, guessed_type(input));
+      const Strings& target = insert_.conflict_target;
+      if (ignores_conflicts() && draft_.inputs[input].source == Input::Source::sampled &&
+          (target.empty() ? inputs_.size() == 1 : target == Strings{draft_.inputs[input].column}))
+        renew_share(input, guessed_type(input));
     }
     const auto is_new = [this](std::size_t input) { return has_new_value(draft_.inputs[input]); };
     if (!can_skip_conflicts() || std::any_of(inputs_.begin(), inputs_.end(), is_new)) return;
@@ -44,9 +54,8 @@ class RowKeys {
     const Strings key = likely_key(draft_, inputs_, may_be_link);
     if (key.empty()) return;
     draft_.amendments[step_].skips_conflicts = true;
-    add_once(notes_.keys,
-             fmt::format("{} ({}) may be a key, so its inserts got ON CONFLICT DO NOTHING.",
-                         outline_.table.bare(), join(key, ", ")));
+    draft_.amendments[step_].unresolved_keys = {join(key, ", ")};
+    draft_.amendments[step_].is_key_guessed = true;
   }
 
  private:
@@ -59,6 +68,19 @@ class RowKeys {
            (insert_.conflict_target.empty() || std::all_of(key.begin(), key.end(), is_target));
   }
 
+  bool ignores_conflicts() const {
+    return insert_.handles_conflicts && !draft_.clauses[step_].updates_on_conflict;
+  }
+
+  /// An idempotency key is new in most transactions, but a dump from the log's end has them all.
+  void renew_share(std::size_t index, const std::string& type) {
+    const Input& key = draft_.inputs[index];
+    if (key.filled < enough_for_share || 2 * key.distinct < key.filled) return;
+    make_fresh(index, type);
+    draft_.variables[key.variable].keep_for_explore(
+        static_cast<int>(100 * key.distinct / key.filled));
+  }
+
   std::optional<std::size_t> input_of(const std::string& column) const {
     for (const std::size_t input : inputs_) {
       if (draft_.inputs[input].column == column) return input;
@@ -69,7 +91,9 @@ class RowKeys {
   bool can_skip_conflicts() const { return insert_.is_outermost && !insert_.handles_conflicts; }
 
   bool has_new_value(const Input& input) const {
-    return input.source != Input::Source::sampled && draft_.variables[input.variable].is_new;
+    // What is computed from a read is new unless two operations race, as in the application.
+    return input.source == Input::Source::computed ||
+           (input.source != Input::Source::sampled && draft_.variables[input.variable].is_new);
   }
 
   bool cannot_repeat(const std::string& column) const {
@@ -90,7 +114,8 @@ class RowKeys {
     const auto is_given = [this](const std::string& column) {
       return contains(insert_.columns, column);
     };
-    if (is_handled(columns) || std::any_of(columns.begin(), columns.end(), is_new) ||
+    if ((is_handled(columns) && !ignores_conflicts()) ||
+        std::any_of(columns.begin(), columns.end(), is_new) ||
         std::none_of(columns.begin(), columns.end(), is_given)) {
       return;
     }
@@ -105,16 +130,17 @@ class RowKeys {
       }
       if (!best || draft_.inputs[*input].distinct > draft_.inputs[*best].distinct) best = input;
     }
+    if (is_handled(columns)) {
+      if (best) renew_share(*best, type_of(*table_->column(draft_.inputs[*best].column)));
+      return;
+    }
     if (best) return make_fresh(*best, type_of(*table_->column(draft_.inputs[*best].column)));
     const bool can_skip = can_skip_conflicts();
     draft_.amendments[step_].skips_conflicts = can_skip;
-    add_once(
-        notes_.warnings,
-        fmt::format(
-            "Not resolved: the key {} ({}) has no column that can take a fresh value. {}",
-            outline_.table.bare(), join(columns, ", "),
-            can_skip ? "Its inserts got ON CONFLICT DO NOTHING, so a repeated one writes nothing."
-                     : "A repeated insert will fail; --expect 23505 counts that as a rollback."));
+    if (can_skip) return add_once(draft_.amendments[step_].unresolved_keys, join(columns, ", "));
+    add_once(notes_.warnings,
+             unresolved_key(outline_.table, join(columns, ", ")) +
+                 "A repeated insert will fail; --expect 23505 counts that as a rollback.");
   }
 
   /// Empty if \fresh has nothing for it.
@@ -136,13 +162,22 @@ class RowKeys {
   /// Small numbers can be equal by chance, as when two sequences go in step.
   bool shares_key(const Input& other, std::size_t index) const {
     const Input& key = draft_.inputs[index];
-    if (other.value_class != key.value_class || other.source != Input::Source::sampled)
+    if (other.value_class != key.value_class || other.source != Input::Source::sampled ||
+        other.is_added())
       return false;
     if (&other == &key) return true;
     if (other.role == ValuePosition::Role::inserted && other.step == step_ && other.row != row_)
       return false;
     if (refers_to(other, key.table, key.column, catalog_)) return true;
-    if (catalog_.reference(other.table, other.column) != nullptr) return false;
+    if (const db::Relation::Reference* const parent =
+            catalog_.reference(other.table, other.column)) {
+      // It follows a parent that follows the key.
+      return std::any_of(draft_.inputs.begin(), draft_.inputs.end(), [&](const Input& each) {
+        return each.step < other.step && each.role == ValuePosition::Role::inserted &&
+               is_same_table(each.table, parent->table) && each.column == parent->column &&
+               shares_key(each, index);
+      });
+    }
     return !draft_.all_values(index, is_integer) ||
            (key.distinct > 2 && other.step >= step_ && !is_id(other));
   }
@@ -202,6 +237,24 @@ class RowKeys {
 };
 
 }  // namespace
+
+void note_skipped_conflicts(const Draft& draft, Notes& notes) {
+  for (std::size_t step = 0; step < draft.amendments.size(); ++step) {
+    if (!draft.amendments[step].skips_conflicts) continue;
+    const sql::QualifiedName& table = draft.outlines[step].table;
+    for (const std::string& key : draft.amendments[step].unresolved_keys) {
+      if (draft.amendments[step].is_key_guessed) {
+        add_once(notes.keys,
+                 fmt::format("{} ({}) may be a key, so its inserts got ON CONFLICT DO NOTHING.",
+                             table.bare(), key));
+      } else {
+        add_once(notes.warnings,
+                 unresolved_key(table, key) +
+                     "Its inserts got ON CONFLICT DO NOTHING, so a repeated one writes nothing.");
+      }
+    }
+  }
+}
 
 void freshen_keys(Draft& draft, std::size_t step, KnownTables& catalog, Notes& notes) {
   for (std::size_t row = 0; row < draft.outlines[step].insert->computed.size(); ++row)

@@ -29,12 +29,12 @@ class ClauseReader {
     return find(from, {"where", "group", "having", "window", "order", "limit", "offset", "fetch",
                        "for", "returning", "set"});
   }
-  bool is_enclosed(Span span) const {
+  bool is_enclosed(PartRange span) const {
     return at(span.first).is("(") && find(span.first + 1, {}) + 1 == span.end;
   }
 
   /// The last name of a span that is only a name, with any qualifiers.
-  std::optional<std::size_t> column_in(Span span) const {
+  std::optional<std::size_t> column_in(PartRange span) const {
     while (at(span.first).is_name() && at(span.first + 1).is(".")) span.first += 2;
     const FormPart& name = at(span.first);
     if (span.first + 1 != span.end || !(name.is_name() || name.is("*"))) return std::nullopt;
@@ -62,7 +62,7 @@ class ClauseReader {
     read_source((wraps ? find(from + 2, {"from"}) : from) + 1);
   }
 
-  void read_item(Span span) {
+  void read_item(PartRange span) {
     Clauses::Item item;
     const FormPart& before_last = at(span.end - 2);
     if (span.end - span.first > 1 && at(span.end - 1).is_name() &&
@@ -73,7 +73,7 @@ class ClauseReader {
     item.expression = span;
     // As in coalesce(max(n), 0) and count(*)::int.
     const std::size_t call = span.first + (at(span.first).is("coalesce") ? 2 : 0);
-    Span column = span;
+    PartRange column = span;
     if (at(call).is_any({"count", "sum", "avg", "min", "max", "exists"}) && at(call + 1).is("(")) {
       column = {call + 2, find(call + 2, {})};
       if (!at(column.end + 1).is("over")) item.aggregate = name_of(at(call));
@@ -104,7 +104,7 @@ class ClauseReader {
       clauses_.descending = name_of(at(*name));
   }
 
-  void read_condition(Span span) {
+  void read_condition(PartRange span) {
     if (span.is_empty() || find(span.first, {"or"}) < span.end) return;
     if (is_enclosed(span)) return read_condition({span.first + 1, span.end - 1});
     if (const std::size_t next = find(span.first, {"and"}); next < span.end) {
@@ -112,11 +112,15 @@ class ClauseReader {
       return read_condition({next + 1, span.end});
     }
     const bool is_negated = at(span.first).is("not");
-    const bool has_is = at(span.end - 2).is("is") && at(span.end - 1).is_any({"null", "true", "false"});
-    if (const auto name = column_in({span.first + (is_negated ? 1 : 0), span.end - (has_is ? 2 : 0)});
+    const bool has_is =
+        at(span.end - 2).is("is") && at(span.end - 1).is_any({"null", "true", "false"});
+    if (const auto name =
+            column_in({span.first + (is_negated ? 1 : 0), span.end - (has_is ? 2 : 0)});
         name && !(is_negated && has_is)) {
       return clauses_.conditions.push_back({table_of(*name), name_of(at(*name)),
-          has_is ? name_of(at(span.end - 1)) : is_negated ? "false" : "true"});
+                                            has_is       ? name_of(at(span.end - 1))
+                                            : is_negated ? "false"
+                                                         : "true"});
     }
     const std::optional<std::size_t> index = only_place(span);
     if (!index) return;
@@ -128,12 +132,15 @@ class ClauseReader {
     const bool is_equality = has({"="}) || place.kind == FormPart::Kind::in_list;
     const bool differs = (has({"<"}) && has({">"})) || (is_equality && has({"!", "not"}));
     const bool is_plain = is_equality && !has({"<", ">", "+", "-", "*", "/", "|"});
-    clauses_.conditions.push_back(
-        {place.table, place.column, differs ? "<>" : is_plain ? "=" : "", *index});
+    clauses_.conditions.push_back({place.table, place.column,
+                                   differs    ? "<>"
+                                   : is_plain ? "="
+                                              : "",
+                                   *index});
   }
 
   /// Nothing if the span has no value, several, or a subquery.
-  std::optional<std::size_t> only_place(Span span) const {
+  std::optional<std::size_t> only_place(PartRange span) const {
     std::size_t values = 0;
     for (std::size_t i = span.first; i < span.end; ++i)
       values += at(i).holds_value() ? 1 : at(i).is("select") ? 2 : 0;

@@ -52,7 +52,7 @@ Strings texts_of(const Parts& parts, const Strings& values) {
 }
 
 std::vector<Word> words_of(const Parts& parts, const Strings& texts, std::size_t added_at = 0,
- const std::string& added = "") {
+                           const std::string& added = "") {
   std::vector<Word> words;
   int depth = 0;
   for (std::size_t i = 0; i <= parts.size(); ++i) {
@@ -99,7 +99,7 @@ std::optional<std::string> lay_out(const Form& form, const Outline& outline, con
   return laid_out(words);
 }
 
-std::string text_of(const Form& form, const Strings& values, Span span) {
+std::string text_of(const Form& form, const Strings& values, PartRange span) {
   Strings texts = texts_of(form.parts, values);
   for (std::size_t i = 0; i < texts.size(); ++i) {
     if (i < span.first || i >= span.end) texts[i].clear();

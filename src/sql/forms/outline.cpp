@@ -130,7 +130,8 @@ class OutlineReader {
     place.role = role;
     place.column = name_of(at(index));
     const auto table = outline_.tables.find(name_of(at(index - 2)));
-    place.table = at(index - 1).is(".") && table != outline_.tables.end() ? table->second : outline_.table;
+    place.table =
+        at(index - 1).is(".") && table != outline_.tables.end() ? table->second : outline_.table;
   }
 
   void find_column(ValuePosition& place) const {

@@ -1,4 +1,4 @@
-#include "footprint.hpp"
+#include "touches.hpp"
 
 #include "pgconc/base/scan.hpp"
 #include "pgconc/sql/clauses.hpp"
@@ -6,19 +6,19 @@
 namespace pgconc::import {
 namespace {
 
-constexpr std::size_t most_footprints = 20'000;
+constexpr std::size_t most_forms = 20'000;
 constexpr std::size_t long_value = 6;
 
 }  // namespace
 
-const FootprintReader::OfForm& FootprintReader::of(const sql::Form& form) {
+const TouchReader::OfForm& TouchReader::of(const sql::Form& form) {
   if (const auto found = forms_.find(form.hash); found != forms_.end()) return found->second;
-  if (forms_.size() == most_footprints) forms_.clear();
+  if (forms_.size() == most_forms) forms_.clear();
   OfForm& made = forms_[form.hash];
   const sql::Outline outline(form);
   made.values = outline.places.size();
   if (form.kind != sql::Form::Kind::work) return made;
-  Footprint& whole = made.whole;
+  Touches& whole = made.whole;
   const sql::Clauses clauses(form, outline);
   const bool writes = outline.verb == "insert" || outline.verb == "update" ||
                       outline.verb == "delete" || outline.verb == "merge";
@@ -29,18 +29,21 @@ const FootprintReader::OfForm& FootprintReader::of(const sql::Form& form) {
   for (const auto* terms : {&clauses.conditions, &clauses.written}) {
     for (const sql::Clauses::Term& term : *terms) {
       if (!term.has_value()) continue;
-      whole.keys.push_back({hash_of(term.table.bare()),
-                            term.column.empty() ? 0 : hash_of(term.column), term.place,
-                            term.sign == "=", terms == &clauses.written && !outline.insert,
-                            writes});
+      whole.keys.push_back(
+          {hash_of(term.table.bare()), term.column.empty() ? 0 : hash_of(term.column), term.place,
+           term.sign == "=", terms == &clauses.written && !outline.insert, writes});
     }
   }
+  const bool has_equality = std::any_of(whole.keys.begin(), whole.keys.end(),
+                                        [](const auto& key) { return key.is_equality; });
+  whole.aggregated = clauses.is_aggregate() ? whole.read : 0;
+  whole.picked = clauses.has_limit || has_equality ? whole.read : 0;
   return made;
 }
 
-void FootprintReader::read(const history::SentTransaction& sent, Footprint& footprint) {
-  footprint.keys.clear();
-  footprint = {std::move(footprint.keys)};
+void TouchReader::read(const history::SentTransaction& sent, Touches& touches) {
+  touches.keys.clear();
+  touches = {std::move(touches.keys)};
   values_.clear();
   for (std::string_view rest = sent.values; !rest.empty();) {
     values_.push_back(rest.substr(1, rest.find('\0') - 1));
@@ -50,16 +53,18 @@ void FootprintReader::read(const history::SentTransaction& sent, Footprint& foot
   for (const history::ShapeStep& step : sent.shape.steps) {
     if (step.savepoint > 0) continue;
     const OfForm& form = of(*step.form);
-    footprint.read |= form.whole.read & ~footprint.written;
-    footprint.written |= form.whole.written;
-    footprint.inserted |= form.whole.inserted;
-    footprint.is_opaque = footprint.is_opaque || form.whole.is_opaque;
-    footprint.takes_ids = footprint.takes_ids || form.whole.takes_ids;
-    for (Footprint::Key key : form.whole.keys) {
+    touches.read |= form.whole.read & ~touches.written;
+    touches.picked |= form.whole.picked;
+    touches.aggregated |= form.whole.aggregated;
+    touches.written |= form.whole.written;
+    touches.inserted |= form.whole.inserted;
+    touches.is_opaque = touches.is_opaque || form.whole.is_opaque;
+    touches.takes_ids = touches.takes_ids || form.whole.takes_ids;
+    for (Touches::ColumnValue key : form.whole.keys) {
       const std::string_view value = values_.at(first + key.value);
       key.value = hash_of(value);
       key.is_long = value.size() >= long_value;
-      footprint.keys.push_back(key);
+      touches.keys.push_back(key);
     }
     first += form.values;
   }

@@ -7,9 +7,9 @@
 namespace pgconc::import {
 
 /// The tables and values that a transaction works on, as hashes.
-struct Footprint {
+struct Touches {
   /// A value that a column is compared with, or gets.
-  struct Key {
+  struct ColumnValue {
     std::uint64_t table = 0;
     std::uint64_t column = 0;  ///< 0 in an INSERT that names no columns
     std::uint64_t value = 0;
@@ -21,11 +21,13 @@ struct Footprint {
 
   bool only_reads() const { return written == 0 && !is_opaque; }
 
-  std::vector<Key> keys;
+  std::vector<ColumnValue> keys;
   // One bit for each table.
   std::uint64_t read = 0;  ///< before the transaction wrote to it
   std::uint64_t written = 0;
   std::uint64_t inserted = 0;
+  std::uint64_t picked = 0;  ///< it read one row, or looked for equal values
+  std::uint64_t aggregated = 0;
   bool is_opaque = false;  ///< it may write in a way that its text does not show
   bool takes_ids = false;  ///< it has a SELECT of nextval alone
 };
@@ -35,9 +37,9 @@ inline std::uint64_t table_bit(std::uint64_t table) {
 }
 
 /// It remembers the forms that it has read.
-class FootprintReader {
+class TouchReader {
  public:
-  void read(const history::SentTransaction& sent, Footprint& footprint);
+  void read(const history::SentTransaction& sent, Touches& touches);
 
   /// The number of values that the step has.
   std::size_t values_of(const history::ShapeStep& step) {
@@ -47,7 +49,7 @@ class FootprintReader {
 
  private:
   struct OfForm {
-    Footprint whole;  ///< the `value` of a key is its place
+    Touches whole;  ///< the `value` of a key is its place
     std::size_t values = 0;
   };
   const OfForm& of(const sql::Form& form);

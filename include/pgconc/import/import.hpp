@@ -82,6 +82,9 @@ inline constexpr const char* left_out_name = "left-out.txt";
 Benchmark make_benchmark(const Mix& mix, const std::string& name, db::Session* database,
                          const Rehearsal* rehearsal = nullptr);
 
+/// Has the config give `path` to that option, so that later commands need not.
+void name_dump(Benchmark& benchmark, const std::string& option, const std::string& path);
+
 /// Throws `UsageError` unless the folder is new, empty, or an earlier import's with no edits.
 void check_folder(const std::string& folder);
 

@@ -104,13 +104,36 @@ Benchmark make_with_schema(const import::Mix& mix, const std::string& name,
   return import::make_benchmark(mix, name, &server.session(), rehearsal.get());
 }
 
-/// They never name the target itself, whose tables a run would change.
-std::string data_options(const OptionValues& settings) {
+/// As a config file in `folder` must name it. Nothing for what cannot be read again, as a pipe.
+std::optional<std::string> dump_from(const std::string& folder, const Option& option,
+                                     const OptionValues& settings) {
+  namespace fs = std::filesystem;
+  if (!settings.has(option) || settings.text(option) == "-") return std::nullopt;
+  const fs::path path = settings.last(option).path();
+  std::error_code error;
+  if (fs::is_other(path, error) || starts_with(path.string(), "/dev/")) return std::nullopt;
+  // The dump's own name may be a link, which its owner will point at later dumps.
+  const fs::path parent = fs::absolute(path).parent_path();
+  const fs::path way = fs::relative(parent, fs::absolute(folder), error);
+  const std::string text = path.is_absolute() || error ? parent / path.filename()
+                                                       : (way / path.filename()).lexically_normal();
+  return valid_utf8_prefix(text) == text.size() ? std::optional(text) : std::nullopt;
+}
+
+/// Puts the dumps into the config. Returns the options for the data that it could not take, which
+/// never name the target itself, whose tables a run would change.
+std::string name_data(Benchmark& benchmark, const std::string& folder,
+                      const OptionValues& settings) {
+  if (const std::optional<std::string> start = dump_from(folder, option::start, settings))
+    import::name_dump(benchmark, option::start.name, *start);
   const std::optional<std::string> dsn = settings.text(option::dsn);
-  if (dsn) return option::copy_from.dashed() + " " + shell_quoted(db::without_password(*dsn));
-  return option::load.dashed() + " " +
-         shell_quoted(
-             settings.text(option::load).value_or(settings.text(option::start).value_or("DUMP")));
+  if (dsn) return " " + option::copy_from.dashed() + " " + shell_quoted(db::without_password(*dsn));
+  const bool has_end = settings.has(option::load) || first_target_option(settings);
+  const std::optional<std::string> load =
+      dump_from(folder, has_end ? option::load : option::start, settings);
+  if (!load) return " " + option::load.dashed() + " DUMP";
+  import::name_dump(benchmark, option::load.name, *load);
+  return {};
 }
 
 }  // namespace
@@ -130,13 +153,13 @@ Exit run_import(const Request& request) {
   show_status("");
   const std::string name =
       (std::filesystem::absolute(folder) / "").lexically_normal().parent_path().filename();
-  const Benchmark benchmark =
+  Benchmark benchmark =
       source ? make_with_schema(*mix, name, *source, start, request.settings.has(option::load))
              : import::make_benchmark(*mix, name, nullptr);
+  const std::string data = name_data(benchmark, folder, request.settings);
   if (import::write_folder(folder, benchmark.files))
     print_requested(fmt::format("Replaced the files of the last import in {}", folder));
-  print_result(
-      import_summary(benchmark, folder, data_options(request.settings), output_terminal(80).width));
+  print_result(import_summary(benchmark, folder, data, output_terminal(80).width));
   return Exit::done;
 }
 

@@ -118,8 +118,8 @@ std::string import_summary(const import::Benchmark& benchmark, const std::string
   const std::string config = shell_quoted(std::filesystem::path(folder) / import::config_name);
   return text + report::printable(fmt::format(
                     "\nNext, find the lowest level that each script needs, and each level's cost:\n"
-                    "  pgconc explore --config {0} {1}\n"
-                    "  pgconc --config {0} {1}\n",
+                    "  pgconc explore --config {0}{1}\n"
+                    "  pgconc --config {0}{1}\n",
                     config, data));
 }
 

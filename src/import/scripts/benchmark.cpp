@@ -16,12 +16,14 @@ constexpr std::size_t most_scripts = 200;
 
 /// Reads the script back as a run will. Nothing if that fails.
 std::optional<script::Script> parse_back(const Draft& draft, const ScriptText& written,
-                                         const std::string& csv) {
+                                         const std::vector<File>& samples) {
   script::Symbols symbols;
   try {
-    script::Script script = script::parse(
-        draft.name, written.text, symbols,
-        [&](const std::string& path) { return std::make_shared<script::Samples>(path, csv); });
+    script::Script script =
+        script::parse(draft.name, written.text, symbols, [&](const std::string& path) {
+          return std::make_shared<script::Samples>(
+              path, (path == samples[0].name ? samples[0] : samples.back()).text);
+        });
     script::check_variables({&script}, symbols, {"exploring"});
     const auto is_sql = [](const script::Command& command) {
       return command.kind == script::Command::Kind::sql;
@@ -133,10 +135,10 @@ class BenchmarkMaker {
       draft.has_producer = true;
     }
     infer(draft);
-    std::string csv = samples_text(draft);
-    std::optional<ScriptText> text = script_text(draft, !csv.empty());
+    std::vector<File> samples = sample_files(draft);
+    std::optional<ScriptText> text = script_text(draft, samples);
     const std::optional<script::Script> script =
-        text ? parse_back(draft, *text, csv) : std::nullopt;
+        text ? parse_back(draft, *text, samples) : std::nullopt;
     if (!script) {
       names_.erase(draft.name);
       return text ? Reason::unreadable : Reason::holds_text;
@@ -144,8 +146,8 @@ class BenchmarkMaker {
     if (const std::string refusal = refusal_of(*script); !refusal.empty()) {
       // Text may only look like a time or a UUID.
       for (Input& input : draft.inputs) input.guessed_type.clear();
-      std::optional<ScriptText> plain = script_text(draft, !csv.empty());
-      if (refusal_of(parse_back(draft, *plain, csv).value_or(*script)).empty()) {
+      std::optional<ScriptText> plain = script_text(draft, samples);
+      if (refusal_of(parse_back(draft, *plain, samples).value_or(*script)).empty()) {
         text = std::move(plain);
       } else if (refusals_.insert(refusal.substr(refusal.find(' '))).second) {
         notes_.warnings.push_back(
@@ -161,7 +163,7 @@ class BenchmarkMaker {
     shapes_.push_back(&shape);
     benchmark_.scripts.push_back({draft.name + ".sql", draft.count});
     benchmark_.files.push_back({draft.name + ".sql", std::move(text->text)});
-    if (!csv.empty()) benchmark_.files.push_back({draft.name + ".csv", std::move(csv)});
+    for (File& file : samples) benchmark_.files.push_back(std::move(file));
     return std::nullopt;
   }
 

@@ -59,4 +59,11 @@ std::string config_text(const Benchmark& benchmark, const std::string& name, con
   return text;
 }
 
+void name_dump(Benchmark& benchmark, const std::string& option, const std::string& path) {
+  for (File& file : benchmark.files) {
+    if (file.name != config_name) continue;
+    file.text.insert(file.text.find("\n\n"), fmt::format("\n{} = {}", option, toml_string(path)));
+  }
+}
+
 }  // namespace pgconc::import

@@ -2,10 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <deque>
-
 #include "input_text.hpp"
-#include "pgconc/script/samples.hpp"
 
 namespace pgconc::import {
 namespace {
@@ -58,7 +55,7 @@ std::string inferred(const std::string& words) {
 }
 
 /// What comes before the first statement.
-std::string preamble(const Draft& draft, bool has_samples) {
+std::string preamble(const Draft& draft, const std::vector<File>& samples) {
   std::string text =
       fmt::format("-- The log has {} of this shape.\n", counted(draft.count, "transaction"));
   if (draft.has_producer) {
@@ -66,7 +63,7 @@ std::string preamble(const Draft& draft, bool has_samples) {
   } else if (is_joined(draft.shape)) {
     text += inferred("these transactions belong to one request");
   }
-  if (has_samples) text += fmt::format("\\sample {}.csv\n", draft.name);
+  for (const File& file : samples) text += fmt::format("\\sample {}\n", file.name);
   for (const DraftVariable& variable : draft.variables) {
     if (variable.fresh_type.empty()) continue;
     const std::string line = fmt::format("\\fresh {} {}\n", variable.name, variable.fresh_type);
@@ -105,9 +102,9 @@ std::string framed(const Draft& draft, std::size_t step, const std::string& stat
 
 }  // namespace
 
-std::optional<ScriptText> script_text(const Draft& draft, bool has_samples) {
+std::optional<ScriptText> script_text(const Draft& draft, const std::vector<File>& samples) {
   const Shape& shape = draft.shape;
-  ScriptText script{preamble(draft, has_samples), shape.steps.size() + (shape.is_block ? 2 : 0)};
+  ScriptText script{preamble(draft, samples), shape.steps.size() + (shape.is_block ? 2 : 0)};
   std::string& text = script.text;
   if (shape.is_block) text += "BEGIN" + to_upper(shape.modes.sql()) + ";\n";
   bool in_block = shape.is_block;
@@ -131,43 +128,6 @@ std::optional<ScriptText> script_text(const Draft& draft, bool has_samples) {
   if (shape.is_block) text += shape.rolls_back ? "ROLLBACK;\n" : "COMMIT;\n";
   text += endings;
   return script;
-}
-
-std::string samples_text(const Draft& draft) {
-  using Cells = std::vector<std::optional<std::string_view>>;
-  std::vector<std::pair<std::size_t, bool>> columns;  // each an input, and whether it is a list
-  Cells header;
-  for (const DraftVariable& variable : draft.variables) {
-    if (!variable.is_sampled) continue;
-    columns.emplace_back(variable.input, is_list(draft, variable.input));
-    header.emplace_back(variable.name);
-  }
-  if (columns.empty()) return {};
-  // \sample skips a row with no value at all, so such a row needs one more column.
-  const bool has_blank_row =
-      std::any_of(draft.rows.begin(), draft.rows.end(), [&](const auto& row) {
-        return std::all_of(columns.begin(), columns.end(),
-                           [&](const auto& column) { return row[column.first].is_null(); });
-      });
-  if (has_blank_row) header.emplace_back("_unused");
-  std::string csv;
-  script::append_csv_row(csv, header);
-  for (const std::vector<InputValue>& row : draft.rows) {
-    Cells cells;
-    std::deque<std::string> arrays;
-    for (const auto& [input, holds_lists] : columns) {
-      const InputValue& value = row[input];
-      if (holds_lists && !value.is_list()) {
-        append_element(arrays.emplace_back("{"), value);
-        cells.emplace_back(arrays.back() += '}');
-      } else {
-        cells.push_back(value.is_null() ? std::nullopt : std::optional(value.text));
-      }
-    }
-    if (has_blank_row) cells.emplace_back("0");
-    script::append_csv_row(csv, cells);
-  }
-  return csv;
 }
 
 }  // namespace pgconc::import

@@ -9,12 +9,11 @@ struct ScriptText {
   std::size_t statements = 0;
 };
 
-/// `has_samples` if there is a CSV file of the script's name. Nothing if a variable stands where
-/// the server needs a constant.
-std::optional<ScriptText> script_text(const Draft& draft, bool has_samples);
+/// Nothing if a variable stands where the server needs a constant.
+std::optional<ScriptText> script_text(const Draft& draft, const std::vector<File>& samples);
 
-/// Empty if no variable is sampled.
-std::string samples_text(const Draft& draft);
+/// The CSV files: none if no variable is sampled, and two if wide values would make one too large.
+std::vector<File> sample_files(const Draft& draft);
 
 /// The text of pgconc.toml.
 std::string config_text(const Benchmark& benchmark, const std::string& name, const Mix& mix);

@@ -145,7 +145,7 @@ TEST(Replay, WhatEverySessionSetsGoesIntoTheConfig) {
 
 TEST(Replay, WorkThatNoScriptDoesIsNotCovered) {
   WrittenLog log;
-  log.send(1, {"BEGIN", "SELECT list_items(5)", "FETCH ALL IN c1", "COMMIT"});
+  log.send(1, {"BEGIN", "SELECT list_items(5)", "FETCH ALL IN \"<unnamed portal 1>\"", "COMMIT"});
   log.send(1, {"BEGIN", "DECLARE c CURSOR FOR SELECT list_items(5)", "FETCH ALL IN c", "COMMIT"});
   log.send(1, {"BEGIN", "SELECT name FROM doc WHERE id = 4"});
   log.add(200, 1, "fastpath function call: \"lo_creat\" (OID 957)");

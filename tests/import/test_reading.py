@@ -164,6 +164,7 @@ SELECT = "LOG:  execute <unnamed>: SELECT * FROM t WHERE a = $1"
         (log_of(transfer(1)), ["b.log"], "cannot read b.log"),
         (log_of(transfer(1)), ["."], "Is a directory"),
         (log_of(transfer(1)).encode("utf-16"), [], "UTF-16"),
+        (log_of(transfer(1)).replace("\n", "\r").encode(), [], "carriage returns"),
         (b"\x28\xb5\x2f\xfd", [], "not with gzip"),
     ],
 )

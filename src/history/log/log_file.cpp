@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <utility>
@@ -40,6 +41,9 @@ void LogFile::read_start() {
   take(unread_, "\xEF\xBB\xBF");
   // In any other file, a carriage return before a line feed is part of a value.
   const std::string_view first = unread_.substr(0, unread_.find('\n'));
+  if (first.size() == unread_.size() && std::count(first.begin(), first.end(), '\r') > 1)
+    throw UsageError(name_ +
+                     " ends its lines with carriage returns alone; save it with line feeds");
   has_carriage_returns_ = ends_with(first, "\r");
 }
 

@@ -291,13 +291,16 @@ void LoggedSession::undo_settings(Transaction& transaction) {
 }
 
 /// A cursor that was declared stands for its query. One that a function opened does its work in
-/// FETCH, and the next call may give it another name.
+/// FETCH. If the server named it, the next call gives it another name.
 void LoggedSession::follow_cursor(const FormReader::Read& statement) {
   open_.has_cursor = open_.has_cursor || statement.declares_cursor;
-  if (statement.form->kind == Form::Kind::chatter && statement.form->parts[0].is("fetch") &&
-      !open_.has_cursor && !open_.reason && !only_reads(open_.shape)) {
-    open_.reason = Reason::cursor;
+  const Form& form = *statement.form;
+  if (form.kind != Form::Kind::chatter || !form.parts[0].is_any({"fetch", "move", "close"}) ||
+      open_.has_cursor || only_reads(open_.shape)) {
+    return;
   }
+  if (!starts_with(form.parts.back().text, "\"<unnamed")) return add_step(statement);
+  if (!open_.reason) open_.reason = Reason::cursor;
 }
 
 void LoggedSession::follow_savepoint(const FormReader::Read& statement) {

@@ -57,7 +57,7 @@ std::string_view describe(Reason reason) {
     case Reason::session_state:
       return "need their session's state: a session lock, a temporary table, PREPARE or EXECUTE";
     case Reason::cursor:
-      return "fetch from a cursor that a function opened";
+      return "fetch from a cursor that a function opened with no name";
     case Reason::fast_path:
       return "call functions by the fast path, as for large objects, whose arguments are not "
              "logged";

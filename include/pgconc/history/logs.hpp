@@ -17,6 +17,8 @@ struct LogOptions {
   Strings paths;  ///< "-" is standard input
   std::optional<std::string> line_prefix;
   Filter filter;
+  /// Of the application's transactions, by the server's log_transaction_sample_rate.
+  std::optional<double> share;
   /// Told now and then how many bytes of log have been read.
   std::function<void(std::int64_t bytes)> progress = [](std::int64_t) {};
 };
@@ -30,6 +32,8 @@ struct LogSigns {
   std::int64_t translated = 0;
   std::int64_t misplaced = 0;  ///< BEGIN and COMMIT that the server warned of, within the filter
   bool has_times = false;
+  bool is_backwards = false;
+  bool has_repeats = false;             ///< of a whole stretch
   bool has_long_statements = false;     ///< of several lines
   bool times_quick_statements = false;  ///< so a statement with a duration need not have been slow
   std::set<std::string> databases;      ///< the first few of each

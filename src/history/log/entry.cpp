@@ -29,6 +29,7 @@ void Entry::clear() {
   severity = Severity::other;
   time.reset();
   session = 0;
+  transaction = {};
   is_too_long = false;
   ending = Completeness::whole;
   longest_line = 0;
@@ -50,10 +51,11 @@ Severity severity_named(std::string_view name) {
   return contains(others, name) ? Severity::other : Severity::translated;
 }
 
-std::optional<LogTime> take_time(std::string_view& text) {
+std::optional<LogTime> take_time(std::string_view& text, char or_between) {
   constexpr std::string_view pattern = "0000-00-00 00:00:00";
   if (text.size() < pattern.size()) return std::nullopt;
   for (std::size_t i = 0; i < pattern.size(); ++i) {
+    if (pattern[i] == ' ' && text[i] == or_between) continue;
     if (pattern[i] == '0' ? !is_digit(text[i]) : text[i] != pattern[i]) return std::nullopt;
   }
   const auto pair = [&](std::size_t at) { return (text[at] - '0') * 10 + text[at + 1] - '0'; };
@@ -66,6 +68,15 @@ std::optional<LogTime> take_time(std::string_view& text) {
     for (const char digit : take_while(text, is_digit)) time += (digit - '0') * (unit /= 10);
   }
   return time;
+}
+
+TransactionId transaction_id(std::string_view virtual_id, std::string_view assigned_id) {
+  if (const std::size_t slash = virtual_id.find('/'); slash != std::string_view::npos)
+    return {TransactionId::Kind::local, to_integer(virtual_id.substr(slash + 1)).value_or(0)};
+  // A number of more than 32 bits is a query's id.
+  const std::int64_t number = assigned_id.empty() ? -1 : to_integer(assigned_id).value_or(-1);
+  if (number < 0 || number > UINT32_MAX) return {};
+  return {TransactionId::Kind::assigned, number};
 }
 
 bool take_zone(std::string_view& text) {

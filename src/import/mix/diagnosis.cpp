@@ -25,10 +25,11 @@ std::string listed(const std::set<std::string>& names) {
   }
   if (!mix.log.unknown_prefix.empty()) {
     throw UsageError(fmt::format(
-        "the log's lines begin like '{}', which is not {}. Give the server's log_line_prefix, with "
-        "any space at its end, to --log-line-prefix",
+        "the log's lines begin like '{}', {}. Give the server's log_line_prefix, with any space at "
+        "its end, to --log-line-prefix. It needs %p or %c",
         one_line(mix.log.unknown_prefix, 160),
-        options.line_prefix ? "the prefix that was given" : "a prefix that pgconc knows"));
+        options.line_prefix ? "which is not the prefix that was given"
+                            : "where pgconc cannot tell which part names the session"));
   }
   throw UsageError(fmt::format(
       "{}. {}",
@@ -99,6 +100,34 @@ void check_share_logged(Mix& mix) {
       "'mod'");
 }
 
+/// Where the replay may differ from the application, for lack of something in the log.
+void explain_replay(const LogOptions& options, Mix& mix) {
+  if (mix.maybe_batched > 0) {
+    mix.warnings.emplace_back(
+        "Batches cannot be seen in this log. Statements that a driver sends before one Sync are "
+        "one transaction, but were imported one by one. If yours does so, add %v to "
+        "log_line_prefix, or use csvlog or jsonlog.");
+  }
+  if (const Strings lost = mix.settings.lost(); !lost.empty()) {
+    mix.warnings.push_back(fmt::format(
+        "A few sessions set {}. Their scripts run with the server's default.", join(lost, ", ")));
+  }
+  std::int64_t transactions = 0;
+  for (const Shapes::Group* group : mix.shapes.ranked()) transactions += group->count;
+  if (static_cast<double>(transactions) / mix.share < mix.traffic.busy_seconds()) {
+    mix.warnings.emplace_back(
+        "The log has less than one transaction a second, so a benchmark at its rate has little to "
+        "measure. Give a higher --rate, or --rate 0 for full speed.");
+  }
+  // A full log with durations looks the same, unless its transactions' ids leave few gaps.
+  const bool has_gaps = mix.id_changes == 0 || 4 * mix.id_gaps > mix.id_changes;
+  if (!options.share && mix.timed > 0 && mix.beyond_mod == 0 && has_gaps) {
+    mix.warnings.emplace_back(
+        "The log may be a sample. If the server's log_transaction_sample_rate chose these "
+        "transactions, give its value to --sampled, or the rate is too low.");
+  }
+}
+
 }  // namespace
 
 void refuse_all(const Omissions& left_out) {
@@ -116,6 +145,16 @@ void diagnose(const LogOptions& options, Mix& mix) {
   for (const std::string& file : mix.log.truncated_files)
     mix.warnings.push_back(file + " is not a whole gzip file. It was read as far as it goes.");
   if (mix.log.executions == 0) explain_no_statements(mix, options);
+  if (mix.log.is_backwards) {
+    throw UsageError(
+        "the log has its newest lines first. Take it with the oldest first, or turn it around with "
+        "tac");
+  }
+  if (mix.log.has_repeats) {
+    throw UsageError(
+        "the log has the same statements twice, with the same times. Give each part of it once, "
+        "and in one format");
+  }
   std::int64_t whole = 0;
   for (const Shapes::Group* group : mix.shapes.ranked()) whole += group->count;
   // What lay between a lost BEGIN and its COMMIT was taken for lone statements, so a log with many
@@ -152,9 +191,7 @@ void diagnose(const LogOptions& options, Mix& mix) {
         "--only-database.",
         listed(mix.databases)));
   }
-  if (mix.search_paths.size() > 1)
-    warnings.emplace_back(
-        "Sessions set different search paths. Give one with --set search_path=...");
+  explain_replay(options, mix);
 }
 
 }  // namespace pgconc::import

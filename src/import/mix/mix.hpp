@@ -1,6 +1,7 @@
 #pragma once
 
 #include "omissions.hpp"
+#include "opening.hpp"
 #include "shapes.hpp"
 
 namespace pgconc::import {
@@ -8,7 +9,9 @@ namespace pgconc::import {
 /// All that is known of the logs once they are read.
 struct Mix : history::Overview {
   history::LogSigns log;
+  double share = 1;  ///< of the application's transactions that were logged
   Shapes shapes;
+  Opening opening;
   Omissions left_out;
   Strings unseen;  ///< why transactions may be missing uncounted, as `OmittedOperation::reason`
   Strings warnings;

@@ -4,15 +4,18 @@
 
 namespace pgconc::import {
 
-/// `has_samples` if there is a CSV file of the script's name. Nothing if a variable stands where
-/// the server needs a constant.
-std::optional<std::string> script_text(const Draft& draft, bool has_samples);
+struct ScriptText {
+  std::string text;
+  std::size_t statements = 0;
+};
 
-/// Empty if no variable is sampled.
-std::string samples_text(const Draft& draft);
+/// Nothing if a variable stands where the server needs a constant.
+std::optional<ScriptText> script_text(const Draft& draft, const std::vector<File>& samples);
+
+/// The CSV files: none if no variable is sampled, and two if wide values would make one too large.
+std::vector<File> sample_files(const Draft& draft);
 
 /// The text of pgconc.toml.
-std::string config_text(const Benchmark& benchmark, const std::string& name,
-                        const std::optional<std::string>& search_path);
+std::string config_text(const Benchmark& benchmark, const std::string& name, const Mix& mix);
 
 }  // namespace pgconc::import

@@ -108,8 +108,8 @@ TEST(LogFormats, APrefixIsReadByTheLookOfItsParts) {
 }
 
 TEST(LogFormats, APrefixThatMayNotNameTheSessionIsNotGuessed) {
-  for (const char* prefix : {"{0} ", "{0} [3] [{1}] ", "{0} {1} 3 ", "{0} me@shop [3-1] ", "1,{0} [{1}] ",
-                             "EVENTS\t{0} [{1}] ", "{0},\"[{1}] "}) {
+  for (const char* prefix : {"{0} ", "{0} [3] [{1}] ", "{0} {1} 3 ", "{0} me@shop [3-1] ",
+                             "1,{0} [{1}] ", "EVENTS\t{0} [{1}] ", "{0},\"[{1}] "}) {
     const std::string log = log_in([&](const Logged& logged) {
       return logged.after(fmt::format(prefix, logged.time(), logged.process));
     });

@@ -103,7 +103,7 @@ def test_without_a_schema_a_key_of_two_columns_is_guessed(pgconc, database, look
         ]
 
     imported = imported_from(pgconc, database, tables, vote, with_schema=False)
-    assert "votes (post_id, user_id) may be a key" in imported.summary
+    assert ("votes (post_id, user_id) may be a key" in imported.summary) != looks_first
     # Every vote is there already, so the INSERT alone finds nothing to do.
     replay(pgconc, imported.folder, database, status=0 if looks_first else 1)
 

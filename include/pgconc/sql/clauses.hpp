@@ -41,6 +41,7 @@ struct Clauses {
   std::vector<Term> conditions;
   std::vector<Term> written;  ///< by SET, or by an INSERT of one row
   Strings computed;           ///< the columns that SET gives an expression
+  std::vector<Term> shifted;  ///< those of them that get "+" or "-" a value, as in n = n - 1
   PartRange source;           ///< after FROM, or the table of an UPDATE; with any alias
   PartRange condition;        ///< after WHERE
   std::size_t selected_end = 0;

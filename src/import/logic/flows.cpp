@@ -11,21 +11,6 @@ namespace {
 
 using Item = sql::Clauses::Item;
 
-/// In lower case: those of num_orders, or of numOrders.
-Strings words_in(const std::string& column) {
-  std::string spaced;
-  for (const char c : column) {
-    if (c >= 'A' && c <= 'Z' && !spaced.empty() && spaced.back() >= 'a') spaced += '_';
-    spaced += c;
-  }
-  return split(to_lower(spaced), '_');
-}
-
-bool has_word_of(const std::string& column, std::initializer_list<std::string_view> words) {
-  const Strings own = words_in(column);
-  return std::find_first_of(own.begin(), own.end(), words.begin(), words.end()) != own.end();
-}
-
 bool is_named_as_count(const std::string& column) {
   return has_word_of(column, {"count", "counter", "num", "n"});
 }
@@ -47,6 +32,16 @@ std::optional<std::string> difference(const std::optional<std::string>& before,
     return std::to_string(whole);
   }
   return fmt::format("{:.10g}", *to_number(*after) - *to_number(from));
+}
+
+/// Whether all words and numbers of one text are in the other.
+bool keeps_words(std::string_view before, std::string_view after) {
+  const auto is_in_word = [](char c) { return is_letter(c) || is_digit(c); };
+  while (!before.empty()) {
+    take_while(before, [&](char c) { return !is_in_word(c); });
+    if (after.find(take_while(before, is_in_word)) == std::string_view::npos) return false;
+  }
+  return true;
 }
 
 class FlowFinder {
@@ -283,6 +278,7 @@ class FlowFinder {
       return is_whole && take_from(row.read, index);
     const bool is_reset =
         never_changes(draft_, input) && to_number(draft_.value(0, index).text) == 0;
+    if (follow_document(row, *item, index, known)) return false;
     if (!is_quantity(index) || is_reset) {
       // Another row's key would break a unique index.
       return known.empty() && is_whole && row.gives_key &&
@@ -301,6 +297,33 @@ class FlowFinder {
     draft_.note_flow(row.write, fmt::format("{} is what was read, plus {}", term.column,
                                             known.empty() ? "a guess of 1" : "the logged change"));
     return false;
+  }
+
+  /// A document, an array or a text that keeps what it had, and gains more.
+  bool follow_document(const RowRead& row, const Item& item, std::size_t index,
+                       const std::vector<const Execution*>& known) {
+    const Input input = draft_.inputs[index];
+    std::string type = catalog_.type_of(input.table, input.column);
+    const bool is_text = type == "text";
+    if (starts_with(type, "_")) type = db::quote_name(type.substr(1)) + "[]";
+    if (type != "json" && type != "jsonb" && !is_text && !ends_with(type, "[]")) return false;
+    std::size_t grown = 0;
+    for (const Execution* each : known) {
+      const std::string before = each->before.at(input.column).value_or("");
+      const std::string after = each->after.at(input.column).value_or("");
+      if (is_text ? !starts_with(after, before) : !keeps_words(before, after)) return false;
+      grown += before.size() > 2 && after.size() > before.size() ? 1 : 0;
+    }
+    if (grown < 2) return false;
+    const std::string as = type == "json" ? "jsonb" : type;
+    const std::string logged = mention(draft_.add_copy(index)) + "::" + as;
+    // It would grow without end in a benchmark.
+    draft_.inputs[index].formula = fmt::format(
+        "CASE WHEN :exploring THEN {0}::{1} || {2} ELSE {2} END{3}",
+        mention(read_value(row.read, item, index)), as, logged, type == "json" ? "::json" : "");
+    draft_.inputs[index].source = Input::Source::computed;
+    draft_.note_flow(row.write, fmt::format("{} is what was read, with more added", input.column));
+    return true;
   }
 
   /// A new input. Where the log does not show a row's difference, it gets another row's.

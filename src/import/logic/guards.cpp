@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "../scripts/constants.hpp"
+#include "../scripts/key_evidence.hpp"
 #include "../scripts/names.hpp"
 #include "logic.hpp"
 
@@ -47,7 +48,8 @@ class GuardFinder {
   void guard_row(const RowRead& row) {
     const sql::Clauses& read = draft_.clauses[row.read];
     const sql::Clauses& write = draft_.clauses[row.write];
-    if (!guarded_reads_.insert(row.read).second) return;
+    if (!guarded_reads_.insert(row.read).second || is_own_row(row)) return;
+    for (const Term& term : write.shifted) guard_supply(row, term);
     bool has_state = draft_.outlines[row.write].verb == "delete";
     Strings expected;
     for (const Term& term : write.written) {
@@ -99,6 +101,7 @@ class GuardFinder {
         leaves = true;
       }
       if (!leaves) continue;
+      leave_two(read, write, *key);
       const bool counts_self = count != nullptr && count->aggregate == "count" && self == nullptr;
       return add_guard(read,
                        counts_self ? fmt::format(":{} < 2", capture(draft_, read, *count, "count"))
@@ -137,6 +140,99 @@ class GuardFinder {
     if (!guard) guard = StopRule{std::move(stop), std::move(reason), always};
   }
 
+  bool is_own_row(const RowRead& row) const {
+    const auto end = draft_.outlines.begin() + static_cast<std::ptrdiff_t>(row.read);
+    return std::any_of(draft_.outlines.begin(), end, [&](const Outline& outline) {
+      return outline.insert && is_same_table(outline.table, draft_.outlines[row.write].table);
+    });
+  }
+
+  /// The application read how much there is, before it took some in SQL: stock = stock - 1.
+  void guard_supply(const RowRead& row, const Term& term) {
+    const sql::Clauses::Item* const item =
+        item_for(draft_.clauses[row.read], term.table, term.column);
+    const std::size_t index = draft_.index_of(row.write, term);
+    const auto has_sign = [&](double sign) {
+      return draft_.all_values(index, [&](const InputValue& value) {
+        return to_number(value.text).value_or(0) * sign > 0;
+      });
+    };
+    if (item == nullptr ||
+        term_for(draft_.clauses[row.write].conditions, term.table, term.column) != nullptr)
+      return;
+    const bool falls = has_sign(term.sign == "-" ? 1 : -1) &&
+                       !has_word_of(term.column, {"count", "counter", "num", "total", "score",
+                                                  "votes", "likes", "position"});
+    const bool fills = has_sign(term.sign == "+" ? 1 : -1) && has_ceiling(term);
+    if (!falls && !fills) return;
+    const std::string column = column_sql(row.read, *item, term.column);
+    const std::string amount = "abs(" + mention(draft_.add_copy(index)) + "::numeric)";
+    restore_column(draft_, row.write, term.column, falls ? amount : "0", catalog_);
+    add_guard(row.read,
+              "not " + found(row.read, {falls ? fmt::format("coalesce({}, 0) >= {}", column, amount)
+                                              : fmt::format("coalesce({}, 0) = 0", column)}),
+              fmt::format("it went on because {} left enough; explore leaves enough for one",
+                          term.column));
+  }
+
+  /// As seats_taken has in capacity.
+  bool has_ceiling(const Term& term) const {
+    const db::Relation* const table = catalog_.table(term.table);
+    return table != nullptr &&
+           has_word_of(term.column, {"allocated", "reserved", "booked", "sold", "taken", "used",
+                                     "uses", "redeemed", "redemptions", "enrolled", "claimed"}) &&
+           std::any_of(table->columns.begin(), table->columns.end(), [&](const auto& other) {
+             return other.name != term.column &&
+                    has_word_of(other.name, {"max", "limit", "capacity", "quota", "stock"});
+           });
+  }
+
+  std::string column_sql(std::size_t read, const sql::Clauses::Item& item,
+                         const std::string& column) const {
+    const bool is_star = item.column == "*";
+    return draft_.text_of(read, {item.expression.first, item.expression.end - (is_star ? 1 : 0)}) +
+           (is_star ? sql_name(column) : "");
+  }
+
+  /// Only the last two rows of a group can race. They are the first two that the log has of it.
+  void leave_two(std::size_t read, std::size_t write, const Term& key) {
+    const sql::Clauses& clauses = draft_.clauses[read];
+    if (clauses.joins) return;
+    std::map<std::vector<std::string_view>, Strings> groups;
+    std::vector<const Strings*> own;
+    for (std::size_t row = 0; row < draft_.rows.size(); ++row) {
+      std::vector<std::string_view> group;
+      for (const Term& term : clauses.conditions) {
+        if (term.sign == "=") group.push_back(draft_.value(row, draft_.index_of(read, term)).text);
+      }
+      own.push_back(&groups[group]);
+      if (groups[group].size() < 2)
+        add_once(groups[group], std::string(draft_.value(row, draft_.index_of(write, key)).text));
+    }
+    Strings kept;
+    for (const std::size_t place : {0, 1}) {
+      // NULL leaves a group as it is.
+      std::vector<std::optional<std::string>> keys;
+      for (const Strings* pair : own)
+        keys.push_back(place < pair->size() ? std::optional((*pair)[place]) : std::nullopt);
+      kept.push_back(
+          mention(draft_.add_input(key.table, key.column, ValuePosition::Role::compared, keys)));
+    }
+    Strings assignments;
+    for (const Term& term : draft_.clauses[write].written) {
+      const Term* const sought = term_for(clauses.conditions, term.table, term.column);
+      if (sought != nullptr && ends_state(read, *sought, write, term))
+        assignments.push_back(sql_name(term.column) + " = " +
+                              mention(draft_.index_of(write, term)));
+    }
+    const std::string source = draft_.text_of(read, clauses.source);
+    draft_.givens.push_back(fmt::format(
+        "{} WHERE {} AND {} NOT IN ({})",
+        assignments.empty() ? "DELETE FROM " + source
+                            : "UPDATE " + source + " SET " + join(assignments, ", "),
+        draft_.text_of(read, clauses.condition), sql_name(key.column), join(kept, ", ")));
+  }
+
   /// A variable that is true if the step has a row, of which all the `tests` are true.
   std::string found(std::size_t step, const Strings& tests = {}) {
     draft_.start_capture(step);
@@ -163,7 +259,7 @@ class GuardFinder {
     const std::string variable = ":" + capture(draft_, step, *item, item->aggregate);
     // As in SELECT count(*) > 0, which is a boolean already.
     const bool is_test = item->aggregate == "exists" || item->is_compared;
-    return is_test ? variable : "(" + variable + " > 0)";
+    return is_test ? variable : "(" + variable + " <> 0)";
   }
 
   /// The SQL of a value that meets the condition.
@@ -221,10 +317,7 @@ class GuardFinder {
     const auto all_were = [&](auto passes) {
       return known.size() >= 2 && std::all_of(known.begin(), known.end(), passes);
     };
-    sql::PartRange span = item->expression;
-    if (item->column == "*") --span.end;
-    const std::string column =
-        draft_.text_of(row.read, span) + (item->column == "*" ? sql_name(name) : "");
+    const std::string column = column_sql(row.read, *item, name);
     if (!never_changes(draft_, input)) {
       if (!all_were([&](const Execution* each) { return !each->before.at(name); })) return "";
       restore_column(draft_, row.write, name, "NULL", catalog_);

@@ -74,7 +74,8 @@ Past past_in_log(const Mix& mix, KnownTables& catalog) {
       const RowImage sought = image_of(clauses.conditions, table, values);
       const RowImage written = image_of(clauses.written, table, values);
       if (outline.verb == "select") looked_up[table.bare()] = sought;
-      if (outline.insert && !outline.insert->handles_conflicts)
+      if (outline.insert && !clauses.updates_on_conflict &&
+          (!outline.insert->handles_conflicts || rows.find(table, written)->empty()))
         rows.keep(table, std::make_shared<RowImage>(written));
       if (outline.verb != "update" && outline.verb != "delete") return;
       if (outline.verb == "delete") past.changed.emplace(table.bare(), "");
@@ -84,6 +85,7 @@ Past past_in_log(const Mix& mix, KnownTables& catalog) {
       known.insert(written.begin(), written.end());
       std::shared_ptr<RowImage> row = rows.find(table, known);
       if (row->empty()) row = rows.find(table, looked_up[table.bare()]);
+      if (outline.verb == "delete") row->merge(looked_up[table.bare()]);
       looked_up.erase(table.bare());
       for (const auto& [column, value] : sought) (*row)[column] = value;
       past.add(operation.order, step, *operation.shape.steps[step].form, {*row, written});

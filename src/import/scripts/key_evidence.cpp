@@ -52,6 +52,20 @@ bool never_repeat_together(const Draft& draft, const std::vector<std::size_t>& i
 
 }  // namespace
 
+Strings words_in(const std::string& column) {
+  std::string spaced;
+  for (const char c : column) {
+    if (c >= 'A' && c <= 'Z' && !spaced.empty() && spaced.back() >= 'a') spaced += '_';
+    spaced += c;
+  }
+  return split(to_lower(spaced), '_');
+}
+
+bool has_word_of(const std::string& column, std::initializer_list<std::string_view> words) {
+  const Strings own = words_in(column);
+  return std::find_first_of(own.begin(), own.end(), words.begin(), words.end()) != own.end();
+}
+
 bool is_id(const Input& input) {
   return ends_with(squeezed(input.column), "id");
 }

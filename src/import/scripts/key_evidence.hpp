@@ -5,6 +5,10 @@
 /// What the names of columns, and the values in the log, say of keys where no schema does.
 namespace pgconc::import {
 
+/// In lower case: those of num_orders, or of numOrders.
+Strings words_in(const std::string& column);
+bool has_word_of(const std::string& column, std::initializer_list<std::string_view> words);
+
 /// By its column's name, as id, order_id or orderId.
 bool is_id(const Input& input);
 

@@ -166,8 +166,19 @@ class ClauseReader {
         clauses_.written.push_back({outline_.table, column, "=", *place});
       } else {
         clauses_.computed.push_back(column);
+        read_shift(column, {sign + 1, end});
       }
       first = end + 1;
+    }
+  }
+
+  void read_shift(const std::string& column, PartRange span) {
+    bool has_column = false;
+    for (std::size_t i = span.first; i < span.end; ++i) {
+      has_column = has_column || (at(i).is_name() && name_of(at(i)) == column);
+      if (has_column && at(i).is_any({"+", "-"}) && at(i + 1).holds_value())
+        return clauses_.shifted.push_back(
+            {outline_.table, column, at(i).text, *only_place({i, i + 2})});
     }
   }
 

@@ -1,7 +1,134 @@
 """Scripts do what the application computed and checked, and not only what it sent."""
 
-import subprocess
+import csv
 
-import pytest
 from server_logs import replay
 from written_logs import Imported
+
+TABLES = """
+CREATE TABLE wallet (id int PRIMARY KEY, cents int NOT NULL);
+CREATE TABLE note (id int PRIMARY KEY, body text, version int);
+CREATE TABLE gift (id serial PRIMARY KEY, person int);
+CREATE TABLE page (id int PRIMARY KEY);
+CREATE TABLE hit (page int PRIMARY KEY REFERENCES page, n int);
+CREATE TABLE token (code text PRIMARY KEY, owner int);
+INSERT INTO wallet SELECT n, 1000 FROM generate_series(0, 11) AS n;
+INSERT INTO note VALUES (0, '', 0), (1, '', 0);
+INSERT INTO page SELECT generate_series(0, 11);
+INSERT INTO token SELECT 't' || n, n FROM generate_series(0, 11) AS n;
+"""
+
+
+def block(*statements):
+    return ["BEGIN", *statements, "COMMIT"]
+
+
+def pay(n):
+    return [
+        f"SELECT cents FROM wallet WHERE id = {n}",
+        f"UPDATE wallet SET cents = {990 - n} WHERE id = {n}",
+    ]
+
+
+def edit(n):
+    return block(
+        f"SELECT body, version FROM note WHERE id = {n % 2}",
+        f"UPDATE note SET body = 'b{n}', version = {n // 2 + 1} "
+        f"WHERE id = {n % 2} AND version = {n // 2}",
+    )
+
+
+def give(n):
+    return block(
+        f"SELECT 1 FROM gift WHERE person = {n} LIMIT 1", f"INSERT INTO gift (person) VALUES ({n})"
+    )
+
+
+def visit(n):
+    return block(f"UPDATE hit SET n = n + 1 WHERE page = {n}", f"INSERT INTO hit VALUES ({n}, 1)")
+
+
+def redeem(n):
+    return block(
+        f"SELECT owner FROM token WHERE code = 't{n}'",
+        f"DELETE FROM token WHERE code = 't{n}'",
+        f"INSERT INTO gift (person) VALUES ({n + 100})",
+    )
+
+
+def run_twelve(database, tables, *operations):
+    """Returns the statements."""
+    database.query(tables)
+    lines = [sql for n in range(12) for operation in operations for sql in operation(n)]
+    for sql in lines:
+        database.query(sql)
+    return lines
+
+
+def column(imported, script, name):
+    return [row[name] for row in csv.DictReader(imported.values(script).splitlines())]
+
+
+def test_a_replay_on_the_ends_data_writes_what_the_application_wrote(pgconc, database):
+    tables = f"""{TABLES}
+        CREATE TABLE request (token bigint PRIMARY KEY);
+        CREATE TABLE box (site text, code text, PRIMARY KEY (site, code));
+        CREATE TABLE lid (site text, code text, box text, PRIMARY KEY (site, code),
+                          FOREIGN KEY (site, box) REFERENCES box);
+        CREATE TABLE seal (site text, code text, PRIMARY KEY (site, code),
+                           FOREIGN KEY (site, code) REFERENCES lid);
+        CREATE TABLE ticket (id serial PRIMARY KEY, open bool DEFAULT true);
+        CREATE FUNCTION finish(int) RETURNS void LANGUAGE plpgsql AS $$ BEGIN
+          UPDATE ticket SET open = false WHERE id = $1 AND open;
+          IF NOT FOUND THEN RAISE 'not open'; END IF; END $$"""
+
+    def others(n):
+        return [
+            f"INSERT INTO request VALUES ({n}) ON CONFLICT DO NOTHING",
+            "INSERT INTO ticket DEFAULT VALUES RETURNING id",
+            *block(
+                f"INSERT INTO box VALUES ('a', 'k{n}')",
+                f"INSERT INTO lid VALUES ('a', 'k{n}', 'k{n}')",
+                f"INSERT INTO seal VALUES ('a', 'k{n}')",
+            ),
+            f"SELECT finish({n + 1})",
+        ]
+
+    lines = run_twelve(database, tables, edit, give, visit, others)
+    replay(pgconc, Imported(pgconc, lines, "--dsn", database.dsn).folder, database, "--seed", 1)
+    for grown in "sum(version) FROM note", "sum(n) FROM hit":
+        assert database.value(f"SELECT {grown}") > 12
+    for table in "gift", "request", "seal", "ticket WHERE NOT open":
+        assert database.value(f"SELECT count(*) FROM {table}") > 12, table
+    assert database.value("SELECT count(*) FROM box") == database.value("SELECT count(*) FROM seal")
+
+
+def test_a_dump_from_the_start_shows_what_was_read(pgconc):
+    lines = [sql for n in range(12) for sql in [*pay(n), *redeem(n)]]
+    imported = Imported(pgconc, lines, "--start", pgconc.write("start.sql", TABLES))
+    assert "Start 36 of 36 logged writes succeeded and found their rows" in imported.summary
+    assert column(imported, "update_wallet", "cents_change") == [str(-10 - n) for n in range(12)]
+    assert '-- given: INSERT INTO "token"' in imported.script("delete_token_insert_gift")
+    assert column(imported, "delete_token_insert_gift", "owner") == [str(n) for n in range(12)]
+
+
+def test_a_dump_that_does_not_match_is_not_used(pgconc):
+    tables = TABLES + "DELETE FROM wallet WHERE id > 5;"
+    lines = [sql for n in range(12) for sql in pay(n)]
+    imported = Imported(pgconc, lines, "--start", pgconc.write("start.sql", tables))
+    assert "6 of 12 logged writes" in imported.summary
+    assert "does not match the log, so it was not used" in imported.summary
+    assert "plus a guess of 1" in imported.script("update_wallet")
+
+
+def test_a_number_that_may_have_been_computed_is_untested(pgconc):
+    lines = [
+        sql
+        for n in range(3)
+        for sql in block(
+            f"SELECT id, name, age FROM person WHERE id = {n}",
+            f"UPDATE person SET name = 'p{n}', age = {n + 30} WHERE id = {n}",
+        )
+    ]
+    listed = (Imported(pgconc, lines).folder / "left-out.txt").read_text()
+    assert "may compute person.age from a read" in listed

@@ -36,13 +36,23 @@ std::optional<std::size_t> consumed_place(const Form& form, const Outline& outli
 
 class Consumer {
  public:
-  Consumer(ScriptSource& candidate, KnownTables& catalog)
-      : candidate_(candidate), catalog_(catalog), outline_(*candidate.shape->steps[0].form) {
-    place_ = consumed_place(*candidate.shape->steps[0].form, outline_);
-    if (place_) keys_ = rows_by_value(candidate.whole, *place_);
+  /// The step must be the operation's only write.
+  Consumer(ScriptSource& candidate, std::size_t step, KnownTables& catalog)
+      : candidate_(candidate),
+        catalog_(catalog),
+        step_(step),
+        outline_(*candidate.shape->steps[step].form) {
+    place_ = consumed_place(*candidate.shape->steps[step].form, outline_);
+    if (!place_) return;
+    key_ = *place_;
+    for (std::size_t i = 0; i < step; ++i) {
+      const ShapeStep& earlier = candidate.shape->steps[i];
+      if (earlier.savepoint == 0) key_ += Outline(*earlier.form).places.size();
+    }
+    keys_ = rows_by_value(candidate.whole, key_).size();
   }
 
-  bool consumes() const { return keys_.size() >= fewest_consumed; }
+  bool consumes() const { return keys_ >= (outline_.verb == "delete" ? 3 : fewest_consumed); }
 
   /// False if that makes no rows for it.
   bool take(ScriptSource& producer, std::deque<Shape>& shapes) {
@@ -73,8 +83,8 @@ class Consumer {
     return is_call() || column == outline_.places[*place_].column;
   }
   bool is_like_id() const {
-    const InputValue& value = candidate_.whole.rows[0][*place_];
-    return is_integer(value) || is_uuid(value);
+    const InputValue& value = candidate_.whole.rows[0][key_];
+    return keys_ >= fewest_consumed && (is_integer(value) || is_uuid(value));
   }
 
   bool works_on(const sql::QualifiedName& table) const {
@@ -93,10 +103,11 @@ class Consumer {
                std::deque<Shape>& shapes) {
     WholeRows& own = candidate_.whole;
     const WholeRows& made = producer.whole;
-    const auto made_keys = place ? rows_by_value(made, *place) : decltype(keys_)();
+    const auto made_keys =
+        place ? rows_by_value(made, *place) : std::map<std::string_view, std::size_t>();
     WholeRows both;
     for (std::size_t row = 0; row < own.rows.size(); ++row) {
-      const auto found = made_keys.find(own.rows[row][*place_].text);
+      const auto found = made_keys.find(own.rows[row][key_].text);
       if (place && found == made_keys.end()) continue;
       std::vector<InputValue>& values =
           both.rows.emplace_back(made.rows[place ? found->second : row % made.rows.size()]);
@@ -106,7 +117,8 @@ class Consumer {
     if (2 * both.rows.size() < own.rows.size() || 2 * made.count < own.count) return false;
     Shape& shape = shapes.emplace_back();
     append_transaction(shape, *producer.shape);
-    candidate_.produced = {shape.steps.size() + (candidate_.shape->is_block ? 1 : 0), *place_};
+    candidate_.produced = {shape.steps.size() + step_ + (candidate_.shape->is_block ? 1 : 0),
+                           *place_};
     append_transaction(shape, *candidate_.shape);
     both.count = own.count;
     both.pauses.resize(shape.steps.size() + 1);
@@ -125,9 +137,11 @@ class Consumer {
 
   ScriptSource& candidate_;
   KnownTables& catalog_;
+  std::size_t step_;
   Outline outline_;
   std::optional<std::size_t> place_;
-  std::map<std::string_view, std::size_t> keys_;
+  std::size_t key_ = 0;   ///< its place among the values of all steps
+  std::size_t keys_ = 0;  ///< 0 if one repeats
 };
 
 }  // namespace
@@ -137,8 +151,14 @@ void give_producers(std::vector<ScriptSource>& candidates, std::deque<Shape>& sh
   constexpr std::size_t most_tried = 200;
   const std::size_t end = std::min(candidates.size(), most_tried);
   for (std::size_t i = 0; i < end; ++i) {
-    if (candidates[i].shape->steps.size() != 1 || candidates[i].whole.count == 0) continue;
-    Consumer consumer(candidates[i], catalog);
+    const std::vector<ShapeStep>& steps = candidates[i].shape->steps;
+    const auto writes = [](const ShapeStep& step) {
+      return step.form->is_operation() && !step.form->only_reads_tables;
+    };
+    if (std::count_if(steps.begin(), steps.end(), writes) != 1 || candidates[i].whole.count == 0)
+      continue;
+    Consumer consumer(candidates[i],
+                      std::find_if(steps.begin(), steps.end(), writes) - steps.begin(), catalog);
     for (std::size_t j = 0; j < end && consumer.consumes(); ++j) {
       if (j != i && !candidates[j].produced && !candidates[j].shape->rolls_back &&
           consumer.take(candidates[j], shapes)) {

@@ -62,7 +62,7 @@ std::string preamble(const Draft& draft, bool has_samples) {
   std::string text =
       fmt::format("-- The log has {} of this shape.\n", counted(draft.count, "transaction"));
   if (draft.has_producer) {
-    text += inferred("the last statement uses a row up, so one is made first");
+    text += inferred("the last write uses a row up, so one is made first");
   } else if (is_joined(draft.shape)) {
     text += inferred("these transactions belong to one request");
   }

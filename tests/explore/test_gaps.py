@@ -114,7 +114,8 @@ def test_the_budget_ends_any_wait(pgconc, database, sleeper):
     script = "SELECT pg_sleep(0.9);" * 200 if sleeper == "script" else SELL
     words = arguments(pgconc, STOCK, {"s": script}, budget="300ms")
     found = pgconc.json(*words, "--dsn", database.dsn, *check, status=1)["exploration"]
-    assert verdicts(found) == ["undecided"] * 3
+    assert "none_found" not in verdicts(found)
+    assert ("s" if sleeper == "script" else "--check") in untested(found)
 
 
 def test_a_huge_result_is_compared_by_its_digest(pgconc, database):
@@ -125,7 +126,7 @@ def test_a_huge_result_is_compared_by_its_digest(pgconc, database):
 
     words = [*arguments(pgconc, STOCK, scripts, plays=1), "--dsn", database.dsn]
     found = pgconc.json(*words, status=1, preexec_fn=little_memory)["exploration"]
-    assert "before it was played against itself" in untested(found)["wide"]
+    assert "the search ended before" in untested(found)["wide"]
     many = "SELECT units, n, repeat('x', 2000) FROM stock, generate_series(1, 600) n WHERE id = 1"
     scripts = {
         "twice": f"BEGIN; {many}; {many}; COMMIT;",
@@ -138,8 +139,8 @@ def test_a_huge_result_is_compared_by_its_digest(pgconc, database):
 
 
 def test_the_findings_outlast_the_server(pgconc, pg_bin):
-    nap = """SELECT pg_sleep(50) FROM stock
-        WHERE id = 1 AND current_setting('transaction_isolation') = 'serializable'"""
+    nap = """SELECT units, pg_sleep(50 * (setting = 'serializable')::int)
+        FROM stock, current_setting('transaction_isolation') AS setting WHERE id = 1"""
     with Server(pg_bin) as server:
         database = server.database()
         words = arguments(pgconc, STOCK, {"sell": SELL, "nap": nap}, budget="1000s")

@@ -68,6 +68,7 @@ void add_gaps(const std::vector<Assignment>& levels, const Scripts& scripts,
   };
   for (std::size_t i = 0; i < all.size(); ++i) {
     const std::size_t program = all[i].program;
+    exploration.scripts.push_back(scripts.operation(program).name);
     const auto activity = experience.activities.find(program);
     if (activity != experience.activities.end() && !activity->second.has_committed())
       exploration.never_committed.push_back(scripts.operation(program).name);
@@ -85,10 +86,9 @@ void add_gaps(const std::vector<Assignment>& levels, const Scripts& scripts,
   }
   for (const std::string& name : scripts.false_checks)
     add(name, {"this check fails before any script has run"});
-  if (scripts.has_checks && exploration.untested.empty())
+  if (scripts.has_checks)
     add("--check", {unless_done(passes_for_checks, "the checks were run for every group")});
-  if (exploration.untested.empty())
-    add(exploration.task, {unless_done(passes_for_splits, "every pause was tried")});
+  add(exploration.task, {unless_done(passes_for_splits, "every pause was tried")});
 }
 
 }  // namespace pgconc::explore

@@ -30,7 +30,8 @@ std::vector<Contact> contacts_of(const Trial& trial, std::size_t connection, con
     const Step& step = serial.steps[i];
     Contact& move = moves[move_of(serial, i)];
     const Footprint& own = mix.footprint_of(trial, step);
-    const bool conflicts = own.conflicts_with(rivals);
+    // A check may look at anything, such as the time that a statement read.
+    const bool conflicts = own.conflicts_with(rivals) || trial.purpose == Trial::Purpose::check;
     const bool is_pgconcs = step.statement == nullptr && step.sql != "BEGIN";
     move.conflicts |= conflicts || (has_written && (is_pgconcs || step.ends_transaction()));
     move.writes |= conflicts && own.is_writer();

@@ -17,6 +17,7 @@ using namespace std::chrono_literals;
 
 /// Most statements end sooner than the question of who blocks them would.
 constexpr Duration shortest_wait = 200us;
+constexpr Duration wait_alone = 2ms;
 constexpr Duration longest_wait = 5ms;
 
 /// The one that rows are still coming for, or a new one.
@@ -148,13 +149,18 @@ void Stepper::note_progress(std::size_t connection) {
 void Stepper::settle(Deadlocks deadlocks) {
   const TimePoint deadline = Clock::now() + patience_;
   const auto is_running = [](const Line& line) { return line.is_running; };
-  for (Duration wait = shortest_wait; !is_settled_; wait = std::min(2 * wait, longest_wait)) {
+  // Only a lock of a session could block it then, which is rare.
+  const bool is_alone = std::none_of(lines_.begin(), lines_.end(), [&](const Line& line) {
+    return &line != &lines_[latest_] && PQtransactionStatus(line.native.get()) != PQTRANS_IDLE;
+  });
+  for (Duration wait = is_alone ? wait_alone : shortest_wait; !is_settled_;
+       wait = std::min(2 * wait, longest_wait)) {
     stop_.throw_if_requested();
     if (std::none_of(lines_.begin(), lines_.end(), is_running)) return;
     if (Clock::now() > deadline) throw_stuck(first_unblocked().value_or(latest_));
     // Those that were blocked most likely still are, so waiting for them would waste time.
     if (await_input(are_all_blocked() && wait <= 2 * shortest_wait ? Duration::zero() : wait)) {
-      wait = shortest_wait / 2;
+      wait = (is_alone ? wait_alone : shortest_wait) / 2;
       continue;
     }
     // The server answers for one connection after the other, and one may move on in between.

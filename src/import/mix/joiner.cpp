@@ -89,7 +89,7 @@ void Joiner::add(const SentTransaction& sent) {
   spare_.pop_back();
   held.sent = sent;
   held.follower = nullptr;
-  held.is_linked = false;
+  held.is_linked = held.is_led_to = false;
   held.request = held.route = 0;
   touch_reader_.read(sent, held.touches);
   if (held.touches.takes_ids && held.touches.inserted != 0) drop_id_blocks(held);
@@ -137,6 +137,7 @@ void Joiner::drop_id_blocks(Held& held) {
 
 void Joiner::note_link(Held& earlier, Held& later, bool is_weak, bool needs_both) {
   earlier.follower = &later;
+  later.is_led_to = true;
   Links& tally = tallies_[Random::derive(earlier.shape, later.shape)];
   ++tally.links;
   tally.weak += is_weak ? 1 : 0;
@@ -163,12 +164,13 @@ void Joiner::link(std::size_t position) {
     const Touches& seen = earlier->touches;
     const bool is_near = back == 0 && gap(*earlier, later) <= short_gap;
     if (!seen.only_reads()) {
-      const bool are_lone = earlier->sent.is_lone && later.sent.is_lone;
+      // After a read and its write, a further write may depend on the same check.
+      const bool goes_on = earlier->is_led_to && earlier->sent.is_lone && later.sent.is_lone;
       const bool inserts_instead =
           (seen.written & write.inserted) != 0 && evidence_for(seen, write) >= Evidence::same_value;
       if (is_near && seen.inserted == 0 && earlier->shape != later.shape &&
           (inserts_instead ||
-           (are_lone && seen.written != write.written && uses_key_of(seen, write)))) {
+           (goes_on && seen.written != write.written && uses_key_of(seen, write)))) {
         note_link(*earlier, later, !inserts_instead, !inserts_instead);
       }
       if ((seen.written & write.written) != 0) break;

@@ -34,6 +34,7 @@ class Joiner {
     Held* previous = nullptr;   ///< of its session; only `link` may follow it
     Held* follower = nullptr;   ///< which may be of the same operation
     bool is_linked = false;
+    bool is_led_to = false;                      ///< it is the follower of some other
     std::vector<std::unique_ptr<Held>> earlier;  ///< of its operation
   };
   /// Of one shape before another.

@@ -60,7 +60,8 @@ class Explorer {
         search_until(pass_count);
       } catch (const OutOfTime&) {
         crew_.end_at(whole);
-        answer();
+        if (passes_ >= passes_for_splits) chooser_.answer(passes_);
+        seek_remedies();
         search_until(passes_for_splits);
       }
     } catch (const OutOfTime&) {
@@ -93,7 +94,11 @@ class Explorer {
   void meet() {
     Programs all = programs_;
     if (scripts_.migration) all.push_back(*scripts_.migration);
-    collisions_.meet(all);
+    collisions_.introduce(all);
+    Programs writers;
+    for (const std::size_t program : all)
+      (scripts_.operation(program).footprint.is_writer() ? writers : readers_).push_back(program);
+    collisions_.meet(writers);
     if (!question_.progress) return;
     const auto pairs = static_cast<std::int64_t>(search_.pairs_of(chooser_.levels()[0]).size());
     crew_.progress = [this, pairs](std::int64_t plays) {
@@ -104,15 +109,19 @@ class Explorer {
 
   void search_until(std::size_t count) {
     while (passes_ < count) {
+      if (passes[passes_].way != Pass::Way::glance) {
+        collisions_.meet(readers_);
+        readers_.clear();
+      }
       search_.examine(chooser_.levels(), passes_);
-      if (++passes_ >= passes_for_splits) answer();
+      if (++passes_ >= passes_for_splits) chooser_.answer(passes_);
+      if (passes_ >= passes_for_checks) seek_remedies();
     }
     is_complete_ = count == pass_count;
   }
 
   /// A cause gets its remedies anew when it shows in another script.
-  void answer() {
-    if (passes_ >= passes_for_splits) chooser_.answer(passes_);
+  void seek_remedies() {
     for (const Trouble& trouble : troubles_in(chooser_.levels(), search_)) {
       Treatment& treatment = treatments_[trouble.cause.key];
       if (treatment.is_complete && treatment.programs == trouble.programs) continue;
@@ -182,6 +191,7 @@ class Explorer {
   Cores cores_;
   Scripts scripts_;
   Programs programs_;
+  Programs readers_;  ///< that have yet to be met
   std::deque<ScriptPlayer> players_;
   Crew crew_;
   Collisions collisions_{crew_, question_.seed};

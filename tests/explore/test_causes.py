@@ -156,7 +156,7 @@ def test_the_findings_do_not_depend_on_the_number_of_workers(pgconc, database):
         return found | {"elapsed_ms": None}
 
     assert search(1) == search(3)
-    assert database.query("SELECT FROM pg_database WHERE datname ~ '_run[0-9]'") == []
+    assert database.query("SELECT 1 FROM pg_database WHERE datname ~ '_run[0-9]'") == []
 
 
 def test_a_write_that_replaces_nothing_it_read_is_no_lost_update(pgconc, database):
@@ -258,4 +258,4 @@ def test_a_migration_cannot_reach_beyond_its_database(pgconc, database):
     options = [*LOWEST, "--migration", pgconc.write("m.sql", "ALTER SYSTEM SET work_mem = '77MB'")]
     found = explore(pgconc, database, JARS, {"pour": POUR}, *options, plays=60, status=1)
     assert "may reach beyond the private database" in untested(found)["m"]
-    assert database.query("SELECT FROM pg_file_settings WHERE setting = '77MB'") == []
+    assert database.query("SELECT 1 FROM pg_file_settings WHERE setting = '77MB'") == []

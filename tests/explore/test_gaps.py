@@ -149,7 +149,7 @@ def test_the_findings_outlast_the_server(pgconc, pg_bin):
         [(pid,)] = wait_for(lambda: database.query(napping), "the second script")
         os.kill(pid, signal.SIGKILL)
         report = pgconc.finish(process, status=1).stdout
-    assert "Lost update at read committed" in report and "lost the connection" in report
+    assert "can lose an update to stock.units" in report and "lost the connection" in report
 
 
 def test_an_exploration_of_the_first_release_opens_whole_and_shows_its_gaps(pgconc):

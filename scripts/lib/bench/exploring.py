@@ -42,5 +42,5 @@ def explore(round_: Round) -> Iterator[Sample]:
     large, small = round_.both(
         lambda: microseconds_each(1_000_000), lambda: microseconds_each(1000)
     )
-    yield Sample("schedules a second, 1,000 rows", "/s", 1e6 / small, None, ">=", 500)
+    yield Sample("schedules a second, 1,000 rows", "/s", 1e6 / small, None, ">=", 1000)
     yield Sample("a schedule: a million rows / 1,000", "us", large, small, "<=", 2)

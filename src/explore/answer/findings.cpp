@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "../search/causes.hpp"
 #include "../server/shown_values.hpp"
 #include "describer.hpp"
 #include "pgconc/base/list.hpp"
@@ -71,7 +70,7 @@ std::string sentence_of(const Cause& cause, const Race& race, const Scripts& scr
   const std::string tables = in_a_list(shown_names(cause.tables, scripts.catalog));
   const std::string column =
       cause.detail.empty() || cause.tables.size() > 1 ? tables : tables + "." + cause.detail;
-  Tables misread = tables_at_fault(race, scripts);
+  Tables misread = cause.misread;
   for (const std::string& table : cause.tables) misread.erase(table);
   const std::string after = misread.empty() ? ""
                                             : ", after a stale read of " +

@@ -111,6 +111,7 @@ struct Ending {
   int transactions = 0;  ///< that it committed; a script without BEGIN may have many
   bool wrote = false;    ///< in those
   int draws = 0;
+  bool has_retried = false;
 };
 
 struct Play {

@@ -47,16 +47,24 @@ Cause cause_of_error(const Race& race, const Mix& mix) {
                   step.sqlstate);
 }
 
-bool has_read(const Race& race, const Mix& mix, std::size_t connection, const WatchedTable& table,
-              std::size_t column) {
-  const auto is_it = [&](const db::Rows::Column& each) {
-    return each.name == table.columns[column].name;
-  };
-  return std::any_of(race.play.steps.begin(), race.play.steps.end(), [&](const Step& step) {
-    return step.connection == connection &&
-           std::any_of(step.rows.columns.begin(), step.rows.columns.end(), is_it) &&
-           mix.footprint_of(race.trial, step).reads.count(table.root) > 0;
-  });
+/// Whether its latest read of a column still gave that value.
+bool last_saw(const Race& race, const Mix& mix, std::size_t connection, const WatchedTable& table,
+              std::size_t column, const std::optional<std::string>& value) {
+  for (auto step = race.play.steps.rbegin(); step != race.play.steps.rend(); ++step) {
+    const std::vector<db::Rows::Column>& columns = step->rows.columns;
+    const auto own = std::find_if(columns.begin(), columns.end(), [&](const auto& each) {
+      return each.name == table.columns[column].name;
+    });
+    if (step->connection != connection || own == columns.end() ||
+        step->statement->facts.back().changes_rows ||
+        mix.footprint_of(race.trial, *step).reads.count(table.root) == 0)
+      continue;
+    const auto position = static_cast<std::size_t>(own - columns.begin());
+    return std::any_of(step->rows.rows.begin(), step->rows.rows.end(), [&](const Values& row) {
+      return position < row.size() && row[position] == value;
+    });
+  }
+  return false;
 }
 
 /// An update is lost if a column ends as the last writer leaves it when alone, though an earlier
@@ -86,7 +94,8 @@ std::optional<std::size_t> lost_column(
       if (last[column] != of_later[column] || of_earlier[column] == first[column]) continue;
       if (std::none_of(race.departures.begin(), race.departures.end(), leaves_it_so) ||
           (last[column] == first[column] &&
-           has_read(race, mix, row.writers.back(), mix.catalog.tables.at(table), column)))
+           last_saw(race, mix, row.writers.back(), mix.catalog.tables.at(table), column,
+                    first[column])))
         return column;
     }
   }
@@ -112,21 +121,43 @@ std::string differing_column(const OutcomeDifference& difference, const Catalog&
   return {};
 }
 
-/// Whether one has written that would not have in that order.
-bool oversteps(const Play& play, const Race::Departure& departure) {
-  return std::any_of(departure.order.begin(), departure.order.end(), [&](std::size_t each) {
+/// One that has written, and would not have in that order.
+std::optional<std::size_t> overstepper(const Play& play, const Race::Departure& departure) {
+  for (const std::size_t each : departure.order) {
     const Ending& serial = departure.reference->endings[each];
-    return play.endings[each].wrote && (!serial.wrote || serial.kind != play.endings[each].kind);
-  });
+    if (play.endings[each].wrote && (!serial.wrote || serial.kind != play.endings[each].kind))
+      return each;
+  }
+  return std::nullopt;
+}
+
+/// If each serial order stops some script, the tables that it read last. Those are its guard.
+Tables guarded_tables(const Race& race, const Mix& mix) {
+  const Tables changed = tables_changed_by(race.play, mix.catalog);
+  Tables tables;
+  for (const Race::Departure& departure : race.departures) {
+    const std::optional<std::size_t> stopped = overstepper(race.play, departure);
+    if (!stopped) return {};
+    const std::vector<Step>& steps = departure.reference->steps;
+    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+      if (step->connection != *stopped) continue;
+      const Footprint& own = mix.footprint_of(race.trial, *step);
+      Tables read = first_with_any({common_to(own.writes, changed), common_to(own.reads, changed)});
+      if (read.empty()) continue;
+      tables.merge(read);
+      break;
+    }
+  }
+  return tables;
 }
 
 /// It is judged by the serial order that leaves the most tables as the play does.
 Cause cause_of_anomaly(const Race& race, const Mix& mix, const Noise& noise) {
-  const Tables stale = tables_at_fault(race, mix);
+  const Tables stale = first_with_any({guarded_tables(race, mix), tables_at_fault(race, mix)});
   std::optional<std::vector<OutcomeDifference>> fewest;
   for (const Race::Departure& departure : race.departures) {
     auto differences = table_differences(race.play, *departure.reference, noise);
-    if (differences.empty() && !oversteps(race.play, departure))
+    if (differences.empty() && !overstepper(race.play, departure))
       return cause_of(Cause::Kind::stale_read, stale);
     // Which order is tried first must not decide between equals.
     const auto rank = [](const std::vector<OutcomeDifference>& each) {
@@ -146,6 +177,7 @@ Cause cause_of_anomaly(const Race& race, const Mix& mix, const Noise& noise) {
   Cause cause = cause_of(worst.rows.size() > worst.expected_rows.size() ? Cause::Kind::extra_rows
                                                                         : Cause::Kind::wrong_rows,
                          {root_of(worst)}, differing_column(worst, mix.catalog, noise));
+  cause.misread = stale;
   if (misread == fewest->end()) {
     for (const OutcomeDifference& each : *fewest) cause.tables.insert(root_of(each));
   }
@@ -191,7 +223,11 @@ std::vector<Cause> causes_of(const Race& race, const Mix& mix, const Noise& nois
       causes.push_back(
           cause_of(Cause::Kind::lost_update, {table.root}, table.columns[*column].name));
   }
-  if (causes.empty()) causes.push_back(cause_of_anomaly(race, mix, noise));
+  Tables guarded = guarded_tables(race, mix);
+  for (const Cause& lost : causes) {
+    if (!common_to(lost.tables, guarded).empty()) guarded.clear();
+  }
+  if (causes.empty() || !guarded.empty()) causes.push_back(cause_of_anomaly(race, mix, noise));
   return causes;
 }
 

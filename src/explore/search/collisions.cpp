@@ -56,6 +56,21 @@ Trial Collisions::trial_of(const Members& members, std::size_t focus) const {
   return trial;
 }
 
+/// Equal for two trials only if their transactions get the same values.
+Order Collisions::inputs_of(const Trial& trial, std::size_t focus) const {
+  Order inputs;
+  for (std::size_t i = 0; i < trial.size(); ++i) {
+    const OperationFacts& operation = crew_.mix.operation(trial, i);
+    const Habits& habits = habits_.at(trial.members[i].program);
+    if (habits.draws_numbers || habits.draws != static_cast<int>(operation.samples.size())) {
+      inputs.insert(inputs.end(), {focus, trial.picks[i]});
+    }
+    FocusedDraws draws(trial.focus, trial.picks[i]);
+    for (const script::Samples* samples : operation.samples) inputs.push_back(draws.row(*samples));
+  }
+  return inputs;
+}
+
 /// On those of the first so many foci that each has not had.
 void Collisions::try_alone(const Programs& programs, std::size_t foci) {
   for (const std::size_t program : programs) habits_[program];
@@ -63,6 +78,7 @@ void Collisions::try_alone(const Programs& programs, std::size_t foci) {
   const auto job = [&](std::size_t i, Judge& judge) {
     const Habits& habits = habits_.at(programs[i]);
     const bool is_fixed = habits.draws == 0 || judge.mix.operation(programs[i]).is_migration;
+    std::map<Order, std::shared_ptr<const Play>> by_rows;
     plays[i].clear();
     bool has_worked = std::any_of(habits.work.begin(), habits.work.end(),
                                   [](std::int64_t work) { return work > 0; });
@@ -70,7 +86,9 @@ void Collisions::try_alone(const Programs& programs, std::size_t foci) {
       if (focus > 0 && (is_fixed || (has_worked && focus * habits.steps > steps_to_try))) break;
       Trial trial = trial_of({{programs[i]}}, focus);
       trial.purpose = Trial::Purpose::probe;
-      has_worked |= work_in(*plays[i].emplace_back(judge.serial(trial, {0}))) > 0;
+      std::shared_ptr<const Play>& play = by_rows[inputs_of(trial, focus)];
+      if (!play) play = judge.serial(trial, {0});
+      has_worked |= work_in(*plays[i].emplace_back(play)) > 0;
     }
     return true;
   };
@@ -81,6 +99,7 @@ void Collisions::try_alone(const Programs& programs, std::size_t foci) {
       habits.draws = std::min(std::max(habits.draws, play->endings[0].draws), most_picks);
       habits.steps = std::max(habits.steps, play->steps.size());
       habits.work.push_back(work_in(*play));
+      habits.draws_numbers |= !play->lows.empty();
       lows_.insert(play->lows.begin(), play->lows.end());
     }
   });
@@ -103,9 +122,13 @@ void Collisions::add_foci(const Programs& programs) {
   for (int i = 0; i < scattered_foci; ++i) foci_.push_back({Focus::Kind::scattered, i});
 }
 
-void Collisions::meet(const Programs& programs) {
+void Collisions::introduce(const Programs& programs) {
   try_alone(programs, 1);
   if (foci_.size() == 1) add_foci(programs);
+}
+
+void Collisions::meet(const Programs& programs) {
+  introduce(programs);
   try_alone(programs, foci_.size());
   const auto job = [&](std::size_t i, Judge& judge) {
     const Members alone = {{programs[i]}};
@@ -137,7 +160,7 @@ std::vector<Trial> Collisions::trials(const Members& members, std::size_t count)
     most_draws = std::max(most_draws, habits_.at(member.program).draws);
   const Order foci = best_foci(members);
   std::vector<Trial> all;
-  std::set<std::pair<std::size_t, std::vector<Picks>>> seen;
+  std::set<Order> seen;
   std::map<std::size_t, Trial> by_focus;
   const auto add = [&](std::size_t rank, const Pattern& pattern) {
     std::vector<Picks> picks(members.size());
@@ -147,11 +170,27 @@ std::vector<Trial> Collisions::trials(const Members& members, std::size_t count)
         picks[i] |= static_cast<Picks>(pattern(i, draw, draws) ? 1U << draw : 0U);
     }
     const std::size_t focus = foci[most_draws == 0 ? 0 : rank % foci.size()];
-    if (all.size() == count || !seen.emplace(focus, picks).second) return;
+    if (all.size() == count) return;
     if (by_focus.count(focus) == 0) by_focus[focus] = trial_of(members, focus);
-    all.emplace_back(by_focus[focus]).picks = std::move(picks);
+    Trial& trial = by_focus[focus];
+    trial.picks = std::move(picks);
+    if (seen.insert(inputs_of(trial, focus)).second) all.push_back(trial);
   };
   const std::vector<Pattern> fixed = patterns(most_draws);
+  if (members.size() == 2) {
+    const OperationFacts& one = crew_.mix.operation(members[0].program);
+    const OperationFacts& other = crew_.mix.operation(members[1].program);
+    if (one.position == other.position) add(0, fixed[0]);
+    for (const std::array<std::size_t, 2>& rows :
+         all.size() < count ? rows_that_collide(one, other) : RowPairs()) {
+      Trial trial = all.empty() ? trial_of(members, foci[0]) : all[0];
+      trial.focus.rows[one.samples[0]->name()][0] = rows[0];
+      // The first draw of the second gets the second row, also where both sample one file.
+      trial.focus.rows[other.samples[0]->name()][1] = rows[1];
+      trial.picks = {0, 1};
+      if (all.size() < count && seen.insert(inputs_of(trial, foci[0])).second) all.push_back(trial);
+    }
+  }
   for (std::size_t i = 0; i < std::max(fixed.size(), foci.size() + 1); ++i) {
     if (i < fixed.size()) add(0, fixed[i]);
     if (i >= 2) add(i - 1, fixed[0]);

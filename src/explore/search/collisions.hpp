@@ -10,7 +10,9 @@ class Collisions {
  public:
   Collisions(Crew& crew, std::uint64_t seed) : crew_(crew), seed_(seed) {}
 
-  /// Plays each program alone, to learn what it draws, what it touches and where its rows are.
+  /// Plays each program alone once, to learn what it draws and what it touches.
+  void introduce(const Programs& programs);
+  /// The same, and then on other inputs, to learn where its rows are and what varies.
   void meet(const Programs& programs);
 
   /// The first `count` trials of these members, or all that there are. Any thread may ask.
@@ -19,6 +21,7 @@ class Collisions {
  private:
   struct Habits {
     int draws = 0;
+    bool draws_numbers = false;  ///< and not only rows of files
     std::size_t steps = 0;
     std::vector<std::int64_t> work;  ///< how much it did on each of the foci that it was tried on
   };
@@ -26,6 +29,7 @@ class Collisions {
   void try_alone(const Programs& programs, std::size_t foci);
   void add_foci(const Programs& programs);
   Order best_foci(const Members& members) const;
+  Order inputs_of(const Trial& trial, std::size_t focus) const;
   Trial trial_of(const Members& members, std::size_t focus) const;
 
   Crew& crew_;

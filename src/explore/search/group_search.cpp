@@ -16,6 +16,7 @@ constexpr std::size_t many_orders = 1000;
 bool play_trial(Trial& trial, const Pass& pass, Judge& judge, std::uint64_t seed,
                 const PlaySchedule& play) {
   switch (pass.way) {
+    case Way::glance:
     case Way::likeliest:
       return play_splits(trial, judge, Pauses::likeliest, play);
     case Way::splits:
@@ -56,7 +57,14 @@ void GroupProgress::note(Way way, std::size_t trial) {
   trials[static_cast<std::size_t>(way)] |= std::uint64_t{1} << trial;
 }
 
-void GroupSearch::examine(const Members& group, std::size_t number, const Collisions& collisions,
+void GroupProgress::add(const GroupProgress& other) {
+  schedules += other.schedules;
+  aborts += other.aborts;
+  for (std::size_t way = 0; way < trials.size(); ++way) trials[way] |= other.trials[way];
+}
+
+void GroupSearch::examine(const Members& group, std::size_t number,
+                          std::optional<std::size_t> trial, const Collisions& collisions,
                           std::uint64_t seed) {
   const Pass& pass = passes[number];
   // A part of it that leaves wrong data would do so again and again.
@@ -69,10 +77,11 @@ void GroupSearch::examine(const Members& group, std::size_t number, const Collis
   if (is_over()) return;
   const auto before = earlier_.groups.find(group);
   GroupProgress& progress = own_.groups[group];
-  if (before != earlier_.groups.end()) progress = before->second;
-  std::vector<Trial> trials = collisions.trials(group, pass.trials);
-  for (std::size_t i = pass.first_trial; i < trials.size(); ++i) {
-    if (progress.has_had(pass.way, i)) continue;
+  std::vector<Trial> trials = collisions.trials(group, trial ? *trial + 1 : pass.trials);
+  for (std::size_t i = trial.value_or(pass.first_trial); i < trials.size(); ++i) {
+    if (before != earlier_.groups.end() && before->second.has_had(pass.way, i)) continue;
+    defers_stale_reads_ = pass.way == Way::glance;
+    has_deferred_ = false;
     const auto play_one = [&](const Schedule& schedule) -> std::optional<Play> {
       Play played = play(trials[i], schedule);
       ++progress.schedules;
@@ -85,8 +94,13 @@ void GroupSearch::examine(const Members& group, std::size_t number, const Collis
                                       Random::derive(Random::derive(seed, number), i), play_one);
     if (is_over()) return;
     progress.note(pass.way, i);
-    for (const Way way : {Way::likeliest, Way::splits}) {
-      if (has_split) progress.note(way, i);
+    // These ways each include the ones before.
+    const Way done = has_deferred_     ? Way::glance
+                     : has_split       ? Way::splits
+                     : pass.is_early() ? Way::likeliest
+                                       : pass.way;
+    for (const Way way : {Way::glance, Way::likeliest, Way::splits}) {
+      if (way <= done && done <= Way::splits) progress.note(way, i);
     }
   }
 }
@@ -108,6 +122,10 @@ void GroupSearch::follow_up(const Race& suspect) {
     return earlier_.races.knows(race) || own_.races.knows(race);
   };
   if (is_known(suspect)) return;
+  if (defers_stale_reads_ && suspect.causes[0].kind == Cause::Kind::stale_read) {
+    has_deferred_ = true;
+    return;
+  }
   std::optional<Race> confirmed = judge_.confirm(suspect);
   if (!confirmed || is_known(*confirmed)) return;
   const Order& moves = suspect.play.schedule.moves;

@@ -10,6 +10,7 @@ namespace pgconc::explore {
 struct GroupProgress {
   bool has_had(Pass::Way way, std::size_t trial) const;
   void note(Pass::Way way, std::size_t trial);
+  void add(const GroupProgress& other);
 
   std::int64_t schedules = 0;
   std::int64_t aborts = 0;  ///< schedules in which the server aborted a transaction
@@ -32,9 +33,9 @@ class GroupSearch {
   GroupSearch(Judge& judge, const Yield& earlier, Yield& own, const Objection& objection)
       : judge_(judge), earlier_(earlier), own_(own), objection_(objection) {}
 
-  /// Takes a sorted group through a pass.
-  void examine(const Members& group, std::size_t pass, const Collisions& collisions,
-               std::uint64_t seed);
+  /// Takes a sorted group through a pass, or through only one of its trials.
+  void examine(const Members& group, std::size_t pass, std::optional<std::size_t> trial,
+               const Collisions& collisions, std::uint64_t seed);
   /// Plays one schedule, and follows up what it shows.
   Play play(const Trial& trial, const Schedule& schedule);
   /// The same for each split of a trial, until there is an objection.
@@ -50,6 +51,8 @@ class GroupSearch {
   Yield& own_;
   const Objection& objection_;
   bool has_objection_ = false;
+  bool defers_stale_reads_ = false;
+  bool has_deferred_ = false;
 };
 
 }  // namespace pgconc::explore

@@ -8,7 +8,8 @@ bool may_meet(const OperationFacts& one, const OperationFacts& other, const Pass
   const Footprint& b = other.footprint;
   if (!one.obstacle.empty() || !other.obstacle.empty()) return false;
   if (pass.who == Pass::Who::twins && &one != &other) return false;
-  if (pass.puts_lowest_first() && !(a.is_writer() && b.is_writer())) return false;
+  if (pass.who == Pass::Who::rivals && common_to(a.writes, b.writes).empty()) return false;
+  if (pass.way == Pass::Way::glance && !(a.is_writer() && b.is_writer())) return false;
   // With other values or in another order, a routine may touch more than it did alone.
   const bool is_wary = pass.way >= Pass::Way::some_orders || pass.who == Pass::Who::migration;
   return a.conflicts_with(b) ||

@@ -178,7 +178,13 @@ bool Judge::happens_serially(const Trial& trial, const Play& play, std::size_t c
 std::optional<std::vector<Race::Departure>> Judge::departures_of(const Trial& trial,
                                                                  const Play& play) {
   const Order survivors = play.survivors();
-  if (survivors.empty()) return std::nullopt;
+  // A second try takes other ids than any serial order does.
+  const auto took_other_ids = [&](std::size_t each) {
+    return play.endings[each].has_retried &&
+           !mix.operation(trial, each).footprint.sequences.empty();
+  };
+  if (survivors.empty() || std::any_of(survivors.begin(), survivors.end(), took_other_ids))
+    return std::nullopt;
   std::vector<Race::Departure> departures;
   bool ends_alike = false;
   for (const Order& order : permutations(survivors)) {

@@ -9,6 +9,7 @@ namespace pgconc::explore {
 struct Pass {
   /// See schedules.hpp.
   enum class Way : std::uint8_t {
+    glance,     ///< as the next, at first only at the lowest level, and stale reads must wait
     likeliest,  ///< the splits at a few pauses
     splits,
     inside,
@@ -17,11 +18,12 @@ struct Pass {
     some_orders,
     many_orders,
   };
-  static constexpr std::size_t way_count = 7;
+  static constexpr std::size_t way_count = 8;
 
   enum class Who : std::uint8_t {
     all,
-    twins,  ///< a writer with itself
+    twins,   ///< a writer with itself
+    rivals,  ///< writers of one table
     writers,
     migration,  ///< with each of the others
   };
@@ -33,16 +35,16 @@ struct Pass {
   Who who = Who::all;
 
   /// It gives a large application quick findings, and proves nothing that a later pass does not.
-  bool is_early() const { return way == Way::likeliest; }
-  /// Such a pass plays the higher levels only where the lowest shows something.
-  bool puts_lowest_first() const { return is_early() && who != Who::all; }
+  bool is_early() const { return way <= Way::likeliest; }
 };
 
 /// Every pair of writers has its turn before any has a second.
 inline constexpr Pass passes[] = {
-    {Pass::Way::likeliest, 2, 0, 1, Pass::Who::twins},
-    {Pass::Way::likeliest, 2, 0, 1, Pass::Who::writers},
-    {Pass::Way::likeliest, 2, 1, 4, Pass::Who::twins},
+    {Pass::Way::glance, 2, 0, 1, Pass::Who::twins},
+    {Pass::Way::glance, 2, 0, 1, Pass::Who::rivals},
+    {Pass::Way::glance, 2, 0, 1, Pass::Who::writers},
+    {Pass::Way::glance, 2, 1, 4, Pass::Who::twins},
+    {Pass::Way::glance, 2, 1, 3, Pass::Who::rivals},
     {Pass::Way::splits, 2, 0, 1, Pass::Who::migration},
     {Pass::Way::likeliest, 2, 0, 1},
     {Pass::Way::splits, 2, 0, 1},
@@ -74,13 +76,13 @@ inline constexpr std::size_t pass_count = std::size(passes);
 
 /// How many of the passes it takes to play each pair of writers, the migration, the splits of each
 /// pair, each pair with several inputs and inner pauses, the checks, and groups of four.
-inline constexpr std::size_t passes_for_writers = 2;
-inline constexpr std::size_t passes_for_migration = 4;
-inline constexpr std::size_t passes_for_splits = 6;
-inline constexpr std::size_t passes_for_pairs = 8;
-inline constexpr std::size_t passes_for_checks = 11;
-inline constexpr std::size_t passes_for_fours = 12;
+inline constexpr std::size_t passes_for_writers = 3;
+inline constexpr std::size_t passes_for_migration = 6;
+inline constexpr std::size_t passes_for_splits = 8;
+inline constexpr std::size_t passes_for_pairs = 10;
+inline constexpr std::size_t passes_for_checks = 13;
+inline constexpr std::size_t passes_for_fours = 14;
 /// With wrong data known, only these are worth their time, for other trouble of that group.
-inline constexpr std::size_t passes_after_wrong_data = 13;
+inline constexpr std::size_t passes_after_wrong_data = 15;
 
 }  // namespace pgconc::explore

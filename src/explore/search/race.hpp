@@ -27,6 +27,7 @@ struct Cause {
   Tables tables;       ///< where the harm shows
   std::string detail;  ///< a column, a SQLSTATE or a check; it may be empty
   std::string key;     ///< the same wherever this cause shows
+  Tables misread;      ///< of wrong rows that are no lost update
 };
 
 /// Something that a schedule shows, and no serial order does.
@@ -50,7 +51,7 @@ struct Race {
   Play play;
   std::vector<Departure> departures;  ///< of an anomaly; none if only a check shows it
   std::size_t step = 0;               ///< of an error
-  std::vector<Cause> causes;          ///< at least one; several only if they are lost updates
+  std::vector<Cause> causes;          ///< at least one; lost updates come first
 };
 
 }  // namespace pgconc::explore

@@ -6,6 +6,9 @@ namespace {
 /// Of a large file, so many rows are looked at.
 constexpr std::size_t most_candidates = 2000;
 constexpr int attempts = 4;
+constexpr std::size_t most_ways_to_collide = 6;
+constexpr std::size_t most_rows_with_a_value = 12;
+constexpr std::size_t most_comparisons = 20'000;  // of keys
 
 struct SampleFile {
   const script::Samples* samples;
@@ -75,7 +78,67 @@ std::pair<std::size_t, int> best_row(const SampleFile& file, Random& random, con
   return best;
 }
 
+/// Whether two columns of the one hold what the other has in them the other way round.
+bool crosses(const Keys& some, const Keys& others) {
+  const auto stem = [](std::string_view name) {
+    return name.substr(0, name.find_last_not_of("_0123456789") + 1);
+  };
+  for (const Key& a : some) {
+    for (const Key& b : others) {
+      // Among many keys, small numbers cross by chance.
+      if (a.second != b.second || a.first == b.first ||
+          (some.size() > 4 && stem(a.first) != stem(b.first)))
+        continue;
+      for (const Key& c : some) {
+        if (c.first == b.first && c.second != a.second && contains(others, Key(a.first, c.second)))
+          return true;
+      }
+    }
+  }
+  return false;
+}
+
 }  // namespace
+
+RowPairs rows_that_collide(const OperationFacts& one, const OperationFacts& other) {
+  if (one.samples.empty() || other.samples.empty()) return {};
+  const SampleFile first = files_of({&one}).front();
+  const SampleFile second = files_of({&other}).front();
+  std::map<std::string_view, Order> by_value;
+  std::vector<Keys> keys;
+  for (std::size_t row = 0; row < std::min(second.samples->rows(), most_candidates); ++row) {
+    for (const Key& key : keys.emplace_back(keys_of(second, row))) {
+      Order& rows = by_value[key.second];
+      if (rows.size() < most_rows_with_a_value) add_once(rows, row);
+    }
+  }
+  // By whether they cross, how many columns agree, and which.
+  using Way = std::tuple<bool, std::size_t, std::vector<std::string_view>>;
+  std::map<Way, std::array<std::size_t, 2>, std::greater<>> ways;
+  std::size_t comparisons = 0;
+  for (std::size_t row = 0; row < std::min(first.samples->rows(), most_candidates); ++row) {
+    const Keys own = keys_of(first, row);
+    std::set<std::size_t> partners;
+    for (const Key& key : own)
+      partners.insert(by_value[key.second].begin(), by_value[key.second].end());
+    for (const std::size_t partner : partners) {
+      std::vector<std::string_view> shared;
+      for (const Key& key : own) {
+        if (contains(keys[partner], key)) shared.push_back(key.first);
+      }
+      const bool is_crossing = crosses(own, keys[partner]);
+      if ((is_crossing || !shared.empty()) &&
+          (first.samples->name() != second.samples->name() || row != partner))
+        ways.emplace(Way{is_crossing, shared.size(), shared}, std::array{row, partner});
+    }
+    if ((comparisons += partners.size() * own.size()) > most_comparisons) break;
+  }
+  RowPairs pairs;
+  for (const auto& [way, rows] : ways) {
+    if (pairs.size() < (std::get<0>(way) ? 2 : most_ways_to_collide)) pairs.push_back(rows);
+  }
+  return pairs;
+}
 
 decltype(Focus::rows) rows_that_share_values(const std::vector<const OperationFacts*>& programs,
                                              std::uint64_t seed) {

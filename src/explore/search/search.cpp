@@ -7,6 +7,8 @@ namespace {
 
 /// It must not depend on the number of workers, since what jobs learn is shared between batches.
 constexpr std::size_t jobs_in_batch = 256;
+/// With fewer groups than this, each trial is a job of its own, so that all workers have one.
+constexpr std::size_t few_groups = 16;
 
 bool is_anomaly(const Race& race) {
   return race.kind == Race::Kind::anomaly;
@@ -44,53 +46,74 @@ std::int64_t Search::transactions_covered(std::size_t count) const {
   return static_cast<std::int64_t>(std::min(most, most_transactions_));
 }
 
-/// False if one has met the objection.
-bool Search::run(const std::vector<Job>& jobs, const Objection& objection) {
-  std::vector<Yield> yields(jobs.size());
-  std::vector<char> objects(jobs.size());
+/// False if one has met the objection. Jobs that `overlap` would each confirm the same race, so
+/// those after one that has found a race start anew.
+bool Search::run(const std::vector<Job>& jobs, const Objection& objection, bool overlap) {
   bool has_passed = true;
-  const auto job = [&](std::size_t i, Judge& judge) {
-    GroupSearch search(judge, yield_, yields[i] = {}, objection);
-    jobs[i](search, yields[i]);
-    objects[i] = search.has_objection();
-    return !search.has_objection();
-  };
-  crew_.run(jobs.size(), job, [&](std::size_t i) {
-    yield_.races.add(std::move(yields[i].races));
-    for (const auto& [group, progress] : yields[i].groups) yield_.groups[group] = progress;
-    has_passed = has_passed && objects[i] == 0;
-  });
+  for (std::size_t done = 0; done < jobs.size() && has_passed;) {
+    const std::size_t first = done;
+    std::vector<Yield> yields(jobs.size() - first);
+    std::vector<char> objects(yields.size());
+    const auto job = [&](std::size_t i, Judge& judge) {
+      GroupSearch search(judge, yield_, yields[i] = {}, objection);
+      jobs[first + i](search, yields[i]);
+      objects[i] = search.has_objection();
+      return !search.has_objection() && (!overlap || yields[i].races.all().empty());
+    };
+    crew_.run(yields.size(), job, [&](std::size_t i) {
+      yield_.races.add(std::move(yields[i].races));
+      for (const auto& [group, progress] : yields[i].groups) yield_.groups[group].add(progress);
+      has_passed = has_passed && objects[i] == 0;
+      ++done;
+    });
+  }
   return has_passed;
+}
+
+/// `groups` are the same scripts, at each level.
+Search::Job Search::job_for(const std::vector<Members>& groups, std::size_t pass,
+                            std::optional<std::size_t> trial) {
+  const bool is_new = passes[pass].is_early() && yield_.groups.count(groups.front()) == 0;
+  return [=](GroupSearch& search, const Yield& own) {
+    for (const Members& group : groups) {
+      search.examine(group, pass, trial, collisions_, seed_);
+      const auto first = own.groups.find(groups.front());
+      // Where nothing was worth a pause, the other levels cost next to nothing.
+      if (passes[pass].way == Pass::Way::glance && own.races.all().empty() &&
+          first != own.groups.end() && first->second.schedules > 0)
+        break;
+    }
+    pairs_begun_ += is_new ? 1 : 0;
+  };
 }
 
 bool Search::run_pass(const std::vector<Assignment>& assignments, std::size_t number,
                       const Programs& programs, const Objection& objection) {
   const Pass& pass = passes[number];
   if (pass.transactions > most_transactions_ || (objection && pass.is_early())) return true;
-  std::vector<Job> jobs;
+  std::vector<std::vector<Members>> batch;
+  const auto run_batch = [&] {
+    const bool by_trial = batch.size() < few_groups && pass.trials > pass.first_trial + 1;
+    std::vector<Job> jobs;
+    for (const std::vector<Members>& groups : std::exchange(batch, {})) {
+      const std::size_t trials = by_trial ? collisions_.trials(groups[0], pass.trials).size() : 0;
+      for (std::size_t i = pass.first_trial; i < trials; ++i)
+        jobs.push_back(job_for(groups, number, i));
+      if (!by_trial) jobs.push_back(job_for(groups, number, std::nullopt));
+    }
+    return run(jobs, objection, by_trial);
+  };
   bool has_passed = true;
   for_each_group(assignments.front(), pass, crew_.mix, [&](const Order& positions) {
     crew_.check_time();
     std::vector<Members> groups;
     for (const Assignment& assignment : assignments)
       add_once(groups, group_at(positions, assignment, crew_.mix));
-    if (!has_one_of(groups.front(), programs)) return true;
-    const bool is_new = pass.is_early() && yield_.groups.count(groups.front()) == 0;
-    jobs.emplace_back([this, groups, number, is_new](GroupSearch& search, const Yield& own) {
-      for (const Members& group : groups) {
-        search.examine(group, number, collisions_, seed_);
-        const auto first = own.groups.find(groups.front());
-        // Where nothing was worth a pause, the other levels cost next to nothing.
-        if (passes[number].puts_lowest_first() && own.races.all().empty() &&
-            first != own.groups.end() && first->second.schedules > 0)
-          break;
-      }
-      pairs_begun_ += is_new ? 1 : 0;
-    });
-    if (jobs.size() == jobs_in_batch) has_passed = run(std::exchange(jobs, {}), objection);
+    if (has_one_of(groups.front(), programs)) batch.push_back(std::move(groups));
+    if (batch.size() == jobs_in_batch) has_passed = run_batch();
     return has_passed;
   });
-  return has_passed && run(jobs, objection);
+  return has_passed && run_batch();
 }
 
 void Search::examine(const std::vector<Assignment>& assignments, std::size_t pass) {
@@ -126,7 +149,7 @@ bool Search::replay_known(const Assignment& assignment, const Programs& programs
       search.play(trial, schedule);
       if (!programs.empty()) search.play_all_splits(trial);
     };
-    const bool has_passed = run({job}, objection);
+    const bool has_passed = run({job}, objection, false);
     replayed_.emplace(i, trial.members);
     if (!has_passed) return false;
   }
@@ -186,7 +209,7 @@ std::vector<Order> Search::pairs_of(const Assignment& assignment) const {
 bool Search::has_played(Members group) const {
   group = sorted(std::move(group));
   const auto progress = yield_.groups.find(group);
-  return (progress != yield_.groups.end() && (progress->second.has_had(Pass::Way::likeliest, 0) ||
+  return (progress != yield_.groups.end() && (progress->second.has_had(Pass::Way::glance, 0) ||
                                               progress->second.has_had(Pass::Way::checked, 0))) ||
          yield_.races.has_wrong_data(group, SIZE_MAX);
 }

@@ -130,6 +130,7 @@ void Actor::run_script() {
     // What it has committed already cannot be left out, so it goes on as in a benchmark.
     if (outcome != Outcome::conflict || ending.transactions == 0 || !can_retry_) return;
     if (++tries > most_tries) return;
+    ending.has_retried = true;
     draws_->rewind(draws_at_retry_point_);
   }
 }

@@ -166,12 +166,15 @@ bool some_interleaving_departs(const std::vector<Accesses>& mix, const Order& le
       Order moves(mix[a].size() + 1, 0);
       moves.resize(moves.size() + mix[b].size() + 1, 1);
       do {
-        const Outcome outcome = outcome_of(
-            player.play({{{a, levels[a]}, {b, levels[b]}}}, {moves, {0, 1}}, Deadlocks::cancelled));
-        const auto matches = [&](const Order& order) {
-          return one_by_one({mix[a], mix[b]}, order) == outcome;
-        };
-        if (!matches({0}) && !matches({1}) && !matches({0, 1}) && !matches({1, 0})) return true;
+        const Play play =
+            player.play({{{a, levels[a]}, {b, levels[b]}}}, {moves, {0, 1}}, Deadlocks::cancelled);
+        Order order;
+        for (std::size_t each = 0; each < 2; ++each) {
+          if (play.endings[each].kind == Ending::Kind::committed) order.push_back(each);
+        }
+        if (one_by_one({mix[a], mix[b]}, order) != outcome_of(play) &&
+            one_by_one({mix[a], mix[b]}, {order.rbegin(), order.rend()}) != outcome_of(play))
+          return true;
       } while (std::next_permutation(moves.begin(), moves.end()));
     }
   }

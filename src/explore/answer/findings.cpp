@@ -125,7 +125,7 @@ std::optional<std::size_t> level_without(const Trouble& trouble,
       }
       return search.has_played(group);
     };
-    if (std::all_of(races.begin(), races.end(), was_played)) return level;
+    if (was_played(races.front())) return level;
   }
   return std::nullopt;
 }

@@ -36,6 +36,22 @@ void add_cycles(const std::vector<Order>& neighbours, std::size_t size, Order& p
   }
 }
 
+/// Many pairs write the same tables, and would show the same. So each set of tables has a pair
+/// before any has a second, the largest first.
+std::vector<Order> most_varied_first(const std::set<Order>& pairs, const Members& members,
+                                     const Mix& mix) {
+  std::map<Tables, int> turns;
+  std::multimap<std::pair<int, std::size_t>, Order> ranked;
+  for (const Order& pair : pairs) {
+    const Tables common = common_to(mix.operation(members[pair[0]].program).footprint.writes,
+                                    mix.operation(members[pair[1]].program).footprint.writes);
+    ranked.emplace(std::pair(turns[common]++, SIZE_MAX - common.size()), pair);
+  }
+  std::vector<Order> ordered;
+  for (const auto& entry : ranked) ordered.push_back(entry.second);
+  return ordered;
+}
+
 }  // namespace
 
 void for_each_group(const Members& members, const Pass& pass, const Mix& mix,
@@ -58,11 +74,16 @@ void for_each_group(const Members& members, const Pass& pass, const Mix& mix,
       if (may_meet(operation(i), operation(j), pass)) neighbours[i].push_back(j);
     }
   }
+  std::set<Order> groups;
   for (std::size_t first = 0; first < members.size(); ++first) {
-    std::set<Order> groups;
     Order path = {first};
     add_cycles(neighbours, pass.transactions, path, groups);
+    if (pass.way == Pass::Way::glance) continue;
     if (!std::all_of(groups.begin(), groups.end(), visit)) return;
+    groups.clear();
+  }
+  for (const Order& pair : most_varied_first(groups, members, mix)) {
+    if (!visit(pair)) return;
   }
 }
 

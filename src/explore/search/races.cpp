@@ -10,6 +10,7 @@ Members sorted(Members members) {
 void Races::add(Race race) {
   if (knows(race)) return;
   mark_as_known(race);
+  for (const Cause& cause : race.causes) keys_.insert(cause.key);
   all_.push_back(std::move(race));
 }
 

@@ -6,7 +6,7 @@ namespace pgconc::explore {
 namespace {
 
 /// It must not depend on the number of workers, since what jobs learn is shared between batches.
-constexpr std::size_t jobs_in_batch = 256;
+constexpr std::size_t jobs_in_batch = 64;
 /// With fewer groups than this, each trial is a job of its own, so that all workers have one.
 constexpr std::size_t few_groups = 16;
 
@@ -78,8 +78,9 @@ Search::Job Search::job_for(const std::vector<Members>& groups, std::size_t pass
     for (const Members& group : groups) {
       search.examine(group, pass, trial, collisions_, seed_);
       const auto first = own.groups.find(groups.front());
-      // Where nothing was worth a pause, the other levels cost next to nothing.
-      if (passes[pass].way == Pass::Way::glance && own.races.all().empty() &&
+      // A new cause is tried at the other levels at once. Where nothing was worth a pause, they
+      // cost next to nothing.
+      if (passes[pass].way == Pass::Way::glance && !own.races.has_cause_beyond(yield_.races) &&
           first != own.groups.end() && first->second.schedules > 0)
         break;
     }

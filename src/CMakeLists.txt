@@ -83,6 +83,11 @@ foreach(part analysis bench cli db explore report site)
   target_compile_options(pgconc_${part} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 
+# Every byte of a log goes through these.
+foreach(part sql history)
+  target_compile_options(pgconc_${part} PRIVATE $<$<CONFIG:Release>:-O3 -fno-plt>)
+endforeach()
+
 # For --version. libxlsxwriter's pkg-config file gives the version of its ABI instead of its own.
 find_file(XLSXWRITER_HEADER xlsxwriter.h HINTS ${xlsxwriter_INCLUDEDIR} REQUIRED)
 file(STRINGS ${XLSXWRITER_HEADER} xlsxwriter_release REGEX "define LXW_VERSION ")

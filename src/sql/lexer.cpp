@@ -71,9 +71,7 @@ std::string unquoted(std::string_view text) {
   return content;
 }
 
-}  // namespace
-
-Lexeme take_lexeme(Cursor& cursor) {
+[[gnu::always_inline]] inline Lexeme next_lexeme(Cursor& cursor) {
   using Kind = Token::Kind;
   const std::string_view rest = cursor.rest();
   const auto so_far = [&] { return rest.substr(0, rest.size() - cursor.rest().size()); };
@@ -102,14 +100,25 @@ Lexeme take_lexeme(Cursor& cursor) {
   return {Kind::string, so_far()};
 }
 
+}  // namespace
+
+Lexeme take_lexeme(Cursor& cursor) {
+  return next_lexeme(cursor);
+}
+
 bool lex(std::string_view sql, std::vector<Lexeme>& lexemes) {
   Cursor cursor(sql);
   lexemes.clear();
   try {
     while (!cursor.at_end()) {
-      if (const Lexeme lexeme = take_lexeme(cursor); lexeme.kind) lexemes.push_back(lexeme);
+      // In place and with no turn for a space, since every statement of a log comes through here.
+      Lexeme& lexeme = lexemes.emplace_back();
+      if (cursor.peek() == ' ') cursor.take();
+      if (!cursor.at_end()) lexeme = next_lexeme(cursor);
+      if (!lexeme.kind) lexemes.pop_back();
     }
   } catch (const UsageError&) {
+    lexemes.pop_back();
     return false;
   }
   return true;

@@ -18,17 +18,19 @@ inline bool is_ascii(char c) {
 }
 
 /// Removes `prefix` from `text`, if it is there.
-inline bool take(std::string_view& text, std::string_view prefix) {
-  if (text.substr(0, prefix.size()) != prefix) return false;
+[[gnu::always_inline]] inline bool take(std::string_view& text, std::string_view prefix) {
+  if (text.size() < prefix.size() || std::string_view(text.data(), prefix.size()) != prefix)
+    return false;
   text.remove_prefix(prefix.size());
   return true;
 }
 
 template <typename Predicate>
-std::string_view take_while(std::string_view& text, Predicate matches) {
-  const std::string_view taken =
-      text.substr(0, std::find_if_not(text.begin(), text.end(), matches) - text.begin());
-  text.remove_prefix(taken.size());
+inline std::string_view take_while(std::string_view& text, Predicate matches) {
+  std::size_t count = 0;
+  while (count < text.size() && matches(text[count])) ++count;
+  const std::string_view taken(text.data(), count);
+  text.remove_prefix(count);
   return taken;
 }
 

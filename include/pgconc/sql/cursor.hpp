@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 
@@ -35,8 +36,20 @@ class Cursor {
 
   bool at_end() const { return offset_ == text_.size(); }
   bool at_line_end() const { return at_end() || peek() == '\n'; }
-  std::string_view rest() const { return text_.substr(offset_); }
-  const SourceLocation& location() const { return location_; }
+  std::string_view rest() const { return {text_.data() + offset_, text_.size() - offset_}; }
+
+  /// It is worked out only now, since the reader of a log never asks.
+  const SourceLocation& location() const {
+    for (; located_ < offset_; ++located_) {
+      if (text_[located_] == '\n') {
+        ++location_.line;
+        location_.column = 1;
+      } else if ((static_cast<unsigned char>(text_[located_]) & 0xC0U) != 0x80U) {
+        ++location_.column;
+      }
+    }
+    return location_;
+  }
 
   /// NUL past the end.
   char peek(std::size_t ahead = 0) const {
@@ -45,15 +58,7 @@ class Cursor {
   bool sees(std::string_view text) const { return rest().substr(0, text.size()) == text; }
 
   std::string_view take(std::size_t count = 1) {
-    const std::string_view taken = rest().substr(0, count);
-    for (const char byte : taken) {
-      if (byte == '\n') {
-        ++location_.line;
-        location_.column = 1;
-      } else if ((static_cast<unsigned char>(byte) & 0xC0U) != 0x80U) {
-        ++location_.column;
-      }
-    }
+    const std::string_view taken(text_.data() + offset_, std::min(count, text_.size() - offset_));
     offset_ += taken.size();
     return taken;
   }
@@ -61,14 +66,15 @@ class Cursor {
   template <typename Predicate>
   std::string_view take_while(Predicate matches) {
     std::size_t count = 0;
-    while (offset_ + count < text_.size() && matches(peek(count))) ++count;
+    while (offset_ + count < text_.size() && matches(text_[offset_ + count])) ++count;
     return take(count);
   }
 
  private:
   std::string_view text_;
   std::size_t offset_ = 0;
-  SourceLocation location_;
+  mutable std::size_t located_ = 0;  ///< the offset of `location_`
+  mutable SourceLocation location_;
 };
 
 }  // namespace pgconc::sql

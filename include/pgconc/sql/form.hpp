@@ -38,17 +38,21 @@ struct BasicPart {
   bool holds_value() const { return kind >= Kind::value; }
   bool is_name() const { return kind == Kind::word || kind == Kind::quoted_name; }
 
-  /// Whether it is this symbol, or this keyword in any case.
-  bool is(std::string_view lower) const {
-    if (kind == Kind::symbol) return text == lower;
-    return kind == Kind::word && text.size() == lower.size() &&
+  /// Whether it is this symbol, or this keyword in any case. Inline, its length settles most cases.
+  [[gnu::always_inline]] bool is(std::string_view lower) const {
+    return text.size() == lower.size() && has_letters_of(lower);
+  }
+  [[gnu::always_inline]] bool is_any(std::initializer_list<std::string_view> spellings) const {
+    bool found = false;
+    for (const std::string_view each : spellings) found = found || is(each);
+    return found;
+  }
+  /// `lower` is as long as the text.
+  bool has_letters_of(std::string_view lower) const {
+    return (kind == Kind::word || kind == Kind::symbol) &&
            std::equal(lower.begin(), lower.end(), text.begin(), [](char wanted, char typed) {
              return wanted == (typed >= 'A' && typed <= 'Z' ? typed - 'A' + 'a' : typed);
            });
-  }
-  bool is_any(std::initializer_list<std::string_view> spellings) const {
-    return std::any_of(spellings.begin(), spellings.end(),
-                       [this](std::string_view each) { return is(each); });
   }
 };
 

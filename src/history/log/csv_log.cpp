@@ -19,6 +19,9 @@ enum CsvColumn : std::size_t {
 };
 
 bool begins_record(std::string_view line) {
+  constexpr std::size_t longest_time = 40;
+  // Every line of every format is asked.
+  if (line.substr(0, longest_time).find(',') == std::string_view::npos) return false;
   return take_time(line) && take_zone(line) && take(line, ",");
 }
 

@@ -43,24 +43,31 @@ void Entry::append(std::string& field, std::string_view text) {
 
 Severity severity_named(std::string_view name) {
   if (name == "LOG") return Severity::log;
+  if (name == "DETAIL") return Severity::other;
   if (name == "ERROR") return Severity::error;
   if (name == "WARNING") return Severity::warning;
   if (name == "FATAL" || name == "PANIC") return Severity::fatal;
-  constexpr std::string_view others[] = {"DETAIL", "STATEMENT", "HINT",  "CONTEXT",  "QUERY",
-                                         "NOTICE", "INFO",      "DEBUG", "LOCATION", "BACKTRACE"};
+  constexpr std::string_view others[] = {"STATEMENT", "HINT",  "CONTEXT",  "QUERY",    "NOTICE",
+                                         "INFO",      "DEBUG", "LOCATION", "BACKTRACE"};
   return contains(others, name) ? Severity::other : Severity::translated;
 }
 
 std::optional<LogTime> take_time(std::string_view& text, char or_between) {
   constexpr std::string_view pattern = "0000-00-00 00:00:00";
   if (text.size() < pattern.size()) return std::nullopt;
-  for (std::size_t i = 0; i < pattern.size(); ++i) {
-    if (pattern[i] == ' ' && text[i] == or_between) continue;
-    if (pattern[i] == '0' ? !is_digit(text[i]) : text[i] != pattern[i]) return std::nullopt;
+  if (text[4] != '-' || text[7] != '-' || (text[10] != ' ' && text[10] != or_between) ||
+      text[13] != ':' || text[16] != ':') {
+    return std::nullopt;
   }
-  const auto pair = [&](std::size_t at) { return (text[at] - '0') * 10 + text[at + 1] - '0'; };
+  // Too large for any field, if they are not two digits.
+  const auto pair = [&](std::size_t at) {
+    return is_digit(text[at]) && is_digit(text[at + 1]) ? (text[at] - '0') * 10 + text[at + 1] - '0'
+                                                        : 100;
+  };
+  if (pair(0) > 99 || pair(2) > 99 || pair(11) > 23 || pair(14) > 59 || pair(17) > 60)
+    return std::nullopt;
   const auto days = days_since_1970(pair(0) * 100 + pair(2), pair(5), pair(8));
-  if (!days || pair(11) > 23 || pair(14) > 59 || pair(17) > 60) return std::nullopt;
+  if (!days) return std::nullopt;
   LogTime time = (((*days * 24 + pair(11)) * 60 + pair(14)) * 60 + pair(17)) * 1000;
   text.remove_prefix(pattern.size());
   if (take(text, ".")) {

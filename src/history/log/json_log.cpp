@@ -2,8 +2,6 @@
 
 #include <rapidjson/reader.h>
 
-#include <unordered_map>
-
 #include "log_file.hpp"
 
 namespace pgconc::history {
@@ -31,7 +29,8 @@ struct JsonRecord {
 };
 
 std::string_view JsonRecord::*member_named(std::string_view key) {
-  static const std::unordered_map<std::string_view, std::string_view JsonRecord::*> members = {
+  // The commonest first, since a search of so few is quicker than a hash.
+  static constexpr std::pair<std::string_view, std::string_view JsonRecord::*> members[] = {
       {"timestamp", &JsonRecord::time},
       {"user", &JsonRecord::user},
       {"dbname", &JsonRecord::database},
@@ -60,8 +59,10 @@ std::string_view JsonRecord::*member_named(std::string_view key) {
       {"log", &JsonRecord::docker_text},
       {"MESSAGE", &JsonRecord::journal_text},
       {"_PID", &JsonRecord::process}};
-  const auto found = members.find(key);
-  return found == members.end() ? nullptr : found->second;
+  for (const auto& [name, member] : members) {
+    if (name.size() == key.size() && name[0] == key[0] && name == key) return member;
+  }
+  return nullptr;
 }
 
 /// Its member functions have the names that RapidJSON calls.
@@ -156,7 +157,7 @@ bool pass_on(const JsonRecord& record, Exported& exported) {
 }  // namespace
 
 JsonLog::Found JsonLog::read(std::string_view object, bool is_finished) {
-  if (!starts_with(object, "{")) return Found::nothing;
+  if (object.empty() || object[0] != '{') return Found::nothing;
   object_ = object;
   JsonFields fields;
   rapidjson::InsituStringStream stream(object_.data());

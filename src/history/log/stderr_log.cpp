@@ -8,7 +8,7 @@ namespace {
 /// The word at the end of `head`, as LOG or DETAIL. A prefix need not end in a space.
 std::string_view label_ending(std::string_view head) {
   for (const std::string_view label : {"LOG", "DETAIL", "ERROR", "STATEMENT", "FATAL"}) {
-    if (ends_with(head, label)) return label;
+    if (!head.empty() && head.back() == label.back() && ends_with(head, label)) return label;
   }
   const auto in_label = [](char c) { return (c >= 'A' && c <= 'Z') || !is_ascii(c); };
   // French puts a space before the colon.
@@ -38,7 +38,7 @@ bool take_indent(std::string_view& text, bool is_syslog) {
 
 bool StderrLog::read(Unwrapped unwrapped, std::string_view line) {
   line_length_ = line.size();
-  if (!starts_with(line, "\t")) ++lines_;
+  if (line.empty() || line[0] != '\t') ++lines_;
   if (!unwrapped.is_syslog || line.find("#01") == std::string_view::npos) {
     return follows_server_ = read_piece(unwrapped, line, true);
   }

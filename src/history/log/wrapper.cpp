@@ -150,6 +150,12 @@ void read_message_of_syslog(std::string_view text, Unwrapped& unwrapped) {
 
 Unwrapped unwrap(std::string_view line) {
   Unwrapped unwrapped;
+  // The server's own time or JSON, as most lines have.
+  if (line.size() > 11 && (line[0] == '{' || (is_digit(line[0]) && line[4] == '-' &&
+                                              line[10] == ' ' && is_digit(line[11])))) {
+    unwrapped.text = unwrapped.numbered_text = line;
+    return unwrapped;
+  }
   const bool has_service = take_pod(line, unwrapped) || take_service(line, unwrapped);
   const bool has_priority = !has_service && take_priority(line);
   const bool has_stamp = take_stamp(line, unwrapped);

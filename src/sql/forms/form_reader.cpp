@@ -75,17 +75,21 @@ FormReader::Read FormReader::read(std::size_t index) {
   normalizer_->read(lexemes_.data() + first, lexemes_.data() + last, *parameters_, values_);
   const std::vector<Normalizer::View>& views = normalizer_->parts();
   if (views.size() > most_parts) return {too_long_form()};
-  key_.clear();
+  std::size_t length = views.size();
+  for (const Normalizer::View& view : views) length += view.text.size();
+  key_.resize(length);
+  char* end = key_.data();
   std::vector<std::uint64_t> first_lines;
   const bool changes_rows = views.front().is_any({"update", "delete"});
   for (const Normalizer::View& view : views) {
     if (changes_rows && first_lines.size() < most_conditions && view.is_any({"where", "and"}) &&
         begins_line(view.text))
-      first_lines.push_back(hash_of(key_));
-    key_ += static_cast<char>(view.kind);
+      first_lines.push_back(hash_of({key_.data(), static_cast<std::size_t>(end - key_.data())}));
+    *end++ = static_cast<char>(view.kind);
     const bool folds = view.kind == Normalizer::View::Kind::word || view.holds_value();
+    const unsigned capitals = folds ? 26 : 0;
     for (const char c : view.text)
-      key_ += folds && c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+      *end++ = static_cast<char>(static_cast<unsigned>(c - 'A') < capitals ? c - 'A' + 'a' : c);
   }
   if (bytes_ > most_form_bytes) {
     forms_.clear();

@@ -74,7 +74,7 @@ void Normalizer::read(const Lexeme* first, const Lexeme* last, const Parameters&
     return read_utility();
   }
   while (next_ != last_) {
-    if (!read_value()) read_part();
+    if (!read_plain_part() && !read_value()) read_part();
   }
 }
 
@@ -130,6 +130,33 @@ void Normalizer::read_utility() {
   if (!value) return read_part();
   pack(*packed_, {InputValue::Kind::string, value->text});
   parts_.push_back({View::Kind::value, true});
+}
+
+/// Most parts are names and signs that need no second look.
+bool Normalizer::read_plain_part() {
+  const std::string_view text = next_->text;
+  View::Kind kind = View::Kind::quoted_name;
+  if (next_->kind == Lexed::word) {
+    // IN, ARRAY, NULL, TRUE, FALSE and BY.
+    const char first = static_cast<char>(text[0] | 0x20);
+    if (text.size() <= 5 && (first == 'i' || first == 'a' || first == 'n' || first == 't' ||
+                             first == 'f' || first == 'b')) {
+      return false;
+    }
+    kind = View::Kind::word;
+  } else if (next_->kind == Lexed::symbol) {
+    const bool qualifies = text[0] == '.' && next_ + 1 != last_ && next_[1].kind != Lexed::number;
+    if (text[0] != ',' && text[0] != '=' && !qualifies) return false;
+    kind = View::Kind::symbol;
+  } else if (next_->kind != Lexed::quoted_name) {
+    return false;
+  }
+  View& part = parts_.emplace_back();
+  part.kind = kind;
+  part.is_spaced = !touches_previous(0);
+  part.text = text;
+  ++next_;
+  return true;
 }
 
 void Normalizer::read_part() {

@@ -29,6 +29,7 @@ class Normalizer {
   std::string_view take_text(std::size_t count);
 
   void read_utility();
+  bool read_plain_part();
   void read_part();
   bool read_value();
   bool read_list(View::Kind kind, std::string_view open, std::string_view close);

@@ -134,6 +134,15 @@ class GuardFinder {
     add_guard(write, "not " + found(write), "it went on because this changed a row", is_lock);
   }
 
+  /// Elsewhere the application inserts the row if this finds none. Here it did not have to.
+  void guard_hit(std::size_t write) {
+    if (draft_.outlines[write].verb != "update" || !draft_.amendments[write].found.empty() ||
+        draft_.clauses[write].computed.empty()) {
+      return;
+    }
+    add_guard(write, "not " + found(write), "it went on because this changed a row");
+  }
+
  private:
   void add_guard(std::size_t step, std::string stop, std::string reason, bool always = false) {
     std::optional<StopRule>& guard = draft_.amendments[step].guard;
@@ -463,7 +472,17 @@ class GuardFinder {
 
 }  // namespace
 
-void infer_guards(Draft& draft, const std::vector<RowRead>& reads, const Past& past,
+void add_upserted_tables(const Shape& shape, std::set<std::string>& tables) {
+  std::string updated;
+  for (const ShapeStep& step : shape.steps) {
+    if (step.form->kind != Form::Kind::work || step.form->is_select) continue;
+    const Outline outline(*step.form);
+    if (outline.insert && outline.table.bare() == updated) tables.insert(updated);
+    updated = outline.verb == "update" ? outline.table.bare() : "";
+  }
+}
+
+void infer_guards(Draft& draft, const std::vector<RowRead>& reads, const Past& past, const std::set<std::string>& upserted,
                   KnownTables& catalog) {
   GuardFinder finder(draft, past, catalog);
   for (std::size_t step = 0; step < draft.outlines.size(); ++step) {
@@ -475,6 +494,7 @@ void infer_guards(Draft& draft, const std::vector<RowRead>& reads, const Past& p
     if (!draft.changes_rows(step)) continue;
     finder.guard_last(step);
     finder.guard_count(step);
+    if (upserted.count(draft.outlines[step].table.bare()) > 0) finder.guard_hit(step);
   }
 }
 

@@ -22,8 +22,11 @@ std::vector<RowRead> find_row_reads(const Draft& draft, KnownTables& catalog);
 void infer_flows(Draft& draft, const std::vector<RowRead>& reads, const Past& past,
                  KnownTables& catalog);
 
+/// Those that the operation updates, and then inserts into.
+void add_upserted_tables(const Shape& shape, std::set<std::string>& tables);
+
 /// Adds guards, and the statements that make them hold. It comes after keys are made fresh.
-void infer_guards(Draft& draft, const std::vector<RowRead>& reads, const Past& past,
+void infer_guards(Draft& draft, const std::vector<RowRead>& reads, const Past& past, const std::set<std::string>& upserted,
                   KnownTables& catalog);
 
 /// Has the step store a column of its result, and returns the variable's name.

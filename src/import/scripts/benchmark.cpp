@@ -75,6 +75,7 @@ class BenchmarkMaker {
       left_out_.add(whole.others, group->shape, group->count - whole.count);
       if (whole.count > 0) candidates.push_back({&group->shape, group->comments, std::move(whole)});
     }
+    for (const ScriptSource& candidate : candidates) add_upserted_tables(*candidate.shape, upserted_);
     give_producers(candidates, produced_shapes_, catalog_);
     for (ScriptSource& candidate : candidates) {
       const std::int64_t count = candidate.whole.count;
@@ -112,7 +113,7 @@ class BenchmarkMaker {
       freshen_keys(draft, step, catalog_, notes_);
       pass_on_ids(draft, step, catalog_, notes_);
     }
-    infer_guards(draft, reads, *past_, catalog_);
+    infer_guards(draft, reads, *past_, upserted_, catalog_);
     note_skipped_conflicts(draft, notes_);
     guess_types(draft, catalog_);
     assign_variables(draft, catalog_);
@@ -222,6 +223,7 @@ class BenchmarkMaker {
   const Past* past_ = &logged_;
   Omissions left_out_;
   std::vector<OmittedOperation> uninferred_;
+  std::set<std::string> upserted_;
   std::deque<Shape> produced_shapes_;
   std::vector<const Shape*> shapes_;  ///< of the scripts
   Notes notes_;

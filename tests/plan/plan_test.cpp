@@ -72,7 +72,7 @@ TEST(Axes, BadItemsAreRefusedWithTheRemedy) {
         {"", "unknown isolation level"}}},
       {"threads", {{"0", "from 1 to"}, {"1.5", "whole number"}, {"", "whole number"}}},
       {"connections", {{"262144", "from 1 to 262143"}}},
-      {"rate", {{"0", "from 0.001"}, {"-5", "from 0.001"}, {"inf", "from 0.001"}}},
+      {"rate", {{"0.0001", "from 0.001"}, {"-5", "from 0.001"}, {"inf", "from 0.001"}}},
       {"protocol", {{"prepare", "did you mean 'prepared'?"}}},
       {"backoff",
        {{"jiter", "did you mean 'jitter'?"},
@@ -95,9 +95,20 @@ RC_GTEST_PROP(Axes, AnItemIsRefusedOrReadsBackAsItself, ()) {
     Values values;
     error_from([&] { values = axis.parse(item); });
     const std::string unit = axis.name == rtt_axis || axis.name == flush_latency_axis ? "ms" : "";
-    for (const AxisValue& value : values)
-      RC_ASSERT(axis.parse(to_text(value) + unit).at(0) == value);
+    for (const AxisValue& value : values) {
+      if (!is_null(value)) RC_ASSERT(axis.parse(to_text(value) + unit).at(0) == value);
+    }
   }
+}
+
+TEST(Axes, ARateOfZeroIsNoRate) {
+  Conditions closed;
+  closed.set("rate", parse("rate", "0").at(0));
+  Conditions open;
+  open.set("rate", parse("rate", "5").at(0));
+  EXPECT_TRUE(is_null(closed["rate"]));
+  EXPECT_EQ(varying_axes({&closed, &closed}), Strings{});
+  EXPECT_EQ(varying_axes({&closed, &open}), Strings{"rate"});
 }
 
 TEST(Conditions, NullsAndDefaultsAreNotEssential) {

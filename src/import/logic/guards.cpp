@@ -482,8 +482,8 @@ void add_upserted_tables(const Shape& shape, std::set<std::string>& tables) {
   }
 }
 
-void infer_guards(Draft& draft, const std::vector<RowRead>& reads, const Past& past, const std::set<std::string>& upserted,
-                  KnownTables& catalog) {
+void infer_guards(Draft& draft, const std::vector<RowRead>& reads, const Past& past,
+                  const std::set<std::string>& upserted, KnownTables& catalog) {
   GuardFinder finder(draft, past, catalog);
   for (std::size_t step = 0; step < draft.outlines.size(); ++step) {
     if (draft.outlines[step].verb == "delete") restore_deleted(draft, step, past, catalog);

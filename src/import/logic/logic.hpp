@@ -26,8 +26,8 @@ void infer_flows(Draft& draft, const std::vector<RowRead>& reads, const Past& pa
 void add_upserted_tables(const Shape& shape, std::set<std::string>& tables);
 
 /// Adds guards, and the statements that make them hold. It comes after keys are made fresh.
-void infer_guards(Draft& draft, const std::vector<RowRead>& reads, const Past& past, const std::set<std::string>& upserted,
-                  KnownTables& catalog);
+void infer_guards(Draft& draft, const std::vector<RowRead>& reads, const Past& past,
+                  const std::set<std::string>& upserted, KnownTables& catalog);
 
 /// Has the step store a column of its result, and returns the variable's name.
 std::string capture(Draft& draft, std::size_t step, const sql::Clauses::Item& item,

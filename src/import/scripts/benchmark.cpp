@@ -75,7 +75,8 @@ class BenchmarkMaker {
       left_out_.add(whole.others, group->shape, group->count - whole.count);
       if (whole.count > 0) candidates.push_back({&group->shape, group->comments, std::move(whole)});
     }
-    for (const ScriptSource& candidate : candidates) add_upserted_tables(*candidate.shape, upserted_);
+    for (const ScriptSource& candidate : candidates)
+      add_upserted_tables(*candidate.shape, upserted_);
     give_producers(candidates, produced_shapes_, catalog_);
     for (ScriptSource& candidate : candidates) {
       const std::int64_t count = candidate.whole.count;

@@ -2,8 +2,8 @@
 
 import csv
 
-from server_logs import replay
-from written_logs import Imported
+from server_logs import replay, run
+from written_logs import CLOSING, Imported, log_of
 
 TABLES = """
 CREATE TABLE wallet (id int PRIMARY KEY, cents int NOT NULL);
@@ -95,12 +95,52 @@ def test_a_replay_on_the_ends_data_writes_what_the_application_wrote(pgconc, dat
         ]
 
     lines = run_twelve(database, tables, edit, give, visit, others)
-    replay(pgconc, Imported(pgconc, lines, "--dsn", database.dsn).folder, database, "--seed", 1)
+    # Whole seconds show no pauses to replay.
+    log = log_of([*lines, CLOSING], "{second} UTC [{pid}] ")
+    replay(pgconc, Imported(pgconc, log, "--dsn", database.dsn).folder, database, "--seed", 1)
     for grown in "sum(version) FROM note", "sum(n) FROM hit":
         assert database.value(f"SELECT {grown}") > 12
     for table in "gift", "request", "seal", "ticket WHERE NOT open":
         assert database.value(f"SELECT count(*) FROM {table}") > 12, table
     assert database.value("SELECT count(*) FROM box") == database.value("SELECT count(*) FROM seal")
+
+
+def test_explore_finds_the_bugs_and_no_look_alike(pgconc, database, pg_bin):
+    tables = f"""{TABLES}
+        CREATE TABLE seat (id int PRIMARY KEY, user_id int);
+        CREATE TABLE pref (id int PRIMARY KEY, doc jsonb);
+        CREATE TABLE stock (id int PRIMARY KEY, n int);
+        INSERT INTO seat SELECT generate_series(0, 11);
+        INSERT INTO pref VALUES (1, '[]');
+        INSERT INTO stock VALUES (1, 100)"""
+
+    def others(n):
+        return [
+            *block(
+                f"SELECT * FROM seat WHERE id = {n}",
+                f"UPDATE seat SET user_id = {n + 50} WHERE id = {n}",
+            ),
+            *block(
+                "SELECT doc FROM pref WHERE id = 1",
+                f"UPDATE pref SET doc = '{list(range(n + 1))}' WHERE id = 1",
+            ),
+            *block(
+                "SELECT n FROM stock WHERE id = 1 FOR UPDATE",
+                f"UPDATE stock SET n = {99 - n} WHERE id = 1",
+            ),
+        ]
+
+    lines = run_twelve(database, tables, pay, edit, give, visit, others)
+    dump = pgconc.folder / "end.sql"
+    run(pg_bin / "pg_dump", "--file", dump, database.dsn)
+    config = Imported(pgconc, lines, "--dsn", database.dsn).folder / "pgconc.toml"
+    limits = ["--seed", 1, "--budget", "100s", "--max-transactions", 2, "--max-schedules", 2000]
+    plan = ["--config", config, "--load", dump, "--isolation", "read_committed"]
+    found = pgconc.json("explore", *plan, *limits)["exploration"]["findings"]
+    assert {(each["harm"], *each["tables"]) for each in found} == {
+        *(("wrong_data", table) for table in ["wallet", "gift", "seat", "pref"]),
+        ("error", "hit"),
+    }
 
 
 def test_a_dump_from_the_start_shows_what_was_read(pgconc):

@@ -317,6 +317,13 @@ class FlowFinder {
     if (grown < 2) return false;
     const std::string as = type == "json" ? "jsonb" : type;
     const std::string logged = mention(draft_.add_copy(index)) + "::" + as;
+    // The dump has every addition already.
+    const std::vector<std::optional<std::string>> first(draft_.rows.size(),
+                                                        known[0]->before.at(input.column));
+    restore_column(
+        draft_, row.write, input.column,
+        mention(draft_.add_input(input.table, input.column, ValuePosition::Role::compared, first)),
+        catalog_);
     // It would grow without end in a benchmark.
     draft_.inputs[index].formula = fmt::format(
         "CASE WHEN :exploring THEN {0}::{1} || {2} ELSE {2} END{3}",

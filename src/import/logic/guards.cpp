@@ -310,6 +310,11 @@ class GuardFinder {
     });
   }
 
+  bool names_row(const Term& term) const {
+    const std::string last = words_in(term.column).back();
+    return last == "id" || last == "by" || catalog_.reference(term.table, term.column) != nullptr;
+  }
+
   /// If the write marks its row as done, the SQL that tells that the row is not yet. Else empty.
   std::string state_test(const RowRead& row, const Term& term) {
     const std::size_t index = draft_.index_of(row.write, term);
@@ -317,10 +322,15 @@ class GuardFinder {
     const sql::Clauses::Item* const item =
         item_for(draft_.clauses[row.read], term.table, term.column);
     const Input& key = draft_.input_of(row.write, *key_condition(draft_, row.write, catalog_));
+    // A seat that gets its holder must not get two, even if nothing else is written.
+    const bool is_holder = !never_changes(draft_, input) && names_row(term);
     if (item == nullptr || input.source != Input::Source::sampled || input.filled == 0 ||
-        !has_other_effect(row.write) || draft_.rows.size() < 2) {
+        (!is_holder && !has_other_effect(row.write)) || draft_.rows.size() < 2) {
       return "";
     }
+    // Where earlier values are not known: each row got one write, of a few columns.
+    const bool is_done_once = key.never_repeats() && draft_.rows.size() >= 3 &&
+                              draft_.clauses[row.write].written.size() <= 3;
     const std::string& name = term.column;
     const std::vector<const Execution*> known = writes_of(draft_, row.write, name, past_);
     const auto all_were = [&](auto passes) {
@@ -328,7 +338,13 @@ class GuardFinder {
     };
     const std::string column = column_sql(row.read, *item, name);
     if (!never_changes(draft_, input)) {
-      if (!all_were([&](const Execution* each) { return !each->before.at(name); })) return "";
+      const bool may_have_been_null =
+          known.empty() && is_done_once && catalog_.is_nullable(term.table, name) &&
+          (is_holder || (words_in(name).back() == "at" &&
+                         !has_word_of(name, {"updated", "modified", "changed", "last"})));
+      if (!may_have_been_null &&
+          !all_were([&](const Execution* each) { return !each->before.at(name); }))
+        return "";
       restore_column(draft_, row.write, name, "NULL", catalog_);
       return column + " IS NULL";
     }
@@ -343,8 +359,7 @@ class GuardFinder {
             draft_.add_input(term.table, name, ValuePosition::Role::compared,
                              std::vector(draft_.rows.size(), known.front()->before.at(name))));
       }
-    } else if (!known.empty() || !key.never_repeats() || draft_.rows.size() < 3 ||
-               draft_.clauses[row.write].written.size() > 3) {
+    } else if (!known.empty() || !is_done_once) {
       return "";
     }
     restore_column(draft_, row.write, name, before, catalog_);

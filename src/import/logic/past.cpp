@@ -1,5 +1,7 @@
 #include "past.hpp"
 
+#include <deque>
+
 namespace pgconc::import {
 namespace {
 
@@ -32,7 +34,17 @@ class WrittenRows {
     return std::make_shared<RowImage>();
   }
   void keep(const sql::QualifiedName& table, const std::shared_ptr<RowImage>& row) {
-    for (const std::string& key : keys_in(table, *row)) rows_[key] = row;
+    const Strings keys = keys_in(table, *row);
+    for (const std::string& key : keys) rows_[key] = row;
+    if (keys.empty()) nameless_[table.bare()].push_back(*row);
+  }
+  /// The oldest whose key the log does not show, as a queue gives it. Empty if there is none.
+  RowImage take_nameless(const sql::QualifiedName& table) {
+    std::deque<RowImage>& rows = nameless_[table.bare()];
+    if (rows.empty()) return {};
+    RowImage oldest = std::move(rows.front());
+    rows.pop_front();
+    return oldest;
   }
 
  private:
@@ -51,6 +63,7 @@ class WrittenRows {
 
   KnownTables& catalog_;
   std::map<std::string, std::shared_ptr<RowImage>> rows_;
+  std::map<std::string, std::deque<RowImage>> nameless_;  ///< by table
 };
 
 }  // namespace
@@ -85,7 +98,10 @@ Past past_in_log(const Mix& mix, KnownTables& catalog) {
       known.insert(written.begin(), written.end());
       std::shared_ptr<RowImage> row = rows.find(table, known);
       if (row->empty()) row = rows.find(table, looked_up[table.bare()]);
-      if (outline.verb == "delete") row->merge(looked_up[table.bare()]);
+      if (outline.verb == "delete" && row->empty()) {
+        *row = looked_up[table.bare()];
+        row->merge(rows.take_nameless(table));
+      }
       looked_up.erase(table.bare());
       for (const auto& [column, value] : sought) (*row)[column] = value;
       past.add(operation.order, step, *operation.shape.steps[step].form, {*row, written});

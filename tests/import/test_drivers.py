@@ -90,7 +90,7 @@ def test_the_config_file_prices_every_level_on_a_dump(pgconc, shop, pg_bin):
     summary = pgconc("import", shop.logs["stderr"], "-o", "shop/", *data).stdout
     assert "- customers.email gets fresh values.\n" in summary
     search, command = (line.split()[1:] for line in summary.splitlines()[-2:])
-    assert command == ["--config", "shop/pgconc.toml", "--load", str(shop.dump)]
+    assert command == ["--config", "shop/pgconc.toml"]
     assert search == ["explore", *command]
     quick = ["-t", 15, "--repetitions", 1, "--set", "deadlock_timeout=20ms"]
     results = pgconc.json(*command, "--pg-bin", pg_bin, *quick)

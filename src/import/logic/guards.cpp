@@ -134,6 +134,15 @@ class GuardFinder {
     add_guard(write, "not " + found(write), "it went on because this changed a row", is_lock);
   }
 
+  /// Elsewhere the application inserts the row if this finds none. Here it did not have to.
+  void guard_hit(std::size_t write) {
+    if (draft_.outlines[write].verb != "update" || !draft_.amendments[write].found.empty() ||
+        draft_.clauses[write].computed.empty()) {
+      return;
+    }
+    add_guard(write, "not " + found(write), "it went on because this changed a row");
+  }
+
  private:
   void add_guard(std::size_t step, std::string stop, std::string reason, bool always = false) {
     std::optional<StopRule>& guard = draft_.amendments[step].guard;
@@ -301,6 +310,11 @@ class GuardFinder {
     });
   }
 
+  bool names_row(const Term& term) const {
+    const std::string last = words_in(term.column).back();
+    return last == "id" || last == "by" || catalog_.reference(term.table, term.column) != nullptr;
+  }
+
   /// If the write marks its row as done, the SQL that tells that the row is not yet. Else empty.
   std::string state_test(const RowRead& row, const Term& term) {
     const std::size_t index = draft_.index_of(row.write, term);
@@ -308,10 +322,15 @@ class GuardFinder {
     const sql::Clauses::Item* const item =
         item_for(draft_.clauses[row.read], term.table, term.column);
     const Input& key = draft_.input_of(row.write, *key_condition(draft_, row.write, catalog_));
+    // A seat that gets its holder must not get two, even if nothing else is written.
+    const bool is_holder = !never_changes(draft_, input) && names_row(term);
     if (item == nullptr || input.source != Input::Source::sampled || input.filled == 0 ||
-        !has_other_effect(row.write) || draft_.rows.size() < 2) {
+        (!is_holder && !has_other_effect(row.write)) || draft_.rows.size() < 2) {
       return "";
     }
+    // Where earlier values are not known: each row got one write, of a few columns.
+    const bool is_done_once = key.never_repeats() && draft_.rows.size() >= 3 &&
+                              draft_.clauses[row.write].written.size() <= 3;
     const std::string& name = term.column;
     const std::vector<const Execution*> known = writes_of(draft_, row.write, name, past_);
     const auto all_were = [&](auto passes) {
@@ -319,7 +338,13 @@ class GuardFinder {
     };
     const std::string column = column_sql(row.read, *item, name);
     if (!never_changes(draft_, input)) {
-      if (!all_were([&](const Execution* each) { return !each->before.at(name); })) return "";
+      const bool may_have_been_null =
+          known.empty() && is_done_once && catalog_.is_nullable(term.table, name) &&
+          (is_holder || (words_in(name).back() == "at" &&
+                         !has_word_of(name, {"updated", "modified", "changed", "last"})));
+      if (!may_have_been_null &&
+          !all_were([&](const Execution* each) { return !each->before.at(name); }))
+        return "";
       restore_column(draft_, row.write, name, "NULL", catalog_);
       return column + " IS NULL";
     }
@@ -334,8 +359,7 @@ class GuardFinder {
             draft_.add_input(term.table, name, ValuePosition::Role::compared,
                              std::vector(draft_.rows.size(), known.front()->before.at(name))));
       }
-    } else if (!known.empty() || !key.never_repeats() || draft_.rows.size() < 3 ||
-               draft_.clauses[row.write].written.size() > 3) {
+    } else if (!known.empty() || !is_done_once) {
       return "";
     }
     restore_column(draft_, row.write, name, before, catalog_);
@@ -463,8 +487,18 @@ class GuardFinder {
 
 }  // namespace
 
+void add_upserted_tables(const Shape& shape, std::set<std::string>& tables) {
+  std::string updated;
+  for (const ShapeStep& step : shape.steps) {
+    if (step.form->kind != Form::Kind::work || step.form->is_select) continue;
+    const Outline outline(*step.form);
+    if (outline.insert && outline.table.bare() == updated) tables.insert(updated);
+    updated = outline.verb == "update" ? outline.table.bare() : "";
+  }
+}
+
 void infer_guards(Draft& draft, const std::vector<RowRead>& reads, const Past& past,
-                  KnownTables& catalog) {
+                  const std::set<std::string>& upserted, KnownTables& catalog) {
   GuardFinder finder(draft, past, catalog);
   for (std::size_t step = 0; step < draft.outlines.size(); ++step) {
     if (draft.outlines[step].verb == "delete") restore_deleted(draft, step, past, catalog);
@@ -475,6 +509,7 @@ void infer_guards(Draft& draft, const std::vector<RowRead>& reads, const Past& p
     if (!draft.changes_rows(step)) continue;
     finder.guard_last(step);
     finder.guard_count(step);
+    if (upserted.count(draft.outlines[step].table.bare()) > 0) finder.guard_hit(step);
   }
 }
 

@@ -22,9 +22,12 @@ std::vector<RowRead> find_row_reads(const Draft& draft, KnownTables& catalog);
 void infer_flows(Draft& draft, const std::vector<RowRead>& reads, const Past& past,
                  KnownTables& catalog);
 
+/// Those that the operation updates, and then inserts into.
+void add_upserted_tables(const Shape& shape, std::set<std::string>& tables);
+
 /// Adds guards, and the statements that make them hold. It comes after keys are made fresh.
 void infer_guards(Draft& draft, const std::vector<RowRead>& reads, const Past& past,
-                  KnownTables& catalog);
+                  const std::set<std::string>& upserted, KnownTables& catalog);
 
 /// Has the step store a column of its result, and returns the variable's name.
 std::string capture(Draft& draft, std::size_t step, const sql::Clauses::Item& item,

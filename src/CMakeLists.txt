@@ -38,6 +38,10 @@ pgconc_part(sql USES base)
 pgconc_part(script USES sql)
 pgconc_part(results USES plan sql LIBRARIES Boost::headers nlohmann_json::nlohmann_json)
 pgconc_part(analysis USES results sql)
+# Boost.Math would compute in long double, which is several times as slow.
+foreach(part results analysis)
+  target_compile_definitions(pgconc_${part} PRIVATE BOOST_MATH_PROMOTE_DOUBLE_POLICY=false)
+endforeach()
 pgconc_part(pq USES base LIBRARIES PkgConfig::libpq PkgConfig::libssl Threads::Threads)
 pgconc_part(wire USES base LIBRARIES Boost::headers)
 pgconc_part(engine USES pq wire results script

@@ -114,10 +114,12 @@ is_configured() {
 
 # configure FOLDER NAME=VALUE...: runs CMake unless FOLDER already has these settings.
 configure() {
-  local folder=$root/$1 log
+  local folder=$root/$1 log compiler
   shift
-  # CMake refuses a cache that another generator wrote, or that was moved here.
-  is_configured "$folder" "CMAKE_HOME_DIRECTORY=$root" CMAKE_GENERATOR=Ninja ||
+  # CMake refuses a cache that another generator wrote, or that was moved here. With another
+  # compiler it would forget the other settings.
+  mapfile -t compiler < <(printf '%s\n' "$@" | grep '^CMAKE_CXX_COMPILER=')
+  is_configured "$folder" "CMAKE_HOME_DIRECTORY=$root" CMAKE_GENERATOR=Ninja "${compiler[@]}" ||
     rm -rf "$folder/CMakeCache.txt" "$folder/CMakeFiles"
   is_configured "$folder" "$@" && return
   log=$(cmake -S "$root" -B "$folder" -G Ninja "${@/#/-D}" 2>&1 </dev/null) && return

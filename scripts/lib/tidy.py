@@ -1,7 +1,6 @@
 """tidy.py BUILD_FOLDER JOBS FILE...: runs clang-tidy on each source that reads one of the files.
 
-The build compiles each folder as one source, which hides a missing #include. So each file of src/
-that such a source gathers must also compile alone.
+Each file of src/ and include/ that such a source gathers or includes must also compile alone.
 
 A source that passed is not checked again until something that it reads changes. The stamps that
 record a pass hold no path of the checkout, so a clone in another folder uses them too.
@@ -19,7 +18,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from alone import ROOT, failing_alone
+
 STAMPS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pgconc-clang-tidy"
 
 
@@ -70,39 +70,45 @@ def stamp_of(source: Source, inputs: list[Path]) -> Path:
     return STAMPS / hashlib.sha256("\n".join(key).replace(str(ROOT), "").encode()).hexdigest()
 
 
-def commands_for(source: Source, build: Path) -> list[list[str]]:
-    pattern = rf'#include "({re.escape(str(ROOT))}/src/.*\.cpp)"'
-    gathered = re.findall(pattern, source.path.read_text())
-    flags = [word for word in source.command if word not in ("-c", str(source.path))]
-    alone = [[*flags, "-fsyntax-only", "-w", path] for path in gathered if len(gathered) > 1]
-    return [["clang-tidy", "--quiet", "-p", str(build), str(source.path)], *alone]
-
-
-def succeeds(command: list[str], folder: str) -> bool:
-    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+def is_tidy(source: Source, build: Path) -> bool:
+    command = ["clang-tidy", "--quiet", "-p", str(build), str(source.path)]
+    result = subprocess.run(command, cwd=source.folder, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout or result.stderr, end="", flush=True)
     return result.returncode == 0
 
 
-def passes(source: Source, build: Path, wanted: set[Path]) -> bool:
-    inputs = inputs_of(source)
-    stamp = stamp_of(source, inputs)
-    if inputs and (wanted.isdisjoint(inputs) or stamp.exists()):
-        return True
-    verdicts = [succeeds(command, source.folder) for command in commands_for(source, build)]
-    if inputs and all(verdicts):
-        stamp.touch()
-    return all(verdicts)
+def shared_flags(sources: list[Source]) -> list[str]:
+    """One set that suits all of them, as a precompiled header needs."""
+    joined = (shlex.join(source.command).replace("-isystem ", "-isystem") for source in sources)
+    words = (word for command in joined for word in shlex.split(command))
+    return sorted({word for word in words if word.startswith(("-I", "-isystem", "-D", "-std"))})
 
 
 def main() -> int:
     build = Path(sys.argv[1]).resolve()
     wanted = {Path(name).resolve() for name in sys.argv[3:]}
     STAMPS.mkdir(parents=True, exist_ok=True)
+    sources = read_sources(build)
     with ThreadPoolExecutor(int(sys.argv[2])) as pool:
-        verdicts = list(pool.map(lambda source: passes(source, build, wanted), read_sources(build)))
-    return 0 if all(verdicts) else 1
+        stale = [
+            (source, inputs, stamp)
+            for source, inputs in zip(sources, pool.map(inputs_of, sources), strict=True)
+            for stamp in [stamp_of(source, inputs)]
+            if not inputs or not (wanted.isdisjoint(inputs) or stamp.exists())
+        ]
+        verdicts = [pool.submit(is_tidy, source, build) for source, _, _ in stale]
+        files = {
+            path
+            for source, inputs, _ in stale
+            for path in inputs
+            if path != source.path and not {ROOT / "src", ROOT / "include"}.isdisjoint(path.parents)
+        }
+        failing = failing_alone(files, shared_flags(sources), pool)
+    for (_, inputs, stamp), verdict in zip(stale, verdicts, strict=True):
+        if inputs and verdict.result() and failing.isdisjoint(inputs):
+            stamp.touch()
+    return 0 if not failing and all(verdict.result() for verdict in verdicts) else 1
 
 
 if __name__ == "__main__":

@@ -14,6 +14,8 @@ import re
 import shlex
 import subprocess
 import sys
+import tempfile
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +23,7 @@ from pathlib import Path
 from alone import ROOT, failing_alone
 
 STAMPS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pgconc-clang-tidy"
+BATCH_SIZE = 9
 
 
 @dataclass(frozen=True)
@@ -78,8 +81,40 @@ def is_tidy(source: Source, build: Path) -> bool:
     return result.returncode == 0
 
 
+def in_batches(sources: list[Source]) -> list[list[Source]]:
+    """Most of clang-tidy's time goes to libraries' headers, which a batch reads only once.
+
+    The private names of two parts cannot clash, since each has a namespace of its own.
+    """
+    layers: dict[tuple[bool, int], list[Source]] = defaultdict(list)
+    seen: Counter[Path] = Counter()
+    batches = []
+    for source in sources:
+        target = source.path.parent.parent
+        if source.path.parent.name != "Unity" or "base" in target.name:
+            batches.append([source])
+        else:
+            layers["tests" in target.name, seen[target]].append(source)
+            seen[target] += 1
+    for layer in layers.values():
+        batches += [layer[at : at + BATCH_SIZE] for at in range(0, len(layer), BATCH_SIZE)]
+    return sorted(batches, key=len, reverse=True)
+
+
+def untidy_in(batch: list[Source], build: Path) -> list[Path]:
+    """If they do not pass together, each is checked by itself."""
+    if len(batch) > 1:
+        with tempfile.NamedTemporaryFile("w", dir=build, suffix=".cpp") as joined:
+            joined.writelines(f'#include "{source.path}"\n' for source in batch)
+            joined.flush()
+            command = ["clang-tidy", "--quiet", joined.name, "--", *shared_flags(batch)]
+            if subprocess.run(command, capture_output=True, check=False).returncode == 0:
+                return []
+    return [source.path for source in batch if not is_tidy(source, build)]
+
+
 def shared_flags(sources: list[Source]) -> list[str]:
-    """One set that suits all of them, as a precompiled header needs."""
+    """One set that suits all of them, as a precompiled header or a batch needs."""
     joined = (shlex.join(source.command).replace("-isystem ", "-isystem") for source in sources)
     words = (word for command in joined for word in shlex.split(command))
     return sorted({word for word in words if word.startswith(("-I", "-isystem", "-D", "-std"))})
@@ -97,18 +132,19 @@ def main() -> int:
             for stamp in [stamp_of(source, inputs)]
             if not inputs or not (wanted.isdisjoint(inputs) or stamp.exists())
         ]
-        verdicts = [pool.submit(is_tidy, source, build) for source, _, _ in stale]
+        batches = in_batches([source for source, _, _ in stale])
+        untidy = pool.map(lambda batch: untidy_in(batch, build), batches)
         files = {
             path
             for source, inputs, _ in stale
             for path in inputs
             if path != source.path and not {ROOT / "src", ROOT / "include"}.isdisjoint(path.parents)
         }
-        failing = failing_alone(files, shared_flags(sources), pool)
-    for (_, inputs, stamp), verdict in zip(stale, verdicts, strict=True):
-        if inputs and verdict.result() and failing.isdisjoint(inputs):
+        failing = failing_alone(files, shared_flags(sources), pool).union(*untidy)
+    for _, inputs, stamp in stale:
+        if inputs and failing.isdisjoint(inputs):
             stamp.touch()
-    return 0 if not failing and all(verdict.result() for verdict in verdicts) else 1
+    return 1 if failing else 0
 
 
 if __name__ == "__main__":

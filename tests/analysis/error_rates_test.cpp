@@ -35,18 +35,20 @@ World with_unequal_noise(World world) {
 std::vector<results::Change> simulate(Random& random, std::size_t cells, std::size_t runs,
                                       std::size_t slowed, const World& world = {}) {
   const Throughputs drift = noisy(random, 1, world.drift, runs);
-  std::vector<results::Cell> sides;
-  for (std::size_t i = 0; i < cells; ++i) {
+  // Making the cells anew would take most of the time.
+  static std::map<std::size_t, std::vector<results::Cell>> by_runs;
+  std::vector<results::Cell>& sides = by_runs[runs];
+  while (sides.size() < 2 * cells) sides.push_back(in_rounds(cell("a", Throughputs(runs, 1000))));
+  for (std::size_t side = 0; side < 2 * cells; ++side) {
+    const std::size_t i = side / 2;
     const double place = static_cast<double>(i) / static_cast<double>(cells - 1);
-    for (const double tps : {1000, i < slowed ? 800 : 1000}) {
-      Throughputs values =
-          noisy(random, tps, world.unequal ? 0.02 * std::pow(10, place) : noise, runs);
-      for (std::size_t run = 0; run < runs; ++run) values[run] *= drift[run];
-      sides.push_back(in_rounds(cell("a", values)));
-    }
+    const Throughputs values = noisy(random, side % 2 == 1 && i < slowed ? 800 : 1000,
+                                     world.unequal ? 0.02 * std::pow(10, place) : noise, runs);
+    for (std::size_t run = 0; run < runs; ++run)
+      sides[side].runs[run].tps = values[run] * drift[run];
   }
   std::vector<Pair> pairs;
-  for (std::size_t i = 0; i < sides.size(); i += 2) pairs.push_back({&sides[i], &sides[i + 1]});
+  for (std::size_t i = 0; i < 2 * cells; i += 2) pairs.push_back({&sides[i], &sides[i + 1]});
   return judge(pairs, "", world.pairing);
 }
 

@@ -140,7 +140,9 @@ def test_a_refused_connection_is_a_failure_and_an_outage(pgconc, once, database,
     log = server.host / "log"
     server.query(f"ALTER DATABASE {database.name} ALLOW_CONNECTIONS false")
     database.query("SELECT pg_advisory_unlock(1)")
-    wait_for(lambda: f'"{database.name}" is not currently' in log.read_text(), "a refusal")
+    # Other tests leave text in other encodings in this log.
+    refusal = f'"{database.name}" is not currently'.encode()
+    wait_for(lambda: refusal in log.read_bytes(), "a refusal")
     server.query(f"ALTER DATABASE {database.name} ALLOW_CONNECTIONS true")
     (cell,) = json.loads(pgconc.finish(process, 1).stdout)["cells"]
     assert (cell["summary"]["committed"], cell["summary"]["failed"]) == (2, 1)

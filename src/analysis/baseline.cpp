@@ -59,7 +59,7 @@ class Counterparts {
 
   /// A variable that one of two tasks does not read is null there, and agrees with any value.
   bool share_variables(const Conditions& ours, const Conditions& theirs) const {
-    return std::all_of(ours.values().begin(), ours.values().end(), [&](const auto& entry) {
+    return all_of(ours.values(), [&](const auto& entry) {
       const plan::AxisValue& other = theirs[entry.first];
       return !must_agree(entry.first) || plan::is_null(entry.second) || plan::is_null(other) ||
              entry.second == other;

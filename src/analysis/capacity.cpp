@@ -19,7 +19,7 @@ double load_of(const Cell& cell, const results::Tuning& tuning) {
 
 bool keeps_up(const Cell& cell) {
   // A steady queue has some length too, which is about the root of the arrivals at most.
-  return std::all_of(cell.runs.begin(), cell.runs.end(), [](const results::Run& run) {
+  return all_of(cell.runs, [](const results::Run& run) {
     const auto arrivals = static_cast<double>(run.ended() + run.backlog);
     return static_cast<double>(run.backlog) <= 0.01 * arrivals + std::sqrt(arrivals) / 2;
   });
@@ -52,9 +52,7 @@ std::vector<const Cell*> cells_of_search(const results::Results& results,
         cell.conditions.without(plan::phase_axis).without(tuning.setting) == tuning.conditions)
       cells.push_back(&cell);
   }
-  std::stable_sort(cells.begin(), cells.end(), [&](const Cell* a, const Cell* b) {
-    return load_of(*a, tuning) < load_of(*b, tuning);
-  });
+  sort_by(cells, [&](const Cell* each) { return load_of(*each, tuning); });
   return cells;
 }
 
@@ -62,11 +60,11 @@ void explain_capacities(results::Results& results, const std::vector<Requirement
   for (results::Tuning& tuning : results.tunings) {
     if (!tuning.is_capacity) continue;
     const std::vector<const Cell*> cells = cells_of_search(results, tuning);
-    const auto miss = std::find_if(cells.begin(), cells.end(), [&](const Cell* cell) {
+    auto* const miss = first_where(cells, [&](const Cell* cell) {
       return load_of(*cell, tuning) > plan::to_number(tuning.highest).value_or(0) &&
              !shortfall_of(*cell, requirements).empty();
     });
-    if (miss != cells.end()) {
+    if (miss != nullptr) {
       tuning.first_miss = *miss - results.cells.data();
       tuning.gave_way = shortfall_of(**miss, requirements);
       const auto is_own = [](const results::Finding& finding) {
@@ -86,8 +84,7 @@ void explain_capacities(results::Results& results, const std::vector<Requirement
 }
 
 bool has_capacity_search(const results::Results& results) {
-  return std::any_of(results.tunings.begin(), results.tunings.end(),
-                     [](const results::Tuning& tuning) { return tuning.is_capacity; });
+  return any_of(results.tunings, [](const results::Tuning& tuning) { return tuning.is_capacity; });
 }
 
 }  // namespace pgconc::analysis

@@ -60,8 +60,7 @@ void record_test(const TTest& test, Change& change) {
 /// Holm's method: the strongest evidence meets the strictest level, and each clear change eases
 /// the level for the rest.
 void give_verdicts(std::vector<Test>& tests) {
-  std::stable_sort(tests.begin(), tests.end(),
-                   [](const Test& a, const Test& b) { return a.change->p < b.change->p; });
+  sort_by(tests, [](const Test& each) { return each.change->p; });
   std::size_t undecided = tests.size();
   for (const Test& test : tests) {
     Change& change = *test.change;
@@ -79,11 +78,9 @@ void give_verdicts(std::vector<Test>& tests) {
 /// Why the cell has no throughput, or empty.
 std::string lack_of_throughput(const Cell& cell) {
   if (std::string reason = unfinished(cell); !reason.empty()) return reason;
-  const auto idle = std::count_if(cell.runs.begin(), cell.runs.end(),
-                                  [](const results::Run& run) { return run.tps <= 0; });
+  const auto idle = count_if(cell.runs, [](const results::Run& run) { return run.tps <= 0; });
   if (idle == 0) return {};
-  return fmt::format("committed nothing in {} of {}", idle,
-                     counted(static_cast<std::int64_t>(cell.runs.size()), "run"));
+  return fmt::format("committed nothing in {} of {}", idle, counted(cell.runs.size(), "run"));
 }
 
 bool is_broken(const Pair& pair) {

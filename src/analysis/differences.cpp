@@ -21,8 +21,7 @@ void note(Differences& found, const std::string& what, const std::string& before
 }
 
 void note(Differences& found, const std::string& what, std::int64_t before, std::int64_t after) {
-  note(found, what, with_commas(static_cast<double>(before)),
-       with_commas(static_cast<double>(after)));
+  note(found, what, with_commas(before), with_commas(after));
 }
 
 /// Calls `visit` with each key of either map and its two values, of which one may be null.

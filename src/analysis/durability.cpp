@@ -30,7 +30,7 @@ void assess_durability(results::Results& results) {
     return plan::axis_named(axis).is(plan::Axis::sets_durability) ||
            (!plan::variable_of(axis) && contains(settings, plan::axis_label(axis)));
   };
-  if (std::none_of(results.axes.begin(), results.axes.end(), decides)) return;
+  if (none_of(results.axes, decides)) return;
   for (results::Cell& cell : results.cells) cell.could_lose = could_lose(results, cell);
 }
 

@@ -27,9 +27,7 @@ results::RequirementResult mark_of(const results::Part& kind) {
 
 /// Nothing if the cell was cut short, or so brief that some kind of transaction never came up.
 std::optional<bool> verdict_on(const Cell& cell, const results::OrderEntry& entry) {
-  const auto any = [&](const auto& holds) {
-    return std::any_of(entry.limits.begin(), entry.limits.end(), holds);
-  };
+  const auto any = [&](const auto& holds) { return any_of(entry.limits, holds); };
   if (cell.status == results::Status::failed || !cell.checks_pass() ||
       any([](const results::RequirementResult& mark) { return mark.measured && !mark.ok; })) {
     return false;
@@ -71,8 +69,7 @@ std::vector<std::vector<const Cell*>> paced_sweeps(const results::Results& resul
     sweeps[entry->second].push_back(&cell);
   }
   for (std::vector<const Cell*>& sweep : sweeps) {
-    std::stable_sort(sweep.begin(), sweep.end(),
-                     [](const Cell* a, const Cell* b) { return scale_of(*a) < scale_of(*b); });
+    sort_by(sweep, [](const Cell* each) { return scale_of(*each); });
   }
   return sweeps;
 }

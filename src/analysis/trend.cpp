@@ -17,9 +17,7 @@ std::vector<const SavedResults*> by_date(const std::vector<SavedResults>& files)
     sorted.push_back(&file);
   }
   // Times in ISO 8601 and one zone sort as text.
-  std::stable_sort(sorted.begin(), sorted.end(), [](const SavedResults* a, const SavedResults* b) {
-    return a->results.environment.started < b->results.environment.started;
-  });
+  sort_by(sorted, [](const SavedResults* each) { return each->results.environment.started; });
   return sorted;
 }
 

@@ -44,8 +44,8 @@ const Cell* recommended(const results::Results& results, const results::Tuning& 
 
 bool is_passed_over(const results::Results& results, const Cell& cell) {
   return !plan::is_null(cell.conditions[plan::phase_axis]) &&
-         std::none_of(results.tunings.begin(), results.tunings.end(),
-                      [&](const auto& tuning) { return recommended(results, tuning) == &cell; });
+         none_of(results.tunings,
+                 [&](const auto& tuning) { return recommended(results, tuning) == &cell; });
 }
 
 }  // namespace pgconc::analysis

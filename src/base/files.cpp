@@ -153,6 +153,10 @@ void create_private_folder(const std::string& path) {
   if (error) throw RunError(fmt::format("cannot create {}: {}", path, error.message()));
 }
 
+bool can_ask_user() {
+  return isatty(STDIN_FILENO) == 1 && isatty(STDERR_FILENO) == 1;
+}
+
 bool write_all(int descriptor, std::string_view content) {
   while (!content.empty()) {
     const ssize_t count = write(descriptor, content.data(), content.size());

@@ -153,7 +153,7 @@ std::string shortened(const std::string& line, std::size_t width, std::string_vi
 }
 
 std::size_t character_count(std::string_view text) {
-  return text.size() - std::count_if(text.begin(), text.end(), is_continuation);
+  return text.size() - count_if(text, is_continuation);
 }
 
 std::size_t valid_utf8_prefix(std::string_view text) {
@@ -188,7 +188,7 @@ std::string shell_quoted(const std::string& text) {
 }
 
 std::string counted(std::int64_t count, std::string_view noun, std::string_view plural) {
-  const std::string number = with_commas(static_cast<double>(count));
+  const std::string number = with_commas(count);
   if (count == 1) return fmt::format("{} {}", number, noun);
   return plural.empty() ? fmt::format("{} {}s", number, noun)
                         : fmt::format("{} {}", number, plural);

@@ -48,10 +48,9 @@ void run(Job& job, site::ServersUnderTest& servers, const Stop& stop, Listener& 
     finished = finished && job.strategy->run(job, stage, rounds, results);
     finished = rounds.check_large_tables(finished);
   }
-  results.complete = finished && std::none_of(results.cells.begin(), results.cells.end(),
-                                              [](const results::Cell& cell) {
-                                                return cell.status == Status::failed;
-                                              });
+  results.complete = finished && none_of(results.cells, [](const results::Cell& cell) {
+                       return cell.status == Status::failed;
+                     });
   for (const PreparedServer& prepared : prepared_servers) {
     site::ServerUnderTest& server = prepared.server;
     if (job.options.keep_schema || job.options.private_copy || server.cluster() != nullptr ||

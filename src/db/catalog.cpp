@@ -53,9 +53,7 @@ ORDER BY c.conparentid, c.oid)";
 }  // namespace
 
 const Relation::Column* Relation::column(const std::string& wanted) const {
-  const auto found = std::find_if(columns.begin(), columns.end(),
-                                  [&](const Column& each) { return each.name == wanted; });
-  return found == columns.end() ? nullptr : &*found;
+  return first_where(columns, [&](const Column& each) { return each.name == wanted; });
 }
 
 const Relation::Reference* Relation::reference(const std::string& from) const {

@@ -37,7 +37,7 @@ std::string without_values(const SqlError& error, const std::string& known) {
   const std::string text = error.what();
   const std::size_t start = length_of_place(text);
   // libpqxx does not tell the source file, but a function's context names RAISE in any language.
-  const bool is_raised = !error.sqlstate().empty() && text.find(" RAISE") != std::string::npos;
+  const bool is_raised = !error.sqlstate().empty() && has_text(text, " RAISE");
   return text.substr(0, start) +
          results::without_values({text.substr(start), error.sqlstate(), is_raised, known});
 }

@@ -57,8 +57,7 @@ ConninfoOptions parse(const std::string& dsn, std::string& problem) {
   problem = one_line(message == nullptr ? "" : message);
   PQfreemem(message);
   const std::size_t first = problem.find('"', starts_with(problem, "missing \"=\"") ? 11 : 0);
-  const bool may_hold_secret =
-      contains(dsn, '@') || to_lower(dsn).find("pass") != std::string::npos;
+  const bool may_hold_secret = contains(dsn, '@') || has_text(to_lower(dsn), "pass");
   if (may_hold_secret && first != std::string::npos) {
     problem.replace(first, problem.rfind('"') - first + 1, "(not shown)");
   }
@@ -198,7 +197,7 @@ std::string Target::name() const {
 
 bool Target::is_on_this_machine() const {
   const Strings hosts = split(effective("host") + "," + effective("hostaddr"), ',');
-  return std::all_of(hosts.begin(), hosts.end(), [](const std::string& host) {
+  return all_of(hosts, [](const std::string& host) {
     const bool loopback =
         starts_with(host, "127.") && host.find_first_not_of("0123456789.") == std::string::npos;
     return host.empty() || host[0] == '/' || host[0] == '@' || host == "localhost" ||
@@ -207,12 +206,12 @@ bool Target::is_on_this_machine() const {
 }
 
 bool is_connection_string(std::string_view text) {
-  return contains(text, '=') || text.find("://") != std::string_view::npos;
+  return contains(text, '=') || has_text(text, "://");
 }
 
 bool environment_names_target() {
   const auto variables = {"PGHOST", "PGHOSTADDR", "PGPORT", "PGSERVICE", "PGDATABASE", "PGUSER"};
-  return std::any_of(variables.begin(), variables.end(), is_set);
+  return any_of(variables, is_set);
 }
 
 Strings forget_environment() {
@@ -247,8 +246,7 @@ Target::Keywords without_secrets(Target::Keywords keywords) {
   const ConninfoOptions known = known_options();
   for (const PQconninfoOption* option = known.get(); option->keyword != nullptr; ++option) {
     const auto is_it = [&](const auto& entry) { return entry.first == option->keyword; };
-    if (is_secret(*option))
-      keywords.erase(std::remove_if(keywords.begin(), keywords.end(), is_it), keywords.end());
+    if (is_secret(*option)) erase_if(keywords, is_it);
   }
   return keywords;
 }

@@ -40,8 +40,7 @@ Duration measure_flush(const Descriptor& file) {
     }
     times.push_back(Clock::now() - start);
   }
-  std::sort(times.begin(), times.end());
-  return times[times.size() / 2];
+  return middle_value(times);
 }
 
 }  // namespace

@@ -116,7 +116,7 @@ std::string ClusterFolder::logged_failures() const {
   Strings causes;
   std::string fatal;
   for (const std::string& line : split(read_system_file(folder_.file_path("log")), '\n')) {
-    const auto says = [&](const char* words) { return line.find(words) != std::string::npos; };
+    const auto says = [&](const char* words) { return has_text(line, words); };
     if (!says(":  ")) continue;
     const std::string message = line.substr(line.find(":  ") + 3);
     if (says("PANIC:  ") || says("was terminated by signal")) {
@@ -134,13 +134,11 @@ void ClusterFolder::fail(std::string_view what) const {
   // What went well, and pgconc's own knocking, would crowd out the cause. The statement of a
   // backend that crashed may hold the user's data.
   const auto is_routine = [](const std::string& line) {
-    return starts_with(line, "\t") || line.find("process was running") != std::string::npos ||
-           line.find("database system") != std::string::npos ||
-           line.find("LOG:  checkpoint") != std::string::npos ||
-           line.find("LOG:  starting") != std::string::npos ||
-           line.find("LOG:  listening") != std::string::npos;
+    return starts_with(line, "\t") || has_text(line, "process was running") ||
+           has_text(line, "database system") || has_text(line, "LOG:  checkpoint") ||
+           has_text(line, "LOG:  starting") || has_text(line, "LOG:  listening");
   };
-  lines.erase(std::remove_if(lines.begin(), lines.end(), is_routine), lines.end());
+  erase_if(lines, is_routine);
   if (lines.size() > 6) lines.erase(lines.begin(), lines.end() - 6);
   throw RunError(fmt::format("{}:\n{}", what, join(lines, "\n")));
 }

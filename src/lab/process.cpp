@@ -32,7 +32,7 @@ Strings child_environment(Strings given) {
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string name = split(*entry, '=')[0] + "=";
     const auto replaces = [&](const std::string& other) { return starts_with(other, name); };
-    if (!starts_with(name, "PG") && std::none_of(given.begin(), given.end(), replaces)) {
+    if (!starts_with(name, "PG") && none_of(given, replaces)) {
       kept.emplace_back(*entry);
     }
   }

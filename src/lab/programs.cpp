@@ -101,10 +101,7 @@ std::vector<InstalledProgram> find_client_programs(const std::string& name, int 
   const auto distance = [&](const InstalledProgram& program) {
     return std::pair(program.major < major, std::abs(program.major - major));
   };
-  std::stable_sort(programs.begin(), programs.end(),
-                   [&](const InstalledProgram& a, const InstalledProgram& b) {
-                     return distance(a) < distance(b);
-                   });
+  sort_by(programs, [&](const InstalledProgram& each) { return distance(each); });
   return programs;
 }
 

@@ -109,8 +109,7 @@ bool Standbys::are_synchronous(db::Session& primary) const {
 
 void Standbys::await_all(db::Session& primary, const std::string& condition, const Stop& stop) {
   const auto any_ended = [&] {
-    return std::any_of(servers_.begin(), servers_.end(),
-                       [](Process& server) { return server.outcome().has_value(); });
+    return any_of(servers_, [](Process& server) { return server.outcome().has_value(); });
   };
   if (!await(stop, std::chrono::minutes(2),
              [&] { return any_ended() || all_meet(primary, condition); })) {

@@ -48,10 +48,9 @@ std::string table_among(const Strings& tables, const std::string& query) {
   const std::string named = split(sql::table_clause(query), ' ').back();
   const std::string bare = to_lower(replace_all(split(named, '.').back(), "\"", ""));
   if (tables.size() == 1) return tables.front();
-  const auto found = std::find_if(tables.begin(), tables.end(), [&](const std::string& table) {
-    return to_lower(table) == bare;
-  });
-  return found != tables.end() ? *found : tables.empty() ? bare : "";
+  auto* const found =
+      first_where(tables, [&](const std::string& table) { return to_lower(table) == bare; });
+  return found != nullptr ? *found : tables.empty() ? bare : "";
 }
 
 }  // namespace

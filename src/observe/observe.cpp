@@ -23,9 +23,9 @@ void name_tables(db::Session& session, const Snapshot& before, const Snapshot& a
 void name_commit_delay(results::Run& run, Duration delay, Strings& notes) {
   results::Observation& observed = run.observed;
   const auto is_cpu = [](const results::Wait& wait) { return wait.type == results::no_wait; };
-  const auto cpu = std::find_if(observed.waits.begin(), observed.waits.end(), is_cpu);
+  auto* const cpu = first_where(observed.waits, is_cpu);
   const results::Counters all = run.overall();
-  if (delay == Duration::zero() || cpu == observed.waits.end() || all.committed == 0) return;
+  if (delay == Duration::zero() || cpu == nullptr || all.committed == 0) return;
   const double flushes =
       static_cast<double>(observed.server.wal_flushes.value_or(all.committed) * run.committed) /
       static_cast<double>(all.committed);

@@ -149,7 +149,7 @@ const Axis& axis_named(std::string_view name) {
 }
 
 bool any_is_set(const Conditions& conditions, Axis::Trait trait) {
-  return std::any_of(axes().begin(), axes().end(), [&](const Axis& axis) {
+  return any_of(axes(), [&](const Axis& axis) {
     return axis.is(trait) && !axis.is_default(conditions[axis.name]);
   });
 }

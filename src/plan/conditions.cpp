@@ -67,14 +67,13 @@ std::vector<PlannedEvent> events_of(const Conditions& conditions) {
   for (const auto& [time, what] : values_under(at_prefix, conditions)) {
     if (what != "none") events.push_back({parse_duration(time), what});
   }
-  std::sort(events.begin(), events.end(),
-            [](const PlannedEvent& a, const PlannedEvent& b) { return a.time < b.time; });
+  sort_by(events, [](const PlannedEvent& each) { return each.time; });
   return events;
 }
 
 bool has_failure(const Conditions& conditions) {
   const std::map<std::string, std::string> events = values_under(at_prefix, conditions);
-  return std::any_of(events.begin(), events.end(), [](const auto& event) {
+  return any_of(events, [](const auto& event) {
     return PlannedEvent{{}, event.second}.is_failure();
   });
 }

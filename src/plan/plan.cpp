@@ -251,8 +251,7 @@ Strings varying_axes(const std::vector<const Conditions*>& cells) {
     const auto leaves_it = [&](const Conditions* cell) { return is_null((*cell)[name]); };
     const bool may_be_left = starts_with(name, set_prefix) || starts_with(name, level_prefix) ||
                              starts_with(name, at_prefix);
-    if (seen[name].size() > 1 ||
-        (may_be_left && std::any_of(cells.begin(), cells.end(), leaves_it))) {
+    if (seen[name].size() > 1 || (may_be_left && any_of(cells, leaves_it))) {
       varying.push_back(name);
     }
   }

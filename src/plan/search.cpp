@@ -71,9 +71,7 @@ std::vector<double> ValueSearch::ranking() const {
   for (const auto& [value, probe] : probes_) {
     if (!probe.is_out && probe.runs > 0) values.push_back(value);
   }
-  std::stable_sort(values.begin(), values.end(), [&](double a, double b) {
-    return probes_.at(a).score() > probes_.at(b).score();
-  });
+  sort_by(values, [&](double each) { return -probes_.at(each).score(); });
   return values;
 }
 

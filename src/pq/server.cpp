@@ -16,7 +16,7 @@ Keywords Server::alone_in(Keywords keywords) const {
       {"host", host}, {"hostaddr", address}, {"port", port}, {"target_session_attrs", "any"}};
   for (const auto& entry : own) {
     const auto is_replaced = [&](const auto& given) { return given.first == entry.first; };
-    keywords.erase(std::remove_if(keywords.begin(), keywords.end(), is_replaced), keywords.end());
+    erase_if(keywords, is_replaced);
     keywords.push_back(entry);
   }
   return keywords;

@@ -17,7 +17,7 @@ void add_server(std::vector<Server>& servers, const Server& server) {
   const auto is_it = [&](const Server& known) {
     return known.started == server.started && known.is_same_as(server);
   };
-  if (std::none_of(servers.begin(), servers.end(), is_it)) servers.push_back(server);
+  if (none_of(servers, is_it)) servers.push_back(server);
 }
 
 }  // namespace

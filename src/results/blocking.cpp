@@ -51,10 +51,9 @@ std::string Blocking::sentence() const {
 
 void add(std::vector<Blocking>& total, const std::vector<Blocking>& share) {
   for (const Blocking& entry : share) {
-    const auto same = std::find_if(total.begin(), total.end(), [&](const Blocking& known) {
-      return has_same_parties(known, entry);
-    });
-    if (same == total.end()) {
+    auto* const same =
+        first_where(total, [&](const Blocking& known) { return has_same_parties(known, entry); });
+    if (same == nullptr) {
       total.push_back(entry);
     } else {
       same->count += entry.count;

@@ -18,10 +18,9 @@ void add(std::optional<std::int64_t>& sum, const std::optional<std::int64_t>& mo
 
 void merge_tables(std::vector<TableActivity>& into, const std::vector<TableActivity>& from) {
   for (const TableActivity& table : from) {
-    const auto same = std::find_if(into.begin(), into.end(), [&](const TableActivity& known) {
-      return known.name == table.name;
-    });
-    if (same == into.end()) {
+    auto* const same =
+        first_where(into, [&](const TableActivity& known) { return known.name == table.name; });
+    if (same == nullptr) {
       into.push_back(table);
       continue;
     }
@@ -50,10 +49,10 @@ std::string Wait::name() const {
 
 void merge_waits(Waits& into, const Waits& from) {
   for (const Wait& wait : from) {
-    const auto same = std::find_if(into.begin(), into.end(), [&](const Wait& known) {
+    auto* const same = first_where(into, [&](const Wait& known) {
       return known.type == wait.type && known.event == wait.event;
     });
-    if (same == into.end()) {
+    if (same == nullptr) {
       into.push_back(wait);
     } else {
       same->samples += wait.samples;

@@ -91,7 +91,7 @@ const TaskRecord* Results::task_of(const Cell& cell) const {
 }
 
 bool Cell::checks_pass() const {
-  return std::all_of(checks.begin(), checks.end(), [](const Check& check) { return check.ok; });
+  return all_of(checks, [](const Check& check) { return check.ok; });
 }
 
 std::vector<double> Cell::tps_of_runs() const {

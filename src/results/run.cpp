@@ -39,17 +39,15 @@ void Measurement::conclude(Duration elapsed) {
 
 void add(std::vector<ErrorCount>& total, const std::vector<ErrorCount>& share) {
   for (const ErrorCount& error : share) {
-    const auto same = std::find_if(total.begin(), total.end(), [&](const ErrorCount& known) {
-      return known.sqlstate == error.sqlstate;
-    });
-    if (same == total.end()) {
+    auto* const same = first_where(
+        total, [&](const ErrorCount& known) { return known.sqlstate == error.sqlstate; });
+    if (same == nullptr) {
       total.push_back(error);
     } else {
       same->count += error.count;
     }
   }
-  std::stable_sort(total.begin(), total.end(),
-                   [](const ErrorCount& a, const ErrorCount& b) { return a.count > b.count; });
+  sort_by(total, [](const ErrorCount& each) { return -each.count; });
 }
 
 void add(std::vector<Part>& total, const std::vector<Part>& share) {

@@ -63,15 +63,13 @@ bool is_known(std::string_view piece, std::string_view known) {
       spaced.begin(), spaced.end(), [](char c) { return !is_in_word(c); }, ' ');
   if (trim(spaced).empty()) return piece.size() <= 2;
   const Strings words = split(spaced, ' ');
-  return std::all_of(words.begin(), words.end(), [&](const std::string& word) {
-    return word.empty() || has_word(known, word);
-  });
+  return all_of(words,
+                [&](const std::string& word) { return word.empty() || has_word(known, word); });
 }
 
 template <typename Prefixes>
 bool is_among(std::string_view sqlstate, const Prefixes& prefixes) {
-  return std::any_of(std::begin(prefixes), std::end(prefixes),
-                     [&](std::string_view prefix) { return starts_with(sqlstate, prefix); });
+  return any_of(prefixes, [&](std::string_view prefix) { return starts_with(sqlstate, prefix); });
 }
 
 /// Other languages have other quotes.
@@ -133,7 +131,8 @@ std::string only_known_words(std::string_view text, std::string_view known) {
 std::string without_values(const ServerText& message) {
   const std::string& sqlstate = message.sqlstate;
   // PL/pgSQL has errors of its own in the file of RAISE, such as "query returned no rows".
-  if (message.is_raised || sqlstate == "P0001" || sqlstate == "P0004") {
+  if (message.is_raised || sqlstate == sqlstate::raise_exception ||
+      sqlstate == sqlstate::assert_failure) {
     constexpr std::string_view of_plpgsql = " query returned no rows more than one case found";
     const std::string shown =
         only_known_words(one_line(message.text), message.known + std::string(of_plpgsql));

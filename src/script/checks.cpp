@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "cursor.hpp"
-#include "pgconc/base/error.hpp"
 #include "pgconc/base/text.hpp"
 
 namespace pgconc::script {

@@ -211,7 +211,7 @@ class ExpressionParser {
 
   Expression parse_number() {
     const ExpressionToken token = advance();
-    if (std::all_of(token.text.begin(), token.text.end(), is_digit)) {
+    if (all_of(token.text, is_digit)) {
       if (const auto integer = to_integer(token.text)) return constant(*integer);
       fail_at(token.location, "bigint constant overflow");
     }

@@ -93,8 +93,7 @@ class Samples::Reader {
   void read_row() {
     const std::size_t width = samples_.columns_.size();
     if (record_.size() < width || filled_width() > width) {
-      fail(fmt::format("this row has {}, but the header names {}",
-                       counted(static_cast<std::int64_t>(record_.size()), "value"),
+      fail(fmt::format("this row has {}, but the header names {}", counted(record_.size(), "value"),
                        counted(static_cast<std::int64_t>(width), "column")));
     }
     for (std::size_t i = 0; i < width; ++i) {

@@ -38,8 +38,7 @@ bool Sql::has_variable_in_name() const {
 }
 
 bool Script::has(Command::Kind kind) const {
-  return std::any_of(commands.begin(), commands.end(),
-                     [kind](const Command& command) { return command.kind == kind; });
+  return any_of(commands, [kind](const Command& command) { return command.kind == kind; });
 }
 
 }  // namespace pgconc::script

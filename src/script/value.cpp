@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "cursor.hpp"
 #include "pgconc/base/text.hpp"
 
 namespace pgconc::script {
@@ -119,8 +118,7 @@ std::optional<Slot> Symbols::find(std::string_view name) const {
 }
 
 bool is_variable_name(std::string_view name) {
-  return !name.empty() && starts_name(name[0]) &&
-         std::all_of(name.begin(), name.end(), continues_name);
+  return !name.empty() && starts_name(name[0]) && all_of(name, continues_name);
 }
 
 }  // namespace pgconc::script

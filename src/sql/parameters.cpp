@@ -41,7 +41,7 @@ bool type_matters(const TokenReader& at, bool is_number) {
 }  // namespace
 
 bool has_parameter(const Statement& statement) {
-  return std::any_of(statement.tokens.begin(), statement.tokens.end(), is_parameter);
+  return any_of(statement.tokens, is_parameter);
 }
 
 bool role_depends_on_parameter(const Statement& statement) {

@@ -11,8 +11,7 @@ bool is_systems(const std::string& name) {
 
 bool reads_users_table(const TableUse& table) {
   const Strings& parts = table.name.parts;
-  return table.action == TableUse::Action::read &&
-         std::none_of(parts.begin(), parts.end(), is_systems);
+  return table.action == TableUse::Action::read && none_of(parts, is_systems);
 }
 
 /// Drivers and scripts commonly wait, lock or set something with these.
@@ -32,11 +31,9 @@ RowUse row_use_of(const Statement& statement) {
     return statement.writes ? RowUse::unseen : RowUse::none;
   const Facts facts(statement);
   if ((facts.deletes || !facts.columns_written.empty()) && !facts.upserts) return RowUse::updates;
-  if (facts.upserts || std::any_of(facts.tables.begin(), facts.tables.end(), reads_users_table))
-    return RowUse::looks;
+  if (facts.upserts || any_of(facts.tables, reads_users_table)) return RowUse::looks;
   // A trigger may send the row of a plain INSERT elsewhere, and the server then counts none.
-  const bool is_idle =
-      std::all_of(facts.functions.begin(), facts.functions.end(), is_idle_function);
+  const bool is_idle = all_of(facts.functions, is_idle_function);
   return statement.writes || !is_idle ? RowUse::unseen : RowUse::none;
 }
 

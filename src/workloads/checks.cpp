@@ -46,7 +46,7 @@ std::string show_row(const db::Rows& result, const db::Rows::Row& row, const std
 /// Every boolean of every row must be true. Other columns say what was found.
 std::optional<std::string> objection(const db::Rows& result, const std::string& sql) {
   const auto is_boolean = [](const db::Rows::Column& column) { return column.is_boolean; };
-  if (std::none_of(result.columns.begin(), result.columns.end(), is_boolean)) {
+  if (none_of(result.columns, is_boolean)) {
     return "returned no boolean column; a check must return true";
   }
   if (result.rows.empty()) return "returned no row; a check must return true";

@@ -18,13 +18,13 @@ namespace {
 
 /// It takes whatever is free, or reads with no key.
 bool is_poll(const script::Sql& sql, const engine::WorkloadStatement& statement) {
-  return std::all_of(statement.parts.begin(), statement.parts.end(), [&](const auto& part) {
+  return all_of(statement.parts, [&](const auto& part) {
     return sql::Facts(part).skips_locked || (sql.references.empty() && !part.writes);
   });
 }
 
 bool only_reads(const engine::WorkloadStatement& statement) {
-  return std::none_of(statement.parts.begin(), statement.parts.end(), [](const auto& part) {
+  return none_of(statement.parts, [](const auto& part) {
     const sql::Facts facts(part);
     return part.writes || facts.changes_rows || facts.row_lock != sql::RowLock::none;
   });
@@ -82,9 +82,8 @@ void ScriptWorkload::annotate(const script::Script& script, const std::string& o
     statement.preparable = !creates_objects;
     statement.parts = sql.statements();
     if (statement.role() != sql::Role::maintenance) statement.own_setting = own_setting;
-    statement.has_variable_in_text =
-        std::any_of(sql.references.begin(), sql.references.end(),
-                    [](const script::Reference& reference) { return reference.is_in_text; });
+    statement.has_variable_in_text = any_of(
+        sql.references, [](const script::Reference& reference) { return reference.is_in_text; });
     statement.needs_pasting = sql.has_variable_in_name();
     for (const sql::Statement& part : statement.parts) {
       creates_objects = creates_objects || part.command() == "create";
@@ -120,7 +119,7 @@ void ScriptWorkload::add_figures(results::Measurement& measurement) const {
       const std::size_t number = annotations_[i][j].statement;
       const engine::WorkloadStatement& statement = statements_[number];
       const auto uses_rows = [](const auto& part) { return part.row_use != sql::RowUse::none; };
-      if (std::none_of(statement.parts.begin(), statement.parts.end(), uses_rows)) continue;
+      if (none_of(statement.parts, uses_rows)) continue;
       measurement.row_counts.push_back({measurement.rows_by_number[number], kinds_[i],
                                         statement.name, is_poll(commands[j].sql, statement),
                                         only_reads(statement)});

@@ -83,8 +83,7 @@ results::TaskRecord TaskSource::describe() const {
 CommandFile::CommandFile(const SourceFile& file, const std::set<std::string>& given)
     : script_(script::parse(file.name, file.text, symbols_)) {
   const auto has_sql = [](const script::Command& command) { return !command.sql.is_empty(); };
-  if (std::none_of(script_.commands.begin(), script_.commands.end(), has_sql))
-    throw UsageError(file.name + " holds no SQL");
+  if (none_of(script_.commands, has_sql)) throw UsageError(file.name + " holds no SQL");
   for (const script::Command& command : script_.commands) {
     constexpr Kind allowed[] = {Kind::sql, Kind::set, Kind::jump, Kind::jump_unless};
     if (!contains(allowed, command.kind) || command.sql.capture != script::Sql::Capture::none) {
@@ -157,9 +156,8 @@ plan::TaskEntry Task::entry(std::size_t index) const {
     if (*file) add(**file);
   }
   std::for_each(checks.begin(), checks.end(), add);
-  entry.uses_pipeline =
-      std::any_of(scripts.begin(), scripts.end(),
-                  [](const script::Script& script) { return script.has(Kind::start_pipeline); });
+  entry.uses_pipeline = any_of(
+      scripts, [](const script::Script& script) { return script.has(Kind::start_pipeline); });
   for (const script::Script& script : scripts) {
     if (std::string reason = obstacle_to_pipeline(script); !reason.empty()) {
       entry.lacks.emplace(plan::Style::pipeline, std::move(reason));

@@ -70,9 +70,7 @@ const script::Reference* mistyped_in(db::Session& session, const Task& task, con
   if (suspects.empty()) return nullptr;
   const Strings inferred = parameter_types(session, sql, Strings(sql.references.size(), "unknown"));
   if (inferred.size() != sql.references.size()) return nullptr;
-  suspects.erase(std::remove_if(suspects.begin(), suspects.end(),
-                                [&](std::size_t index) { return inferred[index] != "text"; }),
-                 suspects.end());
+  erase_if(suspects, [&](std::size_t index) { return inferred[index] != "text"; });
   // Where the server takes nothing but text, text is what the author meant. Each is tried alone
   // too, since another may be one of those.
   std::vector<std::vector<std::size_t>> trials = {suspects};

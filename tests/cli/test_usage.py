@@ -7,7 +7,7 @@ import resource
 import signal
 
 import pytest
-from conftest import wait_for
+from conftest import ROOT, wait_for
 from run_order import IN_PLAN_ORDER
 
 
@@ -50,6 +50,11 @@ def test_help_and_list_fit_the_terminal(pgconc):
     for arguments in (["--help"], ["-h"], ["report", "--help"], ["list"]):
         assert 40 < max(map(len, pgconc(*arguments).stdout.splitlines())) <= 100
     assert "FOR UPDATE SKIP LOCKED" in pgconc("list", "select_for_update_skip_locked").stdout
+
+
+def test_the_list_has_every_task(pgconc):
+    listed = {line.split()[0] for line in pgconc("list").stdout.splitlines() if line}
+    assert {path.parent.name for path in ROOT.glob("sql/tasks/*/task.toml")} <= listed
 
 
 def test_too_few_descriptors_or_threads_is_an_error_before_any_run(pgconc, once):

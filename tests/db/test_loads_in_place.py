@@ -181,7 +181,7 @@ def test_after_a_reset_each_run_is_judged_alone(pgconc, shop, once):
         pgconc, once, "--repetitions", 3, script=script, reset=reset, check=SOUND, status=3
     )
     lines = [line for line in finished.stderr.splitlines() if line.startswith("[")]
-    assert ["CHECK FAILED" in line for line in lines] == [True, False, False]
+    assert ["check failed" in line for line in lines] == [True, False, False]
     assert "in 1 of 3 runs" in " ".join(finished.stdout.split())
 
 

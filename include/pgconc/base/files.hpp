@@ -50,6 +50,9 @@ void write_private(const std::string& path, std::string_view content);
 /// `RunError`.
 void create_private_folder(const std::string& path);
 
+/// Whether a user could see a question and answer it: standard input and error are terminals.
+bool can_ask_user();
+
 /// Writes all of `content`; false, with errno set, if it could not.
 bool write_all(int descriptor, std::string_view content);
 

@@ -1,11 +1,13 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
+
+#include "pgconc/base/ranges.hpp"
 
 /// Text helpers. None depends on the locale.
 namespace pgconc {
@@ -16,8 +18,15 @@ std::string to_lower(std::string_view text);
 std::string_view trim(std::string_view text);
 bool starts_with(std::string_view text, std::string_view prefix);
 bool ends_with(std::string_view text, std::string_view suffix);
+inline bool has_text(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 std::string join(const Strings& parts, std::string_view separator);
+template <typename Range>
+std::string join(const Range& parts, std::string_view separator) {
+  return join(Strings(std::begin(parts), std::end(parts)), separator);
+}
 
 /// Keeps empty parts, and trims none.
 Strings split(std::string_view text, char separator);
@@ -42,6 +51,10 @@ std::optional<double> to_number(std::string_view text);
 
 /// 1234567.8 with one decimal is "1,234,567.8".
 std::string with_commas(double number, int decimals = 0);
+template <typename Count, typename = std::enable_if_t<std::is_integral_v<Count>>>
+std::string with_commas(Count count) {
+  return with_commas(static_cast<double>(count));
+}
 
 /// As one word of a shell's command line, in quotes only if it needs them.
 std::string shell_quoted(const std::string& text);
@@ -51,16 +64,5 @@ std::string counted(std::int64_t count, std::string_view noun, std::string_view 
 
 /// "unknown task 'x'; did you mean 'y'?", where y is the nearest of `valid`.
 std::string unknown_name(std::string_view kind, std::string_view name, const Strings& valid);
-
-template <typename Range, typename Item>
-bool contains(const Range& range, const Item& item) {
-  return std::find(std::begin(range), std::end(range), item) != std::end(range);
-}
-
-/// Appends `item` unless it is already there.
-template <typename Item>
-void add_once(std::vector<Item>& items, const Item& item) {
-  if (!contains(items, item)) items.push_back(item);
-}
 
 }  // namespace pgconc

@@ -111,6 +111,8 @@ struct Section {
   std::string title;
   std::vector<Block> blocks;
   Place place = Place::ordinary;
+
+  void add(Block block) { blocks.push_back(std::move(block)); }
 };
 
 /// A line of the header, as in "Target  throwaway PostgreSQL 15.18".

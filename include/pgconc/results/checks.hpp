@@ -12,7 +12,7 @@ inline bool is_undecided(const Check& check) {
 }
 
 inline bool has_undecided_check(const Cell& cell) {
-  return std::any_of(cell.checks.begin(), cell.checks.end(), is_undecided);
+  return any_of(cell.checks, is_undecided);
 }
 
 }  // namespace pgconc::results

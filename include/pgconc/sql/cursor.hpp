@@ -4,16 +4,15 @@
 #include <string_view>
 
 #include "pgconc/base/error.hpp"
+#include "pgconc/base/scan.hpp"
 #include "pgconc/base/source_location.hpp"
 
 namespace pgconc::sql {
 
-inline bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
+using pgconc::is_digit;
+
 inline bool starts_name(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' ||
-         static_cast<unsigned char>(c) >= 0x80;
+  return is_letter(c) || c == '_' || !is_ascii(c);
 }
 inline bool continues_name(char c) {
   return starts_name(c) || is_digit(c);

@@ -37,6 +37,8 @@ inline constexpr std::string_view invalid_object_definition = "42P17";
 inline constexpr std::string_view indeterminate_datatype = "42P18";
 inline constexpr std::string_view object_in_use = "55006";
 inline constexpr std::string_view query_canceled = "57014";
+inline constexpr std::string_view raise_exception = "P0001";
+inline constexpr std::string_view assert_failure = "P0004";
 
 /// The first two characters of a code.
 namespace classes {

@@ -24,7 +24,7 @@ bool is_behind_outsider(const Blocking& wait) {
 template <typename Test>
 std::optional<std::pair<Blocking, double>> main_wait(const results::Observation& observed,
                                                      const Test& test) {
-  const auto first = std::find_if(observed.blocking.begin(), observed.blocking.end(), test);
+  auto* const first = first_where(observed.blocking, test);
   double share = 0;
   std::int64_t samples = 0;
   for (const Blocking& wait : observed.blocking) {
@@ -39,9 +39,9 @@ std::optional<std::pair<Blocking, double>> main_wait(const results::Observation&
 bool leaves_dead_rows(const Evidence& evidence) {
   const results::TaskRecord* const task = evidence.task();
   if (task == nullptr) return true;
-  return std::any_of(task->files.begin(), task->files.end(), [](const results::SourceFile& file) {
+  return any_of(task->files, [](const results::SourceFile& file) {
     const std::string text = to_lower(file.text);
-    return text.find("update") != std::string::npos || text.find("delete") != std::string::npos;
+    return has_text(text, "update") || has_text(text, "delete");
   });
 }
 
@@ -109,7 +109,7 @@ MaybeFinding old_snapshot(const Evidence& evidence) {
 MaybeFinding recovery_conflicts(const Evidence& evidence) {
   std::int64_t count = overall_counters(evidence.cell).retries_by_cause.recovery;
   for (const results::ErrorCount& error : evidence.cell.errors) {
-    if (error.message.find("conflict with recovery") != std::string::npos) count += error.count;
+    if (has_text(error.message, "conflict with recovery")) count += error.count;
   }
   if (count == 0) return std::nullopt;
   const std::string facts = fmt::format("The standby cancelled {} to replay the primary's changes.",

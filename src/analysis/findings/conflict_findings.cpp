@@ -5,8 +5,6 @@
 #include "evidence.hpp"
 #include "pgconc/analysis/change.hpp"
 #include "pgconc/analysis/reading.hpp"
-#include "pgconc/base/error.hpp"
-#include "pgconc/base/units.hpp"
 #include "pgconc/plan/axis.hpp"
 #include "pgconc/results/failures.hpp"
 #include "pgconc/sql/sqlstate.hpp"
@@ -58,7 +56,7 @@ std::string deadlocks_beside_table(const Evidence& evidence) {
                                      {drain, "after the end"},
                                      {deadlocks_not_retried(cell), "with no retry"}}) {
     if (count == 0) continue;
-    parts.push_back(with_commas(static_cast<double>(evidence.on_server(count))) + " " + words);
+    parts.push_back(with_commas(evidence.on_server(count)) + " " + words);
   }
   std::string text = parts.empty() ? "" : " The table leaves out " + join(parts, " and ") + ".";
   const std::int64_t in_table = cell.summary.retries_by_cause.deadlock;
@@ -211,8 +209,8 @@ MaybeFinding anomalies(const Evidence& evidence) {
   if (count <= 0 || task == nullptr || !task->damage) return std::nullopt;
   const std::int64_t commits = overall_counters(cell).committed;
   Diagnosis finding{
-      fmt::format("{}: {} in {}{}. ", *task->damage, with_commas(static_cast<double>(count)),
-                  counted(commits, "commit"), cell.warmup_ms > 0 ? ", warm-up included" : ""),
+      fmt::format("{}: {} in {}{}. ", *task->damage, with_commas(count), counted(commits, "commit"),
+                  cell.warmup_ms > 0 ? ", warm-up included" : ""),
       {},
       *task->damage,
       fraction(count, commits)};

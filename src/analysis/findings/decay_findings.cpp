@@ -55,8 +55,8 @@ MaybeFinding decay(const Evidence& evidence) {
   const auto stops_it = [](const results::Blocking& wait) {
     return wait.share >= 0.1 && (wait.holder.role != "load" || wait.lock == "table");
   };
-  if (!falls_steadily(first) || !std::all_of(cell.runs.begin(), cell.runs.end(), is_as_low) ||
-      std::any_of(evidence.observed.blocking.begin(), evidence.observed.blocking.end(), stops_it)) {
+  if (!falls_steadily(first) || !all_of(cell.runs, is_as_low) ||
+      any_of(evidence.observed.blocking, stops_it)) {
     return std::nullopt;
   }
   const std::string facts = fmt::format(

@@ -48,9 +48,8 @@ bool was_just_run(const Suggestion& test, const results::Results& results) {
   if (!test.baseline) return false;
   const std::string& axis = test.baseline->axis;
   if (results.cells.size() > test.values.size()) return false;
-  return std::all_of(test.values.begin(), test.values.end(), [&](const plan::AxisValue& value) {
-    return std::any_of(results.cells.begin(), results.cells.end(),
-                       [&](const Cell& cell) { return cell.conditions[axis] == value; });
+  return all_of(test.values, [&](const plan::AxisValue& value) {
+    return any_of(results.cells, [&](const Cell& cell) { return cell.conditions[axis] == value; });
   });
 }
 
@@ -80,8 +79,7 @@ bool repeats_its_cause(const Finding& finding, const Cell& cell) {
   const auto is_cause = [](const Finding& other) {
     return other.id == "predicate_lock_seq_scan" || other.id == "recovery_conflicts";
   };
-  return finding.id == "retry_storm" &&
-         std::any_of(cell.findings.begin(), cell.findings.end(), is_cause);
+  return finding.id == "retry_storm" && any_of(cell.findings, is_cause);
 }
 
 }  // namespace
@@ -139,9 +137,7 @@ std::vector<SharedFinding> merge_findings(const std::vector<const Cell*>& cells)
       same->speaker = cell;
     }
   }
-  std::stable_sort(merged.begin(), merged.end(), [](const auto& a, const auto& b) {
-    return rank_of(*a.finding) < rank_of(*b.finding);
-  });
+  sort_by(merged, [](const auto& each) { return rank_of(*each.finding); });
   return merged;
 }
 

@@ -28,7 +28,7 @@ bool is_at_checkpoint(const Run& run, const SeriesPoint& point) {
   const std::int64_t polls = std::max<std::int64_t>(run.observed.sampling.polls, 1);
   const double lateness_ms = 5 * run.elapsed_ms / static_cast<double>(polls);
   const auto& times = run.timeline.checkpoints_ms;
-  return std::any_of(times.begin(), times.end(), [&](double time) {
+  return any_of(times, [&](double time) {
     return point.start_ms + point.length_ms > time - lateness_ms &&
            point.start_ms < time + point.length_ms;
   });
@@ -40,8 +40,7 @@ void add_spikes(const Run& run, Spikes& spikes) {
     if (point.p99_ms) latencies.push_back(*point.p99_ms);
   }
   if (latencies.size() < 10) return;
-  std::sort(latencies.begin(), latencies.end());
-  const double usual = latencies[latencies.size() / 2];
+  const double usual = middle_value(latencies);
   bool in_spike = false;
   bool credited = false;
   for (const SeriesPoint& point : run.series) {

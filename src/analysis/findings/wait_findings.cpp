@@ -153,8 +153,7 @@ MaybeFinding hot_row(const Evidence& evidence) {
   if (evidence.are_many(updates) && updates >= summary.ended() &&
       fraction(updates, summary.retries) >= 0.5) {
     facts.push_back(fmt::format("{} of {} found a row already changed by another transaction",
-                                with_commas(static_cast<double>(updates)),
-                                counted(summary.attempts(), "attempt")));
+                                with_commas(updates), counted(summary.attempts(), "attempt")));
   }
   if (facts.empty()) return std::nullopt;
   const results::Cell& cell = evidence.cell;
@@ -273,18 +272,17 @@ MaybeFinding pool_bound(const Evidence& evidence) {
 MaybeFinding lwlock_contention(const Evidence& evidence) {
   const results::Waits& waits = evidence.observed.waits;
   // Those who wait for WALWrite are queueing behind a flush.
-  const auto largest = std::find_if(waits.begin(), waits.end(), [](const Wait& wait) {
+  auto* const largest = first_where(waits, [](const Wait& wait) {
     return wait.type == "LWLock" && to_lower(wait.event) != "walwrite";
   });
-  if (largest == waits.end() || largest->share < 0.3 || !evidence.observed.has_enough_samples()) {
+  if (largest == nullptr || largest->share < 0.3 || !evidence.observed.has_enough_samples()) {
     return std::nullopt;
   }
-  const auto* const guard = std::find_if(std::begin(guards), std::end(guards), [&](const Guard& g) {
-    return starts_with(to_lower(largest->event), g.prefix);
-  });
+  auto* const guard = first_where(
+      guards, [&](const Guard& g) { return starts_with(to_lower(largest->event), g.prefix); });
   const std::string meaning =
-      guard == std::end(guards) ? ". PostgreSQL's manual says what it guards, under Wait Events"
-                                : fmt::format(", which guards {}. {}", guard->what, guard->remedy);
+      guard == nullptr ? ". PostgreSQL's manual says what it guards, under Wait Events"
+                       : fmt::format(", which guards {}. {}", guard->what, guard->remedy);
   const std::int64_t connections = evidence.cell.connections;
   return Diagnosis{
       fmt::format("{} of the backends' time is spent waiting for the lightweight lock {}{}.",

@@ -14,9 +14,7 @@ std::vector<results::Outage> joint_outages(const std::vector<Measurement>& share
   for (std::size_t rank = 0; rank < shares.size(); ++rank) {
     for (const results::Outage& outage : shares[rank].run.outages) all.emplace_back(outage, rank);
   }
-  std::stable_sort(all.begin(), all.end(), [](const auto& a, const auto& b) {
-    return a.first.start_ms < b.first.start_ms;
-  });
+  sort_by(all, [](const auto& each) { return each.first.start_ms; });
   std::vector<results::Outage> joint;
   std::vector<std::int64_t> lost;
   for (const auto& [outage, rank] : all) {

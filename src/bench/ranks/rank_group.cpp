@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "pgconc/bench/environment.hpp"
-#include "pgconc/site/server_under_test.hpp"
 
 namespace pgconc::bench::ranks {
 namespace {

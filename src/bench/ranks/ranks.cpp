@@ -92,7 +92,7 @@ Strings Ranks::warnings(const Job& job) const {
     return cell.skip_reason.empty() &&
            static_cast<int>(ranks::divide(cell.load, group_->size()).size()) < group_->size();
   };
-  if (std::any_of(job.plan.cells.begin(), job.plan.cells.end(), leaves_some_idle)) {
+  if (any_of(job.plan.cells, leaves_some_idle)) {
     warnings.push_back(
         fmt::format("If a cell has fewer than {} threads, clients or connections, some ranks sit "
                     "it out and send no load.",

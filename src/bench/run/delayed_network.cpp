@@ -38,8 +38,7 @@ Duration DelayedNetwork::measure_round_trip(const Stop& stop) {
     times.push_back(Clock::now() - start);
   }
   relay_.delay_open_connections(Duration::zero());
-  std::sort(times.begin(), times.end());
-  return times[times.size() / 2];
+  return middle_value(times);
 }
 
 void DelayedNetwork::slow_down(std::int64_t connections) {

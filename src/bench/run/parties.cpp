@@ -12,18 +12,15 @@ using engine::WorkloadStatement;
 constexpr std::size_t shortest_cut = 1000;
 
 bool may_take(const WorkloadStatement& statement, const observe::Sighting& holder) {
-  return std::any_of(
-      statement.parts.begin(), statement.parts.end(), [&](const sql::Statement& part) {
-        sql::Facts facts(part);
-        facts.names.insert(facts.strings.begin(), facts.strings.end());
-        const auto is_object = [&](const std::string& name) {
-          return holder.lock == "advisory" ? name.find("advisory") != std::string::npos
-                                           : name == holder.table;
-        };
-        const bool locks =
-            holder.lock != "row" || part.writes || facts.row_lock != sql::RowLock::none;
-        return locks && std::any_of(facts.names.begin(), facts.names.end(), is_object);
-      });
+  return any_of(statement.parts, [&](const sql::Statement& part) {
+    sql::Facts facts(part);
+    facts.names.insert(facts.strings.begin(), facts.strings.end());
+    const auto is_object = [&](const std::string& name) {
+      return holder.lock == "advisory" ? has_text(name, "advisory") : name == holder.table;
+    };
+    const bool locks = holder.lock != "row" || part.writes || facts.row_lock != sql::RowLock::none;
+    return locks && any_of(facts.names, is_object);
+  });
 }
 
 /// A holder has often gone on to other statements. The lock is from the first in its transaction
@@ -73,8 +70,8 @@ std::optional<results::Party> Parties::operator()(const observe::Sighting& sight
   // The server's text is of the right moment, and the trail tells apart what reads the same.
   std::vector<std::size_t> numbers =
       trail != nullptr ? trail->recent() : std::vector<std::size_t>();
-  const auto recent = std::find_if(numbers.begin(), numbers.end(), matches);
-  if (recent != numbers.end()) {
+  auto* const recent = first_where(numbers, matches);
+  if (recent != nullptr) {
     numbers = {*recent};
   } else {
     numbers.clear();

@@ -16,8 +16,7 @@ bool any_elsewhere(const std::vector<pq::Server>& load, const pq::Server& before
     return server.started == before.started || server.started == after.started;
   };
   const auto is_apart = [&](const pq::Server& server) { return !server.is_same_as(load[0]); };
-  return !load.empty() && (std::none_of(load.begin(), load.end(), is_there) ||
-                           std::any_of(load.begin(), load.end(), is_apart));
+  return !load.empty() && (none_of(load, is_there) || any_of(load, is_apart));
 }
 
 }  // namespace
@@ -32,11 +31,10 @@ Risks risks_of(site::ServerUnderTest& server, const workloads::Task& task,
       "current_setting('synchronous_standby_names') <> ''");
   const std::string& guarantee = all["synchronous_commit"];
   const auto chooses_own = [](const workloads::WeightedFile& script) {
-    return to_lower(script.file.text).find("synchronous_commit") != std::string::npos;
+    return has_text(to_lower(script.file.text), "synchronous_commit");
   };
   return {facts && facts->is_true(0, 0),
-          guarantee == "off" ||
-              std::any_of(task.source.scripts.begin(), task.source.scripts.end(), chooses_own),
+          guarantee == "off" || any_of(task.source.scripts, chooses_own),
           all["fsync"] == "off" || server.description().fsync == false,
           facts && facts->is_true(0, 1) && guarantee != "off" && guarantee != "local"};
 }
@@ -103,9 +101,8 @@ results::Check RunRecovery::check_of(const results::Ledger& ledger) const {
   results::Check check{"no commit was lost that the settings promise to keep",
                        ledger.lost == 0 || (failed && may_lose)};
   if (!check.ok)
-    check.detail =
-        fmt::format("{} of {} are missing", with_commas(static_cast<double>(ledger.lost)),
-                    counted(ledger.acknowledged, "acknowledged commit"));
+    check.detail = fmt::format("{} of {} are missing", with_commas(ledger.lost),
+                               counted(ledger.acknowledged, "acknowledged commit"));
   return check;
 }
 

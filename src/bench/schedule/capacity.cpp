@@ -157,7 +157,7 @@ class Capacity final : public Strategy {
 
   bool run(Job& job, const std::vector<std::size_t>& cells, Rounds& rounds,
            results::Results& results) const override {
-    return std::all_of(cells.begin(), cells.end(), [&](std::size_t cell) {
+    return all_of(cells, [&](std::size_t cell) {
       return results.cells[cell].status == results::Status::skipped ||
              CapacityRun(cell, tune_, job, rounds, results).search(low_, high_);
     });

@@ -106,9 +106,8 @@ std::int64_t Job::most_relayed_connections() const {
 }
 
 bool Job::slows_disk() const {
-  return std::any_of(plan.cells.begin(), plan.cells.end(), [](const plan::PlannedCell& cell) {
-    return plan::slows_disk(cell.conditions);
-  });
+  return any_of(plan.cells,
+                [](const plan::PlannedCell& cell) { return plan::slows_disk(cell.conditions); });
 }
 
 results::Results pending_results(const Job& job) {

@@ -33,7 +33,7 @@ std::string why_nothing_completed(const results::Measurement& measurement) {
     return fmt::format(
         "every transaction{} was cancelled: {} had not finished when --duration and its grace "
         "period were over",
-        when, with_commas(static_cast<double>(run.cancelled)));
+        when, with_commas(run.cancelled));
   }
   if (!measurement.errors.empty() && (measured.ended() > 0 || !warmed_up)) {
     const results::ErrorCount& error = measurement.errors.front();
@@ -49,8 +49,8 @@ void record(results::Cell& cell, const results::Measurement& measurement, std::i
   results::add_run(cell, measurement);
   if (const Strings& ended = measurement.ended_clients; !ended.empty()) {
     // The rest of the run had fewer clients than the cell says.
-    fail(cell, fmt::format("{} ended at an error, such as {}",
-                           counted(static_cast<std::int64_t>(ended.size()), "client"), ended[0]));
+    fail(cell, fmt::format("{} ended at an error, such as {}", counted(ended.size(), "client"),
+                           ended[0]));
   } else if (const std::string reason = why_nothing_completed(measurement); !reason.empty()) {
     // The time that it takes to fail is no timing of the task.
     fail(cell, reason);
@@ -66,9 +66,8 @@ void record(results::Cell& cell, const results::Measurement& measurement, std::i
 }  // namespace
 
 PreparedServer& Rounds::server_of(const plan::Conditions& conditions) const {
-  return *std::find_if(servers_.begin(), servers_.end(), [&](const PreparedServer& prepared) {
-    return prepared.server.serves(conditions);
-  });
+  return *first_where(
+      servers_, [&](const PreparedServer& prepared) { return prepared.server.serves(conditions); });
 }
 
 bool Rounds::wants_run(const results::Cell& cell, std::int64_t goal) const {
@@ -124,7 +123,7 @@ bool Rounds::run(const std::vector<std::size_t>& cells, std::int64_t runs) {
     }
     if (any) ++round_;
   }
-  return cells.empty() || !std::all_of(cells.begin(), cells.end(), [&](std::size_t index) {
+  return cells.empty() || !all_of(cells, [&](std::size_t index) {
            return is_gone(server_of(results_.cells[index].conditions));
          });
 }

@@ -1,6 +1,5 @@
 #include "run_order.hpp"
 
-#include <map>
 #include <utility>
 #include <vector>
 
@@ -37,14 +36,8 @@ std::vector<std::size_t> run_order(const Job& job, std::vector<std::size_t> cell
   for (std::size_t left = cells.size(); left > 1; --left) {
     std::swap(cells[left - 1], cells[random.up_to(left - 1)]);
   }
-  std::map<plan::Conditions, std::size_t> positions;
-  std::vector<std::vector<std::size_t>> groups;
-  for (const std::size_t cell : cells) {
-    const auto [entry, is_new] =
-        positions.emplace(slow_to_switch(job, job.plan.cells[cell]), groups.size());
-    if (is_new) groups.emplace_back();
-    groups[entry->second].push_back(cell);
-  }
+  const auto groups = grouped_by(
+      cells, [&](std::size_t cell) { return slow_to_switch(job, job.plan.cells[cell]); });
   cells.clear();
   for (const auto& group : groups) cells.insert(cells.end(), group.begin(), group.end());
   return cells;

@@ -40,7 +40,7 @@ std::vector<double> throughputs(const results::Cell& cell, std::size_t first, co
 /// Whether any of the acceptable cells failed a transaction.
 bool any_fails(const results::Results& results, const std::vector<std::size_t>& cells,
                const Tune& tune) {
-  return std::any_of(cells.begin(), cells.end(), [&](std::size_t index) {
+  return any_of(cells, [&](std::size_t index) {
     const results::Cell& cell = results.cells[index];
     return failed_share(cell) > 0 && !throughputs(cell, 0, tune).empty();
   });
@@ -163,9 +163,8 @@ class SettingSearch final : public Strategy {
 
   bool run(Job& job, const std::vector<std::size_t>& cells, Rounds& rounds,
            results::Results& results) const override {
-    return std::all_of(cells.begin(), cells.end(), [&](std::size_t cell) {
-      return search_from(cell, tune_, job, rounds, results);
-    });
+    return all_of(cells,
+                  [&](std::size_t cell) { return search_from(cell, tune_, job, rounds, results); });
   }
 
  private:

@@ -66,12 +66,11 @@ bool touches_users_own(const db::Forecast& forecast) {
 std::string describe_writes(const db::Forecast& forecast, std::string_view verb) {
   Strings deeds;
   if (!forecast.written.empty()) {
-    deeds.push_back(fmt::format("{} your {}", verb,
-                                join({forecast.written.begin(), forecast.written.end()}, ", ")));
+    deeds.push_back(fmt::format("{} your {}", verb, join(forecast.written, ", ")));
   }
   if (!forecast.routines.empty()) {
-    deeds.push_back(fmt::format("calls {}, which may write to your tables",
-                                join({forecast.routines.begin(), forecast.routines.end()}, ", ")));
+    deeds.push_back(
+        fmt::format("calls {}, which may write to your tables", join(forecast.routines, ", ")));
   }
   return join(deeds, ", and ");
 }
@@ -115,8 +114,7 @@ std::int64_t planned_runs(const Job& job, std::size_t task, const std::string& l
   const auto is_its = [&](const plan::PlannedCell& cell) {
     return cell.task == task && runs_on(cell, label);
   };
-  return job.options.repetitions *
-         std::count_if(job.plan.cells.begin(), job.plan.cells.end(), is_its);
+  return job.options.repetitions * count_if(job.plan.cells, is_its);
 }
 
 JobForecast forecast_job(const Job& job, const std::string& label, db::Session* session) {
@@ -193,7 +191,7 @@ Strings warnings_of(const JobForecast& forecast, const Job& job, const std::stri
 Strings warnings_for_dry_run(const Job& job, const site::ServerOptions& server) {
   const auto is_users = [](const workloads::Task& task) { return !task.source.built_in; };
   if (users_scope(job.options, !server.target) != db::Protection::Scope::everything ||
-      std::none_of(job.tasks.begin(), job.tasks.end(), is_users)) {
+      none_of(job.tasks, is_users)) {
     return {};
   }
   Strings warnings;

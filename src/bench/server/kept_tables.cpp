@@ -59,7 +59,7 @@ void KeptTables::claim(db::Schema& schema, db::Session& session, Strings& notes)
     const auto wanted = tasks_.find(member.group);
     if (wanted == tasks_.end() || starts_with(member.group, db::users_group)) continue;
     const auto is_its = [&](const std::string& task) { return was_built_for(member, task); };
-    if (std::any_of(wanted->second.begin(), wanted->second.end(), is_its)) continue;
+    if (any_of(wanted->second, is_its)) continue;
     borrowed_.insert(member.group);
     schema.dedicate(member.group, member.tasks);
   }
@@ -84,7 +84,7 @@ void KeptTables::claim_load(const workloads::LargeTables& large, db::Schema& sch
     return job_.tasks[cell.task].source.large_tables == &large && cell.skip_reason.empty() &&
            cell.conditions.integer("scale") != kept;
   };
-  if (!kept || std::none_of(job_.plan.cells.begin(), job_.plan.cells.end(), replaces_it)) return;
+  if (!kept || none_of(job_.plan.cells, replaces_it)) return;
   const std::string load = fmt::format("load of {} (--scale {})", large.contents(*kept), *kept);
   if (borrowed_.count(large.group) > 0) {
     throw RunError(fmt::format(

@@ -33,9 +33,8 @@ std::optional<Duration> sample_interval(const Job& job, site::ServerUnderTest& s
 
 bool takes_advisory_locks(const workloads::Task& task) {
   const std::vector<workloads::WeightedFile>& scripts = task.source.scripts;
-  return task.source.built_in &&
-         std::any_of(scripts.begin(), scripts.end(), [](const auto& script) {
-           return script.file.text.find("pg_advisory") != std::string::npos;
+  return task.source.built_in && any_of(scripts, [](const auto& script) {
+           return has_text(script.file.text, "pg_advisory");
          });
 }
 
@@ -136,13 +135,12 @@ std::deque<PreparedServer> prepare_servers(const Job& job, site::ServersUnderTes
     site::Configurator configurator(
         job.plan, server, stop, results.notes,
         [&](const auto& look_up) { return job.strategy->settings_to_try(look_up); });
-    const auto twin = std::find_if(
-        prepared_servers.begin(), prepared_servers.end(), [&](const PreparedServer& other) {
-          return db::are_in_one_database(other.server.session(), server.session());
-        });
+    auto* const twin = first_where(prepared_servers, [&](const PreparedServer& other) {
+      return db::are_in_one_database(other.server.session(), server.session());
+    });
     check_standbys(job, server);
     std::shared_ptr<SharedDatabase> database =
-        twin != prepared_servers.end()
+        twin != nullptr
             ? twin->database
             : std::make_shared<SharedDatabase>(job, server, stop, listener, results.notes);
     if (const std::int64_t slots = slots_for_load(job, server); slots > 0)
@@ -153,7 +151,7 @@ std::deque<PreparedServer> prepare_servers(const Job& job, site::ServersUnderTes
   const auto is_skipped = [](const results::Cell& cell) {
     return cell.status == results::Status::skipped;
   };
-  if (std::all_of(results.cells.begin(), results.cells.end(), is_skipped)) {
+  if (all_of(results.cells, is_skipped)) {
     throw RunError(results.cells.front().error.value_or(""));
   }
   return prepared_servers;

@@ -1,8 +1,8 @@
 #include "user_data_guard.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
+#include "pgconc/base/files.hpp"
 #include "pgconc/bench/write_warnings.hpp"
 #include "pgconc/results/checks.hpp"
 
@@ -14,11 +14,6 @@ constexpr const char* declined = "stopped before the load, since you did not ans
 /// Removes what `known` holds.
 void keep_unknown(std::set<std::string>& names, const std::set<std::string>& known) {
   for (const std::string& name : known) names.erase(name);
-}
-
-/// `Options::confirm_writes` answers for a user who is not there.
-bool can_ask() {
-  return isatty(STDIN_FILENO) == 1 && isatty(STDERR_FILENO) == 1;
 }
 
 }  // namespace
@@ -41,19 +36,20 @@ std::string UserDataGuard::objection_to(const db::Forecast& unmeant) const {
         "a DROP in a script, or in a function of the set-up, would find your {} by the search "
         "path. An object of yours is dropped only if the DROP names it with its schema. Name the "
         "schema that you mean, such as pg_temp, or work on a copy of the database with --copy-from",
-        join({unmeant.mistaken.begin(), unmeant.mistaken.end()}, ", "));
+        join(unmeant.mistaken, ", "));
   }
-  if (unmeant.written.empty() || protection_.is_agreed || can_ask()) return {};
+  if (unmeant.written.empty() || protection_.is_agreed || can_ask_user()) return {};
   return db::say_consent_is_needed(
       {fmt::format("On {}, the set-up, its reset or its scripts may change your {}.",
-                   session_.name(), join({unmeant.written.begin(), unmeant.written.end()}, ", "))});
+                   session_.name(), join(unmeant.written, ", "))});
 }
 
 bool UserDataGuard::allows(const Strings& warnings) {
   if (warnings.empty()) return true;
   for (const std::string& warning : warnings) listener_.warn(warning);
   if (!consent_) consent_ = !job_.options.confirm_writes || job_.options.confirm_writes();
-  if (*consent_ && can_ask()) protection_.is_agreed = true;
+  // `confirm_writes` also answers for a user who is not there.
+  if (*consent_ && can_ask_user()) protection_.is_agreed = true;
   return *consent_;
 }
 
@@ -134,8 +130,7 @@ void UserDataGuard::note_unforeseen_writes(Strings& notes) {
 
 void UserDataGuard::note_shared_data(const workloads::Task& task, Strings& notes) const {
   const auto will_run = [](const plan::PlannedCell& cell) { return cell.skip_reason.empty(); };
-  const std::int64_t cells =
-      std::count_if(job_.plan.cells.begin(), job_.plan.cells.end(), will_run);
+  const std::int64_t cells = count_if(job_.plan.cells, will_run);
   if (cells * job_.options.repetitions == 1 && !job_.is_open_ended()) return;
   std::set<std::string> shared = load_.written;
   // With a reset, the set-up runs only once.
@@ -150,7 +145,7 @@ void UserDataGuard::note_shared_data(const workloads::Task& task, Strings& notes
   notes.push_back(fmt::format(
       "the runs are not independent. Each starts from the rows that earlier runs left in your {}; "
       "--copy-from gives each the same rows",
-      join({shared.begin(), shared.end()}, ", ")));
+      join(shared, ", ")));
 }
 
 }  // namespace pgconc::bench

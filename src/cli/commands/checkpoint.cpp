@@ -14,8 +14,7 @@ namespace {
 bool has_runs(const results::Results& results) {
   if (results.exploration) return true;
   if (!results.anomalies.empty()) return !results.anomalies.front().probes.empty();
-  return std::any_of(results.cells.begin(), results.cells.end(),
-                     [](const results::Cell& cell) { return !cell.runs.empty(); });
+  return any_of(results.cells, [](const results::Cell& cell) { return !cell.runs.empty(); });
 }
 
 }  // namespace

@@ -23,7 +23,11 @@ std::string list_group(const std::string& group) {
 std::string list_all() {
   std::string text;
   for (const std::string& group : workloads::group_names()) text += list_group(group) + "\n";
-  text += "--study\n";
+  text += "--task NAME (in no group)\n";
+  for (const workloads::TaskSource& task : workloads::built_in_tasks()) {
+    if (task.groups.empty()) text += entry(task.name, task.description);
+  }
+  text += "\n--study\n";
   for (const Study& study : studies()) text += entry(study.name, study.description);
   return text + "\npgconc list NAME shows a task's SQL, or a study's options.\n";
 }

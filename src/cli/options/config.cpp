@@ -60,9 +60,7 @@ class ConfigReader {
       const std::string line =
           split(text, '\n').at(std::min<std::size_t>(at.line, split(text, '\n').size()) - 1);
       // The parser quotes what it saw, which on such a line may be part of a password.
-      const bool secret = line.find("pass") != std::string::npos ||
-                          line.find("dsn") != std::string::npos ||
-                          line.find("copy") != std::string::npos;
+      const bool secret = has_text(line, "pass") || has_text(line, "dsn") || has_text(line, "copy");
       const char* const hint = contains(line, '\\')
                                    ? "; put a path with backslashes in single quotes"
                                : contains(line, '=') && !contains(line, '"')

@@ -54,8 +54,7 @@ std::shared_ptr<lab::DataSource> read_data_source(const Request& request) {
       source.add(text);
       return lab::data_from_database(db::made_explicit(source));
     }
-    if (text.find("://") != std::string::npos ||
-        db::without_password(text).find("***") != std::string::npos)
+    if (has_text(text, "://") || db::without_password(text).find("***") != std::string::npos)
       throw UsageError("this names a database; give it to --copy-from");
     for (const Option& option : {option::file, option::setup, option::reset, option::check}) {
       for (const Given& other : settings.all(option)) {

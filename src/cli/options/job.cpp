@@ -1,7 +1,6 @@
 #include "job.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <random>
 
@@ -175,9 +174,8 @@ void require_consent(const Request& request, const site::ServerOptions& server, 
     const auto lacks_setup = [](const workloads::Task& task) {
       return !task.source.built_in && !task.source.setup;
     };
-    if ((isatty(STDIN_FILENO) != 1 || isatty(STDERR_FILENO) != 1) &&
-        !settings.flag(option::dry_run) && !settings.flag(option::test_connection) &&
-        std::any_of(job.tasks.begin(), job.tasks.end(), lacks_setup)) {
+    if (!can_ask_user() && !settings.flag(option::dry_run) &&
+        !settings.flag(option::test_connection) && any_of(job.tasks, lacks_setup)) {
       throw UsageError(*refusal);
     }
   }

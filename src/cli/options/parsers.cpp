@@ -96,7 +96,7 @@ double parse_share(const std::string& text) {
 
 std::string parse_host(const std::string& text) {
   // Messages show a host's name, and this one may hold a password.
-  if (text.find("://") != std::string::npos) throw UsageError("this is a URI; give it to --dsn");
+  if (has_text(text, "://")) throw UsageError("this is a URI; give it to --dsn");
   return text;
 }
 

@@ -79,7 +79,7 @@ OptionValues OptionValues::over(OptionValues base) const {
       return axis.is(plan::Axis::variable) && has(option_of(axis));
     };
     std::vector<Given>& defined = base.values_[define.name];
-    defined.erase(std::remove_if(defined.begin(), defined.end(), is_replaced), defined.end());
+    erase_if(defined, is_replaced);
   }
   for (const auto& [key, values] : values_) {
     std::vector<Given>& merged = base.values_[key];

@@ -68,10 +68,9 @@ std::vector<TaskSource> distinct(const std::vector<TaskSource>& tasks) {
     const auto is_namesake = [&](const TaskSource& other) {
       return other.name == task.name && other.description != task.description;
     };
-    if (!task.built_in && std::any_of(tasks.begin(), tasks.end(), is_namesake))
-      task.name = task.description;
+    if (!task.built_in && any_of(tasks, is_namesake)) task.name = task.description;
     const auto is_same = [&](const TaskSource& other) { return other.name == task.name; };
-    if (std::none_of(kept.begin(), kept.end(), is_same)) kept.push_back(std::move(task));
+    if (none_of(kept, is_same)) kept.push_back(std::move(task));
   }
   return kept;
 }
@@ -80,7 +79,7 @@ std::vector<TaskSource> distinct(const std::vector<TaskSource>& tasks) {
 void name_users_task(const OptionValues& settings, std::vector<TaskSource>& tasks) {
   const Given& given = settings.last(option::name);
   const auto is_users = [](const TaskSource& task) { return !task.built_in; };
-  if (!settings.has(option::file) && std::count_if(tasks.begin(), tasks.end(), is_users) != 1)
+  if (!settings.has(option::file) && count_if(tasks, is_users) != 1)
     given.fail("this names one mix of your own scripts; give them with -f");
   const std::string name = one_line(given.text);
   if (name.empty()) given.fail("the name is empty");
@@ -109,8 +108,7 @@ void attach_samples(const OptionValues& settings, TaskSource& task) {
 }
 
 void attach_files(const OptionValues& settings, std::vector<TaskSource>& tasks) {
-  const bool all_built_in =
-      std::all_of(tasks.begin(), tasks.end(), [](const TaskSource& task) { return task.built_in; });
+  const bool all_built_in = all_of(tasks, [](const TaskSource& task) { return task.built_in; });
   for (const auto& [option, member] :
        {std::pair(option::setup, &TaskSource::setup), {option::reset, &TaskSource::reset}}) {
     if (!settings.has(option)) continue;

@@ -21,9 +21,8 @@ class FlagReader {
     }
     // These abbreviations are clear to pgbench, and pgconc's additions must not spoil them.
     for (const char* start : {"tr", "tra", "tran", "trans", "rep", "sa", "sam", "samp", "sampl"}) {
-      ::option same = *std::find_if(long_.begin(), long_.end(), [&](const ::option& known) {
-        return starts_with(known.name, start);
-      });
+      ::option same = *first_where(
+          long_, [&](const ::option& known) { return starts_with(known.name, start); });
       same.name = start;
       long_.push_back(same);
     }

@@ -213,8 +213,8 @@ PgbenchPlan::PgbenchPlan(const OptionValues& settings)
   const auto has_pipeline = [](const script::Script& script) {
     return script.has(script::Command::Kind::start_pipeline);
   };
-  options.per_statement = settings.has(flag::report_per_command) &&
-                          std::none_of(task.scripts.begin(), task.scripts.end(), has_pipeline);
+  options.per_statement =
+      settings.has(flag::report_per_command) && none_of(task.scripts, has_pipeline);
 }
 
 void PgbenchPlan::make_plan(const std::string& default_level, std::int64_t scale) {

@@ -136,7 +136,7 @@ report::Terminal output_terminal(std::size_t usual_width, bool is_aside) {
 }
 
 std::optional<bool> confirm(const std::string& question, const Stop* stop) {
-  if (isatty(STDIN_FILENO) != 1 || isatty(STDERR_FILENO) != 1) return std::nullopt;
+  if (!can_ask_user()) return std::nullopt;
   // The status line must not be drawn over the question.
   const MutexLock lock(console().mutex);
   erase_status();

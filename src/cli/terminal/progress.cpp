@@ -29,7 +29,7 @@ std::string outcome(const results::Cell& cell, std::int64_t earlier_check_failur
   const results::Run& run = cell.runs.back();
   return fmt::format("{} ms, {} tps{}", with_commas(run.elapsed_ms),
                      with_commas(run.tps, run.tps < 10 ? 2 : 0),
-                     count_check_failures(cell) > earlier_check_failures ? ", CHECK FAILED" : "");
+                     count_check_failures(cell) > earlier_check_failures ? ", check failed" : "");
 }
 
 std::string details(const results::Run& run) {
@@ -50,8 +50,7 @@ std::string live_words(const results::LiveFigures& figures) {
              counted(recent->retries, "retry", "retries"),
              counted(recent->failed + recent->unknown, "failed", "failed")};
   }
-  if (figures.backlog)
-    parts.push_back("backlog " + with_commas(static_cast<double>(*figures.backlog)));
+  if (figures.backlog) parts.push_back("backlog " + with_commas(*figures.backlog));
   return join(parts, ", ");
 }
 

@@ -5,7 +5,7 @@ namespace {
 
 template <typename Predicate>
 bool any_parent(const CatalogEntry& entry, const Predicate& holds) {
-  return std::any_of(entry.parents.begin(), entry.parents.end(), holds);
+  return any_of(entry.parents, holds);
 }
 
 /// A partition goes with its parent, but may have another owner.

@@ -39,15 +39,13 @@ Strings sequences_at_risk(Session& session, const Marks& marks, const FileComman
     }
   }
   // The server names the function in every language. A call that does not show is in another.
-  if (called.empty() &&
-      (error.find("nextval()") != std::string::npos || error.find("setval()") != std::string::npos))
+  if (called.empty() && (has_text(error, "nextval()") || has_text(error, "setval()")))
     return {"sequences"};
   // The read-only try ended at the first write, and a function or a trigger may come after that.
   const Rows movers = session.query(fmt::format(R"(
       SELECT FROM pg_proc WHERE oid >= 16384 AND prosrc ~* '(set|next)val'
         AND (proname IN ({}) OR oid IN (SELECT tgfoid FROM pg_trigger WHERE tgrelid IN ({}))))",
-                                                join({routines.begin(), routines.end()}, ", "),
-                                                join(written, ", ")));
+                                                join(routines, ", "), join(written, ", ")));
   if (!movers.rows.empty()) return {"sequences"};
   return marks.users_relations(fmt::format(R"(
       SELECT unnest(ARRAY[{0}]::oid[])

@@ -68,7 +68,7 @@ void CreatedObjects::refuse_drop_of_users_table(const FileCommand& command) {
       if (target.action != sql::TableUse::Action::drop || target.name.has_schema()) continue;
       const std::string name = quote_name(schema_) + "." + target.name.sql();
       const auto is_it = [&](const Entry& entry) { return ends_with(entry.object, " " + name); };
-      if (std::any_of(entries_.begin(), entries_.end(), is_it) ||
+      if (any_of(entries_, is_it) ||
           !query_if_supported(session_, "SELECT 1 FROM " + name + " LIMIT 0")) {
         continue;
       }

@@ -117,7 +117,7 @@ bool ends_transaction(const sql::Statement& statement) {
 
 bool copies_from_stdin(std::string_view sql) {
   const std::vector<sql::Statement> statements = sql::classify(sql);
-  return std::any_of(statements.begin(), statements.end(), [](const sql::Statement& statement) {
+  return any_of(statements, [](const sql::Statement& statement) {
     return copies_through_client(statement, "from");
   });
 }

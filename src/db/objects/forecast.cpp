@@ -33,12 +33,11 @@ class Forecaster::Reader {
     const sql::Facts facts(statement);
     // In PL/pgSQL, SELECT INTO sets a variable.
     const bool may_create = depth_ == 0 || facts.command == "create";
-    const auto created =
-        std::find_if(facts.tables.begin(), facts.tables.end(),
-                     [&](const auto& use) { return may_create && use.action == Action::create; });
-    if (created != facts.tables.end()) note_creation(created->name);
+    auto* const created = first_where(
+        facts.tables, [&](const auto& use) { return may_create && use.action == Action::create; });
+    if (created != nullptr) note_creation(created->name);
     if (depth_ == 0) note_named_in_constants({statement}, false);
-    if (created != facts.tables.end()) return;
+    if (created != nullptr) return;
     if (statement.role == sql::Role::call) {
       forecast_.may_write_more = forecast_.runs_code = true;
       creates_unseen_ = creates_unseen_ || is_setup_;
@@ -52,7 +51,7 @@ class Forecaster::Reader {
     // Its table may be a variable, or that of a prepared statement.
     if (statement.writes && targets.empty()) forecast_.may_write_more = true;
     const auto is_hidden = [&](const sql::TableUse& target) { return hides(target); };
-    targets.erase(std::remove_if(targets.begin(), targets.end(), is_hidden), targets.end());
+    erase_if(targets, is_hidden);
     if (targets.empty()) return;
     // A set-up may have thousands of INSERTs, and the server is asked again once it has run.
     const Strings locked =
@@ -170,8 +169,7 @@ class Forecaster::Reader {
       const auto is_its_table = [&](const std::string& table) {
         return starts_with(wanted, table + "_");
       };
-      return names.count(wanted) > 0 ||
-             (ends_with(wanted, "_seq") && std::any_of(names.begin(), names.end(), is_its_table));
+      return names.count(wanted) > 0 || (ends_with(wanted, "_seq") && any_of(names, is_its_table));
     };
     return is_in(just_created_) || (!has_own_path_ && is_in(created_));
   }
@@ -260,7 +258,7 @@ class Forecaster::Reader {
         FROM pg_proc p JOIN pg_language l ON l.oid = prolang
         WHERE p.oid >= 16384 AND provolatile = 'v' AND lanname NOT IN ('c', 'internal')
           AND proname IN ({}))",
-                                                  join({called_.begin(), called_.end()}, ", ")));
+                                                  join(called_, ", ")));
     if (rows.rows.empty()) return;
     forecast_.may_write_more = forecast_.runs_code = true;
     const ObjectKeys own = marks_->marked().all;

@@ -103,7 +103,7 @@ std::string as_rows(const ObjectKeys& keys) {
   return fmt::format(
       "(SELECT key, split_part(key, '/', 1)::oid AS catalog, split_part(key, '/', 2)::oid AS "
       "number, split_part(key, '/', 3)::int AS part FROM unnest('{{{}}}'::text[]) key) AS given",
-      join(Strings(keys.begin(), keys.end()), ","));
+      join(keys, ","));
 }
 
 }  // namespace
@@ -118,8 +118,7 @@ void remove_orphans(Inventory& inventory) {
   for (std::size_t size = 0; std::exchange(size, inventory.size()) != inventory.size();) {
     for (auto entry = inventory.begin(); entry != inventory.end();) {
       const std::vector<ObjectKey>& parents = entry->second.parents;
-      entry = std::any_of(parents.begin(), parents.end(), is_missing) ? inventory.erase(entry)
-                                                                      : std::next(entry);
+      entry = any_of(parents, is_missing) ? inventory.erase(entry) : std::next(entry);
     }
   }
 }

@@ -133,7 +133,7 @@ std::vector<Marks::Object> Marks::owned_elsewhere() const {
     return !mark.empty() && mark != mark_for_elsewhere(object, false) &&
            mark != mark_for_elsewhere(object, true);
   };
-  found.erase(std::remove_if(found.begin(), found.end(), is_anothers), found.end());
+  erase_if(found, is_anothers);
   return found;
 }
 
@@ -150,7 +150,7 @@ std::vector<Marks::Object> Marks::owned(const std::optional<Groups>& groups) con
   const auto is_of_others = [&](const Object& object) {
     return !any_group([&](const std::string& group) { return is_in_group(object, group); });
   };
-  found.erase(std::remove_if(found.begin(), found.end(), is_of_others), found.end());
+  erase_if(found, is_of_others);
   return found;
 }
 
@@ -210,7 +210,7 @@ Strings Marks::users_relations(const std::string& query, std::string_view kinds)
   const auto is_own = [&](const ObjectKey& key) { return own.count(key) > 0; };
   for (std::size_t i = 0; i < rows.rows.size(); ++i) {
     const Strings keys = split(rows.text(i, 1) + "," + rows.text(i, 2), ',');
-    if (std::none_of(keys.begin(), keys.end(), is_own)) relations.push_back(rows.text(i, 0));
+    if (none_of(keys, is_own)) relations.push_back(rows.text(i, 0));
   }
   return relations;
 }

@@ -69,9 +69,7 @@ const std::vector<sql::Statement>& Connection::parts_of(const StatementCall& req
     return role_depends_on_parameter(part) ||
            (statement.has_variable_in_text && names_prepared_transaction(part));
   };
-  if (request.text == nullptr ||
-      std::none_of(statement.parts.begin(), statement.parts.end(), varies))
-    return statement.parts;
+  if (request.text == nullptr || none_of(statement.parts, varies)) return statement.parts;
   return pasted_parts_ = sql::classify(request.text);
 }
 

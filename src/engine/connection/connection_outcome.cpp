@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "../control.hpp"
 #include "../recorder.hpp"
 #include "../transport/transport.hpp"
 #include "pgconc/engine/connection.hpp"

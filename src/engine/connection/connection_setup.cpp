@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <libpq-fe.h>
 
-#include "../control.hpp"
 #include "../transport/transport.hpp"
 #include "local_settings.hpp"
 #include "pgconc/base/error.hpp"

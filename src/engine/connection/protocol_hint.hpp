@@ -22,9 +22,7 @@ inline std::string_view protocol_hint(const WorkloadStatement& statement,
     return ". A variable can be a part of a name only with -M simple (--protocol simple), which "
            "pastes its value in";
   }
-  const bool may_help =
-      statement.parts.size() > 1 ||
-      std::any_of(statement.parts.begin(), statement.parts.end(), sql::has_parameter);
+  const bool may_help = statement.parts.size() > 1 || any_of(statement.parts, sql::has_parameter);
   return may_help && contains(causes, sqlstate)
              ? ". If pgbench runs this script, try its default, --protocol simple (-M simple)"
              : "";

@@ -15,9 +15,7 @@ std::optional<std::int64_t> first_number_in(std::string_view text) {
 }
 
 std::string lock_in(std::string_view line) {
-  const auto has = [&](std::string_view words) {
-    return line.find(words) != std::string_view::npos;
-  };
+  const auto has = [&](std::string_view words) { return has_text(line, words); };
   if (has("advisory lock")) return "advisory";
   return has(" on relation ") ? "table" : "row";
 }
@@ -61,9 +59,8 @@ std::optional<std::size_t> Trail::longest_lately() const {
 }
 
 const Trail* trail_of(const Trails& trails, std::int64_t pid) {
-  const auto found = std::find_if(trails.begin(), trails.end(),
-                                  [&](const Trail* trail) { return trail->pid == pid; });
-  return found == trails.end() ? nullptr : *found;
+  auto* const found = first_where(trails, [&](const Trail* trail) { return trail->pid == pid; });
+  return found == nullptr ? nullptr : *found;
 }
 
 results::Party party_at(const WorkloadStatement& statement, const std::string& role) {

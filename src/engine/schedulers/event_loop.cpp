@@ -152,8 +152,7 @@ void EventLoop::prepare() {
   const auto is_direct = [](const Worker& worker) { return worker.is_direct(); };
   std::vector<void*> owners;
   for (Worker& worker : workers_) owners.push_back(&worker);
-  if (std::any_of(workers_.begin(), workers_.end(), is_direct))
-    ring_ = Ring::open(owners, poller_.descriptor());
+  if (any_of(workers_, is_direct)) ring_ = Ring::open(owners, poller_.descriptor());
   had_ring_ = ring_ != nullptr;
   answered_.reserve(workers_.size());
   for (Worker& worker : workers_) {
@@ -257,7 +256,7 @@ class EventScheduler final : public Scheduler {
 
   std::string_view waits_by() const override {
     const auto has_ring = [](const EventLoop& loop) { return loop.had_ring(); };
-    return std::all_of(loops_.begin(), loops_.end(), has_ring) ? "io_uring" : "epoll";
+    return all_of(loops_, has_ring) ? "io_uring" : "epoll";
   }
 
  private:

@@ -75,7 +75,7 @@ Descriptor Archive::output_of(Strings options) const {
 DatabaseProperties Archive::properties() const {
   // With --create the database's own entries are written even if the list is empty.
   DatabaseProperties properties =
-      read_properties(content_of(output_of({"--create", "--use-list=/dev/null", "--file=-"})));
+      sql::read_properties(content_of(output_of({"--create", "--use-list=/dev/null", "--file=-"})));
   properties.options = file_.database_options.value_or(properties.options);
   properties.settings.insert(properties.settings.end(), file_.more_settings.begin(),
                              file_.more_settings.end());

@@ -52,7 +52,7 @@ DatabaseProperties properties_of(db::Session& session) {
       session.query(options_sql).text(), {}, session.query("SHOW client_encoding").text()};
   const db::Rows settings = session.query(settings_sql);
   for (std::size_t i = 0; i < settings.rows.size(); ++i) {
-    if (suits_a_copy(settings.text(i, 0))) properties.settings.push_back(settings.text(i, 1));
+    if (sql::suits_a_copy(settings.text(i, 0))) properties.settings.push_back(settings.text(i, 1));
   }
   return properties;
 }

@@ -41,7 +41,7 @@ std::string signs_of_life(pid_t process) {
 }
 
 bool waits_for_disk(const std::string& signs) {
-  return signs.find(") D ") != std::string::npos;
+  return has_text(signs, ") D ");
 }
 
 }  // namespace
@@ -170,7 +170,7 @@ bool ClientProgram::run(const Stop& stop, const std::function<void(const News&)>
     const News news{take_lines(unread), outcome ? 0 : bytes_read_by(process.id()),
                     Clock::now() - last_sign};
     for (const std::string& line : news.lines) {
-      if (first_lines_.size() < lines_kept && line.find(": warning: ") == std::string::npos)
+      if (first_lines_.size() < lines_kept && !has_text(line, ": warning: "))
         first_lines_.push_back(line);
     }
     if (!news.lines.empty()) last_line_ = news.lines.back();

@@ -42,9 +42,9 @@ std::vector<LocaleChoice> locales_like(const std::string& wanted, const std::str
 
 /// Without what a server may be too old for, or what needs the source's own administrator.
 std::string plain_grant(const std::string& statement) {
-  if (statement.find(" ON ") != std::string::npos)
+  if (has_text(statement, " ON "))
     return replace_all(replace_all(statement, "MAINTAIN,", ""), ",MAINTAIN", "");
-  if (statement.find("INHERIT FALSE") != std::string::npos) return "";
+  if (has_text(statement, "INHERIT FALSE")) return "";
   return statement.substr(0, std::min(statement.find(" WITH "), statement.find(" GRANTED BY ")));
 }
 
@@ -108,8 +108,7 @@ void copy_roles(db::Session& session, const Roles& roles) {
   Strings grants;
   for (const auto& [name, role] : roles) {
     const bool inherits =
-        role.groups.empty() || std::any_of(role.groups.begin(), role.groups.end(),
-                                           [](const auto& group) { return group.second; });
+        role.groups.empty() || any_of(role.groups, [](const auto& group) { return group.second; });
     // It fails for the cluster's own superuser.
     db::query_if_supported(session, fmt::format("CREATE ROLE {} {} {} {}", db::quote_name(name),
                                                 role.is_superuser ? "SUPERUSER" : "",

@@ -176,7 +176,7 @@ LoadFile dump_database(const db::Target& database, const Loading& loading) {
   });
   if (!dumped) {
     const std::string errors = dump.first_errors();
-    const bool hides_rows = errors.find("row-level security") != std::string::npos;
+    const bool hides_rows = has_text(errors, "row-level security");
     throw RunError(fmt::format("cannot copy {}: {}{}", source.name(), errors,
                                hides_rows ? "\nGive --copy-from a role that has BYPASSRLS" : ""));
   }

@@ -5,10 +5,10 @@
 #include <string>
 
 #include "pgconc/base/stop.hpp"
-#include "pgconc/base/text.hpp"
+#include "pgconc/sql/dumps.hpp"
 
-/// Reads the SQL that pg_dump and pg_restore write, whose form is regular. What it finds only helps
-/// a load to succeed: no guard depends on it.
+/// Reads the files that pg_dump and pg_restore write. What it finds only helps a load to succeed:
+/// no guard depends on it.
 namespace pgconc::lab {
 
 struct DumpSummary {
@@ -33,27 +33,7 @@ DumpSummary summarize_dump(const std::string& path, const Stop& stop);
 void rewrite_dump(const std::string& path, const std::set<std::string>& statements,
                   const std::function<void(const std::string& line)>& write, const Stop& stop);
 
-/// What CREATE DATABASE ... TEMPLATE does not take from a dump, or does not pass on.
-struct DatabaseProperties {
-  std::string options;     ///< as "ENCODING = 'UTF8' LOCALE = 'C'"
-  Strings settings;        ///< each as "search_path TO 'a', 'b'"
-  std::string encoding{};  ///< of the settings; empty for that of the database
-};
-
-/// False for a setting that names what a copy lacks, or would keep the scripts from writing.
-bool suits_a_copy(std::string_view setting);
-
-/// From the SQL of --create, without any other objects.
-DatabaseProperties read_properties(const std::string& sql);
-
-/// The value of one of `DatabaseProperties::options`; empty if it is not there.
-std::string option_in(std::string_view options, std::string_view name);
-
-/// The extension that a statement creates, or the table or sequence that it fills or changes, as
-/// "cron.job". Empty for other statements.
-std::string subject_of(std::string_view statement);
-
-/// The database of "CREATE DATABASE name ...".
-std::string created_database(std::string_view statement);
+using sql::DatabaseProperties;
+using sql::option_in;
 
 }  // namespace pgconc::lab

@@ -22,7 +22,7 @@ bool lacks_its_subject(const LoadError& error) {
                  "create policy ", "create trigger ", "create index "})) {
     return false;
   }
-  const std::string subject = subject_of(error.statement);
+  const std::string subject = sql::subject_of(error.statement);
   const std::optional<std::string> schema = error.missing("schema");
   return schema ? starts_with(subject, *schema + ".") : error.missing("relation") == subject;
 }
@@ -87,7 +87,7 @@ bool ErrorPolicy::forgives_lack_of_extension(const LoadError& error) {
   if (!summary_.is_dump) return false;
   if (error.is({"create extension "})) {
     const char* const reason = error.is_about_privilege() ? " (the role may not create it)" : "";
-    lacked_extensions_.push_back(subject_of(error.statement) + reason);
+    lacked_extensions_.push_back(sql::subject_of(error.statement) + reason);
     extension_errors_.push_back(located(error) + remedy_for(error));
     return true;
   }
@@ -106,7 +106,7 @@ bool ErrorPolicy::forgives_side_matter(const LoadError& error) {
   if (error.is({"refresh materialized view "})) {
     return skip(error, fmt::format("the materialized view {} cannot be refreshed in the copy, so "
                                    "a statement that reads it will fail",
-                                   subject_of(error.statement)));
+                                   sql::subject_of(error.statement)));
   }
   const bool drops = error.is({"drop "}) || (error.is({"alter "}) && error.has(" drop "));
   if ((drops && error.says("does not exist")) ||
@@ -152,9 +152,8 @@ Strings ErrorPolicy::warnings() const {
   constexpr std::size_t most = 5;
   for (std::size_t i = 0; i < std::min(skipped_.size(), most); ++i) warnings.push_back(skipped_[i]);
   if (skipped_.size() > most) {
-    warnings.push_back(
-        fmt::format("{}: the load went on without {}.", file_,
-                    counted(static_cast<std::int64_t>(skipped_.size() - most), "more statement")));
+    warnings.push_back(fmt::format("{}: the load went on without {}.", file_,
+                                   counted(skipped_.size() - most, "more statement")));
   }
   return warnings;
 }
@@ -168,7 +167,7 @@ std::string ErrorPolicy::located(const LoadError& error) const {
   if (ends_with(text, ".")) text.pop_back();
   // An archive has no lines.
   if (error.where.empty() && error.is({"insert into "}))
-    return fmt::format("{}. INSERT INTO {}", text, as_utf8(subject_of(error.statement)));
+    return fmt::format("{}. INSERT INTO {}", text, as_utf8(sql::subject_of(error.statement)));
   return error.context.empty() ? text
                                : fmt::format("{}. {}", text, as_utf8(one_line(error.context, 100)));
 }

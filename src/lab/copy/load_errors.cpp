@@ -48,8 +48,7 @@ std::string place_in(const std::string& line) {
 
 bool LoadError::is(std::initializer_list<std::string_view> prefixes) const {
   const std::string sql = to_lower(one_line(statement.substr(0, 200)));
-  return std::any_of(prefixes.begin(), prefixes.end(),
-                     [&](std::string_view prefix) { return starts_with(sql, prefix); });
+  return any_of(prefixes, [&](std::string_view prefix) { return starts_with(sql, prefix); });
 }
 
 bool LoadError::has(std::string_view words) const {
@@ -111,9 +110,8 @@ std::string LoadError::shown_message() const {
   const std::string text = as_utf8(message.substr(is_wrapped ? message.find("\": ") + 3 : 0));
   // The programs give no SQLSTATE, so the words must tell whether a value is quoted.
   constexpr std::string_view openings[] = {": \"", "value \"", "near \"'", "near \"E'", "near \"$"};
-  const bool quotes_value = std::any_of(
-      std::begin(openings), std::end(openings),
-      [&](std::string_view opening) { return text.find(opening) != std::string::npos; });
+  const bool quotes_value =
+      any_of(openings, [&](std::string_view opening) { return has_text(text, opening); });
   const std::string code(quotes_value ? sqlstate::invalid_parameter_value : "");
   return one_line(results::without_values({text, code}), 200);
 }

@@ -22,7 +22,7 @@ struct LoadError {
   bool has(std::string_view words) const;
   bool is_grant() const;
   /// Whether the message has this.
-  bool says(std::string_view words) const { return message.find(words) != std::string::npos; }
+  bool says(std::string_view words) const { return has_text(message, words); }
   bool is_about_privilege() const;
   /// As one short line, without the values that it quotes from rows.
   std::string shown_message() const;

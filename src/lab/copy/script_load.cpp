@@ -218,7 +218,7 @@ class ScriptLoad {
 
   bool has_stand_in(const LoadError& error) const {
     return starts_with(error.statement, "CREATE DATABASE ") &&
-           stand_ins_.count(created_database(error.statement)) > 0;
+           stand_ins_.count(sql::created_database(error.statement)) > 0;
   }
 
   /// Notes a role or a database that the next try must find. False if that would be nothing new.
@@ -228,7 +228,8 @@ class ScriptLoad {
     // Most likely for a locale or a tablespace that is not here.
     if (!summary_.is_dump || !starts_with(error.statement, "CREATE DATABASE ")) return false;
     return stand_ins_
-        .emplace(created_database(error.statement), read_properties(error.statement).options)
+        .emplace(sql::created_database(error.statement),
+                 sql::read_properties(error.statement).options)
         .second;
   }
 
@@ -274,7 +275,7 @@ class ScriptLoad {
                         "--create", "--schema-only", "--exclude-schema=*"});
     if (!dump.connect_to(target_of(database)).write_to(sql).run(loading_.stop))
       throw RunError("cannot read the loaded database's settings: " + dump.first_errors());
-    return read_properties(content_of(sql)).settings;
+    return sql::read_properties(content_of(sql)).settings;
   }
 
   const LoadFile& script_;

@@ -1,14 +1,14 @@
 #include <fmt/core.h>
 
 #include "formats.hpp"
+#include "pgconc/base/scan.hpp"
 #include "pgconc/report/printable.hpp"
 
 namespace pgconc::report {
 namespace {
 
 bool is_word_character(char byte) {
-  return (byte >= '0' && byte <= '9') || (byte >= 'a' && byte <= 'z') ||
-         (byte >= 'A' && byte <= 'Z');
+  return is_digit(byte) || is_letter(byte);
 }
 
 std::string escaped(std::string_view raw) {

@@ -83,7 +83,7 @@ void close_up_margins(Strips& strips, bool aligned) {
     const auto has_margin = [](const Field& field) {
       return field.text.find(plus_minus) != std::string::npos;
     };
-    if (aligned && std::none_of(strip.fields.begin(), strip.fields.end(), has_margin)) continue;
+    if (aligned && none_of(strip.fields, has_margin)) continue;
     for (Field& field : strip.fields) {
       if (aligned && !has_margin(field) && ends_with(field.text, " ")) field.text.pop_back();
       field.text =

@@ -92,7 +92,7 @@ Strings distinguishing_axes(const Cells& cells) {
     const auto differs = [&](const plan::Conditions& other) {
       return other[axis] != essentials.front()[axis];
     };
-    if (axis == plan::task_axis || std::any_of(essentials.begin(), essentials.end(), differs)) {
+    if (axis == plan::task_axis || any_of(essentials, differs)) {
       axes.push_back(axis);
     }
   }

@@ -36,16 +36,11 @@ struct ChartRow {
     for (Chart& chart : charts) {
       const results::Interval own = value_range(chart);
       range = {std::min(range.low, own.low), std::max(range.high, own.high)};
-      const auto place = [&](const Series& series) {
-        return std::find(names.begin(), names.end(), series.name) - names.begin();
-      };
       for (const std::string& name : names) {
         const auto has_name = [&](const Series& series) { return series.name == name; };
-        if (std::none_of(chart.series.begin(), chart.series.end(), has_name))
-          chart.series.push_back({name});
+        if (none_of(chart.series, has_name)) chart.series.push_back({name});
       }
-      std::stable_sort(chart.series.begin(), chart.series.end(),
-                       [&](const Series& a, const Series& b) { return place(a) < place(b); });
+      sort_by(chart.series, [&](const Series& each) { return position_in(names, each.name); });
     }
     for (Chart& chart : charts) chart.y_range = range;
     choose_y_scale(charts.front());
@@ -63,17 +58,16 @@ void TimeScale::extend(Chart& chart, double time_ms) const {
 void add_charts(Section& section, std::vector<Chart> charts, std::size_t most) {
   const std::size_t all = charts.size();
   charts.resize(std::min(all, most));
-  for (Chart& chart : charts) section.blocks.emplace_back(std::move(chart));
+  for (Chart& chart : charts) section.add(std::move(chart));
   note_omitted_charts(section, most, all);
 }
 
 void note_omitted_charts(Section& section, std::size_t most, std::size_t all) {
   if (all <= most) return;
-  section.blocks.emplace_back(
-      Note{"",
-           fmt::format("Only the first {} of {} are drawn; the tables have every cell.", most,
-                       counted(static_cast<std::int64_t>(all), "chart")),
-           Tone::muted});
+  section.add(Note{"",
+                   fmt::format("Only the first {} of {} are drawn; the tables have every cell.",
+                               most, counted(all, "chart")),
+                   Tone::muted});
 }
 
 std::size_t lines_in_each_chart(std::size_t count) {
@@ -118,7 +112,7 @@ void choose_y_scale(Chart& chart) {
 std::vector<Chart> in_rows(std::vector<Chart> charts) {
   std::vector<ChartRow> rows;
   for (Chart& chart : charts) {
-    if (std::none_of(rows.begin(), rows.end(), [&](ChartRow& row) { return row.take(chart); }))
+    if (none_of(rows, [&](ChartRow& row) { return row.take(chart); }))
       rows.emplace_back().take(chart);
   }
   charts.clear();

@@ -31,7 +31,7 @@ std::string describe_shared(const Cells& cells, const Strings& axes) {
   for (const std::string& axis : axes) {
     const plan::AxisValue value = cells.front()->condition(axis);
     const auto agrees = [&](const auto* cell) { return cell->condition(axis) == value; };
-    if (!plan::is_null(value) && std::all_of(cells.begin(), cells.end(), agrees)) {
+    if (!plan::is_null(value) && all_of(cells, agrees)) {
       phrases.push_back(axis_phrase(axis, value));
     }
   }
@@ -52,7 +52,7 @@ std::string capitalized(std::string text) {
 }
 
 std::string count_cells(const Cells& cells) {
-  return counted(static_cast<std::int64_t>(cells.size()), "cell");
+  return counted(cells.size(), "cell");
 }
 
 std::string describe_settings(const results::Settings& settings) {

@@ -1,6 +1,5 @@
 #include "matrix.hpp"
 
-#include <map>
 #include <set>
 
 namespace pgconc::report {
@@ -9,9 +8,8 @@ namespace {
 using results::Cell;
 
 bool is_numeric(const LabelValues& values) {
-  return std::all_of(values.begin(), values.end(), [](const plan::AxisValue& value) {
-    return plan::to_number(value).has_value();
-  });
+  return all_of(values,
+                [](const plan::AxisValue& value) { return plan::to_number(value).has_value(); });
 }
 
 /// A curve needs numbers, and says more the more points it has.
@@ -30,11 +28,6 @@ std::string choose_sweep(const Cells& cells, const Strings& axes) {
   return sweep;
 }
 
-std::ptrdiff_t strength_of(const plan::AxisValue& level) {
-  const Strings& levels = plan::isolation_levels();
-  return std::find(levels.begin(), levels.end(), plan::to_text(level)) - levels.begin();
-}
-
 }  // namespace
 
 bool is_uncapped(std::string_view axis, const plan::AxisValue& value) {
@@ -49,12 +42,12 @@ LabelValues values_of(const Cells& cells, std::string_view axis) {
     if (!plan::is_null(value) && seen.insert(value).second) values.push_back(std::move(value));
   }
   if (plan::axis_named(axis).is(plan::Axis::level)) {
-    std::stable_sort(values.begin(), values.end(),
-                     [](const auto& a, const auto& b) { return strength_of(a) < strength_of(b); });
+    sort_by(values, [](const auto& each) {
+      return position_in(plan::isolation_levels(), plan::to_text(each));
+    });
   } else if (is_numeric(values)) {
-    std::stable_sort(values.begin(), values.end(), [&](const auto& a, const auto& b) {
-      return std::pair(is_uncapped(axis, a), plan::to_number(a)) <
-             std::pair(is_uncapped(axis, b), plan::to_number(b));
+    sort_by(values, [&](const auto& each) {
+      return std::pair(is_uncapped(axis, each), plan::to_number(each));
     });
   }
   return values;
@@ -67,16 +60,11 @@ Cells cells_of(const results::Results& results) {
 }
 
 std::vector<Cells> group_by(const Cells& cells, const Strings& axes) {
-  std::vector<Cells> groups;
-  std::map<LabelValues, std::size_t> positions;
-  for (const Cell* cell : cells) {
+  return grouped_by(cells, [&](const Cell* cell) {
     LabelValues key;
     for (const std::string& axis : axes) key.push_back(cell->condition(axis));
-    const auto [entry, is_new] = positions.emplace(std::move(key), groups.size());
-    if (is_new) groups.emplace_back();
-    groups[entry->second].push_back(cell);
-  }
-  return groups;
+    return key;
+  });
 }
 
 Strings naming_axes(const results::Results& results) {
@@ -88,7 +76,7 @@ Strings naming_axes(const results::Results& results) {
   }
   for (const std::string& axis : results.axes) {
     const auto varies = [&](const Cells& variant) { return values_of(variant, axis).size() > 1; };
-    if (variants.empty() || std::any_of(variants.begin(), variants.end(), varies)) {
+    if (variants.empty() || any_of(variants, varies)) {
       add_once(axes, axis);
     }
   }
@@ -118,9 +106,8 @@ std::vector<Line> pivot(const Cells& cells, const Strings& line_axes, std::strin
   for (const Cells& group : group_by(cells, line_axes)) {
     const std::size_t first_line = lines.size();
     for (const Cell* cell : group) {
-      const auto found = std::find(values.begin(), values.end(), cell->condition(axis));
-      if (found == values.end()) continue;
-      const std::size_t column = found - values.begin();
+      const std::size_t column = position_in(values, cell->condition(axis));
+      if (column == values.size()) continue;
       // A cell that the plan repeats gets a line of its own, rather than hide its twin.
       std::size_t line = first_line;
       while (line < lines.size() && lines[line].cells[column] != nullptr) ++line;

@@ -29,6 +29,11 @@ Cells cells_where(const Cells& cells, const Predicate& wanted) {
   return kept;
 }
 
+template <typename Predicate>
+bool any_cell(const Cells& cells, const Predicate& holds) {
+  return any_of(cells, [&](const results::Cell* cell) { return cell != nullptr && holds(*cell); });
+}
+
 /// Cells that agree on all of `axes`, in the order in which each group first appears.
 std::vector<Cells> group_by(const Cells& cells, const Strings& axes);
 

@@ -181,7 +181,7 @@ Field Measure::field(const Cell* cell) const {
 }
 
 bool Measure::occurs_in(const Cells& cells) const {
-  return !cells_where(cells, occurs).empty();
+  return any_cell(cells, occurs);
 }
 
 Measures measures_of(const Cells& cells) {
@@ -208,7 +208,7 @@ Measures headlines_of(const Cells& cells) {
   const Cells ran = cells_where(cells, [](const Cell& cell) { return !cell.runs.empty(); });
   const bool all_orders = !ran.empty() && cells_where(ran, has_orders) == ran;
   Measures headlines = {all_orders ? &nopm_measure : &tps_measure, &p99_measure};
-  if (cells_where(cells, std::not_fn(has_whole_time)).empty()) headlines = {&time_measure};
+  if (!any_cell(cells, std::not_fn(has_whole_time))) headlines = {&time_measure};
   const auto sets_any = [](const Cell& cell) {
     return !plan::settings_of(cell.conditions).empty();
   };
@@ -219,7 +219,7 @@ Measures headlines_of(const Cells& cells) {
 }
 
 const Measure& deciding_measure(const Cells& cells) {
-  const bool all_paced = cells_where(cells, std::not_fn(analysis::has_set_pace)).empty();
+  const bool all_paced = !any_cell(cells, std::not_fn(analysis::has_set_pace));
   return all_paced ? p99_measure : *headlines_of(cells).front();
 }
 
@@ -239,18 +239,17 @@ bool has_lower_bound(const Cell& cell) {
 }
 
 Field check_field(const Cells& cells) {
-  const auto any = [&](const auto& holds) { return !cells_where(cells, holds).empty(); };
-  if (any(std::not_fn(&Cell::checks_pass))) return text_field("FAILED", Tone::bad);
+  if (any_cell(cells, std::not_fn(&Cell::checks_pass))) return text_field("FAILED", Tone::bad);
   const auto any_is = [&](Status status) {
-    return any([&](const Cell& cell) { return cell.status == status; });
+    return any_cell(cells, [&](const Cell& cell) { return cell.status == status; });
   };
   if (any_is(Status::failed)) return text_field("error", Tone::bad);
   for (const Status status : {Status::interrupted, Status::pending}) {
     if (any_is(status)) return text_field(std::string(to_text(status)), Tone::muted);
   }
   if (!any_is(Status::ok)) return text_field("skipped", Tone::muted);
-  if (any(results::has_undecided_check)) return text_field("undecided", Tone::bad);
-  if (any([](const Cell& cell) { return !cell.checks.empty(); })) {
+  if (any_cell(cells, results::has_undecided_check)) return text_field("undecided", Tone::bad);
+  if (any_cell(cells, [](const Cell& cell) { return !cell.checks.empty(); })) {
     return text_field("ok", Tone::good);
   }
   return text_field("none", Tone::muted);
@@ -258,10 +257,10 @@ Field check_field(const Cells& cells) {
 
 Field marked(Field field, const Cells& cells) {
   const auto is_unfinished = [](const Cell& cell) { return cell.status != Status::ok; };
-  if (!cells_where(cells, std::not_fn(&Cell::checks_pass)).empty()) {
+  if (any_cell(cells, std::not_fn(&Cell::checks_pass))) {
     field.text.insert(0, "!");
     field.tone = Tone::bad;
-  } else if (!cells_where(cells, is_unfinished).empty()) {
+  } else if (any_cell(cells, is_unfinished)) {
     field.text.insert(0, "*");
   }
   return field;

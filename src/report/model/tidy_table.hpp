@@ -15,7 +15,7 @@ class TidyTable {
   void add(std::string_view name, Field field, bool numeric) {
     std::vector<Column>& columns = table_.columns;
     const auto has_name = [&](const Column& column) { return column.header == name; };
-    if (table_.rows.size() == 1 && std::none_of(columns.begin(), columns.end(), has_name))
+    if (table_.rows.size() == 1 && none_of(columns, has_name))
       columns.push_back({std::string(name), numeric});
     std::vector<Field>& row = table_.rows.back();
     if (row.size() < columns.size() && has_name(columns[row.size()]))

@@ -47,8 +47,7 @@ std::string meaning_of(const results::Wait& wait) {
 std::pair<std::string, double> top_meaning(const results::Observation& observed) {
   std::map<std::string, double> shares;
   for (const results::Wait& wait : observed.waits) shares[meaning_of(wait)] += wait.share;
-  return *std::max_element(shares.begin(), shares.end(),
-                           [](const auto& a, const auto& b) { return a.second < b.second; });
+  return *greatest_by(shares, [](const auto& each) { return each.second; });
 }
 
 }  // namespace pgconc::report

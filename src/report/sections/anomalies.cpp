@@ -58,9 +58,9 @@ Table step_table(const Anomaly& anomaly, const Probe& probe) {
               {{"step", true}, {"on"}, {"statement"}, {"returned"}, {"anomaly if"}}};
   const auto add = [&](std::size_t index, std::string statement, Field outcome) {
     const ProbeStep& step = probe.steps[index];
-    table.rows.push_back({count_field(static_cast<std::int64_t>(index + 1)),
-                          text_field(step.connection), text_field(std::move(statement)),
-                          std::move(outcome), text_field(step.anomalous.value_or(""))});
+    table.rows.push_back({count_field(index + 1), text_field(step.connection),
+                          text_field(std::move(statement)), std::move(outcome),
+                          text_field(step.anomalous.value_or(""))});
   };
   for (std::size_t i = 0; i < probe.steps.size(); ++i) {
     const ProbeStep& step = probe.steps[i];
@@ -97,8 +97,8 @@ Section step_section(const Anomaly& anomaly) {
   Section section{fmt::format("{}, {}", anomaly.name, anomaly.plain_name),
                   {Note{"", anomaly.description}}};
   for (const Probe& probe : anomaly.probes) {
-    section.blocks.emplace_back(step_table(anomaly, probe));
-    section.blocks.emplace_back(explanation(probe));
+    section.add(step_table(anomaly, probe));
+    section.add(explanation(probe));
   }
   return section;
 }
@@ -126,17 +126,17 @@ void add_anomalies(Report& report) {
   report.introduce(is_text ? "" : "pgconc anomalies", target_lines(results));
   const bool shows_steps = !report.is_summary || anomalies.size() == 1;
   Section& verdicts = report.add({is_text ? "" : "Verdicts", {verdict_table(anomalies)}});
-  verdicts.blocks.emplace_back(
+  verdicts.add(
       Note{"",
            "What prevented it: blocking made one transaction wait for the other; an abort rolled "
            "one back, and the application must retry it; the snapshot hid the other's change.",
            Tone::muted});
   if (!shows_steps) {
-    verdicts.blocks.emplace_back(Note{"", "Name an anomaly to see its steps and their values.",
-                                      Tone::muted, "pgconc anomalies P4"});
+    verdicts.add(Note{"", "Name an anomaly to see its steps and their values.", Tone::muted,
+                      "pgconc anomalies P4"});
   }
   for (const std::string& note : results.notes) {
-    verdicts.blocks.emplace_back(Note{"", note, Tone::bad});
+    verdicts.add(Note{"", note, Tone::bad});
   }
   for (const Anomaly& anomaly : anomalies) {
     if (shows_steps) report.add(step_section(anomaly));

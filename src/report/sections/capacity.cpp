@@ -140,8 +140,7 @@ Table probes_table(const Matrix& matrix, const Tuning& tuning) {
         {value_field(cell->conditions[tuning.setting]),
          number_field(figure_of(cell->summary.tps, &results::Estimate::mean)),
          number_field(figure_of(cell->summary.latency_ms, &results::Percentiles::p50)),
-         p99_field(cell), count_field(cell->summary.backlog),
-         count_field(static_cast<std::int64_t>(cell->runs.size())),
+         p99_field(cell), count_field(cell->summary.backlog), count_field(cell->runs.size()),
          !passes ? text_field("miss", Tone::bad)
                  : text_field(cell == analysis::cell_at(matrix.results, tuning.winner) ? "confirmed"
                                                                                        : "pass",
@@ -152,7 +151,7 @@ Table probes_table(const Matrix& matrix, const Tuning& tuning) {
 
 void add_probes(Report& report, Section& section) {
   for (const Tuning& tuning : report.matrix.results.tunings)
-    section.blocks.emplace_back(probes_table(report.matrix, tuning));
+    section.add(probes_table(report.matrix, tuning));
 }
 
 }  // namespace
@@ -163,7 +162,7 @@ const SectionKind capacity_section{
       if (report.matrix.results.tunings.size() == 1) add_probes(report, report.tables());
     },
     [](Report& report) {
-      report.tables().blocks.emplace_back(capacity_lead(report.matrix).table);
+      report.tables().add(capacity_lead(report.matrix).table);
       add_probes(report, report.tables());
     },
     [](Report& report) { add_probes(report, report.add("Probes")); },

@@ -9,7 +9,6 @@
 #include "changes/contrast.hpp"
 #include "pgconc/analysis/capacity.hpp"
 #include "pgconc/analysis/requirements.hpp"
-#include "pgconc/analysis/tuning.hpp"
 #include "sections.hpp"
 
 namespace pgconc::report {
@@ -18,7 +17,7 @@ namespace {
 using results::Cell;
 
 std::string share_of(std::size_t some, std::size_t all, std::string_view noun = "cell") {
-  return fmt::format("{} of {}", some, counted(static_cast<std::int64_t>(all), noun));
+  return fmt::format("{} of {}", some, counted(all, noun));
 }
 
 /// With the verdicts that the results hold, which an older release may have reached.
@@ -45,10 +44,10 @@ void add_baseline(Report& report) {
     return cell.against_baseline && !cell.against_baseline->cell;
   });
   if (!alone.empty()) {
-    section.blocks.emplace_back(Note{"", fmt::format("{}: {}", list_cells(alone, matrix.axes),
-                                                     alone[0]->against_baseline->remark)});
+    section.add(Note{"", fmt::format("{}: {}", list_cells(alone, matrix.axes),
+                                     alone[0]->against_baseline->remark)});
   }
-  if (with_statistics) section.blocks.emplace_back(Note{"", count_verdicts(matches) + "."});
+  if (with_statistics) section.add(Note{"", count_verdicts(matches) + "."});
 }
 
 std::vector<Note> baseline_conclusion(const Matrix& matrix) {
@@ -92,7 +91,7 @@ void add_precision(Report& report) {
   for (const Cell* cell : imprecise_cells(matrix)) {
     const std::optional<double> margin = cell->precision->margin;
     add_row(table, *cell, matrix.axes,
-            {count_field(static_cast<std::int64_t>(cell->runs.size())), throughput_field(cell),
+            {count_field(cell->runs.size()), throughput_field(cell),
              margin ? text_field("±" + percent_text(*margin)) : number_field(std::nullopt)});
   }
   if (!table.rows.empty()) report.add({"Precision", {std::move(table)}});
@@ -175,9 +174,8 @@ void add_requirements(Report& report) {
 std::vector<Note> requirements_conclusion(const Matrix& matrix) {
   const std::vector<analysis::PoolSweep> sweeps = analysis::pool_sweeps(matrix.results);
   std::vector<Note> notes = pool_notes(matrix);
-  const auto missed = std::count_if(sweeps.begin(), sweeps.end(), [](const auto& sweep) {
-    return sweep.smallest_passing == nullptr;
-  });
+  const auto missed =
+      count_if(sweeps, [](const auto& sweep) { return sweep.smallest_passing == nullptr; });
   std::string where = sweeps.empty() ? ": no cell ran" : "";
   if (sweeps.size() > 1)
     where = " in " + share_of(missed, sweeps.size(), notes.empty() ? "cell" : "sweep");

@@ -120,9 +120,7 @@ std::vector<Chart> lag_charts(const Matrix& matrix) {
   };
   std::vector<Chart> charts;
   for (const Cell* cell : matrix.cells) {
-    const auto run =
-        std::max_element(cell->runs.begin(), cell->runs.end(),
-                         [&](const auto& a, const auto& b) { return peak(a) < peak(b); });
+    const auto run = greatest_by(cell->runs, [&](const auto& each) { return peak(each); });
     if (run == cell->runs.end()) continue;
     const std::string subject = fmt::format("{}, run {}", describe_shared({cell}, matrix.axes),
                                             run - cell->runs.begin() + 1);
@@ -141,7 +139,7 @@ const SectionKind durability_section{
     [](Report& report) {
       Section& sheet = report.add("Durability");
       for (const Table& table : durability_tables(report.matrix))
-        sheet.blocks.emplace_back(with_margin_columns(table));
+        sheet.add(with_margin_columns(table));
       append(sheet, lag_tables(report.matrix));
       add_charts(sheet, lag_charts(report.matrix), most_sheet_charts);
     }};

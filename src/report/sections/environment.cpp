@@ -53,7 +53,7 @@ void add_sql(Report& report) {
     }
     const std::string title =
         task.description.empty() ? task.name : fmt::format("{}: {}", task.name, task.description);
-    section.blocks.emplace_back(Listing{title, join(files, "\n\n")});
+    section.add(Listing{title, join(files, "\n\n")});
   }
 }
 

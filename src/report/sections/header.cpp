@@ -8,7 +8,7 @@
 #include "../model/labels.hpp"
 #include "../model/measures.hpp"
 #include "../model/value_formats.hpp"
-#include "notes/simulation.hpp"
+#include "notes/notes.hpp"
 #include "pgconc/analysis/reading.hpp"
 #include "pgconc/report/report.hpp"
 #include "ranks.hpp"
@@ -140,7 +140,7 @@ results::Settings shared_settings(const Cells& cells) {
   if (cells.empty()) return shared;
   for (const auto& setting : cells.front()->settings) {
     const auto has_it = [&](const Cell* cell) { return contains(cell->settings, setting); };
-    if (std::all_of(cells.begin(), cells.end(), has_it)) shared.insert(setting);
+    if (all_of(cells, has_it)) shared.insert(setting);
   }
   return shared;
 }

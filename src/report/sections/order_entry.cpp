@@ -44,7 +44,7 @@ Table mix_table(const Cells& cells, const Strings& all_axes) {
                                 {"retries", true}});
   ++table.label_columns;
   const auto has_failures = [](const Cell& cell) { return cell.summary.failed > 0; };
-  if (!cells_where(cells, has_failures).empty()) table.columns.push_back({"failed", true});
+  if (any_cell(cells, has_failures)) table.columns.push_back({"failed", true});
   for (const Cell* cell : cells) {
     for (const Part& kind : cell->scripts) {
       std::vector<Field>& row = add_row(
@@ -100,9 +100,9 @@ Table pace_table(const Cells& cells, const Strings& all_axes) {
 }
 
 bool is_largest_sustained(const Cell& cell, const results::Results& results) {
-  return std::any_of(
-      results.largest_sustained.begin(), results.largest_sustained.end(),
-      [&](const auto& largest) { return analysis::cell_at(results, largest.cell) == &cell; });
+  return any_of(results.largest_sustained, [&](const auto& largest) {
+    return analysis::cell_at(results, largest.cell) == &cell;
+  });
 }
 
 Note sweep_note(const Cells& sweep, const Matrix& matrix) {
@@ -128,8 +128,8 @@ void add_pace(Section& section, const Matrix& matrix) {
   if (sweeps.empty()) return;
   Cells paced;
   for (const Cells& sweep : sweeps) paced.insert(paced.end(), sweep.begin(), sweep.end());
-  section.blocks.emplace_back(pace_table(paced, matrix.axes));
-  section.blocks.emplace_back(Note{
+  section.add(pace_table(paced, matrix.axes));
+  section.add(Note{
       "",
       fmt::format("Efficiency is NOPM against {} for each warehouse; by chance a brief run may be "
                   "above 100%. A size passes with at least {} NOPM for each warehouse, and nine in "
@@ -150,7 +150,7 @@ void add_order_entry(Report& report, std::vector<Table> first) {
   Section& section = report.add("Order entry");
   append(section, std::move(first));
   add_pace(section, report.matrix);
-  section.blocks.emplace_back(disclaimer());
+  section.add(disclaimer());
 }
 
 /// They are empty for a cell of another task.
@@ -161,9 +161,9 @@ void add_order_columns(TidyTable& table, const results::Results& results, const 
   table.text("sustained", !entry.sustained ? "" : *entry.sustained ? "pass" : "fail");
   table.text("largest_sustained", is_largest_sustained(cell, results) ? "yes" : "");
   for (const char* name : {"new_order", "payment", "order_status", "delivery", "stock_level"}) {
-    const auto kind = std::find_if(cell.scripts.begin(), cell.scripts.end(),
-                                   [&](const Part& part) { return part.name == name; });
-    const bool ran = has_orders(cell) && kind != cell.scripts.end();
+    auto* const kind =
+        first_where(cell.scripts, [&](const Part& part) { return part.name == name; });
+    const bool ran = has_orders(cell) && kind != nullptr;
     const auto latency = ran ? results::percentiles_of(kind->latency) : std::nullopt;
     const std::string prefix = std::string(name) + "_";
     table.number(prefix + "share", ran ? share_of(*kind, cell) : std::nullopt);
@@ -209,7 +209,7 @@ std::vector<Table> mix_tables(const Matrix& matrix, Detail detail) {
 }
 
 const SectionKind order_entry_section{
-    [](const Matrix& matrix) { return !cells_where(matrix.cells, has_orders).empty(); },
+    [](const Matrix& matrix) { return any_cell(matrix.cells, has_orders); },
     [](Report& report) {
       const bool is_small = cells_where(report.matrix.cells, has_orders).size() <= few_lines;
       add_order_entry(report,

@@ -62,18 +62,15 @@ std::vector<HeaderLine> rank_lines(const Cells& cells) {
   const std::vector<results::Rank>& ranks = shared.front()->runs.front().ranks;
   Strings hosts;
   for (const results::Rank& rank : ranks) add_once(hosts, rank.host);
-  return {{"Ranks",
-           fmt::format("{} share the load, on {}",
-                       counted(static_cast<std::int64_t>(ranks.size()), "process", "processes"),
-                       join(hosts, ", "))}};
+  return {{"Ranks", fmt::format("{} share the load, on {}",
+                                counted(ranks.size(), "process", "processes"), join(hosts, ", "))}};
 }
 
 const SectionKind ranks_section{
     [](const Matrix& matrix) { return !with_ranks(matrix.cells).empty(); },
     /*summary=*/nullptr,
     [](Report& report) {
-      if (report.matrix.cells.size() <= few_lines)
-        report.tables().blocks.emplace_back(rank_table(report.matrix));
+      if (report.matrix.cells.size() <= few_lines) report.tables().add(rank_table(report.matrix));
     },
     add_ranks, add_ranks};
 

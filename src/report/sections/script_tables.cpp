@@ -40,7 +40,7 @@ Table table_of(const Cells& cells, const Strings& all_axes, const char* noun,
                                              {"retries", true},
                                              {"failed", true}});
   const auto rolls_back = [](const Cell& cell) { return cell.summary.rolled_back > 0; };
-  if (!cells_where(cells, rolls_back).empty()) table.columns.push_back({"rolled back", true});
+  if (any_cell(cells, rolls_back)) table.columns.push_back({"rolled back", true});
   for (const Cell* cell : cells) {
     for (const Part& part : cell->*parts) {
       std::vector<Field>& row = add_row(table, *cell, axes);

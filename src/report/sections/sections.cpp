@@ -59,7 +59,7 @@ Document build_document(const results::Results& results, Format format, bool det
   }
   if (report.is_summary && format == Format::markdown) fold_in_details(report);
   if (report.is_summary && format == Format::table && !matrix.cells.empty()) {
-    report.document.sections.back().blocks.emplace_back(
+    report.document.sections.back().add(
         Note{"More:", "pgconc report --details, or pgconc report -o report.html", Tone::muted});
   }
   return std::move(report.document);

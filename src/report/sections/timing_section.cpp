@@ -1,4 +1,4 @@
-#include "notes/legend.hpp"
+#include "notes/notes.hpp"
 #include "order_entry.hpp"
 #include "script_tables.hpp"
 #include "sections.hpp"
@@ -18,7 +18,7 @@ void timing_summary(Report& report) {
   for (Table& table : script_tables(report.matrix, Detail::brief)) {
     if (starts_with(table.title, "statements") ||
         (report.results.tasks.size() == 1 && table.rows.size() <= most_script_rows))
-      report.tables().blocks.emplace_back(std::move(table));
+      report.tables().add(std::move(table));
   }
 }
 
@@ -38,8 +38,7 @@ void timing_page(Report& report) {
   append(section, report.ratios.blocks());
   append(section, mix_tables(matrix, Detail::full));
   if (!matrix.sweep.empty()) {
-    section.blocks.emplace_back(
-        measures_table("every cell", matrix.cells, matrix.axes, report.footnotes));
+    section.add(measures_table("every cell", matrix.cells, matrix.axes, report.footnotes));
   }
 }
 

@@ -15,7 +15,7 @@ using results::Verdict;
 Note outcome(const results::Results& results, const results::Tuning& tuning) {
   const Cell* const reference = analysis::cell_at(results, tuning.reference);
   const Cell* const winner = analysis::cell_at(results, tuning.winner);
-  const std::string probes = counted(static_cast<std::int64_t>(tuning.probes.size()), "probe");
+  const std::string probes = counted(tuning.probes.size(), "probe");
   if (reference == nullptr) return {"", "the search was cut short.", Tone::bad};
   if (winner == nullptr) {
     return {"",

@@ -133,10 +133,10 @@ Section watched_tables(const Observation& observed) {
         {text_field(table.name), number_field(static_cast<double>(table.lock_waits) / polls),
          share_field(observed, static_cast<double>(table.predicate_locked) / polls)});
   }
-  if (!locks.rows.empty()) section.blocks.emplace_back(std::move(locks));
+  if (!locks.rows.empty()) section.add(std::move(locks));
   Table counters{"server counters", {}, {counter_row({}, observed.server)}, 0};
   add_columns(counters, counter_headers());
-  section.blocks.emplace_back(std::move(counters));
+  section.add(std::move(counters));
   return section;
 }
 
@@ -149,7 +149,7 @@ static Section waits_sheet(const Matrix& matrix) {
     }
   }
   Section sheet{"Waits"};
-  if (!table.rows.empty()) sheet.blocks.emplace_back(std::move(table));
+  if (!table.rows.empty()) sheet.add(std::move(table));
   append(sheet, counter_tables(matrix));
   return sheet;
 }
@@ -174,7 +174,7 @@ std::optional<Chart> wait_chart(const std::string& title, const Observation& obs
     scale.extend(chart, interval.start_ms + interval.length_ms);
     std::vector<std::int64_t> samples(named + 1);
     for (const auto& [name, count] : interval.samples) {
-      const std::size_t band = std::find(names.begin(), names.end(), name) - names.begin();
+      const std::size_t band = position_in(names, name);
       samples[std::min(band, named)] += count;
     }
     const auto polls = static_cast<double>(std::max<std::int64_t>(interval.polls, 1));

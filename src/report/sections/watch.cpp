@@ -30,13 +30,13 @@ void add_watch(Report& report) {
   }
   Section& waits = report.add("Waits");
   if (observed.waits.empty()) {
-    waits.blocks.emplace_back(Note{"", "No backend was seen inside a transaction or a statement."});
+    waits.add(Note{"", "No backend was seen inside a transaction or a statement."});
   } else {
-    waits.blocks.emplace_back(waits_table("", observed));
+    waits.add(waits_table("", observed));
   }
   if (std::optional<Chart> chart =
           wait_chart("waits over time", observed, watch.timeline, TimeScale(watch.elapsed_ms))) {
-    waits.blocks.emplace_back(std::move(*chart));
+    waits.add(std::move(*chart));
   }
   append(waits, lag_tables(observed));
   append(waits, lag_charts("standbys", watch.timeline));
@@ -44,13 +44,11 @@ void add_watch(Report& report) {
   report.add(watched_tables(observed));
   Section& findings = report.add("Findings");
   for (const results::Finding& finding : watch.findings) {
-    findings.blocks.emplace_back(
-        Note{fmt::format("[{}]", findings.blocks.size() + 1), finding.text});
+    findings.add(Note{fmt::format("[{}]", findings.blocks.size() + 1), finding.text});
   }
-  for (const std::string& text : results.notes) findings.blocks.emplace_back(Note{"Note:", text});
+  for (const std::string& text : results.notes) findings.add(Note{"Note:", text});
   if (!results.complete) {
-    findings.blocks.emplace_back(
-        Note{"", "INCOMPLETE: pgconc stopped before it had finished.", Tone::bad});
+    findings.add(Note{"", "INCOMPLETE: pgconc stopped before it had finished.", Tone::bad});
   }
 }
 

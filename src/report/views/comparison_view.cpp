@@ -3,7 +3,7 @@
 #include "../model/labels.hpp"
 #include "../sections/changes/change_tables.hpp"
 #include "../sections/changes/contrast.hpp"
-#include "../sections/notes/gaps.hpp"
+#include "../sections/notes/notes.hpp"
 #include "../sections/sections.hpp"
 #include "history_views.hpp"
 
@@ -21,16 +21,15 @@ Section differences_section(const ComparisonReport& report, const Strings& axes)
   const analysis::Comparison& comparison = report.comparison;
   Section section{"Differences"};
   if (comparison.differences.empty()) {
-    section.blocks.emplace_back(
+    section.add(
         Note{"", "None in the machine, the server's settings, the length of runs or the SQL."});
   } else {
-    section.blocks.emplace_back(differences_table("", comparison.differences));
+    section.add(differences_table("", comparison.differences));
   }
   const auto note_unmatched = [&](const Cells& cells, const char* side) {
     if (cells.empty()) return;
-    section.blocks.emplace_back(
-        Note{"", fmt::format("{} only in the {} file: {}", count_cells(cells), side,
-                             list_cells(cells, axes))});
+    section.add(Note{"", fmt::format("{} only in the {} file: {}", count_cells(cells), side,
+                                     list_cells(cells, axes))});
   };
   note_unmatched(comparison.only_before, "old");
   note_unmatched(comparison.only_after, "new");
@@ -52,13 +51,11 @@ std::vector<Note> conclusion_of(const ComparisonReport& report, const Strings& a
                      "Nothing was compared: no cell ran under the same conditions in both files.",
                      Tone::bad});
   }
-  const bool any_slower = std::any_of(matches.begin(), matches.end(),
-                                      [](const auto& match) { return cost_of(match) > 1; });
+  const bool any_slower = any_of(matches, [](const auto& match) { return cost_of(match) > 1; });
   const std::string contrast = describe_contrast(matches, {"The new file", "the old one", axes});
   notes.push_back({"", contrast, any_slower && !report.gate ? Tone::bad : Tone::plain});
-  const bool any_broken = std::any_of(matches.begin(), matches.end(), [](const auto& match) {
-    return match.change.verdict == results::Verdict::broken;
-  });
+  const bool any_broken = any_of(
+      matches, [](const auto& match) { return match.change.verdict == results::Verdict::broken; });
   if (!matches.empty() && (any_broken || contrast.empty()))
     notes.push_back({"", count_verdicts(matches) + ".", Tone::bad});
   if (!report.gate || report.gate->latency_regressed.empty())
@@ -77,8 +74,7 @@ Document comparison_view(const ComparisonReport& report, bool details) {
   append(lead, conclusion_of(report, names));
   append(lead, change_charts(matches, names, sides));
   Section changes{"Changes", change_blocks(matches, axes, sides, details)};
-  if (details && !matches.empty())
-    changes.blocks.emplace_back(Note{"", count_verdicts(matches) + "."});
+  if (details && !matches.empty()) changes.add(Note{"", count_verdicts(matches) + "."});
   return {"Comparison",
           {{"Old", describe_file(report.before)}, {"New", describe_file(report.after)}},
           {std::move(lead), std::move(changes),

@@ -31,7 +31,7 @@ Document plan_document(const results::Results& results) {
     }
     const std::string reason = cell->error.value_or("skipped");
     add_once(reasons, reason);
-    const auto number = std::find(reasons.begin(), reasons.end(), reason) - reasons.begin() + 1;
+    const auto number = position_in(reasons, reason) + 1;
     row.push_back(text_field(fmt::format("skipped [{}]", number), Tone::muted));
   }
   if (!reasons.empty()) table.columns.push_back({"status"});
@@ -39,7 +39,7 @@ Document plan_document(const results::Results& results) {
 
   Section section{"", {std::move(table)}};
   for (std::size_t i = 0; i < reasons.size(); ++i) {
-    section.blocks.emplace_back(Note{fmt::format("[{}]", i + 1), reasons[i]});
+    section.add(Note{fmt::format("[{}]", i + 1), reasons[i]});
   }
   const std::int64_t repetitions = results.environment.repetitions;
   const auto minutes =

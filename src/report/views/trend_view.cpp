@@ -58,14 +58,14 @@ class TrendView {
 
   Document document() const {
     Section throughput{"Throughput"};
-    throughput.blocks.emplace_back(files_table());
-    if (trend_.histories.size() > few_cells) throughput.blocks.emplace_back(cells_table());
-    throughput.blocks.emplace_back(
+    throughput.add(files_table());
+    if (trend_.histories.size() > few_cells) throughput.add(cells_table());
+    throughput.add(
         Note{"",
              fmt::format("{}. ± is the 95% interval of the mean; ! marks a failed check.",
                          in_orders_ ? "New orders per minute" : "Transactions a second"),
              Tone::muted});
-    if (in_orders_) throughput.blocks.emplace_back(disclaimer());
+    if (in_orders_) throughput.add(disclaimer());
     const std::string span = fmt::format("{}, from {} to {} UTC", trend_.files.size(),
                                          date_text(trend_.files.front()->results),
                                          date_text(trend_.files.back()->results));
@@ -75,7 +75,7 @@ class TrendView {
     if (!trend_.histories.empty() || !has_waits) {
       std::vector<Chart> all = charts();
       Section lead{"Summary", {conclusion()}, Section::Place::lead};
-      if (!all.empty()) lead.blocks.emplace_back(all.front());
+      if (!all.empty()) lead.add(all.front());
       Section rest{"Charts"};
       if (!all.empty()) add_charts(rest, in_rows({all.begin() + 1, all.end()}), most_sheet_charts);
       document.sections = {std::move(lead), std::move(throughput), steps(), std::move(rest)};
@@ -168,16 +168,16 @@ class TrendView {
     Section section{"Largest steps"};
     Table table = steps_table();
     if (table.rows.empty()) return section;
-    section.blocks.emplace_back(std::move(table));
+    section.add(std::move(table));
     if (details_) {
-      section.blocks.emplace_back(Note{
+      section.add(Note{
           "",
           "A ratio is of throughput to that in the file before, so above 1 is faster. Verdicts "
           "allow for the number of steps, and a clear step outranks any that may be noise.",
           Tone::muted});
     }
     if (!trend_.differences.empty()) {
-      section.blocks.emplace_back(differences_table("what else changed there", trend_.differences));
+      section.add(differences_table("what else changed there", trend_.differences));
     }
     return section;
   }

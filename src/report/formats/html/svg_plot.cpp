@@ -119,8 +119,7 @@ class Plot {
   /// The chart's own labels, unless they are many and merely spell out numbers.
   std::vector<Tick> x_ticks() const {
     const auto is_number = [](const std::string& label) { return to_number(label).has_value(); };
-    if (chart_.x.size() > most_series &&
-        std::all_of(chart_.labels.begin(), chart_.labels.end(), is_number)) {
+    if (chart_.x.size() > most_series && all_of(chart_.labels, is_number)) {
       return x_scale_.ticks();
     }
     std::vector<Tick> ticks;

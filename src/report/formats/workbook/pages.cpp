@@ -17,8 +17,7 @@ constexpr int least_scale = 45;
 constexpr std::size_t most_breaks = 1000;
 
 bool is_cut(const std::vector<RowSpan>& spans, std::size_t row) {
-  return std::any_of(spans.begin(), spans.end(),
-                     [&](const RowSpan& span) { return span.first < row && row < span.end; });
+  return any_of(spans, [&](const RowSpan& span) { return span.first < row && row < span.end; });
 }
 
 }  // namespace

@@ -224,7 +224,7 @@ std::string sheet_name(std::string_view title, const std::vector<Sheet>& others)
   base = trim(base).empty() ? "Sheet" : base;
   std::string name = one_line(base, longest_name);
   const auto is_taken = [&](const Sheet& other) { return to_lower(other.name) == to_lower(name); };
-  for (int number = 2; std::any_of(others.begin(), others.end(), is_taken); ++number) {
+  for (int number = 2; any_of(others, is_taken); ++number) {
     name = fmt::format("{} {}", one_line(base, longest_name - 6), number);
   }
   return name;

@@ -35,13 +35,8 @@ Field change_field(const Change& change) {
   return field;
 }
 
-template <typename Predicate>
-std::int64_t count_matches(const Matches& matches, const Predicate& holds) {
-  return std::count_if(matches.begin(), matches.end(), holds);
-}
-
 bool any_has_set_pace(const Matches& matches) {
-  return count_matches(matches, [](const Match& match) { return match.has_set_pace(); }) > 0;
+  return any_of(matches, [](const Match& match) { return match.has_set_pace(); });
 }
 
 /// Its title names what all rows share.
@@ -83,26 +78,25 @@ Note legend_of(const Matches& matches, bool with_statistics) {
   const auto say_if = [&](bool holds, const std::string& sentence) {
     if (holds) sentences.push_back(sentence);
   };
-  const std::int64_t tested = count_matches(
-      matches, [](const Match& match) { return match.change.detectable.has_value(); });
+  const std::int64_t tested =
+      count_if(matches, [](const Match& match) { return match.change.detectable.has_value(); });
   say_if(with_statistics, "A ratio is of throughput, so above 1 is faster.");
   say_if(with_statistics && tested > 0,
          "'detects' is the smallest slowdown that these runs would call slower.");
   say_if(with_statistics && tested > 1, fmt::format("Verdicts allow for the {} tested together, so "
                                                     "an interval that excludes 1 may not suffice.",
                                                     counted(tested, "cell")));
-  say_if(count_matches(
-             matches,
-             [](const Match& match) { return match.change.verdict == Verdict::too_few_runs; }) > 0,
+  say_if(any_of(matches,
+                [](const Match& match) { return match.change.verdict == Verdict::too_few_runs; }),
          "A verdict takes two runs a side; use --repetitions 5 or more.");
   say_if(any_has_set_pace(matches),
          "With --rate or --pacing, throughput cannot change until the server falls behind, so "
          "latency decides.");
-  say_if(count_matches(matches,
-                       [](const Match& match) {
-                         return starts_with(marked_p99_field(match.reference).text, ">") ||
-                                starts_with(marked_p99_field(match.subject).text, ">");
-                       }) > 0,
+  say_if(any_of(matches,
+                [](const Match& match) {
+                  return starts_with(marked_p99_field(match.reference).text, ">") ||
+                         starts_with(marked_p99_field(match.subject).text, ">");
+                }),
          "> marks a p99 that failures made too low.");
   return {"", join(sentences, " "), Tone::muted};
 }
@@ -130,8 +124,7 @@ std::vector<Block> change_blocks(const Matches& matches, const Strings& axes, co
 }
 
 std::vector<Chart> change_charts(Matches matches, const Strings& axes, const Sides& sides) {
-  std::stable_sort(matches.begin(), matches.end(),
-                   [](const Match& a, const Match& b) { return cost_of(a) > cost_of(b); });
+  sort_by(matches, [](const Match& each) { return -cost_of(each); });
   const std::size_t all = matches.size();
   matches.resize(std::min(all, most_bar_groups / 2));
   if (matches.empty()) return {};

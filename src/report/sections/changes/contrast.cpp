@@ -60,8 +60,7 @@ std::vector<Matches> judged_groups(const Matches& matches, const Strings& axes) 
 
 /// "a (4.4×), b (1.6×)", the largest first.
 std::string list_extremes(std::vector<Extreme> extremes, const Strings& axes, std::size_t most) {
-  std::stable_sort(extremes.begin(), extremes.end(),
-                   [](const Extreme& a, const Extreme& b) { return a.weight() > b.weight(); });
+  sort_by(extremes, [](const Extreme& each) { return -each.weight(); });
   Strings names;
   for (std::size_t i = 0; i < std::min(extremes.size(), most); ++i) {
     const std::string size = extremes[i].size();
@@ -79,9 +78,8 @@ std::string describe_reach(const std::vector<Matches>& groups) {
     for (const Match& match : group)
       detectable.push_back(deciding_change(match).detectable.value_or(0));
   }
-  std::sort(detectable.begin(), detectable.end());
   return fmt::format(", though these runs could miss a slowdown of {}",
-                     percent_text(detectable[detectable.size() / 2]));
+                     percent_text(middle_value(detectable)));
 }
 
 std::string with_p99s(const Cells& cells, const Matches& matches, const Strings& axes) {
@@ -106,16 +104,13 @@ std::string passed_words(const Gate& gate) {
   if (const auto& rise = gate.rules.latency_threshold)
     held.push_back(fmt::format("no clear rise of p99 by {:g}% or more", 100 * *rise));
   if (held.empty()) held.emplace_back("no missing partner");
-  return fmt::format("{} in {}.", join(held, " and "),
-                     counted(static_cast<std::int64_t>(gate.judged), "cell"));
+  return fmt::format("{} in {}.", join(held, " and "), counted(gate.judged, "cell"));
 }
 
 }  // namespace
 
 std::string describe_contrast(const Matches& matches, const Contrast& contrast) {
-  const auto all = [&](const auto& holds) {
-    return !matches.empty() && std::all_of(matches.begin(), matches.end(), holds);
-  };
+  const auto all = [&](const auto& holds) { return !matches.empty() && all_of(matches, holds); };
   const std::vector<Matches> groups = judged_groups(matches, contrast.axes);
   if (groups.empty()) {
     const bool lacks_runs =
@@ -127,7 +122,7 @@ std::string describe_contrast(const Matches& matches, const Contrast& contrast) 
   const char* const by =
       all([](const Match& match) { return match.has_set_pace(); }) ? " by p99 latency" : "";
   const auto count = [&](std::size_t things) {
-    return counted(static_cast<std::int64_t>(things),
+    return counted(things,
                    contrast.axes == Strings{std::string(plan::task_axis)} ? "task" : "case");
   };
   const bool is_alone = all([&](const Match& match) {

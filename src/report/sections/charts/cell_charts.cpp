@@ -12,8 +12,7 @@ namespace pgconc::report {
 namespace {
 
 bool is_among(const Measures& measures, const Measure& measure) {
-  return std::any_of(measures.begin(), measures.end(),
-                     [&](const Measure* other) { return other->header == measure.header; });
+  return any_of(measures, [&](const Measure* other) { return other->header == measure.header; });
 }
 
 /// Lines that differ in two ways are hard to read in one chart, so the axis with the fewest values

@@ -110,8 +110,7 @@ Table with_margin_columns(const Table& table) {
   Table wider{
       table.title, {}, std::vector<std::vector<Field>>(table.rows.size()), table.label_columns};
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
-    const bool any = std::any_of(table.rows.begin(), table.rows.end(),
-                                 [&](const auto& row) { return has_interval(row[column]); });
+    const bool any = any_of(table.rows, [&](const auto& row) { return has_interval(row[column]); });
     wider.columns.push_back(table.columns[column]);
     if (any) wider.columns.push_back({table.columns[column].header + " ± (95%)", true});
     for (std::size_t row = 0; row < table.rows.size(); ++row) {
@@ -125,7 +124,7 @@ Table with_margin_columns(const Table& table) {
 Table margins_of(const Table& table) {
   Table margins{table.title + " ± (95%)", table.columns, {}, table.label_columns};
   for (std::vector<Field> row : table.rows) {
-    if (std::none_of(row.begin(), row.end(), has_interval)) continue;
+    if (none_of(row, has_interval)) continue;
     for (std::size_t at = table.label_columns; at < row.size(); ++at)
       row[at] = margin_field(row[at]);
     margins.rows.push_back(std::move(row));

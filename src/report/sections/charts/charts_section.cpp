@@ -45,7 +45,7 @@ std::vector<Chart> charts_of(const Figures& figures, const std::vector<Chart>& s
 Section chart_section(std::string title, std::string caption, std::vector<Chart> charts) {
   Section section{std::move(title)};
   if (charts.empty()) return section;
-  section.blocks.emplace_back(Note{"", std::move(caption), Tone::muted});
+  section.add(Note{"", std::move(caption), Tone::muted});
   add_charts(section, in_rows(std::move(charts)), most_page_charts);
   return section;
 }
@@ -83,9 +83,9 @@ void add_sheet(Report& report, const std::string& name, Figures figures) {
   std::size_t all = 0;
   for (ChartedTable& figure : figures) {
     if (figure.table.rows.empty()) continue;
-    sheet.blocks.emplace_back(std::move(figure.table));
+    sheet.add(std::move(figure.table));
     for (Chart& chart : figure.charts) {
-      if (++all <= most_sheet_charts) sheet.blocks.emplace_back(std::move(chart));
+      if (++all <= most_sheet_charts) sheet.add(std::move(chart));
     }
   }
   note_omitted_charts(sheet, most_sheet_charts, all);

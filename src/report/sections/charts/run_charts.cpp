@@ -105,11 +105,11 @@ Chart time_chart(const Matrix& matrix, const Cell& cell, std::string_view measur
     Series& series = chart.series.emplace_back(Series{fmt::format("run {}", run + 1)});
     const std::vector<results::SeriesPoint>& own = cell.runs[run].series;
     for (const results::SeriesPoint& interval : intervals) {
-      const auto covering = std::find_if(own.begin(), own.end(), [&](const auto& point) {
+      auto* const covering = first_where(own, [&](const auto& point) {
         return point.start_ms + point.length_ms > interval.start_ms;
       });
       const std::optional<double> value =
-          covering == own.end() ? std::optional<double>() : std::invoke(read, *covering);
+          covering == nullptr ? std::optional<double>() : std::invoke(read, *covering);
       series.points.push_back(value ? std::optional(Point{*value}) : std::nullopt);
     }
     if (cell.runs[run].events.empty()) mark_outages(chart, cell.runs[run], scale);
@@ -124,9 +124,7 @@ Chart time_chart(const Matrix& matrix, const Cell& cell, std::string_view measur
 /// The first of those with the most checkpoints, since they come at other times in each.
 std::optional<Chart> waits_of_one_run(const Matrix& matrix, const Cell& cell) {
   const auto run =
-      std::max_element(cell.runs.begin(), cell.runs.end(), [](const auto& a, const auto& b) {
-        return a.timeline.checkpoints_ms.size() < b.timeline.checkpoints_ms.size();
-      });
+      greatest_by(cell.runs, [](const auto& each) { return each.timeline.checkpoints_ms.size(); });
   return wait_chart(fmt::format("{}: waits in run {}", describe_shared({&cell}, matrix.axes),
                                 run - cell.runs.begin() + 1),
                     run->observed, run->timeline, TimeScale(longest_series(cell).back().start_ms));
@@ -166,7 +164,7 @@ std::vector<Chart> time_charts(const Matrix& matrix) {
     const auto is_short = [&](const results::Run& run) {
       return run.series.size() < fewest_points;
     };
-    if (cell->runs.empty() || std::any_of(cell->runs.begin(), cell->runs.end(), is_short)) continue;
+    if (cell->runs.empty() || any_of(cell->runs, is_short)) continue;
     charts.push_back(time_chart(matrix, *cell, "tps", &results::SeriesPoint::tps));
     charts.push_back(time_chart(matrix, *cell, "p99 ms", &results::SeriesPoint::p99_ms));
     if (std::optional<Chart> waits = waits_of_one_run(matrix, *cell))

@@ -90,9 +90,8 @@ Table impact_table(const Matrix& matrix) {
       matrix, "what each event did",
       {"took ms", "tps before", "tps during", "tps after", "standstill ms", "recovery ms"},
       [](const Occurrences& each) -> std::vector<Field> {
-        const bool recovers =
-            std::all_of(each.events.begin(), each.events.end(),
-                        [](const Event& event) { return event.recovery_ms || !event.before; });
+        const bool recovers = all_of(
+            each.events, [](const Event& event) { return event.recovery_ms || !event.before; });
         return {number_field(each.mean([](const Event& event) { return event.length_ms; })),
                 number_field(each.tps(&Event::before)),
                 number_field(each.tps(&Event::during)),
@@ -167,8 +166,7 @@ std::vector<Note> event_notes(const Matrix& matrix) {
     notes.push_back({"",
                      fmt::format("{} failed in {} of {}: {}.", subject_of(matrix, each),
                                  std::count_if(failed, each.events.end(), has_error),
-                                 counted(static_cast<std::int64_t>(each.events.size()), "run"),
-                                 failed->error.value_or("")),
+                                 counted(each.events.size(), "run"), failed->error.value_or("")),
                      Tone::bad});
   }
   if (has_failure) {
@@ -183,10 +181,10 @@ std::vector<Note> event_notes(const Matrix& matrix) {
 void add_events_to(Section& section, const Report& report) {
   const Matrix& matrix = report.matrix;
   const bool has_events = !occurrences_in(matrix).empty();
-  if (!with_ledger(matrix).empty()) section.blocks.emplace_back(ledger_table(matrix));
+  if (!with_ledger(matrix).empty()) section.add(ledger_table(matrix));
   if (has_events && (!report.is_summary || with_ledger(matrix).empty()))
-    section.blocks.emplace_back(impact_table(matrix));
-  if (has_events && !report.is_summary) section.blocks.emplace_back(latency_table(matrix));
+    section.add(impact_table(matrix));
+  if (has_events && !report.is_summary) section.add(latency_table(matrix));
   append(section, event_notes(matrix));
 }
 
@@ -210,7 +208,7 @@ std::vector<Note> events_conclusion(const Matrix& matrix) {
   std::vector<Occurrences> all;
   for (const Occurrences& each : occurrences_in(matrix)) {
     const auto ended_well = [](const Event& event) { return !event.error; };
-    if (std::any_of(each.events.begin(), each.events.end(), ended_well)) all.push_back(each);
+    if (any_of(each.events, ended_well)) all.push_back(each);
   }
   if (all.empty()) return notes;
   const auto [best, worst] = std::minmax_element(

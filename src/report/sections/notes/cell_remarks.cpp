@@ -1,8 +1,6 @@
-#include "cell_remarks.hpp"
+#include "notes.hpp"
 
 #include <fmt/core.h>
-
-#include "pgconc/plan/axis.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -12,15 +10,13 @@ std::string describe_servers(const results::Results& results, const results::Cel
   const auto is_its = [&](const results::TargetRecord& target) {
     return target.label == cell.conditions.text(plan::target_axis);
   };
-  const auto target = std::find_if(results.targets.begin(), results.targets.end(), is_its);
+  auto* const target = first_where(results.targets, is_its);
   const std::vector<results::Run>& runs = cell.runs;
   const auto was_elsewhere = [&](const results::Run& run) {
     const auto is_failover = [](const auto& event) { return event.what == "failover"; };
-    return !run.server.empty() && run.server != target->name &&
-           std::none_of(run.events.begin(), run.events.end(), is_failover);
+    return !run.server.empty() && run.server != target->name && none_of(run.events, is_failover);
   };
-  if (target == results.targets.end() || std::none_of(runs.begin(), runs.end(), was_elsewhere))
-    return {};
+  if (target == nullptr || none_of(runs, was_elsewhere)) return {};
   Strings spans;
   for (std::size_t first = 0, end = 0; first < runs.size(); first = end) {
     while (end < runs.size() && runs[end].server == runs[first].server) ++end;
@@ -43,14 +39,14 @@ Strings remarks_on(const results::Results& results, const results::Cell& cell) {
     sentences.push_back(fmt::format(
         "{}{} of {} never ran: they were still waiting for a connection at the end. Their wait "
         "counts in the latency, which is therefore a lower bound.",
-        cell.runs.size() > 1 ? "In one run, " : "", with_commas(static_cast<double>(never_ran)),
+        cell.runs.size() > 1 ? "In one run, " : "", with_commas(never_ran),
         counted(cell.clients, "client")));
   }
   if (const std::int64_t count = cell.summary.partly_committed; count > 0) {
     sentences.push_back(
         fmt::format("Of the transactions that did not end in a commit, {} had committed an earlier "
                     "part, or may have. The tables keep what that part wrote.",
-                    with_commas(static_cast<double>(count))));
+                    with_commas(count)));
   }
   if (const std::int64_t count = cell.summary.unreplicated; count > 0) {
     sentences.push_back(fmt::format(

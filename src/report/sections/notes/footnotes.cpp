@@ -7,7 +7,7 @@
 #include "../../model/labels.hpp"
 #include "../../model/measures.hpp"
 #include "../header.hpp"
-#include "cell_remarks.hpp"
+#include "notes.hpp"
 #include "pgconc/analysis/findings.hpp"
 #include "pgconc/report/report.hpp"
 
@@ -84,7 +84,7 @@ std::string why_unfinished(const Cell& cell) {
                                                      : std::string(to_text(cell.status));
   // An interruption's own reason says how far the cell got.
   if (!cell.runs.empty() && !(cell.status == Status::interrupted && cell.error)) {
-    text += " after " + counted(static_cast<std::int64_t>(cell.runs.size()), "run");
+    text += " after " + counted(cell.runs.size(), "run");
   }
   if (cell.error && *cell.error != to_text(cell.status)) text += ": " + *cell.error;
   return text;
@@ -180,8 +180,7 @@ void Footnotes::add_errors() {
     for (const Cell* cell : task) results::add(errors, cell->errors);
     for (const results::ErrorCount& error : errors) {
       const Cells cells = cells_where(task, [&](const Cell& cell) {
-        return std::any_of(cell.errors.begin(), cell.errors.end(),
-                           [&](const auto& own) { return own.sqlstate == error.sqlstate; });
+        return any_of(cell.errors, [&](const auto& own) { return own.sqlstate == error.sqlstate; });
       });
       say(cells,
           fmt::format("{} failed with {}: {}", counted(error.count, "transaction"),

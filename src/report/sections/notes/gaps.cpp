@@ -1,8 +1,7 @@
-#include "gaps.hpp"
+#include "notes.hpp"
 
 #include <fmt/core.h>
 
-#include "../../model/labels.hpp"
 #include "pgconc/report/report.hpp"
 
 namespace pgconc::report {
@@ -15,10 +14,10 @@ std::vector<Note> gap_notes(const results::Results& results, bool is_brief) {
   std::vector<Shared> all;
   for (const results::Cell& cell : results.cells) {
     for (const results::Gap& gap : cell.untested) {
-      const auto same = std::find_if(all.begin(), all.end(), [&](const Shared& known) {
+      auto* const same = first_where(all, [&](const Shared& known) {
         return known.first->kind == gap.kind && known.first->script == gap.script;
       });
-      add_once((same == all.end() ? all.emplace_back(Shared{&gap}) : *same).cells, &cell);
+      add_once((same == nullptr ? all.emplace_back(Shared{&gap}) : *same).cells, &cell);
     }
   }
   constexpr std::size_t most_in_brief = 4;

@@ -1,4 +1,4 @@
-#include "legend.hpp"
+#include "notes.hpp"
 
 #include <fmt/core.h>
 
@@ -12,11 +12,6 @@ namespace {
 using results::Cell;
 using results::Status;
 
-template <typename Predicate>
-std::int64_t count_where(const Matrix& matrix, const Predicate& holds) {
-  return static_cast<std::int64_t>(cells_where(matrix.cells, holds).size());
-}
-
 bool has_errors_outside_window(const Cell& cell) {
   std::int64_t errors = 0;
   for (const results::ErrorCount& error : cell.errors) errors += error.count;
@@ -28,7 +23,7 @@ bool has_errors_outside_window(const Cell& cell) {
 std::vector<Note> legend(const Matrix& matrix) {
   Strings sentences;
   const auto say_if = [&](const auto& holds, const char* sentence) {
-    if (count_where(matrix, holds) > 0) sentences.emplace_back(sentence);
+    if (any_cell(matrix.cells, holds)) sentences.emplace_back(sentence);
   };
   say_if([](const Cell& cell) { return cell.runs.size() > 1; },
          "± is the 95% interval of the mean over the runs. Counts are sums over the runs.");

@@ -1,4 +1,4 @@
-#include "simulation.hpp"
+#include "notes.hpp"
 
 #include <fmt/core.h>
 

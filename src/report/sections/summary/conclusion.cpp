@@ -5,7 +5,7 @@
 #include "../../model/labels.hpp"
 #include "../../model/measures.hpp"
 #include "../changes/contrast.hpp"
-#include "../notes/gaps.hpp"
+#include "../notes/notes.hpp"
 #include "pgconc/analysis/capacity.hpp"
 #include "pgconc/analysis/untested.hpp"
 #include "pgconc/results/checks.hpp"
@@ -58,7 +58,7 @@ std::vector<Note> trouble_in(const Matrix& matrix, bool is_summary) {
   say("Over 1% of the transactions failed in {}.", [](const Cell& cell) {
     const auto tells_of_it = [](const results::Gap& gap) { return gap.kind == "errors"; };
     return cell.status == Status::ok && failed_share(cell) > 0.01 &&
-           std::none_of(cell.untested.begin(), cell.untested.end(), tells_of_it);
+           none_of(cell.untested, tells_of_it);
   });
   const auto fell_behind = [](const Cell& cell) {
     return 99 * cell.summary.backlog > cell.summary.ended();
@@ -176,7 +176,7 @@ std::vector<Note> conclusion_of(const Report& report) {
   const auto is_doubtful = [](const Cell& cell) {
     return !cell.checks_pass() || results::has_undecided_check(cell);
   };
-  if (!checked.empty() && cells_where(checked, is_doubtful).empty())
+  if (!checked.empty() && !any_cell(checked, is_doubtful))
     notes.push_back({"", "Every check passed.", Tone::good});
   return as_conclusion(notes);
 }

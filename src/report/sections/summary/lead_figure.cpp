@@ -90,9 +90,7 @@ ChartedTable tasks_by_levels(const Report& report, const Measure& measure, const
     return bars_of(report, measure, lines, axes, {std::string(measure.header)});
   }
   std::vector<Line> lines = pivot(cells, axes, plan::isolation_axis, levels);
-  std::stable_sort(lines.begin(), lines.end(), [&](const Line& a, const Line& b) {
-    return greatest_cost(report, a.cells) > greatest_cost(report, b.cells);
-  });
+  sort_by(lines, [&](const Line& each) { return -greatest_cost(report, each.cells); });
   return bars_of(report, measure, lines, axes, level_names(cells));
 }
 
@@ -108,8 +106,8 @@ ChartedTable lead_figure(const Report& report) {
   const auto is_unswept = [&](const Cell& cell) {
     return plan::is_null(cell.conditions[matrix.sweep]);
   };
-  const bool shows_sweep = cells_where(matrix.cells, is_unswept).empty() &&
-                           group_by(matrix.cells, line_axes).size() <= most_lines;
+  const bool shows_sweep =
+      !any_cell(matrix.cells, is_unswept) && group_by(matrix.cells, line_axes).size() <= most_lines;
   const Cells cells = shows_sweep ? matrix.cells : at_one_value(report);
   ChartedTable figure = shows_sweep ? along_sweep(matrix, measure, line_axes)
                                     : tasks_by_levels(report, measure, cells);

@@ -1,8 +1,7 @@
-#include "../../model/labels.hpp"
 #include "../../views/tidy.hpp"
 #include "../charts/run_charts.hpp"
 #include "../header.hpp"
-#include "../notes/legend.hpp"
+#include "../notes/notes.hpp"
 #include "../timing_tables.hpp"
 #include "summary.hpp"
 
@@ -20,8 +19,7 @@ Section& add_lead(Report& report, std::string title) {
 
 void add_notes(Section& section, const Report& report, std::vector<Note> footnotes) {
   append(section, std::move(footnotes));
-  for (const std::string& text : report.results.notes)
-    section.blocks.emplace_back(Note{"Note:", text});
+  for (const std::string& text : report.results.notes) section.add(Note{"Note:", text});
 }
 
 void overview_summary(Report& report) {
@@ -52,10 +50,10 @@ void overview_page(Report& report) {
   Section& lead = add_lead(report, "");
   std::vector<Chart> charts = lead_figure(report).charts;
   if (charts.empty()) charts = percentile_charts(report.matrix);
-  if (!charts.empty()) lead.blocks.emplace_back(std::move(charts.front()));
+  if (!charts.empty()) lead.add(std::move(charts.front()));
   for (Note& note : report.footnotes.summaries(true)) {
     note.style = Note::Style::card;
-    lead.blocks.emplace_back(std::move(note));
+    lead.add(std::move(note));
   }
   Section& timings = report.add("Timings");
   const std::vector<Table> tables = summary_tables(report);
@@ -68,7 +66,7 @@ void overview_sheet(Report& report) {
   report.introduce("pgconc results", header_lines(report.matrix));
   Section& sheet = add_lead(report, "Summary");
   ChartedTable figure = lead_figure(report);
-  sheet.blocks.emplace_back(std::move(figure.table));
+  sheet.add(std::move(figure.table));
   append(sheet, std::move(figure.charts));
   add_notes(sheet, report, report.footnotes.summaries(true));
 }

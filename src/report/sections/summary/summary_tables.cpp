@@ -78,7 +78,7 @@ class SummaryTables {
         const plan::AxisValue level = line.first->condition(plan::isolation_axis);
         const std::string cost = describe_extreme(report_.ratios.of(line.cells));
         const bool is_compared = !report_.ratios.of(line.cells).empty();
-        if (is_compared && cost.empty() && cells_where(line.cells, is_unsound).empty()) continue;
+        if (is_compared && cost.empty() && !any_cell(line.cells, is_unsound)) continue;
         std::vector<Field> row = label_fields(*line.first, axes);
         if (table.rows.size() > first_row) {
           row.assign(axes.size(), Field());
@@ -94,8 +94,7 @@ class SummaryTables {
         cells_of_rows.push_back(line.cells);
       }
     }
-    if (std::all_of(table.rows.begin(), table.rows.end(),
-                    [](const auto& row) { return row.back().text.empty(); })) {
+    if (all_of(table.rows, [](const auto& row) { return row.back().text.empty(); })) {
       table.columns.pop_back();
       for (std::vector<Field>& row : table.rows) row.pop_back();
     }
@@ -115,13 +114,11 @@ class SummaryTables {
                                measure->role == Measure::Role::detail || !measure->numeric});
     }
     const LabelValues swept = values_of(cells_, matrix_.sweep);
-    const auto place = [&](const Cell* cell) {
-      return std::find(swept.begin(), swept.end(), cell->conditions[matrix_.sweep]);
-    };
     Cells ordered;
     for (Cells group : group_by(cells_, without_axis(line_axes_, matrix_.sweep))) {
-      std::stable_sort(group.begin(), group.end(),
-                       [&](const Cell* a, const Cell* b) { return place(a) < place(b); });
+      sort_by(group, [&](const Cell* each) {
+        return position_in(swept, each->conditions[matrix_.sweep]);
+      });
       results::add(ordered, group);
     }
     Cells rows;
@@ -137,7 +134,7 @@ class SummaryTables {
     const auto is_remarkable = [](const Cell& cell) {
       return !contains(Strings{"ok", "none"}, check_field({&cell}).text);
     };
-    if (!cells_where(rows, is_remarkable).empty()) {
+    if (any_cell(rows, is_remarkable)) {
       table.columns.push_back({"check"});
       for (std::size_t i = 0; i < rows.size(); ++i) table.rows[i].push_back(check_field({rows[i]}));
     }
@@ -247,7 +244,7 @@ std::vector<Note> summary_legend(const Report& report, const std::vector<Table>&
   }
   Strings sentences;
   for (const auto& [mark, sentence] : marks) {
-    if (figures.find(mark) != std::string::npos) sentences.emplace_back(sentence);
+    if (has_text(figures, mark)) sentences.emplace_back(sentence);
   }
   results::add(sentences, report.footnotes.own_settings());
   if (sentences.empty()) return {};

@@ -41,7 +41,7 @@ void add_largest_wait(Report& report) {
   if (largest == nullptr || report.matrix.cells.size() > most_cells_in_summary) return;
   const std::string subject =
       describe_shared({speaker}, differing_axes(report.matrix.cells, report.matrix.axes));
-  report.tables().blocks.emplace_back(
+  report.tables().add(
       Note{"Locks:", (subject.empty() ? "" : subject + ": ") + with_amount(*largest)});
 }
 
@@ -74,7 +74,7 @@ void add_sentences(Section& section, const Matrix& matrix) {
     for (Note& note :
          blocking_notes(cell->observed, matrix.cells.size() > 12 ? 1 : most_in_details)) {
       note.text.insert(0, describe_shared({cell}, matrix.axes) + ": ");
-      section.blocks.emplace_back(std::move(note));
+      section.add(std::move(note));
     }
   }
 }
@@ -94,8 +94,8 @@ std::vector<Note> blocking_notes(const results::Observation& observed, std::size
 
 const SectionKind blocking_section{
     [](const Matrix& matrix) {
-      return std::any_of(matrix.cells.begin(), matrix.cells.end(),
-                         [](const Cell* cell) { return !cell->observed.blocking.empty(); });
+      return any_of(matrix.cells,
+                    [](const Cell* cell) { return !cell->observed.blocking.empty(); });
     },
     add_largest_wait,
     [](Report& report) { add_sentences(report.add("Who blocks whom"), report.matrix); },

@@ -84,14 +84,15 @@ def is_tidy(source: Source, build: Path) -> bool:
 def in_batches(sources: list[Source]) -> list[list[Source]]:
     """Most of clang-tidy's time goes to libraries' headers, which a batch reads only once.
 
-    The private names of two parts cannot clash, since each has a namespace of its own.
+    The private names of two parts cannot clash, since each has a namespace of its own. base and
+    the fuzzers have none.
     """
     layers: dict[tuple[bool, int], list[Source]] = defaultdict(list)
     seen: Counter[Path] = Counter()
     batches = []
     for source in sources:
         target = source.path.parent.parent
-        if source.path.parent.name != "Unity" or "base" in target.name:
+        if source.path.parent.name != "Unity" or re.search("base|fuzzer", target.name):
             batches.append([source])
         else:
             layers["tests" in target.name, seen[target]].append(source)

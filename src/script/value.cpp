@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "cursor.hpp"
 #include "pgconc/base/text.hpp"
 
 namespace pgconc::script {

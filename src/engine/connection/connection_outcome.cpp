@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "../control.hpp"
 #include "../recorder.hpp"
 #include "../transport/transport.hpp"
 #include "pgconc/engine/connection.hpp"

@@ -1,6 +1,7 @@
 // Transactions that carry settings, in the round trip that begins them. Behind a pooler in
 // transaction mode all do, since each may get another backend.
 
+#include "../transport/transport.hpp"
 #include "local_settings.hpp"
 #include "pgconc/engine/connection.hpp"
 

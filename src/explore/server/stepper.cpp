@@ -17,6 +17,7 @@ using namespace std::chrono_literals;
 
 /// Most statements end sooner than the question of who blocks them would.
 constexpr Duration shortest_wait = 200us;
+constexpr Duration wait_alone = 2ms;
 constexpr Duration longest_wait = 5ms;
 
 /// The one that rows are still coming for, or a new one.
@@ -136,6 +137,10 @@ void Stepper::begin_request(std::size_t connection, int sent) {
   if (sent != 1) throw_lost(connection);
   line.is_busy = line.is_running = true;
   line.is_cancelled = false;
+  note_progress(connection);
+}
+
+void Stepper::note_progress(std::size_t connection) {
   latest_ = connection;
   graph_[connection].clear();
   is_settled_ = false;
@@ -144,13 +149,18 @@ void Stepper::begin_request(std::size_t connection, int sent) {
 void Stepper::settle(Deadlocks deadlocks) {
   const TimePoint deadline = Clock::now() + patience_;
   const auto is_running = [](const Line& line) { return line.is_running; };
-  for (Duration wait = shortest_wait; !is_settled_; wait = std::min(2 * wait, longest_wait)) {
+  // Only a lock of a session could block it then, which is rare.
+  const bool is_alone = std::none_of(lines_.begin(), lines_.end(), [&](const Line& line) {
+    return &line != &lines_[latest_] && PQtransactionStatus(line.native.get()) != PQTRANS_IDLE;
+  });
+  for (Duration wait = is_alone ? wait_alone : shortest_wait; !is_settled_;
+       wait = std::min(2 * wait, longest_wait)) {
     stop_.throw_if_requested();
     if (std::none_of(lines_.begin(), lines_.end(), is_running)) return;
     if (Clock::now() > deadline) throw_stuck(first_unblocked().value_or(latest_));
     // Those that were blocked most likely still are, so waiting for them would waste time.
     if (await_input(are_all_blocked() && wait <= 2 * shortest_wait ? Duration::zero() : wait)) {
-      wait = shortest_wait / 2;
+      wait = (is_alone ? wait_alone : shortest_wait) / 2;
       continue;
     }
     // The server answers for one connection after the other, and one may move on in between.
@@ -229,6 +239,7 @@ Stepper::Graph Stepper::ask_who_blocks() {
     for (std::size_t holder = 0; holder < lines_.size(); ++holder) {
       if (contains(holders, std::to_string(pid(holder)))) graph[waiter].push_back(holder);
     }
+    if (contains(holders, std::to_string(observer_.backend().pid))) graph[waiter] = {gate()};
   }
   return graph;
 }
@@ -240,7 +251,7 @@ std::vector<std::size_t> Stepper::cycle_through(std::size_t connection) const {
     const std::vector<std::size_t> path = paths.front();
     for (const std::size_t holder : graph_[path.back()]) {
       if (holder == connection) return path;
-      if (!contains(path, holder)) paths.emplace_back(path).push_back(holder);
+      if (holder != gate() && !contains(path, holder)) paths.emplace_back(path).push_back(holder);
     }
   }
   return {};
@@ -263,7 +274,8 @@ bool Stepper::handle_deadlock(Deadlocks deadlocks) {
 }
 
 std::optional<std::size_t> Stepper::blocker_of(std::size_t connection) const {
-  if (!waits(connection) || graph_[connection].empty()) return std::nullopt;
+  if (!waits(connection) || graph_[connection].empty() || is_at_gate(connection))
+    return std::nullopt;
   return graph_[connection].front();
 }
 

@@ -9,6 +9,10 @@ namespace pgconc::sql {
 /// A blank part beyond either end.
 const FormPart& part_at(const Parts& parts, std::size_t index);
 
+/// The next part at this depth that is one of `stops`, or else where the depth ends.
+std::size_t find_part(const Parts& parts, std::size_t from,
+                      std::initializer_list<std::string_view> stops);
+
 /// A name as the server reads it: a word in lower case, or what stands between quotes.
 std::string name_of(const FormPart& part);
 
@@ -16,6 +20,10 @@ std::string name_of(const FormPart& part);
 std::string text_of(const Parts& parts, std::size_t from = 0);
 
 bool has_word(const Parts& parts, std::initializer_list<std::string_view> words);
+
+/// A SELECT of the function with `name`, a value and `last_argument`. SET and NOTIFY take no
+/// parameters, but a function does the same.
+Parts as_call(const char* function, const std::string& name, const char* last_argument);
 
 /// These take the name of a sequence, a table or a setting first.
 bool takes_name(std::string_view function);

@@ -193,7 +193,7 @@ TEST(Merging, AddsEveryCounterAndTimesTheSlowestRank) {
   const Measurement whole = merge({share, sent(slower)});
   const results::Run& run = whole.run;
   EXPECT_THAT(static_cast<const results::Counters&>(run),
-              FieldsAre(200, 4, 6, 8, 36, FieldsAre(10, 12, 14, 0), 0));
+              FieldsAre(200, 4, 6, 8, 36, FieldsAre(10, 12, 14, 0), 0, 0));
   EXPECT_THAT(std::tie(run.warmup.committed, run.drain.failed, run.cancelled, run.backlog),
               FieldsAre(16, 18, 20, 22));
   EXPECT_THAT(std::tie(run.elapsed_ms, run.tps, run.client_cpu_us, run.rtt_ms, run.relay_lag_ms),

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <utility>
 
+#include "pgconc/base/files.hpp"
+
 namespace pgconc {
 
 /// Owns a file descriptor.

@@ -37,8 +37,10 @@ class Explorer {
         programs_(add_scripts(scripts_)),
         crew_(scripts_, hire(place), time_alone) {
     players_[0].get_ready();
-    for (const results::Check& check : players_[0].failed_checks({}))
-      scripts_.false_checks.push_back(check.name);
+    for (const results::Check& check : players_[0].run_checks({})) {
+      scripts_.has_checks |= check.ok;
+      if (!check.ok) scripts_.false_checks.push_back(check.name);
+    }
     if (question.migration != nullptr) scripts_.add_migration(*question.migration);
   }
 

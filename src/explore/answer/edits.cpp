@@ -130,8 +130,12 @@ std::string diff_of(const std::string& file, const EditedLines& lines) {
     const EditedLine& line = lines[i];
     before += line.before ? 1 : 0;
     after += line.after ? static_cast<int>(split(*line.after, '\n').size()) : 0;
+    if (line.before && line.after && ends_with(*line.after, "\n" + *line.before)) {
+      body += "+" + replace_all(*line.after, "\n", "\n ") + "\n";
+      continue;
+    }
     if (line.before) body += (is_changed(line) ? "-" : " ") + *line.before + "\n";
-    if (line.after && is_changed(line)) body += "+" + replace_all(*line.after, "\n", "\n+") + "\n";
+    if (line.after && is_changed(line)) body += "+" + *line.after + "\n";
   }
   return fmt::format("--- {0}\n+++ {0}\n@@ -{1},{2} +{1},{3} @@\n{4}", file, first + 1, before,
                      after, body);

@@ -225,17 +225,12 @@ void ScriptPlayer::conclude(const Trial& trial, Play& play) {
   }
 }
 
-std::vector<results::Check> ScriptPlayer::failed_checks(const results::Counters& counters) {
-  std::vector<results::Check> failures;
-  if (scripts_.checker == nullptr) return failures;
+std::vector<results::Check> ScriptPlayer::run_checks(const results::Counters& counters) {
+  if (scripts_.checker == nullptr) return {};
   std::optional<db::Session>& session = stage_->for_checks;
   if (!session) session.emplace(stage_->session.target(), &stop_).lift_timeouts();
   const workloads::CheckInputs inputs{scripts_.question.variables, counters, "", place_.settings};
-  for (const results::Check& each :
-       workloads::run_checks(*session, *scripts_.checker, inputs, {place_.protection}).checks) {
-    if (!each.ok && !contains(scripts_.false_checks, each.name)) failures.push_back(each);
-  }
-  return failures;
+  return workloads::run_checks(*session, *scripts_.checker, inputs, {place_.protection}).checks;
 }
 
 void ScriptPlayer::check(const Changes& given, Play& play) {
@@ -255,10 +250,13 @@ void ScriptPlayer::check(const Changes& given, Play& play) {
       digest -= Random::derive(std::hash<std::string>()(row.text), table);
     if (changes.is_truncated) digest += Random::derive(1, table);
   }
-  if (checked_.count(digest) == 0) checked_.emplace(digest, failed_checks(counters));
-  if (checked_[digest].empty()) return;
-  play.failed_check = checked_[digest].front().name;
-  play.check_detail = checked_[digest].front().detail;
+  if (checked_.count(digest) == 0) checked_.emplace(digest, run_checks(counters));
+  for (const results::Check& each : checked_[digest]) {
+    if (each.ok || contains(scripts_.false_checks, each.name)) continue;
+    play.failed_check = each.name;
+    play.check_detail = each.detail;
+    return;
+  }
 }
 
 /// Where the rows cannot be put back, the next play gets a fresh copy.

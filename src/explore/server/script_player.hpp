@@ -17,8 +17,8 @@ class ScriptPlayer final : public Player {
 
   /// No fresh copy is begun that would be ready only after that time.
   void end_at(TimePoint time) { deadline_ = time; }
-  /// On the rows as they are now, without the `Scripts::false_checks`.
-  std::vector<results::Check> failed_checks(const results::Counters& counters);
+  /// On the rows as they are now.
+  std::vector<results::Check> run_checks(const results::Counters& counters);
 
  private:
   void renew_stage();

@@ -70,7 +70,9 @@ class GuardFinder {
     }
     if (!has_state && expected.empty() && !row.gives_key) return;
     // To do twice what changes nothing the second time is no bug, but for a claim.
-    if (!row.gives_key && !has_other_effect(row.write) && read.conditions.size() < 2) return;
+    if (!row.gives_key && expected.empty() && !has_other_effect(row.write) &&
+        read.conditions.size() < 2)
+      return;
     add_guard(row.read, "not " + found(row.read, expected),
               expected.empty() ? "it went on because this found a row"
                                : "it went on because of the state of this row");

@@ -24,6 +24,12 @@ bool is_part_of(const Trouble& stale, const Trouble& worse) {
                      [&](const auto& level) { return worse.races.count(level.first) > 0; });
 }
 
+/// A race of one operation with itself is the likeliest to happen, and the easiest to follow.
+auto rank_of(const Race& race, const Cause& cause) {
+  const Members& members = race.trial.members;
+  return std::tuple(members.size(), members[0].program != members[1].program, cause.kind);
+}
+
 std::string id_of(const Cause& cause) {
   std::uint64_t hash = 0;
   for (const unsigned char byte : cause.key) hash = Random::derive(hash, byte);
@@ -136,10 +142,7 @@ std::vector<Trouble> troubles_in(const std::vector<Assignment>& levels, const Se
   std::map<std::string, Trouble> by_key;
   for (std::size_t level = 0; level < levels.size(); ++level) {
     std::vector<const Race*> races = search.races_of(levels[level]);
-    std::stable_sort(races.begin(), races.end(), [](const Race* a, const Race* b) {
-      return std::pair(a->trial.size(), a->causes[0].kind) <
-             std::pair(b->trial.size(), b->causes[0].kind);
-    });
+    sort_by(races, [](const Race* race) { return rank_of(*race, race->causes[0]); });
     for (const Race* race : races) {
       for (const Cause& cause : race->causes) {
         Trouble& trouble = by_key.emplace(cause.key, Trouble{cause}).first->second;
@@ -156,16 +159,10 @@ std::vector<Trouble> troubles_in(const std::vector<Assignment>& levels, const Se
                      [&](const auto& other) { return is_part_of(entry.second, other.second); }))
       troubles.push_back(entry.second);
   }
-  const auto rank = [](const Trouble& trouble) {
-    const Cause::Kind kind = trouble.cause.kind;
-    // A race of one operation with itself is the likeliest to happen.
-    const Race& race = *trouble.races.begin()->second.front();
-    const Members& members = race.trial.members;
-    return std::tuple(std::max(kind, Cause::Kind::failed_check), members.size(),
-                      members[0].program != members[1].program, kind);
-  };
-  std::stable_sort(troubles.begin(), troubles.end(),
-                   [&](const Trouble& a, const Trouble& b) { return rank(a) < rank(b); });
+  sort_by(troubles, [](const Trouble& trouble) {
+    return std::pair(std::max(trouble.cause.kind, Cause::Kind::failed_check),
+                     rank_of(*trouble.races.begin()->second.front(), trouble.cause));
+  });
   return troubles;
 }
 

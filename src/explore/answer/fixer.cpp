@@ -5,11 +5,10 @@
 #include <filesystem>
 
 #include "pgconc/base/list.hpp"
+#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::explore {
 namespace {
-
-constexpr std::string_view unique_violation = "23505";
 
 Members distinct(const Members& members) {
   Members each_once;
@@ -143,7 +142,7 @@ void Fixer::add_remedies(const Cause& cause, const Assignment& assignment,
   for (const Candidates kind : kinds) {
     const auto is_harmful = [&](const Cause& each) {
       // That is how a unique index stops the second transaction.
-      const bool is_meant = kind == unique_indexes_for && each.detail == unique_violation;
+      const bool is_meant = kind == unique_indexes_for && each.detail == sqlstate::unique_violation;
       return others.count(each.key) == 0 && !is_meant &&
              (each.kind != Cause::Kind::stale_read || cause.kind == each.kind);
     };

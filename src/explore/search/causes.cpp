@@ -67,6 +67,16 @@ bool last_saw(const Race& race, const Mix& mix, std::size_t connection, const Wa
   return false;
 }
 
+/// One that has written, and would not have in that order.
+std::optional<std::size_t> overstepper(const Play& play, const Race::Departure& departure) {
+  for (const std::size_t each : departure.order) {
+    const Ending& serial = departure.reference->endings[each];
+    if (play.endings[each].wrote && (!serial.wrote || serial.kind != play.endings[each].kind))
+      return each;
+  }
+  return std::nullopt;
+}
+
 /// An update is lost if a column ends as the last writer leaves it when alone, though an earlier
 /// one changes it. Besides, no serial order leaves it so, or the old value was read and put back.
 std::optional<std::size_t> lost_column(
@@ -76,6 +86,11 @@ std::optional<std::size_t> lost_column(
   for (const auto& entry : rewrites_in(race.play, table)) {
     const Rewrite& row = entry.second;
     if (row.last == nullptr || row.writers.empty() || row.writers.front() == row.writers.back())
+      continue;
+    // Then the fault is that it wrote at all.
+    if (any_of(race.departures, [&](const Race::Departure& departure) {
+          return overstepper(race.play, departure) == row.writers.back();
+        }))
       continue;
     const Values first = noise.masked(table, *row.first);
     const auto left_by = [&](const std::shared_ptr<const Play>& play) {
@@ -119,16 +134,6 @@ std::string differing_column(const OutcomeDifference& difference, const Catalog&
       return columns[i].name;
   }
   return {};
-}
-
-/// One that has written, and would not have in that order.
-std::optional<std::size_t> overstepper(const Play& play, const Race::Departure& departure) {
-  for (const std::size_t each : departure.order) {
-    const Ending& serial = departure.reference->endings[each];
-    if (play.endings[each].wrote && (!serial.wrote || serial.kind != play.endings[each].kind))
-      return each;
-  }
-  return std::nullopt;
 }
 
 /// If each serial order stops some script, the tables that it read last. Those are its guard.

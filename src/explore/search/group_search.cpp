@@ -80,7 +80,7 @@ void GroupSearch::examine(const Members& group, std::size_t number,
   std::vector<Trial> trials = collisions.trials(group, trial ? *trial + 1 : pass.trials);
   for (std::size_t i = trial.value_or(pass.first_trial); i < trials.size(); ++i) {
     if (before != earlier_.groups.end() && before->second.has_had(pass.way, i)) continue;
-    defers_stale_reads_ = pass.way == Way::glance;
+    is_hurried_ = pass.way == Way::glance && !own_.races.has_cause_beyond(earlier_.races);
     has_deferred_ = false;
     const auto play_one = [&](const Schedule& schedule) -> std::optional<Play> {
       Play played = play(trials[i], schedule);
@@ -122,7 +122,10 @@ void GroupSearch::follow_up(const Race& suspect) {
     return earlier_.races.knows(race) || own_.races.knows(race);
   };
   if (is_known(suspect)) return;
-  if (defers_stale_reads_ && suspect.causes[0].kind == Cause::Kind::stale_read) {
+  const auto can_wait = [&](const Cause& cause) {
+    return cause.kind == Cause::Kind::stale_read || earlier_.races.has_cause(cause.key);
+  };
+  if (is_hurried_ && all_of(suspect.causes, can_wait)) {
     has_deferred_ = true;
     return;
   }

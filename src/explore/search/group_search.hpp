@@ -51,7 +51,7 @@ class GroupSearch {
   Yield& own_;
   const Objection& objection_;
   bool has_objection_ = false;
-  bool defers_stale_reads_ = false;
+  bool is_hurried_ = false;  ///< it follows up only new causes, and no stale read
   bool has_deferred_ = false;
 };
 

@@ -9,7 +9,7 @@ namespace pgconc::explore {
 struct Pass {
   /// See schedules.hpp.
   enum class Way : std::uint8_t {
-    glance,     ///< as the next, at first only at the lowest level, and stale reads must wait
+    glance,     ///< as the next, but only for new bugs, and first at the lowest level
     likeliest,  ///< the splits at a few pauses
     splits,
     inside,

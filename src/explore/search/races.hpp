@@ -19,6 +19,7 @@ class Races {
 
   /// Whether its members, or some of them, are known to show each of its causes.
   bool knows(const Race& race) const;
+  bool has_cause(const std::string& key) const { return keys_.count(key) > 0; }
   bool has_cause_beyond(const Races& others) const {
     return !std::includes(others.keys_.begin(), others.keys_.end(), keys_.begin(), keys_.end());
   }

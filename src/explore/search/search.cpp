@@ -111,7 +111,8 @@ bool Search::run_pass(const std::vector<Assignment>& assignments, std::size_t nu
     for (const Assignment& assignment : assignments)
       add_once(groups, group_at(positions, assignment, crew_.mix));
     if (has_one_of(groups.front(), programs)) batch.push_back(std::move(groups));
-    if (batch.size() == jobs_in_batch) has_passed = run_batch();
+    if (batch.size() == (pass.way == Pass::Way::glance ? few_groups : jobs_in_batch))
+      has_passed = run_batch();
     return has_passed;
   });
   return has_passed && run_batch();

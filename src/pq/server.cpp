@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "pgconc/base/ranges.hpp"
+
 namespace pgconc::pq {
 
 bool Server::is_same_as(const Server& other) const {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "pgconc/base/ranges.hpp"
 #include "sheet.hpp"
 
 namespace pgconc::report {

@@ -1,5 +1,7 @@
 #include "joiner.hpp"
 
+#include <utility>
+
 #include "pgconc/base/random.hpp"
 #include "pgconc/base/scan.hpp"
 #include "pgconc/sql/form_reader.hpp"

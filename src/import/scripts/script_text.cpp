@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "../mix/shape_name.hpp"
 #include "input_text.hpp"
 
 namespace pgconc::import {

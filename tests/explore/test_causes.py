@@ -136,7 +136,7 @@ def test_one_cause_in_many_scripts_is_one_finding_with_one_id(pgconc, database):
             COMMIT;"""
 
     scripts = {f"move{n}": move(n) for n in range(3)} | {"sell": "-- source: shop.rb:7\n" + SELL}
-    found = explore(pgconc, database, JARS + STOCK, scripts, *LOWEST, plays=700)
+    found = explore(pgconc, database, JARS + STOCK, scripts, *LOWEST, plays=1100)
     assert causes(found) == [("wrong_data", "stock"), ("deadlock", "jar")]
     lost, deadlock = found["findings"]
     assert lost["summary"] == "Two runs of sell can lose an update to stock.units."

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <utility>
 
+#include "pgconc/base/files.hpp"
+
 namespace pgconc {
 
 /// Owns a file descriptor.
@@ -49,6 +51,9 @@ void write_private(const std::string& path, std::string_view content);
 /// Creates the folder and its parents, and gives it the mode 0700 even if it was there. Throws
 /// `RunError`.
 void create_private_folder(const std::string& path);
+
+/// Whether a user could see a question and answer it: standard input and error are terminals.
+bool can_ask_user();
 
 /// Writes all of `content`; false, with errno set, if it could not.
 bool write_all(int descriptor, std::string_view content);

@@ -46,8 +46,7 @@ Scripts::Scripts(const Question& asked, const Place& place, db::Session&& sessio
   if (source.built_in) source.checks.erase(source.checks.begin());
   source.built_in = source.by_index = false;
   source.damage.reset();
-  has_checks = !source.checks.empty();
-  if (has_checks) checker = &add_task(source);
+  if (!source.checks.empty()) checker = &add_task(source);
 }
 
 const workloads::Task& Scripts::add_task(const workloads::TaskSource& source) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "pgconc/base/ranges.hpp"
 #include "sheet.hpp"
 
 namespace pgconc::report {
@@ -17,8 +18,7 @@ constexpr int least_scale = 45;
 constexpr std::size_t most_breaks = 1000;
 
 bool is_cut(const std::vector<RowSpan>& spans, std::size_t row) {
-  return std::any_of(spans.begin(), spans.end(),
-                     [&](const RowSpan& span) { return span.first < row && row < span.end; });
+  return any_of(spans, [&](const RowSpan& span) { return span.first < row && row < span.end; });
 }
 
 }  // namespace

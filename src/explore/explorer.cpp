@@ -62,9 +62,13 @@ class Explorer {
         search_until(pass_count);
       } catch (const OutOfTime&) {
         crew_.end_at(whole);
-        if (passes_ >= passes_for_splits) chooser_.answer(passes_);
+        // A verdict comes before a remedy, if it is within reach.
+        if (passes_ >= passes_for_splits) {
+          search_until(passes_for_pairs);
+          chooser_.answer(passes_);
+        }
         seek_remedies();
-        search_until(passes_for_splits);
+        search_until(passes_for_pairs);
       }
     } catch (const OutOfTime&) {
       // What has been verified stands.

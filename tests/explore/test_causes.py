@@ -1,7 +1,9 @@
 """Races that only a pause within a statement shows, and one finding for each cause."""
 
+import json
+
 import pytest
-from exploring import LEVELS, SELL, STOCK, explore, untested, verdicts
+from exploring import LEVELS, SELL, STOCK, arguments, explore, untested, verdicts
 
 JARS = "CREATE TABLE jar (id int PRIMARY KEY, n int); INSERT INTO jar VALUES (1, 5), (2, 5);"
 POUR = "BEGIN; UPDATE jar SET n = n - 1 WHERE id = 1; UPDATE jar SET n = n + 1 WHERE id = 2; END"
@@ -31,7 +33,8 @@ HIDDEN = {
     "block": (
         JARS,
         [
-            "DO $$ DECLARE x int; BEGIN SELECT max(n) INTO x FROM jar; UPDATE jar SET n = x + 1; END $$"
+            "DO $$ DECLARE x int; BEGIN SELECT max(n) INTO x FROM jar; "
+            "UPDATE jar SET n = x + 1; END $$"
         ],
         ("wrong_data", "jar"),
     ),
@@ -102,14 +105,14 @@ def test_pauses_change_neither_a_routine_nor_a_lock(pgconc, database):
 
 def test_a_free_run_reaches_what_no_pause_does(pgconc, database):
     """The function waits between its reads for the other's commit, so one outcome is likely."""
-    wait = """FOR i IN 1..30 LOOP
+    wait = """FOR i IN 1..60 LOOP
         EXIT WHEN (SELECT n <> a FROM jar WHERE id = 1); PERFORM pg_sleep(0.001); END LOOP;"""
     slow = """CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql AS
         'BEGIN PERFORM pg_sleep(0.015); RETURN NULL; END';
         CREATE TRIGGER t AFTER UPDATE ON jar EXECUTE FUNCTION linger();"""
     setup = JARS + total("PARALLEL RESTRICTED", wait) + slow
     scripts = {"pour": "UPDATE jar SET n = n + 2 * id - 3", "count": "SELECT total()"}
-    found = explore(pgconc, database, setup, scripts, *LOWEST, plays=150)
+    found = explore(pgconc, database, setup, scripts, *LOWEST, plays=250)
     assert causes(found) == [("stale_read", "jar")]
     assert found["findings"][0]["may_not_repeat"]
 
@@ -148,11 +151,12 @@ def test_one_cause_in_many_scripts_is_one_finding_with_one_id(pgconc, database):
 
 
 def test_the_findings_do_not_depend_on_the_number_of_workers(pgconc, database):
-    scripts = {f"sell{n}": SELL for n in range(3)} | {"pour": POUR, "count": "SELECT total()"}
+    count = "BEGIN; SELECT n FROM jar WHERE id = 1; SELECT n FROM jar WHERE id = 2; COMMIT"
+    scripts = {f"sell{n}": SELL for n in range(3)} | {"pour": POUR, "count": count}
 
     def search(workers):
-        setup = STOCK + JARS + total()
-        found = explore(pgconc, database, setup, scripts, "--workers", workers, plays=700)
+        setup = STOCK + JARS
+        found = explore(pgconc, database, setup, scripts, "--workers", workers, plays=1100)
         return found | {"elapsed_ms": None}
 
     assert search(1) == search(3)
@@ -175,7 +179,7 @@ def test_a_write_that_replaces_nothing_it_read_is_no_lost_update(pgconc, databas
 
 def test_a_fix_locks_the_row_at_fault_and_other_steps_are_folded(pgconc, database):
     setup = """CREATE TABLE shelf (id int PRIMARY KEY); INSERT INTO shelf VALUES (1);
-        CREATE TABLE box (id serial, shelf int REFERENCES shelf, kids int); 
+        CREATE TABLE box (id serial, shelf int REFERENCES shelf, kids int);
         INSERT INTO box (shelf, kids) VALUES (1, 0)"""
     scripts = {
         "nest": """BEGIN; INSERT INTO box (shelf) VALUES (1);
@@ -195,12 +199,21 @@ def test_an_atomic_update_is_offered_only_where_it_keeps_the_meaning(pgconc, dat
     [fix] = remedies(finding)["atomic_update"]["fixes"]
     assert "SET units = units - 1" in fix["text"] and "SELECT" not in fix["text"]
     guarded = SELL.replace("UPDATE", "\\if :units > 0\nUPDATE").replace("COMMIT", "\\endif\nCOMMIT")
-    [finding] = explore(pgconc, database, STOCK, {"sell": guarded}, *LOWEST, plays=200)["findings"]
-    assert list(remedies(finding)) == ["for_update"]
+    capped = SELL.replace("SELECT units", "SELECT least(units, 99) AS units")
+    copied = "\\set to random(1, 300)\n" + SELL.replace("1 WHERE id = :id", "1 WHERE id = :to")
+    for script in (guarded, capped, copied):
+        found = explore(pgconc, database, STOCK, {"sell": script}, *LOWEST, plays=200)
+        assert "atomic_update" not in remedies(found["findings"][0])
+        assert script == copied or "for_update" in remedies(found["findings"][0])
 
 
-@pytest.mark.parametrize(("most", "offered"), [("1", True), ("(SELECT most FROM quota)", False)])
-def test_a_unique_index_is_offered_where_one_row_is_the_rule(pgconc, database, most, offered):
+@pytest.mark.parametrize(
+    ("most", "guests", "offered"),
+    [("1", 1, True), ("(SELECT most FROM quota)", 1, False), ("1", 2, False)],
+)
+def test_a_unique_index_is_offered_where_one_row_is_the_rule(
+    pgconc, database, most, guests, offered
+):
     setup = "CREATE TABLE member (email text, who int); CREATE TABLE quota AS SELECT 1 AS most"
     script = f"""BEGIN;
         SELECT count(*) < {most} AS free FROM member WHERE email = 'a' \\gset
@@ -208,7 +221,9 @@ def test_a_unique_index_is_offered_where_one_row_is_the_rule(pgconc, database, m
         INSERT INTO member VALUES ('a', :client_id);
         \\endif
         COMMIT;"""
-    [finding] = explore(pgconc, database, setup, {"join": script}, *LOWEST, plays=200)["findings"]
+    visit = f"INSERT INTO member SELECT 'guest' || :client_id FROM generate_series(1, {guests})"
+    scripts = {"join": script, "visit": visit}
+    [finding] = explore(pgconc, database, setup, scripts, *LOWEST, plays=200)["findings"]
     index = "CREATE UNIQUE INDEX ON member (email), and handle its error."
     assert [each["summary"] for each in finding["remedies"]] == [index] * offered
 
@@ -222,6 +237,30 @@ def test_given_lines_lead_to_the_rows_that_a_script_needs(pgconc, database):
     given = "-- given: SELECT 1 / 0;\n-- given: DELETE FROM member WHERE id = :id;\n"
     found = explore(pgconc, database, setup, {"join": given + script}, *LOWEST, plays=100)
     assert causes(found) == [("wrong_data", "member")]
+
+
+def test_a_given_line_is_undone_and_one_that_is_refused_is_a_gap(pgconc, database):
+    scripts = {
+        "clear": "-- given: TRUNCATE stock;\nINSERT INTO stock VALUES (-1 - :client_id, 1)",
+        "typo": "-- given: DELETE FROM jra;\nUPDATE jar SET n = 1",
+        "sell": SELL.replace("stock", "jar")
+        .replace("units", "n")
+        .replace("300", "1")
+        .replace("id = :id \\gset", "id = :id AND EXISTS (SELECT FROM stock WHERE id = 1) \\gset"),
+    }
+    found = explore(pgconc, database, STOCK + JARS, scripts, *LOWEST, plays=40, status=1)
+    assert causes(found) == [("wrong_data", "jar")]
+    assert 'a "given" line is refused: relation "jra"' in untested(found)["typo"]
+
+
+def test_no_level_passes_before_its_inner_pauses_are_played(pgconc, database):
+    setup, [script], _ = HIDDEN["batch"]
+    for plays in range(40, 100, 12):
+        words = [*arguments(pgconc, setup, {"s": script}, plays=plays), "--dsn", database.dsn]
+        output, _ = pgconc.start(*words, "--format", "json").communicate()
+        found = json.loads(output)["exploration"]
+        assert found["untested"] or all(level["deadlock"] for level in found["levels"])
+        assert [each["gone_at"] for each in found["findings"]] in ([], [None])
 
 
 def test_a_merge_that_finds_no_row_is_not_tested(pgconc, database):
@@ -254,8 +293,18 @@ def test_a_migration_is_played_against_each_script(pgconc, database, migration, 
     assert verdicts(found) == ["none_found"]
 
 
-def test_a_migration_cannot_reach_beyond_its_database(pgconc, database):
-    options = [*LOWEST, "--migration", pgconc.write("m.sql", "ALTER SYSTEM SET work_mem = '77MB'")]
+@pytest.mark.parametrize(
+    "migration",
+    [
+        "ALTER SYSTEM SET work_mem = '77MB'",
+        "CREATE FUNCTION f() RETURNS void LANGUAGE sql AS 'CREATE ROLE intruder'; SELECT f()",
+        "DO $$ BEGIN GRANT pg_signal_backend TO pg_monitor; END $$",
+    ],
+)
+def test_a_migration_cannot_reach_beyond_its_database(pgconc, database, migration):
+    options = [*LOWEST, "--migration", pgconc.write("m.sql", migration)]
     found = explore(pgconc, database, JARS, {"pour": POUR}, *options, plays=60, status=1)
-    assert "may reach beyond the private database" in untested(found)["m"]
-    assert database.query("SELECT 1 FROM pg_file_settings WHERE setting = '77MB'") == []
+    assert "private" in untested(found)["m"]
+    assert database.query("""SELECT to_regrole('intruder'),
+        pg_has_role('pg_monitor', 'pg_signal_backend', 'MEMBER'),
+        EXISTS (SELECT FROM pg_file_settings WHERE setting = '77MB')""") == [(None, False, False)]

@@ -28,6 +28,7 @@ inline constexpr std::string_view ambiguous_function = "42725";
 inline constexpr std::string_view datatype_mismatch = "42804";
 inline constexpr std::string_view wrong_object_type = "42809";
 inline constexpr std::string_view undefined_function = "42883";
+inline constexpr std::string_view unique_violation = "23505";
 inline constexpr std::string_view undefined_table = "42P01";
 inline constexpr std::string_view undefined_parameter = "42P02";
 inline constexpr std::string_view duplicate_prepared_statement = "42P05";

@@ -52,6 +52,27 @@ std::string as_sql(const std::string& name) {
   return is_plain ? name : db::quote_name(name);
 }
 
+/// Whether the read returns plain columns of the row that the UPDATE finds.
+bool reads_row_of(const Line& read, const Line& update) {
+  const auto value_of = [](const Line& line, const sql::Predicate& predicate) {
+    const std::vector<script::Reference>& references = line.command->sql.references;
+    return std::tuple(predicate.column, predicate.sign, predicate.constant,
+                      predicate.parameter - 1 < references.size()
+                          ? std::optional(references[predicate.parameter - 1].slot)
+                          : std::nullopt);
+  };
+  const auto is_shared = [&](const sql::Predicate& own) {
+    // One with no sign is the number after LIMIT.
+    return own.sign.empty() ? own.parameter == 0 && read.facts->has_limit
+                            : any_of(update.facts->predicates, [&](const sql::Predicate& other) {
+                                return value_of(read, own) == value_of(update, other);
+                              });
+  };
+  return update.table() == read.table() && all_of(read.facts->predicates, is_shared) &&
+         common_to(read.facts->functions, read.facts->names_before_from).empty() &&
+         !read.facts->mentions("case");
+}
+
 /// The column that each variable of a \gset holds. Nothing if the script uses one elsewhere than in
 /// `update`, or if one is no plain column.
 std::optional<std::map<std::string, std::string>> columns_passed(const Line& read,
@@ -181,7 +202,7 @@ std::vector<Edits> atomic_updates_for(const Race& race, const Edits& base, const
       continue;
     for (const Line& update : lines) {
       if (update.step->connection != read.step->connection || update.facts->command != "update" ||
-          update.table() != read.table())
+          !reads_row_of(read, update))
         continue;
       const auto columns = columns_passed(read, update, scripts);
       if (!columns || columns->empty()) continue;
@@ -203,7 +224,13 @@ std::vector<Edits> unique_indexes_for(const Race& race, const Edits& base, const
     const UniqueKey index{table.shown_name, join(columns, ", ")};
     if (!base.empty() && base.begin()->second.index.key() != index.key()) continue;
     Edits& edits = candidates.emplace_back(base);
-    for (const Member& member : race.trial.members) edits[member.program].index = index;
+    // Any script that writes the table may be one that the index stops.
+    for (std::size_t each = 0; each < scripts.operations.size(); ++each) {
+      const Program& program = scripts.program(each);
+      if (program.task == &scripts.question.task &&
+          (program.footprint.is_unknown || program.footprint.writes.count(table.root) > 0))
+        edits[each].index = index;
+    }
   }
   return candidates;
 }

@@ -123,15 +123,16 @@ std::optional<std::size_t> level_without(const Trouble& trouble,
   const auto& [highest, races] = *trouble.races.rbegin();
   for (std::size_t level = highest + 1; level < levels.size(); ++level) {
     const auto was_played = [&](const Race* race) {
-      Members group = race->trial.members;
-      for (Member& member : group) {
+      if (!race->origin) return false;
+      Race::Origin same = *race->origin;
+      for (Member& member : same.group) {
         for (const Member& other : levels[level]) {
           if (other.program == member.program) member = other;
         }
       }
-      return search.has_played(group);
+      return search.has_completed(same);
     };
-    if (was_played(races.front())) return level;
+    if (any_of(races, was_played)) return level;
   }
   return std::nullopt;
 }

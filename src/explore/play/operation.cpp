@@ -35,7 +35,9 @@ std::string obstacle_in(const sql::Statement& statement, const sql::Facts& facts
     if (facts.mentions(name) && (statement.writes || catalog.parents.count(name) == 0))
       return obstacle;
   }
-  std::string code = statement.role == Role::call ? join(facts.strings, " ") : "";
+  const std::string& type = facts.definition.type;
+  const bool has_body = statement.role == Role::call || type == "function" || type == "procedure";
+  std::string code = has_body ? join(facts.strings, "; ") : "";
   for (const std::string& function : facts.functions) code += " " + function + "(";
   return obstacle_in_body(code);
 }

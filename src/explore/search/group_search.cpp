@@ -82,6 +82,7 @@ void GroupSearch::examine(const Members& group, std::size_t number,
     if (before != earlier_.groups.end() && before->second.has_had(pass.way, i)) continue;
     is_hurried_ = pass.way == Way::glance && !own_.races.has_cause_beyond(earlier_.races);
     has_deferred_ = false;
+    origin_ = {group, std::max(pass.way, Way::likeliest), i};
     const auto play_one = [&](const Schedule& schedule) -> std::optional<Play> {
       Play played = play(trials[i], schedule);
       ++progress.schedules;
@@ -143,6 +144,7 @@ void GroupSearch::follow_up(const Race& suspect) {
     own_.races.add(std::move(*confirmed));
     throw;
   }
+  confirmed->origin = origin_;
   has_objection_ = has_objection_ || (objection_ && objection_(*confirmed));
   own_.races.add(std::move(*confirmed));
   own_.races.mark_as_known(suspect);

@@ -53,6 +53,7 @@ class GroupSearch {
   bool has_objection_ = false;
   bool is_hurried_ = false;  ///< it follows up only new causes, and no stale read
   bool has_deferred_ = false;
+  std::optional<Race::Origin> origin_;
 };
 
 }  // namespace pgconc::explore

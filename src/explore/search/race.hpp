@@ -2,6 +2,7 @@
 
 #include "../play/player.hpp"
 #include "outcome.hpp"
+#include "passes.hpp"
 
 namespace pgconc::explore {
 
@@ -41,6 +42,13 @@ struct Race {
     OutcomeDifference difference;
   };
 
+  /// The part of the search that showed it.
+  struct Origin {
+    Members group;
+    Pass::Way way;
+    std::size_t trial;
+  };
+
   bool has_cause(const std::string& key) const {
     return std::any_of(causes.begin(), causes.end(),
                        [&](const Cause& cause) { return cause.key == key; });
@@ -52,6 +60,7 @@ struct Race {
   std::vector<Departure> departures;  ///< of an anomaly; none if only a check shows it
   std::size_t step = 0;               ///< of an error
   std::vector<Cause> causes;          ///< at least one; lost updates come first
+  std::optional<Origin> origin;
 };
 
 }  // namespace pgconc::explore

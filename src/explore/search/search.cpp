@@ -216,6 +216,11 @@ bool Search::has_played(Members group) const {
          yield_.races.has_wrong_data(group, SIZE_MAX);
 }
 
+bool Search::has_completed(Race::Origin part) const {
+  const auto progress = yield_.groups.find(sorted(std::move(part.group)));
+  return progress != yield_.groups.end() && progress->second.has_had(part.way, part.trial);
+}
+
 Coverage Search::coverage_of(const Assignment& assignment) const {
   Coverage sum;
   for (const auto& [group, progress] : yield_.groups) {

@@ -45,6 +45,7 @@ class Search {
   std::vector<Order> pairs_of(const Assignment& assignment) const;
   /// Whether it has had its first trial, or needs none.
   bool has_played(Members group) const;
+  bool has_completed(Race::Origin part) const;
   /// For showing progress: about how many pairs have had their first trial, at any level.
   std::int64_t pairs_begun() const { return pairs_begun_; }
   Coverage coverage_of(const Assignment& assignment) const;

@@ -169,6 +169,10 @@ Changes ScriptPlayer::establish_givens(const Trial& trial) {
     stage_->actors[i].start(
         {scripts_.program(*program.given), repertoire_of({*program.given}), draws, unseen});
     stage_->make_moves({{}, {i}}, Deadlocks::cancelled, unseen);
+    for (const Step& step : unseen.steps) {
+      if (sqlstate::is_invalid_statement(step.sqlstate))
+        throw LineFailure(i, "a \"given\" line is refused: " + shown_error(step, scripts_));
+    }
   }
   return has_any ? stage_->log.take() : Changes();
 }
@@ -270,7 +274,9 @@ void ScriptPlayer::put_back(const Changes& given, Changes& changes) {
     }
     changed.removed = first_rows_[table];
   }
-  if (!is_fresh && !stage_->log.undo(given.empty() ? changes : combined(given, changes)))
+  const auto is_truncated = [](const auto& entry) { return entry.second.is_truncated; };
+  if (!is_fresh && (any_of(given, is_truncated) ||
+                    !stage_->log.undo(given.empty() ? changes : combined(given, changes))))
     stage_.reset();
 }
 

@@ -18,6 +18,8 @@ constexpr std::pair<const char*, const char*> unseen_changes[] = {
      "explore cannot compare large objects"},
     {R"((^|\W)((create|alter|drop)\s+(role|user|group|database|tablespace)|(drop|reassign)\s+owned)\s)",
      "it changes roles or databases, which are not part of the private copy"},
+    {R"((^|[;']|begin|then|else|loop)\s*((grant|revoke)\s+(admin\s+option\s+for\s+)?[^ ;]+(\s*,\s*[^ ;]+)*\s+(to|from)|(grant|revoke|comment)\s[^;]*on\s+(database|tablespace|parameter|role))\s)",
+     "it changes roles or databases, which are not part of the private copy"},
 };
 
 std::string owned_relations(db::Session& session) {

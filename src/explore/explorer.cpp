@@ -14,7 +14,7 @@ constexpr int reserved_part = 10;
 /// After the budget, for the schedule in progress.
 constexpr Duration overtime = std::chrono::milliseconds(200);
 /// A shorter search would end before another worker had its database.
-constexpr Duration time_alone = std::chrono::milliseconds(200);
+constexpr Duration time_alone = std::chrono::milliseconds(100);
 
 /// The most frequent first.
 Programs add_scripts(Scripts& scripts) {

@@ -1,6 +1,8 @@
 """Scripts do what the application computed and checked, and not only what it sent."""
 
 import csv
+import tempfile
+from pathlib import Path
 
 from server_logs import replay, run
 from written_logs import CLOSING, Imported, log_of
@@ -172,3 +174,16 @@ def test_a_number_that_may_have_been_computed_is_untested(pgconc):
     ]
     listed = (Imported(pgconc, lines).folder / "left-out.txt").read_text()
     assert "may compute person.age from a read" in listed
+
+
+def test_a_rehearsal_writes_no_file(pgconc):
+    folder = Path(tempfile.mkdtemp())
+    folder.chmod(0o777)
+    export = f"""CREATE FUNCTION export() RETURNS int LANGUAGE plpgsql SECURITY DEFINER AS
+        $$ BEGIN COPY wallet TO '{folder}/wallets.csv'; RETURN 1; END $$;"""
+    lines = [sql for n in range(12) for sql in pay(n)]
+    lines += ["UPDATE wallet SET cents = export() WHERE id = 1"]
+    imported = Imported(pgconc, lines, "--start", pgconc.write("start.sql", TABLES + export))
+    assert "12 of 13 logged writes" in imported.summary
+    assert list(folder.iterdir()) == []
+    folder.rmdir()

@@ -98,8 +98,14 @@ bool Search::run_pass(const std::vector<Assignment>& assignments, std::size_t nu
     std::vector<Job> jobs;
     for (const std::vector<Members>& groups : std::exchange(batch, {})) {
       const std::size_t trials = by_trial ? collisions_.trials(groups[0], pass.trials).size() : 0;
-      for (std::size_t i = pass.first_trial; i < trials; ++i)
-        jobs.push_back(job_for(groups, number, i));
+      for (std::size_t i = pass.first_trial; i < trials; ++i) {
+        // The levels share their serial orders, which matters only where schedules are few.
+        if (pass.way < Pass::Way::some_orders) {
+          jobs.push_back(job_for(groups, number, i));
+          continue;
+        }
+        for (const Members& group : groups) jobs.push_back(job_for({group}, number, i));
+      }
       if (!by_trial) jobs.push_back(job_for(groups, number, std::nullopt));
     }
     return run(jobs, objection, by_trial);

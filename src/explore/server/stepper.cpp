@@ -16,7 +16,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// Most statements end sooner than the question of who blocks them would.
-constexpr Duration shortest_wait = 200us;
+constexpr Duration shortest_wait = 120us;
 constexpr Duration wait_alone = 2ms;
 constexpr Duration longest_wait = 5ms;
 

@@ -9,6 +9,28 @@ namespace {
 
 constexpr std::int64_t least_match_percent = 90;
 
+/// A superuser would also repeat what the log did to files and programs, as with COPY in a
+/// function.
+constexpr const char* become_ordinary_role = R"(
+    CREATE ROLE pgconc_rehearsal BYPASSRLS;
+    DO $$
+    DECLARE name text;
+    BEGIN
+      FOR name IN SELECT nspname FROM pg_catalog.pg_namespace
+                  WHERE nspname !~ '^pg_' AND nspname <> 'information_schema' LOOP
+        EXECUTE format('GRANT ALL ON SCHEMA %1$I TO pgconc_rehearsal;
+                        GRANT ALL ON ALL TABLES IN SCHEMA %1$I TO pgconc_rehearsal;
+                        GRANT ALL ON ALL SEQUENCES IN SCHEMA %1$I TO pgconc_rehearsal;
+                        GRANT ALL ON ALL ROUTINES IN SCHEMA %1$I TO pgconc_rehearsal', name);
+      END LOOP;
+      FOR name IN SELECT oid::regprocedure FROM pg_catalog.pg_proc WHERE prosecdef LOOP
+        EXECUTE format('ALTER ROUTINE %s SECURITY INVOKER', name);
+      END LOOP;
+      PERFORM set_config('search_path', replace(current_setting('search_path'), '"$user"',
+                                                quote_ident(current_user)), false);
+    END $$;
+    SET SESSION AUTHORIZATION pgconc_rehearsal)";
+
 std::string literal_of(const sql::ValuePosition& place, const sql::InputValue& value) {
   using Kind = sql::InputValue::Kind;
   if (place.kind == sql::FormPart::Kind::value) {
@@ -152,6 +174,7 @@ std::shared_ptr<const Rehearsal> rehearse(const Mix& mix, db::Session& copy, boo
   auto rehearsal = std::make_shared<Rehearsal>();
   // The lexer split the statements by the first of these.
   copy.query("SET standard_conforming_strings = on; SET statement_timeout = '10s'");
+  copy.query(become_ordinary_role);
   for (const auto& [name, value] : mix.settings.shared()) {
     try {
       copy.query(

@@ -114,11 +114,13 @@ is_configured() {
 
 # configure FOLDER NAME=VALUE...: runs CMake unless FOLDER already has these settings.
 configure() {
-  local folder=$root/$1 log compiler
+  local folder=$root/$1 log setting compiler=()
   shift
   # CMake refuses a cache that another generator wrote, or that was moved here. With another
   # compiler it would forget the other settings.
-  mapfile -t compiler < <(printf '%s\n' "$@" | grep '^CMAKE_CXX_COMPILER=')
+  for setting; do
+    [[ $setting != CMAKE_CXX_COMPILER=* ]] || compiler=("$setting")
+  done
   is_configured "$folder" "CMAKE_HOME_DIRECTORY=$root" CMAKE_GENERATOR=Ninja "${compiler[@]}" ||
     rm -rf "$folder/CMakeCache.txt" "$folder/CMakeFiles"
   is_configured "$folder" "$@" && return

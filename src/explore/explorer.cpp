@@ -63,12 +63,12 @@ class Explorer {
       } catch (const OutOfTime&) {
         crew_.end_at(whole);
         // A verdict comes before a remedy, if it is within reach.
-        if (passes_ >= passes_for_splits) {
-          search_until(passes_for_pairs);
+        if (passes_ + 2 >= passes_for_verdict) {
+          search_until(passes_for_verdict);
           chooser_.answer(passes_);
         }
         seek_remedies();
-        search_until(passes_for_pairs);
+        search_until(passes_for_verdict);
       }
     } catch (const OutOfTime&) {
       // What has been verified stands.
@@ -120,7 +120,7 @@ class Explorer {
         readers_.clear();
       }
       search_.examine(chooser_.levels(), passes_);
-      if (++passes_ >= passes_for_splits) chooser_.answer(passes_);
+      if (++passes_ >= passes_for_verdict) chooser_.answer(passes_);
       if (passes_ >= passes_for_checks) seek_remedies();
     }
     is_complete_ = count == pass_count;

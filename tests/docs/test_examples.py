@@ -218,7 +218,7 @@ class Reader:
             short = self.benchmark(words)
         elif words[0] == "explore":
             # Enough for every pair of scripts: with fewer, something is untested.
-            schedules = 900 if "--task" in given else 100
+            schedules = 900 if "--task" in given else 200
             short = [*words, "--max-transactions", 2, "--max-schedules", schedules]
         elif words[0] == "pgbench":
             short = [*by_count(shortened(words))[:-1], self.database.name]

@@ -248,7 +248,7 @@ def test_a_given_line_is_undone_and_one_that_is_refused_is_a_gap(pgconc, databas
         .replace("300", "1")
         .replace("id = :id \\gset", "id = :id AND EXISTS (SELECT FROM stock WHERE id = 1) \\gset"),
     }
-    found = explore(pgconc, database, STOCK + JARS, scripts, *LOWEST, plays=40, status=1)
+    found = explore(pgconc, database, STOCK + JARS, scripts, *LOWEST, plays=70, status=1)
     assert causes(found) == [("wrong_data", "jar")]
     assert 'a "given" line is refused: relation "jra"' in untested(found)["typo"]
 

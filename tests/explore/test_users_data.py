@@ -143,7 +143,7 @@ UPHEAVAL = """
 @pytest.mark.parametrize("role", ["postgres", "explorer"])
 def test_every_row_is_put_back_with_or_without_a_superuser(pgconc, database, explorer, role):
     database.query(AWKWARD)
-    words = [*arguments(pgconc, AWKWARD, {"upheaval": UPHEAVAL}, plays=60), "--keep-schema"]
+    words = [*arguments(pgconc, AWKWARD, {"upheaval": UPHEAVAL}, plays=400), "--keep-schema"]
     assert_nothing_found(pgconc.json(*words, "--dsn", f"{explorer} user={role}")["exploration"])
     [(name,)] = leftovers(database)
     kept = Database(database.host, name)

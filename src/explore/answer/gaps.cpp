@@ -88,7 +88,7 @@ void add_gaps(const std::vector<Assignment>& levels, const Scripts& scripts,
     add(name, {"this check fails before any script has run"});
   if (scripts.has_checks)
     add("--check", {unless_done(passes_for_checks, "the checks were run for every group")});
-  add(exploration.task, {unless_done(passes_for_pairs, "every pause was tried")});
+  add(exploration.task, {unless_done(passes_for_verdict, "every pause was tried")});
 }
 
 }  // namespace pgconc::explore

@@ -47,9 +47,10 @@ inline constexpr Pass passes[] = {
     {Pass::Way::glance, 2, 1, 3, Pass::Who::rivals},
     {Pass::Way::splits, 2, 0, 1, Pass::Who::migration},
     {Pass::Way::likeliest, 2, 0, 1},
-    {Pass::Way::splits, 2, 0, 1},
-    {Pass::Way::splits, 2, 1, 6},
-    {Pass::Way::inside, 2, 0, 4},
+    {Pass::Way::splits, 2, 0, 2},
+    {Pass::Way::inside, 2, 0, 2},
+    {Pass::Way::splits, 2, 2, 6},
+    {Pass::Way::inside, 2, 2, 4},
     {Pass::Way::splits, 3, 0, 1},
     {Pass::Way::checked, 2, 0, 4},
     {Pass::Way::checked, 3, 0, 1},
@@ -74,15 +75,15 @@ inline constexpr Pass passes[] = {
 };
 inline constexpr std::size_t pass_count = std::size(passes);
 
-/// How many of the passes it takes to play each pair of writers, the migration, the splits of each
-/// pair, each pair with several inputs and inner pauses, the checks, and groups of four.
+/// How many of the passes it takes to play each pair of writers, the migration, each pair at every
+/// pause, each pair with several inputs, the checks, and groups of four.
 inline constexpr std::size_t passes_for_writers = 3;
 inline constexpr std::size_t passes_for_migration = 6;
-inline constexpr std::size_t passes_for_splits = 8;
-inline constexpr std::size_t passes_for_pairs = 10;
-inline constexpr std::size_t passes_for_checks = 13;
-inline constexpr std::size_t passes_for_fours = 14;
+inline constexpr std::size_t passes_for_verdict = 9;
+inline constexpr std::size_t passes_for_pairs = 11;
+inline constexpr std::size_t passes_for_checks = 14;
+inline constexpr std::size_t passes_for_fours = 15;
 /// With wrong data known, only these are worth their time, for other trouble of that group.
-inline constexpr std::size_t passes_after_wrong_data = 15;
+inline constexpr std::size_t passes_after_wrong_data = 16;
 
 }  // namespace pgconc::explore

@@ -92,6 +92,9 @@ bool Search::run_pass(const std::vector<Assignment>& assignments, std::size_t nu
                       const Programs& programs, const Objection& objection) {
   const Pass& pass = passes[number];
   if (pass.transactions > most_transactions_ || (objection && pass.is_early())) return true;
+  // A small mix soon gets to its other inputs anyway.
+  if (pass.is_early() && pass.first_trial > 0 && assignments.front().size() < few_groups)
+    return true;
   std::vector<std::vector<Members>> batch;
   const auto run_batch = [&] {
     const bool by_trial = batch.size() < few_groups && pass.trials > pass.first_trial + 1;

@@ -5,8 +5,6 @@
 #include <string_view>
 #include <utility>
 
-#include "pgconc/base/files.hpp"
-
 namespace pgconc {
 
 /// Owns a file descriptor.

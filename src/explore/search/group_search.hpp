@@ -33,8 +33,8 @@ class GroupSearch {
   GroupSearch(Judge& judge, const Yield& earlier, Yield& own, const Objection& objection)
       : judge_(judge), earlier_(earlier), own_(own), objection_(objection) {}
 
-  /// Takes a sorted group through a pass, or through only one of its trials.
-  void examine(const Members& group, std::size_t pass, std::optional<std::size_t> trial,
+  /// Takes a sorted group through that pass, or through only one of its trials.
+  void examine(const Members& group, std::size_t number, std::optional<std::size_t> trial,
                const Collisions& collisions, std::uint64_t seed);
   /// Plays one schedule, and follows up what it shows.
   Play play(const Trial& trial, const Schedule& schedule);

@@ -56,7 +56,7 @@ class Search {
   bool run(const std::vector<Job>& jobs, const Objection& objection, bool overlap);
   Job job_for(const std::vector<Members>& groups, std::size_t pass,
               std::optional<std::size_t> trial);
-  bool run_pass(const std::vector<Assignment>& assignments, std::size_t pass,
+  bool run_pass(const std::vector<Assignment>& assignments, std::size_t number,
                 const Programs& programs, const Objection& objection);
   bool replay_known(const Assignment& assignment, const Programs& programs,
                     const Objection& objection);

@@ -1,5 +1,7 @@
 #include "pgconc/sql/rewrite.hpp"
 
+#include <utility>
+
 #include "token_reader.hpp"
 
 namespace pgconc::sql {

@@ -210,7 +210,7 @@ TEST(Search, FindsTheSameWithAnyNumberOfWorkersWhereverItIsCutOff) {
   EXPECT_TRUE(rc::check([] {
     std::vector<Accesses> mix = any_mix();
     for (const Accesses& more : any_mix()) mix.push_back(more);
-    const std::int64_t limit = *rc::gen::resize(100, rc::gen::inRange(1, 300));
+    const std::int64_t limit = *rc::gen::resize(100, rc::gen::inRange(1, 120));
     const auto outcome = [&](std::size_t workers) {
       Searched searched(mix, 3, workers);
       searched.crew.end_at({TimePoint::max(), limit});

@@ -63,7 +63,7 @@ class Explorer {
       } catch (const OutOfTime&) {
         crew_.end_at(whole);
         // A verdict comes before a remedy, if it is within reach.
-        if (passes_ + 2 >= passes_for_verdict) {
+        if (passes_ >= passes_near_verdict) {
           search_until(passes_for_verdict);
           chooser_.answer(passes_);
         }

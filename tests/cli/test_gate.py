@@ -66,10 +66,13 @@ def test_a_renamed_cell_warns_and_fails_on_request(pgconc):
     old = save(pgconc, "old.json", cell("a", steady(1000)), cell("pay", steady(1000)))
     new = save(pgconc, "new.json", cell("a", steady(1000)), cell("payment", steady(10)))
     done = pgconc("compare", old, new, *GATE)
-    assert "2 cells had no partner, and went unjudged: pay; payment" in words(done.stdout)
+    assert (
+        "2 cells appeared in only one of the files, and could not be judged: pay; payment"
+        in words(done.stdout)
+    )
     assert "--fail-on-unmatched" in done.stderr
     failed = pgconc("compare", old, new, *GATE, "--fail-on-unmatched", status=3)
-    assert "FAILED: 2 cells had no partner: pay; payment" in failed.stdout
+    assert "FAILED: 2 cells appeared in only one of the files: pay; payment" in failed.stdout
     assert "PASSED" in pgconc("compare", old, old, "--fail-on-unmatched").stdout
 
 

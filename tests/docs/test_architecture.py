@@ -1,5 +1,6 @@
 """The rules of docs/architecture.md that the compiler does not check."""
 
+import collections
 import re
 
 from conftest import ROOT
@@ -24,3 +25,17 @@ def test_only_sql_and_the_script_parser_read_tokens():
     reading = re.compile(r"sql::(Token|Lexeme|lex)\b|sql/lexer\.hpp|(\.|->)(tokens|has_at)\b")
     readers = {p for p in PARTS for file in files_of(p) if reading.search(file.read_text())}
     assert readers == {"sql", "script"}
+
+
+def test_no_two_types_have_one_name():
+    """Types within a class go by its name, and do not count."""
+    declaration = re.compile(
+        r"^(?:struct|class|enum class) (\w+)(?: final)?(?: :[^{;]*)? \{|^using (\w+) = (?!.*::\2;)",
+        re.MULTILINE,
+    )
+    files = collections.defaultdict(set)
+    for file in (file for part in PARTS for file in files_of(part)):
+        for names in declaration.findall(file.read_text()):
+            files["".join(names)].add(file)
+    assert len(files) > 500
+    assert {name: found for name, found in files.items() if len(found) > 1} == {}

@@ -49,14 +49,14 @@ TEST(Transactions, CountOnceIfTheyWereRetried) {
 }
 
 TEST(Transactions, SayWhyTheyCannotBeReplayed) {
-  const std::pair<const char*, Reason> cases[] = {
-      {"COPY t FROM STDIN", Reason::copy},
-      {"DROP TABLE t", Reason::changes_schema},
-      {"EXECUTE p", Reason::session_state},
-      {"BEGIN; DELETE FROM t; PREPARE TRANSACTION 'a'", Reason::two_phase},
-      {"DELETE FROM t WHERE a = '\xff'", Reason::not_utf8},
-      {"frobnicate t", Reason::unreadable},
-      {"DELETE FROM t WHERE a = $1", Reason::no_parameters}};
+  const std::pair<const char*, Obstacle> cases[] = {
+      {"COPY t FROM STDIN", Obstacle::copy},
+      {"DROP TABLE t", Obstacle::changes_schema},
+      {"EXECUTE p", Obstacle::session_state},
+      {"BEGIN; DELETE FROM t; PREPARE TRANSACTION 'a'", Obstacle::two_phase},
+      {"DELETE FROM t WHERE a = '\xff'", Obstacle::not_utf8},
+      {"frobnicate t", Obstacle::unreadable},
+      {"DELETE FROM t WHERE a = $1", Obstacle::no_parameters}};
   for (const auto& [sql, reason] : cases)
     EXPECT_EQ(Read({{Kind::connected, 1}, sent(1, sql)}).all.at(0).reason, reason) << sql;
 }

@@ -58,7 +58,7 @@ Outcome import_files(const Strings& files, const std::optional<std::string>& pre
   Outcome outcome;
   try {
     const LogOptions options{{}, prefix};
-    const Mix mix = make_mix(
+    const LoggedMix mix = make_mix(
         options, [&](const auto& sink) { return history::read_texts(files, options, sink); });
     const Benchmark benchmark = make_benchmark(mix, "test", nullptr);
     for (const File& file : benchmark.files) {

@@ -46,7 +46,7 @@ def test_a_conflict_is_folded_wherever_it_comes(pgconc):
     imported = Imported(pgconc, lines)
     assert imported.weights == {"update_a_delete_b.sql": 4, "delete_c.sql": 1}
     assert "Covered 100% of 5" in imported.summary
-    assert "Aside 5 tries" in imported.summary
+    assert "Ignored 5 tries" in imported.summary
 
 
 def test_an_error_belongs_to_the_statement_that_it_names(pgconc):

@@ -14,6 +14,10 @@ struct SourceLocation {
   std::string text() const {
     return line == 0 ? file : file + ":" + std::to_string(line) + ":" + std::to_string(column);
   }
+  /// "file:line", without the file's folder
+  std::string brief() const {
+    return file.substr(file.rfind('/') + 1) + ":" + std::to_string(line);
+  }
   /// "file:line:column: message"
   std::string with(const std::string& message) const { return text() + ": " + message; }
 };

@@ -7,7 +7,7 @@
 namespace pgconc::history {
 
 /// Values by names, which are in lower case.
-using Settings = std::map<std::string, std::string>;
+using SettingValues = std::map<std::string, std::string>;
 
 /// Decides which of the sessions' settings every connection of a replay is to start with. Those are
 /// the server's settings that the first transaction had, since a pool prepares all its connections
@@ -15,11 +15,11 @@ using Settings = std::map<std::string, std::string>;
 class SharedSettings {
  public:
   /// At the start of a transaction. Returns what it must set.
-  Settings admit(const Settings& session);
+  SettingValues admit(const SettingValues& session);
   /// The statement that sets one.
   sql::SharedForm form(const std::string& name);
 
-  Settings shared() const;
+  SettingValues shared() const;
   std::optional<std::string> search_path() const;
   /// The names of those that only the first transaction and a few more had. No script sets them.
   Strings lost() const;

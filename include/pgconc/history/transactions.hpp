@@ -4,27 +4,7 @@
 
 namespace pgconc::history {
 
-/// Why a transaction cannot be replayed.
-enum class Reason : std::uint8_t {
-  at_edge,
-  torn,
-  cut,
-  only_slow,
-  failed,
-  no_parameters,
-  cut_parameters,
-  copy,
-  changes_schema,
-  session_state,
-  cursor,
-  fast_path,
-  two_phase,
-  too_long,
-  not_utf8,
-  unreadable,
-  holds_text,  ///< these last two are for a reader of the history to find
-  rare,
-};
+using sql::Obstacle;
 
 struct ShapeStep {
   sql::SharedForm form;
@@ -51,7 +31,7 @@ struct Doubts {
 struct SentTransaction {
   Shape shape;
   std::string values;  ///< of all its steps; see `sql::pack`
-  std::optional<Reason> reason;
+  std::optional<Obstacle> reason;
   Doubts doubts;
   bool lacks_steps = false;  ///< some of its statements could not be read
   /// It was one statement with no BEGIN, even if it became a block to carry its session's settings.

@@ -12,25 +12,25 @@
 
 /// From what sessions sent to scripts that make the same load:
 ///
-///   a history's transactions -> a `Mix` of shapes -> a `Benchmark` -> a folder
+///   a history's transactions -> a `LoggedMix` of shapes -> a `Benchmark` -> a folder
 namespace pgconc::import {
 
 using history::check_line_prefix;
 using history::LogOptions;
 using history::parse_time;
 
-struct Mix;
+struct LoggedMix;
 
 /// Its memory does not grow with the logs. Throws `UsageError`, which names the setting or the
 /// option to change, if they hold nothing to import.
-std::shared_ptr<const Mix> read_logs(const LogOptions& options);
+std::shared_ptr<const LoggedMix> read_logs(const LogOptions& options);
 
 struct Rehearsal;
 
 /// Replays the log's first writes on `copy`, a private copy of the data from before the log, to
 /// learn what they found. `has_end` if the result will be compared with data from after the log.
 /// Throws `RunError` or `Interrupted`.
-std::shared_ptr<const Rehearsal> rehearse(const Mix& mix, db::Session& copy, bool has_end);
+std::shared_ptr<const Rehearsal> rehearse(const LoggedMix& mix, db::Session& copy, bool has_end);
 
 struct File {
   std::string name;
@@ -79,7 +79,7 @@ inline constexpr const char* config_name = "pgconc.toml";
 inline constexpr const char* left_out_name = "left-out.txt";
 
 /// `database` may be null, and is only read. Throws `RunError`, `UsageError` or `Interrupted`.
-Benchmark make_benchmark(const Mix& mix, const std::string& name, db::Session* database,
+Benchmark make_benchmark(const LoggedMix& mix, const std::string& name, db::Session* database,
                          const Rehearsal* rehearsal = nullptr);
 
 /// Has the config give `path` to that option, so that later commands need not.

@@ -7,15 +7,27 @@
 
 namespace pgconc::sql {
 
-/// Why a statement cannot be sent again, on another connection, from its text and values.
+/// Why a statement or its transaction cannot be sent again, on another connection. The text of a
+/// statement shows some of these, and a history the others.
 enum class Obstacle : std::uint8_t {
+  at_edge,
+  torn,
+  cut,
+  only_slow,
+  failed,
+  no_parameters,
+  cut_parameters,
   copy,
   changes_schema,
   session_state,
+  cursor,
+  fast_path,
   two_phase,
   too_long,
   not_utf8,
   unreadable,
+  holds_text,
+  rare,
 };
 
 /// A token, or a place for a value. `Text` is a view while a statement is read.

@@ -61,7 +61,8 @@ struct RunSettings {
 /// second would find its rows cached, and moved to wherever the first had updated them.
 std::uint64_t seed_for(const Job& job, const plan::PlannedCell& cell, std::size_t round) {
   const std::uint64_t seed = Random::derive(job.options.seed, round);
-  if (job.options.private_copy || Tables::are_new_for_each_run(job.tasks[cell.task])) return seed;
+  if (job.options.private_copy || TaskTables::are_new_for_each_run(job.tasks[cell.task]))
+    return seed;
   return Random::derive(seed, &cell - job.plan.cells.data());
 }
 
@@ -271,7 +272,7 @@ results::Measurement set_up_run_and_check(const Context& context, const plan::Pl
   if (unlogged && is_copy) lab::make_all_unlogged(database.admin.session());
   if (setup.is_first_run) warn_of_types(context, cell, setup);
   UserDataGuard& guard = database.tables.guard();
-  guard.before_load(cell, setup.inputs, Tables::are_new_for_each_run(task));
+  guard.before_load(cell, setup.inputs, TaskTables::are_new_for_each_run(task));
   context.prepared.configurator.settle();
   RunRecovery recovery(database.admin.session(), database.failovers, context.notes,
                        risks_of(context.prepared.server, task, setup.applied.in_effect),

@@ -15,7 +15,7 @@ struct SharedDatabase {
                  Listener& listener, Strings& notes);
 
   site::ServerUnderTest& admin;  ///< whose session sets up and checks
-  Tables tables;
+  TaskTables tables;
   observe::Observer observer;
   Failovers failovers;
 };

@@ -19,8 +19,8 @@ std::string text_of(const std::optional<workloads::CommandFile>& file,
 
 }  // namespace
 
-Tables::Tables(const Job& job, site::ServerUnderTest& server, const Stop& stop, Listener& listener,
-               Strings& notes)
+TaskTables::TaskTables(const Job& job, site::ServerUnderTest& server, const Stop& stop,
+                       Listener& listener, Strings& notes)
     : options_(job.options),
       session_(server.session()),
       target_(server.target()),
@@ -45,8 +45,8 @@ Tables::Tables(const Job& job, site::ServerUnderTest& server, const Stop& stop, 
   if (schema_) kept_.claim(*schema_, session_, notes);
 }
 
-void Tables::prepare(const workloads::Task& task, const workloads::Variables& variables,
-                     std::uint64_t seed, bool unlogged) {
+void TaskTables::prepare(const workloads::Task& task, const workloads::Variables& variables,
+                         std::uint64_t seed, bool unlogged) {
   kept_.use(task);
   if (const auto* large = task.source.large_tables; large != nullptr && schema_) {
     large->provide({target_, session_, *schema_, stop_, available_cores()},
@@ -60,8 +60,8 @@ void Tables::prepare(const workloads::Task& task, const workloads::Variables& va
   if (unlogged) schema_.value().set_unlogged(kept_.group_of(task), true);
 }
 
-void Tables::prepare_users(const workloads::Task& task, const workloads::Variables& variables,
-                           std::uint64_t seed, bool unlogged) {
+void TaskTables::prepare_users(const workloads::Task& task, const workloads::Variables& variables,
+                               std::uint64_t seed, bool unlogged) {
   std::string wanted = text_of(task.setup, variables);
   // A crash would have emptied them.
   if (unlogged) wanted += "unlogged since " + db::crash_mark(session_);
@@ -78,8 +78,8 @@ void Tables::prepare_users(const workloads::Task& task, const workloads::Variabl
   users_setup_ = std::move(wanted);
 }
 
-void Tables::rebuild(const workloads::Task& task, const workloads::Variables& variables,
-                     std::uint64_t seed) {
+void TaskTables::rebuild(const workloads::Task& task, const workloads::Variables& variables,
+                         std::uint64_t seed) {
   if (!task.setup || !schema_) return;
   const std::string group = kept_.group_of(task);
   schema_->drop_group(group);
@@ -94,7 +94,7 @@ void Tables::rebuild(const workloads::Task& task, const workloads::Variables& va
 }
 
 /// On a connection of its own, so that no setting or open transaction outlasts the file.
-void Tables::reset_users_own_tables(const std::vector<db::FileCommand>& commands) const {
+void TaskTables::reset_users_own_tables(const std::vector<db::FileCommand>& commands) const {
   if (target_.pooling() == pq::Pooling::transaction) db::demand_admin_target("--reset alone");
   std::optional<db::Session> session(std::in_place, target_, &stop_);
   session->lift_timeouts();
@@ -109,14 +109,14 @@ void Tables::reset_users_own_tables(const std::vector<db::FileCommand>& commands
     db::await_exit(session_, {backend}, std::chrono::seconds(1));
 }
 
-results::Settings Tables::settings_for(const workloads::Task& task) const {
+results::Settings TaskTables::settings_for(const workloads::Task& task) const {
   results::Settings settings = task.source.settings;
   // Otherwise tables kept by an earlier run could hide the user's own.
   if (task.setup || options_.schema_was_named) settings["search_path"] = search_path_;
   return settings;
 }
 
-void Tables::remove(Strings& notes) {
+void TaskTables::remove(Strings& notes) {
   if (schema_) remove_tables(session_, *schema_, kept_.own(), notes);
 }
 

@@ -8,11 +8,11 @@ namespace pgconc::bench {
 
 /// Brings a task's tables to their starting state before each run, and removes them at the end.
 /// If no task has a set-up, it creates, locks and drops nothing.
-class Tables {
+class TaskTables {
  public:
   /// Throws `RunError` if the schema is in use, or holds a name that a task needs.
-  Tables(const Job& job, site::ServerUnderTest& server, const Stop& stop, Listener& listener,
-         Strings& notes);
+  TaskTables(const Job& job, site::ServerUnderTest& server, const Stop& stop, Listener& listener,
+             Strings& notes);
 
   void prepare(const workloads::Task& task, const workloads::Variables& variables,
                std::uint64_t seed, bool unlogged);

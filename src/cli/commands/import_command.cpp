@@ -83,7 +83,7 @@ std::optional<site::ServerOptions> choose_schema_source(const Request& request) 
   return std::nullopt;
 }
 
-Benchmark make_with_schema(const import::Mix& mix, const std::string& name,
+Benchmark make_with_schema(const import::LoggedMix& mix, const std::string& name,
                            const site::ServerOptions& source,
                            const std::optional<site::ServerOptions>& start, bool has_end) {
   const Stop& stop = stop_on_signals();
@@ -149,7 +149,7 @@ Exit run_import(const Request& request) {
     start = cluster_for(option::start, request.settings);
   }
   // Until a server is involved there is nothing to clean up, so a signal simply ends the process.
-  const std::shared_ptr<const import::Mix> mix = import::read_logs(options);
+  const std::shared_ptr<const import::LoggedMix> mix = import::read_logs(options);
   show_status("");
   const std::string name =
       (std::filesystem::absolute(folder) / "").lexically_normal().parent_path().filename();

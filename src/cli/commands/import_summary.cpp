@@ -80,13 +80,13 @@ std::string import_summary(const import::Benchmark& benchmark, const std::string
               fmt::format("{} of {}, by {}", share_text(covered, all), counted(all, "transaction"),
                           counted(static_cast<std::int64_t>(benchmark.scripts.size()), "script")),
               width);
-  Strings aside;
+  Strings ignored;
   if (benchmark.retries > 0)
-    aside.push_back(counted(benchmark.retries, "try", "tries") +
-                    " that ended in a conflict or were retried");
+    ignored.push_back(counted(benchmark.retries, "try", "tries") +
+                      " that ended in a conflict or were retried");
   if (benchmark.chatter > 0)
-    aside.push_back(counted(benchmark.chatter, "statement") + " sent by drivers and poolers");
-  if (!aside.empty()) text += hanging("Aside    ", join(aside, ", and "), width);
+    ignored.push_back(counted(benchmark.chatter, "statement") + " sent by drivers and poolers");
+  if (!ignored.empty()) text += hanging("Ignored  ", join(ignored, ", and "), width);
   const import::Benchmark::Inferences& inferred = benchmark.inferences;
   text +=
       hanging("Inferred ",

@@ -9,7 +9,7 @@ namespace pgconc::explore {
 namespace {
 
 /// A step that is one statement of a script, about some table.
-struct Line {
+struct PlayedLine {
   const Step* step;
   std::size_t program;
   std::size_t number;  ///< among the script's commands
@@ -22,8 +22,8 @@ struct Line {
   }
 };
 
-std::vector<Line> lines_in(const Race& race, const Scripts& scripts) {
-  std::vector<Line> lines;
+std::vector<PlayedLine> lines_in(const Race& race, const Scripts& scripts) {
+  std::vector<PlayedLine> lines;
   for (const Step& step : race.play.steps) {
     if (step.statement == nullptr || step.statement->facts.size() != 1) continue;
     const std::size_t number = race.trial.members[step.connection].program;
@@ -46,15 +46,15 @@ const WatchedTable* table_named(const std::string& name, const Catalog& catalog)
 
 /// In quotes only if its letters need them. The server refuses a fix with a reserved word.
 std::string as_sql(const std::string& name) {
-  const bool is_plain = std::all_of(name.begin(), name.end(), [](unsigned char c) {
+  const bool is_plain = all_of(name, [](unsigned char c) {
     return std::islower(c) != 0 || std::isdigit(c) != 0 || c == '_';
   });
   return is_plain ? name : db::quote_name(name);
 }
 
 /// Whether the read returns plain columns of the row that the UPDATE finds.
-bool reads_row_of(const Line& read, const Line& update) {
-  const auto value_of = [](const Line& line, const sql::Predicate& predicate) {
+bool reads_row_of(const PlayedLine& read, const PlayedLine& update) {
+  const auto value_of = [](const PlayedLine& line, const sql::Predicate& predicate) {
     const std::vector<script::Reference>& references = line.command->sql.references;
     return std::tuple(predicate.column, predicate.sign, predicate.constant,
                       predicate.parameter - 1 < references.size()
@@ -75,8 +75,8 @@ bool reads_row_of(const Line& read, const Line& update) {
 
 /// The column that each variable of a \gset holds. Nothing if the script uses one elsewhere than in
 /// `update`, or if one is no plain column.
-std::optional<std::map<std::string, std::string>> columns_passed(const Line& read,
-                                                                 const Line& update,
+std::optional<std::map<std::string, std::string>> columns_passed(const PlayedLine& read,
+                                                                 const PlayedLine& update,
                                                                  const Scripts& scripts) {
   const Program& program = scripts.program(read.program);
   const WatchedTable* const table = table_named(read.table(), scripts.catalog);
@@ -90,7 +90,7 @@ std::optional<std::map<std::string, std::string>> columns_passed(const Line& rea
   for (const db::Rows::Column& result : read.step->rows.columns) {
     const std::string variable = read.command->sql.prefix + result.name;
     const auto uses_in = [&](const std::vector<script::Reference>& references) {
-      return std::count_if(references.begin(), references.end(), [&](const auto& reference) {
+      return count_if(references, [&](const auto& reference) {
         return reference.slot == program.task->symbols.find(variable);
       });
     };
@@ -104,10 +104,10 @@ std::optional<std::map<std::string, std::string>> columns_passed(const Line& rea
 }
 
 /// A statement that locks the rows of those lines, which are about one table, in its key's order.
-std::string locking(const std::vector<const Line*>& lines, const Scripts& scripts) {
+std::string locking(const std::vector<const PlayedLine*>& lines, const Scripts& scripts) {
   const WatchedTable* const table = table_named(lines[0]->table(), scripts.catalog);
   Strings conditions;
-  for (const Line* line : lines) {
+  for (const PlayedLine* line : lines) {
     const std::string text =
         line->command->sql.as_written(scripts.program(line->program).task->symbols);
     conditions.push_back(replace_all(sql::where_condition(text), "\n", " "));
@@ -136,7 +136,7 @@ bool looks_for_one_row(const sql::Facts& read, const WatchedTable& table,
     queried.merge(common_to(operation.footprint.reads, query.names));
   return read.has_query && read.mentions(table.root) && !read.calls("sum") &&
          !(read.calls("count") && queried != Tables{table.root}) &&
-         std::none_of(read.predicates.begin(), read.predicates.end(), is_range);
+         none_of(read.predicates, is_range);
 }
 
 /// Those of a table's columns that the departing reads go by, and that its new rows agree in.
@@ -171,7 +171,7 @@ std::vector<Edits> row_locks_for(const Race& race, const Edits& base, const Scri
   std::vector<Edits> elsewhere;
   std::map<std::size_t, Edits> by_script;
   Edits all = base;
-  for (const Line& line : lines_in(race, scripts)) {
+  for (const PlayedLine& line : lines_in(race, scripts)) {
     if (!line.step->is_kept || line.facts->command != "select" ||
         line.facts->row_lock != sql::RowLock::none)
       continue;
@@ -195,12 +195,12 @@ std::vector<Edits> row_locks_for(const Race& race, const Edits& base, const Scri
 }
 
 std::vector<Edits> atomic_updates_for(const Race& race, const Edits& base, const Scripts& scripts) {
-  const std::vector<Line> lines = lines_in(race, scripts);
+  const std::vector<PlayedLine> lines = lines_in(race, scripts);
   Edits edits = base;
-  for (const Line& read : lines) {
+  for (const PlayedLine& read : lines) {
     if (read.facts->command != "select" || read.command->sql.capture == script::Sql::Capture::none)
       continue;
-    for (const Line& update : lines) {
+    for (const PlayedLine& update : lines) {
       if (update.step->connection != read.step->connection || update.facts->command != "update" ||
           !reads_row_of(read, update))
         continue;
@@ -236,20 +236,20 @@ std::vector<Edits> unique_indexes_for(const Race& race, const Edits& base, const
 }
 
 std::vector<Edits> lock_orders_for(const Race& race, const Edits& base, const Scripts& scripts) {
-  const std::vector<Line> lines = lines_in(race, scripts);
+  const std::vector<PlayedLine> lines = lines_in(race, scripts);
   const Tables& tables = race.causes.front().tables;
   std::vector<Edits> candidates;
   Edits all = base;
-  for (const Line& wait : lines) {
+  for (const PlayedLine& wait : lines) {
     if (!contains(race.play.deadlock, wait.step - race.play.steps.data())) continue;
-    const auto held = std::find_if(lines.begin(), lines.end(), [&](const Line& line) {
+    const auto* held = first_where(lines, [&](const PlayedLine& line) {
       const Footprint& footprint = scripts.footprint_of(race.trial, *line.step);
       return line.step->connection == wait.step->connection && footprint.is_writer() &&
              !common_to(footprint.all(), tables).empty();
     });
-    if (held == lines.end()) continue;
-    std::vector<const Line*> rows = {&wait};
-    if (&*held != &wait && held->table() == wait.table()) rows.insert(rows.begin(), &*held);
+    if (held == nullptr) continue;
+    std::vector<const PlayedLine*> rows = {&wait};
+    if (held != &wait && held->table() == wait.table()) rows.insert(rows.begin(), held);
     const std::string statement = locking(rows, scripts);
     if (statement.empty()) continue;
     Edits own = base;

@@ -7,7 +7,7 @@ namespace {
 
 std::size_t level_number(const std::string& level) {
   const Strings& all = plan::isolation_levels();
-  return std::find(all.begin(), all.end(), level) - all.begin();
+  return position_in(all, level);
 }
 
 }  // namespace
@@ -71,7 +71,7 @@ bool Chooser::passes(const std::optional<Assignment>& assignment) const {
   const auto is_broken_by_edit = [&](const Member& member) {
     return scripts_.is_left_out(member.program) && !contains(programs_, member.program);
   };
-  return assignment && std::none_of(assignment->begin(), assignment->end(), is_broken_by_edit) &&
+  return assignment && none_of(*assignment, is_broken_by_edit) &&
          !search_.has_anomaly(*assignment) &&
          covered(*assignment) >= std::clamp<std::int64_t>(covered(levels_.front()), 2, 3);
 }
@@ -108,8 +108,7 @@ results::Choice Chooser::choice_of(const Assignment& assignment, const Edits& ed
   }
   choice.name = choice.levels.empty() ? choice.isolation : "mixed";
   if (!edits.empty()) {
-    const bool locks = std::any_of(edits.begin(), edits.end(),
-                                   [](const auto& edit) { return !edit.second.locked.empty(); });
+    const bool locks = any_of(edits, [](const auto& edit) { return !edit.second.locked.empty(); });
     choice.name = locks ? "for_update" : "begin";
   }
   choice.fixes = fixer_.fixes_of(edits);

@@ -140,8 +140,7 @@ class Describer {
       const bool begins = step.statement == nullptr ? step.sql == "BEGIN"
                                                     : step.statement->has_role(sql::Role::begin);
       if (begins || !own.empty()) own.push_back(i);
-      if (own.empty() || std::none_of(own.begin(), own.end(),
-                                      [&](std::size_t each) { return described[each].matters; })) {
+      if (own.empty() || none_of(own, [&](std::size_t each) { return described[each].matters; })) {
         if (step.ends_transaction()) own.clear();
         continue;
       }
@@ -153,8 +152,7 @@ class Describer {
 
   /// A is the first to move.
   std::string letter(std::size_t connection) const {
-    const auto place = std::find(by_first_step_.begin(), by_first_step_.end(), connection) -
-                       by_first_step_.begin();
+    const auto place = position_in(by_first_step_, connection);
     return {static_cast<char>('A' + place)};
   }
 

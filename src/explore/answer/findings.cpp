@@ -18,10 +18,9 @@ bool is_part_of(const Trouble& stale, const Trouble& worse) {
   return (kind == Cause::Kind::stale_read || kind == Cause::Kind::granted_twice) &&
          worse.cause.is_wrong_data() && worse.cause.kind != kind &&
          !common_to(stale.cause.tables, worse.cause.tables).empty() &&
-         std::all_of(stale.programs.begin(), stale.programs.end(),
-                     [&](std::size_t program) { return contains(worse.programs, program); }) &&
-         std::all_of(stale.races.begin(), stale.races.end(),
-                     [&](const auto& level) { return worse.races.count(level.first) > 0; });
+         all_of(stale.programs,
+                [&](std::size_t program) { return contains(worse.programs, program); }) &&
+         all_of(stale.races, [&](const auto& level) { return worse.races.count(level.first) > 0; });
 }
 
 /// A race of one operation with itself is the likeliest to happen, and the easiest to follow.
@@ -39,10 +38,9 @@ std::string id_of(const Cause& cause) {
 Strings shown_names(const Tables& tables, const Catalog& catalog) {
   Strings names;
   for (const std::string& name : tables) {
-    const auto table = std::find_if(catalog.tables.begin(), catalog.tables.end(),
-                                    [&](const auto& entry) { return entry.second.root == name; });
-    const bool has_schema =
-        table != catalog.tables.end() && contains(table->second.shown_name, '.');
+    const auto* table =
+        first_where(catalog.tables, [&](const auto& entry) { return entry.second.root == name; });
+    const bool has_schema = table != nullptr && contains(table->second.shown_name, '.');
     names.push_back(has_schema ? table->second.shown_name : name);
   }
   return names;
@@ -156,8 +154,7 @@ std::vector<Trouble> troubles_in(const std::vector<Assignment>& levels, const Se
   }
   std::vector<Trouble> troubles;
   for (const auto& entry : by_key) {
-    if (std::none_of(by_key.begin(), by_key.end(),
-                     [&](const auto& other) { return is_part_of(entry.second, other.second); }))
+    if (none_of(by_key, [&](const auto& other) { return is_part_of(entry.second, other.second); }))
       troubles.push_back(entry.second);
   }
   sort_by(troubles, [](const Trouble& trouble) {

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "pgconc/base/list.hpp"
 #include "pgconc/sql/sqlstate.hpp"
 
@@ -121,7 +119,6 @@ std::optional<Edits> Fixer::cure(const Race& race, const Edits& base, Candidates
 }
 
 Edits Fixer::with_locks(Edits base, const Assignment& assignment) {
-  const auto is_anomaly = [](const Race& race) { return race.kind == Race::Kind::anomaly; };
   for (const Race* anomaly : search_.races_of(assignment, Race::Kind::anomaly))
     base = cure(*anomaly, base, row_locks_for, is_anomaly).value_or(base);
   return base;
@@ -146,9 +143,7 @@ void Fixer::add_remedies(const Cause& cause, const Assignment& assignment,
       return others.count(each.key) == 0 && !is_meant &&
              (each.kind != Cause::Kind::stale_read || cause.kind == each.kind);
     };
-    const Objection objection = [&](const Race& race) {
-      return std::any_of(race.causes.begin(), race.causes.end(), is_harmful);
-    };
+    const Objection objection = [&](const Race& race) { return any_of(race.causes, is_harmful); };
     std::optional<Edits> edits = kind == row_locks_for ? transactions_for(races) : Edits();
     for (std::size_t i = 0; edits && i < races.size(); ++i)
       edits = cure(*races[i], *edits, kind, objection);
@@ -165,9 +160,7 @@ results::Remedy Fixer::remedy_of(const Edits& edits, const Assignment& assignmen
     const Program& program = scripts_.program(entry.first);
     const Edit& edit = entry.second;
     const auto add = [&](const char* kind, std::size_t command) {
-      places[kind].push_back(
-          fmt::format("{}:{}", std::filesystem::path(program.file().name).filename().string(),
-                      program.script().commands[command].location.line));
+      places[kind].push_back(program.script().commands[command].location.brief());
     };
     for (const std::size_t command : edit.locked) add("for_update", command);
     for (const auto& each : edit.inlined) add("atomic_update", each.first);

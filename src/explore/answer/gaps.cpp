@@ -22,7 +22,7 @@ std::string lack_of_work(std::size_t program, const Assignment& all, const Scrip
     return scripts.operation(other.program).footprint.conflicts_with(own.footprint);
   };
   // No rows could matter to a reader of tables that nobody writes.
-  if (own.is_migration || std::none_of(all.begin(), all.end(), may_conflict)) return {};
+  if (own.is_migration || none_of(all, may_conflict)) return {};
   return activity->second.idle_work(own);
 }
 
@@ -62,9 +62,9 @@ void add_gaps(const std::vector<Assignment>& levels, const Scripts& scripts,
   const Assignment& all = levels.front();
   const Strings unreached = lack_of_time(levels, scripts, search, exploration);
   const auto add = [&](const std::string& name, const Strings& reasons) {
-    const auto reason = std::find_if(reasons.begin(), reasons.end(),
-                                     [](const std::string& each) { return !each.empty(); });
-    if (reason != reasons.end()) exploration.add_untested({name, *reason});
+    const auto* reason =
+        first_where(reasons, [](const std::string& each) { return !each.empty(); });
+    if (reason != nullptr) exploration.add_untested({name, *reason});
   };
   for (std::size_t i = 0; i < all.size(); ++i) {
     const std::size_t program = all[i].program;

@@ -4,14 +4,12 @@ namespace pgconc::explore {
 namespace {
 
 bool shares(const Tables& some, const Tables& others) {
-  return std::any_of(some.begin(), some.end(),
-                     [&](const std::string& name) { return others.count(name) > 0; });
+  return any_of(some, [&](const std::string& name) { return others.count(name) > 0; });
 }
 
 bool is_only_read(const std::string& table, const sql::Facts& facts) {
   const auto is_written = [](const sql::TableUse& use) { return use.changes_rows(); };
-  return std::any_of(facts.tables.begin(), facts.tables.end(), is_written) &&
-         std::none_of(facts.tables.begin(), facts.tables.end(), [&](const sql::TableUse& use) {
+  return any_of(facts.tables, is_written) && none_of(facts.tables, [&](const sql::TableUse& use) {
            return is_written(use) && use.name.bare() == table;
          });
 }

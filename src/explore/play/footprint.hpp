@@ -14,8 +14,7 @@ inline constexpr const char* advisory_locks = "advisory locks";
 /// Whether it names one of the keys of a set or a map.
 template <typename Names>
 bool names_any(const sql::Facts& facts, const Names& names) {
-  return std::any_of(facts.names.begin(), facts.names.end(),
-                     [&](const std::string& name) { return names.count(name) > 0; });
+  return any_of(facts.names, [&](const std::string& name) { return names.count(name) > 0; });
 }
 
 Tables common_to(const Tables& some, const Tables& others);

@@ -34,8 +34,7 @@ KnownStatement::KnownStatement(engine::WorkloadStatement statement, const Catalo
 }
 
 bool KnownStatement::has_role(sql::Role role) const {
-  return std::any_of(parts.begin(), parts.end(),
-                     [role](const sql::Statement& part) { return part.role == role; });
+  return any_of(parts, [role](const sql::Statement& part) { return part.role == role; });
 }
 
 }  // namespace pgconc::explore

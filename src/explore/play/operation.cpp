@@ -47,8 +47,7 @@ bool is_write(const sql::Statement& statement, const Catalog& catalog) {
   const std::string* const body = facts.command == "do" ? body_of(statement) : nullptr;
   const std::vector<sql::Statement> steps = sql::classify(body != nullptr ? *body : "");
   return facts.changes_rows || names_any(facts, catalog.writing_functions) ||
-         std::any_of(steps.begin(), steps.end(),
-                     [&](const sql::Statement& step) { return is_write(step, catalog); });
+         any_of(steps, [&](const sql::Statement& step) { return is_write(step, catalog); });
 }
 
 }  // namespace
@@ -99,8 +98,7 @@ const Footprint& OperationFacts::footprint_of(const Step& step) const {
 }
 
 bool OperationFacts::may_read(const std::string& table, const std::string& column) const {
-  return calls_routines ||
-         std::any_of(queries.begin(), queries.end(), [&](const sql::Facts& query) {
+  return calls_routines || any_of(queries, [&](const sql::Facts& query) {
            return query.mentions(table) && (query.mentions(column) || query.selects_all);
          });
 }

@@ -69,6 +69,11 @@ enum class Deadlocks : std::uint8_t {
 /// Stands for the SQLSTATE of an error that the script itself raised.
 inline constexpr std::string_view script_error = "script";
 
+/// The number of rows in a command tag such as "INSERT 0 2".
+inline std::optional<std::int64_t> rows_in(std::string_view tag) {
+  return to_integer(tag.substr(tag.rfind(' ') + 1));
+}
+
 struct Step {
   std::size_t connection = 0;
   /// Null for what pgconc sends for a script: BEGIN, SET CONSTRAINTS, COMMIT or ROLLBACK.

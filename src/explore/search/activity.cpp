@@ -20,7 +20,7 @@ void Activity::note(const Play& play, std::size_t connection) {
     const Footprint& footprint = step.statement->footprint;
     for (const std::string& tag : step.tags) {
       const std::string_view command = std::string_view(tag).substr(0, tag.find(' '));
-      const std::optional<std::int64_t> count = to_integer(tag.substr(tag.rfind(' ') + 1));
+      const std::optional<std::int64_t> count = rows_in(tag);
       if (!count || (footprint.reads.empty() && !footprint.is_opaque && command != "UPDATE"))
         continue;
       Rows& rows = rows_.emplace(step.number, Rows{step.statement}).first->second;
@@ -42,9 +42,8 @@ void Activity::add(const Activity& other) {
 std::string Activity::places_with_no_rows(bool only_updates) const {
   Strings places;
   for (const auto& [number, rows] : rows_) {
-    const SourceLocation& at = rows.statement->location;
     if (!rows.were_found && (rows.updates || !only_updates))
-      add_once(places, fmt::format("{}:{}", at.file.substr(at.file.rfind('/') + 1), at.line));
+      add_once(places, rows.statement->location.brief());
   }
   if (places.size() > most_places_named) {
     const std::size_t more = places.size() - most_places_named;
@@ -57,7 +56,7 @@ std::string Activity::places_with_no_rows(bool only_updates) const {
 std::string Activity::idle_work(const OperationFacts& operation) const {
   const auto has_found = [](const auto& entry) { return entry.second.were_found; };
   const std::string places = places_with_no_rows(false);
-  if (!has_written_ && !places.empty() && std::none_of(rows_.begin(), rows_.end(), has_found))
+  if (!has_written_ && !places.empty() && none_of(rows_, has_found))
     return fmt::format("none of its statements found a row ({})", places);
   if (const std::string idle = places_with_no_rows(true); !idle.empty())
     return fmt::format("its UPDATE never found a row ({})", idle);

@@ -9,7 +9,7 @@ namespace {
 bool depends_on(const sql::Facts& pick, std::set<std::string> columns) {
   columns.insert("*");
   const bool is_current = pick.changes_rows || pick.row_lock >= sql::RowLock::no_key_update;
-  return std::any_of(columns.begin(), columns.end(), [&](const std::string& column) {
+  return any_of(columns, [&](const std::string& column) {
     return pick.names_after_from.count(column) > 0 ||
            (!is_current && pick.names_before_from.count(column) > 0);
   });
@@ -49,7 +49,7 @@ bool differ_by_picks_alone(const Play& first, const Play& second) {
   };
   return std::equal(first.steps.begin(), first.steps.end(), second.steps.begin(),
                     second.steps.end(), is_same) &&
-         std::any_of(first.steps.begin(), first.steps.end(), picks);
+         any_of(first.steps, picks);
 }
 
 }  // namespace pgconc::explore

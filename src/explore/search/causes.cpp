@@ -60,7 +60,7 @@ bool last_saw(const Race& race, const Mix& mix, std::size_t connection, const Wa
         mix.footprint_of(race.trial, *step).reads.count(table.root) == 0)
       continue;
     const auto position = static_cast<std::size_t>(own - columns.begin());
-    return std::any_of(step->rows.rows.begin(), step->rows.rows.end(), [&](const Values& row) {
+    return any_of(step->rows.rows, [&](const Values& row) {
       return position < row.size() && row[position] == value;
     });
   }
@@ -107,7 +107,7 @@ std::optional<std::size_t> lost_column(
         return left_by(departure.reference)[column] == last[column];
       };
       if (last[column] != of_later[column] || of_earlier[column] == first[column]) continue;
-      if (std::none_of(race.departures.begin(), race.departures.end(), leaves_it_so) ||
+      if (none_of(race.departures, leaves_it_so) ||
           (last[column] == first[column] &&
            last_saw(race, mix, row.writers.back(), mix.catalog.tables.at(table), column,
                     first[column])))
@@ -175,15 +175,14 @@ Cause cause_of_anomaly(const Race& race, const Mix& mix, const Noise& noise) {
     return mix.catalog.tables.at(each.table.value_or(0)).root;
   };
   // Where the rows that were misread are wrong too, the rest only follows from that.
-  const auto misread = std::find_if(fewest->begin(), fewest->end(), [&](const auto& each) {
-    return stale.count(root_of(each)) > 0;
-  });
-  const OutcomeDifference& worst = misread != fewest->end() ? *misread : fewest->front();
+  const auto* misread =
+      first_where(*fewest, [&](const auto& each) { return stale.count(root_of(each)) > 0; });
+  const OutcomeDifference& worst = misread != nullptr ? *misread : fewest->front();
   Cause cause = cause_of(worst.rows.size() > worst.expected_rows.size() ? Cause::Kind::extra_rows
                                                                         : Cause::Kind::wrong_rows,
                          {root_of(worst)}, differing_column(worst, mix.catalog, noise));
   cause.misread = stale;
-  if (misread == fewest->end()) {
+  if (misread == nullptr) {
     for (const OutcomeDifference& each : *fewest) cause.tables.insert(root_of(each));
   }
   return cause;
@@ -255,9 +254,8 @@ std::string plain_name_of(const Race& anomaly, const Mix& mix) {
     return departure.difference.table ||
            play.steps[departure.difference.step.value_or(0)].connection == departure.order.back();
   };
-  const bool is_skew =
-      survivors.size() == 2 && readers.empty() && !shares_row &&
-      std::all_of(anomaly.departures.begin(), anomaly.departures.end(), second_misses_first);
+  const bool is_skew = survivors.size() == 2 && readers.empty() && !shares_row &&
+                       all_of(anomaly.departures, second_misses_first);
   return is_skew ? "write skew" : "";
 }
 

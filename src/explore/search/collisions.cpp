@@ -38,8 +38,7 @@ std::vector<Pattern> patterns(int most_draws) {
 std::int64_t work_in(const Play& alone) {
   if (alone.endings[0].kind != Ending::Kind::committed) return 0;
   return 1 + static_cast<std::int64_t>(alone.changes.size()) +
-         std::count_if(alone.steps.begin(), alone.steps.end(),
-                       [](const Step& step) { return !step.rows.rows.empty(); });
+         count_if(alone.steps, [](const Step& step) { return !step.rows.rows.empty(); });
 }
 
 }  // namespace
@@ -80,8 +79,7 @@ void Collisions::try_alone(const Programs& programs, std::size_t foci) {
     const bool is_fixed = habits.draws == 0 || judge.mix.operation(programs[i]).is_migration;
     std::map<Order, std::shared_ptr<const Play>> by_rows;
     plays[i].clear();
-    bool has_worked = std::any_of(habits.work.begin(), habits.work.end(),
-                                  [](std::int64_t work) { return work > 0; });
+    bool has_worked = any_of(habits.work, [](std::int64_t work) { return work > 0; });
     for (std::size_t focus = habits.work.size(); focus < foci; ++focus) {
       if (focus > 0 && (is_fixed || (has_worked && focus * habits.steps > steps_to_try))) break;
       Trial trial = trial_of({{programs[i]}}, focus);

@@ -63,8 +63,7 @@ void GroupProgress::add(const GroupProgress& other) {
   for (std::size_t way = 0; way < trials.size(); ++way) trials[way] |= other.trials[way];
 }
 
-void GroupSearch::examine(const Members& group, std::size_t number,
-                          std::optional<std::size_t> trial, const Collisions& collisions,
+void GroupSearch::examine(const Members& group, std::size_t number, const NumberedTrials& trials,
                           std::uint64_t seed) {
   const Pass& pass = passes[number];
   // A part of it that leaves wrong data would do so again and again.
@@ -77,29 +76,30 @@ void GroupSearch::examine(const Members& group, std::size_t number,
   if (is_over()) return;
   const auto before = earlier_.groups.find(group);
   GroupProgress& progress = own_.groups[group];
-  std::vector<Trial> trials = collisions.trials(group, trial ? *trial + 1 : pass.trials);
-  for (std::size_t i = trial.value_or(pass.first_trial); i < trials.size(); ++i) {
+  for (const auto& numbered : trials) {
+    const std::size_t i = numbered.first;
     if (before != earlier_.groups.end() && before->second.has_had(pass.way, i)) continue;
-    is_hurried_ = pass.way == Way::glance && !own_.races.has_cause_beyond(earlier_.races);
-    has_deferred_ = false;
-    origin_ = {group, std::max(pass.way, Way::likeliest), i};
+    Trial trial = numbered.second;
+    trial.members = group;
+    Visit visit{Race::Origin{group, std::max(pass.way, Way::likeliest), i},
+                pass.way == Way::glance && !own_.races.has_cause_beyond(earlier_.races)};
     const auto play_one = [&](const Schedule& schedule) -> std::optional<Play> {
-      Play played = play(trials[i], schedule);
+      Play played = play(trial, schedule, visit);
       ++progress.schedules;
-      progress.aborts +=
-          std::any_of(played.endings.begin(), played.endings.end(),
-                      [](const Ending& ending) { return ending.kind == Ending::Kind::aborted; });
+      progress.aborts += any_of(played.endings, [](const Ending& ending) {
+        return ending.kind == Ending::Kind::aborted;
+      });
       return is_over() ? std::nullopt : std::optional(std::move(played));
     };
-    const bool has_split = play_trial(trials[i], pass, judge_,
-                                      Random::derive(Random::derive(seed, number), i), play_one);
+    const bool has_split =
+        play_trial(trial, pass, judge_, Random::derive(Random::derive(seed, number), i), play_one);
     if (is_over()) return;
     progress.note(pass.way, i);
     // These ways each include the ones before.
-    const Way done = has_deferred_     ? Way::glance
-                     : has_split       ? Way::splits
-                     : pass.is_early() ? Way::likeliest
-                                       : pass.way;
+    const Way done = visit.has_deferred ? Way::glance
+                     : has_split        ? Way::splits
+                     : pass.is_early()  ? Way::likeliest
+                                        : pass.way;
     for (const Way way : {Way::glance, Way::likeliest, Way::splits}) {
       if (way <= done && done <= Way::splits) progress.note(way, i);
     }
@@ -107,8 +107,13 @@ void GroupSearch::examine(const Members& group, std::size_t number,
 }
 
 Play GroupSearch::play(const Trial& trial, const Schedule& schedule) {
+  Visit visit;
+  return play(trial, schedule, visit);
+}
+
+Play GroupSearch::play(const Trial& trial, const Schedule& schedule, Visit& visit) {
   Play played = judge_.play(trial, schedule);
-  for (const Race& suspect : judge_.suspect(trial, played)) follow_up(suspect);
+  for (const Race& suspect : judge_.suspect(trial, played)) follow_up(suspect, visit);
   return played;
 }
 
@@ -118,7 +123,7 @@ void GroupSearch::play_all_splits(const Trial& trial) {
   });
 }
 
-void GroupSearch::follow_up(const Race& suspect) {
+void GroupSearch::follow_up(const Race& suspect, Visit& visit) {
   const auto is_known = [&](const Race& race) {
     return earlier_.races.knows(race) || own_.races.knows(race);
   };
@@ -126,8 +131,8 @@ void GroupSearch::follow_up(const Race& suspect) {
   const auto can_wait = [&](const Cause& cause) {
     return cause.kind == Cause::Kind::stale_read || earlier_.races.has_cause(cause.key);
   };
-  if (is_hurried_ && all_of(suspect.causes, can_wait)) {
-    has_deferred_ = true;
+  if (visit.is_hurried && all_of(suspect.causes, can_wait)) {
+    visit.has_deferred = true;
     return;
   }
   std::optional<Race> confirmed = judge_.confirm(suspect);
@@ -144,7 +149,7 @@ void GroupSearch::follow_up(const Race& suspect) {
     own_.races.add(std::move(*confirmed));
     throw;
   }
-  confirmed->origin = origin_;
+  confirmed->origin = visit.origin;
   has_objection_ = has_objection_ || (objection_ && objection_(*confirmed));
   own_.races.add(std::move(*confirmed));
   own_.races.mark_as_known(suspect);

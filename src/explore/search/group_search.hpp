@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collisions.hpp"
+#include "crew.hpp"
 #include "passes.hpp"
 #include "races.hpp"
 
@@ -23,6 +23,9 @@ struct Yield {
   std::map<Members, GroupProgress> groups;  ///< by their sorted members
 };
 
+/// Those of one pass, by their places among all the trials of a group.
+using NumberedTrials = std::map<std::size_t, Trial>;
+
 /// Whether a race is one that ends the search at hand.
 using Objection = std::function<bool(const Race&)>;
 
@@ -33,9 +36,10 @@ class GroupSearch {
   GroupSearch(Judge& judge, const Yield& earlier, Yield& own, const Objection& objection)
       : judge_(judge), earlier_(earlier), own_(own), objection_(objection) {}
 
-  /// Takes a sorted group through that pass, or through only one of its trials.
-  void examine(const Members& group, std::size_t number, std::optional<std::size_t> trial,
-               const Collisions& collisions, std::uint64_t seed);
+  /// Takes a sorted group through these trials of that pass. They may have been made for other
+  /// levels.
+  void examine(const Members& group, std::size_t number, const NumberedTrials& trials,
+               std::uint64_t seed);
   /// Plays one schedule, and follows up what it shows.
   Play play(const Trial& trial, const Schedule& schedule);
   /// The same for each split of a trial, until there is an objection.
@@ -44,16 +48,21 @@ class GroupSearch {
   bool has_objection() const { return has_objection_; }
 
  private:
-  void follow_up(const Race& suspect);
+  /// The search of one trial.
+  struct Visit {
+    std::optional<Race::Origin> origin;
+    bool is_hurried = false;  ///< it follows up only new causes, and no stale read
+    bool has_deferred = false;
+  };
+
+  Play play(const Trial& trial, const Schedule& schedule, Visit& visit);
+  void follow_up(const Race& suspect, Visit& visit);
 
   Judge& judge_;
   const Yield& earlier_;
   Yield& own_;
   const Objection& objection_;
   bool has_objection_ = false;
-  bool is_hurried_ = false;  ///< it follows up only new causes, and no stale read
-  bool has_deferred_ = false;
-  std::optional<Race::Origin> origin_;
 };
 
 }  // namespace pgconc::explore

@@ -79,7 +79,7 @@ void for_each_group(const Members& members, const Pass& pass, const Mix& mix,
     Order path = {first};
     add_cycles(neighbours, pass.transactions, path, groups);
     if (pass.way == Pass::Way::glance) continue;
-    if (!std::all_of(groups.begin(), groups.end(), visit)) return;
+    if (!all_of(groups, visit)) return;
     groups.clear();
   }
   for (const Order& pair : most_varied_first(groups, members, mix)) {

@@ -61,8 +61,8 @@ bool migrates(const Trial& trial, const Mix& mix) {
 }
 
 bool has_abort(const Play& play) {
-  return std::any_of(play.endings.begin(), play.endings.end(),
-                     [](const Ending& ending) { return ending.kind == Ending::Kind::aborted; });
+  return any_of(play.endings,
+                [](const Ending& ending) { return ending.kind == Ending::Kind::aborted; });
 }
 
 bool same_survivors(const Play& first, const Play& second) {
@@ -147,8 +147,7 @@ bool Judge::repeats(const Trial& trial, const Order& order) {
   const std::shared_ptr<const Play> before = serial(trial, order);
   const Play again = play_serially(trial, order);
   if (learn(trial, *before, again)) return true;
-  if (differ_by_picks_alone(*before, again) || std::all_of(order.begin(), order.end(), is_unsteady))
-    return false;
+  if (differ_by_picks_alone(*before, again) || all_of(order, is_unsteady)) return false;
   for (int i = 0; i < tries_to_repeat; ++i) {
     learn(trial, *before, play_serially(trial, order));
     if (learn(trial, *before, again)) return true;
@@ -183,8 +182,7 @@ std::optional<std::vector<Race::Departure>> Judge::departures_of(const Trial& tr
     return play.endings[each].has_retried &&
            !mix.operation(trial, each).footprint.sequences.empty();
   };
-  if (survivors.empty() || std::any_of(survivors.begin(), survivors.end(), took_other_ids))
-    return std::nullopt;
+  if (survivors.empty() || any_of(survivors, took_other_ids)) return std::nullopt;
   std::vector<Race::Departure> departures;
   bool ends_alike = false;
   for (const Order& order : permutations(survivors)) {
@@ -193,7 +191,7 @@ std::optional<std::vector<Race::Departure>> Judge::departures_of(const Trial& tr
         difference(trial, survivors, play, *reference, noise_of(trial));
     if (!found) return std::nullopt;
     // One that gave up halfway says nothing, unless it does that in some serial order too.
-    ends_alike = ends_alike || std::all_of(order.begin(), order.end(), [&](std::size_t each) {
+    ends_alike = ends_alike || all_of(order, [&](std::size_t each) {
                    return play.endings[each].kind == Ending::Kind::committed ||
                           play.endings[each].kind == reference->endings[each].kind;
                  });
@@ -212,7 +210,7 @@ bool Judge::skipping_explains(const Trial& trial, const Play& play) {
   const Order given(play.moves.begin(),
                     play.moves.begin() + static_cast<std::ptrdiff_t>(play.moves_until_skip));
   const std::vector<Order> orders = permutations(survivors);
-  return std::any_of(orders.begin(), orders.end(), [&](const Order& order) {
+  return any_of(orders, [&](const Order& order) {
     const Play reference = this->play(trial, {given, order});
     return reference.moves == play.moves || has_abort(reference) ||
            !difference(trial, survivors, play, reference, noise_of(trial));
@@ -222,9 +220,8 @@ bool Judge::skipping_explains(const Trial& trial, const Play& play) {
 bool Judge::only_concurrency_fails_check(const Trial& trial, const Play& play) {
   if (play.failed_check.empty()) return false;
   const std::vector<Order> orders = permutations(play.survivors());
-  return std::all_of(orders.begin(), orders.end(), [&](const Order& order) {
-    return serial(trial, order)->failed_check.empty();
-  });
+  return all_of(orders,
+                [&](const Order& order) { return serial(trial, order)->failed_check.empty(); });
 }
 
 Race Judge::with_causes(Race race) {
@@ -271,7 +268,7 @@ std::optional<Race> Judge::confirm(const Race& race) {
 bool Judge::confirm_departures(const Race& race) {
   const Trial& trial = race.trial;
   const auto still_departs = [&] {
-    return std::all_of(race.departures.begin(), race.departures.end(), [&](const auto& each) {
+    return all_of(race.departures, [&](const auto& each) {
       return difference(trial, each.order, race.play, *each.reference, noise_of(trial)).has_value();
     });
   };
@@ -302,7 +299,7 @@ bool Judge::confirm_departures(const Race& race) {
 /// A transaction's now() is the time of its BEGIN, which need not follow the serial order.
 bool Judge::start_times_explain(const Race& race) {
   const Trial plain = at_lowest_level(race.trial);
-  return std::any_of(race.departures.begin(), race.departures.end(), [&](const auto& each) {
+  return any_of(race.departures, [&](const auto& each) {
     Schedule schedule{{}, each.order};
     for (const std::size_t mover : race.play.moves) {
       if (contains(each.order, mover)) add_once(schedule.early, mover);

@@ -75,15 +75,28 @@ inline constexpr Pass passes[] = {
 };
 inline constexpr std::size_t pass_count = std::size(passes);
 
-/// How many of the passes it takes to play each pair of writers, the migration, each pair at every
-/// pause, each pair with several inputs, the checks, and groups of four.
-inline constexpr std::size_t passes_for_writers = 3;
-inline constexpr std::size_t passes_for_migration = 6;
-inline constexpr std::size_t passes_for_verdict = 9;
-inline constexpr std::size_t passes_for_pairs = 11;
-inline constexpr std::size_t passes_for_checks = 14;
-inline constexpr std::size_t passes_for_fours = 15;
+/// How many passes there are up to and with the one that is named. No other name compiles.
+constexpr std::size_t passes_through(Pass::Way way, std::size_t transactions,
+                                     std::size_t first_trial, Pass::Who who = Pass::Who::all) {
+  std::size_t i = 0;
+  while (passes[i].way != way || passes[i].transactions != transactions ||
+         passes[i].first_trial != first_trial || passes[i].who != who)
+    ++i;
+  return i + 1;
+}
+
+inline constexpr auto passes_for_writers =
+    passes_through(Pass::Way::glance, 2, 0, Pass::Who::writers);
+inline constexpr auto passes_for_migration =
+    passes_through(Pass::Way::splits, 2, 0, Pass::Who::migration);
+/// Each pair at its likeliest pauses, and then at every pause.
+inline constexpr auto passes_near_verdict = passes_through(Pass::Way::likeliest, 2, 0);
+inline constexpr auto passes_for_verdict = passes_through(Pass::Way::inside, 2, 0);
+/// Each pair with several inputs.
+inline constexpr auto passes_for_pairs = passes_through(Pass::Way::inside, 2, 2);
+inline constexpr auto passes_for_checks = passes_through(Pass::Way::checked, 3, 0);
+inline constexpr auto passes_for_fours = passes_through(Pass::Way::splits, 4, 0);
 /// With wrong data known, only these are worth their time, for other trouble of that group.
-inline constexpr std::size_t passes_after_wrong_data = 16;
+inline constexpr auto passes_after_wrong_data = passes_through(Pass::Way::splits, 2, 6);
 
 }  // namespace pgconc::explore

@@ -95,8 +95,7 @@ Order pauses_of(const Trial& trial, std::size_t connection, const Play& serial,
   // other may need. Before the last move it holds all, and the other sees none of its work.
   const auto write = std::find_if(pauses.begin(), pauses.end(),
                                   [&](std::size_t count) { return moves[count - 1].writes; });
-  const bool only_reads =
-      std::none_of(moves.begin(), moves.end(), [](const Contact& move) { return move.writes; });
+  const bool only_reads = none_of(moves, [](const Contact& move) { return move.writes; });
   Order ranked = {only_reads || write == pauses.begin() ? pauses.front() : *(write - 1)};
   if (write != pauses.end()) add_once(ranked, *write);
   add_once(ranked, pauses.back());

@@ -50,8 +50,7 @@ struct Race {
   };
 
   bool has_cause(const std::string& key) const {
-    return std::any_of(causes.begin(), causes.end(),
-                       [&](const Cause& cause) { return cause.key == key; });
+    return any_of(causes, [&](const Cause& cause) { return cause.key == key; });
   }
 
   Kind kind = Kind::anomaly;
@@ -62,5 +61,9 @@ struct Race {
   std::vector<Cause> causes;          ///< at least one; lost updates come first
   std::optional<Origin> origin;
 };
+
+inline bool is_anomaly(const Race& race) {
+  return race.kind == Race::Kind::anomaly;
+}
 
 }  // namespace pgconc::explore

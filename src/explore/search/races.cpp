@@ -38,7 +38,7 @@ bool Races::has_any(const Members& group, std::size_t below_size, const std::str
 
 bool Races::knows(const Race& race) const {
   const Members group = sorted(race.trial.members);
-  return std::all_of(race.causes.begin(), race.causes.end(), [&](const Cause& cause) {
+  return all_of(race.causes, [&](const Cause& cause) {
     // A third transaction can join the queue of any deadlock, and can watch any stale read.
     const bool is_joined =
         cause.kind == Cause::Kind::deadlock || cause.kind == Cause::Kind::stale_read;

@@ -27,9 +27,8 @@ std::vector<SampleFile> files_of(const std::vector<const OperationFacts*>& progr
       if (!names.insert(samples->name()).second) continue;
       SampleFile& file = files.emplace_back(SampleFile{samples});
       const Strings& columns = samples->columns();
-      const bool has_keys = std::any_of(columns.begin(), columns.end(), [&](const auto& name) {
-        return program->keys.count(name) > 0;
-      });
+      const bool has_keys =
+          any_of(columns, [&](const auto& name) { return program->keys.count(name) > 0; });
       for (std::size_t i = 0; i < columns.size(); ++i) {
         if (!has_keys || program->keys.count(columns[i]) > 0 || ends_with(columns[i], "_id"))
           file.keys.push_back(i);
@@ -58,7 +57,7 @@ int likeness(const Keys& some, const Keys& others, bool crossing) {
     const auto has_value = [&](const Key& other) { return other.second == key.second; };
     if (contains(others, key)) {
       ++same;
-    } else if (std::any_of(others.begin(), others.end(), has_value)) {
+    } else if (any_of(others, has_value)) {
       ++crossed;
     }
   }
@@ -160,10 +159,8 @@ decltype(Focus::rows) rows_that_share_values(const std::vector<const OperationFa
     for (const SampleFile& file : files) {
       const auto first = best_row(file, random, [&](const Keys& keys) {
         if (!shared.empty()) return likeness(keys, shared, false);
-        return std::any_of(keys.begin(), keys.end(),
-                           [&](const Key& key) { return elsewhere.count(key.second) > 0; })
-                   ? 1
-                   : 0;
+        return any_of(keys, [&](const Key& key) { return elsewhere.count(key.second) > 0; }) ? 1
+                                                                                             : 0;
       });
       const Keys own = keys_of(file, first.first);
       const auto second = best_row(file, random, [&](const Keys& keys) {

@@ -77,11 +77,6 @@ Order conflicting_steps(const Trial& pair, const Play& alone, std::size_t other,
   return steps;
 }
 
-std::int64_t rows_of(const Step& step) {
-  if (step.tags.empty()) return 0;
-  return to_integer(step.tags.back().substr(step.tags.back().rfind(' ') + 1)).value_or(0);
-}
-
 /// How many stops within the step are worth a pause, at most.
 std::int64_t stops_in(const Step& step, const Footprint& footprint) {
   if (step.statement->calls_routines || (footprint.is_opaque && footprint.is_writer()))
@@ -89,7 +84,8 @@ std::int64_t stops_in(const Step& step, const Footprint& footprint) {
   if (!step.statement->may_write) return 0;
   // Its tag does not count the rows that a WITH has written.
   if (step.statement->facts.front().command == "with") return most_stops_in_routine;
-  return std::min<std::int64_t>(rows_of(step) - 1, most_stops_in_batch);
+  const std::int64_t rows = step.tags.empty() ? 0 : rows_in(step.tags.back()).value_or(0);
+  return std::min<std::int64_t>(rows - 1, most_stops_in_batch);
 }
 
 }  // namespace

@@ -7,24 +7,23 @@ namespace {
 
 /// It must not depend on the number of workers, since what jobs learn is shared between batches.
 constexpr std::size_t jobs_in_batch = 64;
+/// Fewer, so that a cause which one job has found is soon known to the others.
+constexpr std::size_t glances_in_batch = 16;
+/// A mix with fewer scripts soon gets to its other inputs without the early passes for them.
+constexpr std::size_t many_scripts = 16;
 /// With fewer groups than this, each trial is a job of its own, so that all workers have one.
 constexpr std::size_t few_groups = 16;
 
-bool is_anomaly(const Race& race) {
-  return race.kind == Race::Kind::anomaly;
-}
-
 bool is_among(const Members& members, const Assignment& assignment, const Mix& mix) {
-  return std::all_of(members.begin(), members.end(), [&](const Member& member) {
+  return all_of(members, [&](const Member& member) {
     return member.program == mix.migration || contains(assignment, member);
   });
 }
 
 /// An empty list stands for all.
 bool has_one_of(const Members& members, const Programs& programs) {
-  return programs.empty() || std::any_of(members.begin(), members.end(), [&](const Member& member) {
-           return contains(programs, member.program);
-         });
+  return programs.empty() ||
+         any_of(members, [&](const Member& member) { return contains(programs, member.program); });
 }
 
 Members group_at(const Order& positions, const Assignment& assignment, const Mix& mix) {
@@ -70,13 +69,21 @@ bool Search::run(const std::vector<Job>& jobs, const Objection& objection, bool 
   return has_passed;
 }
 
-/// `groups` are the same scripts, at each level.
+NumberedTrials Search::trials_for(const Members& group, std::size_t pass) const {
+  std::vector<Trial> all = collisions_.trials(group, passes[pass].trials);
+  NumberedTrials trials;
+  for (std::size_t i = passes[pass].first_trial; i < all.size(); ++i) trials[i] = std::move(all[i]);
+  return trials;
+}
+
+/// `groups` are the same scripts, at each level. With no `trials`, the job chooses all of the pass.
 Search::Job Search::job_for(const std::vector<Members>& groups, std::size_t pass,
-                            std::optional<std::size_t> trial) {
+                            const NumberedTrials& trials) {
   const bool is_new = passes[pass].is_early() && yield_.groups.count(groups.front()) == 0;
   return [=](GroupSearch& search, const Yield& own) {
+    const NumberedTrials chosen = trials.empty() ? trials_for(groups.front(), pass) : trials;
     for (const Members& group : groups) {
-      search.examine(group, pass, trial, collisions_, seed_);
+      search.examine(group, pass, chosen, seed_);
       const auto first = own.groups.find(groups.front());
       // A new cause is tried at the other levels at once. Where nothing was worth a pause, they
       // cost next to nothing.
@@ -92,24 +99,22 @@ bool Search::run_pass(const std::vector<Assignment>& assignments, std::size_t nu
                       const Programs& programs, const Objection& objection) {
   const Pass& pass = passes[number];
   if (pass.transactions > most_transactions_ || (objection && pass.is_early())) return true;
-  // A small mix soon gets to its other inputs anyway.
-  if (pass.is_early() && pass.first_trial > 0 && assignments.front().size() < few_groups)
+  if (pass.is_early() && pass.first_trial > 0 && assignments.front().size() < many_scripts)
     return true;
   std::vector<std::vector<Members>> batch;
   const auto run_batch = [&] {
     const bool by_trial = batch.size() < few_groups && pass.trials > pass.first_trial + 1;
     std::vector<Job> jobs;
     for (const std::vector<Members>& groups : std::exchange(batch, {})) {
-      const std::size_t trials = by_trial ? collisions_.trials(groups[0], pass.trials).size() : 0;
-      for (std::size_t i = pass.first_trial; i < trials; ++i) {
+      for (const auto& trial : by_trial ? trials_for(groups[0], number) : NumberedTrials()) {
         // The levels share their serial orders, which matters only where schedules are few.
         if (pass.way < Pass::Way::some_orders) {
-          jobs.push_back(job_for(groups, number, i));
+          jobs.push_back(job_for(groups, number, {trial}));
           continue;
         }
-        for (const Members& group : groups) jobs.push_back(job_for({group}, number, i));
+        for (const Members& group : groups) jobs.push_back(job_for({group}, number, {trial}));
       }
-      if (!by_trial) jobs.push_back(job_for(groups, number, std::nullopt));
+      if (!by_trial) jobs.push_back(job_for(groups, number, {}));
     }
     return run(jobs, objection, by_trial);
   };
@@ -120,7 +125,7 @@ bool Search::run_pass(const std::vector<Assignment>& assignments, std::size_t nu
     for (const Assignment& assignment : assignments)
       add_once(groups, group_at(positions, assignment, crew_.mix));
     if (has_one_of(groups.front(), programs)) batch.push_back(std::move(groups));
-    if (batch.size() == (pass.way == Pass::Way::glance ? few_groups : jobs_in_batch))
+    if (batch.size() == (pass.way == Pass::Way::glance ? glances_in_batch : jobs_in_batch))
       has_passed = run_batch();
     return has_passed;
   });
@@ -137,12 +142,12 @@ void Search::examine(const std::vector<Assignment>& assignments, std::size_t pas
 bool Search::replay_known(const Assignment& assignment, const Programs& programs,
                           const Objection& objection) {
   const auto takes_part = [&](Member& member) {
-    const auto own = std::find_if(assignment.begin(), assignment.end(), [&](const Member& each) {
+    const auto* own = first_where(assignment, [&](const Member& each) {
       return crew_.mix.operation(each.program).position ==
              crew_.mix.operation(member.program).position;
     });
-    if (own != assignment.end()) member = *own;
-    return own != assignment.end();
+    if (own != nullptr) member = *own;
+    return own != nullptr;
   };
   const std::deque<Race>& races = yield_.races.all();
   for (const Race* race : races_of(assignment)) {
@@ -150,8 +155,7 @@ bool Search::replay_known(const Assignment& assignment, const Programs& programs
   }
   for (std::size_t i = 0; i < races.size(); ++i) {
     Trial trial = races[i].trial;
-    if (!objection(races[i]) ||
-        !std::all_of(trial.members.begin(), trial.members.end(), takes_part) ||
+    if (!objection(races[i]) || !all_of(trial.members, takes_part) ||
         !has_one_of(trial.members, programs) || replayed_.count({i, trial.members}) > 0)
       continue;
     const Schedule schedule = races[i].play.replay();
@@ -181,8 +185,7 @@ bool Search::verify_part(const Assignment& assignment, std::size_t count, const 
   for (std::size_t pass = 0; pass < count; ++pass) {
     if (!run_pass({assignment}, pass, programs, objection)) return false;
   }
-  return std::none_of(programs.begin(), programs.end(),
-                      [&](std::size_t program) { return crew_.mix.is_left_out(program); });
+  return none_of(programs, [&](std::size_t program) { return crew_.mix.is_left_out(program); });
 }
 
 std::vector<const Race*> Search::races_of(const Assignment& assignment) const {
@@ -195,15 +198,13 @@ std::vector<const Race*> Search::races_of(const Assignment& assignment) const {
 
 std::vector<const Race*> Search::races_of(const Assignment& assignment, Race::Kind kind) const {
   std::vector<const Race*> found = races_of(assignment);
-  found.erase(std::remove_if(found.begin(), found.end(),
-                             [&](const Race* race) { return race->kind != kind; }),
-              found.end());
+  erase_if(found, [&](const Race* race) { return race->kind != kind; });
   return found;
 }
 
 bool Search::has_anomaly(const Assignment& assignment) const {
   const std::deque<Race>& races = yield_.races.all();
-  return std::any_of(races.begin(), races.end(), [&](const Race& race) {
+  return any_of(races, [&](const Race& race) {
     return is_anomaly(race) && is_among(race.trial.members, assignment, crew_.mix);
   });
 }

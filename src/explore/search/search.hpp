@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "collisions.hpp"
 #include "group_search.hpp"
 
 namespace pgconc::explore {
@@ -54,8 +55,8 @@ class Search {
   using Job = std::function<void(GroupSearch&, const Yield& own)>;
 
   bool run(const std::vector<Job>& jobs, const Objection& objection, bool overlap);
-  Job job_for(const std::vector<Members>& groups, std::size_t pass,
-              std::optional<std::size_t> trial);
+  NumberedTrials trials_for(const Members& group, std::size_t pass) const;
+  Job job_for(const std::vector<Members>& groups, std::size_t pass, const NumberedTrials& trials);
   bool run_pass(const std::vector<Assignment>& assignments, std::size_t number,
                 const Programs& programs, const Objection& objection);
   bool replay_known(const Assignment& assignment, const Programs& programs,

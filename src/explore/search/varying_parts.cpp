@@ -7,14 +7,13 @@
 namespace pgconc::explore {
 namespace {
 
-using JsonDocument = nlohmann::json;
 using Texts = std::multiset<std::string>;
 
 /// The members of an object or an array, by their pointers. Null for any other text.
-JsonDocument leaves_of(const std::string& text) {
+nlohmann::json leaves_of(const std::string& text) {
   if (!starts_with(text, "{") && !starts_with(text, "[")) return {};
-  const JsonDocument parsed = JsonDocument::parse(text, nullptr, false);
-  return parsed.is_structured() ? parsed.flatten() : JsonDocument();
+  const nlohmann::json parsed = nlohmann::json::parse(text, nullptr, false);
+  return parsed.is_structured() ? parsed.flatten() : nlohmann::json();
 }
 
 std::string without_indexes(const std::string& pointer) {
@@ -30,7 +29,7 @@ std::map<std::string, Texts> by_path(const Values& values) {
   std::map<std::string, Texts> paths;
   for (const std::optional<std::string>& value : values) {
     if (!value) continue;
-    const JsonDocument leaves = leaves_of(*value);
+    const nlohmann::json leaves = leaves_of(*value);
     if (leaves.is_null()) return {};
     for (const auto& [pointer, leaf] : leaves.items())
       paths[without_indexes(pointer)].insert(leaf.is_string() ? leaf.get<std::string>()
@@ -41,7 +40,7 @@ std::map<std::string, Texts> by_path(const Values& values) {
 
 bool is_clock_or_token(const std::string& text) {
   const auto has_only = [&](std::string_view others, bool takes_letters) {
-    return std::all_of(text.begin(), text.end(), [&](unsigned char c) {
+    return all_of(text, [&](unsigned char c) {
       return (takes_letters ? std::isalnum(c) : std::isdigit(c)) != 0 || contains(others, c);
     });
   };
@@ -58,7 +57,7 @@ bool differ_by_clock_or_token(const Texts& some, const Texts& others) {
   Strings differing;
   std::set_symmetric_difference(some.begin(), some.end(), others.begin(), others.end(),
                                 std::back_inserter(differing));
-  return std::all_of(differing.begin(), differing.end(), is_clock_or_token);
+  return all_of(differing, is_clock_or_token);
 }
 
 Texts texts_in(const Values& values) {
@@ -71,7 +70,7 @@ Texts texts_in(const Values& values) {
 
 void VaryingParts::mask(std::optional<std::string>& value) const {
   if (is_whole_) value.reset();
-  const JsonDocument leaves = value && !paths_.empty() ? leaves_of(*value) : JsonDocument();
+  const nlohmann::json leaves = value && !paths_.empty() ? leaves_of(*value) : nlohmann::json();
   if (leaves.is_null()) return;
   value->clear();
   for (const auto& [pointer, leaf] : leaves.items())

@@ -37,7 +37,7 @@ Actor::~Actor() {
   fiber_.resume();
 }
 
-void Actor::start(const Part& part) {
+void Actor::start(const Engagement& part) {
   program_ = &part.program;
   repertoire_ = &part.repertoire;
   draws_ = &part.draws;

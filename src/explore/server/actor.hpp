@@ -15,7 +15,7 @@ struct Repertoire {
 };
 
 /// What an actor needs for one pass of a script. All of it must last until that has ended.
-struct Part {
+struct Engagement {
   const Program& program;
   const Repertoire& repertoire;
   FocusedDraws& draws;
@@ -34,7 +34,7 @@ class Actor final : public Participant, private engine::Sender {
   ~Actor() override;
 
   /// Runs up to the first move.
-  void start(const Part& part);
+  void start(const Engagement& part);
 
   bool is_paused() const override {
     return state_ == State::awaits_move || stepper_.is_at_gate(connection_);

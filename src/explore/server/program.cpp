@@ -56,8 +56,7 @@ std::optional<std::string> Program::source_of(std::int64_t line) const {
 
 bool Program::reads_variable(const std::string& variable) const {
   const std::optional<script::Slot> slot = task->symbols.find(variable);
-  return std::any_of(script().reads.begin(), script().reads.end(),
-                     [&](const script::Reference& read) { return read.slot == slot; });
+  return any_of(script().reads, [&](const script::Reference& read) { return read.slot == slot; });
 }
 
 const script::Command* Program::command_at(const SourceLocation& location) const {

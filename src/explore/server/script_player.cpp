@@ -128,9 +128,9 @@ void ScriptPlayer::prepare(const Trial& trial, std::size_t connection, bool by_n
 
 Play ScriptPlayer::play(const Trial& trial, const Schedule& schedule, Deadlocks deadlocks) {
   if (!stage_) renew_stage();
-  const bool migrates =
-      std::any_of(schedule.priority.begin(), schedule.priority.end(),
-                  [&](std::size_t each) { return scripts_.operation(trial, each).is_migration; });
+  const bool migrates = any_of(schedule.priority, [&](std::size_t each) {
+    return scripts_.operation(trial, each).is_migration;
+  });
   Play play;
   Changes given;
   try {
@@ -214,8 +214,7 @@ void ScriptPlayer::conclude(const Trial& trial, Play& play) {
     return scripts_.operation(member.program).footprint.is_opaque;
   };
   // Every trial has serial orders, so the other schedules can do without this query.
-  if (play.schedule.moves.empty() &&
-      std::any_of(trial.members.begin(), trial.members.end(), is_opaque) &&
+  if (play.schedule.moves.empty() && any_of(trial.members, is_opaque) &&
       stage_->log.schema_has_changed())
     throw RunError("a function or trigger changes the schema, which explore cannot undo");
   play.changes = stage_->log.take();

@@ -49,7 +49,7 @@ std::string ShownValues::of_parameter(const std::string& value,
                                       std::size_t number) {
   const bool is_computed =
       texts_.count(value) == 0 && (to_number(value) || value == "true" || value == "false");
-  const bool is_plain = std::any_of(plain_.begin(), plain_.end(), [&](const auto* parameters) {
+  const bool is_plain = any_of(plain_, [&](const auto* parameters) {
     return parameters->count({statement.sql, number}) > 0;
   });
   return of_column(value, !is_computed && !is_plain);

@@ -145,15 +145,12 @@ void Stage::take_answer(std::size_t connection, Play& play) {
   const auto may_hold_locks = [&](const Actor& other) {
     return &other != &actors[connection] && !other.has_ended() && other.has_worked();
   };
-  if (step.statement != nullptr && std::any_of(actors.begin(), actors.end(), may_hold_locks) &&
-      step.statement->skips_locks) {
+  if (step.statement != nullptr && any_of(actors, may_hold_locks) && step.statement->skips_locks) {
     // Outside a transaction, only a session's advisory lock is still held.
-    const bool others_are_idle =
-        std::none_of(play.steps.begin(), play.steps.end(), [&](const Step& other) {
-          return other.connection != connection &&
-                 (stepper.in_transaction(other.connection) ||
-                  other.sql.find("advisory") != std::string::npos);
-        });
+    const bool others_are_idle = none_of(play.steps, [&](const Step& other) {
+      return other.connection != connection && (stepper.in_transaction(other.connection) ||
+                                                other.sql.find("advisory") != std::string::npos);
+    });
     if (!others_are_idle) play.moves_until_skip = play.moves.size();
   }
   actors[connection].resume();

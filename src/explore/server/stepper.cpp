@@ -150,13 +150,13 @@ void Stepper::settle(Deadlocks deadlocks) {
   const TimePoint deadline = Clock::now() + patience_;
   const auto is_running = [](const Line& line) { return line.is_running; };
   // Only a lock of a session could block it then, which is rare.
-  const bool is_alone = std::none_of(lines_.begin(), lines_.end(), [&](const Line& line) {
+  const bool is_alone = none_of(lines_, [&](const Line& line) {
     return &line != &lines_[latest_] && PQtransactionStatus(line.native.get()) != PQTRANS_IDLE;
   });
   for (Duration wait = is_alone ? wait_alone : shortest_wait; !is_settled_;
        wait = std::min(2 * wait, longest_wait)) {
     stop_.throw_if_requested();
-    if (std::none_of(lines_.begin(), lines_.end(), is_running)) return;
+    if (none_of(lines_, is_running)) return;
     if (Clock::now() > deadline) throw_stuck(first_unblocked().value_or(latest_));
     // Those that were blocked most likely still are, so waiting for them would waste time.
     if (await_input(are_all_blocked() && wait <= 2 * shortest_wait ? Duration::zero() : wait)) {
@@ -165,8 +165,7 @@ void Stepper::settle(Deadlocks deadlocks) {
     }
     // The server answers for one connection after the other, and one may move on in between.
     const Graph before = std::exchange(graph_, ask_who_blocks());
-    const bool is_steady =
-        before == graph_ || std::count_if(lines_.begin(), lines_.end(), is_running) == 1;
+    const bool is_steady = before == graph_ || count_if(lines_, is_running) == 1;
     is_settled_ = are_all_blocked() && is_steady && !handle_deadlock(deadlocks);
   }
 }

@@ -36,7 +36,7 @@ Repairs repairs_of(const WatchedTable& table, const TableChanges& changes,
   std::multimap<Values, const TableChanges::Version*> present;
   for (const TableChanges::Version& version : changes.added)
     present.emplace(identity_of(table, version.values, skips_foreign_keys), &version);
-  const bool updates = std::any_of(table.columns.begin(), table.columns.end(), can_be_updated);
+  const bool updates = any_of(table.columns, can_be_updated);
   for (const TableChanges::Version& version : changes.removed) {
     const auto successor = present.find(identity_of(table, version.values, skips_foreign_keys));
     if (successor == present.end() || !updates) {

@@ -176,18 +176,18 @@ JsonLog::Found JsonLog::read(std::string_view object, bool is_finished) {
   return Found::record;
 }
 
-bool JsonDocument::begins_with(std::string_view line) {
+bool JsonSplitter::begins_with(std::string_view line) {
   if (!take(line, "[")) return starts_with(line, "{") && trim(line) == "{";
   return trim(line).empty() || starts_with(trim(line), "{");
 }
 
-bool JsonDocument::goes_on_in(std::string_view line) {
+bool JsonSplitter::goes_on_in(std::string_view line) {
   if (open_.empty() || line.empty()) return !open_.empty();
   if (!contains(std::string_view(open_.back() == '[' ? " \t{]," : " \t},\""), line[0])) end();
   return !open_.empty();
 }
 
-void JsonDocument::read(std::string_view line, JsonLog& records) {
+void JsonSplitter::read(std::string_view line, JsonLog& records) {
   if (line.size() >= LogFile::longest_line) {
     throw UsageError(
         "the log is JSON with a line of over 4 MB. Break it into lines, as with: jq . FILE");
@@ -217,7 +217,7 @@ void JsonDocument::read(std::string_view line, JsonLog& records) {
   if (record_.size() + open_.size() > 2 * LogFile::longest_line) end();
 }
 
-void JsonDocument::end() {
+void JsonSplitter::end() {
   open_.clear();
   record_.clear();
   record_depth_.reset();

@@ -29,7 +29,7 @@ class JsonLog {
 
 /// Finds the records in JSON that spans lines or has lists: the objects that are no member of
 /// another, and hold no list of objects. A whole document may not fit into memory.
-class JsonDocument {
+class JsonSplitter {
  public:
   static bool begins_with(std::string_view line);
 

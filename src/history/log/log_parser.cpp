@@ -10,7 +10,7 @@ bool LogParser::read_line(std::string_view line, bool is_finished) {
   if (std::exchange(is_at_start_, false) && table_.begin(line)) return false;
   if (table_.read(line)) return false;
   if (csv_.is_open() && csv_writer_.empty() && csv_.read(line, is_finished)) return false;
-  if (document_.goes_on_in(line) || (!is_plain_ && JsonDocument::begins_with(line))) {
+  if (document_.goes_on_in(line) || (!is_plain_ && JsonSplitter::begins_with(line))) {
     document_.read(line, json_);
     return false;
   }

@@ -35,7 +35,7 @@ class LogParser {
       [this](const Unwrapped& line) { read_unwrapped(line, line.text, exported_json_, true); }};
   JsonLog json_{sink_, &exported_};
   JsonLog exported_json_{sink_};
-  JsonDocument document_;
+  JsonSplitter document_;
   ExportedTable table_{exported_};
   std::string partial_;
   bool is_at_start_ = true;

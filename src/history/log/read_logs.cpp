@@ -7,14 +7,14 @@ namespace pgconc::history {
 namespace {
 
 /// What the first lines of a file show.
-struct Opening {
+struct FileStart {
   std::string path;
   std::optional<LogTime> time;
   std::uint64_t hash = 0;
 };
 
-Opening read_opening(const std::string& path, const LogOptions& options) {
-  Opening opening{path};
+FileStart read_opening(const std::string& path, const LogOptions& options) {
+  FileStart opening{path};
   LogParser parser(options.line_prefix, [&](const Entry& entry) {
     if (!opening.time) opening.time = entry.time;
   });
@@ -32,12 +32,12 @@ Opening read_opening(const std::string& path, const LogOptions& options) {
 /// Oldest first, since a transaction may go on in the next file, and rotation numbers files
 /// backwards. A pipe can be read only once, so with one the order stays as it was given.
 Strings in_order(const LogOptions& options) {
-  std::vector<Opening> openings;
+  std::vector<FileStart> openings;
   for (const std::string& path : options.paths) {
     std::error_code error;
     if (path == "-" || std::filesystem::is_other(path, error)) return options.paths;
-    const Opening opening = read_opening(path, options);
-    for (const Opening& earlier : openings) {
+    const FileStart opening = read_opening(path, options);
+    for (const FileStart& earlier : openings) {
       if (std::filesystem::equivalent(path, earlier.path, error))
         throw UsageError(path + " is given twice");
       if (opening.time && opening.hash == earlier.hash)
@@ -46,10 +46,11 @@ Strings in_order(const LogOptions& options) {
     }
     openings.push_back(opening);
   }
-  std::stable_sort(openings.begin(), openings.end(),
-                   [](const Opening& one, const Opening& other) { return one.time < other.time; });
+  std::stable_sort(
+      openings.begin(), openings.end(),
+      [](const FileStart& one, const FileStart& other) { return one.time < other.time; });
   Strings paths;
-  for (const Opening& each : openings) paths.push_back(each.path);
+  for (const FileStart& each : openings) paths.push_back(each.path);
   return paths;
 }
 

@@ -38,13 +38,6 @@ void update(sql::Modes& modes, const sql::Modes& later) {
 
 }  // namespace
 
-Reason reason_for(sql::Obstacle obstacle) {
-  constexpr Reason reasons[] = {Reason::copy,      Reason::changes_schema, Reason::session_state,
-                                Reason::two_phase, Reason::too_long,       Reason::not_utf8,
-                                Reason::unreadable};
-  return reasons[static_cast<std::size_t>(obstacle)];
-}
-
 std::uint64_t Shape::hash() const {
   std::uint64_t hash = 0;
   for (const ShapeStep& step : steps) hash = Random::derive(hash + step.savepoint, step.form->hash);
@@ -144,18 +137,18 @@ void LoggedSession::add(const FormReader::Read& statement) {
   if (form.kind == Kind::set_transaction) update(open_.shape.modes, form.modes);
   follow_cursor(statement);
   if (!form.is_operation() && follow_settings(statement)) return;
-  if (form.kind == Kind::unsupported && !open_.reason) open_.reason = reason_for(*form.obstacle);
+  if (form.kind == Kind::unsupported && !open_.reason) open_.reason = form.obstacle;
   if (form.is_operation() || form.kind == Kind::local_setting) return add_step(statement);
   if (form.kind >= Kind::savepoint) follow_savepoint(statement);
 }
 
-void LoggedSession::add_unreadable(Reason reason) {
+void LoggedSession::add_unreadable(Obstacle reason) {
   if (!open_.exists) start(false);
   if (!open_.reason) open_.reason = reason;
   open_.lacks_steps = true;
 }
 
-void LoggedSession::note_cut(Reason reason) {
+void LoggedSession::note_cut(Obstacle reason) {
   if (latest().exists) latest().reason = reason;
 }
 
@@ -190,7 +183,7 @@ void LoggedSession::start(bool is_block) {
 void LoggedSession::begin_block(const Form& form) {
   anchor();
   if (in_block_ && !open_.shape.steps.empty()) {
-    open_.reason = Reason::torn;
+    open_.reason = Obstacle::torn;
     end();
   }
   if (!open_.exists) start(true);
@@ -205,12 +198,12 @@ void LoggedSession::end_block(const Form& form) {
   if (!in_block_ && open_.shape.steps.empty()) {
     // A pool may send ROLLBACK at any time, but a COMMIT has lost its BEGIN.
     const bool commits = form.kind == Form::Kind::commit;
-    if (!is_anchored_ && (commits || !leading_.empty())) open_.reason = Reason::at_edge;
-    if (is_anchored_ && commits) open_.reason = Reason::torn;
+    if (!is_anchored_ && (commits || !leading_.empty())) open_.reason = Obstacle::at_edge;
+    if (is_anchored_ && commits) open_.reason = Obstacle::torn;
     leading_.clear();
   }
   anchor();
-  if (form.obstacle) open_.reason = reason_for(*form.obstacle);
+  if (form.obstacle) open_.reason = form.obstacle;
   open_.shape.rolls_back = form.kind == Form::Kind::rollback;
   const sql::Modes modes = open_.shape.modes;
   end();
@@ -228,10 +221,10 @@ void LoggedSession::add_step(const FormReader::Read& statement, std::size_t save
 }
 
 void LoggedSession::push_step(const FormReader::Read& statement, std::size_t savepoint) {
-  if (statement.lacks_parameter && !open_.reason) open_.reason = Reason::no_parameters;
+  if (statement.lacks_parameter && !open_.reason) open_.reason = Obstacle::no_parameters;
   if (open_.shape.steps.size() == most_steps || open_.values.size() > longest_message ||
       open_.bytes > most_transaction_bytes) {
-    return add_unreadable(Reason::too_long);
+    return add_unreadable(Obstacle::too_long);
   }
   // Even a transaction that is left out keeps its steps, which give it a name.
   Doubts& doubts = open_.doubts;
@@ -271,7 +264,7 @@ bool LoggedSession::follow_settings(const FormReader::Read& statement) {
   };
   for (const auto& [name, value] : changes) {
     if (name.empty()) {
-      for (const auto& each : Settings(settings_)) {
+      for (const auto& each : SettingValues(settings_)) {
         if (each.first != "role") change(each.first, std::nullopt);
       }
     } else if (is_replayed(name) && (value || settings_.count(name) > 0)) {
@@ -300,7 +293,7 @@ void LoggedSession::follow_cursor(const FormReader::Read& statement) {
     return;
   }
   if (!starts_with(form.parts.back().text, "\"<unnamed")) return add_step(statement);
-  if (!open_.reason) open_.reason = Reason::cursor;
+  if (!open_.reason) open_.reason = Obstacle::cursor;
 }
 
 void LoggedSession::follow_savepoint(const FormReader::Read& statement) {
@@ -403,7 +396,7 @@ void LoggedSession::fold_retry(Transaction& next) {
 void LoggedSession::count(Transaction& transaction) {
   if (!filter_.has_time(transaction.began)) return;
   if (transaction.error != Transaction::Error::none) {
-    transaction.reason = Reason::failed;
+    transaction.reason = Obstacle::failed;
   } else if (transaction.broken_line) {
     overview_.damage.note_broken(*transaction.broken_line);
   }
@@ -418,7 +411,7 @@ void LoggedSession::close() {
   settle();
   anchor();
   if (open_.exists) {
-    if (!open_.shape.steps.empty()) open_.reason = Reason::at_edge;
+    if (!open_.shape.steps.empty()) open_.reason = Obstacle::at_edge;
     end();
     settle();
   }

@@ -8,8 +8,6 @@ namespace pgconc::history {
 using sql::Form;
 using sql::FormReader;
 
-Reason reason_for(sql::Obstacle obstacle);
-
 /// Follows one session's statements, and gives its transactions to the sink. Only later events
 /// show what became of a transaction, so some wait here.
 class LoggedSession {
@@ -24,9 +22,9 @@ class LoggedSession {
   void begin_message(const SessionEvent& event, std::size_t statements);
   void add(const FormReader::Read& statement);
   /// In place of statements that could not be read.
-  void add_unreadable(Reason reason);
+  void add_unreadable(Obstacle reason);
   /// Of the message's last statement, or of the session's, once it is known.
-  void note_cut(Reason reason);
+  void note_cut(Obstacle reason);
   void note_doubt();
   void note_broken();
   void note_work(std::int64_t microseconds);
@@ -56,8 +54,8 @@ class LoggedSession {
     bool may_go_on = false;  ///< no BEGIN or COMMIT delimits it, so it may be the start of a batch
     bool has_settings = false;
     bool has_cursor = false;
-    std::optional<Settings> earlier_settings;  ///< the session's, if it changed them
-    std::optional<std::size_t> broken_line;    ///< the length of a broken statement's longest
+    std::optional<SettingValues> earlier_settings;  ///< the session's, if it changed them
+    std::optional<std::size_t> broken_line;         ///< the length of a broken statement's longest
     Error error = Error::none;
     std::uint64_t opening = 0;  ///< a hash of its first statement, with the values
     std::int64_t statements = 0;
@@ -96,7 +94,7 @@ class LoggedSession {
   const Filter& filter_;
   const TransactionSink& sink_;
   sql::Modes defaults_;
-  Settings settings_;
+  SettingValues settings_;
   std::size_t settings_bytes_ = 0;
   std::uint64_t session_ = 0;
   std::uint64_t order_ = 0;

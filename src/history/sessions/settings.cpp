@@ -26,11 +26,11 @@ bool is_replayed(const std::string& setting) {
   return !contains(others, setting);
 }
 
-Settings SharedSettings::admit(const Settings& session) {
+SettingValues SharedSettings::admit(const SettingValues& session) {
   const auto path = session.find(path_name);
   // pg_dump has no search path, and its settings are not the application's.
   if (path != session.end() && path->second.empty()) return session;
-  Settings own;
+  SettingValues own;
   for (const auto& [name, value] : session) {
     // Drivers set the time zone, also on the connections that they opened before the log began.
     const bool may_be_shared =
@@ -65,8 +65,8 @@ bool SharedSettings::is_lost(const std::string& name, const Candidate& candidate
   return name != path_name && name != "timezone" && 2 * candidate.transactions < transactions_;
 }
 
-Settings SharedSettings::shared() const {
-  Settings settings;
+SettingValues SharedSettings::shared() const {
+  SettingValues settings;
   if (!later_path_.empty()) settings[path_name] = default_path_then(later_path_);
   for (const auto& [name, candidate] : candidates_) {
     if (!is_lost(name, candidate)) settings[name] = candidate.value;
@@ -75,7 +75,7 @@ Settings SharedSettings::shared() const {
 }
 
 std::optional<std::string> SharedSettings::search_path() const {
-  const Settings settings = shared();
+  const SettingValues settings = shared();
   return settings.count(path_name) > 0 ? std::optional(settings.at(path_name)) : std::nullopt;
 }
 

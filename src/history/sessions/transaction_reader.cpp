@@ -6,9 +6,9 @@ namespace {
 constexpr std::size_t most_session_bytes = std::size_t{48} << 20U;
 constexpr std::size_t most_databases = 8;
 
-Reason reason_for_cut(Completeness ending) {
-  return ending == Completeness::last || ending == Completeness::unfinished ? Reason::at_edge
-                                                                            : Reason::cut;
+Obstacle reason_for_cut(Completeness ending) {
+  return ending == Completeness::last || ending == Completeness::unfinished ? Obstacle::at_edge
+                                                                            : Obstacle::cut;
 }
 
 /// By log_statement = 'mod', and so by 'ddl'.
@@ -72,7 +72,7 @@ void TransactionReader::add(const SessionEvent& event) {
   if (event.kind == Kind::lost_text || event.kind == Kind::worked) {
     if (found == sessions_.end()) return;
     LoggedSession& session = found->second.session;
-    event.kind == Kind::worked ? session.note_work(event.took) : session.note_cut(Reason::cut);
+    event.kind == Kind::worked ? session.note_work(event.took) : session.note_cut(Obstacle::cut);
     return;
   }
   if (found == sessions_.end())
@@ -84,7 +84,7 @@ void TransactionReader::add(const SessionEvent& event) {
   if (event.kind == Kind::connected) followed.session.anchor();
   if (event.kind == Kind::called) {
     followed.session.begin_message(event, 1);
-    followed.session.add_unreadable(Reason::fast_path);
+    followed.session.add_unreadable(Obstacle::fast_path);
     followed.session.end_message();
   }
   if (event.kind == Kind::sent) execute(event, followed.session);
@@ -99,19 +99,19 @@ void TransactionReader::add(const SessionEvent& event) {
 }
 
 void TransactionReader::execute(const SessionEvent& event, LoggedSession& session) {
-  const std::optional<sql::Obstacle> obstacle =
-      event.is_too_long ? sql::Obstacle::too_long : statements_.open(event.sql, event.parameters);
+  const std::optional<Obstacle> obstacle =
+      event.is_too_long ? Obstacle::too_long : statements_.open(event.sql, event.parameters);
   const std::size_t count = obstacle ? 0 : statements_.count();
   const bool is_in_time = filter_.has_time(event.time);
   session.begin_message(event, count);
   const bool is_cut = event.ending >= Completeness::unfinished && !event.is_too_long;
   // With standard_conforming_strings off, a backslash hides a quote from the server alone.
-  const bool has_open_quote = obstacle == sql::Obstacle::unreadable && !contains(event.sql, '\\');
+  const bool has_open_quote = obstacle == Obstacle::unreadable && !contains(event.sql, '\\');
   if (has_open_quote || (is_cut && count == 0)) {
     session.add_unreadable(reason_for_cut(event.ending));
     if (event.ending == Completeness::whole) session.note_broken();
   } else if (obstacle) {
-    session.add_unreadable(reason_for(*obstacle));
+    session.add_unreadable(*obstacle);
   }
   bool does_work = false;
   bool is_beyond_mod = count > 0;

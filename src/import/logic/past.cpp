@@ -74,7 +74,7 @@ const StepReader::ReadForm& StepReader::of(const Form& form) {
   return steps_.emplace(form.hash, ReadForm{outline, {form, outline}}).first->second;
 }
 
-Past past_in_log(const Mix& mix, KnownTables& catalog) {
+Past past_in_log(const LoggedMix& mix, KnownTables& catalog) {
   Past past;
   WrittenRows rows(catalog);
   StepReader reader(catalog);

@@ -37,7 +37,7 @@ struct Past {
 };
 
 /// From the log alone: a row had the values that the last write to it gave it.
-Past past_in_log(const Mix& mix, KnownTables& catalog);
+Past past_in_log(const LoggedMix& mix, KnownTables& catalog);
 
 struct Rehearsal {
   Past past;

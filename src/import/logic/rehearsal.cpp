@@ -170,7 +170,7 @@ class Rehearser {
 
 }  // namespace
 
-std::shared_ptr<const Rehearsal> rehearse(const Mix& mix, db::Session& copy, bool has_end) {
+std::shared_ptr<const Rehearsal> rehearse(const LoggedMix& mix, db::Session& copy, bool has_end) {
   auto rehearsal = std::make_shared<Rehearsal>();
   // The lexer split the statements by the first of these.
   copy.query("SET standard_conforming_strings = on; SET statement_timeout = '10s'");

@@ -18,7 +18,7 @@ std::string listed(const std::set<std::string>& names) {
   return join({names.begin(), names.end()}, ", ");
 }
 
-[[noreturn]] void explain_no_statements(const Mix& mix, const LogOptions& options) {
+[[noreturn]] void explain_no_statements(const LoggedMix& mix, const LogOptions& options) {
   if (mix.log.translated > 0) {
     throw UsageError(
         "the log's messages are not in English. Set lc_messages = 'C', and take a new log");
@@ -54,7 +54,7 @@ void check_filter(const char* option, const char* escape, const Strings& wanted,
   }
 }
 
-[[noreturn]] void explain_empty_mix(const history::Filter& filter, const Mix& mix) {
+[[noreturn]] void explain_empty_mix(const history::Filter& filter, const LoggedMix& mix) {
   if (mix.statements == 0) {
     check_filter("database", "%d", filter.databases, mix.log.databases);
     check_filter("user", "%u", filter.users, mix.log.users);
@@ -75,7 +75,7 @@ void check_filter(const char* option, const char* escape, const Strings& wanted,
 
 /// For a log in which no duration is below 1 ms, the lowest threshold there is. The server repeats
 /// a statement beside its duration only if log_statement left it out.
-void check_share_logged(Mix& mix) {
+void check_share_logged(LoggedMix& mix) {
   if (mix.timed > 0 && mix.untimed == 0) {
     throw UsageError(fmt::format(
         "the log has only slow statements, as with log_min_duration_statement above 0: none took "
@@ -101,7 +101,7 @@ void check_share_logged(Mix& mix) {
 }
 
 /// Where the replay may differ from the application, for lack of something in the log.
-void explain_replay(const LogOptions& options, Mix& mix) {
+void explain_replay(const LogOptions& options, LoggedMix& mix) {
   if (mix.maybe_batched > 0) {
     mix.warnings.emplace_back(
         "Batches cannot be seen in this log. Statements that a driver sends before one Sync are "
@@ -135,13 +135,13 @@ void refuse_all(const Omissions& left_out) {
   for (const auto& [reason, count] : left_out.totals())
     reasons.push_back(
         fmt::format("{} {}.", with_commas(static_cast<double>(count)), describe(reason)));
-  if (left_out.total(Reason::cut) > 0) reasons.emplace_back(how_to_keep_lines);
-  if (left_out.totals().size() == 1 && left_out.total(Reason::changes_schema) > 0)
+  if (left_out.total(Obstacle::cut) > 0) reasons.emplace_back(how_to_keep_lines);
+  if (left_out.totals().size() == 1 && left_out.total(Obstacle::changes_schema) > 0)
     reasons.push_back(fmt::format("{}.", how_to_log));
   throw UsageError("no transaction in the log can become a script. " + join(reasons, " "));
 }
 
-void diagnose(const LogOptions& options, Mix& mix) {
+void diagnose(const LogOptions& options, LoggedMix& mix) {
   for (const std::string& file : mix.log.truncated_files)
     mix.warnings.push_back(file + " is not a whole gzip file. It was read as far as it goes.");
   if (mix.log.executions == 0) explain_no_statements(mix, options);
@@ -159,7 +159,7 @@ void diagnose(const LogOptions& options, Mix& mix) {
   for (const Shapes::Group* group : mix.shapes.ranked()) whole += group->count;
   // What lay between a lost BEGIN and its COMMIT was taken for lone statements, so a log with many
   // such would give the wrong scripts.
-  const std::int64_t lost = mix.left_out.total(Reason::torn) - mix.log.misplaced;
+  const std::int64_t lost = mix.left_out.total(Obstacle::torn) - mix.log.misplaced;
   if (lost > 1 && lost * 20 > mix.blocks / 2) {
     throw UsageError(
         fmt::format("the log's transactions are torn: {} lack their BEGIN or COMMIT. {}",

@@ -23,30 +23,30 @@ constexpr history::LogTime short_gap = 50;
 constexpr history::LogTime long_gap = 1000;
 
 /// What speaks for a write having followed from an earlier statement.
-enum class Evidence { against, same_table, same_value, same_long_value };
+enum class Likeness { against, same_table, same_value, same_long_value };
 
-Evidence evidence_for(const Touches& earlier, const Touches& later) {
-  Evidence evidence = Evidence::same_table;
+Likeness likeness_of(const Touches& earlier, const Touches& later) {
+  Likeness likeness = Likeness::same_table;
   for (const Touches::ColumnValue& seen : earlier.keys) {
     for (const Touches::ColumnValue& key : later.keys) {
       if (seen.is_assigned || key.is_assigned || key.table != seen.table) continue;
       const bool is_same_column = key.column == seen.column && key.is_equality && seen.is_equality;
       // It looks the row up again.
-      if (!key.is_write && is_same_column) return Evidence::against;
+      if (!key.is_write && is_same_column) return Likeness::against;
       if (!key.is_write) continue;
       if (key.value == seen.value && (is_same_column || key.column == 0 || !seen.is_equality)) {
-        evidence =
-            std::max(evidence, key.is_long ? Evidence::same_long_value : Evidence::same_value);
-      } else if (is_same_column && evidence == Evidence::same_table) {
-        return Evidence::against;
+        likeness =
+            std::max(likeness, key.is_long ? Likeness::same_long_value : Likeness::same_value);
+      } else if (is_same_column && likeness == Likeness::same_table) {
+        return Likeness::against;
       }
     }
   }
-  if (evidence != Evidence::same_table) return evidence;
+  if (likeness != Likeness::same_table) return likeness;
   // With no value in common, the write must be able to use a row's key, or a highest number.
   const std::uint64_t used = (earlier.picked & later.written & ~later.inserted) |
                              ((earlier.aggregated | earlier.picked) & later.inserted);
-  return (used & ~later.read) != 0 ? evidence : Evidence::against;
+  return (used & ~later.read) != 0 ? likeness : Likeness::against;
 }
 
 /// Whether the later one uses a value by which the earlier one found its row.
@@ -169,7 +169,7 @@ void Joiner::link(std::size_t position) {
       // After a read and its write, a further write may depend on the same check.
       const bool goes_on = earlier->is_led_to && earlier->sent.is_lone && later.sent.is_lone;
       const bool inserts_instead =
-          (seen.written & write.inserted) != 0 && evidence_for(seen, write) >= Evidence::same_value;
+          (seen.written & write.inserted) != 0 && likeness_of(seen, write) >= Likeness::same_value;
       if (is_near && seen.inserted == 0 && earlier->shape != later.shape &&
           (inserts_instead ||
            (goes_on && seen.written != write.written && uses_key_of(seen, write)))) {
@@ -179,14 +179,14 @@ void Joiner::link(std::size_t position) {
       is_unbroken = false;
       continue;
     }
-    const Evidence evidence =
-        (seen.read & write.written) == 0 ? Evidence::against : evidence_for(seen, write);
+    const Likeness likeness =
+        (seen.read & write.written) == 0 ? Likeness::against : likeness_of(seen, write);
     const bool has_same_route = later.route != 0 && is_unbroken;
     const bool is_first_of_table = (seen.read & tables) != 0;
-    if (has_same_route || evidence >= Evidence::same_value ||
-        (evidence == Evidence::same_table && is_first_of_table &&
+    if (has_same_route || likeness >= Likeness::same_value ||
+        (likeness == Likeness::same_table && is_first_of_table &&
          gap(*earlier, later) <= short_gap)) {
-      note_link(*earlier, later, !has_same_route && evidence == Evidence::same_table);
+      note_link(*earlier, later, !has_same_route && likeness == Likeness::same_table);
       shapes.push_back(earlier->shape);
       tables &= ~seen.read;
     }
@@ -198,9 +198,9 @@ void Joiner::link(std::size_t position) {
         other.sent.session == later.sent.session || !may_lead(other)) {
       continue;
     }
-    const Evidence evidence = evidence_for(other.touches, write);
-    const bool is_sure = evidence == Evidence::same_long_value;
-    if (evidence < Evidence::same_value || gap(other, later) > (is_sure ? long_gap : short_gap))
+    const Likeness likeness = likeness_of(other.touches, write);
+    const bool is_sure = likeness == Likeness::same_long_value;
+    if (likeness < Likeness::same_value || gap(other, later) > (is_sure ? long_gap : short_gap))
       continue;
     note_link(other, later, !is_sure);
     tables &= ~other.touches.read;

@@ -4,9 +4,9 @@
 
 namespace pgconc::import {
 
-Mix make_mix(const LogOptions& options,
-             const std::function<history::LogSigns(const history::EventSink&)>& read) {
-  Mix mix;
+LoggedMix make_mix(const LogOptions& options,
+                   const std::function<history::LogSigns(const history::EventSink&)>& read) {
+  LoggedMix mix;
   Joiner joiner([&](const history::SentTransaction& operation, bool writes) {
     mix.shapes.add(operation);
     if (writes) mix.opening.add(operation);
@@ -23,8 +23,8 @@ Mix make_mix(const LogOptions& options,
   return mix;
 }
 
-std::shared_ptr<const Mix> read_logs(const LogOptions& options) {
-  return std::make_shared<Mix>(make_mix(
+std::shared_ptr<const LoggedMix> read_logs(const LogOptions& options) {
+  return std::make_shared<LoggedMix>(make_mix(
       options, [&](const history::EventSink& sink) { return history::read_logs(options, sink); }));
 }
 

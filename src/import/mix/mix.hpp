@@ -7,7 +7,7 @@
 namespace pgconc::import {
 
 /// All that is known of the logs once they are read.
-struct Mix : history::Overview {
+struct LoggedMix : history::Overview {
   history::LogSigns log;
   double share = 1;  ///< of the application's transactions that were logged
   Shapes shapes;
@@ -18,11 +18,11 @@ struct Mix : history::Overview {
 };
 
 /// `read` writes the events. Throws `UsageError` if the mix is of no use.
-Mix make_mix(const LogOptions& options,
-             const std::function<history::LogSigns(const history::EventSink&)>& read);
+LoggedMix make_mix(const LogOptions& options,
+                   const std::function<history::LogSigns(const history::EventSink&)>& read);
 
 /// Adds warnings to the mix. Throws `UsageError` if it is of no use.
-void diagnose(const LogOptions& options, Mix& mix);
+void diagnose(const LogOptions& options, LoggedMix& mix);
 
 /// Throws `UsageError`, for a log all of whose transactions are left out.
 [[noreturn]] void refuse_all(const Omissions& left_out);

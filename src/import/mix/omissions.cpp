@@ -16,9 +16,9 @@ bool is_chore(const ShapeStep& step) {
 }
 
 /// These befall single transactions, so a script may be made of the others.
-bool is_mishap(Reason reason) {
-  return reason == Reason::cut || reason == Reason::failed || reason == Reason::no_parameters ||
-         reason == Reason::cut_parameters;
+bool is_mishap(Obstacle reason) {
+  return reason == Obstacle::cut || reason == Obstacle::failed ||
+         reason == Obstacle::no_parameters || reason == Obstacle::cut_parameters;
 }
 
 /// One for each operation, of those up to it. A transaction that failed is the start of a script.
@@ -33,54 +33,54 @@ std::vector<std::uint64_t> running_hashes(const Shape& shape) {
 
 }  // namespace
 
-std::string_view describe(Reason reason) {
+std::string_view describe(Obstacle reason) {
   switch (reason) {
-    case Reason::at_edge:
+    case Obstacle::at_edge:
       return "began before the log, or had not ended when it or their session did";
-    case Reason::torn:
+    case Obstacle::torn:
       return "lack their BEGIN or COMMIT; see log_min_duration_statement";
-    case Reason::cut:
+    case Obstacle::cut:
       return "have a statement that may be cut short in the log";
-    case Reason::only_slow:
+    case Obstacle::only_slow:
       return "were logged only for being slow, while log_statement was not 'all'";
-    case Reason::failed:
+    case Obstacle::failed:
       return "ended in an error other than a conflict";
-    case Reason::no_parameters:
+    case Obstacle::no_parameters:
       return "lack their parameters; set log_parameter_max_length = -1 and log_error_verbosity = "
              "default";
-    case Reason::cut_parameters:
+    case Obstacle::cut_parameters:
       return "have a parameter that the server cut short; set log_parameter_max_length = -1";
-    case Reason::copy:
+    case Obstacle::copy:
       return "use COPY, whose data is not logged";
-    case Reason::changes_schema:
+    case Obstacle::changes_schema:
       return "change the schema, or do maintenance";
-    case Reason::session_state:
+    case Obstacle::session_state:
       return "need their session's state: a session lock, a temporary table, PREPARE or EXECUTE";
-    case Reason::cursor:
+    case Obstacle::cursor:
       return "fetch from a cursor that a function opened with no name";
-    case Reason::fast_path:
+    case Obstacle::fast_path:
       return "call functions by the fast path, as for large objects, whose arguments are not "
              "logged";
-    case Reason::two_phase:
+    case Obstacle::two_phase:
       return "end in PREPARE TRANSACTION";
-    case Reason::too_long:
+    case Obstacle::too_long:
       return "are too long: over 1,000 statements, or over 1 MB";
-    case Reason::not_utf8:
+    case Obstacle::not_utf8:
       return "hold text that is not UTF-8";
-    case Reason::unreadable:
+    case Obstacle::unreadable:
       return "hold SQL that pgconc cannot put in a script";
-    case Reason::holds_text:
+    case Obstacle::holds_text:
       return "hold text that may be private, where no variable can replace it";
-    case Reason::rare:
+    case Obstacle::rare:
       return "have rare shapes, beyond the 200 most frequent";
   }
   return {};
 }
 
-void Omissions::add(Reason reason, const Shape& shape, std::int64_t count, bool lacks_steps) {
+void Omissions::add(Obstacle reason, const Shape& shape, std::int64_t count, bool lacks_steps) {
   if (count == 0) return;
   totals_[reason] += count;
-  if (reason == Reason::at_edge || reason == Reason::torn || reason == Reason::only_slow ||
+  if (reason == Obstacle::at_edge || reason == Obstacle::torn || reason == Obstacle::only_slow ||
       (!lacks_steps && std::all_of(shape.steps.begin(), shape.steps.end(), is_chore))) {
     return;
   }

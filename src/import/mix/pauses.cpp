@@ -6,7 +6,7 @@
 
 namespace pgconc::import {
 
-void Pauses::add(const history::SentTransaction& sent) {
+void LoggedPauses::add(const history::SentTransaction& sent) {
   const std::vector<history::LogTime>& times = sent.times;
   if (times.empty() || (times.size() == 1 && !sent.shape.is_block)) return;
   gaps_.resize(times.size());
@@ -26,7 +26,7 @@ void Pauses::add(const history::SentTransaction& sent) {
   }
 }
 
-std::vector<std::int64_t> Pauses::to_replay(const history::Shape& shape) const {
+std::vector<std::int64_t> LoggedPauses::to_replay(const history::Shape& shape) const {
   // A replay's own round trip, and a quick statement's work, in microseconds.
   const double own_time = has_durations_ ? 50 : 100;
   constexpr double shortest = 300;

@@ -6,7 +6,7 @@ namespace pgconc::import {
 
 /// How long the application took between the statements of one shape's transactions. It holds its
 /// locks and its snapshot meanwhile, so that decides how often transactions conflict.
-class Pauses {
+class LoggedPauses {
  public:
   void add(const history::SentTransaction& sent);
 

@@ -21,7 +21,7 @@ void Shapes::add(const history::SentTransaction& sent) {
     group.first_seen = added_;
     group.shape_bytes = 2 * sizeof(Group);
     for (const ShapeStep& step : shape.steps)
-      group.shape_bytes += sizeof step + Pauses::step_bytes + step.form->bytes;
+      group.shape_bytes += sizeof step + LoggedPauses::step_bytes + step.form->bytes;
     for (const std::string& comment : sent.comments)
       group.shape_bytes += sizeof(std::string) + comment.size();
     bytes_ += group.shape_bytes;

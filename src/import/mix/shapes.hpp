@@ -10,7 +10,7 @@
 namespace pgconc::import {
 
 using history::Doubts;
-using history::Reason;
+using history::Obstacle;
 using history::Shape;
 using history::ShapeStep;
 using sql::Form;
@@ -32,7 +32,7 @@ class Shapes {
   struct Group {
     Shape shape;
     Strings comments;  ///< of its first transaction
-    Pauses pauses;
+    LoggedPauses pauses;
     std::int64_t count = 0;
     std::vector<Row> rows;  ///< some of the transactions; at least one
     /// Once the rows take much memory, further ones have these in place of their wide values, so

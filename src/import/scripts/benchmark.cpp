@@ -50,7 +50,7 @@ std::string read_tags(const Strings& comments, Draft& draft) {
 
 class BenchmarkMaker {
  public:
-  BenchmarkMaker(const Mix& mix, db::Session* database, const Rehearsal* rehearsal)
+  BenchmarkMaker(const LoggedMix& mix, db::Session* database, const Rehearsal* rehearsal)
       : mix_(mix),
         catalog_(database, mix.settings.search_path()),
         left_out_(mix.left_out),
@@ -67,7 +67,7 @@ class BenchmarkMaker {
   }
 
   Benchmark make(const std::string& name) {
-    left_out_.add(Reason::rare, {}, mix_.shapes.forgotten(), true);
+    left_out_.add(Obstacle::rare, {}, mix_.shapes.forgotten(), true);
     const RowSieve sieve(mix_);
     std::vector<ScriptSource> candidates;
     for (const Shapes::Group* group : mix_.shapes.ranked()) {
@@ -81,7 +81,7 @@ class BenchmarkMaker {
     for (ScriptSource& candidate : candidates) {
       const std::int64_t count = candidate.whole.count;
       if (count == 0) continue;
-      if (const std::optional<Reason> reason = add_script(candidate))
+      if (const std::optional<Obstacle> reason = add_script(candidate))
         left_out_.add(*reason, *candidate.shape, count);
     }
     if (benchmark_.scripts.empty()) refuse_all(left_out_);
@@ -123,10 +123,10 @@ class BenchmarkMaker {
   }
 
   /// Returns why it could not.
-  std::optional<Reason> add_script(ScriptSource& candidate) {
+  std::optional<Obstacle> add_script(ScriptSource& candidate) {
     const Shape& shape = *candidate.shape;
-    if (benchmark_.scripts.size() == most_scripts) return Reason::rare;
-    if (holds_private_text(shape, catalog_)) return Reason::holds_text;
+    if (benchmark_.scripts.size() == most_scripts) return Obstacle::rare;
+    if (holds_private_text(shape, catalog_)) return Obstacle::holds_text;
     Draft draft(shape, std::move(candidate.whole), catalog_);
     draft.name = unused_name(read_tags(candidate.comments, draft), names_);
     if (const auto& key = candidate.produced) {
@@ -143,7 +143,7 @@ class BenchmarkMaker {
         text ? parse_back(draft, *text, samples) : std::nullopt;
     if (!script) {
       names_.erase(draft.name);
-      return text ? Reason::unreadable : Reason::holds_text;
+      return text ? Obstacle::unreadable : Obstacle::holds_text;
     }
     if (const std::string refusal = refusal_of(*script); !refusal.empty()) {
       // Text may only look like a time or a UUID.
@@ -218,7 +218,7 @@ class BenchmarkMaker {
     benchmark_.rate = to_number(fmt::format("{:.3g}", rate));
   }
 
-  const Mix& mix_;
+  const LoggedMix& mix_;
   KnownTables catalog_;
   Past logged_ = past_in_log(mix_, catalog_);
   const Past* past_ = &logged_;
@@ -235,7 +235,7 @@ class BenchmarkMaker {
 
 }  // namespace
 
-Benchmark make_benchmark(const Mix& mix, const std::string& name, db::Session* database,
+Benchmark make_benchmark(const LoggedMix& mix, const std::string& name, db::Session* database,
                          const Rehearsal* rehearsal) {
   return BenchmarkMaker(mix, database, rehearsal).make(name);
 }

@@ -23,7 +23,7 @@ int run_seconds(std::optional<double> rate) {
 
 }  // namespace
 
-std::string config_text(const Benchmark& benchmark, const std::string& name, const Mix& mix) {
+std::string config_text(const Benchmark& benchmark, const std::string& name, const LoggedMix& mix) {
   std::string text = fmt::format(
       "# Written by pgconc import. The .csv files hold real values from the log.\n"
       "name = {}\n\n"
@@ -49,7 +49,7 @@ std::string config_text(const Benchmark& benchmark, const std::string& name, con
         has_bursts ? ", within its bursts" : "", 2 * rate, rate);
   }
   text += fmt::format("duration = \"{}s\"\n", run_seconds(benchmark.rate));
-  const history::Settings settings = mix.settings.shared();
+  const history::SettingValues settings = mix.settings.shared();
   if (!settings.empty()) text += "\n# What the log's sessions set.\n[set]\n";
   for (const auto& [setting, value] : settings) {
     const bool is_bare =

@@ -142,7 +142,7 @@ struct Draft {
   Strings sources;                               ///< likewise, as "app/jars.rb:14"; or none at all
   std::vector<Input> inputs;
   std::vector<std::vector<InputValue>> rows;  ///< a value for each input
-  std::vector<std::int64_t> pauses;           ///< see `Pauses::to_replay`
+  std::vector<std::int64_t> pauses;           ///< see `LoggedPauses::to_replay`
   std::vector<std::uint64_t> orders;          ///< of the rows, in the log
   std::vector<DraftVariable> variables;
   Strings givens;           ///< statements that make the guards hold; see `mention`

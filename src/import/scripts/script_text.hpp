@@ -16,6 +16,6 @@ std::optional<ScriptText> script_text(const Draft& draft, const std::vector<File
 std::vector<File> sample_files(const Draft& draft);
 
 /// The text of pgconc.toml.
-std::string config_text(const Benchmark& benchmark, const std::string& name, const Mix& mix);
+std::string config_text(const Benchmark& benchmark, const std::string& name, const LoggedMix& mix);
 
 }  // namespace pgconc::import

@@ -3,20 +3,20 @@
 namespace pgconc::import {
 namespace {
 
-std::optional<Reason> fault_of(const Row& row, const std::vector<InputValue>& values,
-                               const Mix& mix) {
-  if (mix.damage.may_be_shortened(row.doubts.longest_line)) return Reason::cut;
-  if (row.doubts.was_timed && !mix.log.times_quick_statements) return Reason::only_slow;
+std::optional<Obstacle> fault_of(const Row& row, const std::vector<InputValue>& values,
+                                 const LoggedMix& mix) {
+  if (mix.damage.may_be_shortened(row.doubts.longest_line)) return Obstacle::cut;
+  if (row.doubts.was_timed && !mix.log.times_quick_statements) return Obstacle::only_slow;
   const auto is_cut = [&](const InputValue& value) {
     return value.kind == InputValue::Kind::parameter && mix.parameters.may_be_cut(value.text);
   };
-  if (std::any_of(values.begin(), values.end(), is_cut)) return Reason::cut_parameters;
+  if (std::any_of(values.begin(), values.end(), is_cut)) return Obstacle::cut_parameters;
   return std::nullopt;
 }
 
 }  // namespace
 
-RowSieve::RowSieve(const Mix& mix) : mix_(mix) {
+RowSieve::RowSieve(const LoggedMix& mix) : mix_(mix) {
   for (const Shapes::Group* group : mix.shapes.ranked()) {
     for (const ShapeStep& step : group->shape.steps) {
       for (const std::uint64_t hash : step.form->first_lines) continued_[hash] += group->count;
@@ -44,7 +44,7 @@ WholeRows RowSieve::whole_rows(const Shapes::Group& group) const {
   whole.pauses = group.pauses.to_replay(group.shape);
   for (const Row& row : group.rows) {
     std::vector<InputValue> values = group.values_of(row);
-    if (const std::optional<Reason> fault = fault_of(row, values, mix_)) {
+    if (const std::optional<Obstacle> fault = fault_of(row, values, mix_)) {
       whole.others = *fault;
     } else {
       whole.rows.push_back(std::move(values));

@@ -11,23 +11,23 @@ using sql::InputValue;
 struct WholeRows {
   std::vector<std::vector<InputValue>> rows;  ///< they point into the group
   std::vector<std::uint64_t> orders;          ///< `Row::order` for each
-  std::vector<std::int64_t> pauses;           ///< see `Pauses::to_replay`
+  std::vector<std::int64_t> pauses;           ///< see `LoggedPauses::to_replay`
   std::int64_t count = 0;                     ///< in the log, of which `rows` are a sample
-  Reason others = Reason::cut;                ///< why any others are left out
+  Obstacle others = Obstacle::cut;            ///< why any others are left out
 };
 
 /// Tells them from the others, which takes the whole log.
 class RowSieve {
  public:
   /// `mix` must outlive it.
-  explicit RowSieve(const Mix& mix);
+  explicit RowSieve(const LoggedMix& mix);
 
   WholeRows whole_rows(const Shapes::Group& group) const;
 
  private:
   bool may_be_cut(const Shapes::Group& group) const;
 
-  const Mix& mix_;
+  const LoggedMix& mix_;
   /// By a form's hash, the transactions in which a statement begins like that and goes on.
   std::unordered_map<std::uint64_t, std::int64_t> continued_;
 };

@@ -36,7 +36,7 @@ void fuzz(std::string_view text) {
     LogOptions options;
     // A first line that begins with an escape stands in for --log-line-prefix.
     if (starts_with(lines.front(), "%")) options.line_prefix = lines.front();
-    const Mix mix = make_mix(options, [&](const auto& sink) {
+    const LoggedMix mix = make_mix(options, [&](const auto& sink) {
       return history::read_texts({std::string(text)}, options, sink);
     });
     check(make_benchmark(mix, "fuzz", nullptr));

@@ -193,7 +193,8 @@ std::vector<Note> gate_notes(const Gate& gate, const Matches& matches, const Str
   };
   note("FAILED:", gate.broken, "broke", Tone::bad);
   note("FAILED:", gate.regressed, fmt::format("slowed by {} or more", threshold), Tone::bad);
-  if (gate.rules.needs_partners) note("FAILED:", gate.unmatched, "had no partner", Tone::bad);
+  if (gate.rules.needs_partners)
+    note("FAILED:", gate.unmatched, "appeared in only one of the files", Tone::bad);
   if (const Cells& cells = gate.latency_regressed; !cells.empty()) {
     notes.push_back(
         {"FAILED:",
@@ -208,7 +209,8 @@ std::vector<Note> gate_notes(const Gate& gate, const Matches& matches, const Str
                         : Note{"UNDECIDED:", "no cell could be judged.", Tone::bad});
   }
   if (!gate.rules.needs_partners)
-    note("Warning:", gate.unmatched, "had no partner, and went unjudged", Tone::bad);
+    note("Warning:", gate.unmatched, "appeared in only one of the files, and could not be judged",
+         Tone::bad);
   note("Warning:", gate.noisy,
        fmt::format("could hide a regression of {} in noise, and would need more or longer runs",
                    threshold),

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
 #include <utility>
 
 #include "../../model/labels.hpp"
 #include "../../model/value_formats.hpp"
 #include "pgconc/base/list.hpp"
+#include "pgconc/base/source_location.hpp"
 #include "pgconc/report/printable.hpp"
 #include "pgconc/sql/sqlstate.hpp"
 
@@ -22,7 +22,7 @@ using results::ExploredStep;
 constexpr std::size_t most_lines = 4;
 
 std::string place_of(const ExploredStep& step) {
-  return fmt::format("{}:{}", std::filesystem::path(step.file).filename().string(), step.line);
+  return SourceLocation{step.file, static_cast<int>(step.line)}.brief();
 }
 
 bool has_same_steps(const CounterExample& a, const CounterExample& b) {

@@ -71,7 +71,8 @@ pgconc_part(workloads USES script engine db LIBRARIES tomlplusplus::tomlplusplus
 pgconc_embed(workloads sql_files ${PROJECT_SOURCE_DIR}/sql)
 pgconc_part(observe USES db results LIBRARIES Threads::Threads)
 pgconc_part(site USES lab results)
-pgconc_part(explore USES workloads site
+pgconc_part(app USES db wire LIBRARIES Boost::headers nlohmann_json::nlohmann_json Threads::Threads)
+pgconc_part(explore USES workloads site app
             LIBRARIES nlohmann_json::nlohmann_json PkgConfig::libpq Threads::Threads)
 pgconc_part(bench USES explore observe)
 set_source_files_properties(bench/environment.cpp PROPERTIES
@@ -107,7 +108,7 @@ set_source_files_properties(cli/commands/help.cpp PROPERTIES
 
 # Each of these includes a large library, which an edit of its neighbours should not compile again.
 set_source_files_properties(cli/options/arguments.cpp cli/options/config.cpp cli/terminal/console.cpp
-                            results/json.cpp results/statistics.cpp report/views/history_json.cpp
+                            app/http.cpp app/recording.cpp results/json.cpp results/statistics.cpp report/views/history_json.cpp
                             import/scripts/config_file.cpp cli/options/accept_file.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -74,6 +74,8 @@ const std::vector<Subcommand>& commands() {
      {"P4 --isolation read_committed,repeatable_read"}},
     {"import", "LOG...", any, "Turn a server's log into scripts and a config file", in::import, run_import,
      {"postgresql.log -o shop/ --load shop.dump"}},
+    {"record", "", 0, "Record a running application's requests, to find its races", in::record, run_record,
+     {"--load shop.dump --app 'gunicorn shop.wsgi' --traffic 'pytest e2e/' -o shop/"}},
     {"pgbench", "[DBNAME]", any, "Run a pgbench command line as pgbench would, and add percentiles and findings", in::pgbench, run_pgbench,
      {"-i -s 10 shop",
       "-c 16 -j 2 -T 60 -P 10 shop",

@@ -1,13 +1,13 @@
 #include "pgconc/wire/backend.hpp"
 
 #include <algorithm>
-#include <boost/endian/conversion.hpp>
 #include <cstring>
+
+#include "bytes.hpp"
 
 namespace pgconc::wire {
 namespace {
 
-constexpr std::size_t header_size = 5;
 /// Small buffers share pages and cache lines. One that a read fills grows, up to the second size.
 constexpr std::size_t first_room = 512;
 constexpr std::size_t ample_room = 65'536;
@@ -19,42 +19,6 @@ std::size_t longest_body(char type) {
       type == 'D' || type == 'T' || type == 'd' || type == 'E' || type == 'N' || type == 'A';
   return may_be_long ? gigabyte : 30'000;
 }
-
-template <typename Integer>
-Integer number_at(const char* bytes) {
-  Integer big = 0;
-  std::memcpy(&big, bytes, sizeof big);
-  return boost::endian::big_to_native(big);
-}
-
-/// Reads a body from left to right. Past its end it gives zeros, and is no longer `ok`.
-class BodyReader {
- public:
-  explicit BodyReader(std::string_view body) : rest_(body) {}
-
-  std::string_view bytes(std::size_t count) {
-    ok_ = ok_ && count <= rest_.size();
-    if (!ok_) return {};
-    return std::exchange(rest_, rest_.substr(count)).substr(0, count);
-  }
-  std::string_view string() {
-    const std::string_view text = bytes(rest_.find('\0'));
-    bytes(1);
-    return text;
-  }
-  template <typename Integer>
-  Integer number() {
-    const std::string_view big = bytes(sizeof(Integer));
-    return ok_ ? number_at<Integer>(big.data()) : Integer{0};
-  }
-
-  bool ok() const { return ok_; }
-  bool has_ended_well() const { return ok_ && rest_.empty(); }
-
- private:
-  std::string_view rest_;
-  bool ok_ = true;
-};
 
 }  // namespace
 
@@ -135,8 +99,8 @@ bool RowBuffer::add(std::string_view body, bool keeps_all) {
   BodyReader reader(body);
   if (reader.number<std::uint16_t>() != columns_) return false;
   for (std::size_t column = 0; column < columns_; ++column) {
-    const auto length = reader.number<std::uint32_t>();
-    length == UINT32_MAX ? starts_.push_back(std::string::npos) : keep(reader.bytes(length));
+    const std::optional<std::string_view> value = reader.value();
+    value ? keep(*value) : starts_.push_back(std::string::npos);
   }
   ++count_;
   ++total_;

@@ -1,7 +1,8 @@
 #include "pgconc/wire/frontend.hpp"
 
-#include <boost/endian/conversion.hpp>
 #include <cstring>
+
+#include "bytes.hpp"
 
 namespace pgconc::wire {
 namespace {
@@ -9,28 +10,6 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::string_view none = "\0\0"sv;  ///< as a count of types or formats
-
-/// Returns where the message starts.
-std::size_t begin_message(std::string& out, char type) {
-  out += type;
-  out += "\0\0\0\0"sv;
-  return out.size() - 5;
-}
-
-void set_length(std::string& out, std::size_t start, std::size_t end) {
-  boost::endian::store_big_u32(reinterpret_cast<unsigned char*>(&out[start + 1]),
-                               static_cast<std::uint32_t>(end - start - 1));
-}
-
-template <typename Integer>
-void append_number(std::string& out, Integer number) {
-  const Integer big = boost::endian::native_to_big(number);
-  out.append(reinterpret_cast<const char*>(&big), sizeof big);
-}
-
-void append_string(std::string& out, std::string_view text) {
-  out.append(text) += '\0';
-}
 
 void with_one_string(std::string& out, char type, std::string_view text) {
   const std::size_t start = begin_message(out, type);

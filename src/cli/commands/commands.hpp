@@ -38,6 +38,7 @@ Exit run_compare(const Request& request);
 Exit run_explore(const Request& request);
 Exit run_anomalies(const Request& request);
 Exit run_import(const Request& request);
+Exit run_record(const Request& request);
 Exit run_watch(const Request& request);
 Exit run_drop(const Request& request);
 Exit run_generate(const Request& request);

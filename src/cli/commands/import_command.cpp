@@ -104,22 +104,6 @@ Benchmark make_with_schema(const import::LoggedMix& mix, const std::string& name
   return import::make_benchmark(mix, name, &server.session(), rehearsal.get());
 }
 
-/// As a config file in `folder` must name it. Nothing for what cannot be read again, as a pipe.
-std::optional<std::string> dump_from(const std::string& folder, const Option& option,
-                                     const OptionValues& settings) {
-  namespace fs = std::filesystem;
-  if (!settings.has(option) || settings.text(option) == "-") return std::nullopt;
-  const fs::path path = settings.last(option).path();
-  std::error_code error;
-  if (fs::is_other(path, error) || starts_with(path.string(), "/dev/")) return std::nullopt;
-  // The dump's own name may be a link, which its owner will point at later dumps.
-  const fs::path parent = fs::absolute(path).parent_path();
-  const fs::path way = fs::relative(parent, fs::absolute(folder), error);
-  const std::string text = path.is_absolute() || error ? parent / path.filename()
-                                                       : (way / path.filename()).lexically_normal();
-  return valid_utf8_prefix(text) == text.size() ? std::optional(text) : std::nullopt;
-}
-
 /// Puts the dumps into the config. Returns the options for the data that it could not take, which
 /// never name the target itself, whose tables a run would change.
 std::string name_data(Benchmark& benchmark, const std::string& folder,

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "../terminal/console.hpp"
 #include "pgconc/base/list.hpp"
 #include "pgconc/db/explicit_target.hpp"
@@ -109,6 +111,21 @@ void follow_load(site::ServerOptions& server, bench::Listener& listener, Strings
     if (!contains(notes, text)) print_warning(text);
     add_once(notes, text);
   };
+}
+
+std::optional<std::string> dump_from(const std::string& folder, const Option& option,
+                                     const OptionValues& settings) {
+  namespace fs = std::filesystem;
+  if (!settings.has(option) || settings.text(option) == "-") return std::nullopt;
+  const fs::path path = settings.last(option).path();
+  std::error_code error;
+  if (fs::is_other(path, error) || starts_with(path.string(), "/dev/")) return std::nullopt;
+  // The dump's own name may be a link, which its owner will point at later dumps.
+  const fs::path parent = fs::absolute(path).parent_path();
+  const fs::path way = fs::relative(parent, fs::absolute(folder), error);
+  const std::string text = path.is_absolute() || error ? parent / path.filename()
+                                                       : (way / path.filename()).lexically_normal();
+  return valid_utf8_prefix(text) == text.size() ? std::optional(text) : std::nullopt;
 }
 
 Strings server_arguments(const Request& request) {

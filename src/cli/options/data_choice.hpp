@@ -22,4 +22,8 @@ void follow_load(site::ServerOptions& server, bench::Listener& listener, Strings
 /// The options that would choose the same server and data again, without passwords.
 Strings server_arguments(const Request& request);
 
+/// As a config file in `folder` must name it. Nothing for what cannot be read again, as a pipe.
+std::optional<std::string> dump_from(const std::string& folder, const Option& option,
+                                     const OptionValues& settings);
+
 }  // namespace pgconc::cli

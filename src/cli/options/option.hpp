@@ -22,8 +22,9 @@ enum : CommandSet {
   import = 1U << 5U,
   watch = 1U << 6U,
   drop = 1U << 7U,
-  pgbench_init = 1U << 8U,
-  pgbench_run = 1U << 9U,
+  record = 1U << 8U,
+  pgbench_init = 1U << 9U,
+  pgbench_run = 1U << 10U,
 
   pgbench = pgbench_init | pgbench_run,
   pgconc = pgbench_init - 1,  ///< all but pgbench; their options are the keys of config files

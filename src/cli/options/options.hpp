@@ -70,6 +70,15 @@ inline const bool data = heading("Your own data, in a private copy that is fresh
 inline const auto load = declare({"load", "", "FILE", "A pg_dump file or a psql script", is_input, in::explore});
 inline const auto copy_from = declare({"copy-from", "", "DSN", "A live database, which is only read", 0, in::explore});
 
+inline const bool application = heading("Your running application (pgconc record)", in::record | in::benchmark | in::explore);
+inline const auto app = declare({"app", "", "COMMAND", "Starts it in the foreground. It gets PORT and DATABASE_URL"});
+inline const auto traffic = declare({"traffic", "", "COMMAND", "Uses it. It gets APP_URL and CLIENT_ID [you, in a browser]"});
+inline const auto app_folder = declare({"app-folder", "", "FOLDER", "Where both commands run [the current folder]"});
+inline const auto probe = declare<parse_probe>({"probe", "", "PATH", "A page that makes the application connect, if / does not"});
+inline const bool recording = heading("Recording", in::record);
+inline const bool recorded_dump = reword(load, in::record, "The rows to start from: a pg_dump file or a psql script [none]");
+inline const auto recording_folder = declare({"output", "-o", "FOLDER", "Where the requests and pgconc.toml go"});
+
 inline const bool target = heading("Target (by default a throwaway cluster, unless PGHOST or similar is set)");
 inline const auto dsn = declare({"dsn", "", "DSN", "A URI or a conninfo string; repeat it to compare servers", repeats | names_server, in::server_users});
 inline const auto admin_dsn = declare({"admin-dsn", "", "DSN", "If --dsn is a pooler: a direct connection for set-up and checks", repeats, in::server_users});
@@ -81,10 +90,10 @@ inline const auto dbname = declare({"dbname", "-d,--db", "NAME", "Database", nam
 inline const auto schema = declare<parse_schema>({"schema", "", "NAME", "Where pgconc's tables go [pgconc]", 0, in::table_makers | in::drop});
 inline const auto keep_schema = declare({"keep-schema", "", "", "Leave the tables; pgconc drop removes them", 0, in::table_makers});
 inline const auto test_connection = declare({"test-connection", "", "", "Connect, print which server answered, and exit"});
-inline const auto yes = declare({"yes", "", "", "Do not ask before writing to your tables, or using a remote PGHOST", 0, in::server_users});
+inline const auto yes = declare({"yes", "", "", "Do not ask before writing to your tables, using a remote PGHOST, or running a config file's commands", 0, in::server_users});
 inline const auto local = declare({"local", "", "", "Use a throwaway cluster even if PGHOST or similar is set", 0, in::table_makers});
-inline const auto pg_bin = declare({"pg-bin", "", "LIST", "PostgreSQL's bin folder. List several to compare versions", 0, in::table_makers | in::import});
-inline const auto data_dir = declare({"data-dir", "", "FOLDER", "Put the throwaway cluster in a new folder below this one", 0, in::table_makers | in::import});
+inline const auto pg_bin = declare({"pg-bin", "", "LIST", "PostgreSQL's bin folder. List several to compare versions", 0, in::table_makers | in::import | in::record});
+inline const auto data_dir = declare({"data-dir", "", "FOLDER", "Put the throwaway cluster in a new folder below this one", 0, in::table_makers | in::import | in::record});
 
 inline const bool outputs = heading("Output");
 inline const auto output = declare<report::format_of_path>({"output", "-o", "FILE", "Also write .json .csv .md .txt .html .ods .xlsx or .xml", repeats, in::reporters & ~in::explore});
@@ -104,7 +113,7 @@ inline const auto quiet = declare({"quiet", "-q", "", "Do not show progress", 0,
 inline const auto verbose = declare({"verbose", "", "", "Say what each run did", 0, in::reporters | in::import});
 
 inline const bool search = heading("The search (pgconc explore)", in::explore);
-inline const auto budget = declare<parse_seconds>({"budget", "", "TIME", "The longest time to search for, without set-up [30s]"});
+inline const auto budget = declare<parse_seconds>({"budget", "", "TIME", "The longest time to search for, without set-up [30s; 5m in all for an application]"});
 inline const auto max_schedules = declare<count_in<1, 1'000'000'000>>({"max-schedules", "", "N", "Also stop after N schedules, serial ones included"});
 inline const auto max_transactions = declare<count_in<2, 4>>({"max-transactions", "", "N", "The most transactions in a schedule: 2, 3 or 4 [4]"});
 inline const auto workers = declare<count_in<1, 64>>({"workers", "", "N", "Searches at once, each on a copy of the data [one for each core]"});

@@ -183,4 +183,10 @@ plan::AxisValue defined_value(const std::string& text) {
                                                      : plan::AxisValue(text);
 }
 
+std::string parse_probe(const std::string& text) {
+  if (!starts_with(text, "/") || any_of(text, [](unsigned char c) { return c <= ' '; }))
+    throw UsageError("give a path with no spaces, as in /products");
+  return text;
+}
+
 }  // namespace pgconc::cli

@@ -52,4 +52,6 @@ SettingRange parse_range(const std::string& text);
 /// number.
 plan::AxisValue defined_value(const std::string& text);
 
+std::string parse_probe(const std::string& text);
+
 }  // namespace pgconc::cli

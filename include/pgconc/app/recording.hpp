@@ -1,0 +1,71 @@
+#pragma once
+
+#include <set>
+
+#include "pgconc/app/conversation.hpp"
+#include "pgconc/app/http.hpp"
+
+/// What `pgconc record` keeps, in the folder `requests` beside its config file: each request as it
+/// is sent again, and an index with a line for each.
+namespace pgconc::app {
+
+/// More are refused.
+inline constexpr std::size_t most_requests = 20'000;
+
+/// The path of a request's target, with ":id" for each part that has a digit or an escape, or that
+/// `is_value` knows. "v2" stays.
+std::string folded_path(std::string_view target,
+                        const std::function<bool(const std::string&)>& is_value = {});
+
+/// What was committed to one table. Rows are as the server writes them: (1,"a b",).
+struct RowChanges {
+  std::string table;  ///< as SQL
+  Strings removed;
+  Strings added;
+};
+
+struct RecordedRequest {
+  std::string route;  ///< "POST /orders/:id/pay"
+  HttpAnswer answer;
+  std::int64_t time = 0;  ///< seconds since 1970
+  double took_ms = 0;
+  bool works_late = false;  ///< some statement came after the answer
+  std::string obstacle;     ///< why it cannot be played again; empty if it can
+  std::vector<Execution> statements;
+  std::vector<RowChanges> earlier_changes;  ///< since the request before
+  std::vector<RowChanges> changes;
+};
+
+/// What is known of a recording as a whole.
+struct Surroundings {
+  std::set<std::string> idle_statements;          ///< that the application sends with no request
+  std::set<std::string> idle_tables;              ///< that those write
+  std::map<std::string, std::int64_t> sequences;  ///< the last value of each, by its name as SQL
+};
+
+/// Throws `UsageError` unless the folder is missing, empty, or an earlier recording's.
+void check_recording_folder(const std::string& folder);
+
+/// An earlier recording stays whole until `finish`. Every call may throw `RunError`.
+class RecordingWriter {
+ public:
+  explicit RecordingWriter(const std::string& folder);
+  ~RecordingWriter();
+
+  void add(const HttpRequest& request, const RecordedRequest& recorded);
+  void finish(const Surroundings& surroundings);
+
+ private:
+  std::string folder_;
+  std::string draft_;
+  Descriptor index_;
+  std::size_t count_ = 0;
+};
+
+/// Visits the requests in their order. Throws `UsageError`.
+Surroundings read_recording(const std::string& folder,
+                            const std::function<void(RecordedRequest&&)>& visit);
+/// The file with the bytes of a request, counted from 0.
+std::string request_file(const std::string& folder, std::size_t number);
+
+}  // namespace pgconc::app

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <list>
+
+#include "pgconc/app/conversation.hpp"
+#include "pgconc/base/clock.hpp"
+#include "pgconc/base/guarded.hpp"
+
+namespace pgconc::app {
+
+/// Shows one thread what passes through some proxies, and lets it hold statements back.
+class Tap {
+ public:
+  /// Later ones are not kept, until `look` is called.
+  static constexpr std::size_t most_statements = 10'000;
+
+  struct Backend {
+    std::size_t instance = 0;
+    int pid = 0;
+    bool is_busy = false;
+    bool in_transaction = false;
+  };
+  struct Sight {
+    /// Since the last look. Use `reply_to` for what may still change.
+    std::vector<std::shared_ptr<Execution>> arrivals;
+    std::vector<Backend> backends;
+    bool has_changed = false;
+  };
+
+  /// One connection of a proxy.
+  class Wire {
+   public:
+    Wire(Tap& tap, std::size_t instance);
+    Wire(const Wire&) = delete;
+    Wire& operator=(const Wire&) = delete;
+    ~Wire();
+
+    /// Call it before the server gets the message. It waits while that is held, and is then true.
+    bool from_client(const wire::Message& message);
+    /// Call it before the client gets the message.
+    void from_server(const wire::Message& message);
+
+   private:
+    friend class Tap;
+    Tap& tap_;
+    std::size_t instance_;
+    Conversation conversation_;
+  };
+
+  /// From now on each statement waits for `release`, or none does.
+  void hold(bool holds);
+  bool holds();
+  void release(Execution& execution);
+  /// Returns once anything has changed since the last look, or at `latest`.
+  Sight look(TimePoint latest = {});
+  /// Counts as a change. Any thread may call it.
+  void nudge();
+  Reply reply_to(const Execution& execution);
+
+ private:
+  void note_change() REQUIRES_LOCK(mutex_);
+
+  Mutex mutex_;
+  std::condition_variable changed_;
+  std::condition_variable released_;
+  std::list<const Wire*> wires_ GUARDED_BY(mutex_);
+  std::vector<std::shared_ptr<Execution>> arrivals_ GUARDED_BY(mutex_);
+  bool has_changed_ GUARDED_BY(mutex_) = false;
+  bool holds_ GUARDED_BY(mutex_) = false;
+};
+
+}  // namespace pgconc::app

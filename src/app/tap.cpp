@@ -1,0 +1,81 @@
+#include "pgconc/app/tap.hpp"
+
+namespace pgconc::app {
+
+Tap::Wire::Wire(Tap& tap, std::size_t instance) : tap_(tap), instance_(instance) {
+  const MutexLock lock(tap_.mutex_);
+  tap_.wires_.push_back(this);
+}
+
+Tap::Wire::~Wire() {
+  const MutexLock lock(tap_.mutex_);
+  tap_.wires_.remove(this);
+  tap_.note_change();
+}
+
+bool Tap::Wire::from_client(const wire::Message& message) {
+  MutexLock lock(tap_.mutex_);
+  const std::shared_ptr<Execution> execution = conversation_.from_client(message);
+  if (!execution) return false;
+  execution->instance = instance_;
+  if (tap_.holds_ || tap_.arrivals_.size() < most_statements) tap_.arrivals_.push_back(execution);
+  tap_.note_change();
+  if (!tap_.holds_) return false;
+  execution->is_held = true;
+  while (execution->is_held && tap_.holds_) lock.wait(tap_.released_);
+  execution->is_held = false;
+  return true;
+}
+
+void Tap::Wire::from_server(const wire::Message& message) {
+  const MutexLock lock(tap_.mutex_);
+  const bool was_busy = conversation_.is_busy();
+  conversation_.from_server(message);
+  if (was_busy && !conversation_.is_busy()) tap_.note_change();
+}
+
+void Tap::note_change() {
+  has_changed_ = true;
+  changed_.notify_one();
+}
+
+void Tap::hold(bool holds) {
+  const MutexLock lock(mutex_);
+  holds_ = holds;
+  released_.notify_all();
+}
+
+bool Tap::holds() {
+  const MutexLock lock(mutex_);
+  return holds_;
+}
+
+void Tap::release(Execution& execution) {
+  const MutexLock lock(mutex_);
+  execution.is_held = false;
+  released_.notify_all();
+}
+
+Tap::Sight Tap::look(TimePoint latest) {
+  MutexLock lock(mutex_);
+  while (!has_changed_ && lock.wait_until(changed_, latest)) {
+  }
+  Sight sight{std::exchange(arrivals_, {}), {}, std::exchange(has_changed_, false)};
+  for (const Wire* wire : wires_) {
+    const Conversation& own = wire->conversation_;
+    sight.backends.push_back({wire->instance_, own.pid(), own.is_busy(), own.in_transaction()});
+  }
+  return sight;
+}
+
+void Tap::nudge() {
+  const MutexLock lock(mutex_);
+  note_change();
+}
+
+Reply Tap::reply_to(const Execution& execution) {
+  const MutexLock lock(mutex_);
+  return execution.reply;
+}
+
+}  // namespace pgconc::app

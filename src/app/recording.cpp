@@ -71,6 +71,21 @@ bool is_recording(const fs::path& folder) {
   return fs::exists(folder / requests_name / surroundings_name, error);
 }
 
+void read_lines(const std::string& folder, const char* name,
+                const std::function<void(const json&)>& visit) {
+  const std::string path = fs::path(folder) / requests_name / name;
+  std::ifstream file(path);
+  if (!file) throw UsageError(fmt::format("cannot read {}; pgconc record makes it", path));
+  std::size_t count = 0;
+  try {
+    for (std::string line; count <= most_requests && std::getline(file, line); ++count)
+      visit(json::parse(line));
+  } catch (const json::exception&) {
+    count = 0;
+  }
+  if (count == 0 || count > most_requests) throw UsageError(path + " is damaged; record again");
+}
+
 }  // namespace
 
 std::string folded_path(std::string_view target,
@@ -127,27 +142,18 @@ void RecordingWriter::finish(const Surroundings& surroundings) {
   fs::rename(draft_, requests);
 }
 
-Surroundings read_recording(const std::string& folder,
-                            const std::function<void(RecordedRequest&&)>& visit) {
-  const fs::path requests = fs::path(folder) / requests_name;
-  std::ifstream whole(requests / surroundings_name);
-  std::ifstream index(requests / index_name);
-  if (!whole || !index)
-    throw UsageError(
-        fmt::format("{} has no recording; pgconc record makes one", requests.string()));
-  try {
-    const json surroundings = json::parse(whole);
-    if (surroundings.at("format") != recording_format)
-      throw UsageError(requests.string() + " is from a later pgconc");
-    std::size_t count = 0;
-    for (std::string line; std::getline(index, line);) {
-      if (++count > most_requests) throw UsageError(requests.string() + " has too many requests");
-      visit(json::parse(line).get<RecordedRequest>());
-    }
-    return surroundings.get<Surroundings>();
-  } catch (const json::exception&) {
-    throw UsageError(requests.string() + " is damaged; record it again");
-  }
+Surroundings read_surroundings(const std::string& folder) {
+  Surroundings surroundings;
+  read_lines(folder, surroundings_name, [&](const json& whole) {
+    if (whole.at("format") != recording_format)
+      throw UsageError(fmt::format("the recording in {} is from a later pgconc", folder));
+    surroundings = whole.get<Surroundings>();
+  });
+  return surroundings;
+}
+
+void read_requests(const std::string& folder, const std::function<void(RecordedRequest&&)>& visit) {
+  read_lines(folder, index_name, [&](const json& line) { visit(line.get<RecordedRequest>()); });
 }
 
 std::string request_file(const std::string& folder, std::size_t number) {

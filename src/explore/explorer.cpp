@@ -162,26 +162,16 @@ class Explorer {
   results::Exploration describe() const {
     const std::vector<Assignment>& levels = chooser_.levels();
     results::Exploration exploration{question_.task.source.name};
-    for (std::size_t i = 0; i < levels.size(); ++i) {
-      const Coverage coverage = search_.coverage_of(levels[i]);
-      exploration.levels.push_back(
-          {question_.levels[i], coverage.schedules, coverage.transactions, coverage.aborts});
-    }
-    std::map<std::pair<std::size_t, const Race*>, std::size_t> shown;
-    for (const Trouble& trouble : troubles_in(levels, search_)) {
-      results::RaceFinding& finding =
-          add_finding(trouble, levels, scripts_, search_, shown, exploration);
-      const auto treatment = treatments_.find(trouble.cause.key);
-      if (treatment != treatments_.end() && treatment->second.programs == trouble.programs)
-        finding.remedies = treatment->second.remedies;
-    }
+    add_findings(question_.levels, levels, crew_, search_, exploration,
+                 [this](const Trouble& trouble, results::RaceFinding& finding) {
+                   const auto own = treatments_.find(trouble.cause.key);
+                   if (own != treatments_.end() && own->second.programs == trouble.programs)
+                     finding.remedies = own->second.remedies;
+                 });
     chooser_.add_choices(exploration);
     add_caveats(exploration);
     add_gaps(levels, scripts_, crew_.experience(), search_, exploration);
     exploration.ended = is_complete_;
-    exploration.plays = crew_.plays();
-    exploration.dismissed = crew_.experience().dismissed;
-    exploration.ignored_columns = crew_.experience().ignored_columns(scripts_.catalog);
     exploration.setup = scripts_.setup();
     return exploration;
   }
@@ -201,7 +191,8 @@ class Explorer {
   std::deque<ScriptPlayer> players_;
   Crew crew_;
   Collisions collisions_{crew_, question_.seed};
-  Search search_{crew_, collisions_, question_.seed, question_.limits.transactions};
+  Search search_{crew_, collisions_, course_for_scripts, question_.seed,
+                 question_.limits.transactions};
   Fixer fixer_{scripts_, crew_, search_, collisions_};
   Chooser chooser_{scripts_, programs_, search_, fixer_};
   std::size_t passes_ = 0;  ///< that are complete

@@ -10,13 +10,14 @@ PGCONC_PLAIN(ExploredStep, connection, file, line, sql, shown, values, returned,
              resumed_after, sqlstate, error, matters)
 PGCONC_PLAIN(Departure, order, step, table, found, expected)
 PGCONC_PLAIN(CounterExample, name, scripts, preambles, steps, departures, failed_check,
-             has_placeholders, at_fault, findings)
+             has_placeholders, at_fault, start, findings)
 PGCONC_PLAIN(Fix, script, file, diff, text)
 PGCONC_PLAIN(Choice, name, isolation, levels, fixes, schedules, transactions, deadlock, error)
 PGCONC_PLAIN(Untested, script, reason, accepted)
 PGCONC_PLAIN(Remedy, kind, summary, fixes, schedules)
+PGCONC_PLAIN(Reaction, isolation, retries, status)
 PGCONC_PLAIN(RaceFinding, id, harm, summary, scripts, tables, levels, gone_at, source, remedies,
-             may_not_repeat, accepted, new_scripts)
+             may_not_repeat, accepted, new_scripts, reactions)
 
 template <typename Io>
 void keys(Io& io, ExploredLevel& object) {
@@ -28,10 +29,10 @@ void keys(Io& io, ExploredLevel& object) {
 
 template <typename Io>
 void keys(Io& io, Exploration& object) {
-  PGCONC_KEYS(task, scripts, levels, findings, untested, lowest, lacks_transaction, choices,
-              command, covered, ended, error, plays, pairs, pairs_played, elapsed_ms, dismissed,
-              ignored_columns, never_committed, notes, setup, has_whole_setup, hides_values,
-              accepted_not_found);
+  PGCONC_KEYS(task, scripts, requests, levels, findings, untested, lowest, lacks_transaction,
+              choices, command, covered, ended, error, plays, pairs, pairs_played, elapsed_ms,
+              dismissed, ignored_columns, never_committed, notes, setup, has_whole_setup,
+              hides_values, accepted_not_found);
   // A file that has no list of gaps tells of them in other keys.
   if (object.untested.empty()) {
     for (const std::string& script : object.never_committed)

@@ -62,9 +62,9 @@ class RecordingWriter {
   std::size_t count_ = 0;
 };
 
-/// Visits the requests in their order. Throws `UsageError`.
-Surroundings read_recording(const std::string& folder,
-                            const std::function<void(RecordedRequest&&)>& visit);
+/// These two throw `UsageError`. The second visits the requests in their order.
+Surroundings read_surroundings(const std::string& folder);
+void read_requests(const std::string& folder, const std::function<void(RecordedRequest&&)>& visit);
 /// The file with the bytes of a request, counted from 0.
 std::string request_file(const std::string& folder, std::size_t number);
 

@@ -42,7 +42,8 @@ struct CounterExample {
   bool has_placeholders = false;  ///< in the SQL of its steps
   /// Of a deadlock, the steps of which each waits for the next; of an error, its step.
   std::vector<std::int64_t> at_fault;
-  Strings findings;  ///< the ids of those that it shows
+  std::optional<std::string> start;  ///< how its first rows were put together from a recording
+  Strings findings;                  ///< the ids of those that it shows
 };
 
 struct ExploredLevel {
@@ -81,6 +82,13 @@ struct Remedy {
   std::int64_t schedules = 0;
 };
 
+/// What an application does about the conflict that a level has in place of a finding.
+struct Reaction {
+  std::string isolation;
+  bool retries = false;
+  std::int64_t status = 0;  ///< of the request that met the conflict
+};
+
 /// One cause of trouble, however many scripts, inputs and levels show it.
 struct RaceFinding {
   std::string id;
@@ -96,6 +104,7 @@ struct RaceFinding {
   bool may_not_repeat = false;        ///< only a free run showed it
   bool accepted = false;
   Strings new_scripts;  ///< if --accept lists its id: those that the entry does not name
+  std::vector<Reaction> reactions;
 };
 
 /// A way to run the scripts that showed no anomaly.
@@ -112,7 +121,8 @@ struct Choice {
 
 struct Exploration {
   std::string task;
-  Strings scripts;
+  Strings scripts;            ///< or routes
+  std::int64_t requests = 0;  ///< of a recording; 0 for scripts
   std::vector<ExploredLevel> levels;
   std::vector<RaceFinding> findings;                         ///< the most harmful first
   std::optional<std::map<std::string, std::string>> lowest;  ///< by script

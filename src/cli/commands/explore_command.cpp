@@ -1,6 +1,9 @@
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "../options/accept_file.hpp"
+#include "../options/application_choice.hpp"
 #include "../options/data_choice.hpp"
 #include "../options/imported.hpp"
 #include "../options/job.hpp"
@@ -11,10 +14,11 @@
 #include "../terminal/progress.hpp"
 #include "checkpoint.hpp"
 #include "commands.hpp"
+#include "pgconc/app/recording.hpp"
 #include "pgconc/base/units.hpp"
 #include "pgconc/bench/environment.hpp"
 #include "pgconc/db/explicit_target.hpp"
-#include "pgconc/explore/explore.hpp"
+#include "pgconc/explore/requests.hpp"
 #include "pgconc/results/exploration.hpp"
 #include "pricing.hpp"
 #include "verdict.hpp"
@@ -22,8 +26,8 @@
 namespace pgconc::cli {
 namespace {
 
-explore::SearchLimits read_search_limits(const OptionValues& settings) {
-  const explore::SearchLimits usual;
+explore::SearchLimits read_search_limits(const OptionValues& settings,
+                                         const explore::SearchLimits& usual = {}) {
   return {settings.get(option::budget).value_or(usual.budget),
           settings.get(option::max_schedules).value_or(1'000'000'000),
           settings.get(option::max_transactions).value_or(usual.transactions)};
@@ -73,6 +77,72 @@ void make_private(site::ServerOptions& server) {
   db::forget_environment();
 }
 
+/// Each has two instances of the application, which take much memory.
+constexpr std::int64_t usual_workers_for_application = 4;
+
+Exit explore_application(const Request& request) {
+  const OptionValues& settings = request.settings;
+  settings.refuse(
+      {option::task, option::file, option::setup, option::check, option::migration, option::level,
+       option::define, option::set, option::expect, option::max_transactions, option::keep_schema},
+      "this is for scripts, and not for a recorded application");
+  explore::RequestInquiry inquiry{"", read_commands(settings), recording_folder(settings)};
+  inquiry.name = settings.text(option::name)
+                     .value_or(std::filesystem::canonical(inquiry.folder).filename().string());
+  const std::vector<plan::AxisValue> chosen = settings.axis_values(option::isolation);
+  for (const std::string& level : plan::isolation_levels()) {
+    if (chosen.empty() || contains(chosen, plan::AxisValue(level))) inquiry.levels.push_back(level);
+  }
+  inquiry.limits = read_search_limits(settings, {std::chrono::minutes(5)});
+  inquiry.shows_values = settings.flag(option::show_values);
+  if (has_status_line()) inquiry.progress = show_search;
+  inquiry.finding = [](const std::string& summary) { print_progress("Found: " + summary); };
+  const Output output(request);
+  const analysis::Accepted accepted = read_accept_file(settings);
+  const analysis::Criteria criteria = read_limits_on_findings(settings);
+  site::ServerOptions options = cluster_for_application(request);
+  options.cluster.is_durable = false;
+  app::read_surroundings(inquiry.folder);
+  confirm_commands(settings, inquiry.commands);
+
+  results::Results results;
+  results.environment = bench::describe_environment();
+  results.environment.command = request.command_line;
+  results.environment.repetitions = 1;
+  analysis::record(results, criteria);
+  const Stop& stop = stop_on_signals();
+  {
+    site::ServersUnderTest servers;
+    const ServerWork work;
+    inquiry.start = Clock::now();
+    const std::int64_t workers = settings.get(option::workers)
+                                     .value_or(std::min<std::int64_t>(
+                                         bench::available_cores(), usual_workers_for_application));
+    // A dump that is slow to load would leave no time for the search.
+    do {
+      servers.emplace_back(options, stop);
+      options.copy.warn = [](const std::string&) {};
+    } while (static_cast<std::int64_t>(servers.size()) < workers &&
+             (settings.has(option::workers) ||
+              Clock::now() < inquiry.start + inquiry.limits.budget / 20));
+    results.targets = {servers.front().description()};
+    print_progress(fmt::format("Exploring for up to {} on {}",
+                               format_duration(inquiry.limits.budget),
+                               report::describe_target(results.targets.front())));
+    results.exploration =
+        std::make_shared<results::Exploration>(explore::explore_requests(inquiry, servers, stop));
+  }
+  results.complete = !stop.requested() && !results.exploration->error;
+  if (!inquiry.commands.traffic.empty()) {
+    results.exploration->command =
+        fmt::format("pgconc --config {} -c 16", shell_quoted(settings.last(option::config).text));
+  }
+  analysis::mark_accepted(results, accepted);
+  const Exit of_output = Checkpoint(output).finish(results);
+  stop.throw_if_requested();
+  return std::max({exit_for_results(results), exit_for(criteria, results), of_output});
+}
+
 }  // namespace
 
 Exit run_explore(const Request& request) {
@@ -80,6 +150,7 @@ Exit run_explore(const Request& request) {
   if (!request.variants.empty())
     throw UsageError(
         "explore takes one set of scripts, so its config file can have no [[variant]]");
+  if (settings.has(option::app)) return explore_application(request);
   if (!settings.has(option::task) && !settings.has(option::file))
     throw UsageError("name the scripts to explore with -f, or a built-in task with --task");
   std::vector<site::ServerOptions> server_options = choose_servers_with_data(request);

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "../search/causes.hpp"
-#include "../server/shown_values.hpp"
 #include "pgconc/sql/rewrite.hpp"
+#include "shown_values.hpp"
 
 namespace pgconc::explore {
 namespace {
@@ -81,11 +81,11 @@ std::vector<Values> rows_beyond(std::vector<Values> rows, std::vector<Values> ot
 
 class Describer {
  public:
-  Describer(const Race& finding, const Scripts& scripts)
-      : finding_(finding), scripts_(scripts), values_(scripts, finding.trial, finding.play) {
+  Describer(const Race& finding, const Mix& mix)
+      : finding_(finding), mix_(mix), values_(mix, finding.trial, finding.play) {
     for (const Step& step : finding.play.steps) add_once(by_first_step_, step.connection);
     for (const auto& [number, changes] : finding.play.changes) {
-      const WatchedTable& table = scripts.catalog.tables.at(number);
+      const WatchedTable& table = mix.catalog.tables.at(number);
       if (!changes.removed.empty()) changed_.merge(changed_columns(table, changes));
     }
   }
@@ -95,8 +95,7 @@ class Describer {
     const Play& play = finding_.play;
     for (const std::size_t connection : by_first_step_) {
       example.scripts.push_back(program_of(connection).name);
-      const auto [setting, query] = scripts_.readying(finding_.trial, connection);
-      example.preambles.push_back(query.empty() ? setting : setting + " " + query);
+      example.preambles.push_back(mix_.preamble(finding_.trial, connection));
     }
     for (const Step& step : play.steps) example.steps.push_back(describe(step));
     mark_steps_that_matter(example.steps);
@@ -104,11 +103,12 @@ class Describer {
       example.departures.push_back(describe(each));
     std::sort(example.departures.begin(), example.departures.end(),
               [](const auto& a, const auto& b) { return a.order < b.order; });
+    if (!play.start.empty()) example.start = play.start;
     example.has_placeholders = has_placeholders_;
     if (finding_.kind == Race::Kind::anomaly) {
       if (!play.failed_check.empty())
         example.failed_check = play.failed_check + ": " + play.check_detail;
-      if (std::string name = plain_name_of(finding_, scripts_); !name.empty()) example.name = name;
+      if (std::string name = plain_name_of(finding_, mix_); !name.empty()) example.name = name;
       return example;
     }
     example.name = finding_.kind == Race::Kind::deadlock ? "deadlock" : "error";
@@ -119,21 +119,23 @@ class Describer {
   }
 
  private:
-  const Program& program_of(std::size_t connection) const {
-    return scripts_.program(finding_.trial.members[connection].program);
+  const OperationFacts& program_of(std::size_t connection) const {
+    return mix_.operation(finding_.trial.members[connection].program);
   }
 
   /// Those on the tables at fault, and those that begin and end their transactions.
   void mark_steps_that_matter(std::vector<results::ExploredStep>& described) const {
     const std::vector<Step>& steps = finding_.play.steps;
-    Tables tables = finding_.departures.empty() ? Tables() : tables_at_fault(finding_, scripts_);
+    Tables tables = finding_.departures.empty() ? Tables() : tables_at_fault(finding_, mix_);
     for (const Cause& cause : finding_.causes)
       tables.insert(cause.tables.begin(), cause.tables.end());
     std::map<std::size_t, Order> open;  // the steps of each connection's transaction
     for (std::size_t i = 0; i < steps.size(); ++i) {
       const Step& step = steps[i];
-      const Footprint& footprint = scripts_.footprint_of(finding_.trial, step);
-      described[i].matters = step.blocked_by || step.is_paused_inside || !step.sqlstate.empty() ||
+      const bool is_request = program_of(step.connection).is_request;
+      const Footprint& footprint = mix_.footprint_of(finding_.trial, step);
+      described[i].matters = step.blocked_by || (is_request && step.is_compared) ||
+                             step.is_paused_inside || !step.sqlstate.empty() ||
                              footprint.is_unknown || !common_to(footprint.all(), tables).empty() ||
                              footprint.locks.count(advisory_locks) > 0;
       Order& own = open[step.connection];
@@ -164,8 +166,7 @@ class Describer {
     for (std::size_t i = 0; i < names.size(); ++i) {
       if (heading.needed.count(i) > 0) add_once(shown, i);
     }
-    for (std::size_t i = 0; i < names.size() && scripts_.question.shows_values; ++i)
-      add_once(shown, i);
+    for (std::size_t i = 0; i < names.size() && mix_.shows_values; ++i) add_once(shown, i);
     const bool is_cut = shown.size() > most_columns_shown;
     if (is_cut) shown.resize(most_columns_shown);
     std::sort(shown.begin(), shown.end());
@@ -197,7 +198,7 @@ class Describer {
   /// it.
   Heading heading_of(const Step& step) const {
     Heading heading{{}, step.text_columns};
-    const Program& program = program_of(step.connection);
+    const OperationFacts& program = program_of(step.connection);
     const script::Command* const command = program.command_at(step.statement->location);
     for (const db::Rows::Column& column : step.rows.columns) {
       const bool is_used = command != nullptr &&
@@ -227,8 +228,7 @@ class Describer {
 
   /// The SQL of a step in the simple protocol, whose values are part of its text.
   std::string pasted_sql(const Step& step, const script::Command* command) {
-    if (step.statement == nullptr || step.sql == step.statement->sql ||
-        scripts_.question.shows_values)
+    if (step.statement == nullptr || step.sql == step.statement->sql || mix_.shows_values)
       return step.sql;
     const std::optional<Strings> pasted =
         command != nullptr ? pasted_in(step.sql, command->sql.pieces) : std::nullopt;
@@ -257,12 +257,16 @@ class Describer {
 
   results::ExploredStep describe(const Step& step) {
     results::ExploredStep described{letter(step.connection)};
-    const Program& program = program_of(step.connection);
+    const OperationFacts& program = program_of(step.connection);
     const script::Command* const command =
         step.statement != nullptr ? program.command_at(step.statement->location) : nullptr;
     if (command != nullptr) {
-      described.file = program.script().name;
+      described.file = command->location.file;
       described.line = command->location.line;
+    }
+    if (const std::size_t colon = step.source.rfind(':'); colon != std::string::npos) {
+      described.file = step.source.substr(0, colon);
+      described.line = to_integer(step.source.substr(colon + 1)).value_or(0);
     }
     described.values = step.values.value_or(Values());
     for (std::size_t i = 0; i < described.values.size(); ++i) {
@@ -274,13 +278,13 @@ class Describer {
     if (!step.tags.empty()) described.returned = returned_by(step, heading_of(step));
     if (step.blocked_by) described.blocked_by = letter(*step.blocked_by);
     if (step.blocked_by || step.is_paused_inside) described.resumed_after = step.resumed_after;
-    if (!step.sqlstate.empty()) described.error = shown_error(step, scripts_);
+    if (!step.sqlstate.empty()) described.error = shown_error(step, mix_);
     if (!step.sqlstate.empty() && step.sqlstate != script_error) described.sqlstate = step.sqlstate;
     return described;
   }
 
   void describe_table(const OutcomeDifference& difference, results::Departure& described) {
-    const WatchedTable& table = scripts_.catalog.tables.at(difference.table.value_or(0));
+    const WatchedTable& table = mix_.catalog.tables.at(difference.table.value_or(0));
     described.table = table.name;
     Heading heading;
     for (const WatchedTable::Column& column : table.columns) {
@@ -336,7 +340,7 @@ class Describer {
   }
 
   const Race& finding_;
-  const Scripts& scripts_;
+  const Mix& mix_;
   ShownValues values_;
   Order by_first_step_;
   std::set<std::string> changed_;  ///< the names of the columns that the play updates
@@ -345,8 +349,8 @@ class Describer {
 
 }  // namespace
 
-results::CounterExample described(const Race& finding, const Scripts& scripts) {
-  return Describer(finding, scripts).describe();
+results::CounterExample described(const Race& finding, const Mix& mix) {
+  return Describer(finding, mix).describe();
 }
 
 }  // namespace pgconc::explore

@@ -1,12 +1,12 @@
 #pragma once
 
+#include "../play/player.hpp"
 #include "../search/race.hpp"
-#include "../server/scripts.hpp"
 #include "pgconc/results/exploration.hpp"
 
 namespace pgconc::explore {
 
 /// The finding for a reader: the columns that take part, and the values that may be shown.
-results::CounterExample described(const Race& finding, const Scripts& scripts);
+results::CounterExample described(const Race& finding, const Mix& mix);
 
 }  // namespace pgconc::explore

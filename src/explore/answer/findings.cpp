@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "../server/shown_values.hpp"
 #include "describer.hpp"
 #include "pgconc/base/list.hpp"
+#include "shown_values.hpp"
 
 namespace pgconc::explore {
 namespace {
@@ -55,30 +55,30 @@ Strings names_in(const Race& race, const Mix& mix, std::size_t except = SIZE_MAX
   return names;
 }
 
-std::string error_sentence(const Race& race, const Scripts& scripts) {
+std::string error_sentence(const Race& race, const Mix& mix) {
   const Step& step = race.play.steps[race.step];
-  const std::string& name = scripts.operation(race.trial, step.connection).name;
-  const Strings others = names_in(race, scripts, step.connection);
+  const std::string& name = mix.operation(race.trial, step.connection).name;
+  const Strings others = names_in(race, mix, step.connection);
   return fmt::format("{} can fail {} {}: {}.", name,
                      race.play.schedule.moves.empty() ? "after" : "beside",
                      others == Strings{name} ? "another run of itself" : in_a_list(others),
-                     one_line(shown_error(step, scripts), longest_error));
+                     one_line(shown_error(step, mix), longest_error));
 }
 
-std::string sentence_of(const Cause& cause, const Race& race, const Scripts& scripts) {
+std::string sentence_of(const Cause& cause, const Race& race, const Mix& mix) {
   constexpr const char* counts[] = {"Two", "Three", "Four"};
-  const Strings names = names_in(race, scripts);
+  const Strings names = names_in(race, mix);
   const std::string who =
       names.size() > 1 ? in_a_list(names)
                        : fmt::format("{} runs of {}", counts[race.trial.size() - 2], names[0]);
-  const std::string tables = in_a_list(shown_names(cause.tables, scripts.catalog));
+  const std::string tables = in_a_list(shown_names(cause.tables, mix.catalog));
   const std::string column =
       cause.detail.empty() || cause.tables.size() > 1 ? tables : tables + "." + cause.detail;
   Tables misread = cause.misread;
   for (const std::string& table : cause.tables) misread.erase(table);
-  const std::string after = misread.empty() ? ""
-                                            : ", after a stale read of " +
-                                                  in_a_list(shown_names(misread, scripts.catalog));
+  const std::string after =
+      misread.empty() ? ""
+                      : ", after a stale read of " + in_a_list(shown_names(misread, mix.catalog));
   switch (cause.kind) {
     case Cause::Kind::lost_update:
       return fmt::format("{} can lose an update to {}.", who, column);
@@ -95,7 +95,7 @@ std::string sentence_of(const Cause& cause, const Race& race, const Scripts& scr
     case Cause::Kind::deadlock:
       return fmt::format("{} can deadlock{}.", who, tables.empty() ? "" : " on " + tables);
     case Cause::Kind::error:
-      return error_sentence(race, scripts);
+      return error_sentence(race, mix);
     case Cause::Kind::stale_read:
       break;
   }
@@ -103,13 +103,13 @@ std::string sentence_of(const Cause& cause, const Race& race, const Scripts& scr
 }
 
 /// Of the first statement that does harm to those tables, or else that reads them.
-std::optional<std::string> source_of(const Cause& cause, const Race& race, const Scripts& scripts) {
+std::optional<std::string> source_of(const Cause& cause, const Race& race, const Mix& mix) {
   for (const auto use : {&Footprint::writes, &Footprint::reads}) {
     if (use == &Footprint::writes && cause.kind == Cause::Kind::stale_read) continue;
     for (const Step& step : race.play.steps) {
-      if (common_to(scripts.footprint_of(race.trial, step).*use, cause.tables).empty()) continue;
-      const Program& program = scripts.program(race.trial.members[step.connection].program);
-      if (auto source = program.source_of(step.statement->location.line)) return source;
+      if (common_to(mix.footprint_of(race.trial, step).*use, cause.tables).empty()) continue;
+      const OperationFacts& program = mix.operation(race.trial.members[step.connection].program);
+      if (auto source = program.source_of(step)) return source;
     }
   }
   return std::nullopt;
@@ -133,6 +133,39 @@ std::optional<std::size_t> level_without(const Trouble& trouble,
     if (any_of(races, was_played)) return level;
   }
   return std::nullopt;
+}
+
+/// Adds a few of its races to each level's counter-examples too.
+results::RaceFinding& add_finding(const Trouble& trouble, const std::vector<Assignment>& levels,
+                                  const Mix& mix, const Search& search,
+                                  std::map<std::pair<std::size_t, const Race*>, std::size_t>& shown,
+                                  results::Exploration& exploration) {
+  const Cause& cause = trouble.cause;
+  const Race& first = *trouble.races.begin()->second.front();
+  results::RaceFinding& finding = exploration.findings.emplace_back(
+      results::RaceFinding{id_of(cause), cause.harm(), summary_of(trouble, mix)});
+  for (const std::size_t program : trouble.programs)
+    add_once(finding.scripts, mix.operation(program).name);
+  finding.tables = shown_names(cause.tables, mix.catalog);
+  finding.source = source_of(cause, first, mix);
+  if (const std::optional<std::size_t> level = level_without(trouble, levels, search))
+    finding.gone_at = exploration.levels[*level].isolation;
+  finding.may_not_repeat = true;
+  for (const auto& [number, races] : trouble.races) {
+    results::ExploredLevel& level = exploration.levels[number];
+    finding.levels.push_back(level.isolation);
+    auto& examples = first.kind == Race::Kind::anomaly    ? level.counter_examples
+                     : first.kind == Race::Kind::deadlock ? level.deadlocks
+                                                          : level.errors;
+    for (std::size_t i = 0; i < races.size(); ++i) {
+      finding.may_not_repeat &= races[i]->play.schedule.head_start.has_value();
+      if (i >= most_examples || races[i]->trial.size() > races[0]->trial.size()) continue;
+      const auto [place, is_new] = shown.emplace(std::pair(number, races[i]), examples.size());
+      if (is_new) examples.push_back(described(*races[i], mix));
+      examples[place->second].findings.push_back(finding.id);
+    }
+  }
+  return finding;
 }
 
 }  // namespace
@@ -164,36 +197,24 @@ std::vector<Trouble> troubles_in(const std::vector<Assignment>& levels, const Se
   return troubles;
 }
 
-results::RaceFinding& add_finding(const Trouble& trouble, const std::vector<Assignment>& levels,
-                                  const Scripts& scripts, const Search& search,
-                                  std::map<std::pair<std::size_t, const Race*>, std::size_t>& shown,
-                                  results::Exploration& exploration) {
-  const Cause& cause = trouble.cause;
-  const Race& first = *trouble.races.begin()->second.front();
-  results::RaceFinding& finding = exploration.findings.emplace_back(
-      results::RaceFinding{id_of(cause), cause.harm(), sentence_of(cause, first, scripts)});
-  for (const std::size_t program : trouble.programs)
-    finding.scripts.push_back(scripts.operation(program).name);
-  finding.tables = shown_names(cause.tables, scripts.catalog);
-  finding.source = source_of(cause, first, scripts);
-  if (const std::optional<std::size_t> level = level_without(trouble, levels, search))
-    finding.gone_at = exploration.levels[*level].isolation;
-  finding.may_not_repeat = true;
-  for (const auto& [number, races] : trouble.races) {
-    results::ExploredLevel& level = exploration.levels[number];
-    finding.levels.push_back(level.isolation);
-    auto& examples = first.kind == Race::Kind::anomaly    ? level.counter_examples
-                     : first.kind == Race::Kind::deadlock ? level.deadlocks
-                                                          : level.errors;
-    for (std::size_t i = 0; i < races.size(); ++i) {
-      finding.may_not_repeat &= races[i]->play.schedule.head_start.has_value();
-      if (i >= most_examples || races[i]->trial.size() > races[0]->trial.size()) continue;
-      const auto [place, is_new] = shown.emplace(std::pair(number, races[i]), examples.size());
-      if (is_new) examples.push_back(described(*races[i], scripts));
-      examples[place->second].findings.push_back(finding.id);
-    }
+std::string summary_of(const Trouble& trouble, const Mix& mix) {
+  return sentence_of(trouble.cause, *trouble.races.begin()->second.front(), mix);
+}
+
+void add_findings(const Strings& names, const std::vector<Assignment>& levels, const Crew& crew,
+                  const Search& search, results::Exploration& exploration,
+                  const std::function<void(const Trouble&, results::RaceFinding&)>& complete) {
+  for (std::size_t i = 0; i < levels.size(); ++i) {
+    const Coverage coverage = search.coverage_of(levels[i]);
+    exploration.levels.push_back(
+        {names[i], coverage.schedules, coverage.transactions, coverage.aborts});
   }
-  return finding;
+  std::map<std::pair<std::size_t, const Race*>, std::size_t> shown;
+  for (const Trouble& trouble : troubles_in(levels, search))
+    complete(trouble, add_finding(trouble, levels, crew.mix, search, shown, exploration));
+  exploration.plays = crew.plays();
+  exploration.dismissed = crew.experience().dismissed;
+  exploration.ignored_columns = crew.experience().ignored_columns(crew.mix.catalog);
 }
 
 }  // namespace pgconc::explore

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "../search/search.hpp"
-#include "../server/scripts.hpp"
 #include "pgconc/results/exploration.hpp"
 
 namespace pgconc::explore {
@@ -18,10 +17,13 @@ struct Trouble {
 /// The most harmful first.
 std::vector<Trouble> troubles_in(const std::vector<Assignment>& levels, const Search& search);
 
-/// Adds the finding, and a few of its races to each level's counter-examples.
-results::RaceFinding& add_finding(const Trouble& trouble, const std::vector<Assignment>& levels,
-                                  const Scripts& scripts, const Search& search,
-                                  std::map<std::pair<std::size_t, const Race*>, std::size_t>& shown,
-                                  results::Exploration& exploration);
+/// One sentence.
+std::string summary_of(const Trouble& trouble, const Mix& mix);
+
+/// Adds the levels, which have those names, with the findings and what was played. `complete` gets
+/// each finding.
+void add_findings(const Strings& names, const std::vector<Assignment>& levels, const Crew& crew,
+                  const Search& search, results::Exploration& exploration,
+                  const std::function<void(const Trouble&, results::RaceFinding&)>& complete);
 
 }  // namespace pgconc::explore

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "../server/shown_values.hpp"
+#include "shown_values.hpp"
 
 namespace pgconc::explore {
 namespace {
@@ -26,9 +26,10 @@ std::string lack_of_work(std::size_t program, const Assignment& all, const Scrip
   return activity->second.idle_work(own);
 }
 
-/// For each script, those that it has not met at the lowest level at which there are any.
-Strings lack_of_time(const std::vector<Assignment>& levels, const Scripts& scripts,
-                     const Search& search, results::Exploration& exploration) {
+}  // namespace
+
+Strings lack_of_time(const std::vector<Assignment>& levels, const Mix& mix, const Search& search,
+                     results::Exploration& exploration) {
   const std::vector<Order> pairs = search.pairs_of(levels.front());
   exploration.pairs = exploration.pairs_played = static_cast<std::int64_t>(pairs.size());
   Strings reasons(levels.front().size());
@@ -44,17 +45,17 @@ Strings lack_of_time(const std::vector<Assignment>& levels, const Scripts& scrip
       if (!reasons[script].empty()) continue;
       reasons[script] = fmt::format(
           "the search ended before it was played against {}{}",
-          others.size() > 1 ? counted(static_cast<std::int64_t>(others.size()), "script")
-          : *others.begin() == script
-              ? "itself"
-              : scripts.operation(levels[level][*others.begin()].program).name,
+          others.size() > 1
+              ? counted(static_cast<std::int64_t>(others.size()),
+                        mix.operation(0).is_request ? "other kind of request" : "script",
+                        mix.operation(0).is_request ? "other kinds of request" : "")
+          : *others.begin() == script ? "itself"
+                                      : mix.operation(levels[level][*others.begin()].program).name,
           level == 0 ? "" : " at " + plan::isolation_words(exploration.levels[level].isolation));
     }
   }
   return reasons;
 }
-
-}  // namespace
 
 void add_gaps(const std::vector<Assignment>& levels, const Scripts& scripts,
               const Experience& experience, const Search& search,

@@ -6,6 +6,11 @@
 
 namespace pgconc::explore {
 
+/// For each operation, those that it has not met at the lowest level at which there are any. Counts
+/// the pairs.
+Strings lack_of_time(const std::vector<Assignment>& levels, const Mix& mix, const Search& search,
+                     results::Exploration& exploration);
+
 /// Adds each script of which the search can say nothing at one of `levels`, each such check, and
 /// the migration if it is one too. Counts the pairs.
 void add_gaps(const std::vector<Assignment>& levels, const Scripts& scripts,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pgconc/script/samples.hpp"
+#include "pgconc/script/script.hpp"
 #include "play.hpp"
 
 namespace pgconc::explore {
@@ -15,6 +16,23 @@ struct UniqueKey {
 
 /// What a search knows of one request or job before it is played.
 struct OperationFacts {
+  explicit OperationFacts(std::string called = {}, std::size_t place = 0)
+      : name(std::move(called)), position(place) {}
+  OperationFacts(OperationFacts&&) = default;
+  OperationFacts(const OperationFacts&) = default;
+  OperationFacts& operator=(const OperationFacts&) = default;
+  virtual ~OperationFacts() = default;
+
+  /// Where the application sent the statement of that step from, if a comment says so.
+  virtual std::optional<std::string> source_of(const Step& step) const {
+    return step.source.empty() ? std::nullopt : std::optional(step.source);
+  }
+  /// Null if no command of a script is there.
+  virtual const script::Command* command_at(const SourceLocation& /*location*/) const {
+    return nullptr;
+  }
+  virtual bool reads_variable(const std::string& /*variable*/) const { return false; }
+
   /// Adds what the statement tells.
   void add(const sql::Statement& statement, const SourceLocation& location, const Catalog& catalog);
   /// Adds what a probe of it has shown.
@@ -28,6 +46,7 @@ struct OperationFacts {
   std::string named_level;    ///< empty unless it names one
   bool takes_level = true;    ///< another can be put in place of that
   std::string obstacle;       ///< why it cannot be explored; empty if it can
+  bool is_request = false;    ///< of a running application
   bool is_migration = false;  ///< it may change the schema
   UniqueKey index;            ///< that the database must have for it
   Footprint footprint;

@@ -94,6 +94,9 @@ struct Step {
   std::size_t resumed_after = 0;  ///< the number of steps that had been sent when its wait ended
   bool is_kept = false;           ///< its transaction committed
   bool is_paused_inside = false;
+  /// What a request reads shows only in its answer, and in what it writes.
+  bool is_compared = true;
+  std::string source;  ///< the place in the application, if a comment of the SQL names it
 
   bool ends_transaction() const {
     return statement != nullptr ? ends_block(statement->role())
@@ -117,6 +120,8 @@ struct Ending {
   bool wrote = false;    ///< in those
   int draws = 0;
   bool has_retried = false;
+  int status = 0;      ///< of a request
+  std::string answer;  ///< that status, and where it redirects to
 };
 
 struct Play {
@@ -137,6 +142,10 @@ struct Play {
   std::map<std::size_t, Footprint> probed;
   /// Of a probe: the parameters whose types are among `Catalog::plain_types`, by their SQL.
   std::set<std::pair<std::string, std::size_t>> plain_parameters;
+
+  /// Those on which its transactions meet, if the player knows that.
+  std::optional<Tables> contested;
+  std::string start;  ///< how its first rows were put together, if they never existed so
 
   /// Those that committed, or whose writes did, in the order in which they ended.
   Order survivors() const;

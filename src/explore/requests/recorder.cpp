@@ -14,8 +14,6 @@ using namespace std::chrono_literals;
 
 /// In which pollers show themselves.
 constexpr Duration idle_time = 2s;
-/// Some applications commit, or write more, after their answer.
-constexpr Duration time_for_late_work = 100ms;
 /// A route that has had no late work so many times gets no more time for it.
 constexpr int times_to_learn_route = 2;
 constexpr Duration longest_late_work = 10s;

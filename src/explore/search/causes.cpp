@@ -71,7 +71,8 @@ bool last_saw(const Race& race, const Mix& mix, std::size_t connection, const Wa
 std::optional<std::size_t> overstepper(const Play& play, const Race::Departure& departure) {
   for (const std::size_t each : departure.order) {
     const Ending& serial = departure.reference->endings[each];
-    if (play.endings[each].wrote && (!serial.wrote || serial.kind != play.endings[each].kind))
+    if (play.endings[each].wrote && (!serial.wrote || serial.kind != play.endings[each].kind ||
+                                     serial.answer != play.endings[each].answer))
       return each;
   }
   return std::nullopt;
@@ -143,6 +144,11 @@ Tables guarded_tables(const Race& race, const Mix& mix) {
   for (const Race::Departure& departure : race.departures) {
     const std::optional<std::size_t> stopped = overstepper(race.play, departure);
     if (!stopped) return {};
+    if (departure.misread) {
+      const Step& guard = race.play.steps[*departure.misread];
+      tables.merge(common_to(mix.footprint_of(race.trial, guard).all(), changed));
+      continue;
+    }
     const std::vector<Step>& steps = departure.reference->steps;
     for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
       if (step->connection != *stopped) continue;
@@ -186,6 +192,24 @@ Cause cause_of_anomaly(const Race& race, const Mix& mix, const Noise& noise) {
     for (const OutcomeDifference& each : *fewest) cause.tables.insert(root_of(each));
   }
   return cause;
+}
+
+/// Without the columns that have the name of one that varies in a table of the statement.
+std::multiset<Values> steady_rows(const Step& step, const Catalog& catalog, const Noise& noise) {
+  std::set<std::string> varying;
+  for (const auto& entry : noise.tables) {
+    const WatchedTable& table = catalog.tables.at(entry.first.first);
+    if (step.statement->footprint.reads.count(table.root) > 0)
+      varying.insert(table.columns[entry.first.second].name);
+  }
+  std::multiset<Values> rows;
+  for (Values row : step.rows.rows) {
+    for (std::size_t i = 0; i < std::min(row.size(), step.rows.columns.size()); ++i) {
+      if (varying.count(step.rows.columns[i].name) > 0) row[i].reset();
+    }
+    rows.insert(std::move(row));
+  }
+  return rows;
 }
 
 bool runs_whole(const Play& play, std::size_t connection) {
@@ -235,6 +259,24 @@ std::vector<Cause> causes_of(const Race& race, const Mix& mix, const Noise& nois
   return causes;
 }
 
+std::optional<std::size_t> first_misread(const Race& race, const Race::Departure& departure,
+                                         const Mix& mix, const Noise& noise) {
+  const Tables changed = tables_changed_by(race.play, mix.catalog);
+  for (std::size_t i = 0; i < race.play.steps.size(); ++i) {
+    const Step& step = race.play.steps[i];
+    if (step.is_compared) continue;
+    const Tables tables = common_to(mix.footprint_of(race.trial, step).all(), changed);
+    const Step* const other = first_where(departure.reference->steps, [&](const Step& each) {
+      return each.connection == step.connection && each.number == step.number;
+    });
+    if (tables.empty() || other == nullptr) continue;
+    if (step.tags != other->tags ||
+        steady_rows(step, mix.catalog, noise) != steady_rows(*other, mix.catalog, noise))
+      return i;
+  }
+  return std::nullopt;
+}
+
 std::string plain_name_of(const Race& anomaly, const Mix& mix) {
   const Play& play = anomaly.play;
   if (anomaly.departures.empty()) return "failed check";
@@ -264,9 +306,10 @@ Tables tables_at_fault(const Race& anomaly, const Mix& mix) {
   Tables tables;
   for (const Race::Departure& departure : anomaly.departures) {
     const OutcomeDifference& difference = departure.difference;
-    if (difference.table) tables.insert(mix.catalog.tables.at(*difference.table).root);
-    if (!difference.step) continue;
-    const Footprint& own = mix.footprint_of(anomaly.trial, anomaly.play.steps[*difference.step]);
+    const std::optional<std::size_t> step = departure.misread ? departure.misread : difference.step;
+    if (!step && difference.table) tables.insert(mix.catalog.tables.at(*difference.table).root);
+    if (!step) continue;
+    const Footprint& own = mix.footprint_of(anomaly.trial, anomaly.play.steps[*step]);
     tables.merge(first_with_any({common_to(own.writes, changed), common_to(own.reads, changed)}));
   }
   return first_with_any({tables, changed});

@@ -6,7 +6,7 @@ namespace pgconc::explore {
 
 /// Chooses inputs that make transactions meet on the same rows, the most promising first. The seed
 /// has a part only in late trials.
-class Collisions {
+class Collisions : public TrialSource {
  public:
   Collisions(Crew& crew, std::uint64_t seed) : crew_(crew), seed_(seed) {}
 
@@ -15,8 +15,7 @@ class Collisions {
   /// The same, and then on other inputs, to learn where its rows are and what varies.
   void meet(const Programs& programs);
 
-  /// The first `count` trials of these members, or all that there are. Any thread may ask.
-  std::vector<Trial> trials(const Members& members, std::size_t count) const;
+  std::vector<Trial> trials(const Members& members, std::size_t count) const override;
 
  private:
   struct Habits {

@@ -14,7 +14,7 @@ constexpr std::size_t many_orders = 1000;
 
 /// True if it has played all the splits, whether or not that was asked for.
 bool play_trial(Trial& trial, const Pass& pass, Judge& judge, std::uint64_t seed,
-                const PlaySchedule& play) {
+                const PlaySchedule& play) try {
   switch (pass.way) {
     case Way::glance:
     case Way::likeliest:
@@ -45,6 +45,8 @@ bool play_trial(Trial& trial, const Pass& pass, Judge& judge, std::uint64_t seed
       break;
   }
   return false;
+} catch (const NoStart&) {
+  return true;
 }
 
 }  // namespace
@@ -63,11 +65,11 @@ void GroupProgress::add(const GroupProgress& other) {
   for (std::size_t way = 0; way < trials.size(); ++way) trials[way] |= other.trials[way];
 }
 
-void GroupSearch::examine(const Members& group, std::size_t number, const NumberedTrials& trials,
-                          std::uint64_t seed) {
-  const Pass& pass = passes[number];
+void GroupSearch::examine(const Members& group, const Course& course, std::size_t number,
+                          const NumberedTrials& trials, std::uint64_t seed) {
+  const Pass& pass = course.passes[number];
   // A part of it that leaves wrong data would do so again and again.
-  const bool skips_own = number >= passes_after_wrong_data || pass.way == Way::checked;
+  const bool skips_own = number >= course.after_wrong_data || pass.way == Way::checked;
   const auto is_over = [&] {
     const std::size_t size = group.size() + (skips_own ? 1 : 0);
     return has_objection_ || earlier_.races.has_wrong_data(group, size) ||

@@ -38,8 +38,8 @@ class GroupSearch {
 
   /// Takes a sorted group through these trials of that pass. They may have been made for other
   /// levels.
-  void examine(const Members& group, std::size_t number, const NumberedTrials& trials,
-               std::uint64_t seed);
+  void examine(const Members& group, const Course& course, std::size_t number,
+               const NumberedTrials& trials, std::uint64_t seed);
   /// Plays one schedule, and follows up what it shows.
   Play play(const Trial& trial, const Schedule& schedule);
   /// The same for each split of a trial, until there is an objection.

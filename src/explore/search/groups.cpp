@@ -3,16 +3,18 @@
 namespace pgconc::explore {
 namespace {
 
-bool may_meet(const OperationFacts& one, const OperationFacts& other, const Pass& pass) {
+bool may_meet(std::size_t first, std::size_t second, const Pass& pass, const Mix& mix) {
+  const OperationFacts& one = mix.operation(first);
+  const OperationFacts& other = mix.operation(second);
   const Footprint& a = one.footprint;
   const Footprint& b = other.footprint;
   if (!one.obstacle.empty() || !other.obstacle.empty()) return false;
   if (pass.who == Pass::Who::twins && &one != &other) return false;
-  if (pass.who == Pass::Who::rivals && common_to(a.writes, b.writes).empty()) return false;
+  if (pass.who == Pass::Who::rivals && mix.hot_tables(first, second).empty()) return false;
   if (pass.way == Pass::Way::glance && !(a.is_writer() && b.is_writer())) return false;
   // With other values or in another order, a routine may touch more than it did alone.
   const bool is_wary = pass.way >= Pass::Way::some_orders || pass.who == Pass::Who::migration;
-  return a.conflicts_with(b) ||
+  return mix.may_conflict(first, second) ||
          (is_wary && (a.is_opaque || b.is_opaque) &&
           (a.is_writer() || b.is_writer() || one.calls_routines || other.calls_routines));
 }
@@ -43,8 +45,7 @@ std::vector<Order> most_varied_first(const std::set<Order>& pairs, const Members
   std::map<Tables, int> turns;
   std::multimap<std::pair<int, std::size_t>, Order> ranked;
   for (const Order& pair : pairs) {
-    const Tables common = common_to(mix.operation(members[pair[0]].program).footprint.writes,
-                                    mix.operation(members[pair[1]].program).footprint.writes);
+    const Tables common = mix.hot_tables(members[pair[0]].program, members[pair[1]].program);
     ranked.emplace(std::pair(turns[common]++, SIZE_MAX - common.size()), pair);
   }
   std::vector<Order> ordered;
@@ -56,13 +57,9 @@ std::vector<Order> most_varied_first(const std::set<Order>& pairs, const Members
 
 void for_each_group(const Members& members, const Pass& pass, const Mix& mix,
                     const std::function<bool(const Order&)>& visit) {
-  const auto operation = [&](std::size_t i) -> auto& {
-    return mix.operation(members[i].program);
-  };
   if (pass.who == Pass::Who::migration) {
     for (std::size_t i = 0; mix.migration && i < members.size(); ++i) {
-      if (may_meet(operation(i), mix.operation(*mix.migration), pass) &&
-          !visit({i, members.size()}))
+      if (may_meet(members[i].program, *mix.migration, pass, mix) && !visit({i, members.size()}))
         return;
     }
     return;
@@ -71,7 +68,7 @@ void for_each_group(const Members& members, const Pass& pass, const Mix& mix,
   std::vector<Order> neighbours(members.size());
   for (std::size_t i = 0; i < members.size(); ++i) {
     for (std::size_t j = 0; j < members.size(); ++j) {
-      if (may_meet(operation(i), operation(j), pass)) neighbours[i].push_back(j);
+      if (may_meet(members[i].program, members[j].program, pass, mix)) neighbours[i].push_back(j);
     }
   }
   std::set<Order> groups;

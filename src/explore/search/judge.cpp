@@ -73,8 +73,8 @@ bool same_survivors(const Play& first, const Play& second) {
 
 }  // namespace
 
-void Judge::meet(const Trial& alone) {
-  const Play first = play_serially(alone, {0});
+void Judge::meet(const Trial& alone, const Play* earlier) {
+  const Play first = earlier != nullptr ? *earlier : play_serially(alone, {0});
   learn(alone, first, play_serially(alone, {0}));
   Noise in_tables = learnt_.noise[programs_of(alone)];
   in_tables.results.clear();
@@ -225,8 +225,19 @@ bool Judge::only_concurrency_fails_check(const Trial& trial, const Play& play) {
 }
 
 Race Judge::with_causes(Race race) {
+  for (Race::Departure& departure : race.departures)
+    departure.misread = first_misread(race, departure, mix, noise_of(race.trial));
   race.causes = causes_of(race, mix, noise_of(race.trial),
                           [&](std::size_t connection) { return serial(race.trial, {connection}); });
+  for (Race::Departure& departure : race.departures) {
+    if (!departure.misread) continue;
+    // A request's reads are not its outcome, so a reader is shown the rows that the cause names.
+    for (OutcomeDifference& rows :
+         table_differences(race.play, *departure.reference, noise_of(race.trial))) {
+      if (race.causes.front().tables.count(mix.catalog.tables.at(*rows.table).root) > 0)
+        departure.difference = std::move(rows);
+    }
+  }
   return race;
 }
 
@@ -298,6 +309,7 @@ bool Judge::confirm_departures(const Race& race) {
 
 /// A transaction's now() is the time of its BEGIN, which need not follow the serial order.
 bool Judge::start_times_explain(const Race& race) {
+  if (mix.operation(race.trial, 0).is_request) return false;
   const Trial plain = at_lowest_level(race.trial);
   return any_of(race.departures, [&](const auto& each) {
     Schedule schedule{{}, each.order};

@@ -19,8 +19,8 @@ class Judge {
   Judge(const Mix& of, Player& player, const Experience& known, const Allowance& allowance = {})
       : mix(of), player_(player), known_(known), allowance_(allowance) {}
 
-  /// Plays the operation alone twice, and learns what varies.
-  void meet(const Trial& alone);
+  /// Plays the operation alone twice, or once after an `earlier` play, and learns what varies.
+  void meet(const Trial& alone, const Play* earlier = nullptr);
 
   Play play(const Trial& trial, const Schedule& schedule,
             Deadlocks deadlocks = Deadlocks::cancelled);

@@ -139,7 +139,9 @@ Values Noise::masked(std::int64_t table, const Values& row) const {
 std::vector<std::size_t> kept_steps(const Play& play, std::size_t connection) {
   std::vector<std::size_t> steps;
   for (std::size_t i = 0; i < play.steps.size(); ++i) {
-    if (play.steps[i].connection == connection && play.steps[i].is_kept) steps.push_back(i);
+    if (play.steps[i].connection == connection && play.steps[i].is_kept &&
+        play.steps[i].is_compared)
+      steps.push_back(i);
   }
   return steps;
 }

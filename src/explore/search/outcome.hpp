@@ -46,7 +46,7 @@ std::vector<OutcomeDifference> table_differences(const Play& play, const Play& r
 /// Whether a statement of that program had the same result both times.
 bool has_same_result(std::size_t program, const Step& step, const Step& other, const Noise& noise);
 
-/// The committed steps of one connection.
+/// The committed steps of one connection that are compared.
 std::vector<std::size_t> kept_steps(const Play& play, std::size_t connection);
 
 /// A row that was there at first, and that the play updated or deleted.

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <iterator>
+#include <vector>
 
 namespace pgconc::explore {
 
@@ -96,7 +97,15 @@ inline constexpr auto passes_for_verdict = passes_through(Pass::Way::inside, 2, 
 inline constexpr auto passes_for_pairs = passes_through(Pass::Way::inside, 2, 2);
 inline constexpr auto passes_for_checks = passes_through(Pass::Way::checked, 3, 0);
 inline constexpr auto passes_for_fours = passes_through(Pass::Way::splits, 4, 0);
-/// With wrong data known, only these are worth their time, for other trouble of that group.
-inline constexpr auto passes_after_wrong_data = passes_through(Pass::Way::splits, 2, 6);
+
+/// The passes of a search, in their order.
+struct Course {
+  std::vector<Pass> passes;
+  /// With wrong data known, only so many are worth their time, for other trouble of that group.
+  std::size_t after_wrong_data;
+};
+
+inline const Course course_for_scripts{{std::begin(passes), std::end(passes)},
+                                       passes_through(Pass::Way::splits, 2, 6)};
 
 }  // namespace pgconc::explore

@@ -53,6 +53,7 @@ std::size_t move_of(const Play& serial, std::size_t step) {
 std::optional<Tables> contested_tables(const Trial& pair, Judge& judge) {
   const Mix& mix = judge.mix;
   const std::shared_ptr<const Play> forth = judge.serial(pair, {0, 1});
+  if (forth->contested) return forth->contested;
   const std::shared_ptr<const Play> back = judge.serial(pair, {1, 0});
   const Noise& noise = judge.noise_of(pair);
   Tables tables = tables_with_shared_rows(*forth, mix.catalog);

@@ -40,6 +40,8 @@ struct Race {
     Order order;
     std::shared_ptr<const Play> reference;
     OutcomeDifference difference;
+    /// Of the steps that are not compared, the first that reads something else in that order.
+    std::optional<std::size_t> misread;
   };
 
   /// The part of the search that showed it.

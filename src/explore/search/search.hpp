@@ -22,8 +22,14 @@ struct Coverage {
 /// an assignment costs only the groups that no other has had. Throws what `Crew` does.
 class Search {
  public:
-  Search(Crew& crew, const Collisions& collisions, std::uint64_t seed, std::int64_t transactions)
-      : crew_(crew), collisions_(collisions), seed_(seed), most_transactions_(transactions) {}
+  /// The references must outlive it.
+  Search(Crew& crew, const TrialSource& source, const Course& course, std::uint64_t seed,
+         std::int64_t transactions)
+      : crew_(crew),
+        source_(source),
+        course_(course),
+        seed_(seed),
+        most_transactions_(transactions) {}
 
   /// The most transactions of which so many passes have played split schedules; 0 for none.
   std::int64_t transactions_covered(std::size_t count) const;
@@ -63,7 +69,8 @@ class Search {
                     const Objection& objection);
 
   Crew& crew_;
-  const Collisions& collisions_;
+  const TrialSource& source_;
+  const Course& course_;
   std::uint64_t seed_;
   std::size_t most_transactions_;
   Yield yield_;

@@ -49,8 +49,10 @@ bool is_clock_or_token(const std::string& text) {
     const double thousands = std::log10(*number / static_cast<double>(std::time(nullptr))) / 3;
     return std::abs(thousands - std::round(thousands)) < 0.01;
   }
-  return contains(text, ':') ? text.size() <= 40 && has_only("-:.+ TZ", false)
-                             : has_only("+/=_.$\\-", true);
+  constexpr std::size_t longest_clock = 40;
+  // A signed token has colons too.
+  return contains(text, ':') && text.size() <= longest_clock ? has_only("-:.+ TZ", false)
+                                                             : has_only("+/=_.$:\\-", true);
 }
 
 bool differ_by_clock_or_token(const Texts& some, const Texts& others) {

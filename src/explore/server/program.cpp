@@ -11,11 +11,11 @@ std::string comment_value(std::string_view line, const std::string& key) {
 }
 
 Program::Program(const workloads::Task& of, std::size_t number, const Catalog& catalog, Use use)
-    : OperationFacts{workloads::script_name(of, number), number,
-                     workloads::level_named_in(of.scripts[number])},
+    : OperationFacts(workloads::script_name(of, number), number),
       task(&of),
       in_task(number),
       role(use) {
+  named_level = workloads::level_named_in(script());
   is_migration = use == Use::migration;
   takes_level = named_level.empty() || workloads::obstacle_to_level(script()).empty();
   for (const script::Command& command : script().commands) {
@@ -40,7 +40,8 @@ Program::Program(const workloads::Task& of, std::size_t number, const Catalog& c
   }
 }
 
-std::optional<std::string> Program::source_of(std::int64_t line) const {
+std::optional<std::string> Program::source_of(const Step& step) const {
+  const std::int64_t line = step.statement->location.line;
   const Strings lines = split(file().text, '\n');
   const auto is_comment = [](const std::string& text) { return starts_with(trim(text), "--"); };
   const auto own = std::make_reverse_iterator(lines.begin() +

@@ -20,11 +20,9 @@ struct Program : OperationFacts {
 
   const script::Script& script() const { return task->scripts[in_task]; }
   const results::SourceFile& file() const { return task->source.scripts[in_task].file; }
-  /// Where the application sent the statement of that line from, if a comment says so.
-  std::optional<std::string> source_of(std::int64_t line) const;
-  /// Null if no command of it is there.
-  const script::Command* command_at(const SourceLocation& location) const;
-  bool reads_variable(const std::string& variable) const;
+  std::optional<std::string> source_of(const Step& step) const override;
+  const script::Command* command_at(const SourceLocation& location) const override;
+  bool reads_variable(const std::string& variable) const override;
 
   const workloads::Task* task;
   std::size_t in_task;

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "../answer/shown_values.hpp"
 #include "pgconc/workloads/script_levels.hpp"
-#include "shown_values.hpp"
 
 namespace pgconc::explore {
 namespace {

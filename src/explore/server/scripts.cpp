@@ -38,9 +38,11 @@ std::string given_part(const Program& program) {
 }  // namespace
 
 Scripts::Scripts(const Question& asked, const Place& place, db::Session&& session)
-    : Mix{catalog_for(place, session)},
+    : Mix(catalog_for(place, session)),
       question(asked),
       sequences(session, catalog, most_transactions) {
+  shows_values = question.shows_values;
+  for (const auto& entry : question.variables) variables.push_back(plan::to_text(entry.second));
   workloads::TaskSource source = question.task.source;
   // A built-in task's own checks are made for whole runs, and read whole tables.
   if (source.built_in) source.checks.erase(source.checks.begin());
@@ -111,6 +113,11 @@ std::array<std::string, 2> Scripts::readying(const Trial& trial, std::size_t con
   const std::string& level = plan::isolation_levels()[trial.members[connection].level];
   return {fmt::format("SET default_transaction_isolation = '{}';", plan::isolation_words(level)),
           calls.empty() ? "" : "SELECT " + join(calls, ", ")};
+}
+
+std::string Scripts::preamble(const Trial& trial, std::size_t connection) const {
+  const auto [setting, query] = readying(trial, connection);
+  return query.empty() ? setting : setting + " " + query;
 }
 
 Strings Scripts::setup() const {

@@ -25,6 +25,7 @@ class Scripts : public Mix {
 
   /// What readies a connection for its transaction: a SET, and a query that may be empty.
   std::array<std::string, 2> readying(const Trial& trial, std::size_t connection) const;
+  std::string preamble(const Trial& trial, std::size_t connection) const override;
   /// What the queries of `readying` rely on.
   Strings setup() const;
 

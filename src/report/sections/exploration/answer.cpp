@@ -18,11 +18,11 @@ using results::ExploredLevel;
 using results::RaceFinding;
 
 /// "a and b", or "12 scripts" where the names would be too long.
-std::string names_or_count(const Strings& scripts) {
+std::string names_or_count(const Strings& scripts, std::string_view noun = "script") {
   const std::string names = in_a_list(scripts);
   return scripts.size() == 1 || (scripts.size() <= 3 && character_count(names) <= 70)
              ? names
-             : counted(static_cast<std::int64_t>(scripts.size()), "script");
+             : counted(static_cast<std::int64_t>(scripts.size()), noun);
 }
 
 /// "read committed", or "repeatable read for audit; read committed for 12 scripts".
@@ -69,8 +69,9 @@ Strings untested_names(const Exploration& exploration, bool accepted) {
   return names;
 }
 
-std::string were_not_tested(const Strings& names) {
-  return fmt::format("{} {} not tested", names_or_count(names), names.size() > 1 ? "were" : "was");
+std::string were_not_tested(const Strings& names, std::string_view noun) {
+  return fmt::format("{} {} not tested", names_or_count(names, noun),
+                     names.size() > 1 ? "were" : "was");
 }
 
 Note requirements_note(const results::Results& results) {
@@ -117,6 +118,10 @@ Field anomalies_field(const Exploration& exploration, const ExploredLevel& level
 
 }  // namespace
 
+const char* noun_of(const Exploration& exploration) {
+  return exploration.requests > 0 ? "route" : "script";
+}
+
 std::vector<HeaderLine> search_header(const results::Results& results) {
   double elapsed_ms = 0;
   bool ended = true;
@@ -130,9 +135,10 @@ std::vector<HeaderLine> search_header(const results::Results& results) {
     played += exploration->pairs_played;
   }
   std::string text = fmt::format(
-      "{}, for {:.1f} s, seed {}.",
+      "{}, for {:.1f} s{}.",
       all.size() > 1 ? fmt::format("{} tasks", all.size()) : one_line(all.front()->task, 40),
-      elapsed_ms / 1000, results.environment.seed);
+      elapsed_ms / 1000,
+      all.front()->requests > 0 ? "" : fmt::format(", seed {}", results.environment.seed));
   if (pairs > 0) {
     text += fmt::format(" Played {} of {}.", with_commas(static_cast<double>(played)),
                         counted(pairs, "pair"));
@@ -149,11 +155,14 @@ std::string headline_of(const Exploration& exploration) {
   const std::string is_new = findings.accepted.empty() ? "" : "new ";
   // The number would take the untested ones for searched.
   const std::string where =
-      exploration.scripts.empty() || !exploration.untested.empty()
-          ? ""
+      exploration.scripts.empty() || !exploration.untested.empty() ? ""
+      : exploration.requests > 0
+          ? " in " + counted(exploration.requests, "request")
           : " in " + counted(static_cast<std::int64_t>(exploration.scripts.size()), "script");
   const std::string undecided =
-      untested.empty() ? "" : fmt::format("Undecided: {}.", were_not_tested(untested));
+      untested.empty()
+          ? ""
+          : fmt::format("Undecided: {}.", were_not_tested(untested, noun_of(exploration)));
   if (findings.listed.empty()) {
     if (!untested.empty()) return fmt::format("{} Found no {}bug so far.", undecided, is_new);
     const bool is_whole = exploration.untested.empty() && !exploration.error;
@@ -172,15 +181,17 @@ std::string lowest_level_of(const Exploration& exploration) {
   if (!exploration.lacks_transaction.empty()) {
     const bool is_one = exploration.lacks_transaction.size() == 1;
     return fmt::format("No level helps: {} {} not one transaction. Put BEGIN and COMMIT around {}.",
-                       names_or_count(exploration.lacks_transaction), is_one ? "is" : "are",
-                       is_one ? "it" : "each");
+                       names_or_count(exploration.lacks_transaction, noun_of(exploration)),
+                       is_one ? "is" : "are", is_one ? "it" : "each");
   }
   if (!exploration.levels.empty() &&
       std::all_of(exploration.levels.begin(), exploration.levels.end(),
                   [](const ExploredLevel& level) { return level.verdict() == "anomaly"; }))
     return "Every level that was tried shows an anomaly.";
-  return exploration.untested.empty() ? "The search ended too early to name the lowest level."
-                                      : "No lowest level can be named while a script is untested.";
+  return exploration.untested.empty()
+             ? "The search ended too early to name the lowest level."
+             : fmt::format("No lowest level can be named while a {} is untested.",
+                           noun_of(exploration));
 }
 
 std::vector<Note> status_notes(const results::Results& results) {
@@ -241,7 +252,10 @@ std::optional<Note> placeholder_note(const std::vector<Block>& blocks) {
 }
 
 Note price_note(const Exploration& exploration) {
-  return {"", "The benchmark shows what each choice costs.", Tone::plain, exploration.command};
+  return {"",
+          fmt::format("The benchmark shows what each {} costs.",
+                      exploration.requests > 0 ? "level" : "choice"),
+          Tone::plain, exploration.command};
 }
 
 Table levels_table(const Exploration& exploration) {

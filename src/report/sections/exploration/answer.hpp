@@ -7,6 +7,9 @@
 /// What a report says of an exploration as a whole.
 namespace pgconc::report {
 
+/// What it calls an operation.
+const char* noun_of(const results::Exploration& exploration);
+
 std::vector<HeaderLine> search_header(const results::Results& results);
 
 /// "Found 3 bugs in 41 scripts. Serializable removes 2." It also says that something is untested.

@@ -25,11 +25,17 @@ std::string place_of(const ExploredStep& step) {
   return SourceLocation{step.file, static_cast<int>(step.line)}.brief();
 }
 
+std::string place_of(const ExploredStep& step, std::int64_t number) {
+  return step.file.empty() ? fmt::format("step {}", number) : place_of(step);
+}
+
 bool has_same_steps(const CounterExample& a, const CounterExample& b) {
   const auto is_same = [](const ExploredStep& x, const ExploredStep& y) {
     return std::tie(x.connection, x.file, x.line) == std::tie(y.connection, y.file, y.line);
   };
   return a.name == b.name &&
+         (a.scripts == b.scripts ||
+          any_of(a.steps, [](const auto& step) { return !step.file.empty(); })) &&
          std::equal(a.steps.begin(), a.steps.end(), b.steps.begin(), b.steps.end(), is_same);
 }
 
@@ -251,12 +257,13 @@ Strings explanation_of(const CounterExample& example) {
     const ExploredStep* const step = step_numbered(example, example.at_fault[i]);
     if (step == nullptr) continue;
     if (example.name == "deadlock") {
-      waits.push_back(fmt::format("{} at {} waits for {}", step->connection, place_of(*step),
+      waits.push_back(fmt::format("{} at {} waits for {}", step->connection,
+                                  place_of(*step, example.at_fault[i]),
                                   step->blocked_by.value_or("another")));
       continue;
     }
     sentences.push_back(fmt::format("{} fails at {}{}, which it does in no serial order.",
-                                    step->connection, place_of(*step),
+                                    step->connection, place_of(*step, example.at_fault[i]),
                                     step->sqlstate ? " with SQLSTATE " + *step->sqlstate : ""));
   }
   if (!waits.empty()) {
@@ -264,6 +271,9 @@ Strings explanation_of(const CounterExample& example) {
         in_a_list(waits) +
         ". The server aborts one, after deadlock_timeout. To avoid that, lock rows in one order.");
   }
+  if (example.start)
+    sentences.push_back(
+        fmt::format("The rows at the start were put together: {}.", *example.start));
   return sentences;
 }
 

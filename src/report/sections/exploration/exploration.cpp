@@ -91,7 +91,8 @@ class WholeExploration {
       answer.blocks.emplace_back(Note{"", fmt::format("In the file of --accept, but not found: {}.",
                                                       in_a_list(exploration_.accepted_not_found))});
     }
-    if (exploration_.lowest && exploration_.untested.empty() && exploration_.lowest->size() > 1) {
+    if (exploration_.lowest && exploration_.untested.empty() && exploration_.lowest->size() > 1 &&
+        exploration_.requests == 0) {
       Table table{"", {{"script"}, {"lowest level"}}};
       for (const auto& [script, level] : *exploration_.lowest)
         table.rows.push_back({text_field(script), text_field(plan::isolation_words(level))});

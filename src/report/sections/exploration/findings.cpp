@@ -24,6 +24,22 @@ std::string levels_sentence(const Exploration& exploration, const RaceFinding& f
   return fmt::format(" Seen at {}; gone at {}.", in_a_list(seen), gone);
 }
 
+/// "At repeatable read and serializable, one request gets HTTP 500."
+std::string reactions_sentence(const RaceFinding& finding) {
+  const auto words = [](const results::Reaction& each) {
+    return each.retries ? "the application retries"
+                        : fmt::format("one request gets HTTP {}", each.status);
+  };
+  Strings sentences;
+  for (const std::vector<results::Reaction>& alike : grouped_by(finding.reactions, words)) {
+    Strings levels;
+    for (const results::Reaction& each : alike)
+      levels.push_back(plan::isolation_words(each.isolation));
+    sentences.push_back(fmt::format("At {}, {}.", in_a_list(levels), words(alike.front())));
+  }
+  return join(sentences, " ");
+}
+
 Note sequel(std::string text, Tone tone = Tone::plain) {
   return {"", std::move(text), tone, "", Note::Style::sequel};
 }
@@ -54,6 +70,7 @@ std::vector<Note> finding_notes(const Exploration& exploration, const RaceFindin
       sequel(fmt::format("{} in {}{}.{} [{}]", capitalized(replace_all(finding.harm, "_", " ")),
                          named(finding.scripts), finding.source ? ", at " + *finding.source : "",
                          levels_sentence(exploration, finding), finding.id)));
+  if (!finding.reactions.empty()) notes.push_back(sequel(reactions_sentence(finding)));
   if (!finding.new_scripts.empty())
     notes.push_back(
         sequel(fmt::format("It is accepted, but not in {}.", named(finding.new_scripts))));

@@ -59,8 +59,8 @@ std::vector<Note> untested_notes(const std::vector<const Exploration*>& explorat
     }
     std::string text = join(reasons, " ");
     if (scripts.size() > 1 && character_count(text) > two_lines) {
-      text = fmt::format("{}, such as {}: {}.", count_of(scripts, "script"), scripts.front(),
-                         alike.front().reason);
+      text = fmt::format("{}, such as {}: {}.", count_of(scripts, noun_of(*explorations.front())),
+                         scripts.front(), alike.front().reason);
     }
     notes.push_back({"", one_line(alike.front().label() + " " + text, two_lines + 10)});
   }
@@ -209,7 +209,8 @@ class OneScreen {
     for (std::size_t i = 0; i < extras.notes; ++i)
       notes.push_back({"Note:", one_line(notes_[i], 2 * two_lines), Tone::muted});
     Strings rest;
-    if (!first_.findings.empty() || !is_alone()) rest = {"steps", "fixes"};
+    if (!first_.findings.empty() || !is_alone()) rest = {"steps"};
+    if (!rest.empty() && first_.requests == 0) rest.emplace_back("fixes");
     if (!first_.untested.empty()) rest.emplace_back("reasons");
     if (extras.notes < notes_.size()) rest.emplace_back("notes");
     if (!extras.price && !first_.command.empty()) rest.emplace_back("a benchmark");

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "../search/outcome.hpp"
+#include "replay.hpp"
+
+namespace pgconc::explore {
+
+/// How two recorded requests would meet if they ran together, as far as the recording tells.
+struct Encounter {
+  /// Changes that are only noise do not count. The two may be one.
+  Encounter(const Replay& one, const Replay& other, const Catalog& catalog, const Noise& noise);
+
+  bool may_conflict() const { return !certain.empty() || !possible.empty(); }
+  const Replay& earlier() const {
+    return *(requests[0]->number < requests[1]->number ? requests[0] : requests[1]);
+  }
+  const Replay& later() const {
+    return *(requests[0]->number < requests[1]->number ? requests[1] : requests[0]);
+  }
+
+  std::array<const Replay*, 2> requests;
+  Tables certain;   ///< where one looks up, or has read, a row that the other writes
+  Tables possible;  ///< where one scans what the other writes
+  /// The rows of which both change only numbers, as the stock of an item.
+  std::vector<std::size_t> counters;
+  std::string meeting_place;  ///< a value by which one finds the other's rows
+  bool shares_row = false;    ///< both write it
+  bool crosses = false;       ///< they lock two rows in opposite orders
+  bool depends = false;       ///< the later uses the id of a row that the earlier inserted
+};
+
+/// The likeliest to race first, but each way of meeting before any has a second turn.
+void rank(std::vector<Encounter>& encounters);
+
+}  // namespace pgconc::explore

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <variant>
+
+#include "../play/player.hpp"
+#include "encounter.hpp"
+
+namespace pgconc::explore {
+
+/// Requests of a recording, with rows from which each does what it did then.
+struct Scene {
+  Encounter encounter;
+  Timeline::State rows;
+  std::string start;  ///< as in `Play`
+};
+
+/// A recording as a mix. An operation is the requests of one route that changed the same tables in
+/// the same ways. A trial only names a place in a list of encounters; the first player to need it
+/// finds an encounter that can be played, and its rows.
+class RecordedMix : public Mix, public TrialSource {
+ public:
+  /// Gives the scene, or else why it cannot be played.
+  using Rehearse = std::function<std::variant<Scene, std::string>(const Encounter&)>;
+
+  /// Throws `UsageError`.
+  RecordedMix(Catalog of, std::string recording);
+
+  /// Once the noise is known, and before any pair is played.
+  void find_encounters(const Noise& noise);
+
+  bool may_conflict(std::size_t one, std::size_t other) const override;
+  Tables hot_tables(std::size_t one, std::size_t other) const override;
+  std::vector<Trial> trials(const Members& members, std::size_t count) const override;
+  /// Throws `NoStart`, or `Unplayable` if no request of a kind can be played alone. Any thread may
+  /// call it.
+  std::shared_ptr<const Scene> scene_of(const Trial& trial, const Rehearse& rehearse);
+
+  /// Keeps how a request that met a conflict ended. Any thread may call these two.
+  void note_loser(const Trial& trial, const Ending& ending);
+  std::optional<Ending> loser_of(const Trial& trial) const;
+
+  const std::string folder;
+  StatementBook book{catalog};
+  Timeline timeline{catalog};
+  /// Stands for its answer among the steps of a request.
+  const KnownStatement answer{{"", {}, "(its answer)", false, sql::classify("SELECT")}, catalog};
+  app::Surroundings surroundings;
+  std::int64_t requests = 0;
+
+ private:
+  struct Kind : OperationFacts {
+    std::deque<Replay> replays;
+    std::set<const RequestStatement*> forms;
+  };
+  /// The encounters of two kinds, or the double submits of one.
+  struct Cast {
+    std::vector<Encounter> encounters;
+    std::size_t tried = 0;
+    std::size_t failures = 0;
+    std::string refusal;                                         ///< the first
+    std::map<std::size_t, std::shared_ptr<const Scene>> scenes;  ///< by their places
+  };
+  /// The two kinds, and whether it is a double submit.
+  using CastKey = std::tuple<std::size_t, std::size_t, bool>;
+
+  void add(app::RecordedRequest&& recorded);
+  void mark_refusals();
+  std::vector<const Replay*> some_of(std::size_t kind) const;
+  const std::vector<Encounter>& encounters_of(std::size_t one, std::size_t other,
+                                              bool is_double) const;
+
+  std::deque<Kind> kinds_;
+  std::map<std::string, std::size_t> by_signature_;
+  std::map<CastKey, Cast> casts_;  ///< `mutex_` guards all but their encounters
+  mutable Mutex mutex_;
+  std::map<std::tuple<Members, Focus, std::vector<Picks>>, Ending> losers_ GUARDED_BY(mutex_);
+};
+
+}  // namespace pgconc::explore

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "statement_book.hpp"
+#include "timeline.hpp"
+
+namespace pgconc::explore {
+
+/// What a search needs to know of one recorded request.
+struct Replay {
+  /// One of its statements.
+  struct Access {
+    const RequestStatement* form = nullptr;
+    Values values;
+    /// The names of its result's columns, each with the values that are no text.
+    std::set<std::pair<std::string, std::string>> returned;
+  };
+
+  std::size_t number = 0;
+  std::string answer;  ///< see `answer_text`
+  Duration time{};     ///< that it took
+  bool works_late = false;
+  Footprint footprint;
+  std::vector<Access> accesses;
+  std::vector<Timeline::Change> changes;
+  /// The next request of its route that read its rows got another answer, as when it took the last.
+  bool precedes_refusal = false;
+};
+
+/// "302 /orders/:id"
+inline std::string answer_text(const app::HttpAnswer& answer) {
+  const std::size_t host = answer.location.find("://");
+  const std::size_t path = host == std::string::npos ? 0 : answer.location.find('/', host + 3);
+  return std::to_string(answer.status) + " " +
+         (path == std::string::npos ? "" : app::folded_path(answer.location.substr(path)));
+}
+
+}  // namespace pgconc::explore

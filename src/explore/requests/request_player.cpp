@@ -1,0 +1,261 @@
+#include "request_player.hpp"
+
+#include <fmt/format.h>
+
+#include "duel.hpp"
+#include "pgconc/sql/sqlstate.hpp"
+
+namespace pgconc::explore {
+namespace {
+
+constexpr std::size_t instances_needed = 2;
+constexpr int tries_to_undo = 3;
+
+/// Whether the transaction that failed at that step was begun again.
+bool starts_anew(const std::vector<const Step*>& steps, std::size_t failed) {
+  std::size_t first = failed;
+  for (std::size_t i = failed; i-- > 0 && !steps[i]->ends_transaction();) {
+    if (steps[i]->statement->has_role(sql::Role::begin)) break;
+    if (!steps[i]->statement->only_prepares) first = i;
+  }
+  return std::any_of(steps.begin() + static_cast<std::ptrdiff_t>(failed) + 1, steps.end(),
+                     [&](const Step* step) {
+                       return step->statement == steps[first]->statement && step->is_kept;
+                     });
+}
+
+/// How a request ended, from its answer and the errors that it got.
+void conclude(Play& play, std::size_t connection, const Replay& recorded) {
+  Ending& ending = play.endings[connection];
+  std::vector<const Step*> steps;
+  std::optional<std::size_t> conflict;
+  const Step* error = nullptr;
+  bool is_in_block = false;
+  for (const Step& step : play.steps) {
+    if (step.connection != connection || step.is_compared) continue;
+    if (sqlstate::is_conflict(step.sqlstate)) conflict = steps.size();
+    if (!step.sqlstate.empty() && step.sqlstate != sqlstate::in_failed_sql_transaction)
+      error = &step;
+    steps.push_back(&step);
+    is_in_block =
+        (is_in_block || step.statement->has_role(sql::Role::begin)) && !step.ends_transaction();
+    ending.transactions += is_in_block ? 0 : 1;
+  }
+  const bool is_as_recorded = ending.answer == recorded.answer;
+  const bool has_failed = ending.status >= 500 || ending.status == 0;
+  ending.has_retried =
+      conflict && !has_failed && starts_anew(steps, *conflict) && (is_as_recorded || !ending.wrote);
+  if (conflict && !ending.has_retried) {
+    ending.kind = Ending::Kind::aborted;
+  } else if (has_failed && !is_as_recorded) {
+    ending.kind = Ending::Kind::failed;
+    if (error != nullptr) {
+      ending.step = error - play.steps.data();
+      return;
+    }
+    play.steps[ending.step].sqlstate = script_error;
+    play.steps[ending.step].error = fmt::format("HTTP {}", ending.status);
+  } else {
+    const bool refuses = !is_as_recorded && !ending.wrote && !recorded.changes.empty();
+    ending.kind = refuses ? Ending::Kind::rolled_back : Ending::Kind::committed;
+  }
+}
+
+/// Empty if the request, which ran first, did what it did in the recording.
+std::string departure_from(const Replay& recorded, const Play& play, std::size_t connection) {
+  const Ending& ending = play.endings[connection];
+  if (ending.answer != recorded.answer) {
+    const std::string then = recorded.answer.substr(0, recorded.answer.find(' '));
+    return then == std::to_string(ending.status)
+               ? "it redirected to another page than in the recording"
+               : fmt::format("it got HTTP {}, and {} in the recording", ending.status, then);
+  }
+  Footprint used;
+  for (const Step& step : play.steps) {
+    if (step.connection == connection) used.add(step.statement->footprint);
+  }
+  Footprint expected;
+  for (const Replay::Access& access : recorded.accesses) expected.add(access.form->footprint);
+  if (2 * common_to(used.all(), expected.all()).size() <= expected.all().size() &&
+      !expected.all().empty())
+    return "it used too few of the tables that it used in the recording";
+  return ending.wrote || recorded.changes.empty() ? ""
+                                                  : "it wrote nothing, unlike in the recording";
+}
+
+}  // namespace
+
+RequestPlayer::RequestPlayer(const app::Commands& commands, site::ServerUnderTest& server,
+                             const Stop& stop)
+    : commands_(commands), stop_(stop), session_(server.target(), &stop) {
+  ChangeLog::configure(session_);
+  session_.query(fmt::format("ALTER DATABASE {} RESET default_transaction_isolation",
+                             db::quote_name(session_.query("SELECT current_database()").text())));
+  for (const char* setting : {"deadlock_timeout = 20", "synchronous_commit = off", "jit = off"})
+    session_.query(std::string("ALTER SYSTEM SET ") + setting);
+  set_level(0);
+  instances_.emplace_back(commands_, session_, &tap_, 0);
+}
+
+void RequestPlayer::await_instance() {
+  instances_.back().await_ready(stop_);
+  if (instances_.size() < instances_needed)
+    instances_.emplace_back(commands_, session_, &tap_, instances_.size());
+}
+
+void RequestPlayer::end() {
+  for (app::Application& instance : instances_) instance.end();
+}
+
+/// An application may keep a block of ids, so a sequence never goes back. New ids differ from play
+/// to play, and are not compared.
+void RequestPlayer::take_up(RecordedMix& mix) {
+  mix_ = &mix;
+  for (const auto& [name, last] : mix.surroundings.sequences) {
+    session_.query(fmt::format("SELECT setval(to_regclass({}), {})", db::quote(name), last));
+  }
+  log_.emplace(session_, mix.catalog);
+  rows_ = mix.timeline.first();
+}
+
+/// The server takes a new connection only once it has told every backend of the change.
+void RequestPlayer::set_level(std::size_t level) {
+  if (std::exchange(level_, level) == level) return;
+  const std::string words = plan::isolation_words(plan::isolation_levels()[level]);
+  session_.query("ALTER SYSTEM SET default_transaction_isolation = " + db::quote(words));
+  session_.query("SELECT pg_reload_conf()");
+  const TimePoint deadline = Clock::now() + std::chrono::seconds(30);
+  while (
+      db::Session(session_.target(), &stop_).query("SHOW default_transaction_isolation").text() !=
+      words) {
+    if (Clock::now() > deadline) throw RunError("the server did not take the level " + words);
+  }
+}
+
+bool RequestPlayer::set_rows(const Timeline::State& rows) {
+  // A poller may write between the two.
+  for (int tries = 1; !log_->undo(dirt_ = combined(std::move(dirt_), log_->take())); ++tries) {
+    if (tries == tries_to_undo)
+      throw RunError("the rows that a request changed cannot be put back");
+  }
+  dirt_.clear();
+  if (rows != rows_ && !mix_->timeline.move(rows_, rows, session_, *log_)) return false;
+  rows_ = rows;
+  return true;
+}
+
+Play RequestPlayer::perform(const Encounter& encounter, const Trial& trial,
+                            const Schedule& schedule) {
+  Play play;
+  std::map<int, std::size_t> owners;
+  try {
+    Duel duel(*mix_, tap_, session_, play, stop_);
+    for (std::size_t i = 0; i < trial.size(); ++i) {
+      duel.add(*encounter.requests[i], instances_[i].address());
+    }
+    owners = duel.run(schedule);
+  } catch (const RunError& error) {
+    // No request is to blame for a server or an application that is gone.
+    session_.query("SELECT 1");
+    for (app::Application& instance : instances_) instance.check();
+    // What it still does would spoil later plays.
+    instances_.clear();
+    instances_.emplace_back(commands_, session_, &tap_, 0);
+    for (std::size_t i = 0; i < instances_needed; ++i) await_instance();
+    Unplayable refusal;
+    for (const std::size_t i : schedule.priority)
+      refusal.obstacles[trial.members[i].program] = error.what();
+    throw std::move(refusal);
+  }
+  for (app::Application& instance : instances_) instance.check();
+  play.changes = dirt_ = log_->take();
+  for (auto table = play.changes.begin(); table != play.changes.end();) {
+    const WatchedTable& watched = mix_->catalog.tables.at(table->first);
+    if (table->second.is_truncated) throw RunError("a request truncates " + watched.name);
+    if (mix_->surroundings.idle_tables.count(watched.name) > 0) {
+      table = play.changes.erase(table);
+      continue;
+    }
+    for (TableChanges::Write& write : (table++)->second.writes) {
+      const auto owner = owners.find(write.pid);
+      write.connection = owner == owners.end() ? schedule.priority.front() : owner->second;
+      play.endings[write.connection].wrote = true;
+    }
+  }
+  for (const std::size_t i : schedule.priority) conclude(play, i, *encounter.requests[i]);
+  return play;
+}
+
+/// A counter is first tried as the later request found it, since that is where the last item is
+/// sold twice. Undoing a request may give rows that cannot exist, so that comes last.
+std::variant<Scene, std::string> RequestPlayer::rehearse(const Encounter& encounter,
+                                                         const Trial& trial) {
+  const Timeline& timeline = mix_->timeline;
+  const std::size_t earlier = encounter.earlier().number;
+  const std::size_t later = encounter.later().number;
+  std::vector<std::pair<Timeline::State, std::string>> starts;
+  const auto add = [&](Timeline::State rows, const std::string& words, bool with_counters) {
+    const Timeline::State late = timeline.before(later);
+    for (const std::size_t row : with_counters ? encounter.counters : Order())
+      rows[row] = late[row];
+    if (none_of(starts, [&](const auto& each) { return each.first == rows; }))
+      starts.emplace_back(std::move(rows), words);
+  };
+  const std::string joined =
+      fmt::format("those before request {}, with the rows that were added up to request {}",
+                  earlier + 1, later + 1);
+  if (earlier == later) add(timeline.before(earlier), "", false);
+  if (!encounter.counters.empty())
+    add(timeline.joined(earlier, later), joined + " and the numbers that it found", true);
+  add(timeline.joined(earlier, later), joined, false);
+  if (earlier != later) {
+    add(timeline.undone(earlier, later),
+        fmt::format("those before request {}, with request {} undone", later + 1, earlier + 1),
+        true);
+  }
+
+  // The later is the likelier to miss something.
+  const std::size_t doubtful =
+      encounter.requests[1]->number > encounter.requests[0]->number ? 1 : 0;
+  const Order turns = earlier == later ? Order{0} : Order{doubtful, 1 - doubtful};
+  std::string problem = "its rows cannot be put back as they were";
+  for (auto& [rows, words] : starts) {
+    const auto works = [&, &start = rows](std::size_t i) {
+      return set_rows(start) && (problem = departure_from(*encounter.requests[i],
+                                                          perform(encounter, trial, {{}, {i}}), i))
+                                    .empty();
+    };
+    if (all_of(turns, works)) return Scene{encounter, std::move(rows), words};
+  }
+  return "played again, " + problem;
+}
+
+Play RequestPlayer::play(const Trial& trial, const Schedule& schedule, Deadlocks /*deadlocks*/) {
+  const std::shared_ptr<const Scene> scene =
+      mix_->scene_of(trial, [&](const Encounter& encounter) { return rehearse(encounter, trial); });
+  const bool is_serial = schedule.moves.empty();
+  if (!is_serial) set_level(trial.members.front().level);
+  if (!set_rows(scene->rows)) throw NoStart();
+  Play play = perform(scene->encounter, trial, schedule);
+  const Encounter& encounter = scene->encounter;
+  play.contested = encounter.certain;
+  if (encounter.certain.empty() || encounter.requests[0] == encounter.requests[1])
+    play.contested->insert(encounter.possible.begin(), encounter.possible.end());
+  play.start = scene->start;
+  for (const Ending& ending : play.endings) {
+    if (ending.has_retried || ending.kind == Ending::Kind::aborted) mix_->note_loser(trial, ending);
+  }
+  if (!is_serial) return play;
+  // As after a rate limit. A search that went on would pass what it no longer tests.
+  const std::size_t first = schedule.priority.front();
+  if (const std::string problem = departure_from(*encounter.requests[first], play, first);
+      !problem.empty()) {
+    Unplayable refusal;
+    refusal.obstacles[trial.members[first].program] =
+        "after some plays, " + problem + ". The application may keep state outside the database";
+    throw std::move(refusal);
+  }
+  return play;
+}
+
+}  // namespace pgconc::explore

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "pgconc/explore/requests.hpp"
+#include "recorded_mix.hpp"
+
+namespace pgconc::explore {
+
+/// Plays recorded requests on two instances of the application, and one cluster of its own. The
+/// level is that cluster's default, which the application's connections take up as they are.
+class RequestPlayer final : public Player {
+ public:
+  /// Starts the first instance. All must outlive it. Every call may throw `RunError` or
+  /// `Interrupted`.
+  RequestPlayer(const app::Commands& commands, site::ServerUnderTest& server, const Stop& stop);
+
+  /// Waits for the latest instance. The first may make tables, so the second starts only then.
+  void await_instance();
+  Catalog read_tables() { return read_catalog(session_); }
+  /// Once both instances are ready.
+  void take_up(RecordedMix& mix);
+  /// Does not wait.
+  void end();
+
+  Play play(const Trial& trial, const Schedule& schedule, Deadlocks deadlocks) override;
+
+ private:
+  void set_level(std::size_t level);
+  bool set_rows(const Timeline::State& rows);
+  Play perform(const Encounter& encounter, const Trial& trial, const Schedule& schedule);
+  std::variant<Scene, std::string> rehearse(const Encounter& encounter, const Trial& trial);
+
+  const app::Commands& commands_;
+  const Stop& stop_;
+  db::Session session_;
+  app::Tap tap_;
+  std::deque<app::Application> instances_;
+  RecordedMix* mix_ = nullptr;
+  std::optional<ChangeLog> log_;
+  Timeline::State rows_;
+  Changes dirt_;  ///< since the database had those
+  std::size_t level_ = SIZE_MAX;
+};
+
+}  // namespace pgconc::explore

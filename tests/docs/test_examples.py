@@ -12,6 +12,7 @@ from conftest import DEADLINE, ROOT, Database, Pgconc
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SHOP = Path(__file__).parent / "shop"
+EXAMPLE = ROOT / "examples" / "shop"
 
 BLOCK = re.compile(r"^ *```(\w*)\n([\s\S]*?)^ *```", re.MULTILINE)
 PROMPTS = {"sh": r"^ *", "bash": r"^ *", "yaml": r"^[ -]*run: "}
@@ -141,7 +142,8 @@ class Reader:
             self.shell(re.sub(r"(sleep \d+) s", r"\g<1>0 ms", command))
         elif NEEDS_OWN.search(command):
             if call:
-                self.pgconc(*self.localized(call["arguments"]), "--dry-run")
+                words = self.localized(call["arguments"])
+                self.pgconc(*words, "--help" if words[0] == "record" else "--dry-run")
         elif bare in INSTALLING:
             assert INSTALLING[bare] in (ROOT / "scripts" / "test-install").read_text()
         else:
@@ -204,10 +206,15 @@ class Reader:
                 short += ["--transactions", 2]
         return short
 
-    def is_gated(self, words):
+    def with_configs(self, words):
         configs = [word for before, word in pairwise(words) if before == "--config"]
-        texts = [(self.pgconc.folder / name).read_text() for name in configs]
-        return "fail-on-" in " ".join(words + texts)
+        return " ".join(words + [(self.pgconc.folder / name).read_text() for name in configs])
+
+    def is_gated(self, words):
+        return "fail-on-" in self.with_configs(words)
+
+    def is_recorded(self, words):
+        return "Written by pgconc record" in self.with_configs(words)
 
     def call(self, words):
         """Returns the standard output."""
@@ -216,6 +223,14 @@ class Reader:
             short = words
         elif not words or words[0].startswith("-"):
             short = self.benchmark(words)
+        elif words[0] == "record":
+            own = {"--load": "shop.sql", "--app": "app.py", "--traffic": "traffic.py"}
+            short = [
+                EXAMPLE / own[before] if before in own else word
+                for before, word in pairwise([None, *words])
+            ]
+        elif words[0] == "explore" and self.is_recorded(words):
+            short = [*words, "--isolation", "read_committed"]
         elif words[0] == "explore":
             # Enough for every pair of scripts: with fewer, something is untested.
             schedules = 900 if "--task" in given else 200

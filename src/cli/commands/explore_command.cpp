@@ -82,10 +82,9 @@ constexpr std::int64_t usual_workers_for_application = 4;
 
 Exit explore_application(const Request& request) {
   const OptionValues& settings = request.settings;
-  settings.refuse(
-      {option::task, option::file, option::setup, option::check, option::migration, option::level,
-       option::define, option::set, option::expect, option::max_transactions, option::keep_schema},
-      "this is for scripts, and not for a recorded application");
+  settings.refuse({option::task, option::file, option::setup, option::check, option::migration,
+                   option::level, option::define, option::set, option::expect, option::keep_schema},
+                  "this is for scripts, and not for a recorded application");
   explore::RequestInquiry inquiry{"", read_commands(settings), recording_folder(settings)};
   inquiry.name = settings.text(option::name)
                      .value_or(std::filesystem::canonical(inquiry.folder).filename().string());

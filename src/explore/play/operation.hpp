@@ -42,7 +42,8 @@ struct OperationFacts {
   bool may_read(const std::string& table, const std::string& column) const;
 
   std::string name;
-  std::size_t position = 0;   ///< in the mix; the same for each version of it
+  std::size_t position =
+      0;  ///< in the mix; the same for each version of it, and each kind of a route
   std::string named_level;    ///< empty unless it names one
   bool takes_level = true;    ///< another can be put in place of that
   std::string obstacle;       ///< why it cannot be explored; empty if it can

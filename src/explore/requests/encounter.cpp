@@ -13,9 +13,34 @@ bool is_among(const std::optional<std::string>& value, const std::optional<std::
   return has_text(list, "," + *value + ",");
 }
 
-/// Whether the statement would see that version of a row. `place` gets the value that it goes by.
-Visibility visibility_of(const Values& row, const WatchedTable& table, const Replay::Access& access,
-                         std::string& place) {
+/// Whether the request has that value in such a column, in a lookup or in a row that it wrote.
+bool has_value(const Replay& request, const std::string& column,
+               const std::optional<std::string>& wanted, const Catalog& catalog) {
+  for (const Replay::Access& access : request.accesses) {
+    for (const RequestStatement::Lookup& lookup : access.form->lookups) {
+      if (lookup.column == column && is_among(access.value_of(lookup), wanted)) return true;
+    }
+  }
+  return any_of(request.changes, [&](const Timeline::Change& change) {
+    const std::vector<WatchedTable::Column>& columns = catalog.tables.at(change.table).columns;
+    const Values& row = change.after ? *change.after : *change.before;
+    return any_of(columns, [&](const WatchedTable::Column& each) {
+      return each.name == column && is_among(row[&each - columns.data()], wanted);
+    });
+  });
+}
+
+/// A version of a row, with the request that wrote it.
+struct WrittenRow {
+  const Values& values;
+  std::int64_t table;
+  const Replay& writer;
+};
+
+/// Whether the statement would see the row. `place` gets the value that it goes by.
+Visibility visibility_of(const WrittenRow& row, const Replay::Access& access,
+                         const Catalog& catalog, const Noise& noise, std::string& place) {
+  const WatchedTable& table = catalog.tables.at(row.table);
   const RequestStatement& form = *access.form;
   const auto reads_it = [&](const sql::Facts& facts) {
     return facts.mentions(table.root) &&
@@ -24,28 +49,47 @@ Visibility visibility_of(const Values& row, const WatchedTable& table, const Rep
   if (none_of(form.facts, reads_it))
     return form.footprint.is_opaque ? Visibility::possible : Visibility::none;
   Visibility found = Visibility::possible;
+  bool is_elsewhere = false;  // it joins the table to rows that the writer has nothing to do with
   for (const RequestStatement::Lookup& lookup : form.lookups) {
     const WatchedTable::Column* const column =
         first_where(table.columns, [&](const auto& each) { return each.name == lookup.column; });
-    // Other values may be spelt in another way than the server's.
-    if (column == nullptr || (!lookup.table.empty() && lookup.table != table.root) ||
-        (!column->is_id && !column->is_unique && !column->is_text) ||
-        lookup.value >= access.values.size())
+    if (column == nullptr || (!lookup.table.empty() && lookup.table != table.root)) {
+      is_elsewhere |= ends_with(lookup.column, "id") &&
+                      !has_value(row.writer, lookup.column, access.value_of(lookup), catalog);
       continue;
-    const std::optional<std::string>& value = row[column - table.columns.data()];
-    if (!is_among(value, access.values[lookup.value])) return Visibility::none;
-    if (found == Visibility::possible) place = *value;
+    }
+    // Other values may be spelt in another way than the server's.
+    if (!column->is_id && !column->is_unique && !column->is_text) continue;
+    const auto position = static_cast<std::size_t>(column - table.columns.data());
+    if (!is_among(row.values[position], access.value_of(lookup))) return Visibility::none;
+    if (found == Visibility::possible) place = *row.values[position];
+    const bool is_made_up = column->is_unique && noise.tables.count({row.table, position}) > 0;
     if (found != Visibility::by_own_id)
-      found = column->is_key && !column->is_text ? Visibility::by_own_id : Visibility::certain;
+      found = is_made_up ? Visibility::by_own_id : Visibility::certain;
   }
   if (found != Visibility::possible || form.lookups.empty()) return found;
-  // A join, which its result shows to have had the row or not.
-  for (std::size_t i = 0; i < row.size(); ++i) {
-    if (table.columns[i].is_key && row[i] &&
-        access.returned.count({table.columns[i].name, *row[i]}) > 0)
+  for (std::size_t i = 0; i < row.values.size(); ++i) {
+    if (table.columns[i].is_key && row.values[i] && !is_elsewhere &&
+        access.returned.count({table.columns[i].name, *row.values[i]}) > 0)
       return Visibility::certain;
   }
-  return Visibility::possible;
+  return is_elsewhere ? Visibility::none : Visibility::possible;
+}
+
+/// A number that it changes ends at 0, or at another number of the row, as sold does at stock.
+bool reaches_limit(const Timeline::Change& change, const WatchedTable& table) {
+  if (!change.before || !change.after) return false;
+  std::multiset<double> limits = {0};
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    const std::optional<double> number = to_number((*change.after)[i].value_or(""));
+    if (number && !table.columns[i].is_id && (*change.before)[i] == (*change.after)[i])
+      limits.insert(*number);
+  }
+  return any_of(table.columns, [&](const WatchedTable::Column& column) {
+    const auto i = static_cast<std::size_t>(&column - table.columns.data());
+    const std::optional<double> number = to_number((*change.after)[i].value_or(""));
+    return number && (*change.before)[i] != (*change.after)[i] && limits.count(*number) > 0;
+  });
 }
 
 bool is_real(const Timeline::Change& change, const Noise& noise) {
@@ -73,9 +117,8 @@ std::vector<RowLock> row_locks_of(const Replay& request) {
   std::vector<RowLock> locks;
   for (const Replay::Access& access : request.accesses) {
     Values values;
-    for (const RequestStatement::Lookup& lookup : access.form->lookups) {
-      if (lookup.value < access.values.size()) values.push_back(access.values[lookup.value]);
-    }
+    for (const RequestStatement::Lookup& lookup : access.form->lookups)
+      values.push_back(access.value_of(lookup));
     for (const std::string& table : access.form->footprint.writes) {
       if (table == advisory_locks) values = access.values;
       if (!values.empty()) add_once(locks, {table, values});
@@ -100,15 +143,20 @@ Encounter::Encounter(const Replay& one, const Replay& other, const Catalog& cata
       if (same != nullptr && writer->number < reader->number &&
           changes_only_numbers(change, table, noise) && changes_only_numbers(*same, table, noise))
         counters.push_back(change.row);
+      exhausts |= same != nullptr && writer == &later() && reaches_limit(change, table);
+      bool is_known = change.before.has_value();
       for (const Replay::Access& access : reader->accesses) {
         Visibility seen = Visibility::none;
         for (const std::optional<Values>* row : {&change.before, &change.after}) {
-          if (*row) seen = std::max(seen, visibility_of(**row, table, access, meeting_place));
+          if (!*row) continue;
+          seen = std::max(seen, visibility_of({**row, change.table, *writer}, access, catalog,
+                                              noise, meeting_place));
         }
-        if (seen == Visibility::by_own_id && !change.before) {
+        if (seen == Visibility::by_own_id && !is_known) {
           depends |= writer->number < reader->number;
         } else if (seen != Visibility::none) {
           (seen == Visibility::possible ? possible : certain).insert(table.root);
+          is_known |= seen == Visibility::certain;
         }
       }
     }
@@ -128,19 +176,18 @@ Encounter::Encounter(const Replay& one, const Replay& other, const Catalog& cata
 
 void rank(std::vector<Encounter>& encounters) {
   const auto promise = [](const Encounter& each) {
-    return std::tuple(each.depends, each.certain.empty(), !each.crosses,
-                      !each.later().precedes_refusal, SIZE_MAX - each.certain.size(),
-                      each.later().number - each.earlier().number);
+    return std::tuple(each.certain.empty(), !each.crosses,
+                      !each.exhausts && !each.later().precedes_refusal,
+                      SIZE_MAX - each.certain.size(), each.later().number - each.earlier().number);
   };
   sort_by(encounters, promise);
-  std::map<std::tuple<Tables, bool, bool>, int> ways;
+  std::map<std::tuple<Tables, bool, bool, bool>, int> ways;
   std::map<std::pair<bool, std::string>, int> places;
-  std::multimap<std::tuple<bool, bool, int, int>, Encounter> ranked;
+  std::multimap<std::tuple<bool, int, int>, Encounter> ranked;
   for (Encounter& each : encounters) {
-    const int turn_of_way = ways[{each.certain, each.shares_row, each.crosses}]++;
+    const int turn_of_way = ways[{each.certain, each.shares_row, each.crosses, each.exhausts}]++;
     const int turn_of_place = places[{each.shares_row, each.meeting_place}]++;
-    const std::tuple key(each.depends, each.certain.empty(), std::min(turn_of_way, 1),
-                         turn_of_place);
+    const std::tuple key(each.certain.empty(), std::min(turn_of_way, 1), turn_of_place);
     ranked.emplace(key, std::move(each));
   }
   encounters.clear();

@@ -10,7 +10,7 @@ struct Encounter {
   /// Changes that are only noise do not count. The two may be one.
   Encounter(const Replay& one, const Replay& other, const Catalog& catalog, const Noise& noise);
 
-  bool may_conflict() const { return !certain.empty() || !possible.empty(); }
+  bool may_conflict() const { return !depends && (!certain.empty() || !possible.empty()); }
   const Replay& earlier() const {
     return *(requests[0]->number < requests[1]->number ? requests[0] : requests[1]);
   }
@@ -26,7 +26,8 @@ struct Encounter {
   std::string meeting_place;  ///< a value by which one finds the other's rows
   bool shares_row = false;    ///< both write it
   bool crosses = false;       ///< they lock two rows in opposite orders
-  bool depends = false;       ///< the later uses the id of a row that the earlier inserted
+  bool exhausts = false;      ///< the later takes a number of such a row to its limit
+  bool depends = false;       ///< the later came with the id of a row that the earlier inserted
 };
 
 /// The likeliest to race first, but each way of meeting before any has a second turn.

@@ -68,7 +68,7 @@ void RecordedMix::add(app::RecordedRequest&& recorded) {
   if (is_new) operations.push_back(&kinds_.emplace_back());
   Kind& kind = kinds_[entry->second];
   kind.name = recorded.route;
-  kind.position = entry->second;
+  kind.position = routes_.emplace(recorded.route, routes_.size()).first->second;
   kind.is_request = true;
   if (!recorded.obstacle.empty()) kind.obstacle = recorded.obstacle;
   for (const Replay::Access& access : replay.accesses) {
@@ -148,7 +148,7 @@ bool RecordedMix::may_conflict(std::size_t one, std::size_t other) const {
 Tables RecordedMix::hot_tables(std::size_t one, std::size_t other) const {
   if (one == other) return operation(one).footprint.writes;
   const std::vector<Encounter>& all = encounters_of(one, other, false);
-  return all.empty() || all.front().depends ? Tables() : all.front().certain;
+  return all.empty() ? Tables() : all.front().certain;
 }
 
 /// Double submits take turns with other pairs. The second pick tells them apart.

@@ -71,7 +71,8 @@ class RecordedMix : public Mix, public TrialSource {
 
   std::deque<Kind> kinds_;
   std::map<std::string, std::size_t> by_signature_;
-  std::map<CastKey, Cast> casts_;  ///< `mutex_` guards all but their encounters
+  std::map<std::string, std::size_t> routes_;  ///< their positions
+  std::map<CastKey, Cast> casts_;              ///< `mutex_` guards all but their encounters
   mutable Mutex mutex_;
   std::map<std::tuple<Members, Focus, std::vector<Picks>>, Ending> losers_ GUARDED_BY(mutex_);
 };

@@ -9,6 +9,10 @@ namespace pgconc::explore {
 struct Replay {
   /// One of its statements.
   struct Access {
+    std::optional<std::string> value_of(const RequestStatement::Lookup& lookup) const {
+      return lookup.value < values.size() ? values[lookup.value] : std::nullopt;
+    }
+
     const RequestStatement* form = nullptr;
     Values values;
     /// The names of its result's columns, each with the values that are no text.

@@ -26,12 +26,17 @@ const Course course_for_requests{{{Way::glance, 2, 0, 1, Who::twins},
                                   {Way::splits, 2, 1, 4, Who::rivals},
                                   {Way::splits, 2, 6, 20, Who::twins}},
                                  10};
+constexpr std::size_t passes_for_writers_alone = 5;
 constexpr std::size_t passes_for_every_pause = 7;
 
 /// Some clocks have whole seconds.
 constexpr Duration time_for_clocks = 1100ms;
 /// Of the budget, for the play in progress and for ending the application.
 constexpr int reserved_share = 30;
+
+Trial alone(std::size_t kind) {
+  return {{{kind}}, {Focus::Kind::near, 0}, {0}};
+}
 
 class RequestExplorer {
  public:
@@ -58,6 +63,7 @@ class RequestExplorer {
     try {
       meet();
       for (; passes_ < course_for_requests.passes.size(); ++passes_) {
+        if (passes_ == passes_for_writers_alone) meet_readers();
         search_.examine(levels_, passes_);
         tell_findings();
       }
@@ -93,25 +99,16 @@ class RequestExplorer {
     return players;
   }
 
-  /// Plays each kind of request alone, and each writer once more, to learn what varies.
+  /// Plays each kind of writer alone twice, to learn what varies.
   void meet() {
     const std::size_t kinds = mix_.operations.size();
-    const auto alone = [](std::size_t kind) {
-      return Trial{{{kind}}, {Focus::Kind::near, 0}, {0}};
-    };
     std::vector<std::shared_ptr<const Play>> firsts(kinds);
     const auto first_play = [&](std::size_t kind, Judge& judge) {
       if (mix_.operation(kind).footprint.is_writer()) firsts[kind] = judge.serial(alone(kind), {0});
       return true;
     };
     crew_.run(kinds, first_play, [](std::size_t) {});
-    const TimePoint later = Clock::now() + time_for_clocks;
-    const auto reader_play = [&](std::size_t kind, Judge& judge) {
-      if (!firsts[kind]) judge.serial(alone(kind), {0});
-      return true;
-    };
-    crew_.run(kinds, reader_play, [](std::size_t) {});
-    alarm_.stop().sleep_until(later);
+    alarm_.stop().sleep_for(time_for_clocks);
     const auto second_play = [&](std::size_t kind, Judge& judge) {
       if (firsts[kind]) judge.meet(alone(kind), firsts[kind].get());
       return true;
@@ -125,6 +122,15 @@ class RequestExplorer {
       if (inquiry_.progress)
         inquiry_.progress({inquiry_.name, std::min(search_.pairs_begun(), pairs), pairs, plays});
     };
+  }
+
+  /// So that one which cannot be played again is named.
+  void meet_readers() {
+    const auto play = [&](std::size_t kind, Judge& judge) {
+      if (!mix_.operation(kind).footprint.is_writer()) judge.serial(alone(kind), {0});
+      return true;
+    };
+    crew_.run(mix_.operations.size(), play, [](std::size_t) {});
   }
 
   void tell_findings() {
@@ -143,7 +149,9 @@ class RequestExplorer {
       const std::optional<Ending> loser = mix_.loser_of(trial);
       if (!loser) continue;
       finding.reactions.push_back({inquiry_.levels[level], loser->has_retried, loser->status});
-      if (!trouble.cause.is_wrong_data() && loser->status >= 500) finding.gone_at.reset();
+      if (!trouble.cause.is_wrong_data() && loser->status >= 500 &&
+          finding.gone_at == inquiry_.levels[level])
+        finding.gone_at.reset();
     }
   }
 

@@ -208,10 +208,12 @@ std::variant<Scene, std::string> RequestPlayer::rehearse(const Encounter& encoun
   if (!encounter.counters.empty())
     add(timeline.joined(earlier, later), joined + " and the numbers that it found", true);
   add(timeline.joined(earlier, later), joined, false);
+  const std::string undone =
+      fmt::format("those before request {}, with request {} undone", later + 1, earlier + 1);
   if (earlier != later) {
-    add(timeline.undone(earlier, later),
-        fmt::format("those before request {}, with request {} undone", later + 1, earlier + 1),
-        true);
+    add(timeline.undone(earlier, later, encounter.certain),
+        undone + ", and what followed it in their common tables", false);
+    add(timeline.undone(earlier, later, {}), undone, true);
   }
 
   // The later is the likelier to miss something.

@@ -111,11 +111,14 @@ Timeline::State Timeline::joined(std::size_t earlier, std::size_t later) const {
   return state;
 }
 
-Timeline::State Timeline::undone(std::size_t earlier, std::size_t later) const {
+Timeline::State Timeline::undone(std::size_t earlier, std::size_t later,
+                                 const std::set<std::string>& tables) const {
   State state;
   for (const Row& row : rows_) {
     const auto& [time, version] = row.at(2 * later + 1);
-    state.push_back(time == 2 * earlier + 2 ? &row.at(time - 1).second : &version);
+    const bool is_undone =
+        time == 2 * earlier + 2 || tables.count(catalog_.tables.at(row.table).root) > 0;
+    state.push_back(is_undone ? &row.at(2 * earlier + 1).second : &version);
   }
   return state;
 }

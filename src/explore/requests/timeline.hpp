@@ -33,8 +33,9 @@ class Timeline {
   State before(std::size_t request, bool with_earlier_changes = true) const;
   /// The rows before `earlier`, with those that others have added up to `later`.
   State joined(std::size_t earlier, std::size_t later) const;
-  /// The rows before `later`, without what is left of the work of `earlier`.
-  State undone(std::size_t earlier, std::size_t later) const;
+  /// The rows before `later`, without what is left of the work of `earlier`. The rows of `tables`
+  /// are all as before that.
+  State undone(std::size_t earlier, std::size_t later, const std::set<std::string>& tables) const;
 
   /// Takes a database from one state to another. False, with nothing changed, if the server refuses
   /// those rows.

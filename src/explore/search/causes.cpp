@@ -118,7 +118,7 @@ std::optional<std::size_t> lost_column(
   return std::nullopt;
 }
 
-/// The first that differs, and is no id. Empty if the rows are more or fewer.
+/// The first that differs, and is no id. Empty if rows are only added or missing.
 std::string differing_column(const OutcomeDifference& difference, const Catalog& catalog,
                              const Noise& noise) {
   const std::int64_t number = difference.table.value_or(0);
@@ -128,7 +128,23 @@ std::string differing_column(const OutcomeDifference& difference, const Catalog&
     for (const Values& row : rows) values.insert(noise.masked(number, row)[column]);
     return values;
   };
-  if (difference.rows.size() != difference.expected_rows.size()) return {};
+  if (difference.rows.size() > difference.expected_rows.size()) return {};
+  if (difference.rows.size() < difference.expected_rows.size()) {
+    // A row that is there in both may be wrong, besides those that are missing.
+    const auto has_same_key = [&](const Values& row, const Values& other) {
+      return any_of(columns, [](const auto& each) { return each.is_key; }) &&
+             all_of(columns, [&](const auto& each) {
+               return !each.is_key || row[&each - columns.data()] == other[&each - columns.data()];
+             });
+    };
+    for (const Values& row : difference.rows) {
+      for (const Values& other : difference.expected_rows) {
+        if (has_same_key(row, other))
+          return differing_column({{}, {}, number, {row}, {other}}, catalog, noise);
+      }
+    }
+    return {};
+  }
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (!columns[i].is_id &&
         values_in(difference.rows, i) != values_in(difference.expected_rows, i))

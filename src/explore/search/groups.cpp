@@ -9,7 +9,7 @@ bool may_meet(std::size_t first, std::size_t second, const Pass& pass, const Mix
   const Footprint& a = one.footprint;
   const Footprint& b = other.footprint;
   if (!one.obstacle.empty() || !other.obstacle.empty()) return false;
-  if (pass.who == Pass::Who::twins && &one != &other) return false;
+  if (pass.who == Pass::Who::twins && one.position != other.position) return false;
   if (pass.who == Pass::Who::rivals && mix.hot_tables(first, second).empty()) return false;
   if (pass.way == Pass::Way::glance && !(a.is_writer() && b.is_writer())) return false;
   // With other values or in another order, a routine may touch more than it did alone.

@@ -1,0 +1,134 @@
+"""An application with one habit in each route, and, with an argument, its traffic."""
+
+import os
+import sys
+import threading
+import time
+import urllib.error
+import urllib.request
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import psycopg2
+
+SCHEMA = """
+CREATE TABLE jar (id int PRIMARY KEY, n int); INSERT INTO jar VALUES (1, 500), (2, 500);
+CREATE TABLE vote (id int PRIMARY KEY, n int); INSERT INTO vote VALUES (1, 0);
+CREATE TABLE visit (n int); INSERT INTO visit VALUES (0);
+CREATE TABLE member (id serial PRIMARY KEY, name text UNIQUE, pin text);
+CREATE TABLE seat (id int PRIMARY KEY, taken int); INSERT INTO seat VALUES (1, 0);
+CREATE TABLE ticket (id serial PRIMARY KEY, holder text UNIQUE);
+CREATE TABLE key (expires timestamptz);
+CREATE TABLE knock (id serial);
+CREATE TABLE heartbeat (n int); INSERT INTO heartbeat VALUES (0);
+"""
+TRAFFIC = [
+    *("pour/1/2", "pour/2/1", "vote", "visit", "join/secretname"),
+    *("book/secreta", "book/secretb", "book/secretc", "lend", "open", "limited"),
+]
+knocks = 0
+
+
+def one(db, sql, *values):
+    db.execute(sql, values)
+    return db.fetchone()
+
+
+def pour(db, source, target):
+    db.execute("UPDATE jar SET n = n - 1 WHERE id = %s", [int(source)])
+    db.execute("UPDATE jar SET n = n + 1 WHERE id = %s", [int(target)])
+
+
+def vote(db):
+    try:
+        db.execute("UPDATE vote SET n = %s", [one(db, "SELECT n FROM vote")[0] + 1])
+        db.connection.commit()
+    except psycopg2.errors.SerializationFailure:
+        db.connection.rollback()
+        vote(db)
+
+
+def visit(db):
+    """It commits after its answer."""
+    db.execute("UPDATE visit SET n = n + 1")
+
+
+def join(db, name):
+    if one(db, "SELECT id FROM member WHERE name = %s", name):
+        return 409
+    db.execute("INSERT INTO member (name, pin) VALUES (%s, '90817263')", [name])
+    return 200
+
+
+def book(db, holder):
+    """A double submit is harmless. Two holders can both get the last of two seats."""
+    if one(db, "SELECT taken FROM seat WHERE id = 1")[0] >= 2:
+        return 409
+    if one(db, "INSERT INTO ticket (holder) VALUES (%s) ON CONFLICT DO NOTHING RETURNING 1", holder):
+        db.execute("UPDATE seat SET taken = taken + 1 WHERE id = 1")
+        return 200
+    return 409
+
+
+def lend(db):
+    db.execute("INSERT INTO key VALUES (now() + interval '10 minutes')")
+
+
+def open_door(db):
+    return 200 if one(db, "SELECT 1 FROM key WHERE expires > now()") else 403
+
+
+def limited(db):
+    global knocks
+    knocks += 1
+    if knocks > 2:
+        return 429
+    db.execute("INSERT INTO knock DEFAULT VALUES")
+    return 200
+
+
+ROUTES = {each.__name__: each for each in (pour, vote, visit, join, book, lend, limited)}
+ROUTES["open"] = open_door
+
+
+class Handler(BaseHTTPRequestHandler):
+    def answer(self, status):
+        self.send_response(status)
+        self.send_header("Content-Length", "0")
+        self.end_headers()
+
+    def do_POST(self):
+        _, route, *values = self.path.split("/")
+        with lock:
+            try:
+                status = ROUTES[route](connection.cursor(), *values) or 200
+                if route == "visit":
+                    self.answer(status)
+                    return connection.commit()
+                connection.commit()
+            except psycopg2.Error:
+                connection.rollback()
+                status = 500
+        return self.answer(status)
+
+
+def poll():
+    own = psycopg2.connect(os.environ["DATABASE_URL"])
+    own.autocommit = True
+    while True:
+        own.cursor().execute("UPDATE heartbeat SET n = n + 1")
+        time.sleep(0.05)
+
+
+if __name__ == "__main__" and sys.argv[1:]:
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    for path in TRAFFIC:
+        try:
+            opener.open(f"{os.environ['APP_URL']}/{path}", b"")
+        except urllib.error.HTTPError as error:
+            if error.code != 409:
+                raise
+elif __name__ == "__main__":
+    lock = threading.Lock()
+    connection = psycopg2.connect(os.environ["DATABASE_URL"])
+    threading.Thread(target=poll, daemon=True).start()
+    ThreadingHTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()

@@ -76,22 +76,6 @@ Visibility visibility_of(const WrittenRow& row, const Replay::Access& access,
   return is_elsewhere ? Visibility::none : Visibility::possible;
 }
 
-/// A number that it changes ends at 0, or at another number of the row, as sold does at stock.
-bool reaches_limit(const Timeline::Change& change, const WatchedTable& table) {
-  if (!change.before || !change.after) return false;
-  std::multiset<double> limits = {0};
-  for (std::size_t i = 0; i < table.columns.size(); ++i) {
-    const std::optional<double> number = to_number((*change.after)[i].value_or(""));
-    if (number && !table.columns[i].is_id && (*change.before)[i] == (*change.after)[i])
-      limits.insert(*number);
-  }
-  return any_of(table.columns, [&](const WatchedTable::Column& column) {
-    const auto i = static_cast<std::size_t>(&column - table.columns.data());
-    const std::optional<double> number = to_number((*change.after)[i].value_or(""));
-    return number && (*change.before)[i] != (*change.after)[i] && limits.count(*number) > 0;
-  });
-}
-
 bool is_real(const Timeline::Change& change, const Noise& noise) {
   return !change.before || !change.after ||
          noise.masked(change.table, *change.before) != noise.masked(change.table, *change.after);
@@ -142,8 +126,8 @@ Encounter::Encounter(const Replay& one, const Replay& other, const Catalog& cata
       shares_row |= same != nullptr;
       if (same != nullptr && writer->number < reader->number &&
           changes_only_numbers(change, table, noise) && changes_only_numbers(*same, table, noise))
-        counters.push_back(change.row);
-      exhausts |= same != nullptr && writer == &later() && reaches_limit(change, table);
+        counters.emplace_back(&change, same);
+      exhausts |= same != nullptr && writer == &later() && change.reaches_limit;
       bool is_known = change.before.has_value();
       for (const Replay::Access& access : reader->accesses) {
         Visibility seen = Visibility::none;
@@ -174,20 +158,32 @@ Encounter::Encounter(const Replay& one, const Replay& other, const Catalog& cata
   }
 }
 
+bool looks_up(const Replay& request, std::int64_t table, const Values& row, const Catalog& catalog,
+              const Noise& noise) {
+  std::string place;
+  return any_of(request.accesses, [&](const Replay::Access& access) {
+    return visibility_of({row, table, request}, access, catalog, noise, place) ==
+           Visibility::certain;
+  });
+}
+
 void rank(std::vector<Encounter>& encounters) {
   const auto promise = [](const Encounter& each) {
-    return std::tuple(each.certain.empty(), !each.crosses,
-                      !each.exhausts && !each.later().precedes_refusal,
-                      SIZE_MAX - each.certain.size(), each.later().number - each.earlier().number);
+    return std::tuple(each.certain.empty(), !each.exhausts && !each.later().precedes_refusal,
+                      !each.crosses, SIZE_MAX - each.certain.size(),
+                      each.later().number - each.earlier().number);
   };
   sort_by(encounters, promise);
-  std::map<std::tuple<Tables, bool, bool, bool>, int> ways;
+  std::map<std::pair<bool, bool>, int> signs;
+  std::map<std::pair<Tables, bool>, int> ways;
   std::map<std::pair<bool, std::string>, int> places;
-  std::multimap<std::tuple<bool, int, int>, Encounter> ranked;
+  std::multimap<std::tuple<bool, bool, bool, int>, Encounter> ranked;
   for (Encounter& each : encounters) {
-    const int turn_of_way = ways[{each.certain, each.shares_row, each.crosses, each.exhausts}]++;
-    const int turn_of_place = places[{each.shares_row, each.meeting_place}]++;
-    const std::tuple key(each.certain.empty(), std::min(turn_of_way, 1), turn_of_place);
+    const bool is_new_sign =
+        signs[{each.crosses, each.exhausts}]++ == 0 && (each.crosses || each.exhausts);
+    const bool is_new_way = ways[{each.certain, each.shares_row}]++ == 0;
+    const std::tuple key(each.certain.empty(), !is_new_sign, !is_new_way,
+                         places[{each.shares_row, each.meeting_place}]++);
     ranked.emplace(key, std::move(each));
   }
   encounters.clear();

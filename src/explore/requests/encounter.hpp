@@ -21,14 +21,19 @@ struct Encounter {
   std::array<const Replay*, 2> requests;
   Tables certain;   ///< where one looks up, or has read, a row that the other writes
   Tables possible;  ///< where one scans what the other writes
-  /// The rows of which both change only numbers, as the stock of an item.
-  std::vector<std::size_t> counters;
+  /// The rows of which both change only numbers, as the stock of an item. The earlier's change
+  /// comes first.
+  std::vector<std::pair<const Timeline::Change*, const Timeline::Change*>> counters;
   std::string meeting_place;  ///< a value by which one finds the other's rows
   bool shares_row = false;    ///< both write it
   bool crosses = false;       ///< they lock two rows in opposite orders
   bool exhausts = false;      ///< the later takes a number of such a row to its limit
   bool depends = false;       ///< the later came with the id of a row that the earlier inserted
 };
+
+/// Whether one of its statements asks for such a row by a value.
+bool looks_up(const Replay& request, std::int64_t table, const Values& row, const Catalog& catalog,
+              const Noise& noise);
 
 /// The likeliest to race first, but each way of meeting before any has a second turn.
 void rank(std::vector<Encounter>& encounters);

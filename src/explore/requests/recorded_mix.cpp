@@ -29,7 +29,7 @@ RecordedMix::RecordedMix(Catalog of, std::string recording)
   surroundings = app::read_surroundings(folder);
   for (const std::string& sql : surroundings.idle_statements) book.add_idle(sql);
   app::read_requests(folder, [this](app::RecordedRequest&& each) { add(std::move(each)); });
-  mark_refusals();
+  mark_limits();
   for (std::size_t kind = 0; kind < kinds_.size(); ++kind) {
     std::vector<Encounter>& doubles = casts_[{kind, kind, true}].encounters;
     for (const Replay* replay : some_of(kind))
@@ -81,10 +81,14 @@ void RecordedMix::add(app::RecordedRequest&& recorded) {
   kind.replays.push_back(std::move(replay));
 }
 
-void RecordedMix::mark_refusals() {
+void RecordedMix::mark_limits() {
   std::map<std::string, std::map<std::size_t, Replay*>> by_route;
   for (Kind& kind : kinds_) {
-    for (Replay& replay : kind.replays) by_route[kind.name][replay.number] = &replay;
+    for (Replay& replay : kind.replays) {
+      by_route[kind.name][replay.number] = &replay;
+      for (Timeline::Change& change : replay.changes)
+        change.reaches_limit = timeline.reaches_limit(change);
+    }
   }
   for (const auto& [route, replays] : by_route) {
     for (auto refused = replays.begin(); refused != replays.end(); ++refused) {
@@ -113,7 +117,8 @@ std::vector<const Replay*> RecordedMix::some_of(std::size_t kind) const {
   return some;
 }
 
-void RecordedMix::find_encounters(const Noise& noise) {
+void RecordedMix::find_encounters(const Noise& learnt) {
+  noise = learnt;
   for (std::size_t one = 0; one < kinds_.size(); ++one) {
     for (std::size_t other = one; other < kinds_.size(); ++other) {
       if (!Mix::may_conflict(one, other)) continue;

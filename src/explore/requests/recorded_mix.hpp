@@ -26,7 +26,7 @@ class RecordedMix : public Mix, public TrialSource {
   RecordedMix(Catalog of, std::string recording);
 
   /// Once the noise is known, and before any pair is played.
-  void find_encounters(const Noise& noise);
+  void find_encounters(const Noise& learnt);
 
   bool may_conflict(std::size_t one, std::size_t other) const override;
   Tables hot_tables(std::size_t one, std::size_t other) const override;
@@ -46,6 +46,7 @@ class RecordedMix : public Mix, public TrialSource {
   const KnownStatement answer{{"", {}, "(its answer)", false, sql::classify("SELECT")}, catalog};
   app::Surroundings surroundings;
   std::int64_t requests = 0;
+  Noise noise;  ///< that `find_encounters` got
 
  private:
   struct Kind : OperationFacts {
@@ -64,7 +65,7 @@ class RecordedMix : public Mix, public TrialSource {
   using CastKey = std::tuple<std::size_t, std::size_t, bool>;
 
   void add(app::RecordedRequest&& recorded);
-  void mark_refusals();
+  void mark_limits();
   std::vector<const Replay*> some_of(std::size_t kind) const;
   const std::vector<Encounter>& encounters_of(std::size_t one, std::size_t other,
                                               bool is_double) const;

@@ -190,14 +190,14 @@ Play RequestPlayer::perform(const Encounter& encounter, const Trial& trial,
 /// sold twice. Undoing a request may give rows that cannot exist, so that comes last.
 std::variant<Scene, std::string> RequestPlayer::rehearse(const Encounter& encounter,
                                                          const Trial& trial) {
-  const Timeline& timeline = mix_->timeline;
+  Timeline& timeline = mix_->timeline;
   const std::size_t earlier = encounter.earlier().number;
   const std::size_t later = encounter.later().number;
   std::vector<std::pair<Timeline::State, std::string>> starts;
   const auto add = [&](Timeline::State rows, const std::string& words, bool with_counters) {
-    const Timeline::State late = timeline.before(later);
-    for (const std::size_t row : with_counters ? encounter.counters : Order())
-      rows[row] = late[row];
+    for (const auto& [first, second] : encounter.counters) {
+      if (with_counters) rows[first->row] = timeline.with_room_for_one(*first, *second);
+    }
     if (none_of(starts, [&](const auto& each) { return each.first == rows; }))
       starts.emplace_back(std::move(rows), words);
   };
@@ -205,9 +205,13 @@ std::variant<Scene, std::string> RequestPlayer::rehearse(const Encounter& encoun
       fmt::format("those before request {}, with the rows that were added up to request {}",
                   earlier + 1, later + 1);
   if (earlier == later) add(timeline.before(earlier), "", false);
-  if (!encounter.counters.empty())
-    add(timeline.joined(earlier, later), joined + " and the numbers that it found", true);
-  add(timeline.joined(earlier, later), joined, false);
+  // Rows that the earlier would see are left out, as a second cart of its customer.
+  const Timeline::State both =
+      timeline.joined(earlier, later, [&](std::int64_t table, const Values& row) {
+        return !looks_up(encounter.earlier(), table, row, mix_->catalog, mix_->noise);
+      });
+  if (!encounter.counters.empty()) add(both, joined + " and the numbers that it found", true);
+  add(both, joined, false);
   const std::string undone =
       fmt::format("those before request {}, with request {} undone", later + 1, earlier + 1);
   if (earlier != later) {

@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include <cmath>
 #include <ctime>
 
 namespace pgconc::explore {
@@ -91,7 +92,12 @@ std::vector<Timeline::Change> Timeline::add(const std::vector<app::RowChanges>& 
   }
   std::vector<Change> all;
   all.reserve(by_row.size());
-  for (auto& entry : by_row) all.push_back(std::move(entry.second));
+  for (auto& entry : by_row) {
+    const Change& change = all.emplace_back(std::move(entry.second));
+    for (std::size_t i = 0; change.before && change.after && i < change.after->size(); ++i) {
+      if ((*change.before)[i] != (*change.after)[i]) updated_columns_.emplace(change.table, i);
+    }
+  }
   return all;
 }
 
@@ -102,11 +108,16 @@ Timeline::State Timeline::before(std::size_t request, bool with_earlier_changes)
   return state;
 }
 
-Timeline::State Timeline::joined(std::size_t earlier, std::size_t later) const {
+Timeline::State Timeline::joined(
+    std::size_t earlier, std::size_t later,
+    const std::function<bool(std::int64_t, const Values&)>& takes) const {
   State state = before(earlier);
   for (std::size_t i = 0; i < rows_.size(); ++i) {
-    if (!*state[i] && rows_[i].versions.count(2 * earlier + 2) == 0)
-      state[i] = &rows_[i].at(2 * later + 1).second;
+    const Row& row = rows_[i];
+    const Version& added = row.at(2 * later + 1).second;
+    if (!*state[i] && added && row.versions.count(2 * earlier + 2) == 0 &&
+        takes(row.table, columns_of(*added, catalog_.tables.at(row.table).columns.size())))
+      state[i] = &added;
   }
   return state;
 }
@@ -121,6 +132,44 @@ Timeline::State Timeline::undone(std::size_t earlier, std::size_t later,
     state.push_back(is_undone ? &row.at(2 * earlier + 1).second : &version);
   }
   return state;
+}
+
+const Timeline::Version* Timeline::with_room_for_one(const Change& earlier, const Change& later) {
+  Strings columns;
+  for (std::size_t i = 0; i < later.before->size(); ++i) {
+    const auto number = [i](const std::optional<Values>& row) {
+      // A counter may start as NULL.
+      return to_integer((*row)[i].value_or("0"));
+    };
+    std::optional<std::string> value = (*later.before)[i];
+    if (number(earlier.before) && number(earlier.after) && number(later.before) &&
+        number(later.after)) {
+      const auto step = [&](const Change& change) {
+        return static_cast<double>(*number(change.after)) -
+               static_cast<double>(*number(change.before));
+      };
+      if (step(earlier) * step(later) > 0 && std::abs(step(earlier)) > std::abs(step(later)))
+        value = fmt::format("{:.0f}", static_cast<double>(*number(later.after)) - step(earlier));
+    }
+    columns.push_back(
+        value ? '"' + replace_all(replace_all(*value, "\\", "\\\\"), "\"", "\"\"") + '"' : "");
+  }
+  const MutexLock lock(mutex_);
+  return &*invented_.emplace("(" + join(columns, ",") + ")").first;
+}
+
+bool Timeline::reaches_limit(const Change& change) const {
+  if (!change.before || !change.after) return false;
+  const std::vector<WatchedTable::Column>& columns = catalog_.tables.at(change.table).columns;
+  std::set<double> limits = {0};
+  std::set<double> reached;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const std::optional<double> number = to_number((*change.after)[i].value_or(""));
+    if (!number || columns[i].is_id) continue;
+    if (updated_columns_.count({change.table, i}) == 0) limits.insert(*number);
+    if ((*change.before)[i] != (*change.after)[i]) reached.insert(*number);
+  }
+  return any_of(reached, [&](double number) { return limits.count(number) > 0; });
 }
 
 bool Timeline::move(const State& from, const State& to, db::Session& session,

@@ -118,7 +118,7 @@ std::optional<std::size_t> lost_column(
   return std::nullopt;
 }
 
-/// The first that differs, and is no id. Empty if rows are only added or missing.
+/// The first that differs, and is no id. Empty if the rows are more or fewer.
 std::string differing_column(const OutcomeDifference& difference, const Catalog& catalog,
                              const Noise& noise) {
   const std::int64_t number = difference.table.value_or(0);
@@ -128,27 +128,25 @@ std::string differing_column(const OutcomeDifference& difference, const Catalog&
     for (const Values& row : rows) values.insert(noise.masked(number, row)[column]);
     return values;
   };
-  if (difference.rows.size() > difference.expected_rows.size()) return {};
-  if (difference.rows.size() < difference.expected_rows.size()) {
-    // A row that is there in both may be wrong, besides those that are missing.
-    const auto has_same_key = [&](const Values& row, const Values& other) {
-      return any_of(columns, [](const auto& each) { return each.is_key; }) &&
-             all_of(columns, [&](const auto& each) {
-               return !each.is_key || row[&each - columns.data()] == other[&each - columns.data()];
-             });
-    };
-    for (const Values& row : difference.rows) {
-      for (const Values& other : difference.expected_rows) {
-        if (has_same_key(row, other))
-          return differing_column({{}, {}, number, {row}, {other}}, catalog, noise);
-      }
-    }
-    return {};
-  }
+  if (difference.rows.size() != difference.expected_rows.size()) return {};
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (!columns[i].is_id &&
         values_in(difference.rows, i) != values_in(difference.expected_rows, i))
       return columns[i].name;
+  }
+  return {};
+}
+
+/// Likewise, among the rows that were there at first and that both have updated.
+std::string differing_column(const Play& play, const Play& reference, std::int64_t table,
+                             const Catalog& catalog, const Noise& noise) {
+  const std::map<std::string, Rewrite> expected = rewrites_in(reference, table);
+  for (const auto& [first, own] : rewrites_in(play, table)) {
+    const auto other = expected.find(first);
+    if (other == expected.end() || own.last == nullptr || other->second.last == nullptr) continue;
+    std::string column =
+        differing_column({{}, {}, table, {*own.last}, {*other->second.last}}, catalog, noise);
+    if (!column.empty()) return column;
   }
   return {};
 }
@@ -160,8 +158,8 @@ Tables guarded_tables(const Race& race, const Mix& mix) {
   for (const Race::Departure& departure : race.departures) {
     const std::optional<std::size_t> stopped = overstepper(race.play, departure);
     if (!stopped) return {};
-    if (departure.misread) {
-      const Step& guard = race.play.steps[*departure.misread];
+    if (race.misread) {
+      const Step& guard = race.play.steps[*race.misread];
       tables.merge(common_to(mix.footprint_of(race.trial, guard).all(), changed));
       continue;
     }
@@ -182,6 +180,7 @@ Tables guarded_tables(const Race& race, const Mix& mix) {
 Cause cause_of_anomaly(const Race& race, const Mix& mix, const Noise& noise) {
   const Tables stale = first_with_any({guarded_tables(race, mix), tables_at_fault(race, mix)});
   std::optional<std::vector<OutcomeDifference>> fewest;
+  const Play* nearest = nullptr;
   for (const Race::Departure& departure : race.departures) {
     auto differences = table_differences(race.play, *departure.reference, noise);
     if (differences.empty() && !overstepper(race.play, departure))
@@ -190,7 +189,10 @@ Cause cause_of_anomaly(const Race& race, const Mix& mix, const Noise& noise) {
     const auto rank = [](const std::vector<OutcomeDifference>& each) {
       return std::pair(each.size(), each.empty() ? std::nullopt : each.front().table);
     };
-    if (!fewest || rank(differences) < rank(*fewest)) fewest = std::move(differences);
+    if (!fewest || rank(differences) < rank(*fewest)) {
+      fewest = std::move(differences);
+      nearest = departure.reference.get();
+    }
   }
   if (!fewest || fewest->empty()) return cause_of(Cause::Kind::granted_twice, stale);
   const auto root_of = [&](const OutcomeDifference& each) {
@@ -200,9 +202,13 @@ Cause cause_of_anomaly(const Race& race, const Mix& mix, const Noise& noise) {
   const auto* misread =
       first_where(*fewest, [&](const auto& each) { return stale.count(root_of(each)) > 0; });
   const OutcomeDifference& worst = misread != nullptr ? *misread : fewest->front();
+  const std::string column =
+      worst.rows.size() < worst.expected_rows.size()
+          ? differing_column(race.play, *nearest, worst.table.value_or(0), mix.catalog, noise)
+          : differing_column(worst, mix.catalog, noise);
   Cause cause = cause_of(worst.rows.size() > worst.expected_rows.size() ? Cause::Kind::extra_rows
                                                                         : Cause::Kind::wrong_rows,
-                         {root_of(worst)}, differing_column(worst, mix.catalog, noise));
+                         {root_of(worst)}, column);
   cause.misread = stale;
   if (misread == nullptr) {
     for (const OutcomeDifference& each : *fewest) cause.tables.insert(root_of(each));
@@ -275,16 +281,16 @@ std::vector<Cause> causes_of(const Race& race, const Mix& mix, const Noise& nois
   return causes;
 }
 
-std::optional<std::size_t> first_misread(const Race& race, const Race::Departure& departure,
-                                         const Mix& mix, const Noise& noise) {
+std::optional<std::size_t> first_misread(const Race& race, const Mix& mix, const Noise& noise) {
   const Tables changed = tables_changed_by(race.play, mix.catalog);
-  for (std::size_t i = 0; i < race.play.steps.size(); ++i) {
+  for (std::size_t i = 0; i < race.play.steps.size() && !race.departures.empty(); ++i) {
     const Step& step = race.play.steps[i];
     if (step.is_compared) continue;
     const Tables tables = common_to(mix.footprint_of(race.trial, step).all(), changed);
-    const Step* const other = first_where(departure.reference->steps, [&](const Step& each) {
-      return each.connection == step.connection && each.number == step.number;
-    });
+    const Step* const other =
+        first_where(race.departures.front().reference->steps, [&](const Step& each) {
+          return each.connection == step.connection && each.number == step.number;
+        });
     if (tables.empty() || other == nullptr) continue;
     if (step.tags != other->tags ||
         steady_rows(step, mix.catalog, noise) != steady_rows(*other, mix.catalog, noise))
@@ -322,7 +328,7 @@ Tables tables_at_fault(const Race& anomaly, const Mix& mix) {
   Tables tables;
   for (const Race::Departure& departure : anomaly.departures) {
     const OutcomeDifference& difference = departure.difference;
-    const std::optional<std::size_t> step = departure.misread ? departure.misread : difference.step;
+    const std::optional<std::size_t> step = anomaly.misread ? anomaly.misread : difference.step;
     if (!step && difference.table) tables.insert(mix.catalog.tables.at(*difference.table).root);
     if (!step) continue;
     const Footprint& own = mix.footprint_of(anomaly.trial, anomaly.play.steps[*step]);

@@ -8,9 +8,8 @@ namespace pgconc::explore {
 std::vector<Cause> causes_of(const Race& race, const Mix& mix, const Noise& noise,
                              const std::function<std::shared_ptr<const Play>(std::size_t)>& alone);
 
-/// For `Race::Departure::misread`.
-std::optional<std::size_t> first_misread(const Race& race, const Race::Departure& departure,
-                                         const Mix& mix, const Noise& noise);
+/// For `Race::misread`.
+std::optional<std::size_t> first_misread(const Race& race, const Mix& mix, const Noise& noise);
 
 /// As in "lost update". Empty unless the anomaly's steps and writes show which kind it is.
 std::string plain_name_of(const Race& anomaly, const Mix& mix);

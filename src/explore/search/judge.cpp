@@ -225,12 +225,11 @@ bool Judge::only_concurrency_fails_check(const Trial& trial, const Play& play) {
 }
 
 Race Judge::with_causes(Race race) {
-  for (Race::Departure& departure : race.departures)
-    departure.misread = first_misread(race, departure, mix, noise_of(race.trial));
+  race.misread = first_misread(race, mix, noise_of(race.trial));
   race.causes = causes_of(race, mix, noise_of(race.trial),
                           [&](std::size_t connection) { return serial(race.trial, {connection}); });
   for (Race::Departure& departure : race.departures) {
-    if (!departure.misread) continue;
+    if (!race.misread) break;
     // A request's reads are not its outcome, so a reader is shown the rows that the cause names.
     for (OutcomeDifference& rows :
          table_differences(race.play, *departure.reference, noise_of(race.trial))) {

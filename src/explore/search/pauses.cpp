@@ -17,6 +17,7 @@ std::vector<const Step*> steps_of(const Play& play, std::size_t connection) {
 struct Contact {
   bool conflicts = false;
   bool writes = false;
+  bool locks = false;  ///< a table that the rivals write
   bool takes_snapshot = false;
 };
 
@@ -35,6 +36,7 @@ std::vector<Contact> contacts_of(const Trial& trial, std::size_t connection, con
     const bool is_pgconcs = step.statement == nullptr && step.sql != "BEGIN";
     move.conflicts |= conflicts || (has_written && (is_pgconcs || step.ends_transaction()));
     move.writes |= conflicts && own.is_writer();
+    move.locks |= !common_to(own.writes, rivals.writes).empty();
     has_written = (has_written || move.writes) && !step.ends_transaction();
     const bool works = step.statement != nullptr && !step.statement->only_prepares;
     move.takes_snapshot |= works && !has_snapshot;
@@ -98,7 +100,9 @@ Order pauses_of(const Trial& trial, std::size_t connection, const Play& serial,
                                   [&](std::size_t count) { return moves[count - 1].writes; });
   const bool only_reads = none_of(moves, [](const Contact& move) { return move.writes; });
   Order ranked = {only_reads || write == pauses.begin() ? pauses.front() : *(write - 1)};
-  if (write != pauses.end()) add_once(ranked, *write);
+  const auto lock = std::find_if(pauses.begin(), pauses.end(),
+                                 [&](std::size_t count) { return moves[count - 1].locks; });
+  if (write != pauses.end()) add_once(ranked, lock != pauses.end() ? *lock : *write);
   add_once(ranked, pauses.back());
   for (const std::size_t pause : pauses) add_once(ranked, pause);
   return ranked;

@@ -40,8 +40,6 @@ struct Race {
     Order order;
     std::shared_ptr<const Play> reference;
     OutcomeDifference difference;
-    /// Of the steps that are not compared, the first that reads something else in that order.
-    std::optional<std::size_t> misread;
   };
 
   /// The part of the search that showed it.
@@ -62,6 +60,9 @@ struct Race {
   std::size_t step = 0;               ///< of an error
   std::vector<Cause> causes;          ///< at least one; lost updates come first
   std::optional<Origin> origin;
+  /// Of the steps that are not compared, the first that would have read something else if each
+  /// transaction had run when it ended.
+  std::optional<std::size_t> misread;
 };
 
 inline bool is_anomaly(const Race& race) {

@@ -191,7 +191,7 @@ class Explorer {
   std::deque<ScriptPlayer> players_;
   Crew crew_;
   Collisions collisions_{crew_, question_.seed};
-  Search search_{crew_, collisions_, course_for_scripts, question_.seed,
+  Search search_{crew_, collisions_, plan_for_scripts, question_.seed,
                  question_.limits.transactions};
   Fixer fixer_{scripts_, crew_, search_, collisions_};
   Chooser chooser_{scripts_, programs_, search_, fixer_};

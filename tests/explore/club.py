@@ -63,7 +63,9 @@ def book(db, holder):
     """A double submit is harmless. Two holders can both get the last of two seats."""
     if one(db, "SELECT taken FROM seat WHERE id = 1")[0] >= 2:
         return 409
-    if one(db, "INSERT INTO ticket (holder) VALUES (%s) ON CONFLICT DO NOTHING RETURNING 1", holder):
+    if one(
+        db, "INSERT INTO ticket (holder) VALUES (%s) ON CONFLICT DO NOTHING RETURNING 1", holder
+    ):
         db.execute("UPDATE seat SET taken = taken + 1 WHERE id = 1")
         return 200
     return 409

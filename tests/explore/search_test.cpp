@@ -23,7 +23,7 @@ struct Searched {
                     std::size_t workers = 1)
       : mix(scripts),
         crew(mix, std::vector<Player*>(workers, &player)),
-        search(crew, collisions, course_for_scripts, 1, transactions),
+        search(crew, collisions, plan_for_scripts, 1, transactions),
         programs(scripts.size()) {
     std::iota(programs.begin(), programs.end(), 0);
   }

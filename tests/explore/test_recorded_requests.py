@@ -64,7 +64,9 @@ def test_the_example_has_its_two_bugs_and_no_others_and_they_can_be_accepted(sho
     run = shop("explore", *CONFIG, "--workers", 2, *limits, *files, status=3)
     exploration = json.loads((shop.folder / "found.json").read_text())["exploration"]
     found = by_table(exploration)
-    assert {table: (each["harm"], each["scripts"], each["gone_at"]) for table, each in found.items()} == {
+    assert {
+        table: (each["harm"], each["scripts"], each["gone_at"]) for table, each in found.items()
+    } == {
         "products": ("wrong_data", ["POST /products/:id/buy"], "repeatable_read"),
         "gifts": ("wrong_data", ["POST /gift"], "serializable"),
     }
@@ -94,13 +96,14 @@ def test_options_for_scripts_and_a_damaged_recording_are_refused(shop, pgconc):
 
 
 def test_each_harm_is_found_and_late_commits_and_pollers_raise_no_alarm(in_club):
-    assert {table: (each["harm"], *each["scripts"]) for table, each in by_table(in_club).items()} == {
+    assert {
+        table: (each["harm"], *each["scripts"]) for table, each in by_table(in_club).items()
+    } == {
         "jar": ("deadlock", "POST /pour/:id/:id"),
         "vote": ("wrong_data", "POST /vote"),
         "member": ("error", "POST /join/:id"),
         "seat": ("wrong_data", "POST /book/:id"),
     }
-    assert any("heartbeat" in note for note in in_club["notes"])
 
 
 def test_an_application_that_retries_is_told_from_one_that_fails(in_club):

@@ -21,7 +21,7 @@ bool has_value(const Replay& request, const std::string& column,
       if (lookup.column == column && is_among(access.value_of(lookup), wanted)) return true;
     }
   }
-  return any_of(request.changes, [&](const Timeline::Change& change) {
+  return any_of(request.changes, [&](const RowHistory::Change& change) {
     const std::vector<WatchedTable::Column>& columns = catalog.tables.at(change.table).columns;
     const Values& row = change.after ? *change.after : *change.before;
     return any_of(columns, [&](const WatchedTable::Column& each) {
@@ -76,12 +76,12 @@ Visibility visibility_of(const WrittenRow& row, const Replay::Access& access,
   return is_elsewhere ? Visibility::none : Visibility::possible;
 }
 
-bool is_real(const Timeline::Change& change, const Noise& noise) {
+bool is_real(const RowHistory::Change& change, const Noise& noise) {
   return !change.before || !change.after ||
          noise.masked(change.table, *change.before) != noise.masked(change.table, *change.after);
 }
 
-bool changes_only_numbers(const Timeline::Change& change, const WatchedTable& table,
+bool changes_only_numbers(const RowHistory::Change& change, const WatchedTable& table,
                           const Noise& noise) {
   if (!change.before || !change.after) return false;
   const Values before = noise.masked(change.table, *change.before);
@@ -94,11 +94,11 @@ bool changes_only_numbers(const Timeline::Change& change, const WatchedTable& ta
   return true;
 }
 
-using RowLock = std::pair<std::string, Values>;
+using LockedRow = std::pair<std::string, Values>;
 
 /// The tables and the values of its lookups, in their order.
-std::vector<RowLock> row_locks_of(const Replay& request) {
-  std::vector<RowLock> locks;
+std::vector<LockedRow> row_locks_of(const Replay& request) {
+  std::vector<LockedRow> locks;
   for (const Replay::Access& access : request.accesses) {
     Values values;
     for (const RequestStatement::Lookup& lookup : access.form->lookups)
@@ -117,11 +117,11 @@ Encounter::Encounter(const Replay& one, const Replay& other, const Catalog& cata
                      const Noise& noise)
     : requests{&one, &other} {
   for (const auto& [writer, reader] : {std::pair(&one, &other), {&other, &one}}) {
-    for (const Timeline::Change& change : writer->changes) {
+    for (const RowHistory::Change& change : writer->changes) {
       if (!is_real(change, noise)) continue;
       const WatchedTable& table = catalog.tables.at(change.table);
       const auto* const same = first_where(
-          reader->changes, [&](const Timeline::Change& each) { return each.row == change.row; });
+          reader->changes, [&](const RowHistory::Change& each) { return each.row == change.row; });
       if (same != nullptr) certain.insert(table.root);
       shares_row |= same != nullptr;
       if (same != nullptr && writer->number < reader->number &&
@@ -145,10 +145,10 @@ Encounter::Encounter(const Replay& one, const Replay& other, const Catalog& cata
       }
     }
   }
-  const std::vector<RowLock> some = row_locks_of(one);
-  const std::vector<RowLock> others = row_locks_of(other);
+  const std::vector<LockedRow> some = row_locks_of(one);
+  const std::vector<LockedRow> others = row_locks_of(other);
   std::size_t latest = 0;
-  for (const RowLock& lock : some) {
+  for (const LockedRow& lock : some) {
     const std::size_t position = position_in(others, lock);
     if (position == others.size()) continue;
     crosses |= position < std::exchange(latest, position);

@@ -23,7 +23,7 @@ struct Encounter {
   Tables possible;  ///< where one scans what the other writes
   /// The rows of which both change only numbers, as the stock of an item. The earlier's change
   /// comes first.
-  std::vector<std::pair<const Timeline::Change*, const Timeline::Change*>> counters;
+  std::vector<std::pair<const RowHistory::Change*, const RowHistory::Change*>> counters;
   std::string meeting_place;  ///< a value by which one finds the other's rows
   bool shares_row = false;    ///< both write it
   bool crosses = false;       ///< they lock two rows in opposite orders

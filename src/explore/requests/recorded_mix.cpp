@@ -15,7 +15,7 @@ constexpr std::size_t most_failures = 4;
 /// Its route, and which tables it inserted into, updated or deleted from.
 std::string signature_of(const app::RecordedRequest& recorded, const Replay& replay) {
   std::set<std::string> uses;
-  for (const Timeline::Change& change : replay.changes)
+  for (const RowHistory::Change& change : replay.changes)
     uses.insert(
         fmt::format("{}{}{}", change.table, change.before ? "-" : "", change.after ? "+" : ""));
   return fmt::format("{} {} {} {}", recorded.route, replay.answer, recorded.obstacle,
@@ -41,7 +41,7 @@ RecordedMix::RecordedMix(Catalog of, std::string recording)
 void RecordedMix::add(app::RecordedRequest&& recorded) {
   Replay replay{static_cast<std::size_t>(requests++), answer_text(recorded.answer),
                 from_seconds(recorded.took_ms / 1000), recorded.works_late};
-  replay.changes = timeline.add(recorded);
+  replay.changes = history.add(recorded);
   for (const app::Execution& execution : recorded.statements) {
     SeenStatement seen = book.read(execution);
     if (seen.form->is_aside) continue;
@@ -57,7 +57,7 @@ void RecordedMix::add(app::RecordedRequest&& recorded) {
     }
   }
   // Functions and triggers write tables that no statement names.
-  for (const Timeline::Change& change : replay.changes)
+  for (const RowHistory::Change& change : replay.changes)
     replay.footprint.writes.insert(catalog.tables.at(change.table).root);
   if (replay.footprint.all().empty() && !replay.footprint.is_opaque && recorded.obstacle.empty() &&
       none_of(replay.accesses,
@@ -86,8 +86,8 @@ void RecordedMix::mark_limits() {
   for (Kind& kind : kinds_) {
     for (Replay& replay : kind.replays) {
       by_route[kind.name][replay.number] = &replay;
-      for (Timeline::Change& change : replay.changes)
-        change.reaches_limit = timeline.reaches_limit(change);
+      for (RowHistory::Change& change : replay.changes)
+        change.reaches_limit = history.reaches_limit(change);
     }
   }
   for (const auto& [route, replays] : by_route) {

@@ -10,7 +10,7 @@ namespace pgconc::explore {
 /// Requests of a recording, with rows from which each does what it did then.
 struct Scene {
   Encounter encounter;
-  Timeline::State rows;
+  RowHistory::State rows;
   std::string start;  ///< as in `Play`
 };
 
@@ -41,7 +41,7 @@ class RecordedMix : public Mix, public TrialSource {
 
   const std::string folder;
   StatementBook book{catalog};
-  Timeline timeline{catalog};
+  RowHistory history{catalog};
   /// Stands for its answer among the steps of a request.
   const KnownStatement answer{{"", {}, "(its answer)", false, sql::classify("SELECT")}, catalog};
   app::Surroundings surroundings;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "row_history.hpp"
 #include "statement_book.hpp"
-#include "timeline.hpp"
 
 namespace pgconc::explore {
 
@@ -25,7 +25,7 @@ struct Replay {
   bool works_late = false;
   Footprint footprint;
   std::vector<Access> accesses;
-  std::vector<Timeline::Change> changes;
+  std::vector<RowHistory::Change> changes;
   /// The next request of its route that read its rows got another answer, as when it took the last.
   bool precedes_refusal = false;
 };

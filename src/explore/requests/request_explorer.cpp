@@ -14,18 +14,18 @@ using Who = Pass::Who;
 
 /// Double submits come first, since they show the most. A request takes a hundred times as long as
 /// a script, so there are only pairs, and only pauses between statements.
-const Course course_for_requests{{{Way::glance, 2, 0, 1, Who::twins},
-                                  {Way::glance, 2, 1, 2, Who::twins},
-                                  {Way::glance, 2, 0, 1, Who::rivals},
-                                  {Way::glance, 2, 2, 6, Who::twins},
-                                  {Way::glance, 2, 0, 1, Who::writers},
-                                  {Way::likeliest, 2, 0, 1},
-                                  {Way::splits, 2, 0, 1},
-                                  {Way::glance, 2, 1, 4, Who::rivals},
-                                  {Way::splits, 2, 1, 6, Who::twins},
-                                  {Way::splits, 2, 1, 4, Who::rivals},
-                                  {Way::splits, 2, 6, 20, Who::twins}},
-                                 10};
+const SearchPlan plan_for_requests{{{Way::glance, 2, 0, 1, Who::twins},
+                                    {Way::glance, 2, 1, 2, Who::twins},
+                                    {Way::glance, 2, 0, 1, Who::rivals},
+                                    {Way::glance, 2, 2, 6, Who::twins},
+                                    {Way::glance, 2, 0, 1, Who::writers},
+                                    {Way::likeliest, 2, 0, 1},
+                                    {Way::splits, 2, 0, 1},
+                                    {Way::glance, 2, 1, 4, Who::rivals},
+                                    {Way::splits, 2, 1, 6, Who::twins},
+                                    {Way::splits, 2, 1, 4, Who::rivals},
+                                    {Way::splits, 2, 6, 20, Who::twins}},
+                                   10};
 constexpr std::size_t passes_for_writers_alone = 5;
 constexpr std::size_t passes_for_every_pause = 7;
 
@@ -62,7 +62,7 @@ class RequestExplorer {
     std::optional<std::string> failure;
     try {
       meet();
-      for (; passes_ < course_for_requests.passes.size(); ++passes_) {
+      for (; passes_ < plan_for_requests.passes.size(); ++passes_) {
         if (passes_ == passes_for_writers_alone) meet_readers();
         search_.examine(levels_, passes_);
         tell_findings();
@@ -155,6 +155,17 @@ class RequestExplorer {
     }
   }
 
+  std::string shared_with_poller(const OperationFacts& kind) const {
+    for (const auto& [number, table] : mix_.catalog.tables) {
+      if (mix_.surroundings.idle_tables.count(table.name) > 0 &&
+          kind.footprint.writes.count(table.root) > 0)
+        return fmt::format(
+            "it writes {}, which also changes with no request, and so could not be compared",
+            table.name);
+    }
+    return {};
+  }
+
   void add_gaps_and_choices(results::Exploration& exploration) const {
     const Strings unreached = lack_of_time(levels_, mix_, search_, exploration);
     std::set<std::string> untested;
@@ -163,7 +174,7 @@ class RequestExplorer {
       add_once(exploration.scripts, own.name);
       for (const std::string& reason :
            {own.obstacle, has_met_ ? unreached[kind] : "the search ended before it was played",
-            crew_.experience().blind_spot(kind, mix_)}) {
+            crew_.experience().blind_spot(kind, mix_), shared_with_poller(own)}) {
         if (!reason.empty() && untested.insert(own.name).second)
           exploration.add_untested({own.name, reason});
       }
@@ -195,13 +206,8 @@ class RequestExplorer {
                    add_reactions(trouble, finding);
                  });
     add_gaps_and_choices(exploration);
-    exploration.ended = passes_ == course_for_requests.passes.size();
+    exploration.ended = passes_ == plan_for_requests.passes.size();
     exploration.hides_values = !inquiry_.shows_values;
-    if (const auto& tables = mix_.surroundings.idle_tables; !tables.empty()) {
-      exploration.notes.push_back(
-          fmt::format("Not compared, since the application writes them with no request: {}.",
-                      join(tables, ", ")));
-    }
     if (mix_.book.names_level()) {
       exploration.notes.emplace_back(
           "The application names its own isolation level. Where it does, it keeps it in each row.");
@@ -214,7 +220,7 @@ class RequestExplorer {
   std::deque<RequestPlayer> players_;
   RecordedMix mix_;
   Crew crew_;
-  Search search_{crew_, mix_, course_for_requests, 0, 2};
+  Search search_{crew_, mix_, plan_for_requests, 0, 2};
   std::vector<Assignment> levels_;
   std::size_t passes_ = 0;  ///< that are complete
   bool has_met_ = false;

@@ -115,7 +115,7 @@ void RequestPlayer::take_up(RecordedMix& mix) {
     session_.query(fmt::format("SELECT setval(to_regclass({}), {})", db::quote(name), last));
   }
   log_.emplace(session_, mix.catalog);
-  rows_ = mix.timeline.first();
+  rows_ = mix.history.first();
 }
 
 /// The server takes a new connection only once it has told every backend of the change.
@@ -132,14 +132,25 @@ void RequestPlayer::set_level(std::size_t level) {
   }
 }
 
-bool RequestPlayer::set_rows(const Timeline::State& rows) {
-  // A poller may write between the two.
-  for (int tries = 1; !log_->undo(dirt_ = combined(std::move(dirt_), log_->take())); ++tries) {
+/// What pollers write is neither compared nor put back.
+Changes RequestPlayer::take_changes() {
+  Changes changes;
+  for (auto& [number, own] : log_->take()) {
+    const std::string& table = mix_->catalog.tables.at(number).name;
+    if (own.is_truncated) throw RunError("a request truncates " + table);
+    if (mix_->surroundings.idle_tables.count(table) == 0) changes.emplace(number, std::move(own));
+  }
+  return changes;
+}
+
+bool RequestPlayer::set_rows(const RowHistory::State& rows) {
+  // A job may write between the two.
+  for (int tries = 1; !log_->undo(dirt_ = combined(std::move(dirt_), take_changes())); ++tries) {
     if (tries == tries_to_undo)
       throw RunError("the rows that a request changed cannot be put back");
   }
   dirt_.clear();
-  if (rows != rows_ && !mix_->timeline.move(rows_, rows, session_, *log_)) return false;
+  if (rows != rows_ && !mix_->history.move(rows_, rows, session_, *log_)) return false;
   rows_ = rows;
   return true;
 }
@@ -168,15 +179,9 @@ Play RequestPlayer::perform(const Encounter& encounter, const Trial& trial,
     throw std::move(refusal);
   }
   for (app::Application& instance : instances_) instance.check();
-  play.changes = dirt_ = log_->take();
-  for (auto table = play.changes.begin(); table != play.changes.end();) {
-    const WatchedTable& watched = mix_->catalog.tables.at(table->first);
-    if (table->second.is_truncated) throw RunError("a request truncates " + watched.name);
-    if (mix_->surroundings.idle_tables.count(watched.name) > 0) {
-      table = play.changes.erase(table);
-      continue;
-    }
-    for (TableChanges::Write& write : (table++)->second.writes) {
+  play.changes = dirt_ = take_changes();
+  for (auto& entry : play.changes) {
+    for (TableChanges::Write& write : entry.second.writes) {
       const auto owner = owners.find(write.pid);
       write.connection = owner == owners.end() ? schedule.priority.front() : owner->second;
       play.endings[write.connection].wrote = true;
@@ -190,13 +195,13 @@ Play RequestPlayer::perform(const Encounter& encounter, const Trial& trial,
 /// sold twice. Undoing a request may give rows that cannot exist, so that comes last.
 std::variant<Scene, std::string> RequestPlayer::rehearse(const Encounter& encounter,
                                                          const Trial& trial) {
-  Timeline& timeline = mix_->timeline;
+  RowHistory& history = mix_->history;
   const std::size_t earlier = encounter.earlier().number;
   const std::size_t later = encounter.later().number;
-  std::vector<std::pair<Timeline::State, std::string>> starts;
-  const auto add = [&](Timeline::State rows, const std::string& words, bool with_counters) {
+  std::vector<std::pair<RowHistory::State, std::string>> starts;
+  const auto add = [&](RowHistory::State rows, const std::string& words, bool with_counters) {
     for (const auto& [first, second] : encounter.counters) {
-      if (with_counters) rows[first->row] = timeline.with_room_for_one(*first, *second);
+      if (with_counters) rows[first->row] = history.with_room_for_one(*first, *second);
     }
     if (none_of(starts, [&](const auto& each) { return each.first == rows; }))
       starts.emplace_back(std::move(rows), words);
@@ -204,10 +209,10 @@ std::variant<Scene, std::string> RequestPlayer::rehearse(const Encounter& encoun
   const std::string joined =
       fmt::format("those before request {}, with the rows that were added up to request {}",
                   earlier + 1, later + 1);
-  if (earlier == later) add(timeline.before(earlier), "", false);
+  if (earlier == later) add(history.before(earlier), "", false);
   // Rows that the earlier would see are left out, as a second cart of its customer.
-  const Timeline::State both =
-      timeline.joined(earlier, later, [&](std::int64_t table, const Values& row) {
+  const RowHistory::State both =
+      history.joined(earlier, later, [&](std::int64_t table, const Values& row) {
         return !looks_up(encounter.earlier(), table, row, mix_->catalog, mix_->noise);
       });
   if (!encounter.counters.empty()) add(both, joined + " and the numbers that it found", true);
@@ -215,9 +220,9 @@ std::variant<Scene, std::string> RequestPlayer::rehearse(const Encounter& encoun
   const std::string undone =
       fmt::format("those before request {}, with request {} undone", later + 1, earlier + 1);
   if (earlier != later) {
-    add(timeline.undone(earlier, later, encounter.certain),
+    add(history.undone(earlier, later, encounter.certain),
         undone + ", and what followed it in their common tables", false);
-    add(timeline.undone(earlier, later, {}), undone, true);
+    add(history.undone(earlier, later, {}), undone, true);
   }
 
   // The later is the likelier to miss something.

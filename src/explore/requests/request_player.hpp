@@ -25,7 +25,8 @@ class RequestPlayer final : public Player {
 
  private:
   void set_level(std::size_t level);
-  bool set_rows(const Timeline::State& rows);
+  Changes take_changes();
+  bool set_rows(const RowHistory::State& rows);
   Play perform(const Encounter& encounter, const Trial& trial, const Schedule& schedule);
   std::variant<Scene, std::string> rehearse(const Encounter& encounter, const Trial& trial);
 
@@ -36,7 +37,7 @@ class RequestPlayer final : public Player {
   std::deque<app::Application> instances_;
   RecordedMix* mix_ = nullptr;
   std::optional<ChangeLog> log_;
-  Timeline::State rows_;
+  RowHistory::State rows_;
   Changes dirt_;  ///< since the database had those
   std::size_t level_ = SIZE_MAX;
 };

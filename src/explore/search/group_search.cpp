@@ -65,11 +65,11 @@ void GroupProgress::add(const GroupProgress& other) {
   for (std::size_t way = 0; way < trials.size(); ++way) trials[way] |= other.trials[way];
 }
 
-void GroupSearch::examine(const Members& group, const Course& course, std::size_t number,
+void GroupSearch::examine(const Members& group, const SearchPlan& plan, std::size_t number,
                           const NumberedTrials& trials, std::uint64_t seed) {
-  const Pass& pass = course.passes[number];
+  const Pass& pass = plan.passes[number];
   // A part of it that leaves wrong data would do so again and again.
-  const bool skips_own = number >= course.after_wrong_data || pass.way == Way::checked;
+  const bool skips_own = number >= plan.after_wrong_data || pass.way == Way::checked;
   const auto is_over = [&] {
     const std::size_t size = group.size() + (skips_own ? 1 : 0);
     return has_objection_ || earlier_.races.has_wrong_data(group, size) ||

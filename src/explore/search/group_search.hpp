@@ -38,7 +38,7 @@ class GroupSearch {
 
   /// Takes a sorted group through these trials of that pass. They may have been made for other
   /// levels.
-  void examine(const Members& group, const Course& course, std::size_t number,
+  void examine(const Members& group, const SearchPlan& plan, std::size_t number,
                const NumberedTrials& trials, std::uint64_t seed);
   /// Plays one schedule, and follows up what it shows.
   Play play(const Trial& trial, const Schedule& schedule);

@@ -99,13 +99,13 @@ inline constexpr auto passes_for_checks = passes_through(Pass::Way::checked, 3, 
 inline constexpr auto passes_for_fours = passes_through(Pass::Way::splits, 4, 0);
 
 /// The passes of a search, in their order.
-struct Course {
+struct SearchPlan {
   std::vector<Pass> passes;
   /// With wrong data known, only so many are worth their time, for other trouble of that group.
   std::size_t after_wrong_data;
 };
 
-inline const Course course_for_scripts{{std::begin(passes), std::end(passes)},
-                                       passes_through(Pass::Way::splits, 2, 6)};
+inline const SearchPlan plan_for_scripts{{std::begin(passes), std::end(passes)},
+                                         passes_through(Pass::Way::splits, 2, 6)};
 
 }  // namespace pgconc::explore

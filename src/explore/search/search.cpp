@@ -39,8 +39,8 @@ Members group_at(const Order& positions, const Assignment& assignment, const Mix
 std::int64_t Search::transactions_covered(std::size_t count) const {
   std::size_t most = 0;
   for (std::size_t i = 0; i < count; ++i) {
-    if (course_.passes[i].way == Pass::Way::splits && course_.passes[i].who == Pass::Who::all)
-      most = std::max(most, course_.passes[i].transactions);
+    if (plan_.passes[i].way == Pass::Way::splits && plan_.passes[i].who == Pass::Who::all)
+      most = std::max(most, plan_.passes[i].transactions);
   }
   return static_cast<std::int64_t>(std::min(most, most_transactions_));
 }
@@ -70,9 +70,9 @@ bool Search::run(const std::vector<Job>& jobs, const Objection& objection, bool 
 }
 
 NumberedTrials Search::trials_for(const Members& group, std::size_t pass) const {
-  std::vector<Trial> all = source_.trials(group, course_.passes[pass].trials);
+  std::vector<Trial> all = source_.trials(group, plan_.passes[pass].trials);
   NumberedTrials trials;
-  for (std::size_t i = course_.passes[pass].first_trial; i < all.size(); ++i)
+  for (std::size_t i = plan_.passes[pass].first_trial; i < all.size(); ++i)
     trials[i] = std::move(all[i]);
   return trials;
 }
@@ -80,15 +80,15 @@ NumberedTrials Search::trials_for(const Members& group, std::size_t pass) const 
 /// `groups` are the same scripts, at each level. With no `trials`, the job chooses all of the pass.
 Search::Job Search::job_for(const std::vector<Members>& groups, std::size_t pass,
                             const NumberedTrials& trials) {
-  const bool is_new = course_.passes[pass].is_early() && yield_.groups.count(groups.front()) == 0;
+  const bool is_new = plan_.passes[pass].is_early() && yield_.groups.count(groups.front()) == 0;
   return [=](GroupSearch& search, const Yield& own) {
     const NumberedTrials chosen = trials.empty() ? trials_for(groups.front(), pass) : trials;
     for (const Members& group : groups) {
-      search.examine(group, course_, pass, chosen, seed_);
+      search.examine(group, plan_, pass, chosen, seed_);
       const auto first = own.groups.find(groups.front());
       // A new cause is tried at the other levels at once. Where nothing was worth a pause, they
       // cost next to nothing.
-      if (course_.passes[pass].way == Pass::Way::glance &&
+      if (plan_.passes[pass].way == Pass::Way::glance &&
           !own.races.has_cause_beyond(yield_.races) && first != own.groups.end() &&
           first->second.schedules > 0)
         break;
@@ -99,7 +99,7 @@ Search::Job Search::job_for(const std::vector<Members>& groups, std::size_t pass
 
 bool Search::run_pass(const std::vector<Assignment>& assignments, std::size_t number,
                       const Programs& programs, const Objection& objection) {
-  const Pass& pass = course_.passes[number];
+  const Pass& pass = plan_.passes[number];
   if (pass.transactions > most_transactions_ || (objection && pass.is_early())) return true;
   if (pass.is_early() && pass.first_trial > 0 && assignments.front().size() < many_scripts)
     return true;

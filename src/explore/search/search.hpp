@@ -23,13 +23,9 @@ struct Coverage {
 class Search {
  public:
   /// The references must outlive it.
-  Search(Crew& crew, const TrialSource& source, const Course& course, std::uint64_t seed,
+  Search(Crew& crew, const TrialSource& source, const SearchPlan& plan, std::uint64_t seed,
          std::int64_t transactions)
-      : crew_(crew),
-        source_(source),
-        course_(course),
-        seed_(seed),
-        most_transactions_(transactions) {}
+      : crew_(crew), source_(source), plan_(plan), seed_(seed), most_transactions_(transactions) {}
 
   /// The most transactions of which so many passes have played split schedules; 0 for none.
   std::int64_t transactions_covered(std::size_t count) const;
@@ -70,7 +66,7 @@ class Search {
 
   Crew& crew_;
   const TrialSource& source_;
-  const Course& course_;
+  const SearchPlan& plan_;
   std::uint64_t seed_;
   std::size_t most_transactions_;
   Yield yield_;

@@ -211,7 +211,7 @@ bool ChangeLog::undo(const Changes& changes) try {
       session_.query(undo.triggers_off);
     }
     if (is_new) session_.query(fmt::format("PREPARE {} AS {}", statement->second, undo.sql));
-    if (session_.query(execute).integer() != undo.rows) return false;
+    session_.query(execute);
     if (transaction) {
       session_.query("SET CONSTRAINTS ALL IMMEDIATE; " + undo.triggers_on);
       transaction->commit();

@@ -21,8 +21,8 @@ class ChangeLog {
 
   /// Those since the last call. No other session may be in a transaction.
   Changes take();
-  /// False if the server refuses, as for a value that its domain now forbids. The database is then
-  /// spoilt.
+  /// False if the server refuses, as for a value that its domain now forbids, or if a row
+  /// has moved. Nothing is put back then.
   bool undo(const Changes& changes);
   std::vector<TableChanges::Version> all_rows(std::int64_t table);
   /// Whether a table was created, altered or dropped, or the triggers were turned off.

@@ -91,7 +91,9 @@ class UndoWriter {
 
   /// Each part runs when its count is needed, so a table's deletes come before its inserts.
   Undo finish() {
-    undo_.sql = fmt::format("WITH {} SELECT {}", join(parts_, ", "), join(counts_, " + "));
+    undo_.arguments.push_back(std::to_string(undo_.rows));
+    undo_.sql = fmt::format("WITH {} SELECT 1 / ({} = ${}::bigint)::int", join(parts_, ", "),
+                            join(counts_, " + "), undo_.arguments.size());
     return std::move(undo_);
   }
 

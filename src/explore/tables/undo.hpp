@@ -6,7 +6,7 @@ namespace pgconc::explore {
 
 /// One statement that puts rows back, so that foreign keys are checked only when all are back.
 struct Undo {
-  std::string sql;  ///< the same for like changes, whatever their rows; it returns their number
+  std::string sql;  ///< the same for like changes, whatever their rows; it fails if it misses a row
   Strings arguments;
   std::int64_t rows = 0;
   std::string triggers_off;

@@ -1,4 +1,4 @@
-#include "timeline.hpp"
+#include "row_history.hpp"
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
@@ -42,7 +42,7 @@ std::string finding_sql(const WatchedTable& table, const Strings& samples) {
 }  // namespace
 
 /// A clock is the time of its request, give or take whole minutes. What a user typed is rarely so.
-std::string Timeline::with_clocks_moved(std::string row, std::optional<std::int64_t> written_at) {
+std::string RowHistory::with_clocks_moved(std::string row, std::optional<std::int64_t> written_at) {
   constexpr std::size_t length = std::string_view("2025-03-01 14:00:00").size();
   for (std::size_t at = 0; age_ >= least_age && (at = row.find("20", at)) != row.npos; ++at) {
     std::tm fields{};
@@ -60,14 +60,14 @@ std::string Timeline::with_clocks_moved(std::string row, std::optional<std::int6
   return row;
 }
 
-std::vector<Timeline::Change> Timeline::add(const app::RecordedRequest& request) {
+std::vector<RowHistory::Change> RowHistory::add(const app::RecordedRequest& request) {
   if (requests_ == 0) age_ = std::time(nullptr) - request.time;
   add(request.earlier_changes, 2 * requests_ + 1, request.time);
   return add(request.changes, 2 * ++requests_, request.time);
 }
 
-std::vector<Timeline::Change> Timeline::add(const std::vector<app::RowChanges>& changes,
-                                            std::size_t time, std::int64_t clock) {
+std::vector<RowHistory::Change> RowHistory::add(const std::vector<app::RowChanges>& changes,
+                                                std::size_t time, std::int64_t clock) {
   std::map<std::size_t, Change> by_row;
   for (const app::RowChanges& each : changes) {
     const auto* const entry = first_where(
@@ -101,14 +101,14 @@ std::vector<Timeline::Change> Timeline::add(const std::vector<app::RowChanges>& 
   return all;
 }
 
-Timeline::State Timeline::before(std::size_t request, bool with_earlier_changes) const {
+RowHistory::State RowHistory::before(std::size_t request, bool with_earlier_changes) const {
   State state;
   for (const Row& row : rows_)
     state.push_back(&row.at(2 * request + (with_earlier_changes ? 1 : 0)).second);
   return state;
 }
 
-Timeline::State Timeline::joined(
+RowHistory::State RowHistory::joined(
     std::size_t earlier, std::size_t later,
     const std::function<bool(std::int64_t, const Values&)>& takes) const {
   State state = before(earlier);
@@ -122,8 +122,8 @@ Timeline::State Timeline::joined(
   return state;
 }
 
-Timeline::State Timeline::undone(std::size_t earlier, std::size_t later,
-                                 const std::set<std::string>& tables) const {
+RowHistory::State RowHistory::undone(std::size_t earlier, std::size_t later,
+                                     const std::set<std::string>& tables) const {
   State state;
   for (const Row& row : rows_) {
     const auto& [time, version] = row.at(2 * later + 1);
@@ -134,7 +134,8 @@ Timeline::State Timeline::undone(std::size_t earlier, std::size_t later,
   return state;
 }
 
-const Timeline::Version* Timeline::with_room_for_one(const Change& earlier, const Change& later) {
+const RowHistory::Version* RowHistory::with_room_for_one(const Change& earlier,
+                                                         const Change& later) {
   Strings columns;
   for (std::size_t i = 0; i < later.before->size(); ++i) {
     const auto number = [i](const std::optional<Values>& row) {
@@ -158,7 +159,7 @@ const Timeline::Version* Timeline::with_room_for_one(const Change& earlier, cons
   return &*invented_.emplace("(" + join(columns, ",") + ")").first;
 }
 
-bool Timeline::reaches_limit(const Change& change) const {
+bool RowHistory::reaches_limit(const Change& change) const {
   if (!change.before || !change.after) return false;
   const std::vector<WatchedTable::Column>& columns = catalog_.tables.at(change.table).columns;
   std::set<double> limits = {0};
@@ -172,8 +173,8 @@ bool Timeline::reaches_limit(const Change& change) const {
   return any_of(reached, [&](double number) { return limits.count(number) > 0; });
 }
 
-bool Timeline::move(const State& from, const State& to, db::Session& session,
-                    ChangeLog& log) const {
+bool RowHistory::move(const State& from, const State& to, db::Session& session,
+                      ChangeLog& log) const {
   // What is there is undone, in favour of what is wanted.
   Changes changes;
   std::map<std::int64_t, Strings> samples;

@@ -9,7 +9,7 @@
 namespace pgconc::explore {
 
 /// Every version of each row that a recording changed. Requests are known by their numbers.
-class Timeline {
+class RowHistory {
  public:
   /// Its text; nothing where the row does not exist.
   using Version = std::optional<std::string>;
@@ -21,12 +21,12 @@ class Timeline {
     std::int64_t table = 0;
     std::optional<Values> before;
     std::optional<Values> after;
-    bool reaches_limit = false;  ///< see `Timeline::reaches_limit`
+    bool reaches_limit = false;  ///< see `RowHistory::reaches_limit`
   };
 
   /// `catalog` must outlive it. Clocks in the rows are moved on by the age of the recording, so
   /// that its sessions and tokens have not expired.
-  explicit Timeline(const Catalog& catalog) : catalog_(catalog) {}
+  explicit RowHistory(const Catalog& catalog) : catalog_(catalog) {}
 
   /// Adds the next request, and returns what it changed. Throws `UsageError` for an unknown table.
   std::vector<Change> add(const app::RecordedRequest& request);

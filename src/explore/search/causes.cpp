@@ -107,8 +107,12 @@ std::optional<std::size_t> lost_column(
         return left_by(departure.reference)[column] == last[column];
       };
       if (last[column] != of_later[column] || of_earlier[column] == first[column]) continue;
+      // One that writes the same after the other has not put back what it read.
+      const auto is_blind = [&](const Race::Departure& departure) {
+        return departure.order.back() == row.writers.back() && leaves_it_so(departure);
+      };
       if (none_of(race.departures, leaves_it_so) ||
-          (last[column] == first[column] &&
+          (last[column] == first[column] && none_of(race.departures, is_blind) &&
            last_saw(race, mix, row.writers.back(), mix.catalog.tables.at(table), column,
                     first[column])))
         return column;

@@ -38,12 +38,13 @@ struct Pass {
   bool is_early() const { return way <= Way::likeliest; }
 };
 
-/// Every pair of writers has its turn before any has a second.
+/// Most bugs are between two runs of one script. After those, every pair of writers has its turn
+/// before any has a second.
 inline constexpr Pass passes[] = {
     {Pass::Way::glance, 2, 0, 1, Pass::Who::twins},
+    {Pass::Way::glance, 2, 1, 4, Pass::Who::twins},
     {Pass::Way::glance, 2, 0, 1, Pass::Who::rivals},
     {Pass::Way::glance, 2, 0, 1, Pass::Who::writers},
-    {Pass::Way::glance, 2, 1, 4, Pass::Who::twins},
     {Pass::Way::glance, 2, 1, 3, Pass::Who::rivals},
     {Pass::Way::splits, 2, 0, 1, Pass::Who::migration},
     {Pass::Way::likeliest, 2, 0, 1},

@@ -18,11 +18,25 @@ struct Contact {
   bool conflicts = false;
   bool writes = false;
   bool takes_snapshot = false;
+  bool takes_one_of_several = false;  ///< rows that it updates or deletes in one table
 };
+
+Tables tables_with_several_rewrites(const Play& play, std::size_t connection,
+                                    const Catalog& catalog) {
+  Tables tables;
+  for (const auto& entry : play.changes) {
+    const auto is_own = [&](const auto& row) { return contains(row.second.writers, connection); };
+    if (count_if(rewrites_in(play, entry.first), is_own) > 1)
+      tables.insert(catalog.tables.at(entry.first).root);
+  }
+  return tables;
+}
 
 std::vector<Contact> contacts_of(const Trial& trial, std::size_t connection, const Play& serial,
                                  const Footprint& rivals, const Mix& mix) {
   std::vector<Contact> moves(serial.endings[connection].moves);
+  const Tables several =
+      common_to(tables_with_several_rewrites(serial, connection, mix.catalog), rivals.writes);
   bool has_written = false;  // in the open transaction
   bool has_snapshot = false;
   for (std::size_t i = 0; i < serial.steps.size() && serial.steps[i].connection == connection;
@@ -35,6 +49,7 @@ std::vector<Contact> contacts_of(const Trial& trial, std::size_t connection, con
     const bool is_pgconcs = step.statement == nullptr && step.sql != "BEGIN";
     move.conflicts |= conflicts || (has_written && (is_pgconcs || step.ends_transaction()));
     move.writes |= conflicts && own.is_writer();
+    move.takes_one_of_several |= !common_to(own.writes, several).empty();
     has_written = (has_written || move.writes) && !step.ends_transaction();
     const bool works = step.statement != nullptr && !step.statement->only_prepares;
     move.takes_snapshot |= works && !has_snapshot;
@@ -79,8 +94,8 @@ std::optional<Tables> contested_tables(const Trial& pair, Judge& judge) {
   return tables;
 }
 
-Order pauses_of(const Trial& trial, std::size_t connection, const Play& serial,
-                const Footprint& rivals, const Mix& mix) {
+RankedPauses pauses_of(const Trial& trial, std::size_t connection, const Play& serial,
+                       const Footprint& rivals, const Mix& mix) {
   const std::vector<Contact> moves = contacts_of(trial, connection, serial, rivals, mix);
   const bool keeps_snapshot =
       trial.members[connection].level > 0 || !mix.operation(trial, connection).named_level.empty();
@@ -90,7 +105,7 @@ Order pauses_of(const Trial& trial, std::size_t connection, const Play& serial,
   for (std::size_t i = 0; i + 1 < static_cast<std::size_t>(moves.rend() - last); ++i) {
     if (moves[i].conflicts || (keeps_snapshot && moves[i].takes_snapshot)) pauses.push_back(i + 1);
   }
-  if (pauses.empty()) return pauses;
+  if (pauses.empty()) return {};
   // Before the first write all that it has read can go stale. After it, it holds a lock that the
   // other may need. Before the last move it holds all, and the other sees none of its work.
   const auto write = std::find_if(pauses.begin(), pauses.end(),
@@ -99,8 +114,13 @@ Order pauses_of(const Trial& trial, std::size_t connection, const Play& serial,
   Order ranked = {only_reads || write == pauses.begin() ? pauses.front() : *(write - 1)};
   if (write != pauses.end()) add_once(ranked, *write);
   add_once(ranked, pauses.back());
+  // Between two rows of one table, it may hold the one that the other needs second.
+  const auto* between =
+      first_where(pauses, [&](std::size_t count) { return moves[count - 1].takes_one_of_several; });
+  if (between != nullptr) add_once(ranked, *between);
+  const std::size_t likeliest = std::max(ranked.size(), RankedPauses().likeliest);
   for (const std::size_t pause : pauses) add_once(ranked, pause);
-  return ranked;
+  return {ranked, likeliest};
 }
 
 }  // namespace pgconc::explore

@@ -10,14 +10,16 @@ namespace pgconc::explore {
 /// hide. Nothing if any table may matter.
 std::optional<Tables> contested_tables(const Trial& pair, Judge& judge);
 
-/// The numbers of moves after which to pause a connection, the likeliest to show a race first. A
-/// pause after a move that has no conflict with `rivals` shows no more than the one before it.
-/// In `serial`, that connection runs first.
-Order pauses_of(const Trial& trial, std::size_t connection, const Play& serial,
-                const Footprint& rivals, const Mix& mix);
+/// The numbers of moves after which to pause a connection, the likeliest to show a race first.
+struct RankedPauses {
+  Order moves;
+  std::size_t likeliest = 3;  ///< how many of them are
+};
 
-/// How many of those are the likeliest.
-inline constexpr std::size_t likeliest_pauses = 3;
+/// A pause after a move that has no conflict with `rivals` shows no more than the one before it.
+/// In `serial`, that connection runs first.
+RankedPauses pauses_of(const Trial& trial, std::size_t connection, const Play& serial,
+                       const Footprint& rivals, const Mix& mix);
 
 /// The move, counted from 0, in which a step of a serial order was sent.
 std::size_t move_of(const Play& serial, std::size_t step);

@@ -99,11 +99,11 @@ bool play_splits(const Trial& trial, Judge& judge, Pauses pauses, const PlaySche
     Footprint rivals;
     for (std::size_t i = 1; i < order.size(); ++i)
       rivals.add(judge.mix.operation(trial, order[i]).footprint);
-    Order counts =
+    auto [counts, likeliest] =
         pauses_of(trial, order[0], *judge.serial(trial, compares_orders ? order : Order{order[0]}),
                   contested ? rivals.within(*contested) : rivals, judge.mix);
-    if (pauses == Pauses::likeliest && counts.size() > likeliest_pauses) {
-      counts.resize(likeliest_pauses);
+    if (pauses == Pauses::likeliest && counts.size() > likeliest) {
+      counts.resize(likeliest);
       is_complete = false;
     }
     for (const std::size_t moves : counts) {

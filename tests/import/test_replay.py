@@ -46,3 +46,5 @@ def test_one_clients_log_shows_the_price_of_a_hot_row(pgconc, database):
     share = re.search(r"Without retries, (\d+)% of the transactions would fail at serial", said)
     assert abs(int(share[1]) - 100 * strong["summary"]["conflicted"] / 8) <= 0.5
     assert "and none at read committed" in said
+    table = said.split("retries no retry")[1]
+    assert re.search(rf"read committed .*? 0% .*?serializable .*? {share[1]}%", table)

@@ -32,8 +32,17 @@ OptionValues load_of(const OptionValues& given) {
   return load;
 }
 
+bool has_load_from_config(const OptionValues& given) {
+  return given.has(option::load) && !given.last(option::load).is_typed();
+}
+
 std::string command_of(const Request& request, const Strings& words) {
   Strings all = server_arguments(request);
+  // The config file among the words has it.
+  if (has_load_from_config(request.unchecked)) {
+    const auto load = std::find(all.begin(), all.end(), option::load.dashed());
+    all.erase(load, load + 2);
+  }
   all.insert(all.end(), words.begin(), words.end());
   std::transform(all.begin(), all.end(), all.begin(), shell_quoted);
   return "pgconc " + join(all, " ");
@@ -78,6 +87,8 @@ class PlanFiles {
         !source.built_in || std::any_of(choices.begin(), choices.end(),
                                         [](const Choice& choice) { return !choice.fixes.empty(); });
     Request plan{load_of(given)};
+    if (has_load_from_config(given))
+      plan.settings.add(option::load, fs::absolute(given.last(option::load).path()));
     if (needs_files) {
       plan.settings.add(option::name, source.name);
       if (source.setup) plan.settings.add(option::setup, path_of(*source.setup));

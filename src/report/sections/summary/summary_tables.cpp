@@ -130,6 +130,7 @@ class SummaryTables {
       for (const Measure* measure : measures) row.push_back(measure->field(cell));
       cells_of_rows.push_back({cell});
     }
+    if (has_levels_) add_failures_without_retries(table, rows);
     add_costs(table, rows, false);
     const auto is_remarkable = [](const Cell& cell) {
       return !contains(Strings{"ok", "none"}, check_field({&cell}).text);
@@ -171,6 +172,18 @@ class SummaryTables {
       const std::string cost = describe_extreme(own);
       const bool by_p99 = !cost.empty() && own[0].has_set_pace();
       table.rows[row].push_back(text_field(cost + (by_p99 ? " p99" : "")));
+    }
+  }
+
+  /// pgconc retries after a conflict, and most applications do not.
+  void add_failures_without_retries(Table& table, const Cells& cells) const {
+    if (!any_cell(cells, [](const Cell& cell) { return cell.summary.conflicted > 0; })) return;
+    table.columns.push_back({"fail if no retry", true, !line_axes_.empty()});
+    for (std::size_t row = 0; row < cells.size(); ++row) {
+      const results::Summary& own = cells[row]->summary;
+      const double share = static_cast<double>(own.conflicted) / static_cast<double>(own.ended());
+      table.rows[row].push_back(
+          own.ended() == 0 ? Field() : text_field(share > 0 ? percent_text(share) : "0%"));
     }
   }
 

@@ -29,8 +29,13 @@ void Interpreter::begin_afresh(std::size_t client, std::size_t kind, script::Dra
   workload_.reset(client);
   workload_.state(client).script = static_cast<std::uint32_t>(kind);
   draws_ = &draws;
-  if (const std::optional<script::Slot> slot = workload_.task().symbols.find("exploring"))
-    workload_.variables(client)[*slot].set(true);
+  const std::optional<script::Slot> slot = workload_.task().symbols.find("exploring");
+  if (!slot) return;
+  workload_.variables(client)[*slot].set(true);
+  // A script may begin by setting it, so that pgbench has it too.
+  const std::vector<script::Command>& commands = workload_.scripts()[kind].commands;
+  if (!commands.empty() && commands[0].kind == Kind::set && commands[0].slot == *slot)
+    workload_.state(client).position = 1;
 }
 
 engine::Attempt Interpreter::run(std::size_t client) {

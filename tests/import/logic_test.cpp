@@ -66,6 +66,20 @@ TEST(Joining, PassesOverOtherWork) {
               UnorderedElementsAre(Key("update_jar.sql"), Key("insert_visit.sql")));
 }
 
+TEST(Joining, TakesAWriteInBetweenThatUsesTheRowsKey) {
+  EXPECT_THAT(only_script({read_jar, "INSERT INTO lid (jar_id) VALUES ({1})", write_jar}),
+              testing::ContainsRegex("SELECT n .* INSERT INTO lid .* UPDATE jar"));
+}
+
+TEST(Joining, TellsManyTablesApart) {
+  Strings request;
+  for (int table = 0; table < 30; ++table) {
+    request.push_back(fmt::format("SELECT n FROM read_{} WHERE id = {{1}}", table));
+    request.push_back(fmt::format("INSERT INTO written_{} (n) VALUES ({{0}})", table));
+  }
+  EXPECT_EQ(scripts_of(request).size(), 60U);
+}
+
 TEST(Joining, LeavesAloneAReadOfAnotherRowOrOneThatIsSeldomThere) {
   EXPECT_EQ(scripts_of({"SELECT n FROM jar WHERE id = {0}", write_jar}).size(), 2U);
   const auto scripts = scripts_for([](int number) {
@@ -117,8 +131,15 @@ TEST(Inference, WritesWhatTheApplicationComputedAndChecked) {
       {{"SELECT 1 FROM stay WHERE first < {0}9 AND last > {0}1",
         "INSERT INTO stay (first, last) VALUES ({0}1, {0}9)"},
        {"first < :last AND last > :first", "VALUES (:first, :last)"}},
-      {{"SELECT count(*) FROM seat WHERE show = {1}", "INSERT INTO seat (show) VALUES ({1})"},
+      {{"SELECT seats FROM hall", "SELECT count(*) FROM seat WHERE show = {1}",
+        "INSERT INTO seat (show) VALUES ({1})"},
        {"(:read_seat_count <> 0) ROLLBACK;"}},
+      {{"SELECT count(*) FROM song WHERE list = {1}",
+        "INSERT INTO song (list, place) VALUES ({1}, {2})"},
+       {"(:list, (coalesce(:read_song_count::bigint, 0) + 1))"}},
+      {{"SELECT id FROM member WHERE team = {1} AND is_admin",
+        "UPDATE member SET is_admin = false WHERE id = {0}"},
+       {"count(*) OVER () > 1 AS found", "WHERE id = :id;"}},
       {{"UPDATE hit SET n = n + 1 WHERE page = {0}", "INSERT INTO hit (page) VALUES ({0})"},
        {"\\if :changed_hit_found is not true INSERT"}},
       {{"SELECT count(*) FROM doc WHERE ward = {1} AND awake",
@@ -151,10 +172,24 @@ TEST(Inference, AddsNothingToLookAlikes) {
            {read_jar, "UPDATE jar SET m = {0} WHERE id = {1}"},
            {"SELECT * FROM jar WHERE id = {1}", "UPDATE jar SET shelf_id = {0} WHERE id = {1}"},
            {"SELECT * FROM jar WHERE id = {0}", "UPDATE jar SET seen = true WHERE id = {0}"},
+           {"SELECT count(*) FROM seat WHERE show = {1}", "INSERT INTO seat (show) VALUES ({1})"},
+           {"UPDATE card SET main = false WHERE owner = {0}",
+            "INSERT INTO card (owner, main) VALUES ({0}, true)"},
+           {"SELECT tree FROM node WHERE tree = {1} ORDER BY tree DESC LIMIT 1",
+            "INSERT INTO node (tree) VALUES ({1})"},
            {"SELECT * FROM post WHERE topic = {1}", "INSERT INTO post (topic) VALUES ({1})"},
        }) {
     EXPECT_THAT(only_script({"BEGIN", read, write, "COMMIT"}), Not(HasSubstr("inferred")));
   }
+}
+
+TEST(Inference, ACountIsALimitIfTheApplicationEverStoppedAfterIt) {
+  const auto scripts = scripts_for([](int number) {
+    Strings request = {"BEGIN", "SELECT count(*) FROM seat WHERE show = {1}", "COMMIT"};
+    if (number < 9) request.insert(request.begin() + 2, "INSERT INTO seat (show) VALUES ({1})");
+    return request;
+  });
+  EXPECT_THAT(scripts.at("insert_seat.sql"), HasSubstr("(:read_seat_count <> 0) ROLLBACK;"));
 }
 
 TEST(Inference, GivesParametersTheTypesThatTheirValuesShow) {

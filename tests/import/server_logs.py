@@ -129,6 +129,9 @@ def files_in(folder):
 
 def replay(pgconc, folder, database, *options, status=0):
     """Runs an import in place, in every protocol, and requires that no transaction fails."""
+    for script in folder.glob("*.sql"):
+        # A written log has 100 ms between its statements.
+        script.write_bytes(re.sub(rb"(?m)^\\sleep .*", b"", script.read_bytes()))
     plan = ["-M", "prepared,extended,simple", "--isolation", "read_committed", "--repetitions", 1]
     load = ["--clients", 2, "--transactions", 40, "--rate", 100_000]
     config = ["--config", folder / "pgconc.toml", "--dsn", database.dsn, "--yes"]

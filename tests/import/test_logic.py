@@ -1,11 +1,12 @@
 """Scripts do what the application computed and checked, and not only what it sent."""
 
 import csv
+import re
 import tempfile
 from pathlib import Path
 
 from server_logs import replay, run
-from written_logs import CLOSING, Imported, log_of
+from written_logs import Imported
 
 TABLES = """
 CREATE TABLE wallet (id int PRIMARY KEY, cents int NOT NULL);
@@ -97,9 +98,7 @@ def test_a_replay_on_the_ends_data_writes_what_the_application_wrote(pgconc, dat
         ]
 
     lines = run_twelve(database, tables, edit, give, visit, others)
-    # Whole seconds show no pauses to replay.
-    log = log_of([*lines, CLOSING], "{second} UTC [{pid}] ")
-    replay(pgconc, Imported(pgconc, log, "--dsn", database.dsn).folder, database, "--seed", 1)
+    replay(pgconc, Imported(pgconc, lines, "--dsn", database.dsn).folder, database, "--seed", 1)
     for grown in "sum(version) FROM note", "sum(n) FROM hit":
         assert database.value(f"SELECT {grown}") > 12
     for table in "gift", "request", "seal", "ticket WHERE NOT open":
@@ -112,6 +111,9 @@ def test_explore_finds_the_bugs_and_no_look_alike(pgconc, database, pg_bin):
         CREATE TABLE seat (id int PRIMARY KEY, user_id int);
         CREATE TABLE pref (id int PRIMARY KEY, doc jsonb);
         CREATE TABLE stock (id int PRIMARY KEY, n int);
+        CREATE TABLE bill (number varchar(6) UNIQUE);
+        CREATE TABLE video (id int PRIMARY KEY, plays int, played_at timestamp);
+        INSERT INTO video VALUES (1, 0);
         INSERT INTO seat SELECT generate_series(0, 11);
         INSERT INTO pref VALUES (1, '[]');
         INSERT INTO stock VALUES (1, 100)"""
@@ -130,6 +132,16 @@ def test_explore_finds_the_bugs_and_no_look_alike(pgconc, database, pg_bin):
                 "SELECT n FROM stock WHERE id = 1 FOR UPDATE",
                 f"UPDATE stock SET n = {99 - n} WHERE id = 1",
             ),
+            *block(
+                "SELECT number FROM bill ORDER BY number DESC LIMIT 1",
+                f"INSERT INTO bill VALUES ('B-{n + 8:04}')",
+            ),
+            # The last of these times is in the dump, and yet is not written back from the read.
+            *block(
+                "SELECT * FROM video WHERE id = 1",
+                f"UPDATE video SET plays = plays + 1, played_at = '2025-01-0{n % 2 + 1}' "
+                "WHERE id = 1",
+            ),
         ]
 
     lines = run_twelve(database, tables, pay, edit, give, visit, others)
@@ -142,7 +154,50 @@ def test_explore_finds_the_bugs_and_no_look_alike(pgconc, database, pg_bin):
     assert {(each["harm"], *each["tables"]) for each in found} == {
         *(("wrong_data", table) for table in ["wallet", "gift", "seat", "pref"]),
         ("error", "hit"),
+        ("error", "bill"),
+        ("stale_read", "video"),
     }
+
+
+def test_a_write_takes_its_key_from_the_read_of_its_own_row(pgconc, database):
+    database.query("CREATE TABLE bin (id int PRIMARY KEY, part int, n int)")
+    database.query("INSERT INTO bin SELECT n + 10, n, 0 FROM generate_series(0, 4) AS n")
+    lines = [
+        sql
+        for n in range(4)
+        for sql in block(
+            *(f"SELECT id FROM bin WHERE part = {part}" for part in (n, n + 1)),
+            *(f"UPDATE bin SET n = n + 1 WHERE id = {part + 10}" for part in (n, n + 1)),
+        )
+    ]
+    script = Imported(pgconc, lines, "--dsn", database.dsn).script("update_bin")
+    prefixes = re.findall(r"\\aset (read\w+)", script)
+    assert re.findall(r"WHERE id = :(\w+)id", script) == prefixes and len(prefixes) == 2
+
+
+def test_pgbench_runs_a_script_with_a_guard(pgconc, database, pg_bin):
+    database.query(TABLES)
+    lines = block(
+        "SELECT count(*) > 0 FROM gift WHERE person = 1", "INSERT INTO gift (person) VALUES (1)"
+    )
+    imported = Imported(pgconc, lines * 20, "--dsn", database.dsn)
+    assert "\\if :exploring" in imported.script("insert_gift")
+    run(
+        pg_bin / "pgbench", "-n", "-t", "3", "-f", imported.folder / "insert_gift.sql", database.dsn
+    )
+    assert database.value("SELECT count(*) FROM gift") == 3
+
+
+def test_a_rehearsal_gives_ids_in_the_order_of_the_inserts(pgconc):
+    lines = []
+    for first in range(1, 9, 2):
+        lines += [(1, "BEGIN"), (1, "INSERT INTO gift (person) VALUES (1)")]
+        for session, own in (2, first + 1), (1, first):
+            lines += [(2, "BEGIN"), (2, "INSERT INTO gift (person) VALUES (2)")] * (session - 1)
+            lines += [(session, f"UPDATE gift SET person = 3 WHERE id = {own}")]
+            lines += [(session, "COMMIT")]
+    imported = Imported(pgconc, lines, "--start", pgconc.write("start.sql", TABLES))
+    assert "16 of 16 logged writes" in imported.summary
 
 
 def test_a_dump_from_the_start_shows_what_was_read(pgconc):

@@ -48,6 +48,7 @@ struct Clauses {
   std::string descending;  ///< the column in "ORDER BY column DESC"
   bool joins = false;      ///< `source` is more than one table
   bool has_limit = false;
+  bool locks = false;  ///< FOR UPDATE and the like
   bool has_returning = false;
   bool updates_on_conflict = false;
   bool is_grouped = false;

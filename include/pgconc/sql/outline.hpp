@@ -73,9 +73,10 @@ struct Outline {
 
 /// What a script adds to a statement. Each may be empty.
 struct Additions {
-  std::string on_conflict;  ///< a clause for an INSERT
-  std::string ending;       ///< a clause to end with, as RETURNING
-  Strings selected;         ///< further columns of a SELECT
+  std::string on_conflict;     ///< a clause for an INSERT
+  std::string ending;          ///< a clause to end with, as RETURNING
+  Strings selected;            ///< further columns of a SELECT
+  bool names_columns = false;  ///< pgbench cannot store one that is called "?column?"
 };
 
 /// The statement for a script, in lines of up to 100 characters. `values` has the text for each of

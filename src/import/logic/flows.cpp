@@ -81,26 +81,42 @@ class FlowFinder {
     for (const Term& term : draft_.clauses[insert].written) {
       const std::size_t index = draft_.index_of(insert, term);
       if (!draft_.all_values(index, is_integer) || draft_.inputs[index].filled == 0) continue;
-      for (std::size_t read = insert; read-- > 0;) {
-        if (draft_.outlines[read].insert && is_same_table(draft_.outlines[read].table, term.table))
-          break;
-        const Item* const item = highest_of(draft_.clauses[read], term);
-        if (item == nullptr) continue;
-        draft_.inputs[index].formula =
-            fmt::format("coalesce({}::bigint, 0) + 1", mention(read_value(read, *item, index)));
-        for (Input& other : draft_.inputs) {
-          if (other.step > insert && !other.is_added() &&
-              other.value_class == draft_.inputs[index].value_class &&
-              refers_to(other, term.table, term.column, catalog_)) {
-            other.formula = draft_.inputs[index].formula;
-            other.source = Input::Source::computed;
-          }
+      const auto [read, item] = highest_before(insert, term);
+      if (item == nullptr) continue;
+      draft_.inputs[index].formula =
+          fmt::format("coalesce({}::bigint, 0) + 1", mention(read_value(read, *item, index)));
+      for (Input& other : draft_.inputs) {
+        if (other.step > insert && !other.is_added() &&
+            other.value_class == draft_.inputs[index].value_class &&
+            refers_to(other, term.table, term.column, catalog_)) {
+          other.formula = draft_.inputs[index].formula;
+          other.source = Input::Source::computed;
         }
-        draft_.inputs[index].source = Input::Source::computed;
-        draft_.note_flow(insert,
-                         fmt::format("{} is the highest that was read, plus 1", term.column));
-        break;
       }
+      draft_.inputs[index].source = Input::Source::computed;
+      draft_.note_flow(insert, fmt::format("{} is the {} that was read, plus 1", term.column,
+                                           item->aggregate == "count" ? "count" : "highest"));
+    }
+  }
+
+  /// As 'INV-0042' follows 'INV-0041'. That would soon run out of characters in a benchmark.
+  void follow_highest_text(std::size_t insert) {
+    for (const Term& term : draft_.clauses[insert].written) {
+      const std::size_t index = draft_.index_of(insert, term);
+      if (draft_.inputs[index].source > Input::Source::fresh ||
+          !catalog_.is_text(term.table, term.column) || !draft_.inputs[index].never_repeats())
+        continue;
+      const auto [read, item] = highest_before(insert, term);
+      if (item == nullptr) continue;
+      const std::string own = mention(draft_.add_copy(index)) + "::text";
+      // The read's stand-in is the logged value, and not the fresh one.
+      draft_.inputs[index].source = Input::Source::sampled;
+      draft_.inputs[index].formula = fmt::format(
+          "CASE WHEN :exploring THEN coalesce(left({0}, -1) || "
+          "translate(chr(ascii(right({0}, 1)) + 1), chr(58), 'A'), {1}) ELSE {1} END",
+          mention(read_value(read, *item, index)) + "::text", own);
+      draft_.inputs[index].source = Input::Source::computed;
+      draft_.note_flow(insert, fmt::format("{} follows the highest that was read", term.column));
     }
   }
 
@@ -158,7 +174,37 @@ class FlowFinder {
            });
   }
 
+  /// The latest read that gives the highest value of an inserted column. The item is null if none.
+  std::pair<std::size_t, const Item*> highest_before(std::size_t insert, const Term& term) const {
+    for (std::size_t read = insert; read-- > 0;) {
+      const bool is_own_table = is_same_table(draft_.outlines[read].table, term.table);
+      if (is_own_table && draft_.outlines[read].insert) break;
+      const sql::Clauses& clauses = draft_.clauses[read];
+      if (const Item* const item = highest_of(clauses, term)) return {read, item};
+      if (is_own_table && clauses.is_aggregate() && clauses.selected[0].aggregate == "count" &&
+          !clauses.selected[0].is_compared && counts_up(read, draft_.index_of(insert, term)))
+        return {read, clauses.selected.data()};
+    }
+    return {};
+  }
+
+  /// Whether the input rose by 1 with each operation whose read looked for the same values.
+  bool counts_up(std::size_t read, std::size_t index) const {
+    std::size_t steps = 0;
+    for (const auto& [values, rows] : groups_of(draft_, read)) {
+      for (std::size_t i = 1; i < rows.size(); ++i, ++steps) {
+        if (difference(std::string(draft_.value(rows[i - 1], index).text),
+                       std::string(draft_.value(rows[i], index).text)) != "1")
+          return false;
+      }
+    }
+    // The application's own ids count up too.
+    return steps >= 2 && draft_.inputs[index].column != "id";
+  }
+
   static const Item* highest_of(const sql::Clauses& read, const Term& term) {
+    const Term* const sought = term_for(read.conditions, term.table, term.column);
+    if (sought != nullptr && sought->sign == "=") return nullptr;
     if (read.has_limit && read.descending == term.column)
       return item_for(read, term.table, term.column);
     for (const Item& item : read.selected) {
@@ -359,6 +405,12 @@ class FlowFinder {
 };
 
 }  // namespace
+
+void infer_next_texts(Draft& draft, const Past& past, KnownTables& catalog) {
+  for (std::size_t step = 0; step < draft.outlines.size(); ++step) {
+    if (draft.outlines[step].insert) FlowFinder(draft, past, catalog).follow_highest_text(step);
+  }
+}
 
 void infer_flows(Draft& draft, const std::vector<RowRead>& reads, const Past& past,
                  KnownTables& catalog) {

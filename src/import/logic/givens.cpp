@@ -32,14 +32,13 @@ void add_deletes(const sql::QualifiedName& table, const std::string& rows, Strin
 
 /// An assignment after which a row no longer meets the step's condition. Empty if there is none.
 std::string way_aside(const Draft& draft, std::size_t step, KnownTables& catalog) {
-  constexpr std::string_view texts[] = {"text", "varchar", "citext"};
   std::string assignment;
   std::size_t distinct = 0;
   for (const Term& term : draft.clauses[step].conditions) {
     if (term.sign != "=") continue;
     const std::string column = sql_name(term.column);
     if (catalog.is_nullable(term.table, term.column)) return column + " = NULL";
-    if (contains(texts, catalog.type_of(term.table, term.column)) &&
+    if (catalog.is_text(term.table, term.column) &&
         catalog.reference(term.table, term.column) == nullptr &&
         draft.input_of(step, term).distinct > distinct) {
       distinct = draft.input_of(step, term).distinct;

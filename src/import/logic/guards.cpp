@@ -21,8 +21,8 @@ bool is_most(std::size_t part, std::size_t whole) {
 
 class GuardFinder {
  public:
-  GuardFinder(Draft& draft, const Past& past, KnownTables& catalog)
-      : draft_(draft), past_(past), catalog_(catalog) {}
+  GuardFinder(Draft& draft, const Past& past, const Branches& branches, KnownTables& catalog)
+      : draft_(draft), past_(past), branches_(branches), catalog_(catalog) {}
 
   /// The application inserted because it had found no such row, or few enough.
   void guard_insert(std::size_t insert) {
@@ -89,7 +89,8 @@ class GuardFinder {
       const Term* const self = term_for(clauses.conditions, table, key->column);
       const bool counts_others = self != nullptr && self->sign == "<>";
       const sql::Clauses::Item* const count = aggregate_of(read);
-      if (clauses.conditions.empty() || (!counts_others && count == nullptr) ||
+      const bool is_list = self == nullptr && lists_group(draft_, read, write, *key, past_);
+      if (clauses.conditions.empty() || (!counts_others && count == nullptr && !is_list) ||
           (!counts_others && clauses.conditions.size() < 2 &&
            draft_.outlines[write].verb == "delete") ||
           (count != nullptr && count->aggregate == "sum")) {
@@ -107,6 +108,7 @@ class GuardFinder {
       const bool counts_self = count != nullptr && count->aggregate == "count" && self == nullptr;
       return add_guard(read,
                        counts_self ? fmt::format(":{} < 2", capture(draft_, read, *count, "count"))
+                       : is_list   ? "not " + found(read, {"count(*) OVER () > 1"})
                                    : "not " + has_rows(read),
                        "it went on because this showed that a row would be left");
     }
@@ -209,23 +211,18 @@ class GuardFinder {
   void leave_two(std::size_t read, std::size_t write, const Term& key) {
     const sql::Clauses& clauses = draft_.clauses[read];
     if (clauses.joins) return;
-    std::map<std::vector<std::string_view>, Strings> groups;
-    std::vector<const Strings*> own;
-    for (std::size_t row = 0; row < draft_.rows.size(); ++row) {
-      std::vector<std::string_view> group;
-      for (const Term& term : clauses.conditions) {
-        if (term.sign == "=") group.push_back(draft_.value(row, draft_.index_of(read, term)).text);
-      }
-      own.push_back(&groups[group]);
-      if (groups[group].size() < 2)
-        add_once(groups[group], std::string(draft_.value(row, draft_.index_of(write, key)).text));
-    }
+    const RowGroups groups = groups_of(draft_, read);
     Strings kept;
     for (const std::size_t place : {0, 1}) {
       // NULL leaves a group as it is.
-      std::vector<std::optional<std::string>> keys;
-      for (const Strings* pair : own)
-        keys.push_back(place < pair->size() ? std::optional((*pair)[place]) : std::nullopt);
+      std::vector<std::optional<std::string>> keys(draft_.rows.size());
+      for (const auto& [values, rows] : groups) {
+        Strings own;
+        for (std::size_t i = 0; i < rows.size() && own.size() <= place; ++i)
+          add_once(own, std::string(draft_.value(rows[i], draft_.index_of(write, key)).text));
+        for (std::size_t i = 0; i < rows.size() && place < own.size(); ++i)
+          keys[rows[i]] = own[place];
+      }
       kept.push_back(
           mention(draft_.add_input(key.table, key.column, ValuePosition::Role::compared, keys)));
     }
@@ -402,31 +399,55 @@ class GuardFinder {
   bool found_nothing(std::size_t step, bool is_unique) const {
     std::size_t rehearsed = 0;
     std::size_t empty = 0;
-    std::set<std::vector<std::string_view>> keys;
     const sql::Clauses& clauses = draft_.clauses[step];
     for (std::size_t row = 0; row < draft_.rows.size(); ++row) {
       const Execution* const execution = past_.find(draft_.orders[row], step);
       rehearsed += execution != nullptr && execution->rows ? 1 : 0;
       empty += execution != nullptr && execution->rows == 0U ? 1 : 0;
-      std::vector<std::string_view> key;
-      for (const Term& term : clauses.conditions) {
-        if (term.has_value()) key.push_back(draft_.value(row, draft_.index_of(step, term)).text);
-      }
-      keys.insert(std::move(key));
     }
     if (!is_most(empty, rehearsed)) return false;
     const bool is_probe = std::all_of(clauses.selected.begin(), clauses.selected.end(),
                                       [](const auto& item) { return item.column.empty(); });
     if (is_unique || is_probe) return true;
-    const std::string table = draft_.outlines[step].table.bare();
-    const bool may_repeat =
-        past_.changed.count({table, ""}) > 0 ||
-        std::any_of(clauses.conditions.begin(), clauses.conditions.end(), [&](const Term& term) {
-          return past_.changed.count({table, term.column}) > 0;
-        });
+    const std::size_t keys = groups_of(draft_, step).size();
     if (clauses.has_limit && clauses.descending.empty())
-      return may_repeat || is_most(keys.size(), draft_.rows.size());
-    return keys.size() == draft_.rows.size() && keys.size() >= 3;
+      return may_lose_rows(step) || is_most(keys, draft_.rows.size());
+    return keys == draft_.rows.size() && keys >= 3;
+  }
+
+  /// Whether the log deletes or changes rows, so that the step may no longer find them.
+  bool may_lose_rows(std::size_t step) const {
+    const std::string table = draft_.outlines[step].table.bare();
+    return past_.changed.count({table, ""}) > 0 ||
+           any_of(draft_.clauses[step].conditions, [&](const Term& term) {
+             return past_.changed.count({table, term.column}) > 0;
+           });
+  }
+
+  /// A count that was not always 0 is a check only if the application ever stopped after it, or
+  /// read something else that may hold the limit.
+  bool may_be_limit(std::size_t step, const sql::Clauses::Item& count) const {
+    const auto is_query = [](const Outline& outline) {
+      return outline.verb == "select" && !outline.tables.empty();
+    };
+    return count.aggregate == "exists" || count.is_compared || may_lose_rows(step) ||
+           groups_of(draft_, step).size() == draft_.rows.size() ||
+           branches_.last_reads.count(draft_.shape.steps[step].form->hash) > 0 ||
+           count_if(draft_.outlines, is_query) > 1;
+  }
+
+  /// Whether the UPDATE is meant for other rows than the one that is then inserted: it makes room
+  /// in a range, or takes from them a mark that the new row gets.
+  bool makes_way(std::size_t update, std::size_t insert) const {
+    const auto is_mark = [&](const Term& term) {
+      const Term* const own = term_for(draft_.clauses[insert].written, term.table, term.column);
+      const Input& old = draft_.input_of(update, term);
+      return own != nullptr && never_changes(draft_, old) &&
+             draft_.input_of(insert, *own).value_class != old.value_class;
+    };
+    const sql::Clauses& clauses = draft_.clauses[update];
+    return any_of(clauses.written, is_mark) ||
+           any_of(clauses.conditions, [](const Term& term) { return term.sign.empty(); });
   }
 
   void guard_absence(std::size_t step, std::size_t insert, const Strings& columns) {
@@ -434,7 +455,14 @@ class GuardFinder {
     const sql::Clauses& clauses = draft_.clauses[step];
     const bool is_unique = catalog_.is_unique(table, columns);
     const sql::Clauses::Item* const aggregate = aggregate_of(step);
-    if (aggregate == nullptr && !found_nothing(step, is_unique)) return;
+    if (draft_.changes_rows(step) && !is_unique && makes_way(step, insert)) {
+      // With no rows to lock, only serializable keeps two apart.
+      if (!clauses.written.empty()) clear_rows(draft_, step, catalog_);
+      return;
+    }
+    if (aggregate == nullptr ? !found_nothing(step, is_unique)
+                             : !is_unique && !may_be_limit(step, *aggregate))
+      return;
     std::vector<std::size_t> fresh;
     for (const Term& term : clauses.conditions) {
       if (!term.has_value()) continue;
@@ -483,25 +511,33 @@ class GuardFinder {
 
   Draft& draft_;
   const Past& past_;
+  const Branches& branches_;
   KnownTables& catalog_;
   std::set<std::size_t> guarded_reads_;
 };
 
 }  // namespace
 
-void add_upserted_tables(const Shape& shape, std::set<std::string>& tables) {
+void Branches::add(const Shape& shape) {
   std::string updated;
+  std::vector<std::uint64_t> reads;
   for (const ShapeStep& step : shape.steps) {
-    if (step.form->kind != Form::Kind::work || step.form->is_select) continue;
+    if (step.form->kind != Form::Kind::work) continue;
+    if (step.form->is_select) {
+      reads.push_back(step.form->hash);
+      continue;
+    }
+    reads.clear();
     const Outline outline(*step.form);
-    if (outline.insert && outline.table.bare() == updated) tables.insert(updated);
+    if (outline.insert && outline.table.bare() == updated) upserted.insert(updated);
     updated = outline.verb == "update" ? outline.table.bare() : "";
   }
+  last_reads.insert(reads.begin(), reads.end());
 }
 
 void infer_guards(Draft& draft, const std::vector<RowRead>& reads, const Past& past,
-                  const std::set<std::string>& upserted, KnownTables& catalog) {
-  GuardFinder finder(draft, past, catalog);
+                  const Branches& branches, KnownTables& catalog) {
+  GuardFinder finder(draft, past, branches, catalog);
   for (std::size_t step = 0; step < draft.outlines.size(); ++step) {
     if (draft.outlines[step].verb == "delete") restore_deleted(draft, step, past, catalog);
     if (draft.outlines[step].insert) finder.guard_insert(step);
@@ -511,7 +547,7 @@ void infer_guards(Draft& draft, const std::vector<RowRead>& reads, const Past& p
     if (!draft.changes_rows(step)) continue;
     finder.guard_last(step);
     finder.guard_count(step);
-    if (upserted.count(draft.outlines[step].table.bare()) > 0) finder.guard_hit(step);
+    if (branches.upserted.count(draft.outlines[step].table.bare()) > 0) finder.guard_hit(step);
   }
 }
 

@@ -15,19 +15,35 @@ struct RowRead {
 };
 
 /// For each write that has one, in their order.
-std::vector<RowRead> find_row_reads(const Draft& draft, KnownTables& catalog);
+std::vector<RowRead> find_row_reads(const Draft& draft, const Past& past, KnownTables& catalog);
+
+/// The draft's rows, by the values that a read looks for.
+using RowGroups = std::map<std::vector<std::string_view>, std::vector<std::size_t>>;
+RowGroups groups_of(const Draft& draft, std::size_t read);
+
+/// Whether the read always returned several rows, of which the application then wrote one.
+bool lists_group(const Draft& draft, std::size_t read, std::size_t write, const Term& key,
+                 const Past& past);
 
 /// Has the script compute what the application computed from its reads. It comes before keys are
 /// made fresh.
 void infer_flows(Draft& draft, const std::vector<RowRead>& reads, const Past& past,
                  KnownTables& catalog);
 
-/// Those that the operation updates, and then inserts into.
-void add_upserted_tables(const Shape& shape, std::set<std::string>& tables);
+/// Likewise for text that follows the highest that was read. It comes after keys are made fresh.
+void infer_next_texts(Draft& draft, const Past& past, KnownTables& catalog);
+
+/// The ways in which the log's operations went on after a statement.
+struct Branches {
+  void add(const Shape& shape);
+
+  std::set<std::string> upserted;      ///< tables that an operation updates, and then inserts into
+  std::set<std::uint64_t> last_reads;  ///< forms after which an operation wrote nothing
+};
 
 /// Adds guards, and the statements that make them hold. It comes after keys are made fresh.
 void infer_guards(Draft& draft, const std::vector<RowRead>& reads, const Past& past,
-                  const std::set<std::string>& upserted, KnownTables& catalog);
+                  const Branches& branches, KnownTables& catalog);
 
 /// Has the step store a column of its result, and returns the variable's name.
 std::string capture(Draft& draft, std::size_t step, const sql::Clauses::Item& item,

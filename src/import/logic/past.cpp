@@ -87,6 +87,7 @@ Past past_in_log(const LoggedMix& mix, KnownTables& catalog) {
       const RowImage sought = image_of(clauses.conditions, table, values);
       const RowImage written = image_of(clauses.written, table, values);
       if (outline.verb == "select") looked_up[table.bare()] = sought;
+      if (outline.insert) past.inserted.insert(table.bare());
       if (outline.insert && !clauses.updates_on_conflict &&
           (!outline.insert->handles_conflicts || rows.find(table, written)->empty()))
         rows.keep(table, std::make_shared<RowImage>(written));

@@ -34,6 +34,7 @@ struct Past {
   std::map<std::uint64_t, std::vector<const Execution*>> by_form;
   /// Tables with the columns that an UPDATE sets, and with "" if rows are deleted.
   std::set<std::pair<std::string, std::string>> changed;
+  std::set<std::string> inserted;  ///< tables; only the log's own past has them
 };
 
 /// From the log alone: a row had the values that the last write to it gave it.

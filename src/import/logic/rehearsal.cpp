@@ -58,9 +58,66 @@ RowImage only_row(const db::Rows& rows) {
   return image;
 }
 
+/// A sequence gave its ids as the inserts were sent, but the rehearsal goes by the order of
+/// commits.
+class LoggedIds {
+ public:
+  LoggedIds(const Opening& opening, db::Session& copy) {
+    struct Draw {
+      history::LogTime time;
+      std::pair<std::uint64_t, std::size_t> step;
+      std::size_t rows;
+    };
+    std::map<std::string, std::vector<Draw>> draws;  // by table
+    KnownTables no_tables(nullptr, std::nullopt);
+    StepReader reader(no_tables);
+    for (const Opening::Logged& operation : opening.operations) {
+      reader.read(operation, [&](std::size_t step, const sql::Outline& outline, auto&&...) {
+        if (!outline.insert || operation.times.empty()) return;
+        const std::size_t rows = std::max<std::size_t>(outline.insert->computed.size(), 1);
+        // How many rows a query gave is not known.
+        draws[outline.table.sql()].push_back(
+            {operation.times[step], {operation.order, step}, outline.insert->is_query ? 0 : rows});
+      });
+    }
+    for (auto& [table, own] : draws) {
+      if (std::is_sorted(own.begin(), own.end(),
+                         [](auto& a, auto& b) { return a.time < b.time; }) ||
+          any_of(own, [](const Draw& draw) { return draw.rows == 0; }))
+        continue;
+      sort_by(own, [](const Draw& draw) { return draw.time; });
+      const db::Rows sequences = copy.query(replace_all(sequences_sql, "{}", db::quote(table)));
+      for (const db::Rows::Row& row : sequences.rows) {
+        std::int64_t next = to_integer(*row[1]).value();
+        for (const Draw& draw : own) {
+          calls_.emplace(draw.step, fmt::format("SELECT setval({}, {}, false)", *row[0], next));
+          next += static_cast<std::int64_t>(draw.rows);
+        }
+      }
+    }
+  }
+
+  /// The statement that has the step's insert get its logged id. Empty if it needs none.
+  std::string call_before(std::uint64_t order, std::size_t step) const {
+    const auto found = calls_.find({order, step});
+    return found == calls_.end() ? "" : found->second;
+  }
+
+ private:
+  /// Each that a column of the table owns, and its next value.
+  static constexpr const char* sequences_sql = R"(
+      SELECT seqrelid, nextval(seqrelid) FROM pg_catalog.pg_depend
+      JOIN pg_catalog.pg_sequence ON seqrelid = objid
+      WHERE classid = 'pg_class'::regclass AND refobjid = to_regclass({}) AND seqincrement = 1
+      LIMIT 1)";
+
+  std::map<std::pair<std::uint64_t, std::size_t>, std::string> calls_;
+};
+
 class Rehearser {
  public:
-  Rehearser(db::Session& copy, Rehearsal& rehearsal) : copy_(copy), rehearsal_(rehearsal) {}
+  Rehearser(const Opening& opening, db::Session& copy, Rehearsal& rehearsal)
+      : copy_(copy), rehearsal_(rehearsal), ids_(opening, copy) {}
 
   void play(const Opening::Logged& operation) {
     const Shape& shape = operation.shape;
@@ -124,6 +181,8 @@ class Rehearser {
       if (before) execution.before = only_row(*before);
       statement += clauses.has_returning ? ", *" : " RETURNING *";
     }
+    if (const std::string call = ids_.call_before(operation.order, index); !call.empty())
+      attempt(call);
     const std::optional<db::Rows> result = attempt(statement);
     if (changes || outline.insert) judge_write(outline, clauses, result);
     if (!result || !(changes || form.is_select)) return;
@@ -161,6 +220,7 @@ class Rehearser {
 
   db::Session& copy_;
   Rehearsal& rehearsal_;
+  LoggedIds ids_;
   KnownTables no_tables_{nullptr, std::nullopt};
   StepReader reader_{no_tables_};
   bool in_block_ = false;
@@ -183,7 +243,7 @@ std::shared_ptr<const Rehearsal> rehearse(const LoggedMix& mix, db::Session& cop
       // The match shows whether it mattered.
     }
   }
-  Rehearser rehearser(copy, *rehearsal);
+  Rehearser rehearser(mix.opening, copy, *rehearsal);
   for (const Opening::Logged& operation : mix.opening.operations) rehearser.play(operation);
   if (has_end && mix.opening.is_whole_log) rehearser.count_rows();
   return rehearsal;

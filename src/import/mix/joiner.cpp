@@ -158,7 +158,7 @@ void Joiner::link(std::size_t position) {
   };
   std::uint64_t tables = write.written;  // that still lack a read
   std::vector<std::uint64_t> shapes;
-  bool is_unbroken = true;
+  std::vector<Held*> writes_between;
   Held* earlier = later.previous;
   for (std::size_t back = 0; earlier != nullptr && back < own_reach && may_lead(*earlier) &&
                              gap(*earlier, later) <= long_gap && !contains(shapes, earlier->shape);
@@ -176,12 +176,12 @@ void Joiner::link(std::size_t position) {
         note_link(*earlier, later, !inserts_instead, !inserts_instead);
       }
       if ((seen.written & write.written) != 0) break;
-      is_unbroken = false;
+      writes_between.push_back(earlier);
       continue;
     }
     const Likeness likeness =
         (seen.read & write.written) == 0 ? Likeness::against : likeness_of(seen, write);
-    const bool has_same_route = later.route != 0 && is_unbroken;
+    const bool has_same_route = later.route != 0 && writes_between.empty();
     const bool is_first_of_table = (seen.read & tables) != 0;
     if (has_same_route || likeness >= Likeness::same_value ||
         (likeness == Likeness::same_table && is_first_of_table &&
@@ -189,6 +189,11 @@ void Joiner::link(std::size_t position) {
       note_link(*earlier, later, !has_same_route && likeness == Likeness::same_table);
       shapes.push_back(earlier->shape);
       tables &= ~seen.read;
+      // What the session did in between with the row's key depends on the same read.
+      for (Held* const between : writes_between) {
+        if (between->follower == nullptr && uses_key_of(seen, between->touches))
+          note_link(*between, later, true, true);
+      }
     }
   }
   // Some pools give each statement another session.

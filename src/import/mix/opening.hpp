@@ -10,6 +10,7 @@ struct Opening {
     history::Shape shape;
     std::string values;
     std::uint64_t order = 0;
+    std::vector<history::LogTime> times;  ///< of its steps, if the log has any
   };
 
   void add(const history::SentTransaction& sent) {
@@ -20,7 +21,7 @@ struct Opening {
     for (const history::ShapeStep& step : sent.shape.steps)
       bytes += forms.insert(step.form.get()).second ? step.form->bytes : 0;
     is_whole_log = bytes <= most_bytes;
-    if (is_whole_log) operations.push_back({sent.shape, sent.values, sent.order});
+    if (is_whole_log) operations.push_back({sent.shape, sent.values, sent.order, sent.times});
   }
 
   std::vector<Logged> operations;

@@ -22,7 +22,10 @@ const TouchReader::OfForm& TouchReader::of(const sql::Form& form) {
   const sql::Clauses clauses(form, outline);
   const bool writes = outline.verb == "insert" || outline.verb == "update" ||
                       outline.verb == "delete" || outline.verb == "merge";
-  (writes ? whole.written : whole.read) = table_bit(hash_of(outline.table.bare()));
+  if (tables_.size() == most_forms) tables_.clear();
+  const std::size_t table =
+      tables_.emplace(hash_of(outline.table.bare()), tables_.size()).first->second;
+  (writes ? whole.written : whole.read) = std::uint64_t{1} << (table % 64);
   whole.inserted = outline.insert ? whole.written : 0;
   whole.takes_ids = form.is_select && outline.tables.empty() && outline.table.bare() == "nextval";
   whole.is_opaque = !writes && !form.only_reads_tables && !whole.takes_ids;

@@ -22,7 +22,7 @@ struct Touches {
   bool only_reads() const { return written == 0 && !is_opaque; }
 
   std::vector<ColumnValue> keys;
-  // One bit for each table.
+  // One bit for each table. Only those after the 64th share theirs.
   std::uint64_t read = 0;  ///< before the transaction wrote to it
   std::uint64_t written = 0;
   std::uint64_t inserted = 0;
@@ -31,10 +31,6 @@ struct Touches {
   bool is_opaque = false;  ///< it may write in a way that its text does not show
   bool takes_ids = false;  ///< it has a SELECT of nextval alone
 };
-
-inline std::uint64_t table_bit(std::uint64_t table) {
-  return std::uint64_t{1} << (table % 64);
-}
 
 /// It remembers the forms that it has read.
 class TouchReader {
@@ -55,6 +51,7 @@ class TouchReader {
   const OfForm& of(const sql::Form& form);
 
   std::unordered_map<std::uint64_t, OfForm> forms_;
+  std::unordered_map<std::uint64_t, std::size_t> tables_;  ///< numbered as they first come
   std::vector<std::string_view> values_;
 };
 

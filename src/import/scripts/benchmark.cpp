@@ -24,7 +24,7 @@ std::optional<script::Script> parse_back(const Draft& draft, const ScriptText& w
           return std::make_shared<script::Samples>(
               path, (path == samples[0].name ? samples[0] : samples.back()).text);
         });
-    script::check_variables({&script}, symbols, {"exploring"});
+    script::check_variables({&script}, symbols, {});
     const auto is_sql = [](const script::Command& command) {
       return command.kind == script::Command::Kind::sql;
     };
@@ -75,8 +75,7 @@ class BenchmarkMaker {
       left_out_.add(whole.others, group->shape, group->count - whole.count);
       if (whole.count > 0) candidates.push_back({&group->shape, group->comments, std::move(whole)});
     }
-    for (const ScriptSource& candidate : candidates)
-      add_upserted_tables(*candidate.shape, upserted_);
+    for (const ScriptSource& candidate : candidates) branches_.add(*candidate.shape);
     give_producers(candidates, produced_shapes_, catalog_);
     for (ScriptSource& candidate : candidates) {
       const std::int64_t count = candidate.whole.count;
@@ -102,7 +101,7 @@ class BenchmarkMaker {
 
  private:
   void infer(Draft& draft) {
-    const std::vector<RowRead> reads = find_row_reads(draft, catalog_);
+    const std::vector<RowRead> reads = find_row_reads(draft, *past_, catalog_);
     infer_flows(draft, reads, *past_, catalog_);
     for (std::size_t step = 0; step < draft.outlines.size(); ++step) {
       if (!draft.outlines[step].insert) continue;
@@ -114,7 +113,8 @@ class BenchmarkMaker {
       freshen_keys(draft, step, catalog_, notes_);
       pass_on_ids(draft, step, catalog_, notes_);
     }
-    infer_guards(draft, reads, *past_, upserted_, catalog_);
+    infer_next_texts(draft, *past_, catalog_);
+    infer_guards(draft, reads, *past_, branches_, catalog_);
     note_skipped_conflicts(draft, notes_);
     guess_types(draft, catalog_);
     assign_variables(draft, catalog_);
@@ -224,7 +224,7 @@ class BenchmarkMaker {
   const Past* past_ = &logged_;
   Omissions left_out_;
   std::vector<OmittedOperation> uninferred_;
-  std::set<std::string> upserted_;
+  Branches branches_;
   std::deque<Shape> produced_shapes_;
   std::vector<const Shape*> shapes_;  ///< of the scripts
   Notes notes_;

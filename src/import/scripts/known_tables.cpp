@@ -98,6 +98,11 @@ std::string KnownTables::type_of(const sql::QualifiedName& name, const std::stri
   return known == nullptr || known->column(column) == nullptr ? "" : known->column(column)->type;
 }
 
+bool KnownTables::is_text(const sql::QualifiedName& name, const std::string& column) {
+  constexpr std::string_view texts[] = {"text", "varchar", "citext"};
+  return contains(texts, type_of(name, column));
+}
+
 std::vector<Strings> KnownTables::row_keys(const sql::QualifiedName& name) {
   const db::Relation* const known = table(name);
   if (known == nullptr) return {{"id"}};
@@ -151,6 +156,10 @@ std::string KnownTables::source_of(const std::string& routine) {
   const db::Rows& rows =
       ask("SELECT string_agg(prosrc, ' ') FROM pg_proc WHERE proname = " + db::quote(routine));
   return rows.rows.empty() ? "" : rows.text();
+}
+
+bool KnownTables::has_row(const sql::QualifiedName& name, const std::string& condition) {
+  return !ask(fmt::format("SELECT FROM {} WHERE {} LIMIT 1", name.sql(), condition)).rows.empty();
 }
 
 std::optional<std::int64_t> KnownTables::count_rows(const std::string& table) {

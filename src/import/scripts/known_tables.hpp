@@ -33,6 +33,7 @@ class KnownTables {
 
   /// Empty if it is not known.
   std::string type_of(const sql::QualifiedName& name, const std::string& column);
+  bool is_text(const sql::QualifiedName& name, const std::string& column);
   /// The sets of columns that tell its rows apart. Of an unknown table, that is id.
   std::vector<Strings> row_keys(const sql::QualifiedName& name);
   bool is_in_key(const sql::QualifiedName& name, const std::string& column);
@@ -44,6 +45,8 @@ class KnownTables {
   std::vector<Child> children(const sql::QualifiedName& name);
   /// Of the functions and procedures of that name.
   std::string source_of(const std::string& routine);
+  /// Whether the table has a row that meets the condition, which is SQL.
+  bool has_row(const sql::QualifiedName& name, const std::string& condition);
   /// `table` is SQL. Nothing if it cannot be read.
   std::optional<std::int64_t> count_rows(const std::string& table);
 

@@ -15,6 +15,7 @@ std::optional<std::string> statement_text(const Draft& draft, std::size_t step,
   Strings values(draft.outlines[step].places.size());
   for (std::string& value : values) value = input_text(draft, input);
   sql::Additions additions;
+  additions.names_columns = !amendment.prefix.empty();
   if (amendment.skips_conflicts) additions.on_conflict = "ON CONFLICT DO NOTHING";
   if (!amendment.added_returning.empty())
     additions.ending = "RETURNING " + db::quote_name(amendment.added_returning);
@@ -128,6 +129,9 @@ std::optional<ScriptText> script_text(const Draft& draft, const std::vector<File
   text += pause_text(draft.pauses.back());
   if (shape.is_block) text += shape.rolls_back ? "ROLLBACK;\n" : "COMMIT;\n";
   text += endings;
+  // pgbench lacks the variable. Explore passes over this line.
+  if (text.find(":exploring") != std::string::npos)
+    text.insert(text.find('\n') + 1, "\\set exploring false\n");
   return script;
 }
 

@@ -98,6 +98,7 @@ class ClauseReader {
       read_condition(clauses_.condition = {where + 1, clause_end(where + 1)});
     clauses_.is_grouped = at(find(end, {"group"})).is("group");
     clauses_.has_limit = at(find(end, {"limit", "fetch"})).is_name();
+    clauses_.locks = at(find(end, {"for"})).is("for");
     const std::size_t order = find(end, {"order"});
     const std::size_t desc = find(order, {"desc"});
     if (const auto name = column_in({order + 2, desc}); name && at(desc).is("desc"))

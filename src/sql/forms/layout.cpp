@@ -91,8 +91,15 @@ std::optional<std::string> lay_out(const Form& form, const Outline& outline, con
                                    const Additions& additions) {
   Strings texts = texts_of(form.parts, values);
   if (outline.groups && !group_by_position(form.parts, texts)) return std::nullopt;
+  const Clauses clauses(form, outline);
+  for (std::size_t i = 0; additions.names_columns && i < clauses.selected.size(); ++i) {
+    const Clauses::Item& item = clauses.selected[i];
+    const std::size_t last = item.expression.end - 1;
+    if (item.name.empty() && !form.parts[last].is_name() && !form.parts[last].is("*"))
+      texts[last] += " AS column_" + std::to_string(i + 1);
+  }
   if (!additions.selected.empty())
-    texts[Clauses(form, outline).selected_end - 1] += ", " + join(additions.selected, ", ");
+    texts[clauses.selected_end - 1] += ", " + join(additions.selected, ", ");
   std::vector<Word> words = words_of(
       form.parts, texts, outline.insert ? outline.insert->returning : 0, additions.on_conflict);
   if (!additions.ending.empty()) words.push_back({additions.ending, true});

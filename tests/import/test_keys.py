@@ -147,3 +147,32 @@ def test_a_variable_means_what_its_literal_meant(pgconc, database):
     assert list(imported.weights.values()) == [30]
     replay(pgconc, imported.folder, database)
     assert database.query("SELECT count(*), count(DISTINCT v) FROM t") == [(270, 30)]
+
+
+def test_parameters_run_without_the_types_that_the_driver_sent(pgconc, database):
+    database.query("CREATE TABLE t (id int, u uuid, at timestamptz, n int, doc jsonb)")
+    time, uuid = "2025-01-02 06:02:24.5+00", "0f0e0d0c-645c-4586-b0cf-3c89fb31b93b"
+    database.query(f"INSERT INTO t VALUES (1, '{uuid}', '2999-01-01', 2, '{{}}')")
+    statements = {
+        "SELECT id FROM t WHERE at > date_trunc($1, $2)": ["day", time],
+        "SELECT id FROM t WHERE at > now() - $1": ["00:01:00"],
+        "SELECT id FROM t WHERE at > $1 - interval '1 hour'": [time],
+        "SELECT id FROM t WHERE n > $1": ["1.5"],
+        "UPDATE t SET doc = doc || $1": ['{"a": 1}'],
+        "UPDATE t SET n = v.n FROM (VALUES ($1, $2)) v (u, n) WHERE t.u = v.u": [uuid, 2],
+        "UPDATE t SET n = x.n FROM unnest($1, $2) x (id, n) WHERE t.id = x.id": ["{1,2}", "{3,4}"],
+        "UPDATE t SET at = CASE WHEN id = $1 THEN $2 ELSE $3 END": [1, "2999-01-01 06:00:00+00", time],
+    }
+    lines = []
+    for sql, values in statements.items():
+        detail = ", ".join(f"${n} = '{value}'" for n, value in enumerate(values, 1))
+        lines += [
+            "BEGIN",
+            f"LOG:  execute <unnamed>: {sql}",
+            f"DETAIL:  parameters: {detail}",
+            "COMMIT",
+        ]
+    imported = Imported(pgconc, lines, "--dsn", database.dsn)
+    assert len(imported.weights) == len(statements)
+    for cell in replay(pgconc, imported.folder, database, "--seed", 1)["cells"]:
+        assert all(script["committed"] > 0 for script in cell["scripts"])

@@ -2,9 +2,11 @@
 
 import csv
 import re
+import shlex
 import tempfile
 from pathlib import Path
 
+import tomllib
 from server_logs import replay, run
 from written_logs import Imported
 
@@ -157,6 +159,54 @@ def test_explore_finds_the_bugs_and_no_look_alike(pgconc, database, pg_bin):
         ("error", "bill"),
         ("stale_read", "video"),
     }
+
+
+def test_each_bug_is_found_at_the_levels_that_allow_it(pgconc, database, pg_bin):
+    tables = f"""{TABLES}
+        CREATE TABLE bill (n int);
+        CREATE TABLE stay (first int, last int);
+        CREATE TABLE job (id int PRIMARY KEY, state text);
+        CREATE TABLE admin (id int PRIMARY KEY, team int, active bool);
+        CREATE TABLE card (owner int, main bool);
+        INSERT INTO job SELECT generate_series(0, 20), 'new';
+        INSERT INTO admin SELECT n, n % 2, true FROM generate_series(0, 13) AS n"""
+
+    def others(n):
+        return [
+            *block("SELECT max(n) FROM bill", f"INSERT INTO bill (n) VALUES ({n + 1})"),
+            *block(
+                f"SELECT 1 FROM stay WHERE first < {n}9 AND last > {n}1",
+                f"INSERT INTO stay (first, last) VALUES ({n}1, {n}9)",
+            ),
+            *block(
+                "SELECT id FROM job WHERE state = 'new' ORDER BY id LIMIT 1",
+                f"UPDATE job SET state = 'taken' WHERE id = {n}",
+            ),
+            *block(
+                f"SELECT id FROM admin WHERE team = {n % 2} AND active",
+                f"UPDATE admin SET active = false WHERE id = {n}",
+            ),
+            *block(
+                f"UPDATE card SET main = false WHERE owner = {n % 3}",
+                f"INSERT INTO card (owner, main) VALUES ({n % 3}, true)",
+            ),
+        ]
+
+    lines = run_twelve(database, tables, pay, edit, give, others)
+    dump = pgconc.folder / "end.sql"
+    run(pg_bin / "pg_dump", "--file", dump, database.dsn)
+    imported = Imported(pgconc, lines, "--dsn", database.dsn)
+    config = imported.folder / "pgconc.toml"
+    config.write_text('load = "../end.sql"\n' + config.read_text())
+    limits = ["--seed", 1, "--budget", "100s", "--max-transactions", 2, "--max-schedules", 1500]
+    found = pgconc.json("explore", "--config", config, *limits)["exploration"]
+    levels = {(each["harm"], *each["tables"]): len(each["levels"]) for each in found["findings"]}
+    expected = {"job": 1, "gift": 2, "bill": 2, "stay": 2, "admin": 2, "card": 2, "wallet": 3}
+    assert levels == {("wrong_data", table): count for table, count in expected.items()}
+    # The command that prices them takes the dump from its config file.
+    words = shlex.split(found["command"])[1:]
+    assert words[0] == "--config" and len(words) == 2
+    assert dump.samefile(tomllib.loads(Path(words[1]).read_text())["load"])
 
 
 def test_a_write_takes_its_key_from_the_read_of_its_own_row(pgconc, database):

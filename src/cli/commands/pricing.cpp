@@ -32,14 +32,14 @@ OptionValues load_of(const OptionValues& given) {
   return load;
 }
 
-bool has_load_from_config(const OptionValues& given) {
-  return given.has(option::load) && !given.last(option::load).is_typed();
+bool has_load_from_config(const Request& request) {
+  return request.settings.has(option::load) && !request.settings.last(option::load).is_typed();
 }
 
 std::string command_of(const Request& request, const Strings& words) {
   Strings all = server_arguments(request);
   // The config file among the words has it.
-  if (has_load_from_config(request.unchecked)) {
+  if (has_load_from_config(request)) {
     const auto load = std::find(all.begin(), all.end(), option::load.dashed());
     all.erase(load, load + 2);
   }
@@ -79,16 +79,15 @@ Strings words_for(const OptionValues& given, const results::TaskRecord& task,
 /// The files of one plan, by their paths below its folder.
 class PlanFiles {
  public:
-  PlanFiles(const OptionValues& given, const workloads::Task& task,
-            const std::vector<Choice>& choices)
+  PlanFiles(const Request& request, const workloads::Task& task, const std::vector<Choice>& choices)
       : task_(task) {
     const workloads::TaskSource& source = task.source;
     const bool needs_files =
         !source.built_in || std::any_of(choices.begin(), choices.end(),
                                         [](const Choice& choice) { return !choice.fixes.empty(); });
-    Request plan{load_of(given)};
-    if (has_load_from_config(given))
-      plan.settings.add(option::load, fs::absolute(given.last(option::load).path()));
+    Request plan{load_of(request.unchecked)};
+    if (has_load_from_config(request))
+      plan.settings.add(option::load, fs::absolute(request.settings.last(option::load).path()));
     if (needs_files) {
       plan.settings.add(option::name, source.name);
       if (source.setup) plan.settings.add(option::setup, path_of(*source.setup));
@@ -182,8 +181,7 @@ void add_command(const Request& request, const bench::Job& job, results::Explora
     exploration.command = command_of(
         request, differ_in_level_alone
                      ? words_for(request.unchecked, described, choices, job.tasks.size() == 1)
-                     : Strings{option::config.dashed(),
-                               PlanFiles(request.unchecked, task, choices).write()});
+                     : Strings{option::config.dashed(), PlanFiles(request, task, choices).write()});
   } catch (const RunError& error) {
     print_warning(
         std::string("cannot write the config file that compares the cost of these levels: ") +

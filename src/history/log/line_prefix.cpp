@@ -70,7 +70,7 @@ LinePrefix::LinePrefix(std::string_view setting) {
   const auto names_session = [](const Item& item) {
     return item.escape == 'p' || item.escape == 'c';
   };
-  if (std::none_of(items_.begin(), items_.end(), names_session)) {
+  if (none_of(items_, names_session)) {
     throw UsageError(
         "with no %p or %c in the prefix, pgconc cannot tell one session's statements from "
         "another's. Add %p to the server's log_line_prefix, and take a new log");

@@ -16,7 +16,7 @@ bool in_key(char c) {
 }
 
 bool is_number(std::string_view text) {
-  return !text.empty() && std::all_of(text.begin(), text.end(), is_digit);
+  return !text.empty() && all_of(text, is_digit);
 }
 
 /// Two numbers with this between them.

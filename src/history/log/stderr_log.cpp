@@ -19,8 +19,7 @@ std::string_view label_ending(std::string_view head) {
 /// With log_error_verbosity = verbose, a message begins with its SQLSTATE.
 std::string_view take_sqlstate(std::string_view& text) {
   const std::string_view code = text.substr(0, 5);
-  if (text.size() < 7 || text.substr(5, 2) != ": " ||
-      std::none_of(code.begin(), code.end(), is_digit)) {
+  if (text.size() < 7 || text.substr(5, 2) != ": " || none_of(code, is_digit)) {
     return {};
   }
   text.remove_prefix(7);

@@ -20,7 +20,7 @@ bool does_work(const ShapeStep& step) {
 }
 
 bool only_reads(const Shape& shape) {
-  return std::all_of(shape.steps.begin(), shape.steps.end(), [](const ShapeStep& step) {
+  return all_of(shape.steps, [](const ShapeStep& step) {
     return !does_work(step) || step.form->only_reads_tables;
   });
 }
@@ -370,7 +370,7 @@ void LoggedSession::anchor() {
 /// values.
 void LoggedSession::fold_retry(Transaction& next) {
   Shape& shape = next.shape;
-  const bool has_work = std::any_of(shape.steps.begin(), shape.steps.end(), does_work);
+  const bool has_work = any_of(shape.steps, does_work);
   const bool has_error = next.error != Transaction::Error::none;
   if (!has_work && !has_error && !next.reason) {
     if (filter_.has_time(next.began)) overview_.chatter += next.statements;

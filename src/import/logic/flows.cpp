@@ -166,7 +166,7 @@ class FlowFinder {
     const sql::Clauses& clauses = draft_.clauses[read];
     return key != nullptr && clauses.is_aggregate() &&
            !is_same_table(draft_.outlines[read].table, key->table) &&
-           std::any_of(clauses.conditions.begin(), clauses.conditions.end(), [&](const Term& term) {
+           any_of(clauses.conditions, [&](const Term& term) {
              return term.sign == "=" &&
                     draft_.input_of(read, term).value_class ==
                         draft_.input_of(write, *key).value_class &&
@@ -218,7 +218,7 @@ class FlowFinder {
 
   static bool is_never_changed(const std::vector<const Execution*>& known,
                                const std::string& column) {
-    return !known.empty() && std::all_of(known.begin(), known.end(), [&](const Execution* each) {
+    return !known.empty() && all_of(known, [&](const Execution* each) {
       return is_same_value(each->before.at(column), each->after.at(column));
     });
   }
@@ -337,8 +337,7 @@ class FlowFinder {
     const std::size_t change = add_differences(index, first_write, first_known);
     std::string read = mention(read_value(row.read, *item, index)) + "::numeric";
     const auto was_null = [&](const Execution* each) { return !each->before.at(term.column); };
-    if (std::any_of(first_known.begin(), first_known.end(), was_null))
-      read = "coalesce(" + read + ", 0)";
+    if (any_of(first_known, was_null)) read = "coalesce(" + read + ", 0)";
     compute(index, read + " + " + mention(change));
     draft_.note_flow(row.write, fmt::format("{} is what was read, plus {}", term.column,
                                             known.empty() ? "a guess of 1" : "the logged change"));

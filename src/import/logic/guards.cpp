@@ -38,7 +38,7 @@ class GuardFinder {
       const auto is_within = [&](const Strings& later) {
         return std::includes(later.begin(), later.end(), columns.begin(), columns.end());
       };
-      if (columns.empty() || std::any_of(checked.begin(), checked.end(), is_within)) continue;
+      if (columns.empty() || any_of(checked, is_within)) continue;
       checked.push_back(columns);
       guard_absence(step, insert, columns);
     }
@@ -194,7 +194,7 @@ class GuardFinder {
     return table != nullptr &&
            has_word_of(term.column, {"allocated", "reserved", "booked", "sold", "taken", "used",
                                      "uses", "redeemed", "redemptions", "enrolled", "claimed"}) &&
-           std::any_of(table->columns.begin(), table->columns.end(), [&](const auto& other) {
+           any_of(table->columns, [&](const auto& other) {
              return other.name != term.column &&
                     has_word_of(other.name, {"max", "limit", "capacity", "quota", "stock"});
            });
@@ -293,7 +293,7 @@ class GuardFinder {
   /// It looks among the rows of one parent, and not in a queue that all share.
   bool is_owned(std::size_t read) const {
     const std::vector<Term>& conditions = draft_.clauses[read].conditions;
-    return std::any_of(conditions.begin(), conditions.end(), [&](const Term& term) {
+    return any_of(conditions, [&](const Term& term) {
       return term.sign == "=" && catalog_.reference(term.table, term.column) != nullptr;
     });
   }
@@ -304,7 +304,7 @@ class GuardFinder {
       if (draft_.outlines[step].insert || (step != write && !draft_.clauses[step].computed.empty()))
         return true;
     }
-    return std::any_of(draft_.inputs.begin(), draft_.inputs.end(), [&](const Input& input) {
+    return any_of(draft_.inputs, [&](const Input& input) {
       return input.source == Input::Source::computed && input.step != write;
     });
   }
@@ -332,9 +332,7 @@ class GuardFinder {
                               draft_.clauses[row.write].written.size() <= 3;
     const std::string& name = term.column;
     const std::vector<const Execution*> known = writes_of(draft_, row.write, name, past_);
-    const auto all_were = [&](auto passes) {
-      return known.size() >= 2 && std::all_of(known.begin(), known.end(), passes);
-    };
+    const auto all_were = [&](auto passes) { return known.size() >= 2 && all_of(known, passes); };
     const std::string column = column_sql(row.read, *item, name);
     if (!never_changes(draft_, input)) {
       const bool may_have_been_null =
@@ -378,7 +376,7 @@ class GuardFinder {
     for (const Term& term : clauses.conditions) {
       if (!term.has_value()) continue;
       const Input& input = draft_.input_of(step, term);
-      const bool is_inserted = std::any_of(written.begin(), written.end(), [&](const Term& each) {
+      const bool is_inserted = any_of(written, [&](const Term& each) {
         return draft_.input_of(insert, each).value_class == input.value_class &&
                (each.column == term.column || each.column.empty() || term.sign.empty());
       });
@@ -406,8 +404,8 @@ class GuardFinder {
       empty += execution != nullptr && execution->rows == 0U ? 1 : 0;
     }
     if (!is_most(empty, rehearsed)) return false;
-    const bool is_probe = std::all_of(clauses.selected.begin(), clauses.selected.end(),
-                                      [](const auto& item) { return item.column.empty(); });
+    const bool is_probe =
+        all_of(clauses.selected, [](const auto& item) { return item.column.empty(); });
     if (is_unique || is_probe) return true;
     const std::size_t keys = groups_of(draft_, step).size();
     if (clauses.has_limit && clauses.descending.empty())

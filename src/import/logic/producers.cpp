@@ -22,12 +22,11 @@ std::optional<std::size_t> consumed_place(const Form& form, const Outline& outli
   if (outline.tables.empty() && !outline.table.is_empty() && !outline.places.empty()) return 0;
   const sql::Clauses clauses(form, outline);
   const auto is_rewritten = [&](const Term& condition) {
-    return std::any_of(clauses.written.begin(), clauses.written.end(),
-                       [&](const Term& term) { return term.column == condition.column; });
+    return any_of(clauses.written,
+                  [&](const Term& term) { return term.column == condition.column; });
   };
   const std::vector<Term>& conditions = clauses.conditions;
-  if (outline.verb != "delete" && std::none_of(conditions.begin(), conditions.end(), is_rewritten))
-    return std::nullopt;
+  if (outline.verb != "delete" && none_of(conditions, is_rewritten)) return std::nullopt;
   const auto key = std::find_if(conditions.begin(), conditions.end(), [&](const Term& term) {
     return term.sign == "=" && !is_rewritten(term);
   });
@@ -155,8 +154,7 @@ void give_producers(std::vector<ScriptSource>& candidates, std::deque<Shape>& sh
     const auto writes = [](const ShapeStep& step) {
       return step.form->is_operation() && !step.form->only_reads_tables;
     };
-    if (std::count_if(steps.begin(), steps.end(), writes) != 1 || candidates[i].whole.count == 0)
-      continue;
+    if (count_if(steps, writes) != 1 || candidates[i].whole.count == 0) continue;
     Consumer consumer(candidates[i],
                       std::find_if(steps.begin(), steps.end(), writes) - steps.begin(), catalog);
     for (std::size_t j = 0; j < end && consumer.consumes(); ++j) {

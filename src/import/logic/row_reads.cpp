@@ -45,11 +45,9 @@ std::optional<RowRead> read_for(const Draft& draft, std::size_t write, const Ter
   std::optional<RowRead> chooser;
   for (std::size_t read = write; read-- > 0;) {
     const sql::Clauses& clauses = draft.clauses[read];
-    const bool has_columns =
-        std::any_of(clauses.selected.begin(), clauses.selected.end(), [&](const auto& item) {
-          return !item.column.empty() &&
-                 (item.column == "*" || is_same_table(item.table, key.table));
-        });
+    const bool has_columns = any_of(clauses.selected, [&](const auto& item) {
+      return !item.column.empty() && (item.column == "*" || is_same_table(item.table, key.table));
+    });
     if (!has_columns || clauses.is_aggregate() || clauses.is_grouped) continue;
     const Term* const same = term_for(clauses.conditions, key.table, key.column);
     if (same != nullptr && same->sign == "=" && draft.is_single(read, *same) &&
@@ -57,11 +55,10 @@ std::optional<RowRead> read_for(const Draft& draft, std::size_t write, const Ter
       return RowRead{read, write, false};
     }
     // A script keeps one row of a result.
-    const bool serves_other =
-        std::any_of(earlier.begin(), earlier.end(), [&](const RowRead& other) {
-          return other.read == read &&
-                 !is_that_row(other.write, *key_condition(draft, other.write, catalog));
-        });
+    const bool serves_other = any_of(earlier, [&](const RowRead& other) {
+      return other.read == read &&
+             !is_that_row(other.write, *key_condition(draft, other.write, catalog));
+    });
     if (!chooser && !serves_other && may_choose_row(draft, read, key) &&
         !lists_group(draft, read, write, key, past) &&
         !sought_other_row(draft, read, write, key, past, catalog))
@@ -99,7 +96,7 @@ const Term* key_condition(const Draft& draft, std::size_t write, KnownTables& ca
     return term != nullptr && term->sign == "=" && draft.is_single(write, *term) ? term : nullptr;
   };
   for (const Strings& key : catalog.row_keys(table)) {
-    if (!std::all_of(key.begin(), key.end(), equality)) continue;
+    if (!all_of(key, equality)) continue;
     // Of a key such as (tenant, id), the column that varies most.
     return equality(*std::max_element(key.begin(), key.end(), [&](const auto& a, const auto& b) {
       return draft.input_of(write, *equality(a)).distinct <
@@ -169,7 +166,7 @@ std::string capture(Draft& draft, std::size_t step, const sql::Clauses::Item& it
     return &other != &item && (other.name == name || other.name == "*");
   };
   if (script::is_variable_name(name) && name != "found" && !(is_star && clauses.joins) &&
-      std::none_of(clauses.selected.begin(), clauses.selected.end(), may_share_name)) {
+      none_of(clauses.selected, may_share_name)) {
     return amendment.prefix + name;
   }
   sql::PartRange span = item.expression;

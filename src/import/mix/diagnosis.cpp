@@ -48,7 +48,7 @@ void check_filter(const char* option, const char* escape, const Strings& wanted,
         option, escape));
   }
   const auto is_seen = [&](const std::string& name) { return seen.count(name) > 0; };
-  if (std::none_of(wanted.begin(), wanted.end(), is_seen)) {
+  if (none_of(wanted, is_seen)) {
     throw UsageError(
         fmt::format("--only-{}: no statement matches. The log has: {}", option, listed(seen)));
   }

@@ -51,13 +51,11 @@ Likeness likeness_of(const Touches& earlier, const Touches& later) {
 
 /// Whether the later one uses a value by which the earlier one found its row.
 bool uses_key_of(const Touches& earlier, const Touches& later) {
-  return std::any_of(
-      earlier.keys.begin(), earlier.keys.end(), [&](const Touches::ColumnValue& seen) {
-        return !seen.is_assigned && std::any_of(later.keys.begin(), later.keys.end(),
-                                                [&](const Touches::ColumnValue& key) {
-                                                  return key.value == seen.value;
-                                                });
-      });
+  return any_of(earlier.keys, [&](const Touches::ColumnValue& seen) {
+    return !seen.is_assigned && any_of(later.keys, [&](const Touches::ColumnValue& key) {
+      return key.value == seen.value;
+    });
+  });
 }
 
 std::uint64_t hash_or_zero(const std::string& tag) {
@@ -114,8 +112,7 @@ void Joiner::add(const SentTransaction& sent) {
 void Joiner::drop_id_blocks(Held& held) {
   SentTransaction& sent = held.sent;
   std::vector<history::ShapeStep>& steps = sent.shape.steps;
-  if (std::any_of(steps.begin(), steps.end(),
-                  [](const history::ShapeStep& step) { return step.form->reads_last_id; })) {
+  if (any_of(steps, [](const history::ShapeStep& step) { return step.form->reads_last_id; })) {
     return;
   }
   const std::string packed = std::exchange(sent.values, {});
@@ -278,8 +275,7 @@ void Joiner::pass_on(Held& last) {
     return one->sent.order < other->sent.order;
   });
   // Joining a request that only reads would multiply the shapes, and could show no damage.
-  if (std::all_of(parts.begin(), parts.end(),
-                  [](const Held* part) { return part->touches.only_reads(); })) {
+  if (all_of(parts, [](const Held* part) { return part->touches.only_reads(); })) {
     for (const Held* part : parts) sink_(part->sent, false);
     return;
   }

@@ -81,7 +81,7 @@ void Omissions::add(Obstacle reason, const Shape& shape, std::int64_t count, boo
   if (count == 0) return;
   totals_[reason] += count;
   if (reason == Obstacle::at_edge || reason == Obstacle::torn || reason == Obstacle::only_slow ||
-      (!lacks_steps && std::all_of(shape.steps.begin(), shape.steps.end(), is_chore))) {
+      (!lacks_steps && all_of(shape.steps, is_chore))) {
     return;
   }
   const std::string name = shape_name(shape);

@@ -37,8 +37,7 @@ const TouchReader::OfForm& TouchReader::of(const sql::Form& form) {
            term.sign == "=", terms == &clauses.written && !outline.insert, writes});
     }
   }
-  const bool has_equality = std::any_of(whole.keys.begin(), whole.keys.end(),
-                                        [](const auto& key) { return key.is_equality; });
+  const bool has_equality = any_of(whole.keys, [](const auto& key) { return key.is_equality; });
   whole.aggregated = clauses.is_aggregate() ? whole.read : 0;
   whole.picked = clauses.has_limit || has_equality ? whole.read : 0;
   return made;

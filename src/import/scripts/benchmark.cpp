@@ -28,8 +28,7 @@ std::optional<script::Script> parse_back(const Draft& draft, const ScriptText& w
     const auto is_sql = [](const script::Command& command) {
       return command.kind == script::Command::Kind::sql;
     };
-    const std::size_t statements =
-        std::count_if(script.commands.begin(), script.commands.end(), is_sql);
+    const std::size_t statements = count_if(script.commands, is_sql);
     if (statements == written.statements) return script;
   } catch (const UsageError&) {
     // The server refused such a statement too, but its error may not be in the log.

@@ -36,12 +36,11 @@ bool is_constant(const Draft& draft, std::size_t index, KnownTables& catalog) {
                            (input.is_json_key && sql::looks_like_field(value.text));
   // A run would warn that what follows a colon is no variable.
   const auto is_plain = [](char c) { return c != '\\' && c != ':' && (c >= ' ' || !is_ascii(c)); };
-  return is_harmless &&
-         (groups || (is_settled && std::all_of(value.text.begin(), value.text.end(), is_plain)));
+  return is_harmless && (groups || (is_settled && all_of(value.text, is_plain)));
 }
 
 bool holds_private_text(const Shape& shape, KnownTables& catalog) {
-  return std::any_of(shape.steps.begin(), shape.steps.end(), [&](const ShapeStep& step) {
+  return any_of(shape.steps, [&](const ShapeStep& step) {
     return sql::holds_private_text(*step.form,
                                    [&](std::string_view text) { return catalog.mentions(text); });
   });

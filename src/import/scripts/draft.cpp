@@ -129,7 +129,7 @@ void Draft::start_capture(std::size_t step) {
       return !other.prefix.empty() &&
              (starts_with(other.prefix, prefix) || starts_with(prefix, other.prefix));
     };
-    if (std::none_of(amendments.begin(), amendments.end(), clashes)) amendment.prefix = prefix;
+    if (none_of(amendments, clashes)) amendment.prefix = prefix;
   }
   if (!outline.insert) amendment.may_return_nothing = !clauses[step].is_aggregate();
 }
@@ -165,8 +165,7 @@ void drop_orphans(Draft& draft, KnownTables& catalog, Notes& notes) {
              other.value_class == input.value_class && is_same_table(other.table, parent->table) &&
              other.column == parent->column;
     };
-    if (parent == nullptr || std::any_of(draft.inputs.begin(), draft.inputs.end(), inserts_parent))
-      continue;
+    if (parent == nullptr || any_of(draft.inputs, inserts_parent)) continue;
     std::set<std::string> values;
     for (const std::vector<InputValue>& row : draft.rows) {
       if (!row[i].is_null()) values.emplace(row[i].text);

@@ -25,8 +25,7 @@ bool is_named_after(const std::string& name, const sql::QualifiedName& table,
 }
 
 bool ends_with_any(const std::string& name, std::initializer_list<std::string_view> endings) {
-  return std::any_of(endings.begin(), endings.end(),
-                     [&](std::string_view ending) { return ends_with(name, ending); });
+  return any_of(endings, [&](std::string_view ending) { return ends_with(name, ending); });
 }
 
 /// One word, such as a code or an address, and not a date or a number.
@@ -35,8 +34,7 @@ bool is_token(const InputValue& value) {
   const auto belongs = [](char c) {
     return is_letter(c) || is_digit(c) || !is_ascii(c) || contains(std::string_view("-_.@+"), c);
   };
-  return std::all_of(text.begin(), text.end(), belongs) &&
-         std::any_of(text.begin(), text.end(), is_letter) && !to_number(text) && text != "t" &&
+  return all_of(text, belongs) && any_of(text, is_letter) && !to_number(text) && text != "t" &&
          text != "f" && value.kind != InputValue::Kind::boolean;
 }
 
@@ -81,7 +79,7 @@ bool refers_to(const Input& input, const sql::QualifiedName& table, const std::s
 
 bool is_looked_up_elsewhere(const Draft& draft, std::size_t index, KnownTables& catalog) {
   const Input& input = draft.inputs[index];
-  return std::any_of(draft.inputs.begin(), draft.inputs.end(), [&](const Input& other) {
+  return any_of(draft.inputs, [&](const Input& other) {
     return other.step < input.step && other.value_class == input.value_class &&
            other.role == ValuePosition::Role::compared &&
            !is_same_table(other.table, input.table) &&
@@ -120,7 +118,7 @@ Strings likely_key(const Draft& draft, const std::vector<std::size_t>& inserted,
              other.value_class == input.value_class && is_same_table(other.table, input.table) &&
              other.column == input.column && draft.outlines[other.step].verb == "select";
     };
-    if (std::any_of(draft.inputs.begin(), draft.inputs.end(), looks_up)) looked_up.push_back(index);
+    if (any_of(draft.inputs, looks_up)) looked_up.push_back(index);
     if (is_id(input)) ids.push_back(index);
   }
   if (!may_be_link || ids.size() < 2 || draft.rows.size() < enough_to_be_unique) ids.clear();

@@ -115,17 +115,16 @@ std::vector<Strings> KnownTables::row_keys(const sql::QualifiedName& name) {
 
 bool KnownTables::is_in_key(const sql::QualifiedName& name, const std::string& column) {
   const std::vector<Strings> keys = row_keys(name);
-  return std::any_of(keys.begin(), keys.end(),
-                     [&](const Strings& key) { return contains(key, column); });
+  return any_of(keys, [&](const Strings& key) { return contains(key, column); });
 }
 
 bool KnownTables::is_unique(const sql::QualifiedName& name, const Strings& columns) {
   const db::Relation* const known = table(name);
   const auto is_covered = [&](const db::Relation::Key& key) {
-    return std::all_of(key.columns.begin(), key.columns.end(),
-                       [&](const std::string& column) { return contains(columns, column); });
+    return all_of(key.columns,
+                  [&](const std::string& column) { return contains(columns, column); });
   };
-  return known != nullptr && std::any_of(known->keys.begin(), known->keys.end(), is_covered);
+  return known != nullptr && any_of(known->keys, is_covered);
 }
 
 bool KnownTables::column_is(const char* test, const sql::QualifiedName& name,

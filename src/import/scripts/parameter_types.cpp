@@ -70,7 +70,7 @@ void guess_types(Draft& draft, KnownTables& catalog) {
     // A column's own type would refuse such a value, or round it.
     const std::string type = catalog.type_of(input.table, input.column);
     const std::vector<Term>& conditions = draft.clauses[input.step].conditions;
-    const bool is_bound = std::any_of(conditions.begin(), conditions.end(), [&](const Term& term) {
+    const bool is_bound = any_of(conditions, [&](const Term& term) {
       return term.sign.empty() && draft.index_of(input.step, term) == i;
     });
     if ((starts_with(type, "int") || (type.empty() && is_bound)) && input.filled > 0 &&

@@ -26,10 +26,9 @@ Strings returned_columns(const Draft& draft, std::size_t step, KnownTables& cata
     }
   }
   const auto is_given = [&](const std::string& column) {
-    return std::any_of(
-        outline.places.begin(), outline.places.end(), [&](const ValuePosition& place) {
-          return place.role == ValuePosition::Role::inserted && place.column == column;
-        });
+    return any_of(outline.places, [&](const ValuePosition& place) {
+      return place.role == ValuePosition::Role::inserted && place.column == column;
+    });
   };
   columns.erase(std::remove_if(columns.begin(), columns.end(), is_given), columns.end());
   return columns;
@@ -101,7 +100,7 @@ class ReturnedColumn {
 
 bool returns_used_id(const Draft& draft, std::size_t step, KnownTables& catalog) {
   const Strings columns = returned_columns(draft, step, catalog);
-  return std::any_of(columns.begin(), columns.end(), [&](const std::string& column) {
+  return any_of(columns, [&](const std::string& column) {
     return !ReturnedColumn(draft, step, column, catalog).candidates().empty();
   });
 }

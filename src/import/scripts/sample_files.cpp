@@ -22,11 +22,9 @@ std::string csv_of(const Draft& draft, const SampledVariables& variables, bool a
     header.emplace_back(variable->name);
   }
   // \sample skips a row with no value at all, so such a row needs one more column.
-  const bool has_blank_row =
-      std::any_of(draft.rows.begin(), draft.rows.end(), [&](const auto& row) {
-        return std::all_of(columns.begin(), columns.end(),
-                           [&](const auto& column) { return row[column.first].is_null(); });
-      });
+  const bool has_blank_row = any_of(draft.rows, [&](const auto& row) {
+    return all_of(columns, [&](const auto& column) { return row[column.first].is_null(); });
+  });
   if (has_blank_row) header.emplace_back("_unused");
   std::string csv;
   script::append_csv_row(csv, header);

@@ -48,7 +48,7 @@ class RowKeys {
         renew_share(input, guessed_type(input));
     }
     const auto is_new = [this](std::size_t input) { return has_new_value(draft_.inputs[input]); };
-    if (!can_skip_conflicts() || std::any_of(inputs_.begin(), inputs_.end(), is_new)) return;
+    if (!can_skip_conflicts() || any_of(inputs_, is_new)) return;
     // A row with an id that others refer to is seldom a mere link between two tables.
     const bool may_be_link = !returns_used_id(draft_, step_, catalog_);
     const Strings key = likely_key(draft_, inputs_, may_be_link);
@@ -64,8 +64,7 @@ class RowKeys {
     const auto is_target = [&](const std::string& column) {
       return contains(insert_.conflict_target, column);
     };
-    return insert_.handles_conflicts &&
-           (insert_.conflict_target.empty() || std::all_of(key.begin(), key.end(), is_target));
+    return insert_.handles_conflicts && (insert_.conflict_target.empty() || all_of(key, is_target));
   }
 
   bool ignores_conflicts() const {
@@ -114,9 +113,8 @@ class RowKeys {
     const auto is_given = [this](const std::string& column) {
       return contains(insert_.columns, column);
     };
-    if ((is_handled(columns) && !ignores_conflicts()) ||
-        std::any_of(columns.begin(), columns.end(), is_new) ||
-        std::none_of(columns.begin(), columns.end(), is_given)) {
+    if ((is_handled(columns) && !ignores_conflicts()) || any_of(columns, is_new) ||
+        none_of(columns, is_given)) {
       return;
     }
     std::optional<std::size_t> best;
@@ -172,7 +170,7 @@ class RowKeys {
     if (const db::Relation::Reference* const parent =
             catalog_.reference(other.table, other.column)) {
       // It follows a parent that follows the key.
-      return std::any_of(draft_.inputs.begin(), draft_.inputs.end(), [&](const Input& each) {
+      return any_of(draft_.inputs, [&](const Input& each) {
         return each.step < other.step && each.role == ValuePosition::Role::inserted &&
                is_same_table(each.table, parent->table) && each.column == parent->column &&
                shares_key(each, index);

@@ -10,7 +10,7 @@ std::optional<Obstacle> fault_of(const Row& row, const std::vector<InputValue>& 
   const auto is_cut = [&](const InputValue& value) {
     return value.kind == InputValue::Kind::parameter && mix.parameters.may_be_cut(value.text);
   };
-  if (std::any_of(values.begin(), values.end(), is_cut)) return Obstacle::cut_parameters;
+  if (any_of(values, is_cut)) return Obstacle::cut_parameters;
   return std::nullopt;
 }
 
@@ -27,14 +27,13 @@ RowSieve::RowSieve(const LoggedMix& mix) : mix_(mix) {
 bool RowSieve::may_be_cut(const Shapes::Group& group) const {
   // A transaction that may lack a line is trusted if at least as many of its shape do not.
   const auto is_doubtful = [](const Row& row) { return row.doubts.may_lack_lines; };
-  const std::size_t doubtful = std::count_if(group.rows.begin(), group.rows.end(), is_doubtful);
+  const std::size_t doubtful = count_if(group.rows, is_doubtful);
   // Lines can also be lost with no trace, but for the same statement's other executions.
   const auto usually_goes_on = [&](const ShapeStep& step) {
     const auto found = continued_.find(step.form->hash);
     return found != continued_.end() && found->second >= group.count;
   };
-  return 2 * doubtful > group.rows.size() ||
-         std::any_of(group.shape.steps.begin(), group.shape.steps.end(), usually_goes_on) ||
+  return 2 * doubtful > group.rows.size() || any_of(group.shape.steps, usually_goes_on) ||
          (mix_.damage.is_seen() && changes_every_row(group.shape));
 }
 
@@ -57,8 +56,7 @@ WholeRows RowSieve::whole_rows(const Shapes::Group& group) const {
 }
 
 bool changes_every_row(const Shape& shape) {
-  return std::any_of(shape.steps.begin(), shape.steps.end(),
-                     [](const ShapeStep& step) { return step.form->changes_every_row; });
+  return any_of(shape.steps, [](const ShapeStep& step) { return step.form->changes_every_row; });
 }
 
 }  // namespace pgconc::import

@@ -20,7 +20,7 @@ bool lists_bare_names(const Parts& parts) {
            !part.is_any({"from", "user", "session_user", "system_user", "localtime",
                          "localtimestamp", "null", "true", "false"});
   };
-  return parts.size() > 1 && std::all_of(parts.begin(), parts.end(), belongs);
+  return parts.size() > 1 && all_of(parts, belongs);
 }
 
 }  // namespace

@@ -26,8 +26,7 @@ Parts without_remarks(const Parts& parts, const Statement& statement) {
   const auto has_escapes = [](const FormPart& part) {
     return starts_with(to_lower(part.text), "e'");
   };
-  if (body == nullptr || !lex(*body, lexemes) ||
-      std::any_of(parts.begin(), parts.end(), has_escapes)) {
+  if (body == nullptr || !lex(*body, lexemes) || any_of(parts, has_escapes)) {
     return parts;
   }
   std::string text;

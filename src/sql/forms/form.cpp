@@ -21,7 +21,7 @@ bool names_catalog(const std::string& name) {
 
 bool reads_own_table(const Statement& statement) {
   const std::vector<TableUse> tables = Facts(statement).tables;
-  return std::any_of(tables.begin(), tables.end(), [&](const TableUse& table) {
+  return any_of(tables, [&](const TableUse& table) {
     if (table.name.is_empty() || names_catalog(table.name.parts.front())) return false;
     const std::vector<Token>& tokens = statement.tokens;
     for (std::size_t i = 1; i + 2 < tokens.size(); ++i) {
@@ -158,8 +158,7 @@ const FormPart& part_at(const Parts& parts, std::size_t index) {
 }
 
 bool has_word(const Parts& parts, std::initializer_list<std::string_view> words) {
-  return std::any_of(parts.begin(), parts.end(),
-                     [&](const FormPart& part) { return part.is_any(words); });
+  return any_of(parts, [&](const FormPart& part) { return part.is_any(words); });
 }
 
 std::string text_of(const Parts& parts, std::size_t from) {

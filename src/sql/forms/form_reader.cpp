@@ -50,8 +50,7 @@ std::optional<Obstacle> FormReader::open(std::string_view sql, const Parameters&
   parameters_ = &parameters;
   statements_.clear();
   const auto is_text = [](const auto& value) { return is_utf8_text(value.value_or("")); };
-  if (!is_utf8_text(sql) || !std::all_of(parameters.begin(), parameters.end(), is_text))
-    return Obstacle::not_utf8;
+  if (!is_utf8_text(sql) || !all_of(parameters, is_text)) return Obstacle::not_utf8;
   if (!lex(sql, lexemes_)) return Obstacle::unreadable;
   split();
   return std::nullopt;

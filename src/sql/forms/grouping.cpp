@@ -79,7 +79,7 @@ bool group_by_position(const Parts& parts, Strings& texts) {
       }
     }
   }
-  return std::none_of(keys.begin(), keys.end(), [&](const Strings& key) {
+  return none_of(keys, [&](const Strings& key) {
     const auto first = std::search(begin, texts.end(), key.begin(), key.end());
     return key.size() > 1 && first != texts.end() &&
            std::search(first + 1, texts.end(), key.begin(), key.end()) != texts.end();

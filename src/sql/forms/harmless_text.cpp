@@ -21,7 +21,7 @@ bool is_servers_word(const std::string& word) {
 
 template <typename Predicate>
 bool is_made_of(std::string_view text, std::size_t longest, Predicate belongs) {
-  return text.size() <= longest && std::all_of(text.begin(), text.end(), belongs);
+  return text.size() <= longest && all_of(text, belongs);
 }
 
 bool has_private_literal(const std::string& sql, const IsPublic& is_public, bool is_body) {
@@ -72,14 +72,13 @@ bool takes_name(std::string_view function) {
 }
 
 bool is_small_number(std::string_view text) {
-  return std::count_if(text.begin(), text.end(), is_digit) <= most_digits;
+  return count_if(text, is_digit) <= most_digits;
 }
 
 bool is_servers_vocabulary(std::string_view text) {
   if (!is_made_of(text, 40, is_ascii) || !is_small_number(text)) return false;
   // Digits in quotes, with no unit, may be a PIN.
-  if (std::none_of(text.begin(), text.end(), is_letter))
-    return text.size() <= 8 && std::count_if(text.begin(), text.end(), is_digit) <= 2;
+  if (none_of(text, is_letter)) return text.size() <= 8 && count_if(text, is_digit) <= 2;
   while (!text.empty()) {
     const std::string word = to_lower(take_while(text, is_letter));
     if (!word.empty() && !is_servers_word(word)) return false;

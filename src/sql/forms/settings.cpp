@@ -55,7 +55,7 @@ std::vector<SettingChange> changes_by_calls(const Parts& parts, std::string_view
            part.kind == FormPart::Kind::value;
   };
   const std::vector<InputValue> values = unpack(packed);
-  if (values.size() % 3 != 0 || !std::all_of(parts.begin(), parts.end(), is_frame)) return {};
+  if (values.size() % 3 != 0 || !all_of(parts, is_frame)) return {};
   std::vector<SettingChange> changes;
   for (std::size_t i = 0; i < values.size(); i += 3) {
     const std::string is_local = to_lower(values[i + 2].text);

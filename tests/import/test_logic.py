@@ -225,6 +225,17 @@ def test_a_write_takes_its_key_from_the_read_of_its_own_row(pgconc, database):
     assert re.findall(r"WHERE id = :(\w+)id", script) == prefixes and len(prefixes) == 2
 
 
+def test_a_counter_does_not_fall_for_a_row_that_is_gone(pgconc, database):
+    tables = f"{TABLES} CREATE TABLE stock (n int CHECK (n >= 0)); INSERT INTO stock VALUES (12)"
+
+    def use(n):
+        return block("SELECT 1 FROM page LIMIT 1", *redeem(n)[1:3], "UPDATE stock SET n = n - 1")
+
+    imported = Imported(pgconc, run_twelve(database, tables, use), "--dsn", database.dsn)
+    for cell in replay(pgconc, imported.folder, database)["cells"]:
+        assert cell["summary"]["failed"] == 0
+
+
 def test_pgbench_runs_a_script_with_a_guard(pgconc, database, pg_bin):
     database.query(TABLES)
     lines = block(

@@ -41,9 +41,7 @@ bool Exported::is_newest_first() const {
 
 void Exported::flush() {
   if (is_newest_first()) std::reverse(records_.begin(), records_.end());
-  std::stable_sort(records_.begin(), records_.end(), [](const Record& one, const Record& other) {
-    return one.microseconds < other.microseconds;
-  });
+  sort_by(records_, [](const Record& record) { return record.microseconds; });
   for (const Record& record : records_) send_lines(record);
   records_.clear();
   bytes_ = 0;

@@ -46,9 +46,7 @@ Strings in_order(const LogOptions& options) {
     }
     openings.push_back(opening);
   }
-  std::stable_sort(
-      openings.begin(), openings.end(),
-      [](const FileStart& one, const FileStart& other) { return one.time < other.time; });
+  sort_by(openings, [](const FileStart& each) { return each.time; });
   Strings paths;
   for (const FileStart& each : openings) paths.push_back(each.path);
   return paths;

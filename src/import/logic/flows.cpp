@@ -134,11 +134,9 @@ class FlowFinder {
       if (is_quantity(draft_.index_of(write, term)) && !is_never_changed(known, term.column))
         targets.push_back(&term);
     }
-    const auto item = [&](std::string_view aggregate) -> const Item* {
-      for (const Item& each : draft_.clauses[read].selected) {
-        if (each.aggregate == aggregate) return &each;
-      }
-      return nullptr;
+    const auto item = [&](std::string_view aggregate) {
+      return first_where(draft_.clauses[read].selected,
+                         [&](const Item& each) { return each.aggregate == aggregate; });
     };
     if (targets.size() > draft_.clauses[read].selected.size()) return;
     for (const Term* term : targets) {

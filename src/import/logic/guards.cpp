@@ -75,7 +75,8 @@ class GuardFinder {
       return;
     add_guard(row.read, "not " + found(row.read, expected),
               expected.empty() ? "it went on because this found a row"
-                               : "it went on because of the state of this row");
+                               : "it went on because of the state of this row",
+              draft_.outlines[row.write].verb == "delete" && lowers_bounded_after(row.write));
   }
 
   /// The application went on because others would be left.
@@ -151,6 +152,16 @@ class GuardFinder {
   void add_guard(std::size_t step, std::string stop, std::string reason, bool always = false) {
     std::optional<StopRule>& guard = draft_.amendments[step].guard;
     if (!guard) guard = StopRule{std::move(stop), std::move(reason), always};
+  }
+
+  /// Without its row, each run would lower the count again, until that breaks its CHECK.
+  bool lowers_bounded_after(std::size_t write) const {
+    const auto falls = [&](const Term& term) {
+      return term.sign == "-" && catalog_.is_bounded(term.table, term.column);
+    };
+    return std::any_of(draft_.clauses.begin() + static_cast<std::ptrdiff_t>(write),
+                       draft_.clauses.end(),
+                       [&](const sql::Clauses& each) { return any_of(each.shifted, falls); });
   }
 
   bool is_own_row(const RowRead& row) const {

@@ -71,21 +71,17 @@ std::optional<RowRead> read_for(const Draft& draft, std::size_t write, const Ter
 
 const Term* term_for(const std::vector<Term>& terms, const sql::QualifiedName& table,
                      const std::string& column) {
-  const auto found = std::find_if(terms.begin(), terms.end(), [&](const Term& term) {
+  return first_where(terms, [&](const Term& term) {
     return term.column == column && is_same_table(term.table, table);
   });
-  return found == terms.end() ? nullptr : &*found;
 }
 
 const sql::Clauses::Item* item_for(const sql::Clauses& read, const sql::QualifiedName& table,
                                    const std::string& column) {
-  for (const sql::Clauses::Item& item : read.selected) {
-    if (item.aggregate.empty() && (item.column == column || item.column == "*") &&
-        is_same_table(item.table, table)) {
-      return &item;
-    }
-  }
-  return nullptr;
+  return first_where(read.selected, [&](const sql::Clauses::Item& item) {
+    return item.aggregate.empty() && (item.column == column || item.column == "*") &&
+           is_same_table(item.table, table);
+  });
 }
 
 const Term* key_condition(const Draft& draft, std::size_t write, KnownTables& catalog) {
@@ -98,9 +94,8 @@ const Term* key_condition(const Draft& draft, std::size_t write, KnownTables& ca
   for (const Strings& key : catalog.row_keys(table)) {
     if (!all_of(key, equality)) continue;
     // Of a key such as (tenant, id), the column that varies most.
-    return equality(*std::max_element(key.begin(), key.end(), [&](const auto& a, const auto& b) {
-      return draft.input_of(write, *equality(a)).distinct <
-             draft.input_of(write, *equality(b)).distinct;
+    return equality(*greatest_by(key, [&](const std::string& column) {
+      return draft.input_of(write, *equality(column)).distinct;
     }));
   }
   return conditions.empty() ? nullptr : equality(conditions.front().column);

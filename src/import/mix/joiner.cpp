@@ -228,9 +228,7 @@ bool Joiner::belongs_to_follower(const Held& held) {
 }
 
 void Joiner::release(std::size_t linked, std::size_t passed) {
-  std::stable_sort(held_.begin(), held_.end(), [](const auto& one, const auto& other) {
-    return one->sent.order < other->sent.order;
-  });
+  sort_by(held_, [](const auto& held) { return held->sent.order; });
   if (counts_.size() + tallies_.size() > most_tallies) {
     counts_.clear();
     tallies_.clear();
@@ -271,9 +269,7 @@ void Joiner::pass_on(Held& last) {
   if (last.earlier.empty()) return sink_(last.sent, !last.touches.only_reads());
   std::vector<const Held*> parts = {&last};
   for (const auto& part : last.earlier) parts.push_back(part.get());
-  std::stable_sort(parts.begin(), parts.end(), [](const Held* one, const Held* other) {
-    return one->sent.order < other->sent.order;
-  });
+  sort_by(parts, [](const Held* part) { return part->sent.order; });
   // Joining a request that only reads would multiply the shapes, and could show no damage.
   if (all_of(parts, [](const Held* part) { return part->touches.only_reads(); })) {
     for (const Held* part : parts) sink_(part->sent, false);

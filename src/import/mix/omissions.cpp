@@ -105,10 +105,7 @@ std::vector<OmittedOperation> Omissions::untested(const std::vector<const Shape*
       list.push_back({name, 0, std::string(describe(reason))});
     list.back().transactions += count;
   }
-  std::stable_sort(list.begin(), list.end(),
-                   [](const OmittedOperation& one, const OmittedOperation& other) {
-                     return one.transactions > other.transactions;
-                   });
+  sort_by(list, [](const OmittedOperation& each) { return -each.transactions; });
   return list;
 }
 

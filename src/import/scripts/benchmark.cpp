@@ -85,11 +85,8 @@ class BenchmarkMaker {
     if (benchmark_.scripts.empty()) refuse_all(left_out_);
     for (const auto& [reason, count] : left_out_.totals())
       benchmark_.left_out.push_back({std::string(describe(reason)), count});
-    for (std::vector<Benchmark::Share>* shares : {&benchmark_.scripts, &benchmark_.left_out}) {
-      std::stable_sort(shares->begin(), shares->end(), [](const auto& one, const auto& other) {
-        return one.transactions > other.transactions;
-      });
-    }
+    for (std::vector<Benchmark::Share>* shares : {&benchmark_.scripts, &benchmark_.left_out})
+      sort_by(*shares, [](const Benchmark::Share& share) { return -share.transactions; });
     add_figures();
     list_untested();
     benchmark_.files.push_back({config_name, config_text(benchmark_, name, mix_)});

@@ -30,7 +30,7 @@ Strings returned_columns(const Draft& draft, std::size_t step, KnownTables& cata
       return place.role == ValuePosition::Role::inserted && place.column == column;
     });
   };
-  columns.erase(std::remove_if(columns.begin(), columns.end(), is_given), columns.end());
+  erase_if(columns, is_given);
   return columns;
 }
 

@@ -1,11 +1,14 @@
 """Scripts do what the application computed and checked, and not only what it sent."""
 
 import csv
+import re
+import shlex
 import tempfile
 from pathlib import Path
 
+import tomllib
 from server_logs import replay, run
-from written_logs import CLOSING, Imported, log_of
+from written_logs import Imported
 
 TABLES = """
 CREATE TABLE wallet (id int PRIMARY KEY, cents int NOT NULL);
@@ -97,9 +100,7 @@ def test_a_replay_on_the_ends_data_writes_what_the_application_wrote(pgconc, dat
         ]
 
     lines = run_twelve(database, tables, edit, give, visit, others)
-    # Whole seconds show no pauses to replay.
-    log = log_of([*lines, CLOSING], "{second} UTC [{pid}] ")
-    replay(pgconc, Imported(pgconc, log, "--dsn", database.dsn).folder, database, "--seed", 1)
+    replay(pgconc, Imported(pgconc, lines, "--dsn", database.dsn).folder, database, "--seed", 1)
     for grown in "sum(version) FROM note", "sum(n) FROM hit":
         assert database.value(f"SELECT {grown}") > 12
     for table in "gift", "request", "seal", "ticket WHERE NOT open":
@@ -112,6 +113,9 @@ def test_explore_finds_the_bugs_and_no_look_alike(pgconc, database, pg_bin):
         CREATE TABLE seat (id int PRIMARY KEY, user_id int);
         CREATE TABLE pref (id int PRIMARY KEY, doc jsonb);
         CREATE TABLE stock (id int PRIMARY KEY, n int);
+        CREATE TABLE bill (number varchar(6) UNIQUE);
+        CREATE TABLE video (id int PRIMARY KEY, plays int, played_at timestamp);
+        INSERT INTO video VALUES (1, 0);
         INSERT INTO seat SELECT generate_series(0, 11);
         INSERT INTO pref VALUES (1, '[]');
         INSERT INTO stock VALUES (1, 100)"""
@@ -130,6 +134,16 @@ def test_explore_finds_the_bugs_and_no_look_alike(pgconc, database, pg_bin):
                 "SELECT n FROM stock WHERE id = 1 FOR UPDATE",
                 f"UPDATE stock SET n = {99 - n} WHERE id = 1",
             ),
+            *block(
+                "SELECT number FROM bill ORDER BY number DESC LIMIT 1",
+                f"INSERT INTO bill VALUES ('B-{n + 8:04}')",
+            ),
+            # The last of these times is in the dump, and yet is not written back from the read.
+            *block(
+                "SELECT * FROM video WHERE id = 1",
+                f"UPDATE video SET plays = plays + 1, played_at = '2025-01-0{n % 2 + 1}' "
+                "WHERE id = 1",
+            ),
         ]
 
     lines = run_twelve(database, tables, pay, edit, give, visit, others)
@@ -142,7 +156,109 @@ def test_explore_finds_the_bugs_and_no_look_alike(pgconc, database, pg_bin):
     assert {(each["harm"], *each["tables"]) for each in found} == {
         *(("wrong_data", table) for table in ["wallet", "gift", "seat", "pref"]),
         ("error", "hit"),
+        ("error", "bill"),
+        ("stale_read", "video"),
     }
+
+
+def test_each_bug_is_found_at_the_levels_that_allow_it(pgconc, database, pg_bin):
+    tables = f"""{TABLES}
+        CREATE TABLE bill (n int);
+        CREATE TABLE stay (first int, last int);
+        CREATE TABLE job (id int PRIMARY KEY, state text);
+        CREATE TABLE admin (id int PRIMARY KEY, team int, active bool);
+        CREATE TABLE card (owner int, main bool);
+        INSERT INTO job SELECT generate_series(0, 20), 'new';
+        INSERT INTO admin SELECT n, n % 2, true FROM generate_series(0, 13) AS n"""
+
+    def others(n):
+        return [
+            *block("SELECT max(n) FROM bill", f"INSERT INTO bill (n) VALUES ({n + 1})"),
+            *block(
+                f"SELECT 1 FROM stay WHERE first < {n}9 AND last > {n}1",
+                f"INSERT INTO stay (first, last) VALUES ({n}1, {n}9)",
+            ),
+            *block(
+                "SELECT id FROM job WHERE state = 'new' ORDER BY id LIMIT 1",
+                f"UPDATE job SET state = 'taken' WHERE id = {n}",
+            ),
+            *block(
+                f"SELECT id FROM admin WHERE team = {n % 2} AND active",
+                f"UPDATE admin SET active = false WHERE id = {n}",
+            ),
+            *block(
+                f"UPDATE card SET main = false WHERE owner = {n % 3}",
+                f"INSERT INTO card (owner, main) VALUES ({n % 3}, true)",
+            ),
+        ]
+
+    lines = run_twelve(database, tables, pay, edit, give, others)
+    dump = pgconc.folder / "end.sql"
+    run(pg_bin / "pg_dump", "--file", dump, database.dsn)
+    imported = Imported(pgconc, lines, "--dsn", database.dsn)
+    config = imported.folder / "pgconc.toml"
+    config.write_text('load = "../end.sql"\n' + config.read_text())
+    limits = ["--seed", 1, "--budget", "100s", "--max-transactions", 2, "--max-schedules", 1500]
+    found = pgconc.json("explore", "--config", config, *limits)["exploration"]
+    levels = {(each["harm"], *each["tables"]): len(each["levels"]) for each in found["findings"]}
+    expected = {"job": 1, "gift": 2, "bill": 2, "stay": 2, "admin": 2, "card": 2, "wallet": 3}
+    assert levels == {("wrong_data", table): count for table, count in expected.items()}
+    # The command that prices them takes the dump from its config file.
+    words = shlex.split(found["command"])[1:]
+    assert words[0] == "--config" and len(words) == 2
+    assert dump.samefile(tomllib.loads(Path(words[1]).read_text())["load"])
+
+
+def test_a_write_takes_its_key_from_the_read_of_its_own_row(pgconc, database):
+    database.query("CREATE TABLE bin (id int PRIMARY KEY, part int, n int)")
+    database.query("INSERT INTO bin SELECT n + 10, n, 0 FROM generate_series(0, 4) AS n")
+    lines = [
+        sql
+        for n in range(4)
+        for sql in block(
+            *(f"SELECT id FROM bin WHERE part = {part}" for part in (n, n + 1)),
+            *(f"UPDATE bin SET n = n + 1 WHERE id = {part + 10}" for part in (n, n + 1)),
+        )
+    ]
+    script = Imported(pgconc, lines, "--dsn", database.dsn).script("update_bin")
+    prefixes = re.findall(r"\\aset (read\w+)", script)
+    assert re.findall(r"WHERE id = :(\w+)id", script) == prefixes and len(prefixes) == 2
+
+
+def test_a_counter_does_not_fall_for_a_row_that_is_gone(pgconc, database):
+    tables = f"{TABLES} CREATE TABLE stock (n int CHECK (n >= 0)); INSERT INTO stock VALUES (12)"
+
+    def use(n):
+        return block("SELECT 1 FROM page LIMIT 1", *redeem(n)[1:3], "UPDATE stock SET n = n - 1")
+
+    imported = Imported(pgconc, run_twelve(database, tables, use), "--dsn", database.dsn)
+    for cell in replay(pgconc, imported.folder, database)["cells"]:
+        assert cell["summary"]["failed"] == 0
+
+
+def test_pgbench_runs_a_script_with_a_guard(pgconc, database, pg_bin):
+    database.query(TABLES)
+    lines = block(
+        "SELECT count(*) > 0 FROM gift WHERE person = 1", "INSERT INTO gift (person) VALUES (1)"
+    )
+    imported = Imported(pgconc, lines * 20, "--dsn", database.dsn)
+    assert "\\if :exploring" in imported.script("insert_gift")
+    run(
+        pg_bin / "pgbench", "-n", "-t", "3", "-f", imported.folder / "insert_gift.sql", database.dsn
+    )
+    assert database.value("SELECT count(*) FROM gift") == 3
+
+
+def test_a_rehearsal_gives_ids_in_the_order_of_the_inserts(pgconc):
+    lines = []
+    for first in range(1, 9, 2):
+        lines += [(1, "BEGIN"), (1, "INSERT INTO gift (person) VALUES (1)")]
+        for session, own in (2, first + 1), (1, first):
+            lines += [(2, "BEGIN"), (2, "INSERT INTO gift (person) VALUES (2)")] * (session - 1)
+            lines += [(session, f"UPDATE gift SET person = 3 WHERE id = {own}")]
+            lines += [(session, "COMMIT")]
+    imported = Imported(pgconc, lines, "--start", pgconc.write("start.sql", TABLES))
+    assert "16 of 16 logged writes" in imported.summary
 
 
 def test_a_dump_from_the_start_shows_what_was_read(pgconc):

@@ -24,12 +24,11 @@ std::optional<script::Script> parse_back(const Draft& draft, const ScriptText& w
           return std::make_shared<script::Samples>(
               path, (path == samples[0].name ? samples[0] : samples.back()).text);
         });
-    script::check_variables({&script}, symbols, {"exploring"});
+    script::check_variables({&script}, symbols, {});
     const auto is_sql = [](const script::Command& command) {
       return command.kind == script::Command::Kind::sql;
     };
-    const std::size_t statements =
-        std::count_if(script.commands.begin(), script.commands.end(), is_sql);
+    const std::size_t statements = count_if(script.commands, is_sql);
     if (statements == written.statements) return script;
   } catch (const UsageError&) {
     // The server refused such a statement too, but its error may not be in the log.
@@ -75,8 +74,7 @@ class BenchmarkMaker {
       left_out_.add(whole.others, group->shape, group->count - whole.count);
       if (whole.count > 0) candidates.push_back({&group->shape, group->comments, std::move(whole)});
     }
-    for (const ScriptSource& candidate : candidates)
-      add_upserted_tables(*candidate.shape, upserted_);
+    for (const ScriptSource& candidate : candidates) branches_.add(*candidate.shape);
     give_producers(candidates, produced_shapes_, catalog_);
     for (ScriptSource& candidate : candidates) {
       const std::int64_t count = candidate.whole.count;
@@ -87,11 +85,8 @@ class BenchmarkMaker {
     if (benchmark_.scripts.empty()) refuse_all(left_out_);
     for (const auto& [reason, count] : left_out_.totals())
       benchmark_.left_out.push_back({std::string(describe(reason)), count});
-    for (std::vector<Benchmark::Share>* shares : {&benchmark_.scripts, &benchmark_.left_out}) {
-      std::stable_sort(shares->begin(), shares->end(), [](const auto& one, const auto& other) {
-        return one.transactions > other.transactions;
-      });
-    }
+    for (std::vector<Benchmark::Share>* shares : {&benchmark_.scripts, &benchmark_.left_out})
+      sort_by(*shares, [](const Benchmark::Share& share) { return -share.transactions; });
     add_figures();
     list_untested();
     benchmark_.files.push_back({config_name, config_text(benchmark_, name, mix_)});
@@ -102,7 +97,7 @@ class BenchmarkMaker {
 
  private:
   void infer(Draft& draft) {
-    const std::vector<RowRead> reads = find_row_reads(draft, catalog_);
+    const std::vector<RowRead> reads = find_row_reads(draft, *past_, catalog_);
     infer_flows(draft, reads, *past_, catalog_);
     for (std::size_t step = 0; step < draft.outlines.size(); ++step) {
       if (!draft.outlines[step].insert) continue;
@@ -114,7 +109,8 @@ class BenchmarkMaker {
       freshen_keys(draft, step, catalog_, notes_);
       pass_on_ids(draft, step, catalog_, notes_);
     }
-    infer_guards(draft, reads, *past_, upserted_, catalog_);
+    infer_next_texts(draft, *past_, catalog_);
+    infer_guards(draft, reads, *past_, branches_, catalog_);
     note_skipped_conflicts(draft, notes_);
     guess_types(draft, catalog_);
     assign_variables(draft, catalog_);
@@ -224,7 +220,7 @@ class BenchmarkMaker {
   const Past* past_ = &logged_;
   Omissions left_out_;
   std::vector<OmittedOperation> uninferred_;
-  std::set<std::string> upserted_;
+  Branches branches_;
   std::deque<Shape> produced_shapes_;
   std::vector<const Shape*> shapes_;  ///< of the scripts
   Notes notes_;

@@ -12,6 +12,8 @@ constexpr std::size_t longest_statement = std::size_t{1} << 20U;
 constexpr std::size_t longest_row = 65'536;
 constexpr std::size_t most_rows = 20;
 constexpr std::size_t longest_value = 200;
+/// Among the awaited messages, though it gets no answer.
+constexpr char end_of_copy = 'c';
 
 std::string kept_sql(std::string_view sql, std::string_view body) {
   return std::string(body.size() < longest_statement ? sql : "'");
@@ -61,7 +63,12 @@ Conversation::Bound Conversation::portal_named(std::string_view name) const {
 std::shared_ptr<Execution> Conversation::from_client(const wire::Message& message) {
   const char type = message.type;
   const std::string_view body = message.body;
-  if (type == 'c' || type == 'f') is_copying_ = false;
+  if (type == 'c' || type == 'f') {
+    // Some send all their data before the server asks for it.
+    if (!std::exchange(is_copying_, false) && !is_skipping_ && !awaited_.empty())
+      awaited_.push_back({end_of_copy});
+    return nullptr;
+  }
   if (type == 'S' ? is_copying_ : is_skipping_) return nullptr;
   is_skipping_ = false;
   // Of a Describe or a Close.
@@ -112,6 +119,7 @@ std::shared_ptr<Execution> Conversation::from_client(const wire::Message& messag
 
 void Conversation::from_server(const wire::Message& message) {
   if (message.type == 'K') pid_ = wire::read_pid(message.body);
+  while (!awaited_.empty() && awaited_.front().type == end_of_copy) awaited_.pop_front();
   if (message.type == 'E') return add_error(message.body);
   if (awaited_.empty()) return;
   Awaited& first = awaited_.front();
@@ -128,11 +136,14 @@ void Conversation::from_server(const wire::Message& message) {
     case 'D':
       add_row(message.body);
       break;
-    case 'G':
+    case 'G': {
       // A Sync that was sent ahead of the data gets no answer.
-      is_copying_ = first.type == 'E';
-      awaited_.resize(1);
+      const auto end = std::find_if(awaited_.begin(), awaited_.end(),
+                                    [](const Awaited& each) { return each.type == end_of_copy; });
+      is_copying_ = end == awaited_.end();
+      awaited_.erase(awaited_.begin() + 1, end);
       break;
+    }
     case 'C':
     case 'I':
     case 's':
@@ -168,9 +179,10 @@ void Conversation::add_row(std::string_view body) {
 /// In the extended protocol, the server then passes over all that comes before a Sync.
 void Conversation::add_error(std::string_view body) {
   std::shared_ptr<Execution> failed;
+  const bool skips = !awaited_.empty() && contains(std::string_view("DE"), awaited_.front().type);
   while (!awaited_.empty()) {
     if (!failed) failed = awaited_.front().execution;
-    if (awaited_.front().type != 'D' && awaited_.front().type != 'E') break;
+    if (!skips || awaited_.front().type == 'S') break;
     awaited_.pop_front();
   }
   is_skipping_ = awaited_.empty();
@@ -186,7 +198,7 @@ void Conversation::add_error(std::string_view body) {
 
 bool Conversation::is_busy() const {
   return any_of(awaited_, [](const Awaited& each) {
-    return each.execution ? !each.execution->is_held : each.type != 'D';
+    return each.execution ? !each.execution->is_held : each.type == 'S' || each.type == 'F';
   });
 }
 

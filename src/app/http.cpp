@@ -61,7 +61,6 @@ class HttpReader {
   auto& message() { return parser_.get(); }
   bool has_body() const { return !parser_.is_done(); }
   bool has_length() const { return parser_.content_length().has_value(); }
-  bool upgrades() const { return parser_.upgrade(); }
   /// Empty if the stream has only ended.
   std::string problem() const { return parser_.got_some() ? error_.message() : ""; }
 
@@ -126,7 +125,12 @@ class Visit {
     auto& header = reader.message();
     takes_chunks_ = header.version() > 10;
     keeps_alive_ = header.keep_alive() && takes_chunks_;
-    if (!reader.upgrades()) header.set(http::field::connection, "close");
+    // After an upgrade to HTTP/2, the front would see no more requests.
+    if (to_lower(std::string(header[http::field::upgrade])) != "websocket") {
+      header.erase(http::field::upgrade);
+      header.erase(http::field::http2_settings);
+      header.set(http::field::connection, "close");
+    }
     request.method = std::string(header.method_string());
     request.target = std::string(header.target());
     request.head = fmt::format("{} {} HTTP/1.{}\r\n{}", request.method, request.target,
@@ -193,7 +197,9 @@ class Visit {
                      : send_all(client_.socket, piece));
       return is_read || !answer_.is_stream;
     };
-    is_complete_ = reader_->read_body(pass) && pass("") && is_read;
+    const bool is_whole = reader_->read_body(pass);
+    if (!is_whole) answer_.status = 0;
+    is_complete_ = is_whole && pass("") && is_read;
   }
 
   void pass_both_ways() {

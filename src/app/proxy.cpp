@@ -155,7 +155,10 @@ bool Proxy::pass_requests(int client, int server, Tap::Wire* wire) {
       const std::string_view before = rest;
       wire::Message message;
       const Scanner::Found found = scanner.next(rest, message);
-      if (found == Scanner::Found::garbage) return false;
+      if (found == Scanner::Found::garbage) {
+        send_all(server, unsent);
+        return false;
+      }
       unsent += before.substr(0, before.size() - rest.size());
       if (found == Scanner::Found::nothing || wire == nullptr) continue;
       // Without a Flush, the server would keep its answer until the end of a pipeline.

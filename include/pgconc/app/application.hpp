@@ -38,6 +38,8 @@ class Application {
     if (processes_) processes_->end();
   }
 
+  /// As `ProcessTree` gives them.
+  std::string last_lines() { return processes_ ? processes_->last_lines() : ""; }
   const Address& address() const { return address_; }
   const Proxy& proxy() const { return proxy_; }
 

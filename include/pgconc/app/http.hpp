@@ -39,6 +39,7 @@ class Front {
 
   /// "http://127.0.0.1:40123"
   std::string url() const;
+  const Address& address() const { return acceptor_.address(); }
 
  private:
   void serve(Passage& passage) const;

@@ -1,8 +1,10 @@
 #!/usr/bin/python3
-"""One customer's visit to the shop. It stops at the first error, as a test would."""
+"""One customer's visit to the shop. After an error page the customer goes on to the next thing."""
 
 import os
+import sys
 import time
+import urllib.error
 import urllib.request
 
 browser = urllib.request.build_opener(
@@ -11,16 +13,20 @@ browser = urllib.request.build_opener(
 
 
 def post(path, body=""):
-    """Follows the redirect, and returns the path of that page."""
+    """Follows the redirect, and returns the path of that page. None after an error."""
     time.sleep(0.05)
-    with browser.open(os.environ["APP_URL"] + path, body.encode()) as page:
-        page.read()
-        return page.url.removeprefix(os.environ["APP_URL"])
+    try:
+        with browser.open(os.environ["APP_URL"] + path, body.encode()) as page:
+            page.read()
+            return page.url.removeprefix(os.environ["APP_URL"])
+    except urllib.error.HTTPError:
+        return None
 
 
-post("/sign-in", "name=customer" + os.environ["CLIENT_ID"])
+if not any(post("/sign-in", "name=customer" + os.environ["CLIENT_ID"]) for _ in range(5)):
+    sys.exit("could not sign in")
 post("/gift")
 post("/subscribe")
 for product in 1, 2, 3, 1, 2, 3:
-    order = post(f"/products/{product}/buy")
-    post(order + "/pay")
+    if order := post(f"/products/{product}/buy"):
+        post(order + "/pay")

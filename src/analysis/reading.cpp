@@ -1,6 +1,7 @@
 #include "pgconc/analysis/reading.hpp"
 
 #include "pgconc/base/units.hpp"
+#include "pgconc/results/application.hpp"
 
 namespace pgconc::analysis {
 
@@ -37,7 +38,8 @@ std::optional<double> flushes_a_second(const results::Cell& cell) {
 
 std::optional<double> commits_a_flush(const results::Cell& cell) {
   const std::int64_t flushes = cell.observed.server.wal_flushes.value_or(0);
-  if (flushes == 0) return std::nullopt;
+  // A request may be any number of commits.
+  if (flushes == 0 || results::runs_application(cell)) return std::nullopt;
   return static_cast<double>(overall_counters(cell).committed) / static_cast<double>(flushes);
 }
 

@@ -7,6 +7,7 @@
 #include "pgconc/analysis/requirements.hpp"
 #include "pgconc/analysis/tuning.hpp"
 #include "pgconc/plan/axis.hpp"
+#include "pgconc/results/application.hpp"
 #include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::analysis {
@@ -79,6 +80,12 @@ void add_failing_scripts(const Cell& cell, std::vector<Gap>& gaps) {
     const auto ended = static_cast<double>(counters.ended());
     if (errors == 0 || errors <= tolerated_share_of_errors * ended * share_of_time) return;
     const double percent = 100 * static_cast<double>(counters.unexpected) / ended;
+    if (results::runs_application(cell)) {
+      return gaps.push_back({"errors", script,
+                             fmt::format("{:.{}f}% of the requests to {} failed, with no conflict "
+                                         "as the cause",
+                                         percent, percent < 10 ? 1 : 0, script)});
+    }
     gaps.push_back({"errors", script,
                     fmt::format("{:.{}f}% of the transactions of {} failed{}", percent,
                                 percent < 10 ? 1 : 0, script, typical_error(cell, script))});

@@ -48,6 +48,7 @@ void run(Job& job, site::ServersUnderTest& servers, const Stop& stop, Listener& 
     finished = finished && job.strategy->run(job, stage, rounds, results);
     finished = rounds.check_large_tables(finished);
   }
+  job.processes->conclude(results);
   results.complete = finished && none_of(results.cells, [](const results::Cell& cell) {
                        return cell.status == Status::failed;
                      });

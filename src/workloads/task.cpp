@@ -1,5 +1,6 @@
 #include "pgconc/workloads/task.hpp"
 
+#include "pgconc/results/application.hpp"
 #include "pgconc/script/evaluator.hpp"
 #include "pgconc/workloads/setup_file.hpp"
 #include "script_workload.hpp"
@@ -34,6 +35,7 @@ std::string obstacle_to_pipeline(const script::Script& script) {
 
 Strings arguments_for(const TaskSource& task) {
   if (task.built_in) return {"--task", task.name};
+  if (task.driver == results::application_name) return {"--config", task.description};
   // pgconc's own options would read its scripts in another way.
   if (task.as_pgbench) return {};
   Strings arguments;
@@ -56,6 +58,7 @@ const TaskDriver& driver_named(const std::string& name) {
   static const TaskDriver interpreter;
   static const std::map<std::string, const TaskDriver*> drivers = {
       {"", &interpreter},
+      {results::application_name, &interpreter},  // which has no scripts
       {"order_entry", &order_entry_driver()},
       {"commit_ledger", &commit_ledger_driver()},
       {"pgbench", &pgbench_driver()}};
@@ -168,6 +171,7 @@ plan::TaskEntry Task::entry(std::size_t index) const {
     entry.lacks[plan::parse_style(name)] =
         source.name + " has no " + name + " style; the tasks of the debit_credit group have";
   }
+  if (scripts.empty()) entry.lacks[plan::Style::pipeline] = source.name + " has no scripts";
   driver.describe(*this, entry);
   return entry;
 }

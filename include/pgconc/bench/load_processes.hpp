@@ -6,6 +6,7 @@
 
 namespace pgconc::bench {
 
+struct ForeignRun;
 struct Job;
 struct RunOrder;
 class OtherShares;
@@ -31,11 +32,18 @@ class LoadProcesses {
   /// Before the first run. Throws `RunError` unless there are threads and files enough.
   virtual void reserve(const Job& job);
 
+  /// Makes a whole run, if these processes are no clients of pgconc's. Throws `RunError` or
+  /// `Interrupted`.
+  virtual std::optional<results::Measurement> make_run(const ForeignRun& /*run*/) { return {}; }
+
   /// Hands out a run, and leaves in `order` the share of this process. Throws `RunError`.
   virtual std::unique_ptr<OtherShares> divide(RunOrder& order, const Stop& stop);
 
   /// Why no more runs can be made; empty while they can.
   virtual std::string ending() const { return {}; }
+
+  /// After the last run: adds what is known only then.
+  virtual void conclude(results::Results& /*results*/) const {}
 };
 
 }  // namespace pgconc::bench

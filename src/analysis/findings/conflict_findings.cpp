@@ -6,6 +6,7 @@
 #include "pgconc/analysis/change.hpp"
 #include "pgconc/analysis/reading.hpp"
 #include "pgconc/plan/axis.hpp"
+#include "pgconc/results/application.hpp"
 #include "pgconc/results/failures.hpp"
 #include "pgconc/sql/sqlstate.hpp"
 
@@ -30,10 +31,7 @@ std::vector<const TableActivity*> scanned_and_locked(const Evidence& evidence) {
 }
 
 std::int64_t deadlocks_not_retried(const Cell& cell) {
-  for (const results::ErrorCount& error : cell.errors) {
-    if (error.sqlstate == sqlstate::deadlock_detected) return error.count;
-  }
-  return 0;
+  return results::errors_with(cell, sqlstate::deadlock_detected);
 }
 
 std::int64_t deadlock_count(const Evidence& evidence) {
@@ -45,6 +43,7 @@ std::int64_t deadlock_count(const Evidence& evidence) {
 /// Why that count is not the table's, which is of the retries in the measured time. Empty if it is.
 std::string deadlocks_beside_table(const Evidence& evidence) {
   const Cell& cell = evidence.cell;
+  if (results::runs_application(cell)) return {};
   std::int64_t warmup = 0;
   std::int64_t drain = 0;
   for (const results::Run& run : cell.runs) {

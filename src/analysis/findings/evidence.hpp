@@ -66,6 +66,10 @@ MaybeFinding anomalies(const Evidence& evidence);
 /// In milliseconds, the least that deadlocked transactions waited before they were found.
 std::optional<double> time_in_deadlocks(const Evidence& evidence);
 
+// What they cost a running application.
+MaybeFinding failed_requests(const Evidence& evidence);
+MaybeFinding whole_table_conflicts(const Evidence& evidence);
+
 // Who is in the way.
 MaybeFinding outside_blocker(const Evidence& evidence);
 MaybeFinding table_lock(const Evidence& evidence);

@@ -21,6 +21,8 @@ struct Rule {
 /// Damage comes before speed, a cause before its symptom, and doubts last.
 constexpr Rule rules[] = {
     {"anomalies", anomalies},
+    {"failed_requests", failed_requests},
+    {"whole_table_conflicts", whole_table_conflicts},
     {"table_lock", table_lock},
     {"outside_blocker", outside_blocker},
     {"recovery_conflicts", recovery_conflicts},

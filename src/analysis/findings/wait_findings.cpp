@@ -5,6 +5,7 @@
 #include "evidence.hpp"
 #include "pgconc/analysis/findings.hpp"
 #include "pgconc/analysis/reading.hpp"
+#include "pgconc/results/application.hpp"
 
 namespace pgconc::analysis {
 namespace {
@@ -46,6 +47,7 @@ bool client_has_room(const Evidence& evidence) {
   const results::Sampling& sampling = evidence.observed.sampling;
   const bool machine_has_room =
       fraction(sampling.machine_idle_ticks, sampling.machine_ticks) >= 0.3;
+  if (results::runs_application(evidence.cell)) return machine_has_room;
   return evidence.client_load() < (machine_has_room ? 0.25 : 0.02);
 }
 

@@ -167,17 +167,29 @@ std::string list_changes(Strings changes, const std::string& known) {
   return join(changes, ", ");
 }
 
-/// The sampler reads the trails of the run's connections, so it must halt before they go.
-struct SamplerGuard {
-  observe::Observer& observer;
-
-  ~SamplerGuard() { observer.halt(); }
-};
+std::optional<results::Measurement> run_foreign(const Context& context,
+                                                const plan::PlannedCell& cell,
+                                                const RunSettings& setup,
+                                                observe::StandbyWatch* standbys) {
+  results::Settings settings = setup.applied.session;
+  settings.insert(setup.applied.at_connection.begin(), setup.applied.at_connection.end());
+  settings["default_transaction_isolation"] = plan::isolation_words(setup.inputs.isolation);
+  const auto launch = [&](const observe::Period& period) {
+    context.prepared.database->observer.launch(period);
+    if (standbys != nullptr) standbys->launch(period);
+  };
+  std::optional<results::Measurement> measurement = context.job.processes->make_run(
+      {context, cell, setup.is_first_run, settings, setup.applied.in_effect,
+       commit_delay_of(context.prepared.server, cell, setup), launch});
+  if (measurement && standbys != nullptr) standbys->halt();
+  return measurement;
+}
 
 /// Fresh connections for each run carry no caches or settings over from another cell.
 engine::RunResult run_load(const Context& context, const plan::PlannedCell& cell,
                            const RunSettings& setup, observe::StandbyWatch* standbys,
                            RunRecovery& recovery) {
+  if (auto foreign = run_foreign(context, cell, setup, standbys)) return {std::move(*foreign)};
   SharedDatabase& database = *context.prepared.database;
   site::ServerUnderTest& server = context.prepared.server;
   const workloads::Task& task = context.job.tasks[cell.task];

@@ -1,5 +1,6 @@
 #include "pgconc/bench/bench.hpp"
 #include "pgconc/bench/environment.hpp"
+#include "pgconc/results/application.hpp"
 #include "pgconc/workloads/warnings.hpp"
 
 namespace pgconc::bench {
@@ -65,6 +66,11 @@ results::Cell pending_cell(const plan::PlannedCell& planned, const workloads::Ta
   cell.connections = load.connections;
   cell.style = planned.conditions.text("style");
   cell.transport = planned.conditions.text(plan::transport_axis);
+  if (task.source.driver == results::application_name) {
+    // Its threads and connections are its own.
+    cell.scheduler = cell.transport = results::application_name;
+    cell.threads = cell.connections = 0;
+  }
   cell.settings = plan::settings_of(planned.conditions);
   cell.settings.insert(task.source.settings.begin(), task.source.settings.end());
   if (load.limits.duration) {

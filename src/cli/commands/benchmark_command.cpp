@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include "../options/application_benchmark.hpp"
+#include "../options/application_choice.hpp"
 #include "../options/criteria.hpp"
 #include "../options/data_choice.hpp"
 #include "../options/imported.hpp"
@@ -59,9 +61,13 @@ void look_at_targets(const bench::Job& job, const std::vector<site::ServerOption
 
 }  // namespace
 
-Exit run_benchmark(const Request& request) {
+Exit run_benchmark(const Request& as_given) {
+  Request request = as_given;
+  const std::unique_ptr<bench::LoadProcesses> application = choose_application_load(request);
   const OptionValues& settings = request.settings;
-  std::vector<site::ServerOptions> server_options = choose_servers_with_data(request);
+  std::vector<site::ServerOptions> server_options =
+      application ? std::vector{cluster_for_application(request)}
+                  : choose_servers_with_data(request);
   bench::Job job = make_job(request, server_options);
   const Output output(request);
   output.allow_only({report::Format::junit});
@@ -85,6 +91,7 @@ Exit run_benchmark(const Request& request) {
   }
   if (settings.flag(option::test_connection))
     return test_connection(server_options, *job.processes);
+  if (application) confirm_commands(settings, read_commands(settings));
   confirm_server(settings, server_options.front(), "Put load on it");
   if (is_throwaway && job.options.keep_schema) {
     print_warning("--keep-schema keeps nothing: the throwaway cluster is removed at the end");
@@ -108,7 +115,7 @@ Exit run_benchmark(const Request& request) {
     SavingProgress progress(job, settings.get(option::progress), checkpoint);
     for (site::ServerOptions& options : server_options) {
       follow_load(options, progress, results.notes);
-      options.cluster.connections = job.most_connections();
+      options.cluster.connections += job.most_connections();
       options.cluster.slow_disk = job.slows_disk();
       const site::ServerUnderTest& server = servers.emplace_back(options, stop);
       print_progress("Running on " + report::describe_target(server.description()));

@@ -60,6 +60,11 @@ void confirm_commands(const OptionValues& settings, const app::Commands& command
   const auto is_from_file = [&](const Option& option) {
     return settings.has(option) && !settings.last(option).is_typed();
   };
+  // A recording that was made by hand gets its traffic later.
+  const app::Commands by_hand{commands.app, "", commands.folder};
+  if (settings.has(option::config) && !is_from_file(option::traffic) &&
+      is_trusted(by_hand, recording_folder(settings)))
+    return;
   // A config file cannot say yes for its reader.
   if ((settings.flag(option::yes) && !is_from_file(option::yes)) ||
       none_of(std::vector{option::app, option::traffic, option::app_folder}, is_from_file) ||

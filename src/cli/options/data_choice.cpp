@@ -133,6 +133,10 @@ Strings server_arguments(const Request& request) {
   Strings words = target_arguments(settings);
   if (const std::optional<std::string> dsn = settings.text(option::copy_from))
     words.insert(words.end(), {option::copy_from.dashed(), db::without_password(*dsn)});
+  for (const Option& option : {option::app, option::traffic, option::app_folder}) {
+    if (settings.has(option) && settings.last(option).is_typed())
+      words.insert(words.end(), {option.dashed(), settings.last(option).text});
+  }
   if (!settings.has(option::load)) return words;
   words.insert(words.end(), {option::load.dashed(), load_path(settings.last(option::load))});
   for (const auto& [name, value] : psql_variables(request)) {

@@ -197,7 +197,7 @@ bench::Job begin_job(const Request& request) {
   job.options.schema = schema_name(settings);
   job.options.schema_was_named = settings.has(option::schema);
   job.options.keep_schema = settings.flag(option::keep_schema);
-  job.options.private_copy = wants_private_copy(settings);
+  job.options.private_copy = wants_private_copy(settings) || settings.has(option::app);
   return job;
 }
 

@@ -6,6 +6,7 @@
 
 #include "pgconc/base/files.hpp"
 #include "pgconc/base/units.hpp"
+#include "pgconc/results/application.hpp"
 #include "pgconc/workloads/catalogue.hpp"
 #include "pgconc/workloads/setup_file.hpp"
 
@@ -156,6 +157,10 @@ TaskSource read_event_script(const Given& path) {
 
 std::vector<TaskSource> choose_tasks(const OptionValues& settings) {
   std::vector<TaskSource> tasks;
+  if (settings.has(option::app)) {
+    tasks.push_back({results::application_name, settings.text(option::config).value_or("")});
+    tasks.back().driver = results::application_name;
+  }
   for (const Given& item : settings.items(option::task)) add_named(item, tasks);
   if (settings.has(option::file)) tasks.push_back(read_mix(settings.all(option::file)));
   tasks = tasks.empty() ? workloads::find_built_in(workloads::default_group) : distinct(tasks);

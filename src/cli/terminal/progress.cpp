@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "console.hpp"
+#include "pgconc/results/application.hpp"
 
 namespace pgconc::cli {
 namespace {
@@ -27,8 +28,9 @@ std::int64_t count_check_failures(const results::Cell& cell) {
 std::string outcome(const results::Cell& cell, std::int64_t earlier_check_failures) {
   if (cell.status == results::Status::failed) return "failed";
   const results::Run& run = cell.runs.back();
-  return fmt::format("{} ms, {} tps{}", with_commas(run.elapsed_ms),
+  return fmt::format("{} ms, {} {}{}", with_commas(run.elapsed_ms),
                      with_commas(run.tps, run.tps < 10 ? 2 : 0),
+                     results::runs_application(cell) ? "requests/s" : "tps",
                      count_check_failures(cell) > earlier_check_failures ? ", check failed" : "");
 }
 
@@ -39,16 +41,17 @@ std::string details(const results::Run& run) {
       with_commas(run.client_cpu_us / 1000, 1));
 }
 
-std::string live_words(const results::LiveFigures& figures) {
+std::string live_words(const results::LiveFigures& figures, bool of_requests) {
   Strings parts = {"warming up"};
   if (const std::optional<results::SeriesPoint>& recent = figures.recent) {
     const auto digits = [](double number) {
       return with_commas(number, number > 0 && number < 100 ? (number < 1 ? 2 : 1) : 0);
     };
-    parts = {digits(recent->tps()) + " tps",
+    parts = {digits(recent->tps()) + (of_requests ? " requests/s" : " tps"),
              recent->p99_ms ? "p99 " + digits(*recent->p99_ms) + " ms" : "no p99",
              counted(recent->retries, "retry", "retries"),
              counted(recent->failed + recent->unknown, "failed", "failed")};
+    if (of_requests) parts.erase(parts.begin() + 2);
   }
   if (figures.backlog) parts.push_back("backlog " + with_commas(*figures.backlog));
   return join(parts, ", ");
@@ -127,8 +130,8 @@ std::optional<Duration> Progress::progress_interval() const {
 }
 
 void Progress::run_goes_on(const results::LiveFigures& figures) {
-  const std::string words =
-      (job_.processes->has_launcher() ? "on rank 0, " : "") + live_words(figures);
+  const std::string words = (job_.processes->has_launcher() ? "on rank 0, " : "") +
+                            live_words(figures, job_.tasks.front().scripts.empty());
   const MutexLock lock(mutex_);
   figures_ = words;
   if (!line_interval_) return;
@@ -177,7 +180,8 @@ void Progress::run_ended(const results::Results& results, std::size_t cell) {
                   outcome(ended, check_failures_[cell]));
   check_failures_[cell] = count_check_failures(ended);
   ticker_.joinable() ? print_detail(line) : print_progress(line);
-  if (ended.status != results::Status::failed) print_detail(details(ended.runs.back()));
+  if (ended.status != results::Status::failed && !results::runs_application(ended))
+    print_detail(details(ended.runs.back()));
 }
 
 std::int64_t Progress::runs_left(const results::Results& results, std::size_t index) const {

@@ -8,6 +8,7 @@
 #include "pgconc/analysis/change.hpp"
 #include "pgconc/analysis/findings.hpp"
 #include "pgconc/analysis/reading.hpp"
+#include "pgconc/results/application.hpp"
 #include "pgconc/results/checks.hpp"
 #include "pgconc/results/failures.hpp"
 #include "value_formats.hpp"
@@ -85,12 +86,21 @@ Field bound(const Cell& cell) {
   return number_field(analysis::hot_row_bound(cell));
 }
 
-bool has_deadlocks(const Cell& cell) {
-  return cell.summary.retries_by_cause.deadlock > 0;
+bool is_retried(const Cell& cell) {
+  return !results::runs_application(cell);
+}
+
+Field conflicts(const Cell& cell) {
+  return count_field(results::conflicts_of(cell));
 }
 
 Field deadlocks(const Cell& cell) {
-  return count_field(cell.summary.retries_by_cause.deadlock);
+  return count_field(is_retried(cell) ? cell.summary.retries_by_cause.deadlock
+                                      : results::errors_with(cell, sqlstate::deadlock_detected));
+}
+
+bool has_deadlocks(const Cell& cell) {
+  return deadlocks(cell).number > 0;
 }
 
 /// Zero is shown too: that a level prevents the damage is the result.
@@ -106,7 +116,8 @@ Field anomalies(const Cell& cell) {
 
 /// Settings and a slow disk act on throughput by way of flushes.
 bool shows_flushes(const Cell& cell) {
-  return cell.observed.server.wal_flushes > 0 &&
+  // An application's commits are not counted.
+  return cell.observed.server.wal_flushes > 0 && is_retried(cell) &&
          (!plan::settings_of(cell.conditions).empty() || plan::slows_disk(cell.conditions));
 }
 
@@ -156,7 +167,8 @@ const std::vector<Measure>& all_measures() {
       p99_measure,
       {"connect ms", Role::incident, connects_each_time, connect_time},
       {"lag ms", Role::detail, has_standbys, replay_lag_field},
-      {"retries", Role::main, always, count<&Summary::retries>},
+      {"retries", Role::main, is_retried, count<&Summary::retries>},
+      {"conflicts", Role::main, results::runs_application, conflicts},
       {"deadlocks", Role::incident, has_deadlocks, deadlocks},
       rolled_back_measure,
       incident<&Summary::failed, Tone::bad>("failed"),

@@ -11,6 +11,7 @@
 #include "notes/notes.hpp"
 #include "pgconc/analysis/reading.hpp"
 #include "pgconc/report/report.hpp"
+#include "pgconc/results/application.hpp"
 #include "ranks.hpp"
 
 namespace pgconc::report {
@@ -52,6 +53,8 @@ std::string arrival_words(const Cells& cells) {
 }
 
 std::string client_words(const Cells& cells) {
+  if (results::runs_application(*cells.front()))
+    return span_of(cells, &Cell::clients, "client") + ", each a copy of the traffic";
   const std::string threads = span_of(cells, &Cell::threads, "thread");
   const std::string connections = span_of(cells, &Cell::connections, "connection");
   if (cells.front()->scheduler != "event_loop") {

@@ -4,6 +4,7 @@
 
 #include "../model/labels.hpp"
 #include "../model/value_formats.hpp"
+#include "pgconc/results/application.hpp"
 #include "pgconc/sql/statement.hpp"
 
 namespace pgconc::report {
@@ -58,9 +59,10 @@ std::vector<Table> script_tables(const Matrix& matrix, Detail detail) {
       detail == Detail::brief && group_by(matrix.cells, matrix.row_axes).size() > few_lines;
   std::vector<Table> tables;
   for (const Cells& task : group_by(matrix.cells, {std::string(plan::task_axis)})) {
-    // The order-entry task has a table of its own.
-    Cells mixes = cells_where(
-        task, [](const Cell& cell) { return cell.scripts.size() > 1 && !cell.order_entry; });
+    // The order-entry task and an application have tables of their own.
+    Cells mixes = cells_where(task, [](const Cell& cell) {
+      return cell.scripts.size() > 1 && !cell.order_entry && !results::runs_application(cell);
+    });
     if (abridged) mixes = at_last_value(mixes, matrix.sweep);
     if (!mixes.empty()) tables.push_back(table_of(mixes, matrix.axes, "script", &Cell::scripts));
     const Cells timed =

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "routes.hpp"
+
 namespace pgconc::report {
 namespace {
 
@@ -62,6 +64,7 @@ Document build_document(const results::Results& results, Format format, bool det
     report.document.sections.back().add(
         Note{"More:", "pgconc report --details, or pgconc report -o report.html", Tone::muted});
   }
+  if (format != Format::csv) speak_of_requests(matrix.cells, report.document);
   return std::move(report.document);
 }
 

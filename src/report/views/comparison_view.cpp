@@ -4,6 +4,7 @@
 #include "../sections/changes/change_tables.hpp"
 #include "../sections/changes/contrast.hpp"
 #include "../sections/notes/notes.hpp"
+#include "../sections/routes.hpp"
 #include "../sections/sections.hpp"
 #include "history_views.hpp"
 
@@ -75,10 +76,12 @@ Document comparison_view(const ComparisonReport& report, bool details) {
   append(lead, change_charts(matches, names, sides));
   Section changes{"Changes", change_blocks(matches, axes, sides, details)};
   if (details && !matches.empty()) changes.add(Note{"", count_verdicts(matches) + "."});
-  return {"Comparison",
-          {{"Old", describe_file(report.before)}, {"New", describe_file(report.after)}},
-          {std::move(lead), std::move(changes),
-           differences_section(report, axes_across_files(report.comparison))}};
+  Document document{"Comparison",
+                    {{"Old", describe_file(report.before)}, {"New", describe_file(report.after)}},
+                    {std::move(lead), std::move(changes),
+                     differences_section(report, axes_across_files(report.comparison))}};
+  speak_of_requests(subjects_of(matches), document);
+  return document;
 }
 
 }  // namespace pgconc::report

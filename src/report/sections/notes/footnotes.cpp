@@ -10,6 +10,7 @@
 #include "notes.hpp"
 #include "pgconc/analysis/findings.hpp"
 #include "pgconc/report/report.hpp"
+#include "pgconc/results/application.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -176,6 +177,8 @@ void Footnotes::add_outages() {
 
 void Footnotes::add_errors() {
   for (const Cells& task : group_by(matrix_.cells, {std::string(plan::task_axis)})) {
+    // Its errors are its conflicts, which have a column.
+    if (results::runs_application(*task.front())) continue;
     std::vector<results::ErrorCount> errors;
     for (const Cell* cell : task) results::add(errors, cell->errors);
     for (const results::ErrorCount& error : errors) {

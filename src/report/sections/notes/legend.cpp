@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "../../model/measures.hpp"
+#include "pgconc/results/application.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -15,7 +16,7 @@ using results::Status;
 bool has_errors_outside_window(const Cell& cell) {
   std::int64_t errors = 0;
   for (const results::ErrorCount& error : cell.errors) errors += error.count;
-  return errors > cell.summary.failed;
+  return errors > cell.summary.failed && !results::runs_application(cell);
 }
 
 }  // namespace

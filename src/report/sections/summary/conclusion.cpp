@@ -9,6 +9,7 @@
 #include "../notes/notes.hpp"
 #include "pgconc/analysis/capacity.hpp"
 #include "pgconc/analysis/untested.hpp"
+#include "pgconc/results/application.hpp"
 #include "pgconc/results/checks.hpp"
 #include "pgconc/results/failures.hpp"
 #include "summary.hpp"
@@ -59,7 +60,7 @@ std::vector<Note> trouble_in(const Matrix& matrix, bool is_summary) {
   say("Over 1% of the transactions failed in {}.", [](const Cell& cell) {
     const auto tells_of_it = [](const results::Gap& gap) { return gap.kind == "errors"; };
     return cell.status == Status::ok && failed_share(cell) > 0.01 &&
-           none_of(cell.untested, tells_of_it);
+           !results::runs_application(cell) && none_of(cell.untested, tells_of_it);
   });
   const auto fell_behind = [](const Cell& cell) {
     return 99 * cell.summary.backlog > cell.summary.ended();
@@ -127,7 +128,7 @@ std::string describe_without_retries(const Matrix& matrix) {
   Strings shares;
   bool has_conflicts = false;
   for (auto level = matrix.levels.rbegin(); level != matrix.levels.rend(); ++level) {
-    if (level->cells.size() != 1) return {};
+    if (level->cells.size() != 1 || results::runs_application(*level->cells.front())) return {};
     const results::Summary& summary = level->cells.front()->summary;
     if (summary.ended() == 0) continue;
     // Results of an earlier release lack the count.

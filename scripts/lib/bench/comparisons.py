@@ -14,6 +14,7 @@ import importing
 import lightness
 import machines
 import order_entry
+import proxying
 import queueing
 import reporting
 import scale
@@ -52,6 +53,7 @@ COMPARISONS = {
         Comparison(features.relay, rounds=3),
         Comparison(features.sampler, rounds=3),
         Comparison(features.load),
+        Comparison(proxying.proxy, rounds=11),
         Comparison(copies.clone, rounds=3),
         Comparison(exploring.explore, rounds=3),
         Comparison(queueing.capacity, rounds=10, by_default=False),

@@ -71,6 +71,8 @@ class Pgconc:
         self.path = os.path.abspath(os.environ.get("PGCONC", ROOT / "build" / "pgconc"))
         self.folder = folder
         self.environment = clean_environment() | {"XDG_STATE_HOME": str(folder / "state")}
+        # Other tests keep the machine busy, and must change neither a report nor its runs.
+        self.environment["PGCONC_IGNORE_NOISE"] = "1"
         self.started = []
         self.added = []  # to the options of each benchmark
 

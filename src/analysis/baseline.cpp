@@ -162,13 +162,21 @@ void apply_baseline(results::Results& results, const Baseline& baseline) {
   results.baseline = baseline;
   for (Cell& cell : results.cells) {
     cell.against_baseline.reset();
+    for (auto* parts : {&cell.scripts, &cell.statements}) {
+      for (results::Part& part : *parts) part.of_cell.against_baseline.reset();
+    }
     if (cell.conditions[baseline.axis] == baseline.value) continue;
     cell.against_baseline.emplace().remark = "has no single counterpart in the baseline";
   }
   const Cell* const first = results.cells.data();
   for (const Match& match : compare_with_baseline(results, baseline).matches) {
-    results.cells[match.subject - first].against_baseline = {match.change, match.reference - first,
-                                                             match.latency};
+    Cell& cell = results.cells[match.subject - first];
+    cell.against_baseline = {match.change, match.reference - first, match.latency};
+    for (const PartMatch& part : match.parts) {
+      std::vector<results::Part>& parts = part.is_script() ? cell.scripts : cell.statements;
+      parts[part.subject - parts.data()].of_cell.against_baseline = {
+          part.change, match.reference - first, part.latency};
+    }
   }
 }
 

@@ -18,10 +18,6 @@ using results::Change;
 using results::Status;
 using results::Verdict;
 
-struct Test : TTest {
-  Change* change = nullptr;
-};
-
 /// One sample for each cell, however many pairs it is in, or its drift would count several times.
 class CellSamples {
  public:
@@ -49,31 +45,6 @@ class CellSamples {
   std::map<const Cell*, std::size_t> positions_;
   std::vector<LogSample> all_;
 };
-
-void record_test(const TTest& test, Change& change) {
-  const double margin = test.margin(0.05);
-  change.ci95 =
-      results::Interval{std::exp(test.difference - margin), std::exp(test.difference + margin)};
-  change.p = test.p();
-}
-
-/// Holm's method: the strongest evidence meets the strictest level, and each clear change eases
-/// the level for the rest.
-void give_verdicts(std::vector<Test>& tests) {
-  sort_by(tests, [](const Test& each) { return each.change->p; });
-  std::size_t undecided = tests.size();
-  for (const Test& test : tests) {
-    Change& change = *test.change;
-    const double level = false_alarm_rate / static_cast<double>(undecided);
-    change.detectable = 1 - std::exp(-test.margin(level));
-    if (change.p <= level) {
-      change.verdict = change.ratio > 1 ? Verdict::faster : Verdict::slower;
-      --undecided;
-    } else {
-      change.verdict = Verdict::no_clear_change;
-    }
-  }
-}
 
 /// Why the cell has no throughput, or empty.
 std::string lack_of_throughput(const Cell& cell) {
@@ -135,12 +106,12 @@ std::vector<Change> judge(const std::vector<Pair>& pairs, const std::string& ref
     }
   }
   const std::vector<TTest> all = t_tests(samples.all(), testable);
-  std::vector<Test> tests;
+  std::vector<TestedChange> tests;
   for (std::size_t i = 0; i < all.size(); ++i) {
-    record_test(all[i], *tested[i]);
-    if (tested[i]->verdict != Verdict::broken) tests.push_back({all[i], tested[i]});
+    const TestedChange test(all[i], *tested[i]);
+    if (tested[i]->verdict != Verdict::broken) tests.push_back(test);
   }
-  give_verdicts(tests);
+  give_verdicts(tests, false_alarm_rate);
   for (std::size_t i = 0; i < pairs.size(); ++i) {
     allow_for_failures(pairs[i], figure, reference_name, changes[i]);
   }

@@ -37,9 +37,11 @@ std::vector<Match> matches_of(const std::vector<Pair>& pairs, const std::string&
   const std::vector<results::Change> latencies = judge(pairs, reference_name, pairing, Judged::p99);
   const std::vector<results::Change> medians =
       judge(pairs, reference_name, pairing, Judged::median);
+  std::vector<std::vector<PartMatch>> parts = judge_parts(pairs);
   std::vector<Match> matches;
   for (std::size_t i = 0; i < pairs.size(); ++i) {
-    Match& match = matches.emplace_back(Match{pairs[i], changes[i], latencies[i]});
+    Match& match =
+        matches.emplace_back(Match{pairs[i], changes[i], latencies[i], std::move(parts[i])});
     if (match.has_set_pace()) settle_great_rise(match.latency, medians[i]);
   }
   return matches;

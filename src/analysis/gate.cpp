@@ -20,6 +20,23 @@ Standing standing_of(const results::Change& change, double threshold) {
   return *change.detectable > threshold ? Standing::noisy : Standing::held;
 }
 
+Standing standing_of_parts(Gate& gate, const Match& match) {
+  const results::GateRules& rules = gate.rules;
+  if (!rules.threshold && !rules.latency_threshold) return Standing::held;
+  const double by_latency = rules.latency_threshold ? 1 - 1 / (1 + *rules.latency_threshold) : 1;
+  Standing worst = Standing::held;
+  for (const PartMatch& part : match.parts) {
+    if (part.has_lost(std::min(rules.threshold.value_or(1), by_latency)) ||
+        (part.is_script() && standing_of(part.latency, by_latency) == Standing::regressed)) {
+      gate.slowed_parts.push_back(part);
+      worst = Standing::regressed;
+    } else if (part.reads_far_more && part.change.verdict == results::Verdict::too_few_runs) {
+      worst = std::max(worst, Standing::unjudged);
+    }
+  }
+  return worst;
+}
+
 void sort_into(Gate& gate, const Match& match) {
   if (match.change.verdict == results::Verdict::broken) return gate.broken.push_back(match.subject);
   const results::GateRules& rules = gate.rules;
@@ -32,6 +49,7 @@ void sort_into(Gate& gate, const Match& match) {
     if (latency == Standing::regressed) gate.latency_regressed.push_back(match.subject);
     worst = std::max(worst, latency);
   }
+  worst = std::max(worst, standing_of_parts(gate, match));
   if (!match.subject->untested.empty()) worst = std::max(worst, Standing::unjudged);
   if (worst == Standing::noisy) gate.noisy.push_back(match.subject);
   if (worst != Standing::unjudged) {
@@ -62,7 +80,7 @@ Gate check_regressions(const Comparison& comparison, const results::GateRules& r
         [](const results::Cell* cell) { return cell->status != results::Status::skipped; });
   }
   if (!gate.regressed.empty() || !gate.broken.empty() || !gate.latency_regressed.empty() ||
-      (rules.needs_partners && !gate.unmatched.empty())) {
+      !gate.slowed_parts.empty() || (rules.needs_partners && !gate.unmatched.empty())) {
     gate.outcome = Gate::Outcome::failed;
   } else if (gate.judged > 0 && gate.unjudged.empty()) {
     gate.outcome = Gate::Outcome::passed;

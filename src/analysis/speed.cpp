@@ -92,6 +92,7 @@ std::optional<LogSample> log_speeds(const Cell& cell, Speed speed, Pairing pairi
   }
   if (sample.rounds.size() != sample.logs.size()) sample.rounds.clear();
   sample.resolution = resolution_of(cell, speed);
+  sample.stops_when_precise = cell.stops_when_precise;
   return sample;
 }
 

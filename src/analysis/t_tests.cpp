@@ -21,6 +21,9 @@ constexpr double drift_level = 0.01;
 /// With more, a noisy cell among quiet ones raises too many false alarms.
 constexpr double most_shared_freedom = 4;
 
+/// By simulation, it keeps the false alarms of such runs at 5%.
+constexpr double allowance_for_stopping = 1.3;
+
 /// An estimate of a variance.
 struct Variance {
   double value = 0;
@@ -68,7 +71,8 @@ struct Interleaving {
 Variance variance_of_mean(const LogSample& sample, const Interleaving& among) {
   const double kept = among.drift.empty() ? 1 : 1 - 1 / static_cast<double>(among.samples.size());
   const double freedom = kept * (size_of(sample) - 1);
-  const double variance = squares_of(sample, among.drift) / freedom;
+  const double variance = squares_of(sample, among.drift) / freedom *
+                          (sample.stops_when_precise ? allowance_for_stopping : 1);
   return {std::max(variance, std::pow(sample.resolution, 2)) / size_of(sample), freedom};
 }
 
@@ -156,6 +160,32 @@ std::vector<TTest> t_tests(const std::vector<LogSample>& samples,
     test.degrees_of_freedom += shared.freedom;
   }
   return tests;
+}
+
+TestedChange::TestedChange(const TTest& test, results::Change& tested)
+    : TTest(test), change(&tested) {
+  const double half = margin(0.05);
+  tested.ci95 = results::Interval{std::exp(difference - half), std::exp(difference + half)};
+  tested.p = p();
+}
+
+/// The strongest evidence meets the strictest level, and each clear change eases the level for the
+/// rest.
+void give_verdicts(std::vector<TestedChange> tests, double rate) {
+  using results::Verdict;
+  sort_by(tests, [](const TestedChange& each) { return each.change->p; });
+  std::size_t undecided = tests.size();
+  for (const TestedChange& test : tests) {
+    results::Change& change = *test.change;
+    const double level = rate / static_cast<double>(undecided);
+    change.detectable = 1 - std::exp(-test.margin(level));
+    if (change.p <= level) {
+      change.verdict = change.ratio > 1 ? Verdict::faster : Verdict::slower;
+      --undecided;
+    } else {
+      change.verdict = Verdict::no_clear_change;
+    }
+  }
 }
 
 }  // namespace pgconc::analysis

@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "pgconc/results/assessment.hpp"
+
 /// The arithmetic of a comparison. docs/method.md gives the method and its error rates.
 namespace pgconc::analysis {
 
@@ -15,6 +17,8 @@ struct LogSample {
   std::vector<std::int64_t> rounds;
   /// The least uncertainty of one value, since runs that agree exactly are not free of noise.
   double resolution = 1e-9;
+  /// Runs that go on until they agree look steadier than they are.
+  bool stops_when_precise = false;
 
   double mean() const;
 };
@@ -38,5 +42,15 @@ using SamplePair = std::pair<std::size_t, std::size_t>;
 /// paired t if its rounds clearly drifted. Several share what they know of drift and noise.
 std::vector<TTest> t_tests(const std::vector<LogSample>& samples,
                            const std::vector<SamplePair>& pairs);
+
+struct TestedChange : TTest {
+  /// Gives the change its interval and its p.
+  TestedChange(const TTest& test, results::Change& tested);
+
+  results::Change* change;
+};
+
+/// By Holm's method, so that the chance of any false alarm among them is at most `rate`.
+void give_verdicts(std::vector<TestedChange> tests, double rate);
 
 }  // namespace pgconc::analysis

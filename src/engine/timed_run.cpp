@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <atomic>
+#include <future>
+
 #include "connection/canceller.hpp"
 #include "live_view.hpp"
 #include "pgconc/base/error.hpp"
@@ -116,17 +119,35 @@ TimedRun::~TimedRun() {
 }
 
 void TimedRun::open_connections() {
-  for (std::size_t opened = 0; opened < connections_.size(); ++opened) {
+  std::atomic<std::size_t> next = 0;
+  std::atomic<std::size_t> opened = 0;
+  const auto open_until = [&](std::size_t end) {
     try {
-      connections_[opened]->open(stop_);
-      first_connections_ += connections_[opened]->connect_time();
-      if (load_.connects_each_time) connections_[opened]->hang_up();
-    } catch (const RunError& error) {
-      if (opened == 0) throw;
-      throw RunError(fmt::format("could open only {} of {}: {}", opened,
-                                 counted(load_.connections, "connection"), error.what()));
+      for (std::size_t i = 0; next < end && (i = next++) < end; ++opened) {
+        connections_[i]->open(stop_);
+        if (load_.connects_each_time) connections_[i]->hang_up();
+      }
+    } catch (const std::exception&) {
+      next = end;
+      throw;
     }
+  };
+  open_until(1);
+  // Starting backends is most of the time between short runs, so a second thread helps. But pgbench
+  // reports the time that they take one after another, and a pooler must be met by one at a time.
+  const bool has_helper = connections_.size() > 4 && !load_.limits.lets_finish &&
+                          endpoint_.pooling == pq::Pooling::none;
+  try {
+    std::future<void> helper =
+        std::async(has_helper ? std::launch::async | std::launch::deferred : std::launch::deferred,
+                   open_until, connections_.size());
+    open_until(connections_.size());
+    helper.get();
+  } catch (const RunError& error) {
+    throw RunError(fmt::format("could open only {} of {}: {}", opened.load(),
+                               counted(load_.connections, "connection"), error.what()));
   }
+  for (const auto& connection : connections_) first_connections_ += connection->connect_time();
 }
 
 void TimedRun::tidy_up() {

@@ -73,6 +73,13 @@ Enum one_of(const Strings& known, std::string_view kind, std::string_view text) 
   return static_cast<Enum>(found - known.begin());
 }
 
+AxisValues changes(std::string_view item) {
+  if (trim(item).empty()) throw UsageError("a change is empty; 'none' stands for no change");
+  if (std::count(item.begin(), item.end(), '(') > std::count(item.begin(), item.end(), ')'))
+    throw UsageError(fmt::format("'{}' is cut at a comma; put the change in double quotes", item));
+  return {std::string(trim(item))};
+}
+
 AxisValues backoffs(std::string_view item) {
   const Backoff backoff = parse_backoff(item);
   if (backoff.high == Duration::zero()) return {"none"};
@@ -117,6 +124,8 @@ const std::vector<Axis>& axes() {
      {"{} ms flush", "0", "real flush", "simulated flush ms"}, Axis::in_milliseconds | Axis::needs_throwaway | Axis::in_header},
     {flush_iops_axis, counts<10'000'000, 0>, "0", {Group::simulation, "Maximum flushes per second (throwaway cluster only): 1000"},
      {"{} IOPS", "0", "no IOPS cap", "simulated IOPS"}, Axis::zero_is_no_cap | Axis::needs_throwaway | Axis::in_header},
+    {try_axis, changes, "none", {Group::settings, "Changes to test on a copy: none,'CREATE INDEX ON t (a)'"},
+     {"{}", "none", "no change"}, Axis::needs_throwaway},
     {unlogged_axis, switches, "off", {Group::settings, "Make the task's tables unlogged"},
      {"unlogged", "off", "logged"}, Axis::on_or_off | Axis::sets_durability},
     {replicas_axis, counts<8, 0>, "0", {Group::settings, "Synchronous standbys of the throwaway cluster [0]"},

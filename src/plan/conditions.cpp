@@ -52,14 +52,49 @@ std::map<std::string, std::string> values_under(std::string_view prefix,
   return values;
 }
 
+struct Tried {
+  std::map<std::string, std::string> settings;
+  ScriptLevels levels;
+  std::string sql;
+};
+
+Tried tried_in(const Conditions& conditions) {
+  Tried tried;
+  const std::string text = conditions.text(try_axis);
+  if (text == "none") return tried;
+  Strings items = split(text, ';');
+  for (; !items.empty(); items.erase(items.begin())) {
+    const std::string item = one_line(items.front());
+    const std::size_t equals = item.find('=');
+    const std::string name = to_lower(trim(std::string_view(item).substr(0, equals)));
+    if (equals != std::string::npos && !name.empty() && !contains(name, ' ')) {
+      tried.settings[name] = trim(std::string_view(item).substr(equals + 1));
+    } else if (ends_with(to_lower(item), to_lower(deferrable_clause))) {
+      tried.levels[item.substr(0, item.size() - deferrable_clause.size())] = deferrable_level;
+    } else {
+      break;
+    }
+  }
+  tried.sql = trim(join(items, ";"));
+  return tried;
+}
+
 }  // namespace
 
 std::map<std::string, std::string> settings_of(const Conditions& conditions) {
-  return values_under(set_prefix, conditions);
+  std::map<std::string, std::string> settings = tried_in(conditions).settings;
+  settings.merge(values_under(set_prefix, conditions));
+  return settings;
 }
 
 ScriptLevels script_levels_of(const Conditions& conditions) {
-  return values_under(level_prefix, conditions);
+  ScriptLevels levels = tried_in(conditions).levels;
+  levels.merge(values_under(level_prefix, conditions));
+  return levels;
+}
+
+std::string sql_to_try(const Conditions& conditions) {
+  return tried_in(conditions).sql;
 }
 
 std::vector<PlannedEvent> events_of(const Conditions& conditions) {

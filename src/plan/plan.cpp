@@ -157,6 +157,8 @@ std::string skip_reason(const PlannedCell& cell, const TaskEntry& task) {
   }
   if (const auto lack = task.lacks.find(load.style); lack != task.lacks.end()) return lack->second;
   for (const auto& entry : load.levels) {
+    if (task.scripts.count(entry.first) == 0)
+      return fmt::format("{} has no script {}", task.name, entry.first);
     if (!task.scripts.at(entry.first).empty()) return task.scripts.at(entry.first);
     if (load.style == Style::function) return "--level needs --style interactive or pipeline";
   }

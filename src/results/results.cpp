@@ -15,8 +15,10 @@ Summary summarize(const Cell& cell) {
     if (run.ledger) summary.lost_commits = summary.lost_commits.value_or(0) + run.ledger->lost;
     elapsed.push_back(run.elapsed_ms);
   }
-  summary.elapsed_ms = estimate(elapsed);
-  summary.tps = estimate(cell.tps_of_runs());
+  // The first is from simulations; the tests of `Stopping` repeat them.
+  const double tail = cell.stops_when_precise ? 0.0125 : 0.025;
+  summary.elapsed_ms = estimate(elapsed, tail);
+  summary.tps = estimate(cell.tps_of_runs(), tail);
   summary.latency_ms = percentiles_of(cell.histograms.latency);
   summary.service_ms = percentiles_of(cell.histograms.service);
   summary.pool_wait_ms = percentiles_of(cell.histograms.pool_wait);
@@ -32,6 +34,15 @@ void merge_checks(std::vector<Check>& into, const std::vector<Check>& from) {
     // A run that passed does not settle what an earlier one left undecided.
     if (into[i].ok && (into[i].detail.empty() || !from[i].ok)) into[i] = from[i];
     into[i].failed_runs = failed_runs;
+  }
+}
+
+void add_parts(std::vector<Part>& into, const std::vector<Part>& from) {
+  add(into, from);
+  for (std::size_t i = 0; i < from.size(); ++i) {
+    PartRun& run = into[i].of_cell.runs.emplace_back(PartRun{from[i].latency.count()});
+    if (const auto times = percentiles_of(from[i].latency))
+      run = {run.count, times->p50, times->p99};
   }
 }
 
@@ -114,8 +125,8 @@ void add_run(Cell& cell, const Measurement& measurement) {
   if (!transports.empty()) cell.transport = join(transports, "+");
   merge(cell.histograms, measurement.histograms);
   add(cell.errors, measurement.errors);
-  add(cell.scripts, measurement.scripts);
-  add(cell.statements, measurement.statements);
+  add_parts(cell.scripts, measurement.scripts);
+  add_parts(cell.statements, measurement.statements);
   add(cell.row_counts, measurement.row_counts);
   merge_checks(cell.checks, measurement.checks);
   add(cell.notes, measurement.notes);
@@ -123,6 +134,11 @@ void add_run(Cell& cell, const Measurement& measurement) {
   cell.rtt_ms = mean_over(cell.runs, &Run::rtt_ms);
   cell.relay_lag_ms = mean_over(cell.runs, &Run::relay_lag_ms);
   cell.flush_ms = mean_over(cell.runs, &Run::flush_ms);
+}
+
+void allow_for_stopping(Cell& cell) {
+  cell.stops_when_precise = true;
+  cell.summary = summarize(cell);
 }
 
 }  // namespace pgconc::results

@@ -50,7 +50,10 @@ PGCONC_PLAIN(OrderEntry, warehouses, paced, nopm, efficiency, limits, sustained)
 PGCONC_PLAIN(LargestSustained, conditions, cell)
 PGCONC_PLAIN(HotRows, count, round_trips)
 PGCONC_PLAIN(Environment, version, started, command, target_arguments, seed, repetitions, host,
-             system, cpu, cores, memory_mb, libpq)
+             system, cpu, cores, memory_mb, libpq, lists_statements)
+PGCONC_PLAIN(PartRun, count, p50_ms, p99_ms)
+PGCONC_PLAIN(TableScan, table, index)
+PGCONC_PLAIN(PartFindings, runs, against_baseline, plan, scans, buffers)
 PGCONC_PLAIN(TargetRecord, name, throwaway, version, fsync, flush_ms, simulated_disk, settings,
              label, pooler, data)
 PGCONC_PLAIN(SourceFile, name, text)
@@ -97,6 +100,7 @@ template <typename Io>
 void keys(Io& io, Part& object) {
   PGCONC_KEYS(name);
   keys(io, static_cast<Counters&>(object));
+  keys(io, object.of_cell);
   io.derived("count", object.latency.count());
   io.derived("latency_ms", percentiles_of(object.latency));
   io("histogram", object.latency);
@@ -183,7 +187,7 @@ void keys(Io& io, Cell& object) {
   PGCONC_KEYS(summary, errors, scripts, statements, checks);
   keys(io, object.observed);
   PGCONC_KEYS(findings, against_baseline, compliance, precision, could_lose, order_entry, notes,
-              row_counts, untested, histograms);
+              row_counts, untested, conflicts, remedy, stops_when_precise, histograms);
 }
 
 template <typename Io>

@@ -11,7 +11,7 @@ std::optional<double> Estimate::margin() const {
   return (ci95->high - ci95->low) / 2;
 }
 
-std::optional<Estimate> estimate(const std::vector<double>& samples) {
+std::optional<Estimate> estimate(const std::vector<double>& samples, double tail) {
   if (samples.empty()) return std::nullopt;
   const auto count = static_cast<double>(samples.size());
   Estimate result;
@@ -20,7 +20,7 @@ std::optional<Estimate> estimate(const std::vector<double>& samples) {
   double squares = 0;
   for (const double sample : samples) squares += (sample - result.mean) * (sample - result.mean);
   result.stddev = std::sqrt(squares / (count - 1));
-  const double margin = t_critical(count - 1, 0.025) * *result.stddev / std::sqrt(count);
+  const double margin = t_critical(count - 1, tail) * *result.stddev / std::sqrt(count);
   result.ci95 = Interval{result.mean - margin, result.mean + margin};
   return result;
 }

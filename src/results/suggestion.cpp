@@ -76,6 +76,13 @@ Strings option_words(const std::string& name, const std::string& text) {
   return {option, dot == std::string::npos ? text : name.substr(dot + 1) + "=" + text};
 }
 
+/// Removes these options, each of which has a value.
+void remove_options(Strings& words, const Strings& options) {
+  for (auto word = words.begin(); word != words.end();)
+    word = contains(options, *word) && word + 1 != words.end() ? words.erase(word, word + 2)
+                                                               : word + 1;
+}
+
 }  // namespace
 
 std::string command_line(const Results& results, const Cell& cell, const Suggestion& suggestion) {
@@ -89,6 +96,13 @@ std::string command_line(const Results& results, const Cell& cell, const Suggest
   };
   const auto tasks = options.extract(std::string(plan::task_axis));
   add(tasks ? option_words(tasks.key(), tasks.mapped()) : task->arguments);
+  if (suggestion.baseline && suggestion.baseline->axis == plan::try_axis) {
+    // A change is tried on the throwaway cluster, with new tables for each run.
+    remove_options(words,
+                   {"--dsn", "--admin-dsn", "--host", "--port", "--user", "--dbname", "--reset"});
+    if (any_of(results.targets, [](const TargetRecord& target) { return !target.throwaway; }))
+      words.insert(words.begin(), "--local");
+  }
   for (const auto& [name, text] : options) {
     if (!text.empty()) add(option_words(name, text));
   }

@@ -79,13 +79,18 @@ ScriptAtLevel script_at_level(const Task& task, std::size_t script,
   ScriptAtLevel changed{task.scripts[script], ""};
   const auto level = levels.find(script_name(task, script));
   if (level == levels.end()) return changed;
-  changed.own_setting =
-      fmt::format("SET LOCAL transaction_isolation = '{}'", plan::isolation_words(level->second));
+  sql::Modes wanted{Level::serializable, sql::Modes::Switch::on, sql::Modes::Switch::on};
+  changed.own_setting = "SET TRANSACTION" + wanted.sql();
+  if (level->second != plan::deferrable_level) {
+    wanted = {levels_by_name().at(level->second)};
+    changed.own_setting =
+        fmt::format("SET LOCAL transaction_isolation = '{}'", plan::isolation_words(level->second));
+  }
   for (script::Command& command : changed.script.commands) {
     const std::vector<sql::Statement> parts = command.sql.statements();
     if (parts.size() != 1 || (parts[0].role != sql::Role::begin && !parts[0].names_level)) continue;
     sql::Modes modes = parts[0].modes;
-    modes.level = levels_by_name().at(level->second);
+    modes.update(wanted);
     command.sql.pieces = {(parts[0].role == sql::Role::begin ? "BEGIN" : "SET TRANSACTION") +
                           modes.sql()};
     command.sql.references.clear();

@@ -67,7 +67,11 @@ void ScriptWorkload::reset(std::size_t client) {
 void ScriptWorkload::annotate(const script::Script& script, const std::string& own_setting) {
   const std::vector<script::Command>& commands = script.commands;
   std::vector<Annotation>& annotations = annotations_.emplace_back(commands.size() + 1);
-  const std::string file = std::filesystem::path(script.name).filename();
+  std::string file = std::filesystem::path(script.name).filename();
+  const auto is_namesake = [&](const script::Script& other) {
+    return other.name != script.name && std::filesystem::path(other.name).filename() == file;
+  };
+  if (any_of(task_.scripts, is_namesake)) file = script.name;
   bool creates_objects = false;
   for (std::size_t i = 0; i < commands.size(); ++i) {
     if (commands[i].kind != Kind::sql) continue;

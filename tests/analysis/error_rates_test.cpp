@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "pgconc/analysis/change.hpp"
+#include "pgconc/analysis/gate.hpp"
 #include "pgconc/analysis/precision.hpp"
 #include "samples.hpp"
 
@@ -133,17 +134,75 @@ TEST(Coverage, TheIntervalOfARatioHoldsTheTruthNineteenTimesInTwenty) {
   EXPECT_NEAR(covered, 0.955, 0.015);
 }
 
-TEST(Coverage, StoppingOncePreciseCostsOnlyAFewPoints) {
+void add_noisy_run(results::Cell& growing, Random& random, double spread) {
+  growing.runs.push_back(std::move(cell("a", noisy(random, 1000, spread, 1)).runs.front()));
+  growing.runs.back().round = growing.runs.size();
+  if (growing.runs.size() >= 3) results::allow_for_stopping(growing);
+}
+
+bool holds_true_mean(const results::Cell& grown) {
+  const results::Interval interval = grown.summary.tps.value().ci95.value();
+  return interval.low <= 1000 && 1000 <= interval.high;
+}
+
+TEST(Stopping, AtAnAskedPrecisionKeepsTheIntervalHonest) {
   const double covered = rate_of("mean covered at a precision of 3%", [](Random& random) {
     results::Cell growing = cell("a", {});
-    while (wants_another_run(growing, {0.03, 30})) {
-      growing.runs.push_back(cell("a", noisy(random, 1000, noise, 1)).runs.front());
-      growing = summarized(std::move(growing));
-    }
-    const results::Interval interval = growing.summary.tps.value().ci95.value();
-    return interval.low <= 1000 && 1000 <= interval.high;
+    while (wants_another_run(growing, {0.03, 30})) add_noisy_run(growing, random, noise);
+    return holds_true_mean(growing);
   });
-  EXPECT_GE(covered, 0.9);
+  EXPECT_GE(covered, 0.94);
+}
+
+TEST(Stopping, AtATenthKeepsTheIntervalHonestWhateverTheNoise) {
+  for (const double spread : {0.02, 0.05, 0.1, 0.15, 0.2}) {
+    const auto trial = [&](Random& random) {
+      results::Cell growing = cell("a", {});
+      while (growing.runs.size() < 3 || runs_lacking(growing, false) > 0)
+        add_noisy_run(growing, random, spread);
+      return holds_true_mean(growing);
+    };
+    EXPECT_GE(rate_of(fmt::format("mean covered with a noise of {}", spread), trial), 0.94);
+  }
+}
+
+TEST(Stopping, RaisesNoMoreFalseAlarms) {
+  for (const double spread : {0.05, 0.1}) {
+    const auto trial = [&](Random& random) {
+      results::Cell sides[] = {cell("a", {}), cell("a", {})};
+      while (sides[0].runs.size() < 3 ||
+             runs_lacking(sides[0], true) + runs_lacking(sides[1], true) > 0) {
+        for (results::Cell& side : sides) add_noisy_run(side, random, spread);
+      }
+      return is_clear(judge({{&sides[0], &sides[1]}}, "", Pairing::by_round).front());
+    };
+    EXPECT_LE(rate_of(fmt::format("false alarms with added rounds, noise {}", spread), trial),
+              0.055);
+  }
+}
+
+TEST(FalseAlarms, AGateOnScriptsAndStatementsFailsAtMostOnceInTwenty) {
+  for (const std::size_t runs : {3, 5}) {
+    results::Results sides[] = {results_of({cell("a", Throughputs(runs, 1))}),
+                                results_of({cell("a", Throughputs(runs, 1))})};
+    const auto trial = [&](Random& random) {
+      for (results::Results& side : sides) {
+        // Most of the noise of a run is that of the machine, and so shared by all of its parts.
+        const Throughputs speeds = noisy(random, 1, 0.1, runs);
+        results::Cell& own = side.cells[0];
+        own.scripts.clear();
+        for (std::size_t run = 0; run < runs; ++run) own.runs[run].tps = 1000 * speeds[run];
+        for (int script = 0; script < 6; ++script) {
+          Throughputs times = noisy(random, 1, 0.05, runs);
+          for (std::size_t run = 0; run < runs; ++run) times[run] /= speeds[run];
+          own.scripts.push_back(part(std::to_string(script), times));
+        }
+      }
+      return check_regressions(compare(sides[0], sides[1]), {0.1, 0.5}).outcome ==
+             Gate::Outcome::failed;
+    };
+    EXPECT_LE(rate_of(fmt::format("gates that failed with no change, {} runs", runs), trial), 0.05);
+  }
 }
 
 }  // namespace

@@ -370,12 +370,58 @@ TEST(Findings, SuggestNothingThatTheResultsHoldAlready) {
   small.connections = 2;
   small.conditions.set("connections", std::int64_t{2});
   EXPECT_THAT(found("retry_storm", around({large})).command, HasSubstr("--connections 2,10"));
-  EXPECT_EQ(found("retry_storm", around({large, small})).command, "");
+  EXPECT_THAT(found("retry_storm", around({large, small})).command,
+              testing::Not(HasSubstr("--connections 2")));
 
   Results noisy = around({samples::summarized(samples::cell("a", {600, 1000, 1400}))});
   EXPECT_THAT(found("noisy", noisy).command, HasSubstr("--precision 10%"));
   noisy.precision = {0.1, 30};
   EXPECT_EQ(found("noisy", noisy).command, "");
+}
+
+TEST(Findings, AdviseOnAPoolAsTheMeasuredCurveDoes) {
+  const auto with_pool = [](std::int64_t size, double tps) {
+    Cell cell = retried({0, 9000, 0}, quiet_cell("a", "serializable", tps));
+    cell.connections = size;
+    cell.conditions.set("connections", size);
+    return cell;
+  };
+  const auto advice = [&](double with_two, double with_four) {
+    return found("retry_storm",
+                 around({with_pool(10, 1000), with_pool(2, with_two), with_pool(4, with_four)}));
+  };
+  EXPECT_THAT(advice(1200, 1500).text,
+              HasSubstr("A pool of 4 did best: 1,500 tps against 1,000 tps."));
+  EXPECT_EQ(advice(1200, 1500).command, "");
+  EXPECT_THAT(advice(500, 800).text + advice(500, 800).command, testing::Not(HasSubstr("pool")));
+  EXPECT_THAT(advice(500, 800).command, testing::Not(HasSubstr("--connections 2")));
+}
+
+TEST(Findings, GiveTheCauseOfRetriesInPlaceOfASmallerPool) {
+  Cell cell = retried({0, 9000, 0});
+  cell.conflicts = {{"seq_scan", "a.sql:3", "a.sql:4", "t", "", "relation"}};
+  Results results = around({cell});
+  EXPECT_THAT(found("predicate_lock_seq_scan", results).text, HasSubstr("a.sql:3 scans t"));
+  EXPECT_EQ(found("predicate_lock_seq_scan", results).command, "") << "nothing was seen to work";
+  EXPECT_EQ(found("retry_storm", results).text, "");
+  results.cells[0].remedy = "CREATE INDEX ON t (a, b)";
+  results.environment.target_arguments = {"--dsn", "host=db", "--load", "shop.dump"};
+  EXPECT_EQ(found("predicate_lock_seq_scan", results).command,
+            "pgconc --local --load shop.dump --task a --isolation serializable -j 800 --try "
+            "'none,\"CREATE INDEX ON t (a, b)\"' --baseline try=none");
+}
+
+TEST(Findings, SayThatOtherProcessesTookAQuarterOfTheMachine) {
+  const auto with = [](double machine_ms, double others_ms) {
+    Results results = around({quiet_cell()});
+    results.cells[0].runs[0].machine_cpu_ms = machine_ms;
+    results.cells[0].runs[0].others_cpu_ms = others_ms;
+    explain(results);
+    return describe_busy_machine(results);
+  };
+  EXPECT_THAT(with(2000, 900), HasSubstr("other processes took 45% of the CPU time"));
+  EXPECT_EQ(with(2000, 400), "");
+  EXPECT_EQ(with(40, 30), "") << "a few clock ticks";
 }
 
 TEST(Findings, TestTheRemedyThatTheirSummaryAdvises) {

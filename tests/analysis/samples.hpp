@@ -49,6 +49,18 @@ inline results::Cell cell(const std::string& task, const Throughputs& throughput
   return made;
 }
 
+/// A script or a statement that took these times, `count` times in each run.
+inline results::Part part(const std::string& name, const std::vector<double>& times_ms,
+                          std::int64_t count = 1000) {
+  results::Part made;
+  made.name = name;
+  for (const double time : times_ms) {
+    made.latency.record(from_seconds(time / 1000), count);
+    made.of_cell.runs.push_back({count, time, time});
+  }
+  return made;
+}
+
 /// Kept apart from `cell`, since an interval is slow to work out thousands of times.
 inline results::Cell summarized(results::Cell made) {
   made.summary.tps = results::estimate(made.tps_of_runs());

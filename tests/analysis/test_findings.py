@@ -39,7 +39,8 @@ def test_a_scan_behind_a_users_function_is_found(pgconc, database, once):
     weak, strict = pgconc.json(*once, "--isolation=serializable", *options)["cells"]
     assert "scans of stock take" in findings(strict)["predicate_lock_seq_scan"]["text"]
     assert "predicate_lock_seq_scan" not in findings(weak)
-    assert pgconc(*shlex.split(findings(strict)["retry_storm"]["command"])[1:], "--dry-run").stdout
+    assert findings(strict)["predicate_lock_seq_scan"]["command"] == ""
+    assert "retry_storm" not in findings(strict)
 
 
 def test_deadlocks_are_found_only_where_locks_are_taken_out_of_order(pgconc, database, once):

@@ -173,6 +173,32 @@ TEST(Summary, KeepsTheTableOfAStatementThatItShortens) {
               Contains(testing::ContainsRegex("^pay.sql:3 SELECT.*… FROM Shop.\"Orders\"…")));
 }
 
+TEST(Summary, NeverCutsTwoStatementsToLookAlike) {
+  Results results = measured({product_of({"insert"}, {{"isolation", {"serializable"}}})});
+  for (const char* name : {"load", "save"}) {
+    results::Part& part = results.cells[0].statements.emplace_back();
+    part.name = std::string("post_api_v2_customers_addresses_") + name +
+                "_billing.sql:3 SELECT id, street, city FROM customer_addresses WHERE id = :id";
+    part.latency.record(std::chrono::milliseconds(1));
+  }
+  for (const std::size_t width : {60, 80}) {
+    EXPECT_THAT(render(results, Format::table, {false, width}),
+                testing::AllOf(HasSubstr("load"), HasSubstr("save")));
+  }
+}
+
+TEST(Summary, LeadsWithTheWorstChangeEvenIfItIsOneOfLatency) {
+  Results results = measured(
+      {product_of({"insert"},
+                  {{"isolation", {"serializable"}}, {"protocol", {"prepared", "simple"}}})},
+      [](const Cell& cell) { return cell.conditions.text("protocol") == "simple" ? 150 : 100; });
+  for (results::Run& run : results.cells[1].runs) run.latency_ms.value().p99 *= 20;
+  results.baseline = {"protocol", "prepared"};
+  const std::string text = one_line(render(results, Format::table, {false, 500}));
+  ASSERT_THAT(text, HasSubstr("1.50× slower than"));
+  EXPECT_LT(text.find("p99 latency rose"), text.find("1.50× slower than"));
+}
+
 TEST(Summary, InMarkdownComesBeforeTheFoldedDetails) {
   const std::string text = render(measured({product_of({"a"}, {})}), Format::markdown);
   EXPECT_THAT(text, testing::StartsWith("Serializable is 3.0× slower than read committed."));

@@ -1,4 +1,6 @@
 import csv
+import re
+import zipfile
 
 import pytest
 from invented_results import AWKWARD_NAMES, LEVELS, THREADS, invent, render
@@ -25,7 +27,7 @@ def times(results, **conditions):
 def test_the_first_sheet_has_the_conclusion_tasks_by_levels_and_their_chart(workbook_of):
     results = invent(tasks=4, threads=[800])
     name, sheet = next(iter(workbook_of(results).items()))
-    assert name == "Summary" and len(sheet.rows) < 30
+    assert name == "Summary" and len(sheet.rows) < 40
     assert any(str(row[0]).startswith("Serializable is ") for row in sheet.rows[:6])
     rows = sheet.records("time ms (less is better)")
     (chart,) = sheet.charts
@@ -34,6 +36,23 @@ def test_the_first_sheet_has_the_conclusion_tasks_by_levels_and_their_chart(work
         assert chart.series[words(level)] == [row[words(level)] for row in rows]
         for row in rows:
             assert [row[words(level)]] == times(results, task=row["task"], isolation=level)
+            (cell,) = (
+                c for c in results["cells"] if (c["task"], c["isolation"]) == (row["task"], level)
+            )
+            low, high = cell["summary"]["elapsed_ms"]["ci95"]
+            assert row[f"{words(level)} ± (95%)"] == approx((high - low) / 2, rel=EXACT)
+
+
+def test_the_first_sheet_of_a_study_prints_on_one_page(pgconc):
+    results = invent(tasks=12)
+    with zipfile.ZipFile(render(pgconc, results, "xlsx")) as archive:
+        sheet = archive.read("xl/worksheets/sheet1.xml").decode()
+    # Without these two, it fits to one page each way.
+    assert 'fitToPage="1"' in sheet and "fitToHeight" not in sheet and "fitToWidth" not in sheet
+    with zipfile.ZipFile(render(pgconc, results, "ods")) as archive:
+        content, styles = (archive.read(name).decode() for name in ("content.xml", "styles.xml"))
+    assert re.search(r'table:name="Summary" table:style-name="sheet0"', content)
+    assert re.search(r'"page0">\s*<[^>]*style:scale-to-pages="1"', styles)
 
 
 def test_the_cells_and_the_runs_hold_the_numbers_of_the_json(workbook_of):

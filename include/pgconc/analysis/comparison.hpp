@@ -4,12 +4,14 @@
 
 #include "pgconc/analysis/change.hpp"
 #include "pgconc/analysis/differences.hpp"
+#include "pgconc/analysis/parts.hpp"
 
 namespace pgconc::analysis {
 
 struct Match : Pair {
   results::Change change;   ///< by throughput
   results::Change latency;  ///< by p99
+  std::vector<PartMatch> parts;
 
   /// With a set pace, throughput cannot move until the server falls behind.
   bool has_set_pace() const;

@@ -22,6 +22,10 @@ struct SharedFinding {
 /// The most telling first.
 std::vector<SharedFinding> merge_findings(const std::vector<const results::Cell*>& cells);
 
+/// "other processes took 48% of the CPU time, so ...", of the cells that have that finding. Empty
+/// if none has.
+std::string describe_busy_machine(const results::Results& results);
+
 /// The most transactions a second that a cell's hot rows allow. Nothing unless its task declares
 /// them, its backends mostly wait for them, and its network or disk is simulated: with a real
 /// disk's few hundred microseconds it is the CPU that holds a lock, which the bound leaves out.

@@ -14,6 +14,13 @@ results::Precision precision_of(const results::Cell& cell, const results::Precis
 /// Whether another run is allowed, and could bring the cell nearer to the goal.
 bool wants_another_run(const results::Cell& cell, const results::PrecisionGoal& goal);
 
+/// What a job without --repetitions aims at.
+inline constexpr results::PrecisionGoal usual_goal{0.1, 30};
+
+/// About how many more runs the cell needs for that, or 0. If it `is_compared`, each of its scripts
+/// also needs enough executions for a verdict.
+std::int64_t runs_lacking(const results::Cell& cell, bool is_compared);
+
 /// Records the goal, and how near to it each cell came that was not skipped.
 void apply_precision(results::Results& results, const results::PrecisionGoal& goal);
 

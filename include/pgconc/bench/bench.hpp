@@ -22,7 +22,10 @@ struct Options {
   bool keep_schema = false;
   bool private_copy = false;  ///< each run has a database of its own, where nothing is the user's
   bool per_statement = false;
-  std::optional<Duration> sample_interval;  ///< none to suit each run; zero for no sampling
+  bool plays_alone = false;  ///< after a cell's first run, for plans and the causes of retries
+  std::optional<Duration> time_with_spare_rounds;  ///< if the strategy adds any
+  bool watches_machine = false;                    ///< for the CPU time that other processes take
+  std::optional<Duration> sample_interval;         ///< none to suit each run; zero for no sampling
   std::optional<TransactionLogOptions> log;
   bool keeps_servers_level = false;  ///< each cell's level is the default anyway, so none is set
   bool offers_copy = true;           ///< warnings may advise --copy-from

@@ -37,6 +37,9 @@ class Strategy {
   /// Asked in each round of a cell that has the runs which were planned for it.
   virtual bool wants_extra_run(const results::Cell& /*cell*/) const { return false; }
 
+  /// Whether the number of a cell's runs always depends on their spread.
+  virtual bool stops_when_precise() const { return false; }
+
   /// Runs these cells of the plan, and any that it adds to `job` and `results`. False if it was cut
   /// short.
   virtual bool run(Job& job, const std::vector<std::size_t>& cells, Rounds& rounds,
@@ -52,11 +55,20 @@ class UntilPrecise final : public Strategy {
 
   std::int64_t most_runs(std::int64_t /*repetitions*/) const override { return cap_; }
   bool wants_extra_run(const results::Cell& cell) const override { return is_imprecise_(cell); }
+  bool stops_when_precise() const override { return true; }
 
  private:
   CellTest is_imprecise_;
   std::int64_t cap_;
 };
+
+/// Time that a job may spend on more rounds for the cells that need them.
+struct SpareTime {
+  TimePoint end;
+  std::function<std::int64_t(const results::Cell&)> runs_lacking;
+  bool keeps_in_step = false;  ///< all cells get as many, so that drift spoils no comparison
+};
+std::unique_ptr<Strategy> make_spare_rounds(SpareTime spare);
 
 /// The range of one numeric setting or axis, and the cells whose value may win.
 struct Tune {

@@ -84,6 +84,16 @@ inline constexpr std::string_view level_prefix = "level.";
 using ScriptLevels = std::map<std::string, std::string>;
 ScriptLevels script_levels_of(const Conditions& conditions);
 
+/// Stands for serializable, with READ ONLY DEFERRABLE.
+inline constexpr std::string_view deferrable_level = "deferrable";
+
+/// The value is "none", or a change: settings as NAME=VALUE and scripts as "SCRIPT: READ ONLY
+/// DEFERRABLE", then SQL, all joined by semicolons. The two functions above include its parts.
+inline constexpr std::string_view try_axis = "try";
+inline constexpr std::string_view deferrable_clause = ": READ ONLY DEFERRABLE";
+/// Empty if it has none.
+std::string sql_to_try(const Conditions& conditions);
+
 /// `--at 10s=migrate.sql` is the axis "at.10s".
 inline constexpr std::string_view at_prefix = "at.";
 inline constexpr std::string_view replica_lag_axis = "replica_lag";

@@ -64,6 +64,7 @@ struct Chart {
     std::size_t first_row = 0;
     std::size_t first_column = 0;
     std::size_t name_column = 0;
+    std::size_t column_step = 1;  ///< between series in columns
   };
 
   Kind kind = Kind::lines;

@@ -10,6 +10,7 @@
 #include "pgconc/plan/conditions.hpp"
 #include "pgconc/results/anomalies.hpp"
 #include "pgconc/results/assessment.hpp"
+#include "pgconc/results/conflicts.hpp"
 #include "pgconc/results/run.hpp"
 #include "pgconc/results/statistics.hpp"
 
@@ -77,7 +78,7 @@ struct Cell {
   Histograms histograms;
   std::vector<ErrorCount> errors;
   std::vector<Part> scripts;     ///< of a mix
-  std::vector<Part> statements;  ///< on request
+  std::vector<Part> statements;  ///< with times on request, and plans where they were taken
   std::vector<Check> checks;
   Observation observed;                            ///< the sum over the runs
   std::vector<Finding> findings;                   ///< the most telling first
@@ -89,6 +90,9 @@ struct Cell {
   Strings notes;                          ///< what a reader must know to trust this cell's figures
   std::vector<StatementRows> row_counts;  ///< of a user's scripts
   std::vector<Gap> untested;
+  std::vector<ConflictPair> conflicts;  ///< the most telling first
+  std::string remedy;                   ///< for those, as --try takes it; empty if none can work
+  bool stops_when_precise = false;      ///< so its intervals are wider; see `allow_for_stopping`
 
   /// As requested; the task and level in effect stand in where a file names none.
   plan::AxisValue condition(std::string_view axis) const;
@@ -98,6 +102,10 @@ struct Cell {
 
 /// Adds a run, and brings the cell's summary up to date.
 void add_run(Cell& cell, const Measurement& measurement);
+
+/// For a cell whose number of runs depends on their spread. Such runs tend to end when they agree
+/// by luck, so a plain 95% interval would hold the true mean in as few as 90% of all cases.
+void allow_for_stopping(Cell& cell);
 
 struct Environment {
   std::string version;
@@ -112,6 +120,7 @@ struct Environment {
   std::int64_t cores = 0;
   std::int64_t memory_mb = 0;
   std::string libpq;
+  bool lists_statements = true;  ///< false if they were timed only for their verdicts
 };
 
 struct TargetRecord {

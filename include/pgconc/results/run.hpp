@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "pgconc/results/assessment.hpp"
 #include "pgconc/results/commit_marks.hpp"
 #include "pgconc/results/events.hpp"
 #include "pgconc/results/fields.hpp"
@@ -220,6 +221,10 @@ struct Run : Counters, Incidents {
   Strings io;            ///< how they were awaited: "io_uring", "epoll" or "blocking"
   Strings logs;          ///< the files of --log
   Strings log_failures;  ///< why they lack transactions
+  /// The time of all the machine's cores, and what neither pgconc nor the server took of it. Only
+  /// where the server's processes can be seen.
+  std::optional<double> machine_cpu_ms;
+  std::optional<double> others_cpu_ms;
 
   /// Warm-up, window and drain together.
   Counters overall() const;
@@ -252,6 +257,8 @@ struct Run : Counters, Incidents {
     field("io", &Run::io, Sum());
     field("logs", &Run::logs, Sum());
     field("log_failures", &Run::log_failures, Sum());
+    field("machine_cpu_ms", &Run::machine_cpu_ms, OfWhole());
+    field("others_cpu_ms", &Run::others_cpu_ms, OfWhole());
   }
 };
 
@@ -271,10 +278,38 @@ struct ErrorCount {
   }
 };
 
+/// The times of a script or a statement in one run.
+struct PartRun {
+  std::int64_t count = 0;
+  std::optional<double> p50_ms;
+  std::optional<double> p99_ms;
+};
+
+/// How a plan reads a table.
+struct TableScan {
+  std::string table;
+  std::string index;  ///< empty for a sequential scan
+
+  bool operator==(const TableScan& other) const {
+    return table == other.table && index == other.index;
+  }
+};
+
+/// What only a cell knows of a script or a statement, and no single run.
+struct PartFindings {
+  std::vector<PartRun> runs;
+  std::optional<BaselineChange> against_baseline;  ///< by the median
+  /// These three are of a statement that was played alone. The plan has names, and no values.
+  std::string plan;
+  std::vector<TableScan> scans;
+  std::optional<std::int64_t> buffers;
+};
+
 /// One script of a mix, or one statement.
 struct Part : Counters {
   std::string name;
   Histogram latency;
+  PartFindings of_cell = {};
 
   template <typename Field>
   static void fields(const Field& field) {

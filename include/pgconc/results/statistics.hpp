@@ -20,8 +20,8 @@ struct Estimate {
   std::optional<double> margin() const;
 };
 
-/// Nothing for no samples.
-std::optional<Estimate> estimate(const std::vector<double>& samples);
+/// Nothing for no samples. The interval leaves out `tail` on each side.
+std::optional<Estimate> estimate(const std::vector<double>& samples, double tail = 0.025);
 
 /// The value that Student's t exceeds with probability `tail`.
 double t_critical(double degrees_of_freedom, double tail);

@@ -13,21 +13,6 @@ namespace pgconc::analysis {
 namespace {
 
 using results::Cell;
-using results::TableActivity;
-
-/// A lock on a table that nobody writes conflicts with nothing, and one on a table that is read by
-/// index comes from many narrow locks being merged.
-std::vector<const TableActivity*> scanned_and_locked(const Evidence& evidence) {
-  const std::int64_t ended = evidence.on_server(overall_counters(evidence.cell).ended());
-  std::vector<const TableActivity*> tables;
-  for (const TableActivity& table : evidence.observed.tables) {
-    if (table.predicate_locked > 0 && fraction(table.seq_scans.value_or(0), ended) >= 0.25 &&
-        fraction(table.rows_written.value_or(0), ended) >= 0.1) {
-      tables.push_back(&table);
-    }
-  }
-  return tables;
-}
 
 std::int64_t deadlocks_not_retried(const Cell& cell) {
   for (const results::ErrorCount& error : cell.errors) {
@@ -102,70 +87,21 @@ const Cell* cheapest_cure(const Evidence& evidence, const std::string& damage) {
 
 }  // namespace
 
-MaybeFinding predicate_lock_seq_scan(const Evidence& evidence) {
-  const results::Summary& summary = evidence.cell.summary;
-  const std::int64_t dependencies = summary.retries_by_cause.dependency;
-  // Where transactions want the same row, they fail by concurrent update whatever the plan.
-  if (!evidence.are_many(dependencies) || fraction(dependencies, summary.retries) < 0.75 ||
-      fraction(dependencies, summary.ended()) < 0.25) {
-    return std::nullopt;
-  }
-  const std::vector<const TableActivity*> tables = scanned_and_locked(evidence);
-  if (tables.empty()) return std::nullopt;
-  Strings names;
-  bool indexed = true;
-  for (const TableActivity* table : tables) {
-    names.push_back(table->name);
-    indexed = indexed && table->index_scans;
-  }
-  const results::TaskRecord* const task = evidence.task();
-  const double retries = fraction(summary.retries, std::max<std::int64_t>(summary.committed, 1));
-  Suggestion test;
-  if (task != nullptr && !task->indexed_task.empty()) {
-    test = vary(plan::task_axis, {task->name, task->indexed_task}, task->name);
-  } else if (indexed &&
-             setting_in(evidence.results, evidence.cell, "enable_seqscan", "on") == "on") {
-    test = vary("set.enable_seqscan", {"on", "off"}, "on");
-  }
-  return Diagnosis{
-      fmt::format(
-          "{:.1f} retries per commit, {} of them for read/write dependencies. Sequential scans of "
-          "{} "
-          "take a predicate lock on the whole table, so even transactions on different rows "
-          "conflict. {}",
-          retries, percent(fraction(dependencies, summary.retries)), join(names, " and "),
-          indexed ? "If statements need only a few rows, make them use an index: none fits, or the "
-                    "planner prefers to scan so small a table."
-                  : "If statements need only a few rows, add an index and check that the plan uses "
-                    "it."),
-      test, join(names, ","), retries,
-      fmt::format("A sequential scan{} makes different rows conflict ({:.1f} retries per commit). "
-                  "If a query needs only a few rows, {}.",
-                  names == Strings{evidence.cell.task} ? "" : " of " + join(names, " and "),
-                  retries, indexed ? "make it use an index" : "add an index")};
-}
-
 MaybeFinding retry_storm(const Evidence& evidence) {
   const results::Summary& summary = evidence.cell.summary;
   const double wasted = fraction(summary.retries, summary.attempts());
-  if (!evidence.are_many(summary.retries) || wasted <= 0.5) return std::nullopt;
+  if (!evidence.are_many(summary.retries) || wasted <= 0.5 || has_needless_conflicts(evidence))
+    return std::nullopt;
   const std::string backoff = evidence.cell.conditions.text("backoff");
-  const bool at_once = backoff.empty() || backoff == "none";
-  const std::int64_t connections = evidence.cell.connections;
-  Suggestion test;
-  if (connections >= 4) {
-    test = vary("connections", {std::int64_t{2}, connections}, connections);
-  } else if (at_once) {
-    test = vary("backoff", {"none", "jitter"}, "none");
-  }
-  return Diagnosis{fmt::format("{} of {} were rolled back and tried again. Fewer transactions at a "
-                               "time waste less: use a smaller pool{}.",
-                               percent(wasted), counted(summary.attempts(), "attempt"),
-                               at_once ? ", or wait before a retry with --backoff jitter" : ""),
-                   test, "", wasted,
-                   fmt::format("{} of all attempts were retried. {}", percent(wasted),
-                               connections < 4 && at_once ? "Wait before a retry."
-                                                          : "A smaller pool wastes less.")};
+  PoolAdvice advice = advise_pool(evidence, 2, "A smaller pool may waste less.");
+  if (advice.sentence.empty() && (backoff.empty() || backoff == "none"))
+    advice = {"Wait before a retry.", vary("backoff", {"none", "jitter"}, "none")};
+  return Diagnosis{
+      one_line(fmt::format("{} of {} were rolled back and tried again. {}", percent(wasted),
+                           counted(summary.attempts(), "attempt"), advice.sentence)),
+      advice.test, "", wasted,
+      one_line(
+          fmt::format("{} of all attempts were retried. {}", percent(wasted), advice.sentence))};
 }
 
 std::optional<double> time_in_deadlocks(const Evidence& evidence) {

@@ -43,6 +43,16 @@ struct Evidence {
   double client_load() const;
 };
 
+struct PoolAdvice {
+  std::string sentence;  ///< empty if another size is not to be advised
+  Suggestion test;
+  bool is_measured = false;
+};
+
+/// On a pool of about `size` in place of the cell's. Where the results have other sizes in that
+/// direction, it says what they measured. Otherwise it is `guess`, with a test.
+PoolAdvice advise_pool(const Evidence& evidence, std::int64_t size, const std::string& guess);
+
 /// "41%"
 std::string percent(double fraction);
 
@@ -57,8 +67,17 @@ MaybeFinding round_trip_bound(const Evidence& evidence);
 MaybeFinding pool_bound(const Evidence& evidence);
 MaybeFinding lwlock_contention(const Evidence& evidence);
 
-// What conflicts cost, and what they did.
+// Why serializable retries.
 MaybeFinding predicate_lock_seq_scan(const Evidence& evidence);
+MaybeFinding predicate_lock_promotion(const Evidence& evidence);
+MaybeFinding index_page_conflict(const Evidence& evidence);
+MaybeFinding read_only_deferrable(const Evidence& evidence);
+MaybeFinding same_rows(const Evidence& evidence);
+
+/// Whether one of the first four explains them, so that fewer connections are no remedy.
+bool has_needless_conflicts(const Evidence& evidence);
+
+// What conflicts cost, and what they did.
 MaybeFinding retry_storm(const Evidence& evidence);
 MaybeFinding deadlocks(const Evidence& evidence);
 MaybeFinding anomalies(const Evidence& evidence);
@@ -81,6 +100,7 @@ MaybeFinding drift(const Evidence& evidence);
 MaybeFinding checkpoint_spikes(const Evidence& evidence);
 MaybeFinding replay_lag_growing(const Evidence& evidence);
 MaybeFinding client_bound(const Evidence& evidence);
+MaybeFinding busy_machine(const Evidence& evidence);
 MaybeFinding noisy(const Evidence& evidence);
 
 }  // namespace pgconc::analysis

@@ -28,8 +28,12 @@ constexpr Rule rules[] = {
     {"decay", decay},
     {"drift", drift},
     {"predicate_lock_seq_scan", predicate_lock_seq_scan},
+    {"predicate_lock_promotion", predicate_lock_promotion},
+    {"index_page_conflict", index_page_conflict},
+    {"read_only_deferrable", read_only_deferrable},
     {"deadlocks", deadlocks},
     {"hot_row", hot_row},
+    {"same_rows", same_rows},
     {"retry_storm", retry_storm},
     {"lwlock_contention", lwlock_contention},
     {"wal_flush_bound", wal_flush_bound},
@@ -39,6 +43,7 @@ constexpr Rule rules[] = {
     {"round_trip_bound", round_trip_bound},
     {"checkpoint_spikes", checkpoint_spikes},
     {"client_bound", client_bound},
+    {"busy_machine", busy_machine},
     {"noisy", noisy},
 };
 
@@ -74,12 +79,13 @@ std::ptrdiff_t rank_of(const Finding& finding) {
          std::begin(rules);
 }
 
-/// The findings on a scan and on recovery already count the retries, and have the better remedy.
-bool repeats_its_cause(const Finding& finding, const Cell& cell) {
+/// A busy machine is said in the first lines. Earlier releases gave a storm beside its cause.
+bool is_said_elsewhere(const Finding& finding, const Cell& cell) {
   const auto is_cause = [](const Finding& other) {
     return other.id == "predicate_lock_seq_scan" || other.id == "recovery_conflicts";
   };
-  return finding.id == "retry_storm" && any_of(cell.findings, is_cause);
+  return finding.id == "busy_machine" ||
+         (finding.id == "retry_storm" && any_of(cell.findings, is_cause));
 }
 
 }  // namespace
@@ -126,7 +132,7 @@ std::vector<SharedFinding> merge_findings(const std::vector<const Cell*>& cells)
   std::vector<SharedFinding> merged;
   for (const Cell* cell : cells) {
     for (const Finding& finding : cell->findings) {
-      if (repeats_its_cause(finding, *cell)) continue;
+      if (is_said_elsewhere(finding, *cell)) continue;
       auto same = std::find_if(merged.begin(), merged.end(), [&](const SharedFinding& known) {
         return known.finding->id == finding.id && known.finding->subject == finding.subject;
       });

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "evidence.hpp"
+#include "pgconc/analysis/findings.hpp"
 #include "pgconc/analysis/rank_loads.hpp"
 
 namespace pgconc::analysis {
@@ -97,7 +98,47 @@ Diagnosis bound_rank(const results::Cell& cell, const RankLoad& busiest) {
                   percent(busiest.heaviest()))};
 }
 
+/// Nothing for runs that are too short for the system's clock ticks.
+std::optional<double> share_of_others(const std::vector<const results::Cell*>& cells) {
+  double all_ms = 0;
+  double others_ms = 0;
+  for (const results::Cell* cell : cells) {
+    for (const Run& run : cell->runs) {
+      all_ms += run.machine_cpu_ms.value_or(0);
+      others_ms += run.others_cpu_ms.value_or(0);
+    }
+  }
+  return all_ms < 500 ? std::nullopt : std::optional(others_ms / all_ms);
+}
+
+std::string busy_words(double share, const std::string& where) {
+  return fmt::format(
+      "other processes took {} of the CPU time{}, so the figures may be too slow, and noisy.",
+      percent(share), where);
+}
+
 }  // namespace
+
+MaybeFinding busy_machine(const Evidence& evidence) {
+  const double share = share_of_others({&evidence.cell}).value_or(0);
+  if (share < 0.25) return std::nullopt;
+  const std::string text = "The machine was busy: " + busy_words(share, "");
+  return Diagnosis{text, {}, "", share, text};
+}
+
+std::string describe_busy_machine(const results::Results& results) {
+  std::vector<const results::Cell*> busy;
+  for (const results::Cell& cell : results.cells) {
+    if (any_of(cell.findings, [](const auto& finding) { return finding.id == "busy_machine"; }))
+      busy.push_back(&cell);
+  }
+  const std::optional<double> share = share_of_others(busy);
+  if (!share) return {};
+  const std::size_t all = results.cells.size();
+  return "the machine was busy: " +
+         busy_words(*share,
+                    busy.size() < all ? fmt::format(" in {} of {} cells", busy.size(), all) : "");
+}
 
 MaybeFinding checkpoint_spikes(const Evidence& evidence) {
   Spikes spikes;

@@ -77,11 +77,9 @@ Suggestion suggest_tuning_delay(const Evidence& evidence) {
   return test;
 }
 
-/// Empty if every client has a connection.
-Suggestion suggest_larger_pool(const results::Cell& cell) {
-  const std::int64_t more = std::min(cell.clients, 2 * cell.connections);
-  if (more <= cell.connections) return {};
-  return vary("connections", {cell.connections, more}, cell.connections);
+PoolAdvice advise_larger_pool(const Evidence& evidence, const std::string& guess) {
+  return advise_pool(evidence, std::min(evidence.cell.clients, 2 * evidence.cell.connections),
+                     guess);
 }
 
 /// A sentence to follow another, without its own full stop.
@@ -98,13 +96,12 @@ std::string bound_words(const results::Cell& cell) {
 struct Guard {
   std::string_view prefix;  ///< of the event, in lower case
   std::string_view what;
-  std::string_view remedy;
+  std::string_view remedy = {};
 };
 
-constexpr std::string_view fewer_connections = "Fewer active connections relieve it";
 constexpr Guard guards[] = {
     {"xact", "the cache of the commit log, which says whether each transaction committed",
-     "From PostgreSQL 17, raise transaction_buffers; before, use fewer active connections"},
+     "From PostgreSQL 17, raise transaction_buffers"},
     {"subtrans", "the cache of subtransactions' parents",
      "Use fewer savepoints and exception blocks, and end long transactions"},
     {"multixact", "the record of rows that several transactions lock at once",
@@ -115,14 +112,12 @@ constexpr Guard guards[] = {
      "Spread the busiest rows, or an ever-rising index key, over more pages"},
     {"walinsert", "the copying of records into the WAL buffers", "Write less WAL, or in batches"},
     {"walbufmapping", "the reuse of WAL buffers", "Raise wal_buffers"},
-    {"procarray", "the list of running transactions, which every snapshot reads",
-     fewer_connections},
+    {"procarray", "the list of running transactions, which every snapshot reads"},
     {"xidgen", "the handing out of transaction ids", "Do more work in each transaction"},
     {"lockmanager", "the table of heavyweight locks",
      "Touch fewer partitions and indexes in each transaction"},
-    {"predicatelockmanager", "the table of serializable's predicate locks", fewer_connections},
-    {"serializable", "serializable's record of transactions and their conflicts",
-     fewer_connections},
+    {"predicatelockmanager", "the table of serializable's predicate locks"},
+    {"serializable", "serializable's record of transactions and their conflicts"},
     {"notify", "the queue of notifications", "Send fewer of them"},
 };
 
@@ -160,15 +155,17 @@ MaybeFinding hot_row(const Evidence& evidence) {
   Suggestion test = suggest_pipeline(evidence);
   std::string remedy = test.baseline ? "Hold the locks for less time, as a pipeline does."
                                      : "Spread the work over more rows.";
-  if (!test.baseline && cell.connections >= 4) {
-    test = vary("connections", {std::int64_t{2}, cell.connections}, cell.connections);
-    remedy = "A smaller pool shortens the queue.";
+  const PoolAdvice pool = advise_pool(evidence, 2, "A smaller pool may shorten the queue.");
+  if (!test.baseline && !pool.sentence.empty()) {
+    test = pool.test;
+    remedy = pool.sentence;
   }
   return Diagnosis{
       join(facts, ", and ") + bound_words(cell) +
-          ". Transactions that want the same row take turns, so more connections mostly "
-          "lengthen the queue. Spread the work over more rows, or hold them for less "
-          "time: lock late, with few round trips before the commit.",
+          ". Transactions that want the same row take turns. Spread the work over more rows, or "
+          "hold them for less "
+          "time: lock late, with few round trips before the commit." +
+          (pool.is_measured ? " " + pool.sentence : ""),
       test, "", waiting,
       (waiting >= 0.5
            ? fmt::format("{} of the time goes to waiting for the same rows. ", percent(waiting))
@@ -194,19 +191,22 @@ MaybeFinding wal_flush_bound(const Evidence& evidence) {
     return Diagnosis{facts + " The delay pays only while it is shorter than about one flush.",
                      suggest_tuning_delay(evidence), "delayed", share, facts};
   }
-  const char* const remedy = delay_could_act(evidence) ? "commit_delay" : "more connections";
+  const PoolAdvice advice =
+      delay_could_act(evidence)
+          ? PoolAdvice{"Let more commits share a flush with commit_delay.",
+                       suggest_tuning_delay(evidence)}
+          : advise_larger_pool(evidence, "Let more commits share a flush with more connections.");
   return Diagnosis{
-      fmt::format("{} of the backends' time is spent waiting for WAL to reach the disk{}. Do more "
-                  "in each transaction, or let more commits share a flush with {}. "
-                  "synchronous_commit=off ends the wait, and loses the last commits in a crash.",
-                  percent(share),
-                  grouping >= 0.5 ? fmt::format(", at {:.1f} commits a flush", grouping) : "",
-                  remedy),
-      delay_could_act(evidence) ? suggest_tuning_delay(evidence)
-                                : suggest_larger_pool(evidence.cell),
-      "", share,
-      fmt::format("{} of the time goes to disk flushes. Let more commits share one, with {}.",
-                  percent(share), remedy)};
+      one_line(fmt::format(
+          "{} of the backends' time is spent waiting for WAL to reach the disk{}. Do more "
+          "in each transaction. {} "
+          "synchronous_commit=off ends the wait, and loses the last commits in a crash.",
+          percent(share),
+          grouping >= 0.5 ? fmt::format(", at {:.1f} commits a flush", grouping) : "",
+          advice.sentence)),
+      advice.test, "", share,
+      fmt::format("{} of the time goes to disk flushes. {}", percent(share),
+                  advice.sentence.empty() ? "Do more in each transaction." : advice.sentence)};
 }
 
 MaybeFinding sync_rep_bound(const Evidence& evidence) {
@@ -259,14 +259,17 @@ MaybeFinding pool_bound(const Evidence& evidence) {
   const bool server_has_room =
       at_leisure >= 0.85 && fraction(summary.retries, summary.ended()) < 0.1;
   if (!(queueing >= 0.6) || !server_has_room || !client_has_room(evidence)) return std::nullopt;
+  const PoolAdvice advice = advise_larger_pool(evidence, "Enlarge the pool.");
+  if (advice.sentence.empty()) return std::nullopt;
   return Diagnosis{
       fmt::format("{} of the latency is the wait for one of {}, while the server has room: {} of "
-                  "the backends' time is spent asleep or waiting for the client. Enlarge the pool.",
-                  percent(queueing), counted(cell.connections, "connection"), percent(at_leisure)),
-      suggest_larger_pool(cell), "", queueing,
+                  "the backends' time is spent asleep or waiting for the client. {}",
+                  percent(queueing), counted(cell.connections, "connection"), percent(at_leisure),
+                  advice.sentence),
+      advice.test, "", queueing,
       fmt::format("{} of the latency is the wait for a connection, and the server has room. "
-                  "Enlarge the pool.",
-                  percent(queueing))};
+                  "{}",
+                  percent(queueing), advice.sentence)};
 }
 
 MaybeFinding lwlock_contention(const Evidence& evidence) {
@@ -280,18 +283,18 @@ MaybeFinding lwlock_contention(const Evidence& evidence) {
   }
   auto* const guard = first_where(
       guards, [&](const Guard& g) { return starts_with(to_lower(largest->event), g.prefix); });
-  const std::string meaning =
-      guard == nullptr ? ". PostgreSQL's manual says what it guards, under Wait Events"
-                       : fmt::format(", which guards {}. {}", guard->what, guard->remedy);
-  const std::int64_t connections = evidence.cell.connections;
+  const PoolAdvice pool = advise_pool(evidence, evidence.cell.connections / 2,
+                                      "Fewer active connections may relieve it.");
+  std::string meaning = ". PostgreSQL's manual says what it guards, under Wait Events";
+  if (guard != nullptr) meaning = fmt::format(", which guards {}", guard->what);
+  if (guard != nullptr && !guard->remedy.empty()) meaning += fmt::format(". {}", guard->remedy);
   return Diagnosis{
-      fmt::format("{} of the backends' time is spent waiting for the lightweight lock {}{}.",
-                  percent(largest->share), largest->event, meaning),
-      connections < 4 ? Suggestion()
-                      : vary("connections", {connections / 2, connections}, connections),
-      largest->event, largest->share,
-      fmt::format("{} of the time goes to the server's internal lock {}. {}.",
-                  percent(largest->share), largest->event, fewer_connections)};
+      one_line(
+          fmt::format("{} of the backends' time is spent waiting for the lightweight lock {}{}. {}",
+                      percent(largest->share), largest->event, meaning, pool.sentence)),
+      pool.test, largest->event, largest->share,
+      one_line(fmt::format("{} of the time goes to the server's internal lock {}. {}",
+                           percent(largest->share), largest->event, pool.sentence))};
 }
 
 }  // namespace pgconc::analysis

@@ -257,6 +257,18 @@ engine::RunResult run_load(const Context& context, const plan::PlannedCell& cell
   return result;
 }
 
+/// Zero unless pgconc and one server on this machine are all that the run should need.
+int local_backend(const Context& context, const plan::PlannedCell& cell) {
+  site::ServerUnderTest& server = context.prepared.server;
+  const bool is_local =
+      server.cluster() != nullptr ||
+      (server.target().is_on_this_machine() && server.load_target().pooling() == pq::Pooling::none);
+  return is_local && context.job.options.watches_machine &&
+                 !context.job.processes->has_launcher() && !plan::has_failure(cell.conditions)
+             ? server.session().backend().pid
+             : 0;
+}
+
 results::Measurement set_up_run_and_check(const Context& context, const plan::PlannedCell& cell,
                                           RunSettings& setup, observe::StandbyWatch* standbys) {
   const workloads::Task& task = context.job.tasks[cell.task];
@@ -265,6 +277,8 @@ results::Measurement set_up_run_and_check(const Context& context, const plan::Pl
   const bool is_copy = context.job.options.private_copy;
   try {
     database.tables.prepare(task, setup.inputs.variables, setup.seed, unlogged && !is_copy);
+    if (const std::string sql = plan::sql_to_try(cell.conditions); !sql.empty())
+      database.tables.try_change(task, sql);
   } catch (const db::SqlError& error) {
     throw RunError(db::without_values(
         error, own_words(task, cell.conditions) + db::known_words(database.admin.session())));
@@ -277,7 +291,9 @@ results::Measurement set_up_run_and_check(const Context& context, const plan::Pl
   RunRecovery recovery(database.admin.session(), database.failovers, context.notes,
                        risks_of(context.prepared.server, task, setup.applied.in_effect),
                        plan::has_failure(cell.conditions));
+  database.other_processes.start(local_backend(context, cell));
   results::Measurement measurement = run_load(context, cell, setup, standbys, recovery).measurement;
+  database.other_processes.finish(measurement.run);
   restore_known_words(measurement.errors, database.admin.session(),
                       own_words(task, cell.conditions));
   setup.inputs.counters = measurement.run.overall();
@@ -349,7 +365,10 @@ Measured measure(const Context& context, const plan::PlannedCell& cell,
   server.renew_copy();
   const bool has_standbys =
       !database.failovers.standbys().empty() || cell.conditions.integer(plan::replicas_axis) > 0;
-  Measured measured{{}, setup.applied.in_effect};
+  results::Settings settings = setup.applied.session;
+  settings.insert(setup.inputs.settings.begin(), setup.inputs.settings.end());
+  Measured measured{
+      {}, setup.applied.in_effect, with_settings(server.load_target(), setup, settings)};
   watch_cluster(server, context.stop, context.notes, [&](const Stop& stop) {
     const Context watched{context.job, context.prepared, stop, context.listener, context.notes};
     measured.measurement = has_standbys ? beside_standbys(watched, cell, setup)

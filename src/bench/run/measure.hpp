@@ -16,6 +16,7 @@ struct Context {
 struct Measured {
   results::Measurement measurement;
   results::Settings settings;  ///< those of `--set`, as the server showed them
+  db::Target target;           ///< of the load, with the cell's settings
 };
 
 /// The next run of one of the job's cells: set up, run, check.

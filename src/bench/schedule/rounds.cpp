@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "../run/measure.hpp"
+#include "../solo/solo.hpp"
 #include "run_order.hpp"
 
 namespace pgconc::bench {
@@ -76,17 +77,60 @@ bool Rounds::wants_run(const results::Cell& cell, std::int64_t goal) const {
   return static_cast<std::int64_t>(cell.runs.size()) < goal || job_.strategy->wants_extra_run(cell);
 }
 
+bool Rounds::may_repeat(std::size_t index) const {
+  const results::Cell& cell = results_.cells[index];
+  return cell.status == Status::ok && cell.checks_pass() && writing_.count(index) == 0 &&
+         plan::events_of(cell.conditions).empty() && !is_gone(server_of(cell.conditions));
+}
+
+void Rounds::play_alone(std::size_t index, const db::Target& target) {
+  results::Cell& cell = results_.cells[index];
+  const plan::PlannedCell& planned = job_.plan.cells[index];
+  const workloads::Task& task = job_.tasks[planned.task];
+  const PreparedServer& prepared = server_of(cell.conditions);
+  site::ServerUnderTest& server = prepared.server;
+  // The causes of a built-in task's retries are known, unless it is a mix.
+  const bool is_known = task.source.built_in && !job_.options.per_statement;
+  const bool wants_plans = cell.runs.size() == 1 && !is_known;
+  const bool wants_causes = cell.status == Status::ok && explained_.count(index) == 0 &&
+                            has_conflicts_to_explain(cell) &&
+                            (!is_known || task.scripts.size() > 1);
+  // An event may have changed the tables, and a pooler's backends must be left as they are.
+  if ((!wants_plans && !wants_causes) || !task.source.driver.empty() ||
+      task.styled.count(planned.load.style) > 0 || !plan::events_of(cell.conditions).empty() ||
+      target.pooling() != pq::Pooling::none)
+    return;
+  const bool is_copy = job_.options.private_copy;
+  const bool is_throwaway = server.cluster() != nullptr;
+  const SoloSubject subject{
+      task,
+      planned,
+      target,
+      {is_throwaway, is_throwaway || is_copy, is_copy, job_.options.schema,
+       is_throwaway || is_copy ? Strings() : prepared.database->tables.objects_of(task)},
+      prepared.database->admin.session(),
+      stop_};
+  if (wants_plans) take_plans(subject, cell);
+  if (wants_causes) explain_conflicts(subject, results_.cells[*explained_.insert(index).first]);
+}
+
 /// False if no more can run.
 bool Rounds::run_once(std::size_t index, std::int64_t goal) {
   results::Cell& cell = results_.cells[index];
   listener_.run_begins(results_, index);
   try {
     const Context context{job_, server_of(cell.conditions), stop_, listener_, results_.notes};
+    const TimePoint start = Clock::now();
     Measured measured = measure(context, job_.plan.cells[index], cell);
+    times_[index] = Clock::now() - start;
+    if (context.prepared.database->tables.guard().load_may_write()) writing_.insert(index);
+    cell.stops_when_precise = cell.stops_when_precise || job_.strategy->stops_when_precise();
     measured.measurement.run.round = round_;
     for (const auto& [name, value] : measured.settings) cell.settings[name] = value;
     record(cell, measured.measurement, goal);
     if (job_.tasks[job_.plan.cells[index].task].final_check) unchecked_.insert(index);
+    if (job_.options.plays_alone && cell.status != Status::failed)
+      play_alone(index, measured.target);
   } catch (const Interrupted&) {
     if (cell.runs.empty()) {
       cell.status = Status::interrupted;

@@ -27,9 +27,15 @@ class Rounds {
 
   PreparedServer& server_of(const plan::Conditions& conditions) const;
 
+  /// Whether a run that nobody asked for could succeed, and would change nothing of the user's.
+  bool may_repeat(std::size_t index) const;
+  /// Of the cell's latest, with its set-up and checks.
+  Duration time_of_run(std::size_t index) const { return times_.at(index); }
+
  private:
   bool wants_run(const results::Cell& cell, std::int64_t goal) const;
   bool run_once(std::size_t index, std::int64_t goal);
+  void play_alone(std::size_t index, const db::Target& target);
 
   const Job& job_;
   std::deque<PreparedServer>& servers_;
@@ -38,6 +44,9 @@ class Rounds {
   results::Results& results_;
   std::int64_t round_ = 0;           ///< counts through the job, so that no two calls share one
   std::set<std::size_t> unchecked_;  ///< cells that have run since their task's final checks
+  std::set<std::size_t> explained_;  ///< cells whose conflicts have been looked into
+  std::set<std::size_t> writing_;    ///< cells that may write to the user's tables
+  std::map<std::size_t, Duration> times_;
 };
 
 }  // namespace pgconc::bench

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../run/other_processes.hpp"
 #include "failovers.hpp"
 #include "pgconc/observe/observe.hpp"
 #include "pgconc/site/configurator.hpp"
@@ -18,6 +19,7 @@ struct SharedDatabase {
   TaskTables tables;
   observe::Observer observer;
   Failovers failovers;
+  OtherProcesses other_processes;
 };
 
 /// One target, ready for its cells.

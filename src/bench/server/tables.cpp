@@ -5,6 +5,7 @@
 #include "pgconc/bench/environment.hpp"
 #include "pgconc/db/pooler.hpp"
 #include "pgconc/db/server.hpp"
+#include "pgconc/workloads/setup_file.hpp"
 
 namespace pgconc::bench {
 namespace {
@@ -58,6 +59,26 @@ void TaskTables::prepare(const workloads::Task& task, const workloads::Variables
                        : prepare_users(task, variables, seed, unlogged);
   // Never the other way: these are new, and a set-up may have meant some to be unlogged.
   if (unlogged) schema_.value().set_unlogged(kept_.group_of(task), true);
+}
+
+void TaskTables::try_change(const workloads::Task& task, const std::string& sql) {
+  const std::vector<db::FileCommand> commands =
+      workloads::parse_setup({"--try", sql}, {}).expand({}, 0);
+  if (!task.setup || !schema_) return reset_users_own_tables(commands);
+  task.source.built_in ? schema_->build(kept_.group_of(task), commands)
+                       : schema_->build_users(kept_.group_of(task), commands, guard_.protection());
+}
+
+Strings TaskTables::objects_of(const workloads::Task& task) const {
+  Strings names;
+  if (!task.setup || !schema_) return names;
+  for (const db::Schema::Member& member : schema_->members()) {
+    // A function may have the name of a table of the user's.
+    if (member.group == kept_.group_of(task) &&
+        (starts_with(member.shown, "table ") || starts_with(member.shown, "sequence ")))
+      names.push_back(member.name);
+  }
+  return names;
 }
 
 void TaskTables::prepare_users(const workloads::Task& task, const workloads::Variables& variables,

@@ -17,6 +17,12 @@ class TaskTables {
   void prepare(const workloads::Task& task, const workloads::Variables& variables,
                std::uint64_t seed, bool unlogged);
 
+  /// Runs the SQL of --try, once the tables are prepared. They must be new for each run.
+  void try_change(const workloads::Task& task, const std::string& sql);
+
+  /// The names of those in the schema that the task's set-up created.
+  Strings objects_of(const workloads::Task& task) const;
+
   static bool are_new_for_each_run(const workloads::Task& task) {
     return task.setup && !task.reset && task.source.large_tables == nullptr;
   }

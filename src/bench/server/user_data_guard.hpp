@@ -26,6 +26,9 @@ class UserDataGuard {
   workloads::CheckResults after_load(const plan::PlannedCell& cell,
                                      const workloads::CheckInputs& inputs, Strings& notes);
 
+  /// Whether the latest run's scripts may have changed the user's rows.
+  bool load_may_write() const { return !load_.written.empty() || !load_.routines.empty(); }
+
  private:
   /// Shows them, and asks unless the user has answered already.
   bool allows(const Strings& warnings);

@@ -69,6 +69,7 @@ Exit run_benchmark(const Request& request) {
   if (!is_throwaway) refuse_cluster_axes(request);
   results::Results results = bench::pending_results(job);
   results.environment.command = request.command_line;
+  results.environment.lists_statements = settings.flag(option::per_statement);
   results.environment.target_arguments = server_arguments(request);
   const analysis::Criteria criteria = read_criteria(settings, results);
   if (const auto note = note_of_left_out(settings)) results.notes.push_back(*note);

@@ -63,6 +63,7 @@ Exit exit_for(const analysis::Gate& gate) {
   std::set<const results::Cell*> worse(gate.regressed.begin(), gate.regressed.end());
   worse.insert(gate.broken.begin(), gate.broken.end());
   worse.insert(gate.latency_regressed.begin(), gate.latency_regressed.end());
+  for (const analysis::PartMatch& part : gate.slowed_parts) worse.insert(part.cell);
   if (!gate.unmatched.empty()) {
     const std::string text = counted(static_cast<std::int64_t>(gate.unmatched.size()), "cell") +
                              " could not be compared, because the other side has no matching cell";

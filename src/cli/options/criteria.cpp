@@ -11,6 +11,8 @@ namespace pgconc::cli {
 namespace {
 
 constexpr std::int64_t default_cap = 30;
+constexpr Duration time_with_spare_rounds = std::chrono::seconds(30);
+constexpr Duration time_to_finish = std::chrono::seconds(3);
 
 std::optional<results::PrecisionGoal> read_goal(const OptionValues& settings,
                                                 std::int64_t repetitions) {
@@ -103,6 +105,14 @@ std::unique_ptr<bench::Strategy> choose_strategy(const OptionValues& settings,
     strategy = std::make_unique<bench::UntilPrecise>(
         [goal](const results::Cell& cell) { return analysis::wants_another_run(cell, *goal); },
         goal->max_repetitions);
+  } else if (!tune && options.watches_machine && !options.log &&
+             !settings.has(option::repetitions)) {
+    const bool compares = settings.has(option::baseline);
+    options.time_with_spare_rounds = time_with_spare_rounds;
+    return bench::make_spare_rounds(
+        {Clock::now() + time_with_spare_rounds - time_to_finish,
+         [compares](const results::Cell& cell) { return analysis::runs_lacking(cell, compares); },
+         compares});
   }
   if (tune && plan::axis_named(tune->setting).is(plan::Axis::sizes_load))
     return bench::make_capacity_search(std::move(*tune));

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
 #include <random>
 
 #include "../terminal/console.hpp"
@@ -221,6 +222,15 @@ void plan_job(const Request& request, const std::vector<plan::Product>& products
         !job.options.private_copy) {
       cell.skip_reason = "--unlogged changes only tables that pgconc creates; add --setup";
     }
+    const std::string sql = plan::sql_to_try(cell.conditions);
+    if (sql.empty()) continue;
+    workloads::parse_setup({"--try", sql}, {});
+    const workloads::Task& task = job.tasks[cell.task];
+    if (!job.options.private_copy &&
+        (!task.setup || task.reset || task.source.large_tables != nullptr))
+      throw UsageError(
+          "SQL in --try needs new tables for each run: --load, --copy-from, or a --setup with no "
+          "--reset");
   }
   if (job.most_connections() == 0) throw UsageError(job.plan.cells.front().skip_reason);
   // The file of --load may read any variable.
@@ -266,6 +276,8 @@ bench::Job make_job(const Request& request, const std::vector<site::ServerOption
   job.options.sample_interval = settings.get(option::sample_interval);
   job.options.per_statement = settings.flag(option::per_statement);
   job.options.log = read_log(settings);
+  job.options.plays_alone = true;
+  job.options.watches_machine = std::getenv("PGCONC_IGNORE_NOISE") == nullptr;
   job.strategy = choose_strategy(settings, job.options);
   std::vector<plan::Product> products;
   for (const Request::Variant& part : request.parts()) {
@@ -276,6 +288,16 @@ bench::Job make_job(const Request& request, const std::vector<site::ServerOption
     }
   }
   plan_job(request, products, servers, job);
+  // Verdicts on statements need their times, which only in a pipeline cost enough to show.
+  const auto is_cheap_to_time = [&](const plan::PlannedCell& cell) {
+    const workloads::Task& task = job.tasks[cell.task];
+    return !task.source.built_in && cell.load.style == plan::Style::interactive &&
+           none_of(task.scripts, [](const script::Script& script) {
+             return script.has(script::Command::Kind::start_pipeline);
+           });
+  };
+  if (settings.has(option::baseline) && all_of(job.plan.cells, is_cheap_to_time))
+    job.options.per_statement = true;
   return job;
 }
 

@@ -76,10 +76,15 @@ std::string describe_length(const bench::Job& job) {
     is_assumed = is_assumed || (!limits.duration && !load.rate);
   }
   const bool is_bound = job.is_open_ended();
-  return fmt::format("{}{} will take {} {}{}, plus set-up.", is_bound ? "Up to " : "",
+  const std::optional<Duration>& spare = job.options.time_with_spare_rounds;
+  const std::string more =
+      spare && seconds < to_seconds(*spare) * 0.7
+          ? fmt::format(" Noisy cells get more, within {} in all.", time_left(*spare))
+          : "";
+  return fmt::format("{}{} will take {} {}{}, plus set-up.{}", is_bound ? "Up to " : "",
                      counted(runs, "run"), is_bound ? "at most" : "about",
                      time_left(from_seconds(std::min(seconds, 1e9))),
-                     is_assumed ? fmt::format(" at {} tps", with_commas(assumed_tps)) : "");
+                     is_assumed ? fmt::format(" at {} tps", with_commas(assumed_tps)) : "", more);
 }
 
 Progress::Progress(const bench::Job& job, std::optional<Duration> line_interval)

@@ -21,10 +21,11 @@ class Thread {
   explicit Thread(std::function<void()> body);
   Thread(const Thread&) = delete;
   Thread& operator=(const Thread&) = delete;
-  ~Thread() { pthread_join(handle_, nullptr); }
+  ~Thread();
 
  private:
   std::function<void()> body_;
+  void* stack_;
   pthread_t handle_{};
 };
 

@@ -1,3 +1,4 @@
+#include <map>
 #include <utility>
 
 #include "../model/value_formats.hpp"
@@ -100,6 +101,34 @@ void drop_optional(Strips& strips, std::size_t gap, std::size_t width, const Pre
   }
 }
 
+/// Texts that differ still do so afterwards. They keep the word where they part, or else all.
+void cut_fields(std::vector<Field>& fields, std::size_t width) {
+  std::map<std::string, std::map<std::string, std::string>> cuts;  // by the short and whole text
+  for (const Field& field : fields) {
+    const std::string cut = shortened(field.text, width, field.essential);
+    cuts[cut][field.text] = cut;
+  }
+  std::map<std::string, std::string> chosen;
+  std::map<std::string, int> uses;
+  for (const auto& [cut, alike] : cuts) {
+    const std::string& first = alike.begin()->first;
+    const std::string& last = alike.rbegin()->first;
+    const auto parting = std::mismatch(first.begin(), first.end(), last.begin(), last.end()).first;
+    const std::size_t word = first.find_last_of(" _/", parting - first.begin()) + 1;
+    for (const auto& entry : alike) {
+      const std::string& text = entry.first;
+      const std::size_t start = std::min(word, text.size());
+      ++uses[chosen[text] =
+                 alike.size() == 1
+                     ? cut
+                     : shortened(text, width, text.substr(start, text.find(' ', start) - start))];
+    }
+  }
+  for (Field& field : fields) {
+    if (const std::string& cut = chosen[field.text]; uses[cut] == 1) field.text = cut;
+  }
+}
+
 /// Shortens the widest text until the table is `excess` narrower, or no text is long any more.
 void cut_text(Strips& strips, std::size_t excess) {
   std::vector<std::size_t> widths;
@@ -112,8 +141,7 @@ void cut_text(Strips& strips, std::size_t excess) {
   for (std::size_t i = 0; i < strips.size(); ++i) {
     if (strips[i].column->numeric) continue;
     for (std::string& line : strips[i].header) line = shortened(line, widths[i]);
-    for (Field& field : strips[i].fields)
-      field.text = shortened(field.text, widths[i], field.essential);
+    cut_fields(strips[i].fields, widths[i]);
   }
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "../model/value_formats.hpp"
+#include "../sections/changes/part_changes.hpp"
 #include "pgconc/analysis/requirements.hpp"
 #include "pgconc/report/report.hpp"
 #include "pgconc/results/checks.hpp"
@@ -59,6 +60,9 @@ TestCase match_case(const analysis::Gate& gate, const analysis::Match& match, st
     return judged(Outcome::failure, change_in("Throughput", match.change, false));
   if (contains(gate.latency_regressed, cell))
     return judged(Outcome::failure, change_in("p99", match.latency, true));
+  PartMatches slowed = gate.slowed_parts;
+  erase_if(slowed, [&](const analysis::PartMatch& part) { return part.cell != cell; });
+  if (!slowed.empty()) return judged(Outcome::failure, describe_slowed(slowed, {}));
   if (contains(gate.unjudged, cell))
     return judged(Outcome::error, "Cannot tell whether it regressed");
   if (!analysis::has_throughput(*match.reference))

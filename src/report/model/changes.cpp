@@ -151,6 +151,11 @@ Field interval_field(const Change& change) {
                                 with_commas(change.ci95->high, decimals)));
 }
 
+Field detectable_field(const Change& change) {
+  return change.detectable ? text_field(percent_text(*change.detectable))
+                           : number_field(std::nullopt);
+}
+
 Field verdict_field(const Change& change) {
   const bool is_bad = change.verdict == Verdict::slower || change.verdict == Verdict::broken;
   const Tone tone = change.verdict == Verdict::faster ? Tone::good : Tone::muted;

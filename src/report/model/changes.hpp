@@ -54,6 +54,7 @@ std::string verdict_words(results::Verdict verdict);
 /// "3.0× slower" if that is clear. Otherwise `unclear_mark`, or why there is no verdict on speed.
 Field worded_ratio_field(const results::Change& change);
 Field interval_field(const results::Change& change);
+Field detectable_field(const results::Change& change);
 Field verdict_field(const results::Change& change);
 
 Table differences_table(std::string title, const std::vector<analysis::Difference>& differences);

@@ -55,12 +55,12 @@ std::vector<Note> baseline_conclusion(const Matrix& matrix) {
   const std::string& axis = matrix.results.baseline.value().axis;
   const Strings names = differing_axes(matrix.cells, matrix.axes);
   const std::optional<analysis::Gate> gate = analysis::baseline_gate(matrix.results);
-  std::vector<Note> notes = gate ? gate_notes(*gate, matches, names) : std::vector<Note>();
+  std::vector<Note> notes;
   const LabelValues values = values_of(subjects_of(matches), axis);
   if (values.size() > 2) {
     notes.push_back({"", fmt::format("Against {}: {}.", baseline_name(matrix.results),
                                      count_verdicts(matches))});
-    return notes;
+    return comparison_conclusion(notes, matches, gate, names);
   }
   for (auto value = values.rbegin(); value != values.rend(); ++value) {
     Matches own;
@@ -75,8 +75,7 @@ std::vector<Note> baseline_conclusion(const Matrix& matrix) {
                  own, {is_users ? phrase : capitalized(phrase), baseline_name(matrix.results),
                        without_axis(names, axis), "", value != values.rbegin()})});
   }
-  if (!gate || gate->latency_regressed.empty()) results::add(notes, latency_notes(matches, names));
-  return notes;
+  return comparison_conclusion(notes, matches, gate, names);
 }
 
 Cells imprecise_cells(const Matrix& matrix) {

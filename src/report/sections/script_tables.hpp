@@ -13,4 +13,7 @@ enum class Detail {
 /// For each task, the scripts of its mix and the statements that were timed.
 std::vector<Table> script_tables(const Matrix& matrix, Detail detail);
 
+/// If it has to be shortened, it keeps the statement's table.
+Field part_name_field(const results::Part& part);
+
 }  // namespace pgconc::report

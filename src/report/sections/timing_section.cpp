@@ -16,8 +16,10 @@ void add_level_tables(Section& section, const Report& report) {
 void timing_summary(Report& report) {
   constexpr std::size_t most_script_rows = 15;
   for (Table& table : script_tables(report.matrix, Detail::brief)) {
-    if (starts_with(table.title, "statements") ||
-        (report.results.tasks.size() == 1 && table.rows.size() <= most_script_rows))
+    if (starts_with(table.title, "statements")
+            ? report.results.environment.lists_statements
+            : starts_with(table.title, "scripts") && report.results.tasks.size() == 1 &&
+                  table.rows.size() <= most_script_rows)
       report.tables().add(std::move(table));
   }
 }

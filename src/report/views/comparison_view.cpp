@@ -1,11 +1,14 @@
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "../model/labels.hpp"
 #include "../sections/changes/change_tables.hpp"
 #include "../sections/changes/contrast.hpp"
 #include "../sections/notes/notes.hpp"
 #include "../sections/sections.hpp"
 #include "history_views.hpp"
+#include "pgconc/analysis/findings.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -39,13 +42,15 @@ Section differences_section(const ComparisonReport& report, const Strings& axes)
 std::vector<Note> conclusion_of(const ComparisonReport& report, const Strings& axes) {
   const Matches& matches = report.comparison.matches;
   std::vector<Note> notes;
-  if (report.gate) notes = gate_notes(*report.gate, matches, axes_across_files(report.comparison));
   for (const analysis::SavedResults* file : {&report.after, &report.before}) {
     for (Note& note : gap_notes(file->results, true)) {
       note.text.insert(0, "in " + file->name + ", ");
       notes.push_back(std::move(note));
     }
+    if (const std::string busy = analysis::describe_busy_machine(file->results); !busy.empty())
+      notes.push_back({"Warning:", fmt::format("in {}, {}", file->name, busy)});
   }
+  const std::vector<Note> doubts = std::exchange(notes, {});
   if (matches.empty()) {
     notes.push_back({"",
                      "Nothing was compared: no cell ran under the same conditions in both files.",
@@ -58,8 +63,11 @@ std::vector<Note> conclusion_of(const ComparisonReport& report, const Strings& a
       matches, [](const auto& match) { return match.change.verdict == results::Verdict::broken; });
   if (!matches.empty() && (any_broken || contrast.empty()))
     notes.push_back({"", count_verdicts(matches) + ".", Tone::bad});
-  if (!report.gate || report.gate->latency_regressed.empty())
-    results::add(notes, latency_notes(matches, axes));
+  notes = comparison_conclusion(notes, matches, report.gate,
+                                report.gate ? axes_across_files(report.comparison) : axes);
+  const auto after_gate =
+      std::find_if(notes.begin(), notes.end(), [](const Note& note) { return note.label.empty(); });
+  notes.insert(after_gate, doubts.begin(), doubts.end());
   return as_conclusion(notes);
 }
 

@@ -56,6 +56,22 @@ HistoryJson with_change(HistoryJson object, const results::Change& change) {
   return object;
 }
 
+HistoryJson part_json(const analysis::PartMatch& match) {
+  const auto figures = [](const results::Part& part) -> HistoryJson {
+    const std::optional<results::Percentiles> times = results::percentiles_of(part.latency);
+    return {{"count", part.latency.count()},
+            {"p50_ms", times ? HistoryJson(times->p50) : HistoryJson()},
+            {"plan", part.of_cell.plan},
+            {"buffers", or_null(part.of_cell.buffers)}};
+  };
+  HistoryJson json = with_change({{"name", match.subject->name},
+                                  {"old", figures(*match.reference)},
+                                  {"new", figures(*match.subject)}},
+                                 match.change);
+  json["latency"] = with_change(HistoryJson::object(), match.latency);
+  return json;
+}
+
 HistoryJson file_json(const analysis::SavedResults& file) {
   return {{"file", file.name},
           {"started", file.results.environment.started},
@@ -72,6 +88,9 @@ HistoryJson differences_json(const std::vector<analysis::Difference>& difference
 }
 
 HistoryJson gate_json(const analysis::Gate& gate) {
+  HistoryJson parts = HistoryJson::array();
+  for (const analysis::PartMatch& part : gate.slowed_parts)
+    parts.push_back({{"conditions", conditions_json(*part.cell)}, {"name", part.subject->name}});
   return {{"threshold", or_null(gate.rules.threshold)},
           {"outcome", to_text(gate.outcome)},
           {"regressed", conditions_json(gate.regressed)},
@@ -80,7 +99,8 @@ HistoryJson gate_json(const analysis::Gate& gate) {
           {"noisy", conditions_json(gate.noisy)},
           {"latency_threshold", or_null(gate.rules.latency_threshold)},
           {"latency_regressed", conditions_json(gate.latency_regressed)},
-          {"unmatched", conditions_json(gate.unmatched)}};
+          {"unmatched", conditions_json(gate.unmatched)},
+          {"slowed_parts", parts}};
 }
 
 /// A file's name need not be valid UTF-8.
@@ -99,6 +119,9 @@ std::string comparison_json(const ComparisonReport& report) {
                                  {"new", figures_json(match.subject)}},
                                 match.change));
     cells.back()["latency"] = with_change(HistoryJson::object(), match.latency);
+    for (const char* list : {"scripts", "statements"}) cells.back()[list] = HistoryJson::array();
+    for (const analysis::PartMatch& part : match.parts)
+      cells.back()[part.is_script() ? "scripts" : "statements"].push_back(part_json(part));
   }
   return dumped({{"old", file_json(report.before)},
                  {"new", file_json(report.after)},

@@ -26,6 +26,11 @@ std::string chart_folder(std::size_t index) {
   return fmt::format("Object {}", index + 1);
 }
 
+/// Zero stands for whatever fits the sheet on one upright page.
+int scale_of(const Sheet& sheet) {
+  return sheet.is_one_page ? 0 : sheet.print_scale;
+}
+
 std::string page_name(int scale) {
   return fmt::format("page{}", scale);
 }
@@ -51,7 +56,7 @@ class Content {
   void add_sheet(const Sheet& sheet) {
     const Node table =
         add(spreadsheet_, "table:table",
-            {{"table:name", sheet.name}, {"table:style-name", sheet_style(sheet.print_scale)}});
+            {{"table:name", sheet.name}, {"table:style-name", sheet_style(scale_of(sheet))}});
     if (!sheet.charts.empty()) {
       const Node shapes = add(table, "table:shapes");
       for (const SheetChart& placed : sheet.charts) add_chart(shapes, sheet, placed);
@@ -85,7 +90,9 @@ class Content {
   }
 
   void add_chart(Node shapes, const Sheet& sheet, const SheetChart& placed) {
-    const int left = std::accumulate(sheet.column_widths.begin(), sheet.column_widths.end() - 1, 0);
+    const int left = std::accumulate(
+        sheet.column_widths.begin(),
+        sheet.column_widths.begin() + static_cast<std::ptrdiff_t>(placed.corner.column), 0);
     const Node frame = add(shapes, "draw:frame",
                            {{"draw:style-name", "frame"},
                             {"svg:x", length(left)},
@@ -168,15 +175,16 @@ std::string page_styles(const std::vector<Sheet>& sheets) {
   const Node layouts = add(root, "office:automatic-styles");
   const Node masters = add(root, "office:master-styles");
   std::set<int> scales;
-  for (const Sheet& sheet : sheets) scales.insert(sheet.print_scale);
+  for (const Sheet& sheet : sheets) scales.insert(scale_of(sheet));
   for (const int scale : scales) {
     add(add(layouts, "style:page-layout", {{"style:name", page_name(scale)}}),
         "style:page-layout-properties",
-        {{"fo:page-width", "297mm"},
-         {"fo:page-height", "210mm"},
+        {{"fo:page-width", scale == 0 ? "210mm" : "297mm"},
+         {"fo:page-height", scale == 0 ? "297mm" : "210mm"},
          {"fo:margin", "15mm"},
-         {"style:print-orientation", "landscape"},
-         {"style:scale-to", fmt::format("{}%", scale)}});
+         {"style:print-orientation", scale == 0 ? "portrait" : "landscape"},
+         {scale == 0 ? "style:scale-to-pages" : "style:scale-to",
+          scale == 0 ? "1" : fmt::format("{}%", scale)}});
     add(masters, "style:master-page",
         {{"style:name", page_name(scale)}, {"style:page-layout-name", page_name(scale)}});
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "../../model/chart_scales.hpp"
@@ -22,6 +23,7 @@ constexpr std::size_t widest_column = 70;
 constexpr std::size_t most_frozen_rows = 10;
 constexpr std::size_t most_rows_in_view = 25;
 constexpr int margin_width = 24;
+constexpr int width_of_page = 880;  ///< for notes and a chart
 
 SheetCell text_cell(std::string_view text, CellStyle style = {}) {
   return {one_line(printable(text), longest_text), std::nullopt, std::move(style)};
@@ -75,9 +77,11 @@ int height_of(const Chart& chart) {
   return static_cast<int>(std::clamp<std::size_t>(6 + bars / 2, 12, 28)) * row_height;
 }
 
-/// Stacks tables and notes on the left, and each chart on the right of its table.
+/// Stacks tables and notes on the left, and each chart on the right of its table, or below it.
 class SheetLayout {
  public:
+  void keep_to_one_page() { sheet_.is_one_page = true; }
+
   void add_header(const Document& document) {
     if (!document.title.empty()) sheet_.rows.push_back({text_cell(document.title, {Role::title})});
     for (const HeaderLine& entry : document.header) {
@@ -122,7 +126,8 @@ class SheetLayout {
     // Below a header that may be frozen.
     placed.corner.row =
         std::max(header + (tables_.back().rows > most_rows_in_view ? 1 : 0), end_of_charts_);
-    placed.width = placed.legend() == SheetChart::Legend::beside ? 860 : 640;
+    if (sheet_.is_one_page) placed.corner.row = std::max(sheet_.rows.size() + 1, end_of_charts_);
+    placed.width = placed.legend() == SheetChart::Legend::beside || sheet_.is_one_page ? 860 : 640;
     placed.height = height_of(chart);
     end_of_charts_ = placed.corner.row + placed.height / row_height + 1;
     placed.labels = source.series_in_rows
@@ -133,8 +138,9 @@ class SheetLayout {
         placed.names.push_back({row + i, source.name_column});
         placed.values.push_back({{row + i, column}, {row + i, column + last}});
       } else {
-        placed.names.push_back({header, column + i});
-        placed.values.push_back({{row, column + i}, {row + last, column + i}});
+        const std::size_t own = column + i * source.column_step;
+        placed.names.push_back({header, own});
+        placed.values.push_back({{row, own}, {row + last, own}});
       }
     }
     for (const ChartMark& mark : chart.marks) add(Note{"", describe_mark(chart, mark)});
@@ -146,7 +152,17 @@ class SheetLayout {
     for (const std::string& line : wrap(note.label + " " + note.text, note_width)) {
       sheet_.rows.push_back({text_cell(line, {concludes ? Role::title : Role::body, note.tone})});
     }
-    if (!note.command.empty()) sheet_.rows.push_back({text_cell("Try: " + note.command)});
+    if (note.command.empty()) return;
+    // A page would cut a long line off, and a shell joins these again.
+    std::string line = "Try:";
+    for (const std::string& word : split(note.command, ' ')) {
+      const bool is_quoted = std::count(line.begin(), line.end(), '\'') % 2 == 1;
+      if (sheet_.is_one_page && !is_quoted && starts_with(word, "-") &&
+          line.size() > note_width - 40)
+        sheet_.rows.push_back({text_cell(std::exchange(line, "") + " \\")});
+      line += " " + word;
+    }
+    sheet_.rows.push_back({text_cell(line)});
   }
 
   void add(const Listing& listing) {
@@ -158,6 +174,12 @@ class SheetLayout {
   Sheet finish(std::string name) {
     sheet_.name = std::move(name);
     sheet_.rows.resize(std::max(sheet_.rows.size(), end_of_charts_));
+    if (sheet_.is_one_page) {
+      const std::vector<int>& widths = sheet_.column_widths;
+      const int spare = width_of_page - std::accumulate(widths.begin(), widths.end(), 0);
+      sheet_.column_widths.push_back(std::max(spare, margin_width));
+      return std::move(sheet_);
+    }
     freeze_header();
     sheet_.column_widths.push_back(margin_width);
     // Pages end between columns, so the charts stand in a single one.
@@ -262,6 +284,9 @@ std::vector<Sheet> lay_out(const Document& document) {
   layout.add_header(document);
   for (const Section& section : document.sections) {
     if (section.blocks.empty()) continue;
+    const auto is_chart = [](const Block& block) { return std::holds_alternative<Chart>(block); };
+    if (section.title == "Summary" && count_if(section.blocks, is_chart) <= 1)
+      layout.keep_to_one_page();
     for (const Block& block : section.blocks) {
       std::visit([&](const auto& held) { layout.add(held); }, block);
     }

@@ -68,6 +68,7 @@ struct Sheet {
   std::vector<int> column_widths;  ///< the last is that of the charts, if there are any
   Position frozen;                 ///< the first cell that scrolls
   std::vector<SheetChart> charts;
+  bool is_one_page = false;              ///< upright, with its charts below their tables
   int print_scale = 100;                 ///< in percent
   std::vector<std::size_t> page_breaks;  ///< the rows that start a page; else pages just fill up
 };

@@ -105,8 +105,9 @@ void set_up_printing(lxw_worksheet* page, const Sheet& sheet) {
   constexpr std::uint8_t a4 = 9;
   constexpr double margin_inches = 0.59;
   worksheet_set_paper(page, a4);
-  worksheet_set_landscape(page);
   worksheet_set_margins(page, margin_inches, margin_inches, margin_inches, margin_inches);
+  if (sheet.is_one_page) return worksheet_fit_to_pages(page, 1, 1);
+  worksheet_set_landscape(page);
   // A column's width depends on the reader's fonts, so only the reader can fit a chart beside it.
   if (sheet.charts.empty()) {
     worksheet_set_print_scale(page, static_cast<std::uint16_t>(sheet.print_scale));

@@ -8,6 +8,7 @@
 #include "../../model/labels.hpp"
 #include "../../model/measures.hpp"
 #include "../../model/value_formats.hpp"
+#include "part_changes.hpp"
 #include "pgconc/results/failures.hpp"
 
 namespace pgconc::report {
@@ -22,11 +23,6 @@ Field marked_p99_field(const Cell* cell) {
   Field field = p99_field(cell);
   if (field.number && failed_share(*cell) > 0.01) field.text.insert(0, ">");
   return field;
-}
-
-Field detectable_field(const Change& change) {
-  return change.detectable ? text_field(percent_text(*change.detectable))
-                           : number_field(std::nullopt);
 }
 
 Field change_field(const Change& change) {
@@ -118,6 +114,8 @@ std::vector<Block> change_blocks(const Matches& matches, const Strings& axes, co
   std::vector<Block> blocks;
   for (const std::string& level : levels)
     blocks.emplace_back(table_of(by_level[level], axes, sides, with_statistics));
+  results::add(blocks, part_blocks(matches, differing_axes(subjects_of(matches), axes), sides,
+                                   with_statistics));
   for (Note& note : remark_notes(matches, axes)) blocks.emplace_back(std::move(note));
   blocks.emplace_back(legend_of(matches, with_statistics));
   return blocks;

@@ -7,6 +7,7 @@
 #include "../../model/labels.hpp"
 #include "../../model/measures.hpp"
 #include "../../model/value_formats.hpp"
+#include "part_changes.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -82,7 +83,8 @@ std::string describe_reach(const std::vector<Matches>& groups) {
                      percent_text(middle_value(detectable)));
 }
 
-std::string with_p99s(const Cells& cells, const Matches& matches, const Strings& axes) {
+std::string with_p99s(const Cells& cells, Matches matches, const Strings& axes) {
+  sort_by(matches, [](const Match& match) { return match.latency.ratio; });
   Strings names;
   for (const Match& match : matches) {
     if (!contains(cells, match.subject) || names.size() == most_named) continue;
@@ -105,6 +107,43 @@ std::string passed_words(const Gate& gate) {
     held.push_back(fmt::format("no clear rise of p99 by {:g}% or more", 100 * *rise));
   if (held.empty()) held.emplace_back("no missing partner");
   return fmt::format("{} in {}.", join(held, " and "), counted(gate.judged, "cell"));
+}
+
+/// The gate's verdict on the cells, then its warnings.
+std::vector<Note> gate_notes(const Gate& gate, const Matches& matches, const Strings& axes) {
+  const std::string threshold =
+      fmt::format("{:g}%", 100 * gate.rules.threshold.value_or(gate.latency_threshold()));
+  std::vector<Note> notes;
+  const auto note = [&](const char* label, const Cells& cells, const std::string& what, Tone tone) {
+    if (cells.empty()) return;
+    notes.push_back(
+        {label, fmt::format("{} {}: {}", count_cells(cells), what, list_cells(cells, axes)), tone});
+  };
+  note("FAILED:", gate.broken, "broke", Tone::bad);
+  note("FAILED:", gate.regressed, fmt::format("slowed by {} or more", threshold), Tone::bad);
+  if (gate.rules.needs_partners)
+    note("FAILED:", gate.unmatched, "appeared in only one of the files", Tone::bad);
+  if (const Cells& cells = gate.latency_regressed; !cells.empty()) {
+    notes.push_back(
+        {"FAILED:",
+         fmt::format("p99 rose by {:g}% or more in {}: {}.", 100 * gate.latency_threshold(),
+                     count_cells(cells), with_p99s(cells, matches, axes)),
+         Tone::bad});
+  }
+  note("UNDECIDED:", gate.unjudged, "could not be judged", Tone::bad);
+  if (notes.empty() && gate.slowed_parts.empty()) {
+    notes.push_back(gate.outcome == Gate::Outcome::passed
+                        ? Note{"PASSED:", passed_words(gate), Tone::good}
+                        : Note{"UNDECIDED:", "no cell could be judged.", Tone::bad});
+  }
+  if (!gate.rules.needs_partners)
+    note("Warning:", gate.unmatched, "appeared in only one of the files, and could not be judged",
+         Tone::bad);
+  note("Warning:", gate.noisy,
+       fmt::format("could hide a regression of {} in noise, and would need more or longer runs",
+                   threshold),
+       Tone::plain);
+  return notes;
 }
 
 }  // namespace
@@ -156,6 +195,12 @@ std::string describe_contrast(const Matches& matches, const Contrast& contrast) 
     }
   }
   if (!sentences.empty()) return join(sentences, " ");
+  const bool has_slower_part =
+      !slowed_parts(matches).empty() ||
+      any_of(matches, [](const Match& match) { return match.latency.verdict == Verdict::slower; });
+  if (has_slower_part)
+    return fmt::format("{} makes no clear difference {}.", contrast.subject,
+                       *by == 0 ? "in throughput" : "overall");
   if (contrast.is_aside) return contrast.subject + " makes no clear difference.";
   return fmt::format("{} is not clearly slower or faster than {}{}{}{}.", contrast.subject,
                      contrast.reference, by, is_alone ? "" : " in " + count(groups.size()),
@@ -170,51 +215,43 @@ std::string describe_extreme(const Matches& matches) {
   return {};
 }
 
-std::vector<Note> latency_notes(const Matches& matches, const Strings& axes) {
-  Cells cells;
-  for (const Match& match : matches) {
-    if (match.latency.verdict == Verdict::slower &&
-        deciding_change(match).verdict != Verdict::slower)
-      cells.push_back(match.subject);
-  }
-  if (cells.empty()) return {};
-  return {{"", fmt::format("p99 latency rose in {}: {}.", count_cells(cells),
-                           with_p99s(cells, matches, axes))}};
-}
-
-std::vector<Note> gate_notes(const Gate& gate, const Matches& matches, const Strings& axes) {
-  const std::string threshold =
-      fmt::format("{:g}%", 100 * gate.rules.threshold.value_or(gate.latency_threshold()));
-  std::vector<Note> notes;
-  const auto note = [&](const char* label, const Cells& cells, const std::string& what, Tone tone) {
-    if (cells.empty()) return;
-    notes.push_back(
-        {label, fmt::format("{} {}: {}", count_cells(cells), what, list_cells(cells, axes)), tone});
+std::vector<Note> comparison_conclusion(std::vector<Note> on_speed, const Matches& matches,
+                                        const std::optional<Gate>& gate, const Strings& axes) {
+  std::vector<Note> notes = gate ? gate_notes(*gate, matches, axes) : std::vector<Note>();
+  double worst = 1;
+  for (const Match& match : matches) worst = std::max(worst, cost_of(match));
+  const auto say = [&](std::vector<Note>& among, Note note, double cost) {
+    among.insert(cost > worst ? among.begin() : among.end(), std::move(note));
+    worst = std::max(worst, cost);
   };
-  note("FAILED:", gate.broken, "broke", Tone::bad);
-  note("FAILED:", gate.regressed, fmt::format("slowed by {} or more", threshold), Tone::bad);
-  if (gate.rules.needs_partners)
-    note("FAILED:", gate.unmatched, "appeared in only one of the files", Tone::bad);
-  if (const Cells& cells = gate.latency_regressed; !cells.empty()) {
-    notes.push_back(
-        {"FAILED:",
-         fmt::format("p99 rose by {:g}% or more in {}: {}.", 100 * gate.latency_threshold(),
-                     count_cells(cells), with_p99s(cells, matches, axes)),
-         Tone::bad});
+  Cells rose;
+  double rise = 1;
+  for (const Match& match : matches) {
+    const double own = 1 / match.latency.ratio.value_or(1);
+    // It goes without saying where it rose about as much as the throughput fell.
+    if (match.latency.verdict != Verdict::slower ||
+        (cost_of(match) > 1 && own < 1.5 * cost_of(match)))
+      continue;
+    rose.push_back(match.subject);
+    rise = std::max(rise, own);
   }
-  note("UNDECIDED:", gate.unjudged, "could not be judged", Tone::bad);
-  if (notes.empty()) {
-    notes.push_back(gate.outcome == Gate::Outcome::passed
-                        ? Note{"PASSED:", passed_words(gate), Tone::good}
-                        : Note{"UNDECIDED:", "no cell could be judged.", Tone::bad});
+  if (!rose.empty() && (!gate || gate->latency_regressed.empty())) {
+    say(on_speed,
+        {"", fmt::format("p99 latency rose in {}: {}.", count_cells(rose),
+                         with_p99s(rose, matches, axes))},
+        rise);
   }
-  if (!gate.rules.needs_partners)
-    note("Warning:", gate.unmatched, "appeared in only one of the files, and could not be judged",
-         Tone::bad);
-  note("Warning:", gate.noisy,
-       fmt::format("could hide a regression of {} in noise, and would need more or longer runs",
-                   threshold),
-       Tone::plain);
+  const Strings naming = differing_axes(subjects_of(matches), axes);
+  const bool parts_fail = gate && !gate->slowed_parts.empty();
+  if (const PartMatches slowed = parts_fail ? gate->slowed_parts : slowed_parts(matches);
+      !slowed.empty()) {
+    say(parts_fail ? notes : on_speed,
+        {parts_fail ? "FAILED:" : "", describe_slowed(slowed, naming), Tone::bad},
+        worst_cost(slowed));
+  }
+  // A gate's verdict is followed by its causes.
+  results::add(gate ? notes : on_speed, part_notes(matches, naming));
+  results::add(notes, on_speed);
   return notes;
 }
 

@@ -21,12 +21,11 @@ std::string describe_contrast(const Matches& matches, const Contrast& contrast);
 /// "up to 5.2× slower": the largest clear cost, or else gain. Empty if none is clear.
 std::string describe_extreme(const Matches& matches);
 
-/// For those of a closed loop whose p99 clearly rose though their throughput held.
-std::vector<Note> latency_notes(const Matches& matches, const Strings& axes);
-
-/// The gate's verdict, then its warnings. It never says "PASSED" beside a latency regression.
-std::vector<Note> gate_notes(const analysis::Gate& gate, const Matches& matches,
-                             const Strings& axes);
+/// The gate's verdict, then `on_speed`, with what got slower in latency and the plans that changed.
+/// In each, the worst change comes first.
+std::vector<Note> comparison_conclusion(std::vector<Note> on_speed, const Matches& matches,
+                                        const std::optional<analysis::Gate>& gate,
+                                        const Strings& axes);
 
 /// As a conclusion: each grave or labelled note stands alone, and the others run together.
 std::vector<Note> as_conclusion(const std::vector<Note>& notes);

@@ -8,6 +8,7 @@
 #include "../changes/contrast.hpp"
 #include "../notes/notes.hpp"
 #include "pgconc/analysis/capacity.hpp"
+#include "pgconc/analysis/findings.hpp"
 #include "pgconc/analysis/untested.hpp"
 #include "pgconc/results/checks.hpp"
 #include "pgconc/results/failures.hpp"
@@ -190,6 +191,11 @@ std::vector<Note> conclusion_of(const Report& report) {
     if (kind->conclusion != nullptr) results::add(notes, kind->conclusion(matrix));
   }
   const bool is_answered = notes.size() > troubles;
+  if (const std::string busy = analysis::describe_busy_machine(matrix.results); !busy.empty()) {
+    // Only the verdict of a comparison comes before it.
+    const auto place = matrix.results.baseline && is_answered ? troubles + 1 : troubles;
+    notes.insert(notes.begin() + static_cast<std::ptrdiff_t>(place), {"Warning:", busy});
+  }
   const std::vector<Note> levels =
       own_lead(matrix) ? std::vector<Note>() : report.ratios.conclusion();
   results::add(notes, levels);

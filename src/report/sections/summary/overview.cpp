@@ -1,3 +1,6 @@
+#include <fmt/core.h>
+
+#include "../../model/chart_scales.hpp"
 #include "../../views/tidy.hpp"
 #include "../charts/run_charts.hpp"
 #include "../header.hpp"
@@ -62,12 +65,31 @@ void overview_page(Report& report) {
   append(timings, summary_legend(report, tables));
 }
 
+/// With the 95% intervals beside its figures, or below them where the chart needs whole rows.
+void add_with_margins(Section& sheet, ChartedTable figure) {
+  Table& table = figure.table;
+  if (const std::size_t rows = table.rows.size(); rows > most_bar_groups) {
+    table.title += fmt::format(", the first {} of {}", most_bar_groups, rows);
+    table.rows.resize(most_bar_groups);
+  }
+  const Table wider = with_margin_columns(table);
+  bool fits_beside = true;
+  for (Chart& chart : figure.charts) {
+    if (!chart.source) continue;
+    fits_beside = !chart.source->series_in_rows && chart.source->first_column == 1 &&
+                  wider.columns.size() == table.columns.size() + chart.series.size();
+    if (fits_beside) chart.source->column_step = 2;
+  }
+  sheet.add(fits_beside ? wider : table);
+  append(sheet, std::move(figure.charts));
+  if (Table margins = margins_of(table); !fits_beside && !margins.rows.empty())
+    sheet.add(std::move(margins));
+}
+
 void overview_sheet(Report& report) {
   report.introduce("pgconc results", header_lines(report.matrix));
   Section& sheet = add_lead(report, "Summary");
-  ChartedTable figure = lead_figure(report);
-  sheet.add(std::move(figure.table));
-  append(sheet, std::move(figure.charts));
+  add_with_margins(sheet, lead_figure(report));
   add_notes(sheet, report, report.footnotes.summaries(true));
 }
 

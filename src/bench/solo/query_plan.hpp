@@ -1,0 +1,27 @@
+#pragma once
+
+#include "pgconc/results/run.hpp"
+
+namespace pgconc::bench {
+
+/// What EXPLAIN says of a statement, without any of its values.
+struct QueryPlan {
+  struct Filtered {
+    std::string table;
+    double kept = 0;  ///< the share of its rows that passed; 0 if the plan did not run
+    /// The columns and expressions that the filter compares, as SQL.
+    Strings equal;
+    Strings ranges;
+  };
+
+  std::string outline;  ///< "Aggregate (Seq Scan on users)"
+  std::vector<results::TableScan> scans;
+  std::vector<Filtered> seq_scans;
+  std::string inserts_into;
+  std::optional<std::int64_t> buffers;  ///< if it ran
+};
+
+/// From EXPLAIN (FORMAT JSON). Anything else gives an empty plan.
+QueryPlan read_query_plan(const std::string& json);
+
+}  // namespace pgconc::bench

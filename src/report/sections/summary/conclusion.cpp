@@ -8,7 +8,9 @@
 #include "../changes/contrast.hpp"
 #include "../notes/notes.hpp"
 #include "pgconc/analysis/capacity.hpp"
+#include "pgconc/analysis/findings.hpp"
 #include "pgconc/analysis/untested.hpp"
+#include "pgconc/results/application.hpp"
 #include "pgconc/results/checks.hpp"
 #include "pgconc/results/failures.hpp"
 #include "summary.hpp"
@@ -59,7 +61,7 @@ std::vector<Note> trouble_in(const Matrix& matrix, bool is_summary) {
   say("Over 1% of the transactions failed in {}.", [](const Cell& cell) {
     const auto tells_of_it = [](const results::Gap& gap) { return gap.kind == "errors"; };
     return cell.status == Status::ok && failed_share(cell) > 0.01 &&
-           none_of(cell.untested, tells_of_it);
+           !results::runs_application(cell) && none_of(cell.untested, tells_of_it);
   });
   const auto fell_behind = [](const Cell& cell) {
     return 99 * cell.summary.backlog > cell.summary.ended();
@@ -127,7 +129,7 @@ std::string describe_without_retries(const Matrix& matrix) {
   Strings shares;
   bool has_conflicts = false;
   for (auto level = matrix.levels.rbegin(); level != matrix.levels.rend(); ++level) {
-    if (level->cells.size() != 1) return {};
+    if (level->cells.size() != 1 || results::runs_application(*level->cells.front())) return {};
     const results::Summary& summary = level->cells.front()->summary;
     if (summary.ended() == 0) continue;
     // Results of an earlier release lack the count.
@@ -190,6 +192,11 @@ std::vector<Note> conclusion_of(const Report& report) {
     if (kind->conclusion != nullptr) results::add(notes, kind->conclusion(matrix));
   }
   const bool is_answered = notes.size() > troubles;
+  if (const std::string busy = analysis::describe_busy_machine(matrix.results); !busy.empty()) {
+    // Only the verdict of a comparison comes before it.
+    const auto place = matrix.results.baseline && is_answered ? troubles + 1 : troubles;
+    notes.insert(notes.begin() + static_cast<std::ptrdiff_t>(place), {"Warning:", busy});
+  }
   const std::vector<Note> levels =
       own_lead(matrix) ? std::vector<Note>() : report.ratios.conclusion();
   results::add(notes, levels);

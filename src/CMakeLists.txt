@@ -73,7 +73,7 @@ pgconc_part(observe USES db results LIBRARIES Threads::Threads)
 pgconc_part(site USES lab results)
 pgconc_part(explore USES workloads site
             LIBRARIES nlohmann_json::nlohmann_json PkgConfig::libpq Threads::Threads)
-pgconc_part(bench USES explore observe)
+pgconc_part(bench USES explore observe LIBRARIES PkgConfig::libpq)
 set_source_files_properties(bench/environment.cpp PROPERTIES
                             COMPILE_DEFINITIONS PGCONC_VERSION="${PROJECT_VERSION}")
 pgconc_part(history USES sql LIBRARIES ZLIB::ZLIB)

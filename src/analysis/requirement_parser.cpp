@@ -87,6 +87,12 @@ FigureOf time_named(std::string_view name, bool failures_never_end) {
       return is_endless ? HUGE_VAL : cell.summary.elapsed_ms->mean;
     };
   }
+  if (name == "stall") {
+    return [failures_never_end](const Cell& cell) -> Figure {
+      const bool is_endless = failures_never_end && failed_or_unknown_share(cell) > 0;
+      return is_endless && cell.summary.stall_ms ? HUGE_VAL : cell.summary.stall_ms;
+    };
+  }
   Histogram Histograms::*source = &Histograms::latency;
   for (const auto& [prefix, member] : {std::pair{"service_", &Histograms::service},
                                        std::pair{"pool_wait_", &Histograms::pool_wait}}) {
@@ -146,8 +152,8 @@ void bound_figure(Requirement& requirement, const std::string& name, std::string
     requirement.measure_with_failures = time_named(name, true);
     return;
   }
-  Strings names = {"tps",  "time", "p50",         "p99",          "p99.9",
-                   "mean", "max",  "service_p99", "pool_wait_p99"};
+  Strings names = {"tps",  "time", "p50",         "p99",           "p99.9",
+                   "mean", "max",  "service_p99", "pool_wait_p99", "stall"};
   for (const CountFigure& count : counts) {
     if (count.name == name) return bound_count(requirement, count, limit);
     names.emplace_back(count.name);

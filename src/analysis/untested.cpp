@@ -83,8 +83,8 @@ void add_failing_scripts(const Cell& cell, std::vector<Gap>& gaps) {
                     fmt::format("{:.{}f}% of the transactions of {} failed{}", percent,
                                 percent < 10 ? 1 : 0, script, typical_error(cell, script))});
   };
+  if (cell.scripts.size() < 2) return judge(cell.task, cell.summary);
   for (const results::Part& script : cell.scripts) judge(script.name, script);
-  if (cell.scripts.empty()) judge(cell.task, cell.summary);
 }
 
 bool was_idle(const Cell& cell) {
@@ -92,14 +92,29 @@ bool was_idle(const Cell& cell) {
   return !cell.runs.empty() && std::all_of(cell.runs.begin(), cell.runs.end(), is_idle);
 }
 
+/// The error begins with "file:line:column: ", if it has a place.
+std::string say_event_failed(const std::string& name, const results::Event& event) {
+  const std::string error = event.error.value_or("");
+  const std::size_t cause = error.find(": ");
+  if (!starts_with(error, event.what + ":") || cause == std::string::npos)
+    return fmt::format("{} failed: {}", name, error);
+  return fmt::format("{} failed at line {}{}", name,
+                     split(error.substr(event.what.size() + 1), ':').front(), error.substr(cause));
+}
+
 void add_failed_events(const Cell& cell, std::vector<Gap>& gaps) {
   Strings told;
   for (const Run& run : cell.runs) {
     for (const results::Event& event : run.events) {
-      if (!event.error || contains(told, event.what)) continue;
+      // Under MPI the load does not wait for it.
+      const bool outlasts =
+          !event.statements.empty() && event.start_ms + event.length_ms > run.elapsed_ms;
+      if ((!event.error && !outlasts) || contains(told, event.what)) continue;
       told.push_back(event.what);
       const std::string name = std::filesystem::path(event.what).filename();
-      gaps.push_back({"event", event.what, fmt::format("{} failed: {}", name, *event.error)});
+      gaps.push_back({"event", event.what,
+                      event.error ? say_event_failed(name, event)
+                                  : name + " outlasted the load. Use a longer --duration"});
     }
   }
 }

@@ -44,13 +44,14 @@ void tell_of_setback(const Client& client, const Lane& lane, Setback::Sequel seq
 }  // namespace
 
 Driver::Driver(const plan::Load& load, Workload& workload, Control& control,
-               Reconnector& reconnector, PreparedTransactions& prepared, std::uint64_t seed)
+               Reconnector& reconnector, PreparedTransactions& prepared, std::uint64_t seed,
+               bool is_open_ended)
     : load_(load),
       workload_(workload),
       control_(control),
       reconnector_(reconnector),
       prepared_(prepared) {
-  if (load.rate) arrivals_.emplace(load, seed);
+  if (load.rate) arrivals_.emplace(load, seed, is_open_ended);
 }
 
 bool Driver::admit(Client& client) {
@@ -101,7 +102,7 @@ bool Driver::abandon(Client& client, Lane& lane, const ServerError& failure, boo
 bool Driver::advance(Client& client, Lane& lane, TimePoint& now) {
   bool connected = lane.losses_seen == reconnector_.losses() || await_connection(client, lane, now);
   if (!client.in_flight) {
-    if (now >= control_.window.end || control_.aborted()) {
+    if (now >= control_.window.end() || control_.aborted()) {
       count_unstarted(client, *lane.recorder, now);
       return false;
     }
@@ -190,10 +191,12 @@ bool Driver::end_client(const Client& client, Lane& lane, const ServerError& err
 }
 
 void Driver::count_unstarted(const Client& client, Recorder& recorder, TimePoint now) const {
+  // It was scheduled before an open-ended run got its end.
+  if (client.due >= control_.window.end()) return;
   results::Incidents& incidents = recorder.incidents();
   ++(arrivals_ ? incidents.backlog : incidents.waiting);
   if (!arrivals_ && client.ended == 0) ++incidents.never_ran;
-  recorder.count_unstarted(std::min(now, control_.window.end) - client.due);
+  recorder.count_unstarted(std::min(now, control_.window.end()) - client.due);
 }
 
 /// After any lane's loss. Whatever broke that one may have broken this one too, and finding that
@@ -205,7 +208,7 @@ bool Driver::await_connection(const Client& client, Lane& lane, TimePoint& now) 
     reconnector_.take_idle(*lane.connection);
   }
   while (lane.down && reconnector_.has(*lane.connection)) {
-    if (control_.aborted() || (!client.in_flight && now >= control_.window.end)) return false;
+    if (control_.aborted() || (!client.in_flight && now >= control_.window.end())) return false;
     lane.connection->sleep(pq::reconnection_interval / 5);
     now = Clock::now();
   }
@@ -304,14 +307,14 @@ bool Driver::schedule_next(Client& client, TimePoint free) {
   } else {
     client.ready = client.due = free + workload_.idle_time(client.id);
   }
-  return client.ready < control_.window.end;
+  return client.ready < control_.window.end();
 }
 
 void Driver::count_untaken_arrivals(Recorder& recorder) {
   if (!arrivals_) return;
   arrivals_->take_rest([&](Duration due, std::int64_t count) {
     recorder.incidents().backlog += count;
-    recorder.count_unstarted(control_.window.end - (control_.window.launch + due), count);
+    recorder.count_unstarted(control_.window.end() - (control_.window.launch + due), count);
   });
 }
 

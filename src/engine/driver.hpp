@@ -38,7 +38,7 @@ struct Lane {
 class Driver {
  public:
   Driver(const plan::Load& load, Workload& workload, Control& control, Reconnector& reconnector,
-         PreparedTransactions& prepared, std::uint64_t seed);
+         PreparedTransactions& prepared, std::uint64_t seed, bool is_open_ended);
 
   /// Sets when the client's first transaction is due. False if it has none. Only a closed loop
   /// needs the window for that.
@@ -51,6 +51,11 @@ class Driver {
   /// `now` is the time on entry and on return. False if the client is finished; otherwise it
   /// wants a lane, or an arrival, from `client.ready` on.
   bool serve(Client& client, Lane& lane, TimePoint& now);
+
+  /// Once an open-ended run has its end.
+  void end_arrivals() {
+    if (arrivals_) arrivals_->end_at(control_.window.end() - control_.window.launch);
+  }
 
   /// Counts the arrivals before the window's end that no client ever took. Call once, after the
   /// run.
@@ -74,7 +79,7 @@ class Driver {
                                           Lane& lane, TimePoint now);
   /// A conflict then ends its transaction for lack of time, which to an observer is no failure.
   bool is_cut_off(TimePoint now) const {
-    return load_.limits.lets_finish && now >= control_.window.end;
+    return load_.limits.lets_finish && now >= control_.window.end();
   }
   bool schedule_next(Client& client, TimePoint free);
 

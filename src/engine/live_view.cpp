@@ -11,7 +11,8 @@ LiveView::LiveView(const RunOptions& options, const plan::Load& load, std::uint6
   // So that an interval begins where the warm-up ends.
   const Duration first = (window.start - window.launch) % options.progress_interval;
   next_ = window.launch + (first > Duration::zero() ? first : options.progress_interval);
-  if (load.rate) next_arrival_ = arrivals_.emplace(load, arrival_seed).take();
+  if (load.rate)
+    next_arrival_ = arrivals_.emplace(load, arrival_seed, options.may_end != nullptr).take();
 }
 
 void LiveView::wait_until(TimePoint end, const std::function<bool(TimePoint)>& wait) {

@@ -59,7 +59,7 @@ void Recorder::count_ending(const RecordedEnd& ending) {
   times.histograms.service.record(ending.service, weight_);
   times.histograms.pool_wait.record(ending.pool_wait, weight_);
   if (!times.scripts.empty()) times.scripts[ending.kind].latency.record(ending.latency, weight_);
-  if (ending.time > window_.end) return;
+  if (ending.time > window_.end()) return;
   SliceBuffer& slice = got_done ? slice_ : slice_of_bounds_;
   results::Slice& current = slice.at(ending.time - window_.start);
   current.latency.record(ending.latency, weight_);
@@ -138,12 +138,22 @@ void Recorder::tell(const Setback& setback) const {
   for (TransactionObserver* observer : observers_) observer->set_back(number_, setback);
 }
 
-results::Slice Recorders::take_recent() {
+void Recorders::hand_in() {
   for (Recorder& recorder : recorders_) {
     const MutexLock lock(recorder.slices_mutex_);
     recorder.slice_.hand_in();
     recorder.slice_of_bounds_.hand_in();
   }
+}
+
+results::TimeSeries Recorders::series_so_far() {
+  hand_in();
+  const MutexLock lock(series_.mutex);
+  return series_.series;
+}
+
+results::Slice Recorders::take_recent() {
+  hand_in();
   results::Slice recent = series_.take_recent();
   recent.latency.merge_lower_bounds(series_of_bounds_.take_recent().latency);
   return recent;
@@ -165,7 +175,7 @@ TimePoint Recorders::last_ending() const {
 results::Measurement Recorders::merge() {
   results::Measurement total;
   results::Measurement bounds;
-  take_recent();  // hands in the last slices
+  hand_in();
   for (Recorder& recorder : recorders_) {
     results::merge(total, recorder.counts_);
     results::merge(bounds, recorder.bounds_);

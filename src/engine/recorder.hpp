@@ -96,8 +96,9 @@ class Recorders {
     return recorders_.emplace_back(setup_, recorders_.size(), series_, series_of_bounds_);
   }
 
-  /// These two are for any time. The first gives all that ended since its last call.
+  /// These three are for any time. The first gives all that ended since its last call.
   results::Slice take_recent();
+  results::TimeSeries series_so_far();
   std::int64_t started() const;
 
   /// These two are for when the workers are done.
@@ -105,6 +106,8 @@ class Recorders {
   results::Measurement merge();
 
  private:
+  void hand_in();
+
   Recorder::Setup setup_;
   SharedSeries series_;
   SharedSeries series_of_bounds_;

@@ -20,11 +20,23 @@ Duration client_cpu_time(const RunOptions& options) {
   return read_clock(CLOCK_PROCESS_CPUTIME_ID) - other;
 }
 
-Window window_from(TimePoint launch, const plan::Limits& limits) {
-  if (!limits.duration) return {launch, launch};
-  const TimePoint start = launch + limits.warmup;
-  return {launch, start, start + *limits.duration,
-          results::TimeSeries::interval_for(*limits.duration)};
+void open_window(Window& window, const plan::Limits& limits, bool is_open_ended) {
+  window.launch = window.start = Clock::now();
+  if (!limits.duration) return;
+  window.start += limits.warmup;
+  window.interval = results::TimeSeries::interval_for(*limits.duration);
+  if (!is_open_ended) window.closes = window.start + *limits.duration;
+}
+
+/// The end lies ahead when it is set, so that nothing has been counted beyond it.
+void close_when_allowed(Control& control, Duration least, const RunOptions& options, LiveView& live,
+                        Recorders& recorders) {
+  Window& window = control.window;
+  while (!control.aborted() && !options.may_end([&] { return recorders.series_so_far(); }))
+    live.wait_until(Clock::now() + 100ms,
+                    [&](TimePoint time) { return control.sleep_until(time); });
+  const Duration so_far = Clock::now() + 50ms - window.start;
+  window.closes = window.start + std::max(least, (so_far / window.interval + 1) * window.interval);
 }
 
 void hold_at_start(Control& control, Scheduler& scheduler, const RunOptions& options) {
@@ -145,14 +157,6 @@ std::vector<int> TimedRun::backend_pids() const {
   return pids;
 }
 
-void TimedRun::meet(TimedRun& other, const std::string& role) {
-  for (const auto& connection : other.connections_) {
-    connection->trail().role = role;
-    trails_.push_back(&connection->trail());
-  }
-  other.trails_ = trails_;
-}
-
 Strings TimedRun::changed_settings() {
   Strings changes;
   try {
@@ -172,7 +176,8 @@ RunResult TimedRun::run(const RunOptions& options) {
   Reconnector reconnector(endpoint_, control);
   PreparedTransactions prepared;
   const std::uint64_t arrival_seed = Random::derive(options.seed, 0);
-  Driver driver(load_, workload_, control, reconnector, prepared, arrival_seed);
+  const bool is_open_ended = options.may_end && load_.limits.duration;
+  Driver driver(load_, workload_, control, reconnector, prepared, arrival_seed, is_open_ended);
   Recorders recorders({&control.window, load_.limits.duration.value_or(Duration::zero()),
                        workload_.kinds().size(),
                        options.per_statement ? workload_.statements().size() : 0,
@@ -192,7 +197,7 @@ RunResult TimedRun::run(const RunOptions& options) {
   const Stop::Callback on_stop(stop_, [&] { control.abort(); });
 
   Duration cpu_before = client_cpu_time(options);
-  control.window = window_from(Clock::now(), load_.limits);
+  open_window(control.window, load_.limits, is_open_ended);
   const Window& window = control.window;
   scheduler->launch();
   if (options.on_launch) options.on_launch(window);
@@ -203,13 +208,19 @@ RunResult TimedRun::run(const RunOptions& options) {
     live.wait_until(window.start, sleep);
     cpu_before = client_cpu_time(options);
   }
+  if (is_open_ended) {
+    close_when_allowed(control, load_.limits.duration.value_or(Duration()), options, live,
+                       recorders);
+    driver.end_arrivals();
+  }
   if (load_.limits.duration) {
-    live.wait_until(window.end, sleep);
+    live.wait_until(window.end(), sleep);
   } else {
-    live.wait_until(window.end, [&](TimePoint time) { return control.await_done_or_abort(time); });
+    live.wait_until(window.end(),
+                    [&](TimePoint time) { return control.await_done_or_abort(time); });
   }
   const Duration cpu = client_cpu_time(options) - cpu_before;
-  if (load_.limits.duration) control.await_done_or_abort(window.end + options.grace);
+  if (load_.limits.duration) control.await_done_or_abort(window.end() + options.grace);
   wind_down(control, *scheduler, lines_);
   const std::string io(scheduler->waits_by());
   scheduler.reset();
@@ -220,8 +231,8 @@ RunResult TimedRun::run(const RunOptions& options) {
                    pq::servers_of(lines_)};
   // A script's closing sleep is part of a run by count, though no worker sits through it.
   if (!load_.limits.duration) control.sleep_until(recorders.last_ending());
-  result.measurement.conclude(
-      load_.limits.duration.value_or(recorders.last_ending() - window.start));
+  result.measurement.conclude((load_.limits.duration ? window.end() : recorders.last_ending()) -
+                              window.start);
   results::Run& run = result.measurement.run;
   run.client_cpu_us = to_milliseconds(cpu) * 1000;
   run.outages = reconnector.outages();

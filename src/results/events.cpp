@@ -13,10 +13,8 @@ constexpr double near_enough = 0.8;
 
 class Course {
  public:
-  explicit Course(const Measurement& measurement)
-      : slices_(measurement.series.slices),
-        step_ms_(to_milliseconds(measurement.series.step)),
-        length_ms_(measurement.run.elapsed_ms) {}
+  Course(const TimeSeries& series, double length_ms)
+      : slices_(series.slices), step_ms_(to_milliseconds(series.step)), length_ms_(length_ms) {}
 
   std::size_t slice_at(double time_ms) const {
     return static_cast<std::size_t>(std::max(time_ms, 0.0) / step_ms_);
@@ -55,12 +53,14 @@ class Course {
     return longest;
   }
 
-  /// A backlog keeps the latency high, though the pace may be back.
-  std::optional<double> recovery_ms(double from_ms, const Phase& before) const {
+  /// A backlog keeps the latency high, though the pace may be back. A run that `goes_on` is
+  /// not judged by a stretch that is still too short.
+  std::optional<double> recovery_ms(double from_ms, const Phase& before,
+                                    bool goes_on = false) const {
     if (before.tps <= 0) return std::nullopt;
     const std::size_t width =
         std::max<std::size_t>(2, slice_from(commits_to_judge * 1000 / before.tps));
-    for (std::size_t first = slice_from(from_ms); first + 2 <= end(); ++first) {
+    for (std::size_t first = slice_from(from_ms); first + (goes_on ? width : 2) <= end(); ++first) {
       const std::size_t last = std::min(first + width, end());
       const std::optional<Percentiles> latency = percentiles_of(sum_of(first, last).latency);
       if (!latency || phase(first, first + 1).value_or(Phase()).tps == 0 ||
@@ -89,13 +89,26 @@ class Course {
 
 }  // namespace
 
+bool has_recovered(const TimeSeries& series, double elapsed_ms, double start_ms, double end_ms) {
+  // The latest slice is still being filled.
+  const double step_ms = to_milliseconds(series.step);
+  const Course course(series, std::floor(elapsed_ms / step_ms) * step_ms);
+  const Phase before = course.phase(0, course.slice_at(start_ms)).value_or(Phase());
+  return before.tps <= 0 || course.recovery_ms(end_ms, before, true);
+}
+
 void measure_events(Measurement& measurement) {
   Run& run = measurement.run;
-  const Course course(measurement);
+  const Course course(measurement.series, run.elapsed_ms);
   for (Event& event : run.events) {
     const double end_ms = event.start_ms + event.length_ms;
     event.before = course.phase(0, course.slice_at(run.events.front().start_ms));
     event.during = course.phase(course.slice_at(event.start_ms), course.slice_from(end_ms));
+    // Those that the event held up end after it.
+    Histogram overlapping;
+    for (const Impact& script : event.scripts) overlapping.merge(script.latency);
+    if (event.during && !overlapping.empty())
+      event.during->p99_ms = to_milliseconds(overlapping.percentile(0.99));
     event.after = course.phase(course.slice_from(end_ms), course.end());
     if (event.before) event.recovery_ms = course.recovery_ms(end_ms, *event.before);
     const Pause pause = course.longest_pause(

@@ -8,8 +8,16 @@ namespace {
 Summary summarize(const Cell& cell) {
   Summary summary;
   std::vector<double> elapsed;
+  double timed = 0;
   for (const Run& run : cell.runs) {
     summary += run;
+    summary.stall_ms = std::max(summary.stall_ms, run.stall_ms);
+    if (const auto ended = static_cast<double>(run.ended() + run.drain.ended());
+        run.pooler_wait_ms && ended > 0) {
+      const double mean = summary.pooler_wait_ms.value_or(0);
+      timed += ended;
+      summary.pooler_wait_ms = mean + (*run.pooler_wait_ms - mean) * ended / timed;
+    }
     merge<Incidents>(summary, run);
     if (run.anomalies) summary.anomalies = summary.anomalies.value_or(0) + *run.anomalies;
     if (run.ledger) summary.lost_commits = summary.lost_commits.value_or(0) + run.ledger->lost;

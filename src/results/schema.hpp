@@ -35,8 +35,12 @@ PGCONC_PLAIN(Sampling, polls, lock_polls, idle_in_transaction, cpu_us, machine_t
 PGCONC_PLAIN(OldSnapshot, holder, age_ms, transactions)
 PGCONC_PLAIN(Phase, tps, p99_ms, failed, unexpected)
 PGCONC_PLAIN(Gap, kind, script, reason)
+PGCONC_PLAIN(EventLock, table, mode, held_ms, waited_ms, blocks_rows, blocked)
+PGCONC_PLAIN(EventStatement, file, line, sql, start_ms, took_ms, waited_ms, locks, rewrote,
+             safer_form)
+PGCONC_PLAIN(Impact, name, stall_ms, failed, p99_ms, max_ms)
 PGCONC_PLAIN(Event, what, start_ms, length_ms, error, before, during, after, standstill_ms,
-             recovery_ms)
+             recovery_ms, statements, scripts)
 PGCONC_PLAIN(Ledger, acknowledged, lost, lost_span_ms, unknown_committed, unknown_absent,
              first_write_ms)
 PGCONC_PLAIN(ServerCounters, deadlocks, wal_bytes, wal_flushes, checkpoints)
@@ -90,13 +94,14 @@ void keys(Io& io, Summary& object) {
   PGCONC_KEYS(elapsed_ms, tps, latency_ms, service_ms, pool_wait_ms);
   keys(io, static_cast<Counters&>(object));
   keys(io, static_cast<Incidents&>(object));
-  PGCONC_KEYS(anomalies, lost_commits, connect_ms);
+  PGCONC_KEYS(anomalies, lost_commits, connect_ms, stall_ms, pooler_wait_ms);
 }
 
 template <typename Io>
 void keys(Io& io, Part& object) {
   PGCONC_KEYS(name);
   keys(io, static_cast<Counters&>(object));
+  PGCONC_KEYS(stall_ms);
   io.derived("count", object.latency.count());
   io.derived("latency_ms", percentiles_of(object.latency));
   io("histogram", object.latency);

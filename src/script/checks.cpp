@@ -86,8 +86,11 @@ void check_variables(const std::vector<const Script*>& scripts, const Symbols& s
   std::set<std::string> prefixes;
   for (const Script* script : scripts) {
     for (const Command& command : script->commands) {
-      if (command.kind == Kind::set || command.kind == Kind::fresh)
+      if (command.kind == Kind::set || command.kind == Kind::set_text ||
+          command.kind == Kind::fresh)
         known.insert(symbols.names()[command.slot]);
+      if (command.expression.operation == Operation::is_set)
+        known.insert(symbols.names()[command.expression.slot]);
       for (const Slot column : command.columns) known.insert(symbols.names()[column]);
       if (command.sql.capture == Sql::Capture::none) continue;
       const std::optional<Strings> columns = possible_columns(command.sql);

@@ -25,19 +25,21 @@ class ScriptCursor : public sql::Cursor {
   bool sees_variable() const { return peek() == ':' && starts_name(peek(1)); }
 
   /// As :'name'.
-  bool sees_quoted_variable() const {
-    if (peek() != ':' || peek(1) != '\'' || !starts_name(peek(2))) return false;
+  bool sees_quoted_variable(char quote = '\'') const {
+    if (peek() != ':' || peek(1) != quote || !starts_name(peek(2))) return false;
     std::size_t end = 3;
     while (continues_name(peek(end))) ++end;
-    return peek(end) == '\'' && peek(end + 1) != '\'';
+    return peek(end) == quote && peek(end + 1) != quote;
   }
 
   Reference take_variable() {
     const SourceLocation start = location();
-    const bool is_quoted = sees_quoted_variable();
+    const bool is_name = sees_quoted_variable('"');
+    const bool is_quoted = is_name || sees_quoted_variable();
     take(is_quoted ? 2 : 1);
     Reference reference = use_variable(take_while(continues_name), start);
     reference.is_quoted = is_quoted;
+    reference.is_name = is_name;
     if (is_quoted) take();
     return reference;
   }

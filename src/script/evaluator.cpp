@@ -224,6 +224,8 @@ Value evaluate(const Expression& expression, const Scope& scope) {
       return expression.constant;
     case Operation::variable:
       return value_of(expression.slot, scope);
+    case Operation::is_set:
+      return scope.variables[expression.slot].is_set();
     case Operation::logical_and:
     case Operation::logical_or:
       return logical(expression, scope);
@@ -276,6 +278,10 @@ void substitute(const Sql& sql, const Scope& scope, std::string& text) {
     const Variable* const variable = find_variable(reference, scope);
     if (variable == nullptr) {
       text.append(":").append(scope.symbols.names()[reference.slot]);
+    } else if (reference.is_name) {
+      std::string name;
+      variable->append_to(name);
+      text += '"' + replace_all(name, "\"", "\"\"") + '"';
     } else if (variable->is_literal() || reference.is_quoted) {
       variable->append_quoted_to(text);
     } else {

@@ -4,7 +4,9 @@
 
 #include "checks.hpp"
 #include "expression_parser.hpp"
+#include "pgconc/base/files.hpp"
 #include "pgconc/base/text.hpp"
+#include "psql.hpp"
 #include "sql_reader.hpp"
 
 namespace pgconc::script {
@@ -16,8 +18,10 @@ using Kind = Command::Kind;
 class Parser {
  public:
   Parser(std::string_view text, Script& script, Symbols& symbols, const SampleLoader& loader,
-         Reading reading)
+         Reading reading, int depth = 0)
       : cursor_(text, script, symbols),
+        script_(script),
+        depth_(depth),
         commands_(script.commands),
         listing_(script.listing),
         symbols_(symbols),
@@ -39,6 +43,7 @@ class Parser {
       } else {
         Sql sql = read_sql(cursor_, reading_);
         sql.comment = std::move(comment);
+        if (reading_ == Reading::psql) take_copied_rows(cursor_, sql);
         add(Kind::sql).sql = std::move(sql);
         after_sql_ = true;
       }
@@ -77,9 +82,10 @@ class Parser {
     cursor_.take();
     name_ = "\\" + to_lower(cursor_.take_while(continues_name));
     if (name_ == "\\") {
-      fail(
-          "a backslash starts a meta-command, and none follows. SQL needs no backslash to go on to "
-          "the next line");
+      fail(cursor_.peek() == '!' ? "\\! is refused: a script must not run programs on this machine"
+                                 : "a backslash starts a meta-command, and none follows. SQL needs "
+                                   "no backslash to go on to "
+                                   "the next line");
     }
     if (name_ == "\\shell" || name_ == "\\setshell") {
       fail(name_ +
@@ -89,6 +95,7 @@ class Parser {
     }
     if (reading_ == Reading::pgbench && (name_ == "\\sample" || name_ == "\\fresh"))
       fail(name_ + " is not a command of pgbench. Run this script with pgconc -f");
+    if (reading_ == Reading::psql && parse_psql_command()) return;
     const auto handler = handlers.find(name_);
     if (handler == handlers.end()) {
       Strings names;
@@ -102,6 +109,50 @@ class Parser {
     }
   }
 
+  /// False if it is none of those that only psql has.
+  bool parse_psql_command() {
+    const auto is = [&](std::initializer_list<std::string_view> names) {
+      return contains(names, name_);
+    };
+    if (is({"\\i", "\\include", "\\ir", "\\include_relative"})) {
+      const std::filesystem::path path = take_file_name(cursor_);
+      include(is({"\\ir", "\\include_relative"}) ? folder_ / path : path);
+    } else if (is({"\\copy"})) {
+      add(Kind::sql).sql = read_client_copy(cursor_);
+    } else if (is({"\\gexec"})) {
+      parse_capture<Sql::Capture::gexec>();
+    } else if (is({"\\unset"})) {
+      add(Kind::set_text).slot = symbols_.slot(take_word());
+    } else if (is({"\\q", "\\quit"})) {
+      add(Kind::jump).target = SIZE_MAX;
+    } else if (is({"\\c", "\\connect"})) {
+      // An event runs on the load's database, whatever that is called.
+      const auto works = [](const Command& command) {
+        return !command.sql.keyword.empty() && command.sql.keyword != "set";
+      };
+      if (any_of(commands_, works))
+        fail("an event runs on the load's database, so " + name_ + " can stand only at its start");
+    } else if (!only_prints(name_)) {
+      return false;
+    }
+    take_line(cursor_);
+    return true;
+  }
+
+  void include(const std::string& path) {
+    constexpr int deepest = 20;
+    if (depth_ == deepest) fail("files include one another without end");
+    std::string text;
+    try {
+      text = read_text_file(path, largest_file);
+    } catch (const UsageError& error) {
+      fail(error.what());
+    }
+    const std::string own = std::exchange(script_.name, path);
+    Parser(text, script_, symbols_, loader_, reading_, depth_ + 1).parse();
+    script_.name = own;
+  }
+
   void parse_set() {
     cursor_.skip_blanks();
     const SourceLocation location = cursor_.location();
@@ -113,7 +164,12 @@ class Parser {
     }
     Command& command = add(Kind::set);
     command.slot = symbols_.slot(variable);
-    command.expression = read_expression(cursor_);
+    if (reading_ == Reading::psql && !sees_expression(cursor_)) {
+      command.kind = Kind::set_text;
+      command.sql = read_psql_words(cursor_);
+    } else {
+      command.expression = read_expression(cursor_);
+    }
   }
 
   void parse_sample() {
@@ -223,7 +279,15 @@ class Parser {
 
   std::size_t add_test() {
     Command& command = add(Kind::jump_unless);
-    command.expression = read_expression(cursor_);
+    cursor_.skip_blanks();
+    if (reading_ == Reading::psql && cursor_.sees(":{?")) {
+      cursor_.take(3);
+      command.expression = {
+          Operation::is_set, {}, symbols_.slot(cursor_.take_while(continues_name))};
+      if (cursor_.take() != "}") fail("this :{? has no }");
+    } else {
+      command.expression = read_expression(cursor_);
+    }
     return commands_.size() - 1;
   }
 
@@ -249,6 +313,8 @@ class Parser {
   [[noreturn]] void fail(const std::string& message) const { fail_at(start_, message); }
 
   ScriptCursor cursor_;
+  Script& script_;
+  int depth_;  ///< of files that include one another
   std::vector<Command>& commands_;
   Strings& listing_;
   Symbols& symbols_;
@@ -267,7 +333,9 @@ Script parse(const std::string& name, std::string_view text, Symbols& symbols,
              const SampleLoader& loader, Reading reading) {
   Script script{name};
   Parser(text, script, symbols, loader, reading).parse();
-  if (reading == Reading::pgconc) check_pipelines(script);
+  for (Command& command : script.commands)
+    command.target = std::min(command.target, script.commands.size());
+  if (reading != Reading::pgbench) check_pipelines(script);
   return script;
 }
 

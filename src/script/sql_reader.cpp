@@ -12,7 +12,9 @@ constexpr std::size_t most_references = 65'535;
 class SqlReader {
  public:
   SqlReader(ScriptCursor& cursor, Reading reading)
-      : cursor_(cursor), as_pgbench_(reading == Reading::pgbench) {
+      : cursor_(cursor),
+        as_pgbench_(reading == Reading::pgbench),
+        as_psql_(reading == Reading::psql) {
     sql_.pieces.emplace_back();
   }
 
@@ -32,7 +34,8 @@ class SqlReader {
     start_ = cursor_.location();
     if (as_pgbench_ && cursor_.sees("\\:") && starts_name(cursor_.peek(2))) cursor_.take();
     if ((cursor_.sees_variable() && (as_pgbench_ || !is_slice_colon())) ||
-        (cursor_.sees_quoted_variable() && !as_pgbench_ && !is_key_colon())) {
+        (cursor_.sees_quoted_variable() && !as_pgbench_ && !is_key_colon()) ||
+        (as_psql_ && cursor_.sees_quoted_variable('"') && !is_slice_colon())) {
       add(cursor_.take_variable());
       return true;
     }
@@ -95,6 +98,7 @@ class SqlReader {
 
   ScriptCursor& cursor_;
   bool as_pgbench_;
+  bool as_psql_;
   SourceLocation start_;  ///< of the token being read
   Sql sql_;
   sql::Nesting nesting_;

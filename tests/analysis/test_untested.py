@@ -149,7 +149,7 @@ def test_a_migration_that_fails_leads_the_report(pgconc, run):
     pgconc.write("migrate.sql", "CREATE UNIQUE INDEX CONCURRENTLY one ON products (stock);")
     done = run("-T", "500ms", "--at", "0s=migrate.sql", status=1, looks=LOOK.format(":here"))
     for text in (words(done.stdout), done.stderr):
-        assert 'migrate.sql failed: migrate.sql:1:1: could not create unique index "one"' in text
+        assert 'migrate.sql failed at line 1: could not create unique index "one"' in text
     assert "nothing committed" not in done.stdout
 
 

@@ -8,6 +8,7 @@
 #include "pgconc/bench/strategy.hpp"
 #include "pgconc/bench/transaction_log.hpp"
 #include "pgconc/plan/plan.hpp"
+#include "pgconc/workloads/event_script.hpp"
 #include "pgconc/workloads/task.hpp"
 
 namespace pgconc::bench {
@@ -22,6 +23,7 @@ struct Options {
   bool keep_schema = false;
   bool private_copy = false;  ///< each run has a database of its own, where nothing is the user's
   bool per_statement = false;
+  bool measures_stalls = false;             ///< also in a run with no event
   std::optional<Duration> sample_interval;  ///< none to suit each run; zero for no sampling
   std::optional<TransactionLogOptions> log;
   bool keeps_servers_level = false;  ///< each cell's level is the default anyway, so none is set
@@ -32,7 +34,7 @@ struct Options {
 /// Everything that is to be measured.
 struct Job {
   std::vector<workloads::Task> tasks;
-  std::map<std::string, workloads::Task> event_scripts;  ///< by `plan::PlannedEvent::what`
+  std::map<std::string, workloads::EventScript> event_scripts;  ///< by `plan::PlannedEvent::what`
   plan::Plan plan;
   Options options;
   std::unique_ptr<Strategy> strategy = std::make_unique<Strategy>();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -16,12 +17,13 @@ namespace pgconc::engine {
 
 /// The times of a run. A run by count has no warm-up, and its `end` never comes.
 struct Window {
-  TimePoint launch;  ///< the first transactions are due
-  TimePoint start;   ///< the warm-up is over
-  TimePoint end = TimePoint::max();
-  Duration interval{};  ///< of the time series; zero in a run by count
+  TimePoint launch;                                 ///< the first transactions are due
+  TimePoint start;                                  ///< the warm-up is over
+  std::atomic<TimePoint> closes{TimePoint::max()};  ///< see `RunOptions::may_end`
+  Duration interval{};                              ///< of the time series; zero in a run by count
 
-  bool contains(TimePoint time) const { return time >= start && time <= end; }
+  TimePoint end() const { return closes.load(std::memory_order_relaxed); }
+  bool contains(TimePoint time) const { return time >= start && time <= end(); }
 };
 
 struct RunOptions {
@@ -40,6 +42,11 @@ struct RunOptions {
   /// The CPU clock of those threads in this process that are no part of the client.
   std::function<Duration()> other_cpu_time;
   std::vector<TransactionObserver*> observers;
+  /// With this, a timed run lasts at least its duration, and has no `Window::end` until this has
+  /// returned true. It is asked now and then, on the caller's thread, and can get the series so
+  /// far.
+  using SeriesSoFar = std::function<results::TimeSeries()>;
+  std::function<bool(const SeriesSoFar&)> may_end;
 };
 
 struct RunResult {
@@ -60,10 +67,10 @@ class TimedRun {
   ~TimedRun();
 
   std::vector<int> backend_pids() const;
-  /// Those of its connections, and of any run that it has met.
+  /// Those of its connections, and any that it has met.
   const Trails& trails() const { return trails_; }
-  /// Before either runs: lets each name the other's scripts in a deadlock. `role` is the other's.
-  void meet(TimedRun& other, const std::string& role);
+  /// Before the run: lets it name another connection's statements in a deadlock.
+  void meet(const Trail& other) { trails_.push_back(&other); }
 
   /// Call once. A stop cancels the statements in flight. A connection that breaks is opened again
   /// within `pq::reconnection_bound`, or the run fails. Throws `RunError` if the threads cannot

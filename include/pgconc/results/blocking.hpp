@@ -12,7 +12,7 @@ namespace pgconc::results {
 
 /// One side of a wait: a line of one of pgconc's scripts, or else some session.
 struct Party {
-  /// "load", "event" for a script of --at, or "outside". All that is watched is load.
+  /// "load", "event" for a script of --at, or "outside". In a watch, that is a holder who lingers.
   std::string role = "load";
   std::optional<std::string> script;
   std::string file;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pgconc/results/fields.hpp"
+#include "pgconc/results/histogram.hpp"
 
 /// What the events of --at did to a run, and which commits a failure lost. Times count from the end
 /// of the warm-up.
@@ -19,6 +20,39 @@ struct Phase {
   std::int64_t unexpected = 0;  ///< as in `Counters`
 };
 
+/// A lock that a statement of an event asked for.
+struct EventLock {
+  std::string table;  ///< empty for an advisory lock
+  std::string mode;   ///< as "ACCESS EXCLUSIVE"
+  double held_ms = 0;
+  double waited_ms = 0;
+  bool blocks_rows = false;  ///< the load waited for rows of the table, and not for this lock
+  Strings blocked;           ///< the scripts that were seen to wait; "" for one that has no name
+};
+
+struct EventStatement {
+  std::string file;
+  std::int64_t line = 0;
+  std::string sql;  ///< without its values
+  double start_ms = 0;
+  double took_ms = 0;
+  double waited_ms = 0;  ///< for locks of any kind
+  std::vector<EventLock> locks;
+  Strings rewrote;         ///< tables
+  std::string safer_form;  ///< a sentence; empty if none is known
+};
+
+/// What an event did to one script of the load.
+struct Impact {
+  std::string name;
+  double stall_ms = 0;      ///< the longest that reaches into the event
+  std::int64_t failed = 0;  ///< from the event's start to the end of the run
+  /// These are of the transactions that were due or running at any time of the event.
+  std::optional<double> p99_ms;
+  std::optional<double> max_ms;
+  Histogram latency;  ///< no part of a results file
+};
+
 struct Event {
   std::string what;  ///< "crash", "failover", or a script's path
   double start_ms = 0;
@@ -30,6 +64,8 @@ struct Event {
   double standstill_ms = 0;  ///< the longest time with no commit, from its start on
   std::optional<double>
       recovery_ms;  ///< from its end until all was as before; none if it never was
+  std::vector<EventStatement> statements;
+  std::vector<Impact> scripts;
 };
 
 /// What became of the commits of the task `commit_ledger`.
@@ -77,6 +113,11 @@ struct Receipts {
 };
 
 struct Measurement;
+class TimeSeries;
+
+/// Whether a load that has run for `elapsed_ms` is as it was before `start_ms`, at some time since
+/// `end_ms`. True if nothing had committed before.
+bool has_recovered(const TimeSeries& series, double elapsed_ms, double start_ms, double end_ms);
 
 /// Works out the phases, standstills and recoveries of the run's events, and the first write of
 /// its ledger.

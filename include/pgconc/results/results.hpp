@@ -28,6 +28,8 @@ struct Summary : Counters, Incidents {
   std::optional<Percentiles> connect_ms;  ///< with --connect
   std::optional<std::int64_t> anomalies;
   std::optional<std::int64_t> lost_commits;  ///< if the task can tell
+  std::optional<double> stall_ms;            ///< the longest
+  std::optional<double> pooler_wait_ms;      ///< the mean, which is part of `service_ms`
 };
 
 struct Finding {

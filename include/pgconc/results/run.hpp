@@ -203,9 +203,11 @@ struct Run : Counters, Incidents {
   Counters drain;  ///< in flight when the window closed
   std::optional<std::int64_t> anomalies;
   std::vector<SeriesPoint> series;
-  std::optional<double> rtt_ms;        ///< measured through the relay, just before the run
-  std::optional<double> relay_lag_ms;  ///< by which the relay overran a round trip, under load
-  std::optional<double> flush_ms;      ///< in effect; measured for a throwaway cluster only
+  std::optional<double> rtt_ms;          ///< measured through the relay, just before the run
+  std::optional<double> relay_lag_ms;    ///< by which the relay overran a round trip, under load
+  std::optional<double> flush_ms;        ///< in effect; measured for a throwaway cluster only
+  std::optional<double> stall_ms;        ///< the longest of any script, if they were looked for
+  std::optional<double> pooler_wait_ms;  ///< of the mean transaction, in the queue of --pooler
   Observation observed;
   Timeline timeline;  ///< of a timed run
   std::vector<Outage> outages;
@@ -239,6 +241,8 @@ struct Run : Counters, Incidents {
     field("rtt_ms", &Run::rtt_ms, Mean());
     field("relay_lag_ms", &Run::relay_lag_ms, Greatest());
     field("flush_ms", &Run::flush_ms, OfWhole());
+    field("stall_ms", &Run::stall_ms, OfWhole());
+    field("pooler_wait_ms", &Run::pooler_wait_ms, OfWhole());
     field(Inline(), &Run::observed, OfWhole());
     field("timeline", &Run::timeline, OfWhole());
     field("outages", &Run::outages, Sum());
@@ -275,12 +279,15 @@ struct ErrorCount {
 struct Part : Counters {
   std::string name;
   Histogram latency;
+  /// Of a script: the longest time for which it had work waiting, and finished none.
+  std::optional<double> stall_ms;
 
   template <typename Field>
   static void fields(const Field& field) {
     field("name", &Part::name, Greatest());  // it is the same in all, or empty
     Counters::fields(field);
     field("histogram", &Part::latency, Sum());
+    field("stall_ms", &Part::stall_ms, Greatest());
   }
 };
 

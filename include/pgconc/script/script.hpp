@@ -29,11 +29,12 @@ struct Reference {
   /// or is a NULL parameter.
   bool is_optional = false;
   bool is_in_text = false;  ///< inside quotes or a comment
+  bool is_name = false;     ///< written :"name", as in psql
 };
 
 // clang-format off
 enum class Operation : std::uint8_t {
-  constant, variable, choose,
+  constant, variable, is_set, choose,
   logical_and, logical_or, logical_not, is,
   add, subtract, multiply, divide, modulo,
   equal, not_equal, less, less_or_equal,
@@ -55,14 +56,15 @@ struct Expression {
 
 /// An SQL command, cut at its variables: pieces[0], references[0], pieces[1], and so on.
 struct Sql {
-  enum class Capture : std::uint8_t { none, gset, aset };
+  enum class Capture : std::uint8_t { none, gset, aset, gexec };
 
   std::vector<std::string> pieces;
   std::vector<Reference> references;
   std::string keyword;  ///< its first word, in lower case
   std::string comment;  ///< the last "--" comment above it
   Capture capture = Capture::none;
-  std::string prefix;  ///< for the names of captured columns
+  std::string prefix;                        ///< for the names of captured columns
+  std::shared_ptr<const std::string> input;  ///< the rows of a COPY FROM STDIN
 
   /// A lone semicolon, which is a round trip all the same.
   bool is_empty() const { return references.empty() && (pieces.empty() || pieces[0].empty()); }
@@ -96,6 +98,7 @@ struct Command {
   enum class Kind : std::uint8_t {
     sql,
     set,          ///< `slot` = `expression`
+    set_text,     ///< `slot` = `sql`, with its variables pasted in
     sample,       ///< `columns` = a row of `samples`
     fresh,        ///< `slot` = a new key
     sleep,        ///< for `expression` times `unit`
@@ -129,8 +132,9 @@ struct Script {
 };
 
 /// pgbench takes every :name for a variable, also inside quotes, and lacks pgconc's additions. It
-/// finds a fault in a pipeline only when a client gets there.
-enum class Reading { pgconc, pgbench };
+/// finds a fault in a pipeline only when a client gets there. `psql` adds psql's meta-commands to
+/// pgconc's, and reads the files that they name.
+enum class Reading { pgconc, pgbench, psql };
 
 /// Parses `text`, whose lines end in "\n", adding its variables to `symbols`.
 /// Throws `UsageError`, which begins "name:line:column: ". Without a `loader`, \sample is refused.

@@ -36,7 +36,10 @@ class LoadShare {
 
   std::vector<int> backends() const { return timed_->backend_pids(); }
 
-  /// These two are for before the run.
+  const RunOrder& order() const { return order_; }
+
+  /// These three are for before the run.
+  const Strings& scripts() const { return workload_->kinds(); }
   engine::TimedRun& timed() { return timed_.value(); }
   const std::vector<engine::WorkloadStatement>& statements() const {
     return workload_->statements();

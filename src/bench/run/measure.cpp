@@ -98,6 +98,21 @@ db::Target with_settings(const db::Target& plain, const RunSettings& setup,
   return target;
 }
 
+/// A migration has the cell's settings, but runs at the server's usual level, and is no load.
+EventSetting setting_of_events(const db::Target& target, const RunOrder& order,
+                               const RunSettings& setup, results::Settings settings,
+                               const Parties& parties) {
+  settings["default_transaction_isolation"] = "read committed";
+  settings["application_name"] = "pgconc event";
+  const Duration length = order.load.limits.duration.value_or(Duration::zero());
+  return {with_settings(target, setup, settings),
+          settings,
+          order.variables,
+          order.seed,
+          std::max<Duration>(std::chrono::minutes(1), 2 * length),
+          parties};
+}
+
 /// The tables must be there for it, and the load must not have begun.
 void warn_of_types(const Context& context, const plan::PlannedCell& cell,
                    const RunSettings& setup) {
@@ -200,19 +215,22 @@ engine::RunResult run_load(const Context& context, const plan::PlannedCell& cell
       task, order, [&]() -> const db::Route& { return server.route(); }, context.stop);
   std::vector<int> backends = own->backends();
   others->connect(backends);
-  RunEvents events(context.job, cell.conditions, order, own->timed(), server.cluster(),
-                   context.stop);
+  const Parties parties(own->statements(), own->timed().trails(), backends);
+  RunEvents events(context.job, cell.conditions,
+                   setting_of_events(server.target(), order, setup, settings, parties), *own,
+                   server.cluster(), context.stop);
+
   observe::Observer& observer = database.observer;
   const SamplerGuard guard{observer};
   observe::ObservedRun subject = subject_of(task, cell, backends);
   subject.application = application;
-  subject.identify = Parties(own->statements(), own->timed().trails(), backends);
+  subject.identify = parties;
   subject.commit_delay = commit_delay_of(server, cell, setup);
   observer.prepare(std::move(subject));
   engine::RunOptions hooks;
   hooks.on_ready = [&] { others->start(); };
   hooks.on_launch = [&](const engine::Window& window) {
-    const observe::Period period{window.start, window.end, window.interval};
+    const observe::Period period{window.start, window.end(), window.interval};
     observer.launch(period);
     events.launch(window.start);
     if (standbys != nullptr) standbys->launch(period);
@@ -223,6 +241,7 @@ engine::RunResult run_load(const Context& context, const plan::PlannedCell& cell
   }
   if (engine::TransactionObserver* const own_observer = context.listener.transaction_observer())
     hooks.observers.push_back(own_observer);
+  events.steer(hooks);
   SimulatedDisk disk(server, cell.conditions, setup.applied.in_effect);
   const auto halt = [&] {
     observer.halt();
@@ -230,6 +249,7 @@ engine::RunResult run_load(const Context& context, const plan::PlannedCell& cell
   };
   engine::RunResult result = own->run(hooks, halt);
   others->await_end(result);
+  if (!result.failure) events.await_end();
   halt();
   if (standbys != nullptr) standbys->halt();
   disk.finish(result.measurement);

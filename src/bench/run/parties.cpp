@@ -64,8 +64,10 @@ std::optional<results::Party> Parties::operator()(const observe::Sighting& sight
   if (trail == nullptr && !contains(backends_, sighting.pid)) return std::nullopt;
   const std::vector<WorkloadStatement>& statements =
       trail != nullptr ? trail->statements : statements_;
+  // An event's last query may be pgconc's own.
   const auto matches = [&](std::size_t number) {
-    return is_text_of(statements[number], sighting.query);
+    return (trail != nullptr && trail->role == "event") ||
+           is_text_of(statements[number], sighting.query);
   };
   // The server's text is of the right moment, and the trail tells apart what reads the same.
   std::vector<std::size_t> numbers =

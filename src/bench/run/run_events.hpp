@@ -3,48 +3,61 @@
 #include <list>
 #include <thread>
 
+#include "event_player.hpp"
 #include "load_share.hpp"
 #include "pgconc/bench/bench.hpp"
+#include "stalls.hpp"
 
 namespace pgconc::bench {
 
-/// Carries out the events of one run, each on a thread of its own.
+/// Carries out the events of one run, each on a thread of its own, and measures what they do to
+/// each script.
 class RunEvents {
  public:
-  /// Opens a connection for each script. `order` is the load's, and `load` its share in this
-  /// process, which must outlast `finish`. Throws `RunError` or `Interrupted`.
-  RunEvents(const Job& job, const plan::Conditions& conditions, const RunOrder& order,
-            engine::TimedRun& load, lab::Cluster* cluster, const Stop& stop);
+  /// Connects for each script. `load` is this process's share of the load, and must outlast
+  /// `halt`. Throws `RunError` or `Interrupted`.
+  RunEvents(const Job& job, const plan::Conditions& conditions, EventSetting setting,
+            LoadShare& load, lab::Cluster* cluster, const Stop& stop);
   RunEvents(const RunEvents&) = delete;
   RunEvents& operator=(const RunEvents&) = delete;
   ~RunEvents() { halt(); }
 
+  /// Has the load go on until the scripts have ended and it has recovered, and observes it.
+  void steer(engine::RunOptions& hooks);
+
   /// `start` is the end of the warm-up.
   void launch(TimePoint start);
-  /// Cancels any script that is still running, and waits for any failure to be over.
+
+  /// Waits for every event to end.
+  void await_end();
+  /// The same, but cancels any script.
   void halt();
-  /// After `halt`. Throws `RunError` if a failure could not be brought about.
+
+  /// After either. Throws `RunError` if a failure could not be brought about.
   void finish(results::Measurement& measurement);
 
  private:
   struct Entry {
     plan::PlannedEvent event;
-    std::unique_ptr<engine::Workload> workload;
-    std::unique_ptr<engine::TimedRun> script;
+    std::optional<EventPlayer> script;
     std::thread thread;
+    EventSpan span;
     results::Event outcome;
-    std::vector<results::Blocking> deadlocks;
   };
 
-  void carry_out(Entry& entry, TimePoint start);
-  void run_script(Entry& entry);
+  void carry_out(Entry& entry);
+  bool lets_load_end(const engine::RunOptions::SeriesSoFar& series) const;
 
+  EventSetting setting_;
+  bool is_whole_load_;  ///< no other rank has a share
   lab::Cluster* cluster_;
   Duration lag_;
   const Stop& stop_;
   Stop halt_;
   Stop::Callback pass_on_{stop_, [this] { halt_.request(); }};
+  TimePoint start_;
   std::list<Entry> entries_;
+  std::optional<Stalls> stalls_;
 };
 
 }  // namespace pgconc::bench

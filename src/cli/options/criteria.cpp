@@ -41,6 +41,11 @@ std::vector<analysis::Requirement> read_requirements(const OptionValues& setting
 
 }  // namespace
 
+bool requires_stalls(const OptionValues& settings) {
+  return any_of(read_requirements(settings),
+                [](const analysis::Requirement& each) { return starts_with(each.text, "stall"); });
+}
+
 std::optional<results::GateRules> read_gate(const OptionValues& settings) {
   const results::GateRules rules{settings.get(option::fail_on_regression),
                                  settings.get(option::fail_on_latency),

@@ -20,4 +20,7 @@ std::optional<bench::Tune> read_tune(const OptionValues& settings);
 std::unique_ptr<bench::Strategy> choose_strategy(const OptionValues& settings,
                                                  bench::Options& options);
 
+/// Whether --require has a limit on them, so that every run must look for them.
+bool requires_stalls(const OptionValues& settings);
+
 }  // namespace pgconc::cli

@@ -49,13 +49,13 @@ std::optional<std::string> note_of_left_out(const OptionValues& settings) {
 }
 
 std::optional<std::string> first_imported_script(const bench::Job& job) {
-  std::vector<const workloads::Task*> tasks;
-  for (const workloads::Task& task : job.tasks) tasks.push_back(&task);
-  for (const auto& entry : job.event_scripts) tasks.push_back(&entry.second);
-  for (const workloads::Task* task : tasks) {
-    for (const auto& [file, weight] : task->source.scripts) {
-      if (!task->source.built_in && import::is_imported(file.name, file.text)) return file.name;
+  for (const workloads::Task& task : job.tasks) {
+    for (const auto& [file, weight] : task.source.scripts) {
+      if (!task.source.built_in && import::is_imported(file.name, file.text)) return file.name;
     }
+  }
+  for (const auto& [name, event] : job.event_scripts) {
+    if (import::is_imported(name, event.file().text)) return name;
   }
   return std::nullopt;
 }

@@ -103,9 +103,10 @@ std::set<std::string> read_event_scripts(const Axes& axes, const std::set<std::s
       if (!is_event_script(what)) continue;
       const auto script =
           job.event_scripts
-              .try_emplace(what, read_event_script({what, option::at.dashed(), ""}), defined)
+              .try_emplace(what, read_event_file({what, option::at.dashed(), ""}), defined)
               .first;
-      variables.merge(script->second.entry(0).variables);
+      const Strings& names = script->second.symbols().names();
+      variables.insert(names.begin(), names.end());
     }
   }
   return variables;
@@ -265,6 +266,7 @@ bench::Job make_job(const Request& request, const std::vector<site::ServerOption
   job.options.repetitions = settings.get(option::repetitions).value_or(job.options.repetitions);
   job.options.sample_interval = settings.get(option::sample_interval);
   job.options.per_statement = settings.flag(option::per_statement);
+  job.options.measures_stalls = requires_stalls(settings);
   job.options.log = read_log(settings);
   job.strategy = choose_strategy(settings, job.options);
   std::vector<plan::Product> products;

@@ -146,10 +146,14 @@ TaskSource users_task(std::vector<workloads::WeightedFile> scripts) {
   return task;
 }
 
-TaskSource read_event_script(const Given& path) {
+SourceFile read_event_file(const Given& path) {
   if (std::error_code error; !fs::exists(path.text, error))
     path.fail(fmt::format("'{}' is neither crash, failover nor a script's file", path.text));
-  TaskSource task = users_task({{read_file(path)}});
+  return read_file(path);
+}
+
+TaskSource read_event_script(const Given& path) {
+  TaskSource task = users_task({{read_event_file(path)}});
   attach_samples({}, task);
   return task;
 }

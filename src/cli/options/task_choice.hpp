@@ -13,7 +13,8 @@ std::vector<workloads::TaskSource> choose_tasks(const OptionValues& settings);
 /// compare.
 workloads::TaskSource users_task(std::vector<workloads::WeightedFile> scripts);
 
-/// The script of an event, as a task. Throws `UsageError`.
+/// The file of an event, and the same as a task. They throw `UsageError`.
+workloads::SourceFile read_event_file(const Given& path);
 workloads::TaskSource read_event_script(const Given& path);
 
 }  // namespace pgconc::cli

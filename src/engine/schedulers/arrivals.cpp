@@ -18,11 +18,12 @@ std::int64_t count_of(const plan::Load& load) {
 
 }  // namespace
 
-Arrivals::Arrivals(const plan::Load& load, std::uint64_t seed)
+Arrivals::Arrivals(const plan::Load& load, std::uint64_t seed, bool is_open_ended)
     : rate_(load.rate.value()),
       share_(load.share),
       most_(count_of(load)),
-      end_(load.limits.duration ? load.limits.warmup + *load.limits.duration : Duration::max()),
+      end_(load.limits.duration && !is_open_ended ? load.limits.warmup + *load.limits.duration
+                                                  : Duration::max()),
       random_(seed) {}
 
 std::optional<Duration> Arrivals::take() {
@@ -36,8 +37,8 @@ std::optional<Duration> Arrivals::take() {
 }
 
 void Arrivals::take_rest(const std::function<void(Duration, std::int64_t)>& visit) {
-  if (end_ == Duration::max()) return;
   MutexLock lock(mutex_);
+  if (end_ == Duration::max()) return;
   const double of_all_ranks = rate_ * to_seconds(end_ - latest_);
   if (of_all_ranks <= 1e6) {
     lock.unlock();

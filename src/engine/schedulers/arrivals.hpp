@@ -14,8 +14,13 @@ namespace pgconc::engine {
 /// client while another is idle. Ranks draw the same stream, and take its arrivals in turn.
 class Arrivals {
  public:
-  /// `load` has a rate.
-  Arrivals(const plan::Load& load, std::uint64_t seed);
+  /// `load` has a rate. Those that are open-ended go on until `end_at`, whatever its duration.
+  Arrivals(const plan::Load& load, std::uint64_t seed, bool is_open_ended = false);
+
+  void end_at(Duration offset) {
+    const MutexLock lock(mutex_);
+    end_ = offset;
+  }
 
   /// When the next arrival is due, counted from the launch. Nothing once the run's count or its
   /// time is used up. Any thread may call it.
@@ -29,9 +34,9 @@ class Arrivals {
   double rate_;
   plan::Share share_;
   std::int64_t most_;
-  Duration end_;
 
   Mutex mutex_;
+  Duration end_ GUARDED_BY(mutex_);
   Random random_ GUARDED_BY(mutex_);
   std::int64_t drawn_ GUARDED_BY(mutex_) = 0;
   Duration latest_ GUARDED_BY(mutex_){};

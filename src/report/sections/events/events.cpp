@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
 #include <functional>
 
 #include "../../model/labels.hpp"
 #include "../sections.hpp"
+#include "occurrences.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -16,36 +16,29 @@ using results::Event;
 using results::Phase;
 using results::Run;
 
-/// One event of a cell, in each of its runs.
-struct Occurrences {
-  const Cell* cell;
-  std::vector<Event> events;
+/// Of the runs that have the figure.
+template <typename Read>
+Field mean_field(const Occurrences& each, const Read& read) {
+  std::vector<double> values;
+  for (const Event& event : each.events) {
+    if (const std::optional<double> value = read(event)) values.push_back(*value);
+  }
+  return number_field(figure_of(results::estimate(values), &results::Estimate::mean));
+}
 
-  std::string name() const { return std::filesystem::path(events.front().what).filename(); }
-  bool is_failure() const { return plan::PlannedEvent{{}, events.front().what}.is_failure(); }
+Field tps_in(const Occurrences& each, std::optional<Phase> Event::*phase) {
+  return mean_field(each, [&](const Event& event) { return figure_of(event.*phase, &Phase::tps); });
+}
 
-  /// Of the runs that have the figure.
-  template <typename Read>
-  std::optional<double> mean(const Read& read) const {
-    std::vector<double> values;
-    for (const Event& event : events) {
-      if (const std::optional<double> value = read(event)) values.push_back(*value);
-    }
-    return figure_of(results::estimate(values), &results::Estimate::mean);
-  }
-  std::optional<double> tps(std::optional<Phase> Event::*phase) const {
-    return mean([&](const Event& event) { return figure_of(event.*phase, &Phase::tps); });
-  }
-  std::optional<double> p99(std::optional<Phase> Event::*phase) const {
-    return mean(
-        [&](const Event& event) { return event.*phase ? (event.*phase)->p99_ms : std::nullopt; });
-  }
-  double longest_standstill() const {
-    double longest = 0;
-    for (const Event& event : events) longest = std::max(longest, event.standstill_ms);
-    return longest;
-  }
-};
+Field p99_in(const Occurrences& each, std::optional<Phase> Event::*phase) {
+  return mean_field(each,
+                    [&](const Event& event) { return (event.*phase).value_or(Phase()).p99_ms; });
+}
+
+double longest_standstill(const Occurrences& each) {
+  return greatest_by(each.events, [](const Event& event) { return event.standstill_ms; })
+      ->standstill_ms;
+}
 
 std::vector<Occurrences> occurrences_in(const Matrix& matrix) {
   std::vector<Occurrences> all;
@@ -92,24 +85,67 @@ Table impact_table(const Matrix& matrix) {
       [](const Occurrences& each) -> std::vector<Field> {
         const bool recovers = all_of(
             each.events, [](const Event& event) { return event.recovery_ms || !event.before; });
-        return {number_field(each.mean([](const Event& event) { return event.length_ms; })),
-                number_field(each.tps(&Event::before)),
-                number_field(each.tps(&Event::during)),
-                number_field(each.tps(&Event::after)),
-                number_field(each.longest_standstill()),
-                recovers
-                    ? number_field(each.mean([](const Event& event) { return event.recovery_ms; }))
-                    : text_field("not yet", Tone::bad)};
+        return {mean_field(each, [](const Event& event) { return event.length_ms; }),
+                tps_in(each, &Event::before),
+                tps_in(each, &Event::during),
+                tps_in(each, &Event::after),
+                number_field(longest_standstill(each)),
+                recovers ? mean_field(each, [](const Event& event) { return event.recovery_ms; })
+                         : text_field("not yet", Tone::bad)};
       });
 }
 
 Table latency_table(const Matrix& matrix) {
-  return event_table(
-      matrix, "latency around each event", {"p99 ms before", "p99 ms during", "p99 ms after"},
-      [](const Occurrences& each) -> std::vector<Field> {
-        return {number_field(each.p99(&Event::before)), number_field(each.p99(&Event::during)),
-                number_field(each.p99(&Event::after))};
-      });
+  return event_table(matrix, "latency around each event",
+                     {"p99 ms before", "p99 ms during", "p99 ms after"},
+                     [](const Occurrences& each) -> std::vector<Field> {
+                       return {p99_in(each, &Event::before), p99_in(each, &Event::during),
+                               p99_in(each, &Event::after)};
+                     });
+}
+
+/// Each figure is the worst of any run, but failures are summed.
+Table scripts_table(const Matrix& matrix, bool is_brief) {
+  constexpr std::size_t most_in_brief = 4;
+  const Strings axes = label_axes(matrix);
+  Table table = labelled_table(
+      "what it did to each script", axes,
+      {{"event"}, {"script"}, {"stall ms", true}, {"p99 ms", true}, {"failed", true}});
+  table.label_columns += 2;
+  for (const Occurrences& each : occurrences_in(matrix)) {
+    std::vector<results::Impact> scripts;
+    for (const Event& event : each.events) {
+      scripts.resize(std::max(scripts.size(), event.scripts.size()));
+      for (std::size_t i = 0; i < event.scripts.size(); ++i) {
+        const results::Impact& own = event.scripts[i];
+        scripts[i] = {own.name, std::max(scripts[i].stall_ms, own.stall_ms),
+                      scripts[i].failed + own.failed, std::max(scripts[i].p99_ms, own.p99_ms)};
+      }
+    }
+    sort_by(scripts, [](const results::Impact& script) {
+      return std::pair(script.failed == 0, -script.stall_ms);
+    });
+    if (is_brief) scripts.resize(std::min(scripts.size(), most_in_brief));
+    for (const results::Impact& script : scripts) {
+      add_row(table, *each.cell, axes,
+              {text_field(each.name()), text_field(script.name),
+               count_field(static_cast<std::int64_t>(script.stall_ms)), number_field(script.p99_ms),
+               count_field(script.failed, script.failed > 0 ? Tone::bad : Tone::plain)});
+    }
+  }
+  return table;
+}
+
+/// For each file, the cell in which it blocked the load for longest. The worst file comes first.
+std::vector<Occurrences> worst_of_each_script(const Matrix& matrix) {
+  std::vector<Occurrences> all = occurrences_in(matrix);
+  sort_by(all, [](const Occurrences& each) { return -blocking_ms(each.worst()); });
+  std::vector<Occurrences> worst;
+  for (const auto& same :
+       grouped_by(all, [](const Occurrences& each) { return each.events[0].what; })) {
+    if (!same.front().worst().statements.empty()) worst.push_back(same.front());
+  }
+  return worst;
 }
 
 Cells with_ledger(const Matrix& matrix) {
@@ -162,7 +198,8 @@ std::vector<Note> event_notes(const Matrix& matrix) {
     has_failure = has_failure || each.is_failure();
     const auto has_error = [](const Event& event) { return event.error.has_value(); };
     const auto failed = std::find_if(each.events.begin(), each.events.end(), has_error);
-    if (failed == each.events.end()) continue;
+    // The first lines have the error.
+    if (failed == each.events.end() || each.events.size() == 1) continue;
     notes.push_back({"",
                      fmt::format("{} failed in {} of {}: {}.", subject_of(matrix, each),
                                  std::count_if(failed, each.events.end(), has_error),
@@ -185,6 +222,11 @@ void add_events_to(Section& section, const Report& report) {
   if (has_events && (!report.is_summary || with_ledger(matrix).empty()))
     section.add(impact_table(matrix));
   if (has_events && !report.is_summary) section.add(latency_table(matrix));
+  if (Table scripts = scripts_table(matrix, report.is_summary);
+      !scripts.rows.empty() && (!report.is_summary || with_ledger(matrix).empty()))
+    section.add(std::move(scripts));
+  for (const Occurrences& each : worst_of_each_script(matrix))
+    section.add(statements_table(each.worst(), subject_of(matrix, each), report.is_summary));
   append(section, event_notes(matrix));
 }
 
@@ -204,22 +246,29 @@ std::vector<Note> events_conclusion(const Matrix& matrix) {
                                         : fmt::format("Acknowledged commits were lost in {} of {}.",
                                                       losers.size(), count_cells(ledgers))});
   }
+  for (const Occurrences& each : worst_of_each_script(matrix)) {
+    const std::string verdict = verdict_on(each.worst());
+    const std::string labels = describe_shared({each.cell}, label_axes(matrix));
+    if (!verdict.empty())
+      notes.push_back(
+          {"", verdict + (labels.empty() ? "" : " That was the worst cell: " + labels + ".")});
+  }
   // The report's first lines tell of those that failed.
   std::vector<Occurrences> all;
   for (const Occurrences& each : occurrences_in(matrix)) {
     const auto ended_well = [](const Event& event) { return !event.error; };
-    if (any_of(each.events, ended_well)) all.push_back(each);
+    if (each.worst().statements.empty() && any_of(each.events, ended_well)) all.push_back(each);
   }
   if (all.empty()) return notes;
   const auto [best, worst] = std::minmax_element(
       all.begin(), all.end(),
-      [](const auto& a, const auto& b) { return a.longest_standstill() < b.longest_standstill(); });
+      [](const auto& a, const auto& b) { return longest_standstill(a) < longest_standstill(b); });
   std::string text =
       fmt::format("With {}, nothing committed for up to {} ms", subject_of(matrix, *worst),
-                  with_commas(worst->longest_standstill()));
+                  with_commas(longest_standstill(*worst)));
   if (best->cell != worst->cell)
     text += fmt::format("; with {}, {} ms", subject_of(matrix, *best),
-                        with_commas(best->longest_standstill()));
+                        with_commas(longest_standstill(*best)));
   notes.push_back({"", text + "."});
   return notes;
 }
@@ -250,6 +299,7 @@ const SectionKind events_section{
           longest = std::max(longest.value_or(0), event.standstill_ms);
       }
       table.number("standstill_ms", longest);
+      table.number("stall_ms", cell.summary.stall_ms);
     },
     nullptr,
     events_conclusion};

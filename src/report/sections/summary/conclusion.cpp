@@ -187,7 +187,12 @@ std::vector<Note> conclusion_of(const Report& report) {
   std::vector<Note> notes = trouble_in(matrix, report.is_summary);
   const std::size_t troubles = notes.size();
   for (const SectionKind* kind : sections_of(matrix)) {
-    if (kind->conclusion != nullptr) results::add(notes, kind->conclusion(matrix));
+    if (kind->conclusion == nullptr) continue;
+    const std::vector<Note> own = kind->conclusion(matrix);
+    // What an event did is the cause of any other answer.
+    notes.insert(kind == &events_section ? notes.begin() + static_cast<std::ptrdiff_t>(troubles)
+                                         : notes.end(),
+                 own.begin(), own.end());
   }
   const bool is_answered = notes.size() > troubles;
   const std::vector<Note> levels =

@@ -12,7 +12,8 @@ namespace {
 /// followed, and few of those ahead of each. The last column is for the waiters that were drawn.
 constexpr const char* chains_sql = R"(
     WITH RECURSIVE activity AS MATERIALIZED (
-      SELECT pid, wait_event_type, wait_event, state, application_name, query, {0} AS chosen
+      SELECT pid, wait_event_type, wait_event, state, application_name, query, {0} AS chosen,
+             xact_start, state LIKE 'idle%' AND now() - state_change > '250 ms' AS is_idle
       FROM pg_stat_get_activity(NULL)),
     chain (pid, holders, depth) AS (
       (SELECT pid, pg_blocking_pids(pid), 0 FROM activity
@@ -20,7 +21,7 @@ constexpr const char* chains_sql = R"(
       UNION SELECT holder, pg_blocking_pids(holder), depth + 1
       FROM chain, unnest(holders[1:2]) AS holder WHERE depth < 4)
     SELECT pid, array_to_string(holders, ' '), wait_event, state, application_name, query, chosen,
-           depth = 0
+           depth = 0, is_idle, pid || ' ' || xact_start
     FROM chain LEFT JOIN activity USING (pid) ORDER BY depth)";
 
 /// Those with a snapshot or an id of their own hold vacuum back, in this database.
@@ -114,6 +115,9 @@ std::optional<results::Blocking> Blockers::trace(const Backend& waiter, const Ba
     blocking.via.push_back(
         party_of(*backend, is_first ? blocking.lock : "other", is_first ? blocking.table : ""));
   }
+  // In a watch, the holders of a hot row come and go. Any other is one session, to be named.
+  if (!identify_ && (chain.back()->lingers || blocking.lock == "table"))
+    blocking.via.back().role = "outside";
   // Among the load's own scripts, the one that holds the lock is the one to look at.
   if (blocking.via.back().role == "load" && blocking.lock != "table") blocking.via.resize(1);
   blocking.holder = blocking.via.back();
@@ -122,10 +126,12 @@ std::optional<results::Blocking> Blockers::trace(const Backend& waiter, const Ba
 }
 
 void Blockers::poll(std::int64_t waiting, const std::map<std::int64_t, Strings>& tables) {
-  enum Column { pid, holders, event, state, application, query, chosen, drawn };
+  enum Column { pid, holders, event, state, application, query, chosen, drawn, idle, transaction };
   const db::Rows rows = chains_.run();
   Backends backends;
   std::vector<std::int64_t> waiters;
+  const TimePoint now = Clock::now();
+  const std::map<std::string, TimePoint> known_heads = std::exchange(heads_, {});
   for (std::size_t i = 0; i < rows.rows.size(); ++i) {
     Backend backend{{rows.integer(i, pid), rows.text(i, query)},
                     {},
@@ -138,6 +144,13 @@ void Blockers::poll(std::int64_t waiting, const std::map<std::int64_t, Strings>&
         backend.holders.push_back(*number);
     }
     backend.sighting.is_waiting = !backend.holders.empty();
+    backend.lingers = rows.is_true(i, idle);
+    if (const std::string name = rows.text(i, transaction);
+        !backend.sighting.is_waiting && !name.empty()) {
+      const auto known = known_heads.find(name);
+      heads_[name] = known == known_heads.end() ? now : known->second;
+      backend.lingers = backend.lingers || now - heads_[name] > std::chrono::milliseconds(700);
+    }
     if (rows.is_true(i, drawn)) waiters.push_back(backend.sighting.pid);
     backends.emplace(backend.sighting.pid, std::move(backend));
   }

@@ -27,6 +27,7 @@ class Blockers {
     std::string state;
     std::string application;
     bool is_chosen = false;
+    bool lingers = false;  ///< it is idle, or has been in the way for a while
   };
   using Backends = std::map<std::int64_t, Backend>;
 
@@ -41,7 +42,8 @@ class Blockers {
   PreparedQuery chains_;
   PreparedQuery snapshots_;
   std::vector<results::Blocking> blocking_;
-  double remainder_ = 0;  ///< of the weights, which counts leave out
+  std::map<std::string, TimePoint> heads_;  ///< since when each transaction has blocked others
+  double remainder_ = 0;                    ///< of the weights, which counts leave out
   std::optional<results::OldSnapshot> old_snapshot_;
 };
 

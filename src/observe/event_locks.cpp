@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "lock_modes.hpp"
-
 namespace pgconc::observe {
 namespace {
 
@@ -20,6 +18,16 @@ constexpr std::string_view modes[] = {
 /// The table of conflicts from PostgreSQL's manual, in that order.
 constexpr std::string_view conflicts[] = {".......X", "......XX", "....XXXX", "...XXXXX",
                                           "..XX.XXX", "..XXXXXX", ".XXXXXXX", "XXXXXXXX"};
+
+/// "ShareRowExclusiveLock", as pg_locks has it, is "SHARE ROW EXCLUSIVE".
+std::string lock_mode_words(std::string_view mode) {
+  std::string words;
+  for (const char c : mode.substr(0, mode.rfind("Lock"))) {
+    if (c < 'a' && !words.empty()) words += ' ';
+    words += c < 'a' ? c : static_cast<char>(c - 'a' + 'A');
+  }
+  return words;
+}
 
 std::size_t mode_in(const db::Rows& rows, std::size_t row) {
   return std::min(position_in(modes, rows.text(row, lock_mode)), std::size(modes) - 1);

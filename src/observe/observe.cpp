@@ -4,6 +4,7 @@
 
 #include "counters.hpp"
 #include "pgconc/observe/standby_watch.hpp"
+#include "scenes.hpp"
 
 namespace pgconc::observe {
 namespace {
@@ -149,15 +150,29 @@ void watch(db::Session& session, const db::Target& target, const WatchOptions& o
         "Polls went through a pooler in transaction mode, so they miss the times when its pool was "
         "full. Add --admin-dsn with a direct connection.");
   }
+  // The sampler's thread uses these two, so they must outlast it.
+  std::optional<Scenes> scenes;
+  std::shared_ptr<const results::Scene> latest;
   Sampler sampler(session, {}, options.interval);
+  try {
+    if (options.show) latest = scenes.emplace(session).look();
+  } catch (const db::SqlError& error) {
+    scenes.reset();
+    results.notes.push_back(fmt::format("There was no live view: {}.", error.what()));
+  }
   const results::ServerCounters before = read_server_counters(session, true, results.notes);
   std::optional<StandbyWatch> standbys;
   if (!standby_names(session).empty()) standbys.emplace(target, nullptr);
   Period period{Clock::now(), TimePoint::max(), std::chrono::milliseconds(100)};
   if (options.duration) period.end = period.start + *options.duration;
-  sampler.launch(period);
+  sampler.launch(period, [&] {
+    if (const auto scene = scenes ? scenes->look() : nullptr) std::atomic_store(&latest, scene);
+  });
   if (standbys) standbys->launch(period);
-  sampler.await_end(stop);
+  do {
+    if (const auto scene = std::atomic_load(&latest)) options.show(*scene);
+  } while (!sampler.await_end(std::chrono::milliseconds(100)) && !stop.requested());
+  sampler.halt();
   const TimePoint end = std::min(Clock::now(), period.end);
 
   results::Watch& seen = results.watch.emplace();

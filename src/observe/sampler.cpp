@@ -74,15 +74,11 @@ Sampler::Sampler(db::Session& session, const ObservedRun& subject, std::optional
   });
 }
 
-void Sampler::launch(const Period& period) {
+void Sampler::launch(const Period& period, std::function<void()> after_poll) {
+  after_poll_ = std::move(after_poll);
   period_ = period;
   launched_ = true;
   launch_.set_value();
-}
-
-void Sampler::await_end(const Stop& stop) {
-  const Stop::Callback on_stop(stop, [this] { halt_.request(); });
-  thread_.join();
 }
 
 void Sampler::halt() {
@@ -126,6 +122,7 @@ void Sampler::run() {
     failure_ = error.what();
   }
   cpu_ = read_clock(CLOCK_THREAD_CPUTIME_ID);
+  ended_.request();
 }
 
 void Sampler::poll_until_halted() {
@@ -154,6 +151,7 @@ void Sampler::poll_until_halted() {
       poll_locks(poll.waits);
       if (has_timeline) poll_checkpoints(now - period_.start);
     }
+    if (after_poll_) after_poll_();
     slot = std::max(slot + interval, Clock::now());
     if (interval < slowest && totals_.recent() == PollTotals::most_recent) {
       totals_.thin();

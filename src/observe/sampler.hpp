@@ -23,9 +23,10 @@ class Sampler {
   Sampler(db::Session& session, const ObservedRun& subject, std::optional<Duration> interval);
   ~Sampler() { halt(); }
 
-  void launch(const Period& period);
-  /// Returns when the period is over, polling has failed, or `stop` is requested.
-  void await_end(const Stop& stop);
+  /// `after_poll` is called on the sampler's thread, and may use its session.
+  void launch(const Period& period, std::function<void()> after_poll = {});
+  /// Waits so long at most. True once the period is over, or polling has failed or was halted.
+  bool await_end(Duration patience) const { return !ended_.sleep_for(patience); }
   void halt();
 
   /// These are for after `halt`. `length` is that of the period as it turned out.
@@ -51,7 +52,9 @@ class Sampler {
   Period period_;
   std::promise<void> launch_;
   bool launched_ = false;
+  std::function<void()> after_poll_;
   Stop halt_;
+  Stop ended_;
 
   PollTotals totals_;
   std::set<std::int64_t> relations_;

@@ -72,7 +72,7 @@ def test_each_statement_has_its_locks_its_rewrites_and_its_safer_form(rehearse):
     statements = [
         ("CREATE INDEX ON a (v)", ("a", "SHARE"), [], "CONCURRENTLY"),
         ("ALTER TABLE a ALTER v SET NOT NULL", ("a", "ACCESS EXCLUSIVE"), [], "CHECK"),
-        ("ALTER TABLE a ADD FOREIGN KEY (id) REFERENCES b", ("b", "SHARE ROW EXCLUSIVE"), [], "VALID"),
+        ("ALTER TABLE a ADD b int REFERENCES b", ("b", "SHARE ROW EXCLUSIVE"), [], "NOT VALID"),
         ("ALTER TABLE a ALTER v TYPE bigint", ("a", "ACCESS EXCLUSIVE"), ["a"], "new type"),
         ("ALTER TABLE b ADD r float DEFAULT random()", ("b", "ACCESS EXCLUSIVE"), ["b"], "default"),
         ("ALTER TABLE b ADD s text DEFAULT 'secret'", ("b", "ACCESS EXCLUSIVE"), [], ""),
@@ -84,7 +84,7 @@ def test_each_statement_has_its_locks_its_rewrites_and_its_safer_form(rehearse):
     cell, _ = rehearse("".join(f"{each[0]};\n" for each in statements), "-M", "simple")
     seen = event_of(cell)["statements"]
     assert [statement["line"] for statement in seen] == list(range(1, 11))
-    for statement, (_, lock, rewrote, advice) in zip(seen, statements):
+    for statement, (_, lock, rewrote, advice) in zip(seen, statements, strict=True):
         assert lock is None or lock in locks_of(statement), statement
         assert statement["rewrote"] == rewrote and "secret" not in statement["sql"]
         assert advice in statement["safer_form"] and bool(advice) == bool(statement["safer_form"])

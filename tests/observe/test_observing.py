@@ -137,7 +137,7 @@ def test_watch_shows_row_locks_on_top_beside_pgbench(pgconc, database, pg_bin):
     watches = [json.loads((pgconc.folder / f"{i}.json").read_text())["watch"] for i in (1, 2)]
     assert watches[1]["waits"][0]["type"] == "Lock"
     assert watches[1]["findings"][0]["id"] == "hot_row"
-    assert pgconc("report").stdout == output
+    assert output.endswith(pgconc("report").stdout)
     total = sum(wait["samples"] for wait in pgconc.json("report", "1.json", "2.json")["waits"])
     assert total == sum(wait["samples"] for watch in watches for wait in watch["waits"])
 

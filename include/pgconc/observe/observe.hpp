@@ -7,6 +7,7 @@
 
 #include "pgconc/db/session.hpp"
 #include "pgconc/results/results.hpp"
+#include "pgconc/results/scene.hpp"
 
 /// Wait events and the server's counters. Nothing here needs a privilege or creates anything.
 namespace pgconc::observe {
@@ -79,6 +80,8 @@ class Observer {
 struct WatchOptions {
   std::optional<Duration> duration;  ///< none to go on until a stop
   std::optional<Duration> interval;
+  /// Gets the latest scene ten times a second, on the caller's thread.
+  std::function<void(const results::Scene&)> show;
 };
 
 /// Samples every other client backend and any standbys' lag, and fills `results.watch`. A stop or a

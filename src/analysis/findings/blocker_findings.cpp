@@ -35,6 +35,13 @@ std::optional<std::pair<Blocking, double>> main_wait(const results::Observation&
   return std::pair(*first, share);
 }
 
+std::string say_how_to_end(const results::Party& idle) {
+  return fmt::format(
+      " SELECT pg_terminate_backend({}) ends that session, and rolls back its work. "
+      "idle_in_transaction_session_timeout ends such transactions by itself.",
+      idle.pid.value_or(0));
+}
+
 /// Only updates and deletes leave rows for vacuum.
 bool leaves_dead_rows(const Evidence& evidence) {
   const results::TaskRecord* const task = evidence.task();
@@ -66,7 +73,8 @@ MaybeFinding table_lock(const Evidence& evidence) {
                                  ? " Hold that lock for less time, or take a weaker one."
                                  : " A statement that waits for a table lock blocks all behind it. "
                                    "Give it a lock_timeout, and end the transaction at the head.";
-  return Diagnosis{facts + remedy,
+  const bool is_idle = wait.holder.role == "outside" && starts_with(wait.holder.state, "idle");
+  return Diagnosis{facts + remedy + (is_idle ? say_how_to_end(wait.holder) : ""),
                    {},
                    wait.table,
                    share,
@@ -79,11 +87,18 @@ MaybeFinding outside_blocker(const Evidence& evidence) {
   });
   if (!found) return std::nullopt;
   const auto& [wait, share] = *found;
-  const std::string facts = fmt::format(
-      "{} of the time goes to waiting for {}: {}.", percent(share),
-      wait.holder.role == "event" ? "an event" : "a session outside the load", wait.sentence());
+  const bool is_idle = wait.holder.role == "outside" && starts_with(wait.holder.state, "idle");
+  const std::string facts =
+      fmt::format("{} of the time goes to waiting for {}: {}.", percent(share),
+                  wait.holder.role == "event" ? "an event"
+                  : is_idle                   ? "an idle session"
+                  : evidence.results.watch    ? "one long transaction"
+                                              : "a session outside the load",
+                  wait.sentence());
   return Diagnosis{
-      facts + " The load's own concurrency is not the cause. End that transaction sooner.",
+      facts + (is_idle
+                   ? say_how_to_end(wait.holder)
+                   : " The load's own concurrency is not the cause. End that transaction sooner."),
       {},
       wait.holder.name(),
       share,

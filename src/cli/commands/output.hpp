@@ -29,6 +29,9 @@ class Output {
   /// Standard output alone.
   void print(const Render& render) const;
 
+  /// Whether standard output is for people to read.
+  bool prints_text() const { return format_ == report::Format::table; }
+
   Strings paths(report::Format format) const;
 
  private:

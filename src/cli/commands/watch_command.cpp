@@ -3,6 +3,7 @@
 #include "../options/target_choice.hpp"
 #include "../terminal/console.hpp"
 #include "../terminal/interrupt.hpp"
+#include "../terminal/live_screen.hpp"
 #include "checkpoint.hpp"
 #include "commands.hpp"
 #include "pgconc/base/units.hpp"
@@ -13,8 +14,8 @@ namespace pgconc::cli {
 
 Exit run_watch(const Request& request) {
   const OptionValues& settings = request.settings;
-  const observe::WatchOptions options{settings.get(option::duration),
-                                      settings.get(option::sample_interval)};
+  observe::WatchOptions options{settings.get(option::duration),
+                                settings.get(option::sample_interval)};
   if (options.interval == Duration::zero()) {
     settings.last(option::sample_interval).fail("0 would leave nothing to watch");
   }
@@ -39,6 +40,9 @@ Exit run_watch(const Request& request) {
     print_progress(fmt::format(
         "Watching {} {}", report::describe_target(server.description()),
         options.duration ? "for " + format_duration(*options.duration) : "until Ctrl-C"));
+    LiveScreen screen(server.description().name + "  Ctrl-C ends", output.prints_text(), stop);
+    if (!settings.flag(option::quiet))
+      options.show = [&](const results::Scene& scene) { screen.show(scene); };
     observe::watch(server.session(), server.target(), options, stop, results);
   }
   const Exit of_output = Checkpoint(output).finish(results);

@@ -135,6 +135,14 @@ report::Terminal output_terminal(std::size_t usual_width, bool is_aside) {
       static_cast<std::size_t>(std::max(to_integer(variable("COLUMNS")).value_or(own), narrowest))};
 }
 
+std::optional<WindowSize> output_window() {
+  if (!is_capable_terminal(STDOUT_FILENO)) return std::nullopt;
+  winsize size{};
+  const bool is_known =
+      ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 && size.ws_row > 1;
+  return is_known ? WindowSize{size.ws_col, size.ws_row} : WindowSize{80, 24};
+}
+
 std::optional<bool> confirm(const std::string& question, const Stop* stop) {
   if (!can_ask_user()) return std::nullopt;
   // The status line must not be drawn over the question.

@@ -30,6 +30,14 @@ void show_status(const std::string& text);
 /// it has `usual_width`.
 report::Terminal output_terminal(std::size_t usual_width, bool is_aside = false);
 
+struct WindowSize {
+  std::size_t columns = 0;
+  std::size_t lines = 0;
+};
+
+/// Of standard output, if that is a terminal which can be drawn on.
+std::optional<WindowSize> output_window();
+
 /// Asks on the terminal. Nothing if there is none to ask on. A request on `stop` ends the wait,
 /// with `Interrupted`.
 std::optional<bool> confirm(const std::string& question, const Stop* stop = nullptr);

@@ -20,12 +20,20 @@ void add_watch(Report& report) {
                               with_commas(watch.elapsed_ms / 1000, 1), results.environment.started,
                               counted(observed.samples(), "sample"),
                               counted(observed.sampling.polls, "poll"))});
+  Strings lead;
+  if (const results::Blocking* const wait = first_where(observed.blocking, [](const auto& each) {
+        return each.holder.role == "outside" && each.share >= 0.1;
+      })) {
+    lead.push_back(wait->holder.name() + " blocks others.");
+  }
   if (observed.has_enough_samples()) {
     const auto [meaning, share] = top_meaning(observed);
-    const std::string text = fmt::format(
-        "The top wait is {}, with {:.0f}% of the busy backends' time.", meaning, 100 * share);
+    lead.push_back(fmt::format("The top wait is {}, with {:.0f}% of the busy backends' time.",
+                               meaning, 100 * share));
+  }
+  if (!lead.empty()) {
     report.add({"Summary",
-                {Note{"", text, Tone::plain, "", Note::Style::conclusion}},
+                {Note{"", join(lead, " "), Tone::plain, "", Note::Style::conclusion}},
                 Section::Place::lead});
   }
   Section& waits = report.add("Waits");

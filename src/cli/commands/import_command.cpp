@@ -83,7 +83,7 @@ std::optional<site::ServerOptions> choose_schema_source(const Request& request) 
   return std::nullopt;
 }
 
-Benchmark make_with_schema(const import::Mix& mix, const std::string& name,
+Benchmark make_with_schema(const import::LoggedMix& mix, const std::string& name,
                            const site::ServerOptions& source,
                            const std::optional<site::ServerOptions>& start, bool has_end) {
   const Stop& stop = stop_on_signals();
@@ -102,22 +102,6 @@ Benchmark make_with_schema(const import::Mix& mix, const std::string& name,
   print_progress("Loading the data into a throwaway cluster, to read its schema");
   site::ServerUnderTest server(source, stop);
   return import::make_benchmark(mix, name, &server.session(), rehearsal.get());
-}
-
-/// As a config file in `folder` must name it. Nothing for what cannot be read again, as a pipe.
-std::optional<std::string> dump_from(const std::string& folder, const Option& option,
-                                     const OptionValues& settings) {
-  namespace fs = std::filesystem;
-  if (!settings.has(option) || settings.text(option) == "-") return std::nullopt;
-  const fs::path path = settings.last(option).path();
-  std::error_code error;
-  if (fs::is_other(path, error) || starts_with(path.string(), "/dev/")) return std::nullopt;
-  // The dump's own name may be a link, which its owner will point at later dumps.
-  const fs::path parent = fs::absolute(path).parent_path();
-  const fs::path way = fs::relative(parent, fs::absolute(folder), error);
-  const std::string text = path.is_absolute() || error ? parent / path.filename()
-                                                       : (way / path.filename()).lexically_normal();
-  return valid_utf8_prefix(text) == text.size() ? std::optional(text) : std::nullopt;
 }
 
 /// Puts the dumps into the config. Returns the options for the data that it could not take, which
@@ -149,7 +133,7 @@ Exit run_import(const Request& request) {
     start = cluster_for(option::start, request.settings);
   }
   // Until a server is involved there is nothing to clean up, so a signal simply ends the process.
-  const std::shared_ptr<const import::Mix> mix = import::read_logs(options);
+  const std::shared_ptr<const import::LoggedMix> mix = import::read_logs(options);
   show_status("");
   const std::string name =
       (std::filesystem::absolute(folder) / "").lexically_normal().parent_path().filename();

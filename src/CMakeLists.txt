@@ -55,7 +55,7 @@ pgconc_part(report USES analysis script
             LIBRARIES nlohmann_json::nlohmann_json PkgConfig::libzip PkgConfig::pugixml
                       PkgConfig::xlsxwriter)
 pgconc_part(db USES pq results script LIBRARIES PkgConfig::libpqxx PkgConfig::libpq)
-pgconc_part(lab USES db LIBRARIES Threads::Threads)
+pgconc_part(lab USES db LIBRARIES PkgConfig::libpq Threads::Threads)
 
 # The throwaway server preloads this, and has no sanitizer's runtime. pgconc carries a copy.
 add_library(slow_disk MODULE slow_disk/library.cpp)

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "pgconc/analysis/order_entry.hpp"
+#include "pgconc/analysis/tuning.hpp"
 
 namespace pgconc::analysis {
 namespace {
@@ -59,10 +60,15 @@ std::vector<const Cell*> cells_of_search(const results::Results& results,
 void explain_capacities(results::Results& results, const std::vector<Requirement>& requirements) {
   for (results::Tuning& tuning : results.tunings) {
     if (!tuning.is_capacity) continue;
-    const std::vector<const Cell*> cells = cells_of_search(results, tuning);
+    std::vector<const Cell*> cells = cells_of_search(results, tuning);
+    // A pool is the harder the smaller it is.
+    if (tuning.setting == plan::pool_size_axis) std::reverse(cells.begin(), cells.end());
+    const Cell* const winner = cell_at(results, tuning.winner);
     auto* const miss = first_where(cells, [&](const Cell* cell) {
-      return load_of(*cell, tuning) > plan::to_number(tuning.highest).value_or(0) &&
-             !shortfall_of(*cell, requirements).empty();
+      const double gap = winner == nullptr ? 0 : load_of(*cell, tuning) - load_of(*winner, tuning);
+      const bool is_harder =
+          winner == nullptr || (tuning.setting == plan::pool_size_axis ? gap < 0 : gap > 0);
+      return is_harder && !shortfall_of(*cell, requirements).empty();
     });
     if (miss != nullptr) {
       tuning.first_miss = *miss - results.cells.data();

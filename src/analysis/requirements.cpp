@@ -104,14 +104,17 @@ std::vector<PoolSweep> pool_sweeps(const results::Results& results) {
   std::map<plan::Conditions, std::size_t> positions;
   for (const Cell& cell : results.cells) {
     if (!cell.compliance || is_passed_over(results, cell)) continue;
-    const auto [entry, is_new] =
-        positions.emplace(cell.conditions.without("connections"), sweeps.size());
+    const bool by_pooler = contains(results.axes, plan::pool_size_axis) &&
+                           cell.conditions.integer(plan::pool_size_axis);
+    const auto [entry, is_new] = positions.emplace(
+        cell.conditions.without(by_pooler ? plan::pool_size_axis : "connections"), sweeps.size());
     if (is_new) sweeps.emplace_back();
     sweeps[entry->second].cells.push_back(&cell);
   }
   for (PoolSweep& sweep : sweeps) {
-    std::stable_sort(sweep.cells.begin(), sweep.cells.end(),
-                     [](const Cell* a, const Cell* b) { return a->connections < b->connections; });
+    sort_by(sweep.cells, [](const Cell* cell) {
+      return std::pair(cell->conditions.integer(plan::pool_size_axis), cell->connections);
+    });
     const auto passing = std::find_if(sweep.cells.begin(), sweep.cells.end(), [](const Cell* cell) {
       return cell->compliance && cell->compliance->ok;
     });

@@ -157,6 +157,10 @@ const db::Target& Cluster::target() const {
   return state_->target;
 }
 
+const ClusterFolder& Cluster::home() const {
+  return state_->home;
+}
+
 const std::string& Cluster::folder() const {
   return state_->home.folder().path();
 }

@@ -42,14 +42,9 @@ Strings usual_folders() {
 }
 
 std::string version_of(const std::string& path, const std::optional<Account>& account) {
-  const Descriptor output(memfd_create("version", MFD_CLOEXEC));
-  Process program({{path, "--version"}, "/", output.get(), account, SIGKILL});
-  await(Stop(), std::chrono::minutes(1), [&] { return program.outcome().has_value(); });
   // "postgres (PostgreSQL) 15.18 (Debian 15.18-0+deb12u1)"
-  const std::string said =
-      one_line(read_system_file(fmt::format("/proc/self/fd/{}", output.get())));
-  const Strings words = split(said, ' ');
-  if (program.outcome() == true && words.size() > 2) return words[2];
+  const std::string said = version_text(path, account);
+  if (const Strings words = split(said, ' '); words.size() > 2) return words[2];
   throw RunError(fmt::format("{} --version failed: {}", path, said));
 }
 
@@ -73,6 +68,29 @@ std::vector<InstalledProgram> installed(const std::string& name, const Strings& 
 }
 
 }  // namespace
+
+std::string version_text(const std::string& path, const std::optional<Account>& account) {
+  const Descriptor output(memfd_create("version", MFD_CLOEXEC));
+  Process program({{path, "--version"}, "/", output.get(), account, SIGKILL});
+  await(Stop(), std::chrono::minutes(1), [&] { return program.outcome().has_value(); });
+  std::string said = one_line(read_system_file(fmt::format("/proc/self/fd/{}", output.get())));
+  if (program.outcome() == true) return said;
+  throw RunError(fmt::format("{} --version failed: {}", path, said));
+}
+
+std::string find_pooler() {
+  const char* const chosen = std::getenv("PGBOUNCER");
+  Strings paths;
+  for (const std::string& folder : usual_folders()) paths.push_back(folder + "/pgbouncer");
+  paths.emplace_back("/usr/sbin/pgbouncer");
+  for (const std::string& path : chosen != nullptr ? Strings{chosen} : paths) {
+    if (access(path.c_str(), X_OK) == 0) return std::filesystem::absolute(path);
+  }
+  throw RunError(
+      "--pooler cannot find PgBouncer. Install it (on Debian and Ubuntu: apt install pgbouncer), "
+      "or "
+      "set PGBOUNCER to its path");
+}
 
 int major_of(std::string_view version) {
   return static_cast<int>(

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "process.hpp"
+
 namespace pgconc::lab {
 
 /// The folder that holds initdb and postgres: `chosen`, or else the first on PATH, or else the
@@ -24,6 +26,12 @@ struct InstalledProgram {
 /// Throws `RunError` if there is none.
 std::vector<InstalledProgram> find_client_programs(const std::string& name, int major,
                                                    const std::string& folder);
+
+/// The path of PgBouncer. Throws `RunError` if there is none.
+std::string find_pooler();
+
+/// What the program prints for --version, on one line. Throws `RunError`.
+std::string version_text(const std::string& path, const std::optional<Account>& account);
 
 /// 15 for "15.18" or "15beta1"; zero for no version.
 int major_of(std::string_view version);

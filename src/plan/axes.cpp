@@ -73,6 +73,11 @@ Enum one_of(const Strings& known, std::string_view kind, std::string_view text) 
   return static_cast<Enum>(found - known.begin());
 }
 
+AxisValues poolers(std::string_view item) {
+  one_of<int>({"off", "session", "transaction"}, "pooler mode", item);
+  return {to_lower(trim(item))};
+}
+
 AxisValues backoffs(std::string_view item) {
   const Backoff backoff = parse_backoff(item);
   if (backoff.high == Duration::zero()) return {"none"};
@@ -127,6 +132,10 @@ const std::vector<Axis>& axes() {
      {"new connections", "off", "kept connections"}, Axis::on_or_off},
     {transport_axis, names<parse_transport>, "auto", {Group::client, "direct (less CPU, no encryption), libpq, auto [auto]"},
      {"transport {}"}, Axis::is_method},
+    {pooler_axis, poolers, "off", {Group::client, "A PgBouncer before the throwaway cluster: off, session, transaction [off]"},
+     {"{} pooler", "off", "no pooler"}, Axis::needs_throwaway},
+    {pool_size_axis, counts<10'000>, "", {Group::client, "The pooler's connections to the server [20]"},
+     {"pool size {}", "", "", "pool size"}, Axis::needs_throwaway},
   };
   return all;
 }

@@ -16,8 +16,8 @@ constexpr double false_pass = 0.005;
 /// Within about this ratio of the limit, a probe may go either way.
 constexpr double blur = 0.02;
 constexpr double enough = 1.03;
-/// Each confirmation that misses lowers the next by at least this.
-constexpr double retreat = 0.95;
+/// After so many confirmations that missed, the next is at most this share of the last.
+constexpr double retreats[CapacitySearch::most_confirmations] = {1, 0.95, 0.85, 0.7, 0.5, 0};
 
 }  // namespace
 
@@ -78,14 +78,35 @@ void CapacitySearch::report_probe(double load, bool passed, std::optional<double
 void CapacitySearch::report_miss(double confirmed_load) {
   weigh(confirmed_load, false);
   lowest_refuted_ = confirmed_load;
+  misses_ = std::min(misses_ + 1, most_confirmations - 1);
 }
 
 std::optional<double> CapacitySearch::candidate() const {
   if (lowest_refuted_ && *lowest_refuted_ <= low_) return std::nullopt;
   double load = quantile(0.3);
-  if (lowest_refuted_) load = std::min(load, *lowest_refuted_ * retreat);
+  if (lowest_refuted_) load = std::min(load, std::max(*lowest_refuted_ * retreats[misses_], low_));
   if (!highest_passed_) load = low_;
   return rounded(is_whole_ ? std::max(std::floor(load), 1.0) : load);
+}
+
+std::optional<double> PoolSearch::next_probe() const {
+  if (enough_) {
+    const double middle = std::floor((too_small_ + *enough_) / 2);
+    return middle > too_small_ ? std::optional(middle) : std::nullopt;
+  }
+  if (too_small_ >= high_) return std::nullopt;
+  return too_small_ < low_ ? low_ : std::min(2 * too_small_, high_);
+}
+
+void PoolSearch::report_probe(double size, bool passed, std::optional<double> /*ceiling*/) {
+  if (passed) enough_ = size;
+  if (!passed) too_small_ = size;
+}
+
+void PoolSearch::report_miss(double size) {
+  misses_ = std::min(misses_ + 1, CapacitySearch::most_confirmations - 1);
+  const double larger = std::ceil(size / std::max(retreats[misses_], size / high_));
+  enough_ = size < high_ ? std::optional(std::min(larger, high_)) : std::nullopt;
 }
 
 }  // namespace pgconc::plan

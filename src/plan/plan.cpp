@@ -58,6 +58,11 @@ std::vector<Dimension> dimensions_of(const Product& product, const TaskEntry& ta
     given.insert({"threads", {default_threads}});
     given.insert({"connections", {default_pool_size}});
   }
+  if (given.count("pool_size") > 0) given.insert({"pooler", {"transaction"}});
+  given.insert({"pool_size", {usual_pooler_size}});
+  // Most PgBouncers carry no named statements in this mode. The other cells must compare with it.
+  if (given.count("pooler") > 0 && contains(given["pooler"], AxisValue("transaction")))
+    given.insert({"protocol", {"extended"}});
   std::vector<Dimension> dimensions;
   for (const Axis& axis : axes()) {
     auto entry = given.extract(std::string(axis.name));
@@ -141,12 +146,25 @@ std::string obstacle_to_events(const PlannedCell& cell) {
   return {};
 }
 
+std::string obstacle_to_pooler(const PlannedCell& cell) {
+  const std::optional<std::int64_t> size = cell.conditions.integer(pool_size_axis);
+  if (cell.conditions.text(pooler_axis) != "session" || cell.load.connects_each_time ||
+      size >= cell.load.connections) {
+    return {};
+  }
+  return fmt::format(
+      "in session mode each of the {} keeps one of the pool's {}. Raise --pool-size, lower "
+      "--connections, or add --connect",
+      counted(cell.load.connections, "connection"), size.value_or(0));
+}
+
 std::string skip_reason(const PlannedCell& cell, const TaskEntry& task) {
   const Load& load = cell.load;
   if (std::string reason = load.paced ? obstacle_to_pacing(cell) : ""; !reason.empty()) {
     return reason;
   }
   if (std::string reason = obstacle_to_events(cell); !reason.empty()) return reason;
+  if (std::string reason = obstacle_to_pooler(cell); !reason.empty()) return reason;
   if (load.scheduler == SchedulerKind::event_loop &&
       load.threads > std::min(load.clients, load.connections)) {
     return fmt::format(
@@ -196,6 +214,7 @@ void add_cells(Plan& plan, const Product& product, const TaskEntry& task, int co
       cell.conditions.set(dimensions[i].axis, dimensions[i].values[position[i]]);
     }
     if (cell.conditions.text("style") != "batch") cell.conditions.set("batch_size", {});
+    if (cell.conditions.text(pooler_axis) == "off") cell.conditions.set(pool_size_axis, {});
     // Terminals run on the event loop, where the default number of threads makes no sense.
     if (cell.conditions.is_on(pacing_axis) && !is_given(product, "threads")) {
       cell.conditions.set("threads", {});

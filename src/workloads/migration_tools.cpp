@@ -131,7 +131,8 @@ bool is_flyways(const std::string& path) {
 std::string as_psql_script(const results::SourceFile& file) {
   Strings lines = split(without_colors(file.text), '\n');
   if (is_rails_log(lines)) return sql_of_rails_log(lines);
-  bool is_one_transaction = is_flyways(file.name) || ends_with(file.name, ".up.sql");
+  bool is_one_transaction =
+      is_flyways(file.name) || ends_with(file.name, ".up.sql") || ends_with(file.name, "/up.sql");
   for (std::size_t i = 0; i < lines.size(); ++i) {
     if (starts_with(lines[i], "== ") && has_text(lines[i], ": migrating ")) {
       throw UsageError(fmt::format(
@@ -141,7 +142,7 @@ std::string as_psql_script(const results::SourceFile& file) {
     }
     if (starts_with(lines[i], "INFO  [alembic")) lines[i].clear();
     // goose, dbmate and sql-migrate keep the way back in the same file.
-    const std::string line = to_lower(lines[i]);
+    const std::string line = replace_all(to_lower(lines[i]), "migrate: ", "migrate:");
     if (starts_with_any(line, {"-- +goose up", "-- migrate:up", "-- +migrate up"}))
       is_one_transaction = true;
     if (is_one_transaction &&

@@ -41,7 +41,8 @@ results::Compliance compliance_of(const results::Cell& cell,
 /// Records the requirements, and marks each cell that was not skipped.
 void apply_requirements(results::Results& results, const std::vector<Requirement>& requirements);
 
-/// Marked cells that differ in nothing but their number of connections; often just one.
+/// Marked cells that differ in nothing but the size of a pool, pgconc's or the pooler's; often just
+/// one.
 struct PoolSweep {
   std::vector<const results::Cell*> cells;  ///< the smallest pool first
   const results::Cell* smallest_passing = nullptr;

@@ -71,7 +71,8 @@ struct Tune {
 std::unique_ptr<Strategy> make_setting_search(Tune tune, std::unique_ptr<Strategy> each_cell);
 
 /// Searches, for each cell of the plan, for the highest value of an axis that `tune` accepts. The
-/// axis has the trait `sizes_load`. Throws `UsageError` for a wrong range.
+/// axis has the trait `sizes_load`, or is the size of the pooler, of which it finds the lowest.
+/// Throws `UsageError` for a wrong range.
 std::unique_ptr<Strategy> make_capacity_search(Tune tune);
 
 }  // namespace pgconc::bench

@@ -12,6 +12,8 @@
 
 namespace pgconc::lab {
 
+class ClusterFolder;
+
 struct ClusterOptions {
   std::optional<std::string> programs;  ///< the folder with initdb and postgres
   std::optional<std::string> parent;    ///< where the cluster's own folder is made
@@ -82,6 +84,9 @@ class Cluster {
   std::string logged_failures() const;
 
  private:
+  friend class Pooler;
+  const ClusterFolder& home() const;
+
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -11,7 +11,7 @@ namespace pgconc::plan {
 class CapacitySearch {
  public:
   static constexpr int most_probes = 9;
-  static constexpr int most_confirmations = 3;
+  static constexpr int most_confirmations = 6;  ///< the last is of the lowest load
 
   /// 0 < low < high. Loads are whole numbers, or else have three significant digits.
   CapacitySearch(double low, double high, bool is_whole);
@@ -35,11 +35,32 @@ class CapacitySearch {
   double high_;
   bool is_whole_;
   int probes_ = 0;
+  int misses_ = 0;
   std::optional<double> highest_passed_;
   std::optional<double> lowest_refuted_;
   /// The first lies below the range, and the last above it.
   std::vector<double> limits_;
   std::vector<double> beliefs_;
+};
+
+/// Finds the smallest pool that passes. A pool may also be too large, so it doubles the size from
+/// the lowest until one passes, and then bisects. Its calls mean what those above do.
+class PoolSearch {
+ public:
+  PoolSearch(double low, double high) : low_(low), high_(high), too_small_(low - 1) {}
+
+  std::optional<double> next_probe() const;
+  /// After a report that it missed, a larger one.
+  std::optional<double> candidate() const { return enough_; }
+  void report_probe(double size, bool passed, std::optional<double> ceiling = std::nullopt);
+  void report_miss(double size);
+
+ private:
+  double low_;
+  double high_;
+  double too_small_;
+  std::optional<double> enough_;
+  int misses_ = 0;
 };
 
 }  // namespace pgconc::plan

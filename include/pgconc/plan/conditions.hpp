@@ -70,6 +70,11 @@ inline constexpr std::string_view pacing_axis = "pacing";
 inline constexpr std::string_view unlogged_axis = "unlogged";
 inline constexpr std::string_view replicas_axis = "replicas";
 
+/// A PgBouncer before the throwaway cluster: "off", "session" or "transaction".
+inline constexpr std::string_view pooler_axis = "pooler";
+inline constexpr std::string_view pool_size_axis = "pool_size";  ///< null without a pooler
+inline constexpr std::int64_t usual_pooler_size = 20;            ///< PgBouncer's own default
+
 /// The label of a server, where there are several.
 inline constexpr std::string_view target_axis = "target";
 

@@ -14,6 +14,7 @@
 #include "pgconc/observe/standby_watch.hpp"
 #include "pgconc/workloads/warnings.hpp"
 #include "run_events.hpp"
+#include "run_pooler.hpp"
 #include "run_recovery.hpp"
 #include "simulated_disk.hpp"
 
@@ -198,14 +199,19 @@ engine::RunResult run_load(const Context& context, const plan::PlannedCell& cell
   const workloads::Task& task = context.job.tasks[cell.task];
   results::Settings settings = setup.applied.session;
   settings.insert(setup.inputs.settings.begin(), setup.inputs.settings.end());
-  const std::string application = name_for_sampling(context, cell.load, settings);
+  const bool has_pooler = cell.conditions.integer(plan::pool_size_axis).has_value();
+  const std::string application = has_pooler ? "" : name_for_sampling(context, cell.load, settings);
   if (!context.job.options.keeps_servers_level)
     settings["default_transaction_isolation"] = plan::isolation_words(setup.inputs.isolation);
-  const db::Target target = with_settings(server.load_target(), setup, settings);
+  results::Settings carried = settings;
+  std::optional<RunPooler> pooler;
+  if (has_pooler) pooler.emplace(server, cell, carried, context.stop);
+  const db::Target target =
+      with_settings(pooler ? pooler->target() : server.load_target(), setup, settings);
   RunOrder order{task.source,
                  setup.inputs.variables,
                  cell.load,
-                 {target.keywords(), {settings.begin(), settings.end()}, target.pooling()},
+                 {target.keywords(), {carried.begin(), carried.end()}, target.pooling()},
                  cell.conditions.duration(plan::rtt_axis),
                  setup.seed,
                  context.job.options.per_statement,
@@ -213,9 +219,15 @@ engine::RunResult run_load(const Context& context, const plan::PlannedCell& cell
   const std::unique_ptr<OtherShares> others = context.job.processes->divide(order, context.stop);
   std::optional<LoadShare> own;
   own.emplace(
-      task, order, [&]() -> const db::Route& { return server.route(); }, context.stop);
+      task, order, [&]() -> const db::Route& { return pooler ? pooler->route() : server.route(); },
+      context.stop);
   std::vector<int> backends = own->backends();
   others->connect(backends);
+  if (pooler) {
+    pooler->check(own->statements());
+    pooler->reset_statistics();
+    backends = pooler->backends();
+  }
   const Parties parties(own->statements(), own->timed().trails(), backends);
   RunEvents events(context.job, cell.conditions,
                    setting_of_events(server.target(), order, setup, settings, parties), *own,
@@ -234,6 +246,7 @@ engine::RunResult run_load(const Context& context, const plan::PlannedCell& cell
     const observe::Period period{window.start, window.end(), window.interval};
     observer.launch(period);
     events.launch(window.start);
+    if (pooler) pooler->launch(window);
     if (standbys != nullptr) standbys->launch(period);
   };
   if (const std::optional<Duration> interval = context.listener.progress_interval()) {
@@ -255,6 +268,7 @@ engine::RunResult run_load(const Context& context, const plan::PlannedCell& cell
   if (standbys != nullptr) standbys->halt();
   disk.finish(result.measurement);
   others->finish(result);
+  if (pooler) pooler->finish(result);
   if (const Strings changed = task.source.built_in ? Strings() : own->changed_settings();
       !changed.empty()) {
     result.measurement.notes.push_back(
@@ -264,14 +278,15 @@ engine::RunResult run_load(const Context& context, const plan::PlannedCell& cell
   }
   if (cell.load.connects_each_time && !result.failure) results::add(backends, own->backends());
   own.reset();
+  pooler.reset();
   context.stop.throw_if_requested();
   events.finish(result.measurement);
-  recovery.after_run(result, order.round_trip > Duration::zero()
+  recovery.after_run(result, order.round_trip > Duration::zero() && !has_pooler
                                  ? behind_relay(result.servers, server.routed_server())
                                  : result.servers);
   result.measurement.run.server = context.prepared.servers.name(recovery.servers());
   if (!recovery.counters_hold()) return result;
-  const bool exited = target.pooling() == pq::Pooling::none &&
+  const bool exited = server.load_target().pooling() == pq::Pooling::none &&
                       db::await_exit(database.admin.session(), backends, std::chrono::seconds(5));
   observer.finish(result.measurement.run, exited);
   return result;

@@ -30,8 +30,17 @@ class CapacityRun {
     tuning.is_capacity = true;
     tuning.low = low;
     tuning.high = high;
-    CapacitySearch search(plan::to_number(low).value_or(0), plan::to_number(high).value_or(0),
-                          tune_.setting != "rate");
+    const double lowest = plan::to_number(low).value_or(0);
+    const double highest = plan::to_number(high).value_or(0);
+    return tune_.setting == plan::pool_size_axis
+               ? follow(plan::PoolSearch(lowest, highest), tuning, low)
+               : follow(CapacitySearch(lowest, highest, tune_.setting != "rate"), tuning, high);
+  }
+
+ private:
+  /// `best` is the end of the range that would be the best answer.
+  template <typename Search>
+  bool follow(Search search, results::Tuning& tuning, const plan::AxisValue& best) {
     while (const std::optional<double> load = search.next_probe()) {
       const std::size_t probe = cell_for("probe", *load);
       add_once(tuning.probes, static_cast<std::int64_t>(probe));
@@ -48,16 +57,15 @@ class CapacityRun {
       if (tune_.accepts(results_.cells[fresh])) {
         tuning.winner = fresh;
         tuning.highest = results_.cells[fresh].conditions[tune_.setting];
-        tuning.limit = tuning.highest == high ? "above_range" : "found";
+        tuning.limit = tuning.highest == best ? "above_range" : "found";
         return true;
       }
       search.report_miss(load);
     }
-    tuning.limit = search.candidate() ? "unconfirmed" : "below_range";
+    tuning.limit = "below_range";
     return true;
   }
 
- private:
   /// What an overloaded server got done is about the most that it can.
   std::optional<double> ceiling_of(const results::Cell& cell, double load) const {
     const double done = cell.runs.empty() ? 0

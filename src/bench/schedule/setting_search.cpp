@@ -18,12 +18,17 @@ plan::AxisValue setting_value(double number) {
   return number;
 }
 
+/// The size of the pooler is searched as a setting is.
+std::string axis_of(const std::string& setting) {
+  return setting == plan::pool_size_axis ? setting : std::string(plan::set_prefix) + setting;
+}
+
 void assign(plan::PlannedCell& planned, results::Cell& cell, const std::string& setting,
             double number) {
   const plan::AxisValue value = setting_value(number);
-  planned.conditions.set(std::string(plan::set_prefix) + setting, value);
+  planned.conditions.set(axis_of(setting), value);
   cell.conditions = planned.conditions;
-  cell.settings[setting] = plan::to_text(value);
+  if (setting != plan::pool_size_axis) cell.settings[setting] = plan::to_text(value);
 }
 
 /// Of the runs from `first` on; none if the cell is unacceptable.
@@ -67,9 +72,18 @@ std::array<double, 2> range_of(const Tune& tune, const db::Setting& setting) {
 bool search_from(std::size_t reference, const Tune& tune, Job& job, Rounds& rounds,
                  results::Results& results) {
   if (results.cells[reference].status == results::Status::skipped) return true;
-  const plan::Conditions shared = job.plan.cells[reference].conditions.without(plan::phase_axis);
-  const db::Setting& setting = rounds.server_of(shared).configurator.setting(tune.setting);
-  const double own = db::to_own_unit(setting, setting.value);
+  const plan::Conditions shared =
+      job.plan.cells[reference].conditions.without(plan::phase_axis).without(axis_of(tune.setting));
+  const bool is_pool = tune.setting == plan::pool_size_axis;
+  const db::Setting setting = is_pool ? db::Setting{tune.setting,
+                                                    {},
+                                                    db::Setting::Type::integer,
+                                                    "",
+                                                    std::to_string(plan::usual_pooler_size)}
+                                      : rounds.server_of(shared).configurator.setting(tune.setting);
+  const auto [low, high] = range_of(tune, setting);
+  const double usual = db::to_own_unit(setting, setting.value);
+  const double own = is_pool ? std::max(usual, low) : usual;
   assign(job.plan.cells[reference], results.cells[reference], tune.setting, own);
   const auto add_cell = [&](const char* phase, double value) {
     plan::PlannedCell planned = job.plan.cells[reference];
@@ -82,7 +96,6 @@ bool search_from(std::size_t reference, const Tune& tune, Job& job, Rounds& roun
   };
   results::Tuning& tuning = results.tunings.emplace_back(results::Tuning{tune.setting, shared});
 
-  const auto [low, high] = range_of(tune, setting);
   plan::ValueSearch search(low, high, setting.type == db::Setting::Type::integer);
   std::map<double, std::size_t> probes;
   const auto probe_of = [&](double value) {
@@ -135,9 +148,11 @@ class SettingSearch final : public Strategy {
   plan::Plan make_plan(const std::vector<plan::Product>& given, int cores) const override {
     std::vector<plan::Product> products = given;
     const std::string phase(plan::phase_axis);
-    const std::string searched = std::string(plan::set_prefix) + tune_.setting;
+    const std::string searched = axis_of(tune_.setting);
     for (plan::Product& product : products) {
       product.axes.erase(searched);
+      if (searched == plan::pool_size_axis)
+        product.axes[searched] = {to_integer(tune_.low).value_or(1)};
       product.axes[phase] = {"fresh"};
     }
     plan::Plan plan = plan::expand(products, cores);
@@ -147,6 +162,7 @@ class SettingSearch final : public Strategy {
 
   std::vector<results::Settings> settings_to_try(const LookUp& look_up) const override {
     std::vector<results::Settings> ends;
+    if (tune_.setting == plan::pool_size_axis) return ends;
     for (const double end : range_of(tune_, look_up(tune_.setting)))
       ends.push_back({{tune_.setting, plan::to_text(setting_value(end))}});
     return ends;

@@ -6,6 +6,7 @@
 #include "pgconc/db/level_probe.hpp"
 #include "pgconc/db/pooler.hpp"
 #include "pgconc/db/server.hpp"
+#include "pgconc/lab/pooler.hpp"
 #include "pgconc/observe/standby_watch.hpp"
 #include "setting_differences.hpp"
 
@@ -66,19 +67,24 @@ void fit_cells(const Job& job, site::ServerUnderTest& server, db::LevelProbe& pr
 
 void fit_cells_to_pooler(const Job& job, site::ServerUnderTest& server, const Stop& stop,
                          results::Results& results) {
-  if (server.load_target().pooling() != pq::Pooling::transaction) return;
-  if (!job.options.keeps_servers_level) {
+  const bool is_pooled = server.load_target().pooling() == pq::Pooling::transaction;
+  if (is_pooled && !job.options.keeps_servers_level) {
     add_once<std::string>(results.notes,
                           "Behind a pooler in transaction mode each transaction sets its own level "
                           "and settings, which costs the server a little, but no round trip.");
   }
-  if (db::carries_prepared_statements(server.load_target(), stop)) return;
+  const bool lacks_names =
+      is_pooled && !db::carries_prepared_statements(server.load_target(), stop);
   for (std::size_t i = 0; i < results.cells.size(); ++i) {
     results::Cell& cell = results.cells[i];
-    if (cell.status == results::Status::skipped || !server.serves(cell.conditions) ||
-        job.plan.cells[i].load.protocol != plan::Protocol::prepared) {
+    if (cell.status == results::Status::skipped || !server.serves(cell.conditions)) continue;
+    // This also finds, before anything runs, that PgBouncer is not installed.
+    const bool own_lacks_names = cell.conditions.integer(plan::pool_size_axis) &&
+                                 !lab::pooler_carries_prepared_statements() &&
+                                 cell.conditions.text(plan::pooler_axis) == "transaction";
+    if (!(lacks_names || own_lacks_names) ||
+        job.plan.cells[i].load.protocol != plan::Protocol::prepared)
       continue;
-    }
     skip(cell,
          "this pooler in transaction mode does not carry named prepared statements; use "
          "--protocol extended or --protocol simple");

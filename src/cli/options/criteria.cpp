@@ -39,6 +39,29 @@ std::vector<analysis::Requirement> read_requirements(const OptionValues& setting
   return all;
 }
 
+/// A pool that has something to meet should be the smallest that does, and otherwise the fastest.
+bool searches_limit(const OptionValues& settings, const std::string& name) {
+  return plan::axis_named(name).is(plan::Axis::sizes_load) ||
+         (name == plan::pool_size_axis && settings.has(option::require));
+}
+
+void check_pool_search(const OptionValues& settings, const SettingRange& range) {
+  const Given& given = settings.last(option::tune);
+  const plan::Axis& size = plan::axis_named(plan::pool_size_axis);
+  given.parse([&](const std::string& /*text*/) {
+    if (size.parse(range.low) >= size.parse(range.high)) throw UsageError("the range must rise");
+  });
+  if (contains(settings.axis_values(option_of(plan::axis_named(plan::pooler_axis))),
+               plan::AxisValue("off")))
+    given.fail("this needs a pooler, so it cannot go with --pooler off");
+  if (settings.has(option::rate) && !settings.has(option::require))
+    given.fail(
+        "at a fixed --rate all sizes are as fast. Say what one must meet, as in --require "
+        "'p99<50ms'");
+  if (settings.has(option_of(size)) && settings.last(option_of(size)).is_typed())
+    given.fail("the size is being searched; remove --pool-size");
+}
+
 }  // namespace
 
 bool requires_stalls(const OptionValues& settings) {
@@ -82,7 +105,8 @@ std::optional<bench::Tune> read_tune(const OptionValues& settings) {
     if (set.is_typed() && plan::axis_label(set.parse(option::set.parse).name) == name)
       set.fail(name + " is being tuned; give it to --set or to --tune");
   }
-  const bool is_capacity = plan::axis_named(name).is(plan::Axis::sizes_load);
+  if (name == plan::pool_size_axis) check_pool_search(settings, *range);
+  const bool is_capacity = searches_limit(settings, name);
   if (is_capacity) {
     if (name != "scale" && !settings.has(option::require))
       given.fail("say what each load must meet, as in --require 'p99<50ms'");
@@ -109,7 +133,7 @@ std::unique_ptr<bench::Strategy> choose_strategy(const OptionValues& settings,
         [goal](const results::Cell& cell) { return analysis::wants_another_run(cell, *goal); },
         goal->max_repetitions);
   }
-  if (tune && plan::axis_named(tune->setting).is(plan::Axis::sizes_load))
+  if (tune && searches_limit(settings, tune->setting))
     return bench::make_capacity_search(std::move(*tune));
   if (tune) return bench::make_setting_search(std::move(*tune), std::move(strategy));
   return strategy;

@@ -36,7 +36,7 @@ plan::Limits read_limits(const OptionValues& settings) {
   limits.transactions = settings.get(option::transactions).value_or(1);
   limits.duration = settings.get(option::duration);
   if (const std::optional<bench::Tune> tune = read_tune(settings);
-      tune && !limits.duration && plan::axis_named(tune->setting).is(plan::Axis::sizes_load)) {
+      tune && !limits.duration && plan::find_axis(tune->setting) != nullptr) {
     if (tune->setting == "rate" && settings.has(option::transactions))
       throw UsageError(
           "--tune rate needs --duration in place of --transactions, to see whether the server "

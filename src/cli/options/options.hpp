@@ -43,7 +43,7 @@ inline const auto deadline = declare<parse_positive_duration>({"deadline", "", "
 
 inline const bool server_settings = heading("Settings and durability");
 inline const auto set = declare<parse_set>({"set", "", "NAME=LIST", "A server setting: commit_delay=0,500,1000", of_named_axis | merges | shapes_load, in::explore});
-inline const auto tune = declare<parse_range>({"tune", "", "NAME=LOW..HIGH", "Find a setting's fastest value that meets --require, or the highest rate, clients, connections or scale"});
+inline const auto tune = declare<parse_range>({"tune", "", "NAME=LOW..HIGH", "Find a setting's fastest value that meets --require, the highest rate, clients, connections or scale, or the best pool_size"});
 inline const bool setting_axes = declare_axes(plan::HelpHeading::settings);
 
 inline const bool events = heading("Events during a run");

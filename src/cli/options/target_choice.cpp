@@ -116,6 +116,9 @@ void refuse_cluster_axes(const Request& request) {
           given.fail(needs_throwaway(request.settings));
       }
     }
+    if (const auto range = part.settings.get(option::tune);
+        range && range->name == plan::pool_size_axis)
+      part.settings.last(option::tune).fail(needs_throwaway(request.settings));
     for (const plan::Axis& axis : plan::axes()) {
       for (const Given& item : part.settings.items(option_of(axis))) {
         if (axis.is(plan::Axis::needs_throwaway) &&

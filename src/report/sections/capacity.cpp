@@ -38,6 +38,10 @@ std::string load_words(const Tuning& tuning, const plan::AxisValue& load) {
                      value_field(load).text);
 }
 
+bool is_of_pool(const Tuning& tuning) {
+  return tuning.setting == plan::pool_size_axis;
+}
+
 std::vector<Note> capacity_conclusion(const Matrix& matrix) {
   Strings held;
   std::vector<Note> notes;
@@ -46,12 +50,19 @@ std::vector<Note> capacity_conclusion(const Matrix& matrix) {
     if (tuning.winner) {
       const bool is_bound = tuning.limit != "found";
       held.push_back(fmt::format(
-          "{}{} {}{}", subject, held.empty() ? " holds" : "", is_bound ? "at least " : "",
+          "{}{} {}{}", subject,
+          !held.empty()        ? ""
+          : is_of_pool(tuning) ? " needs"
+                               : " holds",
+          !is_bound            ? ""
+          : is_of_pool(tuning) ? "at most "
+                               : "at least ",
           held.empty() ? load_words(tuning, tuning.highest) : value_field(tuning.highest).text));
     }
     const std::string problem =
-        tuning.limit == "above_range"   ? "the limit is beyond the range"
-        : tuning.limit == "client"      ? "the limit is pgconc's own, and not the server's"
+        tuning.limit == "above_range" ? "the limit is beyond the range"
+        : tuning.limit == "client"    ? "the limit is pgconc's own, and not the server's"
+        : tuning.limit == "below_range" && is_of_pool(tuning) ? "no pool size that was tried passes"
         : tuning.limit == "below_range" ? "even " + load_words(tuning, tuning.low) + " is too much"
         : tuning.limit == "unconfirmed"
             ? "no load passed its fresh runs, so try longer runs or a lower range"
@@ -103,7 +114,9 @@ ChartedTable capacity_lead(const Matrix& matrix) {
   const results::Results& results = matrix.results;
   const Strings axes = search_axes(matrix);
   Table table = labelled_table("", axes,
-                               {{"highest " + axis_title(results.tunings.front().setting), true},
+                               {{(is_of_pool(results.tunings.front()) ? "smallest " : "highest ") +
+                                     axis_title(results.tunings.front().setting),
+                                 true},
                                 {"p99 ms", true},
                                 {"missed at", true},
                                 {"what gave way"},

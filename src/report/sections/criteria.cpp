@@ -150,8 +150,11 @@ Table marks_table(const Matrix& matrix) {
 Note pool_note(const analysis::PoolSweep& sweep, const Strings& axes) {
   const std::string subject = describe_shared(sweep.cells, axes);
   if (sweep.smallest_passing == nullptr) return {"", subject + ": no pool passes.", Tone::bad};
+  const Cell& smallest = *sweep.smallest_passing;
+  const bool by_pooler = sweep.cells.front()->connections == sweep.cells.back()->connections;
+  const std::int64_t size = smallest.conditions.integer(plan::pool_size_axis).value_or(0);
   return {"", fmt::format("{}: the smallest pool that passes is {}.", subject,
-                          counted(sweep.smallest_passing->connections, "connection"))};
+                          counted(by_pooler ? size : smallest.connections, "connection"))};
 }
 
 /// A conclusion names the smallest pool of at most this many sweeps.

@@ -24,7 +24,8 @@ Note outcome(const results::Results& results, const results::Tuning& tuning) {
                         probes),
             Tone::bad};
   }
-  const std::string axis = std::string(plan::set_prefix) + tuning.setting;
+  const bool is_pool = tuning.setting == plan::pool_size_axis;
+  const std::string axis = (is_pool ? "" : std::string(plan::set_prefix)) + tuning.setting;
   const std::string own = axis_phrase(axis, reference->conditions[axis]);
   if (winner == reference) {
     return {"", fmt::format("no gain. The server's own {} was the best of {}.", own, probes)};
@@ -66,6 +67,8 @@ std::vector<Note> searches(const Matrix& matrix) {
     Cell shared;
     shared.conditions = tuning.conditions;
     Note note = outcome(matrix.results, tuning);
+    if (tuning.setting == plan::pool_size_axis)
+      note.text = replace_all(note.text, "server's own", "starting");
     note.text.insert(0, describe_shared({&shared}, matrix.axes) + ": ");
     note.label = "Tuning:";
     notes.push_back(std::move(note));

@@ -94,7 +94,7 @@ RC_GTEST_PROP(Axes, AnItemIsRefusedOrReadsBackAsItself, ()) {
   for (const Axis& axis : axes()) {
     Values values;
     error_from([&] { values = axis.parse(item); });
-    const std::string unit = axis.name == rtt_axis || axis.name == flush_latency_axis ? "ms" : "";
+    const std::string unit = axis.is(Axis::in_milliseconds) ? "ms" : "";
     for (const AxisValue& value : values) {
       if (!is_null(value)) RC_ASSERT(axis.parse(to_text(value) + unit).at(0) == value);
     }

@@ -246,12 +246,14 @@ std::vector<Note> events_conclusion(const Matrix& matrix) {
                                         : fmt::format("Acknowledged commits were lost in {} of {}.",
                                                       losers.size(), count_cells(ledgers))});
   }
-  for (const Occurrences& each : worst_of_each_script(matrix)) {
+  const std::vector<Occurrences> scripts = worst_of_each_script(matrix);
+  for (const Occurrences& each : scripts) {
     const std::string verdict = verdict_on(each.worst());
     const std::string labels = describe_shared({each.cell}, label_axes(matrix));
     if (!verdict.empty())
       notes.push_back(
-          {"", verdict + (labels.empty() ? "" : " That was the worst cell: " + labels + ".")});
+          {scripts.size() > 1 ? "*" : "",
+           verdict + (labels.empty() ? "" : " That was the worst cell: " + labels + ".")});
   }
   // The report's first lines tell of those that failed.
   std::vector<Occurrences> all;

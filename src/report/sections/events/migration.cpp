@@ -15,6 +15,9 @@ using results::EventLock;
 using results::EventStatement;
 using results::Impact;
 
+/// A shorter wait may be chance.
+constexpr double telling_ms = 50;
+
 std::string file_name(const std::string& path) {
   return std::filesystem::path(path).filename();
 }
@@ -56,7 +59,7 @@ Culprit culprit_of(const Event& event) {
         const double lasted = lock.waited_ms + lock.held_ms;
         const double stall = std::min(script.stall_ms, lasted);
         const double slowest = std::min(script.max_ms.value_or(0), lasted);
-        const bool is_partial = slowest > 2 * stall && slowest >= 50;
+        const bool is_partial = slowest > 2 * stall && slowest >= telling_ms;
         const double ms = is_partial ? slowest : stall;
         if (worst.lock == nullptr || ms > worst.ms)
           worst = {&statement, &lock, &script, ms, is_partial};
@@ -77,15 +80,17 @@ std::string lock_words(const EventLock& lock) {
 std::string remedy_for(const Culprit& culprit, const Event& event) {
   const EventStatement& own = *culprit.statement;
   const EventLock& lock = *culprit.lock;
-  if (lock.waited_ms > lock.held_ms && lock.waited_ms >= 50)
+  if (lock.waited_ms > lock.held_ms && lock.waited_ms >= telling_ms)
     return "The load queues behind it. Set a short lock_timeout, and retry when that ends it.";
+  if (lock.blocks_rows && culprit.ms < 2 * telling_ms) return {};
   const EventStatement* slowest = &own;
   for (const EventStatement& later : event.statements) {
     if (&later > &own && later.start_ms < own.start_ms + lock.waited_ms + lock.held_ms &&
         later.took_ms > slowest->took_ms)
       slowest = &later;
   }
-  if (slowest == &own || slowest->took_ms < std::max(50.0, lock.held_ms / 5)) return own.safer_form;
+  if (slowest == &own || slowest->took_ms < std::max(telling_ms, lock.held_ms / 5))
+    return own.safer_form;
   return fmt::format(
       "The lock is still held while line {} runs for {}. Commit before that line. {}",
       slowest->line, time_words(slowest->took_ms), slowest->safer_form);
@@ -96,7 +101,8 @@ std::string other_stalls(const Culprit& culprit, const Event& event) {
   Strings names;
   bool meets_lock = false;
   for (const Impact& script : event.scripts) {
-    if (&script == culprit.script || script.stall_ms < std::max(50.0, culprit.ms / 2)) continue;
+    if (&script == culprit.script || culprit.ms < telling_ms || script.stall_ms < culprit.ms / 2)
+      continue;
     names.push_back(script_name(script));
     for (const EventStatement& statement : event.statements) {
       for (const EventLock& lock : statement.locks)
@@ -119,6 +125,32 @@ std::string failures_after(const Event& event) {
 /// Those of a statement that the load waited for, or that are stronger than a query's or a write's.
 bool is_telling(const EventLock& lock) {
   return !lock.blocked.empty() || !(lock.mode == "ACCESS SHARE" || starts_with(lock.mode, "ROW "));
+}
+
+/// A lock and its time for each row, and at least one row. In brief a table has only its strongest.
+std::vector<std::vector<Field>> lock_fields(const EventStatement& statement, bool is_brief) {
+  constexpr std::size_t most_locks = 3;
+  std::vector<EventLock> locks = statement.locks;
+  sort_by(locks, [](const EventLock& lock) {
+    return std::tuple(lock.blocked.empty(), lock.mode != "ACCESS EXCLUSIVE", !is_telling(lock));
+  });
+  std::vector<std::vector<Field>> rows;
+  Strings tables;
+  for (const EventLock& lock : locks) {
+    if (is_brief && !rows.empty() &&
+        (rows.size() == most_locks || !is_telling(lock) || contains(tables, lock.table)))
+      continue;
+    tables.push_back(lock.table);
+    Field name = text_field(lock.table.empty() ? "advisory" : lock.table + ": " + lock.mode,
+                            lock.blocked.empty() ? Tone::plain : Tone::bad);
+    name.essential = lock.mode;
+    rows.push_back({name, number_field(lock.held_ms)});
+  }
+  if (!statement.rewrote.empty())
+    rows.push_back(
+        {text_field("rewrote " + one_line(join(statement.rewrote, ", "), 40), Tone::bad), {}});
+  if (rows.empty()) rows.emplace_back(2);
+  return rows;
 }
 
 }  // namespace
@@ -156,13 +188,13 @@ std::string verdict_on(const Event& event) {
 
 Table statements_table(const Event& event, std::string title, bool is_brief) {
   constexpr std::size_t most_statements = 6;
-  constexpr std::size_t most_locks = 3;
   std::vector<const EventStatement*> shown;
   for (const EventStatement& statement : event.statements) shown.push_back(&statement);
   if (is_brief && shown.size() > most_statements) {
     const EventStatement* const culprit = culprit_of(event).statement;
     sort_by(shown, [&](const EventStatement* each) {
-      return std::tuple(each != culprit, each->took_ms < 50 && none_of(each->locks, is_telling),
+      return std::tuple(each != culprit,
+                        each->took_ms < telling_ms && none_of(each->locks, is_telling),
                         -each->took_ms);
     });
     title += fmt::format(", {} of {}", most_statements, shown.size());
@@ -173,21 +205,7 @@ Table statements_table(const Event& event, std::string title, bool is_brief) {
               {{"statement"}, {"took ms", true}, {"waited ms", true}, {"lock"}, {"held ms", true}}};
   for (const EventStatement* statement : shown) {
     const std::string place = statement->file == event.what ? "" : file_name(statement->file) + ":";
-    std::vector<std::vector<Field>> locks;
-    std::vector<EventLock> own = statement->locks;
-    sort_by(own, [](const EventLock& lock) {
-      return std::pair(lock.blocked.empty(), !is_telling(lock));
-    });
-    for (const EventLock& lock : own) {
-      if (is_brief && !locks.empty() && (locks.size() == most_locks || !is_telling(lock))) break;
-      locks.push_back({text_field(lock.table.empty() ? "advisory" : lock.table + ": " + lock.mode,
-                                  lock.blocked.empty() ? Tone::plain : Tone::bad),
-                       number_field(lock.held_ms)});
-    }
-    if (!statement->rewrote.empty())
-      locks.push_back(
-          {text_field("rewrote " + one_line(join(statement->rewrote, ", "), 40), Tone::bad), {}});
-    if (locks.empty()) locks.emplace_back(2);
+    const std::vector<std::vector<Field>> locks = lock_fields(*statement, is_brief);
     std::vector<Field> start = {text_field(fmt::format("{}{}  {}", place, statement->line,
                                                        replace_all(statement->sql, "?.?", "?"))),
                                 number_field(statement->took_ms),

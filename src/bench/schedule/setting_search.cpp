@@ -83,7 +83,7 @@ bool search_from(std::size_t reference, const Tune& tune, Job& job, Rounds& roun
                                       : rounds.server_of(shared).configurator.setting(tune.setting);
   const auto [low, high] = range_of(tune, setting);
   const double usual = db::to_own_unit(setting, setting.value);
-  const double own = is_pool ? std::max(usual, low) : usual;
+  const double own = is_pool ? std::clamp(usual, low, high) : usual;
   assign(job.plan.cells[reference], results.cells[reference], tune.setting, own);
   const auto add_cell = [&](const char* phase, double value) {
     plan::PlannedCell planned = job.plan.cells[reference];

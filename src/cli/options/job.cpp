@@ -26,12 +26,6 @@ plan::Limits read_limits(const OptionValues& settings) {
   if (settings.has(option::transactions) && settings.has(option::duration)) {
     throw UsageError("a run ends after --transactions or after --duration; give one of them");
   }
-  const std::vector<Given> rates = settings.items(option::rate);
-  const auto is_limit = [](const Given& rate) { return to_number(trim(rate.text)) != 0.0; };
-  if (std::any_of(rates.begin(), rates.end(), is_limit) && !settings.has(option::transactions) &&
-      !settings.has(option::duration)) {
-    throw UsageError("--rate needs a length: add --duration 30s, or --transactions");
-  }
   plan::Limits limits;
   limits.transactions = settings.get(option::transactions).value_or(1);
   limits.duration = settings.get(option::duration);
@@ -43,6 +37,12 @@ plan::Limits read_limits(const OptionValues& settings) {
           "falls behind");
     if (tune->setting != "scale" && !settings.has(option::transactions))
       limits.duration = usual_probe;
+  }
+  const std::vector<Given> rates = settings.items(option::rate);
+  const auto is_limit = [](const Given& rate) { return to_number(trim(rate.text)) != 0.0; };
+  if (std::any_of(rates.begin(), rates.end(), is_limit) && !settings.has(option::transactions) &&
+      !limits.duration) {
+    throw UsageError("--rate needs a length: add --duration 30s, or --transactions");
   }
   limits.warmup = settings.get(option::warmup).value_or(Duration::zero());
   if (limits.warmup > Duration::zero() && !limits.duration) {

@@ -73,9 +73,9 @@ std::string hidden_words(const Scene& scene) {
       counted(scene.hidden, "session"));
 }
 
-class Screen {
+class SceneParts {
  public:
-  Screen(const Scene& scene, const Terminal& terminal) : scene_(scene), terminal_(terminal) {}
+  SceneParts(const Scene& scene, const Terminal& terminal) : scene_(scene), terminal_(terminal) {}
 
   Strings waits(std::size_t most) const {
     constexpr std::string_view bars[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
@@ -169,7 +169,7 @@ class Screen {
 
 Strings draw_scene(const Scene& scene, const std::string& title, const Terminal& terminal,
                    std::size_t height) {
-  const Screen screen(scene, terminal);
+  const SceneParts screen(scene, terminal);
   Strings lines = {screen.heading(fmt::format(
       "{}  {}  {}", scene.time, counted(scene.backends, "backend"), printable_line(title)))};
   for (const std::string& line :

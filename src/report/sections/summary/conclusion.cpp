@@ -186,13 +186,16 @@ std::vector<Note> conclusion_of(const Report& report) {
   const Matrix& matrix = report.matrix;
   std::vector<Note> notes = trouble_in(matrix, report.is_summary);
   const std::size_t troubles = notes.size();
+  // What an event did explains the rest, so it comes first, unless the figures are in doubt.
+  const bool is_in_doubt = !matrix.results.complete || any_cell(matrix.cells, [](const Cell& cell) {
+    return !cell.untested.empty() || !cell.checks_pass();
+  });
+  const auto lead = static_cast<std::ptrdiff_t>(is_in_doubt ? troubles : 0);
   for (const SectionKind* kind : sections_of(matrix)) {
     if (kind->conclusion == nullptr) continue;
     const std::vector<Note> own = kind->conclusion(matrix);
-    // What an event did is the cause of any other answer.
-    notes.insert(kind == &events_section ? notes.begin() + static_cast<std::ptrdiff_t>(troubles)
-                                         : notes.end(),
-                 own.begin(), own.end());
+    notes.insert(kind == &events_section ? notes.begin() + lead : notes.end(), own.begin(),
+                 own.end());
   }
   const bool is_answered = notes.size() > troubles;
   const std::vector<Note> levels =

@@ -55,7 +55,7 @@ pgconc_part(report USES analysis script
             LIBRARIES nlohmann_json::nlohmann_json PkgConfig::libzip PkgConfig::pugixml
                       PkgConfig::xlsxwriter)
 pgconc_part(db USES pq results script LIBRARIES PkgConfig::libpqxx PkgConfig::libpq)
-pgconc_part(lab USES db LIBRARIES Threads::Threads)
+pgconc_part(lab USES db LIBRARIES PkgConfig::libpq Threads::Threads)
 
 # The throwaway server preloads this, and has no sanitizer's runtime. pgconc carries a copy.
 add_library(slow_disk MODULE slow_disk/library.cpp)
@@ -74,7 +74,7 @@ pgconc_part(site USES lab results)
 pgconc_part(app USES db wire LIBRARIES Boost::headers nlohmann_json::nlohmann_json Threads::Threads)
 pgconc_part(explore USES workloads site app
             LIBRARIES nlohmann_json::nlohmann_json PkgConfig::libpq Threads::Threads)
-pgconc_part(bench USES explore observe)
+pgconc_part(bench USES explore observe LIBRARIES PkgConfig::libpq)
 set_source_files_properties(bench/environment.cpp PROPERTIES
                             COMPILE_DEFINITIONS PGCONC_VERSION="${PROJECT_VERSION}")
 pgconc_part(history USES sql LIBRARIES ZLIB::ZLIB)

@@ -8,6 +8,7 @@
 #include "pgconc/bench/strategy.hpp"
 #include "pgconc/bench/transaction_log.hpp"
 #include "pgconc/plan/plan.hpp"
+#include "pgconc/workloads/event_script.hpp"
 #include "pgconc/workloads/task.hpp"
 
 namespace pgconc::bench {
@@ -22,6 +23,7 @@ struct Options {
   bool keep_schema = false;
   bool private_copy = false;  ///< each run has a database of its own, where nothing is the user's
   bool per_statement = false;
+  bool measures_stalls = false;             ///< also in a run with no event
   bool plays_alone = false;  ///< after a cell's first run, for plans and the causes of retries
   std::optional<Duration> time_with_spare_rounds;  ///< if the strategy adds any
   bool watches_machine = false;                    ///< for the CPU time that other processes take
@@ -35,7 +37,7 @@ struct Options {
 /// Everything that is to be measured.
 struct Job {
   std::vector<workloads::Task> tasks;
-  std::map<std::string, workloads::Task> event_scripts;  ///< by `plan::PlannedEvent::what`
+  std::map<std::string, workloads::EventScript> event_scripts;  ///< by `plan::PlannedEvent::what`
   plan::Plan plan;
   Options options;
   std::unique_ptr<Strategy> strategy = std::make_unique<Strategy>();

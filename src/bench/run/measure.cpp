@@ -14,6 +14,7 @@
 #include "pgconc/observe/standby_watch.hpp"
 #include "pgconc/workloads/warnings.hpp"
 #include "run_events.hpp"
+#include "run_pooler.hpp"
 #include "run_recovery.hpp"
 #include "simulated_disk.hpp"
 
@@ -97,6 +98,21 @@ db::Target with_settings(const db::Target& plain, const RunSettings& setup,
     name == "application_name" ? target.set(name, value) : target.add_option(name, value);
   }
   return target;
+}
+
+/// A migration has the cell's settings, but runs at the server's usual level, and is no load.
+EventSetting setting_of_events(const db::Target& target, const RunOrder& order,
+                               const RunSettings& setup, results::Settings settings,
+                               const Parties& parties) {
+  settings["default_transaction_isolation"] = "read committed";
+  settings["application_name"] = "pgconc event";
+  const Duration length = order.load.limits.duration.value_or(Duration::zero());
+  return {with_settings(target, setup, settings),
+          settings,
+          order.variables,
+          order.seed,
+          std::max<Duration>(std::chrono::minutes(1), 2 * length),
+          parties};
 }
 
 /// The tables must be there for it, and the load must not have begun.
@@ -195,14 +211,19 @@ engine::RunResult run_load(const Context& context, const plan::PlannedCell& cell
   const workloads::Task& task = context.job.tasks[cell.task];
   results::Settings settings = setup.applied.session;
   settings.insert(setup.inputs.settings.begin(), setup.inputs.settings.end());
-  const std::string application = name_for_sampling(context, cell.load, settings);
+  const bool has_pooler = cell.conditions.integer(plan::pool_size_axis).has_value();
+  const std::string application = has_pooler ? "" : name_for_sampling(context, cell.load, settings);
   if (!context.job.options.keeps_servers_level)
     settings["default_transaction_isolation"] = plan::isolation_words(setup.inputs.isolation);
-  const db::Target target = with_settings(server.load_target(), setup, settings);
+  results::Settings carried = settings;
+  std::optional<RunPooler> pooler;
+  if (has_pooler) pooler.emplace(server, cell, carried, context.stop);
+  const db::Target target =
+      with_settings(pooler ? pooler->target() : server.load_target(), setup, settings);
   RunOrder order{task.source,
                  setup.inputs.variables,
                  cell.load,
-                 {target.keywords(), {settings.begin(), settings.end()}, target.pooling()},
+                 {target.keywords(), {carried.begin(), carried.end()}, target.pooling()},
                  cell.conditions.duration(plan::rtt_axis),
                  setup.seed,
                  context.job.options.per_statement,
@@ -210,24 +231,34 @@ engine::RunResult run_load(const Context& context, const plan::PlannedCell& cell
   const std::unique_ptr<OtherShares> others = context.job.processes->divide(order, context.stop);
   std::optional<LoadShare> own;
   own.emplace(
-      task, order, [&]() -> const db::Route& { return server.route(); }, context.stop);
+      task, order, [&]() -> const db::Route& { return pooler ? pooler->route() : server.route(); },
+      context.stop);
   std::vector<int> backends = own->backends();
   others->connect(backends);
-  RunEvents events(context.job, cell.conditions, order, own->timed(), server.cluster(),
-                   context.stop);
+  if (pooler) {
+    pooler->check(own->statements());
+    pooler->reset_statistics();
+    backends = pooler->backends();
+  }
+  const Parties parties(own->statements(), own->timed().trails(), backends);
+  RunEvents events(context.job, cell.conditions,
+                   setting_of_events(server.target(), order, setup, settings, parties), *own,
+                   server.cluster(), context.stop);
+
   observe::Observer& observer = database.observer;
   const SamplerGuard guard{observer};
   observe::ObservedRun subject = subject_of(task, cell, backends);
   subject.application = application;
-  subject.identify = Parties(own->statements(), own->timed().trails(), backends);
+  subject.identify = parties;
   subject.commit_delay = commit_delay_of(server, cell, setup);
   observer.prepare(std::move(subject));
   engine::RunOptions hooks;
   hooks.on_ready = [&] { others->start(); };
   hooks.on_launch = [&](const engine::Window& window) {
-    const observe::Period period{window.start, window.end, window.interval};
+    const observe::Period period{window.start, window.end(), window.interval};
     observer.launch(period);
     events.launch(window.start);
+    if (pooler) pooler->launch(window);
     if (standbys != nullptr) standbys->launch(period);
   };
   if (const std::optional<Duration> interval = context.listener.progress_interval()) {
@@ -236,6 +267,7 @@ engine::RunResult run_load(const Context& context, const plan::PlannedCell& cell
   }
   if (engine::TransactionObserver* const own_observer = context.listener.transaction_observer())
     hooks.observers.push_back(own_observer);
+  events.steer(hooks);
   SimulatedDisk disk(server, cell.conditions, setup.applied.in_effect);
   const auto halt = [&] {
     observer.halt();
@@ -243,10 +275,12 @@ engine::RunResult run_load(const Context& context, const plan::PlannedCell& cell
   };
   engine::RunResult result = own->run(hooks, halt);
   others->await_end(result);
+  if (!result.failure) events.await_end();
   halt();
   if (standbys != nullptr) standbys->halt();
   disk.finish(result.measurement);
   others->finish(result);
+  if (pooler) pooler->finish(result);
   if (const Strings changed = task.source.built_in ? Strings() : own->changed_settings();
       !changed.empty()) {
     result.measurement.notes.push_back(
@@ -256,14 +290,15 @@ engine::RunResult run_load(const Context& context, const plan::PlannedCell& cell
   }
   if (cell.load.connects_each_time && !result.failure) results::add(backends, own->backends());
   own.reset();
+  pooler.reset();
   context.stop.throw_if_requested();
   events.finish(result.measurement);
-  recovery.after_run(result, order.round_trip > Duration::zero()
+  recovery.after_run(result, order.round_trip > Duration::zero() && !has_pooler
                                  ? behind_relay(result.servers, server.routed_server())
                                  : result.servers);
   result.measurement.run.server = context.prepared.servers.name(recovery.servers());
   if (!recovery.counters_hold()) return result;
-  const bool exited = target.pooling() == pq::Pooling::none &&
+  const bool exited = server.load_target().pooling() == pq::Pooling::none &&
                       db::await_exit(database.admin.session(), backends, std::chrono::seconds(5));
   observer.finish(result.measurement.run, exited);
   return result;

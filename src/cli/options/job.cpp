@@ -27,23 +27,23 @@ plan::Limits read_limits(const OptionValues& settings) {
   if (settings.has(option::transactions) && settings.has(option::duration)) {
     throw UsageError("a run ends after --transactions or after --duration; give one of them");
   }
-  const std::vector<Given> rates = settings.items(option::rate);
-  const auto is_limit = [](const Given& rate) { return to_number(trim(rate.text)) != 0.0; };
-  if (std::any_of(rates.begin(), rates.end(), is_limit) && !settings.has(option::transactions) &&
-      !settings.has(option::duration)) {
-    throw UsageError("--rate needs a length: add --duration 30s, or --transactions");
-  }
   plan::Limits limits;
   limits.transactions = settings.get(option::transactions).value_or(1);
   limits.duration = settings.get(option::duration);
   if (const std::optional<bench::Tune> tune = read_tune(settings);
-      tune && !limits.duration && plan::axis_named(tune->setting).is(plan::Axis::sizes_load)) {
+      tune && !limits.duration && plan::find_axis(tune->setting) != nullptr) {
     if (tune->setting == "rate" && settings.has(option::transactions))
       throw UsageError(
           "--tune rate needs --duration in place of --transactions, to see whether the server "
           "falls behind");
     if (tune->setting != "scale" && !settings.has(option::transactions))
       limits.duration = usual_probe;
+  }
+  const std::vector<Given> rates = settings.items(option::rate);
+  const auto is_limit = [](const Given& rate) { return to_number(trim(rate.text)) != 0.0; };
+  if (std::any_of(rates.begin(), rates.end(), is_limit) && !settings.has(option::transactions) &&
+      !limits.duration) {
+    throw UsageError("--rate needs a length: add --duration 30s, or --transactions");
   }
   limits.warmup = settings.get(option::warmup).value_or(Duration::zero());
   if (limits.warmup > Duration::zero() && !limits.duration) {
@@ -104,9 +104,10 @@ std::set<std::string> read_event_scripts(const Axes& axes, const std::set<std::s
       if (!is_event_script(what)) continue;
       const auto script =
           job.event_scripts
-              .try_emplace(what, read_event_script({what, option::at.dashed(), ""}), defined)
+              .try_emplace(what, read_event_file({what, option::at.dashed(), ""}), defined)
               .first;
-      variables.merge(script->second.entry(0).variables);
+      const Strings& names = script->second.symbols().names();
+      variables.insert(names.begin(), names.end());
     }
   }
   return variables;
@@ -275,6 +276,7 @@ bench::Job make_job(const Request& request, const std::vector<site::ServerOption
   job.options.repetitions = settings.get(option::repetitions).value_or(job.options.repetitions);
   job.options.sample_interval = settings.get(option::sample_interval);
   job.options.per_statement = settings.flag(option::per_statement);
+  job.options.measures_stalls = requires_stalls(settings);
   job.options.log = read_log(settings);
   job.options.plays_alone = true;
   job.options.watches_machine = std::getenv("PGCONC_IGNORE_NOISE") == nullptr;

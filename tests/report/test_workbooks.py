@@ -40,7 +40,12 @@ def test_the_first_sheet_has_the_conclusion_tasks_by_levels_and_their_chart(work
                 c for c in results["cells"] if (c["task"], c["isolation"]) == (row["task"], level)
             )
             low, high = cell["summary"]["elapsed_ms"]["ci95"]
-            assert row[f"{words(level)} ± (95%)"] == approx((high - low) / 2, rel=EXACT)
+            header, fields = (
+                each for each in sheet.rows if each and each[0] in ("task", row["task"])
+            )
+            beside = list(header).index(words(level)) + 1
+            assert header[beside] == "± (95%)"
+            assert fields[beside] == approx((high - low) / 2, rel=EXACT)
 
 
 def test_the_first_sheet_of_a_study_prints_on_one_page(pgconc):

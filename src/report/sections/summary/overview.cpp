@@ -72,7 +72,10 @@ void add_with_margins(Section& sheet, ChartedTable figure) {
     table.title += fmt::format(", the first {} of {}", most_bar_groups, rows);
     table.rows.resize(most_bar_groups);
   }
-  const Table wider = with_margin_columns(table);
+  Table wider = with_margin_columns(table);
+  // Narrow columns leave the print larger.
+  for (Column& column : wider.columns)
+    column.header.erase(0, ends_with(column.header, "± (95%)") ? column.header.rfind("±") : 0);
   bool fits_beside = true;
   for (Chart& chart : figure.charts) {
     if (!chart.source) continue;

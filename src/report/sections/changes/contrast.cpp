@@ -109,6 +109,16 @@ std::string passed_words(const Gate& gate) {
   return fmt::format("{} in {}.", join(held, " and "), counted(gate.judged, "cell"));
 }
 
+/// Of the worst of the parts that say more than the change of their cell does.
+double lead_cost(PartMatches parts, const Matches& matches) {
+  erase_if(parts, [&](const analysis::PartMatch& part) {
+    const double of_cell = cost_of(
+        *first_where(matches, [&](const Match& match) { return match.subject == part.cell; }));
+    return of_cell > 1 && (part.cell->scripts.empty() || worst_cost({part}) < 1.5 * of_cell);
+  });
+  return worst_cost(parts);
+}
+
 /// The gate's verdict on the cells, then its warnings.
 std::vector<Note> gate_notes(const Gate& gate, const Matches& matches, const Strings& axes) {
   const std::string threshold =
@@ -247,7 +257,7 @@ std::vector<Note> comparison_conclusion(std::vector<Note> on_speed, const Matche
       !slowed.empty()) {
     say(parts_fail ? notes : on_speed,
         {parts_fail ? "FAILED:" : "", describe_slowed(slowed, naming), Tone::bad},
-        worst_cost(slowed));
+        lead_cost(slowed, matches));
   }
   // A gate's verdict is followed by its causes.
   results::add(gate ? notes : on_speed, part_notes(matches, naming));

@@ -39,7 +39,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HttpAnswer, status, location)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowChanges, table, removed, added)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordedRequest, route, answer, time, took_ms, works_late,
                                    obstacle, statements, earlier_changes, changes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Surroundings, idle_statements, idle_tables, sequences)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Surroundings, slug_routes, idle_statements, idle_tables, sequences)
 
 namespace {
 
@@ -102,6 +102,13 @@ std::string folded_path(std::string_view target,
   return join(parts, "/");
 }
 
+bool route_fits(const Strings& pattern, const Strings& route) {
+  return std::equal(pattern.begin(), pattern.end(), route.begin(), route.end(),
+                    [](const std::string& wanted, const std::string& part) {
+                      return wanted == part || (wanted == ":id" && !part.empty());
+                    });
+}
+
 void check_recording_folder(const std::string& folder) {
   std::error_code error;
   if (!fs::exists(folder, error) || is_recording(folder)) return;
@@ -153,7 +160,14 @@ Surroundings read_surroundings(const std::string& folder) {
 }
 
 void read_requests(const std::string& folder, const std::function<void(RecordedRequest&&)>& visit) {
-  read_lines(folder, index_name, [&](const json& line) { visit(line.get<RecordedRequest>()); });
+  const std::set<std::string> slug_routes = read_surroundings(folder).slug_routes;
+  read_lines(folder, index_name, [&](const json& line) {
+    auto request = line.get<RecordedRequest>();
+    for (const std::string& route : slug_routes) {
+      if (route_fits(split(route, '/'), split(request.route, '/'))) request.route = route;
+    }
+    visit(std::move(request));
+  });
 }
 
 std::string request_file(const std::string& folder, std::size_t number) {

@@ -17,6 +17,9 @@ inline constexpr std::size_t most_requests = 20'000;
 std::string folded_path(std::string_view target,
                         const std::function<bool(const std::string&)>& is_value = {});
 
+/// Whether a route is that of the pattern, whose ":id" fits any part. Both are split at "/".
+bool route_fits(const Strings& pattern, const Strings& route);
+
 /// What was committed to one table. Rows are as the server writes them: (1,"a b",).
 struct RowChanges {
   std::string table;  ///< as SQL
@@ -38,6 +41,9 @@ struct RecordedRequest {
 
 /// What is known of a recording as a whole.
 struct Surroundings {
+  /// Those with an ":id" that stood for several words. Other routes that fit one are taken for it,
+  /// since a request that is refused may never have sent its word to the database.
+  std::set<std::string> slug_routes;
   std::set<std::string> idle_statements;          ///< that the application sends with no request
   std::set<std::string> idle_tables;              ///< that those write
   std::map<std::string, std::int64_t> sequences;  ///< the last value of each, by its name as SQL

@@ -14,13 +14,10 @@ void Routes::add_recorded(const std::string& route) {
 std::size_t Routes::number_of(std::string_view method, std::string_view target) {
   std::string name = std::string(method) + " " + app::folded_path(target);
   const Strings parts = split(name, '/');
-  const auto fits = [](const std::string& wanted, const std::string& part) {
-    return wanted == part || (wanted == ":id" && !part.empty());
-  };
   const auto ids = [](const Strings& of) { return std::count(of.begin(), of.end(), ":id"); };
   const Strings* best = nullptr;
   for (const Strings& pattern : patterns_) {
-    if (std::equal(pattern.begin(), pattern.end(), parts.begin(), parts.end(), fits) &&
+    if (app::route_fits(pattern, parts) &&
         (best == nullptr || ids(pattern) < ids(*best)))
       best = &pattern;
   }

@@ -162,6 +162,12 @@ class Recorder {
                        return values.count(to_lower(part)) > 0 && !has_text(known, to_lower(part));
                      });
 
+    // At the root, a slug would fit every page.
+    if (const std::string plain = request.method + " " + app::folded_path(request.target);
+        plain != recorded.route && !has_text(recorded.route, " /:id") &&
+        first_slugs_.emplace(recorded.route, plain).first->second != plain)
+      surroundings_.slug_routes.insert(recorded.route);
+
     int& prompt_times = prompt_times_[recorded.route];
     const Duration quiet = prompt_times < times_to_learn_route ? time_for_late_work : 0ms;
     const auto is_busy = [](const app::Tap::Backend& each) { return each.is_busy; };
@@ -211,6 +217,7 @@ class Recorder {
   RecordingTotals totals_ GUARDED_BY(mutex_);
   std::vector<app::RowChanges> unclaimed_ GUARDED_BY(mutex_);
   std::set<std::string> routes_ GUARDED_BY(mutex_);
+  std::map<std::string, std::string> first_slugs_ GUARDED_BY(mutex_);  ///< by their routes
   std::map<std::string, int> prompt_times_ GUARDED_BY(mutex_);
   std::int64_t turns_ GUARDED_BY(mutex_) = 0;  ///< that have been given out
   std::int64_t turn_ GUARDED_BY(mutex_) = 0;

@@ -40,7 +40,7 @@ class ApplicationLoad final : public LoadProcesses {
   ApplicationLoad(app::Commands commands, const std::string& folder)
       : commands_(std::move(commands)) {
     constexpr std::size_t most_sql = std::size_t{1} << 22U;
-    app::read_recording(folder, [&](app::RecordedRequest&& request) {
+    app::read_requests(folder, [&](app::RecordedRequest&& request) {
       routes_.add_recorded(request.route);
       for (const app::Execution& statement : request.statements) {
         const std::string sql = to_lower(statement.sql);

@@ -259,7 +259,10 @@ void Duel::fill_in_replies() {
     app::Reply reply = tap_.reply_to(*execution);
     Step& step = play_.steps[index];
     for (const wire::ResultColumn& column : reply.columns) {
-      if (mix_.catalog.plain_types.count(column.type) == 0)
+      const auto is_undecoded = [i = step.rows.columns.size()](const app::TextRow& row) {
+        return i < row.size() && starts_with(row[i].value_or(""), "\\x");
+      };
+      if (mix_.catalog.plain_types.count(column.type) == 0 || any_of(reply.rows, is_undecoded))
         step.text_columns.insert(step.rows.columns.size());
       step.rows.columns.push_back({column.name});
     }

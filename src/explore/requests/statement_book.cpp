@@ -39,6 +39,11 @@ RequestStatement statement_of(const std::vector<sql::SharedForm>& forms, const s
   text.needs_pasting = forms.empty();
   RequestStatement statement(std::move(text), catalog);
   statement.lookups = std::move(lookups);
+  // Pools send this with each connection that comes back.
+  if (statement.footprint.reads.empty() && any_of(statement.facts, [](const auto& facts) {
+        return facts.calls("pg_advisory_unlock_all");
+      }))
+    statement.footprint = {};
   const auto defines = [](const sql::Facts& facts) { return !facts.definition.type.empty(); };
   statement.is_aside =
       statement.footprint.all().empty() && !statement.footprint.is_opaque && !statement.may_write &&

@@ -5,6 +5,7 @@
 #include "pgconc/analysis/requirements.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/base/units.hpp"
+#include "pgconc/results/application.hpp"
 #include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::analysis {
@@ -42,7 +43,10 @@ constexpr CountFigure counts[] = {
        return all.failed + all.unknown;
      }},
     {"rolled_back", [](const Cell& cell) -> Total { return counters_of(cell).rolled_back; }},
-    {"retries", [](const Cell& cell) -> Total { return counters_of(cell).retries; }},
+    {"retries",
+     [](const Cell& cell) {
+       return results::runs_application(cell) ? Total() : counters_of(cell).retries;
+     }},
     {"deadlocks",
      [](const Cell& cell) -> Total {
        // One that is not retried is a failure.

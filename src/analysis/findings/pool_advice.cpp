@@ -2,6 +2,7 @@
 
 #include "evidence.hpp"
 #include "pgconc/analysis/change.hpp"
+#include "pgconc/results/application.hpp"
 
 namespace pgconc::analysis {
 namespace {
@@ -29,6 +30,7 @@ double merit_of(const Cell& cell) {
 PoolAdvice advise_pool(const Evidence& evidence, std::int64_t size, const std::string& guess) {
   const Cell& cell = evidence.cell;
   const std::int64_t own = cell.connections;
+  if (results::runs_application(cell)) return {};
   // A watch knows of no pool, and can test none.
   if (own == 0) return {guess};
   const bool is_smaller = size < own;

@@ -40,7 +40,8 @@ class ApplicationLoad final : public LoadProcesses {
   ApplicationLoad(app::Commands commands, const std::string& folder)
       : commands_(std::move(commands)) {
     constexpr std::size_t most_sql = std::size_t{1} << 22U;
-    app::read_recording(folder, [&](app::RecordedRequest&& request) {
+    app::read_surroundings(folder);  // which checks the format
+    app::read_requests(folder, [&](app::RecordedRequest&& request) {
       routes_.add_recorded(request.route);
       for (const app::Execution& statement : request.statements) {
         const std::string sql = to_lower(statement.sql);
@@ -96,7 +97,7 @@ class ApplicationLoad final : public LoadProcesses {
       }
       if (missed.empty()) continue;
       cell.notes.push_back(fmt::format(
-          "no request reached {} of the recording, such as {}. A longer --duration may reach more.",
+          "{} had no request in the measured time, such as {}. A longer --duration may reach more.",
           counted(missed.size(), "route"), missed.front()));
     }
   }

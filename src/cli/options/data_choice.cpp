@@ -137,7 +137,10 @@ Strings server_arguments(const Request& request) {
     if (settings.has(option) && settings.last(option).is_typed())
       words.insert(words.end(), {option.dashed(), settings.last(option).text});
   }
-  if (!settings.has(option::load)) return words;
+  // An application's config file is among the words too.
+  if (!settings.has(option::load) ||
+      (settings.has(option::app) && !settings.last(option::load).is_typed()))
+    return words;
   words.insert(words.end(), {option::load.dashed(), load_path(settings.last(option::load))});
   for (const auto& [name, value] : psql_variables(request)) {
     if (value) words.insert(words.end(), {option::define.dashed(), name + "=" + as_item(*value)});

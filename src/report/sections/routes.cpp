@@ -123,12 +123,21 @@ std::vector<Note> price_in_failures(const Matrix& matrix) {
                                  shares.empty() ? " of the requests" : "", level->name));
   }
   if (shares.size() > 1) shares.back().insert(0, "and ");
-  if (any_cell(cells, [](const Cell& cell) { return cell.summary.conflicted > 0; })) {
-    notes.push_back({"", fmt::format("A conflict failed {}.", join(shares, ", ")), Tone::bad});
-  } else {
-    notes.push_back({"", any_cell(cells, results::conflicts_of)
-                             ? "The application met conflicts, and failed no request for them."
-                             : "The application met no conflict."});
+  std::int64_t conflicts = 0;
+  std::int64_t failures = 0;
+  for (const Cell* cell : cells) {
+    conflicts += results::conflicts_of(*cell);
+    failures += cell->summary.conflicted;
+  }
+  if (failures > 0)
+    notes.push_back({"", fmt::format("Conflicts failed {}.", join(shares, ", ")), Tone::bad});
+  if (conflicts + failures == 0) notes.push_back({"", "The application met no conflict."});
+  // A few fall on the other side of a run's start or end than their requests.
+  if (4 * failures < 3 * conflicts) {
+    notes.push_back(
+        {"", fmt::format("The application retried after {} of {}, or answered with a "
+                         "status below 500.",
+                         with_commas(conflicts - failures), counted(conflicts, "conflict"))});
   }
   return notes;
 }

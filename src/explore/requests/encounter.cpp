@@ -13,9 +13,34 @@ bool is_among(const std::optional<std::string>& value, const std::optional<std::
   return has_text(list, "," + *value + ",");
 }
 
-/// Whether the statement would see that version of a row. `place` gets the value that it goes by.
-Visibility visibility_of(const Values& row, const WatchedTable& table, const Replay::Access& access,
-                         std::string& place) {
+/// Whether the request has that value in such a column, in a lookup or in a row that it wrote.
+bool has_value(const Replay& request, const std::string& column,
+               const std::optional<std::string>& wanted, const Catalog& catalog) {
+  for (const Replay::Access& access : request.accesses) {
+    for (const RequestStatement::Lookup& lookup : access.form->lookups) {
+      if (lookup.column == column && is_among(access.value_of(lookup), wanted)) return true;
+    }
+  }
+  return any_of(request.changes, [&](const RowHistory::Change& change) {
+    const std::vector<WatchedTable::Column>& columns = catalog.tables.at(change.table).columns;
+    const Values& row = change.after ? *change.after : *change.before;
+    return any_of(columns, [&](const WatchedTable::Column& each) {
+      return each.name == column && is_among(row[&each - columns.data()], wanted);
+    });
+  });
+}
+
+/// A version of a row, with the request that wrote it.
+struct WrittenRow {
+  const Values& values;
+  std::int64_t table;
+  const Replay& writer;
+};
+
+/// Whether the statement would see the row. `place` gets the value that it goes by.
+Visibility visibility_of(const WrittenRow& row, const Replay::Access& access,
+                         const Catalog& catalog, const Noise& noise, std::string& place) {
+  const WatchedTable& table = catalog.tables.at(row.table);
   const RequestStatement& form = *access.form;
   const auto reads_it = [&](const sql::Facts& facts) {
     return facts.mentions(table.root) &&
@@ -24,36 +49,39 @@ Visibility visibility_of(const Values& row, const WatchedTable& table, const Rep
   if (none_of(form.facts, reads_it))
     return form.footprint.is_opaque ? Visibility::possible : Visibility::none;
   Visibility found = Visibility::possible;
+  bool is_elsewhere = false;  // it joins the table to rows that the writer has nothing to do with
   for (const RequestStatement::Lookup& lookup : form.lookups) {
     const WatchedTable::Column* const column =
         first_where(table.columns, [&](const auto& each) { return each.name == lookup.column; });
-    // Other values may be spelt in another way than the server's.
-    if (column == nullptr || (!lookup.table.empty() && lookup.table != table.root) ||
-        (!column->is_id && !column->is_unique && !column->is_text) ||
-        lookup.value >= access.values.size())
+    if (column == nullptr || (!lookup.table.empty() && lookup.table != table.root)) {
+      is_elsewhere |= ends_with(lookup.column, "id") &&
+                      !has_value(row.writer, lookup.column, access.value_of(lookup), catalog);
       continue;
-    const std::optional<std::string>& value = row[column - table.columns.data()];
-    if (!is_among(value, access.values[lookup.value])) return Visibility::none;
-    if (found == Visibility::possible) place = *value;
+    }
+    // Other values may be spelt in another way than the server's.
+    if (!column->is_id && !column->is_unique && !column->is_text) continue;
+    const auto position = static_cast<std::size_t>(column - table.columns.data());
+    if (!is_among(row.values[position], access.value_of(lookup))) return Visibility::none;
+    if (found == Visibility::possible) place = *row.values[position];
+    const bool is_made_up = column->is_unique && noise.tables.count({row.table, position}) > 0;
     if (found != Visibility::by_own_id)
-      found = column->is_key && !column->is_text ? Visibility::by_own_id : Visibility::certain;
+      found = is_made_up ? Visibility::by_own_id : Visibility::certain;
   }
   if (found != Visibility::possible || form.lookups.empty()) return found;
-  // A join, which its result shows to have had the row or not.
-  for (std::size_t i = 0; i < row.size(); ++i) {
-    if (table.columns[i].is_key && row[i] &&
-        access.returned.count({table.columns[i].name, *row[i]}) > 0)
+  for (std::size_t i = 0; i < row.values.size(); ++i) {
+    if (table.columns[i].is_key && row.values[i] && !is_elsewhere &&
+        access.returned.count({table.columns[i].name, *row.values[i]}) > 0)
       return Visibility::certain;
   }
-  return Visibility::possible;
+  return is_elsewhere ? Visibility::none : Visibility::possible;
 }
 
-bool is_real(const Timeline::Change& change, const Noise& noise) {
+bool is_real(const RowHistory::Change& change, const Noise& noise) {
   return !change.before || !change.after ||
          noise.masked(change.table, *change.before) != noise.masked(change.table, *change.after);
 }
 
-bool changes_only_numbers(const Timeline::Change& change, const WatchedTable& table,
+bool changes_only_numbers(const RowHistory::Change& change, const WatchedTable& table,
                           const Noise& noise) {
   if (!change.before || !change.after) return false;
   const Values before = noise.masked(change.table, *change.before);
@@ -66,16 +94,15 @@ bool changes_only_numbers(const Timeline::Change& change, const WatchedTable& ta
   return true;
 }
 
-using RowLock = std::pair<std::string, Values>;
+using LockedRow = std::pair<std::string, Values>;
 
 /// The tables and the values of its lookups, in their order.
-std::vector<RowLock> row_locks_of(const Replay& request) {
-  std::vector<RowLock> locks;
+std::vector<LockedRow> row_locks_of(const Replay& request) {
+  std::vector<LockedRow> locks;
   for (const Replay::Access& access : request.accesses) {
     Values values;
-    for (const RequestStatement::Lookup& lookup : access.form->lookups) {
-      if (lookup.value < access.values.size()) values.push_back(access.values[lookup.value]);
-    }
+    for (const RequestStatement::Lookup& lookup : access.form->lookups)
+      values.push_back(access.value_of(lookup));
     for (const std::string& table : access.form->footprint.writes) {
       if (table == advisory_locks) values = access.values;
       if (!values.empty()) add_once(locks, {table, values});
@@ -90,33 +117,38 @@ Encounter::Encounter(const Replay& one, const Replay& other, const Catalog& cata
                      const Noise& noise)
     : requests{&one, &other} {
   for (const auto& [writer, reader] : {std::pair(&one, &other), {&other, &one}}) {
-    for (const Timeline::Change& change : writer->changes) {
+    for (const RowHistory::Change& change : writer->changes) {
       if (!is_real(change, noise)) continue;
       const WatchedTable& table = catalog.tables.at(change.table);
       const auto* const same = first_where(
-          reader->changes, [&](const Timeline::Change& each) { return each.row == change.row; });
+          reader->changes, [&](const RowHistory::Change& each) { return each.row == change.row; });
       if (same != nullptr) certain.insert(table.root);
       shares_row |= same != nullptr;
       if (same != nullptr && writer->number < reader->number &&
           changes_only_numbers(change, table, noise) && changes_only_numbers(*same, table, noise))
-        counters.push_back(change.row);
+        counters.emplace_back(&change, same);
+      exhausts |= same != nullptr && writer == &later() && change.reaches_limit;
+      bool is_known = change.before.has_value();
       for (const Replay::Access& access : reader->accesses) {
         Visibility seen = Visibility::none;
         for (const std::optional<Values>* row : {&change.before, &change.after}) {
-          if (*row) seen = std::max(seen, visibility_of(**row, table, access, meeting_place));
+          if (!*row) continue;
+          seen = std::max(seen, visibility_of({**row, change.table, *writer}, access, catalog,
+                                              noise, meeting_place));
         }
-        if (seen == Visibility::by_own_id && !change.before) {
+        if (seen == Visibility::by_own_id && !is_known) {
           depends |= writer->number < reader->number;
         } else if (seen != Visibility::none) {
           (seen == Visibility::possible ? possible : certain).insert(table.root);
+          is_known |= seen == Visibility::certain;
         }
       }
     }
   }
-  const std::vector<RowLock> some = row_locks_of(one);
-  const std::vector<RowLock> others = row_locks_of(other);
+  const std::vector<LockedRow> some = row_locks_of(one);
+  const std::vector<LockedRow> others = row_locks_of(other);
   std::size_t latest = 0;
-  for (const RowLock& lock : some) {
+  for (const LockedRow& lock : some) {
     const std::size_t position = position_in(others, lock);
     if (position == others.size()) continue;
     crosses |= position < std::exchange(latest, position);
@@ -126,21 +158,32 @@ Encounter::Encounter(const Replay& one, const Replay& other, const Catalog& cata
   }
 }
 
+bool looks_up(const Replay& request, std::int64_t table, const Values& row, const Catalog& catalog,
+              const Noise& noise) {
+  std::string place;
+  return any_of(request.accesses, [&](const Replay::Access& access) {
+    return visibility_of({row, table, request}, access, catalog, noise, place) ==
+           Visibility::certain;
+  });
+}
+
 void rank(std::vector<Encounter>& encounters) {
   const auto promise = [](const Encounter& each) {
-    return std::tuple(each.depends, each.certain.empty(), !each.crosses,
-                      !each.later().precedes_refusal, SIZE_MAX - each.certain.size(),
+    return std::tuple(each.certain.empty(), !each.exhausts && !each.later().precedes_refusal,
+                      !each.crosses, SIZE_MAX - each.certain.size(),
                       each.later().number - each.earlier().number);
   };
   sort_by(encounters, promise);
-  std::map<std::tuple<Tables, bool, bool>, int> ways;
+  std::map<std::pair<bool, bool>, int> signs;
+  std::map<std::pair<Tables, bool>, int> ways;
   std::map<std::pair<bool, std::string>, int> places;
-  std::multimap<std::tuple<bool, bool, int, int>, Encounter> ranked;
+  std::multimap<std::tuple<bool, bool, bool, int>, Encounter> ranked;
   for (Encounter& each : encounters) {
-    const int turn_of_way = ways[{each.certain, each.shares_row, each.crosses}]++;
-    const int turn_of_place = places[{each.shares_row, each.meeting_place}]++;
-    const std::tuple key(each.depends, each.certain.empty(), std::min(turn_of_way, 1),
-                         turn_of_place);
+    const bool is_new_sign =
+        signs[{each.crosses, each.exhausts}]++ == 0 && (each.crosses || each.exhausts);
+    const bool is_new_way = ways[{each.certain, each.shares_row}]++ == 0;
+    const std::tuple key(each.certain.empty(), !is_new_sign, !is_new_way,
+                         places[{each.shares_row, each.meeting_place}]++);
     ranked.emplace(key, std::move(each));
   }
   encounters.clear();

@@ -15,7 +15,7 @@ constexpr std::size_t most_failures = 4;
 /// Its route, and which tables it inserted into, updated or deleted from.
 std::string signature_of(const app::RecordedRequest& recorded, const Replay& replay) {
   std::set<std::string> uses;
-  for (const Timeline::Change& change : replay.changes)
+  for (const RowHistory::Change& change : replay.changes)
     uses.insert(
         fmt::format("{}{}{}", change.table, change.before ? "-" : "", change.after ? "+" : ""));
   return fmt::format("{} {} {} {}", recorded.route, replay.answer, recorded.obstacle,
@@ -29,7 +29,7 @@ RecordedMix::RecordedMix(Catalog of, std::string recording)
   surroundings = app::read_surroundings(folder);
   for (const std::string& sql : surroundings.idle_statements) book.add_idle(sql);
   app::read_requests(folder, [this](app::RecordedRequest&& each) { add(std::move(each)); });
-  mark_refusals();
+  mark_limits();
   for (std::size_t kind = 0; kind < kinds_.size(); ++kind) {
     std::vector<Encounter>& doubles = casts_[{kind, kind, true}].encounters;
     for (const Replay* replay : some_of(kind))
@@ -41,7 +41,7 @@ RecordedMix::RecordedMix(Catalog of, std::string recording)
 void RecordedMix::add(app::RecordedRequest&& recorded) {
   Replay replay{static_cast<std::size_t>(requests++), answer_text(recorded.answer),
                 from_seconds(recorded.took_ms / 1000), recorded.works_late};
-  replay.changes = timeline.add(recorded);
+  replay.changes = history.add(recorded);
   for (const app::Execution& execution : recorded.statements) {
     SeenStatement seen = book.read(execution);
     if (seen.form->is_aside) continue;
@@ -57,7 +57,7 @@ void RecordedMix::add(app::RecordedRequest&& recorded) {
     }
   }
   // Functions and triggers write tables that no statement names.
-  for (const Timeline::Change& change : replay.changes)
+  for (const RowHistory::Change& change : replay.changes)
     replay.footprint.writes.insert(catalog.tables.at(change.table).root);
   if (replay.footprint.all().empty() && !replay.footprint.is_opaque && recorded.obstacle.empty() &&
       none_of(replay.accesses,
@@ -68,7 +68,7 @@ void RecordedMix::add(app::RecordedRequest&& recorded) {
   if (is_new) operations.push_back(&kinds_.emplace_back());
   Kind& kind = kinds_[entry->second];
   kind.name = recorded.route;
-  kind.position = entry->second;
+  kind.position = routes_.emplace(recorded.route, routes_.size()).first->second;
   kind.is_request = true;
   if (!recorded.obstacle.empty()) kind.obstacle = recorded.obstacle;
   for (const Replay::Access& access : replay.accesses) {
@@ -81,10 +81,14 @@ void RecordedMix::add(app::RecordedRequest&& recorded) {
   kind.replays.push_back(std::move(replay));
 }
 
-void RecordedMix::mark_refusals() {
+void RecordedMix::mark_limits() {
   std::map<std::string, std::map<std::size_t, Replay*>> by_route;
   for (Kind& kind : kinds_) {
-    for (Replay& replay : kind.replays) by_route[kind.name][replay.number] = &replay;
+    for (Replay& replay : kind.replays) {
+      by_route[kind.name][replay.number] = &replay;
+      for (RowHistory::Change& change : replay.changes)
+        change.reaches_limit = history.reaches_limit(change);
+    }
   }
   for (const auto& [route, replays] : by_route) {
     for (auto refused = replays.begin(); refused != replays.end(); ++refused) {
@@ -113,7 +117,8 @@ std::vector<const Replay*> RecordedMix::some_of(std::size_t kind) const {
   return some;
 }
 
-void RecordedMix::find_encounters(const Noise& noise) {
+void RecordedMix::find_encounters(const Noise& learnt) {
+  noise = learnt;
   for (std::size_t one = 0; one < kinds_.size(); ++one) {
     for (std::size_t other = one; other < kinds_.size(); ++other) {
       if (!Mix::may_conflict(one, other)) continue;
@@ -148,7 +153,7 @@ bool RecordedMix::may_conflict(std::size_t one, std::size_t other) const {
 Tables RecordedMix::hot_tables(std::size_t one, std::size_t other) const {
   if (one == other) return operation(one).footprint.writes;
   const std::vector<Encounter>& all = encounters_of(one, other, false);
-  return all.empty() || all.front().depends ? Tables() : all.front().certain;
+  return all.empty() ? Tables() : all.front().certain;
 }
 
 /// Double submits take turns with other pairs. The second pick tells them apart.

@@ -10,7 +10,7 @@ namespace pgconc::explore {
 /// Requests of a recording, with rows from which each does what it did then.
 struct Scene {
   Encounter encounter;
-  Timeline::State rows;
+  RowHistory::State rows;
   std::string start;  ///< as in `Play`
 };
 
@@ -26,7 +26,7 @@ class RecordedMix : public Mix, public TrialSource {
   RecordedMix(Catalog of, std::string recording);
 
   /// Once the noise is known, and before any pair is played.
-  void find_encounters(const Noise& noise);
+  void find_encounters(const Noise& learnt);
 
   bool may_conflict(std::size_t one, std::size_t other) const override;
   Tables hot_tables(std::size_t one, std::size_t other) const override;
@@ -41,11 +41,12 @@ class RecordedMix : public Mix, public TrialSource {
 
   const std::string folder;
   StatementBook book{catalog};
-  Timeline timeline{catalog};
+  RowHistory history{catalog};
   /// Stands for its answer among the steps of a request.
   const KnownStatement answer{{"", {}, "(its answer)", false, sql::classify("SELECT")}, catalog};
   app::Surroundings surroundings;
   std::int64_t requests = 0;
+  Noise noise;  ///< that `find_encounters` got
 
  private:
   struct Kind : OperationFacts {
@@ -64,14 +65,15 @@ class RecordedMix : public Mix, public TrialSource {
   using CastKey = std::tuple<std::size_t, std::size_t, bool>;
 
   void add(app::RecordedRequest&& recorded);
-  void mark_refusals();
+  void mark_limits();
   std::vector<const Replay*> some_of(std::size_t kind) const;
   const std::vector<Encounter>& encounters_of(std::size_t one, std::size_t other,
                                               bool is_double) const;
 
   std::deque<Kind> kinds_;
   std::map<std::string, std::size_t> by_signature_;
-  std::map<CastKey, Cast> casts_;  ///< `mutex_` guards all but their encounters
+  std::map<std::string, std::size_t> routes_;  ///< their positions
+  std::map<CastKey, Cast> casts_;              ///< `mutex_` guards all but their encounters
   mutable Mutex mutex_;
   std::map<std::tuple<Members, Focus, std::vector<Picks>>, Ending> losers_ GUARDED_BY(mutex_);
 };

@@ -14,24 +14,29 @@ using Who = Pass::Who;
 
 /// Double submits come first, since they show the most. A request takes a hundred times as long as
 /// a script, so there are only pairs, and only pauses between statements.
-const Course course_for_requests{{{Way::glance, 2, 0, 1, Who::twins},
-                                  {Way::glance, 2, 1, 2, Who::twins},
-                                  {Way::glance, 2, 0, 1, Who::rivals},
-                                  {Way::glance, 2, 2, 6, Who::twins},
-                                  {Way::glance, 2, 0, 1, Who::writers},
-                                  {Way::likeliest, 2, 0, 1},
-                                  {Way::splits, 2, 0, 1},
-                                  {Way::glance, 2, 1, 4, Who::rivals},
-                                  {Way::splits, 2, 1, 6, Who::twins},
-                                  {Way::splits, 2, 1, 4, Who::rivals},
-                                  {Way::splits, 2, 6, 20, Who::twins}},
-                                 10};
+const SearchPlan plan_for_requests{{{Way::glance, 2, 0, 1, Who::twins},
+                                    {Way::glance, 2, 1, 2, Who::twins},
+                                    {Way::glance, 2, 0, 1, Who::rivals},
+                                    {Way::glance, 2, 2, 6, Who::twins},
+                                    {Way::glance, 2, 0, 1, Who::writers},
+                                    {Way::likeliest, 2, 0, 1},
+                                    {Way::splits, 2, 0, 1},
+                                    {Way::glance, 2, 1, 4, Who::rivals},
+                                    {Way::splits, 2, 1, 6, Who::twins},
+                                    {Way::splits, 2, 1, 4, Who::rivals},
+                                    {Way::splits, 2, 6, 20, Who::twins}},
+                                   10};
+constexpr std::size_t passes_for_writers_alone = 5;
 constexpr std::size_t passes_for_every_pause = 7;
 
 /// Some clocks have whole seconds.
 constexpr Duration time_for_clocks = 1100ms;
 /// Of the budget, for the play in progress and for ending the application.
 constexpr int reserved_share = 30;
+
+Trial alone(std::size_t kind) {
+  return {{{kind}}, {Focus::Kind::near, 0}, {0}};
+}
 
 class RequestExplorer {
  public:
@@ -57,7 +62,8 @@ class RequestExplorer {
     std::optional<std::string> failure;
     try {
       meet();
-      for (; passes_ < course_for_requests.passes.size(); ++passes_) {
+      for (; passes_ < plan_for_requests.passes.size(); ++passes_) {
+        if (passes_ == passes_for_writers_alone) meet_readers();
         search_.examine(levels_, passes_);
         tell_findings();
       }
@@ -93,25 +99,16 @@ class RequestExplorer {
     return players;
   }
 
-  /// Plays each kind of request alone, and each writer once more, to learn what varies.
+  /// Plays each kind of writer alone twice, to learn what varies.
   void meet() {
     const std::size_t kinds = mix_.operations.size();
-    const auto alone = [](std::size_t kind) {
-      return Trial{{{kind}}, {Focus::Kind::near, 0}, {0}};
-    };
     std::vector<std::shared_ptr<const Play>> firsts(kinds);
     const auto first_play = [&](std::size_t kind, Judge& judge) {
       if (mix_.operation(kind).footprint.is_writer()) firsts[kind] = judge.serial(alone(kind), {0});
       return true;
     };
     crew_.run(kinds, first_play, [](std::size_t) {});
-    const TimePoint later = Clock::now() + time_for_clocks;
-    const auto reader_play = [&](std::size_t kind, Judge& judge) {
-      if (!firsts[kind]) judge.serial(alone(kind), {0});
-      return true;
-    };
-    crew_.run(kinds, reader_play, [](std::size_t) {});
-    alarm_.stop().sleep_until(later);
+    alarm_.stop().sleep_for(time_for_clocks);
     const auto second_play = [&](std::size_t kind, Judge& judge) {
       if (firsts[kind]) judge.meet(alone(kind), firsts[kind].get());
       return true;
@@ -125,6 +122,15 @@ class RequestExplorer {
       if (inquiry_.progress)
         inquiry_.progress({inquiry_.name, std::min(search_.pairs_begun(), pairs), pairs, plays});
     };
+  }
+
+  /// So that one which cannot be played again is named.
+  void meet_readers() {
+    const auto play = [&](std::size_t kind, Judge& judge) {
+      if (!mix_.operation(kind).footprint.is_writer()) judge.serial(alone(kind), {0});
+      return true;
+    };
+    crew_.run(mix_.operations.size(), play, [](std::size_t) {});
   }
 
   void tell_findings() {
@@ -143,8 +149,21 @@ class RequestExplorer {
       const std::optional<Ending> loser = mix_.loser_of(trial);
       if (!loser) continue;
       finding.reactions.push_back({inquiry_.levels[level], loser->has_retried, loser->status});
-      if (!trouble.cause.is_wrong_data() && loser->status >= 500) finding.gone_at.reset();
+      if (!trouble.cause.is_wrong_data() && loser->status >= 500 &&
+          finding.gone_at == inquiry_.levels[level])
+        finding.gone_at.reset();
     }
+  }
+
+  std::string shared_with_poller(const OperationFacts& kind) const {
+    for (const auto& [number, table] : mix_.catalog.tables) {
+      if (mix_.surroundings.idle_tables.count(table.name) > 0 &&
+          kind.footprint.writes.count(table.root) > 0)
+        return fmt::format(
+            "it writes {}, which also changes with no request, and so could not be compared",
+            table.name);
+    }
+    return {};
   }
 
   void add_gaps_and_choices(results::Exploration& exploration) const {
@@ -155,7 +174,7 @@ class RequestExplorer {
       add_once(exploration.scripts, own.name);
       for (const std::string& reason :
            {own.obstacle, has_met_ ? unreached[kind] : "the search ended before it was played",
-            crew_.experience().blind_spot(kind, mix_)}) {
+            crew_.experience().blind_spot(kind, mix_), shared_with_poller(own)}) {
         if (!reason.empty() && untested.insert(own.name).second)
           exploration.add_untested({own.name, reason});
       }
@@ -187,13 +206,8 @@ class RequestExplorer {
                    add_reactions(trouble, finding);
                  });
     add_gaps_and_choices(exploration);
-    exploration.ended = passes_ == course_for_requests.passes.size();
+    exploration.ended = passes_ == plan_for_requests.passes.size();
     exploration.hides_values = !inquiry_.shows_values;
-    if (const auto& tables = mix_.surroundings.idle_tables; !tables.empty()) {
-      exploration.notes.push_back(
-          fmt::format("Not compared, since the application writes them with no request: {}.",
-                      join(tables, ", ")));
-    }
     if (mix_.book.names_level()) {
       exploration.notes.emplace_back(
           "The application names its own isolation level. Where it does, it keeps it in each row.");
@@ -206,7 +220,7 @@ class RequestExplorer {
   std::deque<RequestPlayer> players_;
   RecordedMix mix_;
   Crew crew_;
-  Search search_{crew_, mix_, course_for_requests, 0, 2};
+  Search search_{crew_, mix_, plan_for_requests, 0, 2};
   std::vector<Assignment> levels_;
   std::size_t passes_ = 0;  ///< that are complete
   bool has_met_ = false;

@@ -39,12 +39,13 @@ struct Pass {
   bool is_early() const { return way <= Way::likeliest; }
 };
 
-/// Every pair of writers has its turn before any has a second.
+/// Most bugs are between two runs of one script. After those, every pair of writers has its turn
+/// before any has a second.
 inline constexpr Pass passes[] = {
     {Pass::Way::glance, 2, 0, 1, Pass::Who::twins},
+    {Pass::Way::glance, 2, 1, 4, Pass::Who::twins},
     {Pass::Way::glance, 2, 0, 1, Pass::Who::rivals},
     {Pass::Way::glance, 2, 0, 1, Pass::Who::writers},
-    {Pass::Way::glance, 2, 1, 4, Pass::Who::twins},
     {Pass::Way::glance, 2, 1, 3, Pass::Who::rivals},
     {Pass::Way::splits, 2, 0, 1, Pass::Who::migration},
     {Pass::Way::likeliest, 2, 0, 1},
@@ -99,13 +100,13 @@ inline constexpr auto passes_for_checks = passes_through(Pass::Way::checked, 3, 
 inline constexpr auto passes_for_fours = passes_through(Pass::Way::splits, 4, 0);
 
 /// The passes of a search, in their order.
-struct Course {
+struct SearchPlan {
   std::vector<Pass> passes;
   /// With wrong data known, only so many are worth their time, for other trouble of that group.
   std::size_t after_wrong_data;
 };
 
-inline const Course course_for_scripts{{std::begin(passes), std::end(passes)},
-                                       passes_through(Pass::Way::splits, 2, 6)};
+inline const SearchPlan plan_for_scripts{{std::begin(passes), std::end(passes)},
+                                         passes_through(Pass::Way::splits, 2, 6)};
 
 }  // namespace pgconc::explore

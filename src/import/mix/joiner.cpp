@@ -51,13 +51,11 @@ Likeness likeness_of(const Touches& earlier, const Touches& later) {
 
 /// Whether the later one uses a value by which the earlier one found its row.
 bool uses_key_of(const Touches& earlier, const Touches& later) {
-  return std::any_of(
-      earlier.keys.begin(), earlier.keys.end(), [&](const Touches::ColumnValue& seen) {
-        return !seen.is_assigned && std::any_of(later.keys.begin(), later.keys.end(),
-                                                [&](const Touches::ColumnValue& key) {
-                                                  return key.value == seen.value;
-                                                });
-      });
+  return any_of(earlier.keys, [&](const Touches::ColumnValue& seen) {
+    return !seen.is_assigned && any_of(later.keys, [&](const Touches::ColumnValue& key) {
+      return key.value == seen.value;
+    });
+  });
 }
 
 std::uint64_t hash_or_zero(const std::string& tag) {
@@ -114,8 +112,7 @@ void Joiner::add(const SentTransaction& sent) {
 void Joiner::drop_id_blocks(Held& held) {
   SentTransaction& sent = held.sent;
   std::vector<history::ShapeStep>& steps = sent.shape.steps;
-  if (std::any_of(steps.begin(), steps.end(),
-                  [](const history::ShapeStep& step) { return step.form->reads_last_id; })) {
+  if (any_of(steps, [](const history::ShapeStep& step) { return step.form->reads_last_id; })) {
     return;
   }
   const std::string packed = std::exchange(sent.values, {});
@@ -158,7 +155,7 @@ void Joiner::link(std::size_t position) {
   };
   std::uint64_t tables = write.written;  // that still lack a read
   std::vector<std::uint64_t> shapes;
-  bool is_unbroken = true;
+  std::vector<Held*> writes_between;
   Held* earlier = later.previous;
   for (std::size_t back = 0; earlier != nullptr && back < own_reach && may_lead(*earlier) &&
                              gap(*earlier, later) <= long_gap && !contains(shapes, earlier->shape);
@@ -176,12 +173,12 @@ void Joiner::link(std::size_t position) {
         note_link(*earlier, later, !inserts_instead, !inserts_instead);
       }
       if ((seen.written & write.written) != 0) break;
-      is_unbroken = false;
+      writes_between.push_back(earlier);
       continue;
     }
     const Likeness likeness =
         (seen.read & write.written) == 0 ? Likeness::against : likeness_of(seen, write);
-    const bool has_same_route = later.route != 0 && is_unbroken;
+    const bool has_same_route = later.route != 0 && writes_between.empty();
     const bool is_first_of_table = (seen.read & tables) != 0;
     if (has_same_route || likeness >= Likeness::same_value ||
         (likeness == Likeness::same_table && is_first_of_table &&
@@ -189,6 +186,11 @@ void Joiner::link(std::size_t position) {
       note_link(*earlier, later, !has_same_route && likeness == Likeness::same_table);
       shapes.push_back(earlier->shape);
       tables &= ~seen.read;
+      // What the session did in between with the row's key depends on the same read.
+      for (Held* const between : writes_between) {
+        if (between->follower == nullptr && uses_key_of(seen, between->touches))
+          note_link(*between, later, true, true);
+      }
     }
   }
   // Some pools give each statement another session.
@@ -226,9 +228,7 @@ bool Joiner::belongs_to_follower(const Held& held) {
 }
 
 void Joiner::release(std::size_t linked, std::size_t passed) {
-  std::stable_sort(held_.begin(), held_.end(), [](const auto& one, const auto& other) {
-    return one->sent.order < other->sent.order;
-  });
+  sort_by(held_, [](const auto& held) { return held->sent.order; });
   if (counts_.size() + tallies_.size() > most_tallies) {
     counts_.clear();
     tallies_.clear();
@@ -269,12 +269,9 @@ void Joiner::pass_on(Held& last) {
   if (last.earlier.empty()) return sink_(last.sent, !last.touches.only_reads());
   std::vector<const Held*> parts = {&last};
   for (const auto& part : last.earlier) parts.push_back(part.get());
-  std::stable_sort(parts.begin(), parts.end(), [](const Held* one, const Held* other) {
-    return one->sent.order < other->sent.order;
-  });
+  sort_by(parts, [](const Held* part) { return part->sent.order; });
   // Joining a request that only reads would multiply the shapes, and could show no damage.
-  if (std::all_of(parts.begin(), parts.end(),
-                  [](const Held* part) { return part->touches.only_reads(); })) {
+  if (all_of(parts, [](const Held* part) { return part->touches.only_reads(); })) {
     for (const Held* part : parts) sink_(part->sent, false);
     return;
   }

@@ -98,6 +98,11 @@ std::string KnownTables::type_of(const sql::QualifiedName& name, const std::stri
   return known == nullptr || known->column(column) == nullptr ? "" : known->column(column)->type;
 }
 
+bool KnownTables::is_text(const sql::QualifiedName& name, const std::string& column) {
+  constexpr std::string_view texts[] = {"text", "varchar", "citext"};
+  return contains(texts, type_of(name, column));
+}
+
 std::vector<Strings> KnownTables::row_keys(const sql::QualifiedName& name) {
   const db::Relation* const known = table(name);
   if (known == nullptr) return {{"id"}};
@@ -110,17 +115,16 @@ std::vector<Strings> KnownTables::row_keys(const sql::QualifiedName& name) {
 
 bool KnownTables::is_in_key(const sql::QualifiedName& name, const std::string& column) {
   const std::vector<Strings> keys = row_keys(name);
-  return std::any_of(keys.begin(), keys.end(),
-                     [&](const Strings& key) { return contains(key, column); });
+  return any_of(keys, [&](const Strings& key) { return contains(key, column); });
 }
 
 bool KnownTables::is_unique(const sql::QualifiedName& name, const Strings& columns) {
   const db::Relation* const known = table(name);
   const auto is_covered = [&](const db::Relation::Key& key) {
-    return std::all_of(key.columns.begin(), key.columns.end(),
-                       [&](const std::string& column) { return contains(columns, column); });
+    return all_of(key.columns,
+                  [&](const std::string& column) { return contains(columns, column); });
   };
-  return known != nullptr && std::any_of(known->keys.begin(), known->keys.end(), is_covered);
+  return known != nullptr && any_of(known->keys, is_covered);
 }
 
 bool KnownTables::column_is(const char* test, const sql::QualifiedName& name,
@@ -151,6 +155,10 @@ std::string KnownTables::source_of(const std::string& routine) {
   const db::Rows& rows =
       ask("SELECT string_agg(prosrc, ' ') FROM pg_proc WHERE proname = " + db::quote(routine));
   return rows.rows.empty() ? "" : rows.text();
+}
+
+bool KnownTables::has_row(const sql::QualifiedName& name, const std::string& condition) {
+  return !ask(fmt::format("SELECT FROM {} WHERE {} LIMIT 1", name.sql(), condition)).rows.empty();
 }
 
 std::optional<std::int64_t> KnownTables::count_rows(const std::string& table) {

@@ -1,8 +1,9 @@
-#include "timeline.hpp"
+#include "row_history.hpp"
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include <cmath>
 #include <ctime>
 
 namespace pgconc::explore {
@@ -41,7 +42,7 @@ std::string finding_sql(const WatchedTable& table, const Strings& samples) {
 }  // namespace
 
 /// A clock is the time of its request, give or take whole minutes. What a user typed is rarely so.
-std::string Timeline::with_clocks_moved(std::string row, std::optional<std::int64_t> written_at) {
+std::string RowHistory::with_clocks_moved(std::string row, std::optional<std::int64_t> written_at) {
   constexpr std::size_t length = std::string_view("2025-03-01 14:00:00").size();
   for (std::size_t at = 0; age_ >= least_age && (at = row.find("20", at)) != row.npos; ++at) {
     std::tm fields{};
@@ -59,14 +60,14 @@ std::string Timeline::with_clocks_moved(std::string row, std::optional<std::int6
   return row;
 }
 
-std::vector<Timeline::Change> Timeline::add(const app::RecordedRequest& request) {
+std::vector<RowHistory::Change> RowHistory::add(const app::RecordedRequest& request) {
   if (requests_ == 0) age_ = std::time(nullptr) - request.time;
   add(request.earlier_changes, 2 * requests_ + 1, request.time);
   return add(request.changes, 2 * ++requests_, request.time);
 }
 
-std::vector<Timeline::Change> Timeline::add(const std::vector<app::RowChanges>& changes,
-                                            std::size_t time, std::int64_t clock) {
+std::vector<RowHistory::Change> RowHistory::add(const std::vector<app::RowChanges>& changes,
+                                                std::size_t time, std::int64_t clock) {
   std::map<std::size_t, Change> by_row;
   for (const app::RowChanges& each : changes) {
     const auto* const entry = first_where(
@@ -91,37 +92,89 @@ std::vector<Timeline::Change> Timeline::add(const std::vector<app::RowChanges>& 
   }
   std::vector<Change> all;
   all.reserve(by_row.size());
-  for (auto& entry : by_row) all.push_back(std::move(entry.second));
+  for (auto& entry : by_row) {
+    const Change& change = all.emplace_back(std::move(entry.second));
+    for (std::size_t i = 0; change.before && change.after && i < change.after->size(); ++i) {
+      if ((*change.before)[i] != (*change.after)[i]) updated_columns_.emplace(change.table, i);
+    }
+  }
   return all;
 }
 
-Timeline::State Timeline::before(std::size_t request, bool with_earlier_changes) const {
+RowHistory::State RowHistory::before(std::size_t request, bool with_earlier_changes) const {
   State state;
   for (const Row& row : rows_)
     state.push_back(&row.at(2 * request + (with_earlier_changes ? 1 : 0)).second);
   return state;
 }
 
-Timeline::State Timeline::joined(std::size_t earlier, std::size_t later) const {
+RowHistory::State RowHistory::joined(
+    std::size_t earlier, std::size_t later,
+    const std::function<bool(std::int64_t, const Values&)>& takes) const {
   State state = before(earlier);
   for (std::size_t i = 0; i < rows_.size(); ++i) {
-    if (!*state[i] && rows_[i].versions.count(2 * earlier + 2) == 0)
-      state[i] = &rows_[i].at(2 * later + 1).second;
+    const Row& row = rows_[i];
+    const Version& added = row.at(2 * later + 1).second;
+    if (!*state[i] && added && row.versions.count(2 * earlier + 2) == 0 &&
+        takes(row.table, columns_of(*added, catalog_.tables.at(row.table).columns.size())))
+      state[i] = &added;
   }
   return state;
 }
 
-Timeline::State Timeline::undone(std::size_t earlier, std::size_t later) const {
+RowHistory::State RowHistory::undone(std::size_t earlier, std::size_t later,
+                                     const std::set<std::string>& tables) const {
   State state;
   for (const Row& row : rows_) {
     const auto& [time, version] = row.at(2 * later + 1);
-    state.push_back(time == 2 * earlier + 2 ? &row.at(time - 1).second : &version);
+    const bool is_undone =
+        time == 2 * earlier + 2 || tables.count(catalog_.tables.at(row.table).root) > 0;
+    state.push_back(is_undone ? &row.at(2 * earlier + 1).second : &version);
   }
   return state;
 }
 
-bool Timeline::move(const State& from, const State& to, db::Session& session,
-                    ChangeLog& log) const {
+const RowHistory::Version* RowHistory::with_room_for_one(const Change& earlier,
+                                                         const Change& later) {
+  Strings columns;
+  for (std::size_t i = 0; i < later.before->size(); ++i) {
+    const auto number = [i](const std::optional<Values>& row) {
+      // A counter may start as NULL.
+      return to_integer((*row)[i].value_or("0"));
+    };
+    std::optional<std::string> value = (*later.before)[i];
+    if (number(earlier.before) && number(earlier.after) && number(later.before) &&
+        number(later.after)) {
+      const auto step = [&](const Change& change) {
+        return static_cast<double>(*number(change.after)) -
+               static_cast<double>(*number(change.before));
+      };
+      if (step(earlier) * step(later) > 0 && std::abs(step(earlier)) > std::abs(step(later)))
+        value = fmt::format("{:.0f}", static_cast<double>(*number(later.after)) - step(earlier));
+    }
+    columns.push_back(
+        value ? '"' + replace_all(replace_all(*value, "\\", "\\\\"), "\"", "\"\"") + '"' : "");
+  }
+  const MutexLock lock(mutex_);
+  return &*invented_.emplace("(" + join(columns, ",") + ")").first;
+}
+
+bool RowHistory::reaches_limit(const Change& change) const {
+  if (!change.before || !change.after) return false;
+  const std::vector<WatchedTable::Column>& columns = catalog_.tables.at(change.table).columns;
+  std::set<double> limits = {0};
+  std::set<double> reached;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const std::optional<double> number = to_number((*change.after)[i].value_or(""));
+    if (!number || columns[i].is_id) continue;
+    if (updated_columns_.count({change.table, i}) == 0) limits.insert(*number);
+    if ((*change.before)[i] != (*change.after)[i]) reached.insert(*number);
+  }
+  return any_of(reached, [&](double number) { return limits.count(number) > 0; });
+}
+
+bool RowHistory::move(const State& from, const State& to, db::Session& session,
+                      ChangeLog& log) const {
   // What is there is undone, in favour of what is wanted.
   Changes changes;
   std::map<std::int64_t, Strings> samples;

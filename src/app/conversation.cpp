@@ -60,7 +60,7 @@ Conversation::Bound Conversation::portal_named(std::string_view name) const {
   return found == portals_.end() ? Bound() : found->second;
 }
 
-std::shared_ptr<Execution> Conversation::from_client(const wire::Message& message) {
+std::shared_ptr<ProxiedStatement> Conversation::from_client(const wire::Message& message) {
   const char type = message.type;
   const std::string_view body = message.body;
   if (type == 'c' || type == 'f') {
@@ -111,8 +111,8 @@ std::shared_ptr<Execution> Conversation::from_client(const wire::Message& messag
       return nullptr;
   }
   if (type == 'E' || type == 'Q') {
-    awaited.execution = std::make_shared<Execution>(
-        Execution{0, pid_, awaited.portal.statement->sql, awaited.portal.values});
+    awaited.execution = std::make_shared<ProxiedStatement>(
+        ProxiedStatement{0, pid_, awaited.portal.statement->sql, awaited.portal.values});
   }
   return awaited_.emplace_back(std::move(awaited)).execution;
 }
@@ -168,7 +168,7 @@ void Conversation::from_server(const wire::Message& message) {
 void Conversation::add_row(std::string_view body) {
   const Awaited& first = awaited_.front();
   if (!first.execution) return;
-  Reply& reply = first.execution->reply;
+  ProxiedReply& reply = first.execution->reply;
   if (++reply.row_count > static_cast<std::int64_t>(most_rows)) return;
   const auto type_of = [&columns = first.portal.statement->columns](std::size_t i) {
     return i < columns.size() ? columns[i].type : 0;
@@ -178,7 +178,7 @@ void Conversation::add_row(std::string_view body) {
 
 /// In the extended protocol, the server then passes over all that comes before a Sync.
 void Conversation::add_error(std::string_view body) {
-  std::shared_ptr<Execution> failed;
+  std::shared_ptr<ProxiedStatement> failed;
   const bool skips = !awaited_.empty() && contains(std::string_view("DE"), awaited_.front().type);
   while (!awaited_.empty()) {
     if (!failed) failed = awaited_.front().execution;

@@ -111,9 +111,9 @@ void answer_with_error(int client, std::string_view status, const std::string& c
 }
 
 /// One request through the front, and its answer.
-class Visit {
+class HttpVisit {
  public:
-  Visit(Passage& passage, Inflow& client) : passage_(passage), client_(client) {}
+  HttpVisit(Passage& passage, Inflow& client) : passage_(passage), client_(client) {}
 
   /// False at the end of the connection.
   bool receive_request() {
@@ -248,7 +248,7 @@ std::string Front::url() const {
 
 void Front::serve(Passage& passage) const {
   for (Inflow client(passage.client());;) {
-    Visit visit(passage, client);
+    HttpVisit visit(passage, client);
     if (!visit.receive_request()) return;
     handler_(visit.request, [&] { return visit.forward(application_); });
     if (!visit.finish()) return;

@@ -33,8 +33,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ResultColumn, name, type)
 
 namespace pgconc::app {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, columns, rows, row_count, tags, sqlstate, error)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Execution, sql, values, reply)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProxiedReply, columns, rows, row_count, tags, sqlstate, error)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProxiedStatement, sql, values, reply)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HttpAnswer, status, location)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowChanges, table, removed, added)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordedRequest, route, answer, time, took_ms, works_late,

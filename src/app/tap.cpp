@@ -15,7 +15,7 @@ Tap::Wire::~Wire() {
 
 bool Tap::Wire::from_client(const wire::Message& message) {
   MutexLock lock(tap_.mutex_);
-  const std::shared_ptr<Execution> execution = conversation_.from_client(message);
+  const std::shared_ptr<ProxiedStatement> execution = conversation_.from_client(message);
   if (!execution) return false;
   execution->instance = instance_;
   if (tap_.holds_ || tap_.arrivals_.size() < most_statements) tap_.arrivals_.push_back(execution);
@@ -50,7 +50,7 @@ bool Tap::holds() {
   return holds_;
 }
 
-void Tap::release(Execution& execution) {
+void Tap::release(ProxiedStatement& execution) {
   const MutexLock lock(mutex_);
   execution.is_held = false;
   released_.notify_all();
@@ -73,7 +73,7 @@ void Tap::nudge() {
   note_change();
 }
 
-Reply Tap::reply_to(const Execution& execution) {
+ProxiedReply Tap::reply_to(const ProxiedStatement& execution) {
   const MutexLock lock(mutex_);
   return execution.reply;
 }

@@ -31,7 +31,7 @@ class Followed {
     };
     Strings lines;
     for (const auto& execution : executions) {
-      const Reply& reply = execution->reply;
+      const ProxiedReply& reply = execution->reply;
       std::string& line = lines.emplace_back(execution->sql);
       line += (execution->values.empty() ? "" : text_of(execution->values)) + " ->";
       for (const wire::ResultColumn& column : reply.columns) line += " [" + column.name + "]";
@@ -44,7 +44,7 @@ class Followed {
   }
 
   Conversation conversation;
-  std::vector<std::shared_ptr<Execution>> executions;
+  std::vector<std::shared_ptr<ProxiedStatement>> executions;
 
  private:
   using Scanner = wire::Scanner;

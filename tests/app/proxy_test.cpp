@@ -83,7 +83,7 @@ class ThroughProxy : public testing::TestWithParam<Mode> {
     watcher_.wait();
     Strings lines;
     for (const auto& execution : seen_) {
-      const Reply reply = tap_.reply_to(*execution);
+      const ProxiedReply reply = tap_.reply_to(*execution);
       lines.push_back(execution->sql + ": " + join(reply.tags, ", ") + reply.sqlstate);
     }
     EXPECT_EQ(lines, GetParam() == Mode::forwarding ? Strings() : expected);
@@ -93,7 +93,7 @@ class ThroughProxy : public testing::TestWithParam<Mode> {
   Tap tap_;
   Proxy proxy_{direct_, GetParam() == Mode::forwarding ? nullptr : &tap_};
   std::atomic<bool> is_over_ = false;
-  std::vector<std::shared_ptr<Execution>> seen_;
+  std::vector<std::shared_ptr<ProxiedStatement>> seen_;
   std::future<void> watcher_;
 };
 

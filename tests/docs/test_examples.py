@@ -221,6 +221,9 @@ class Reader:
         given = set(words)
         if given & {"--version", "--help", "--help-all", "--dry-run"}:
             short = words
+        elif words[:1] == ["--config"] and self.is_recorded(words):
+            once = ["--isolation", "read_committed", "--repetitions", 1]
+            short = [*words, *once, "--clients", 2, "--warmup", "0s", "--duration", "2s"]
         elif not words or words[0].startswith("-"):
             short = self.benchmark(words)
         elif words[0] == "record":

@@ -11,8 +11,8 @@ namespace pgconc::app {
 
 using TextRow = std::vector<std::optional<std::string>>;
 
-/// What the server made of an `Execution`.
-struct Reply {
+/// What the server made of an `ProxiedStatement`.
+struct ProxiedReply {
   std::vector<wire::ResultColumn> columns;
   std::vector<TextRow> rows;  ///< the first few, with long values cut short
   std::int64_t row_count = 0;
@@ -23,13 +23,13 @@ struct Reply {
 };
 
 /// One Query, or one Execute.
-struct Execution {
+struct ProxiedStatement {
   std::size_t instance = 0;  ///< of the application
   int pid = 0;
   std::string sql;  ///< a quote that never ends, if it is too long to keep
   TextRow values;
   // Only these change.
-  Reply reply;
+  ProxiedReply reply;
   bool is_held = false;  ///< the server has yet to get it
 };
 
@@ -42,7 +42,7 @@ class Conversation {
   static std::size_t interest_in_server(char type);
 
   /// Null unless the message runs a statement.
-  std::shared_ptr<Execution> from_client(const wire::Message& message);
+  std::shared_ptr<ProxiedStatement> from_client(const wire::Message& message);
   void from_server(const wire::Message& message);
 
   int pid() const { return pid_; }
@@ -66,7 +66,7 @@ class Conversation {
   struct Awaited {
     char type = 0;
     Bound portal;
-    std::shared_ptr<Execution> execution;
+    std::shared_ptr<ProxiedStatement> execution;
   };
 
   std::shared_ptr<Parsed> statement_named(std::string_view name) const;
@@ -78,7 +78,7 @@ class Conversation {
   std::map<std::string, Bound, std::less<>> portals_;
   std::deque<Awaited> awaited_;
   /// The last before a Sync, where its commit may still fail.
-  std::shared_ptr<Execution> uncommitted_;
+  std::shared_ptr<ProxiedStatement> uncommitted_;
   int pid_ = 0;
   bool in_transaction_ = false;
   bool is_skipping_ = false;  ///< after an error, up to a Sync that has yet to come

@@ -31,7 +31,7 @@ struct RecordedRequest {
   double took_ms = 0;
   bool works_late = false;  ///< some statement came after the answer
   std::string obstacle;     ///< why it cannot be played again; empty if it can
-  std::vector<Execution> statements;
+  std::vector<ProxiedStatement> statements;
   std::vector<RowChanges> earlier_changes;  ///< since the request before
   std::vector<RowChanges> changes;
 };

@@ -22,7 +22,7 @@ class Tap {
   };
   struct Sight {
     /// Since the last look. Use `reply_to` for what may still change.
-    std::vector<std::shared_ptr<Execution>> arrivals;
+    std::vector<std::shared_ptr<ProxiedStatement>> arrivals;
     std::vector<Backend> backends;
     bool has_changed = false;
   };
@@ -50,12 +50,12 @@ class Tap {
   /// From now on each statement waits for `release`, or none does.
   void hold(bool holds);
   bool holds();
-  void release(Execution& execution);
+  void release(ProxiedStatement& execution);
   /// Returns once anything has changed since the last look, or at `latest`.
   Sight look(TimePoint latest = {});
   /// Counts as a change. Any thread may call it.
   void nudge();
-  Reply reply_to(const Execution& execution);
+  ProxiedReply reply_to(const ProxiedStatement& execution);
 
  private:
   void note_change() REQUIRES_LOCK(mutex_);
@@ -64,7 +64,7 @@ class Tap {
   std::condition_variable changed_;
   std::condition_variable released_;
   std::list<const Wire*> wires_ GUARDED_BY(mutex_);
-  std::vector<std::shared_ptr<Execution>> arrivals_ GUARDED_BY(mutex_);
+  std::vector<std::shared_ptr<ProxiedStatement>> arrivals_ GUARDED_BY(mutex_);
   bool has_changed_ GUARDED_BY(mutex_) = false;
   bool holds_ GUARDED_BY(mutex_) = false;
 };

@@ -43,7 +43,7 @@ class ApplicationLoad final : public LoadProcesses {
     app::read_surroundings(folder);  // which checks the format
     app::read_requests(folder, [&](app::RecordedRequest&& request) {
       routes_.add_recorded(request.route);
-      for (const app::Execution& statement : request.statements) {
+      for (const app::ProxiedStatement& statement : request.statements) {
         const std::string sql = to_lower(statement.sql);
         if (has_text(sql, "isolation level") && !starts_with(trim(sql), "show"))
           own_levels_.insert(request.route);

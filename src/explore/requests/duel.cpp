@@ -40,7 +40,7 @@ class Duel::Contender final : public Participant {
 
   bool is_at_work() const { return call_ && state != State::ended; }
 
-  void hold(std::shared_ptr<app::Execution> execution, SeenStatement seen) {
+  void hold(std::shared_ptr<app::ProxiedStatement> execution, SeenStatement seen) {
     held_.emplace_back(std::move(execution), std::move(seen));
   }
 
@@ -91,7 +91,7 @@ class Duel::Contender final : public Participant {
   State state = State::paused;
 
  private:
-  using Held = std::deque<std::pair<std::shared_ptr<app::Execution>, SeenStatement>>;
+  using Held = std::deque<std::pair<std::shared_ptr<app::ProxiedStatement>, SeenStatement>>;
 
   void send() {
     const std::string path = app::request_file(duel_.mix_.folder, request_.number);
@@ -178,7 +178,7 @@ std::map<int, std::size_t> Duel::run(const Schedule& schedule) {
 }
 
 /// What is no part of a request goes through at once.
-void Duel::sort_out(const std::shared_ptr<app::Execution>& execution) {
+void Duel::sort_out(const std::shared_ptr<app::ProxiedStatement>& execution) {
   Contender* const owner =
       execution->instance < contenders_.size() ? contenders_[execution->instance].get() : nullptr;
   SeenStatement seen = mix_.book.read(*execution);
@@ -256,7 +256,7 @@ void Duel::ask_who_blocks(const Backends& backends) {
 
 void Duel::fill_in_replies() {
   for (const auto& [index, execution] : sent_) {
-    app::Reply reply = tap_.reply_to(*execution);
+    app::ProxiedReply reply = tap_.reply_to(*execution);
     Step& step = play_.steps[index];
     for (const wire::ResultColumn& column : reply.columns) {
       if (mix_.catalog.plain_types.count(column.type) == 0)

@@ -25,7 +25,7 @@ class Duel {
   friend class Contender;
 
   void settle();
-  void sort_out(const std::shared_ptr<app::Execution>& execution);
+  void sort_out(const std::shared_ptr<app::ProxiedStatement>& execution);
   bool has_background_work(int pid) const { return background_.count(pid) > 0; }
   void ask_who_blocks(const std::vector<app::Tap::Backend>& backends);
   void fill_in_replies();
@@ -36,8 +36,8 @@ class Duel {
   Play& play_;
   const Stop& stop_;
   std::vector<std::unique_ptr<Contender>> contenders_;
-  std::map<std::size_t, std::shared_ptr<app::Execution>> sent_;  ///< by their steps
-  std::set<int> background_;                                     ///< the backends of pollers
+  std::map<std::size_t, std::shared_ptr<app::ProxiedStatement>> sent_;  ///< by their steps
+  std::set<int> background_;                                            ///< the backends of pollers
   /// Each backend that is blocked, with the instance that it waits for.
   std::map<int, std::size_t> blocked_;
 };

@@ -42,7 +42,7 @@ void RecordedMix::add(app::RecordedRequest&& recorded) {
   Replay replay{static_cast<std::size_t>(requests++), answer_text(recorded.answer),
                 from_seconds(recorded.took_ms / 1000), recorded.works_late};
   replay.changes = history.add(recorded);
-  for (const app::Execution& execution : recorded.statements) {
+  for (const app::ProxiedStatement& execution : recorded.statements) {
     SeenStatement seen = book.read(execution);
     if (seen.form->is_aside) continue;
     replay.footprint.add(seen.form->footprint);

@@ -138,7 +138,7 @@ class Recorder {
 
   void take_work(const app::HttpRequest& request, app::RecordedRequest& recorded)
       REQUIRES_LOCK(mutex_) {
-    std::vector<std::shared_ptr<app::Execution>> sent;
+    std::vector<std::shared_ptr<app::ProxiedStatement>> sent;
     std::set<std::string> values;
     const auto take = [&](const app::Tap::Sight& sight) {
       bool has_work = false;

@@ -49,7 +49,7 @@ RequestStatement statement_of(const std::vector<sql::SharedForm>& forms, const s
 
 }  // namespace
 
-SeenStatement StatementBook::read(const app::Execution& execution) {
+SeenStatement StatementBook::read(const app::ProxiedStatement& execution) {
   const sql::Parameters parameters(execution.values.begin(), execution.values.end());
   const MutexLock lock(mutex_);
   SeenStatement seen;

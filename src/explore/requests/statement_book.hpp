@@ -38,7 +38,7 @@ class StatementBook {
   /// `catalog` must outlive it.
   explicit StatementBook(const Catalog& catalog) : catalog_(catalog) {}
 
-  SeenStatement read(const app::Execution& execution);
+  SeenStatement read(const app::ProxiedStatement& execution);
   /// The same in every play for that use of the form within a request, counted from 0.
   std::size_t number_of(const RequestStatement* form, std::size_t use);
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,12 +21,15 @@ SHOP = Path(__file__).resolve().parents[3] / "examples" / "shop"
 def running(
     command: list[str | Path], is_ready: Callable[[], bool], user: str | None = None
 ) -> Iterator[None]:
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(command, stdout=quiet, stderr=quiet, cwd="/", user=user) as process:
+    with (
+        tempfile.TemporaryFile("w+") as log,
+        subprocess.Popen(command, stdout=log, stderr=log, cwd="/", user=user) as process,
+    ):
         try:
             while not is_ready():
                 if process.poll() is not None:
-                    raise BenchError(f"{command[0]} ended with status {process.returncode}")
+                    log.seek(0)
+                    raise BenchError(f"{command[0]} failed:\n{log.read()}")
                 time.sleep(0.05)
             yield
         finally:
@@ -34,18 +38,22 @@ def running(
 
 def proxy(round_: Round) -> Iterator[Sample]:
     """the latency that the proxy of record adds, against what PgBouncer adds"""
-    folder = round_.server.folder / f"proxy{round_.number}"
-    folder.mkdir()
+    with tempfile.TemporaryDirectory(prefix="bench-", dir="/var/tmp") as name:
+        yield from measure_in(Path(name), round_)
+
+
+def measure_in(folder: Path, round_: Round) -> Iterator[Sample]:
     folder.chmod(0o777)
     (folder / "select.sql").write_text("SELECT 1")
     url = folder / "url"
     # The traffic has a proxy that only forwards. This one gives its address away, and waits.
     traffic = f'echo "$DATABASE_URL" >{url}.new && mv {url}.new {url} && sleep 1000'
     record: list[str | Path] = [os.environ["PGCONC"], "record", "--data-dir", folder]
+    record += ["--load", SHOP / "shop.sql"]
     record += ["--app", SHOP / "app.py", "--traffic", traffic, "-o", folder / "recording"]
 
     def microseconds(dsn: str, clients: int) -> float:
-        load = f"-n -M extended -c {clients} -t {10_000 // clients} -f {folder}/select.sql"
+        load = f"-n -M extended -c {clients} -t {4_000 // clients} -f {folder}/select.sql"
         pgbench = observe(round_.server.programs / "pgbench", *load.split(), dsn)
         return 1e6 * clients / tps_of(pgbench)
 

@@ -202,6 +202,8 @@ class Reader:
         if not given & {"--duration", "-T", "--transactions", "-t"}:
             if "--tune" in given:
                 short += ["--duration", "100ms"]
+            elif self.is_recorded(words):
+                short += ["--duration", "1s", "--warmup", "0s"]
             elif given & PLANS:
                 short += ["--transactions", 2]
         return short
@@ -221,6 +223,9 @@ class Reader:
         given = set(words)
         if given & {"--version", "--help", "--help-all", "--dry-run"}:
             short = words
+        elif words[:1] == ["--config"] and self.is_recorded(words):
+            once = ["--isolation", "read_committed", "--repetitions", 1]
+            short = [*words, *once, "--clients", 2, "--warmup", "0s", "--duration", "2s"]
         elif not words or words[0].startswith("-"):
             short = self.benchmark(words)
         elif words[0] == "record":

@@ -52,7 +52,8 @@ std::set<std::string> rows_of(const RowHistory::State& state) {
   return rows;
 }
 
-RC_GTEST_PROP(RowHistory, GivesTheRowsBeforeEachRequest, (const std::vector<std::uint8_t>& choices)) {
+RC_GTEST_PROP(RowHistory, GivesTheRowsBeforeEachRequest,
+              (const std::vector<std::uint8_t>& choices)) {
   Recorded recorded;
   std::map<int, std::string> table;
   std::vector<std::set<std::string>> expected;
@@ -108,11 +109,13 @@ TEST(Encounter, PutsOppositeOrdersOfLocksFirst) {
   Recorded recorded;
   const auto update = [&](int first, int second) -> const Replay& {
     const char* const sql = "UPDATE item SET sold = 1 WHERE id = {}";
-    return recorded.add({"(1,0,9)", "(2,0,9)"}, {"(1,1,9)", "(2,1,9)"},
-                        {fmt::format(fmt::runtime(sql), first), fmt::format(fmt::runtime(sql), second)});
+    return recorded.add(
+        {"(1,0,9)", "(2,0,9)"}, {"(1,1,9)", "(2,1,9)"},
+        {fmt::format(fmt::runtime(sql), first), fmt::format(fmt::runtime(sql), second)});
   };
   const Replay& forth = update(1, 2);
-  std::vector<Encounter> all = {recorded.meet(forth, update(1, 2)), recorded.meet(forth, update(2, 1))};
+  std::vector<Encounter> all = {recorded.meet(forth, update(1, 2)),
+                                recorded.meet(forth, update(2, 1))};
   rank(all);
   EXPECT_EQ(all[0].later().number, 2U);
   EXPECT_TRUE(all[0].crosses);

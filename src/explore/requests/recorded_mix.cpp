@@ -42,7 +42,7 @@ void RecordedMix::add(app::RecordedRequest&& recorded) {
   Replay replay{static_cast<std::size_t>(requests++), answer_text(recorded.answer),
                 from_seconds(recorded.took_ms / 1000), recorded.works_late};
   replay.changes = history.add(recorded);
-  for (const app::Execution& execution : recorded.statements) {
+  for (const app::ProxiedStatement& execution : recorded.statements) {
     SeenStatement seen = book.read(execution);
     if (seen.form->is_aside) continue;
     replay.footprint.add(seen.form->footprint);
@@ -186,25 +186,25 @@ std::optional<Ending> RecordedMix::loser_of(const Trial& trial) const {
   return found == losers_.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::shared_ptr<const Scene> RecordedMix::scene_of(const Trial& trial, const Rehearse& rehearse) {
+std::shared_ptr<const Staging> RecordedMix::staging_of(const Trial& trial, const Rehearse& rehearse) {
   const std::size_t kind = trial.members.front().program;
   const bool is_double = trial.picks.front() == trial.picks.back();
   Cast& cast = casts_.at({kind, trial.members.back().program, is_double});
   const auto place = static_cast<std::size_t>(trial.focus.value);
   MutexLock lock(mutex_);
-  while (cast.scenes.count(place) == 0 && cast.tried < cast.encounters.size() &&
+  while (cast.stagings.count(place) == 0 && cast.tried < cast.encounters.size() &&
          cast.failures < most_failures) {
     const Encounter& next = cast.encounters[cast.tried++];
     lock.unlock();
-    std::variant<Scene, std::string> outcome = rehearse(next);
+    std::variant<Staging, std::string> outcome = rehearse(next);
     lock.lock();
-    if (Scene* const scene = std::get_if<Scene>(&outcome)) {
-      cast.scenes.emplace(place, std::make_shared<const Scene>(std::move(*scene)));
+    if (Staging* const staging = std::get_if<Staging>(&outcome)) {
+      cast.stagings.emplace(place, std::make_shared<const Staging>(std::move(*staging)));
     } else if (cast.failures++ == 0) {
       cast.refusal = std::get<std::string>(outcome);
     }
   }
-  if (const auto found = cast.scenes.find(place); found != cast.scenes.end()) return found->second;
+  if (const auto found = cast.stagings.find(place); found != cast.stagings.end()) return found->second;
   if (trial.size() > 1) throw NoStart();
   Unplayable refusal;
   refusal.obstacles[kind] = cast.refusal;

@@ -8,7 +8,7 @@
 namespace pgconc::explore {
 
 /// Requests of a recording, with rows from which each does what it did then.
-struct Scene {
+struct Staging {
   Encounter encounter;
   RowHistory::State rows;
   std::string start;  ///< as in `Play`
@@ -19,8 +19,8 @@ struct Scene {
 /// finds an encounter that can be played, and its rows.
 class RecordedMix : public Mix, public TrialSource {
  public:
-  /// Gives the scene, or else why it cannot be played.
-  using Rehearse = std::function<std::variant<Scene, std::string>(const Encounter&)>;
+  /// Gives the staging, or else why it cannot be played.
+  using Rehearse = std::function<std::variant<Staging, std::string>(const Encounter&)>;
 
   /// Throws `UsageError`.
   RecordedMix(Catalog of, std::string recording);
@@ -33,7 +33,7 @@ class RecordedMix : public Mix, public TrialSource {
   std::vector<Trial> trials(const Members& members, std::size_t count) const override;
   /// Throws `NoStart`, or `Unplayable` if no request of a kind can be played alone. Any thread may
   /// call it.
-  std::shared_ptr<const Scene> scene_of(const Trial& trial, const Rehearse& rehearse);
+  std::shared_ptr<const Staging> staging_of(const Trial& trial, const Rehearse& rehearse);
 
   /// Keeps how a request that met a conflict ended. Any thread may call these two.
   void note_loser(const Trial& trial, const Ending& ending);
@@ -59,7 +59,7 @@ class RecordedMix : public Mix, public TrialSource {
     std::size_t tried = 0;
     std::size_t failures = 0;
     std::string refusal;                                         ///< the first
-    std::map<std::size_t, std::shared_ptr<const Scene>> scenes;  ///< by their places
+    std::map<std::size_t, std::shared_ptr<const Staging>> stagings;  ///< by their places
   };
   /// The two kinds, and whether it is a double submit.
   using CastKey = std::tuple<std::size_t, std::size_t, bool>;

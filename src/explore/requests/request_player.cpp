@@ -193,7 +193,7 @@ Play RequestPlayer::perform(const Encounter& encounter, const Trial& trial,
 
 /// A counter is first tried as the later request found it, since that is where the last item is
 /// sold twice. Undoing a request may give rows that cannot exist, so that comes last.
-std::variant<Scene, std::string> RequestPlayer::rehearse(const Encounter& encounter,
+std::variant<Staging, std::string> RequestPlayer::rehearse(const Encounter& encounter,
                                                          const Trial& trial) {
   RowHistory& history = mix_->history;
   const std::size_t earlier = encounter.earlier().number;
@@ -236,23 +236,23 @@ std::variant<Scene, std::string> RequestPlayer::rehearse(const Encounter& encoun
                                                           perform(encounter, trial, {{}, {i}}), i))
                                     .empty();
     };
-    if (all_of(turns, works)) return Scene{encounter, std::move(rows), words};
+    if (all_of(turns, works)) return Staging{encounter, std::move(rows), words};
   }
   return "played again, " + problem;
 }
 
 Play RequestPlayer::play(const Trial& trial, const Schedule& schedule, Deadlocks /*deadlocks*/) {
-  const std::shared_ptr<const Scene> scene =
-      mix_->scene_of(trial, [&](const Encounter& encounter) { return rehearse(encounter, trial); });
+  const std::shared_ptr<const Staging> staging =
+      mix_->staging_of(trial, [&](const Encounter& encounter) { return rehearse(encounter, trial); });
   const bool is_serial = schedule.moves.empty();
   if (!is_serial) set_level(trial.members.front().level);
-  if (!set_rows(scene->rows)) throw NoStart();
-  Play play = perform(scene->encounter, trial, schedule);
-  const Encounter& encounter = scene->encounter;
+  if (!set_rows(staging->rows)) throw NoStart();
+  Play play = perform(staging->encounter, trial, schedule);
+  const Encounter& encounter = staging->encounter;
   play.contested = encounter.certain;
   if (encounter.certain.empty() || encounter.requests[0] == encounter.requests[1])
     play.contested->insert(encounter.possible.begin(), encounter.possible.end());
-  play.start = scene->start;
+  play.start = staging->start;
   for (const Ending& ending : play.endings) {
     if (ending.has_retried || ending.kind == Ending::Kind::aborted) mix_->note_loser(trial, ending);
   }

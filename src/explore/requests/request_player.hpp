@@ -28,7 +28,7 @@ class RequestPlayer final : public Player {
   Changes take_changes();
   bool set_rows(const RowHistory::State& rows);
   Play perform(const Encounter& encounter, const Trial& trial, const Schedule& schedule);
-  std::variant<Scene, std::string> rehearse(const Encounter& encounter, const Trial& trial);
+  std::variant<Staging, std::string> rehearse(const Encounter& encounter, const Trial& trial);
 
   const app::Commands& commands_;
   const Stop& stop_;

@@ -40,10 +40,7 @@ class ApplicationLoad final : public LoadProcesses {
   ApplicationLoad(app::Commands commands, const std::string& folder)
       : commands_(std::move(commands)) {
     constexpr std::size_t most_sql = std::size_t{1} << 22U;
-<<<<<<< HEAD
-=======
     app::read_surroundings(folder);  // which checks the format
->>>>>>> price4
     app::read_requests(folder, [&](app::RecordedRequest&& request) {
       routes_.add_recorded(request.route);
       for (const app::ProxiedStatement& statement : request.statements) {

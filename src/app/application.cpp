@@ -29,24 +29,33 @@ Strings with(Strings variables, const Strings& more) {
 
 Application::Application(const Commands& commands, db::Session& database, Tap* tap,
                          std::size_t instance)
-    : commands_(commands), proxy_(database, tap, instance) {
-  start();
+    : probe_(commands.probe.empty() ? "/" : commands.probe),
+      address_(free_port()),
+      proxy_(database, tap, instance) {
+  guard_ = std::make_unique<ConnectionGuard>(proxy_, [&] {
+    processes_.emplace(commands.app, commands.folder,
+                       with(proxy_.environment(), {"PORT=" + address_.port()}));
+  });
 }
 
 Application::~Application() = default;
 
-void Application::start() {
-  address_ = free_port();
-  processes_.emplace(commands_.app, commands_.folder,
-                     with(proxy_.environment(), {"PORT=" + address_.port()}));
+void Application::check_servers() {
+  const std::optional<std::string> other = guard_->refused();
+  if (proxy_.connections() == 0) {
+    if (proxy_.wrong_passwords() > 0) throw_unconnected("to which it gave a wrong password");
+    if (other) throw_unconnected(fmt::format("but tried {}, which pgconc did not allow", *other));
+  }
+  if (other) {
+    throw RunError(fmt::format(
+        "stopped, since the application tried {}, which may be your own database. It must use the "
+        "private copy alone, also for replicas and queues",
+        *other));
+  }
 }
 
 void Application::check() {
-  if (proxy_.connections() == 0) {
-    if (proxy_.wrong_passwords() > 0) throw_unconnected("to which it gave a wrong password");
-    if (const std::optional<std::string> other = guard_ ? guard_->refused() : std::nullopt)
-      throw_unconnected(fmt::format("but tried {}, which pgconc did not allow", *other));
-  }
+  check_servers();
   if (const std::optional<int> status = processes_->status()) {
     throw RunError(fmt::format("the application has ended, with status {}.{}{}", *status,
                                *status == 0 ? " --app must keep it in the foreground." : "",
@@ -62,7 +71,7 @@ void Application::check_connected() {
 void Application::await_answer(const Stop& stop) {
   const std::string text =
       fmt::format("GET {} HTTP/1.1\r\nHost: 127.0.0.1:{}\r\nConnection: close\r\n\r\n",
-                  commands_.probe.empty() ? "/" : commands_.probe, address_.port());
+                  probe_, address_.port());
   std::optional<HttpCall> call;
   for (const TimePoint deadline = Clock::now() + time_to_start; Clock::now() < deadline;) {
     const std::optional<HttpAnswer> answer = call ? call->answer() : HttpAnswer();
@@ -82,15 +91,9 @@ void Application::await_answer(const Stop& stop) {
 
 void Application::await_ready(const Stop& stop) {
   await_answer(stop);
-  if (proxy_.connections() > 0) return;
   // Many connect only when a request needs it.
-  processes_.reset();
-  try {
-    guard_ = std::make_unique<ConnectionGuard>(proxy_, [this] { start(); });
-  } catch (const RunError& error) {
-    throw_unconnected(std::string("and ") + error.what());
-  }
-  await_answer(stop);
+  const std::optional<std::string> doubt = guard_->tighten();
+  if (doubt && proxy_.connections() == 0) throw_unconnected(*doubt);
 }
 
 std::unique_ptr<ProcessTree> start_traffic(const Commands& commands, const std::string& url,

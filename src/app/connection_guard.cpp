@@ -13,10 +13,15 @@
 
 #include <future>
 
+#include "pgconc/base/ranges.hpp"
+
 namespace pgconc::app {
 namespace {
 
-/// For this thread, and all that it starts.
+/// Of PostgreSQL, a second cluster, PgBouncer and Supavisor.
+constexpr std::string_view usual_ports[] = {"5432", "5433", "6432", "6543"};
+
+/// For this thread, and all that it starts. Empty if the kernel refuses.
 Descriptor intercept_connections() {
   sock_filter program[] = {
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
@@ -26,10 +31,8 @@ Descriptor intercept_connections() {
   };
   const sock_fprog filter{std::size(program), program};
   prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-  Descriptor listener(static_cast<int>(
+  return Descriptor(static_cast<int>(
       syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &filter)));
-  if (!listener) throw_system_error("its connections cannot be watched");
-  return listener;
 }
 
 }  // namespace
@@ -63,11 +66,10 @@ void ConnectionGuard::answer_all() {
 }
 
 bool ConnectionGuard::allows(pid_t process, std::uint64_t address, std::uint64_t size) {
-  if (proxy_.connections() > 0) return true;
   sockaddr_storage peer{};
   const iovec here{&peer, std::min<std::size_t>(size, sizeof peer)};
   const iovec there{reinterpret_cast<void*>(address), here.iov_len};
-  if (process_vm_readv(process, &here, 1, &there, 1, 0) < 0) return false;
+  if (process_vm_readv(process, &here, 1, &there, 1, 0) < 0) return proxy_.connections() > 0;
   char host[NI_MAXHOST] = {};
   char port[NI_MAXSERV] = {};
   std::string name(reinterpret_cast<const sockaddr_un&>(peer).sun_path,
@@ -84,8 +86,17 @@ bool ConnectionGuard::allows(pid_t process, std::uint64_t address, std::uint64_t
     return true;
   }
   const MutexLock lock(mutex_);
-  refused_ = replace_all(name, std::string_view("\0", 1), "");
-  return false;
+  const bool is_refused = peer.ss_family == AF_UNIX || contains(usual_ports, std::string_view(port)) ||
+                          (is_tight_ && proxy_.connections() == 0);
+  (is_refused ? refused_ : allowed_) = replace_all(name, std::string_view("\0", 1), "");
+  return !is_refused;
+}
+
+std::optional<std::string> ConnectionGuard::tighten() {
+  const MutexLock lock(mutex_);
+  is_tight_ = true;
+  if (!listener_) return "and the kernel lets nobody watch its connections";
+  return allowed_ ? std::optional("but to " + *allowed_) : std::nullopt;
 }
 
 std::optional<std::string> ConnectionGuard::refused() {

@@ -6,15 +6,17 @@
 
 namespace pgconc::app {
 
-/// Keeps processes from reaching another database until they have connected to the proxy. Till then
-/// it refuses every other port but that of DNS, and every socket of PostgreSQL's. The kernel asks
-/// it about each connect(), through seccomp.
+/// Keeps an application from the user's own database. It always refuses PostgreSQL's sockets and
+/// usual ports. The kernel asks it about each connect(), through seccomp.
 class ConnectionGuard {
  public:
-  /// It applies to the processes that `start` creates. Throws `RunError` if the kernel refuses.
+  /// It applies to the processes that `start` creates, unless the kernel refuses.
   ConnectionGuard(const Proxy& proxy, const std::function<void()>& start);
   ~ConnectionGuard();
 
+  /// From now on it refuses every other server too, until the proxy has a connection. Returns why
+  /// that would come too late, if so.
+  std::optional<std::string> tighten();
   /// The latest address, if there was one.
   std::optional<std::string> refused();
 
@@ -27,6 +29,8 @@ class ConnectionGuard {
   std::atomic<bool> is_ending_ = false;
   Mutex mutex_;
   std::optional<std::string> refused_ GUARDED_BY(mutex_);
+  std::optional<std::string> allowed_ GUARDED_BY(mutex_);
+  bool is_tight_ GUARDED_BY(mutex_) = false;
   std::thread thread_;
 };
 

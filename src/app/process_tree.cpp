@@ -21,6 +21,7 @@ constexpr int ticks_of_grace = 200;
 constexpr std::size_t longest_tail = 8192;
 constexpr std::size_t most_lines = 15;
 constexpr int lifeline = 3;
+constexpr std::string_view lines_heading = " Its last lines:";
 
 // These run after a fork, where other threads' locks may be held. They must not allocate.
 
@@ -154,10 +155,17 @@ std::string ProcessTree::last_lines() {
   const MutexLock lock(mutex_);
   if (trim(tail_).empty()) return " It printed nothing.";
   const Strings lines = split(trim(tail_), '\n');
-  std::string text = " Its last lines:";
+  std::string text = std::string(lines_heading);
   for (std::size_t i = lines.size() - std::min(lines.size(), most_lines); i < lines.size(); ++i)
     text += "\n    " + lines[i];
   return text;
+}
+
+std::string take_last_lines(std::string& message) {
+  const std::size_t start = std::min(message.find(lines_heading), message.size());
+  std::string lines = message.substr(start);
+  message.resize(start);
+  return lines;
 }
 
 }  // namespace pgconc::app

@@ -39,7 +39,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HttpAnswer, status, location)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowChanges, table, removed, added)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordedRequest, route, answer, time, took_ms, works_late,
                                    obstacle, statements, earlier_changes, changes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Surroundings, slug_routes, idle_statements, idle_tables, sequences)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Surroundings, is_cut_short, slug_routes, idle_statements, idle_tables, sequences)
 
 namespace {
 
@@ -140,13 +140,15 @@ void RecordingWriter::add(const HttpRequest& request, const RecordedRequest& rec
     throw_system_error("cannot write to " + draft_);
 }
 
-void RecordingWriter::finish(const Surroundings& surroundings) {
+bool RecordingWriter::finish(const Surroundings& surroundings) {
+  if (surroundings.is_cut_short && is_recording(folder_)) return false;
   json whole = surroundings;
   whole["format"] = recording_format;
   write_private(draft_ + "/" + surroundings_name, line_of(whole));
   const fs::path requests = fs::path(folder_) / requests_name;
   fs::remove_all(requests);
   fs::rename(draft_, requests);
+  return true;
 }
 
 Surroundings read_surroundings(const std::string& folder) {

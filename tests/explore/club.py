@@ -17,6 +17,7 @@ CREATE TABLE visit (n int); INSERT INTO visit VALUES (0);
 CREATE TABLE member (id serial PRIMARY KEY, name text UNIQUE, pin text);
 CREATE TABLE seat (id int PRIMARY KEY, taken int); INSERT INTO seat VALUES (1, 0);
 CREATE TABLE ticket (id serial PRIMARY KEY, holder text UNIQUE);
+CREATE TABLE guest (id int PRIMARY KEY); CREATE TABLE ban (id int PRIMARY KEY);
 CREATE TABLE key (expires timestamptz);
 CREATE TABLE knock (id serial);
 CREATE TABLE heartbeat (n int); INSERT INTO heartbeat VALUES (0);
@@ -24,6 +25,7 @@ CREATE TABLE heartbeat (n int); INSERT INTO heartbeat VALUES (0);
 TRAFFIC = [
     *("pour/1/2", "pour/2/1", "vote", "visit", "join/secretname"),
     *("book/secreta", "book/secretb", "book/secretc", "lend", "open", "limited"),
+    *("invite/2", "ban/2", "ban/3", "invite/3", "leak", "never"),
 ]
 knocks = 0
 
@@ -71,6 +73,21 @@ def book(db, holder):
     return 409
 
 
+def unless_listed(other, own):
+    def route(db, number):
+        if one(db, f"SELECT 1 FROM {other} WHERE id = %s", int(number)):
+            return 409
+        db.execute(f"INSERT INTO {own} VALUES (%s) ON CONFLICT DO NOTHING", [int(number)])
+        return 200
+
+    return route
+
+
+def leak(db):
+    """It leaves its transaction open."""
+    db.execute("SELECT n FROM jar FOR KEY SHARE")
+
+
 def lend(db):
     db.execute("INSERT INTO key VALUES (now() + interval '10 minutes')")
 
@@ -89,7 +106,8 @@ def limited(db):
 
 
 ROUTES = {each.__name__: each for each in (pour, vote, visit, join, book, lend, limited)}
-ROUTES["open"] = open_door
+ROUTES |= {"open": open_door, "leak": leak, "never": lambda db: 409}
+ROUTES |= {"invite": unless_listed("ban", "guest"), "ban": unless_listed("guest", "ban")}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -106,7 +124,8 @@ class Handler(BaseHTTPRequestHandler):
                 if route == "visit":
                     self.answer(status)
                     return connection.commit()
-                connection.commit()
+                if route != "leak":
+                    connection.commit()
             except psycopg2.Error:
                 connection.rollback()
                 status = 500
@@ -118,6 +137,7 @@ def poll():
     own.autocommit = True
     while True:
         own.cursor().execute("UPDATE heartbeat SET n = n + 1")
+        own.cursor().execute("SELECT taken FROM seat WHERE id = 1")
         time.sleep(0.05)
 
 

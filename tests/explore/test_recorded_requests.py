@@ -10,6 +10,7 @@ import pytest
 from conftest import ROOT, Pgconc
 
 CONFIG = ["--config", "app/pgconc.toml"]
+SHOP = ROOT / "examples" / "shop"
 DAY = 86_400
 
 
@@ -38,7 +39,7 @@ def reactions(finding):
 
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
-    files = [ROOT / "examples" / "shop" / name for name in ("shop.sql", "app.py", "traffic.py")]
+    files = [SHOP / name for name in ("shop.sql", "app.py", "traffic.py")]
     return record(tmp_path_factory.mktemp("shop"), *files)
 
 
@@ -87,6 +88,15 @@ def test_a_search_that_ends_early_passes_nothing(shop):
     assert {gap["script"] for gap in exploration["untested"]} >= set(exploration["scripts"])
 
 
+def test_a_recording_that_ends_early_replaces_none(shop):
+    index = shop.folder / "app" / "requests" / "index.jsonl"
+    before = index.read_text()
+    again = ["--load", SHOP / "shop.sql", "--app", SHOP / "app.py", "-o", "app"]
+    run = shop("record", *again, "--traffic", f"{SHOP / 'traffic.py'}; exit 3", status=1)
+    assert "the earlier recording stays" in run.stderr
+    assert index.read_text() == before
+
+
 def test_options_for_scripts_and_a_damaged_recording_are_refused(shop, pgconc):
     assert "this is for scripts" in shop("explore", *CONFIG, "--task", "smallbank", status=2).stderr
     assert "throwaway cluster" in shop("explore", *CONFIG, "--dsn", "host=/none", status=2).stderr
@@ -96,13 +106,15 @@ def test_options_for_scripts_and_a_damaged_recording_are_refused(shop, pgconc):
 
 
 def test_each_harm_is_found_and_late_commits_and_pollers_raise_no_alarm(in_club):
-    assert {
-        table: (each["harm"], *each["scripts"]) for table, each in by_table(in_club).items()
-    } == {
-        "jar": ("deadlock", "POST /pour/:id/:id"),
-        "vote": ("wrong_data", "POST /vote"),
-        "member": ("error", "POST /join/:id"),
-        "seat": ("wrong_data", "POST /book/:id"),
+    found = [(each["harm"], *sorted(each["scripts"])) for each in in_club["findings"]]
+    assert set(found) == {
+        ("deadlock", "POST /pour/:id/:id"),
+        ("wrong_data", "POST /vote"),
+        ("error", "POST /join/:id"),
+        # A poller sends its first statement too.
+        ("wrong_data", "POST /book/:id"),
+        # One of each pair was refused in the recording.
+        ("wrong_data", "POST /ban/:id", "POST /invite/:id"),
     }
 
 
@@ -122,10 +134,12 @@ def test_rows_that_were_put_together_are_labelled(in_club):
     assert "the numbers that it found" in starts["POST /book/:id"]
 
 
-def test_a_rate_limit_leaves_its_route_untested_but_an_expiry_does_not(in_club):
-    (gap,) = in_club["untested"]
-    assert gap["script"] == "POST /limited"
-    assert "HTTP 429" in gap["reason"]
+def test_what_cannot_be_played_is_untested_but_an_expiry_is_no_obstacle(in_club):
+    gaps = {gap["script"]: gap["reason"] for gap in in_club["untested"]}
+    assert set(gaps) == {"POST /limited", "POST /leak", "POST /never"}
+    assert "HTTP 429" in gaps["POST /limited"]
+    assert "leaves its transaction open" in gaps["POST /leak"]
+    assert "never succeeded" in gaps["POST /never"]
     assert "POST /open" in in_club["scripts"]
     assert in_club["lowest"] is None
 

@@ -26,12 +26,15 @@ class Application {
   ~Application();
 
   /// Returns once it answers. Until then it gets only GETs of the probe's path. One that has not
-  /// connected to the proxy by then is started anew, and can reach no other server until it has.
+  /// connected to the proxy by then can reach no other server until it has.
   /// Throws `RunError` or `Interrupted`.
   void await_ready(const Stop& stop);
-  /// Throws `RunError` if it has ended, or has tried another server first.
+  /// Throws `RunError` if it has tried a server that it may not.
+  void check_servers();
+  /// Likewise, and also if it has ended.
   void check();
-  /// Likewise if it has not connected. Call it after a request that is meant to write.
+  bool has_ended() { return processes_->status().has_value(); }
+  /// Like `check`, and also if it has not connected. Call it after a request that is meant to write.
   void check_connected();
   /// Does not wait, so that several can end at once.
   void end() {
@@ -44,10 +47,9 @@ class Application {
   const Proxy& proxy() const { return proxy_; }
 
  private:
-  void start();
   void await_answer(const Stop& stop);
 
-  Commands commands_;
+  std::string probe_;
   Address address_;
   Proxy proxy_;
   std::unique_ptr<ConnectionGuard> guard_;

@@ -37,4 +37,8 @@ class ProcessTree {
   std::thread reader_;
 };
 
+/// Cuts those lines off a message, and returns them. They may hold anything, so they are for the
+/// terminal, and not for a report.
+std::string take_last_lines(std::string& message);
+
 }  // namespace pgconc::app

@@ -45,6 +45,7 @@ struct Surroundings {
   /// since a request that is refused may never have sent its word to the database.
   std::set<std::string> slug_routes;
   std::set<std::string> idle_statements;          ///< that the application sends with no request
+  bool is_cut_short = false;  ///< by a failure
   std::set<std::string> idle_tables;              ///< that those write
   std::map<std::string, std::int64_t> sequences;  ///< the last value of each, by its name as SQL
 };
@@ -59,7 +60,8 @@ class RecordingWriter {
   ~RecordingWriter();
 
   void add(const HttpRequest& request, const RecordedRequest& recorded);
-  void finish(const Surroundings& surroundings);
+  /// False if it is cut short, and an earlier one stays for that reason.
+  bool finish(const Surroundings& surroundings);
 
  private:
   std::string folder_;

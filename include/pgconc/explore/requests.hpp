@@ -14,6 +14,7 @@ struct RecordingTotals {
   std::int64_t routes = 0;     ///< of those with SQL
   std::string probe;           ///< the target of a GET that only read, if there was one
   bool connects_late = false;  ///< and not as it starts
+  bool is_kept = false;
   std::optional<std::string> early_ending;  ///< as when the traffic fails
 };
 
@@ -26,8 +27,8 @@ struct RecordingOrder {
   std::function<void(const std::string& route, int status, const RecordingTotals&)> progress;
 };
 
-/// Goes on until the traffic ends, or until a stop. An earlier recording is replaced only by one
-/// with SQL. Throws `RunError`, or `Interrupted` before it has begun.
+/// Goes on until the traffic ends, or until a stop. An earlier recording is replaced only by a
+/// whole one with SQL. Throws `RunError`, or `Interrupted` before it has begun.
 RecordingTotals record(const RecordingOrder& order, site::ServerUnderTest& server,
                        const Stop& stop);
 

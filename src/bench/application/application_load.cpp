@@ -40,7 +40,6 @@ class ApplicationLoad final : public LoadProcesses {
   ApplicationLoad(app::Commands commands, const std::string& folder)
       : commands_(std::move(commands)) {
     constexpr std::size_t most_sql = std::size_t{1} << 22U;
-    app::read_surroundings(folder);  // which checks the format
     app::read_requests(folder, [&](app::RecordedRequest&& request) {
       routes_.add_recorded(request.route);
       for (const app::ProxiedStatement& statement : request.statements) {

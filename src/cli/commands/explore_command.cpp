@@ -131,6 +131,10 @@ Exit explore_application(const Request& request) {
     results.exploration =
         std::make_shared<results::Exploration>(explore::explore_requests(inquiry, servers, stop));
   }
+  if (std::optional<std::string>& error = results.exploration->error) {
+    if (const std::string lines = app::take_last_lines(*error); !lines.empty())
+      print_error(*error + lines);
+  }
   results.complete = !stop.requested() && !results.exploration->error;
   if (!inquiry.commands.traffic.empty()) {
     results.exploration->command =

@@ -81,7 +81,9 @@ Exit run_record(const Request& request) {
   }
   show_status("");
   if (totals.early_ending) print_error(*totals.early_ending);
-  if (totals.with_sql == 0) {
+  if (!totals.is_kept) {
+    if (has_traffic) stop.throw_if_requested();
+    if (totals.with_sql > 0) throw RunError("the earlier recording stays, since this one is not whole");
     throw RunError(fmt::format("nothing was kept, since {}",
                                totals.requests > 0 ? "no request used the database"
                                : has_traffic       ? "the traffic sent no request to APP_URL"

@@ -44,6 +44,10 @@ class Duel::Contender final : public Participant {
     held_.emplace_back(std::move(execution), std::move(seen));
   }
 
+  bool sends(const RequestStatement* form) const {
+    return is_at_work() && any_of(request_.accesses, [&](const auto& each) { return each.form == form; });
+  }
+
   void note_news() { news_ = Clock::now(); }
   /// Before the backends are looked at, so that no statement before the answer is missed.
   void listen() {
@@ -76,7 +80,9 @@ class Duel::Contender final : public Participant {
       state = State::blocked;
     } else if (!answer_) {
       if (rival_is_paused && silence > least_patience + 5 * request_.time) state = State::waiting;
-    } else if (silence >= time_for_late_work || (!is_open && !request_.works_late)) {
+    } else if (is_open) {
+      if (silence > least_patience) throw RunError("a request leaves its transaction open");
+    } else if (!request_.works_late || silence >= time_for_late_work) {
       end();
     }
     return false;
@@ -182,7 +188,8 @@ void Duel::sort_out(const std::shared_ptr<app::ProxiedStatement>& execution) {
   Contender* const owner =
       execution->instance < contenders_.size() ? contenders_[execution->instance].get() : nullptr;
   SeenStatement seen = mix_.book.read(*execution);
-  if (mix_.book.is_idle(seen.form)) background_.insert(execution->pid);
+  if (mix_.book.is_idle(seen.form) && (owner == nullptr || !owner->sends(seen.form)))
+ background_.insert(execution->pid);
   if (owner == nullptr || !owner->is_at_work() || has_background_work(execution->pid))
     return tap_.release(*execution);
   owner->note_news();

@@ -3,6 +3,9 @@
 namespace pgconc::explore {
 namespace {
 
+/// The proxy cuts a longer one short.
+constexpr std::size_t longest_whole_value = 190;
+
 enum class Visibility : std::uint8_t { none, by_own_id, possible, certain };
 
 /// `wanted` may be a list: {1,2}.
@@ -60,6 +63,9 @@ Visibility visibility_of(const WrittenRow& row, const Replay::Access& access,
     }
     // Other values may be spelt in another way than the server's.
     if (!column->is_id && !column->is_unique && !column->is_text) continue;
+    if (const std::string wanted = access.value_of(lookup).value_or("");
+        starts_with(wanted, "\\x") || wanted.size() > longest_whole_value)
+      continue;
     const auto position = static_cast<std::size_t>(column - table.columns.data());
     if (!is_among(row.values[position], access.value_of(lookup))) return Visibility::none;
     if (found == Visibility::possible) place = *row.values[position];

@@ -22,6 +22,52 @@ std::string signature_of(const app::RecordedRequest& recorded, const Replay& rep
                      join(uses, " "));
 }
 
+/// A table, a column of an id or a unique index, and a value.
+using RowMark = std::tuple<std::string, std::string, std::string>;
+/// A few requests for each.
+using MarkIndex = std::map<RowMark, std::vector<const Replay*>>;
+constexpr std::size_t most_by_marks = 200;
+
+/// The rows that the requests wrote, and perhaps those that they looked up.
+MarkIndex index_of(const std::deque<Replay>& replays, const Catalog& catalog, bool with_lookups) {
+  MarkIndex index;
+  for (const Replay& replay : replays) {
+    const auto add = [&](const std::string& table, const std::string& column, const std::optional<std::string>& value) {
+      if (!value) return;
+      std::vector<const Replay*>& own = index[{table, column, *value}];
+      if (own.size() < 2) add_once(own, &replay);
+    };
+    for (const RowHistory::Change& change : replay.changes) {
+      const WatchedTable& table = catalog.tables.at(change.table);
+      for (std::size_t i = 0; i < table.columns.size(); ++i) {
+        if (table.columns[i].is_id || table.columns[i].is_unique)
+          add(table.root, table.columns[i].name, (change.after ? *change.after : *change.before)[i]);
+      }
+    }
+    for (std::size_t i = 0; with_lookups && i < replay.accesses.size(); ++i) {
+      const Replay::Access& access = replay.accesses[i];
+      for (const RequestStatement::Lookup& lookup : access.form->lookups) {
+        for (const std::string& table : lookup.table.empty() ? access.form->footprint.reads : Tables{lookup.table})
+          add(table, lookup.column, access.value_of(lookup));
+      }
+    }
+  }
+  return index;
+}
+
+/// Visits pairs that have a mark in common, the request from `some` first. Those for which
+/// that gives true count towards a limit.
+void for_common_marks(const MarkIndex& some, const MarkIndex& others, const std::function<bool(const Replay*, const Replay*)>& visit) {
+  std::size_t count = 0;
+  for (auto mark = some.begin(); mark != some.end() && count < most_by_marks; ++mark) {
+    const auto same = others.find(mark->first);
+    if (same == others.end()) continue;
+    for (const Replay* one : mark->second) {
+      for (const Replay* other : same->second) count += visit(one, other) ? 1 : 0;
+    }
+  }
+}
+
 }  // namespace
 
 RecordedMix::RecordedMix(Catalog of, std::string recording)
@@ -42,6 +88,11 @@ void RecordedMix::add(app::RecordedRequest&& recorded) {
   Replay replay{static_cast<std::size_t>(requests++), answer_text(recorded.answer),
                 from_seconds(recorded.took_ms / 1000), recorded.works_late};
   replay.changes = history.add(recorded);
+  has_writer |= !replay.changes.empty();
+  if (!contains(Strings{"GET", "HEAD", "OPTIONS"}, split(recorded.route, ' ').front())) {
+    int& best = best_statuses.emplace(recorded.route, recorded.answer.status).first->second;
+    best = std::min(best, recorded.answer.status);
+  }
   for (const app::ProxiedStatement& execution : recorded.statements) {
     SeenStatement seen = book.read(execution);
     if (seen.form->is_aside) continue;
@@ -91,6 +142,14 @@ void RecordedMix::mark_limits() {
     }
   }
   for (const auto& [route, replays] : by_route) {
+    std::set<std::string> writing_answers;
+    for (const auto& entry : replays) {
+      if (!entry.second->changes.empty()) writing_answers.insert(entry.second->answer);
+    }
+    for (const auto& entry : replays) {
+      if (entry.second->changes.empty() && writing_answers.count(entry.second->answer) == 0)
+        entry.second->other_answers = writing_answers;
+    }
     for (auto refused = replays.begin(); refused != replays.end(); ++refused) {
       auto earlier = refused;
       for (std::size_t tries = 0; earlier-- != replays.begin() && tries < most_of_kind; ++tries) {
@@ -119,18 +178,31 @@ std::vector<const Replay*> RecordedMix::some_of(std::size_t kind) const {
 
 void RecordedMix::find_encounters(const Noise& learnt) {
   noise = learnt;
+  std::vector<MarkIndex> written;
+  std::vector<MarkIndex> used;
+  for (const Kind& kind : kinds_) {
+    written.push_back(index_of(kind.replays, catalog, false));
+    used.push_back(index_of(kind.replays, catalog, true));
+  }
   for (std::size_t one = 0; one < kinds_.size(); ++one) {
     for (std::size_t other = one; other < kinds_.size(); ++other) {
       if (!Mix::may_conflict(one, other)) continue;
       std::vector<Encounter>& all = casts_[{one, other, false}].encounters;
+      std::set<std::pair<std::size_t, std::size_t>> seen;
+      const auto add = [&](const Replay* a, const Replay* b) {
+        if (a == b || !seen.insert(std::minmax(a->number, b->number)).second) return false;
+        Encounter both(*a, *b, catalog, noise);
+        if (!both.may_conflict()) return false;
+        all.push_back(std::move(both));
+        return true;
+      };
       const std::vector<const Replay*> others = some_of(other);
       for (const Replay* a : some_of(one)) {
-        for (const Replay* b : others) {
-          if (one == other && a->number >= b->number) continue;
-          if (Encounter both(*a, *b, catalog, noise); both.may_conflict())
-            all.push_back(std::move(both));
-        }
+        for (const Replay* b : others) add(a, b);
       }
+      // A sample may miss the few that share a row.
+      for_common_marks(written[one], used[other], add);
+      for_common_marks(used[one], written[other], add);
       rank(all);
       all.erase(all.begin() + static_cast<std::ptrdiff_t>(std::min(all.size(), most_of_kind)),
                 all.end());
@@ -170,6 +242,16 @@ std::vector<Trial> RecordedMix::trials(const Members& members, std::size_t count
     }
   }
   return all;
+}
+
+std::vector<std::pair<std::size_t, std::size_t>> RecordedMix::pairs_with_no_start() const {
+  const MutexLock lock(mutex_);
+  std::vector<std::pair<std::size_t, std::size_t>> pairs;
+  for (const auto& [key, cast] : casts_) {
+    const auto& [one, other, is_double] = key;
+    if (one != other && cast.failures > 0 && cast.stagings.empty()) pairs.emplace_back(one, other);
+  }
+  return pairs;
 }
 
 void RecordedMix::note_loser(const Trial& trial, const Ending& ending) {

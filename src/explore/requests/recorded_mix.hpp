@@ -35,6 +35,8 @@ class RecordedMix : public Mix, public TrialSource {
   /// call it.
   std::shared_ptr<const Staging> staging_of(const Trial& trial, const Rehearse& rehearse);
 
+  /// The kinds of which no two requests were found to work from the same rows.
+  std::vector<std::pair<std::size_t, std::size_t>> pairs_with_no_start() const;
   /// Keeps how a request that met a conflict ended. Any thread may call these two.
   void note_loser(const Trial& trial, const Ending& ending);
   std::optional<Ending> loser_of(const Trial& trial) const;
@@ -46,6 +48,8 @@ class RecordedMix : public Mix, public TrialSource {
   const KnownStatement answer{{"", {}, "(its answer)", false, sql::classify("SELECT")}, catalog};
   app::Surroundings surroundings;
   std::int64_t requests = 0;
+  bool has_writer = false;
+  std::map<std::string, int> best_statuses;  ///< the lowest of each route that is meant to write
   Noise noise;  ///< that `find_encounters` got
 
  private:

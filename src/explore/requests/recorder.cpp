@@ -67,15 +67,17 @@ class Recorder {
     return totals_.early_ending.has_value();
   }
 
-  RecordingTotals finish() {
+  RecordingTotals finish(const std::optional<std::string>& failure) {
     const MutexLock lock(mutex_);
+    if (!totals_.early_ending) totals_.early_ending = failure;
+    surroundings_.is_cut_short = totals_.early_ending.has_value();
     if (totals_.with_sql == 0) return totals_;
     const db::Rows sequences = session_.query(
         "SELECT format('%I.%I', schemaname, sequencename), last_value FROM pg_sequences "
         "WHERE last_value IS NOT NULL");
     for (std::size_t i = 0; i < sequences.rows.size(); ++i)
       surroundings_.sequences[sequences.text(i)] = sequences.integer(i, 1);
-    writer_.finish(surroundings_);
+    totals_.is_kept = writer_.finish(surroundings_);
     return totals_;
   }
 
@@ -120,7 +122,7 @@ class Recorder {
       take_work(request, recorded);
     } else {
       recorded.obstacle = "it took so long that other requests ran beside it";
-      recorded.route = request.method + " " + app::folded_path(request.target);
+      recorded.route = request.method + " (a slow request)";
     }
     if (recorded.answer.status == 0) recorded.obstacle = "the application gave it no answer";
     recorded.earlier_changes = std::exchange(unclaimed_, {});
@@ -144,7 +146,14 @@ class Recorder {
       bool has_work = false;
       for (const auto& execution : sight.arrivals) {
         const SeenStatement seen = book_.read(*execution);
-        if (seen.form->is_aside || book_.is_idle(seen.form)) continue;
+        // A request may send what a poller does, but on a connection of its own.
+        const auto is_sibling = [&](const auto& other) {
+          if (other->pid != execution->pid) return false;
+          const RequestStatement* const form = book_.read(*other).form;
+          return form->role() == sql::Role::other && !form->is_aside && !book_.is_idle(form);
+        };
+        if (seen.form->is_aside || (book_.is_idle(seen.form) && none_of(sight.arrivals, is_sibling)))
+          continue;
         sent.push_back(execution);
         // A poller too begins and commits.
         has_work |= seen.form->role() == sql::Role::other;
@@ -157,10 +166,12 @@ class Recorder {
       recorded.obstacle = "it sends too many statements";
     take(sight);
     // A slug is a value, but a word of the schema is likelier a part of the route.
-    const std::string known = to_lower(catalog_.known_words);
-    recorded.route = request.method + " " + app::folded_path(request.target, [&](const auto& part) {
-                       return values.count(to_lower(part)) > 0 && !has_text(known, to_lower(part));
-                     });
+    const auto is_value = [&](const std::string& part) {
+      return any_of(Strings{to_lower(part), to_lower(part.substr(0, part.rfind('.')))}, [&](const std::string& word) {
+        return !word.empty() && values.count(word) > 0 && !has_text(schema_words_, " " + word + " ");
+      });
+    };
+    recorded.route = request.method + " " + app::folded_path(request.target, is_value);
 
     // At the root, a slug would fit every page.
     if (const std::string plain = request.method + " " + app::folded_path(request.target);
@@ -211,6 +222,7 @@ class Recorder {
   db::Session session_ GUARDED_BY(mutex_);
   const Catalog catalog_ = read_as_observer(session_);
   ChangeLog log_ GUARDED_BY(mutex_){session_, catalog_};
+  const std::string schema_words_ = " " + replace_all(to_lower(catalog_.known_words), "_", " ") + " ";
   StatementBook book_{catalog_};
   app::RecordingWriter writer_ GUARDED_BY(mutex_);
   app::Surroundings surroundings_ GUARDED_BY(mutex_);
@@ -256,14 +268,14 @@ RecordingTotals record(const RecordingOrder& order, site::ServerUnderTest& serve
       const MutexLock lock(checking);
       application.check();
     }
+    if (traffic && !traffic->status()) failure = "the traffic was stopped before its end";
     if (const int status = traffic ? traffic->status().value_or(0) : 0; status != 0)
       failure = fmt::format("the traffic ended with status {}.{}", status, traffic->last_lines());
   } catch (const RunError& error) {
     failure = error.what();
   }
-  RecordingTotals totals = recorder.finish();
+  RecordingTotals totals = recorder.finish(failure);
   totals.connects_late = connects_late;
-  if (!totals.early_ending) totals.early_ending = failure;
   return totals;
 }
 

@@ -28,6 +28,8 @@ struct Replay {
   std::vector<RowHistory::Change> changes;
   /// The next request of its route that read its rows got another answer, as when it took the last.
   bool precedes_refusal = false;
+  /// If it wrote nothing, those with which its route did write. The rows of a pair may let it in.
+  std::set<std::string> other_answers;
 };
 
 /// "302 /orders/:id"

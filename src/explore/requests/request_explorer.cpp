@@ -84,8 +84,8 @@ class RequestExplorer {
   Catalog start(site::ServersUnderTest& servers) {
     for (site::ServerUnderTest& server : servers)
       players_.emplace_back(inquiry_.commands, server, alarm_.stop());
-    for (int instance = 0; instance < 2; ++instance) {
-      for (RequestPlayer& player : players_) player.await_instance();
+    for (std::size_t i = 0; i < instances_needed; ++i) {
+      for (RequestPlayer& player : players_) player.await_instance(i);
     }
     return players_.front().read_tables();
   }
@@ -149,7 +149,7 @@ class RequestExplorer {
       const std::optional<Ending> loser = mix_.loser_of(trial);
       if (!loser) continue;
       finding.reactions.push_back({inquiry_.levels[level], loser->has_retried, loser->status});
-      if (!trouble.cause.is_wrong_data() && loser->status >= 500 &&
+      if (!trouble.cause.is_wrong_data() && (loser->status >= 500 || loser->status == 0) &&
           finding.gone_at == inquiry_.levels[level])
         finding.gone_at.reset();
     }
@@ -178,6 +178,21 @@ class RequestExplorer {
         if (!reason.empty() && untested.insert(own.name).second)
           exploration.add_untested({own.name, reason});
       }
+    }
+    for (const auto& [route, status] : mix_.best_statuses) {
+      if (status >= 400 && untested.insert(route).second)
+        exploration.add_untested({route, fmt::format("it never succeeded in the recording (HTTP {})", status)});
+    }
+    if (!mix_.has_writer) exploration.add_untested({exploration.task, "no recorded request changed a row"});
+    if (mix_.surroundings.is_cut_short)
+      exploration.add_untested({exploration.task, "its recording ended early, so requests may be missing"});
+    if (const auto pairs = mix_.pairs_with_no_start(); !pairs.empty()) {
+      const auto count = static_cast<std::int64_t>(pairs.size());
+      exploration.pairs_played = std::max<std::int64_t>(exploration.pairs_played - count, 0);
+      exploration.notes.push_back(fmt::format(
+          "Not played: {}, such as {} and {}. No rows were found from which both requests work, as "
+          "when one needs the other first.",
+          counted(count, "pair"), mix_.operation(pairs[0].first).name, mix_.operation(pairs[0].second).name));
     }
     if (passes_ < passes_for_every_pause)
       exploration.add_untested({exploration.task, "the search ended before every pause was tried"});

@@ -8,7 +8,6 @@
 namespace pgconc::explore {
 namespace {
 
-constexpr std::size_t instances_needed = 2;
 constexpr int tries_to_undo = 3;
 
 /// Whether the transaction that failed at that step was begun again.
@@ -54,7 +53,7 @@ void conclude(Play& play, std::size_t connection, const Replay& recorded) {
       return;
     }
     play.steps[ending.step].sqlstate = script_error;
-    play.steps[ending.step].error = fmt::format("HTTP {}", ending.status);
+    play.steps[ending.step].error = ending.status == 0 ? "no answer" : fmt::format("HTTP {}", ending.status);
   } else {
     const bool refuses = !is_as_recorded && !ending.wrote && !recorded.changes.empty();
     ending.kind = refuses ? Ending::Kind::rolled_back : Ending::Kind::committed;
@@ -64,7 +63,7 @@ void conclude(Play& play, std::size_t connection, const Replay& recorded) {
 /// Empty if the request, which ran first, did what it did in the recording.
 std::string departure_from(const Replay& recorded, const Play& play, std::size_t connection) {
   const Ending& ending = play.endings[connection];
-  if (ending.answer != recorded.answer) {
+  if (ending.answer != recorded.answer && recorded.other_answers.count(ending.answer) == 0) {
     const std::string then = recorded.answer.substr(0, recorded.answer.find(' '));
     return then == std::to_string(ending.status)
                ? "it redirected to another page than in the recording"
@@ -94,17 +93,23 @@ RequestPlayer::RequestPlayer(const app::Commands& commands, site::ServerUnderTes
   for (const char* setting : {"deadlock_timeout = 20", "synchronous_commit = off", "jit = off"})
     session_.query(std::string("ALTER SYSTEM SET ") + setting);
   set_level(0);
-  instances_.emplace_back(commands_, session_, &tap_, 0);
+  instances_[0].emplace(commands_, session_, &tap_, 0);
 }
 
-void RequestPlayer::await_instance() {
-  instances_.back().await_ready(stop_);
-  if (instances_.size() < instances_needed)
-    instances_.emplace_back(commands_, session_, &tap_, instances_.size());
+void RequestPlayer::await_instance(std::size_t number) {
+  instances_[number]->await_ready(stop_);
+  if (number == 0) instances_[1].emplace(commands_, session_, &tap_, 1);
+}
+
+void RequestPlayer::restart(std::size_t number) {
+  instances_[number]->check_servers();
+  instances_[number].emplace(commands_, session_, &tap_, number).await_ready(stop_);
 }
 
 void RequestPlayer::end() {
-  for (app::Application& instance : instances_) instance.end();
+  for (std::optional<app::Application>& instance : instances_) {
+ if (instance) instance->end();
+}
 }
 
 /// An application may keep a block of ids, so a sequence never goes back. New ids differ from play
@@ -162,23 +167,25 @@ Play RequestPlayer::perform(const Encounter& encounter, const Trial& trial,
   try {
     Duel duel(*mix_, tap_, session_, play, stop_);
     for (std::size_t i = 0; i < trial.size(); ++i) {
-      duel.add(*encounter.requests[i], instances_[i].address());
+      duel.add(*encounter.requests[i], instances_[i]->address());
     }
     owners = duel.run(schedule);
   } catch (const RunError& error) {
     // No request is to blame for a server or an application that is gone.
     session_.query("SELECT 1");
-    for (app::Application& instance : instances_) instance.check();
     // What it still does would spoil later plays.
-    instances_.clear();
-    instances_.emplace_back(commands_, session_, &tap_, 0);
-    for (std::size_t i = 0; i < instances_needed; ++i) await_instance();
+    for (std::size_t i = 0; i < instances_needed; ++i) restart(i);
     Unplayable refusal;
     for (const std::size_t i : schedule.priority)
       refusal.obstacles[trial.members[i].program] = error.what();
     throw std::move(refusal);
   }
-  for (app::Application& instance : instances_) instance.check();
+  for (std::size_t i = 0; i < instances_needed; ++i) {
+    // Some applications exit at an error that they do not catch.
+    if (instances_[i]->has_ended() || (i < trial.size() && play.endings[i].moves > 0 && play.endings[i].status == 0))
+      restart(i);
+    instances_[i]->check();
+  }
   play.changes = dirt_ = take_changes();
   for (auto& entry : play.changes) {
     for (TableChanges::Write& write : entry.second.writes) {
@@ -252,6 +259,9 @@ Play RequestPlayer::play(const Trial& trial, const Schedule& schedule, Deadlocks
   play.contested = encounter.certain;
   if (encounter.certain.empty() || encounter.requests[0] == encounter.requests[1])
     play.contested->insert(encounter.possible.begin(), encounter.possible.end());
+  // The recording tells nothing of what a refused request would have written.
+  if (any_of(encounter.requests, [](const Replay* each) { return !each->other_answers.empty(); }))
+    play.contested.reset();
   play.start = staging->start;
   for (const Ending& ending : play.endings) {
     if (ending.has_retried || ending.kind == Ending::Kind::aborted) mix_->note_loser(trial, ending);

@@ -5,6 +5,8 @@
 
 namespace pgconc::explore {
 
+inline constexpr std::size_t instances_needed = 2;
+
 /// Plays recorded requests on two instances of the application, and one cluster of its own. The
 /// level is that cluster's default, which the application's connections take up as they are.
 class RequestPlayer final : public Player {
@@ -13,8 +15,8 @@ class RequestPlayer final : public Player {
   /// `Interrupted`.
   RequestPlayer(const app::Commands& commands, site::ServerUnderTest& server, const Stop& stop);
 
-  /// Waits for the latest instance. The first may make tables, so the second starts only then.
-  void await_instance();
+  /// The first instance may make tables, so the second starts only then.
+  void await_instance(std::size_t number);
   Catalog read_tables() { return read_catalog(session_); }
   /// Once both instances are ready.
   void take_up(RecordedMix& mix);
@@ -24,6 +26,7 @@ class RequestPlayer final : public Player {
   Play play(const Trial& trial, const Schedule& schedule, Deadlocks deadlocks) override;
 
  private:
+  void restart(std::size_t number);
   void set_level(std::size_t level);
   Changes take_changes();
   bool set_rows(const RowHistory::State& rows);
@@ -34,7 +37,7 @@ class RequestPlayer final : public Player {
   const Stop& stop_;
   db::Session session_;
   app::Tap tap_;
-  std::deque<app::Application> instances_;
+  std::array<std::optional<app::Application>, instances_needed> instances_;
   RecordedMix* mix_ = nullptr;
   std::optional<ChangeLog> log_;
   RowHistory::State rows_;

@@ -28,6 +28,7 @@ std::string levels_sentence(const Exploration& exploration, const RaceFinding& f
 std::string reactions_sentence(const RaceFinding& finding) {
   const auto words = [](const results::Reaction& each) {
     return each.retries ? "the application retries"
+ : each.status == 0 ? "one request gets no answer"
                         : fmt::format("one request gets HTTP {}", each.status);
   };
   Strings sentences;

@@ -71,6 +71,7 @@ QueryPlan read_query_plan(const std::string& json) {
   const PlanNode& top = document[0]["Plan"];
   plan.outline = read_node(top, "", false, plan);
   if (!top.HasMember("Shared Hit Blocks")) return plan;
+  plan.rows = number_at(top, "Actual Rows");
   double buffers = 0;
   for (const char* key :
        {"Shared Hit Blocks", "Shared Read Blocks", "Local Hit Blocks", "Local Read Blocks"})

@@ -18,6 +18,7 @@ struct QueryPlan {
   std::vector<results::TableScan> scans;
   std::vector<Filtered> seq_scans;
   std::string inserts_into;
+  double rows = 0;                      ///< that it returned
   std::optional<std::int64_t> buffers;  ///< if it ran
 };
 

@@ -84,7 +84,7 @@ std::optional<ConflictModel> model_of(const SoloSubject& subject, const results:
 }
 
 /// A change, in the parts of a value of --try.
-struct Remedy {
+struct PlanChange {
   Strings settings;
   Strings indexes;  ///< each as "ON t (a)"
 };
@@ -99,10 +99,11 @@ const SoloStep& step_of(const ConflictModel& model, const Dependency& dependency
 }
 
 /// Changes that give the statements other plans, the most usual first.
-std::vector<Remedy> new_plans(const ConflictModel& model, const std::vector<Dependency>& blamed) {
-  Remedy btree;
-  Remedy hash;
-  Remedy setting;
+std::vector<PlanChange> new_plans(const ConflictModel& model,
+                                  const std::vector<Dependency>& blamed) {
+  PlanChange btree;
+  PlanChange hash;
+  PlanChange setting;
   for (const Dependency& dependency : blamed) {
     const PlayedRelation& relation = model.mix().relations.at(dependency.relation);
     const QueryPlan& plan = step_of(model, dependency).plan;
@@ -129,7 +130,7 @@ std::vector<Remedy> new_plans(const ConflictModel& model, const std::vector<Depe
 
 /// Plays the scripts again with the change in place.
 std::optional<ConflictModel> model_with(const SoloSubject& subject, const results::Cell& cell,
-                                        const Remedy& remedy) {
+                                        const PlanChange& remedy) {
   SoloSubject changed = subject;
   for (const std::string& setting : remedy.settings)
     changed.target.add_option(split(setting, '=').front(), split(setting, '=').back());
@@ -250,7 +251,7 @@ std::string remedy_for(const SoloSubject& subject, const results::Cell& cell,
 
   const auto buffers = [](const SoloStep& step) { return step.plan.buffers.value_or(0); };
   const auto seq_scans = [](const SoloStep& step) { return step.plan.seq_scans.size(); };
-  for (Remedy remedy : new_plans(model, blamed)) {
+  for (PlanChange remedy : new_plans(model, blamed)) {
     if (remedy.indexes.empty() ? remedy.settings.empty() : subject.task.source.built_in) continue;
     const std::optional<ConflictModel> tried = model_with(subject, cell, remedy);
     if (!tried || !would_work(tried->failures(removed)) ||

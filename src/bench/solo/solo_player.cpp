@@ -12,9 +12,10 @@ namespace pgconc::bench {
 namespace {
 
 constexpr std::int64_t most_solo_clients = 32;
+constexpr double most_rows_read = 100;
 
 /// The play cannot go on without what this statement would have done.
-struct Unplayable {};
+struct EndOfPlay {};
 
 class SessionRows final : public engine::RowView {
  public:
@@ -44,7 +45,7 @@ std::string with_literals(const std::string& sql, const Strings& literals) {
   const sql::ParameterSplit split = sql::split_at_parameters(sql);
   std::string text(split.pieces[0]);
   for (std::size_t i = 0; i < split.numbers.size(); ++i) {
-    if (split.numbers[i] == 0 || split.numbers[i] > literals.size()) throw Unplayable();
+    if (split.numbers[i] == 0 || split.numbers[i] > literals.size()) throw EndOfPlay();
     text.append(literals[split.numbers[i] - 1]).append(split.pieces[i + 1]);
   }
   return text;
@@ -134,7 +135,7 @@ engine::Reply SoloPlayer::execute(const engine::StatementCall& request, engine::
     send(request, reader);
     return {};
   } catch (const db::SqlError&) {
-  } catch (const Unplayable&) {
+  } catch (const EndOfPlay&) {
   }
   return {engine::Reply::Status::error};
 }
@@ -153,7 +154,7 @@ void SoloPlayer::send(const engine::StatementCall& request, engine::RowReader* r
   const std::vector<sql::Statement> parts =
       request.text != nullptr ? sql::classify(request.text) : statement.parts;
   if (parts.empty()) return;
-  if (parts.size() > 1) throw Unplayable();
+  if (parts.size() > 1) throw EndOfPlay();
   const sql::Statement& part = parts.front();
   if (delimits(part.role) || part.role == sql::Role::set_transaction) {
     play_.is_deferrable = play_.is_deferrable || part.modes.deferrable == sql::Modes::Switch::on;
@@ -169,7 +170,7 @@ void SoloPlayer::send(const engine::StatementCall& request, engine::RowReader* r
   if (has_code ? play_.was_refused
                : !contains(Strings{"set", "savepoint", "release"}, command) &&
                      part.role != sql::Role::rollback_to_savepoint)
-    throw Unplayable();
+    throw EndOfPlay();
   const Strings literals = literals_of(request);
   const db::Rows rows = session_->query(
       request.text != nullptr ? request.text : with_literals(statement.sql, literals));
@@ -205,7 +206,7 @@ void SoloPlayer::send_query(const engine::StatementCall& request, const sql::Sta
   if (!may_run || (part.writes && !guard_->may_write())) {
     play_.is_whole = false;
     play_.was_refused = true;
-    if (reader != nullptr) throw Unplayable();
+    if (reader != nullptr) throw EndOfPlay();
     return;
   }
   // EXPLAIN gives no rows, so a statement whose result is needed runs twice.
@@ -213,6 +214,8 @@ void SoloPlayer::send_query(const engine::StatementCall& request, const sql::Sta
   step.plan = read_query_plan(
       session_->query("EXPLAIN (ANALYZE, BUFFERS, TIMING OFF, FORMAT JSON) " + command).text());
   if (reader != nullptr) {
+    // Unlike the load's connections, a session holds all of a result.
+    if (step.plan.rows > most_rows_read) throw EndOfPlay();
     session_->query(undo);
     reader->read(SessionRows(session_->query(command)));
   }

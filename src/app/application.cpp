@@ -70,8 +70,8 @@ void Application::check_connected() {
 
 void Application::await_answer(const Stop& stop) {
   const std::string text =
-      fmt::format("GET {} HTTP/1.1\r\nHost: 127.0.0.1:{}\r\nConnection: close\r\n\r\n",
-                  probe_, address_.port());
+      fmt::format("GET {} HTTP/1.1\r\nHost: 127.0.0.1:{}\r\nConnection: close\r\n\r\n", probe_,
+                  address_.port());
   std::optional<HttpCall> call;
   for (const TimePoint deadline = Clock::now() + time_to_start; Clock::now() < deadline;) {
     const std::optional<HttpAnswer> answer = call ? call->answer() : HttpAnswer();

@@ -86,7 +86,8 @@ bool ConnectionGuard::allows(pid_t process, std::uint64_t address, std::uint64_t
     return true;
   }
   const MutexLock lock(mutex_);
-  const bool is_refused = peer.ss_family == AF_UNIX || contains(usual_ports, std::string_view(port)) ||
+  const bool is_refused = peer.ss_family == AF_UNIX ||
+                          contains(usual_ports, std::string_view(port)) ||
                           (is_tight_ && proxy_.connections() == 0);
   (is_refused ? refused_ : allowed_) = replace_all(name, std::string_view("\0", 1), "");
   return !is_refused;

@@ -39,7 +39,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HttpAnswer, status, location)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowChanges, table, removed, added)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordedRequest, route, answer, time, took_ms, works_late,
                                    obstacle, statements, earlier_changes, changes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Surroundings, is_cut_short, slug_routes, idle_statements, idle_tables, sequences)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Surroundings, is_cut_short, slug_routes, idle_statements,
+                                   idle_tables, sequences)
 
 namespace {
 

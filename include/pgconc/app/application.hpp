@@ -34,7 +34,8 @@ class Application {
   /// Likewise, and also if it has ended.
   void check();
   bool has_ended() { return processes_->status().has_value(); }
-  /// Like `check`, and also if it has not connected. Call it after a request that is meant to write.
+  /// Like `check`, and also if it has not connected. Call it after a request that is meant to
+  /// write.
   void check_connected();
   /// Does not wait, so that several can end at once.
   void end() {

@@ -45,7 +45,7 @@ struct Surroundings {
   /// since a request that is refused may never have sent its word to the database.
   std::set<std::string> slug_routes;
   std::set<std::string> idle_statements;          ///< that the application sends with no request
-  bool is_cut_short = false;  ///< by a failure
+  bool is_cut_short = false;                      ///< by a failure
   std::set<std::string> idle_tables;              ///< that those write
   std::map<std::string, std::int64_t> sequences;  ///< the last value of each, by its name as SQL
 };

@@ -45,7 +45,8 @@ class Duel::Contender final : public Participant {
   }
 
   bool sends(const RequestStatement* form) const {
-    return is_at_work() && any_of(request_.accesses, [&](const auto& each) { return each.form == form; });
+    return is_at_work() &&
+           any_of(request_.accesses, [&](const auto& each) { return each.form == form; });
   }
 
   void note_news() { news_ = Clock::now(); }
@@ -189,7 +190,7 @@ void Duel::sort_out(const std::shared_ptr<app::ProxiedStatement>& execution) {
       execution->instance < contenders_.size() ? contenders_[execution->instance].get() : nullptr;
   SeenStatement seen = mix_.book.read(*execution);
   if (mix_.book.is_idle(seen.form) && (owner == nullptr || !owner->sends(seen.form)))
- background_.insert(execution->pid);
+    background_.insert(execution->pid);
   if (owner == nullptr || !owner->is_at_work() || has_background_work(execution->pid))
     return tap_.release(*execution);
   owner->note_news();

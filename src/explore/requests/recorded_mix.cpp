@@ -32,7 +32,8 @@ constexpr std::size_t most_by_marks = 200;
 MarkIndex index_of(const std::deque<Replay>& replays, const Catalog& catalog, bool with_lookups) {
   MarkIndex index;
   for (const Replay& replay : replays) {
-    const auto add = [&](const std::string& table, const std::string& column, const std::optional<std::string>& value) {
+    const auto add = [&](const std::string& table, const std::string& column,
+                         const std::optional<std::string>& value) {
       if (!value) return;
       std::vector<const Replay*>& own = index[{table, column, *value}];
       if (own.size() < 2) add_once(own, &replay);
@@ -41,13 +42,15 @@ MarkIndex index_of(const std::deque<Replay>& replays, const Catalog& catalog, bo
       const WatchedTable& table = catalog.tables.at(change.table);
       for (std::size_t i = 0; i < table.columns.size(); ++i) {
         if (table.columns[i].is_id || table.columns[i].is_unique)
-          add(table.root, table.columns[i].name, (change.after ? *change.after : *change.before)[i]);
+          add(table.root, table.columns[i].name,
+              (change.after ? *change.after : *change.before)[i]);
       }
     }
     for (std::size_t i = 0; with_lookups && i < replay.accesses.size(); ++i) {
       const Replay::Access& access = replay.accesses[i];
       for (const RequestStatement::Lookup& lookup : access.form->lookups) {
-        for (const std::string& table : lookup.table.empty() ? access.form->footprint.reads : Tables{lookup.table})
+        for (const std::string& table :
+             lookup.table.empty() ? access.form->footprint.reads : Tables{lookup.table})
           add(table, lookup.column, access.value_of(lookup));
       }
     }
@@ -57,7 +60,8 @@ MarkIndex index_of(const std::deque<Replay>& replays, const Catalog& catalog, bo
 
 /// Visits pairs that have a mark in common, the request from `some` first. Those for which
 /// that gives true count towards a limit.
-void for_common_marks(const MarkIndex& some, const MarkIndex& others, const std::function<bool(const Replay*, const Replay*)>& visit) {
+void for_common_marks(const MarkIndex& some, const MarkIndex& others,
+                      const std::function<bool(const Replay*, const Replay*)>& visit) {
   std::size_t count = 0;
   for (auto mark = some.begin(); mark != some.end() && count < most_by_marks; ++mark) {
     const auto same = others.find(mark->first);
@@ -268,7 +272,8 @@ std::optional<Ending> RecordedMix::loser_of(const Trial& trial) const {
   return found == losers_.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::shared_ptr<const Staging> RecordedMix::staging_of(const Trial& trial, const Rehearse& rehearse) {
+std::shared_ptr<const Staging> RecordedMix::staging_of(const Trial& trial,
+                                                       const Rehearse& rehearse) {
   const std::size_t kind = trial.members.front().program;
   const bool is_double = trial.picks.front() == trial.picks.back();
   Cast& cast = casts_.at({kind, trial.members.back().program, is_double});
@@ -286,7 +291,8 @@ std::shared_ptr<const Staging> RecordedMix::staging_of(const Trial& trial, const
       cast.refusal = std::get<std::string>(outcome);
     }
   }
-  if (const auto found = cast.stagings.find(place); found != cast.stagings.end()) return found->second;
+  if (const auto found = cast.stagings.find(place); found != cast.stagings.end())
+    return found->second;
   if (trial.size() > 1) throw NoStart();
   Unplayable refusal;
   refusal.obstacles[kind] = cast.refusal;

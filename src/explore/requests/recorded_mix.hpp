@@ -50,7 +50,7 @@ class RecordedMix : public Mix, public TrialSource {
   std::int64_t requests = 0;
   bool has_writer = false;
   std::map<std::string, int> best_statuses;  ///< the lowest of each route that is meant to write
-  Noise noise;  ///< that `find_encounters` got
+  Noise noise;                               ///< that `find_encounters` got
 
  private:
   struct Kind : OperationFacts {
@@ -62,7 +62,7 @@ class RecordedMix : public Mix, public TrialSource {
     std::vector<Encounter> encounters;
     std::size_t tried = 0;
     std::size_t failures = 0;
-    std::string refusal;                                         ///< the first
+    std::string refusal;                                             ///< the first
     std::map<std::size_t, std::shared_ptr<const Staging>> stagings;  ///< by their places
   };
   /// The two kinds, and whether it is a double submit.

@@ -152,7 +152,8 @@ class Recorder {
           const RequestStatement* const form = book_.read(*other).form;
           return form->role() == sql::Role::other && !form->is_aside && !book_.is_idle(form);
         };
-        if (seen.form->is_aside || (book_.is_idle(seen.form) && none_of(sight.arrivals, is_sibling)))
+        if (seen.form->is_aside ||
+            (book_.is_idle(seen.form) && none_of(sight.arrivals, is_sibling)))
           continue;
         sent.push_back(execution);
         // A poller too begins and commits.
@@ -167,9 +168,11 @@ class Recorder {
     take(sight);
     // A slug is a value, but a word of the schema is likelier a part of the route.
     const auto is_value = [&](const std::string& part) {
-      return any_of(Strings{to_lower(part), to_lower(part.substr(0, part.rfind('.')))}, [&](const std::string& word) {
-        return !word.empty() && values.count(word) > 0 && !has_text(schema_words_, " " + word + " ");
-      });
+      return any_of(Strings{to_lower(part), to_lower(part.substr(0, part.rfind('.')))},
+                    [&](const std::string& word) {
+                      return !word.empty() && values.count(word) > 0 &&
+                             !has_text(schema_words_, " " + word + " ");
+                    });
     };
     recorded.route = request.method + " " + app::folded_path(request.target, is_value);
 
@@ -222,7 +225,8 @@ class Recorder {
   db::Session session_ GUARDED_BY(mutex_);
   const Catalog catalog_ = read_as_observer(session_);
   ChangeLog log_ GUARDED_BY(mutex_){session_, catalog_};
-  const std::string schema_words_ = " " + replace_all(to_lower(catalog_.known_words), "_", " ") + " ";
+  const std::string schema_words_ =
+      " " + replace_all(to_lower(catalog_.known_words), "_", " ") + " ";
   StatementBook book_{catalog_};
   app::RecordingWriter writer_ GUARDED_BY(mutex_);
   app::Surroundings surroundings_ GUARDED_BY(mutex_);

@@ -181,18 +181,22 @@ class RequestExplorer {
     }
     for (const auto& [route, status] : mix_.best_statuses) {
       if (status >= 400 && untested.insert(route).second)
-        exploration.add_untested({route, fmt::format("it never succeeded in the recording (HTTP {})", status)});
+        exploration.add_untested(
+            {route, fmt::format("it never succeeded in the recording (HTTP {})", status)});
     }
-    if (!mix_.has_writer) exploration.add_untested({exploration.task, "no recorded request changed a row"});
+    if (!mix_.has_writer)
+      exploration.add_untested({exploration.task, "no recorded request changed a row"});
     if (mix_.surroundings.is_cut_short)
-      exploration.add_untested({exploration.task, "its recording ended early, so requests may be missing"});
+      exploration.add_untested(
+          {exploration.task, "its recording ended early, so requests may be missing"});
     if (const auto pairs = mix_.pairs_with_no_start(); !pairs.empty()) {
       const auto count = static_cast<std::int64_t>(pairs.size());
       exploration.pairs_played = std::max<std::int64_t>(exploration.pairs_played - count, 0);
       exploration.notes.push_back(fmt::format(
           "Not played: {}, such as {} and {}. No rows were found from which both requests work, as "
           "when one needs the other first.",
-          counted(count, "pair"), mix_.operation(pairs[0].first).name, mix_.operation(pairs[0].second).name));
+          counted(count, "pair"), mix_.operation(pairs[0].first).name,
+          mix_.operation(pairs[0].second).name));
     }
     if (passes_ < passes_for_every_pause)
       exploration.add_untested({exploration.task, "the search ended before every pause was tried"});

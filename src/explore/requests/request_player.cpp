@@ -53,7 +53,8 @@ void conclude(Play& play, std::size_t connection, const Replay& recorded) {
       return;
     }
     play.steps[ending.step].sqlstate = script_error;
-    play.steps[ending.step].error = ending.status == 0 ? "no answer" : fmt::format("HTTP {}", ending.status);
+    play.steps[ending.step].error =
+        ending.status == 0 ? "no answer" : fmt::format("HTTP {}", ending.status);
   } else {
     const bool refuses = !is_as_recorded && !ending.wrote && !recorded.changes.empty();
     ending.kind = refuses ? Ending::Kind::rolled_back : Ending::Kind::committed;
@@ -108,8 +109,8 @@ void RequestPlayer::restart(std::size_t number) {
 
 void RequestPlayer::end() {
   for (std::optional<app::Application>& instance : instances_) {
- if (instance) instance->end();
-}
+    if (instance) instance->end();
+  }
 }
 
 /// An application may keep a block of ids, so a sequence never goes back. New ids differ from play
@@ -182,7 +183,8 @@ Play RequestPlayer::perform(const Encounter& encounter, const Trial& trial,
   }
   for (std::size_t i = 0; i < instances_needed; ++i) {
     // Some applications exit at an error that they do not catch.
-    if (instances_[i]->has_ended() || (i < trial.size() && play.endings[i].moves > 0 && play.endings[i].status == 0))
+    if (instances_[i]->has_ended() ||
+        (i < trial.size() && play.endings[i].moves > 0 && play.endings[i].status == 0))
       restart(i);
     instances_[i]->check();
   }
@@ -201,7 +203,7 @@ Play RequestPlayer::perform(const Encounter& encounter, const Trial& trial,
 /// A counter is first tried as the later request found it, since that is where the last item is
 /// sold twice. Undoing a request may give rows that cannot exist, so that comes last.
 std::variant<Staging, std::string> RequestPlayer::rehearse(const Encounter& encounter,
-                                                         const Trial& trial) {
+                                                           const Trial& trial) {
   RowHistory& history = mix_->history;
   const std::size_t earlier = encounter.earlier().number;
   const std::size_t later = encounter.later().number;
@@ -249,8 +251,8 @@ std::variant<Staging, std::string> RequestPlayer::rehearse(const Encounter& enco
 }
 
 Play RequestPlayer::play(const Trial& trial, const Schedule& schedule, Deadlocks /*deadlocks*/) {
-  const std::shared_ptr<const Staging> staging =
-      mix_->staging_of(trial, [&](const Encounter& encounter) { return rehearse(encounter, trial); });
+  const std::shared_ptr<const Staging> staging = mix_->staging_of(
+      trial, [&](const Encounter& encounter) { return rehearse(encounter, trial); });
   const bool is_serial = schedule.moves.empty();
   if (!is_serial) set_level(trial.members.front().level);
   if (!set_rows(staging->rows)) throw NoStart();

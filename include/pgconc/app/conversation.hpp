@@ -11,7 +11,7 @@ namespace pgconc::app {
 
 using TextRow = std::vector<std::optional<std::string>>;
 
-/// What the server made of an `ProxiedStatement`.
+/// What the server made of a `ProxiedStatement`.
 struct ProxiedReply {
   std::vector<wire::ResultColumn> columns;
   std::vector<TextRow> rows;  ///< the first few, with long values cut short

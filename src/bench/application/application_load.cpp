@@ -69,11 +69,9 @@ class ApplicationLoad final : public LoadProcesses {
     has_measured_ = true;
     return measurement;
   } catch (const RunError& error) {
-    // What a command printed may have the user's data, so it stays out of the results.
-    const std::string_view text = error.what();
-    const std::size_t lines = text.find(". Its last lines:");
-    if (lines != std::string_view::npos) run.context.listener.warn(std::string(text));
-    const std::string reason(text.substr(0, lines));
+    std::string reason = error.what();
+    if (!app::take_last_lines(reason).empty()) run.context.listener.warn(error.what());
+    if (ends_with(reason, ".")) reason.pop_back();
     if (!has_measured_) ending_ = reason;
     throw RunError(reason);
   }

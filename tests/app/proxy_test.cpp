@@ -64,7 +64,7 @@ class ThroughProxy : public testing::TestWithParam<Mode> {
       }
     });
   }
-  ~ThroughProxy() override { is_over_ = true; }
+  void TearDown() override { is_over_ = true; }
 
   std::string variable(const std::string& name) const {
     for (const std::string& entry : proxy_.environment()) {

@@ -11,7 +11,7 @@ namespace pgconc {
 namespace {
 
 constexpr std::string_view white_space = " \t\n\r\f\v";
-constexpr std::size_t most_choices_listed = 10;
+constexpr std::size_t most_choices_listed = 11;
 
 bool is_continuation(char byte) {
   return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;

@@ -202,8 +202,6 @@ class Reader:
         if not given & {"--duration", "-T", "--transactions", "-t"}:
             if "--tune" in given:
                 short += ["--duration", "100ms"]
-            elif self.is_recorded(words):
-                short += ["--duration", "1s", "--warmup", "0s"]
             elif given & PLANS:
                 short += ["--transactions", 2]
         return short

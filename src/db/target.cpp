@@ -221,7 +221,8 @@ Strings forget_environment() {
   }
   Strings names;
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (starts_with(*entry, "PG") && !starts_with(*entry, "PGBOUNCER="))
+    if (starts_with(*entry, "PG") && !starts_with(*entry, "PGBOUNCER=") &&
+        !starts_with(*entry, "PGCONC"))
       names.push_back(split(*entry, '=')[0]);
   }
   for (const std::string& name : names) unsetenv(name.c_str());

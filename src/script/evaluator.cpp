@@ -10,6 +10,7 @@
 #include "expression_parser.hpp"
 #include "pgconc/base/files.hpp"
 #include "pgconc/base/text.hpp"
+#include "pgconc/script/debug.hpp"
 
 namespace pgconc::script {
 namespace {
@@ -117,6 +118,7 @@ Value absolute(const Value& value) {
 
 /// The script asked for this output, as it does of pgbench.
 Value debug(const Value& value) {
+  if (MutedDebug::applies()) return value;
   std::string line = fmt::format("debug: {}", type_name(value));
   if (!is_null(value)) append_text(line += ' ', value);
   write_all(STDERR_FILENO, line + "\n");

@@ -161,7 +161,11 @@ def test_parameters_run_without_the_types_that_the_driver_sent(pgconc, database)
         "UPDATE t SET doc = doc || $1": ['{"a": 1}'],
         "UPDATE t SET n = v.n FROM (VALUES ($1, $2)) v (u, n) WHERE t.u = v.u": [uuid, 2],
         "UPDATE t SET n = x.n FROM unnest($1, $2) x (id, n) WHERE t.id = x.id": ["{1,2}", "{3,4}"],
-        "UPDATE t SET at = CASE WHEN id = $1 THEN $2 ELSE $3 END": [1, "2999-01-01 06:00:00+00", time],
+        "UPDATE t SET at = CASE WHEN id = $1 THEN $2 ELSE $3 END": [
+            1,
+            "2999-01-01 06:00:00+00",
+            time,
+        ],
     }
     lines = []
     for sql, values in statements.items():

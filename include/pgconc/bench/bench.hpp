@@ -23,8 +23,8 @@ struct Options {
   bool keep_schema = false;
   bool private_copy = false;  ///< each run has a database of its own, where nothing is the user's
   bool per_statement = false;
-  bool measures_stalls = false;             ///< also in a run with no event
-  bool plays_alone = false;  ///< after a cell's first run, for plans and the causes of retries
+  bool measures_stalls = false;  ///< also in a run with no event
+  bool plays_alone = false;      ///< after a cell's first run, for plans and the causes of retries
   std::optional<Duration> time_with_spare_rounds;  ///< if the strategy adds any
   bool watches_machine = false;                    ///< for the CPU time that other processes take
   std::optional<Duration> sample_interval;         ///< none to suit each run; zero for no sampling

@@ -17,8 +17,7 @@ std::size_t Routes::number_of(std::string_view method, std::string_view target) 
   const auto ids = [](const Strings& of) { return std::count(of.begin(), of.end(), ":id"); };
   const Strings* best = nullptr;
   for (const Strings& pattern : patterns_) {
-    if (app::route_fits(pattern, parts) &&
-        (best == nullptr || ids(pattern) < ids(*best)))
+    if (app::route_fits(pattern, parts) && (best == nullptr || ids(pattern) < ids(*best)))
       best = &pattern;
   }
   if (best != nullptr) return static_cast<std::size_t>(best - patterns_.data());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pgconc/script/debug.hpp"
 #include "pgconc/workloads/task.hpp"
 #include "solo_guard.hpp"
 #include "solo_play.hpp"
@@ -62,6 +63,7 @@ class SoloPlayer final : private engine::Sender {
   void sleep(Duration /*duration*/) override {}
   const engine::ServerError& error() const override { return error_; }
 
+  script::MutedDebug muted_;
   const SoloSubject& subject_;
   plan::Protocol protocol_;
   std::optional<db::Session> session_;

@@ -75,9 +75,6 @@ inline const auto app = declare({"app", "", "COMMAND", "Starts it in the foregro
 inline const auto traffic = declare({"traffic", "", "COMMAND", "Uses it. It gets APP_URL and CLIENT_ID [you, in a browser]"});
 inline const auto app_folder = declare({"app-folder", "", "FOLDER", "Where both commands run [the current folder]"});
 inline const auto probe = declare<parse_probe>({"probe", "", "PATH", "A page that makes the application connect, if / does not"});
-inline const bool recording = heading("Recording", in::record);
-inline const bool recorded_dump = reword(load, in::record, "The rows to start from: a pg_dump file or a psql script [none]");
-inline const auto recording_folder = declare({"output", "-o", "FOLDER", "Where the requests and pgconc.toml go"});
 
 inline const bool target = heading("Target (by default a throwaway cluster, unless PGHOST or similar is set)");
 inline const auto dsn = declare({"dsn", "", "DSN", "A URI or a conninfo string; repeat it to compare servers", repeats | names_server, in::server_users});
@@ -140,6 +137,10 @@ inline const auto only_user = declare({"only-user", "", "LIST", "Only the sessio
 inline const auto only_application = declare({"only-application", "", "LIST", "Only the sessions with one of these application names"});
 inline const auto since = declare<import::parse_time>({"since", "", "TIME", "Only transactions from this time on: '2025-03-01 14:00'"});
 inline const auto until = declare<import::parse_time>({"until", "", "TIME", "Only transactions before this time"});
+
+inline const bool recording = heading("Recording", in::record);
+inline const bool recorded_dump = reword(load, in::record, "The rows to start from: a pg_dump file or a psql script [none]");
+inline const auto recording_folder = declare({"output", "-o", "FOLDER", "Where the requests and pgconc.toml go"});
 // clang-format on
 
 // The options of those axes that commands also read singly.

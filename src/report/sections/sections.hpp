@@ -60,18 +60,18 @@ constexpr SectionKind alike_in_all_views(decltype(SectionKind::applies) applies,
 }
 
 extern const SectionKind overview_section, order_entry_section, tuning_section, capacity_section,
-    events_section, pooler_section, routes_section, blocking_section, baseline_section, precision_section,
-    requirements_section, charts_section, timing_section, durability_section, waits_section,
-    ranks_section, sql_section, runs_section, anomalies_section, exploration_section, watch_section,
-    environment_section;
+    events_section, pooler_section, routes_section, blocking_section, baseline_section,
+    precision_section, requirements_section, charts_section, timing_section, durability_section,
+    waits_section, ranks_section, sql_section, runs_section, anomalies_section, exploration_section,
+    watch_section, environment_section;
 
 inline constexpr const SectionKind* section_kinds[] = {
-    &overview_section,   &order_entry_section, &tuning_section,       &capacity_section,
-    &baseline_section,   &precision_section,   &requirements_section, &charts_section,
-    &timing_section,     &routes_section, &pooler_section,      &durability_section,   &events_section,
-    &blocking_section,   &waits_section,       &ranks_section,        &sql_section,
-    &runs_section,       &anomalies_section,   &exploration_section,  &watch_section,
-    &environment_section};
+    &overview_section, &order_entry_section, &tuning_section,       &capacity_section,
+    &baseline_section, &precision_section,   &requirements_section, &charts_section,
+    &timing_section,   &routes_section,      &pooler_section,       &durability_section,
+    &events_section,   &blocking_section,    &waits_section,        &ranks_section,
+    &sql_section,      &runs_section,        &anomalies_section,    &exploration_section,
+    &watch_section,    &environment_section};
 
 /// Those of `section_kinds` that apply.
 std::vector<const SectionKind*> sections_of(const Matrix& matrix);

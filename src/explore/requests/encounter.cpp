@@ -57,7 +57,7 @@ Visibility visibility_of(const WrittenRow& row, const Replay::Access& access,
     const WatchedTable::Column* const column =
         first_where(table.columns, [&](const auto& each) { return each.name == lookup.column; });
     if (column == nullptr || (!lookup.table.empty() && lookup.table != table.root)) {
-      is_elsewhere |= ends_with(lookup.column, "id") &&
+      is_elsewhere |= ends_with(to_lower(lookup.column), "id") &&
                       !has_value(row.writer, lookup.column, access.value_of(lookup), catalog);
       continue;
     }
@@ -80,6 +80,16 @@ Visibility visibility_of(const WrittenRow& row, const Replay::Access& access,
       return Visibility::certain;
   }
   return is_elsewhere ? Visibility::none : Visibility::possible;
+}
+
+/// Then its request may have the row's id from there, and not from its client.
+bool returns_reference_to(const Values& row, const WatchedTable& table,
+                          const Replay::Access& access) {
+  return any_of(access.returned, [&](const auto& cell) {
+    return cell.first != "id" && any_of(table.columns, [&](const WatchedTable::Column& column) {
+             return column.is_key && row[&column - table.columns.data()] == cell.second;
+           });
+  });
 }
 
 bool is_real(const RowHistory::Change& change, const Noise& noise) {
@@ -148,6 +158,7 @@ Encounter::Encounter(const Replay& one, const Replay& other, const Catalog& cata
           (seen == Visibility::possible ? possible : certain).insert(table.root);
           is_known |= seen == Visibility::certain;
         }
+        is_known = is_known || returns_reference_to(*change.after, table, access);
       }
     }
   }

@@ -106,7 +106,7 @@ void RecordedMix::add(app::RecordedRequest&& recorded) {
     const std::vector<wire::ResultColumn>& columns = execution.reply.columns;
     for (const app::TextRow& row : execution.reply.rows) {
       for (std::size_t i = 0; i < std::min(row.size(), columns.size()); ++i) {
-        if (row[i] && ends_with(columns[i].name, "id"))
+        if (row[i] && ends_with(to_lower(columns[i].name), "id"))
           access.returned.emplace(columns[i].name, *row[i]);
       }
     }

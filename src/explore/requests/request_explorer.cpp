@@ -25,7 +25,8 @@ const SearchPlan plan_for_requests{{{Way::glance, 2, 0, 1, Who::twins},
                                     {Way::splits, 2, 1, 6, Who::twins},
                                     {Way::splits, 2, 1, 4, Who::rivals},
                                     {Way::splits, 2, 6, 20, Who::twins}},
-                                   10};
+                                   10,
+                                   2};
 constexpr std::size_t passes_for_writers_alone = 5;
 constexpr std::size_t passes_for_every_pause = 7;
 

@@ -104,6 +104,8 @@ struct SearchPlan {
   std::vector<Pass> passes;
   /// With wrong data known, only so many are worth their time, for other trouble of that group.
   std::size_t after_wrong_data;
+  /// Findings are known only after their batch. Later batches of glances double, up to a limit.
+  std::size_t first_glances = SIZE_MAX;
 };
 
 inline const SearchPlan plan_for_scripts{{std::begin(passes), std::end(passes)},

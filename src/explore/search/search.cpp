@@ -127,8 +127,10 @@ bool Search::run_pass(const std::vector<Assignment>& assignments, std::size_t nu
     for (const Assignment& assignment : assignments)
       add_once(groups, group_at(positions, assignment, crew_.mix));
     if (has_one_of(groups.front(), programs)) batch.push_back(std::move(groups));
-    if (batch.size() == (pass.way == Pass::Way::glance ? glances_in_batch : jobs_in_batch))
-      has_passed = run_batch();
+    glances_ = std::min(glances_, glances_in_batch);
+    if (batch.size() < (pass.way == Pass::Way::glance ? glances_ : jobs_in_batch)) return true;
+    has_passed = run_batch();
+    glances_ *= 2;
     return has_passed;
   });
   return has_passed && run_batch();

@@ -69,6 +69,7 @@ class Search {
   const SearchPlan& plan_;
   std::uint64_t seed_;
   std::size_t most_transactions_;
+  std::size_t glances_ = plan_.first_glances;  ///< in the next batch
   Yield yield_;
   std::map<Assignment, std::size_t> passes_;
   std::set<std::pair<std::size_t, Members>> replayed_;  ///< a race's number, with other members

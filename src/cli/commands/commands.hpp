@@ -30,7 +30,7 @@ struct Subcommand {
 /// The benchmark comes first.
 const std::vector<Subcommand>& commands();
 
-Exit run_benchmark(const Request& request);
+Exit run_benchmark(const Request& as_given);
 Exit run_pgbench(const Request& raw);
 Exit run_list(const Request& request);
 Exit run_report(const Request& request);

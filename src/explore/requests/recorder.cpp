@@ -50,13 +50,22 @@ class Recorder {
   }
 
   void handle(const app::HttpRequest& request, const app::Front::Forward& forward) {
-    MutexLock lock(mutex_);
-    const std::int64_t turn = await_turn(lock);
+    const std::int64_t turn = await_turn();
+    std::optional<std::string> failure;
     try {
-      if (!totals_.early_ending) take_turn(turn, request, forward, lock);
+      if (begin_turn()) {
+        app::RecordedRequest recorded;
+        recorded.time = std::time(nullptr);
+        const TimePoint start = Clock::now();
+        recorded.answer = forward();
+        recorded.took_ms = to_milliseconds(Clock::now() - start);
+        if (!recorded.answer.is_stream) keep(turn, request, recorded);
+      }
     } catch (const std::exception& error) {
-      totals_.early_ending = error.what();
+      failure = error.what();
     }
+    const MutexLock lock(mutex_);
+    if (!totals_.early_ending) totals_.early_ending = failure;
     turn_ = std::max(turn_, turn + 1);
     turn_start_ = Clock::now();
     next_.notify_all();
@@ -82,7 +91,8 @@ class Recorder {
   }
 
  private:
-  std::int64_t await_turn(MutexLock& lock) REQUIRES_LOCK(mutex_) {
+  std::int64_t await_turn() {
+    MutexLock lock(mutex_);
     const std::int64_t own = turns_++;
     if (turn_ == own) turn_start_ = Clock::now();
     while (turn_ < own) {
@@ -97,27 +107,20 @@ class Recorder {
     return own;
   }
 
-  void take_turn(std::int64_t turn, const app::HttpRequest& request,
-                 const app::Front::Forward& forward, MutexLock& lock) REQUIRES_LOCK(mutex_) {
+  /// False once the recording has failed.
+  bool begin_turn() {
+    const MutexLock lock(mutex_);
+    if (totals_.early_ending) return false;
     if (totals_.requests >= static_cast<std::int64_t>(app::most_requests))
       throw RunError(
           fmt::format("a recording has at most {} requests", with_commas(totals_.requests)));
     for (app::RowChanges& changes : take_changes()) unclaimed_.push_back(std::move(changes));
     tap_.look();
-    app::RecordedRequest recorded;
-    recorded.time = std::time(nullptr);
-    const TimePoint start = Clock::now();
-    std::exception_ptr failure;
-    lock.unlock();
-    try {
-      recorded.answer = forward();
-    } catch (const RunError&) {
-      failure = std::current_exception();
-    }
-    lock.lock();
-    if (failure) std::rethrow_exception(failure);
-    recorded.took_ms = to_milliseconds(Clock::now() - start);
-    if (recorded.answer.is_stream) return;
+    return true;
+  }
+
+  void keep(std::int64_t turn, const app::HttpRequest& request, app::RecordedRequest& recorded) {
+    const MutexLock lock(mutex_);
     if (turn_ == turn) {
       take_work(request, recorded);
     } else {

@@ -50,10 +50,9 @@ class Explorer {
     const Allowance whole{start + limits.budget, limits.plays};
     const Allowance most{whole.deadline - limits.budget / reserved_part,
                          limits.plays - limits.plays / reserved_part};
-    std::optional<std::string> failure;
     alarm_.set(whole.deadline + overtime);
     for (ScriptPlayer& player : players_) player.end_at(whole.deadline);
-    try {
+    const std::optional<std::string> failure = failure_of([&] {
       crew_.end_at(whole);
       meet();
       search_until(passes_for_writers);
@@ -70,13 +69,7 @@ class Explorer {
         seek_remedies();
         search_until(passes_for_verdict);
       }
-    } catch (const OutOfTime&) {
-      // What has been verified stands.
-    } catch (const Interrupted&) {
-      // Likewise.
-    } catch (const RunError& error) {
-      failure = error.what();
-    }
+    });
     results::Exploration exploration = describe();
     exploration.error = failure;
     exploration.elapsed_ms = to_milliseconds(Clock::now() - start);
@@ -150,13 +143,6 @@ class Explorer {
     if (const std::string& failure = crew_.experience().serial_failure; !failure.empty())
       exploration.notes.push_back(
           fmt::format("A check fails with no concurrency at all: {}.", failure));
-    if (exploration.lowest || question_.levels.back() != plan::isolation_levels().back()) return;
-    for (const Race* anomaly : search_.races_of(chooser_.levels().back(), Race::Kind::anomaly)) {
-      for (std::size_t i = 0; i < anomaly->trial.size(); ++i) {
-        if (anomaly->play.endings[i].transactions > 1)
-          add_once(exploration.lacks_transaction, scripts_.operation(anomaly->trial, i).name);
-      }
-    }
   }
 
   results::Exploration describe() const {
@@ -170,6 +156,7 @@ class Explorer {
                  });
     chooser_.add_choices(exploration);
     add_caveats(exploration);
+    add_missing_transactions(levels.back(), scripts_, search_, exploration);
     add_gaps(levels, scripts_, crew_.experience(), search_, exploration);
     exploration.ended = is_complete_;
     exploration.setup = scripts_.setup();

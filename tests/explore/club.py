@@ -1,4 +1,4 @@
-"""An application with one habit in each route, and, with an argument, its traffic."""
+"""An application with one habit in each route, and, with paths as arguments, its traffic."""
 
 import os
 import sys
@@ -19,15 +19,20 @@ CREATE TABLE seat (id int PRIMARY KEY, taken int); INSERT INTO seat VALUES (1, 0
 CREATE TABLE ticket (id serial PRIMARY KEY, holder text UNIQUE);
 CREATE TABLE guest (id int PRIMARY KEY); CREATE TABLE ban (id int PRIMARY KEY);
 CREATE TABLE key (expires timestamptz);
-CREATE TABLE knock (id serial);
+CREATE TABLE desk (id serial); CREATE TABLE lamp (id serial);
+CREATE TABLE thumbnail (id serial);
+CREATE TABLE fuse (id int PRIMARY KEY);
+CREATE TABLE knock (id serial); CREATE TABLE nap (id serial);
 CREATE TABLE heartbeat (n int); INSERT INTO heartbeat VALUES (0);
 """
 TRAFFIC = [
     *("pour/1/2", "pour/2/1", "vote", "visit", "join/secretname"),
     *("book/secreta", "book/secretb", "book/secretc", "lend", "open", "limited"),
     *("invite/2", "ban/2", "ban/3", "invite/3", "leak", "never"),
+    *("desk", "lamp", "picture", "picture", "fuse/1", "tiring"),
 ]
 knocks = 0
+has_thumbnail = is_tired = False
 
 
 def one(db, sql, *values):
@@ -83,6 +88,38 @@ def unless_listed(other, own):
     return route
 
 
+def one_only(table, lock):
+    """Right at read committed. With a snapshot from before the lock, it is not."""
+
+    def route(db):
+        one(db, "SELECT 1 FROM key")
+        if one(db, f"SELECT {lock}")[0] is False or one(db, f"SELECT 1 FROM {table}"):
+            return 409
+        db.execute(f"INSERT INTO {table} DEFAULT VALUES")
+        return 200
+
+    return route
+
+
+def picture(db):
+    """It writes once in each process."""
+    global has_thumbnail
+    one(db, "SELECT 1 FROM thumbnail")
+    if not has_thumbnail:
+        db.execute("INSERT INTO thumbnail DEFAULT VALUES")
+    has_thumbnail = True
+
+
+def fuse(db, number):
+    """An error ends the process."""
+    try:
+        if not one(db, "SELECT 1 FROM fuse WHERE id = %s", int(number)):
+            db.execute("INSERT INTO fuse VALUES (%s)", [int(number)])
+    except psycopg2.errors.UniqueViolation:
+        print("the secret fuse has blown", flush=True)
+        os._exit(1)
+
+
 def leak(db):
     """It leaves its transaction open."""
     db.execute("SELECT n FROM jar FOR KEY SHARE")
@@ -105,7 +142,24 @@ def limited(db):
     return 200
 
 
-ROUTES = {each.__name__: each for each in (pour, vote, visit, join, book, lend, limited)}
+def tiring(db):
+    """Its limit comes only once it is raced."""
+    global is_tired
+    before = one(db, "SELECT count(*) FROM nap")
+    is_tired |= before != one(db, "SELECT count(*) FROM nap")
+    if is_tired:
+        return 429
+    db.execute("INSERT INTO nap DEFAULT VALUES")
+    return 200
+
+
+def count(db):
+    one(db, "SELECT count(*) FROM jar")
+
+
+ROUTES = {each.__name__: each for each in (pour, vote, visit, join, book, lend, limited, picture, fuse, tiring, count)}
+ROUTES |= {"desk": one_only("desk", "pg_advisory_xact_lock(1)")}
+ROUTES |= {"lamp": one_only("lamp", "pg_try_advisory_xact_lock(2)")}
 ROUTES |= {"open": open_door, "leak": leak, "never": lambda db: 409}
 ROUTES |= {"invite": unless_listed("ban", "guest"), "ban": unless_listed("guest", "ban")}
 
@@ -143,7 +197,7 @@ def poll():
 
 if __name__ == "__main__" and sys.argv[1:]:
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    for path in TRAFFIC:
+    for path in sys.argv[1:]:
         try:
             opener.open(f"{os.environ['APP_URL']}/{path}", b"")
         except urllib.error.HTTPError as error:

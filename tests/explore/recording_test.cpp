@@ -105,6 +105,31 @@ TEST(Encounter, NeedsARowThatOneWritesAndTheOtherMaySee) {
   EXPECT_THAT(reader("").possible, ElementsAre("item"));
 }
 
+TEST(Encounter, GoesByNoValueThatTheProxyHasNotDecodedOrHasCutShort) {
+  Recorded recorded;
+  const Replay& sale = recorded.add({"(1,0,9)"}, {"(1,1,9)"});
+  for (const std::string& value : {std::string("\\x00000001"), std::string(200, '7')}) {
+    const Replay& reader =
+        recorded.add({}, {}, {"SELECT sold FROM item WHERE id = '" + value + "'"});
+    EXPECT_THAT(recorded.meet(sale, reader).possible, ElementsAre("item"));
+  }
+}
+
+TEST(Encounter, StandsOnlyForThoseThatMeetInNoOtherWay) {
+  Recorded recorded;
+  const Replay& sale = recorded.add({"(1,0,9)"}, {"(1,1,9)"});
+  const auto with = [&](const Strings& reads) {
+    return recorded.meet(sale, recorded.add({}, {}, reads));
+  };
+  const std::string sold = "SELECT sold FROM item WHERE id = 1";
+  const std::string stock = "SELECT stock FROM item WHERE id = 1";
+  EXPECT_TRUE(with({sold, stock}).stands_for(with({stock})));
+  EXPECT_FALSE(with({stock}).stands_for(with({sold, stock})));
+  const Encounter of_other_route = with({stock});
+  recorded.replays.back().course = 1;
+  EXPECT_FALSE(with({sold, stock}).stands_for(of_other_route));
+}
+
 TEST(Encounter, PutsOppositeOrdersOfLocksFirst) {
   Recorded recorded;
   const auto update = [&](int first, int second) -> const Replay& {
@@ -120,6 +145,7 @@ TEST(Encounter, PutsOppositeOrdersOfLocksFirst) {
   EXPECT_EQ(all[0].later().number, 2U);
   EXPECT_TRUE(all[0].crosses);
   EXPECT_FALSE(all[1].crosses);
+  EXPECT_FALSE(all[0].stands_for(all[0]));
 }
 
 }  // namespace

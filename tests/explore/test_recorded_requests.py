@@ -48,7 +48,7 @@ def explored_club(tmp_path_factory):
     folder = tmp_path_factory.mktemp("club")
     (folder / "club.sql").write_text(club.SCHEMA)
     app = f"{sys.executable} {club.__file__}"
-    pgconc = record(folder, "club.sql", app, app + " traffic")
+    pgconc = record(folder, "club.sql", app, " ".join([app, *club.TRAFFIC]))
     age_by_a_day(folder)
     pgconc("explore", *CONFIG, "--workers", 1, "-o", "found.json", "-o", "found.html", status=1)
     return pgconc
@@ -97,6 +97,15 @@ def test_a_recording_that_ends_early_replaces_none(shop):
     assert index.read_text() == before
 
 
+def test_a_recording_with_no_write_passes_nothing(tmp_path):
+    (tmp_path / "club.sql").write_text(club.SCHEMA)
+    traffic = f"{sys.executable} {club.__file__} count"
+    pgconc = record(tmp_path, "club.sql", f"{sys.executable} {club.__file__}", traffic)
+    exploration = pgconc.json("explore", *CONFIG, "--workers", 1, status=1)["exploration"]
+    assert exploration["lowest"] is None
+    assert "no recorded request changed a row" in [gap["reason"] for gap in exploration["untested"]]
+
+
 def test_options_for_scripts_and_a_damaged_recording_are_refused(shop, pgconc):
     assert "this is for scripts" in shop("explore", *CONFIG, "--task", "smallbank", status=2).stderr
     assert "throwaway cluster" in shop("explore", *CONFIG, "--dsn", "host=/none", status=2).stderr
@@ -115,7 +124,20 @@ def test_each_harm_is_found_and_late_commits_and_pollers_raise_no_alarm(in_club)
         ("wrong_data", "POST /book/:id"),
         # One of each pair was refused in the recording.
         ("wrong_data", "POST /ban/:id", "POST /invite/:id"),
+        ("wrong_data", "POST /desk"),
+        ("wrong_data", "POST /lamp"),
+        # The application is started again each time that it exits.
+        ("error", "POST /fuse/:id"),
     }
+
+
+def test_a_lock_that_works_only_at_read_committed_is_tried_at_the_next_level(in_club):
+    found = by_table(in_club)
+    assert found["desk"]["levels"] == found["lamp"]["levels"] == ["repeatable_read"]
+
+
+def test_a_write_that_only_fills_a_cache_is_named_and_leaves_no_route_untested(in_club):
+    assert any("what POST /picture writes to thumbnail" in note for note in in_club["notes"])
 
 
 def test_an_application_that_retries_is_told_from_one_that_fails(in_club):
@@ -136,8 +158,8 @@ def test_rows_that_were_put_together_are_labelled(in_club):
 
 def test_what_cannot_be_played_is_untested_but_an_expiry_is_no_obstacle(in_club):
     gaps = {gap["script"]: gap["reason"] for gap in in_club["untested"]}
-    assert set(gaps) == {"POST /limited", "POST /leak", "POST /never"}
-    assert "HTTP 429" in gaps["POST /limited"]
+    assert set(gaps) == {"POST /limited", "POST /tiring", "POST /leak", "POST /never"}
+    assert "HTTP 429" in gaps["POST /limited"] and "HTTP 429" in gaps["POST /tiring"]
     assert "leaves its transaction open" in gaps["POST /leak"]
     assert "never succeeded" in gaps["POST /never"]
     assert "POST /open" in in_club["scripts"]

@@ -8,6 +8,11 @@
 
 namespace pgconc::app {
 
+/// One that is not meant to change anything.
+inline bool is_safe_method(std::string_view method) {
+  return method == "GET" || method == "HEAD" || method == "OPTIONS";
+}
+
 /// A whole request. Its body waits in a file, however it came.
 struct HttpRequest {
   /// Writes it as the application gets it. False if that fails.

@@ -48,8 +48,7 @@ void ApplicationRun::handle(const app::HttpRequest& request, const app::Front::F
   ended.conflicts_at_start = conflicts().all();
   ended.start = Clock::now();
   const app::HttpAnswer answer = forward();
-  if (answer.status > 0 && answer.status < 400 &&
-      !contains(Strings{"GET", "HEAD", "OPTIONS"}, request.method))
+  if (answer.status > 0 && answer.status < 400 && !app::is_safe_method(request.method))
     has_written_ = true;
   lock.lock();
   ended.end = Clock::now();

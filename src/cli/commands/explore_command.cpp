@@ -77,6 +77,13 @@ void make_private(site::ServerOptions& server) {
   db::forget_environment();
 }
 
+Exit finish(results::Results& results, const Output& output, const analysis::Criteria& criteria,
+            const Stop& stop) {
+  const Exit of_output = Checkpoint(output).finish(results);
+  stop.throw_if_requested();
+  return std::max({exit_for_results(results), exit_for(criteria, results), of_output});
+}
+
 /// Each has two instances of the application, which take much memory.
 constexpr std::int64_t usual_workers_for_application = 4;
 
@@ -141,9 +148,7 @@ Exit explore_application(const Request& request) {
         fmt::format("pgconc --config {} -c 16", shell_quoted(settings.last(option::config).text));
   }
   analysis::mark_accepted(results, accepted);
-  const Exit of_output = Checkpoint(output).finish(results);
-  stop.throw_if_requested();
-  return std::max({exit_for_results(results), exit_for(criteria, results), of_output});
+  return finish(results, output, criteria, stop);
 }
 
 }  // namespace
@@ -210,9 +215,7 @@ Exit run_explore(const Request& request) {
     results.exploration->add_untested({each.script, each.reason});
   analysis::mark_accepted(results, accepted);
   add_pricing_commands(request, job, results);
-  const Exit of_output = Checkpoint(output).finish(results);
-  stop.throw_if_requested();
-  return std::max({exit_for_results(results), exit_for(criteria, results), of_output});
+  return finish(results, output, criteria, stop);
 }
 
 }  // namespace pgconc::cli

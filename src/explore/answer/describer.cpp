@@ -139,9 +139,7 @@ class Describer {
                              footprint.is_unknown || !common_to(footprint.all(), tables).empty() ||
                              footprint.locks.count(advisory_locks) > 0;
       Order& own = open[step.connection];
-      const bool begins = step.statement == nullptr ? step.sql == "BEGIN"
-                                                    : step.statement->has_role(sql::Role::begin);
-      if (begins || !own.empty()) own.push_back(i);
+      if (step.begins_transaction() || !own.empty()) own.push_back(i);
       if (own.empty() || none_of(own, [&](std::size_t each) { return described[each].matters; })) {
         if (step.ends_transaction()) own.clear();
         continue;

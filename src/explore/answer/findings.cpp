@@ -83,8 +83,9 @@ std::string sentence_of(const Cause& cause, const Race& race, const Mix& mix) {
     case Cause::Kind::lost_update:
       return fmt::format("{} can lose an update to {}.", who, column);
     case Cause::Kind::extra_rows:
-      return fmt::format("{} can leave more rows in {} than they would one after the other{}.", who,
-                         tables, after);
+    case Cause::Kind::missing_rows:
+      return fmt::format("{} can leave {} rows in {} than they would one after the other{}.", who,
+                         cause.kind == Cause::Kind::extra_rows ? "more" : "fewer", tables, after);
     case Cause::Kind::granted_twice:
       return fmt::format("{} can {} pass a check of {} that should stop one.", who,
                          race.trial.size() == 2 ? "both" : "all", tables);

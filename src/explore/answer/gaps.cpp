@@ -57,6 +57,18 @@ Strings lack_of_time(const std::vector<Assignment>& levels, const Mix& mix, cons
   return reasons;
 }
 
+void add_missing_transactions(const Assignment& highest, const Mix& mix, const Search& search,
+                              results::Exploration& exploration) {
+  if (exploration.lowest || exploration.levels.back().isolation != plan::isolation_levels().back())
+    return;
+  for (const Race* anomaly : search.races_of(highest, Race::Kind::anomaly)) {
+    for (std::size_t i = 0; i < anomaly->trial.size(); ++i) {
+      if (anomaly->play.endings[i].transactions > 1)
+        add_once(exploration.lacks_transaction, mix.operation(anomaly->trial, i).name);
+    }
+  }
+}
+
 void add_gaps(const std::vector<Assignment>& levels, const Scripts& scripts,
               const Experience& experience, const Search& search,
               results::Exploration& exploration) {

@@ -31,6 +31,23 @@ Order Play::survivors() const {
   return {order.rbegin(), order.rend()};
 }
 
+std::size_t Play::rough_bytes() const {
+  std::size_t bytes = 1000;
+  for (const Step& step : steps) {
+    bytes += sizeof(Step) + step.sql.size() + step.rows.columns.size() * sizeof(db::Rows::Column);
+    for (const Values& row : step.rows.rows) {
+      for (const auto& value : row) bytes += sizeof(value) + (value ? value->size() : 0);
+    }
+  }
+  for (const auto& entry : changes) {
+    for (const auto* versions : {&entry.second.removed, &entry.second.added}) {
+      for (const auto& version : *versions)
+        bytes += 200 + 2 * version.text.size() + 40 * version.values.size();
+    }
+  }
+  return bytes;
+}
+
 Schedule Play::replay() const {
   if (schedule.head_start) return schedule;
   Schedule again{moves, Order(endings.size()), {}, schedule.inside};

@@ -40,6 +40,12 @@ struct Trial {
 
 using Order = std::vector<std::size_t>;
 
+inline std::size_t switches_in(const Order& moves) {
+  std::size_t switches = 0;
+  for (std::size_t i = 1; i < moves.size(); ++i) switches += moves[i] != moves[i - 1] ? 1 : 0;
+  return switches;
+}
+
 /// One more pause, within a statement. Each row that is written is a stop, and so is each query of
 /// a routine.
 struct InnerPause {
@@ -94,10 +100,14 @@ struct Step {
   std::size_t resumed_after = 0;  ///< the number of steps that had been sent when its wait ended
   bool is_kept = false;           ///< its transaction committed
   bool is_paused_inside = false;
+  bool is_cut_short = false;  ///< some of its rows, or of a long value, may be missing
   /// What a request reads shows only in its answer, and in what it writes.
   bool is_compared = true;
   std::string source;  ///< the place in the application, if a comment of the SQL names it
 
+  bool begins_transaction() const {
+    return statement != nullptr ? statement->has_role(sql::Role::begin) : sql == "BEGIN";
+  }
   bool ends_transaction() const {
     return statement != nullptr ? ends_block(statement->role())
                                 : sql == "COMMIT" || sql == "ROLLBACK";
@@ -149,6 +159,10 @@ struct Play {
 
   /// Those that committed, or whose writes did, in the order in which they ended.
   Order survivors() const;
+  std::size_t rough_bytes() const;
+  bool has_abort() const {
+    return any_of(endings, [](const Ending& each) { return each.kind == Ending::Kind::aborted; });
+  }
   /// The schedule that makes the same moves again.
   Schedule replay() const;
 };

@@ -15,6 +15,20 @@ struct Unplayable : std::exception {
 /// No rows could be found from which the trial's transactions can all start.
 struct NoStart : std::exception {};
 
+/// Runs a search to any end, since what it has confirmed stands. Gives the error, if one ended it.
+inline std::optional<std::string> failure_of(const std::function<void()>& search) {
+  try {
+    search();
+  } catch (const OutOfTime&) {
+    return std::nullopt;
+  } catch (const Interrupted&) {
+    return std::nullopt;
+  } catch (const RunError& error) {
+    return error.what();
+  }
+  return std::nullopt;
+}
+
 /// The operations that a search plays against one another. It changes only while nothing is played.
 struct Mix {
   explicit Mix(Catalog of = {}) : catalog(std::move(of)) {}
@@ -71,6 +85,10 @@ class Player {
   virtual void get_ready() {}
   /// Throws `Unplayable`, `NoStart` and `OutOfTime` too.
   virtual Play play(const Trial& trial, const Schedule& schedule, Deadlocks deadlocks) = 0;
+  /// A serial order as it was last played, if the player keeps those. Throws likewise.
+  virtual std::shared_ptr<const Play> recall(const Trial& /*trial*/, const Order& /*order*/) {
+    return nullptr;
+  }
 };
 
 }  // namespace pgconc::explore

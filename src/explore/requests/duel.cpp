@@ -41,12 +41,17 @@ class Duel::Contender final : public Participant {
   bool is_at_work() const { return call_ && state != State::ended; }
 
   void hold(std::shared_ptr<app::ProxiedStatement> execution, SeenStatement seen) {
+    ++arrivals_;
+    if (seen.form->has_role(sql::Role::begin)) block_ = execution->pid;
+    if (ends_block(seen.form->role())) block_.reset();
     held_.emplace_back(std::move(execution), std::move(seen));
   }
 
-  bool sends(const RequestStatement* form) const {
-    return is_at_work() &&
-           any_of(request_.accesses, [&](const auto& each) { return each.form == form; });
+  /// Whether a statement that pollers send too is its own: in its transaction, or outside one as
+  /// the next that it sent in the recording.
+  bool sends(const RequestStatement* form, int pid) const {
+    if (!is_at_work() || block_) return is_at_work() && block_ == pid;
+    return arrivals_ < request_.accesses.size() && request_.accesses[arrivals_].form == form;
   }
 
   void note_news() { news_ = Clock::now(); }
@@ -111,7 +116,7 @@ class Duel::Contender final : public Participant {
   }
 
   bool let_through(const Held::iterator& next) {
-    if (uses_total_++ > app::Tap::most_statements) throw RunError("it sends too many statements");
+    if (arrivals_ > app::Tap::most_statements) throw RunError("it sends too many statements");
     auto [execution, seen] = std::move(*next);
     held_.erase(next);
     const std::size_t number = duel_.mix_.book.number_of(seen.form, uses_[seen.form]++);
@@ -150,7 +155,8 @@ class Duel::Contender final : public Participant {
   std::optional<app::HttpAnswer> answer_;
   Held held_;
   std::map<const RequestStatement*, std::size_t> uses_;
-  std::size_t uses_total_ = 0;
+  std::size_t arrivals_ = 0;
+  std::optional<int> block_;  ///< the backend on which it has begun a transaction
   std::map<int, std::size_t> latest_steps_;
   std::size_t moves_ = 0;
   bool may_move_ = false;
@@ -189,7 +195,8 @@ void Duel::sort_out(const std::shared_ptr<app::ProxiedStatement>& execution) {
   Contender* const owner =
       execution->instance < contenders_.size() ? contenders_[execution->instance].get() : nullptr;
   SeenStatement seen = mix_.book.read(*execution);
-  if (mix_.book.is_idle(seen.form) && (owner == nullptr || !owner->sends(seen.form)))
+  if (mix_.book.is_idle(seen.form) &&
+      (owner == nullptr || !owner->sends(seen.form, execution->pid)))
     background_.insert(execution->pid);
   if (owner == nullptr || !owner->is_at_work() || has_background_work(execution->pid))
     return tap_.release(*execution);
@@ -278,6 +285,10 @@ void Duel::fill_in_replies() {
     step.row_count = reply.row_count;
     if (step.row_count > static_cast<std::int64_t>(step.rows.rows.size()))
       step.excerpt = step.rows.rows;
+    step.is_cut_short = !step.excerpt.empty() || any_of(step.rows.rows, [](const Values& row) {
+      return any_of(row,
+                    [](const auto& each) { return each && each->size() > longest_whole_value; });
+    });
     step.tags = std::move(reply.tags);
     step.sqlstate = reply.sqlstate;
     step.error = reply.error;

@@ -3,9 +3,6 @@
 namespace pgconc::explore {
 namespace {
 
-/// The proxy cuts a longer one short.
-constexpr std::size_t longest_whole_value = 190;
-
 enum class Visibility : std::uint8_t { none, by_own_id, possible, certain };
 
 /// `wanted` may be a list: {1,2}.
@@ -138,7 +135,15 @@ Encounter::Encounter(const Replay& one, const Replay& other, const Catalog& cata
       const WatchedTable& table = catalog.tables.at(change.table);
       const auto* const same = first_where(
           reader->changes, [&](const RowHistory::Change& each) { return each.row == change.row; });
-      if (same != nullptr) certain.insert(table.root);
+      const auto add_way = [&, side = writer->course != reader->course ? writer->course
+                                      : writer == &earlier()
+                                          ? 0
+                                          : 1](const RequestStatement* form, bool is_certain) {
+        (is_certain ? certain : possible).insert(table.root);
+        ways.emplace(side, change.table, change.before.has_value(), change.after.has_value(), form,
+                     is_certain);
+      };
+      if (same != nullptr) add_way(nullptr, true);
       shares_row |= same != nullptr;
       if (same != nullptr && writer->number < reader->number &&
           changes_only_numbers(change, table, noise) && changes_only_numbers(*same, table, noise))
@@ -155,7 +160,7 @@ Encounter::Encounter(const Replay& one, const Replay& other, const Catalog& cata
         if (seen == Visibility::by_own_id && !is_known) {
           depends |= writer->number < reader->number;
         } else if (seen != Visibility::none) {
-          (seen == Visibility::possible ? possible : certain).insert(table.root);
+          add_way(access.form, seen != Visibility::possible);
           is_known |= seen == Visibility::certain;
         }
         is_known = is_known || returns_reference_to(*change.after, table, access);
@@ -173,6 +178,19 @@ Encounter::Encounter(const Replay& one, const Replay& other, const Catalog& cata
         one.footprint.locks.count(lock.first) + other.footprint.locks.count(lock.first) > 0)
       certain.insert(lock.first);
   }
+}
+
+bool Encounter::stands_for(const Encounter& other) const {
+  const auto cast_of = [](const Encounter& each) {
+    const auto [one, two] = each.requests;
+    return std::tuple(std::min(one->course, two->course), std::max(one->course, two->course),
+                      one == two);
+  };
+  return cast_of(*this) == cast_of(other) && !other.crosses && exhausts >= other.exhausts &&
+         later().precedes_refusal >= other.later().precedes_refusal &&
+         std::includes(certain.begin(), certain.end(), other.certain.begin(),
+                       other.certain.end()) &&
+         std::includes(ways.begin(), ways.end(), other.ways.begin(), other.ways.end());
 }
 
 bool looks_up(const Replay& request, std::int64_t table, const Values& row, const Catalog& catalog,

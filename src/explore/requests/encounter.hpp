@@ -11,6 +11,9 @@ struct Encounter {
   Encounter(const Replay& one, const Replay& other, const Catalog& catalog, const Noise& noise);
 
   bool may_conflict() const { return !depends && (!certain.empty() || !possible.empty()); }
+  /// Whether it has the same routes as `other`, and they meet in every way in which those do.
+  /// None stands for one that crosses, since an earlier lock may keep it from a deadlock.
+  bool stands_for(const Encounter& other) const;
   const Replay& earlier() const {
     return *(requests[0]->number < requests[1]->number ? requests[0] : requests[1]);
   }
@@ -29,6 +32,9 @@ struct Encounter {
   bool crosses = false;       ///< they lock two rows in opposite orders
   bool exhausts = false;      ///< the later takes a number of such a row to its limit
   bool depends = false;       ///< the later came with the id of a row that the earlier inserted
+  /// Who writes, which table, whether the row exists before and after, and the other's statement
+  /// that may see it, with how surely. That is null if both write the row.
+  std::set<std::tuple<std::size_t, std::int64_t, bool, bool, const RequestStatement*, bool>> ways;
 };
 
 /// Whether one of its statements asks for such a row by a value.

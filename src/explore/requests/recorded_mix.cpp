@@ -12,6 +12,9 @@ constexpr std::size_t most_of_kind = 40;
 /// Of the encounters of two kinds. The rest are then taken to be no better.
 constexpr std::size_t most_failures = 4;
 
+/// Of serial orders. The first to be played are needed the most often.
+constexpr std::size_t most_kept_bytes = std::size_t{128} << 20U;
+
 /// Its route, and which tables it inserted into, updated or deleted from.
 std::string signature_of(const app::RecordedRequest& recorded, const Replay& replay) {
   std::set<std::string> uses;
@@ -91,9 +94,10 @@ RecordedMix::RecordedMix(Catalog of, std::string recording)
 void RecordedMix::add(app::RecordedRequest&& recorded) {
   Replay replay{static_cast<std::size_t>(requests++), answer_text(recorded.answer),
                 from_seconds(recorded.took_ms / 1000), recorded.works_late};
+  replay.course = courses_.emplace(recorded.route + replay.answer, courses_.size()).first->second;
   replay.changes = history.add(recorded);
   has_writer |= !replay.changes.empty();
-  if (!contains(Strings{"GET", "HEAD", "OPTIONS"}, split(recorded.route, ' ').front())) {
+  if (!app::is_safe_method(split(recorded.route, ' ').front())) {
     int& best = best_statuses.emplace(recorded.route, recorded.answer.status).first->second;
     best = std::min(best, recorded.answer.status);
   }
@@ -147,10 +151,11 @@ void RecordedMix::mark_limits() {
   }
   for (const auto& [route, replays] : by_route) {
     std::set<std::string> writing_answers;
+    std::set<std::string> reading_answers;
+    for (const auto& [number, replay] : replays)
+      (replay->changes.empty() ? reading_answers : writing_answers).insert(replay->answer);
     for (const auto& entry : replays) {
-      if (!entry.second->changes.empty()) writing_answers.insert(entry.second->answer);
-    }
-    for (const auto& entry : replays) {
+      entry.second->may_only_read = reading_answers.count(entry.second->answer) > 0;
       if (entry.second->changes.empty() && writing_answers.count(entry.second->answer) == 0)
         entry.second->other_answers = writing_answers;
     }
@@ -253,7 +258,11 @@ std::vector<std::pair<std::size_t, std::size_t>> RecordedMix::pairs_with_no_star
   std::vector<std::pair<std::size_t, std::size_t>> pairs;
   for (const auto& [key, cast] : casts_) {
     const auto& [one, other, is_double] = key;
-    if (one != other && cast.failures > 0 && cast.stagings.empty()) pairs.emplace_back(one, other);
+    if (one != other && cast.failures > 0 && cast.stagings.empty() &&
+        none_of(staged_, [&, &own = cast](const Encounter* each) {
+          return each->stands_for(own.encounters.front());
+        }))
+      pairs.emplace_back(one, other);
   }
   return pairs;
 }
@@ -272,6 +281,21 @@ std::optional<Ending> RecordedMix::loser_of(const Trial& trial) const {
   return found == losers_.end() ? std::nullopt : std::optional(found->second);
 }
 
+void RecordedMix::keep(const std::shared_ptr<const Staging>& staging, const Order& order,
+                       Play play) {
+  const std::size_t bytes = play.rough_bytes();
+  const MutexLock lock(mutex_);
+  std::shared_ptr<const Play>& kept = serial_orders_[{staging, order}];
+  if (!kept && (kept_bytes_ += bytes) > most_kept_bytes) return;
+  kept = std::make_shared<const Play>(std::move(play));
+}
+
+std::shared_ptr<const Play> RecordedMix::recall(const std::shared_ptr<const Staging>& staging,
+                                                const Order& order) {
+  const MutexLock lock(mutex_);
+  return serial_orders_[{staging, order}];
+}
+
 std::shared_ptr<const Staging> RecordedMix::staging_of(const Trial& trial,
                                                        const Rehearse& rehearse) {
   const std::size_t kind = trial.members.front().program;
@@ -279,20 +303,24 @@ std::shared_ptr<const Staging> RecordedMix::staging_of(const Trial& trial,
   Cast& cast = casts_.at({kind, trial.members.back().program, is_double});
   const auto place = static_cast<std::size_t>(trial.focus.value);
   MutexLock lock(mutex_);
-  while (cast.stagings.count(place) == 0 && cast.tried < cast.encounters.size() &&
-         cast.failures < most_failures) {
-    const Encounter& next = cast.encounters[cast.tried++];
+  for (const Encounter& next : cast.encounters) {
+    if (cast.stagings.count(place) > 0 || cast.failures >= most_failures) break;
+    const auto stands_in = [&](const Encounter* each) { return each->stands_for(next); };
+    if (trial.size() > 1 && wants_news && any_of(staged_, stands_in)) continue;
+    if (!cast.tried.insert(&next).second) continue;
     lock.unlock();
-    std::variant<Staging, std::string> outcome = rehearse(next);
+    Rehearsal outcome = rehearse(next);
     lock.lock();
-    if (Staging* const staging = std::get_if<Staging>(&outcome)) {
-      cast.stagings.emplace(place, std::make_shared<const Staging>(std::move(*staging)));
+    if (const auto* const staging = std::get_if<0>(&outcome)) {
+      cast.stagings.emplace(place, *staging);
     } else if (cast.failures++ == 0) {
       cast.refusal = std::get<std::string>(outcome);
     }
   }
-  if (const auto found = cast.stagings.find(place); found != cast.stagings.end())
+  if (const auto found = cast.stagings.find(place); found != cast.stagings.end()) {
+    if (trial.size() > 1) add_once(staged_, &found->second->encounter);
     return found->second;
+  }
   if (trial.size() > 1) throw NoStart();
   Unplayable refusal;
   refusal.obstacles[kind] = cast.refusal;

@@ -14,13 +14,15 @@ struct Staging {
   std::string start;  ///< as in `Play`
 };
 
+/// The staging, or else why there is none.
+using Rehearsal = std::variant<std::shared_ptr<const Staging>, std::string>;
+
 /// A recording as a mix. An operation is the requests of one route that changed the same tables in
 /// the same ways. A trial only names a place in a list of encounters; the first player to need it
 /// finds an encounter that can be played, and its rows.
 class RecordedMix : public Mix, public TrialSource {
  public:
-  /// Gives the staging, or else why it cannot be played.
-  using Rehearse = std::function<std::variant<Staging, std::string>(const Encounter&)>;
+  using Rehearse = std::function<Rehearsal(const Encounter&)>;
 
   /// Throws `UsageError`.
   RecordedMix(Catalog of, std::string recording);
@@ -34,6 +36,11 @@ class RecordedMix : public Mix, public TrialSource {
   /// Throws `NoStart`, or `Unplayable` if no request of a kind can be played alone. Any thread may
   /// call it.
   std::shared_ptr<const Staging> staging_of(const Trial& trial, const Rehearse& rehearse);
+
+  /// The latest play of a serial order, while there is room. Any thread may call these two.
+  void keep(const std::shared_ptr<const Staging>& staging, const Order& order, Play play);
+  std::shared_ptr<const Play> recall(const std::shared_ptr<const Staging>& staging,
+                                     const Order& order);
 
   /// The kinds of which no two requests were found to work from the same rows.
   std::vector<std::pair<std::size_t, std::size_t>> pairs_with_no_start() const;
@@ -49,6 +56,8 @@ class RecordedMix : public Mix, public TrialSource {
   app::Surroundings surroundings;
   std::int64_t requests = 0;
   bool has_writer = false;
+  /// While it is set, an encounter is passed over if one that has been staged stands for it.
+  bool wants_news = true;
   std::map<std::string, int> best_statuses;  ///< the lowest of each route that is meant to write
   Noise noise;                               ///< that `find_encounters` got
 
@@ -60,7 +69,7 @@ class RecordedMix : public Mix, public TrialSource {
   /// The encounters of two kinds, or the double submits of one.
   struct Cast {
     std::vector<Encounter> encounters;
-    std::size_t tried = 0;
+    std::set<const Encounter*> tried;
     std::size_t failures = 0;
     std::string refusal;                                             ///< the first
     std::map<std::size_t, std::shared_ptr<const Staging>> stagings;  ///< by their places
@@ -77,8 +86,13 @@ class RecordedMix : public Mix, public TrialSource {
   std::deque<Kind> kinds_;
   std::map<std::string, std::size_t> by_signature_;
   std::map<std::string, std::size_t> routes_;  ///< their positions
-  std::map<CastKey, Cast> casts_;              ///< `mutex_` guards all but their encounters
+  std::map<std::string, std::size_t> courses_;
+  std::map<CastKey, Cast> casts_;  ///< `mutex_` guards all but their encounters
   mutable Mutex mutex_;
+  std::vector<const Encounter*> staged_ GUARDED_BY(mutex_);
+  std::map<std::pair<std::shared_ptr<const Staging>, Order>, std::shared_ptr<const Play>>
+      serial_orders_ GUARDED_BY(mutex_);
+  std::size_t kept_bytes_ GUARDED_BY(mutex_) = 0;
   std::map<std::tuple<Members, Focus, std::vector<Picks>>, Ending> losers_ GUARDED_BY(mutex_);
 };
 

@@ -260,7 +260,7 @@ RecordingTotals record(const RecordingOrder& order, site::ServerUnderTest& serve
     const app::Front front(application.address(), [&](const auto& request, const auto& forward) {
       recorder.handle(request, [&] {
         app::HttpAnswer answer = forward();
-        const bool is_safe = contains(Strings{"GET", "HEAD", "OPTIONS"}, request.method);
+        const bool is_safe = app::is_safe_method(request.method);
         // No later request must get through, so this cannot wait for the other thread.
         const MutexLock lock(checking);
         is_safe || answer.status >= 400 ? application.check() : application.check_connected();

@@ -23,6 +23,7 @@ struct Replay {
   std::string answer;  ///< see `answer_text`
   Duration time{};     ///< that it took
   bool works_late = false;
+  std::size_t course = 0;  ///< the same for all with its route and its answer
   Footprint footprint;
   std::vector<Access> accesses;
   std::vector<RowHistory::Change> changes;
@@ -30,6 +31,7 @@ struct Replay {
   bool precedes_refusal = false;
   /// If it wrote nothing, those with which its route did write. The rows of a pair may let it in.
   std::set<std::string> other_answers;
+  bool may_only_read = false;  ///< its route gave the same answer with no write too
 };
 
 /// "302 /orders/:id"

@@ -14,21 +14,26 @@ using Who = Pass::Who;
 
 /// Double submits come first, since they show the most. A request takes a hundred times as long as
 /// a script, so there are only pairs, and only pauses between statements.
-const SearchPlan plan_for_requests{{{Way::glance, 2, 0, 1, Who::twins},
-                                    {Way::glance, 2, 1, 2, Who::twins},
-                                    {Way::glance, 2, 0, 1, Who::rivals},
-                                    {Way::glance, 2, 2, 6, Who::twins},
-                                    {Way::glance, 2, 0, 1, Who::writers},
-                                    {Way::likeliest, 2, 0, 1},
-                                    {Way::splits, 2, 0, 1},
-                                    {Way::glance, 2, 1, 4, Who::rivals},
-                                    {Way::splits, 2, 1, 6, Who::twins},
-                                    {Way::splits, 2, 1, 4, Who::rivals},
-                                    {Way::splits, 2, 6, 20, Who::twins}},
-                                   10,
-                                   2};
-constexpr std::size_t passes_for_writers_alone = 5;
-constexpr std::size_t passes_for_every_pause = 7;
+constexpr Pass request_passes[] = {
+    {Way::glance, 2, 0, 1, Who::twins},
+    {Way::glance, 2, 1, 2, Who::twins},
+    {Way::glance, 2, 0, 1, Who::rivals},
+    {Way::glance, 2, 2, 6, Who::twins},
+    {Way::glance, 2, 0, 1, Who::writers},
+
+    {Way::splits, 2, 0, 1},
+    {Way::glance, 2, 1, 4, Who::rivals},
+    {Way::splits, 2, 1, 6, Who::twins},
+    {Way::splits, 2, 1, 4, Who::rivals},
+    {Way::splits, 2, 6, 20, Who::twins},
+};
+constexpr auto passes_for_writers_alone =
+    passes_through(Way::glance, 2, 0, Who::writers, request_passes);
+constexpr auto passes_for_every_pause = passes_through(Way::splits, 2, 0, Who::all, request_passes);
+const SearchPlan plan_for_requests{{std::begin(request_passes), std::end(request_passes)},
+                                   passes_through(Way::splits, 2, 1, Who::rivals, request_passes),
+                                   2,
+                                   true};
 
 /// Some clocks have whole seconds.
 constexpr Duration time_for_clocks = 1100ms;
@@ -60,21 +65,15 @@ class RequestExplorer {
     const TimePoint deadline = inquiry_.start + inquiry_.limits.budget - reserve;
     alarm_.set(deadline + reserve / 2);
     crew_.end_at({deadline, inquiry_.limits.plays});
-    std::optional<std::string> failure;
-    try {
+    const std::optional<std::string> failure = failure_of([&] {
       meet();
       for (; passes_ < plan_for_requests.passes.size(); ++passes_) {
         if (passes_ == passes_for_writers_alone) meet_readers();
+        mix_.wants_news = passes_ < passes_for_every_pause;
         search_.examine(levels_, passes_);
         tell_findings();
       }
-    } catch (const OutOfTime&) {
-      // What has been confirmed stands.
-    } catch (const Interrupted&) {
-      // Likewise.
-    } catch (const RunError& error) {
-      failure = error.what();
-    }
+    });
     results::Exploration exploration = describe();
     exploration.error = failure;
     exploration.elapsed_ms = to_milliseconds(Clock::now() - inquiry_.start);
@@ -135,6 +134,7 @@ class RequestExplorer {
   }
 
   void tell_findings() {
+    if (std::exchange(races_told_, search_.race_count()) == search_.race_count()) return;
     for (const Trouble& trouble : troubles_in(levels_, search_)) {
       if (told_.insert(trouble.cause.key).second) inquiry_.finding(summary_of(trouble, mix_));
     }
@@ -142,12 +142,14 @@ class RequestExplorer {
 
   /// A failure that becomes a conflict, which fails the request all the same, is not gone.
   void add_reactions(const Trouble& trouble, results::RaceFinding& finding) const {
-    const Race& race = *trouble.races.begin()->second.front();
     for (std::size_t level = 0; level < levels_.size(); ++level) {
       if (contains(finding.levels, inquiry_.levels[level])) continue;
-      Trial trial = race.trial;
-      for (Member& member : trial.members) member = levels_[level][member.program];
-      const std::optional<Ending> loser = mix_.loser_of(trial);
+      std::optional<Ending> loser;
+      for (const Race* race : trouble.races.begin()->second) {
+        Trial trial = race->trial;
+        for (Member& member : trial.members) member = levels_[level][member.program];
+        if (!loser) loser = mix_.loser_of(trial);
+      }
       if (!loser) continue;
       finding.reactions.push_back({inquiry_.levels[level], loser->has_retried, loser->status});
       if (!trouble.cause.is_wrong_data() && (loser->status >= 500 || loser->status == 0) &&
@@ -169,13 +171,22 @@ class RequestExplorer {
 
   void add_gaps_and_choices(results::Exploration& exploration) const {
     const Strings unreached = lack_of_time(levels_, mix_, search_, exploration);
+    Tables caches;
+    for (const OperationFacts* kind : mix_.operations) {
+      if (kind->obstacle != fills_cache) continue;
+      caches.insert(kind->footprint.writes.begin(), kind->footprint.writes.end());
+      add_once(exploration.notes, fmt::format("Not played: what {} writes to {}. It does so only "
+                                              "at first, as when it fills a cache.",
+                                              kind->name, join(kind->footprint.writes, ", ")));
+    }
     std::set<std::string> untested;
     for (std::size_t kind = 0; kind < mix_.operations.size(); ++kind) {
       const OperationFacts& own = mix_.operation(kind);
       add_once(exploration.scripts, own.name);
+      if (own.obstacle == fills_cache) continue;
       for (const std::string& reason :
            {own.obstacle, has_met_ ? unreached[kind] : "the search ended before it was played",
-            crew_.experience().blind_spot(kind, mix_), shared_with_poller(own)}) {
+            crew_.experience().blind_spot(kind, mix_, caches), shared_with_poller(own)}) {
         if (!reason.empty() && untested.insert(own.name).second)
           exploration.add_untested({own.name, reason});
       }
@@ -209,13 +220,6 @@ class RequestExplorer {
         exploration.lowest->emplace(route, inquiry_.levels[i]);
       return;
     }
-    if (inquiry_.levels.back() != plan::isolation_levels().back()) return;
-    for (const Race* anomaly : search_.races_of(levels_.back(), Race::Kind::anomaly)) {
-      for (std::size_t i = 0; i < anomaly->trial.size(); ++i) {
-        if (anomaly->play.endings[i].transactions > 1)
-          add_once(exploration.lacks_transaction, mix_.operation(anomaly->trial, i).name);
-      }
-    }
   }
 
   results::Exploration describe() {
@@ -226,6 +230,7 @@ class RequestExplorer {
                    add_reactions(trouble, finding);
                  });
     add_gaps_and_choices(exploration);
+    add_missing_transactions(levels_.back(), mix_, search_, exploration);
     exploration.ended = passes_ == plan_for_requests.passes.size();
     exploration.hides_values = !inquiry_.shows_values;
     if (mix_.book.names_level()) {
@@ -244,6 +249,7 @@ class RequestExplorer {
   std::vector<Assignment> levels_;
   std::size_t passes_ = 0;  ///< that are complete
   bool has_met_ = false;
+  std::size_t races_told_ = 0;
   std::set<std::string> told_;  ///< the keys of causes
 };
 

@@ -9,6 +9,7 @@ namespace pgconc::explore {
 namespace {
 
 constexpr int tries_to_undo = 3;
+constexpr const char* wrote_nothing = "it wrote nothing, unlike in the recording";
 
 /// Whether the transaction that failed at that step was begun again.
 bool starts_anew(const std::vector<const Step*>& steps, std::size_t failed) {
@@ -79,8 +80,7 @@ std::string departure_from(const Replay& recorded, const Play& play, std::size_t
   if (2 * common_to(used.all(), expected.all()).size() <= expected.all().size() &&
       !expected.all().empty())
     return "it used too few of the tables that it used in the recording";
-  return ending.wrote || recorded.changes.empty() ? ""
-                                                  : "it wrote nothing, unlike in the recording";
+  return ending.wrote || recorded.changes.empty() ? "" : wrote_nothing;
 }
 
 }  // namespace
@@ -161,8 +161,8 @@ bool RequestPlayer::set_rows(const RowHistory::State& rows) {
   return true;
 }
 
-Play RequestPlayer::perform(const Encounter& encounter, const Trial& trial,
-                            const Schedule& schedule) {
+Play RequestPlayer::perform(const Staging& staging, const Trial& trial, const Schedule& schedule) {
+  const Encounter& encounter = staging.encounter;
   Play play;
   std::map<int, std::size_t> owners;
   try {
@@ -197,13 +197,19 @@ Play RequestPlayer::perform(const Encounter& encounter, const Trial& trial,
     }
   }
   for (const std::size_t i : schedule.priority) conclude(play, i, *encounter.requests[i]);
+  play.contested = encounter.certain;
+  if (encounter.certain.empty() || encounter.requests[0] == encounter.requests[1])
+    play.contested->insert(encounter.possible.begin(), encounter.possible.end());
+  // The recording tells nothing of what a refused request would have written.
+  if (any_of(encounter.requests, [](const Replay* each) { return !each->other_answers.empty(); }))
+    play.contested.reset();
+  play.start = staging.start;
   return play;
 }
 
 /// A counter is first tried as the later request found it, since that is where the last item is
 /// sold twice. Undoing a request may give rows that cannot exist, so that comes last.
-std::variant<Staging, std::string> RequestPlayer::rehearse(const Encounter& encounter,
-                                                           const Trial& trial) {
+Rehearsal RequestPlayer::rehearse(const Encounter& encounter, const Trial& trial) {
   RowHistory& history = mix_->history;
   const std::size_t earlier = encounter.earlier().number;
   const std::size_t later = encounter.later().number;
@@ -240,44 +246,74 @@ std::variant<Staging, std::string> RequestPlayer::rehearse(const Encounter& enco
   const Order turns = earlier == later ? Order{0} : Order{doubtful, 1 - doubtful};
   std::string problem = "its rows cannot be put back as they were";
   for (auto& [rows, words] : starts) {
-    const auto works = [&, &start = rows](std::size_t i) {
-      return set_rows(start) && (problem = departure_from(*encounter.requests[i],
-                                                          perform(encounter, trial, {{}, {i}}), i))
-                                    .empty();
+    // The first start mostly works, and then the search needs its serial orders anyway.
+    const bool is_hopeful = trial.size() == 2 && &rows == &starts.front().first;
+    const auto staging =
+        std::make_shared<const Staging>(Staging{encounter, std::move(rows), words});
+    std::map<Order, Play> plays;
+    const auto works = [&](std::size_t i) {
+      if (!set_rows(staging->rows)) return false;
+      const Order order = is_hopeful ? Order{i, 1 - i} : Order{i};
+      const Play& play = plays[order] = perform(*staging, trial, {{}, order});
+      return (problem = departure_from(*encounter.requests[i], play, i)).empty();
     };
-    if (all_of(turns, works)) return Staging{encounter, std::move(rows), words};
+    if (!all_of(turns, works)) continue;
+    for (auto& [order, play] : plays) mix_->keep(staging, order, std::move(play));
+    return staging;
   }
   return "played again, " + problem;
 }
 
+std::shared_ptr<const Staging> RequestPlayer::staging_of(const Trial& trial) {
+  return mix_->staging_of(trial, [&](const Encounter& each) { return rehearse(each, trial); });
+}
+
+std::shared_ptr<const Play> RequestPlayer::recall(const Trial& trial, const Order& order) {
+  return mix_->recall(staging_of(trial), order);
+}
+
+/// One that gives way as in no serial order, with no error from the server, may have met a rate
+/// limit. Played alone, it then shows that.
+void RequestPlayer::recheck_refusals(const std::shared_ptr<const Staging>& staging,
+                                     const Trial& trial, const Play& split) {
+  for (const std::size_t i : split.schedule.priority) {
+    const Ending& ending = split.endings[i];
+    const std::shared_ptr<const Play> second = mix_->recall(staging, {1 - i, i});
+    const bool is_unexplained =
+        ending.kind == Ending::Kind::rolled_back ||
+        (ending.kind == Ending::Kind::failed && split.steps[ending.step].sqlstate == script_error);
+    if (is_unexplained && (!second || second->endings[i].answer != ending.answer))
+      play(trial, {{}, {i}}, Deadlocks::cancelled);
+  }
+}
+
 Play RequestPlayer::play(const Trial& trial, const Schedule& schedule, Deadlocks /*deadlocks*/) {
-  const std::shared_ptr<const Staging> staging = mix_->staging_of(
-      trial, [&](const Encounter& encounter) { return rehearse(encounter, trial); });
+  const std::shared_ptr<const Staging> staging = staging_of(trial);
   const bool is_serial = schedule.moves.empty();
   if (!is_serial) set_level(trial.members.front().level);
   if (!set_rows(staging->rows)) throw NoStart();
-  Play play = perform(staging->encounter, trial, schedule);
-  const Encounter& encounter = staging->encounter;
-  play.contested = encounter.certain;
-  if (encounter.certain.empty() || encounter.requests[0] == encounter.requests[1])
-    play.contested->insert(encounter.possible.begin(), encounter.possible.end());
-  // The recording tells nothing of what a refused request would have written.
-  if (any_of(encounter.requests, [](const Replay* each) { return !each->other_answers.empty(); }))
-    play.contested.reset();
-  play.start = staging->start;
+  Play play = perform(*staging, trial, schedule);
   for (const Ending& ending : play.endings) {
     if (ending.has_retried || ending.kind == Ending::Kind::aborted) mix_->note_loser(trial, ending);
   }
-  if (!is_serial) return play;
+  if (!is_serial) {
+    recheck_refusals(staging, trial, play);
+    return play;
+  }
+
   // As after a rate limit. A search that went on would pass what it no longer tests.
   const std::size_t first = schedule.priority.front();
-  if (const std::string problem = departure_from(*encounter.requests[first], play, first);
-      !problem.empty()) {
+  const Replay& request = *staging->encounter.requests[first];
+  if (const std::string problem = departure_from(request, play, first); !problem.empty()) {
     Unplayable refusal;
     refusal.obstacles[trial.members[first].program] =
-        "after some plays, " + problem + ". The application may keep state outside the database";
+        problem == wrote_nothing && request.may_only_read
+            ? fills_cache
+            : "after some plays, " + problem +
+                  ". The application may keep state outside the database";
     throw std::move(refusal);
   }
+  mix_->keep(staging, schedule.priority, play);
   return play;
 }
 

@@ -6,6 +6,9 @@
 namespace pgconc::explore {
 
 inline constexpr std::size_t instances_needed = 2;
+/// The obstacle of requests that wrote when first played again, and then only read, as others of
+/// their route do.
+inline constexpr const char* fills_cache = "it fills a cache";
 
 /// Plays recorded requests on two instances of the application, and one cluster of its own. The
 /// level is that cluster's default, which the application's connections take up as they are.
@@ -24,14 +27,18 @@ class RequestPlayer final : public Player {
   void end();
 
   Play play(const Trial& trial, const Schedule& schedule, Deadlocks deadlocks) override;
+  std::shared_ptr<const Play> recall(const Trial& trial, const Order& order) override;
 
  private:
   void restart(std::size_t number);
   void set_level(std::size_t level);
   Changes take_changes();
   bool set_rows(const RowHistory::State& rows);
-  Play perform(const Encounter& encounter, const Trial& trial, const Schedule& schedule);
-  std::variant<Staging, std::string> rehearse(const Encounter& encounter, const Trial& trial);
+  Play perform(const Staging& staging, const Trial& trial, const Schedule& schedule);
+  void recheck_refusals(const std::shared_ptr<const Staging>& staging, const Trial& trial,
+                        const Play& split);
+  Rehearsal rehearse(const Encounter& encounter, const Trial& trial);
+  std::shared_ptr<const Staging> staging_of(const Trial& trial);
 
   const app::Commands& commands_;
   const Stop& stop_;

@@ -11,6 +11,9 @@ namespace pgconc::explore {
 /// Some applications commit, or write more, after their answer.
 inline constexpr Duration time_for_late_work = std::chrono::milliseconds(100);
 
+/// The proxy cuts a longer one short.
+inline constexpr std::size_t longest_whole_value = 190;
+
 /// What an application sends again and again, with other values. Its SQL has none of those.
 struct RequestStatement : KnownStatement {
   /// "column = value", by which it finds rows.

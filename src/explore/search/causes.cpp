@@ -6,6 +6,7 @@ namespace {
 Cause cause_of(Cause::Kind kind, const Tables& tables, const std::string& detail = "") {
   Cause cause{kind, tables, detail};
   cause.key = join({cause.harm(), join({tables.begin(), tables.end()}, ","), detail}, " ");
+  if (kind == Cause::Kind::missing_rows) cause.key += "missing";
   return cause;
 }
 
@@ -210,9 +211,10 @@ Cause cause_of_anomaly(const Race& race, const Mix& mix, const Noise& noise) {
       worst.rows.size() < worst.expected_rows.size()
           ? differing_column(race.play, *nearest, worst.table.value_or(0), mix.catalog, noise)
           : differing_column(worst, mix.catalog, noise);
-  Cause cause = cause_of(worst.rows.size() > worst.expected_rows.size() ? Cause::Kind::extra_rows
-                                                                        : Cause::Kind::wrong_rows,
-                         {root_of(worst)}, column);
+  Cause::Kind kind = Cause::Kind::wrong_rows;
+  if (worst.rows.size() > worst.expected_rows.size()) kind = Cause::Kind::extra_rows;
+  if (worst.rows.empty() && column.empty()) kind = Cause::Kind::missing_rows;
+  Cause cause = cause_of(kind, {root_of(worst)}, column);
   cause.misread = stale;
   if (misread == nullptr) {
     for (const OutcomeDifference& each : *fewest) cause.tables.insert(root_of(each));

@@ -26,7 +26,8 @@ Strings Experience::ignored_columns(const Catalog& catalog) const {
   return {names.begin(), names.end()};
 }
 
-std::string Experience::blind_spot(std::size_t program, const Mix& mix) const {
+std::string Experience::blind_spot(std::size_t program, const Mix& mix,
+                                   const Tables& caches) const {
   std::set<TableColumn> unexplained = common_noise.unexplained;
   for (const auto& [programs, own] : noise) {
     if (contains(programs, program))
@@ -37,7 +38,8 @@ std::string Experience::blind_spot(std::size_t program, const Mix& mix) const {
   for (const auto& [number, position] : unexplained) {
     const WatchedTable& table = mix.catalog.tables.at(number);
     const WatchedTable::Column& column = table.columns[position];
-    if (!column.is_id && operation.footprint.writes.count(table.root) > 0 &&
+    if (!column.is_id && caches.count(table.root) == 0 &&
+        operation.footprint.writes.count(table.root) > 0 &&
         operation.may_read(table.root, column.name))
       names.push_back(table.name + "." + column.name);
   }

@@ -16,7 +16,7 @@ struct Experience {
   /// The columns of tables that were left out of comparisons, as "table.column".
   Strings ignored_columns(const Catalog& catalog) const;
   /// Why some of what the operation does could not be judged; empty if all could.
-  std::string blind_spot(std::size_t program, const Mix& mix) const;
+  std::string blind_spot(std::size_t program, const Mix& mix, const Tables& caches = {}) const;
 
   Noise common_noise;  ///< in tables, from operations that ran alone
   /// What is learnt from some operations is not held against others, where it may mean something.

@@ -1,5 +1,6 @@
 #include "group_search.hpp"
 
+#include "like_splits.hpp"
 #include "schedules.hpp"
 #include "shrink.hpp"
 
@@ -62,11 +63,22 @@ void GroupProgress::note(Way way, std::size_t trial) {
 void GroupProgress::add(const GroupProgress& other) {
   schedules += other.schedules;
   aborts += other.aborts;
+  rough |= other.rough;
+  splits.insert(other.splits.begin(), other.splits.end());
   for (std::size_t way = 0; way < trials.size(); ++way) trials[way] |= other.trials[way];
 }
 
-void GroupSearch::examine(const Members& group, const SearchPlan& plan, std::size_t number,
-                          const NumberedTrials& trials, std::uint64_t seed) {
+GroupProgress GroupSearch::progress_of(const Members& group) const {
+  GroupProgress sum;
+  for (const Yield* yield : {&earlier_, &std::as_const(own_)}) {
+    if (const auto own = yield->groups.find(group); own != yield->groups.end())
+      sum.add(own->second);
+  }
+  return sum;
+}
+
+void GroupSearch::examine(const Members& group, const Members& lower, const SearchPlan& plan,
+                          std::size_t number, const NumberedTrials& trials, std::uint64_t seed) {
   const Pass& pass = plan.passes[number];
   // A part of it that leaves wrong data would do so again and again.
   const bool skips_own = number >= plan.after_wrong_data || pass.way == Way::checked;
@@ -76,29 +88,44 @@ void GroupSearch::examine(const Members& group, const SearchPlan& plan, std::siz
            own_.races.has_wrong_data(group, size);
   };
   if (is_over()) return;
-  const auto before = earlier_.groups.find(group);
+  const GroupProgress before = progress_of(group);
+  const GroupProgress below = plan.spares_plays ? progress_of(lower) : GroupProgress();
   GroupProgress& progress = own_.groups[group];
   for (const auto& numbered : trials) {
     const std::size_t i = numbered.first;
-    if (before != earlier_.groups.end() && before->second.has_had(pass.way, i)) continue;
+    if (before.has_had(pass.way, i)) continue;
+    const std::uint64_t bit = std::uint64_t{1} << i;
     Trial trial = numbered.second;
     trial.members = group;
     Visit visit{Race::Origin{group, std::max(pass.way, Way::likeliest), i},
                 pass.way == Way::glance && !own_.races.has_cause_beyond(earlier_.races)};
     const auto play_one = [&](const Schedule& schedule) -> std::optional<Play> {
+      std::array split{i, schedule.priority.back(), schedule.moves.size()};
+      if (pass.way <= Way::splits && before.splits.count(split) + progress.splits.count(split) > 0)
+        return Play();
+      const int deferred = visit.deferred;
       Play played = play(trial, schedule, visit);
+      if (pass.is_early() && visit.deferred == deferred) progress.splits.insert(split);
+      for (const std::size_t last = plan.spares_plays ? last_like_pause(played) : 0;
+           ++split[2] <= last;)
+        progress.splits.insert(split);
+      if (visit.has_suspect || (plan.spares_plays && group.front().level == 0 &&
+                                has_friction(played, judge_.mix.catalog)))
+        progress.rough |= bit;
       ++progress.schedules;
-      progress.aborts += any_of(played.endings, [](const Ending& ending) {
-        return ending.kind == Ending::Kind::aborted;
-      });
+      progress.aborts += played.has_abort() ? 1 : 0;
       return is_over() ? std::nullopt : std::optional(std::move(played));
     };
+    // The reader of a new finding is told what each level does about it.
+    const bool is_spared = below.has_had(Way::splits, i) && (below.rough & bit) == 0 &&
+                           !own_.races.has_cause_beyond(earlier_.races);
     const bool has_split =
+        is_spared ||
         play_trial(trial, pass, judge_, Random::derive(Random::derive(seed, number), i), play_one);
     if (is_over()) return;
     progress.note(pass.way, i);
     // These ways each include the ones before.
-    const Way done = visit.has_deferred ? Way::glance
+    const Way done = visit.deferred > 0 ? Way::glance
                      : has_split        ? Way::splits
                      : pass.is_early()  ? Way::likeliest
                                         : pass.way;
@@ -126,6 +153,7 @@ void GroupSearch::play_all_splits(const Trial& trial) {
 }
 
 void GroupSearch::follow_up(const Race& suspect, Visit& visit) {
+  visit.has_suspect = true;
   const auto is_known = [&](const Race& race) {
     return earlier_.races.knows(race) || own_.races.knows(race);
   };
@@ -134,7 +162,7 @@ void GroupSearch::follow_up(const Race& suspect, Visit& visit) {
     return cause.kind == Cause::Kind::stale_read || earlier_.races.has_cause(cause.key);
   };
   if (visit.is_hurried && all_of(suspect.causes, can_wait)) {
-    visit.has_deferred = true;
+    ++visit.deferred;
     return;
   }
   std::optional<Race> confirmed = judge_.confirm(suspect);

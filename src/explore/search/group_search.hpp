@@ -15,6 +15,10 @@ struct GroupProgress {
   std::int64_t schedules = 0;
   std::int64_t aborts = 0;  ///< schedules in which the server aborted a transaction
   std::array<std::uint64_t, Pass::way_count> trials{};  ///< a bit for each that is done
+  std::uint64_t rough = 0;  ///< a bit for each trial with a suspect, or with friction
+  /// The splits that need no further play: the trial, who pauses, and after how many
+  /// moves.
+  std::set<std::array<std::size_t, 3>> splits;
 };
 
 /// What some part of a search has yielded.
@@ -37,9 +41,9 @@ class GroupSearch {
       : judge_(judge), earlier_(earlier), own_(own), objection_(objection) {}
 
   /// Takes a sorted group through these trials of that pass. They may have been made for other
-  /// levels.
-  void examine(const Members& group, const SearchPlan& plan, std::size_t number,
-               const NumberedTrials& trials, std::uint64_t seed);
+  /// levels. `lower` is the group at the level before, if there is one.
+  void examine(const Members& group, const Members& lower, const SearchPlan& plan,
+               std::size_t number, const NumberedTrials& trials, std::uint64_t seed);
   /// Plays one schedule, and follows up what it shows.
   Play play(const Trial& trial, const Schedule& schedule);
   /// The same for each split of a trial, until there is an objection.
@@ -52,9 +56,11 @@ class GroupSearch {
   struct Visit {
     std::optional<Race::Origin> origin;
     bool is_hurried = false;  ///< it follows up only new causes, and no stale read
-    bool has_deferred = false;
+    int deferred = 0;
+    bool has_suspect = false;
   };
 
+  GroupProgress progress_of(const Members& group) const;
   Play play(const Trial& trial, const Schedule& schedule, Visit& visit);
   void follow_up(const Race& suspect, Visit& visit);
 

@@ -34,23 +34,6 @@ std::vector<Order> permutations(const Order& first) {
   return all;
 }
 
-std::size_t rough_bytes(const Play& play) {
-  std::size_t bytes = 0;
-  for (const Step& step : play.steps) {
-    bytes += sizeof(Step) + step.sql.size();
-    for (const Values& row : step.rows.rows) {
-      for (const auto& value : row) bytes += sizeof(value) + (value ? value->size() : 0);
-    }
-  }
-  for (const auto& entry : play.changes) {
-    for (const auto* versions : {&entry.second.removed, &entry.second.added}) {
-      for (const auto& version : *versions)
-        bytes += 200 + 2 * version.text.size() + 40 * version.values.size();
-    }
-  }
-  return bytes + 1000;
-}
-
 Trial at_lowest_level(Trial trial) {
   for (Member& member : trial.members) member = {member.program};
   return trial;
@@ -58,11 +41,6 @@ Trial at_lowest_level(Trial trial) {
 
 bool migrates(const Trial& trial, const Mix& mix) {
   return mix.migration && contains(programs_of(trial), *mix.migration);
-}
-
-bool has_abort(const Play& play) {
-  return any_of(play.endings,
-                [](const Ending& ending) { return ending.kind == Ending::Kind::aborted; });
 }
 
 bool same_survivors(const Play& first, const Play& second) {
@@ -81,11 +59,15 @@ void Judge::meet(const Trial& alone, const Play* earlier) {
   learnt_.common_noise.add(in_tables);
 }
 
-Play Judge::play(const Trial& trial, const Schedule& schedule, Deadlocks deadlocks) {
+void Judge::admit(const Trial& trial) const {
   if (plays_ >= allowance_.plays || Clock::now() > allowance_.deadline) throw OutOfTime();
   for (const Member& member : trial.members) {
     if (mix.is_left_out(member.program)) throw Unplayable();
   }
+}
+
+Play Judge::play(const Trial& trial, const Schedule& schedule, Deadlocks deadlocks) {
+  admit(trial);
   ++plays_;
   return player_.play(trial, schedule, deadlocks);
 }
@@ -114,6 +96,11 @@ bool Judge::learn(const Trial& trial, const Play& first, const Play& second) {
 
 Play Judge::play_serially(const Trial& trial, const Order& order) {
   Play played = play(at_lowest_level(trial), {{}, order});
+  note_serial(trial, order, played);
+  return played;
+}
+
+void Judge::note_serial(const Trial& trial, const Order& order, const Play& played) {
   for (const Step& step : played.steps) {
     if (!step.sqlstate.empty())
       learnt_.serial_errors.insert(
@@ -123,14 +110,24 @@ Play Judge::play_serially(const Trial& trial, const Order& order) {
     learnt_.activities[trial.members[connection].program].note(played, connection);
   if (learnt_.serial_failure.empty() && !played.failed_check.empty())
     learnt_.serial_failure = played.failed_check + ": " + played.check_detail;
-  return played;
+}
+
+Judge::SerialKey Judge::key_of(const Trial& trial, const Order& order) {
+  return {programs_of(trial), trial.focus, trial.picks, trial.purpose, order};
 }
 
 std::shared_ptr<const Play> Judge::serial(const Trial& trial, const Order& order) {
-  SerialKey key{programs_of(trial), trial.focus, trial.picks, trial.purpose, order};
+  SerialKey key = key_of(trial, order);
   if (const auto known = serial_.find(key); known != serial_.end()) return known->second;
-  auto played = std::make_shared<const Play>(play_serially(trial, order));
-  remembered_bytes_ += rough_bytes(*played);
+  admit(trial);
+  std::shared_ptr<const Play> played = player_.recall(trial, order);
+  if (played) {
+    note_serial(trial, order, *played);
+    recalled_.insert(key);
+  } else {
+    played = std::make_shared<const Play>(play_serially(trial, order));
+  }
+  remembered_bytes_ += played->rough_bytes();
   if (remembered_bytes_ > most_remembered_bytes) {
     serial_.clear();
     remembered_bytes_ = 0;
@@ -147,6 +144,11 @@ bool Judge::repeats(const Trial& trial, const Order& order) {
   const std::shared_ptr<const Play> before = serial(trial, order);
   const Play again = play_serially(trial, order);
   if (learn(trial, *before, again)) return true;
+  // The first of all plays may have filled a cache.
+  if (recalled_.erase(key_of(trial, order)) > 0) {
+    serial_[key_of(trial, order)] = std::make_shared<const Play>(again);
+    return false;
+  }
   if (differ_by_picks_alone(*before, again) || all_of(order, is_unsteady)) return false;
   for (int i = 0; i < tries_to_repeat; ++i) {
     learn(trial, *before, play_serially(trial, order));
@@ -212,7 +214,7 @@ bool Judge::skipping_explains(const Trial& trial, const Play& play) {
   const std::vector<Order> orders = permutations(survivors);
   return any_of(orders, [&](const Order& order) {
     const Play reference = this->play(trial, {given, order});
-    return reference.moves == play.moves || has_abort(reference) ||
+    return reference.moves == play.moves || reference.has_abort() ||
            !difference(trial, survivors, play, reference, noise_of(trial));
   });
 }
@@ -269,7 +271,9 @@ std::optional<Race> Judge::confirm(const Race& race) {
       if (is_deadlock) return race;
       if (fresh.departures.empty()) return fresh;
       // Its causes change with what the repeats teach.
-      return confirm_departures(fresh) ? std::optional(with_causes(fresh)) : std::nullopt;
+      const std::size_t recalled = recalled_.size();
+      if (confirm_departures(fresh)) return with_causes(fresh);
+      return recalled_.size() < recalled ? confirm(race) : std::nullopt;
     }
   }
   return std::nullopt;

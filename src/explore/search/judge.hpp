@@ -42,7 +42,10 @@ class Judge {
  private:
   using SerialKey = std::tuple<Programs, Focus, std::vector<Picks>, Trial::Purpose, Order>;
 
+  static SerialKey key_of(const Trial& trial, const Order& order);
+  void admit(const Trial& trial) const;
   Play play_serially(const Trial& trial, const Order& order);
+  void note_serial(const Trial& trial, const Order& order, const Play& played);
   bool learn(const Trial& trial, const Play& first, const Play& second);
   bool repeats(const Trial& trial, const Order& order);
   bool happens_serially(const Trial& trial, const Play& play, std::size_t connection);
@@ -60,6 +63,7 @@ class Judge {
   std::int64_t plays_ = 0;
   Experience learnt_;
   std::map<SerialKey, std::shared_ptr<const Play>> serial_;
+  std::set<SerialKey> recalled_;  ///< those of them that the player had from earlier
   std::size_t remembered_bytes_ = 0;
   std::map<Programs, Noise> noise_;  ///< all that applies to them
 };

@@ -77,12 +77,13 @@ inline constexpr Pass passes[] = {
 };
 inline constexpr std::size_t pass_count = std::size(passes);
 
-/// How many passes there are up to and with the one that is named. No other name compiles.
+/// How many of `all` there are up to and with the one that is named. No other name compiles.
 constexpr std::size_t passes_through(Pass::Way way, std::size_t transactions,
-                                     std::size_t first_trial, Pass::Who who = Pass::Who::all) {
+                                     std::size_t first_trial, Pass::Who who = Pass::Who::all,
+                                     const Pass* all = passes) {
   std::size_t i = 0;
-  while (passes[i].way != way || passes[i].transactions != transactions ||
-         passes[i].first_trial != first_trial || passes[i].who != who)
+  while (all[i].way != way || all[i].transactions != transactions ||
+         all[i].first_trial != first_trial || all[i].who != who)
     ++i;
   return i + 1;
 }
@@ -106,6 +107,9 @@ struct SearchPlan {
   std::size_t after_wrong_data;
   /// Findings are known only after their batch. Later batches of glances double, up to a limit.
   std::size_t first_glances = SIZE_MAX;
+  /// A trial is not played at a level where it can only do what it did at the one below, or be
+  /// aborted, nor at a pause that must give what an earlier one gave. See like_splits.hpp.
+  bool spares_plays = false;
 };
 
 inline const SearchPlan plan_for_scripts{{std::begin(passes), std::end(passes)},

@@ -18,6 +18,7 @@ struct Contact {
   bool conflicts = false;
   bool writes = false;
   bool takes_snapshot = false;
+  bool is_inert = true;
   bool takes_one_of_several = false;  ///< rows that it updates or deletes in one table
 };
 
@@ -33,12 +34,13 @@ Tables tables_with_several_rewrites(const Play& play, std::size_t connection,
 }
 
 std::vector<Contact> contacts_of(const Trial& trial, std::size_t connection, const Play& serial,
-                                 const Footprint& rivals, const Mix& mix) {
+                                 const std::set<std::size_t>& inert, const Footprint& rivals,
+                                 const Mix& mix) {
   std::vector<Contact> moves(serial.endings[connection].moves);
   const Tables several =
       common_to(tables_with_several_rewrites(serial, connection, mix.catalog), rivals.writes);
   bool has_written = false;  // in the open transaction
-  bool has_snapshot = false;
+  bool needs_snapshot = false;
   for (std::size_t i = 0; i < serial.steps.size() && serial.steps[i].connection == connection;
        ++i) {
     const Step& step = serial.steps[i];
@@ -47,13 +49,15 @@ std::vector<Contact> contacts_of(const Trial& trial, std::size_t connection, con
     // A check may look at anything, such as the time that a statement read.
     const bool conflicts = own.conflicts_with(rivals) || trial.purpose == Trial::Purpose::check;
     const bool is_pgconcs = step.statement == nullptr && step.sql != "BEGIN";
-    move.conflicts |= conflicts || (has_written && (is_pgconcs || step.ends_transaction()));
+    const bool publishes = has_written && (is_pgconcs || step.ends_transaction());
+    move.conflicts |= conflicts || publishes;
+    move.is_inert &= !publishes && (!conflicts || inert.count(i) > 0);
     move.writes |= conflicts && own.is_writer();
     move.takes_one_of_several |= !common_to(own.writes, several).empty();
     has_written = (has_written || move.writes) && !step.ends_transaction();
     const bool works = step.statement != nullptr && !step.statement->only_prepares;
-    move.takes_snapshot |= works && !has_snapshot;
-    has_snapshot = (has_snapshot || works) && !step.ends_transaction();
+    needs_snapshot |= step.begins_transaction();
+    move.takes_snapshot |= works && std::exchange(needs_snapshot, false);
   }
   return moves;
 }
@@ -96,15 +100,16 @@ std::optional<Tables> contested_tables(const Trial& pair, Judge& judge) {
 }
 
 RankedPauses pauses_of(const Trial& trial, std::size_t connection, const Play& serial,
-                       const Footprint& rivals, const Mix& mix) {
-  const std::vector<Contact> moves = contacts_of(trial, connection, serial, rivals, mix);
+                       const std::set<std::size_t>& inert, const Footprint& rivals,
+                       const Mix& mix) {
+  const std::vector<Contact> moves = contacts_of(trial, connection, serial, inert, rivals, mix);
   const bool keeps_snapshot =
       trial.members[connection].level > 0 || !mix.operation(trial, connection).named_level.empty();
   const auto last = std::find_if(moves.rbegin(), moves.rend(),
                                  [](const Contact& move) { return move.conflicts; });
   Order pauses;
   for (std::size_t i = 0; i + 1 < static_cast<std::size_t>(moves.rend() - last); ++i) {
-    if (moves[i].conflicts || (keeps_snapshot && moves[i].takes_snapshot)) pauses.push_back(i + 1);
+    if (!moves[i].is_inert || (keeps_snapshot && moves[i].takes_snapshot)) pauses.push_back(i + 1);
   }
   if (pauses.empty()) return {};
   // Before the first write all that it has read can go stale. After it, it holds a lock that the

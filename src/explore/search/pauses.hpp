@@ -17,9 +17,9 @@ struct RankedPauses {
 };
 
 /// A pause after a move that has no conflict with `rivals` shows no more than the one before it.
-/// In `serial`, that connection runs first.
+/// Nor does one after an `inert` step of `serial`, in which that connection runs first.
 RankedPauses pauses_of(const Trial& trial, std::size_t connection, const Play& serial,
-                       const Footprint& rivals, const Mix& mix);
+                       const std::set<std::size_t>& inert, const Footprint& rivals, const Mix& mix);
 
 /// The move, counted from 0, in which a step of a serial order was sent.
 std::size_t move_of(const Play& serial, std::size_t step);

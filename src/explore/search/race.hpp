@@ -12,6 +12,7 @@ struct Cause {
   enum class Kind : std::uint8_t {
     lost_update,
     extra_rows,
+    missing_rows,
     granted_twice,
     wrong_rows,
     failed_check,

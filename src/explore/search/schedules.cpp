@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "like_splits.hpp"
+
 namespace pgconc::explore {
 namespace {
 
@@ -99,9 +101,16 @@ bool play_splits(const Trial& trial, Judge& judge, Pauses pauses, const PlaySche
     Footprint rivals;
     for (std::size_t i = 1; i < order.size(); ++i)
       rivals.add(judge.mix.operation(trial, order[i]).footprint);
-    auto [counts, likeliest] =
-        pauses_of(trial, order[0], *judge.serial(trial, compares_orders ? order : Order{order[0]}),
-                  contested ? rivals.within(*contested) : rivals, judge.mix);
+    if (contested) rivals = rivals.within(*contested);
+    const std::shared_ptr<const Play> first =
+        judge.serial(trial, compares_orders ? order : Order{order[0]});
+    // Where the serial orders have not chosen the tables, they choose the steps.
+    const std::set<std::size_t> inert =
+        compares_orders && first->contested
+            ? inert_steps(*first, *judge.serial(trial, {order[1], order[0]}), rivals,
+                          trial.members[order[0]].level)
+            : std::set<std::size_t>();
+    auto [counts, likeliest] = pauses_of(trial, order[0], *first, inert, rivals, judge.mix);
     if (pauses == Pauses::likeliest && counts.size() > likeliest) {
       counts.resize(likeliest);
       is_complete = false;

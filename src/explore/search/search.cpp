@@ -83,14 +83,18 @@ Search::Job Search::job_for(const std::vector<Members>& groups, std::size_t pass
   const bool is_new = plan_.passes[pass].is_early() && yield_.groups.count(groups.front()) == 0;
   return [=](GroupSearch& search, const Yield& own) {
     const NumberedTrials chosen = trials.empty() ? trials_for(groups.front(), pass) : trials;
+    Members lower;
     for (const Members& group : groups) {
-      search.examine(group, plan_, pass, chosen, seed_);
-      const auto first = own.groups.find(groups.front());
+      search.examine(group, std::exchange(lower, group), plan_, pass, chosen, seed_);
+      const auto has_schedules = [&](const Yield& yield) {
+        const auto first = yield.groups.find(groups.front());
+        return first != yield.groups.end() && first->second.schedules > 0;
+      };
       // A new cause is tried at the other levels at once. Where nothing was worth a pause, they
       // cost next to nothing.
       if (plan_.passes[pass].way == Pass::Way::glance &&
-          !own.races.has_cause_beyond(yield_.races) && first != own.groups.end() &&
-          first->second.schedules > 0)
+          !own.races.has_cause_beyond(yield_.races) &&
+          (has_schedules(own) || has_schedules(yield_)))
         break;
     }
     pairs_begun_ += is_new ? 1 : 0;

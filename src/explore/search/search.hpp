@@ -42,6 +42,7 @@ class Search {
   /// migration counts as one of them.
   std::vector<const Race*> races_of(const Assignment& assignment) const;
   std::vector<const Race*> races_of(const Assignment& assignment, Race::Kind kind) const;
+  std::size_t race_count() const { return yield_.races.all().size(); }
   bool has_anomaly(const Assignment& assignment) const;
 
   /// Those that could conflict, as positions.

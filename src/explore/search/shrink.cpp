@@ -5,12 +5,6 @@
 namespace pgconc::explore {
 namespace {
 
-std::size_t switches_in(const Order& moves) {
-  std::size_t switches = 0;
-  for (std::size_t i = 1; i < moves.size(); ++i) switches += moves[i] != moves[i - 1] ? 1 : 0;
-  return switches;
-}
-
 class Shrinker {
  public:
   Shrinker(Race race, Judge& judge) : best_(std::move(race)), judge_(judge) {}

@@ -266,9 +266,11 @@ std::optional<Race> Judge::confirm(const Race& race) {
   for (int left = race.play.schedule.head_start ? tries_of_free_run : 1; left > 0; --left) {
     const Play again = play(race.trial, race.play.replay(),
                             is_deadlock ? Deadlocks::left_to_server : Deadlocks::cancelled);
+    // The server's choice of a victim depends on timing, so no more must depend on it.
+    if (is_deadlock && !again.deadlock.empty()) return race;
+    if (is_deadlock) continue;
     for (const Race& fresh : suspect(race.trial, again)) {
       if (fresh.kind != race.kind) continue;
-      if (is_deadlock) return race;
       if (fresh.departures.empty()) return fresh;
       // Its causes change with what the repeats teach.
       const std::size_t recalled = recalled_.size();

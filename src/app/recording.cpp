@@ -39,8 +39,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HttpAnswer, status, location)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowChanges, table, removed, added)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordedRequest, route, answer, time, took_ms, works_late,
                                    obstacle, statements, earlier_changes, changes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Surroundings, is_cut_short, slug_routes, idle_statements,
-                                   idle_tables, sequences)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Surroundings, is_cut_short, slug_routes, slug_places,
+                                   idle_statements, idle_tables, sequences)
 
 namespace {
 
@@ -110,6 +110,17 @@ bool route_fits(const Strings& pattern, const Strings& route) {
                     });
 }
 
+std::string Surroundings::route_of(const std::string& route) const {
+  Strings parts;
+  for (const std::string& part : split(route, '/')) {
+    parts.push_back(part);
+    if (slug_places.count(join({parts.begin() + 1, parts.end()}, "/")) > 0) parts.back() = ":id";
+  }
+  const std::string* const wider = first_where(
+      slug_routes, [&](const auto& each) { return route_fits(split(each, '/'), parts); });
+  return wider != nullptr ? *wider : join(parts, "/");
+}
+
 void check_recording_folder(const std::string& folder) {
   std::error_code error;
   if (!fs::exists(folder, error) || is_recording(folder)) return;
@@ -163,12 +174,10 @@ Surroundings read_surroundings(const std::string& folder) {
 }
 
 void read_requests(const std::string& folder, const std::function<void(RecordedRequest&&)>& visit) {
-  const std::set<std::string> slug_routes = read_surroundings(folder).slug_routes;
+  const Surroundings surroundings = read_surroundings(folder);
   read_lines(folder, index_name, [&](const json& line) {
     auto request = line.get<RecordedRequest>();
-    for (const std::string& route : slug_routes) {
-      if (route_fits(split(route, '/'), split(request.route, '/'))) request.route = route;
-    }
+    request.route = surroundings.route_of(request.route);
     visit(std::move(request));
   });
 }

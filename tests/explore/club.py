@@ -29,7 +29,16 @@ TRAFFIC = [
     *("pour/1/2", "pour/2/1", "vote", "visit", "join/secretname"),
     *("book/secreta", "book/secretb", "book/secretc", "lend", "open", "limited"),
     *("invite/2", "ban/2", "ban/3", "invite/3", "leak", "never"),
-    *("desk", "lamp", "picture", "picture", "fuse/1", "tiring"),
+    *(
+        "desk",
+        "lamp",
+        "picture",
+        "picture",
+        "fuse/1",
+        "tiring",
+        "greet/ann/self",
+        "greet/ann/other",
+    ),
 ]
 knocks = 0
 has_thumbnail = is_tired = False
@@ -153,11 +162,19 @@ def tiring(db):
     return 200
 
 
+def greet(db, name, whom):
+    """Only some requests look their name up."""
+    one(db, "SELECT 1 FROM member WHERE name = %s", name if whom == "other" else "")
+
+
 def count(db):
     one(db, "SELECT count(*) FROM jar")
 
 
-ROUTES = {each.__name__: each for each in (pour, vote, visit, join, book, lend, limited, picture, fuse, tiring, count)}
+ROUTES = {
+    each.__name__: each
+    for each in (pour, vote, visit, join, book, lend, limited, picture, fuse, tiring, greet, count)
+}
 ROUTES |= {"desk": one_only("desk", "pg_advisory_xact_lock(1)")}
 ROUTES |= {"lamp": one_only("lamp", "pg_try_advisory_xact_lock(2)")}
 ROUTES |= {"open": open_door, "leak": leak, "never": lambda db: 409}

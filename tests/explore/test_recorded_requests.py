@@ -166,6 +166,11 @@ def test_what_cannot_be_played_is_untested_but_an_expiry_is_no_obstacle(in_club)
     assert in_club["lowest"] is None
 
 
+def test_a_word_that_one_request_looks_up_is_folded_in_the_others_too(in_club):
+    routes = {route for route in in_club["scripts"] if "greet" in route}
+    assert routes == {"POST /greet/:id/self", "POST /greet/:id/other"}
+
+
 def test_no_report_has_text_from_the_requests(explored_club):
     for name in "found.json", "found.html":
         text = (explored_club.folder / name).read_text()

@@ -41,9 +41,14 @@ struct RecordedRequest {
 
 /// What is known of a recording as a whole.
 struct Surroundings {
+  /// With the words folded that other requests have shown to be values.
+  std::string route_of(const std::string& route) const;
+
   /// Those with an ":id" that stood for several words. Other routes that fit one are taken for it,
   /// since a request that is refused may never have sent its word to the database.
   std::set<std::string> slug_routes;
+  /// The starts of paths, up to a word that some request looked up. Not each that has it does.
+  std::set<std::string> slug_places;
   std::set<std::string> idle_statements;          ///< that the application sends with no request
   bool is_cut_short = false;                      ///< by a failure
   std::set<std::string> idle_tables;              ///< that those write

@@ -118,6 +118,8 @@ void RecordedMix::add(app::RecordedRequest&& recorded) {
   // Functions and triggers write tables that no statement names.
   for (const RowHistory::Change& change : replay.changes)
     replay.footprint.writes.insert(catalog.tables.at(change.table).root);
+  if (replay.works_late)
+    late_tables_.insert(replay.footprint.writes.begin(), replay.footprint.writes.end());
   if (replay.footprint.all().empty() && !replay.footprint.is_opaque && recorded.obstacle.empty() &&
       none_of(replay.accesses,
               [](const auto& each) { return each.form->role() == sql::Role::other; }))
@@ -187,6 +189,8 @@ std::vector<const Replay*> RecordedMix::some_of(std::size_t kind) const {
 
 void RecordedMix::find_encounters(const Noise& learnt) {
   noise = learnt;
+  if (const MutexLock lock(mutex_); !(job_tables = common_to(stray_tables_, late_tables_)).empty())
+    serial_orders_.clear();
   std::vector<MarkIndex> written;
   std::vector<MarkIndex> used;
   for (const Kind& kind : kinds_) {
@@ -281,6 +285,11 @@ std::optional<Ending> RecordedMix::loser_of(const Trial& trial) const {
   return found == losers_.end() ? std::nullopt : std::optional(found->second);
 }
 
+void RecordedMix::note_write(std::size_t kind, const std::string& table) {
+  const MutexLock lock(mutex_);
+  if (operation(kind).footprint.writes.count(table) == 0) stray_tables_.insert(table);
+}
+
 void RecordedMix::keep(const std::shared_ptr<const Staging>& staging, const Order& order,
                        Play play) {
   const std::size_t bytes = play.rough_bytes();
@@ -309,7 +318,7 @@ std::shared_ptr<const Staging> RecordedMix::staging_of(const Trial& trial,
     if (trial.size() > 1 && wants_news && any_of(staged_, stands_in)) continue;
     if (!cast.tried.insert(&next).second) continue;
     lock.unlock();
-    Rehearsal outcome = rehearse(next);
+    StagingOrRefusal outcome = rehearse(next);
     lock.lock();
     if (const auto* const staging = std::get_if<0>(&outcome)) {
       cast.stagings.emplace(place, *staging);

@@ -14,15 +14,14 @@ struct Staging {
   std::string start;  ///< as in `Play`
 };
 
-/// The staging, or else why there is none.
-using Rehearsal = std::variant<std::shared_ptr<const Staging>, std::string>;
+using StagingOrRefusal = std::variant<std::shared_ptr<const Staging>, std::string>;
 
 /// A recording as a mix. An operation is the requests of one route that changed the same tables in
 /// the same ways. A trial only names a place in a list of encounters; the first player to need it
 /// finds an encounter that can be played, and its rows.
 class RecordedMix : public Mix, public TrialSource {
  public:
-  using Rehearse = std::function<Rehearsal(const Encounter&)>;
+  using Rehearse = std::function<StagingOrRefusal(const Encounter&)>;
 
   /// Throws `UsageError`.
   RecordedMix(Catalog of, std::string recording);
@@ -42,6 +41,9 @@ class RecordedMix : public Mix, public TrialSource {
   std::shared_ptr<const Play> recall(const std::shared_ptr<const Staging>& staging,
                                      const Order& order);
 
+  /// Notes a table that changed in a play of that kind alone. Any thread may call it.
+  void note_write(std::size_t kind, const std::string& table);
+
   /// The kinds of which no two requests were found to work from the same rows.
   std::vector<std::pair<std::size_t, std::size_t>> pairs_with_no_start() const;
   /// Keeps how a request that met a conflict ended. Any thread may call these two.
@@ -59,7 +61,10 @@ class RecordedMix : public Mix, public TrialSource {
   /// While it is set, an encounter is passed over if one that has been staged stands for it.
   bool wants_news = true;
   std::map<std::string, int> best_statuses;  ///< the lowest of each route that is meant to write
-  Noise noise;                               ///< that `find_encounters` got
+  /// Those that changed beside a request which does not write them, and in the recording after an
+  /// answer. Whose work that is depends on timing. `find_encounters` fills it in.
+  Tables job_tables;
+  Noise noise;  ///< that `find_encounters` got
 
  private:
   struct Kind : OperationFacts {
@@ -88,7 +93,9 @@ class RecordedMix : public Mix, public TrialSource {
   std::map<std::string, std::size_t> routes_;  ///< their positions
   std::map<std::string, std::size_t> courses_;
   std::map<CastKey, Cast> casts_;  ///< `mutex_` guards all but their encounters
+  Tables late_tables_;
   mutable Mutex mutex_;
+  Tables stray_tables_ GUARDED_BY(mutex_);
   std::vector<const Encounter*> staged_ GUARDED_BY(mutex_);
   std::map<std::pair<std::shared_ptr<const Staging>, Order>, std::shared_ptr<const Play>>
       serial_orders_ GUARDED_BY(mutex_);

@@ -81,6 +81,9 @@ class Recorder {
     if (!totals_.early_ending) totals_.early_ending = failure;
     surroundings_.is_cut_short = totals_.early_ending.has_value();
     if (totals_.with_sql == 0) return totals_;
+    std::set<std::string> folded;
+    for (const std::string& route : routes_) folded.insert(surroundings_.route_of(route));
+    totals_.routes = static_cast<std::int64_t>(folded.size());
     const db::Rows sequences = session_.query(
         "SELECT format('%I.%I', schemaname, sequencename), last_value FROM pg_sequences "
         "WHERE last_value IS NOT NULL");
@@ -136,7 +139,7 @@ class Recorder {
       ++totals_.with_sql;
       if (totals_.probe.empty() && request.method == "GET" && recorded.changes.empty())
         totals_.probe = request.target;
-      totals_.routes += routes_.insert(recorded.route).second ? 1 : 0;
+      routes_.insert(recorded.route);
     }
     order_.progress(recorded.route, recorded.answer.status, totals_);
   }
@@ -179,11 +182,7 @@ class Recorder {
     };
     recorded.route = request.method + " " + app::folded_path(request.target, is_value);
 
-    // At the root, a slug would fit every page.
-    if (const std::string plain = request.method + " " + app::folded_path(request.target);
-        plain != recorded.route && !has_text(recorded.route, " /:id") &&
-        first_slugs_.emplace(recorded.route, plain).first->second != plain)
-      surroundings_.slug_routes.insert(recorded.route);
+    note_slugs(recorded.route, request.method + " " + app::folded_path(request.target));
 
     int& prompt_times = prompt_times_[recorded.route];
     const Duration quiet = prompt_times < times_to_learn_route ? time_for_late_work : 0ms;
@@ -205,6 +204,22 @@ class Recorder {
       recorded.statements.push_back(
           {0, 0, execution->sql, execution->values, tap_.reply_to(*execution)});
     recorded.changes = take_changes();
+  }
+
+  /// `plain` is the route with its slugs left in.
+  void note_slugs(const std::string& route, const std::string& plain) REQUIRES_LOCK(mutex_) {
+    const Strings words = split(plain, '/');
+    Strings start;
+    for (const std::string& part : split(route, '/')) {
+      start.push_back(words[start.size()]);
+      if (start.back() != part)
+        surroundings_.slug_places.insert(join({start.begin() + 1, start.end()}, "/"));
+      start.back() = part;
+    }
+    // At the root, a slug would fit every page.
+    if (plain != route && !has_text(route, " /:id") &&
+        first_slugs_.emplace(route, plain).first->second != plain)
+      surroundings_.slug_routes.insert(route);
   }
 
   std::vector<app::RowChanges> take_changes() REQUIRES_LOCK(mutex_) {

@@ -233,6 +233,10 @@ class RequestExplorer {
     add_missing_transactions(levels_.back(), mix_, search_, exploration);
     exploration.ended = passes_ == plan_for_requests.passes.size();
     exploration.hides_values = !inquiry_.shows_values;
+    if (!mix_.job_tables.empty()) {
+      exploration.notes.push_back(fmt::format(
+          "Not compared: {}, which a job writes after the answers.", join(mix_.job_tables, ", ")));
+    }
     if (mix_.book.names_level()) {
       exploration.notes.emplace_back(
           "The application names its own isolation level. Where it does, it keeps it in each row.");

@@ -71,6 +71,7 @@ std::string departure_from(const Replay& recorded, const Play& play, std::size_t
                ? "it redirected to another page than in the recording"
                : fmt::format("it got HTTP {}, and {} in the recording", ending.status, then);
   }
+  // Work that came late in the recording may have been a job's.
   Footprint used;
   for (const Step& step : play.steps) {
     if (step.connection == connection) used.add(step.statement->footprint);
@@ -78,7 +79,7 @@ std::string departure_from(const Replay& recorded, const Play& play, std::size_t
   Footprint expected;
   for (const Replay::Access& access : recorded.accesses) expected.add(access.form->footprint);
   if (2 * common_to(used.all(), expected.all()).size() <= expected.all().size() &&
-      !expected.all().empty())
+      !expected.all().empty() && !recorded.works_late)
     return "it used too few of the tables that it used in the recording";
   return ending.wrote || recorded.changes.empty() ? "" : wrote_nothing;
 }
@@ -188,7 +189,11 @@ Play RequestPlayer::perform(const Staging& staging, const Trial& trial, const Sc
       restart(i);
     instances_[i]->check();
   }
-  play.changes = dirt_ = take_changes();
+  for (const auto& [number, changes] : dirt_ = take_changes()) {
+    const std::string& table = mix_->catalog.tables.at(number).root;
+    if (trial.size() == 1) mix_->note_write(trial.members.front().program, table);
+    if (mix_->job_tables.count(table) == 0) play.changes.emplace(number, changes);
+  }
   for (auto& entry : play.changes) {
     for (TableChanges::Write& write : entry.second.writes) {
       const auto owner = owners.find(write.pid);
@@ -209,7 +214,7 @@ Play RequestPlayer::perform(const Staging& staging, const Trial& trial, const Sc
 
 /// A counter is first tried as the later request found it, since that is where the last item is
 /// sold twice. Undoing a request may give rows that cannot exist, so that comes last.
-Rehearsal RequestPlayer::rehearse(const Encounter& encounter, const Trial& trial) {
+StagingOrRefusal RequestPlayer::rehearse(const Encounter& encounter, const Trial& trial) {
   RowHistory& history = mix_->history;
   const std::size_t earlier = encounter.earlier().number;
   const std::size_t later = encounter.later().number;

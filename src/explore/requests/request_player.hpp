@@ -37,7 +37,7 @@ class RequestPlayer final : public Player {
   Play perform(const Staging& staging, const Trial& trial, const Schedule& schedule);
   void recheck_refusals(const std::shared_ptr<const Staging>& staging, const Trial& trial,
                         const Play& split);
-  Rehearsal rehearse(const Encounter& encounter, const Trial& trial);
+  StagingOrRefusal rehearse(const Encounter& encounter, const Trial& trial);
   std::shared_ptr<const Staging> staging_of(const Trial& trial);
 
   const app::Commands& commands_;

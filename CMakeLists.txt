@@ -62,7 +62,7 @@ find_path(UTF8_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 include_directories(SYSTEM ${UTF8_INCLUDE_DIR} ${CSV_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR})
 pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq>=14)
 pkg_check_modules(libpqxx REQUIRED IMPORTED_TARGET libpqxx>=6.4)
-pkg_check_modules(libssl REQUIRED IMPORTED_TARGET libssl)
+pkg_check_modules(libssl REQUIRED IMPORTED_TARGET libssl libcrypto)
 # Without it, the event loop waits with epoll alone.
 pkg_check_modules(liburing IMPORTED_TARGET liburing>=2.3)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)

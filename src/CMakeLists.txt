@@ -42,7 +42,8 @@ pgconc_part(analysis USES results sql)
 foreach(part results analysis)
   target_compile_definitions(pgconc_${part} PRIVATE BOOST_MATH_PROMOTE_DOUBLE_POLICY=false)
 endforeach()
-pgconc_part(pq USES base LIBRARIES PkgConfig::libpq PkgConfig::libssl Threads::Threads)
+pgconc_part(pq USES base
+            LIBRARIES PkgConfig::libpq PkgConfig::libssl Threads::Threads ${CMAKE_DL_LIBS})
 pgconc_part(wire USES base LIBRARIES Boost::headers)
 pgconc_part(engine USES pq wire results script
             LIBRARIES Boost::context PkgConfig::libpq Threads::Threads)

@@ -47,7 +47,7 @@ target_link_libraries(app_fuzzer PRIVATE pgconc_wire pgconc_results fmt::fmt -fs
 add_executable(engine_fuzzer EXCLUDE_FROM_ALL engine/fuzz/fuzzer.cpp)
 target_include_directories(engine_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(engine_fuzzer PRIVATE pgconc_engine fmt::fmt -fsanitize=fuzzer)
-pgconc_tests(engine LIBRARIES pgconc_lab pgconc_workloads)
+pgconc_tests(engine LIBRARIES pgconc_lab pgconc_workloads PkgConfig::libssl)
 # It takes the longest, so it starts first.
 set_tests_properties(engine PROPERTIES COST 1000)
 # For engine/virtual_clock.cpp. The first is std::chrono::steady_clock::now.

@@ -21,6 +21,13 @@ DEADLINE = 120
 # pg_locks shows one moment, which a call of pg_blocking_pids for each backend does not. Any two
 # inserts may meet on the lock that extends a table.
 BLOCKED = "SELECT pid FROM pg_locks WHERE NOT granted AND locktype <> 'extend'"
+CERTIFIED = {
+    "tls": True,
+    "hba": "local all all trust\nhostssl all all 127.0.0.1/32 cert\n",
+    "ssl_ca_file": "client.crt",
+}
+# Runs a test without encryption, and with verify-full and a client certificate on each version.
+each_encryption = pytest.mark.parametrize("tls_version", [None, "TLSv1.2", "TLSv1.3"])
 
 
 def pytest_configure(config):
@@ -121,9 +128,15 @@ class Pgconc:
 
 
 class Database:
-    def __init__(self, host, name, port=5432):
-        self.host, self.name = host, name
+    def __init__(self, host, name, port=5432, tls_version=None):
+        """With a `tls_version`, `host` is the folder of a `Server(**CERTIFIED)`."""
+        self.host, self.name, self.port, self.tls_version = host, name, port, tls_version
         self.dsn = f"host={host} port={port} user=postgres dbname={name}"
+        if tls_version:
+            self.dsn += f""" host=db.test hostaddr=127.0.0.1 gssencmode=disable sslmode=verify-full
+                sslrootcert={host}/data/server.crt
+                sslcert={host}/data/client.crt sslkey={host}/data/client.key
+                ssl_min_protocol_version={tls_version} ssl_max_protocol_version={tls_version}"""
         self.connections = []
         self.connection = self.connect()
 
@@ -251,8 +264,9 @@ class Server:
             (self.data / "pg_hba.conf").write_text(self.hba)
         if self.tls:
             request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes"
-            files = "-subj /CN=db.test -keyout data/server.key -out data/server.crt"
-            self.run(*request.split(), *files.split())
+            for side, name in (("server", "db.test"), ("client", "postgres")):
+                files = f"-subj /CN={name} -keyout data/{side}.key -out data/{side}.crt"
+                self.run(*request.split(), *files.split())
 
     def start(self):
         """Returns once it takes connections. It may follow `stop`."""
@@ -275,9 +289,9 @@ class Server:
             self.process.send_signal(how)
             self.process.wait()
 
-    def database(self, name="postgres"):
-        """The superuser's connection, on the socket."""
-        return Database(self.folder, name, self.port)
+    def database(self, name="postgres", tls_version=None):
+        """The superuser's connection: on the socket, or else over TLS."""
+        return Database(self.folder, name, self.port, tls_version)
 
 
 def newest_programs():
@@ -301,15 +315,28 @@ def server(pg_bin):
         yield started.database()
 
 
+@pytest.fixture(scope="session")
+def certified_server(pg_bin):
+    with Server(pg_bin, **CERTIFIED) as started:
+        yield started.database()
+
+
+@pytest.fixture
+def tls_version():
+    """None, unless the test has it as a parameter."""
+
+
 database_numbers = itertools.count()
 
 
 @pytest.fixture
-def database(server):
-    """An empty database on `server`."""
+def database(request, server, tls_version):
+    """An empty database on `server`, or on `certified_server` if there is a `tls_version`."""
+    if tls_version:
+        server = request.getfixturevalue("certified_server")
     name = f"test_{next(database_numbers)}"
     server.query(f"CREATE DATABASE {name}")
-    created = Database(server.host, name)
+    created = Database(server.host, name, server.port, tls_version)
     yield created
     created.close()
     server.query(f"DROP DATABASE {name} WITH (FORCE)")
@@ -337,7 +364,7 @@ def pgconc(tmp_path):
 
 @pytest.fixture(params=["direct", "libpq"])
 def each_transport(request, pgconc):
-    """Runs a test twice. The direct transport is the default, except on an encrypted link."""
+    """Runs a test twice. The direct transport is the default."""
     if request.param == "libpq":
         pgconc.added = ["--transport", "libpq"]
 

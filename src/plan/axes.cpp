@@ -139,7 +139,7 @@ const std::vector<Axis>& axes() {
      {"standbys {} ms behind", "0", "no lag", "standby lag ms"}, Axis::in_milliseconds | Axis::sets_durability | Axis::needs_throwaway},
     {connect_axis, switches, "off", {Group::client, "Open a new connection for each transaction", "-C"},
      {"new connections", "off", "kept connections"}, Axis::on_or_off},
-    {transport_axis, names<parse_transport>, "auto", {Group::client, "direct (less CPU, no encryption), libpq, auto [auto]"},
+    {transport_axis, names<parse_transport>, "auto", {Group::client, "direct (less CPU), libpq, auto [auto]"},
      {"transport {}"}, Axis::is_method},
     {pooler_axis, poolers, "off", {Group::client, "A PgBouncer before the throwaway cluster: off, session, transaction [off]"},
      {"{} pooler", "off", "no pooler"}, Axis::needs_throwaway},

@@ -4,9 +4,12 @@ import contextlib
 import select
 import shutil
 import socket
+import ssl
 import tempfile
 import threading
 from pathlib import Path
+
+TLS_REQUEST = b"\0\0\0\x08\x04\xd2\x16\x2f"
 
 
 class Proxy:
@@ -16,14 +19,29 @@ class Proxy:
     "swallow" passes nothing on any more, and "swallow after" only that message. In each the
     server's side stays open, as on a network that has failed. "swallow all" does that to every
     link, and to new ones too.
+
+    If the database is reached over TLS, the proxy ends that, with the server's certificate.
     """
 
-    def __init__(self, database, trigger, fault, skip=0):
+    def __init__(self, database, trigger=b"no such words", fault="", skip=0):
         self.trigger, self.fault, self.skip = trigger, fault, skip
-        self.upstream = f"{database.host}/.s.PGSQL.5432"
+        self.upstream = f"{database.host}/.s.PGSQL.{database.port}"
         self.folder = Path(tempfile.mkdtemp(prefix="proxy-"))
-        self.dsn = f"{database.dsn} host={self.folder} connect_timeout=2"
-        self.listener = socket.create_server(f"{self.folder}/.s.PGSQL.5432", family=socket.AF_UNIX)
+        self.tls = None
+        if database.tls_version:
+            data = database.host / "data"
+            self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            self.tls.load_cert_chain(data / "server.crt", data / "server.key")
+            self.tls.load_verify_locations(data / "client.crt")
+            self.tls.verify_mode = ssl.CERT_REQUIRED
+            self.listener = socket.create_server(("127.0.0.1", 0))
+            self.listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            place = f"port={self.listener.getsockname()[1]}"
+        else:
+            path = f"{self.folder}/.s.PGSQL.{database.port}"
+            self.listener = socket.create_server(path, family=socket.AF_UNIX)
+            place = f"host={self.folder}"
+        self.dsn = f"{database.dsn} {place} connect_timeout=2"
         self.peers, self.sockets = {}, [self.listener]
         self.tails = {}  # of what each client has sent, since a read may end inside the trigger
         self.struck, self.closing = threading.Event(), threading.Event()
@@ -51,27 +69,43 @@ class Proxy:
     def accept(self):
         client, server = self.listener.accept()[0], socket.socket(socket.AF_UNIX)
         self.sockets += [client, server]
-        self.tails[client] = b""
-        if not (self.struck.is_set() and self.fault == "swallow all"):
+        if self.struck.is_set() and self.fault == "swallow all":
+            return
+        # A cancel request comes without TLS.
+        with contextlib.suppress(OSError):
+            if self.tls and client.recv(8, socket.MSG_PEEK) == TLS_REQUEST:
+                client.recv(8)
+                client.sendall(b"S")
+                client = self.tls.wrap_socket(client, server_side=True)
+                self.sockets.append(client)
+            self.tails[client] = b""
             server.connect(self.upstream)
             self.peers |= {client: server, server: client}
 
     def carry(self, source):
         sink = self.peers[source]
-        with contextlib.suppress(ConnectionError):
+        with contextlib.suppress(ConnectionError, ssl.SSLError):
             if data := source.recv(1 << 16):
                 # The server says "COMMIT" too, and shows the sampler what others have sent.
                 if source in self.tails:
-                    sent = self.tails[source] + data
-                    self.skip -= self.trigger in sent
-                    self.tails[source] = sent[1 - len(self.trigger) :]
-                if self.skip < 0 and not self.struck.is_set():
-                    return self.strike(source, sink, data)
-                return sink.sendall(data)
+                    return self.pass_request(source, sink, data)
+                return self.pass_answer(sink, data)
         for end in (source, sink):
             del self.peers[end]
             end.close()
         return None
+
+    def pass_request(self, client, server, data):
+        sent = self.tails[client] + data
+        self.skip -= self.trigger in sent
+        self.tails[client] = sent[1 - len(self.trigger) :]
+        if self.skip < 0 and not self.struck.is_set():
+            self.strike(client, server, data)
+        else:
+            server.sendall(data)
+
+    def pass_answer(self, client, data):
+        client.sendall(data)
 
     def strike(self, client, server, data):
         del self.peers[client], self.peers[server]

@@ -6,7 +6,7 @@ import os
 import signal
 
 import pytest
-from conftest import Server, wait_for
+from conftest import CERTIFIED, Server, each_encryption, wait_for
 from proxy import Proxy
 from run_order import IN_PLAN_ORDER
 
@@ -38,7 +38,7 @@ def counted(pgconc):
 
 @pytest.fixture(scope="module")
 def own_server(pg_bin):
-    with Server(pg_bin) as server:
+    with Server(pg_bin, **CERTIFIED) as server:
         yield server
 
 
@@ -54,6 +54,7 @@ def outcomes(cell):
     return tuple(cell["summary"][key] for key in ("committed", "failed", "unknown"))
 
 
+@each_encryption
 def test_terminated_backends_cost_only_the_transactions_in_flight(pgconc, database, counted):
     process = start_blocked(pgconc, database, *counted)
     pids = database.query(
@@ -84,9 +85,12 @@ def test_an_outage_is_in_the_time_series_and_its_chart(pgconc, database, once):
     assert "1 commit of unknown outcome" in " ".join(pgconc("report").stdout.split())
 
 
+@each_encryption
 @pytest.mark.parametrize("how", ["restart", "crash"])
-def test_the_run_and_the_plan_go_on_when_the_server_is_back(pgconc, own_server, counted, how):
-    database = own_server.database()
+def test_the_run_and_the_plan_go_on_when_the_server_is_back(
+    pgconc, own_server, counted, how, tls_version
+):
+    database = own_server.database(tls_version=tls_version)
     process = start_blocked(
         pgconc, database, *counted, "--protocol", "prepared,simple", *IN_PLAN_ORDER
     )
@@ -132,6 +136,7 @@ def test_a_server_that_stays_away_fails_the_cell_and_keeps_the_finished(pgconc, 
     assert "pgconc drop" in results["notes"][-1]
 
 
+@each_encryption
 @pytest.mark.parametrize(("fault", "applied"), [("cut before", 39), ("cut after", 40)])
 def test_a_cut_commit_is_unknown_and_its_locks_are_freed(pgconc, database, counted, fault, applied):
     with Proxy(database, LOADS_COMMIT, fault, skip=5) as proxy:
@@ -152,6 +157,7 @@ def test_a_built_in_check_allows_for_just_the_unknown(pgconc, database, extra, s
     assert outcomes(cell) == (99, 0, 1)
 
 
+@each_encryption
 def test_a_silent_link_is_replaced_while_those_it_blocks_are_not(pgconc, database, counted):
     with Proxy(database, LOADS_COMMIT, "swallow", skip=5) as proxy:
         finished = pgconc("--dsn", proxy.dsn, *counted, "-M", "simple", status=1)
@@ -162,6 +168,7 @@ def test_a_silent_link_is_replaced_while_those_it_blocks_are_not(pgconc, databas
     assert "stopped answering" in outage["cause"]
 
 
+@each_encryption
 def test_a_link_that_falls_silent_within_a_large_result_is_replaced(pgconc, database):
     script = pgconc.write("s.sql", "BEGIN; SELECT repeat('large', 2000000); COMMIT")
     with Proxy(database, b"'large'", "swallow after") as proxy:

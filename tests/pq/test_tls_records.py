@@ -4,76 +4,43 @@ Recent releases of libpq, such as 15.20, read a whole record themselves. To see 
 pgconc prevents, put an older one on LD_LIBRARY_PATH.
 """
 
-import contextlib
-import select
-import socket
-import ssl
-import subprocess
-import threading
-
 import pytest
+from proxy import Proxy
+
+pytestmark = [
+    pytest.mark.usefixtures("each_transport"),
+    pytest.mark.parametrize("tls_version", ["TLSv1.3"]),
+]
 
 READY = b"Z\0\0\0\5"
 
 
-@contextlib.contextmanager
-def tls_proxy(database, folder):
-    """Yields a DSN. An answer is held until it is whole, and then sent with one write."""
-    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes"
-    files = "-subj /CN=db.test -keyout key -out certificate"
-    subprocess.run(f"{request} {files}".split(), cwd=folder, check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(folder / "certificate", folder / "key")
+class Gatherer(Proxy):
+    """An answer is held until it is whole, and then sent with one write, with `ending` after it."""
 
-    def carry(client, upstream):
-        answer = b""
-        while True:
-            source = select.select([client, upstream], [], [])[0][0]
-            if not (data := source.recv(1 << 20)):
-                return
-            if source is client:
-                upstream.sendall(data)
-            elif (answer := answer + data)[-6:-1] == READY:
-                client.sendall(answer)
-                answer = b""
+    def __init__(self, database, ending=b""):
+        super().__init__(database)
+        self.answers, self.ending = {}, ending
 
-    def serve(plain):
-        with plain, socket.socket(socket.AF_UNIX) as upstream, contextlib.suppress(OSError):
-            plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            upstream.connect(f"{database.host}/.s.PGSQL.5432")
-            plain.recv(8)  # the request for TLS
-            plain.sendall(b"S")
-            with context.wrap_socket(plain, server_side=True) as client:
-                carry(client, upstream)
-
-    def accept():
-        with contextlib.suppress(OSError):
-            while True:
-                threading.Thread(target=serve, args=(listener.accept()[0],), daemon=True).start()
-
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        threading.Thread(target=accept, daemon=True).start()
-        place = f"host=127.0.0.1 port={listener.getsockname()[1]}"
-        yield f"{database.dsn} {place} sslmode=require gssencmode=disable connect_timeout=2"
-        listener.shutdown(socket.SHUT_RDWR)
+    def pass_answer(self, client, data):
+        self.answers[client] = self.answers.get(client, b"") + data
+        if self.answers[client][-6:-1] == READY:
+            client.sendall(self.answers.pop(client) + self.ending)
 
 
 @pytest.mark.parametrize("scheduler", ["--clients", "--threads"])
-def test_the_end_of_a_full_record_is_not_left_unread(pgconc, database, scheduler):
+def test_the_end_of_a_full_record_is_not_left_unread(pgconc, database, once, scheduler):
     # The first record ends inside the second row, which leaves libpq too little room for the next.
     script = pgconc.write("s.sql", "SELECT repeat('x', 10500) FROM generate_series(1, 3)")
-    load = [
-        "-f",
-        script,
-        scheduler,
-        1,
-        "-t",
-        2,
-        "--repetitions",
-        1,
-        "--isolation",
-        "read_committed",
-    ]
-    with tls_proxy(database, pgconc.folder) as dsn:
-        (cell,) = pgconc.json("--dsn", dsn, *load)["cells"]
+    with Gatherer(database) as proxy:
+        load = ["--dsn", proxy.dsn, *once[2:], "-f", script, scheduler, 1, "-t", 2]
+        (cell,) = pgconc.json(*load)["cells"]
+    assert (cell["summary"]["committed"], cell["runs"][0]["outages"]) == (2, [])
+
+
+def test_a_message_that_follows_an_answer_is_no_harm_at_the_hand_over(pgconc, database, once):
+    status = b"padding\0" + b"x" * 15000 + b"\0"
+    with Gatherer(database, b"S" + (4 + len(status)).to_bytes(4, "big") + status) as proxy:
+        load = ["--dsn", proxy.dsn, *once[2:], "-f", pgconc.write("s.sql", "SELECT 1"), "-c", 1]
+        (cell,) = pgconc.json(*load, "-t", 2)["cells"]
     assert (cell["summary"]["committed"], cell["runs"][0]["outages"]) == (2, [])

@@ -3,11 +3,10 @@
 import errno
 import json
 import re
-import socket
+import subprocess
 
 import pytest
 import seccomp
-from conftest import Server
 from pgbouncer import pool_before
 from proxy import Proxy
 
@@ -39,22 +38,15 @@ class Tap(Proxy):
     """Keeps what each client sends, and may add bytes to the answer that follows `trigger`."""
 
     def __init__(self, database, trigger=b"no such words", insertion=b""):
-        super().__init__(database, b"no such words", "")
+        super().__init__(database)
         self.sent, self.awaited, self.insertion = {}, trigger, insertion
 
-    def carry(self, source):
-        if source in self.tails:
-            try:
-                data = source.recv(1 << 16, socket.MSG_PEEK)
-            except ConnectionError:
-                data = b""
-            self.sent[source] = self.sent.get(source, b"") + data
-            if self.awaited in data and self.insertion:
-                source.sendall(self.insertion)
-                self.insertion = b""
-            if data:
-                return self.peers[source].sendall(source.recv(len(data)))
-        return super().carry(source)
+    def pass_request(self, client, server, data):
+        self.sent[client] = self.sent.get(client, b"") + data
+        if self.awaited in data and self.insertion:
+            client.sendall(self.insertion)
+            self.insertion = b""
+        server.sendall(data)
 
 
 def forbid_io_uring():
@@ -63,7 +55,17 @@ def forbid_io_uring():
     rules.load()
 
 
-@pytest.mark.parametrize("more", [[], ["-r"], ["-C"], ["--level", "all=serializable"]], ids=str)
+@pytest.mark.parametrize(
+    ("more", "tls_version"),
+    [
+        ([], None),
+        (["-r"], "TLSv1.2"),
+        (["-C"], None),
+        (["-C"], "TLSv1.3"),
+        (["--level", "all=serializable"], None),
+    ],
+    ids=str,
+)
 @pytest.mark.parametrize("protocol", ["prepared", "extended", "simple"])
 def test_both_send_the_same_bytes(pgconc, database, protocol, more):
     database.query("CREATE TABLE t (n int); CREATE SEQUENCE calls")
@@ -87,7 +89,10 @@ def test_both_send_the_same_bytes(pgconc, database, protocol, more):
 
 
 @pytest.mark.parametrize("load", ["--clients", "--threads"])
-@pytest.mark.parametrize("insertion", [b"?\0\0\0\4", b"D\x7f\xff\xff\xff", b"Z\0\0\0\0"])
+@pytest.mark.parametrize(
+    ("insertion", "tls_version"),
+    [(b"?\0\0\0\4", None), (b"D\x7f\xff\xff\xff", "TLSv1.2"), (b"Z\0\0\0\0", "TLSv1.3")],
+)
 def test_a_malformed_answer_costs_one_connection(pgconc, database, load, insertion):
     script = pgconc.write("s.sql", "BEGIN; SELECT :words::text; COMMIT;")
     given = [*ONCE, "-f", script, "-D", "words=spoil", load, 2, "--connections", 2, "-t", 5]
@@ -106,17 +111,45 @@ def test_without_io_uring_the_loop_quietly_uses_epoll(pgconc, once):
     assert done.stderr == ""
 
 
-def test_with_tls_auto_quietly_uses_libpq_and_direct_is_refused(pgconc, pg_bin):
-    given = [*ONCE, "--task", "simple_insert", "-c", 2, "--quiet", "--format", "json"]
-    with Server(pg_bin, tls=True) as server:
-        dsn = f"host=127.0.0.1 port={server.port} user=postgres sslmode="
-        encrypted = pgconc("--dsn", dsn + "require", *given, "--connect=off,on")
-        plain = pgconc("--dsn", dsn + "disable", *given)
-        refused = pgconc("--dsn", dsn + "require", *given, "--transport", "direct", status=1)
-    assert [cell["transport"] for cell in json.loads(encrypted.stdout)["cells"]] == ["libpq"] * 2
-    assert encrypted.stderr == ""
-    assert json.loads(plain.stdout)["cells"][0]["transport"] == "direct"
-    assert "cannot use a connection with TLS" in refused.stderr
+@pytest.mark.parametrize("tls_version", ["TLSv1.2", "TLSv1.3"])
+@pytest.mark.parametrize("io", ["default", "epoll", "blocking"])
+def test_tls_carries_large_messages_and_goes_back_to_libpq(pgconc, database, once, io, tls_version):
+    database.query("CREATE TABLE seen (length int, version text, client text)")
+    # Each way it is more than a socket holds. After the run, libpq finds the changed setting.
+    script = r"""
+        SELECT repeat('x', 6000000) AS large \gset
+        INSERT INTO seen SELECT length(:large::text), version, client_dn
+        FROM pg_stat_ssl WHERE pid = pg_backend_pid();
+        SET work_mem = '77kB';"""
+    given = [
+        *once,
+        "-f",
+        pgconc.write("s.sql", script),
+        "--set",
+        "work_mem=1MB",
+        "--connections",
+        2,
+    ]
+    given += ["--threads" if io == "blocking" else "--clients", 2]
+    (cell,) = pgconc.json(*given, preexec_fn=forbid_io_uring if io == "epoll" else None)["cells"]
+    assert cell["transport"] == "direct"
+    assert io == "default" or cell["runs"][0]["io"] == [io]
+    assert database.query("TABLE seen") == [(6000000, tls_version, "/CN=postgres")] * 2
+    assert "work_mem = 77kB" in str(cell)
+
+
+@pytest.mark.parametrize("tls_version", ["TLSv1.3"])
+@pytest.mark.parametrize("function", ["PQsslStruct", "SSL_pending"])
+def test_without_our_openssl_auto_quietly_uses_libpq(pgconc, once, function):
+    """The first stands for a libpq with no OpenSSL, and the second for one with another."""
+    source = pgconc.write("other.cpp", f'extern "C" long {function}() {{ return 0; }}')
+    subprocess.run(["c++", "-shared", "-o", "other.so", source], cwd=pgconc.folder, check=True)
+    other = {"LD_PRELOAD": "./other.so", "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    given = [*once, "--task", "simple_insert", "-c", 2, "--quiet", "--format", "json"]
+    done = pgconc(*given, env=other)
+    assert (json.loads(done.stdout)["cells"][0]["transport"], done.stderr) == ("libpq", "")
+    refused = pgconc(*given, "--transport", "direct", env=other, status=1)
+    assert "unless libpq has the same OpenSSL" in refused.stderr
 
 
 def test_compare_names_a_change_of_transport_and_still_matches(pgconc, once):

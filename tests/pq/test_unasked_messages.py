@@ -3,7 +3,7 @@
 import struct
 
 import pytest
-from conftest import wait_for
+from conftest import each_encryption, wait_for
 from proxy import Proxy
 
 
@@ -41,6 +41,7 @@ class LingeringProxy(Proxy):
 
 
 @pytest.mark.usefixtures("each_transport")
+@each_encryption
 def test_a_fatal_error_ends_the_connection(pgconc, database, once):
     script = pgconc.write("s.sql", "BEGIN; SELECT 'here'; COMMIT;")
     with LingeringProxy(database, b"'here'", "") as proxy:

@@ -42,6 +42,7 @@ COMPARISONS = {
         Comparison(lightness.tpcb, rounds=11),
         Comparison(lightness.tcp, rounds=11, link="tcp"),
         Comparison(lightness.tls, rounds=11, link="tls"),
+        Comparison(lightness.tls_eighty, rounds=11, link="tls"),
         Comparison(transports.paths, rounds=11, max_connections=120),
         Comparison(scale.idle_clients, rounds=3),
         Comparison(scale.many_threads, rounds=3),

@@ -34,9 +34,9 @@ def threads(round_: Round) -> Iterator[Sample]:
         server.sql("DROP SCHEMA bench CASCADE")
         return 800 * 1000 / tps_of(finished)
 
-    for task in ("simple_insert", "update_single_row"):
+    for task, target in (("simple_insert", 1.05), ("update_single_row", 1)):
         ours, theirs = round_.both(partial(pgconc_ms, task), partial(pgbench_ms, task))
-        yield Sample(f"{task}, 800 threads / pgbench", "ms", ours, theirs, "<=", 1.05)
+        yield Sample(f"{task}, 800 threads / pgbench", "ms", ours, theirs, "<=", target)
 
 
 def memory(round_: Round) -> Iterator[Sample]:

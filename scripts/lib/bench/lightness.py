@@ -62,7 +62,7 @@ def side_by_side(
 def select(round_: Round) -> Iterator[Sample]:
     """primary-key selects by 10 clients on one thread, against pgbench"""
     options = f"{primary_key_select(round_)} -j 1"
-    return side_by_side(round_, "select", (options, options), 10, 150_000, (0.75, 1.15))
+    return side_by_side(round_, "select", (options, options), 10, 150_000, (0.7, 1.15))
 
 
 def two_threads(round_: Round) -> Iterator[Sample]:
@@ -74,7 +74,7 @@ def two_threads(round_: Round) -> Iterator[Sample]:
 def hundred(round_: Round) -> Iterator[Sample]:
     """the same by 100 clients on one thread"""
     options = f"{primary_key_select(round_)} -j 1"
-    return side_by_side(round_, "100 connections", (options, options), 100, 120_000, (0.65, 1.15))
+    return side_by_side(round_, "100 connections", (options, options), 100, 120_000, (0.5, 1.15))
 
 
 def crowd(round_: Round) -> Iterator[Sample]:
@@ -86,13 +86,19 @@ def crowd(round_: Round) -> Iterator[Sample]:
 def tcp(round_: Round) -> Iterator[Sample]:
     """the select by 10 clients on one thread, over loopback TCP"""
     options = f"{primary_key_select(round_)} -j 1"
-    return side_by_side(round_, "TCP", (options, options), 10, 120_000)
+    return side_by_side(round_, "TCP", (options, options), 10, 120_000, (0.75, 1.15))
 
 
 def tls(round_: Round) -> Iterator[Sample]:
-    """the same over TLS, where pgconc uses libpq"""
+    """the same over TLS"""
     options = f"{primary_key_select(round_)} -j 1"
-    return side_by_side(round_, "TLS", (options, options), 10, 100_000, (1, 0.97))
+    return side_by_side(round_, "TLS", (options, options), 10, 100_000, (0.85, 1.15))
+
+
+def tls_eighty(round_: Round) -> Iterator[Sample]:
+    """the same by 80 clients"""
+    options = f"{primary_key_select(round_)} -j 1"
+    return side_by_side(round_, "TLS, 80", (options, options), 80, 100_000, (0.75, 1.15))
 
 
 def tpcb(round_: Round) -> Iterator[Sample]:
@@ -103,4 +109,4 @@ def tpcb(round_: Round) -> Iterator[Sample]:
         run_pgconc(server, f"{ours} --isolation read_committed -c 1", 1)
         observe(server.programs / "pgbench", "-i", "-s", "10", server.dsn)
         server.sql("CHECKPOINT")
-    return side_by_side(round_, "tpcb", (ours, "-b tpcb-like -j 1"), 10, 15_000)
+    return side_by_side(round_, "tpcb", (ours, "-b tpcb-like -j 1"), 10, 15_000, (0.8, 1))

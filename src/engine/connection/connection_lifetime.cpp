@@ -12,10 +12,12 @@ namespace pgconc::engine {
 
 void Connection::choose_transport() {
   const TransportContext context{native(), line_, run_, unreplicated_};
-  is_direct_ = wanted_transport_ != plan::TransportKind::libpq && PQsslInUse(native()) == 0 &&
-               PQgssEncInUse(native()) == 0;
+  const bool may_be_direct = wanted_transport_ != plan::TransportKind::libpq;
+  ssl_st* const tls = may_be_direct ? pq::tls_of(native()) : nullptr;
+  const bool is_plain = PQsslInUse(native()) == 0 && PQgssEncInUse(native()) == 0;
+  is_direct_ = may_be_direct && (is_plain || tls != nullptr);
   if (is_direct_) {
-    transport_ = std::make_unique<DirectTransport>(context, socket(), encodings_);
+    transport_ = std::make_unique<DirectTransport>(context, socket(), encodings_, tls);
   } else {
     transport_ = make_libpq_transport(context, statements_.size());
   }

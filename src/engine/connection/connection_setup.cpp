@@ -73,8 +73,8 @@ void Connection::open(const Stop& stop, const std::vector<pq::Backend>& lost) {
     choose_transport();
     if (wanted_transport_ == plan::TransportKind::direct && !is_direct_) {
       throw RunError(
-          "--transport direct cannot use a connection with TLS or GSS encryption. Use --transport "
-          "auto, or connect with sslmode=disable");
+          "--transport direct cannot use GSS encryption, or TLS unless libpq has the same OpenSSL "
+          "as pgconc. Use --transport auto");
     }
   } catch (const std::exception&) {
     transport_.reset();
@@ -83,9 +83,9 @@ void Connection::open(const Stop& stop, const std::vector<pq::Backend>& lost) {
   }
 }
 
-/// Whether libpq's blocking calls can follow the run.
+/// Lets libpq's blocking calls follow the run, if they can.
 bool Connection::can_block() const {
-  return transport_ && !in_transaction() && transport_->is_between_messages();
+  return transport_ && !in_transaction() && transport_->hand_back();
 }
 
 void Connection::tidy_up() {

@@ -70,11 +70,18 @@ bool DirectTransport::leave_pipeline() {
 
 /// A short request waits for `receive`, so that the waiter can send and receive in one step.
 bool DirectTransport::flush() {
-  if (output_.size() <= Waiter::longest_request) return true;
-  for (std::string_view rest = output_; !rest.empty();) {
-    const ssize_t sent = send(socket_, rest.data(), rest.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+  while (tls_ && !output_.empty()) {
+    if (!tls_->encrypt(output_)) return hang_up(closed);
+    if (!output_.empty() && !exchange()) return false;
+  }
+  std::string& bytes = *outgoing_;
+  holds_request_ = bytes.size() <= Waiter::longest_request;
+  if (holds_request_) return true;
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t sent =
+        send(socket_, &bytes[done], bytes.size() - done, MSG_DONTWAIT | MSG_NOSIGNAL);
     if (sent >= 0) {
-      rest.remove_prefix(sent);
+      done += sent;
       continue;
     }
     // The server's last words are still to be read.
@@ -85,7 +92,7 @@ bool DirectTransport::flush() {
     // The server may be unable to read more until its own output is taken.
     if (!read_without_waiting()) break;
   }
-  output_.clear();
+  bytes.clear();
   return true;
 }
 
@@ -134,7 +141,7 @@ DirectTransport::Progress DirectTransport::take(const wire::Message& message, Re
     case 'G':  // CopyInResponse. The server has ignored the Sync that came with the statement.
       wire::copy_fail(output_, no_copy_data);
       if (sent != Sent::query) output_ += wire::sync;
-      return go_on_if(output_.size() <= Waiter::longest_request);
+      return flush() ? Progress::goes_on : Progress::broken;
     case '2':  // BindComplete
     case 'n':  // NoData
     case 'H':  // CopyOutResponse
@@ -179,22 +186,23 @@ DirectTransport::Progress DirectTransport::respond(Response::Kind kind, Response
 
 DirectTransport::Progress DirectTransport::go_on_if(bool is_well_formed) {
   if (is_well_formed) return Progress::goes_on;
-  failure_ = malformed;
-  shutdown(socket_, SHUT_RDWR);  // the waiter may not have sent all of `output_` yet
+  hang_up(malformed);
   return Progress::broken;
+}
+
+/// The server may keep the socket open, and the waiter may not have sent all of its request yet.
+bool DirectTransport::hang_up(int failure) {
+  failure_ = failure;
+  shutdown(socket_, SHUT_RDWR);
+  return false;
 }
 
 bool DirectTransport::next_message(wire::Message& message, bool wants_rows) {
   // What is still to be sent goes first: bytes that came unasked are no reason to hold it back.
-  Found found = output_.empty() ? input_.next(message, wants_rows) : Found::nothing;
+  Found found = holds_request_ ? Found::nothing : input_.next(message, wants_rows);
   for (; found == Found::nothing; found = input_.next(message, wants_rows)) {
-    const auto [buffer, room] = input_.room();
-    context_.line.begin_wait();
-    const std::ptrdiff_t received = context_.run.waiter->exchange(output_, buffer, room);
-    context_.line.end_wait();
-    output_.clear();
     // Messages that came before the end are still read; they may say why it came.
-    if (accept(received)) continue;
+    if (exchange()) continue;
     found = input_.next(message, wants_rows);
     if (found == Found::nothing) return false;
     break;
@@ -202,30 +210,62 @@ bool DirectTransport::next_message(wire::Message& message, bool wants_rows) {
   return go_on_if(found == Found::message) == Progress::goes_on;
 }
 
+bool DirectTransport::exchange() {
+  const auto [buffer, size] = room();
+  context_.line.begin_wait();
+  const std::ptrdiff_t received = context_.run.waiter->exchange(*outgoing_, buffer, size);
+  context_.line.end_wait();
+  outgoing_->clear();
+  holds_request_ = false;
+  return accept(received);
+}
+
 bool DirectTransport::read_without_waiting() {
   for (;;) {
-    const auto [buffer, room] = input_.room();
-    const std::ptrdiff_t received = context_.run.waiter->receive_now(buffer, room);
+    const auto [buffer, size] = room();
+    const std::ptrdiff_t received = context_.run.waiter->receive_now(buffer, size);
     if (received == -EAGAIN) return true;
     if (!accept(received)) return false;
   }
 }
 
+std::pair<char*, std::size_t> DirectTransport::room() {
+  return tls_ ? tls_->room(input_.room().second) : input_.room();
+}
+
 bool DirectTransport::accept(std::ptrdiff_t received) {
-  if (received > 0) {
-    input_.add(received);
-  } else {
+  if (received <= 0) {
     failure_ = received == -ECONNRESET ? closed : static_cast<int>(-received);
+    return false;
   }
-  return received > 0;
+  if (!tls_) {
+    input_.add(received);
+    return true;
+  }
+  // All of it at once, since no wait for the socket would tell of what is left here.
+  for (tls_->add(received); tls_->has_input();) {
+    const auto [buffer, size] = input_.room();
+    const std::ptrdiff_t count = tls_->decrypt(buffer, size);
+    if (count < 0) return hang_up(closed);
+    input_.add(count);
+  }
+  return true;
+}
+
+bool DirectTransport::hand_back() {
+  if (!input_.is_between_messages() || !outgoing_->empty()) return false;
+  if (tls_) tls_->hand_back();
+  return true;
 }
 
 void DirectTransport::prefetch() const {
   pgconc::prefetch(output_.data(), 2);
   input_.prefetch();
+  if (tls_) tls_->prefetch();
 }
 
 std::string DirectTransport::failure() const {
+  if (tls_ && !tls_->error().empty()) return tls_->error();
   if (failure_ == closed) return "server closed the connection unexpectedly";
   if (failure_ == malformed) return "the server sent a message that the protocol does not allow";
   return "could not receive data from server: " + system_message(failure_);

@@ -1,16 +1,20 @@
 #pragma once
 
+#include "pgconc/pq/tls.hpp"
 #include "transport.hpp"
 
 namespace pgconc::engine {
 
-/// Speaks the protocol itself, on a socket that libpq has opened and that has no encryption. It
-/// sends what libpq would send. Whatever the protocol does not allow breaks the connection.
+/// Speaks the protocol itself, on a socket that libpq has opened. It sends what libpq would send.
+/// Whatever the protocol does not allow breaks the connection.
 class DirectTransport final : public Transport {
  public:
-  /// `encodings` must outlive it.
-  DirectTransport(const TransportContext& context, int socket, const Encodings& encodings)
-      : context_(context), socket_(socket), encodings_(encodings) {}
+  /// `encodings` must outlive it, and so must `tls`, which is null without encryption.
+  DirectTransport(const TransportContext& context, int socket, const Encodings& encodings,
+                  ssl_st* tls = nullptr)
+      : context_(context), socket_(socket), encodings_(encodings) {
+    if (tls != nullptr) outgoing_ = &tls_.emplace(tls).outgoing();
+  }
 
   bool query(const char* sql) override;
   bool queue(const char* sql) override;
@@ -28,7 +32,7 @@ class DirectTransport final : public Transport {
 
   bool in_block() const override { return in_block_; }
   bool is_alive() override { return read_without_waiting(); }
-  bool is_between_messages() const override { return input_.is_between_messages(); }
+  bool hand_back() override;
 
   std::string failure() const override;
   const void* state() const override { return this; }
@@ -55,16 +59,22 @@ class DirectTransport final : public Transport {
   Progress go_on_if(bool is_well_formed);
 
   bool next_message(wire::Message& message, bool wants_rows);
+  bool exchange();
   bool read_without_waiting();
+  std::pair<char*, std::size_t> room();
   bool accept(std::ptrdiff_t received);
+  bool hang_up(int failure);
 
   TransportContext context_;
   int socket_;
   const Encodings& encodings_;
   std::string output_;
+  std::string* outgoing_ = &output_;  ///< after a `flush`, as the socket is to get it
   wire::MessageReader input_;
+  std::optional<pq::TlsRecords> tls_;
 
-  Sent lone_ = Sent::query;  ///< the request in flight, outside a pipeline
+  Sent lone_ = Sent::query;     ///< the request in flight, outside a pipeline
+  bool holds_request_ = false;  ///< it is flushed, and waits for `receive`
   bool in_block_ = false;
   bool has_rows_ = false;       ///< the result that is coming has been described
   bool has_responded_ = false;  ///< to the current request

@@ -4,7 +4,7 @@
 
 namespace pgconc::engine {
 
-/// libpq, non-blocking. It serves any connection, also an encrypted one.
+/// libpq, non-blocking. It serves any connection, however it is encrypted.
 std::unique_ptr<Transport> make_libpq_transport(const TransportContext& context,
                                                 std::size_t statements);
 

@@ -87,8 +87,8 @@ class Transport {
   virtual bool in_block() const = 0;
   /// Takes what the server has sent unasked, and never waits.
   virtual bool is_alive() = 0;
-  /// Whether libpq itself could go on from here.
-  virtual bool is_between_messages() const { return true; }
+  /// Lets libpq itself go on from here. False if it could not, as within a message.
+  virtual bool hand_back() { return true; }
 
   virtual std::string failure() const = 0;
   /// The start of the memory that an answer will touch first.

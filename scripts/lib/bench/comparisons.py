@@ -27,6 +27,7 @@ from server import Link
 class Comparison:
     take: Callable[[Round], Iterator[Sample]]
     rounds: int = 5  # more where the margin is narrow; fewer where a round is slow
+    series: int = 1  # each must meet the targets by itself
     max_connections: int = 100
     by_default: bool = True
     link: Link = "socket"
@@ -37,7 +38,7 @@ COMPARISONS = {
     for comparison in (
         Comparison(lightness.select, rounds=11),
         Comparison(lightness.two_threads, rounds=11),
-        Comparison(lightness.hundred, rounds=11, max_connections=120),
+        Comparison(lightness.hundred, rounds=11, series=3, max_connections=120),
         Comparison(lightness.crowd, rounds=11, max_connections=320),
         Comparison(lightness.tpcb, rounds=11),
         Comparison(lightness.tcp, rounds=11, link="tcp"),
@@ -53,6 +54,7 @@ COMPARISONS = {
         Comparison(features.article),
         Comparison(features.relay, rounds=3),
         Comparison(features.sampler, rounds=3),
+        Comparison(features.watch, rounds=3, max_connections=120),
         Comparison(features.load),
         Comparison(proxying.proxy, rounds=11),
         Comparison(copies.clone, rounds=3),

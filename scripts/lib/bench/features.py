@@ -3,12 +3,14 @@
 import os
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 from programs import observe, results_of, run_pgbench, run_pgconc, tps_of
 from rounds import Round, Sample
 from sampling import sampling_percent
+from server import BenchError
 
 
 def threads(round_: Round) -> Iterator[Sample]:
@@ -93,6 +95,24 @@ def sampler(round_: Round) -> Iterator[Sample]:
     ):
         options = f"--task update_random_row --isolation read_committed {load}"
         yield Sample(figure, "%", sampling_percent(round_.server, options), None, "<", target)
+
+
+def watch(round_: Round) -> Iterator[Sample]:
+    """the CPU of a 5 s watch, from start to report, while 10 or 100 clients queue for a row"""
+    server = round_.server
+    pgbench = server.programs / "pgbench"
+    if round_.number == 0:
+        observe(pgbench, "-i", server.dsn)
+    command = [os.environ["PGCONC"], "watch", "--dsn", server.dsn, "-T", "5s", "--format", "json"]
+    for clients in (10, 100):
+        with ThreadPoolExecutor() as pool:
+            queue = pool.submit(observe, pgbench, "-n", "-c", str(clients), "-T", "5", server.dsn)
+            watched = observe(*command)
+            queue.result()
+        if results_of(watched)["watch"]["waits"][0]["type"] != "Lock":
+            raise BenchError("the watch did not see the queue")
+        percent = 100 * watched.cpu_seconds / watched.seconds
+        yield Sample(f"watch of {clients} clients: share of a core", "%", percent, None, "<", 5)
 
 
 def load(round_: Round) -> Iterator[Sample]:

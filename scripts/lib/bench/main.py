@@ -31,12 +31,13 @@ def parse_arguments() -> argparse.Namespace:
         "names", nargs="*", metavar="COMPARISON", help="default: all but long_run and capacity"
     )
     parser.add_argument("--rounds", type=int, help="default: from 1 to 11, to suit each")
+    parser.add_argument("--series", type=int, help="default: 3 for hundred, and otherwise 1")
     arguments = parser.parse_args()
     for name in arguments.names:
         if name not in COMPARISONS:
             parser.error(f"unknown comparison '{name}'; there are {', '.join(COMPARISONS)}")
-    if arguments.rounds is not None and arguments.rounds < 1:
-        parser.error("--rounds must be at least 1")
+    if any(count is not None and count < 1 for count in (arguments.rounds, arguments.series)):
+        parser.error("--rounds and --series must be at least 1")
     return arguments
 
 
@@ -87,7 +88,9 @@ def main() -> int:
     defaults = [name for name, comparison in COMPARISONS.items() if comparison.by_default]
     verdicts: list[bool] = []
     for name in dict.fromkeys(arguments.names or defaults):
-        verdicts += measure(COMPARISONS[name], arguments.rounds or COMPARISONS[name].rounds)
+        comparison = COMPARISONS[name]
+        for _ in range(arguments.series or comparison.series):
+            verdicts += measure(comparison, arguments.rounds or comparison.rounds)
     return 0 if all(verdicts) else 3
 
 

@@ -248,7 +248,10 @@ bool is_true(const Value& value) {
   return !is_null(value) && as_double(value) != 0;
 }
 
-void draw_sample(const Command& command, const Scope& scope) {
+void assign(const Command& command, const Scope& scope) {
+  if (command.kind == Command::Kind::set)
+    return scope.variables[command.slot].set(evaluate(command.expression, scope));
+  if (command.kind == Command::Kind::fresh) return make_fresh(command, scope);
   const Samples& samples = *command.samples;
   const std::size_t row =
       scope.draws != nullptr ? scope.draws->row(samples) : scope.random.up_to(samples.rows() - 1);

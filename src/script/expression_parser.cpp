@@ -262,11 +262,11 @@ class ExpressionParser {
   }
 
   const Function& find_function(const ExpressionToken& name) const {
+    Strings names;
     for (const Function& function : functions) {
       if (function.name == name.text) return function;
+      names.emplace_back(function.name);
     }
-    Strings names;
-    for (const Function& function : functions) names.emplace_back(function.name);
     fail_at(name.location, unknown_name("function", name.text, names));
   }
 
@@ -288,10 +288,7 @@ class ExpressionParser {
   }
 
   const Infix* next_infix() const {
-    for (const Infix& infix : infixes) {
-      if (infix.spelling == token_.text) return &infix;
-    }
-    return nullptr;
+    return first_where(infixes, [&](const Infix& infix) { return infix.spelling == token_.text; });
   }
 
   std::optional<Value> accept_named_constant() {

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
-#include <cinttypes>
-#include <cstdio>
+#include <iterator>
 
 #include "distributions.hpp"
 #include "pgconc/base/text.hpp"
@@ -40,11 +39,8 @@ std::int64_t whole_number(Slot slot, const Scope& scope) {
 void write_uuid(const KeySource& source, std::string& text) {
   const std::uint64_t high = Random::derive(source.seed, source.key(62));
   const std::uint64_t low = source.key(62) | (std::uint64_t{1} << 63U);
-  char digits[37];
-  std::snprintf(digits, sizeof digits,
-                "%08" PRIx64 "-%04" PRIx64 "-4%03" PRIx64 "-%04" PRIx64 "-%012" PRIx64, high >> 32U,
-                (high >> 16U) & 0xFFFFU, high & 0xFFFU, low >> 48U, low & 0xFFFF'FFFF'FFFFU);
-  text += digits;
+  fmt::format_to(std::back_inserter(text), "{:08x}-{:04x}-4{:03x}-{:04x}-{:012x}", high >> 32U,
+                 (high >> 16U) & 0xFFFFU, high & 0xFFFU, low >> 48U, low & 0xFFFF'FFFF'FFFFU);
 }
 
 void write_text(const KeySource& source, std::string_view tail, std::size_t limit,

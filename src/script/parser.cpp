@@ -4,6 +4,7 @@
 
 #include "checks.hpp"
 #include "expression_parser.hpp"
+#include "pgconc/base/collect.hpp"
 #include "pgconc/base/files.hpp"
 #include "pgconc/base/text.hpp"
 #include "psql.hpp"
@@ -84,8 +85,7 @@ class Parser {
     if (name_ == "\\") {
       fail(cursor_.peek() == '!' ? "\\! is refused: a script must not run programs on this machine"
                                  : "a backslash starts a meta-command, and none follows. SQL needs "
-                                   "no backslash to go on to "
-                                   "the next line");
+                                   "no backslash to go on to the next line");
     }
     if (name_ == "\\shell" || name_ == "\\setshell") {
       fail(name_ +
@@ -97,11 +97,9 @@ class Parser {
       fail(name_ + " is not a command of pgbench. Run this script with pgconc -f");
     if (reading_ == Reading::psql && parse_psql_command()) return;
     const auto handler = handlers.find(name_);
-    if (handler == handlers.end()) {
-      Strings names;
-      for (const auto& entry : handlers) names.push_back(entry.first);
-      fail(unknown_name("meta-command", name_, names));
-    }
+    if (handler == handlers.end())
+      fail(unknown_name("meta-command", name_,
+                        mapped(handlers, [](const auto& entry) { return entry.first; })));
     (this->*handler->second)();
     cursor_.skip_blanks();
     if (!cursor_.at_line_end()) {
@@ -173,7 +171,7 @@ class Parser {
   }
 
   void parse_sample() {
-    std::string_view file = trim(cursor_.take_while([](char c) { return c != '\n'; }));
+    std::string_view file = trim(take_line(cursor_));
     if (file.size() > 1 && (file[0] == '\'' || file[0] == '"') && file.back() == file[0])
       file = file.substr(1, file.size() - 2);
     if (file.empty()) fail("\\sample needs a CSV file, as in \\sample customers.csv");
@@ -221,16 +219,11 @@ class Parser {
     } else {
       fail("\\sleep needs a whole number or a variable, as in \\sleep 10 ms");
     }
-    const std::string unit = to_lower(take_word());
-    if (unit.empty() || unit == "s") {
-      command.unit = 1s;
-    } else if (unit == "ms") {
-      command.unit = 1ms;
-    } else if (unit == "us") {
-      command.unit = 1us;
-    } else {
-      fail("\\sleep takes a whole number of us, ms or s");
-    }
+    static const std::map<std::string, Duration> units = {
+        {"", 1s}, {"s", 1s}, {"ms", 1ms}, {"us", 1us}};
+    const auto unit = units.find(to_lower(take_word()));
+    if (unit == units.end()) fail("\\sleep takes a whole number of us, ms or s");
+    command.unit = unit->second;
   }
 
   void parse_if() {

@@ -1,52 +1,63 @@
-#include "batch_executor.hpp"
-
-#include "pgconc/script/evaluator.hpp"
+#include "call_maker.hpp"
+#include "script_workload.hpp"
 
 namespace pgconc::workloads {
+namespace {
 
-engine::Attempt BatchExecutor::run(std::size_t client) {
-  Random& random = workload_.state(client).random;
-  const Random before = random;
-  draw_members(client);
-  engine::StatementCall request;
-  if (connection_.protocol() == plan::Protocol::simple) {
-    const script::Sql& sql = workload_.scripts().front().commands.back().sql;
-    text_ = sql.pieces.front();
-    for (std::size_t i = 0; i < arrays_.size(); ++i) {
-      text_.append("'").append(arrays_[i]).append("'").append(sql.pieces[i + 1]);
-    }
-    request.text = text_.c_str();
-  } else {
-    values_.clear();
-    for (const std::string& array : arrays_) values_.push_back(array.c_str());
-    request.values = values_.data();
-    request.value_count = static_cast<int>(values_.size());
-  }
-  const engine::Reply reply = connection_.execute(request, nullptr);
-  if (reply.ok()) return {};
-  const engine::Attempt step = step_after(workload_.task(), reply, connection_.error());
-  // The retry then draws the same members.
-  if (step.outcome == engine::Attempt::Outcome::conflict) random = before;
-  return step;
-}
+class BatchExecutor final : public engine::Executor {
+ public:
+  BatchExecutor(ScriptWorkload& workload, engine::Sender& connection)
+      : workload_(workload),
+        connection_(connection),
+        commands_(workload.scripts().front().commands),
+        arrays_(workload.task().symbols.names().size()) {}
 
-void BatchExecutor::draw_members(std::size_t client) {
-  const std::vector<script::Command>& commands = workload_.scripts().front().commands;
-  const std::vector<script::Reference>& references = commands.back().sql.references;
-  script::Variable* const variables = workload_.variables(client);
-  const script::Scope scope{workload_.task().symbols, variables, workload_.state(client).random};
-  arrays_.resize(references.size());
-  for (std::string& array : arrays_) array.assign("{");
-  for (std::int64_t member = 0; member < workload_.weight(); ++member) {
-    for (std::size_t i = 0; i + 1 < commands.size(); ++i) {
-      variables[commands[i].slot].set(script::evaluate(commands[i].expression, scope));
-    }
-    for (std::size_t i = 0; i < references.size(); ++i) {
-      variables[references[i].slot].append_to(arrays_[i]);
-      arrays_[i] += ',';
-    }
+  std::size_t begin(std::size_t /*client*/) override { return 0; }
+
+  engine::Attempt run(std::size_t client) override {
+    Random& random = workload_.state(client).random;
+    const Random before = random;
+    const script::Symbols& symbols = workload_.task().symbols;
+    draw_members({symbols, workload_.variables(client), random});
+    const engine::Reply reply =
+        connection_.execute(calls_.make(0, commands_.back().sql, {symbols, arrays_.data(), random},
+                                        connection_.protocol()),
+                            nullptr);
+    if (reply.ok()) return {};
+    const engine::Attempt step = step_after(workload_.task(), reply, connection_.error());
+    // The retry then draws the same members.
+    if (step.outcome == engine::Attempt::Outcome::conflict) random = before;
+    return step;
   }
-  for (std::string& array : arrays_) array.back() = '}';
+
+ private:
+  void draw_members(const script::Scope& scope) {
+    texts_.clear();
+    for (std::size_t i = 0; i + 1 < commands_.size(); ++i)
+      texts_.push_back(&(arrays_[commands_[i].slot].set_literal() += '{'));
+    for (std::int64_t member = 0; member < workload_.weight(); ++member) {
+      for (std::size_t i = 0; i < texts_.size(); ++i) {
+        script::assign(commands_[i], scope);
+        scope.variables[commands_[i].slot].append_to(*texts_[i]);
+        *texts_[i] += ',';
+      }
+    }
+    for (std::string* text : texts_) text->back() = '}';
+  }
+
+  ScriptWorkload& workload_;
+  engine::Sender& connection_;
+  const std::vector<script::Command>& commands_;
+  std::vector<script::Variable> arrays_;
+  std::vector<std::string*> texts_;  ///< of the array of each \set
+  CallMaker calls_;
+};
+
+}  // namespace
+
+std::unique_ptr<engine::Executor> make_batch_executor(ScriptWorkload& workload,
+                                                      engine::Sender& connection) {
+  return std::make_unique<BatchExecutor>(workload, connection);
 }
 
 }  // namespace pgconc::workloads

@@ -160,10 +160,6 @@ std::map<std::string, std::string> check_before_load(db::Session& session, const
   return found;
 }
 
-CheckResults run_checks(db::Session& session, const Task& task, const CheckInputs& inputs) {
-  return run_checks(session, task, inputs, {});
-}
-
 CheckResults run_checks(db::Session& session, const Task& task, const CheckInputs& inputs,
                         const CheckRules& rules) {
   const Variables variables = with_counters(inputs.variables, inputs.counters);

@@ -4,7 +4,6 @@
 
 #include "migration_tools.hpp"
 #include "pgconc/base/files.hpp"
-#include "pgconc/script/evaluator.hpp"
 #include "variables.hpp"
 
 namespace pgconc::workloads {
@@ -62,53 +61,32 @@ EventScript::EventScript(SourceFile file, const std::set<std::string>& defined)
 
 void EventScript::play(const Variables& variables, std::uint64_t seed, Server& server) const {
   using Kind = Command::Kind;
-  std::vector<script::Variable> values = initial_variables(symbols_, variables, seed);
-  Random random(seed);
-  const script::Scope scope{symbols_, values.data(), random};
   const Variables placeholders = is_flyways(file_.name) ? variables : Variables();
-  std::string text;
-  for (std::size_t next = 0; next < script_.commands.size();) {
-    const Command& command = script_.commands[next++];
-    try {
-      switch (command.kind) {
-        case Kind::sql:
-          script::substitute(command.sql, scope, text);
-          for (const auto& [name, value] : placeholders)
-            text = replace_all(text, "${" + name + "}", plan::to_text(value));
-          send(next - 1, command.sql, text, scope, server);
-          break;
-        case Kind::set:
-          values[command.slot].set(script::evaluate(command.expression, scope));
-          break;
-        case Kind::set_text:
-          values[command.slot] = {};
-          if (command.sql.pieces.empty()) break;
-          script::substitute(command.sql, scope, text);
-          values[command.slot].set_text(text);
-          if (symbols_.names()[command.slot] == "AUTOCOMMIT")
-            server.set_pipeline(!script::is_true(values[command.slot].value().value_or(true)));
-          break;
-        case Kind::sample:
-          script::draw_sample(command, scope);
-          break;
-        case Kind::fresh:
-          script::make_fresh(command, scope);
-          break;
-        case Kind::sleep:
-          server.sleep(script::sleep_length(command, scope));
-          break;
-        case Kind::jump:
-        case Kind::jump_unless:
-          if (script::takes_jump(command, scope)) next = command.target;
-          break;
-        default:
-          server.set_pipeline(false);
-          server.set_pipeline(command.kind != Kind::end_pipeline);
+  play_once(script_, symbols_, variables, seed, [&](std::size_t place, const script::Scope& scope) {
+    const Command& command = script_.commands[place];
+    std::string text;
+    if (command.kind == Kind::sql) {
+      script::substitute(command.sql, scope, text);
+      for (const auto& [name, value] : placeholders)
+        text = replace_all(text, "${" + name + "}", plan::to_text(value));
+      send(place, command.sql, text, scope, server);
+    } else if (command.kind == Kind::set_text) {
+      script::Variable& variable = scope.variables[command.slot];
+      if (command.sql.pieces.empty()) {
+        variable = {};
+        return;
       }
-    } catch (const script::EvaluationError& error) {
-      throw RunError(command.location.with(error.what()));
+      script::substitute(command.sql, scope, text);
+      variable.set_text(text);
+      if (symbols_.names()[command.slot] == "AUTOCOMMIT")
+        server.set_pipeline(!script::is_true(variable.value().value_or(true)));
+    } else if (command.kind == Kind::sleep) {
+      server.sleep(script::sleep_length(command, scope));
+    } else {
+      server.set_pipeline(false);
+      server.set_pipeline(command.kind != Kind::end_pipeline);
     }
-  }
+  });
 }
 
 }  // namespace pgconc::workloads

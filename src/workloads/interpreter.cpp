@@ -68,8 +68,7 @@ std::size_t Interpreter::command() const {
 void Interpreter::prefetch() const {
   pgconc::prefetch(state_);
   pgconc::prefetch(variables_, 2);
-  pgconc::prefetch(offsets_.data());
-  pgconc::prefetch(values_.data());
+  calls_.prefetch();
 }
 
 engine::Attempt Interpreter::interpret(const script::Script& script, const script::Scope& scope) {
@@ -84,18 +83,11 @@ engine::Attempt Interpreter::interpret(const script::Script& script, const scrip
         mark_retry_point();
         reply = send(command.sql, annotations[position_].statement, scope);
         break;
-      case Kind::set: {
-        const script::Value value = script::evaluate(command.expression, scope);
-        assign(command.slot).set(value);
-        break;
-      }
+      case Kind::set:
       case Kind::sample:
-        save_variables();
-        script::draw_sample(command, scope);
-        break;
       case Kind::fresh:
         save_variables();
-        script::make_fresh(command, scope);
+        script::assign(command, scope);
         break;
       case Kind::sleep:
         if (const Duration length = script::sleep_length(command, scope); sleeps_on_connection()) {
@@ -153,11 +145,6 @@ void Interpreter::save_variables() {
   saving_ = Saving::done;
 }
 
-script::Variable& Interpreter::assign(script::Slot slot) {
-  save_variables();
-  return variables_[slot];
-}
-
 engine::Attempt Interpreter::fail(const engine::Reply& reply) {
   engine::Attempt step = step_after(workload_.task(), reply, connection_.error());
   step.kept_writes = step.kept_writes || state_->effects.kept_writes;
@@ -170,28 +157,7 @@ engine::Attempt Interpreter::fail(const engine::Reply& reply) {
 
 engine::Reply Interpreter::send(const script::Sql& sql, std::size_t statement,
                                 const script::Scope& scope) {
-  engine::StatementCall request{statement};
-  if (connection_.protocol() == plan::Protocol::simple) {
-    script::substitute(sql, scope, text_);
-    request.text = text_.c_str();
-  } else {
-    text_.clear();
-    offsets_.clear();
-    for (const script::Reference& reference : sql.references) {
-      const script::Variable* const variable = script::find_variable(reference, scope);
-      const bool is_null = variable == nullptr || variable->is_null();
-      offsets_.push_back(is_null ? std::string::npos : text_.size());
-      if (is_null) continue;
-      variable->append_to(text_);
-      text_ += '\0';
-    }
-    values_.clear();
-    for (const std::size_t offset : offsets_) {
-      values_.push_back(offset == std::string::npos ? nullptr : &text_[offset]);
-    }
-    request.values = values_.data();
-    request.value_count = static_cast<int>(values_.size());
-  }
+  const engine::StatementCall request = calls_.make(statement, sql, scope, connection_.protocol());
   const sql::Role role = workload_.statements()[statement].role();
   // Any block that is open here, outside a pipeline, was chained to the one before.
   if (pipelines_blocks_ && !connection_.in_pipeline() &&
@@ -266,7 +232,8 @@ void Interpreter::read(const engine::RowView& rows) {
 void Interpreter::store_captured() {
   for (std::size_t i = 0; i < captured_count_; ++i) {
     const Captured& captured = captured_[i];
-    script::Variable& variable = assign(captured.slot);
+    save_variables();
+    script::Variable& variable = variables_[captured.slot];
     captured.is_null ? store_null(variable) : variable.set_text(captured.text);
   }
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pgconc/script/evaluator.hpp"
+#include "call_maker.hpp"
 #include "script_workload.hpp"
 
 namespace pgconc::workloads {
@@ -36,7 +36,6 @@ class Interpreter : public engine::Executor, private engine::RowReader {
   void save_client();
   void note(const engine::Effects& effects);
   void save_variables();
-  script::Variable& assign(script::Slot slot);
 
   engine::Reply send(const script::Sql& sql, std::size_t statement, const script::Scope& scope);
   engine::Reply steer_pipeline(script::Command::Kind kind);
@@ -70,10 +69,8 @@ class Interpreter : public engine::Executor, private engine::RowReader {
   };
   std::vector<Captured> captured_;  ///< the first `captured_count_` are in use
   std::size_t captured_count_ = 0;
-  std::string text_;
   std::string name_;
-  std::vector<std::size_t> offsets_;
-  std::vector<const char*> values_;
+  CallMaker calls_;
 };
 
 }  // namespace pgconc::workloads

@@ -4,7 +4,6 @@
 
 #include <filesystem>
 
-#include "batch_executor.hpp"
 #include "interpreter.hpp"
 #include "pgconc/sql/facts.hpp"
 #include "pgconc/workloads/script_levels.hpp"
@@ -108,7 +107,7 @@ void ScriptWorkload::prepare_on_use() {
 }
 
 std::unique_ptr<engine::Executor> ScriptWorkload::make_executor(engine::Sender& connection) {
-  if (style_ == plan::Style::batch) return std::make_unique<BatchExecutor>(*this, connection);
+  if (style_ == plan::Style::batch) return make_batch_executor(*this, connection);
   return std::make_unique<Interpreter>(*this, connection);
 }
 

@@ -74,4 +74,9 @@ class ScriptWorkload : public engine::Workload {
   std::vector<script::Variable> variables_;
 };
 
+/// Runs a script of \set commands and one statement in the batch style: the commands run once for
+/// each member, and the statement once, with each of their variables as an array of its values.
+std::unique_ptr<engine::Executor> make_batch_executor(ScriptWorkload& workload,
+                                                      engine::Sender& connection);
+
 }  // namespace pgconc::workloads

@@ -1,7 +1,7 @@
 #include "pgconc/workloads/task.hpp"
 
+#include "pgconc/base/collect.hpp"
 #include "pgconc/results/application.hpp"
-#include "pgconc/script/evaluator.hpp"
 #include "pgconc/workloads/setup_file.hpp"
 #include "script_workload.hpp"
 #include "variables.hpp"
@@ -99,26 +99,13 @@ CommandFile::CommandFile(const SourceFile& file, const std::set<std::string>& gi
 
 std::vector<db::FileCommand> CommandFile::expand(const Variables& variables,
                                                  std::uint64_t seed) const {
-  std::vector<script::Variable> values = initial_variables(symbols_, variables, seed);
-  Random random(seed);
-  const script::Scope scope{symbols_, values.data(), random};
   std::vector<db::FileCommand> expanded;
-  for (std::size_t next = 0; next < script_.commands.size();) {
-    const script::Command& command = script_.commands[next++];
-    try {
-      if (command.kind == Kind::sql) {
-        if (command.sql.is_empty()) continue;
-        expanded.push_back({"", command.sql.keyword, command.location, command.sql.comment});
-        script::substitute(command.sql, scope, expanded.back().sql);
-      } else if (command.kind == Kind::set) {
-        values[command.slot].set(script::evaluate(command.expression, scope));
-      } else if (script::takes_jump(command, scope)) {
-        next = command.target;
-      }
-    } catch (const script::EvaluationError& error) {
-      throw RunError(command.location.with(error.what()));
-    }
-  }
+  play_once(script_, symbols_, variables, seed, [&](std::size_t place, const script::Scope& scope) {
+    const script::Command& command = script_.commands[place];
+    if (command.sql.is_empty()) return;
+    expanded.push_back({"", command.sql.keyword, command.location, command.sql.comment});
+    script::substitute(command.sql, scope, expanded.back().sql);
+  });
   return expanded;
 }
 
@@ -177,8 +164,7 @@ plan::TaskEntry Task::entry(std::size_t index) const {
 }
 
 void TaskDriver::check_variables(const Task& task, const std::set<std::string>& given) const {
-  std::vector<const script::Script*> all;
-  for (const script::Script& script : task.scripts) all.push_back(&script);
+  std::vector<const script::Script*> all = pointers_to(task.scripts);
   for (const auto& entry : task.styled) all.push_back(&entry.second.front());
   script::check_variables(all, task.symbols, given);
 }

@@ -100,18 +100,15 @@ Strings warnings_of_types(db::Session& session, const Task& task, const Variable
         if (command.sql.references.empty()) continue;
         const script::Reference* const use = mistyped_in(session, task, command.sql, numbers);
         if (use == nullptr) continue;
-        if (const std::string& name = task.symbols.names()[use->slot];
-            sampled_columns(task).count(name) > 0) {
-          warnings.push_back(fmt::format(
-              "{0}: the server takes :{1} for text here. If it is a number, give its type, as in "
-              ":{1}::int.",
-              use->location.text(), name));
-          continue;
-        }
+        const std::string& name = task.symbols.names()[use->slot];
+        const bool is_sampled = sampled_columns(task).count(name) > 0;
         warnings.push_back(fmt::format(
-            "{0}: the server takes :{1} for text here. By default, pgbench would paste it in as a "
-            "number. Give each such variable its type, as in :{1}::int, or use -M simple.",
-            use->location.text(), task.symbols.names()[use->slot]));
+            "{0}: the server takes :{1} for text here. {2} its type, as in :{1}::int{3}.",
+            use->location.text(), name,
+            is_sampled
+                ? "If it is a number, give"
+                : "By default, pgbench would paste it in as a number. Give each such variable",
+            is_sampled ? "" : ", or use -M simple"));
       }
     }
   } catch (const db::SqlError&) {

@@ -41,6 +41,30 @@ std::vector<script::Variable> initial_variables(const script::Symbols& symbols,
   return initial;
 }
 
+void play_once(const script::Script& script, const script::Symbols& symbols,
+               const Variables& variables, std::uint64_t seed,
+               const std::function<void(std::size_t, const script::Scope&)>& perform) {
+  using Kind = script::Command::Kind;
+  std::vector<script::Variable> values = initial_variables(symbols, variables, seed);
+  Random random(seed);
+  const script::Scope scope{symbols, values.data(), random};
+  for (std::size_t next = 0; next < script.commands.size();) {
+    const script::Command& command = script.commands[next++];
+    try {
+      if (command.kind == Kind::set || command.kind == Kind::sample ||
+          command.kind == Kind::fresh) {
+        script::assign(command, scope);
+      } else if (command.kind != Kind::jump && command.kind != Kind::jump_unless) {
+        perform(next - 1, scope);
+      } else if (script::takes_jump(command, scope)) {
+        next = command.target;
+      }
+    } catch (const script::EvaluationError& error) {
+      throw RunError(command.location.with(error.what()));
+    }
+  }
+}
+
 std::set<std::string> with_automatic_names(std::set<std::string> defined) {
   for (const auto& entry : automatic_variables(0)) defined.insert(entry.first);
   for (const plan::Axis& axis : plan::axes()) {

@@ -58,7 +58,7 @@ struct SamplingClient {
   const std::string& pass(Draws* draws = nullptr) {
     const Scope scope{symbols, variables.data(), random, draws};
     for (const Command& command : script.commands) {
-      if (command.kind == Command::Kind::sample) draw_sample(command, scope);
+      if (command.kind == Command::Kind::sample) assign(command, scope);
       if (command.kind == Command::Kind::fresh) make_fresh(command, scope);
       if (command.kind == Command::Kind::sql) substitute(command.sql, scope, sql);
     }

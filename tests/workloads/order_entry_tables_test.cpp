@@ -5,6 +5,7 @@
 
 #include "pgconc/lab/cluster.hpp"
 #include "pgconc/workloads/catalogue.hpp"
+#include "pgconc/workloads/checks.hpp"
 
 namespace pgconc::workloads {
 namespace {
@@ -31,7 +32,7 @@ TEST(Loader, SharesTablesAmongManyConnectionsAndFreezesThem) {
   const Task task(find_built_in("tpcc").front(), {});
   const CheckInputs inputs{{}, {}, "", {{"search_path", "many"}, {"enable_seqscan", "off"}}};
   std::vector<results::Check> checks = run_final_checks(session, task, inputs);
-  for (const auto& check : run_checks(session, task, inputs).checks) checks.push_back(check);
+  for (const auto& check : run_checks(session, task, inputs, {}).checks) checks.push_back(check);
   EXPECT_EQ(checks.size(), 14);
   for (const results::Check& check : checks) EXPECT_TRUE(check.ok) << check.name << check.detail;
 }

@@ -34,11 +34,11 @@ inline bool takes_jump(const Command& command, const Scope& scope) {
   return command.kind == Command::Kind::jump || !is_true(evaluate(command.expression, scope));
 }
 
-/// Runs a \sample command. It allocates nothing.
-void draw_sample(const Command& command, const Scope& scope);
-
 /// Runs a \fresh command. The key depends on the client's variables alone, and not on `draws`.
 void make_fresh(const Command& command, const Scope& scope);
+
+/// Runs a `set`, `sample` or `fresh` command.
+void assign(const Command& command, const Scope& scope);
 
 /// The length of a \sleep command.
 Duration sleep_length(const Command& command, const Scope& scope);

@@ -17,7 +17,8 @@ struct CheckRules {
   bool tables_are_new = false;                      ///< no earlier run has touched them
 };
 
-/// A check that is false before and after does not fail the run, but is `results::is_undecided`.
+/// Reads the tables, and changes nothing. A check whose SQL fails is a failed check. One that is
+/// false before and after does not fail the run, but is `results::is_undecided`.
 CheckResults run_checks(db::Session& session, const Task& task, const CheckInputs& inputs,
                         const CheckRules& rules);
 

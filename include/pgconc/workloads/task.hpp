@@ -119,10 +119,7 @@ struct CheckResults {
   std::optional<std::int64_t> anomalies;
 };
 
-/// Reads the tables, and changes nothing. A check whose SQL fails is a failed check.
-CheckResults run_checks(db::Session& session, const Task& task, const CheckInputs& inputs);
-
-/// Those of the task's `final_check`, likewise. They have no use for the counters.
+/// As `run_checks`, for the task's `final_check`, which has no use for the counters.
 std::vector<results::Check> run_final_checks(db::Session& session, const Task& task,
                                              const CheckInputs& inputs);
 

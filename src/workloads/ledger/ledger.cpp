@@ -1,8 +1,8 @@
 // The task commit_ledger. Counts alone cannot tell a lost commit from one of unknown outcome.
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
-#include "../script_workload.hpp"
+#include "../interpreter.hpp"
 #include "id_set.hpp"
 #include "pgconc/base/guarded.hpp"
 
@@ -16,21 +16,14 @@ constexpr std::size_t most_times = 100'000;
 /// Each failure that stands alone makes a gap. Beyond this many, the ledger gives up.
 constexpr std::size_t most_ranges = 100'000;
 
-class LedgerWorkload final : public engine::Workload {
+class LedgerWorkload final : public ScriptWorkload {
  public:
   LedgerWorkload(const Task& task, const plan::Load& load)
-      : task_(task), writer_(std::to_string(load.first_client)), ids_(load.clients) {
-    const script::Script& script = task.scripts.front();
-    const script::Sql& sql = script.commands.front().sql;
-    statements_.push_back({"script.sql:1 " + sql.as_written(task.symbols),
-                           script.commands.front().location, sql.with_placeholders(), true,
-                           sql.statements()});
+      : ScriptWorkload(task, {{"writer", load.first_client}}, load, 0),
+        id_slot_(task.symbols.find("id").value()) {
     receipts_.writer = load.first_client;
   }
 
-  const std::vector<engine::WorkloadStatement>& statements() const override { return statements_; }
-  const Strings& kinds() const override { return kinds_; }
-  std::int64_t weight() const override { return 1; }
   std::unique_ptr<engine::Executor> make_executor(engine::Sender& connection) override {
     return std::make_unique<Writer>(*this, connection);
   }
@@ -43,42 +36,32 @@ class LedgerWorkload final : public engine::Workload {
   }
 
  private:
-  class Writer final : public engine::Executor {
+  class Writer final : public Interpreter {
    public:
-    Writer(LedgerWorkload& workload, engine::Sender& connection)
-        : workload_(workload), connection_(connection) {}
+    Writer(LedgerWorkload& ledger, engine::Sender& connection)
+        : Interpreter(ledger, connection), ledger_(ledger) {}
 
     std::size_t begin(std::size_t client) override {
-      workload_.ids_[client] = workload_.next_id();
-      return 0;
+      ledger_.id_of(client).set(ledger_.next_id());
+      return Interpreter::begin(client);
     }
-    void begin_afresh(std::size_t client, std::size_t /*kind*/, script::Draws& /*draws*/) override {
-      workload_.ids_[client] = -1 - static_cast<std::int64_t>(client);
+    void begin_afresh(std::size_t client, std::size_t kind, script::Draws& draws) override {
+      Interpreter::begin_afresh(client, kind, draws);
+      ledger_.id_of(client).set(-1 - static_cast<std::int64_t>(client));
     }
 
     engine::Attempt run(std::size_t client) override {
-      const std::int64_t id = workload_.ids_[client];
-      const fmt::format_int digits(id);
-      const char* const values[] = {workload_.writer_.c_str(), digits.c_str()};
-      engine::StatementCall request{0, values, 2};
-      if (connection_.protocol() == plan::Protocol::simple) {
-        const Strings& pieces = workload_.task_.scripts.front().commands.front().sql.pieces;
-        text_.assign(pieces[0]).append(values[0]).append(pieces[1]).append(values[1]).append(
-            pieces[2]);
-        request = {0, nullptr, 0, text_.c_str()};
-      }
-      const engine::Reply reply = connection_.execute(request, nullptr);
-      const engine::Attempt step =
-          reply.ok() ? engine::Attempt() : step_after(workload_.task_, reply, connection_.error());
-      if (id > 0) workload_.note(id, step.outcome);
+      const engine::Attempt step = Interpreter::run(client);
+      const auto id = std::get<std::int64_t>(ledger_.id_of(client).value().value());
+      if (id > 0) ledger_.note(id, step.outcome);
       return step;
     }
 
    private:
-    LedgerWorkload& workload_;
-    engine::Sender& connection_;
-    std::string text_;
+    LedgerWorkload& ledger_;
   };
+
+  script::Variable& id_of(std::size_t client) { return variables(client)[id_slot_]; }
 
   std::int64_t next_id() {
     const MutexLock lock(mutex_);
@@ -100,11 +83,7 @@ class LedgerWorkload final : public engine::Workload {
     if (receipts_.is_complete) set.add(id);
   }
 
-  const Task& task_;
-  std::string writer_;
-  std::vector<engine::WorkloadStatement> statements_;
-  Strings kinds_ = {"script.sql"};
-  std::vector<std::int64_t> ids_;  ///< of each client's transaction
+  script::Slot id_slot_;
   TimePoint created_ = Clock::now();
   mutable Mutex mutex_;
   std::int64_t issued_ GUARDED_BY(mutex_) = 0;

@@ -5,7 +5,7 @@
 #include <future>
 
 #include "../sql_files.hpp"
-#include "pgconc/base/guarded.hpp"
+#include "pgconc/base/collect.hpp"
 #include "pgconc/db/bulk_load.hpp"
 #include "pgconc/db/server.hpp"
 #include "pgconc/workloads/large_tables.hpp"
@@ -23,16 +23,15 @@ constexpr std::int64_t most_warehouses = 1'000'000;
 
 /// One for each core, as far as the server has room.
 int connections_for(const Destination& destination) {
-  int wanted = std::clamp(destination.cores, 2, most_connections);
-  for (; wanted > 1; --wanted) {
+  for (int wanted = std::clamp(destination.cores, 2, most_connections); wanted > 1; --wanted) {
     try {
       db::check_connection_slots(destination.session, wanted);
-      break;
+      return wanted;
     } catch (const RunError&) {
       continue;
     }
   }
-  return wanted;
+  return 1;
 }
 
 /// Starts the chores in order, `workers` at a time, and calls `tick` while it waits. The first
@@ -90,7 +89,7 @@ class Loader {
       finishes.push_back(finish(index));
     }
     const auto tick = [&] {
-      done(0.7 * copied_effort() / total_effort_ +
+      done(0.7e-6 * static_cast<double>(copied_millionths_) / total_effort_ +
            0.25 * finished_ / static_cast<double>(finishes.size()));
     };
     do_together(copies, connections_, destination_.stop, tick);
@@ -118,17 +117,11 @@ class Loader {
     const db::RowSource rows = [&](std::string& text) {
       if (block == end) return false;
       table.write(text, block++, now_);
-      const MutexLock lock(mutex_);
-      copied_effort_ += table.effort / table.blocks;
+      copied_millionths_ += std::llround(1e6 * table.effort / table.blocks);
       return true;
     };
     db::bulk_load(destination_.target, destination_.schema.qualified(table.table), "", rows, stop,
                   slices == 1 ? db::Filling::whole : db::Filling::part);
-  }
-
-  double copied_effort() {
-    const MutexLock lock(mutex_);
-    return copied_effort_;
   }
 
   Chore finish(const db::FileCommand& command) {
@@ -145,8 +138,7 @@ class Loader {
   int connections_;
   std::string now_;
   double total_effort_ = 0;
-  Mutex mutex_;
-  double copied_effort_ GUARDED_BY(mutex_) = 0;
+  std::atomic<std::int64_t> copied_millionths_{0};  ///< of a unit of effort
   std::atomic<int> finished_{0};
 };
 
@@ -155,17 +147,11 @@ void fill_tables(const Destination& destination, std::int64_t scale,
   Loader(destination, scale).load(done);
 }
 
-Strings table_names() {
-  Strings names;
-  for (const Population& population : tpcc::populations()) names.push_back(population.table);
-  return names;
-}
-
 }  // namespace
 
 const LargeTables& order_entry_tables() {
   static const LargeTables tables{"tpcc",
-                                  table_names(),
+                                  mapped(tpcc::populations(), &Population::table),
                                   "warehouse",
                                   1,
                                   most_warehouses,

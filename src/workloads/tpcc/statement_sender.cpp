@@ -1,35 +1,8 @@
 #include "statement_sender.hpp"
 
-#include <cstring>
-
 #include "../script_workload.hpp"
 
 namespace pgconc::workloads::tpcc {
-namespace {
-
-const Argument& named(std::initializer_list<Argument> arguments, std::string_view name) {
-  for (const Argument& argument : arguments) {
-    if (argument.name == name) return argument;
-  }
-  throw std::logic_error("no value for :" + std::string(name));
-}
-
-void append(std::string& text, const Argument& argument, bool as_literal) {
-  if (const int* number = std::get_if<int>(&argument.value)) {
-    text += std::to_string(*number);
-  } else if (!as_literal) {
-    text += std::get<std::string_view>(argument.value);
-  } else {
-    // As `db::quote`, without its allocations. Some of this text comes from the tables.
-    text += "E'";
-    for (const char c : std::get<std::string_view>(argument.value)) {
-      text.append(c == '\'' || c == '\\' ? 2 : 1, c);
-    }
-    text += '\'';
-  }
-}
-
-}  // namespace
 
 void FirstValue::read(const engine::RowView& rows) {
   const char* const value = rows.count() > 0 ? rows.value(0, 0) : nullptr;
@@ -54,11 +27,15 @@ void StatementSender::start(const ListedStatements& listed) {
 void StatementSender::send(std::string_view name, std::initializer_list<Argument> arguments,
                            FirstValue* answer) {
   if (!reply_.ok()) return;
-  const auto statement =
-      std::find_if(listed_->begin(), listed_->end(),
-                   [&](const ListedStatement& each) { return each.sql->comment == name; });
-  if (statement == listed_->end()) throw std::logic_error("no statement " + std::string(name));
-  const engine::StatementCall request = request_for(*statement, arguments);
+  const ListedStatement* const listed =
+      first_where(*listed_, [&](const ListedStatement& each) { return each.sql->comment == name; });
+  if (listed == nullptr) throw std::logic_error("no statement " + std::string(name));
+  for (const script::Reference& reference : listed->sql->references)
+    assign(reference.slot, arguments);
+  Random unused;
+  const engine::StatementCall request =
+      calls_.make(listed->statement, *listed->sql, {task_.symbols, variables_.data(), unused},
+                  connection_.protocol());
   if (!pipelined_) {
     reply_ = connection_.execute(request, answer);
     return;
@@ -79,21 +56,16 @@ engine::Attempt StatementSender::end() {
   return {rolled_back ? Outcome::rolled_back : Outcome::committed};
 }
 
-engine::StatementCall StatementSender::request_for(const ListedStatement& statement,
-                                                   std::initializer_list<Argument> arguments) {
-  const script::Sql& sql = *statement.sql;
-  const bool pasted = connection_.protocol() == plan::Protocol::simple;
-  text_.assign(pasted ? std::string_view(sql.pieces.front()) : "");
-  for (std::size_t i = 0; i < sql.references.size(); ++i) {
-    append(text_, named(arguments, task_.symbols.names()[sql.references[i].slot]), pasted);
-    text_ += pasted ? std::string_view(sql.pieces[i + 1]) : std::string_view("\0", 1);
+void StatementSender::assign(script::Slot slot, std::initializer_list<Argument> arguments) {
+  const std::string& name = task_.symbols.names()[slot];
+  const Argument* const argument =
+      first_where(arguments, [&](const Argument& each) { return each.name == name; });
+  if (argument == nullptr) throw std::logic_error("no value for :" + name);
+  if (const int* number = std::get_if<int>(&argument->value)) {
+    variables_[slot].set(std::int64_t{*number});
+  } else {
+    variables_[slot].set_literal() = std::get<std::string_view>(argument->value);
   }
-  if (pasted) return {statement.statement, nullptr, 0, text_.c_str()};
-  values_.clear();
-  for (std::size_t at = 0; at < text_.size(); at += std::strlen(&text_[at]) + 1) {
-    values_.push_back(&text_[at]);
-  }
-  return {statement.statement, values_.data(), static_cast<int>(values_.size())};
 }
 
 }  // namespace pgconc::workloads::tpcc

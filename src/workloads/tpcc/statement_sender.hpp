@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <variant>
 
+#include "../call_maker.hpp"
 #include "pgconc/workloads/task.hpp"
 
 namespace pgconc::workloads::tpcc {
@@ -44,7 +45,10 @@ class FirstValue final : public engine::RowReader {
 class StatementSender {
  public:
   StatementSender(const Task& task, engine::Sender& connection, bool pipelined)
-      : task_(task), connection_(connection), pipelined_(pipelined) {}
+      : task_(task),
+        connection_(connection),
+        pipelined_(pipelined),
+        variables_(task.symbols.names().size()) {}
 
   /// `listed` must last until `end`.
   void start(const ListedStatements& listed);
@@ -60,16 +64,15 @@ class StatementSender {
   engine::Attempt end();
 
  private:
-  engine::StatementCall request_for(const ListedStatement& statement,
-                                    std::initializer_list<Argument> arguments);
+  void assign(script::Slot slot, std::initializer_list<Argument> arguments);
 
   const Task& task_;
   engine::Sender& connection_;
   bool pipelined_;
   const ListedStatements* listed_ = nullptr;
   engine::Reply reply_;
-  std::string text_;
-  std::vector<const char*> values_;
+  std::vector<script::Variable> variables_;
+  CallMaker calls_;
 };
 
 }  // namespace pgconc::workloads::tpcc

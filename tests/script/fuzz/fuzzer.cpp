@@ -28,12 +28,9 @@ void run(const Command& command, const Scope& scope) {
             "only a lone semicolon is empty");
     std::string text;
     substitute(command.sql, scope, text);
-  } else if (command.kind == Kind::set) {
-    scope.variables[command.slot].set(evaluate(command.expression, scope));
-  } else if (command.kind == Kind::sample) {
-    draw_sample(command, scope);
-  } else if (command.kind == Kind::fresh) {
-    make_fresh(command, scope);
+  } else if (command.kind == Kind::set || command.kind == Kind::sample ||
+             command.kind == Kind::fresh) {
+    assign(command, scope);
   } else if (command.kind == Kind::sleep) {
     require(sleep_length(command, scope) >= Duration::zero(), "no sleep is negative");
   } else if (command.kind == Kind::jump_unless) {

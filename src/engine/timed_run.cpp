@@ -3,8 +3,8 @@
 #include <atomic>
 #include <future>
 
-#include "connection/canceller.hpp"
 #include "live_view.hpp"
+#include "pgconc/base/collect.hpp"
 #include "pgconc/base/error.hpp"
 #include "schedulers/scheduler.hpp"
 #include "transport/transport.hpp"
@@ -65,7 +65,7 @@ void wind_down(Control& control, Scheduler& scheduler,
   const TimePoint give_up = Clock::now() + cancel_patience;
   while (!control.await_done(Clock::now() + 20ms)) {
     if (Clock::now() < give_up) {
-      cancel_statements(lines, give_up);
+      pq::cancel_statements(lines, give_up);
     } else {
       for (pq::WatchedSocket* line : lines) line->sever({"the run ended", give_up});
     }
@@ -172,10 +172,7 @@ void TimedRun::tidy_up() {
 }
 
 std::vector<int> TimedRun::backend_pids() const {
-  std::vector<int> pids;
-  pids.reserve(connections_.size());
-  for (const auto& connection : connections_) pids.push_back(connection->backend().pid);
-  return pids;
+  return mapped(connections_, [](const auto& connection) { return connection->backend().pid; });
 }
 
 Strings TimedRun::changed_settings() {

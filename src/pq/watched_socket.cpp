@@ -134,6 +134,26 @@ void WatchedSocket::interrupt(Duration patience) {
   }
 }
 
+void cancel_statements(const std::vector<WatchedSocket*>& lines, TimePoint deadline) {
+  // Each request is a connection of its own, so several go at once.
+  static constexpr std::size_t most_senders = 16;
+  std::vector<std::function<void()>> requests;
+  for (const WatchedSocket* line : lines) {
+    if (line->wait() != 0) requests.push_back(line->cancel_request());
+  }
+  const auto send_all = [requests] {
+    std::atomic<std::size_t> next{0};
+    const auto send = [&] {
+      for (std::size_t i = next++; i < requests.size(); i = next++) requests[i]();
+    };
+    std::vector<std::future<void>> helpers;
+    while (helpers.size() + 1 < std::min(most_senders, requests.size()))
+      helpers.push_back(std::async(std::launch::async | std::launch::deferred, send));
+    send();
+  };
+  if (!requests.empty()) abandonable(send_all, [deadline] { return Clock::now() < deadline; });
+}
+
 std::vector<Server> servers_of(const std::vector<WatchedSocket*>& lines) {
   std::vector<Server> all;
   for (const WatchedSocket* line : lines) {

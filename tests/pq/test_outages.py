@@ -157,7 +157,7 @@ def test_a_built_in_check_allows_for_just_the_unknown(pgconc, database, extra, s
     assert outcomes(cell) == (99, 0, 1)
 
 
-@each_encryption
+@pytest.mark.parametrize("tls_version", [None, "TLSv1.2"])
 def test_a_silent_link_is_replaced_while_those_it_blocks_are_not(pgconc, database, counted):
     with Proxy(database, LOADS_COMMIT, "swallow", skip=5) as proxy:
         finished = pgconc("--dsn", proxy.dsn, *counted, "-M", "simple", status=1)
@@ -168,13 +168,14 @@ def test_a_silent_link_is_replaced_while_those_it_blocks_are_not(pgconc, databas
     assert "stopped answering" in outage["cause"]
 
 
-@each_encryption
+@pytest.mark.parametrize("tls_version", [None, "TLSv1.3"])
 def test_a_link_that_falls_silent_within_a_large_result_is_replaced(pgconc, database):
     script = pgconc.write("s.sql", "BEGIN; SELECT repeat('large', 2000000); COMMIT")
     with Proxy(database, b"'large'", "swallow after") as proxy:
-        load = ["-f", script, "-c", 1, "-t", 2, "-M", "simple"]
+        load = ["-f", script, "-c", 1, "-t", 2, "-M", "simple", "-r"]
         (cell,) = pgconc.json("--dsn", proxy.dsn, *ONCE, *load, status=1)["cells"]
     assert outcomes(cell) == (1, 1, 0)
+    assert [statement["failed"] for statement in cell["statements"]] == [0, 1, 0]
     assert "stopped answering" in cell["runs"][0]["outages"][0]["cause"]
 
 

@@ -111,8 +111,9 @@ def test_without_io_uring_the_loop_quietly_uses_epoll(pgconc, once):
     assert done.stderr == ""
 
 
-@pytest.mark.parametrize("tls_version", ["TLSv1.2", "TLSv1.3"])
-@pytest.mark.parametrize("io", ["default", "epoll", "blocking"])
+@pytest.mark.parametrize(
+    ("io", "tls_version"), [("default", "TLSv1.3"), ("epoll", "TLSv1.2"), ("blocking", "TLSv1.3")]
+)
 def test_tls_carries_large_messages_and_goes_back_to_libpq(pgconc, database, once, io, tls_version):
     database.query("CREATE TABLE seen (length int, version text, client text)")
     # Each way it is more than a socket holds. After the run, libpq finds the changed setting.

@@ -141,6 +141,7 @@ class Connection final : public Sender {
 
   template <typename Call>
   pq::Result block(const Stop& stop, bool prompt, const Call& call);
+  pq::Result ask(const Stop& stop, const std::string& sql, bool prompt = false);
   void identify(const Stop& stop);
   void configure(const Stop& stop);
   void prepare(const Stop& stop);
@@ -151,7 +152,6 @@ class Connection final : public Sender {
   void close();
 
   // For transactions that carry their settings.
-  Reply execute_wrapped(const StatementCall& request, RowReader* reader);
   bool send_with_settings(const StatementCall& request);
   void queue_with_settings(const StatementCall& request, RowReader* reader);
   void queue_own(const char* sql);
@@ -186,8 +186,8 @@ class Connection final : public Sender {
   void note_failure(const Answer& answer, const Response& response, Reply& reply);
   void doubt_prepared(const std::vector<sql::Statement>& parts) const;
   Reply conclude(Reply reply);
-  Reply broken(bool may_have_committed, const Reply& so_far);
-  Reply refused(std::size_t statement);
+  /// A loss is charged to `statement`, unless the reply has a failure already.
+  Reply broken(bool may_have_committed, const Reply& so_far, std::size_t statement = 0);
 
   pq::WatchedSocket line_;
   pq::Native connection_;

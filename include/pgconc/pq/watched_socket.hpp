@@ -87,6 +87,10 @@ class alignas(64) WatchedSocket {
   std::optional<Silence> silence_ GUARDED_BY(mutex_);
 };
 
+/// Asks the server to cancel the statement on each line that awaits an answer. It returns by
+/// `deadline` even if the server does not answer.
+void cancel_statements(const std::vector<WatchedSocket*>& lines, TimePoint deadline);
+
 /// Those that any of `lines` has been on: each once, and again after a restart.
 std::vector<Server> servers_of(const std::vector<WatchedSocket*>& lines);
 

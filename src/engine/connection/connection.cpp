@@ -10,27 +10,25 @@
 #include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::engine {
-namespace {
 
-using sql::Role;
 using Status = Reply::Status;
 
-bool names_prepared_transaction(const sql::Statement& part) {
-  return part.role == Role::prepare || part.role == Role::commit_prepared ||
-         part.role == Role::rollback_prepared;
-}
-
-}  // namespace
-
 Reply Connection::execute(const StatementCall& request, RowReader* reader) {
-  if (run_.control->aborted()) return refused(request.statement);
+  if (run_.control->aborted()) {
+    error_ = {request.statement, std::string(sqlstate::query_canceled), "the run ended"};
+    return {Status::error};
+  }
   const WorkloadStatement& statement = statements_[request.statement];
   const bool was_in_transaction = in_transaction();
   const std::size_t settings =
       was_in_transaction ? 0 : local_settings_.size() + (has_own_setting(statement) ? 1 : 0);
   const bool sets = settings > 0;
-  if (sets && protocol_ != plan::Protocol::simple && !delimits(statement.role()))
-    return execute_wrapped(request, reader);
+  if (sets && protocol_ != plan::Protocol::simple && !delimits(statement.role())) {
+    // It goes between a BEGIN and a COMMIT of pgconc's own.
+    start_pipeline();
+    queue_with_settings(request, reader);
+    return end_pipeline();
+  }
   const bool timed = run_.recorder->times_statements();
   const TimePoint sent = timed ? Clock::now() : TimePoint();
   const std::vector<sql::Statement>& parts = parts_of(request);
@@ -41,23 +39,24 @@ Reply Connection::execute(const StatementCall& request, RowReader* reader) {
   if (!sets && needs_preparing(request.statement)) {
     if (!send_preparation(request.statement) || !transport_->flush() ||
         !collect_preparation(request.statement, reply)) {
-      return broken(false, reply);
+      return broken(false, reply, request.statement);
     }
     if (!reply.ok()) return conclude(reply);
   }
-  if (!(sets ? send_with_settings(request) : send(request))) return broken(false, reply);
+  if (!(sets ? send_with_settings(request) : send(request)))
+    return broken(false, reply, request.statement);
   if (!transport_->flush() || !collect({request.statement, &parts, reader, -leading}, reply)) {
     CommitInDoubt doubt(was_in_transaction);
     for (const sql::Statement& part : parts) doubt.add(part);
     doubt.synchronize();
     doubt_prepared(parts);
-    return broken(doubt.holds(), reply);
+    return broken(doubt.holds(), reply, request.statement);
   }
   trail_.end();
   tracker_.synchronize();
   if (!restoring_sql_.empty() && reply.ok() && resets_settings(statement) &&
       !run_own(restoring_sql_, reply)) {
-    return broken(false, reply);
+    return broken(false, reply, request.statement);
   }
   if (timed) run_.recorder->count_statement(request.statement, sent, Clock::now());
   return conclude(reply);

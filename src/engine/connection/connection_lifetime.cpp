@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "../transport/direct_transport.hpp"
-#include "../transport/libpq_transport.hpp"
 #include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::engine {

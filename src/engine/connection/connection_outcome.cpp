@@ -105,22 +105,16 @@ Reply Connection::conclude(Reply reply) {
   return reply;
 }
 
-Reply Connection::broken(bool may_have_committed, const Reply& so_far) {
+Reply Connection::broken(bool may_have_committed, const Reply& so_far, std::size_t statement) {
   // The server's last words, such as "terminating connection", say more than the transport's.
   if (so_far.ok() && transport_) {
     const std::optional<pq::WatchedSocket::Silence> silence = line_.silence();
+    error_.statement = statement;
     error_.sqlstate = sqlstate::connection_failure;
     error_.message = silence ? silence->cause : transport_->failure();
   }
   close();
   return {may_have_committed ? Status::in_doubt : Status::lost, tracker_.effects()};
-}
-
-Reply Connection::refused(std::size_t statement) {
-  error_.statement = statement;
-  error_.sqlstate = sqlstate::query_canceled;
-  error_.message = "the run ended";
-  return {Status::error};
 }
 
 }  // namespace pgconc::engine

@@ -104,7 +104,7 @@ Reply Connection::end_pipeline() {
   }
   timer.finish();
   if (intact && transport_->leave_pipeline()) return conclude(reply);
-  return broken(pipeline_may_commit(), reply);
+  return broken(pipeline_may_commit(), reply, latest);
 }
 
 bool Connection::pipeline_may_commit() const {

@@ -19,13 +19,6 @@ bool Connection::send_with_settings(const StatementCall& request) {
   return transport_->query(text_.c_str());
 }
 
-/// A statement with parameters that stands alone, between a BEGIN and a COMMIT of pgconc's own.
-Reply Connection::execute_wrapped(const StatementCall& request, RowReader* reader) {
-  start_pipeline();
-  queue_with_settings(request, reader);
-  return end_pipeline();
-}
-
 void Connection::queue_with_settings(const StatementCall& request, RowReader* reader) {
   const WorkloadStatement& statement = statements_[request.statement];
   const Role role = statement.role();

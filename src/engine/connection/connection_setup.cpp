@@ -53,6 +53,10 @@ pq::Result Connection::block(const Stop& stop, bool prompt, const Call& call) {
   throw RunError(silence ? silence->cause : failure_message(native(), result.get()));
 }
 
+pq::Result Connection::ask(const Stop& stop, const std::string& sql, bool prompt) {
+  return block(stop, prompt, [&] { return PQexec(native(), sql.c_str()); });
+}
+
 void Connection::open(const Stop& stop, const std::vector<pq::Backend>& lost) {
   const TimePoint start = Clock::now();
   transport_.reset();
@@ -63,12 +67,10 @@ void Connection::open(const Stop& stop, const std::vector<pq::Backend>& lost) {
     line_.open(native());
     same_server_ = line_.server().alone_in(endpoint_.keywords);
     identify(stop);
-    if (!lost.empty())
-      block(stop, false, [&] { return PQexec(native(), pq::termination_sql(lost).c_str()); });
+    if (!lost.empty()) ask(stop, pq::termination_sql(lost));
     configure(stop);
     prepare(stop);
-    if (PQtransactionStatus(native()) != PQTRANS_IDLE)
-      block(stop, false, [&] { return PQexec(native(), "ROLLBACK"); });
+    if (PQtransactionStatus(native()) != PQTRANS_IDLE) ask(stop, "ROLLBACK");
     read_procedures(stop);
     choose_transport();
     if (wanted_transport_ == plan::TransportKind::direct && !is_direct_) {
@@ -92,7 +94,7 @@ void Connection::tidy_up() {
   // PgBouncer does this by default, but it may have been told not to.
   if (endpoint_.pooling != pq::Pooling::session || !can_block()) return;
   try {
-    block(pq::final_stop(), true, [&] { return PQexec(native(), "DISCARD ALL"); });
+    ask(pq::final_stop(), "DISCARD ALL", true);
   } catch (const std::exception&) {
     transport_.reset();
     connection_.reset();
@@ -102,8 +104,7 @@ void Connection::tidy_up() {
 Strings Connection::changed_settings(const Stop& stop) {
   if (!can_block() || shown_settings_.empty()) return {};
   const std::string sql = settings_query(native(), endpoint_.settings);
-  const Strings shown =
-      pq::first_row(block(stop, false, [&] { return PQexec(native(), sql.c_str()); }).get());
+  const Strings shown = pq::first_row(ask(stop, sql).get());
   Strings changes;
   for (std::size_t i = 0; i < std::min(shown.size(), shown_settings_.size()); ++i) {
     if (shown[i] != shown_settings_[i])
@@ -115,8 +116,7 @@ Strings Connection::changed_settings(const Stop& stop) {
 bool Connection::clear_prepared(const std::string& name) {
   try {
     const std::string sql = "ROLLBACK PREPARED " + literal(native(), name);
-    const pq::Result result =
-        block(pq::final_stop(), true, [&] { return PQexec(native(), sql.c_str()); });
+    const pq::Result result = ask(pq::final_stop(), sql, true);
     return PQresultStatus(result.get()) == PGRES_COMMAND_OK ||
            pq::error_field(result.get(), PG_DIAG_SQLSTATE) == sqlstate::undefined_object;
   } catch (const std::exception&) {
@@ -158,12 +158,9 @@ void Connection::configure(const Stop& stop) {
     if (endpoint_.pooling == pq::Pooling::session) restoring_sql_ = sql;
   }
   Strings at_first;
-  if (connects_each_time_ && endpoint_.pooling == pq::Pooling::none) {
-    const std::string query = settings_query(native(), endpoint_.settings);
-    at_first =
-        pq::first_row(block(stop, false, [&] { return PQexec(native(), query.c_str()); }).get());
-  }
-  const pq::Result result = block(stop, false, [&] { return PQexec(native(), sql.c_str()); });
+  if (connects_each_time_ && endpoint_.pooling == pq::Pooling::none)
+    at_first = pq::first_row(ask(stop, settings_query(native(), endpoint_.settings)).get());
+  const pq::Result result = ask(stop, sql);
   if (PQresultStatus(result.get()) == PGRES_FATAL_ERROR) {
     throw RunError("cannot apply the cell's settings: " + failure_message(native(), result.get()));
   }
@@ -177,7 +174,7 @@ void Connection::read_procedures(const Stop& stop) {
         "SELECT lanname, prosrc FROM pg_catalog.pg_proc JOIN pg_catalog.pg_language l ON l.oid = "
         "prolang WHERE prokind = 'p' AND proname = " +
         literal(native(), name);
-    const pq::Result result = block(stop, false, [&] { return PQexec(native(), sql.c_str()); });
+    const pq::Result result = ask(stop, sql);
     std::vector<std::pair<std::string, std::string>> found(PQntuples(result.get()));
     for (int row = 0; row < PQntuples(result.get()); ++row) {
       found[row] = {PQgetvalue(result.get(), row, 0), PQgetvalue(result.get(), row, 1)};

@@ -83,10 +83,8 @@ void check_poolable(const WorkloadStatement& statement, pq::Pooling pooling) {
     if (pooling != pq::Pooling::transaction) continue;
     if (part.chains || (ends_block(part.role) && !is_last))
       refuse("a transaction that begins inside this statement would lack the cell's settings");
-    if (part.role == sql::Role::prepare || part.role == sql::Role::commit_prepared ||
-        part.role == sql::Role::rollback_prepared) {
+    if (names_prepared_transaction(part))
       refuse("the second phase of a two-phase commit cannot be given the cell's settings");
-    }
     if (part.outlasts_transaction)
       refuse("this would outlast its transaction, and pass to the pooler's other clients");
   }

@@ -22,6 +22,11 @@ inline bool resets_settings(const WorkloadStatement& statement) {
   return !statement.parts.empty() && statement.parts.back().resets_settings;
 }
 
+inline bool names_prepared_transaction(const sql::Statement& part) {
+  return part.role == sql::Role::prepare || part.role == sql::Role::commit_prepared ||
+         part.role == sql::Role::rollback_prepared;
+}
+
 /// Throws `RunError` if, behind such a pooler, some of `statement` would lack the settings, or it
 /// would leave something to the pooler's other clients.
 void check_poolable(const WorkloadStatement& statement, pq::Pooling pooling);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "../error_text.hpp"
+#include "pgconc/base/collect.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/base/units.hpp"
 
@@ -118,14 +119,11 @@ std::vector<pq::Backend> Reconnector::lost() const {
 
 std::vector<results::Outage> Reconnector::outages() const {
   const MutexLock lock(mutex_);
-  std::vector<results::Outage> all;
-  all.reserve(outages_.size());
-  for (const Outage& outage : outages_) {
-    all.push_back({to_milliseconds(outage.start - control_.window.start),
-                   to_milliseconds(outage.end.value_or(outage.start) - outage.start),
-                   outage.connections, join(outage.causes, "; ")});
-  }
-  return all;
+  return mapped(outages_, [&](const Outage& outage) {
+    return results::Outage{to_milliseconds(outage.start - control_.window.start),
+                           to_milliseconds(outage.end.value_or(outage.start) - outage.start),
+                           outage.connections, join(outage.causes, "; ")};
+  });
 }
 
 }  // namespace pgconc::engine

@@ -1,7 +1,6 @@
 #include "event_loop.hpp"
 
 #include "pgconc/base/prefetch.hpp"
-#include "receive.hpp"
 #include "thread.hpp"
 
 namespace pgconc::engine {

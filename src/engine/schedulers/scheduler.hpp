@@ -1,5 +1,8 @@
 #pragma once
 
+#include <sys/socket.h>
+
+#include <cerrno>
 #include <deque>
 #include <memory>
 
@@ -29,6 +32,12 @@ class Scheduler {
   /// As `results::Run::io` has it. Ask once the workers are ready.
   virtual std::string_view waits_by() const = 0;
 };
+
+/// `Waiter::receive_now`, from the socket itself.
+inline std::ptrdiff_t receive_from(int socket, char* buffer, std::size_t room) {
+  const ssize_t received = recv(socket, buffer, room, MSG_DONTWAIT);
+  return received < 0 ? -errno : received;
+}
 
 /// Both throw `RunError` if the workers cannot be started.
 std::unique_ptr<Scheduler> make_thread_scheduler(const SchedulerContext& context);

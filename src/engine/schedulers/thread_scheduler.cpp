@@ -4,7 +4,6 @@
 #include <system_error>
 
 #include "pool.hpp"
-#include "receive.hpp"
 #include "scheduler.hpp"
 #include "thread.hpp"
 

@@ -1,5 +1,3 @@
-#include "libpq_transport.hpp"
-
 #include <fmt/format.h>
 #include <libpq-fe.h>
 #include <poll.h>
@@ -7,6 +5,7 @@
 #include "pgconc/engine/libpq_rows.hpp"
 #include "pgconc/pq/input.hpp"
 #include "pgconc/pq/result.hpp"
+#include "transport.hpp"
 
 namespace pgconc::engine {
 

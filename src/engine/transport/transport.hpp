@@ -97,6 +97,10 @@ class Transport {
   virtual void prefetch() const {}
 };
 
+/// libpq, non-blocking. It serves any connection, however it is encrypted.
+std::unique_ptr<Transport> make_libpq_transport(const TransportContext& context,
+                                                std::size_t statements);
+
 inline constexpr const char* no_copy_data = "a script has no data to send";
 
 }  // namespace pgconc::engine

@@ -41,8 +41,8 @@ bool consume_input(pg_conn* connection) {
 }
 
 ssl_st* tls_of(pg_conn* connection) {
-  static const bool is_ours = pending_of_libpq() == dlsym(RTLD_DEFAULT, "SSL_pending");
-  if (!is_ours) return nullptr;
+  static void* const ours = dlsym(RTLD_DEFAULT, "SSL_pending");
+  if (ours == nullptr || ours != pending_of_libpq()) return nullptr;
   // libpq has the start of that record, and perhaps of a message, so it must get the rest too.
   if (has_pending(connection) && consume_input(connection)) PQisBusy(connection);
   return static_cast<SSL*>(PQsslStruct(connection, "OpenSSL"));

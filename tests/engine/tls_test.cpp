@@ -80,7 +80,7 @@ class TlsLink final : private Waiter, private RowReader {
  private:
   std::ptrdiff_t exchange(std::string_view request, char* buffer, std::size_t room) override {
     BIO_write(socket_, request.data(), static_cast<int>(request.size()));
-    if (read_at(server) == wire::written::message('Q', {"ask", 4})) answer_();
+    if (read_at(server) == wire::written::message('Q', std::string("ask") + '\0')) answer_();
     return std::max<std::ptrdiff_t>(receive_now(buffer, room), 0);
   }
   std::ptrdiff_t receive_now(char* buffer, std::size_t room) override {
@@ -106,7 +106,8 @@ class TlsLink final : private Waiter, private RowReader {
 
 std::string answer_with(const std::string& value) {
   using namespace wire::written;
-  return columns({"a"}) + row({value}) + message('C', {"SELECT 1", 9}) + message('Z', "I");
+  return columns({"a"}) + row({value}) + message('C', std::string("SELECT 1") + '\0') +
+         message('Z', "I");
 }
 
 constexpr const char* closed_early = "lost: server closed the connection unexpectedly";
@@ -181,7 +182,7 @@ TEST_P(Tls, NewKeysAndTicketsMayComeWithinAnAnswerOrBetweenTwo) {
 TEST_P(Tls, TheStartOfARecordPassesFromLibpqAndBackToIt) {
   TlsLink link(context_);
   BIO* const libpqs = SSL_get_rbio(link.client.get());
-  const std::string notice = wire::written::message('N', {"\0", 1});
+  const std::string notice = wire::written::message('N', std::string(1, '\0'));
   TlsLink::read_at(link.client);  // the first tickets
 
   // libpq has read 8 bytes of a record.
@@ -213,7 +214,7 @@ TEST_P(Tls, LibpqIsNotGivenTheMiddleOfAMessage) {
 TEST_P(Tls, TheLastWordsBeforeACleanCloseAreRead) {
   TlsLink link(context_);
   const auto say_goodbye = [&] {
-    link.say(wire::written::message('E', {"Mgoodbye\0", 10}));
+    link.say(wire::written::message('E', "Mgoodbye" + std::string(2, '\0')));
     SSL_shutdown(link.server.get());
   };
   EXPECT_EQ(link.ask(say_goodbye), std::string("goodbye; ") + closed_early);

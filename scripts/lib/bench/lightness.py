@@ -86,7 +86,7 @@ def crowd(round_: Round) -> Iterator[Sample]:
 def tcp(round_: Round) -> Iterator[Sample]:
     """the select by 10 clients on one thread, over loopback TCP"""
     options = f"{primary_key_select(round_)} -j 1"
-    return side_by_side(round_, "TCP", (options, options), 10, 120_000, (0.75, 1.15))
+    return side_by_side(round_, "TCP", (options, options), 10, 120_000, (0.75, 1))
 
 
 def tls(round_: Round) -> Iterator[Sample]:

@@ -103,10 +103,18 @@ std::string Rows::text(std::size_t row, std::size_t column) const {
 }
 
 std::int64_t Rows::integer(std::size_t row, std::size_t column) const {
-  const std::string value = text(row, column);
+  return Record{{text(row, column)}}.integer();
+}
+
+std::int64_t Record::integer(std::size_t column) const {
+  const std::string value = text(column);
   if (value.empty()) return 0;
   if (const std::optional<std::int64_t> number = to_integer(value)) return *number;
   throw RunError(fmt::format("expected a whole number from the server, and got '{}'", value));
+}
+
+double Record::number(std::size_t column) const {
+  return to_number(text(column)).value_or(0);
 }
 
 struct Session::State {
@@ -225,6 +233,18 @@ void Session::reconnect(const Target& target) {
 
 Rows Session::query(const std::string& sql) {
   return with_stop(stop_, [&](const Stop& stop) { return state_->execute(sql, stop); });
+}
+
+Records Session::records(const std::string& sql) {
+  Records records;
+  for (Rows::Row& row : query(sql).rows) records.push_back({std::move(row)});
+  return records;
+}
+
+Strings Session::column(const std::string& sql) {
+  Strings values;
+  for (const Record& row : records(sql)) values.push_back(row.text());
+  return values;
 }
 
 void Session::recover() {

@@ -171,6 +171,10 @@ std::string Target::conninfo() const {
   return to_conninfo(keywords());
 }
 
+std::string Target::shown() const {
+  return without_password(to_conninfo(given_));
+}
+
 std::string Target::effective(const std::string& keyword) const {
   for (const auto& [name, value] : given_) {
     if (name == keyword) return value;

@@ -192,7 +192,7 @@ void keys(Io& io, Cell& object) {
   PGCONC_KEYS(summary, errors, scripts, statements, checks);
   keys(io, object.observed);
   PGCONC_KEYS(findings, against_baseline, compliance, precision, could_lose, order_entry, notes,
-              row_counts, untested, conflicts, remedy, stops_when_precise, histograms);
+              row_counts, untested, conflicts, remedy, copy_from, stops_when_precise, histograms);
 }
 
 template <typename Io>

@@ -100,6 +100,7 @@ std::string command_line(const Results& results, const Cell& cell, const Suggest
     // A change is tried on the throwaway cluster, with new tables for each run.
     remove_options(words,
                    {"--dsn", "--admin-dsn", "--host", "--port", "--user", "--dbname", "--reset"});
+    if (!cell.copy_from.empty()) words.insert(words.begin(), {"--copy-from", cell.copy_from});
     if (any_of(results.targets, [](const TargetRecord& target) { return !target.throwaway; }))
       words.insert(words.begin(), "--local");
   }

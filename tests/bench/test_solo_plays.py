@@ -93,22 +93,48 @@ def test_each_cause_is_named_alone_and_its_command_halves_the_retries(pgconc, da
         assert_remedy_works(pgconc, finding)
 
 
-def test_a_report_beside_writers_is_told_to_be_deferrable(pgconc):
+@pytest.mark.parametrize("cause", SCHEMAS)
+def test_on_the_users_tables_the_command_makes_the_change_on_a_copy(pgconc, database, cause):
+    setup, script, words = SCHEMAS[cause]
+    database.query(setup + "; ANALYZE")
+    relations = "SELECT oid FROM pg_class WHERE oid >= 16384 ORDER BY 1"
+    before = database.query(relations)
+    files = ["-f", pgconc.write("tx.sql", script)]
+    (cell,) = pgconc.json("--dsn", database.dsn, *files, *LOAD, "--yes")["cells"]
+    assert list(causes(cell)) == [cause]
+    finding = causes(cell)[cause]
+    assert words in finding["text"]
+    if cause != "same_rows":
+        assert finding["command"].startswith("pgconc --local --copy-from ")
+        assert_remedy_works(pgconc, finding)
+    assert database.query(relations) == before
+
+
+def run_with_report(pgconc, weight, length):
     setup = """CREATE TABLE rate AS SELECT 1 AS percent; CREATE TABLE sales (amount int)"""
     sell = ["SELECT percent FROM rate;", "\\sleep 6ms", "INSERT INTO sales VALUES (1);"]
     scripts = {
         "sell.sql": transaction("", *sell),
-        "report.sql": transaction("", "SELECT sum(amount) FROM sales;", "\\sleep 10ms"),
+        "report.sql": transaction("", "SELECT sum(amount) FROM sales;", f"\\sleep {length}"),
         # One client alone changes the rate, so no two updates meet.
         "change.sql": "\\if :client_id = 0\nUPDATE rate SET percent = percent + 1;\n\\endif",
     }
     files = ["--setup", pgconc.write("setup.sql", setup)]
     for name, text in scripts.items():
-        files += ["-f", pgconc.write(name, text) + ("@1" if "report" in name else "@5")]
-    (cell,) = pgconc.json(*files, *LOAD, "-t", 150)["cells"]
+        files += ["-f", pgconc.write(name, text) + (f"@{weight}" if "report" in name else "@40")]
+    (cell,) = pgconc.json(*files, *LOAD, "-c", 8, "-t", 200)["cells"]
     assert list(causes(cell)) == ["read_only_deferrable"]
+    return cell
+
+
+def test_a_rare_report_beside_writers_is_told_to_be_deferrable(pgconc):
+    cell = run_with_report(pgconc, 1, "150ms")
     assert cell["remedy"] == "report: READ ONLY DEFERRABLE"
     assert_remedy_works(pgconc, causes(cell)["read_only_deferrable"])
+
+
+def test_a_frequent_report_gets_no_command_since_its_waits_would_cost_more(pgconc):
+    assert causes(run_with_report(pgconc, 16, "10ms"))["read_only_deferrable"]["command"] == ""
 
 
 def test_a_gate_names_the_rare_script_and_the_index_that_it_lost(pgconc):
@@ -169,6 +195,14 @@ def test_a_solo_play_advances_no_sequence_of_the_users(pgconc, database, once, s
     (cell,) = pgconc.json(*once, *files, "-c", 1, "-t", 2, "--yes")["cells"]
     assert database.value("SELECT last_value FROM calls") == 2
     assert all(each["buffers"] is None for each in cell["statements"])
+
+
+@pytest.mark.parametrize("call", ["nextval", "NEXTVAL"])
+def test_a_solo_play_only_pretends_to_draw_from_the_users_sequence(pgconc, database, once, call):
+    database.query(USERS_OBJECTS)
+    script = f"SELECT {call}('calls') AS n \\gset\nSELECT FROM mine WHERE n < :n;"
+    pgconc(*once, "-f", pgconc.write("s.sql", script), "-c", 1, "-t", 2, "--yes")
+    assert database.value("SELECT last_value FROM calls") == 2
 
 
 def test_on_the_users_tables_a_read_runs_and_a_write_is_only_planned(pgconc, database, once):

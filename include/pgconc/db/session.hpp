@@ -51,6 +51,19 @@ struct Rows {
   }
 };
 
+/// One row of a result.
+struct Record {
+  Rows::Row values;
+
+  bool has(std::size_t column) const { return values.at(column).has_value(); }
+  /// Empty, and zero, for NULL.
+  std::string text(std::size_t column = 0) const { return values.at(column).value_or(""); }
+  std::int64_t integer(std::size_t column = 0) const;
+  double number(std::size_t column = 0) const;
+  bool is_true(std::size_t column = 0) const { return values.at(column) == "t"; }
+};
+using Records = std::vector<Record>;
+
 /// A connection for work off the clock, used by one thread at a time. Statements commit by
 /// themselves unless a `Transaction` is open.
 class Session {
@@ -62,6 +75,9 @@ class Session {
 
   /// Throws `SqlError` or `ConnectionError`.
   Rows query(const std::string& sql);
+  Records records(const std::string& sql);
+  /// The first value of each row.
+  std::vector<std::string> column(const std::string& sql);
 
   /// Replaces the connection, and so loses its locks and settings. Throws `ConnectionError`.
   void reconnect(const Target& target);

@@ -32,6 +32,8 @@ class Target {
   /// With pgconc's defaults for what neither the user nor the environment gave.
   Keywords keywords() const;
   std::string conninfo() const;
+  /// As a DSN for a command line: only what was given, and no password.
+  std::string shown() const;
 
   /// "user@host:port/database", as far as it is known without connecting.
   std::string name() const;

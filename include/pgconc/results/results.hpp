@@ -94,7 +94,8 @@ struct Cell {
   std::vector<Gap> untested;
   std::vector<ConflictPair> conflicts;  ///< the most telling first
   std::string remedy;                   ///< for those, as --try takes it; empty if none can work
-  bool stops_when_precise = false;      ///< so its intervals are wider; see `allow_for_stopping`
+  std::string copy_from;  ///< the user's database, if a test of the remedy needs its tables
+  bool stops_when_precise = false;  ///< so its intervals are wider; see `allow_for_stopping`
 
   /// As requested; the task and level in effect stand in where a file names none.
   plan::AxisValue condition(std::string_view axis) const;

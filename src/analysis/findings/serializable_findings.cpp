@@ -150,8 +150,9 @@ MaybeFinding index_page_conflict(const Evidence& evidence) {
 }
 
 MaybeFinding read_only_deferrable(const Evidence& evidence) {
-  return from_pairs(evidence, "read_only",
-                    "With READ ONLY DEFERRABLE it takes none, but waits before it starts.");
+  return from_pairs(
+      evidence, "read_only",
+      "With READ ONLY DEFERRABLE it takes none, but its wait to start may lower throughput.");
 }
 
 MaybeFinding same_rows(const Evidence& evidence) {

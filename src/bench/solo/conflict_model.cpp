@@ -249,6 +249,25 @@ std::vector<Dependency> ConflictModel::blamed(const Strings& causes) const {
   return found;
 }
 
+bool ConflictModel::gains_by_deferring(const std::set<std::size_t>& readers) const {
+  // A reader waits for the writers that are running, and again whenever one of them spoils its
+  // snapshot. Measured waits were two to six times a writer's length.
+  constexpr double turns = 5;
+  double retrying = 0;
+  double writing = 0;
+  double lengths = 0;  // a running writer is more likely a long one
+  double reads = 0;
+  for (std::size_t i = 0; i < mix_.scripts.size(); ++i) {
+    const PlayedScript& script = mix_.scripts[i];
+    const double running = script.rate * script.length_ms;
+    retrying += running * script.retry_share;
+    writing += script.only_reads ? 0 : running;
+    lengths += script.only_reads ? 0 : running * script.length_ms;
+    reads += readers.count(i) > 0 ? script.rate : 0;
+  }
+  return reads * turns * lengths <= retrying * writing;
+}
+
 std::vector<results::ConflictPair> ConflictModel::shared_writes() const {
   const std::vector<Uses> all = uses_in(mix_);
   std::multimap<double, results::ConflictPair, std::greater<>> found;

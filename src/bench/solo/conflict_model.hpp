@@ -10,13 +10,16 @@ struct PlayedScript {
   std::vector<SoloPlay> plays;  ///< none unless it is serializable
   double rate = 0;              ///< attempts a millisecond
   double length_ms = 0;         ///< of one, while it has a connection
+  double retry_share = 0;       ///< of its attempts
   bool only_reads = false;
 };
 
 struct PlayedMix {
   std::vector<PlayedScript> scripts;
   std::map<std::int64_t, PlayedRelation> relations;
-  Strings places;  ///< of each statement, as "checkout.sql:5"
+  bool needs_users_own = false;  ///< tables or sequences
+  bool hides_locks = false;      ///< as some play does
+  Strings places;                ///< of each statement, as "checkout.sql:5"
 };
 
 /// A script's predicate lock, and a write that it may cover.
@@ -47,6 +50,9 @@ class ConflictModel {
 
   /// Those of the causes, or of the same rows if there is none; the heaviest first.
   std::vector<Dependency> blamed(const Strings& causes) const;
+
+  /// Whether these scripts would wait for safe snapshots no longer than the retries take now.
+  bool gains_by_deferring(const std::set<std::size_t>& readers) const;
 
   /// The pairs that write the same rows, and so fail as concurrent updates; the likeliest first.
   std::vector<results::ConflictPair> shared_writes() const;

@@ -21,7 +21,8 @@ double number_at(const PlanNode& node, const char* key) {
   return member != node.MemberEnd() && member->value.IsNumber() ? member->value.GetDouble() : 0;
 }
 
-QueryPlan::Filtered filter_of(const PlanNode& node, const std::string& table, bool is_joined) {
+QueryPlan::Filtered filter_of(const PlanNode& node, const char* key, const std::string& table,
+                              bool is_joined) {
   QueryPlan::Filtered scan{table};
   const double rows = number_at(node, "Actual Rows");
   // A join may throw most of them away.
@@ -29,12 +30,14 @@ QueryPlan::Filtered filter_of(const PlanNode& node, const std::string& table, bo
   // The server writes "(a = 1)", "((a)::text = 'x')" and "(lower(a) = 'x')".
   static const std::regex comparison(
       R"(\((?:(\w+|"[^"]+")|\((\w+|"[^"]+")\)::[a-z ]+|(\w+\(\(?\w+(?:\)::text)?\))) (=|[<>]=?) )");
-  const std::string filter = sql::without_values(text_at(node, "Filter")).substr(0, 2000);
+  const std::string filter = sql::without_values(text_at(node, key)).substr(0, 2000);
   for (std::sregex_iterator match(filter.begin(), filter.end(), comparison), end; match != end;
        ++match) {
     add_once(match->str(4) == "=" ? scan.equal : scan.ranges,
              match->str(1) + match->str(2) + match->str(3));
   }
+  scan.is_lookup = scan.equal.size() == 1 && scan.ranges.empty() && !has_text(filter, " OR ");
+  scan.planned_rows = number_at(node, "Plan Rows");
   return scan;
 }
 
@@ -49,13 +52,17 @@ std::string read_node(const PlanNode& node, std::string table, bool is_joined, Q
   if (!index.empty()) outline += " using " + index;
   if (!own_table.empty()) outline += " on " + table;
   if (type == "Seq Scan" || !index.empty()) add_once(plan.scans, {table, index});
-  if (type == "Seq Scan") plan.seq_scans.push_back(filter_of(node, table, is_joined));
+  if (type == "Seq Scan") plan.seq_scans.push_back(filter_of(node, "Filter", table, is_joined));
+  if (filter_of(node, "Index Cond", table, is_joined).is_lookup) plan.lookups.push_back(index);
   const auto children = node.FindMember("Plans");
   if (children == node.MemberEnd() || !children->value.IsArray()) return outline;
   Strings below;
   for (const PlanNode& child : children->value.GetArray()) {
-    if (child.IsObject())
-      below.push_back(read_node(child, table, is_joined || node.HasMember("Join Type"), plan));
+    if (!child.IsObject()) continue;
+    if (type == "ModifyTable" && text_at(child, "Parent Relationship") != "InitPlan" &&
+        (plan.inserts_into != table || text_at(node, "Conflict Resolution") == "UPDATE"))
+      plan.changes[table] += number_at(child, "Plan Rows");
+    below.push_back(read_node(child, table, is_joined || node.HasMember("Join Type"), plan));
   }
   return outline + " (" + join(below, ", ") + ")";
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include "pgconc/results/run.hpp"
 
 namespace pgconc::bench {
@@ -12,14 +13,18 @@ struct QueryPlan {
     /// The columns and expressions that the filter compares, as SQL.
     Strings equal;
     Strings ranges;
+    bool is_lookup = false;  ///< it wants one value of one column
+    double planned_rows = 0;
   };
 
   std::string outline;  ///< "Aggregate (Seq Scan on users)"
   std::vector<results::TableScan> scans;
   std::vector<Filtered> seq_scans;
+  Strings lookups;  ///< the indexes in which it wants one value of one column
   std::string inserts_into;
-  double rows = 0;                      ///< that it returned
-  std::optional<std::int64_t> buffers;  ///< if it ran
+  std::map<std::string, double> changes;  ///< by table, the rows that it plans to update or delete
+  double rows = 0;                        ///< that it returned
+  std::optional<std::int64_t> buffers;    ///< if it ran
 };
 
 /// From EXPLAIN (FORMAT JSON). Anything else gives an empty plan.

@@ -40,12 +40,15 @@ bool has_writes(const script::Script& script) {
   });
 }
 
-/// Nothing if some statement may not run, since its locks could be the cause.
+/// Nothing if some statement is opaque, since its locks could be the cause.
 std::optional<ConflictModel> model_of(const SoloSubject& subject, const results::Cell& cell) {
   SoloPlayer player(subject);
-  if (!player.guard().may_write()) return std::nullopt;
+  if (!player.guard().may_plan()) return std::nullopt;
   std::vector<std::vector<SoloPlay>> plays = player.play_all(plays_for_locks, time_for_plays, true);
   PlayedMix mix{{}, player.relations()};
+  mix.needs_users_own = !player.guard().may_write() || any_of(mix.relations, [](const auto& entry) {
+    return !entry.second.is_own;
+  });
   for (const engine::WorkloadStatement& statement : player.statements()) {
     const std::string line = fmt::format(":{}", statement.location.line);
     mix.places.push_back(statement.name.substr(0, statement.name.find(line + " ")) + line);
@@ -59,8 +62,10 @@ std::optional<ConflictModel> model_of(const SoloSubject& subject, const results:
     const bool is_alone = cell.scripts.empty();
     const results::Counters& counters =
         is_alone ? cell.summary : static_cast<const results::Counters&>(cell.scripts[i]);
-    if (any_of(plays[i], [](const SoloPlay& play) { return play.was_refused; }))
-      return std::nullopt;
+    for (const SoloPlay& play : plays[i]) {
+      if (play.is_opaque) return std::nullopt;
+      mix.hides_locks = mix.hides_locks || play.hides_locks;
+    }
     if (counters.ended() == 0 || level_of(subject, cell, i) != "serializable" ||
         any_of(plays[i],
                [](const SoloPlay& play) { return play.is_deferrable && play.only_reads; }))
@@ -75,6 +80,7 @@ std::optional<ConflictModel> model_of(const SoloSubject& subject, const results:
     // A transaction does not overlap those of its own connection.
     script.rate = attempts / elapsed_ms * (connections - 1) / connections;
     script.length_ms = length_ms * static_cast<double>(counters.ended()) / attempts;
+    script.retry_share = static_cast<double>(counters.retries) / attempts;
     script.only_reads =
         !has_writes(subject.task.scripts[i]) &&
         all_of(plays[i], [](const SoloPlay& play) { return play.is_whole && play.only_reads; });
@@ -87,6 +93,7 @@ std::optional<ConflictModel> model_of(const SoloSubject& subject, const results:
 struct PlanChange {
   Strings settings;
   Strings indexes;  ///< each as "ON t (a)"
+  bool needs_trial = true;
 };
 
 const SoloStep& step_of(const ConflictModel& model, const Dependency& dependency) {
@@ -102,7 +109,8 @@ const SoloStep& step_of(const ConflictModel& model, const Dependency& dependency
 std::vector<PlanChange> new_plans(const ConflictModel& model,
                                   const std::vector<Dependency>& blamed) {
   PlanChange btree;
-  PlanChange hash;
+  // It spreads any keys, and the planner takes it for a lookup unless the table is small.
+  PlanChange hash{{}, {}, false};
   PlanChange setting;
   for (const Dependency& dependency : blamed) {
     const PlayedRelation& relation = model.mix().relations.at(dependency.relation);
@@ -112,9 +120,14 @@ std::vector<PlanChange> new_plans(const ConflictModel& model,
         add_once(hash.indexes,
                  fmt::format("ON {} USING hash ({})", dependency.pair.table, columns[0]));
     };
-    if (dependency.pair.cause == "index_page") spread(relation.columns);
+    if (dependency.pair.cause == "index_page") {
+      spread(relation.columns);
+      hash.needs_trial |= relation.columns.size() != 1 ||
+                          !contains(plan.lookups, relation.bare_name) || relation.pages < 8;
+    }
     if (dependency.pair.cause != "seq_scan") continue;
     add_once<std::string>(setting.settings, "enable_seqscan=off");
+    hash.needs_trial |= plan.seq_scans.empty();
     for (const QueryPlan::Filtered& scan : plan.seq_scans) {
       if (scan.table != relation.bare_name) continue;
       Strings columns = scan.equal;
@@ -122,6 +135,7 @@ std::vector<PlanChange> new_plans(const ConflictModel& model,
       if (!columns.empty())
         add_once(btree.indexes, fmt::format("ON {} ({})", relation.name, join(columns, ", ")));
       if (scan.ranges.empty()) spread(columns);
+      hash.needs_trial |= !scan.is_lookup || scan.kept > 0.005 || relation.pages < 16;
     }
   }
   // The planner scans a small table even if it has an index.
@@ -190,23 +204,6 @@ Strings settings_against_promotion(const ConflictModel& model,
   return {"max_pred_locks_per_page=300", fmt::format("max_pred_locks_per_transaction={}", locks)};
 }
 
-/// About the share of the connections' time that these readers would spend waiting for a safe
-/// snapshot. Each waits for the writers that were running when it began, and often once more.
-double share_of_deferring(const PlayedMix& mix, const std::set<std::size_t>& readers) {
-  double all = 0;
-  double writing = 0;
-  double writes = 0;
-  double reads = 0;
-  for (std::size_t i = 0; i < mix.scripts.size(); ++i) {
-    const PlayedScript& script = mix.scripts[i];
-    all += script.rate * script.length_ms;
-    writing += script.only_reads ? 0 : script.rate * script.length_ms;
-    writes += script.only_reads ? 0 : script.rate;
-    reads += readers.count(i) > 0 ? script.rate : 0;
-  }
-  return writes > 0 ? reads * 2 * writing / writes / all : 0;
-}
-
 /// Empty unless some change would remove well over half of all retries.
 std::string remedy_for(const SoloSubject& subject, const results::Cell& cell,
                        const ConflictModel& model, const Strings& causes) {
@@ -233,10 +230,7 @@ std::string remedy_for(const SoloSubject& subject, const results::Cell& cell,
     removed = {"read_only"};
     readers.insert(dependency.reader);
   }
-  // Other clients use some of that time, unless the readers are much of the load.
-  if (share_of_deferring(model.mix(), readers) >
-      retries / static_cast<double>(summary.attempts()) + 0.35)
-    return {};
+  if (!model.gains_by_deferring(readers)) return {};
   // Such a scan locks the pages of the table, whatever the settings.
   const bool is_index_only = any_of(blamed, [&](const Dependency& each) {
     return has_text(step_of(model, each).plan.outline, "Index Only Scan");
@@ -251,15 +245,25 @@ std::string remedy_for(const SoloSubject& subject, const results::Cell& cell,
 
   const auto buffers = [](const SoloStep& step) { return step.plan.buffers.value_or(0); };
   const auto seq_scans = [](const SoloStep& step) { return step.plan.seq_scans.size(); };
+  const bool may_build = all_of(blamed, [&](const Dependency& each) {
+    return model.mix().relations.at(each.relation).is_own;
+  });
   for (PlanChange remedy : new_plans(model, blamed)) {
     if (remedy.indexes.empty() ? remedy.settings.empty() : subject.task.source.built_in) continue;
-    const std::optional<ConflictModel> tried = model_with(subject, cell, remedy);
-    if (!tried || !would_work(tried->failures(removed)) ||
-        cost_of(*tried, buffers) > (may_cost ? 4 : 1) * cost_of(model, buffers))
-      continue;
-    // The planner makes a scan that it cannot avoid look so costly that it would compile the plan.
-    if (!remedy.settings.empty() && cost_of(*tried, seq_scans) > 0)
-      remedy.settings.emplace_back("jit=off");
+    if (!remedy.indexes.empty() && !may_build) {
+      Strings spread = removed;
+      results::add(spread, {"seq_scan", "index_page"});
+      if (remedy.needs_trial || !may_cost || !would_work(model.failures(spread))) continue;
+    } else {
+      const std::optional<ConflictModel> tried = model_with(subject, cell, remedy);
+      if (!tried || !would_work(tried->failures(removed)) ||
+          cost_of(*tried, buffers) > (may_cost ? 4 : 1) * cost_of(model, buffers))
+        continue;
+      // The planner makes a scan that it cannot avoid look so costly that it would compile the
+      // plan.
+      if (!remedy.settings.empty() && cost_of(*tried, seq_scans) > 0)
+        remedy.settings.emplace_back("jit=off");
+    }
     results::add(items, remedy.settings);
     for (const std::string& index : remedy.indexes) items.push_back("CREATE INDEX " + index);
     return join(items, "; ");
@@ -320,7 +324,7 @@ void explain_conflicts(const SoloSubject& subject, results::Cell& cell) {
     // Those that want the same row also meet each other's predicate locks.
     const bool has_dependencies = retries.dependency >= retries.concurrent_update;
     const Strings causes = has_dependencies ? model->needless_causes() : Strings();
-    if (has_dependencies) {
+    if (has_dependencies && (!causes.empty() || !model->mix().hides_locks)) {
       for (const Dependency& dependency : model->blamed(causes)) add(dependency.pair);
     }
     if (2 * retries.concurrent_update >= retries.dependency) {
@@ -328,9 +332,22 @@ void explain_conflicts(const SoloSubject& subject, results::Cell& cell) {
     }
     const plan::Conditions& conditions = subject.cell.conditions;
     // The test has this cell as its baseline, under the name of no change.
-    if (!causes.empty() && conditions.text(plan::try_axis) == "none" &&
-        subject.task.source.indexed_task.empty())
-      cell.remedy = remedy_for(subject, cell, *model, causes);
+    if (causes.empty() || conditions.text(plan::try_axis) != "none" ||
+        !subject.task.source.indexed_task.empty())
+      return;
+    cell.remedy = remedy_for(subject, cell, *model, causes);
+    if (!model->mix().needs_users_own || subject.ownership.has_database ||
+        subject.task.source.built_in)
+      return;
+    if (!cell.remedy.empty()) {
+      db::Target source = subject.witness.target();
+      source.set("dbname", subject.witness.query("SELECT current_database()").text());
+      cell.copy_from = source.shown();
+    } else if (contains(causes, "seq_scan") || contains(causes, "index_page")) {
+      cell.notes.emplace_back(
+          "pgconc tries no index on your own tables. With --copy-from it looks for one that ends "
+          "the retries");
+    }
   });
 }
 

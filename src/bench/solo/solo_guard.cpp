@@ -36,23 +36,28 @@ constexpr const char* has_hidden_code = R"(
              OR s.relkind = 'S' AND s.oid <> ALL({0}))))";
 
 /// The locks that planning took show the tables. The plan shows the functions and sequences, also
-/// those of views and defaults.
-constexpr const char* is_harmless = R"sql(
-    WITH seen (text) AS (SELECT {1}::text)
-    SELECT NOT EXISTS (
-             SELECT FROM pg_locks l JOIN pg_class c ON c.oid = l.relation
-             WHERE l.pid = pg_backend_pid() AND c.oid <> ALL({0}) AND c.relkind IN ('r', 'p', 'm')
-               AND (l.mode NOT IN ('AccessShareLock', 'SIReadLock') OR {2} AND c.oid >= 16384))
-       AND NOT EXISTS (
+/// those of views and defaults. It does not show what a trigger queries, or a row's partition.
+constexpr const char* risks_sql = R"sql(
+    WITH seen (text) AS (SELECT {1}::text),
+    written AS (
+      SELECT c.oid, relkind FROM pg_locks l JOIN pg_class c ON c.oid = l.relation
+      WHERE l.pid = pg_backend_pid() AND c.relkind IN ('r', 'p', 'm')
+        AND l.mode NOT IN ('AccessShareLock', 'SIReadLock'))
+    SELECT EXISTS (
              SELECT FROM seen, regexp_matches(text, '(?:"([^"]+)"|([[:alnum:]_$]+))[[:space:]]*[(]', 'g') AS m
              JOIN pg_proc p ON p.proname = coalesce(m[1], lower(m[2]))::name
              WHERE p.oid >= 16384 OR p.provolatile = 'v' AND p.proname NOT IN (
                'random', 'clock_timestamp', 'gen_random_uuid', 'nextval', 'currval', 'lastval',
-               'set_config'))
-       AND NOT EXISTS (
+               'set_config')),
+           EXISTS (SELECT FROM written WHERE oid <> ALL({0})) OR EXISTS (
              SELECT FROM seen, regexp_matches(
                text, 'nextval"?[[:space:]]*[(](?:''([^'']+)''(?:::regclass)?[)])?', 'gi') AS m
-             WHERE (to_regclass(m[1]) = ANY({0})) IS NOT TRUE))sql";
+             WHERE (to_regclass(m[1]) = ANY({0})) IS NOT TRUE),
+           EXISTS (SELECT FROM written WHERE relkind <> 'r') OR EXISTS (
+             SELECT FROM pg_trigger JOIN pg_proc p ON p.oid = tgfoid
+             WHERE tgrelid IN (SELECT oid FROM written) AND NOT tgisinternal
+               AND prosrc ~* '[[:<:]](select|insert|update|delete|merge|perform|execute|call)[[:space:]]'))sql";
+enum Risk { calls_code, changes_users_own, hides_work };
 
 }  // namespace
 
@@ -71,13 +76,15 @@ SoloGuard::SoloGuard(db::Session& session, const Ownership& ownership) : session
   may_write_ = own != "{}" && !session.query(fmt::format(has_hidden_code, own_)).is_true();
 }
 
-bool SoloGuard::allows(const std::string& command, const std::string& source,
-                       bool own_tables_only) {
-  if (allows_all_) return true;
-  const db::Rows plan = session_.query("EXPLAIN (VERBOSE) " + command);
-  std::string text = source;
-  for (std::size_t i = 0; i < plan.rows.size(); ++i) text += "\n" + plan.text(i);
-  return session_.query(fmt::format(is_harmless, own_, db::quote(text), own_tables_only)).is_true();
+SoloGuard::Verdict SoloGuard::judge(const std::string& command, const std::string& source,
+                                    bool writes) {
+  if (allows_all_) return Verdict::runs;
+  const std::string text =
+      source + "\n" + join(session_.column("EXPLAIN (VERBOSE) " + command), "\n");
+  const db::Record risks = session_.records(fmt::format(risks_sql, own_, db::quote(text))).at(0);
+  if (risks.is_true(calls_code)) return Verdict::opaque;
+  if (!risks.is_true(changes_users_own) && (may_write_ || !writes)) return Verdict::runs;
+  return risks.is_true(hides_work) ? Verdict::opaque : Verdict::only_planned;
 }
 
 }  // namespace pgconc::bench

@@ -18,6 +18,12 @@ struct Ownership {
 /// only if its plan shows all that it will do.
 class SoloGuard {
  public:
+  enum class Verdict : std::uint8_t {
+    runs,
+    only_planned,  ///< its plan shows all that it would read and write
+    opaque,
+  };
+
   /// Throws `db::SqlError` if the server lacks PostgreSQL's catalogs.
   SoloGuard(db::Session& session, const Ownership& ownership);
 
@@ -27,9 +33,13 @@ class SoloGuard {
   /// Whether nothing needs asking.
   bool allows_all() const { return allows_all_; }
 
+  /// An SQL condition on a relation's OID.
+  std::string owns(const std::string& oid) const {
+    return allows_all_ ? "true" : oid + " = ANY(" + own_ + ")";
+  }
+
   /// Plans the statement, in the open transaction. `source` is its text as the script has it.
-  /// With `own_tables_only`, it may not even read another.
-  bool allows(const std::string& command, const std::string& source, bool own_tables_only);
+  Verdict judge(const std::string& command, const std::string& source, bool writes);
 
  private:
   db::Session& session_;

@@ -12,6 +12,7 @@ struct PlayedRelation {
   std::string name;        ///< as SQL; of a partition, its root's
   std::string bare_name;   ///< as plans have it
   std::int64_t table = 0;  ///< itself, unless it is an index
+  bool is_own = false;     ///< its table is pgconc's
   double pages = 1;
   double rows = 1;
   Strings columns;  ///< the keys of a B-tree index, as SQL
@@ -46,7 +47,8 @@ struct SoloPlay {
   std::size_t client = 0;
   std::vector<SoloStep> steps;
   bool is_whole = true;      ///< every statement ran
-  bool was_refused = false;  ///< one did not, since it might have changed something of the user's
+  bool is_opaque = false;    ///< one did not, and its plan does not tell what it would have done
+  bool hides_locks = false;  ///< one that uses an index was only planned
   bool only_reads = true;
   bool is_deferrable = false;
 };

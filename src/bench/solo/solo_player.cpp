@@ -1,6 +1,6 @@
 #include "solo_player.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 
@@ -41,22 +41,8 @@ Strings literals_of(const engine::StatementCall& request) {
   return literals;
 }
 
-std::string with_literals(const std::string& sql, const Strings& literals) {
-  const sql::ParameterSplit split = sql::split_at_parameters(sql);
-  std::string text(split.pieces[0]);
-  for (std::size_t i = 0; i < split.numbers.size(); ++i) {
-    if (split.numbers[i] == 0 || split.numbers[i] > literals.size()) throw EndOfPlay();
-    text.append(literals[split.numbers[i] - 1]).append(split.pieces[i + 1]);
-  }
-  return text;
-}
-
 std::string lock_name(std::int64_t relation, const std::string& place) {
   return fmt::format("{}/{}", relation, place);
-}
-
-double number_in(const db::Rows& rows, std::size_t row, std::size_t column) {
-  return to_number(rows.text(row, column)).value_or(0);
 }
 
 }  // namespace
@@ -112,10 +98,12 @@ SoloPlay SoloPlayer::play(std::size_t script, std::size_t client) {
   for (int draws = 0; executor_->begin(client) != script; ++draws) {
     if (draws == 10'000'000) return {client, {}, false};
   }
-  const db::Transaction never_committed(
-      *session_,
-      fmt::format("ISOLATION LEVEL {} {}", with_locks_ ? "SERIALIZABLE" : "READ COMMITTED",
-                  guard_->may_write() ? "READ WRITE" : "READ ONLY"));
+  const db::Transaction never_committed(*session_, with_locks_
+                                                       ? "ISOLATION LEVEL SERIALIZABLE READ WRITE"
+                                                       : "ISOLATION LEVEL READ COMMITTED");
+  // One that is read-only from its start takes no predicate locks on a quiet server.
+  session_->query(guard_->may_write() ? "SET TRANSACTION READ WRITE"
+                                      : "SELECT; SET TRANSACTION READ ONLY");
   if (with_locks_) counts_ = read_counts();
   try {
     Outcome outcome = Outcome::paused;
@@ -166,14 +154,13 @@ void SoloPlayer::send(const engine::StatementCall& request, engine::RowReader* r
           command))
     return send_query(request, part, reader);
   const bool has_code = contains(Strings{"call", "do", "lock"}, command);
-  if (has_code && !guard_->allows_all()) play_.was_refused = true;
-  if (has_code ? play_.was_refused
+  if (has_code && !guard_->allows_all()) play_.is_opaque = true;
+  if (has_code ? play_.is_opaque
                : !contains(Strings{"set", "savepoint", "release"}, command) &&
                      part.role != sql::Role::rollback_to_savepoint)
     throw EndOfPlay();
   const Strings literals = literals_of(request);
-  const db::Rows rows = session_->query(
-      request.text != nullptr ? request.text : with_literals(statement.sql, literals));
+  const db::Rows rows = session_->query(text_of(request));
   if (reader != nullptr) reader->read(SessionRows(rows));
   if (has_code && with_locks_)
     observe(play_.steps.emplace_back(SoloStep{request.statement, literals, literals}));
@@ -198,17 +185,20 @@ void SoloPlayer::send_query(const engine::StatementCall& request, const sql::Sta
   session_->query("SAVEPOINT pgconc_solo; SET LOCAL transaction_read_only = on");
   const std::string command = command_for(request);
   step.plan = read_query_plan(session_->query("EXPLAIN (FORMAT JSON) " + command).text());
-  const bool may_run = guard_->allows(
+  const SoloGuard::Verdict verdict = guard_->judge(
       command, request.text != nullptr ? request.text : statements()[request.statement].sql,
-      with_locks_);
+      part.writes);
+  if (verdict != SoloGuard::Verdict::runs) {
+    play_.is_whole = false;
+    const bool was_opaque = std::exchange(play_.is_opaque, true);
+    const bool is_opaque = verdict == SoloGuard::Verdict::opaque;
+    if (reader != nullptr && (is_opaque || !facts.tables.empty())) throw EndOfPlay();
+    if (!is_opaque) stand_in(request, step, reader);
+    play_.is_opaque = was_opaque || is_opaque;
+  }
   const char* const undo = "ROLLBACK TO pgconc_solo; RELEASE pgconc_solo";
   session_->query(undo);
-  if (!may_run || (part.writes && !guard_->may_write())) {
-    play_.is_whole = false;
-    play_.was_refused = true;
-    if (reader != nullptr) throw EndOfPlay();
-    return;
-  }
+  if (verdict != SoloGuard::Verdict::runs) return;
   // EXPLAIN gives no rows, so a statement whose result is needed runs twice.
   if (reader != nullptr) session_->query("SAVEPOINT pgconc_solo");
   step.plan = read_query_plan(
@@ -220,6 +210,45 @@ void SoloPlayer::send_query(const engine::StatementCall& request, const sql::Sta
     reader->read(SessionRows(session_->query(command)));
   }
   if (with_locks_) observe(step);
+}
+
+/// Fills in what a statement that may not run would have done, from its plan and the locks that
+/// planning took. The transaction is read-only meanwhile.
+void SoloPlayer::stand_in(const engine::StatementCall& request, SoloStep& step,
+                          engine::RowReader* reader) {
+  if (reader != nullptr) {
+    const std::string next = fmt::format("{} + pg_sequence_last_value(", ++drawn_);
+    reader->read(SessionRows(session_->query(replace_all(text_of(request), "nextval(", next))));
+  }
+  const QueryPlan& plan = step.plan;
+  for (const db::Record& table : session_->records(
+           "SELECT DISTINCT oid, relname FROM pg_locks JOIN pg_class ON oid = relation "
+           "WHERE pid = pg_backend_pid() AND oid >= 16384 AND relkind = 'r'")) {
+    const std::int64_t oid = *touched_.insert(table.integer()).first;
+    if (plan.changes.count(table.text(1)) > 0)
+      step.work[oid].changed = plan.changes.at(table.text(1));
+    for (const QueryPlan::Filtered& scan : plan.seq_scans) {
+      if (scan.table != table.text(1)) continue;
+      step.locks[oid].is_whole = true;
+      step.work[oid].seq_scans = 1;
+      step.work[oid].read = scan.planned_rows;
+    }
+  }
+  if (any_of(plan.scans, [](const results::TableScan& scan) { return !scan.index.empty(); }))
+    play_.hides_locks = true;
+}
+
+/// With its values in place of its parameters.
+std::string SoloPlayer::text_of(const engine::StatementCall& request) const {
+  if (request.text != nullptr) return request.text;
+  const Strings literals = literals_of(request);
+  const sql::ParameterSplit split = sql::split_at_parameters(statements()[request.statement].sql);
+  std::string text(split.pieces[0]);
+  for (std::size_t i = 0; i < split.numbers.size(); ++i) {
+    if (split.numbers[i] == 0 || split.numbers[i] > literals.size()) throw EndOfPlay();
+    text.append(literals[split.numbers[i] - 1]).append(split.pieces[i + 1]);
+  }
+  return text;
 }
 
 std::string SoloPlayer::command_for(const engine::StatementCall& request) {
@@ -242,7 +271,7 @@ std::string SoloPlayer::command_for(const engine::StatementCall& request) {
 }
 
 SoloPlayer::Counts SoloPlayer::read_counts() {
-  const db::Rows rows = session_->query(R"(
+  const db::Records rows = session_->records(R"(
       SELECT oid, pg_stat_get_xact_numscans(oid),
              (SELECT sum(pg_stat_get_xact_tuples_returned(indexrelid)) FROM pg_index
               WHERE indrelid = c.oid),
@@ -251,10 +280,9 @@ SoloPlayer::Counts SoloPlayer::read_counts() {
              pg_stat_get_xact_tuples_updated(oid) - pg_stat_get_xact_tuples_hot_updated(oid)
       FROM pg_class c WHERE oid >= 16384 AND relkind = 'r')");
   Counts counts;
-  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
-    counts[rows.integer(i)] = {number_in(rows, i, 1), number_in(rows, i, 2), number_in(rows, i, 3),
-                               number_in(rows, i, 4), number_in(rows, i, 5)};
-  }
+  for (const db::Record& row : rows)
+    counts[row.integer()] = {row.number(1), row.number(2), row.number(3), row.number(4),
+                             row.number(5)};
   return counts;
 }
 
@@ -268,19 +296,19 @@ void SoloPlayer::observe(SoloStep& step) {
     if (work.seq_scans + work.read + work.inserted + work.changed > 0)
       step.work[*touched_.insert(table).first] = work;
   }
-  const db::Rows rows = session_->query(
+  const db::Records rows = session_->records(
       "SELECT relation, mode, concat_ws(',', page, tuple) FROM pg_locks "
       "WHERE pid = pg_backend_pid() AND relation >= 16384 AND mode <> 'AccessShareLock'");
   held_locks_.clear();
-  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
-    if (rows.text(i, 1) != "SIReadLock") {
+  for (const db::Record& row : rows) {
+    if (row.text(1) != "SIReadLock") {
       play_.only_reads = false;
       continue;
     }
-    const std::string place = rows.text(i, 2);
-    const std::string name = *held_locks_.insert(lock_name(rows.integer(i), place)).first;
+    const std::string place = row.text(2);
+    const std::string name = *held_locks_.insert(lock_name(row.integer(), place)).first;
     if (!seen_locks_.insert(name).second) continue;
-    PredicateLocks& locks = step.locks[*touched_.insert(rows.integer(i)).first];
+    PredicateLocks& locks = step.locks[*touched_.insert(row.integer()).first];
     if (place.empty()) locks.is_whole = true;
     if (!place.empty()) (contains(place, ',') ? locks.rows : locks.pages).insert(place);
   }
@@ -300,26 +328,27 @@ void SoloPlayer::keep_lasting_locks() {
 }
 
 std::map<std::int64_t, PlayedRelation> SoloPlayer::relations() {
-  Strings numbers;
-  for (const std::int64_t oid : touched_) numbers.push_back(std::to_string(oid));
-  const db::Rows rows = session_->query(fmt::format(R"(
-      SELECT c.oid, coalesce(pg_partition_root(c.oid), c.oid::regclass), relname,
-             coalesce(indrelid, c.oid), pages,
+  constexpr const char* sql = R"(
+      SELECT c.oid, coalesce(pg_partition_root(c.oid), c.oid::regclass), relname, owner, {1}, pages,
              CASE WHEN reltuples > 0 AND relpages > 0 THEN reltuples ELSE pages * 50 END,
              (SELECT string_agg(pg_get_indexdef(c.oid, n, true), E'\n' ORDER BY n)
               FROM generate_series(1, indnkeyatts) AS n, pg_am a
               WHERE a.oid = relam AND amname = 'btree')
-      FROM pg_class c LEFT JOIN pg_index ON indexrelid = c.oid,
+      FROM pg_class c LEFT JOIN pg_index ON indexrelid = c.oid, coalesce(indrelid, c.oid) AS owner,
            greatest(pg_relation_size(c.oid) / current_setting('block_size')::int, 1) AS pages
       WHERE c.oid = ANY('{{{0}}}')
-         OR c.oid IN (SELECT indrelid FROM pg_index WHERE indexrelid = ANY('{{{0}}}')))",
-                                                    join(numbers, ",")));
+         OR c.oid IN (SELECT indrelid FROM pg_index WHERE indexrelid = ANY('{{{0}}}')))";
   std::map<std::int64_t, PlayedRelation> relations;
-  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
-    relations[rows.integer(i)] = {
-        rows.text(i, 1),       rows.text(i, 2),
-        rows.integer(i, 3),    number_in(rows, i, 4),
-        number_in(rows, i, 5), rows.rows[i][6] ? split(rows.text(i, 6), '\n') : Strings()};
+  for (const db::Record& row : session_->records(
+           fmt::format(sql, fmt::join(touched_, ","),
+                       guard_->owns("coalesce(pg_partition_root(owner)::oid, owner)")))) {
+    relations[row.integer()] = {row.text(1),
+                                row.text(2),
+                                row.integer(3),
+                                row.is_true(4),
+                                row.number(5),
+                                row.number(6),
+                                row.has(7) ? split(row.text(7), '\n') : Strings()};
   }
   return relations;
 }

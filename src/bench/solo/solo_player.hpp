@@ -45,6 +45,8 @@ class SoloPlayer final : private engine::Sender {
   void send(const engine::StatementCall& request, engine::RowReader* reader);
   void send_query(const engine::StatementCall& request, const sql::Statement& part,
                   engine::RowReader* reader);
+  void stand_in(const engine::StatementCall& request, SoloStep& step, engine::RowReader* reader);
+  std::string text_of(const engine::StatementCall& request) const;
   std::string command_for(const engine::StatementCall& request);
   Counts read_counts();
   void observe(SoloStep& step);
@@ -74,6 +76,7 @@ class SoloPlayer final : private engine::Sender {
   std::set<std::size_t> prepared_;
   std::set<std::int64_t> touched_;
   bool with_locks_ = false;
+  int drawn_ = 0;  ///< from the user's sequences, in pretence
 
   // Of the play in progress.
   SoloPlay play_;

@@ -96,7 +96,10 @@ def test_each_cause_is_named_alone_and_its_command_halves_the_retries(pgconc, da
 @pytest.mark.parametrize("cause", SCHEMAS)
 def test_on_the_users_tables_the_command_makes_the_change_on_a_copy(pgconc, database, cause):
     setup, script, words = SCHEMAS[cause]
-    database.query(setup + "; ANALYZE")
+    database.query(setup)
+    database.query("VACUUM ANALYZE")
+    # The planner would prefer an index-only scan to a hash index.
+    script = script.replace("SELECT n FROM", "SELECT count(*) FROM")
     relations = "SELECT oid FROM pg_class WHERE oid >= 16384 ORDER BY 1"
     before = database.query(relations)
     files = ["-f", pgconc.write("tx.sql", script)]
@@ -122,7 +125,7 @@ def run_with_report(pgconc, weight, length):
     files = ["--setup", pgconc.write("setup.sql", setup)]
     for name, text in scripts.items():
         files += ["-f", pgconc.write(name, text) + (f"@{weight}" if "report" in name else "@40")]
-    (cell,) = pgconc.json(*files, *LOAD, "-c", 8, "-t", 200)["cells"]
+    (cell,) = pgconc.json(*files, *LOAD, "-t", 200)["cells"]
     assert list(causes(cell)) == ["read_only_deferrable"]
     return cell
 

@@ -105,6 +105,12 @@ const SoloStep& step_of(const ConflictModel& model, const Dependency& dependency
   return *found;
 }
 
+bool has_index_only_scan(const ConflictModel& model, const std::vector<Dependency>& blamed) {
+  return any_of(blamed, [&](const Dependency& each) {
+    return has_text(step_of(model, each).plan.outline, "Index Only Scan");
+  });
+}
+
 /// Changes that give the statements other plans, the most usual first.
 std::vector<PlanChange> new_plans(const ConflictModel& model,
                                   const std::vector<Dependency>& blamed) {
@@ -139,7 +145,13 @@ std::vector<PlanChange> new_plans(const ConflictModel& model,
     }
   }
   // The planner scans a small table even if it has an index.
-  return {btree, hash, setting, {setting.settings, btree.indexes}};
+  std::vector<PlanChange> changes = {btree, hash, setting, {setting.settings, btree.indexes}};
+  if (!hash.indexes.empty() && has_index_only_scan(model, blamed)) {
+    // It prefers such a scan to a hash index, once the table is vacuumed.
+    changes[1].needs_trial = true;
+    changes.push_back({{"enable_indexonlyscan=off"}, hash.indexes, hash.needs_trial});
+  }
+  return changes;
 }
 
 /// Plays the scripts again with the change in place.
@@ -231,15 +243,14 @@ std::string remedy_for(const SoloSubject& subject, const results::Cell& cell,
     readers.insert(dependency.reader);
   }
   if (!model.gains_by_deferring(readers)) return {};
-  // Such a scan locks the pages of the table, whatever the settings.
-  const bool is_index_only = any_of(blamed, [&](const Dependency& each) {
-    return has_text(step_of(model, each).plan.outline, "Index Only Scan");
-  });
+
   if (contains(causes, "promotion") && may_cost) {
     const Strings settings = settings_against_promotion(model, blamed);
     results::add(items, settings);
     if (!settings.empty()) removed.emplace_back("promotion");
-    if (is_index_only && !settings.empty()) items.emplace_back("enable_indexonlyscan=off");
+    // Such a scan locks the pages of the table, whatever the settings.
+    if (!settings.empty() && has_index_only_scan(model, blamed))
+      items.emplace_back("enable_indexonlyscan=off");
   }
   if (would_work(model.failures(removed))) return join(items, "; ");
 
@@ -264,7 +275,7 @@ std::string remedy_for(const SoloSubject& subject, const results::Cell& cell,
       if (!remedy.settings.empty() && cost_of(*tried, seq_scans) > 0)
         remedy.settings.emplace_back("jit=off");
     }
-    results::add(items, remedy.settings);
+    for (const std::string& setting : remedy.settings) add_once(items, setting);
     for (const std::string& index : remedy.indexes) items.push_back("CREATE INDEX " + index);
     return join(items, "; ");
   }

@@ -53,7 +53,10 @@ void await_signals(const sigset_t& signals, Stop& stop) {
 
 const Stop& stop_on_signals() {
   // Never destroyed: its thread runs until the process ends.
-  static auto* const stop = new Stop;
+  static Stop* stop = nullptr;
+  // A second waiting thread could take the second Ctrl-C for a first one.
+  if (stop != nullptr) return *stop;
+  stop = new Stop;
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);

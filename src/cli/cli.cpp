@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "options/arguments.hpp"
-#include "pgconc/bench/ranks.hpp"
+#include "pgconc/bench/load_processes.hpp"
 #include "terminal/console.hpp"
 #include "terminal/interrupt.hpp"
 
@@ -23,14 +23,14 @@ Exit dispatch(const Strings& arguments, bench::LoadProcesses& processes) {
 }
 
 /// Under a launcher, rank 0 alone reads the arguments, whatever the command.
-Exit dispatch_and_report(const Strings& arguments, std::unique_ptr<bench::Ranks>& ranks) {
+Exit dispatch_and_report(const Strings& arguments,
+                         std::unique_ptr<bench::LoadProcesses>& processes) {
   try {
-    ranks = bench::Ranks::join(print_error);
-    if (bench::LoadProcesses alone; !ranks) return dispatch(arguments, alone);
+    processes = bench::join_processes(print_error);
     // Open MPI gives a rank a terminal even where the job's output goes to a file.
-    setenv("NO_COLOR", "1", 0);
-    if (ranks->leads()) return dispatch(arguments, *ranks);
-    ranks->follow(stop_on_signals());
+    if (processes->has_launcher()) setenv("NO_COLOR", "1", 0);
+    if (processes->leads()) return dispatch(arguments, *processes);
+    processes->follow(stop_on_signals());
     return Exit::done;
   } catch (const Interrupted&) {
     print_progress("Interrupted.");
@@ -95,9 +95,9 @@ int run(const Strings& arguments) {
   // A closed pipe must be an error that can be handled, not a death that leaves tables behind.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  std::unique_ptr<bench::Ranks> ranks;
-  const auto status = static_cast<int>(dispatch_and_report(arguments, ranks));
-  if (ranks) ranks->leave(status);
+  std::unique_ptr<bench::LoadProcesses> processes;
+  const auto status = static_cast<int>(dispatch_and_report(arguments, processes));
+  if (processes) processes->leave(status);
   return status;
 }
 

@@ -19,6 +19,10 @@ std::optional<Rows> query_if_supported(Session& session, const std::string& sql)
   }
 }
 
+Records records_if_supported(Session& session, const std::string& sql) {
+  return records_of(query_if_supported(session, sql).value_or(Rows()));
+}
+
 bool has_advisory_locks(Session& session) {
   return query_if_supported(session, "SELECT pg_try_advisory_xact_lock_shared(0)").has_value();
 }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <random>
-#include <thread>
 
 #include "pgconc/db/abilities.hpp"
 #include "pgconc/db/server.hpp"
@@ -90,13 +89,8 @@ std::uint64_t new_databases_id() {
 
 /// The backend of a pgconc that was just killed may take a moment to follow it.
 bool is_in_use(Session& session, const std::string& name) {
-  using namespace std::chrono_literals;
   const std::string sql = lock_holders_sql(std::stoull(split(name, '_').at(1), nullptr, 16));
-  for (const TimePoint deadline = Clock::now() + 1s; !session.query(sql).rows.empty();
-       std::this_thread::sleep_for(20ms)) {
-    if (Clock::now() > deadline) return true;
-  }
-  return false;
+  return !comes_true(std::chrono::seconds(1), [&] { return session.query(sql).rows.empty(); });
 }
 
 }  // namespace
@@ -167,10 +161,8 @@ void PrivateDatabases::finish(const std::vector<Kind>& kinds) {
 
 AbandonedDatabases drop_abandoned_databases(Session& session) {
   AbandonedDatabases found;
-  const Rows marked =
-      query_if_supported(session, marked_databases_sql() + " ORDER BY 1").value_or(Rows());
-  for (std::size_t i = 0; i < marked.rows.size(); ++i) {
-    const std::string name = marked.text(i);
+  for (const Record& row : records_if_supported(session, marked_databases_sql() + " ORDER BY 1")) {
+    const std::string name = row.text();
     if (is_in_use(session, name)) {
       found.in_use.push_back("database " + name);
       continue;

@@ -1,6 +1,6 @@
 #include "pgconc/db/server.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 #include <thread>
@@ -31,10 +31,8 @@ ServerFacts read_server_facts(Session& session) {
         AND (source NOT IN ('default', 'override', 'session')
              OR name IN ('data_checksums', 'wal_segment_size', 'in_hot_standby')))");
   facts.lists_settings = listed.has_value();
-  const Rows settings = listed.value_or(Rows());
-  for (std::size_t i = 0; i < settings.rows.size(); ++i) {
-    facts.settings[settings.text(i, 0)] = settings.text(i, 1);
-  }
+  for (const Record& row : records_of(listed.value_or(Rows())))
+    facts.settings[row.text()] = row.text(1);
   return facts;
 }
 
@@ -61,17 +59,16 @@ void check_connection_slots(Session& session, std::int64_t wanted,
              (SELECT count(*) FROM clients WHERE datname = current_database())
       FROM me, pg_database
       WHERE NOT rolsuper AND datname = current_database() AND datconnlimit >= 0)";
-  const Rows limits =
-      query_if_supported(session, fmt::format(sql, role ? quote(*role) : "session_user"))
-          .value_or(Rows());
-  for (std::size_t i = 0; i < limits.rows.size(); ++i) {
-    const std::int64_t limit = limits.integer(i, 1);
-    const std::int64_t taken = limits.integer(i, 2);
+  const Records limits =
+      records_if_supported(session, fmt::format(sql, role ? quote(*role) : "session_user"));
+  for (const Record& row : limits) {
+    const std::int64_t limit = row.integer(1);
+    const std::int64_t taken = row.integer(2);
     if (wanted <= limit - taken) continue;
     throw RunError(fmt::format(
         "the plan needs {}, but {} is {}, of which {} are in use or reserved. Raise it to {}, or "
         "let the clients share a pool with --connections {}",
-        counted(wanted, "connection"), limits.text(i, 0), limit, taken, wanted + taken,
+        counted(wanted, "connection"), row.text(0), limit, taken, wanted + taken,
         std::max<std::int64_t>(limit - taken, 1)));
   }
 }
@@ -89,16 +86,24 @@ void stop_waiting_for_standbys(Session& session) {
   query_if_supported(session, "SET synchronous_commit = local");
 }
 
+bool comes_true(Duration patience, const std::function<bool()>& ask) {
+  for (const TimePoint deadline = Clock::now() + patience; !ask();) {
+    if (Clock::now() >= deadline) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+  return true;
+}
+
 bool await_exit(Session& session, const std::vector<int>& pids, Duration patience) {
   const std::string sql = fmt::format(
       "SELECT count(*) FROM pg_stat_activity WHERE pid = ANY({}) AND pid <> pg_backend_pid()",
       integer_array(pids));
-  const TimePoint deadline = Clock::now() + patience;
-  for (;; std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
-    const std::optional<Rows> left = query_if_supported(session, sql);
-    if (left && left->integer() == 0) return true;
-    if (!left || Clock::now() >= deadline) return false;
-  }
+  Records left;
+  const auto is_settled = [&] {
+    left = records_if_supported(session, sql);
+    return left.empty() || left[0].integer() == 0;
+  };
+  return comes_true(patience, is_settled) && !left.empty();
 }
 
 void close_and_await(std::optional<Session>& session, Session& witness) {
@@ -111,11 +116,9 @@ void close_and_await(std::optional<Session>& session, Session& witness) {
 
 void end_backends(Session& session, const std::vector<pq::Backend>& backends) {
   if (backends.empty()) return;
-  const TimePoint deadline = Clock::now() + std::chrono::seconds(2);
+  const std::string sql = pq::termination_sql(backends);
   try {
-    while (!session.query(pq::termination_sql(backends)).rows.empty() && Clock::now() < deadline) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(2));
-    }
+    comes_true(std::chrono::seconds(2), [&] { return session.query(sql).rows.empty(); });
   } catch (const SqlError&) {
     // Where the role may not end them, the server does once it finds their connections dead.
   }
@@ -128,9 +131,7 @@ std::string crash_mark(Session& session) {
 }
 
 std::string integer_array(const std::vector<int>& numbers) {
-  Strings texts;
-  for (const int number : numbers) texts.push_back(std::to_string(number));
-  return "'{" + join(texts, ",") + "}'::int[]";
+  return fmt::format("'{{{}}}'::int[]", fmt::join(numbers, ","));
 }
 
 }  // namespace pgconc::db

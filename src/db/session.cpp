@@ -235,9 +235,9 @@ Rows Session::query(const std::string& sql) {
   return with_stop(stop_, [&](const Stop& stop) { return state_->execute(sql, stop); });
 }
 
-Records Session::records(const std::string& sql) {
+Records records_of(Rows rows) {
   Records records;
-  for (Rows::Row& row : query(sql).rows) records.push_back({std::move(row)});
+  for (Rows::Row& row : rows.rows) records.push_back({std::move(row)});
   return records;
 }
 

@@ -22,12 +22,6 @@ Change change_of(const std::string& name, const std::string& context) {
                                    : Change::session;
 }
 
-/// A server that only speaks the protocol may have no such view.
-Rows listed_settings(Session& session) {
-  const char* const sql = "SELECT lower(name), context, vartype, unit, setting FROM pg_settings";
-  return query_if_supported(session, sql).value_or(Rows());
-}
-
 struct Quantity {
   double amount = 0;  ///< in bytes or microseconds
   bool is_time = false;
@@ -56,16 +50,18 @@ std::optional<Quantity> parse_quantity(std::string_view text) {
 }  // namespace
 
 Setting find_setting(Session& session, const std::string& name) {
-  const Rows rows = listed_settings(session);
+  // A server that only speaks the protocol may have no such view.
+  const Records rows = records_if_supported(
+      session, "SELECT lower(name), context, vartype, unit, setting FROM pg_settings");
   Strings names;
-  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
-    if (names.emplace_back(rows.text(i, 0)) != to_lower(name)) continue;
-    const std::string type = rows.text(i, 2);
-    return {name, change_of(names.back(), rows.text(i, 1)),
+  for (const Record& row : rows) {
+    if (names.emplace_back(row.text(0)) != to_lower(name)) continue;
+    const std::string type = row.text(2);
+    return {name, change_of(names.back(), row.text(1)),
             type == "integer" ? Setting::Type::integer
             : type == "real"  ? Setting::Type::real
                               : Setting::Type::other,
-            rows.text(i, 3), rows.text(i, 4)};
+            row.text(3), row.text(4)};
   }
   Setting unlisted{name};
   try {

@@ -112,7 +112,7 @@ class TaskRunner {
   /// A role that the set-up made can go only once no other database refers to it.
   void remove_shared_objects(Strings& notes) {
     server_.copy()->drop_template();
-    for (const std::string& kept : schema_.drop_all().kept)
+    for (const std::string& kept : schema_.drop().kept)
       notes.push_back("pgconc left " + kept + ".");
   }
 

@@ -56,6 +56,14 @@ std::string table_among(const Strings& tables, const std::string& query) {
 
 }  // namespace
 
+std::vector<std::int64_t> pids_in(const std::string& list) {
+  std::vector<std::int64_t> pids;
+  for (const std::string& word : split(list, ' ')) {
+    if (const std::optional<std::int64_t> pid = to_integer(word)) pids.push_back(*pid);
+  }
+  return pids;
+}
+
 Blockers::Blockers(db::Session& session, const ObservedRun& subject, const std::string& chosen)
     : identify_(subject.identify),
       chains_(session, "chains", fmt::format(chains_sql, chosen)),
@@ -69,14 +77,9 @@ results::Party Blockers::party_of(const Backend& backend, const std::string& loc
   sighting.table = table;
   if (std::optional<results::Party> own = identify_ ? identify_(sighting) : std::nullopt)
     return *own;
-  return {backend.is_chosen ? "load" : "outside",
-          std::nullopt,
-          "",
-          std::nullopt,
-          sighting.pid,
-          backend.application,
-          shape_of(sighting.query),
-          backend.state};
+  const char* const role = backend.is_chosen ? "load" : "outside";
+  const std::string shape = shape_of(sighting.query);
+  return {role, {}, "", {}, sighting.pid, backend.application, shape, backend.state};
 }
 
 /// Of those that the last in `path` waits for, the one nearest to the head. Null at the head.
@@ -127,31 +130,27 @@ std::optional<results::Blocking> Blockers::trace(const Backend& waiter, const Ba
 
 void Blockers::poll(std::int64_t waiting, const std::map<std::int64_t, Strings>& tables) {
   enum Column { pid, holders, event, state, application, query, chosen, drawn, idle, transaction };
-  const db::Rows rows = chains_.run();
   Backends backends;
   std::vector<std::int64_t> waiters;
   const TimePoint now = Clock::now();
   const std::map<std::string, TimePoint> known_heads = std::exchange(heads_, {});
-  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
-    Backend backend{{rows.integer(i, pid), rows.text(i, query)},
-                    {},
-                    rows.text(i, event),
-                    rows.text(i, state),
-                    rows.text(i, application),
-                    rows.is_true(i, chosen)};
-    for (const std::string& holder : split(rows.text(i, holders), ' ')) {
-      if (const std::optional<std::int64_t> number = to_integer(holder))
-        backend.holders.push_back(*number);
-    }
+  for (const db::Record& row : chains_.run()) {
+    Backend backend{{row.integer(pid), row.text(query)},
+                    pids_in(row.text(holders)),
+                    row.text(event),
+                    row.text(state),
+                    row.text(application),
+                    row.is_true(chosen)};
+
     backend.sighting.is_waiting = !backend.holders.empty();
-    backend.lingers = rows.is_true(i, idle);
-    if (const std::string name = rows.text(i, transaction);
+    backend.lingers = row.is_true(idle);
+    if (const std::string name = row.text(transaction);
         !backend.sighting.is_waiting && !name.empty()) {
       const auto known = known_heads.find(name);
       heads_[name] = known == known_heads.end() ? now : known->second;
       backend.lingers = backend.lingers || now - heads_[name] > std::chrono::milliseconds(700);
     }
-    if (rows.is_true(i, drawn)) waiters.push_back(backend.sighting.pid);
+    if (row.is_true(drawn)) waiters.push_back(backend.sighting.pid);
     backends.emplace(backend.sighting.pid, std::move(backend));
   }
   std::vector<results::Blocking> found;
@@ -174,17 +173,12 @@ void Blockers::poll(std::int64_t waiting, const std::map<std::int64_t, Strings>&
 
 void Blockers::poll_snapshots() {
   enum Column { pid, state, application, query, age_ms, behind };
-  const db::Rows rows = snapshots_.run();
-  if (rows.rows.empty() ||
-      rows.integer(0, behind) <= (old_snapshot_ ? old_snapshot_->transactions : 0))
-    return;
-  const Backend holder{{rows.integer(0, pid), rows.text(0, query)},
-                       {},
-                       "",
-                       rows.text(0, state),
-                       rows.text(0, application)};
-  old_snapshot_ = {party_of(holder), to_number(rows.text(0, age_ms)).value_or(0),
-                   rows.integer(0, behind)};
+  for (const db::Record& row : snapshots_.run()) {
+    if (row.integer(behind) <= (old_snapshot_ ? old_snapshot_->transactions : 0)) return;
+    const Backend holder{
+        {row.integer(pid), row.text(query)}, {}, "", row.text(state), row.text(application)};
+    old_snapshot_ = {party_of(holder), row.number(age_ms), row.integer(behind)};
+  }
 }
 
 void Blockers::finish(results::Observation& observation) const {

@@ -38,7 +38,7 @@ class Blockers {
   std::optional<results::Blocking> trace(const Backend& waiter, const Backends& backends,
                                          const std::string& table) const;
 
-  decltype(ObservedRun::identify) identify_;
+  Identify identify_;
   PreparedQuery chains_;
   PreparedQuery snapshots_;
   std::vector<results::Blocking> blocking_;
@@ -46,5 +46,8 @@ class Blockers {
   double remainder_ = 0;                    ///< of the weights, which counts leave out
   std::optional<results::OldSnapshot> old_snapshot_;
 };
+
+/// Of a list with spaces.
+std::vector<std::int64_t> pids_in(const std::string& list);
 
 }  // namespace pgconc::observe

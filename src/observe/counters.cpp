@@ -10,8 +10,8 @@ using Count = std::optional<std::int64_t>;
 /// The collector's period, and a little more for a message to reach it.
 constexpr Duration collector_delay = std::chrono::milliseconds(550);
 
-Count count_at(const db::Rows& rows, std::size_t row, std::size_t column) {
-  return rows.rows[row][column] ? Count(rows.integer(row, column)) : std::nullopt;
+Count count_at(const db::Record& row, std::size_t column) {
+  return to_integer(row.text(column));
 }
 
 /// A counter that fell has been reset meanwhile.
@@ -19,10 +19,10 @@ Count growth(const Count& before, const Count& after) {
   return before && after && *after >= *before ? Count(*after - *before) : std::nullopt;
 }
 
-db::Rows query_or_note(db::Session& session, const std::string& sql, std::string_view subject,
-                       Strings& notes) {
+db::Records query_or_note(db::Session& session, const std::string& sql, std::string_view subject,
+                          Strings& notes) {
   try {
-    return session.query(sql);
+    return session.records(sql);
   } catch (const db::SqlError& error) {
     add_once(notes, fmt::format("{} are not counted: {}.", subject, error.what()));
     return {};
@@ -32,10 +32,10 @@ db::Rows query_or_note(db::Session& session, const std::string& sql, std::string
 /// `sql` gives one number, or NULL for the reason in `if_null`.
 Count read_count(db::Session& session, const std::string& sql, std::string_view subject,
                  std::string_view if_null, Strings& notes) {
-  const db::Rows rows = query_or_note(session, sql, subject, notes);
-  if (rows.rows.empty()) return std::nullopt;
-  if (!rows.rows[0][0]) add_once(notes, fmt::format("{} are not counted: {}.", subject, if_null));
-  return count_at(rows, 0, 0);
+  const db::Records rows = query_or_note(session, sql, subject, notes);
+  if (rows.empty()) return std::nullopt;
+  if (!rows[0].has(0)) add_once(notes, fmt::format("{} are not counted: {}.", subject, if_null));
+  return count_at(rows[0], 0);
 }
 
 std::string checkpoints_sql(const db::Session& session) {
@@ -120,17 +120,15 @@ Snapshot take_snapshot(db::Session& session, const Stop& stop, Strings& notes) {
   if (has_late_statistics(session)) {
     stop.sleep_for(collector_delay);
   } else if (query_or_note(session, "SELECT pg_stat_force_next_flush()", "Scans and WAL", notes)
-                 .rows.empty()) {
+                 .empty()) {
     return {};
   }
   // Tables come first: at the end of any statement the session may report to the collector.
-  const db::Rows rows = query_or_note(session, tables_sql(session), "Scans", notes);
+  const db::Records rows = query_or_note(session, tables_sql(session), "Scans", notes);
   Snapshot snapshot{read_server_counters(session, true, notes), {}};
   if (!snapshot.server.deadlocks) return snapshot;
-  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
-    snapshot.tables[rows.integer(i, 0)] = {"", count_at(rows, i, 1), count_at(rows, i, 2),
-                                           count_at(rows, i, 3)};
-  }
+  for (const db::Record& row : rows)
+    snapshot.tables[row.integer(0)] = {"", count_at(row, 1), count_at(row, 2), count_at(row, 3)};
   return snapshot;
 }
 
@@ -161,17 +159,17 @@ std::vector<results::TableActivity> table_activity(db::Session& session, const S
     }
   }
   // The schema is named only where two tables would otherwise be taken for one.
-  const db::Rows rows = session.query(fmt::format(
+  const db::Records rows = session.records(fmt::format(
       "SELECT oid, relname, CASE WHEN count(*) OVER (PARTITION BY relname) > 1 THEN "
       "relnamespace::regnamespace || '.' ELSE '' END || quote_ident(relname) FROM pg_class "
       "WHERE oid = ANY('{{{}}}') AND relkind IN ('r', 'p', 'm') ORDER BY 3",
       join(active, ",")));
   const std::string text = to_lower(sql);
   std::vector<results::TableActivity> tables;
-  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
-    const std::int64_t number = rows.integer(i, 0);
-    if (locks.count(number) == 0 && !names(text, to_lower(rows.text(i, 1)))) continue;
-    tables.emplace_back(all[number]).name = rows.text(i, 2);
+  for (const db::Record& row : rows) {
+    const std::int64_t number = row.integer(0);
+    if (locks.count(number) == 0 && !names(text, to_lower(row.text(1)))) continue;
+    tables.emplace_back(all[number]).name = row.text(2);
   }
   return tables;
 }

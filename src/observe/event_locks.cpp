@@ -29,8 +29,16 @@ std::string lock_mode_words(std::string_view mode) {
   return words;
 }
 
-std::size_t mode_in(const db::Rows& rows, std::size_t row) {
-  return std::min(position_in(modes, rows.text(row, lock_mode)), std::size(modes) - 1);
+/// As a list in SQL.
+template <typename Map>
+std::string keys_of(const Map& map) {
+  Strings keys;
+  for (const auto& entry : map) keys.push_back(std::to_string(entry.first));
+  return join(keys, ", ");
+}
+
+std::size_t mode_in(const db::Record& row) {
+  return std::min(position_in(modes, row.text(lock_mode)), std::size(modes) - 1);
 }
 
 }  // namespace
@@ -50,7 +58,7 @@ void EventLocks::begin(results::EventStatement statement) {
 
 void EventLocks::look() {
   try {
-    const db::Rows rows = session_.query(fmt::format(locks_sql, pid_));
+    const db::Records rows = session_.records(fmt::format(locks_sql, pid_));
     if (statements_.empty()) return;
     follow_own(rows, Clock::now());
     follow_waiters(rows);
@@ -59,52 +67,49 @@ void EventLocks::look() {
   }
 }
 
-void EventLocks::follow_own(const db::Rows& rows, TimePoint now) {
+void EventLocks::follow_own(const db::Records& rows, TimePoint now) {
   const TimePoint before = std::exchange(last_look_, now);
   const TimePoint between = before + (now - before) / 2;
   std::map<Key, Lock> gone = std::exchange(locks_, {});
-  std::vector<Lock*> fresh;
-  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
-    if (rows.integer(i, backend) != pid_) continue;
-    const Key key{rows.text(i, object), mode_in(rows, i)};
+  std::multimap<std::int64_t, Lock*> fresh;
+  for (const db::Record& row : rows) {
+    if (row.integer(backend) != pid_) continue;
+    const Key key{row.text(object), mode_in(row)};
     locks_.insert(gone.extract(key));
     // A statement asks for most of its locks as it starts.
     const auto [entry, is_new] =
-        locks_.try_emplace(key, Lock{statements_.size() - 1, rows.text(i, lock_type),
-                                     rows.integer(i, relation_oid), key.second, before});
+        locks_.try_emplace(key, Lock{statements_.size() - 1, row.text(lock_type),
+                                     row.integer(relation_oid), key.second, before});
     Lock& lock = entry->second;
-    if (rows.is_true(i, is_granted) && !lock.granted) lock.granted = is_new ? before : between;
-    if (is_new && lock.type == "relation") fresh.push_back(&lock);
+    if (row.is_true(is_granted) && !lock.granted) lock.granted = is_new ? before : between;
+    if (is_new && lock.type == "relation") fresh.emplace(lock.relation, &lock);
   }
   for (auto& entry : gone) release(entry.second, between);
   if (!fresh.empty()) describe(fresh);
 }
 
 /// This session sees the relations as they were before the transaction, and none that it created.
-void EventLocks::describe(const std::vector<Lock*>& locks) {
-  Strings numbers;
-  for (const Lock* lock : locks) numbers.push_back(std::to_string(lock->relation));
-  const db::Rows rows = session_.query(fmt::format(
+void EventLocks::describe(const std::multimap<std::int64_t, Lock*>& locks) {
+  const db::Records rows = session_.records(fmt::format(
       "SELECT oid, oid::regclass, relkind IN ('r', 'p', 'm', 'v', 'f') AND oid >= 16384, "
       "relfilenode FROM pg_class WHERE oid IN ({})",
-      join(numbers, ", ")));
-  std::map<std::int64_t, std::size_t> places;
-  for (std::size_t i = 0; i < rows.rows.size(); ++i) places[rows.integer(i)] = i;
-  for (Lock* lock : locks) {
-    const auto place = places.find(lock->relation);
-    if (place == places.end()) continue;
-    lock->record.table = rows.text(place->second, 1);
-    lock->is_table = rows.is_true(place->second, 2);
-    if (lock->is_table && modes[lock->mode] == "AccessExclusiveLock")
-      files_.try_emplace(lock->relation, lock->record.table, rows.integer(place->second, 3));
+      keys_of(locks)));
+  for (const db::Record& row : rows) {
+    for (auto [entry, end] = locks.equal_range(row.integer()); entry != end; ++entry) {
+      Lock& lock = *entry->second;
+      lock.record.table = row.text(1);
+      lock.is_table = row.is_true(2);
+      if (lock.is_table && modes[lock.mode] == "AccessExclusiveLock")
+        files_.try_emplace(lock.relation, lock.record.table, row.integer(3));
+    }
   }
 }
 
 /// A wait for a row is one for a transaction, and names no table. Null if it has locked no rows.
-EventLocks::Lock* EventLocks::lock_on_awaited_rows(const db::Rows& rows) {
+EventLocks::Lock* EventLocks::lock_on_awaited_rows(const db::Records& rows) {
   std::set<std::int64_t> queued_on;
-  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
-    if (rows.text(i, lock_type) == "tuple") queued_on.insert(rows.integer(i, relation_oid));
+  for (const db::Record& row : rows) {
+    if (row.text(lock_type) == "tuple") queued_on.insert(row.integer(relation_oid));
   }
   const auto rank = [&](const Lock& lock) {
     return std::tuple(queued_on.count(lock.relation), lock.mode, lock.statement);
@@ -118,17 +123,17 @@ EventLocks::Lock* EventLocks::lock_on_awaited_rows(const db::Rows& rows) {
   return best;
 }
 
-void EventLocks::follow_waiters(const db::Rows& rows) {
+void EventLocks::follow_waiters(const db::Records& rows) {
   std::multimap<std::int64_t, Lock*> unnamed;
   std::optional<Lock*> on_rows;
-  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
-    const std::int64_t waiter = rows.integer(i, backend);
-    if (waiter == pid_ || rows.is_true(i, is_granted)) continue;
-    const std::string awaited = rows.text(i, object);
+  for (const db::Record& row : rows) {
+    const std::int64_t waiter = row.integer(backend);
+    if (waiter == pid_ || row.is_true(is_granted)) continue;
+    const std::string awaited = row.text(object);
     for (auto own = locks_.lower_bound({awaited, 0});
          own != locks_.end() && own->first.first == awaited; ++own) {
       Lock* lock = &own->second;
-      if (conflicts[lock->mode][mode_in(rows, i)] != 'X') continue;
+      if (conflicts[lock->mode][mode_in(row)] != 'X') continue;
       if (lock->type == "transactionid" && lock->granted) {
         if (!on_rows) on_rows = lock_on_awaited_rows(rows);
         lock = *on_rows;
@@ -138,17 +143,16 @@ void EventLocks::follow_waiters(const db::Rows& rows) {
     }
   }
   if (unnamed.empty()) return;
-  Strings pids;
-  for (const auto& entry : unnamed) pids.push_back(std::to_string(entry.first));
-  const db::Rows waiters = session_.query(
+
+  const db::Records waiters = session_.records(
       fmt::format("SELECT pid, query FROM pg_stat_get_activity(NULL) WHERE pid IN ({}) AND "
                   "backend_type = 'client backend' AND wait_event_type = 'Lock'",
-                  join(pids, ", ")));
-  for (std::size_t i = 0; i < waiters.rows.size(); ++i) {
+                  keys_of(unnamed)));
+  for (const db::Record& row : waiters) {
     const results::Party party =
-        identify_({waiters.integer(i), waiters.text(i, 1), true}).value_or(results::Party());
+        identify_({row.integer(), row.text(1), true}).value_or(results::Party());
     if (party.role != "load") continue;
-    for (auto [entry, end] = unnamed.equal_range(waiters.integer(i)); entry != end; ++entry)
+    for (auto [entry, end] = unnamed.equal_range(row.integer()); entry != end; ++entry)
       add_once(entry->second->record.blocked, party.file);
   }
 }
@@ -180,14 +184,13 @@ Duration EventLocks::waiting_time() const {
 
 Strings EventLocks::rewritten(const std::function<db::Rows(const std::string&)>& ask) {
   if (files_.empty()) return {};
-  Strings numbers;
-  for (const auto& entry : files_) numbers.push_back(std::to_string(entry.first));
-  const db::Rows rows = ask(fmt::format(
-      "SELECT oid, relfilenode FROM pg_catalog.pg_class WHERE oid IN ({})", join(numbers, ", ")));
+
+  const db::Records rows = db::records_of(ask(fmt::format(
+      "SELECT oid, relfilenode FROM pg_catalog.pg_class WHERE oid IN ({})", keys_of(files_))));
   Strings tables;
-  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
-    auto& [name, file] = files_[rows.integer(i)];
-    if (std::exchange(file, rows.integer(i, 1)) != rows.integer(i, 1)) tables.push_back(name);
+  for (const db::Record& row : rows) {
+    auto& [name, file] = files_[row.integer()];
+    if (std::exchange(file, row.integer(1)) != row.integer(1)) tables.push_back(name);
   }
   return tables;
 }

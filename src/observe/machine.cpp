@@ -13,6 +13,7 @@ Ticks machine_ticks() {
     const std::int64_t count = to_integer(words[i]).value_or(0);
     ticks.all += count;
     if (i == 4 || i == 5) ticks.idle += count;
+    if (i <= 3 || i == 8) ticks.busy += count;
   }
   return ticks;
 }

@@ -32,6 +32,15 @@ Duration default_interval(const Period& period, std::int64_t backends) {
 
 }  // namespace
 
+std::optional<results::Wait> wait_of(const db::Record& backend, std::size_t first) {
+  const std::string state = backend.text(first);
+  if (starts_with(state, "idle in transaction")) return results::Wait{"Client", "ClientRead", 1};
+  if (state != "active" && state != "fastpath function call") return std::nullopt;
+  const std::string cpu(results::no_wait);
+  return results::Wait{backend.values[first + 1].value_or(cpu),
+                       backend.values[first + 2].value_or(cpu), 1};
+}
+
 Sampler::Sampler(db::Session& session, const ObservedRun& subject, std::optional<Duration> interval)
     : session_(session), interval_(interval) {
   const std::vector<int>& backends = subject.backends;
@@ -161,21 +170,15 @@ void Sampler::poll_until_halted() {
 }
 
 Poll Sampler::poll_activity() {
-  const db::Rows rows = activity_query_->run();
-  backends_ = static_cast<std::int64_t>(rows.rows.size());
+  const db::Records rows = activity_query_->run();
+  backends_ = static_cast<std::int64_t>(rows.size());
   Poll poll;
   results::Waits seen;
-  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
-    const std::string state = rows.text(i, 0);
-    if (state == "active" || state == "fastpath function call") {
-      const std::string cpu(results::no_wait);
-      seen.push_back({rows.rows[i][1].value_or(cpu), rows.rows[i][2].value_or(cpu), 1});
-    } else if (starts_with(state, "idle in transaction")) {
-      seen.push_back({"Client", "ClientRead", 1});
-      ++poll.idle_in_transaction;
-    }
-    met_untracked_ = met_untracked_ || state == "disabled";
-    met_hidden_ = met_hidden_ || !rows.rows[i][3];
+  for (const db::Record& row : rows) {
+    if (const std::optional<results::Wait> wait = wait_of(row, 0)) seen.push_back(*wait);
+    if (starts_with(row.text(), "idle in transaction")) ++poll.idle_in_transaction;
+    met_untracked_ = met_untracked_ || row.text() == "disabled";
+    met_hidden_ = met_hidden_ || !row.has(3);
   }
   results::merge_waits(poll.waits, seen);
   return poll;
@@ -188,19 +191,19 @@ void Sampler::poll_locks(const results::Waits& waits) {
     std::optional<std::int64_t> awaited;
     std::set<std::int64_t> written;  ///< tables whose rows it changes or locks
   };
-  const db::Rows rows = locks_query_->run();
+  const db::Records rows = locks_query_->run();
   ++lock_polls_;
   meet_relations(rows, relation);
   std::map<std::int64_t, Backend> backends;
   std::set<std::int64_t> locked_whole;
-  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
-    Backend& backend = backends[rows.integer(i, pid)];
-    backend.waits = backend.waits || !rows.is_true(i, granted);
-    const std::int64_t table = rows.integer(i, relation);
+  for (const db::Record& row : rows) {
+    Backend& backend = backends[row.integer(pid)];
+    backend.waits = backend.waits || !row.is_true(granted);
+    const std::int64_t table = row.integer(relation);
     if (locks_.count(table) == 0) continue;
-    if (rows.text(i, mode) == "SIReadLock") locked_whole.insert(table);
-    if (starts_with(rows.text(i, mode), "Row")) backend.written.insert(table);
-    if (!rows.is_true(i, granted) || rows.text(i, type) == "tuple") backend.awaited = table;
+    if (row.text(mode) == "SIReadLock") locked_whole.insert(table);
+    if (starts_with(row.text(mode), "Row")) backend.written.insert(table);
+    if (!row.is_true(granted) || row.text(type) == "tuple") backend.awaited = table;
   }
   for (const std::int64_t table : locked_whole) ++locks_[table].predicate_locked;
   std::map<std::int64_t, Strings> tables;
@@ -231,19 +234,19 @@ void Sampler::poll_locks(const results::Waits& waits) {
 }
 
 /// Tells tables from indexes, once for each, since a join would make every poll dearer.
-void Sampler::meet_relations(const db::Rows& rows, std::size_t column) {
+void Sampler::meet_relations(const db::Records& rows, std::size_t column) {
   Strings unknown;
-  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
-    const std::int64_t number = rows.integer(i, column);
+  for (const db::Record& row : rows) {
+    const std::int64_t number = row.integer(column);
     if (relations_.insert(number).second) unknown.push_back(std::to_string(number));
   }
   if (unknown.empty()) return;
-  const db::Rows tables = session_.query(fmt::format(
+  const db::Records tables = session_.records(fmt::format(
       "SELECT oid, relname FROM pg_class WHERE oid = ANY('{{{}}}') AND relkind IN ('r', 'p', 'm')",
       join(unknown, ",")));
-  for (std::size_t i = 0; i < tables.rows.size(); ++i) {
-    locks_[tables.integer(i)] = {};
-    table_names_[tables.integer(i)] = tables.text(i, 1);
+  for (const db::Record& table : tables) {
+    locks_[table.integer()] = {};
+    table_names_[table.integer()] = table.text(1);
   }
 }
 

@@ -14,6 +14,10 @@ namespace pgconc::observe {
 /// What the polls of locks found, by the table's number. Every locked one has an entry.
 using Locks = std::map<std::int64_t, results::TableActivity>;
 
+/// Of a backend whose state, type of wait and wait are in the columns from `first` on. Nothing if
+/// it is idle outside a transaction.
+std::optional<results::Wait> wait_of(const db::Record& backend, std::size_t first);
+
 /// Polls the server from a thread of its own. Each poll is a transaction, since the server freezes
 /// its view of the backends within one.
 class Sampler {
@@ -40,7 +44,7 @@ class Sampler {
   void poll_until_halted();
   Poll poll_activity();
   void poll_locks(const results::Waits& waits);
-  void meet_relations(const db::Rows& rows, std::size_t column);
+  void meet_relations(const db::Records& rows, std::size_t column);
   void poll_checkpoints(Duration offset);
 
   db::Session& session_;

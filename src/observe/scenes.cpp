@@ -5,6 +5,7 @@
 #include <set>
 
 #include "pgconc/sql/rewrite.hpp"
+#include "sampler.hpp"
 
 namespace pgconc::observe {
 namespace {
@@ -17,15 +18,7 @@ constexpr const char* sessions_sql = R"(
            extract(epoch FROM now() - xact_start) * 1000, left(query, 400)
     FROM pg_stat_get_activity(NULL) WHERE pid <> pg_backend_pid() AND datid IS NOT NULL
       AND coalesce(backend_type, 'client backend') IN ('client backend', 'autovacuum worker'))";
-enum SessionColumn {
-  session_pid,
-  session_name,
-  session_state,
-  wait_type,
-  wait_name,
-  age,
-  session_query
-};
+enum SessionColumn { session_pid, program, session_state, wait_type, wait_name, age, last_query };
 
 /// Each call of pg_blocking_pids locks the server's whole table of locks, so one waiter of each
 /// queue stands for all. pg_locks hides nothing from any role.
@@ -43,27 +36,17 @@ constexpr const char* queues_sql = R"(
                    classid, objid, objsubid, mode
           ORDER BY count(*) DESC LIMIT 40) AS queues)";
 
-std::string shape_in(const db::Rows& activity, std::size_t row) {
-  return one_line(sql::without_values(activity.text(row, session_query)));
-}
-
-std::vector<std::int64_t> pids_in(const std::string& list) {
-  std::vector<std::int64_t> pids;
-  for (const std::string& word : split(list, ' ')) {
-    if (const std::optional<std::int64_t> pid = to_integer(word)) pids.push_back(*pid);
-  }
-  return pids;
+std::string shape_in(const db::Record& session) {
+  return one_line(sql::without_values(session.text(last_query)));
 }
 
 class TreeBuilder {
  public:
-  TreeBuilder(const db::Rows& queues, const db::Rows& activity) : activity_(activity) {
-    for (std::size_t i = 0; i < activity.rows.size(); ++i)
-      rows_[activity.integer(i, session_pid)] = i;
-    for (std::size_t i = 0; i < queues.rows.size(); ++i) {
-      queues_.push_back(
-          {pids_in(queues.text(i, 0)), pids_in(queues.text(i, 1)), queues.text(i, 2)});
-      for (const std::int64_t pid : queues_.back().waiters) queue_of_[pid] = i;
+  TreeBuilder(const db::Records& queues, const db::Records& activity) {
+    for (const db::Record& row : activity) rows_[row.integer(session_pid)] = &row;
+    for (const db::Record& row : queues) {
+      for (const std::int64_t pid : pids_in(row.text())) queue_of_[pid] = queues_.size();
+      queues_.push_back({pids_in(row.text()), pids_in(row.text(1)), row.text(2)});
     }
     for (std::size_t i = 0; i < queues_.size(); ++i) {
       std::vector<std::int64_t>& holders = queues_[i].holders;
@@ -105,9 +88,9 @@ class TreeBuilder {
     // pg_blocking_pids gives zero for it.
     if (pid == 0) found.state = "prepared transaction";
     if (const auto row = rows_.find(pid); row != rows_.end()) {
-      found.application = activity_.text(row->second, session_name);
-      found.state = activity_.text(row->second, session_state);
-      found.transaction_ms = to_number(activity_.text(row->second, age));
+      found.application = row->second->text(program);
+      found.state = row->second->text(session_state);
+      found.transaction_ms = to_number(row->second->text(age));
     }
     return found;
   }
@@ -115,8 +98,8 @@ class TreeBuilder {
   /// A waiter that blocks others has a line of its own. The oldest of the rest stands for them.
   void draw(BlockedSession holder) {
     if (const auto row = rows_.find(holder.pid); row != rows_.end() && !holder.state.empty()) {
-      holder.query = one_line(activity_.text(row->second, session_query));
-      holder.shape = shape_in(activity_, row->second);
+      holder.query = one_line(row->second->text(last_query));
+      holder.shape = shape_in(*row->second);
     }
     tree_.push_back(holder);
     for (Queue& queue : queues_) {
@@ -141,8 +124,7 @@ class TreeBuilder {
     }
   }
 
-  const db::Rows& activity_;
-  std::map<std::int64_t, std::size_t> rows_;
+  std::map<std::int64_t, const db::Record*> rows_;
   std::vector<Queue> queues_;
   std::map<std::int64_t, std::size_t> queue_of_;
   std::set<std::int64_t> heads_;
@@ -160,13 +142,13 @@ std::shared_ptr<const results::Scene> Scenes::look() {
   if (seconds == 0) return nullptr;
   last_second_ = last_second_ ? *last_second_ + seconds * 1s : now;
 
-  const db::Rows activity = activity_.run();
+  const db::Records activity = activity_.run();
   scene_.time = fmt::format("{:%T}", fmt::localtime(std::time(nullptr)));
   add_second(activity, std::min<std::size_t>(seconds, results::Scene::seconds_kept));
   const bool may_wait =
       scene_.hidden > 0 ||
       any_of(scene_.seconds.back(), [](const results::Wait& wait) { return wait.type == "Lock"; });
-  scene_.tree = TreeBuilder(may_wait ? queues_.run() : db::Rows(), activity).build();
+  scene_.tree = TreeBuilder(may_wait ? queues_.run() : db::Records(), activity).build();
 
   StatementWaits total;
   for (const StatementWaits& second : statements_) {
@@ -183,20 +165,17 @@ std::shared_ptr<const results::Scene> Scenes::look() {
 }
 
 /// A look also stands for the seconds that passed without one.
-void Scenes::add_second(const db::Rows& activity, std::size_t times) {
+void Scenes::add_second(const db::Records& activity, std::size_t times) {
   results::Waits busy;
   StatementWaits statements;
-  scene_.backends = static_cast<std::int64_t>(activity.rows.size());
+  scene_.backends = static_cast<std::int64_t>(activity.size());
   scene_.hidden = 0;
-  for (std::size_t i = 0; i < activity.rows.size(); ++i) {
-    const db::Rows::Row& row = activity.rows[i];
-    const std::string state = activity.text(i, session_state);
-    if (starts_with(activity.text(i, session_query), "<insufficient")) ++scene_.hidden;
-    if (starts_with(state, "idle in")) busy.push_back({"Client", "ClientRead", 1});
-    if (state != "active") continue;
-    const std::string cpu(results::no_wait);
-    busy.push_back({row[wait_type].value_or(cpu), row[wait_name].value_or(cpu), 1});
-    if (row[wait_type]) results::merge_waits(statements[shape_in(activity, i)], {busy.back()});
+  for (const db::Record& row : activity) {
+    if (starts_with(row.text(last_query), "<insufficient")) ++scene_.hidden;
+    const std::optional<results::Wait> wait = wait_of(row, session_state);
+    if (wait) busy.push_back(*wait);
+    if (row.text(session_state) == "active" && row.has(wait_type))
+      results::merge_waits(statements[shape_in(row)], {busy.back()});
   }
   results::Waits merged;
   results::merge_waits(merged, busy);

@@ -20,7 +20,7 @@ class Scenes {
   /// The waits of each statement, by its shape.
   using StatementWaits = std::map<std::string, results::Waits>;
 
-  void add_second(const db::Rows& activity, std::size_t times);
+  void add_second(const db::Records& activity, std::size_t times);
 
   PreparedQuery activity_;
   PreparedQuery queues_;

@@ -43,16 +43,16 @@ constexpr const char* shortage_sql = R"sql(
 constexpr const char* waiting_commits = R"( FROM pg_stat_activity
     WHERE wait_event = 'SyncRep' AND application_name LIKE 'pgconc%' AND usename = session_user)";
 
-results::Lag lag_of(const db::Rows& rows, std::size_t row) {
+results::Lag lag_of(const db::Record& row) {
   const auto bytes = [&](std::size_t step) -> std::optional<std::int64_t> {
-    if (!rows.rows[row][first_bytes + step]) return std::nullopt;
+    if (!row.has(first_bytes + step)) return std::nullopt;
     // The standby's position is read a moment after the server's.
-    return std::max<std::int64_t>(rows.integer(row, first_bytes + step), 0);
+    return std::max<std::int64_t>(row.integer(first_bytes + step), 0);
   };
   const auto time = [&](std::size_t step) -> std::optional<double> {
     // The server has no timing for a standby that has long been caught up.
-    if (bytes(step) == 0 && !rows.rows[row][first_time + step]) return 0;
-    const std::optional<double> seconds = to_number(rows.text(row, first_time + step));
+    if (bytes(step) == 0 && !row.has(first_time + step)) return 0;
+    const std::optional<double> seconds = to_number(row.text(first_time + step));
     return seconds ? std::optional(*seconds * 1000) : std::nullopt;
   };
   return {bytes(0), bytes(1), bytes(2), time(0), time(1), time(2)};
@@ -68,9 +68,9 @@ void absorb(results::LagPoint& earlier, const results::LagPoint& later) {
 }  // namespace
 
 Strings standby_names(db::Session& session) {
-  const db::Rows rows = db::query_if_supported(session, senders_sql).value_or(db::Rows());
+  const db::Records rows = db::records_if_supported(session, senders_sql);
   Strings names;
-  for (std::size_t i = 0; i < rows.rows.size(); ++i) names.push_back(rows.text(i, name));
+  for (const db::Record& row : rows) names.push_back(row.text(name));
   return names;
 }
 
@@ -81,24 +81,17 @@ bool lacks_synchronous_standbys(db::Session& session) {
 
 StandbyWatch::StandbyWatch(const db::Target& target, std::function<void()> on_loss)
     : session_(target), on_loss_(std::move(on_loss)) {
-  const db::Rows rows = session_.query(senders_sql);
-  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
-    names_[rows.integer(i, pid)] = rows.text(i, name);
-    replication_.synchronous += rows.is_true(i, is_synchronous) ? 1 : 0;
-    is_hidden_ = is_hidden_ || !rows.rows[i][is_synchronous];
+  const db::Records rows = session_.records(senders_sql);
+  for (const db::Record& row : rows) {
+    names_[row.integer(pid)] = row.text(name);
+    replication_.synchronous += row.is_true(is_synchronous) ? 1 : 0;
+    is_hidden_ = is_hidden_ || !row.has(is_synchronous);
   }
   replication_.standbys = static_cast<std::int64_t>(names_.size());
-  thread_ = std::thread([this] {
-    while (done_.sleep_for(interval)) {
-      reconnect();
-      poll();
-    }
+  ticker_.emplace(interval, [this] {
+    reconnect();
+    poll();
   });
-}
-
-StandbyWatch::~StandbyWatch() {
-  done_.request();
-  thread_.join();
 }
 
 void StandbyWatch::launch(const Period& period) {
@@ -116,7 +109,7 @@ void StandbyWatch::halt() {
 void StandbyWatch::poll() {
   const MutexLock lock(mutex_);
   try {
-    const db::Rows rows = session_.query(senders_sql);
+    const db::Records rows = session_.records(senders_sql);
     if (!loss_) {
       loss_ = shortage_deadline_ ? lasting_shortage() : missing_standby(rows);
       if (loss_ && on_loss_) on_loss_();
@@ -144,9 +137,9 @@ void StandbyWatch::reconnect() {
   }
 }
 
-std::optional<std::string> StandbyWatch::missing_standby(const db::Rows& senders) const {
+std::optional<std::string> StandbyWatch::missing_standby(const db::Records& senders) const {
   std::map<std::int64_t, std::string> gone = names_;
-  for (std::size_t i = 0; i < senders.rows.size(); ++i) gone.erase(senders.integer(i, pid));
+  for (const db::Record& row : senders) gone.erase(row.integer(pid));
   if (gone.empty()) return std::nullopt;
   return fmt::format("the standby '{}' died or stopped streaming", gone.begin()->second);
 }
@@ -163,13 +156,13 @@ std::optional<std::string> StandbyWatch::lasting_shortage() {
       session_.name());
 }
 
-void StandbyWatch::record(const db::Rows& rows, TimePoint now) {
+void StandbyWatch::record(const db::Records& rows, TimePoint now) {
   results::LagPoint point;
   std::optional<std::int64_t> least_replayed;
-  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
-    point.raise_to(lag_of(rows, i));
-    if (!rows.rows[i][replayed]) continue;
-    least_replayed = std::min(rows.integer(i, replayed), least_replayed.value_or(INT64_MAX));
+  for (const db::Record& row : rows) {
+    point.raise_to(lag_of(row));
+    if (!row.has(replayed)) continue;
+    least_replayed = std::min(row.integer(replayed), least_replayed.value_or(INT64_MAX));
   }
   if (!least_replayed) return;
   if (!first_replayed_) first_replayed_ = least_replayed;

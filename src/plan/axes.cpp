@@ -180,10 +180,7 @@ Strings nesting_order() {
 }
 
 const Axis* find_axis(std::string_view name) {
-  for (const Axis& axis : axes()) {
-    if (axis.name == name) return &axis;
-  }
-  return nullptr;
+  return first_where(axes(), [&](const Axis& axis) { return axis.name == name; });
 }
 
 std::optional<std::string> variable_of(std::string_view axis) {

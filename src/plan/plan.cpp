@@ -20,19 +20,6 @@ struct Dimension {
   std::vector<AxisValue> values;
 };
 
-/// The lists that hold a value, each value once: two cells with the same conditions could not be
-/// told apart in a report or a comparison.
-std::map<std::string, std::vector<AxisValue>> distinct_values(const Product& product) {
-  std::map<std::string, std::vector<AxisValue>> lists;
-  for (const auto& [axis, values] : product.axes) {
-    std::set<AxisValue> seen;
-    for (const AxisValue& value : values) {
-      if (seen.insert(value).second) lists[axis].push_back(value);
-    }
-  }
-  return lists;
-}
-
 bool is_given(const Product& product, const std::string& axis) {
   const auto found = product.axes.find(axis);
   return found != product.axes.end() && !found->second.empty();
@@ -53,7 +40,14 @@ void refuse_pointless_pacing(const std::vector<Product>& products) {
 }
 
 std::vector<Dimension> dimensions_of(const Product& product, const TaskEntry& task) {
-  std::map<std::string, std::vector<AxisValue>> given = distinct_values(product);
+  // Each value once: two cells with the same conditions could not be told apart in a report.
+  std::map<std::string, std::vector<AxisValue>> given;
+  for (const auto& [axis, values] : product.axes) {
+    std::set<AxisValue> seen;
+    for (const AxisValue& value : values) {
+      if (seen.insert(value).second) given[axis].push_back(value);
+    }
+  }
   if (given.count("clients") == 0) {
     given.insert({"threads", {default_threads}});
     given.insert({"connections", {default_pool_size}});

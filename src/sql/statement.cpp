@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "pgconc/base/text.hpp"
+#include "pgconc/sql/facts.hpp"
 #include "pgconc/sql/lexer.hpp"
-#include "row_use.hpp"
 #include "token_reader.hpp"
 
 namespace pgconc::sql {
@@ -84,30 +84,18 @@ bool writes(const Statement& statement) {
          (statement.has({"update"}) && statement.has({"set"}));
 }
 
-/// The tokens of the last argument of the call whose name is at `position`.
-std::vector<const Token*> last_argument(const std::vector<Token>& tokens, std::size_t position) {
-  std::vector<const Token*> argument;
-  int depth = 0;
-  for (std::size_t i = position + 2; i < tokens.size(); ++i) {
-    if (tokens[i].is("(") || tokens[i].is("[")) ++depth;
-    if ((tokens[i].is(")") || tokens[i].is("]")) && --depth < 0) break;
-    argument.push_back(&tokens[i]);
-    if (depth == 0 && tokens[i].is(",")) argument.clear();
-  }
-  return argument;
-}
-
 bool calls_what_outlasts(const Statement& statement) {
-  const std::vector<Token>& tokens = statement.tokens;
-  for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
-    if (!tokens[i].is_name() || !tokens[i + 1].is("(")) continue;
-    const std::string& name = tokens[i].text;
-    if (starts_with(name, "pg_advisory_lock") || starts_with(name, "pg_try_advisory_lock"))
+  for (TokenReader reader(statement); !reader.at_end();) {
+    const Token& name = reader.take();
+    if (!name.is_name() || !reader.sees({"("})) continue;
+    if (starts_with(name.text, "pg_advisory_lock") ||
+        starts_with(name.text, "pg_try_advisory_lock"))
       return true;
-    if (name != "set_config") continue;
-    const std::vector<const Token*> is_local = last_argument(tokens, i);
-    if (is_local.empty() || !contains(Spellings{"true", "t", "on"}, is_local.front()->text))
-      return true;
+    if (name.text != "set_config") continue;
+    std::string is_local;  // its last argument
+    for (TokenReader call = reader; call.skip_any({"(", ","}); call.skip_to({","}))
+      is_local = call.peek().text;
+    if (!contains(Spellings{"true", "t", "on"}, is_local)) return true;
   }
   return false;
 }
@@ -150,6 +138,37 @@ bool names_level(const Statement& statement) {
     }
   }
   return false;
+}
+
+bool is_systems(const std::string& name) {
+  return starts_with(name, "pg_");
+}
+
+bool reads_users_table(const TableUse& table) {
+  const Strings& parts = table.name.parts;
+  return table.action == TableUse::Action::read && none_of(parts, is_systems);
+}
+
+/// Drivers and scripts commonly wait, lock or set something with these.
+bool is_idle_function(const std::string& name) {
+  return is_systems(name) || contains(Spellings{"select", "set_config", "now", "version",
+                                                "current_setting", "nextval", "random", "cast"},
+                                      name);
+}
+
+/// Needs the statement's `role` and `writes`.
+RowUse row_use_of(const Statement& statement) {
+  const Token& first = statement.tokens.front();
+  if (is_any(first, {"update", "delete", "merge"})) return RowUse::updates;
+  if (is_any(first, {"execute", "fetch"})) return RowUse::looks;
+  if (!is_any(first, {"select", "with", "values", "table", "insert", "("}))
+    return statement.writes ? RowUse::unseen : RowUse::none;
+  const Facts facts(statement);
+  if ((facts.deletes || !facts.columns_written.empty()) && !facts.upserts) return RowUse::updates;
+  if (facts.upserts || any_of(facts.tables, reads_users_table)) return RowUse::looks;
+  // A trigger may send the row of a plain INSERT elsewhere, and the server then counts none.
+  const bool is_idle = all_of(facts.functions, is_idle_function);
+  return statement.writes || !is_idle ? RowUse::unseen : RowUse::none;
 }
 
 /// All that its own tokens tell.

@@ -3,7 +3,6 @@
 #include <rapidcheck/gtest.h>
 
 #include "bench/ranks/launcher.hpp"
-#include "bench/ranks/merge.hpp"
 #include "bench/ranks/messages.hpp"
 #include "bench/ranks/shares.hpp"
 #include "engine/schedulers/arrivals.hpp"

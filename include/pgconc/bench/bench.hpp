@@ -45,8 +45,6 @@ struct Job {
 
   /// Of the cells that will run.
   std::int64_t most_connections() const;
-  std::int64_t most_threads() const;
-  std::int64_t most_relayed_connections() const;
   bool slows_disk() const;
   /// Whether a cell may get more runs than `Options::repetitions`.
   bool is_open_ended() const {
@@ -59,7 +57,7 @@ class Listener {
  public:
   virtual ~Listener() = default;
   /// These cells are to have so many runs in all, at least. They may be new to the plan.
-  virtual void runs_planned(const std::map<std::size_t, std::int64_t>& goals) = 0;
+  virtual void runs_planned(const std::map<std::size_t, std::int64_t>& /*goals*/) {}
   virtual void run_begins(const results::Results& results, std::size_t cell) = 0;
   /// For the transactions of this process in the run that has begun; null for none.
   virtual engine::TransactionObserver* transaction_observer() { return nullptr; }
@@ -68,9 +66,9 @@ class Listener {
   /// While the clock runs, so it must be quick. The figures are those of this process alone.
   virtual void run_goes_on(const results::LiveFigures& figures) = 0;
   /// A large table is being loaded for the run; `done` rises from 0 to 1.
-  virtual void loading(const std::string& what, double done) = 0;
+  virtual void loading(const std::string& /*what*/, double /*done*/) {}
   /// The final checks of a task's large tables begin.
-  virtual void checking(const std::string& task) = 0;
+  virtual void checking(const std::string& /*task*/) {}
   /// What the user should know at once. The same text is shown only once.
   virtual void warn(const std::string& text) = 0;
   /// The cell has one more run, or has failed. `results` is whole and could be saved as it is.
@@ -81,6 +79,10 @@ results::Cell pending_cell(const plan::PlannedCell& planned, const workloads::Ta
 
 /// The results of a job before any run: each cell is pending or skipped.
 results::Results pending_results(const Job& job);
+
+/// The warnings that a run on this target would begin with. It changes nothing, and goes by the
+/// names in the files if it cannot reach the server.
+Strings warnings_for_dry_run(const Job& job, const site::ServerOptions& server);
 
 /// Fills pending results. Each round gives every cell one run, so that drift hits all alike.
 /// A search adds cells to both `job` and `results`.

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include <functional>
 #include "pgconc/site/server_under_test.hpp"
 
 namespace pgconc::bench {
@@ -15,6 +16,13 @@ class OtherShares;
 class LoadProcesses {
  public:
   virtual ~LoadProcesses() = default;
+
+  /// The leader does all that a lone pgconc does, and the others only add load on its orders.
+  virtual bool leads() const { return true; }
+  /// For the others: carries out orders until the leader leaves. Throws only if MPI fails.
+  virtual void follow(const Stop& /*stop*/) {}
+  /// Ends the job for all. If one is lost, the process exits here with `status`.
+  virtual void leave(int /*status*/) {}
 
   /// Before the first results: fits `job` to these processes. Throws `UsageError` if one of them
   /// would reach another server, or none.
@@ -45,5 +53,12 @@ class LoadProcesses {
   /// After the last run: adds what is known only then.
   virtual void conclude(results::Results& /*results*/) const {}
 };
+
+/// The processes that an MPI launcher started together. Without one it is this process alone, and
+/// MPI is never loaded. Call it before any thread is started, and use it on the main thread. Throws
+/// `RunError` under a launcher that this build cannot work with. If MPI hangs as it starts,
+/// `print_error` is called on another thread, and the process exits.
+std::unique_ptr<LoadProcesses> join_processes(
+    const std::function<void(const std::string&)>& print_error);
 
 }  // namespace pgconc::bench

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include "pgconc/engine/transaction_observer.hpp"
 
 namespace pgconc::bench {
@@ -46,5 +47,12 @@ struct TransactionTotals {
   std::int64_t serialization_failures = 0;
   std::int64_t deadlocks = 0;
 };
+
+/// Writes the transaction log of one run, on a thread of its own. Workers only fill queues of a
+/// fixed size: what does not fit is counted and left out, so a slow disk cannot slow the load.
+/// `options` and `load` must outlive it. Throws `RunError` if a file cannot be created.
+std::unique_ptr<engine::TransactionObserver> make_log_writer(const TransactionLogOptions& options,
+                                                             const plan::Load& load,
+                                                             std::uint64_t seed);
 
 }  // namespace pgconc::bench

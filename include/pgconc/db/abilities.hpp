@@ -8,6 +8,9 @@ namespace pgconc::db {
 /// Nothing if the server does not know or support something in `sql`. Other errors are thrown.
 std::optional<Rows> query_if_supported(Session& session, const std::string& sql);
 
+/// Likewise, but with no rows then.
+Records records_if_supported(Session& session, const std::string& sql);
+
 bool has_advisory_locks(Session& session);
 
 /// Whether it can list a schema's objects with their comments, by which pgconc knows its own.

@@ -17,6 +17,8 @@ struct Forecast {
   std::set<std::string> routines;  ///< the user's own that it calls, and that may write
   bool runs_code = false;          ///< a DO block, or any routine that may write
   bool may_write_more = false;     ///< through that, a trigger, a foreign key or a variable
+
+  void add(const Forecast& more);
 };
 
 /// Changes nothing on the server, and waits for no lock.

@@ -82,15 +82,12 @@ class Schema {
     Strings dropped;
     Strings kept;  ///< each with the reason
   };
-  /// Drops every group, and the schema too if pgconc created it and nothing else is in it.
-  Removal drop_all();
-  /// The same for these groups alone.
-  Removal drop_only(const std::set<std::string>& groups);
+  /// Drops these groups, or else all, and the schema too if pgconc created it and it is then empty.
+  Removal drop(const std::optional<std::set<std::string>>& groups = std::nullopt);
 
  private:
   void hold_lock();
   void enter(bool for_session);
-  void prepare_to_drop();
   /// Throws `RunError` if the error is that an object of another group has the name.
   void blame_other_group(const SqlError& error, const std::string& group) const;
   void run(const std::string& group, const std::vector<FileCommand>& commands, FileWatcher& watcher,
@@ -114,7 +111,8 @@ std::string say_kept_is_in_the_way(const std::string& object);
 /// vacuumed if they were.
 void set_unlogged(Session& session, const std::string& oids, bool unlogged);
 
-/// The session's own search path with `schema` in front.
+/// A search path with `schema` in front. The second takes the session's own.
+std::string path_with(const std::string& schema, const std::string& path);
 std::string search_path_with(Session& session, const std::string& schema);
 
 }  // namespace pgconc::db

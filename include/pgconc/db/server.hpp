@@ -31,6 +31,9 @@ bool are_in_one_database(Session& first, Session& second);
 /// Makes the session's commits independent of standbys, any of which may be gone.
 void stop_waiting_for_standbys(Session& session);
 
+/// Asks again and again, until the answer is yes or `patience` is over.
+bool comes_true(Duration patience, const std::function<bool()>& ask);
+
 /// Waits until the backends are gone, and with them their locks, slots and unreported statistics.
 /// False if some remain after `patience`, or the server does not tell.
 bool await_exit(Session& session, const std::vector<int>& pids, Duration patience);

@@ -63,6 +63,7 @@ struct Record {
   bool is_true(std::size_t column = 0) const { return values.at(column) == "t"; }
 };
 using Records = std::vector<Record>;
+Records records_of(Rows rows);
 
 /// A connection for work off the clock, used by one thread at a time. Statements commit by
 /// themselves unless a `Transaction` is open.
@@ -75,7 +76,7 @@ class Session {
 
   /// Throws `SqlError` or `ConnectionError`.
   Rows query(const std::string& sql);
-  Records records(const std::string& sql);
+  Records records(const std::string& sql) { return records_of(query(sql)); }
   /// The first value of each row.
   std::vector<std::string> column(const std::string& sql);
 

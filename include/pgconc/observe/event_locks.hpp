@@ -11,8 +11,6 @@ namespace pgconc::observe {
 /// who waits for them. Its calls throw `RunError` or `Interrupted`.
 class EventLocks {
  public:
-  using Identify = decltype(ObservedRun::identify);
-
   EventLocks(const db::Target& target, int pid, Identify identify, const Stop& stop);
 
   db::Session& session() { return session_; }
@@ -48,10 +46,10 @@ class EventLocks {
   };
   using Key = std::pair<std::string, std::size_t>;  ///< the object, and the mode
 
-  void follow_own(const db::Rows& rows, TimePoint now);
-  void describe(const std::vector<Lock*>& locks);
-  void follow_waiters(const db::Rows& rows);
-  Lock* lock_on_awaited_rows(const db::Rows& rows);
+  void follow_own(const db::Records& rows, TimePoint now);
+  void describe(const std::multimap<std::int64_t, Lock*>& locks);  ///< by their relations
+  void follow_waiters(const db::Records& rows);
+  Lock* lock_on_awaited_rows(const db::Records& rows);
   void release(Lock& lock, TimePoint time);
 
   db::Session session_;

@@ -8,6 +8,7 @@ namespace pgconc::observe {
 struct Ticks {
   std::int64_t all = 0;
   std::int64_t idle = 0;
+  std::int64_t busy = 0;  ///< without interrupts, which may serve any process
 };
 
 /// Zero where the system does not tell.

@@ -29,6 +29,9 @@ struct Sighting {
   std::string table;
 };
 
+/// The script and line of a backend that is pgconc's.
+using Identify = std::function<std::optional<results::Party>(const Sighting&)>;
+
 /// One run that is about to start.
 struct ObservedRun {
   std::vector<int> backends;
@@ -36,8 +39,7 @@ struct ObservedRun {
   /// Before PostgreSQL 15, exact statistics take a second's wait for each run.
   bool worth_waiting_for = false;
   std::string application;  ///< if set, the backends are those that have this name at the time
-  /// The script and line of a backend that is pgconc's. It is called on the sampler's thread.
-  std::function<std::optional<results::Party>(const Sighting&)> identify;
+  Identify identify;        ///< it is called on the sampler's thread
   Duration commit_delay{};  ///< that the server sleeps before a flush; zero if it never does
 };
 

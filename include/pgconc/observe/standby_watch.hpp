@@ -1,8 +1,7 @@
 #pragma once
 
-#include <thread>
-
 #include "pgconc/base/guarded.hpp"
+#include "pgconc/base/ticker.hpp"
 #include "pgconc/observe/observe.hpp"
 
 namespace pgconc::observe {
@@ -20,9 +19,6 @@ class StandbyWatch {
   /// pgconc's commits for it, which would never end. After a restart or a failover it does the same
   /// if commits wait too long for standbys to come. Throws `RunError`.
   StandbyWatch(const db::Target& target, std::function<void()> on_loss);
-  StandbyWatch(const StandbyWatch&) = delete;
-  StandbyWatch& operator=(const StandbyWatch&) = delete;
-  ~StandbyWatch();
 
   /// Records the lag during `period`, or until `halt`.
   void launch(const Period& period);
@@ -36,9 +32,10 @@ class StandbyWatch {
  private:
   void poll();
   void reconnect();
-  std::optional<std::string> missing_standby(const db::Rows& senders) const REQUIRES_LOCK(mutex_);
+  std::optional<std::string> missing_standby(const db::Records& senders) const
+      REQUIRES_LOCK(mutex_);
   std::optional<std::string> lasting_shortage() REQUIRES_LOCK(mutex_);
-  void record(const db::Rows& rows, TimePoint now) REQUIRES_LOCK(mutex_);
+  void record(const db::Records& rows, TimePoint now) REQUIRES_LOCK(mutex_);
 
   Mutex mutex_;
   db::Session session_ GUARDED_BY(mutex_);
@@ -56,8 +53,7 @@ class StandbyWatch {
   std::int64_t polls_ GUARDED_BY(mutex_) = 0;
   std::int64_t polls_in_point_ GUARDED_BY(mutex_) = 1;
 
-  Stop done_;
-  std::thread thread_;
+  std::optional<Ticker> ticker_;
 };
 
 }  // namespace pgconc::observe

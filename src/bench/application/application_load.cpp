@@ -26,12 +26,11 @@ void apply_settings(db::Session& session, const results::Settings& settings) {
 
 /// They report their statistics as they exit.
 bool await_others_exit(db::Session& session) {
-  const db::Rows rows = session.query(
-      "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND "
-      "backend_type = 'client backend' AND application_name NOT LIKE 'pgconc%'");
   std::vector<int> backends;
-  for (std::size_t i = 0; i < rows.rows.size(); ++i)
-    backends.push_back(static_cast<int>(rows.integer(i, 0)));
+  for (const db::Record& row :
+       session.records("SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND "
+                       "backend_type = 'client backend' AND application_name NOT LIKE 'pgconc%'"))
+    backends.push_back(static_cast<int>(row.integer()));
   return db::await_exit(session, backends, std::chrono::seconds(5));
 }
 

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
+#include "transport.hpp"
 
 namespace pgconc::bench::ranks {
 
@@ -17,5 +19,12 @@ struct Launcher {
 
 /// Nothing for a process that runs alone, even if a launcher started it. `variable` is `getenv`.
 std::optional<Launcher> detect_launcher(const std::function<const char*(const char*)>& variable);
+
+using Complaint = std::function<void(const std::string&)>;
+
+/// Loads the MPI module and starts MPI. Throws `RunError` if there is no module, or if its MPI
+/// does not see the processes that `launcher` started. If MPI hangs, `complain` is called on
+/// another thread, and the process exits.
+std::unique_ptr<RankTransport> load_transport(const Launcher& launcher, const Complaint& complain);
 
 }  // namespace pgconc::bench::ranks

@@ -1,4 +1,3 @@
-#include "loader.hpp"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -6,11 +5,11 @@
 
 #include <csignal>
 #include <filesystem>
-#include <thread>
 
+#include "launcher.hpp"
 #include "pgconc/base/error.hpp"
-#include "pgconc/base/stop.hpp"
 #include "pgconc/base/text.hpp"
+#include "pgconc/base/ticker.hpp"
 #include "pgconc/base/units.hpp"
 
 namespace pgconc::bench::ranks {
@@ -43,33 +42,25 @@ class StartWatch {
     sigemptyset(&signals_);
     for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&signals_, signal);
     pthread_sigmask(SIG_BLOCK, &signals_, &before_);
-    thread_ = std::thread([this, &complain] { watch(complain); });
-  }
-  StartWatch(const StartWatch&) = delete;
-  StartWatch& operator=(const StartWatch&) = delete;
-  ~StartWatch() {
-    started_.request();
-    thread_.join();
-    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
-  }
-
- private:
-  void watch(const Complaint& complain) const {
     const TimePoint give_up = Clock::now() + start_patience;
-    while (started_.sleep_for(std::chrono::milliseconds(50))) {
+    ticker_.emplace(std::chrono::milliseconds(50), [this, &complain, give_up] {
       if (const timespec none{}; sigtimedwait(&signals_, nullptr, &none) > 0) _exit(130);
-      if (Clock::now() < give_up) continue;
+      if (Clock::now() < give_up) return;
       complain(fmt::format(
           "MPI did not start within {}: a rank has exited, or the ranks cannot reach each other",
           format_duration(start_patience)));
       _exit(1);
-    }
+    });
+  }
+  ~StartWatch() {
+    ticker_.reset();
+    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
   }
 
+ private:
   sigset_t signals_{};
   sigset_t before_{};
-  Stop started_;
-  std::thread thread_;
+  std::optional<Ticker> ticker_;
 };
 
 [[noreturn]] void refuse(const Launcher& launcher, const std::string& problem) {

@@ -62,6 +62,24 @@ void RankGroup::end_job(const std::string& reason) {
   throw RunError(reason);
 }
 
+void RankGroup::throw_if_stopped(int rank, const RankReply& answer, const Stop& stop) {
+  if (answer.trouble != RankReply::Trouble::stopped) return;
+  // A launcher signals every rank, though not at the same instant.
+  if (!stop.sleep_for(std::chrono::milliseconds(200))) throw Interrupted();
+  end_job(name_of(rank) + " was stopped by a signal");
+}
+
+void RankGroup::expect_connected(int rank, const RankReply& answer, const Stop& stop) {
+  throw_if_stopped(rank, answer, stop);
+  if (answer.trouble != RankReply::Trouble::failed) return;
+  end_job(fmt::format(
+      "{} cannot take part: {}{}", name_of(rank), answer.problem,
+      has_text(answer.problem, "password") || has_text(answer.problem, "private key")
+          ? ". Rank 0 sends no password or passphrase. Give each rank its own, in ~/.pgpass, a "
+            "service file or PGPASSWORD"
+          : ""));
+}
+
 void RankGroup::tell(int rank, const RankCommand& command, const Stop& stop) {
   with(name_of(rank), Clock::now() + answer_patience, stop,
        [&](const Channel::Watch& watch) { channel_.send(rank, encode(command), watch); });

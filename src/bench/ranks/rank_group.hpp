@@ -27,6 +27,10 @@ class RankGroup {
   RankReply hear(int rank, TimePoint deadline, const Stop& stop);
   void meet(const Stop& stop);
 
+  /// These end the job for a rank that was stopped, and the second also for one that failed.
+  void throw_if_stopped(int rank, const RankReply& answer, const Stop& stop);
+  void expect_connected(int rank, const RankReply& answer, const Stop& stop);
+
   /// Throws `RunError`, after which no run is to be tried.
   [[noreturn]] void end_job(const std::string& reason);
   /// Why no run is to be tried; empty while one may be.
@@ -55,5 +59,14 @@ class RankGroup {
 
 /// How long a rank may take over a step that involves no work.
 inline constexpr Duration answer_patience = std::chrono::seconds(60);
+
+/// Rank 0's side of one run on all ranks. It leaves in `order` this rank's share of the load, and
+/// throws `RunError` if this process cannot carry that. However it ends, the others are left ready
+/// for the next order. A rank that cannot connect, is stopped or is lost ends the job.
+std::unique_ptr<OtherShares> run_jointly(RankGroup& group, RunOrder& order, const Stop& stop);
+
+/// The life of every rank but 0, until it is dismissed. A failure of its work goes to rank 0 as an
+/// answer; only one of the channel is thrown.
+void follow(RankGroup& group, const Stop& stop);
 
 }  // namespace pgconc::bench::ranks

@@ -1,5 +1,6 @@
-#include "worker_rank.hpp"
 
+
+#include "rank_group.hpp"
 namespace pgconc::bench::ranks {
 namespace {
 
@@ -8,12 +9,6 @@ struct CalledOff {};
 struct ChannelFailure {
   std::string message;
 };
-
-std::set<std::string> names_of(const workloads::Variables& variables) {
-  std::set<std::string> names;
-  for (const auto& entry : variables) names.insert(entry.first);
-  return names;
-}
 
 class WorkerRank {
  public:
@@ -90,7 +85,9 @@ class WorkerRank {
 
   void run_share(const RunOrder& order) {
     group_.reserve(order);
-    const workloads::Task task(order.task, names_of(order.variables));
+    std::set<std::string> names;
+    for (const auto& entry : order.variables) names.insert(entry.first);
+    const workloads::Task task(order.task, names);
     LoadShare share(
         task, order, [&]() -> const db::Route& { return route_to(order.endpoint.keywords); },
         stop_);

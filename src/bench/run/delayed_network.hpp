@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "pgconc/db/route.hpp"
 #include "pgconc/lab/relay.hpp"
 #include "pgconc/results/run.hpp"
@@ -14,8 +12,6 @@ class DelayedNetwork {
  public:
   /// Measures the round trip. Throws `RunError` or `Interrupted`.
   DelayedNetwork(const db::Route& route, Duration round_trip, const Stop& stop);
-  DelayedNetwork(const DelayedNetwork&) = delete;
-  DelayedNetwork& operator=(const DelayedNetwork&) = delete;
   ~DelayedNetwork();
 
   /// `target` by way of the relay. Its connections must close before this object is destroyed.

@@ -14,7 +14,7 @@ struct EventSetting {
   workloads::Variables variables;
   std::uint64_t seed = 0;
   Duration lock_patience{};  ///< a script that waits longer for one lock is given up
-  observe::EventLocks::Identify identify;
+  observe::Identify identify;
 };
 
 /// Plays the script of an event once, as psql would, and records each statement with its locks.

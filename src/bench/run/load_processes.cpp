@@ -4,8 +4,15 @@
 namespace pgconc::bench {
 
 void LoadProcesses::reserve(const Job& job) {
-  engine::reserve_resources(job.most_threads(), job.most_connections(),
-                            job.most_relayed_connections());
+  std::int64_t threads = 0;
+  std::int64_t relayed = 0;
+  for (const plan::PlannedCell& cell : job.plan.cells) {
+    if (!cell.skip_reason.empty()) continue;
+    threads = std::max(threads, cell.load.threads);
+    if (cell.conditions.duration(plan::rtt_axis) > Duration::zero())
+      relayed = std::max(relayed, cell.load.connections);
+  }
+  engine::reserve_resources(threads, job.most_connections(), relayed);
 }
 
 std::unique_ptr<OtherShares> LoadProcesses::divide(RunOrder& /*order*/, const Stop& /*stop*/) {

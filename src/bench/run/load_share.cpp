@@ -1,7 +1,5 @@
 #include "load_share.hpp"
 
-#include "log_writer.hpp"
-
 namespace pgconc::bench {
 
 db::Target target_of(const db::Target::Keywords& keywords) {

@@ -1,14 +1,17 @@
-#include "log_writer.hpp"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <boost/lockfree/spsc_queue.hpp>
 #include <deque>
-#include <thread>
 
-#include "log_file.hpp"
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <map>
+#include <memory>
+#include "pgconc/base/files.hpp"
 #include "pgconc/base/random.hpp"
+#include "pgconc/base/ticker.hpp"
+#include "pgconc/bench/transaction_log.hpp"
 #include "pgconc/engine/engine.hpp"
 
 namespace pgconc::bench {
@@ -19,6 +22,84 @@ using engine::EndedTransaction;
 
 /// For all queues together: about 15 MB, and seconds of the fastest load.
 constexpr std::size_t most_queued = std::size_t{1} << 18U;
+
+/// One file of the log.
+class LogFile {
+ public:
+  using Time = std::chrono::microseconds;  ///< since 1970
+
+  /// Creates or empties it.
+  LogFile(std::string name, const TransactionLogOptions& options, const plan::Load& load)
+      : path(std::move(name)),
+        options_(options),
+        load_(load),
+        descriptor_(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)) {
+    if (!descriptor_) throw_system_error("cannot create the log " + path);
+  }
+
+  /// Before all else. Intervals begin with the second that holds `time`.
+  void start(Time time) { interval_start_ = std::chrono::floor<std::chrono::seconds>(time); }
+
+  void add(const EndedTransaction& transaction, Time end) {
+    if (!options_.interval) return add_line(transaction, end);
+    // One that comes after its interval was written counts in the next, and so is not lost.
+    const Time offset = std::max(end - interval_start_, Time::zero());
+    const auto length = std::chrono::duration_cast<Time>(*options_.interval);
+    intervals_[interval_start_ + offset / length * length].add(transaction);
+  }
+
+  /// Writes the transactions so far, or the intervals that have ended by `time`.
+  void write(Time time) {
+    while (options_.interval && interval_start_ + *options_.interval <= time) {
+      add_line(intervals_[interval_start_]);
+      intervals_.erase(interval_start_);
+      interval_start_ += std::chrono::duration_cast<Time>(*options_.interval);
+    }
+    if (failure.empty() && !write_all(descriptor_.get(), text_)) failure = system_message(errno);
+    text_.clear();
+  }
+
+  const std::string path;
+  std::string failure;  ///< of a write, after which nothing is written
+
+ private:
+  void add_line(const EndedTransaction& transaction, Time end) {
+    using Outcome = EndedTransaction::Outcome;
+    constexpr std::string_view words[] = {"", "skipped", "serialization", "deadlock", "failed"};
+    const auto out = std::back_inserter(text_);
+    const bool is_done = transaction.outcome == Outcome::done;
+    const bool is_named = options_.names_failures || transaction.outcome == Outcome::skipped;
+    fmt::format_to(out, "{} {} ", load_.first_client + transaction.client, transaction.number);
+    if (is_done) {
+      fmt::format_to(out, "{}", transaction.latency / 1us);
+    } else {
+      text_ += words[static_cast<std::size_t>(is_named ? transaction.outcome : Outcome::failed)];
+    }
+    fmt::format_to(out, " {} {} {}", transaction.kind, end / 1s, (end % 1s).count());
+    if (load_.rate) fmt::format_to(out, " {}", is_done ? transaction.lag / 1us : 0);
+    if (load_.limits.max_tries != 1) fmt::format_to(out, " {}", transaction.retries);
+    text_ += '\n';
+  }
+
+  void add_line(const TransactionTotals& totals) {
+    const auto words = [](const Moments& moments) {
+      return fmt::format("{:.0f} {:.0f} {:.0f} {:.0f}", moments.sum, moments.sum_of_squares,
+                         moments.min, moments.max);
+    };
+    const bool named = options_.names_failures;
+    text_ += fmt::format("{} {} {} {} {} {} {} {} {}\n", interval_start_ / 1s, totals.done(),
+                         words(totals.latency), words(load_.rate ? totals.lag : Moments()),
+                         totals.skipped, totals.retried, totals.retries,
+                         named ? totals.serialization_failures : 0, named ? totals.deadlocks : 0);
+  }
+
+  const TransactionLogOptions& options_;
+  const plan::Load& load_;
+  Descriptor descriptor_;
+  std::string text_;
+  Time interval_start_{};  ///< of the earliest that is not yet written
+  std::map<Time, TransactionTotals> intervals_;
+};
 
 class LogWriter final : public engine::TransactionObserver {
  public:
@@ -32,16 +113,11 @@ class LogWriter final : public engine::TransactionObserver {
     for (std::size_t i = 0; i < files; ++i)
       files_.emplace_back(i == 0 ? path : fmt::format("{}.{}", path, i), options, load);
   }
-  LogWriter(const LogWriter&) = delete;
-  LogWriter& operator=(const LogWriter&) = delete;
-  ~LogWriter() override { halt(); }
 
   void launched(const engine::Window& window) override {
-    for (TransactionLogFile& file : files_) file.start(since_1970(window.start));
-    thread_ = std::thread([this] {
-      // A worker may be slow to hand in a transaction that ended just before an interval did.
-      while (halt_.sleep_for(20ms)) write(Clock::now() - 200ms);
-    });
+    for (LogFile& file : files_) file.start(since_1970(window.start));
+    // A worker may be slow to hand in a transaction that ended just before an interval did.
+    ticker_.emplace(20ms, [this] { write(Clock::now() - 200ms); });
   }
 
   void ended(std::size_t number, const EndedTransaction& transaction) override {
@@ -53,7 +129,7 @@ class LogWriter final : public engine::TransactionObserver {
   void finished(engine::RunResult& result) override {
     results::Measurement& measurement = result.measurement;
     const TimePoint end = Clock::now();
-    halt();
+    ticker_.reset();
     write(end);
     std::int64_t dropped = 0;
     for (const Source& source : sources_) dropped += source.dropped;
@@ -61,13 +137,13 @@ class LogWriter final : public engine::TransactionObserver {
       measurement.run.log_failures.push_back(
           fmt::format("the log {} lacks {}, since it could not be written fast enough. Use "
                       "--sampling-rate, or a faster disk",
-                      files_.front().path(), counted(dropped, "transaction")));
+                      files_.front().path, counted(dropped, "transaction")));
     }
-    for (const TransactionLogFile& file : files_) {
-      measurement.run.logs.push_back(file.path());
-      if (file.failure().empty()) continue;
+    for (const LogFile& file : files_) {
+      measurement.run.logs.push_back(file.path);
+      if (file.failure.empty()) continue;
       measurement.run.log_failures.push_back(
-          fmt::format("the log {} was cut short: {}", file.path(), file.failure()));
+          fmt::format("the log {} was cut short: {}", file.path, file.failure));
     }
   }
 
@@ -80,11 +156,6 @@ class LogWriter final : public engine::TransactionObserver {
     std::int64_t dropped = 0;
   };
 
-  void halt() {
-    halt_.request();
-    if (thread_.joinable()) thread_.join();
-  }
-
   void write(TimePoint complete_until) {
     for (Source& source : sources_) {
       source.queue.consume_all([this](EndedTransaction transaction) {
@@ -92,20 +163,19 @@ class LogWriter final : public engine::TransactionObserver {
         file_of(transaction.client).add(transaction, since_1970(transaction.end));
       });
     }
-    for (TransactionLogFile& file : files_) file.write(since_1970(complete_until));
+    for (LogFile& file : files_) file.write(since_1970(complete_until));
   }
 
   /// As in pgbench, each file has clients with consecutive numbers, and the first files have more.
-  TransactionLogFile& file_of(std::size_t client) {
+  LogFile& file_of(std::size_t client) {
     const std::size_t fewest = load_.clients / files_.size();
     const std::size_t larger = load_.clients % files_.size();
     return files_[client < larger * (fewest + 1) ? client / (fewest + 1)
                                                  : (client - larger) / fewest];
   }
 
-  TransactionLogFile::Time since_1970(TimePoint time) const {
-    return std::chrono::duration_cast<TransactionLogFile::Time>(time.time_since_epoch() +
-                                                                clock_offset_);
+  LogFile::Time since_1970(TimePoint time) const {
+    return std::chrono::duration_cast<LogFile::Time>(time.time_since_epoch() + clock_offset_);
   }
 
   const TransactionLogOptions& options_;
@@ -113,9 +183,8 @@ class LogWriter final : public engine::TransactionObserver {
   Duration clock_offset_ =
       std::chrono::system_clock::now().time_since_epoch() - Clock::now().time_since_epoch();
   std::deque<Source> sources_;
-  std::deque<TransactionLogFile> files_;
-  Stop halt_;
-  std::thread thread_;
+  std::deque<LogFile> files_;
+  std::optional<Ticker> ticker_;
 };
 
 }  // namespace

@@ -65,7 +65,7 @@ void OtherProcesses::start(int backend) {
   if (postmaster_ != 0) first_ = read();
 }
 
-OtherProcesses::Reading OtherProcesses::read() {
+observe::Ticks OtherProcesses::read() {
   std::int64_t ours = 0;
   // A backend that ends meanwhile would be counted twice, or not at all.
   for (int tries = 0; tries < 5; ++tries) {
@@ -73,26 +73,20 @@ OtherProcesses::Reading OtherProcesses::read() {
     ours = own_ticks();
     if (times_of(postmaster_).of_ended_children == ended) break;
   }
-  // "cpu user nice system idle iowait irq softirq steal". Interrupts may serve the load itself.
-  const Strings words = split(one_line(split(read_system_file("/proc/stat"), '\n').front()), ' ');
-  Reading reading{0, -ours};
-  for (std::size_t i = 1; i <= 8 && i < words.size(); ++i) {
-    const std::int64_t count = to_integer(words[i]).value_or(0);
-    reading.all += count;
-    if (i <= 3 || i == 8) reading.others += count;
-  }
-  return reading;
+  observe::Ticks ticks = observe::machine_ticks();
+  ticks.busy -= ours;
+  return ticks;
 }
 
 void OtherProcesses::finish(results::Run& run) {
   if (postmaster_ == 0) return;
-  const Reading last = read();
+  const observe::Ticks last = read();
   const std::int64_t all = last.all - first_.all;
   if (all <= 0) return;
   const double tick_ms = 1000.0 / static_cast<double>(sysconf(_SC_CLK_TCK));
   run.machine_cpu_ms = static_cast<double>(all) * tick_ms;
   run.others_cpu_ms =
-      static_cast<double>(std::clamp<std::int64_t>(last.others - first_.others, 0, all)) * tick_ms;
+      static_cast<double>(std::clamp<std::int64_t>(last.busy - first_.busy, 0, all)) * tick_ms;
 }
 
 }  // namespace pgconc::bench

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "pgconc/observe/machine.hpp"
 #include "pgconc/results/run.hpp"
 
 namespace pgconc::bench {
@@ -15,15 +16,12 @@ class OtherProcesses {
   void finish(results::Run& run);
 
  private:
-  struct Reading {
-    std::int64_t all = 0;  ///< in clock ticks
-    std::int64_t others = 0;
-  };
-  Reading read();
+  /// Its `busy` are those of the others.
+  observe::Ticks read();
   std::int64_t own_ticks();
 
   std::int64_t postmaster_ = 0;
-  Reading first_;
+  observe::Ticks first_;
   std::set<std::int64_t> strangers_;  ///< processes that need not be looked at again
 };
 

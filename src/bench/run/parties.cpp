@@ -38,8 +38,7 @@ std::size_t statement_that_locked(const std::vector<WorkloadStatement>& statemen
   return holder.lock == "advisory" ? found : current;
 }
 
-}  // namespace
-
+/// Whether the server's text of a query is that of the statement, whose values may be pasted in.
 bool is_text_of(const WorkloadStatement& statement, std::string_view query) {
   const bool is_cut = query.size() >= shortest_cut;
   const std::vector<std::string_view> pieces = sql::split_at_parameters(statement.sql).pieces;
@@ -59,11 +58,9 @@ bool is_text_of(const WorkloadStatement& statement, std::string_view query) {
                                 : ends_with(query, last);
 }
 
-std::optional<results::Party> Parties::operator()(const observe::Sighting& sighting) const {
-  const engine::Trail* const trail = engine::trail_of(trails_, sighting.pid);
-  if (trail == nullptr && !contains(backends_, sighting.pid)) return std::nullopt;
-  const std::vector<WorkloadStatement>& statements =
-      trail != nullptr ? trail->statements : statements_;
+std::optional<results::Party> party_of(const observe::Sighting& sighting,
+                                       const engine::Trail* trail,
+                                       const std::vector<WorkloadStatement>& statements) {
   // An event's last query may be pgconc's own.
   const auto matches = [&](std::size_t number) {
     return (trail != nullptr && trail->role == "event") ||
@@ -72,8 +69,7 @@ std::optional<results::Party> Parties::operator()(const observe::Sighting& sight
   // The server's text is of the right moment, and the trail tells apart what reads the same.
   std::vector<std::size_t> numbers =
       trail != nullptr ? trail->recent() : std::vector<std::size_t>();
-  auto* const recent = first_where(numbers, matches);
-  if (recent != nullptr) {
+  if (const auto* const recent = first_where(numbers, matches)) {
     numbers = {*recent};
   } else {
     numbers.clear();
@@ -85,6 +81,18 @@ std::optional<results::Party> Parties::operator()(const observe::Sighting& sight
   const std::size_t number =
       sighting.lock.empty() ? numbers[0] : statement_that_locked(statements, numbers[0], sighting);
   return engine::party_at(statements[number], trail != nullptr ? trail->role : "load");
+}
+
+}  // namespace
+
+observe::Identify party_finder(const std::vector<WorkloadStatement>& statements,
+                               const engine::Trails& trails, std::vector<int> backends) {
+  return [&statements, &trails, backends = std::move(backends)](const observe::Sighting& sighting) {
+    const engine::Trail* const trail = engine::trail_of(trails, sighting.pid);
+    if (trail != nullptr) return party_of(sighting, trail, trail->statements);
+    return contains(backends, sighting.pid) ? party_of(sighting, nullptr, statements)
+                                            : std::nullopt;
+  };
 }
 
 }  // namespace pgconc::bench

@@ -18,8 +18,6 @@ class RunEvents {
   /// `halt`. Throws `RunError` or `Interrupted`.
   RunEvents(const Job& job, const plan::Conditions& conditions, EventSetting setting,
             LoadShare& load, lab::Cluster* cluster, const Stop& stop);
-  RunEvents(const RunEvents&) = delete;
-  RunEvents& operator=(const RunEvents&) = delete;
   ~RunEvents() { halt(); }
 
   /// Has the load go on until the scripts have ended and it has recovered, and observes it.

@@ -31,7 +31,7 @@ const db::Route& RunPooler::route() {
   return route_.emplace(target(), db::Session(target(), &stop_));
 }
 
-void RunPooler::check(const std::vector<engine::WorkloadStatement>& statements) const {
+const std::vector<int>& RunPooler::admit(const std::vector<engine::WorkloadStatement>& statements) {
   const auto lasts = [](const sql::Statement& part) {
     return part.outlasts_transaction || part.resets_settings;
   };
@@ -41,12 +41,14 @@ void RunPooler::check(const std::vector<engine::WorkloadStatement>& statements) 
         "behind a pooler in transaction mode this would outlast its transaction, and pass to the "
         "pooler's other clients"));
   }
+  waited_before_ = pooler_.time_in_queue();
+  return pooler_.backends();
 }
 
 void RunPooler::launch(const engine::Window& window) {
   if (window.start == window.launch) return;
   warm_up_ = std::async(std::launch::async, [this, end = window.start] {
-    if (halt_.sleep_until(end)) reset_statistics();
+    if (halt_.sleep_until(end)) waited_before_ = pooler_.time_in_queue();
   });
 }
 

@@ -15,19 +15,14 @@ class RunPooler {
   /// carry them. Throws `RunError` or `Interrupted`.
   RunPooler(site::ServerUnderTest& server, const plan::PlannedCell& cell,
             results::Settings& settings, const Stop& stop);
-  RunPooler(const RunPooler&) = delete;
-  RunPooler& operator=(const RunPooler&) = delete;
   ~RunPooler() { halt_.request(); }
 
   const db::Target& target() const { return pooler_.target(); }
-  const std::vector<int>& backends() const { return pooler_.backends(); }
   const db::Route& route();
 
-  /// Throws `RunError` for one that would change the backend for its other clients.
-  void check(const std::vector<engine::WorkloadStatement>& statements) const;
-
-  /// Before the clock starts, and once it runs.
-  void reset_statistics() { waited_before_ = pooler_.time_in_queue(); }
+  /// Before the clock starts. Returns its backends. Throws `RunError` for a statement that would
+  /// change one for its other clients.
+  const std::vector<int>& admit(const std::vector<engine::WorkloadStatement>& statements);
   void launch(const engine::Window& window);
 
   /// Records the time in the queue, and the server in place of the pooler.

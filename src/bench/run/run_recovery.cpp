@@ -21,10 +21,7 @@ bool any_elsewhere(const std::vector<pq::Server>& load, const pq::Server& before
 
 }  // namespace
 
-Risks risks_of(site::ServerUnderTest& server, const workloads::Task& task,
-               const results::Settings& settings) {
-  results::Settings all = settings;
-  all.insert(server.description().settings.begin(), server.description().settings.end());
+Risks risks_of(site::ServerUnderTest& server, const workloads::Task& task, results::Settings all) {
   const std::optional<db::Rows> facts = db::query_if_supported(
       server.session(),
       "SELECT EXISTS (SELECT FROM pg_catalog.pg_class WHERE relpersistence = 'u'), "
@@ -39,14 +36,14 @@ Risks risks_of(site::ServerUnderTest& server, const workloads::Task& task,
           facts && facts->is_true(0, 1) && guarantee != "off" && guarantee != "local"};
 }
 
-RunRecovery::RunRecovery(db::Session& session, Failovers& failovers, Strings& notes,
-                         const Risks& risks, bool is_planned)
-    : session_(session),
-      failovers_(failovers),
+RunRecovery::RunRecovery(SharedDatabase& database, Strings& notes, const Risks& risks,
+                         bool is_planned)
+    : session_(database.admin.session()),
+      failovers_(database.failovers),
       notes_(notes),
       risks_(risks),
       is_planned_(is_planned),
-      crash_mark_(db::crash_mark(session)) {}
+      crash_mark_(db::crash_mark(session_)) {}
 
 void RunRecovery::after_run(const engine::RunResult& result, std::vector<pq::Server> servers) {
   if (result.failure) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../server/failovers.hpp"
+#include "../server/prepared_server.hpp"
 #include "pgconc/engine/engine.hpp"
 #include "pgconc/site/server_under_test.hpp"
 #include "pgconc/workloads/task.hpp"
@@ -15,17 +15,15 @@ struct Risks {
   bool awaits_standbys = false;
 };
 
-/// `settings` are the cell's own. Throws `RunError`.
-Risks risks_of(site::ServerUnderTest& server, const workloads::Task& task,
-               const results::Settings& settings);
+/// `all` are the settings that are not the defaults. Throws `RunError`.
+Risks risks_of(site::ServerUnderTest& server, const workloads::Task& task, results::Settings all);
 
 /// Puts right what an outage or a failover leaves behind, and keeps the figures that it spoils out
 /// of the results.
 class RunRecovery {
  public:
-  /// Just before the run. `failovers` follows `session`. A failure that `is_planned` needs no note.
-  RunRecovery(db::Session& session, Failovers& failovers, Strings& notes, const Risks& risks,
-              bool is_planned);
+  /// Just before the run. A failure that `is_planned` needs no note.
+  RunRecovery(SharedDatabase& database, Strings& notes, const Risks& risks, bool is_planned);
 
   /// Once the run's connections, which were on `servers`, are closed. It leaves the session usable,
   /// and no lost backend still to commit. Throws `RunError` if the run failed, or the server is not

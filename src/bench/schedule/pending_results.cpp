@@ -6,23 +6,6 @@
 namespace pgconc::bench {
 namespace {
 
-std::int64_t largest(const plan::Plan& plan, std::int64_t plan::Load::*member) {
-  std::int64_t most = 0;
-  for (const plan::PlannedCell& cell : plan.cells) {
-    if (cell.skip_reason.empty()) most = std::max(most, cell.load.*member);
-  }
-  return most;
-}
-
-results::TaskRecord describe_task(const workloads::Task& task) {
-  results::TaskRecord described = task.source.describe();
-  const plan::TaskEntry entry = task.entry(0);
-  for (const std::string& style : plan::style_names()) {
-    if (entry.lacks.count(plan::parse_style(style)) == 0) described.styles.push_back(style);
-  }
-  return described;
-}
-
 /// Those of -D, whether or not a task reads them.
 std::set<std::string> defined_variables(const plan::Plan& plan) {
   std::set<std::string> names;
@@ -38,7 +21,11 @@ std::set<std::string> defined_variables(const plan::Plan& plan) {
 std::vector<results::TaskRecord> describe_tasks(const Job& job) {
   std::vector<results::TaskRecord> tasks;
   for (std::size_t i = 0; i < job.tasks.size(); ++i) {
-    const results::TaskRecord task = describe_task(job.tasks[i]);
+    results::TaskRecord task = job.tasks[i].source.describe();
+    const plan::TaskEntry entry = job.tasks[i].entry(0);
+    for (const std::string& style : plan::style_names()) {
+      if (entry.lacks.count(plan::parse_style(style)) == 0) task.styles.push_back(style);
+    }
     const auto has_name = [&](const results::TaskRecord& other) { return other.name == task.name; };
     auto same = std::find_if(tasks.begin(), tasks.end(), [&](const results::TaskRecord& other) {
       return has_name(other) && other.arguments == task.arguments;
@@ -94,19 +81,9 @@ results::Cell pending_cell(const plan::PlannedCell& planned, const workloads::Ta
 }
 
 std::int64_t Job::most_connections() const {
-  return largest(plan, &plan::Load::connections);
-}
-
-std::int64_t Job::most_threads() const {
-  return largest(plan, &plan::Load::threads);
-}
-
-std::int64_t Job::most_relayed_connections() const {
   std::int64_t most = 0;
   for (const plan::PlannedCell& cell : plan.cells) {
-    if (cell.skip_reason.empty() && cell.conditions.duration(plan::rtt_axis) > Duration::zero()) {
-      most = std::max(most, cell.load.connections);
-    }
+    if (cell.skip_reason.empty()) most = std::max(most, cell.load.connections);
   }
   return most;
 }

@@ -4,7 +4,6 @@
 
 #include "../run/measure.hpp"
 #include "../solo/solo.hpp"
-#include "run_order.hpp"
 
 namespace pgconc::bench {
 namespace {

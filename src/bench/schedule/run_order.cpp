@@ -1,9 +1,9 @@
-#include "run_order.hpp"
 
 #include <utility>
 #include <vector>
 
 #include "pgconc/base/random.hpp"
+#include "rounds.hpp"
 
 namespace pgconc::bench {
 namespace {

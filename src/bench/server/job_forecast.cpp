@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "pgconc/bench/write_warnings.hpp"
-
 namespace pgconc::bench {
 namespace {
 
@@ -53,9 +51,7 @@ std::string path_of_load(const Job& job, const plan::PlannedCell& cell, const st
   const results::Settings settings = plan::settings_of(cell.conditions);
   const auto chosen = settings.find("search_path");
   if (chosen == settings.end()) return path;
-  if (path.empty()) return chosen->second;
-  return db::quote_name(job.options.schema) +
-         (trim(chosen->second).empty() ? "" : ", " + chosen->second);
+  return path.empty() ? chosen->second : db::path_with(job.options.schema, chosen->second);
 }
 
 bool touches_users_own(const db::Forecast& forecast) {
@@ -84,16 +80,6 @@ db::Protection::Scope users_scope(const Options& options, bool is_throwaway) {
                                 : Scope::everything;
 }
 
-void merge_forecast(db::Forecast& into, const db::Forecast& more) {
-  into.written.insert(more.written.begin(), more.written.end());
-  into.restored.insert(more.restored.begin(), more.restored.end());
-  into.damaged.insert(more.damaged.begin(), more.damaged.end());
-  into.mistaken.insert(more.mistaken.begin(), more.mistaken.end());
-  into.routines.insert(more.routines.begin(), more.routines.end());
-  into.runs_code = into.runs_code || more.runs_code;
-  into.may_write_more = into.may_write_more || more.may_write_more;
-}
-
 void add_unmeant(db::Forecast& unmeant, const db::Forecast& forecast, bool is_load) {
   const std::set<std::string>& changed = is_load ? forecast.damaged : forecast.written;
   unmeant.written.insert(changed.begin(), changed.end());
@@ -105,7 +91,7 @@ db::Forecast forecast_load(db::Forecaster& forecaster, const workloads::Task& ta
   db::Forecast forecast;
   for (std::size_t i = 0; i < task.scripts.size(); ++i) {
     if (task.source.scripts[i].weight == 0) continue;
-    merge_forecast(forecast, forecaster.of(statements_of(task.scripts[i], task, cell), path));
+    forecast.add(forecaster.of(statements_of(task.scripts[i], task, cell), path));
   }
   return forecast;
 }
@@ -139,13 +125,13 @@ JobForecast forecast_job(const Job& job, const std::string& label, db::Session* 
         const Statements statements = statements_of(file, cell);
         const db::Forecast found =
             task.setup ? forecaster.of_setup(statements, path) : forecaster.of(statements, path);
-        merge_forecast(forecast.files[name], found);
+        forecast.files[name].add(found);
         if (task.setup) add_unmeant(forecast.unmeant, found, false);
       };
       if (task.setup) read(task.source.setup->name, *task.setup);
       if (task.reset) read(task.source.reset->name, *task.reset);
       const db::Forecast load = forecast_load(forecaster, task, cell, load_path);
-      merge_forecast(forecast.load, load);
+      forecast.load.add(load);
       if (task.setup) add_unmeant(forecast.unmeant, load, true);
       entry->second = touches_users_own(load);
     }
@@ -214,8 +200,7 @@ Strings warnings_for_dry_run(const Job& job, const site::ServerOptions& server) 
         "{} runs a DO block or a function. pgconc cannot tell in advance what that changes.",
         file_name));
   }
-  for (std::string& warning : warnings_of(forecast, job, name))
-    warnings.push_back(std::move(warning));
+  results::add(warnings, warnings_of(forecast, job, name));
   return warnings;
 }
 

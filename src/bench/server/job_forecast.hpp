@@ -2,8 +2,12 @@
 
 #include "pgconc/bench/bench.hpp"
 #include "pgconc/db/forecast.hpp"
+#include "pgconc/db/protection.hpp"
 
 namespace pgconc::bench {
+
+/// What is the user's on a target. Every refusal, announcement and question goes by this.
+db::Protection::Scope users_scope(const Options& options, bool is_throwaway);
 
 /// Of all the cells of a job on one target, before any set-up has run.
 struct JobForecast {
@@ -23,9 +27,6 @@ JobForecast forecast_job(const Job& job, const std::string& label, db::Session* 
 /// Of a cell's scripts. `path` is their search path; empty for the session's own.
 db::Forecast forecast_load(db::Forecaster& forecaster, const workloads::Task& task,
                            const plan::PlannedCell& cell, const std::string& path);
-
-/// Adds what `more` foresees.
-void merge_forecast(db::Forecast& into, const db::Forecast& more);
 
 /// The runs that the plan gives a task on a target, at least.
 std::int64_t planned_runs(const Job& job, std::size_t task, const std::string& label);

@@ -62,8 +62,10 @@ void TaskTables::prepare(const workloads::Task& task, const workloads::Variables
 }
 
 void TaskTables::try_change(const workloads::Task& task, const std::string& sql) {
-  const std::vector<db::FileCommand> commands =
-      workloads::parse_setup({"--try", sql}, {}).expand({}, 0);
+  build(task, workloads::parse_setup({"--try", sql}, {}).expand({}, 0));
+}
+
+void TaskTables::build(const workloads::Task& task, const std::vector<db::FileCommand>& commands) {
   if (!task.setup || !schema_) return reset_users_own_tables(commands);
   task.source.built_in ? schema_->build(kept_.group_of(task), commands)
                        : schema_->build_users(kept_.group_of(task), commands, guard_.protection());
@@ -88,14 +90,8 @@ void TaskTables::prepare_users(const workloads::Task& task, const workloads::Var
   if (unlogged) wanted += "unlogged since " + db::crash_mark(session_);
   // It is forgotten meanwhile, since a failure would leave the tables in no known state.
   const bool in_place = std::exchange(users_setup_, std::nullopt) == wanted;
-  if (!task.reset || !in_place) {
-    rebuild(task, variables, seed);
-  } else if (task.setup && schema_) {
-    schema_->build_users(kept_.group_of(task), task.reset->expand(variables, seed),
-                         guard_.protection());
-  } else {
-    reset_users_own_tables(task.reset->expand(variables, seed));
-  }
+  task.reset&& in_place ? build(task, task.reset->expand(variables, seed))
+                        : rebuild(task, variables, seed);
   users_setup_ = std::move(wanted);
 }
 
@@ -109,9 +105,7 @@ void TaskTables::rebuild(const workloads::Task& task, const workloads::Variables
     if (!task.source.built_in && other != group && starts_with(other, db::users_group))
       schema_->drop_group(other);
   }
-  const std::vector<db::FileCommand> commands = task.setup->expand(variables, seed);
-  task.source.built_in ? schema_->build(group, commands)
-                       : schema_->build_users(group, commands, guard_.protection());
+  build(task, task.setup->expand(variables, seed));
 }
 
 /// On a connection of its own, so that no setting or open transaction outlasts the file.
@@ -119,15 +113,12 @@ void TaskTables::reset_users_own_tables(const std::vector<db::FileCommand>& comm
   if (target_.pooling() == pq::Pooling::transaction) db::demand_admin_target("--reset alone");
   std::optional<db::Session> session(std::in_place, target_, &stop_);
   session->lift_timeouts();
-  const auto backend = static_cast<int>(session->query("SELECT pg_backend_pid()").integer());
   if (options_.schema_was_named) {
     session->query("SELECT set_config('search_path', " + db::quote(search_path_) + ", false)");
   }
   db::run_reset(*session, commands, guard_.protection());
   // Its scans are reported as it exits, and must not be taken for the run's.
-  session.reset();
-  if (target_.pooling() == pq::Pooling::none)
-    db::await_exit(session_, {backend}, std::chrono::seconds(1));
+  db::close_and_await(session, session_);
 }
 
 results::Settings TaskTables::settings_for(const workloads::Task& task) const {
@@ -146,7 +137,7 @@ void remove_tables(db::Session& session, db::Schema& schema, const std::set<std:
   session.ignore_stop();
   try {
     session.recover();
-    for (const std::string& kept : schema.drop_only(groups).kept)
+    for (const std::string& kept : schema.drop(groups).kept)
       notes.push_back("pgconc left " + kept + ".");
   } catch (const RunError& error) {
     notes.push_back(

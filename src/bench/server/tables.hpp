@@ -40,6 +40,7 @@ class TaskTables {
                      std::uint64_t seed, bool unlogged);
   void rebuild(const workloads::Task& task, const workloads::Variables& variables,
                std::uint64_t seed);
+  void build(const workloads::Task& task, const std::vector<db::FileCommand>& commands);
   void reset_users_own_tables(const std::vector<db::FileCommand>& commands) const;
 
   const Options& options_;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "pgconc/base/files.hpp"
-#include "pgconc/bench/write_warnings.hpp"
 #include "pgconc/results/checks.hpp"
 
 namespace pgconc::bench {
@@ -61,8 +60,8 @@ void UserDataGuard::before_job(const site::ServerUnderTest& target) {
   Strings warnings = warnings_of(forecast, job_, target.description().name);
   results::add(warnings, warnings_of_events(job_, target.description().name));
   if (!allows(warnings)) throw UsageError(declined);
-  merge_forecast(announced_.load, forecast.load);
-  for (const auto& [name, file] : forecast.files) merge_forecast(announced_.files[name], file);
+  announced_.load.add(forecast.load);
+  for (const auto& [name, file] : forecast.files) announced_.files[name].add(file);
 }
 
 void UserDataGuard::before_load(const plan::PlannedCell& cell, const workloads::CheckInputs& inputs,

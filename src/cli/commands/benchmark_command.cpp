@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "../options/application_benchmark.hpp"
 #include "../options/application_choice.hpp"
 #include "../options/criteria.hpp"
 #include "../options/data_choice.hpp"
@@ -12,27 +11,10 @@
 #include "../terminal/progress.hpp"
 #include "checkpoint.hpp"
 #include "commands.hpp"
-#include "pgconc/bench/write_warnings.hpp"
 #include "verdict.hpp"
 
 namespace pgconc::cli {
 namespace {
-
-/// Shows the progress, and saves the results as they come.
-class SavingProgress final : public Progress {
- public:
-  SavingProgress(const bench::Job& job, std::optional<Duration> line_interval,
-                 Checkpoint& checkpoint)
-      : Progress(job, line_interval), checkpoint_(checkpoint) {}
-
-  void run_ended(const results::Results& results, std::size_t cell) override {
-    checkpoint_.save_if_due(results);
-    Progress::run_ended(results, cell);
-  }
-
- private:
-  Checkpoint& checkpoint_;
-};
 
 Exit test_connection(const std::vector<site::ServerOptions>& all, bench::LoadProcesses& processes) {
   const Stop& stop = stop_on_signals();
@@ -103,17 +85,16 @@ Exit run_benchmark(const Request& as_given) {
   Checkpoint checkpoint(output, job.processes->has_launcher());
   for (const std::string& warning : job.processes->warnings(job)) print_warning(warning);
   if (job.processes->has_launcher()) {
-    print_progress(
-        fmt::format("If an MPI rank dies, the launcher ends the whole job. Then 'pgconc report' on "
-                    "{} shows the "
-                    "finished runs, and 'pgconc drop' removes any tables that are left.",
-                    results.environment.host));
+    print_progress(fmt::format(
+        "If an MPI rank dies, the launcher ends the whole job. Then 'pgconc report' on "
+        "{} shows the finished runs, and 'pgconc drop' removes any tables that are left.",
+        results.environment.host));
   }
   {
     // It outlasts `work`: removing a large cluster's files may be slow, but is not stuck.
     site::ServersUnderTest servers;
     const ServerWork work;
-    SavingProgress progress(job, settings.get(option::progress), checkpoint);
+    Progress progress(job, settings.get(option::progress), &checkpoint);
     for (site::ServerOptions& options : server_options) {
       follow_load(options, progress, results.notes);
       options.cluster.connections += job.most_connections();

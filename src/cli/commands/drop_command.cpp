@@ -27,7 +27,7 @@ bool drop_from(const site::ServerOptions& options, const std::string& schema, co
   const bool databases_went = tell_of(databases);
   for (const std::string& database : databases.in_use)
     print_result(fmt::format("Left {}, which a running pgconc is using\n", database));
-  const db::Schema::Removal removal = db::Schema(session, schema).drop_all();
+  const db::Schema::Removal removal = db::Schema(session, schema).drop();
   if (removal.dropped.empty() && removal.kept.empty() && databases.dropped.empty()) {
     print_result(fmt::format("Schema {} on {} holds nothing of pgconc's\n", db::quote_name(schema),
                              session.name()));

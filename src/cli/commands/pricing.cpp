@@ -60,7 +60,7 @@ Strings words_for(const OptionValues& given, const results::TaskRecord& task,
   };
   const std::optional<std::string> config = given.path(option::config);
   if (config) add(option::config, *config);
-  if (!config || !is_only_task || std::any_of(options.begin(), options.end(), is_typed_task))
+  if (!config || !is_only_task || any_of(options, is_typed_task))
     words.insert(words.end(), task.arguments.begin(), task.arguments.end());
   const OptionValues load = load_of(given);
   for (const Option& option : options) {
@@ -82,9 +82,9 @@ class PlanFiles {
   PlanFiles(const Request& request, const workloads::Task& task, const std::vector<Choice>& choices)
       : task_(task) {
     const workloads::TaskSource& source = task.source;
-    const bool needs_files =
-        !source.built_in || std::any_of(choices.begin(), choices.end(),
-                                        [](const Choice& choice) { return !choice.fixes.empty(); });
+    const bool needs_files = !source.built_in || any_of(choices, [](const Choice& choice) {
+      return !choice.fixes.empty();
+    });
     Request plan{load_of(request.unchecked)};
     if (has_load_from_config(request))
       plan.settings.add(option::load, fs::absolute(request.settings.last(option::load).path()));
@@ -139,9 +139,9 @@ class PlanFiles {
   std::string script_path(std::size_t script, const Choice& choice) {
     const results::SourceFile& file = task_.source.scripts[script].file;
     const std::string name = workloads::script_name(task_, script);
-    const auto fix = std::find_if(choice.fixes.begin(), choice.fixes.end(),
-                                  [&](const results::Fix& each) { return each.script == name; });
-    if (fix == choice.fixes.end()) return path_of(file, name + ".sql");
+    const auto* fix =
+        first_where(choice.fixes, [&](const auto& each) { return each.script == name; });
+    if (fix == nullptr) return path_of(file, name + ".sql");
     // The values that it samples stay where they are.
     Strings lines = split(fix->text, '\n');
     auto line = lines.begin();
@@ -161,22 +161,17 @@ class PlanFiles {
 };
 
 void add_command(const Request& request, const bench::Job& job, results::Exploration& exploration) {
-  const workloads::Task& task =
-      *std::find_if(job.tasks.begin(), job.tasks.end(),
-                    [&](const auto& each) { return each.source.name == exploration.task; });
+  const workloads::Task& task = *first_where(
+      job.tasks, [&](const auto& each) { return each.source.name == exploration.task; });
   const results::TaskRecord described = task.source.describe();
   std::vector<Choice> choices = exploration.choices;
   // Large tables are made by pgconc's own code, which a script on disk cannot call for.
-  if (task.source.large_tables != nullptr) {
-    choices.erase(std::remove_if(choices.begin(), choices.end(),
-                                 [](const Choice& choice) { return !choice.fixes.empty(); }),
-                  choices.end());
-  }
+  if (task.source.large_tables != nullptr)
+    erase_if(choices, [](const Choice& choice) { return !choice.fixes.empty(); });
   if (choices.empty() || described.arguments.empty()) return;
-  const bool differ_in_level_alone =
-      std::all_of(choices.begin(), choices.end(), [&](const Choice& choice) {
-        return choice.fixes.empty() && choice.levels == choices.front().levels;
-      });
+  const bool differ_in_level_alone = all_of(choices, [&](const Choice& choice) {
+    return choice.fixes.empty() && choice.levels == choices.front().levels;
+  });
   try {
     exploration.command = command_of(
         request, differ_in_level_alone

@@ -6,93 +6,66 @@
 #include <set>
 #include <sstream>
 
+#include "config.hpp"
 #include "pgconc/base/files.hpp"
 #include "pgconc/report/printable.hpp"
 #include "pgconc/results/exploration.hpp"
-#include "toml_depth.hpp"
 
 namespace pgconc::cli {
 namespace {
 
 constexpr std::size_t largest_accept_file = std::size_t{16} << 20U;
 
-class AcceptFileReader {
- public:
-  explicit AcceptFileReader(std::string path) : path_(std::move(path)) {}
+[[noreturn]] void fail(const toml::source_region& place, std::string_view message) {
+  throw UsageError(fmt::format("{}:{}: {}", *place.path, place.begin.line, message));
+}
 
-  analysis::Accepted read() const {
-    const toml::table file = parse();
-    refuse_other_keys(file, {"finding", "untested"});
-    analysis::Accepted accepted;
-    for (const toml::table* entry : entries(file, "finding")) {
-      refuse_other_keys(*entry, {"id", "scripts"});
-      accepted.findings.push_back({text_at(*entry, "id"), scripts_of(*entry)});
-    }
-    for (const toml::table* entry : entries(file, "untested")) {
-      refuse_other_keys(*entry, {"script"});
-      accepted.untested.push_back(text_at(*entry, "script"));
-    }
-    return accepted;
+/// A misspelt `scripts` would accept the finding in every script.
+void refuse_other_keys(const toml::table& table, const Strings& keys) {
+  for (const auto& [key, node] : table) {
+    if (!contains(keys, key.str())) fail(key.source(), unknown_name("key", key.str(), keys));
   }
+}
 
- private:
-  [[noreturn]] void fail(const toml::source_region& place, std::string_view message) const {
-    throw UsageError(fmt::format("{}:{}: {}", path_, place.begin.line, message));
+/// Of the array at `key`, if there is one.
+template <typename Item>
+auto items_at(const toml::table& table, std::string_view key, std::string_view advice) {
+  std::vector<const Item*> items;
+  const toml::node* const node = table.get(key);
+  if (node == nullptr) return items;
+  if (!node->is_array()) fail(node->source(), advice);
+  for (const toml::node& item : *node->as_array()) {
+    if (items.emplace_back(item.as<Item>()) == nullptr) fail(item.source(), advice);
   }
+  return items;
+}
 
-  toml::table parse() const {
-    const std::string text = read_text_file(path_, largest_accept_file);
-    refuse_deep_keys(text, path_);
-    try {
-      return toml::parse(text);
-    } catch (const toml::parse_error& error) {
-      fail(error.source(),
-           fmt::format("this is not TOML, as -o FILE.toml writes it: {}", error.description()));
-    }
+std::string text_at(const toml::table& entry, std::string_view key) {
+  const toml::node* const node = entry.get(key);
+  if (node == nullptr) fail(entry.source(), fmt::format("this entry has no {}", key));
+  if (!node->is_string()) fail(node->source(), fmt::format("{} must be text in quotes", key));
+  return node->as_string()->get();
+}
+
+analysis::Accepted accepted_in(const toml::table& file) {
+  const auto entries = [&](const std::string& key) {
+    return items_at<toml::table>(file, key, "start each entry with the line [[" + key + "]]");
+  };
+  refuse_other_keys(file, {"finding", "untested"});
+  analysis::Accepted accepted;
+  for (const toml::table* entry : entries("finding")) {
+    refuse_other_keys(*entry, {"id", "scripts"});
+    accepted.findings.push_back({text_at(*entry, "id")});
+    for (const auto* script : items_at<toml::value<std::string>>(
+             *entry, "scripts", R"(scripts must be a list of names, as in ["checkout"])"))
+      accepted.findings.back().scripts.push_back(script->get());
   }
-
-  /// A misspelt `scripts` would accept the finding in every script.
-  void refuse_other_keys(const toml::table& table, const Strings& keys) const {
-    for (const auto& [key, node] : table) {
-      if (!contains(keys, key.str())) fail(key.source(), unknown_name("key", key.str(), keys));
-    }
+  for (const toml::table* entry : entries("untested")) {
+    refuse_other_keys(*entry, {"script"});
+    accepted.untested.push_back(text_at(*entry, "script"));
   }
-
-  std::vector<const toml::table*> entries(const toml::table& file, std::string_view key) const {
-    const toml::node* const node = file.get(key);
-    if (node == nullptr) return {};
-    const std::string advice = fmt::format("start each entry with the line [[{}]]", key);
-    if (!node->is_array()) fail(node->source(), advice);
-    std::vector<const toml::table*> tables;
-    for (const toml::node& item : *node->as_array()) {
-      if (!item.is_table()) fail(item.source(), advice);
-      tables.push_back(item.as_table());
-    }
-    return tables;
-  }
-
-  std::string text_at(const toml::table& entry, std::string_view key) const {
-    const toml::node* const node = entry.get(key);
-    if (node == nullptr) fail(entry.source(), fmt::format("this entry has no {}", key));
-    if (!node->is_string()) fail(node->source(), fmt::format("{} must be text in quotes", key));
-    return node->as_string()->get();
-  }
-
-  Strings scripts_of(const toml::table& entry) const {
-    const toml::node* const node = entry.get("scripts");
-    if (node == nullptr) return {};
-    constexpr std::string_view advice = R"(scripts must be a list of names, as in ["checkout"])";
-    if (!node->is_array()) fail(node->source(), advice);
-    Strings scripts;
-    for (const toml::node& item : *node->as_array()) {
-      if (!item.is_string()) fail(item.source(), advice);
-      scripts.push_back(item.as_string()->get());
-    }
-    return scripts;
-  }
-
-  std::string path_;
-};
+  return accepted;
+}
 
 std::string toml_string(const std::string& text) {
   const toml::value<std::string> value(
@@ -112,7 +85,15 @@ std::string toml_comment(const std::string& text) {
 
 analysis::Accepted read_accept_file(const OptionValues& settings) {
   const std::optional<std::string> path = settings.path(option::accept);
-  return path ? AcceptFileReader(*path).read() : analysis::Accepted();
+  if (!path) return {};
+  const std::string text = read_text_file(*path, largest_accept_file);
+  refuse_deep_keys(text, *path);
+  try {
+    return accepted_in(toml::parse(text, std::string_view(*path)));
+  } catch (const toml::parse_error& error) {
+    fail(error.source(),
+         fmt::format("this is not TOML, as -o FILE.toml writes it: {}", error.description()));
+  }
 }
 
 std::string write_accept_file(const results::Results& results) {

@@ -1,4 +1,3 @@
-#include "application_benchmark.hpp"
 
 #include "application_choice.hpp"
 #include "pgconc/bench/application_load.hpp"

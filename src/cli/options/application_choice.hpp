@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pgconc/app/application.hpp"
+#include "pgconc/bench/load_processes.hpp"
 #include "pgconc/site/server_under_test.hpp"
 #include "request.hpp"
 
@@ -21,5 +22,9 @@ std::string recording_folder(const OptionValues& settings);
 
 /// A throwaway cluster with a private copy. Throws `UsageError` if the options name a server.
 site::ServerOptions cluster_for_application(const Request& request);
+
+/// Null unless the request names an application. Otherwise it gives `request` the defaults of such
+/// a benchmark, and the processes that it returns. Throws `UsageError`.
+std::unique_ptr<bench::LoadProcesses> choose_application_load(Request& request);
 
 }  // namespace pgconc::cli

@@ -9,7 +9,6 @@
 #include "pgconc/base/files.hpp"
 #include "pgconc/base/list.hpp"
 #include "pgconc/import/import.hpp"
-#include "toml_depth.hpp"
 
 namespace pgconc::cli {
 namespace {

@@ -26,4 +26,8 @@ Strings with_studies(Strings names);
 /// Everything in studies/.
 const EmbeddedFiles& study_files();
 
+/// toml++ limits the nesting of arrays and inline tables, but follows a dotted key to any depth, by
+/// recursion. Throws `UsageError` for a key with more parts than any config file needs.
+void refuse_deep_keys(std::string_view toml, const std::string& file_name);
+
 }  // namespace pgconc::cli

@@ -41,8 +41,7 @@ plan::Limits read_limits(const OptionValues& settings) {
   }
   const std::vector<Given> rates = settings.items(option::rate);
   const auto is_limit = [](const Given& rate) { return to_number(trim(rate.text)) != 0.0; };
-  if (std::any_of(rates.begin(), rates.end(), is_limit) && !settings.has(option::transactions) &&
-      !limits.duration) {
+  if (any_of(rates, is_limit) && !settings.has(option::transactions) && !limits.duration) {
     throw UsageError("--rate needs a length: add --duration 30s, or --transactions");
   }
   limits.warmup = settings.get(option::warmup).value_or(Duration::zero());

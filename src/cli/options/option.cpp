@@ -79,10 +79,7 @@ std::vector<Option> options_of(CommandSet commands) {
 
 const Option* find_option(std::string_view name) {
   static const std::vector<Option> all = options_of(in::pgconc);
-  for (const Option& option : all) {
-    if (option.name == name) return &option;
-  }
-  return nullptr;
+  return first_where(all, [&](const Option& option) { return option.name == name; });
 }
 
 }  // namespace pgconc::cli

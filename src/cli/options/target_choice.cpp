@@ -7,7 +7,6 @@
 #include "../terminal/console.hpp"
 #include "pgconc/bench/bench.hpp"
 #include "pgconc/plan/axis.hpp"
-#include "target_labels.hpp"
 
 namespace pgconc::cli {
 namespace {

@@ -30,4 +30,9 @@ Strings target_arguments(const OptionValues& settings);
 
 std::string schema_name(const OptionValues& settings);
 
+/// Gives each of several servers the shortest plain label that tells it from the others: the
+/// version of a throwaway cluster, or the parts in which the addresses differ. None holds a
+/// password.
+void label_servers(std::vector<site::ServerOptions>& servers);
+
 }  // namespace pgconc::cli

@@ -1,8 +1,8 @@
-#include "target_labels.hpp"
 
 #include <fmt/core.h>
 
 #include <set>
+#include "target_choice.hpp"
 
 namespace pgconc::cli {
 namespace {

@@ -1,9 +1,9 @@
-#include "toml_depth.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "config.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/base/text.hpp"
 

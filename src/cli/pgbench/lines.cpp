@@ -23,11 +23,12 @@ Moments since(const Moments& before, const Moments& now) {
 
 class SummaryWriter {
  public:
-  SummaryWriter(const RunDescription& run, const Tally& tally, Duration length,
-                const results::Measurement& measurement)
+  SummaryWriter(const PgbenchPlan& run, const plan::PlannedCell& cell, const Tally& tally,
+                Duration length, const results::Measurement& measurement)
       : run_(run),
-        task_(run.benchmark.job.tasks.front()),
-        load_(run.cell.load),
+        cell_(cell),
+        task_(run.job.tasks.front()),
+        load_(cell.load),
         tally_(tally),
         totals_(tally.totals()),
         length_(length),
@@ -37,7 +38,7 @@ class SummaryWriter {
     add_conditions();
     if (totals_.all() == 0) return text_;
     add_failures("", totals_);
-    if (const std::optional<Duration> limit = run_.benchmark.latency_limit) {
+    if (const std::optional<Duration> limit = run_.latency_limit) {
       add("number of transactions above the {:.1f} ms latency limit: {}/{} ({:.3f}%)",
           to_milliseconds(*limit), tally_.late, totals_.done(),
           percent(tally_.late, totals_.done()));
@@ -62,13 +63,13 @@ class SummaryWriter {
   bool may_retry() const { return load_.limits.max_tries != 1; }
 
   void add_conditions() {
-    add("transaction type: {}", is_mix() ? "multiple scripts" : run_.benchmark.titles[0]);
+    add("transaction type: {}", is_mix() ? "multiple scripts" : run_.titles[0]);
     add("scaling factor: {}", run_.layout.scale);
     if (!run_.layout.partition_method.empty()) {
       add("partition method: {}\npartitions: {}", run_.layout.partition_method,
           run_.layout.partitions);
     }
-    add("query mode: {}", run_.cell.conditions.text("protocol"));
+    add("query mode: {}", cell_.conditions.text("protocol"));
     add("number of clients: {}\nnumber of threads: {}", load_.clients, load_.threads);
     const plan::Limits& limits = load_.limits;
     if (limits.max_tries > 0) add("maximum number of tries: {}", limits.max_tries);
@@ -95,8 +96,7 @@ class SummaryWriter {
       add_count("transactions retried", totals.retried);
       add("{}total number of retries: {}", indent, totals.retries);
     }
-    if (load_.rate && run_.benchmark.latency_limit)
-      add_count("transactions skipped", totals.skipped);
+    if (load_.rate && run_.latency_limit) add_count("transactions skipped", totals.skipped);
   }
 
   void add_latency(std::string_view indent, const Moments& latency) {
@@ -106,7 +106,7 @@ class SummaryWriter {
   }
 
   void add_times() {
-    if (load_.rate || run_.benchmark.progress_interval || run_.benchmark.latency_limit) {
+    if (load_.rate || run_.progress_interval || run_.latency_limit) {
       add_latency("", totals_.latency);
     } else {
       add("latency average = {:.3f} ms{}",
@@ -134,7 +134,7 @@ class SummaryWriter {
     for (const workloads::WeightedFile& script : task_.source.scripts) weights += script.weight;
     const std::int64_t weight = task_.source.scripts[index].weight;
     const TransactionTotals& totals = tally_.scripts[index].totals;
-    add("SQL script {}: {}", index + 1, run_.benchmark.titles[index]);
+    add("SQL script {}: {}", index + 1, run_.titles[index]);
     add(" - weight: {} (targets {:.1f}% of total)", weight, percent(weight, weights));
     add(" - {} transactions ({:.1f}% of total)", totals.all(),
         percent(totals.all(), totals_.all()));
@@ -161,7 +161,8 @@ class SummaryWriter {
     }
   }
 
-  const RunDescription& run_;
+  const PgbenchPlan& run_;
+  const plan::PlannedCell& cell_;
   const workloads::Task& task_;
   const plan::Load& load_;
   const Tally& tally_;
@@ -173,22 +174,22 @@ class SummaryWriter {
 
 }  // namespace
 
-std::string summary(const RunDescription& run, const Tally& tally, Duration length,
-                    const results::Measurement& measurement) {
-  return SummaryWriter(run, tally, length, measurement).text();
+std::string summary(const PgbenchPlan& run, const plan::PlannedCell& cell, const Tally& tally,
+                    Duration length, const results::Measurement& measurement) {
+  return SummaryWriter(run, cell, tally, length, measurement).text();
 }
 
-std::string progress_line(const RunDescription& run, const std::string& time,
-                          const TransactionTotals& before, const TransactionTotals& now,
-                          Duration length) {
-  const plan::Load& load = run.cell.load;
+std::string progress_line(const PgbenchPlan& run, const plan::PlannedCell& cell,
+                          const std::string& time, const TransactionTotals& before,
+                          const TransactionTotals& now, Duration length) {
+  const plan::Load& load = cell.load;
   const Moments latency = since(before.latency, now.latency);
   std::string line =
       fmt::format("progress: {} s, {:.1f} tps, lat {:.3f} ms stddev {:.3f}, {} failed", time,
                   per_second(latency.count, length), latency.mean_ms(), latency.deviation_ms(),
                   now.conflicts() - before.conflicts());
   if (load.rate) line += fmt::format(", lag {:.3f} ms", since(before.lag, now.lag).mean_ms());
-  if (load.rate && run.benchmark.latency_limit)
+  if (load.rate && run.latency_limit)
     line += fmt::format(", {} skipped", now.skipped - before.skipped);
   if (load.limits.max_tries != 1) {
     line += fmt::format(", {} retried, {} retries", now.retried - before.retried,

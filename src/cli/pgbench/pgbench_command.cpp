@@ -26,9 +26,7 @@ bool answer_question(const OptionValues& settings) {
     return true;
   }
   const std::vector<Given>& names = settings.all(flag::builtin);
-  if (std::none_of(names.begin(), names.end(),
-                   [](const Given& name) { return name.text == "list"; }))
-    return false;
+  if (none_of(names, [](const Given& name) { return name.text == "list"; })) return false;
   print_aside("Available builtin scripts:\n");
   for (const workloads::pgbench::BuiltIn& script : workloads::pgbench::built_ins())
     print_aside(fmt::format("  {:>13}: {}\n", script.name, script.title));
@@ -63,14 +61,12 @@ Exit initialize(const OptionValues& settings) {
 }
 
 /// Asks the server what the command line leaves open.
-workloads::pgbench::Layout complete_plan(const OptionValues& settings, PgbenchPlan& benchmark,
-                                         const Stop& stop) {
+void complete_plan(const OptionValues& settings, PgbenchPlan& benchmark, const Stop& stop) {
   db::Session session(target_of(settings), &stop);
   print_result(fmt::format("pgbench ({}, server {}.{}) by pgconc {}\n", release,
                            session.server_version() / 10000, session.server_version() % 10000,
                            bench::describe_environment().version));
-  workloads::pgbench::Layout layout;
-  layout.scale = benchmark.given_scale;
+  workloads::pgbench::Layout& layout = benchmark.layout;
   if (benchmark.uses_built_in) layout = workloads::pgbench::read_layout(session);
   if (benchmark.uses_built_in && settings.has(flag::scale)) {
     print_requested(fmt::format(
@@ -80,9 +76,7 @@ workloads::pgbench::Layout complete_plan(const OptionValues& settings, PgbenchPl
   // PostgreSQL runs read uncommitted as read committed.
   const std::string level = replace_all(session.query("SHOW default_transaction_isolation").text(),
                                         "uncommitted", "committed");
-  benchmark.make_plan(plan::to_text(plan::axis_named(plan::isolation_axis).parse(level).front()),
-                      layout.scale);
-  return layout;
+  benchmark.make_plan(plan::to_text(plan::axis_named(plan::isolation_axis).parse(level).front()));
 }
 
 Exit run(const Request& request) {
@@ -94,11 +88,11 @@ Exit run(const Request& request) {
   const Stop& stop = stop_on_signals();
   Checkpoint checkpoint(output);
   std::optional<ServerWork> work(std::in_place);
-  const workloads::pgbench::Layout layout = complete_plan(settings, benchmark, stop);
+  complete_plan(settings, benchmark, stop);
   benchmark.job.processes = request.processes;
   results::Results results = bench::pending_results(benchmark.job);
   results.environment.command = request.command_line;
-  RunReporter reporter(settings, benchmark, layout, checkpoint, stop);
+  RunReporter reporter(settings, benchmark, checkpoint, stop);
   {
     site::ServersUnderTest servers;
     servers.emplace_back(site::ServerOptions{target_of(settings)}, stop);
@@ -106,9 +100,7 @@ Exit run(const Request& request) {
   }
   work.reset();
   const auto has_run = [](const results::Cell& cell) { return !cell.runs.empty(); };
-  const Exit of_output = std::any_of(results.cells.begin(), results.cells.end(), has_run)
-                             ? checkpoint.finish(results)
-                             : Exit::done;
+  const Exit of_output = any_of(results.cells, has_run) ? checkpoint.finish(results) : Exit::done;
   stop.throw_if_requested();
   if (reporter.has_ended_a_client()) return Exit::client_ended;
   for (const results::Cell& cell : results.cells) {

@@ -8,22 +8,12 @@
 
 namespace pgconc::cli::pgbench {
 
-RunReporter::RunReporter(const OptionValues& settings, const PgbenchPlan& benchmark,
-                         const workloads::pgbench::Layout& layout, Checkpoint& checkpoint,
-                         const Stop& stop)
-    : settings_(settings),
-      benchmark_(benchmark),
-      layout_(layout),
-      checkpoint_(checkpoint),
-      stop_(stop),
-      prints_conflicts_(settings.has(flag::verbose_errors)) {}
-
 void RunReporter::run_begins(const results::Results& results, std::size_t cell) {
   const bench::Job& job = benchmark_.job;
   ++begun_;
-  cell_ = cell;
-  tallies_ = std::make_unique<Tallies>(job.tasks.front().scripts, job.plan.cells[cell].load,
-                                       benchmark_.latency_limit);
+  cell_ = &job.plan.cells[cell];
+  for (shares_.clear(); shares_.size() < sources_of(cell_->load);)
+    shares_.emplace_back(job.tasks.front().scripts);
   if (const auto runs = static_cast<std::int64_t>(job.plan.cells.size()) * job.options.repetitions;
       runs > 1) {
     print_requested(fmt::format("pgconc: run {} of {}: {}", begun_, runs,
@@ -63,11 +53,19 @@ void RunReporter::launched(const engine::Window& window) {
 }
 
 void RunReporter::ended(std::size_t source, const engine::EndedTransaction& transaction) {
-  tallies_->add(source, transaction);
+  engine::EndedTransaction counted = transaction;
+  // With no schedule, pgbench starts a transaction's clock once it is connected.
+  if (!cell_->load.rate) counted.latency -= counted.connecting;
+  Share& share = shares_[source];
+  const MutexLock lock(share.mutex);
+  share.tally.add(counted, benchmark_.latency_limit);
 }
 
 void RunReporter::set_back(std::size_t source, const engine::Setback& setback) {
-  tallies_->add(source, setback);
+  Share& share = shares_[source];
+  MutexLock lock(share.mutex);
+  share.tally.add(setback);
+  lock.unlock();
   const bool is_fatal = setback.sequel == engine::Setback::Sequel::end_of_client;
   if (is_fatal) has_ended_a_client_ = true;
   if (is_fatal || prints_conflicts_) print_requested(setback_line(setback));
@@ -75,12 +73,13 @@ void RunReporter::set_back(std::size_t source, const engine::Setback& setback) {
 
 void RunReporter::run_goes_on(const results::LiveFigures& /*figures*/) {
   const TimePoint now = Clock::now();
-  const bench::TransactionTotals totals = tallies_->sum().totals();
+  const bench::TransactionTotals totals = sum().totals();
   const std::string time =
       settings_.has(flag::progress_timestamp)
           ? fmt::format("{:.3f}", to_seconds(std::chrono::system_clock::now().time_since_epoch()))
           : fmt::format("{:.1f}", to_seconds(now - start_));
-  print_aside(progress_line(description(), time, reported_, totals, now - reported_at_) + "\n");
+  print_aside(progress_line(benchmark_, *cell_, time, reported_, totals, now - reported_at_) +
+              "\n");
   reported_ = totals;
   reported_at_ = now;
 }
@@ -89,14 +88,14 @@ void RunReporter::finished(engine::RunResult& result) {
   if (stop_.requested() || result.failure) return;
   const results::Measurement& measurement = result.measurement;
   ++finished_;
-  const plan::Limits& limits = description().cell.load.limits;
+  const plan::Limits& limits = cell_->load.limits;
   const bool is_whole = measurement.ended_clients.empty();
   if (!is_whole && limits.on_error == plan::OnError::end_run)
     return print_requested("pgbench: error: Run was aborted due to an error in a client");
-  const Tally tally = tallies_->sum();
+  const Tally tally = sum();
   const Duration least = is_whole ? limits.duration.value_or(Duration::zero()) : Duration::zero();
   const Duration length = std::max(tally.last_end, start_ + least) - start_;
-  print_result(report::printable(summary(description(), tally, length, measurement)));
+  print_result(report::printable(summary(benchmark_, *cell_, tally, length, measurement)));
   if (!is_whole)
     print_requested("pgbench: error: Run was aborted; the above results are incomplete.");
 }
@@ -115,9 +114,13 @@ void RunReporter::run_ended(const results::Results& results, std::size_t cell) {
   }
 }
 
-RunDescription RunReporter::description() const {
-  return {benchmark_, benchmark_.job.plan.cells[cell_], layout_,
-          settings_.has(flag::failures_detailed)};
+Tally RunReporter::sum() {
+  Tally all(benchmark_.job.tasks.front().scripts);
+  for (Share& share : shares_) {
+    const MutexLock lock(share.mutex);
+    all += share.tally;
+  }
+  return all;
 }
 
 }  // namespace pgconc::cli::pgbench

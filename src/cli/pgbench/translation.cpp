@@ -191,7 +191,8 @@ const BuiltIn& find_built_in(const std::string& name) {
 }
 
 PgbenchPlan::PgbenchPlan(const OptionValues& settings)
-    : given_scale(settings.get(flag::scale).value_or(1)) {
+    : names_failures(settings.has(flag::failures_detailed)) {
+  layout.scale = settings.get(flag::scale).value_or(1);
   if (const std::optional<double> milliseconds = settings.get(flag::latency_limit))
     latency_limit = from_seconds(*milliseconds / 1000);
   progress_interval = settings.get(flag::progress);
@@ -217,10 +218,10 @@ PgbenchPlan::PgbenchPlan(const OptionValues& settings)
       settings.has(flag::report_per_command) && none_of(task.scripts, has_pipeline);
 }
 
-void PgbenchPlan::make_plan(const std::string& default_level, std::int64_t scale) {
+void PgbenchPlan::make_plan(const std::string& default_level) {
   product_.axes.insert({"isolation", {default_level}});
   const bool is_defined = product_.axes.count(std::string(plan::define_prefix) + "scale") > 0;
-  product_.axes["scale"] = {is_defined ? plan::AxisValue() : scale};
+  product_.axes["scale"] = {is_defined ? plan::AxisValue() : layout.scale};
   job.plan = plan::expand({product_}, bench::available_cores());
 }
 

@@ -20,13 +20,14 @@ struct PgbenchPlan {
   explicit PgbenchPlan(const OptionValues& settings);
 
   /// Completes the job with what the server has said.
-  void make_plan(const std::string& default_level, std::int64_t scale);
+  void make_plan(const std::string& default_level);
 
   bench::Job job;  ///< with one task
   bool uses_built_in = false;
-  Strings files;   ///< of its scripts
-  Strings titles;  ///< of all its scripts, as the summary names them
-  std::int64_t given_scale = 1;
+  Strings files;                      ///< of its scripts
+  Strings titles;                     ///< of all its scripts, as the summary names them
+  workloads::pgbench::Layout layout;  ///< of the tables; for the user's scripts, only the scale
+  bool names_failures = false;
   std::optional<Duration> latency_limit;
   std::optional<Duration> progress_interval;
 

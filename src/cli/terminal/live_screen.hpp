@@ -12,8 +12,6 @@ class LiveScreen {
   /// Unless it `has_output`, which a format for programs takes, its lines are progress. A stop
   /// gives the screen back at once, since a second Ctrl-C ends the process where it is.
   LiveScreen(std::string title, bool has_output, const Stop& stop);
-  LiveScreen(const LiveScreen&) = delete;
-  LiveScreen& operator=(const LiveScreen&) = delete;
   ~LiveScreen() { leave(); }
 
   /// Call it often, also with the same scene: it draws again if the window has changed.

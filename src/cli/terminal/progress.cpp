@@ -90,20 +90,18 @@ std::string describe_length(const bench::Job& job) {
                      is_assumed ? fmt::format(" at {} tps", with_commas(assumed_tps)) : "", more);
 }
 
-Progress::Progress(const bench::Job& job, std::optional<Duration> line_interval)
+Progress::Progress(const bench::Job& job, std::optional<Duration> line_interval,
+                   Checkpoint* checkpoint)
     : job_(job),
       line_interval_(line_interval),
+      checkpoint_(checkpoint),
       latest_(job.plan.cells.size()),
       goals_(latest_.size(), job.options.repetitions) {
-  if (!has_status_line()) return;
-  ticker_ = std::thread([this] {
-    while (finished_.sleep_for(500ms)) draw();
-  });
+  if (has_status_line()) ticker_.emplace(500ms, [this] { draw(); });
 }
 
 Progress::~Progress() {
-  finished_.request();
-  if (ticker_.joinable()) ticker_.join();
+  ticker_.reset();
   show_status("");
 }
 
@@ -127,11 +125,11 @@ void Progress::run_begins(const results::Results& results, std::size_t cell) {
     const std::optional<Duration> remaining = left > 0 ? estimate(results) : std::nullopt;
     expected_end_ = remaining ? std::optional(run_start_ + *remaining) : std::nullopt;
   }
-  if (ticker_.joinable()) draw();
+  if (ticker_) draw();
 }
 
 std::optional<Duration> Progress::progress_interval() const {
-  return line_interval_ || !ticker_.joinable() ? line_interval_ : std::optional<Duration>(1s);
+  return line_interval_ || !ticker_ ? line_interval_ : std::optional<Duration>(1s);
 }
 
 void Progress::run_goes_on(const results::LiveFigures& figures) {
@@ -158,7 +156,7 @@ void Progress::loading(const std::string& what, double done) {
   } else if (done == 1) {
     print_progress(fmt::format("Loaded {} in {:.2f} s", what, to_seconds(now - load_start_)));
     run_start_ = now;  // later runs will not take this long
-  } else if (!ticker_.joinable() && now - load_shown_ > 2s) {
+  } else if (!ticker_ && now - load_shown_ > 2s) {
     print_progress(line);
     load_shown_ = now;
   }
@@ -166,7 +164,7 @@ void Progress::loading(const std::string& what, double done) {
 
 void Progress::checking(const std::string& task) {
   const std::string line = "Checking all the tables of " + task;
-  if (!ticker_.joinable()) return print_progress(line);
+  if (!ticker_) return print_progress(line);
   const MutexLock lock(mutex_);
   label_ = line;
   figures_.clear();
@@ -178,13 +176,14 @@ void Progress::warn(const std::string& text) {
 }
 
 void Progress::run_ended(const results::Results& results, std::size_t cell) {
+  if (checkpoint_ != nullptr) checkpoint_->save_if_due(results);
   latest_[cell] = Clock::now() - run_start_;
   const results::Cell& ended = results.cells[cell];
   const std::string line =
       fmt::format("[{}/{}] {}: {}", ++done_, total_, report::describe_cell(results, ended),
                   outcome(ended, check_failures_[cell]));
   check_failures_[cell] = count_check_failures(ended);
-  ticker_.joinable() ? print_detail(line) : print_progress(line);
+  ticker_ ? print_detail(line) : print_progress(line);
   if (ended.status != results::Status::failed && !results::runs_application(ended))
     print_detail(details(ended.runs.back()));
 }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <thread>
-
+#include "../commands/checkpoint.hpp"
 #include "pgconc/base/guarded.hpp"
+#include "pgconc/base/ticker.hpp"
 #include "pgconc/bench/bench.hpp"
 
 namespace pgconc::cli {
@@ -12,12 +12,12 @@ std::string describe_length(const bench::Job& job);
 
 /// On a terminal, one line with the time remaining and the run's live figures; otherwise a plain
 /// line for each run.
-class Progress : public bench::Listener {
+class Progress final : public bench::Listener {
  public:
-  /// With `line_interval`, it also prints the live figures that often, wherever they go.
-  Progress(const bench::Job& job, std::optional<Duration> line_interval);
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
+  /// With `line_interval`, it also prints the live figures that often, wherever they go. With
+  /// `checkpoint`, it saves the results as they come.
+  Progress(const bench::Job& job, std::optional<Duration> line_interval,
+           Checkpoint* checkpoint = nullptr);
   ~Progress() override;
 
   void runs_planned(const std::map<std::size_t, std::int64_t>& goals) override;
@@ -37,6 +37,7 @@ class Progress : public bench::Listener {
 
   const bench::Job& job_;
   std::optional<Duration> line_interval_;
+  Checkpoint* checkpoint_;
   std::vector<std::optional<Duration>> latest_;  ///< each cell's last run, with set-up and checks
   std::vector<std::int64_t> goals_;
   std::set<std::string> warnings_;
@@ -53,8 +54,7 @@ class Progress : public bench::Listener {
   std::string figures_ GUARDED_BY(mutex_);
   std::string loading_ GUARDED_BY(mutex_);
   std::optional<TimePoint> expected_end_ GUARDED_BY(mutex_);
-  Stop finished_;
-  std::thread ticker_;
+  std::optional<Ticker> ticker_;
 };
 
 }  // namespace pgconc::cli

@@ -252,21 +252,21 @@ class Forecaster::Reader {
   /// Only a volatile function may write. Those in C are the system's, or an extension's.
   void find_routines() {
     if (called_.empty()) return;
-    const Rows rows = session_->query(fmt::format(R"(
+    const Records rows = session_->records(fmt::format(R"(
         SELECT concat_ws('/', p.tableoid, p.oid, 0),
                pronamespace::regnamespace || '.' || quote_ident(proname), prosrc ~* 'setval'
         FROM pg_proc p JOIN pg_language l ON l.oid = prolang
         WHERE p.oid >= 16384 AND provolatile = 'v' AND lanname NOT IN ('c', 'internal')
           AND proname IN ({}))",
-                                                  join(called_, ", ")));
-    if (rows.rows.empty()) return;
+                                                       join(called_, ", ")));
+    if (rows.empty()) return;
     forecast_.may_write_more = forecast_.runs_code = true;
     const ObjectKeys own = marks_->marked().all;
-    for (std::size_t i = 0; i < rows.rows.size(); ++i) {
-      if (own.count(rows.text(i, 0)) > 0) continue;
-      forecast_.routines.insert(rows.text(i, 1));
-      if (is_setup_ && rows.is_true(i, 2))
-        forecast_.written.insert(fmt::format("sequences (through {})", rows.text(i, 1)));
+    for (const Record& row : rows) {
+      if (own.count(row.text(0)) > 0) continue;
+      forecast_.routines.insert(row.text(1));
+      if (is_setup_ && row.is_true(2))
+        forecast_.written.insert(fmt::format("sequences (through {})", row.text(1)));
     }
   }
 
@@ -287,6 +287,14 @@ class Forecaster::Reader {
   std::set<std::string> called_;  ///< as SQL strings
   Forecast forecast_;
 };
+
+void Forecast::add(const Forecast& more) {
+  for (const auto names : {&Forecast::written, &Forecast::restored, &Forecast::damaged,
+                           &Forecast::mistaken, &Forecast::routines})
+    (this->*names).insert((more.*names).begin(), (more.*names).end());
+  runs_code = runs_code || more.runs_code;
+  may_write_more = may_write_more || more.may_write_more;
+}
 
 Forecaster::Forecaster(Session* session, std::string schema)
     : session_(session != nullptr && has_object_catalogs(*session) ? session : nullptr),
@@ -310,15 +318,15 @@ Forecast Forecaster::of(const std::vector<sql::Statement>& statements, const std
 std::map<std::string, std::int64_t> count_writes(Session& session, const std::string& schema) {
   // What this session wrote, as in a set-up, may not have been reported yet.
   query_if_supported(session, "SELECT pg_stat_force_next_flush()");
-  const std::optional<Rows> rows = query_if_supported(session, R"(
+  const Records rows = records_if_supported(session, R"(
       SELECT concat_ws('/', 'pg_class'::regclass::oid, relid, 0),
              format('table %I.%I', schemaname, relname), n_tup_ins + n_tup_upd + n_tup_del
       FROM pg_stat_user_tables WHERE schemaname !~ '^pg_temp_')");
   std::map<std::string, std::int64_t> counts;
-  if (!rows || !has_object_catalogs(session)) return counts;
+  if (rows.empty() || !has_object_catalogs(session)) return counts;
   const ObjectKeys own = Marks(session, schema).marked().all;
-  for (std::size_t i = 0; i < rows->rows.size(); ++i) {
-    if (own.count(rows->text(i, 0)) == 0) counts[rows->text(i, 1)] = rows->integer(i, 2);
+  for (const Record& row : rows) {
+    if (own.count(row.text()) == 0) counts[row.text(1)] = row.integer(2);
   }
   return counts;
 }

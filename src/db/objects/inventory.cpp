@@ -126,13 +126,10 @@ void remove_orphans(Inventory& inventory) {
 Catalogs::Catalogs(Session& session)
     : session_(session),
       lists_locks_(query_if_supported(session, "SELECT FROM pg_locks LIMIT 0").has_value()) {
-  const Strings readable = split(session
-                                     .query(R"(
-      SELECT string_agg(relname, ',') FROM pg_class
+  const Strings readable = session.column(R"(
+      SELECT relname FROM pg_class
       WHERE relnamespace = 'pg_catalog'::regnamespace AND oid < 16384 AND relkind IN ('r', 'v')
-        AND has_table_privilege(oid, 'SELECT'))")
-                                     .text(),
-                                 ',');
+        AND has_table_privilege(oid, 'SELECT'))");
   Strings selects;
   for (const CatalogSource& source : catalog_sources()) {
     if (!contains(readable, source.table)) continue;
@@ -150,17 +147,14 @@ Catalogs::Catalogs(Session& session)
 
 Inventory Catalogs::inventory() const {
   Inventory inventory;
-  const Rows objects = session_.query(objects_sql_);
-  for (std::size_t i = 0; i < objects.rows.size(); ++i) {
-    inventory[objects.text(i, 0)] = {objects.text(i, 1).front(), objects.text(i, 2),
-                                     objects.text(i, 3), objects.text(i, 4), objects.text(i, 5)};
-  }
-  const Rows links = session_.query(parents_sql);
-  for (std::size_t i = 0; i < links.rows.size(); ++i) {
-    const auto entry = inventory.find(links.text(i, 0));
+  for (const Record& row : session_.records(objects_sql_))
+    inventory[row.text()] = {row.text(1).front(), row.text(2), row.text(3), row.text(4),
+                             row.text(5)};
+  for (const Record& link : session_.records(parents_sql)) {
+    const auto entry = inventory.find(link.text(0));
     if (entry == inventory.end()) continue;
-    entry->second.parents.push_back(links.text(i, 1));
-    entry->second.internal = entry->second.internal || links.is_true(i, 2);
+    entry->second.parents.push_back(link.text(1));
+    entry->second.internal = entry->second.internal || link.is_true(2);
   }
   for (auto& [key, entry] : inventory) {
     if (!entry.is_column()) continue;
@@ -177,7 +171,7 @@ Inventory Catalogs::inventory() const {
 std::optional<HeldLocks> Catalogs::locks() const {
   if (!lists_locks_) return std::nullopt;
   // A regclass is shown as a number once its relation is gone, under any snapshot.
-  const Rows rows = session_.query(fmt::format(R"(
+  const Records rows = session_.records(fmt::format(R"(
       SELECT concat_ws('/', coalesce(classid, 'pg_class'::regclass::oid),
                        coalesce(relation, objid), 0),
              mode = 'AccessExclusiveLock', relation::regclass::text = relation::text
@@ -186,11 +180,11 @@ std::optional<HeldLocks> Catalogs::locks() const {
         AND mode IN ('RowExclusiveLock', 'ExclusiveLock', 'AccessExclusiveLock')
         AND (locktype = 'relation' AND (relation >= {} OR relation = 'pg_largeobject'::regclass)
              OR locktype = 'object' AND mode = 'AccessExclusiveLock'))",
-                                               first_normal_oid));
+                                                    first_normal_oid));
   HeldLocks locks;
-  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
-    (rows.is_true(i, 1) ? locks.exclusive : locks.for_writing).insert(rows.text(i, 0));
-    if (rows.is_true(i, 2)) locks.gone.insert(rows.text(i, 0));
+  for (const Record& row : rows) {
+    (row.is_true(1) ? locks.exclusive : locks.for_writing).insert(row.text(0));
+    if (row.is_true(2)) locks.gone.insert(row.text(0));
   }
   return locks;
 }
@@ -204,25 +198,20 @@ std::string Identity::shown() const {
 std::map<ObjectKey, Identity> identify(Session& session, const ObjectKeys& keys) {
   std::map<ObjectKey, Identity> identities;
   if (keys.empty()) return identities;
-  const Rows rows = session.query(
+  const Records rows = session.records(
       fmt::format("SELECT key, type, identity FROM {}, pg_identify_object(catalog, number, part) "
                   "WHERE identity IS NOT NULL",
                   as_rows(keys)));
-  for (std::size_t i = 0; i < rows.rows.size(); ++i)
-    identities[rows.text(i, 0)] = {rows.text(i, 1), rows.text(i, 2)};
+  for (const Record& row : rows) identities[row.text(0)] = {row.text(1), row.text(2)};
   return identities;
 }
 
 Strings relations_seen_by_others(const Session& session, const ObjectKeys& keys) {
-  const Rows rows = Session(session.target())
-                        .query(fmt::format(R"(
+  constexpr const char* sql = R"(
       SELECT i.type || ' ' || i.identity
       FROM {} JOIN pg_class c ON c.oid = number, pg_identify_object(c.tableoid, c.oid, 0) i
-      WHERE relpersistence <> 't' AND i.schema <> 'pg_toast')",
-                                           as_rows(keys)));
-  Strings names;
-  for (std::size_t i = 0; i < rows.rows.size(); ++i) names.push_back(rows.text(i));
-  return names;
+      WHERE relpersistence <> 't' AND i.schema <> 'pg_toast')";
+  return Session(session.target()).column(fmt::format(sql, as_rows(keys)));
 }
 
 }  // namespace pgconc::db

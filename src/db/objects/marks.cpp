@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "pgconc/sql/names.hpp"
-#include "removal.hpp"
 
 namespace pgconc::db {
 namespace {
@@ -61,28 +60,26 @@ std::string lookup(const sql::QualifiedName& name) {
 void Marks::provide_schema() {
   const std::string exists =
       fmt::format("SELECT FROM pg_namespace WHERE nspname = {}", quote(schema_));
-  if (session_.query(exists).rows.empty()) {
-    try {
-      session_.query(fmt::format("CREATE SCHEMA {0}; COMMENT ON SCHEMA {0} IS {1}",
-                                 quote_name(schema_), quote(mark_of(schema_group))));
-    } catch (const SqlError& error) {
-      throw RunError(fmt::format("cannot create schema {}: {}. Name an existing one with --schema",
-                                 quote_name(schema_), error.what()));
-    }
+  if (!session_.query(exists).rows.empty()) return;
+  try {
+    session_.query(fmt::format("CREATE SCHEMA {0}; COMMENT ON SCHEMA {0} IS {1}",
+                               quote_name(schema_), quote(mark_of(schema_group))));
+  } catch (const SqlError& error) {
+    throw RunError(fmt::format("cannot create schema {}: {}. Name an existing one with --schema",
+                               quote_name(schema_), error.what()));
   }
 }
 
 /// `query` selects catalogs, numbers, columns and comments. The newest come first.
 std::vector<Marks::Object> Marks::objects(const std::string& query) const {
-  const Rows rows = session_.query(fmt::format(R"(
+  const Records rows = session_.records(fmt::format(R"(
       SELECT concat_ws('/', catalog, number, part), type, identity, comment
       FROM ({}) AS found (catalog, number, part, comment), pg_identify_object(catalog, number, part)
       WHERE identity IS NOT NULL ORDER BY number DESC, part DESC)",
-                                               query));
+                                                    query));
   std::vector<Object> found;
-  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
-    found.push_back(
-        {rows.text(i, 0), type_keyword(rows.text(i, 1)), rows.text(i, 2), rows.text(i, 3)});
+  for (const Record& row : rows) {
+    found.push_back({row.text(0), type_keyword(row.text(1)), row.text(2), row.text(3)});
   }
   return found;
 }
@@ -194,7 +191,7 @@ Marked Marks::marked() const {
 
 Strings Marks::users_relations(const std::string& query, std::string_view kinds) const {
   // An index, and a column's sequence, are their table's owner's.
-  const Rows rows = session_.query(fmt::format(R"(
+  const Records rows = session_.records(fmt::format(R"(
       SELECT i.type || ' ' || i.identity, concat_ws('/', c.tableoid, c.oid, 0), (
         SELECT string_agg(concat_ws('/', refclassid, refobjid, 0) || ',' ||
                           concat_ws('/', refclassid, refobjid, refobjsubid), ',')
@@ -204,13 +201,13 @@ Strings Marks::users_relations(const std::string& query, std::string_view kinds)
       WHERE c.oid = ANY (ARRAY({})::oid[]) AND c.oid >= 16384 AND relpersistence <> 't'
         AND strpos('{}', relkind::text) > 0
       ORDER BY 1)",
-                                               query, kinds));
+                                                    query, kinds));
   Strings relations;
-  const ObjectKeys own = rows.rows.empty() ? ObjectKeys() : marked().all;
+  const ObjectKeys own = rows.empty() ? ObjectKeys() : marked().all;
   const auto is_own = [&](const ObjectKey& key) { return own.count(key) > 0; };
-  for (std::size_t i = 0; i < rows.rows.size(); ++i) {
-    const Strings keys = split(rows.text(i, 1) + "," + rows.text(i, 2), ',');
-    if (none_of(keys, is_own)) relations.push_back(rows.text(i, 0));
+  for (const Record& row : rows) {
+    const Strings keys = split(row.text(1) + "," + row.text(2), ',');
+    if (none_of(keys, is_own)) relations.push_back(row.text(0));
   }
   return relations;
 }

@@ -77,4 +77,7 @@ class Marks {
   std::map<std::string, Strings> tasks_;  ///< by group
 };
 
+/// Drops objects that are pgconc's, in whatever order works. It never cascades.
+Schema::Removal drop_objects(Session& session, std::vector<Marks::Object> objects);
+
 }  // namespace pgconc::db

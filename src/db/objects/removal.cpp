@@ -1,8 +1,8 @@
-#include "removal.hpp"
 
 #include <fmt/core.h>
 
 #include "created_objects.hpp"
+#include "marks.hpp"
 
 namespace pgconc::db {
 namespace {
@@ -38,12 +38,12 @@ const std::map<std::string, std::string>& special_removals() {
 /// RESTRICT does not protect partitions: they go with their parent.
 std::optional<std::string> foreign_partition(Session& session, const Marks::Object& table,
                                              const ObjectKeys& own) {
-  const Rows tree = session.query(
+  const Records tree = session.records(
       fmt::format("SELECT concat_ws('/', 'pg_class'::regclass::oid, relid::oid, 0), relid, "
                   "obj_description(relid, 'pg_class') FROM pg_partition_tree(to_regclass({}))",
                   quote(table.identity)));
-  for (std::size_t i = 0; i < tree.rows.size(); ++i) {
-    if (own.count(tree.text(i, 0)) == 0 && !is_mark(tree.text(i, 2))) return tree.text(i, 1);
+  for (const Record& row : tree) {
+    if (own.count(row.text(0)) == 0 && !is_mark(row.text(2))) return row.text(1);
   }
   return std::nullopt;
 }

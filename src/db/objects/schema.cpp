@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <deque>
-#include <numeric>
-#include <thread>
 
 #include "audit.hpp"
 #include "created_objects.hpp"
@@ -43,10 +41,6 @@ bool is_duplicate(const SqlError& error) {
   return contains(duplicates, error.sqlstate());
 }
 
-bool error_names(const SqlError& error, const std::string& name) {
-  return std::string_view(error.what()).find('"' + name + '"') != std::string_view::npos;
-}
-
 }  // namespace
 
 Rows execute(Session& session, const FileCommand& command) {
@@ -64,12 +58,15 @@ std::string say_kept_is_in_the_way(const std::string& object) {
       object);
 }
 
+std::string path_with(const std::string& schema, const std::string& path) {
+  return quote_name(schema) + (trim(path).empty() ? "" : ", " + path);
+}
+
 std::string search_path_with(Session& session, const std::string& schema) {
-  const std::optional<Rows> listed =
-      query_if_supported(session, "SELECT reset_val FROM pg_settings WHERE name = 'search_path'");
-  const std::string rest =
-      (listed && !listed->rows.empty() ? *listed : session.query("SHOW search_path")).text();
-  return quote_name(schema) + (trim(rest).empty() ? "" : ", " + rest);
+  const Records listed =
+      records_if_supported(session, "SELECT reset_val FROM pg_settings WHERE name = 'search_path'");
+  return path_with(schema,
+                   listed.empty() ? session.query("SHOW search_path").text() : listed[0].text());
 }
 
 Schema::Schema(Session& session, std::string name)
@@ -107,9 +104,7 @@ void Schema::hold_lock() {
       fmt::format("SELECT pg_try_advisory{}_lock(('x' || left(md5({}), 16))::bit(64)::bigint)",
                   holder_ ? "_xact" : "", quote("pgconc " + name_));
   // The backend of a pgconc that has just ended may take a moment to follow it.
-  for (const TimePoint deadline = Clock::now() + 1s; !owner.query(lock).is_true();
-       std::this_thread::sleep_for(20ms)) {
-    if (Clock::now() < deadline) continue;
+  if (!comes_true(1s, [&] { return owner.query(lock).is_true(); })) {
     throw RunError(fmt::format(
         "another pgconc is already using schema {} on this database; wait for it to finish, or "
         "choose another with --schema",
@@ -159,7 +154,7 @@ std::vector<Schema::Member> Schema::members() const {
 void Schema::blame_other_group(const SqlError& error, const std::string& group) const {
   if (!is_duplicate(error)) return;
   for (const Member& member : members()) {
-    if (member.group != group && error_names(error, member.name))
+    if (member.group != group && has_text(error.what(), '"' + member.name + '"'))
       throw RunError(say_kept_is_in_the_way(member.shown));
   }
 }
@@ -231,15 +226,14 @@ void Schema::set_unlogged(const std::string& group, bool unlogged) {
 }
 
 void set_unlogged(Session& session, const std::string& oids, bool unlogged) {
-  const Rows tables = session.query(
+  const Records tables = session.records(
       fmt::format("SELECT oid::regclass, relallvisible > 0 FROM pg_class WHERE oid IN ({}) "
                   "AND relkind = 'r' AND relpersistence = '{}'",
                   oids, unlogged ? 'p' : 'u'));
-  std::deque<std::size_t> left(tables.rows.size());
-  std::iota(left.begin(), left.end(), 0);
+  std::deque<Record> left(tables.begin(), tables.end());
   // A logged table may not refer to an unlogged one, so some have to wait for others.
   for (std::size_t refusals = 0; !left.empty(); left.pop_front()) {
-    const std::string table = tables.text(left.front());
+    const std::string table = left.front().text();
     try {
       session.query(fmt::format("ALTER TABLE {} SET {}", table, unlogged ? "UNLOGGED" : "LOGGED"));
     } catch (const SqlError& error) {
@@ -249,8 +243,7 @@ void set_unlogged(Session& session, const std::string& oids, bool unlogged) {
       continue;
     }
     refusals = 0;
-    session.query((tables.is_true(left.front(), 1) ? "VACUUM (FREEZE, ANALYZE) " : "ANALYZE ") +
-                  table);
+    session.query((left.front().is_true(1) ? "VACUUM (FREEZE, ANALYZE) " : "ANALYZE ") + table);
   }
 }
 
@@ -261,22 +254,13 @@ void Schema::drop_group(const std::string& group) {
   if (!removal.kept.empty()) throw RunError("pgconc left " + join(removal.kept, "; "));
 }
 
-void Schema::prepare_to_drop() {
+Schema::Removal Schema::drop(const std::optional<std::set<std::string>>& groups) {
   hold_lock();
   // An interrupted set-up may have left another role in force.
   if (!created_) session_.reset_settings();
   discard_session_objects(session_);
   // A synchronous standby may have been lost meanwhile.
   stop_waiting_for_standbys(session_);
-}
-
-Schema::Removal Schema::drop_all() {
-  prepare_to_drop();
-  return created_ ? created_->drop(std::nullopt) : marks_->drop_with_schema(std::nullopt);
-}
-
-Schema::Removal Schema::drop_only(const std::set<std::string>& groups) {
-  prepare_to_drop();
   // Without marks, pgconc knows of nothing but what this process created.
   return created_ ? created_->drop(std::nullopt) : marks_->drop_with_schema(groups);
 }

@@ -1,3 +1,4 @@
+#include <map>
 #include "parts.hpp"
 #include "pgconc/sql/facts.hpp"
 
@@ -190,32 +191,19 @@ Form::Form(Parts from, std::uint64_t identity) : parts(std::move(from)), hash(id
        part_at(parts, 1).is_any({"system", "database", "role", "user", "extension"}));
   is_broken = sql::is_broken(parts);
   changes_every_row = sql::changes_every_row(parts);
-  switch (statement.role) {
-    case Role::begin:
-      kind = Kind::begin;
-      break;
-    case Role::set_transaction:
-      kind = Kind::set_transaction;
-      break;
-    case Role::commit:
-      kind = Kind::commit;
-      break;
-    case Role::rollback:
-      kind = Kind::rollback;
-      break;
-    case Role::rollback_to_savepoint:
-      kind = Kind::rollback_to;
-      break;
-    case Role::prepare:
-      kind = Kind::commit;
-      obstacle = Obstacle::two_phase;
-      break;
-    case Role::commit_prepared:
-    case Role::rollback_prepared:
-      kind = Kind::chatter;
-      break;
-    default:
-      read_other(*this, statement);
+  static const std::map<Role, Kind> kinds = {{Role::begin, Kind::begin},
+                                             {Role::set_transaction, Kind::set_transaction},
+                                             {Role::commit, Kind::commit},
+                                             {Role::rollback, Kind::rollback},
+                                             {Role::prepare, Kind::commit},
+                                             {Role::rollback_to_savepoint, Kind::rollback_to},
+                                             {Role::commit_prepared, Kind::chatter},
+                                             {Role::rollback_prepared, Kind::chatter}};
+  if (statement.role == Role::prepare) obstacle = Obstacle::two_phase;
+  if (const auto known = kinds.find(statement.role); known != kinds.end()) {
+    kind = known->second;
+  } else {
+    read_other(*this, statement);
   }
 }
 

@@ -7,25 +7,13 @@ using Span = std::pair<std::ptrdiff_t, std::ptrdiff_t>;  // of parts, without th
 
 /// The expressions of a list, without their aliases and directions.
 std::vector<Span> list_from(const Parts& parts, std::size_t start) {
-  std::vector<Span> items = {{start, start}};
-  bool has_ended = false;
-  int depth = 0;
-  for (std::size_t i = start; i < parts.size(); ++i) {
-    const FormPart& part = parts[i];
-    depth += part.is_any({"(", "["}) ? 1 : part.is_any({")", "]"}) ? -1 : 0;
-    if (depth < 0 ||
-        (depth == 0 && part.is_any({"from", "having", "order", "limit", "offset", "window", "union",
-                                    "intersect", "except", "for", "fetch"}))) {
-      break;
-    }
-    has_ended = has_ended || (depth == 0 && part.is_any({"as", "asc", "desc", "nulls"}));
-    if (depth == 0 && part.is(",")) {
-      items.emplace_back(i + 1, i + 1);
-      has_ended = false;
-    } else if (!has_ended) {
-      ++items.back().second;
-    }
-  }
+  const std::size_t last = find_part(parts, start,
+                                     {"from", "having", "order", "limit", "offset", "window",
+                                      "union", "intersect", "except", "for", "fetch"});
+  std::vector<Span> items;
+  for (; start <= last; start = find_part(parts, start, {","}) + 1)
+    items.emplace_back(
+        start, std::min(find_part(parts, start, {",", "as", "asc", "desc", "nulls"}), last));
   return items;
 }
 

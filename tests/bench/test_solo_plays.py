@@ -124,20 +124,20 @@ def run_with_report(pgconc, weight, length):
     }
     files = ["--setup", pgconc.write("setup.sql", setup)]
     for name, text in scripts.items():
-        files += ["-f", pgconc.write(name, text) + (f"@{weight}" if "report" in name else "@40")]
+        files += ["-f", pgconc.write(name, text) + (f"@{weight}" if "report" in name else "@120")]
     (cell,) = pgconc.json(*files, *LOAD, "-t", 200)["cells"]
     assert list(causes(cell)) == ["read_only_deferrable"]
     return cell
 
 
 def test_a_rare_report_beside_writers_is_told_to_be_deferrable(pgconc):
-    cell = run_with_report(pgconc, 1, "150ms")
+    cell = run_with_report(pgconc, 1, "500ms")
     assert cell["remedy"] == "report: READ ONLY DEFERRABLE"
     assert_remedy_works(pgconc, causes(cell)["read_only_deferrable"])
 
 
 def test_a_frequent_report_gets_no_command_since_its_waits_would_cost_more(pgconc):
-    assert causes(run_with_report(pgconc, 16, "10ms"))["read_only_deferrable"]["command"] == ""
+    assert causes(run_with_report(pgconc, 48, "10ms"))["read_only_deferrable"]["command"] == ""
 
 
 def test_a_gate_names_the_rare_script_and_the_index_that_it_lost(pgconc):

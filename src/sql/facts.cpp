@@ -186,7 +186,7 @@ class FactReader {
     if (is_any(reader_.peek(), {")", "]"}) && scopes_.size() > 1) scopes_.pop_back();
   }
 
-  void read_clause(TokenReader reader) {
+  void read_clause(const TokenReader& reader) {
     const RowLock lock = reader.sees({"for", "update"})                ? RowLock::update
                          : reader.sees({"for", "no", "key", "update"}) ? RowLock::no_key_update
                          : reader.sees({"for", "share"})               ? RowLock::share
@@ -200,27 +200,7 @@ class FactReader {
     is_after_from_ |= reader.sees({"from"});
     is_after_where_ |= reader.sees({"where"});
     scopes_.back().updates |= reader.sees({"update"});
-    if (scopes_.back().updates && reader.skip({"set"})) read_assignments(reader);
-  }
-
-  void read_assignments(TokenReader reader) {
-    do {
-      // Several stand in parentheses, as in (a, b) = (b, a).
-      Strings columns;
-      const bool is_list = reader.skip({"("});
-      do {
-        columns.push_back(reader.take().text);
-      } while (is_list && reader.skip({","}));
-      if (is_list) reader.skip({")"});
-      TokenReader value = reader;
-      reader.skip_to({",", "where", "from", "returning"});
-      Strings used;
-      for (; value.position() < reader.position(); value.take()) {
-        if (value.peek().is_name()) used.push_back(value.peek().text);
-      }
-      for (const std::string& column : columns)
-        facts_.columns_written.push_back({column, contains(used, column)});
-    } while (reader.skip({","}));
+    facts_.sets_columns |= scopes_.back().updates && reader.sees({"set"});
   }
 
   void note_token() {

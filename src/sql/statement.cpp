@@ -164,7 +164,7 @@ RowUse row_use_of(const Statement& statement) {
   if (!is_any(first, {"select", "with", "values", "table", "insert", "("}))
     return statement.writes ? RowUse::unseen : RowUse::none;
   const Facts facts(statement);
-  if ((facts.deletes || !facts.columns_written.empty()) && !facts.upserts) return RowUse::updates;
+  if ((facts.deletes || facts.sets_columns) && !facts.upserts) return RowUse::updates;
   if (facts.upserts || any_of(facts.tables, reads_users_table)) return RowUse::looks;
   // A trigger may send the row of a plain INSERT elsewhere, and the server then counts none.
   const bool is_idle = all_of(facts.functions, is_idle_function);

@@ -65,17 +65,12 @@ TEST(Facts, GiveAWithTheKindAndTableOfItsFirstWrite) {
   EXPECT_FALSE(facts_of("SELECT FROM t FOR UPDATE").changes_rows);
 }
 
-TEST(Facts, TellWhichColumnsAreSetFromTheirOldValues) {
-  for (const auto& [sql, expected] :
-       Cases{{"UPDATE t SET a = a + 1, b = f(1, 2), c = (SELECT c FROM s) WHERE b = 1", "a+ b c+"},
-             {"UPDATE t SET (a, b) = (1, b)", "a b+"},
-             {"INSERT INTO t VALUES (1) ON CONFLICT (a) DO UPDATE SET b = 1", "b"},
-             {"SET work_mem = 1", ""}}) {
-    Strings columns;
-    for (const ColumnWrite& each : facts_of(sql).columns_written)
-      columns.push_back(each.column + (each.uses_old_value ? "+" : ""));
-    EXPECT_EQ(join(columns, " "), expected) << sql;
-  }
+TEST(Facts, TellTheSetOfAWriteFromThatOfASetting) {
+  for (const char* sql : {"UPDATE t SET a = a + 1, b = f(1, 2), c = (SELECT c FROM s) WHERE b = 1",
+                          "UPDATE t SET (a, b) = (1, b)",
+                          "INSERT INTO t VALUES (1) ON CONFLICT (a) DO UPDATE SET b = 1"})
+    EXPECT_TRUE(facts_of(sql).sets_columns) << sql;
+  EXPECT_FALSE(facts_of("SET work_mem = 1").sets_columns);
 }
 
 TEST(Facts, ListTheValuesOfConditions) {

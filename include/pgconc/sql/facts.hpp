@@ -45,12 +45,6 @@ struct TableUse {
   bool changes_rows() const { return action >= Action::insert && action <= Action::merge; }
 };
 
-/// "column = ..." in the SET of an UPDATE, an ON CONFLICT or a MERGE.
-struct ColumnWrite {
-  std::string column;
-  bool uses_old_value = false;  ///< as in n = n + 1
-};
-
 /// A parameter or a constant after the first WHERE.
 struct Predicate {
   std::string column;  ///< in "column sign value"; otherwise empty
@@ -81,7 +75,6 @@ struct Facts {
   Kind kind = Kind::other;
   std::vector<TableUse> tables;  ///< in the order of the text
   Definition definition;         ///< its type is empty for other commands
-  std::vector<ColumnWrite> columns_written;
   std::vector<Predicate> predicates;
 
   RowLock row_lock = RowLock::none;  ///< the strongest
@@ -89,10 +82,11 @@ struct Facts {
   /// It has an INSERT, UPDATE, DELETE or MERGE, even if a variable names the table.
   bool changes_rows = false;
   bool deletes = false;
-  bool upserts = false;      ///< ON CONFLICT
-  bool has_query = false;    ///< a SELECT at any depth
-  bool has_limit = false;    ///< LIMIT or FETCH
-  bool selects_all = false;  ///< SELECT * or table.*
+  bool sets_columns = false;  ///< in an UPDATE, an ON CONFLICT or a MERGE
+  bool upserts = false;       ///< ON CONFLICT
+  bool has_query = false;     ///< a SELECT at any depth
+  bool has_limit = false;     ///< LIMIT or FETCH
+  bool selects_all = false;   ///< SELECT * or table.*
 
   /// Every word and quoted name, keywords too. Look a catalog's names up here to miss no use.
   std::set<std::string> names;

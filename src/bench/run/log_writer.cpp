@@ -24,12 +24,12 @@ using engine::EndedTransaction;
 constexpr std::size_t most_queued = std::size_t{1} << 18U;
 
 /// One file of the log.
-class LogFile {
+class TransactionLogFile {
  public:
   using Time = std::chrono::microseconds;  ///< since 1970
 
   /// Creates or empties it.
-  LogFile(std::string name, const TransactionLogOptions& options, const plan::Load& load)
+  TransactionLogFile(std::string name, const TransactionLogOptions& options, const plan::Load& load)
       : path(std::move(name)),
         options_(options),
         load_(load),
@@ -115,7 +115,7 @@ class LogWriter final : public engine::TransactionObserver {
   }
 
   void launched(const engine::Window& window) override {
-    for (LogFile& file : files_) file.start(since_1970(window.start));
+    for (TransactionLogFile& file : files_) file.start(since_1970(window.start));
     // A worker may be slow to hand in a transaction that ended just before an interval did.
     ticker_.emplace(20ms, [this] { write(Clock::now() - 200ms); });
   }
@@ -139,7 +139,7 @@ class LogWriter final : public engine::TransactionObserver {
                       "--sampling-rate, or a faster disk",
                       files_.front().path, counted(dropped, "transaction")));
     }
-    for (const LogFile& file : files_) {
+    for (const TransactionLogFile& file : files_) {
       measurement.run.logs.push_back(file.path);
       if (file.failure.empty()) continue;
       measurement.run.log_failures.push_back(
@@ -163,19 +163,20 @@ class LogWriter final : public engine::TransactionObserver {
         file_of(transaction.client).add(transaction, since_1970(transaction.end));
       });
     }
-    for (LogFile& file : files_) file.write(since_1970(complete_until));
+    for (TransactionLogFile& file : files_) file.write(since_1970(complete_until));
   }
 
   /// As in pgbench, each file has clients with consecutive numbers, and the first files have more.
-  LogFile& file_of(std::size_t client) {
+  TransactionLogFile& file_of(std::size_t client) {
     const std::size_t fewest = load_.clients / files_.size();
     const std::size_t larger = load_.clients % files_.size();
     return files_[client < larger * (fewest + 1) ? client / (fewest + 1)
                                                  : (client - larger) / fewest];
   }
 
-  LogFile::Time since_1970(TimePoint time) const {
-    return std::chrono::duration_cast<LogFile::Time>(time.time_since_epoch() + clock_offset_);
+  TransactionLogFile::Time since_1970(TimePoint time) const {
+    return std::chrono::duration_cast<TransactionLogFile::Time>(time.time_since_epoch() +
+                                                                clock_offset_);
   }
 
   const TransactionLogOptions& options_;
@@ -183,7 +184,7 @@ class LogWriter final : public engine::TransactionObserver {
   Duration clock_offset_ =
       std::chrono::system_clock::now().time_since_epoch() - Clock::now().time_since_epoch();
   std::deque<Source> sources_;
-  std::deque<LogFile> files_;
+  std::deque<TransactionLogFile> files_;
   std::optional<Ticker> ticker_;
 };
 

@@ -13,10 +13,8 @@ void mark_finding(results::RaceFinding& finding, const Accepted& accepted) {
   for (const Accepted::Entry& entry : accepted.findings) {
     if (entry.id != finding.id) continue;
     is_listed = true;
-    const auto is_named = [&](const std::string& script) {
-      return entry.scripts.empty() || contains(entry.scripts, script);
-    };
-    unnamed.erase(std::remove_if(unnamed.begin(), unnamed.end(), is_named), unnamed.end());
+    erase_if(unnamed,
+             [&](auto& name) { return entry.scripts.empty() || contains(entry.scripts, name); });
   }
   finding.accepted = is_listed && unnamed.empty();
   finding.new_scripts = is_listed ? unnamed : Strings();

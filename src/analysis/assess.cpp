@@ -15,10 +15,7 @@ namespace {
 
 Criteria recorded_in(const results::Results& results) {
   try {
-    const std::string listed = join(results.requirements, ",");
-    return {results.baseline,
-            listed.empty() ? std::vector<Requirement>() : parse_requirements(listed),
-            results.precision};
+    return {results.baseline, requirements_of(results), results.precision};
   } catch (const UsageError& error) {
     throw UsageError(std::string("the file's requirements: ") + error.what());
   }

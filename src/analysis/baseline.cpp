@@ -14,19 +14,17 @@ namespace {
 
 using plan::Conditions;
 using results::Baseline;
-using results::Cell;
 
 /// Finds, for a cell, the baseline's cell under otherwise equal conditions.
 class Counterparts {
  public:
   Counterparts(const std::vector<Cell>& cells, const Baseline& baseline) : axis_(baseline.axis) {
-    std::vector<const Conditions*> own;
-    for (const Cell& cell : cells) {
-      if (cell.conditions[axis_] == baseline.value) own.push_back(&cell.conditions);
-    }
-    varying_ = plan::varying_axes(own);
-    for (const Cell& cell : cells) {
-      if (cell.conditions[axis_] == baseline.value) groups_[key(cell.conditions)].push_back(&cell);
+    const Cells own = filtered(pointers_to(cells), [&](const Cell* cell) {
+      return cell->conditions[axis_] == baseline.value;
+    });
+    varying_ = plan::varying_axes(mapped(own, [](const Cell* cell) { return &cell->conditions; }));
+    for (const Cell* cell : own) {
+      groups_[key(cell->conditions)].push_back(cell);
     }
   }
 
@@ -68,7 +66,7 @@ class Counterparts {
 
   std::string axis_;
   Strings varying_;
-  std::map<Conditions, std::vector<const Cell*>> groups_;
+  std::map<Conditions, Cells> groups_;
 };
 
 /// Every value of every axis that varies.
@@ -129,13 +127,8 @@ std::string unknown_baseline(std::string_view name, const std::vector<Baseline>&
 Baseline find_baseline(std::string_view name, const results::Results& results) {
   name = trim(name);
   const std::vector<Baseline> candidates = candidates_in(results);
-  std::vector<Baseline> found;
-  Strings names;
-  for (const Baseline& candidate : candidates) {
-    if (!spells(name, candidate)) continue;
-    found.push_back(candidate);
-    names.push_back(full_name(candidate));
-  }
+  const auto found = filtered(candidates, [&](auto& candidate) { return spells(name, candidate); });
+  const Strings names = mapped(found, full_name);
   if (found.empty()) throw UsageError(unknown_baseline(name, candidates, results.axes));
   if (found.size() > 1) {
     throw UsageError(

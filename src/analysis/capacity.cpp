@@ -10,8 +10,6 @@
 namespace pgconc::analysis {
 namespace {
 
-using results::Cell;
-
 double load_of(const Cell& cell, const results::Tuning& tuning) {
   return plan::to_number(cell.conditions[tuning.setting]).value_or(0);
 }
@@ -45,14 +43,11 @@ std::string shortfall_of(const Cell& cell, const std::vector<Requirement>& requi
   return entry && entry->paced && entry->sustained != true ? "too few new orders were done" : "";
 }
 
-std::vector<const Cell*> cells_of_search(const results::Results& results,
-                                         const results::Tuning& tuning) {
-  std::vector<const Cell*> cells;
-  for (const Cell& cell : results.cells) {
-    if (!cell.runs.empty() &&
-        cell.conditions.without(plan::phase_axis).without(tuning.setting) == tuning.conditions)
-      cells.push_back(&cell);
-  }
+Cells cells_of_search(const results::Results& results, const results::Tuning& tuning) {
+  Cells cells = filtered(pointers_to(results.cells), [&](const Cell* cell) {
+    return !cell->runs.empty() &&
+           cell->conditions.without(plan::phase_axis).without(tuning.setting) == tuning.conditions;
+  });
   sort_by(cells, [&](const Cell* each) { return load_of(*each, tuning); });
   return cells;
 }
@@ -60,7 +55,7 @@ std::vector<const Cell*> cells_of_search(const results::Results& results,
 void explain_capacities(results::Results& results, const std::vector<Requirement>& requirements) {
   for (results::Tuning& tuning : results.tunings) {
     if (!tuning.is_capacity) continue;
-    std::vector<const Cell*> cells = cells_of_search(results, tuning);
+    Cells cells = cells_of_search(results, tuning);
     // A pool is the harder the smaller it is.
     if (tuning.setting == plan::pool_size_axis) std::reverse(cells.begin(), cells.end());
     const Cell* const winner = cell_at(results, tuning.winner);
@@ -73,12 +68,8 @@ void explain_capacities(results::Results& results, const std::vector<Requirement
     if (miss != nullptr) {
       tuning.first_miss = *miss - results.cells.data();
       tuning.gave_way = shortfall_of(**miss, requirements);
-      const auto is_own = [](const results::Finding& finding) {
-        return finding.id == "client_bound";
-      };
-      if (tuning.limit == "found" &&
-          std::any_of((*miss)->findings.begin(), (*miss)->findings.end(), is_own))
-        tuning.limit = "client";
+      const auto is_own = [](const auto& finding) { return finding.id == "client_bound"; };
+      if (tuning.limit == "found" && any_of((*miss)->findings, is_own)) tuning.limit = "client";
     }
     // What goes wrong far beyond the limit says nothing of it.
     for (const Cell* cell : cells) {

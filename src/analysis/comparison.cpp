@@ -10,8 +10,6 @@
 namespace pgconc::analysis {
 namespace {
 
-using results::Cell;
-
 bool is_skipped(const Cell& cell) {
   return cell.status == results::Status::skipped;
 }

@@ -4,8 +4,6 @@
 
 #include <set>
 
-#include "pgconc/analysis/reading.hpp"
-
 namespace pgconc::analysis {
 namespace {
 
@@ -59,20 +57,14 @@ void note_environment(Differences& found, const results::Environment& before,
 
 void note_target(Differences& found, const std::string& prefix, const results::TargetRecord& before,
                  const results::TargetRecord& after) {
+  const auto note_by = [&](const char* what, const auto& words) {
+    note(found, prefix + what, words(before), words(after));
+  };
   // A throwaway cluster has another address each time.
-  const auto name = [](const results::TargetRecord& target) {
-    return target.throwaway ? "throwaway cluster" : target.name;
-  };
-  note(found, prefix + "server", name(before), name(after));
-  const auto data = [](const results::TargetRecord& target) {
-    return target.data.empty() ? "no private copy" : target.data;
-  };
-  note(found, prefix + "data", data(before), data(after));
-  note(found, prefix + "PostgreSQL", before.version, after.version);
-  const auto fsync = [](const results::TargetRecord& target) {
-    return !target.fsync ? "unknown" : *target.fsync ? "on" : "off";
-  };
-  note(found, prefix + "fsync", fsync(before), fsync(after));
+  note_by("server", [](auto& of) { return of.throwaway ? "throwaway cluster" : of.name; });
+  note_by("data", [](auto& of) { return of.data.empty() ? "no private copy" : of.data; });
+  note_by("PostgreSQL", [](auto& of) { return of.version; });
+  note_by("fsync", [](auto& of) { return !of.fsync ? "unknown" : *of.fsync ? "on" : "off"; });
   if (before.flush_ms && after.flush_ms) {
     const auto [fast, slow] = std::minmax(*before.flush_ms, *after.flush_ms);
     if (slow > fast * notable_flush_ratio) {
@@ -92,26 +84,24 @@ std::string duration_or_none(std::optional<double> milliseconds) {
   return milliseconds > 0 ? duration_text(*milliseconds) : "none";
 }
 
-std::string run_length(const results::Cell& cell) {
+std::string run_length(const Cell& cell) {
   if (cell.duration_ms) return duration_or_none(cell.duration_ms);
   return counted(cell.transactions.value_or(0), "transaction") + " a client";
 }
 
 /// What the conditions leave open.
-void note_load(Differences& found, const results::Cell& before, const results::Cell& after) {
-  const auto tries = [](const results::Cell& cell) {
-    return cell.max_tries == 0 ? "no limit" : std::to_string(cell.max_tries);
+void note_load(Differences& found, const Cell& before, const Cell& after) {
+  const auto note_by = [&](const char* what, const auto& figure) {
+    note(found, what, figure(before), figure(after));
   };
-  note(found, "run length", run_length(before), run_length(after));
-  note(found, "warm-up", duration_or_none(before.warmup_ms), duration_or_none(after.warmup_ms));
-  note(found, "max tries", tries(before), tries(after));
-  note(found, "deadline", duration_or_none(before.deadline_ms),
-       duration_or_none(after.deadline_ms));
-  const auto processes = [](const results::Cell& cell) {
-    return std::to_string(std::max<std::size_t>(cell.runs.front().ranks.size(), 1));
-  };
+  note_by("run length", run_length);
+  note_by("warm-up", [](auto& of) { return duration_or_none(of.warmup_ms); });
+  note_by("max tries",
+          [](auto& of) { return of.max_tries == 0 ? "no limit" : std::to_string(of.max_tries); });
+  note_by("deadline", [](auto& of) { return duration_or_none(of.deadline_ms); });
   if (!before.runs.empty() && !after.runs.empty()) {
-    note(found, "load processes", processes(before), processes(after));
+    note_by("load processes",
+            [](auto& of) { return std::max<std::size_t>(of.runs[0].ranks.size(), 1); });
     note(found, "transport", before.transport, after.transport);
     const Strings& old_io = before.runs.front().io;
     const Strings& new_io = after.runs.front().io;
@@ -171,8 +161,7 @@ Differences differences(const results::Results& before, const results::Results& 
                         const std::vector<Pair>& pairs) {
   Differences found;
   note_environment(found, before.environment, after.environment);
-  note(found, "servers", static_cast<std::int64_t>(before.targets.size()),
-       static_cast<std::int64_t>(after.targets.size()));
+  note(found, "servers", before.targets.size(), after.targets.size());
   const std::size_t targets = std::min(before.targets.size(), after.targets.size());
   for (std::size_t i = 0; i < targets; ++i) {
     note_target(found, targets > 1 ? fmt::format("target {}: ", i + 1) : "", before.targets[i],

@@ -1,11 +1,10 @@
 #include "pgconc/analysis/durability.hpp"
 
-#include "pgconc/analysis/reading.hpp"
 #include "pgconc/plan/axis.hpp"
 
 namespace pgconc::analysis {
 
-std::string could_lose(const results::Results& results, const results::Cell& cell) {
+std::string could_lose(const results::Results& results, const Cell& cell) {
   if (cell.runs.empty()) return {};
   const auto setting = [&](const char* name) { return setting_in(results, cell, name, "on"); };
   if (setting("fsync") == "off" || setting("full_page_writes") == "off") {
@@ -31,7 +30,7 @@ void assess_durability(results::Results& results) {
            (!plan::variable_of(axis) && contains(settings, plan::axis_label(axis)));
   };
   if (none_of(results.axes, decides)) return;
-  for (results::Cell& cell : results.cells) cell.could_lose = could_lose(results, cell);
+  for (Cell& cell : results.cells) cell.could_lose = could_lose(results, cell);
 }
 
 }  // namespace pgconc::analysis

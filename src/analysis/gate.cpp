@@ -1,7 +1,5 @@
 #include "pgconc/analysis/gate.hpp"
 
-#include "pgconc/analysis/untested.hpp"
-
 namespace pgconc::analysis {
 namespace {
 
@@ -69,16 +67,13 @@ std::string_view to_text(Gate::Outcome outcome) {
 Gate check_regressions(const Comparison& comparison, const results::GateRules& rules) {
   Gate gate{rules};
   for (const Match& match : comparison.matches) sort_into(gate, match);
-  for (const results::Cell* cell : comparison.only_after) {
-    if (cell->status == results::Status::failed || !cell->checks_pass() ||
-        !found_no_rows(*cell).empty())
+  for (const Cell* cell : comparison.only_after) {
+    if (cell->status == results::Status::failed || !unsound(*cell).empty())
       gate.broken.push_back(cell);
   }
-  for (const Gate::Cells* side : {&comparison.only_before, &comparison.only_after}) {
-    std::copy_if(
-        side->begin(), side->end(), std::back_inserter(gate.unmatched),
-        [](const results::Cell* cell) { return cell->status != results::Status::skipped; });
-  }
+  const auto was_to_run = [](const Cell* cell) { return cell->status != results::Status::skipped; };
+  gate.unmatched = filtered(comparison.only_before, was_to_run);
+  append(gate.unmatched, filtered(comparison.only_after, was_to_run));
   if (!gate.regressed.empty() || !gate.broken.empty() || !gate.latency_regressed.empty() ||
       !gate.slowed_parts.empty() || (rules.needs_partners && !gate.unmatched.empty())) {
     gate.outcome = Gate::Outcome::failed;

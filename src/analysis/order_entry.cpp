@@ -2,12 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "findings/evidence.hpp"
+#include "pgconc/results/intervals.hpp"
 
 namespace pgconc::analysis {
 namespace {
-
-using results::Cell;
 
 std::int64_t scale_of(const Cell& cell) {
   return cell.conditions.integer("scale").value_or(1);
@@ -46,7 +44,7 @@ std::optional<results::OrderEntry> order_entry_of(const Cell& cell) {
   for (const results::Run& run : cell.runs) {
     if (run.new_orders) rates.push_back(run.new_orders->nopm);
   }
-  const std::optional<results::Estimate> nopm = results::estimate(rates);
+  const std::optional<results::Estimate> nopm = results::estimate(rates, tail_of_intervals(cell));
   if (!nopm) return std::nullopt;
   results::OrderEntry entry{scale_of(cell), cell.conditions.is_on(plan::pacing_axis), nopm};
   if (!entry.paced) return entry;
@@ -56,28 +54,22 @@ std::optional<results::OrderEntry> order_entry_of(const Cell& cell) {
   return entry;
 }
 
-std::vector<std::vector<const Cell*>> paced_sweeps(const results::Results& results) {
-  std::vector<std::vector<const Cell*>> sweeps;
-  std::map<plan::Conditions, std::size_t> positions;
-  for (const Cell& cell : results.cells) {
-    if (!cell.conditions.is_on(plan::pacing_axis) ||
-        cell.conditions[plan::phase_axis] != plan::AxisValue())
-      continue;
-    if (cell.runs.empty() && cell.status != results::Status::failed) continue;
-    const auto [entry, is_new] = positions.emplace(cell.conditions.without("scale"), sweeps.size());
-    if (is_new) sweeps.emplace_back();
-    sweeps[entry->second].push_back(&cell);
-  }
-  for (std::vector<const Cell*>& sweep : sweeps) {
-    sort_by(sweep, [](const Cell* each) { return scale_of(*each); });
-  }
+std::vector<Cells> paced_sweeps(const results::Results& results) {
+  const Cells paced = filtered(pointers_to(results.cells), [](const Cell* cell) {
+    return cell->conditions.is_on(plan::pacing_axis) &&
+           plan::is_null(cell->conditions[plan::phase_axis]) &&
+           (!cell->runs.empty() || cell->status == results::Status::failed);
+  });
+  std::vector<Cells> sweeps =
+      grouped_by(paced, [](const Cell* cell) { return cell->conditions.without("scale"); });
+  for (Cells& sweep : sweeps) sort_by(sweep, [](const Cell* each) { return scale_of(*each); });
   return sweeps;
 }
 
 void assess_order_entry(results::Results& results) {
   for (Cell& cell : results.cells) cell.order_entry = order_entry_of(cell);
   results.largest_sustained.clear();
-  for (const std::vector<const Cell*>& sweep : paced_sweeps(results)) {
+  for (const Cells& sweep : paced_sweeps(results)) {
     if (sweep.size() < 2) continue;
     results::LargestSustained& largest = results.largest_sustained.emplace_back();
     largest.conditions = sweep.front()->conditions.without("scale");

@@ -5,14 +5,12 @@
 #include <cmath>
 #include <map>
 
-#include "pgconc/analysis/untested.hpp"
 #include "pgconc/base/list.hpp"
 #include "t_tests.hpp"
 
 namespace pgconc::analysis {
 namespace {
 
-using results::Cell;
 using results::Part;
 using results::PartRun;
 using results::Verdict;
@@ -94,7 +92,7 @@ std::vector<PartMatch> part_matches(const Pair& pair) {
 
 bool have_comparable_times(const Pair& pair) {
   const auto is_sound = [](const Cell& cell) {
-    return unfinished(cell).empty() && cell.checks_pass() && found_no_rows(cell).empty();
+    return unfinished(cell).empty() && unsound(cell).empty();
   };
   const auto load_of = [](const Cell& cell) {
     return std::tie(cell.clients, cell.connections, cell.style, cell.conditions["rate"]);
@@ -106,7 +104,7 @@ bool have_comparable_times(const Pair& pair) {
 /// Of the runs in which it ran often enough to have that figure. The rounds are left out: the
 /// parts of one run share its noise, which would pass for drift.
 LogSample log_speeds_of(const Part& part, bool by_p99) {
-  LogSample sample{{}, {}, 0.008};
+  LogSample sample{&part, {}, {}, 0.008};
   for (const PartRun& run : part.of_cell.runs) {
     const std::optional<double> time = by_p99 ? run.p99_ms : run.p50_ms;
     if (time > 0 && (!by_p99 || run.count >= 100)) sample.logs.push_back(-std::log(*time));
@@ -115,9 +113,7 @@ LogSample log_speeds_of(const Part& part, bool by_p99) {
 }
 
 void judge_together(const std::vector<PartMatch*>& matches, bool by_p99, double rate) {
-  std::vector<LogSample> samples;
-  std::vector<SamplePair> testable;
-  std::vector<results::Change*> changes;
+  ChangeTests tests;
   for (PartMatch* match : matches) {
     // Statements are not always timed, and earlier releases kept no times by run.
     if (match->reference->of_cell.runs.empty() || match->subject->of_cell.runs.empty()) continue;
@@ -125,17 +121,9 @@ void judge_together(const std::vector<PartMatch*>& matches, bool by_p99, double 
     const LogSample subject = log_speeds_of(*match->subject, by_p99);
     results::Change& change = by_p99 ? match->latency : match->change;
     change.verdict = Verdict::too_few_runs;
-    if (reference.logs.empty() || subject.logs.empty()) continue;
-    change.ratio = std::exp(subject.mean() - reference.mean());
-    if (reference.logs.size() < 2 || subject.logs.size() < 2) continue;
-    testable.emplace_back(samples.size(), samples.size() + 1);
-    samples.insert(samples.end(), {reference, subject});
-    changes.push_back(&change);
+    if (!reference.logs.empty() && !subject.logs.empty()) tests.add(change, reference, subject);
   }
-  const std::vector<TTest> tests = t_tests(samples, testable);
-  std::vector<TestedChange> tested;
-  for (std::size_t i = 0; i < tests.size(); ++i) tested.emplace_back(tests[i], *changes[i]);
-  give_verdicts(tested, rate);
+  tests.give_verdicts(rate);
 }
 
 void doubt_if_rare(PartMatch& match) {

@@ -7,13 +7,13 @@
 namespace pgconc::analysis {
 namespace {
 
-std::int64_t runs_of(const results::Cell& cell) {
+std::int64_t runs_of(const Cell& cell) {
   return static_cast<std::int64_t>(cell.runs.size());
 }
 
 }  // namespace
 
-results::Precision precision_of(const results::Cell& cell, const results::PrecisionGoal& goal) {
+results::Precision precision_of(const Cell& cell, const results::PrecisionGoal& goal) {
   const std::optional<results::Estimate>& tps = cell.summary.tps;
   if (!tps || tps->mean <= 0) return {};
   const std::optional<double> margin = tps->margin();
@@ -22,7 +22,7 @@ results::Precision precision_of(const results::Cell& cell, const results::Precis
   return {runs_of(cell) >= fewest_precise_runs && share <= goal.margin, share};
 }
 
-bool wants_another_run(const results::Cell& cell, const results::PrecisionGoal& goal) {
+bool wants_another_run(const Cell& cell, const results::PrecisionGoal& goal) {
   if (runs_of(cell) >= goal.max_repetitions) return false;
   if (runs_of(cell) < fewest_precise_runs) return true;
   // No number of runs makes a throughput of zero precise.
@@ -30,7 +30,7 @@ bool wants_another_run(const results::Cell& cell, const results::PrecisionGoal& 
   return precision.margin && !precision.reached;
 }
 
-std::int64_t runs_lacking(const results::Cell& cell, bool is_compared) {
+std::int64_t runs_lacking(const Cell& cell, bool is_compared) {
   const auto runs = static_cast<double>(runs_of(cell));
   double needed = 0;
   if (precision_of(cell, usual_goal).margin > usual_goal.margin) {
@@ -49,7 +49,7 @@ std::int64_t runs_lacking(const results::Cell& cell, bool is_compared) {
 
 void apply_precision(results::Results& results, const results::PrecisionGoal& goal) {
   results.precision = goal;
-  for (results::Cell& cell : results.cells) {
+  for (Cell& cell : results.cells) {
     if (cell.status != results::Status::skipped) cell.precision = precision_of(cell, goal);
   }
 }

@@ -1,7 +1,5 @@
 #include "pgconc/analysis/rank_loads.hpp"
 
-#include "pgconc/analysis/reading.hpp"
-
 namespace pgconc::analysis {
 namespace {
 
@@ -10,7 +8,7 @@ constexpr std::int64_t fewest_ticks = 100;
 
 }  // namespace
 
-std::vector<RankLoad> rank_loads(const results::Cell& cell) {
+std::vector<RankLoad> rank_loads(const Cell& cell) {
   std::vector<RankLoad> loads;
   for (const results::Run& run : cell.runs) {
     for (std::size_t i = 0; i < run.ranks.size(); ++i) {
@@ -43,7 +41,7 @@ std::vector<RankLoad> rank_loads(const results::Cell& cell) {
   return loads;
 }
 
-std::optional<RankLoad> busiest_rank(const results::Cell& cell) {
+std::optional<RankLoad> busiest_rank(const Cell& cell) {
   std::optional<RankLoad> busiest;
   for (const RankLoad& one : rank_loads(cell)) {
     if (!busiest || one.heaviest() > busiest->heaviest()) busiest = one;

@@ -6,12 +6,10 @@
 #include "pgconc/base/error.hpp"
 #include "pgconc/base/units.hpp"
 #include "pgconc/results/application.hpp"
-#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::analysis {
 namespace {
 
-using results::Cell;
 using results::Counters;
 using results::Histogram;
 using results::Histograms;
@@ -21,12 +19,7 @@ using FigureOf = std::function<Figure(const Cell&)>;
 /// Like latency, counts include what was in flight when the window closed. Otherwise a
 /// transaction that hung until it was cancelled would not count as failed.
 Counters counters_of(const Cell& cell) {
-  Counters all;
-  for (const results::Run& run : cell.runs) {
-    all += run;
-    all += run.drain;
-  }
-  return all;
+  return sum_of(cell.runs, [](const results::Run& run) { return Counters(run.drain) += run; });
 }
 
 struct CountFigure {
@@ -50,11 +43,8 @@ constexpr CountFigure counts[] = {
     {"deadlocks",
      [](const Cell& cell) -> Total {
        // One that is not retried is a failure.
-       std::int64_t count = counters_of(cell).retries_by_cause.deadlock;
-       for (const results::ErrorCount& error : cell.errors) {
-         if (error.sqlstate == sqlstate::deadlock_detected) count += error.count;
-       }
-       return count;
+       return counters_of(cell).retries_by_cause.deadlock +
+              results::errors_with(cell, sqlstate::deadlock_detected);
      }},
     {"backlog", [](const Cell& cell) -> Total { return cell.summary.backlog; }},
     {"lost_commits", [](const Cell& cell) { return cell.summary.lost_commits; }},
@@ -77,8 +67,7 @@ std::optional<double> percentile_named(std::string_view name) {
 /// Of the transactions that ended.
 double failed_or_unknown_share(const Cell& cell) {
   const Counters all = counters_of(cell);
-  return static_cast<double>(all.failed + all.unknown) /
-         static_cast<double>(std::max<std::int64_t>(all.ended(), 1));
+  return fraction(all.failed + all.unknown, all.ended());
 }
 
 /// Empty unless `name` is that of a time. With `failures_never_end`, they take the highest ranks.
@@ -144,9 +133,7 @@ void bound_count(Requirement& requirement, const CountFigure& count, std::string
 void bound_figure(Requirement& requirement, const std::string& name, std::string_view limit) {
   if (name == "tps") {
     requirement.limit = parse_amount(limit, "a number of transactions a second");
-    requirement.measure = [](const Cell& cell) {
-      return cell.summary.tps ? Figure(cell.summary.tps->mean) : std::nullopt;
-    };
+    requirement.measure = mean_tps;
     return;
   }
   if (FigureOf time = time_named(name, false)) {

@@ -2,20 +2,16 @@
 
 #include "pgconc/analysis/change.hpp"
 #include "pgconc/analysis/tuning.hpp"
-#include "pgconc/analysis/untested.hpp"
 #include "pgconc/results/exploration.hpp"
 
 namespace pgconc::analysis {
 namespace {
 
-using results::Cell;
-
 /// Failures can be quick, so good latencies alone prove nothing.
 std::string disqualification(const Cell& cell) {
   if (std::string reason = unfinished(cell); !reason.empty()) return reason;
   if (cell.summary.committed + cell.summary.rolled_back == 0) return "completed no transaction";
-  if (std::string check = failed_check(cell); !check.empty()) return check;
-  return found_no_rows(cell);
+  return unsound(cell);
 }
 
 bool is_about(const Requirement& requirement, std::string_view harm) {
@@ -33,20 +29,18 @@ bool is_counted(const results::RaceFinding& finding, const Requirement& requirem
 
 bool level_meets(const results::Exploration& exploration, const results::ExploredLevel& level,
                  const Requirement& requirement) {
-  const auto count =
-      std::count_if(exploration.findings.begin(), exploration.findings.end(),
-                    [&](const auto& finding) { return is_counted(finding, requirement, level); });
+  const auto count = count_if(exploration.findings, [&](const auto& finding) {
+    return is_counted(finding, requirement, level);
+  });
   return requirement.holds(static_cast<double>(count), requirement.limit);
 }
 
-bool exploration_meets(const results::Exploration& exploration, const Requirement& requirement) {
-  return applies_to_exploration(requirement) &&
-         std::all_of(exploration.levels.begin(), exploration.levels.end(), [&](const auto& level) {
-           return level_meets(exploration, level, requirement);
-         });
-}
-
 }  // namespace
+
+std::vector<Requirement> requirements_of(const results::Results& results) {
+  if (results.requirements.empty()) return {};
+  return parse_requirements(join(results.requirements, ","));
+}
 
 bool applies_to_exploration(const Requirement& requirement) {
   return is_about(requirement, "wrong_data") || is_about(requirement, "deadlock") ||
@@ -55,8 +49,7 @@ bool applies_to_exploration(const Requirement& requirement) {
 
 bool breaks_requirement(const results::Results& results, const results::Exploration& exploration,
                         const results::RaceFinding& finding) {
-  if (results.requirements.empty()) return false;
-  for (const Requirement& requirement : parse_requirements(join(results.requirements, ","))) {
+  for (const Requirement& requirement : requirements_of(results)) {
     for (const results::ExploredLevel& level : exploration.levels) {
       if (is_counted(finding, requirement, level) && !level_meets(exploration, level, requirement))
         return true;
@@ -66,8 +59,7 @@ bool breaks_requirement(const results::Results& results, const results::Explorat
 }
 
 bool allows_failures(const std::vector<Requirement>& requirements) {
-  return std::any_of(requirements.begin(), requirements.end(),
-                     [](const Requirement& requirement) { return requirement.bounds_failures; });
+  return any_of(requirements, std::mem_fn(&Requirement::bounds_failures));
 }
 
 results::Compliance compliance_of(const Cell& cell, const std::vector<Requirement>& requirements) {
@@ -89,10 +81,7 @@ results::Compliance compliance_of(const Cell& cell, const std::vector<Requiremen
 }
 
 void apply_requirements(results::Results& results, const std::vector<Requirement>& requirements) {
-  results.requirements.clear();
-  for (const Requirement& requirement : requirements) {
-    results.requirements.push_back(requirement.text);
-  }
+  results.requirements = mapped(requirements, &Requirement::text);
   for (Cell& cell : results.cells) {
     if (cell.status != results::Status::skipped)
       cell.compliance = compliance_of(cell, requirements);
@@ -100,34 +89,29 @@ void apply_requirements(results::Results& results, const std::vector<Requirement
 }
 
 std::vector<PoolSweep> pool_sweeps(const results::Results& results) {
-  std::vector<PoolSweep> sweeps;
-  std::map<plan::Conditions, std::size_t> positions;
-  for (const Cell& cell : results.cells) {
-    if (!cell.compliance || is_passed_over(results, cell)) continue;
+  const Cells marked = filtered(pointers_to(results.cells), [&](const Cell* cell) {
+    return cell->compliance && !is_passed_over(results, *cell);
+  });
+  const auto all_but_pool = [&](const Cell* cell) {
     const bool by_pooler = contains(results.axes, plan::pool_size_axis) &&
-                           cell.conditions.integer(plan::pool_size_axis);
-    const auto [entry, is_new] = positions.emplace(
-        cell.conditions.without(by_pooler ? plan::pool_size_axis : "connections"), sweeps.size());
-    if (is_new) sweeps.emplace_back();
-    sweeps[entry->second].cells.push_back(&cell);
-  }
-  for (PoolSweep& sweep : sweeps) {
-    sort_by(sweep.cells, [](const Cell* cell) {
+                           cell->conditions.integer(plan::pool_size_axis);
+    return cell->conditions.without(by_pooler ? plan::pool_size_axis : "connections");
+  };
+  return mapped(grouped_by(marked, all_but_pool), [](Cells cells) {
+    sort_by(cells, [](const Cell* cell) {
       return std::pair(cell->conditions.integer(plan::pool_size_axis), cell->connections);
     });
-    const auto passing = std::find_if(sweep.cells.begin(), sweep.cells.end(), [](const Cell* cell) {
-      return cell->compliance && cell->compliance->ok;
-    });
-    if (passing != sweep.cells.end()) sweep.smallest_passing = *passing;
-  }
-  return sweeps;
+    auto* const passing = first_where(cells, [](const Cell* cell) { return cell->compliance->ok; });
+    return PoolSweep{cells, passing == nullptr ? nullptr : *passing};
+  });
 }
 
 bool meets_requirements(const results::Results& results) {
   if (results.requirements.empty()) return true;
   for (const results::Exploration* exploration : results.explorations()) {
-    for (const Requirement& requirement : parse_requirements(join(results.requirements, ","))) {
-      if (!exploration_meets(*exploration, requirement)) return false;
+    for (const Requirement& requirement : requirements_of(results)) {
+      const auto meets = [&](auto& level) { return level_meets(*exploration, level, requirement); };
+      if (!applies_to_exploration(requirement) || !all_of(exploration->levels, meets)) return false;
     }
   }
   if (results.exploration) return true;
@@ -135,9 +119,7 @@ bool meets_requirements(const results::Results& results) {
     if (tuning.is_capacity && !tuning.winner) return false;
   }
   const std::vector<PoolSweep> sweeps = pool_sweeps(results);
-  return !sweeps.empty() && std::all_of(sweeps.begin(), sweeps.end(), [](const PoolSweep& sweep) {
-    return sweep.smallest_passing != nullptr;
-  });
+  return !sweeps.empty() && all_of(sweeps, std::mem_fn(&PoolSweep::smallest_passing));
 }
 
 }  // namespace pgconc::analysis

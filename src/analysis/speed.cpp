@@ -3,31 +3,30 @@
 #include <algorithm>
 #include <cmath>
 
-#include "findings/evidence.hpp"
 #include "pgconc/results/failures.hpp"
 
 namespace pgconc::analysis {
 namespace {
 
-using results::Cell;
 using results::Change;
 using results::Verdict;
 
 /// The share of transactions that a p99 leaves out.
 constexpr double beyond_p99 = 0.01;
 
-double speed_of(const results::Run& run, Speed speed) {
-  if (speed == Speed::commits) return run.tps;
-  if (speed == Speed::inverse_p99) return run.latency_ms ? 1 / run.latency_ms->p99 : 0;
-  if (speed == Speed::inverse_median) return run.latency_ms ? 1 / run.latency_ms->p50 : 0;
+/// More is faster.
+double speed_of(const results::Run& run, Judged figure) {
+  if (figure == Judged::throughput) return run.tps;
+  if (figure == Judged::p99) return run.latency_ms ? 1 / run.latency_ms->p99 : 0;
+  if (figure == Judged::median) return run.latency_ms ? 1 / run.latency_ms->p50 : 0;
   return static_cast<double>(run.rolled_back) * 1000 / run.elapsed_ms;
 }
 
 /// A run by time counts whole transactions, so it is uncertain by half of one; a run by count is
 /// as good as the clock, and a percentile as its histogram.
-double resolution_of(const Cell& cell, Speed speed) {
-  if (speed == Speed::inverse_p99 || speed == Speed::inverse_median) return 0.008;
-  const double count = speed_of(cell.runs.front(), speed) * cell.duration_ms.value_or(0) / 1000;
+double resolution_of(const Cell& cell, Judged figure) {
+  if (figure == Judged::p99 || figure == Judged::median) return 0.008;
+  const double count = speed_of(cell.runs.front(), figure) * cell.duration_ms.value_or(0) / 1000;
   return std::max(count > 0 ? 0.5 / count : 0, LogSample().resolution);
 }
 
@@ -72,26 +71,16 @@ bool falls_behind(const Cell& cell) {
 
 }  // namespace
 
-Speed speed_for(const Pair& pair, Judged figure) {
-  if (figure == Judged::p99) return Speed::inverse_p99;
-  if (figure == Judged::median) return Speed::inverse_median;
-  const auto only_rolls_back = [](const Cell* cell) {
-    return cell->summary.committed == 0 && cell->summary.rolled_back > 0;
-  };
-  return only_rolls_back(pair.reference) && only_rolls_back(pair.subject) ? Speed::rollbacks
-                                                                          : Speed::commits;
-}
-
-std::optional<LogSample> log_speeds(const Cell& cell, Speed speed, Pairing pairing) {
+std::optional<LogSample> log_speeds(const Cell& cell, Judged figure, Pairing pairing) {
   if (cell.runs.empty() || cell.status == results::Status::failed) return std::nullopt;
-  LogSample sample;
+  LogSample sample{&cell};
   for (const results::Run& run : cell.runs) {
-    if (!std::isfinite(sample.logs.emplace_back(std::log(speed_of(run, speed)))))
+    if (!std::isfinite(sample.logs.emplace_back(std::log(speed_of(run, figure)))))
       return std::nullopt;
     if (run.round && pairing == Pairing::by_round) sample.rounds.push_back(*run.round);
   }
   if (sample.rounds.size() != sample.logs.size()) sample.rounds.clear();
-  sample.resolution = resolution_of(cell, speed);
+  sample.resolution = resolution_of(cell, figure);
   sample.stops_when_precise = cell.stops_when_precise;
   return sample;
 }

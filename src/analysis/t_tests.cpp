@@ -6,10 +6,9 @@
 #include <boost/math/special_functions/trigamma.hpp>
 #include <boost/math/tools/roots.hpp>
 #include <cmath>
-#include <map>
 #include <numeric>
 
-#include "pgconc/results/statistics.hpp"
+#include "pgconc/base/collect.hpp"
 
 namespace pgconc::analysis {
 namespace {
@@ -76,27 +75,38 @@ Variance variance_of_mean(const LogSample& sample, const Interleaving& among) {
   return {std::max(variance, std::pow(sample.resolution, 2)) / size_of(sample), freedom};
 }
 
-/// The noise of one pair's runs, by which pairs with different numbers of runs compare.
-struct PairNoise {
-  Variance variance;  ///< with the freedom that it has if both sides are equally noisy
-  double scale = 0;   ///< from that to the variance of the difference
+/// Of the difference of two means. On the scale of logarithms that is a ratio.
+struct TTest {
+  results::Change* change;
+  double difference = 0;
+  double freedom = 0;
+  /// The noise of the pair's runs, by which pairs with different numbers of runs compare. It has
+  /// the freedom that it would have if both sides were equally noisy.
+  Variance noise;
+  double scale = 0;  ///< from that to the variance of the difference
+  double standard_error = 0;
+
+  /// How far from zero the difference must be to count at a two-sided `level`.
+  double margin(double level) const {
+    return results::t_critical(freedom, level / 2) * standard_error;
+  }
 };
 
 /// The noise that is typical of the pairs, and the weight that it deserves: Smyth's (2004) fit to
 /// the logarithms of their variances. The more those differ beyond chance, the less the weight.
-Variance shared_noise(const std::vector<PairNoise>& pairs) {
+Variance shared_noise(const std::vector<TTest>& pairs) {
   const auto count = static_cast<double>(pairs.size());
   if (count < 2) return {};
   std::vector<double> logs;
   double by_chance = 0;
   double freedom = 0;
-  for (const PairNoise& pair : pairs) {
-    const double half = pair.variance.freedom / 2;
-    logs.push_back(std::log(pair.variance.value) - boost::math::digamma(half) + std::log(half));
+  for (const TTest& pair : pairs) {
+    const double half = pair.noise.freedom / 2;
+    logs.push_back(std::log(pair.noise.value) - boost::math::digamma(half) + std::log(half));
     by_chance += boost::math::trigamma(half) / count;
-    freedom += pair.variance.freedom / count;
+    freedom += pair.noise.freedom / count;
   }
-  const LogSample sample{logs};
+  const LogSample sample{nullptr, logs};
   const double excess = squares_of(sample, {}) / (count - 1) - by_chance;
   const auto misfit = [&](double weight) { return boost::math::trigamma(weight / 2) - excess; };
   // A few other pairs say too little to be given the whole weight.
@@ -114,77 +124,66 @@ double LogSample::mean() const {
   return std::accumulate(logs.begin(), logs.end(), 0.0) / size_of(*this);
 }
 
-double TTest::p() const {
-  return results::t_two_sided_p(degrees_of_freedom, difference / standard_error);
+void ChangeTests::add(results::Change& change, const LogSample& reference, const LogSample& subject,
+                      bool may_be_tested) {
+  const auto kept = [&](const LogSample& sample) {
+    return &samples_.emplace(sample.owner, sample).first->second;
+  };
+  const Tested pair{&change, kept(reference), kept(subject)};
+  change.ratio = std::exp(subject.mean() - reference.mean());
+  if (may_be_tested && reference.logs.size() > 1 && subject.logs.size() > 1)
+    tested_.push_back(pair);
 }
 
-double TTest::margin(double level) const {
-  return results::t_critical(degrees_of_freedom, level / 2) * standard_error;
-}
-
-std::vector<TTest> t_tests(const std::vector<LogSample>& samples,
-                           const std::vector<SamplePair>& pairs) {
+void ChangeTests::give_verdicts(double rate) const {
+  using results::Verdict;
   std::map<std::vector<std::int64_t>, Interleaving> by_rounds;
-  for (const LogSample& sample : samples) {
+  for (const auto& [owner, sample] : samples_) {
     if (sample.rounds.size() > 1) by_rounds[sample.rounds].samples.push_back(&sample);
   }
   for (auto& entry : by_rounds) entry.second.find_drift();
 
   const Interleaving apart;
   std::vector<TTest> tests;
-  std::vector<PairNoise> noises;
-  for (const auto& [first, second] : pairs) {
-    const LogSample& reference = samples[first];
-    const LogSample& subject = samples[second];
+  for (const auto& [change, reference, subject] : tested_) {
     // Drift cancels out of the difference only if both sides had the same.
-    const bool together = !reference.rounds.empty() && reference.rounds == subject.rounds;
-    const Interleaving& among = together ? by_rounds.at(reference.rounds) : apart;
-    const Variance a = variance_of_mean(reference, among);
-    const Variance b = variance_of_mean(subject, among);
+    const bool together = !reference->rounds.empty() && reference->rounds == subject->rounds;
+    const Interleaving& among = together ? by_rounds.at(reference->rounds) : apart;
+    const Variance a = variance_of_mean(*reference, among);
+    const Variance b = variance_of_mean(*subject, among);
     const double sum = a.value + b.value;
     const double satterthwaite =
         1 / (std::pow(a.value / sum, 2) / a.freedom + std::pow(b.value / sum, 2) / b.freedom);
-    tests.push_back({subject.mean() - reference.mean(), std::sqrt(sum), satterthwaite});
-    const double scale = 1 / size_of(reference) + 1 / size_of(subject);
-    noises.push_back({{sum / scale, a.freedom + b.freedom}, scale});
+    const double scale = 1 / size_of(*reference) + 1 / size_of(*subject);
+    const Variance noise{sum / scale, a.freedom + b.freedom};
+    tests.push_back({change, subject->mean() - reference->mean(), satterthwaite, noise, scale});
   }
 
-  const Variance shared = shared_noise(noises);
-  for (std::size_t i = 0; i < tests.size(); ++i) {
-    TTest& test = tests[i];
-    const double own = noises[i].variance.value;
-    const double moderated = (own * test.degrees_of_freedom + shared.value * shared.freedom) /
-                             (test.degrees_of_freedom + shared.freedom);
+  const Variance shared = shared_noise(tests);
+  for (TTest& test : tests) {
+    const double moderated = (test.noise.value * test.freedom + shared.value * shared.freedom) /
+                             (test.freedom + shared.freedom);
     // Never below its own: a pair that looks noisy may well be.
-    test.standard_error = std::sqrt(std::max(own, moderated) * noises[i].scale);
-    test.degrees_of_freedom += shared.freedom;
+    test.standard_error = std::sqrt(std::max(test.noise.value, moderated) * test.scale);
+    test.freedom += shared.freedom;
+    const double half = test.margin(0.05);
+    test.change->ci95 = {std::exp(test.difference - half), std::exp(test.difference + half)};
+    test.change->p = results::t_two_sided_p(test.freedom, test.difference / test.standard_error);
   }
-  return tests;
-}
 
-TestedChange::TestedChange(const TTest& test, results::Change& tested)
-    : TTest(test), change(&tested) {
-  const double half = margin(0.05);
-  tested.ci95 = results::Interval{std::exp(difference - half), std::exp(difference + half)};
-  tested.p = p();
-}
-
-/// The strongest evidence meets the strictest level, and each clear change eases the level for the
-/// rest.
-void give_verdicts(std::vector<TestedChange> tests, double rate) {
-  using results::Verdict;
-  sort_by(tests, [](const TestedChange& each) { return each.change->p; });
+  // The strongest evidence meets the strictest level, and each clear change eases it for the rest.
+  erase_if(tests, [](const TTest& test) { return test.change->verdict == Verdict::broken; });
+  sort_by(tests, [](const TTest& test) { return test.change->p; });
   std::size_t undecided = tests.size();
-  for (const TestedChange& test : tests) {
+  for (const TTest& test : tests) {
     results::Change& change = *test.change;
     const double level = rate / static_cast<double>(undecided);
     change.detectable = 1 - std::exp(-test.margin(level));
-    if (change.p <= level) {
-      change.verdict = change.ratio > 1 ? Verdict::faster : Verdict::slower;
-      --undecided;
-    } else {
-      change.verdict = Verdict::no_clear_change;
-    }
+    const bool is_clear = change.p <= level;
+    change.verdict = !is_clear          ? Verdict::no_clear_change
+                     : change.ratio > 1 ? Verdict::faster
+                                        : Verdict::slower;
+    if (is_clear) --undecided;
   }
 }
 

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <utility>
-#include <vector>
+#include <map>
 
 #include "pgconc/results/assessment.hpp"
 
@@ -12,6 +9,7 @@ namespace pgconc::analysis {
 
 /// The logarithm of a figure in each run of one cell.
 struct LogSample {
+  const void* owner = nullptr;
   std::vector<double> logs;  ///< all finite
   /// The round of each value, or empty. Samples with equal lists were interleaved.
   std::vector<std::int64_t> rounds;
@@ -23,34 +21,29 @@ struct LogSample {
   double mean() const;
 };
 
-/// Of the difference of two means. On the scale of logarithms that is a ratio.
-struct TTest {
-  double difference = 0;
-  double standard_error = 0;
-  double degrees_of_freedom = 0;
+/// Changes that are tested together. One alone gets Welch's t, or the paired t if its rounds
+/// clearly drifted. Several share what they know of drift and noise.
+class ChangeTests {
+ public:
+  /// Gives `change` its ratio. It gets a test if it `may_be_tested`, and both sides have two
+  /// values.
+  void add(results::Change& change, const LogSample& reference, const LogSample& subject,
+           bool may_be_tested = true);
 
-  /// Two-sided.
-  double p() const;
-  /// How far from zero the difference must be to count at a two-sided `level`.
-  double margin(double level) const;
+  /// Gives each tested change its interval and its p. Those that are not broken get verdicts by
+  /// Holm's method, so that the chance of any false alarm among them is at most `rate`.
+  void give_verdicts(double rate) const;
+
+ private:
+  struct Tested {
+    results::Change* change;
+    const LogSample* reference;
+    const LogSample* subject;
+  };
+
+  /// One for each owner, however many pairs it is in, or its drift would count several times.
+  std::map<const void*, LogSample> samples_;
+  std::vector<Tested> tested_;
 };
-
-/// A reference and a subject, as indexes of samples that have two values or more.
-using SamplePair = std::pair<std::size_t, std::size_t>;
-
-/// One test for each pair, of the subject less the reference. A pair alone gets Welch's t, or the
-/// paired t if its rounds clearly drifted. Several share what they know of drift and noise.
-std::vector<TTest> t_tests(const std::vector<LogSample>& samples,
-                           const std::vector<SamplePair>& pairs);
-
-struct TestedChange : TTest {
-  /// Gives the change its interval and its p.
-  TestedChange(const TTest& test, results::Change& tested);
-
-  results::Change* change;
-};
-
-/// By Holm's method, so that the chance of any false alarm among them is at most `rate`.
-void give_verdicts(std::vector<TestedChange> tests, double rate);
 
 }  // namespace pgconc::analysis

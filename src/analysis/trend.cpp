@@ -9,13 +9,11 @@ namespace pgconc::analysis {
 namespace {
 
 std::vector<const SavedResults*> by_date(const std::vector<SavedResults>& files) {
-  std::vector<const SavedResults*> sorted;
   for (const SavedResults& file : files) {
-    if (file.results.environment.started.empty()) {
+    if (file.results.environment.started.empty())
       throw UsageError(file.name + " cannot be part of a trend: it lacks environment.started");
-    }
-    sorted.push_back(&file);
   }
+  std::vector<const SavedResults*> sorted = pointers_to(files);
   // Times in ISO 8601 and one zone sort as text.
   sort_by(sorted, [](const SavedResults* each) { return each->results.environment.started; });
   return sorted;
@@ -74,7 +72,7 @@ Trend trend_of(const std::vector<SavedResults>& files) {
   trend.histories = histories_of(trend.files);
   find_largest_steps(trend.histories);
   for (const SavedResults& file : files) {
-    for (const results::Cell& cell : file.results.cells) trend.observed += cell.observed;
+    for (const Cell& cell : file.results.cells) trend.observed += cell.observed;
     if (const auto& watch = file.results.watch) trend.observed += watch->observed;
   }
   std::optional<TrendStep> largest;

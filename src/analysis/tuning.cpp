@@ -5,8 +5,6 @@
 namespace pgconc::analysis {
 namespace {
 
-using results::Cell;
-
 bool complies(const Cell& cell) {
   return cell.compliance ? cell.compliance->ok : has_throughput(cell);
 }

@@ -13,21 +13,14 @@
 namespace pgconc::analysis {
 namespace {
 
-using results::Cell;
 using results::Gap;
 using results::Run;
 using results::StatementRows;
 
 constexpr double tolerated_share_of_errors = 0.01;
 
-std::string list_names(Strings names) {
-  constexpr std::size_t most_named = 3;
-  for (std::string& name : names) name = one_line(name, 100);
-  if (const std::size_t count = names.size(); count > most_named) {
-    names.resize(most_named);
-    names.push_back(fmt::format("and {} more", count - most_named));
-  }
-  return join(names, "; ");
+std::string list_names(const Strings& names) {
+  return join(first_few(mapped(names, [](auto& name) { return one_line(name, 100); }), 3), "; ");
 }
 
 std::optional<Gap> lack_of_rows(const Cell& cell, const std::string& script, bool ignores_polls) {
@@ -56,9 +49,7 @@ std::string typical_error(const Cell& cell, const std::string& script) {
     return std::tuple(!sqlstate::is_in(error.sqlstate, sqlstate::classes::transaction_rollback),
                       error.message.find(script + ":") != std::string::npos, error.count);
   };
-  const auto error =
-      std::max_element(cell.errors.begin(), cell.errors.end(),
-                       [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
+  const auto error = greatest_by(cell.errors, rank);
   if (error == cell.errors.end()) return {};
   return fmt::format(": {} (SQLSTATE {})", error->message, error->sqlstate);
 }
@@ -80,15 +71,12 @@ void add_failing_scripts(const Cell& cell, std::vector<Gap>& gaps) {
     const auto ended = static_cast<double>(counters.ended());
     if (errors == 0 || errors <= tolerated_share_of_errors * ended * share_of_time) return;
     const double percent = 100 * static_cast<double>(counters.unexpected) / ended;
-    if (results::runs_application(cell)) {
-      return gaps.push_back({"errors", script,
-                             fmt::format("{:.{}f}% of the requests to {} failed, with no conflict "
-                                         "as the cause",
-                                         percent, percent < 10 ? 1 : 0, script)});
-    }
+    const std::string which =
+        results::runs_application(cell)
+            ? "requests to " + script + " failed, with no conflict as the cause"
+            : "transactions of " + script + " failed" + typical_error(cell, script);
     gaps.push_back({"errors", script,
-                    fmt::format("{:.{}f}% of the transactions of {} failed{}", percent,
-                                percent < 10 ? 1 : 0, script, typical_error(cell, script))});
+                    fmt::format("{:.{}f}% of the {}", percent, percent < 10 ? 1 : 0, which)});
   };
   if (cell.scripts.size() < 2) return judge(cell.task, cell.summary);
   for (const results::Part& script : cell.scripts) judge(script.name, script);
@@ -96,7 +84,7 @@ void add_failing_scripts(const Cell& cell, std::vector<Gap>& gaps) {
 
 bool was_idle(const Cell& cell) {
   const auto is_idle = [](const Run& run) { return run.ended() + run.drain.ended() == 0; };
-  return !cell.runs.empty() && std::all_of(cell.runs.begin(), cell.runs.end(), is_idle);
+  return !cell.runs.empty() && all_of(cell.runs, is_idle);
 }
 
 /// The error begins with "file:line:column: ", if it has a place.
@@ -175,8 +163,7 @@ std::string found_no_rows(const Cell& cell) {
 }
 
 void mark_untested(results::Results& results) {
-  const bool may_fail = !results.requirements.empty() &&
-                        allows_failures(parse_requirements(join(results.requirements, ",")));
+  const bool may_fail = allows_failures(requirements_of(results));
   for (Cell& cell : results.cells) {
     const ScriptsWithoutRows without_rows = scripts_without_rows(cell);
     std::vector<Gap>& gaps = cell.untested = without_rows.gaps;

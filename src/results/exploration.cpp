@@ -11,10 +11,7 @@ void Exploration::add_untested(Untested gap) {
   for (ExploredLevel& level : levels) level.has_gaps = true;
   lowest.reset();
   // With an anomaly, a choice still shows how to remove it.
-  const auto is_undecided = [](const ExploredLevel& level) {
-    return level.counter_examples.empty();
-  };
-  if (std::all_of(levels.begin(), levels.end(), is_undecided)) choices.clear();
+  if (all_of(levels, [](auto& level) { return level.counter_examples.empty(); })) choices.clear();
 }
 
 }  // namespace pgconc::results

@@ -44,12 +44,11 @@ void add_finding(Exploration& exploration, CounterExample& example, const std::s
   RaceFinding added{"", harm, "", {scripts.begin(), scripts.end()}, {}, {level}};
   added.id = harm + ":" + join(added.scripts, "+");
   std::vector<RaceFinding>& findings = exploration.findings;
-  auto finding = std::find_if(findings.begin(), findings.end(),
-                              [&](const RaceFinding& each) { return each.id == added.id; });
-  if (finding == findings.end()) {
+  auto* finding = first_where(findings, [&](auto& each) { return each.id == added.id; });
+  if (finding == nullptr) {
     added.summary = sentence_of(example, added);
     added.remedies = remedies_among(exploration.choices, added);
-    finding = findings.insert(finding, std::move(added));
+    finding = &findings.emplace_back(std::move(added));
   }
   add_once(finding->levels, level);
   for (const Departure& departure : example.departures) {
@@ -63,9 +62,7 @@ std::optional<std::string> level_without(const Exploration& exploration,
   const auto concerns_it = [&](const Untested& gap) {
     return gap.script == exploration.task || contains(finding.scripts, gap.script);
   };
-  if (exploration.error ||
-      std::any_of(exploration.untested.begin(), exploration.untested.end(), concerns_it))
-    return std::nullopt;
+  if (exploration.error || any_of(exploration.untested, concerns_it)) return std::nullopt;
   std::optional<std::string> lowest;
   for (const ExploredLevel& level : exploration.levels) {
     if (contains(finding.levels, level.isolation)) {
@@ -82,30 +79,23 @@ std::optional<std::string> level_without(const Exploration& exploration,
 void Exploration::add_missing_findings() {
   std::set<std::string> ids;
   for (const RaceFinding& finding : findings) ids.insert(finding.id);
-  const auto lacks_finding = [&](const CounterExample& example) {
-    return std::none_of(example.findings.begin(), example.findings.end(),
-                        [&](const std::string& id) { return ids.count(id) > 0; });
-  };
   const std::size_t given = findings.size();
   for (ExploredLevel& level : levels) {
-    for (CounterExample& example : level.counter_examples) {
-      if (lacks_finding(example)) add_finding(*this, example, harm_of(example), level.isolation);
-    }
-    for (CounterExample& example : level.deadlocks) {
-      if (lacks_finding(example)) add_finding(*this, example, "deadlock", level.isolation);
-    }
-    for (CounterExample& example : level.errors) {
-      if (lacks_finding(example)) add_finding(*this, example, "error", level.isolation);
+    for (auto* list : {&level.counter_examples, &level.deadlocks, &level.errors}) {
+      for (CounterExample& example : *list) {
+        if (any_of(example.findings, [&](auto& id) { return ids.count(id) > 0; })) continue;
+        const std::string harm = list == &level.deadlocks ? "deadlock"
+                                 : list == &level.errors  ? "error"
+                                                          : harm_of(example);
+        add_finding(*this, example, harm, level.isolation);
+      }
     }
   }
   if (findings.size() == given) return;
   for (std::size_t i = given; i < findings.size(); ++i)
     findings[i].gone_at = level_without(*this, findings[i]);
   const Strings harms{"wrong_data", "deadlock", "error", "stale_read"};
-  std::stable_sort(findings.begin(), findings.end(), [&](const auto& a, const auto& b) {
-    return std::find(harms.begin(), harms.end(), a.harm) <
-           std::find(harms.begin(), harms.end(), b.harm);
-  });
+  sort_by(findings, [&](const RaceFinding& each) { return position_in(harms, each.harm); });
 }
 
 }  // namespace pgconc::results

@@ -24,10 +24,6 @@ class Writer {
     object_[key] = write(member);
   }
   template <typename T>
-  void required(const char* key, const T& member) {
-    (*this)(key, member);
-  }
-  template <typename T>
   void derived(const char* key, const T& value) {
     if (!object_.contains(key)) (*this)(key, value);
   }
@@ -98,11 +94,6 @@ class Reader {
     if (found != object_.end()) read_at(*found, member, [&] { return fmt::format(".{}", key); });
   }
   template <typename T>
-  void required(const char* key, T& member) {
-    if (!object_.contains(key)) throw WrongShape(fmt::format("lacks \"{}\"", key));
-    (*this)(key, member);
-  }
-  template <typename T>
   void derived(const char* /*key*/, const T& /*value*/) {}
 
   template <typename T>
@@ -118,6 +109,10 @@ class Reader {
       expect(json.is_string(), "text");
     } else {
       expect(json.is_object(), "an object");
+      static const Strings required = required_keys<T>();
+      for (const std::string& key : required) {
+        if (!json.contains(key)) throw WrongShape(fmt::format("lacks \"{}\"", key));
+      }
       Reader reader(json);
       keys(reader, value);
     }
@@ -187,22 +182,17 @@ class Reader {
     read(json, values);
     for (auto& [axis, value] : values) conditions.set(axis, std::move(value));
   }
+  template <typename Enum>
+  static void read_name(const Json& json, Enum& value, Enum last, std::string_view shape) {
+    value = Enum();
+    while (value < last && json != to_text(value)) value = Enum(static_cast<int>(value) + 1);
+    expect(json == to_text(value), shape);
+  }
   static void read(const Json& json, Status& status) {
-    for (const Status candidate :
-         {Status::pending, Status::ok, Status::failed, Status::interrupted, Status::skipped}) {
-      status = candidate;
-      if (json == to_text(candidate)) return;
-    }
-    throw WrongShape("should be ok, failed, interrupted, pending or skipped");
+    read_name(json, status, Status::skipped, "ok, failed, interrupted, pending or skipped");
   }
   static void read(const Json& json, Verdict& verdict) {
-    for (const Verdict candidate :
-         {Verdict::faster, Verdict::slower, Verdict::no_clear_change, Verdict::too_few_runs,
-          Verdict::broken, Verdict::not_compared}) {
-      verdict = candidate;
-      if (json == to_text(candidate)) return;
-    }
-    throw WrongShape("should be a verdict such as faster or slower");
+    read_name(json, verdict, Verdict::not_compared, "a verdict such as faster or slower");
   }
   static void read(const Json& json, plan::AxisValue& value) {
     if (json.is_number_integer()) {

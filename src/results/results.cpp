@@ -1,13 +1,13 @@
 #include "pgconc/results/results.hpp"
 
-#include <algorithm>
+#include "pgconc/base/collect.hpp"
+#include "pgconc/results/intervals.hpp"
 
 namespace pgconc::results {
 namespace {
 
 Summary summarize(const Cell& cell) {
   Summary summary;
-  std::vector<double> elapsed;
   double timed = 0;
   for (const Run& run : cell.runs) {
     summary += run;
@@ -21,11 +21,9 @@ Summary summarize(const Cell& cell) {
     merge<Incidents>(summary, run);
     if (run.anomalies) summary.anomalies = summary.anomalies.value_or(0) + *run.anomalies;
     if (run.ledger) summary.lost_commits = summary.lost_commits.value_or(0) + run.ledger->lost;
-    elapsed.push_back(run.elapsed_ms);
   }
-  // The first is from simulations; the tests of `Stopping` repeat them.
-  const double tail = cell.stops_when_precise ? 0.0125 : 0.025;
-  summary.elapsed_ms = estimate(elapsed, tail);
+  const double tail = tail_of_intervals(cell);
+  summary.elapsed_ms = estimate(mapped(cell.runs, &Run::elapsed_ms), tail);
   summary.tps = estimate(cell.tps_of_runs(), tail);
   summary.latency_ms = percentiles_of(cell.histograms.latency);
   summary.service_ms = percentiles_of(cell.histograms.service);
@@ -95,10 +93,7 @@ std::vector<const Exploration*> Results::explorations() const {
 }
 
 const TaskRecord* Results::find_task(const std::string& name) const {
-  for (const TaskRecord& task : tasks) {
-    if (task.name == name) return &task;
-  }
-  return nullptr;
+  return first_where(tasks, [&](const TaskRecord& task) { return task.name == name; });
 }
 
 const TaskRecord* Results::task_of(const Cell& cell) const {
@@ -114,10 +109,7 @@ bool Cell::checks_pass() const {
 }
 
 std::vector<double> Cell::tps_of_runs() const {
-  std::vector<double> values;
-  values.reserve(runs.size());
-  for (const Run& run : runs) values.push_back(run.tps);
-  return values;
+  return mapped(runs, &Run::tps);
 }
 
 void add_run(Cell& cell, const Measurement& measurement) {

@@ -1,16 +1,38 @@
 #pragma once
 
-#include "exploration_schema.hpp"
 #include "keys.hpp"
 #include "pgconc/plan/axis.hpp"
+#include "pgconc/results/exploration.hpp"
 #include "pgconc/results/results.hpp"
 
 /// The keys of the results file, listed once for both reading and writing. `Io` offers:
-///   io(key, member)          a key that a reader may miss, leaving the member as it is
-///   io.required(key, member) a key without which the file is damaged
-///   io.derived(key, value)   a key that is written for other programs, and never read
+///   io(key, member)         a reader that misses the key leaves the member as it is
+///   io.derived(key, value)  a key that is written for other programs, and never read
 /// A key is never removed or given another meaning.
 namespace pgconc::results {
+
+/// The keys without which an object is damaged.
+template <typename T>
+Strings required_keys() {
+  if (std::is_same_v<T, Run>) return {"elapsed_ms", "tps"};
+  if (std::is_same_v<T, Estimate>) return {"mean"};
+  if (std::is_same_v<T, SeriesPoint>) return {"start_ms", "length_ms"};
+  if (std::is_same_v<T, Check>) return {"ok"};
+  if (std::is_same_v<T, Watch>) return {"elapsed_ms"};
+  if (std::is_same_v<T, Baseline>) return {"axis", "value"};
+  if (std::is_same_v<T, Change>) return {"verdict"};
+  if (std::is_same_v<T, Tuning>) return {"setting"};
+  if (std::is_same_v<T, RequirementResult>) return {"ok"};
+  if (std::is_same_v<T, Compliance>) return {"ok"};
+  if (std::is_same_v<T, PrecisionGoal>) return {"margin"};
+  if (std::is_same_v<T, Precision>) return {"reached"};
+  if (std::is_same_v<T, Cell>) return {"conditions", "task", "status", "runs"};
+  if (std::is_same_v<T, Probe>) return {"isolation", "prevented_by"};
+  if (std::is_same_v<T, Anomaly>) return {"name"};
+  if (std::is_same_v<T, Results>) return {"cells"};
+  if (std::is_same_v<T, ExploredLevel>) return {"isolation"};
+  return {};
+}
 
 /// For the structs that list their own members.
 template <typename Io, typename T, typename = std::enable_if_t<has_fields<T>>>
@@ -18,8 +40,6 @@ void keys(Io& io, T& value) {
   T::fields([&](auto key, auto member, auto... /*rule*/) {
     if constexpr (std::is_same_v<decltype(key), Inline>) {
       keys(io, value.*member);
-    } else if constexpr (std::is_same_v<decltype(key), Required>) {
-      io.required(key.key, value.*member);
     } else {
       io(key, value.*member);
     }
@@ -60,24 +80,27 @@ PGCONC_PLAIN(TableScan, table, index)
 PGCONC_PLAIN(PartFindings, runs, against_baseline, plan, scans, buffers)
 PGCONC_PLAIN(TargetRecord, name, throwaway, version, fsync, flush_ms, simulated_disk, settings,
              label, pooler, data)
+PGCONC_PLAIN(ConflictPair, cause, reader, writer, table, index, lock)
+PGCONC_PLAIN(Estimate, mean, stddev, ci95)
+PGCONC_PLAIN(SeriesPoint, start_ms, length_ms, committed, failed, retries, p50_ms, p99_ms, unknown)
+PGCONC_PLAIN(Check, name, ok, detail, failed_runs)
+PGCONC_PLAIN(Baseline, axis, value)
+PGCONC_PLAIN(Change, verdict, ratio, ci95, p, detectable, remark)
+PGCONC_PLAIN(Tuning, setting, conditions, probes, winner, reference, gain, is_capacity, low, high,
+             highest, limit, first_miss, gave_way)
+PGCONC_PLAIN(RequirementResult, requirement, ok, measured, unit)
+PGCONC_PLAIN(Compliance, ok, remark, marks)
+PGCONC_PLAIN(PrecisionGoal, margin, max_repetitions)
+PGCONC_PLAIN(Precision, reached, margin)
+PGCONC_PLAIN(Anomaly, name, plain_name, description, probes)
+PGCONC_PLAIN(Results, complete, environment, targets, axes, notes, baseline, gate, requirements,
+             precision, anomalies, watch, exploration, further_explorations, tunings,
+             largest_sustained, tasks, cells)
 PGCONC_PLAIN(SourceFile, name, text)
 PGCONC_PLAIN(TaskRecord, name, description, styles, damage, files, arguments, indexed_task,
              variants)
 PGCONC_PLAIN(ProbeStep, connection, sql, anomalous, returned, blocked_by, resumed_after, sqlstate,
              error)
-
-template <typename Io>
-void keys(Io& io, Estimate& object) {
-  io.required("mean", object.mean);
-  PGCONC_KEYS(stddev, ci95);
-}
-
-template <typename Io>
-void keys(Io& io, SeriesPoint& object) {
-  io.required("start_ms", object.start_ms);
-  io.required("length_ms", object.length_ms);
-  PGCONC_KEYS(committed, failed, retries, p50_ms, p99_ms, unknown);
-}
 
 template <typename Io>
 void keys(Io& io, LagPoint& object) {
@@ -112,29 +135,10 @@ void keys(Io& io, Part& object) {
 }
 
 template <typename Io>
-void keys(Io& io, Check& object) {
-  PGCONC_KEYS(name);
-  io.required("ok", object.ok);
-  PGCONC_KEYS(detail, failed_runs);
-}
-
-template <typename Io>
 void keys(Io& io, Watch& object) {
-  io.required("elapsed_ms", object.elapsed_ms);
+  PGCONC_KEYS(elapsed_ms);
   keys(io, object.observed);
   PGCONC_KEYS(timeline, findings);
-}
-
-template <typename Io>
-void keys(Io& io, Baseline& object) {
-  io.required("axis", object.axis);
-  io.required("value", object.value);
-}
-
-template <typename Io>
-void keys(Io& io, Change& object) {
-  io.required("verdict", object.verdict);
-  PGCONC_KEYS(ratio, ci95, p, detectable, remark);
 }
 
 template <typename Io>
@@ -145,51 +149,15 @@ void keys(Io& io, BaselineChange& object) {
 }
 
 template <typename Io>
-void keys(Io& io, Tuning& object) {
-  io.required("setting", object.setting);
-  PGCONC_KEYS(conditions, probes, winner, reference, gain, is_capacity, low, high, highest, limit,
-              first_miss, gave_way);
-}
-
-template <typename Io>
-void keys(Io& io, RequirementResult& object) {
-  PGCONC_KEYS(requirement);
-  io.required("ok", object.ok);
-  PGCONC_KEYS(measured, unit);
-}
-
-template <typename Io>
-void keys(Io& io, Compliance& object) {
-  io.required("ok", object.ok);
-  PGCONC_KEYS(remark, marks);
-}
-
-template <typename Io>
-void keys(Io& io, PrecisionGoal& object) {
-  io.required("margin", object.margin);
-  PGCONC_KEYS(max_repetitions);
-}
-
-template <typename Io>
-void keys(Io& io, Precision& object) {
-  io.required("reached", object.reached);
-  PGCONC_KEYS(margin);
-}
-
-template <typename Io>
 void keys(Io& io, Cell& object) {
-  io.required("conditions", object.conditions);
-  io.required("task", object.task);
-  PGCONC_KEYS(isolation, scheduler, threads, clients, connections, style, settings, transport);
+  PGCONC_KEYS(conditions, task, isolation, scheduler, threads, clients, connections, style,
+              settings, transport);
   for (const auto& [axis, value] : object.conditions.values()) {
     if (plan::find_axis(axis) != nullptr) io.derived(axis.c_str(), value);
   }
   PGCONC_KEYS(transactions, duration_ms, warmup_ms, max_tries, deadline_ms, rtt_ms, relay_lag_ms,
-              flush_ms, hot_rows);
-  io.required("status", object.status);
-  PGCONC_KEYS(error);
-  io.required("runs", object.runs);
-  PGCONC_KEYS(summary, errors, scripts, statements, checks);
+              flush_ms, hot_rows, status, error, runs, summary, errors, scripts, statements,
+              checks);
   keys(io, object.observed);
   PGCONC_KEYS(findings, against_baseline, compliance, precision, could_lose, order_entry, notes,
               row_counts, untested, conflicts, remedy, stops_when_precise, histograms);
@@ -197,24 +165,47 @@ void keys(Io& io, Cell& object) {
 
 template <typename Io>
 void keys(Io& io, Probe& object) {
-  io.required("isolation", object.isolation);
+  PGCONC_KEYS(isolation);
   io.derived("allowed", object.allowed());
-  io.required("prevented_by", object.prevented_by);
-  PGCONC_KEYS(decided_at, steps);
+  PGCONC_KEYS(prevented_by, decided_at, steps);
+}
+
+// Those of an exploration.
+PGCONC_PLAIN(ExploredStep, connection, file, line, sql, shown, values, returned, blocked_by,
+             resumed_after, sqlstate, error, matters)
+PGCONC_PLAIN(Departure, order, step, table, found, expected)
+PGCONC_PLAIN(CounterExample, name, scripts, preambles, steps, departures, failed_check,
+             has_placeholders, at_fault, start, findings)
+PGCONC_PLAIN(Fix, script, file, diff, text)
+PGCONC_PLAIN(Choice, name, isolation, levels, fixes, schedules, transactions, deadlock, error)
+PGCONC_PLAIN(Untested, script, reason, accepted)
+PGCONC_PLAIN(Remedy, kind, summary, fixes, schedules)
+PGCONC_PLAIN(Reaction, isolation, retries, status)
+PGCONC_PLAIN(RaceFinding, id, harm, summary, scripts, tables, levels, gone_at, source, remedies,
+             may_not_repeat, accepted, new_scripts, reactions)
+
+template <typename Io>
+void keys(Io& io, ExploredLevel& object) {
+  PGCONC_KEYS(isolation);
+  io.derived("verdict", object.verdict());
+  io.derived("deadlock", !object.deadlocks.empty());
+  PGCONC_KEYS(schedules, transactions, aborts, counter_examples, deadlocks, errors);
 }
 
 template <typename Io>
-void keys(Io& io, Anomaly& object) {
-  io.required("name", object.name);
-  PGCONC_KEYS(plain_name, description, probes);
-}
-
-template <typename Io>
-void keys(Io& io, Results& object) {
-  PGCONC_KEYS(complete, environment, targets, axes, notes, baseline, gate, requirements, precision,
-              anomalies, watch, exploration, further_explorations, tunings, largest_sustained,
-              tasks);
-  io.required("cells", object.cells);
+void keys(Io& io, Exploration& object) {
+  PGCONC_KEYS(task, scripts, requests, levels, findings, untested, lowest, lacks_transaction,
+              choices, command, covered, ended, error, plays, pairs, pairs_played, elapsed_ms,
+              dismissed, ignored_columns, never_committed, notes, setup, has_whole_setup,
+              hides_values, accepted_not_found);
+  // A file that has no list of gaps tells of them in other keys.
+  if (object.untested.empty()) {
+    for (const std::string& script : object.never_committed)
+      object.untested.push_back({script, "it never committed"});
+    if (object.covered == 0) object.untested.push_back({object.task, "the search ended too early"});
+  }
+  for (ExploredLevel& level : object.levels) level.has_gaps = !object.untested.empty();
+  object.add_missing_findings();
 }
 
 }  // namespace pgconc::results

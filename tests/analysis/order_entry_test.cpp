@@ -45,6 +45,14 @@ TEST(OrderEntry, EfficiencyIsForPacedCellsAlone) {
   EXPECT_EQ(entry_of(flat_out).sustained, std::nullopt);
 }
 
+TEST(OrderEntry, NopmHasAsWideAnIntervalAsThroughputWhereRunsStopWhenPrecise) {
+  Cell cell = samples::cell("tpcc", {90, 100, 110});
+  for (results::Run& run : cell.runs) run.new_orders.emplace().nopm = run.tps;
+  results::allow_for_stopping(cell);
+  EXPECT_NEAR(entry_of(cell).nopm.value().margin().value(), 35.83, 0.01);
+  EXPECT_EQ(entry_of(cell).nopm.value().margin(), cell.summary.tps.value().margin());
+}
+
 TEST(OrderEntry, ASizeIsSustainedWithinTheFloorAndEachLimit) {
   EXPECT_EQ(entry_of(paced(10, 9.01)).sustained, true);
   EXPECT_EQ(entry_of(paced(10, 8.99)).sustained, false);

@@ -9,9 +9,8 @@
 #include "report/formats/palette.hpp"
 #include "report/formats/workbook/sheet.hpp"
 #include "report/model/chart_scales.hpp"
-#include "report/sections/charts/cell_charts.hpp"
-#include "report/sections/charts/run_charts.hpp"
 #include "report/sections/sections.hpp"
+#include "report/views/views.hpp"
 #include "samples.hpp"
 
 namespace pgconc::report {
@@ -152,7 +151,7 @@ TEST(Svg, DrawsEveryKindWithMarksWhateverTheValues) {
       chart.log_y = value == 0;
       chart.marks = {{1, "a step"}};
       const std::string html = render(Document{"", {}, {{"", {chart}}}}, Format::html);
-      EXPECT_THAT(html, HasSubstr(">a step</text>"));
+      EXPECT_EQ(has_text(html, ">a step</text>"), kind != Chart::Kind::bars);
       EXPECT_THAT(html, Not(ContainsRegex("[^a-z](nan|inf)")));
     }
   }

@@ -1,4 +1,5 @@
 import csv
+import json
 import re
 import zipfile
 
@@ -46,6 +47,34 @@ def test_the_first_sheet_has_the_conclusion_tasks_by_levels_and_their_chart(work
             beside = list(header).index(words(level)) + 1
             assert header[beside] == "± (95%)"
             assert fields[beside] == approx((high - low) / 2, rel=EXACT)
+
+
+def test_the_first_sheet_of_one_level_has_its_date_and_the_figures_beside_the_time(workbook_of):
+    results = invent(tasks=2, threads=[800])
+    results["environment"] |= {"started": "2025-03-01T02:00:00Z", "cores": 4}
+    results["cells"] = [cell for cell in results["cells"] if cell["isolation"] == "serializable"]
+    results["axes"] = ["task"]
+    sheet = workbook_of(results)["Summary"]
+    facts = ["Run", "2025-03-01 02:00:00 UTC, pgconc 0.1.0 on 4 cores, A CPU"]
+    assert facts in [list(row[:2]) for row in sheet.rows]
+    rows = sheet.records("serializable: time ms (less is better)")
+    for row, cell in zip(rows, results["cells"], strict=True):
+        assert row["retries"] == cell["summary"]["retries"]
+        assert row["tps"] == approx(cell["summary"]["tps"]["mean"], rel=EXACT)
+    assert sheet.charts[0].series["time ms"] == times(results)
+
+
+@pytest.mark.parametrize("extension", READERS)
+def test_the_first_sheet_of_a_comparison_has_intervals_and_the_server(pgconc, extension):
+    results = invent(tasks=1, threads=[800], timed=True)
+    saved = pgconc.write("results.json", json.dumps(results))
+    pgconc("compare", saved, saved, "-o", f"report.{extension}")
+    sheet = READERS[extension](pgconc.folder / f"report.{extension}")["Summary"]
+    assert "Target" in [row[0] for row in sheet.rows if row]
+    figures = [cell["summary"]["tps"] for cell in results["cells"]]
+    margins = [row["± (95%)"] for row in sheet.records("tps (more is better)")]
+    assert margins == approx([tps["ci95"][1] - tps["mean"] for tps in figures])
+    assert sheet.charts[0].series["new"] == approx([tps["mean"] for tps in figures])
 
 
 def test_the_first_sheet_of_a_study_prints_on_one_page(pgconc):

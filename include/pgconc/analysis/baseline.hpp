@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string_view>
-#include <vector>
-
 #include "pgconc/analysis/change.hpp"
 
 namespace pgconc::analysis {

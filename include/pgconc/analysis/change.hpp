@@ -1,9 +1,6 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "pgconc/results/results.hpp"
+#include "pgconc/analysis/reading.hpp"
 
 namespace pgconc::analysis {
 
@@ -12,15 +9,16 @@ inline constexpr double false_alarm_rate = 0.05;
 
 /// Two cells that outlive the pair.
 struct Pair {
-  const results::Cell* reference = nullptr;
-  const results::Cell* subject = nullptr;
+  const Cell* reference = nullptr;
+  const Cell* subject = nullptr;
 };
 
 /// Rounds are numbered within a job, so only cells of one file can be paired by them.
 enum class Pairing { none, by_round };
 
-/// Either way, a ratio above 1 is faster.
-enum class Judged { throughput, p99, median };
+/// For each, a ratio above 1 is faster. Where neither cell commits, and both roll back as intended,
+/// `rollbacks` stands in for `throughput`.
+enum class Judged { throughput, rollbacks, p99, median };
 
 /// One change for each pair: every comparison that pgconc makes comes from here. The pairs share
 /// what their runs say of noise and drift, and are judged together, by Holm's method, so that more
@@ -32,18 +30,19 @@ std::vector<results::Change> judge(const std::vector<Pair>& pairs,
                                    Judged figure = Judged::throughput);
 
 /// Whether --rate or --pacing sets the throughput of a cell that keeps up, so that latency decides.
-bool has_set_pace(const results::Cell& cell);
+bool has_set_pace(const Cell& cell);
 
 /// Whether the cell finished, and committed something in each of its runs.
-bool has_throughput(const results::Cell& cell);
+bool has_throughput(const Cell& cell);
 
 /// Faster or slower.
 bool is_clear(const results::Change& change);
 
 /// How a cell that did not finish ended, as in "failed: connection lost". Empty for any other.
-std::string unfinished(const results::Cell& cell);
+std::string unfinished(const Cell& cell);
 
-/// "failed its check 'name'", or empty.
-std::string failed_check(const results::Cell& cell);
+/// "failed its check 'name'" or "found no rows in pay.sql", so that its speed means nothing.
+/// Otherwise empty.
+std::string unsound(const Cell& cell);
 
 }  // namespace pgconc::analysis

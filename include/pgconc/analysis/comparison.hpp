@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "pgconc/analysis/change.hpp"
 #include "pgconc/analysis/differences.hpp"
 #include "pgconc/analysis/parts.hpp"
@@ -22,8 +20,8 @@ struct Comparison {
   const results::Results* before = nullptr;
   const results::Results* after = nullptr;
   std::vector<Match> matches;  ///< in the order of `after`
-  std::vector<const results::Cell*> only_before;
-  std::vector<const results::Cell*> only_after;
+  Cells only_before;
+  Cells only_after;
   std::vector<Difference> differences;
 };
 

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <vector>
-
-#include "pgconc/results/results.hpp"
+#include "pgconc/analysis/reading.hpp"
 
 /// Why a cell performed as it did. A finding rests on what was measured, never on a task's name,
 /// and where the evidence is thin or mixed there is none.
@@ -15,12 +13,12 @@ void explain(results::Results& results);
 /// One thing that several cells have to say. Points into them.
 struct SharedFinding {
   const results::Finding* finding = nullptr;  ///< the heaviest
-  const results::Cell* speaker = nullptr;     ///< whose it is
-  std::vector<const results::Cell*> cells;    ///< the speaker included
+  const Cell* speaker = nullptr;              ///< whose it is
+  Cells cells;                                ///< the speaker included
 };
 
 /// The most telling first.
-std::vector<SharedFinding> merge_findings(const std::vector<const results::Cell*>& cells);
+std::vector<SharedFinding> merge_findings(const Cells& cells);
 
 /// "other processes took 48% of the CPU time, so ...", of the cells that have that finding. Empty
 /// if none has.
@@ -29,6 +27,6 @@ std::string describe_busy_machine(const results::Results& results);
 /// The most transactions a second that a cell's hot rows allow. Nothing unless its task declares
 /// them, its backends mostly wait for them, and its network or disk is simulated: with a real
 /// disk's few hundred microseconds it is the CPU that holds a lock, which the bound leaves out.
-std::optional<double> hot_row_bound(const results::Cell& cell);
+std::optional<double> hot_row_bound(const Cell& cell);
 
 }  // namespace pgconc::analysis

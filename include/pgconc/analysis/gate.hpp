@@ -7,7 +7,6 @@ namespace pgconc::analysis {
 /// The answer to "did anything get worse, by these rules?". Lists hold the new cells.
 struct Gate {
   enum class Outcome { passed, failed, undecided };
-  using Cells = std::vector<const results::Cell*>;
 
   results::GateRules rules;
   Outcome outcome = Outcome::undecided;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pgconc/results/results.hpp"
+#include "pgconc/analysis/reading.hpp"
 
 namespace pgconc::analysis {
 
@@ -10,12 +10,12 @@ inline constexpr double ideal_nopm = 12.86;
 inline constexpr double least_nopm = 9;
 
 /// Nothing for a cell of another task.
-std::optional<results::OrderEntry> order_entry_of(const results::Cell& cell);
+std::optional<results::OrderEntry> order_entry_of(const Cell& cell);
 
 /// Works out each cell's `order_entry`, and the largest size that each paced sweep sustained.
 void assess_order_entry(results::Results& results);
 
 /// The paced cells that have runs or failed, in groups that differ in scale alone, smallest first.
-std::vector<std::vector<const results::Cell*>> paced_sweeps(const results::Results& results);
+std::vector<Cells> paced_sweeps(const results::Results& results);
 
 }  // namespace pgconc::analysis

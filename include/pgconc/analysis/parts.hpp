@@ -10,7 +10,7 @@ inline constexpr std::int64_t fewest_executions = 30;
 
 /// A script or a statement that both cells have. Points into them.
 struct PartMatch {
-  const results::Cell* cell = nullptr;  ///< the subject's
+  const Cell* cell = nullptr;  ///< the subject's
   const results::Part* reference = nullptr;
   const results::Part* subject = nullptr;
   std::string script;  ///< the name of its file

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pgconc/results/results.hpp"
+#include "pgconc/analysis/reading.hpp"
 
 namespace pgconc::analysis {
 
@@ -16,9 +16,9 @@ struct RankLoad {
 };
 
 /// In the order of the ranks; none for a cell that ran without a launcher.
-std::vector<RankLoad> rank_loads(const results::Cell& cell);
+std::vector<RankLoad> rank_loads(const Cell& cell);
 
 /// The one that came nearest to its limit.
-std::optional<RankLoad> busiest_rank(const results::Cell& cell);
+std::optional<RankLoad> busiest_rank(const Cell& cell);
 
 }  // namespace pgconc::analysis

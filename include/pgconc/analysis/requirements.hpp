@@ -1,12 +1,8 @@
 #pragma once
 
 #include <functional>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
-#include "pgconc/results/results.hpp"
+#include "pgconc/analysis/reading.hpp"
 
 namespace pgconc::results {
 struct RaceFinding;
@@ -17,17 +13,19 @@ namespace pgconc::analysis {
 /// A bound on one figure of a cell, such as "p99<50ms".
 struct Requirement {
   std::string text;
-  std::function<std::optional<double>(const results::Cell&)> measure;
+  std::function<std::optional<double>(const Cell&)> measure;
   std::function<bool(double, double)> holds;  ///< of the measured value and the limit
   double limit = 0;
   std::string unit;  ///< of both: "ms", "%", or empty
   /// Of a time: what it comes to if a transaction that failed counts as one that never ended.
-  std::function<std::optional<double>(const results::Cell&)> measure_with_failures;
+  std::function<std::optional<double>(const Cell&)> measure_with_failures;
   bool bounds_failures = false;
 };
 
 /// A comma-separated list. Throws `UsageError`.
 std::vector<Requirement> parse_requirements(std::string_view list);
+/// Those that are recorded.
+std::vector<Requirement> requirements_of(const results::Results& results);
 
 /// Whether one of them says how many transactions may fail.
 bool allows_failures(const std::vector<Requirement>& requirements);
@@ -35,8 +33,7 @@ bool allows_failures(const std::vector<Requirement>& requirements);
 /// A cell does not pass if it did not finish, failed a check, completed no transaction or has a
 /// script that found no rows, nor on a figure that it lacks. Unless the requirements allow
 /// failures, those count as too slow.
-results::Compliance compliance_of(const results::Cell& cell,
-                                  const std::vector<Requirement>& requirements);
+results::Compliance compliance_of(const Cell& cell, const std::vector<Requirement>& requirements);
 
 /// Records the requirements, and marks each cell that was not skipped.
 void apply_requirements(results::Results& results, const std::vector<Requirement>& requirements);
@@ -44,8 +41,8 @@ void apply_requirements(results::Results& results, const std::vector<Requirement
 /// Marked cells that differ in nothing but the size of a pool, pgconc's or the pooler's; often just
 /// one.
 struct PoolSweep {
-  std::vector<const results::Cell*> cells;  ///< the smallest pool first
-  const results::Cell* smallest_passing = nullptr;
+  Cells cells;  ///< the smallest pool first
+  const Cell* smallest_passing = nullptr;
 };
 
 /// Of a search, only the cell that it recommends takes part.

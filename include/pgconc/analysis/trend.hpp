@@ -1,9 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "pgconc/analysis/differences.hpp"
 
 namespace pgconc::analysis {
@@ -25,8 +21,8 @@ bool outranks(const TrendStep& step, const std::optional<TrendStep>& other);
 
 /// One set of conditions through the files.
 struct History {
-  const results::Cell* latest = nullptr;
-  std::vector<const results::Cell*> cells;  ///< one for each file; null where it lacks the cell
+  const Cell* latest = nullptr;
+  Cells cells;  ///< one for each file; null where it lacks the cell
   std::optional<TrendStep> largest_step;
 };
 

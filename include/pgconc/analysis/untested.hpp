@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pgconc/results/results.hpp"
+#include "pgconc/analysis/reading.hpp"
 
 /// The one place that decides what a benchmark did not test. The first lines of a report, standard
 /// error, the gate and the exit status all follow `Cell::untested`.
@@ -11,6 +11,6 @@ void mark_untested(results::Results& results);
 
 /// "found no rows in pay.sql", if a script's updates never found one, or none of its statements
 /// did. Otherwise empty.
-std::string found_no_rows(const results::Cell& cell);
+std::string found_no_rows(const Cell& cell);
 
 }  // namespace pgconc::analysis

@@ -2,8 +2,6 @@
 
 #include <string>
 
-#include "pgconc/results/fields.hpp"
-
 namespace pgconc::results {
 
 /// Why two scripts make each other retry at serializable.
@@ -15,16 +13,6 @@ struct ConflictPair {
   std::string table;
   std::string index;  ///< if the lock is on one
   std::string lock;   ///< what the reader locks: "row", "page" or "relation"
-
-  template <typename Field>
-  static void fields(const Field& field) {
-    field("cause", &ConflictPair::cause);
-    field("reader", &ConflictPair::reader);
-    field("writer", &ConflictPair::writer);
-    field("table", &ConflictPair::table);
-    field("index", &ConflictPair::index);
-    field("lock", &ConflictPair::lock);
-  }
 };
 
 }  // namespace pgconc::results

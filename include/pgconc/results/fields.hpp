@@ -21,10 +21,6 @@ struct Least {};
 struct Mean {};
 struct OfWhole {};  ///< no share has it: it is worked out, or measured, for the whole run
 
-/// In place of a key: one without which a results file is damaged.
-struct Required {
-  const char* key;
-};
 /// In place of a key: the member's own keys stand among those of its owner.
 struct Inline {};
 

@@ -233,9 +233,9 @@ struct Run : Counters, Incidents {
 
   template <typename Field>
   static void fields(const Field& field) {
-    field(Required{"elapsed_ms"}, &Run::elapsed_ms, Greatest());
+    field("elapsed_ms", &Run::elapsed_ms, Greatest());
     Counters::fields(field);
-    field(Required{"tps"}, &Run::tps, OfWhole());
+    field("tps", &Run::tps, OfWhole());
     field("latency_ms", &Run::latency_ms, OfWhole());
     field("client_cpu_us", &Run::client_cpu_us, Sum());
     field("warmup", &Run::warmup, Sum());

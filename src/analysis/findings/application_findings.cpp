@@ -3,30 +3,24 @@
 #include <fmt/core.h>
 
 #include "evidence.hpp"
-#include "pgconc/results/application.hpp"
 
 namespace pgconc::analysis {
 
 MaybeFinding failed_requests(const Evidence& evidence) {
-  const results::Cell& cell = evidence.cell;
+  const Cell& cell = evidence.cell;
   if (!results::runs_application(cell) || cell.summary.conflicted == 0) return std::nullopt;
-  std::vector<const results::Part*> routes;
-  for (const results::Part& route : cell.scripts) routes.push_back(&route);
-  sort_by(routes, [](const results::Part* route) { return -route->conflicted; });
-  if (routes.empty()) return std::nullopt;
-  const std::string facts =
-      fmt::format("{} failed after a conflict, most often {}.",
-                  counted(cell.summary.conflicted, "request"), routes.front()->name);
-  const std::string remedy = " Make the application retry a transaction that fails with SQLSTATE ";
-  return Diagnosis{facts + remedy + "40001 or 40P01, from its first statement.",
-                   {},
-                   "",
-                   fraction(cell.summary.conflicted, cell.summary.ended()),
-                   facts + remedy + "40001 or 40P01."};
+  const auto route = greatest_by(cell.scripts, std::mem_fn(&results::Part::conflicted));
+  if (route == cell.scripts.end()) return std::nullopt;
+  const std::string text = fmt::format(
+      "{} failed after a conflict, most often {}. Make the application retry a transaction that "
+      "fails with SQLSTATE 40001 or 40P01",
+      counted(cell.summary.conflicted, "request"), route->name);
+  return Diagnosis{fraction(cell.summary.conflicted, cell.summary.ended()),
+                   text + ", from its first statement.", text + "."};
 }
 
 MaybeFinding whole_table_conflicts(const Evidence& evidence) {
-  const results::Cell& cell = evidence.cell;
+  const Cell& cell = evidence.cell;
   const std::int64_t conflicts = results::errors_with(cell, sqlstate::serialization_failure);
   if (!results::runs_application(cell) || !evidence.are_many(conflicts)) return std::nullopt;
   Strings names;
@@ -40,7 +34,7 @@ MaybeFinding whole_table_conflicts(const Evidence& evidence) {
       "Sequential scans lock the whole of {}, so even requests for different rows can conflict. "
       "The server scans a table that is small, or lacks an index.",
       join(names, ", "));
-  return Diagnosis{text, {}, "", fraction(conflicts, cell.summary.ended()), text};
+  return Diagnosis{fraction(conflicts, cell.summary.ended()), text};
 }
 
 }  // namespace pgconc::analysis

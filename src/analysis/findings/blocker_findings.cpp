@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "evidence.hpp"
-#include "pgconc/analysis/reading.hpp"
 
 namespace pgconc::analysis {
 namespace {
@@ -12,27 +11,22 @@ using results::Blocking;
 
 constexpr double telling_share = 0.1;
 
-bool involves_table_lock(const Blocking& wait) {
-  return !wait.is_deadlock() && wait.lock == "table";
-}
-
 bool is_behind_outsider(const Blocking& wait) {
   return !wait.is_deadlock() && wait.holder.role != "load";
 }
 
-/// The largest of those waits, and the share of all of them. None unless they matter.
+/// The largest of those waits, with the share of all of them. None unless they matter.
 template <typename Test>
-std::optional<std::pair<Blocking, double>> main_wait(const results::Observation& observed,
-                                                     const Test& test) {
-  auto* const first = first_where(observed.blocking, test);
-  double share = 0;
-  std::int64_t samples = 0;
-  for (const Blocking& wait : observed.blocking) {
-    share += test(wait) ? wait.share : 0;
-    samples += test(wait) ? wait.count : 0;
-  }
-  if (samples < 2 || share < telling_share) return std::nullopt;
-  return std::pair(*first, share);
+std::optional<Blocking> main_wait(const results::Observation& observed, const Test& test) {
+  std::vector<Blocking> waits = filtered(observed.blocking, test);
+  const double share = sum_of(waits, &Blocking::share);
+  if (sum_of(waits, &Blocking::count) < 2 || share < telling_share) return std::nullopt;
+  waits.front().share = share;
+  return waits.front();
+}
+
+bool is_idle(const results::Party& holder) {
+  return holder.role == "outside" && starts_with(holder.state, "idle");
 }
 
 std::string say_how_to_end(const results::Party& idle) {
@@ -64,45 +58,37 @@ double share_behind_others(const results::Observation& observed) {
 }
 
 MaybeFinding table_lock(const Evidence& evidence) {
-  const auto found = main_wait(evidence.observed, involves_table_lock);
-  if (!found) return std::nullopt;
-  const auto& [wait, share] = *found;
-  const std::string facts =
-      fmt::format("{} of the time goes to a table lock: {}.", percent(share), wait.sentence());
-  const std::string remedy = wait.via.empty()
+  const std::optional<Blocking> wait = main_wait(
+      evidence.observed, [](auto& each) { return !each.is_deadlock() && each.lock == "table"; });
+  if (!wait) return std::nullopt;
+  const std::string facts = fmt::format("{} of the time goes to a table lock: {}.",
+                                        percent(wait->share), wait->sentence());
+  const std::string remedy = wait->via.empty()
                                  ? " Hold that lock for less time, or take a weaker one."
                                  : " A statement that waits for a table lock blocks all behind it. "
                                    "Give it a lock_timeout, and end the transaction at the head.";
-  const bool is_idle = wait.holder.role == "outside" && starts_with(wait.holder.state, "idle");
-  return Diagnosis{facts + remedy + (is_idle ? say_how_to_end(wait.holder) : ""),
-                   {},
-                   wait.table,
-                   share,
-                   facts + (wait.via.empty() ? "" : " Use lock_timeout.")};
+  const std::string end = is_idle(wait->holder) ? say_how_to_end(wait->holder) : "";
+  const std::string summary = facts + (wait->via.empty() ? "" : " Use lock_timeout.");
+  return Diagnosis{wait->share, facts + remedy + end, summary, {}, wait->table};
 }
 
 MaybeFinding outside_blocker(const Evidence& evidence) {
-  const auto found = main_wait(evidence.observed, [](const Blocking& wait) {
-    return is_behind_outsider(wait) && !involves_table_lock(wait);
+  const std::optional<Blocking> wait = main_wait(evidence.observed, [](auto& each) {
+    return is_behind_outsider(each) && each.lock != "table";
   });
-  if (!found) return std::nullopt;
-  const auto& [wait, share] = *found;
-  const bool is_idle = wait.holder.role == "outside" && starts_with(wait.holder.state, "idle");
+  if (!wait) return std::nullopt;
   const std::string facts =
-      fmt::format("{} of the time goes to waiting for {}: {}.", percent(share),
-                  wait.holder.role == "event" ? "an event"
-                  : is_idle                   ? "an idle session"
-                  : evidence.results.watch    ? "one long transaction"
-                                              : "a session outside the load",
-                  wait.sentence());
-  return Diagnosis{
-      facts + (is_idle
-                   ? say_how_to_end(wait.holder)
-                   : " The load's own concurrency is not the cause. End that transaction sooner."),
-      {},
-      wait.holder.name(),
-      share,
-      facts};
+      fmt::format("{} of the time goes to waiting for {}: {}.", percent(wait->share),
+                  wait->holder.role == "event" ? "an event"
+                  : is_idle(wait->holder)      ? "an idle session"
+                  : evidence.results.watch     ? "one long transaction"
+                                               : "a session outside the load",
+                  wait->sentence());
+  const std::string remedy =
+      is_idle(wait->holder)
+          ? say_how_to_end(wait->holder)
+          : " The load's own concurrency is not the cause. End that transaction sooner.";
+  return Diagnosis{wait->share, facts + remedy, facts, {}, wait->holder.name()};
 }
 
 MaybeFinding old_snapshot(const Evidence& evidence) {
@@ -112,12 +98,10 @@ MaybeFinding old_snapshot(const Evidence& evidence) {
   if (old->age_ms > 0 && old->age_ms < 1000) return std::nullopt;
   const std::string facts = fmt::format("{} keeps an old snapshot, across {}.", old->holder.name(),
                                         counted(old->transactions, "transaction"));
-  return Diagnosis{facts +
+  return Diagnosis{static_cast<double>(old->transactions),
+                   facts +
                        " No row version since then can be removed, so updates and queues get "
                        "slower. End that transaction, or set idle_in_transaction_session_timeout.",
-                   {},
-                   "",
-                   static_cast<double>(old->transactions),
                    facts + " Dead rows pile up until it ends."};
 }
 
@@ -129,12 +113,10 @@ MaybeFinding recovery_conflicts(const Evidence& evidence) {
   if (count == 0) return std::nullopt;
   const std::string facts = fmt::format("The standby cancelled {} to replay the primary's changes.",
                                         counted(count, "transaction"));
-  return Diagnosis{facts +
+  return Diagnosis{static_cast<double>(count),
+                   facts +
                        " That is no conflict within the load. Turn on hot_standby_feedback, raise "
                        "max_standby_streaming_delay, or shorten the reads.",
-                   {},
-                   "",
-                   static_cast<double>(count),
                    facts + " See hot_standby_feedback."};
 }
 

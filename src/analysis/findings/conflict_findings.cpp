@@ -4,16 +4,11 @@
 
 #include "evidence.hpp"
 #include "pgconc/analysis/change.hpp"
-#include "pgconc/analysis/reading.hpp"
 #include "pgconc/plan/axis.hpp"
-#include "pgconc/results/application.hpp"
 #include "pgconc/results/failures.hpp"
-#include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::analysis {
 namespace {
-
-using results::Cell;
 
 std::int64_t deadlocks_not_retried(const Cell& cell) {
   return results::errors_with(cell, sqlstate::deadlock_detected);
@@ -29,15 +24,12 @@ std::int64_t deadlock_count(const Evidence& evidence) {
 std::string deadlocks_beside_table(const Evidence& evidence) {
   const Cell& cell = evidence.cell;
   if (results::runs_application(cell)) return {};
-  std::int64_t warmup = 0;
-  std::int64_t drain = 0;
-  for (const results::Run& run : cell.runs) {
-    warmup += run.warmup.retries_by_cause.deadlock;
-    drain += run.drain.retries_by_cause.deadlock;
-  }
+  const auto retried_in = [&](results::Counters results::Run::*phase) {
+    return sum_of(cell.runs, phase).retries_by_cause.deadlock;
+  };
   Strings parts;
-  for (const auto& [count, words] : {std::pair(warmup, "in the warm-up"),
-                                     {drain, "after the end"},
+  for (const auto& [count, words] : {std::pair(retried_in(&results::Run::warmup), "in the warm-up"),
+                                     {retried_in(&results::Run::drain), "after the end"},
                                      {deadlocks_not_retried(cell), "with no retry"}}) {
     if (count == 0) continue;
     parts.push_back(with_commas(evidence.on_server(count)) + " " + words);
@@ -69,17 +61,13 @@ const Cell* cheapest_cure(const Evidence& evidence, const std::string& damage) {
     if (task.damage == damage) alternatives.push_back(task.name);
   }
   const Cell* best = nullptr;
-  double best_tps = 0;
   for (const Cell& other : evidence.results.cells) {
-    const results::Summary& summary = other.summary;
-    if (summary.anomalies != 0 || !contains(alternatives, other.task) || !other.checks_pass() ||
-        !has_throughput(other) || !under_same_load(evidence.cell, other) ||
+    if (other.summary.anomalies != 0 || !contains(alternatives, other.task) ||
+        !other.checks_pass() || !has_throughput(other) || !under_same_load(evidence.cell, other) ||
         fails_more(other, evidence.cell)) {
       continue;
     }
-    if (!summary.tps || summary.tps->mean <= best_tps) continue;
-    best = &other;
-    best_tps = summary.tps->mean;
+    if (mean_tps(other) > (best == nullptr ? 0 : mean_tps(*best))) best = &other;
   }
   return best;
 }
@@ -96,11 +84,10 @@ MaybeFinding retry_storm(const Evidence& evidence) {
   if (advice.sentence.empty() && (backoff.empty() || backoff == "none"))
     advice = {"Wait before a retry.", vary("backoff", {"none", "jitter"}, "none")};
   return Diagnosis{
+      wasted,
       one_line(fmt::format("{} of {} were rolled back and tried again. {}", percent(wasted),
                            counted(summary.attempts(), "attempt"), advice.sentence)),
-      advice.test, "", wasted,
-      one_line(
-          fmt::format("{} of all attempts were retried. {}", percent(wasted), advice.sentence))};
+      one_line(percent(wasted) + " of all attempts were retried. " + advice.sentence), advice.test};
 }
 
 std::optional<double> time_in_deadlocks(const Evidence& evidence) {
@@ -128,12 +115,10 @@ MaybeFinding deadlocks(const Evidence& evidence) {
                                       blocking.front().sentence()
                                 : "";
   return Diagnosis{
+      static_cast<double>(count),
       fmt::format("{}. {}, holding locks that others wanted.{} Take locks in the same "
                   "order in every transaction, such as by key.",
                   counted(count, "deadlock") + cycle, cost, deadlocks_beside_table(evidence)),
-      {},
-      "",
-      static_cast<double>(count),
       counted(count, "deadlock") + cycle + ". Take locks in the same order in every transaction."};
 }
 
@@ -143,16 +128,14 @@ MaybeFinding anomalies(const Evidence& evidence) {
   const std::int64_t count = cell.summary.anomalies.value_or(0);
   if (count <= 0 || task == nullptr || !task->damage) return std::nullopt;
   const std::int64_t commits = overall_counters(cell).committed;
-  Diagnosis finding{
+  const std::string facts =
       fmt::format("{}: {} in {}{}. ", *task->damage, with_commas(count), counted(commits, "commit"),
-                  cell.warmup_ms > 0 ? ", warm-up included" : ""),
-      {},
-      *task->damage,
-      fraction(count, commits)};
+                  cell.warmup_ms > 0 ? ", warm-up included" : "");
+  Diagnosis finding{fraction(count, commits), facts, facts, {}, *task->damage};
   const Cell* const cure = cheapest_cure(evidence, *task->damage);
-  const double own_tps = cell.summary.tps.value_or(results::Estimate()).mean;
+  const double own_tps = mean_tps(cell).value_or(0);
   if (cure == nullptr || own_tps <= 0) {
-    finding.summary = finding.text + "Try a stronger level, or lock the rows.";
+    finding.summary += "Try a stronger level, or lock the rows.";
     finding.text += "Nothing in this run avoided that under the same load, without failing more.";
     if (cell.isolation != "serializable")
       finding.test =
@@ -160,13 +143,12 @@ MaybeFinding anomalies(const Evidence& evidence) {
                {plan::isolation_levels().begin(), plan::isolation_levels().end()}, cell.isolation);
     return finding;
   }
-  const double cure_tps = cure->summary.tps.value_or(results::Estimate()).mean;
-  finding.summary = fmt::format("{}The fastest with none is {} at {}.", finding.text, cure->task,
-                                plan::isolation_words(cure->isolation));
+  const double cure_tps = mean_tps(*cure).value_or(0);
+  const std::string name = cure->task + " at " + plan::isolation_words(cure->isolation);
+  finding.summary += "The fastest with none is " + name + ".";
   finding.text += fmt::format(
-      "The fastest with none in this run is {} at {}: {} tps against {}, or {:.2f} times as many.",
-      cure->task, plan::isolation_words(cure->isolation), with_commas(cure_tps),
-      with_commas(own_tps), cure_tps / own_tps);
+      "The fastest with none in this run is {}: {} tps against {}, or {:.2f} times as many.", name,
+      with_commas(cure_tps), with_commas(own_tps), cure_tps / own_tps);
   return finding;
 }
 

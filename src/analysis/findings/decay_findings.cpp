@@ -43,7 +43,7 @@ double share_rolled_back(const results::Counters& counters) {
 }  // namespace
 
 MaybeFinding decay(const Evidence& evidence) {
-  const results::Cell& cell = evidence.cell;
+  const Cell& cell = evidence.cell;
   // A run by count ends with its stragglers.
   if (!cell.duration_ms || cell.runs.empty()) return std::nullopt;
   // Tables that outlive a run may have no further to fall after the first.
@@ -67,7 +67,7 @@ MaybeFinding decay(const Evidence& evidence) {
                             : old_snapshot(evidence)
                                 ? " The old snapshot is the likely cause."
                                 : " Look for a table that grows, or for dead rows.";
-  return Diagnosis{facts + cause, {}, "", 1 - first.back() / first.front(), facts + cause};
+  return Diagnosis{1 - first.back() / first.front(), facts + cause};
 }
 
 MaybeFinding drift(const Evidence& evidence) {
@@ -85,12 +85,10 @@ MaybeFinding drift(const Evidence& evidence) {
                   turns ? fmt::format(", as rollbacks and failures rise from {} to {}",
                                       percent(before), percent(after))
                         : "");
-  return Diagnosis{facts +
+  return Diagnosis{turns ? 1.0 : 0.5,
+                   facts +
                        " A run may start from what the one before left. Give each the same rows, "
                        "with --reset, --load or --copy-from.",
-                   {},
-                   "",
-                   turns ? 1.0 : 0.5,
                    facts + " Give each run the same rows, as --load does."};
 }
 

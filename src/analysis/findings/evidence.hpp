@@ -1,7 +1,7 @@
 #pragma once
 
-#include <optional>
-
+#include "pgconc/analysis/reading.hpp"
+#include "pgconc/results/application.hpp"
 #include "pgconc/results/suggestion.hpp"
 
 /// The rules that make findings, and what they share. docs/reports.md gives their thresholds.
@@ -11,11 +11,12 @@ using results::Suggestion;
 
 /// What a rule has to say. See `results::Finding`.
 struct Diagnosis {
-  std::string text;
-  Suggestion test;  ///< of its remedy
-  std::string subject;
   double weight = 0;
-  std::string summary;  ///< about 110 characters: the evidence, then the remedy that `test` tests
+  std::string text;
+  /// About 110 characters: the evidence, then the remedy that `test` tests. Empty if `text` serves.
+  std::string summary;
+  Suggestion test;
+  std::string subject;
 };
 using MaybeFinding = std::optional<Diagnosis>;
 
@@ -28,7 +29,7 @@ inline Suggestion vary(std::string_view axis, std::vector<plan::AxisValue> value
 struct Evidence {
   const results::Results& results;
   const results::Observation& observed;
-  const results::Cell& cell;  ///< for a watch, an empty one
+  const Cell& cell;  ///< for a watch, an empty one
 
   /// Null if the results do not describe it.
   const results::TaskRecord* task() const;
@@ -55,9 +56,6 @@ PoolAdvice advise_pool(const Evidence& evidence, std::int64_t size, const std::s
 
 /// "41%"
 std::string percent(double fraction);
-
-/// Zero for an empty whole.
-double fraction(std::int64_t part, std::int64_t whole);
 
 // Where the backends' time went.
 MaybeFinding hot_row(const Evidence& evidence);

@@ -5,12 +5,10 @@
 #include "evidence.hpp"
 #include "pgconc/analysis/durability.hpp"
 #include "pgconc/analysis/rank_loads.hpp"
-#include "pgconc/analysis/reading.hpp"
 
 namespace pgconc::analysis {
 namespace {
 
-using results::Cell;
 using results::Finding;
 
 struct Rule {
@@ -69,7 +67,8 @@ std::vector<Finding> findings_from(const Evidence& evidence) {
         was_just_run(found->test, evidence.results) ? Suggestion() : found->test;
     findings.push_back({std::string(rule.id), found->text,
                         results::command_line(evidence.results, evidence.cell, test),
-                        found->subject, found->weight, found->summary});
+                        found->subject, found->weight,
+                        found->summary.empty() ? found->text : found->summary});
   }
   return findings;
 }
@@ -103,10 +102,9 @@ std::int64_t Evidence::on_server(std::int64_t count) const {
 
 double Evidence::client_load() const {
   if (const std::optional<RankLoad> rank = busiest_rank(cell)) return rank->heaviest();
-  double used_ms = 0;
-  for (const results::Run& run : cell.runs) {
-    used_ms += (run.client_cpu_us - run.observed.sampling.cpu_us) / 1000;
-  }
+  const double used_ms = sum_of(cell.runs, [](const results::Run& run) {
+    return (run.client_cpu_us - run.observed.sampling.cpu_us) / 1000;
+  });
   const double elapsed_ms = total_elapsed_ms(cell);
   const auto cores = static_cast<double>(std::min(cell.threads, results.environment.cores));
   return cores * elapsed_ms > 0 ? used_ms / (cores * elapsed_ms) : 0;
@@ -114,10 +112,6 @@ double Evidence::client_load() const {
 
 std::string percent(double fraction) {
   return fmt::format("{:.0f}%", fraction * 100);
-}
-
-double fraction(std::int64_t part, std::int64_t whole) {
-  return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
 }
 
 void explain(results::Results& results) {
@@ -130,7 +124,7 @@ void explain(results::Results& results) {
   if (auto& watch = results.watch) watch->findings = findings_from({results, watch->observed, {}});
 }
 
-std::vector<SharedFinding> merge_findings(const std::vector<const Cell*>& cells) {
+std::vector<SharedFinding> merge_findings(const Cells& cells) {
   std::vector<SharedFinding> merged;
   for (const Cell* cell : cells) {
     for (const Finding& finding : cell->findings) {

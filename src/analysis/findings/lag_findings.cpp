@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "evidence.hpp"
-#include "pgconc/analysis/reading.hpp"
 
 namespace pgconc::analysis {
 namespace {
@@ -47,14 +46,12 @@ MaybeFinding growth_in(const Points& points) {
                 with_commas(replayed / megabyte / seconds, 1),
                 with_commas(behind / replayed * seconds, 1), with_commas(60 * growth / replayed));
   return Diagnosis{
+      behind,
       fmt::format("A standby's replay fell steadily behind, to {} MB after {} s. {}. "
                   "synchronous_commit=remote_apply holds the load to what a synchronous standby "
                   "can replay.",
                   with_commas(behind / megabyte, 1), with_commas(points.back().at_ms / 1000, 1),
                   failover),
-      {},
-      "",
-      behind,
       fmt::format("A standby's replay fell {} MB behind, and kept falling. remote_apply holds the "
                   "load to what it can replay.",
                   with_commas(behind / megabyte, 1))};

@@ -2,12 +2,9 @@
 
 #include "evidence.hpp"
 #include "pgconc/analysis/change.hpp"
-#include "pgconc/results/application.hpp"
 
 namespace pgconc::analysis {
 namespace {
-
-using results::Cell;
 
 /// With a connection for each client, a sweep of the clients is one of the pool.
 bool differ_only_in_pool(const Cell& first, const Cell& second) {
@@ -21,8 +18,7 @@ bool differ_only_in_pool(const Cell& first, const Cell& second) {
 
 /// At a set pace throughput cannot tell.
 double merit_of(const Cell& cell) {
-  return has_set_pace(cell) ? 1 / cell.summary.latency_ms.value_or(results::Percentiles()).p99
-                            : cell.summary.tps.value_or(results::Estimate()).mean;
+  return has_set_pace(cell) ? 1 / p99_ms(cell).value_or(0) : mean_tps(cell).value_or(0);
 }
 
 }  // namespace
@@ -49,10 +45,9 @@ PoolAdvice advise_pool(const Evidence& evidence, std::int64_t size, const std::s
       return has_set_pace(of) ? fmt::format("a p99 of {} ms", with_commas(1 / merit_of(of), 1))
                               : with_commas(merit_of(of)) + " tps";
     };
-    return {fmt::format("A pool of {} did best: {} against {}.", best->connections, figure(*best),
-                        figure(cell)),
-            {},
-            true};
+    const std::string sentence = fmt::format("A pool of {} did best: {} against {}.",
+                                             best->connections, figure(*best), figure(cell));
+    return {sentence, {}, true};
   }
   if (is_measured || best != &cell) return {};
   std::vector<plan::AxisValue> sizes = {std::min(size, own), std::max(size, own)};

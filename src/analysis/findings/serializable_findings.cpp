@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "evidence.hpp"
-#include "pgconc/analysis/reading.hpp"
 #include "pgconc/base/list.hpp"
 
 namespace pgconc::analysis {
@@ -12,12 +11,8 @@ namespace {
 using results::ConflictPair;
 using results::TableActivity;
 
-double retries_per_commit(const results::Summary& summary) {
-  return fraction(summary.retries, std::max<std::int64_t>(summary.committed, 1));
-}
-
-std::string retry_words(const results::Summary& summary) {
-  const double retries = retries_per_commit(summary);
+std::string retry_words(const Cell& cell) {
+  const double retries = retries_per_commit(cell);
   return fmt::format("{:.{}f} retries per commit", retries, retries < 0.95 ? 2 : 1);
 }
 
@@ -55,7 +50,7 @@ std::string pair_words(const ConflictPair& pair) {
 /// From the scripts' solo plays. `advice` stands in where no change could be found that works.
 MaybeFinding from_pairs(const Evidence& evidence, std::string_view cause,
                         const std::string& advice) {
-  const results::Cell& cell = evidence.cell;
+  const Cell& cell = evidence.cell;
   Strings sentences;
   Strings tables;
   for (const ConflictPair& pair : cell.conflicts) {
@@ -67,19 +62,20 @@ MaybeFinding from_pairs(const Evidence& evidence, std::string_view cause,
   // One change removes all the causes together, and the first of them gives its test.
   const bool has_remedy = !cell.remedy.empty() && cause != "same_rows";
   const std::string remedy = has_remedy ? "Remedy: " + cell.remedy + "." : advice;
-  const std::string retries = retry_words(cell.summary);
-  return Diagnosis{fmt::format("{}. {} {}", retries, join(sentences, " "), remedy),
+  const auto words = [&](const std::string& causes) {
+    return fmt::format("{}. {} {}", retry_words(cell), causes, remedy);
+  };
+  return Diagnosis{retries_per_commit(cell), words(join(sentences, " ")), words(sentences.front()),
                    has_remedy && cell.conflicts.front().cause == cause
                        ? vary(plan::try_axis, {"none", cell.remedy}, "none")
                        : Suggestion(),
-                   join(tables, ","), retries_per_commit(cell.summary),
-                   fmt::format("{}. {} {}", retries, sentences.front(), remedy)};
+                   join(tables, ",")};
 }
 
 /// Without solo plays, the server's statistics tell the tables but not the statements. A lock on a
 /// table that nobody writes conflicts with nothing, and one on a table that is read by index comes
 /// from many narrow locks being merged.
-std::vector<const TableActivity*> locked_whole(const Evidence& evidence, bool by_scan) {
+Strings locked_whole(const Evidence& evidence, bool by_scan) {
   const results::Summary& summary = evidence.cell.summary;
   const std::int64_t dependencies = summary.retries_by_cause.dependency;
   // Where transactions want the same row, they fail by concurrent update whatever the plan.
@@ -89,21 +85,15 @@ std::vector<const TableActivity*> locked_whole(const Evidence& evidence, bool by
     return {};
   }
   const std::int64_t ended = evidence.on_server(overall_counters(evidence.cell).ended());
-  std::vector<const TableActivity*> tables;
+  Strings tables;
   for (const TableActivity& table : evidence.observed.tables) {
     const double scans = fraction(table.seq_scans.value_or(0), ended);
     if (table.predicate_locked > 0 && fraction(table.rows_written.value_or(0), ended) >= 0.1 &&
         (by_scan ? scans >= 0.25 : table.seq_scans == 0)) {
-      tables.push_back(&table);
+      tables.push_back(table.name);
     }
   }
   return tables;
-}
-
-Strings table_names(const std::vector<const TableActivity*>& tables) {
-  Strings names;
-  for (const TableActivity* table : tables) names.push_back(table->name);
-  return names;
 }
 
 }  // namespace
@@ -112,22 +102,19 @@ MaybeFinding predicate_lock_seq_scan(const Evidence& evidence) {
   const results::TaskRecord* const task = evidence.task();
   const std::string advice = "If a query needs only a few rows, give it an index that it uses.";
   MaybeFinding finding = from_pairs(evidence, "seq_scan", advice);
-  if (const Strings names = table_names(locked_whole(evidence, true)); !names.empty()) {
-    const results::Summary& summary = evidence.cell.summary;
-    finding = Diagnosis{
-        fmt::format("{}, {} of them for read/write dependencies. Sequential scans of {} take a "
-                    "predicate lock on the whole table, so even transactions on different rows "
-                    "conflict. {}",
-                    retry_words(summary),
-                    percent(fraction(summary.retries_by_cause.dependency, summary.retries)),
-                    in_a_list(names), advice),
-        {},
-        join(names, ","),
-        retries_per_commit(summary),
-        fmt::format("A sequential scan{} makes different rows conflict ({}). If a query needs only "
-                    "a few rows, add an index.",
-                    names == Strings{evidence.cell.task} ? "" : " of " + in_a_list(names),
-                    retry_words(summary))};
+  if (const Strings names = locked_whole(evidence, true); !names.empty()) {
+    const Cell& cell = evidence.cell;
+    const std::string text = fmt::format(
+        "{}, {} of them for read/write dependencies. Sequential scans of {} take a predicate lock "
+        "on the whole table, so even transactions on different rows conflict. {}",
+        retry_words(cell),
+        percent(fraction(cell.summary.retries_by_cause.dependency, cell.summary.retries)),
+        in_a_list(names), advice);
+    const std::string summary = fmt::format(
+        "A sequential scan{} makes different rows conflict ({}). If a query needs only a few rows, "
+        "add an index.",
+        names == Strings{cell.task} ? "" : " of " + in_a_list(names), retry_words(cell));
+    finding = Diagnosis{retries_per_commit(cell), text, summary, {}, join(names, ",")};
   }
   if (finding && task != nullptr && !task->indexed_task.empty())
     finding->test = vary(plan::task_axis, {task->name, task->indexed_task}, task->name);
@@ -136,12 +123,12 @@ MaybeFinding predicate_lock_seq_scan(const Evidence& evidence) {
 
 MaybeFinding predicate_lock_promotion(const Evidence& evidence) {
   const std::string advice = "Read fewer rows, or raise the max_pred_locks settings.";
-  const Strings names = table_names(locked_whole(evidence, false));
+  const Strings names = locked_whole(evidence, false);
   if (names.empty()) return from_pairs(evidence, "promotion", advice);
   const std::string text =
       fmt::format("{}. Predicate locks on many rows of {} are promoted to the whole table. {}",
-                  retry_words(evidence.cell.summary), in_a_list(names), advice);
-  return Diagnosis{text, {}, join(names, ","), retries_per_commit(evidence.cell.summary), text};
+                  retry_words(evidence.cell), in_a_list(names), advice);
+  return Diagnosis{retries_per_commit(evidence.cell), text, text, {}, join(names, ",")};
 }
 
 MaybeFinding index_page_conflict(const Evidence& evidence) {
@@ -155,7 +142,7 @@ MaybeFinding read_only_deferrable(const Evidence& evidence) {
 }
 
 MaybeFinding same_rows(const Evidence& evidence) {
-  if (retries_per_commit(evidence.cell.summary) < 0.05) return std::nullopt;
+  if (retries_per_commit(evidence.cell) < 0.05) return std::nullopt;
   return from_pairs(evidence, "same_rows", "No index or setting removes such conflicts.");
 }
 

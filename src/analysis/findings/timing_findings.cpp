@@ -79,30 +79,26 @@ double chance_of(const Spikes& spikes) {
   return chance;
 }
 
-Diagnosis bound_rank(const results::Cell& cell, const RankLoad& busiest) {
+Diagnosis bound_rank(const Cell& cell, const RankLoad& busiest) {
   const results::Rank& rank = busiest.total;
   const bool alone = busiest.load >= busiest.host_load;
   const std::string who = alone ? fmt::format("rank {} on {} kept {}", rank.rank, rank.host,
                                               counted(std::min(rank.threads, rank.cores), "core"))
                                 : fmt::format("the ranks on {} kept its cores", rank.host);
   const bool has_room = alone && cell.scheduler == "event_loop" && rank.threads < rank.cores;
-  return {
-      fmt::format("{} {} busy, so the figures may be pgconc's own limit and not the server's. {}",
-                  who, percent(busiest.heaviest()),
-                  has_room ? "Give it more event loops with --threads, which counts all ranks'."
-                           : "Give the ranks more cores, or add machines."),
-      {},
-      "",
-      busiest.heaviest(),
-      fmt::format("{} {} busy, so this may be pgconc's limit and not the server's.", who,
-                  percent(busiest.heaviest()))};
+  const std::string facts = who + " " + percent(busiest.heaviest()) + " busy, so ";
+  return {busiest.heaviest(),
+          facts + "the figures may be pgconc's own limit and not the server's. " +
+              (has_room ? "Give it more event loops with --threads, which counts all ranks'."
+                        : "Give the ranks more cores, or add machines."),
+          facts + "this may be pgconc's limit and not the server's."};
 }
 
 /// Nothing for runs that are too short for the system's clock ticks.
-std::optional<double> share_of_others(const std::vector<const results::Cell*>& cells) {
+std::optional<double> share_of_others(const Cells& cells) {
   double all_ms = 0;
   double others_ms = 0;
-  for (const results::Cell* cell : cells) {
+  for (const Cell* cell : cells) {
     for (const Run& run : cell->runs) {
       all_ms += run.machine_cpu_ms.value_or(0);
       others_ms += run.others_cpu_ms.value_or(0);
@@ -123,12 +119,12 @@ MaybeFinding busy_machine(const Evidence& evidence) {
   const double share = share_of_others({&evidence.cell}).value_or(0);
   if (share < 0.25) return std::nullopt;
   const std::string text = "The machine was busy: " + busy_words(share, "");
-  return Diagnosis{text, {}, "", share, text};
+  return Diagnosis{share, text};
 }
 
 std::string describe_busy_machine(const results::Results& results) {
-  std::vector<const results::Cell*> busy;
-  for (const results::Cell& cell : results.cells) {
+  Cells busy;
+  for (const Cell& cell : results.cells) {
     if (any_of(cell.findings, [](const auto& finding) { return finding.id == "busy_machine"; }))
       busy.push_back(&cell);
   }
@@ -148,33 +144,28 @@ MaybeFinding checkpoint_spikes(const Evidence& evidence) {
     return std::nullopt;
   }
   return Diagnosis{
+      spikes.highest_ms,
       fmt::format("{} of {} began at a checkpoint, with a p99 of up to {} ms against the usual {}. "
                   "Raise max_wal_size and checkpoint_timeout, so that checkpoints are rarer and "
                   "their writes more spread out.",
                   spikes.at_checkpoints, counted(spikes.all, "latency spike"),
                   with_commas(spikes.highest_ms, 1), with_commas(spikes.usual_ms, 1)),
-      {},
-      "",
-      spikes.highest_ms,
       fmt::format(
           "Checkpoints raise p99 from {} to {} ms. Raise max_wal_size and checkpoint_timeout.",
           with_commas(spikes.usual_ms, 1), with_commas(spikes.highest_ms, 1))};
 }
 
 MaybeFinding client_bound(const Evidence& evidence) {
-  const results::Cell& cell = evidence.cell;
+  const Cell& cell = evidence.cell;
   const double load = evidence.client_load();
   if (load < 0.85) return std::nullopt;
   if (const std::optional<RankLoad> rank = busiest_rank(cell)) return bound_rank(cell, *rank);
   const std::int64_t cores = evidence.results.environment.cores;
   const std::int64_t more = std::min({2 * cell.threads, cores, cell.clients, cell.connections});
   Diagnosis finding{
-      fmt::format("pgconc kept {} {} busy, so the figures may be its own limit and not "
-                  "the server's. ",
-                  counted(std::min(cell.threads, cores), "core"), percent(load)),
-      {},
-      "",
-      load};
+      load, fmt::format("pgconc kept {} {} busy, so the figures may be its own limit and not the "
+                        "server's. ",
+                        counted(std::min(cell.threads, cores), "core"), percent(load))};
   if (cell.scheduler == "event_loop" && more > cell.threads) {
     finding.text += "Give it more event loops.";
     finding.test = vary("threads", {cell.threads, more}, cell.threads);
@@ -184,12 +175,11 @@ MaybeFinding client_bound(const Evidence& evidence) {
   } else {
     finding.text += "Give it more cores, and clients enough to use them.";
   }
-  finding.summary = finding.text;
   return finding;
 }
 
 MaybeFinding noisy(const Evidence& evidence) {
-  const results::Cell& cell = evidence.cell;
+  const Cell& cell = evidence.cell;
   const std::optional<results::Estimate>& tps = cell.summary.tps;
   if (!tps || !tps->stddev || tps->mean <= 0) return std::nullopt;
   const double spread = *tps->stddev / tps->mean;
@@ -200,12 +190,13 @@ MaybeFinding noisy(const Evidence& evidence) {
   Suggestion test;
   test.precision_percent = 10;
   if (is_burst) test.duration = std::chrono::seconds(2);
-  const std::string range =
-      fmt::format("runs disagree, from {} to {} tps", with_commas(*slowest), with_commas(*fastest));
-  return Diagnosis{"The " + range +
+  const std::string range = fmt::format("The runs disagree, from {} to {} tps",
+                                        with_commas(*slowest), with_commas(*fastest));
+  return Diagnosis{spread,
+                   range +
                        ", so small differences mean nothing. Make them longer or more, on a "
                        "machine that does nothing else.",
-                   test, "", spread, "The " + range + ". Make more or longer runs."};
+                   range + ". Make more or longer runs.", test};
 }
 
 }  // namespace pgconc::analysis

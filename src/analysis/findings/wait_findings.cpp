@@ -4,8 +4,6 @@
 
 #include "evidence.hpp"
 #include "pgconc/analysis/findings.hpp"
-#include "pgconc/analysis/reading.hpp"
-#include "pgconc/results/application.hpp"
 
 namespace pgconc::analysis {
 namespace {
@@ -85,7 +83,7 @@ PoolAdvice advise_larger_pool(const Evidence& evidence, const std::string& guess
 }
 
 /// A sentence to follow another, without its own full stop.
-std::string bound_words(const results::Cell& cell) {
+std::string bound_words(const Cell& cell) {
   const std::optional<double> bound = hot_row_bound(cell);
   if (!bound || !cell.hot_rows || !cell.summary.tps) return {};
   return fmt::format(
@@ -125,7 +123,7 @@ constexpr Guard guards[] = {
 
 }  // namespace
 
-std::optional<double> hot_row_bound(const results::Cell& cell) {
+std::optional<double> hot_row_bound(const Cell& cell) {
   const bool simulated =
       cell.rtt_ms || !plan::is_null(cell.conditions.essential()["flush_latency"]);
   if (!cell.hot_rows || !simulated || row_lock_share(cell.observed) < 0.5) return std::nullopt;
@@ -153,7 +151,7 @@ MaybeFinding hot_row(const Evidence& evidence) {
                                 with_commas(updates), counted(summary.attempts(), "attempt")));
   }
   if (facts.empty()) return std::nullopt;
-  const results::Cell& cell = evidence.cell;
+  const Cell& cell = evidence.cell;
   Suggestion test = suggest_pipeline(evidence);
   std::string remedy = test.baseline ? "Hold the locks for less time, as a pipeline does."
                                      : "Spread the work over more rows.";
@@ -163,16 +161,15 @@ MaybeFinding hot_row(const Evidence& evidence) {
     remedy = pool.sentence;
   }
   return Diagnosis{
+      waiting,
       join(facts, ", and ") + bound_words(cell) +
           ". Transactions that want the same row take turns. Spread the work over more rows, or "
-          "hold them for less "
-          "time: lock late, with few round trips before the commit." +
+          "hold them for less time: lock late, with few round trips before the commit." +
           (pool.is_measured ? " " + pool.sentence : ""),
-      test, "", waiting,
-      (waiting >= 0.5
-           ? fmt::format("{} of the time goes to waiting for the same rows. ", percent(waiting))
-           : "Most transactions find a row already changed, and retry. ") +
-          remedy};
+      (waiting >= 0.5 ? percent(waiting) + " of the time goes to waiting for the same rows. "
+                      : "Most transactions find a row already changed, and retry. ") +
+          remedy,
+      test};
 }
 
 MaybeFinding wal_flush_bound(const Evidence& evidence) {
@@ -188,10 +185,10 @@ MaybeFinding wal_flush_bound(const Evidence& evidence) {
   const double grouping = commits_a_flush(evidence.cell).value_or(0);
   if (has_delay && delay_could_act(evidence)) {
     const std::string facts =
-        fmt::format("{} of the time goes to disk flushes, and to the commit_delay before each.",
-                    percent(share));
-    return Diagnosis{facts + " The delay pays only while it is shorter than about one flush.",
-                     suggest_tuning_delay(evidence), "delayed", share, facts};
+        percent(share) + " of the time goes to disk flushes, and to the commit_delay before each.";
+    return Diagnosis{share,
+                     facts + " The delay pays only while it is shorter than about one flush.",
+                     facts, suggest_tuning_delay(evidence), "delayed"};
   }
   const PoolAdvice advice =
       delay_could_act(evidence)
@@ -199,6 +196,7 @@ MaybeFinding wal_flush_bound(const Evidence& evidence) {
                        suggest_tuning_delay(evidence)}
           : advise_larger_pool(evidence, "Let more commits share a flush with more connections.");
   return Diagnosis{
+      share,
       one_line(fmt::format(
           "{} of the backends' time is spent waiting for WAL to reach the disk{}. Do more "
           "in each transaction. {} "
@@ -206,9 +204,10 @@ MaybeFinding wal_flush_bound(const Evidence& evidence) {
           percent(share),
           grouping >= 0.5 ? fmt::format(", at {:.1f} commits a flush", grouping) : "",
           advice.sentence)),
-      advice.test, "", share,
+
       fmt::format("{} of the time goes to disk flushes. {}", percent(share),
-                  advice.sentence.empty() ? "Do more in each transaction." : advice.sentence)};
+                  advice.sentence.empty() ? "Do more in each transaction." : advice.sentence),
+      advice.test};
 }
 
 MaybeFinding sync_rep_bound(const Evidence& evidence) {
@@ -220,14 +219,16 @@ MaybeFinding sync_rep_bound(const Evidence& evidence) {
                               : guarantee == "remote_apply" ? "replay"
                                                             : "flush";
   return Diagnosis{
+      share,
       fmt::format("{} of the backends' time is spent waiting for standbys to {} their commits, "
                   "with all locks still held. Bring the standbys closer or give them faster "
                   "disks, or lower synchronous_commit for the transactions that can bear it.",
                   percent(share), awaited),
-      vary("set.synchronous_commit", {"local", guarantee}, guarantee), "", share,
-      fmt::format("{} of the time goes to waiting for standbys. Lower synchronous_commit where you "
-                  "can bear the risk.",
-                  percent(share))};
+
+      percent(share) +
+          " of the time goes to waiting for standbys. Lower synchronous_commit where you "
+          "can bear the risk.",
+      vary("set.synchronous_commit", {"local", guarantee}, guarantee)};
 }
 
 MaybeFinding round_trip_bound(const Evidence& evidence) {
@@ -237,20 +238,22 @@ MaybeFinding round_trip_bound(const Evidence& evidence) {
     return std::nullopt;
   }
   return Diagnosis{
+      share,
       fmt::format(
           "{} of the backends' time is spent idle inside transactions, waiting for the "
           "client: on round trips, or on its own work between statements. Any locks are held "
           "meanwhile. Send a transaction at once, as a pipeline or a function, and keep "
           "other work outside it.",
           percent(share)),
-      suggest_pipeline(evidence), "", share,
-      fmt::format("{} of the time goes to round trips inside transactions. Send each transaction "
-                  "at once, as a pipeline.",
-                  percent(share))};
+
+      percent(share) +
+          " of the time goes to round trips inside transactions. Send each transaction "
+          "at once, as a pipeline.",
+      suggest_pipeline(evidence)};
 }
 
 MaybeFinding pool_bound(const Evidence& evidence) {
-  const results::Cell& cell = evidence.cell;
+  const Cell& cell = evidence.cell;
   const results::Summary& summary = cell.summary;
   if (cell.clients <= cell.connections || !summary.latency_ms || !summary.pool_wait_ms) {
     return std::nullopt;
@@ -264,14 +267,16 @@ MaybeFinding pool_bound(const Evidence& evidence) {
   const PoolAdvice advice = advise_larger_pool(evidence, "Enlarge the pool.");
   if (advice.sentence.empty()) return std::nullopt;
   return Diagnosis{
+      queueing,
       fmt::format("{} of the latency is the wait for one of {}, while the server has room: {} of "
                   "the backends' time is spent asleep or waiting for the client. {}",
                   percent(queueing), counted(cell.connections, "connection"), percent(at_leisure),
                   advice.sentence),
-      advice.test, "", queueing,
+
       fmt::format("{} of the latency is the wait for a connection, and the server has room. "
                   "{}",
-                  percent(queueing), advice.sentence)};
+                  percent(queueing), advice.sentence),
+      advice.test};
 }
 
 MaybeFinding lwlock_contention(const Evidence& evidence) {
@@ -291,12 +296,14 @@ MaybeFinding lwlock_contention(const Evidence& evidence) {
   if (guard != nullptr) meaning = fmt::format(", which guards {}", guard->what);
   if (guard != nullptr && !guard->remedy.empty()) meaning += fmt::format(". {}", guard->remedy);
   return Diagnosis{
+      largest->share,
       one_line(
           fmt::format("{} of the backends' time is spent waiting for the lightweight lock {}{}. {}",
                       percent(largest->share), largest->event, meaning, pool.sentence)),
-      pool.test, largest->event, largest->share,
+
       one_line(fmt::format("{} of the time goes to the server's internal lock {}. {}",
-                           percent(largest->share), largest->event, pool.sentence))};
+                           percent(largest->share), largest->event, pool.sentence)),
+      pool.test, largest->event};
 }
 
 }  // namespace pgconc::analysis

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "formats.hpp"
+#include "pgconc/base/collect.hpp"
 #include "pgconc/report/printable.hpp"
 
 namespace pgconc::report {
@@ -19,16 +20,11 @@ std::string csv_text(std::string_view raw) {
 }  // namespace
 
 std::string draw_csv(const Table& table) {
-  Strings fields;
-  for (const Column& column : table.columns) fields.push_back(csv_text(column.header));
-  std::string text = join(fields, ",") + "\r\n";
-  for (const std::vector<Field>& row : table.rows) {
-    fields.clear();
-    for (const Field& field : row) {
-      fields.push_back(field.number ? fmt::format("{}", *field.number) : csv_text(field.text));
-    }
-    text += join(fields, ",") + "\r\n";
-  }
+  std::string text = join(mapped(mapped(table.columns, &Column::header), csv_text), ",") + "\r\n";
+  const auto shown = [](const Field& field) {
+    return field.number ? fmt::format("{}", *field.number) : csv_text(field.text);
+  };
+  for (const std::vector<Field>& row : table.rows) text += join(mapped(row, shown), ",") + "\r\n";
   return text;
 }
 

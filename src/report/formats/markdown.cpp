@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "formats.hpp"
+#include "pgconc/base/collect.hpp"
 #include "pgconc/base/scan.hpp"
 #include "pgconc/report/printable.hpp"
 
@@ -42,24 +43,17 @@ std::string fenced(std::string_view code) {
   return fmt::format("{0}\n{1}\n{0}\n", fence, trim(code));
 }
 
-std::string table_line(const Strings& fields) {
-  return fmt::format("| {} |\n", join(fields, " | "));
+template <typename Items, typename Words>
+std::string table_line(const Items& items, const Words& words) {
+  return fmt::format("| {} |\n", join(mapped(items, words), " | "));
 }
 
 std::string draw(const Table& table) {
   std::string text = table.title.empty() ? "" : fmt::format("### {}\n\n", escaped(table.title));
-  Strings headers;
-  Strings rules;
-  for (const Column& column : table.columns) {
-    headers.push_back(escaped(column.header));
-    rules.emplace_back(column.numeric ? "--:" : "---");
-  }
-  text += table_line(headers) + table_line(rules);
-  for (const std::vector<Field>& row : table.rows) {
-    Strings fields;
-    for (const Field& field : row) fields.push_back(toned(field.text, field.tone));
-    text += table_line(fields);
-  }
+  text += table_line(table.columns, [](const Column& column) { return escaped(column.header); });
+  text += table_line(table.columns, [](auto& column) { return column.numeric ? "--:" : "---"; });
+  for (const std::vector<Field>& row : table.rows)
+    text += table_line(row, [](const Field& field) { return toned(field.text, field.tone); });
   return text;
 }
 
@@ -84,17 +78,13 @@ std::string draw(const Chart& /*chart*/) {
 std::string draw_markdown(const Document& document) {
   Strings paragraphs;
   if (!document.title.empty()) paragraphs.push_back(fmt::format("# {}\n", escaped(document.title)));
-  const auto add = [&](const Section& section) {
-    if (section.blocks.empty()) return;
-    if (!section.title.empty() && section.place != Section::Place::lead)
-      paragraphs.push_back(fmt::format("## {}\n", escaped(section.title)));
-    for (const Block& block : section.blocks) {
-      paragraphs.push_back(std::visit([](const auto& held) { return draw(held); }, block));
-    }
-  };
   const auto add_all = [&](Section::Place place) {
     for (const Section& section : document.sections) {
-      if (section.place == place) add(section);
+      if (section.place != place || section.blocks.empty()) continue;
+      if (!section.title.empty() && place != Section::Place::lead)
+        paragraphs.push_back(fmt::format("## {}\n", escaped(section.title)));
+      for (const Block& block : section.blocks)
+        paragraphs.push_back(std::visit([](const auto& held) { return draw(held); }, block));
     }
   };
   add_all(Section::Place::lead);
@@ -109,8 +99,7 @@ std::string draw_markdown(const Document& document) {
     paragraphs[fold].insert(0, "<details><summary>Details</summary>\n\n");
     paragraphs.emplace_back("</details>\n");
   }
-  paragraphs.erase(std::remove(paragraphs.begin(), paragraphs.end(), ""), paragraphs.end());
-  return join(paragraphs, "\n");
+  return join_given(paragraphs, "\n");
 }
 
 }  // namespace pgconc::report

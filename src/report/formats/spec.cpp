@@ -1,8 +1,7 @@
-#include "spec.hpp"
-
 #include <fmt/core.h>
 
 #include "../sections/exploration/examples.hpp"
+#include "formats.hpp"
 #include "pgconc/base/error.hpp"
 #include "pgconc/report/printable.hpp"
 #include "pgconc/sql/rewrite.hpp"
@@ -62,10 +61,7 @@ class SpecWriter {
           "This one has placeholders such as <text 1> for your data. To get one that runs, explore "
           "again with --show-values.");
     }
-    const auto is_paused = [](const ExploredStep& step) {
-      return step.resumed_after && !step.blocked_by;
-    };
-    if (std::any_of(example.steps.begin(), example.steps.end(), is_paused)) {
+    if (any_of(example.steps, [](auto& step) { return step.resumed_after && !step.blocked_by; })) {
       permutations_ += comment(
           "pgconc paused this one within a statement. isolationtester cannot do that, so it may "
           "not show the race.");

@@ -1,5 +1,3 @@
-#include "terminal.hpp"
-
 #include <fmt/core.h>
 
 #include "formats.hpp"
@@ -143,8 +141,8 @@ std::string draw_terminal(const Document& document, const Terminal& terminal) {
   screen.heading(document.title);
   screen.draw(document.header);
   for (const Section& section : document.sections) {
-    const auto is_chart = [](const Block& block) { return std::holds_alternative<Chart>(block); };
-    if (std::all_of(section.blocks.begin(), section.blocks.end(), is_chart)) continue;
+    if (all_of(section.blocks, [](auto& block) { return std::holds_alternative<Chart>(block); }))
+      continue;
     screen.new_paragraph();
     if (section.place != Section::Place::lead) screen.heading(section.title);
     for (const Block& block : section.blocks) {

@@ -2,8 +2,8 @@
 #include <utility>
 
 #include "../model/value_formats.hpp"
+#include "formats.hpp"
 #include "pgconc/report/printable.hpp"
-#include "terminal.hpp"
 
 namespace pgconc::report {
 namespace {

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
-#include "../model/value_formats.hpp"
-#include "../sections/changes/part_changes.hpp"
+#include "../sections/changes/comparisons.hpp"
 #include "pgconc/analysis/requirements.hpp"
 #include "pgconc/report/report.hpp"
 #include "pgconc/results/checks.hpp"
@@ -10,7 +9,6 @@
 namespace pgconc::report {
 namespace {
 
-using results::Cell;
 using Outcome = TestCase::Outcome;
 
 TestCase run_case(const results::Results& results, const Cell& cell) {
@@ -60,8 +58,8 @@ TestCase match_case(const analysis::Gate& gate, const analysis::Match& match, st
     return judged(Outcome::failure, change_in("Throughput", match.change, false));
   if (contains(gate.latency_regressed, cell))
     return judged(Outcome::failure, change_in("p99", match.latency, true));
-  PartMatches slowed = gate.slowed_parts;
-  erase_if(slowed, [&](const analysis::PartMatch& part) { return part.cell != cell; });
+  const PartMatches slowed =
+      filtered(gate.slowed_parts, [&](auto& part) { return part.cell == cell; });
   if (!slowed.empty()) return judged(Outcome::failure, describe_slowed(slowed, {}));
   if (contains(gate.unjudged, cell))
     return judged(Outcome::error, "Cannot tell whether it regressed");

@@ -1,5 +1,3 @@
-#include "junit.hpp"
-
 #include <fmt/core.h>
 
 #include <pugixml.hpp>
@@ -32,9 +30,7 @@ void set_totals(pugi::xml_node node, const std::string& name,
   node.append_attribute("tests") = count_cases(suites, std::nullopt);
   node.append_attribute("failures") = count_cases(suites, Outcome::failure);
   node.append_attribute("errors") = count_cases(suites, Outcome::error);
-  double elapsed_ms = 0;
-  for (const TestSuite& suite : suites) elapsed_ms += suite.elapsed_ms;
-  set_text(node, "time", fmt::format("{:.3f}", elapsed_ms / 1000));
+  set_text(node, "time", fmt::format("{:.3f}", sum_of(suites, &TestSuite::elapsed_ms) / 1000));
 }
 
 void add_suite(pugi::xml_node root, const TestSuite& suite) {

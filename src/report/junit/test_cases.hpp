@@ -1,8 +1,15 @@
 #pragma once
 
-#include "pgconc/analysis/gate.hpp"
+#include "../model/matrix.hpp"
+#include "pgconc/report/history.hpp"
 
+/// JUnit's XML, for the test pages of CI systems. It agrees with the exit status: there is a
+/// failure if that is 3, and otherwise an error if it is 1.
 namespace pgconc::report {
+
+/// Of a benchmark or of explorations, or of a comparison that has a gate.
+std::string write_junit(const results::Results& results);
+std::string write_junit(const ComparisonReport& report);
 
 struct TestCase {
   enum class Outcome { passed, failure, error, skipped };

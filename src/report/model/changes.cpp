@@ -5,17 +5,11 @@
 #include <cmath>
 #include <map>
 
-#include "labels.hpp"
-#include "value_formats.hpp"
-
 namespace pgconc::report {
 namespace {
 
-using results::Cell;
 using results::Change;
 using results::Verdict;
-
-constexpr std::size_t most_listed = 6;
 
 /// Three where two would show a ratio as 0, or a narrow interval as a point.
 int ratio_decimals(const Change& change) {
@@ -34,9 +28,7 @@ const Change& deciding_change(const analysis::Match& match) {
 }
 
 Cells subjects_of(const Matches& matches) {
-  Cells subjects;
-  for (const analysis::Match& match : matches) subjects.push_back(match.subject);
-  return subjects;
+  return mapped(matches, &analysis::Match::subject);
 }
 
 Strings naming_axes_of(const Matches& matches, const Strings& axes) {
@@ -45,7 +37,7 @@ Strings naming_axes_of(const Matches& matches, const Strings& axes) {
   for (const std::string& axis : axes) {
     if (matches[0].subject->condition(axis) != matches[0].reference->condition(axis)) return {axis};
   }
-  return {std::string(plan::task_axis)};
+  return only_task;
 }
 
 double cost_of(const analysis::Match& match) {
@@ -68,47 +60,28 @@ std::vector<Note> remark_notes(const Matches& matches, const Strings& axes) {
     const Tone tone = change.verdict == Verdict::broken ? Tone::bad : Tone::plain;
     if (!change.remark.empty()) alike[{tone, change.remark}].push_back(match.subject);
   }
-  std::vector<Note> notes;
-  notes.reserve(alike.size());
-  for (const auto& [remark, some] : alike) {
-    notes.push_back(
-        {"", fmt::format("{}: {}", list_cells(some, axes), remark.second), remark.first});
-  }
-  return notes;
+  return mapped(alike, [&](const auto& entry) {
+    const auto& [tone, remark] = entry.first;
+    return Note{"", list_cells(entry.second, axes) + ": " + remark, tone};
+  });
 }
 
 Strings distinguishing_axes(const Cells& cells) {
-  std::vector<plan::Conditions> essentials;
-  Strings present;
-  for (const Cell* cell : cells) {
-    for (const auto& entry : essentials.emplace_back(cell->conditions.essential()).values()) {
-      add_once(present, entry.first);
-    }
-  }
+  const auto essentials =
+      mapped(cells, [](const Cell* cell) { return cell->conditions.essential(); });
   Strings order = plan::nesting_order();
-  for (const std::string& axis : present) add_once(order, axis);
-  Strings axes;
-  for (const std::string& axis : order) {
-    const auto differs = [&](const plan::Conditions& other) {
-      return other[axis] != essentials.front()[axis];
-    };
-    if (axis == plan::task_axis || any_of(essentials, differs)) {
-      axes.push_back(axis);
-    }
+  for (const plan::Conditions& conditions : essentials) {
+    for (const auto& entry : conditions.values()) add_once(order, entry.first);
   }
-  return axes;
+  return filtered(order, [&](const std::string& axis) {
+    const auto differs = [&](const auto& other) { return other[axis] != essentials[0][axis]; };
+    return axis == plan::task_axis || any_of(essentials, differs);
+  });
 }
 
 std::string list_cells(const Cells& cells, const Strings& axes) {
-  Strings names;
-  for (const Cell* cell : cells) {
-    if (names.size() == most_listed) {
-      names.push_back(fmt::format("and {} more", cells.size() - most_listed));
-      break;
-    }
-    names.push_back(describe_shared({cell}, axes));
-  }
-  return join(names, "; ");
+  const auto name_of = [&](const Cell* cell) { return describe_shared({cell}, axes); };
+  return join(first_few(mapped(cells, name_of), 6), "; ");
 }
 
 std::string date_text(const results::Results& results) {
@@ -120,7 +93,7 @@ Field throughput_field(const Cell* cell) {
   if (cell->status != results::Status::ok) {
     return text_field(std::string(to_text(cell->status)), Tone::muted);
   }
-  return number_field(figure_of(cell->summary.tps, &results::Estimate::mean));
+  return number_field(analysis::mean_tps(*cell));
 }
 
 Field ratio_field(const Change& change) {
@@ -144,6 +117,10 @@ Field worded_ratio_field(const Change& change) {
                                  : verdict + ": failures");
 }
 
+Field change_field(const Change& change) {
+  return text_field(worded_ratio_field(change).text, verdict_field(change).tone);
+}
+
 Field interval_field(const Change& change) {
   if (!change.ci95) return number_field(std::nullopt);
   const int decimals = ratio_decimals(change);
@@ -162,13 +139,15 @@ Field verdict_field(const Change& change) {
   return text_field(verdict_words(change.verdict), is_bad ? Tone::bad : tone);
 }
 
-Table differences_table(std::string title, const std::vector<analysis::Difference>& differences) {
-  Table table{std::move(title), {{"what"}, {"old"}, {"new"}}};
+Blocks differences_table(std::string title, const std::vector<analysis::Difference>& differences) {
+  TableBuilder table(std::move(title));
   for (const analysis::Difference& difference : differences) {
-    table.rows.push_back({text_field(difference.what), text_field(one_line(difference.before, 200)),
-                          text_field(one_line(difference.after, 200))});
+    table.start_row();
+    table.label("what", difference.what);
+    table.text("old", one_line(difference.before, 200));
+    table.text("new", one_line(difference.after, 200));
   }
-  return table;
+  return table.blocks();
 }
 
 }  // namespace pgconc::report

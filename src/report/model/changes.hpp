@@ -1,12 +1,7 @@
 #pragma once
 
-#include <map>
-#include <vector>
-
-#include "matrix.hpp"
 #include "pgconc/analysis/comparison.hpp"
-#include "pgconc/analysis/differences.hpp"
-#include "pgconc/report/document.hpp"
+#include "table_builder.hpp"
 
 /// What baselines, comparisons and trends show alike.
 namespace pgconc::report {
@@ -44,7 +39,7 @@ std::string list_cells(const Cells& cells, const Strings& axes);
 std::string date_text(const results::Results& results);
 
 /// The mean, or why there is none to compare. Empty for null.
-Field throughput_field(const results::Cell* cell);
+Field throughput_field(const Cell* cell);
 
 Field ratio_field(const results::Change& change);
 /// "3.0×", for a ratio of 3 and for one of 1/3.
@@ -53,10 +48,13 @@ std::string times_text(double ratio);
 std::string verdict_words(results::Verdict verdict);
 /// "3.0× slower" if that is clear. Otherwise `unclear_mark`, or why there is no verdict on speed.
 Field worded_ratio_field(const results::Change& change);
+/// The same in the verdict's tone.
+Field change_field(const results::Change& change);
 Field interval_field(const results::Change& change);
 Field detectable_field(const results::Change& change);
 Field verdict_field(const results::Change& change);
 
-Table differences_table(std::string title, const std::vector<analysis::Difference>& differences);
+/// Nothing if there are none.
+Blocks differences_table(std::string title, const std::vector<analysis::Difference>& differences);
 
 }  // namespace pgconc::report

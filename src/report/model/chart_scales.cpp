@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "../formats/palette.hpp"
-#include "pgconc/base/text.hpp"
+#include "pgconc/base/collect.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -55,19 +55,23 @@ void TimeScale::extend(Chart& chart, double time_ms) const {
   chart.labels.push_back(fmt::format("{:.5g}", chart.x.emplace_back(x_of(time_ms))));
 }
 
-void add_charts(Section& section, std::vector<Chart> charts, std::size_t most) {
-  const std::size_t all = charts.size();
-  charts.resize(std::min(all, most));
-  for (Chart& chart : charts) section.add(std::move(chart));
-  note_omitted_charts(section, most, all);
+std::optional<Point> point_of(const Field& field) {
+  return field.number ? std::optional(Point{*field.number, field.ci95}) : std::nullopt;
 }
 
-void note_omitted_charts(Section& section, std::size_t most, std::size_t all) {
-  if (all <= most) return;
-  section.add(Note{"",
-                   fmt::format("Only the first {} of {} are drawn; the tables have every cell.",
-                               most, counted(all, "chart")),
-                   Tone::muted});
+std::optional<Point> point_of(std::optional<double> number) {
+  return point_of(Field{"", number});
+}
+
+std::vector<Block> with_few_charts(std::vector<Block> blocks, std::size_t most) {
+  std::size_t all = 0;
+  erase_if(blocks,
+           [&](auto& block) { return std::holds_alternative<Chart>(block) && ++all > most; });
+  const std::string text =
+      fmt::format("Only the first {} of {} are drawn; the tables have every cell.", most,
+                  counted(all, "chart"));
+  if (all > most) blocks.emplace_back(Note{"", text, Tone::muted});
+  return blocks;
 }
 
 std::size_t lines_in_each_chart(std::size_t count) {
@@ -118,7 +122,7 @@ std::vector<Chart> in_rows(std::vector<Chart> charts) {
   charts.clear();
   for (ChartRow& row : rows) {
     row.align();
-    std::move(row.charts.begin(), row.charts.end(), std::back_inserter(charts));
+    append(charts, std::move(row.charts));
   }
   return charts;
 }

@@ -25,9 +25,12 @@ struct TimeScale {
   bool in_minutes;
 };
 
-/// Appends at most `most` of `charts`, and a note if that leaves some out.
-void add_charts(Section& section, std::vector<Chart> charts, std::size_t most);
-void note_omitted_charts(Section& section, std::size_t most, std::size_t all);
+/// Nothing where there is no number.
+std::optional<Point> point_of(const Field& field);
+std::optional<Point> point_of(std::optional<double> number);
+
+/// Without the charts beyond the first `most`, and then with a note that says so.
+std::vector<Block> with_few_charts(std::vector<Block> blocks, std::size_t most);
 
 /// Shares `count` lines evenly among as few charts as can hold them.
 std::size_t lines_in_each_chart(std::size_t count);

@@ -31,19 +31,14 @@ std::string describe_shared(const Cells& cells, const Strings& axes) {
   for (const std::string& axis : axes) {
     const plan::AxisValue value = cells.front()->condition(axis);
     const auto agrees = [&](const auto* cell) { return cell->condition(axis) == value; };
-    if (!plan::is_null(value) && all_of(cells, agrees)) {
-      phrases.push_back(axis_phrase(axis, value));
-    }
+    if (!plan::is_null(value) && all_of(cells, agrees)) phrases.push_back(axis_phrase(axis, value));
   }
   return join(phrases, ", ");
 }
 
 Strings differing_axes(const Cells& cells, const Strings& axes) {
-  Strings differing;
-  for (const std::string& axis : axes) {
-    if (group_by(cells, {axis}).size() > 1) differing.push_back(axis);
-  }
-  return differing;
+  return filtered(axes,
+                  [&](const std::string& axis) { return group_by(cells, {axis}).size() > 1; });
 }
 
 std::string capitalized(std::string text) {
@@ -56,38 +51,30 @@ std::string count_cells(const Cells& cells) {
 }
 
 std::string describe_settings(const results::Settings& settings) {
-  Strings pairs;
-  for (const auto& [name, value] : settings) pairs.push_back(fmt::format("{}={}", name, value));
-  return join(pairs, ", ");
+  return join(mapped(settings, [](auto& each) { return each.first + "=" + each.second; }), ", ");
 }
 
-Table labelled_table(std::string title, const Strings& axes, const std::vector<Column>& others) {
-  Table table{std::move(title), {}, {}, axes.size()};
-  for (const std::string& axis : axes) table.columns.push_back({axis_title(axis)});
-  results::add(table.columns, others);
-  return table;
+std::string said_of(const Cell& cell, const Strings& axes, const std::string& text) {
+  return join_given({describe_shared({&cell}, axes), text}, ": ");
 }
 
-std::vector<Field> label_fields(const results::Cell& cell, const Strings& axes) {
-  std::vector<Field> fields;
-  for (const std::string& axis : axes) fields.push_back(axis_field(axis, cell.condition(axis)));
-  return fields;
-}
-
-std::vector<Field>& add_row(Table& table, const results::Cell& cell, const Strings& axes,
-                            const std::vector<Field>& others) {
-  results::add(table.rows.emplace_back(label_fields(cell, axes)), others);
-  return table.rows.back();
+std::string shares_by_level(const Matrix& matrix, const char* what,
+                            const std::function<std::string(const Level&)>& share_at) {
+  Strings shares;
+  for (auto level = matrix.levels.rbegin(); level != matrix.levels.rend(); ++level) {
+    if (const std::string share = share_at(*level); !share.empty())
+      shares.push_back(share + (shares.empty() ? what : "") + " at " + level->name);
+  }
+  if (shares.size() > 1) shares.back().insert(0, "and ");
+  return join(shares, ", ");
 }
 
 Strings level_names(const Cells& cells) {
-  Strings names;
-  for (const plan::AxisValue& level : values_of(cells, plan::isolation_axis))
-    names.push_back(axis_phrase(plan::isolation_axis, level));
-  return names;
+  return mapped(values_of(cells, plan::isolation_axis),
+                [](const auto& level) { return axis_phrase(plan::isolation_axis, level); });
 }
 
-std::string describe_cell(const results::Results& results, const results::Cell& cell) {
+std::string describe_cell(const results::Results& results, const Cell& cell) {
   return describe_shared({&cell}, naming_axes(results));
 }
 
@@ -95,7 +82,7 @@ std::string label_of(const results::Gap& gap) {
   return gap.kind == "log" ? "INCOMPLETE:" : "NOT TESTED:";
 }
 
-std::string describe_outages(const results::Cell& cell) {
+std::string describe_outages(const Cell& cell) {
   // One that was asked for has its own table.
   if (plan::has_failure(cell.conditions)) return {};
   std::int64_t outages = 0;

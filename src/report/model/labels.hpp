@@ -30,15 +30,13 @@ std::string count_cells(const Cells& cells);
 /// "enable_seqscan=off, work_mem=1MB"
 std::string describe_settings(const results::Settings& settings);
 
-/// A table with no rows, and a label column for each of `axes` before any `others`.
-Table labelled_table(std::string title, const Strings& axes,
-                     const std::vector<Column>& others = {});
+/// "serializable: text", or the text alone if the cell has none of `axes`.
+std::string said_of(const Cell& cell, const Strings& axes, const std::string& text);
 
-/// The start of a row of such a table.
-std::vector<Field> label_fields(const results::Cell& cell, const Strings& axes);
-/// Adds a row that starts so, and returns it.
-std::vector<Field>& add_row(Table& table, const results::Cell& cell, const Strings& axes,
-                            const std::vector<Field>& others = {});
+/// "12% of the requests at serializable, and none at read committed", from the strongest level.
+/// `share_at` gives nothing for a level that it leaves out. `what` follows the first share.
+std::string shares_by_level(const Matrix& matrix, const char* what,
+                            const std::function<std::string(const Level&)>& share_at);
 
 /// Of the levels that `cells` ran at, the weakest first.
 Strings level_names(const Cells& cells);

@@ -5,8 +5,6 @@
 namespace pgconc::report {
 namespace {
 
-using results::Cell;
-
 bool is_numeric(const LabelValues& values) {
   return all_of(values,
                 [](const plan::AxisValue& value) { return plan::to_number(value).has_value(); });
@@ -53,32 +51,22 @@ LabelValues values_of(const Cells& cells, std::string_view axis) {
   return values;
 }
 
-Cells cells_of(const results::Results& results) {
-  Cells cells;
-  for (const Cell& cell : results.cells) cells.push_back(&cell);
-  return cells;
-}
-
 std::vector<Cells> group_by(const Cells& cells, const Strings& axes) {
   return grouped_by(cells, [&](const Cell* cell) {
-    LabelValues key;
-    for (const std::string& axis : axes) key.push_back(cell->condition(axis));
-    return key;
+    return mapped(axes, [&](const std::string& axis) { return cell->condition(axis); });
   });
 }
 
 Strings naming_axes(const results::Results& results) {
-  Strings axes = {std::string(plan::task_axis)};
+  Strings axes = only_task;
   std::vector<Cells> variants;
   if (contains(results.axes, plan::variant_axis)) {
     axes.emplace(axes.begin(), plan::variant_axis);
-    variants = group_by(cells_of(results), {axes.front()});
+    variants = group_by(pointers_to(results.cells), {axes.front()});
   }
   for (const std::string& axis : results.axes) {
     const auto varies = [&](const Cells& variant) { return values_of(variant, axis).size() > 1; };
-    if (variants.empty() || any_of(variants, varies)) {
-      add_once(axes, axis);
-    }
+    if (variants.empty() || any_of(variants, varies)) add_once(axes, axis);
   }
   return axes;
 }
@@ -86,6 +74,10 @@ Strings naming_axes(const results::Results& results) {
 Strings without_axis(Strings axes, std::string_view axis) {
   axes.erase(std::remove(axes.begin(), axes.end(), axis), axes.end());
   return axes;
+}
+
+Strings without_axes(const Strings& axes, const Strings& unwanted) {
+  return filtered(axes, [&](const std::string& axis) { return !contains(unwanted, axis); });
 }
 
 Strings with_level(Strings axes) {
@@ -119,7 +111,10 @@ std::vector<Line> pivot(const Cells& cells, const Strings& line_axes, std::strin
 }
 
 Matrix::Matrix(const results::Results& of)
-    : results(of), cells(cells_of(of)), axes(naming_axes(of)), sweep(choose_sweep(cells, axes)) {
+    : results(of),
+      cells(pointers_to(of.cells)),
+      axes(naming_axes(of)),
+      sweep(choose_sweep(cells, axes)) {
   row_axes = without_axis(without_axis(axes, plan::isolation_axis), sweep);
   for (const plan::AxisValue& value : values_of(cells, plan::isolation_axis)) {
     Level& level = levels.emplace_back();
@@ -127,9 +122,13 @@ Matrix::Matrix(const results::Results& of)
     for (const Cell* cell : cells) {
       if (cell->condition(plan::isolation_axis) != value) continue;
       level.cells.push_back(cell);
-      (plan::is_null(cell->conditions[sweep]) ? level.unswept : level.swept).push_back(cell);
+      (is_swept(*cell) ? level.swept : level.unswept).push_back(cell);
     }
   }
+}
+
+std::vector<Line> Matrix::lines_of(const Level& level) const {
+  return pivot(level.swept, row_axes, sweep, values_of(level.swept, sweep));
 }
 
 }  // namespace pgconc::report

@@ -1,16 +1,19 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
+#include "pgconc/analysis/reading.hpp"
 #include "pgconc/plan/axis.hpp"
-#include "pgconc/results/results.hpp"
 
 /// Decides which axis goes where: in tables of their own, in the columns, or in rows' labels.
 namespace pgconc::report {
 
-using Cells = std::vector<const results::Cell*>;
+using analysis::Cell;
+using analysis::Cells;
+using analysis::figure_of;
+using analysis::fraction;
 using LabelValues = std::vector<plan::AxisValue>;
+
+inline const Strings only_task = {std::string(plan::task_axis)};
+inline const Strings only_level = {std::string(plan::isolation_axis)};
 
 /// A cap of 0 stands for none, so it is no point on a scale, and comes after every number.
 bool is_uncapped(std::string_view axis, const plan::AxisValue& value);
@@ -18,20 +21,18 @@ bool is_uncapped(std::string_view axis, const plan::AxisValue& value);
 /// Without nulls. Numbers ascend, levels go from the weakest, and other text keeps its order.
 LabelValues values_of(const Cells& cells, std::string_view axis);
 
-Cells cells_of(const results::Results& results);
-
 template <typename Predicate>
 Cells cells_where(const Cells& cells, const Predicate& wanted) {
-  Cells kept;
-  for (const results::Cell* cell : cells) {
-    if (cell != nullptr && wanted(*cell)) kept.push_back(cell);
-  }
-  return kept;
+  return filtered(cells, [&](const Cell* cell) { return cell != nullptr && wanted(*cell); });
 }
 
 template <typename Predicate>
 bool any_cell(const Cells& cells, const Predicate& holds) {
-  return any_of(cells, [&](const results::Cell* cell) { return cell != nullptr && holds(*cell); });
+  return any_of(cells, [&](const Cell* cell) { return cell != nullptr && holds(*cell); });
+}
+
+inline bool has_runs(const Cell& cell) {
+  return !cell.runs.empty();
 }
 
 /// Cells that agree on all of `axes`, in the order in which each group first appears.
@@ -41,6 +42,7 @@ std::vector<Cells> group_by(const Cells& cells, const Strings& axes);
 Strings naming_axes(const results::Results& results);
 
 Strings without_axis(Strings axes, std::string_view axis);
+Strings without_axes(const Strings& axes, const Strings& unwanted);
 /// With the isolation level, even if that does not vary.
 Strings with_level(Strings axes);
 
@@ -49,7 +51,7 @@ Cells at_last_value(const Cells& cells, const std::string& axis);
 
 /// Cells that differ in one axis alone.
 struct Line {
-  const results::Cell* first = nullptr;
+  const Cell* first = nullptr;
   Cells cells;  ///< one for each value of that axis; null where the plan has none
 };
 
@@ -71,6 +73,10 @@ struct Level {
 /// Points into the results, which must outlive it.
 struct Matrix {
   explicit Matrix(const results::Results& of);
+
+  bool is_swept(const Cell& cell) const { return !plan::is_null(cell.conditions[sweep]); }
+  /// The level's lines along the sweep.
+  std::vector<Line> lines_of(const Level& level) const;
 
   const results::Results& results;
   Cells cells;

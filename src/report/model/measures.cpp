@@ -1,22 +1,17 @@
 #include "measures.hpp"
 
-#include <functional>
+#include <fmt/core.h>
 
-#include "../sections/durability.hpp"
-#include "../sections/order_entry.hpp"
-#include "../sections/waits.hpp"
 #include "pgconc/analysis/change.hpp"
 #include "pgconc/analysis/findings.hpp"
-#include "pgconc/analysis/reading.hpp"
 #include "pgconc/results/application.hpp"
 #include "pgconc/results/checks.hpp"
 #include "pgconc/results/failures.hpp"
-#include "value_formats.hpp"
+#include "wait_meanings.hpp"
 
 namespace pgconc::report {
 namespace {
 
-using results::Cell;
 using results::Percentiles;
 using results::Status;
 using results::Summary;
@@ -38,11 +33,6 @@ Field lower_bound_if_failing(Field field, const Cell& cell, double harmless) {
   return field;
 }
 
-/// A failure takes less time than the work would have.
-bool has_whole_time(const Cell& cell) {
-  return is_race(cell) && failed_share(cell) == 0;
-}
-
 Field elapsed(const Cell& cell) {
   return lower_bound_if_failing(estimate_field(cell.summary.elapsed_ms), cell, 0);
 }
@@ -60,38 +50,17 @@ Field latency(const Cell& cell) {
                                 (100 - Percent) / 100.0);
 }
 
-bool connects_each_time(const Cell& cell) {
-  return cell.summary.connect_ms.has_value();
+std::optional<double> connect_ms(const Cell& cell) {
+  return figure_of(cell.summary.connect_ms, &Percentiles::mean);
 }
 
-Field connect_time(const Cell& cell) {
-  return number_field(figure_of(cell.summary.connect_ms, &Percentiles::mean));
-}
-
-template <auto Member>
-bool is_counted(const Cell& cell) {
-  return cell.summary.*Member > 0;
-}
-
-template <auto Member, Tone WhenAny = Tone::plain>
-Field count(const Cell& cell) {
-  return count_field(cell.summary.*Member, is_counted<Member>(cell) ? WhenAny : Tone::plain);
-}
-
-bool is_bounded(const Cell& cell) {
-  return analysis::hot_row_bound(cell).has_value();
-}
-
-Field bound(const Cell& cell) {
-  return number_field(analysis::hot_row_bound(cell));
+template <auto Read>
+Field figure(const Cell& cell) {
+  return number_field(Read(cell));
 }
 
 bool is_retried(const Cell& cell) {
   return !results::runs_application(cell);
-}
-
-Field conflicts(const Cell& cell) {
-  return count_field(results::conflicts_of(cell));
 }
 
 Field deadlocks(const Cell& cell) {
@@ -99,19 +68,8 @@ Field deadlocks(const Cell& cell) {
                                       : results::errors_with(cell, sqlstate::deadlock_detected));
 }
 
-bool has_deadlocks(const Cell& cell) {
-  return deadlocks(cell).number > 0;
-}
-
-/// Zero is shown too: that a level prevents the damage is the result.
-bool counts_anomalies(const Cell& cell) {
-  return cell.summary.anomalies.has_value();
-}
-
 Field anomalies(const Cell& cell) {
-  const std::optional<std::int64_t> found = cell.summary.anomalies;
-  if (!found) return number_field(std::nullopt);
-  return count_field(*found, *found > 0 ? Tone::bad : Tone::plain);
+  return cell.summary.anomalies ? trouble_field(*cell.summary.anomalies) : number_field({});
 }
 
 /// Settings and a slow disk act on throughput by way of flushes.
@@ -119,18 +77,6 @@ bool shows_flushes(const Cell& cell) {
   // An application's commits are not counted.
   return cell.observed.server.wal_flushes > 0 && is_retried(cell) &&
          (!plan::settings_of(cell.conditions).empty() || plan::slows_disk(cell.conditions));
-}
-
-Field flush_rate(const Cell& cell) {
-  return number_field(analysis::flushes_a_second(cell));
-}
-
-Field grouping(const Cell& cell) {
-  return number_field(analysis::commits_a_flush(cell));
-}
-
-bool has_standbys(const Cell& cell) {
-  return cell.observed.replication.has_value();
 }
 
 bool was_sampled(const Cell& cell) {
@@ -141,45 +87,62 @@ Field top_wait(const Cell& cell) {
   return was_sampled(cell) ? top_wait_field(cell.observed) : number_field(std::nullopt);
 }
 
-template <auto Member, Tone WhenAny>
-constexpr Measure incident(std::string_view header) {
-  return {header, Role::incident, is_counted<Member>, count<Member, WhenAny>};
+/// Shown wherever some cell has the figure, even as zero.
+template <Field (*Read)(const Cell&)>
+constexpr Measure if_measured(std::string_view header) {
+  return {header, Role::incident, [](auto& cell) { return Read(cell).number.has_value(); }, Read};
+}
+
+template <Field (*Read)(const Cell&)>
+constexpr Measure if_any(std::string_view header) {
+  return {header, Role::incident, [](auto& cell) { return Read(cell).number > 0; }, Read};
+}
+
+template <auto Member>
+Field total(const Cell& cell) {
+  return count_field(cell.summary.*Member);
+}
+
+template <auto Member>
+Field troubles(const Cell& cell) {
+  return trouble_field(cell.summary.*Member);
 }
 
 constexpr Measure time_measure{"time ms", Role::main, is_race, elapsed};
 constexpr Measure nopm_measure{"NOPM", Role::main, has_orders, nopm_field};
 constexpr Measure tps_measure{"tps", Role::main, always, throughput};
 constexpr Measure p99_measure{"p99 ms", Role::main, always, latency<&Percentiles::p99, 99>};
-constexpr Measure flushes_measure{"flushes/s", Role::main, shows_flushes, flush_rate};
-constexpr Measure grouping_measure{"commits/flush", Role::main, shows_flushes, grouping};
-constexpr Measure rolled_back_measure = incident<&Summary::rolled_back, Tone::plain>("rolled back");
+constexpr Measure flushes_measure{"flushes/s", Role::main, shows_flushes,
+                                  figure<analysis::flushes_a_second>};
+constexpr Measure grouping_measure{"commits/flush", Role::main, shows_flushes,
+                                   figure<analysis::commits_a_flush>};
+constexpr Measure rolled_back_measure = if_any<total<&Summary::rolled_back>>("rolled back");
 
-const std::vector<Measure>& all_measures() {
-  static const std::vector<Measure> all = {
-      time_measure,
-      nopm_measure,
-      {"efficiency %", Role::incident, is_paced, efficiency_field},
-      tps_measure,
-      flushes_measure,
-      grouping_measure,
-      {"bound tps", Role::incident, is_bounded, bound},
-      {"p50 ms", Role::detail, always, latency<&Percentiles::p50, 50>},
-      p99_measure,
-      {"connect ms", Role::incident, connects_each_time, connect_time},
-      {"lag ms", Role::detail, has_standbys, replay_lag_field},
-      {"retries", Role::main, is_retried, count<&Summary::retries>},
-      {"conflicts", Role::main, results::runs_application, conflicts},
-      {"deadlocks", Role::incident, has_deadlocks, deadlocks},
-      rolled_back_measure,
-      incident<&Summary::failed, Tone::bad>("failed"),
-      incident<&Summary::unknown, Tone::bad>("unknown"),
-      incident<&Summary::cancelled, Tone::bad>("cancelled"),
-      incident<&Summary::backlog, Tone::bad>("backlog"),
-      {"anomalies", Role::incident, counts_anomalies, anomalies},
-      {"top wait", Role::main, was_sampled, top_wait, false},
-  };
-  return all;
-}
+constexpr Measure all_measures[] = {
+    time_measure,
+    nopm_measure,
+    if_measured<efficiency_field>("efficiency %"),
+    tps_measure,
+    flushes_measure,
+    grouping_measure,
+    if_measured<figure<analysis::hot_row_bound>>("bound tps"),
+    {"p50 ms", Role::detail, always, latency<&Percentiles::p50, 50>},
+    p99_measure,
+    if_measured<figure<connect_ms>>("connect ms"),
+    {"lag ms", Role::detail, [](auto& cell) { return cell.observed.replication.has_value(); },
+     replay_lag_field},
+    {"retries", Role::main, is_retried, total<&Summary::retries>},
+    {"conflicts", Role::main, results::runs_application,
+     [](auto& cell) { return count_field(results::conflicts_of(cell)); }},
+    if_any<deadlocks>("deadlocks"),
+    rolled_back_measure,
+    if_any<troubles<&Summary::failed>>("failed"),
+    if_any<troubles<&Summary::unknown>>("unknown"),
+    if_any<troubles<&Summary::cancelled>>("cancelled"),
+    if_any<troubles<&Summary::backlog>>("backlog"),
+    if_measured<anomalies>("anomalies"),  // that a level prevents the damage is a result too
+    {"top wait", Role::main, was_sampled, top_wait, false},
+};
 
 }  // namespace
 
@@ -187,19 +150,43 @@ bool is_open_loop(const Cell& cell) {
   return !plan::is_null(cell.conditions["rate"]);
 }
 
+bool has_orders(const Cell& cell) {
+  return cell.order_entry.has_value();
+}
+
+Field nopm_field(const Cell& cell) {
+  return estimate_field(cell.order_entry ? cell.order_entry->nopm : std::nullopt);
+}
+
+Field efficiency_field(const Cell& cell) {
+  return percent_field(cell.order_entry ? cell.order_entry->efficiency : std::nullopt);
+}
+
+Field replay_lag_field(const Cell& cell) {
+  const auto& seen = cell.observed.replication;
+  return number_field(seen ? seen->peak.replay_ms : std::nullopt);
+}
+
+Field top_wait_field(const results::Observation& observed) {
+  if (!observed.has_enough_samples()) return text_field("too few samples", Tone::muted);
+  const auto [meaning, share] = top_meaning(observed);
+  return text_field(fmt::format("{} {:.0f}%", meaning, share * 100));
+}
+
 Field Measure::field(const Cell* cell) const {
   if (cell == nullptr) return {};
   return cell->runs.empty() ? number_field(std::nullopt) : read(*cell);
 }
 
-bool Measure::occurs_in(const Cells& cells) const {
-  return any_cell(cells, occurs);
+Column& Measure::add_to(TableBuilder& table, Field value) const {
+  return numeric ? table.number(header, std::move(value)) : table.text(header, std::move(value));
 }
 
-Measures measures_of(const Cells& cells) {
+Measures measures_of(const Cells& cells, bool rollbacks_noted) {
   Measures found;
-  for (const Measure& measure : all_measures()) {
-    if (measure.occurs_in(cells)) found.push_back(&measure);
+  for (const Measure& measure : all_measures) {
+    const bool is_noted = rollbacks_noted && measure.header == rolled_back_measure.header;
+    if (!is_noted && measure.occurs_in(cells)) found.push_back(&measure);
   }
   return found;
 }
@@ -208,25 +195,16 @@ bool rollbacks_are_rare(const Cells& cells) {
   return 4 * cells_where(cells, rolled_back_measure.occurs).size() <= cells.size();
 }
 
-Measures measures_beside_notes(const Cells& cells, bool rollbacks_noted) {
-  Measures kept;
-  for (const Measure* measure : measures_of(cells)) {
-    if (!rollbacks_noted || measure->header != rolled_back_measure.header) kept.push_back(measure);
-  }
-  return kept;
-}
-
 Measures headlines_of(const Cells& cells) {
-  const Cells ran = cells_where(cells, [](const Cell& cell) { return !cell.runs.empty(); });
+  const Cells ran = cells_where(cells, has_runs);
   const bool all_orders = !ran.empty() && cells_where(ran, has_orders) == ran;
   Measures headlines = {all_orders ? &nopm_measure : &tps_measure, &p99_measure};
-  if (!any_cell(cells, std::not_fn(has_whole_time))) headlines = {&time_measure};
-  const auto sets_any = [](const Cell& cell) {
-    return !plan::settings_of(cell.conditions).empty();
-  };
-  if (flushes_measure.occurs_in(cells_where(cells, sets_any))) {
+  // A failure takes less time than the work would have.
+  if (!any_cell(cells, [](const Cell& cell) { return !is_race(cell) || failed_share(cell) > 0; }))
+    headlines = {&time_measure};
+  const auto sets_any = [](auto& cell) { return !plan::settings_of(cell.conditions).empty(); };
+  if (flushes_measure.occurs_in(cells_where(cells, sets_any)))
     headlines.insert(headlines.begin() + 1, {&flushes_measure, &grouping_measure});
-  }
   return headlines;
 }
 
@@ -241,8 +219,7 @@ std::string title_with_direction(const Measure& measure) {
 }
 
 Field p99_field(const Cell* cell) {
-  return number_field(cell != nullptr ? figure_of(cell->summary.latency_ms, &Percentiles::p99)
-                                      : std::nullopt);
+  return number_field(cell != nullptr ? analysis::p99_ms(*cell) : std::nullopt);
 }
 
 bool has_lower_bound(const Cell& cell) {
@@ -261,26 +238,23 @@ Field check_field(const Cells& cells) {
   }
   if (!any_is(Status::ok)) return text_field("skipped", Tone::muted);
   if (any_cell(cells, results::has_undecided_check)) return text_field("undecided", Tone::bad);
-  if (any_cell(cells, [](const Cell& cell) { return !cell.checks.empty(); })) {
-    return text_field("ok", Tone::good);
-  }
-  return text_field("none", Tone::muted);
+  const bool is_checked = any_cell(cells, [](const Cell& cell) { return !cell.checks.empty(); });
+  return is_checked ? text_field("ok", Tone::good) : text_field("none", Tone::muted);
 }
 
-Field marked(Field field, const Cells& cells) {
-  const auto is_unfinished = [](const Cell& cell) { return cell.status != Status::ok; };
-  if (any_cell(cells, std::not_fn(&Cell::checks_pass))) {
+Field marked(Field field, const Cell& cell) {
+  if (!cell.checks_pass()) {
     field.text.insert(0, "!");
     field.tone = Tone::bad;
-  } else if (any_cell(cells, is_unfinished)) {
+  } else if (cell.status != Status::ok) {
     field.text.insert(0, "*");
   }
   return field;
 }
 
 Field marked_field(const Measure& measure, const Cell* cell) {
-  if (cell != nullptr && cell->runs.empty()) return check_field({cell});
-  return marked(measure.field(cell), {cell});
+  if (cell == nullptr) return {};
+  return cell->runs.empty() ? check_field({cell}) : marked(measure.read(*cell), *cell);
 }
 
 }  // namespace pgconc::report

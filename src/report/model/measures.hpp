@@ -1,7 +1,6 @@
 #pragma once
 
-#include "matrix.hpp"
-#include "pgconc/report/document.hpp"
+#include "table_builder.hpp"
 
 namespace pgconc::report {
 
@@ -16,27 +15,27 @@ struct Measure {
   std::string_view header;  ///< with its unit
   Role role;
   /// A table has the measure if this holds for any of its cells.
-  bool (*occurs)(const results::Cell&);
-  Field (*read)(const results::Cell&);
+  bool (*occurs)(const Cell&);
+  Field (*read)(const Cell&);
   bool numeric = true;
 
   /// Empty for no cell, and a dash for one without runs.
-  Field field(const results::Cell* cell) const;
-  bool occurs_in(const Cells& cells) const;
+  Field field(const Cell* cell) const;
+  bool occurs_in(const Cells& cells) const { return any_cell(cells, occurs); }
+  Column& add_to(TableBuilder& table, Field value) const;
 };
 
 using Measures = std::vector<const Measure*>;
 
-bool is_open_loop(const results::Cell& cell);
+bool is_open_loop(const Cell& cell);
+/// Whether it is of the order-entry task.
+bool has_orders(const Cell& cell);
 
-/// Those that occur in `cells`, in the order of a table's columns.
-Measures measures_of(const Cells& cells);
+/// Those that occur in `cells`, in the order of a table's columns. Notes may give the rollbacks.
+Measures measures_of(const Cells& cells, bool rollbacks_noted = false);
 
 /// Whether so few cells roll back as intended that a note serves better than a column.
 bool rollbacks_are_rare(const Cells& cells);
-
-/// `measures_of`, for a table whose notes may give the rollbacks.
-Measures measures_beside_notes(const Cells& cells, bool rollbacks_noted);
 
 /// What to show where there is room for little: the time of runs by count, and the throughput
 /// and p99 of runs whose time was set in advance. Beside settings, the flushes too.
@@ -53,18 +52,25 @@ inline bool is_a_time(const Measure& measure) {
 /// For a chart: "time ms (less is better)".
 std::string title_with_direction(const Measure& measure);
 
+Field nopm_field(const Cell& cell);
+Field efficiency_field(const Cell& cell);
+/// The greatest in milliseconds; a dash without standbys.
+Field replay_lag_field(const Cell& cell);
+/// "row lock 41%", or why there is no share to give.
+Field top_wait_field(const results::Observation& observed);
+
 /// A dash for null.
-Field p99_field(const results::Cell* cell);
+Field p99_field(const Cell* cell);
 
 /// Whether failures have put a ">" before any of the cell's figures.
-bool has_lower_bound(const results::Cell& cell);
+bool has_lower_bound(const Cell& cell);
 
 /// The checks' outcome, or why there is none: the worst over `cells`.
 Field check_field(const Cells& cells);
 
-/// With "!" if a check failed in any of `cells`, and else "*" if one did not finish.
-Field marked(Field field, const Cells& cells);
+/// With "!" if a check failed, and else "*" if the cell did not finish.
+Field marked(Field field, const Cell& cell);
 /// `measure`, so marked.
-Field marked_field(const Measure& measure, const results::Cell* cell);
+Field marked_field(const Measure& measure, const Cell* cell);
 
 }  // namespace pgconc::report

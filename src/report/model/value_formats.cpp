@@ -25,6 +25,14 @@ Field count_field(std::int64_t count, Tone tone) {
   return {with_commas(number), number, 0, tone};
 }
 
+Field trouble_field(std::int64_t count) {
+  return count_field(count, count > 0 ? Tone::bad : Tone::plain);
+}
+
+Field percent_field(std::optional<double> share) {
+  return share ? Field{with_commas(100 * *share, 1), 100 * *share, 1} : number_field(share);
+}
+
 Field number_field(std::optional<double> number) {
   if (!number || !std::isfinite(*number)) return text_field("-", Tone::muted);
   const int decimals = decimals_for(*number);
@@ -44,6 +52,12 @@ Field estimate_field(const std::optional<results::Estimate>& estimate) {
     field.ci95 = estimate->ci95;
   }
   return field;
+}
+
+Field margin_field(const Field& field) {
+  if (!field.ci95) return {};
+  const double margin = (field.ci95->high - field.ci95->low) / 2;
+  return {with_commas(margin, field.decimals), margin, field.decimals, Tone::muted};
 }
 
 Field value_field(const plan::AxisValue& value) {

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "header.hpp"
 #include "sections.hpp"
 
 namespace pgconc::report {
@@ -10,41 +9,39 @@ using results::Anomaly;
 using results::Probe;
 using results::ProbeStep;
 
-Field probe_field(const Probe& probe) {
-  return probe.prevented_by ? text_field("no: " + *probe.prevented_by, Tone::good)
-                            : text_field("ALLOWED", Tone::bad);
-}
-
-const Probe* probe_at(const Anomaly& anomaly, const std::string& level) {
-  for (const Probe& probe : anomaly.probes) {
-    if (probe.isolation == level) return &probe;
-  }
-  return nullptr;
+Field probe_field(const Anomaly& anomaly, const std::string& level) {
+  auto* const probe =
+      first_where(anomaly.probes, [&](auto& each) { return each.isolation == level; });
+  if (probe == nullptr) return text_field("not probed", Tone::muted);
+  return probe->prevented_by ? text_field("no: " + *probe->prevented_by, Tone::good)
+                             : text_field("ALLOWED", Tone::bad);
 }
 
 Table verdict_table(const std::vector<Anomaly>& anomalies) {
-  Table table{"does the level allow it?", {{"anomaly"}, {"plain name"}}, {}, 2};
   Strings levels;
+  for (const Anomaly& anomaly : anomalies)
+    results::add(levels, mapped(anomaly.probes, &Probe::isolation));
+  TableBuilder table("does the level allow it?");
+  std::map<std::string, std::map<Tone, int>> counts;
   for (const Anomaly& anomaly : anomalies) {
-    table.rows.push_back({text_field(anomaly.name), text_field(anomaly.plain_name)});
-    for (const Probe& probe : anomaly.probes) add_once(levels, probe.isolation);
+    table.start_row();
+    table.label("anomaly", anomaly.name);
+    table.label("plain name", anomaly.plain_name);
+    for (const std::string& level : levels) {
+      const Field field = probe_field(anomaly, level);
+      ++counts[level][field.tone];
+      table.text(plan::isolation_words(level), field);
+    }
   }
+  Table verdicts = table.finish();
   std::vector<Field> totals = {text_field("prevented"), Field()};
   for (const std::string& level : levels) {
-    table.columns.push_back({plan::isolation_words(level)});
-    int probed = 0;
-    int prevented = 0;
-    for (std::size_t i = 0; i < anomalies.size(); ++i) {
-      const Probe* const probe = probe_at(anomalies[i], level);
-      table.rows[i].push_back(probe != nullptr ? probe_field(*probe)
-                                               : text_field("not probed", Tone::muted));
-      probed += probe != nullptr ? 1 : 0;
-      prevented += probe != nullptr && !probe->allowed() ? 1 : 0;
-    }
-    totals.push_back(text_field(fmt::format("{} of {}", prevented, probed)));
+    const int prevented = counts[level][Tone::good];
+    totals.push_back(
+        text_field(fmt::format("{} of {}", prevented, prevented + counts[level][Tone::bad])));
   }
-  if (anomalies.size() > 1) table.rows.push_back(std::move(totals));
-  return table;
+  if (anomalies.size() > 1) verdicts.rows.push_back(std::move(totals));
+  return verdicts;
 }
 
 Field outcome_field(const ProbeStep& step) {
@@ -54,24 +51,25 @@ Field outcome_field(const ProbeStep& step) {
 
 /// A statement that blocked has two rows: where it was sent, and where it ended.
 Table step_table(const Anomaly& anomaly, const Probe& probe) {
-  Table table{fmt::format("{} at {}", anomaly.name, plan::isolation_words(probe.isolation)),
-              {{"step", true}, {"on"}, {"statement"}, {"returned"}, {"anomaly if"}}};
+  TableBuilder table(fmt::format("{} at {}", anomaly.name, plan::isolation_words(probe.isolation)));
   const auto add = [&](std::size_t index, std::string statement, Field outcome) {
-    const ProbeStep& step = probe.steps[index];
-    table.rows.push_back({count_field(index + 1), text_field(step.connection),
-                          text_field(std::move(statement)), std::move(outcome),
-                          text_field(step.anomalous.value_or(""))});
+    table.start_row();
+    table.label("step", count_field(index + 1)).numeric = true;
+    table.text("on", probe.steps[index].connection);
+    table.text("statement", std::move(statement));
+    table.text("returned", std::move(outcome));
+    table.text("anomaly if", probe.steps[index].anomalous.value_or(""));
   };
   for (std::size_t i = 0; i < probe.steps.size(); ++i) {
     const ProbeStep& step = probe.steps[i];
     add(i, step.sql,
         step.blocked_by ? text_field("waits for " + *step.blocked_by) : outcome_field(step));
     for (std::size_t earlier = 0; earlier <= i; ++earlier) {
-      if (probe.steps[earlier].resumed_after != static_cast<std::int64_t>(i + 1)) continue;
-      add(earlier, "(its wait ends)", outcome_field(probe.steps[earlier]));
+      if (probe.steps[earlier].resumed_after == static_cast<std::int64_t>(i + 1))
+        add(earlier, "(its wait ends)", outcome_field(probe.steps[earlier]));
     }
   }
-  return table;
+  return table.finish();
 }
 
 Note explanation(const Probe& probe) {
@@ -94,38 +92,17 @@ Note explanation(const Probe& probe) {
 }
 
 Section step_section(const Anomaly& anomaly) {
-  Section section{fmt::format("{}, {}", anomaly.name, anomaly.plain_name),
-                  {Note{"", anomaly.description}}};
-  for (const Probe& probe : anomaly.probes) {
-    section.add(step_table(anomaly, probe));
-    section.add(explanation(probe));
-  }
+  Section section{anomaly.name + ", " + anomaly.plain_name, {Note{"", anomaly.description}}};
+  for (const Probe& probe : anomaly.probes)
+    append(section.blocks, Blocks{step_table(anomaly, probe), explanation(probe)});
   return section;
 }
 
-Table tidy_probes(const std::vector<Anomaly>& anomalies) {
-  TidyTable table;
-  for (const Anomaly& anomaly : anomalies) {
-    for (const Probe& probe : anomaly.probes) {
-      table.start_row();
-      table.text("anomaly", anomaly.name);
-      table.text("plain_name", anomaly.plain_name);
-      table.text("isolation", probe.isolation);
-      table.text("allowed", probe.allowed() ? "true" : "false");
-      table.text("prevented_by", probe.prevented_by.value_or(""));
-    }
-  }
-  return table.finish();
-}
+}  // namespace
 
-/// A summary shows steps only if there is a single anomaly.
-void add_anomalies(Report& report) {
-  const results::Results& results = report.results;
-  const std::vector<Anomaly>& anomalies = results.anomalies;
-  const bool is_text = report.format == Format::table || report.format == Format::markdown;
-  report.introduce(is_text ? "" : "pgconc anomalies", target_lines(results));
-  const bool shows_steps = !report.is_summary || anomalies.size() == 1;
-  Section& verdicts = report.add({is_text ? "" : "Verdicts", {verdict_table(anomalies)}});
+Document anomalies_document(const results::Results& results, bool is_text, bool is_brief) {
+  const bool shows_steps = !is_brief || results.anomalies.size() == 1;
+  Section verdicts{is_text ? "" : "Verdicts", {verdict_table(results.anomalies)}};
   verdicts.add(
       Note{"",
            "What prevented it: blocking made one transaction wait for the other; an abort rolled "
@@ -135,24 +112,13 @@ void add_anomalies(Report& report) {
     verdicts.add(Note{"", "Name an anomaly to see its steps and their values.", Tone::muted,
                       "pgconc anomalies P4"});
   }
-  for (const std::string& note : results.notes) {
-    verdicts.add(Note{"", note, Tone::bad});
-  }
-  for (const Anomaly& anomaly : anomalies) {
-    if (shows_steps) report.add(step_section(anomaly));
-  }
+  for (const std::string& note : results.notes) verdicts.add(Note{"", note, Tone::bad});
+  Document document{is_text ? "" : "pgconc anomalies", target_lines(results), {verdicts}};
+  if (shows_steps) append(document.sections, mapped(results.anomalies, step_section));
+  if (!is_text)
+    document.sections.push_back(
+        {"Environment", environment_table(results), Section::Place::folded});
+  return document;
 }
-
-}  // namespace
-
-const SectionKind anomalies_section{
-    [](const Matrix& matrix) { return !matrix.results.anomalies.empty(); },
-    add_anomalies,
-    add_anomalies,
-    add_anomalies,
-    add_anomalies,
-    [](Report& report) {
-      report.add({"", {tidy_probes(report.results.anomalies)}});
-    }};
 
 }  // namespace pgconc::report

@@ -1,17 +1,12 @@
 #include <fmt/core.h>
 
-#include "../model/chart_scales.hpp"
-#include "../model/labels.hpp"
-#include "../model/value_formats.hpp"
 #include "pgconc/analysis/capacity.hpp"
 #include "pgconc/analysis/tuning.hpp"
 #include "sections.hpp"
-#include "waits.hpp"
 
 namespace pgconc::report {
 namespace {
 
-using results::Cell;
 using results::Tuning;
 
 /// The axes in which searches differ, or else the level.
@@ -19,17 +14,11 @@ Strings search_axes(const Matrix& matrix) {
   Strings axes = without_axis(without_axis(matrix.axes, plan::phase_axis),
                               matrix.results.tunings.front().setting);
   axes = differing_axes(matrix.cells, axes);
-  return axes.empty() ? Strings{std::string(plan::isolation_axis)} : axes;
-}
-
-Cell as_cell(const Tuning& tuning) {
-  Cell cell;
-  cell.conditions = tuning.conditions;
-  return cell;
+  return axes.empty() ? only_level : axes;
 }
 
 std::string subject_of(const Matrix& matrix, const Tuning& tuning) {
-  const Cell cell = as_cell(tuning);
+  const Cell cell{tuning.conditions};
   return describe_shared({&cell}, search_axes(matrix));
 }
 
@@ -42,148 +31,114 @@ bool is_of_pool(const Tuning& tuning) {
   return tuning.setting == plan::pool_size_axis;
 }
 
-std::vector<Note> capacity_conclusion(const Matrix& matrix) {
-  Strings held;
-  std::vector<Note> notes;
-  for (const Tuning& tuning : matrix.results.tunings) {
-    const std::string subject = subject_of(matrix, tuning);
-    if (tuning.winner) {
-      const bool is_bound = tuning.limit != "found";
-      held.push_back(fmt::format(
-          "{}{} {}{}", subject,
-          !held.empty()        ? ""
-          : is_of_pool(tuning) ? " needs"
-                               : " holds",
-          !is_bound            ? ""
-          : is_of_pool(tuning) ? "at most "
-                               : "at least ",
-          held.empty() ? load_words(tuning, tuning.highest) : value_field(tuning.highest).text));
-    }
-    const std::string problem =
-        tuning.limit == "above_range" ? "the limit is beyond the range"
-        : tuning.limit == "client"    ? "the limit is pgconc's own, and not the server's"
-        : tuning.limit == "below_range" && is_of_pool(tuning) ? "no pool size that was tried passes"
-        : tuning.limit == "below_range" ? "even " + load_words(tuning, tuning.low) + " is too much"
-        : tuning.limit == "unconfirmed"
-            ? "no load passed its fresh runs, so try longer runs or a lower range"
-        : tuning.limit.empty() ? "the search was cut short"
-                               : "";
-    if (!problem.empty())
-      notes.push_back({"", fmt::format("For {}, {}.", subject, problem),
-                       tuning.winner ? Tone::plain : Tone::bad});
+/// Why the search found no limit of the server's; empty if it did.
+std::string problem_of(const Tuning& tuning) {
+  if (tuning.limit == "above_range") return "the limit is beyond the range";
+  if (tuning.limit == "client") return "the limit is pgconc's own, and not the server's";
+  if (tuning.limit == "below_range") {
+    return is_of_pool(tuning) ? "no pool size that was tried passes"
+                              : "even " + load_words(tuning, tuning.low) + " is too much";
   }
-  const Strings& limits = matrix.results.requirements;
-  if (!held.empty()) {
-    notes.insert(notes.begin(), {"", fmt::format("{}, {}.",
-                                                 limits.empty() ? "Within the limits"
-                                                                : "Within " + join(limits, " and "),
-                                                 join(held, "; "))});
-  }
-  return notes;
+  if (tuning.limit == "unconfirmed")
+    return "no load passed its fresh runs, so try longer runs or a lower range";
+  return tuning.limit.empty() ? "the search was cut short" : "";
 }
 
-Chart latency_curve(const Matrix& matrix) {
+std::vector<Chart> latency_curve(const Matrix& matrix) {
   const results::Results& results = matrix.results;
   const std::string& axis = results.tunings.front().setting;
   Chart chart{Chart::Kind::lines, "p99 against load, lower is better", axis_title(axis), "p99 ms"};
-  const LabelValues loads = values_of(
-      cells_where(matrix.cells, [](const Cell& cell) { return !cell.runs.empty(); }), axis);
+  const LabelValues loads = values_of(cells_where(matrix.cells, has_runs), axis);
+  if (loads.size() < 2) return {};
   for (const plan::AxisValue& load : loads) {
     chart.x.push_back(plan::to_number(load).value_or(0));
     chart.labels.push_back(value_field(load).text);
   }
   for (const Tuning& tuning : results.tunings) {
     if (chart.series.size() == most_lines) break;
-    Series& series = chart.series.emplace_back(Series{subject_of(matrix, tuning)});
+    Series& series = chart.series.emplace_back(Series{subject_of(matrix, tuning), {}, true});
     series.points.resize(loads.size());
-    series.joins_gaps = true;
     for (const Cell* cell : analysis::cells_of_search(results, tuning)) {
-      const std::optional<double> p99 = p99_field(cell).number;
-      const auto place = std::find(loads.begin(), loads.end(), cell->conditions[axis]);
-      if (p99 && place != loads.end()) series.points[place - loads.begin()] = Point{*p99};
+      const std::optional<Point> p99 = point_of(p99_field(cell));
+      const std::size_t place = position_in(loads, cell->conditions[axis]);
+      if (p99 && place < loads.size()) series.points[place] = p99;
     }
     if (const std::optional<double> highest = plan::to_number(tuning.highest))
       chart.marks.push_back({*highest, value_field(tuning.highest).text});
   }
   chart.log_x = true;
   choose_y_scale(chart);
-  return chart;
-}
-
-ChartedTable capacity_lead(const Matrix& matrix) {
-  const results::Results& results = matrix.results;
-  const Strings axes = search_axes(matrix);
-  Table table = labelled_table("", axes,
-                               {{(is_of_pool(results.tunings.front()) ? "smallest " : "highest ") +
-                                     axis_title(results.tunings.front().setting),
-                                 true},
-                                {"p99 ms", true},
-                                {"missed at", true},
-                                {"what gave way"},
-                                {"top wait there", false, true}});
-  for (const Tuning& tuning : results.tunings) {
-    const Cell* const miss = analysis::cell_at(results, tuning.first_miss);
-    std::vector<Field>& row =
-        add_row(table, as_cell(tuning), axes,
-                {tuning.winner ? value_field(tuning.highest) : text_field("none", Tone::bad),
-                 p99_field(analysis::cell_at(results, tuning.winner))});
-    if (miss != nullptr)
-      row.insert(row.end(), {value_field(miss->conditions[tuning.setting]),
-                             text_field(tuning.gave_way), top_wait_field(miss->observed)});
-    row.resize(table.columns.size());
-  }
-  Chart curve = latency_curve(matrix);
-  return {std::move(table),
-          curve.labels.size() > 1 ? std::vector{std::move(curve)} : std::vector<Chart>()};
-}
-
-Table probes_table(const Matrix& matrix, const Tuning& tuning) {
-  Table table{"latency against load: " + subject_of(matrix, tuning),
-              {{axis_title(tuning.setting), true},
-               {"tps", true},
-               {"p50 ms", true},
-               {"p99 ms", true},
-               {"backlog", true},
-               {"runs", true},
-               {"result"}}};
-  for (const Cell* cell : analysis::cells_of_search(matrix.results, tuning)) {
-    const bool passes =
-        analysis::shortfall_of(*cell, {}).empty() && (!cell->compliance || cell->compliance->ok);
-    table.rows.push_back(
-        {value_field(cell->conditions[tuning.setting]),
-         number_field(figure_of(cell->summary.tps, &results::Estimate::mean)),
-         number_field(figure_of(cell->summary.latency_ms, &results::Percentiles::p50)),
-         p99_field(cell), count_field(cell->summary.backlog), count_field(cell->runs.size()),
-         !passes ? text_field("miss", Tone::bad)
-                 : text_field(cell == analysis::cell_at(matrix.results, tuning.winner) ? "confirmed"
-                                                                                       : "pass",
-                              Tone::good)});
-  }
-  return table;
-}
-
-void add_probes(Report& report, Section& section) {
-  for (const Tuning& tuning : report.matrix.results.tunings)
-    section.add(probes_table(report.matrix, tuning));
+  return {chart};
 }
 
 }  // namespace
 
-const SectionKind capacity_section{
-    [](const Matrix& matrix) { return analysis::has_capacity_search(matrix.results); },
-    [](Report& report) {
-      if (report.matrix.results.tunings.size() == 1) add_probes(report, report.tables());
-    },
-    [](Report& report) {
-      report.tables().add(capacity_lead(report.matrix).table);
-      add_probes(report, report.tables());
-    },
-    [](Report& report) { add_probes(report, report.add("Probes")); },
-    [](Report& report) { add_probes(report, report.add("Probes")); },
-    nullptr,
-    nullptr,
-    nullptr,
-    capacity_conclusion,
-    capacity_lead};
+NoteList capacity_conclusion(const Matrix& matrix) {
+  if (!analysis::has_capacity_search(matrix.results)) return {};
+  Strings held;
+  NoteList notes;
+  for (const Tuning& tuning : matrix.results.tunings) {
+    const std::string subject = subject_of(matrix, tuning);
+    const char* const verb = is_of_pool(tuning) ? " needs" : " holds";
+    const char* const bound = tuning.limit == "found" ? ""
+                              : is_of_pool(tuning)    ? "at most "
+                                                      : "at least ";
+    if (tuning.winner) {
+      held.push_back(held.empty()
+                         ? subject + verb + " " + bound + load_words(tuning, tuning.highest)
+                         : subject + " " + bound + value_field(tuning.highest).text);
+    }
+    if (const std::string problem = problem_of(tuning); !problem.empty())
+      notes.push_back({"", fmt::format("For {}, {}.", subject, problem),
+                       tuning.winner ? Tone::plain : Tone::bad});
+  }
+  const Strings& given = matrix.results.requirements;
+  const std::string limits = given.empty() ? "the limits" : join(given, " and ");
+  if (!held.empty())
+    notes.insert(notes.begin(), {"", fmt::format("Within {}, {}.", limits, join(held, "; "))});
+  return notes;
+}
+
+ChartedTable capacity_lead(const Matrix& matrix) {
+  const results::Results& results = matrix.results;
+  TableBuilder table("", search_axes(matrix));
+  for (const Tuning& tuning : results.tunings) {
+    const Cell* const miss = analysis::cell_at(results, tuning.first_miss);
+    table.start_row(Cell{tuning.conditions});
+    table.number((is_of_pool(tuning) ? "smallest " : "highest ") + axis_title(tuning.setting),
+                 tuning.winner ? value_field(tuning.highest) : text_field("none", Tone::bad));
+    table.number("p99 ms", p99_field(analysis::cell_at(results, tuning.winner)));
+    table.number("missed at",
+                 miss != nullptr ? value_field(miss->conditions[tuning.setting]) : Field());
+    table.text("what gave way", miss != nullptr ? tuning.gave_way : "");
+    table.text("top wait there", miss != nullptr ? top_wait_field(miss->observed) : Field())
+        .optional = true;
+  }
+  return {table.finish(), latency_curve(matrix)};
+}
+
+Blocks probe_tables(const Matrix& matrix) {
+  Blocks tables;
+  for (const Tuning& tuning : filtered(matrix.results.tunings, &Tuning::is_capacity)) {
+    TableBuilder table("latency against load: " + subject_of(matrix, tuning));
+    for (const Cell* cell : analysis::cells_of_search(matrix.results, tuning)) {
+      const bool passes =
+          analysis::shortfall_of(*cell, {}).empty() && (!cell->compliance || cell->compliance->ok);
+      const char* const pass =
+          cell == analysis::cell_at(matrix.results, tuning.winner) ? "confirmed" : "pass";
+      table.start_row();
+      table.label(axis_title(tuning.setting), value_field(cell->conditions[tuning.setting]))
+          .numeric = true;
+      table.number("tps", analysis::mean_tps(*cell));
+      table.number("p50 ms", figure_of(cell->summary.latency_ms, &results::Percentiles::p50));
+      table.number("p99 ms", p99_field(cell));
+      table.count("backlog", cell->summary.backlog);
+      table.count("runs", cell->runs.size());
+      table.text("result", passes ? text_field(pass, Tone::good) : text_field("miss", Tone::bad));
+    }
+    append(tables, table.blocks());
+  }
+  return tables;
+}
 
 }  // namespace pgconc::report

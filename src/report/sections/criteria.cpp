@@ -2,23 +2,15 @@
 
 #include <cmath>
 
-#include "../model/changes.hpp"
-#include "../model/labels.hpp"
-#include "../model/value_formats.hpp"
-#include "changes/change_tables.hpp"
-#include "changes/contrast.hpp"
+#include "changes/comparisons.hpp"
 #include "pgconc/analysis/capacity.hpp"
-#include "pgconc/analysis/requirements.hpp"
 #include "sections.hpp"
 
 namespace pgconc::report {
 namespace {
 
-using results::Cell;
-
-std::string share_of(std::size_t some, std::size_t all, std::string_view noun = "cell") {
-  return fmt::format("{} of {}", some, counted(all, noun));
-}
+/// A conclusion names the smallest pool of at most this many sweeps.
+constexpr std::size_t most_pools_told = 3;
 
 /// With the verdicts that the results hold, which an older release may have reached.
 Matches baseline_matches(const results::Results& results) {
@@ -33,117 +25,62 @@ std::string baseline_name(const results::Results& results) {
   return axis_phrase(results.baseline.value().axis, results.baseline.value().value);
 }
 
-void add_baseline(Report& report) {
-  const Matrix& matrix = report.matrix;
-  const Matches matches = baseline_matches(report.results);
-  const bool with_statistics = !report.is_summary;
-  Section& section =
-      report.add({"Against " + baseline_name(report.results),
-                  change_blocks(matches, matrix.axes, {"baseline", ""}, with_statistics)});
+Section baseline_section(const Matrix& matrix, bool is_brief) {
+  if (!matrix.results.baseline) return {};
+  const Matches matches = baseline_matches(matrix.results);
+  Section section{"Against " + baseline_name(matrix.results),
+                  change_blocks(matches, matrix.axes, {"baseline", ""}, !is_brief)};
   const Cells alone = cells_where(matrix.cells, [](const Cell& cell) {
     return cell.against_baseline && !cell.against_baseline->cell;
   });
-  if (!alone.empty()) {
-    section.add(Note{"", fmt::format("{}: {}", list_cells(alone, matrix.axes),
-                                     alone[0]->against_baseline->remark)});
-  }
-  if (with_statistics) section.add(Note{"", count_verdicts(matches) + "."});
-}
-
-std::vector<Note> baseline_conclusion(const Matrix& matrix) {
-  const Matches matches = baseline_matches(matrix.results);
-  const std::string& axis = matrix.results.baseline.value().axis;
-  const Strings names = differing_axes(matrix.cells, matrix.axes);
-  const std::optional<analysis::Gate> gate = analysis::baseline_gate(matrix.results);
-  std::vector<Note> notes;
-  const LabelValues values = values_of(subjects_of(matches), axis);
-  if (values.size() > 2) {
-    notes.push_back({"", fmt::format("Against {}: {}.", baseline_name(matrix.results),
-                                     count_verdicts(matches))});
-    return comparison_conclusion(notes, matches, gate, names);
-  }
-  for (auto value = values.rbegin(); value != values.rend(); ++value) {
-    Matches own;
-    std::copy_if(
-        matches.begin(), matches.end(), std::back_inserter(own),
-        [&](const analysis::Match& match) { return match.subject->condition(axis) == *value; });
-    const std::string phrase = axis_phrase(axis, *value);
-    const bool is_users =
-        plan::axis_named(axis).is(plan::Axis::has_no_option) || contains(phrase, '=');
-    notes.push_back(
-        {"", describe_contrast(
-                 own, {is_users ? phrase : capitalized(phrase), baseline_name(matrix.results),
-                       without_axis(names, axis), "", value != values.rbegin()})});
-  }
-  return comparison_conclusion(notes, matches, gate, names);
+  if (!alone.empty())
+    section.add(
+        Note{"", list_cells(alone, matrix.axes) + ": " + alone[0]->against_baseline->remark});
+  if (!is_brief) section.add(Note{"", count_verdicts(matches) + "."});
+  return section;
 }
 
 Cells imprecise_cells(const Matrix& matrix) {
   return cells_where(matrix.cells,
-                     [](const Cell& cell) { return cell.precision && !cell.precision->reached; });
+                     [](auto& cell) { return cell.precision && !cell.precision->reached; });
 }
 
-void add_precision(Report& report) {
-  const Matrix& matrix = report.matrix;
-  Table table =
-      labelled_table("", matrix.axes, {{"runs", true}, {"tps", true}, {"precision", true}});
+Blocks precision_table(const Matrix& matrix) {
+  TableBuilder table("", matrix.axes);
   for (const Cell* cell : imprecise_cells(matrix)) {
     const std::optional<double> margin = cell->precision->margin;
-    add_row(table, *cell, matrix.axes,
-            {count_field(cell->runs.size()), throughput_field(cell),
-             margin ? text_field("±" + percent_text(*margin)) : number_field(std::nullopt)});
+    table.start_row(*cell);
+    table.count("runs", cell->runs.size());
+    table.number("tps", throughput_field(cell));
+    table.number("precision", margin ? text_field("±" + percent_text(*margin)) : number_field({}));
   }
-  if (!table.rows.empty()) report.add({"Precision", {std::move(table)}});
-}
-
-std::vector<Note> precision_conclusion(const Matrix& matrix) {
-  const results::PrecisionGoal& goal = matrix.results.precision.value();
-  const std::string target = fmt::format("A precision of ±{:g}%", 100 * goal.margin);
-  const std::size_t missed = imprecise_cells(matrix).size();
-  if (missed == 0) return {{"", target + " was reached in every cell.", Tone::good}};
-  const Cells asked =
-      cells_where(matrix.cells, [](const Cell& cell) { return cell.precision.has_value(); });
-  return {
-      {"",
-       fmt::format("{} was not reached in {}, with a cap of {}. Longer runs vary less; "
-                   "--max-repetitions raises the cap.",
-                   target, share_of(missed, asked.size()), counted(goal.max_repetitions, "run")),
-       Tone::bad}};
+  return table.blocks();
 }
 
 Field mark_field(const results::RequirementResult& mark) {
   if (!mark.measured) return text_field("not measured", Tone::bad);
-  const bool is_count = mark.unit.empty() && *mark.measured == std::floor(*mark.measured);
-  Field field = number_field(mark.measured);
-  if (is_count) field = {with_commas(*mark.measured), mark.measured};
+  const double value = *mark.measured;
+  const bool is_count = mark.unit.empty() && value == std::floor(value);
   // One failure in a million is not "0.000%".
-  if (*mark.measured > 0 && *mark.measured < 0.001) {
-    field = {with_commas(*mark.measured, 7), mark.measured, 7};
-  }
-  field.text += mark.unit == "ms" ? " ms" : mark.unit;
-  if (!mark.ok) {
-    field.text.insert(0, "✗ ");
-    field.tone = Tone::bad;
-  }
-  return field;
+  const int decimals = is_count ? 0 : value > 0 && value < 0.001 ? 7 : decimals_for(value);
+  return {(mark.ok ? "" : "✗ ") + with_commas(value, decimals) +
+              (mark.unit == "ms" ? " ms" : mark.unit),
+          value, decimals, mark.ok ? Tone::plain : Tone::bad};
 }
 
-Table marks_table(const Matrix& matrix) {
-  Table table = labelled_table("", matrix.axes);
+Blocks marks_table(const Matrix& matrix) {
   const Strings& requirements = matrix.results.requirements;
-  for (const std::string& requirement : requirements) table.columns.push_back({requirement, true});
-  table.columns.push_back({"result"});
+  TableBuilder table("", matrix.axes);
   for (const Cell* cell : matrix.cells) {
     if (!cell->compliance) continue;
-    const results::Compliance& compliance = *cell->compliance;
-    std::vector<Field>& row = add_row(table, *cell, matrix.axes);
-    for (const results::RequirementResult& mark : compliance.marks) row.push_back(mark_field(mark));
-    row.resize(table.columns.size() - 1);
-    const std::string miss =
-        compliance.remark.empty() ? "MISS" : "MISS: " + one_line(compliance.remark, 40);
-    row.push_back(compliance.ok ? text_field("pass", Tone::good) : text_field(miss, Tone::bad));
+    const auto& [ok, remark, marks] = *cell->compliance;
+    table.start_row(*cell);
+    for (std::size_t i = 0; i < requirements.size(); ++i)
+      table.number(requirements[i], i < marks.size() ? mark_field(marks[i]) : Field());
+    const std::string miss = join_given({"MISS", one_line(remark, 40)}, ": ");
+    table.text("result", ok ? text_field("pass", Tone::good) : text_field(miss, Tone::bad));
   }
-  return table;
+  return table.blocks();
 }
 
 Note pool_note(const analysis::PoolSweep& sweep, const Strings& axes) {
@@ -156,62 +93,84 @@ Note pool_note(const analysis::PoolSweep& sweep, const Strings& axes) {
                           counted(by_pooler ? size : smallest.connections, "connection"))};
 }
 
-/// A conclusion names the smallest pool of at most this many sweeps.
-constexpr std::size_t most_pools_told = 3;
-
-std::vector<Note> pool_notes(const Matrix& matrix) {
-  std::vector<Note> notes;
+NoteList pool_notes(const Matrix& matrix) {
+  NoteList notes;
   for (const analysis::PoolSweep& sweep : analysis::pool_sweeps(matrix.results)) {
     if (sweep.cells.size() > 1) notes.push_back(pool_note(sweep, matrix.axes));
   }
   return notes;
 }
 
-void add_requirements(Report& report) {
-  Section& section = report.add({"Requirements", {marks_table(report.matrix)}});
-  if (std::vector<Note> pools = pool_notes(report.matrix); pools.size() > most_pools_told)
-    append(section, std::move(pools));
+/// A search for capacity has its own answer to them.
+bool tells_requirements(const Matrix& matrix) {
+  return !matrix.results.requirements.empty() && !analysis::has_capacity_search(matrix.results);
 }
 
-std::vector<Note> requirements_conclusion(const Matrix& matrix) {
+}  // namespace
+
+std::vector<Section> criteria_sections(const Matrix& matrix, bool is_brief) {
+  std::vector<Section> sections = {baseline_section(matrix, is_brief),
+                                   {"Precision", precision_table(matrix)}};
+  if (!tells_requirements(matrix)) return sections;
+  const NoteList pools = pool_notes(matrix);
+  sections.push_back(
+      {"Requirements",
+       gathered(marks_table(matrix), pools.size() > most_pools_told ? pools : NoteList())});
+  return sections;
+}
+
+NoteList baseline_conclusion(const Matrix& matrix) {
+  if (!matrix.results.baseline) return {};
+  const Matches matches = baseline_matches(matrix.results);
+  const std::string& axis = matrix.results.baseline->axis;
+  const std::string reference = baseline_name(matrix.results);
+  const Strings names = differing_axes(matrix.cells, matrix.axes);
+  const LabelValues values = values_of(subjects_of(matches), axis);
+  NoteList notes;
+  if (values.size() > 2)
+    notes.push_back({"", fmt::format("Against {}: {}.", reference, count_verdicts(matches))});
+  for (auto value = values.rbegin(); values.size() <= 2 && value != values.rend(); ++value) {
+    const Matches own =
+        filtered(matches, [&](auto& match) { return match.subject->condition(axis) == *value; });
+    const std::string phrase = axis_phrase(axis, *value);
+    const bool is_users =
+        plan::axis_named(axis).is(plan::Axis::has_no_option) || contains(phrase, '=');
+    const Contrast contrast{is_users ? phrase : capitalized(phrase), reference,
+                            without_axis(names, axis), "", !notes.empty()};
+    notes.push_back({"", describe_contrast(own, contrast)});
+  }
+  return comparison_conclusion(notes, matches, analysis::baseline_gate(matrix.results), names);
+}
+
+NoteList precision_conclusion(const Matrix& matrix) {
+  const std::optional<results::PrecisionGoal>& goal = matrix.results.precision;
+  if (!goal) return {};
+  const std::string target = fmt::format("A precision of ±{:g}%", 100 * goal->margin);
+  const std::size_t missed = imprecise_cells(matrix).size();
+  if (missed == 0) return {{"", target + " was reached in every cell.", Tone::good}};
+  const Cells asked =
+      filtered(matrix.cells, [](auto* cell) { return cell->precision.has_value(); });
+  const std::string text = fmt::format(
+      "{} was not reached in {} of {}, with a cap of {}. Longer runs vary less; --max-repetitions "
+      "raises the cap.",
+      target, missed, count_cells(asked), counted(goal->max_repetitions, "run"));
+  return {{"", text, Tone::bad}};
+}
+
+NoteList requirements_conclusion(const Matrix& matrix) {
+  if (!tells_requirements(matrix)) return {};
   const std::vector<analysis::PoolSweep> sweeps = analysis::pool_sweeps(matrix.results);
-  std::vector<Note> notes = pool_notes(matrix);
-  const auto missed =
-      count_if(sweeps, [](const auto& sweep) { return sweep.smallest_passing == nullptr; });
+  NoteList notes = pool_notes(matrix);
+  const auto missed = count_if(sweeps, std::not_fn(&analysis::PoolSweep::smallest_passing));
   std::string where = sweeps.empty() ? ": no cell ran" : "";
   if (sweeps.size() > 1)
-    where = " in " + share_of(missed, sweeps.size(), notes.empty() ? "cell" : "sweep");
+    where = fmt::format(" in {} of {}", missed,
+                        counted(sweeps.size(), notes.empty() ? "cell" : "sweep"));
   if (notes.size() > most_pools_told) notes.clear();
   notes.insert(notes.begin(), analysis::meets_requirements(matrix.results)
                                   ? Note{"", "The requirements are met.", Tone::good}
                                   : Note{"", "REQUIREMENTS MISSED" + where + ".", Tone::bad});
   return notes;
 }
-
-}  // namespace
-
-const SectionKind baseline_section =
-    alike_in_all_views([](const Matrix& matrix) { return matrix.results.baseline.has_value(); },
-                       add_baseline, baseline_conclusion,
-                       [](TidyTable& table, const results::Results& /*results*/, const Cell& cell) {
-                         add_change(table, "baseline_", cell.against_baseline);
-                       });
-
-const SectionKind precision_section = alike_in_all_views(
-    [](const Matrix& matrix) { return matrix.results.precision.has_value(); }, add_precision,
-    precision_conclusion,
-    [](TidyTable& table, const results::Results& /*results*/, const Cell& cell) {
-      table.number("precision", cell.precision ? cell.precision->margin : std::nullopt);
-    });
-
-const SectionKind requirements_section = alike_in_all_views(
-    [](const Matrix& matrix) {
-      return has_cells(matrix) && !matrix.results.requirements.empty() &&
-             !analysis::has_capacity_search(matrix.results);
-    },
-    add_requirements, requirements_conclusion,
-    [](TidyTable& table, const results::Results& /*results*/, const Cell& cell) {
-      table.text("requirements", !cell.compliance ? "" : cell.compliance->ok ? "pass" : "miss");
-    });
 
 }  // namespace pgconc::report

@@ -1,147 +1,90 @@
-#include "durability.hpp"
+// What durability costs and buys, and how far standbys lag.
 
 #include <fmt/core.h>
 
-#include "../model/chart_scales.hpp"
-#include "../model/labels.hpp"
-#include "../model/value_formats.hpp"
-#include "charts/charted_table.hpp"
 #include "sections.hpp"
 
 namespace pgconc::report {
 namespace {
 
-using results::Cell;
 using results::Lag;
 
 struct DurabilityStage {
-  std::string_view name;
+  const char* name;
   std::optional<std::int64_t> Lag::*bytes;
   std::optional<double> Lag::*milliseconds;
+
+  std::optional<double> figure(const Lag& lag, std::string_view unit) const {
+    if (unit == "ms") return lag.*milliseconds;
+    return lag.*bytes ? std::optional(static_cast<double>(*(lag.*bytes)) / 1024) : std::nullopt;
+  }
 };
 constexpr DurabilityStage stages[] = {{"write", &Lag::write_bytes, &Lag::write_ms},
                                       {"flush", &Lag::flush_bytes, &Lag::flush_ms},
                                       {"replay", &Lag::replay_bytes, &Lag::replay_ms}};
-
-std::optional<double> figure(const Lag& lag, const DurabilityStage& stage, bool in_bytes) {
-  if (!in_bytes) return lag.*stage.milliseconds;
-  const std::optional<std::int64_t>& bytes = lag.*stage.bytes;
-  return bytes ? std::optional(static_cast<double>(*bytes) / 1024) : std::nullopt;
-}
-
-const char* unit(bool in_bytes) {
-  return in_bytes ? "kB" : "ms";
-}
-
-Table empty_lag_table(const Strings& axes) {
-  Table table = labelled_table("the greatest lag of any standby", axes,
-                               {{"standbys", true}, {"synchronous", true}});
-  for (const bool in_bytes : {true, false}) {
-    for (const DurabilityStage& stage : stages) {
-      table.columns.push_back({fmt::format("{} {}", stage.name, unit(in_bytes)), true});
-    }
-  }
-  return table;
-}
-
-void add_lag_row(Table& table, std::vector<Field> row, const results::Observation& observed) {
-  const std::optional<results::Replication>& seen = observed.replication;
-  if (!seen || !seen->peak.replay_bytes) return;
-  row.insert(row.end(), {count_field(seen->standbys), count_field(seen->synchronous)});
-  for (const bool in_bytes : {true, false}) {
-    for (const DurabilityStage& stage : stages)
-      row.push_back(number_field(figure(seen->peak, stage, in_bytes)));
-  }
-  table.rows.push_back(std::move(row));
-}
-
-std::vector<Table> unless_empty(Table table) {
-  return table.rows.empty() ? std::vector<Table>() : std::vector{std::move(table)};
-}
+constexpr const char* lag_units[] = {"kB", "ms"};
 
 }  // namespace
 
-Field replay_lag_field(const Cell& cell) {
-  const auto& seen = cell.observed.replication;
-  return number_field(seen ? seen->peak.replay_ms : std::nullopt);
-}
-
-std::vector<Table> durability_tables(const Matrix& matrix) {
+Blocks durability_table(const Matrix& matrix) {
   const Cells cells =
-      cells_where(matrix.cells, [](const Cell& cell) { return !cell.could_lose.empty(); });
-  const Strings axes = differing_axes(cells, matrix.axes);
-  Table table =
-      labelled_table("what durability costs, and what it buys", axes,
-                     {{"tps", true}, {"p99 ms", true}, {"lag ms", true}, {"a crash could lose"}});
+      cells_where(matrix.cells, [](auto& cell) { return !cell.could_lose.empty(); });
+  TableBuilder table("what durability costs, and what it buys", differing_axes(cells, matrix.axes));
   for (const Cell* cell : cells) {
-    add_row(table, *cell, axes,
-            {estimate_field(cell->summary.tps), p99_field(cell), replay_lag_field(*cell),
-             text_field(cell->could_lose)});
+    table.start_row(*cell);
+    table.number("tps", estimate_field(cell->summary.tps));
+    table.number("p99 ms", p99_field(cell));
+    table.number("lag ms", replay_lag_field(*cell));
+    table.text("a crash could lose", cell->could_lose);
   }
-  return unless_empty(std::move(table));
+  return table.blocks();
 }
 
-std::vector<Table> lag_tables(const Matrix& matrix) {
-  Table table = empty_lag_table(matrix.axes);
-  for (const Cell* cell : matrix.cells)
-    add_lag_row(table, label_fields(*cell, matrix.axes), cell->observed);
-  return unless_empty(std::move(table));
-}
-
-std::vector<Table> lag_tables(const results::Observation& observed) {
-  Table table = empty_lag_table({});
-  add_lag_row(table, {}, observed);
-  return unless_empty(std::move(table));
+Blocks lag_table(const Matrix& matrix) {
+  TableBuilder table("the greatest lag of any standby", matrix.axes);
+  const auto add = [&](const std::optional<results::Replication>& seen, const Cell* cell) {
+    if (!seen || !seen->peak.replay_bytes) return;
+    table.start_row();
+    if (cell != nullptr) table.labels(*cell);
+    table.count("standbys", seen->standbys);
+    table.count("synchronous", seen->synchronous);
+    for (const char* unit : lag_units) {
+      for (const DurabilityStage& stage : stages)
+        table.number(fmt::format("{} {}", stage.name, unit), stage.figure(seen->peak, unit));
+    }
+  };
+  for (const Cell* cell : matrix.cells) add(cell->observed.replication, cell);
+  if (matrix.cells.empty() && matrix.results.watch)
+    add(matrix.results.watch->observed.replication, nullptr);
+  return table.blocks();
 }
 
 std::vector<Chart> lag_charts(const std::string& subject, const results::Timeline& timeline) {
-  std::vector<Chart> charts;
-  if (timeline.lag.size() < 2) return charts;
+  if (timeline.lag.size() < 2) return {};
   const TimeScale scale(timeline.lag.back().at_ms);
-  for (const bool in_bytes : {true, false}) {
-    const std::string measure = fmt::format("lag {}", unit(in_bytes));
-    Chart& chart = charts.emplace_back(
-        Chart{Chart::Kind::lines, subject + ": " + measure, scale.title(), measure});
+  return mapped(lag_units, [&](const std::string& unit) {
+    Chart chart{Chart::Kind::lines, subject + ": lag " + unit, scale.title(), "lag " + unit};
     for (const results::LagPoint& point : timeline.lag) scale.extend(chart, point.at_ms);
     for (const DurabilityStage& stage : stages) {
-      Series& series = chart.series.emplace_back(Series{std::string(stage.name)});
-      for (const results::LagPoint& point : timeline.lag) {
-        const std::optional<double> value = figure(point, stage, in_bytes);
-        series.points.push_back(value ? std::optional(Point{*value}) : std::nullopt);
-      }
+      const auto point = [&](const Lag& lag) { return point_of(stage.figure(lag, unit)); };
+      chart.series.push_back({stage.name, mapped(timeline.lag, point)});
     }
-  }
-  return charts;
+    return chart;
+  });
 }
 
 std::vector<Chart> lag_charts(const Matrix& matrix) {
-  const auto peak = [](const results::Run& run) {
-    return run.observed.replication ? run.observed.replication->peak.replay_bytes.value_or(0) : 0;
-  };
   std::vector<Chart> charts;
-  for (const Cell* cell : matrix.cells) {
-    const auto run = greatest_by(cell->runs, [&](const auto& each) { return peak(each); });
-    if (run == cell->runs.end()) continue;
+  for (const Cell* cell : cells_where(matrix.cells, has_runs)) {
+    const auto run = greatest_by(cell->runs, [](const results::Run& each) {
+      return each.observed.replication.value_or(results::Replication())
+          .peak.replay_bytes.value_or(0);
+    });
     const std::string subject = fmt::format("{}, run {}", describe_shared({cell}, matrix.axes),
                                             run - cell->runs.begin() + 1);
-    results::add(charts, lag_charts(subject, run->timeline));
+    append(charts, lag_charts(subject, run->timeline));
   }
   return charts;
 }
-
-const SectionKind durability_section{
-    has_cells, [](Report& report) { append(report.tables(), durability_tables(report.matrix)); },
-    [](Report& report) {
-      append(report.tables(), durability_tables(report.matrix));
-      append(report.tables(), lag_tables(report.matrix));
-    },
-    [](Report& report) { append(report.add("Durability"), durability_tables(report.matrix)); },
-    [](Report& report) {
-      Section& sheet = report.add("Durability");
-      for (const Table& table : durability_tables(report.matrix))
-        sheet.add(with_margin_columns(table));
-      append(sheet, lag_tables(report.matrix));
-      add_charts(sheet, lag_charts(report.matrix), most_sheet_charts);
-    }};
 
 }  // namespace pgconc::report

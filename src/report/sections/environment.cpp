@@ -1,13 +1,8 @@
-#include <fmt/core.h>
-
-#include "../model/value_formats.hpp"
 #include "sections.hpp"
 
 namespace pgconc::report {
-namespace {
 
-/// The machine, the command, and each target with its settings.
-Table environment_table(const results::Results& results) {
+Blocks environment_table(const results::Results& results) {
   Table table{"", {{"name"}, {"value"}}};
   const auto add = [&](std::string name, Field value) {
     if (!value.text.empty()) table.rows.push_back({text_field(std::move(name)), std::move(value)});
@@ -26,43 +21,27 @@ Table environment_table(const results::Results& results) {
   add("memory MB", count_field(environment.memory_mb));
   add("libpq", text_field(environment.libpq));
   Strings transports;
-  for (const results::Cell& cell : results.cells) {
+  for (const Cell& cell : results.cells) {
     if (!cell.runs.empty()) add_once(transports, cell.transport);
   }
   add("transport", text_field(join(transports, ", ")));
   for (const results::TargetRecord& target : results.targets) {
     add("target", text_field(describe_target(target)));
     add("data", text_field(target.data));
-    for (const auto& [name, value] : target.settings) {
+    for (const auto& [name, value] : target.settings)
       add(name, text_field(value.empty() ? "''" : value));
-    }
   }
-  return table;
+  return {table};
 }
 
-void add_environment(Report& report) {
-  report.add_folded("Environment").blocks = {environment_table(report.results)};
+Blocks sql_listings(const results::Results& results) {
+  const auto listed = [](auto& file) {
+    return "-- " + file.name + "\n" + std::string(trim(file.text));
+  };
+  return mapped(results.tasks, [&](const results::TaskRecord& task) -> Block {
+    return Listing{join_given({task.name, task.description}, ": "),
+                   join(mapped(task.files, listed), "\n\n")};
+  });
 }
-
-void add_sql(Report& report) {
-  Section& section = report.add_folded("SQL");
-  for (const results::TaskRecord& task : report.results.tasks) {
-    Strings files;
-    for (const results::SourceFile& file : task.files) {
-      files.push_back(fmt::format("-- {}\n{}", file.name, trim(file.text)));
-    }
-    const std::string title =
-        task.description.empty() ? task.name : fmt::format("{}: {}", task.name, task.description);
-    section.add(Listing{title, join(files, "\n\n")});
-  }
-}
-
-}  // namespace
-
-const SectionKind sql_section{has_cells, /*summary=*/nullptr, /*text=*/nullptr, add_sql};
-
-const SectionKind environment_section{
-    [](const Matrix& matrix) { return has_cells(matrix) || !matrix.results.anomalies.empty(); },
-    /*summary=*/nullptr, /*text=*/nullptr, add_environment, add_environment};
 
 }  // namespace pgconc::report

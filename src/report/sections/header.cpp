@@ -1,31 +1,18 @@
-#include "header.hpp"
-
 #include <fmt/core.h>
 
-#include <functional>
-#include <map>
-
-#include "../model/labels.hpp"
-#include "../model/measures.hpp"
-#include "../model/value_formats.hpp"
-#include "notes/notes.hpp"
-#include "pgconc/analysis/reading.hpp"
-#include "pgconc/report/report.hpp"
 #include "pgconc/results/application.hpp"
-#include "ranks.hpp"
+#include "sections.hpp"
 
 namespace pgconc::report {
 namespace {
 
 using analysis::duration_text;
-using results::Cell;
 using results::Status;
 
 /// "1 thread", "100 to 1,600 threads"
 template <typename Count>
 std::string span_of(const Cells& cells, const Count& count, std::string_view noun) {
-  std::vector<std::int64_t> counts;
-  for (const Cell* cell : cells) counts.push_back(std::invoke(count, *cell));
+  const auto counts = mapped(cells, count);
   const auto [low, high] = std::minmax_element(counts.begin(), counts.end());
   if (*low == *high) return counted(*low, noun);
   return fmt::format("{} to {}", count_field(*low).text, counted(*high, noun));
@@ -67,9 +54,8 @@ std::string client_words(const Cells& cells) {
 /// Cells may have more runs than were first asked for, so those that finished are counted.
 std::string run_words(const Cells& cells, std::int64_t planned) {
   const Cells done = cells_where(cells, [](const Cell& cell) { return cell.status == Status::ok; });
-  if (done.empty()) return counted(planned, "run");
-  return span_of(
-      done, [](const Cell& cell) { return static_cast<std::int64_t>(cell.runs.size()); }, "run");
+  const auto runs = [](const Cell* cell) { return cell->runs.size(); };
+  return done.empty() ? counted(planned, "run") : span_of(done, runs, "run");
 }
 
 /// One sentence for each model and length of load; only variants give more than one.
@@ -85,10 +71,7 @@ void add_loads(std::vector<HeaderLine>& header, const Matrix& matrix) {
     std::string text =
         fmt::format("{} {}, {}, {}", arrival_words(alike), client_words(alike), std::get<2>(shape),
                     run_words(alike, matrix.results.environment.repetitions));
-    Strings variants;
-    for (const auto& name : values_of(alike, plan::variant_axis)) {
-      variants.push_back(plan::to_text(name));
-    }
+    const Strings variants = mapped(values_of(alike, plan::variant_axis), plan::to_text);
     if (shapes.size() > 1 && !variants.empty()) text += fmt::format(" ({})", join(variants, ", "));
     header.push_back({"Load", std::move(text)});
   }
@@ -114,11 +97,7 @@ std::string constant_words(const Matrix& matrix) {
 
 /// What each variant stands for, since labels give only its name.
 void add_variants(std::vector<HeaderLine>& header, const Matrix& matrix) {
-  Strings fixed;
-  for (const std::string& axis : matrix.results.axes) {
-    if (!contains(matrix.axes, axis)) fixed.push_back(axis);
-  }
-  if (fixed.empty()) return;
+  const Strings fixed = without_axes(matrix.results.axes, matrix.axes);
   for (const Cells& variant : group_by(matrix.cells, {std::string(plan::variant_axis)})) {
     Strings phrases;
     for (const std::string& axis : fixed) {
@@ -129,10 +108,8 @@ void add_variants(std::vector<HeaderLine>& header, const Matrix& matrix) {
         phrases.push_back(axis_phrase(axis, value));
       }
     }
-    if (phrases.empty()) continue;
-    header.push_back(
-        {"Variant", fmt::format("{}: {}", variant[0]->conditions.text(plan::variant_axis),
-                                join(phrases, ", "))});
+    const std::string name = variant[0]->conditions.text(plan::variant_axis);
+    if (!phrases.empty()) header.push_back({"Variant", name + ": " + join(phrases, ", ")});
   }
 }
 
@@ -148,30 +125,34 @@ results::Settings shared_settings(const Cells& cells) {
   return shared;
 }
 
-std::vector<HeaderLine> target_lines(const results::Results& results) {
-  std::vector<HeaderLine> header;
-  header.reserve(results.targets.size());
-  for (const results::TargetRecord& target : results.targets) {
-    header.push_back({"Target", describe_target(target)});
+Header target_lines(const results::Results& results) {
+  Header header = mapped(results.targets, [](auto& target) {
+    return HeaderLine{"Target", describe_target(target)};
+  });
+  for (const auto& source :
+       without_repeats(mapped(results.targets, &results::TargetRecord::data))) {
+    if (!source.empty()) header.push_back({"Data", source + ", copied anew for each run"});
   }
-  Strings data;
-  for (const results::TargetRecord& target : results.targets) {
-    if (!target.data.empty()) add_once(data, target.data);
-  }
-  for (const std::string& source : data)
-    header.push_back({"Data", source + ", copied anew for each run"});
   return header;
 }
 
-std::vector<HeaderLine> header_lines(const Matrix& matrix) {
-  std::vector<HeaderLine> header = target_lines(matrix.results);
-  for (HeaderLine& entry : simulation_lines(matrix.cells)) header.push_back(std::move(entry));
+Header header_lines(const Matrix& matrix) {
+  Header header = target_lines(matrix.results);
+  append(header, simulation_lines(matrix.cells));
   add_loads(header, matrix);
-  for (HeaderLine& entry : rank_lines(matrix.cells)) header.push_back(std::move(entry));
-  if (std::string words = constant_words(matrix); !words.empty()) {
-    header.push_back({"With", std::move(words)});
-  }
+  append(header, rank_lines(matrix.cells));
+  if (const std::string words = constant_words(matrix); !words.empty())
+    header.push_back({"With", words});
   add_variants(header, matrix);
+  return header;
+}
+
+Header workbook_header(const Matrix& matrix) {
+  const results::Environment& run = matrix.results.environment;
+  Header header = header_lines(matrix);
+  const Strings facts = {run.started.empty() ? "" : date_text(matrix.results) + " UTC",
+                         "pgconc " + run.version + " on " + counted(run.cores, "core"), run.cpu};
+  header.push_back({"Run", join_given(facts, ", ")});
   return header;
 }
 

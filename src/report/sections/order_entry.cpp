@@ -1,75 +1,26 @@
-#include "order_entry.hpp"
+// What reports say of the order-entry task alone.
+
+#include "pgconc/analysis/order_entry.hpp"
 
 #include <fmt/core.h>
 
-#include "../model/labels.hpp"
-#include "pgconc/analysis/order_entry.hpp"
 #include "pgconc/analysis/tuning.hpp"
 #include "sections.hpp"
 
 namespace pgconc::report {
 namespace {
 
-using results::Cell;
-using results::OrderEntry;
-using results::Part;
-using results::Percentiles;
-
-/// A terminal shows the mix of this many cells before it keeps to the end of the sweep.
-constexpr std::size_t most_mixes = 9;
-
-OrderEntry entry_of(const Cell& cell) {
-  return cell.order_entry.value_or(OrderEntry());
-}
-
-std::optional<double> share_of(const Part& kind, const Cell& cell) {
-  if (cell.summary.ended() == 0) return std::nullopt;
-  return static_cast<double>(kind.ended()) / static_cast<double>(cell.summary.ended());
-}
-
-Field percent_field(std::optional<double> fraction) {
-  if (!fraction) return number_field(std::nullopt);
-  return {with_commas(100 * *fraction, 1), 100 * *fraction, 1};
-}
-
-Table mix_table(const Cells& cells, const Strings& all_axes) {
-  const Strings axes = differing_axes(cells, all_axes);
-  Table table = labelled_table("transactions of " + describe_shared(cells, all_axes), axes,
-                               {{"transaction"},
-                                {"count", true, true},
-                                {"share %", true},
-                                {"p50 ms", true, true},
-                                {"p90 ms", true},
-                                {"p99 ms", true},
-                                {"retries", true}});
-  ++table.label_columns;
-  const auto has_failures = [](const Cell& cell) { return cell.summary.failed > 0; };
-  if (any_cell(cells, has_failures)) table.columns.push_back({"failed", true});
-  for (const Cell* cell : cells) {
-    for (const Part& kind : cell->scripts) {
-      std::vector<Field>& row = add_row(
-          table, *cell, axes,
-          {text_field(kind.name), count_field(kind.ended()), percent_field(share_of(kind, *cell))});
-      const std::optional<Percentiles> latency = results::percentiles_of(kind.latency);
-      for (const auto member : {&Percentiles::p50, &Percentiles::p90, &Percentiles::p99}) {
-        row.push_back(number_field(figure_of(latency, member)));
-      }
-      row.push_back(count_field(kind.retries));
-      row.push_back(count_field(kind.failed, kind.failed > 0 ? Tone::bad : Tone::plain));
-      row.resize(table.columns.size());
-    }
-  }
-  return table;
+results::OrderEntry entry_of(const Cell& cell) {
+  return cell.order_entry.value_or(results::OrderEntry());
 }
 
 /// With the first reason that there is.
 Field result_field(const Cell& cell) {
-  const OrderEntry entry = entry_of(cell);
+  const results::OrderEntry entry = entry_of(cell);
   if (cell.status == results::Status::failed) return text_field("FAIL: error", Tone::bad);
-  if (!entry.sustained) {
-    return text_field(cell.status == results::Status::ok ? "too brief to say" : "unfinished",
-                      Tone::muted);
-  }
+  const bool is_finished = cell.status == results::Status::ok;
+  if (!entry.sustained)
+    return text_field(is_finished ? "too brief to say" : "unfinished", Tone::muted);
   if (*entry.sustained) return text_field("pass", Tone::good);
   if (!cell.checks_pass()) return text_field("FAIL: a check", Tone::bad);
   for (const results::RequirementResult& mark : entry.limits) {
@@ -78,31 +29,29 @@ Field result_field(const Cell& cell) {
   return text_field("FAIL: efficiency", Tone::bad);
 }
 
-Table pace_table(const Cells& cells, const Strings& all_axes) {
-  Strings axes = differing_axes(cells, all_axes);
+Blocks pace_blocks(const Matrix& matrix) {
+  Cells cells;
+  for (const Cells& sweep : analysis::paced_sweeps(matrix.results)) append(cells, sweep);
+  if (cells.empty()) return {};
+  Strings axes = differing_axes(cells, matrix.axes);
   add_once(axes, std::string("scale"));
-  Table table = labelled_table("with keying and think times", axes,
-                               {{"terminals", true, true},
-                                {"NOPM", true},
-                                {"efficiency %", true},
-                                {"slowest p90 ms", true, true},
-                                {"limits"}});
+  TableBuilder table("with keying and think times", axes);
   for (const Cell* cell : cells) {
     std::optional<double> slowest;
-    for (const results::RequirementResult& mark : entry_of(*cell).limits) {
-      slowest = std::max(slowest, mark.measured);
-    }
-    add_row(table, *cell, axes,
-            {count_field(cell->clients), nopm_field(*cell), efficiency_field(*cell),
-             number_field(slowest), result_field(*cell)});
+    for (const auto& mark : entry_of(*cell).limits) slowest = std::max(slowest, mark.measured);
+    table.start_row(*cell);
+    table.count("terminals", cell->clients).optional = true;
+    table.number("NOPM", nopm_field(*cell));
+    table.number("efficiency %", efficiency_field(*cell));
+    table.number("slowest p90 ms", slowest).optional = true;
+    table.text("limits", result_field(*cell));
   }
-  return table;
-}
-
-bool is_largest_sustained(const Cell& cell, const results::Results& results) {
-  return any_of(results.largest_sustained, [&](const auto& largest) {
-    return analysis::cell_at(results, largest.cell) == &cell;
-  });
+  const std::string rules = fmt::format(
+      "Efficiency is NOPM against {} for each warehouse; by chance a brief run may be above 100%. "
+      "A size passes with at least {} NOPM for each warehouse, and nine in ten of each transaction "
+      "answered within 5 s (stock_level: 20 s).",
+      analysis::ideal_nopm, analysis::least_nopm);
+  return {table.finish(), Note{"", rules, Tone::muted}};
 }
 
 Note sweep_note(const Cells& sweep, const Matrix& matrix) {
@@ -123,73 +72,20 @@ Note sweep_note(const Cells& sweep, const Matrix& matrix) {
   return note;
 }
 
-void add_pace(Section& section, const Matrix& matrix) {
-  const std::vector<Cells> sweeps = analysis::paced_sweeps(matrix.results);
-  if (sweeps.empty()) return;
-  Cells paced;
-  for (const Cells& sweep : sweeps) paced.insert(paced.end(), sweep.begin(), sweep.end());
-  section.add(pace_table(paced, matrix.axes));
-  section.add(Note{
-      "",
-      fmt::format("Efficiency is NOPM against {} for each warehouse; by chance a brief run may be "
-                  "above 100%. A size passes with at least {} NOPM for each warehouse, and nine in "
-                  "ten of each transaction answered within 5 s (stock_level: 20 s).",
-                  analysis::ideal_nopm, analysis::least_nopm),
-      Tone::muted});
+}  // namespace
+
+bool is_largest_sustained(const Cell& cell, const results::Results& results) {
+  return any_of(results.largest_sustained, [&](const auto& largest) {
+    return analysis::cell_at(results, largest.cell) == &cell;
+  });
 }
 
-std::vector<Note> largest_sizes(const Matrix& matrix) {
-  std::vector<Note> notes;
+NoteList largest_sizes(const Matrix& matrix) {
+  NoteList notes;
   for (const Cells& sweep : analysis::paced_sweeps(matrix.results)) {
     if (sweep.size() > 1) notes.push_back(sweep_note(sweep, matrix));
   }
-  return notes;
-}
-
-void add_order_entry(Report& report, std::vector<Table> first) {
-  Section& section = report.add("Order entry");
-  append(section, std::move(first));
-  add_pace(section, report.matrix);
-  section.add(disclaimer());
-}
-
-/// They are empty for a cell of another task.
-void add_order_columns(TidyTable& table, const results::Results& results, const Cell& cell) {
-  const OrderEntry entry = entry_of(cell);
-  table.estimate("nopm", entry.nopm);
-  table.number("efficiency", entry.efficiency);
-  table.text("sustained", !entry.sustained ? "" : *entry.sustained ? "pass" : "fail");
-  table.text("largest_sustained", is_largest_sustained(cell, results) ? "yes" : "");
-  for (const char* name : {"new_order", "payment", "order_status", "delivery", "stock_level"}) {
-    auto* const kind =
-        first_where(cell.scripts, [&](const Part& part) { return part.name == name; });
-    const bool ran = has_orders(cell) && kind != nullptr;
-    const auto latency = ran ? results::percentiles_of(kind->latency) : std::nullopt;
-    const std::string prefix = std::string(name) + "_";
-    table.number(prefix + "share", ran ? share_of(*kind, cell) : std::nullopt);
-    table.count(prefix + "retries", ran ? std::optional(kind->retries) : std::nullopt);
-    table.number(prefix + "latency_ms_p50", figure_of(latency, &Percentiles::p50));
-    table.number(prefix + "latency_ms_p90", figure_of(latency, &Percentiles::p90));
-    table.number(prefix + "latency_ms_p99", figure_of(latency, &Percentiles::p99));
-  }
-}
-
-}  // namespace
-
-bool has_orders(const Cell& cell) {
-  return cell.order_entry.has_value();
-}
-
-bool is_paced(const Cell& cell) {
-  return cell.order_entry && cell.order_entry->paced;
-}
-
-Field nopm_field(const Cell& cell) {
-  return estimate_field(entry_of(cell).nopm);
-}
-
-Field efficiency_field(const Cell& cell) {
-  return percent_field(entry_of(cell).efficiency);
+  return any_cell(matrix.cells, has_orders) ? notes : NoteList();
 }
 
 Note disclaimer() {
@@ -200,29 +96,36 @@ Note disclaimer() {
           Tone::muted};
 }
 
-std::vector<Table> mix_tables(const Matrix& matrix, Detail detail) {
+Blocks mix_table(const Matrix& matrix, bool is_abridged) {
+  constexpr std::size_t most_mixes = 9;
   Cells cells = cells_where(matrix.cells, has_orders);
+  if (is_abridged && cells.size() > most_mixes) cells = at_last_value(cells, matrix.sweep);
   if (cells.empty()) return {};
-  if (detail == Detail::brief && cells.size() > most_mixes)
-    cells = at_last_value(cells, matrix.sweep);
-  return {mix_table(cells, matrix.axes)};
+  const bool any_failed = any_cell(cells, [](auto& cell) { return cell.summary.failed > 0; });
+  TableBuilder table("transactions of " + describe_shared(cells, matrix.axes),
+                     differing_axes(cells, matrix.axes));
+  for (const Cell* cell : cells) {
+    for (const results::Part& kind : cell->scripts) {
+      const auto latency = results::percentiles_of(kind.latency);
+      const std::int64_t all = cell->summary.ended();
+      table.start_row(*cell);
+      table.label("transaction", kind.name);
+      table.count("count", kind.ended()).optional = true;
+      table.number("share %",
+                   all > 0 ? percent_field(fraction(kind.ended(), all)) : number_field({}));
+      table.number("p50 ms", figure_of(latency, &results::Percentiles::p50)).optional = true;
+      table.number("p90 ms", figure_of(latency, &results::Percentiles::p90));
+      table.number("p99 ms", figure_of(latency, &results::Percentiles::p99));
+      table.count("retries", kind.retries);
+      if (any_failed) table.number("failed", trouble_field(kind.failed));
+    }
+  }
+  return table.blocks();
 }
 
-const SectionKind order_entry_section{
-    [](const Matrix& matrix) { return any_cell(matrix.cells, has_orders); },
-    [](Report& report) {
-      const bool is_small = cells_where(report.matrix.cells, has_orders).size() <= few_lines;
-      add_order_entry(report,
-                      is_small ? mix_tables(report.matrix, Detail::brief) : std::vector<Table>());
-    },
-    [](Report& report) { add_order_entry(report, mix_tables(report.matrix, Detail::brief)); },
-    [](Report& report) { add_order_entry(report, {}); },
-    [](Report& report) { add_order_entry(report, mix_tables(report.matrix, Detail::full)); },
-    nullptr,
-    add_order_columns,
-    [](TidyTable& table, const results::Run& run) {
-      table.number("nopm", figure_of(run.new_orders, &results::NewOrders::nopm));
-    },
-    largest_sizes};
+Section order_entry_section(const Matrix& matrix, Blocks mix) {
+  if (!any_cell(matrix.cells, has_orders)) return {};
+  return {"Order entry", gathered(std::move(mix), pace_blocks(matrix), NoteList{disclaimer()})};
+}
 
 }  // namespace pgconc::report

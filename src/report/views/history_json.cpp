@@ -1,12 +1,11 @@
 #include <nlohmann/json.hpp>
 
-#include "history_views.hpp"
+#include "views.hpp"
 
 namespace pgconc::report {
 namespace {
 
 using HistoryJson = nlohmann::ordered_json;
-using results::Cell;
 
 template <typename T>
 HistoryJson or_null(const std::optional<T>& value) {
@@ -29,9 +28,7 @@ HistoryJson conditions_json(const Cell& cell) {
 }
 
 HistoryJson conditions_json(const Cells& cells) {
-  HistoryJson array = HistoryJson::array();
-  for (const Cell* cell : cells) array.push_back(conditions_json(*cell));
-  return array;
+  return mapped(cells, [](const Cell* cell) { return conditions_json(*cell); });
 }
 
 HistoryJson figures_json(const Cell* cell) {
@@ -40,9 +37,9 @@ HistoryJson figures_json(const Cell* cell) {
   return {{"status", to_text(cell->status)},
           {"checks_pass", cell->checks_pass()},
           {"runs", cell->runs.size()},
-          {"tps", summary.tps ? HistoryJson(summary.tps->mean) : HistoryJson()},
+          {"tps", or_null(analysis::mean_tps(*cell))},
           {"tps_ci95", summary.tps ? interval_json(summary.tps->ci95) : HistoryJson()},
-          {"p99_ms", summary.latency_ms ? HistoryJson(summary.latency_ms->p99) : HistoryJson()}};
+          {"p99_ms", or_null(analysis::p99_ms(*cell))}};
 }
 
 /// Appends the keys of `change` to `object`.
@@ -78,13 +75,8 @@ HistoryJson file_json(const analysis::SavedResults& file) {
           {"complete", file.results.complete}};
 }
 
-HistoryJson differences_json(const std::vector<analysis::Difference>& differences) {
-  HistoryJson array = HistoryJson::array();
-  for (const analysis::Difference& difference : differences) {
-    array.push_back(
-        {{"what", difference.what}, {"old", difference.before}, {"new", difference.after}});
-  }
-  return array;
+HistoryJson difference_json(const analysis::Difference& difference) {
+  return {{"what", difference.what}, {"old", difference.before}, {"new", difference.after}};
 }
 
 HistoryJson gate_json(const analysis::Gate& gate) {
@@ -128,21 +120,17 @@ std::string comparison_json(const ComparisonReport& report) {
                  {"cells", cells},
                  {"only_old", conditions_json(comparison.only_before)},
                  {"only_new", conditions_json(comparison.only_after)},
-                 {"differences", differences_json(comparison.differences)},
+                 {"differences", mapped(comparison.differences, difference_json)},
                  {"gate", report.gate ? gate_json(*report.gate) : HistoryJson()}});
 }
 
 std::string trend_json(const analysis::Trend& trend) {
-  HistoryJson files = HistoryJson::array();
-  for (const analysis::SavedResults* file : trend.files) files.push_back(file_json(*file));
   HistoryJson cells = HistoryJson::array();
   for (const analysis::History& history : trend.histories) {
-    HistoryJson points = HistoryJson::array();
-    for (const Cell* cell : history.cells) points.push_back(figures_json(cell));
     const std::optional<analysis::TrendStep>& step = history.largest_step;
     cells.push_back(
         {{"conditions", conditions_json(*history.latest)},
-         {"points", points},
+         {"points", mapped(history.cells, figures_json)},
          {"largest_step", step ? with_change({{"from", step->from}, {"to", step->to}}, step->change)
                                : HistoryJson()}});
   }
@@ -150,11 +138,11 @@ std::string trend_json(const analysis::Trend& trend) {
   for (const auto& [type, event, samples, share] : trend.observed.waits) {
     waits.push_back({{"type", type}, {"event", event}, {"samples", samples}, {"share", share}});
   }
-  return dumped({{"files", files},
+  return dumped({{"files", mapped(trend.files, [](auto* file) { return file_json(*file); })},
                  {"cells", cells},
                  {"waits", waits},
                  {"largest", or_null(trend.largest)},
-                 {"differences", differences_json(trend.differences)}});
+                 {"differences", mapped(trend.differences, difference_json)}});
 }
 
 }  // namespace pgconc::report

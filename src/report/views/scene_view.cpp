@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "../formats/terminal.hpp"
+#include "../formats/formats.hpp"
 #include "../model/wait_meanings.hpp"
 #include "pgconc/report/printable.hpp"
 #include "pgconc/report/scene.hpp"
@@ -111,10 +111,8 @@ class SceneParts {
       return fmt::format("{} {} {} {:>8}", fit(pid, name), fit(application, name),
                          fit(state, name + 8), age);
     };
-    const auto cut = [&](const std::string& line) { return cut_to_width(line); };
-    Strings lines = {emboldened(cut(columns("Who blocks whom", "application", "state", "xact age") +
-                                    (is_wide ? "  query" : "")),
-                                terminal_)};
+    Strings lines = {heading(columns("Who blocks whom", "application", "state", "xact age") +
+                             (is_wide ? "  query" : ""))};
     for (std::size_t i = 0; i < scene_.tree.size(); ++i) {
       const BlockedSession& session = scene_.tree[i];
       if (lines.size() + (is_wide ? 1 : 2) + (i + 1 < scene_.tree.size() ? 1 : 0) > most_lines) {
@@ -127,11 +125,9 @@ class SceneParts {
                                         state_words(session), age_words(session.transaction_ms));
       const std::string query = company_of(session) + printable_line(session.query);
       const Tone tone = session.depth == 0 ? Tone::bad : Tone::plain;
-      lines.push_back(
-          painted(cut(is_wide ? fmt::format("{}  {}", start, query) : start), tone, terminal_));
+      lines.push_back(painted(plain(is_wide ? start + "  " + query : start), tone, terminal_));
       if (!is_wide && !query.empty())
-        lines.push_back(
-            painted(cut(fmt::format("{}    {}", indent, query)), Tone::muted, terminal_));
+        lines.push_back(painted(plain(indent + "    " + query), Tone::muted, terminal_));
     }
     return lines;
   }
@@ -148,13 +144,11 @@ class SceneParts {
     return lines;
   }
 
-  std::string heading(const std::string& text) const {
-    return emboldened(cut_to_width(text), terminal_);
-  }
-  std::string plain(const std::string& text) const { return cut_to_width(text); }
+  std::string heading(const std::string& text) const { return emboldened(plain(text), terminal_); }
 
  private:
-  std::string cut_to_width(const std::string& line) const {
+  /// Cut to the terminal's width.
+  std::string plain(const std::string& line) const {
     if (character_count(line) <= terminal_.width) return line;
     std::size_t end = terminal_.width - 1;
     while (character_count(std::string_view(line).substr(0, end + 1)) < terminal_.width) ++end;

@@ -2,6 +2,7 @@
 
 #include "../formats.hpp"
 #include "markup.hpp"
+#include "pgconc/base/collect.hpp"
 #include "pgconc/report/printable.hpp"
 
 namespace pgconc::report {
@@ -75,12 +76,6 @@ std::string draw(const Chart& chart) {
   return draw_figure(chart, "");
 }
 
-Strings series_names(const Chart& chart) {
-  Strings names;
-  for (const Series& series : chart.series) names.push_back(series.name);
-  return names;
-}
-
 bool is_card(const Block& block) {
   const auto* const note = std::get_if<Note>(&block);
   return note != nullptr && note->style == Note::Style::card;
@@ -91,7 +86,8 @@ bool joins(const Block& block, const Block& before) {
   const auto* const chart = std::get_if<Chart>(&block);
   const auto* const other = std::get_if<Chart>(&before);
   if (chart == nullptr || other == nullptr) return is_card(block) && is_card(before);
-  return !chart->starts_row && series_names(*chart) == series_names(*other);
+  return !chart->starts_row &&
+         mapped(chart->series, &Series::name) == mapped(other->series, &Series::name);
 }
 
 std::string draw(const std::vector<Block>& blocks) {

@@ -82,20 +82,6 @@ class Bars {
     return series_group(index, svg);
   }
 
-  std::string marks() const {
-    std::string svg;
-    for (const ChartMark& mark : chart_.marks) {
-      // Groups are evenly spaced even where they have values.
-      const auto next = std::lower_bound(chart_.x.begin(), chart_.x.end(), mark.x);
-      const double y =
-          y_of(chart_.x.empty() ? mark.x : static_cast<double>(next - chart_.x.begin()));
-      svg += line(bars_left, y, width, y, "mark");
-      svg += text(width, y + label_height - 4, "end", one_line(mark.label, longest_label / 2),
-                  "strong halo");
-    }
-    return svg;
-  }
-
  private:
   double x_of(double value) const { return bars_left + scale_.fraction(value) * length_; }
 
@@ -110,7 +96,7 @@ Picture draw_bars(const Chart& chart) {
   const Bars bars(chart);
   std::string svg = bars.frame();
   for (std::size_t i = 0; i < chart.series.size(); ++i) svg += bars.bars(i);
-  return {svg + bars.marks(), bars.bottom() + 36};
+  return {svg, bars.bottom() + 36};
 }
 
 }  // namespace pgconc::report::svg

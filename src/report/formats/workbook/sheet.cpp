@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "../../model/chart_scales.hpp"
-#include "../../model/value_formats.hpp"
+#include "../../model/table_builder.hpp"
 #include "../palette.hpp"
 #include "pgconc/report/printable.hpp"
 
@@ -43,20 +43,33 @@ SheetCell cell_of(const Field& field, bool right) {
   return {style.prefix + digits + style.suffix, field.number, style};
 }
 
-/// The numbers of a chart that has no table, with a column for each series.
+bool has_intervals(const Chart& chart) {
+  return any_of(chart.series, [](const Series& series) {
+    return any_of(series.points, [](const auto& point) { return point && point->ci95; });
+  });
+}
+
+/// The numbers of a chart that has no table, with a column for each series and for its margins.
 Table table_of(const Chart& chart) {
-  const bool has_unit = chart.title.find(chart.y_title) != std::string::npos;
-  Table table{has_unit ? chart.title : fmt::format("{} ({})", chart.title, chart.y_title),
-              {{chart.x_title}}};
-  for (const Series& series : chart.series) table.columns.push_back({series.name, true});
+  TableBuilder table(has_text(chart.title, chart.y_title)
+                         ? chart.title
+                         : chart.title + " (" + chart.y_title + ")");
+  const bool has_margins = has_intervals(chart);
   for (std::size_t i = 0; i < chart.labels.size(); ++i) {
-    std::vector<Field>& row = table.rows.emplace_back(1, text_field(chart.labels[i]));
+    table.start_row();
+    table.label(chart.x_title, chart.labels[i]);
+    std::string remarks;
     for (const Series& series : chart.series) {
-      const bool present = i < series.points.size() && series.points[i];
-      row.push_back(present ? number_field(series.points[i]->y) : Field());
+      const std::optional<Point> point = i < series.points.size() ? series.points[i] : std::nullopt;
+      Field field = point ? number_field(point->y) : Field();
+      field.ci95 = point.value_or(Point()).ci95;
+      remarks += point.value_or(Point()).remark;
+      table.number(series.name, field);
+      if (has_margins) table.number("± (95%)", margin_field(field));
     }
+    table.remark("change", text_field(remarks));
   }
-  return table;
+  return table.finish();
 }
 
 /// A workbook's chart has no place for a mark, so it is put in words.
@@ -117,7 +130,8 @@ class SheetLayout {
     if (chart.labels.empty() || chart.series.empty()) return;
     const bool has_table = chart.source && !tables_.empty();
     if (!has_table) add(table_of(chart));
-    const Chart::Source source = has_table ? *chart.source : Chart::Source{false, 0, 1, 0};
+    const Chart::Source source =
+        has_table ? *chart.source : Chart::Source{false, 0, 1, 0, has_intervals(chart) ? 2U : 1U};
     const std::size_t header = tables_.back().header_row;
     const std::size_t row = header + 1 + source.first_row;
     const std::size_t column = source.first_column;
@@ -154,15 +168,16 @@ class SheetLayout {
     }
     if (note.command.empty()) return;
     // A page would cut a long line off, and a shell joins these again.
+    const CellStyle style{Role::body, Tone::muted};
     std::string line = "Try:";
     for (const std::string& word : split(note.command, ' ')) {
       const bool is_quoted = std::count(line.begin(), line.end(), '\'') % 2 == 1;
       if (sheet_.is_one_page && !is_quoted && starts_with(word, "-") &&
           line.size() > note_width - 40)
-        sheet_.rows.push_back({text_cell(std::exchange(line, "") + " \\")});
+        sheet_.rows.push_back({text_cell(std::exchange(line, "") + " \\", style)});
       line += " " + word;
     }
-    sheet_.rows.push_back({text_cell(line)});
+    sheet_.rows.push_back({text_cell(line, style)});
   }
 
   void add(const Listing& listing) {
@@ -224,8 +239,7 @@ class SheetLayout {
   /// A header that stayed in view over other tables would mislabel them, so the first table must
   /// be most of the sheet.
   void freeze_header() {
-    std::size_t rows = 0;
-    for (const PlacedTable& table : tables_) rows += table.rows;
+    const std::size_t rows = sum_of(tables_, &PlacedTable::rows);
     if (rows == 0 || 2 * tables_[0].rows <= rows) return;
     if (!sheet_.charts.empty() && tables_[0].rows <= most_rows_in_view) return;
     if (tables_[0].header_row < most_frozen_rows) sheet_.frozen = {tables_[0].header_row + 1, 1};

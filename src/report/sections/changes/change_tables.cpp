@@ -1,22 +1,13 @@
-#include "change_tables.hpp"
-
 #include <fmt/core.h>
 
-#include <map>
-
 #include "../../model/chart_scales.hpp"
-#include "../../model/labels.hpp"
-#include "../../model/measures.hpp"
-#include "../../model/value_formats.hpp"
-#include "part_changes.hpp"
+#include "comparisons.hpp"
 #include "pgconc/results/failures.hpp"
 
 namespace pgconc::report {
 namespace {
 
 using analysis::Match;
-using results::Cell;
-using results::Change;
 using results::Verdict;
 
 Field marked_p99_field(const Cell* cell) {
@@ -25,76 +16,59 @@ Field marked_p99_field(const Cell* cell) {
   return field;
 }
 
-Field change_field(const Change& change) {
-  Field field = worded_ratio_field(change);
-  field.tone = verdict_field(change).tone;
-  return field;
-}
-
-bool any_has_set_pace(const Matches& matches) {
-  return any_of(matches, [](const Match& match) { return match.has_set_pace(); });
-}
-
 /// Its title names what all rows share.
-Table table_of(const Matches& matches, Strings all_axes, const Sides& sides, bool with_statistics) {
-  Strings axes = naming_axes_of(matches, all_axes);
-  add_once(all_axes, std::string(plan::isolation_axis));
-  for (const std::string& axis : axes) all_axes = without_axis(all_axes, axis);
-  Table table = labelled_table(describe_shared(subjects_of(matches), all_axes), axes);
-  const bool is_paced = any_has_set_pace(matches);
-  const auto add_sides = [&](std::string_view measure, bool optional) {
-    for (const std::string& side : {sides.reference, sides.subject})
-      table.columns.push_back({one_line(side + " " + std::string(measure)), true, optional});
-  };
-  add_sides("tps", is_paced);
-  if (with_statistics) {
-    table.columns.insert(table.columns.end(),
-                         {{"ratio", true}, {"95% interval", true}, {"detects", true}});
-  }
-  table.columns.push_back({with_statistics ? "verdict" : "throughput"});
-  add_sides("p99 ms", !is_paced);
-  table.columns.push_back({"latency"});
+Table table_of(const Matches& matches, const Strings& all_axes, const Sides& sides,
+               bool with_statistics) {
+  const Strings axes = naming_axes_of(matches, all_axes);
+  const bool is_paced = any_of(matches, std::mem_fn(&Match::has_set_pace));
+  TableBuilder table(
+      describe_shared(subjects_of(matches), without_axes(with_level(all_axes), axes)), axes);
   for (const Match& match : matches) {
-    const Change& change = match.change;
-    std::vector<Field>& row =
-        add_row(table, *match.subject, axes,
-                {throughput_field(match.reference), throughput_field(match.subject)});
-    if (with_statistics)
-      row.insert(row.end(),
-                 {ratio_field(change), interval_field(change), detectable_field(change)});
-    row.insert(row.end(), {with_statistics ? verdict_field(change) : change_field(change),
-                           marked_p99_field(match.reference), marked_p99_field(match.subject),
-                           change_field(match.latency)});
+    const auto add_sides = [&](const char* measure, Field (*read)(const Cell*), bool optional) {
+      table.number(one_line(sides.reference + measure), read(match.reference)).optional = optional;
+      table.number(one_line(sides.subject + measure), read(match.subject)).optional = optional;
+    };
+    table.start_row(*match.subject);
+    add_sides(" tps", throughput_field, is_paced);
+    if (with_statistics) {
+      table.number("ratio", ratio_field(match.change));
+      table.number("95% interval", interval_field(match.change));
+      table.number("detects", detectable_field(match.change));
+      table.text("verdict", verdict_field(match.change));
+    } else {
+      table.text("throughput", change_field(match.change));
+    }
+    add_sides(" p99 ms", marked_p99_field, !is_paced);
+    table.text("latency", change_field(match.latency));
   }
-  return table;
+  return table.finish();
 }
 
-Note legend_of(const Matches& matches, bool with_statistics) {
+std::vector<Note> legend_of(const Matches& matches, bool with_statistics) {
   Strings sentences = {fmt::format("{} marks no clear change.", unclear_mark)};
-  const auto say_if = [&](bool holds, const std::string& sentence) {
-    if (holds) sentences.push_back(sentence);
+  const auto say_if = [&](const auto& holds, const std::string& sentence) {
+    if (any_of(matches, holds)) sentences.push_back(sentence);
   };
-  const std::int64_t tested =
-      count_if(matches, [](const Match& match) { return match.change.detectable.has_value(); });
-  say_if(with_statistics, "A ratio is of throughput, so above 1 is faster.");
-  say_if(with_statistics && tested > 0,
-         "'detects' is the smallest slowdown that these runs would call slower.");
-  say_if(with_statistics && tested > 1, fmt::format("Verdicts allow for the {} tested together, so "
-                                                    "an interval that excludes 1 may not suffice.",
-                                                    counted(tested, "cell")));
-  say_if(any_of(matches,
-                [](const Match& match) { return match.change.verdict == Verdict::too_few_runs; }),
+  if (with_statistics) {
+    const auto is_tested = [](const Match& match) { return match.change.detectable.has_value(); };
+    sentences.emplace_back("A ratio is of throughput, so above 1 is faster.");
+    say_if(is_tested, "'detects' is the smallest slowdown that these runs would call slower.");
+    if (const std::int64_t tested = count_if(matches, is_tested); tested > 1) {
+      sentences.push_back("Verdicts allow for the " + counted(tested, "cell") +
+                          " tested together, so an interval that excludes 1 may not suffice.");
+    }
+  }
+  say_if([](const Match& match) { return match.change.verdict == Verdict::too_few_runs; },
          "A verdict takes two runs a side; use --repetitions 5 or more.");
-  say_if(any_has_set_pace(matches),
+  say_if(std::mem_fn(&Match::has_set_pace),
          "With --rate or --pacing, throughput cannot change until the server falls behind, so "
          "latency decides.");
-  say_if(any_of(matches,
-                [](const Match& match) {
-                  return starts_with(marked_p99_field(match.reference).text, ">") ||
-                         starts_with(marked_p99_field(match.subject).text, ">");
-                }),
+  const auto is_low = [](const Cell* cell) {
+    return starts_with(marked_p99_field(cell).text, ">");
+  };
+  say_if([&](const Match& match) { return is_low(match.reference) || is_low(match.subject); },
          "> marks a p99 that failures made too low.");
-  return {"", join(sentences, " "), Tone::muted};
+  return small_print(sentences);
 }
 
 }  // namespace
@@ -104,21 +78,16 @@ std::vector<Block> change_blocks(const Matches& matches, const Strings& axes, co
   if (matches.empty()) return {};
   // A label for the level would make a table of tasks too wide.
   const bool is_split = naming_axes_of(matches, axes).size() > 1;
-  Strings levels;
-  std::map<std::string, Matches> by_level;
-  for (const Match& match : matches) {
-    const std::string level = is_split ? match.subject->isolation : "";
-    add_once(levels, level);
-    by_level[level].push_back(match);
-  }
-  std::vector<Block> blocks;
-  for (const std::string& level : levels)
-    blocks.emplace_back(table_of(by_level[level], axes, sides, with_statistics));
-  results::add(blocks, part_blocks(matches, differing_axes(subjects_of(matches), axes), sides,
-                                   with_statistics));
-  for (Note& note : remark_notes(matches, axes)) blocks.emplace_back(std::move(note));
-  blocks.emplace_back(legend_of(matches, with_statistics));
-  return blocks;
+  const auto level_of = [&](const Match& match) {
+    return is_split ? match.subject->isolation : "";
+  };
+  const auto table = [&](const Matches& own) {
+    return table_of(own, axes, sides, with_statistics);
+  };
+  return gathered(
+      mapped(grouped_by(matches, level_of), table),
+      part_blocks(matches, differing_axes(subjects_of(matches), axes), sides, with_statistics),
+      remark_notes(matches, axes), legend_of(matches, with_statistics));
 }
 
 std::vector<Chart> change_charts(Matches matches, const Strings& axes, const Sides& sides) {
@@ -132,11 +101,9 @@ std::vector<Chart> change_charts(Matches matches, const Strings& axes, const Sid
   chart.series = {{sides.reference}, {sides.subject.empty() ? "compared" : sides.subject}};
   for (const Match& match : matches) {
     chart.labels.push_back(describe_shared({match.subject}, axes));
-    for (const bool is_subject : {false, true}) {
-      const Field field = measure.field(is_subject ? match.subject : match.reference);
-      std::optional<Point>& point = chart.series[is_subject ? 1 : 0].points.emplace_back();
-      if (field.number) point = {*field.number, field.ci95, is_subject ? clear_words(match) : ""};
-    }
+    chart.series[0].points.push_back(point_of(measure.field(match.reference)));
+    if (auto& point = chart.series[1].points.emplace_back(point_of(measure.field(match.subject))))
+      point->remark = clear_words(match);
   }
   return is_worth_drawing(chart) ? std::vector{std::move(chart)} : std::vector<Chart>();
 }

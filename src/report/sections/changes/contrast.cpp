@@ -1,20 +1,12 @@
-#include "contrast.hpp"
-
 #include <fmt/core.h>
 
-#include <map>
-
-#include "../../model/labels.hpp"
-#include "../../model/measures.hpp"
-#include "../../model/value_formats.hpp"
-#include "part_changes.hpp"
+#include "comparisons.hpp"
 
 namespace pgconc::report {
 namespace {
 
 using analysis::Gate;
 using analysis::Match;
-using results::Cell;
 using results::Verdict;
 
 constexpr std::size_t most_named = 3;
@@ -43,33 +35,28 @@ std::optional<Extreme> extreme_of(const Matches& matches, Verdict direction) {
 
 /// The matches that have a verdict on speed, by the thing that they are of.
 std::vector<Matches> judged_groups(const Matches& matches, const Strings& axes) {
-  std::map<const Cell*, const Match*> judged;
-  Cells cells;
-  for (const Match& match : matches) {
+  const Matches judged = filtered(matches, [](const Match& match) {
     const results::Change& change = deciding_change(match);
-    if (!analysis::is_clear(change) && change.verdict != Verdict::no_clear_change) continue;
-    judged[match.subject] = &match;
-    cells.push_back(match.subject);
-  }
-  std::vector<Matches> groups;
-  for (const Cells& group : group_by(cells, axes)) {
-    groups.emplace_back();
-    for (const Cell* cell : group) groups.back().push_back(*judged[cell]);
-  }
-  return groups;
+    return analysis::is_clear(change) || change.verdict == Verdict::no_clear_change;
+  });
+  return grouped_by(judged, [&](const Match& match) {
+    return mapped(axes, [&](const std::string& axis) { return match.subject->condition(axis); });
+  });
 }
 
-/// "a (4.4×), b (1.6×)", the largest first.
+/// "a (4.4×)". Only failures leave a clear change without a size.
+std::string with_size(const Match& match, const Strings& axes, const std::string& size) {
+  return fmt::format("{} ({})", describe_shared({match.subject}, axes),
+                     size.empty() ? "by its failures" : size);
+}
+
+/// The largest first.
 std::string list_extremes(std::vector<Extreme> extremes, const Strings& axes, std::size_t most) {
   sort_by(extremes, [](const Extreme& each) { return -each.weight(); });
-  Strings names;
-  for (std::size_t i = 0; i < std::min(extremes.size(), most); ++i) {
-    const std::string size = extremes[i].size();
-    names.push_back(fmt::format("{} ({})", describe_shared({extremes[i].match->subject}, axes),
-                                size.empty() ? "by its failures" : size));
-  }
-  if (extremes.size() > most) names.push_back(fmt::format("and {} more", extremes.size() - most));
-  return join(names, axes.size() > 1 ? "; " : ", ");
+  const auto name_of = [&](const Extreme& each) {
+    return with_size(*each.match, axes, each.size());
+  };
+  return join(first_few(mapped(extremes, name_of), most), axes.size() > 1 ? "; " : ", ");
 }
 
 /// Finding nothing means little unless the runs could have found something.
@@ -79,24 +66,18 @@ std::string describe_reach(const std::vector<Matches>& groups) {
     for (const Match& match : group)
       detectable.push_back(deciding_change(match).detectable.value_or(0));
   }
-  return fmt::format(", though these runs could miss a slowdown of {}",
-                     percent_text(middle_value(detectable)));
+  return ", though these runs could miss a slowdown of " + percent_text(middle_value(detectable));
 }
 
 std::string with_p99s(const Cells& cells, Matches matches, const Strings& axes) {
+  erase_if(matches, [&](const Match& match) { return !contains(cells, match.subject); });
   sort_by(matches, [](const Match& match) { return match.latency.ratio; });
-  Strings names;
-  for (const Match& match : matches) {
-    if (!contains(cells, match.subject) || names.size() == most_named) continue;
-    names.push_back(fmt::format(
-        "{} ({})", describe_shared({match.subject}, axes),
-        match.latency.ratio ? fmt::format("from {} to {} ms", p99_field(match.reference).text,
-                                          p99_field(match.subject).text)
-                            : "by its failures"));
-  }
-  if (cells.size() > most_named)
-    names.push_back(fmt::format("and {} more", cells.size() - most_named));
-  return join(names, "; ");
+  const Strings names = mapped(matches, [&](const Match& match) {
+    const std::string rise = fmt::format("from {} to {} ms", p99_field(match.reference).text,
+                                         p99_field(match.subject).text);
+    return with_size(match, axes, match.latency.ratio ? rise : "");
+  });
+  return count_cells(cells) + ": " + join(first_few(names, most_named), "; ") + ".";
 }
 
 std::string passed_words(const Gate& gate) {
@@ -110,13 +91,15 @@ std::string passed_words(const Gate& gate) {
 }
 
 /// Of the worst of the parts that say more than the change of their cell does.
-double lead_cost(PartMatches parts, const Matches& matches) {
-  erase_if(parts, [&](const analysis::PartMatch& part) {
-    const double of_cell = cost_of(
-        *first_where(matches, [&](const Match& match) { return match.subject == part.cell; }));
-    return of_cell > 1 && (part.cell->scripts.empty() || worst_cost({part}) < 1.5 * of_cell);
-  });
-  return worst_cost(parts);
+double lead_cost(const PartMatches& parts, const Matches& matches) {
+  double worst = 1;
+  for (const analysis::PartMatch& part : parts) {
+    const double of_cell =
+        cost_of(*first_where(matches, [&](auto& match) { return match.subject == part.cell; }));
+    if (of_cell <= 1 || (!part.cell->scripts.empty() && part_cost(part) >= 1.5 * of_cell))
+      worst = std::max(worst, part_cost(part));
+  }
+  return worst;
 }
 
 /// The gate's verdict on the cells, then its warnings.
@@ -134,11 +117,9 @@ std::vector<Note> gate_notes(const Gate& gate, const Matches& matches, const Str
   if (gate.rules.needs_partners)
     note("FAILED:", gate.unmatched, "appeared in only one of the files", Tone::bad);
   if (const Cells& cells = gate.latency_regressed; !cells.empty()) {
-    notes.push_back(
-        {"FAILED:",
-         fmt::format("p99 rose by {:g}% or more in {}: {}.", 100 * gate.latency_threshold(),
-                     count_cells(cells), with_p99s(cells, matches, axes)),
-         Tone::bad});
+    const std::string text =
+        fmt::format("p99 rose by {:g}% or more in ", 100 * gate.latency_threshold());
+    notes.push_back({"FAILED:", text + with_p99s(cells, matches, axes), Tone::bad});
   }
   note("UNDECIDED:", gate.unjudged, "could not be judged", Tone::bad);
   if (notes.empty() && gate.slowed_parts.empty()) {
@@ -170,10 +151,7 @@ std::string describe_contrast(const Matches& matches, const Contrast& contrast) 
   }
   const char* const by =
       all([](const Match& match) { return match.has_set_pace(); }) ? " by p99 latency" : "";
-  const auto count = [&](std::size_t things) {
-    return counted(things,
-                   contrast.axes == Strings{std::string(plan::task_axis)} ? "task" : "case");
-  };
+  const char* const noun = contrast.axes == only_task ? "task" : "case";
   const bool is_alone = all([&](const Match& match) {
     return group_by({match.subject, matches.front().subject}, contrast.axes).size() == 1;
   });
@@ -197,10 +175,11 @@ std::string describe_contrast(const Matches& matches, const Contrast& contrast) 
       sentences.push_back(one_line(start + extremes[0].size() + " " + word) +
                           (where.empty() ? "." : ", at " + where + "."));
     } else {
+      const std::string share =
+          is_first ? fmt::format("{} of {}", extremes.size(), counted(groups.size(), noun))
+                   : counted(extremes.size(), noun);
       sentences.push_back(
-          fmt::format("{}{} in {}: {}.", start, word,
-                      is_first ? fmt::format("{} of {}", extremes.size(), count(groups.size()))
-                               : count(extremes.size()),
+          fmt::format("{}{} in {}: {}.", start, word, share,
                       list_extremes(extremes, contrast.axes, is_first ? most_named : 1)));
     }
   }
@@ -213,7 +192,7 @@ std::string describe_contrast(const Matches& matches, const Contrast& contrast) 
                        *by == 0 ? "in throughput" : "overall");
   if (contrast.is_aside) return contrast.subject + " makes no clear difference.";
   return fmt::format("{} is not clearly slower or faster than {}{}{}{}.", contrast.subject,
-                     contrast.reference, by, is_alone ? "" : " in " + count(groups.size()),
+                     contrast.reference, by, is_alone ? "" : " in " + counted(groups.size(), noun),
                      describe_reach(groups));
 }
 
@@ -245,12 +224,8 @@ std::vector<Note> comparison_conclusion(std::vector<Note> on_speed, const Matche
     rose.push_back(match.subject);
     rise = std::max(rise, own);
   }
-  if (!rose.empty() && (!gate || gate->latency_regressed.empty())) {
-    say(on_speed,
-        {"", fmt::format("p99 latency rose in {}: {}.", count_cells(rose),
-                         with_p99s(rose, matches, axes))},
-        rise);
-  }
+  if (!rose.empty() && (!gate || gate->latency_regressed.empty()))
+    say(on_speed, {"", "p99 latency rose in " + with_p99s(rose, matches, axes)}, rise);
   const Strings naming = differing_axes(subjects_of(matches), axes);
   const bool parts_fail = gate && !gate->slowed_parts.empty();
   if (const PartMatches slowed = parts_fail ? gate->slowed_parts : slowed_parts(matches);

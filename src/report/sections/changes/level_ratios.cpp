@@ -2,25 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "../../model/labels.hpp"
-#include "../../model/value_formats.hpp"
-#include "../timing_tables.hpp"
-#include "contrast.hpp"
+#include "comparisons.hpp"
 #include "pgconc/results/failures.hpp"
 
 namespace pgconc::report {
-namespace {
-
-using results::Cell;
-
-/// A weak level's speed must not be read without what it got wrong.
-Field anomaly_levels_field(const Cells& cells) {
-  const Cells damaged =
-      cells_where(cells, [](const Cell& cell) { return cell.summary.anomalies > 0; });
-  return text_field(join(level_names(damaged), ", "), Tone::bad);
-}
-
-}  // namespace
 
 LevelRatios::LevelRatios(const Matrix& matrix) : matrix_(matrix) {
   const std::optional<results::Baseline>& asked = matrix.results.baseline;
@@ -50,59 +35,45 @@ Field LevelRatios::field_of(const Cell* cell) const {
                              : text_field("check failed", Tone::bad);
 }
 
-Table LevelRatios::across_sweep(const Level& level, const Cells& cells, const char* figure) const {
-  const LabelValues values = values_of(cells, matrix_.sweep);
-  Table table = pivot_table(fmt::format("{}: {} by {}, against {}", level.name, figure,
-                                        axis_title(matrix_.sweep), matrix_.levels[0].name),
-                            matrix_.row_axes, matrix_.sweep, values);
-  for (const Line& line : pivot(cells, matrix_.row_axes, matrix_.sweep, values)) {
-    auto& row = add_row(table, *line.first, matrix_.row_axes);
-    for (const Cell* cell : line.cells) row.push_back(field_of(cell));
+Blocks LevelRatios::across(std::string title, const Cells& cells, std::string_view axis) const {
+  const LabelValues values = values_of(cells, axis);
+  TableBuilder table(std::move(title), matrix_.row_axes);
+  for (Line& line : pivot(cells, matrix_.row_axes, axis, values)) {
+    table.start_row(*line.first);
+    table.across(axis, values, line, [&](const Cell* cell) { return field_of(cell); });
+    if (axis != plan::isolation_axis) continue;
+    // A weak level's speed must not be read without what it got wrong.
+    line.cells.push_back(matches_.at(line.first).reference);
+    const Cells damaged =
+        cells_where(line.cells, [](auto& cell) { return cell.summary.anomalies > 0; });
+    table.remark("anomalies at", text_field(join(level_names(damaged), ", "), Tone::bad));
   }
-  return table;
+  return table.blocks();
 }
 
-Table LevelRatios::across_levels(const Cells& cells, const char* figure) const {
-  const LabelValues levels = values_of(cells, plan::isolation_axis);
-  Table table = pivot_table(fmt::format("{} against {}", figure, matrix_.levels[0].name),
-                            matrix_.row_axes, plan::isolation_axis, levels);
-  bool any_damage = false;
-  for (const Line& line : pivot(cells, matrix_.row_axes, plan::isolation_axis, levels)) {
-    auto& row = add_row(table, *line.first, matrix_.row_axes);
-    for (const Cell* cell : line.cells) row.push_back(field_of(cell));
-    Cells likes = line.cells;
-    likes.push_back(matches_.at(line.first).reference);
-    any_damage = !row.emplace_back(anomaly_levels_field(likes)).text.empty() || any_damage;
-  }
-  if (any_damage) table.columns.push_back({"anomalies at"});
-  for (std::vector<Field>& row : table.rows) row.resize(table.columns.size());
-  return table;
-}
-
-std::vector<Block> LevelRatios::blocks() const {
-  std::vector<Block> blocks;
+Blocks LevelRatios::blocks() const {
+  if (matches_.empty()) return {};
+  Blocks tables;
+  const std::string against = "against " + matrix_.levels[0].name;
   for (const bool set_pace : {false, true}) {
     const auto belongs = [&](const Cell& cell) {
       return matches_.count(&cell) > 0 && analysis::has_set_pace(cell) == set_pace;
     };
-    const char* const figure = set_pace ? "p99 latency" : "throughput";
+    const std::string figure = set_pace ? "p99 latency " : "throughput ";
     for (const Level& level : matrix_.levels) {
-      if (const Cells swept = cells_where(level.swept, belongs); !swept.empty())
-        blocks.emplace_back(across_sweep(level, swept, figure));
+      const std::string title =
+          fmt::format("{}: {}by {}, {}", level.name, figure, axis_title(matrix_.sweep), against);
+      append(tables, across(title, cells_where(level.swept, belongs), matrix_.sweep));
     }
-    const Cells unswept = cells_where(matrix_.cells, [&](const Cell& cell) {
-      return belongs(cell) && plan::is_null(cell.conditions[matrix_.sweep]);
-    });
-    if (!unswept.empty()) blocks.emplace_back(across_levels(unswept, figure));
+    const auto is_unswept = [&](const Cell& cell) {
+      return belongs(cell) && !matrix_.is_swept(cell);
+    };
+    append(tables,
+           across(figure + against, cells_where(matrix_.cells, is_unswept), plan::isolation_axis));
   }
-  if (blocks.empty()) return blocks;
-  for (Note& note : doubts()) blocks.emplace_back(std::move(note));
-  blocks.emplace_back(
-      Note{"",
-           fmt::format("{} marks no clear difference, allowing for the number of cells compared.",
-                       unclear_mark),
-           Tone::muted});
-  return blocks;
+  const char* const meaning =
+      "marks no clear difference, allowing for the number of cells compared.";
+  return gathered(tables, doubts(), small_print({std::string(unclear_mark), meaning}));
 }
 
 std::vector<Note> LevelRatios::doubts() const {

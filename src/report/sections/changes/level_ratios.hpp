@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "../../model/changes.hpp"
 
 namespace pgconc::report {
@@ -26,12 +24,12 @@ class LevelRatios {
   std::vector<Note> conclusion() const;
 
  private:
-  Field field_of(const results::Cell* cell) const;
-  Table across_sweep(const Level& level, const Cells& cells, const char* figure) const;
-  Table across_levels(const Cells& cells, const char* figure) const;
+  Field field_of(const Cell* cell) const;
+  /// A line for each task, and a column for each value of `axis`.
+  Blocks across(std::string title, const Cells& cells, std::string_view axis) const;
 
   const Matrix& matrix_;
-  std::map<const results::Cell*, analysis::Match> matches_;
+  std::map<const Cell*, analysis::Match> matches_;
 };
 
 }  // namespace pgconc::report

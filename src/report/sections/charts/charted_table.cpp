@@ -5,20 +5,30 @@
 #include <cmath>
 
 #include "../../model/chart_scales.hpp"
-#include "../../model/labels.hpp"
-#include "../../model/value_formats.hpp"
 
 namespace pgconc::report {
 namespace {
 
-Field margin_field(const Field& field) {
-  if (!field.ci95) return {};
-  const double margin = (field.ci95->high - field.ci95->low) / 2;
-  return {with_commas(margin, field.decimals), margin, field.decimals, Tone::muted};
-}
-
 bool has_interval(const Field& field) {
   return field.ci95.has_value();
+}
+
+Chart chart_along(const std::string& sweep, const LabelValues& values) {
+  Chart chart{Chart::Kind::lines, "", axis_title(sweep)};
+  std::vector<double>& x = chart.x;
+  for (const plan::AxisValue& value : values) {
+    chart.labels.push_back(axis_field(sweep, value).text);
+    if (const auto number = plan::to_number(value); number && !is_uncapped(sweep, value))
+      x.push_back(*number);
+  }
+  if (x.size() < values.size() || values.size() < 2) {
+    chart.kind = Chart::Kind::bars;
+    x.clear();
+  } else if (x.size() > 2 && x[0] > 0) {
+    // Whichever scale spaces the values the more evenly.
+    chart.log_x = x[(x.size() - 1) / 2] <= 1.2 * std::sqrt(x[0] * x.back()) && x.back() >= 8 * x[0];
+  }
+  return chart;
 }
 
 /// Fills a chart that has its labels and source with `count` series.
@@ -31,9 +41,8 @@ void plot(ChartedTable& figure, Chart chart, std::size_t count) {
                                         : table.columns[source.first_column + i].header;
     for (std::size_t at = 0; at < chart.labels.size(); ++at) {
       const auto [down, across] = source.series_in_rows ? std::pair(i, at) : std::pair(at, i);
-      const Field& field = table.rows[source.first_row + down][source.first_column + across];
-      series.points.emplace_back();
-      if (field.number) series.points.back() = Point{*field.number, field.ci95};
+      series.points.push_back(
+          point_of(table.rows[source.first_row + down][source.first_column + across]));
     }
   }
   choose_y_scale(chart);
@@ -42,49 +51,33 @@ void plot(ChartedTable& figure, Chart chart, std::size_t count) {
 
 }  // namespace
 
-Field plottable(const Measure& measure, const results::Cell* cell) {
+Field plottable(const Measure& measure, const Cell* cell) {
   Field field = marked_field(measure, cell);
   return field.number ? field : Field();
 }
 
-SweepFigure::SweepFigure(const Matrix& matrix, const Cells& cells, const Strings& labels)
-    : values(values_of(cells, matrix.sweep)) {
-  figure.table = labelled_table("", labels);
-  empty_.x_title = axis_title(matrix.sweep);
-  for (const plan::AxisValue& value : values) {
-    figure.table.columns.push_back({axis_phrase(matrix.sweep, value), true});
-    empty_.labels.push_back(axis_field(matrix.sweep, value).text);
-    if (is_uncapped(matrix.sweep, value)) continue;
-    if (const std::optional<double> number = plan::to_number(value)) empty_.x.push_back(*number);
+void add_lines(ChartedTable& figure, const Matrix& matrix, const LabelValues& values,
+               const Measure& measure, const Cells& cells, const Strings& axes,
+               const std::string& heading, const std::optional<std::string>& subject) {
+  Table& table = figure.table;
+  table.title = measure.header;
+  table.columns = {{heading}};
+  for (const auto& value : values)
+    table.columns.push_back({axis_phrase(matrix.sweep, value), true});
+  const std::size_t start = table.rows.size();
+  for (const Line& line : pivot(cells, axes, matrix.sweep, values)) {
+    std::vector<Field>& row =
+        table.rows.emplace_back(1, text_field(describe_shared({line.first}, axes)));
+    for (const Cell* cell : line.cells) row.push_back(plottable(measure, cell));
   }
-  if (empty_.x.size() < values.size() || values.size() < 2) {
-    empty_.kind = Chart::Kind::bars;
-    empty_.x.clear();
-  } else if (empty_.x.size() > 2 && empty_.x[0] > 0) {
-    // Whichever scale spaces the values the more evenly.
-    const double middle = empty_.x[(empty_.x.size() - 1) / 2];
-    empty_.log_x = middle <= 1.2 * std::sqrt(empty_.x.front() * empty_.x.back()) &&
-                   empty_.x.back() >= 8 * empty_.x.front();
-  }
-}
-
-void SweepFigure::add_row(const Strings& labels, const Measure& measure, const Line& line) {
-  figure.table.title = measure.header;
-  std::vector<Field>& row = figure.table.rows.emplace_back();
-  for (const std::string& label : labels) row.push_back(text_field(label));
-  for (const results::Cell* cell : line.cells) row.push_back(plottable(measure, cell));
-}
-
-void SweepFigure::add_charts(const std::string& subject, const Measure& measure,
-                             std::size_t count) {
-  const std::size_t labels = figure.table.label_columns;
+  const std::size_t count = table.rows.size() - start;
   const std::size_t each = lines_in_each_chart(count);
-  for (std::size_t first = 0; first < count; first += each) {
-    Chart chart = empty_;
-    chart.title = fmt::format("{}: {} by {}{}", subject, measure.header, chart.x_title,
+  for (std::size_t first = 0; subject && first < count; first += each) {
+    Chart chart = chart_along(matrix.sweep, values);
+    chart.title = fmt::format("{}: {} by {}{}", *subject, measure.header, chart.x_title,
                               piece_suffix(first, each, count));
     chart.y_title = measure.header;
-    chart.source = {true, figure.table.rows.size() - count + first, labels, labels - 1};
+    chart.source = {true, start + first, 1, 0};
     plot(figure, std::move(chart), std::min(each, count - first));
   }
 }
@@ -93,11 +86,9 @@ void add_bars(ChartedTable& figure, const std::string& subject, const Measure& m
               std::size_t first_column, std::size_t count) {
   const std::size_t rows = figure.table.rows.size();
   for (std::size_t first = 0; first < rows; first += most_bar_groups) {
-    Chart chart;
-    chart.kind = Chart::Kind::bars;
-    chart.title = fmt::format("{}: {}{}", subject, measure.header,
-                              piece_suffix(first, most_bar_groups, rows));
-    chart.y_title = measure.header;
+    const std::string name(measure.header);
+    Chart chart{Chart::Kind::bars,
+                subject + ": " + name + piece_suffix(first, most_bar_groups, rows), "", name};
     for (std::size_t row = first; row < std::min(rows, first + most_bar_groups); ++row) {
       chart.labels.push_back(figure.table.rows[row][0].text);
     }
@@ -130,6 +121,30 @@ Table margins_of(const Table& table) {
     margins.rows.push_back(std::move(row));
   }
   return margins;
+}
+
+Blocks with_margins(ChartedTable figure) {
+  Table& table = figure.table;
+  if (const std::size_t rows = table.rows.size(); rows > most_bar_groups) {
+    table.title += fmt::format(", the first {} of {}", most_bar_groups, rows);
+    table.rows.resize(most_bar_groups);
+  }
+  Table wider = with_margin_columns(table);
+  // Narrow columns leave the print larger.
+  for (Column& column : wider.columns) {
+    if (ends_with(column.header, "± (95%)")) column.header = "± (95%)";
+  }
+  bool fits_beside = true;
+  for (Chart& chart : figure.charts) {
+    if (!chart.source) continue;
+    fits_beside = !chart.source->series_in_rows &&
+                  (chart.series.size() == 1 ||
+                   wider.columns.size() == table.columns.size() + chart.series.size());
+    if (fits_beside) chart.source->column_step = 2;
+  }
+  const Table margins = margins_of(table);
+  return gathered(Blocks{fits_beside ? wider : table}, figure.charts,
+                  fits_beside || margins.rows.empty() ? Blocks() : Blocks{margins});
 }
 
 }  // namespace pgconc::report

@@ -1,17 +1,11 @@
-#include "run_charts.hpp"
+// Charts of what happened within cells.
 
 #include <fmt/core.h>
 
-#include <functional>
-
-#include "../../model/chart_scales.hpp"
-#include "../../model/labels.hpp"
-#include "../waits.hpp"
+#include "../sections.hpp"
 
 namespace pgconc::report {
 namespace {
-
-using results::Cell;
 
 /// A percentile, as the one transaction in `one_in` that is slower.
 struct TailPercentile {
@@ -37,15 +31,14 @@ void add_percentile_charts(std::vector<Chart>& charts, const Matrix& matrix, con
   const Cells cells =
       cells_where(group, [](const Cell& cell) { return cell.histograms.latency.count() > 1; });
   if (cells.empty()) return;
-  Strings shared = with_level(matrix.axes);
   Strings differing = differing_axes(cells, matrix.axes);
   if (differing.empty()) differing = matrix.axes;
   const std::size_t each = lines_in_each_chart(cells.size());
   for (std::size_t first = 0; first < cells.size(); first += each) {
-    Chart& chart = charts.emplace_back();
-    chart.title = describe_shared(cells, shared) + piece_suffix(first, each, cells.size());
-    chart.x_title = "percentile";
-    chart.y_title = "latency ms";
+    const std::string title =
+        describe_shared(cells, with_level(matrix.axes)) + piece_suffix(first, each, cells.size());
+    Chart& chart =
+        charts.emplace_back(Chart{Chart::Kind::lines, title, "percentile", "latency ms"});
     std::size_t longest = 0;
     for (std::size_t i = first; i < std::min(cells.size(), first + each); ++i) {
       chart.series.push_back(percentile_series(*cells[i], describe_shared({cells[i]}, differing)));
@@ -90,15 +83,12 @@ const std::vector<results::SeriesPoint>& longest_series(const Cell& cell) {
 
 /// Runs are not averaged, which would hide a stall in one of them.
 template <typename Read>
-Chart time_chart(const Matrix& matrix, const Cell& cell, std::string_view measure,
+Chart time_chart(const Matrix& matrix, const Cell& cell, const std::string& measure,
                  const Read& read) {
-  Chart chart;
-  chart.title = fmt::format("{}: {}", describe_shared({&cell}, matrix.axes), measure);
-  if (cell.runs.size() > most_lines) chart.title += fmt::format(", first {} runs", most_lines);
-  chart.y_title = measure;
   const std::vector<results::SeriesPoint>& intervals = longest_series(cell);
   const TimeScale scale(intervals.back().start_ms);
-  chart.x_title = scale.title();
+  Chart chart{Chart::Kind::lines, said_of(cell, matrix.axes, measure), scale.title(), measure};
+  if (cell.runs.size() > most_lines) chart.title += fmt::format(", first {} runs", most_lines);
   for (const results::SeriesPoint& interval : intervals)
     scale.extend(chart, interval.start_ms + interval.length_ms);
   for (std::size_t run = 0; run < std::min(cell.runs.size(), most_lines); ++run) {
@@ -108,9 +98,8 @@ Chart time_chart(const Matrix& matrix, const Cell& cell, std::string_view measur
       auto* const covering = first_where(own, [&](const auto& point) {
         return point.start_ms + point.length_ms > interval.start_ms;
       });
-      const std::optional<double> value =
-          covering == nullptr ? std::optional<double>() : std::invoke(read, *covering);
-      series.points.push_back(value ? std::optional(Point{*value}) : std::nullopt);
+      series.points.push_back(covering == nullptr ? std::nullopt
+                                                  : point_of(std::invoke(read, *covering)));
     }
     if (cell.runs[run].events.empty()) mark_outages(chart, cell.runs[run], scale);
   }
@@ -122,7 +111,7 @@ Chart time_chart(const Matrix& matrix, const Cell& cell, std::string_view measur
 }
 
 /// The first of those with the most checkpoints, since they come at other times in each.
-std::optional<Chart> waits_of_one_run(const Matrix& matrix, const Cell& cell) {
+std::vector<Chart> waits_of_one_run(const Matrix& matrix, const Cell& cell) {
   const auto run =
       greatest_by(cell.runs, [](const auto& each) { return each.timeline.checkpoints_ms.size(); });
   return wait_chart(fmt::format("{}: waits in run {}", describe_shared({&cell}, matrix.axes),
@@ -139,12 +128,10 @@ std::vector<Chart> percentile_charts(const Matrix& matrix) {
     return charts;
   }
   for (const Level& level : matrix.levels) {
-    const std::vector<Line> lines =
-        pivot(level.swept, matrix.row_axes, matrix.sweep, values_of(level.swept, matrix.sweep));
+    const std::vector<Line> lines = matrix.lines_of(level);
     Cells together = level.unswept;
     for (const Line& line : lines) {
-      const Cells ran =
-          cells_where(line.cells, [](const Cell& cell) { return !cell.runs.empty(); });
+      const Cells ran = cells_where(line.cells, has_runs);
       if (lines.size() <= few_lines) {
         add_percentile_charts(charts, matrix, ran);
       } else if (!ran.empty()) {
@@ -161,14 +148,11 @@ std::vector<Chart> time_charts(const Matrix& matrix) {
   for (const Cell* cell : matrix.cells) {
     // A burst is over before it has a course to show.
     const std::size_t fewest_points = cell->duration_ms ? 2 : 20;
-    const auto is_short = [&](const results::Run& run) {
-      return run.series.size() < fewest_points;
-    };
+    const auto is_short = [&](const auto& run) { return run.series.size() < fewest_points; };
     if (cell->runs.empty() || any_of(cell->runs, is_short)) continue;
     charts.push_back(time_chart(matrix, *cell, "tps", &results::SeriesPoint::tps));
     charts.push_back(time_chart(matrix, *cell, "p99 ms", &results::SeriesPoint::p99_ms));
-    if (std::optional<Chart> waits = waits_of_one_run(matrix, *cell))
-      charts.push_back(std::move(*waits));
+    append(charts, waits_of_one_run(matrix, *cell));
   }
   return charts;
 }

@@ -2,16 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <functional>
-
-#include "../../model/labels.hpp"
 #include "../sections.hpp"
 #include "occurrences.hpp"
 
 namespace pgconc::report {
 namespace {
 
-using results::Cell;
 using results::Event;
 using results::Phase;
 using results::Run;
@@ -24,15 +20,6 @@ Field mean_field(const Occurrences& each, const Read& read) {
     if (const std::optional<double> value = read(event)) values.push_back(*value);
   }
   return number_field(figure_of(results::estimate(values), &results::Estimate::mean));
-}
-
-Field tps_in(const Occurrences& each, std::optional<Phase> Event::*phase) {
-  return mean_field(each, [&](const Event& event) { return figure_of(event.*phase, &Phase::tps); });
-}
-
-Field p99_in(const Occurrences& each, std::optional<Phase> Event::*phase) {
-  return mean_field(each,
-                    [&](const Event& event) { return (event.*phase).value_or(Phase()).p99_ms; });
 }
 
 double longest_standstill(const Occurrences& each) {
@@ -56,62 +43,42 @@ std::vector<Occurrences> occurrences_in(const Matrix& matrix) {
 
 /// The events have a column of their own.
 Strings label_axes(const Matrix& matrix) {
-  Strings axes;
-  for (const std::string& axis : differing_axes(matrix.cells, matrix.axes)) {
-    if (!starts_with(axis, plan::at_prefix)) axes.push_back(axis);
-  }
-  return axes;
+  return filtered(differing_axes(matrix.cells, matrix.axes),
+                  [](const std::string& axis) { return !starts_with(axis, plan::at_prefix); });
 }
 
-Table event_table(const Matrix& matrix, const std::string& title, const Strings& headers,
-                  const std::function<std::vector<Field>(const Occurrences&)>& fields) {
-  const Strings axes = label_axes(matrix);
-  Table table = labelled_table(title, axes);
-  table.columns.push_back({"event"});
-  ++table.label_columns;
-  for (const std::string& header : headers) table.columns.push_back({header, true});
+/// What each event did to throughput, and unless `is_brief` to latency.
+Blocks impact_tables(const Matrix& matrix, bool is_brief) {
+  TableBuilder impact("what each event did", label_axes(matrix));
+  TableBuilder latency("latency around each event", label_axes(matrix));
   for (const Occurrences& each : occurrences_in(matrix)) {
-    std::vector<Field>& row = add_row(table, *each.cell, axes);
-    row.push_back(text_field(each.name()));
-    results::add(row, fields(each));
+    for (TableBuilder* table : {&impact, &latency}) {
+      table->start_row(*each.cell);
+      table->label("event", each.name());
+    }
+    impact.number("took ms", mean_field(each, std::mem_fn(&Event::length_ms)));
+    const auto add_phase = [&](const std::string& when, std::optional<Phase> Event::*phase) {
+      const auto tps = [&](const Event& event) { return figure_of(event.*phase, &Phase::tps); };
+      const auto p99 = [&](const Event& event) { return (event.*phase).value_or(Phase()).p99_ms; };
+      impact.number("tps " + when, mean_field(each, tps));
+      latency.number("p99 ms " + when, mean_field(each, p99));
+    };
+    add_phase("before", &Event::before);
+    add_phase("during", &Event::during);
+    add_phase("after", &Event::after);
+    impact.number("standstill ms", longest_standstill(each));
+    const bool recovers =
+        all_of(each.events, [](auto& one) { return one.recovery_ms || !one.before; });
+    impact.number("recovery ms", recovers ? mean_field(each, std::mem_fn(&Event::recovery_ms))
+                                          : text_field("not yet", Tone::bad));
   }
-  return table;
-}
-
-Table impact_table(const Matrix& matrix) {
-  return event_table(
-      matrix, "what each event did",
-      {"took ms", "tps before", "tps during", "tps after", "standstill ms", "recovery ms"},
-      [](const Occurrences& each) -> std::vector<Field> {
-        const bool recovers = all_of(
-            each.events, [](const Event& event) { return event.recovery_ms || !event.before; });
-        return {mean_field(each, [](const Event& event) { return event.length_ms; }),
-                tps_in(each, &Event::before),
-                tps_in(each, &Event::during),
-                tps_in(each, &Event::after),
-                number_field(longest_standstill(each)),
-                recovers ? mean_field(each, [](const Event& event) { return event.recovery_ms; })
-                         : text_field("not yet", Tone::bad)};
-      });
-}
-
-Table latency_table(const Matrix& matrix) {
-  return event_table(matrix, "latency around each event",
-                     {"p99 ms before", "p99 ms during", "p99 ms after"},
-                     [](const Occurrences& each) -> std::vector<Field> {
-                       return {p99_in(each, &Event::before), p99_in(each, &Event::during),
-                               p99_in(each, &Event::after)};
-                     });
+  return gathered(impact.blocks(), is_brief ? Blocks() : latency.blocks());
 }
 
 /// Each figure is the worst of any run, but failures are summed.
-Table scripts_table(const Matrix& matrix, bool is_brief) {
+Blocks scripts_table(const Matrix& matrix, bool is_brief) {
   constexpr std::size_t most_in_brief = 4;
-  const Strings axes = label_axes(matrix);
-  Table table = labelled_table(
-      "what it did to each script", axes,
-      {{"event"}, {"script"}, {"stall ms", true}, {"p99 ms", true}, {"failed", true}});
-  table.label_columns += 2;
+  TableBuilder table("what it did to each script", label_axes(matrix));
   for (const Occurrences& each : occurrences_in(matrix)) {
     std::vector<results::Impact> scripts;
     for (const Event& event : each.events) {
@@ -122,18 +89,18 @@ Table scripts_table(const Matrix& matrix, bool is_brief) {
                       scripts[i].failed + own.failed, std::max(scripts[i].p99_ms, own.p99_ms)};
       }
     }
-    sort_by(scripts, [](const results::Impact& script) {
-      return std::pair(script.failed == 0, -script.stall_ms);
-    });
+    sort_by(scripts, [](auto& script) { return std::pair(script.failed == 0, -script.stall_ms); });
     if (is_brief) scripts.resize(std::min(scripts.size(), most_in_brief));
     for (const results::Impact& script : scripts) {
-      add_row(table, *each.cell, axes,
-              {text_field(each.name()), text_field(script.name),
-               count_field(static_cast<std::int64_t>(script.stall_ms)), number_field(script.p99_ms),
-               count_field(script.failed, script.failed > 0 ? Tone::bad : Tone::plain)});
+      table.start_row(*each.cell);
+      table.label("event", each.name());
+      table.label("script", script.name);
+      table.count("stall ms", static_cast<std::int64_t>(script.stall_ms));
+      table.number("p99 ms", script.p99_ms);
+      table.number("failed", trouble_field(script.failed));
     }
   }
-  return table;
+  return table.blocks();
 }
 
 /// For each file, the cell in which it blocked the load for longest. The worst file comes first.
@@ -149,17 +116,13 @@ std::vector<Occurrences> worst_of_each_script(const Matrix& matrix) {
 }
 
 Cells with_ledger(const Matrix& matrix) {
-  return cells_where(matrix.cells,
-                     [](const Cell& cell) { return cell.summary.lost_commits.has_value(); });
+  return cells_where(matrix.cells, [](const Cell& cell) { return cell.summary.lost_commits; });
 }
 
 /// Counts are sums over the runs, and times the longest.
-Table ledger_table(const Matrix& matrix) {
-  const Strings axes = differing_axes(with_ledger(matrix), matrix.axes);
-  Table table = labelled_table("acknowledged commits that were lost, in all runs", axes);
-  for (const char* header :
-       {"tps before", "lost", "over ms", "first write ms", "unknown, kept", "unknown, gone"})
-    table.columns.push_back({header, true});
+Blocks ledger_table(const Matrix& matrix) {
+  TableBuilder table("acknowledged commits that were lost, in all runs",
+                     differing_axes(with_ledger(matrix), matrix.axes));
   for (const Cell* cell : with_ledger(matrix)) {
     results::Ledger sum;
     std::vector<double> tps;
@@ -175,14 +138,16 @@ Table ledger_table(const Matrix& matrix) {
       if (const auto before = run.events.empty() ? std::nullopt : run.events.front().before)
         tps.push_back(before->tps);
     }
-    add_row(table, *cell, axes,
-            {number_field(figure_of(results::estimate(tps), &results::Estimate::mean)),
-             count_field(sum.lost, sum.lost > 0 ? Tone::bad : Tone::good),
-             number_field(sum.lost > 0 ? std::optional(sum.lost_span_ms) : std::nullopt),
-             resumes ? number_field(sum.first_write_ms) : text_field("none", Tone::bad),
-             count_field(sum.unknown_committed), count_field(sum.unknown_absent)});
+    table.start_row(*cell);
+    table.number("tps before", figure_of(results::estimate(tps), &results::Estimate::mean));
+    table.number("lost", count_field(sum.lost, sum.lost > 0 ? Tone::bad : Tone::good));
+    table.number("over ms", sum.lost > 0 ? std::optional(sum.lost_span_ms) : std::nullopt);
+    table.number("first write ms",
+                 resumes ? number_field(sum.first_write_ms) : text_field("none", Tone::bad));
+    table.count("unknown, kept", sum.unknown_committed);
+    table.count("unknown, gone", sum.unknown_absent);
   }
-  return table;
+  return table.blocks();
 }
 
 std::string subject_of(const Matrix& matrix, const Occurrences& each) {
@@ -196,15 +161,13 @@ std::vector<Note> event_notes(const Matrix& matrix) {
   bool has_failure = false;
   for (const Occurrences& each : occurrences_in(matrix)) {
     has_failure = has_failure || each.is_failure();
-    const auto has_error = [](const Event& event) { return event.error.has_value(); };
-    const auto failed = std::find_if(each.events.begin(), each.events.end(), has_error);
+    const std::vector<Event> failed = filtered(each.events, [](auto& one) { return one.error; });
     // The first lines have the error.
-    if (failed == each.events.end() || each.events.size() == 1) continue;
-    notes.push_back({"",
-                     fmt::format("{} failed in {} of {}: {}.", subject_of(matrix, each),
-                                 std::count_if(failed, each.events.end(), has_error),
-                                 counted(each.events.size(), "run"), failed->error.value_or("")),
-                     Tone::bad});
+    if (failed.empty() || each.events.size() == 1) continue;
+    const std::string text =
+        fmt::format("{} failed in {} of {}: {}.", subject_of(matrix, each), failed.size(),
+                    counted(each.events.size(), "run"), failed[0].error.value());
+    notes.push_back({"", text, Tone::bad});
   }
   if (has_failure) {
     notes.push_back({"Note:",
@@ -215,32 +178,27 @@ std::vector<Note> event_notes(const Matrix& matrix) {
   return notes;
 }
 
-void add_events_to(Section& section, const Report& report) {
-  const Matrix& matrix = report.matrix;
-  const bool has_events = !occurrences_in(matrix).empty();
-  if (!with_ledger(matrix).empty()) section.add(ledger_table(matrix));
-  if (has_events && (!report.is_summary || with_ledger(matrix).empty()))
-    section.add(impact_table(matrix));
-  if (has_events && !report.is_summary) section.add(latency_table(matrix));
-  if (Table scripts = scripts_table(matrix, report.is_summary);
-      !scripts.rows.empty() && (!report.is_summary || with_ledger(matrix).empty()))
-    section.add(std::move(scripts));
+}  // namespace
+
+Blocks event_blocks(const Matrix& matrix, bool is_brief) {
+  Blocks blocks = ledger_table(matrix);
+  if (!is_brief || blocks.empty())
+    append(blocks, gathered(impact_tables(matrix, is_brief), scripts_table(matrix, is_brief)));
   for (const Occurrences& each : worst_of_each_script(matrix))
-    section.add(statements_table(each.worst(), subject_of(matrix, each), report.is_summary));
-  append(section, event_notes(matrix));
+    blocks.emplace_back(statements_table(each.worst(), subject_of(matrix, each), is_brief));
+  return gathered(blocks, event_notes(matrix));
 }
 
-std::vector<Note> events_conclusion(const Matrix& matrix) {
-  std::vector<Note> notes;
+NoteList events_conclusion(const Matrix& matrix) {
+  NoteList notes;
   const Cells ledgers = with_ledger(matrix);
   const Cells losers =
-      cells_where(ledgers, [](const Cell& cell) { return cell.summary.lost_commits > 0; });
+      cells_where(ledgers, [](auto& cell) { return cell.summary.lost_commits > 0; });
   if (ledgers.size() == 1 && !losers.empty()) {
-    notes.push_back({"",
-                     counted(losers.front()->summary.lost_commits.value_or(0),
-                             "acknowledged commit was", "acknowledged commits were") +
-                         " lost.",
-                     Tone::bad});
+    const std::int64_t lost = losers[0]->summary.lost_commits.value();
+    notes.push_back(
+        {"", counted(lost, "acknowledged commit was", "acknowledged commits were") + " lost.",
+         Tone::bad});
   } else if (!ledgers.empty()) {
     notes.push_back({"", losers.empty() ? "No acknowledged commit was lost."
                                         : fmt::format("Acknowledged commits were lost in {} of {}.",
@@ -256,11 +214,10 @@ std::vector<Note> events_conclusion(const Matrix& matrix) {
            verdict + (labels.empty() ? "" : " That was the worst cell: " + labels + ".")});
   }
   // The report's first lines tell of those that failed.
-  std::vector<Occurrences> all;
-  for (const Occurrences& each : occurrences_in(matrix)) {
-    const auto ended_well = [](const Event& event) { return !event.error; };
-    if (each.worst().statements.empty() && any_of(each.events, ended_well)) all.push_back(each);
-  }
+  const auto all = filtered(occurrences_in(matrix), [](const Occurrences& each) {
+    return each.worst().statements.empty() &&
+           any_of(each.events, [](auto& one) { return !one.error; });
+  });
   if (all.empty()) return notes;
   const auto [best, worst] = std::minmax_element(
       all.begin(), all.end(),
@@ -274,36 +231,5 @@ std::vector<Note> events_conclusion(const Matrix& matrix) {
   notes.push_back({"", text + "."});
   return notes;
 }
-
-void add_to_tables(Report& report) {
-  add_events_to(report.tables(), report);
-}
-void add_own_section(Report& report) {
-  add_events_to(report.add("Events"), report);
-}
-
-}  // namespace
-
-const SectionKind events_section{
-    [](const Matrix& matrix) {
-      return !with_ledger(matrix).empty() || !occurrences_in(matrix).empty();
-    },
-    add_to_tables,
-    add_to_tables,
-    add_own_section,
-    add_own_section,
-    nullptr,
-    [](TidyTable& table, const results::Results& /*results*/, const Cell& cell) {
-      table.count("lost_commits", cell.summary.lost_commits);
-      std::optional<double> longest;
-      for (const Run& run : cell.runs) {
-        for (const Event& event : run.events)
-          longest = std::max(longest.value_or(0), event.standstill_ms);
-      }
-      table.number("standstill_ms", longest);
-      table.number("stall_ms", cell.summary.stall_ms);
-    },
-    nullptr,
-    events_conclusion};
 
 }  // namespace pgconc::report

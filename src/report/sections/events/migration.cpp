@@ -4,7 +4,6 @@
 
 #include <filesystem>
 
-#include "../../model/value_formats.hpp"
 #include "occurrences.hpp"
 
 namespace pgconc::report {
@@ -128,13 +127,13 @@ bool is_telling(const EventLock& lock) {
 }
 
 /// A lock and its time for each row, and at least one row. In brief a table has only its strongest.
-std::vector<std::vector<Field>> lock_fields(const EventStatement& statement, bool is_brief) {
+std::vector<std::pair<Field, Field>> lock_fields(const EventStatement& statement, bool is_brief) {
   constexpr std::size_t most_locks = 3;
   std::vector<EventLock> locks = statement.locks;
   sort_by(locks, [](const EventLock& lock) {
     return std::tuple(lock.blocked.empty(), lock.mode != "ACCESS EXCLUSIVE", !is_telling(lock));
   });
-  std::vector<std::vector<Field>> rows;
+  std::vector<std::pair<Field, Field>> rows;
   Strings tables;
   for (const EventLock& lock : locks) {
     if (is_brief && !rows.empty() &&
@@ -144,12 +143,11 @@ std::vector<std::vector<Field>> lock_fields(const EventStatement& statement, boo
     Field name = text_field(lock.table.empty() ? "advisory" : lock.table + ": " + lock.mode,
                             lock.blocked.empty() ? Tone::plain : Tone::bad);
     name.essential = lock.mode;
-    rows.push_back({name, number_field(lock.held_ms)});
+    rows.emplace_back(name, number_field(lock.held_ms));
   }
-  if (!statement.rewrote.empty())
-    rows.push_back(
-        {text_field("rewrote " + one_line(join(statement.rewrote, ", "), 40), Tone::bad), {}});
-  if (rows.empty()) rows.emplace_back(2);
+  const std::string rewrote = one_line(join(statement.rewrote, ", "), 40);
+  if (!rewrote.empty()) rows.emplace_back(text_field("rewrote " + rewrote, Tone::bad), Field());
+  if (rows.empty()) rows.emplace_back();
   return rows;
 }
 
@@ -188,8 +186,7 @@ std::string verdict_on(const Event& event) {
 
 Table statements_table(const Event& event, std::string title, bool is_brief) {
   constexpr std::size_t most_statements = 6;
-  std::vector<const EventStatement*> shown;
-  for (const EventStatement& statement : event.statements) shown.push_back(&statement);
+  std::vector<const EventStatement*> shown = pointers_to(event.statements);
   if (is_brief && shown.size() > most_statements) {
     const EventStatement* const culprit = culprit_of(event).statement;
     sort_by(shown, [&](const EventStatement* each) {
@@ -205,14 +202,14 @@ Table statements_table(const Event& event, std::string title, bool is_brief) {
               {{"statement"}, {"took ms", true}, {"waited ms", true}, {"lock"}, {"held ms", true}}};
   for (const EventStatement* statement : shown) {
     const std::string place = statement->file == event.what ? "" : file_name(statement->file) + ":";
-    const std::vector<std::vector<Field>> locks = lock_fields(*statement, is_brief);
-    std::vector<Field> start = {text_field(fmt::format("{}{}  {}", place, statement->line,
-                                                       replace_all(statement->sql, "?.?", "?"))),
+    const std::string sql = replace_all(statement->sql, "?.?", "?");
+    std::vector<Field> start = {text_field(fmt::format("{}{}  {}", place, statement->line, sql)),
                                 number_field(statement->took_ms),
                                 number_field(statement->waited_ms)};
-    for (const std::vector<Field>& lock : locks) {
-      table.rows.push_back(std::exchange(start, std::vector<Field>(3)));
-      results::add(table.rows.back(), lock);
+    for (const auto& [lock, held] : lock_fields(*statement, is_brief)) {
+      std::vector<Field>& row =
+          table.rows.emplace_back(std::exchange(start, std::vector<Field>(3)));
+      row.insert(row.end(), {lock, held});
     }
   }
   return table;

@@ -1,13 +1,12 @@
 #pragma once
 
-#include "../../model/matrix.hpp"
-#include "pgconc/report/document.hpp"
+#include "../../model/table_builder.hpp"
 
 namespace pgconc::report {
 
 /// One event of a cell, in each of its runs.
 struct Occurrences {
-  const results::Cell* cell;
+  const Cell* cell;
   std::vector<results::Event> events;
 
   std::string name() const;

@@ -2,10 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "../../model/labels.hpp"
-#include "../../model/value_formats.hpp"
-#include "../header.hpp"
-#include "findings.hpp"
 #include "pgconc/analysis/requirements.hpp"
 #include "pgconc/base/list.hpp"
 
@@ -22,7 +18,7 @@ std::string names_or_count(const Strings& scripts, std::string_view noun = "scri
   const std::string names = in_a_list(scripts);
   return scripts.size() == 1 || (scripts.size() <= 3 && character_count(names) <= 70)
              ? names
-             : counted(static_cast<std::int64_t>(scripts.size()), noun);
+             : counted(scripts.size(), noun);
 }
 
 /// "read committed", or "repeatable read for audit; read committed for 12 scripts".
@@ -47,9 +43,7 @@ std::string what_levels_remove(const SortedFindings::List& found) {
   const std::string* best = nullptr;
   std::ptrdiff_t most = 0;
   for (const std::string& level : plan::isolation_levels()) {
-    const auto count = std::count_if(found.begin(), found.end(), [&](const RaceFinding* finding) {
-      return finding->gone_at == level;
-    });
+    const auto count = count_if(found, [&](auto* finding) { return finding->gone_at == level; });
     most += count;
     if (count > 0) best = &level;
   }
@@ -61,25 +55,17 @@ std::string what_levels_remove(const SortedFindings::List& found) {
   return fmt::format(" {} removes {}.", capitalized(isolation_words(*best)), share);
 }
 
-Strings untested_names(const Exploration& exploration, bool accepted) {
-  Strings names;
-  for (const results::Untested& gap : exploration.untested) {
-    if (gap.accepted == accepted) add_once(names, gap.script);
-  }
-  return names;
-}
-
-std::string were_not_tested(const Strings& names, std::string_view noun) {
-  return fmt::format("{} {} not tested", names_or_count(names, noun),
-                     names.size() > 1 ? "were" : "was");
+/// Of those that are not accepted.
+Strings untested_names(const Exploration& exploration) {
+  const auto gaps = filtered(exploration.untested, std::not_fn(&results::Untested::accepted));
+  return without_repeats(mapped(gaps, &results::Untested::script));
 }
 
 Note requirements_note(const results::Results& results) {
   bool is_undecided = !results.complete;
   bool has_accepted = false;
   for (const Exploration* exploration : results.explorations()) {
-    is_undecided =
-        is_undecided || exploration->error || !untested_names(*exploration, false).empty();
+    is_undecided = is_undecided || exploration->error || !untested_names(*exploration).empty();
     has_accepted = has_accepted || !exploration->untested.empty() ||
                    !SortedFindings(*exploration).accepted.empty();
   }
@@ -87,18 +73,15 @@ Note requirements_note(const results::Results& results) {
   if (!analysis::meets_requirements(results))
     return {"", "REQUIREMENTS MISSED: " + limits, Tone::bad};
   if (is_undecided) return {"", "REQUIREMENTS UNDECIDED: " + limits, Tone::bad};
-  return {"",
-          has_accepted ? "The requirements are met, apart from what is accepted."
-                       : "The requirements are met.",
-          Tone::good};
+  const std::string apart = has_accepted ? ", apart from what is accepted." : ".";
+  return {"", "The requirements are met" + apart, Tone::good};
 }
 
 std::int64_t count_at(const Exploration& exploration, const ExploredLevel& level,
                       const Strings& harms) {
-  return std::count_if(
-      exploration.findings.begin(), exploration.findings.end(), [&](const RaceFinding& finding) {
-        return contains(harms, finding.harm) && contains(finding.levels, level.isolation);
-      });
+  return count_if(exploration.findings, [&](const RaceFinding& finding) {
+    return contains(harms, finding.harm) && contains(finding.levels, level.isolation);
+  });
 }
 
 Field count_or_none(std::int64_t count) {
@@ -123,27 +106,16 @@ const char* noun_of(const Exploration& exploration) {
 }
 
 std::vector<HeaderLine> search_header(const results::Results& results) {
-  double elapsed_ms = 0;
-  bool ended = true;
-  std::int64_t pairs = 0;
-  std::int64_t played = 0;
   const std::vector<const Exploration*> all = results.explorations();
-  for (const Exploration* exploration : all) {
-    elapsed_ms += exploration->elapsed_ms;
-    ended = ended && exploration->ended;
-    pairs += exploration->pairs;
-    played += exploration->pairs_played;
-  }
   std::string text = fmt::format(
       "{}, for {:.1f} s{}.",
       all.size() > 1 ? fmt::format("{} tasks", all.size()) : one_line(all.front()->task, 40),
-      elapsed_ms / 1000,
+      sum_of(all, &Exploration::elapsed_ms) / 1000,
       all.front()->requests > 0 ? "" : fmt::format(", seed {}", results.environment.seed));
-  if (pairs > 0) {
-    text += fmt::format(" Played {} of {}.", with_commas(static_cast<double>(played)),
+  if (const std::int64_t pairs = sum_of(all, &Exploration::pairs); pairs > 0)
+    text += fmt::format(" Played {} of {}.", with_commas(sum_of(all, &Exploration::pairs_played)),
                         counted(pairs, "pair"));
-  }
-  if (!ended) text += " More time would try more.";
+  if (!all_of(all, std::mem_fn(&Exploration::ended))) text += " More time would try more.";
   std::vector<HeaderLine> header = target_lines(results);
   header.push_back({"Search", std::move(text)});
   return header;
@@ -151,28 +123,26 @@ std::vector<HeaderLine> search_header(const results::Results& results) {
 
 std::string headline_of(const Exploration& exploration) {
   const SortedFindings findings(exploration);
-  const Strings untested = untested_names(exploration, false);
+  const Strings untested = untested_names(exploration);
   const std::string is_new = findings.accepted.empty() ? "" : "new ";
   // The number would take the untested ones for searched.
-  const std::string where =
-      exploration.scripts.empty() || !exploration.untested.empty() ? ""
-      : exploration.requests > 0
-          ? " in " + counted(exploration.requests, "request")
-          : " in " + counted(static_cast<std::int64_t>(exploration.scripts.size()), "script");
-  const std::string undecided =
-      untested.empty()
-          ? ""
-          : fmt::format("Undecided: {}.", were_not_tested(untested, noun_of(exploration)));
+  const std::string where = exploration.scripts.empty() || !exploration.untested.empty() ? ""
+                            : exploration.requests > 0
+                                ? " in " + counted(exploration.requests, "request")
+                                : " in " + counted(exploration.scripts.size(), "script");
+  const std::string undecided = untested.empty()
+                                    ? ""
+                                    : fmt::format("Undecided: {} {} not tested.",
+                                                  names_or_count(untested, noun_of(exploration)),
+                                                  untested.size() > 1 ? "were" : "was");
   if (findings.listed.empty()) {
     if (!untested.empty()) return fmt::format("{} Found no {}bug so far.", undecided, is_new);
     const bool is_whole = exploration.untested.empty() && !exploration.error;
     return fmt::format("Found no {}bug{}.", is_new, is_whole ? where : " in what was tested");
   }
   const char* const noun = findings.listed.front()->harm == "stale_read" ? "stale read" : "bug";
-  return fmt::format("Found {}{}.{}{}{}",
-                     counted(static_cast<std::int64_t>(findings.listed.size()), is_new + noun),
-                     where, what_levels_remove(findings.listed), untested.empty() ? "" : " ",
-                     undecided);
+  return fmt::format("Found {}{}.{}{}{}", counted(findings.listed.size(), is_new + noun), where,
+                     what_levels_remove(findings.listed), untested.empty() ? "" : " ", undecided);
 }
 
 std::string lowest_level_of(const Exploration& exploration) {
@@ -184,9 +154,10 @@ std::string lowest_level_of(const Exploration& exploration) {
                        names_or_count(exploration.lacks_transaction, noun_of(exploration)),
                        is_one ? "is" : "are", is_one ? "it" : "each");
   }
-  if (!exploration.levels.empty() &&
-      std::all_of(exploration.levels.begin(), exploration.levels.end(),
-                  [](const ExploredLevel& level) { return level.verdict() == "anomaly"; }))
+  const auto shows_anomaly = [](const ExploredLevel& level) {
+    return level.verdict() == "anomaly";
+  };
+  if (!exploration.levels.empty() && all_of(exploration.levels, shows_anomaly))
     return "Every level that was tried shows an anomaly.";
   return exploration.untested.empty()
              ? "The search ended too early to name the lowest level."
@@ -202,24 +173,21 @@ std::vector<Note> status_notes(const results::Results& results) {
   }
   if (!errors.empty()) notes.push_back({"Stopped:", join(errors, ". ") + ".", Tone::bad});
   if (!results.requirements.empty()) notes.push_back(requirements_note(results));
-  if (!results.complete)
-    notes.push_back({"", "INCOMPLETE: pgconc stopped before it had finished.", Tone::bad});
+  if (!results.complete) notes.push_back(incomplete_note);
   return notes;
 }
 
-std::vector<GapGroup> gap_groups(const Exploration& exploration) {
-  std::vector<GapGroup> groups;
-  for (const bool accepted : {false, true}) {
-    for (const results::Untested& gap : exploration.untested) {
-      if (gap.accepted != accepted) continue;
-      auto same = std::find_if(groups.begin(), groups.end(), [&](const GapGroup& group) {
-        return group.reason == gap.reason && group.accepted == accepted;
-      });
-      if (same == groups.end()) same = groups.insert(same, {gap.reason, accepted});
-      add_once(same->scripts, gap.script);
-    }
-  }
-  return groups;
+std::vector<std::vector<results::Untested>> gap_groups(const Exploration& exploration,
+                                                       bool accepted) {
+  return grouped_by(
+      filtered(exploration.untested, [&](auto& gap) { return gap.accepted == accepted; }),
+      [](const results::Untested& gap) { return gap.reason; });
+}
+
+Note gap_note(const std::vector<results::Untested>& group) {
+  const Strings scripts = without_repeats(mapped(group, &results::Untested::script));
+  return {group[0].accepted ? "Not tested (accepted):" : "Not tested:",
+          join(scripts, ", ") + ": " + group[0].reason + "."};
 }
 
 Strings caveats_of(const Exploration& exploration) {
@@ -252,29 +220,24 @@ std::optional<Note> placeholder_note(const std::vector<Block>& blocks) {
 }
 
 Note price_note(const Exploration& exploration) {
-  return {"",
-          fmt::format("The benchmark shows what each {} costs.",
-                      exploration.requests > 0 ? "level" : "choice"),
-          Tone::plain, exploration.command};
+  const std::string each = exploration.requests > 0 ? "level" : "choice";
+  return {"", "The benchmark shows what each " + each + " costs.", Tone::plain,
+          exploration.command};
 }
 
 Table levels_table(const Exploration& exploration) {
-  Table table{"",
-              {{"level"},
-               {"anomalies"},
-               {"deadlocks", true},
-               {"errors", true},
-               {"schedules", true},
-               {"transactions", true}}};
+  TableBuilder table;
   for (const ExploredLevel& level : exploration.levels) {
-    table.rows.push_back(
-        {text_field(isolation_words(level.isolation)), anomalies_field(exploration, level),
-         count_or_none(count_at(exploration, level, {"deadlock"})),
-         count_or_none(count_at(exploration, level, {"error"})), count_field(level.schedules),
-         text_field(level.transactions > 2 ? fmt::format("2 to {}", level.transactions)
-                                           : std::to_string(level.transactions))});
+    table.start_row();
+    table.label("level", isolation_words(level.isolation));
+    table.text("anomalies", anomalies_field(exploration, level));
+    table.number("deadlocks", count_or_none(count_at(exploration, level, {"deadlock"})));
+    table.number("errors", count_or_none(count_at(exploration, level, {"error"})));
+    table.count("schedules", level.schedules);
+    table.number("transactions", text_field((level.transactions > 2 ? "2 to " : "") +
+                                            std::to_string(level.transactions)));
   }
-  return table;
+  return table.finish();
 }
 
 }  // namespace pgconc::report

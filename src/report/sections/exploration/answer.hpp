@@ -1,8 +1,7 @@
 #pragma once
 
-#include "pgconc/report/document.hpp"
-#include "pgconc/results/exploration.hpp"
-#include "pgconc/results/results.hpp"
+#include "../sections.hpp"
+#include "findings.hpp"
 
 /// What a report says of an exploration as a whole.
 namespace pgconc::report {
@@ -21,17 +20,11 @@ std::string lowest_level_of(const results::Exploration& exploration);
 /// Whether the search stopped, and whether the requirements are met.
 std::vector<Note> status_notes(const results::Results& results);
 
-/// Untested scripts that share a reason, and are all accepted or all not.
-struct GapGroup {
-  std::string reason;
-  bool accepted = false;
-  Strings scripts;
-
-  std::string label() const { return accepted ? "Not tested (accepted):" : "Not tested:"; }
-};
-
-/// Those that are not accepted come first.
-std::vector<GapGroup> gap_groups(const results::Exploration& exploration);
+/// The untested scripts that are accepted, or the others, in groups that share a reason.
+std::vector<std::vector<results::Untested>> gap_groups(const results::Exploration& exploration,
+                                                       bool accepted);
+/// "a, b: it never committed." under "Not tested:".
+Note gap_note(const std::vector<results::Untested>& group);
 
 /// What else a reader should know, the most important first.
 Strings caveats_of(const results::Exploration& exploration);

@@ -4,8 +4,6 @@
 
 #include <utility>
 
-#include "../../model/labels.hpp"
-#include "../../model/value_formats.hpp"
 #include "pgconc/base/list.hpp"
 #include "pgconc/base/source_location.hpp"
 #include "pgconc/report/printable.hpp"
@@ -19,7 +17,7 @@ using results::Departure;
 using results::ExploredStep;
 
 /// A longer statement loses its middle.
-constexpr std::size_t most_lines = 4;
+constexpr std::size_t most_step_lines = 4;
 
 std::string place_of(const ExploredStep& step) {
   return SourceLocation{step.file, static_cast<int>(step.line)}.brief();
@@ -41,22 +39,21 @@ bool has_same_steps(const CounterExample& a, const CounterExample& b) {
 
 bool is_at_fault(const CounterExample& example, std::int64_t number) {
   return contains(example.at_fault, number) ||
-         std::any_of(example.departures.begin(), example.departures.end(),
-                     [&](const Departure& departure) { return departure.step == number; });
+         any_of(example.departures, [&](auto& departure) { return departure.step == number; });
 }
 
 /// Empty where it only repeats the statement, as COMMIT does.
 std::string outcome_of(const ExploredStep& step) {
   if (step.error) return "ERROR " + *step.error;
   const std::string returned = step.returned.value_or("");
-  const bool is_bare_tag = std::all_of(returned.begin(), returned.end(),
-                                       [](char c) { return c == ' ' || (c >= 'A' && c <= 'Z'); });
+  const bool is_bare_tag =
+      all_of(returned, [](char c) { return c == ' ' || (c >= 'A' && c <= 'Z'); });
   return is_bare_tag && returned != "NULL" ? "" : returned;
 }
 
 /// Lines of at most `width` characters, even where a word is longer.
 Strings lines_of(const std::string& text, std::size_t width) {
-  Strings lines = wrap(shortened(one_line(text), most_lines * width * 9 / 10), width);
+  Strings lines = wrap(shortened(one_line(text), most_step_lines * width * 9 / 10), width);
   for (std::string& line : lines) line = shortened(line, width);
   return lines;
 }
@@ -104,8 +101,7 @@ bool can_be_folded(const CounterExample& example, std::size_t index) {
   const auto number = static_cast<std::int64_t>(index) + 1;
   return !step.matters && !step.blocked_by && !step.resumed_after && !step.error &&
          !is_at_fault(example, number) &&
-         std::none_of(example.steps.begin(), example.steps.end(),
-                      [&](const ExploredStep& other) { return other.resumed_after == number; });
+         none_of(example.steps, [&](auto& other) { return other.resumed_after == number; });
 }
 
 class StepRows {
@@ -237,21 +233,17 @@ Table steps_table(const ShownExample& shown, StepLayout layout) {
 
 Strings explanation_of(const CounterExample& example) {
   Strings sentences;
+  if (!example.departures.empty()) sentences.emplace_back("No serial order gives this outcome.");
   // Orders that differ in the same way are told together.
-  std::vector<std::pair<std::string, Strings>> differences;
-  for (const Departure& departure : example.departures) {
-    const std::string text = difference_in(example, departure);
-    auto same = std::find_if(differences.begin(), differences.end(),
-                             [&](const auto& entry) { return entry.first == text; });
-    if (same == differences.end()) same = differences.insert(same, {text, {}});
-    same->second.push_back(join(departure.order, example.scripts.size() > 2 ? "" : " then "));
-  }
-  if (!differences.empty()) sentences.emplace_back("No serial order gives this outcome.");
-  for (const auto& [text, orders] : differences)
+  const auto difference = [&](const Departure& each) { return difference_in(example, each); };
+  for (const std::vector<Departure>& alike : grouped_by(example.departures, difference)) {
+    const Strings orders = mapped(alike, [&](const Departure& each) {
+      return join(each.order, example.scripts.size() > 2 ? "" : " then ");
+    });
     sentences.push_back(fmt::format("In {} {}, {}.", orders.size() > 1 ? "orders" : "order",
-                                    in_a_list(orders), text));
-  if (example.failed_check)
-    sentences.push_back(fmt::format("A check fails: {}.", *example.failed_check));
+                                    in_a_list(orders), difference(alike[0])));
+  }
+  if (example.failed_check) sentences.push_back("A check fails: " + *example.failed_check + ".");
   Strings waits;
   for (std::size_t i = 0; i < example.at_fault.size(); ++i) {
     const ExploredStep* const step = step_numbered(example, example.at_fault[i]);
@@ -272,8 +264,7 @@ Strings explanation_of(const CounterExample& example) {
         ". The server aborts one, after deadlock_timeout. To avoid that, lock rows in one order.");
   }
   if (example.start)
-    sentences.push_back(
-        fmt::format("The rows at the start were put together: {}.", *example.start));
+    sentences.push_back("The rows at the start were put together: " + *example.start + ".");
   return sentences;
 }
 

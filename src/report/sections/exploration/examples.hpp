@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pgconc/report/document.hpp"
+#include "../../model/table_builder.hpp"
 #include "pgconc/results/exploration.hpp"
 
 namespace pgconc::report {

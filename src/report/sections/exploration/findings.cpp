@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "../../model/labels.hpp"
 #include "pgconc/base/list.hpp"
 
 namespace pgconc::report {
@@ -14,8 +13,7 @@ using results::RaceFinding;
 /// "Gone at repeatable read." A higher level is not always safer, so any other pattern is spelt
 /// out.
 std::string levels_sentence(const Exploration& exploration, const RaceFinding& finding) {
-  Strings seen;
-  for (const std::string& level : finding.levels) seen.push_back(plan::isolation_words(level));
+  const Strings seen = mapped(finding.levels, plan::isolation_words);
   if (seen.size() == plan::isolation_levels().size()) return " Seen at every level.";
   if (!finding.gone_at) return seen.empty() ? "" : fmt::format(" Seen at {}.", in_a_list(seen));
   const std::string gone = plan::isolation_words(*finding.gone_at);
@@ -33,9 +31,8 @@ std::string reactions_sentence(const RaceFinding& finding) {
   };
   Strings sentences;
   for (const std::vector<results::Reaction>& alike : grouped_by(finding.reactions, words)) {
-    Strings levels;
-    for (const results::Reaction& each : alike)
-      levels.push_back(plan::isolation_words(each.isolation));
+    const Strings levels =
+        mapped(alike, [](auto& each) { return plan::isolation_words(each.isolation); });
     sentences.push_back(fmt::format("At {}, {}.", in_a_list(levels), words(alike.front())));
   }
   return join(sentences, " ");
@@ -92,33 +89,23 @@ std::vector<Block> example_blocks(const ShownExample& shown, StepLayout layout) 
 
 std::vector<Block> finding_blocks(const Exploration& exploration, const RaceFinding& finding,
                                   const std::string& label, StepLayout layout) {
-  const std::vector<Note> notes = finding_notes(exploration, finding, label, false);
-  std::vector<Block> blocks(notes.begin(), notes.end());
-  if (const std::optional<ShownExample> shown = first_example(exploration, finding)) {
-    for (Block& block : example_blocks(*shown, layout)) blocks.push_back(std::move(block));
-  }
+  Blocks blocks = gathered(finding_notes(exploration, finding, label, false));
+  if (const std::optional<ShownExample> shown = first_example(exploration, finding))
+    append(blocks, example_blocks(*shown, layout));
   for (const results::Remedy& remedy : finding.remedies) {
-    blocks.emplace_back(Note{
-        "",
-        fmt::format("Fix, tested in {}: {}", counted(remedy.schedules, "schedule"), remedy.summary),
-        Tone::good});
-    if (!remedy.fixes.empty()) blocks.emplace_back(Listing{"", diff_of(remedy.fixes)});
+    const std::string tested = "Fix, tested in " + counted(remedy.schedules, "schedule");
+    blocks.emplace_back(Note{"", tested + ": " + remedy.summary, Tone::good});
+    append(blocks, diff_of(remedy.fixes));
   }
   return blocks;
 }
 
-std::string diff_of(const std::vector<results::Fix>& fixes) {
-  std::string diff;
-  for (const results::Fix& fix : fixes) diff += fix.diff;
-  return diff;
+Blocks diff_of(const std::vector<results::Fix>& fixes) {
+  return fixes.empty() ? Blocks() : Blocks{Listing{"", sum_of(fixes, &results::Fix::diff)}};
 }
 
-std::string some_of(Strings names, std::size_t most) {
-  if (const std::size_t count = names.size(); count > most) {
-    names.resize(most);
-    names.push_back(fmt::format("{} more", count - most));
-  }
-  return in_a_list(std::move(names));
+std::string some_of(const Strings& names, std::size_t most) {
+  return in_a_list(first_few(names, most, "{} more"));
 }
 
 }  // namespace pgconc::report

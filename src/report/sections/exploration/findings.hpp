@@ -30,9 +30,9 @@ std::vector<Block> finding_blocks(const results::Exploration& exploration,
                                   const results::RaceFinding& finding, const std::string& label,
                                   StepLayout layout);
 
-std::string diff_of(const std::vector<results::Fix>& fixes);
+Blocks diff_of(const std::vector<results::Fix>& fixes);
 
 /// "a, b and c", or beyond `most` of them "a, b, c and 4 more".
-std::string some_of(Strings names, std::size_t most);
+std::string some_of(const Strings& names, std::size_t most);
 
 }  // namespace pgconc::report

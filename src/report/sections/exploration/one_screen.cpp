@@ -1,12 +1,6 @@
-#include "one_screen.hpp"
-
 #include <fmt/core.h>
 
-#include <utility>
-
-#include "../sections.hpp"
 #include "answer.hpp"
-#include "findings.hpp"
 #include "pgconc/base/list.hpp"
 #include "pgconc/report/printable.hpp"
 
@@ -29,11 +23,6 @@ struct Extras {
   bool levels = false;
 };
 
-template <typename Items>
-std::string count_of(const Items& items, std::string_view noun, std::string_view plural = {}) {
-  return counted(static_cast<std::int64_t>(items.size()), noun, plural);
-}
-
 /// A terminal breaks lines only between words.
 void shorten_words(std::string& text) {
   Strings words = wrap(text, 0);
@@ -42,27 +31,22 @@ void shorten_words(std::string& text) {
 }
 
 /// At most two notes, of at most two lines.
-std::vector<Note> untested_notes(const std::vector<const Exploration*>& explorations) {
-  std::vector<GapGroup> groups[2];
-  for (const Exploration* exploration : explorations) {
-    for (GapGroup& group : gap_groups(*exploration))
-      groups[group.accepted ? 1 : 0].push_back(std::move(group));
-  }
-  std::vector<Note> notes;
-  for (const std::vector<GapGroup>& alike : groups) {
-    if (alike.empty()) continue;
+NoteList untested_notes(const std::vector<const Exploration*>& explorations) {
+  NoteList notes;
+  for (const bool accepted : {false, true}) {
+    std::vector<std::vector<results::Untested>> groups;
+    for (const Exploration* each : explorations) append(groups, gap_groups(*each, accepted));
+    if (groups.empty()) continue;
     Strings scripts;
-    Strings reasons;
-    for (const GapGroup& group : alike) {
-      results::add(scripts, group.scripts);
-      reasons.push_back(fmt::format("{}: {}.", join(group.scripts, ", "), group.reason));
-    }
-    std::string text = join(reasons, " ");
+    for (const auto& group : groups)
+      results::add(scripts, mapped(group, &results::Untested::script));
+    const NoteList whole = mapped(groups, gap_note);
+    std::string text = join(mapped(whole, &Note::text), " ");
     if (scripts.size() > 1 && character_count(text) > two_lines) {
-      text = fmt::format("{}, such as {}: {}.", count_of(scripts, noun_of(*explorations.front())),
-                         scripts.front(), alike.front().reason);
+      text = fmt::format("{}, such as {}: {}.", counted(scripts.size(), noun_of(*explorations[0])),
+                         scripts[0], groups[0][0].reason);
     }
-    notes.push_back({"", one_line(alike.front().label() + " " + text, two_lines + 10)});
+    notes.push_back({"", one_line(whole[0].label + " " + text, two_lines + 10)});
   }
   return notes;
 }
@@ -112,10 +96,9 @@ class OneScreen {
   bool fits(const Extras& extras) const {
     const Strings lines =
         split(render(draw(extras), Format::table, {false, narrowest_terminal}), '\n');
-    return lines.size() <= screen_lines + 1 &&
-           std::all_of(lines.begin(), lines.end(), [](const std::string& line) {
-             return character_count(line) + 7 * std::count(line.begin(), line.end(), '\t') <=
-                    narrowest_terminal;
+    return lines.size() <= screen_lines + 1 && all_of(lines, [](const std::string& line) {
+             const std::size_t tabs = std::count(line.begin(), line.end(), '\t');
+             return character_count(line) + 7 * tabs <= narrowest_terminal;
            });
   }
 
@@ -125,17 +108,16 @@ class OneScreen {
       Section& section =
           is_alone() || i == 0 ? document.sections.emplace_back() : document.sections.back();
       if (is_alone()) {
-        append(section,
+        append(section.blocks,
                finding_notes(first_, *findings_.listed[i], fmt::format("{}.", i + 1), true));
       } else {
-        section.blocks.emplace_back(
-            Note{"*", fmt::format("{}: {} {}", all_[i]->task, headline_of(*all_[i]),
-                                  lowest_level_of(*all_[i]))});
+        section.add(Note{"*", fmt::format("{}: {} {}", all_[i]->task, headline_of(*all_[i]),
+                                          lowest_level_of(*all_[i]))});
       }
-      if (i == 0) append(section, evidence(extras));
+      if (i == 0) append(section.blocks, evidence(extras));
     }
     if (extras.levels) document.sections.push_back({"", {levels_table(first_)}});
-    append(document.sections.emplace_back(), closing(extras));
+    document.sections.push_back({"", gathered(closing(extras))});
     for (HeaderLine& line : document.header)
       shorten_words(line.value = one_line(line.value, two_lines));
     for (Section& section : document.sections) {
@@ -147,11 +129,11 @@ class OneScreen {
   }
 
   Section lead() const {
-    std::int64_t found = 0;
-    for (const Exploration* each : all_) found += SortedFindings(*each).listed.empty() ? 0 : 1;
+    const auto found =
+        count_if(all_, [](auto* each) { return !SortedFindings(*each).listed.empty(); });
     const std::string headline =
         is_alone() ? headline_of(first_)
-                   : fmt::format("Found a race in {} of {}.", found, count_of(all_, "task"));
+                   : fmt::format("Found a race in {} of {}.", found, counted(all_.size(), "task"));
     Section section{"", {Note{"", headline, Tone::plain, "", Note::Style::conclusion}}};
     for (Note& note : status_notes(results_)) {
       note.text = one_line(note.text, 2 * two_lines);
@@ -168,8 +150,8 @@ class OneScreen {
     if (const auto shown = first_example(first_, finding); shown && extras.example)
       blocks = example_blocks(*shown, *extras.example);
     if (const std::optional<Note> note = placeholder_note(blocks)) blocks.emplace_back(*note);
-    if (extras.diff && !finding.remedies.empty() && !finding.remedies.front().fixes.empty())
-      blocks.emplace_back(Listing{"", diff_of(finding.remedies.front().fixes)});
+    if (extras.diff && !finding.remedies.empty())
+      append(blocks, diff_of(finding.remedies[0].fixes));
     return blocks;
   }
 
@@ -177,30 +159,23 @@ class OneScreen {
   std::string counts(const Extras& extras) const {
     Strings sentences;
     const std::size_t left = (is_alone() ? findings_.listed.size() : all_.size()) - extras.items;
-    if (left > 0) {
-      const char* const noun = is_alone() ? "more finding" : "more task";
-      sentences.push_back(
-          fmt::format("Not shown: {}.", counted(static_cast<std::int64_t>(left), noun)));
-    }
-    if (is_alone() && !findings_.stale_reads.empty()) {
-      sentences.push_back(
-          count_of(findings_.stale_reads, "stale read changes", "stale reads change") +
-          " no data.");
-    }
+    if (left > 0)
+      sentences.push_back("Not shown: " + counted(left, is_alone() ? "more finding" : "more task") +
+                          ".");
+    if (const std::size_t stale = findings_.stale_reads.size(); is_alone() && stale > 0)
+      sentences.push_back(counted(stale, "stale read changes", "stale reads change") + " no data.");
     Strings accepted;
-    for (const Exploration* each : all_) {
-      for (const results::RaceFinding* finding : SortedFindings(*each).accepted)
-        add_once(accepted, finding->id);
-    }
+    for (const Exploration* each : all_)
+      results::add(accepted, mapped(SortedFindings(*each).accepted, &results::RaceFinding::id));
     if (!accepted.empty())
-      sentences.push_back(fmt::format("Accepted: {}.", count_of(accepted, "known finding")));
+      sentences.push_back("Accepted: " + counted(accepted.size(), "known finding") + ".");
     return join(sentences, " ");
   }
 
   std::vector<Note> closing(const Extras& extras) const {
     std::vector<Note> notes;
     if (std::string text = counts(extras); !text.empty()) notes.push_back({"", std::move(text)});
-    for (Note& note : untested_notes(all_)) notes.push_back(std::move(note));
+    append(notes, untested_notes(all_));
     if (!first_.accepted_not_found.empty()) {
       notes.push_back({"", fmt::format("In the file of --accept, but not found: {}.",
                                        one_line(some_of(first_.accepted_not_found, 3), 100))});

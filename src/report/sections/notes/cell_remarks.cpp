@@ -1,12 +1,12 @@
-#include "notes.hpp"
-
 #include <fmt/core.h>
+
+#include "../sections.hpp"
 
 namespace pgconc::report {
 namespace {
 
 /// "run 1 was on a; runs 2 to 4 were on b". Empty if all were on the server that its target names.
-std::string describe_servers(const results::Results& results, const results::Cell& cell) {
+std::string describe_servers(const results::Results& results, const Cell& cell) {
   const auto is_its = [&](const results::TargetRecord& target) {
     return target.label == cell.conditions.text(plan::target_axis);
   };
@@ -29,7 +29,7 @@ std::string describe_servers(const results::Results& results, const results::Cel
 
 }  // namespace
 
-Strings remarks_on(const results::Results& results, const results::Cell& cell) {
+Strings remarks_on(const results::Results& results, const Cell& cell) {
   Strings sentences = cell.notes;
   if (const std::string servers = describe_servers(results, cell); !servers.empty())
     sentences.insert(sentences.begin(), servers);
@@ -61,6 +61,10 @@ Strings remarks_on(const results::Results& results, const results::Cell& cell) {
                                     plan::isolation_words(asked)));
   }
   return sentences;
+}
+
+NoteList general_notes(const results::Results& results) {
+  return mapped(results.notes, [](const std::string& text) { return Note{"Note:", text}; });
 }
 
 }  // namespace pgconc::report

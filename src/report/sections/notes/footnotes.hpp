@@ -1,9 +1,6 @@
 #pragma once
 
-#include <map>
-
-#include "../../model/matrix.hpp"
-#include "pgconc/report/document.hpp"
+#include "../../model/measures.hpp"
 
 namespace pgconc::report {
 
@@ -26,33 +23,21 @@ class Footnotes {
   bool has_rollbacks() const { return has_rollbacks_; }
 
   /// "[1,4]", or nothing.
-  std::string references(const Cells& cells) const {
-    return references_up_to(notes_.size(), cells);
-  }
-  std::string summary_references(const Cells& cells) const {
-    return references_up_to(summaries_.size(), cells);
-  }
+  std::string references(const Cells& cells, bool only_summaries = false) const;
 
  private:
-  std::string references_up_to(std::size_t last_number, const Cells& cells) const;
   void add(const Cells& cells, std::string text, Tone tone, std::string command = {});
   /// After the names of the cells.
   void say(const Cells& cells, const std::string& text, Tone tone);
-  void add_failed_checks();
-  void add_unfinished();
-  void add_outages();
-  void add_errors();
-  void add_cell_notes();
+  void add_errors(const Cells& task);
   void add_findings();
-  void add_rollbacks();
-  void add_settings();
 
   const Matrix& matrix_;
   bool has_rollbacks_;
   std::vector<Note> notes_;
   std::vector<Note> summaries_;
   Strings own_settings_;
-  std::multimap<const results::Cell*, std::size_t> numbers_;
+  std::multimap<const Cell*, std::size_t> numbers_;
 };
 
 }  // namespace pgconc::report

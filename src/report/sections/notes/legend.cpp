@@ -1,22 +1,16 @@
-#include "notes.hpp"
-
 #include <fmt/core.h>
 
-#include <functional>
-
-#include "../../model/measures.hpp"
+#include "../sections.hpp"
 #include "pgconc/results/application.hpp"
 
 namespace pgconc::report {
 namespace {
 
-using results::Cell;
 using results::Status;
 
 bool has_errors_outside_window(const Cell& cell) {
-  std::int64_t errors = 0;
-  for (const results::ErrorCount& error : cell.errors) errors += error.count;
-  return errors > cell.summary.failed && !results::runs_application(cell);
+  return sum_of(cell.errors, &results::ErrorCount::count) > cell.summary.failed &&
+         !results::runs_application(cell);
 }
 
 }  // namespace
@@ -56,11 +50,9 @@ std::vector<Note> legend(const Matrix& matrix) {
     }
     previous = &task;
   }
-  std::vector<Note> notes;
-  if (!sentences.empty()) notes.push_back({"", join(sentences, " "), Tone::muted});
-  if (!damages.empty()) {
-    notes.push_back({"", fmt::format("Anomalies are {}.", join(damages, "; ")), Tone::muted});
-  }
+  NoteList notes = small_print(sentences);
+  if (!damages.empty())
+    notes.push_back({"", "Anomalies are " + join(damages, "; ") + ".", Tone::muted});
   return notes;
 }
 

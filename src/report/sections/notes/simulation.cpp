@@ -1,13 +1,9 @@
-#include "notes.hpp"
-
 #include <fmt/core.h>
 
-#include "../../model/value_formats.hpp"
+#include "../sections.hpp"
 
 namespace pgconc::report {
 namespace {
-
-using results::Cell;
 
 bool is_on(const Cell& cell, std::string_view axis) {
   return plan::to_number(cell.conditions[axis]).value_or(0) > 0;
@@ -58,19 +54,17 @@ std::string disk_words(const Cells& alike) {
 
 }  // namespace
 
-std::vector<HeaderLine> simulation_lines(const Cells& cells) {
-  std::vector<HeaderLine> header;
-  const Cells delayed =
-      cells_where(cells, [](const Cell& cell) { return is_on(cell, plan::rtt_axis); });
-  for (const Cells& alike : group_by(delayed, {std::string(plan::rtt_axis)})) {
-    header.push_back({"Network", network_words(alike)});
-  }
+Header simulation_lines(const Cells& cells) {
+  const Cells delayed = cells_where(cells, [](auto& cell) { return is_on(cell, plan::rtt_axis); });
   const Cells slowed =
-      cells_where(cells, [](const Cell& cell) { return plan::slows_disk(cell.conditions); });
-  for (const Cells& alike : group_by(
-           slowed, {std::string(plan::flush_latency_axis), std::string(plan::flush_iops_axis)})) {
+      cells_where(cells, [](auto& cell) { return plan::slows_disk(cell.conditions); });
+  const Strings disk_axes = {std::string(plan::flush_latency_axis),
+                             std::string(plan::flush_iops_axis)};
+  Header header;
+  for (const Cells& alike : group_by(delayed, {std::string(plan::rtt_axis)}))
+    header.push_back({"Network", network_words(alike)});
+  for (const Cells& alike : group_by(slowed, disk_axes))
     header.push_back({"Disk", disk_words(alike)});
-  }
   return header;
 }
 

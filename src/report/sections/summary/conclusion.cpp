@@ -1,33 +1,21 @@
 #include <fmt/core.h>
 
-#include <functional>
-
-#include "../../model/labels.hpp"
-#include "../../model/measures.hpp"
-#include "../../model/value_formats.hpp"
-#include "../changes/contrast.hpp"
-#include "../notes/notes.hpp"
+#include "../changes/comparisons.hpp"
+#include "../sections.hpp"
 #include "pgconc/analysis/capacity.hpp"
 #include "pgconc/analysis/findings.hpp"
-#include "pgconc/analysis/untested.hpp"
 #include "pgconc/results/application.hpp"
 #include "pgconc/results/checks.hpp"
 #include "pgconc/results/failures.hpp"
-#include "summary.hpp"
 
 namespace pgconc::report {
 namespace {
 
-using results::Cell;
+using analysis::retries_per_commit;
 using results::Status;
 
 /// Fewer retries for each commit are no cost to speak of.
 constexpr double many_retries = 0.25;
-
-double retries_per_commit(const Cell& cell) {
-  return static_cast<double>(cell.summary.retries) /
-         static_cast<double>(std::max<std::int64_t>(cell.summary.committed, 1));
-}
 
 /// " That was at read committed and repeatable read.", if some level is spared.
 std::string levels_of(const Cells& some, const Matrix& matrix) {
@@ -52,7 +40,7 @@ std::vector<Note> trouble_in(const Matrix& matrix, bool is_summary) {
     return cell.status != Status::ok && cell.status != Status::skipped;
   };
   if (!say("INCOMPLETE: {} did not finish.", is_unfinished) && !matrix.results.complete)
-    notes.push_back({"", "INCOMPLETE: pgconc stopped before it had finished.", Tone::bad});
+    notes.push_back(incomplete_note);
   results::add(notes, gap_notes(matrix.results, is_summary));
   say("Anomalies damaged the data in {}.",
       [](const Cell& cell) { return cell.summary.anomalies > 0; });
@@ -66,8 +54,8 @@ std::vector<Note> trouble_in(const Matrix& matrix, bool is_summary) {
   const auto fell_behind = [](const Cell& cell) {
     return 99 * cell.summary.backlog > cell.summary.ended();
   };
-  std::int64_t backlog = 0;
-  for (const Cell* cell : cells_where(matrix.cells, fell_behind)) backlog += cell->summary.backlog;
+  const auto backlog = sum_of(cells_where(matrix.cells, fell_behind),
+                              [](auto* cell) { return cell->summary.backlog; });
   say(fmt::format("The server could not keep up{}: {} never started.",
                   matrix.cells.size() > 1 ? " in {}" : "", counted(backlog, "transaction")),
       fell_behind);
@@ -100,10 +88,9 @@ std::string describe_only_cell(const Cell& cell) {
 
 /// With no other level beside it, what a level costs shows in its retries.
 std::string describe_retries(const Cells& cells, const Matrix& matrix) {
-  Strings axes;
-  for (const std::string& axis : differing_axes(cells, matrix.row_axes)) {
-    if (plan::axis_named(axis).is(plan::Axis::names_work)) axes.push_back(axis);
-  }
+  const Strings axes = filtered(differing_axes(cells, matrix.row_axes), [](const auto& axis) {
+    return plan::axis_named(axis).is(plan::Axis::names_work);
+  });
   const std::vector<Cells> tasks = group_by(cells, axes);
   if (matrix.levels.size() > 1 || tasks.size() < 2) return {};
   std::multimap<double, const Cell*, std::greater<>> costly;
@@ -126,24 +113,19 @@ std::string describe_retries(const Cells& cells, const Matrix& matrix) {
 
 /// pgconc retries after a conflict, and most applications do not.
 std::string describe_without_retries(const Matrix& matrix) {
-  Strings shares;
-  bool has_conflicts = false;
-  for (auto level = matrix.levels.rbegin(); level != matrix.levels.rend(); ++level) {
-    if (level->cells.size() != 1 || results::runs_application(*level->cells.front())) return {};
-    const results::Summary& summary = level->cells.front()->summary;
-    if (summary.ended() == 0) continue;
+  for (const Level& level : matrix.levels) {
+    if (level.cells.size() != 1 || results::runs_application(*level.cells[0])) return {};
     // Results of an earlier release lack the count.
-    if (summary.retries > 0 && summary.conflicted == 0) return {};
-    has_conflicts = has_conflicts || summary.conflicted > 0;
-    const double share =
-        static_cast<double>(summary.conflicted) / static_cast<double>(summary.ended());
-    shares.push_back(fmt::format("{}{} at {}", share > 0 ? percent_text(share) : "none",
-                                 shares.empty() ? " of the transactions would fail" : "",
-                                 level->name));
+    if (level.cells[0]->summary.retries > 0 && level.cells[0]->summary.conflicted == 0) return {};
   }
-  if (!has_conflicts) return {};
-  if (shares.size() > 1) shares.back().insert(0, "and ");
-  return fmt::format("Without retries, {}.", join(shares, ", "));
+  if (!any_cell(matrix.cells, [](auto& cell) { return cell.summary.conflicted > 0; })) return {};
+  const auto share_at = [](const Level& level) -> std::string {
+    const results::Summary& own = level.cells[0]->summary;
+    if (own.ended() == 0) return {};
+    return own.conflicted > 0 ? percent_text(fraction(own.conflicted, own.ended())) : "none";
+  };
+  return "Without retries, " +
+         shares_by_level(matrix, " of the transactions would fail", share_at) + ".";
 }
 
 /// It says what was measured, and claims no clear difference.
@@ -167,8 +149,7 @@ std::string describe_range(const Cells& cells, const Matrix& matrix, bool best_o
 std::string describe_speed(const Report& report, bool levels_are_told) {
   const Matrix& matrix = report.matrix;
   const Cells sound = cells_where(matrix.cells, [](const Cell& cell) {
-    return !cell.runs.empty() && cell.status != Status::failed && cell.checks_pass() &&
-           analysis::found_no_rows(cell).empty();
+    return has_runs(cell) && cell.status != Status::failed && analysis::unsound(cell).empty();
   });
   if (sound.empty()) return {};
   if (sound.size() == 1) return levels_are_told ? "" : describe_only_cell(*sound.front());
@@ -184,33 +165,31 @@ std::string describe_speed(const Report& report, bool levels_are_told) {
 
 }  // namespace
 
-std::vector<Note> conclusion_of(const Report& report) {
+NoteList conclusion_of(const Report& report, bool is_brief) {
   const Matrix& matrix = report.matrix;
-  std::vector<Note> notes = trouble_in(matrix, report.is_summary);
+  NoteList notes = trouble_in(matrix, is_brief);
   const std::size_t troubles = notes.size();
   // What an event did explains the rest, so it comes first, unless the figures are in doubt.
   const bool is_in_doubt = !matrix.results.complete || any_cell(matrix.cells, [](const Cell& cell) {
     return !cell.untested.empty() || !cell.checks_pass();
   });
-  const auto lead = static_cast<std::ptrdiff_t>(is_in_doubt ? troubles : 0);
-  for (const SectionKind* kind : sections_of(matrix)) {
-    if (kind->conclusion == nullptr) continue;
-    const std::vector<Note> own = kind->conclusion(matrix);
-    notes.insert(kind == &events_section ? notes.begin() + lead : notes.end(), own.begin(),
-                 own.end());
-  }
+  const NoteList events = events_conclusion(matrix);
+  notes.insert(is_in_doubt ? notes.end() : notes.begin(), events.begin(), events.end());
+  for (const auto answer :
+       {largest_sizes, tuning_conclusion, capacity_conclusion, baseline_conclusion,
+        precision_conclusion, requirements_conclusion, application_conclusion})
+    append(notes, answer(matrix));
   const bool is_answered = notes.size() > troubles;
   if (const std::string busy = analysis::describe_busy_machine(matrix.results); !busy.empty()) {
     // Only the verdict of a comparison comes before it.
     const auto place = matrix.results.baseline && is_answered ? troubles + 1 : troubles;
     notes.insert(notes.begin() + static_cast<std::ptrdiff_t>(place), {"Warning:", busy});
   }
-  const std::vector<Note> levels =
-      own_lead(matrix) ? std::vector<Note>() : report.ratios.conclusion();
+  const NoteList levels =
+      analysis::has_capacity_search(matrix.results) ? NoteList() : report.ratios.conclusion();
   results::add(notes, levels);
   if (!is_answered) notes.push_back({"", describe_speed(report, !levels.empty())});
-  if (const std::string text = describe_without_retries(matrix); !text.empty())
-    notes.push_back({"", text});
+  notes.push_back({"", describe_without_retries(matrix)});
   const Cells checked =
       cells_where(matrix.cells, [](const Cell& cell) { return !cell.checks.empty(); });
   const auto is_doubtful = [](const Cell& cell) {

@@ -1,13 +1,10 @@
 #include <fmt/core.h>
 
-#include "../../model/chart_scales.hpp"
-#include "../../model/labels.hpp"
-#include "summary.hpp"
+#include "../sections.hpp"
+#include "pgconc/analysis/capacity.hpp"
 
 namespace pgconc::report {
 namespace {
-
-using results::Cell;
 
 double greatest_cost(const Report& report, const Cells& cells) {
   double greatest = 1;
@@ -23,7 +20,7 @@ Cells at_one_value(const Report& report) {
   double greatest = 0;
   for (const plan::AxisValue& value : values_of(matrix.cells, matrix.sweep)) {
     const Cells there = cells_where(matrix.cells, [&](const Cell& cell) {
-      return plan::is_null(cell.conditions[matrix.sweep]) || cell.conditions[matrix.sweep] == value;
+      return !matrix.is_swept(cell) || cell.conditions[matrix.sweep] == value;
     });
     if (const double cost = greatest_cost(report, there); cost >= greatest) {
       greatest = cost;
@@ -43,51 +40,44 @@ std::string words_for(const Report& report, const Cell* cell) {
 /// A group of bars for each line, and in it a bar for each of `names`.
 ChartedTable bars_of(const Report& report, const Measure& measure, const std::vector<Line>& lines,
                      const Strings& axes, const Strings& names) {
-  Strings titles;
-  for (const std::string& axis : axes) titles.push_back(axis_title(axis));
-  ChartedTable figure{{"", {{join(titles, ", ")}}}};
-  Table& table = figure.table;
-  for (const std::string& name : names) table.columns.push_back({name, true});
+  const Measures others =
+      filtered(measures_of(mapped(lines, &Line::first)), [&](const Measure* other) {
+        return other->role != Measure::Role::detail && other->header != measure.header;
+      });
+  TableBuilder table;
   for (const Line& line : lines) {
-    std::vector<Field>& row =
-        table.rows.emplace_back(1, text_field(describe_shared({line.first}, axes)));
-    for (const Cell* cell : line.cells) row.push_back(plottable(measure, cell));
+    table.start_row();
+    table.label(join(mapped(axes, axis_title), ", "), describe_shared({line.first}, axes));
+    for (std::size_t i = 0; i < names.size(); ++i)
+      table.number(names[i], plottable(measure, line.cells[i]));
+    // A single bar leaves room for what explains it.
+    for (const Measure* other : names.size() == 1 ? others : Measures())
+      other->add_to(table, other->field(line.cells[0]));
+    for (std::size_t i = 0; i < names.size(); ++i)
+      table.remark(names.size() > 1 ? names[i] + ": change" : "change",
+                   text_field(words_for(report, line.cells[i])));
   }
+  ChartedTable figure{table.finish()};
   add_bars(figure, "", measure, 1, names.size());
   figure.charts.resize(std::min<std::size_t>(figure.charts.size(), 1));
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    Strings remarks;
-    for (const Line& line : lines) remarks.push_back(words_for(report, line.cells[i]));
-    if (join(remarks, "").empty()) continue;
-    table.columns.push_back({names.size() > 1 ? names[i] + ": change" : "change"});
-    for (std::size_t row = 0; row < lines.size(); ++row) {
-      table.rows[row].push_back(text_field(remarks[row]));
-      for (Chart& chart : figure.charts) {
-        std::vector<std::optional<Point>>& points = chart.series[i].points;
-        if (row < points.size() && points[row]) points[row]->remark = remarks[row];
+  for (Chart& chart : figure.charts) {
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      for (std::size_t row = 0; row < chart.labels.size(); ++row) {
+        if (auto& point = chart.series[i].points[row])
+          point->remark = words_for(report, lines[row].cells[i]);
       }
     }
   }
   return figure;
 }
 
-ChartedTable along_sweep(const Matrix& matrix, const Measure& measure, const Strings& axes) {
-  SweepFigure sweep(matrix, matrix.cells, {axes.size() == 1 ? axes[0] : "cell"});
-  const std::vector<Line> lines = pivot(matrix.cells, axes, matrix.sweep, sweep.values);
-  for (const Line& line : lines)
-    sweep.add_row({describe_shared({line.first}, axes)}, measure, line);
-  sweep.add_charts("", measure, lines.size());
-  return std::move(sweep.figure);
-}
-
 ChartedTable tasks_by_levels(const Report& report, const Measure& measure, const Cells& cells) {
   const LabelValues levels = values_of(cells, plan::isolation_axis);
   Strings axes = differing_axes(cells, report.matrix.row_axes);
   if (axes.empty() || !contains(report.matrix.axes, plan::isolation_axis)) {
-    if (axes.empty()) axes = {std::string(plan::isolation_axis)};
-    std::vector<Line> lines;
-    for (const Cell* cell : cells) lines.push_back({cell, {cell}});
-    return bars_of(report, measure, lines, axes, {std::string(measure.header)});
+    const auto lines = mapped(cells, [](const Cell* cell) { return Line{cell, {cell}}; });
+    return bars_of(report, measure, lines, axes.empty() ? only_level : axes,
+                   {std::string(measure.header)});
   }
   std::vector<Line> lines = pivot(cells, axes, plan::isolation_axis, levels);
   sort_by(lines, [&](const Line& each) { return -greatest_cost(report, each.cells); });
@@ -99,26 +89,25 @@ ChartedTable tasks_by_levels(const Report& report, const Measure& measure, const
 ChartedTable lead_figure(const Report& report) {
   const Matrix& matrix = report.matrix;
   if (matrix.cells.empty()) return {};
-  if (std::optional<ChartedTable> own = own_lead(matrix)) return std::move(*own);
+  if (analysis::has_capacity_search(report.results)) return capacity_lead(matrix);
   const Measure& measure = deciding_measure(matrix.cells);
-  Strings line_axes = differing_axes(matrix.cells, without_axis(matrix.axes, matrix.sweep));
-  if (line_axes.empty()) line_axes = {std::string(plan::task_axis)};
-  const auto is_unswept = [&](const Cell& cell) {
-    return plan::is_null(cell.conditions[matrix.sweep]);
-  };
+  Strings axes = differing_axes(matrix.cells, without_axis(matrix.axes, matrix.sweep));
+  if (axes.empty()) axes = only_task;
+  const auto is_swept = [&](const Cell* cell) { return matrix.is_swept(*cell); };
   const bool shows_sweep =
-      !any_cell(matrix.cells, is_unswept) && group_by(matrix.cells, line_axes).size() <= most_lines;
+      all_of(matrix.cells, is_swept) && group_by(matrix.cells, axes).size() <= most_lines;
   const Cells cells = shows_sweep ? matrix.cells : at_one_value(report);
-  ChartedTable figure = shows_sweep ? along_sweep(matrix, measure, line_axes)
-                                    : tasks_by_levels(report, measure, cells);
-  Strings axes = with_level(matrix.axes);
+  ChartedTable figure = shows_sweep ? ChartedTable() : tasks_by_levels(report, measure, cells);
+  if (shows_sweep) {
+    add_lines(figure, matrix, values_of(cells, matrix.sweep), measure, cells, axes,
+              axis_title(axes.size() == 1 ? axes[0] : "cell"), "");
+  }
   // A task outside the sweep does not keep the title from naming the value that the others share.
-  const Cells swept = cells_where(cells, [&](const Cell& cell) { return !is_unswept(cell); });
-  Strings shared = {describe_shared(cells, without_axis(axes, matrix.sweep)),
-                    swept.empty() ? "" : describe_shared(swept, {matrix.sweep})};
-  shared.erase(std::remove(shared.begin(), shared.end(), ""), shared.end());
-  figure.table.title =
-      join(shared, ", ") + (shared.empty() ? "" : ": ") + title_with_direction(measure);
+  const Cells swept = filtered(cells, is_swept);
+  const Strings shared = {
+      describe_shared(cells, without_axis(with_level(matrix.axes), matrix.sweep)),
+      swept.empty() ? "" : describe_shared(swept, {matrix.sweep})};
+  figure.table.title = join_given({join_given(shared, ", "), title_with_direction(measure)}, ": ");
   for (Chart& chart : figure.charts) {
     chart.title = figure.table.title;
     if (const std::size_t rows = figure.table.rows.size();

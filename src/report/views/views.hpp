@@ -3,12 +3,17 @@
 #include "../model/matrix.hpp"
 #include "pgconc/report/history.hpp"
 
-/// Each report on several files has three forms: a document for people, and for programs a table
-/// with one value to a field, and JSON.
+/// Each report has up to three forms: a document for people, and for programs JSON, and a table
+/// with one value to a field, headed like the JSON's keys.
 namespace pgconc::report {
 
+/// `details` gives text every table and note, in place of the summary.
+Document build_document(const results::Results& results, Format format, bool details = false);
+Table tidy_results(const results::Results& results);
+Table tidy_runs(const Matrix& matrix);
+
 /// `details` adds the statistics behind each verdict.
-Document comparison_view(const ComparisonReport& report, bool details);
+Document comparison_view(const ComparisonReport& report, Format format, bool details);
 Table tidy_comparison(const ComparisonReport& report);
 std::string comparison_json(const ComparisonReport& report);
 

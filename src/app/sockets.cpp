@@ -2,8 +2,8 @@
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 
-#include <atomic>
 #include <future>
 
 #include "pgconc/base/error.hpp"
@@ -15,7 +15,7 @@ constexpr std::size_t bytes_in_a_read = 65'536;
 
 Descriptor bind_to_loopback() {
   const Address any_port = Address::loopback();
-  Descriptor bound(socket(any_port.family(), SOCK_STREAM | SOCK_CLOEXEC, 0));
+  Descriptor bound(socket(any_port.family(), SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   if (!bound || bind(bound.get(), any_port.native(), any_port.size()) != 0)
     throw_system_error("cannot get a port on 127.0.0.1");
   return bound;
@@ -50,6 +50,25 @@ Address free_port() {
   return Address::near_end(bind_to_loopback().get());
 }
 
+Descriptor listen_on_loopback() {
+  Descriptor listener = bind_to_loopback();
+  if (listen(listener.get(), SOMAXCONN) != 0) throw_system_error("cannot listen on 127.0.0.1");
+  return listener;
+}
+
+Descriptor accept_from(int listener) {
+  Descriptor accepted(accept4(listener, nullptr, nullptr, SOCK_CLOEXEC));
+  if (accepted) send_at_once(accepted.get());
+  return accepted;
+}
+
+Descriptor connect_to(const Address& server) {
+  Descriptor opened(socket(server.family(), SOCK_STREAM | SOCK_CLOEXEC, 0));
+  send_at_once(opened.get());
+  if (connect(opened.get(), server.native(), server.size()) != 0) return {};
+  return opened;
+}
+
 int Passage::connect(const Address& server) {
   Descriptor opened(socket(server.family(), SOCK_STREAM | SOCK_CLOEXEC, 0));
   const int number = opened.get();
@@ -78,11 +97,9 @@ struct Acceptor::Served {
 
 Acceptor::Acceptor(std::function<void(Passage&)> serve)
     : serve_(std::move(serve)),
-      listener_(bind_to_loopback()),
-      address_(Address::near_end(listener_.get())) {
-  if (listen(listener_.get(), SOMAXCONN) != 0) throw_system_error("cannot listen on 127.0.0.1");
-  thread_ = std::thread(&Acceptor::accept_all, this);
-}
+      listener_(listen_on_loopback()),
+      address_(Address::near_end(listener_.get())),
+      thread_(&Acceptor::accept_all, this) {}
 
 Acceptor::~Acceptor() {
   shutdown(listener_.get(), SHUT_RDWR);
@@ -91,8 +108,9 @@ Acceptor::~Acceptor() {
 
 void Acceptor::accept_all() {
   using namespace std::chrono_literals;
-  for (;;) {
-    Descriptor client(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+  for (pollfd watched{listener_.get(), POLLIN, 0};;) {
+    poll(&watched, 1, -1);
+    Descriptor client = accept_from(listener_.get());
     if (!client && errno == EINVAL) break;
     served_.remove_if([](const Served& each) {
       return !each.done.valid() || each.done.wait_for(0s) == std::future_status::ready;
@@ -102,7 +120,6 @@ void Acceptor::accept_all() {
       std::this_thread::sleep_for(10ms);
       continue;
     }
-    send_at_once(client.get());
     Served& served = served_.emplace_back(std::move(client));
     try {
       served.done = std::async(std::launch::async, [this, &passage = served.passage] {

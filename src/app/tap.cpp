@@ -2,7 +2,8 @@
 
 namespace pgconc::app {
 
-Tap::Wire::Wire(Tap& tap, std::size_t instance) : tap_(tap), instance_(instance) {
+Tap::Wire::Wire(Tap& tap, std::size_t instance, Poller& poller)
+    : tap_(tap), instance_(instance), poller_(poller) {
   const MutexLock lock(tap_.mutex_);
   tap_.wires_.push_back(this);
 }
@@ -14,17 +15,20 @@ Tap::Wire::~Wire() {
 }
 
 bool Tap::Wire::from_client(const wire::Message& message) {
-  MutexLock lock(tap_.mutex_);
+  const MutexLock lock(tap_.mutex_);
   const std::shared_ptr<ProxiedStatement> execution = conversation_.from_client(message);
   if (!execution) return false;
   execution->instance = instance_;
   if (tap_.holds_ || tap_.arrivals_.size() < most_statements) tap_.arrivals_.push_back(execution);
   tap_.note_change();
-  if (!tap_.holds_) return false;
-  execution->is_held = true;
-  while (execution->is_held && tap_.holds_) lock.wait(tap_.released_);
-  execution->is_held = false;
-  return true;
+  execution->is_held = tap_.holds_;
+  if (tap_.holds_) held_ = execution;
+  return tap_.holds_;
+}
+
+bool Tap::Wire::is_held() const {
+  const MutexLock lock(tap_.mutex_);
+  return held_->is_held;
 }
 
 void Tap::Wire::from_server(const wire::Message& message) {
@@ -42,7 +46,9 @@ void Tap::note_change() {
 void Tap::hold(bool holds) {
   const MutexLock lock(mutex_);
   holds_ = holds;
-  released_.notify_all();
+  for (const Wire* wire : wires_) {
+    if (!holds && wire->held_ && std::exchange(wire->held_->is_held, false)) wire->poller_.wake();
+  }
 }
 
 bool Tap::holds() {
@@ -53,7 +59,9 @@ bool Tap::holds() {
 void Tap::release(ProxiedStatement& execution) {
   const MutexLock lock(mutex_);
   execution.is_held = false;
-  released_.notify_all();
+  for (const Wire* wire : wires_) {
+    if (wire->held_.get() == &execution) wire->poller_.wake();
+  }
 }
 
 Tap::Sight Tap::look(TimePoint latest) {

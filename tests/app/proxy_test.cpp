@@ -201,6 +201,39 @@ TEST_P(ThroughProxy, MalformedInputClosesOneConnection) {
   EXPECT_EQ(ask(other, "SELECT 1"), "1");
 }
 
+TEST_P(ThroughProxy, ClientsThatStallHoldUpNobodyElse) {
+  Peer silent(proxy_.address());
+  silent.send("\0\0"s);
+  const Client deaf = connect();
+  PQsendQuery(deaf.get(), "SELECT repeat('x', 1000) FROM generate_series(1, 50000)");
+  while (
+      direct_.query("SELECT FROM pg_stat_activity WHERE wait_event = 'ClientWrite'").rows.empty())
+    std::this_thread::sleep_for(1ms);
+  EXPECT_EQ(ask(connect(), "SELECT 1"), "1");
+  EXPECT_EQ(PQntuples(Result(PQgetResult(deaf.get()), PQclear).get()), 50'000);
+}
+
+TEST_P(ThroughProxy, AHeldStatementHoldsUpNobodyElse) {
+  Tap tap;
+  tap.hold(true);
+  const Proxy proxy(direct_, &tap);
+  const std::string url = split(proxy.environment()[0], '=')[1];
+  std::vector<Client> clients;
+  std::vector<std::shared_ptr<ProxiedStatement>> held;
+  for (const char* sql : {"SELECT 1", "SELECT 2", "SELECT 3"}) {
+    PQsendQuery(clients.emplace_back(PQconnectdb(url.c_str()), PQfinish).get(), sql);
+    while (held.size() < clients.size()) {
+      for (const auto& each : tap.look(Clock::now() + 1s).arrivals) held.push_back(each);
+    }
+  }
+  tap.release(*held[1]);
+  EXPECT_EQ(next_outcome(clients[1]), "2");
+  EXPECT_EQ(tap.reply_to(*held[0]).row_count, 0);
+  tap.hold(false);
+  EXPECT_EQ(next_outcome(clients[0]), "1");
+  EXPECT_EQ(next_outcome(clients[2]), "3");
+}
+
 TEST_P(ThroughProxy, MemoryDoesNotGrowWithAMessage) {
   constexpr std::size_t piece = 1U << 16U;
   constexpr std::size_t size = 256 * piece;

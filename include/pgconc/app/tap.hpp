@@ -5,6 +5,7 @@
 #include "pgconc/app/conversation.hpp"
 #include "pgconc/base/clock.hpp"
 #include "pgconc/base/guarded.hpp"
+#include "pgconc/base/poller.hpp"
 
 namespace pgconc::app {
 
@@ -30,13 +31,15 @@ class Tap {
   /// One connection of a proxy.
   class Wire {
    public:
-    Wire(Tap& tap, std::size_t instance);
+    /// `poller` is woken when a statement is released.
+    Wire(Tap& tap, std::size_t instance, Poller& poller);
     Wire(const Wire&) = delete;
     Wire& operator=(const Wire&) = delete;
     ~Wire();
 
-    /// Call it before the server gets the message. It waits while that is held, and is then true.
+    /// Call it before the server gets the message. True if it must wait while `is_held`.
     bool from_client(const wire::Message& message);
+    bool is_held() const;
     /// Call it before the client gets the message.
     void from_server(const wire::Message& message);
 
@@ -44,7 +47,9 @@ class Tap {
     friend class Tap;
     Tap& tap_;
     std::size_t instance_;
+    Poller& poller_;
     Conversation conversation_;
+    std::shared_ptr<ProxiedStatement> held_;  ///< the latest that was
   };
 
   /// From now on each statement waits for `release`, or none does.
@@ -62,7 +67,6 @@ class Tap {
 
   Mutex mutex_;
   std::condition_variable changed_;
-  std::condition_variable released_;
   std::list<const Wire*> wires_ GUARDED_BY(mutex_);
   std::vector<std::shared_ptr<ProxiedStatement>> arrivals_ GUARDED_BY(mutex_);
   bool has_changed_ GUARDED_BY(mutex_) = false;

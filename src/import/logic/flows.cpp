@@ -131,7 +131,7 @@ class FlowFinder {
     std::vector<const Term*> targets;
     for (const Term& term : draft_.clauses[write].written) {
       const auto known = writes_of(draft_, write, term.column, past_);
-      if (is_quantity(draft_.index_of(write, term)) && !is_never_changed(known, term.column))
+      if (is_quantity(draft_.index_of(write, term)) && !is_never_changed(known))
         targets.push_back(&term);
     }
     const auto item = [&](std::string_view aggregate) {
@@ -214,11 +214,9 @@ class FlowFinder {
     return nullptr;
   }
 
-  static bool is_never_changed(const std::vector<const Execution*>& known,
-                               const std::string& column) {
-    return !known.empty() && all_of(known, [&](const Execution* each) {
-      return is_same_value(each->before.at(column), each->after.at(column));
-    });
+  static bool is_never_changed(const Changes& known) {
+    return !known.empty() &&
+           all_of(known, [](const Change& each) { return is_same_value(each.before, each.after); });
   }
 
   /// A number that one can add to, unlike an id, a code or a time.
@@ -318,7 +316,7 @@ class FlowFinder {
     const bool is_whole = writes_whole_row(row);
     const auto known = writes_of(draft_, row.write, term.column, past_);
     const auto first_known = writes_of(draft_, first_write, term.column, past_);
-    if (is_never_changed(known, term.column) && is_never_changed(first_known, term.column))
+    if (is_never_changed(known) && is_never_changed(first_known))
       return is_whole && take_from(row.read, index);
     const bool is_reset =
         never_changes(draft_, input) && to_number(draft_.value(0, index).text) == 0;
@@ -334,7 +332,7 @@ class FlowFinder {
     }
     const std::size_t change = add_differences(index, first_write, first_known);
     std::string read = mention(read_value(row.read, *item, index)) + "::numeric";
-    const auto was_null = [&](const Execution* each) { return !each->before.at(term.column); };
+    const auto was_null = [](const Change& each) { return !each.before; };
     if (any_of(first_known, was_null)) read = "coalesce(" + read + ", 0)";
     compute(index, read + " + " + mention(change));
     draft_.note_flow(row.write, fmt::format("{} is what was read, plus {}", term.column,
@@ -344,16 +342,16 @@ class FlowFinder {
 
   /// A document, an array or a text that keeps what it had, and gains more.
   bool follow_document(const RowRead& row, const Item& item, std::size_t index,
-                       const std::vector<const Execution*>& known) {
+                       const Changes& known) {
     const Input input = draft_.inputs[index];
     std::string type = catalog_.type_of(input.table, input.column);
     const bool is_text = type == "text";
     if (starts_with(type, "_")) type = db::quote_name(type.substr(1)) + "[]";
     if (type != "json" && type != "jsonb" && !is_text && !ends_with(type, "[]")) return false;
     std::size_t grown = 0;
-    for (const Execution* each : known) {
-      const std::string before = each->before.at(input.column).value_or("");
-      const std::string after = each->after.at(input.column).value_or("");
+    for (const Change& each : known) {
+      const std::string before = each.before.value_or("");
+      const std::string after = each.after.value_or("");
       if (is_text ? !starts_with(after, before) : !keeps_words(before, after)) return false;
       grown += before.size() > 2 && after.size() > before.size() ? 1 : 0;
     }
@@ -361,8 +359,7 @@ class FlowFinder {
     const std::string as = type == "json" ? "jsonb" : type;
     const std::string logged = mention(draft_.add_copy(index)) + "::" + as;
     // The dump has every addition already.
-    const std::vector<std::optional<std::string>> first(draft_.rows.size(),
-                                                        known[0]->before.at(input.column));
+    const std::vector<std::optional<std::string>> first(draft_.rows.size(), known[0].before);
     restore_column(
         draft_, row.write, input.column,
         mention(draft_.add_input(input.table, input.column, ValuePosition::Role::compared, first)),
@@ -377,13 +374,14 @@ class FlowFinder {
   }
 
   /// A new input. Where the log does not show a row's difference, it gets another row's.
-  std::size_t add_differences(std::size_t index, std::size_t first_write,
-                              const std::vector<const Execution*>& known) {
+  std::size_t add_differences(std::size_t index, std::size_t first_write, const Changes& known) {
     const Input input = draft_.inputs[index];
     std::string usual = "1";
-    for (const Execution* each : known) {
-      const auto own = difference(each->before.at(input.column), each->after.at(input.column));
-      if (own && to_number(*own) != 0) usual = *own;
+    for (auto each = known.rbegin(); each != known.rend(); ++each) {
+      const std::optional<std::string> own = difference(each->before, each->after);
+      if (!own || to_number(*own) == 0) continue;
+      usual = *own;
+      break;
     }
     std::vector<std::optional<std::string>> changes;
     for (std::size_t row = 0; row < draft_.rows.size(); ++row) {

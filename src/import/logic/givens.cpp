@@ -50,6 +50,10 @@ std::string way_aside(const Draft& draft, std::size_t step, KnownTables& catalog
 
 }  // namespace
 
+std::string equation(const Draft& draft, std::size_t step, const Term& term) {
+  return sql_name(term.column) + " = " + mention(draft.index_of(step, term));
+}
+
 void clear_rows(Draft& draft, std::size_t step, KnownTables& catalog) {
   const sql::Clauses& clauses = draft.clauses[step];
   const sql::QualifiedName& table = draft.outlines[step].table;
@@ -58,8 +62,7 @@ void clear_rows(Draft& draft, std::size_t step, KnownTables& catalog) {
   if (draft.outlines[step].insert) {
     Strings equalities;
     for (const Term& term : clauses.written) {
-      if (catalog.is_in_key(table, term.column))
-        equalities.push_back(sql_name(term.column) + " = " + mention(draft.index_of(step, term)));
+      if (catalog.is_in_key(table, term.column)) equalities.push_back(equation(draft, step, term));
     }
     if (equalities.empty()) return;
     source = table_sql(table);
@@ -71,7 +74,7 @@ void clear_rows(Draft& draft, std::size_t step, KnownTables& catalog) {
       statements.size() > few_deletes && !aside.empty()) {
     statements = {fmt::format("UPDATE {} SET {} WHERE {}", source, aside, condition)};
   }
-  for (const std::string& statement : statements) draft.givens.push_back(statement);
+  draft.givens.insert(draft.givens.end(), statements.begin(), statements.end());
 }
 
 void restore_deleted(Draft& draft, std::size_t step, const Past& past, KnownTables& catalog) {
@@ -120,7 +123,7 @@ void restore_column(Draft& draft, std::size_t write, const std::string& column,
     if (&term == key ||
         (term.sign == "=" && term.column != column && draft.is_single(write, term) &&
          catalog.is_in_key(term.table, term.column))) {
-      equalities.push_back(sql_name(term.column) + " = " + mention(draft.index_of(write, term)));
+      equalities.push_back(equation(draft, write, term));
     }
   }
   draft.givens.push_back(fmt::format("UPDATE {} SET {} = {} WHERE {}", table_sql(key->table),

@@ -5,44 +5,14 @@
 #include "../scripts/names.hpp"
 #include "logic.hpp"
 
+// Why the application went on to update or delete a row.
 namespace pgconc::import {
 namespace {
 
-/// As a session's key, which no second request would come with.
-bool looks_random(const InputValue& value) {
-  const std::string_view text = value.text;
-  return text.size() >= 20 && text.find_first_of("@ ./:") == std::string_view::npos &&
-         text.find_first_not_of("abcdefghijklmnopqrstuvwxyz-_") != std::string_view::npos;
-}
-
-bool is_most(std::size_t part, std::size_t whole) {
-  return 5 * part >= 4 * whole;
-}
-
 class GuardFinder {
  public:
-  GuardFinder(Draft& draft, const Past& past, const Branches& branches, KnownTables& catalog)
-      : draft_(draft), past_(past), branches_(branches), catalog_(catalog) {}
-
-  /// The application inserted because it had found no such row, or few enough.
-  void guard_insert(std::size_t insert) {
-    const Outline& outline = draft_.outlines[insert];
-    if (outline.insert->handles_conflicts) return clear_ignored_key(insert);
-    std::vector<Strings> checked;
-    for (std::size_t step = insert; step-- > 0;) {
-      if (!is_same_table(draft_.outlines[step].table, outline.table)) continue;
-      const std::string& verb = draft_.outlines[step].verb;
-      if (verb != "select" && verb != "update") return;
-      // Of two checks of one thing the later decides, since it may be under a lock.
-      const Strings columns = columns_checked(step, insert);
-      const auto is_within = [&](const Strings& later) {
-        return std::includes(later.begin(), later.end(), columns.begin(), columns.end());
-      };
-      if (columns.empty() || any_of(checked, is_within)) continue;
-      checked.push_back(columns);
-      guard_absence(step, insert, columns);
-    }
-  }
+  GuardFinder(Draft& draft, const Past& past, KnownTables& catalog)
+      : draft_(draft), past_(past), catalog_(catalog) {}
 
   /// The application went on because the row was there, in the state that the write ends.
   void guard_row(const RowRead& row) {
@@ -59,10 +29,9 @@ class GuardFinder {
       } else if (ends_state(row.read, *sought, row.write, term)) {
         if (row.gives_key && read.conditions.size() > 1 && !read.joins && is_owned(row.read)) {
           // Only the logged row is to be found.
-          draft_.givens.push_back(
-              fmt::format("UPDATE {} SET {} = {} WHERE {}", draft_.text_of(row.read, read.source),
-                          sql_name(term.column), mention(draft_.index_of(row.write, term)),
-                          draft_.text_of(row.read, read.condition)));
+          draft_.givens.push_back(fmt::format(
+              "UPDATE {} SET {} WHERE {}", draft_.text_of(row.read, read.source),
+              equation(draft_, row.write, term), draft_.text_of(row.read, read.condition)));
         }
         restore_column(draft_, row.write, term.column, value_of(row.read, *sought), catalog_);
         has_state = true;
@@ -73,7 +42,7 @@ class GuardFinder {
     if (!row.gives_key && expected.empty() && !has_other_effect(row.write) &&
         read.conditions.size() < 2)
       return;
-    add_guard(row.read, "not " + found(row.read, expected),
+    add_guard(draft_, row.read, "not " + found_variable(draft_, row.read, expected),
               expected.empty() ? "it went on because this found a row"
                                : "it went on because of the state of this row",
               draft_.outlines[row.write].verb == "delete" && lowers_bounded_after(row.write));
@@ -89,7 +58,7 @@ class GuardFinder {
       if (draft_.outlines[read].verb != "select") return;
       const Term* const self = term_for(clauses.conditions, table, key->column);
       const bool counts_others = self != nullptr && self->sign == "<>";
-      const sql::Clauses::Item* const count = aggregate_of(read);
+      const sql::Clauses::Item* const count = aggregate_of(clauses);
       const bool is_list = self == nullptr && lists_group(draft_, read, write, *key, past_);
       if (clauses.conditions.empty() || (!counts_others && count == nullptr && !is_list) ||
           (!counts_others && clauses.conditions.size() < 2 &&
@@ -97,20 +66,20 @@ class GuardFinder {
           (count != nullptr && count->aggregate == "sum")) {
         continue;
       }
-      bool leaves = draft_.outlines[write].verb == "delete";
+      Strings assignments;
       for (const Term& term : draft_.clauses[write].written) {
         const Term* const sought = term_for(clauses.conditions, table, term.column);
         if (sought == nullptr || !ends_state(read, *sought, write, term)) continue;
         restore_column(draft_, write, term.column, value_of(read, *sought), catalog_);
-        leaves = true;
+        assignments.push_back(equation(draft_, write, term));
       }
-      if (!leaves) continue;
-      leave_two(read, write, *key);
+      if (assignments.empty() && draft_.outlines[write].verb != "delete") continue;
+      leave_two(read, write, *key, assignments);
       const bool counts_self = count != nullptr && count->aggregate == "count" && self == nullptr;
-      return add_guard(read,
+      return add_guard(draft_, read,
                        counts_self ? fmt::format(":{} < 2", capture(draft_, read, *count, "count"))
-                       : is_list   ? "not " + found(read, {"count(*) OVER () > 1"})
-                                   : "not " + has_rows(read),
+                       : is_list   ? "not " + found_variable(draft_, read, {"count(*) OVER () > 1"})
+                                   : "not " + has_rows(draft_, read),
                        "it went on because this showed that a row would be left");
     }
   }
@@ -136,7 +105,8 @@ class GuardFinder {
       }
     }
     if (!is_check || (draft_.shape.steps.size() == 1 && !draft_.shape.is_block)) return;
-    add_guard(write, "not " + found(write), "it went on because this changed a row", is_lock);
+    add_guard(draft_, write, "not " + found_variable(draft_, write),
+              "it went on because this changed a row", is_lock);
   }
 
   /// Elsewhere the application inserts the row if this finds none. Here it did not have to.
@@ -145,15 +115,11 @@ class GuardFinder {
         draft_.clauses[write].computed.empty()) {
       return;
     }
-    add_guard(write, "not " + found(write), "it went on because this changed a row");
+    add_guard(draft_, write, "not " + found_variable(draft_, write),
+              "it went on because this changed a row");
   }
 
  private:
-  void add_guard(std::size_t step, std::string stop, std::string reason, bool always = false) {
-    std::optional<StopRule>& guard = draft_.amendments[step].guard;
-    if (!guard) guard = StopRule{std::move(stop), std::move(reason), always};
-  }
-
   /// Without its row, each run would lower the count again, until that breaks its CHECK.
   bool lowers_bounded_after(std::size_t write) const {
     const auto falls = [&](const Term& term) {
@@ -189,12 +155,13 @@ class GuardFinder {
                                                   "votes", "likes", "position"});
     const bool fills = has_sign(term.sign == "+" ? 1 : -1) && has_ceiling(term);
     if (!falls && !fills) return;
-    const std::string column = column_sql(row.read, *item, term.column);
+    const std::string column = column_sql(draft_, row.read, *item, term.column);
     const std::string amount = "abs(" + mention(draft_.add_copy(index)) + "::numeric)";
     restore_column(draft_, row.write, term.column, falls ? amount : "0", catalog_);
-    add_guard(row.read,
-              "not " + found(row.read, {falls ? fmt::format("coalesce({}, 0) >= {}", column, amount)
-                                              : fmt::format("coalesce({}, 0) = 0", column)}),
+    add_guard(draft_, row.read,
+              "not " + found_variable(draft_, row.read,
+                                      {falls ? fmt::format("coalesce({}, 0) >= {}", column, amount)
+                                             : fmt::format("coalesce({}, 0) = 0", column)}),
               fmt::format("it went on because {} left enough; explore leaves enough for one",
                           term.column));
   }
@@ -211,15 +178,8 @@ class GuardFinder {
            });
   }
 
-  std::string column_sql(std::size_t read, const sql::Clauses::Item& item,
-                         const std::string& column) const {
-    const bool is_star = item.column == "*";
-    return draft_.text_of(read, {item.expression.first, item.expression.end - (is_star ? 1 : 0)}) +
-           (is_star ? sql_name(column) : "");
-  }
-
   /// Only the last two rows of a group can race. They are the first two that the log has of it.
-  void leave_two(std::size_t read, std::size_t write, const Term& key) {
+  void leave_two(std::size_t read, std::size_t write, const Term& key, const Strings& assignments) {
     const sql::Clauses& clauses = draft_.clauses[read];
     if (clauses.joins) return;
     const RowGroups groups = groups_of(draft_, read);
@@ -237,48 +197,12 @@ class GuardFinder {
       kept.push_back(
           mention(draft_.add_input(key.table, key.column, ValuePosition::Role::compared, keys)));
     }
-    Strings assignments;
-    for (const Term& term : draft_.clauses[write].written) {
-      const Term* const sought = term_for(clauses.conditions, term.table, term.column);
-      if (sought != nullptr && ends_state(read, *sought, write, term))
-        assignments.push_back(sql_name(term.column) + " = " +
-                              mention(draft_.index_of(write, term)));
-    }
     const std::string source = draft_.text_of(read, clauses.source);
     draft_.givens.push_back(fmt::format(
         "{} WHERE {} AND {} NOT IN ({})",
         assignments.empty() ? "DELETE FROM " + source
                             : "UPDATE " + source + " SET " + join(assignments, ", "),
         draft_.text_of(read, clauses.condition), sql_name(key.column), join(kept, ", ")));
-  }
-
-  /// A variable that is true if the step has a row, of which all the `tests` are true.
-  std::string found(std::size_t step, const Strings& tests = {}) {
-    draft_.start_capture(step);
-    Amendment& amendment = draft_.amendments[step];
-    if (amendment.found.empty()) amendment.found = tests.empty() ? "true" : join(tests, " AND ");
-    return ":" + amendment.prefix + "found";
-  }
-
-  const sql::Clauses::Item* aggregate_of(std::size_t read) const {
-    const sql::Clauses& clauses = draft_.clauses[read];
-    for (const sql::Clauses::Item& item : clauses.selected) {
-      if (!clauses.is_grouped &&
-          (item.aggregate == "count" || item.aggregate == "exists" || item.aggregate == "sum")) {
-        return &item;
-      }
-    }
-    return nullptr;
-  }
-
-  /// An expression of the script.
-  std::string has_rows(std::size_t step) {
-    const sql::Clauses::Item* const item = aggregate_of(step);
-    if (item == nullptr) return found(step);
-    const std::string variable = ":" + capture(draft_, step, *item, item->aggregate);
-    // As in SELECT count(*) > 0, which is a boolean already.
-    const bool is_test = item->aggregate == "exists" || item->is_compared;
-    return is_test ? variable : "(" + variable + " <> 0)";
   }
 
   /// The SQL of a value that meets the condition.
@@ -342,16 +266,15 @@ class GuardFinder {
     const bool is_done_once = key.never_repeats() && draft_.rows.size() >= 3 &&
                               draft_.clauses[row.write].written.size() <= 3;
     const std::string& name = term.column;
-    const std::vector<const Execution*> known = writes_of(draft_, row.write, name, past_);
+    const Changes known = writes_of(draft_, row.write, name, past_);
     const auto all_were = [&](auto passes) { return known.size() >= 2 && all_of(known, passes); };
-    const std::string column = column_sql(row.read, *item, name);
+    const std::string column = column_sql(draft_, row.read, *item, name);
     if (!never_changes(draft_, input)) {
       const bool may_have_been_null =
           known.empty() && is_done_once && catalog_.is_nullable(term.table, name) &&
           (is_holder || (words_in(name).back() == "at" &&
                          !has_word_of(name, {"updated", "modified", "changed", "last"})));
-      if (!may_have_been_null &&
-          !all_were([&](const Execution* each) { return !each->before.at(name); }))
+      if (!may_have_been_null && !all_were([](const Change& each) { return !each.before; }))
         return "";
       restore_column(draft_, row.write, name, "NULL", catalog_);
       return column + " IS NULL";
@@ -359,13 +282,10 @@ class GuardFinder {
     const std::string_view value = draft_.value(0, index).text;
     const bool is_boolean = value == "true" || value == "false" || value == "t" || value == "f";
     std::string before = is_boolean ? (value[0] == 't' ? "false" : "true") : "DEFAULT";
-    if (all_were([&](const Execution* each) {
-          return !is_same_value(each->before.at(name), each->after.at(name));
-        })) {
+    if (all_were([](const Change& each) { return !is_same_value(each.before, each.after); })) {
       if (!is_boolean) {
-        before = mention(
-            draft_.add_input(term.table, name, ValuePosition::Role::compared,
-                             std::vector(draft_.rows.size(), known.front()->before.at(name))));
+        before = mention(draft_.add_input(term.table, name, ValuePosition::Role::compared,
+                                          std::vector(draft_.rows.size(), known[0].before)));
       }
     } else if (!known.empty() || !is_done_once) {
       return "";
@@ -374,182 +294,20 @@ class GuardFinder {
     return column + " IS DISTINCT FROM " + mention(index);
   }
 
-  /// Sorted, the columns in which the step looks for what is then inserted. Empty if it looks for
-  /// something else.
-  Strings columns_checked(std::size_t step, std::size_t insert) const {
-    const sql::Clauses& clauses = draft_.clauses[step];
-    const std::vector<Term>& written = draft_.clauses[insert].written;
-    if (clauses.joins || clauses.is_grouped ||
-        (clauses.is_aggregate() && aggregate_of(step) == nullptr)) {
-      return {};
-    }
-    std::set<std::string> columns;
-    for (const Term& term : clauses.conditions) {
-      if (!term.has_value()) continue;
-      const Input& input = draft_.input_of(step, term);
-      const bool is_inserted = any_of(written, [&](const Term& each) {
-        return draft_.input_of(insert, each).value_class == input.value_class &&
-               (each.column == term.column || each.column.empty() || term.sign.empty());
-      });
-      // Nothing can refer to a row that the operation has just made.
-      if (input.source == Input::Source::returned && draft_.variables[input.variable].is_new)
-        return {};
-      if (is_inserted && term.sign != "<>") {
-        columns.insert(term.column);
-      } else if (term.sign == "=" && term_for(written, term.table, term.column) != nullptr &&
-                 draft_.is_single(step, term) && !never_changes(draft_, input)) {
-        return {};
-      }
-    }
-    return {columns.begin(), columns.end()};
-  }
-
-  /// Whether the step found no row, when the application went on to insert.
-  bool found_nothing(std::size_t step, bool is_unique) const {
-    std::size_t rehearsed = 0;
-    std::size_t empty = 0;
-    const sql::Clauses& clauses = draft_.clauses[step];
-    for (std::size_t row = 0; row < draft_.rows.size(); ++row) {
-      const Execution* const execution = past_.find(draft_.orders[row], step);
-      rehearsed += execution != nullptr && execution->rows ? 1 : 0;
-      empty += execution != nullptr && execution->rows == 0U ? 1 : 0;
-    }
-    if (!is_most(empty, rehearsed)) return false;
-    const bool is_probe =
-        all_of(clauses.selected, [](const auto& item) { return item.column.empty(); });
-    if (is_unique || is_probe) return true;
-    const std::size_t keys = groups_of(draft_, step).size();
-    if (clauses.has_limit && clauses.descending.empty())
-      return may_lose_rows(step) || is_most(keys, draft_.rows.size());
-    return keys == draft_.rows.size() && keys >= 3;
-  }
-
-  /// Whether the log deletes or changes rows, so that the step may no longer find them.
-  bool may_lose_rows(std::size_t step) const {
-    const std::string table = draft_.outlines[step].table.bare();
-    return past_.changed.count({table, ""}) > 0 ||
-           any_of(draft_.clauses[step].conditions, [&](const Term& term) {
-             return past_.changed.count({table, term.column}) > 0;
-           });
-  }
-
-  /// A count that was not always 0 is a check only if the application ever stopped after it, or
-  /// read something else that may hold the limit.
-  bool may_be_limit(std::size_t step, const sql::Clauses::Item& count) const {
-    const auto is_query = [](const Outline& outline) {
-      return outline.verb == "select" && !outline.tables.empty();
-    };
-    return count.aggregate == "exists" || count.is_compared || may_lose_rows(step) ||
-           groups_of(draft_, step).size() == draft_.rows.size() ||
-           branches_.last_reads.count(draft_.shape.steps[step].form->hash) > 0 ||
-           count_if(draft_.outlines, is_query) > 1;
-  }
-
-  /// Whether the UPDATE is meant for other rows than the one that is then inserted: it makes room
-  /// in a range, or takes from them a mark that the new row gets.
-  bool makes_way(std::size_t update, std::size_t insert) const {
-    const auto is_mark = [&](const Term& term) {
-      const Term* const own = term_for(draft_.clauses[insert].written, term.table, term.column);
-      const Input& old = draft_.input_of(update, term);
-      return own != nullptr && never_changes(draft_, old) &&
-             draft_.input_of(insert, *own).value_class != old.value_class;
-    };
-    const sql::Clauses& clauses = draft_.clauses[update];
-    return any_of(clauses.written, is_mark) ||
-           any_of(clauses.conditions, [](const Term& term) { return term.sign.empty(); });
-  }
-
-  void guard_absence(std::size_t step, std::size_t insert, const Strings& columns) {
-    const sql::QualifiedName& table = draft_.outlines[insert].table;
-    const sql::Clauses& clauses = draft_.clauses[step];
-    const bool is_unique = catalog_.is_unique(table, columns);
-    const sql::Clauses::Item* const aggregate = aggregate_of(step);
-    if (draft_.changes_rows(step) && !is_unique && makes_way(step, insert)) {
-      // With no rows to lock, only serializable keeps two apart.
-      if (!clauses.written.empty()) clear_rows(draft_, step, catalog_);
-      return;
-    }
-    if (aggregate == nullptr ? !found_nothing(step, is_unique)
-                             : !is_unique && !may_be_limit(step, *aggregate))
-      return;
-    std::vector<std::size_t> fresh;
-    for (const Term& term : clauses.conditions) {
-      if (!term.has_value()) continue;
-      const std::size_t index = draft_.index_of(step, term);
-      if (draft_.inputs[index].source != Input::Source::fresh) continue;
-      const std::size_t origin = draft_.variables[draft_.inputs[index].variable].input;
-      if (draft_.inputs[origin].step != insert ||
-          (is_unique && draft_.all_values(index, looks_random))) {
-        return;
-      }
-      fresh.push_back(draft_.inputs[index].variable);
-    }
-    for (const std::size_t variable : fresh) draft_.variables[variable].keep_for_explore(100);
-    clear_rows(draft_, step, catalog_);
-    Amendment& amendment = draft_.amendments[insert];
-    const bool is_resolved =
-        amendment.skips_conflicts && (is_unique || catalog_.table(table) == nullptr);
-    const bool gets_or_creates =
-        is_unique && clauses.selected.size() > 1 && amendment.prefix.empty();
-    if (is_resolved || gets_or_creates || draft_.outlines[step].verb == "update") {
-      amendment.skips_conflicts = amendment.skips_conflicts && !is_resolved;
-      amendment.unless = has_rows(step);
-      // The logged id stands in where the insert is skipped.
-      for (DraftVariable& variable : draft_.variables) {
-        if (!amendment.prefix.empty() && starts_with(variable.name, amendment.prefix))
-          variable.is_sampled = true;
-      }
-      return;
-    }
-    const bool is_limit = aggregate != nullptr && aggregate->aggregate != "exists" && !is_unique;
-    add_guard(step, has_rows(step),
-              is_limit ? "it went on because this was under a limit, for which explore takes 1"
-                       : "it went on because this found no row");
-  }
-
-  /// Where explore keeps the logged key of an ON CONFLICT DO NOTHING, the dump has its row.
-  void clear_ignored_key(std::size_t insert) {
-    bool has_fresh_key = false;
-    for (const Term& term : draft_.clauses[insert].written) {
-      const Input& input = draft_.input_of(insert, term);
-      has_fresh_key = has_fresh_key || (input.source == Input::Source::fresh &&
-                                        draft_.variables[input.variable].fresh_percent);
-    }
-    if (has_fresh_key) clear_rows(draft_, insert, catalog_);
-  }
-
   Draft& draft_;
   const Past& past_;
-  const Branches& branches_;
   KnownTables& catalog_;
   std::set<std::size_t> guarded_reads_;
 };
 
 }  // namespace
 
-void Branches::add(const Shape& shape) {
-  std::string updated;
-  std::vector<std::uint64_t> reads;
-  for (const ShapeStep& step : shape.steps) {
-    if (step.form->kind != Form::Kind::work) continue;
-    if (step.form->is_select) {
-      reads.push_back(step.form->hash);
-      continue;
-    }
-    reads.clear();
-    const Outline outline(*step.form);
-    if (outline.insert && outline.table.bare() == updated) upserted.insert(updated);
-    updated = outline.verb == "update" ? outline.table.bare() : "";
-  }
-  last_reads.insert(reads.begin(), reads.end());
-}
-
 void infer_guards(Draft& draft, const std::vector<RowRead>& reads, const Past& past,
                   const Branches& branches, KnownTables& catalog) {
-  GuardFinder finder(draft, past, branches, catalog);
+  GuardFinder finder(draft, past, catalog);
   for (std::size_t step = 0; step < draft.outlines.size(); ++step) {
     if (draft.outlines[step].verb == "delete") restore_deleted(draft, step, past, catalog);
-    if (draft.outlines[step].insert) finder.guard_insert(step);
+    if (draft.outlines[step].insert) guard_insert(draft, step, past, branches, catalog);
   }
   for (const RowRead& row : reads) finder.guard_row(row);
   for (std::size_t step = 0; step < draft.outlines.size(); ++step) {

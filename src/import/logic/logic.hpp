@@ -45,6 +45,30 @@ struct Branches {
 void infer_guards(Draft& draft, const std::vector<RowRead>& reads, const Past& past,
                   const Branches& branches, KnownTables& catalog);
 
+/// The part of that for one INSERT.
+void guard_insert(Draft& draft, std::size_t insert, const Past& past, const Branches& branches,
+                  KnownTables& catalog);
+
+/// Unless the step has one. The arguments after it are as in `StopRule`.
+void add_guard(Draft& draft, std::size_t step, std::string stop, std::string reason,
+               bool always = false);
+
+/// A variable that is true if the step has a row, of which all the `tests` are true.
+std::string found_variable(Draft& draft, std::size_t step, const Strings& tests = {});
+
+/// An expression of the script. Of an aggregate, it tells whether that saw rows.
+std::string has_rows(Draft& draft, std::size_t step);
+
+/// The count, EXISTS or sum of all the rows that it finds. Null if it has none.
+const sql::Clauses::Item* aggregate_of(const sql::Clauses& read);
+
+/// The SQL of a column that the item returns.
+std::string column_sql(const Draft& draft, std::size_t step, const sql::Clauses::Item& item,
+                       const std::string& column);
+
+/// "column = value", as SQL.
+std::string equation(const Draft& draft, std::size_t step, const Term& term);
+
 /// Has the step store a column of its result, and returns the variable's name.
 std::string capture(Draft& draft, std::size_t step, const sql::Clauses::Item& item,
                     const std::string& column);
@@ -62,8 +86,8 @@ const Term* term_for(const std::vector<Term>& terms, const sql::QualifiedName& t
 
 /// What is known of the step's executions that gave the column a value: those of the draft's own
 /// rows, or else those of the same statement in other operations.
-std::vector<const Execution*> writes_of(const Draft& draft, std::size_t step,
-                                        const std::string& column, const Past& past);
+Changes writes_of(const Draft& draft, std::size_t step, const std::string& column,
+                  const Past& past);
 
 /// Whether two texts are the same value, as 1.50 and 1.5 are.
 bool is_same_value(const std::optional<std::string>& one, const std::optional<std::string>& other);

@@ -68,6 +68,17 @@ class WrittenRows {
 
 }  // namespace
 
+void Past::add(std::uint64_t order, std::size_t step, const Form& form, Execution execution) {
+  // Each step of each script may go through them.
+  constexpr std::size_t most_changes = 1000;
+  const Execution& kept = executions.try_emplace({order, step}, std::move(execution)).first->second;
+  for (const auto& [column, after] : kept.after) {
+    Changes& known = changes[{form.hash, column}];
+    if (kept.before.count(column) > 0 && known.size() < most_changes)
+      known.push_back({kept.before.at(column), after});
+  }
+}
+
 const StepReader::ReadForm& StepReader::of(const Form& form) {
   if (const auto found = steps_.find(form.hash); found != steps_.end()) return found->second;
   const sql::Outline outline = catalog_.outline(form);

@@ -15,6 +15,13 @@ struct Execution {
   std::optional<std::size_t> rows;  ///< that it returned or changed; only a rehearsal knows
 };
 
+/// What one execution did to one column.
+struct Change {
+  const std::optional<std::string>& before;
+  const std::optional<std::string>& after;
+};
+using Changes = std::vector<Change>;
+
 /// The executions in the log's opening.
 struct Past {
   /// Null if nothing is known of it.
@@ -22,16 +29,15 @@ struct Past {
     const auto found = executions.find({order, step});
     return found == executions.end() ? nullptr : &found->second;
   }
-  void add(std::uint64_t order, std::size_t step, const Form& form, Execution execution) {
-    by_form[form.hash].push_back(&(executions[{order, step}] = std::move(execution)));
-  }
+  void add(std::uint64_t order, std::size_t step, const Form& form, Execution execution);
 
   Past() = default;
   Past(const Past&) = delete;
   Past(Past&&) = default;
 
   std::map<std::pair<std::uint64_t, std::size_t>, Execution> executions;
-  std::map<std::uint64_t, std::vector<const Execution*>> by_form;
+  /// The first ones, by a form's hash and a column.
+  std::map<std::pair<std::uint64_t, std::string>, Changes> changes;
   /// Tables with the columns that an UPDATE sets, and with "" if rows are deleted.
   std::set<std::pair<std::string, std::string>> changed;
   std::set<std::string> inserted;  ///< tables; only the log's own past has them

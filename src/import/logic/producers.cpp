@@ -61,15 +61,14 @@ class Consumer {
       const Outline outline = catalog_.outline(*step.form);
       if (outline.insert && outline.insert->computed.size() <= 1 && works_on(outline.table)) {
         for (std::size_t i = 0; i < outline.places.size(); ++i) {
-          if (is_key(outline.places[i].column) && combine(producer, first + i, shapes))
-            return name_key(outline.table, outline.places[i].column);
+          if (combine(producer, outline.table, outline.places[i].column, first + i, shapes))
+            return true;
         }
         const Strings& returned = outline.insert->returned;
         const std::string id = returned.empty() || returned[0] == "*" ? "id" : returned[0];
-        if (!returned.empty() && is_key(id) && !contains(outline.insert->columns, id) &&
-            is_like_id() && combine(producer, std::nullopt, shapes)) {
-          return name_key(outline.table, id);
-        }
+        if (!returned.empty() && !contains(outline.insert->columns, id) && is_like_id() &&
+            combine(producer, outline.table, id, std::nullopt, shapes))
+          return true;
       }
       first += outline.places.size();
     }
@@ -78,9 +77,6 @@ class Consumer {
 
  private:
   bool is_call() const { return outline_.tables.empty(); }
-  bool is_key(const std::string& column) const {
-    return is_call() || column == outline_.places[*place_].column;
-  }
   bool is_like_id() const {
     const InputValue& value = candidate_.whole.rows[0][key_];
     return keys_ >= fewest_consumed && (is_integer(value) || is_uuid(value));
@@ -98,8 +94,9 @@ class Consumer {
   }
 
   /// `place` is that of the key among the producer's values, if the application chose it.
-  bool combine(ScriptSource& producer, std::optional<std::size_t> place,
-               std::deque<Shape>& shapes) {
+  bool combine(ScriptSource& producer, const sql::QualifiedName& table, const std::string& column,
+               std::optional<std::size_t> place, std::deque<Shape>& shapes) {
+    if (!is_call() && column != outline_.places[*place_].column) return false;
     WholeRows& own = candidate_.whole;
     const WholeRows& made = producer.whole;
     const auto made_keys =
@@ -117,7 +114,7 @@ class Consumer {
     Shape& shape = shapes.emplace_back();
     append_transaction(shape, *producer.shape);
     candidate_.produced = {shape.steps.size() + step_ + (candidate_.shape->is_block ? 1 : 0),
-                           *place_};
+                           *place_, table, column};
     append_transaction(shape, *candidate_.shape);
     both.count = own.count;
     both.pauses.resize(shape.steps.size() + 1);
@@ -125,12 +122,6 @@ class Consumer {
     candidate_.shape = &shape;
     candidate_.comments.clear();
     own = std::move(both);
-    return true;
-  }
-
-  bool name_key(const sql::QualifiedName& table, const std::string& column) {
-    candidate_.produced->table = table;
-    candidate_.produced->column = column;
     return true;
   }
 

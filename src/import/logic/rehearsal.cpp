@@ -62,15 +62,13 @@ RowImage only_row(const db::Rows& rows) {
 /// commits.
 class LoggedIds {
  public:
-  LoggedIds(const Opening& opening, db::Session& copy) {
+  LoggedIds(const Opening& opening, StepReader& reader, db::Session& copy) {
     struct Draw {
       history::LogTime time;
       std::pair<std::uint64_t, std::size_t> step;
       std::size_t rows;
     };
     std::map<std::string, std::vector<Draw>> draws;  // by table
-    KnownTables no_tables(nullptr, std::nullopt);
-    StepReader reader(no_tables);
     for (const Opening::Logged& operation : opening.operations) {
       reader.read(operation, [&](std::size_t step, const sql::Outline& outline, auto&&...) {
         if (!outline.insert || operation.times.empty()) return;
@@ -117,7 +115,7 @@ class LoggedIds {
 class Rehearser {
  public:
   Rehearser(const Opening& opening, db::Session& copy, Rehearsal& rehearsal)
-      : copy_(copy), rehearsal_(rehearsal), ids_(opening, copy) {}
+      : copy_(copy), rehearsal_(rehearsal), ids_(opening, reader_, copy) {}
 
   void play(const Opening::Logged& operation) {
     const Shape& shape = operation.shape;
@@ -220,9 +218,9 @@ class Rehearser {
 
   db::Session& copy_;
   Rehearsal& rehearsal_;
-  LoggedIds ids_;
   KnownTables no_tables_{nullptr, std::nullopt};
   StepReader reader_{no_tables_};
+  LoggedIds ids_;
   bool in_block_ = false;
   std::set<std::string> missed_;  ///< tables in which this operation's UPDATE found no row
   std::set<std::string> tables_;  ///< that were written
@@ -251,8 +249,7 @@ std::shared_ptr<const Rehearsal> rehearse(const LoggedMix& mix, db::Session& cop
 
 bool judge(const Rehearsal& rehearsal, KnownTables& end, std::string& sentence) {
   bool matches = 100 * rehearsal.matching >= least_match_percent * rehearsal.writes;
-  sentence = fmt::format("{} of {} succeeded and found their rows",
-                         with_commas(static_cast<double>(rehearsal.matching)),
+  sentence = fmt::format("{} of {} succeeded and found their rows", with_commas(rehearsal.matching),
                          counted(rehearsal.writes, "logged write"));
   if (!end.has_database() || rehearsal.counts.empty()) return matches;
   std::int64_t same = 0;

@@ -1,9 +1,7 @@
 #include <fmt/core.h>
 
 #include "../scripts/constants.hpp"
-#include "../scripts/names.hpp"
 #include "logic.hpp"
-#include "pgconc/script/value.hpp"
 
 namespace pgconc::import {
 namespace {
@@ -150,42 +148,16 @@ std::vector<RowRead> find_row_reads(const Draft& draft, const Past& past, KnownT
   return reads;
 }
 
-std::string capture(Draft& draft, std::size_t step, const sql::Clauses::Item& item,
-                    const std::string& column) {
-  const sql::Clauses& clauses = draft.clauses[step];
-  Amendment& amendment = draft.amendments[step];
-  draft.start_capture(step);
-  const bool is_star = item.column == "*" && item.aggregate.empty();
-  const std::string name = is_star ? column : item.name;
-  const auto may_share_name = [&](const sql::Clauses::Item& other) {
-    return &other != &item && (other.name == name || other.name == "*");
-  };
-  if (script::is_variable_name(name) && name != "found" && !(is_star && clauses.joins) &&
-      none_of(clauses.selected, may_share_name)) {
-    return amendment.prefix + name;
+Changes writes_of(const Draft& draft, std::size_t step, const std::string& column,
+                  const Past& past) {
+  Changes known;
+  for (const std::uint64_t order : draft.orders) {
+    const Execution* const own = past.find(order, step);
+    if (own != nullptr && own->before.count(column) > 0 && own->after.count(column) > 0)
+      known.push_back({own->before.at(column), own->after.at(column)});
   }
-  sql::PartRange span = item.expression;
-  if (is_star) --span.end;
-  const std::string alias = "its_" + to_lower(plain_name(column));
-  add_once(amendment.selected, fmt::format("{}{} AS {}", draft.text_of(step, span),
-                                           is_star ? sql_name(column) : "", alias));
-  return amendment.prefix + alias;
-}
-
-std::vector<const Execution*> writes_of(const Draft& draft, std::size_t step,
-                                        const std::string& column, const Past& past) {
-  std::vector<const Execution*> known;
-  const auto add = [&](const Execution* execution) {
-    if (execution != nullptr && execution->before.count(column) > 0 &&
-        execution->after.count(column) > 0) {
-      known.push_back(execution);
-    }
-  };
-  for (const std::uint64_t order : draft.orders) add(past.find(order, step));
-  const auto others = past.by_form.find(draft.shape.steps[step].form->hash);
-  if (known.empty() && others != past.by_form.end())
-    std::for_each(others->second.begin(), others->second.end(), add);
-  return known;
+  const auto others = past.changes.find({draft.shape.steps[step].form->hash, column});
+  return known.empty() && others != past.changes.end() ? others->second : known;
 }
 
 bool is_same_value(const std::optional<std::string>& one, const std::optional<std::string>& other) {

@@ -14,10 +14,6 @@ constexpr const char* how_to_keep_lines =
     "Give the log as the server wrote it, with the lines that begin with a tab. To choose among "
     "its statements, use --only-database, --only-user, --since or --until.";
 
-std::string listed(const std::set<std::string>& names) {
-  return join({names.begin(), names.end()}, ", ");
-}
-
 [[noreturn]] void explain_no_statements(const LoggedMix& mix, const LogOptions& options) {
   if (mix.log.translated > 0) {
     throw UsageError(
@@ -50,7 +46,7 @@ void check_filter(const char* option, const char* escape, const Strings& wanted,
   const auto is_seen = [&](const std::string& name) { return seen.count(name) > 0; };
   if (none_of(wanted, is_seen)) {
     throw UsageError(
-        fmt::format("--only-{}: no statement matches. The log has: {}", option, listed(seen)));
+        fmt::format("--only-{}: no statement matches. The log has: {}", option, join(seen, ", ")));
   }
 }
 
@@ -112,9 +108,7 @@ void explain_replay(const LogOptions& options, LoggedMix& mix) {
     mix.warnings.push_back(fmt::format(
         "A few sessions set {}. Their scripts run with the server's default.", join(lost, ", ")));
   }
-  std::int64_t transactions = 0;
-  for (const Shapes::Group* group : mix.shapes.ranked()) transactions += group->count;
-  if (static_cast<double>(transactions) / mix.share < mix.traffic.busy_seconds()) {
+  if (static_cast<double>(mix.shapes.remembered()) / mix.share < mix.traffic.busy_seconds()) {
     mix.warnings.emplace_back(
         "The log has less than one transaction a second, so a benchmark at its rate has little to "
         "measure. Give a higher --rate, or --rate 0 for full speed.");
@@ -133,8 +127,7 @@ void explain_replay(const LogOptions& options, LoggedMix& mix) {
 void refuse_all(const Omissions& left_out) {
   Strings reasons;
   for (const auto& [reason, count] : left_out.totals())
-    reasons.push_back(
-        fmt::format("{} {}.", with_commas(static_cast<double>(count)), describe(reason)));
+    reasons.push_back(fmt::format("{} {}.", with_commas(count), describe(reason)));
   if (left_out.total(Obstacle::cut) > 0) reasons.emplace_back(how_to_keep_lines);
   if (left_out.totals().size() == 1 && left_out.total(Obstacle::changes_schema) > 0)
     reasons.push_back(fmt::format("{}.", how_to_log));
@@ -155,15 +148,13 @@ void diagnose(const LogOptions& options, LoggedMix& mix) {
         "the log has the same statements twice, with the same times. Give each part of it once, "
         "and in one format");
   }
-  std::int64_t whole = 0;
-  for (const Shapes::Group* group : mix.shapes.ranked()) whole += group->count;
   // What lay between a lost BEGIN and its COMMIT was taken for lone statements, so a log with many
   // such would give the wrong scripts.
   const std::int64_t lost = mix.left_out.total(Obstacle::torn) - mix.log.misplaced;
   if (lost > 1 && lost * 20 > mix.blocks / 2) {
     throw UsageError(
         fmt::format("the log's transactions are torn: {} lack their BEGIN or COMMIT. {}",
-                    with_commas(static_cast<double>(lost)), how_to_log_whole));
+                    with_commas(lost), how_to_log_whole));
   }
   // What remains of its other statements may look whole.
   if (const std::int64_t broken = mix.damage.unexplained();
@@ -172,7 +163,7 @@ void diagnose(const LogOptions& options, LoggedMix& mix) {
                                  counted(broken, "statement"), how_to_keep_lines));
   }
   if (!mix.log.times_quick_statements) check_share_logged(mix);
-  if (whole == 0) explain_empty_mix(options.filter, mix);
+  if (mix.shapes.remembered() == 0) explain_empty_mix(options.filter, mix);
   Strings& warnings = mix.warnings;
   if (mix.log.translated * 20 > mix.log.executions) {
     warnings.emplace_back(
@@ -189,7 +180,7 @@ void diagnose(const LogOptions& options, LoggedMix& mix) {
     warnings.push_back(fmt::format(
         "The log has several databases ({}), but a benchmark runs in one. Choose it with "
         "--only-database.",
-        listed(mix.databases)));
+        join(mix.databases, ", ")));
   }
   explain_replay(options, mix);
 }

@@ -55,6 +55,7 @@ class Shapes {
   std::vector<const Group*> ranked() const;
   /// The number of transactions whose shapes were forgotten.
   std::int64_t forgotten() const { return forgotten_; }
+  std::int64_t remembered() const { return added_ - forgotten_; }
 
  private:
   void keep_row(Group& group, const history::SentTransaction& sent);

@@ -58,11 +58,13 @@ class BenchmarkMaker {
     std::string match;
     const bool matches = judge(*rehearsal, catalog_, match);
     benchmark_.rehearsal = match + (matches ? "" : ". Not used");
-    if (matches) past_ = &rehearsal->past;
-    if (matches) return;
-    notes_.warnings.emplace_back(
-        "The dump of --start does not match the log, so it was not used. "
-        "It must be from just before the log's first statement.");
+    if (matches) {
+      past_ = &rehearsal->past;
+    } else {
+      notes_.warnings.emplace_back(
+          "The dump of --start does not match the log, so it was not used. "
+          "It must be from just before the log's first statement.");
+    }
   }
 
   Benchmark make(const std::string& name) {

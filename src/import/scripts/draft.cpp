@@ -10,21 +10,19 @@
 namespace pgconc::import {
 namespace {
 
-void compare_values(Draft& draft) {
-  std::unordered_map<std::uint64_t, std::size_t> classes;
-  for (std::size_t i = 0; i < draft.inputs.size(); ++i) {
-    Input& input = draft.inputs[i];
-    std::unordered_set<std::string_view> values;
-    std::uint64_t hash = 0;
-    for (const std::vector<InputValue>& row : draft.rows) {
-      hash = Random::derive(hash, row[i].is_null() ? 0 : hash_of(row[i].text));
-      if (row[i].is_null()) continue;
-      values.insert(row[i].text);
-      ++input.filled;
-    }
-    input.distinct = values.size();
-    input.value_class = classes.emplace(hash, i).first->second;
+/// Sets `filled` and `distinct`, and returns a hash of the values.
+std::uint64_t count_values(Draft& draft, std::size_t index) {
+  Input& input = draft.inputs[index];
+  std::unordered_set<std::string_view> values;
+  std::uint64_t hash = 0;
+  for (const std::vector<InputValue>& row : draft.rows) {
+    hash = Random::derive(hash, row[index].is_null() ? 0 : hash_of(row[index].text));
+    if (row[index].is_null()) continue;
+    values.insert(row[index].text);
+    ++input.filled;
   }
+  input.distinct = values.size();
+  return hash;
 }
 
 /// product_id says more than id, and the column that gets a value more than one it is compared
@@ -37,12 +35,7 @@ int naming_rank(const Input& input) {
 }  // namespace
 
 Draft::Draft(const Shape& of, WholeRows whole, KnownTables& catalog)
-    : shape(of),
-      count(whole.count),
-      amendments(shape.steps.size()),
-      rows(std::move(whole.rows)),
-      pauses(std::move(whole.pauses)),
-      orders(std::move(whole.orders)) {
+    : WholeRows(std::move(whole)), shape(of), amendments(shape.steps.size()) {
   for (std::size_t step = 0; step < shape.steps.size(); ++step) {
     const Form& form = *shape.steps[step].form;
     const Outline& outline = outlines.emplace_back(catalog.outline(form));
@@ -51,9 +44,10 @@ Draft::Draft(const Shape& of, WholeRows whole, KnownTables& catalog)
     for (const ValuePosition& place : outline.places) inputs.push_back({place, step});
   }
   split_fixed_lists(*this);
-  compare_values(*this);
+  std::unordered_map<std::uint64_t, std::size_t> classes;
   places.resize(outlines.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
+    inputs[i].value_class = classes.emplace(count_values(*this, i), i).first->second;
     std::vector<std::size_t>& own = places[inputs[i].step];
     if (own.empty() || inputs[own.back()].part != inputs[i].part) own.push_back(i);
   }
@@ -90,17 +84,12 @@ std::size_t Draft::add_input(const sql::QualifiedName& table, const std::string&
   input.is_typed = input.has_column();
   input.table = table;
   input.column = column;
-  std::set<std::string_view> seen;
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    InputValue& added = rows[row].emplace_back();
-    if (!values[row]) continue;
-    added = {input.is_typed ? InputValue::Kind::parameter : InputValue::Kind::number,
-             elements.emplace_back(*values[row])};
-    seen.insert(added.text);
-    ++input.filled;
-  }
-  input.distinct = seen.size();
+  const auto kind = input.is_typed ? InputValue::Kind::parameter : InputValue::Kind::number;
+  for (std::size_t row = 0; row < rows.size(); ++row)
+    rows[row].push_back(values[row] ? InputValue{kind, elements.emplace_back(*values[row])}
+                                    : InputValue());
   inputs.push_back(std::move(input));
+  count_values(*this, inputs.size() - 1);
   return inputs.size() - 1;
 }
 
@@ -125,11 +114,10 @@ void Draft::start_capture(std::size_t step) {
     const std::string prefix =
         fmt::format("{}{}_{}_", stem, number > 1 ? std::to_string(number) : "",
                     plain_name(outline.table.bare()));
-    const auto clashes = [&](const Amendment& other) {
-      return !other.prefix.empty() &&
-             (starts_with(other.prefix, prefix) || starts_with(prefix, other.prefix));
-    };
-    if (none_of(amendments, clashes)) amendment.prefix = prefix;
+    const auto next = prefixes_.lower_bound(prefix);
+    if ((next == prefixes_.end() || !starts_with(*next, prefix)) &&
+        (next == prefixes_.begin() || !starts_with(prefix, *std::prev(next))))
+      amendment.prefix = *prefixes_.insert(next, prefix);
   }
   if (!outline.insert) amendment.may_return_nothing = !clauses[step].is_aggregate();
 }

@@ -32,9 +32,9 @@ struct Input : ValuePosition {
   std::size_t filled = 0;    ///< the number of rows in which it is not NULL
   Source source = Source::sampled;
   std::size_t variable = 0;  ///< unless it is constant
-  bool is_certain =
-      false;            ///< its column refers to the returned one, so no later insert may claim it
-  std::string formula;  ///< see `mention`
+  /// Its column refers to the returned one, so no later insert may claim it.
+  bool is_certain = false;
+  std::string formula;       ///< see `mention`
   std::string guessed_type;  ///< of a parameter, by the looks of its values
 
   /// It has no place in the logged statements.
@@ -88,7 +88,7 @@ struct Amendment {
 };
 
 /// A shape on its way to being a script.
-struct Draft {
+struct Draft : WholeRows {
   /// `of` and the values must outlive it.
   Draft(const Shape& of, WholeRows whole, KnownTables& catalog);
 
@@ -133,22 +133,21 @@ struct Draft {
   }
 
   const Shape& shape;
-  std::int64_t count;
   std::string name;
   std::vector<Outline> outlines;                 ///< for each step
   std::vector<sql::Clauses> clauses;             ///< likewise
   std::vector<Amendment> amendments;             ///< likewise
   std::vector<std::vector<std::size_t>> places;  ///< likewise, the first input of each place
   Strings sources;                               ///< likewise, as "app/jars.rb:14"; or none at all
-  std::vector<Input> inputs;
-  std::vector<std::vector<InputValue>> rows;  ///< a value for each input
-  std::vector<std::int64_t> pauses;           ///< see `LoggedPauses::to_replay`
-  std::vector<std::uint64_t> orders;          ///< of the rows, in the log
+  std::vector<Input> inputs;                     ///< each row has a value for each
   std::vector<DraftVariable> variables;
   Strings givens;           ///< statements that make the guards hold; see `mention`
   Strings unknown_columns;  ///< numbers that it writes, and may have computed from its reads
   bool has_producer = false;
   std::deque<std::string> elements;  ///< the text of values that are not in the log as such
+
+ private:
+  std::set<std::string> prefixes_;  ///< of the amendments
 };
 
 /// Sentences for the summary. Each is said once, whatever the number of scripts that it is true of.

@@ -184,19 +184,14 @@ std::set<std::string> KnownTables::missing(const db::Relation::Reference& parent
     array += ',';
   }
   array.back() = '}';
+  // With row-level security the query fails, and so does not take hidden rows for missing.
+  const db::Rows& rows = ask(
+      fmt::format("SET LOCAL row_security = off; SELECT v FROM unnest({}::text[]) AS logged (v) "
+                  "WHERE NOT EXISTS (SELECT FROM {} AS parent WHERE parent.{} = logged.v::{})",
+                  db::quote(array), parent.table.sql(), db::quote_name(parent.column),
+                  db::quote_name(known->column(parent.column)->type)));
   std::set<std::string> absent;
-  try {
-    // With row-level security the query fails, and so does not take hidden rows for missing.
-    const db::Rows rows = database_->query(
-        fmt::format("SET LOCAL row_security = off; SELECT v FROM unnest({}::text[]) AS logged (v) "
-                    "WHERE NOT EXISTS (SELECT FROM {} AS parent WHERE parent.{} = logged.v::{})",
-                    db::quote(array), parent.table.sql(), db::quote_name(parent.column),
-                    db::quote_name(known->column(parent.column)->type)));
-    for (const db::Rows::Row& row : rows.rows) absent.insert(*row[0]);
-  } catch (const db::SqlError&) {
-    // The role may not read the table, or another session has locked it.
-  }
-  database_->query("ROLLBACK TO pgconc");
+  for (const db::Rows::Row& row : rows.rows) absent.insert(*row[0]);
   return absent;
 }
 

@@ -16,8 +16,7 @@ bool is_interval(std::string_view text) {
   if (begins_like(text, "00:00:00")) return true;
   if (take_while(text, [](char c) { return is_digit(c) || c == '.'; }).empty()) return false;
   constexpr std::string_view units[] = {" year", " mon", " week", " day", " hour", " min", " sec"};
-  return std::any_of(std::begin(units), std::end(units),
-                     [&](std::string_view unit) { return starts_with(text, unit); });
+  return any_of(units, [&](std::string_view unit) { return starts_with(text, unit); });
 }
 
 /// Empty for a number, and for what may be any text.

@@ -53,9 +53,9 @@ class RowKeys {
     const bool may_be_link = !returns_used_id(draft_, step_, catalog_);
     const Strings key = likely_key(draft_, inputs_, may_be_link);
     if (key.empty()) return;
-    draft_.amendments[step_].skips_conflicts = true;
-    draft_.amendments[step_].unresolved_keys = {join(key, ", ")};
-    draft_.amendments[step_].is_key_guessed = true;
+    Amendment& amendment = draft_.amendments[step_];
+    amendment.skips_conflicts = amendment.is_key_guessed = true;
+    amendment.unresolved_keys = {join(key, ", ")};
   }
 
  private:
@@ -101,7 +101,7 @@ class RowKeys {
       return input.filled == 0 || has_new_value(input);
     }
     const Strings& named = insert_.columns;
-    const std::size_t position = std::find(named.begin(), named.end(), column) - named.begin();
+    const std::size_t position = position_in(named, column);
     const std::vector<bool>& computed = insert_.computed[row_];
     if (position < named.size()) return position < computed.size() && computed[position];
     return table_->column(column)->has_new_default;

@@ -88,8 +88,7 @@ std::string find_pooler() {
   }
   throw RunError(
       "--pooler cannot find PgBouncer. Install it (on Debian and Ubuntu: apt install pgbouncer), "
-      "or "
-      "set PGBOUNCER to its path");
+      "or set PGBOUNCER to its path");
 }
 
 int major_of(std::string_view version) {
@@ -119,7 +118,7 @@ std::vector<InstalledProgram> find_client_programs(const std::string& name, int 
   const auto distance = [&](const InstalledProgram& program) {
     return std::pair(program.major < major, std::abs(program.major - major));
   };
-  sort_by(programs, [&](const InstalledProgram& each) { return distance(each); });
+  sort_by(programs, distance);
   return programs;
 }
 

@@ -59,6 +59,7 @@ site::ServerOptions cluster_for(const Option& dump, const OptionValues& settings
   site::ServerOptions server =
       choose_servers_with_data(request, /*ignores_environment=*/true).front();
   server.copy.warn = print_warning;
+  server.cluster.is_durable = false;
   return server;
 }
 

@@ -38,7 +38,7 @@ Archive::Archive(const LoadFile& file, int server_major, bool is_throwaway, cons
       break;
     } catch (const RunError& error) {
       if (&candidate != &programs.back()) continue;
-      if (std::string_view(error.what()).find("unsupported version") == std::string::npos) throw;
+      if (!has_text(error.what(), "unsupported version")) throw;
       throw RunError(fmt::format(
           "{}. A newer pg_dump wrote it: install PostgreSQL of that version, or put the folder of "
           "its pg_restore on PATH",
@@ -117,7 +117,7 @@ void Archive::restore(db::Session& session) const {
       });
   judge(reader.finish());
   // It says this last, so it has gone through the whole archive.
-  if (!flawless && restore.last_line().find("errors ignored on restore") == std::string::npos)
+  if (!flawless && !has_text(restore.last_line(), "errors ignored on restore"))
     throw RunError(fmt::format("{}: pg_restore ended before the load was complete", name_));
   session.recover();
   use_encoding(session, summary_.encoding);

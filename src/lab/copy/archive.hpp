@@ -11,7 +11,6 @@ class Archive {
   /// For a server of `server_major`. Throws `RunError` or `Interrupted`, as do all the others.
   Archive(const LoadFile& file, int server_major, bool is_throwaway, const Loading& loading);
 
-  const DumpSummary& summary() const { return summary_; }
   DatabaseProperties properties() const;
 
   /// Into the empty database of `session`. On a user's server everything belongs to the session's

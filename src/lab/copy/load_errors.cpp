@@ -52,7 +52,7 @@ bool LoadError::is(std::initializer_list<std::string_view> prefixes) const {
 }
 
 bool LoadError::has(std::string_view words) const {
-  return to_lower(one_line(statement)).find(words) != std::string::npos;
+  return has_text(to_lower(one_line(statement)), words);
 }
 
 bool LoadError::is_grant() const {

@@ -26,19 +26,17 @@ constexpr const char* users_tables_sql =
 LoadFile stage(const LoadFile& script, int server_major, const Loading& loading) {
   ClusterOptions options;
   options.isolated = true;
+  options.is_durable = false;
   options.programs = find_server_programs_of(server_major);
-  const auto explain = [&](const RunError& error) {
-    return RunError(fmt::format(
-        "{}\nA psql script is first run in a throwaway cluster on this machine, so that it cannot "
-        "harm your server. An archive of pg_dump -Fc is restored on your server directly",
-        error.what()));
-  };
   std::optional<Cluster> cluster;
   LoadedScript loaded;
   try {
     loaded = load_script(script, cluster.emplace(options, loading.stop), loading.part(0, 0.8));
   } catch (const RunError& error) {
-    throw explain(error);
+    throw RunError(fmt::format(
+        "{}\nA psql script is first run in a throwaway cluster on this machine, so that it cannot "
+        "harm your server. An archive of pg_dump -Fc is restored on your server directly",
+        error.what()));
   }
   db::Target database = cluster->target();
   database.set("dbname", loaded.database);
@@ -150,8 +148,7 @@ struct PrivateCopy::State {
 
   /// A script that names no locale most likely comes from a database like the user's own.
   void guess_locale(std::string& wanted) {
-    if (wanted.find("LOCALE") != std::string::npos || wanted.find("LC_") != std::string::npos)
-      return;
+    if (has_text(wanted, "LOCALE") || has_text(wanted, "LC_")) return;
     const std::string own = properties_of(databases->session()).options;
     if (option_in(own, "ENCODING") == option_in(wanted, "ENCODING") &&
         locale_of(databases->session()) != "C")

@@ -27,9 +27,7 @@ bool may_read_variable(const std::string& path, const std::string& name) {
                          "\\i ",     "\\ir ",     "\\include"};
   std::ifstream file(path);
   for (std::string line; std::getline(file, line);) {
-    for (const std::string& sign : signs) {
-      if (line.find(sign) != std::string::npos) return true;
-    }
+    if (any_of(signs, [&](const std::string& sign) { return has_text(line, sign); })) return true;
   }
   return false;
 }

@@ -32,7 +32,7 @@ function(pgconc_embed part function folder)
   target_sources(pgconc_${part} PRIVATE ${output})
 endfunction()
 
-pgconc_part(base LIBRARIES Threads::Threads ${CSV_LIBRARY})
+pgconc_part(base LIBRARIES Threads::Threads)
 pgconc_part(plan USES base)
 pgconc_part(sql USES base)
 pgconc_part(script USES sql)

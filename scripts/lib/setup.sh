@@ -7,7 +7,7 @@ root=$(dirname "$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")")
 build_packages=(
   g++ cmake ninja-build pkg-config libpq-dev libpqxx-dev libcli11-dev libfmt-dev libspdlog-dev
   libtomlplusplus-dev nlohmann-json3-dev libboost-dev libboost-context-dev libxlsxwriter-dev
-  libzip-dev libpugixml-dev libssl-dev libutfcpp-dev libcsv-dev zlib1g-dev rapidjson-dev
+  libzip-dev libpugixml-dev libssl-dev libutfcpp-dev zlib1g-dev rapidjson-dev
   liburing-dev
 )
 unit_test_packages=(ccache libgtest-dev libgmock-dev librapidcheck-dev)

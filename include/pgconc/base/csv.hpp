@@ -1,16 +1,14 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-struct csv_parser;
-
 namespace pgconc {
 
 /// Reads CSV records, strictly as RFC 4180 has them, from text that is given line by line.
+/// Every byte of a csvlog goes through it.
 class CsvParser {
  public:
   enum class Progress {
@@ -20,19 +18,20 @@ class CsvParser {
     malformed,  ///< a misplaced quote; the record is forgotten
   };
 
-  explicit CsvParser(char delimiter);
-  CsvParser(const CsvParser&) = delete;
-  CsvParser& operator=(const CsvParser&) = delete;
-  ~CsvParser();
+  explicit CsvParser(char delimiter) : delimiter_(delimiter) {}
 
   /// `line` lacks its `ending`, which belongs to the value if a quote is open.
   Progress feed(std::string_view line, std::string_view ending = "\n");
   /// Forgets an unfinished record.
-  void reset();
+  void reset() { in_quotes_ = false; }
 
   std::size_t size() const { return fields_.size(); }
   /// Nothing for an empty field without quotes.
-  std::optional<std::string_view> operator[](std::size_t index) const;
+  std::optional<std::string_view> operator[](std::size_t index) const {
+    const Field& field = fields_[index];
+    if (field.is_null) return std::nullopt;
+    return std::string_view(text_.data() + field.start, field.length);
+  }
 
  private:
   struct Field {
@@ -41,13 +40,12 @@ class CsvParser {
     bool is_null;
   };
 
-  void start();
+  /// Moves `at` past the last field's closing quote. False if the line has none.
+  bool take_quoted(std::size_t& at, std::string_view ending);
 
-  std::unique_ptr<csv_parser> parser_;
   char delimiter_;
   std::string text_;
   std::vector<Field> fields_;
-  bool ended_ = false;
   bool in_quotes_ = false;
 };
 

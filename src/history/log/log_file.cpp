@@ -21,7 +21,8 @@ constexpr unsigned block_size = 1U << 18U;
 LogFile::LogFile(const std::string& path)
     : name_(path == "-" ? "standard input" : path),
       file_(path == "-" ? gzdopen(dup(STDIN_FILENO), "r") : gzopen(path.c_str(), "re"), gzclose),
-      buffer_(std::make_unique<char[]>(longest_line + block_size)),
+      // Not zeroed, since a log may come as thousands of small files.
+      buffer_(new char[longest_line + block_size]),
       unread_(buffer_.get(), 0) {
   if (!file_) throw UsageError(fmt::format("cannot read {}: {}", name_, system_message(errno)));
   gzbuffer(file_.get(), block_size / 2);

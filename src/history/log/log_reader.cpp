@@ -5,6 +5,8 @@
 namespace pgconc::history {
 namespace {
 
+using Kind = SessionEvent::Kind;
+
 void note_name(std::set<std::string>& names, const std::string& name) {
   constexpr std::size_t most_names = 8;
   if (name.empty() || names.size() == most_names || contains(names, name)) return;
@@ -32,32 +34,24 @@ LoggedStatement statement_in(const Entry& entry) {
   // What is left of a message may be too little to tell that it was a statement.
   constexpr std::size_t longest_opening = sizeof "duration: 1000.000 ms  execute <unnamed>:";
   const bool may_be_remnant =
-      message.kind != LoggedStatement::Kind::execution &&
-      (entry.is_too_long || entry.ending == Completeness::cut) &&
+      message.kind != Kind::sent && (entry.is_too_long || entry.ending == Completeness::cut) &&
       entry.message.size() < longest_opening &&
       (entry.message.empty() || contains(std::string_view("sed"), entry.message[0]));
-  return may_be_remnant ? LoggedStatement{LoggedStatement::Kind::execution} : message;
+  return may_be_remnant ? LoggedStatement{Kind::sent} : message;
 }
 
 }  // namespace
 
 void LogReader::add(const Entry& entry) {
-  using Kind = SessionEvent::Kind;
   if (entry.is_late_rest) return send(Kind::lost_text, entry);
   ++signs_.entries;
   const LoggedStatement message = statement_in(entry);
   if (message.duration.value_or(1000) < 1000 && !message.is_duration_alone)
     signs_.times_quick_statements = true;
   const bool is_wanted = passes(entry, filter_);
-  if (message.kind == LoggedStatement::Kind::step || message.kind == LoggedStatement::Kind::call) {
-    if (is_wanted)
-      send(message.kind == LoggedStatement::Kind::call ? Kind::called : Kind::worked, entry,
-           message);
-    return;
-  }
-  if (message.kind == LoggedStatement::Kind::execution) {
-    note_execution(entry, message);
-    if (is_wanted) send(Kind::sent, entry, message);
+  if (message.kind == Kind::sent) note_execution(entry, message);
+  if (message.kind) {
+    if (is_wanted) send(*message.kind, entry, message);
     return;
   }
   if (entry.severity == Severity::translated ||
@@ -70,7 +64,7 @@ void LogReader::add(const Entry& entry) {
   } else if (entry.severity == Severity::fatal || starts_with(entry.message, "disconnection")) {
     send(Kind::disconnected, entry);
   } else if (is_wanted && entry.severity == Severity::error) {
-    send(Kind::failed, entry, {LoggedStatement::Kind::other, entry.statement});
+    send(Kind::failed, entry, {Kind::failed, entry.statement});
   } else if (is_wanted && entry.severity == Severity::warning &&
              ends_with(entry.message, " transaction in progress")) {
     ++signs_.misplaced;
@@ -87,15 +81,15 @@ void LogReader::note_execution(const Entry& entry, const LoggedStatement& messag
   note_name(signs_.applications, entry.application);
 }
 
-void LogReader::send(SessionEvent::Kind kind, const Entry& entry, const LoggedStatement& message) {
+void LogReader::send(Kind kind, const Entry& entry, const LoggedStatement& message) {
   event_.kind = kind;
   event_.session = entry.session;
   event_.time = entry.time;
   event_.database = entry.database;
   event_.sql = message.sql;
-  read_parameters(kind == SessionEvent::Kind::worked ? std::string_view() : entry.detail,
-                  parameters_, event_.parameters);
-  event_.is_conflict = kind == SessionEvent::Kind::failed && is_conflict(entry);
+  read_parameters(kind == Kind::worked ? std::string_view() : entry.detail, parameters_,
+                  event_.parameters);
+  event_.is_conflict = kind == Kind::failed && is_conflict(entry);
   event_.took = message.duration.value_or(0);
   event_.is_extended = message.is_extended;
   event_.transaction = entry.transaction;

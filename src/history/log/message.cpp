@@ -25,10 +25,10 @@ bool take_value(std::string_view& detail, std::string& storage, sql::Parameters&
 }  // namespace
 
 LoggedStatement read_message(std::string_view text) {
-  using Kind = LoggedStatement::Kind;
+  using Kind = SessionEvent::Kind;
   LoggedStatement message;
   if (take(text, "duration: ")) {
-    message.kind = Kind::step;
+    message.kind = Kind::worked;
     constexpr std::int64_t longest = 1'000'000'000;
     message.duration =
         std::min(to_integer(take_while(text, is_digit)).value_or(longest), longest) * 1000;
@@ -37,13 +37,13 @@ LoggedStatement read_message(std::string_view text) {
     message.is_duration_alone = !take(text, " ms  ");
     if (message.is_duration_alone) return message;
   }
-  if (take(text, "statement: ")) return {Kind::execution, text, message.duration};
-  if (take(text, "fastpath function call: ")) return {Kind::call, {}, message.duration};
+  if (take(text, "statement: ")) return {Kind::sent, text, message.duration};
+  if (take(text, "fastpath function call: ")) return {Kind::called, {}, message.duration};
   if (!take(text, "execute ")) return message;
   const std::size_t colon = text.find(": ");
   if (colon == std::string_view::npos || starts_with(text, "fetch from "))
-    return {Kind::step, {}, message.duration};
-  return {Kind::execution, text.substr(colon + 2), message.duration, true};
+    return {Kind::worked, {}, message.duration};
+  return {Kind::sent, text.substr(colon + 2), message.duration, true};
 }
 
 bool looks_translated(std::string_view text) {
@@ -51,10 +51,9 @@ bool looks_translated(std::string_view text) {
     if (starts_with(text, english)) return false;
   }
   const std::string start = to_lower(text.substr(0, 120));
-  for (const char* keyword : {": begin", ": commit", ": select ", ": insert ", ": update "}) {
-    if (start.find(keyword) != std::string::npos) return true;
-  }
-  return false;
+  constexpr std::string_view keywords[] = {": begin", ": commit", ": select ", ": insert ",
+                                           ": update "};
+  return any_of(keywords, [&](std::string_view keyword) { return has_text(start, keyword); });
 }
 
 void read_parameters(std::string_view detail, std::string& storage, sql::Parameters& values) {

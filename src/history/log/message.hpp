@@ -6,14 +6,9 @@ namespace pgconc::history {
 
 /// What a message of log_statement or log_min_duration_statement says.
 struct LoggedStatement {
-  enum class Kind : std::uint8_t {
-    execution,  ///< of `sql`
-    step,       ///< a parse, a bind, a further fetch, or a duration alone
-    call,       ///< of a function, by the fast path
-    other,
-  };
-
-  Kind kind = Kind::other;
+  /// `worked` for a parse, a bind, a further fetch, or a duration alone. Nothing for other
+  /// messages.
+  std::optional<SessionEvent::Kind> kind;
   std::string_view sql;
   /// In microseconds. A statement with a duration was logged after it had succeeded.
   std::optional<std::int64_t> duration;

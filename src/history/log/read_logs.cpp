@@ -1,4 +1,5 @@
 #include <filesystem>
+#include <map>
 
 #include "log_file.hpp"
 #include "log_reader.hpp"
@@ -33,16 +34,17 @@ FileStart read_opening(const std::string& path, const LogOptions& options) {
 /// backwards. A pipe can be read only once, so with one the order stays as it was given.
 Strings in_order(const LogOptions& options) {
   std::vector<FileStart> openings;
+  std::set<std::string> paths_seen;
+  std::map<std::uint64_t, std::string> by_hash;
   for (const std::string& path : options.paths) {
     std::error_code error;
     if (path == "-" || std::filesystem::is_other(path, error)) return options.paths;
     const FileStart opening = read_opening(path, options);
-    for (const FileStart& earlier : openings) {
-      if (std::filesystem::equivalent(path, earlier.path, error))
-        throw UsageError(path + " is given twice");
-      if (opening.time && opening.hash == earlier.hash)
-        throw UsageError(path + " begins with the same lines as " + earlier.path +
-                         ", so one log is given twice");
+    if (!paths_seen.insert(std::filesystem::canonical(path, error)).second && !error)
+      throw UsageError(path + " is given twice");
+    if (const auto [first, is_new] = by_hash.emplace(opening.hash, path); opening.time && !is_new) {
+      throw UsageError(path + " begins with the same lines as " + first->second +
+                       ", so one log is given twice");
     }
     openings.push_back(opening);
   }

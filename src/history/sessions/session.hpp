@@ -112,8 +112,8 @@ class LoggedSession {
   std::vector<Savepoint> savepoints_;
   Transaction ended_;  ///< it may yet get an error
   Transaction tried_;  ///< the next may turn out to repeat it
-  std::vector<Transaction>
-      leading_;  ///< the first lone statements, which may be the end of a block
+  /// The first lone statements, which may be the end of a block.
+  std::vector<Transaction> leading_;
   std::size_t leading_bytes_ = 0;
 };
 

@@ -101,9 +101,12 @@ Descriptor::~Descriptor() {
 }
 
 std::string read_utf8_file(const std::string& path, std::size_t size_limit) {
-  const std::optional<std::string> bytes = read_bytes(path, size_limit);
+  // A pipe or a device shows its size only as it is read.
+  std::error_code has_no_size;
+  const bool is_too_large = fs::file_size(path, has_no_size) > size_limit && !has_no_size;
+  const std::optional<std::string> bytes = is_too_large ? "" : read_bytes(path, size_limit);
   if (!bytes) throw UsageError(fmt::format("cannot read {}: {}", path, system_message(errno)));
-  if (bytes->size() > size_limit) {
+  if (is_too_large || bytes->size() > size_limit) {
     throw UsageError(fmt::format("{} is larger than the limit of {} MB", path, size_limit >> 20U));
   }
   std::string_view content = *bytes;

@@ -1,6 +1,7 @@
 #include "pgconc/base/files.hpp"
 
 #include <gmock/gmock.h>
+#include <sys/resource.h>
 
 #include <cstdlib>
 #include <filesystem>
@@ -61,6 +62,19 @@ TEST_F(Files, TheSizeLimitIsExactAndStopsAnEndlessFile) {
               HasSubstr("larger than the limit of 1 MB"));
   EXPECT_EQ(error_from([] { read_text_file("/dev/zero", megabyte); }),
             "/dev/zero is larger than the limit of 1 MB");
+}
+
+TEST_F(Files, AFileOverTheLimitIsRefusedUnread) {
+  const std::string sparse = path("sparse");
+  write_atomically(sparse, "");
+  fs::resize_file(sparse, 2048 * megabyte);
+  rusage before{};
+  rusage after{};
+  getrusage(RUSAGE_SELF, &before);
+  EXPECT_THAT(error_from([&] { read_text_file(sparse, 1024 * megabyte); }),
+              HasSubstr("larger than the limit of 1024 MB"));
+  getrusage(RUSAGE_SELF, &after);
+  EXPECT_LT(after.ru_maxrss - before.ru_maxrss, 100 * 1024);
 }
 
 TEST_F(Files, AnUnreadableFileGivesTheReason) {

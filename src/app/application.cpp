@@ -20,6 +20,11 @@ constexpr Duration time_to_start = 2min;
       evidence));
 }
 
+/// One on 127.0.0.1 that nothing has at the moment.
+Address free_port() {
+  return Address::near_end(listen_at(Address::loopback()).get());
+}
+
 Strings with(Strings variables, const Strings& more) {
   variables.insert(variables.end(), more.begin(), more.end());
   return variables;

@@ -25,7 +25,7 @@ Proxy::Proxy(db::Session& database, Tap* tap, std::size_t instance)
       password_(random_password()),
       tap_(tap),
       instance_(instance),
-      listener_(listen_on_loopback()),
+      listener_(listen_at(Address::loopback())),
       address_(Address::near_end(listener_.get())) {
   poller_.watch(listener_.get(), 0, EPOLLIN | EPOLLET, &listener_);
   thread_ = std::thread(&Proxy::serve_all, this);

@@ -112,8 +112,7 @@ void Proxy::Link::admit() {
         break;
       case Startup::Kind::cancel:
         // The client waits for the end of the stream, which tells it that the server has acted.
-        server_.socket = connect_to(proxy_.server_);
-        server_.unsent = packet;
+        connect(packet);
         phase_ = Phase::ending;
         break;
       case Startup::Kind::malformed:
@@ -128,13 +127,19 @@ void Proxy::Link::start_session(std::string_view password) {
     return refuse(sqlstate::invalid_password,
                   "wrong password; take it from DATABASE_URL or PGPASSWORD");
   }
-  server_.socket = connect_to(proxy_.server_);
-  if (!server_.socket) return refuse(sqlstate::connection_failure, "the server does not answer");
+  if (!connect(startup_)) return refuse(sqlstate::connection_failure, "the server does not answer");
   ++proxy_.connections_;
-  server_.unsent = std::move(startup_);
   if (proxy_.tap_ != nullptr) wire_.emplace(*proxy_.tap_, proxy_.instance_, proxy_.poller_);
   phase_ = Phase::passing;
   pass_requests(std::exchange(unread_, {}));
+}
+
+bool Proxy::Link::connect(const std::string& first_packet) {
+  Descriptor socket = open_socket(proxy_.server_);
+  if (!connect_to(socket.get(), proxy_.server_)) return false;
+  server_.socket = std::move(socket);
+  server_.unsent = first_packet;
+  return true;
 }
 
 void Proxy::Link::refuse(std::string_view sqlstate, std::string_view cause) {

@@ -33,6 +33,7 @@ class Proxy::Link {
 
   void admit();
   void start_session(std::string_view password);
+  bool connect(const std::string& first_packet);
   void refuse(std::string_view sqlstate, std::string_view cause);
   void pass_requests(std::string_view bytes);
   void pass_replies(std::string_view bytes);

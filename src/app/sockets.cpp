@@ -1,36 +1,13 @@
 #include "pgconc/app/sockets.hpp"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <poll.h>
 
 #include <future>
 
-#include "pgconc/base/error.hpp"
-
 namespace pgconc::app {
-namespace {
-
-constexpr std::size_t bytes_in_a_read = 65'536;
-
-Descriptor bind_to_loopback() {
-  const Address any_port = Address::loopback();
-  Descriptor bound(socket(any_port.family(), SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  if (!bound || bind(bound.get(), any_port.native(), any_port.size()) != 0)
-    throw_system_error("cannot get a port on 127.0.0.1");
-  return bound;
-}
-
-/// Unix sockets ignore it.
-void send_at_once(int socket) {
-  const int on = 1;
-  setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-}
-
-}  // namespace
 
 std::string_view receive(int socket, std::string& buffer) {
-  buffer.resize(bytes_in_a_read);
+  buffer.resize(65'536);
   ssize_t count = 0;
   while ((count = recv(socket, buffer.data(), buffer.size(), 0)) < 0 && errno == EINTR) {
   }
@@ -46,39 +23,15 @@ bool send_all(int socket, std::string_view bytes) {
   return true;
 }
 
-Address free_port() {
-  return Address::near_end(bind_to_loopback().get());
-}
-
-Descriptor listen_on_loopback() {
-  Descriptor listener = bind_to_loopback();
-  if (listen(listener.get(), SOMAXCONN) != 0) throw_system_error("cannot listen on 127.0.0.1");
-  return listener;
-}
-
-Descriptor accept_from(int listener) {
-  Descriptor accepted(accept4(listener, nullptr, nullptr, SOCK_CLOEXEC));
-  if (accepted) send_at_once(accepted.get());
-  return accepted;
-}
-
-Descriptor connect_to(const Address& server) {
-  Descriptor opened(socket(server.family(), SOCK_STREAM | SOCK_CLOEXEC, 0));
-  send_at_once(opened.get());
-  if (connect(opened.get(), server.native(), server.size()) != 0) return {};
-  return opened;
-}
-
 int Passage::connect(const Address& server) {
-  Descriptor opened(socket(server.family(), SOCK_STREAM | SOCK_CLOEXEC, 0));
+  Descriptor opened = open_socket(server);
   const int number = opened.get();
   {
     const MutexLock lock(mutex_);
     if (is_cut_) return -1;
     server_ = std::move(opened);
   }
-  send_at_once(number);
-  return ::connect(number, server.native(), server.size()) == 0 ? number : -1;
+  return connect_to(number, server) ? number : -1;
 }
 
 void Passage::cut() {
@@ -97,7 +50,7 @@ struct Acceptor::Served {
 
 Acceptor::Acceptor(std::function<void(Passage&)> serve)
     : serve_(std::move(serve)),
-      listener_(listen_on_loopback()),
+      listener_(listen_at(Address::loopback())),
       address_(Address::near_end(listener_.get())),
       thread_(&Acceptor::accept_all, this) {}
 

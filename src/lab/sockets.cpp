@@ -2,8 +2,6 @@
 
 #include <dirent.h>
 #include <fmt/core.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -14,21 +12,6 @@
 
 namespace pgconc::lab {
 namespace {
-
-constexpr int flags = SOCK_NONBLOCK | SOCK_CLOEXEC;
-
-Descriptor open_socket(const Address& address) {
-  Descriptor opened(socket(address.family(), SOCK_STREAM | flags, 0));
-  if (!opened) throw_system_error("the relay cannot open a socket");
-  return opened;
-}
-
-/// As libpq does. Nagle's algorithm would add delays of its own. Unix sockets ignore both.
-void set_tcp_options(int socket) {
-  const int on = 1;
-  setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-  setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
-}
 
 /// Named as libpq names a server's socket, and so that nobody can take the name first.
 Address fresh_abstract_socket() {
@@ -68,29 +51,22 @@ bool comes_from_this_process(int accepted) {
 }  // namespace
 
 Descriptor listen_like(const Address& server) {
-  const Address address = server.is_unix() ? fresh_abstract_socket() : Address::loopback();
-  Descriptor listener = open_socket(address);
-  if (bind(listener.get(), address.native(), address.size()) != 0 ||
-      listen(listener.get(), SOMAXCONN) != 0) {
-    throw_system_error("the relay cannot listen on " + address.host());
-  }
-  return listener;
+  return listen_at(server.is_unix() ? fresh_abstract_socket() : Address::loopback());
 }
 
 Descriptor accept_from_this_process(int listener) {
-  Descriptor accepted(accept4(listener, nullptr, nullptr, flags));
+  Descriptor accepted = accept_from(listener, SOCK_NONBLOCK);
   if (!accepted && errno != EAGAIN && errno != ECONNABORTED && errno != EINTR) {
     throw_system_error("the relay cannot accept a connection");
   }
   if (!accepted || !comes_from_this_process(accepted.get())) return {};
-  set_tcp_options(accepted.get());
   return accepted;
 }
 
 Descriptor start_connecting(const Address& server) {
-  Descriptor opened = open_socket(server);
-  set_tcp_options(opened.get());
-  if (connect(opened.get(), server.native(), server.size()) != 0 && errno != EINPROGRESS) return {};
+  Descriptor opened = open_socket(server, SOCK_NONBLOCK);
+  if (!opened) throw_system_error("the relay cannot open a socket");
+  if (!connect_to(opened.get(), server)) return {};
   return opened;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "pgconc/base/address.hpp"
-#include "pgconc/base/files.hpp"
+#include "pgconc/base/sockets.hpp"
 
 /// The relay's sockets. None of them blocks.
 namespace pgconc::lab {

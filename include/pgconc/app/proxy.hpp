@@ -1,9 +1,10 @@
 #pragma once
 
 #include <atomic>
+#include <thread>
 
-#include "pgconc/app/sockets.hpp"
 #include "pgconc/app/tap.hpp"
+#include "pgconc/base/sockets.hpp"
 #include "pgconc/db/session.hpp"
 
 namespace pgconc::app {

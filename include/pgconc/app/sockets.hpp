@@ -4,25 +4,16 @@
 #include <list>
 #include <thread>
 
-#include "pgconc/base/address.hpp"
-#include "pgconc/base/files.hpp"
 #include "pgconc/base/guarded.hpp"
+#include "pgconc/base/sockets.hpp"
 
+/// Sockets that block, with a thread for each.
 namespace pgconc::app {
 
 /// What has come. Empty at the end of the stream, and after an error.
 std::string_view receive(int socket, std::string& buffer);
 /// False if the other end has gone.
 bool send_all(int socket, std::string_view bytes);
-
-/// A port on 127.0.0.1 that nothing has at the moment. Throws `RunError`.
-Address free_port();
-/// On a free port. Accepting does not block. Throws `RunError`.
-Descriptor listen_on_loopback();
-/// Empty, with errno set, if nobody waits or it fails.
-Descriptor accept_from(int listener);
-/// Empty if it is refused.
-Descriptor connect_to(const Address& server);
 
 /// A client's socket and a server's, either of which may be missing.
 class Passage {

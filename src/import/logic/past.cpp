@@ -68,7 +68,7 @@ class WrittenRows {
 
 }  // namespace
 
-void Past::add(std::uint64_t order, std::size_t step, const Form& form, Execution execution) {
+void Past::add(std::uint64_t order, std::size_t step, const Form& form, Execution&& execution) {
   // Each step of each script may go through them.
   constexpr std::size_t most_changes = 1000;
   const Execution& kept = executions.try_emplace({order, step}, std::move(execution)).first->second;

@@ -29,7 +29,7 @@ struct Past {
     const auto found = executions.find({order, step});
     return found == executions.end() ? nullptr : &found->second;
   }
-  void add(std::uint64_t order, std::size_t step, const Form& form, Execution execution);
+  void add(std::uint64_t order, std::size_t step, const Form& form, Execution&& execution);
 
   Past() = default;
   Past(const Past&) = delete;

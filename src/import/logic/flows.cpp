@@ -214,9 +214,10 @@ class FlowFinder {
     return nullptr;
   }
 
-  static bool is_never_changed(const Changes& known) {
-    return !known.empty() &&
-           all_of(known, [](const Change& each) { return is_same_value(each.before, each.after); });
+  static bool is_never_changed(const ValueChanges& known) {
+    return !known.empty() && all_of(known, [](const ValueChange& each) {
+      return is_same_value(each.before, each.after);
+    });
   }
 
   /// A number that one can add to, unlike an id, a code or a time.
@@ -332,7 +333,7 @@ class FlowFinder {
     }
     const std::size_t change = add_differences(index, first_write, first_known);
     std::string read = mention(read_value(row.read, *item, index)) + "::numeric";
-    const auto was_null = [](const Change& each) { return !each.before; };
+    const auto was_null = [](const ValueChange& each) { return !each.before; };
     if (any_of(first_known, was_null)) read = "coalesce(" + read + ", 0)";
     compute(index, read + " + " + mention(change));
     draft_.note_flow(row.write, fmt::format("{} is what was read, plus {}", term.column,
@@ -342,14 +343,14 @@ class FlowFinder {
 
   /// A document, an array or a text that keeps what it had, and gains more.
   bool follow_document(const RowRead& row, const Item& item, std::size_t index,
-                       const Changes& known) {
+                       const ValueChanges& known) {
     const Input input = draft_.inputs[index];
     std::string type = catalog_.type_of(input.table, input.column);
     const bool is_text = type == "text";
     if (starts_with(type, "_")) type = db::quote_name(type.substr(1)) + "[]";
     if (type != "json" && type != "jsonb" && !is_text && !ends_with(type, "[]")) return false;
     std::size_t grown = 0;
-    for (const Change& each : known) {
+    for (const ValueChange& each : known) {
       const std::string before = each.before.value_or("");
       const std::string after = each.after.value_or("");
       if (is_text ? !starts_with(after, before) : !keeps_words(before, after)) return false;
@@ -374,7 +375,8 @@ class FlowFinder {
   }
 
   /// A new input. Where the log does not show a row's difference, it gets another row's.
-  std::size_t add_differences(std::size_t index, std::size_t first_write, const Changes& known) {
+  std::size_t add_differences(std::size_t index, std::size_t first_write,
+                              const ValueChanges& known) {
     const Input input = draft_.inputs[index];
     std::string usual = "1";
     for (auto each = known.rbegin(); each != known.rend(); ++each) {

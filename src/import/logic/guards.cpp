@@ -266,7 +266,7 @@ class GuardFinder {
     const bool is_done_once = key.never_repeats() && draft_.rows.size() >= 3 &&
                               draft_.clauses[row.write].written.size() <= 3;
     const std::string& name = term.column;
-    const Changes known = writes_of(draft_, row.write, name, past_);
+    const ValueChanges known = writes_of(draft_, row.write, name, past_);
     const auto all_were = [&](auto passes) { return known.size() >= 2 && all_of(known, passes); };
     const std::string column = column_sql(draft_, row.read, *item, name);
     if (!never_changes(draft_, input)) {
@@ -274,7 +274,7 @@ class GuardFinder {
           known.empty() && is_done_once && catalog_.is_nullable(term.table, name) &&
           (is_holder || (words_in(name).back() == "at" &&
                          !has_word_of(name, {"updated", "modified", "changed", "last"})));
-      if (!may_have_been_null && !all_were([](const Change& each) { return !each.before; }))
+      if (!may_have_been_null && !all_were([](const ValueChange& each) { return !each.before; }))
         return "";
       restore_column(draft_, row.write, name, "NULL", catalog_);
       return column + " IS NULL";
@@ -282,7 +282,7 @@ class GuardFinder {
     const std::string_view value = draft_.value(0, index).text;
     const bool is_boolean = value == "true" || value == "false" || value == "t" || value == "f";
     std::string before = is_boolean ? (value[0] == 't' ? "false" : "true") : "DEFAULT";
-    if (all_were([](const Change& each) { return !is_same_value(each.before, each.after); })) {
+    if (all_were([](const ValueChange& each) { return !is_same_value(each.before, each.after); })) {
       if (!is_boolean) {
         before = mention(draft_.add_input(term.table, name, ValuePosition::Role::compared,
                                           std::vector(draft_.rows.size(), known[0].before)));

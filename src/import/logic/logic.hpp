@@ -86,8 +86,8 @@ const Term* term_for(const std::vector<Term>& terms, const sql::QualifiedName& t
 
 /// What is known of the step's executions that gave the column a value: those of the draft's own
 /// rows, or else those of the same statement in other operations.
-Changes writes_of(const Draft& draft, std::size_t step, const std::string& column,
-                  const Past& past);
+ValueChanges writes_of(const Draft& draft, std::size_t step, const std::string& column,
+                       const Past& past);
 
 /// Whether two texts are the same value, as 1.50 and 1.5 are.
 bool is_same_value(const std::optional<std::string>& one, const std::optional<std::string>& other);

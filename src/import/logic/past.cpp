@@ -73,7 +73,7 @@ void Past::add(std::uint64_t order, std::size_t step, const Form& form, Executio
   constexpr std::size_t most_changes = 1000;
   const Execution& kept = executions.try_emplace({order, step}, std::move(execution)).first->second;
   for (const auto& [column, after] : kept.after) {
-    Changes& known = changes[{form.hash, column}];
+    ValueChanges& known = changes[{form.hash, column}];
     if (kept.before.count(column) > 0 && known.size() < most_changes)
       known.push_back({kept.before.at(column), after});
   }

@@ -16,11 +16,11 @@ struct Execution {
 };
 
 /// What one execution did to one column.
-struct Change {
+struct ValueChange {
   const std::optional<std::string>& before;
   const std::optional<std::string>& after;
 };
-using Changes = std::vector<Change>;
+using ValueChanges = std::vector<ValueChange>;
 
 /// The executions in the log's opening.
 struct Past {
@@ -37,7 +37,7 @@ struct Past {
 
   std::map<std::pair<std::uint64_t, std::size_t>, Execution> executions;
   /// The first ones, by a form's hash and a column.
-  std::map<std::pair<std::uint64_t, std::string>, Changes> changes;
+  std::map<std::pair<std::uint64_t, std::string>, ValueChanges> changes;
   /// Tables with the columns that an UPDATE sets, and with "" if rows are deleted.
   std::set<std::pair<std::string, std::string>> changed;
   std::set<std::string> inserted;  ///< tables; only the log's own past has them

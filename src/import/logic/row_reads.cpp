@@ -148,9 +148,9 @@ std::vector<RowRead> find_row_reads(const Draft& draft, const Past& past, KnownT
   return reads;
 }
 
-Changes writes_of(const Draft& draft, std::size_t step, const std::string& column,
-                  const Past& past) {
-  Changes known;
+ValueChanges writes_of(const Draft& draft, std::size_t step, const std::string& column,
+                       const Past& past) {
+  ValueChanges known;
   for (const std::uint64_t order : draft.orders) {
     const Execution* const own = past.find(order, step);
     if (own != nullptr && own->before.count(column) > 0 && own->after.count(column) > 0)

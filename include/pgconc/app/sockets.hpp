@@ -4,9 +4,8 @@
 #include <list>
 #include <thread>
 
-#include "pgconc/base/address.hpp"
-#include "pgconc/base/files.hpp"
 #include "pgconc/base/guarded.hpp"
+#include "pgconc/base/sockets.hpp"
 
 /// Sockets that block, with a thread for each.
 namespace pgconc::app {
@@ -15,9 +14,6 @@ namespace pgconc::app {
 std::string_view receive(int socket, std::string& buffer);
 /// False if the other end has gone.
 bool send_all(int socket, std::string_view bytes);
-
-/// A port on 127.0.0.1 that nothing has at the moment. Throws `RunError`.
-Address free_port();
 
 /// A client's socket and a server's, either of which may be missing.
 class Passage {

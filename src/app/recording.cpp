@@ -38,7 +38,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProxiedStatement, sql, values, reply)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HttpAnswer, status, location)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowChanges, table, removed, added)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordedRequest, route, answer, time, took_ms, works_late,
-                                   obstacle, statements, earlier_changes, changes)
+                                   obstacle, statements, before_answer, earlier_changes, changes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Surroundings, is_cut_short, slug_routes, slug_places,
                                    idle_statements, idle_tables, sequences)
 

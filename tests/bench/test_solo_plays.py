@@ -200,12 +200,14 @@ def test_a_solo_play_advances_no_sequence_of_the_users(pgconc, database, once, s
     assert all(each["buffers"] is None for each in cell["statements"])
 
 
-@pytest.mark.parametrize("call", ["nextval", "NEXTVAL"])
+@pytest.mark.parametrize("call", ["nextval", "NEXTVAL", "pg_catalog.nextval"])
 def test_a_solo_play_only_pretends_to_draw_from_the_users_sequence(pgconc, database, once, call):
     database.query(USERS_OBJECTS)
-    script = f"SELECT {call}('calls') AS n \\gset\nSELECT FROM mine WHERE n < :n;"
-    pgconc(*once, "-f", pgconc.write("s.sql", script), "-c", 1, "-t", 2, "--yes")
+    script = f"SELECT {call}('calls')::text AS n \\gset\nSELECT FROM mine WHERE n < :n;"
+    files = ["-f", pgconc.write("s.sql", script)]
+    (cell,) = pgconc.json(*once, *files, "-c", 1, "-t", 2, "--yes")["cells"]
     assert database.value("SELECT last_value FROM calls") == 2
+    assert cell["statements"][1]["plan"] == "Seq Scan on mine"
 
 
 def test_on_the_users_tables_a_read_runs_and_a_write_is_only_planned(pgconc, database, once):

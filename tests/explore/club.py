@@ -22,6 +22,7 @@ CREATE TABLE key (expires timestamptz);
 CREATE TABLE desk (id serial); CREATE TABLE lamp (id serial);
 CREATE TABLE thumbnail (id serial);
 CREATE TABLE fuse (id int PRIMARY KEY);
+CREATE TABLE bin (n int); INSERT INTO bin VALUES (0); CREATE TABLE tally AS TABLE bin;
 CREATE TABLE knock (id serial); CREATE TABLE nap (id serial);
 CREATE TABLE heartbeat (n int); INSERT INTO heartbeat VALUES (0);
 """
@@ -35,6 +36,8 @@ TRAFFIC = [
         "picture",
         "picture",
         "fuse/1",
+        "fill/2",
+        "fill/5",
         "tiring",
         "greet/ann/self",
         "greet/ann/other",
@@ -167,6 +170,13 @@ def greet(db, name, whom):
     one(db, "SELECT 1 FROM member WHERE name = %s", name if whom == "other" else "")
 
 
+def fill(db, number):
+    """It reads its own value back in every serial order."""
+    db.execute("UPDATE bin SET n = %s", [int(number)])
+    db.connection.commit()
+    db.execute("UPDATE tally SET n = %s", one(db, "SELECT n FROM bin"))
+
+
 def count(db):
     one(db, "SELECT count(*) FROM jar")
 
@@ -175,6 +185,7 @@ ROUTES = {
     each.__name__: each
     for each in (pour, vote, visit, join, book, lend, limited, picture, fuse, tiring, greet, count)
 }
+ROUTES |= {"fill": fill}
 ROUTES |= {"desk": one_only("desk", "pg_advisory_xact_lock(1)")}
 ROUTES |= {"lamp": one_only("lamp", "pg_try_advisory_xact_lock(2)")}
 ROUTES |= {"open": open_door, "leak": leak, "never": lambda db: 409}
@@ -186,6 +197,9 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Length", "0")
         self.end_headers()
+
+    def do_GET(self):
+        return self.do_POST() if self.path == "/picture" else self.answer(404)
 
     def do_POST(self):
         _, route, *values = self.path.split("/")
@@ -216,7 +230,7 @@ if __name__ == "__main__" and sys.argv[1:]:
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     for path in sys.argv[1:]:
         try:
-            opener.open(f"{os.environ['APP_URL']}/{path}", b"")
+            opener.open(f"{os.environ['APP_URL']}/{path}", None if path == "picture" else b"")
         except urllib.error.HTTPError as error:
             if error.code != 409:
                 raise

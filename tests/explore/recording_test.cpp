@@ -125,6 +125,8 @@ TEST(Encounter, StandsOnlyForThoseThatMeetInNoOtherWay) {
   const std::string stock = "SELECT stock FROM item WHERE id = 1";
   EXPECT_TRUE(with({sold, stock}).stands_for(with({stock})));
   EXPECT_FALSE(with({stock}).stands_for(with({sold, stock})));
+  EXPECT_FALSE(recorded.meet(sale, recorded.add({"(1,1,9)"}, {"(1,2,9)"}, {stock}))
+                   .stands_for(with({stock})));
   const Encounter of_other_route = with({stock});
   recorded.replays.back().course = 1;
   EXPECT_FALSE(with({sold, stock}).stands_for(of_other_route));

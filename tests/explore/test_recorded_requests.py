@@ -124,6 +124,7 @@ def test_each_harm_is_found_and_late_commits_and_pollers_raise_no_alarm(in_club)
         ("wrong_data", "POST /book/:id"),
         # One of each pair was refused in the recording.
         ("wrong_data", "POST /ban/:id", "POST /invite/:id"),
+        ("wrong_data", "POST /fill/:id"),
         ("wrong_data", "POST /desk"),
         ("wrong_data", "POST /lamp"),
         # The application is started again each time that it exits.
@@ -137,7 +138,7 @@ def test_a_lock_that_works_only_at_read_committed_is_tried_at_the_next_level(in_
 
 
 def test_a_write_that_only_fills_a_cache_is_named_and_leaves_no_route_untested(in_club):
-    assert any("what POST /picture writes to thumbnail" in note for note in in_club["notes"])
+    assert any("what GET /picture writes to thumbnail" in note for note in in_club["notes"])
 
 
 def test_an_application_that_retries_is_told_from_one_that_fails(in_club):

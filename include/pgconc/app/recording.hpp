@@ -35,6 +35,7 @@ struct RecordedRequest {
   bool works_late = false;  ///< some statement came after the answer
   std::string obstacle;     ///< why it cannot be played again; empty if it can
   std::vector<ProxiedStatement> statements;
+  std::size_t before_answer = 0;            ///< how many of them came then
   std::vector<RowChanges> earlier_changes;  ///< since the request before
   std::vector<RowChanges> changes;
 };

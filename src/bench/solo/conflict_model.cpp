@@ -92,7 +92,7 @@ std::optional<Dependency> dependency_of(const PlayedMix& mix, const Uses& reader
   // An insert that met a key of the load's was not counted.
   const double inserted = std::max(
       writer.work(relation.table, &TableWork::inserted), writer.mean([&](const SoloStep& step) {
-        return !step.plan.buffers && step.plan.inserts_into == table.bare_name;
+        return !step.plan.buffers && contains(step.plan.inserts_into, table.bare_name);
       }));
   if (changed + inserted == 0) return std::nullopt;
   const double entries = inserted + writer.work(relation.table, &TableWork::moved);

@@ -17,6 +17,7 @@ struct PlayedScript {
 struct PlayedMix {
   std::vector<PlayedScript> scripts;
   std::map<std::int64_t, PlayedRelation> relations;
+  bool may_write = false;        ///< as `SoloGuard` says
   bool needs_users_own = false;  ///< tables or sequences
   bool hides_locks = false;      ///< as some play does
   Strings places;                ///< of each statement, as "checkout.sql:5"

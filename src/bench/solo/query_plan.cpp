@@ -48,7 +48,7 @@ std::string read_node(const PlanNode& node, std::string table, bool is_joined, Q
   const std::string own_table = text_at(node, "Relation Name");
   if (!own_table.empty()) table = own_table;
   std::string outline = type == "ModifyTable" ? text_at(node, "Operation") : type;
-  if (outline == "Insert") plan.inserts_into = table;
+  if (outline == "Insert") plan.inserts_into.push_back(table);
   if (!index.empty()) outline += " using " + index;
   if (!own_table.empty()) outline += " on " + table;
   if (type == "Seq Scan" || !index.empty()) add_once(plan.scans, {table, index});
@@ -60,7 +60,8 @@ std::string read_node(const PlanNode& node, std::string table, bool is_joined, Q
   for (const PlanNode& child : children->value.GetArray()) {
     if (!child.IsObject()) continue;
     if (type == "ModifyTable" && text_at(child, "Parent Relationship") != "InitPlan" &&
-        (plan.inserts_into != table || text_at(node, "Conflict Resolution") == "UPDATE"))
+        (text_at(node, "Operation") != "Insert" ||
+         text_at(node, "Conflict Resolution") == "UPDATE"))
       plan.changes[table] += number_at(child, "Plan Rows");
     below.push_back(read_node(child, table, is_joined || node.HasMember("Join Type"), plan));
   }

@@ -21,7 +21,7 @@ struct QueryPlan {
   std::vector<results::TableScan> scans;
   std::vector<Filtered> seq_scans;
   Strings lookups;  ///< the indexes in which it wants one value of one column
-  std::string inserts_into;
+  Strings inserts_into;
   std::map<std::string, double> changes;  ///< by table, the rows that it plans to update or delete
   double rows = 0;                        ///< that it returned
   std::optional<std::int64_t> buffers;    ///< if it ran

@@ -46,7 +46,8 @@ std::optional<ConflictModel> model_of(const SoloSubject& subject, const results:
   if (!player.guard().may_plan()) return std::nullopt;
   std::vector<std::vector<SoloPlay>> plays = player.play_all(plays_for_locks, time_for_plays, true);
   PlayedMix mix{{}, player.relations()};
-  mix.needs_users_own = !player.guard().may_write() || any_of(mix.relations, [](const auto& entry) {
+  mix.may_write = player.guard().may_write();
+  mix.needs_users_own = !mix.may_write || any_of(mix.relations, [](const auto& entry) {
     return !entry.second.is_own;
   });
   for (const engine::WorkloadStatement& statement : player.statements()) {
@@ -256,9 +257,9 @@ std::string remedy_for(const SoloSubject& subject, const results::Cell& cell,
 
   const auto buffers = [](const SoloStep& step) { return step.plan.buffers.value_or(0); };
   const auto seq_scans = [](const SoloStep& step) { return step.plan.seq_scans.size(); };
-  const bool may_build = all_of(blamed, [&](const Dependency& each) {
-    return model.mix().relations.at(each.relation).is_own;
-  });
+  const bool may_build = model.mix().may_write && all_of(blamed, [&](const Dependency& each) {
+                           return model.mix().relations.at(each.relation).is_own;
+                         });
   for (PlanChange remedy : new_plans(model, blamed)) {
     if (remedy.indexes.empty() ? remedy.settings.empty() : subject.task.source.built_in) continue;
     if (!remedy.indexes.empty() && !may_build) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <regex>
+
 #include <utility>
 
 #include "pgconc/db/server.hpp"
@@ -105,14 +107,16 @@ SoloPlay SoloPlayer::play(std::size_t script, std::size_t client) {
   session_->query(guard_->may_write() ? "SET TRANSACTION READ WRITE"
                                       : "SELECT; SET TRANSACTION READ ONLY");
   if (with_locks_) counts_ = read_counts();
+  // It may lack the rows of a write that was only planned, and then the load goes further.
+  const auto end_early = [this] { play_.is_opaque |= !std::exchange(play_.is_whole, false); };
   try {
     Outcome outcome = Outcome::paused;
     while (outcome == Outcome::paused) outcome = executor_->run(client).outcome;
-    if (outcome != Outcome::committed) play_.is_whole = false;
+    if (outcome != Outcome::committed) end_early();
   } catch (const db::ConnectionError&) {
     throw;
   } catch (const RunError&) {
-    play_.is_whole = false;  // as when \gset finds that the load has used its rows up
+    end_early();  // as when \gset finds that the load has used its rows up
   }
   keep_lasting_locks();
   return std::move(play_);
@@ -217,8 +221,10 @@ void SoloPlayer::send_query(const engine::StatementCall& request, const sql::Sta
 void SoloPlayer::stand_in(const engine::StatementCall& request, SoloStep& step,
                           engine::RowReader* reader) {
   if (reader != nullptr) {
-    const std::string next = fmt::format("{} + pg_sequence_last_value(", ++drawn_);
-    reader->read(SessionRows(session_->query(replace_all(text_of(request), "nextval(", next))));
+    static const std::regex draw(R"((?:pg_catalog\.)?nextval\s*\(((?:[^()]|\([^()]*\))+)\))",
+                                 std::regex::icase);
+    const std::string next = fmt::format("({} + pg_sequence_last_value($1))", ++drawn_);
+    reader->read(SessionRows(session_->query(std::regex_replace(text_of(request), draw, next))));
   }
   const QueryPlan& plan = step.plan;
   for (const db::Record& table : session_->records(

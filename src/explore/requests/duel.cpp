@@ -41,17 +41,27 @@ class Duel::Contender final : public Participant {
   bool is_at_work() const { return call_ && state != State::ended; }
 
   void hold(std::shared_ptr<app::ProxiedStatement> execution, SeenStatement seen) {
-    ++arrivals_;
-    if (seen.form->has_role(sql::Role::begin)) block_ = execution->pid;
-    if (ends_block(seen.form->role())) block_.reset();
+    const int pid = execution->pid;
+    if (begun_.count(pid) > 0) begun_[pid] = true;
+    if (seen.form->has_role(sql::Role::begin)) begun_[pid] = false;
+    if (ends_block(seen.form->role())) begun_.erase(pid);
     held_.emplace_back(std::move(execution), std::move(seen));
   }
 
-  /// Whether a statement that pollers send too is its own: in its transaction, or outside one as
-  /// the next that it sent in the recording.
-  bool sends(const RequestStatement* form, int pid) const {
-    if (!is_at_work() || block_) return is_at_work() && block_ == pid;
-    return arrivals_ < request_.accesses.size() && request_.accesses[arrivals_].form == form;
+  /// Whether a statement that pollers send too is its own: in a transaction that it has worked in,
+  /// or if it sent that in the recording, likewise within a transaction or outside one.
+  bool claims(const RequestStatement* form, int pid) {
+    const bool is_begun = begun_.count(pid) > 0;
+    bool is_in_block = false;
+    const auto is_like = [&](const Replay::Access& each) {
+      is_in_block =
+          (is_in_block || each.form->has_role(sql::Role::begin)) && !ends_block(each.form->role());
+      return each.form == form && is_in_block == is_begun;
+    };
+    if (is_at_work() && ((is_begun && begun_[pid]) || any_of(request_.accesses, is_like)))
+      return true;
+    begun_.erase(pid);
+    return false;
   }
 
   void note_news() { news_ = Clock::now(); }
@@ -116,7 +126,7 @@ class Duel::Contender final : public Participant {
   }
 
   bool let_through(const Held::iterator& next) {
-    if (arrivals_ > app::Tap::most_statements) throw RunError("it sends too many statements");
+    if (uses_total_++ > app::Tap::most_statements) throw RunError("it sends too many statements");
     auto [execution, seen] = std::move(*next);
     held_.erase(next);
     const std::size_t number = duel_.mix_.book.number_of(seen.form, uses_[seen.form]++);
@@ -155,8 +165,9 @@ class Duel::Contender final : public Participant {
   std::optional<app::HttpAnswer> answer_;
   Held held_;
   std::map<const RequestStatement*, std::size_t> uses_;
-  std::size_t arrivals_ = 0;
-  std::optional<int> block_;  ///< the backend on which it has begun a transaction
+  std::size_t uses_total_ = 0;
+  /// The backends with a BEGIN, which may be a poller's until the request has sent more there.
+  std::map<int, bool> begun_;
   std::map<int, std::size_t> latest_steps_;
   std::size_t moves_ = 0;
   bool may_move_ = false;
@@ -196,7 +207,7 @@ void Duel::sort_out(const std::shared_ptr<app::ProxiedStatement>& execution) {
       execution->instance < contenders_.size() ? contenders_[execution->instance].get() : nullptr;
   SeenStatement seen = mix_.book.read(*execution);
   if (mix_.book.is_idle(seen.form) &&
-      (owner == nullptr || !owner->sends(seen.form, execution->pid)))
+      (owner == nullptr || !owner->claims(seen.form, execution->pid)))
     background_.insert(execution->pid);
   if (owner == nullptr || !owner->is_at_work() || has_background_work(execution->pid))
     return tap_.release(*execution);

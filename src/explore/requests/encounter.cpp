@@ -145,6 +145,7 @@ Encounter::Encounter(const Replay& one, const Replay& other, const Catalog& cata
       };
       if (same != nullptr) add_way(nullptr, true);
       shares_row |= same != nullptr;
+      if (same != nullptr) common_locks.insert(table.root);
       if (same != nullptr && writer->number < reader->number &&
           changes_only_numbers(change, table, noise) && changes_only_numbers(*same, table, noise))
         counters.emplace_back(&change, same);
@@ -173,6 +174,7 @@ Encounter::Encounter(const Replay& one, const Replay& other, const Catalog& cata
   for (const LockedRow& lock : some) {
     const std::size_t position = position_in(others, lock);
     if (position == others.size()) continue;
+    common_locks.insert(lock.first);
     crosses |= position < std::exchange(latest, position);
     if (crosses ||
         one.footprint.locks.count(lock.first) + other.footprint.locks.count(lock.first) > 0)
@@ -186,8 +188,8 @@ bool Encounter::stands_for(const Encounter& other) const {
     return std::tuple(std::min(one->course, two->course), std::max(one->course, two->course),
                       one == two);
   };
-  return cast_of(*this) == cast_of(other) && !other.crosses && exhausts >= other.exhausts &&
-         later().precedes_refusal >= other.later().precedes_refusal &&
+  return cast_of(*this) == cast_of(other) && common_locks == other.common_locks && !other.crosses &&
+         exhausts >= other.exhausts && later().precedes_refusal >= other.later().precedes_refusal &&
          std::includes(certain.begin(), certain.end(), other.certain.begin(),
                        other.certain.end()) &&
          std::includes(ways.begin(), ways.end(), other.ways.begin(), other.ways.end());

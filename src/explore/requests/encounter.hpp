@@ -12,7 +12,7 @@ struct Encounter {
 
   bool may_conflict() const { return !depends && (!certain.empty() || !possible.empty()); }
   /// Whether it has the same routes as `other`, and they meet in every way in which those do.
-  /// None stands for one that crosses, since an earlier lock may keep it from a deadlock.
+  /// One more lock could keep it from their race, and an earlier one from a deadlock.
   bool stands_for(const Encounter& other) const;
   const Replay& earlier() const {
     return *(requests[0]->number < requests[1]->number ? requests[0] : requests[1]);
@@ -22,8 +22,9 @@ struct Encounter {
   }
 
   std::array<const Replay*, 2> requests;
-  Tables certain;   ///< where one looks up, or has read, a row that the other writes
-  Tables possible;  ///< where one scans what the other writes
+  Tables certain;       ///< where one looks up, or has read, a row that the other writes
+  Tables common_locks;  ///< where both lock or write one row
+  Tables possible;      ///< where one scans what the other writes
   /// The rows of which both change only numbers, as the stock of an item. The earlier's change
   /// comes first.
   std::vector<std::pair<const RowHistory::Change*, const RowHistory::Change*>> counters;

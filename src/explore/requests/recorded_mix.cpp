@@ -12,6 +12,8 @@ constexpr std::size_t most_of_kind = 40;
 /// Of the encounters of two kinds. The rest are then taken to be no better.
 constexpr std::size_t most_failures = 4;
 
+/// So many may have passed their encounters over, which then need later places.
+constexpr std::size_t early_places = 6;
 /// Of serial orders. The first to be played are needed the most often.
 constexpr std::size_t most_kept_bytes = std::size_t{128} << 20U;
 
@@ -104,6 +106,8 @@ void RecordedMix::add(app::RecordedRequest&& recorded) {
   for (const app::ProxiedStatement& execution : recorded.statements) {
     SeenStatement seen = book.read(execution);
     if (seen.form->is_aside) continue;
+    const bool is_late = &execution >= recorded.statements.data() + recorded.before_answer;
+    (is_late ? late_work_ : replay.prompt_work).add(seen.form->footprint);
     replay.footprint.add(seen.form->footprint);
     Replay::Access& access =
         replay.accesses.emplace_back(Replay::Access{seen.form, std::move(seen.values)});
@@ -118,8 +122,6 @@ void RecordedMix::add(app::RecordedRequest&& recorded) {
   // Functions and triggers write tables that no statement names.
   for (const RowHistory::Change& change : replay.changes)
     replay.footprint.writes.insert(catalog.tables.at(change.table).root);
-  if (replay.works_late)
-    late_tables_.insert(replay.footprint.writes.begin(), replay.footprint.writes.end());
   if (replay.footprint.all().empty() && !replay.footprint.is_opaque && recorded.obstacle.empty() &&
       none_of(replay.accesses,
               [](const auto& each) { return each.form->role() == sql::Role::other; }))
@@ -157,7 +159,8 @@ void RecordedMix::mark_limits() {
     for (const auto& [number, replay] : replays)
       (replay->changes.empty() ? reading_answers : writing_answers).insert(replay->answer);
     for (const auto& entry : replays) {
-      entry.second->may_only_read = reading_answers.count(entry.second->answer) > 0;
+      entry.second->may_only_read = app::is_safe_method(split(route, ' ').front()) &&
+                                    reading_answers.count(entry.second->answer) > 0;
       if (entry.second->changes.empty() && writing_answers.count(entry.second->answer) == 0)
         entry.second->other_answers = writing_answers;
     }
@@ -189,7 +192,8 @@ std::vector<const Replay*> RecordedMix::some_of(std::size_t kind) const {
 
 void RecordedMix::find_encounters(const Noise& learnt) {
   noise = learnt;
-  if (const MutexLock lock(mutex_); !(job_tables = common_to(stray_tables_, late_tables_)).empty())
+  if (const MutexLock lock(mutex_);
+      !(job_tables = common_to(stray_tables_, late_work_.writes)).empty())
     serial_orders_.clear();
   std::vector<MarkIndex> written;
   std::vector<MarkIndex> used;
@@ -246,8 +250,9 @@ std::vector<Trial> RecordedMix::trials(const Members& members, std::size_t count
   std::vector<Trial> all;
   for (std::size_t place = 0; place < count; ++place) {
     for (const bool is_double : {true, false}) {
-      if (all.size() < count &&
-          place < encounters_of(members[0].program, members[1].program, is_double).size()) {
+      const std::size_t size =
+          encounters_of(members[0].program, members[1].program, is_double).size();
+      if (all.size() < count && size > 0 && place < size + (is_double ? 0 : early_places)) {
         all.push_back({members,
                        {Focus::Kind::near, static_cast<std::int64_t>(place)},
                        {0, static_cast<Picks>(is_double ? 0 : 1)}});

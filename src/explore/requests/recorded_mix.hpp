@@ -93,7 +93,7 @@ class RecordedMix : public Mix, public TrialSource {
   std::map<std::string, std::size_t> routes_;  ///< their positions
   std::map<std::string, std::size_t> courses_;
   std::map<CastKey, Cast> casts_;  ///< `mutex_` guards all but their encounters
-  Tables late_tables_;
+  Footprint late_work_;
   mutable Mutex mutex_;
   Tables stray_tables_ GUARDED_BY(mutex_);
   std::vector<const Encounter*> staged_ GUARDED_BY(mutex_);

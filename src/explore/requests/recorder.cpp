@@ -172,6 +172,7 @@ class Recorder {
     if (sight.arrivals.size() >= app::Tap::most_statements)
       recorded.obstacle = "it sends too many statements";
     take(sight);
+    recorded.before_answer = sent.size();
     // A slug is a value, but a word of the schema is likelier a part of the route.
     const auto is_value = [&](const std::string& part) {
       return any_of(Strings{to_lower(part), to_lower(part.substr(0, part.rfind('.')))},

@@ -25,13 +25,15 @@ struct Replay {
   bool works_late = false;
   std::size_t course = 0;  ///< the same for all with its route and its answer
   Footprint footprint;
+  Footprint prompt_work;  ///< before its answer. Later work may have been a job's.
   std::vector<Access> accesses;
   std::vector<RowHistory::Change> changes;
   /// The next request of its route that read its rows got another answer, as when it took the last.
   bool precedes_refusal = false;
   /// If it wrote nothing, those with which its route did write. The rows of a pair may let it in.
   std::set<std::string> other_answers;
-  bool may_only_read = false;  ///< its route gave the same answer with no write too
+  bool may_only_read =
+      false;  ///< it is a GET, and its route gave the same answer with no write too
 };
 
 /// "302 /orders/:id"

@@ -26,6 +26,7 @@ constexpr Pass request_passes[] = {
     {Way::splits, 2, 1, 6, Who::twins},
     {Way::splits, 2, 1, 4, Who::rivals},
     {Way::splits, 2, 6, 20, Who::twins},
+    {Way::splits, 2, 1, 2},
 };
 constexpr auto passes_for_writers_alone =
     passes_through(Way::glance, 2, 0, Who::writers, request_passes);
@@ -160,7 +161,7 @@ class RequestExplorer {
 
   std::string shared_with_poller(const OperationFacts& kind) const {
     for (const auto& [number, table] : mix_.catalog.tables) {
-      if (mix_.surroundings.idle_tables.count(table.name) > 0 &&
+      if (mix_.surroundings.idle_tables.count(table.name) + mix_.job_tables.count(table.root) > 0 &&
           kind.footprint.writes.count(table.root) > 0)
         return fmt::format(
             "it writes {}, which also changes with no request, and so could not be compared",
@@ -233,10 +234,6 @@ class RequestExplorer {
     add_missing_transactions(levels_.back(), mix_, search_, exploration);
     exploration.ended = passes_ == plan_for_requests.passes.size();
     exploration.hides_values = !inquiry_.shows_values;
-    if (!mix_.job_tables.empty()) {
-      exploration.notes.push_back(fmt::format(
-          "Not compared: {}, which a job writes after the answers.", join(mix_.job_tables, ", ")));
-    }
     if (mix_.book.names_level()) {
       exploration.notes.emplace_back(
           "The application names its own isolation level. Where it does, it keeps it in each row.");

@@ -71,15 +71,13 @@ std::string departure_from(const Replay& recorded, const Play& play, std::size_t
                ? "it redirected to another page than in the recording"
                : fmt::format("it got HTTP {}, and {} in the recording", ending.status, then);
   }
-  // Work that came late in the recording may have been a job's.
   Footprint used;
   for (const Step& step : play.steps) {
     if (step.connection == connection) used.add(step.statement->footprint);
   }
-  Footprint expected;
-  for (const Replay::Access& access : recorded.accesses) expected.add(access.form->footprint);
+  const Footprint& expected = recorded.prompt_work;
   if (2 * common_to(used.all(), expected.all()).size() <= expected.all().size() &&
-      !expected.all().empty() && !recorded.works_late)
+      !expected.all().empty())
     return "it used too few of the tables that it used in the recording";
   return ending.wrote || recorded.changes.empty() ? "" : wrote_nothing;
 }

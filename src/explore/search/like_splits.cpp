@@ -27,15 +27,19 @@ std::set<std::size_t> inert_steps(const Play& serial, const Play& reversed, cons
   const bool has_snapshots = level > 0 && none_of(serial.steps, names_level);
   std::set<std::size_t> inert;
   bool is_in_block = false;
+  Tables overwritten;  // by both, so that each order shows it only its own values
   for (std::size_t i = 0; i < serial.steps.size(); ++i) {
     const Step& step = serial.steps[i];
     const Footprint& own = step.statement->footprint;
     is_in_block = (is_in_block || step.begins_transaction()) && !step.ends_transaction();
+    overwritten.merge(common_to(own.writes, rival.writes));
     if (own.is_opaque || !own.locks.empty() || rival.is_unknown) continue;
     // A delete can make the rival's check of a foreign key wait.
-    if (own.is_writer() ? is_in_block && !step.statement->facts.back().deletes &&
-                              common_to(own.all(), rival.writes).empty()
-                        : (is_in_block && has_snapshots) || reads_the_same_in(reversed, step))
+    if (own.is_writer()
+            ? is_in_block && !step.statement->facts.back().deletes &&
+                  common_to(own.all(), rival.writes).empty()
+            : (is_in_block && has_snapshots) ||
+                  (common_to(own.reads, overwritten).empty() && reads_the_same_in(reversed, step)))
       inert.insert(i);
   }
   return inert;

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>  // with core.h alone, Clang cannot link format_to
 
 #include <iterator>
 

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import socket
 import sys
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
@@ -111,6 +112,16 @@ def test_an_application_with_another_database_changes_nothing_there(pgconc, data
     assert "may be using your own database" in pgconc.finish(process, status=1).stderr
     assert database.value("SELECT n FROM counter") == 0
     assert survivors(pgconc) == []
+
+
+def test_a_usual_port_of_postgresql_gets_no_connection(pgconc):
+    with socket.create_server(("127.0.0.77", 6543)) as other:
+        env = {"OTHER": "host=127.0.0.77 port=6543 connect_timeout=2"}
+        stderr = pgconc.finish(start_recording(pgconc, env=env), status=1).stderr
+        assert "may be using your own database" in stderr
+        other.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            other.accept()
 
 
 def test_only_this_users_own_commands_need_no_yes(recorded):

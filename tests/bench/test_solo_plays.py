@@ -210,6 +210,19 @@ def test_a_solo_play_only_pretends_to_draw_from_the_users_sequence(pgconc, datab
     assert cell["statements"][1]["plan"] == "Seq Scan on mine"
 
 
+def test_a_remedy_is_not_built_where_it_would_fire_the_users_event_trigger(pgconc, database):
+    database.query(f"""{USERS_OBJECTS};
+        CREATE FUNCTION count_index() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
+          IF current_query() ~ 'votes' THEN PERFORM nextval('public.calls'); END IF; END $$;
+        CREATE EVENT TRIGGER audit ON ddl_command_start WHEN TAG IN ('CREATE INDEX')
+          EXECUTE FUNCTION count_index()""")
+    setup, script, _ = SCHEMAS["predicate_lock_seq_scan"]
+    files = ["--setup", pgconc.write("setup.sql", setup), "-f", pgconc.write("tx.sql", script)]
+    (cell,) = pgconc.json("--dsn", database.dsn, *files, *LOAD, "--yes")["cells"]
+    assert list(causes(cell)) == ["predicate_lock_seq_scan"]
+    assert database.value("SELECT is_called FROM calls") is False
+
+
 def test_on_the_users_tables_a_read_runs_and_a_write_is_only_planned(pgconc, database, once):
     database.query(USERS_OBJECTS)
     script = "SELECT n FROM mine \\gset\nUPDATE mine SET n = :n + 1;"

@@ -20,7 +20,7 @@ CREATE TABLE ticket (id serial PRIMARY KEY, holder text UNIQUE);
 CREATE TABLE guest (id int PRIMARY KEY); CREATE TABLE ban (id int PRIMARY KEY);
 CREATE TABLE key (expires timestamptz);
 CREATE TABLE desk (id serial); CREATE TABLE lamp (id serial);
-CREATE TABLE thumbnail (id serial);
+CREATE TABLE thumbnail (id serial); CREATE TABLE letter (id serial);
 CREATE TABLE fuse (id int PRIMARY KEY);
 CREATE TABLE bin (n int); INSERT INTO bin VALUES (0); CREATE TABLE tally AS TABLE bin;
 CREATE TABLE knock (id serial); CREATE TABLE nap (id serial);
@@ -181,11 +181,23 @@ def count(db):
     one(db, "SELECT count(*) FROM jar")
 
 
+def order(db):
+    """The letter stands for a job's work, which may as well run beside another request."""
+    db.execute("UPDATE visit SET n = n + 1")
+    db.execute("INSERT INTO letter DEFAULT VALUES")
+
+
+def sweep(db):
+    db.execute("UPDATE bin SET n = n + 1")
+    if os.path.exists("jobs are late"):
+        db.execute("INSERT INTO letter DEFAULT VALUES")
+
+
 ROUTES = {
     each.__name__: each
     for each in (pour, vote, visit, join, book, lend, limited, picture, fuse, tiring, greet, count)
 }
-ROUTES |= {"fill": fill}
+ROUTES |= {"fill": fill, "order": order, "sweep": sweep}
 ROUTES |= {"desk": one_only("desk", "pg_advisory_xact_lock(1)")}
 ROUTES |= {"lamp": one_only("lamp", "pg_try_advisory_xact_lock(2)")}
 ROUTES |= {"open": open_door, "leak": leak, "never": lambda db: 409}
@@ -221,7 +233,8 @@ def poll():
     own = psycopg2.connect(os.environ["DATABASE_URL"])
     own.autocommit = True
     while True:
-        own.cursor().execute("UPDATE heartbeat SET n = n + 1")
+        for sql in "BEGIN", "UPDATE heartbeat SET n = n + 1", "COMMIT":
+            own.cursor().execute(sql)
         own.cursor().execute("SELECT taken FROM seat WHERE id = 1")
         time.sleep(0.05)
 

@@ -3,8 +3,9 @@
 #include <rapidcheck/gtest.h>
 
 #include <ctime>
+#include <filesystem>
 
-#include "explore/requests/encounter.hpp"
+#include "explore/requests/recorded_mix.hpp"
 
 namespace pgconc::explore {
 namespace {
@@ -130,6 +131,25 @@ TEST(Encounter, StandsOnlyForThoseThatMeetInNoOtherWay) {
   const Encounter of_other_route = with({stock});
   recorded.replays.back().course = 1;
   EXPECT_FALSE(with({sold, stock}).stands_for(of_other_route));
+}
+
+TEST(RecordedMix, FindsTheOnlyPairThatSharesARowAmongMoreThanItSamples) {
+  const std::string folder = testing::TempDir() + "sampled-" + std::to_string(getpid());
+  app::RecordingWriter writer(folder);
+  for (int i = 0; i < 400; ++i) {
+    const bool is_second = i >= 200;
+    const int id = i == 303 ? 103 : i;
+    const int sold = i == id ? 0 : 1;
+    app::RecordedRequest request{is_second ? "POST /return" : "POST /sell", {200}};
+    request.changes = {
+        {"item", {fmt::format("({},{},9)", id, sold)}, {fmt::format("({},{},9)", id, sold + 1)}}};
+    writer.add({"POST", "/"}, request);
+  }
+  writer.finish({});
+  RecordedMix mix(Recorded().catalog, folder);
+  std::filesystem::remove_all(folder);
+  mix.find_encounters({});
+  EXPECT_THAT(mix.hot_tables(0, 1), ElementsAre("item"));
 }
 
 TEST(Encounter, PutsOppositeOrdersOfLocksFirst) {

@@ -20,6 +20,12 @@ def record(folder, dump, app, traffic):
     return pgconc
 
 
+def record_club(folder, *paths):
+    (folder / "club.sql").write_text(club.SCHEMA)
+    app = f"{sys.executable} {club.__file__}"
+    return record(folder, "club.sql", app, " ".join([app, *paths]))
+
+
 def age_by_a_day(folder):
     def earlier(match):
         return str(datetime.fromisoformat(match[0]) - timedelta(seconds=DAY))
@@ -46,9 +52,7 @@ def shop(tmp_path_factory):
 @pytest.fixture(scope="module")
 def explored_club(tmp_path_factory):
     folder = tmp_path_factory.mktemp("club")
-    (folder / "club.sql").write_text(club.SCHEMA)
-    app = f"{sys.executable} {club.__file__}"
-    pgconc = record(folder, "club.sql", app, " ".join([app, *club.TRAFFIC]))
+    pgconc = record_club(folder, *club.TRAFFIC)
     age_by_a_day(folder)
     pgconc("explore", *CONFIG, "--workers", 1, "-o", "found.json", "-o", "found.html", status=1)
     return pgconc
@@ -97,10 +101,21 @@ def test_a_recording_that_ends_early_replaces_none(shop):
     assert index.read_text() == before
 
 
+def test_a_route_whose_job_runs_beside_another_request_is_untested(tmp_path):
+    pgconc = record_club(tmp_path, "order", "sweep")
+    index = tmp_path / "app" / "requests" / "index.jsonl"
+    order, sweep = map(json.loads, index.read_text().splitlines())
+    order["before_answer"] = 2  # the letter came after it
+    index.write_text(f"{json.dumps(order)}\n{json.dumps(sweep)}\n")
+    pgconc.write("jobs are late", "")
+    exploration = pgconc.json("explore", *CONFIG, "--workers", 1, status=1)["exploration"]
+    assert exploration["findings"] == []
+    (gap,) = exploration["untested"]
+    assert gap["script"] == "POST /order" and "it writes letter" in gap["reason"]
+
+
 def test_a_recording_with_no_write_passes_nothing(tmp_path):
-    (tmp_path / "club.sql").write_text(club.SCHEMA)
-    traffic = f"{sys.executable} {club.__file__} count"
-    pgconc = record(tmp_path, "club.sql", f"{sys.executable} {club.__file__}", traffic)
+    pgconc = record_club(tmp_path, "count")
     exploration = pgconc.json("explore", *CONFIG, "--workers", 1, status=1)["exploration"]
     assert exploration["lowest"] is None
     assert "no recorded request changed a row" in [gap["reason"] for gap in exploration["untested"]]

@@ -40,27 +40,36 @@ class Duel::Contender final : public Participant {
 
   bool is_at_work() const { return call_ && state != State::ended; }
 
-  void hold(std::shared_ptr<app::ProxiedStatement> execution, SeenStatement seen) {
-    const int pid = execution->pid;
-    if (begun_.count(pid) > 0) begun_[pid] = true;
-    if (seen.form->has_role(sql::Role::begin)) begun_[pid] = false;
-    if (ends_block(seen.form->role())) begun_.erase(pid);
-    held_.emplace_back(std::move(execution), std::move(seen));
+  /// A transaction may be a poller's until the request has worked in it. So its BEGIN, which takes
+  /// no snapshot, goes through at once, and becomes a step only then.
+  void take(const std::shared_ptr<app::ProxiedStatement>& execution, SeenStatement seen) {
+    const RequestStatement& form = *seen.form;
+    Block& block = blocks_[execution->pid];
+    if (form.has_role(sql::Role::begin) && !block.is_begun) block = {{}, true};
+    block.has_work |= form.is_work();
+    block.opening.emplace_back(execution, std::move(seen));
+    if (block.has_work) {
+      note_news();
+      for (auto& each : std::exchange(block.opening, {})) held_.push_back(std::move(each));
+    } else {
+      duel_.tap_.release(*execution);
+    }
+    if (ends_block(form.parts.back().role)) blocks_.erase(execution->pid);
   }
 
   /// Whether a statement that pollers send too is its own: in a transaction that it has worked in,
   /// or if it sent that in the recording, likewise within a transaction or outside one.
   bool claims(const RequestStatement* form, int pid) {
-    const bool is_begun = begun_.count(pid) > 0;
+    const Block& block = blocks_[pid];
     bool is_in_block = false;
     const auto is_like = [&](const Replay::Access& each) {
       is_in_block =
           (is_in_block || each.form->has_role(sql::Role::begin)) && !ends_block(each.form->role());
-      return each.form == form && is_in_block == is_begun;
+      return each.form == form && is_in_block == block.is_begun;
     };
-    if (is_at_work() && ((is_begun && begun_[pid]) || any_of(request_.accesses, is_like)))
+    if (is_at_work() && ((block.is_begun && block.has_work) || any_of(request_.accesses, is_like)))
       return true;
-    begun_.erase(pid);
+    blocks_.erase(pid);
     return false;
   }
 
@@ -114,6 +123,12 @@ class Duel::Contender final : public Participant {
 
  private:
   using Held = std::deque<std::pair<std::shared_ptr<app::ProxiedStatement>, SeenStatement>>;
+  /// What a backend has been sent since its latest transaction ended.
+  struct Block {
+    Held opening;
+    bool is_begun = false;
+    bool has_work = false;
+  };
 
   void send() {
     const std::string path = app::request_file(duel_.mix_.folder, request_.number);
@@ -166,8 +181,7 @@ class Duel::Contender final : public Participant {
   Held held_;
   std::map<const RequestStatement*, std::size_t> uses_;
   std::size_t uses_total_ = 0;
-  /// The backends with a BEGIN, which may be a poller's until the request has sent more there.
-  std::map<int, bool> begun_;
+  std::map<int, Block> blocks_;  ///< by their backends
   std::map<int, std::size_t> latest_steps_;
   std::size_t moves_ = 0;
   bool may_move_ = false;
@@ -211,8 +225,9 @@ void Duel::sort_out(const std::shared_ptr<app::ProxiedStatement>& execution) {
     background_.insert(execution->pid);
   if (owner == nullptr || !owner->is_at_work() || has_background_work(execution->pid))
     return tap_.release(*execution);
+  if (!seen.form->is_aside) return owner->take(execution, std::move(seen));
   owner->note_news();
-  seen.form->is_aside ? tap_.release(*execution) : owner->hold(execution, std::move(seen));
+  tap_.release(*execution);
 }
 
 void Duel::settle() {

@@ -123,8 +123,7 @@ void RecordedMix::add(app::RecordedRequest&& recorded) {
   for (const RowHistory::Change& change : replay.changes)
     replay.footprint.writes.insert(catalog.tables.at(change.table).root);
   if (replay.footprint.all().empty() && !replay.footprint.is_opaque && recorded.obstacle.empty() &&
-      none_of(replay.accesses,
-              [](const auto& each) { return each.form->role() == sql::Role::other; }))
+      none_of(replay.accesses, [](const auto& each) { return each.form->is_work(); }))
     return;
 
   const auto [entry, is_new] = by_signature_.emplace(signature_of(recorded, replay), kinds_.size());

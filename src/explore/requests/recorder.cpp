@@ -156,14 +156,13 @@ class Recorder {
         const auto is_sibling = [&](const auto& other) {
           if (other->pid != execution->pid) return false;
           const RequestStatement* const form = book_.read(*other).form;
-          return form->role() == sql::Role::other && !form->is_aside && !book_.is_idle(form);
+          return form->is_work() && !book_.is_idle(form);
         };
-        if (seen.form->is_aside ||
-            (book_.is_idle(seen.form) && none_of(sight.arrivals, is_sibling)))
-          continue;
+        const bool is_in_doubt =
+            book_.is_idle(seen.form) || (seen.form->is_control && none_of(sent, is_sibling));
+        if (seen.form->is_aside || (is_in_doubt && none_of(sight.arrivals, is_sibling))) continue;
         sent.push_back(execution);
-        // A poller too begins and commits.
-        has_work |= seen.form->role() == sql::Role::other;
+        has_work |= seen.form->is_work();
         for (const auto& value : seen.values) values.insert(to_lower(value.value_or("")));
       }
       return has_work;

@@ -49,6 +49,11 @@ RequestStatement statement_of(const std::vector<sql::SharedForm>& forms, const s
       statement.footprint.all().empty() && !statement.footprint.is_opaque && !statement.may_write &&
       none_of(statement.facts, defines) &&
       all_of(statement.parts, [](const auto& part) { return part.role == sql::Role::other; });
+  using sql::Role;
+  constexpr Role controls[] = {Role::begin, Role::set_transaction, Role::commit, Role::rollback,
+                               Role::rollback_to_savepoint};
+  statement.is_control =
+      all_of(statement.parts, [&](const auto& part) { return contains(controls, part.role); });
   return statement;
 }
 
@@ -89,9 +94,8 @@ std::size_t StatementBook::number_of(const RequestStatement* form, std::size_t u
 }
 
 void StatementBook::add_idle(const std::string& sql) {
-  // Requests too begin and commit.
   const RequestStatement* const form = read({0, 0, sql}).form;
-  if (form->role() == sql::Role::other && !form->is_aside) idle_.insert(form);
+  if (form->is_work()) idle_.insert(form);
 }
 
 bool StatementBook::names_level() {

@@ -24,8 +24,12 @@ struct RequestStatement : KnownStatement {
   };
   using KnownStatement::KnownStatement;
 
+  bool is_work() const { return !is_aside && !is_control; }
+
   /// It uses no table, and neither begins nor ends a transaction.
   bool is_aside = false;
+  /// It only begins, sets up or ends a transaction, as pollers and requests do alike.
+  bool is_control = false;
   std::vector<Lookup> lookups;
 };
 

@@ -109,7 +109,8 @@ set_source_files_properties(cli/commands/help.cpp PROPERTIES
 
 # Each of these includes a large library, which an edit of its neighbours should not compile again.
 set_source_files_properties(cli/options/arguments.cpp cli/options/config.cpp cli/terminal/console.cpp
-                            app/http.cpp app/recording.cpp results/json.cpp results/statistics.cpp report/views/history_json.cpp
+                            app/graphql.cpp app/http.cpp app/recording.cpp results/json.cpp
+                            results/statistics.cpp report/views/history_json.cpp
                             import/scripts/config_file.cpp cli/options/accept_file.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

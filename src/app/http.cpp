@@ -6,6 +6,7 @@
 #include <boost/beast/http/buffer_body.hpp>
 #include <boost/beast/http/parser.hpp>
 
+#include "graphql.hpp"
 #include "pgconc/base/text.hpp"
 
 namespace pgconc::app {
@@ -53,9 +54,15 @@ class HttpReader {
       message().body() = {piece.data(), piece.size()};
       if (!advance()) return false;
       const std::size_t size = piece.size() - message().body().size;
+      if (short_body_.size() <= longest_graphql_body) short_body_.append(piece, 0, size);
       if (size > 0 && !take({piece.data(), size})) return false;
     }
     return true;
+  }
+
+  /// Empty if it was long.
+  std::string_view short_body() const {
+    return short_body_.size() <= longest_graphql_body ? short_body_ : std::string_view();
   }
 
   auto& message() { return parser_.get(); }
@@ -85,6 +92,7 @@ class HttpReader {
   Inflow& inflow_;
   http::parser<IsRequest, http::buffer_body> parser_;
   boost::beast::error_code error_;
+  std::string short_body_;
 };
 
 /// Passes over interim answers. Null if no other comes.
@@ -132,6 +140,10 @@ class HttpVisit {
       header.set(http::field::connection, "close");
     }
     request.method = std::string(header.method_string());
+    const std::string operation = graphql_operation(reader.short_body());
+    // Its errors must be readable.
+    if (!operation.empty()) header.erase(http::field::accept_encoding);
+    request.action = operation.empty() ? request.method : operation;
     request.target = std::string(header.target());
     request.head = fmt::format("{} {} HTTP/1.{}\r\n{}", request.method, request.target,
                                header.version() % 10, reader.fields());
@@ -199,6 +211,7 @@ class HttpVisit {
     };
     const bool is_whole = reader_->read_body(pass);
     if (!is_whole) answer_.status = 0;
+    if (answer_.status == 200) answer_.status = graphql_status(reader_->short_body());
     is_complete_ = is_whole && pass("") && is_read;
   }
 
@@ -263,8 +276,10 @@ HttpCall::HttpCall(const Address& application, std::function<bool(int)> write,
         HttpAnswer found;
         write(server.socket);
         // The application closes the connection, which also ends an answer to HEAD.
-        if (const auto reader = read_answer(server, false, found); reader && !found.is_stream)
+        if (const auto reader = read_answer(server, false, found); reader && !found.is_stream) {
           reader->read_body([](std::string_view) { return true; });
+          if (found.status == 200) found.status = graphql_status(reader->short_body());
+        }
         {
           const MutexLock lock(mutex_);
           answer_ = found;

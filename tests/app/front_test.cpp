@@ -2,6 +2,7 @@
 
 #include "peer.hpp"
 #include "pgconc/app/http.hpp"
+#include "pgconc/results/application.hpp"
 
 namespace pgconc::app {
 namespace {
@@ -50,8 +51,14 @@ class ThroughFront : public testing::Test {
     return answers_[count - 1];
   }
 
+  std::string latest_action() {
+    const MutexLock lock(mutex_);
+    return action_;
+  }
+
  private:
   Mutex mutex_;
+  std::string action_ GUARDED_BY(mutex_);
   std::condition_variable changed_;
   Behaviour behaviour_ GUARDED_BY(mutex_);
   std::vector<HttpAnswer> answers_ GUARDED_BY(mutex_);
@@ -63,9 +70,11 @@ class ThroughFront : public testing::Test {
     lock.unlock();
     behaviour(peer, header);
   }};
-  Front front_{application_.address(), [this](const HttpRequest&, const Front::Forward& forward) {
+  Front front_{application_.address(),
+               [this](const HttpRequest& request, const Front::Forward& forward) {
                  const HttpAnswer answer = forward();
                  const MutexLock lock(mutex_);
+                 action_ = request.action;
                  answers_.push_back(answer);
                  changed_.notify_all();
                }};
@@ -82,6 +91,51 @@ TEST_F(ThroughFront, OneConnectionCarriesAnswersWithNoBody) {
     answer_with("HTTP/1.1 " + header + "\r\nConnection: close\r\n\r\n");
     client.send(method + " / HTTP/1.1\r\n\r\n");
     EXPECT_EQ(client.read_to(blank_line), "HTTP/1.1 " + header + "\r\n\r\n");
+  }
+}
+
+TEST_F(ThroughFront, AGraphqlRequestIsNamedForItsOperationAndNeverForAValue) {
+  std::size_t count = 0;
+  for (const auto& [body, action] : std::vector<std::pair<std::string, std::string>>{
+           {R"({"query": "mutation Pay($a: In = {b: 1}) { pay(a: $a) { id } }"})", "mutation Pay"},
+           {R"({"query": "mutation{pay(note: \"a \\\" ) }\"){id}}", "operationName": null})",
+            "mutation pay"},
+           {R"({"query": "# a { comment\n { cart { id } }"})", "query cart"},
+           {R"({"query": "fragment F on A { id } query One @live { a { ...F } }"})", "query One"},
+           {R"({"query": "query A { a } mutation B { b }", "operationName": "B"})", "mutation B"},
+           {R"({"operationName": "Pay", "extensions": {"persistedQuery": {}}})", "operation Pay"},
+           {R"({"query": "mutation of alice"})", "POST"},
+           {R"({"query": "{\"term\": \"alice\"}"})", "POST"},
+           {R"({"query": {"match": "alice"}})", "POST"},
+           {R"(["query"])", "POST"},
+           {R"({"query": "{ cart }")", "POST"}}) {
+    echo(body.size());
+    const std::string seen = exchange("POST / HTTP/1.0\r\nAccept-Encoding: br\r\nContent-Length: " +
+                                      std::to_string(body.size()) + "\r\n\r\n" + body);
+    handled(++count);
+    EXPECT_EQ(latest_action(), action) << body;
+    EXPECT_THAT(seen, EndsWith(body));
+    EXPECT_EQ(seen.find("Accept-Encoding") != std::string::npos, action == "POST") << body;
+  }
+}
+
+TEST_F(ThroughFront, GraphqlErrorsAreAFailureThoughTheClientGetsTheApplicationsStatus) {
+  std::size_t count = 0;
+  for (
+      const auto& [body, status] : std::vector<std::pair<std::string, int>>{
+          {R"({"data": null, "errors": [{"message": "no"}]})", results::graphql_error},
+          {R"({"errors": [{"message": "no", "extensions": {}}]})", results::graphql_error},
+          {R"({"data": {"pay": {"errors": [{"message": "no", "extensions": {}}]}}})", 200},
+          {R"({"errors": [{"message": "no", "extensions": {"code": "FORBIDDEN"}}]})",
+           results::graphql_refusal},
+          {R"({"data": {}, "errors": [{"message": "no"}, {"message": "no", "extensions": {"code": "FORBIDDEN"}}]})",
+           results::graphql_error},
+          {R"({"data": {}, "errors": []})", 200},
+          {R"({"errors": [{"message": "sold out"}, "sold out"]})", 200},
+          {R"(<p>"errors"</p>)", 200}}) {
+    answer_with("HTTP/1.0 200 OK\r\n\r\n" + body);
+    EXPECT_THAT(exchange("POST / HTTP/1.0\r\n\r\n"), StartsWith("HTTP/1.1 200 OK"));
+    EXPECT_EQ(handled(++count).status, status) << body;
   }
 }
 

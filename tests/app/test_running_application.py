@@ -197,3 +197,29 @@ def test_traffic_that_always_fails_stops_the_benchmark(priced):
     cells = json.loads(done.stdout)["cells"]
     assert sorted(cell["status"] for cell in cells) == ["failed", "pending", "pending"]
     assert "taken" not in json.dumps(cells)
+
+
+def test_graphql_operations_are_routes_and_their_errors_are_failures(pgconc):
+    client = pgconc.write(
+        "client.py",
+        "import json, os, sys, urllib.request as web\n"
+        "for field in sys.argv[1:]:\n"
+        "  body = json.dumps({'query': 'mutation { %s }' % field}).encode()\n"
+        "  url = os.environ['APP_URL'] + '/graphql'\n"
+        "  web.build_opener(web.ProxyHandler({})).open(url, body).read()",
+    )
+    send = f"{sys.executable} {client}"
+    pgconc.finish(start_recording(pgconc, "--traffic", f"{send} add add divide"))
+    exploration = pgconc.json("explore", *CONFIG, "--workers", 1, status=1)["exploration"]
+    (finding,) = exploration["findings"]
+    assert finding["scripts"] == ["mutation add /graphql"]
+    assert [(gap["script"], gap["reason"]) for gap in exploration["untested"]] == [
+        ("mutation divide /graphql", "it never succeeded in the recording (a GraphQL error)")
+    ]
+    assert "one request gets a GraphQL error" in " ".join(pgconc("report").stdout.split())
+
+    load = "--traffic", send + " add" * 200, "-c", 4, "--isolation", "serializable"
+    (cell,) = pgconc.json(*CONFIG, *load, "--set", "work_mem=5MB", *BRIEFLY)["cells"]
+    (run,) = cell["runs"]
+    errors = (pgconc.folder / "answers serializable 5MB").read_text().split().count("True")
+    assert sum(phase["conflicted"] for phase in (run, run["warmup"], run["drain"])) == errors > 0

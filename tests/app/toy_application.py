@@ -3,9 +3,11 @@
 With OTHER it uses that database, at once or, with LAZY, only for a POST.
 """
 
+import json
 import os
 import threading
 import time
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import psycopg2
@@ -44,10 +46,27 @@ class Handler(BaseHTTPRequestHandler):
             transaction(f"SELECT n FROM counter WHERE name = '{self.path[6:]}'")
         self.answer(200)
 
+    def resolve(self, request):
+        """Every field but `add` divides by zero. It answers each error with HTTP 200."""
+        try:
+            connection = psycopg2.connect(DSN)
+            with closing(connection), connection, connection.cursor() as cursor:
+                cursor.execute("SELECT n / %s FROM counter", [int(b"add" in request)])
+                cursor.execute("UPDATE counter SET n = %s + 1", cursor.fetchone())
+                cursor.execute("SELECT pg_sleep(0.03)")
+            body = {"data": {"add": True}}
+        except psycopg2.Error as error:
+            body = {"data": None, "errors": [{"message": str(error)}]}
+        note(f"answers {settings}", "errors" in body)
+        self.answer(200, "application/json")
+        self.wfile.write(json.dumps(body).encode())
+
     def do_POST(self):  # noqa: N802
         if self.path == "/broken":
             print("it is broken", flush=True)
             return self.answer(500)
+        if self.path == "/graphql":
+            return self.resolve(self.rfile.read(int(self.headers["Content-Length"])))
         if not (is_alone := alone.acquire(blocking=False)):
             note("overlaps", "")
         try:

@@ -8,9 +8,9 @@
 
 namespace pgconc::app {
 
-/// One that is not meant to change anything.
+/// One that is not meant to change anything. The first word of a route will do.
 inline bool is_safe_method(std::string_view method) {
-  return method == "GET" || method == "HEAD" || method == "OPTIONS";
+  return method == "GET" || method == "HEAD" || method == "OPTIONS" || method == "query";
 }
 
 /// A whole request. Its body waits in a file, however it came.
@@ -19,13 +19,14 @@ struct HttpRequest {
   bool write_to(int descriptor) const;
 
   std::string method;
+  std::string action;  ///< that, or a GraphQL operation, as "mutation AddItem"
   std::string target;
   std::string head;
   std::shared_ptr<std::FILE> body;  ///< null for none
 };
 
 struct HttpAnswer {
-  int status = 0;  ///< 0 if there was none
+  int status = 0;  ///< 0 if there was none; see also `results::graphql_error`
   std::string location;
   bool is_stream = false;  ///< a WebSocket, or an event stream
 };

@@ -11,6 +11,18 @@ namespace pgconc::results {
 /// The name of their scheduler, of their task and of its driver.
 inline constexpr const char* application_name = "application";
 
+/// Statuses that HTTP does not use, for a 200 with GraphQL errors. They count as a 400 and a 500.
+inline constexpr int graphql_refusal = 490;
+inline constexpr int graphql_error = 600;
+
+/// "HTTP 404"
+inline std::string status_words(std::int64_t status) {
+  return status == 0                 ? "no answer"
+         : status == graphql_refusal ? "a GraphQL refusal"
+         : status == graphql_error   ? "a GraphQL error"
+                                     : "HTTP " + std::to_string(status);
+}
+
 inline bool runs_application(const Cell& cell) {
   return cell.scheduler == application_name;
 }

@@ -56,7 +56,7 @@ void ApplicationRun::handle(const app::HttpRequest& request, const app::Front::F
   ended.status = answer.status;
   ended.is_cancelled = stage_ == Stage::cancelled;
   if (!answer.is_stream) {
-    ended.route = routes_.number_of(request.method, request.target);
+    ended.route = routes_.number_of(request.action, request.target);
     if (counter_.count(ended)) has_odd_failure_ = true;
   }
   if (--in_flight_ == 0) request_ended_.notify_one();

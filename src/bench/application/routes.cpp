@@ -11,8 +11,8 @@ void Routes::add_recorded(const std::string& route) {
   patterns_.push_back(split(route, '/'));
 }
 
-std::size_t Routes::number_of(std::string_view method, std::string_view target) {
-  std::string name = std::string(method) + " " + app::folded_path(target);
+std::size_t Routes::number_of(std::string_view action, std::string_view target) {
+  std::string name = std::string(action) + " " + app::folded_path(target);
   const Strings parts = split(name, '/');
   const auto ids = [](const Strings& of) { return std::count(of.begin(), of.end(), ":id"); };
   const Strings* best = nullptr;

@@ -13,7 +13,7 @@ class Routes {
   /// Each is as "POST /orders/:id/pay". Call it before the first `number_of`.
   void add_recorded(const std::string& route);
   /// The recorded route that fits with the fewest ids, or else a new one.
-  std::size_t number_of(std::string_view method, std::string_view target);
+  std::size_t number_of(std::string_view action, std::string_view target);
 
   const Strings& names() const { return names_; }
   bool is_recorded(std::size_t number) const { return number < patterns_.size(); }

@@ -11,6 +11,7 @@
 #include "commands.hpp"
 #include "pgconc/app/recording.hpp"
 #include "pgconc/explore/requests.hpp"
+#include "pgconc/results/application.hpp"
 
 namespace pgconc::cli {
 namespace {
@@ -43,7 +44,8 @@ OptionValues kept_options(const OptionValues& settings, const app::Commands& com
 void show_request(const std::string& route, int status, const explore::RecordingTotals& totals,
                   bool has_traffic) {
   if (!has_traffic) {
-    print_progress(fmt::format("{:4}  {}  {}", totals.requests, status, route));
+    print_progress(
+        fmt::format("{:4}  {}  {}", totals.requests, results::status_words(status), route));
   } else if (has_status_line()) {
     show_status(fmt::format("{} | {}", counted(totals.requests, "request"), one_line(route, 60)));
   }

@@ -60,15 +60,12 @@ void confirm_commands(const OptionValues& settings, const app::Commands& command
   const auto is_from_file = [&](const Option& option) {
     return settings.has(option) && !settings.last(option).is_typed();
   };
-  // A recording that was made by hand gets its traffic later.
-  const app::Commands by_hand{commands.app, "", commands.folder};
-  if (settings.has(option::config) && !is_from_file(option::traffic) &&
-      is_trusted(by_hand, recording_folder(settings)))
-    return;
+  const app::Commands untyped{commands.app, is_from_file(option::traffic) ? commands.traffic : "",
+                              commands.folder};
   // A config file cannot say yes for its reader.
   if ((settings.flag(option::yes) && !is_from_file(option::yes)) ||
       none_of(std::vector{option::app, option::traffic, option::app_folder}, is_from_file) ||
-      is_trusted(commands, recording_folder(settings)))
+      is_trusted(untyped, recording_folder(settings)))
     return;
   const std::string situation = fmt::format(
       "{} has commands that your own pgconc record did not write there. They would run in "
@@ -80,9 +77,12 @@ void confirm_commands(const OptionValues& settings, const app::Commands& command
 }
 
 void trust_commands(const app::Commands& commands, const std::string& folder) {
-  if (is_trusted(commands, folder)) return;
   create_private_folder(trust_list().parent_path());
-  write_private(trust_list(), read_system_file(trust_list()) + trust_entry(commands, folder));
+  // The user may later type another --traffic.
+  for (const app::Commands& each : {commands, app::Commands{commands.app, "", commands.folder}}) {
+    if (!is_trusted(each, folder))
+      write_private(trust_list(), read_system_file(trust_list()) + trust_entry(each, folder));
+  }
 }
 
 std::string recording_folder(const OptionValues& settings) {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include "pgconc/results/application.hpp"
 #include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::explore {
@@ -159,7 +160,7 @@ class Duel::Contender final : public Participant {
   /// Its answer is its last step.
   void end() {
     state = State::ended;
-    const std::string status = std::to_string(answer_->status);
+    const std::string status = replace_all(results::status_words(answer_->status), "HTTP ", "");
     Ending& ending = duel_.play_.endings[connection_];
     ending.status = answer_->status;
     ending.answer = answer_text(*answer_);

@@ -128,7 +128,7 @@ class Recorder {
       take_work(request, recorded);
     } else {
       recorded.obstacle = "it took so long that other requests ran beside it";
-      recorded.route = request.method + " (a slow request)";
+      recorded.route = request.action + " (a slow request)";
     }
     if (recorded.answer.status == 0) recorded.obstacle = "the application gave it no answer";
     recorded.earlier_changes = std::exchange(unclaimed_, {});
@@ -180,9 +180,9 @@ class Recorder {
                              !has_text(schema_words_, " " + word + " ");
                     });
     };
-    recorded.route = request.method + " " + app::folded_path(request.target, is_value);
+    recorded.route = request.action + " " + app::folded_path(request.target, is_value);
 
-    note_slugs(recorded.route, request.method + " " + app::folded_path(request.target));
+    note_slugs(recorded.route, request.action + " " + app::folded_path(request.target));
 
     int& prompt_times = prompt_times_[recorded.route];
     const Duration quiet = prompt_times < times_to_learn_route ? time_for_late_work : 0ms;

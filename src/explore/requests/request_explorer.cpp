@@ -3,6 +3,7 @@
 #include "../answer/findings.hpp"
 #include "../answer/gaps.hpp"
 #include "../server/alarm.hpp"
+#include "pgconc/results/application.hpp"
 #include "request_player.hpp"
 
 namespace pgconc::explore {
@@ -194,8 +195,8 @@ class RequestExplorer {
     }
     for (const auto& [route, status] : mix_.best_statuses) {
       if (status >= 400 && untested.insert(route).second)
-        exploration.add_untested(
-            {route, fmt::format("it never succeeded in the recording (HTTP {})", status)});
+        exploration.add_untested({route, fmt::format("it never succeeded in the recording ({})",
+                                                     results::status_words(status))});
     }
     if (!mix_.has_writer)
       exploration.add_untested({exploration.task, "no recorded request changed a row"});

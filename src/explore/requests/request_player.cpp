@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "duel.hpp"
+#include "pgconc/results/application.hpp"
 #include "pgconc/sql/sqlstate.hpp"
 
 namespace pgconc::explore {
@@ -54,8 +55,7 @@ void conclude(Play& play, std::size_t connection, const Replay& recorded) {
       return;
     }
     play.steps[ending.step].sqlstate = script_error;
-    play.steps[ending.step].error =
-        ending.status == 0 ? "no answer" : fmt::format("HTTP {}", ending.status);
+    play.steps[ending.step].error = results::status_words(ending.status);
   } else {
     const bool refuses = !is_as_recorded && !ending.wrote && !recorded.changes.empty();
     ending.kind = refuses ? Ending::Kind::rolled_back : Ending::Kind::committed;
@@ -66,10 +66,11 @@ void conclude(Play& play, std::size_t connection, const Replay& recorded) {
 std::string departure_from(const Replay& recorded, const Play& play, std::size_t connection) {
   const Ending& ending = play.endings[connection];
   if (ending.answer != recorded.answer && recorded.other_answers.count(ending.answer) == 0) {
-    const std::string then = recorded.answer.substr(0, recorded.answer.find(' '));
-    return then == std::to_string(ending.status)
+    const int then = std::stoi(recorded.answer);
+    return then == ending.status
                ? "it redirected to another page than in the recording"
-               : fmt::format("it got HTTP {}, and {} in the recording", ending.status, then);
+               : fmt::format("it got {}, and {} in the recording",
+                             results::status_words(ending.status), results::status_words(then));
   }
   Footprint used;
   for (const Step& step : play.steps) {

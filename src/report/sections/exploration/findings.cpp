@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "pgconc/base/list.hpp"
+#include "pgconc/results/application.hpp"
 
 namespace pgconc::report {
 namespace {
@@ -25,9 +26,8 @@ std::string levels_sentence(const Exploration& exploration, const RaceFinding& f
 /// "At repeatable read and serializable, one request gets HTTP 500."
 std::string reactions_sentence(const RaceFinding& finding) {
   const auto words = [](const results::Reaction& each) {
-    return each.retries       ? "the application retries"
-           : each.status == 0 ? "one request gets no answer"
-                              : fmt::format("one request gets HTTP {}", each.status);
+    return each.retries ? "the application retries"
+                        : "one request gets " + results::status_words(each.status);
   };
   Strings sentences;
   for (const std::vector<results::Reaction>& alike : grouped_by(finding.reactions, words)) {

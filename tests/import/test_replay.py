@@ -12,7 +12,8 @@ CREATE TABLE orders (id int PRIMARY KEY, tenant int, n int);
 INSERT INTO orders VALUES (1, 1, 0), (2, 2, 0);
 CREATE TABLE archive.orders AS TABLE orders;
 CREATE FUNCTION open_orders() RETURNS refcursor LANGUAGE plpgsql AS $$
-  DECLARE listed CURSOR FOR SELECT id FROM orders; BEGIN OPEN listed; RETURN listed; END $$;
+  DECLARE listed refcursor := 'listed';
+  BEGIN OPEN listed FOR SELECT id FROM orders; RETURN listed; END $$;
 """
 
 

@@ -77,11 +77,8 @@ class Initializer {
     const std::string accounts = fmt::format(
         "pgbench_accounts (aid {} NOT NULL, bid int, abalance int, filler char(84))", account);
     if (layout_.partitions > 0) {
-      // From PostgreSQL 18 on it cannot be unlogged. Before, it must be, to refer to the branches.
-      const bool is_unlogged = layout_.unlogged && session_.server_version() < 180'000;
-      session_.query(fmt::format("CREATE {}TABLE {} PARTITION BY {} (aid){}",
-                                 is_unlogged ? "UNLOGGED " : "", accounts, layout_.partition_method,
-                                 place));
+      create_table(
+          fmt::format("{} PARTITION BY {} (aid){}", accounts, layout_.partition_method, place));
     } else {
       create_table(accounts + storage() + place);
     }
@@ -90,14 +87,18 @@ class Initializer {
     if (layout_.partitions > 0)
       hooks_.say(fmt::format("creating {} partitions...", layout_.partitions));
     for (std::int64_t number = 1; number <= layout_.partitions; ++number) {
-      create_table(fmt::format("pgbench_accounts_{} PARTITION OF pgbench_accounts FOR VALUES {}{}",
-                               number, bounds(number), storage()));
+      session_.query(fmt::format(
+          "CREATE {}TABLE pgbench_accounts_{} PARTITION OF pgbench_accounts FOR VALUES {}{}",
+          layout_.unlogged ? "UNLOGGED " : "", number, bounds(number), storage()));
     }
   }
 
   void create_table(const std::string& definition) {
-    session_.query(
-        fmt::format("CREATE {}TABLE {}", layout_.unlogged ? "UNLOGGED " : "", definition));
+    // From PostgreSQL 18 on a partitioned table cannot be unlogged, so neither can those that
+    // foreign keys tie to it.
+    const bool is_unlogged =
+        layout_.unlogged && (layout_.partitions == 0 || session_.server_version() < 180'000);
+    session_.query(fmt::format("CREATE {}TABLE {}", is_unlogged ? "UNLOGGED " : "", definition));
   }
 
   std::string storage() const { return fmt::format(" WITH (fillfactor = {})", layout_.fillfactor); }

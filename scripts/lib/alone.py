@@ -1,4 +1,6 @@
-"""Checks that each file compiles alone. The build joins them, which hides a missing #include.
+"""alone.py BUILD_FOLDER JOBS FILE...: checks that each file of src/ and include/ compiles alone.
+
+The build joins them, which hides a missing #include.
 
 Parsing the same headers for each file would take most of the time. So files with like includes
 form a group, and what all of them include is precompiled. No file sees a header that it does not
@@ -8,12 +10,14 @@ include itself.
 import functools
 import re
 import subprocess
+import sys
 import tempfile
 from collections import Counter
-from concurrent.futures import Executor
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from tidy import ROOT, read_sources, shared_flags
+
 # Fewer files do not repay a precompiled header.
 SMALLEST_GROUP = 12
 
@@ -66,7 +70,17 @@ def failing_in(group: list[Path], flags: list[str]) -> list[Path]:
         return [file for file in group if not compiles(*only_checking, file)]
 
 
-def failing_alone(files: set[Path], flags: list[str], pool: Executor) -> set[Path]:
+def main() -> int:
     """The compiler prints the errors."""
-    groups = filter(None, groups_of(sorted(files))) if files else []
-    return set().union(*pool.map(lambda group: failing_in(group, flags), groups))
+    sources = read_sources(Path(sys.argv[1]).resolve())
+    flags = shared_flags(sources)
+    named = {Path(name).resolve() for name in sys.argv[3:] if name.startswith(("src/", "include/"))}
+    files = sorted(named - {source.path for source in sources})
+    groups = filter(None, groups_of(files)) if files else []
+    with ThreadPoolExecutor(int(sys.argv[2])) as pool:
+        failing = list(pool.map(lambda group: failing_in(group, flags), groups))
+    return 1 if any(failing) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

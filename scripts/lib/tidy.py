@@ -1,7 +1,5 @@
 """tidy.py BUILD_FOLDER JOBS FILE...: runs clang-tidy on each source that reads one of the files.
 
-Each file of src/ and include/ that such a source gathers or includes must also compile alone.
-
 A source that passed is not checked again until something that it reads changes. The stamps that
 record a pass hold no path of the checkout, so a clone in another folder uses them too.
 """
@@ -20,8 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from alone import ROOT, failing_alone
-
+ROOT = Path(__file__).resolve().parents[2]
 STAMPS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pgconc-clang-tidy"
 BATCH_SIZE = 9
 
@@ -135,13 +132,7 @@ def main() -> int:
         ]
         batches = in_batches([source for source, _, _ in stale])
         untidy = pool.map(lambda batch: untidy_in(batch, build), batches)
-        files = {
-            path
-            for source, inputs, _ in stale
-            for path in inputs
-            if path != source.path and not {ROOT / "src", ROOT / "include"}.isdisjoint(path.parents)
-        }
-        failing = failing_alone(files, shared_flags(sources), pool).union(*untidy)
+        failing = {path for paths in untidy for path in paths}
     for _, inputs, stamp in stale:
         if inputs and failing.isdisjoint(inputs):
             stamp.touch()

@@ -17,7 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// Blocking, with a deadline that turns a hang into a failure.
-Descriptor open_socket(const Address& address) {
+Descriptor patient_socket(const Address& address) {
   Descriptor opened(socket(address.family(), SOCK_STREAM, 0));
   const timeval patience{30, 0};
   setsockopt(opened.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
@@ -26,7 +26,7 @@ Descriptor open_socket(const Address& address) {
 }
 
 Descriptor connect_to(const Address& address) {
-  Descriptor client = open_socket(address);
+  Descriptor client = patient_socket(address);
   EXPECT_EQ(connect(client.get(), address.native(), address.size()), 0);
   return client;
 }
@@ -65,7 +65,7 @@ class RelayTest : public testing::TestWithParam<std::string> {
     const Address address = GetParam() == "tcp"
                                 ? Address::loopback()
                                 : Address::of_unix_socket("@echo-" + std::to_string(getpid()));
-    Descriptor opened = open_socket(address);
+    Descriptor opened = patient_socket(address);
     EXPECT_EQ(bind(opened.get(), address.native(), address.size()), 0);
     EXPECT_EQ(listen(opened.get(), 16), 0);
     return opened;
@@ -202,7 +202,7 @@ TEST_P(RelayTest, ListensOnThisMachineAlone) {
 TEST_P(RelayTest, RefusesOtherProcesses) {
   const pid_t child = fork();
   if (child == 0) {
-    const Descriptor stranger = open_socket(relay.address());
+    const Descriptor stranger = patient_socket(relay.address());
     char byte = 0;
     const bool hung_up =
         connect(stranger.get(), relay.address().native(), relay.address().size()) == 0 &&

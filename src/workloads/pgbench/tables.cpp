@@ -68,37 +68,40 @@ class Initializer {
     const char* const account = layout_.scale >= wide_scale ? "bigint" : "int";
     const std::string place =
         layout_.tablespace ? " TABLESPACE " + db::quote_name(*layout_.tablespace) : "";
-    create_table(
-        fmt::format("pgbench_history (tid int, bid int, aid {}, delta int, mtime "
-                    "timestamp, filler char(22)){}",
-                    account, place));
+    // From PostgreSQL 18 on a partitioned table cannot be unlogged, so neither can those that
+    // foreign keys tie to it.
+    const bool unlogged =
+        layout_.unlogged && (layout_.partitions == 0 || session_.server_version() < 180'000);
+    create_table(fmt::format("pgbench_history (tid int, bid int, aid {}, delta int, mtime "
+                             "timestamp, filler char(22)){}",
+                             account, place),
+                 unlogged);
     create_table("pgbench_tellers (tid int NOT NULL, bid int, tbalance int, filler char(84))" +
-                 storage() + place);
+                     storage() + place,
+                 unlogged);
     const std::string accounts = fmt::format(
         "pgbench_accounts (aid {} NOT NULL, bid int, abalance int, filler char(84))", account);
     if (layout_.partitions > 0) {
       create_table(
-          fmt::format("{} PARTITION BY {} (aid){}", accounts, layout_.partition_method, place));
+          fmt::format("{} PARTITION BY {} (aid){}", accounts, layout_.partition_method, place),
+          unlogged);
     } else {
-      create_table(accounts + storage() + place);
+      create_table(accounts + storage() + place, unlogged);
     }
-    create_table("pgbench_branches (bid int NOT NULL, bbalance int, filler char(88))" + storage() +
-                 place);
+    create_table(
+        "pgbench_branches (bid int NOT NULL, bbalance int, filler char(88))" + storage() + place,
+        unlogged);
     if (layout_.partitions > 0)
       hooks_.say(fmt::format("creating {} partitions...", layout_.partitions));
     for (std::int64_t number = 1; number <= layout_.partitions; ++number) {
-      session_.query(fmt::format(
-          "CREATE {}TABLE pgbench_accounts_{} PARTITION OF pgbench_accounts FOR VALUES {}{}",
-          layout_.unlogged ? "UNLOGGED " : "", number, bounds(number), storage()));
+      create_table(fmt::format("pgbench_accounts_{} PARTITION OF pgbench_accounts FOR VALUES {}{}",
+                               number, bounds(number), storage()),
+                   layout_.unlogged);
     }
   }
 
-  void create_table(const std::string& definition) {
-    // From PostgreSQL 18 on a partitioned table cannot be unlogged, so neither can those that
-    // foreign keys tie to it.
-    const bool is_unlogged =
-        layout_.unlogged && (layout_.partitions == 0 || session_.server_version() < 180'000);
-    session_.query(fmt::format("CREATE {}TABLE {}", is_unlogged ? "UNLOGGED " : "", definition));
+  void create_table(const std::string& definition, bool unlogged) {
+    session_.query(fmt::format("CREATE {}TABLE {}", unlogged ? "UNLOGGED " : "", definition));
   }
 
   std::string storage() const { return fmt::format(" WITH (fillfactor = {})", layout_.fillfactor); }

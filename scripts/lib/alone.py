@@ -1,6 +1,6 @@
-"""alone.py BUILD_FOLDER JOBS FILE...: checks that each file of src/ and include/ compiles alone.
+"""alone.py BUILD_FOLDER JOBS FILE...: checks that the files and their includers compile alone.
 
-The build joins them, which hides a missing #include.
+The build joins the files of src/ and include/, which hides a missing #include.
 
 Parsing the same headers for each file would take most of the time. So files with like includes
 form a group, and what all of them include is precompiled. No file sees a header that it does not
@@ -74,8 +74,10 @@ def main() -> int:
     """The compiler prints the errors."""
     sources = read_sources(Path(sys.argv[1]).resolve())
     flags = shared_flags(sources)
-    named = {Path(name).resolve() for name in sys.argv[3:] if name.startswith(("src/", "include/"))}
-    files = sorted(named - {source.path for source in sources})
+    named = {f'"{Path(name).resolve()}"' for name in sys.argv[3:]}
+    joined = {*ROOT.glob("src/**/*.[ch]pp"), *ROOT.glob("include/**/*.hpp")}
+    joined -= {source.path for source in sources}
+    files = sorted(file for file in joined if named & {f'"{file}"', *included_by(file)})
     groups = filter(None, groups_of(files)) if files else []
     with ThreadPoolExecutor(int(sys.argv[2])) as pool:
         failing = list(pool.map(lambda group: failing_in(group, flags), groups))
